@@ -1,0 +1,176 @@
+/* The interface between ranktap and a mode: one kind of measurement.
+ *
+ * A plug-in is a shared object that defines `ranktap_mode` and links nothing of ranktap's; it
+ * reaches the host through the table that `open` is given. share/doc/modes.md has an example.
+ * Later releases only append to these structures and enumerations. */
+#ifndef RANKTAP_MODE_H
+#define RANKTAP_MODE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define RANKTAP_MODE_ABI 1
+
+enum ranktap_option_type {
+    RANKTAP_BOOL,
+    RANKTAP_COUNT,   /* A whole number, 0 or more. */
+    RANKTAP_SECONDS, /* A number, 0 or more. */
+    RANKTAP_TEXT,
+};
+
+struct ranktap_option {
+    const char *name;
+    enum ranktap_option_type type;
+    const char *default_value; /* NULL: unset, or false. */
+    const char *help;
+};
+
+/* What the profile keeps of the values added to a metric, for each node and rank. The rule that
+ * merges threads follows from it. Each makes a metric named NAME plus the suffix shown. */
+enum ranktap_keep {
+    RANKTAP_KEEP_SUM = 1,     /* (none) */
+    RANKTAP_KEEP_COUNT = 2,   /* .count */
+    RANKTAP_KEEP_MIN = 4,     /* .min */
+    RANKTAP_KEEP_MAX = 8,     /* .max */
+    RANKTAP_KEEP_MEAN = 16,   /* .mean */
+    RANKTAP_KEEP_SIZES = 32,  /* .size.K: how many values had K significant bits */
+    RANKTAP_KEEP_PEERS = 64,  /* .peers: distinct peers, here and beneath */
+    RANKTAP_KEEP_MATRIX = 128 /* The run's rank-to-rank matrix. */
+};
+
+/* Values with this unit are clock ticks, which the host turns into nanoseconds. */
+#define RANKTAP_TICKS "ticks"
+
+enum ranktap_statistic {
+    RANKTAP_MIN,
+    RANKTAP_MAX,
+    RANKTAP_AVG,
+    RANKTAP_SUM,
+    RANKTAP_VARIANCE,
+    RANKTAP_ORDER,    /* The node's place in the tree; needs no metric. */
+    RANKTAP_EACH_RANK /* For runtime-profile, which has a record per rank. */
+};
+
+enum ranktap_column_type { RANKTAP_INT = 1, RANKTAP_UINT, RANKTAP_DOUBLE };
+
+/* A column for Hatchet, Thicket and the text reports: one statistic of a metric across ranks. */
+struct ranktap_column {
+    const char *name, *alias, *unit, *metric;
+    enum ranktap_statistic statistic;
+    enum ranktap_column_type type;
+    unsigned decimals; /* The value is divided by 10 to this power: 9 turns ns into seconds. */
+};
+
+enum ranktap_frame_kind {
+    RANKTAP_REGION = 1, /* Phases and the program's own nested attributes too. */
+    RANKTAP_LOOP = 2,
+    RANKTAP_COMM_REGION = 4,
+    RANKTAP_MPI_CALL = 8,
+    RANKTAP_ANNOTATIONS = 7
+};
+
+/* A channel may start or stop inside a frame, so a leave can lack its enter: compare depths. */
+struct ranktap_frame {
+    const char *name; /* Stays valid until the process ends. */
+    enum ranktap_frame_kind kind;
+    uint32_t depth;         /* 1 for a thread's outermost frame. */
+    uint64_t elapsed_ticks; /* The whole visit, on leaving. */
+};
+
+enum ranktap_message_kind {
+    RANKTAP_SENT,
+    RANKTAP_RECEIVED,
+    RANKTAP_COLLECTIVE,
+    RANKTAP_ONE_SIDED,
+    RANKTAP_FILE_IO
+};
+
+#define RANKTAP_NO_PEER (-1)
+
+struct ranktap_message {
+    enum ranktap_message_kind kind;
+    int peer; /* A world rank, for point-to-point messages within the job. */
+    uint64_t bytes_out, bytes_in;
+    uint64_t pending_ticks; /* From posting a receive to the call that completed it, or 0. */
+};
+
+struct ranktap_channel; /* One config of the config string. Valid during open and flush. */
+struct ranktap_thread;
+
+/* One opening of a mode, on one thread. */
+struct ranktap_scope {
+    void *state; /* From open. Threads share it. */
+    void *local; /* For the mode's use on this thread; starts NULL. */
+    struct ranktap_thread *thread;
+};
+
+struct ranktap_host {
+    /* The option's value or default, or NULL. Booleans read "true" or "false". */
+    const char *(*option)(const struct ranktap_channel *channel, const char *name);
+    bool (*enabled)(const struct ranktap_channel *channel, const char *name);
+    /* The config's name, such as "spot". */
+    const char *(*config)(const struct ranktap_channel *channel);
+    /* Shown once, and kept in the profile. */
+    void (*warn)(struct ranktap_channel *channel, const char *text);
+
+    /* For open. `keep` is a set of ranktap_keep. Returns the number to pass to add. */
+    uint32_t (*metric)(struct ranktap_channel *channel, const char *name, const char *unit,
+                       unsigned keep);
+    /* For open. Declares the next of the rising counters that `read` fills, at most 64. The
+     * profile gets its rise inside each node as NAME, and less the children's as NAME.self. */
+    void (*counter)(struct ranktap_channel *channel, const char *name, const char *unit);
+    void (*column)(struct ranktap_channel *channel, const struct ranktap_column *column);
+    /* For open. Asks for enter, leave and read on these ranktap_frame_kinds. Frames that no mode
+     * watches stay on the fast path. */
+    void (*watch)(struct ranktap_channel *channel, unsigned kinds);
+    /* For open. Records MPI calls; with `messages`, the message hook runs too. */
+    void (*profile_mpi)(struct ranktap_channel *channel, bool messages);
+
+    /* For hooks with a scope. Adds a value to the thread's innermost frame. No lock, and no
+     * allocation after the first time. */
+    void (*add)(const struct ranktap_scope *scope, uint32_t metric, int peer, uint64_t value);
+
+    /* For flush. Sets this rank's value in the row of a table; `path` is the table's name, then
+     * the row's names, then NULL. */
+    void (*table_value)(struct ranktap_channel *channel, const char *const *path,
+                        const char *metric, const char *unit, double value);
+    /* For flush. Adds a piece of the run's metadata. */
+    void (*global)(struct ranktap_channel *channel, const char *name, const char *value);
+};
+
+/* Every hook but open may be NULL. The host preserves errno around them. Hooks with a scope run
+ * on the program's threads, at once, and should keep to integers: the program's floating-point
+ * flags are preserved only around open, flush and close. No hook may call MPI or cali_*. */
+struct ranktap_mode {
+    unsigned abi; /* RANKTAP_MODE_ABI */
+    const char *name, *help;
+    const struct ranktap_option *options; /* Ends with a NULL name. */
+
+    /* Runs for each channel. Returns false if the options do not ask for the mode, or, after a
+     * warning, if it cannot work. `host` stays valid. */
+    bool (*open)(const struct ranktap_host *host, struct ranktap_channel *channel, void **state);
+    void (*thread_start)(struct ranktap_scope *scope);
+    /* When the thread ends, or, from the closing thread, before close. */
+    void (*thread_stop)(struct ranktap_scope *scope);
+    void (*read)(struct ranktap_scope *scope, uint64_t *counters);
+    void (*enter)(struct ranktap_scope *scope, const struct ranktap_frame *frame);
+    void (*leave)(struct ranktap_scope *scope, const struct ranktap_frame *frame);
+    void (*message)(struct ranktap_scope *scope, const struct ranktap_message *message);
+    /* An iteration of the innermost open loop, `loop`, begins or ends. */
+    void (*iteration)(struct ranktap_scope *scope, const struct ranktap_frame *loop, int64_t number,
+                      bool begins);
+    /* Before each output. Recording may go on afterwards. */
+    void (*flush)(void *state, struct ranktap_channel *channel);
+    void (*close)(void *state);
+};
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,46 @@
+#include "base/arena.h"
+
+#include <stdalign.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { BLOCK_BYTES = 16 * 1024 };
+
+struct arena_block {
+    struct arena_block *older;
+    size_t used, size;
+    alignas(max_align_t) char bytes[];
+};
+
+void *arena_allocate(struct arena *arena, size_t bytes) {
+    struct arena_block *block = arena->newest;
+    bytes = (bytes + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
+    if (!block || block->size - block->used < bytes) {
+        size_t size = bytes > BLOCK_BYTES ? bytes : BLOCK_BYTES;
+        block = calloc(1, sizeof *block + size);
+        if (!block)
+            return NULL;
+        block->older = arena->newest;
+        block->size = size;
+        arena->newest = block;
+    }
+    block->used += bytes;
+    return block->bytes + block->used - bytes;
+}
+
+char *arena_copy_bytes(struct arena *arena, const char *bytes, size_t length) {
+    char *copy = arena_allocate(arena, length + 1);
+    return copy ? memcpy(copy, bytes, length) : NULL;
+}
+
+char *arena_copy(struct arena *arena, const char *string) {
+    return arena_copy_bytes(arena, string, strlen(string));
+}
+
+void arena_free(struct arena *arena) {
+    while (arena->newest) {
+        struct arena_block *older = arena->newest->older;
+        free(arena->newest);
+        arena->newest = older;
+    }
+}

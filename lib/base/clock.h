@@ -1,0 +1,42 @@
+/* The clocks. Everything here is safe in a signal handler except clock_choose. */
+#pragma once
+
+#include "base/compiler.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define NS_PER_SECOND UINT64_C(1000000000)
+
+extern INTERNAL bool clock_uses_counter;
+
+/* Picks the cycle counter where it is stable across cores, else CLOCK_MONOTONIC. */
+void clock_choose(void);
+uint64_t clock_monotonic_ns(void);
+uint64_t clock_wall_ns(void);
+
+HOT_INLINE uint64_t clock_counter(void) {
+#if defined(__x86_64__)
+    return __builtin_ia32_rdtsc();
+#elif defined(__aarch64__)
+    uint64_t ticks;
+    __asm__ volatile("mrs %0, cntvct_el0" : "=r"(ticks));
+    return ticks;
+#else
+    return clock_monotonic_ns();
+#endif
+}
+
+HOT_INLINE uint64_t clock_ticks(void) {
+    return LIKELY(clock_uses_counter) ? clock_counter() : clock_monotonic_ns();
+}
+
+/* One instant on both clocks. Two of them calibrate the ticks. */
+struct clock_mark {
+    uint64_t ticks, ns;
+};
+
+struct clock_mark clock_mark(void);
+/* Nanoseconds a tick, times 2^32: integers leave the program's floating-point flags alone. */
+uint64_t clock_rate(struct clock_mark earlier, struct clock_mark later);
+uint64_t clock_ticks_to_ns(uint64_t ticks, uint64_t rate);

@@ -1,0 +1,20 @@
+/* Compiler hints and small helpers that every folder uses. */
+#pragma once
+
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define EXPORT __attribute__((visibility("default")))
+/* On a declaration of shared data: lets the hot path reach it without the GOT. */
+#define INTERNAL __attribute__((visibility("hidden")))
+#define MUST_CHECK __attribute__((warn_unused_result))
+#define HOT_INLINE static inline __attribute__((always_inline))
+#define OUT_OF_LINE __attribute__((noinline))
+#define PRINTF_LIKE(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
+#define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+/* For words that one thread writes and others read. These compile to plain moves. */
+#define SHARED_LOAD(place) __atomic_load_n(&(place), __ATOMIC_RELAXED)
+#define SHARED_STORE(place, value) __atomic_store_n(&(place), (value), __ATOMIC_RELAXED)
+#define ACQUIRE(place) __atomic_load_n(&(place), __ATOMIC_ACQUIRE)
+#define PUBLISH(place, value) __atomic_store_n(&(place), (value), __ATOMIC_RELEASE)

@@ -1,0 +1,33 @@
+#include "base/error.h"
+
+#include "base/text.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+void error_format(struct error *error, const char *format, ...) {
+    struct error formatted; /* An argument may be the error's own earlier text. */
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(formatted.text, sizeof formatted.text, format, arguments);
+    va_end(arguments);
+    *error = formatted;
+}
+
+void message_print(const char *format, ...) {
+    struct text raw = {0}, line = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    text_vprintf(&raw, format, arguments);
+    va_end(arguments);
+    text_add(&line, "ranktap: ");
+    text_add_printable(&line, text_string(&raw));
+    text_add_char(&line, '\n');
+    /* Not stdio: its lock and buffer belong to the program. */
+    ssize_t written = write(STDERR_FILENO, text_string(&line), line.length);
+    (void)written;
+    text_free(&raw);
+    text_free(&line);
+}

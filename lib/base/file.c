@@ -1,0 +1,161 @@
+#include "base/file.h"
+
+#include "base/clock.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool fail_with_errno(struct error *error) { return error_set(error, "%s", strerror(errno)); }
+
+static bool read_all(int descriptor, size_t limit_bytes, struct text *content,
+                     struct error *error) {
+    struct stat status;
+    char chunk[16384];
+    bool too_long = fstat(descriptor, &status) == 0 && (uint64_t)status.st_size > limit_bytes;
+    for (size_t total = 0; !too_long;) {
+        ssize_t length = TEMP_FAILURE_RETRY(read(descriptor, chunk, sizeof chunk));
+        if (length < 0)
+            return fail_with_errno(error);
+        text_add_bytes(content, chunk, (size_t)length);
+        if (content->failed)
+            return error_set(error, "out of memory");
+        if (length == 0)
+            return true;
+        total += (size_t)length;
+        too_long = total > limit_bytes;
+    }
+    return error_set(error, "larger than the limit of %zu bytes", limit_bytes);
+}
+
+bool file_read(const char *path, size_t limit_bytes, struct text *content, struct error *error) {
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return fail_with_errno(error);
+    bool done = read_all(descriptor, limit_bytes, content, error);
+    close(descriptor);
+    return done;
+}
+
+bool file_size_allowed(uint64_t bytes) {
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) != 0 || bytes <= limit.rlim_cur)
+        return true;
+    errno = EFBIG;
+    return false;
+}
+
+bool file_write_all(int descriptor, const void *bytes, size_t length) {
+    struct stat status;
+    if (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode) &&
+        !file_size_allowed((uint64_t)status.st_size + length))
+        return false;
+    for (const char *rest = bytes; length > 0;) {
+        ssize_t written = TEMP_FAILURE_RETRY(write(descriptor, rest, length));
+        if (written < 0)
+            return false;
+        rest += written;
+        length -= (size_t)written;
+    }
+    return true;
+}
+
+/* Failures are left for the open that follows to report. */
+static void make_parents(const char *path) {
+    char folder[PATH_MAX];
+    snprintf(folder, sizeof folder, "%s", path);
+    for (char *slash = folder; *slash && (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        mkdir(folder, 0777);
+        *slash = '/';
+    }
+}
+
+/* Closes the descriptor. Quotas and network file systems report errors as late as that. */
+static bool write_and_close(int descriptor, const struct text *content, struct error *error) {
+    if (descriptor < 0)
+        return fail_with_errno(error);
+    bool done = content->failed ? error_set(error, "out of memory")
+                                : file_write_all(descriptor, text_string(content),
+                                                 content->length) ||
+                                      fail_with_errno(error);
+    if (close(descriptor) != 0 && done)
+        return fail_with_errno(error);
+    return done;
+}
+
+bool file_append(const char *path, const struct text *content, struct error *error) {
+    make_parents(path);
+    return write_and_close(open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666), content,
+                           error);
+}
+
+static bool is_special(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && !S_ISREG(status.st_mode);
+}
+
+/* Writes beside the file that `path` leads to, so that a link stays a link. */
+static bool write_temporary(const char *path, const struct text *content, bool keep,
+                            struct error *error) {
+    char resolved[PATH_MAX], temporary[PATH_MAX + 64];
+    if (realpath(path, resolved))
+        path = resolved;
+    make_parents(path);
+    int folder_length = (int)(basename(path) - path);
+    snprintf(temporary, sizeof temporary, "%.*s.ranktap-%d-%" PRIx64 ".tmp", folder_length, path,
+             (int)getpid(), clock_monotonic_ns());
+    int descriptor = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    bool done = write_and_close(descriptor, content, error) &&
+                (!keep || rename(temporary, path) == 0 || fail_with_errno(error));
+    if (descriptor >= 0 && !(done && keep))
+        unlink(temporary);
+    return done;
+}
+
+bool file_replace(const char *path, const struct text *content, struct error *error) {
+    if (is_special(path))
+        return file_append(path, content, error);
+    return write_temporary(path, content, true, error);
+}
+
+bool file_check_writable(const char *path, struct error *error) {
+    struct stat status;
+    if (path_has_suffix(path, "/") || (stat(path, &status) == 0 && S_ISDIR(status.st_mode)))
+        return error_set(error, "%s", strerror(EISDIR));
+    if (strlen(basename(path)) > NAME_MAX)
+        return error_set(error, "%s", strerror(ENAMETOOLONG));
+    if (is_special(path))
+        return access(path, W_OK) == 0 || fail_with_errno(error);
+    char probe[] = "\n";
+    return write_temporary(path, &(struct text){.bytes = probe, .length = 1}, false, error);
+}
+
+void path_add_absolute(struct text *result, const char *path) {
+    char folder[PATH_MAX], resolved[PATH_MAX];
+    size_t length = strlen(path);
+    do {
+        while (length > 0 && path[--length] != '/') {
+        }
+        bool relative = length == 0 && path[0] != '/';
+        snprintf(folder, sizeof folder, "%.*s/", relative ? 1 : (int)length, relative ? "." : path);
+        if (realpath(folder, resolved)) {
+            text_printf(result, "%s/%s", strcmp(resolved, "/") == 0 ? "" : resolved,
+                        path + length + !relative);
+            return;
+        }
+    } while (length > 0);
+    text_add(result, path);
+}
+
+bool path_has_suffix(const char *path, const char *suffix) {
+    size_t length = strlen(path), suffix_length = strlen(suffix);
+    return length >= suffix_length && strcasecmp(path + length - suffix_length, suffix) == 0;
+}

@@ -1,0 +1,26 @@
+/* Whole files and paths. Error texts give the reason; the caller names the file. */
+#pragma once
+
+#include "base/error.h"
+#include "base/text.h"
+
+#include <stdint.h>
+
+/* Appends the file to `content`. Refuses one that is longer than `limit_bytes`. */
+bool file_read(const char *path, size_t limit_bytes, struct text *content,
+               struct error *error) MUST_CHECK;
+/* Writes a temporary file, checks it and renames it, so `path` is never half-written.
+ * Creates the folders. A device or pipe is written in place. */
+bool file_replace(const char *path, const struct text *content, struct error *error) MUST_CHECK;
+bool file_append(const char *path, const struct text *content, struct error *error) MUST_CHECK;
+/* Whether file_replace could work now. Creates the folders. */
+bool file_check_writable(const char *path, struct error *error) MUST_CHECK;
+
+/* Safe in a signal handler. Sets errno on failure. */
+bool file_write_all(int descriptor, const void *bytes, size_t length) MUST_CHECK;
+/* Whether `ulimit -f` allows that size; passing the limit would raise SIGXFSZ. */
+bool file_size_allowed(uint64_t bytes);
+
+/* Adds `path` from the root, with links and dots resolved in the folders that exist. */
+void path_add_absolute(struct text *result, const char *path);
+bool path_has_suffix(const char *path, const char *suffix);

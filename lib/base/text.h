@@ -1,0 +1,39 @@
+/* A growing string. Start from {0}. After a failed allocation `failed` stays set and further
+ * additions do nothing, so callers check once, at the end. */
+#pragma once
+
+#include "base/compiler.h"
+
+#include <locale.h>
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct text {
+    char *bytes;
+    size_t length, capacity;
+    bool failed;
+};
+
+/* Never NULL; valid until the next change. */
+const char *text_string(const struct text *text);
+void text_truncate(struct text *text, size_t length);
+void text_free(struct text *text);
+
+void text_add_bytes(struct text *text, const void *bytes, size_t length);
+void text_add(struct text *text, const char *string);
+void text_add_char(struct text *text, char character);
+void text_add_u64(struct text *text, uint64_t value);
+void text_printf(struct text *text, const char *format, ...) PRINTF_LIKE(2, 3);
+void text_vprintf(struct text *text, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
+
+/* Adds valid UTF-8: stray bytes and control characters other than tab and newline become \xNN. */
+void text_add_clean(struct text *text, const char *string);
+/* The same, and tab and newline become \t and \n: safe on one line of a terminal. */
+void text_add_printable(struct text *text, const char *string);
+/* Terminal columns that a printable string takes. */
+size_t text_width(const char *string);
+
+/* C.UTF-8, for uselocale: numbers get a decimal point whatever the program has set. */
+locale_t text_locale(void);

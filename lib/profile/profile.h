@@ -1,0 +1,209 @@
+/* The profile model: a tree of named nodes whose cells hold one metric's statistics across ranks,
+ * and the facts of the run. Not thread-safe.
+ *
+ * A profile owns its strings, which are valid UTF-8. When memory runs out `failed` is set and the
+ * change is dropped; functions accept the PROFILE_NONE that results, so callers check once. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/array.h"
+#include "base/error.h"
+#include "base/hash.h"
+#include "base/text.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define PROFILE_NONE UINT32_MAX
+#define PROFILE_FORMAT 1
+
+enum {
+    PROFILE_SAMPLE_BUDGET = 250000, /* Ranks x nodes up to which each rank's value is kept. */
+    PROFILE_PAIR_BUDGET = 500000,   /* Matrix entries before ranks are grouped into blocks. */
+    PROFILE_WARNING_LIMIT = 100,
+    PROFILE_RANK_LIMIT = 1 << 24,
+};
+
+/* Holds every 64-bit integer exactly, and fractions too. */
+typedef long double profile_number;
+
+/* Metrics that reports know by name; share/doc/format.md lists them all. Times are nanoseconds. */
+#define METRIC_CALLS "calls"
+#define METRIC_TIME "time"                /* Inclusive. At the root: all recorded time. */
+#define METRIC_SELF "time.self"           /* Less the children. */
+#define METRIC_COMPUTE "time.outside_mpi" /* Inclusive, less the MPI calls beneath. */
+
+struct profile_metric {
+    const char *name, *unit;
+};
+
+struct profile_sample {
+    profile_number value;
+    uint32_t rank;
+};
+
+/* Statistics over the `ranks` ranks that have a value. In files from other tools, min and max may
+ * be NaN and their ranks PROFILE_NONE: not known. */
+struct profile_cell {
+    profile_number min, max, sum;
+    double deviation; /* Sum of squared distances from the mean. */
+    uint32_t metric, ranks, min_rank, max_rank;
+    ARRAY(struct profile_sample) samples; /* Read them through profile_cell_sample. */
+};
+
+/* Two trees share the node array, and a parent always comes before its children.
+ * PROFILE_ROOT holds the call tree. PROFILE_TABLES has a child for each table of values that are
+ * not by call path. */
+enum { PROFILE_ROOT, PROFILE_TABLES };
+#define TABLE_FUNCTIONS "mpi"         /* A row per MPI function, totalled on each rank. */
+#define TABLE_TIMESERIES "timeseries" /* A row per loop, with a child per block of iterations. */
+#define ATTRIBUTE_MPI "mpi.function"
+
+struct profile_node {
+    const char *name;
+    const char *attribute; /* The kind: region, loop, comm.region, mpi.function... */
+    uint32_t parent, first_child, last_child, next_sibling; /* Siblings in first-visit order. */
+    uint32_t depth;                                         /* 0 at the two roots. */
+    ARRAY(struct profile_cell) cells;
+};
+
+enum profile_type { PROFILE_STRING, PROFILE_INT, PROFILE_UINT, PROFILE_DOUBLE, PROFILE_BOOL };
+
+struct profile_global {
+    const char *name, *value;
+    enum profile_type type;
+    const char *adiak_type, *adiak_subcategory; /* NULL unless it came from Adiak. */
+    int adiak_category;
+};
+
+enum profile_statistic {
+    PROFILE_MIN,
+    PROFILE_MAX,
+    PROFILE_AVG,
+    PROFILE_SUM,
+    PROFILE_VARIANCE,
+    PROFILE_ORDER,     /* The node's place in the tree; needs no metric. */
+    PROFILE_EACH_RANK, /* For files with a record per rank. */
+};
+
+/* A column that Caliper's readers see, computed from a metric when the file is written. */
+struct profile_column {
+    const char *name, *alias, *unit, *metric;
+    enum profile_statistic statistic;
+    enum profile_type type;
+    uint32_t decimals; /* The value is divided by 10 to this power: 9 turns ns into seconds. */
+};
+
+#define PROFILE_UNMEASURED UINT64_MAX
+
+struct profile_rank {
+    uint32_t rank;
+    const char *host;
+    uint64_t run_ns; /* From MPI_Init's return to MPI_Finalize's entry, while recording. */
+    uint64_t mpi_ns; /* Of that, inside MPI; PROFILE_UNMEASURED without profile.mpi. */
+};
+
+/* Where a thread stood when an unfinished run was last seen. */
+struct profile_position {
+    uint32_t rank, thread;
+    uint32_t node;      /* Its innermost open region or MPI call, or PROFILE_ROOT. */
+    uint64_t node_ns;   /* Since it entered that node. */
+    uint64_t region_ns; /* Since it entered the innermost node that is no MPI call. */
+    const char *state;  /* running, aborted, exited, terminated, finalized or killed. */
+};
+
+/* Point-to-point traffic. `from` and `to` are the first ranks of blocks of `pair_block` ranks. */
+struct profile_pair {
+    uint32_t from, to;
+    uint64_t messages, bytes;
+};
+
+struct profile_warning {
+    const char *text;
+    uint32_t first_rank, ranks; /* 0 ranks: it concerns the whole run. */
+};
+
+struct profile {
+    uint32_t size;                 /* Ranks in the job. */
+    bool complete;                 /* The run ended normally. */
+    bool native;                   /* Recorded by ranktap. */
+    bool part;                     /* Written by one rank alone, to be merged by the reader. */
+    bool each_rank;                /* Written as a record per rank, whatever the budget. */
+    bool has_samples;              /* Cells hold each rank's value. */
+    bool failed;                   /* Memory ran out. */
+    uint64_t run_id;               /* Shared by the ranks of a run; 0 if they never met. */
+    uint64_t started_ns, ended_ns; /* Wall clock. */
+    const char *output;            /* The name the config asked for, before %name% is filled. */
+    uint32_t pair_block;
+
+    ARRAY(struct profile_metric) metrics;
+    ARRAY(struct profile_node) nodes;
+    ARRAY(struct profile_column) columns;
+    ARRAY(struct profile_global) globals;
+    ARRAY(struct profile_rank) ranks; /* Those present. Empty in files from other tools. */
+    ARRAY(struct profile_position) positions;
+    ARRAY(struct profile_pair) pairs;
+    ARRAY(struct profile_warning) warnings;
+
+    struct arena strings;
+    struct map string_index, node_index, metric_index, global_index;
+    ARRAY(const char *) interned;
+    struct text scratch;
+};
+
+/* An empty, complete profile of one rank, or NULL. */
+struct profile *profile_new(void);
+void profile_free(struct profile *profile);
+
+/* The profile's own cleaned copy of a string. Equal strings share one address. */
+const char *profile_string(struct profile *profile, const char *string);
+
+/* These add what is not there yet. Nodes are told apart by name alone, as readers do. */
+uint32_t profile_metric(struct profile *profile, const char *name, const char *unit);
+uint32_t profile_node(struct profile *profile, uint32_t parent, const char *attribute,
+                      const char *name);
+uint32_t profile_table(struct profile *profile, const char *name);
+/* A new cell has 0 ranks. The address holds until the node gains another cell. */
+struct profile_cell *profile_cell(struct profile *profile, uint32_t node, uint32_t metric);
+
+/* These return PROFILE_NONE or NULL for what is absent, and accept PROFILE_NONE. */
+uint32_t profile_find_metric(const struct profile *profile, const char *name);
+uint32_t profile_find_node(const struct profile *profile, uint32_t parent, const char *name);
+const struct profile_cell *profile_find_cell(const struct profile *profile, uint32_t node,
+                                             uint32_t metric);
+const struct profile_global *profile_find_global(const struct profile *profile, const char *name);
+
+/* The node after `node` in a parents-first walk of the tree under `top`, or PROFILE_NONE. */
+uint32_t profile_walk(const struct profile *profile, uint32_t top, uint32_t node);
+bool profile_is_mpi(const struct profile *profile, uint32_t node);
+/* Ranks with data, which averages divide by. */
+uint32_t profile_ranks_present(const struct profile *profile);
+
+/* Adds one more rank's value to a cell. */
+void profile_add_value(struct profile *profile, uint32_t node, uint32_t metric, uint32_t rank,
+                       profile_number value);
+/* How many single values a cell holds: all its ranks', or none. */
+uint32_t profile_cell_samples(const struct profile_cell *cell);
+struct profile_sample profile_cell_sample(const struct profile_cell *cell, uint32_t index);
+
+/* These copy their argument. A global replaces, and a column yields to, one of the same name. */
+void profile_set_global(struct profile *profile, const struct profile_global *global);
+void profile_set_text(struct profile *profile, const char *name, const char *value);
+void profile_set_integer(struct profile *profile, const char *name, enum profile_type type,
+                         uint64_t value);
+void profile_add_column(struct profile *profile, const struct profile_column *column);
+void profile_add_rank(struct profile *profile, const struct profile_rank *rank);
+void profile_add_position(struct profile *profile, const struct profile_position *position);
+void profile_add_pair(struct profile *profile, const struct profile_pair *pair);
+void profile_add_warning(struct profile *profile, const struct profile_warning *warning);
+/* The warning as users read it, with the ranks that raised it. */
+void profile_describe_warning(const struct profile_warning *warning, struct text *text);
+
+/* Adds the ranks of `from`, which must not be in `into` already, matching nodes by path.
+ * The profile with the lowest ranks should be `into`: its globals and node order win. */
+void profile_merge(struct profile *into, const struct profile *from);
+/* Sorts ranks, samples and pairs, and applies the budgets. profile_merge leaves that to the end,
+ * so that merging many profiles takes linear time. */
+void profile_settle(struct profile *profile);
+/* Whether two profiles, each of some ranks, come from one job. */
+bool profile_same_run(const struct profile *left, const struct profile *right);
