@@ -1,0 +1,20 @@
+# make [MPICC=...] [BUILD=dir]      the library, the command and the plug-ins
+# make install PREFIX=... [DESTDIR=...]
+# make demo | check | bench | lint | fuzz | dist | clean
+#
+# $(BUILD) has the layout of an installed tree, and works as one.
+
+VERSION := 0.1.0
+BUILD ?= build
+PREFIX ?= /usr/local
+CFLAGS ?= -O2 -g
+
+.PHONY: all
+.DEFAULT_GOAL := all
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+include config/probe.mk
+include config/build.mk
+include config/install.mk
+include config/check.mk

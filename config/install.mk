@@ -1,0 +1,5 @@
+# Installing, packing and cleaning.
+
+.PHONY: clean
+clean:
+	rm -rf $(BUILD)

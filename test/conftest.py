@@ -1,0 +1,47 @@
+"""Fixtures for the tests that run programs."""
+
+import functools
+import subprocess
+
+import pytest
+from harness import INCLUDE, LINK, MPICC, MPICXX, MPIFC, SANITIZE, SHARED_DATA, SOURCE, Workspace
+
+COMPILERS = {
+    ".c": [MPICC, "-pthread"],
+    ".cpp": [MPICXX, "-pthread"],
+    ".f90": [MPIFC, "-fallow-argument-mismatch", "-w"],
+}
+
+
+@pytest.fixture
+def work(tmp_path_factory):
+    workspace = Workspace(tmp_path_factory.mktemp("work"), tmp_path_factory.mktemp("journals"))
+    yield workspace
+    workspace.stop_all()
+
+
+@pytest.fixture(scope="session")
+def build(tmp_path_factory):
+    """build("test/mpi/ring.c") compiles once, linked with plain -lranktap unless `link` is given."""
+
+    @functools.cache
+    def compile_program(source, link=tuple(LINK), compiler=None):
+        path = SOURCE / source
+        folder = tmp_path_factory.mktemp("program")
+        command = [compiler] if compiler else COMPILERS[path.suffix]
+        sanitize = [f"-fsanitize={SANITIZE}"] if SANITIZE else []
+        subprocess.run(
+            [*command, "-O1", "-g", *sanitize, *INCLUDE, path, "-o", path.stem, *link],
+            cwd=folder,
+            check=True,
+        )
+        return folder / path.stem
+
+    return compile_program
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    if not SHARED_DATA.is_dir():
+        pytest.skip("../shared/data, which holds profiles written by Caliper, is absent")
+    return SHARED_DATA

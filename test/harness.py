@@ -1,0 +1,121 @@
+"""Builds and runs programs against an installed ranktap, as a user would."""
+
+import json
+import os
+import signal
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+SOURCE = Path(__file__).resolve().parent.parent
+SHARED_DATA = SOURCE.parent / "shared" / "data"
+PREFIX = Path(os.environ.get("RANKTAP_PREFIX", SOURCE / "build"))
+RANKTAP = PREFIX / "bin" / "ranktap"
+LIBRARY = PREFIX / "lib" / "libranktap.so.0"
+MPICC = os.environ.get("MPICC", "mpicc.mpich")
+MPICXX = os.environ.get("MPICXX", "mpicxx.mpich")
+MPIFC = os.environ.get("MPIFC", "mpif90.mpich")
+MPIEXEC = os.environ.get("MPIEXEC", "mpiexec.mpich")
+SANITIZE = os.environ.get("SANITIZE", "")
+
+INCLUDE = [f"-I{PREFIX}/include/ranktap", f"-I{PREFIX}/include"]
+LINK = [f"-L{PREFIX}/lib", f"-Wl,-rpath,{PREFIX}/lib", "-lranktap"]
+FULL = "spot(output=run.cali,profile.mpi,comm.stats)"
+
+_header = subprocess.run(
+    [MPICC, "-E", "-dM", "-x", "c", "-"],
+    input="#include <mpi.h>\n",
+    capture_output=True,
+    text=True,
+    check=True,
+).stdout
+OPEN_MPI = "#define OPEN_MPI " in _header
+MPI_VERSION = int(_header.split("#define MPI_VERSION ")[1].split()[0])
+
+
+@dataclass
+class Result:
+    status: int
+    stdout: str
+    stderr: str
+
+    @property
+    def messages(self):
+        """The lines that ranktap wrote to stderr."""
+        return [line for line in self.stderr.splitlines() if line.startswith("ranktap:")]
+
+
+class Workspace:
+    """An empty folder to run jobs in, with a journal folder of its own."""
+
+    def __init__(self, folder, journals):
+        self.folder = folder
+        self.journals = journals
+        self.started = []
+
+    def __truediv__(self, name):
+        return self.folder / name
+
+    def start(self, command, config=None, env=None):
+        """Starts a command in its own process group. A value of None in `env` unsets it."""
+        merged = {
+            **{k: v for k, v in os.environ.items() if not k.startswith(("CALI_", "RANKTAP_"))},
+            "CALI_CONFIG": config,
+            "RANKTAP_JOURNAL_DIR": self.journals,
+            "OMPI_ALLOW_RUN_AS_ROOT": "1",
+            "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+            "OMPI_MCA_rmaps_base_oversubscribe": "1",
+            "ASAN_OPTIONS": "detect_leaks=0",  # The MPIs leak.
+            **(env or {}),
+        }
+        process = subprocess.Popen(
+            [str(word) for word in command],
+            cwd=self.folder,
+            env={k: str(v) for k, v in merged.items() if v is not None},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+            errors="replace",
+            start_new_session=True,
+        )
+        self.started.append(process)
+        return process
+
+    def stop_all(self):
+        for process in self.started:
+            # SIGTERM first: mpiexec passes it on to ranks in other process groups.
+            for number in (signal.SIGTERM, signal.SIGKILL):
+                if process.poll() is None:
+                    os.killpg(process.pid, number)
+                    try:
+                        process.wait(5)
+                    except subprocess.TimeoutExpired:
+                        continue
+
+    def run(self, command, config=None, env=None, status=0, timeout=120):
+        """Runs to the end and checks the exit status, unless `status` is None."""
+        process = self.start(command, config, env)
+        stdout, stderr = process.communicate(timeout=timeout)
+        assert status in (None, process.returncode), f"exit {process.returncode}\n{stdout}{stderr}"
+        return Result(process.returncode, stdout, stderr)
+
+    def mpirun(self, ranks, *command, config=FULL, **options):
+        return self.run([MPIEXEC, "-n", ranks, *command], config, **options)
+
+    def ranktap(self, *arguments, **options):
+        return self.run([RANKTAP, *arguments], **options)
+
+    def report(self, name="run.cali"):
+        """The one run in `ranktap report --format=json`."""
+        (run,) = json.loads(self.ranktap("report", "--format=json", name).stdout)["runs"]
+        return run
+
+
+def regions(run):
+    """A JSON run's regions by path, such as ("main", "halo")."""
+    return {tuple(region["path"]): region for region in run["regions"]}
+
+
+def mpi_calls(run):
+    return {name: function["calls"] for name, function in run.get("mpi", {}).items()}
