@@ -12,7 +12,7 @@
 
 /* Appends a zeroed item and yields its address, or NULL when memory runs out.
  * Earlier items may move. */
-#define ARRAY_ADD(array)                                                          \
+#define ARRAY_ADD(array)                                                                 \
     ((__typeof__((array).items))array_add(&(array).items, &(array).count, &(array).room, \
                                           sizeof(__typeof__(*(array).items))))
 

@@ -82,10 +82,10 @@ static void make_parents(const char *path) {
 static bool write_and_close(int descriptor, const struct text *content, struct error *error) {
     if (descriptor < 0)
         return fail_with_errno(error);
-    bool done = content->failed ? error_set(error, "out of memory")
-                                : file_write_all(descriptor, text_string(content),
-                                                 content->length) ||
-                                      fail_with_errno(error);
+    bool done = content->failed
+                    ? error_set(error, "out of memory")
+                    : file_write_all(descriptor, text_string(content), content->length) ||
+                          fail_with_errno(error);
     if (close(descriptor) != 0 && done)
         return fail_with_errno(error);
     return done;

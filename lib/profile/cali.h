@@ -3,12 +3,20 @@
 
 #include "profile/profile.h"
 
-enum { CALI_FILE_LIMIT_BYTES = 1 << 30, CALI_DEPTH_LIMIT = 100000 };
+enum { CALI_FILE_LIMIT_BYTES = 1 << 30, CALI_DEPTH_LIMIT = 100000, CALI_NODE_LIMIT = 4000000 };
 
 /* The file that users get: Caliper's columns, and our own data hidden beside them. */
 void cali_write(const struct profile *profile, struct text *text);
 /* Our own data alone, for sending to another rank. */
 void cali_write_bare(const struct profile *profile, struct text *text);
+
+/* What a column shows for a node, if anything. `metric` is the number of the column's metric. */
+bool cali_column_value(const struct profile *profile, uint32_t node,
+                       const struct profile_column *column, uint32_t metric, profile_number *value);
+/* The same for one rank's value, in a profile with a record per rank. */
+bool cali_rank_value(const struct profile *profile, uint32_t node,
+                     const struct profile_column *column, uint32_t metric, uint32_t rank,
+                     profile_number *value);
 
 /* Reads ranktap's or Caliper's text, which need not end in a NUL. Returns a settled profile that
  * the caller frees, or NULL and an error that begins "line N: " where a line is at fault. */

@@ -205,5 +205,3 @@ void profile_merge(struct profile *into, const struct profile *from);
 /* Sorts ranks, samples and pairs, and applies the budgets. profile_merge leaves that to the end,
  * so that merging many profiles takes linear time. */
 void profile_settle(struct profile *profile);
-/* Whether two profiles, each of some ranks, come from one job. */
-bool profile_same_run(const struct profile *left, const struct profile *right);

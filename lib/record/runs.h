@@ -20,7 +20,8 @@ struct run_visitor {
 };
 
 /* Each path is a profile, an output that was never written, a journal, or a folder of those.
- * Runs are visited one at a time, in the order given; a folder's in version order of their names. */
+ * Runs are visited one at a time, in the order given; a folder's in version order of their names.
+ */
 void runs_visit(char *const *paths, size_t count, const struct run_visitor *visitor);
 
 /* Removes the journals and one-rank files of ended runs with this output, once it is written. */

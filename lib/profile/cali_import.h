@@ -1,0 +1,18 @@
+/* Turns the columns of files that Caliper wrote into our metrics. */
+#pragma once
+
+#include "profile/cali_syntax.h"
+
+/* Start from {0}. */
+struct cali_import {
+    ARRAY(struct imported_value) values; /* From files with a record per rank or event. */
+    uint32_t ranks_seen;
+    bool has_time, has_ranks;
+};
+
+bool cali_import_record(struct cali_import *import, struct cali_parser *parser,
+                        struct profile *profile, uint32_t node, struct error *error) MUST_CHECK;
+/* Call once the globals are read. */
+bool cali_import_finish(struct cali_import *import, struct profile *profile,
+                        struct error *error) MUST_CHECK;
+void cali_import_free(struct cali_import *import);

@@ -1,0 +1,68 @@
+/* The syntax of .cali text, for the files of this folder: lines to nodes and records. */
+#pragma once
+
+#include "profile/profile.h"
+
+/* Nodes that every file has without writing them. */
+enum {
+    CALI_TYPE_NODE_INT = 1,
+    CALI_TYPE_NODE_UINT = 2,
+    CALI_TYPE_NODE_STRING = 3,
+    CALI_TYPE_NODE_DOUBLE = 5,
+    CALI_TYPE_NODE_BOOL = 6,
+    CALI_NAME_ATTRIBUTE = 8,
+    CALI_TYPE_ATTRIBUTE = 9,
+    CALI_FLAGS_ATTRIBUTE = 10,
+    CALI_FIRST_FREE_ID = 12,
+};
+
+enum {
+    CALI_FLAG_HIDDEN = 128,
+    CALI_FLAG_NESTED = 256,
+};
+
+#define CALI_CHANNEL_ATTRIBUTE "spot.channel"
+#define CALI_REGION_CHANNEL "regionprofile"
+#define CALI_RANK_ATTRIBUTE "mpi.rank"
+
+/* Links are positions in cali_parser.nodes, or PROFILE_NONE. */
+struct cali_node {
+    const char *data;
+    uint32_t attribute, parent;
+    uint32_t flags;               /* These are inherited from the nearest ancestor */
+    enum profile_type type;       /* that sets them. */
+    uint32_t path, channel, rank; /* The nearest such node, itself included. */
+    uint32_t profile_node;        /* Once a record has used this path. */
+    uint32_t meaning;             /* For the reader's use; starts 0. */
+};
+
+struct cali_entry {
+    uint32_t attribute;
+    char *value; /* Valid until the next record. */
+};
+
+struct cali_parser {
+    const char *rest, *end;
+    size_t line;
+    bool failed;
+    ARRAY(struct cali_node) nodes;
+
+    /* The current record. */
+    bool is_globals;
+    ARRAY(uint32_t) references;
+    ARRAY(struct cali_entry) entries;
+
+    struct map node_by_id;
+    struct arena strings;
+    struct text buffer;
+    ARRAY(char *) words;
+    ARRAY(uint32_t) stack;
+};
+
+/* Start from {.rest, .end}. Moves to the next ctx or globals record. False at the end, and on an
+ * error, which sets `failed`. */
+bool cali_parser_next(struct cali_parser *parser, struct error *error);
+/* The profile's node for the path that ends at a parser's node, added below `base`. */
+uint32_t cali_parser_path(struct cali_parser *parser, uint32_t node, struct profile *profile,
+                          uint32_t base);
+void cali_parser_free(struct cali_parser *parser);

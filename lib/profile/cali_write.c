@@ -1,0 +1,415 @@
+#include "profile/cali.h"
+
+#include "profile/cali_syntax.h"
+#include "profile/packed.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Attribute flags, as Caliper sets them. */
+enum {
+    PLAIN = 64,
+    METRIC = 2113,
+    HIDDEN_METRIC = 2241,
+    HIDDEN_TEXT = 193,
+    RANK = 77,
+    REGION = 276,
+    GLOBAL = 1612,
+    LEVEL = 65536,
+};
+
+enum { NO_PARENT = 0 }; /* Node 0 is a type that we never use. */
+
+struct column_ids {
+    uint32_t metric;
+    uint64_t value, avg_sum, avg_count; /* 0 until declared. */
+};
+
+struct writer {
+    const struct profile *profile;
+    struct text *text;
+    bool bare;
+    uint64_t next_id, alias, unit, data, channel, region_channel, rank;
+    struct column_ids *columns;
+    struct map declared; /* Attribute names by hash, to their ids. */
+    struct text attributes, values, packed;
+};
+
+static void add_escaped(struct text *text, const char *string) {
+    for (;;) {
+        size_t plain = strcspn(string, "\\,=\n");
+        text_add_bytes(text, string, plain);
+        string += plain;
+        if (!*string)
+            return;
+        text_add_char(text, '\\');
+        text_add_char(text, (char)(*string == '\n' ? 'n' : *string));
+        string++;
+    }
+}
+
+static void add_id(struct text *text, const char *before, uint64_t id) {
+    text_add(text, before);
+    text_add_u64(text, id);
+}
+
+static void write_node_as(struct writer *writer, uint64_t id, uint64_t attribute, const char *data,
+                          uint64_t parent) {
+    add_id(writer->text, "__rec=node,id=", id);
+    add_id(writer->text, ",attr=", attribute);
+    text_add(writer->text, ",data=");
+    add_escaped(writer->text, data);
+    if (parent != NO_PARENT)
+        add_id(writer->text, ",parent=", parent);
+    text_add_char(writer->text, '\n');
+}
+
+static uint64_t write_node(struct writer *writer, uint64_t attribute, const char *data,
+                           uint64_t parent) {
+    write_node_as(writer, writer->next_id, attribute, data, parent);
+    return writer->next_id++;
+}
+
+static uint64_t write_integer_node(struct writer *writer, uint64_t attribute, int value,
+                                   uint64_t parent) {
+    struct text digits = {0};
+    text_printf(&digits, "%d", value);
+    uint64_t id = write_node(writer, attribute, text_string(&digits), parent);
+    writer->text->failed |= digits.failed;
+    text_free(&digits);
+    return id;
+}
+
+static uint64_t type_node(enum profile_type type) {
+    static const uint64_t nodes[] = {[PROFILE_STRING] = CALI_TYPE_NODE_STRING,
+                                     [PROFILE_INT] = CALI_TYPE_NODE_INT,
+                                     [PROFILE_UINT] = CALI_TYPE_NODE_UINT,
+                                     [PROFILE_DOUBLE] = CALI_TYPE_NODE_DOUBLE,
+                                     [PROFILE_BOOL] = CALI_TYPE_NODE_BOOL};
+    return nodes[type];
+}
+
+static bool is_declared(const struct writer *writer, const char *name) {
+    return map_find(&writer->declared, hash_string(0, name)) != MAP_NONE;
+}
+
+/* Declares an attribute, unless that name has one. `above` is its type, or metadata below that. */
+static uint64_t attribute(struct writer *writer, const char *name, int flags, uint64_t above) {
+    uint64_t key = hash_string(0, name), id = map_find(&writer->declared, key);
+    if (id != MAP_NONE)
+        return id;
+    above = write_integer_node(writer, CALI_FLAGS_ATTRIBUTE, flags, above);
+    id = write_node(writer, CALI_NAME_ATTRIBUTE, name, above);
+    writer->text->failed |= !map_add(&writer->declared, key, (uint32_t)id);
+    return id;
+}
+
+static uint64_t column_attribute(struct writer *writer, const struct profile_column *column) {
+    uint64_t above = type_node(column->type);
+    if (!is_declared(writer, column->name) && *column->unit)
+        above = write_node(writer, writer->unit, column->unit, above);
+    if (!is_declared(writer, column->name) && *column->alias)
+        above = write_node(writer, writer->alias, column->alias, above);
+    return attribute(writer, column->name, METRIC, above);
+}
+
+/* Caliper keeps these beside each average, so that cali-query can average again. */
+static uint64_t helper_attribute(struct writer *writer, const char *prefix,
+                                 const struct profile_column *column, enum profile_type type) {
+    struct text name = {0};
+    text_printf(&name, "%s%s", prefix, column->name + strlen("avg"));
+    uint64_t id = attribute(writer, text_string(&name), HIDDEN_METRIC, type_node(type));
+    text_free(&name);
+    return id;
+}
+
+static uint64_t path_attribute(struct writer *writer, const char *name) {
+    int level = strcmp(name, "comm.region") == 0 ? 1 : strcmp(name, "phase") == 0 ? 4 : 0;
+    return attribute(writer, *name ? name : "region", REGION + level * LEVEL,
+                     CALI_TYPE_NODE_STRING);
+}
+
+static void begin_value(struct writer *writer, uint64_t id) {
+    add_id(&writer->attributes, "=", id);
+    text_add_char(&writer->values, '=');
+}
+
+static void add_value(struct writer *writer, uint64_t id, const struct profile_column *column,
+                      profile_number value) {
+    begin_value(writer, id);
+    if (column->type != PROFILE_DOUBLE) {
+        packed_digits(&writer->values, value);
+    } else if (column->decimals == 9 && column->statistic != PROFILE_VARIANCE && value >= 0 &&
+               value < 1e9L) {
+        /* Times are most of a file, and printf would be most of the time spent writing it. */
+        uint64_t ns = (uint64_t)(value * 1e9L + 0.5L), billion = 1000000000;
+        text_add_u64(&writer->values, ns / billion);
+        size_t point = writer->values.length;
+        text_add_u64(&writer->values, ns % billion + billion);
+        if (!writer->values.failed)
+            writer->values.bytes[point] = '.';
+    } else {
+        text_printf(&writer->values, "%.15g", (double)value);
+    }
+}
+
+static void end_record(struct writer *writer, uint64_t first_reference, uint64_t second_reference) {
+    struct text *text = writer->text;
+    text_add(text, first_reference || second_reference ? "__rec=ctx,ref" : "__rec=ctx");
+    if (first_reference)
+        add_id(text, "=", first_reference);
+    if (second_reference)
+        add_id(text, "=", second_reference);
+    if (writer->attributes.length) {
+        text_add(text, ",attr");
+        text_add(text, text_string(&writer->attributes));
+        text_add(text, ",data");
+        text_add(text, text_string(&writer->values));
+    }
+    text_add_char(text, '\n');
+    text_truncate(&writer->attributes, 0);
+    text_truncate(&writer->values, 0);
+}
+
+static void add_summary(struct writer *writer, uint32_t node) {
+    const struct profile *profile = writer->profile;
+    for (uint32_t i = 0; i < profile->columns.count; i++) {
+        const struct profile_column *column = &profile->columns.items[i];
+        struct column_ids *ids = &writer->columns[i];
+        profile_number value;
+        if (!cali_column_value(profile, node, column, ids->metric, &value))
+            continue;
+        if (!ids->value)
+            ids->value = column_attribute(writer, column);
+        add_value(writer, ids->value, column, value);
+        if (column->statistic != PROFILE_AVG || strncmp(column->name, "avg#", 4) != 0)
+            continue;
+        if (!ids->avg_sum) {
+            ids->avg_sum = helper_attribute(writer, "avg.sum", column, column->type);
+            ids->avg_count = helper_attribute(writer, "avg.count", column, PROFILE_UINT);
+        }
+        struct profile_column total = *column;
+        const struct profile_cell *cell = profile_find_cell(profile, node, ids->metric);
+        total.statistic = PROFILE_SUM;
+        if (cell && cali_column_value(profile, node, &total, ids->metric, &value)) {
+            add_value(writer, ids->avg_sum, column, value);
+            begin_value(writer, ids->avg_count);
+            text_add_u64(&writer->values, cell->ranks);
+        }
+    }
+}
+
+static void add_rank(struct writer *writer, uint32_t node, uint32_t rank) {
+    const struct profile *profile = writer->profile;
+    begin_value(writer, writer->rank);
+    text_add_u64(&writer->values, rank);
+    for (uint32_t i = 0; i < profile->columns.count; i++) {
+        const struct profile_column *column = &profile->columns.items[i];
+        struct column_ids *ids = &writer->columns[i];
+        profile_number value;
+        if (!cali_rank_value(profile, node, column, ids->metric, rank, &value))
+            continue;
+        if (!ids->value)
+            ids->value = column_attribute(writer, column);
+        add_value(writer, ids->value, column, value);
+    }
+}
+
+static void add_own_data(struct writer *writer, uint32_t node) {
+    text_truncate(&writer->packed, 0);
+    if (node == PROFILE_ROOT)
+        packed_write_run(&writer->packed, writer->profile, CALI_FIRST_FREE_ID);
+    else
+        packed_write_cells(&writer->packed, writer->profile, node);
+    begin_value(writer, writer->data);
+    add_escaped(&writer->values, writer->packed.length ? writer->packed.bytes : ";");
+}
+
+/* Writes the values of `node` under the path node `id`. */
+static void write_records(struct writer *writer, uint32_t node, uint64_t id, bool with_own_data) {
+    const struct profile *profile = writer->profile;
+    bool each_rank = profile->each_rank && !writer->bare;
+    const struct profile_cell *time =
+        each_rank ? profile_find_cell(profile, node, profile_find_metric(profile, METRIC_TIME))
+                  : NULL;
+    uint32_t ranks = time ? profile_cell_samples(time) : 0;
+    for (uint32_t i = 0; i == 0 || i < ranks; i++) {
+        if (ranks)
+            add_rank(writer, node, profile_cell_sample(time, i).rank);
+        else if (!writer->bare && !each_rank)
+            add_summary(writer, node);
+        if (i == 0 && with_own_data)
+            add_own_data(writer, node);
+        end_record(writer, id, writer->region_channel);
+    }
+}
+
+static void write_tree(struct writer *writer) {
+    const struct profile *profile = writer->profile;
+    write_records(writer, PROFILE_ROOT, 0, true);
+    for (uint32_t node = PROFILE_ROOT;
+         (node = profile_walk(profile, PROFILE_ROOT, node)) != PROFILE_NONE;) {
+        const struct profile_node *region = &profile->nodes.items[node];
+        write_node_as(writer, CALI_FIRST_FREE_ID + node, path_attribute(writer, region->attribute),
+                      region->name,
+                      region->parent == PROFILE_ROOT ? NO_PARENT
+                                                     : CALI_FIRST_FREE_ID + region->parent);
+        write_records(writer, node, CALI_FIRST_FREE_ID + node, true);
+    }
+    /* Hatchet refuses a file with no path at all. */
+    if (!writer->bare && profile->nodes.items[PROFILE_ROOT].first_child == PROFILE_NONE)
+        write_records(writer, PROFILE_ROOT,
+                      write_node(writer, path_attribute(writer, "region"), "(run)", NO_PARENT),
+                      false);
+}
+
+static const struct profile_column timeseries_columns[] = {
+    {"max#sum#loop.iterations", "", "", "loop.iterations", PROFILE_MAX, PROFILE_INT, 0},
+    {"max#scale#time.duration.ns", "Time (s)", "sec", "loop.time", PROFILE_MAX, PROFILE_DOUBLE, 9},
+    {"avg#ratio#loop.iterations/time.duration.ns", "Iter/s", "iter/s", "loop.rate", PROFILE_AVG,
+     PROFILE_DOUBLE, 0},
+};
+
+static bool write_timeseries(struct writer *writer) {
+    const struct profile *profile = writer->profile;
+    uint32_t table = profile_find_node(profile, PROFILE_TABLES, TABLE_TIMESERIES);
+    if (table == PROFILE_NONE || !writer->region_channel)
+        return false;
+    uint64_t channel = write_node(writer, writer->channel, TABLE_TIMESERIES, NO_PARENT), loop = 0;
+    uint64_t block = attribute(writer, "block", METRIC, CALI_TYPE_NODE_INT);
+    for (uint32_t node = table; (node = profile_walk(profile, table, node)) != PROFILE_NONE;) {
+        const struct profile_node *row = &profile->nodes.items[node];
+        if (row->parent == table) {
+            loop = write_node(writer, path_attribute(writer, "loop"), row->name, NO_PARENT);
+            continue;
+        }
+        begin_value(writer, block);
+        add_escaped(&writer->values, row->name);
+        for (size_t i = 0; i < COUNT_OF(timeseries_columns); i++) {
+            const struct profile_column *column = &timeseries_columns[i];
+            profile_number value;
+            if (cali_column_value(profile, node, column,
+                                  profile_find_metric(profile, column->metric), &value))
+                add_value(writer, column_attribute(writer, column), column, value);
+        }
+        end_record(writer, loop, channel);
+    }
+    return true;
+}
+
+/* Each global hangs from `first`: readers drop a value that ends its line in a space. */
+static void write_global(struct writer *writer, const struct profile_global *global,
+                         uint64_t first) {
+    uint64_t above = type_node(global->type);
+    if (global->adiak_type) {
+        above = write_node(writer, attribute(writer, "adiak.type", PLAIN, CALI_TYPE_NODE_STRING),
+                           global->adiak_type, above);
+        above = write_integer_node(writer,
+                                   attribute(writer, "adiak.category", PLAIN, CALI_TYPE_NODE_INT),
+                                   global->adiak_category, above);
+        above =
+            write_node(writer, attribute(writer, "adiak.subcategory", PLAIN, CALI_TYPE_NODE_STRING),
+                       global->adiak_subcategory, above);
+    }
+    /* A global named like a column or a kind of region would take that attribute's place. */
+    struct text name = {0};
+    text_add(&name, global->name);
+    while (!name.failed && (!name.length || is_declared(writer, text_string(&name))))
+        text_add(&name, ".global");
+    uint64_t id = attribute(writer, text_string(&name), GLOBAL, above);
+    add_id(&writer->attributes, "=", write_node(writer, id, global->value, first));
+    writer->text->failed |= name.failed;
+    text_free(&name);
+}
+
+static void write_metric_list(struct writer *writer, const char *name,
+                              const struct profile_column *columns, size_t count, uint64_t first) {
+    struct text list = {0};
+    for (size_t i = 0; i < count; i++)
+        text_printf(&list, "%s%s", i ? "," : "", columns[i].name);
+    write_global(writer, &(struct profile_global){.name = name, .value = text_string(&list)},
+                 first);
+    text_free(&list);
+}
+
+static void write_globals(struct writer *writer, bool has_timeseries) {
+    static const char *const derived[] = {"ranktap.format", "spot.metrics",
+                                          "spot.timeseries.metrics", "spot.format.version",
+                                          "spot.channels"};
+    const struct profile *profile = writer->profile;
+    uint64_t first =
+        write_node(writer, attribute(writer, "ranktap.version", GLOBAL, CALI_TYPE_NODE_STRING),
+                   RANKTAP_VERSION, NO_PARENT);
+    for (uint32_t i = 0; i < profile->globals.count; i++) {
+        const struct profile_global *global = &profile->globals.items[i];
+        bool skip = strcmp(global->name, "ranktap.version") == 0;
+        for (size_t j = 0; j < COUNT_OF(derived); j++)
+            skip |= strcmp(global->name, derived[j]) == 0;
+        if (!skip)
+            write_global(writer, global, first);
+    }
+    if (writer->region_channel) {
+        write_metric_list(writer, "spot.metrics", profile->columns.items, profile->columns.count,
+                          first);
+        write_metric_list(writer, "spot.timeseries.metrics", timeseries_columns,
+                          has_timeseries ? COUNT_OF(timeseries_columns) : 0, first);
+        write_global(writer,
+                     &(struct profile_global){
+                         .name = "spot.format.version", .value = "2", .type = PROFILE_INT},
+                     first);
+        write_global(writer,
+                     &(struct profile_global){.name = "spot.channels",
+                                              .value = has_timeseries ? CALI_REGION_CHANNEL
+                                                           "," TABLE_TIMESERIES
+                                                                      : CALI_REGION_CHANNEL},
+                     first);
+    }
+    /* Last of all, so that a reader can tell a file that was cut short. */
+    uint64_t format =
+        write_integer_node(writer, attribute(writer, "ranktap.format", GLOBAL, CALI_TYPE_NODE_INT),
+                           PROFILE_FORMAT, first);
+    text_add(writer->text, "__rec=globals,ref");
+    text_add(writer->text, text_string(&writer->attributes));
+    add_id(writer->text, "=", format);
+    text_add_char(writer->text, '\n');
+}
+
+static void write_profile(const struct profile *profile, struct text *text, bool bare) {
+    struct writer writer = {.profile = profile,
+                            .text = text,
+                            .bare = bare,
+                            .next_id = CALI_FIRST_FREE_ID + (uint64_t)profile->nodes.count,
+                            .columns = calloc(profile->columns.count + 1, sizeof *writer.columns)};
+    if (!writer.columns) {
+        text->failed = true;
+        return;
+    }
+    for (uint32_t i = 0; i < profile->columns.count; i++)
+        writer.columns[i].metric = profile_find_metric(profile, profile->columns.items[i].metric);
+    writer.alias = attribute(&writer, "attribute.alias", PLAIN, CALI_TYPE_NODE_STRING);
+    writer.unit = attribute(&writer, "attribute.unit", PLAIN, CALI_TYPE_NODE_STRING);
+    writer.data = attribute(&writer, PACKED_ATTRIBUTE, HIDDEN_TEXT, CALI_TYPE_NODE_STRING);
+    if (!bare && profile->each_rank) {
+        writer.rank = attribute(&writer, CALI_RANK_ATTRIBUTE, RANK, CALI_TYPE_NODE_INT);
+    } else if (!bare) {
+        writer.channel = attribute(&writer, CALI_CHANNEL_ATTRIBUTE, PLAIN, CALI_TYPE_NODE_STRING);
+        writer.region_channel = write_node(&writer, writer.channel, CALI_REGION_CHANNEL, NO_PARENT);
+    }
+    write_tree(&writer);
+    write_globals(&writer, write_timeseries(&writer));
+    text->failed |=
+        profile->failed || writer.attributes.failed || writer.values.failed || writer.packed.failed;
+    free(writer.columns);
+    map_free(&writer.declared);
+    text_free(&writer.attributes);
+    text_free(&writer.values);
+    text_free(&writer.packed);
+}
+
+void cali_write(const struct profile *profile, struct text *text) {
+    write_profile(profile, text, false);
+}
+
+void cali_write_bare(const struct profile *profile, struct text *text) {
+    write_profile(profile, text, true);
+}

@@ -1,0 +1,62 @@
+/* The values that Caliper's columns show. */
+#include "profile/cali.h"
+
+#include <math.h>
+#include <string.h>
+
+static const struct profile_cell *cell_of(const struct profile *profile, uint32_t node,
+                                          const struct profile_column *column, uint32_t metric) {
+    /* The record without a path holds the time outside all regions, even in inclusive columns. */
+    if (node == PROFILE_ROOT && strcmp(column->metric, METRIC_TIME) == 0)
+        metric = profile_find_metric(profile, METRIC_SELF);
+    const struct profile_cell *cell = profile_find_cell(profile, node, metric);
+    return cell && cell->ranks ? cell : NULL;
+}
+
+static profile_number in_unit(const struct profile_column *column, profile_number value) {
+    profile_number divisor = 1;
+    for (uint32_t i = 0; i < column->decimals; i++)
+        divisor *= 10;
+    value /= column->statistic == PROFILE_VARIANCE ? divisor * divisor : divisor;
+    return column->type == PROFILE_DOUBLE ? value : truncl(value);
+}
+
+bool cali_column_value(const struct profile *profile, uint32_t node,
+                       const struct profile_column *column, uint32_t metric,
+                       profile_number *value) {
+    if (column->statistic == PROFILE_ORDER) {
+        *value = node == PROFILE_ROOT ? 0 : node - 1;
+        return true;
+    }
+    const struct profile_cell *cell = cell_of(profile, node, column, metric);
+    if (!cell || column->statistic > PROFILE_VARIANCE)
+        return false;
+    const profile_number statistics[] = {[PROFILE_MIN] = cell->min,
+                                         [PROFILE_MAX] = cell->max,
+                                         [PROFILE_AVG] = cell->sum / cell->ranks,
+                                         [PROFILE_SUM] = cell->sum,
+                                         [PROFILE_VARIANCE] = cell->deviation / cell->ranks};
+    *value = in_unit(column, statistics[column->statistic]);
+    return !isnan(*value);
+}
+
+bool cali_rank_value(const struct profile *profile, uint32_t node,
+                     const struct profile_column *column, uint32_t metric, uint32_t rank,
+                     profile_number *value) {
+    if (column->statistic == PROFILE_ORDER)
+        return cali_column_value(profile, node, column, metric, value);
+    const struct profile_cell *cell = cell_of(profile, node, column, metric);
+    for (uint32_t low = 0, high = cell ? profile_cell_samples(cell) : 0; low < high;) {
+        uint32_t middle = low + (high - low) / 2;
+        struct profile_sample sample = profile_cell_sample(cell, middle);
+        if (sample.rank == rank) {
+            *value = in_unit(column, sample.value);
+            return true;
+        }
+        if (sample.rank < rank)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return false;
+}

@@ -1,0 +1,237 @@
+#include "profile/packed.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { METRIC_LIMIT = 4096, COLUMN_LIMIT = 4096, DECIMALS_LIMIT = 18 };
+
+const char *packed_next_row(struct packed_reader *reader) {
+    reader->fields = strsep(&reader->rows, ";");
+    return strsep(&reader->fields, " ");
+}
+
+static char *next_field(struct packed_reader *reader) {
+    char *field = strsep(&reader->fields, " ");
+    reader->damaged |= !field;
+    return field;
+}
+
+const char *packed_read_string(struct packed_reader *reader) {
+    char *field = next_field(reader), *to = field;
+    if (!field || strcmp(field, "%") == 0)
+        return "";
+    for (const char *from = field; *from; from++) {
+        if (from[0] == '%' && isxdigit((unsigned char)from[1]) &&
+            isxdigit((unsigned char)from[2])) {
+            *to++ = (char)strtol((char[]){from[1], from[2], '\0'}, NULL, 16);
+            from += 2;
+        } else {
+            *to++ = *from;
+        }
+    }
+    *to = '\0';
+    return field;
+}
+
+static uint64_t to_integer(struct packed_reader *reader, const char *field, uint64_t largest) {
+    char *end;
+    errno = 0;
+    uint64_t value = field ? strtoull(field, &end, 10) : 0;
+    if (field && isdigit((unsigned char)*field) && !*end && !errno && value <= largest)
+        return value;
+    reader->damaged = true;
+    return 0;
+}
+
+uint64_t packed_read_integer(struct packed_reader *reader, uint64_t largest) {
+    return to_integer(reader, next_field(reader), largest);
+}
+
+static uint32_t read_u32(struct packed_reader *reader, uint32_t largest) {
+    return (uint32_t)packed_read_integer(reader, largest);
+}
+
+static uint64_t read_u64(struct packed_reader *reader) {
+    return packed_read_integer(reader, UINT64_MAX);
+}
+
+static profile_number to_number(struct packed_reader *reader, const char *field) {
+    if (!field)
+        return 0;
+    size_t digits = strspn(field, "0123456789");
+    if (digits && digits < 20 && !field[digits]) /* Nearly always, and far quicker. */
+        return (profile_number)strtoull(field, NULL, 10);
+    char *end;
+    profile_number value = strtold(field, &end);
+    if (end != field && !*end && fabsl(value) < 1e100L)
+        return value;
+    reader->damaged = true;
+    return 0;
+}
+
+static profile_number read_number(struct packed_reader *reader) {
+    return to_number(reader, next_field(reader));
+}
+
+static uint32_t read_new_metric(struct profile *profile, uint32_t node,
+                                struct packed_reader *reader) {
+    uint32_t metric = read_u32(reader, METRIC_LIMIT);
+    reader->damaged |= metric >= profile->metrics.count || profile_find_cell(profile, node, metric);
+    return reader->damaged ? PROFILE_NONE : metric;
+}
+
+static void read_samples(struct profile *profile, uint32_t node, struct packed_reader *reader) {
+    uint32_t metric = read_new_metric(profile, node, reader);
+    for (uint64_t rank = 0; reader->fields && !reader->damaged; rank++) {
+        char *value = next_field(reader);
+        uint64_t least = rank;
+        if (strchr(value, ':'))
+            rank = to_integer(reader, strsep(&value, ":"), UINT32_MAX);
+        profile_number number = to_number(reader, value);
+        reader->damaged |= rank < least || rank >= profile->size;
+        profile_add_value(profile, node, metric, (uint32_t)rank, number);
+    }
+}
+
+static void read_statistics(struct profile *profile, uint32_t node, struct packed_reader *reader) {
+    struct profile_cell *cell = profile_cell(profile, node, read_new_metric(profile, node, reader));
+    if (!cell)
+        return;
+    cell->ranks = read_u32(reader, profile->size);
+    cell->min = read_number(reader);
+    cell->min_rank = read_u32(reader, profile->size - 1);
+    cell->max = read_number(reader);
+    cell->max_rank = read_u32(reader, profile->size - 1);
+    cell->sum = read_number(reader);
+    cell->deviation = (double)read_number(reader);
+    reader->damaged |= profile->has_samples || !cell->ranks;
+}
+
+static void read_run(struct profile *profile, struct packed_reader *reader) {
+    reader->damaged |= profile->metrics.count || profile->ranks.count || profile->pairs.count ||
+                       profile->positions.count; /* They were checked against another size. */
+    read_u32(reader, PROFILE_FORMAT);
+    profile->size = read_u32(reader, PROFILE_RANK_LIMIT);
+    profile->complete = read_u32(reader, 1);
+    profile->part = read_u32(reader, 1);
+    profile->each_rank = read_u32(reader, 1);
+    profile->has_samples = read_u32(reader, 1);
+    profile->run_id = read_u64(reader);
+    profile->started_ns = read_u64(reader);
+    profile->ended_ns = read_u64(reader);
+    profile->pair_block = read_u32(reader, PROFILE_RANK_LIMIT);
+    profile->output = profile_string(profile, packed_read_string(reader));
+    reader->damaged |=
+        !profile->size || !profile->pair_block || (profile->each_rank && !profile->has_samples);
+}
+
+static void read_metric(struct profile *profile, struct packed_reader *reader) {
+    const char *name = packed_read_string(reader);
+    uint32_t expected = profile->metrics.count;
+    reader->damaged |= profile_metric(profile, name, packed_read_string(reader)) != expected ||
+                       expected >= METRIC_LIMIT;
+}
+
+static void read_column(struct profile *profile, struct packed_reader *reader) {
+    struct profile_column column;
+    column.name = packed_read_string(reader);
+    column.alias = packed_read_string(reader);
+    column.unit = packed_read_string(reader);
+    column.metric = packed_read_string(reader);
+    column.statistic = read_u32(reader, PROFILE_EACH_RANK);
+    column.type = read_u32(reader, PROFILE_DOUBLE);
+    column.decimals = read_u32(reader, DECIMALS_LIMIT);
+    reader->damaged |= profile->columns.count >= COLUMN_LIMIT;
+    profile_add_column(profile, &column);
+}
+
+static void read_global(struct profile *profile, struct packed_reader *reader) {
+    struct profile_global global = {0};
+    global.name = packed_read_string(reader);
+    global.value = packed_read_string(reader);
+    global.type = read_u32(reader, PROFILE_BOOL);
+    profile_set_global(profile, &global);
+}
+
+static void read_warning(struct profile *profile, struct packed_reader *reader) {
+    struct profile_warning warning;
+    warning.first_rank = read_u32(reader, PROFILE_RANK_LIMIT);
+    warning.ranks = read_u32(reader, PROFILE_RANK_LIMIT);
+    warning.text = packed_read_string(reader);
+    profile_add_warning(profile, &warning);
+}
+
+static void read_rank(struct profile *profile, struct packed_reader *reader) {
+    struct profile_rank rank;
+    uint32_t count = profile->ranks.count;
+    rank.rank = read_u32(reader, profile->size - 1);
+    rank.host = packed_read_string(reader);
+    rank.run_ns = read_u64(reader);
+    rank.mpi_ns = reader->fields ? read_u64(reader) : PROFILE_UNMEASURED;
+    reader->damaged |= count && rank.rank <= profile->ranks.items[count - 1].rank;
+    profile_add_rank(profile, &rank);
+}
+
+static void read_position(struct profile *profile, struct packed_reader *reader) {
+    struct profile_position position;
+    position.rank = read_u32(reader, profile->size - 1);
+    position.thread = read_u32(reader, UINT32_MAX);
+    position.node = read_u32(reader, UINT32_MAX - 1);
+    position.node_ns = read_u64(reader);
+    position.region_ns = read_u64(reader);
+    position.state = packed_read_string(reader);
+    profile_add_position(profile, &position);
+}
+
+static void read_pair(struct profile *profile, struct packed_reader *reader) {
+    struct profile_pair pair;
+    pair.from = read_u32(reader, profile->size - 1);
+    pair.to = read_u32(reader, profile->size - 1);
+    pair.messages = read_u64(reader);
+    pair.bytes = read_u64(reader);
+    profile_add_pair(profile, &pair);
+}
+
+void packed_read_fact(struct profile *profile, const char *keyword, struct packed_reader *reader) {
+    static const struct {
+        const char *keyword;
+        void (*read)(struct profile *, struct packed_reader *);
+    } facts[] = {{"pair", read_pair},     {"rank", read_rank},        {"run", read_run},
+                 {"metric", read_metric}, {"column", read_column},    {"warning", read_warning},
+                 {"global", read_global}, {"position", read_position}};
+    for (size_t i = 0; i < COUNT_OF(facts); i++) {
+        if (strcmp(keyword, facts[i].keyword) == 0)
+            facts[i].read(profile, reader);
+    }
+}
+
+/* Rows come parents first, each with its depth. */
+static uint32_t read_table_row(struct profile *profile, uint32_t previous,
+                               struct packed_reader *reader) {
+    uint32_t depth = read_u32(reader, profile->nodes.items[previous].depth + 1);
+    const char *attribute = packed_read_string(reader), *name = packed_read_string(reader);
+    reader->damaged |= depth == 0;
+    while (!reader->damaged && profile->nodes.items[previous].depth >= depth)
+        previous = profile->nodes.items[previous].parent;
+    return profile_node(profile, previous, attribute, name);
+}
+
+bool packed_read(struct profile *profile, uint32_t node, char *rows) {
+    struct packed_reader reader = {.rows = rows};
+    uint32_t table_row = PROFILE_TABLES;
+    for (const char *keyword;
+         !reader.damaged && !profile->failed && (keyword = packed_next_row(&reader));) {
+        if (strcmp(keyword, "v") == 0)
+            read_samples(profile, node, &reader);
+        else if (strcmp(keyword, "s") == 0)
+            read_statistics(profile, node, &reader);
+        else if (strcmp(keyword, "row") == 0)
+            node = table_row = read_table_row(profile, table_row, &reader);
+        else
+            packed_read_fact(profile, keyword, &reader);
+    }
+    return !reader.damaged;
+}

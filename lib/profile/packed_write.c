@@ -1,0 +1,163 @@
+#include "profile/packed.h"
+
+#include <string.h>
+
+void packed_row(struct text *text, const char *keyword) {
+    if (text->length)
+        text_add_char(text, ';');
+    text_add(text, keyword);
+}
+
+void packed_string(struct text *text, const char *string) {
+    text_add(text, string && *string ? " " : " %");
+    while (string && *string) {
+        size_t length = strcspn(string, " ;%\t\n");
+        text_add_bytes(text, string, length);
+        string += length;
+        if (*string)
+            text_printf(text, "%%%02x", *string++);
+    }
+}
+
+void packed_integer(struct text *text, uint64_t value) {
+    text_add_char(text, ' ');
+    text_add_u64(text, value);
+}
+
+void packed_digits(struct text *text, profile_number value) {
+    if (value >= 0 && value <= (profile_number)UINT64_MAX && value == (uint64_t)value)
+        text_add_u64(text, (uint64_t)value);
+    else
+        text_printf(text, "%.21Lg", value);
+}
+
+static void add_number(struct text *text, profile_number value) {
+    text_add_char(text, ' ');
+    packed_digits(text, value);
+}
+
+static void write_samples(struct text *text, const struct profile_cell *cell) {
+    uint32_t expected_rank = 0;
+    for (uint32_t i = 0; i < cell->ranks; i++) {
+        struct profile_sample sample = profile_cell_sample(cell, i);
+        text_add_char(text, ' ');
+        if (sample.rank != expected_rank) {
+            text_add_u64(text, sample.rank);
+            text_add_char(text, ':');
+        }
+        packed_digits(text, sample.value);
+        expected_rank = sample.rank + 1;
+    }
+}
+
+void packed_write_cells(struct text *text, const struct profile *profile, uint32_t node) {
+    const struct profile_node *owner = &profile->nodes.items[node];
+    for (uint32_t i = 0; i < owner->cells.count; i++) {
+        const struct profile_cell *cell = &owner->cells.items[i];
+        bool listed = profile_cell_samples(cell) == cell->ranks;
+        packed_row(text, listed ? "v" : "s");
+        packed_integer(text, cell->metric);
+        if (listed) {
+            write_samples(text, cell);
+            continue;
+        }
+        packed_integer(text, cell->ranks);
+        add_number(text, cell->min);
+        packed_integer(text, cell->min_rank);
+        add_number(text, cell->max);
+        packed_integer(text, cell->max_rank);
+        add_number(text, cell->sum);
+        add_number(text, cell->deviation);
+    }
+}
+
+void packed_write_column(struct text *text, const struct profile_column *column) {
+    packed_row(text, "column");
+    packed_string(text, column->name);
+    packed_string(text, column->alias);
+    packed_string(text, column->unit);
+    packed_string(text, column->metric);
+    packed_integer(text, column->statistic);
+    packed_integer(text, column->type);
+    packed_integer(text, column->decimals);
+}
+
+void packed_write_global(struct text *text, const struct profile_global *global) {
+    packed_row(text, "global");
+    packed_string(text, global->name);
+    packed_string(text, global->value);
+    packed_integer(text, global->type);
+}
+
+static void write_ranks(struct text *text, const struct profile *profile, uint64_t first_id) {
+    for (uint32_t i = 0; i < profile->ranks.count; i++) {
+        const struct profile_rank *rank = &profile->ranks.items[i];
+        packed_row(text, "rank");
+        packed_integer(text, rank->rank);
+        packed_string(text, rank->host);
+        packed_integer(text, rank->run_ns);
+        if (rank->mpi_ns != PROFILE_UNMEASURED)
+            packed_integer(text, rank->mpi_ns);
+    }
+    for (uint32_t i = 0; i < profile->positions.count; i++) {
+        const struct profile_position *position = &profile->positions.items[i];
+        packed_row(text, "position");
+        packed_integer(text, position->rank);
+        packed_integer(text, position->thread);
+        packed_integer(text, position->node == PROFILE_ROOT ? 0 : first_id + position->node);
+        packed_integer(text, position->node_ns);
+        packed_integer(text, position->region_ns);
+        packed_string(text, position->state);
+    }
+    for (uint32_t i = 0; i < profile->pairs.count; i++) {
+        const struct profile_pair *pair = &profile->pairs.items[i];
+        packed_row(text, "pair");
+        packed_integer(text, pair->from);
+        packed_integer(text, pair->to);
+        packed_integer(text, pair->messages);
+        packed_integer(text, pair->bytes);
+    }
+}
+
+static void write_tables(struct text *text, const struct profile *profile) {
+    for (uint32_t node = PROFILE_TABLES;
+         (node = profile_walk(profile, PROFILE_TABLES, node)) != PROFILE_NONE;) {
+        const struct profile_node *row = &profile->nodes.items[node];
+        packed_row(text, "row");
+        packed_integer(text, row->depth);
+        packed_string(text, row->attribute);
+        packed_string(text, row->name);
+        packed_write_cells(text, profile, node);
+    }
+}
+
+void packed_write_run(struct text *text, const struct profile *profile, uint64_t first_id) {
+    packed_row(text, "run");
+    packed_integer(text, PROFILE_FORMAT);
+    packed_integer(text, profile->size);
+    packed_integer(text, profile->complete);
+    packed_integer(text, profile->part);
+    packed_integer(text, profile->each_rank);
+    packed_integer(text, profile->has_samples);
+    packed_integer(text, profile->run_id);
+    packed_integer(text, profile->started_ns);
+    packed_integer(text, profile->ended_ns);
+    packed_integer(text, profile->pair_block);
+    packed_string(text, profile->output);
+    for (uint32_t i = 0; i < profile->metrics.count; i++) {
+        packed_row(text, "metric");
+        packed_string(text, profile->metrics.items[i].name);
+        packed_string(text, profile->metrics.items[i].unit);
+    }
+    for (uint32_t i = 0; i < profile->columns.count; i++)
+        packed_write_column(text, &profile->columns.items[i]);
+    for (uint32_t i = 0; i < profile->warnings.count; i++) {
+        packed_row(text, "warning");
+        packed_integer(text, profile->warnings.items[i].first_rank);
+        packed_integer(text, profile->warnings.items[i].ranks);
+        packed_string(text, profile->warnings.items[i].text);
+    }
+    write_ranks(text, profile, first_id);
+    packed_write_cells(text, profile, PROFILE_ROOT);
+    write_tables(text, profile);
+}

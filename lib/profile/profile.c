@@ -1,0 +1,196 @@
+/* The trees: strings, metrics, nodes and cells. */
+#include "profile/profile.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static uint32_t fail(struct profile *profile) {
+    profile->failed = true;
+    return PROFILE_NONE;
+}
+
+static uint32_t append_node(struct profile *profile, uint32_t parent, const char *attribute,
+                            const char *name) {
+    struct profile_node *node = ARRAY_ADD(profile->nodes);
+    if (!node)
+        return fail(profile);
+    *node = (struct profile_node){.name = name,
+                                  .attribute = attribute,
+                                  .parent = parent,
+                                  .first_child = PROFILE_NONE,
+                                  .last_child = PROFILE_NONE,
+                                  .next_sibling = PROFILE_NONE};
+    return profile->nodes.count - 1;
+}
+
+struct profile *profile_new(void) {
+    struct profile *profile = calloc(1, sizeof *profile);
+    if (!profile)
+        return NULL;
+    profile->size = profile->pair_block = 1;
+    profile->complete = profile->native = profile->has_samples = true;
+    profile->output = "";
+    append_node(profile, PROFILE_NONE, "", "");
+    append_node(profile, PROFILE_NONE, "", "");
+    if (profile->failed) {
+        profile_free(profile);
+        return NULL;
+    }
+    return profile;
+}
+
+void profile_free(struct profile *profile) {
+    if (!profile)
+        return;
+    for (uint32_t i = 0; i < profile->nodes.count; i++) {
+        struct profile_node *node = &profile->nodes.items[i];
+        for (uint32_t j = 0; j < node->cells.count; j++)
+            free(node->cells.items[j].samples.items);
+        free(node->cells.items);
+    }
+    free(profile->metrics.items);
+    free(profile->nodes.items);
+    free(profile->columns.items);
+    free(profile->globals.items);
+    free(profile->ranks.items);
+    free(profile->positions.items);
+    free(profile->pairs.items);
+    free(profile->warnings.items);
+    free(profile->interned.items);
+    arena_free(&profile->strings);
+    map_free(&profile->string_index);
+    map_free(&profile->node_index);
+    map_free(&profile->metric_index);
+    map_free(&profile->global_index);
+    text_free(&profile->scratch);
+    free(profile);
+}
+
+const char *profile_string(struct profile *profile, const char *string) {
+    text_truncate(&profile->scratch, 0);
+    text_add_clean(&profile->scratch, string ? string : "");
+    const char *clean = text_string(&profile->scratch);
+    uint64_t key = hash_string(0, clean);
+    for (uint32_t cursor = 0, i;
+         (i = map_next(&profile->string_index, key, &cursor)) != MAP_NONE;) {
+        if (strcmp(profile->interned.items[i], clean) == 0)
+            return profile->interned.items[i];
+    }
+    const char *copy = profile->scratch.failed ? NULL : arena_copy(&profile->strings, clean);
+    const char **slot = copy ? ARRAY_ADD(profile->interned) : NULL;
+    if (slot)
+        *slot = copy;
+    if (!slot || !map_add(&profile->string_index, key, profile->interned.count - 1)) {
+        fail(profile);
+        return "";
+    }
+    return copy;
+}
+
+uint32_t profile_find_metric(const struct profile *profile, const char *name) {
+    uint64_t key = hash_string(0, name);
+    uint32_t cursor = 0, metric;
+    while ((metric = map_next(&profile->metric_index, key, &cursor)) != MAP_NONE &&
+           strcmp(profile->metrics.items[metric].name, name) != 0) {
+    }
+    return metric;
+}
+
+uint32_t profile_metric(struct profile *profile, const char *name, const char *unit) {
+    name = profile_string(profile, name);
+    uint32_t found = profile_find_metric(profile, name);
+    if (found != PROFILE_NONE)
+        return found;
+    struct profile_metric *metric = ARRAY_ADD(profile->metrics);
+    if (!metric)
+        return fail(profile);
+    *metric = (struct profile_metric){name, profile_string(profile, unit)};
+    found = profile->metrics.count - 1;
+    return map_add(&profile->metric_index, hash_string(0, name), found) ? found : fail(profile);
+}
+
+uint32_t profile_find_node(const struct profile *profile, uint32_t parent, const char *name) {
+    uint64_t key = hash_string(parent, name);
+    uint32_t cursor = 0, node;
+    while ((node = map_next(&profile->node_index, key, &cursor)) != MAP_NONE &&
+           (profile->nodes.items[node].parent != parent ||
+            strcmp(profile->nodes.items[node].name, name) != 0)) {
+    }
+    return node;
+}
+
+uint32_t profile_node(struct profile *profile, uint32_t parent, const char *attribute,
+                      const char *name) {
+    if (parent == PROFILE_NONE)
+        return PROFILE_NONE;
+    name = profile_string(profile, name);
+    uint32_t node = profile_find_node(profile, parent, name);
+    if (node != PROFILE_NONE)
+        return node;
+    node = append_node(profile, parent, profile_string(profile, attribute), name);
+    if (node == PROFILE_NONE)
+        return node;
+    struct profile_node *nodes = profile->nodes.items, *above = &nodes[parent];
+    nodes[node].depth = above->depth + 1;
+    if (above->first_child == PROFILE_NONE)
+        above->first_child = node;
+    else
+        nodes[above->last_child].next_sibling = node;
+    above->last_child = node;
+    return map_add(&profile->node_index, hash_string(parent, name), node) ? node : fail(profile);
+}
+
+uint32_t profile_table(struct profile *profile, const char *name) {
+    return profile_node(profile, PROFILE_TABLES, "", name);
+}
+
+uint32_t profile_walk(const struct profile *profile, uint32_t top, uint32_t node) {
+    const struct profile_node *nodes = profile->nodes.items;
+    if (nodes[node].first_child != PROFILE_NONE)
+        return nodes[node].first_child;
+    while (node != top && nodes[node].next_sibling == PROFILE_NONE)
+        node = nodes[node].parent;
+    return node == top ? PROFILE_NONE : nodes[node].next_sibling;
+}
+
+bool profile_is_mpi(const struct profile *profile, uint32_t node) {
+    return strcmp(profile->nodes.items[node].attribute, ATTRIBUTE_MPI) == 0;
+}
+
+const struct profile_cell *profile_find_cell(const struct profile *profile, uint32_t node,
+                                             uint32_t metric) {
+    if (node == PROFILE_NONE)
+        return NULL;
+    const struct profile_node *owner = &profile->nodes.items[node];
+    for (uint32_t i = 0; i < owner->cells.count; i++) {
+        if (owner->cells.items[i].metric == metric)
+            return &owner->cells.items[i];
+    }
+    return NULL;
+}
+
+struct profile_cell *profile_cell(struct profile *profile, uint32_t node, uint32_t metric) {
+    if (node == PROFILE_NONE || metric == PROFILE_NONE)
+        return NULL;
+    struct profile_cell *cell = (struct profile_cell *)profile_find_cell(profile, node, metric);
+    if (cell)
+        return cell;
+    cell = ARRAY_ADD(profile->nodes.items[node].cells);
+    if (!cell) {
+        fail(profile);
+        return NULL;
+    }
+    cell->metric = metric;
+    cell->min_rank = cell->max_rank = PROFILE_NONE;
+    return cell;
+}
+
+/* A cell of one rank needs no list: its minimum is the sample. */
+uint32_t profile_cell_samples(const struct profile_cell *cell) {
+    return cell->ranks == 1 && cell->min_rank != PROFILE_NONE ? 1 : cell->samples.count;
+}
+
+struct profile_sample profile_cell_sample(const struct profile_cell *cell, uint32_t index) {
+    return cell->samples.count ? cell->samples.items[index]
+                               : (struct profile_sample){cell->min, cell->min_rank};
+}
