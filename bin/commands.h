@@ -1,0 +1,15 @@
+/* The subcommands. Each gets its own name as argv[0], and returns the exit status. */
+#pragma once
+
+#include "base/compiler.h"
+
+enum { EXIT_DONE, EXIT_BAD_DATA, EXIT_USAGE };
+
+int command_report(int argc, char **argv);
+int command_recover(int argc, char **argv);
+
+/* Prints the message and where to find help, and returns EXIT_USAGE. */
+int command_misused(const char *command, const char *format, ...) PRINTF_LIKE(2, 3);
+/* The same for the ':' or '?' that getopt_long has just returned. Its short options must start
+ * with ':', so that it prints nothing itself. */
+int command_bad_option(char **argv, int result);

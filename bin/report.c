@@ -1,0 +1,248 @@
+#include "commands.h"
+
+#include "base/nearest.h"
+#include "record/runs.h"
+#include "report/extras.h"
+#include "report/render.h"
+
+#include <ctype.h>
+#include <getopt.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+static const char usage[] =
+    "Usage: ranktap report [OPTION]... FILE|FOLDER...\n"
+    "Summarises a profile, or compares several. For a job that died or is still running, name\n"
+    "its output: the report comes from its journals.\n"
+    "\n"
+    "  --all                show every row, whole names, the metrics and the metadata\n"
+    "  --depth=N            show N levels of the region tree\n"
+    "  --min-share=PERCENT  leave out rows with less of the time\n"
+    "  --sort=KEY           visit, time, self, max, imbalance, calls, bytes or name\n"
+    "  --rank=N             show one rank's values\n"
+    "  --metric=NAME        add columns for any metric; may be repeated\n"
+    "  --format=FORMAT      text (the default), json or csv\n"
+    "  --table=TABLE        for csv: regions (the default), mpi, ranks or matrix\n"
+    "  --journals=DIR       look for journals in DIR too\n"
+    "  -h, --help           print this help\n";
+
+struct report {
+    struct render_options options;
+    const struct renderer *renderer;
+    uint32_t rank;
+    const char *journal_folder;
+    bool has_table;
+
+    int status;
+    uint32_t count; /* Runs reported so far. */
+    struct ensemble ensemble;
+    /* The first run is kept until it is known whether it stays alone. */
+    struct profile *first_profile;
+    struct summary first_summary;
+    struct render_run first;
+};
+
+static void note_error(void *context, const char *message) {
+    struct report *report = context;
+    message_print("%s", message);
+    report->status = EXIT_BAD_DATA;
+}
+
+static void note_run_error(struct report *report, const char *name, const struct error *error) {
+    message_print("%s: %s", name, error->text);
+    report->status = EXIT_BAD_DATA;
+}
+
+static void check_memory(struct report *report, bool done) {
+    if (!done)
+        note_error(report, "out of memory; the report is incomplete");
+}
+
+static void add_to_ensemble(struct report *report, const struct render_run *run) {
+    if (report->renderer->end)
+        check_memory(report,
+                     ensemble_add(&report->ensemble, run->name, run->running, run->summary,
+                                  report->options.metrics.items, report->options.metrics.count));
+}
+
+static void release_first(struct report *report) {
+    summary_free(&report->first_summary);
+    profile_free(report->first_profile);
+    report->first_profile = NULL;
+}
+
+static void visit_run(void *context, struct run *run) {
+    struct report *report = context;
+    struct summary summary;
+    struct error error;
+    if (!summary_build(&summary, run->profile, report->rank, &error)) {
+        note_run_error(report, run->name, &error);
+        return;
+    }
+    for (uint32_t i = 0; i < report->options.metrics.count; i++) {
+        if (!extra_check(run->profile, report->options.metrics.items[i], &error))
+            note_run_error(report, run->name, &error);
+    }
+    struct render_run shown = {run->name, run->assembled, run->running, &summary};
+    if (!report->renderer->lone_run_only)
+        check_memory(report,
+                     report->renderer->run(stdout, &shown, report->count, &report->options));
+    if (report->count++ == 0) {
+        report->first_profile = run->profile;
+        report->first_summary = summary;
+        report->first = (struct render_run){profile_string(run->profile, run->name), run->assembled,
+                                            run->running, &report->first_summary};
+        run->profile = NULL;
+        return;
+    }
+    if (report->first_profile)
+        add_to_ensemble(report, &report->first);
+    release_first(report);
+    add_to_ensemble(report, &shown);
+    summary_free(&summary);
+}
+
+static void finish(struct report *report) {
+    const struct renderer *renderer = report->renderer;
+    if (report->first_profile && renderer->lone_run_only)
+        check_memory(report, renderer->run(stdout, &report->first, 0, &report->options));
+    release_first(report);
+    struct summary across = {0};
+    bool several = report->ensemble.runs.count > 1;
+    if (several && !summary_view(&across, report->ensemble.regions, PROFILE_NONE))
+        check_memory(report, several = false);
+    if (renderer->end)
+        check_memory(report, renderer->end(stdout, several ? &report->ensemble : NULL,
+                                           several ? &across : NULL, &report->options));
+    summary_free(&across);
+    ensemble_free(&report->ensemble);
+}
+
+/* The index of `word` among `names`, or -1 after a message. */
+static int choose(const char *option, const char *word, const char *const *names, int count) {
+    struct nearest nearest = {.typed = word};
+    for (int i = 0; i < count; i++) {
+        if (strcasecmp(word, names[i]) == 0)
+            return i;
+        nearest_offer(&nearest, names[i]);
+    }
+    command_misused("report", "--%s has no '%s' (the nearest is '%s')", option, word, nearest.best);
+    return -1;
+}
+
+static bool read_whole(const char *option, const char *word, uint32_t least, uint32_t *value) {
+    char *end;
+    unsigned long long number = strtoull(word, &end, 10);
+    *value = (uint32_t)number;
+    if (isdigit((unsigned char)*word) && !*end && number >= least && number < UINT32_MAX)
+        return true;
+    command_misused("report", "--%s needs a whole number from %u, not '%s'", option, least, word);
+    return false;
+}
+
+static bool read_share(const char *word, double *share) {
+    char *end;
+    *share = strtod(word, &end) / 100;
+    if (end != word && (!*end || strcmp(end, "%") == 0) && *share >= 0 && *share <= 1)
+        return true;
+    command_misused("report", "--min-share needs a percentage from 0 to 100, not '%s'", word);
+    return false;
+}
+
+static bool read_format(struct report *report, const char *word) {
+    const struct renderer *const renderers[] = {&render_text, &render_json, &render_csv};
+    const char *names[COUNT_OF(renderers)];
+    for (size_t i = 0; i < COUNT_OF(renderers); i++)
+        names[i] = renderers[i]->name;
+    int choice = choose("format", word, names, COUNT_OF(renderers));
+    if (choice >= 0)
+        report->renderer = renderers[choice];
+    return choice >= 0;
+}
+
+static bool read_option(struct report *report, int letter, char **argv) {
+    struct render_options *options = &report->options;
+    int choice;
+    switch (letter) {
+    case 'a':
+        options->all = true;
+        return true;
+    case 'd':
+        return read_whole("depth", optarg, 1, &options->outline.depth);
+    case 'p':
+        return read_share(optarg, &options->outline.min_share);
+    case 's':
+        choice = choose("sort", optarg, outline_sort_names, SORT_KINDS);
+        options->outline.sort = (enum outline_sort)choice;
+        options->sorted = true;
+        return choice >= 0;
+    case 'r':
+        return read_whole("rank", optarg, 0, &report->rank);
+    case 'm':
+        options->metrics.items[options->metrics.count++] = optarg;
+        return true;
+    case 'f':
+        return read_format(report, optarg);
+    case 't':
+        choice = choose("table", optarg, render_table_names, CSV_TABLES);
+        options->table = (enum render_table)choice;
+        report->has_table = true;
+        return choice >= 0;
+    case 'j':
+        report->journal_folder = optarg;
+        return true;
+    default:
+        command_bad_option(argv, letter);
+        return false;
+    }
+}
+
+static int run_report(struct report *report, int argc, char **argv) {
+    static const struct option options[] = {
+        {"all", no_argument, NULL, 'a'},
+        {"depth", required_argument, NULL, 'd'},
+        {"min-share", required_argument, NULL, 'p'},
+        {"sort", required_argument, NULL, 's'},
+        {"rank", required_argument, NULL, 'r'},
+        {"metric", required_argument, NULL, 'm'},
+        {"format", required_argument, NULL, 'f'},
+        {"table", required_argument, NULL, 't'},
+        {"journals", required_argument, NULL, 'j'},
+        {"help", no_argument, NULL, 'h'},
+        {0},
+    };
+    for (int letter; (letter = getopt_long(argc, argv, ":h", options, NULL)) != -1;) {
+        if (letter == 'h') {
+            fputs(usage, stdout);
+            return EXIT_DONE;
+        }
+        if (!read_option(report, letter, argv))
+            return EXIT_USAGE;
+    }
+    if (optind == argc)
+        return command_misused("report", "name a profile or a folder");
+    if (report->has_table && report->renderer != &render_csv)
+        return command_misused("report", "--table needs --format=csv");
+    if (report->renderer->begin)
+        report->renderer->begin(stdout, &report->options);
+    runs_visit(argv + optind, (size_t)(argc - optind),
+               &(struct run_visitor){visit_run, note_error, report, report->journal_folder});
+    finish(report);
+    return report->status;
+}
+
+int command_report(int argc, char **argv) {
+    const char *no_color = getenv("NO_COLOR");
+    struct report report = {
+        .options = {.color = isatty(STDOUT_FILENO) && !(no_color && *no_color),
+                    .metrics.items = calloc((size_t)argc, sizeof(const char *))},
+        .renderer = &render_text,
+        .rank = PROFILE_NONE,
+    };
+    check_memory(&report, report.options.metrics.items);
+    int status = report.status ? report.status : run_report(&report, argc, argv);
+    free(report.options.metrics.items);
+    return status;
+}

@@ -1,0 +1,277 @@
+#include "report/caliper_text.h"
+
+#include "profile/cali.h"
+#include "report/outline.h"
+#include "report/table.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { DEFAULT_NAME_WIDTH = 48, SHORTEST_NAME = 8 };
+
+static struct table begin_table(const struct caliper_text_options *options) {
+    return (struct table){.caliper = true,
+                          .name_width = options->max_column_width ? options->max_column_width
+                                                                  : DEFAULT_NAME_WIDTH};
+}
+
+static void add_columns(struct table *table, const char *const *headings, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        table_column(table, TABLE_RIGHT, headings[i]);
+}
+
+static void add_number(struct table *table, int decimals, profile_number value) {
+    struct text *cell = table_cell(table);
+    if (!isfinite(value))
+        return;
+    locale_t previous = uselocale(text_locale());
+    text_printf(cell, "%.*Lf", decimals, value);
+    uselocale(previous);
+}
+
+static void add_count(struct table *table, profile_number count) { add_number(table, 0, count); }
+
+static void add_seconds(struct table *table, profile_number ns) { add_number(table, 6, ns / 1e9L); }
+
+static void add_percent(struct table *table, profile_number part, profile_number whole) {
+    add_number(table, 6, whole > 0 ? 100 * part / whole : 0);
+}
+
+/* As in Caliper, these statistics cover only the ranks that entered the node. */
+static struct spread spread_at(const struct profile *profile, uint32_t node, const char *metric) {
+    return spread_of_cell(profile_find_cell(profile, node, profile_find_metric(profile, metric)),
+                          PROFILE_NONE);
+}
+
+static profile_number children_ns(const struct profile *profile, uint32_t parent) {
+    profile_number sum = 0;
+    for (uint32_t node = profile->nodes.items[parent].first_child; node != PROFILE_NONE;
+         node = profile->nodes.items[node].next_sibling)
+        sum += spread_or_zero(spread_at(profile, node, METRIC_TIME).sum);
+    return sum;
+}
+
+static void add_metadata(const struct profile *profile, const struct caliper_text_options *options,
+                         struct text *text) {
+    if (!options->metadata)
+        return;
+    struct table table = {.caliper = true, .headless = true};
+    table_column(&table, TABLE_LEFT, "");
+    table_column(&table, TABLE_LEFT, "");
+    table_column(&table, TABLE_LEFT, "");
+    for (uint32_t i = 0; i < profile->globals.count; i++) {
+        text_add_printable(table_cell(&table), profile->globals.items[i].name);
+        text_add(table_cell(&table), ":");
+        text_add_printable(table_cell(&table), profile->globals.items[i].value);
+    }
+    table_finish(&table, text);
+}
+
+static void build_outline(struct outline *outline, const struct profile *profile, uint32_t top,
+                          bool by_time, struct text *text) {
+    struct summary summary;
+    *outline = (struct outline){0};
+    if (!summary_view(&summary, profile, PROFILE_NONE)) {
+        text->failed = true;
+        return;
+    }
+    struct outline_options order = {.sort = by_time ? SORT_TIME : SORT_VISIT};
+    text->failed |= !outline_build(outline, &summary, top, &order);
+    summary_free(&summary);
+}
+
+static bool shows_inclusive(const struct caliper_text_options *options) {
+    return options->inclusive || !options->exclusive;
+}
+
+static void add_tree_headings(struct table *table, const struct profile *profile,
+                              const struct caliper_text_options *options) {
+    static const char *const one_rank[] = {"Time (E)", "Time (I)", "Time % (E)", "Time % (I)"};
+    static const char *const inclusive[] = {"Min time/rank", "Avg time/rank", "Max time/rank",
+                                            "Time %"};
+    static const char *const exclusive[] = {"Min time/rank (E)", "Avg time/rank (E)",
+                                            "Max time/rank (E)", "Time % (E)"};
+    table_column(table, TABLE_NAMES, "Path");
+    if (options->one_rank)
+        add_columns(table, one_rank, COUNT_OF(one_rank));
+    if (!options->one_rank && shows_inclusive(options))
+        add_columns(table, inclusive, COUNT_OF(inclusive));
+    if (!options->one_rank && options->exclusive)
+        add_columns(table, exclusive, COUNT_OF(exclusive));
+    for (uint32_t i = 0; i < profile->columns.count; i++) {
+        const struct profile_column *column = &profile->columns.items[i];
+        table_column(table, TABLE_RIGHT, *column->alias ? column->alias : column->name);
+    }
+}
+
+static void add_across_ranks(struct table *table, struct spread time, profile_number total_ns) {
+    add_seconds(table, time.min);
+    add_seconds(table, time.avg);
+    add_seconds(table, time.max);
+    add_percent(table, time.sum, total_ns);
+}
+
+static void add_tree_row(struct table *table, const struct profile *profile, uint32_t node,
+                         profile_number total_ns, const struct caliper_text_options *options) {
+    const struct profile_node *at = &profile->nodes.items[node];
+    size_t indent = 2 * (size_t)(at->depth - 1);
+    size_t widest = table->name_width > SHORTEST_NAME ? table->name_width - SHORTEST_NAME : 0;
+    table_add_spaces(table_cell(table), indent < widest ? indent : widest);
+    text_add_printable(&table->cells, at->name);
+
+    struct spread time = spread_at(profile, node, METRIC_TIME);
+    struct spread self = spread_at(profile, node, METRIC_SELF);
+    if (options->one_rank) {
+        add_seconds(table, self.sum);
+        add_seconds(table, time.sum);
+        add_percent(table, self.sum, total_ns);
+        add_percent(table, time.sum, total_ns);
+    }
+    if (!options->one_rank && shows_inclusive(options))
+        add_across_ranks(table, time, total_ns);
+    if (!options->one_rank && options->exclusive)
+        add_across_ranks(table, self, total_ns);
+    for (uint32_t i = 0; i < profile->columns.count; i++) {
+        const struct profile_column *column = &profile->columns.items[i];
+        profile_number value;
+        bool known = cali_column_value(profile, node, column,
+                                       profile_find_metric(profile, column->metric), &value);
+        add_number(table, column->type == PROFILE_DOUBLE ? 6 : 0, known ? value : NAN);
+    }
+}
+
+void caliper_text_tree(const struct profile *profile, const struct caliper_text_options *options,
+                       struct text *text) {
+    add_metadata(profile, options, text);
+    struct outline outline;
+    build_outline(&outline, profile, PROFILE_ROOT, options->order_by_time, text);
+    struct table table = begin_table(options);
+    add_tree_headings(&table, profile, options);
+    profile_number total_ns = children_ns(profile, PROFILE_ROOT);
+    for (uint32_t i = 0; i < outline.nodes.count; i++)
+        add_tree_row(&table, profile, outline.nodes.items[i], total_ns, options);
+    table_finish(&table, text);
+    outline_free(&outline);
+}
+
+void caliper_text_mpi(const struct profile *profile, const struct caliper_text_options *options,
+                      struct text *text) {
+    static const char *const headings[] = {"Count (min)", "Count (max)", "Time (min)",
+                                           "Time (max)",  "Time (avg)",  "Time %"};
+    add_metadata(profile, options, text);
+    uint32_t functions = profile_find_node(profile, PROFILE_TABLES, TABLE_FUNCTIONS);
+    if (functions == PROFILE_NONE)
+        return;
+    struct outline outline;
+    build_outline(&outline, profile, functions, true, text);
+    /* Percentages are of all recorded time, in MPI or not. */
+    profile_number total_ns =
+        fmaxl(spread_at(profile, PROFILE_ROOT, METRIC_TIME).sum, children_ns(profile, functions));
+    struct table table = begin_table(options);
+    table_column(&table, TABLE_NAMES, "Function");
+    add_columns(&table, headings, COUNT_OF(headings));
+    for (uint32_t i = 0; i < outline.nodes.count; i++) {
+        uint32_t node = outline.nodes.items[i];
+        struct spread calls = spread_at(profile, node, METRIC_CALLS);
+        struct spread time = spread_at(profile, node, METRIC_TIME);
+        text_add_printable(table_cell(&table), profile->nodes.items[node].name);
+        add_count(&table, calls.min);
+        add_count(&table, calls.max);
+        add_seconds(&table, time.min);
+        add_seconds(&table, time.max);
+        add_seconds(&table, time.avg);
+        add_percent(&table, time.sum, total_ns);
+    }
+    table_finish(&table, text);
+    outline_free(&outline);
+}
+
+static profile_number average_rate(const struct profile *profile, uint32_t node) {
+    struct spread rate = spread_at(profile, node, "loop.rate");
+    profile_number ns = spread_at(profile, node, "loop.time").sum;
+    if (rate.ranks)
+        return rate.avg;
+    return ns > 0 ? 1e9L * spread_at(profile, node, "loop.iterations").sum / ns : 0;
+}
+
+static void add_progress(struct table *table, const struct profile *profile, uint32_t node) {
+    text_add_printable(table_cell(table), profile->nodes.items[node].name);
+    add_count(table, spread_at(profile, node, "loop.iterations").max);
+    add_seconds(table, spread_at(profile, node, "loop.time").max);
+}
+
+static void add_loop_summary(const struct profile *profile, uint32_t loops,
+                             const struct caliper_text_options *options, struct text *text) {
+    static const char *const headings[] = {"Iterations", "Time (s)", "Iter/s (min)", "Iter/s (max)",
+                                           "Iter/s (avg)"};
+    const struct profile_node *nodes = profile->nodes.items;
+    struct table table = begin_table(options);
+    table_column(&table, TABLE_NAMES, "Loop");
+    add_columns(&table, headings, COUNT_OF(headings));
+    for (uint32_t loop = nodes[loops].first_child; loop != PROFILE_NONE;
+         loop = nodes[loop].next_sibling) {
+        profile_number average = average_rate(profile, loop), slowest = average, fastest = average;
+        for (uint32_t block = nodes[loop].first_child; block != PROFILE_NONE;
+             block = nodes[block].next_sibling) {
+            slowest = fminl(slowest, spread_at(profile, block, "loop.rate").min);
+            fastest = fmaxl(fastest, spread_at(profile, block, "loop.rate").max);
+        }
+        add_progress(&table, profile, loop);
+        add_number(&table, 6, slowest);
+        add_number(&table, 6, fastest);
+        add_number(&table, 6, average);
+    }
+    text_add(text, "\nLoop summary:\n------------\n\n");
+    table_finish(&table, text);
+}
+
+struct block {
+    long long first_iteration;
+    uint32_t node;
+};
+
+static int compare_blocks(const void *left, const void *right) {
+    return COMPARE(((const struct block *)left)->first_iteration,
+                   ((const struct block *)right)->first_iteration);
+}
+
+static void add_loop_blocks(const struct profile *profile, uint32_t loop,
+                            const struct caliper_text_options *options, struct text *text) {
+    static const char *const headings[] = {"Block", "Iterations", "Time (s)", "Iter/s"};
+    const struct profile_node *nodes = profile->nodes.items;
+    /* Ranks that cut the loop differently leave their blocks out of order. */
+    ARRAY(struct block) blocks = {0};
+    for (uint32_t node = nodes[loop].first_child; node != PROFILE_NONE;
+         node = nodes[node].next_sibling) {
+        struct block *block = ARRAY_ADD(blocks);
+        if (block)
+            *block = (struct block){strtoll(nodes[node].name, NULL, 10), node};
+        text->failed |= !block;
+    }
+    ARRAY_SORT(blocks, compare_blocks);
+    struct table table = begin_table(options);
+    add_columns(&table, headings, COUNT_OF(headings));
+    for (uint32_t i = 0; i < blocks.count; i++) {
+        add_progress(&table, profile, blocks.items[i].node);
+        add_number(&table, 6, average_rate(profile, blocks.items[i].node));
+    }
+    text_add(text, "\nIteration summary (");
+    text_add_printable(text, nodes[loop].name);
+    text_add(text, "):\n-----------------\n\n");
+    table_finish(&table, text);
+    free(blocks.items);
+}
+
+void caliper_text_loops(const struct profile *profile, const struct caliper_text_options *options,
+                        struct text *text) {
+    add_metadata(profile, options, text);
+    uint32_t loops = profile_find_node(profile, PROFILE_TABLES, TABLE_TIMESERIES);
+    if (loops == PROFILE_NONE)
+        return;
+    if (options->summary)
+        add_loop_summary(profile, loops, options, text);
+    for (uint32_t loop = profile->nodes.items[loops].first_child;
+         options->timeseries && loop != PROFILE_NONE;
+         loop = profile->nodes.items[loop].next_sibling)
+        add_loop_blocks(profile, loop, options, text);
+}

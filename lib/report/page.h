@@ -1,0 +1,33 @@
+/* The sections of the text report, each added to a page. */
+#pragma once
+
+#include "report/render.h"
+#include "report/table.h"
+
+enum { PAGE_WIDTH = 100 };
+
+struct page {
+    const struct render_options *options;
+    struct text text;
+    struct text cuts; /* What was left out, for the last line. */
+};
+
+/* A table that fits the page, unless the user asked for everything. */
+struct table page_table(const struct page *page);
+/* Adds the table after an empty line, and frees it. */
+void page_add_table(struct page *page, struct table *table);
+/* Adds printable text as a paragraph, broken at spaces, and empties `paragraph`. */
+void page_add_paragraph(struct page *page, struct text *paragraph);
+/* Notes that `count` things were left out. */
+void page_note_cut(struct page *page, uint64_t count, const char *noun);
+/* Adds the notes, writes the page and frees it. False if memory ran out. */
+bool page_finish(struct page *page, FILE *out);
+
+void page_add_heading(struct page *page, const struct render_run *run);
+void page_add_standing(struct page *page, const struct render_run *run);
+void page_add_overview(struct page *page, const struct summary *summary);
+void page_add_warnings(struct page *page, const struct profile *profile);
+/* With `across_runs`, the summary's ranks are the runs of an ensemble. */
+void page_add_regions(struct page *page, const struct summary *summary, bool across_runs);
+void page_add_functions(struct page *page, const struct summary *summary);
+void page_add_messages(struct page *page, const struct summary *summary);

@@ -1,0 +1,18 @@
+/* The path of each row of an outline, built up row by row: deep trees cost one name a row. */
+#pragma once
+
+#include "profile/profile.h"
+
+/* Start from {0}. */
+struct trail {
+    struct text text;
+    ARRAY(size_t) starts; /* Where each level begins in the text. */
+};
+
+/* Cuts the text back to the parent of a row at `depth` (from 1), adds `separator` unless that is
+ * the root, and returns the text for the caller to add the row's name to. */
+struct text *trail_step(struct trail *trail, uint32_t depth, const char *separator);
+void trail_free(struct trail *trail);
+
+/* The nodes from the root's child down to `node`: depth of them. The caller frees the array. */
+uint32_t *trail_nodes(const struct profile *profile, uint32_t node);
