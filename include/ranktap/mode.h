@@ -33,14 +33,15 @@ struct ranktap_option {
 /* What the profile keeps of the values added to a metric, for each node and rank. The rule that
  * merges threads follows from it. Each makes a metric named NAME plus the suffix shown. */
 enum ranktap_keep {
-    RANKTAP_KEEP_SUM = 1,     /* (none) */
-    RANKTAP_KEEP_COUNT = 2,   /* .count */
-    RANKTAP_KEEP_MIN = 4,     /* .min */
-    RANKTAP_KEEP_MAX = 8,     /* .max */
-    RANKTAP_KEEP_MEAN = 16,   /* .mean */
-    RANKTAP_KEEP_SIZES = 32,  /* .size.K: how many values had K significant bits */
-    RANKTAP_KEEP_PEERS = 64,  /* .peers: distinct peers, here and beneath */
-    RANKTAP_KEEP_MATRIX = 128 /* The run's rank-to-rank matrix. */
+    RANKTAP_KEEP_SUM = 1,      /* (none) */
+    RANKTAP_KEEP_COUNT = 2,    /* .count */
+    RANKTAP_KEEP_MIN = 4,      /* .min */
+    RANKTAP_KEEP_MAX = 8,      /* .max */
+    RANKTAP_KEEP_MEAN = 16,    /* .mean */
+    RANKTAP_KEEP_SIZES = 32,   /* .size.K: how many values had K significant bits */
+    RANKTAP_KEEP_PEERS = 64,   /* .peers: distinct peers, here and beneath */
+    RANKTAP_KEEP_MATRIX = 128, /* The run's rank-to-rank matrix. */
+    RANKTAP_KEEP_HIDDEN = 256  /* The values of a frame that a filter hides go to its parent. */
 };
 
 /* Values with this unit are clock ticks, which the host turns into nanoseconds. */
@@ -155,7 +156,7 @@ struct ranktap_mode {
      * warning, if it cannot work. `host` stays valid. */
     bool (*open)(const struct ranktap_host *host, struct ranktap_channel *channel, void **state);
     void (*thread_start)(struct ranktap_scope *scope);
-    /* When the thread ends, or, from the closing thread, before close. */
+    /* On its own thread, when that ends or next records after the channel has ended. */
     void (*thread_stop)(struct ranktap_scope *scope);
     void (*read)(struct ranktap_scope *scope, uint64_t *counters);
     void (*enter)(struct ranktap_scope *scope, const struct ranktap_frame *frame);
@@ -166,6 +167,7 @@ struct ranktap_mode {
                       bool begins);
     /* Before each output. Recording may go on afterwards. */
     void (*flush)(void *state, struct ranktap_channel *channel);
+    /* After the last thread_stop; not at all if an idle thread outlives the process. */
     void (*close)(void *state);
 };
 

@@ -67,10 +67,10 @@ bool file_write_all(int descriptor, const void *bytes, size_t length) {
     return true;
 }
 
-/* Failures are left for the open that follows to report. */
-static void make_parents(const char *path) {
+void file_make_parents(const char *path) {
     char folder[PATH_MAX];
-    snprintf(folder, sizeof folder, "%s", path);
+    if (!memccpy(folder, path, '\0', sizeof folder))
+        return;
     for (char *slash = folder; *slash && (slash = strchr(slash + 1, '/'));) {
         *slash = '\0';
         mkdir(folder, 0777);
@@ -92,7 +92,7 @@ static bool write_and_close(int descriptor, const struct text *content, struct e
 }
 
 bool file_append(const char *path, const struct text *content, struct error *error) {
-    make_parents(path);
+    file_make_parents(path);
     return write_and_close(open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666), content,
                            error);
 }
@@ -108,7 +108,7 @@ static bool write_temporary(const char *path, const struct text *content, bool k
     char resolved[PATH_MAX], temporary[PATH_MAX + 64];
     if (realpath(path, resolved))
         path = resolved;
-    make_parents(path);
+    file_make_parents(path);
     int folder_length = (int)(basename(path) - path);
     snprintf(temporary, sizeof temporary, "%.*s.ranktap-%d-%" PRIx64 ".tmp", folder_length, path,
              (int)getpid(), clock_monotonic_ns());

@@ -1,0 +1,141 @@
+#include "base/filter.h"
+
+#include "base/words.h"
+
+#include <regex.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+enum { REGEX_LIMIT = 256, REPEAT_LIMIT = 1000 };
+
+enum rule_kind { EXACT, PREFIX, REGEX, RULE_KINDS };
+static const char *const kind_names[RULE_KINDS] = {"match", "startswith", "regex"};
+
+struct filter_rule {
+    enum rule_kind kind;
+    char *text;
+    regex_t regex;
+};
+
+/* regcomp expands repeats, so stacked ones take gigabytes, and back-references take forever. */
+static bool is_affordable(const char *pattern) {
+    unsigned long copies = 1;
+    for (const char *at = pattern; *at && copies <= REPEAT_LIMIT; at++) {
+        if (at[0] == '\\' && at[1] >= '1' && at[1] <= '9')
+            return false;
+        if (at > pattern && strchr("*+?{", *at) && strchr("*+?})", at[-1]))
+            copies *= 2;
+        if (*at == '{' || *at == ',') {
+            unsigned long count = strtoul(at + 1, NULL, 10);
+            copies *= count > REPEAT_LIMIT ? REPEAT_LIMIT + 1 : count + 1;
+        }
+    }
+    return copies <= REPEAT_LIMIT && strlen(pattern) <= REGEX_LIMIT;
+}
+
+static bool add_rule(struct filter *filter, enum rule_kind kind, const char *text,
+                     struct error *error) {
+    if (kind == REGEX && !is_affordable(text))
+        return error_set(error, "the regular expression '%.60s' is too long or complex", text);
+    struct filter_rule *rule = ARRAY_ADD(filter->rules);
+    if (!rule || !(rule->text = strdup(text)))
+        return error_set(error, "out of memory");
+    int status = kind != REGEX ? 0
+                               : regcomp(&rule->regex, text,
+                                         REG_EXTENDED | (filter->any_case ? REG_ICASE : 0));
+    if (status == 0) {
+        rule->kind = kind;
+        return true;
+    }
+    char reason[128];
+    regerror(status, &rule->regex, reason, sizeof reason);
+    return error_set(error, "'%s' is not a regular expression: %s", text, reason);
+}
+
+/* Names in a list may hold spaces: the quotes around a whole list are gone by now. */
+static const char *read_name(const char *at, struct text *name) {
+    text_truncate(name, 0);
+    at = words_skip_space(at);
+    while ((at = words_read(at, name))) {
+        const char *next = words_skip_space(at);
+        if (!*next || strchr(",()", *next))
+            return next;
+        next += *next == '=';
+        text_add_bytes(name, at, (size_t)(next - at));
+        at = next;
+    }
+    return NULL;
+}
+
+static bool parse_rules(struct filter *filter, const char *at, struct text *name,
+                        struct error *error) {
+    enum rule_kind kind = EXACT;
+    for (bool inside = false;; at++) {
+        if (!(at = read_name(at, name)))
+            return error_set(error, "a quote is never closed");
+        if (*at == '(') {
+            for (kind = 0;
+                 kind < RULE_KINDS && strcasecmp(text_string(name), kind_names[kind]) != 0;)
+                kind++;
+            if (inside || kind == RULE_KINDS)
+                return error_set(error,
+                                 "'%s(' is not match(, startswith( or regex(; quote a name "
+                                 "that holds parentheses",
+                                 text_string(name));
+            inside = true;
+            continue;
+        }
+        if (name->length && !add_rule(filter, kind, text_string(name), error))
+            return false;
+        if (*at == ')' && !inside)
+            return error_set(error, "a ')' closes nothing");
+        if (*at == ')') {
+            inside = false;
+            kind = EXACT;
+        }
+        if (!*at)
+            return !inside || error_set(error, "a '(' is never closed");
+    }
+}
+
+bool filter_parse(struct filter *filter, const char *text, struct error *error) {
+    struct text name = {0};
+    bool parsed = parse_rules(filter, text, &name, error);
+    text_free(&name);
+    if (!parsed)
+        filter_free(filter);
+    return parsed;
+}
+
+static bool rule_matches(const struct filter_rule *rule, const char *name, bool any_case) {
+    if (rule->kind == REGEX) {
+        regmatch_t match;
+        return regexec(&rule->regex, name, 1, &match, 0) == 0 && match.rm_so == 0 &&
+               !name[match.rm_eo];
+    }
+    size_t length = strlen(rule->text) + (rule->kind == EXACT);
+    return (any_case ? strncasecmp : strncmp)(name, rule->text, length) == 0;
+}
+
+bool filter_matches(const struct filter *filter, const char *name) {
+    for (uint32_t i = 0; i < filter->rules.count; i++) {
+        if (rule_matches(&filter->rules.items[i], name, filter->any_case))
+            return true;
+    }
+    return false;
+}
+
+const char *filter_exact_name(const struct filter *filter, uint32_t rule) {
+    return filter->rules.items[rule].kind == EXACT ? filter->rules.items[rule].text : NULL;
+}
+
+void filter_free(struct filter *filter) {
+    for (uint32_t i = 0; i < filter->rules.count; i++) {
+        if (filter->rules.items[i].kind == REGEX)
+            regfree(&filter->rules.items[i].regex);
+        free(filter->rules.items[i].text);
+    }
+    free(filter->rules.items);
+    *filter = (struct filter){.any_case = filter->any_case};
+}

@@ -1,0 +1,33 @@
+#include "base/words.h"
+
+#include <string.h>
+
+#define SPACE " \t\n\v\f\r"
+
+const char *words_skip_space(const char *at) { return at + strspn(at, SPACE); }
+
+const char *words_read(const char *at, struct text *word) {
+    bool quoted = false;
+    for (; *at && (quoted || !strchr(",=()" SPACE, *at)); at++) {
+        if (*at == '"')
+            quoted = !quoted;
+        else
+            text_add_char(word, *(*at == '\\' && at[1] ? ++at : at));
+    }
+    return quoted ? NULL : at;
+}
+
+const char *words_find_close(const char *at) {
+    bool quoted = false;
+    for (size_t depth = 1; *at; at++) {
+        if (*at == '\\' && at[1])
+            at++;
+        else if (*at == '"')
+            quoted = !quoted;
+        else if (!quoted && *at == '(')
+            depth++;
+        else if (!quoted && *at == ')' && --depth == 0)
+            return at;
+    }
+    return NULL;
+}

@@ -1,0 +1,10 @@
+/* Words as config strings spell them: quotes, backslashes and the separators , = ( ). */
+#pragma once
+
+#include "base/text.h"
+
+const char *words_skip_space(const char *at);
+/* Appends the word at `at` to `word` and returns its end, or NULL if a quote is never closed. */
+const char *words_read(const char *at, struct text *word);
+/* Given the text after a '(', returns its matching ')', or NULL. */
+const char *words_find_close(const char *at);

@@ -1,0 +1,65 @@
+#include "profile/names.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { WIDTH_LIMIT = 80 };
+
+static bool add_field(struct text *name, const char *field, const struct profile *profile,
+                      uint32_t rank) {
+    char *key = (char *)field;
+    unsigned long width = *field == '[' ? strtoul(field + 1, &key, 10) : 0;
+    size_t start = name->length;
+    key += *key == ']';
+    const struct profile_global *global = profile_find_global(profile, key);
+    if (!*field)
+        text_add_char(name, '%');
+    else if (strcmp(key, "mpi.rank") == 0 && rank != PROFILE_NONE)
+        text_add_u64(name, rank);
+    else if (global)
+        text_add(name, global->value);
+    else if (strcmp(key, "mpi.rank") != 0)
+        return false;
+    for (size_t used = name->length - start; used < width && used < WIDTH_LIMIT; used++)
+        text_add_char(name, ' ');
+    return true;
+}
+
+bool name_expand(struct text *name, const char *pattern, const struct profile *profile,
+                 uint32_t rank, bool keep_unknown) {
+    struct text field = {0};
+    bool all_known = true;
+    for (const char *open, *close; (open = strchr(pattern, '%')) && (close = strchr(open + 1, '%'));
+         pattern = close + 1) {
+        text_add_bytes(name, pattern, (size_t)(open - pattern));
+        text_truncate(&field, 0);
+        text_add_bytes(&field, open + 1, (size_t)(close - open - 1));
+        if (add_field(name, text_string(&field), profile, rank))
+            continue;
+        all_known = false;
+        if (keep_unknown)
+            text_add_bytes(name, open, (size_t)(close - open + 1));
+    }
+    text_add(name, pattern);
+    text_free(&field);
+    return all_known;
+}
+
+void name_add_part(struct text *name, const char *output, const char *rank) {
+    const char *extension = strrchr(basename(output), '.');
+    if (!extension)
+        extension = output + strlen(output);
+    text_printf(name, "%.*s" NAME_PART "%s%s", (int)(extension - output), output, rank, extension);
+}
+
+bool name_add_whole(struct text *name, const char *path) {
+    for (const char *mark = basename(path); (mark = strstr(mark, NAME_PART)); mark++) {
+        const char *digits = mark + strlen(NAME_PART),
+                   *rest = digits + strspn(digits, "0123456789");
+        if (rest > digits && (!*rest || rest == strrchr(mark, '.'))) {
+            text_printf(name, "%.*s%s", (int)(mark - path), path, rest);
+            return true;
+        }
+    }
+    return false;
+}

@@ -1,0 +1,20 @@
+/* The names of a run's files. */
+#pragma once
+
+#include "profile/profile.h"
+
+#define NAME_RANK "%mpi.rank%"
+/* OUTPUT.journals/ holds word that the run began, and the journals of one that died. */
+#define NAME_JOURNALS ".journals"
+#define NAME_STARTED "started"
+#define NAME_PART ".rank-"
+
+/* Replaces %name% and %[WIDTH]name% by the profile's globals, %mpi.rank% by `rank` (nothing for
+ * PROFILE_NONE), and %% by %. Other names become nothing, or stay if `keep_unknown`.
+ * Returns whether all were known. */
+bool name_expand(struct text *name, const char *pattern, const struct profile *profile,
+                 uint32_t rank, bool keep_unknown);
+/* One rank's file: run.cali becomes run.rank-3.cali. */
+void name_add_part(struct text *name, const char *output, const char *rank);
+/* The reverse. Returns false if `path` is not such a name. */
+bool name_add_whole(struct text *name, const char *path);

@@ -1,0 +1,385 @@
+#include "record/runs.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "profile/cali.h"
+#include "profile/names.h"
+#include "record/journal_files.h"
+#include "record/sources.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct search {
+    const struct run_visitor *visitor;
+    struct sources on_node;      /* The journals in the usual folders, read once. */
+    struct sources loose;        /* Pieces that the user named, put together at the end. */
+    struct map scanned, visited; /* Folders and outputs, by the hash of their path. */
+};
+
+static void report(struct search *search, const char *message) {
+    if (search->visitor->error)
+        search->visitor->error(search->visitor->context, message);
+}
+
+static bool first_time(struct map *seen, const char *path) {
+    uint64_t key = hash_string(0, path);
+    return map_find(seen, key) == MAP_NONE && map_add(seen, key, 0);
+}
+
+/* Calls `visit` with each entry's path, in version order. False if the folder cannot be read. */
+static bool for_entries(const char *folder, void (*visit)(void *context, const char *path),
+                        void *context) {
+    struct dirent **entries;
+    struct text path = {0};
+    int count = scandir(folder, &entries, NULL, versionsort);
+    for (int i = 0; i < count; i++) {
+        text_truncate(&path, 0);
+        text_printf(&path, path_has_suffix(folder, "/") ? "%s%s" : "%s/%s", folder,
+                    entries[i]->d_name);
+        if (entries[i]->d_name[0] != '.')
+            visit(context, text_string(&path));
+        free(entries[i]);
+    }
+    if (count >= 0)
+        free(entries);
+    text_free(&path);
+    return count >= 0;
+}
+
+/* Other users' journals and damaged ones may belong to any run, so they are passed over. */
+static void add_node_journal(void *context, const char *path) {
+    struct stat status;
+    struct error ignored;
+    if (path_has_suffix(path, JOURNAL_SUFFIX) && lstat(path, &status) == 0 &&
+        S_ISREG(status.st_mode) && status.st_uid == geteuid() &&
+        !sources_add_journal(context, path, &ignored))
+        return;
+}
+
+static void scan_node_folder(struct search *search, const char *folder) {
+    if (folder && first_time(&search->scanned, folder))
+        for_entries(folder, add_node_journal, &search->on_node);
+}
+
+/* The pieces of all runs that had one output. */
+struct gathering {
+    struct search *search;
+    const char *output;
+    struct sources found;
+};
+
+static void gather_file(struct gathering *gathering, enum source_kind kind, const char *path) {
+    struct error error;
+    struct profile *profile = cali_read_file(path, &error);
+    if (!profile) {
+        report(gathering->search, error.text);
+    } else if (kind == SOURCE_STARTED) {
+        const struct profile_global *folder = profile_find_global(profile, "ranktap.journal.dir");
+        scan_node_folder(gathering->search, folder ? folder->value : NULL);
+    }
+    if (profile && (kind == SOURCE_STARTED || profile->part))
+        sources_add_profile(&gathering->found, kind, path, gathering->output, profile);
+    profile_free(profile);
+}
+
+/* The folder may have been moved, so its journals match by file name, or because they hold only
+ * one output. */
+static void gather_saved(void *context, const char *path) {
+    struct gathering *gathering = context;
+    struct sources channels = {0};
+    struct error error;
+    if (strcmp(basename(path), NAME_STARTED) == 0)
+        gather_file(gathering, SOURCE_STARTED, path);
+    else if (path_has_suffix(path, JOURNAL_SUFFIX) && !sources_add_journal(&channels, path, &error))
+        report(gathering->search, error.text);
+    for (uint32_t i = 0; i < channels.all.count; i++) {
+        if (channels.all.count == 1 ||
+            strcmp(basename(channels.all.items[i].output), basename(gathering->output)) == 0)
+            sources_add(&gathering->found, &channels.all.items[i]);
+    }
+    sources_free(&channels);
+}
+
+static void gather_part(void *context, const char *path) {
+    struct gathering *gathering = context;
+    struct text whole = {0};
+    if (name_add_whole(&whole, path) && strcmp(text_string(&whole), gathering->output) == 0)
+        gather_file(gathering, SOURCE_PART, path);
+    text_free(&whole);
+}
+
+static void gather_matching(struct gathering *gathering, const struct sources *sources) {
+    for (uint32_t i = 0; i < sources->all.count; i++) {
+        if (strcmp(sources->all.items[i].output, gathering->output) == 0)
+            sources_add(&gathering->found, &sources->all.items[i]);
+    }
+}
+
+static void gather(struct gathering *gathering) {
+    struct text path = {0};
+    text_printf(&path, "%s" NAME_JOURNALS, gathering->output);
+    for_entries(text_string(&path), gather_saved, gathering);
+    gather_matching(gathering, &gathering->search->on_node);
+    text_truncate(&path, 0);
+    name_add_part(&path, gathering->output, "0");
+    /* Listing the folder for each of its thousand profiles would take quadratic time. */
+    if (gathering->found.all.count || access(gathering->output, F_OK) != 0 ||
+        access(text_string(&path), F_OK) == 0) {
+        text_truncate(&path, (size_t)(basename(gathering->output) - gathering->output));
+        for_entries(text_string(&path), gather_part, gathering);
+    }
+    text_free(&path);
+}
+
+/* By rank, and a rank's best piece first: its own file, else its latest journal. */
+static int compare_sources(const void *left, const void *right) {
+    const struct source *a = left, *b = right;
+    if ((a->kind == SOURCE_STARTED) != (b->kind == SOURCE_STARTED))
+        return a->kind == SOURCE_STARTED ? 1 : -1;
+    if (a->rank != b->rank)
+        return COMPARE(a->rank, b->rank);
+    return a->kind != b->kind ? COMPARE(b->kind, a->kind) : COMPARE(b->ended_ns, a->ended_ns);
+}
+
+static void add_warning(struct profile *profile, const char *text) {
+    profile_add_warning(profile, &(struct profile_warning){.text = text});
+}
+
+static void finish_assembly(struct profile *profile, bool has_older_parts) {
+    profile->part = false;
+    profile->complete &= profile->ranks.count == profile->size;
+    if (profile->complete)
+        profile->positions.count = 0;
+    else if (has_older_parts)
+        add_warning(profile,
+                    "some one-rank files were left out: by their clocks, they ended before "
+                    "this run began");
+    profile_settle(profile);
+}
+
+/* Puts the latest run among the sources together. `run->profile` stays NULL if nothing loads. */
+static void assemble(struct search *search, struct sources *sources, struct run *run) {
+    ARRAY_SORT(sources->all, compare_sources);
+    const struct source *all = sources->all.items, *newest = all;
+    for (uint32_t i = 1; i < sources->all.count; i++) {
+        if (all[i].started_ns > newest->started_ns)
+            newest = &all[i];
+    }
+    uint32_t last_rank = PROFILE_NONE;
+    bool has_older_parts = false;
+    for (uint32_t i = 0; i < sources->all.count; i++) {
+        bool in_run = all[i].size == newest->size && source_in_run_of(&all[i], newest);
+        has_older_parts |= !in_run && all[i].kind == SOURCE_PART;
+        if (!in_run ||
+            (all[i].kind == SOURCE_STARTED ? run->profile != NULL : all[i].rank == last_rank))
+            continue;
+        struct error error;
+        struct profile *piece = source_load(&all[i], &error);
+        if (!piece) {
+            report(search, error.text);
+            continue;
+        }
+        last_rank = all[i].rank;
+        run->running |= all[i].alive;
+        if (run->profile) {
+            profile_merge(run->profile, piece);
+            profile_free(piece);
+        } else {
+            run->profile = piece;
+        }
+    }
+    if (run->profile)
+        finish_assembly(run->profile, has_older_parts);
+    run->assembled = true;
+}
+
+static void deliver(struct search *search, struct run *run) {
+    if (run->profile && run->profile->failed)
+        report(search, "out of memory");
+    else if (run->profile)
+        search->visitor->run(search->visitor->context, run);
+    profile_free(run->profile);
+}
+
+/* The file wins if it is from a later run, or from the same one and holds more. */
+static bool file_is_better(const struct profile *file, const char *path,
+                           const struct profile *assembled) {
+    struct stat status;
+    if (!file->native)
+        return stat(path, &status) == 0 &&
+               (uint64_t)status.st_mtim.tv_sec * NS_PER_SECOND + (uint64_t)status.st_mtim.tv_nsec >
+                   assembled->ended_ns;
+    bool same_run = file->run_id && assembled->run_id ? file->run_id == assembled->run_id
+                                                      : file->ended_ns >= assembled->started_ns &&
+                                                            assembled->ended_ns >= file->started_ns;
+    return same_run ? file->ranks.count > assembled->ranks.count
+                    : file->started_ns > assembled->started_ns;
+}
+
+static void keep_loose_part(struct search *search, const char *path, const struct profile *part) {
+    struct text output = {0};
+    if (!name_add_whole(&output, path))
+        name_expand(&output, part->output, part, PROFILE_NONE, false);
+    sources_add_profile(&search->loose, SOURCE_PART, path, text_string(&output), part);
+    text_free(&output);
+}
+
+static void visit_output(struct search *search, const char *name, bool once) {
+    struct text output = {0};
+    struct error error;
+    path_add_absolute(&output, name);
+    if (!first_time(&search->visited, text_string(&output)) && once) {
+        text_free(&output);
+        return;
+    }
+    struct gathering gathering = {.search = search, .output = text_string(&output)};
+    struct run run = {.name = name};
+    gather(&gathering);
+    assemble(search, &gathering.found, &run);
+    bool exists = access(name, F_OK) == 0;
+    struct profile *file = exists || !run.profile ? cali_read_file(name, &error) : NULL;
+    if (file && file->part) {
+        keep_loose_part(search, name, file);
+    } else if (file && (!run.profile || file_is_better(file, name, run.profile))) {
+        profile_free(run.profile);
+        run = (struct run){.name = name, .profile = file};
+        file = NULL;
+    } else if (!run.profile) {
+        report(search, error.text);
+    } else if (file && file->ended_ns < run.profile->started_ns) {
+        add_warning(run.profile,
+                    "a file of this name was left by an earlier run, and is not shown");
+    }
+    profile_free(file);
+    deliver(search, &run);
+    sources_free(&gathering.found);
+    text_free(&output);
+}
+
+/* Returns false if `path` names neither a journal nor the folder of an output's journals. */
+static bool visit_journals(struct search *search, const char *path) {
+    struct text name = {0};
+    struct error error;
+    text_add(&name, path);
+    while (path_has_suffix(text_string(&name), "/"))
+        text_truncate(&name, name.length - 1);
+    bool is_folder = path_has_suffix(text_string(&name), NAME_JOURNALS);
+    bool is_journal = path_has_suffix(path, JOURNAL_SUFFIX);
+    if (is_folder) {
+        text_truncate(&name, name.length - strlen(NAME_JOURNALS));
+        visit_output(search, text_string(&name), true);
+    } else if (is_journal && !sources_add_journal(&search->loose, path, &error)) {
+        report(search, error.text);
+    }
+    text_free(&name);
+    return is_folder || is_journal;
+}
+
+struct listing {
+    struct search *search;
+    size_t found;
+};
+
+static void visit_entry(void *context, const char *path) {
+    struct listing *listing = context;
+    struct text whole = {0};
+    if (path_has_suffix(path, ".cali")) {
+        bool is_part = name_add_whole(&whole, path);
+        visit_output(listing->search, is_part ? text_string(&whole) : path, true);
+        listing->found++;
+    } else {
+        listing->found += visit_journals(listing->search, path);
+    }
+    text_free(&whole);
+}
+
+static void visit_path(struct search *search, const char *path) {
+    struct stat status;
+    struct error error;
+    struct listing listing = {search, 0};
+    if (visit_journals(search, path))
+        return;
+    if (stat(path, &status) != 0 || !S_ISDIR(status.st_mode)) {
+        visit_output(search, path, false);
+        return;
+    }
+    if (!for_entries(path, visit_entry, &listing))
+        error_format(&error, "%s: %s", path, strerror(errno));
+    else
+        error_format(&error, "%s: the folder holds no .cali file or journal", path);
+    if (!listing.found)
+        report(search, error.text);
+}
+
+static void visit_loose(struct search *search) {
+    struct map outputs = {0};
+    for (uint32_t i = 0; i < search->loose.all.count; i++) {
+        struct gathering gathering = {.search = search,
+                                      .output = search->loose.all.items[i].output};
+        struct run run = {.name = gathering.output};
+        if (!first_time(&outputs, gathering.output))
+            continue;
+        gather_matching(&gathering, &search->loose);
+        assemble(search, &gathering.found, &run);
+        deliver(search, &run);
+        sources_free(&gathering.found);
+    }
+    map_free(&outputs);
+}
+
+static void begin_search(struct search *search, const struct run_visitor *visitor) {
+    *search = (struct search){.visitor = visitor};
+    scan_node_folder(search, visitor->journal_folder);
+    scan_node_folder(search, journal_default_folder());
+}
+
+static void end_search(struct search *search) {
+    sources_free(&search->on_node);
+    sources_free(&search->loose);
+    map_free(&search->scanned);
+    map_free(&search->visited);
+}
+
+void runs_visit(char *const *paths, size_t count, const struct run_visitor *visitor) {
+    struct search search;
+    begin_search(&search, visitor);
+    for (size_t i = 0; i < count; i++)
+        visit_path(&search, paths[i]);
+    visit_loose(&search);
+    end_search(&search);
+}
+
+/* A journal with a second output to recover is still needed. */
+static bool serves_others(const struct source *source) {
+    struct sources channels = {0};
+    struct error ignored;
+    bool shared = source->kind == SOURCE_JOURNAL && !strstr(source->path, NAME_JOURNALS "/") &&
+                  sources_add_journal(&channels, source->path, &ignored) && channels.all.count > 1;
+    sources_free(&channels);
+    return shared;
+}
+
+void runs_remove_sources(const char *output, const char *journal_folder) {
+    struct run_visitor silent = {.journal_folder = journal_folder};
+    struct search search;
+    struct text path = {0};
+    begin_search(&search, &silent);
+    path_add_absolute(&path, output);
+    struct gathering gathering = {.search = &search, .output = text_string(&path)};
+    gather(&gathering);
+    for (uint32_t i = 0; i < gathering.found.all.count; i++) {
+        const struct source *source = &gathering.found.all.items[i];
+        if (!source->alive && !serves_others(source))
+            unlink(source->path);
+    }
+    text_add(&path, NAME_JOURNALS);
+    rmdir(text_string(&path));
+    text_free(&path);
+    sources_free(&gathering.found);
+    end_search(&search);
+}

@@ -1,0 +1,38 @@
+/* The pieces that a run can be put together from, for runs.c. */
+#pragma once
+
+#include "profile/profile.h"
+
+enum source_kind {
+    SOURCE_STARTED, /* Only word that the run began. */
+    SOURCE_JOURNAL,
+    SOURCE_PART, /* One rank's own file. */
+};
+
+struct source {
+    enum source_kind kind;
+    const char *path;
+    const char *output; /* The absolute path of the profile that it is a piece of. */
+    uint32_t rank, size;
+    uint32_t channel; /* Of a journal. */
+    uint64_t run_id, started_ns, ended_ns;
+    bool alive;
+};
+
+/* Start from {0}. */
+struct sources {
+    ARRAY(struct source) all;
+    struct arena strings;
+};
+
+/* Adds a source for each channel that has something to recover. */
+bool sources_add_journal(struct sources *sources, const char *path, struct error *error) MUST_CHECK;
+/* `profile` is what was read from `path`. */
+void sources_add_profile(struct sources *sources, enum source_kind kind, const char *path,
+                         const char *output, const struct profile *profile);
+void sources_add(struct sources *sources, const struct source *source);
+void sources_free(struct sources *sources);
+
+bool source_in_run_of(const struct source *source, const struct source *newest);
+/* The source's ranks as a profile, or NULL. The error begins with its path. */
+struct profile *source_load(const struct source *source, struct error *error);

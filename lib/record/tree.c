@@ -1,0 +1,106 @@
+#include "record/tree.h"
+
+#include <stdlib.h>
+
+enum { FIRST_BITS = 9 };
+
+static void place(struct tree *tree, uint32_t offset) {
+    const struct journal_record *record = &tree_node(tree, offset)->record;
+    uint32_t slot = tree_slot(tree, record->parent, record->key);
+    while (tree->slots[slot])
+        slot = (slot + 1) & tree->mask;
+    tree->slots[slot] = offset;
+}
+
+static bool resize(struct tree *tree, uint32_t bits) {
+    uint32_t *old = tree->slots, old_size = old ? tree->mask + 1 : 0;
+    uint32_t *slots = calloc((size_t)2 << bits, sizeof *slots);
+    if (!slots)
+        return false;
+    tree->slots = slots;
+    tree->guesses = slots + ((size_t)1 << bits);
+    tree->shift = 64 - bits;
+    tree->mask = (1u << bits) - 1;
+    for (uint32_t i = 0; i < old_size; i++) {
+        if (old[i])
+            place(tree, old[i]);
+    }
+    free(old);
+    return true;
+}
+
+bool tree_init(struct tree *tree, struct journal *journal, uint32_t thread) {
+    *tree = (struct tree){.base = (char *)journal->header, .thread = thread, .journal = journal};
+    return resize(tree, FIRST_BITS);
+}
+
+void tree_free(struct tree *tree) { free(tree->slots); }
+
+/* The table stays under a quarter full, so nearly every search ends at its first slot. */
+static void *reserve(struct tree *tree, uint32_t parent, uint64_t key, uint8_t type, size_t bytes) {
+    if (tree->count >= tree->mask / 4 && !resize(tree, 64 - tree->shift + 1))
+        return NULL;
+    struct journal_record *record =
+        journal_reserve(tree->journal, &tree->segment, tree->thread, bytes);
+    if (record) {
+        record->parent = parent;
+        record->key = key;
+        record->type = type;
+    }
+    return record;
+}
+
+static void publish(struct tree *tree, const struct journal_record *record) {
+    journal_publish(tree->segment, record);
+    place(tree, journal_offset(tree->journal, record));
+    tree->count++;
+}
+
+static struct journal_node *add_node(struct tree *tree, uint32_t parent, uint64_t key,
+                                     const struct tree_label *label) {
+    size_t name_bytes = strlen(label->name) + 1, attribute_bytes = strlen(label->attribute) + 1;
+    struct journal_node *node =
+        reserve(tree, parent, key, label->type, sizeof *node + name_bytes + attribute_bytes);
+    if (!node)
+        return NULL;
+    node->record.unusual = label->type == JOURNAL_MPI_CALL || label->type == JOURNAL_OVERFLOW ||
+                           label->type == JOURNAL_ANCHOR;
+    node->depth = parent ? tree_node(tree, parent)->depth + (label->type != JOURNAL_ANCHOR) : 0;
+    node->level = label->level;
+    memcpy(node->name, label->name, name_bytes);
+    memcpy(node->name + name_bytes, label->attribute, attribute_bytes);
+    publish(tree, &node->record);
+    return node;
+}
+
+struct journal_node *tree_child(struct tree *tree, uint32_t parent, uint64_t key,
+                                const struct tree_label *label) {
+    struct journal_node *node = tree_find(tree, parent, key);
+    return node ? node : add_node(tree, parent, key, label);
+}
+
+struct journal_node *tree_named_child(struct tree *tree, uint32_t parent,
+                                      const struct tree_label *label, bool add) {
+    const uint64_t named = UINT64_C(1) << 63;
+    /* Two names with one hash take consecutive keys. */
+    for (uint64_t hash = hash_string(label->type * 8u + label->level, label->name);; hash++) {
+        struct journal_node *node = tree_find(tree, parent, hash | named);
+        if (!node)
+            return add ? add_node(tree, parent, hash | named, label) : NULL;
+        if (node->record.type == label->type && strcmp(node->name, label->name) == 0)
+            return node;
+    }
+}
+
+void tree_guess_next(struct tree *tree, const char *name, const struct journal_node *node) {
+    tree->guesses[tree_slot(tree, node->record.parent, (uintptr_t)name)] = tree_offset(tree, node);
+}
+
+struct journal_value *tree_new_value(struct tree *tree, uint32_t node, uint64_t key) {
+    struct journal_value *value = reserve(tree, node, key, JOURNAL_VALUE, sizeof *value);
+    if (value) {
+        value->min = UINT64_MAX;
+        publish(tree, &value->record);
+    }
+    return value;
+}

@@ -1,0 +1,102 @@
+/* One thread's calling-context tree in the journal. Only its thread may use it.
+ * Nothing locks or allocates after a node's first visit. */
+#pragma once
+
+#include "base/compiler.h"
+#include "base/hash.h"
+#include "record/journal.h"
+
+#include <string.h>
+
+/* What a node is called, and what kind it is. */
+struct tree_label {
+    const char *name, *attribute;
+    uint8_t type, level;
+};
+
+struct tree {
+    struct journal_node *current;
+    char *base;
+    /* Offsets of this thread's records, by open addressing on (parent, key); 0 is empty. */
+    uint32_t *slots;
+    /* As many guesses, by (parent, address of the name), which spare hashing the name. */
+    uint32_t *guesses;
+    uint32_t shift, mask, count;
+    uint32_t thread;
+    struct journal *journal;
+    struct journal_segment *segment;
+};
+
+#define TREE_ANCHOR_KEY(offset) (UINT64_C(1) << 61 | (offset))
+
+bool tree_init(struct tree *tree, struct journal *journal, uint32_t thread) MUST_CHECK;
+void tree_free(struct tree *tree);
+
+HOT_INLINE uint32_t tree_offset(const struct tree *tree, const struct journal_node *node) {
+    return (uint32_t)((const char *)node - tree->base);
+}
+
+HOT_INLINE struct journal_node *tree_node(const struct tree *tree, uint32_t offset) {
+    return (struct journal_node *)(tree->base + offset);
+}
+
+HOT_INLINE uint32_t tree_slot(const struct tree *tree, uint32_t parent, uint64_t key) {
+    return (uint32_t)((((uint64_t)parent << 17) + key) * HASH_MULTIPLIER >> tree->shift);
+}
+
+HOT_INLINE void *tree_find(const struct tree *tree, uint32_t parent, uint64_t key) {
+    for (uint32_t slot = tree_slot(tree, parent, key);; slot = (slot + 1) & tree->mask) {
+        uint32_t offset = tree->slots[slot];
+        struct journal_record *record = (struct journal_record *)(tree->base + offset);
+        if (UNLIKELY(!offset))
+            return NULL;
+        if (LIKELY(record->key == key && record->parent == parent))
+            return record;
+    }
+}
+
+/* The plain region that tree_guess_next last stored for this place, if it has that name. */
+HOT_INLINE struct journal_node *tree_guess(const struct tree *tree, const char *name) {
+    uint32_t parent = tree_offset(tree, tree->current);
+    uint32_t offset = tree->guesses[tree_slot(tree, parent, (uintptr_t)name)];
+    struct journal_node *node = tree_node(tree, offset);
+    return LIKELY(offset && node->record.parent == parent && strcmp(node->name, name) == 0) ? node
+                                                                                            : NULL;
+}
+
+void tree_guess_next(struct tree *tree, const char *name, const struct journal_node *node);
+
+/* These find or add a child, and return NULL when there is no room. Keys below 2^32 are the
+ * caller's. With `add` false, tree_named_child only looks. */
+struct journal_node *tree_child(struct tree *tree, uint32_t parent, uint64_t key,
+                                const struct tree_label *label);
+struct journal_node *tree_named_child(struct tree *tree, uint32_t parent,
+                                      const struct tree_label *label, bool add);
+struct journal_value *tree_new_value(struct tree *tree, uint32_t node, uint64_t key);
+
+static inline struct tree_label tree_label_of(const struct journal_node *node) {
+    return (struct tree_label){node->name, node->name + strlen(node->name) + 1, node->record.type,
+                               node->level};
+}
+
+/* Calls are counted on entry, so that the call a process dies in has been counted. */
+HOT_INLINE void tree_enter(struct tree *tree, struct journal_node *node, uint64_t now) {
+    node->calls++;
+    node->entered_ticks = now;
+    SHARED_STORE(tree->current, node);
+}
+
+HOT_INLINE void tree_leave(struct tree *tree, struct journal_node *node, uint64_t now) {
+    node->ticks += now - node->entered_ticks;
+    node->entered_ticks = 0;
+    SHARED_STORE(tree->current, tree_node(tree, node->record.parent));
+}
+
+HOT_INLINE void tree_add_value(struct journal_value *total, uint64_t value) {
+    total->count++;
+    total->sum += value;
+    if (UNLIKELY(value < total->min))
+        total->min = value;
+    if (UNLIKELY(value > total->max))
+        total->max = value;
+}

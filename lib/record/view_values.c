@@ -1,0 +1,189 @@
+#include "record/view_values.h"
+
+#include "base/clock.h"
+
+#include <ranktap/mode.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A node's values of one metric, over all threads. Each size class has a total of its own. */
+struct total {
+    uint32_t node, metric, size_class_plus_one;
+    uint64_t count, sum, min, max, peers;
+    uint64_t beneath; /* The children's inclusive sums, for counters. */
+};
+
+struct totals {
+    struct profile *profile;
+    const struct journal_header *header;
+    const struct channel_notes *notes;
+    ARRAY(struct total) all;
+    struct map index, seen_peers;
+    struct text name;
+    struct total dropped; /* Takes what memory had no room for. */
+};
+
+/* Nodes fit in 27 bits, metrics in 11 and ranks in 25. */
+static uint64_t key_of(uint32_t node, uint32_t metric, uint32_t detail) {
+    return (uint64_t)node << 37 | (uint64_t)metric << 26 | detail;
+}
+
+static struct total *total_of(struct totals *totals, uint32_t node, uint32_t metric,
+                              uint32_t size_class_plus_one) {
+    uint64_t key = key_of(node, metric, size_class_plus_one);
+    uint32_t found = map_find(&totals->index, key);
+    if (found != MAP_NONE)
+        return &totals->all.items[found];
+    struct total *total = ARRAY_ADD(totals->all);
+    if (!total || !map_add(&totals->index, key, totals->all.count - 1)) {
+        totals->profile->failed = true;
+        return &totals->dropped;
+    }
+    *total = (struct total){node, metric, size_class_plus_one, .min = UINT64_MAX};
+    return total;
+}
+
+static void add_peer(struct totals *totals, uint32_t node, uint32_t metric, uint32_t peer) {
+    const struct profile_node *nodes = totals->profile->nodes.items;
+    /* A function's row stands alone; in the call tree, a peer counts for every ancestor too. */
+    bool is_row = nodes[node].depth == 2 && nodes[nodes[node].parent].parent == PROFILE_TABLES;
+    for (; node != PROFILE_NONE; node = is_row ? PROFILE_NONE : nodes[node].parent) {
+        uint64_t key = key_of(node, metric, peer);
+        if (map_find(&totals->seen_peers, key) != MAP_NONE)
+            return;
+        totals->profile->failed |= !map_add(&totals->seen_peers, key, 0);
+        total_of(totals, node, metric, 0)->peers++;
+    }
+}
+
+static bool has_peer(const struct totals *totals, const struct journal_value *value) {
+    return JOURNAL_KEY_PEER_PLUS_ONE(value->record.key) - 1 < totals->header->size;
+}
+
+static void add_value(struct totals *totals, uint32_t node, uint32_t metric,
+                      const struct journal_value *value) {
+    uint32_t keep = totals->notes->metrics.items[metric].keep;
+    struct total *total = total_of(totals, node, metric, 0);
+    total->count += value->count;
+    total->sum += value->sum;
+    total->min = value->min < total->min ? value->min : total->min;
+    total->max = value->max > total->max ? value->max : total->max;
+    if (keep & RANKTAP_KEEP_SIZES)
+        total_of(totals, node, metric, JOURNAL_KEY_SIZE_CLASS(value->record.key) + 1)->count +=
+            value->count;
+    if (keep & RANKTAP_KEEP_PEERS && has_peer(totals, value))
+        add_peer(totals, node, metric, JOURNAL_KEY_PEER_PLUS_ONE(value->record.key) - 1);
+}
+
+static void collect(struct totals *totals, const struct journal_contents *contents,
+                    const struct destination *destinations) {
+    struct map declared = {0};
+    for (uint32_t i = 0; i < totals->notes->metrics.count; i++)
+        totals->profile->failed |= !map_add(&declared, totals->notes->metrics.items[i].id, i);
+    for (uint32_t i = 0; i < contents->values.count; i++) {
+        const struct journal_value *value = contents->values.items[i].value;
+        const struct destination *to = &destinations[contents->values.items[i].node];
+        uint32_t metric = map_find(&declared, JOURNAL_KEY_METRIC(value->record.key));
+        if (metric == MAP_NONE || to->node == PROFILE_NONE || !value->count)
+            continue;
+        uint32_t keep = totals->notes->metrics.items[metric].keep;
+        if (!to->hidden || keep & RANKTAP_KEEP_HIDDEN)
+            add_value(totals, to->node, metric, value);
+        if (to->function != PROFILE_NONE && !(keep & JOURNAL_KEEP_COUNTER))
+            add_value(totals, to->function, metric, value);
+        if (keep & RANKTAP_KEEP_MATRIX && has_peer(totals, value))
+            profile_add_pair(totals->profile, &(struct profile_pair){
+                                                  totals->header->rank,
+                                                  JOURNAL_KEY_PEER_PLUS_ONE(value->record.key) - 1,
+                                                  value->count, value->sum});
+    }
+    map_free(&declared);
+}
+
+/* Counters are recorded as each node's own share. Children follow their parents in the array. */
+static void roll_up_counter(struct totals *totals, uint32_t metric) {
+    for (uint32_t node = totals->profile->nodes.count; node-- > PROFILE_TABLES + 1;) {
+        uint32_t found = map_find(&totals->index, key_of(node, metric, 0));
+        if (found == MAP_NONE)
+            continue;
+        uint64_t inclusive = totals->all.items[found].sum + totals->all.items[found].beneath;
+        total_of(totals, totals->profile->nodes.items[node].parent, metric, 0)->beneath +=
+            inclusive;
+    }
+}
+
+static bool in_ticks(const struct declared_metric *metric) {
+    return strcmp(metric->unit, RANKTAP_TICKS) == 0;
+}
+
+static uint32_t derived_metric(struct totals *totals, const struct declared_metric *metric,
+                               const char *suffix, bool is_count) {
+    text_truncate(&totals->name, 0);
+    text_add(&totals->name, metric->name);
+    text_add(&totals->name, suffix);
+    return profile_metric(totals->profile, text_string(&totals->name),
+                          is_count           ? "count"
+                          : in_ticks(metric) ? "ns"
+                                             : metric->unit);
+}
+
+static void store(struct totals *totals, const struct total *total, const char *suffix,
+                  bool is_count, uint64_t value, uint64_t divisor) {
+    const struct declared_metric *metric = &totals->notes->metrics.items[total->metric];
+    if (!is_count && in_ticks(metric))
+        value = clock_ticks_to_ns(value, totals->header->rate);
+    profile_add_value(totals->profile, total->node,
+                      derived_metric(totals, metric, suffix, is_count), totals->header->rank,
+                      (profile_number)value / divisor);
+}
+
+static void store_total(struct totals *totals, const struct total *total) {
+    uint32_t keep = totals->notes->metrics.items[total->metric].keep;
+    if (total->size_class_plus_one) {
+        char suffix[24];
+        snprintf(suffix, sizeof suffix, ".size.%u", total->size_class_plus_one - 1);
+        store(totals, total, suffix, true, total->count, 1);
+        return;
+    }
+    if (keep & JOURNAL_KEEP_COUNTER) {
+        store(totals, total, "", false, total->sum + total->beneath, 1);
+        store(totals, total, ".self", false, total->sum, 1);
+        return;
+    }
+    if (total->peers)
+        store(totals, total, ".peers", true, total->peers, 1);
+    if (!total->count)
+        return;
+    if (keep & RANKTAP_KEEP_SUM)
+        store(totals, total, "", false, total->sum, 1);
+    if (keep & RANKTAP_KEEP_COUNT)
+        store(totals, total, ".count", true, total->count, 1);
+    if (keep & RANKTAP_KEEP_MIN)
+        store(totals, total, ".min", false, total->min, 1);
+    if (keep & RANKTAP_KEEP_MAX)
+        store(totals, total, ".max", false, total->max, 1);
+    if (keep & RANKTAP_KEEP_MEAN)
+        store(totals, total, ".mean", false, total->sum, total->count);
+}
+
+void view_add_values(struct profile *profile, const struct journal_contents *contents,
+                     const struct channel_notes *notes, const struct destination *destinations) {
+    struct totals totals = {.profile = profile, .header = &contents->header, .notes = notes};
+    collect(&totals, contents, destinations);
+    for (uint32_t i = 0; i < notes->metrics.count; i++) {
+        const struct declared_metric *metric = &notes->metrics.items[i];
+        /* Declared even with no values: that tells "none" from "not measured". */
+        if (metric->keep & (RANKTAP_KEEP_SUM | JOURNAL_KEEP_COUNTER))
+            derived_metric(&totals, metric, "", false);
+        if (metric->keep & JOURNAL_KEEP_COUNTER)
+            roll_up_counter(&totals, i);
+    }
+    for (uint32_t i = 0; i < totals.all.count; i++)
+        store_total(&totals, &totals.all.items[i]);
+    profile->failed |= totals.name.failed;
+    free(totals.all.items);
+    map_free(&totals.index);
+    map_free(&totals.seen_peers);
+    text_free(&totals.name);
+}
