@@ -176,6 +176,23 @@ static void on_intercommunicator(void) {
     MPI_Comm_free(&comm);
 }
 
+/* Sizes past 2^31 bytes. On MPI_COMM_SELF nothing is copied, so the memory is never touched. */
+static void huge(void) {
+    const int doubles = (1 << 28) + 1;
+    double *data = calloc(doubles, sizeof *data);
+    MPI_Datatype whole;
+    CHECK(data != NULL);
+    MPI_Type_contiguous(doubles, MPI_DOUBLE, &whole);
+    MPI_Type_commit(&whole);
+    MPI_Bcast(data, doubles, MPI_DOUBLE, 0, MPI_COMM_SELF);
+    MPI_Gather(MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, data, 1, whole, 0, MPI_COMM_SELF);
+#if MPI_VERSION >= 4
+    MPI_Bcast_c(data, (MPI_Count)(doubles * sizeof *data), MPI_BYTE, 0, MPI_COMM_SELF);
+#endif
+    MPI_Type_free(&whole);
+    free(data);
+}
+
 int main(void) {
     /* With its default algorithm, MPICH 4.0.2 fails the second start of a persistent Scatter. */
     setenv("MPIR_CVAR_ISCATTER_INTRA_ALGORITHM", "tsp_tree", 1);
@@ -183,6 +200,7 @@ int main(void) {
     make_unit_type();
     on_intracommunicator();
     on_intercommunicator();
+    RUN(huge);
     MPI_Type_free(&unit_type);
     MPI_Finalize();
     return 0;

@@ -49,12 +49,17 @@ static inline void mix_types(struct side *side) {
     side->large_counts[1] = side->counts[1] = ints ? side->counts[1] / 2 : side->counts[1] * 2;
 }
 
+static int large_form;
+
+static inline const void *array_for_form(const struct side *side, const int *small,
+                                         const void *large) {
+    if (side->null_arrays)
+        return NULL;
+    return large_form ? large : small;
+}
+
 /* These stand for a side's arrays among the arguments of FORMS, at the width that a form takes. */
-#define ARRAY(side, name)                                   \
-    ((side).null_arrays ? NULL                              \
-                        : _Generic(width, int               \
-                                   : (side).name, MPI_Count \
-                                   : (side).large_##name))
+#define ARRAY(side, name) array_for_form(&(side), (side).name, (side).large_##name)
 #define COUNTS(side) ARRAY(side, counts)
 #define OFFSETS(side) ARRAY(side, offsets)
 #define BYTE_OFFSETS(side) ARRAY(side, byte_offsets)
@@ -75,33 +80,29 @@ static inline void start_twice(void) {
 }
 
 #if MPI_VERSION >= 4
-#define MPI_4_FORMS(name, immediate, ...)                          \
-    {                                                              \
-        MPI_##name##_init(__VA_ARGS__, MPI_INFO_NULL, &request);   \
-        start_twice();                                             \
-    }                                                              \
-    {                                                              \
-        MPI_Count width __attribute__((unused));                   \
-        MPI_##name##_c(__VA_ARGS__);                               \
-        MPI_##immediate##_c(__VA_ARGS__, &request);                \
-        finish();                                                  \
-        MPI_##name##_init_c(__VA_ARGS__, MPI_INFO_NULL, &request); \
-        start_twice();                                             \
-    }
+#define MPI_4_FORMS(name, immediate, ...)                      \
+    MPI_##name##_init(__VA_ARGS__, MPI_INFO_NULL, &request);   \
+    start_twice();                                             \
+    large_form = 1;                                            \
+    MPI_##name##_c(__VA_ARGS__);                               \
+    MPI_##immediate##_c(__VA_ARGS__, &request);                \
+    finish();                                                  \
+    MPI_##name##_init_c(__VA_ARGS__, MPI_INFO_NULL, &request); \
+    start_twice();                                             \
+    large_form = 0
 #else
 #define MPI_4_FORMS(name, immediate, ...)
 #endif
 
 /* Runs every form in a region named after the collective. */
-#define FORMS(name, immediate, ...)               \
-    do {                                          \
-        int width __attribute__((unused));        \
-        cali_begin_region(#name);                 \
-        MPI_##name(__VA_ARGS__);                  \
-        MPI_##immediate(__VA_ARGS__, &request);   \
-        finish();                                 \
-        MPI_4_FORMS(name, immediate, __VA_ARGS__) \
-        cali_end_region(#name);                   \
+#define FORMS(name, immediate, ...)                \
+    do {                                           \
+        cali_begin_region(#name);                  \
+        MPI_##name(__VA_ARGS__);                   \
+        MPI_##immediate(__VA_ARGS__, &request);    \
+        finish();                                  \
+        MPI_4_FORMS(name, immediate, __VA_ARGS__); \
+        cali_end_region(#name);                    \
     } while (0)
 
 /* A region for each rank keeps one rank's excess from hiding another's lack in the sum. */

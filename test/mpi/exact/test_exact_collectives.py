@@ -2,7 +2,8 @@
 
 import pytest
 from forms import in_all_forms
-from tally import check_region
+from harness import MPI_VERSION
+from tally import calls, check_region, collective
 
 PROGRAM, RANKS = "collectives.c", 3
 N, VECTOR = 3, 6
@@ -71,6 +72,16 @@ def test_collective(run, setting, name):
     for rank in range(RANKS):
         units = settings(rank)[setting][name]
         check_region(run, (f"{setting} on {rank}", name), in_all_forms(name, *units))
+
+
+def test_sizes_past_2_gib(run):
+    size = RANKS * (2**31 + 8)
+    case = {name: calls(RANKS) for name in ("Type_contiguous", "Type_commit", "Type_free")}
+    case["Bcast"] = calls(RANKS, collective(RANKS, size))
+    case["Gather"] = calls(RANKS, collective(RANKS, size, size))
+    if MPI_VERSION >= 4:
+        case["Bcast_c"] = case["Bcast"]
+    check_region(run, ("huge",), case)
 
 
 def test_collectives_are_not_messages(run):
