@@ -28,8 +28,9 @@ static struct text *begin_value(struct json_stream *json, const char *key) {
     if (json->new_line)
         text_add(text, key ? "\n " : "\n  ");
     if (key) {
-        json_add_quoted(text, key);
-        text_add(text, ": ");
+        text_add_char(text, '"');
+        text_add(text, key);
+        text_add(text, "\": ");
     }
     json->after_value = true;
     json->new_line = false;
@@ -37,6 +38,13 @@ static struct text *begin_value(struct json_stream *json, const char *key) {
 }
 
 static void end_value(struct json_stream *json) { fputs(text_string(&json->scratch), json->out); }
+
+void json_stream_key(struct json_stream *json, const char *key) {
+    json_add_quoted(begin_value(json, NULL), key);
+    text_add(&json->scratch, ": ");
+    end_value(json);
+    json->after_value = false;
+}
 
 void json_stream_open(struct json_stream *json, const char *key, char bracket) {
     text_add_char(begin_value(json, key), bracket);

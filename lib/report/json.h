@@ -6,7 +6,8 @@
 
 #include <stdio.h>
 
-/* Start from {.out = STREAM}. Every `key` is NULL inside an array. */
+/* Start from {.out = STREAM}. A `key` is one of our own words, which need no escapes; it is NULL
+ * inside an array and after json_stream_key. */
 struct json_stream {
     FILE *out;
     bool after_value; /* A comma comes next. */
@@ -14,6 +15,8 @@ struct json_stream {
     struct text scratch;
 };
 
+/* Any string as the key of the next value. */
+void json_stream_key(struct json_stream *json, const char *key);
 /* `bracket` is one of { [ and } ]. */
 void json_stream_open(struct json_stream *json, const char *key, char bracket);
 void json_stream_close(struct json_stream *json, char bracket);

@@ -10,7 +10,7 @@
 #include <string.h>
 #include <time.h>
 
-enum { SHOWN_GROUPS = 10, SHOWN_RANGES = 6, SHOWN_WARNINGS = 5, WIDEST_FACT = 90 };
+enum { SHOWN_GROUPS = 10, SHOWN_RANGES = 6, SHOWN_WARNINGS = 5 };
 
 static int compare_addresses(const void *left, const void *right) {
     return COMPARE(*(const uintptr_t *)left, *(const uintptr_t *)right);
@@ -50,33 +50,38 @@ static void add_date(struct text *text, const struct profile *profile) {
         text_printf(text, ", started %s", date);
 }
 
-static void add_fact(struct text *line, const char *label, const char *value) {
+/* Facts share a line while they fit. */
+static void add_fact(struct page *page, struct text *line, const char *label, const char *value) {
     if (!*value)
         return;
-    struct text printable = {0};
-    text_add_printable(&printable, value);
-    text_printf(line, "%s%s ", line->length ? "; " : "", label);
-    table_add_shortened(line, text_string(&printable), WIDEST_FACT, "...");
-    text_free(&printable);
+    struct text fact = {0};
+    text_printf(&fact, "%s: ", label);
+    text_add_printable(&fact, value);
+    if (text_width(text_string(line)) + text_width(text_string(&fact)) + 3 > PAGE_WIDTH)
+        page_add_paragraph(page, line);
+    text_add(line, line->length ? "   " : "");
+    table_add_shortened(line, text_string(&fact), PAGE_WIDTH, "...");
+    text_free(&fact);
 }
 
 void page_add_heading(struct page *page, const struct render_run *run) {
     const struct profile *profile = run->summary->profile;
-    struct text *text = &page->text, line = {0};
-    text_add(text, page->options->color ? "\033[1m" : "");
-    text_add_printable(text, run->name);
-    text_add(text, ": ");
+    struct text line = {0};
+    text_add_printable(&line, run->name);
+    text_add(&line, ": ");
     if (!standing_complete(profile))
-        text_add(text, run->running ? "STILL RUNNING, " : "UNFINISHED, ");
+        text_add(&line, run->running ? "STILL RUNNING, " : "UNFINISHED, ");
     if (run->summary->rank != PROFILE_NONE)
-        text_printf(text, "rank %u of ", run->summary->rank);
-    units_add_counted(text, profile->size, "rank");
-    add_hosts(text, profile);
-    add_date(text, profile);
-    text_add(text, profile->native ? "" : ", written by Caliper");
-    text_add(text, page->options->color ? "\033[0m\n" : "\n");
-    add_fact(&line, "command", find_fact(profile, "cmdline", "executablepath"));
-    add_fact(&line, "config", find_fact(profile, "ranktap.config", "spot.options"));
+        text_printf(&line, "rank %u of ", run->summary->rank);
+    units_add_counted(&line, profile->size, "rank");
+    add_hosts(&line, profile);
+    add_date(&line, profile);
+    text_add(&line, profile->native ? "" : ", from Caliper");
+    text_add(&page->text, page->options->color ? "\033[1m" : "");
+    page_add_paragraph(page, &line);
+    text_add(&page->text, page->options->color ? "\033[0m" : "");
+    add_fact(page, &line, "Command", find_fact(profile, "cmdline", "executablepath"));
+    add_fact(page, &line, "Config", find_fact(profile, "ranktap.config", "spot.options"));
     page_add_paragraph(page, &line);
 }
 
@@ -145,6 +150,8 @@ void page_add_standing(struct page *page, const struct render_run *run) {
         text_add(&line, "The run left word that it started, but no rank's data was found.");
     else if (run->running)
         text_add(&line, "The job is still running. This is what it has recorded so far.");
+    else if (!profile->positions.count)
+        text_add(&line, "The record of this job is incomplete. This is what was found.");
     else
         text_add(&line, "The job did not finish, and is not running on this machine. This is what "
                         "it recorded.");
@@ -166,20 +173,20 @@ static void add_spread(struct text *text, const struct summary *summary, struct 
     if (summary->ranks < 2)
         return;
     text_add(text, " a rank");
-    if (isnan(time.min) || isnan(time.max))
+    if (!(time.max - time.min > time.max / 1000)) /* Too close to tell apart in three digits. */
         return;
     text_add(text, ", from ");
     units_add_time(text, time.min);
     text_add(text, " to ");
     units_add_time(text, time.max);
-    if (time.max_rank != PROFILE_NONE && time.max > time.min)
+    if (time.max_rank != PROFILE_NONE)
         text_printf(text, " on rank %u", time.max_rank);
 }
 
 static void add_outside_run(struct text *text, const struct summary *summary) {
     const struct profile_node *nodes = summary->profile->nodes.items;
     const char *separator = "; not counting ";
-    if (summary->functions == PROFILE_NONE || !summary->profile->native)
+    if (summary->functions == PROFILE_NONE)
         return;
     for (uint32_t row = nodes[summary->functions].first_child; row != PROFILE_NONE;
          row = nodes[row].next_sibling) {
@@ -225,10 +232,9 @@ static void add_volume(struct text *text, uint64_t count, const char *noun, uint
 static void add_traffic(struct table *table, const struct summary *summary) {
     const struct traffic *traffic = traffic_at(&summary->traffic, PROFILE_ROOT);
     const uint64_t *values = traffic->values;
-    if (!summary->traffic.measured[TRAFFIC_P2P])
-        return;
-    add_volume(begin_figure(table, "Point-to-point"), values[P2P_MESSAGES_SENT], "message",
-               values[P2P_BYTES_SENT], values[P2P_BYTES_RECEIVED]);
+    if (summary->traffic.measured[TRAFFIC_P2P])
+        add_volume(begin_figure(table, "Point-to-point"), values[P2P_MESSAGES_SENT], "message",
+                   values[P2P_BYTES_SENT], values[P2P_BYTES_RECEIVED]);
     if (traffic_has(traffic, TRAFFIC_COLLECTIVE))
         add_volume(begin_figure(table, "Collective"), values[COLLECTIVE_CALLS], "call",
                    values[COLLECTIVE_BYTES_SENT], values[COLLECTIVE_BYTES_RECEIVED]);

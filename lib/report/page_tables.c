@@ -26,6 +26,14 @@ static bool has_regions(const struct profile *profile) {
     return false;
 }
 
+/* The overview gives the times of MPI_Init and MPI_Finalize. Inside a region they are shown again,
+ * since they are part of its time. */
+static bool is_in_overview(const struct profile *profile, uint32_t node) {
+    const struct profile_node *at = &profile->nodes.items[node];
+    return at->depth == 1 && at->first_child == PROFILE_NONE && profile_is_mpi(profile, node) &&
+           functions_outside_run(at->name);
+}
+
 static bool shows_self(const struct listing *listing) {
     return listing->tree && (listing->options->all || listing->summary->ranks == 1 ||
                              listing->options->outline.sort == SORT_SELF);
@@ -91,6 +99,16 @@ static void add_times(struct listing *listing, uint32_t node) {
                                          : NAN);
 }
 
+static void add_bytes(struct listing *listing, uint32_t node) {
+    const struct traffic *traffic = traffic_at(&listing->summary->traffic, node);
+    profile_number sent = traffic_sent(traffic), received = traffic_received(traffic);
+    bool has_room = !listing->tree || listing->options->all || listing->summary->ranks == 1;
+    if (listing->across_runs) /* An ensemble keeps no totals of traffic. */
+        sent = received = 0;
+    units_add_bytes(table_cell(&listing->table), sent > 0 ? sent : NAN);
+    units_add_bytes(table_cell(&listing->table), received > 0 && has_room ? received : NAN);
+}
+
 static void add_row(struct listing *listing, uint32_t node) {
     const struct summary *summary = listing->summary;
     const struct profile_node *at = &summary->profile->nodes.items[node];
@@ -98,11 +116,7 @@ static void add_row(struct listing *listing, uint32_t node) {
     add_name(table_cell(table), at, listing->tree ? at->depth - 1 : 0);
     add_times(listing, node);
     units_add_value(table_cell(table), summary_spread(summary, node, summary->calls_metric).sum);
-    const struct traffic *traffic = traffic_at(&summary->traffic, node);
-    profile_number sent = traffic_sent(traffic), received = traffic_received(traffic);
-    bool shows_received = !listing->tree || listing->options->all || summary->ranks == 1;
-    units_add_bytes(table_cell(table), sent > 0 ? sent : NAN);
-    units_add_bytes(table_cell(table), received > 0 && shows_received ? received : NAN);
+    add_bytes(listing, node);
     /* A function's ranks are not known in a table that was summed from statistics. */
     bool counted = summary->ranks > 1 && (listing->tree || summary->profile->native);
     units_add_value(table_cell(table),
@@ -132,8 +146,10 @@ void page_add_regions(struct page *page, const struct summary *summary, bool acr
     listing.tree = true;
     listing.across_runs = across_runs;
     add_columns(&listing, across_runs ? "Region, across runs" : "Region");
-    for (uint32_t i = 0; i < outline.nodes.count; i++)
-        add_row(&listing, outline.nodes.items[i]);
+    for (uint32_t i = 0; i < outline.nodes.count; i++) {
+        if (options->all || !is_in_overview(summary->profile, outline.nodes.items[i]))
+            add_row(&listing, outline.nodes.items[i]);
+    }
     page_add_table(page, &listing.table);
     page_note_cut(page, outline.cut, "tree row");
     outline_free(&outline);
@@ -151,7 +167,7 @@ void page_add_functions(struct page *page, const struct summary *summary) {
     uint32_t shown = 0, cut = outline.cut;
     for (uint32_t i = 0; i < outline.nodes.count; i++) {
         uint32_t node = outline.nodes.items[i];
-        if (functions_outside_run(summary->profile->nodes.items[node].name))
+        if (!page->options->all && functions_outside_run(summary->profile->nodes.items[node].name))
             continue;
         if (shown++ < limit)
             add_row(&listing, node);

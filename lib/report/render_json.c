@@ -80,7 +80,8 @@ static void write_other_metrics(struct json_stream *json, const struct summary *
         if (!opened)
             json_stream_open(json, "metrics", '{');
         opened = true;
-        json_stream_open(json, metric->name, '{');
+        json_stream_key(json, metric->name);
+        json_stream_open(json, NULL, '{');
         write_extremes(json, spread, 1, "max_rank");
         json_stream_number(json, "sum", spread.sum);
         json_stream_count(json, "ranks", spread.ranks);
@@ -155,7 +156,9 @@ static bool write_functions(struct json_stream *json, const struct summary *summ
     bool done = outline_build(&outline, summary, summary->functions, &order);
     open_on_new_line(json, "mpi", '{');
     for (uint32_t i = 0; i < outline.nodes.count; i++) {
-        open_on_new_line(json, summary->profile->nodes.items[outline.nodes.items[i]].name, '{');
+        json->new_line = true;
+        json_stream_key(json, summary->profile->nodes.items[outline.nodes.items[i]].name);
+        json_stream_open(json, NULL, '{');
         write_values(json, summary, outline.nodes.items[i]);
         json_stream_close(json, '}');
     }
@@ -263,8 +266,10 @@ static bool write_facts(struct json_stream *json, const struct profile *profile)
     }
     json_stream_close(json, ']');
     open_on_new_line(json, "metadata", '{');
-    for (uint32_t i = 0; i < profile->globals.count; i++)
-        json_stream_string(json, profile->globals.items[i].name, profile->globals.items[i].value);
+    for (uint32_t i = 0; i < profile->globals.count; i++) {
+        json_stream_key(json, profile->globals.items[i].name);
+        json_stream_string(json, NULL, profile->globals.items[i].value);
+    }
     json_stream_close(json, '}');
     bool done = !warning.failed;
     text_free(&warning);
