@@ -66,6 +66,20 @@ static void describe(const struct run *run, const char *path, const struct rank_
     text_free(&line);
 }
 
+/* Pieces that the user named one by one may be fewer, or older, than the profile in their place. */
+static bool would_lose_data(const struct run *run) {
+    struct stat file;
+    struct error unreadable;
+    if (stat(run->name, &file) != 0 || !S_ISREG(file.st_mode))
+        return false;
+    struct profile *there = cali_read_file(run->name, &unreadable);
+    bool is_better = there && there->ended_ns >= run->profile->started_ns &&
+                     (there->ranks.count > run->profile->ranks.count ||
+                      there->started_ns > run->profile->ended_ns);
+    profile_free(there);
+    return is_better;
+}
+
 static bool recover(struct recovery *recovery, const struct run *run, struct error *error) {
     const char *path = recovery->destination ? recovery->destination : run->name;
     if (!run->profile->ranks.count)
@@ -76,6 +90,10 @@ static bool recover(struct recovery *recovery, const struct run *run, struct err
     if (recovery->destination && recovery->written)
         return error_set(error, "%s: not written, since -o names one file and this is another run",
                          run->name);
+    if (!recovery->destination && would_lose_data(run))
+        return error_set(
+            error, "%s holds more ranks or a later run, so it is kept; name another file with -o",
+            path);
     if (!write_profile(run->profile, path, error))
         return false;
     struct rank_set missing = standing_missing(run->profile);

@@ -10,7 +10,7 @@ import re
 import subprocess
 
 import pytest
-from harness import RANKTAP, SOURCE, regions
+from harness import RANKTAP, SANITIZE, SOURCE, regions
 
 STATISTICS = ("min", "max", "avg", "sum")
 
@@ -107,6 +107,15 @@ def test_a_folder_gives_a_row_a_run(work, shared_data):
     )
     text = work.ranktap("report", folder).stdout
     assert re.search(r"^main .* 56\.238 +run 3 +5$", text, re.MULTILINE)
+
+
+@pytest.mark.skipif(bool(SANITIZE), reason="a sanitizer reserves far more than the limit")
+def test_a_thousand_runs_need_little_memory(work):
+    write_spot(work / "0.cali", {f"region{i}": i for i in range(440)})
+    for number in range(1, 1000):
+        os.link(work / "0.cali", work / f"{number}.cali")
+    text = work.run(["sh", "-c", 'ulimit -d 20000 && "$0" report .', RANKTAP]).stdout
+    assert re.search(r"^region439 .* 1,000$", text, re.MULTILINE)
 
 
 def test_cuts_say_what_they_left_out(work):
