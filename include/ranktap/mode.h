@@ -135,6 +135,8 @@ struct ranktap_host {
     /* For hooks with a scope. Adds a value to the thread's innermost frame. No lock, and no
      * allocation after the first time. */
     void (*add)(const struct ranktap_scope *scope, uint32_t metric, int peer, uint64_t value);
+    /* The same, to the region around the MPI call that the thread is in. */
+    void (*add_to_region)(const struct ranktap_scope *scope, uint32_t metric, uint64_t value);
 
     /* For flush. Sets this rank's value in the row of a table; `path` is the table's name, then
      * the row's names, then NULL. */

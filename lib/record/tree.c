@@ -87,7 +87,9 @@ struct journal_node *tree_named_child(struct tree *tree, uint32_t parent,
         struct journal_node *node = tree_find(tree, parent, hash | named);
         if (!node)
             return add ? add_node(tree, parent, hash | named, label) : NULL;
-        if (node->record.type == label->type && strcmp(node->name, label->name) == 0)
+        struct tree_label found = tree_label_of(node);
+        if (found.type == label->type && strcmp(found.name, label->name) == 0 &&
+            strcmp(found.attribute, label->attribute) == 0)
             return node;
     }
 }

@@ -83,6 +83,7 @@ static inline struct tree_label tree_label_of(const struct journal_node *node) {
 HOT_INLINE void tree_enter(struct tree *tree, struct journal_node *node, uint64_t now) {
     node->calls++;
     node->entered_ticks = now;
+    node->carried_ticks = 0;
     SHARED_STORE(tree->current, node);
 }
 

@@ -1,0 +1,32 @@
+/* The comm mode's parts: comm.c counts traffic, and visits.c what one visit to a comm region moved.
+ */
+#pragma once
+
+#include "modes/builtin.h"
+
+enum visit_total {
+    SENDS,
+    RECVS,
+    BYTES_SENT,
+    BYTES_RECEIVED,
+    DESTINATIONS,
+    SOURCES,
+    COLLECTIVES,
+    VISIT_TOTALS
+};
+
+struct comm {
+    const struct ranktap_host *host;
+    uint32_t out[RANKTAP_FILE_IO + 1], in[RANKTAP_FILE_IO + 1]; /* Metrics, by kind of message. */
+    uint32_t size, pending, per_visit[VISIT_TOTALS];
+    bool wants_size, wants_stats;
+};
+
+void comm_columns(const struct ranktap_host *host, struct ranktap_channel *channel);
+
+void comm_visits_open(struct comm *comm, struct ranktap_channel *channel);
+void comm_visits_enter(struct ranktap_scope *scope, const struct ranktap_frame *frame);
+void comm_visits_leave(struct ranktap_scope *scope, const struct ranktap_frame *frame);
+/* Only once the thread has entered a comm region: scope->local is then set. */
+void comm_visits_count(struct ranktap_scope *scope, const struct ranktap_message *message);
+void comm_visits_stop(struct ranktap_scope *scope);

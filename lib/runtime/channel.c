@@ -1,0 +1,232 @@
+#include "runtime/channel.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "profile/names.h"
+#include "profile/packed.h"
+#include "record/journal_files.h"
+#include "runtime/job.h"
+#include "runtime/metadata.h"
+#include "runtime/registry.h"
+#include "runtime/rescue.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <strings.h>
+#include <time.h>
+#include <unistd.h>
+
+#define UNAGREED_NAME "spot.cali"
+
+bool channel_is_recording(const struct ranktap_channel *channel) {
+    return channel->started && !(runtime.mpi_paused && channel->profiles_mpi);
+}
+
+bool channel_aggregates(const struct spec_channel *spec) {
+    return spec_enabled(spec, "aggregate_across_ranks") &&
+           (!spec_is_set(spec, "use.mpi") || spec_enabled(spec, "use.mpi"));
+}
+
+bool channel_writes_profile(const struct ranktap_channel *channel) {
+    return channel->spec->config->output <= OUTPUT_EACH_RANK;
+}
+
+static void make_stamp(char *stamp, size_t size) {
+    static const char letters[] = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
+    char date[16], random[13] = "";
+    struct tm local;
+    time_t now = time(NULL);
+    strftime(date, sizeof date, "%y%m%d-%H%M%S", localtime_r(&now, &local));
+    for (size_t i = 0; i + 1 < sizeof random; i++)
+        random[i] = letters[hash_string(clock_wall_ns() + i, date) % (sizeof letters - 1)];
+    snprintf(stamp, size, "%s_%d_%s", date, (int)getpid(), random);
+}
+
+struct channel_origin *channel_origin(void) {
+    static struct channel_origin origin;
+    if (!origin.stamp[0]) {
+        make_stamp(origin.stamp, sizeof origin.stamp);
+        if (!getcwd(origin.folder, sizeof origin.folder))
+            snprintf(origin.folder, sizeof origin.folder, ".");
+    }
+    return &origin;
+}
+
+/* The result is a pattern, so a '%' that comes from the file system is doubled. */
+static void add_absolute_pattern(struct text *pattern, const struct ranktap_channel *channel,
+                                 const char *name) {
+    struct text joined = {0}, known = {0}, absolute = {0};
+    const char *folder = spec_value(channel->spec, "outdir");
+    text_printf(&joined, "%s%s%s", folder ? folder : "", folder ? "/" : "", name);
+    const char *typed = text_string(&joined);
+    size_t fixed = strcspn(typed, "%");
+    while (fixed > 0 && typed[fixed - 1] != '/')
+        fixed--;
+    if (*typed != '/' && channel->automatic)
+        text_printf(&known, "%s/", channel_origin()->folder);
+    text_add_bytes(&known, typed, fixed);
+    path_add_absolute(&absolute, text_string(&known));
+    for (const char *at = text_string(&absolute); *at; at++)
+        text_add_bytes(pattern, *at == '%' ? "%%" : at, *at == '%' ? 2 : 1);
+    text_add(pattern, typed + fixed);
+    text_free(&joined);
+    text_free(&known);
+    text_free(&absolute);
+}
+
+static void add_file_name(struct text *name, const struct ranktap_channel *channel) {
+    const char *given = spec_value(channel->spec, "output"),
+               *format = spec_value(channel->spec, "output.format");
+    const char *extension = !format ? "" : strcasecmp(format, "cali") == 0 ? ".cali" : ".json";
+    char stamp[sizeof channel_origin()->stamp];
+    if (given) {
+        text_printf(name, "%s%s", given, path_has_suffix(given, extension) ? "" : extension);
+    } else if (!channel_aggregates(channel->spec) || runtime.phase == JOB_APART) {
+        text_add(name, UNAGREED_NAME); /* Ranks that never meet cannot agree on a random name. */
+    } else if (channel->automatic) {
+        text_add(name, channel_origin()->stamp);
+        for (uint32_t i = 0; runtime.channels.items[i] != channel; i++)
+            text_add_char(name, 'a');
+        text_add(name, ".cali");
+    } else {
+        make_stamp(stamp, sizeof stamp);
+        text_printf(name, "%s.cali", stamp);
+    }
+    if (runtime.spawned) /* It inherits the config, and must not replace its parent's file. */
+        text_printf(name, ".spawned-%s%s", channel_origin()->stamp,
+                    channel_writes_profile(channel) ? ".cali" : "");
+}
+
+void channel_name_output(struct ranktap_channel *channel) {
+    const char *given = spec_value(channel->spec, "output");
+    struct text name = {0};
+    text_truncate(&channel->output, 0);
+    text_truncate(&channel->recovery, 0);
+    if (given && (strcasecmp(given, "stdout") == 0 || strcasecmp(given, "stderr") == 0)) {
+        text_add(&channel->output, strcasecmp(given, "stdout") == 0 ? "stdout" : "stderr");
+        return;
+    }
+    add_file_name(&name, channel);
+    add_absolute_pattern(&channel->output, channel, text_string(&name));
+    text_free(&name);
+    if (!channel_writes_profile(channel))
+        return;
+    if (given || channel->automatic)
+        text_add(&channel->recovery, text_string(&channel->output));
+    else
+        add_absolute_pattern(&channel->recovery, channel, UNAGREED_NAME);
+    runtime_note(channel, "output", text_string(&channel->recovery), NULL);
+}
+
+/* The first channel's options decide where the process keeps its journal. */
+static bool open_journal(const struct spec_channel *spec) {
+    const char *folder = spec_is_set(spec, "journal.dir") ? spec_value(spec, "journal.dir")
+                                                          : journal_default_folder();
+    size_t limit_bytes = strtoul(spec_value(spec, "journal.limit"), NULL, 10) << 20;
+    struct error warning;
+    clock_choose();
+    runtime.has_journal = journal_open(
+        &runtime.journal, spec_enabled(spec, "journal") ? folder : NULL, limit_bytes, &warning);
+    if (!runtime.has_journal) {
+        message_print("no memory for %zu MiB of address space, so the run is not profiled; lower "
+                      "journal.limit",
+                      limit_bytes >> 20);
+        return false;
+    }
+    if (warning.text[0])
+        runtime_warn(NULL, warning.text);
+    metadata_begin();
+    return true;
+}
+
+static void note_options(const struct ranktap_channel *channel) {
+    const struct spec_channel *spec = channel->spec;
+    struct text rows = {0};
+    for (uint32_t i = 0; i < spec->settings.count; i++)
+        runtime_note(channel, "view", spec->settings.items[i].option->name,
+                     spec->settings.items[i].value, NULL);
+    if (spec->config->output == OUTPUT_EACH_RANK)
+        runtime_note(channel, "view", "each_rank", "true", NULL);
+    metadata_describe_channel(&rows, spec);
+    runtime_add_note(channel, &rows);
+}
+
+static void open_mode(struct ranktap_channel *channel, const struct ranktap_mode *mode) {
+    struct opening *opening = calloc(1, sizeof *opening), **slot = NULL;
+    if (!opening)
+        return;
+    *opening = (struct opening){.mode = mode, .channel = channel, .users = 1};
+    channel->being_opened = opening;
+    if (!mode->open(&runtime_host, channel, &opening->state))
+        free(opening);
+    else if ((slot = ARRAY_ADD(channel->openings)))
+        *slot = opening;
+    else
+        opening_release(opening);
+    channel->being_opened = NULL;
+}
+
+void opening_release(struct opening *opening) {
+    if (--opening->users)
+        return;
+    if (opening->mode->close)
+        opening->mode->close(opening->state);
+    free(opening);
+}
+
+struct ranktap_channel *channel_open(const struct spec_channel *spec, bool automatic) {
+    if (!runtime.has_journal && !open_journal(spec))
+        return NULL;
+    struct journal_channel *record = journal_add_channel(&runtime.journal);
+    struct ranktap_channel *channel = record ? calloc(1, sizeof *channel) : NULL;
+    struct ranktap_channel **slot = channel ? ARRAY_ADD(runtime.channels) : NULL;
+    if (!slot) {
+        message_print("no room is left for the config %s, so it is not run", spec->config->name);
+        free(channel);
+        return NULL;
+    }
+    *slot = channel;
+    *channel = (struct ranktap_channel){.spec = spec, .record = record, .automatic = automatic};
+    note_options(channel);
+    for (const struct ranktap_mode *const *mode = registry_modes(NULL); *mode; mode++)
+        open_mode(channel, *mode);
+    job_notice_channel(channel);
+    channel_name_output(channel);
+    rescue_prepare();
+    runtime_changed();
+    return channel;
+}
+
+void channel_set_started(struct ranktap_channel *channel, bool started) {
+    if (channel->started == started)
+        return;
+    channel->started = started;
+    runtime_changed();
+}
+
+void channel_end(struct ranktap_channel *channel, bool saved) {
+    uint32_t kept = 0;
+    channel_set_started(channel, false);
+    for (uint32_t i = 0; i < runtime.channels.count; i++) {
+        if (runtime.channels.items[i] != channel)
+            runtime.channels.items[kept++] = runtime.channels.items[i];
+    }
+    runtime.channels.count = kept;
+    channel->record->done = saved;
+    runtime.unsaved |= !saved;
+    if (saved)
+        rescue_remove_marker(channel);
+    for (uint32_t i = 0; i < channel->openings.count; i++) {
+        channel->openings.items[i]->ended = true;
+        channel->openings.items[i]->channel = NULL;
+        opening_release(channel->openings.items[i]);
+    }
+    free(channel->openings.items);
+    text_free(&channel->output);
+    text_free(&channel->recovery);
+    text_free(&channel->marker);
+    free(channel);
+    job_notice_channel(NULL);
+    rescue_prepare();
+    runtime_changed();
+}

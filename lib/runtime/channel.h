@@ -1,0 +1,53 @@
+/* A channel: one config, its open modes and its output. These need the runtime's lock. */
+#pragma once
+
+#include "profile/profile.h"
+#include "runtime/thread.h"
+#include "spec/spec.h"
+
+/* One opening of a mode. It can outlive its channel, until every thread has let go of it. */
+struct opening {
+    const struct ranktap_mode *mode;
+    void *state;
+    const struct ranktap_channel *channel; /* Only to compare with. */
+    unsigned watched, users;
+    bool ended;
+    uint32_t counter_count, counters[THREAD_COUNTER_LIMIT];
+};
+
+struct ranktap_channel {
+    const struct spec_channel *spec; /* Must outlive the channel. */
+    struct journal_channel *record;
+    ARRAY(struct opening *) openings;
+    struct opening *being_opened;
+    struct profile *being_flushed;
+    struct text output;   /* stdout, stderr, or an absolute path with its %names% unfilled. */
+    struct text recovery; /* Where `ranktap recover` would write; empty for a text report. */
+    struct text marker;   /* The file that says the run has started, if this rank made one. */
+    bool automatic;       /* From the environment: it is written when the run ends. */
+    bool started, flushed;
+    bool profiles_mpi, wants_messages;
+};
+
+/* A channel that is not yet started, or NULL after a message. */
+struct ranktap_channel *channel_open(const struct spec_channel *spec, bool automatic);
+void channel_set_started(struct ranktap_channel *channel, bool started);
+/* Frees the channel. Unless `saved`, its journal is kept for recovery. */
+void channel_end(struct ranktap_channel *channel, bool saved);
+
+bool channel_is_recording(const struct ranktap_channel *channel);
+/* Whether the config lets ranks merge. */
+bool channel_aggregates(const struct spec_channel *spec);
+bool channel_writes_profile(const struct ranktap_channel *channel);
+void opening_release(struct opening *opening);
+
+/* Where relative outputs go, and what default names are made of: ranks adopt rank 0's. */
+struct channel_origin {
+    char folder[PATH_MAX], stamp[64];
+};
+
+struct channel_origin *channel_origin(void);
+/* Works out the output from the origin, and notes it in the journal. */
+void channel_name_output(struct ranktap_channel *channel);
+
+extern INTERNAL const struct ranktap_host runtime_host;

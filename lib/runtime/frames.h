@@ -1,0 +1,28 @@
+/* Entering and leaving frames, in the general case. The fast paths for plain regions and MPI calls
+ * come here for whatever they cannot handle. All of these preserve errno. */
+#pragma once
+
+#include "runtime/thread.h"
+
+#define ATTRIBUTE_REGION "region"
+#define ATTRIBUTE_LOOP "loop"
+
+/* `label->attribute` must live as long as the process. */
+void frames_begin(const struct tree_label *label);
+/* Ends the innermost open region with this name or, if `name` is NULL, of this attribute. */
+void frames_end(const char *name, const char *attribute);
+/* Tells the modes of an iteration of the innermost loop. */
+void frames_iteration(int64_t number, bool begins);
+
+/* Returns the MPI call's node, or NULL if it cannot be recorded. */
+struct journal_node *frames_enter_call(struct ranktap_thread *thread, uint32_t function,
+                                       const char *name);
+/* Leaves the innermost MPI call, and whatever a callback left open inside it. */
+void frames_leave_call(struct ranktap_thread *thread);
+
+void frames_leave_all(struct ranktap_thread *thread);
+/* Lets the modes of a channel that is about to end see the open frames leave. They stay open. */
+void frames_finish_visits(struct ranktap_thread *thread, const struct ranktap_channel *channel);
+/* `when` completes "still open when ...". */
+void frames_warn_of_open(struct ranktap_thread *thread, const char *when);
+void frames_out_of_room(void);

@@ -1,0 +1,128 @@
+/* The functions that modes are handed. */
+#include "runtime/channel.h"
+
+#include "profile/packed.h"
+
+#include <math.h>
+
+static const char *host_option(const struct ranktap_channel *channel, const char *name) {
+    return spec_value(channel->spec, name);
+}
+
+static bool host_enabled(const struct ranktap_channel *channel, const char *name) {
+    return spec_enabled(channel->spec, name);
+}
+
+static const char *host_config(const struct ranktap_channel *channel) {
+    return channel->spec->config->name;
+}
+
+static void host_warn(struct ranktap_channel *channel, const char *text) {
+    if (channel->being_flushed)
+        profile_add_warning(channel->being_flushed,
+                            &(struct profile_warning){text, runtime.rank, 1});
+    else
+        runtime_tell(channel, text);
+}
+
+static uint32_t host_metric(struct ranktap_channel *channel, const char *name, const char *unit,
+                            unsigned keep) {
+    static uint32_t declared;
+    uint32_t number = declared++ & METRIC_NUMBER;
+    struct text row = {0};
+    packed_row(&row, "value");
+    packed_integer(&row, number);
+    packed_string(&row, name);
+    packed_string(&row, unit);
+    packed_integer(&row, keep);
+    runtime_add_note(channel, &row);
+    return number | (keep & RANKTAP_KEEP_SIZES ? METRIC_BY_SIZE : 0) |
+           (keep & (RANKTAP_KEEP_PEERS | RANKTAP_KEEP_MATRIX) ? METRIC_BY_PEER : 0);
+}
+
+static void host_counter(struct ranktap_channel *channel, const char *name, const char *unit) {
+    struct opening *opening = channel->being_opened;
+    if (opening && opening->mode->read && opening->counter_count < THREAD_COUNTER_LIMIT)
+        opening->counters[opening->counter_count++] =
+            host_metric(channel, name, unit, JOURNAL_KEEP_COUNTER | RANKTAP_KEEP_HIDDEN);
+}
+
+_Static_assert((int)RANKTAP_EACH_RANK == (int)PROFILE_EACH_RANK &&
+                   (int)RANKTAP_DOUBLE == (int)PROFILE_DOUBLE,
+               "modes and profiles number statistics and types alike");
+
+static void host_column(struct ranktap_channel *channel, const struct ranktap_column *given) {
+    struct profile_column column = {given->name,
+                                    given->alias,
+                                    given->unit,
+                                    given->metric,
+                                    (enum profile_statistic)given->statistic,
+                                    given->type ? (enum profile_type)given->type : PROFILE_DOUBLE,
+                                    given->decimals};
+    struct text row = {0};
+    packed_write_column(&row, &column);
+    runtime_add_note(channel, &row);
+}
+
+static void host_watch(struct ranktap_channel *channel, unsigned kinds) {
+    if (channel->being_opened)
+        channel->being_opened->watched |= kinds & (RANKTAP_ANNOTATIONS | RANKTAP_MPI_CALL);
+}
+
+static void host_profile_mpi(struct ranktap_channel *channel, bool messages) {
+    if (!channel->profiles_mpi)
+        runtime_note(channel, "view", "mpi", "true", NULL);
+    channel->profiles_mpi = true;
+    channel->wants_messages |= messages;
+}
+
+static void host_add(const struct ranktap_scope *scope, uint32_t metric, int peer, uint64_t value) {
+    struct ranktap_thread *thread = scope->thread;
+    if (LIKELY(thread->tree.current))
+        thread_add_value(thread, tree_offset(&thread->tree, thread->tree.current), metric, peer,
+                         value);
+}
+
+static void host_add_to_region(const struct ranktap_scope *scope, uint32_t metric, uint64_t value) {
+    struct ranktap_thread *thread = scope->thread;
+    const struct journal_node *node = thread->tree.current;
+    if (LIKELY(node))
+        thread_add_value(thread,
+                         node->record.type == JOURNAL_MPI_CALL ? node->record.parent
+                                                               : tree_offset(&thread->tree, node),
+                         metric, RANKTAP_NO_PEER, value);
+}
+
+static void host_table_value(struct ranktap_channel *channel, const char *const *path,
+                             const char *metric, const char *unit, double value) {
+    struct profile *profile = channel->being_flushed;
+    uint32_t node = PROFILE_TABLES;
+    if (!profile || !*path || !isfinite(value))
+        return;
+    for (; *path; path++)
+        node = profile_node(profile, node, "", *path);
+    uint32_t number = profile_metric(profile, metric, unit);
+    if (!profile_find_cell(profile, node, number))
+        profile_add_value(profile, node, number, runtime.rank, value);
+}
+
+static void host_global(struct ranktap_channel *channel, const char *name, const char *value) {
+    if (channel->being_flushed)
+        profile_set_text(channel->being_flushed, name, value);
+}
+
+const struct ranktap_host runtime_host = {
+    .option = host_option,
+    .enabled = host_enabled,
+    .config = host_config,
+    .warn = host_warn,
+    .metric = host_metric,
+    .counter = host_counter,
+    .column = host_column,
+    .watch = host_watch,
+    .profile_mpi = host_profile_mpi,
+    .add = host_add,
+    .add_to_region = host_add_to_region,
+    .table_value = host_table_value,
+    .global = host_global,
+};

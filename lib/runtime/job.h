@@ -1,0 +1,21 @@
+/* What the runtime needs of MPI. lib/mpi defines these, so that nothing here includes mpi.h. */
+#pragma once
+
+#include "profile/profile.h"
+
+struct ranktap_channel;
+
+/* The channels have changed, and `opened` is a new one, or NULL. Needs the runtime's lock. */
+void job_notice_channel(const struct ranktap_channel *opened);
+/* For a process that will profile: lets us see the calls of MPI's Fortran bindings. */
+void job_catch_fortran(void);
+/* Whether an MPI library is loaded, and whether it has been initialised. */
+bool job_mpi_is_loaded(void);
+bool job_mpi_has_run(void);
+
+/* These two are collective, and must be called without the lock.
+ * Merges all ranks' profiles into rank 0's. `*profile` may be NULL; it becomes NULL on a rank that
+ * could not merge all that it was sent. */
+void job_gather(struct profile **profile);
+/* Returns rank 0's `outcome`. */
+bool job_share(bool outcome);

@@ -1,0 +1,262 @@
+#include "runtime/lifecycle.h"
+
+#include "runtime/frames.h"
+#include "runtime/job.h"
+#include "runtime/metadata.h"
+#include "runtime/output.h"
+#include "runtime/registry.h"
+#include "runtime/rescue.h"
+
+#include <stdlib.h>
+
+static struct {
+    bool read;
+    char *text;
+    const char *variable;
+    struct spec spec;
+} config = {.spec = {.modes = registry_modes}};
+
+const char *lifecycle_config(void) { return config.text; }
+
+void lifecycle_tell_problems(const struct spec *spec, const char *source,
+                             const struct ranktap_channel *channel) {
+    for (const char *refusal; (refusal = registry_take_refusal());)
+        runtime_tell(channel, refusal);
+    for (uint32_t i = 0; i < spec->problems.count; i++) {
+        const struct spec_problem *problem = &spec->problems.items[i];
+        struct error line;
+        error_format(&line, "%s, position %zu: %s%s", source, problem->position, problem->text,
+                     problem->fault == SPEC_SYNTAX ? ". The run is not profiled" : "");
+        runtime_tell(channel, line.text);
+    }
+}
+
+static void start_channels(void) {
+    spec_parse(&config.spec, config.text);
+    for (uint32_t i = 0; i < config.spec.channels.count; i++) {
+        struct ranktap_channel *channel = channel_open(&config.spec.channels.items[i], true);
+        if (!channel)
+            continue;
+        runtime_note(channel, "global", "config", config.text, "0", NULL);
+        lifecycle_tell_problems(&config.spec, config.variable, channel);
+        channel_set_started(channel, true);
+    }
+    if (!config.spec.channels.count)
+        lifecycle_tell_problems(&config.spec, config.variable, NULL);
+}
+
+static bool is_strict(void) {
+    const char *value = getenv("RANKTAP_STRICT");
+    return value && *value && !strchr("0fFnN", *value);
+}
+
+bool lifecycle_ready(void) {
+    for (uint32_t i = 0; i < runtime.channels.count; i++)
+        rescue_mark_start(runtime.channels.items[i]);
+    bool stop = runtime_announce(runtime.rank == 0) && is_strict();
+    if (stop && runtime.rank == 0)
+        message_print("RANKTAP_STRICT is set, so the job stops here");
+    while (stop && runtime.channels.count)
+        channel_end(runtime.channels.items[0], true);
+    return stop;
+}
+
+void lifecycle_configure(void) {
+    if (config.read)
+        return;
+    config.read = true;
+    const char *text = spec_from_environment(&config.variable);
+    config.text = text ? strdup(text) : NULL;
+    if (config.text)
+        start_channels();
+    if (!runtime.has_journal)
+        SHARED_STORE(runtime_epoch, EPOCH_IDLE);
+    if (!config.text || runtime.mpi_is_live || job_mpi_is_loaded())
+        return;
+    /* No MPI_Init is in sight, so this is the start. */
+    uint32_t rank, size;
+    runtime_launcher_rank(&rank, &size);
+    if (rank != 0)
+        runtime_announce(false);
+    if (lifecycle_ready())
+        exit(EXIT_FAILURE);
+}
+
+bool lifecycle_wants_meeting(void) {
+    /* A rank whose own string is broken still comes, and takes rank 0's. */
+    bool wants = config.text && !config.spec.channels.count &&
+                 !strcasestr(config.text, "aggregate_across_ranks");
+    for (uint32_t i = 0; i < config.spec.channels.count; i++)
+        wants |= channel_aggregates(&config.spec.channels.items[i]);
+    return wants;
+}
+
+void lifecycle_set_rank(uint32_t rank, uint32_t size) {
+    runtime.rank = rank;
+    runtime.size = size;
+    if (!runtime.has_journal)
+        return;
+    runtime.journal.header->rank = 0; /* Never at or past the size, whenever we die. */
+    PUBLISH(runtime.journal.header->size, size);
+    PUBLISH(runtime.journal.header->rank, rank);
+    journal_touch(&runtime.journal);
+}
+
+static void rename_outputs(void) {
+    for (uint32_t i = 0; i < runtime.channels.count; i++)
+        channel_name_output(runtime.channels.items[i]);
+    rescue_prepare();
+}
+
+void lifecycle_job_began(enum job_phase phase, const char *library) {
+    runtime.phase = phase;
+    runtime.mpi_is_live = true;
+    metadata_default_integer("mpi.world.size", PROFILE_INT, runtime.size);
+    metadata_default_integer("jobsize", PROFILE_UINT, runtime.size);
+    metadata_default_text("mpi.library", library);
+    rename_outputs();
+    rescue_start_heartbeat();
+}
+
+static struct ranktap_channel *first_automatic(void) {
+    for (uint32_t i = 0; i < runtime.channels.count; i++) {
+        if (runtime.channels.items[i]->automatic)
+            return runtime.channels.items[i];
+    }
+    return NULL;
+}
+
+void lifecycle_adopt(const char *text, const struct channel_origin *origin, uint64_t run_id) {
+    char *copy = strcmp(text, config.text) != 0 ? strdup(text) : NULL;
+    *channel_origin() = *origin;
+    if (copy) {
+        for (struct ranktap_channel *channel; (channel = first_automatic());)
+            channel_end(channel, true);
+        runtime_announce(false);
+        spec_free(&config.spec);
+        free(config.text);
+        config.text = copy;
+        start_channels();
+        runtime_warn(NULL, "the config differed from rank 0's, which was used instead");
+        lifecycle_set_rank(runtime.rank, runtime.size);
+        rescue_start_heartbeat();
+    }
+    if (runtime.has_journal)
+        runtime.journal.header->run_id = run_id;
+    rename_outputs();
+}
+
+void lifecycle_set_in_run(bool in_run) {
+    if (runtime.in_run == in_run)
+        return;
+    if (in_run)
+        thread_become_lead();
+    runtime.in_run = in_run;
+    runtime_changed();
+}
+
+/* All stop first, so that one's merge is not in the next one's times. */
+static void write_automatic_channels(const char *when) {
+    struct ranktap_thread *thread = thread_current();
+    if (thread && first_automatic())
+        frames_warn_of_open(thread, when);
+    for (uint32_t i = 0; i < runtime.channels.count; i++) {
+        struct ranktap_channel *channel = runtime.channels.items[i];
+        if (channel->automatic && thread)
+            frames_finish_visits(thread, channel);
+    }
+    for (uint32_t i = 0; i < runtime.channels.count; i++)
+        runtime.channels.items[i]->started &= !runtime.channels.items[i]->automatic;
+    runtime_changed();
+    for (struct ranktap_channel *channel; (channel = first_automatic());) {
+        bool saved = output_flush(channel);
+        if (!saved)
+            PUBLISH(runtime.journal.header->state, JOURNAL_FINALIZED);
+        channel_end(channel, saved);
+    }
+}
+
+/* What a program's own channels have not flushed by now, it did not want. */
+static void release_journal(void) {
+    if (!runtime.has_journal)
+        return;
+    rescue_stop_heartbeat();
+    for (uint32_t i = 0; i < runtime.channels.count; i++) {
+        runtime.channels.items[i]->record->done = true;
+        rescue_remove_marker(runtime.channels.items[i]);
+    }
+    rescue_prepare();
+    if (runtime.unsaved)
+        PUBLISH(runtime.journal.header->state, JOURNAL_FINALIZED);
+    else
+        journal_remove(&runtime.journal);
+}
+
+void lifecycle_job_ending(void) {
+    lifecycle_set_in_run(false);
+    write_automatic_channels("MPI_Finalize began");
+    runtime.phase = JOB_APART;
+    runtime.mpi_is_live = false;
+    release_journal();
+}
+
+static void warn_of_bypass(void) {
+    uint32_t rank, size;
+    runtime_launcher_rank(&rank, &size);
+    lifecycle_set_rank(rank, size);
+    runtime_tell(
+        NULL, "MPI ran, but MPI_Init did not pass through ranktap, so MPI calls were missed. Put "
+              "-lranktap before the MPI libraries on the link line, link MPI's Fortran library "
+              "shared, or start the program with 'ranktap run'");
+    runtime_announce(rank == 0);
+}
+
+static void report_unfinished(void) {
+    bool first_ending = runtime.journal.header->state == JOURNAL_RUNNING;
+    rescue_now(JOURNAL_EXITED);
+    for (uint32_t i = 0; first_ending && runtime.rank == 0 && i < runtime.channels.count; i++) {
+        const struct text *name = &runtime.channels.items[i]->recovery;
+        if (name->length && runtime.journal.path[0])
+            message_print(
+                "the program ended without MPI_Finalize, so %s is not written; 'ranktap report' "
+                "and 'ranktap recover' take that name all the same",
+                name->bytes);
+    }
+}
+
+/* Runs after the program's own exit handlers, one of which may call MPI_Finalize. */
+__attribute__((destructor)) static void at_exit(void) {
+    const char *variable;
+    struct guard guard;
+    if ((!runtime.has_journal && !spec_from_environment(&variable)) || !runtime_enter(&guard))
+        return;
+    if (runtime.mpi_is_live && runtime.has_journal) {
+        report_unfinished();
+    } else if (!runtime.mpi_is_live) {
+        if (runtime.phase == JOB_NONE && spec_from_environment(&variable) && job_mpi_has_run())
+            warn_of_bypass();
+        runtime_announce(runtime.rank == 0);
+        if (runtime.has_journal)
+            write_automatic_channels("the program ended");
+        release_journal();
+    }
+    runtime_leave(&guard);
+}
+
+static void in_forked_child(void) {
+    if (!runtime.has_journal && runtime.phase == JOB_NONE && !runtime.mpi_is_live)
+        return; /* Nothing has begun, so the child may yet be the program. */
+    runtime.forked = true;
+    runtime_epoch = EPOCH_IDLE;
+    thread_forget();
+    rescue_forget();
+}
+
+__attribute__((constructor)) static void at_load(void) {
+    const char *variable;
+    int saved_errno = errno;
+    pthread_atfork(NULL, NULL, in_forked_child);
+    if (spec_from_environment(&variable))
+        job_catch_fortran();
+    errno = saved_errno;
+}

@@ -1,0 +1,26 @@
+/* The life of a profiled process: the config from the environment, MPI's start and end, exit and
+ * fork. These need the runtime's lock. */
+#pragma once
+
+#include "runtime/channel.h"
+
+/* Reads the environment, the first time. */
+void lifecycle_configure(void);
+/* The config from the environment, or NULL. */
+const char *lifecycle_config(void);
+/* Whether that config has this rank meet the others at MPI_Init. */
+bool lifecycle_wants_meeting(void);
+/* Tells the user what is wrong with a config string, and notes it for `channel` (NULL: all). */
+void lifecycle_tell_problems(const struct spec *spec, const char *source,
+                             const struct ranktap_channel *channel);
+
+/* MPI is starting, or has started. Until then the launcher's word stands for the rank. */
+void lifecycle_set_rank(uint32_t rank, uint32_t size);
+void lifecycle_job_began(enum job_phase phase, const char *library);
+/* Takes rank 0's config, origin and id for the run. */
+void lifecycle_adopt(const char *config, const struct channel_origin *origin, uint64_t run_id);
+/* Checks the outputs and prints what there is to tell. Returns true if RANKTAP_STRICT says stop. */
+bool lifecycle_ready(void);
+void lifecycle_set_in_run(bool in_run);
+/* From inside MPI_Finalize, with the lock held once: writes the automatic channels. */
+void lifecycle_job_ending(void);

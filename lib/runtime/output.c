@@ -1,0 +1,195 @@
+#include "runtime/output.h"
+
+#include "base/file.h"
+#include "profile/cali.h"
+#include "profile/names.h"
+#include "record/runs.h"
+#include "record/view.h"
+#include "report/caliper_text.h"
+#include "runtime/job.h"
+#include "runtime/metadata.h"
+#include "runtime/rescue.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static struct profile *take_snapshot(struct ranktap_channel *channel) {
+    struct ranktap_thread *thread = thread_current();
+    struct journal_contents contents = {0};
+    struct text copy;
+    struct error error;
+    struct profile *profile = NULL;
+    if (thread)
+        thread_settle_counters(thread);
+    journal_snapshot(&runtime.journal, &copy);
+    if (!copy.failed && journal_list(&contents, copy.bytes, copy.length, false, &error))
+        profile = journal_view(&contents, journal_offset(&runtime.journal, channel->record), NULL);
+    journal_contents_free(&contents);
+    text_free(&copy);
+    channel->being_flushed = profile;
+    for (uint32_t i = 0; profile && i < channel->openings.count; i++) {
+        const struct opening *opening = channel->openings.items[i];
+        if (opening->mode->flush)
+            opening->mode->flush(opening->state, channel);
+    }
+    int growth_errno = SHARED_LOAD(runtime.journal.growth_errno);
+    if (profile && growth_errno) {
+        error_format(&error, "the journal could not grow (%s), so recording went on in memory",
+                     strerror(growth_errno));
+        runtime_host.warn(channel, error.text);
+    }
+    channel->being_flushed = NULL;
+    return profile;
+}
+
+static void print_warnings(const struct profile *profile) {
+    runtime_announce(runtime.rank == 0);
+    for (uint32_t i = 0; i < profile->warnings.count; i++) {
+        struct text text = {0};
+        profile_describe_warning(&profile->warnings.items[i], &text);
+        if (runtime_first_mention(profile->warnings.items[i].text))
+            message_print("%s", text_string(&text));
+        text_free(&text);
+    }
+}
+
+static void render(const struct ranktap_channel *channel, const struct profile *profile,
+                   struct text *content) {
+    const struct spec_channel *spec = channel->spec;
+    const char *width = spec_value(spec, "max_column_width");
+    struct caliper_text_options options = {
+        .inclusive = true,
+        .exclusive = spec_enabled(spec, "time.exclusive"),
+        .order_by_time = spec_enabled(spec, "order_by_time"),
+        .metadata = spec_enabled(spec, "print.metadata"),
+        .summary = spec_enabled(spec, "summary"),
+        .timeseries = spec_enabled(spec, "timeseries"),
+        .one_rank = !channel_aggregates(spec),
+        .max_column_width = width ? (unsigned)strtoul(width, NULL, 10) : 0,
+    };
+    if (channel_writes_profile(channel))
+        cali_write(profile, content);
+    else if (spec->config->output == OUTPUT_TREE_REPORT)
+        caliper_text_tree(profile, &options, content);
+    else if (spec->config->output == OUTPUT_MPI_REPORT)
+        caliper_text_mpi(profile, &options, content);
+    else
+        caliper_text_loops(profile, &options, content);
+}
+
+static void add_path(struct text *path, const struct ranktap_channel *channel,
+                     const struct profile *profile, uint32_t rank) {
+    const char *pattern = text_string(&channel->output);
+    struct text whole = {0};
+    char digits[16];
+    struct stat status;
+    name_expand(&whole, pattern, profile, profile->part ? rank : PROFILE_NONE, false);
+    snprintf(digits, sizeof digits, "%u", rank);
+    bool is_device = stat(text_string(&whole), &status) == 0 && !S_ISREG(status.st_mode);
+    if (profile->part && *pattern == '/' && !strstr(pattern, NAME_RANK) && !is_device)
+        name_add_part(path, text_string(&whole), digits);
+    else
+        text_add(path, text_string(&whole));
+    text_free(&whole);
+}
+
+static bool write_content(const struct ranktap_channel *channel, const char *path,
+                          const struct text *content, struct error *error) {
+    if (*path == '/')
+        return spec_enabled(channel->spec, "output.append") ? file_append(path, content, error)
+                                                            : file_replace(path, content, error);
+    FILE *stream = strcmp(path, "stdout") == 0 ? stdout : stderr;
+    fflush(stream); /* What the program printed comes first. */
+    return (!content->failed &&
+            file_write_all(fileno(stream), text_string(content), content->length)) ||
+           error_set(error, "%s", strerror(errno));
+}
+
+static bool write_profile(struct ranktap_channel *channel, struct profile *profile) {
+    struct text path = {0}, content = {0};
+    struct error error = {"a rank ran out of memory"};
+    bool written = false;
+    if (profile) {
+        metadata_complete(profile, channel->spec);
+        print_warnings(profile);
+        add_path(&path, channel, profile, runtime.rank);
+        render(channel, profile, &content);
+        written = write_content(channel, text_string(&path), &content, &error);
+    }
+    if (!written)
+        message_print("cannot write %s: %s%s", text_string(profile ? &path : &channel->output),
+                      error.text,
+                      channel->recovery.length && runtime.journal.path[0]
+                          ? ". The journals are kept: 'ranktap recover -o FILE', given that name, "
+                            "writes the profile elsewhere"
+                          : "");
+    text_free(&path);
+    text_free(&content);
+    return written;
+}
+
+static void write_whole(void *context, struct run *run) {
+    struct text content = {0};
+    struct error ignored; /* The one-rank files stay, and the reporter merges those. */
+    if (!run->assembled || !run->profile->complete)
+        return;
+    metadata_complete(run->profile, context);
+    cali_write(run->profile, &content);
+    if (file_replace(run->name, &content, &ignored))
+        runs_remove_sources(run->name, NULL);
+    text_free(&content);
+}
+
+/* Ranks that should merge but cannot talk meet in the file system: the last one merges. */
+static void merge_parts(const struct ranktap_channel *channel, const struct profile *profile) {
+    struct text whole = {0}, path = {0};
+    bool all_there = true;
+    for (uint32_t rank = runtime.size; all_there && rank-- > 0;) {
+        text_truncate(&path, 0);
+        add_path(&path, channel, profile, rank);
+        all_there = access(text_string(&path), F_OK) == 0;
+    }
+    if (all_there && name_add_whole(&whole, text_string(&path)) &&
+        path_has_suffix(whole.bytes, ".cali")) {
+        text_add(&path, ".merging");
+        if (mkdir(text_string(&path), 0700) == 0) {
+            runs_visit(&whole.bytes, 1,
+                       &(struct run_visitor){.run = write_whole, .context = (void *)channel->spec});
+            rmdir(text_string(&path));
+        }
+    }
+    text_free(&whole);
+    text_free(&path);
+}
+
+bool output_flush(struct ranktap_channel *channel) {
+    struct profile *profile = take_snapshot(channel);
+    bool together =
+        runtime.phase == JOB_WORLD && runtime.size > 1 && channel_aggregates(channel->spec);
+    bool alone = !together && runtime.size > 1;
+    if (together) {
+        pthread_mutex_unlock(&runtime.lock);
+        job_gather(&profile);
+        pthread_mutex_lock(&runtime.lock);
+    }
+    if (profile)
+        profile->part = alone;
+    bool writes = !together || runtime.rank == 0;
+    bool safe = writes && write_profile(channel, profile);
+    if (safe) {
+        rescue_remove_marker(channel);
+        rescue_remove_copies(channel, !alone);
+    }
+    if (safe && alone && channel_aggregates(channel->spec) && channel->recovery.length)
+        merge_parts(channel, profile);
+    profile_free(profile);
+    if (together) {
+        pthread_mutex_unlock(&runtime.lock);
+        safe = job_share(safe);
+        pthread_mutex_lock(&runtime.lock);
+    }
+    channel->flushed = safe;
+    return safe || !channel->recovery.length;
+}

@@ -1,0 +1,20 @@
+/* The modes: those built in, and plug-ins. Callers take turns. */
+#pragma once
+
+#include "base/error.h"
+
+#include <ranktap/mode.h>
+
+/* A spec_modes. For an unknown option it loads the plug-in named like the option's first part,
+ * and failing that all of them. */
+const struct ranktap_mode *const *registry_modes(const char *unknown_option);
+void registry_load_all(void);
+/* Why plug-ins were refused, one by one, then NULL. */
+const char *registry_take_refusal(void);
+
+/* A symbol of the plug-in NAME.so, for plug-ins that are no modes. */
+void *registry_symbol(const char *plugin, const char *symbol, struct error *error);
+
+/* Adds the folder that holds libranktap.so.0, with a final '/'. False in a static link. */
+struct text;
+bool registry_add_library_folder(struct text *path);

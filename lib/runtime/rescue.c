@@ -1,0 +1,219 @@
+#include "runtime/rescue.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "profile/cali.h"
+#include "profile/names.h"
+#include "record/journal_files.h"
+#include "runtime/metadata.h"
+#include "runtime/ticker.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { FOLDER_LIMIT = 4, BEATS_A_SECOND = 4 };
+
+/* Fixed buffers, for the signal handler. */
+static char folders[FOLDER_LIMIT][PATH_MAX];
+static size_t folder_count;
+static pid_t owner;
+static struct ticker heartbeat;
+
+void rescue_now(enum journal_state ending) {
+    const char *names[FOLDER_LIMIT];
+    uint32_t running = JOURNAL_RUNNING;
+    if (!runtime.has_journal || getpid() != owner)
+        return;
+    journal_touch(&runtime.journal);
+    if (!__atomic_compare_exchange_n(&runtime.journal.header->state, &running, ending, false,
+                                     __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE) &&
+        ending == JOURNAL_EXITED)
+        return; /* MPI_Abort calls exit. */
+    size_t count = ACQUIRE(folder_count);
+    for (size_t i = 0; i < count; i++)
+        names[i] = folders[i];
+    journal_rescue(&runtime.journal, names, count);
+}
+
+static void on_sigterm(int number);
+
+static bool sigterm_goes_to(void (*handler)(int)) {
+    struct sigaction action;
+    return sigaction(SIGTERM, NULL, &action) == 0 && action.sa_handler == handler;
+}
+
+static void send_sigterm_to(void (*handler)(int)) {
+    sigaction(SIGTERM, &(struct sigaction){.sa_handler = handler, .sa_flags = SA_RESTART}, NULL);
+}
+
+static void on_sigterm(int number) {
+    int saved_errno = errno;
+    /* A program's own handler may call the one that it replaced; the program then decides. */
+    if (sigterm_goes_to(on_sigterm) || sigterm_goes_to(SIG_DFL)) {
+        rescue_now(JOURNAL_TERMINATED);
+        send_sigterm_to(SIG_DFL);
+        raise(number);
+    }
+    errno = saved_errno;
+}
+
+static void catch_sigterm(bool wanted) {
+    if (sigterm_goes_to(wanted ? SIG_DFL : on_sigterm))
+        send_sigterm_to(wanted ? on_sigterm : SIG_DFL);
+}
+
+void rescue_forget(void) { catch_sigterm(false); }
+
+/* Returns whether all of the pattern's %names% are known by now. */
+static bool expand(struct text *path, const struct ranktap_channel *channel,
+                   const struct text *pattern) {
+    struct profile *known = strchr(text_string(pattern), '%') ? profile_new() : NULL;
+    bool whole = true;
+    if (known) {
+        metadata_complete(known, channel->spec);
+        whole = name_expand(path, text_string(pattern), known, PROFILE_NONE, true);
+    } else {
+        text_add(path, text_string(pattern));
+    }
+    profile_free(known);
+    return whole;
+}
+
+/* Devices such as /dev/null have no place beside them. */
+static bool has_place_beside(const char *path) {
+    struct stat status;
+    return *path && (stat(path, &status) != 0 || S_ISREG(status.st_mode));
+}
+
+void rescue_prepare(void) {
+    size_t count = 0;
+    if (!runtime.has_journal)
+        return;
+    owner = getpid();
+    for (uint32_t i = 0; i < runtime.channels.count && count < FOLDER_LIMIT; i++) {
+        const struct ranktap_channel *channel = runtime.channels.items[i];
+        struct text path = {0};
+        expand(&path, channel, &channel->recovery);
+        if (!channel->record->done && has_place_beside(text_string(&path)) &&
+            path.length + sizeof NAME_JOURNALS <= PATH_MAX) {
+            if (!count)
+                runtime.journal.header->output_key = hash_string(0, path.bytes);
+            snprintf(folders[count++], PATH_MAX, "%s" NAME_JOURNALS, path.bytes);
+        }
+        text_free(&path);
+    }
+    PUBLISH(folder_count, count);
+    catch_sigterm(count && runtime.journal.path[0]);
+}
+
+static bool beat(void) {
+    static unsigned beats;
+    journal_touch(&runtime.journal);
+    /* Writes through a mapping leave the file's date alone, and old journals are swept by it. */
+    if (++beats % (600 * BEATS_A_SECOND) == 0)
+        utimensat(AT_FDCWD, runtime.journal.path, NULL, 0);
+    return true;
+}
+
+void rescue_start_heartbeat(void) {
+    if (runtime.has_journal && runtime.journal.path[0])
+        ticker_start(&heartbeat, NS_PER_SECOND / BEATS_A_SECOND, beat);
+}
+
+void rescue_stop_heartbeat(void) { ticker_stop(&heartbeat); }
+
+static void add_journal_folder(struct text *folder) {
+    const char *path = runtime.journal.path;
+    text_add_bytes(folder, path, (size_t)(basename(path) - path));
+}
+
+static void write_marker(struct ranktap_channel *channel, const char *output) {
+    const struct journal_header *header = runtime.journal.header;
+    struct profile *profile = profile_new();
+    struct text content = {0}, folder = {0};
+    struct error ignored; /* The output's own check has spoken. */
+    if (!profile)
+        return;
+    profile->complete = false;
+    profile->size = runtime.size;
+    profile->run_id = header->run_id;
+    profile->started_ns = header->start_wall_ns;
+    profile->ended_ns = clock_wall_ns();
+    metadata_complete(profile, channel->spec);
+    add_journal_folder(&folder);
+    if (folder.length)
+        profile_set_text(profile, "ranktap.journal.dir", folder.bytes);
+    cali_write(profile, &content);
+    text_printf(&channel->marker, "%s" NAME_JOURNALS "/" NAME_STARTED, output);
+    if (!file_replace(text_string(&channel->marker), &content, &ignored))
+        rescue_remove_marker(channel);
+    text_free(&content);
+    text_free(&folder);
+    profile_free(profile);
+}
+
+static void check_output(const struct ranktap_channel *channel) {
+    struct text path = {0};
+    struct error error;
+    /* With a %name% still to come, only the folders before it are certain. */
+    if (!expand(&path, channel, &channel->output) && path.bytes) {
+        text_truncate(&path, strcspn(path.bytes, "%"));
+        text_add(&path, "_");
+    }
+    if (*text_string(&path) == '/' && !file_check_writable(path.bytes, &error)) {
+        error_format(&error, "cannot write %s: %s. The job runs on%s", path.bytes, error.text,
+                     channel->recovery.length && runtime.journal.path[0]
+                         ? ", and its journals will be kept for 'ranktap recover -o FILE'"
+                         : "");
+        runtime_tell(channel, error.text);
+    }
+    text_free(&path);
+}
+
+void rescue_mark_start(struct ranktap_channel *channel) {
+    struct text output = {0}, folder = {0};
+    bool known = expand(&output, channel, &channel->recovery);
+    if (runtime.rank == 0) {
+        check_output(channel);
+        if (known && !channel->marker.length && has_place_beside(text_string(&output)))
+            write_marker(channel, output.bytes);
+    }
+    add_journal_folder(&folder);
+    if (folder.length)
+        journal_sweep(folder.bytes, known && output.length ? hash_string(0, output.bytes) : 0);
+    text_free(&output);
+    text_free(&folder);
+}
+
+void rescue_remove_marker(struct ranktap_channel *channel) {
+    if (!channel->marker.length)
+        return;
+    unlink(channel->marker.bytes);
+    text_truncate(&channel->marker, channel->marker.length - strlen(NAME_STARTED));
+    rmdir(channel->marker.bytes);
+    text_truncate(&channel->marker, 0);
+}
+
+void rescue_remove_copies(const struct ranktap_channel *channel, bool all_ranks) {
+    struct text folder = {0};
+    char own[32];
+    snprintf(own, sizeof own, "rank-%u" JOURNAL_SUFFIX, runtime.rank);
+    expand(&folder, channel, &channel->recovery);
+    text_add(&folder, NAME_JOURNALS);
+    DIR *listing = channel->recovery.length ? opendir(text_string(&folder)) : NULL;
+    for (struct dirent *entry; listing && (entry = readdir(listing));) {
+        if (all_ranks
+                ? strstr(entry->d_name, JOURNAL_SUFFIX) || strcmp(entry->d_name, NAME_STARTED) == 0
+                : strcmp(entry->d_name, own) == 0)
+            unlinkat(dirfd(listing), entry->d_name, 0);
+    }
+    if (listing) {
+        closedir(listing);
+        rmdir(text_string(&folder));
+    }
+    text_free(&folder);
+}

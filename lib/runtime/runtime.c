@@ -1,0 +1,110 @@
+#include "runtime/runtime.h"
+
+#include "base/clock.h"
+#include "profile/packed.h"
+#include "runtime/channel.h"
+#include "runtime/thread.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct runtime runtime = {.lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP, .size = 1};
+uint32_t runtime_epoch = EPOCH_UNCONFIGURED;
+
+static ARRAY(char *) untold;
+static struct map mentioned;
+
+bool runtime_enter(struct guard *guard) {
+    if (runtime.forked)
+        return false;
+    guard_enter(guard);
+    pthread_mutex_lock(&runtime.lock);
+    return true;
+}
+
+void runtime_leave(const struct guard *guard) {
+    pthread_mutex_unlock(&runtime.lock);
+    guard_leave(guard);
+}
+
+void runtime_changed(void) {
+    static uint32_t latest = EPOCH_UNCONFIGURED;
+    if (!runtime.has_journal)
+        return;
+    latest = latest + 1 == THREAD_NEVER_FAST ? EPOCH_UNCONFIGURED + 1 : latest + 1;
+    runtime.changed_ticks = clock_ticks();
+    for (uint32_t i = 0; i < runtime.channels.count; i++) {
+        struct ranktap_channel *channel = runtime.channels.items[i];
+        if (channel_is_recording(channel))
+            channel->record->stopped_ticks = 0;
+        else if (!channel->record->stopped_ticks)
+            channel->record->stopped_ticks = runtime.changed_ticks;
+    }
+    SHARED_STORE(runtime_epoch, latest);
+    thread_current();
+}
+
+void runtime_add_note(const struct ranktap_channel *channel, struct text *rows) {
+    if (runtime.has_journal && !rows->failed)
+        journal_add_note(&runtime.journal, channel ? channel->record : NULL, text_string(rows));
+    text_free(rows);
+}
+
+void runtime_note(const struct ranktap_channel *channel, const char *keyword, ...) {
+    struct text row = {0};
+    va_list fields;
+    packed_row(&row, keyword);
+    va_start(fields, keyword);
+    for (const char *field; (field = va_arg(fields, const char *));)
+        packed_string(&row, field);
+    va_end(fields);
+    runtime_add_note(channel, &row);
+}
+
+bool runtime_first_mention(const char *text) {
+    struct text clean = {0};
+    text_add_clean(&clean, text); /* As a profile would hold it. */
+    uint64_t key = hash_string(0, text_string(&clean));
+    text_free(&clean);
+    return map_find(&mentioned, key) == MAP_NONE && map_add(&mentioned, key, 0);
+}
+
+void runtime_tell(const struct ranktap_channel *channel, const char *text) {
+    runtime_note(channel, "warning", "0", "0", text, NULL);
+    char **slot = runtime_first_mention(text) ? ARRAY_ADD(untold) : NULL;
+    if (slot)
+        *slot = strdup(text);
+}
+
+void runtime_warn(const struct ranktap_channel *channel, const char *text) {
+    runtime_note(channel, "problem", text, NULL);
+}
+
+bool runtime_announce(bool speak) {
+    bool any = untold.count > 0;
+    for (uint32_t i = 0; i < untold.count; i++) {
+        if (speak && untold.items[i])
+            message_print("%s", untold.items[i]);
+        free(untold.items[i]);
+    }
+    untold.count = 0;
+    return any;
+}
+
+void runtime_launcher_rank(uint32_t *rank, uint32_t *size) {
+    static const char *const variables[][2] = {{"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
+                                               {"PMI_RANK", "PMI_SIZE"},
+                                               {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS"}};
+    *rank = 0;
+    *size = 1;
+    for (size_t i = 0; i < COUNT_OF(variables); i++) {
+        const char *rank_text = getenv(variables[i][0]), *size_text = getenv(variables[i][1]);
+        unsigned long own = rank_text ? strtoul(rank_text, NULL, 10) : 0;
+        unsigned long all = size_text ? strtoul(size_text, NULL, 10) : 0;
+        if (rank_text && own < all && all <= PROFILE_RANK_LIMIT) {
+            *rank = (uint32_t)own;
+            *size = (uint32_t)all;
+            return;
+        }
+    }
+}

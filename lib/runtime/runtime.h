@@ -1,0 +1,60 @@
+/* The state that the whole library shares. */
+#pragma once
+
+#include "base/array.h"
+#include "record/journal.h"
+#include "runtime/guard.h"
+
+enum job_phase {
+    JOB_NONE,  /* No MPI, or not yet. */
+    JOB_WORLD, /* Between MPI_Init and MPI_Finalize: ranks can merge. */
+    JOB_APART, /* Ranks are known but cannot talk: sessions, or after MPI_Finalize. */
+};
+
+struct runtime {
+    pthread_mutex_t lock; /* Recursive. Guards all here; never held while waiting for a rank. */
+    struct journal journal;
+    bool has_journal;
+    ARRAY(struct ranktap_channel *) channels; /* Those not yet ended, oldest first. */
+    uint64_t changed_ticks;                   /* When the epoch last rose. */
+    enum job_phase phase;
+    uint32_t rank, size;
+    bool mpi_is_live; /* MPI has started and not ended, so an exit leaves the run unfinished. */
+    bool in_run;      /* Between MPI_Init's return and MPI_Finalize's entry. */
+    bool mpi_paused;  /* By MPI_Pcontrol. */
+    bool spawned;     /* By MPI_Comm_spawn. */
+    bool unsaved;     /* An output failed, so the journal must stay. */
+    bool forked;      /* This is a forked child, which records nothing and takes no lock. */
+};
+
+extern INTERNAL struct runtime runtime;
+
+/* Rises whenever the set of recording channels changes; each thread then catches up by itself. */
+enum { EPOCH_IDLE, EPOCH_UNCONFIGURED };
+extern INTERNAL uint32_t runtime_epoch;
+
+/* A guard and the lock. Returns false, having taken neither, in a forked child. */
+bool runtime_enter(struct guard *guard) MUST_CHECK;
+void runtime_leave(const struct guard *guard);
+
+/* The rest need the lock. */
+
+/* Raises the epoch, and moves this thread over at once. */
+void runtime_changed(void);
+
+/* For what every rank finds alike: rank 0 prints it when the run starts. With a `channel` it also
+ * goes in that profile; with NULL, in all. */
+void runtime_tell(const struct ranktap_channel *channel, const char *text);
+/* For what this rank finds: it goes in the profiles, and whoever writes them prints it. */
+void runtime_warn(const struct ranktap_channel *channel, const char *text);
+/* Prints what is waiting to be told, if `speak`. Returns whether there was anything. */
+bool runtime_announce(bool speak);
+/* True the first time that it is given a text. */
+bool runtime_first_mention(const char *text);
+/* Adds a note of one row, whose fields are strings; the list ends with NULL. */
+void runtime_note(const struct ranktap_channel *channel, const char *keyword, ...)
+    __attribute__((sentinel));
+void runtime_add_note(const struct ranktap_channel *channel, struct text *rows);
+
+/* The rank and size that the launcher's environment gives, else 0 and 1. Needs no lock. */
+void runtime_launcher_rank(uint32_t *rank, uint32_t *size);

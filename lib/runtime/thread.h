@@ -1,0 +1,85 @@
+/* Each thread's recording state. Only its own thread uses it. */
+#pragma once
+
+#include "record/tree.h"
+#include "runtime/runtime.h"
+
+#include <ranktap/mode.h>
+
+#define THREAD_NEVER_FAST UINT32_MAX
+enum { THREAD_COUNTER_LIMIT = 64 };
+
+/* One opening of a mode, on this thread. */
+struct mode_slot {
+    struct ranktap_scope scope;
+    const struct ranktap_mode *mode;
+    struct opening *opening;
+    unsigned watched;
+    bool active;
+    uint64_t counters[]; /* Their latest readings. */
+};
+
+struct ranktap_thread {
+    /* Equal to runtime_epoch while plain regions, or MPI calls, may take the fast path. */
+    uint32_t region_epoch, mpi_epoch;
+    struct tree tree;
+    const void *call_stack; /* The stack frame of the innermost MPI wrapper. */
+    int *errno_address;
+    ARRAY(struct mode_slot *) listeners; /* The active slots with a message hook. */
+    ARRAY(struct mode_slot *) slots;
+    uint32_t epoch;
+    unsigned watched; /* The kinds of frame that any active slot watches. */
+    struct ranktap_thread *next_spare;
+};
+
+struct thread_locals {
+    struct ranktap_thread *thread; /* Never NULL: at first, one that fails every fast test. */
+    /* With no channel, regions are only counted; see early.h. */
+    int32_t idle_depth, idle_watch;
+};
+
+extern INTERNAL THREAD_LOCAL struct thread_locals thread_locals;
+
+/* This thread's state, attached and caught up with the epoch, or NULL if nothing can be recorded.
+ * Reads the config first if need be. Preserves errno. */
+struct ranktap_thread *thread_current(void);
+/* Makes this the thread that the run's time is taken on. Needs the lock. */
+void thread_become_lead(void);
+/* The offset of the node that the lead thread is in, or 0. */
+uint32_t thread_lead_position(void);
+/* In a forked child. */
+void thread_forget(void);
+
+/* Adds the rise of the slot's counters since their last reading to `node`. */
+void thread_read_counters(struct mode_slot *slot, const struct journal_node *node);
+/* The same for all slots and the current region, before a snapshot. */
+void thread_settle_counters(struct ranktap_thread *thread);
+
+/* A metric's handle is its number and these flags, so adding a value needs no look-up. */
+enum { METRIC_BY_SIZE = 1 << 30, METRIC_BY_PEER = 1 << 29, METRIC_NUMBER = (1 << 22) - 1 };
+
+void thread_add_first_value(struct ranktap_thread *thread, uint32_t node, uint64_t key,
+                            uint64_t value);
+
+HOT_INLINE void thread_add_value(struct ranktap_thread *thread, uint32_t node, uint32_t metric,
+                                 int peer, uint64_t value) {
+    uint32_t size_class =
+        metric & METRIC_BY_SIZE && value ? 64 - (uint32_t)__builtin_clzll(value) : 0;
+    uint64_t key = JOURNAL_VALUE_KEY(metric & METRIC_NUMBER, size_class,
+                                     metric & METRIC_BY_PEER ? peer : RANKTAP_NO_PEER);
+    struct journal_value *total = tree_find(&thread->tree, node, key);
+    if (LIKELY(total))
+        tree_add_value(total, value);
+    else
+        thread_add_first_value(thread, node, key, value);
+}
+
+HOT_INLINE void thread_report_message(struct ranktap_thread *thread,
+                                      const struct ranktap_message *message) {
+    int saved_errno = *thread->errno_address;
+    for (uint32_t i = 0; i < thread->listeners.count; i++) {
+        struct mode_slot *slot = thread->listeners.items[i];
+        slot->mode->message(&slot->scope, message);
+    }
+    *thread->errno_address = saved_errno;
+}

@@ -1,0 +1,164 @@
+#include "spec/catalogue.h"
+
+#include "base/filter.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+/* clang-format off */
+#define TEXT_REPORT_OPTIONS \
+    {"output", RANKTAP_TEXT, "stderr", "stdout, stderr or a path"}, \
+    {"output.append", RANKTAP_BOOL, "true", "Add to the output file, and do not replace it"}, \
+    {"max_column_width", RANKTAP_COUNT, NULL, "Cut names to this width"}, \
+    {"print.metadata", RANKTAP_BOOL, NULL, "Print the run's metadata first"}
+
+static const struct ranktap_option spot_options[] = {
+    {"output", RANKTAP_TEXT, NULL, "stdout, stderr or a path; %name% stands for a piece of metadata. Default: DATE_PID_RANDOM.cali"},
+    {"outdir", RANKTAP_TEXT, NULL, "A folder to put in front of the output's name"},
+    {"time.exclusive", RANKTAP_BOOL, "true", "Columns of time less the children's"},
+    {"time.variance", RANKTAP_BOOL, NULL, "A column of the variance of time across ranks"},
+    {"region.count", RANKTAP_BOOL, "true", "Columns of calls"},
+    {"node.order", RANKTAP_BOOL, "true", "A column of first-visit order"},
+    {0}};
+
+static const struct ranktap_option profile_options[] = {
+    {"output", RANKTAP_TEXT, "region_profile", "stdout, stderr or a path, to which .cali or .json is added"},
+    {"output.format", RANKTAP_TEXT, "cali", "cali, hatchet (the same as json-split), json-split or json"},
+    {"use.mpi", RANKTAP_BOOL, "true", "The same as aggregate_across_ranks"},
+    {"time.inclusive", RANKTAP_BOOL, NULL, "A column of time with the children's"},
+    {"node.order", RANKTAP_BOOL, "true", "A column of first-visit order"},
+    {0}};
+
+static const struct ranktap_option tree_report_options[] = {
+    TEXT_REPORT_OPTIONS,
+    {"calc.inclusive", RANKTAP_BOOL, "true", "Accepted; inclusive times are always shown"},
+    {"time.exclusive", RANKTAP_BOOL, NULL, "Columns of time less the children's"},
+    {"order_by_time", RANKTAP_BOOL, NULL, "Sort siblings by time"},
+    {"order_as_visited", RANKTAP_BOOL, NULL, "Sort siblings by first visit, as by default"},
+    {0}};
+
+static const struct ranktap_option mpi_report_options[] = {
+    TEXT_REPORT_OPTIONS,
+    {"profile.mpi", RANKTAP_BOOL, "true", "Time each MPI call"},
+    {0}};
+
+static const struct ranktap_option loop_report_options[] = {
+    TEXT_REPORT_OPTIONS,
+    {0}};
+
+const struct config catalogue_configs[] = {
+    {"spot", NULL, "A .cali profile with statistics across ranks", OUTPUT_STATISTICS, spot_options},
+    {"runtime-profile", "hatchet-region-profile", "A profile with a record for each region and rank", OUTPUT_EACH_RANK, profile_options},
+    {"runtime-report", NULL, "The region tree, as text", OUTPUT_TREE_REPORT, tree_report_options},
+    {"mpi-report", NULL, "Time by MPI function, as text", OUTPUT_MPI_REPORT, mpi_report_options},
+    {"loop-report", NULL, "The progress of marked loops, as text", OUTPUT_LOOP_REPORT, loop_report_options},
+    {0}};
+
+const struct ranktap_option catalogue_shared_options[] = {
+    {"metadata", RANKTAP_TEXT, NULL, "metadata(k=v,...) adds to the run's metadata; file=F adds a JSON object, and keys=\"a.b,c\" selects from it"},
+    {"adiak.import_categories", RANKTAP_TEXT, "2,3", "The Adiak categories that become metadata"},
+    {"aggregate_across_ranks", RANKTAP_BOOL, "true", "If false, ranks exchange nothing and each writes a file"},
+    {"include_regions", RANKTAP_TEXT, NULL, "Show only these: names, match(...), startswith(...) or regex(...)"},
+    {"exclude_regions", RANKTAP_TEXT, NULL, "Hide these, written the same way"},
+    {"include_branches", RANKTAP_TEXT, NULL, "Show only these and all beneath them"},
+    {"level", RANKTAP_TEXT, NULL, "Hide regions below this level: 0 to 7, or phase (4); comm regions are 1"},
+    {"main_thread_only", RANKTAP_BOOL, NULL, "Leave other threads out"},
+    {"journal", RANKTAP_BOOL, "true", "Keep what is recorded in a file, so that it outlives the process"},
+    {"journal.dir", RANKTAP_TEXT, NULL, "The folder for journals. Default: RANKTAP_JOURNAL_DIR, else /dev/shm"},
+    {"journal.limit", RANKTAP_COUNT, "256", "The most that one process records, in MiB, from 1 to 1024"},
+    {0}};
+
+static const char *const caliper_names[] = {
+    "alloc.stats", "async_events", "callpath", "cross_query", "cuda-activity-profile",
+    "cuda-activity-report", "cuda.activities", "cuda.gputime", "cuda.memcpy", "event-trace",
+    "hatchet-sample-profile", "io.read.bandwidth", "io.write.bandwidth", "load", "local_query",
+    "loop.stats", "mem.bandwidth", "mem.pages", "mem.read.bandwidth", "mem.write.bandwidth", "memcpy",
+    "nvprof", "nvtx", "openmp-report", "openmp.efficiency", "openmp.threads", "openmp.times",
+    "papi.counters", "papi.topdown.all", "papi.topdown.toplevel", "perf.topdown.all",
+    "perf.topdown.toplevel", "profile.cuda", "profile.hip", "profile.kokkos", "rocm-activity-profile",
+    "rocm-activity-report", "rocm.activities", "rocm.activity.stats", "rocm.alloc.stats",
+    "rocm.counters", "rocm.gputime", "roctx", "sample-profile", "sample-report", "sample.frequency",
+    "sampling", "show_kernels", "show_regions", "show_thread_type", "show_threads", "source.function",
+    "source.location", "source.module", "timeseries.metrics", "topdown-counters.all",
+    "topdown-counters.toplevel", "topdown.all", "topdown.toplevel", "trace.cuda", "trace.io",
+    "trace.kokkos", "trace.mpi", "trace.openmp", "umpire.allocators", "umpire.filter", "umpire.totals",
+    NULL};
+/* clang-format on */
+
+static bool is_among(const char *word, const char *const *words) {
+    while (*words && strcasecmp(word, *words) != 0)
+        words++;
+    return *words != NULL;
+}
+
+#define IS_ONE_OF(word, ...) is_among(word, (const char *const[]){__VA_ARGS__, NULL})
+
+bool catalogue_is_caliper_name(const char *name) { return is_among(name, caliper_names); }
+
+const struct config *catalogue_find_config(const char *name) {
+    for (const struct config *config = catalogue_configs; config->name; config++) {
+        if (IS_ONE_OF(name, config->name, config->other_name))
+            return config;
+    }
+    return NULL;
+}
+
+const struct ranktap_option *catalogue_find_option(const struct ranktap_option *options,
+                                                   const char *name) {
+    for (; options && options->name; options++) {
+        if (strcasecmp(options->name, name) == 0)
+            return options;
+    }
+    return NULL;
+}
+
+static bool is_count(const char *value, unsigned long least, unsigned long most) {
+    unsigned long count = strtoul(value, NULL, 10);
+    return *value && !value[strspn(value, "0123456789")] && count >= least && count <= most;
+}
+
+static bool check_bool(const char **value, struct error *error) {
+    if (IS_ONE_OF(*value, "false", "f") || is_count(*value, 0, 0))
+        *value = "false";
+    else if (IS_ONE_OF(*value, "true", "t") || is_count(*value, 1, ULONG_MAX))
+        *value = "true";
+    else
+        return error_set(error, "'%s' is neither true nor false", *value);
+    return true;
+}
+
+static bool check_text(const char *name, const char *value, struct error *error) {
+    if (strcmp(name, "level") == 0 && !IS_ONE_OF(value, "phase") && !is_count(value, 0, 7))
+        return error_set(error, "'%s' is not 0 to 7, or phase", value);
+    if (strcmp(name, "output.format") == 0 &&
+        !IS_ONE_OF(value, "cali", "hatchet", "json", "json-split"))
+        return error_set(error, "'%s' is not cali, hatchet, json or json-split", value);
+    if (IS_ONE_OF(name, "output", "outdir", "journal.dir") &&
+        (!*value || strlen(value) >= PATH_MAX / 2))
+        return error_set(error, "a path needs 1 to %d bytes", PATH_MAX / 2 - 1);
+    struct filter filter = {0};
+    bool valid = !IS_ONE_OF(name, "include_regions", "exclude_regions", "include_branches",
+                            "mpi.include", "mpi.exclude") ||
+                 filter_parse(&filter, value, error);
+    filter_free(&filter);
+    return valid;
+}
+
+bool catalogue_check_value(const struct ranktap_option *option, const char **value,
+                           struct error *error) {
+    char *end;
+    if (option->type == RANKTAP_BOOL)
+        return check_bool(value, error);
+    if (option->type == RANKTAP_TEXT)
+        return check_text(option->name, *value, error);
+    if (strcmp(option->name, "journal.limit") == 0)
+        return is_count(*value, 1, 1024) || error_set(error, "'%s' is not 1 to 1024", *value);
+    if (option->type == RANKTAP_COUNT)
+        return is_count(*value, 0, INT_MAX) ||
+               error_set(error, "'%s' is not a whole number up to %d", *value, INT_MAX);
+    double seconds = strtod(*value, &end);
+    return (end != *value && !*end && seconds >= 0 && seconds < 1e9) ||
+           error_set(error, "'%s' is not a number of seconds", *value);
+}

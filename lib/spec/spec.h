@@ -1,0 +1,72 @@
+/* A config string as checked options: a channel for each config that it names. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/array.h"
+#include "spec/catalogue.h"
+
+enum { SPEC_LIMIT_BYTES = 64 * 1024, SPEC_CHANNEL_LIMIT = 64 };
+
+/* Returns the modes, ending with NULL. Given an option that none of them has, it may first load
+ * more. */
+typedef const struct ranktap_mode *const *spec_modes(const char *unknown_option);
+
+struct spec_setting {
+    const struct ranktap_option *option;
+    const char *value;
+};
+
+/* Either a name and its value, or a JSON file and perhaps the keys to take from it. */
+struct spec_metadata {
+    const char *name, *value, *file, *keys;
+};
+
+struct spec_channel {
+    const struct config *config;
+    spec_modes *modes;
+    ARRAY(struct spec_setting) settings; /* What the user set. */
+    ARRAY(struct spec_metadata) metadata;
+};
+
+enum spec_fault {
+    SPEC_SYNTAX,     /* Nothing of the string is used. */
+    SPEC_MISTAKE,    /* An unknown name or a bad value; it costs only itself. */
+    SPEC_NOT_SERVED, /* Caliper has it and this build does not; likewise. */
+};
+
+struct spec_problem {
+    enum spec_fault fault;
+    size_t position; /* In characters, from 1. */
+    const char *text;
+};
+
+struct spec_default {
+    const char *config; /* NULL: for all. */
+    const char *name, *value;
+};
+
+/* Start from {.modes = ...}, and perhaps defaults. */
+struct spec {
+    spec_modes *modes;
+    const struct spec_default *defaults; /* Below the string's own; later ones win. */
+    size_t default_count;
+    bool allow_no_config; /* Options alone are defaults for a later string. */
+    bool allow_extras;    /* Unknown top-level names are the program's own, not mistakes. */
+
+    ARRAY(struct spec_channel) channels;
+    ARRAY(struct spec_problem) problems;
+    ARRAY(struct spec_default) outer; /* Top-level options and extras, as typed. */
+    bool syntax_error;
+    struct arena strings;
+};
+
+void spec_parse(struct spec *spec, const char *text);
+void spec_free(struct spec *spec);
+
+/* The option's value or default, or NULL. */
+const char *spec_value(const struct spec_channel *channel, const char *name);
+bool spec_enabled(const struct spec_channel *channel, const char *name);
+bool spec_is_set(const struct spec_channel *channel, const char *name);
+
+/* RANKTAP_CONFIG, else CALI_CONFIG, else NULL; a blank one counts as unset. */
+const char *spec_from_environment(const char **variable);
