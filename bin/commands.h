@@ -7,6 +7,9 @@ enum { EXIT_DONE, EXIT_BAD_DATA, EXIT_USAGE };
 
 int command_report(int argc, char **argv);
 int command_recover(int argc, char **argv);
+int command_run(int argc, char **argv);
+int command_check(int argc, char **argv);
+int command_options(int argc, char **argv);
 
 /* Prints the message and where to find help, and returns EXIT_USAGE. */
 int command_misused(const char *command, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -15,6 +15,9 @@ static const struct {
     const char *help;
 } commands[] = {
     {"report", command_report, "summarise profiles, or a job that died or is still running"},
+    {"run", command_run, "profile a program that was not linked with ranktap"},
+    {"check", command_check, "check a config string before a job depends on it"},
+    {"options", command_options, "list the configs and their options"},
     {"recover", command_recover, "write the profile of a job that did not finish"},
 };
 

@@ -14,27 +14,131 @@ COMPILE_FLAGS = $(SOURCE_FLAGS) $(WARNINGS) -fPIC -fvisibility=hidden -fno-plt -
 LINK_FLAGS = -pthread -Wl,--gc-sections $(SANITIZER_FLAGS) $(CFLAGS) $(LDFLAGS)
 SYSTEM_LIBRARIES := -ldl -lm
 
+# V=1 shows whole commands.
+say = $(if $(V),,@echo '  $(1) $(@:$(BUILD)/%=%)';)
+# Each is a folder of lib/modes and a line in lib/runtime/registry.c.
+BUILT_IN_MODES := time mpi comm
 objects = $(patsubst %.c,$(OBJ)/%.o,$(wildcard $(1)))
 
-# All that needs no MPI. Each program takes from the archive only what it uses.
+# All that needs no MPI and no running job. Each program takes from the archive what it uses.
 CORE := $(OBJ)/core.a
 CORE_OBJECTS := $(call objects,lib/base/*.c lib/spec/*.c lib/profile/*.c lib/record/*.c \
-                               lib/report/*.c)
-COMMAND := $(BUILD)/bin/ranktap
-PRODUCTS := $(COMMAND)
+                               lib/report/*.c $(BUILT_IN_MODES:%=lib/modes/%/*.c) \
+                               lib/runtime/registry.c)
+KEEP := $(OBJ)/lib/mpi/keep.o
+LIBRARY_OBJECTS := $(filter-out $(CORE_OBJECTS) $(KEEP),$(call objects,lib/runtime/*.c lib/mpi/*.c)) \
+                   $(OBJ)/mpi_entries.o $(OBJ)/mpi_wrappers.o
+MPI_HEADERS := $(addprefix $(GENERATED)/,mpi_functions.h mpi_wrappers.h mpi_build.h)
 
-$(OBJ)/%.o: %.c
+COMMAND := $(BUILD)/bin/ranktap
+SHARED_LIBRARY := $(BUILD)/lib/libranktap.so.0
+PRODUCTS := $(COMMAND) $(SHARED_LIBRARY) $(BUILD)/lib/libranktap.a $(BUILD)/lib/ranktap/keep.o
+
+# Changes only when the compilers or flags do, so that a build never mixes two MPIs.
+SETTINGS := $(OBJ)/settings
+$(SETTINGS): export settings := $(CC) $(MPICC) $(COMPILE_FLAGS) $(LINK_FLAGS)
+$(SETTINGS): FORCE
 	@mkdir -p $(@D)
-	$(CC) $(COMPILE_FLAGS) -c $< -o $@
+	@echo "$$settings" | cmp -s - $@ || echo "$$settings" >$@
+.PHONY: FORCE
+
+$(OBJ)/%.o: %.c $(SETTINGS)
+	@mkdir -p $(@D)
+	$(call say,CC)$(CC) $(COMPILE_FLAGS) -c $< -o $@
+
+$(GENERATED)/mpi_build.h: config/describe-mpi $(SETTINGS)
+	@mkdir -p $(@D)
+	$(call say,GEN)config/describe-mpi $(MPICC) >$@
+
+$(GENERATED)/mpi.i: $(GENERATED)/mpi_build.h
+	$(call say,GEN)echo '#include <mpi.h>' | $(MPICC) -E -x c - >$@
+
+$(addprefix $(GENERATED)/,mpi_functions.h mpi_wrappers.h mpi_entries.c mpi_wrappers.c): \
+        lib/mpi/generate.awk lib/mpi/rules.txt $(GENERATED)/mpi.i
+	$(call say,GEN)$(AWK) -v part=$(@F) -f $^ >$@
+
+$(OBJ)/lib/mpi/%.o: lib/mpi/%.c $(MPI_HEADERS)
+	@mkdir -p $(@D)
+	$(call say,CC)$(MPICC) $(COMPILE_FLAGS) -c $< -o $@
+
+$(OBJ)/lib/mpi/library-static.o: lib/mpi/library.c $(MPI_HEADERS)
+	@mkdir -p $(@D)
+	$(call say,CC)$(MPICC) $(COMPILE_FLAGS) -DRANKTAP_STATIC -c $< -o $@
+
+$(OBJ)/mpi_wrappers.o: $(GENERATED)/mpi_wrappers.c $(MPI_HEADERS)
+	$(call say,CC)$(MPICC) $(COMPILE_FLAGS) -c $< -o $@
+
+# Entries must be plain jumps, whatever CFLAGS says.
+$(OBJ)/mpi_entries.o: $(GENERATED)/mpi_entries.c $(MPI_HEADERS)
+	$(call say,CC)$(CC) $(COMPILE_FLAGS) -O2 -fno-lto -fno-sanitize=all -fno-stack-protector -c $< -o $@
+
+$(OBJ)/bin/run.o: $(GENERATED)/mpi_build.h
 
 $(CORE): $(CORE_OBJECTS)
-	rm -f $@
-	$(AR) rcs $@ $^
+	@rm -f $@
+	$(call say,AR)$(AR) qcs $@ $^
 
 $(COMMAND): $(call objects,bin/*.c) $(CORE)
 	@mkdir -p $(@D)
-	$(CC) $(LINK_FLAGS) $^ -o $@ $(call package_libraries,jansson) $(SYSTEM_LIBRARIES)
+	$(call say,LINK)$(CC) $(LINK_FLAGS) $^ -o $@ $(call package_libraries,jansson) $(SYSTEM_LIBRARIES)
+
+# Not linked to MPI. Never unloaded: it leaves a thread-exit hook and perhaps a signal handler.
+$(SHARED_LIBRARY): $(LIBRARY_OBJECTS) $(CORE) config/exports.map
+	@mkdir -p $(@D)
+	$(call say,LINK)$(CC) -shared $(LINK_FLAGS) -Wl,-soname,$(@F),-z,nodelete,-Bsymbolic-functions \
+	    $(if $(SANITIZE),,-z defs) -Wl,--version-script=config/exports.map \
+	    $(LIBRARY_OBJECTS) $(CORE) -o $@ $(SYSTEM_LIBRARIES)
+
+# One object whose inner names are local, so that none can clash with the program's.
+$(BUILD)/lib/libranktap.a: $(subst /library.o,/library-static.o,$(LIBRARY_OBJECTS)) $(CORE)
+	@mkdir -p $(@D)
+	$(call say,LINK)$(CC) -r -nostdlib $^ -o $(OBJ)/ranktap.o
+	@$(OBJCOPY) --localize-hidden $(OBJ)/ranktap.o
+	@rm -f $@
+	@$(AR) qcs $@ $(OBJ)/ranktap.o
+
+# Files that are only copied: $(call ship,SOURCE,PLACE_IN_THE_TREE). @VERSION@ is filled in.
+define ship_rule
+PRODUCTS += $(BUILD)/$(2)
+$(BUILD)/$(2): $(1) Makefile
+	@mkdir -p $$(@D)
+	@sed 's/@VERSION@/$(VERSION)/' $$< >$$@
+endef
+ship = $(eval $(call ship_rule,$(1),$(2)))
+
+$(call ship,config/libranktap.so,lib/libranktap.so)
+$(call ship,config/ranktap.pc.in,lib/pkgconfig/ranktap.pc)
+$(foreach file,$(wildcard include/ranktap/*.h),$(call ship,$(file),$(file)))
+$(foreach file,$(shell find include/caliper -type f),$(call ship,$(file),$(file:include/%=include/ranktap/%)))
+$(foreach file,$(wildcard share/man/*.[1-9]),$(call ship,$(file),share/man/man$(subst .,,$(suffix $(file)))/$(notdir $(file))))
+$(foreach file,$(wildcard share/doc/*.md README COPYING),$(call ship,$(file),share/doc/ranktap/$(notdir $(file))))
+$(foreach file,$(shell find share/examples -type f),$(call ship,$(file),$(file:share/%=share/ranktap/%)))
+
+$(BUILD)/lib/ranktap/keep.o: lib/mpi/keep.c $(SETTINGS)
+	@mkdir -p $(@D)
+	$(call say,CC)$(CC) -Iinclude -O2 -fPIC -c $< -o $@
+
+# $(call plugin,NAME,PACKAGES,SOURCES) builds lib/ranktap/NAME.so where pkg-config has the packages.
+define plugin_rule
+ifeq ($(call has_package,$(2)),yes)
+PRODUCTS += $(BUILD)/lib/ranktap/$(1).so
+PLUGINS_BUILT += $(1)
+PLUGIN_FLAGS += $(call package_flags,$(2))
+$(call objects,$(3)): SOURCE_FLAGS += $(call package_flags,$(2))
+$(BUILD)/lib/ranktap/$(1).so: $(call objects,$(3)) $(CORE)
+	@mkdir -p $$(@D)
+	$$(call say,LINK)$$(CC) -shared $$(LINK_FLAGS) $$^ -o $$@ $(call package_libraries,$(2)) $(SYSTEM_LIBRARIES)
+else
+PLUGINS_LEFT_OUT += 'Not built: $(1), because pkg-config does not find $(2)'
+endif
+endef
+plugin = $(eval $(call plugin_rule,$(1),$(2),$(3)))
+
+include config/extras.mk
 
 all: $(PRODUCTS)
+	@echo "Built for $$(sed -n 's/.*BUILT_FOR_NAME "\(.*\)"/\1/p' $(GENERATED)/mpi_build.h) ($(MPICC)) in $(BUILD)/"
+	@echo "Modes: $(BUILT_IN_MODES)$(if $(PLUGINS_BUILT),; plug-ins: $(strip $(PLUGINS_BUILT)))"
+	@for reason in $(PLUGINS_LEFT_OUT); do echo "$$reason"; done
 
 -include $(shell find $(OBJ) -name '*.d' 2>/dev/null)

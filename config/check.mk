@@ -8,7 +8,7 @@ $(OBJ)/test/%.o: SOURCE_FLAGS += -Itest/unit
 
 $(BUILD)/test/unit/%: $(OBJ)/test/unit/%.o $(call objects,test/unit/*.c) $(CORE)
 	@mkdir -p $(@D)
-	$(CC) $(LINK_FLAGS) $^ -o $@ $(call package_libraries,cmocka jansson) $(SYSTEM_LIBRARIES)
+	$(call say,LINK)$(CC) $(LINK_FLAGS) $^ -o $@ $(call package_libraries,cmocka jansson) $(SYSTEM_LIBRARIES)
 
 .PHONY: check check-unit check-jobs
 check: check-unit check-jobs
@@ -21,3 +21,30 @@ TESTS ?= test
 check-jobs: all
 	RANKTAP_PREFIX=$(abspath $(BUILD)) MPICC=$(MPICC) MPICXX=$(MPICXX) MPIFC=$(MPIFC) \
 	    MPIEXEC=$(MPIEXEC) SANITIZE=$(SANITIZE) $(PYTHON) -m pytest -q -rs $(TESTS)
+
+.PHONY: lint lint-format lint-scripts lint-layers
+RUFF ?= $(if $(wildcard $(VENV)/bin/ruff),$(VENV)/bin/ruff,ruff)
+LINT_FILES ?= $(shell find lib include bin test share -name '*.[ch]' -o -name '*.cpp')
+LINT_FLAGS = $(SOURCE_FLAGS) $(PLUGIN_FLAGS) -Itest/unit \
+             $(patsubst -I%,-isystem %,$(filter -I%,$(shell $(MPICC) -show)))
+# A stamp for each file, so that -j works and a second run is quick.
+LINT_STAMPS = $(patsubst %,$(BUILD)/lint/%.ok,$(filter %.c,$(LINT_FILES)))
+
+lint: lint-format lint-scripts lint-layers $(LINT_STAMPS)
+
+lint-format:
+	clang-format --dry-run --Werror $(LINT_FILES)
+
+lint-scripts:
+	shellcheck $$(grep -rIlE '^#!(/usr)?/bin/(env )?(ba)?sh' config share test .ci)
+	$(RUFF) check -q test config share
+	$(RUFF) format -q --check test config share
+
+lint-layers:
+	config/check-layers
+
+$(BUILD)/lint/%.ok: % .clang-tidy $(filter %.h,$(LINT_FILES)) $(MPI_HEADERS)
+	@mkdir -p $(@D)
+	$(call say,LINT)clang-tidy --quiet $< -- $(LINT_FLAGS) 2>$@.log || { cat $@.log; exit 1; }
+	@$(if $(filter test/%,$<),true,$(CC) $(LINT_FLAGS) $(WARNINGS) -Werror -O2 -c $< -o /dev/null)
+	@touch $@

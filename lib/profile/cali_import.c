@@ -89,7 +89,10 @@ static void store_statistics(struct cali_import *import, struct profile *profile
     profile_number entered = found[0][IS_RANKS];
     for (size_t row = 0; row < COUNT_OF(sources); row++) {
         const profile_number *value = found[row];
-        if (isnan(value[IS_MIN]) && isnan(value[IS_MAX]) && isnan(value[IS_SUM]))
+        bool has_sum = !isnan(value[IS_SUM]) || !isnan(value[IS_AVG]);
+        /* Reports need a time's sum; the extremes of single visits come without one. */
+        if (!has_sum &&
+            (!strstr(sources[row].metric, ".m") || (isnan(value[IS_MIN]) && isnan(value[IS_MAX]))))
             continue;
         struct profile_cell *cell = profile_cell(
             profile, node, profile_metric(profile, sources[row].metric, sources[row].unit));
@@ -101,7 +104,7 @@ static void store_statistics(struct cali_import *import, struct profile *profile
         profile_number sum = isnan(value[IS_SUM]) ? value[IS_AVG] * ranks : value[IS_SUM];
         cell->min = repeated ? NAN : roundl(value[IS_MIN] * sources[row].scale);
         cell->max = repeated ? NAN : roundl(value[IS_MAX] * sources[row].scale);
-        cell->sum += isnan(sum) ? 0 : roundl(sum * sources[row].scale);
+        cell->sum += roundl(sum * sources[row].scale);
         if (ranks > cell->ranks)
             cell->ranks = ranks;
         if (ranks > import->ranks_seen)

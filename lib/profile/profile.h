@@ -42,8 +42,8 @@ struct profile_sample {
     uint32_t rank;
 };
 
-/* Statistics over the `ranks` ranks that have a value. In files from other tools, min and max may
- * be NaN and their ranks PROFILE_NONE: not known. */
+/* Statistics over the `ranks` ranks that have a value. In files from other tools, min, max and sum
+ * may be NaN and their ranks PROFILE_NONE: not known. */
 struct profile_cell {
     profile_number min, max, sum;
     double deviation; /* Sum of squared distances from the mean. */

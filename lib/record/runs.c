@@ -253,7 +253,7 @@ static void visit_output(struct search *search, const char *name, bool once) {
         report(search, error.text);
     } else if (file && file->ended_ns < run.profile->started_ns) {
         add_warning(run.profile,
-                    "a file of this name was left by an earlier run, and is not shown");
+                    "this run was put together from its pieces; the file that had its name is from an earlier run");
     }
     profile_free(file);
     deliver(search, &run);

@@ -80,7 +80,7 @@ void page_add_heading(struct page *page, const struct render_run *run) {
     text_add(&page->text, page->options->color ? "\033[1m" : "");
     page_add_paragraph(page, &line);
     text_add(&page->text, page->options->color ? "\033[0m" : "");
-    add_fact(page, &line, "Command", find_fact(profile, "cmdline", "executablepath"));
+    add_fact(page, &line, "Command", find_fact(profile, "command", "cmdline"));
     add_fact(page, &line, "Config", find_fact(profile, "ranktap.config", "spot.options"));
     page_add_paragraph(page, &line);
 }

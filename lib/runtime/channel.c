@@ -36,10 +36,10 @@ static void make_stamp(char *stamp, size_t size) {
     char date[16], random[13] = "";
     struct tm local;
     time_t now = time(NULL);
-    strftime(date, sizeof date, "%y%m%d-%H%M%S", localtime_r(&now, &local));
+    strftime(date, sizeof date, "%Y%m%d-%H%M%S", localtime_r(&now, &local));
     for (size_t i = 0; i + 1 < sizeof random; i++)
         random[i] = letters[hash_string(clock_wall_ns() + i, date) % (sizeof letters - 1)];
-    snprintf(stamp, size, "%s_%d_%s", date, (int)getpid(), random);
+    snprintf(stamp, size, "%s_%d_%s", date + 2, (int)getpid(), random);
 }
 
 struct channel_origin *channel_origin(void) {
@@ -226,7 +226,6 @@ void channel_end(struct ranktap_channel *channel, bool saved) {
     text_free(&channel->recovery);
     text_free(&channel->marker);
     free(channel);
-    job_notice_channel(NULL);
     rescue_prepare();
     runtime_changed();
 }

@@ -131,6 +131,8 @@ static void begin(struct ranktap_thread *thread, struct tree_label label) {
         tree->current->skipped++;
         return;
     }
+    /* In a callback, calls must take the slow path, which leaves call_stack with the outer call. */
+    node->record.unusual |= is_frame(tree->current) && tree->current->record.unusual;
     if (node->record.type == JOURNAL_REGION && strcmp(label.attribute, ATTRIBUTE_REGION) == 0 &&
         tree->current->record.type != JOURNAL_ANCHOR && label.name != cut)
         tree_guess_next(tree, label.name, node);
@@ -246,6 +248,13 @@ void frames_leave_call(struct ranktap_thread *thread) {
         leave(thread);
     leave(thread);
     errno = saved_errno;
+}
+
+bool frames_in_callback(const struct ranktap_thread *thread) {
+    const struct journal_node *node = thread->tree.current;
+    while (is_frame(node) && node->record.unusual && node->record.type != JOURNAL_MPI_CALL)
+        node = parent_of(&thread->tree, node);
+    return node->record.type == JOURNAL_MPI_CALL;
 }
 
 void frames_leave_all(struct ranktap_thread *thread) {

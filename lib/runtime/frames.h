@@ -20,6 +20,9 @@ struct journal_node *frames_enter_call(struct ranktap_thread *thread, uint32_t f
 /* Leaves the innermost MPI call, and whatever a callback left open inside it. */
 void frames_leave_call(struct ranktap_thread *thread);
 
+/* Whether the thread is inside an MPI call, where the program runs only through callbacks. */
+bool frames_in_callback(const struct ranktap_thread *thread);
+
 void frames_leave_all(struct ranktap_thread *thread);
 /* Lets the modes of a channel that is about to end see the open frames leave. They stay open. */
 void frames_finish_visits(struct ranktap_thread *thread, const struct ranktap_channel *channel);

@@ -5,12 +5,13 @@
 
 struct ranktap_channel;
 
-/* The channels have changed, and `opened` is a new one, or NULL. Needs the runtime's lock. */
+/* Switches on the wrappers that a new channel needs, and finds an MPI that started before it.
+ * Needs the runtime's lock. */
 void job_notice_channel(const struct ranktap_channel *opened);
 /* For a process that will profile: lets us see the calls of MPI's Fortran bindings. */
 void job_catch_fortran(void);
-/* Whether an MPI library is loaded, and whether it has been initialised. */
-bool job_mpi_is_loaded(void);
+/* Whether MPI_Init can be expected, and whether it has been called. */
+bool job_mpi_is_in_sight(void);
 bool job_mpi_has_run(void);
 
 /* These two are collective, and must be called without the lock.

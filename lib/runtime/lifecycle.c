@@ -37,7 +37,7 @@ static void start_channels(void) {
         struct ranktap_channel *channel = channel_open(&config.spec.channels.items[i], true);
         if (!channel)
             continue;
-        runtime_note(channel, "global", "config", config.text, "0", NULL);
+        runtime_note(channel, "global", "ranktap.config", config.text, "0", NULL);
         lifecycle_tell_problems(&config.spec, config.variable, channel);
         channel_set_started(channel, true);
     }
@@ -53,12 +53,16 @@ static bool is_strict(void) {
 bool lifecycle_ready(void) {
     for (uint32_t i = 0; i < runtime.channels.count; i++)
         rescue_mark_start(runtime.channels.items[i]);
-    bool stop = runtime_announce(runtime.rank == 0) && is_strict();
-    if (stop && runtime.rank == 0)
+    return runtime_announce(runtime.rank == 0) && is_strict();
+}
+
+void lifecycle_give_up(void) {
+    if (runtime.rank == 0)
         message_print("RANKTAP_STRICT is set, so the job stops here");
-    while (stop && runtime.channels.count)
+    while (runtime.channels.count)
         channel_end(runtime.channels.items[0], true);
-    return stop;
+    if (runtime.has_journal)
+        journal_remove(&runtime.journal);
 }
 
 void lifecycle_configure(void) {
@@ -71,15 +75,15 @@ void lifecycle_configure(void) {
         start_channels();
     if (!runtime.has_journal)
         SHARED_STORE(runtime_epoch, EPOCH_IDLE);
-    if (!config.text || runtime.mpi_is_live || job_mpi_is_loaded())
+    if (!config.text || runtime.mpi_is_live || job_mpi_is_in_sight())
         return;
     /* No MPI_Init is in sight, so this is the start. */
     uint32_t rank, size;
     runtime_launcher_rank(&rank, &size);
-    if (rank != 0)
-        runtime_announce(false);
-    if (lifecycle_ready())
+    if (rank == 0 ? lifecycle_ready() : runtime_announce(false) && is_strict()) {
+        lifecycle_give_up();
         exit(EXIT_FAILURE);
+    }
 }
 
 bool lifecycle_wants_meeting(void) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/text.h"
 
 #include <ranktap/mode.h>
 
@@ -16,5 +17,5 @@ const char *registry_take_refusal(void);
 void *registry_symbol(const char *plugin, const char *symbol, struct error *error);
 
 /* Adds the folder that holds libranktap.so.0, with a final '/'. False in a static link. */
-struct text;
+
 bool registry_add_library_folder(struct text *path);

@@ -148,6 +148,7 @@ static void write_marker(struct ranktap_channel *channel, const char *output) {
     if (folder.length)
         profile_set_text(profile, "ranktap.journal.dir", folder.bytes);
     cali_write(profile, &content);
+    text_truncate(&channel->marker, 0);
     text_printf(&channel->marker, "%s" NAME_JOURNALS "/" NAME_STARTED, output);
     if (!file_replace(text_string(&channel->marker), &content, &ignored))
         rescue_remove_marker(channel);
@@ -179,7 +180,7 @@ void rescue_mark_start(struct ranktap_channel *channel) {
     bool known = expand(&output, channel, &channel->recovery);
     if (runtime.rank == 0) {
         check_output(channel);
-        if (known && !channel->marker.length && has_place_beside(text_string(&output)))
+        if (known && has_place_beside(text_string(&output)))
             write_marker(channel, output.bytes);
     }
     add_journal_folder(&folder);

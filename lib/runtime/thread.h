@@ -23,7 +23,7 @@ struct ranktap_thread {
     /* Equal to runtime_epoch while plain regions, or MPI calls, may take the fast path. */
     uint32_t region_epoch, mpi_epoch;
     struct tree tree;
-    const void *call_stack; /* The stack frame of the innermost MPI wrapper. */
+    const void *call_stack; /* The stack frame of the outermost open MPI wrapper. */
     int *errno_address;
     ARRAY(struct mode_slot *) listeners; /* The active slots with a message hook. */
     ARRAY(struct mode_slot *) slots;

@@ -85,5 +85,5 @@ def test_sizes_past_2_gib(run):
 
 
 def test_collectives_are_not_messages(run):
-    assert "p2p" not in run
+    assert run["p2p"]["messages_sent"] == run["p2p"]["messages_received"] == 0
     assert not run.get("matrix")

@@ -1,0 +1,94 @@
+#include "commands.h"
+#include "program.h"
+
+#include "mpi_build.h"
+#include "runtime/registry.h"
+#include "spec/spec.h"
+
+#include <errno.h>
+#include <getopt.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define LIBRARY "libranktap.so.0"
+#define DEFAULT_CONFIG "spot(output=run.cali,profile.mpi,comm.stats)"
+
+static const char help[] =
+    "Usage: mpiexec -n N ranktap run [-c CONFIG] -- PROGRAM [ARGUMENT]...\n"
+    "Runs the program with the library preloaded.\n"
+    "  -c, --config=CONFIG   by default RANKTAP_CONFIG, else CALI_CONFIG, else\n"
+    "                        " DEFAULT_CONFIG "\n";
+
+static bool can_profile(const char *name) {
+    struct program program = program_inspect(name);
+    if (program.mpi && strcmp(program.mpi, BUILT_FOR_NAME) != 0) {
+        message_print("%s was built for %s (it needs %s), but this ranktap for " BUILT_FOR_NAME
+                      ", and their "
+                      "handles differ; build one with MPICC set to the program's mpicc",
+                      name, program.mpi, program.mpi_library);
+        return false;
+    }
+    /* It may be a launcher for a program that can be profiled. */
+    if (program.linking == PROGRAM_STATIC)
+        message_print("%s is linked statically, so nothing can be preloaded into it; link it with "
+                      "libranktap.a",
+                      name);
+    return true;
+}
+
+static bool add_to_list(const char *variable, const char *entry, bool first) {
+    const char *old = getenv(variable);
+    struct text list = {0};
+    if (old && *old)
+        text_printf(&list, "%s:%s", first ? entry : old, first ? old : entry);
+    else
+        text_add(&list, entry);
+    bool done = !list.failed && setenv(variable, list.bytes, 1) == 0;
+    text_free(&list);
+    return done;
+}
+
+static bool preload(void) {
+    struct text path = {0};
+    registry_add_library_folder(&path);
+    size_t folder_length = path.length;
+    text_add(&path, LIBRARY);
+    bool done = folder_length && access(text_string(&path), R_OK) == 0 && !strchr(path.bytes, ':');
+    if (!done) {
+        message_print("cannot preload %s: it must lie in lib/ beside the command's bin/, on a path "
+                      "with no ':'",
+                      text_string(&path));
+    } else if (strchr(path.bytes,
+                      ' ')) { /* LD_PRELOAD is split at spaces, but the search path is not. */
+        text_truncate(&path, folder_length);
+        done = add_to_list("LD_LIBRARY_PATH", path.bytes, true) &&
+               add_to_list("LD_PRELOAD", LIBRARY, false);
+    } else {
+        done = add_to_list("LD_PRELOAD", path.bytes, false);
+    }
+    text_free(&path);
+    return done;
+}
+
+int command_run(int argc, char **argv) {
+    static const struct option options[] = {
+        {"help", no_argument, NULL, 'h'}, {"config", required_argument, NULL, 'c'}, {0}};
+    const char *variable, *config = spec_from_environment(&variable) ? NULL : DEFAULT_CONFIG;
+    for (int option; (option = getopt_long(argc, argv, "+:hc:", options, NULL)) != -1;
+         config = optarg) {
+        if (option == 'h')
+            return fputs(help, stdout), EXIT_DONE;
+        if (option != 'c')
+            return command_bad_option(argv, option);
+    }
+    if (optind == argc)
+        return command_misused(argv[0], "name a program to run");
+    if (!can_profile(argv[optind]) || !preload() ||
+        (config && setenv("RANKTAP_CONFIG", config, 1) != 0))
+        return EXIT_BAD_DATA;
+    execvp(argv[optind], argv + optind);
+    message_print("cannot run %s: %s", argv[optind], strerror(errno));
+    return EXIT_BAD_DATA;
+}

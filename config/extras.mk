@@ -1,0 +1,1 @@
+# Plug-ins and other parts that depend on what the machine has. build.mk defines `plugin` and `ship`.

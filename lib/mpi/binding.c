@@ -1,0 +1,126 @@
+/* Decides where each MPI call goes: straight on, or through its wrapper. */
+#include "mpi/call.h"
+
+#include "base/filter.h"
+#include "base/nearest.h"
+#include "mpi/startup.h"
+#include "mpi_build.h"
+#include "runtime/job.h"
+#include "runtime/lifecycle.h"
+
+enum wrapper_kind { TIMED, COUNTED, TRIVIAL, BY_HAND };
+
+#define NAME(name, kind) "MPI_" #name,
+#define WRAPPER(name, kind) (any_function) wrap_##name,
+#define KIND(name, kind) kind,
+const char *const function_names[FUNCTION_COUNT] = {MPI_FUNCTIONS(NAME)};
+static const any_function wrappers[FUNCTION_COUNT] = {MPI_FUNCTIONS(WRAPPER)};
+static const unsigned char kinds[FUNCTION_COUNT] = {MPI_FUNCTIONS(KIND)};
+
+any_function entry_targets[FUNCTION_COUNT];
+
+/* Once on, these stay on: requests must be followed while a channel is stopped too. */
+bool call_counts_messages;
+static bool wanted[FUNCTION_COUNT] = {
+    [FUNCTION_Init] = true,         [FUNCTION_Init_thread] = true,      [FUNCTION_Finalize] = true,
+    [FUNCTION_Abort] = true,        [FUNCTION_Pcontrol] = true,
+#if MPI_VERSION >= 4
+    [FUNCTION_Session_init] = true, [FUNCTION_Session_finalize] = true,
+#endif
+};
+
+static int lacks_function(void) {
+    message_print("the program called an MPI function that %s",
+                  *library_path() ? "its MPI lacks" : "no library defines: link it to MPI");
+    return MPI_ERR_OTHER;
+}
+
+/* A program that only asks whether MPI is running must not have it loaded. */
+static int answer_no(int *flag) {
+    *flag = 0;
+    return MPI_SUCCESS;
+}
+
+static void fill_targets(enum library_state state) {
+    for (int i = 0; state != LIBRARY_ABSENT && i < FUNCTION_COUNT; i++) {
+        any_function target = state == LIBRARY_READY && wanted[i] ? wrappers[i] : library_next[i];
+        PUBLISH(entry_targets[i], library_next[i] ? target : (any_function)lacks_function);
+    }
+}
+
+static void warn_of_foreign_mpi(void) {
+    const char *variable;
+    uint32_t rank, size;
+    runtime_launcher_rank(&rank, &size);
+    if (rank == 0 && spec_from_environment(&variable) && runtime_first_mention(library_path()))
+        message_print("the program uses %s, but this ranktap was built for " BUILT_FOR_NAME
+                      ", so MPI is not profiled; build one with MPICC set to the program's mpicc",
+                      library_path());
+}
+
+any_function entry_first_call(enum mpi_function function) {
+    bool only_asks = function == FUNCTION_Initialized || function == FUNCTION_Finalized;
+    struct guard guard;
+    bool locked = runtime_enter(&guard);
+    enum library_state state = library_find(!only_asks);
+    if (locked && state == LIBRARY_READY && !only_asks)
+        lifecycle_configure();
+    if (locked && state == LIBRARY_FOREIGN)
+        warn_of_foreign_mpi();
+    /* Launchers and libraries ask without being MPI programs, so that starts nothing. */
+    if (!only_asks || runtime_epoch != EPOCH_UNCONFIGURED)
+        fill_targets(state);
+    if (locked)
+        runtime_leave(&guard);
+    any_function target =
+        entry_targets[function] ? entry_targets[function] : library_next[function];
+    return target ? target : only_asks ? (any_function)answer_no : (any_function)lacks_function;
+}
+
+static void check_names(const struct ranktap_channel *channel, const char *option,
+                        const struct filter *filter) {
+    for (uint32_t rule = 0; rule < filter->rules.count; rule++) {
+        struct nearest nearest = {.typed = filter_exact_name(filter, rule)};
+        struct error error;
+        for (int i = 0; nearest.typed && i < FUNCTION_COUNT; i++)
+            nearest_offer(&nearest, function_names[i]);
+        if (!nearest.typed || nearest.distance == 0)
+            continue;
+        error_format(&error, "%s names '%.200s', which this MPI lacks; did you mean '%s'?", option,
+                     nearest.typed, nearest.best);
+        runtime_tell(channel, error.text);
+    }
+}
+
+static void read_filter(struct filter *filter, const struct ranktap_channel *channel,
+                        const char *option) {
+    const char *text = spec_value(channel->spec, option);
+    struct error ignored; /* The config was checked. */
+    *filter = (struct filter){.any_case = true};
+    if (text && filter_parse(filter, text, &ignored))
+        check_names(channel, option, filter);
+}
+
+/* The filters only shape the output: MPI time and byte totals need every call. */
+void job_notice_channel(const struct ranktap_channel *opened) {
+    struct filter included, excluded;
+    read_filter(&included, opened, "mpi.include");
+    read_filter(&excluded, opened, "mpi.exclude");
+    for (int i = 0; opened->profiles_mpi && i < FUNCTION_COUNT; i++)
+        wanted[i] |= kinds[i] != TRIVIAL || filter_matches(&included, function_names[i]);
+    filter_free(&included);
+    filter_free(&excluded);
+    job_catch_fortran();
+    enum library_state state = library_find(false);
+    if (state == LIBRARY_READY && !opened->automatic)
+        startup_join_late();
+    SHARED_STORE(call_counts_messages, call_counts_messages || opened->wants_messages);
+    fill_targets(state);
+    if (state == LIBRARY_FOREIGN)
+        warn_of_foreign_mpi();
+}
+
+bool job_mpi_has_run(void) {
+    int flag = 0;
+    return library_find(false) == LIBRARY_READY && PMPI(Initialized)(&flag) == MPI_SUCCESS && flag;
+}

@@ -1,0 +1,55 @@
+#include "mpi/call.h"
+
+#include "mpi/imports.h"
+
+/* What is known of a place that called MPI from inside MPI. */
+static bool is_mpi_itself(const void *caller, enum mpi_function function, const char *outer) {
+    static struct map known;
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    uint64_t key = (uintptr_t)caller * FUNCTION_COUNT + function;
+    pthread_mutex_lock(&lock);
+    uint32_t origin = map_find(&known, key);
+    pthread_mutex_unlock(&lock);
+    if (origin == MAP_NONE) {
+        origin = imports_origin(caller, function_names[function]);
+        pthread_mutex_lock(&lock);
+        bool remembered = map_add(&known, key, origin);
+        pthread_mutex_unlock(&lock);
+        (void)remembered;
+    }
+    /* Linked into the program, MPI cannot be told from it; only its I/O layer calls itself. */
+    if (origin == ORIGIN_EITHER)
+        return strncmp(outer, "MPI_File_", strlen("MPI_File_")) == 0;
+    return origin == ORIGIN_MPI;
+}
+
+struct journal_node *call_begin_slowly(enum mpi_function function, const void *caller,
+                                       const void *stack) {
+    struct ranktap_thread *thread = thread_current();
+    if (!thread)
+        return NULL;
+    if (thread->tree.current->record.type == JOURNAL_MPI_CALL) {
+        int saved_errno = errno;
+        /* The stack shows a call that an exception or a longjmp left without returning. */
+        bool left = (uintptr_t)stack >= (uintptr_t)thread->call_stack;
+        bool internal = !left && is_mpi_itself(caller, function, thread->tree.current->name);
+        errno = saved_errno;
+        if (internal)
+            return NULL;
+        while (left && thread->tree.current->record.type == JOURNAL_MPI_CALL)
+            frames_leave_call(thread);
+    }
+    if (!frames_in_callback(thread))
+        thread->call_stack = stack;
+    return frames_enter_call(thread, function, function_names[function]);
+}
+
+void call_warn(const char *text) {
+    static struct map warned;
+    struct guard guard;
+    if (!runtime_enter(&guard))
+        return;
+    if (map_find(&warned, (uintptr_t)text) == MAP_NONE && map_add(&warned, (uintptr_t)text, 0))
+        runtime_warn(NULL, text);
+    runtime_leave(&guard);
+}

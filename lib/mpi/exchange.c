@@ -1,0 +1,128 @@
+#include "mpi/exchange.h"
+
+#include "base/clock.h"
+#include "mpi/library.h"
+#include "profile/cali.h"
+#include "runtime/job.h"
+#include "runtime/lifecycle.h"
+#include "runtime/ticker.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { CREATE_TAG = 29303, PROFILE_TAG = 1, PATIENCE_SECONDS = 20 };
+
+static MPI_Comm own;
+static bool has_own;
+
+static bool complain_of_absent_ranks(void) {
+    message_print(
+        "rank %u has waited %d s for the other ranks to join ranktap. Some of them lack the "
+        "library or "
+        "the config, or did not flush, and the job will hang. Give all ranks both, or add "
+        "aggregate_across_ranks=false to the config, under which each rank works alone",
+        runtime.rank, PATIENCE_SECONDS);
+    return false;
+}
+
+/* Not MPI_Comm_dup: on ranks without ranktap it would pair with a collective of the program's and
+ * corrupt its data. This only blocks. */
+static bool create_own(void) {
+    struct ticker watchdog = {0};
+    MPI_Group world;
+    if (has_own || PMPI(Comm_group)(MPI_COMM_WORLD, &world) != MPI_SUCCESS)
+        return has_own;
+    ticker_start(&watchdog, PATIENCE_SECONDS * NS_PER_SECOND, complain_of_absent_ranks);
+    has_own = PMPI(Comm_create_group)(MPI_COMM_WORLD, world, CREATE_TAG, &own) == MPI_SUCCESS;
+    ticker_stop(&watchdog);
+    PMPI(Group_free)(&world);
+    if (has_own)
+        PMPI(Comm_set_errhandler)(own, MPI_ERRORS_RETURN);
+    return has_own;
+}
+
+void exchange_close(void) {
+    if (has_own)
+        PMPI(Comm_free)(&own);
+    has_own = false;
+}
+
+bool exchange_meet(void) {
+    static char config[SPEC_LIMIT_BYTES + 2]; /* Room to be too long, as rank 0's may be. */
+    struct {
+        uint64_t run_id;
+        int config_bytes;
+        struct channel_origin origin;
+    } greeting = {hash_string(clock_wall_ns(), channel_origin()->stamp) | 1,
+                  (int)strnlen(lifecycle_config(), sizeof config - 1), *channel_origin()};
+    memcpy(config, lifecycle_config(), (size_t)greeting.config_bytes);
+    pthread_mutex_unlock(&runtime.lock);
+    bool met = create_own() &&
+               PMPI(Bcast)(&greeting, sizeof greeting, MPI_BYTE, 0, own) == MPI_SUCCESS &&
+               PMPI(Bcast)(config, greeting.config_bytes, MPI_BYTE, 0, own) == MPI_SUCCESS;
+    pthread_mutex_lock(&runtime.lock);
+    if (met) {
+        config[greeting.config_bytes] = '\0';
+        lifecycle_adopt(config, &greeting.origin, greeting.run_id);
+    }
+    return met;
+}
+
+bool exchange_any(bool value) {
+    int mine = value, any = value;
+    PMPI(Allreduce)(&mine, &any, 1, MPI_INT, MPI_MAX, own);
+    return any;
+}
+
+bool job_share(bool outcome) {
+    int shared = outcome;
+    return has_own && PMPI(Bcast)(&shared, 1, MPI_INT, 0, own) == MPI_SUCCESS && shared;
+}
+
+/* An empty message stands for a profile that was lost. Whatever fails here, the same messages are
+ * sent and received, so no rank is left waiting. */
+static struct profile *receive_profile(int source) {
+    MPI_Status status;
+    struct error ignored;
+    int length = 0;
+    if (PMPI(Probe)(source, PROFILE_TAG, own, &status) == MPI_SUCCESS)
+        PMPI(Get_count)(&status, MPI_BYTE, &length);
+    char *bytes = length > 0 ? malloc((size_t)length) : NULL;
+    int result = PMPI(Recv)(bytes, bytes ? length : 0, MPI_BYTE, source, PROFILE_TAG, own, &status);
+    struct profile *profile =
+        bytes && result == MPI_SUCCESS ? cali_read(bytes, (size_t)length, &ignored) : NULL;
+    free(bytes);
+    return profile;
+}
+
+static void send_profile(const struct profile *profile, int destination) {
+    struct text text = {0};
+    if (profile)
+        cali_write_bare(profile, &text);
+    bool whole = !text.failed && text.length <= CALI_FILE_LIMIT_BYTES;
+    PMPI(Send)
+    (text_string(&text), whole ? (int)text.length : 0, MPI_BYTE, destination, PROFILE_TAG, own);
+    text_free(&text);
+}
+
+void job_gather(struct profile **profile) {
+    uint32_t rank = runtime.rank, step = 1;
+    bool whole = create_own() && *profile;
+    for (; has_own && step < runtime.size && !(rank & step); step *= 2) {
+        if (rank + step >= runtime.size)
+            continue;
+        struct profile *received = receive_profile((int)(rank + step));
+        whole = whole && received;
+        if (whole)
+            profile_merge(*profile, received);
+        profile_free(received);
+    }
+    if (whole)
+        profile_settle(*profile);
+    if (!whole || (*profile)->failed) {
+        profile_free(*profile);
+        *profile = NULL;
+    }
+    if (has_own && rank != 0)
+        send_profile(*profile, (int)(rank - step));
+}

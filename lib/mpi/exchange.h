@@ -1,0 +1,10 @@
+/* ranktap's own communication, on a communicator that the program never sees. Collective. */
+#pragma once
+
+#include <stdbool.h>
+
+/* At MPI_Init, with the lock held once: ranks take rank 0's config. False if they cannot talk. */
+bool exchange_meet(void);
+/* Whether `value` is true on any rank. */
+bool exchange_any(bool value);
+void exchange_close(void);

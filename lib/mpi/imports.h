@@ -1,0 +1,13 @@
+/* The MPI functions that the loaded objects import. */
+#pragma once
+
+enum call_origin {
+    ORIGIN_PROGRAM,
+    ORIGIN_MPI,
+    ORIGIN_EITHER, /* They are one file. */
+};
+
+/* Who made the call of `function` that returns to `address`. A callback that ends in an MPI call
+ * returns straight into MPI, so the address alone does not tell: MPI must import the function too.
+ */
+enum call_origin imports_origin(const void *address, const char *function);

@@ -1,0 +1,45 @@
+/* The MPI library that the program uses. The shared libranktap links none, because merely loading
+ * one changes a process; it finds the program's at the first MPI call. The static one, built with
+ * RANKTAP_STATIC, refers to it directly. */
+#pragma once
+
+/* Open MPI would hide some functions that it still has. */
+#define OMPI_WANT_MPI_INTERFACE_WARNING 0
+#include <mpi.h>
+
+#include "mpi/entry.h"
+#include "mpi_wrappers.h"
+
+#include <stdbool.h>
+
+/* MPI's own functions, and those that the program's calls go on to: another tool's, if one was
+ * loaded after us. */
+extern INTERNAL any_function library_own[FUNCTION_COUNT], library_next[FUNCTION_COUNT];
+#define PMPI(name) ((__typeof__(&PMPI_##name))library_own[FUNCTION_##name])
+#define NEXT(name) ((__typeof__(&PMPI_##name))library_next[FUNCTION_##name])
+
+#ifdef OPEN_MPI
+/* Open MPI's handles are the addresses of its variables. */
+#define LIBRARY_HANDLES(X)                                                                  \
+    X(ompi_mpi_comm_world)                                                                  \
+    X(ompi_mpi_comm_self) X(ompi_mpi_comm_null) X(ompi_mpi_group_null) X(ompi_request_null) \
+        X(ompi_message_no_proc) X(ompi_mpi_byte) X(ompi_mpi_int) X(ompi_mpi_op_no_op)       \
+            X(ompi_mpi_op_max) X(ompi_mpi_errors_return) X(ompi_mpi_info_null)
+#define LIBRARY_HANDLE_NUMBER(name) HANDLE_##name,
+enum { LIBRARY_HANDLES(LIBRARY_HANDLE_NUMBER) HANDLE_COUNT };
+extern INTERNAL void *library_handles[HANDLE_COUNT];
+#undef OMPI_PREDEFINED_GLOBAL
+#define OMPI_PREDEFINED_GLOBAL(type, name) ((type)library_handles[HANDLE_##name])
+#endif
+
+enum library_state {
+    LIBRARY_ABSENT,
+    LIBRARY_FOREIGN, /* Not the kind that we were built for: calls only pass through. */
+    LIBRARY_READY,
+};
+
+/* Looks for MPI and fills the tables, once. With `load`, loads the one we were built for if there
+ * is none: --as-needed drops it from a program whose every call we define. Needs the lock. */
+enum library_state library_find(bool load);
+/* The path of the library that was found. */
+const char *library_path(void);
