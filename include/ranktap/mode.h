@@ -129,14 +129,16 @@ struct ranktap_host {
     /* For open. Asks for enter, leave and read on these ranktap_frame_kinds. Frames that no mode
      * watches stay on the fast path. */
     void (*watch)(struct ranktap_channel *channel, unsigned kinds);
-    /* For open. Records MPI calls; with `messages`, the message hook runs too. */
+    /* For open. Records MPI calls. With `messages`, the host counts their traffic into the
+     * metrics p2p.*, collective.* and so on, and the message hook runs. */
     void (*profile_mpi)(struct ranktap_channel *channel, bool messages);
 
     /* For hooks with a scope. Adds a value to the thread's innermost frame. No lock, and no
      * allocation after the first time. */
     void (*add)(const struct ranktap_scope *scope, uint32_t metric, int peer, uint64_t value);
-    /* The same, to the region around the MPI call that the thread is in. */
-    void (*add_to_region)(const struct ranktap_scope *scope, uint32_t metric, uint64_t value);
+    /* For thread_start, enter and leave. Switches the message hook off or on for this thread; MPI
+     * calls are quicker while no mode listens. */
+    void (*listen)(struct ranktap_scope *scope, bool wanted);
 
     /* For flush. Sets this rank's value in the row of a table; `path` is the table's name, then
      * the row's names, then NULL. */

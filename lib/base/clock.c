@@ -61,3 +61,15 @@ uint64_t clock_rate(struct clock_mark earlier, struct clock_mark later) {
 uint64_t clock_ticks_to_ns(uint64_t ticks, uint64_t rate) {
     return (uint64_t)((wide)ticks * rate >> 32);
 }
+
+uint64_t clock_pair_ns(uint64_t rate) {
+    enum { TRIES = 4, PAIRS = 16 };
+    uint64_t least = UINT64_MAX;
+    for (int attempt = 0; attempt < TRIES; attempt++) {
+        uint64_t start = clock_ticks(), end = start;
+        for (int i = 0; i < 2 * PAIRS; i++)
+            end = clock_ticks();
+        least = end - start < least ? end - start : least;
+    }
+    return (clock_ticks_to_ns(least, rate) + PAIRS / 2) / PAIRS;
+}

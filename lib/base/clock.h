@@ -40,3 +40,5 @@ struct clock_mark clock_mark(void);
 /* Nanoseconds a tick, times 2^32: integers leave the program's floating-point flags alone. */
 uint64_t clock_rate(struct clock_mark earlier, struct clock_mark later);
 uint64_t clock_ticks_to_ns(uint64_t ticks, uint64_t rate);
+/* What two reads of the clock cost: about what timing a call costs. */
+uint64_t clock_pair_ns(uint64_t rate);

@@ -8,26 +8,19 @@
 #include "runtime/job.h"
 #include "runtime/lifecycle.h"
 
-enum wrapper_kind { TIMED, COUNTED, TRIVIAL, BY_HAND };
+enum wrapper_kind { TIMED, COUNTED, TRIVIAL, BY_HAND, LIFECYCLE };
 
 #define NAME(name, kind) "MPI_" #name,
-#define WRAPPER(name, kind) (any_function) wrap_##name,
+
 #define KIND(name, kind) kind,
 const char *const function_names[FUNCTION_COUNT] = {MPI_FUNCTIONS(NAME)};
-static const any_function wrappers[FUNCTION_COUNT] = {MPI_FUNCTIONS(WRAPPER)};
+
 static const unsigned char kinds[FUNCTION_COUNT] = {MPI_FUNCTIONS(KIND)};
 
-any_function entry_targets[FUNCTION_COUNT];
+_Static_assert((int)FUNCTION_COUNT <= (int)THREAD_FUNCTION_LIMIT,
+               "a thread has room for every function");
 
-/* Once on, these stay on: requests must be followed while a channel is stopped too. */
-bool call_counts_messages;
-static bool wanted[FUNCTION_COUNT] = {
-    [FUNCTION_Init] = true,         [FUNCTION_Init_thread] = true,      [FUNCTION_Finalize] = true,
-    [FUNCTION_Abort] = true,        [FUNCTION_Pcontrol] = true,
-#if MPI_VERSION >= 4
-    [FUNCTION_Session_init] = true, [FUNCTION_Session_finalize] = true,
-#endif
-};
+static bool wanted[FUNCTION_COUNT];
 
 static int lacks_function(void) {
     message_print("the program called an MPI function that %s",
@@ -41,11 +34,18 @@ static int answer_no(int *flag) {
     return MPI_SUCCESS;
 }
 
+static any_function target_of(enum library_state state, int function) {
+
+    if (!library_next[function])
+        return (any_function)lacks_function;
+    return state == LIBRARY_READY && (wanted[function] || kinds[function] == LIFECYCLE)
+               ? entry_wrappers[function]
+               : library_next[function];
+}
+
 static void fill_targets(enum library_state state) {
-    for (int i = 0; state != LIBRARY_ABSENT && i < FUNCTION_COUNT; i++) {
-        any_function target = state == LIBRARY_READY && wanted[i] ? wrappers[i] : library_next[i];
-        PUBLISH(entry_targets[i], library_next[i] ? target : (any_function)lacks_function);
-    }
+    for (int i = 0; state != LIBRARY_ABSENT && i < FUNCTION_COUNT; i++)
+        PUBLISH(entry_targets[i], target_of(state, i));
 }
 
 static void warn_of_foreign_mpi(void) {
@@ -70,11 +70,10 @@ any_function entry_first_call(enum mpi_function function) {
     /* Launchers and libraries ask without being MPI programs, so that starts nothing. */
     if (!only_asks || runtime_epoch != EPOCH_UNCONFIGURED)
         fill_targets(state);
+    any_function target = target_of(state, function);
     if (locked)
         runtime_leave(&guard);
-    any_function target =
-        entry_targets[function] ? entry_targets[function] : library_next[function];
-    return target ? target : only_asks ? (any_function)answer_no : (any_function)lacks_function;
+    return state == LIBRARY_ABSENT && only_asks ? (any_function)answer_no : target;
 }
 
 static void check_names(const struct ranktap_channel *channel, const char *option,
@@ -114,7 +113,7 @@ void job_notice_channel(const struct ranktap_channel *opened) {
     enum library_state state = library_find(false);
     if (state == LIBRARY_READY && !opened->automatic)
         startup_join_late();
-    SHARED_STORE(call_counts_messages, call_counts_messages || opened->wants_messages);
+    SHARED_STORE(runtime.counts_traffic, runtime.counts_traffic || opened->wants_messages);
     fill_targets(state);
     if (state == LIBRARY_FOREIGN)
         warn_of_foreign_mpi();

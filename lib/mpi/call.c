@@ -25,8 +25,14 @@ static bool is_mpi_itself(const void *caller, enum mpi_function function, const 
 
 struct journal_node *call_begin_slowly(enum mpi_function function, const void *caller,
                                        const void *stack) {
-    struct ranktap_thread *thread = thread_current();
-    if (!thread)
+    struct ranktap_thread *thread = thread_locals.thread;
+    struct journal_node *parent = thread->tree.current, *node;
+    if (thread->mpi_epoch == SHARED_LOAD(runtime_epoch) && !parent->record.unusual &&
+        (node = tree_find(&thread->tree, tree_offset(&thread->tree, parent), function))) {
+        thread->recent[function] = (struct recent_call){parent, node};
+        return timer_start(function, stack);
+    }
+    if (!(thread = thread_current()))
         return NULL;
     if (thread->tree.current->record.type == JOURNAL_MPI_CALL) {
         int saved_errno = errno;
@@ -42,6 +48,16 @@ struct journal_node *call_begin_slowly(enum mpi_function function, const void *c
     if (!frames_in_callback(thread))
         thread->call_stack = stack;
     return frames_enter_call(thread, function, function_names[function]);
+}
+
+word timer_stop_word(word result) {
+    frames_leave_call(thread_locals.thread);
+    return result;
+}
+
+double timer_stop_double(double result) {
+    frames_leave_call(thread_locals.thread);
+    return result;
 }
 
 void call_warn(const char *text) {

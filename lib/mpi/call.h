@@ -1,16 +1,16 @@
 /* The frame around each wrapped call. */
 #pragma once
 
-#include "base/clock.h"
 #include "mpi/library.h"
-#include "runtime/frames.h"
+#include "mpi/timer.h"
+#include "runtime/traffic.h"
 
-extern INTERNAL bool call_counts_messages;
-
+/* Keep its address within inline functions, so that it stays in registers. */
 struct call {
     struct ranktap_thread *thread;
     struct journal_node *node; /* NULL if the call is not recorded. */
     bool counts;               /* Its bytes and peers are wanted. */
+    uint64_t bytes;            /* Moved so far, either way. */
 };
 
 struct journal_node *call_begin_slowly(enum mpi_function function, const void *caller,
@@ -19,36 +19,69 @@ struct journal_node *call_begin_slowly(enum mpi_function function, const void *c
 HOT_INLINE struct call call_begin(enum mpi_function function, const void *caller,
                                   const void *stack) {
     struct ranktap_thread *thread = thread_locals.thread;
-    struct tree *tree = &thread->tree;
-    struct journal_node *node;
-    if (LIKELY(thread->mpi_epoch == SHARED_LOAD(runtime_epoch) && !tree->current->record.unusual &&
-               (node = tree_find(tree, tree_offset(tree, tree->current), function)))) {
-        thread->call_stack = stack;
-        tree_enter(tree, node, clock_counter());
-    } else {
-        node = call_begin_slowly(function, caller, stack);
-        thread = thread_locals.thread;
-    }
-    return (struct call){thread, node, node && SHARED_LOAD(call_counts_messages)};
+    if (LIKELY(timer_is_ready(thread->mpi_epoch, function)))
+        return (struct call){thread, timer_start(function, stack),
+                             SHARED_LOAD(runtime.counts_traffic), 0};
+    struct journal_node *node = call_begin_slowly(function, caller, stack);
+    return (struct call){thread_locals.thread, node, node && SHARED_LOAD(runtime.counts_traffic),
+                         0};
 }
 
 #define CALL_BEGIN(name) \
     call_begin(FUNCTION_##name, __builtin_return_address(0), __builtin_dwarf_cfa())
 
-HOT_INLINE void call_end(const struct call *call) {
-    struct ranktap_thread *thread = call->thread;
-    if (UNLIKELY(!call->node))
-        return;
-    if (LIKELY(thread->tree.current == call->node && thread->mpi_epoch != THREAD_NEVER_FAST))
-        tree_leave(&thread->tree, call->node, clock_counter());
-    else
-        frames_leave_call(thread);
+HOT_INLINE bool call_can_end_quickly(const struct call *call) {
+    return call->thread->tree.current == call->node && call->thread->mpi_epoch != THREAD_NEVER_FAST;
 }
 
-HOT_INLINE void call_report(const struct call *call, enum ranktap_message_kind kind, int peer,
+HOT_INLINE void call_end(const struct call *call) {
+    if (UNLIKELY(!call->node))
+        return;
+    if (LIKELY(call_can_end_quickly(call)))
+        tree_leave(&call->thread->tree, call->node, clock_counter());
+    else
+        frames_leave_call(call->thread);
+}
+
+/* For a call that may wait for another rank: its time is also kept by the size of what it moved. */
+HOT_INLINE void call_end_waiting(const struct call *call) {
+    if (UNLIKELY(!call->counts || call->thread->tree.current != call->node)) {
+        call_end(call);
+        return;
+    }
+    uint64_t before = call->node->ticks;
+    call_end(call);
+    thread_add_by_key(
+        call->thread, tree_offset(&call->thread->tree, call->node),
+        JOURNAL_VALUE_KEY(TRAFFIC_WAIT, thread_size_class(call->bytes), RANKTAP_NO_PEER),
+        call->node->ticks - before);
+}
+
+HOT_INLINE void call_report(struct call *call, enum ranktap_message_kind kind, int peer,
                             uint64_t bytes_out, uint64_t bytes_in, uint64_t pending_ticks) {
-    thread_report_message(
-        call->thread, &(struct ranktap_message){kind, peer, bytes_out, bytes_in, pending_ticks});
+    static const enum traffic_metric outgoing[] = {[RANKTAP_SENT] = TRAFFIC_SENT,
+                                                   [RANKTAP_COLLECTIVE] = TRAFFIC_COLLECTIVE_OUT,
+                                                   [RANKTAP_ONE_SIDED] = TRAFFIC_ONE_SIDED_OUT,
+                                                   [RANKTAP_FILE_IO] = TRAFFIC_WRITTEN};
+    static const enum traffic_metric incoming[] = {[RANKTAP_RECEIVED] = TRAFFIC_RECEIVED,
+                                                   [RANKTAP_COLLECTIVE] = TRAFFIC_COLLECTIVE_IN,
+                                                   [RANKTAP_ONE_SIDED] = TRAFFIC_ONE_SIDED_IN,
+                                                   [RANKTAP_FILE_IO] = TRAFFIC_READ};
+    struct ranktap_thread *thread = call->thread;
+    if (UNLIKELY(!thread->tree.current)) /* A callback forked, and this is the child. */
+        return;
+    uint32_t node = tree_offset(&thread->tree, call->node);
+    call->bytes += bytes_out + bytes_in;
+    /* Collective and one-sided operations are counted on the outgoing side, even with no bytes. */
+    if (kind != RANKTAP_RECEIVED && (kind != RANKTAP_FILE_IO || bytes_out))
+        traffic_add(thread, node, outgoing[kind], peer, bytes_out);
+    if (kind == RANKTAP_RECEIVED || bytes_in)
+        traffic_add(thread, node, incoming[kind], peer, bytes_in);
+    if (pending_ticks) /* On the region, as in Caliper. */
+        traffic_add(thread, call->node->record.parent, TRAFFIC_PENDING, peer, pending_ticks);
+    if (UNLIKELY(thread->listeners.count))
+        thread_report_message(
+            thread, &(struct ranktap_message){kind, peer, bytes_out, bytes_in, pending_ticks});
 }
 
 /* For troubles inside a wrapper. Each text is noted once. */

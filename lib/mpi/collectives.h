@@ -53,7 +53,7 @@ struct moved moved_neighbor_allgather(const struct blocks *own, const struct blo
 struct moved moved_neighbor_alltoall(const struct blocks *out, const struct blocks *in,
                                      MPI_Comm comm);
 
-HOT_INLINE void collective_now(const struct call *call, struct moved moved) {
+HOT_INLINE void collective_now(struct call *call, struct moved moved) {
     call_report(call, RANKTAP_COLLECTIVE, RANKTAP_NO_PEER, moved.out, moved.in, 0);
 }
 

@@ -27,7 +27,7 @@ OUT_OF_LINE static bool allocate(struct claims *claims, int count) {
     return claims->entries != NULL;
 }
 
-HOT_INLINE void claim(struct claims *claims, const struct call *call, int count,
+HOT_INLINE void claim(struct claims *claims, struct call *call, int count,
                       const MPI_Request *requests) {
     claims->count = 0;
     claims->requests = requests;
@@ -51,8 +51,20 @@ HOT_INLINE MPI_Status *filled(struct claims *claims, MPI_Status *given, const MP
     return claims->count && given == ignore ? claims->statuses : given;
 }
 
+/* Returns the call's bytes, with this request's. */
+OUT_OF_LINE static uint64_t complete_other(struct call call, const struct tracked *entry,
+                                           const MPI_Status *status) {
+    if (entry->kind == TRACKED_EXCHANGE)
+        p2p_complete_exchange(&call, entry, status);
+    else if (entry->kind == TRACKED_READ || entry->kind == TRACKED_WRITE)
+        file_io_complete(&call, entry->kind, entry->bytes_in, status);
+    else
+        call.bytes += entry->bytes_out + entry->bytes_in; /* Counted when it was started. */
+    return call.bytes;
+}
+
 /* `status` is NULL if the request failed. */
-HOT_INLINE void complete(const struct call *call, struct claims *claims, int index,
+HOT_INLINE void complete(struct call *call, struct claims *claims, int index,
                          const MPI_Status *status) {
     struct tracked *entry = index >= 0 && index < claims->count ? claims->entries[index] : NULL;
     if (!entry || !entry->active)
@@ -60,10 +72,8 @@ HOT_INLINE void complete(const struct call *call, struct claims *claims, int ind
     entry->active = false;
     if (LIKELY(status && entry->kind == TRACKED_RECEIVE))
         p2p_complete_receive(call, entry, status);
-    else if (status && entry->kind == TRACKED_EXCHANGE)
-        p2p_complete_exchange(call, entry, status);
-    else if (status && (entry->kind == TRACKED_READ || entry->kind == TRACKED_WRITE))
-        file_io_complete(call, entry->kind, entry->bytes_in, status);
+    else if (status)
+        call->bytes = complete_other(*call, entry, status);
 }
 
 /* MPI sets the requests that are gone to MPI_REQUEST_NULL, whether they succeeded or not. */
@@ -98,40 +108,47 @@ static bool has_class(int code, int wanted) {
 }
 
 /* `indices` is NULL where the statuses line up with the requests. */
-OUT_OF_LINE static void complete_with_errors(const struct call *call, struct claims *claims,
-                                             int count, const int *indices,
-                                             const MPI_Status *statuses) {
+OUT_OF_LINE static void complete_with_errors(struct call call, struct claims *claims, int count,
+                                             const int *indices, const MPI_Status *statuses) {
     for (int i = 0; i < count; i++) {
         int code = statuses[i].MPI_ERROR;
         if (code != MPI_ERR_PENDING)
-            complete(call, claims, indices ? indices[i] : i,
+            complete(&call, claims, indices ? indices[i] : i,
                      code == MPI_SUCCESS ? &statuses[i] : NULL);
     }
 }
 
-HOT_INLINE int end_one(struct call *call, struct claims *claims, int result, const int *flag,
-                       const int *index, const MPI_Status *status) {
+HOT_INLINE void end(const struct call *call, bool blocks) {
+    if (blocks)
+        call_end_waiting(call);
+    else
+        call_end(call);
+}
+
+HOT_INLINE int end_one(struct call *call, bool blocks, struct claims *claims, int result,
+                       const int *flag, const int *index, const MPI_Status *status) {
     /* After an error the outputs may be unset, unless the error is the request's own. */
     if (claims->count && (result == MPI_SUCCESS || has_class(result, MPI_ERR_TRUNCATE)) &&
         (!flag || *flag))
         complete(call, claims, index ? *index : 0, result == MPI_SUCCESS ? status : NULL);
     release(claims);
-    call_end(call);
+    end(call, blocks);
     return result;
 }
 
-HOT_INLINE int end_many(struct call *call, struct claims *claims, int result, const int *flag,
-                        const int *completed, const int *indices, const MPI_Status *statuses) {
+HOT_INLINE int end_many(struct call *call, bool blocks, struct claims *claims, int result,
+                        const int *flag, const int *completed, const int *indices,
+                        const MPI_Status *statuses) {
     if (claims->count && LIKELY(result == MPI_SUCCESS)) {
         int count = completed ? *completed : !flag || *flag ? claims->count : 0;
         for (int i = 0; i < count; i++)
             complete(call, claims, indices ? indices[i] : i, &statuses[i]);
     } else if (claims->count && has_class(result, MPI_ERR_IN_STATUS)) {
-        complete_with_errors(call, claims, completed ? *completed : claims->count, indices,
+        complete_with_errors(*call, claims, completed ? *completed : claims->count, indices,
                              statuses);
     }
     release(claims);
-    call_end(call);
+    end(call, blocks);
     return result;
 }
 
@@ -140,7 +157,7 @@ int wrap_Wait(MPI_Request *request, MPI_Status *status) {
     struct claims claims;
     claim(&claims, &call, 1, request);
     status = filled(&claims, status, MPI_STATUS_IGNORE);
-    return end_one(&call, &claims, NEXT(Wait)(request, status), NULL, NULL, status);
+    return end_one(&call, true, &claims, NEXT(Wait)(request, status), NULL, NULL, status);
 }
 
 int wrap_Test(MPI_Request *request, int *flag, MPI_Status *status) {
@@ -148,7 +165,7 @@ int wrap_Test(MPI_Request *request, int *flag, MPI_Status *status) {
     struct claims claims;
     claim(&claims, &call, 1, request);
     status = filled(&claims, status, MPI_STATUS_IGNORE);
-    return end_one(&call, &claims, NEXT(Test)(request, flag, status), flag, NULL, status);
+    return end_one(&call, false, &claims, NEXT(Test)(request, flag, status), flag, NULL, status);
 }
 
 int wrap_Waitany(int count, MPI_Request requests[], int *index, MPI_Status *status) {
@@ -156,7 +173,7 @@ int wrap_Waitany(int count, MPI_Request requests[], int *index, MPI_Status *stat
     struct claims claims;
     claim(&claims, &call, count, requests);
     status = filled(&claims, status, MPI_STATUS_IGNORE);
-    return end_one(&call, &claims, NEXT(Waitany)(count, requests, index, status), NULL, index,
+    return end_one(&call, true, &claims, NEXT(Waitany)(count, requests, index, status), NULL, index,
                    status);
 }
 
@@ -165,8 +182,8 @@ int wrap_Testany(int count, MPI_Request requests[], int *index, int *flag, MPI_S
     struct claims claims;
     claim(&claims, &call, count, requests);
     status = filled(&claims, status, MPI_STATUS_IGNORE);
-    return end_one(&call, &claims, NEXT(Testany)(count, requests, index, flag, status), flag, index,
-                   status);
+    return end_one(&call, false, &claims, NEXT(Testany)(count, requests, index, flag, status), flag,
+                   index, status);
 }
 
 int wrap_Waitall(int count, MPI_Request requests[], MPI_Status *statuses) {
@@ -174,8 +191,8 @@ int wrap_Waitall(int count, MPI_Request requests[], MPI_Status *statuses) {
     struct claims claims;
     claim(&claims, &call, count, requests);
     statuses = filled(&claims, statuses, MPI_STATUSES_IGNORE);
-    return end_many(&call, &claims, NEXT(Waitall)(count, requests, statuses), NULL, NULL, NULL,
-                    statuses);
+    return end_many(&call, true, &claims, NEXT(Waitall)(count, requests, statuses), NULL, NULL,
+                    NULL, statuses);
 }
 
 int wrap_Testall(int count, MPI_Request requests[], int *flag, MPI_Status *statuses) {
@@ -183,8 +200,8 @@ int wrap_Testall(int count, MPI_Request requests[], int *flag, MPI_Status *statu
     struct claims claims;
     claim(&claims, &call, count, requests);
     statuses = filled(&claims, statuses, MPI_STATUSES_IGNORE);
-    return end_many(&call, &claims, NEXT(Testall)(count, requests, flag, statuses), flag, NULL,
-                    NULL, statuses);
+    return end_many(&call, false, &claims, NEXT(Testall)(count, requests, flag, statuses), flag,
+                    NULL, NULL, statuses);
 }
 
 int wrap_Waitsome(int count, MPI_Request requests[], int *completed, int indices[],
@@ -193,8 +210,9 @@ int wrap_Waitsome(int count, MPI_Request requests[], int *completed, int indices
     struct claims claims;
     claim(&claims, &call, count, requests);
     statuses = filled(&claims, statuses, MPI_STATUSES_IGNORE);
-    return end_many(&call, &claims, NEXT(Waitsome)(count, requests, completed, indices, statuses),
-                    NULL, completed, indices, statuses);
+    return end_many(&call, true, &claims,
+                    NEXT(Waitsome)(count, requests, completed, indices, statuses), NULL, completed,
+                    indices, statuses);
 }
 
 int wrap_Testsome(int count, MPI_Request requests[], int *completed, int indices[],
@@ -203,8 +221,9 @@ int wrap_Testsome(int count, MPI_Request requests[], int *completed, int indices
     struct claims claims;
     claim(&claims, &call, count, requests);
     statuses = filled(&claims, statuses, MPI_STATUSES_IGNORE);
-    return end_many(&call, &claims, NEXT(Testsome)(count, requests, completed, indices, statuses),
-                    NULL, completed, indices, statuses);
+    return end_many(&call, false, &claims,
+                    NEXT(Testsome)(count, requests, completed, indices, statuses), NULL, completed,
+                    indices, statuses);
 }
 
 int wrap_Request_free(MPI_Request *request) {
@@ -227,7 +246,7 @@ int wrap_Request_free(MPI_Request *request) {
     return result;
 }
 
-static void start(const struct call *call, MPI_Request request) {
+static void start(struct call *call, MPI_Request request) {
     static bool warned;
     tracked_lock();
     struct tracked *entry = tracked_find(REQUEST_KEY(request));

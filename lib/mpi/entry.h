@@ -1,7 +1,8 @@
-/* The exported MPI_* symbols. Each jumps through a table: to MPI itself, or to our wrapper.
+/* The exported MPI_* symbols. Each times the call itself if that is all there is to do (timer.h),
+ * and otherwise jumps through a table: to MPI, or to our wrapper.
  *
  * They take every argument as a machine word, so a program built for another MPI, whose handles
- * have another width, passes through unharmed. They must compile to jumps: wrappers look at their
+ * have another width, passes through unharmed. That must be a real jump: wrappers look at their
  * return address. */
 #pragma once
 
@@ -13,15 +14,15 @@
 typedef uintptr_t word;
 typedef void (*any_function)(void);
 
-/* All NULL until the first MPI call. */
+/* Until the first MPI call, these lead to entry_first_call. */
 extern INTERNAL any_function entry_targets[FUNCTION_COUNT];
 extern INTERNAL const any_function entry_points[FUNCTION_COUNT];
 extern INTERNAL const char *const function_names[FUNCTION_COUNT];
 
-/* Fills the table, and returns the target. */
-any_function entry_first_call(enum mpi_function function);
+/* MPI's own functions, and those that the program's calls go on to: another tool's, if one was
+ * loaded after us. */
+extern INTERNAL any_function library_own[FUNCTION_COUNT], library_next[FUNCTION_COUNT];
+extern INTERNAL const any_function entry_wrappers[FUNCTION_COUNT];
 
-HOT_INLINE any_function entry_target(enum mpi_function function) {
-    any_function target = ACQUIRE(entry_targets[function]);
-    return LIKELY(target) ? target : entry_first_call(function);
-}
+/* Fills the table, and returns the function's target. */
+any_function entry_first_call(enum mpi_function function);

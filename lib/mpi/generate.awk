@@ -99,7 +99,7 @@ function base_name(name) {
 
 function kind(name,    text) {
     text = rule[base_name(name)]
-    return text == "" ? "TIMED" : text == "trivial" ? "TRIVIAL" : text == "by hand" ? "BY_HAND" : "COUNTED"
+    return text == "" ? "TIMED" : text == "trivial" ? "TRIVIAL" : text == "by hand" ? "BY_HAND" : text == "lifecycle" ? "LIFECYCLE" : "COUNTED"
 }
 
 function expanded(text, name) {
@@ -126,19 +126,44 @@ function write_prototypes(    i, name) {
     }
 }
 
-function write_entries(    i, name, type) {
-    print "#include \"mpi/entry.h\"\n"
-    for (i = 1; i <= function_count; i++) {
-        name = functions[i]
-        type = returns[name] == "double" ? "double" : "word"
-        print "EXPORT " type " MPI_" name "(" words[name] ");"
-        print type " MPI_" name "(" words[name] ") {"
-        print "    return ((" type " (*)(" words[name] "))entry_target(FUNCTION_" name "))(" arguments[name] ");\n}\n"
-    }
-    print "const any_function entry_points[FUNCTION_COUNT] = {"
+function write_table(declaration, prefix,    i) {
+    print declaration "[FUNCTION_COUNT] = {"
     for (i = 1; i <= function_count; i++)
-        print "    (any_function)MPI_" functions[i] ","
+        print "    (any_function)" prefix functions[i] ","
     print "};"
+}
+
+function write_entry(name,    type, head, cast, tail, id) {
+    type = returns[name] == "double" ? "double" : "word"
+    head = name "(" words[name] ")"
+    cast = "((" type " (*)(" words[name] "))"
+    tail = ")(" arguments[name] ");"
+    id = "FUNCTION_" name
+    print "EXPORT " type " MPI_" head ";"
+    print type " MPI_" head " {"
+    if (kind(name) != "LIFECYCLE") {
+        print "    if (LIKELY(timer_is_ready(thread_locals.thread->timer_epoch, " id "))) {"
+        print "        timer_start(" id ", __builtin_dwarf_cfa());"
+        print "        " type " result = " cast "library_next[" id "]" tail
+        print "        return timer_stop(" id ") ? result : timer_stop_" type "(result);\n    }"
+    }
+    print "    return " cast "SHARED_LOAD(entry_targets[" id "])" tail "\n}\n"
+    print "__attribute__((cold)) static " type " first_" head " {"
+    print "    return " cast "entry_first_call(" id ")" tail "\n}\n"
+}
+
+function write_entries(    i) {
+    print "#include \"mpi/timer.h\"\n"
+    for (i = 1; i <= function_count; i++)
+        write_entry(functions[i])
+    write_table("const any_function entry_points", "MPI_")
+    
+    write_table("any_function entry_targets", "first_")
+}
+
+# Those that hand back a request, by the last parameter.
+function returns_at_once(name) {
+    return typed[name] ~ /MPI_Request *[*] *a[0-9]+$/ || rule[base_name(name)] ~ /^one_sided|^p2p_match[(][*]|^communicator_/
 }
 
 function write_wrapper(name,    after, first, status) {
@@ -157,15 +182,16 @@ function write_wrapper(name,    after, first, status) {
     print "    " returns[name] " result = NEXT(" name ")(" arguments[name] ");"
     if (after != "")
         print "    if (call.counts && result == MPI_SUCCESS) {\n        " after ";\n    }"
-    print "    call_end(&call);\n    return result;\n}\n"
+    print "    " (after != "" && !returns_at_once(name) ? "call_end_waiting" : "call_end") "(&call);\n    return result;\n}\n"
 }
 
 function write_wrappers(    i) {
     print "#include \"mpi/collectives.h\"\n#include \"mpi/p2p.h\"\n#include \"mpi/transfers.h\"\n"
     for (i = 1; i <= function_count; i++) {
-        if (kind(functions[i]) != "BY_HAND")
+        if (kind(functions[i]) !~ /BY_HAND|LIFECYCLE/)
             write_wrapper(functions[i])
     }
+    write_table("const any_function entry_wrappers", "wrap_")
 }
 
 FILENAME == ARGV[1] {

@@ -3,7 +3,7 @@
  * RANKTAP_STATIC, refers to it directly. */
 #pragma once
 
-/* Open MPI would hide some functions that it still has. */
+/* The wrappers cover deprecated functions too. */
 #define OMPI_WANT_MPI_INTERFACE_WARNING 0
 #include <mpi.h>
 
@@ -12,19 +12,18 @@
 
 #include <stdbool.h>
 
-/* MPI's own functions, and those that the program's calls go on to: another tool's, if one was
- * loaded after us. */
-extern INTERNAL any_function library_own[FUNCTION_COUNT], library_next[FUNCTION_COUNT];
 #define PMPI(name) ((__typeof__(&PMPI_##name))library_own[FUNCTION_##name])
 #define NEXT(name) ((__typeof__(&PMPI_##name))library_next[FUNCTION_##name])
 
 #ifdef OPEN_MPI
 /* Open MPI's handles are the addresses of its variables. */
-#define LIBRARY_HANDLES(X)                                                                  \
-    X(ompi_mpi_comm_world)                                                                  \
-    X(ompi_mpi_comm_self) X(ompi_mpi_comm_null) X(ompi_mpi_group_null) X(ompi_request_null) \
-        X(ompi_message_no_proc) X(ompi_mpi_byte) X(ompi_mpi_int) X(ompi_mpi_op_no_op)       \
-            X(ompi_mpi_op_max) X(ompi_mpi_errors_return) X(ompi_mpi_info_null)
+#define LIBRARY_HANDLES(X)                                                                \
+    X(ompi_mpi_comm_world)                                                                \
+    X(ompi_mpi_comm_self)                                                                 \
+    X(ompi_mpi_comm_null)                                                                 \
+    X(ompi_mpi_group_null) X(ompi_request_null) X(ompi_message_no_proc) X(ompi_mpi_byte)  \
+        X(ompi_mpi_int) X(ompi_mpi_op_no_op) X(ompi_mpi_op_max) X(ompi_mpi_errors_return) \
+            X(ompi_mpi_info_null)
 #define LIBRARY_HANDLE_NUMBER(name) HANDLE_##name,
 enum { LIBRARY_HANDLES(LIBRARY_HANDLE_NUMBER) HANDLE_COUNT };
 extern INTERNAL void *library_handles[HANDLE_COUNT];

@@ -52,7 +52,7 @@ int p2p_wildcard_peer(const struct tracked *entry, const MPI_Status *status) {
                : communicator_translate_in(entry->group, status->MPI_SOURCE);
 }
 
-void p2p_complete_exchange(const struct call *call, const struct tracked *entry,
+void p2p_complete_exchange(struct call *call, const struct tracked *entry,
                            const MPI_Status *status) {
 #ifdef MPICH_NUMVERSION
     /* MPICH leaves this status unfilled, so the program cannot know the size either. */
@@ -83,12 +83,12 @@ int p2p_take_match(const MPI_Message *message) {
     return peer;
 }
 
-void p2p_receive_matched(const struct call *call, int peer, const MPI_Status *status) {
+void p2p_receive_matched(struct call *call, int peer, const MPI_Status *status) {
     if (peer != NO_MESSAGE)
         call_report(call, RANKTAP_RECEIVED, peer, 0, status_bytes(status), 0);
 }
 
-void p2p_post_matched(const struct call *call, int peer, MPI_Request request) {
+void p2p_post_matched(struct call *call, int peer, MPI_Request request) {
     if (peer != NO_MESSAGE)
         tracked_store(REQUEST_KEY(request),
                       &(struct tracked){.kind = TRACKED_RECEIVE,

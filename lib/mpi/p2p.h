@@ -6,14 +6,14 @@
 #include "mpi/sizes.h"
 #include "mpi/tracked.h"
 
-HOT_INLINE void p2p_send(const struct call *call, MPI_Count count, MPI_Datatype type,
-                         int destination, MPI_Comm comm) {
+HOT_INLINE void p2p_send(struct call *call, MPI_Count count, MPI_Datatype type, int destination,
+                         MPI_Comm comm) {
     if (destination != MPI_PROC_NULL)
         call_report(call, RANKTAP_SENT, communicator_world_rank(comm, destination),
                     bytes_of(count, type), 0, 0);
 }
 
-HOT_INLINE void p2p_receive(const struct call *call, int source, MPI_Comm comm,
+HOT_INLINE void p2p_receive(struct call *call, int source, MPI_Comm comm,
                             const MPI_Status *status) {
     if (source != MPI_PROC_NULL)
         call_report(call, RANKTAP_RECEIVED, communicator_world_rank(comm, status->MPI_SOURCE), 0,
@@ -24,7 +24,7 @@ HOT_INLINE void p2p_receive(const struct call *call, int source, MPI_Comm comm,
 void p2p_track_receive(MPI_Request request, enum tracked_kind kind, int source, MPI_Comm comm,
                        uint64_t posted_ticks, uint64_t bytes);
 
-HOT_INLINE void p2p_post_receive(const struct call *call, int source, MPI_Comm comm,
+HOT_INLINE void p2p_post_receive(struct call *call, int source, MPI_Comm comm,
                                  MPI_Request request) {
     if (UNLIKELY(source < 0)) {
         p2p_track_receive(request, TRACKED_RECEIVE, source, comm, call->node->entered_ticks, 0);
@@ -40,7 +40,7 @@ HOT_INLINE void p2p_post_receive(const struct call *call, int source, MPI_Comm c
     tracked_unlock();
 }
 
-static inline void p2p_post_exchange(const struct call *call, MPI_Count count, MPI_Datatype type,
+static inline void p2p_post_exchange(struct call *call, MPI_Count count, MPI_Datatype type,
                                      int source, MPI_Comm comm, MPI_Request request) {
     if (source != MPI_PROC_NULL)
         p2p_track_receive(request, TRACKED_EXCHANGE, source, comm, call->node->entered_ticks,
@@ -55,14 +55,14 @@ void p2p_receive_init(int source, MPI_Comm comm, MPI_Request request);
 void p2p_match(bool matched, int source, MPI_Comm comm, const MPI_Message *message,
                const MPI_Status *status);
 int p2p_take_match(const MPI_Message *message);
-void p2p_receive_matched(const struct call *call, int peer, const MPI_Status *status);
-void p2p_post_matched(const struct call *call, int peer, MPI_Request request);
+void p2p_receive_matched(struct call *call, int peer, const MPI_Status *status);
+void p2p_post_matched(struct call *call, int peer, MPI_Request request);
 
 int p2p_wildcard_peer(const struct tracked *entry, const MPI_Status *status);
-void p2p_complete_exchange(const struct call *call, const struct tracked *entry,
+void p2p_complete_exchange(struct call *call, const struct tracked *entry,
                            const MPI_Status *status);
 
-HOT_INLINE void p2p_complete_receive(const struct call *call, const struct tracked *entry,
+HOT_INLINE void p2p_complete_receive(struct call *call, const struct tracked *entry,
                                      const MPI_Status *status) {
     uint64_t waited_from = call->node->entered_ticks;
     if (LIKELY(!status_cancelled(status)))

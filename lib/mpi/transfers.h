@@ -6,22 +6,22 @@
 #include "mpi/tracked.h"
 
 /* Counted at the origin, when posted. */
-static inline void one_sided(const struct call *call, int target, MPI_Count count_out,
-                             MPI_Count count_in, MPI_Datatype type_out, MPI_Datatype type_in) {
+static inline void one_sided(struct call *call, int target, MPI_Count count_out, MPI_Count count_in,
+                             MPI_Datatype type_out, MPI_Datatype type_in) {
     if (target != MPI_PROC_NULL)
         call_report(call, RANKTAP_ONE_SIDED, RANKTAP_NO_PEER, bytes_of(count_out, type_out),
                     bytes_of(count_in, type_in), 0);
 }
 
 /* The status gives the bytes, but MPIs leave it unset when none were asked for. */
-static inline void file_io_complete(const struct call *call, enum tracked_kind kind, uint64_t asked,
+static inline void file_io_complete(struct call *call, enum tracked_kind kind, uint64_t asked,
                                     const MPI_Status *status) {
     uint64_t bytes = asked && status_bytes(status) < asked ? status_bytes(status) : asked;
     call_report(call, RANKTAP_FILE_IO, RANKTAP_NO_PEER, kind == TRACKED_WRITE ? bytes : 0,
                 kind == TRACKED_READ ? bytes : 0, 0);
 }
 
-static inline void file_io(const struct call *call, enum tracked_kind kind, MPI_Count count,
+static inline void file_io(struct call *call, enum tracked_kind kind, MPI_Count count,
                            MPI_Datatype type, const MPI_Status *status) {
     file_io_complete(call, kind, bytes_of(count, type), status);
 }
@@ -32,7 +32,7 @@ static inline void file_io_post(enum tracked_kind kind, MPI_Count count, MPI_Dat
 }
 
 /* The end of a split collective, of which a file has at most one. */
-static inline void file_io_end(const struct call *call, MPI_File file, const MPI_Status *status) {
+static inline void file_io_end(struct call *call, MPI_File file, const MPI_Status *status) {
     tracked_lock();
     struct tracked *entry = tracked_find(OTHER_KEY(file)),
                    begun = entry ? *entry : (struct tracked){0};

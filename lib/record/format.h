@@ -96,8 +96,12 @@ struct journal_node {
 #define JOURNAL_KEY_SIZE_CLASS(key) ((uint32_t)((key) >> 32) & 0xff)
 #define JOURNAL_KEY_PEER_PLUS_ONE(key) ((uint32_t)(key))
 
-/* A metric's `keep` bit for a rising counter, above those of ranktap_keep. */
-enum { JOURNAL_KEEP_COUNTER = 1 << 16 };
+/* A metric's `keep` bits above those of ranktap_keep. */
+enum {
+    JOURNAL_KEEP_COUNTER = 1 << 16, /* A rising counter. */
+    /* Durations whose size class is that of the bytes moved: NAME.calls.K, .time.K, .fastest.K. */
+    JOURNAL_KEEP_TIMES_BY_SIZE = 1 << 17,
+};
 
 struct journal_value {
     struct journal_record record;

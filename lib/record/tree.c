@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-enum { FIRST_BITS = 9 };
+enum { FIRST_SLOTS = 512, MOST_SLOTS = 1 << 24 /* All that tree_slot can reach. */ };
 
 static void place(struct tree *tree, uint32_t offset) {
     const struct journal_record *record = &tree_node(tree, offset)->record;
@@ -12,15 +12,14 @@ static void place(struct tree *tree, uint32_t offset) {
     tree->slots[slot] = offset;
 }
 
-static bool resize(struct tree *tree, uint32_t bits) {
+static bool resize(struct tree *tree, uint32_t size) {
     uint32_t *old = tree->slots, old_size = old ? tree->mask + 1 : 0;
-    uint32_t *slots = calloc((size_t)2 << bits, sizeof *slots);
+    uint32_t *slots = size <= MOST_SLOTS ? calloc(2 * (size_t)size, sizeof *slots) : NULL;
     if (!slots)
         return false;
     tree->slots = slots;
-    tree->guesses = slots + ((size_t)1 << bits);
-    tree->shift = 64 - bits;
-    tree->mask = (1u << bits) - 1;
+    tree->guesses = slots + size;
+    tree->mask = size - 1;
     for (uint32_t i = 0; i < old_size; i++) {
         if (old[i])
             place(tree, old[i]);
@@ -31,14 +30,14 @@ static bool resize(struct tree *tree, uint32_t bits) {
 
 bool tree_init(struct tree *tree, struct journal *journal, uint32_t thread) {
     *tree = (struct tree){.base = (char *)journal->header, .thread = thread, .journal = journal};
-    return resize(tree, FIRST_BITS);
+    return resize(tree, FIRST_SLOTS);
 }
 
 void tree_free(struct tree *tree) { free(tree->slots); }
 
 /* The table stays under a quarter full, so nearly every search ends at its first slot. */
 static void *reserve(struct tree *tree, uint32_t parent, uint64_t key, uint8_t type, size_t bytes) {
-    if (tree->count >= tree->mask / 4 && !resize(tree, 64 - tree->shift + 1))
+    if (tree->count >= tree->mask / 4 && !resize(tree, 2 * (tree->mask + 1)))
         return NULL;
     struct journal_record *record =
         journal_reserve(tree->journal, &tree->segment, tree->thread, bytes);

@@ -21,7 +21,7 @@ struct tree {
     uint32_t *slots;
     /* As many guesses, by (parent, address of the name), which spare hashing the name. */
     uint32_t *guesses;
-    uint32_t shift, mask, count;
+    uint32_t mask, count;
     uint32_t thread;
     struct journal *journal;
     struct journal_segment *segment;
@@ -41,18 +41,28 @@ HOT_INLINE struct journal_node *tree_node(const struct tree *tree, uint32_t offs
 }
 
 HOT_INLINE uint32_t tree_slot(const struct tree *tree, uint32_t parent, uint64_t key) {
-    return (uint32_t)((((uint64_t)parent << 17) + key) * HASH_MULTIPLIER >> tree->shift);
+    return (uint32_t)((((uint64_t)parent << 20) + key) * HASH_MULTIPLIER >> 40) & tree->mask;
 }
 
 HOT_INLINE void *tree_find(const struct tree *tree, uint32_t parent, uint64_t key) {
     for (uint32_t slot = tree_slot(tree, parent, key);; slot = (slot + 1) & tree->mask) {
         uint32_t offset = tree->slots[slot];
         struct journal_record *record = (struct journal_record *)(tree->base + offset);
-        if (UNLIKELY(!offset))
-            return NULL;
+        /* An empty slot leads to the header, whose magic is no record's parent. */
         if (LIKELY(record->key == key && record->parent == parent))
             return record;
+        if (!offset)
+            return NULL;
     }
+}
+
+/* Only the first slot, which is nearly always enough. */
+HOT_INLINE void *tree_find_at_once(const struct tree *tree, uint32_t parent, uint64_t key) {
+    struct journal_record *record =
+        (struct journal_record *)(tree->base + tree->slots[tree_slot(tree, parent, key)]);
+    if (record == NULL)
+        __builtin_unreachable();
+    return LIKELY(record->key == key && record->parent == parent) ? record : NULL;
 }
 
 /* The plain region that tree_guess_next last stored for this place, if it has that name. */
@@ -60,8 +70,7 @@ HOT_INLINE struct journal_node *tree_guess(const struct tree *tree, const char *
     uint32_t parent = tree_offset(tree, tree->current);
     uint32_t offset = tree->guesses[tree_slot(tree, parent, (uintptr_t)name)];
     struct journal_node *node = tree_node(tree, offset);
-    return LIKELY(offset && node->record.parent == parent && strcmp(node->name, name) == 0) ? node
-                                                                                            : NULL;
+    return LIKELY(node->record.parent == parent && strcmp(node->name, name) == 0) ? node : NULL;
 }
 
 void tree_guess_next(struct tree *tree, const char *name, const struct journal_node *node);
@@ -83,7 +92,7 @@ static inline struct tree_label tree_label_of(const struct journal_node *node) {
 HOT_INLINE void tree_enter(struct tree *tree, struct journal_node *node, uint64_t now) {
     node->calls++;
     node->entered_ticks = now;
-    node->carried_ticks = 0;
+
     SHARED_STORE(tree->current, node);
 }
 

@@ -61,17 +61,20 @@ static bool has_peer(const struct totals *totals, const struct journal_value *va
     return JOURNAL_KEY_PEER_PLUS_ONE(value->record.key) - 1 < totals->header->size;
 }
 
-static void add_value(struct totals *totals, uint32_t node, uint32_t metric,
-                      const struct journal_value *value) {
-    uint32_t keep = totals->notes->metrics.items[metric].keep;
-    struct total *total = total_of(totals, node, metric, 0);
+static void add_to_total(struct total *total, const struct journal_value *value) {
     total->count += value->count;
     total->sum += value->sum;
     total->min = value->min < total->min ? value->min : total->min;
     total->max = value->max > total->max ? value->max : total->max;
-    if (keep & RANKTAP_KEEP_SIZES)
-        total_of(totals, node, metric, JOURNAL_KEY_SIZE_CLASS(value->record.key) + 1)->count +=
-            value->count;
+}
+
+static void add_value(struct totals *totals, uint32_t node, uint32_t metric,
+                      const struct journal_value *value) {
+    uint32_t keep = totals->notes->metrics.items[metric].keep;
+    add_to_total(total_of(totals, node, metric, 0), value);
+    if (keep & (RANKTAP_KEEP_SIZES | JOURNAL_KEEP_TIMES_BY_SIZE))
+        add_to_total(total_of(totals, node, metric, JOURNAL_KEY_SIZE_CLASS(value->record.key) + 1),
+                     value);
     if (keep & RANKTAP_KEEP_PEERS && has_peer(totals, value))
         add_peer(totals, node, metric, JOURNAL_KEY_PEER_PLUS_ONE(value->record.key) - 1);
 }
@@ -138,12 +141,23 @@ static void store(struct totals *totals, const struct total *total, const char *
                       (profile_number)value / divisor);
 }
 
+static void store_class(struct totals *totals, const struct total *total, const char *what,
+                        bool is_count, uint64_t value) {
+    char suffix[32];
+    snprintf(suffix, sizeof suffix, ".%s.%u", what, total->size_class_plus_one - 1);
+    store(totals, total, suffix, is_count, value, 1);
+}
+
 static void store_total(struct totals *totals, const struct total *total) {
     uint32_t keep = totals->notes->metrics.items[total->metric].keep;
+    if (total->size_class_plus_one && keep & JOURNAL_KEEP_TIMES_BY_SIZE) {
+        store_class(totals, total, "calls", true, total->count);
+        store_class(totals, total, "time", false, total->sum);
+        store_class(totals, total, "fastest", false, total->min);
+        return;
+    }
     if (total->size_class_plus_one) {
-        char suffix[24];
-        snprintf(suffix, sizeof suffix, ".size.%u", total->size_class_plus_one - 1);
-        store(totals, total, suffix, true, total->count, 1);
+        store_class(totals, total, "size", true, total->count);
         return;
     }
     if (keep & JOURNAL_KEEP_COUNTER) {

@@ -23,7 +23,7 @@ OUT_OF_LINE static void end_recording(const char *name, uint32_t epoch) {
     struct ranktap_thread *thread = thread_locals.thread;
     struct journal_node *node = thread->tree.current;
     if (LIKELY(thread->region_epoch == epoch && name && node->record.type == JOURNAL_REGION &&
-               !node->skipped && strcmp(node->name, name) == 0))
+               !(node->skipped | node->carried_ticks) && strcmp(node->name, name) == 0))
         tree_leave(&thread->tree, node, clock_counter());
     else
         frames_end(name ? name : "", ATTRIBUTE_REGION);

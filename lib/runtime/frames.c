@@ -80,6 +80,7 @@ static void leave(struct ranktap_thread *thread) {
     for (uint32_t i = 0; thread->watched & node->record.type && i < thread->slots.count; i++)
         tell_of_leaving(thread->slots.items[i], node, now);
     node->skipped = 0;
+    node->carried_ticks = 0;
     tree_leave(&thread->tree, node, now);
 }
 

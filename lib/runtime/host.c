@@ -2,6 +2,7 @@
 #include "runtime/channel.h"
 
 #include "profile/packed.h"
+#include "runtime/traffic.h"
 
 #include <math.h>
 
@@ -25,10 +26,8 @@ static void host_warn(struct ranktap_channel *channel, const char *text) {
         runtime_tell(channel, text);
 }
 
-static uint32_t host_metric(struct ranktap_channel *channel, const char *name, const char *unit,
-                            unsigned keep) {
-    static uint32_t declared;
-    uint32_t number = declared++ & METRIC_NUMBER;
+static uint32_t declare(struct ranktap_channel *channel, uint32_t number, const char *name,
+                        const char *unit, unsigned keep) {
     struct text row = {0};
     packed_row(&row, "value");
     packed_integer(&row, number);
@@ -36,8 +35,14 @@ static uint32_t host_metric(struct ranktap_channel *channel, const char *name, c
     packed_string(&row, unit);
     packed_integer(&row, keep);
     runtime_add_note(channel, &row);
-    return number | (keep & RANKTAP_KEEP_SIZES ? METRIC_BY_SIZE : 0) |
-           (keep & (RANKTAP_KEEP_PEERS | RANKTAP_KEEP_MATRIX) ? METRIC_BY_PEER : 0);
+    return thread_metric_handle(number, keep);
+}
+
+static uint32_t host_metric(struct ranktap_channel *channel, const char *name, const char *unit,
+                            unsigned keep) {
+    static uint32_t declared;
+    return declare(channel, TRAFFIC_METRICS + declared++ % (METRIC_NUMBER - TRAFFIC_METRICS), name,
+                   unit, keep);
 }
 
 static void host_counter(struct ranktap_channel *channel, const char *name, const char *unit) {
@@ -72,6 +77,9 @@ static void host_watch(struct ranktap_channel *channel, unsigned kinds) {
 static void host_profile_mpi(struct ranktap_channel *channel, bool messages) {
     if (!channel->profiles_mpi)
         runtime_note(channel, "view", "mpi", "true", NULL);
+    for (uint32_t i = 0; messages && !channel->wants_messages && i < TRAFFIC_METRICS; i++)
+        declare(channel, i, traffic_metrics[i].name, traffic_metrics[i].unit,
+                traffic_metrics[i].keep);
     channel->profiles_mpi = true;
     channel->wants_messages |= messages;
 }
@@ -83,14 +91,9 @@ static void host_add(const struct ranktap_scope *scope, uint32_t metric, int pee
                          value);
 }
 
-static void host_add_to_region(const struct ranktap_scope *scope, uint32_t metric, uint64_t value) {
-    struct ranktap_thread *thread = scope->thread;
-    const struct journal_node *node = thread->tree.current;
-    if (LIKELY(node))
-        thread_add_value(thread,
-                         node->record.type == JOURNAL_MPI_CALL ? node->record.parent
-                                                               : tree_offset(&thread->tree, node),
-                         metric, RANKTAP_NO_PEER, value);
+static void host_listen(struct ranktap_scope *scope, bool wanted) {
+    ((struct mode_slot *)scope)->deaf = !wanted; /* The scope is its slot's first member. */
+    thread_list_listeners(scope->thread);
 }
 
 static void host_table_value(struct ranktap_channel *channel, const char *const *path,
@@ -122,7 +125,7 @@ const struct ranktap_host runtime_host = {
     .watch = host_watch,
     .profile_mpi = host_profile_mpi,
     .add = host_add,
-    .add_to_region = host_add_to_region,
+    .listen = host_listen,
     .table_value = host_table_value,
     .global = host_global,
 };

@@ -125,6 +125,8 @@ static void describe_launch(const struct journal_header *header) {
 void metadata_begin(void) {
     for (uint32_t i = 0; globals && i < globals->globals.count; i++)
         note(&globals->globals.items[i]);
+    metadata_default_integer("ranktap.clock_pair_ns", PROFILE_UINT,
+                             clock_pair_ns(runtime.journal.header->rate));
     describe_command();
     describe_launch(runtime.journal.header);
     /* The release of Caliper whose files ours are like: readers choose columns by it. */

@@ -11,7 +11,8 @@
 #include <unistd.h>
 
 static struct ranktap_thread unattached = {.region_epoch = THREAD_NEVER_FAST,
-                                           .mpi_epoch = THREAD_NEVER_FAST};
+                                           .mpi_epoch = THREAD_NEVER_FAST,
+                                           .timer_epoch = THREAD_NEVER_FAST};
 THREAD_LOCAL struct thread_locals thread_locals = {&unattached, 0, INT32_MAX};
 
 static struct ranktap_thread *lead;
@@ -26,10 +27,14 @@ uint32_t thread_lead_position(void) {
     return node ? journal_offset(&runtime.journal, node) : 0;
 }
 
-void thread_add_first_value(struct ranktap_thread *thread, uint32_t node, uint64_t key,
-                            uint64_t value) {
+void thread_add_slowly(struct ranktap_thread *thread, uint32_t node, uint64_t key, uint64_t value) {
+    struct journal_value *total = tree_find(&thread->tree, node, key);
+    if (total) {
+        tree_add_value(total, value);
+        return;
+    }
     int saved_errno = errno;
-    struct journal_value *total = tree_new_value(&thread->tree, node, key);
+    total = tree_new_value(&thread->tree, node, key);
     if (total)
         tree_add_value(total, value);
     else
@@ -61,6 +66,25 @@ void thread_settle_counters(struct ranktap_thread *thread) {
     for (uint32_t i = 0; i < thread->slots.count; i++) {
         if (thread->slots.items[i]->active)
             thread_read_counters(thread->slots.items[i], thread->tree.current);
+    }
+}
+
+void thread_report_message(struct ranktap_thread *thread, const struct ranktap_message *message) {
+    int saved_errno = errno;
+    for (uint32_t i = 0; i < thread->listeners.count; i++) {
+        struct mode_slot *slot = thread->listeners.items[i];
+        slot->mode->message(&slot->scope, message);
+    }
+    errno = saved_errno;
+}
+
+void thread_list_listeners(struct ranktap_thread *thread) {
+    thread->listeners.count = 0;
+    for (uint32_t i = 0; i < thread->slots.count; i++) {
+        struct mode_slot *slot = thread->slots.items[i], **listener;
+        if (slot->active && !slot->deaf && slot->mode->message &&
+            (listener = ARRAY_ADD(thread->listeners)))
+            *listener = slot;
     }
 }
 
@@ -96,8 +120,10 @@ static struct mode_slot *slot_for(struct ranktap_thread *thread, struct opening 
         return NULL;
     }
     *place = slot;
-    *slot = (struct mode_slot){
-        {opening->state, NULL, thread}, opening->mode, opening, opening->watched, false};
+    *slot = (struct mode_slot){.scope = {opening->state, NULL, thread},
+                               .mode = opening->mode,
+                               .opening = opening,
+                               .watched = opening->watched};
     opening->users++;
     if (slot->mode->thread_start)
         slot->mode->thread_start(&slot->scope);
@@ -106,13 +132,12 @@ static struct mode_slot *slot_for(struct ranktap_thread *thread, struct opening 
 
 static void activate_modes(struct ranktap_thread *thread, const struct ranktap_channel *channel) {
     for (uint32_t i = 0; i < channel->openings.count; i++) {
-        struct mode_slot *slot = slot_for(thread, channel->openings.items[i]), **listener;
+        struct mode_slot *slot = slot_for(thread, channel->openings.items[i]);
         if (!slot)
             continue;
         slot->active = true;
         thread->watched |= slot->watched;
-        if (slot->mode->message && (listener = ARRAY_ADD(thread->listeners)))
-            *listener = slot;
+
         thread_read_counters(slot, NULL);
     }
 }
@@ -129,6 +154,7 @@ static struct journal_node *choose_root(struct ranktap_thread *thread) {
                     journal_offset(&runtime.journal, channel->record));
         activate_modes(thread, channel);
     }
+    thread_list_listeners(thread);
     struct tree_label label = {text_string(&name), "",
                                runtime.in_run ? JOURNAL_ROOT_IN_RUN : JOURNAL_ROOT, 0};
     struct journal_node *root =
@@ -147,7 +173,7 @@ static void carry_over(struct tree *tree, struct journal_node *from, struct jour
     uint64_t carried = from->carried_ticks + open_ticks;
     uint32_t skipped = from->skipped;
     from->ticks += open_ticks;
-    from->entered_ticks = from->skipped = 0;
+    from->entered_ticks = from->carried_ticks = from->skipped = 0;
     if (!to) {
         tree->current->skipped +=
             skipped + (from->record.type < JOURNAL_ROOT && from->record.type != JOURNAL_MPI_CALL);
@@ -199,6 +225,7 @@ static void catch_up(struct ranktap_thread *thread) {
         fast && !(thread->watched & RANKTAP_REGION) ? thread->epoch : THREAD_NEVER_FAST;
     thread->mpi_epoch =
         fast && !(thread->watched & RANKTAP_MPI_CALL) ? thread->epoch : THREAD_NEVER_FAST;
+    thread->timer_epoch = runtime.counts_traffic ? THREAD_NEVER_FAST : thread->mpi_epoch;
 }
 
 static void detach(void *argument) {
@@ -211,7 +238,7 @@ static void detach(void *argument) {
         frames_leave_all(thread);
     }
     stop_slots(thread, true);
-    thread->region_epoch = thread->mpi_epoch = THREAD_NEVER_FAST;
+    thread->region_epoch = thread->mpi_epoch = thread->timer_epoch = THREAD_NEVER_FAST;
     thread->epoch = EPOCH_IDLE;
     thread_locals.thread = &unattached;
     if (thread != lead) {
@@ -233,17 +260,17 @@ static struct ranktap_thread *attach(void) {
     if (thread) {
         spares = thread->next_spare;
     } else {
-        /* Apart from other threads' cache lines. */
-        thread = aligned_alloc(128, (sizeof *thread + 127) / 128 * 128);
+
+        thread = calloc(1, sizeof *thread);
         if (!thread)
             return NULL;
-        *thread = unattached;
+        thread->region_epoch = thread->mpi_epoch = thread->timer_epoch = THREAD_NEVER_FAST;
         if (!tree_init(&thread->tree, &runtime.journal, ++thread_count)) {
             free(thread);
             return NULL;
         }
     }
-    thread->errno_address = &errno;
+
     thread_locals.thread = thread;
     pthread_setspecific(exit_key, thread);
     if (!lead && syscall(SYS_gettid) == getpid())
@@ -277,8 +304,8 @@ void thread_become_lead(void) {
 }
 
 void thread_forget(void) {
-    /* A wrapper that fork was called from still holds the old state. */
-    thread_locals.thread->region_epoch = thread_locals.thread->mpi_epoch = THREAD_NEVER_FAST;
-    thread_locals.thread->listeners.count = 0;
+    /* A wrapper that fork was called from still holds the old state, and will find it changed. */
+    if (thread_locals.thread != &unattached)
+        thread_locals.thread->tree.current = NULL;
     thread_locals.thread = &unattached;
 }

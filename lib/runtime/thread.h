@@ -7,7 +7,7 @@
 #include <ranktap/mode.h>
 
 #define THREAD_NEVER_FAST UINT32_MAX
-enum { THREAD_COUNTER_LIMIT = 64 };
+enum { THREAD_COUNTER_LIMIT = 64, THREAD_FUNCTION_LIMIT = 1024 };
 
 /* One opening of a mode, on this thread. */
 struct mode_slot {
@@ -15,21 +15,26 @@ struct mode_slot {
     const struct ranktap_mode *mode;
     struct opening *opening;
     unsigned watched;
-    bool active;
+    bool active, deaf;
     uint64_t counters[]; /* Their latest readings. */
 };
 
 struct ranktap_thread {
     /* Equal to runtime_epoch while plain regions, or MPI calls, may take the fast path. */
     uint32_t region_epoch, mpi_epoch;
+    uint32_t timer_epoch; /* The same as mpi_epoch, unless traffic is counted. */
     struct tree tree;
     const void *call_stack; /* The stack frame of the outermost open MPI wrapper. */
-    int *errno_address;
-    ARRAY(struct mode_slot *) listeners; /* The active slots with a message hook. */
+
+    ARRAY(struct mode_slot *) listeners; /* The active slots that want messages now. */
     ARRAY(struct mode_slot *) slots;
     uint32_t epoch;
     unsigned watched; /* The kinds of frame that any active slot watches. */
     struct ranktap_thread *next_spare;
+    /* For each MPI function, where it was last called. Calls come in bursts from one region. */
+    struct recent_call {
+        struct journal_node *parent, *node;
+    } recent[THREAD_FUNCTION_LIMIT];
 };
 
 struct thread_locals {
@@ -58,28 +63,36 @@ void thread_settle_counters(struct ranktap_thread *thread);
 /* A metric's handle is its number and these flags, so adding a value needs no look-up. */
 enum { METRIC_BY_SIZE = 1 << 30, METRIC_BY_PEER = 1 << 29, METRIC_NUMBER = (1 << 22) - 1 };
 
-void thread_add_first_value(struct ranktap_thread *thread, uint32_t node, uint64_t key,
-                            uint64_t value);
+HOT_INLINE uint32_t thread_metric_handle(uint32_t number, unsigned keep) {
+    return number | (keep & RANKTAP_KEEP_SIZES ? METRIC_BY_SIZE : 0) |
+           (keep & (RANKTAP_KEEP_PEERS | RANKTAP_KEEP_MATRIX) ? METRIC_BY_PEER : 0);
+}
 
-HOT_INLINE void thread_add_value(struct ranktap_thread *thread, uint32_t node, uint32_t metric,
-                                 int peer, uint64_t value) {
-    uint32_t size_class =
-        metric & METRIC_BY_SIZE && value ? 64 - (uint32_t)__builtin_clzll(value) : 0;
-    uint64_t key = JOURNAL_VALUE_KEY(metric & METRIC_NUMBER, size_class,
-                                     metric & METRIC_BY_PEER ? peer : RANKTAP_NO_PEER);
-    struct journal_value *total = tree_find(&thread->tree, node, key);
+HOT_INLINE uint32_t thread_size_class(uint64_t value) {
+    return value ? 64 - (uint32_t)__builtin_clzll(value) : 0;
+}
+
+void thread_add_slowly(struct ranktap_thread *thread, uint32_t node, uint64_t key, uint64_t value);
+
+HOT_INLINE void thread_add_by_key(struct ranktap_thread *thread, uint32_t node, uint64_t key,
+                                  uint64_t value) {
+    struct journal_value *total = tree_find_at_once(&thread->tree, node, key);
     if (LIKELY(total))
         tree_add_value(total, value);
     else
-        thread_add_first_value(thread, node, key, value);
+        thread_add_slowly(thread, node, key, value);
 }
 
-HOT_INLINE void thread_report_message(struct ranktap_thread *thread,
-                                      const struct ranktap_message *message) {
-    int saved_errno = *thread->errno_address;
-    for (uint32_t i = 0; i < thread->listeners.count; i++) {
-        struct mode_slot *slot = thread->listeners.items[i];
-        slot->mode->message(&slot->scope, message);
-    }
-    *thread->errno_address = saved_errno;
+HOT_INLINE void thread_add_value(struct ranktap_thread *thread, uint32_t node, uint32_t metric,
+                                 int peer, uint64_t value) {
+    thread_add_by_key(thread, node,
+                      JOURNAL_VALUE_KEY(metric & METRIC_NUMBER,
+                                        metric & METRIC_BY_SIZE ? thread_size_class(value) : 0,
+                                        metric & METRIC_BY_PEER ? peer : RANKTAP_NO_PEER),
+                      value);
 }
+
+/* Runs the message hooks. */
+void thread_report_message(struct ranktap_thread *thread, const struct ranktap_message *message);
+/* After a slot's `deaf` or `active` has changed. */
+void thread_list_listeners(struct ranktap_thread *thread);

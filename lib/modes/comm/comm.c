@@ -11,14 +11,6 @@ static const struct ranktap_option options[] = {
      "The same measurements, with Caliper's columns of message sizes"},
     {0}};
 
-enum {
-    BYTES = RANKTAP_KEEP_SUM | RANKTAP_KEEP_HIDDEN,
-    COUNTED = BYTES | RANKTAP_KEEP_COUNT,
-    MESSAGES =
-        COUNTED | RANKTAP_KEEP_MIN | RANKTAP_KEEP_MAX | RANKTAP_KEEP_SIZES | RANKTAP_KEEP_PEERS,
-    SPREAD = RANKTAP_KEEP_MIN | RANKTAP_KEEP_MEAN | RANKTAP_KEEP_MAX,
-};
-
 static bool comm_open(const struct ranktap_host *host, struct ranktap_channel *channel,
                       void **state) {
     bool stats = host->enabled(channel, "comm.stats"),
@@ -28,27 +20,21 @@ static bool comm_open(const struct ranktap_host *host, struct ranktap_channel *c
                             : NULL;
     if (!comm)
         return false;
-    *comm = (struct comm){.host = host, .wants_size = size, .wants_stats = stats};
-    comm->out[RANKTAP_SENT] =
-        host->metric(channel, "p2p.sent", "bytes", MESSAGES | RANKTAP_KEEP_MATRIX);
-    comm->in[RANKTAP_RECEIVED] = host->metric(channel, "p2p.received", "bytes", MESSAGES);
-    comm->out[RANKTAP_COLLECTIVE] =
-        host->metric(channel, "collective.sent", "bytes", COUNTED | RANKTAP_KEEP_SIZES);
-    comm->in[RANKTAP_COLLECTIVE] = host->metric(channel, "collective.received", "bytes", BYTES);
-    comm->out[RANKTAP_ONE_SIDED] = host->metric(channel, "onesided.sent", "bytes", COUNTED);
-    comm->in[RANKTAP_ONE_SIDED] = host->metric(channel, "onesided.received", "bytes", BYTES);
-    comm->out[RANKTAP_FILE_IO] = host->metric(channel, "file.written", "bytes", COUNTED);
-    comm->in[RANKTAP_FILE_IO] = host->metric(channel, "file.read", "bytes", COUNTED);
+    *comm = (struct comm){.host = host, .wants_size = size};
     if (size)
-        comm->size = host->metric(channel, "message.size", "bytes", SPREAD);
-    if (stats) {
-        comm->pending = host->metric(channel, "comm.irecv_gap", RANKTAP_TICKS, SPREAD);
+        comm->size = host->metric(channel, "message.size", "bytes",
+                                  RANKTAP_KEEP_MIN | RANKTAP_KEEP_MEAN | RANKTAP_KEEP_MAX);
+    if (stats)
         comm_visits_open(comm, channel);
-    }
     comm_columns(host, channel);
     host->profile_mpi(channel, true);
     *state = comm;
     return true;
+}
+
+static void comm_thread_start(struct ranktap_scope *scope) {
+    const struct comm *comm = scope->state;
+    comm->host->listen(scope, comm->wants_size);
 }
 
 static void count_size(const struct comm *comm, struct ranktap_scope *scope,
@@ -63,15 +49,7 @@ static void count_size(const struct comm *comm, struct ranktap_scope *scope,
 
 static void comm_message(struct ranktap_scope *scope, const struct ranktap_message *message) {
     const struct comm *comm = scope->state;
-    enum ranktap_message_kind kind = message->kind;
-    /* Collective and one-sided operations are counted on the outgoing side, even with no bytes. */
-    if (kind != RANKTAP_RECEIVED && (kind != RANKTAP_FILE_IO || message->bytes_out))
-        comm->host->add(scope, comm->out[kind], message->peer, message->bytes_out);
-    if (kind == RANKTAP_RECEIVED || message->bytes_in)
-        comm->host->add(scope, comm->in[kind], message->peer, message->bytes_in);
-    if (message->pending_ticks && comm->wants_stats)
-        comm->host->add_to_region(scope, comm->pending, message->pending_ticks);
-    if (UNLIKELY(comm->wants_size))
+    if (comm->wants_size)
         count_size(comm, scope, message);
     if (scope->local)
         comm_visits_count(scope, message);
@@ -82,6 +60,7 @@ const struct ranktap_mode comm_mode = {.abi = RANKTAP_MODE_ABI,
                                        .help = "What MPI calls move",
                                        .options = options,
                                        .open = comm_open,
+                                       .thread_start = comm_thread_start,
                                        .thread_stop = comm_visits_stop,
                                        .enter = comm_visits_enter,
                                        .leave = comm_visits_leave,

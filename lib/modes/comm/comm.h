@@ -1,5 +1,5 @@
-/* The comm mode's parts: comm.c counts traffic, and visits.c what one visit to a comm region moved.
- */
+/* The comm mode. The host counts traffic inline; this adds Caliper's columns, and what each visit
+ * to a comm region moved. */
 #pragma once
 
 #include "modes/builtin.h"
@@ -17,9 +17,8 @@ enum visit_total {
 
 struct comm {
     const struct ranktap_host *host;
-    uint32_t out[RANKTAP_FILE_IO + 1], in[RANKTAP_FILE_IO + 1]; /* Metrics, by kind of message. */
-    uint32_t size, pending, per_visit[VISIT_TOTALS];
-    bool wants_size, wants_stats;
+    uint32_t size, per_visit[VISIT_TOTALS]; /* Metrics. */
+    bool wants_size;
 };
 
 void comm_columns(const struct ranktap_host *host, struct ranktap_channel *channel);

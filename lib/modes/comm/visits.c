@@ -59,6 +59,7 @@ void comm_visits_enter(struct ranktap_scope *scope, const struct ranktap_frame *
         visit->depth = frame->depth;
         visit->first_message = visits->messages + 1;
     }
+    ((const struct comm *)scope->state)->host->listen(scope, true);
 }
 
 void comm_visits_leave(struct ranktap_scope *scope, const struct ranktap_frame *frame) {
@@ -72,6 +73,8 @@ void comm_visits_leave(struct ranktap_scope *scope, const struct ranktap_frame *
     const struct visit *visit = &visits->open.items[--visits->open.count];
     for (int i = 0; i < VISIT_TOTALS; i++)
         comm->host->add(scope, comm->per_visit[i], RANKTAP_NO_PEER, visit->totals[i]);
+    if (!visits->open.count)
+        comm->host->listen(scope, comm->wants_size);
 }
 
 /* Returns the number of the peer's previous message, or 0. */
