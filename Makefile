@@ -18,3 +18,4 @@ include config/probe.mk
 include config/build.mk
 include config/install.mk
 include config/check.mk
+include config/fuzz.mk
