@@ -81,7 +81,7 @@ bool job_share(bool outcome) {
 
 /* An empty message stands for a profile that was lost. Whatever fails here, the same messages are
  * sent and received, so no rank is left waiting. */
-static struct profile *receive_profile(int source) {
+static bool receive_profile(struct profile *into, int source) {
     MPI_Status status;
     struct error ignored;
     int length = 0;
@@ -89,10 +89,10 @@ static struct profile *receive_profile(int source) {
         PMPI(Get_count)(&status, MPI_BYTE, &length);
     char *bytes = length > 0 ? malloc((size_t)length) : NULL;
     int result = PMPI(Recv)(bytes, bytes ? length : 0, MPI_BYTE, source, PROFILE_TAG, own, &status);
-    struct profile *profile =
-        bytes && result == MPI_SUCCESS ? cali_read(bytes, (size_t)length, &ignored) : NULL;
+    bool merged =
+        into && bytes && result == MPI_SUCCESS && cali_merge(into, bytes, (size_t)length, &ignored);
     free(bytes);
-    return profile;
+    return merged;
 }
 
 static void send_profile(const struct profile *profile, int destination) {
@@ -109,13 +109,8 @@ void job_gather(struct profile **profile) {
     uint32_t rank = runtime.rank, step = 1;
     bool whole = create_own() && *profile;
     for (; has_own && step < runtime.size && !(rank & step); step *= 2) {
-        if (rank + step >= runtime.size)
-            continue;
-        struct profile *received = receive_profile((int)(rank + step));
-        whole = whole && received;
-        if (whole)
-            profile_merge(*profile, received);
-        profile_free(received);
+        if (rank + step < runtime.size)
+            whole = receive_profile(whole ? *profile : NULL, (int)(rank + step));
     }
     if (whole)
         profile_settle(*profile);

@@ -21,5 +21,9 @@ bool cali_rank_value(const struct profile *profile, uint32_t node,
 /* Reads ranktap's or Caliper's text, which need not end in a NUL. Returns a settled profile that
  * the caller frees, or NULL and an error that begins "line N: " where a line is at fault. */
 struct profile *cali_read(const char *bytes, size_t length, struct error *error);
-/* The same from a file; the error begins with its path. */
+/* Merges the text of cali_write_bare as profile_merge would, holding one record at a time.
+ * After a failure `into` is fit only to be freed. */
+bool cali_merge(struct profile *into, const char *bytes, size_t length,
+                struct error *error) MUST_CHECK;
+/* cali_read from a file; the error begins with its path. */
 struct profile *cali_read_file(const char *path, struct error *error);

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "profile/cali_import.h"
+#include "profile/merge.h"
 #include "profile/packed.h"
 
 #include <stdlib.h>
@@ -13,12 +14,14 @@ struct reader {
     struct cali_parser parser;
     struct cali_import import;
     struct profile *profile;
-    bool native, has_channels, has_records, has_globals;
+    struct merger merger; /* Takes the cells, if it has a profile to merge into. */
+    bool native, has_records, has_globals;
 };
 
 static void add_global(struct reader *reader, uint32_t attribute, const char *value) {
     const struct cali_node *nodes = reader->parser.nodes.items, *kind = &nodes[attribute];
-    struct profile_global global = {.name = kind->data, .value = value, .type = kind->type};
+    struct profile_global global = {
+        .name = cali_attribute_name(kind), .value = value, .type = kind->type};
     if (attribute < CALI_FIRST_FREE_ID || kind->flags & CALI_FLAG_HIDDEN)
         return;
     uint32_t above = kind->parent;
@@ -63,11 +66,9 @@ static char *own_data(const struct cali_parser *parser) {
     return NULL;
 }
 
-static bool in_other_channel(struct reader *reader) {
-    const struct cali_parser *parser = &reader->parser;
+static bool in_other_channel(const struct cali_parser *parser) {
     for (uint32_t i = 0; i < parser->references.count; i++) {
         uint32_t channel = parser->nodes.items[parser->references.items[i]].channel;
-        reader->has_channels |= channel != PROFILE_NONE;
         if (channel != PROFILE_NONE &&
             strcmp(parser->nodes.items[channel].data, CALI_REGION_CHANNEL) != 0)
             return true;
@@ -100,15 +101,18 @@ static bool read_context(struct reader *reader, struct error *error) {
             return error_set(error, "format %lu needs a newer ranktap", format);
     }
     reader->has_records = true;
-    if (in_other_channel(reader) || (reader->native && !data))
+    if (in_other_channel(&reader->parser) || (reader->native && !data))
         return true;
     if (!find_path(reader, &node, error))
         return false;
     /* A tool such as cali-query may have reordered our records; Caliper's columns still hold. */
     if (!reader->native)
         return cali_import_record(&reader->import, &reader->parser, reader->profile, node, error);
-    return packed_read(reader->profile, node, data) ||
-           error_set(error, "ranktap's data in this record is damaged");
+    if (!packed_read(reader->profile, node, data))
+        return error_set(error, "ranktap's data in this record is damaged");
+    if (reader->merger.into)
+        merger_take_cells(&reader->merger, reader->profile, node);
+    return true;
 }
 
 static bool translate_positions(struct reader *reader, struct error *error) {
@@ -137,9 +141,9 @@ static bool read_all(struct reader *reader, struct error *error) {
         return false;
     if (parser->nodes.count <= CALI_FIRST_FREE_ID && !reader->has_records)
         return error_set(error, "the file is empty");
-    /* We write the globals last, ending with the format; so does spot, in its own way. */
+    /* We write the globals last, ending with the format; Caliper writes them last too. */
     if (reader->native ? !profile_find_global(reader->profile, "ranktap.format")
-                       : !reader->has_records || (reader->has_channels && !reader->has_globals))
+                       : !reader->has_records || !reader->has_globals)
         return error_set(error, "the file is cut short");
     if (!(reader->native ? translate_positions(reader, error)
                          : cali_import_finish(&reader->import, reader->profile, error)))
@@ -148,17 +152,33 @@ static bool read_all(struct reader *reader, struct error *error) {
     return !reader->profile->failed || error_set(error, "out of memory");
 }
 
-struct profile *cali_read(const char *bytes, size_t length, struct error *error) {
+static struct profile *read_text(const char *bytes, size_t length, struct profile *into,
+                                 struct error *error) {
     struct reader reader = {.parser = {.rest = bytes, .end = bytes + length},
-                            .profile = profile_new()};
+                            .profile = profile_new(),
+                            .merger.into = into};
     if (!(reader.profile ? read_all(&reader, error) : error_set(error, "out of memory"))) {
         error_format(error, "line %zu: %s", reader.parser.line + !reader.parser.line, error->text);
         profile_free(reader.profile);
         reader.profile = NULL;
+    } else if (into) {
+        merger_finish(&reader.merger, reader.profile);
     }
+    merger_free(&reader.merger);
     cali_parser_free(&reader.parser);
     cali_import_free(&reader.import);
     return reader.profile;
+}
+
+struct profile *cali_read(const char *bytes, size_t length, struct error *error) {
+    return read_text(bytes, length, NULL, error);
+}
+
+bool cali_merge(struct profile *into, const char *bytes, size_t length, struct error *error) {
+    struct profile *rest = read_text(bytes, length, into, error);
+    bool merged = rest != NULL;
+    profile_free(rest);
+    return merged;
 }
 
 struct profile *cali_read_file(const char *path, struct error *error) {

@@ -54,7 +54,7 @@ static struct field find_field(const struct cali_parser *parser, const char *key
     for (uint32_t start = 0, end = 0; start < parser->words.count; start = ++end) {
         while (words[end])
             end++;
-        if (strcmp(words[start], key) == 0)
+        if (end > start && strcmp(words[start], key) == 0)
             return (struct field){words + start + 1, end - start - 1};
     }
     return (struct field){0};
@@ -149,6 +149,8 @@ static bool read_node(struct cali_parser *parser, struct error *error) {
         node.channel = self;
     else if (strcmp(kind->data, CALI_RANK_ATTRIBUTE) == 0)
         node.rank = self;
+    else if (strcmp(kind->data, CALI_GIVEN_NAME_ATTRIBUTE) == 0)
+        node.given_name = node.data;
     return store_node(parser, id, &node) || out_of_memory(error);
 }
 
@@ -185,13 +187,13 @@ static bool take_line(struct cali_parser *parser, struct error *error) {
         end = parser->end;
     while (start < end && isspace((unsigned char)*start))
         start++;
-    while (start < end && end[-1] == '\r')
+    while (start < end && isspace((unsigned char)end[-1])) /* As caliper-reader does. */
         end--;
     size_t length = (size_t)(end - start);
     if (length && (length < 6 || memcmp(start, "__rec=", 6) != 0 || memchr(start, '\0', length)))
         return error_set(error, parser->nodes.count > CALI_FIRST_FREE_ID
                                     ? "this is not a .cali record"
-                                    : "this is not a .cali file");
+                                    : "this is not a .cali file, which begins with __rec=");
     text_truncate(&parser->buffer, 0);
     text_add_bytes(&parser->buffer, start, length);
     return !parser->buffer.failed || out_of_memory(error);
@@ -240,7 +242,8 @@ uint32_t cali_parser_path(struct cali_parser *parser, uint32_t node, struct prof
     }
     while (parser->stack.count) {
         struct cali_node *step = &nodes[parser->stack.items[--parser->stack.count]];
-        base = profile_node(profile, base, nodes[step->attribute].data, step->data);
+        base =
+            profile_node(profile, base, cali_attribute_name(&nodes[step->attribute]), step->data);
         if (from_root)
             step->profile_node = base;
     }

@@ -24,17 +24,24 @@ enum {
 #define CALI_CHANNEL_ATTRIBUTE "spot.channel"
 #define CALI_REGION_CHANNEL "regionprofile"
 #define CALI_RANK_ATTRIBUTE "mpi.rank"
+/* Metadata on an attribute that had to be written under another name: the one it was given. */
+#define CALI_GIVEN_NAME_ATTRIBUTE "ranktap.name"
 
 /* Links are positions in cali_parser.nodes, or PROFILE_NONE. */
 struct cali_node {
     const char *data;
     uint32_t attribute, parent;
-    uint32_t flags;               /* These are inherited from the nearest ancestor */
+    const char *given_name;       /* These three are inherited */
+    uint32_t flags;               /* from the nearest ancestor */
     enum profile_type type;       /* that sets them. */
     uint32_t path, channel, rank; /* The nearest such node, itself included. */
     uint32_t profile_node;        /* Once a record has used this path. */
     uint32_t meaning;             /* For the reader's use; starts 0. */
 };
+
+static inline const char *cali_attribute_name(const struct cali_node *attribute) {
+    return attribute->given_name ? attribute->given_name : attribute->data;
+}
 
 struct cali_entry {
     uint32_t attribute;

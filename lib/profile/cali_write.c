@@ -20,6 +20,11 @@ enum {
 
 enum { NO_PARENT = 0 }; /* Node 0 is a type that we never use. */
 
+/* Readers know an attribute by its name alone, yet a program may give its globals and kinds of
+ * region any name. The one that comes second gets its role as a suffix. */
+enum role { OWN, COLUMN, KIND, METADATA };
+static const char *const role_suffixes[] = {"", ".column", ".region", ".global"};
+
 struct column_ids {
     uint32_t metric;
     uint64_t value, avg_sum, avg_count; /* 0 until declared. */
@@ -31,9 +36,23 @@ struct writer {
     bool bare;
     uint64_t next_id, alias, unit, data, channel, region_channel, rank;
     struct column_ids *columns;
-    struct map declared; /* Attribute names by hash, to their ids. */
+    struct map declared; /* From hashes of a role and a name to the attribute's id. */
+    struct map taken;    /* Hashes of the names written. */
     struct text attributes, values, packed;
 };
+
+/* Written from the profile itself, whatever globals it has of these names. */
+static const char *const derived_globals[] = {"ranktap.version",     "ranktap.format",
+                                              "spot.metrics",        "spot.timeseries.metrics",
+                                              "spot.format.version", "spot.channels"};
+
+static bool is_among(const char *name, const char *const *names, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        if (strcmp(name, names[i]) == 0)
+            return true;
+    }
+    return false;
+}
 
 static void add_escaped(struct text *text, const char *string) {
     for (;;) {
@@ -53,12 +72,22 @@ static void add_id(struct text *text, const char *before, uint64_t id) {
     text_add_u64(text, id);
 }
 
+static void add_data(struct text *text, const char *data) {
+    text_add(text, ",data=");
+    add_escaped(text, data);
+}
+
 static void write_node_as(struct writer *writer, uint64_t id, uint64_t attribute, const char *data,
                           uint64_t parent) {
+    /* Readers trim each line, caliper-reader of Unicode's spaces too. */
+    unsigned char last = *data ? data[strlen(data) - 1] : '.';
+    bool may_be_trimmed = parent == NO_PARENT && (last <= ' ' || last >= 0x80);
     add_id(writer->text, "__rec=node,id=", id);
+    if (may_be_trimmed)
+        add_data(writer->text, data);
     add_id(writer->text, ",attr=", attribute);
-    text_add(writer->text, ",data=");
-    add_escaped(writer->text, data);
+    if (!may_be_trimmed)
+        add_data(writer->text, data);
     if (parent != NO_PARENT)
         add_id(writer->text, ",parent=", parent);
     text_add_char(writer->text, '\n');
@@ -89,28 +118,75 @@ static uint64_t type_node(enum profile_type type) {
     return nodes[type];
 }
 
-static bool is_declared(const struct writer *writer, const char *name) {
-    return map_find(&writer->declared, hash_string(0, name)) != MAP_NONE;
+static bool is_free(const struct writer *writer, const char *name) {
+    static const char *const reserved[] = {"",
+                                           "cali.attribute.name",
+                                           "cali.attribute.type",
+                                           "cali.attribute.prop",
+                                           "adiak.type",
+                                           "adiak.category",
+                                           "adiak.subcategory",
+                                           CALI_CHANNEL_ATTRIBUTE,
+                                           CALI_RANK_ATTRIBUTE,
+                                           CALI_GIVEN_NAME_ATTRIBUTE};
+    return !is_among(name, reserved, COUNT_OF(reserved)) &&
+           !is_among(name, derived_globals, COUNT_OF(derived_globals)) &&
+           map_find(&writer->taken, hash_string(0, name)) == MAP_NONE;
 }
 
-/* Declares an attribute, unless that name has one. `above` is its type, or metadata below that. */
-static uint64_t attribute(struct writer *writer, const char *name, int flags, uint64_t above) {
-    uint64_t key = hash_string(0, name), id = map_find(&writer->declared, key);
+/* An attribute's id, or MAP_NONE before it is declared. */
+static uint32_t find_attribute(const struct writer *writer, enum role role, const char *name) {
+    return map_find(&writer->declared, hash_string(role, name));
+}
+
+/* `above` is the attribute's type, or metadata below that. */
+static uint32_t write_attribute(struct writer *writer, const char *name, int flags,
+                                uint64_t above) {
+    above = write_integer_node(writer, CALI_FLAGS_ATTRIBUTE, flags, above);
+    writer->text->failed |= !map_add(&writer->taken, hash_string(0, name), 0);
+    return (uint32_t)write_node(writer, CALI_NAME_ATTRIBUTE, name, above);
+}
+
+static uint32_t remember(struct writer *writer, enum role role, const char *name, uint32_t id) {
+    writer->text->failed |= !map_add(&writer->declared, hash_string(role, name), id);
+    return id;
+}
+
+/* These two declare an attribute at its first use. This is for names that the format fixes. */
+static uint64_t own_attribute(struct writer *writer, const char *name, int flags, uint64_t above) {
+    uint32_t id = find_attribute(writer, OWN, name);
+    return id != MAP_NONE
+               ? id
+               : remember(writer, OWN, name, write_attribute(writer, name, flags, above));
+}
+
+static uint64_t attribute(struct writer *writer, enum role role, const char *name, int flags,
+                          uint64_t above) {
+    uint32_t id = find_attribute(writer, role, name);
     if (id != MAP_NONE)
         return id;
-    above = write_integer_node(writer, CALI_FLAGS_ATTRIBUTE, flags, above);
-    id = write_node(writer, CALI_NAME_ATTRIBUTE, name, above);
-    writer->text->failed |= !map_add(&writer->declared, key, (uint32_t)id);
-    return id;
+    struct text written = {0};
+    text_add(&written, name);
+    while (!written.failed && !is_free(writer, text_string(&written)))
+        text_add(&written, role_suffixes[role]);
+    if (written.length > strlen(name))
+        above = write_node(
+            writer, own_attribute(writer, CALI_GIVEN_NAME_ATTRIBUTE, PLAIN, CALI_TYPE_NODE_STRING),
+            name, above);
+    id = write_attribute(writer, text_string(&written), flags, above);
+    writer->text->failed |= written.failed;
+    text_free(&written);
+    return remember(writer, role, name, id);
 }
 
 static uint64_t column_attribute(struct writer *writer, const struct profile_column *column) {
     uint64_t above = type_node(column->type);
-    if (!is_declared(writer, column->name) && *column->unit)
+    bool is_new = find_attribute(writer, COLUMN, column->name) == MAP_NONE;
+    if (is_new && *column->unit)
         above = write_node(writer, writer->unit, column->unit, above);
-    if (!is_declared(writer, column->name) && *column->alias)
+    if (is_new && *column->alias)
         above = write_node(writer, writer->alias, column->alias, above);
-    return attribute(writer, column->name, METRIC, above);
+    return attribute(writer, COLUMN, column->name, METRIC, above);
 }
 
 /* Caliper keeps these beside each average, so that cali-query can average again. */
@@ -118,14 +194,14 @@ static uint64_t helper_attribute(struct writer *writer, const char *prefix,
                                  const struct profile_column *column, enum profile_type type) {
     struct text name = {0};
     text_printf(&name, "%s%s", prefix, column->name + strlen("avg"));
-    uint64_t id = attribute(writer, text_string(&name), HIDDEN_METRIC, type_node(type));
+    uint64_t id = attribute(writer, COLUMN, text_string(&name), HIDDEN_METRIC, type_node(type));
     text_free(&name);
     return id;
 }
 
 static uint64_t path_attribute(struct writer *writer, const char *name) {
     int level = strcmp(name, "comm.region") == 0 ? 1 : strcmp(name, "phase") == 0 ? 4 : 0;
-    return attribute(writer, *name ? name : "region", REGION + level * LEVEL,
+    return attribute(writer, KIND, *name ? name : "region", REGION + level * LEVEL,
                      CALI_TYPE_NODE_STRING);
 }
 
@@ -276,7 +352,7 @@ static bool write_timeseries(struct writer *writer) {
     if (table == PROFILE_NONE || !writer->region_channel)
         return false;
     uint64_t channel = write_node(writer, writer->channel, TABLE_TIMESERIES, NO_PARENT), loop = 0;
-    uint64_t block = attribute(writer, "block", METRIC, CALI_TYPE_NODE_INT);
+    uint64_t block = attribute(writer, COLUMN, "block", METRIC, CALI_TYPE_NODE_INT);
     for (uint32_t node = table; (node = profile_walk(profile, table, node)) != PROFILE_NONE;) {
         const struct profile_node *row = &profile->nodes.items[node];
         if (row->parent == table) {
@@ -297,29 +373,29 @@ static bool write_timeseries(struct writer *writer) {
     return true;
 }
 
-/* Each global hangs from `first`: readers drop a value that ends its line in a space. */
+/* Each global hangs from `first`, which gives the version. */
 static void write_global(struct writer *writer, const struct profile_global *global,
                          uint64_t first) {
     uint64_t above = type_node(global->type);
     if (global->adiak_type) {
-        above = write_node(writer, attribute(writer, "adiak.type", PLAIN, CALI_TYPE_NODE_STRING),
-                           global->adiak_type, above);
-        above = write_integer_node(writer,
-                                   attribute(writer, "adiak.category", PLAIN, CALI_TYPE_NODE_INT),
-                                   global->adiak_category, above);
         above =
-            write_node(writer, attribute(writer, "adiak.subcategory", PLAIN, CALI_TYPE_NODE_STRING),
-                       global->adiak_subcategory, above);
+            write_node(writer, own_attribute(writer, "adiak.type", PLAIN, CALI_TYPE_NODE_STRING),
+                       global->adiak_type, above);
+        above = write_integer_node(
+            writer, own_attribute(writer, "adiak.category", PLAIN, CALI_TYPE_NODE_INT),
+            global->adiak_category, above);
+        above = write_node(writer,
+                           own_attribute(writer, "adiak.subcategory", PLAIN, CALI_TYPE_NODE_STRING),
+                           global->adiak_subcategory, above);
     }
-    /* A global named like a column or a kind of region would take that attribute's place. */
-    struct text name = {0};
-    text_add(&name, global->name);
-    while (!name.failed && (!name.length || is_declared(writer, text_string(&name))))
-        text_add(&name, ".global");
-    uint64_t id = attribute(writer, text_string(&name), GLOBAL, above);
+    uint64_t id = attribute(writer, METADATA, global->name, GLOBAL, above);
     add_id(&writer->attributes, "=", write_node(writer, id, global->value, first));
-    writer->text->failed |= name.failed;
-    text_free(&name);
+}
+
+static void write_derived(struct writer *writer, const char *name, uint64_t type, const char *value,
+                          uint64_t first) {
+    uint64_t id = own_attribute(writer, name, GLOBAL, type);
+    add_id(&writer->attributes, "=", write_node(writer, id, value, first));
 }
 
 static void write_metric_list(struct writer *writer, const char *name,
@@ -327,25 +403,19 @@ static void write_metric_list(struct writer *writer, const char *name,
     struct text list = {0};
     for (size_t i = 0; i < count; i++)
         text_printf(&list, "%s%s", i ? "," : "", columns[i].name);
-    write_global(writer, &(struct profile_global){.name = name, .value = text_string(&list)},
-                 first);
+    write_derived(writer, name, CALI_TYPE_NODE_STRING, text_string(&list), first);
+    writer->text->failed |= list.failed;
     text_free(&list);
 }
 
 static void write_globals(struct writer *writer, bool has_timeseries) {
-    static const char *const derived[] = {"ranktap.format", "spot.metrics",
-                                          "spot.timeseries.metrics", "spot.format.version",
-                                          "spot.channels"};
     const struct profile *profile = writer->profile;
     uint64_t first =
-        write_node(writer, attribute(writer, "ranktap.version", GLOBAL, CALI_TYPE_NODE_STRING),
+        write_node(writer, own_attribute(writer, "ranktap.version", GLOBAL, CALI_TYPE_NODE_STRING),
                    RANKTAP_VERSION, NO_PARENT);
     for (uint32_t i = 0; i < profile->globals.count; i++) {
         const struct profile_global *global = &profile->globals.items[i];
-        bool skip = strcmp(global->name, "ranktap.version") == 0;
-        for (size_t j = 0; j < COUNT_OF(derived); j++)
-            skip |= strcmp(global->name, derived[j]) == 0;
-        if (!skip)
+        if (!is_among(global->name, derived_globals, COUNT_OF(derived_globals)))
             write_global(writer, global, first);
     }
     if (writer->region_channel) {
@@ -353,21 +423,15 @@ static void write_globals(struct writer *writer, bool has_timeseries) {
                           first);
         write_metric_list(writer, "spot.timeseries.metrics", timeseries_columns,
                           has_timeseries ? COUNT_OF(timeseries_columns) : 0, first);
-        write_global(writer,
-                     &(struct profile_global){
-                         .name = "spot.format.version", .value = "2", .type = PROFILE_INT},
-                     first);
-        write_global(writer,
-                     &(struct profile_global){.name = "spot.channels",
-                                              .value = has_timeseries ? CALI_REGION_CHANNEL
-                                                           "," TABLE_TIMESERIES
-                                                                      : CALI_REGION_CHANNEL},
-                     first);
+        write_derived(writer, "spot.format.version", CALI_TYPE_NODE_INT, "2", first);
+        write_derived(
+            writer, "spot.channels", CALI_TYPE_NODE_STRING,
+            has_timeseries ? CALI_REGION_CHANNEL "," TABLE_TIMESERIES : CALI_REGION_CHANNEL, first);
     }
     /* Last of all, so that a reader can tell a file that was cut short. */
-    uint64_t format =
-        write_integer_node(writer, attribute(writer, "ranktap.format", GLOBAL, CALI_TYPE_NODE_INT),
-                           PROFILE_FORMAT, first);
+    uint64_t format = write_integer_node(
+        writer, own_attribute(writer, "ranktap.format", GLOBAL, CALI_TYPE_NODE_INT), PROFILE_FORMAT,
+        first);
     text_add(writer->text, "__rec=globals,ref");
     text_add(writer->text, text_string(&writer->attributes));
     add_id(writer->text, "=", format);
@@ -386,13 +450,14 @@ static void write_profile(const struct profile *profile, struct text *text, bool
     }
     for (uint32_t i = 0; i < profile->columns.count; i++)
         writer.columns[i].metric = profile_find_metric(profile, profile->columns.items[i].metric);
-    writer.alias = attribute(&writer, "attribute.alias", PLAIN, CALI_TYPE_NODE_STRING);
-    writer.unit = attribute(&writer, "attribute.unit", PLAIN, CALI_TYPE_NODE_STRING);
-    writer.data = attribute(&writer, PACKED_ATTRIBUTE, HIDDEN_TEXT, CALI_TYPE_NODE_STRING);
+    writer.alias = own_attribute(&writer, "attribute.alias", PLAIN, CALI_TYPE_NODE_STRING);
+    writer.unit = own_attribute(&writer, "attribute.unit", PLAIN, CALI_TYPE_NODE_STRING);
+    writer.data = own_attribute(&writer, PACKED_ATTRIBUTE, HIDDEN_TEXT, CALI_TYPE_NODE_STRING);
     if (!bare && profile->each_rank) {
-        writer.rank = attribute(&writer, CALI_RANK_ATTRIBUTE, RANK, CALI_TYPE_NODE_INT);
+        writer.rank = own_attribute(&writer, CALI_RANK_ATTRIBUTE, RANK, CALI_TYPE_NODE_INT);
     } else if (!bare) {
-        writer.channel = attribute(&writer, CALI_CHANNEL_ATTRIBUTE, PLAIN, CALI_TYPE_NODE_STRING);
+        writer.channel =
+            own_attribute(&writer, CALI_CHANNEL_ATTRIBUTE, PLAIN, CALI_TYPE_NODE_STRING);
         writer.region_channel = write_node(&writer, writer.channel, CALI_REGION_CHANNEL, NO_PARENT);
     }
     write_tree(&writer);
@@ -401,6 +466,7 @@ static void write_profile(const struct profile *profile, struct text *text, bool
         profile->failed || writer.attributes.failed || writer.values.failed || writer.packed.failed;
     free(writer.columns);
     map_free(&writer.declared);
+    map_free(&writer.taken);
     text_free(&writer.attributes);
     text_free(&writer.values);
     text_free(&writer.packed);

@@ -89,23 +89,32 @@ void profile_add_pair(struct profile *profile, const struct profile_pair *pair) 
     APPEND(profile, pairs, *pair);
 }
 
+static struct profile_warning *find_warning(struct profile *profile, const char *own_text) {
+    for (uint32_t i = 0; i < profile->warnings.count; i++) {
+        if (profile->warnings.items[i].text == own_text)
+            return &profile->warnings.items[i];
+    }
+    return NULL;
+}
+
 void profile_add_warning(struct profile *profile, const struct profile_warning *warning) {
     struct profile_warning copy = *warning;
-    if (profile->warnings.count >= PROFILE_WARNING_LIMIT)
-        copy = (struct profile_warning){.text = "further warnings were left out"};
     copy.text = profile_string(profile, copy.text);
-    for (uint32_t i = 0; i < profile->warnings.count; i++) {
-        struct profile_warning *known = &profile->warnings.items[i];
-        if (known->text != copy.text)
-            continue;
-        if (known->ranks && copy.ranks && known->first_rank != copy.first_rank) {
-            known->ranks += copy.ranks;
-            if (copy.first_rank < known->first_rank)
-                known->first_rank = copy.first_rank;
-        }
-        return;
+    if (profile->warnings.count >= PROFILE_WARNING_LIMIT && !find_warning(profile, copy.text))
+        copy = (struct profile_warning){
+            .text = profile_string(profile, "further warnings were left out")};
+    struct profile_warning *known = find_warning(profile, copy.text);
+    if (!known) {
+        APPEND(profile, warnings, copy);
+    } else if (!known->ranks || !copy.ranks) {
+        known->first_rank = known->ranks = 0;
+    } else if (known->first_rank != copy.first_rank) {
+        known->ranks += copy.ranks;
+        if (known->ranks > PROFILE_RANK_LIMIT)
+            known->ranks = PROFILE_RANK_LIMIT;
+        if (copy.first_rank < known->first_rank)
+            known->first_rank = copy.first_rank;
     }
-    APPEND(profile, warnings, copy);
 }
 
 void profile_describe_warning(const struct profile_warning *warning, struct text *text) {

@@ -1,60 +1,11 @@
 /* The one merge, for ranks, journals and files. */
-#include "profile/profile.h"
+#include "profile/merge.h"
+
+#include "profile/cell.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 enum { GLOBALS_FROM_OTHER_RANKS = 1000 };
-
-static void copy_samples(struct profile *profile, struct profile_cell *into,
-                         const struct profile_cell *from) {
-    uint32_t count = profile_cell_samples(from);
-    for (uint32_t i = 0; i < count; i++) {
-        struct profile_sample value = profile_cell_sample(from, i),
-                              *slot = ARRAY_ADD(into->samples);
-        if (slot)
-            *slot = value;
-        else
-            profile->failed = true;
-    }
-}
-
-/* Ties go to the lowest rank, so the order of merging does not show. */
-static void merge_cell(struct profile *profile, struct profile_cell *into,
-                       const struct profile_cell *from) {
-    if (!into || !from->ranks)
-        return;
-    if (profile->has_samples && into->ranks + from->ranks > 1) {
-        if (into->ranks == 1)
-            copy_samples(profile, into, into);
-        copy_samples(profile, into, from);
-    }
-    if (!into->ranks || from->min < into->min ||
-        (from->min == into->min && from->min_rank < into->min_rank)) {
-        into->min = from->min;
-        into->min_rank = from->min_rank;
-    }
-    if (!into->ranks || from->max > into->max ||
-        (from->max == into->max && from->max_rank < into->max_rank)) {
-        into->max = from->max;
-        into->max_rank = from->max_rank;
-    }
-    if (into->ranks) { /* Pairwise, because a sum of squares cancels badly. */
-        double gap = (double)(from->sum / from->ranks - into->sum / into->ranks);
-        into->deviation +=
-            gap * gap * into->ranks * from->ranks / ((double)into->ranks + from->ranks);
-    }
-    into->deviation += from->deviation;
-    into->sum += from->sum;
-    into->ranks += from->ranks;
-}
-
-void profile_add_value(struct profile *profile, uint32_t node, uint32_t metric, uint32_t rank,
-                       profile_number value) {
-    struct profile_cell single = {
-        .min = value, .max = value, .sum = value, .ranks = 1, .min_rank = rank, .max_rank = rank};
-    merge_cell(profile, profile_cell(profile, node, metric), &single);
-}
 
 static void drop_samples(struct profile *profile) {
     if (!profile->has_samples)
@@ -62,10 +13,8 @@ static void drop_samples(struct profile *profile) {
     profile->has_samples = profile->each_rank = false;
     for (uint32_t i = 0; i < profile->nodes.count; i++) {
         struct profile_node *node = &profile->nodes.items[i];
-        for (uint32_t j = 0; j < node->cells.count; j++) {
-            free(node->cells.items[j].samples.items);
-            memset(&node->cells.items[j].samples, 0, sizeof node->cells.items[j].samples);
-        }
+        for (uint32_t j = 0; j < node->cells.count; j++)
+            cell_drop_samples(&node->cells.items[j]);
     }
 }
 
@@ -140,39 +89,72 @@ static void merge_facts(struct profile *into, const struct profile *from, const 
         into->ended_ns = from->ended_ns;
 }
 
-void profile_merge(struct profile *into, const struct profile *from) {
-    uint32_t *node_of = calloc((size_t)from->nodes.count + from->metrics.count, sizeof *node_of);
-    if (!node_of) {
-        into->failed = true;
-        return;
+/* Gives `into` the metrics and nodes that `from` has gained. False when memory runs out. */
+static bool match(struct merger *merger, const struct profile *from) {
+    struct profile *into = merger->into;
+    for (uint32_t i = merger->metric_of.count; i < from->metrics.count; i++) {
+        const struct profile_metric *metric = &from->metrics.items[i];
+        uint32_t *slot = ARRAY_ADD(merger->metric_of);
+        if (!slot)
+            return false;
+        *slot = profile_metric(into, metric->name, metric->unit);
     }
-    uint32_t *metric_of = node_of + from->nodes.count;
-    for (uint32_t i = 0; i < from->metrics.count; i++)
-        metric_of[i] =
-            profile_metric(into, from->metrics.items[i].name, from->metrics.items[i].unit);
-    for (uint32_t i = 0; i < from->nodes.count; i++) {
+    for (uint32_t i = merger->node_of.count; i < from->nodes.count; i++) {
         const struct profile_node *node = &from->nodes.items[i];
-        node_of[i] = node->parent == PROFILE_NONE
-                         ? i
-                         : profile_node(into, node_of[node->parent], node->attribute, node->name);
+        uint32_t *slot = ARRAY_ADD(merger->node_of);
+        if (!slot)
+            return false;
+        *slot = node->parent == PROFILE_NONE
+                    ? i
+                    : profile_node(into, merger->node_of.items[node->parent], node->attribute,
+                                   node->name);
     }
+    if (from->size > into->size)
+        into->size = from->size;
     if (!from->has_samples)
         drop_samples(into);
     apply_sample_budget(into);
-    for (uint32_t i = 0; i < from->nodes.count; i++) {
-        const struct profile_node *node = &from->nodes.items[i];
-        for (uint32_t j = 0; j < node->cells.count; j++) {
-            const struct profile_cell *cell = &node->cells.items[j];
-            merge_cell(into, profile_cell(into, node_of[i], metric_of[cell->metric]), cell);
-        }
-    }
-    merge_facts(into, from, node_of);
-    free(node_of);
+    return true;
 }
 
-static int compare_samples(const void *left, const void *right) {
-    const struct profile_sample *a = left, *b = right;
-    return COMPARE(a->rank, b->rank);
+static void merge_cells(const struct merger *merger, const struct profile *from, uint32_t node) {
+    const struct profile_node *owner = &from->nodes.items[node];
+    for (uint32_t i = 0; i < owner->cells.count; i++) {
+        const struct profile_cell *cell = &owner->cells.items[i];
+        cell_merge(merger->into,
+                   profile_cell(merger->into, merger->node_of.items[node],
+                                merger->metric_of.items[cell->metric]),
+                   cell);
+    }
+}
+
+void merger_take_cells(struct merger *merger, struct profile *from, uint32_t node) {
+    if (match(merger, from))
+        merge_cells(merger, from, node);
+    else
+        merger->into->failed = true;
+    cells_free(&from->nodes.items[node]);
+}
+
+void merger_finish(struct merger *merger, const struct profile *from) {
+    if (!match(merger, from)) {
+        merger->into->failed = true;
+        return;
+    }
+    for (uint32_t node = 0; node < merger->node_of.count; node++)
+        merge_cells(merger, from, node);
+    merge_facts(merger->into, from, merger->node_of.items);
+}
+
+void merger_free(struct merger *merger) {
+    free(merger->node_of.items);
+    free(merger->metric_of.items);
+}
+
+void profile_merge(struct profile *into, const struct profile *from) {
+    struct merger merger = {.into = into};
+    merger_finish(&merger, from);
+    merger_free(&merger);
 }
 
 static int compare_ranks(const void *left, const void *right) {
@@ -193,6 +175,6 @@ void profile_settle(struct profile *profile) {
     for (uint32_t i = 0; profile->has_samples && i < profile->nodes.count; i++) {
         struct profile_node *node = &profile->nodes.items[i];
         for (uint32_t j = 0; j < node->cells.count; j++)
-            ARRAY_SORT(node->cells.items[j].samples, compare_samples);
+            cell_sort_samples(&node->cells.items[j]);
     }
 }

@@ -58,7 +58,7 @@ static uint64_t read_u64(struct packed_reader *reader) {
     return packed_read_integer(reader, UINT64_MAX);
 }
 
-static profile_number to_number(struct packed_reader *reader, const char *field) {
+static profile_number to_number(struct packed_reader *reader, const char *field, double largest) {
     if (!field)
         return 0;
     size_t digits = strspn(field, "0123456789");
@@ -66,14 +66,14 @@ static profile_number to_number(struct packed_reader *reader, const char *field)
         return (profile_number)strtoull(field, NULL, 10);
     char *end;
     profile_number value = strtold(field, &end);
-    if (end != field && !*end && fabsl(value) < 1e100L)
+    if (end != field && !*end && fabsl(value) <= largest)
         return value;
     reader->damaged = true;
     return 0;
 }
 
-static profile_number read_number(struct packed_reader *reader) {
-    return to_number(reader, next_field(reader));
+static profile_number read_number(struct packed_reader *reader, double largest) {
+    return to_number(reader, next_field(reader), largest);
 }
 
 static uint32_t read_new_metric(struct profile *profile, uint32_t node,
@@ -90,7 +90,7 @@ static void read_samples(struct profile *profile, uint32_t node, struct packed_r
         uint64_t least = rank;
         if (strchr(value, ':'))
             rank = to_integer(reader, strsep(&value, ":"), UINT32_MAX);
-        profile_number number = to_number(reader, value);
+        profile_number number = to_number(reader, value, PROFILE_VALUE_LIMIT);
         reader->damaged |= rank < least || rank >= profile->size;
         profile_add_value(profile, node, metric, (uint32_t)rank, number);
     }
@@ -101,13 +101,15 @@ static void read_statistics(struct profile *profile, uint32_t node, struct packe
     if (!cell)
         return;
     cell->ranks = read_u32(reader, profile->size);
-    cell->min = read_number(reader);
+    cell->min = read_number(reader, PROFILE_VALUE_LIMIT);
     cell->min_rank = read_u32(reader, profile->size - 1);
-    cell->max = read_number(reader);
+    cell->max = read_number(reader, PROFILE_VALUE_LIMIT);
     cell->max_rank = read_u32(reader, profile->size - 1);
-    cell->sum = read_number(reader);
-    cell->deviation = (double)read_number(reader);
-    reader->damaged |= profile->has_samples || !cell->ranks;
+    cell->sum = read_number(reader, 2 * PROFILE_VALUE_LIMIT * cell->ranks);
+    cell->deviation =
+        (double)read_number(reader, 2 * PROFILE_VALUE_LIMIT * PROFILE_VALUE_LIMIT * cell->ranks);
+    reader->damaged |=
+        profile->has_samples || !cell->ranks || cell->min > cell->max || cell->deviation < 0;
 }
 
 static void read_run(struct profile *profile, struct packed_reader *reader) {
@@ -124,8 +126,8 @@ static void read_run(struct profile *profile, struct packed_reader *reader) {
     profile->ended_ns = read_u64(reader);
     profile->pair_block = read_u32(reader, PROFILE_RANK_LIMIT);
     profile->output = profile_string(profile, packed_read_string(reader));
-    reader->damaged |=
-        !profile->size || !profile->pair_block || (profile->each_rank && !profile->has_samples);
+    reader->damaged |= !profile->size || __builtin_popcount(profile->pair_block) != 1 ||
+                       (profile->each_rank && !profile->has_samples);
 }
 
 static void read_metric(struct profile *profile, struct packed_reader *reader) {
@@ -145,7 +147,8 @@ static void read_column(struct profile *profile, struct packed_reader *reader) {
     column.type = read_u32(reader, PROFILE_DOUBLE);
     column.decimals = read_u32(reader, DECIMALS_LIMIT);
     reader->damaged |= profile->columns.count >= COLUMN_LIMIT;
-    profile_add_column(profile, &column);
+    if (!reader->damaged)
+        profile_add_column(profile, &column);
 }
 
 static void read_global(struct profile *profile, struct packed_reader *reader) {

@@ -25,7 +25,7 @@ void packed_integer(struct text *text, uint64_t value) {
 }
 
 void packed_digits(struct text *text, profile_number value) {
-    if (value >= 0 && value <= (profile_number)UINT64_MAX && value == (uint64_t)value)
+    if (profile_is_whole(value))
         text_add_u64(text, (uint64_t)value);
     else
         text_printf(text, "%.21Lg", value);

@@ -1,5 +1,7 @@
-/* The trees: strings, metrics, nodes and cells. */
+/* The trees: strings, metrics and nodes. */
 #include "profile/profile.h"
+
+#include "profile/cell.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -42,12 +44,8 @@ struct profile *profile_new(void) {
 void profile_free(struct profile *profile) {
     if (!profile)
         return;
-    for (uint32_t i = 0; i < profile->nodes.count; i++) {
-        struct profile_node *node = &profile->nodes.items[i];
-        for (uint32_t j = 0; j < node->cells.count; j++)
-            free(node->cells.items[j].samples.items);
-        free(node->cells.items);
-    }
+    for (uint32_t i = 0; i < profile->nodes.count; i++)
+        cells_free(&profile->nodes.items[i]);
     free(profile->metrics.items);
     free(profile->nodes.items);
     free(profile->columns.items);
@@ -155,42 +153,4 @@ uint32_t profile_walk(const struct profile *profile, uint32_t top, uint32_t node
 
 bool profile_is_mpi(const struct profile *profile, uint32_t node) {
     return strcmp(profile->nodes.items[node].attribute, ATTRIBUTE_MPI) == 0;
-}
-
-const struct profile_cell *profile_find_cell(const struct profile *profile, uint32_t node,
-                                             uint32_t metric) {
-    if (node == PROFILE_NONE)
-        return NULL;
-    const struct profile_node *owner = &profile->nodes.items[node];
-    for (uint32_t i = 0; i < owner->cells.count; i++) {
-        if (owner->cells.items[i].metric == metric)
-            return &owner->cells.items[i];
-    }
-    return NULL;
-}
-
-struct profile_cell *profile_cell(struct profile *profile, uint32_t node, uint32_t metric) {
-    if (node == PROFILE_NONE || metric == PROFILE_NONE)
-        return NULL;
-    struct profile_cell *cell = (struct profile_cell *)profile_find_cell(profile, node, metric);
-    if (cell)
-        return cell;
-    cell = ARRAY_ADD(profile->nodes.items[node].cells);
-    if (!cell) {
-        fail(profile);
-        return NULL;
-    }
-    cell->metric = metric;
-    cell->min_rank = cell->max_rank = PROFILE_NONE;
-    return cell;
-}
-
-/* A cell of one rank needs no list: its minimum is the sample. */
-uint32_t profile_cell_samples(const struct profile_cell *cell) {
-    return cell->ranks == 1 && cell->min_rank != PROFILE_NONE ? 1 : cell->samples.count;
-}
-
-struct profile_sample profile_cell_sample(const struct profile_cell *cell, uint32_t index) {
-    return cell->samples.count ? cell->samples.items[index]
-                               : (struct profile_sample){cell->min, cell->min_rank};
 }

@@ -27,6 +27,12 @@ enum {
 /* Holds every 64-bit integer exactly, and fractions too. */
 typedef long double profile_number;
 
+#define PROFILE_VALUE_LIMIT 1e100 /* So that sums and squares stay finite. */
+
+static inline bool profile_is_whole(profile_number value) {
+    return value >= 0 && value <= (profile_number)UINT64_MAX && value == (uint64_t)value;
+}
+
 /* Metrics that reports know by name; share/doc/format.md lists them all. Times are nanoseconds. */
 #define METRIC_CALLS "calls"
 #define METRIC_TIME "time"                /* Inclusive. At the root: all recorded time. */
@@ -47,8 +53,9 @@ struct profile_sample {
 struct profile_cell {
     profile_number min, max, sum;
     double deviation; /* Sum of squared distances from the mean. */
-    uint32_t metric, ranks, min_rank, max_rank;
-    ARRAY(struct profile_sample) samples; /* Read them through profile_cell_sample. */
+    uint32_t metric : 31, uniform : 1;
+    uint32_t ranks, min_rank, max_rank;
+    struct stored_sample *samples; /* Read this and `uniform` through profile_cell_sample. */
 };
 
 /* Two trees share the node array, and a parent always comes before its children.
@@ -64,7 +71,10 @@ struct profile_node {
     const char *attribute; /* The kind: region, loop, comm.region, mpi.function... */
     uint32_t parent, first_child, last_child, next_sibling; /* Siblings in first-visit order. */
     uint32_t depth;                                         /* 0 at the two roots. */
-    ARRAY(struct profile_cell) cells;
+    struct {
+        struct profile_cell *items;
+        uint32_t count;
+    } cells;
 };
 
 enum profile_type { PROFILE_STRING, PROFILE_INT, PROFILE_UINT, PROFILE_DOUBLE, PROFILE_BOOL };
@@ -179,7 +189,8 @@ bool profile_is_mpi(const struct profile *profile, uint32_t node);
 /* Ranks with data, which averages divide by. */
 uint32_t profile_ranks_present(const struct profile *profile);
 
-/* Adds one more rank's value to a cell. */
+/* Adds one more rank's value to a cell. One that is not a 64-bit count is rounded to a double, and
+ * one past PROFILE_VALUE_LIMIT or not a number is left out. */
 void profile_add_value(struct profile *profile, uint32_t node, uint32_t metric, uint32_t rank,
                        profile_number value);
 /* How many single values a cell holds: all its ranks', or none. */

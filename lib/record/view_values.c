@@ -106,6 +106,8 @@ static void collect(struct totals *totals, const struct journal_contents *conten
 
 /* Counters are recorded as each node's own share. Children follow their parents in the array. */
 static void roll_up_counter(struct totals *totals, uint32_t metric) {
+    if (!totals->all.items)
+        return;
     for (uint32_t node = totals->profile->nodes.count; node-- > PROFILE_TABLES + 1;) {
         uint32_t found = map_find(&totals->index, key_of(node, metric, 0));
         if (found == MAP_NONE)

@@ -29,27 +29,36 @@ static struct profile *copy_through_text(const struct profile *profile, bool bar
     return copy;
 }
 
-static void move_cell(struct profile_cell *cell, uint32_t by) {
-    cell->min_rank += by;
-    cell->max_rank += by;
-    for (uint32_t i = 0; i < cell->samples.count; i++)
-        cell->samples.items[i].rank += by;
-}
-
-/* Makes it the upper half of a job twice the size. */
-static void move_to_upper_half(struct profile *profile) {
-    uint32_t by = profile->size;
-    for (uint32_t i = 0; i < profile->nodes.count; i++) {
-        for (uint32_t j = 0; j < profile->nodes.items[i].cells.count; j++)
-            move_cell(&profile->nodes.items[i].cells.items[j], by);
+/* Adds the ranks of `lower` again, as the upper half of a job twice the size. */
+static void add_upper_half(struct profile *profile, const struct profile *lower) {
+    struct profile *upper = profile_new();
+    uint32_t by = lower->size, *node_of = calloc(lower->nodes.count, sizeof *node_of);
+    upper->size = 2 * by;
+    for (uint32_t i = 0; i < lower->metrics.count; i++)
+        profile_metric(upper, lower->metrics.items[i].name, lower->metrics.items[i].unit);
+    for (uint32_t i = 0; i < lower->nodes.count; i++) {
+        const struct profile_node *node = &lower->nodes.items[i];
+        node_of[i] = node->parent == PROFILE_NONE
+                         ? i
+                         : profile_node(upper, node_of[node->parent], node->attribute, node->name);
+        for (uint32_t j = 0; j < node->cells.count; j++) {
+            const struct profile_cell *cell = &node->cells.items[j];
+            profile_add_value(upper, node_of[i], cell->metric, cell->max_rank + by, cell->max);
+        }
     }
-    for (uint32_t i = 0; i < profile->ranks.count; i++)
-        profile->ranks.items[i].rank += by;
-    for (uint32_t i = 0; i < profile->positions.count; i++)
-        profile->positions.items[i].rank += by;
-    for (uint32_t i = 0; i < profile->pairs.count; i++)
-        profile->pairs.items[i].from += by;
-    profile->size *= 2;
+    for (uint32_t i = 0; i < lower->ranks.count; i++) {
+        struct profile_rank rank = lower->ranks.items[i];
+        rank.rank += by;
+        profile_add_rank(upper, &rank);
+    }
+    struct text text = {0};
+    struct error error = {""};
+    cali_write_bare(upper, &text);
+    require(cali_merge(profile, text_string(&text), text.length, &error), error.text);
+    profile_settle(profile);
+    text_free(&text);
+    profile_free(upper);
+    free(node_of);
 }
 
 static void render_as_caliper(const struct profile *profile, size_t variety) {
@@ -103,13 +112,10 @@ static void render(struct profile *profile, size_t variety) {
 void exercise_profile(struct profile *profile, size_t variety) {
     /* The command writes and merges only what ranktap recorded. */
     if (profile->native && profile->size <= PROFILE_RANK_LIMIT / 2) {
-        struct profile *upper = copy_through_text(profile, variety & 1);
-        if (variety & 2) {
-            move_to_upper_half(upper);
-            profile_merge(profile, upper);
-            profile_settle(profile);
-        }
-        profile_free(upper);
+        struct profile *copy = copy_through_text(profile, variety & 1);
+        if (variety & 2)
+            add_upper_half(profile, copy);
+        profile_free(copy);
         render_as_caliper(profile, variety / 4);
     }
     render(profile, variety);

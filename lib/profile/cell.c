@@ -1,0 +1,172 @@
+/* One metric of one node. Cells are most of a profile's memory, so they are kept small. */
+#include "profile/cell.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct __attribute__((packed, aligned(4))) stored_sample {
+    union {
+        uint64_t whole;
+        double real;
+    };
+    uint32_t rank : 31, is_real : 1;
+};
+
+static struct stored_sample store(struct profile_sample sample) {
+    if (profile_is_whole(sample.value))
+        return (struct stored_sample){.whole = (uint64_t)sample.value, .rank = sample.rank};
+    return (struct stored_sample){.real = (double)sample.value, .rank = sample.rank, .is_real = 1};
+}
+
+/* Consecutive ranks with one value need no list, and most counts and sizes are like that. */
+static bool is_uniform(const struct profile_cell *cell) {
+    return cell->uniform || (cell->ranks == 1 && cell->min_rank != PROFILE_NONE);
+}
+
+uint32_t profile_cell_samples(const struct profile_cell *cell) {
+    return cell->samples || is_uniform(cell) ? cell->ranks : 0;
+}
+
+struct profile_sample profile_cell_sample(const struct profile_cell *cell, uint32_t index) {
+    if (!cell->samples)
+        return (struct profile_sample){cell->min, cell->min_rank + index};
+    struct stored_sample stored = cell->samples[index];
+    return (struct profile_sample){
+        stored.is_real ? (profile_number)stored.real : (profile_number)stored.whole, stored.rank};
+}
+
+void cell_drop_samples(struct profile_cell *cell) {
+    free(cell->samples);
+    cell->samples = NULL;
+    cell->uniform = false;
+}
+
+/* A list's room follows from its length, which spares each cell a field. */
+static size_t room_for(size_t samples) {
+    size_t room = 2;
+    while (room < samples)
+        room *= 2;
+    return room;
+}
+
+static bool list_both(struct profile_cell *into, const struct profile_cell *from) {
+    struct stored_sample *list = into->samples;
+    size_t room = room_for((size_t)into->ranks + from->ranks);
+    if (!list || room > room_for(into->ranks))
+        list = reallocarray(list, room, sizeof *list);
+    if (!list)
+        return false;
+    for (uint32_t i = 0; !into->samples && i < into->ranks; i++)
+        list[i] = store(profile_cell_sample(into, i));
+    for (uint32_t i = 0; i < from->ranks; i++)
+        list[into->ranks + i] = store(profile_cell_sample(from, i));
+    into->samples = list;
+    into->uniform = false;
+    return true;
+}
+
+static bool stay_uniform(const struct profile_cell *into, const struct profile_cell *from) {
+    return is_uniform(from) && (!into->ranks || (is_uniform(into) && into->min == from->min &&
+                                                 into->min_rank + into->ranks == from->min_rank));
+}
+
+static void merge_samples(struct profile *profile, struct profile_cell *into,
+                          const struct profile_cell *from) {
+    if (!profile->has_samples || profile_cell_samples(into) != into->ranks ||
+        profile_cell_samples(from) != from->ranks) {
+        cell_drop_samples(into);
+    } else if (stay_uniform(into, from)) {
+        into->uniform = true;
+    } else if (!list_both(into, from)) {
+        cell_drop_samples(into);
+        profile->failed = true;
+    }
+}
+
+/* Ties go to the lowest rank, so the order of merging does not show. */
+void cell_merge(struct profile *profile, struct profile_cell *into,
+                const struct profile_cell *from) {
+    if (!into || !from->ranks)
+        return;
+    merge_samples(profile, into, from);
+    if (!into->ranks || from->min < into->min ||
+        (from->min == into->min && from->min_rank < into->min_rank)) {
+        into->min = from->min;
+        into->min_rank = from->min_rank;
+    }
+    if (!into->ranks || from->max > into->max ||
+        (from->max == into->max && from->max_rank < into->max_rank)) {
+        into->max = from->max;
+        into->max_rank = from->max_rank;
+    }
+    if (into->ranks) { /* Pairwise, because a sum of squares cancels badly. */
+        double gap = (double)(from->sum / from->ranks - into->sum / into->ranks);
+        into->deviation +=
+            gap * gap * into->ranks * from->ranks / ((double)into->ranks + from->ranks);
+    }
+    into->deviation += from->deviation;
+    into->sum += from->sum;
+    into->ranks += from->ranks;
+}
+
+void profile_add_value(struct profile *profile, uint32_t node, uint32_t metric, uint32_t rank,
+                       profile_number value) {
+    if (!(fabsl(value) <= PROFILE_VALUE_LIMIT))
+        return;
+    if (!profile_is_whole(value))
+        value = (double)value; /* As a list would hold it. */
+    struct profile_cell single = {
+        .min = value, .max = value, .sum = value, .ranks = 1, .min_rank = rank, .max_rank = rank};
+    cell_merge(profile, profile_cell(profile, node, metric), &single);
+}
+
+static int compare_samples(const void *left, const void *right) {
+    const struct stored_sample *a = left, *b = right;
+    return COMPARE(a->rank, b->rank);
+}
+
+void cell_sort_samples(struct profile_cell *cell) {
+    array_sort(cell->samples, cell->samples ? cell->ranks : 0, sizeof *cell->samples,
+               compare_samples);
+}
+
+const struct profile_cell *profile_find_cell(const struct profile *profile, uint32_t node,
+                                             uint32_t metric) {
+    if (node == PROFILE_NONE)
+        return NULL;
+    const struct profile_node *owner = &profile->nodes.items[node];
+    for (uint32_t i = 0; i < owner->cells.count; i++) {
+        if (owner->cells.items[i].metric == metric)
+            return &owner->cells.items[i];
+    }
+    return NULL;
+}
+
+struct profile_cell *profile_cell(struct profile *profile, uint32_t node, uint32_t metric) {
+    if (node == PROFILE_NONE || metric == PROFILE_NONE)
+        return NULL;
+    struct profile_cell *cell = (struct profile_cell *)profile_find_cell(profile, node, metric);
+    if (cell)
+        return cell;
+    struct profile_node *owner = &profile->nodes.items[node];
+    /* One at a time: a node has few, and spare room in each would add a third to the profile. */
+    struct profile_cell *cells =
+        reallocarray(owner->cells.items, (size_t)owner->cells.count + 1, sizeof *cells);
+    if (!cells) {
+        profile->failed = true;
+        return NULL;
+    }
+    owner->cells.items = cells;
+    cell = &cells[owner->cells.count++];
+    *cell =
+        (struct profile_cell){.metric = metric, .min_rank = PROFILE_NONE, .max_rank = PROFILE_NONE};
+    return cell;
+}
+
+void cells_free(struct profile_node *node) {
+    for (uint32_t i = 0; i < node->cells.count; i++)
+        free(node->cells.items[i].samples);
+    free(node->cells.items);
+    memset(&node->cells, 0, sizeof node->cells);
+}

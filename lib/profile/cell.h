@@ -1,0 +1,12 @@
+/* Cells, for the files of this folder. */
+#pragma once
+
+#include "profile/profile.h"
+
+/* Adds the ranks of `from`. Their single values are kept if the profile has samples. */
+void cell_merge(struct profile *profile, struct profile_cell *into,
+                const struct profile_cell *from);
+void cell_sort_samples(struct profile_cell *cell);
+void cell_drop_samples(struct profile_cell *cell);
+/* Leaves the node with no cells. */
+void cells_free(struct profile_node *node);
