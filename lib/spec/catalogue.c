@@ -97,6 +97,11 @@ static bool is_among(const char *word, const char *const *words) {
 
 bool catalogue_is_caliper_name(const char *name) { return is_among(name, caliper_names); }
 
+bool catalogue_is_filter(const char *name) {
+    return IS_ONE_OF(name, "include_regions", "exclude_regions", "include_branches", "mpi.include",
+                     "mpi.exclude");
+}
+
 const struct config *catalogue_find_config(const char *name) {
     for (const struct config *config = catalogue_configs; config->name; config++) {
         if (IS_ONE_OF(name, config->name, config->other_name))
@@ -139,9 +144,7 @@ static bool check_text(const char *name, const char *value, struct error *error)
         (!*value || strlen(value) >= PATH_MAX / 2))
         return error_set(error, "a path needs 1 to %d bytes", PATH_MAX / 2 - 1);
     struct filter filter = {0};
-    bool valid = !IS_ONE_OF(name, "include_regions", "exclude_regions", "include_branches",
-                            "mpi.include", "mpi.exclude") ||
-                 filter_parse(&filter, value, error);
+    bool valid = !catalogue_is_filter(name) || filter_parse(&filter, value, error);
     filter_free(&filter);
     return valid;
 }

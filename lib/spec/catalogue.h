@@ -29,6 +29,8 @@ const struct ranktap_option *catalogue_find_option(const struct ranktap_option *
                                                    const char *name);
 /* Whether Caliper has a config or option of this name. */
 bool catalogue_is_caliper_name(const char *name);
+/* Whether the option's value is a list for base/filter.h. */
+bool catalogue_is_filter(const char *name);
 /* Checks a value. Booleans become "true" or "false". */
 bool catalogue_check_value(const struct ranktap_option *option, const char **value,
                            struct error *error) MUST_CHECK;

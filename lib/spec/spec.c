@@ -8,8 +8,6 @@
 #include <string.h>
 #include <strings.h>
 
-enum { PROBLEM_LIMIT = 20 };
-
 struct parser {
     struct spec *spec;
     const char *text;
@@ -23,6 +21,8 @@ static void complain(struct parser *parser, enum spec_fault fault, size_t offset
         spec->syntax_error = true;
         spec->problems.count = 0;
     }
+    if (spec->problems.count == SPEC_PROBLEM_LIMIT)
+        return;
     struct spec_problem problem = {fault, 1, NULL};
     for (size_t i = 0; i < offset && parser->text[i]; i++)
         problem.position += (parser->text[i] & 0xc0) != 0x80;
@@ -36,8 +36,7 @@ static void complain(struct parser *parser, enum spec_fault fault, size_t offset
     text_vprintf(&text, format, arguments);
     va_end(arguments);
     problem.text = arena_copy(&spec->strings, text_string(&text));
-    struct spec_problem *slot =
-        problem.text && spec->problems.count < PROBLEM_LIMIT ? ARRAY_ADD(spec->problems) : NULL;
+    struct spec_problem *slot = problem.text ? ARRAY_ADD(spec->problems) : NULL;
     if (slot)
         *slot = problem;
     text_free(&text);
@@ -124,6 +123,9 @@ static void add_metadata(struct parser *parser, struct spec_channel *channel,
     struct syntax_list list;
     struct error error;
     struct spec_metadata from_file = {0}, *slot;
+    if (!item->value)
+        complain(parser, SPEC_MISTAKE, item->offset,
+                 "'metadata' is ignored: write metadata(NAME=VALUE,...)");
     if (!syntax_split(&list, item->value ? item->value : "", item->value_offset, true,
                       &parser->spec->strings, &error)) {
         complain(parser, SPEC_MISTAKE, list.error_offset, "this metadata(...) is ignored: %s",
@@ -153,13 +155,16 @@ static void add_metadata(struct parser *parser, struct spec_channel *channel,
     free(list.items.items);
 }
 
-/* key(text) keeps its quotes for the filters; a path or a number is one word. */
-static const char *value_of(struct parser *parser, const struct syntax_item *item) {
+/* key(text) keeps its quotes for the filters; any other value is one word, if it reads as one. */
+static const char *value_of(struct parser *parser, const struct ranktap_option *option,
+                            const struct syntax_item *item) {
     struct text word = {0};
-    const char *end = item->nested ? words_read(words_skip_space(item->value), &word) : NULL;
-    bool is_word = end && !*words_skip_space(end) && !strpbrk(text_string(&word), ",()\"\\");
-    const char *value =
-        is_word ? arena_copy(&parser->spec->strings, text_string(&word)) : item->value;
+    const char *end = item->nested && !catalogue_is_filter(option->name)
+                          ? words_read(words_skip_space(item->value), &word)
+                          : NULL;
+    const char *value = end && !*words_skip_space(end)
+                            ? arena_copy(&parser->spec->strings, text_string(&word))
+                            : item->value;
     text_free(&word);
     return value ? value : "true";
 }
@@ -167,7 +172,7 @@ static const char *value_of(struct parser *parser, const struct syntax_item *ite
 /* The first value that a channel is given wins. */
 static void apply(struct parser *parser, struct spec_channel *channel,
                   const struct ranktap_option *option, const struct syntax_item *item) {
-    struct spec_setting setting = {option, value_of(parser, item)}, *slot;
+    struct spec_setting setting = {option, value_of(parser, option, item)}, *slot;
     struct error error;
     if (strcmp(option->name, "metadata") == 0)
         add_metadata(parser, channel, item);

@@ -5,7 +5,7 @@
 #include "base/array.h"
 #include "spec/catalogue.h"
 
-enum { SPEC_LIMIT_BYTES = 64 * 1024, SPEC_CHANNEL_LIMIT = 64 };
+enum { SPEC_LIMIT_BYTES = 64 * 1024, SPEC_CHANNEL_LIMIT = 64, SPEC_PROBLEM_LIMIT = 20 };
 
 /* Returns the modes, ending with NULL. Given an option that none of them has, it may first load
  * more. */
