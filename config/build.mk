@@ -17,7 +17,7 @@ SYSTEM_LIBRARIES := -ldl -lm
 # V=1 shows whole commands.
 say = $(if $(V),,@echo '  $(1) $(@:$(BUILD)/%=%)';)
 # Each is a folder of lib/modes and a line in lib/runtime/registry.c.
-BUILT_IN_MODES := time mpi comm
+BUILT_IN_MODES := time mpi comm loops memory io
 objects = $(patsubst %.c,$(OBJ)/%.o,$(wildcard $(1)))
 
 # All that needs no MPI and no running job. Each program takes from the archive what it uses.

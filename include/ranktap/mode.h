@@ -141,7 +141,7 @@ struct ranktap_host {
     void (*listen)(struct ranktap_scope *scope, bool wanted);
 
     /* For flush. Sets this rank's value in the row of a table; `path` is the table's name, then
-     * the row's names, then NULL. */
+     * the row's names, then NULL. With NULL alone, the value is the whole run's. */
     void (*table_value)(struct ranktap_channel *channel, const char *const *path,
                         const char *metric, const char *unit, double value);
     /* For flush. Adds a piece of the run's metadata. */

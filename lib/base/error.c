@@ -1,5 +1,6 @@
 #include "base/error.h"
 
+#include "base/file.h"
 #include "base/text.h"
 
 #include <stdarg.h>
@@ -27,7 +28,7 @@ void message_print(const char *format, ...) {
     text_add_char(&line, '\n');
     /* Not stdio: its lock and buffer belong to the program. */
     ssize_t written = write(STDERR_FILENO, text_string(&line), line.length);
-    (void)written;
+    file_own_traffic.written_bytes += written > 0 ? (uint64_t)written : 0;
     text_free(&raw);
     text_free(&line);
 }

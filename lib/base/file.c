@@ -13,6 +13,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+THREAD_LOCAL struct file_traffic file_own_traffic;
+
 static bool fail_with_errno(struct error *error) { return error_set(error, "%s", strerror(errno)); }
 
 static bool read_all(int descriptor, size_t limit_bytes, struct text *content,
@@ -24,6 +26,7 @@ static bool read_all(int descriptor, size_t limit_bytes, struct text *content,
         ssize_t length = TEMP_FAILURE_RETRY(read(descriptor, chunk, sizeof chunk));
         if (length < 0)
             return fail_with_errno(error);
+        file_own_traffic.read_bytes += (uint64_t)length;
         text_add_bytes(content, chunk, (size_t)length);
         if (content->failed)
             return error_set(error, "out of memory");
@@ -61,6 +64,7 @@ bool file_write_all(int descriptor, const void *bytes, size_t length) {
         ssize_t written = TEMP_FAILURE_RETRY(write(descriptor, rest, length));
         if (written < 0)
             return false;
+        file_own_traffic.written_bytes += (uint64_t)written;
         rest += written;
         length -= (size_t)written;
     }

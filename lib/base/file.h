@@ -6,6 +6,13 @@
 
 #include <stdint.h>
 
+/* The bytes that ranktap itself has read and written on this thread, which io.bytes leaves out. */
+struct file_traffic {
+    uint64_t read_bytes, written_bytes;
+};
+
+extern INTERNAL THREAD_LOCAL struct file_traffic file_own_traffic;
+
 /* Appends the file to `content`. Refuses one that is longer than `limit_bytes`. */
 bool file_read(const char *path, size_t limit_bytes, struct text *content,
                struct error *error) MUST_CHECK;

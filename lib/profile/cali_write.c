@@ -2,7 +2,9 @@
 
 #include "profile/cali_syntax.h"
 #include "profile/packed.h"
+#include "profile/timeseries.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -346,30 +348,35 @@ static const struct profile_column timeseries_columns[] = {
      PROFILE_DOUBLE, 0},
 };
 
-static bool write_timeseries(struct writer *writer) {
-    const struct profile *profile = writer->profile;
-    uint32_t table = profile_find_node(profile, PROFILE_TABLES, TABLE_TIMESERIES);
-    if (table == PROFILE_NONE || !writer->region_channel)
-        return false;
-    uint64_t channel = write_node(writer, writer->channel, TABLE_TIMESERIES, NO_PARENT), loop = 0;
-    uint64_t block = attribute(writer, COLUMN, "block", METRIC, CALI_TYPE_NODE_INT);
-    for (uint32_t node = table; (node = profile_walk(profile, table, node)) != PROFILE_NONE;) {
-        const struct profile_node *row = &profile->nodes.items[node];
-        if (row->parent == table) {
-            loop = write_node(writer, path_attribute(writer, "loop"), row->name, NO_PARENT);
-            continue;
-        }
-        begin_value(writer, block);
-        add_escaped(&writer->values, row->name);
-        for (size_t i = 0; i < COUNT_OF(timeseries_columns); i++) {
-            const struct profile_column *column = &timeseries_columns[i];
-            profile_number value;
-            if (cali_column_value(profile, node, column,
-                                  profile_find_metric(profile, column->metric), &value))
-                add_value(writer, column_attribute(writer, column), column, value);
+static void write_loop(struct writer *writer, uint32_t node, uint64_t channel) {
+    static const struct profile_column block = {"block", "", "", "", .type = PROFILE_INT};
+    uint64_t loop = write_node(writer, path_attribute(writer, "loop"),
+                               writer->profile->nodes.items[node].name, NO_PARENT);
+    timeseries_rows rows = {0};
+    writer->text->failed |= !timeseries_list(writer->profile, node, &rows);
+    for (uint32_t i = 0; i < rows.count; i++) {
+        const struct timeseries_row *row = &rows.items[i];
+        const profile_number values[] = {row->iterations, row->ns / 1e9L, row->avg_rate};
+        add_value(writer, column_attribute(writer, &block), &block, row->first_iteration);
+        for (size_t j = 0; j < COUNT_OF(values); j++) {
+            const struct profile_column *column = &timeseries_columns[j];
+            if (isfinite(values[j]))
+                add_value(writer, column_attribute(writer, column), column, values[j]);
         }
         end_record(writer, loop, channel);
     }
+    free(rows.items);
+}
+
+static bool write_timeseries(struct writer *writer) {
+    const struct profile_node *nodes = writer->profile->nodes.items;
+    uint32_t table = profile_find_node(writer->profile, PROFILE_TABLES, TABLE_TIMESERIES);
+    if (table == PROFILE_NONE || !writer->region_channel)
+        return false;
+    uint64_t channel = write_node(writer, writer->channel, TABLE_TIMESERIES, NO_PARENT);
+    for (uint32_t loop = nodes[table].first_child; loop != PROFILE_NONE;
+         loop = nodes[loop].next_sibling)
+        write_loop(writer, loop, channel);
     return true;
 }
 

@@ -1,6 +1,7 @@
 #include "report/caliper_text.h"
 
 #include "profile/cali.h"
+#include "profile/timeseries.h"
 #include "report/outline.h"
 #include "report/table.h"
 
@@ -112,12 +113,13 @@ static void add_across_ranks(struct table *table, struct spread time, profile_nu
 }
 
 static void add_tree_row(struct table *table, const struct profile *profile, uint32_t node,
-                         profile_number total_ns, const struct caliper_text_options *options) {
+                         uint32_t top_depth, profile_number total_ns,
+                         const struct caliper_text_options *options) {
     const struct profile_node *at = &profile->nodes.items[node];
-    size_t indent = 2 * (size_t)(at->depth - 1);
+    size_t indent = 2 * (size_t)(at->depth - top_depth);
     size_t widest = table->name_width > SHORTEST_NAME ? table->name_width - SHORTEST_NAME : 0;
     table_add_spaces(table_cell(table), indent < widest ? indent : widest);
-    text_add_printable(&table->cells, at->name);
+    text_add_printable(&table->cells, node == PROFILE_ROOT ? "(run)" : at->name);
 
     struct spread time = spread_at(profile, node, METRIC_TIME);
     struct spread self = spread_at(profile, node, METRIC_SELF);
@@ -140,6 +142,13 @@ static void add_tree_row(struct table *table, const struct profile *profile, uin
     }
 }
 
+static bool has_regions(const struct profile *profile) {
+    uint32_t node = profile->nodes.items[PROFILE_ROOT].first_child;
+    while (node != PROFILE_NONE && profile_is_mpi(profile, node))
+        node = profile->nodes.items[node].next_sibling;
+    return node != PROFILE_NONE;
+}
+
 void caliper_text_tree(const struct profile *profile, const struct caliper_text_options *options,
                        struct text *text) {
     add_metadata(profile, options, text);
@@ -147,9 +156,14 @@ void caliper_text_tree(const struct profile *profile, const struct caliper_text_
     build_outline(&outline, profile, PROFILE_ROOT, options->order_by_time, text);
     struct table table = begin_table(options);
     add_tree_headings(&table, profile, options);
-    profile_number total_ns = children_ns(profile, PROFILE_ROOT);
+    /* Without regions, MPI calls would otherwise seem to be all of the time. */
+    profile_number run_ns = spread_at(profile, PROFILE_ROOT, METRIC_TIME).sum;
+    bool shows_run = run_ns > 0 && !has_regions(profile);
+    profile_number total_ns = shows_run ? run_ns : children_ns(profile, PROFILE_ROOT);
+    if (shows_run)
+        add_tree_row(&table, profile, PROFILE_ROOT, 0, total_ns, options);
     for (uint32_t i = 0; i < outline.nodes.count; i++)
-        add_tree_row(&table, profile, outline.nodes.items[i], total_ns, options);
+        add_tree_row(&table, profile, outline.nodes.items[i], !shows_run, total_ns, options);
     table_finish(&table, text);
     outline_free(&outline);
 }
@@ -186,92 +200,67 @@ void caliper_text_mpi(const struct profile *profile, const struct caliper_text_o
     outline_free(&outline);
 }
 
-static profile_number average_rate(const struct profile *profile, uint32_t node) {
-    struct spread rate = spread_at(profile, node, "loop.rate");
-    profile_number ns = spread_at(profile, node, "loop.time").sum;
-    if (rate.ranks)
-        return rate.avg;
-    return ns > 0 ? 1e9L * spread_at(profile, node, "loop.iterations").sum / ns : 0;
-}
-
-static void add_progress(struct table *table, const struct profile *profile, uint32_t node) {
-    text_add_printable(table_cell(table), profile->nodes.items[node].name);
-    add_count(table, spread_at(profile, node, "loop.iterations").max);
-    add_seconds(table, spread_at(profile, node, "loop.time").max);
-}
-
-static void add_loop_summary(const struct profile *profile, uint32_t loops,
-                             const struct caliper_text_options *options, struct text *text) {
-    static const char *const headings[] = {"Iterations", "Time (s)", "Iter/s (min)", "Iter/s (max)",
-                                           "Iter/s (avg)"};
-    const struct profile_node *nodes = profile->nodes.items;
-    struct table table = begin_table(options);
-    table_column(&table, TABLE_NAMES, "Loop");
-    add_columns(&table, headings, COUNT_OF(headings));
-    for (uint32_t loop = nodes[loops].first_child; loop != PROFILE_NONE;
-         loop = nodes[loop].next_sibling) {
-        profile_number average = average_rate(profile, loop), slowest = average, fastest = average;
-        for (uint32_t block = nodes[loop].first_child; block != PROFILE_NONE;
-             block = nodes[block].next_sibling) {
-            slowest = fminl(slowest, spread_at(profile, block, "loop.rate").min);
-            fastest = fmaxl(fastest, spread_at(profile, block, "loop.rate").max);
-        }
-        add_progress(&table, profile, loop);
-        add_number(&table, 6, slowest);
-        add_number(&table, 6, fastest);
-        add_number(&table, 6, average);
+static void add_loop_row(struct table *table, const struct profile *profile, uint32_t loop,
+                         const timeseries_rows *rows) {
+    struct spread iterations = spread_at(profile, loop, "loop.iterations");
+    struct spread time = spread_at(profile, loop, "loop.time");
+    profile_number slowest = NAN, fastest = NAN;
+    for (uint32_t i = 0; i < rows->count; i++) {
+        slowest = fminl(slowest, rows->items[i].min_rate);
+        fastest = fmaxl(fastest, rows->items[i].max_rate);
     }
-    text_add(text, "\nLoop summary:\n------------\n\n");
-    table_finish(&table, text);
+    text_add_printable(table_cell(table), profile->nodes.items[loop].name);
+    add_count(table, iterations.max);
+    add_seconds(table, time.max);
+    add_number(table, 6, slowest);
+    add_number(table, 6, fastest);
+    add_number(table, 6, time.sum > 0 ? 1e9L * iterations.sum / time.sum : NAN);
 }
 
-struct block {
-    long long first_iteration;
-    uint32_t node;
-};
-
-static int compare_blocks(const void *left, const void *right) {
-    return COMPARE(((const struct block *)left)->first_iteration,
-                   ((const struct block *)right)->first_iteration);
-}
-
-static void add_loop_blocks(const struct profile *profile, uint32_t loop,
-                            const struct caliper_text_options *options, struct text *text) {
+static void add_iterations(const char *name, const timeseries_rows *rows,
+                           const struct caliper_text_options *options, struct text *text) {
     static const char *const headings[] = {"Block", "Iterations", "Time (s)", "Iter/s"};
-    const struct profile_node *nodes = profile->nodes.items;
-    /* Ranks that cut the loop differently leave their blocks out of order. */
-    ARRAY(struct block) blocks = {0};
-    for (uint32_t node = nodes[loop].first_child; node != PROFILE_NONE;
-         node = nodes[node].next_sibling) {
-        struct block *block = ARRAY_ADD(blocks);
-        if (block)
-            *block = (struct block){strtoll(nodes[node].name, NULL, 10), node};
-        text->failed |= !block;
-    }
-    ARRAY_SORT(blocks, compare_blocks);
     struct table table = begin_table(options);
     add_columns(&table, headings, COUNT_OF(headings));
-    for (uint32_t i = 0; i < blocks.count; i++) {
-        add_progress(&table, profile, blocks.items[i].node);
-        add_number(&table, 6, average_rate(profile, blocks.items[i].node));
+    for (uint32_t i = 0; i < rows->count; i++) {
+        add_count(&table, rows->items[i].first_iteration);
+        add_count(&table, rows->items[i].iterations);
+        add_seconds(&table, rows->items[i].ns);
+        add_number(&table, 6, rows->items[i].avg_rate);
     }
     text_add(text, "\nIteration summary (");
-    text_add_printable(text, nodes[loop].name);
+    text_add_printable(text, name);
     text_add(text, "):\n-----------------\n\n");
     table_finish(&table, text);
-    free(blocks.items);
 }
 
 void caliper_text_loops(const struct profile *profile, const struct caliper_text_options *options,
                         struct text *text) {
+    static const char *const headings[] = {"Iterations", "Time (s)", "Iter/s (min)", "Iter/s (max)",
+                                           "Iter/s (avg)"};
+    const struct profile_node *nodes = profile->nodes.items;
     add_metadata(profile, options, text);
     uint32_t loops = profile_find_node(profile, PROFILE_TABLES, TABLE_TIMESERIES);
     if (loops == PROFILE_NONE)
         return;
+    struct table summary = begin_table(options);
+    struct text overview = {0}, details = {0};
+    table_column(&summary, TABLE_NAMES, "Loop");
+    add_columns(&summary, headings, COUNT_OF(headings));
+    for (uint32_t loop = nodes[loops].first_child; loop != PROFILE_NONE;
+         loop = nodes[loop].next_sibling) {
+        timeseries_rows rows = {0};
+        text->failed |= !timeseries_list(profile, loop, &rows);
+        add_loop_row(&summary, profile, loop, &rows);
+        if (options->timeseries && rows.count)
+            add_iterations(nodes[loop].name, &rows, options, &details);
+        free(rows.items);
+    }
+    table_finish(&summary, &overview);
     if (options->summary)
-        add_loop_summary(profile, loops, options, text);
-    for (uint32_t loop = profile->nodes.items[loops].first_child;
-         options->timeseries && loop != PROFILE_NONE;
-         loop = profile->nodes.items[loop].next_sibling)
-        add_loop_blocks(profile, loop, options, text);
+        text_printf(text, "\nLoop summary:\n------------\n\n%s", text_string(&overview));
+    text_add(text, text_string(&details));
+    text->failed |= overview.failed || details.failed;
+    text_free(&overview);
+    text_free(&details);
 }

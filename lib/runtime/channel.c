@@ -6,6 +6,7 @@
 #include "profile/packed.h"
 #include "record/journal_files.h"
 #include "runtime/job.h"
+#include "runtime/json_plugin.h"
 #include "runtime/metadata.h"
 #include "runtime/registry.h"
 #include "runtime/rescue.h"
@@ -77,7 +78,7 @@ static void add_absolute_pattern(struct text *pattern, const struct ranktap_chan
 static void add_file_name(struct text *name, const struct ranktap_channel *channel) {
     const char *given = spec_value(channel->spec, "output"),
                *format = spec_value(channel->spec, "output.format");
-    const char *extension = !format ? "" : strcasecmp(format, "cali") == 0 ? ".cali" : ".json";
+    const char *extension = !format ? "" : json_plugin_writer(channel->spec) ? ".json" : ".cali";
     char stamp[sizeof channel_origin()->stamp];
     if (given) {
         text_printf(name, "%s%s", given, path_has_suffix(given, extension) ? "" : extension);
@@ -94,7 +95,7 @@ static void add_file_name(struct text *name, const struct ranktap_channel *chann
     }
     if (runtime.spawned) /* It inherits the config, and must not replace its parent's file. */
         text_printf(name, ".spawned-%s%s", channel_origin()->stamp,
-                    channel_writes_profile(channel) ? ".cali" : "");
+                    channel_writes_profile(channel) && !format ? ".cali" : extension);
 }
 
 void channel_name_output(struct ranktap_channel *channel) {
@@ -115,6 +116,8 @@ void channel_name_output(struct ranktap_channel *channel) {
         text_add(&channel->recovery, text_string(&channel->output));
     else
         add_absolute_pattern(&channel->recovery, channel, UNAGREED_NAME);
+    if (json_plugin_writer(channel->spec))
+        text_add(&channel->recovery, ".cali");
     runtime_note(channel, "output", text_string(&channel->recovery), NULL);
 }
 
@@ -190,6 +193,7 @@ struct ranktap_channel *channel_open(const struct spec_channel *spec, bool autom
     note_options(channel);
     for (const struct ranktap_mode *const *mode = registry_modes(NULL); *mode; mode++)
         open_mode(channel, *mode);
+    json_plugin_check(channel);
     job_notice_channel(channel);
     channel_name_output(channel);
     rescue_prepare();
@@ -222,6 +226,7 @@ void channel_end(struct ranktap_channel *channel, bool saved) {
         opening_release(channel->openings.items[i]);
     }
     free(channel->openings.items);
+    profile_free(channel->from_files);
     text_free(&channel->output);
     text_free(&channel->recovery);
     text_free(&channel->marker);

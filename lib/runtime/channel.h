@@ -21,10 +21,11 @@ struct ranktap_channel {
     ARRAY(struct opening *) openings;
     struct opening *being_opened;
     struct profile *being_flushed;
-    struct text output;   /* stdout, stderr, or an absolute path with its %names% unfilled. */
-    struct text recovery; /* Where `ranktap recover` would write; empty for a text report. */
-    struct text marker;   /* The file that says the run has started, if this rank made one. */
-    bool automatic;       /* From the environment: it is written when the run ends. */
+    struct profile *from_files; /* The globals of metadata(file=), once they are read. */
+    struct text output;         /* stdout, stderr, or an absolute path with its %names% unfilled. */
+    struct text recovery;       /* Where `ranktap recover` would write; empty for a text report. */
+    struct text marker;         /* The file that says the run has started, if this rank made one. */
+    bool automatic;             /* From the environment: it is written when the run ends. */
     bool started, flushed;
     bool profiles_mpi, wants_messages;
 };

@@ -99,8 +99,8 @@ static void host_listen(struct ranktap_scope *scope, bool wanted) {
 static void host_table_value(struct ranktap_channel *channel, const char *const *path,
                              const char *metric, const char *unit, double value) {
     struct profile *profile = channel->being_flushed;
-    uint32_t node = PROFILE_TABLES;
-    if (!profile || !*path || !isfinite(value))
+    uint32_t node = *path ? PROFILE_TABLES : PROFILE_ROOT;
+    if (!profile || !isfinite(value))
         return;
     for (; *path; path++)
         node = profile_node(profile, node, "", *path);

@@ -2,6 +2,7 @@
 
 #include "runtime/frames.h"
 #include "runtime/job.h"
+#include "runtime/json_plugin.h"
 #include "runtime/metadata.h"
 #include "runtime/output.h"
 #include "runtime/registry.h"
@@ -51,6 +52,8 @@ static bool is_strict(void) {
 }
 
 bool lifecycle_ready(void) {
+    for (uint32_t i = 0; runtime.rank == 0 && i < runtime.channels.count; i++)
+        json_plugin_read_metadata(runtime.channels.items[i]);
     for (uint32_t i = 0; i < runtime.channels.count; i++)
         rescue_mark_start(runtime.channels.items[i]);
     return runtime_announce(runtime.rank == 0) && is_strict();

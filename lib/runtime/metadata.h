@@ -15,5 +15,6 @@ void metadata_default_integer(const char *name, enum profile_type type, uint64_t
 void metadata_begin(void);
 /* Adds rows for a channel's own globals: its options and metadata(k=v). */
 void metadata_describe_channel(struct text *rows, const struct spec_channel *spec);
-/* Before an output, on the rank that writes it: the latest globals, and the hosts. */
-void metadata_complete(struct profile *profile, const struct spec_channel *spec);
+/* Before an output, on the rank that writes it: the latest globals, the hosts and the run's totals.
+ */
+void metadata_complete(struct profile *profile, const struct ranktap_channel *channel);

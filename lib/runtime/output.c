@@ -7,6 +7,7 @@
 #include "record/view.h"
 #include "report/caliper_text.h"
 #include "runtime/job.h"
+#include "runtime/json_plugin.h"
 #include "runtime/metadata.h"
 #include "runtime/rescue.h"
 
@@ -55,6 +56,15 @@ static void print_warnings(const struct profile *profile) {
     }
 }
 
+/* Only the merged profile can tell: a rank may well have no part in a loop. */
+static void warn_if_no_loop_ran(struct profile *profile, const struct spec_channel *spec) {
+    if ((spec_enabled(spec, "timeseries") || spec_enabled(spec, "summary")) && !profile->part &&
+        profile_find_node(profile, PROFILE_TABLES, TABLE_TIMESERIES) == PROFILE_NONE)
+        profile_add_warning(profile, &(struct profile_warning){
+                                         .text = "there is no loop to report: none was marked with "
+                                                 "CALI_MARK_LOOP_BEGIN, or none is a target"});
+}
+
 static void render(const struct ranktap_channel *channel, const struct profile *profile,
                    struct text *content) {
     const struct spec_channel *spec = channel->spec;
@@ -69,7 +79,10 @@ static void render(const struct ranktap_channel *channel, const struct profile *
         .one_rank = !channel_aggregates(spec),
         .max_column_width = width ? (unsigned)strtoul(width, NULL, 10) : 0,
     };
-    if (channel_writes_profile(channel))
+    profile_writer *write_json = json_plugin_writer(spec);
+    if (write_json)
+        write_json(profile, content);
+    else if (channel_writes_profile(channel))
         cali_write(profile, content);
     else if (spec->config->output == OUTPUT_TREE_REPORT)
         caliper_text_tree(profile, &options, content);
@@ -112,7 +125,8 @@ static bool write_profile(struct ranktap_channel *channel, struct profile *profi
     struct error error = {"a rank ran out of memory"};
     bool written = false;
     if (profile) {
-        metadata_complete(profile, channel->spec);
+        metadata_complete(profile, channel);
+        warn_if_no_loop_ran(profile, channel->spec);
         print_warnings(profile);
         add_path(&path, channel, profile, runtime.rank);
         render(channel, profile, &content);
@@ -156,7 +170,7 @@ static void merge_parts(const struct ranktap_channel *channel, const struct prof
         text_add(&path, ".merging");
         if (mkdir(text_string(&path), 0700) == 0) {
             runs_visit(&whole.bytes, 1,
-                       &(struct run_visitor){.run = write_whole, .context = (void *)channel->spec});
+                       &(struct run_visitor){.run = write_whole, .context = (void *)channel});
             rmdir(text_string(&path));
         }
     }
@@ -165,10 +179,13 @@ static void merge_parts(const struct ranktap_channel *channel, const struct prof
 }
 
 bool output_flush(struct ranktap_channel *channel) {
-    struct profile *profile = take_snapshot(channel);
     bool together =
         runtime.phase == JOB_WORLD && runtime.size > 1 && channel_aggregates(channel->spec);
     bool alone = !together && runtime.size > 1;
+    bool writes = !together || runtime.rank == 0;
+    if (writes)
+        json_plugin_read_metadata(channel);
+    struct profile *profile = take_snapshot(channel);
     if (together) {
         pthread_mutex_unlock(&runtime.lock);
         job_gather(&profile);
@@ -176,7 +193,6 @@ bool output_flush(struct ranktap_channel *channel) {
     }
     if (profile)
         profile->part = alone;
-    bool writes = !together || runtime.rank == 0;
     bool safe = writes && write_profile(channel, profile);
     if (safe) {
         rescue_remove_marker(channel);

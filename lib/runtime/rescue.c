@@ -74,7 +74,7 @@ static bool expand(struct text *path, const struct ranktap_channel *channel,
     struct profile *known = strchr(text_string(pattern), '%') ? profile_new() : NULL;
     bool whole = true;
     if (known) {
-        metadata_complete(known, channel->spec);
+        metadata_complete(known, channel);
         whole = name_expand(path, text_string(pattern), known, PROFILE_NONE, true);
     } else {
         text_add(path, text_string(pattern));
@@ -143,7 +143,7 @@ static void write_marker(struct ranktap_channel *channel, const char *output) {
     profile->run_id = header->run_id;
     profile->started_ns = header->start_wall_ns;
     profile->ended_ns = clock_wall_ns();
-    metadata_complete(profile, channel->spec);
+    metadata_complete(profile, channel);
     add_journal_folder(&folder);
     if (folder.length)
         profile_set_text(profile, "ranktap.journal.dir", folder.bytes);

@@ -8,11 +8,17 @@
 #include <strings.h>
 
 /* clang-format off */
-#define TEXT_REPORT_OPTIONS \
-    {"output", RANKTAP_TEXT, "stderr", "stdout, stderr or a path"}, \
+#define TEXT_REPORT_OPTIONS(stream) \
+    {"output", RANKTAP_TEXT, stream, "stdout, stderr or a path"}, \
     {"output.append", RANKTAP_BOOL, "true", "Add to the output file, and do not replace it"}, \
     {"max_column_width", RANKTAP_COUNT, NULL, "Cut names to this width"}, \
     {"print.metadata", RANKTAP_BOOL, NULL, "Print the run's metadata first"}
+
+#define LOOP_OPTIONS(prefix) \
+    {"timeseries.maxrows", RANKTAP_COUNT, "20", "The most rows for a loop; 0 means the limit, 4096"}, \
+    {prefix "iteration_interval", RANKTAP_COUNT, NULL, "Iterations in a row, doubled until the rows fit; replaces the time interval"}, \
+    {prefix "time_interval", RANKTAP_SECONDS, "0.5", "The least time that a row covers"}, \
+    {prefix "target_loops", RANKTAP_TEXT, NULL, "The loops to follow, written like include_regions. Default: the outermost"}
 
 static const struct ranktap_option spot_options[] = {
     {"output", RANKTAP_TEXT, NULL, "stdout, stderr or a path; %name% stands for a piece of metadata. Default: DATE_PID_RANDOM.cali"},
@@ -21,18 +27,20 @@ static const struct ranktap_option spot_options[] = {
     {"time.variance", RANKTAP_BOOL, NULL, "A column of the variance of time across ranks"},
     {"region.count", RANKTAP_BOOL, "true", "Columns of calls"},
     {"node.order", RANKTAP_BOOL, "true", "A column of first-visit order"},
+    {"timeseries", RANKTAP_BOOL, NULL, "Records of the progress of marked loops"},
+    LOOP_OPTIONS("timeseries."),
     {0}};
 
 static const struct ranktap_option profile_options[] = {
     {"output", RANKTAP_TEXT, "region_profile", "stdout, stderr or a path, to which .cali or .json is added"},
-    {"output.format", RANKTAP_TEXT, "cali", "cali, hatchet (the same as json-split), json-split or json"},
+    {"output.format", RANKTAP_TEXT, "cali", "cali, json, json-split, or hatchet: json-split if the output ends in .json, else cali"},
     {"use.mpi", RANKTAP_BOOL, "true", "The same as aggregate_across_ranks"},
     {"time.inclusive", RANKTAP_BOOL, NULL, "A column of time with the children's"},
     {"node.order", RANKTAP_BOOL, "true", "A column of first-visit order"},
     {0}};
 
 static const struct ranktap_option tree_report_options[] = {
-    TEXT_REPORT_OPTIONS,
+    TEXT_REPORT_OPTIONS("stderr"),
     {"calc.inclusive", RANKTAP_BOOL, "true", "Accepted; inclusive times are always shown"},
     {"time.exclusive", RANKTAP_BOOL, NULL, "Columns of time less the children's"},
     {"order_by_time", RANKTAP_BOOL, NULL, "Sort siblings by time"},
@@ -40,12 +48,15 @@ static const struct ranktap_option tree_report_options[] = {
     {0}};
 
 static const struct ranktap_option mpi_report_options[] = {
-    TEXT_REPORT_OPTIONS,
+    TEXT_REPORT_OPTIONS("stderr"),
     {"profile.mpi", RANKTAP_BOOL, "true", "Time each MPI call"},
     {0}};
 
 static const struct ranktap_option loop_report_options[] = {
-    TEXT_REPORT_OPTIONS,
+    TEXT_REPORT_OPTIONS("stdout"),
+    {"summary", RANKTAP_BOOL, "true", "A table with a row for each loop"},
+    {"timeseries", RANKTAP_BOOL, "true", "A table for each loop, with rows of iterations"},
+    LOOP_OPTIONS(""),
     {0}};
 
 const struct config catalogue_configs[] = {
@@ -99,7 +110,7 @@ bool catalogue_is_caliper_name(const char *name) { return is_among(name, caliper
 
 bool catalogue_is_filter(const char *name) {
     return IS_ONE_OF(name, "include_regions", "exclude_regions", "include_branches", "mpi.include",
-                     "mpi.exclude");
+                     "mpi.exclude", "target_loops", "timeseries.target_loops");
 }
 
 const struct config *catalogue_find_config(const char *name) {

@@ -1,0 +1,22 @@
+/* The plug-in json.so, which keeps Jansson out of the library. It is no mode: it shares the
+ * library's own structures, so it serves only the release that it was built with. */
+#pragma once
+
+#include "profile/profile.h"
+
+struct json_plugin {
+    const char *version;
+    /* Sets the values in the file's object as globals of `into`: those that `keys` lists, or all if
+     * that is NULL. What goes wrong becomes a warning there. */
+    void (*read_metadata)(struct profile *into, const char *path, const char *keys);
+    /* Caliper's two JSON layouts of a profile with a record per rank. */
+    void (*write_records)(const struct profile *profile, struct text *text);
+    void (*write_split)(const struct profile *profile, struct text *text);
+};
+
+extern EXPORT const struct json_plugin ranktap_json;
+
+/* The plug-in's own. */
+void json_read_metadata(struct profile *into, const char *path, const char *keys);
+void json_write_records(const struct profile *profile, struct text *text);
+void json_write_split(const struct profile *profile, struct text *text);
