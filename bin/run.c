@@ -25,8 +25,7 @@ static bool can_profile(const char *name) {
     struct program program = program_inspect(name);
     if (program.mpi && strcmp(program.mpi, BUILT_FOR_NAME) != 0) {
         message_print("%s was built for %s (it needs %s), but this ranktap for " BUILT_FOR_NAME
-                      ", and their "
-                      "handles differ; build one with MPICC set to the program's mpicc",
+                      ", and their handles differ; build one with MPICC set to the program's mpicc",
                       name, program.mpi, program.mpi_library);
         return false;
     }
@@ -50,6 +49,12 @@ static bool add_to_list(const char *variable, const char *entry, bool first) {
     return done;
 }
 
+/* Another PMPI tool ahead of us would call MPI directly. AddressSanitizer insists on leading. */
+static bool add_preload(const char *library) {
+    const char *old = getenv("LD_PRELOAD");
+    return add_to_list("LD_PRELOAD", library, !old || !strstr(old, "asan"));
+}
+
 static bool preload(void) {
     struct text path = {0};
     registry_add_library_folder(&path);
@@ -60,13 +65,12 @@ static bool preload(void) {
         message_print("cannot preload %s: it must lie in lib/ beside the command's bin/, on a path "
                       "with no ':'",
                       text_string(&path));
-    } else if (strchr(path.bytes,
-                      ' ')) { /* LD_PRELOAD is split at spaces, but the search path is not. */
+    } else if (strchr(path.bytes, ' ')) {
+        /* LD_PRELOAD is split at spaces, but the search path is not. */
         text_truncate(&path, folder_length);
-        done = add_to_list("LD_LIBRARY_PATH", path.bytes, true) &&
-               add_to_list("LD_PRELOAD", LIBRARY, false);
+        done = add_to_list("LD_LIBRARY_PATH", path.bytes, true) && add_preload(LIBRARY);
     } else {
-        done = add_to_list("LD_PRELOAD", path.bytes, false);
+        done = add_preload(path.bytes);
     }
     text_free(&path);
     return done;

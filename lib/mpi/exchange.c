@@ -16,13 +16,23 @@ static MPI_Comm own;
 static bool has_own;
 
 static bool complain_of_absent_ranks(void) {
-    message_print(
-        "rank %u has waited %d s for the other ranks to join ranktap. Some of them lack the "
-        "library or "
-        "the config, or did not flush, and the job will hang. Give all ranks both, or add "
-        "aggregate_across_ranks=false to the config, under which each rank works alone",
-        runtime.rank, PATIENCE_SECONDS);
+    message_print("rank %u has waited %d s for the other ranks to join ranktap. If some lack the "
+                  "library or the config, or do not flush, the job hangs here. Give all ranks "
+                  "both, or add aggregate_across_ranks=false to the config, under which each rank "
+                  "works alone",
+                  runtime.rank, PATIENCE_SECONDS);
     return false;
+}
+
+static int create_group(MPI_Group world) {
+#ifdef OPEN_MPI
+    /* Open MPI sends ordinary messages with the tag, which the program's MPI_ANY_TAG would match.
+     * It never matches a negative one, and Open MPI's own begin at -7. */
+    enum { UNMATCHED_TAG = -5 };
+    if (library_create_group_unchecked)
+        return library_create_group_unchecked(MPI_COMM_WORLD, world, UNMATCHED_TAG, &own);
+#endif
+    return PMPI(Comm_create_group)(MPI_COMM_WORLD, world, CREATE_TAG, &own);
 }
 
 /* Not MPI_Comm_dup: on ranks without ranktap it would pair with a collective of the program's and
@@ -33,7 +43,7 @@ static bool create_own(void) {
     if (has_own || PMPI(Comm_group)(MPI_COMM_WORLD, &world) != MPI_SUCCESS)
         return has_own;
     ticker_start(&watchdog, PATIENCE_SECONDS * NS_PER_SECOND, complain_of_absent_ranks);
-    has_own = PMPI(Comm_create_group)(MPI_COMM_WORLD, world, CREATE_TAG, &own) == MPI_SUCCESS;
+    has_own = create_group(world) == MPI_SUCCESS;
     ticker_stop(&watchdog);
     PMPI(Group_free)(&world);
     if (has_own)
@@ -68,10 +78,10 @@ bool exchange_meet(void) {
     return met;
 }
 
-bool exchange_any(bool value) {
-    int mine = value, any = value;
-    PMPI(Allreduce)(&mine, &any, 1, MPI_INT, MPI_MAX, own);
-    return any;
+uint32_t exchange_first(bool value) {
+    int mine = value ? (int)(runtime.size - runtime.rank) : 0, most = mine;
+    PMPI(Allreduce)(&mine, &most, 1, MPI_INT, MPI_MAX, own);
+    return runtime.size - (uint32_t)most;
 }
 
 bool job_share(bool outcome) {

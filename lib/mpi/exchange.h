@@ -2,9 +2,11 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
 /* At MPI_Init, with the lock held once: ranks take rank 0's config. False if they cannot talk. */
 bool exchange_meet(void);
 /* Whether `value` is true on any rank. */
-bool exchange_any(bool value);
+/* The lowest rank whose value is true, else the number of ranks. */
+uint32_t exchange_first(bool value);
 void exchange_close(void);

@@ -15,9 +15,14 @@
 any_function library_own[FUNCTION_COUNT], library_next[FUNCTION_COUNT];
 #ifdef OPEN_MPI
 void *library_handles[HANDLE_COUNT];
+__typeof__(&PMPI_Comm_create_group) library_create_group_unchecked;
 #endif
 
 #ifdef RANKTAP_STATIC
+
+#ifdef OPEN_MPI
+extern __typeof__(PMPI_Comm_create_group) ompi_comm_create_group __attribute__((weak));
+#endif
 
 const char *library_path(void) { return BUILT_FOR_PATH; }
 
@@ -31,6 +36,7 @@ enum library_state library_find(bool load) {
 #ifdef OPEN_MPI
 #define LINK_HANDLE(name) library_handles[HANDLE_##name] = &(name);
     LIBRARY_HANDLES(LINK_HANDLE)
+    library_create_group_unchecked = ompi_comm_create_group;
 #endif
     return LIBRARY_READY;
 }
@@ -109,6 +115,8 @@ static bool has_our_abi(void *library) {
         if (!library_handles[i])
             library_handles[i] = dlsym(library, names[i]);
     }
+    library_create_group_unchecked =
+        (__typeof__(&PMPI_Comm_create_group))dlsym(library, "ompi_comm_create_group");
     return true;
 #else
     return !dlsym(library, "ompi_mpi_comm_world");

@@ -17,16 +17,17 @@
 
 #ifdef OPEN_MPI
 /* Open MPI's handles are the addresses of its variables. */
-#define LIBRARY_HANDLES(X)                                                                \
-    X(ompi_mpi_comm_world)                                                                \
-    X(ompi_mpi_comm_self)                                                                 \
-    X(ompi_mpi_comm_null)                                                                 \
-    X(ompi_mpi_group_null) X(ompi_request_null) X(ompi_message_no_proc) X(ompi_mpi_byte)  \
-        X(ompi_mpi_int) X(ompi_mpi_op_no_op) X(ompi_mpi_op_max) X(ompi_mpi_errors_return) \
-            X(ompi_mpi_info_null)
+/* clang-format off */
+#define LIBRARY_HANDLES(X) \
+    X(ompi_mpi_comm_world) X(ompi_mpi_comm_self) X(ompi_mpi_comm_null) X(ompi_mpi_group_null) \
+    X(ompi_request_null) X(ompi_message_no_proc) X(ompi_mpi_byte) X(ompi_mpi_int) \
+    X(ompi_mpi_op_no_op) X(ompi_mpi_op_max) X(ompi_mpi_errors_return) X(ompi_mpi_info_null)
+/* clang-format on */
 #define LIBRARY_HANDLE_NUMBER(name) HANDLE_##name,
 enum { LIBRARY_HANDLES(LIBRARY_HANDLE_NUMBER) HANDLE_COUNT };
 extern INTERNAL void *library_handles[HANDLE_COUNT];
+/* MPI_Comm_create_group without its checks, so that it takes a negative tag. May be NULL. */
+extern INTERNAL __typeof__(&PMPI_Comm_create_group) library_create_group_unchecked;
 #undef OMPI_PREDEFINED_GLOBAL
 #define OMPI_PREDEFINED_GLOBAL(type, name) ((type)library_handles[HANDLE_##name])
 #endif

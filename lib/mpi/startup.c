@@ -94,7 +94,10 @@ static void stop_job(bool together) {
         PMPI(Finalize)();
         exit(EXIT_FAILURE);
     }
-    sleep(runtime.rank == 0 ? 0 : 2); /* Rank 0 says why. */
+    if (runtime.rank != 0) {
+        sleep(2); /* Rank 0 says why, and ends the job, if it has found the same. */
+        lifecycle_explain_stop();
+    }
     PMPI(Abort)(MPI_COMM_WORLD, EXIT_FAILURE);
 }
 
@@ -107,8 +110,9 @@ static int after_init(struct call *call, bool wanted, int result) {
     join_world();
     bool met = runtime.size > 1 && lifecycle_wants_meeting() && exchange_meet();
     bool stop = lifecycle_ready();
-    if (met ? exchange_any(stop) : stop) {
-        lifecycle_give_up();
+    uint32_t speaker = met ? exchange_first(stop) : 0;
+    if (met ? speaker < runtime.size : stop) {
+        lifecycle_give_up(runtime.rank == speaker);
         runtime_leave(&guard);
         stop_job(met || runtime.size == 1);
     }
@@ -144,9 +148,7 @@ int wrap_Finalize(void) {
 
 int wrap_Abort(MPI_Comm comm, int code) {
     struct call call = CALL_BEGIN(Abort);
-    int saved_errno = errno;
-    rescue_now(JOURNAL_ABORTED);
-    errno = saved_errno;
+    lifecycle_aborting();
     int result = NEXT(Abort)(comm, code);
     call_end(&call);
     return result;
@@ -195,7 +197,7 @@ int wrap_Session_init(MPI_Info info, MPI_Errhandler handler, MPI_Session *sessio
         PMPI(Group_from_session_pset)(*session, "mpi://WORLD", &world) == MPI_SUCCESS) {
         begin_job(world, JOB_APART);
         if (lifecycle_ready()) {
-            lifecycle_give_up();
+            lifecycle_give_up(runtime.rank == 0);
             exit(EXIT_FAILURE);
         }
         lifecycle_set_in_run(true);

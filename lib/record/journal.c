@@ -35,7 +35,7 @@ static int extend_file(int descriptor, size_t from, size_t to) {
 /* The lock tells other processes that we are alive. A mapping holds it, not a descriptor, which
  * the program might close or a forked child inherit. */
 static void hold_lock(const char *path) {
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    int descriptor = open(path, O_RDWR | O_CLOEXEC); /* NFS locks only what is open to write. */
     if (descriptor < 0)
         return;
     void *page = mmap(NULL, JOURNAL_HEADER_BYTES, PROT_NONE, MAP_SHARED, descriptor, 0);

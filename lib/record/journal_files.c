@@ -85,7 +85,7 @@ struct rescue {
     const char *const *folders;
     size_t folder_count;
     uint64_t deadline_ns;
-    bool own_copied, others_busy;
+    bool own_copied, others_busy, is_first;
 };
 
 static char *append_number(char *end, uint32_t number) {
@@ -149,26 +149,30 @@ static void rescue_one(void *context, const struct found_journal *found) {
     for (size_t i = 0; i < rescue->folder_count; i++)
         copy_journal(rescue, found, rescue->folders[i]);
     rescue->own_copied |= is_own;
+    rescue->is_first |= found->header->rank == 0 && !last;
     PUBLISH(found->header->rescue_ns, clock_wall_ns() & ~UINT64_C(1));
 }
 
-void journal_rescue(struct journal *journal, const char *const *folders, size_t count) {
-    struct rescue rescue = {journal, folders, count, clock_monotonic_ns() + RESCUE_NS,
-                            false,   false};
+bool journal_rescue(struct journal *journal, const char *const *folders, size_t count) {
+    struct rescue rescue = {.own = journal,
+                            .folders = folders,
+                            .folder_count = count,
+                            .deadline_ns = clock_monotonic_ns() + RESCUE_NS};
     char path[PATH_MAX];
     if (!journal->path[0] || !count)
-        return;
+        return false;
     memcpy(path, journal->path, sizeof path);
     *basename(path) = '\0';
     int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (folder < 0)
-        return;
+        return false;
     do {
         rescue.others_busy = false;
         visit_folder(folder, rescue_one, &rescue);
     } while (rescue.others_busy && clock_monotonic_ns() < rescue.deadline_ns &&
              poll(NULL, 0, 10) <= 0);
     close(folder);
+    return rescue.is_first;
 }
 
 struct dead_journal {

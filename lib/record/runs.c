@@ -19,6 +19,7 @@ struct search {
     struct sources on_node;      /* The journals in the usual folders, read once. */
     struct sources loose;        /* Pieces that the user named, put together at the end. */
     struct map scanned, visited; /* Folders and outputs, by the hash of their path. */
+    struct map merged;           /* The outputs whose one-rank files have been looked at. */
 };
 
 static void report(struct search *search, const char *message) {
@@ -105,11 +106,36 @@ static void gather_saved(void *context, const char *path) {
     sources_free(&channels);
 }
 
+/* Whether `path` is `output` with a number put in, as %mpi.rank% does. */
+static bool adds_number(const char *path, const char *output) {
+    size_t same = 0, length = strlen(output);
+    while (output[same] && path[same] == output[same])
+        same++;
+    size_t added = strlen(path) > length ? strlen(path) - length : 0;
+    return added && strspn(path + same, "0123456789") >= added &&
+           strcmp(path + same + added, output + same) == 0;
+}
+
+/* Such a name may as well be another run's, so only the file's content can tell. */
+static void gather_numbered(struct gathering *gathering, const char *path) {
+    struct error ignored;
+    struct text whole = {0};
+    struct profile *profile = cali_read_file(path, &ignored);
+    if (profile && profile->part)
+        name_expand(&whole, profile->output, profile, PROFILE_NONE, false);
+    if (strcmp(basename(text_string(&whole)), basename(gathering->output)) == 0)
+        sources_add_profile(&gathering->found, SOURCE_PART, path, gathering->output, profile);
+    profile_free(profile);
+    text_free(&whole);
+}
+
 static void gather_part(void *context, const char *path) {
     struct gathering *gathering = context;
     struct text whole = {0};
     if (name_add_whole(&whole, path) && strcmp(text_string(&whole), gathering->output) == 0)
         gather_file(gathering, SOURCE_PART, path);
+    else if (adds_number(path, gathering->output))
+        gather_numbered(gathering, path);
     text_free(&whole);
 }
 
@@ -120,12 +146,25 @@ static void gather_matching(struct gathering *gathering, const struct sources *s
     }
 }
 
+static void gather_journals(struct gathering *gathering) {
+    struct text folder = {0};
+    text_printf(&folder, "%s" NAME_JOURNALS, gathering->output);
+    for_entries(text_string(&folder), gather_saved, gathering);
+    gather_matching(gathering, &gathering->search->on_node);
+    text_free(&folder);
+}
+
+static bool has_parts(const struct sources *sources) {
+    for (uint32_t i = 0; i < sources->all.count; i++) {
+        if (sources->all.items[i].kind == SOURCE_PART)
+            return true;
+    }
+    return false;
+}
+
 static void gather(struct gathering *gathering) {
     struct text path = {0};
-    text_printf(&path, "%s" NAME_JOURNALS, gathering->output);
-    for_entries(text_string(&path), gather_saved, gathering);
-    gather_matching(gathering, &gathering->search->on_node);
-    text_truncate(&path, 0);
+    gather_journals(gathering);
     name_add_part(&path, gathering->output, "0");
     /* Listing the folder for each of its thousand profiles would take quadratic time. */
     if (gathering->found.all.count || access(gathering->output, F_OK) != 0 ||
@@ -240,6 +279,8 @@ static void visit_output(struct search *search, const char *name, bool once) {
     struct gathering gathering = {.search = search, .output = text_string(&output)};
     struct run run = {.name = name};
     gather(&gathering);
+    if (has_parts(&gathering.found))
+        first_time(&search->merged, gathering.output);
     assemble(search, &gathering.found, &run);
     bool exists = access(name, F_OK) == 0;
     struct profile *file = exists || !run.profile ? cali_read_file(name, &error) : NULL;
@@ -253,7 +294,8 @@ static void visit_output(struct search *search, const char *name, bool once) {
         report(search, error.text);
     } else if (file && file->ended_ns < run.profile->started_ns) {
         add_warning(run.profile,
-                    "this run was put together from its pieces; the file that had its name is from an earlier run");
+                    "this run was put together from its pieces; the file that had its name is "
+                    "from an earlier run");
     }
     profile_free(file);
     deliver(search, &run);
@@ -317,19 +359,20 @@ static void visit_path(struct search *search, const char *path) {
 }
 
 static void visit_loose(struct search *search) {
-    struct map outputs = {0};
     for (uint32_t i = 0; i < search->loose.all.count; i++) {
         struct gathering gathering = {.search = search,
                                       .output = search->loose.all.items[i].output};
         struct run run = {.name = gathering.output};
-        if (!first_time(&outputs, gathering.output))
+        if (!first_time(&search->merged, gathering.output))
             continue;
         gather_matching(&gathering, &search->loose);
+        /* A glob finds no file of a rank that died, and may find only an earlier run's. */
+        if (has_parts(&gathering.found))
+            gather_journals(&gathering);
         assemble(search, &gathering.found, &run);
         deliver(search, &run);
         sources_free(&gathering.found);
     }
-    map_free(&outputs);
 }
 
 static void begin_search(struct search *search, const struct run_visitor *visitor) {
@@ -343,6 +386,7 @@ static void end_search(struct search *search) {
     sources_free(&search->loose);
     map_free(&search->scanned);
     map_free(&search->visited);
+    map_free(&search->merged);
 }
 
 void runs_visit(char *const *paths, size_t count, const struct run_visitor *visitor) {

@@ -137,7 +137,7 @@ static bool open_journal(const struct spec_channel *spec) {
         return false;
     }
     if (warning.text[0])
-        runtime_warn(NULL, warning.text);
+        runtime_tell(NULL, warning.text);
     metadata_begin();
     return true;
 }

@@ -8,6 +8,7 @@
 #include "runtime/registry.h"
 #include "runtime/rescue.h"
 
+#include <dlfcn.h>
 #include <stdlib.h>
 
 static struct {
@@ -56,16 +57,24 @@ bool lifecycle_ready(void) {
         json_plugin_read_metadata(runtime.channels.items[i]);
     for (uint32_t i = 0; i < runtime.channels.count; i++)
         rescue_mark_start(runtime.channels.items[i]);
+    if (runtime.rank != 0 && is_strict())
+        return runtime_has_untold(); /* It may be the only rank that knows why the job stops. */
     return runtime_announce(runtime.rank == 0) && is_strict();
 }
 
-void lifecycle_give_up(void) {
-    if (runtime.rank == 0)
-        message_print("RANKTAP_STRICT is set, so the job stops here");
+void lifecycle_explain_stop(void) {
+    runtime_announce(true);
+    message_print("RANKTAP_STRICT is set, so the job stops here");
+}
+
+void lifecycle_give_up(bool speak) {
+    if (speak)
+        lifecycle_explain_stop();
     while (runtime.channels.count)
         channel_end(runtime.channels.items[0], true);
     if (runtime.has_journal)
         journal_remove(&runtime.journal);
+    runtime.mpi_is_live = false; /* The exit that follows leaves nothing unfinished. */
 }
 
 void lifecycle_configure(void) {
@@ -84,7 +93,7 @@ void lifecycle_configure(void) {
     uint32_t rank, size;
     runtime_launcher_rank(&rank, &size);
     if (rank == 0 ? lifecycle_ready() : runtime_announce(false) && is_strict()) {
-        lifecycle_give_up();
+        lifecycle_give_up(rank == 0);
         exit(EXIT_FAILURE);
     }
 }
@@ -115,7 +124,19 @@ static void rename_outputs(void) {
     rescue_prepare();
 }
 
+/* A preloaded copy of the library behind a linked one sees no call, which is no bypass. */
+EXPORT bool ranktap_other_copy_ran;
+
+static void tell_other_copy(void) {
+    bool *theirs = dlsym(RTLD_NEXT, "ranktap_other_copy_ran");
+    if (theirs)
+        *theirs = true;
+    else
+        dlerror(); /* Our failed look-up is not the program's. */
+}
+
 void lifecycle_job_began(enum job_phase phase, const char *library) {
+    tell_other_copy();
     runtime.phase = phase;
     runtime.mpi_is_live = true;
     metadata_default_integer("mpi.world.size", PROFILE_INT, runtime.size);
@@ -218,29 +239,26 @@ static void warn_of_bypass(void) {
     runtime_announce(rank == 0);
 }
 
-static void report_unfinished(void) {
-    bool first_ending = runtime.journal.header->state == JOURNAL_RUNNING;
-    rescue_now(JOURNAL_EXITED);
-    for (uint32_t i = 0; first_ending && runtime.rank == 0 && i < runtime.channels.count; i++) {
-        const struct text *name = &runtime.channels.items[i]->recovery;
-        if (name->length && runtime.journal.path[0])
-            message_print(
-                "the program ended without MPI_Finalize, so %s is not written; 'ranktap report' "
-                "and 'ranktap recover' take that name all the same",
-                name->bytes);
-    }
+void lifecycle_aborting(void) {
+    struct guard guard;
+    guard_enter(&guard);
+    if (rescue_now(JOURNAL_ABORTED))
+        rescue_explain("the program called MPI_Abort");
+    guard_leave(&guard);
 }
 
-/* Runs after the program's own exit handlers, one of which may call MPI_Finalize. */
-__attribute__((destructor)) static void at_exit(void) {
+static void end_process(int status, void *unused) {
     const char *variable;
     struct guard guard;
+    (void)status, (void)unused;
     if ((!runtime.has_journal && !spec_from_environment(&variable)) || !runtime_enter(&guard))
         return;
     if (runtime.mpi_is_live && runtime.has_journal) {
-        report_unfinished();
+        if (rescue_now(JOURNAL_EXITED))
+            rescue_explain("the program ended without MPI_Finalize");
     } else if (!runtime.mpi_is_live) {
-        if (runtime.phase == JOB_NONE && spec_from_environment(&variable) && job_mpi_has_run())
+        if (runtime.phase == JOB_NONE && !ranktap_other_copy_ran &&
+            spec_from_environment(&variable) && job_mpi_has_run())
             warn_of_bypass();
         runtime_announce(runtime.rank == 0);
         if (runtime.has_journal)
@@ -248,6 +266,13 @@ __attribute__((destructor)) static void at_exit(void) {
         release_journal();
     }
     runtime_leave(&guard);
+}
+
+/* Runs after the program's exit handlers, but before its libraries' destructors. One of those may
+ * yet call MPI_Finalize; a handler registered now runs after them all. */
+__attribute__((destructor)) static void at_exit(void) {
+    if (runtime.forked || !runtime.mpi_is_live || on_exit(end_process, NULL) != 0)
+        end_process(0, NULL);
 }
 
 static void in_forked_child(void) {

@@ -21,8 +21,12 @@ void lifecycle_job_began(enum job_phase phase, const char *library);
 void lifecycle_adopt(const char *config, const struct channel_origin *origin, uint64_t run_id);
 /* Checks the outputs and prints what there is to tell. Returns true if RANKTAP_STRICT says stop. */
 bool lifecycle_ready(void);
-/* Says that the job stops, and leaves no file behind. */
-void lifecycle_give_up(void);
+/* Leaves no file behind, and if `speak`, explains. */
+void lifecycle_give_up(bool speak);
+/* Prints this rank's reasons, and that the job stops. */
+void lifecycle_explain_stop(void);
+/* From MPI_Abort, without the lock. */
+void lifecycle_aborting(void);
 void lifecycle_set_in_run(bool in_run);
 /* From inside MPI_Finalize, with the lock held once: writes the automatic channels. */
 void lifecycle_job_ending(void);

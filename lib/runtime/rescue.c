@@ -21,22 +21,30 @@ enum { FOLDER_LIMIT = 4, BEATS_A_SECOND = 4 };
 static char folders[FOLDER_LIMIT][PATH_MAX];
 static size_t folder_count;
 static pid_t owner;
+static bool catching; /* Tells a signal that raced with our letting go from a one-shot handler's. */
 static struct ticker heartbeat;
 
-void rescue_now(enum journal_state ending) {
+bool rescue_now(enum journal_state ending) {
     const char *names[FOLDER_LIMIT];
     uint32_t running = JOURNAL_RUNNING;
     if (!runtime.has_journal || getpid() != owner)
-        return;
+        return false;
     journal_touch(&runtime.journal);
     if (!__atomic_compare_exchange_n(&runtime.journal.header->state, &running, ending, false,
                                      __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE) &&
         ending == JOURNAL_EXITED)
-        return; /* MPI_Abort calls exit. */
+        return false; /* MPI_Abort calls exit. */
     size_t count = ACQUIRE(folder_count);
     for (size_t i = 0; i < count; i++)
         names[i] = folders[i];
-    journal_rescue(&runtime.journal, names, count);
+    return journal_rescue(&runtime.journal, names, count);
+}
+
+void rescue_explain(const char *cause) {
+    for (size_t i = 0; i < ACQUIRE(folder_count); i++)
+        message_print("%s, so %.*s is not written; 'ranktap report' and 'ranktap recover' take "
+                      "that name all the same",
+                      cause, (int)(strlen(folders[i]) - strlen(NAME_JOURNALS)), folders[i]);
 }
 
 static void on_sigterm(int number);
@@ -53,8 +61,9 @@ static void send_sigterm_to(void (*handler)(int)) {
 static void on_sigterm(int number) {
     int saved_errno = errno;
     /* A program's own handler may call the one that it replaced; the program then decides. */
-    if (sigterm_goes_to(on_sigterm) || sigterm_goes_to(SIG_DFL)) {
-        rescue_now(JOURNAL_TERMINATED);
+    bool is_ours = sigterm_goes_to(on_sigterm) || (!ACQUIRE(catching) && sigterm_goes_to(SIG_DFL));
+    rescue_now(is_ours ? JOURNAL_TERMINATED : JOURNAL_RUNNING);
+    if (is_ours) {
         send_sigterm_to(SIG_DFL);
         raise(number);
     }
@@ -62,6 +71,7 @@ static void on_sigterm(int number) {
 }
 
 static void catch_sigterm(bool wanted) {
+    PUBLISH(catching, wanted);
     if (sigterm_goes_to(wanted ? SIG_DFL : on_sigterm))
         send_sigterm_to(wanted ? on_sigterm : SIG_DFL);
 }

@@ -7,8 +7,11 @@
  * Call again when channels or globals change. */
 void rescue_prepare(void);
 /* Records how the process is ending, and copies its node's journals beside the outputs. Only the
- * first ending counts; JOURNAL_RUNNING only copies. Safe in a signal handler, with no lock. */
-void rescue_now(enum journal_state ending);
+ * first ending counts; JOURNAL_RUNNING only copies. Returns true on at most one rank of a job.
+ * Safe in a signal handler, with no lock. */
+bool rescue_now(enum journal_state ending);
+/* Tells the user how to get at what was copied. Needs no lock. */
+void rescue_explain(const char *cause);
 
 /* While MPI runs, a thread marks the journal four times a second, so that a report can say how
  * long a killed rank had been waiting. */

@@ -80,6 +80,8 @@ void runtime_warn(const struct ranktap_channel *channel, const char *text) {
     runtime_note(channel, "problem", text, NULL);
 }
 
+bool runtime_has_untold(void) { return untold.count > 0; }
+
 bool runtime_announce(bool speak) {
     bool any = untold.count > 0;
     for (uint32_t i = 0; i < untold.count; i++) {

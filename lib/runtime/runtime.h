@@ -50,6 +50,7 @@ void runtime_tell(const struct ranktap_channel *channel, const char *text);
 void runtime_warn(const struct ranktap_channel *channel, const char *text);
 /* Prints what is waiting to be told, if `speak`. Returns whether there was anything. */
 bool runtime_announce(bool speak);
+bool runtime_has_untold(void);
 /* True the first time that it is given a text. */
 bool runtime_first_mention(const char *text);
 /* Adds a note of one row, whose fields are strings; the list ends with NULL. */

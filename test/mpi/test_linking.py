@@ -1,0 +1,175 @@
+"""Every way of getting the library into a program, and what it exports."""
+
+import fnmatch
+import re
+import shlex
+import shutil
+import subprocess
+
+import pytest
+from endings import names
+from harness import (
+    FULL,
+    LIBRARY,
+    LINK,
+    MPICC,
+    MPIEXEC,
+    OPEN_MPI,
+    PREFIX,
+    RANKTAP,
+    SOURCE,
+    mpi_calls,
+)
+
+C = "test/mpi/partial.c"
+ARCHIVE = PREFIX / "lib/libranktap.a"
+STATIC = ("-Wl,-u,ranktap_version", ARCHIVE, "-pthread", "-ldl", "-lm")
+# Each program's argument and the sends that it makes on two ranks.
+PROGRAMS = {
+    C: ("wildcard", 1),
+    "test/mpi/exact/f_mpifh.f90": ("plain", 10),
+    "test/mpi/exact/f_usempif08.f90": ("plain", 10),
+}
+OTHER_MPI = "mpich" if OPEN_MPI else "openmpi"
+
+
+def output_of(*command, **options):
+    return subprocess.run(command, capture_output=True, text=True, check=True, **options).stdout
+
+
+def defined(library, *options):
+    lines = output_of("nm", "--defined-only", "--extern-only", *options, library).splitlines()
+    return {line.split()[2].split("@")[0] for line in lines if len(line.split()) == 3}
+
+
+def assert_profiles(work, *command, sends=1, **options):
+    result = work.mpirun(2, *command, **options)
+    assert result.messages == []
+    run = work.report()
+    assert run["complete"] and run["ranks"] == 2
+    assert (mpi_calls(run)["MPI_Init"], mpi_calls(run)["MPI_Send"]) == (2, sends)
+    return result
+
+
+@pytest.mark.parametrize("source", PROGRAMS)
+@pytest.mark.parametrize("way", ["shared", "static", "preloaded"])
+def test_c_and_fortran(work, build, source, way):
+    program = build(source, {"shared": tuple(LINK), "static": STATIC, "preloaded": ()}[way])
+    argument, sends = PROGRAMS[source]
+    env = {"LD_PRELOAD": LIBRARY} if way == "preloaded" else {}
+    assert_profiles(work, program, argument, sends=sends, env=env)
+
+
+def test_the_library_before_the_source(work):
+    work.run([MPICC, *LINK, SOURCE / C, "-o", "app"])
+    assert_profiles(work, "./app", "wildcard")
+
+
+@pytest.mark.parametrize("static", [False, True])
+def test_pkg_config(work, static):
+    command = ["pkg-config", "--cflags", "--libs", *["--static"] * static, "ranktap"]
+    flags = work.run(command, env={"PKG_CONFIG_PATH": PREFIX / "lib/pkgconfig"}).stdout
+    flags = flags.replace("-lranktap", "-l:libranktap.a") if static else flags
+    work.run([MPICC, SOURCE / "test/mpi/endings.c", "-o", "app", *shlex.split(flags)])
+    assert ("libranktap" in output_of("readelf", "-d", work / "app")) != static
+    assert_profiles(work, "./app", "clean", sends=10)
+
+
+@pytest.mark.skipif(OPEN_MPI, reason="Debian has no static Open MPI")
+def test_a_static_mpi(work):
+    needs = work.run(["pkg-config", "--static", "--libs", "mpich"], status=None).stdout
+    flags = [flag for flag in shlex.split(output_of(MPICC, "-show")) if flag[:2] in ("-I", "-L")]
+    mpi = [*flags, "-l:libmpich.a", *shlex.split(needs.replace("-lmpich", ""))]
+    if work.run(["cc", SOURCE / C, *mpi], status=None).status:
+        pytest.skip("libmpich.a does not link here")
+    work.run(["cc", SOURCE / C, "-o", "app", *STATIC, *mpi])
+    assert_profiles(work, "./app", "wildcard")
+
+
+def test_a_bypass_by_link_order_is_reported(work, build):
+    mpi = [flag for flag in shlex.split(output_of(MPICC, "-show")) if flag[:2] in ("-l", "-L")]
+    program = build(C, ("-Wl,--no-as-needed", *mpi, *LINK))
+    (message,) = work.mpirun(2, program, "wildcard").messages
+    assert "did not pass through ranktap" in message and "-lranktap before" in message
+    assert_profiles(work, RANKTAP, "run", program, "wildcard")
+
+
+@pytest.mark.parametrize("link", [tuple(LINK), STATIC], ids=["shared", "static"])
+def test_run_on_a_program_that_is_already_linked(work, build, link):
+    assert_profiles(work, RANKTAP, "run", build(C, link), "wildcard")
+
+
+@pytest.mark.parametrize("way", ["LD_PRELOAD", "run"])
+def test_another_tool_behind_us_still_sees_calls(work, build, way):
+    tool = build("test/mpi/other_tool.c", ("-shared", "-fPIC"))
+    command = [RANKTAP, "run"] if way == "run" else []
+    preload = tool if way == "run" else f"{LIBRARY}:{tool}"
+    result = assert_profiles(
+        work, "env", f"LD_PRELOAD={preload}", *command, build(C, ()), "wildcard"
+    )
+    assert "tool saw 1\n" in result.stdout
+
+
+@pytest.mark.skipif(OPEN_MPI or not shutil.which("NPmpich2"), reason="needs netpipe-mpich2")
+def test_run_netpipe(work):
+    sizes = ["-l", 64, "-u", 256, "-p", 0, "-n", 20]
+    assert work.mpirun(2, RANKTAP, "run", "--", "NPmpich2", *sizes, config=None).messages == []
+    run = work.report()
+    traffic, calls = run["p2p"], mpi_calls(run)
+    assert traffic["messages_sent"] == calls["MPI_Send"] == calls["MPI_Recv"]
+    assert traffic["bytes_sent"] == traffic["bytes_received"]
+    # Each size that it lists goes both ways, 20 times in each of 3 trials.
+    listed = [int(line.split()[0]) for line in (work / "np.out").read_text().splitlines()]
+    assert 0 <= traffic["bytes_sent"] - sum(listed) * 2 * 20 * 3 < 0.5 * traffic["bytes_sent"]
+    assert {(cell["from"], cell["to"]) for cell in run["matrix"]} == {(0, 1), (1, 0)}
+
+
+def test_run_takes_its_config_from_the_option_then_the_environment(work):
+    show = ["sh", "-c", 'echo "${RANKTAP_CONFIG:-$CALI_CONFIG}"; exit 5']
+    for option, variable, used in (([], None, FULL), ([], "a", "a"), (["-c", "b"], "a", "b")):
+        assert work.ranktap("run", *option, *show, config=variable, status=5).stdout == used + "\n"
+    assert "cannot run" in work.ranktap("run", "./absent", status=1).stderr
+    work.ranktap("run", status=2)
+
+
+@pytest.fixture
+def foreign(build):
+    if not shutil.which(f"mpicc.{OTHER_MPI}"):
+        pytest.skip("needs a second MPI")
+    return build(C, (), f"mpicc.{OTHER_MPI}")
+
+
+def test_run_refuses_a_program_of_another_mpi(work, foreign):
+    (message,) = work.ranktap("run", foreign, "wildcard", status=1).messages
+    assert "MPICH" in message and "Open MPI" in message and "MPICC" in message
+
+
+def test_a_foreign_mpi_passes_through_unharmed(work, foreign):
+    command = [f"mpiexec.{OTHER_MPI}", "-n", 2, foreign, "wildcard"]
+    result = work.run(command, FULL, env={"LD_PRELOAD": LIBRARY})
+    (message,) = result.messages
+    assert result.stdout == "done\n" and "MPI is not profiled" in message
+    assert (names(work.folder), names(work.journals)) == ([], [])
+
+
+def test_run_around_the_launcher(work, build):
+    assert work.ranktap("run", MPIEXEC, "-n", 2, build(C, ()), "wildcard").messages == []
+    assert work.report()["ranks"] == 2
+
+
+def test_every_function_is_wrapped_or_listed(build):
+    libraries = re.findall(r"=> (\S*libmpi(?:ch)?\.so\S*)", output_of("ldd", build(C, ())))
+    theirs = {name[5:] for name in defined(libraries[0], "-D") if name.startswith("PMPI_")}
+    ours = {name[4:] for name in defined(LIBRARY, "-D") if name.startswith("MPI_")}
+    rules = [line.split("|") for line in (SOURCE / "lib/mpi/rules.txt").read_text().splitlines()]
+    listed = " ".join(rule[0] for rule in rules if rule[-1].strip() == "unwrapped").split()
+    unwrapped = {name for pattern in listed for name in fnmatch.filter(theirs, pattern)}
+    assert len(theirs) > 400 and theirs - unwrapped - ours == set()
+
+
+def test_exports_and_needs():
+    for symbols in (defined(LIBRARY, "-D"), defined(ARCHIVE)):
+        assert "MPI_Send" in symbols
+        assert {name for name in symbols if not re.match("MPI_|cali_|ranktap_", name)} == set()
+    needed = re.findall(r"NEEDED.*\[(.*?)\.so", output_of("readelf", "-d", LIBRARY))
+    assert {name for name in needed if not name.startswith("ld-")} <= {"libc", "libm"}

@@ -1,0 +1,171 @@
+"""MPI_Init: mistakes in the config, ranks that differ, and ranks that work alone."""
+
+import os
+import selectors
+import time
+
+import pytest
+from endings import ENDINGS, assert_has_the_work, names, runs, states, wait_for_death
+from harness import FULL, MPI_VERSION, MPIEXEC, RANKTAP, mpi_calls
+
+ALONE = FULL + ",aggregate_across_ranks=false"
+TYPO = "spot(output=run.cali,profile.mpi,comm.stats,mpi.inclde=x)"
+BROKEN = "spot(output=run.cali,profile.mpi"
+STRICT = {"RANKTAP_STRICT": "1"}
+
+
+def each_with(configs, *command):
+    """One rank for each config; None leaves the library out."""
+    words = []
+    for config in configs:
+        profiler = [] if config is None else [RANKTAP, "run", "-c", config, "--"]
+        words += [":", "-n", 1, *profiler, *command]
+    return [MPIEXEC, *words[1:]]
+
+
+@pytest.fixture
+def program(build):
+    return build(ENDINGS)
+
+
+@pytest.fixture
+def plain(build):
+    return build("test/mpi/partial.c", ())
+
+
+def assert_no_files(work):
+    assert (names(work.folder), names(work.journals)) == ([], [])
+
+
+@pytest.mark.parametrize("config", [None, ""])
+def test_no_config_means_no_trace(work, program, config):
+    result = work.mpirun(2, program, "clean", config=config)
+    assert (result.stdout, result.messages) == ("", [])
+    assert_no_files(work)
+
+
+def test_an_unknown_option_costs_only_itself(work, program):
+    (message,) = work.mpirun(3, program, "clean", config=TYPO).messages
+    assert f"position {TYPO.index('mpi.inclde') + 1}" in message and "mpi.include" in message
+    run = work.report()
+    assert_has_the_work(run)
+    assert run["warnings"] == [message.removeprefix("ranktap: ")]
+
+
+def test_a_syntax_error_gives_an_unprofiled_run(work, plain):
+    result = work.run(each_with([BROKEN] * 3, plain, "wildcard"))
+    (message,) = result.messages
+    assert "position" in message and "not profiled" in message
+    assert result.stdout == "done\n"
+    assert_no_files(work)
+
+
+@pytest.mark.parametrize(
+    ("configs", "reason"),
+    [
+        ([TYPO], "mpi.inclde"),
+        ([TYPO] * 2, "mpi.inclde"),
+        ([BROKEN] * 2, "position"),
+        ([TYPO + ",aggregate_across_ranks=false"] * 2, "mpi.inclde"),
+        (["spot(output=/dev/null/run.cali)"] * 2, "cannot write"),
+        ([ALONE, TYPO + ",aggregate_across_ranks=false"], "mpi.inclde"),
+    ],
+)
+def test_strict_stops_the_job_and_says_why(work, plain, configs, reason):
+    result = work.run(each_with(configs, plain, "wildcard"), env=STRICT, status=1)
+    why, stop = result.messages
+    assert reason in why and "RANKTAP_STRICT" in stop
+    assert result.stdout == ""
+    if ALONE not in configs:
+        assert names(work.folder) == []
+    if "aggregate" not in configs[-1]:
+        assert_no_files(work)
+
+
+def test_strict_names_a_fault_that_one_rank_has(work, program):
+    bad = ["env", "RANKTAP_JOURNAL_DIR=/dev/null/journals"]
+    command = [MPIEXEC, "-n", 1, program, "clean", ":", "-n", 2, *bad, program, "clean"]
+    why, _ = work.run(command, FULL, env=STRICT, status=1).messages
+    assert "/dev/null/journals" in why
+    assert_no_files(work)
+
+
+def test_strict_lets_a_good_config_run(work, program):
+    assert work.mpirun(2, program, "clean", env=STRICT).messages == []
+    assert work.report()["complete"]
+
+
+@pytest.mark.parametrize("other", ["runtime-report,spot(output=other.cali)", BROKEN])
+def test_ranks_take_the_config_of_rank_0(work, program, other):
+    (message,) = work.run(each_with([FULL, other], program, "clean")).messages
+    assert "differed from rank 0's" in message
+    assert_has_the_work(work.report())
+    assert (names(work.folder), names(work.journals)) == (["run.cali"], [])
+
+
+def test_a_broken_config_on_rank_0_stops_profiling_on_all(work, program):
+    (message,) = work.run(each_with([BROKEN, FULL], program, "clean")).messages
+    assert "not profiled" in message
+    assert_no_files(work)
+
+
+def test_absent_ranks_are_named_and_the_program_is_undisturbed(work, plain):
+    """All the jobs at once, since each has to wait for the 20 s message."""
+    mixes = [([None, FULL], "wildcard"), (["", FULL], "collectives"), ([FULL, None], "collectives")]
+    jobs = [work.start(["nice", *each_with(configs, plain, case)]) for configs, case in mixes]
+    for job in jobs:
+        said, deadline = b"", time.monotonic() + 120
+        with selectors.DefaultSelector() as selector:
+            selector.register(job.stderr, selectors.EVENT_READ)
+            while b"aggregate_across_ranks=false" not in said:
+                assert job.poll() is None and selector.select(deadline - time.monotonic()), said
+                said += os.read(job.stderr.fileno(), 4096)
+        assert b"lack the library or the config" in said
+    work.stop_all()
+    for job in jobs:
+        assert "disturbed" not in job.stdout.read()
+
+
+def test_ranks_that_work_alone_need_not_all_have_ranktap(work, plain):
+    result = work.run(each_with([None, ALONE, ""], plain, "wildcard"))
+    assert (result.stdout, result.messages) == ("done\n", [])
+    run = work.report()
+    assert run["missing_ranks"] == [0, 2] and mpi_calls(run)["MPI_Send"] == 1
+
+
+NAMINGS = pytest.mark.parametrize(
+    ("output", "part"), [("run.cali", "run.rank-{}.cali"), ("r%mpi.rank%.cali", "r{}.cali")]
+)
+
+
+@NAMINGS
+def test_one_file_each_merges_into_one_run(work, program, output, part):
+    config = ALONE.replace("run.cali", output)
+    assert work.mpirun(3, program, "clean", config=config).messages == []
+    files = [part.format(rank) for rank in range(3)]
+    assert (names(work.folder), names(work.journals)) == (files, [])
+    for given in (files, ["."], [output.replace("%mpi.rank%", "")]):
+        (run,) = runs(work, *given)
+        assert_has_the_work(run)
+        assert run["complete"] and run["ranks"] == 3
+
+
+@NAMINGS
+def test_earlier_files_of_ranks_never_pass_for_a_dead_run(work, program, output, part):
+    config = ALONE.replace("run.cali", output)
+    work.mpirun(2, program, "clean", config=config)
+    work.mpirun(2, program, "one_aborts", config=config, status=7)
+    wait_for_death(work)
+    for given in ([part.format(0), part.format(1)], ["."]):
+        (run,) = runs(work, *given)
+        assert_has_the_work(run)
+        assert not run["complete"] and states(run)[1] == "aborted"
+
+
+@pytest.mark.skipif(MPI_VERSION < 4, reason="needs MPI 4")
+def test_sessions_leave_one_run_and_no_journal(work, build):
+    for _ in range(2):
+        assert work.mpirun(2, build("test/mpi/exact/hard_cases.c"), "session").messages == []
+    (run,) = runs(work, ".")
+    assert run["complete"] and run["p2p"]["bytes_received"] == 400
+    assert names(work.journals) == [] and not (work / "run.cali.journals").exists()
