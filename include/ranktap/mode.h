@@ -136,6 +136,8 @@ struct ranktap_host {
     /* For hooks with a scope. Adds a value to the thread's innermost frame. No lock, and no
      * allocation after the first time. */
     void (*add)(const struct ranktap_scope *scope, uint32_t metric, int peer, uint64_t value);
+    /* The same, to the region around the MPI call that the thread is in. */
+    void (*add_to_region)(const struct ranktap_scope *scope, uint32_t metric, uint64_t value);
     /* For thread_start, enter and leave. Switches the message hook off or on for this thread; MPI
      * calls are quicker while no mode listens. */
     void (*listen)(struct ranktap_scope *scope, bool wanted);

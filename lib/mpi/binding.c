@@ -20,6 +20,8 @@ static const unsigned char kinds[FUNCTION_COUNT] = {MPI_FUNCTIONS(KIND)};
 _Static_assert((int)FUNCTION_COUNT <= (int)THREAD_FUNCTION_LIMIT,
                "a thread has room for every function");
 
+/* Once on, these stay on: requests must be followed while a channel is stopped too. */
+bool call_counts_traffic;
 static bool wanted[FUNCTION_COUNT];
 
 static int lacks_function(void) {
@@ -38,9 +40,12 @@ static any_function target_of(enum library_state state, int function) {
 
     if (!library_next[function])
         return (any_function)lacks_function;
-    return state == LIBRARY_READY && (wanted[function] || kinds[function] == LIFECYCLE)
-               ? entry_wrappers[function]
-               : library_next[function];
+    enum wrapper_kind kind = kinds[function];
+    if (state != LIBRARY_READY || !(wanted[function] || kind == LIFECYCLE))
+        return library_next[function];
+    bool only_timed =
+        kind == TIMED || kind == TRIVIAL || (kind != LIFECYCLE && !call_counts_traffic);
+    return only_timed ? entry_timers[function] : entry_wrappers[function];
 }
 
 static void fill_targets(enum library_state state) {
@@ -113,7 +118,7 @@ void job_notice_channel(const struct ranktap_channel *opened) {
     enum library_state state = library_find(false);
     if (state == LIBRARY_READY && !opened->automatic)
         startup_join_late();
-    SHARED_STORE(runtime.counts_traffic, runtime.counts_traffic || opened->wants_messages);
+    SHARED_STORE(call_counts_traffic, call_counts_traffic || opened->wants_messages);
     fill_targets(state);
     if (state == LIBRARY_FOREIGN)
         warn_of_foreign_mpi();

@@ -5,6 +5,8 @@
 #include "mpi/timer.h"
 #include "runtime/traffic.h"
 
+extern INTERNAL bool call_counts_traffic;
+
 /* Keep its address within inline functions, so that it stays in registers. */
 struct call {
     struct ranktap_thread *thread;
@@ -19,19 +21,18 @@ struct journal_node *call_begin_slowly(enum mpi_function function, const void *c
 HOT_INLINE struct call call_begin(enum mpi_function function, const void *caller,
                                   const void *stack) {
     struct ranktap_thread *thread = thread_locals.thread;
-    if (LIKELY(timer_is_ready(thread->mpi_epoch, function)))
-        return (struct call){thread, timer_start(function, stack),
-                             SHARED_LOAD(runtime.counts_traffic), 0};
+    if (LIKELY(SHARED_LOAD(call_counts_traffic)) && LIKELY(timer_is_ready(function)))
+        return (struct call){thread, timer_start(function, stack), true, 0};
     struct journal_node *node = call_begin_slowly(function, caller, stack);
-    return (struct call){thread_locals.thread, node, node && SHARED_LOAD(runtime.counts_traffic),
-                         0};
+    return (struct call){thread_locals.thread, node, node && SHARED_LOAD(call_counts_traffic), 0};
 }
 
 #define CALL_BEGIN(name) \
     call_begin(FUNCTION_##name, __builtin_return_address(0), __builtin_dwarf_cfa())
 
 HOT_INLINE bool call_can_end_quickly(const struct call *call) {
-    return call->thread->tree.current == call->node && call->thread->mpi_epoch != THREAD_NEVER_FAST;
+    return LIKELY(call->thread->tree.current == call->node) &&
+           LIKELY(call->thread->mpi_epoch != THREAD_NEVER_FAST);
 }
 
 HOT_INLINE void call_end(const struct call *call) {
@@ -58,7 +59,7 @@ HOT_INLINE void call_end_waiting(const struct call *call) {
 }
 
 HOT_INLINE void call_report(struct call *call, enum ranktap_message_kind kind, int peer,
-                            uint64_t bytes_out, uint64_t bytes_in, uint64_t pending_ticks) {
+                            uint64_t bytes_out, uint64_t bytes_in, const uint64_t *posted_ticks) {
     static const enum traffic_metric outgoing[] = {[RANKTAP_SENT] = TRAFFIC_SENT,
                                                    [RANKTAP_COLLECTIVE] = TRAFFIC_COLLECTIVE_OUT,
                                                    [RANKTAP_ONE_SIDED] = TRAFFIC_ONE_SIDED_OUT,
@@ -68,8 +69,7 @@ HOT_INLINE void call_report(struct call *call, enum ranktap_message_kind kind, i
                                                    [RANKTAP_ONE_SIDED] = TRAFFIC_ONE_SIDED_IN,
                                                    [RANKTAP_FILE_IO] = TRAFFIC_READ};
     struct ranktap_thread *thread = call->thread;
-    if (UNLIKELY(!thread->tree.current)) /* A callback forked, and this is the child. */
-        return;
+
     uint32_t node = tree_offset(&thread->tree, call->node);
     call->bytes += bytes_out + bytes_in;
     /* Collective and one-sided operations are counted on the outgoing side, even with no bytes. */
@@ -77,11 +77,12 @@ HOT_INLINE void call_report(struct call *call, enum ranktap_message_kind kind, i
         traffic_add(thread, node, outgoing[kind], peer, bytes_out);
     if (kind == RANKTAP_RECEIVED || bytes_in)
         traffic_add(thread, node, incoming[kind], peer, bytes_in);
-    if (pending_ticks) /* On the region, as in Caliper. */
-        traffic_add(thread, call->node->record.parent, TRAFFIC_PENDING, peer, pending_ticks);
-    if (UNLIKELY(thread->listeners.count))
-        thread_report_message(
-            thread, &(struct ranktap_message){kind, peer, bytes_out, bytes_in, pending_ticks});
+    if (UNLIKELY(thread->listeners.count)) {
+        uint64_t now = call->node->entered_ticks,
+                 pending = posted_ticks && *posted_ticks < now ? now - *posted_ticks : 0;
+        thread_report_message(thread,
+                              &(struct ranktap_message){kind, peer, bytes_out, bytes_in, pending});
+    }
 }
 
 /* For troubles inside a wrapper. Each text is noted once. */

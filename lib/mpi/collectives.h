@@ -54,7 +54,7 @@ struct moved moved_neighbor_alltoall(const struct blocks *out, const struct bloc
                                      MPI_Comm comm);
 
 HOT_INLINE void collective_now(struct call *call, struct moved moved) {
-    call_report(call, RANKTAP_COLLECTIVE, RANKTAP_NO_PEER, moved.out, moved.in, 0);
+    call_report(call, RANKTAP_COLLECTIVE, RANKTAP_NO_PEER, moved.out, moved.in, NULL);
 }
 
 static inline void collective_init(struct moved moved, MPI_Request request) {

@@ -5,56 +5,43 @@
 
 #include <stdlib.h>
 
-enum { ON_STACK = 64 };
+/* GCC takes MPICH's MPI_STATUSES_IGNORE for an array of no statuses. */
+#if !defined(__clang__)
+#pragma GCC diagnostic ignored "-Wstringop-overflow"
+#endif
 
-/* The tracked entries of one call's requests, by position. */
+enum { ON_STACK = 64, NOT_DONE = -1 };
+
+/* Those of a call's requests that are tracked. */
 struct claims {
-    int count; /* 0 if none of them is tracked. */
+    struct tracked *first; /* In the order of the requests. */
     const MPI_Request *requests;
-    struct tracked **entries;
-    MPI_Status *statuses; /* Room for those that the program ignores. */
-    struct tracked *few_entries[ON_STACK];
-    MPI_Status few_statuses[ON_STACK];
 };
 
-OUT_OF_LINE static bool allocate(struct claims *claims, int count) {
-    int saved_errno = errno;
-    claims->entries = malloc((size_t)count * (sizeof(struct tracked *) + sizeof(MPI_Status)));
-    claims->statuses = claims->entries ? (MPI_Status *)(claims->entries + count) : NULL;
-    if (!claims->entries)
-        call_warn("memory ran out, so some messages are not counted");
-    errno = saved_errno;
-    return claims->entries != NULL;
-}
-
-HOT_INLINE void claim(struct claims *claims, struct call *call, int count,
-                      const MPI_Request *requests) {
-    claims->count = 0;
-    claims->requests = requests;
-    claims->entries = claims->few_entries;
-    claims->statuses = claims->few_statuses;
-    if (!call->counts || !requests || (UNLIKELY(count > ON_STACK) && !allocate(claims, count)))
-        return;
+HOT_INLINE struct claims claim(const struct call *call, int count, const MPI_Request *requests) {
+    struct claims claims = {NULL, requests};
+    if (UNLIKELY(!call->counts || !requests))
+        return claims;
     tracked_lock();
-    for (int i = 0; i < count; i++) {
-        struct tracked *entry = claims->entries[i] = tracked_find(REQUEST_KEY(requests[i]));
+    for (int i = count; i-- > 0;) {
+        struct tracked *entry = tracked_find(REQUEST_KEY(requests[i]));
         if (entry) {
             entry->claimed = true;
-            claims->count = count;
+            entry->index = i;
+            entry->next_claimed = claims.first;
+            claims.first = entry;
         }
     }
     tracked_unlock();
-}
-
-/* MPI_STATUS_IGNORE and MPI_STATUSES_IGNORE may differ, so the caller says which is meant. */
-HOT_INLINE MPI_Status *filled(struct claims *claims, MPI_Status *given, const MPI_Status *ignore) {
-    return claims->count && given == ignore ? claims->statuses : given;
+    return claims;
 }
 
 /* Returns the call's bytes, with this request's. */
-OUT_OF_LINE static uint64_t complete_other(struct call call, const struct tracked *entry,
-                                           const MPI_Status *status) {
-    if (entry->kind == TRACKED_EXCHANGE)
+OUT_OF_LINE static uint64_t count_other(struct call call, const struct tracked *entry,
+                                        const MPI_Status *status) {
+    if (entry->kind == TRACKED_RECEIVE)
+        p2p_complete_receive(&call, entry, status, p2p_wildcard_peer(entry, status));
+    else if (entry->kind == TRACKED_EXCHANGE)
         p2p_complete_exchange(&call, entry, status);
     else if (entry->kind == TRACKED_READ || entry->kind == TRACKED_WRITE)
         file_io_complete(&call, entry->kind, entry->bytes_in, status);
@@ -64,42 +51,29 @@ OUT_OF_LINE static uint64_t complete_other(struct call call, const struct tracke
 }
 
 /* `status` is NULL if the request failed. */
-HOT_INLINE void complete(struct call *call, struct claims *claims, int index,
-                         const MPI_Status *status) {
-    struct tracked *entry = index >= 0 && index < claims->count ? claims->entries[index] : NULL;
-    if (!entry || !entry->active)
+HOT_INLINE void complete(struct call *call, struct tracked *entry, const MPI_Status *status) {
+    if (UNLIKELY(!entry->active))
         return;
     entry->active = false;
-    if (LIKELY(status && entry->kind == TRACKED_RECEIVE))
-        p2p_complete_receive(call, entry, status);
+    if (LIKELY(status && entry->kind == TRACKED_RECEIVE && !entry->wildcard))
+        p2p_complete_receive(call, entry, status, entry->peer);
     else if (status)
-        call->bytes = complete_other(*call, entry, status);
+        call->bytes = count_other(*call, entry, status);
 }
 
-/* MPI sets the requests that are gone to MPI_REQUEST_NULL, whether they succeeded or not. */
-HOT_INLINE void release(struct claims *claims) {
-    if (claims->count)
-        tracked_lock();
-    for (int i = 0; i < claims->count; i++) {
-        struct tracked *entry = claims->entries[i];
-        if (!entry)
-            continue;
-        entry->claimed = false;
-        if (claims->requests[i] != MPI_REQUEST_NULL)
-            continue;
-        MPI_Group group = entry->group;
-        bool has_group = entry->has_group;
+/* Gives up the first claim. MPI sets the requests that are gone to MPI_REQUEST_NULL, whether they
+ * succeeded or not. */
+HOT_INLINE void release_first(struct claims *claims) {
+    struct tracked *entry = claims->first;
+    bool gone = claims->requests[entry->index] == MPI_REQUEST_NULL;
+    claims->first = entry->next_claimed;
+    if (UNLIKELY(entry->has_group) && gone)
+        PMPI(Group_free)(&entry->group);
+    tracked_lock();
+    entry->claimed = false;
+    if (LIKELY(gone))
         tracked_remove(entry);
-        if (UNLIKELY(has_group)) { /* Not under our lock: MPI may hold its own and call back. */
-            tracked_unlock();
-            PMPI(Group_free)(&group);
-            tracked_lock();
-        }
-    }
-    if (claims->count)
-        tracked_unlock();
-    if (UNLIKELY(claims->entries != claims->few_entries))
-        free(claims->entries);
+    tracked_unlock();
 }
 
 static bool has_class(int code, int wanted) {
@@ -107,189 +81,235 @@ static bool has_class(int code, int wanted) {
     return PMPI(Error_class)(code, &found) == MPI_SUCCESS && found == wanted;
 }
 
-/* `indices` is NULL where the statuses line up with the requests. */
-OUT_OF_LINE static void complete_with_errors(struct call call, struct claims *claims, int count,
-                                             const int *indices, const MPI_Status *statuses) {
-    for (int i = 0; i < count; i++) {
-        int code = statuses[i].MPI_ERROR;
-        if (code != MPI_ERR_PENDING)
-            complete(&call, claims, indices ? indices[i] : i,
-                     code == MPI_SUCCESS ? &statuses[i] : NULL);
-    }
-}
-
-HOT_INLINE void end(const struct call *call, bool blocks) {
+HOT_INLINE int end(const struct call *call, bool blocks, int result) {
     if (blocks)
         call_end_waiting(call);
     else
         call_end(call);
+    return result;
 }
 
+/* MPI_STATUS_IGNORE and MPI_STATUSES_IGNORE may differ, so each has its function. */
+HOT_INLINE MPI_Status *one_status(const struct claims *claims, MPI_Status *given, MPI_Status *own) {
+    return claims->first && given == MPI_STATUS_IGNORE ? own : given;
+}
+
+/* A call that completes at most one request. `flag` and `index` are its outputs, if it has them. */
 HOT_INLINE int end_one(struct call *call, bool blocks, struct claims *claims, int result,
                        const int *flag, const int *index, const MPI_Status *status) {
     /* After an error the outputs may be unset, unless the error is the request's own. */
-    if (claims->count && (result == MPI_SUCCESS || has_class(result, MPI_ERR_TRUNCATE)) &&
-        (!flag || *flag))
-        complete(call, claims, index ? *index : 0, result == MPI_SUCCESS ? status : NULL);
-    release(claims);
-    end(call, blocks);
-    return result;
+    bool done = claims->first &&
+                (LIKELY(result == MPI_SUCCESS) || has_class(result, MPI_ERR_TRUNCATE)) &&
+                (!flag || *flag);
+    for (; claims->first; release_first(claims)) {
+        if (done && (!index || *index == claims->first->index))
+            complete(call, claims->first, result == MPI_SUCCESS ? status : NULL);
+    }
+    return end(call, blocks, result);
+}
+
+struct statuses {
+    MPI_Status *given_to_mpi, *allocated;
+};
+
+OUT_OF_LINE static MPI_Status *allocate_statuses(int count) {
+    int saved_errno = errno;
+    MPI_Status *statuses = malloc((size_t)count * sizeof *statuses);
+    if (!statuses)
+        call_warn("memory ran out, so some messages are not counted");
+    errno = saved_errno;
+    return statuses;
+}
+
+HOT_INLINE struct statuses many_statuses(const struct claims *claims, int count, MPI_Status *given,
+                                         MPI_Status *own) {
+    if (!claims->first || given != MPI_STATUSES_IGNORE)
+        return (struct statuses){given, NULL};
+    if (LIKELY(count <= ON_STACK))
+        return (struct statuses){own, NULL};
+    MPI_Status *allocated = allocate_statuses(count);
+    return (struct statuses){allocated ? allocated : given, allocated};
+}
+
+/* Where the status of a request lies among those that Waitsome or Testsome packed. MPIs list the
+ * indices in rising order, so the search starts where the last one ended. */
+static int place_among(int index, const int *indices, int count, int *start) {
+    for (int tried = 0; tried < count; tried++) {
+        int place = (*start + tried) % count;
+        if (indices[place] == index) {
+            *start = place + 1;
+            return place;
+        }
+    }
+    return NOT_DONE;
+}
+
+/* The general case of a call that can complete many. `completed` is NULL for Waitall and Testall.
+ */
+OUT_OF_LINE static uint64_t complete_many(struct call call, struct claims claims, int result,
+                                          const int *flag, const int *completed, const int *indices,
+                                          const MPI_Status *statuses) {
+    bool mixed = result != MPI_SUCCESS && has_class(result, MPI_ERR_IN_STATUS);
+    bool known =
+        statuses != MPI_STATUSES_IGNORE && (mixed || (result == MPI_SUCCESS && (!flag || *flag)));
+    for (int start = 0; claims.first; release_first(&claims)) {
+        struct tracked *entry = claims.first;
+        /* A plain request that is still there has not completed, which spares most searches. */
+        bool pending = !entry->persistent && claims.requests[entry->index] != MPI_REQUEST_NULL;
+        int place = !known || pending ? NOT_DONE
+                    : completed       ? place_among(entry->index, indices, *completed, &start)
+                                      : entry->index;
+        int code = place == NOT_DONE ? MPI_ERR_PENDING
+                   : mixed           ? statuses[place].MPI_ERROR
+                                     : MPI_SUCCESS;
+        if (code != MPI_ERR_PENDING)
+            complete(&call, entry, code == MPI_SUCCESS ? &statuses[place] : NULL);
+    }
+    return call.bytes;
 }
 
 HOT_INLINE int end_many(struct call *call, bool blocks, struct claims *claims, int result,
                         const int *flag, const int *completed, const int *indices,
-                        const MPI_Status *statuses) {
-    if (claims->count && LIKELY(result == MPI_SUCCESS)) {
-        int count = completed ? *completed : !flag || *flag ? claims->count : 0;
-        for (int i = 0; i < count; i++)
-            complete(call, claims, indices ? indices[i] : i, &statuses[i]);
-    } else if (claims->count && has_class(result, MPI_ERR_IN_STATUS)) {
-        complete_with_errors(*call, claims, completed ? *completed : claims->count, indices,
-                             statuses);
+                        struct statuses statuses) {
+    if (!flag && !completed &&
+        LIKELY(result == MPI_SUCCESS && statuses.given_to_mpi != MPI_STATUSES_IGNORE)) {
+        for (; claims->first; release_first(claims))
+            complete(call, claims->first, &statuses.given_to_mpi[claims->first->index]);
+    } else if (claims->first) {
+        call->bytes =
+            complete_many(*call, *claims, result, flag, completed, indices, statuses.given_to_mpi);
     }
-    release(claims);
-    end(call, blocks);
-    return result;
+    if (UNLIKELY(statuses.allocated))
+        free(statuses.allocated);
+    return end(call, blocks, result);
 }
 
 int wrap_Wait(MPI_Request *request, MPI_Status *status) {
     struct call call = CALL_BEGIN(Wait);
-    struct claims claims;
-    claim(&claims, &call, 1, request);
-    status = filled(&claims, status, MPI_STATUS_IGNORE);
+    struct claims claims = claim(&call, 1, request);
+    MPI_Status own;
+    status = one_status(&claims, status, &own);
     return end_one(&call, true, &claims, NEXT(Wait)(request, status), NULL, NULL, status);
 }
 
 int wrap_Test(MPI_Request *request, int *flag, MPI_Status *status) {
     struct call call = CALL_BEGIN(Test);
-    struct claims claims;
-    claim(&claims, &call, 1, request);
-    status = filled(&claims, status, MPI_STATUS_IGNORE);
+    struct claims claims = claim(&call, 1, request);
+    MPI_Status own;
+    status = one_status(&claims, status, &own);
     return end_one(&call, false, &claims, NEXT(Test)(request, flag, status), flag, NULL, status);
 }
 
 int wrap_Waitany(int count, MPI_Request requests[], int *index, MPI_Status *status) {
     struct call call = CALL_BEGIN(Waitany);
-    struct claims claims;
-    claim(&claims, &call, count, requests);
-    status = filled(&claims, status, MPI_STATUS_IGNORE);
+    struct claims claims = claim(&call, count, requests);
+    MPI_Status own;
+    status = one_status(&claims, status, &own);
     return end_one(&call, true, &claims, NEXT(Waitany)(count, requests, index, status), NULL, index,
                    status);
 }
 
 int wrap_Testany(int count, MPI_Request requests[], int *index, int *flag, MPI_Status *status) {
     struct call call = CALL_BEGIN(Testany);
-    struct claims claims;
-    claim(&claims, &call, count, requests);
-    status = filled(&claims, status, MPI_STATUS_IGNORE);
+    struct claims claims = claim(&call, count, requests);
+    MPI_Status own;
+    status = one_status(&claims, status, &own);
     return end_one(&call, false, &claims, NEXT(Testany)(count, requests, index, flag, status), flag,
                    index, status);
 }
 
-int wrap_Waitall(int count, MPI_Request requests[], MPI_Status *statuses) {
+int wrap_Waitall(int count, MPI_Request requests[], MPI_Status *given) {
     struct call call = CALL_BEGIN(Waitall);
-    struct claims claims;
-    claim(&claims, &call, count, requests);
-    statuses = filled(&claims, statuses, MPI_STATUSES_IGNORE);
-    return end_many(&call, true, &claims, NEXT(Waitall)(count, requests, statuses), NULL, NULL,
-                    NULL, statuses);
+    struct claims claims = claim(&call, count, requests);
+    MPI_Status own[ON_STACK];
+    struct statuses statuses = many_statuses(&claims, count, given, own);
+    int result = NEXT(Waitall)(count, requests, statuses.given_to_mpi);
+    return end_many(&call, true, &claims, result, NULL, NULL, NULL, statuses);
 }
 
-int wrap_Testall(int count, MPI_Request requests[], int *flag, MPI_Status *statuses) {
+int wrap_Testall(int count, MPI_Request requests[], int *flag, MPI_Status *given) {
     struct call call = CALL_BEGIN(Testall);
-    struct claims claims;
-    claim(&claims, &call, count, requests);
-    statuses = filled(&claims, statuses, MPI_STATUSES_IGNORE);
-    return end_many(&call, false, &claims, NEXT(Testall)(count, requests, flag, statuses), flag,
-                    NULL, NULL, statuses);
+    struct claims claims = claim(&call, count, requests);
+    MPI_Status own[ON_STACK];
+    struct statuses statuses = many_statuses(&claims, count, given, own);
+    int result = NEXT(Testall)(count, requests, flag, statuses.given_to_mpi);
+    return end_many(&call, false, &claims, result, flag, NULL, NULL, statuses);
 }
 
 int wrap_Waitsome(int count, MPI_Request requests[], int *completed, int indices[],
-                  MPI_Status *statuses) {
+                  MPI_Status *given) {
     struct call call = CALL_BEGIN(Waitsome);
-    struct claims claims;
-    claim(&claims, &call, count, requests);
-    statuses = filled(&claims, statuses, MPI_STATUSES_IGNORE);
-    return end_many(&call, true, &claims,
-                    NEXT(Waitsome)(count, requests, completed, indices, statuses), NULL, completed,
-                    indices, statuses);
+    struct claims claims = claim(&call, count, requests);
+    MPI_Status own[ON_STACK];
+    struct statuses statuses = many_statuses(&claims, count, given, own);
+    int result = NEXT(Waitsome)(count, requests, completed, indices, statuses.given_to_mpi);
+    return end_many(&call, true, &claims, result, NULL, completed, indices, statuses);
 }
 
 int wrap_Testsome(int count, MPI_Request requests[], int *completed, int indices[],
-                  MPI_Status *statuses) {
+                  MPI_Status *given) {
     struct call call = CALL_BEGIN(Testsome);
-    struct claims claims;
-    claim(&claims, &call, count, requests);
-    statuses = filled(&claims, statuses, MPI_STATUSES_IGNORE);
-    return end_many(&call, false, &claims,
-                    NEXT(Testsome)(count, requests, completed, indices, statuses), NULL, completed,
-                    indices, statuses);
+    struct claims claims = claim(&call, count, requests);
+    MPI_Status own[ON_STACK];
+    struct statuses statuses = many_statuses(&claims, count, given, own);
+    int result = NEXT(Testsome)(count, requests, completed, indices, statuses.given_to_mpi);
+    return end_many(&call, false, &claims, result, NULL, completed, indices, statuses);
 }
 
 int wrap_Request_free(MPI_Request *request) {
     struct call call = CALL_BEGIN(Request_free);
-    struct claims claims;
-    claim(&claims, &call, 1, request);
-    const struct tracked *entry = claims.count ? claims.entries[0] : NULL;
+    struct claims claims = claim(&call, 1, request);
+    struct tracked *entry = claims.first;
     if (entry && entry->active &&
         (entry->kind == TRACKED_RECEIVE || entry->kind == TRACKED_EXCHANGE)) {
+        MPI_Status status;
         int done = 0;
-        if (PMPI(Request_get_status)(*request, &done, claims.statuses) == MPI_SUCCESS && done)
-            complete(&call, &claims, 0, claims.statuses);
+        if (PMPI(Request_get_status)(*request, &done, &status) == MPI_SUCCESS && done)
+            complete(&call, entry, &status);
         else
             call_warn("a receive was freed before it completed; MPI does not tell what it gets, so "
                       "that is not counted");
     }
     int result = NEXT(Request_free)(request);
-    release(&claims);
-    call_end(&call);
-    return result;
+    if (entry)
+        release_first(&claims);
+    return end(&call, false, result);
 }
 
-static void start(struct call *call, MPI_Request request) {
-    static bool warned;
-    tracked_lock();
-    struct tracked *entry = tracked_find(REQUEST_KEY(request));
-    tracked_unlock();
-    if (!entry) {
-        if (!__atomic_exchange_n(&warned, true, __ATOMIC_RELAXED))
-            call_warn("the bytes of persistent requests that were made before the config was "
-                      "added, or by an MPIX_ call, are not counted");
-        return;
-    }
+static void start(struct call *call, struct tracked *entry) {
     entry->active = true;
     entry->posted_ticks = call->node->entered_ticks;
     if (entry->kind == TRACKED_SEND)
-        call_report(call, RANKTAP_SENT, entry->peer, entry->bytes_out, 0, 0);
+        call_report(call, RANKTAP_SENT, entry->peer, entry->bytes_out, 0, NULL);
     else if (entry->kind == TRACKED_COLLECTIVE)
         collective_now(call, (struct moved){entry->bytes_out, entry->bytes_in});
 }
 
-/* Open MPI may give a request a new handle when it is started again. */
 static int end_start(struct call *call, struct claims *claims, int result, int count) {
-    tracked_lock();
-    for (int i = 0; i < claims->count; i++) {
-        if (claims->entries[i] && claims->requests[i] != MPI_REQUEST_NULL)
-            tracked_rename(claims->entries[i], REQUEST_KEY(claims->requests[i]));
+    static bool warned;
+    for (; claims->first; release_first(claims), count--) {
+        /* Open MPI may give a request a new handle when it is started again. */
+        uint64_t key = REQUEST_KEY(claims->requests[claims->first->index]);
+        if (claims->first->key != key)
+            tracked_rename(claims->first, key);
+        if (result == MPI_SUCCESS)
+            start(call, claims->first);
     }
-    tracked_unlock();
-    release(claims);
-    for (int i = 0; call->counts && result == MPI_SUCCESS && i < count; i++)
-        start(call, claims->requests[i]);
-    call_end(call);
-    return result;
+    if (call->counts && result == MPI_SUCCESS && count > 0 &&
+        !__atomic_exchange_n(&warned, true, __ATOMIC_RELAXED))
+        call_warn("the bytes of persistent requests that were made before the config was added, or "
+                  "by an MPIX_ call, are not counted");
+    return end(call, false, result);
 }
 
 int wrap_Start(MPI_Request *request) {
     struct call call = CALL_BEGIN(Start);
-    struct claims claims;
-    claim(&claims, &call, 1, request);
+    struct claims claims = claim(&call, 1, request);
     return end_start(&call, &claims, NEXT(Start)(request), 1);
 }
 
 int wrap_Startall(int count, MPI_Request requests[]) {
     struct call call = CALL_BEGIN(Startall);
-    struct claims claims;
-    claim(&claims, &call, count, requests);
+    struct claims claims = claim(&call, count, requests);
     return end_start(&call, &claims, NEXT(Startall)(count, requests), count);
 }

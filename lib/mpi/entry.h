@@ -1,9 +1,8 @@
-/* The exported MPI_* symbols. Each times the call itself if that is all there is to do (timer.h),
- * and otherwise jumps through a table: to MPI, or to our wrapper.
+/* The exported MPI_* symbols. Each is one jump through a table: to MPI, or to our wrapper.
  *
  * They take every argument as a machine word, so a program built for another MPI, whose handles
- * have another width, passes through unharmed. That must be a real jump: wrappers look at their
- * return address. */
+ * have another width, passes through unharmed. They must compile to real jumps: wrappers look at
+ * their return address. */
 #pragma once
 
 #include "base/compiler.h"
@@ -22,7 +21,9 @@ extern INTERNAL const char *const function_names[FUNCTION_COUNT];
 /* MPI's own functions, and those that the program's calls go on to: another tool's, if one was
  * loaded after us. */
 extern INTERNAL any_function library_own[FUNCTION_COUNT], library_next[FUNCTION_COUNT];
-extern INTERNAL const any_function entry_wrappers[FUNCTION_COUNT];
+/* The wrappers that can do everything, and the lean ones (timer.h) that jump to those whenever
+ * there is more to do than timing. */
+extern INTERNAL const any_function entry_wrappers[FUNCTION_COUNT], entry_timers[FUNCTION_COUNT];
 
 /* Fills the table, and returns the function's target. */
 any_function entry_first_call(enum mpi_function function);

@@ -140,16 +140,14 @@ function write_entry(name,    type, head, cast, tail, id) {
     tail = ")(" arguments[name] ");"
     id = "FUNCTION_" name
     print "EXPORT " type " MPI_" head ";"
-    print type " MPI_" head " {"
-    if (kind(name) != "LIFECYCLE") {
-        print "    if (LIKELY(timer_is_ready(thread_locals.thread->timer_epoch, " id "))) {"
-        print "        timer_start(" id ", __builtin_dwarf_cfa());"
-        print "        " type " result = " cast "library_next[" id "]" tail
-        print "        return timer_stop(" id ") ? result : timer_stop_" type "(result);\n    }"
-    }
-    print "    return " cast "SHARED_LOAD(entry_targets[" id "])" tail "\n}\n"
+    print type " MPI_" head " {\n    return " cast "SHARED_LOAD(entry_targets[" id "])" tail "\n}\n"
     print "__attribute__((cold)) static " type " first_" head " {"
     print "    return " cast "entry_first_call(" id ")" tail "\n}\n"
+    print "static " type " time_" head " {"
+    print "    if (UNLIKELY(!timer_is_ready(" id ")))\n        return " cast "entry_wrappers[" id "]" tail
+    print "    timer_start(" id ", __builtin_dwarf_cfa());"
+    print "    " type " result = " cast "library_next[" id "]" tail
+    print "    return timer_stop(" id ") ? result : timer_stop_" type "(result);\n}\n"
 }
 
 function write_entries(    i) {
@@ -158,6 +156,7 @@ function write_entries(    i) {
         write_entry(functions[i])
     write_table("const any_function entry_points", "MPI_")
     
+    write_table("const any_function entry_timers", "time_")
     write_table("any_function entry_targets", "first_")
 }
 
@@ -181,7 +180,7 @@ function write_wrapper(name,    after, first, status) {
         print "    int before = call.counts ? " first " : 0;"
     print "    " returns[name] " result = NEXT(" name ")(" arguments[name] ");"
     if (after != "")
-        print "    if (call.counts && result == MPI_SUCCESS) {\n        " after ";\n    }"
+        print "    if (LIKELY(call.counts) && LIKELY(result == MPI_SUCCESS)) {\n        " after ";\n    }"
     print "    " (after != "" && !returns_at_once(name) ? "call_end_waiting" : "call_end") "(&call);\n    return result;\n}\n"
 }
 

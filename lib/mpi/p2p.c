@@ -57,9 +57,10 @@ void p2p_complete_exchange(struct call *call, const struct tracked *entry,
 #ifdef MPICH_NUMVERSION
     /* MPICH leaves this status unfilled, so the program cannot know the size either. */
     (void)status;
-    call_report(call, RANKTAP_RECEIVED, entry->peer, 0, entry->bytes_in, 0);
+    call_report(call, RANKTAP_RECEIVED, entry->peer, 0, entry->bytes_in, NULL);
 #else
-    p2p_complete_receive(call, entry, status);
+    p2p_complete_receive(call, entry, status,
+                         entry->wildcard ? p2p_wildcard_peer(entry, status) : entry->peer);
 #endif
 }
 
@@ -85,7 +86,7 @@ int p2p_take_match(const MPI_Message *message) {
 
 void p2p_receive_matched(struct call *call, int peer, const MPI_Status *status) {
     if (peer != NO_MESSAGE)
-        call_report(call, RANKTAP_RECEIVED, peer, 0, status_bytes(status), 0);
+        call_report(call, RANKTAP_RECEIVED, peer, 0, status_bytes(status), NULL);
 }
 
 void p2p_post_matched(struct call *call, int peer, MPI_Request request) {

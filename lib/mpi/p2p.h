@@ -8,16 +8,16 @@
 
 HOT_INLINE void p2p_send(struct call *call, MPI_Count count, MPI_Datatype type, int destination,
                          MPI_Comm comm) {
-    if (destination != MPI_PROC_NULL)
+    if (LIKELY(destination != MPI_PROC_NULL))
         call_report(call, RANKTAP_SENT, communicator_world_rank(comm, destination),
-                    bytes_of(count, type), 0, 0);
+                    bytes_of(count, type), 0, NULL);
 }
 
 HOT_INLINE void p2p_receive(struct call *call, int source, MPI_Comm comm,
                             const MPI_Status *status) {
     if (source != MPI_PROC_NULL)
         call_report(call, RANKTAP_RECEIVED, communicator_world_rank(comm, status->MPI_SOURCE), 0,
-                    status_bytes(status), 0);
+                    status_bytes(status), NULL);
 }
 
 /* The general form of what follows. `bytes` is the posted size. */
@@ -63,11 +63,7 @@ void p2p_complete_exchange(struct call *call, const struct tracked *entry,
                            const MPI_Status *status);
 
 HOT_INLINE void p2p_complete_receive(struct call *call, const struct tracked *entry,
-                                     const MPI_Status *status) {
-    uint64_t waited_from = call->node->entered_ticks;
+                                     const MPI_Status *status, int peer) {
     if (LIKELY(!status_cancelled(status)))
-        call_report(call, RANKTAP_RECEIVED,
-                    LIKELY(!entry->wildcard) ? entry->peer : p2p_wildcard_peer(entry, status), 0,
-                    status_bytes(status),
-                    waited_from > entry->posted_ticks ? waited_from - entry->posted_ticks : 0);
+        call_report(call, RANKTAP_RECEIVED, peer, 0, status_bytes(status), &entry->posted_ticks);
 }

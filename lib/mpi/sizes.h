@@ -5,7 +5,7 @@
 
 HOT_INLINE uint64_t bytes_of(MPI_Count count, MPI_Datatype type) {
     MPI_Count size = 0;
-    if (count <= 0) /* The type may then be MPI_DATATYPE_NULL. */
+    if (UNLIKELY(count <= 0)) /* The type may then be MPI_DATATYPE_NULL. */
         return 0;
 #ifdef MPICH_NUMVERSION
     /* MPICH's ABI puts a basic type's size in its handle. */

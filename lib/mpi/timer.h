@@ -6,9 +6,9 @@
 #include "mpi/entry.h"
 #include "runtime/frames.h"
 
-HOT_INLINE bool timer_is_ready(uint32_t epoch, enum mpi_function function) {
+HOT_INLINE bool timer_is_ready(enum mpi_function function) {
     const struct ranktap_thread *thread = thread_locals.thread;
-    return LIKELY(epoch == SHARED_LOAD(runtime_epoch)) &&
+    return LIKELY(thread->mpi_epoch == SHARED_LOAD(runtime_epoch)) &&
            LIKELY(thread->recent[function].parent == thread->tree.current);
 }
 

@@ -4,22 +4,22 @@
 
 #include <stdlib.h>
 
-enum { FIRST_BITS = 8, BUCKETS_PER_ENTRY = 4 };
+enum { FIRST_BUCKETS = 256, BUCKETS_PER_ENTRY = 4 };
 
-static struct tracked *first_buckets[1 << FIRST_BITS];
+static struct tracked *first_buckets[FIRST_BUCKETS];
 
 struct tracked_table tracked_table = {.buckets = first_buckets,
-                                      .shift = 64 - FIRST_BITS,
+                                      .mask = FIRST_BUCKETS - 1,
                                       .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP};
 
 static void double_buckets(void) {
-    size_t size = (size_t)1 << (64 - tracked_table.shift);
+    size_t size = (size_t)tracked_table.mask + 1;
     struct tracked **old = tracked_table.buckets,
                    **fresh = calloc(2 * size, sizeof(struct tracked *));
     if (!fresh) /* Chains only get longer. */
         return;
     tracked_table.buckets = fresh;
-    tracked_table.shift--;
+    tracked_table.mask = 2 * tracked_table.mask + 1;
     for (size_t i = 0; i < size; i++) {
         for (struct tracked *entry = old[i], *next; entry; entry = next) {
             struct tracked **link = tracked_bucket(entry->key);
@@ -36,14 +36,16 @@ static void double_buckets(void) {
 
 /* Entries never move or go back to malloc, so a claim stays valid without the lock. */
 bool tracked_grow(void) {
+    static size_t made;
     int saved_errno = errno;
-    size_t more = tracked_table.count ? tracked_table.count : (1 << FIRST_BITS) / BUCKETS_PER_ENTRY;
-    if (tracked_table.count)
+    size_t more = made ? made : FIRST_BUCKETS / BUCKETS_PER_ENTRY;
+    if (made)
         double_buckets();
     struct tracked *entries = calloc(more, sizeof *entries);
     for (size_t i = 0; entries && i + 1 < more; i++)
         entries[i].next = &entries[i + 1];
     tracked_table.spares = entries;
+    made += entries ? more : 0;
     if (!entries)
         call_warn("memory ran out, so some messages are not counted");
     errno = saved_errno;
@@ -60,5 +62,15 @@ void tracked_store(uint64_t key, const struct tracked *fields) {
         entry->key = key;
         entry->active = !fields->persistent;
     }
+    tracked_unlock();
+}
+
+void tracked_rename(struct tracked *entry, uint64_t key) {
+    tracked_lock();
+    tracked_remove(entry);
+    tracked_table.spares = entry->next; /* It is not spare after all. */
+    entry->key = key;
+    entry->next = *tracked_bucket(key);
+    *tracked_bucket(key) = entry;
     tracked_unlock();
 }

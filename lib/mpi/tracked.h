@@ -25,13 +25,14 @@ enum tracked_kind {
 };
 
 struct tracked {
-    struct tracked *next;
+    struct tracked *next, *next_claimed;
     uint64_t key;
     uint8_t kind;
     bool claimed, persistent, active;
     bool wildcard;  /* The status will give the source. */
     bool has_group; /* A wildcard outside MPI_COMM_WORLD: its communicator may be freed first. */
     int peer;
+    int index; /* While claimed: its place among the call's requests. */
     uint64_t posted_ticks, bytes_out, bytes_in;
     MPI_Comm comm;
     MPI_Group group;
@@ -40,7 +41,7 @@ struct tracked {
 
 struct tracked_table {
     struct tracked **buckets, *spares;
-    uint32_t shift, count;
+    uint32_t mask;
     bool shared; /* Threads may call MPI at once. */
     pthread_mutex_t lock;
 };
@@ -58,11 +59,14 @@ HOT_INLINE void tracked_unlock(void) {
 }
 
 HOT_INLINE struct tracked **tracked_bucket(uint64_t key) {
-    return &tracked_table.buckets[key * HASH_MULTIPLIER >> tracked_table.shift];
+    return &tracked_table
+                .buckets[(uint32_t)key * (uint32_t)HASH_MULTIPLIER >> 10 & tracked_table.mask];
 }
 
 /* Adds a copy of `fields`; a persistent one starts inactive. */
 void tracked_store(uint64_t key, const struct tracked *fields);
+
+void tracked_rename(struct tracked *entry, uint64_t key);
 
 /* The rest need the lock. */
 
@@ -74,7 +78,7 @@ HOT_INLINE struct tracked *tracked_add(uint64_t key, enum tracked_kind kind) {
         return NULL;
     struct tracked *entry = tracked_table.spares, **bucket = tracked_bucket(key);
     tracked_table.spares = entry->next;
-    tracked_table.count++;
+
     entry->next = *bucket;
     entry->key = key;
     entry->kind = (uint8_t)kind;
@@ -85,28 +89,16 @@ HOT_INLINE struct tracked *tracked_add(uint64_t key, enum tracked_kind kind) {
 
 HOT_INLINE struct tracked *tracked_find(uint64_t key) {
     struct tracked *entry = *tracked_bucket(key);
-    while (entry && (entry->key != key || entry->claimed))
+    while (entry && UNLIKELY(entry->key != key || entry->claimed))
         entry = entry->next;
     return entry;
 }
 
 HOT_INLINE void tracked_remove(struct tracked *entry) {
     struct tracked **link = tracked_bucket(entry->key);
-    while (*link != entry)
+    while (UNLIKELY(*link != entry))
         link = &(*link)->next;
     *link = entry->next;
     entry->next = tracked_table.spares;
     tracked_table.spares = entry;
-    tracked_table.count--;
-}
-
-static inline void tracked_rename(struct tracked *entry, uint64_t key) {
-    if (LIKELY(entry->key == key))
-        return;
-    struct tracked fields = *entry;
-    tracked_remove(entry);
-    tracked_add(key, fields.kind); /* It takes the entry just freed. */
-    fields.next = entry->next;
-    fields.key = key;
-    *entry = fields;
 }

@@ -10,7 +10,7 @@ static inline void one_sided(struct call *call, int target, MPI_Count count_out,
                              MPI_Datatype type_out, MPI_Datatype type_in) {
     if (target != MPI_PROC_NULL)
         call_report(call, RANKTAP_ONE_SIDED, RANKTAP_NO_PEER, bytes_of(count_out, type_out),
-                    bytes_of(count_in, type_in), 0);
+                    bytes_of(count_in, type_in), NULL);
 }
 
 /* The status gives the bytes, but MPIs leave it unset when none were asked for. */
@@ -18,7 +18,7 @@ static inline void file_io_complete(struct call *call, enum tracked_kind kind, u
                                     const MPI_Status *status) {
     uint64_t bytes = asked && status_bytes(status) < asked ? status_bytes(status) : asked;
     call_report(call, RANKTAP_FILE_IO, RANKTAP_NO_PEER, kind == TRACKED_WRITE ? bytes : 0,
-                kind == TRACKED_READ ? bytes : 0, 0);
+                kind == TRACKED_READ ? bytes : 0, NULL);
 }
 
 static inline void file_io(struct call *call, enum tracked_kind kind, MPI_Count count,

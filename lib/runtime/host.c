@@ -91,6 +91,14 @@ static void host_add(const struct ranktap_scope *scope, uint32_t metric, int pee
                          value);
 }
 
+static void host_add_to_region(const struct ranktap_scope *scope, uint32_t metric, uint64_t value) {
+    const struct journal_node *node = scope->thread->tree.current;
+    if (node && node->record.type == JOURNAL_MPI_CALL)
+        thread_add_value(scope->thread, node->record.parent, metric, RANKTAP_NO_PEER, value);
+    else
+        host_add(scope, metric, RANKTAP_NO_PEER, value);
+}
+
 static void host_listen(struct ranktap_scope *scope, bool wanted) {
     ((struct mode_slot *)scope)->deaf = !wanted; /* The scope is its slot's first member. */
     thread_list_listeners(scope->thread);
@@ -125,6 +133,7 @@ const struct ranktap_host runtime_host = {
     .watch = host_watch,
     .profile_mpi = host_profile_mpi,
     .add = host_add,
+    .add_to_region = host_add_to_region,
     .listen = host_listen,
     .table_value = host_table_value,
     .global = host_global,

@@ -11,8 +11,7 @@
 #include <unistd.h>
 
 static struct ranktap_thread unattached = {.region_epoch = THREAD_NEVER_FAST,
-                                           .mpi_epoch = THREAD_NEVER_FAST,
-                                           .timer_epoch = THREAD_NEVER_FAST};
+                                           .mpi_epoch = THREAD_NEVER_FAST};
 THREAD_LOCAL struct thread_locals thread_locals = {&unattached, 0, INT32_MAX};
 
 static struct ranktap_thread *lead;
@@ -225,7 +224,6 @@ static void catch_up(struct ranktap_thread *thread) {
         fast && !(thread->watched & RANKTAP_REGION) ? thread->epoch : THREAD_NEVER_FAST;
     thread->mpi_epoch =
         fast && !(thread->watched & RANKTAP_MPI_CALL) ? thread->epoch : THREAD_NEVER_FAST;
-    thread->timer_epoch = runtime.counts_traffic ? THREAD_NEVER_FAST : thread->mpi_epoch;
 }
 
 static void detach(void *argument) {
@@ -238,7 +236,7 @@ static void detach(void *argument) {
         frames_leave_all(thread);
     }
     stop_slots(thread, true);
-    thread->region_epoch = thread->mpi_epoch = thread->timer_epoch = THREAD_NEVER_FAST;
+    thread->region_epoch = thread->mpi_epoch = THREAD_NEVER_FAST;
     thread->epoch = EPOCH_IDLE;
     thread_locals.thread = &unattached;
     if (thread != lead) {
@@ -264,7 +262,7 @@ static struct ranktap_thread *attach(void) {
         thread = calloc(1, sizeof *thread);
         if (!thread)
             return NULL;
-        thread->region_epoch = thread->mpi_epoch = thread->timer_epoch = THREAD_NEVER_FAST;
+        thread->region_epoch = thread->mpi_epoch = THREAD_NEVER_FAST;
         if (!tree_init(&thread->tree, &runtime.journal, ++thread_count)) {
             free(thread);
             return NULL;

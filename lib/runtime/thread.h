@@ -22,7 +22,6 @@ struct mode_slot {
 struct ranktap_thread {
     /* Equal to runtime_epoch while plain regions, or MPI calls, may take the fast path. */
     uint32_t region_epoch, mpi_epoch;
-    uint32_t timer_epoch; /* The same as mpi_epoch, unless traffic is counted. */
     struct tree tree;
     const void *call_stack; /* The stack frame of the outermost open MPI wrapper. */
 
@@ -69,7 +68,7 @@ HOT_INLINE uint32_t thread_metric_handle(uint32_t number, unsigned keep) {
 }
 
 HOT_INLINE uint32_t thread_size_class(uint64_t value) {
-    return value ? 64 - (uint32_t)__builtin_clzll(value) : 0;
+    return LIKELY(value) ? 64 - (uint32_t)__builtin_clzll(value) : 0;
 }
 
 void thread_add_slowly(struct ranktap_thread *thread, uint32_t node, uint64_t key, uint64_t value);

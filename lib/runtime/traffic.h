@@ -13,7 +13,6 @@ enum traffic_metric {
     TRAFFIC_ONE_SIDED_IN,
     TRAFFIC_WRITTEN,
     TRAFFIC_READ,
-    TRAFFIC_PENDING,
     TRAFFIC_WAIT, /* Each call's time, by the size class of what it moved. */
     TRAFFIC_METRICS,
 };
@@ -37,8 +36,6 @@ static const struct {
     [TRAFFIC_ONE_SIDED_IN] = {"onesided.received", "bytes", TRAFFIC_BYTES},
     [TRAFFIC_WRITTEN] = {"file.written", "bytes", TRAFFIC_COUNTED},
     [TRAFFIC_READ] = {"file.read", "bytes", TRAFFIC_COUNTED},
-    [TRAFFIC_PENDING] = {"comm.irecv_gap", RANKTAP_TICKS,
-                         RANKTAP_KEEP_MIN | RANKTAP_KEEP_MEAN | RANKTAP_KEEP_MAX},
     [TRAFFIC_WAIT] = {"wait", RANKTAP_TICKS, JOURNAL_KEEP_TIMES_BY_SIZE},
 };
 

@@ -17,7 +17,7 @@ enum visit_total {
 
 struct comm {
     const struct ranktap_host *host;
-    uint32_t size, per_visit[VISIT_TOTALS]; /* Metrics. */
+    uint32_t size, gap, per_visit[VISIT_TOTALS]; /* Metrics. */
     bool wants_size;
 };
 

@@ -38,6 +38,8 @@ void comm_visits_open(struct comm *comm, struct ranktap_channel *channel) {
     for (int i = 0; i < VISIT_TOTALS; i++)
         comm->per_visit[i] =
             comm->host->metric(channel, metrics[i].name, metrics[i].unit, metrics[i].keep);
+    comm->gap =
+        comm->host->metric(channel, "comm.irecv_gap", RANKTAP_TICKS, EXTREMES | RANKTAP_KEEP_MEAN);
     comm->host->watch(channel, RANKTAP_COMM_REGION);
 }
 
@@ -95,6 +97,9 @@ void comm_visits_count(struct ranktap_scope *scope, const struct ranktap_message
     struct visits *visits = scope->local;
     if (!visits->open.count || message->kind > RANKTAP_COLLECTIVE)
         return;
+    const struct comm *comm = scope->state;
+    if (message->pending_ticks)
+        comm->host->add_to_region(scope, comm->gap, message->pending_ticks);
     bool sent = message->kind == RANKTAP_SENT;
     uint64_t previous = message->peer == RANKTAP_NO_PEER ? UINT64_MAX : note_peer(visits, message);
     for (uint32_t i = 0; i < visits->open.count; i++) {
