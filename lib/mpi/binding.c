@@ -4,6 +4,7 @@
 #include "base/filter.h"
 #include "base/nearest.h"
 #include "mpi/startup.h"
+#include "mpi/tracked.h"
 #include "mpi_build.h"
 #include "runtime/job.h"
 #include "runtime/lifecycle.h"
@@ -43,14 +44,21 @@ static any_function target_of(enum library_state state, int function) {
     enum wrapper_kind kind = kinds[function];
     if (state != LIBRARY_READY || !(wanted[function] || kind == LIFECYCLE))
         return library_next[function];
-    bool only_timed =
-        kind == TIMED || kind == TRIVIAL || (kind != LIFECYCLE && !call_counts_traffic);
-    return only_timed ? entry_timers[function] : entry_wrappers[function];
+    if (kind == LIFECYCLE)
+        return entry_wrappers[function];
+    if (!call_counts_traffic || !entry_counters[function])
+        return entry_timers[function];
+    return tracked_table.shared ? entry_wrappers[function] : entry_counters[function];
 }
 
 static void fill_targets(enum library_state state) {
     for (int i = 0; state != LIBRARY_ABSENT && i < FUNCTION_COUNT; i++)
         PUBLISH(entry_targets[i], target_of(state, i));
+}
+
+void call_allow_threads(void) {
+    tracked_table.shared = true;
+    fill_targets(LIBRARY_READY);
 }
 
 static void warn_of_foreign_mpi(void) {

@@ -12,7 +12,9 @@ struct call {
     struct ranktap_thread *thread;
     struct journal_node *node; /* NULL if the call is not recorded. */
     bool counts;               /* Its bytes and peers are wanted. */
-    uint64_t bytes;            /* Moved so far, either way. */
+    bool lean;                 /* Always a constant: see CALL_WRAPPERS. */
+    enum mpi_function function;
+    uint64_t bytes; /* Moved so far, either way. */
 };
 
 struct journal_node *call_begin_slowly(enum mpi_function function, const void *caller,
@@ -22,26 +24,45 @@ HOT_INLINE struct call call_begin(enum mpi_function function, const void *caller
                                   const void *stack) {
     struct ranktap_thread *thread = thread_locals.thread;
     if (LIKELY(SHARED_LOAD(call_counts_traffic)) && LIKELY(timer_is_ready(function)))
-        return (struct call){thread, timer_start(function, stack), true, 0};
+        return (struct call){thread, timer_start(function, stack), true, false, function, 0};
     struct journal_node *node = call_begin_slowly(function, caller, stack);
-    return (struct call){thread_locals.thread, node, node && SHARED_LOAD(call_counts_traffic), 0};
+    return (struct call){
+        thread_locals.thread, node, node && SHARED_LOAD(call_counts_traffic), false, function, 0};
 }
 
 #define CALL_BEGIN(name) \
     call_begin(FUNCTION_##name, __builtin_return_address(0), __builtin_dwarf_cfa())
 
-HOT_INLINE bool call_can_end_quickly(const struct call *call) {
-    return LIKELY(call->thread->tree.current == call->node) &&
-           LIKELY(call->thread->mpi_epoch != THREAD_NEVER_FAST);
-}
+/* Defines a counting wrapper twice from one inline body: wrap_NAME for every case, and count_NAME
+ * for a call made from the same region as last time, by the only thread in MPI. */
+#define CALL_WRAPPERS(name, parameters, ...)                                                 \
+    int wrap_##name parameters {                                                             \
+        struct call call = CALL_BEGIN(name);                                                 \
+        return body_##name(&call, __VA_ARGS__);                                              \
+    }                                                                                        \
+    int count_##name parameters {                                                            \
+        if (UNLIKELY(!timer_is_ready(FUNCTION_##name)))                                      \
+            return ((__typeof__(&wrap_##name))entry_wrappers[FUNCTION_##name])(__VA_ARGS__); \
+        struct call call = {thread_locals.thread,                                            \
+                            timer_start(FUNCTION_##name, __builtin_dwarf_cfa()),             \
+                            true,                                                            \
+                            true,                                                            \
+                            FUNCTION_##name,                                                 \
+                            0};                                                              \
+        return body_##name(&call, __VA_ARGS__);                                              \
+    }
 
 HOT_INLINE void call_end(const struct call *call) {
-    if (UNLIKELY(!call->node))
+    struct ranktap_thread *thread = call->thread;
+    if (!call->lean && UNLIKELY(!call->node))
         return;
-    if (LIKELY(call_can_end_quickly(call)))
-        tree_leave(&call->thread->tree, call->node, clock_counter());
+    if (UNLIKELY(thread->tree.current != call->node ||
+                 (!call->lean && thread->mpi_epoch == THREAD_NEVER_FAST)))
+        frames_leave_call(thread);
+    else if (call->lean)
+        timer_leave(thread, call->function, call->node);
     else
-        frames_leave_call(call->thread);
+        tree_leave(&thread->tree, call->node, clock_counter());
 }
 
 /* For a call that may wait for another rank: its time is also kept by the size of what it moved. */
@@ -52,10 +73,8 @@ HOT_INLINE void call_end_waiting(const struct call *call) {
     }
     uint64_t before = call->node->ticks;
     call_end(call);
-    thread_add_by_key(
-        call->thread, tree_offset(&call->thread->tree, call->node),
-        JOURNAL_VALUE_KEY(TRAFFIC_WAIT, thread_size_class(call->bytes), RANKTAP_NO_PEER),
-        call->node->ticks - before);
+    thread_add_to(call->thread, tree_offset(&call->thread->tree, call->node), TRAFFIC_WAIT,
+                  thread_size_class(call->bytes), RANKTAP_NO_PEER, call->node->ticks - before);
 }
 
 HOT_INLINE void call_report(struct call *call, enum ranktap_message_kind kind, int peer,
@@ -84,6 +103,9 @@ HOT_INLINE void call_report(struct call *call, enum ranktap_message_kind kind, i
                               &(struct ranktap_message){kind, peer, bytes_out, bytes_in, pending});
     }
 }
+
+/* Before threads may call MPI at once. Needs the runtime's lock. */
+void call_allow_threads(void);
 
 /* For troubles inside a wrapper. Each text is noted once. */
 void call_warn(const char *text);

@@ -22,7 +22,7 @@ HOT_INLINE struct claims claim(const struct call *call, int count, const MPI_Req
     struct claims claims = {NULL, requests};
     if (UNLIKELY(!call->counts || !requests))
         return claims;
-    tracked_lock();
+    tracked_lock_unless(call->lean);
     for (int i = count; i-- > 0;) {
         struct tracked *entry = tracked_find(REQUEST_KEY(requests[i]));
         if (entry) {
@@ -32,7 +32,7 @@ HOT_INLINE struct claims claim(const struct call *call, int count, const MPI_Req
             claims.first = entry;
         }
     }
-    tracked_unlock();
+    tracked_unlock_unless(call->lean);
     return claims;
 }
 
@@ -63,17 +63,17 @@ HOT_INLINE void complete(struct call *call, struct tracked *entry, const MPI_Sta
 
 /* Gives up the first claim. MPI sets the requests that are gone to MPI_REQUEST_NULL, whether they
  * succeeded or not. */
-HOT_INLINE void release_first(struct claims *claims) {
+HOT_INLINE void release_first(const struct call *call, struct claims *claims) {
     struct tracked *entry = claims->first;
     bool gone = claims->requests[entry->index] == MPI_REQUEST_NULL;
     claims->first = entry->next_claimed;
     if (UNLIKELY(entry->has_group) && gone)
         PMPI(Group_free)(&entry->group);
-    tracked_lock();
+    tracked_lock_unless(call->lean);
     entry->claimed = false;
     if (LIKELY(gone))
         tracked_remove(entry);
-    tracked_unlock();
+    tracked_unlock_unless(call->lean);
 }
 
 static bool has_class(int code, int wanted) {
@@ -101,7 +101,7 @@ HOT_INLINE int end_one(struct call *call, bool blocks, struct claims *claims, in
     bool done = claims->first &&
                 (LIKELY(result == MPI_SUCCESS) || has_class(result, MPI_ERR_TRUNCATE)) &&
                 (!flag || *flag);
-    for (; claims->first; release_first(claims)) {
+    for (; claims->first; release_first(call, claims)) {
         if (done && (!index || *index == claims->first->index))
             complete(call, claims->first, result == MPI_SUCCESS ? status : NULL);
     }
@@ -152,7 +152,7 @@ OUT_OF_LINE static uint64_t complete_many(struct call call, struct claims claims
     bool mixed = result != MPI_SUCCESS && has_class(result, MPI_ERR_IN_STATUS);
     bool known =
         statuses != MPI_STATUSES_IGNORE && (mixed || (result == MPI_SUCCESS && (!flag || *flag)));
-    for (int start = 0; claims.first; release_first(&claims)) {
+    for (int start = 0; claims.first; release_first(&call, &claims)) {
         struct tracked *entry = claims.first;
         /* A plain request that is still there has not completed, which spares most searches. */
         bool pending = !entry->persistent && claims.requests[entry->index] != MPI_REQUEST_NULL;
@@ -173,7 +173,7 @@ HOT_INLINE int end_many(struct call *call, bool blocks, struct claims *claims, i
                         struct statuses statuses) {
     if (!flag && !completed &&
         LIKELY(result == MPI_SUCCESS && statuses.given_to_mpi != MPI_STATUSES_IGNORE)) {
-        for (; claims->first; release_first(claims))
+        for (; claims->first; release_first(call, claims))
             complete(call, claims->first, &statuses.given_to_mpi[claims->first->index]);
     } else if (claims->first) {
         call->bytes =
@@ -184,99 +184,112 @@ HOT_INLINE int end_many(struct call *call, bool blocks, struct claims *claims, i
     return end(call, blocks, result);
 }
 
-int wrap_Wait(MPI_Request *request, MPI_Status *status) {
-    struct call call = CALL_BEGIN(Wait);
-    struct claims claims = claim(&call, 1, request);
+HOT_INLINE int body_Wait(struct call *call, MPI_Request *request, MPI_Status *status) {
+    struct claims claims = claim(call, 1, request);
     MPI_Status own;
     status = one_status(&claims, status, &own);
-    return end_one(&call, true, &claims, NEXT(Wait)(request, status), NULL, NULL, status);
+    return end_one(call, true, &claims, NEXT(Wait)(request, status), NULL, NULL, status);
 }
+CALL_WRAPPERS(Wait, (MPI_Request * request, MPI_Status *status), request, status)
 
-int wrap_Test(MPI_Request *request, int *flag, MPI_Status *status) {
-    struct call call = CALL_BEGIN(Test);
-    struct claims claims = claim(&call, 1, request);
+HOT_INLINE int body_Test(struct call *call, MPI_Request *request, int *flag, MPI_Status *status) {
+    struct claims claims = claim(call, 1, request);
     MPI_Status own;
     status = one_status(&claims, status, &own);
-    return end_one(&call, false, &claims, NEXT(Test)(request, flag, status), flag, NULL, status);
+    return end_one(call, false, &claims, NEXT(Test)(request, flag, status), flag, NULL, status);
 }
+CALL_WRAPPERS(Test, (MPI_Request * request, int *flag, MPI_Status *status), request, flag, status)
 
-int wrap_Waitany(int count, MPI_Request requests[], int *index, MPI_Status *status) {
-    struct call call = CALL_BEGIN(Waitany);
-    struct claims claims = claim(&call, count, requests);
+HOT_INLINE int body_Waitany(struct call *call, int count, MPI_Request requests[], int *index,
+                            MPI_Status *status) {
+    struct claims claims = claim(call, count, requests);
     MPI_Status own;
     status = one_status(&claims, status, &own);
-    return end_one(&call, true, &claims, NEXT(Waitany)(count, requests, index, status), NULL, index,
+    return end_one(call, true, &claims, NEXT(Waitany)(count, requests, index, status), NULL, index,
                    status);
 }
+CALL_WRAPPERS(Waitany, (int count, MPI_Request requests[], int *index, MPI_Status *status), count,
+              requests, index, status)
 
-int wrap_Testany(int count, MPI_Request requests[], int *index, int *flag, MPI_Status *status) {
-    struct call call = CALL_BEGIN(Testany);
-    struct claims claims = claim(&call, count, requests);
+HOT_INLINE int body_Testany(struct call *call, int count, MPI_Request requests[], int *index,
+                            int *flag, MPI_Status *status) {
+    struct claims claims = claim(call, count, requests);
     MPI_Status own;
     status = one_status(&claims, status, &own);
-    return end_one(&call, false, &claims, NEXT(Testany)(count, requests, index, flag, status), flag,
+    return end_one(call, false, &claims, NEXT(Testany)(count, requests, index, flag, status), flag,
                    index, status);
 }
+CALL_WRAPPERS(Testany,
+              (int count, MPI_Request requests[], int *index, int *flag, MPI_Status *status), count,
+              requests, index, flag, status)
 
-int wrap_Waitall(int count, MPI_Request requests[], MPI_Status *given) {
-    struct call call = CALL_BEGIN(Waitall);
-    struct claims claims = claim(&call, count, requests);
+HOT_INLINE int body_Waitall(struct call *call, int count, MPI_Request requests[],
+                            MPI_Status *given) {
+    struct claims claims = claim(call, count, requests);
     MPI_Status own[ON_STACK];
     struct statuses statuses = many_statuses(&claims, count, given, own);
     int result = NEXT(Waitall)(count, requests, statuses.given_to_mpi);
-    return end_many(&call, true, &claims, result, NULL, NULL, NULL, statuses);
+    return end_many(call, true, &claims, result, NULL, NULL, NULL, statuses);
 }
+CALL_WRAPPERS(Waitall, (int count, MPI_Request requests[], MPI_Status *given), count, requests,
+              given)
 
-int wrap_Testall(int count, MPI_Request requests[], int *flag, MPI_Status *given) {
-    struct call call = CALL_BEGIN(Testall);
-    struct claims claims = claim(&call, count, requests);
+HOT_INLINE int body_Testall(struct call *call, int count, MPI_Request requests[], int *flag,
+                            MPI_Status *given) {
+    struct claims claims = claim(call, count, requests);
     MPI_Status own[ON_STACK];
     struct statuses statuses = many_statuses(&claims, count, given, own);
     int result = NEXT(Testall)(count, requests, flag, statuses.given_to_mpi);
-    return end_many(&call, false, &claims, result, flag, NULL, NULL, statuses);
+    return end_many(call, false, &claims, result, flag, NULL, NULL, statuses);
 }
+CALL_WRAPPERS(Testall, (int count, MPI_Request requests[], int *flag, MPI_Status *given), count,
+              requests, flag, given)
 
-int wrap_Waitsome(int count, MPI_Request requests[], int *completed, int indices[],
-                  MPI_Status *given) {
-    struct call call = CALL_BEGIN(Waitsome);
-    struct claims claims = claim(&call, count, requests);
+HOT_INLINE int body_Waitsome(struct call *call, int count, MPI_Request requests[], int *completed,
+                             int indices[], MPI_Status *given) {
+    struct claims claims = claim(call, count, requests);
     MPI_Status own[ON_STACK];
     struct statuses statuses = many_statuses(&claims, count, given, own);
     int result = NEXT(Waitsome)(count, requests, completed, indices, statuses.given_to_mpi);
-    return end_many(&call, true, &claims, result, NULL, completed, indices, statuses);
+    return end_many(call, true, &claims, result, NULL, completed, indices, statuses);
 }
+CALL_WRAPPERS(Waitsome,
+              (int count, MPI_Request requests[], int *completed, int indices[], MPI_Status *given),
+              count, requests, completed, indices, given)
 
-int wrap_Testsome(int count, MPI_Request requests[], int *completed, int indices[],
-                  MPI_Status *given) {
-    struct call call = CALL_BEGIN(Testsome);
-    struct claims claims = claim(&call, count, requests);
+HOT_INLINE int body_Testsome(struct call *call, int count, MPI_Request requests[], int *completed,
+                             int indices[], MPI_Status *given) {
+    struct claims claims = claim(call, count, requests);
     MPI_Status own[ON_STACK];
     struct statuses statuses = many_statuses(&claims, count, given, own);
     int result = NEXT(Testsome)(count, requests, completed, indices, statuses.given_to_mpi);
-    return end_many(&call, false, &claims, result, NULL, completed, indices, statuses);
+    return end_many(call, false, &claims, result, NULL, completed, indices, statuses);
 }
+CALL_WRAPPERS(Testsome,
+              (int count, MPI_Request requests[], int *completed, int indices[], MPI_Status *given),
+              count, requests, completed, indices, given)
 
-int wrap_Request_free(MPI_Request *request) {
-    struct call call = CALL_BEGIN(Request_free);
-    struct claims claims = claim(&call, 1, request);
+HOT_INLINE int body_Request_free(struct call *call, MPI_Request *request) {
+    struct claims claims = claim(call, 1, request);
     struct tracked *entry = claims.first;
     if (entry && entry->active &&
         (entry->kind == TRACKED_RECEIVE || entry->kind == TRACKED_EXCHANGE)) {
         MPI_Status status;
         int done = 0;
         if (PMPI(Request_get_status)(*request, &done, &status) == MPI_SUCCESS && done)
-            complete(&call, entry, &status);
+            complete(call, entry, &status);
         else
             call_warn("a receive was freed before it completed; MPI does not tell what it gets, so "
                       "that is not counted");
     }
     int result = NEXT(Request_free)(request);
     if (entry)
-        release_first(&claims);
-    return end(&call, false, result);
+        release_first(call, &claims);
+    return end(call, false, result);
 }
+CALL_WRAPPERS(Request_free, (MPI_Request * request), request)
 
-static void start(struct call *call, struct tracked *entry) {
+HOT_INLINE void start(struct call *call, struct tracked *entry) {
     entry->active = true;
     entry->posted_ticks = call->node->entered_ticks;
     if (entry->kind == TRACKED_SEND)
@@ -285,9 +298,15 @@ static void start(struct call *call, struct tracked *entry) {
         collective_now(call, (struct moved){entry->bytes_out, entry->bytes_in});
 }
 
-static int end_start(struct call *call, struct claims *claims, int result, int count) {
+static void warn_of_unknown_request(void) {
     static bool warned;
-    for (; claims->first; release_first(claims), count--) {
+    if (!__atomic_exchange_n(&warned, true, __ATOMIC_RELAXED))
+        call_warn("the bytes of persistent requests that were made before the config was added, or "
+                  "by an MPIX_ call, are not counted");
+}
+
+HOT_INLINE int end_start(struct call *call, struct claims *claims, int result, int count) {
+    for (; claims->first; release_first(call, claims), count--) {
         /* Open MPI may give a request a new handle when it is started again. */
         uint64_t key = REQUEST_KEY(claims->requests[claims->first->index]);
         if (claims->first->key != key)
@@ -295,21 +314,19 @@ static int end_start(struct call *call, struct claims *claims, int result, int c
         if (result == MPI_SUCCESS)
             start(call, claims->first);
     }
-    if (call->counts && result == MPI_SUCCESS && count > 0 &&
-        !__atomic_exchange_n(&warned, true, __ATOMIC_RELAXED))
-        call_warn("the bytes of persistent requests that were made before the config was added, or "
-                  "by an MPIX_ call, are not counted");
+    if (call->counts && result == MPI_SUCCESS && count > 0)
+        warn_of_unknown_request();
     return end(call, false, result);
 }
 
-int wrap_Start(MPI_Request *request) {
-    struct call call = CALL_BEGIN(Start);
-    struct claims claims = claim(&call, 1, request);
-    return end_start(&call, &claims, NEXT(Start)(request), 1);
+HOT_INLINE int body_Start(struct call *call, MPI_Request *request) {
+    struct claims claims = claim(call, 1, request);
+    return end_start(call, &claims, NEXT(Start)(request), 1);
 }
+CALL_WRAPPERS(Start, (MPI_Request * request), request)
 
-int wrap_Startall(int count, MPI_Request requests[]) {
-    struct call call = CALL_BEGIN(Startall);
-    struct claims claims = claim(&call, count, requests);
-    return end_start(&call, &claims, NEXT(Startall)(count, requests), count);
+HOT_INLINE int body_Startall(struct call *call, int count, MPI_Request requests[]) {
+    struct claims claims = claim(call, count, requests);
+    return end_start(call, &claims, NEXT(Startall)(count, requests), count);
 }
+CALL_WRAPPERS(Startall, (int count, MPI_Request requests[]), count, requests)

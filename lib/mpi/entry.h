@@ -21,9 +21,11 @@ extern INTERNAL const char *const function_names[FUNCTION_COUNT];
 /* MPI's own functions, and those that the program's calls go on to: another tool's, if one was
  * loaded after us. */
 extern INTERNAL any_function library_own[FUNCTION_COUNT], library_next[FUNCTION_COUNT];
-/* The wrappers that can do everything, and the lean ones (timer.h) that jump to those whenever
- * there is more to do than timing. */
-extern INTERNAL const any_function entry_wrappers[FUNCTION_COUNT], entry_timers[FUNCTION_COUNT];
+/* The wrappers that can do everything, and two lean kinds that jump to those whenever a call is
+ * not the usual one: timers (timer.h), and counters (call.h; NULL where there is nothing to count).
+ */
+extern INTERNAL const any_function entry_wrappers[FUNCTION_COUNT], entry_timers[FUNCTION_COUNT],
+    entry_counters[FUNCTION_COUNT];
 
 /* Fills the table, and returns the function's target. */
 any_function entry_first_call(enum mpi_function function);

@@ -26,7 +26,7 @@ function read_rule(line,    fields, names, count, i, name, after) {
             gsub(/[*]/, ".*", name)
             unwrapped = unwrapped (unwrapped == "" ? "" : "|") "^" name "$"
         } else if (after ~ /^collective /) {
-            rule[name] = "collective_now(&call, " substr(after, 12) ")"
+            rule[name] = "collective_now(call, " substr(after, 12) ")"
             rule["I" tolower(substr(name, 1, 1)) substr(name, 2)] = rule[name]
             rule[name "_init"] = "collective_init(" substr(after, 12) ", *$LAST)"
         } else {
@@ -102,6 +102,10 @@ function kind(name,    text) {
     return text == "" ? "TIMED" : text == "trivial" ? "TRIVIAL" : text == "by hand" ? "BY_HAND" : text == "lifecycle" ? "LIFECYCLE" : "COUNTED"
 }
 
+function counts(name) {
+    return kind(name) ~ /COUNTED|BY_HAND/
+}
+
 function expanded(text, name) {
     gsub(/\$LAST/, "a" arity[name], text)
     gsub(/\$/, "a", text)
@@ -123,6 +127,8 @@ function write_prototypes(    i, name) {
     for (i = 1; i <= function_count; i++) {
         name = functions[i]
         print returns[name] " wrap_" name "(" typed[name] ");"
+        if (counts(name))
+            print "int count_" name "(" typed[name] ");"
     }
 }
 
@@ -165,32 +171,47 @@ function returns_at_once(name) {
     return typed[name] ~ /MPI_Request *[*] *a[0-9]+$/ || rule[base_name(name)] ~ /^one_sided|^p2p_match[(][*]|^communicator_/
 }
 
-function write_wrapper(name,    after, first, status) {
-    after = kind(name) == "COUNTED" ? expanded(rule[base_name(name)], name) : ""
+function write_counting_wrapper(name,    after, first, status) {
+    after = expanded(rule[base_name(name)], name)
     first = expanded(before[base_name(name)], name)
-    print returns[name] " wrap_" name "(" typed[name] ") {"
-    print "    struct call call = CALL_BEGIN(" name ");"
+    print "HOT_INLINE int body_" name "(struct call *call, " typed[name] ") {"
     if (match(after, /STATUS\(a[0-9]+\)/)) {
         status = substr(after, RSTART + 7, RLENGTH - 8)
         after = substr(after, 1, RSTART - 1) status substr(after, RSTART + RLENGTH)
         print "    MPI_Status own_status;"
-        print "    if (call.counts && " status " == MPI_STATUS_IGNORE)\n        " status " = &own_status;"
+        print "    if (call->counts && " status " == MPI_STATUS_IGNORE)\n        " status " = &own_status;"
     }
     if (first != "")
-        print "    int before = call.counts ? " first " : 0;"
-    print "    " returns[name] " result = NEXT(" name ")(" arguments[name] ");"
-    if (after != "")
-        print "    if (LIKELY(call.counts) && LIKELY(result == MPI_SUCCESS)) {\n        " after ";\n    }"
-    print "    " (after != "" && !returns_at_once(name) ? "call_end_waiting" : "call_end") "(&call);\n    return result;\n}\n"
+        print "    int before = call->counts ? " first " : 0;"
+    print "    int result = NEXT(" name ")(" arguments[name] ");"
+    print "    if (LIKELY(call->counts) && LIKELY(result == MPI_SUCCESS)) {\n        " after ";\n    }"
+    print "    " (returns_at_once(name) ? "call_end" : "call_end_waiting") "(call);\n    return result;\n}"
+    print "CALL_WRAPPERS(" name ", (" typed[name] "), " arguments[name] ")\n"
 }
 
-function write_wrappers(    i) {
+function write_plain_wrapper(name) {
+    print returns[name] " wrap_" name "(" typed[name] ") {"
+    print "    struct call call = CALL_BEGIN(" name ");"
+    print "    " returns[name] " result = NEXT(" name ")(" arguments[name] ");"
+    print "    call_end(&call);\n    return result;\n}\n"
+}
+
+function write_wrappers(    i, name) {
     print "#include \"mpi/collectives.h\"\n#include \"mpi/p2p.h\"\n#include \"mpi/transfers.h\"\n"
     for (i = 1; i <= function_count; i++) {
-        if (kind(functions[i]) !~ /BY_HAND|LIFECYCLE/)
-            write_wrapper(functions[i])
+        if (kind(functions[i]) == "COUNTED")
+            write_counting_wrapper(functions[i])
+        else if (kind(functions[i]) ~ /TIMED|TRIVIAL/)
+            write_plain_wrapper(functions[i])
     }
     write_table("const any_function entry_wrappers", "wrap_")
+    print "const any_function entry_counters[FUNCTION_COUNT] = {"
+    for (i = 1; i <= function_count; i++) {
+        name = functions[i]
+        if (counts(name))
+            print "    [FUNCTION_" name "] = (any_function)count_" name ","
+    }
+    print "};"
 }
 
 FILENAME == ARGV[1] {

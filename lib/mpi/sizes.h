@@ -4,15 +4,15 @@
 #include "mpi/library.h"
 
 HOT_INLINE uint64_t bytes_of(MPI_Count count, MPI_Datatype type) {
-    MPI_Count size = 0;
-    if (UNLIKELY(count <= 0)) /* The type may then be MPI_DATATYPE_NULL. */
-        return 0;
+
 #ifdef MPICH_NUMVERSION
     /* MPICH's ABI puts a basic type's size in its handle. */
     if (LIKELY((unsigned)type >> 16 == 0x4c00))
         return (uint64_t)count * ((unsigned)type >> 8 & 0xff);
 #endif
-    PMPI(Type_size_x)(type, &size);
+    MPI_Count size = 0;
+    if (count > 0) /* Otherwise the type may be MPI_DATATYPE_NULL. */
+        PMPI(Type_size_x)(type, &size);
     return size > 0 ? (uint64_t)count * (uint64_t)size : 0;
 }
 

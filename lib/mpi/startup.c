@@ -3,7 +3,7 @@
 #include "mpi/call.h"
 #include "mpi/communicators.h"
 #include "mpi/exchange.h"
-#include "mpi/tracked.h"
+
 #include "runtime/job.h"
 #include "runtime/lifecycle.h"
 #include "runtime/rescue.h"
@@ -50,7 +50,8 @@ static void join_world(void) {
     MPI_Comm parent = MPI_COMM_NULL;
     int level = MPI_THREAD_MULTIPLE, key;
     PMPI(Query_thread)(&level);
-    tracked_table.shared |= level == MPI_THREAD_MULTIPLE;
+    if (level == MPI_THREAD_MULTIPLE)
+        call_allow_threads();
     PMPI(Comm_get_parent)(&parent);
     runtime.spawned = parent != MPI_COMM_NULL;
     PMPI(Comm_create_keyval)(never_copy, on_finalize, &key, NULL);
@@ -190,9 +191,9 @@ int wrap_Session_init(MPI_Info info, MPI_Errhandler handler, MPI_Session *sessio
     struct guard guard;
     MPI_Group world;
     call_end(&call);
-    tracked_table.shared = true; /* Each session has a thread level of its own. */
     if (result != MPI_SUCCESS || !runtime_enter(&guard))
         return result;
+    call_allow_threads(); /* Each session has a thread level of its own. */
     if (open_sessions++ == 0 && wanted && runtime.phase != JOB_WORLD &&
         PMPI(Group_from_session_pset)(*session, "mpi://WORLD", &world) == MPI_SUCCESS) {
         begin_job(world, JOB_APART);

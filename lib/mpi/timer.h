@@ -20,15 +20,20 @@ HOT_INLINE struct journal_node *timer_start(enum mpi_function function, const vo
     return node;
 }
 
+HOT_INLINE void timer_leave(struct ranktap_thread *thread, enum mpi_function function,
+                            struct journal_node *node) {
+    node->ticks += clock_counter() - node->entered_ticks;
+    node->entered_ticks = 0;
+    SHARED_STORE(thread->tree.current, thread->recent[function].parent);
+}
+
 /* Returns false if a callback has changed the thread's frames, or forked. */
 HOT_INLINE bool timer_stop(enum mpi_function function) {
     struct ranktap_thread *thread = thread_locals.thread;
     struct journal_node *node = thread->tree.current;
     if (UNLIKELY(node != thread->recent[function].node || !node))
         return false;
-    node->ticks += clock_counter() - node->entered_ticks;
-    node->entered_ticks = 0;
-    SHARED_STORE(thread->tree.current, thread->recent[function].parent);
+    timer_leave(thread, function, node);
     return true;
 }
 

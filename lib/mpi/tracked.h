@@ -48,15 +48,19 @@ struct tracked_table {
 
 extern INTERNAL struct tracked_table tracked_table;
 
-HOT_INLINE void tracked_lock(void) {
-    if (UNLIKELY(tracked_table.shared))
+/* `alone` is a constant: the caller knows that the table is not shared. */
+HOT_INLINE void tracked_lock_unless(bool alone) {
+    if (!alone && tracked_table.shared)
         pthread_mutex_lock(&tracked_table.lock);
 }
 
-HOT_INLINE void tracked_unlock(void) {
-    if (UNLIKELY(tracked_table.shared))
+HOT_INLINE void tracked_unlock_unless(bool alone) {
+    if (!alone && tracked_table.shared)
         pthread_mutex_unlock(&tracked_table.lock);
 }
+
+#define tracked_lock() tracked_lock_unless(false)
+#define tracked_unlock() tracked_unlock_unless(false)
 
 HOT_INLINE struct tracked **tracked_bucket(uint64_t key) {
     return &tracked_table

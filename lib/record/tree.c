@@ -14,11 +14,12 @@ static void place(struct tree *tree, uint32_t offset) {
 
 static bool resize(struct tree *tree, uint32_t size) {
     uint32_t *old = tree->slots, old_size = old ? tree->mask + 1 : 0;
-    uint32_t *slots = size <= MOST_SLOTS ? calloc(2 * (size_t)size, sizeof *slots) : NULL;
+    uint32_t *slots = size <= MOST_SLOTS ? calloc(3 * (size_t)size, sizeof *slots) : NULL;
     if (!slots)
         return false;
     tree->slots = slots;
     tree->guesses = slots + size;
+    tree->value_guesses = tree->guesses + size;
     tree->mask = size - 1;
     for (uint32_t i = 0; i < old_size; i++) {
         if (old[i])

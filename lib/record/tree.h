@@ -20,7 +20,7 @@ struct tree {
     /* Offsets of this thread's records, by open addressing on (parent, key); 0 is empty. */
     uint32_t *slots;
     /* As many guesses, by (parent, address of the name), which spare hashing the name. */
-    uint32_t *guesses;
+    uint32_t *guesses, *value_guesses;
     uint32_t mask, count;
     uint32_t thread;
     struct journal *journal;
@@ -56,13 +56,12 @@ HOT_INLINE void *tree_find(const struct tree *tree, uint32_t parent, uint64_t ke
     }
 }
 
-/* Only the first slot, which is nearly always enough. */
-HOT_INLINE void *tree_find_at_once(const struct tree *tree, uint32_t parent, uint64_t key) {
-    struct journal_record *record =
-        (struct journal_record *)(tree->base + tree->slots[tree_slot(tree, parent, key)]);
-    if (record == NULL)
-        __builtin_unreachable();
-    return LIKELY(record->key == key && record->parent == parent) ? record : NULL;
+/* Where the offset of a value is kept for next time. A sum is enough to spread guesses, since a
+ * clash only costs a real look-up. */
+HOT_INLINE uint32_t *tree_value_guess(const struct tree *tree, uint32_t node, uint32_t metric,
+                                      uint32_t size_class, int peer) {
+    return &tree->value_guesses[(node + (uint32_t)peer + size_class * 8 + metric * 101) &
+                                tree->mask];
 }
 
 /* The plain region that tree_guess_next last stored for this place, if it has that name. */

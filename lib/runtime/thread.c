@@ -29,6 +29,9 @@ uint32_t thread_lead_position(void) {
 void thread_add_slowly(struct ranktap_thread *thread, uint32_t node, uint64_t key, uint64_t value) {
     struct journal_value *total = tree_find(&thread->tree, node, key);
     if (total) {
+        *tree_value_guess(&thread->tree, node, JOURNAL_KEY_METRIC(key), JOURNAL_KEY_SIZE_CLASS(key),
+                          (int)JOURNAL_KEY_PEER_PLUS_ONE(key) - 1) =
+            journal_offset(thread->tree.journal, total);
         tree_add_value(total, value);
         return;
     }

@@ -68,15 +68,18 @@ HOT_INLINE uint32_t thread_metric_handle(uint32_t number, unsigned keep) {
 }
 
 HOT_INLINE uint32_t thread_size_class(uint64_t value) {
-    return LIKELY(value) ? 64 - (uint32_t)__builtin_clzll(value) : 0;
+    return 63 - (uint32_t)__builtin_clzll(value << 1 | 1); /* No branch; sizes stay under 2^63. */
 }
 
 void thread_add_slowly(struct ranktap_thread *thread, uint32_t node, uint64_t key, uint64_t value);
 
-HOT_INLINE void thread_add_by_key(struct ranktap_thread *thread, uint32_t node, uint64_t key,
-                                  uint64_t value) {
-    struct journal_value *total = tree_find_at_once(&thread->tree, node, key);
-    if (LIKELY(total))
+HOT_INLINE void thread_add_to(struct ranktap_thread *thread, uint32_t node, uint32_t metric,
+                              uint32_t size_class, int peer, uint64_t value) {
+    uint64_t key = JOURNAL_VALUE_KEY(metric, size_class, peer);
+    struct journal_value *total =
+        (struct journal_value *)(thread->tree.base +
+                                 *tree_value_guess(&thread->tree, node, metric, size_class, peer));
+    if (LIKELY(total->record.key == key && total->record.parent == node))
         tree_add_value(total, value);
     else
         thread_add_slowly(thread, node, key, value);
@@ -84,11 +87,9 @@ HOT_INLINE void thread_add_by_key(struct ranktap_thread *thread, uint32_t node, 
 
 HOT_INLINE void thread_add_value(struct ranktap_thread *thread, uint32_t node, uint32_t metric,
                                  int peer, uint64_t value) {
-    thread_add_by_key(thread, node,
-                      JOURNAL_VALUE_KEY(metric & METRIC_NUMBER,
-                                        metric & METRIC_BY_SIZE ? thread_size_class(value) : 0,
-                                        metric & METRIC_BY_PEER ? peer : RANKTAP_NO_PEER),
-                      value);
+    thread_add_to(thread, node, metric & METRIC_NUMBER,
+                  metric & METRIC_BY_SIZE ? thread_size_class(value) : 0,
+                  metric & METRIC_BY_PEER ? peer : RANKTAP_NO_PEER, value);
 }
 
 /* Runs the message hooks. */
