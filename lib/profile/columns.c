@@ -1,6 +1,8 @@
 /* The values that Caliper's columns show. */
 #include "profile/cali.h"
 
+#include "profile/shares.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -21,6 +23,16 @@ static profile_number in_unit(const struct profile_column *column, profile_numbe
     return column->type == PROFILE_DOUBLE ? value : truncl(value);
 }
 
+static bool share_value(const struct profile *profile, uint32_t node,
+                        const struct profile_column *column, uint32_t rank, profile_number *value) {
+    *value = in_unit(column, shares_percent(profile, node, rank, shares_part(column->metric)));
+    return !isnan(*value);
+}
+
+static bool is_share(const struct profile *profile, const struct profile_column *column) {
+    return profile->recipe && shares_part(column->metric) != TOPDOWN_PARTS;
+}
+
 bool cali_column_value(const struct profile *profile, uint32_t node,
                        const struct profile_column *column, uint32_t metric,
                        profile_number *value) {
@@ -28,6 +40,8 @@ bool cali_column_value(const struct profile *profile, uint32_t node,
         *value = node == PROFILE_ROOT ? 0 : node - 1;
         return true;
     }
+    if (is_share(profile, column))
+        return share_value(profile, node, column, PROFILE_NONE, value);
     const struct profile_cell *cell = cell_of(profile, node, column, metric);
     if (!cell || column->statistic > PROFILE_VARIANCE)
         return false;
@@ -45,6 +59,8 @@ bool cali_rank_value(const struct profile *profile, uint32_t node,
                      profile_number *value) {
     if (column->statistic == PROFILE_ORDER)
         return cali_column_value(profile, node, column, metric, value);
+    if (is_share(profile, column))
+        return share_value(profile, node, column, rank, value);
     const struct profile_cell *cell = cell_of(profile, node, column, metric);
     for (uint32_t low = 0, high = cell ? profile_cell_samples(cell) : 0; low < high;) {
         uint32_t middle = low + (high - low) / 2;

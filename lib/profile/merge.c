@@ -68,6 +68,7 @@ static void merge_facts(struct profile *into, const struct profile *from, const 
     }
     for (uint32_t i = 0; i < from->ranks.count; i++)
         profile_add_rank(into, &from->ranks.items[i]);
+    profile_merge_rank_facts(into, from);
     for (uint32_t i = 0; i < from->positions.count; i++) {
         struct profile_position position = from->positions.items[i];
         position.node = node_of[position.node];

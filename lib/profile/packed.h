@@ -15,6 +15,8 @@ void packed_digits(struct text *text, profile_number value);
 void packed_write_column(struct text *text, const struct profile_column *column);
 void packed_write_global(struct text *text, const struct profile_global *global);
 void packed_write_cells(struct text *text, const struct profile *profile, uint32_t node);
+/* A row for each name and value, which lists the ranks that have it. */
+void packed_write_rank_facts(struct text *text, const struct profile *profile);
 /* All but the call tree and the globals. `first_id` + N is the file's id for node N. */
 void packed_write_run(struct text *text, const struct profile *profile, uint64_t first_id);
 
@@ -28,6 +30,8 @@ struct packed_reader {
 const char *packed_next_row(struct packed_reader *reader);
 const char *packed_read_string(struct packed_reader *reader);
 uint64_t packed_read_integer(struct packed_reader *reader, uint64_t largest);
+
+void packed_read_rank_facts(struct profile *profile, struct packed_reader *reader);
 
 /* Adds the rows to a profile; cells go to `node`. Skips keywords that it does not know.
  * Positions keep the file's node ids, for the caller to translate. */

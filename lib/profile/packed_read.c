@@ -114,7 +114,8 @@ static void read_statistics(struct profile *profile, uint32_t node, struct packe
 
 static void read_run(struct profile *profile, struct packed_reader *reader) {
     reader->damaged |= profile->metrics.count || profile->ranks.count || profile->pairs.count ||
-                       profile->positions.count; /* They were checked against another size. */
+                       profile->positions.count ||
+                       profile->rank_facts.count; /* They were checked against another size. */
     read_u32(reader, PROFILE_FORMAT);
     profile->size = read_u32(reader, PROFILE_RANK_LIMIT);
     profile->complete = read_u32(reader, 1);
@@ -202,9 +203,10 @@ void packed_read_fact(struct profile *profile, const char *keyword, struct packe
     static const struct {
         const char *keyword;
         void (*read)(struct profile *, struct packed_reader *);
-    } facts[] = {{"pair", read_pair},     {"rank", read_rank},        {"run", read_run},
-                 {"metric", read_metric}, {"column", read_column},    {"warning", read_warning},
-                 {"global", read_global}, {"position", read_position}};
+    } facts[] = {
+        {"pair", read_pair},     {"rank", read_rank},         {"run", read_run},
+        {"metric", read_metric}, {"column", read_column},     {"warning", read_warning},
+        {"global", read_global}, {"position", read_position}, {"fact", packed_read_rank_facts}};
     for (size_t i = 0; i < COUNT_OF(facts); i++) {
         if (strcmp(keyword, facts[i].keyword) == 0)
             facts[i].read(profile, reader);

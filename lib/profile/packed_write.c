@@ -158,6 +158,7 @@ void packed_write_run(struct text *text, const struct profile *profile, uint64_t
         packed_string(text, profile->warnings.items[i].text);
     }
     write_ranks(text, profile, first_id);
+    packed_write_rank_facts(text, profile);
     packed_write_cells(text, profile, PROFILE_ROOT);
     write_tables(text, profile);
 }

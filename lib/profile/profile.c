@@ -1,6 +1,8 @@
 /* The trees: strings, metrics and nodes. */
 #include "profile/profile.h"
 
+#include "base/recipe.h"
+
 #include "profile/cell.h"
 
 #include <stdlib.h>
@@ -54,6 +56,9 @@ void profile_free(struct profile *profile) {
     free(profile->positions.items);
     free(profile->pairs.items);
     free(profile->warnings.items);
+    free(profile->rank_facts.items);
+    map_free(&profile->rank_fact_index);
+    recipe_free(profile->recipe);
     free(profile->interned.items);
     arena_free(&profile->strings);
     map_free(&profile->string_index);

@@ -64,6 +64,7 @@ struct profile_cell {
 enum { PROFILE_ROOT, PROFILE_TABLES };
 #define TABLE_FUNCTIONS "mpi"         /* A row per MPI function, totalled on each rank. */
 #define TABLE_TIMESERIES "timeseries" /* A row per loop, with a child per block of iterations. */
+#define TABLE_THREADS "threads"       /* A row per thread number, with its totals of counters. */
 #define ATTRIBUTE_MPI "mpi.function"
 
 struct profile_node {
@@ -133,6 +134,12 @@ struct profile_warning {
     uint32_t first_rank, ranks; /* 0 ranks: it concerns the whole run. */
 };
 
+/* A text that a mode keeps about one rank. */
+struct profile_rank_fact {
+    uint32_t rank;
+    const char *name, *value;
+};
+
 struct profile {
     uint32_t size;                 /* Ranks in the job. */
     bool complete;                 /* The run ended normally. */
@@ -154,9 +161,12 @@ struct profile {
     ARRAY(struct profile_position) positions;
     ARRAY(struct profile_pair) pairs;
     ARRAY(struct profile_warning) warnings;
+    ARRAY(struct profile_rank_fact) rank_facts;
+    struct recipe *recipe; /* For top-down, read from the ranks' facts; see shares.h. */
+    const char *recipe_text;
 
     struct arena strings;
-    struct map string_index, node_index, metric_index, global_index;
+    struct map string_index, node_index, metric_index, global_index, rank_fact_index;
     ARRAY(const char *) interned;
     struct text scratch;
 };
@@ -207,6 +217,11 @@ void profile_add_rank(struct profile *profile, const struct profile_rank *rank);
 void profile_add_position(struct profile *profile, const struct profile_position *position);
 void profile_add_pair(struct profile *profile, const struct profile_pair *pair);
 void profile_add_warning(struct profile *profile, const struct profile_warning *warning);
+/* A rank's fact replaces its earlier one of that name. Finding returns NULL for none. */
+void profile_set_rank_fact(struct profile *profile, uint32_t rank, const char *name,
+                           const char *value);
+const char *profile_rank_fact(const struct profile *profile, uint32_t rank, const char *name);
+void profile_merge_rank_facts(struct profile *into, const struct profile *from);
 /* The warning as users read it, with the ranks that raised it. */
 void profile_describe_warning(const struct profile_warning *warning, struct text *text);
 

@@ -140,6 +140,11 @@ static void read_value(struct profile *profile, struct channel_notes *notes,
     metric->keep = (uint32_t)packed_read_integer(reader, UINT32_MAX);
 }
 
+static void read_fact(struct profile *profile, struct packed_reader *reader, uint32_t rank) {
+    const char *name = packed_read_string(reader);
+    profile_set_rank_fact(profile, rank, name, packed_read_string(reader));
+}
+
 static void read_note(struct profile *profile, struct channel_notes *notes, char *rows,
                       uint32_t rank) {
     struct packed_reader reader = {.rows = rows};
@@ -150,6 +155,8 @@ static void read_note(struct profile *profile, struct channel_notes *notes, char
             read_view(profile, notes, &reader);
         else if (strcmp(keyword, "value") == 0)
             read_value(profile, notes, &reader);
+        else if (strcmp(keyword, "fact") == 0)
+            read_fact(profile, &reader, rank);
         else if (strcmp(keyword, "problem") == 0)
             profile_add_warning(profile,
                                 &(struct profile_warning){packed_read_string(&reader), rank, 1});

@@ -116,6 +116,7 @@ struct journal_channel {
 
 /* Rows as in profile/packed.h: global, column and warning, and
  *   problem TEXT                     a warning about this rank
+ *   fact NAME VALUE                  about this rank; a later row replaces it
  *   output PATTERN                   the path to recover to; a later row replaces it
  *   value METRIC NAME UNIT KEEP      a mode's metric
  *   view NAME VALUE                  an option that shapes the profile */

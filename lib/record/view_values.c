@@ -44,10 +44,15 @@ static struct total *total_of(struct totals *totals, uint32_t node, uint32_t met
     return total;
 }
 
+static bool is_table_row(const struct profile *profile, uint32_t node) {
+    const struct profile_node *nodes = profile->nodes.items;
+    return nodes[node].depth == 2 && nodes[nodes[node].parent].parent == PROFILE_TABLES;
+}
+
 static void add_peer(struct totals *totals, uint32_t node, uint32_t metric, uint32_t peer) {
     const struct profile_node *nodes = totals->profile->nodes.items;
     /* A function's row stands alone; in the call tree, a peer counts for every ancestor too. */
-    bool is_row = nodes[node].depth == 2 && nodes[nodes[node].parent].parent == PROFILE_TABLES;
+    bool is_row = is_table_row(totals->profile, node);
     for (; node != PROFILE_NONE; node = is_row ? PROFILE_NONE : nodes[node].parent) {
         uint64_t key = key_of(node, metric, peer);
         if (map_find(&totals->seen_peers, key) != MAP_NONE)
@@ -79,6 +84,14 @@ static void add_value(struct totals *totals, uint32_t node, uint32_t metric,
         add_peer(totals, node, metric, JOURNAL_KEY_PEER_PLUS_ONE(value->record.key) - 1);
 }
 
+/* Threads are numbered as in positions: the lead is 0. */
+static uint32_t thread_row(struct totals *totals, uint32_t thread) {
+    uint32_t lead = totals->header->lead_thread;
+    char name[16];
+    snprintf(name, sizeof name, "%u", thread == lead ? 0 : thread - (thread > lead));
+    return profile_node(totals->profile, profile_table(totals->profile, TABLE_THREADS), "", name);
+}
+
 static void collect(struct totals *totals, const struct journal_contents *contents,
                     const struct destination *destinations) {
     struct map declared = {0};
@@ -95,6 +108,12 @@ static void collect(struct totals *totals, const struct journal_contents *conten
             add_value(totals, to->node, metric, value);
         if (to->function != PROFILE_NONE && !(keep & JOURNAL_KEEP_COUNTER))
             add_value(totals, to->function, metric, value);
+        uint32_t row =
+            keep & JOURNAL_KEEP_COUNTER
+                ? thread_row(totals, contents->nodes.items[contents->values.items[i].node].thread)
+                : PROFILE_NONE;
+        if (row != PROFILE_NONE)
+            add_value(totals, row, metric, value);
         if (keep & RANKTAP_KEEP_MATRIX && has_peer(totals, value))
             profile_add_pair(totals->profile, &(struct profile_pair){
                                                   totals->header->rank,
@@ -110,7 +129,7 @@ static void roll_up_counter(struct totals *totals, uint32_t metric) {
         return;
     for (uint32_t node = totals->profile->nodes.count; node-- > PROFILE_TABLES + 1;) {
         uint32_t found = map_find(&totals->index, key_of(node, metric, 0));
-        if (found == MAP_NONE)
+        if (found == MAP_NONE || is_table_row(totals->profile, node))
             continue;
         uint64_t inclusive = totals->all.items[found].sum + totals->all.items[found].beneath;
         total_of(totals, totals->profile->nodes.items[node].parent, metric, 0)->beneath +=

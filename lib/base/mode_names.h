@@ -1,0 +1,17 @@
+/* What the counter and placement plug-ins call the things that they leave in a profile. */
+#pragma once
+
+/* An event's metric is this and its name; a top-down column's is the second and its part's. */
+#define COUNTER_PREFIX "papi."
+#define TOPDOWN_PREFIX "topdown."
+
+/* Facts of single ranks. CPU lists are as Linux prints them: 0-3,8. */
+#define FACT_RECIPE "topdown.recipe"
+#define FACT_SCALED "counters.scaled"
+#define FACT_CPUS "placement.cpus"
+#define FACT_THREADS "placement.threads"   /* COUNT=CPUS for each binding, split by spaces. */
+#define FACT_SETTINGS "placement.settings" /* Lines of NAME=VALUE. */
+/* One rank of each host has these: NUMBER=CPUS for each, split by spaces. */
+#define FACT_CORES "topology.cores"
+#define FACT_NUMA_NODES "topology.numa_nodes"
+#define FACT_PACKAGES "topology.packages"
