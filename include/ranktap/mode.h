@@ -148,6 +148,10 @@ struct ranktap_host {
                         const char *metric, const char *unit, double value);
     /* For flush. Adds a piece of the run's metadata. */
     void (*global)(struct ranktap_channel *channel, const char *name, const char *value);
+    /* For open, mpi_start and flush. Keeps a text about this rank, in place of an earlier one of
+     * that name; the profile stores equal texts once. Names have at most 256 bytes. What is set
+     * before flush is in the journal too. */
+    void (*fact)(struct ranktap_channel *channel, const char *name, const char *value);
 };
 
 /* Every hook but open may be NULL. The host preserves errno around them. Hooks with a scope run
@@ -175,6 +179,8 @@ struct ranktap_mode {
     void (*flush)(void *state, struct ranktap_channel *channel);
     /* After the last thread_stop; not at all if an idle thread outlives the process. */
     void (*close)(void *state);
+    /* As MPI_Init begins, then with `done` as it ends. A channel opened later gets neither. */
+    void (*mpi_start)(void *state, struct ranktap_channel *channel, bool done);
 };
 
 #ifdef __cplusplus

@@ -85,6 +85,7 @@ static bool before_start(void) {
         runtime_launcher_rank(&rank, &size);
         lifecycle_set_rank(rank, size);
         runtime.mpi_is_live = true;
+        channel_tell_of_mpi(false);
     }
     runtime_leave(&guard);
     return wanted;
@@ -117,6 +118,7 @@ static int after_init(struct call *call, bool wanted, int result) {
         runtime_leave(&guard);
         stop_job(met || runtime.size == 1);
     }
+    channel_tell_of_mpi(true);
     call_end(call);
     lifecycle_set_in_run(true);
     runtime_leave(&guard);
@@ -201,6 +203,7 @@ int wrap_Session_init(MPI_Info info, MPI_Errhandler handler, MPI_Session *sessio
             lifecycle_give_up(runtime.rank == 0);
             exit(EXIT_FAILURE);
         }
+        channel_tell_of_mpi(true);
         lifecycle_set_in_run(true);
     }
     runtime_leave(&guard);

@@ -177,6 +177,25 @@ void opening_release(struct opening *opening) {
     free(opening);
 }
 
+void channel_tell_of_mpi(bool started) {
+    for (uint32_t i = 0; i < runtime.channels.count; i++) {
+        struct ranktap_channel *channel = runtime.channels.items[i];
+        for (uint32_t j = 0; j < channel->openings.count; j++) {
+            const struct opening *opening = channel->openings.items[j];
+            if (opening->mode->mpi_start)
+                opening->mode->mpi_start(opening->state, channel, started);
+        }
+    }
+}
+
+/* Placement is on by default, so only one who asked for it is told that it cannot be had. */
+static void load_placement(const struct ranktap_channel *channel) {
+    struct error error;
+    if (spec_enabled(channel->spec, "placement") && channel_writes_profile(channel) &&
+        !registry_load("placement", &error) && spec_is_set(channel->spec, "placement"))
+        runtime_tell(channel, error.text);
+}
+
 struct ranktap_channel *channel_open(const struct spec_channel *spec, bool automatic) {
     if (!runtime.has_journal && !open_journal(spec))
         return NULL;
@@ -191,6 +210,7 @@ struct ranktap_channel *channel_open(const struct spec_channel *spec, bool autom
     *slot = channel;
     *channel = (struct ranktap_channel){.spec = spec, .record = record, .automatic = automatic};
     note_options(channel);
+    load_placement(channel);
     for (const struct ranktap_mode *const *mode = registry_modes(NULL); *mode; mode++)
         open_mode(channel, *mode);
     json_plugin_check(channel);

@@ -40,6 +40,8 @@ bool channel_is_recording(const struct ranktap_channel *channel);
 /* Whether the config lets ranks merge. */
 bool channel_aggregates(const struct spec_channel *spec);
 bool channel_writes_profile(const struct ranktap_channel *channel);
+/* Runs the mpi_start hooks of all channels. */
+void channel_tell_of_mpi(bool started);
 void opening_release(struct opening *opening);
 
 /* Where relative outputs go, and what default names are made of: ranks adopt rank 0's. */

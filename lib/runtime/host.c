@@ -122,6 +122,13 @@ static void host_global(struct ranktap_channel *channel, const char *name, const
         profile_set_text(channel->being_flushed, name, value);
 }
 
+static void host_fact(struct ranktap_channel *channel, const char *name, const char *value) {
+    if (channel->being_flushed)
+        profile_set_rank_fact(channel->being_flushed, runtime.rank, name, value);
+    else
+        runtime_note(channel, "fact", name, value, NULL);
+}
+
 const struct ranktap_host runtime_host = {
     .option = host_option,
     .enabled = host_enabled,
@@ -137,4 +144,5 @@ const struct ranktap_host runtime_host = {
     .listen = host_listen,
     .table_value = host_table_value,
     .global = host_global,
+    .fact = host_fact,
 };

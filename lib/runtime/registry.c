@@ -65,6 +65,11 @@ static void *open_plugin(const char *path, struct error *error) {
     return plugin;
 }
 
+static bool missing(const char *name, struct error *error) {
+    return error_set(
+        error, "the plug-in %s.so was not built, or RANKTAP_PLUGIN_PATH does not lead to it", name);
+}
+
 static bool add_mode(const char *path, struct error *error) {
     void *plugin = open_plugin(path, error);
     const struct ranktap_mode *mode = plugin ? dlsym(plugin, "ranktap_mode") : NULL;
@@ -107,6 +112,14 @@ static void load(const char *name) {
 
 void registry_load_all(void) { load("*"); }
 
+bool registry_load(const char *name, struct error *error) {
+    glob_t found;
+    find_plugins(name, &found);
+    bool loaded = found.gl_pathc ? add_mode(found.gl_pathv[0], error) : missing(name, error);
+    globfree(&found);
+    return loaded;
+}
+
 const struct ranktap_mode *const *registry_modes(const char *unknown_option) {
     if (!unknown_option)
         return modes;
@@ -129,9 +142,7 @@ const char *registry_take_refusal(void) {
 void *registry_symbol(const char *plugin, const char *symbol, struct error *error) {
     glob_t found;
     find_plugins(plugin, &found);
-    error_format(error,
-                 "the plug-in %s.so was not built, or RANKTAP_PLUGIN_PATH does not lead to it",
-                 plugin);
+    missing(plugin, error);
     void *handle = found.gl_pathc ? open_plugin(found.gl_pathv[0], error) : NULL;
     globfree(&found);
     return handle ? dlsym(handle, symbol) : NULL;

@@ -10,6 +10,8 @@
  * and failing that all of them. */
 const struct ranktap_mode *const *registry_modes(const char *unknown_option);
 void registry_load_all(void);
+/* Adds the mode in NAME.so. A failure is the caller's to tell. */
+bool registry_load(const char *name, struct error *error) MUST_CHECK;
 /* Why plug-ins were refused, one by one, then NULL. */
 const char *registry_take_refusal(void);
 

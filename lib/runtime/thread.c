@@ -50,11 +50,19 @@ void thread_read_counters(struct mode_slot *slot, const struct journal_node *nod
     uint64_t now[THREAD_COUNTER_LIMIT];
     if (!opening->counter_count)
         return;
+    bool entering = node && node != thread->tree.current;
+    while (node && node->record.type <= JOURNAL_MPI_CALL && !(slot->watched & node->record.type))
+        node = tree_node(&thread->tree, node->record.parent);
+    /* Making the node's totals takes page faults, which the frame being entered must not count. */
+    uint64_t first_key = JOURNAL_VALUE_KEY(opening->counters[0], 0, RANKTAP_NO_PEER);
+    if (entering && !tree_find(&thread->tree, tree_offset(&thread->tree, node), first_key)) {
+        for (uint32_t i = 0; i < opening->counter_count; i++)
+            thread_add_value(thread, tree_offset(&thread->tree, node), opening->counters[i],
+                             RANKTAP_NO_PEER, 0);
+    }
     /* A mode that fails to read leaves them as they were. */
     memcpy(now, slot->counters, opening->counter_count * sizeof *now);
     slot->mode->read(&slot->scope, now);
-    while (node && node->record.type <= JOURNAL_MPI_CALL && !(slot->watched & node->record.type))
-        node = tree_node(&thread->tree, node->record.parent);
     for (uint32_t i = 0; i < opening->counter_count; i++) {
         if (node)
             thread_add_value(thread, tree_offset(&thread->tree, node), opening->counters[i],

@@ -76,6 +76,7 @@ const struct ranktap_option catalogue_shared_options[] = {
     {"include_branches", RANKTAP_TEXT, NULL, "Show only these and all beneath them"},
     {"level", RANKTAP_TEXT, NULL, "Hide regions below this level: 0 to 7, or phase (4); comm regions are 1"},
     {"main_thread_only", RANKTAP_BOOL, NULL, "Leave other threads out"},
+    {"placement", RANKTAP_BOOL, "true", "Record the CPUs that ranks and threads are bound to, in profiles; needs the placement plug-in"},
     {"journal", RANKTAP_BOOL, "true", "Keep what is recorded in a file, so that it outlives the process"},
     {"journal.dir", RANKTAP_TEXT, NULL, "The folder for journals. Default: RANKTAP_JOURNAL_DIR, else /dev/shm"},
     {"journal.limit", RANKTAP_COUNT, "256", "The most that one process records, in MiB, from 1 to 1024"},
