@@ -18,4 +18,5 @@ include config/probe.mk
 include config/build.mk
 include config/install.mk
 include config/check.mk
+include config/run.mk
 include config/fuzz.mk

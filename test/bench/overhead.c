@@ -33,17 +33,17 @@ static void region(void) {
     region_end("kernel");
 }
 
-#define PATTERNS(P) \
-    static void P##allreduce(void) { \
-        double in = 1, out; \
-        P##Allreduce(&in, &out, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_SELF); \
-    } \
-    static void P##halo(void) { \
-        double in[4], out[4] = {0}; \
-        MPI_Request requests[2]; \
-        P##Irecv(in, 4, MPI_DOUBLE, 0, 1, MPI_COMM_WORLD, &requests[0]); \
+#define PATTERNS(P)                                                       \
+    static void P##allreduce(void) {                                      \
+        double in = 1, out;                                               \
+        P##Allreduce(&in, &out, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_SELF);   \
+    }                                                                     \
+    static void P##halo(void) {                                           \
+        double in[4], out[4] = {0};                                       \
+        MPI_Request requests[2];                                          \
+        P##Irecv(in, 4, MPI_DOUBLE, 0, 1, MPI_COMM_WORLD, &requests[0]);  \
         P##Isend(out, 4, MPI_DOUBLE, 0, 1, MPI_COMM_WORLD, &requests[1]); \
-        P##Waitall(2, requests, no_statuses); \
+        P##Waitall(2, requests, no_statuses);                             \
     }
 PATTERNS(MPI_)
 PATTERNS(PMPI_)

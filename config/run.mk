@@ -1,0 +1,20 @@
+# The demo and the benchmarks.
+
+.PHONY: demo bench
+USE_RANKTAP = $$(PKG_CONFIG_PATH=$(abspath $(BUILD))/lib/pkgconfig $(PKG_CONFIG) --cflags --libs ranktap)
+
+$(BUILD)/demo/solver: share/examples/solver.c $(PRODUCTS)
+	@mkdir -p $(@D)
+	$(MPICC) -O2 $< -o $@ $(USE_RANKTAP) -lm
+
+demo: all $(BUILD)/demo/solver
+	cd $(BUILD)/demo && CALI_CONFIG='spot(output=run.cali,profile.mpi,comm.stats)' $(MPIEXEC) -n 2 ./solver
+	$(COMMAND) report $(BUILD)/demo/run.cali
+
+$(BUILD)/bench/%: test/bench/%.c $(SETTINGS)
+	@mkdir -p $(@D)
+	$(call say,CC)$(MPICC) $(SOURCE_FLAGS) $(WARNINGS) -O2 $< -o $@ -ldl
+
+# PEERS lists other profilers' shared libraries, to measure beside ours.
+bench: all $(BUILD)/bench/overhead
+	@test/bench/run $(abspath $(BUILD)/bench/overhead $(SHARED_LIBRARY) $(PEERS))
