@@ -130,8 +130,14 @@ static void read_view(struct profile *profile, struct channel_notes *notes,
 
 static void read_value(struct profile *profile, struct channel_notes *notes,
                        struct packed_reader *reader) {
-    struct declared_metric *metric =
-        notes->metrics.count < DECLARED_METRIC_LIMIT ? ARRAY_ADD(notes->metrics) : NULL;
+    if (notes->metrics.count == DECLARED_METRIC_LIMIT) {
+        struct error words;
+        error_format(&words, "metrics past the limit of %d are left out", DECLARED_METRIC_LIMIT);
+        profile_add_warning(profile, &(struct profile_warning){.text = words.text});
+        return;
+    }
+    struct declared_metric *metric = ARRAY_ADD(notes->metrics);
+    profile->failed |= !metric;
     if (!metric)
         return;
     metric->id = (uint32_t)packed_read_integer(reader, UINT32_MAX);

@@ -152,14 +152,24 @@ static uint32_t derived_metric(struct totals *totals, const struct declared_metr
                                              : metric->unit);
 }
 
+static void warn_of_clash(struct totals *totals, uint32_t number) {
+    struct error words;
+    error_format(&words, "two metrics are named '%.200s', so values of the second are left out",
+                 totals->profile->metrics.items[number].name);
+    profile_add_warning(totals->profile, &(struct profile_warning){.text = words.text});
+}
+
 static void store(struct totals *totals, const struct total *total, const char *suffix,
                   bool is_count, uint64_t value, uint64_t divisor) {
     const struct declared_metric *metric = &totals->notes->metrics.items[total->metric];
     if (!is_count && in_ticks(metric))
         value = clock_ticks_to_ns(value, totals->header->rate);
-    profile_add_value(totals->profile, total->node,
-                      derived_metric(totals, metric, suffix, is_count), totals->header->rank,
-                      (profile_number)value / divisor);
+    uint32_t number = derived_metric(totals, metric, suffix, is_count);
+    if (profile_find_cell(totals->profile, total->node, number))
+        warn_of_clash(totals, number);
+    else
+        profile_add_value(totals->profile, total->node, number, totals->header->rank,
+                          (profile_number)value / divisor);
 }
 
 static void store_class(struct totals *totals, const struct total *total, const char *what,

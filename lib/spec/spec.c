@@ -82,6 +82,8 @@ static void offer_options(struct nearest *nearest, const struct ranktap_option *
 /* `config` is NULL at the top level. */
 static void complain_of_name(struct parser *parser, const struct config *config,
                              const struct syntax_item *item) {
+    if (parser->spec->problems.count == SPEC_PROBLEM_LIMIT)
+        return; /* Spares the search for the nearest name. */
     struct nearest nearest = {.typed = item->name};
     const struct config *owner = config_with_option(item->name);
     if (catalogue_is_caliper_name(item->name)) {
