@@ -7,7 +7,7 @@
 #include <string.h>
 #include <strings.h>
 
-enum { REGEX_LIMIT = 256, REPEAT_LIMIT = 1000 };
+enum { REGEX_LIMIT = 256, REPEAT_LIMIT = 1000, BRANCH_LIMIT = 24 };
 
 enum rule_kind { EXACT, PREFIX, REGEX, RULE_KINDS };
 static const char *const kind_names[RULE_KINDS] = {"match", "startswith", "regex"};
@@ -18,20 +18,46 @@ struct filter_rule {
     regex_t regex;
 };
 
-/* regcomp expands repeats, so stacked ones take gigabytes, and back-references take forever. */
-static bool is_affordable(const char *pattern) {
+/* regcomp writes repeats out, so stacked ones take gigabytes. */
+static unsigned long count_copies(const char *pattern) {
     unsigned long copies = 1;
     for (const char *at = pattern; *at && copies <= REPEAT_LIMIT; at++) {
-        if (at[0] == '\\' && at[1] >= '1' && at[1] <= '9')
-            return false;
-        if (at > pattern && strchr("*+?{", *at) && strchr("*+?})", at[-1]))
+        if (at > pattern && strchr("+{", *at) && strchr("*+?})", at[-1]))
             copies *= 2;
-        if (*at == '{' || *at == ',') {
-            unsigned long count = strtoul(at + 1, NULL, 10);
-            copies *= count > REPEAT_LIMIT ? REPEAT_LIMIT + 1 : count + 1;
+        if (*at == '{') {
+            char *end;
+            unsigned long least = strtoul(at + 1, &end, 10),
+                          most = *end == ',' ? strtoul(end + 1, NULL, 10) : 0;
+            unsigned long count = most > least ? most : least;
+            copies *= count > REPEAT_LIMIT ? REPEAT_LIMIT + 1 : count + !count;
         }
     }
-    return copies <= REPEAT_LIMIT && strlen(pattern) <= REGEX_LIMIT;
+    return copies;
+}
+
+/* regcomp follows every way through parts that match nothing, which doubles at each of them, from
+ * inside a repeated group or after an anchor. Back-references take as long when matching. */
+static bool is_affordable(const char *pattern) {
+    unsigned long copies = count_copies(pattern), branches = 0, inner_anchors = 0, depth = 0;
+    bool repeats_group = false;
+    for (const char *at = pattern; *at; at++) {
+        if (*at == '\\' && at[1]) {
+            if (strchr("123456789", *++at))
+                return false;
+            inner_anchors += strchr("bB<>`'", *at) ? 2 : 0;
+            continue;
+        }
+        depth += *at == '(' ? 1 : *at == ')' && depth ? -1 : 0;
+        branches += strchr("*+?{|", *at) != NULL;
+        repeats_group |= strchr(")*+?}", *at) && at[1] && strchr("*+{", at[1]);
+        if (*at == '^' && at > pattern && at[-1] != '[')
+            inner_anchors += depth || at[-1] != '|';
+        if (*at == '$' && at[1])
+            inner_anchors += depth || at[1] != '|';
+    }
+    return strlen(pattern) <= REGEX_LIMIT && copies <= REPEAT_LIMIT &&
+           (!(repeats_group || inner_anchors) ||
+            (branches + inner_anchors) * copies <= BRANCH_LIMIT);
 }
 
 static bool add_rule(struct filter *filter, enum rule_kind kind, const char *text,

@@ -194,6 +194,8 @@ static bool take_line(struct cali_parser *parser, struct error *error) {
         return error_set(error, parser->nodes.count > CALI_FIRST_FREE_ID
                                     ? "this is not a .cali record"
                                     : "this is not a .cali file, which begins with __rec=");
+    if (memchr(start, '\r', length))
+        return error_set(error, "a carriage return stands where a line feed should");
     text_truncate(&parser->buffer, 0);
     text_add_bytes(&parser->buffer, start, length);
     return !parser->buffer.failed || out_of_memory(error);

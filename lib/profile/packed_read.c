@@ -10,7 +10,10 @@ enum { METRIC_LIMIT = 4096, COLUMN_LIMIT = 4096, DECIMALS_LIMIT = 18 };
 
 const char *packed_next_row(struct packed_reader *reader) {
     reader->fields = strsep(&reader->rows, ";");
-    return strsep(&reader->fields, " ");
+    const char *keyword = strsep(&reader->fields, " ");
+    /* Unknown keywords are skipped, so one that ran into its fields must not pass for such. */
+    reader->damaged |= keyword && keyword[strspn(keyword, "abcdefghijklmnopqrstuvwxyz_")];
+    return keyword;
 }
 
 static char *next_field(struct packed_reader *reader) {

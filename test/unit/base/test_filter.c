@@ -30,6 +30,8 @@ TEST(each_kind_of_rule_matches_its_names_alone) {
         {"regex(olve)", "olve", "solve"},
         {"regex(\"a|ab\")", "ab", "abb"},
         {"regex(\"^MPI_(Send|Recv)$\")", "MPI_Recv", "MPI_Irecv"},
+        {"regex(\"(^a|^b)(x|y)+[^_]*\")", "bxyz", "bz"},
+        {"regex(\"^a$|^b$|^.{900}$\")", "b", "ab"},
         {"regex(\"level[0-9]{1,3}\")", "level120", "level1200"},
         {"regex(\"a\\\\.b\")", "a.b", "axb"},
     };
@@ -59,6 +61,9 @@ TEST(a_bad_list_is_refused_with_the_cause) {
         /* These would take the C library minutes or gigabytes. */
         {"regex(\"(a*)\\\\1\")", "too long or complex"},
         {"regex(\"((a{99}){99}){99}\")", "too long or complex"},
+        {"regex(\"(^|$){1,100}\")", "too long or complex"},
+        {"regex(\"(\\\\b|\\\\B){30}\")", "too long or complex"},
+        {"regex(\"((a?|b?){30})*\")", "too long or complex"},
         {"regex(a++++++++++++++++++++++++++++++)", "too long or complex"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {

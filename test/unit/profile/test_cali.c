@@ -179,6 +179,7 @@ TEST(later_rows_and_fields_are_skipped) {
 
 TEST(impossible_data_is_refused) {
     static const char *const files[] = {NATIVE(RUN ";v 1 5"),
+                                        NATIVE(RUN ";v\t0\t5"),
                                         NATIVE(RUN ";v 0 1 2 3 4 5"),
                                         NATIVE(RUN ";v 0 2:1 1:1"),
                                         NATIVE(RUN ";v 0 1;v 0 1:1"),
@@ -204,6 +205,7 @@ TEST(bad_syntax_is_refused_with_its_line) {
     assert_refused(NATIVE(RUN) "# note", "line 6: this is not a .cali record");
     assert_refused(NATIVE(RUN) NATIVE(RUN), "line 6: node 20 is defined twice");
     assert_refused("\n__rec=ctx,ref=40", "line 2: node 40 is used before");
+    assert_refused("__rec=ctx\r__rec=globals\r", "line 1: a carriage return");
     assert_refused("__rec=node,id=12,attr=3", "node 3 is not an attribute");
     assert_refused("__rec=ctx,attr=8=8,data=x", "2 attributes but 1 values");
 }
