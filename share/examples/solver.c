@@ -12,7 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { ROWS = 512, COLUMNS = 512, REACTING_ROWS = 128, REACTING_ROW_COST = 12, CHECK_EVERY = 10 };
+enum { ROWS = 512, COLUMNS = 512, REACTING_ROWS = 128, REACTING_ROW_COST = 7, CHECK_EVERY = 10 };
 
 struct band {
     int first_row, rows;
@@ -40,6 +40,10 @@ static struct band make_band(int rank, int ranks, int balance) {
         fprintf(stderr, "solver: out of memory, or too many ranks for %d rows\n", ROWS);
         MPI_Abort(MPI_COMM_WORLD, 1);
         exit(1);
+    }
+    for (int row = 0; row < band.rows; row++) { /* Warm inside; the edges stay at zero. */
+        for (int i = 1; i < COLUMNS - 1; i++)
+            row_of(band.now, row)[i] = 1;
     }
     return band;
 }
@@ -95,7 +99,7 @@ static double residual(struct band *band) {
 
 int main(int argc, char **argv) {
     int rank, ranks, balance = argc > 1 && strcmp(argv[1], "--balance") == 0;
-    int steps = argc > 1 + balance ? atoi(argv[1 + balance]) : 2000;
+    int steps = argc > 1 + balance ? atoi(argv[1 + balance]) : 1000;
     double change = 0;
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
