@@ -75,6 +75,8 @@ int command_check(int argc, char **argv) {
                       spec.problems.items[i].text);
         point_at(config, spec.problems.items[i].position);
     }
+    if (spec.problems.count == SPEC_PROBLEM_LIMIT)
+        message_print("no more than %d faults are listed", SPEC_PROBLEM_LIMIT);
     for (uint32_t i = 0; i < spec.channels.count; i++)
         print_channel(&spec.channels.items[i]);
     int status = spec.problems.count ? EXIT_USAGE : EXIT_DONE;

@@ -56,6 +56,7 @@ static bool is_affordable(const char *pattern) {
             inner_anchors += depth || at[1] != '|';
     }
     return strlen(pattern) <= REGEX_LIMIT && copies <= REPEAT_LIMIT &&
+           !(repeats_group && inner_anchors) &&
            (!(repeats_group || inner_anchors) ||
             (branches + inner_anchors) * copies <= BRANCH_LIMIT);
 }

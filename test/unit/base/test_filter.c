@@ -30,7 +30,7 @@ TEST(each_kind_of_rule_matches_its_names_alone) {
         {"regex(olve)", "olve", "solve"},
         {"regex(\"a|ab\")", "ab", "abb"},
         {"regex(\"^MPI_(Send|Recv)$\")", "MPI_Recv", "MPI_Irecv"},
-        {"regex(\"(^a|^b)(x|y)+[^_]*\")", "bxyz", "bz"},
+        {"regex(\"(^a|^b)[xy]+[^_]*\")", "bxyz", "bz"},
         {"regex(\"^a$|^b$|^.{900}$\")", "b", "ab"},
         {"regex(\"level[0-9]{1,3}\")", "level120", "level1200"},
         {"regex(\"a\\\\.b\")", "a.b", "axb"},
@@ -64,6 +64,7 @@ TEST(a_bad_list_is_refused_with_the_cause) {
         {"regex(\"(^|$){1,100}\")", "too long or complex"},
         {"regex(\"(\\\\b|\\\\B){30}\")", "too long or complex"},
         {"regex(\"((a?|b?){30})*\")", "too long or complex"},
+        {"regex(\"(b*|(a?|b?)\\\\b(^|$))+$\")", "too long or complex"},
         {"regex(a++++++++++++++++++++++++++++++)", "too long or complex"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
