@@ -311,6 +311,20 @@ static void fill_positions(struct view *view, const char *state) {
     view->profile->complete = false;
 }
 
+/* Calls are summed over threads, so readers need to know how many there were. */
+static void note_threads(struct view *view) {
+    uint32_t threads = 0, last = JOURNAL_NO_THREAD;
+    for (uint32_t i = 0; i < view->contents->nodes.count; i++) {
+        uint32_t entry = view->order[i];
+        if (view->visits[entry].recorded && view->nodes[entry].thread != last) {
+            last = view->nodes[entry].thread;
+            threads++;
+        }
+    }
+    if (threads > 1)
+        profile_set_integer(view->profile, "ranktap.threads", PROFILE_UINT, threads);
+}
+
 static void fill_profile(struct view *view, const char *state) {
     const struct journal_header *header = &view->contents->header;
     for (uint32_t i = 0; i < view->contents->nodes.count; i++)
@@ -329,6 +343,7 @@ static void fill_profile(struct view *view, const char *state) {
     if (view->notes.profiles_mpi && view->has_run)
         rank.mpi_ns = to_ns(view, view->mpi_ticks < run ? view->mpi_ticks : run);
     profile_add_rank(view->profile, &rank);
+    note_threads(view);
     profile_settle(view->profile);
 }
 

@@ -1,5 +1,6 @@
 #include "report/functions.h"
 
+#include <fnmatch.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -73,4 +74,27 @@ void functions_add_table(struct profile *profile) {
 bool functions_outside_run(const char *name) {
     return strcmp(name, "MPI_Init") == 0 || strcmp(name, "MPI_Init_thread") == 0 ||
            strcmp(name, "MPI_Finalize") == 0;
+}
+
+enum function_role functions_role(const char *name) {
+    static const char *const patterns[ROLE_LOCAL] = {
+        [ROLE_COLLECTIVE] = "MPI_@(Barrier|Bcast|Reduce?(_scatter?(_block))|Allreduce|Scan|Exscan|"
+                            "@(Gather|Scatter|@(A|Neighbor_a)ll@(gather|toall))?([vw]))?(_c)",
+        [ROLE_BLOCKING] = "MPI_@(Send|[SR]send|Recv|Mrecv|Sendrecv?(_replace)|Probe|Mprobe|"
+                          "Wait?(all|any|some))?(_c)",
+        [ROLE_SYNCHRONISING] =
+            "MPI_@(Win_@(fence|start|complete|wait|?(un)lock*|flush*|create*|allocate*|free)|"
+            "Comm_@(dup*|split*|create?(_group|_from_group)|accept|connect|spawn*|disconnect)|"
+            "Intercomm_*|Cart_@(create|sub)|@(Graph|Dist_graph)_create*|Buffer_detach*)",
+        [ROLE_POSTING] = "MPI_@(I?([bsr])send|Bsend|I?(m)recv|Isendrecv*|Start?(all))?(_c)",
+        [ROLE_POLLING] =
+            "MPI_@(Test?(all|any|some)|I?(m)probe|Win_test|Parrived|Request_get_status*)",
+        [ROLE_FILE] = "MPI_File_*",
+    };
+    if (functions_outside_run(name))
+        return ROLE_OUTSIDE_RUN;
+    enum function_role role = ROLE_COLLECTIVE;
+    while (role < ROLE_LOCAL && fnmatch(patterns[role], name, FNM_EXTMATCH) != 0)
+        role++;
+    return role;
 }

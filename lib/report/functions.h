@@ -8,3 +8,18 @@
 void functions_add_table(struct profile *profile);
 /* Whether that function starts or ends MPI, and so lies outside the run time. */
 bool functions_outside_run(const char *name);
+
+/* What a function's time can be spent on. */
+enum function_role {
+    ROLE_OUTSIDE_RUN,
+    ROLE_COLLECTIVE, /* Blocks until other ranks arrive, as do the next two. */
+    ROLE_BLOCKING,   /* Point-to-point calls, and the completion of any request. */
+    ROLE_SYNCHRONISING,
+    ROLE_POSTING, /* Starts a point-to-point message. */
+    ROLE_POLLING,
+    ROLE_FILE,
+    ROLE_LOCAL,
+    ROLES
+};
+
+enum function_role functions_role(const char *name);

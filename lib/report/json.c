@@ -1,9 +1,11 @@
 #include "report/json.h"
 
+#include "report/trail.h"
 #include "report/units.h"
 
 #include <jansson.h>
 #include <math.h>
+#include <stdlib.h>
 
 static int add_encoded(const char *bytes, size_t length, void *text) {
     text_add_bytes(text, bytes, length);
@@ -52,6 +54,11 @@ void json_stream_open(struct json_stream *json, const char *key, char bracket) {
     json->after_value = false;
 }
 
+void json_stream_open_line(struct json_stream *json, const char *key, char bracket) {
+    json->new_line = true;
+    json_stream_open(json, key, bracket);
+}
+
 void json_stream_close(struct json_stream *json, char bracket) {
     fputc(bracket, json->out);
     json->after_value = true;
@@ -84,6 +91,26 @@ void json_stream_elements(struct json_stream *json, const char *key, const struc
     fwrite(text_string(elements), 1, elements->length, json->out);
     json_stream_close(json, ']');
     json->scratch.failed |= elements->failed;
+}
+
+void json_stream_path(struct json_stream *json, const struct profile *profile, uint32_t node) {
+    uint32_t *path = trail_nodes(profile, node);
+    json->scratch.failed |= !path;
+    json_stream_open(json, "path", '[');
+    for (uint32_t i = 0; path && i < profile->nodes.items[node].depth; i++)
+        json_stream_string(json, NULL, profile->nodes.items[path[i]].name);
+    json_stream_close(json, ']');
+    free(path);
+}
+
+void json_stream_ranks(struct json_stream *json, const char *key, const struct rank_set *set) {
+    json_stream_open(json, key, '[');
+    for (uint32_t i = 0; i < set->ranges.count; i++) {
+        for (uint32_t rank = set->ranges.items[i].first; rank <= set->ranges.items[i].last; rank++)
+            json_stream_count(json, NULL, rank);
+    }
+    json_stream_close(json, ']');
+    json->scratch.failed |= set->failed;
 }
 
 bool json_stream_finish(struct json_stream *json) {

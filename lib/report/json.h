@@ -2,7 +2,7 @@
  * hold integers past 2^63, so numbers are written here. */
 #pragma once
 
-#include "profile/profile.h"
+#include "report/standing.h"
 
 #include <stdio.h>
 
@@ -19,6 +19,8 @@ struct json_stream {
 void json_stream_key(struct json_stream *json, const char *key);
 /* `bracket` is one of { [ and } ]. */
 void json_stream_open(struct json_stream *json, const char *key, char bracket);
+/* The same at the start of a line. */
+void json_stream_open_line(struct json_stream *json, const char *key, char bracket);
 void json_stream_close(struct json_stream *json, char bracket);
 void json_stream_string(struct json_stream *json, const char *key, const char *value);
 void json_stream_bool(struct json_stream *json, const char *key, bool value);
@@ -27,6 +29,9 @@ void json_stream_count(struct json_stream *json, const char *key, uint64_t value
 void json_stream_number(struct json_stream *json, const char *key, profile_number value);
 /* An array, from its encoded elements. */
 void json_stream_elements(struct json_stream *json, const char *key, const struct text *elements);
+/* "path": the names from the root down to the node. */
+void json_stream_path(struct json_stream *json, const struct profile *profile, uint32_t node);
+void json_stream_ranks(struct json_stream *json, const char *key, const struct rank_set *set);
 /* Returns false if memory ran out at any time. */
 bool json_stream_finish(struct json_stream *json) MUST_CHECK;
 

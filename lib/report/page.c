@@ -4,9 +4,31 @@
 
 #include <string.h>
 
+enum { USUAL_WIDTH = 100, SCREEN_LINES = 45 };
+
+size_t page_width(const struct page *page) {
+    return page->options->width ? page->options->width : USUAL_WIDTH;
+}
+
+size_t page_count_lines(const struct text *text) {
+    size_t lines = 0;
+    for (size_t i = 0; i < text->length; i++)
+        lines += text->bytes[i] == '\n';
+    return lines;
+}
+
+uint32_t page_rows_left(const struct page *page, uint32_t reserved, uint32_t least, uint32_t most) {
+    enum { HEADING_AND_NOTES = 5 };
+    size_t used =
+        page_count_lines(&page->text) + page->lines_to_come + reserved + HEADING_AND_NOTES;
+    if (used + least > SCREEN_LINES)
+        return least;
+    return used + most > SCREEN_LINES ? SCREEN_LINES - (uint32_t)used : most;
+}
+
 struct table page_table(const struct page *page) {
     bool whole = page->options->all || page->options->metrics.count;
-    return (struct table){.width = whole ? 0 : PAGE_WIDTH, .bold = page->options->color};
+    return (struct table){.width = whole ? 0 : page_width(page), .bold = page->options->color};
 }
 
 void page_add_table(struct page *page, struct table *table) {
@@ -16,15 +38,21 @@ void page_add_table(struct page *page, struct table *table) {
 }
 
 void page_add_paragraph(struct page *page, struct text *paragraph) {
+    page_add_indented(page, paragraph, 0, 2);
+}
+
+void page_add_indented(struct page *page, struct text *paragraph, size_t first, size_t later) {
     page->text.failed |= paragraph->failed;
     size_t column = 0;
     char *rest = paragraph->length ? paragraph->bytes : NULL;
     for (const char *word; (word = strsep(&rest, " "));) {
         size_t width = text_width(word);
-        bool breaks = column && column + 1 + width > PAGE_WIDTH;
-        text_add(&page->text, breaks ? "\n  " : column ? " " : "");
+        bool breaks = column && column + 1 + width > page_width(page);
+        size_t gap = breaks ? later : column ? 1 : first;
+        text_add(&page->text, breaks ? "\n" : "");
+        table_add_spaces(&page->text, gap);
         text_add(&page->text, word);
-        column = width + (breaks ? 2 : column + (column > 0));
+        column = (breaks ? 0 : column) + gap + width;
     }
     if (paragraph->length)
         text_add_char(&page->text, '\n');

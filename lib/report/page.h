@@ -4,20 +4,26 @@
 #include "report/render.h"
 #include "report/table.h"
 
-enum { PAGE_WIDTH = 100 };
-
 struct page {
     const struct render_options *options;
     struct text text;
-    struct text cuts; /* What was left out, for the last line. */
+    struct text cuts;     /* What was left out, for the last line. */
+    size_t lines_to_come; /* Of sections that were laid out early. */
 };
 
+size_t page_width(const struct page *page);
+size_t page_count_lines(const struct text *text);
+/* The rows that a table may have, from `least` to `most`, if the page is to fit a screen with
+ * `reserved` more lines. */
+uint32_t page_rows_left(const struct page *page, uint32_t reserved, uint32_t least, uint32_t most);
 /* A table that fits the page, unless the user asked for everything. */
 struct table page_table(const struct page *page);
 /* Adds the table after an empty line, and frees it. */
 void page_add_table(struct page *page, struct table *table);
 /* Adds printable text as a paragraph, broken at spaces, and empties `paragraph`. */
 void page_add_paragraph(struct page *page, struct text *paragraph);
+/* The same, with the first line and the later ones indented. */
+void page_add_indented(struct page *page, struct text *paragraph, size_t first, size_t later);
 /* Notes that `count` things were left out. */
 void page_note_cut(struct page *page, uint64_t count, const char *noun);
 /* Adds the notes, writes the page and frees it. False if memory ran out. */
@@ -25,6 +31,7 @@ bool page_finish(struct page *page, FILE *out);
 
 void page_add_heading(struct page *page, const struct render_run *run);
 void page_add_standing(struct page *page, const struct render_run *run);
+void page_add_findings(struct page *page, const struct summary *summary);
 void page_add_overview(struct page *page, const struct summary *summary);
 void page_add_warnings(struct page *page, const struct profile *profile);
 /* With `across_runs`, the summary's ranks are the runs of an ensemble. */

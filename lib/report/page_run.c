@@ -4,6 +4,7 @@
 #include "report/functions.h"
 #include "report/trail.h"
 #include "report/units.h"
+#include "report/waiting.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -57,10 +58,10 @@ static void add_fact(struct page *page, struct text *line, const char *label, co
     struct text fact = {0};
     text_printf(&fact, "%s: ", label);
     text_add_printable(&fact, value);
-    if (text_width(text_string(line)) + text_width(text_string(&fact)) + 3 > PAGE_WIDTH)
+    if (text_width(text_string(line)) + text_width(text_string(&fact)) + 3 > page_width(page))
         page_add_paragraph(page, line);
     text_add(line, line->length ? "   " : "");
-    table_add_shortened(line, text_string(&fact), PAGE_WIDTH, "...");
+    table_add_shortened(line, text_string(&fact), page_width(page), "...");
     text_free(&fact);
 }
 
@@ -85,17 +86,6 @@ void page_add_heading(struct page *page, const struct render_run *run) {
     page_add_paragraph(page, &line);
 }
 
-static void add_place(struct text *text, const struct profile *profile, uint32_t node) {
-    uint32_t *path = trail_nodes(profile, node);
-    text->failed |= !path;
-    for (uint32_t i = 0; path && i < profile->nodes.items[node].depth; i++) {
-        text_add(text, i ? " > " : "");
-        text_add_printable(text, profile->nodes.items[path[i]].name);
-    }
-    text_add(text, node == PROFILE_ROOT ? "(in no region or MPI call)" : "");
-    free(path);
-}
-
 static void add_group(struct page *page, struct table *table, const struct profile *profile,
                       const struct standing_group *group) {
     struct text shortest = {0}, longest = {0};
@@ -107,7 +97,8 @@ static void add_group(struct page *page, struct table *table, const struct profi
     text_add(table_cell(table), text_string(&shortest));
     if (strcmp(text_string(&shortest), text_string(&longest)) != 0)
         text_printf(&table->cells, " to %s", text_string(&longest));
-    add_place(table_cell(table), profile, group->node);
+    trail_add_path(table_cell(table), profile, group->node, SIZE_MAX);
+    text_add(&table->cells, group->node == PROFILE_ROOT ? "(in no region or MPI call)" : "");
     text_free(&shortest);
     text_free(&longest);
 }
@@ -199,6 +190,17 @@ static void add_outside_run(struct text *text, const struct summary *summary) {
     }
 }
 
+static void add_waiting(struct table *table, const struct summary *summary) {
+    struct waiting split = waiting_of_run(summary);
+    if (!split.known || summary->profile->size < 2)
+        return;
+    struct text *text = begin_figure(table, "  estimated");
+    units_add_time(text, split.waiting_ns);
+    text_add(text, " a rank waiting for others, ");
+    units_add_time(text, split.transfer_ns);
+    text_add(text, " transferring");
+}
+
 static void add_times(struct table *table, const struct summary *summary) {
     if (summary->time.ranks)
         add_spread(begin_figure(table, "Run time"), summary, summary->time);
@@ -210,6 +212,7 @@ static void add_times(struct table *table, const struct summary *summary) {
     } else if (summary->profile->native && summary->profile->size > 1) {
         text_add(begin_figure(table, "In MPI"), "not measured: add profile.mpi to the config");
     }
+    add_waiting(table, summary);
     if (summary->compute_time.ranks)
         add_spread(begin_figure(table, "Outside MPI"), summary, summary->compute_time);
     if (summary->efficiency.known && summary->rank == PROFILE_NONE)

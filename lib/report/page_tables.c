@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-enum { SHOWN_REGIONS = 18, SHOWN_FUNCTIONS = 5, DEEPEST_INDENT = 12 };
+enum { SHOWN_REGIONS = 18, FEWEST_REGIONS = 9, SHOWN_FUNCTIONS = 5, DEEPEST_INDENT = 12 };
 
 struct listing {
     struct table table;
@@ -139,7 +139,8 @@ void page_add_regions(struct page *page, const struct summary *summary, bool acr
         return;
     struct outline_options cuts = options->outline;
     if (!options->all && !cuts.depth && !(cuts.min_share > 0))
-        cuts.rows = SHOWN_REGIONS;
+        cuts.rows = page_rows_left(page, across_runs ? 0 : SHOWN_FUNCTIONS + 2,
+                                   across_runs ? SHOWN_REGIONS : FEWEST_REGIONS, SHOWN_REGIONS);
     struct outline outline;
     page->text.failed |= !outline_build(&outline, summary, PROFILE_ROOT, &cuts);
     struct listing listing = begin_listing(page, summary);
@@ -159,7 +160,10 @@ void page_add_functions(struct page *page, const struct summary *summary) {
     struct outline_options cuts = render_function_order(page->options);
     struct outline outline;
     page->text.failed |= !outline_build(&outline, summary, summary->functions, &cuts);
-    uint32_t limit = SHOWN_FUNCTIONS + (has_regions(summary->profile) ? 0 : SHOWN_REGIONS);
+    uint32_t limit =
+        has_regions(summary->profile)
+            ? SHOWN_FUNCTIONS
+            : page_rows_left(page, 0, SHOWN_FUNCTIONS, SHOWN_FUNCTIONS + SHOWN_REGIONS);
     if (page->options->all || cuts.min_share > 0)
         limit = UINT32_MAX;
     struct listing listing = begin_listing(page, summary);

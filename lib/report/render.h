@@ -13,6 +13,7 @@ struct render_options {
     bool sorted;                    /* The user chose outline.sort. */
     bool all;                       /* Text: cut nothing to fit the screen. */
     bool color;
+    size_t width; /* Of the terminal; 0 if there is none. */
     enum render_table table;
     ARRAY(const char *) metrics; /* Extra columns. */
 };

@@ -1,17 +1,14 @@
 #include "report/render.h"
 
+#include "report/findings.h"
 #include "report/json.h"
 #include "report/standing.h"
 #include "report/trail.h"
 #include "report/units.h"
+#include "report/waiting.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-static void open_on_new_line(struct json_stream *json, const char *key, char bracket) {
-    json->new_line = true;
-    json_stream_open(json, key, bracket);
-}
 
 static void write_extremes(struct json_stream *json, struct spread spread, profile_number divisor,
                            const char *max_key) {
@@ -129,11 +126,11 @@ static bool write_regions(struct json_stream *json, const struct summary *summar
     struct outline outline;
     struct trail path = {0};
     bool done = outline_build(&outline, summary, PROFILE_ROOT, &options->outline);
-    open_on_new_line(json, "regions", '[');
+    json_stream_open_line(json, "regions", '[');
     for (uint32_t i = 0; i < outline.nodes.count && !ferror(json->out); i++) {
         const struct profile_node *node = &summary->profile->nodes.items[outline.nodes.items[i]];
         json_add_quoted(trail_step(&path, node->depth, ", "), node->name);
-        open_on_new_line(json, NULL, '{');
+        json_stream_open_line(json, NULL, '{');
         json_stream_elements(json, "path", &path.text);
         json_stream_string(json, "kind", node->attribute);
         write(json, summary, outline.nodes.items[i]);
@@ -147,6 +144,15 @@ static bool write_regions(struct json_stream *json, const struct summary *summar
     return done;
 }
 
+static void write_waiting(struct json_stream *json, struct waiting split) {
+    if (!split.known)
+        return;
+    json_stream_open(json, "estimate", '{');
+    json_stream_number(json, "waiting", split.waiting_ns / UNITS_SECOND);
+    json_stream_number(json, "transfer", split.transfer_ns / UNITS_SECOND);
+    json_stream_close(json, '}');
+}
+
 static bool write_functions(struct json_stream *json, const struct summary *summary,
                             const struct render_options *options) {
     if (summary->functions == PROFILE_NONE && !summary->mpi_time.ranks)
@@ -154,12 +160,13 @@ static bool write_functions(struct json_stream *json, const struct summary *summ
     struct outline outline;
     struct outline_options order = render_function_order(options);
     bool done = outline_build(&outline, summary, summary->functions, &order);
-    open_on_new_line(json, "mpi", '{');
+    json_stream_open_line(json, "mpi", '{');
     for (uint32_t i = 0; i < outline.nodes.count; i++) {
         json->new_line = true;
         json_stream_key(json, summary->profile->nodes.items[outline.nodes.items[i]].name);
         json_stream_open(json, NULL, '{');
         write_values(json, summary, outline.nodes.items[i]);
+        write_waiting(json, waiting_of_function(summary, outline.nodes.items[i]));
         json_stream_close(json, '}');
     }
     json_stream_close(json, '}');
@@ -171,12 +178,12 @@ static void write_matrix(struct json_stream *json, const struct summary *summary
     const struct profile *profile = summary->profile;
     if (!summary->traffic.measured[TRAFFIC_P2P] && !profile->pairs.count)
         return;
-    open_on_new_line(json, "matrix", '[');
+    json_stream_open_line(json, "matrix", '[');
     for (uint32_t i = 0; i < profile->pairs.count; i++) {
         const struct profile_pair *pair = &profile->pairs.items[i];
         if (!summary_has_pair(summary, pair))
             continue;
-        open_on_new_line(json, NULL, '{');
+        json_stream_open_line(json, NULL, '{');
         json_stream_count(json, "from", pair->from);
         json_stream_count(json, "to", pair->to);
         json_stream_count(json, "messages", pair->messages);
@@ -192,12 +199,12 @@ static void write_ranks(struct json_stream *json, const struct summary *summary)
     const struct profile *profile = summary->profile;
     if (!profile->ranks.count)
         return;
-    open_on_new_line(json, "per_rank", '[');
+    json_stream_open_line(json, "per_rank", '[');
     for (uint32_t i = 0; i < profile->ranks.count; i++) {
         const struct profile_rank *rank = &profile->ranks.items[i];
         if (!summary_has_rank(summary, rank->rank))
             continue;
-        open_on_new_line(json, NULL, '{');
+        json_stream_open_line(json, NULL, '{');
         json_stream_count(json, "rank", rank->rank);
         json_stream_string(json, "host", rank->host);
         json_stream_number(json, "time", rank->run_ns / UNITS_SECOND);
@@ -208,20 +215,14 @@ static void write_ranks(struct json_stream *json, const struct summary *summary)
     json_stream_close(json, ']');
 }
 
-static bool write_position(struct json_stream *json, const struct profile *profile,
+static void write_position(struct json_stream *json, const struct profile *profile,
                            const struct profile_position *position) {
     const struct profile_node *nodes = profile->nodes.items;
-    uint32_t *path = trail_nodes(profile, position->node);
-    if (!path)
-        return false;
-    open_on_new_line(json, NULL, '{');
+    json_stream_open_line(json, NULL, '{');
     json_stream_count(json, "rank", position->rank);
     json_stream_count(json, "thread", position->thread);
     json_stream_string(json, "state", position->state);
-    json_stream_open(json, "path", '[');
-    for (uint32_t i = 0; i < nodes[position->node].depth; i++)
-        json_stream_string(json, NULL, nodes[path[i]].name);
-    json_stream_close(json, ']');
+    json_stream_path(json, profile, position->node);
     uint32_t region = standing_region(profile, position->node);
     if (region != PROFILE_ROOT) {
         json_stream_string(json, "region", nodes[region].name);
@@ -232,40 +233,64 @@ static bool write_position(struct json_stream *json, const struct profile *profi
         json_stream_number(json, "call_seconds", position->node_ns / UNITS_SECOND);
     }
     json_stream_close(json, '}');
-    free(path);
-    return true;
 }
 
-static bool write_standing(struct json_stream *json, const struct profile *profile) {
+static void write_standing(struct json_stream *json, const struct profile *profile) {
     if (!profile->native)
-        return true;
+        return;
     struct rank_set missing = standing_missing(profile);
-    open_on_new_line(json, "missing_ranks", '[');
-    for (uint32_t i = 0; i < missing.ranges.count; i++) {
-        struct rank_range range = missing.ranges.items[i];
-        for (uint32_t rank = range.first; rank <= range.last; rank++)
-            json_stream_count(json, NULL, rank);
-    }
-    json_stream_close(json, ']');
-    bool done = !missing.failed;
+    json->new_line = true;
+    json_stream_ranks(json, "missing_ranks", &missing);
     rank_set_free(&missing);
-    open_on_new_line(json, "positions", '[');
-    for (uint32_t i = 0; done && i < profile->positions.count; i++)
-        done = write_position(json, profile, &profile->positions.items[i]);
+    json_stream_open_line(json, "positions", '[');
+    for (uint32_t i = 0; i < profile->positions.count; i++)
+        write_position(json, profile, &profile->positions.items[i]);
     json_stream_close(json, ']');
+}
+
+static void write_finding(struct json_stream *json, const struct finding *finding,
+                          const struct profile *profile, profile_number run_ns) {
+    struct text text = {0};
+    json_stream_open_line(json, NULL, '{');
+    json_stream_string(json, "kind", finding_names[finding->kind].key);
+    json_stream_path(json, profile, finding->node);
+    json_stream_ranks(json, "ranks", &finding->ranks);
+    json_stream_number(json, "seconds", finding->saving_ns / UNITS_SECOND);
+    json_stream_number(json, "share", finding->saving_ns / run_ns);
+    json_stream_string(json, "title", finding_names[finding->kind].title);
+    json_stream_string(json, "evidence", text_string(&finding->evidence));
+    json_stream_string(json, "advice", finding->advice);
+    finding_add_title(&text, finding, profile, SIZE_MAX);
+    text_printf(&text, ". %s %s", text_string(&finding->evidence), finding->advice);
+    json_stream_string(json, "text", text_string(&text));
+    json_stream_close(json, '}');
+    json->scratch.failed |= text.failed;
+    text_free(&text);
+}
+
+static bool write_findings(struct json_stream *json, const struct summary *summary) {
+    struct findings findings;
+    bool done = findings_build(&findings, summary);
+    json_stream_open_line(json, "findings", '[');
+    for (uint32_t i = 0; i < findings.all.count; i++)
+        write_finding(json, &findings.all.items[i], summary->profile, findings.run_ns);
+    json_stream_close(json, ']');
+    if (findings.note)
+        json_stream_string(json, "findings_note", findings.note);
+    findings_free(&findings);
     return done;
 }
 
 static bool write_facts(struct json_stream *json, const struct profile *profile) {
     struct text warning = {0};
-    open_on_new_line(json, "warnings", '[');
+    json_stream_open_line(json, "warnings", '[');
     for (uint32_t i = 0; i < profile->warnings.count; i++) {
         text_truncate(&warning, 0);
         profile_describe_warning(&profile->warnings.items[i], &warning);
         json_stream_string(json, NULL, text_string(&warning));
     }
     json_stream_close(json, ']');
-    open_on_new_line(json, "metadata", '{');
+    json_stream_open_line(json, "metadata", '{');
     for (uint32_t i = 0; i < profile->globals.count; i++) {
         json_stream_key(json, profile->globals.items[i].name);
         json_stream_string(json, NULL, profile->globals.items[i].value);
@@ -282,8 +307,9 @@ static void write_run_times(struct json_stream *json, const struct summary *summ
     write_time(json, "mpi_time", summary->mpi_time);
     write_time(json, "time_outside_mpi", summary->compute_time);
     json_stream_number(json, "mpi_share", summary->mpi_share);
+    write_waiting(json, waiting_of_run(summary));
     if (summary->efficiency.known) {
-        open_on_new_line(json, "efficiency", '{');
+        json_stream_open_line(json, "efficiency", '{');
         json_stream_number(json, "parallel", summary->efficiency.parallel);
         json_stream_number(json, "load_balance", summary->efficiency.load_balance);
         json_stream_number(json, "communication", summary->efficiency.communication);
@@ -306,10 +332,10 @@ static void write_loops(struct json_stream *json, const struct summary *summary)
     uint32_t table = profile_find_node(summary->profile, PROFILE_TABLES, TABLE_TIMESERIES);
     if (table == PROFILE_NONE)
         return;
-    open_on_new_line(json, "loops", '[');
+    json_stream_open_line(json, "loops", '[');
     for (uint32_t loop = nodes[table].first_child; loop != PROFILE_NONE;
          loop = nodes[loop].next_sibling) {
-        open_on_new_line(json, NULL, '{');
+        json_stream_open_line(json, NULL, '{');
         json_stream_string(json, "name", nodes[loop].name);
         write_loop_values(json, summary, loop);
         json_stream_open(json, "blocks", '[');
@@ -344,7 +370,8 @@ static bool write_run(FILE *out, const struct render_run *run, uint32_t index,
         json_stream_count(&json, "rank", summary->rank);
     json_stream_bool(&json, "complete", standing_complete(profile));
     json_stream_bool(&json, "running", run->running);
-    bool done = write_standing(&json, profile) && write_facts(&json, profile);
+    write_standing(&json, profile);
+    bool done = write_findings(&json, summary) && write_facts(&json, profile);
     if (summary->ranks) {
         write_run_times(&json, summary);
         write_traffic(&json, summary, PROFILE_ROOT);
@@ -365,7 +392,7 @@ static bool write_end(FILE *out, const struct ensemble *ensemble, const struct s
     bool done = true;
     json_stream_close(&json, ']');
     if (ensemble) {
-        open_on_new_line(&json, "across_runs", '{');
+        json_stream_open_line(&json, "across_runs", '{');
         done = write_regions(&json, across, options, write_region_across_runs);
         json_stream_close(&json, '}');
     }

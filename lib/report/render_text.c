@@ -51,6 +51,24 @@ static void add_metadata(struct page *page, const struct profile *profile) {
     page_add_table(page, &table);
 }
 
+/* The last sections are laid out first, so that the tree can take the lines that are left. */
+static void add_body(struct page *page, const struct summary *summary) {
+    struct text opening = page->text;
+    page->text = (struct text){0};
+    page_add_messages(page, summary);
+    add_metric_names(page, summary->profile);
+    struct text ending = page->text;
+    page->text = opening;
+    page->lines_to_come = page_count_lines(&ending);
+    page_add_findings(page, summary);
+    page_add_overview(page, summary);
+    page_add_regions(page, summary, false);
+    page_add_functions(page, summary);
+    text_add(&page->text, text_string(&ending));
+    page->text.failed |= ending.failed;
+    text_free(&ending);
+}
+
 static bool write_run(FILE *out, const struct render_run *run, uint32_t index,
                       const struct render_options *options) {
     (void)index;
@@ -59,13 +77,8 @@ static bool write_run(FILE *out, const struct render_run *run, uint32_t index,
     page_add_heading(&page, run);
     page_add_standing(&page, run);
     page_add_warnings(&page, summary->profile);
-    if (summary->ranks) {
-        page_add_overview(&page, summary);
-        page_add_regions(&page, summary, false);
-        page_add_functions(&page, summary);
-        page_add_messages(&page, summary);
-        add_metric_names(&page, summary->profile);
-    }
+    if (summary->ranks)
+        add_body(&page, summary);
     if (options->all)
         add_metadata(&page, summary->profile);
     return page_finish(&page, out);

@@ -19,6 +19,17 @@ void rank_set_add(struct rank_set *set, uint32_t first, uint32_t last) {
     set->count += last - first + 1;
 }
 
+static int compare_to_range(const void *rank_item, const void *range_item) {
+    const struct rank_range *range = range_item;
+    uint32_t rank = *(const uint32_t *)rank_item;
+    return (rank > range->last) - (rank < range->first);
+}
+
+bool rank_set_has(const struct rank_set *set, uint32_t rank) {
+    return set->count && bsearch(&rank, set->ranges.items, set->ranges.count,
+                                 sizeof *set->ranges.items, compare_to_range);
+}
+
 void rank_set_free(struct rank_set *set) {
     free(set->ranges.items);
     *set = (struct rank_set){0};

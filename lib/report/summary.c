@@ -1,6 +1,7 @@
 #include "report/summary.h"
 
 #include "report/functions.h"
+#include "report/waiting.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -22,6 +23,17 @@ uint32_t summary_entered(const struct summary *summary, uint32_t node) {
         most = ranks > most ? ranks : most;
     }
     return most < summary->ranks ? most : summary->ranks;
+}
+
+bool summary_entered_by(const struct summary *summary, uint32_t node, uint32_t rank) {
+    const struct profile_cell *cell =
+        profile_find_cell(summary->profile, node, summary->time_metric);
+    return cell && (cell->ranks >= summary->profile->size || cell->max_rank == rank ||
+                    cell->min_rank == rank || spread_of_cell(cell, rank).ranks);
+}
+
+profile_number summary_elapsed_ns(const struct summary *summary) {
+    return isnan(summary->time.max) ? summary->time.avg : summary->time.max;
 }
 
 static profile_number average_ns(const struct summary *summary, uint32_t node) {
@@ -68,7 +80,8 @@ bool summary_has_pair(const struct summary *summary, const struct profile_pair *
 bool summary_covers(const char *metric) {
     return strcmp(metric, METRIC_CALLS) == 0 || strcmp(metric, METRIC_TIME) == 0 ||
            strcmp(metric, METRIC_SELF) == 0 || strcmp(metric, METRIC_COMPUTE) == 0 ||
-           traffic_covers(metric);
+           traffic_covers(metric) ||
+           strncmp(metric, WAITING_METRIC_PREFIX, strlen(WAITING_METRIC_PREFIX)) == 0;
 }
 
 struct rank_times {

@@ -40,6 +40,10 @@ struct spread summary_spread(const struct summary *summary, uint32_t node, uint3
 struct spread summary_measured(const struct summary *summary, uint32_t node, uint32_t metric);
 /* Ranks in view that entered the node. */
 uint32_t summary_entered(const struct summary *summary, uint32_t node);
+/* Whether the file shows that this rank entered the node. */
+bool summary_entered_by(const struct summary *summary, uint32_t node, uint32_t rank);
+/* The longest rank's run time, or the average where the file has no more. */
+profile_number summary_elapsed_ns(const struct summary *summary);
 /* A node's or a function's part of the time, from 0 to 1; NaN if it lies outside the run. */
 double summary_share(const struct summary *summary, uint32_t node);
 bool summary_has_rank(const struct summary *summary, uint32_t rank);

@@ -55,6 +55,10 @@ static void text_shows_the_whole_run(void **state) {
         text,
         "run.cali: 4 ranks on 2 hosts\n"
         "\n"
+        "1. Load imbalance in main > work: could save 30.0 ms (30%)\n"
+        "   Rank 3 computes for 80.0 ms here (average 50.0 ms, least 20.0 ms); the others wait.\n"
+        "   Try: Divide this region's work by its cost, so that the slow ranks get less.\n"
+        "\n"
         "Run time        100 ms a rank\n"
         "In MPI          50.0% of the run; not counting MPI_Init 500 ms\n"
         "Outside MPI     50.0 ms a rank, from 20.0 ms to 80.0 ms on rank 3\n"

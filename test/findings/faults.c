@@ -1,0 +1,146 @@
+/* faults NAME: a program with that one fault, or none. Work is a sleep, so that it takes as long on
+ * a busy machine. */
+#include <caliper/cali.h>
+#include <mpi.h>
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { LARGE = 1 << 23 };
+
+static int rank, size;
+static char buffer[LARGE];
+
+static void work(const char *region, int ms) {
+    if (region)
+        CALI_MARK_BEGIN(region);
+    usleep(1000 * (useconds_t)ms);
+    if (region)
+        CALI_MARK_END(region);
+}
+
+static void meet(void) { MPI_Barrier(MPI_COMM_WORLD); }
+
+static void healthy(void) {
+    for (int step = 0; step < 2; step++) {
+        work("compute", 750);
+        MPI_Sendrecv_replace(buffer, 64, MPI_BYTE, (rank + 1) % size, 0, (rank + size - 1) % size,
+                             0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    }
+    meet();
+}
+
+static void coupled(void) {
+    work(rank ? "ocean" : "air", 1500);
+    meet();
+}
+
+static void uneven(const char *region) {
+    for (int step = 0; step < 2; step++) {
+        work(region, rank == size - 1 ? 500 : 100);
+        meet();
+    }
+}
+
+static void imbalance(void) {
+    CALI_MARK_BEGIN("solve");
+    uneven("compute");
+    CALI_MARK_END("solve");
+}
+
+static void unannotated(void) { uneven(NULL); }
+
+static void slow_rank(void) {
+    work("a", 300 * (rank + 1));
+    work("b", 300 * (rank + 1));
+    work("c", 300 * (rank + 1));
+    meet();
+}
+
+static void serial(void) {
+    if (rank == 0)
+        work("mesh", 800);
+    MPI_Bcast(buffer, 8, MPI_BYTE, 0, MPI_COMM_WORLD);
+    work("compute", 200);
+}
+
+/* The totals are even, so only the collective shows the loss. */
+static void shifting_load(void) {
+    for (int step = 0; step < 2 * size; step++) {
+        work("compute", step % size == rank ? 250 : 0);
+        meet();
+    }
+}
+
+static void pipeline(void) {
+    for (int step = 0; step < 2 * size; step++) {
+        if (step % size == rank) {
+            work("compute", 250);
+            MPI_Send(buffer, 8, MPI_BYTE, (rank + 1) % size, 0, MPI_COMM_WORLD);
+        } else if ((step + 1) % size == rank) {
+            MPI_Recv(buffer, 8, MPI_BYTE, step % size, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        }
+    }
+}
+
+/* To itself, so that no rank waits for another's turn on a core. */
+static void small_messages(void) {
+    CALI_MARK_BEGIN("halo");
+    for (int i = 0; i < 500000; i++)
+        MPI_Sendrecv(buffer, 8, MPI_BYTE, rank, 0, buffer + 8, 8, MPI_BYTE, rank, 0, MPI_COMM_WORLD,
+                     MPI_STATUS_IGNORE);
+    CALI_MARK_END("halo");
+}
+
+static void polling(void) {
+    int arrived;
+    for (double end = MPI_Wtime() + 0.5; MPI_Wtime() < end;)
+        MPI_Iprobe(MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, &arrived, MPI_STATUS_IGNORE);
+}
+
+static void hot_spot(void) {
+    for (int i = 0; i < (rank ? 20 : 20 * (size - 1)); i++) {
+        if (rank)
+            MPI_Send(buffer, LARGE, MPI_BYTE, 0, 0, MPI_COMM_WORLD);
+        else
+            MPI_Recv(buffer, LARGE, MPI_BYTE, MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    }
+}
+
+static void file_io(void) {
+    MPI_File file;
+    MPI_File_open(MPI_COMM_WORLD, "data", MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL, &file);
+    CALI_MARK_BEGIN("save");
+    for (double end = MPI_Wtime() + 0.7; MPI_Wtime() < end;)
+        MPI_File_write_at(file, rank * 65536L, buffer, 65536, MPI_BYTE, MPI_STATUS_IGNORE);
+    CALI_MARK_END("save");
+    MPI_File_close(&file);
+}
+
+static void overhead(void) {
+    for (int i = 0; i < 5000000; i++) {
+        CALI_MARK_BEGIN("tiny");
+        CALI_MARK_END("tiny");
+    }
+}
+
+int main(int argc, char **argv) {
+#define FAULT(name) \
+    { #name, name }
+    static const struct {
+        const char *name;
+        void (*run)(void);
+    } faults[] = {FAULT(healthy),        FAULT(coupled), FAULT(imbalance),     FAULT(unannotated),
+                  FAULT(slow_rank),      FAULT(serial),  FAULT(shifting_load), FAULT(pipeline),
+                  FAULT(small_messages), FAULT(polling), FAULT(hot_spot),      FAULT(file_io),
+                  FAULT(overhead)};
+    MPI_Init(&argc, &argv);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &size);
+    for (size_t i = 0; i < sizeof faults / sizeof *faults; i++) {
+        if (strcmp(argv[1], faults[i].name) == 0)
+            faults[i].run();
+    }
+    return MPI_Finalize();
+}

@@ -1,0 +1,85 @@
+"""Findings of real jobs with one fault planted. test/unit/report checks exact sizes and limits."""
+
+import pytest
+from harness import FULL
+
+MPI_ONLY = "spot(output=run.cali,profile.mpi)"
+
+
+@pytest.fixture
+def profile(work, build):
+    def run_fault(fault, ranks=2, config=FULL):
+        work.mpirun(ranks, build("test/findings/faults.c"), fault, config=config)
+        return work.report()
+
+    return run_fault
+
+
+@pytest.mark.parametrize("program", ["healthy", "coupled"])
+def test_a_healthy_program_gets_none(work, profile, program):
+    assert profile(program)["findings"] == []
+    assert "No findings" in work.ranktap("report", "run.cali").stdout
+
+
+@pytest.mark.parametrize(
+    ("fault", "config", "kind", "path", "ranks", "seconds"),
+    [
+        ("imbalance", FULL, "load_imbalance", ["solve", "compute"], [1], 0.4),
+        ("imbalance", MPI_ONLY, "load_imbalance", ["solve", "compute"], [1], 0.4),
+        ("unannotated", FULL, "load_imbalance", [], [1], 0.4),
+        ("slow_rank", FULL, "slow_rank", [], [1], 0.45),
+        ("serial", FULL, "serial_section", ["mesh"], [0], 0.4),
+        ("shifting_load", FULL, "collectives", ["MPI_Barrier"], [], 0.25),
+        ("pipeline", FULL, "message_waits", ["MPI_Recv"], [], 0.25),
+    ],
+)
+def test_a_fault_of_known_size_is_the_only_finding(
+    profile, fault, config, kind, path, ranks, seconds
+):
+    (finding,) = profile(fault, config=config)["findings"]
+    assert (finding["kind"], finding["path"], finding["ranks"]) == (kind, path, ranks)
+    assert finding["seconds"] == pytest.approx(seconds, rel=0.35)
+    assert all(name in finding["text"] for name in [*path, finding["advice"]])
+
+
+@pytest.mark.parametrize(
+    ("kind", "ranks", "path"),
+    [
+        ("small_messages", 1, ["halo", "MPI_Sendrecv"]),
+        ("polling", 1, ["MPI_Iprobe"]),
+        ("hot_spot", 4, []),
+        ("file_io", 2, ["save", "MPI_File_write_at"]),
+        ("overhead", 1, ["tiny"]),
+    ],
+)
+def test_a_fault_whose_size_depends_on_the_machine(profile, kind, ranks, path):
+    findings = profile(kind, ranks)["findings"]
+    assert [finding["path"] for finding in findings if finding["kind"] == kind] == [path]
+
+
+def test_waiting_is_told_from_transfer(work, profile):
+    run = profile("imbalance")
+    assert run["estimate"]["waiting"] == pytest.approx(0.4, rel=0.35)
+    assert run["mpi"]["MPI_Barrier"]["estimate"]["transfer"] < 0.01
+    assert "estimated" in work.ranktap("report", "run.cali").stdout
+    assert profile("polling", 1)["estimate"]["waiting"] == 0
+
+
+def test_without_mpi_times_the_report_asks_for_them(profile):
+    run = profile("unannotated", config="spot(output=run.cali)")
+    assert run["findings"] == [] and "estimate" not in run
+    assert "profile.mpi" in run["findings_note"]
+
+
+def test_a_filter_does_not_turn_waiting_into_work(profile):
+    config = "spot(output=run.cali,profile.mpi,mpi.exclude=MPI_Barrier)"
+    findings = profile("imbalance", config=config)["findings"]
+    assert [(f["path"], f["ranks"]) for f in findings] == [(["solve", "compute"], [1])]
+
+
+def test_calipers_files_name_regions_but_no_ranks(work, shared_data):
+    run = work.report(shared_data / "caliper-ring/spot-mpi.cali")
+    (finding,) = run["findings"]
+    assert (finding["path"][-1], finding["ranks"]) == ("kernel", [])
+    assert "Caliper" in run["findings_note"]
+    assert work.report(shared_data / "public/rajaperf-seq.cali")["findings"] == []

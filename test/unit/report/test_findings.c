@@ -1,0 +1,279 @@
+#include "planted.h"
+
+#include "report/trail.h"
+#include "report/units.h"
+#include "report/waiting.h"
+
+/* Checks a line "KIND PATH [RANKS] MILLISECONDS" for each finding, and frees the profile. */
+static void assert_finds(struct profile *profile, const char *expected) {
+    struct summary summary = summary_of(profile, PROFILE_NONE);
+    struct findings findings;
+    struct text found = {0};
+    assert_true(findings_build(&findings, &summary));
+    for (uint32_t i = 0; i < findings.all.count; i++) {
+        const struct finding *finding = &findings.all.items[i];
+        text_printf(&found, "%s%s ", i ? "\n" : "", finding_names[finding->kind].key);
+        trail_add_path(&found, profile, finding->node, SIZE_MAX);
+        text_add(&found, " [");
+        units_add_ranks(&found, &finding->ranks, 0);
+        text_printf(&found, "] %.0Lf", finding->saving_ns / MS);
+        assert_null(strpbrk(text_string(&finding->evidence), "{}"));
+    }
+    assert_string_equal(text_string(&found), expected);
+    text_free(&found);
+    findings_free(&findings);
+    summary_free(&summary);
+    profile_free(profile);
+}
+
+static struct profile *imbalanced(uint32_t size, uint32_t slow, double extra_ms) {
+    return PLANTED(size, 2, slow, STEP("main/solve/work", 1000 - extra_ms, 1000),
+                   STEP("main/solve/MPI_Allreduce", extra_ms, 0));
+}
+
+static void imbalance_names_the_work_and_not_the_wait(void **state) {
+    (void)state;
+    assert_finds(imbalanced(4, 1, 400), "load_imbalance main > solve > work [2] 300");
+    assert_finds(imbalanced(4, 2, 400), "load_imbalance main > solve > work [2-3] 200");
+    assert_finds(PLANTED(2, 1, 1, STEP("work", 100, 500)), "load_imbalance work [1] 200");
+}
+
+static void a_finding_needs_five_percent_and_ten_milliseconds(void **state) {
+    (void)state;
+    assert_finds(imbalanced(4, 2, 100), "load_imbalance main > solve > work [2-3] 50");
+    assert_finds(imbalanced(4, 2, 99), "");
+    assert_finds(PLANTED(2, 1, 1, STEP("work", 1, 21)), "load_imbalance work [1] 10");
+    assert_finds(PLANTED(2, 1, 1, STEP("work", 1, 20)), "");
+}
+
+static void a_program_without_regions_gets_its_slow_ranks(void **state) {
+    (void)state;
+    struct profile *profile = PLANTED(4, 3, 1, STEP("MPI_Barrier", 400, 0));
+    for (uint32_t rank = 0; rank < 4; rank++)
+        profile->ranks.items[rank].run_ns = 1000 * MS;
+    assert_finds(profile, "load_imbalance  [3] 300");
+}
+
+static void slow_ranks_are_named_beyond_the_budget(void **state) {
+    (void)state;
+    struct profile *profile = imbalanced(40000, 3, 400);
+    assert_false(profile->has_samples);
+    assert_finds(profile, "load_imbalance main > solve > work [2-4] 400");
+}
+
+static void phases_that_cancel_count_only_if_ranks_wait(void **state) {
+    (void)state;
+    assert_finds(PLANTED(2, 1, 1, STEP("a", 100, 500), STEP("MPI_Barrier", 400, 200),
+                         STEP("b", 300, 100), STEP("c", 200, 200)),
+                 "load_imbalance a [1] 200\nload_imbalance b [0] 100");
+    assert_finds(PLANTED(2, 1, 1, STEP("ocean", 950, -1), STEP("air", -1, 950),
+                         STEP("MPI_Sendrecv", 50, 50)),
+                 "");
+    assert_finds(PLANTED(2, 1, 1, STEP("work/a", 100, 300), STEP("work/b", 300, 100),
+                         STEP("MPI_Alltoall", 600, 600)),
+                 "collectives MPI_Alltoall [] 300");
+}
+
+static void many_small_imbalances_name_their_parent(void **state) {
+    (void)state;
+    assert_finds(PLANTED(2, 1, 1, STEP("step/a", 100, 160), STEP("step/b", 100, 160),
+                         STEP("rest", 680, 680), STEP("MPI_Barrier", 120, 0)),
+                 "load_imbalance step [1] 60");
+}
+
+static void work_after_finalize_is_not_blamed(void **state) {
+    (void)state;
+    assert_finds(PLANTED(2, 0, 1, STEP("work", 500, 500), STEP("MPI_Alltoall", 500, 500),
+                         STEP("MPI_Finalize", 1, 1), STEP("output", -1, 600)),
+                 "collectives MPI_Alltoall [] 250");
+}
+
+static void a_rank_that_is_slow_in_everything(void **state) {
+    (void)state;
+    assert_finds(PLANTED(4, 1, 1, STEP("a", 100, 200), STEP("b", 200, 400), STEP("c", 200, 400),
+                         STEP("MPI_Barrier", 500, 0)),
+                 "slow_rank  [1] 375");
+    assert_finds(PLANTED(4, 1, 1, STEP("a", 100, 100), STEP("b", 200, 200), STEP("c", 200, 700),
+                         STEP("MPI_Barrier", 500, 0)),
+                 "load_imbalance c [1] 375");
+}
+
+static void a_node_is_slow_only_if_all_its_ranks_are(void **state) {
+    (void)state;
+    struct plan plan = {16, 4, 4, 4, {STEP("work", 600, 1000), STEP("MPI_Barrier", 400, 0)}};
+    assert_finds(planted(plan), "slow_node  [4-7] 300");
+    plan.first_odd = 5;
+    assert_finds(planted(plan), "load_imbalance work [5-8] 300");
+}
+
+static void serial_sections(void **state) {
+    (void)state;
+    assert_finds(
+        PLANTED(4, 3, 1, STEP("work", 600, 600), STEP("mesh", -1, 400), STEP("MPI_Bcast", 400, 0)),
+        "serial_section mesh [3] 300");
+    assert_finds(
+        PLANTED(4, 0, 1, STEP("work", 600, 600), STEP("mesh", 0, 400), STEP("MPI_Bcast", 400, 0)),
+        "serial_section mesh [0] 300");
+}
+
+static void blocked_time_without_another_cause(void **state) {
+    (void)state;
+    assert_finds(PLANTED(4, 0, 0, STEP("work", 900), STEP("dot/MPI_Allreduce", 100)),
+                 "collectives dot > MPI_Allreduce [] 50");
+    assert_finds(PLANTED(4, 0, 0, STEP("work", 901), STEP("dot/MPI_Allreduce", 99)), "");
+    assert_finds(PLANTED(4, 0, 0, STEP("work", 600), STEP("halo/MPI_Waitall", 400)),
+                 "message_waits halo > MPI_Waitall [] 200");
+    assert_finds(PLANTED(1, 0, 0, STEP("MPI_Allreduce", 400)), "");
+}
+
+static struct profile *sending(double messages, unsigned size_class) {
+    return PLANTED(2, 0, 0, STEP("work", 900),
+                   STEP("halo/MPI_Isend", 100, 0, messages, 0, size_class, true));
+}
+
+static void small_messages_must_be_many_and_small(void **state) {
+    (void)state;
+    assert_finds(sending(1e5, 10), "small_messages halo > MPI_Isend [] 90");
+    assert_finds(sending(1e5, 11), "");
+    assert_finds(sending(2e3, 4), "");
+}
+
+static void polling_ranks_below_its_cause_and_is_not_work(void **state) {
+    (void)state;
+    assert_finds(PLANTED(2, 0, 1, STEP("work", 1000, 100), STEP("spin", -1, 300),
+                         STEP("spin/MPI_Test", -1, 600, 1e6)),
+                 "load_imbalance work [1] 300\npolling spin > MPI_Test [0] 270");
+    assert_finds(PLANTED(2, 0, 0, STEP("work", 800), STEP("MPI_Iprobe", 200, 0, 1000)),
+                 "polling MPI_Iprobe [] 180");
+    assert_finds(PLANTED(2, 0, 0, STEP("work", 800), STEP("MPI_Iprobe", 200, 0, 999)), "");
+}
+
+static struct profile *star(double fastest_ms, bool ring) {
+    struct profile *profile =
+        PLANTED(8, 0, 0, STEP("work", 920), STEP("MPI_Recv", 80, 0, 10, fastest_ms, 24));
+    for (uint32_t rank = 1; rank < 8; rank++)
+        profile_add_pair(profile, &(struct profile_pair){rank, ring ? rank - 1 : 0, 10, 100 << 20});
+    return profile;
+}
+
+static void a_hub_must_be_busy_with_its_messages(void **state) {
+    (void)state;
+    assert_finds(star(2, false), "hot_spot  [0] 70");
+    assert_finds(star(0.01, false), "");
+    assert_finds(star(2, true), "");
+}
+
+static void file_io_explains_the_wait_for_it(void **state) {
+    (void)state;
+    assert_finds(PLANTED(4, 0, 0, STEP("work", 700), STEP("save/MPI_File_write_all", 300)),
+                 "file_io save > MPI_File_write_all [] 150");
+    assert_finds(PLANTED(4, 0, 1, STEP("work", 600, 600), STEP("MPI_File_write", -1, 400),
+                         STEP("MPI_Barrier", 400, 0)),
+                 "file_io MPI_File_write [0] 350");
+}
+
+static struct profile *annotated(const char *pair_ns, const char *threads) {
+    struct profile *profile = PLANTED(1, 0, 0, STEP("loop/body", 1000, 0, 4e6));
+    profile_set_text(profile, "ranktap.clock_pair_ns", pair_ns);
+    profile_set_text(profile, "ranktap.threads", threads);
+    return profile;
+}
+
+static void overhead_follows_the_clock_and_the_threads(void **state) {
+    (void)state;
+    assert_finds(annotated("20", "1"), "overhead loop > body [] 100");
+    assert_finds(annotated("20", "4"), "");
+    assert_finds(annotated("nan", ""), "");
+}
+
+static void at_most_five(void **state) {
+    (void)state;
+    assert_finds(PLANTED(2, 1, 1, STEP("a", 10, 270), STEP("b", 10, 290), STEP("c", 10, 310),
+                         STEP("d", 10, 330), STEP("e", 10, 350), STEP("f", 10, 370),
+                         STEP("rest", 300, 300)),
+                 "load_imbalance f [1] 180\nload_imbalance e [1] 170\nload_imbalance d [1] 160\n"
+                 "load_imbalance c [1] 150\nload_imbalance b [1] 140");
+}
+
+static struct profile *unfinished(double in_call_ms) {
+    struct profile *profile = imbalanced(4, 1, 400);
+    profile->complete = false;
+    profile_add_position(
+        profile, &(struct profile_position){.node = node_at(profile, "main/solve/MPI_Allreduce"),
+                                            .node_ns = spread_count(in_call_ms * MS),
+                                            .state = "killed"});
+    return profile;
+}
+
+static void a_hang_is_not_an_imbalance(void **state) {
+    (void)state;
+    assert_finds(unfinished(1), "load_imbalance main > solve > work [2] 300");
+    assert_finds(unfinished(390), "");
+    struct profile *profile = unfinished(1);
+    profile->size = 5;
+    assert_finds(profile, "");
+}
+
+static void assert_split(struct profile *profile, double waiting_ms, double transfer_ms) {
+    struct summary summary = summary_of(profile, PROFILE_NONE);
+    struct waiting split = waiting_of_run(&summary);
+    assert_int_equal(split.known, waiting_ms >= 0);
+    assert_true(!split.known || (fabsl(split.waiting_ns / MS - waiting_ms) < 0.01 &&
+                                 fabsl(split.transfer_ns / MS - transfer_ms) < 0.01));
+    summary_free(&summary);
+    profile_free(profile);
+}
+
+static void waiting_is_what_the_fastest_call_did_not_need(void **state) {
+    (void)state;
+    assert_split(PLANTED(2, 0, 0, STEP("MPI_Recv", 100, 0, 10, 2, 24)), 80, 20);
+    /* Even the fastest waited: no network needs 10 ms for 8 bytes. */
+    assert_split(PLANTED(2, 0, 0, STEP("MPI_Recv", 100, 0, 10, 10, 4)), 99.5, 0.5);
+    /* Nor can 1 MB take longer than 16 MB. */
+    assert_split(PLANTED(2, 0, 0, STEP("a/MPI_Recv", 80, 0, 10, 8, 20),
+                         STEP("b/MPI_Recv", 20, 0, 10, 2, 24)),
+                 60, 40);
+    assert_split(PLANTED(2, 0, 0, STEP("MPI_Test", 100, 0, 1e5, 1e-5)), 0, 100);
+    assert_split(PLANTED(2, 0, 0, STEP("MPI_Recv", 100)), -1, -1);
+}
+
+static void roles_of_functions(void **state) {
+    (void)state;
+    static const struct {
+        const char *name;
+        enum function_role role;
+    } cases[] = {{"MPI_Allgatherv_c", ROLE_COLLECTIVE}, {"MPI_Neighbor_alltoallw", ROLE_COLLECTIVE},
+                 {"MPI_Reduce_local", ROLE_LOCAL},      {"MPI_Iallreduce", ROLE_LOCAL},
+                 {"MPI_Sendrecv", ROLE_BLOCKING},       {"MPI_Send_init", ROLE_LOCAL},
+                 {"MPI_Issend", ROLE_POSTING},          {"MPI_Win_fence", ROLE_SYNCHRONISING},
+                 {"MPI_Testany", ROLE_POLLING},         {"MPI_Test_cancelled", ROLE_LOCAL},
+                 {"MPI_File_sync", ROLE_FILE},          {"MPI_Finalize", ROLE_OUTSIDE_RUN}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_int_equal(functions_role(cases[i].name), cases[i].role);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(imbalance_names_the_work_and_not_the_wait),
+        cmocka_unit_test(a_finding_needs_five_percent_and_ten_milliseconds),
+        cmocka_unit_test(a_program_without_regions_gets_its_slow_ranks),
+        cmocka_unit_test(slow_ranks_are_named_beyond_the_budget),
+        cmocka_unit_test(phases_that_cancel_count_only_if_ranks_wait),
+        cmocka_unit_test(many_small_imbalances_name_their_parent),
+        cmocka_unit_test(work_after_finalize_is_not_blamed),
+        cmocka_unit_test(a_rank_that_is_slow_in_everything),
+        cmocka_unit_test(a_node_is_slow_only_if_all_its_ranks_are),
+        cmocka_unit_test(serial_sections),
+        cmocka_unit_test(blocked_time_without_another_cause),
+        cmocka_unit_test(small_messages_must_be_many_and_small),
+        cmocka_unit_test(polling_ranks_below_its_cause_and_is_not_work),
+        cmocka_unit_test(a_hub_must_be_busy_with_its_messages),
+        cmocka_unit_test(file_io_explains_the_wait_for_it),
+        cmocka_unit_test(overhead_follows_the_clock_and_the_threads),
+        cmocka_unit_test(at_most_five),
+        cmocka_unit_test(a_hang_is_not_an_imbalance),
+        cmocka_unit_test(waiting_is_what_the_fastest_call_did_not_need),
+        cmocka_unit_test(roles_of_functions),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
