@@ -82,23 +82,31 @@ void file_make_parents(const char *path) {
     }
 }
 
+bool file_write_text(int descriptor, const void *text) {
+    const struct text *content = text;
+    if (content->failed)
+        errno = ENOMEM;
+    return !content->failed && file_write_all(descriptor, text_string(content), content->length);
+}
+
 /* Closes the descriptor. Quotas and network file systems report errors as late as that. */
-static bool write_and_close(int descriptor, const struct text *content, struct error *error) {
+static bool write_and_close(int descriptor, file_writer *writer, const void *source,
+                            struct error *error) {
     if (descriptor < 0)
         return fail_with_errno(error);
-    bool done = content->failed
-                    ? error_set(error, "out of memory")
-                    : file_write_all(descriptor, text_string(content), content->length) ||
-                          fail_with_errno(error);
+    bool done = writer(descriptor, source) || fail_with_errno(error);
     if (close(descriptor) != 0 && done)
         return fail_with_errno(error);
     return done;
 }
 
-bool file_append(const char *path, const struct text *content, struct error *error) {
+static int open_to_append(const char *path) {
     file_make_parents(path);
-    return write_and_close(open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666), content,
-                           error);
+    return open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+}
+
+bool file_append(const char *path, const struct text *content, struct error *error) {
+    return write_and_close(open_to_append(path), file_write_text, content, error);
 }
 
 static bool is_special(const char *path) {
@@ -107,7 +115,7 @@ static bool is_special(const char *path) {
 }
 
 /* Writes beside the file that `path` leads to, so that a link stays a link. */
-static bool write_temporary(const char *path, const struct text *content, bool keep,
+static bool write_temporary(const char *path, file_writer *writer, const void *source, bool keep,
                             struct error *error) {
     char resolved[PATH_MAX], temporary[PATH_MAX + 64];
     if (realpath(path, resolved))
@@ -117,17 +125,22 @@ static bool write_temporary(const char *path, const struct text *content, bool k
     snprintf(temporary, sizeof temporary, "%.*s.ranktap-%d-%" PRIx64 ".tmp", folder_length, path,
              (int)getpid(), clock_monotonic_ns());
     int descriptor = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    bool done = write_and_close(descriptor, content, error) &&
+    bool done = write_and_close(descriptor, writer, source, error) &&
                 (!keep || rename(temporary, path) == 0 || fail_with_errno(error));
     if (descriptor >= 0 && !(done && keep))
         unlink(temporary);
     return done;
 }
 
-bool file_replace(const char *path, const struct text *content, struct error *error) {
+bool file_replace_by(const char *path, file_writer *writer, const void *source,
+                     struct error *error) {
     if (is_special(path))
-        return file_append(path, content, error);
-    return write_temporary(path, content, true, error);
+        return write_and_close(open_to_append(path), writer, source, error);
+    return write_temporary(path, writer, source, true, error);
+}
+
+bool file_replace(const char *path, const struct text *content, struct error *error) {
+    return file_replace_by(path, file_write_text, content, error);
 }
 
 bool file_check_writable(const char *path, struct error *error) {
@@ -139,7 +152,8 @@ bool file_check_writable(const char *path, struct error *error) {
     if (is_special(path))
         return access(path, W_OK) == 0 || fail_with_errno(error);
     char probe[] = "\n";
-    return write_temporary(path, &(struct text){.bytes = probe, .length = 1}, false, error);
+    return write_temporary(path, file_write_text, &(struct text){.bytes = probe, .length = 1},
+                           false, error);
 }
 
 void path_add_absolute(struct text *result, const char *path) {

@@ -19,10 +19,17 @@ bool file_read(const char *path, size_t limit_bytes, struct text *content,
 /* Writes a temporary file, checks it and renames it, so `path` is never half-written.
  * Creates the folders. A device or pipe is written in place. */
 bool file_replace(const char *path, const struct text *content, struct error *error) MUST_CHECK;
+/* Writes what `source` stands for. Sets errno on failure. */
+typedef bool file_writer(int descriptor, const void *source);
+/* file_replace, for content that is better not held in memory. */
+bool file_replace_by(const char *path, file_writer *writer, const void *source,
+                     struct error *error) MUST_CHECK;
 bool file_append(const char *path, const struct text *content, struct error *error) MUST_CHECK;
 /* Whether file_replace could work now. Creates the folders. */
 bool file_check_writable(const char *path, struct error *error) MUST_CHECK;
 
+/* A file_writer for a struct text. */
+bool file_write_text(int descriptor, const void *text) MUST_CHECK;
 /* Safe in a signal handler. Sets errno on failure. */
 bool file_write_all(int descriptor, const void *bytes, size_t length) MUST_CHECK;
 /* Safe in a signal handler. Failures are left for the open that follows to report. */

@@ -7,6 +7,9 @@ enum { CALI_FILE_LIMIT_BYTES = 1 << 30, CALI_DEPTH_LIMIT = 100000, CALI_NODE_LIM
 
 /* The file that users get: Caliper's columns, and our own data hidden beside them. */
 void cali_write(const struct profile *profile, struct text *text);
+/* The same through file_replace, a piece at a time. */
+bool cali_write_file(const struct profile *profile, const char *path,
+                     struct error *error) MUST_CHECK;
 /* Our own data alone, for sending to another rank. */
 void cali_write_bare(const struct profile *profile, struct text *text);
 

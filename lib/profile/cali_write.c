@@ -1,9 +1,11 @@
 #include "profile/cali.h"
 
+#include "base/file.h"
 #include "profile/cali_syntax.h"
 #include "profile/packed.h"
 #include "profile/timeseries.h"
 
+#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,6 +22,7 @@ enum {
     LEVEL = 65536,
 };
 
+enum { PIECE_BYTES = 32 * 1024, NO_FILE = -1 };
 enum { NO_PARENT = 0 }; /* Node 0 is a type that we never use. */
 
 /* Readers know an attribute by its name alone, yet a program may give its globals and kinds of
@@ -35,6 +38,7 @@ struct column_ids {
 struct writer {
     const struct profile *profile;
     struct text *text;
+    int descriptor, write_errno; /* The file that `text` is emptied into, or NO_FILE. */
     bool bare;
     uint64_t next_id, alias, unit, data, channel, region_channel, rank;
     struct column_ids *columns;
@@ -231,6 +235,14 @@ static void add_value(struct writer *writer, uint64_t id, const struct profile_c
     }
 }
 
+static void drain(struct writer *writer, size_t least_bytes) {
+    if (writer->descriptor == NO_FILE || writer->text->length < least_bytes)
+        return;
+    if (!writer->write_errno && !file_write_text(writer->descriptor, writer->text))
+        writer->write_errno = errno;
+    text_truncate(writer->text, 0);
+}
+
 static void end_record(struct writer *writer, uint64_t first_reference, uint64_t second_reference) {
     struct text *text = writer->text;
     text_add(text, first_reference || second_reference ? "__rec=ctx,ref" : "__rec=ctx");
@@ -247,6 +259,7 @@ static void end_record(struct writer *writer, uint64_t first_reference, uint64_t
     text_add_char(text, '\n');
     text_truncate(&writer->attributes, 0);
     text_truncate(&writer->values, 0);
+    drain(writer, PIECE_BYTES);
 }
 
 static void add_summary(struct writer *writer, uint32_t node) {
@@ -445,15 +458,18 @@ static void write_globals(struct writer *writer, bool has_timeseries) {
     text_add_char(writer->text, '\n');
 }
 
-static void write_profile(const struct profile *profile, struct text *text, bool bare) {
+/* Returns an errno, if it wrote to a file. */
+static int write_profile(const struct profile *profile, struct text *text, int descriptor,
+                         bool bare) {
     struct writer writer = {.profile = profile,
                             .text = text,
+                            .descriptor = descriptor,
                             .bare = bare,
                             .next_id = CALI_FIRST_FREE_ID + (uint64_t)profile->nodes.count,
                             .columns = calloc(profile->columns.count + 1, sizeof *writer.columns)};
     if (!writer.columns) {
         text->failed = true;
-        return;
+        return ENOMEM;
     }
     for (uint32_t i = 0; i < profile->columns.count; i++)
         writer.columns[i].metric = profile_find_metric(profile, profile->columns.items[i].metric);
@@ -471,18 +487,32 @@ static void write_profile(const struct profile *profile, struct text *text, bool
     write_globals(&writer, write_timeseries(&writer));
     text->failed |=
         profile->failed || writer.attributes.failed || writer.values.failed || writer.packed.failed;
+    drain(&writer, 0);
     free(writer.columns);
     map_free(&writer.declared);
     map_free(&writer.taken);
     text_free(&writer.attributes);
     text_free(&writer.values);
     text_free(&writer.packed);
+    return writer.write_errno;
 }
 
 void cali_write(const struct profile *profile, struct text *text) {
-    write_profile(profile, text, false);
+    write_profile(profile, text, NO_FILE, false);
 }
 
 void cali_write_bare(const struct profile *profile, struct text *text) {
-    write_profile(profile, text, true);
+    write_profile(profile, text, NO_FILE, true);
+}
+
+static bool write_in_pieces(int descriptor, const void *profile) {
+    struct text piece = {0};
+    int status = write_profile(profile, &piece, descriptor, false);
+    text_free(&piece);
+    errno = status;
+    return status == 0;
+}
+
+bool cali_write_file(const struct profile *profile, const char *path, struct error *error) {
+    return file_replace_by(path, write_in_pieces, profile, error);
 }

@@ -273,6 +273,10 @@ static void fill_values(struct view *view) {
             destinations[entry] = (struct destination){
                 view->paths[path].shown, function_row(view, path), !view->paths[path].visible};
     }
+    /* It has served, and the values' cells can take its memory. */
+    view->profile->failed |= view->outline->failed;
+    profile_free(view->outline);
+    view->outline = NULL;
     view_add_values(view->profile, view->contents, &view->notes, destinations);
     free(destinations);
 }
@@ -364,7 +368,7 @@ struct profile *journal_view(const struct journal_contents *contents, uint32_t c
     bool ready = view.profile && view.outline && view.visits && view.paths && view.order;
     if (ready)
         fill_profile(&view, state);
-    if (!ready || view.outline->failed || view.profile->failed) {
+    if (!ready || view.profile->failed) {
         profile_free(view.profile);
         view.profile = NULL;
     }

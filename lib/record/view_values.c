@@ -224,11 +224,11 @@ void view_add_values(struct profile *profile, const struct journal_contents *con
         if (metric->keep & JOURNAL_KEEP_COUNTER)
             roll_up_counter(&totals, i);
     }
+    map_free(&totals.index); /* Now, so that the cells can take their place. */
+    map_free(&totals.seen_peers);
     for (uint32_t i = 0; i < totals.all.count; i++)
         store_total(&totals, &totals.all.items[i]);
     profile->failed |= totals.name.failed;
     free(totals.all.items);
-    map_free(&totals.index);
-    map_free(&totals.seen_peers);
     text_free(&totals.name);
 }

@@ -129,8 +129,13 @@ static bool write_profile(struct ranktap_channel *channel, struct profile *profi
         warn_if_no_loop_ran(profile, channel->spec);
         print_warnings(profile);
         add_path(&path, channel, profile, runtime.rank);
-        render(channel, profile, &content);
-        written = write_content(channel, text_string(&path), &content, &error);
+        if (*text_string(&path) == '/' && channel_writes_profile(channel) &&
+            !json_plugin_writer(channel->spec)) {
+            written = cali_write_file(profile, text_string(&path), &error);
+        } else {
+            render(channel, profile, &content);
+            written = write_content(channel, text_string(&path), &content, &error);
+        }
     }
     if (!written)
         message_print("cannot write %s: %s%s", text_string(profile ? &path : &channel->output),

@@ -97,6 +97,10 @@ static inline void assert_same(const struct profile *a, const struct profile *b)
                     left->node_ns == right->node_ns && left->region_ns == right->region_ns);
         assert_string_equal(a->nodes.items[left->node].name, b->nodes.items[right->node].name);
     }
+    for (uint32_t i = 0; i < a->rank_facts.count; i++) {
+        const struct profile_rank_fact *fact = &a->rank_facts.items[i];
+        assert_string_equal(profile_rank_fact(b, fact->rank, fact->name), fact->value);
+    }
     for (uint32_t i = 0; i < a->globals.count; i++) {
         const struct profile_global *left = &a->globals.items[i],
                                     *right = profile_find_global(b, left->name);

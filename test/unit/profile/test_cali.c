@@ -1,5 +1,10 @@
 #include "profiles.h"
 
+#include "base/file.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
 static const char *const awkward[] = {"main",
                                       "",
                                       " ",
@@ -46,6 +51,7 @@ static void add_random_facts(struct profile *profile, uint64_t *seed, uint32_t r
                          &(struct profile_position){rank, 2, node, UINT64_MAX, 7, "killed"});
     profile_add_warning(profile, &(struct profile_warning){RANDOM_OF(seed, awkward), rank, 1});
     const char *name = RANDOM_OF(seed, awkward);
+    profile_set_rank_fact(profile, rank, name, RANDOM_OF(seed, awkward));
     profile_set_text(profile, name, RANDOM_OF(seed, awkward));
 }
 
@@ -93,6 +99,23 @@ TEST(what_is_written_is_read) {
         profile_free(profile);
         profile_free(copy);
     }
+}
+
+TEST(a_file_written_in_pieces_is_the_same_text) {
+    struct profile *profile = random_profile(1, 2000);
+    struct text text = {0}, saved = {0};
+    struct error error;
+    char path[] = P_tmpdir "/ranktap-test-XXXXXX";
+    close(mkstemp(path));
+    cali_write(profile, &text);
+    assert_true(cali_write_file(profile, path, &error));
+    assert_true(file_read(path, CALI_FILE_LIMIT_BYTES, &saved, &error));
+    unlink(path);
+    assert_that(text.length > 200000 && saved.length == text.length);
+    assert_memory_equal(saved.bytes, text.bytes, text.length);
+    profile_free(profile);
+    text_free(&text);
+    text_free(&saved);
 }
 
 TEST(adiak_globals_keep_their_description) {
@@ -259,6 +282,7 @@ TEST(calipers_file_without_its_last_line_is_refused) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(what_is_written_is_read),
+        cmocka_unit_test(a_file_written_in_pieces_is_the_same_text),
         cmocka_unit_test(adiak_globals_keep_their_description),
         cmocka_unit_test(a_value_that_could_not_be_read_back_is_left_out),
         cmocka_unit_test(a_file_cut_at_any_byte_is_refused),
