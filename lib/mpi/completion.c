@@ -289,6 +289,90 @@ HOT_INLINE int body_Request_free(struct call *call, MPI_Request *request) {
 }
 CALL_WRAPPERS(Request_free, (MPI_Request * request), request)
 
+/* MPICH 5 completes a persistent receive that is only asked about, and later calls get an empty
+ * status. Asking again about one that is done shows whether that happened. */
+static bool is_used_up(const struct tracked *entry, MPI_Request request) {
+    MPI_Status again = {0};
+    int done = 0;
+    return entry->persistent && entry->active && entry->kind == TRACKED_RECEIVE &&
+           PMPI(Request_get_status)(request, &done, &again) == MPI_SUCCESS && done &&
+           again.MPI_TAG == MPI_ANY_TAG && !status_bytes(&again);
+}
+
+/* `done` requests have a status. `indices` is NULL where those line up with the requests. */
+HOT_INLINE int end_asking(struct call *call, struct claims *claims, int result, int done,
+                          const int *indices, struct statuses statuses) {
+    for (int start = 0; claims->first; release_first(call, claims)) {
+        struct tracked *entry = claims->first;
+        int place = !done     ? NOT_DONE
+                    : indices ? place_among(entry->index, indices, done, &start)
+                              : entry->index;
+        if (place != NOT_DONE && statuses.given_to_mpi != MPI_STATUSES_IGNORE &&
+            is_used_up(entry, claims->requests[entry->index]))
+            complete(call, entry, &statuses.given_to_mpi[place]);
+    }
+    if (UNLIKELY(statuses.allocated))
+        free(statuses.allocated);
+    return end(call, false, result);
+}
+
+HOT_INLINE int body_Request_get_status(struct call *call, MPI_Request request, int *flag,
+                                       MPI_Status *given) {
+    struct claims claims = claim(call, 1, &request);
+    MPI_Status own;
+    struct statuses status = {one_status(&claims, given, &own), NULL};
+    int result = NEXT(Request_get_status)(request, flag, status.given_to_mpi);
+    return end_asking(call, &claims, result, result == MPI_SUCCESS && *flag, NULL, status);
+}
+CALL_WRAPPERS(Request_get_status, (MPI_Request request, int *flag, MPI_Status *given), request,
+              flag, given)
+
+#ifdef HAS_Request_get_status_any
+
+HOT_INLINE int body_Request_get_status_any(struct call *call, int count,
+                                           const MPI_Request requests[], int *index, int *flag,
+                                           MPI_Status *given) {
+    struct claims claims = claim(call, count, requests);
+    MPI_Status own;
+    struct statuses status = {one_status(&claims, given, &own), NULL};
+    int result = NEXT(Request_get_status_any)(count, requests, index, flag, status.given_to_mpi);
+    return end_asking(call, &claims, result, result == MPI_SUCCESS && *flag, index, status);
+}
+CALL_WRAPPERS(Request_get_status_any,
+              (int count, const MPI_Request requests[], int *index, int *flag, MPI_Status *given),
+              count, requests, index, flag, given)
+
+HOT_INLINE int body_Request_get_status_all(struct call *call, int count,
+                                           const MPI_Request requests[], int *flag,
+                                           MPI_Status *given) {
+    struct claims claims = claim(call, count, requests);
+    MPI_Status own[ON_STACK];
+    struct statuses statuses = many_statuses(&claims, count, given, own);
+    int result = NEXT(Request_get_status_all)(count, requests, flag, statuses.given_to_mpi);
+    return end_asking(call, &claims, result, result == MPI_SUCCESS && *flag ? count : 0, NULL,
+                      statuses);
+}
+CALL_WRAPPERS(Request_get_status_all,
+              (int count, const MPI_Request requests[], int *flag, MPI_Status *given), count,
+              requests, flag, given)
+
+HOT_INLINE int body_Request_get_status_some(struct call *call, int count,
+                                            const MPI_Request requests[], int *done, int indices[],
+                                            MPI_Status *given) {
+    struct claims claims = claim(call, count, requests);
+    MPI_Status own[ON_STACK];
+    struct statuses statuses = many_statuses(&claims, count, given, own);
+    int result =
+        NEXT(Request_get_status_some)(count, requests, done, indices, statuses.given_to_mpi);
+    return end_asking(call, &claims, result, result == MPI_SUCCESS ? *done : 0, indices, statuses);
+}
+CALL_WRAPPERS(Request_get_status_some,
+              (int count, const MPI_Request requests[], int *done, int indices[],
+               MPI_Status *given),
+              count, requests, done, indices, given)
+
+#endif
+
 HOT_INLINE void start(struct call *call, struct tracked *entry) {
     entry->active = true;
     entry->posted_ticks = call->node->entered_ticks;

@@ -129,6 +129,9 @@ function write_prototypes(    i, name) {
         print returns[name] " wrap_" name "(" typed[name] ");"
         if (counts(name))
             print "int count_" name "(" typed[name] ");"
+        # Open MPI has calls of later standards than its MPI_VERSION says.
+        if (kind(name) ~ /BY_HAND|LIFECYCLE/)
+            print "#define HAS_" name
     }
 }
 

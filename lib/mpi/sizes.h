@@ -11,7 +11,8 @@ HOT_INLINE uint64_t bytes_of(MPI_Count count, MPI_Datatype type) {
         return (uint64_t)count * ((unsigned)type >> 8 & 0xff);
 #endif
     MPI_Count size = 0;
-    if (count > 0) /* Otherwise the type may be MPI_DATATYPE_NULL. */
+    /* MPICH 5 reports success for a refused call once the program's error handler has returned. */
+    if (count > 0 && type != MPI_DATATYPE_NULL)
         PMPI(Type_size_x)(type, &size);
     return size > 0 ? (uint64_t)count * (uint64_t)size : 0;
 }

@@ -180,7 +180,7 @@ int wrap_Pcontrol(const int level) {
     return result;
 }
 
-#if MPI_VERSION >= 4
+#ifdef HAS_Session_init
 
 /* Starting a session is not collective, so its ranks never wait for each other: each writes a file
  * when it exits, and the last one merges them. MPI_Init, if it is called too, takes over. */

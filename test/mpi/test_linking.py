@@ -75,8 +75,9 @@ def test_pkg_config(work, static):
     assert_profiles(work, "./app", "clean", sends=10)
 
 
-@pytest.mark.skipif(OPEN_MPI, reason="Debian has no static Open MPI")
 def test_a_static_mpi(work):
+    if "-lmpich" not in output_of(MPICC, "-show").split():
+        pytest.skip("only Debian's MPICH comes with an archive")
     needs = work.run(["pkg-config", "--static", "--libs", "mpich"], status=None).stdout
     flags = [flag for flag in shlex.split(output_of(MPICC, "-show")) if flag[:2] in ("-I", "-L")]
     mpi = [*flags, "-l:libmpich.a", *shlex.split(needs.replace("-lmpich", ""))]
