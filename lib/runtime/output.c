@@ -122,7 +122,7 @@ static bool write_content(const struct ranktap_channel *channel, const char *pat
 
 static bool write_profile(struct ranktap_channel *channel, struct profile *profile) {
     struct text path = {0}, content = {0};
-    struct error error = {"a rank ran out of memory"};
+    struct error error = {"the merge failed: a rank ran out of memory, or passed a limit on size"};
     bool written = false;
     if (profile) {
         metadata_complete(profile, channel);
