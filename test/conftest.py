@@ -22,7 +22,7 @@ def work(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def build(tmp_path_factory):
-    """build("test/mpi/ring.c") compiles once, linked with plain -lranktap unless `link` is given."""
+    """build("test/mpi/ring.c") compiles once, with plain -lranktap unless `link` is given."""
 
     @functools.cache
     def compile_program(source, link=tuple(LINK), compiler=None):

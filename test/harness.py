@@ -66,6 +66,7 @@ class Workspace:
             "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
             "OMPI_MCA_rmaps_base_oversubscribe": "1",
             "ASAN_OPTIONS": "detect_leaks=0",  # The MPIs leak.
+            "UCX_MEM_EVENTS": "no" if SANITIZE == "thread" else None,  # Its hooks crash TSan.
             **(env or {}),
         }
         process = subprocess.Popen(

@@ -124,7 +124,7 @@ void job_gather(struct profile **profile) {
     }
     if (whole)
         profile_settle(*profile);
-    if (!whole || (*profile)->failed) {
+    if (!whole || !*profile || (*profile)->failed) {
         profile_free(*profile);
         *profile = NULL;
     }

@@ -49,7 +49,7 @@ HOT_INLINE void *tree_find(const struct tree *tree, uint32_t parent, uint64_t ke
         uint32_t offset = tree->slots[slot];
         struct journal_record *record = (struct journal_record *)(tree->base + offset);
         /* An empty slot leads to the header, whose magic is no record's parent. */
-        if (LIKELY(record->key == key && record->parent == parent))
+        if (LIKELY(record->parent == parent && record->key == key))
             return record;
         if (!offset)
             return NULL;

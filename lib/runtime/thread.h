@@ -79,7 +79,7 @@ HOT_INLINE void thread_add_to(struct ranktap_thread *thread, uint32_t node, uint
     struct journal_value *total =
         (struct journal_value *)(thread->tree.base +
                                  *tree_value_guess(&thread->tree, node, metric, size_class, peer));
-    if (LIKELY(total->record.key == key && total->record.parent == node))
+    if (LIKELY(total->record.parent == node && total->record.key == key))
         tree_add_value(total, value);
     else
         thread_add_slowly(thread, node, key, value);
