@@ -65,6 +65,7 @@ class Workspace:
             "OMPI_ALLOW_RUN_AS_ROOT": "1",
             "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
             "OMPI_MCA_rmaps_base_oversubscribe": "1",
+            "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",  # Open MPI 5.
             "ASAN_OPTIONS": "detect_leaks=0",  # The MPIs leak.
             "UCX_MEM_EVENTS": "no" if SANITIZE == "thread" else None,  # Its hooks crash TSan.
             **(env or {}),
