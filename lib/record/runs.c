@@ -20,6 +20,7 @@ struct search {
     struct sources loose;        /* Pieces that the user named, put together at the end. */
     struct map scanned, visited; /* Folders and outputs, by the hash of their path. */
     struct map merged;           /* The outputs whose one-rank files have been looked at. */
+    struct map with_parts;       /* From folders to whether they hold one-rank files. */
 };
 
 static void report(struct search *search, const char *message) {
@@ -72,6 +73,7 @@ struct gathering {
     struct search *search;
     const char *output;
     struct sources found;
+    bool may_be_numbered; /* Its one-rank files may have been named with %mpi.rank%. */
 };
 
 static void gather_file(struct gathering *gathering, enum source_kind kind, const char *path) {
@@ -134,7 +136,7 @@ static void gather_part(void *context, const char *path) {
     struct text whole = {0};
     if (name_add_whole(&whole, path) && strcmp(text_string(&whole), gathering->output) == 0)
         gather_file(gathering, SOURCE_PART, path);
-    else if (adds_number(path, gathering->output))
+    else if (gathering->may_be_numbered && adds_number(path, gathering->output))
         gather_numbered(gathering, path);
     text_free(&whole);
 }
@@ -162,17 +164,30 @@ static bool has_parts(const struct sources *sources) {
     return false;
 }
 
+static void note_part(void *context, const char *path) {
+    *(bool *)context |= strstr(basename(path), NAME_PART) != NULL;
+}
+
+/* Remembered: listing a folder for each of its thousand profiles would take quadratic time. */
+static bool folder_has_parts(struct search *search, const char *folder) {
+    uint64_t key = hash_string(0, folder);
+    uint32_t known = map_find(&search->with_parts, key);
+    bool found = false;
+    if (known != MAP_NONE)
+        return known;
+    for_entries(folder, note_part, &found);
+    return !map_add(&search->with_parts, key, found) || found;
+}
+
 static void gather(struct gathering *gathering) {
-    struct text path = {0};
+    struct text folder = {0};
+    const char *output = gathering->output;
     gather_journals(gathering);
-    name_add_part(&path, gathering->output, "0");
-    /* Listing the folder for each of its thousand profiles would take quadratic time. */
-    if (gathering->found.all.count || access(gathering->output, F_OK) != 0 ||
-        access(text_string(&path), F_OK) == 0) {
-        text_truncate(&path, (size_t)(basename(gathering->output) - gathering->output));
-        for_entries(text_string(&path), gather_part, gathering);
-    }
-    text_free(&path);
+    text_add_bytes(&folder, output, (size_t)(basename(output) - output));
+    gathering->may_be_numbered = gathering->found.all.count || access(output, F_OK) != 0;
+    if (gathering->may_be_numbered || folder_has_parts(gathering->search, text_string(&folder)))
+        for_entries(text_string(&folder), gather_part, gathering);
+    text_free(&folder);
 }
 
 /* By rank, and a rank's best piece first: its own file, else its latest journal. */
@@ -387,6 +402,7 @@ static void end_search(struct search *search) {
     map_free(&search->scanned);
     map_free(&search->visited);
     map_free(&search->merged);
+    map_free(&search->with_parts);
 }
 
 void runs_visit(char *const *paths, size_t count, const struct run_visitor *visitor) {

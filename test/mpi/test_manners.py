@@ -46,8 +46,10 @@ def test_exceptions_pass_through_the_wrappers(work, build):
 
 
 def test_a_spawned_job_writes_a_profile_of_its_own(work, program):
-    if work.mpirun(1, program, "spawn", config=None, status=None).status:
-        pytest.skip("this MPI cannot spawn here")
+    try:
+        work.mpirun(1, program, "spawn", config=None, timeout=30)
+    except (AssertionError, subprocess.TimeoutExpired):
+        pytest.skip("this MPI cannot spawn here, even unprofiled")
     assert work.mpirun(1, program, "spawn").messages == []
     parent, child = names(work.folder)
     assert parent == "run.cali" and "MPI_Recv" not in mpi_calls(work.report())

@@ -127,6 +127,7 @@ def test_absent_ranks_are_named_and_the_program_is_undisturbed(work, plain):
 
 
 def test_ranks_that_work_alone_need_not_all_have_ranktap(work, plain):
+    work.run(each_with([FULL] * 3, plain, "wildcard"))  # Its file must not pass for the next run's.
     result = work.run(each_with([None, ALONE, ""], plain, "wildcard"))
     assert (result.stdout, result.messages) == ("done\n", [])
     run = work.report()
