@@ -1,5 +1,7 @@
 #include "base/recipe.h"
 
+#include "base/nearest.h"
+
 #include <errno.h>
 #include <fnmatch.h>
 #include <math.h>
@@ -48,6 +50,7 @@ static uint32_t use_term(void *context, const char *name, size_t length) {
     uint32_t found = find_term(recipe, name, length), last = recipe->terms.count - 1;
     if (found >= last)
         return FORMULA_NO_NAME;
+    recipe->terms.items[found].used = true;
     recipe->terms.items[last].events |= recipe->terms.items[found].events;
     return found;
 }
@@ -154,8 +157,11 @@ static bool add_lines(struct recipe *recipe, char *at, struct error *error) {
         char *line = at, *end = at + strcspn(at, "\r\n");
         at = end + (strncmp(end, "\r\n", 2) == 0 ? 2 : *end != '\0');
         *end = '\0';
+        uint32_t terms = recipe->terms.count;
         if (!add_line(recipe, line, &reason))
             return error_set(error, "line %u: %s", number, reason.text);
+        if (recipe->terms.count > terms)
+            recipe->terms.items[terms].line = number;
     }
     return !recipe->text.failed || out_of_memory(error);
 }
@@ -178,6 +184,23 @@ static bool find_parts(struct recipe *recipe, struct error *error) {
     return find_required(recipe, "slots", &recipe->slots, error);
 }
 
+/* A formula that leads nowhere is most likely a part's, with the name misspelt. */
+static bool check_formulas_used(const struct recipe *recipe, struct error *error) {
+    for (uint32_t i = 0; i < recipe->terms.count; i++) {
+        const struct recipe_term *term = &recipe->terms.items[i];
+        struct nearest nearest = {.typed = term->name};
+        bool used = term->used || !term->formula.steps.count || i == recipe->slots;
+        for (enum topdown_part part = 0; !used && part < TOPDOWN_PARTS; part++) {
+            used = recipe->parts[part] == i;
+            nearest_offer(&nearest, topdown_parts[part].name);
+        }
+        if (!used)
+            return error_set(error, "line %u: '%.60s' is never used; did you mean '%s'?",
+                             term->line, term->name, nearest.best);
+    }
+    return true;
+}
+
 struct recipe *recipe_parse(const char *bytes, size_t length, struct error *error) {
     if (length > RECIPE_LIMIT_BYTES || memchr(bytes, '\0', length)) {
         error_format(error, "a recipe is UTF-8 text of at most %d bytes", RECIPE_LIMIT_BYTES);
@@ -190,7 +213,7 @@ struct recipe *recipe_parse(const char *bytes, size_t length, struct error *erro
         recipe->title = "untitled";
         parsed =
             add_lines(recipe, copy + (strncmp(copy, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0), error) &&
-            find_parts(recipe, error);
+            find_parts(recipe, error) && check_formulas_used(recipe, error);
     }
     free(copy);
     if (parsed)

@@ -53,7 +53,9 @@ struct recipe_event {
 struct recipe_term {
     const char *name;
     struct formula formula; /* Empty for an event. */
-    uint64_t events;        /* A bit for each event that it rests on. */
+    unsigned line;
+    bool used;
+    uint64_t events; /* A bit for each event that it rests on. */
 };
 
 struct recipe {

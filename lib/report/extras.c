@@ -21,7 +21,8 @@ struct extra extra_find(const struct profile *profile, const char *name) {
 }
 
 bool extra_check(const struct profile *profile, const char *name, struct error *error) {
-    if (extra_find(profile, name).metric != PROFILE_NONE)
+    struct extra extra = extra_find(profile, name);
+    if (extra.metric != PROFILE_NONE || (extra.column && profile->recipe))
         return true;
     struct nearest nearest = {.typed = name};
     for (uint32_t i = 0; i < profile->metrics.count; i++)
@@ -34,7 +35,7 @@ bool extra_check(const struct profile *profile, const char *name, struct error *
 
 profile_number extra_value(const struct summary *summary, uint32_t node, struct extra extra) {
     const struct profile *profile = summary->profile;
-    if (!extra.column || extra.metric == PROFILE_NONE)
+    if (!extra.column)
         return summary_measured(summary, node, extra.metric).avg;
     profile_number value;
     bool known =

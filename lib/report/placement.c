@@ -77,6 +77,13 @@ uint64_t placement_threads(const struct placement_rank *rank) {
     return total;
 }
 
+uint32_t placement_count(const char *objects) {
+    uint32_t count = 0;
+    for (; *objects; objects++)
+        count += *objects == '=';
+    return count;
+}
+
 struct cpus placement_touched(const char *objects, const struct cpus *cpus) {
     struct cpus touched = {0}, held;
     for (uint32_t number; cpus_parse_numbered(&held, &number, &objects);) {

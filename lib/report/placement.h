@@ -49,6 +49,8 @@ void placement_free(struct placement *placement);
 
 /* The program's threads in a rank; 0 if they are not known. */
 uint64_t placement_threads(const struct placement_rank *rank);
+/* The length of a list, such as a host's cores. */
+uint32_t placement_count(const char *objects);
 /* The numbers of those objects in a list, such as a host's NUMA nodes, that hold any of `cpus`. */
 struct cpus placement_touched(const char *objects, const struct cpus *cpus);
 

@@ -1,6 +1,7 @@
 #include "report/render.h"
 
 #include "report/findings.h"
+#include "report/hardware.h"
 #include "report/json.h"
 #include "report/standing.h"
 #include "report/trail.h"
@@ -103,6 +104,7 @@ static void write_values(struct json_stream *json, const struct summary *summary
     write_time(json, "time_outside_mpi", summary_spread(summary, node, summary->compute_metric));
     json_stream_number(json, "share", summary_share(summary, node));
     write_traffic(json, summary, node);
+    json_write_counters(json, summary, node);
     write_other_metrics(json, summary, node);
 }
 
@@ -375,6 +377,7 @@ static bool write_run(FILE *out, const struct render_run *run, uint32_t index,
     if (summary->ranks) {
         write_run_times(&json, summary);
         write_traffic(&json, summary, PROFILE_ROOT);
+        json_write_counters(&json, summary, PROFILE_ROOT);
         write_other_metrics(&json, summary, PROFILE_ROOT);
     }
     done = done && write_regions(&json, summary, options, write_region) &&
@@ -382,6 +385,7 @@ static bool write_run(FILE *out, const struct render_run *run, uint32_t index,
     write_loops(&json, summary);
     write_matrix(&json, summary);
     write_ranks(&json, summary);
+    done = done && json_write_placement(&json, summary);
     json_stream_close(&json, '}');
     return json_stream_finish(&json) && done;
 }

@@ -1,5 +1,6 @@
 #include "report/page.h"
 
+#include "report/hardware.h"
 #include "report/units.h"
 
 #include <math.h>
@@ -13,8 +14,8 @@ static bool has_prefix(const char *string, const char *prefix) {
 
 /* Whether it comes from a mode or plug-in that the report knows nothing of. */
 static bool is_unreported(const char *metric) {
-    static const char *const reported[] = {"p2p.",  "collective.", "onesided.",
-                                           "file.", "comm.",       "loop."};
+    static const char *const reported[] = {"p2p.",  "collective.", "onesided.", "file.",
+                                           "comm.", "loop.",       "papi."};
     for (size_t i = 0; i < COUNT_OF(reported); i++) {
         if (has_prefix(metric, reported[i]))
             return false;
@@ -56,6 +57,8 @@ static void add_body(struct page *page, const struct summary *summary) {
     struct text opening = page->text;
     page->text = (struct text){0};
     page_add_messages(page, summary);
+    page_add_counters(page, summary);
+    page_add_placement(page, summary);
     add_metric_names(page, summary->profile);
     struct text ending = page->text;
     page->text = opening;
