@@ -19,7 +19,8 @@ static void print_section(bool markdown, const char *title, const char *about,
                                          [RANKTAP_SECONDS] = "=SECONDS",
                                          [RANKTAP_TEXT] = "=TEXT"};
     if (markdown)
-        printf("\n## %s\n\n%s.\n\n| Option | Default | Meaning |\n|---|---|---|\n", title, about);
+        printf("\n## %s\n\n%s.\n%s", title, about,
+               options ? "\n| Option | Default | Meaning |\n|---|---|---|\n" : "");
     else
         printf("\n%s\n  %s.\n", title, about);
     for (; options && options->name; options++) {

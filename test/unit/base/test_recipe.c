@@ -30,8 +30,7 @@ static double value_of(const char *text) {
     return value;
 }
 
-static void formulas_follow_arithmetic(void **state) {
-    (void)state;
+TEST(formulas_follow_arithmetic) {
     assert_true(value_of("1 + 2 * x - 8 / 4 / 2 - 1") == 11);
     assert_true(value_of("-(1+2)*-x") == 18);
     assert_true(value_of("MIN(x, 2) + max(x, 1e1) + .5") == 12.5);
@@ -40,8 +39,7 @@ static void formulas_follow_arithmetic(void **state) {
     assert_true(isnan(value_of("max(0, x / 0)")));
 }
 
-static void shares_are_absent_without_their_events(void **state) {
-    (void)state;
+TEST(shares_are_absent_without_their_events) {
     struct error error;
     struct recipe *recipe = parse(SMALL, &error);
     double shares[TOPDOWN_PARTS];
@@ -59,8 +57,7 @@ static void shares_are_absent_without_their_events(void **state) {
     recipe_free(recipe);
 }
 
-static void a_recipe_reads_alike_however_it_was_saved(void **state) {
-    (void)state;
+TEST(a_recipe_reads_alike_however_it_was_saved) {
     struct error error;
     struct recipe *recipe =
         parse("\xef\xbb\xbf  TITLE Small one \r\n\r\nCpu\tmaker-6-5[0-4]-*, other\r\n"
@@ -68,7 +65,7 @@ static void a_recipe_reads_alike_however_it_was_saved(void **state) {
               "bad_spec =0*a\r\nfe_bound = 0 * a\r\nBE_Bound = 1 - Retiring",
               &error);
     double shares[TOPDOWN_PARTS];
-    assert_non_null(recipe);
+    assert_that(recipe);
     assert_string_equal(recipe->title, "Small one");
     assert_true(recipe_suits(recipe, "Maker-6-54-1") && !recipe_suits(recipe, "Maker-6-55-1"));
     assert_true(recipe->events.items[0].config == 0x3c && !recipe->events.items[1].raw);
@@ -77,7 +74,7 @@ static void a_recipe_reads_alike_however_it_was_saved(void **state) {
     recipe_free(recipe);
 }
 
-static void mistakes_name_their_line(void **state) {
+TEST(mistakes_name_their_line) {
     static const char *const cases[][2] = {
         {SMALL "x = x + 1", "line 12: 'x' is not defined"},
         {SMALL "\r\nA = 1", "line 13: 'A' is defined twice"},
@@ -90,7 +87,6 @@ static void mistakes_name_their_line(void **state) {
         {SMALL "evnt d D", "line 12: a line begins with"},
         {SMALL "mem_bund = a", "line 12: 'mem_bund' is never used"},
         {"", "it does not work out 'retiring'"}};
-    (void)state;
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct error error;
         assert_null(parse(cases[i][0], &error));
@@ -99,7 +95,7 @@ static void mistakes_name_their_line(void **state) {
     }
 }
 
-static void each_cpu_has_its_one_recipe(void **state) {
+TEST(each_cpu_has_its_one_recipe) {
     /* clang-format off */
     static const char *const cpus[][2] = {
         {"GenuineIntel-6-3F-2", "Haswell"}, {"GenuineIntel-6-4F-1", "Broadwell"},
@@ -113,14 +109,13 @@ static void each_cpu_has_its_one_recipe(void **state) {
     /* clang-format on */
     struct text titles[COUNT_OF(cpus)] = {0};
     glob_t files;
-    (void)state;
     assert_int_equal(glob("share/topdown/*.recipe", 0, NULL, &files), 0);
     for (size_t file = 0; file < files.gl_pathc; file++) {
         struct text content = {0};
         struct error error;
         assert_true(file_read(files.gl_pathv[file], RECIPE_LIMIT_BYTES, &content, &error));
         struct recipe *recipe = parse(text_string(&content), &error);
-        assert_non_null(recipe);
+        assert_that(recipe);
         for (size_t i = 0; i < COUNT_OF(cpus); i++)
             text_add(&titles[i], recipe_suits(recipe, cpus[i][0]) ? recipe->title : "");
         recipe_free(recipe);
@@ -134,24 +129,25 @@ static void each_cpu_has_its_one_recipe(void **state) {
 }
 
 /* What a profile carries of a recipe must give the reporter the same recipe. */
-static void damaged_recipes_are_refused_or_survive_the_profile(void **state) {
+TEST(damaged_recipes_are_refused_or_survive_the_profile) {
     static const char marks[] = " \t\r\n#=()+-*/,<.0a\x01\xff";
-    unsigned seed = 5, accepted = 0;
-    (void)state;
+    uint64_t seed = 5;
+    unsigned accepted = 0;
     for (int round = 0; round < 5000; round++) {
         char text[] = SMALL;
         struct error error;
         double shares[TOPDOWN_PARTS];
-        for (int edits = rand_r(&seed) % 3; edits >= 0; edits--)
-            text[rand_r(&seed) % (sizeof text - 1)] = marks[rand_r(&seed) % (sizeof marks - 1)];
+        for (uint32_t edits = 1 + random_below(&seed, 3); edits; edits--)
+            text[random_below(&seed, sizeof text - 1)] =
+                marks[random_below(&seed, sizeof marks - 1)];
         struct recipe *recipe = parse(text, &error);
         if (!recipe)
             continue;
         accepted++;
         struct recipe *again = parse(text_string(&recipe->text), &error);
-        assert_non_null(again);
+        assert_that(again);
         assert_string_equal(text_string(&again->text), text_string(&recipe->text));
-        recipe_apply(again, (double[]){rand_r(&seed) % 9, rand_r(&seed) % 9, 5}, shares);
+        recipe_apply(again, (double[]){random_below(&seed, 9), random_below(&seed, 9), 5}, shares);
         for (int part = 0; part < TOPDOWN_PARTS; part++)
             assert_false(shares[part] < 0 || shares[part] > 1);
         recipe_free(recipe);

@@ -39,9 +39,8 @@ static void assert_problems(struct profile *profile, const char *expected) {
     profile_free(profile);
 }
 
-static void bindings_with_room_are_no_problem(void **state) {
+TEST(bindings_with_room_are_no_problem) {
     struct profile *profile = profile_new();
-    (void)state;
     add_rank(profile, 0, "0-1,4-5", "1=0-1,4-5");
     add_rank(profile, 0, "0-1,4-5", "1=0-1,4-5");
     add_rank(profile, 0, "2-3", "1=2 1=3");
@@ -49,9 +48,8 @@ static void bindings_with_room_are_no_problem(void **state) {
     assert_problems(profile, "");
 }
 
-static void each_problem_names_its_ranks_and_its_worst_place(void **state) {
+TEST(each_problem_names_its_ranks_and_its_worst_place) {
     struct profile *profile = profile_new();
-    (void)state;
     add_rank(profile, 0, "0", "1=0");
     add_rank(profile, 1, "0-7", "6=0-7");
     add_rank(profile, 0, "4", "1=4");
@@ -64,9 +62,8 @@ static void each_problem_names_its_ranks_and_its_worst_place(void **state) {
         "Ranks 1,3 are not bound to cores of their own x1;Ranks 1,3-4 span NUMA nodes x1;");
 }
 
-static void traffic_is_split_by_host(void **state) {
+TEST(traffic_is_split_by_host) {
     struct profile *profile = profile_new();
-    (void)state;
     for (uint32_t rank = 0; rank < 4; rank++) {
         add_rank(profile, rank / 2, "0", "1=0");
         profile_add_pair(profile, &(struct profile_pair){rank, (rank + 1) % 4, 1, 1 << rank});
@@ -83,13 +80,12 @@ static void traffic_is_split_by_host(void **state) {
     profile_free(profile);
 }
 
-static void a_hundred_thousand_ranks_stay_small(void **state) {
+TEST(a_hundred_thousand_ranks_stay_small) {
     enum { RANKS = 100000 };
     static const char *const cpus[][2] = {{"0", "1=0"}, {"1", "1=1"}, {"2", "1=2"}, {"3", "1=3"}};
     struct profile *profile = profile_new(), *merged = profile_new();
     struct text file = {0};
     struct error error;
-    (void)state;
     for (uint32_t rank = 0; rank < RANKS; rank++)
         add_rank(profile, rank / 4, cpus[rank % 4][0], cpus[rank % 4][1]);
     merged->size = RANKS;
@@ -97,9 +93,10 @@ static void a_hundred_thousand_ranks_stay_small(void **state) {
     cali_write(merged, &file);
     assert_in_range(file.length, RANKS, 50 * RANKS);
     struct profile *read = cali_read(file.bytes, file.length, &error);
-    assert_non_null(read);
+    assert_that(read);
     assert_string_equal(profile_rank_fact(read, RANKS - 1, FACT_THREADS), "1=3");
-    struct page page = {.options = &(struct render_options){0}};
+    static const struct render_options options;
+    struct page page = {.options = &options};
     page_add_placement(&page, &(struct summary){.profile = read, .rank = PROFILE_NONE});
     assert_non_null(
         strstr(page.text.bytes, "node0 (4 cores, 2 NUMA nodes) and 24999 more like it"));
@@ -111,14 +108,13 @@ static void a_hundred_thousand_ranks_stay_small(void **state) {
     profile_free(merged);
 }
 
-static void cpu_lists_read_back_as_written(void **state) {
-    unsigned seed = 11;
-    (void)state;
+TEST(cpu_lists_read_back_as_written) {
+    uint64_t seed = 11;
     for (int round = 0; round < 200; round++) {
         struct cpus cpus = {0}, read;
         struct text text = {0};
         for (int i = 0; i < round * 20; i++)
-            cpus_add(&cpus, (uint32_t)rand_r(&seed) % (CPUS_LIMIT + 10));
+            cpus_add(&cpus, random_below(&seed, CPUS_LIMIT + 10));
         cpus_write(&cpus, &text);
         assert_string_equal(cpus_parse(&read, text_string(&text)), "");
         assert_true(cpus_equal(&cpus, &read));
@@ -126,12 +122,11 @@ static void cpu_lists_read_back_as_written(void **state) {
     }
 }
 
-static void unlike_recipes_give_no_shares(void **state) {
+TEST(unlike_recipes_give_no_shares) {
     static const char *const recipes[] = {
         "event slots A\nretiring=slots\nbad_spec=slots\nfe_bound=slots\nbe_bound=slots\n",
         "event slots B\nretiring=slots\nbad_spec=slots\nfe_bound=slots\nbe_bound=slots\n"};
     struct profile *profile = profile_new();
-    (void)state;
     profile_set_rank_fact(profile, 0, FACT_RECIPE, recipes[0]);
     profile_set_rank_fact(profile, 1, FACT_RECIPE, recipes[0]);
     assert_true(profile->recipe && !profile->warnings.count);
