@@ -23,5 +23,6 @@ $(BUILD)/fuzz_%: $(OBJ)/test/fuzz/fuzz_%.o $(OBJ)/test/fuzz/exercise.o $(CORE)
 $(FUZZERS:%=fuzz-%): fuzz-%: fuzzers
 	@mkdir -p $(FUZZ_BUILD)/corpus/$*
 	$(FUZZ_BUILD)/fuzz_$* -max_total_time=$(FUZZ_SECONDS) -timeout=30 -rss_limit_mb=1024 -verbosity=0 \
-	    -print_final_stats=1 -dict=test/fuzz/$*.dict -artifact_prefix=$(FUZZ_BUILD)/$*- \
+	    -print_final_stats=1 -entropic_scale_per_exec_time=1 \
+	    -dict=test/fuzz/$*.dict -artifact_prefix=$(FUZZ_BUILD)/$*- \
 	    $(FUZZ_BUILD)/corpus/$* $(FUZZ_SEEDS_$*)

@@ -115,7 +115,7 @@ static bool match(struct merger *merger, const struct profile *from) {
     if (!from->has_samples)
         drop_samples(into);
     apply_sample_budget(into);
-    return true;
+    return merger->node_of.items != NULL;
 }
 
 static void merge_cells(const struct merger *merger, const struct profile *from, uint32_t node) {
