@@ -58,6 +58,13 @@ static bool names_channel(const char *list, uint32_t channel) {
     return false;
 }
 
+/* Once each: the map searches all entries of a key, and a name may hang from every anchor. */
+static void note_outermost(struct view *view, const char *name) {
+    uint64_t key = hash_string(0, name);
+    if (map_find(&view->outermost_names, key) == MAP_NONE)
+        view->profile->failed |= !map_add(&view->outermost_names, key, 0);
+}
+
 static void measure_visits(struct view *view) {
     uint32_t count = view->contents->nodes.count;
     uint64_t stopped = journal_channel_at(view->contents, view->channel)->stopped_ticks;
@@ -75,8 +82,7 @@ static void measure_visits(struct view *view) {
             *visit = view->visits[parent];
             visit->in_mpi |= type_of(view, parent) == JOURNAL_MPI_CALL;
             if (type_of(view, parent) == JOURNAL_ANCHOR && node->record.type != JOURNAL_MPI_CALL)
-                view->profile->failed |=
-                    !map_add(&view->outermost_names, hash_string(0, node->name), 0);
+                note_outermost(view, node->name);
         }
         visit->path = PROFILE_NONE;
         view->end_ticks = larger(view->end_ticks, node->entered_ticks);
