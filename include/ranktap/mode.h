@@ -125,6 +125,7 @@ struct ranktap_host {
     /* For open. Declares the next of the rising counters that `read` fills, at most 64. The
      * profile gets its rise inside each node as NAME, and less the children's as NAME.self. */
     void (*counter)(struct ranktap_channel *channel, const char *name, const char *unit);
+    /* For open. runtime-profile takes the columns of RANKTAP_EACH_RANK; other configs the rest. */
     void (*column)(struct ranktap_channel *channel, const struct ranktap_column *column);
     /* For open. Asks for enter, leave and read on these ranktap_frame_kinds. Frames that no mode
      * watches stay on the fast path. */

@@ -65,6 +65,9 @@ static void host_column(struct ranktap_channel *channel, const struct ranktap_co
                                     given->type ? (enum profile_type)given->type : PROFILE_DOUBLE,
                                     given->decimals};
     struct text row = {0};
+    if (given->statistic != RANKTAP_ORDER && (given->statistic == RANKTAP_EACH_RANK) !=
+                                                 (channel->spec->config->output == OUTPUT_EACH_RANK))
+        return;
     packed_write_column(&row, &column);
     runtime_add_note(channel, &row);
 }

@@ -1,0 +1,90 @@
+"""Modes built outside the tree, against the installed header."""
+
+import json
+import mmap
+
+import hatchet
+import pytest
+from harness import MPIEXEC, PREFIX, SOURCE
+from readers import read_columns, read_globals
+
+RING = "test/mpi/ring.c"
+EXAMPLE = PREFIX / "share/ranktap/examples/faults.c"
+TRIAL = SOURCE / "test/mpi/trial_mode.c"
+KERNEL = ("main", "steps", "compute", "kernel")
+
+
+def build_plugin(work, source, name, *flags):
+    """Returns the environment that finds it."""
+    found = work.run(
+        ["pkg-config", "--cflags", "ranktap"], env={"PKG_CONFIG_PATH": PREFIX / "lib/pkgconfig"}
+    )
+    flags = ["-shared", "-fPIC", "-Wall", "-Werror", *found.stdout.split(), *flags]
+    work.run(["cc", *flags, source, "-o", name])
+    return {"RANKTAP_PLUGIN_PATH": f"{work / 'absent'}:{work.folder}"}
+
+
+def test_the_example_shows_in_hatchet_and_the_report(work, build):
+    assert len(EXAMPLE.read_text().splitlines()) < 100
+    env = build_plugin(work, EXAMPLE, "faults.so")
+    config = "spot(output=run.cali),runtime-profile(output=each),runtime-report,faults"
+    result = work.mpirun(2, build("test/mpi/workloads.c"), "memory", config=config, env=env)
+    assert result.messages == []
+    assert result.stderr.splitlines()[0].split("Time %")[1].split() == (
+        "Faults/rank (avg) Faults (total)".split()
+    )
+    frame = hatchet.GraphFrame.from_caliperreader(str(work / "run.cali")).dataframe
+    assert "Faults" not in frame
+    faults = frame.set_index("name")["Faults (total)"]
+    assert faults["spike"] >= 130e6 // mmap.PAGESIZE > faults["parent"] >= faults["child"] > 0
+    each = [read_columns(work / "each.cali", rank)["spike",] for rank in (0, 1)]
+    assert set(each[0]) == {"time", "Node order", "Faults"}
+    assert each[0]["Faults"] + each[1]["Faults"] == pytest.approx(faults["spike"], rel=0.01)
+    # The profile describes its metrics, so the command needs no plug-in.
+    assert "faults" in work.ranktap("report", "run.cali").stdout
+    report = work.ranktap("report", "--metric=faults", "--format=json", "run.cali").stdout
+    (spike,) = (r for r in json.loads(report)["runs"][0]["regions"] if r["path"] == ["spike"])
+    assert spike["metrics"]["faults"]["avg"] * 2 == faults["spike"]
+    assert "faults.mpi" in work.ranktap("options", env=env).stdout
+
+
+def test_every_hook_runs_whatever_the_file_is_called(work, build):
+    env = build_plugin(work, TRIAL, "unrelated.so")
+    config = "spot(output=run.cali,trial,trial.step=7)"
+    result = work.mpirun(2, build(RING), config=config, env=env)
+    assert result.stderr == "trial closed\n" * 2
+    run = read_columns(work / "run.cali")
+    assert run[KERNEL]["Depths"] == 20 * 4
+    assert (run[KERNEL[:-1]]["Rise"], run[KERNEL[:-1]]["Own rise"]) == (20 * 3 * 7, 20 * 2 * 7)
+    assert run["main", "shift", "MPI_Sendrecv"]["Sent"] == 2 * 20
+    assert read_globals(work / "run.cali")["trial"] == "spot 1 45"
+
+
+@pytest.mark.parametrize("fault", ["abi", "garbage"])
+def test_a_plugin_that_does_not_fit_costs_only_its_option(work, build, fault):
+    env = build_plugin(work, TRIAL, "trial.so", "-DTRIAL_ABI=999")
+    if fault == "garbage":
+        (work / "trial.so").write_text("no shared object")
+    result = work.mpirun(2, build(RING), config="spot(output=run.cali,trial)", env=env)
+    refusal, ignored = result.messages
+    assert "trial.so" in refusal and ("ABI 1" if fault == "abi" else "cannot be loaded") in refusal
+    assert "'trial' is ignored" in ignored
+    assert read_columns(work / "run.cali")[KERNEL]["Calls (total)"] == 20
+    assert len(work.report()["warnings"]) == 2
+
+
+@pytest.mark.parametrize("failing", [0, 1])
+@pytest.mark.parametrize(
+    ("setting", "words"),
+    [("TRIAL_FAILS=1", "trial cannot work here"), ("RANKTAP_PLUGIN_PATH=", "'trial' is ignored")],
+)
+def test_a_mode_that_fails_on_one_rank(work, build, failing, setting, words):
+    env = build_plugin(work, TRIAL, "trial.so")
+    ranks = [["-n", 1, "env", *([setting] if r == failing else []), build(RING)] for r in (0, 1)]
+    result = work.run([MPIEXEC, *ranks[0], ":", *ranks[1]], "spot(output=run.cali,trial)", env)
+    (message,) = result.messages
+    assert words in message
+    kernel = read_columns(work / "run.cali")[KERNEL]
+    assert (kernel["Calls (total)"], kernel["Depths"]) == (20, 10 * 4)
+    (warning,) = work.report()["warnings"]
+    assert words in warning
