@@ -95,7 +95,7 @@ $(BUILD)/lib/libranktap.a: $(subst /library.o,/library-static.o,$(LIBRARY_OBJECT
 	$(call say,LINK)$(CC) -r -nostdlib $^ -o $(OBJ)/ranktap.o
 	@$(OBJCOPY) --localize-hidden $(OBJ)/ranktap.o
 	@rm -f $@
-	@$(AR) qcs $@ $(OBJ)/ranktap.o
+	@$(AR) qcs $@ $(OBJ)/ranktap.o $(FORTRAN_OBJECT)
 
 # Files that are only copied: $(call ship,SOURCE,PLACE_IN_THE_TREE). @VERSION@ is filled in.
 define ship_rule

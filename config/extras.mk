@@ -4,3 +4,5 @@ $(call plugin,json,jansson,lib/json/*.c)
 $(call plugin,placement,hwloc,lib/modes/placement/*.c)
 $(call plugin,papi,papi,lib/modes/papi/*.c)
 $(foreach file,$(wildcard share/topdown/*.recipe),$(call ship,$(file),$(file:share/%=share/ranktap/%)))
+
+include config/api.mk

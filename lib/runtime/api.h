@@ -6,3 +6,11 @@
 /* Formats the value under a guard, so the program's locale and flags are left alone. */
 void api_set_global(const char *name, enum profile_type type, const char *format, ...)
     PRINTF_LIKE(3, 4);
+
+/* Has each profile of this run say, once, that `what` is not served. `*said` starts as false and
+ * makes later calls cheap; it may be NULL. */
+void api_not_served(bool *said, const char *what);
+/* Does that for calls made before there was a journal. Needs the lock. */
+void api_note_unserved(void);
+/* For a request that leads to no profile which could hold a warning. Needs the lock. */
+void api_say_now(const char *text);

@@ -239,7 +239,7 @@ void channel_end(struct ranktap_channel *channel, bool saved) {
     channel->record->done = saved;
     runtime.unsaved |= !saved;
     if (saved)
-        rescue_remove_marker(channel);
+        rescue_let_go(channel);
     for (uint32_t i = 0; i < channel->openings.count; i++) {
         channel->openings.items[i]->ended = true;
         channel->openings.items[i]->channel = NULL;

@@ -27,6 +27,7 @@ struct ranktap_channel {
     struct text marker;         /* The file that says the run has started, if this rank made one. */
     bool automatic;             /* From the environment: it is written when the run ends. */
     bool started, flushed;
+    bool flush_failed; /* The program's latest flush did, so the journal must stay. */
     bool profiles_mpi, wants_messages;
 };
 

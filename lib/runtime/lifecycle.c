@@ -146,6 +146,28 @@ void lifecycle_job_began(enum job_phase phase, const char *library) {
     rescue_start_heartbeat();
 }
 
+void lifecycle_channel_opened(struct ranktap_channel *channel) {
+    uint32_t rank = runtime.rank, size = runtime.size;
+    if (runtime.phase == JOB_NONE) {
+        runtime_launcher_rank(&rank, &size);
+        if (job_mpi_has_run()) { /* And ended, or the channel would have joined it. */
+            runtime.phase = JOB_APART;
+            metadata_default_integer("jobsize", PROFILE_UINT, size);
+        } else if (job_mpi_is_in_sight()) {
+            return; /* MPI_Init will do the rest. */
+        }
+    }
+    if (runtime.phase != JOB_NONE)
+        lifecycle_set_rank(rank, size); /* The journal may be younger than the job. */
+    if (runtime.mpi_is_live)
+        rescue_start_heartbeat();
+    if (rank == 0) {
+        json_plugin_read_metadata(channel);
+        rescue_mark_start(channel);
+    }
+    runtime_announce(rank == 0);
+}
+
 static struct ranktap_channel *first_automatic(void) {
     for (uint32_t i = 0; i < runtime.channels.count; i++) {
         if (runtime.channels.items[i]->automatic)
@@ -210,8 +232,11 @@ static void release_journal(void) {
         return;
     rescue_stop_heartbeat();
     for (uint32_t i = 0; i < runtime.channels.count; i++) {
-        runtime.channels.items[i]->record->done = true;
-        rescue_remove_marker(runtime.channels.items[i]);
+        struct ranktap_channel *channel = runtime.channels.items[i];
+        channel->record->done = !channel->flush_failed;
+        runtime.unsaved |= channel->flush_failed;
+        if (!channel->flush_failed)
+            rescue_let_go(channel);
     }
     rescue_prepare();
     if (runtime.unsaved)
@@ -225,6 +250,11 @@ void lifecycle_job_ending(void) {
     write_automatic_channels("MPI_Finalize began");
     runtime.phase = JOB_APART;
     runtime.mpi_is_live = false;
+    rescue_stop_heartbeat();
+    for (uint32_t i = 0; i < runtime.channels.count; i++) {
+        if (!runtime.channels.items[i]->flushed)
+            return; /* The program may yet flush it, and that may fail: the exit decides. */
+    }
     release_journal();
 }
 

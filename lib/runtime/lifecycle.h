@@ -14,6 +14,9 @@ bool lifecycle_wants_meeting(void);
 void lifecycle_tell_problems(const struct spec *spec, const char *source,
                              const struct ranktap_channel *channel);
 
+/* For a channel of the program's own, which may open at any point of the process's life. */
+void lifecycle_channel_opened(struct ranktap_channel *channel);
+
 /* MPI is starting, or has started. Until then the launcher's word stands for the rank. */
 void lifecycle_set_rank(uint32_t rank, uint32_t size);
 void lifecycle_job_began(enum job_phase phase, const char *library);

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "profile/packed.h"
+#include "runtime/adiak.h"
 #include "runtime/channel.h"
 
 #include <inttypes.h>
@@ -211,6 +212,7 @@ void metadata_complete(struct profile *profile, const struct ranktap_channel *ch
         describe_hosts(profile);
     describe_totals(profile);
     copy_globals(profile, globals);
+    adiak_import(profile, spec_value(spec, "adiak.import_categories"));
     copy_globals(profile, channel->from_files);
     for (uint32_t i = 0; i < spec->metadata.count; i++) {
         if (spec->metadata.items[i].name)

@@ -228,3 +228,9 @@ void rescue_remove_copies(const struct ranktap_channel *channel, bool all_ranks)
     }
     text_free(&folder);
 }
+
+void rescue_let_go(struct ranktap_channel *channel) {
+    rescue_remove_marker(channel);
+    if (runtime.journals_copied && !channel->automatic)
+        rescue_remove_copies(channel, true);
+}

@@ -24,5 +24,7 @@ void rescue_mark_start(struct ranktap_channel *channel);
 void rescue_remove_marker(struct ranktap_channel *channel);
 /* Once the output is written: removes the copies of all ranks' journals, or of this rank's. */
 void rescue_remove_copies(const struct ranktap_channel *channel, bool all_ranks);
+/* For a channel with nothing to recover: removes its marker, and what cali_flush left for it. */
+void rescue_let_go(struct ranktap_channel *channel);
 /* In a forked child. */
 void rescue_forget(void);

@@ -19,12 +19,13 @@ struct runtime {
     uint64_t changed_ticks;                   /* When the epoch last rose. */
     enum job_phase phase;
     uint32_t rank, size;
-    bool mpi_is_live; /* MPI has started and not ended, so an exit leaves the run unfinished. */
-    bool in_run;      /* Between MPI_Init's return and MPI_Finalize's entry. */
-    bool mpi_paused;  /* By MPI_Pcontrol. */
-    bool spawned;     /* By MPI_Comm_spawn. */
-    bool unsaved;     /* An output failed, so the journal must stay. */
-    bool forked;      /* This is a forked child, which records nothing and takes no lock. */
+    bool mpi_is_live;     /* MPI has started and not ended, so an exit leaves the run unfinished. */
+    bool in_run;          /* Between MPI_Init's return and MPI_Finalize's entry. */
+    bool mpi_paused;      /* By MPI_Pcontrol. */
+    bool spawned;         /* By MPI_Comm_spawn. */
+    bool unsaved;         /* An output failed, so the journal must stay. */
+    bool journals_copied; /* By cali_flush; a clean end removes the copies. */
+    bool forked;          /* This is a forked child, which records nothing and takes no lock. */
 };
 
 extern INTERNAL struct runtime runtime;

@@ -1,0 +1,2 @@
+/* The macros are in cali.h and Annotation.h. */
+#include "cali.h"

@@ -1,0 +1,12 @@
+/* For programs that test Caliper's version: the release whose interface and files ours follow. */
+#ifndef RANKTAP_CALIPER_CONFIG_H
+#define RANKTAP_CALIPER_CONFIG_H
+
+#define CALIPER_MAJOR_VERSION 2
+#define CALIPER_MINOR_VERSION 14
+#define CALIPER_PATCH_VERSION 0
+#define CALIPER_VERSION "2.14.0"
+#define CALIPER_HAVE_MPI
+#define CALIPER_HAVE_ADIAK
+
+#endif
