@@ -232,6 +232,8 @@ void cali_ConfigManager_flush(cali_ConfigManager *handle) {
             channel_name_output(channel); /* The ranks need a name that they agree on. */
         channel->flush_failed = !output_flush(channel);
     }
+    if (manager->channels.count) /* Journals of one run are known by their overlapping times. */
+        journal_touch(&runtime.journal);
     set_started(manager, started);
     runtime_leave(&guard);
 }

@@ -1,5 +1,6 @@
 #include "runtime/lifecycle.h"
 
+#include "base/clock.h"
 #include "runtime/frames.h"
 #include "runtime/job.h"
 #include "runtime/json_plugin.h"
@@ -317,6 +318,7 @@ static void in_forked_child(void) {
 __attribute__((constructor)) static void at_load(void) {
     const char *variable;
     int saved_errno = errno;
+    runtime.loaded_wall_ns = clock_wall_ns();
     pthread_atfork(NULL, NULL, in_forked_child);
     if (spec_from_environment(&variable))
         job_catch_fortran();

@@ -198,6 +198,9 @@ bool output_flush(struct ranktap_channel *channel) {
     }
     if (profile)
         profile->part = alone;
+    /* Parts are matched by overlapping times, and a manager may have run only briefly. */
+    if (profile && alone && !channel->automatic && runtime.loaded_wall_ns)
+        profile->started_ns = runtime.loaded_wall_ns;
     bool safe = writes && write_profile(channel, profile);
     if (safe) {
         rescue_remove_marker(channel);

@@ -17,6 +17,7 @@ struct runtime {
     bool has_journal;
     ARRAY(struct ranktap_channel *) channels; /* Those not yet ended, oldest first. */
     uint64_t changed_ticks;                   /* When the epoch last rose. */
+    uint64_t loaded_wall_ns;                  /* When the process got this library. */
     enum job_phase phase;
     uint32_t rank, size;
     bool mpi_is_live;     /* MPI has started and not ended, so an exit leaves the run unfinished. */
