@@ -157,18 +157,17 @@ static double combine(char operation, double left, double right) {
 }
 
 double formula_value(const struct formula *formula, const double *values) {
-    double stack[STEP_LIMIT + 3], *top = stack + 2; /* Room for an operator to look back. */
-    stack[0] = stack[1] = stack[2] = NAN;
+    double stack[STEP_LIMIT + 1] = {0}, *top = stack;
     for (uint32_t i = 0; i < formula->steps.count; i++) {
         const struct formula_step *step = &formula->steps.items[i];
         if (step->operation == NUMBER || step->operation == NAME) {
             *++top = step->operation == NAME ? values[step->name] : step->number;
         } else if (step->operation == NEGATE) {
             *top = -*top;
-        } else if (step->operation == IF) {
+        } else if (step->operation == IF && top - stack >= 3) {
             top -= 2;
             *top = isnan(*top) ? NAN : *top != 0 ? top[1] : top[2];
-        } else {
+        } else if (top - stack >= 2) {
             top--;
             *top = combine(step->operation, *top, top[1]);
         }

@@ -23,6 +23,12 @@ static void add_name(struct table *table, const struct profile *profile, uint32_
     text_add_printable(&table->cells, node == PROFILE_ROOT ? "(whole run)" : at->name);
 }
 
+/* These are laid out before what stands above them, so an empty page is no sign of being first. */
+static void add_table(struct page *page, struct table *table) {
+    text_add(&page->text, table->starts.count > table->columns.count ? "\n" : "");
+    table_finish(table, &page->text);
+}
+
 static bool is_in_recipe(const struct recipe *recipe, const char *event) {
     for (uint32_t i = 0; recipe && i < recipe->events.count; i++) {
         if (strcmp(recipe->events.items[i].name, event) == 0)
@@ -87,7 +93,7 @@ static void add_count_table(struct page *page, const struct summary *summary,
         add_name(&table, summary->profile, node);
         add_counts(&table, shown, summary, node);
     }
-    page_add_table(page, &table);
+    add_table(page, &table);
 }
 
 static void add_thread_table(struct page *page, const struct summary *summary,
@@ -107,7 +113,7 @@ static void add_thread_table(struct page *page, const struct summary *summary,
         text_add_printable(table_cell(&table), nodes[row].name);
         add_counts(&table, &shown, summary, row);
     }
-    page_add_table(page, &table);
+    add_table(page, &table);
     page_note_cut(page, count > SHOWN_THREADS && !page->options->all ? count - SHOWN_THREADS : 0,
                   "thread");
 }
@@ -135,7 +141,7 @@ static void add_topdown_table(struct page *page, const struct summary *summary,
                               shows_part(page, part) ? topdown.shares[part] : NAN);
         text_add(table_cell(&table), topdown.verdict);
     }
-    page_add_table(page, &table);
+    add_table(page, &table);
 }
 
 /* Without papi.mpi, MPI calls have no counts, and must not take the rows of regions that do. */

@@ -22,7 +22,8 @@ static struct {
 } opened[FILES];
 
 static long setting(const char *name, long otherwise) {
-    return getenv(name) ? strtol(getenv(name), NULL, 10) : otherwise;
+    const char *value = getenv(name);
+    return value ? strtol(value, NULL, 10) : otherwise;
 }
 
 static long open_event(long (*real)(long, ...), const long *arguments) {

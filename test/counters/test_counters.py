@@ -94,7 +94,7 @@ def test_what_the_machine_cannot_count_costs_only_itself(work, faults, pmu, numb
     config = spot(f"PAPI_TOT_INS,{FAULTS},PAPI_TOT_CYC", "topdown.all")
     (message,) = work.mpirun(2, *pmu(ERRNO=number), faults, config=config).messages
     run = work.report()
-    assert "top-down, PAPI_TOT_INS, PAPI_TOT_CYC cannot be counted" in message
+    assert "topdown.all, PAPI_TOT_INS, PAPI_TOT_CYC cannot be counted" in message
     assert reason in message
     assert run["warnings"] == [message.removeprefix("ranktap: ")]
     assert regions(run)[INNER]["counters"] == {FAULTS: 3000}

@@ -1,5 +1,5 @@
 /* The events that this process counts, and each thread's counters for them. PAPI runs one set a
- * thread, so all channels share one list, which only grows while any is open. All but
+ * thread, so all channels share one list, which only grows. All but
  * counters_read need the host's lock. */
 #pragma once
 

@@ -33,6 +33,7 @@ struct counting {
     uint32_t count;
     uint8_t events[EVENT_LIMIT]; /* Places in the process's list. */
     char names[EVENT_LIMIT][EVENT_NAME_BYTES];
+    char topdown_option[32]; /* As messages name it. */
     bool misled_by_smt;
 };
 
@@ -156,14 +157,16 @@ static void open_listed(struct counting *counting, struct refusals *refusals) {
 }
 
 /* The deepest level that STEM.toplevel or STEM.all asks for, if that is deeper than `level`. */
-static unsigned level_asked(const struct counting *counting, const char *stem, unsigned level) {
+static unsigned level_asked(struct counting *counting, const char *stem, unsigned level) {
     static const char *const endings[] = {"toplevel", "all"};
     static const unsigned levels[] = {1, TOPDOWN_LEVELS};
     for (size_t i = 0; i < COUNT_OF(endings); i++) {
-        char name[64];
+        char name[sizeof counting->topdown_option];
         snprintf(name, sizeof name, "%s.%s", stem, endings[i]);
-        if (counting->host->enabled(counting->channel, name) && levels[i] > level)
-            level = levels[i];
+        if (!counting->host->enabled(counting->channel, name) || levels[i] <= level)
+            continue;
+        level = levels[i];
+        memcpy(counting->topdown_option, name, sizeof name);
     }
     return level;
 }
@@ -176,8 +179,8 @@ static uint64_t needs_of_levels(const struct recipe *recipe, unsigned level) {
 }
 
 /* Fills `events`, with EVENT_NONE for those left out. Without all of level 1, nothing is kept. */
-static bool find_recipe_events(const struct recipe *recipe, unsigned level, uint32_t *events,
-                               struct refusals *refusals) {
+static bool find_recipe_events(const struct recipe *recipe, unsigned level, const char *option,
+                               uint32_t *events, struct refusals *refusals) {
     uint64_t wanted = needs_of_levels(recipe, level), vital = needs_of_levels(recipe, 1);
     uint32_t count_before = events_count();
     for (uint32_t i = 0; i < recipe->events.count; i++) {
@@ -188,13 +191,14 @@ static bool find_recipe_events(const struct recipe *recipe, unsigned level, uint
                         : EVENT_NONE;
         if (events[i] != EVENT_NONE || !(wanted >> i & 1))
             continue;
-        struct error what;
-        error_format(&what, vital >> i & 1 ? "top-down (%s)" : "%s", event->name);
-        refuse(refusals, what.text, &reason);
         if (vital >> i & 1) {
+            struct error what;
+            error_format(&what, "%s (%s)", option, event->name);
+            refuse(refusals, what.text, &reason);
             events_truncate(count_before);
             return false;
         }
+        refuse(refusals, event->name, &reason);
     }
     return true;
 }
@@ -212,8 +216,9 @@ static void open_topdown(struct counting *counting, struct refusals *refusals) {
     struct recipe *recipe =
         wanted || raw_check_hardware(&reason) ? recipes_choose(wanted, &reason) : NULL;
     if (!recipe) {
-        refuse(refusals, "top-down", &reason);
-    } else if (find_recipe_events(recipe, shares > counts ? shares : counts, events, refusals)) {
+        refuse(refusals, counting->topdown_option, &reason);
+    } else if (find_recipe_events(recipe, shares > counts ? shares : counts,
+                                  counting->topdown_option, events, refusals)) {
         for (uint32_t i = 0; i < recipe->events.count; i++) {
             if (events[i] != EVENT_NONE)
                 declare(counting, events[i], recipe->events.items[i].name);

@@ -56,11 +56,11 @@ static void record_cpus(struct ranktap_channel *channel, const struct cpus *cpus
 }
 
 /* For the journal: all that a run which never ends will have. */
-static void record_start(struct ranktap_channel *channel, bool may_load) {
+static void record_start(struct ranktap_channel *channel) {
     struct cpus cpus;
     if (threads_binding(0, &cpus))
         record_cpus(channel, &cpus);
-    topology_record(host, channel, may_load);
+    topology_record(host, channel);
 }
 
 static bool placement_open(const struct ranktap_host *given, struct ranktap_channel *channel,
@@ -70,16 +70,17 @@ static bool placement_open(const struct ranktap_host *given, struct ranktap_chan
     if (!host->enabled(channel, "placement") || strstr(host->config(channel), "-report"))
         return false;
     record_settings(channel);
-    record_start(channel, false);
+    record_start(channel);
     return true;
 }
 
-/* MPI_Init may bind the rank. It may also load hwloc's own plug-ins, which then cost us nothing. */
+/* The topology is cheapest before MPI starts threads. The binding is final only afterwards. */
 static void placement_mpi_start(void *state, struct ranktap_channel *channel, bool done) {
     (void)state;
     threads_survey(done);
+    topology_load();
     if (done)
-        record_start(channel, true);
+        record_start(channel);
 }
 
 static void placement_flush(void *state, struct ranktap_channel *channel) {
@@ -91,7 +92,8 @@ static void placement_flush(void *state, struct ranktap_channel *channel) {
     if (threads.length && !threads.failed)
         host->fact(channel, FACT_THREADS, threads.bytes);
     text_free(&threads);
-    topology_record(host, channel, true);
+    topology_load();
+    topology_record(host, channel);
 }
 
 EXPORT const struct ranktap_mode ranktap_mode = {

@@ -71,19 +71,32 @@ void threads_survey(bool mpi_started) {
         closedir(tasks);
 }
 
-static bool has_helper_name(int thread) {
-    static const char *const prefixes[] = {"ranktap\n", "async\n", "cuda-", "cuda0"};
+/* The first is ranktap's own; UCX's and CUDA's may start at any time. */
+static const char *const helper_names[] = {"ranktap\n", "async\n", "cuda-", "cuda0"};
+
+/* Whether the thread's name begins like one of the first `count` helpers'. */
+static bool has_helper_name(int thread, size_t count) {
     struct text name = {0};
     struct error ignored;
     char path[64];
     bool found = false;
     snprintf(path, sizeof path, "/proc/self/task/%d/comm", thread);
     if (file_read(path, sizeof path, &name, &ignored)) {
-        for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-            found |= strncmp(text_string(&name), prefixes[i], strlen(prefixes[i])) == 0;
+        for (size_t i = 0; i < count; i++)
+            found |= strncmp(text_string(&name), helper_names[i], strlen(helper_names[i])) == 0;
     }
     text_free(&name);
     return found;
+}
+
+bool threads_alone(void) {
+    DIR *tasks = opendir("/proc/self/task");
+    uint32_t count = 0;
+    for (int thread; count < 2 && (thread = next_thread(tasks));)
+        count += thread == syscall(SYS_gettid) || !has_helper_name(thread, 1);
+    if (tasks)
+        closedir(tasks);
+    return count == 1;
 }
 
 /* A pool that has slept since before MPI started, as a BLAS library's may, takes nobody's core. */
@@ -93,7 +106,7 @@ static bool is_programs(int thread) {
         return true;
     if (known && (known->made_by_mpi || known->cpu_ns == cpu_ns(thread)))
         return false;
-    return !has_helper_name(thread);
+    return !has_helper_name(thread, COUNT_OF(helper_names));
 }
 
 void threads_describe(struct text *text, struct cpus *all) {

@@ -62,12 +62,21 @@ static void load(void) {
     hwloc_topology_destroy(topology);
 }
 
-void topology_record(const struct ranktap_host *host, struct ranktap_channel *channel,
-                     bool may_load) {
+/* hwloc's own plug-ins, for GPUs and XML, would take 2 ms and 3 MB. Only the environment keeps them
+ * out, and that is safe to change only while no other thread can read it. */
+void topology_load(void) {
+    static const char variable[] = "HWLOC_PLUGINS_PATH";
     static bool tried;
-    if (may_load && !tried && is_first_on_host())
-        load();
-    tried |= may_load;
+    if (tried || !is_first_on_host())
+        return;
+    tried = true;
+    bool hidden = !getenv(variable) && threads_alone() && setenv(variable, "/dev/null", 0) == 0;
+    load();
+    if (hidden)
+        unsetenv(variable);
+}
+
+void topology_record(const struct ranktap_host *host, struct ranktap_channel *channel) {
     for (size_t i = 0; i < COUNT_OF(levels); i++) {
         if (levels[i].text.length && !levels[i].text.failed)
             host->fact(channel, levels[i].fact, levels[i].text.bytes);
