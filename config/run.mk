@@ -8,7 +8,8 @@ $(BUILD)/demo/solver: share/examples/solver.c $(PRODUCTS)
 	$(MPICC) -O2 $< -o $@ $(USE_RANKTAP) -lm
 
 demo: all $(BUILD)/demo/solver
-	cd $(BUILD)/demo && CALI_CONFIG='spot(output=run.cali,profile.mpi,comm.stats)' $(MPIEXEC) -n 2 ./solver
+	cd $(BUILD)/demo && CALI_CONFIG='spot(output=run.cali,profile.mpi,comm.stats)' \
+	    $(MPIEXEC) -bind-to core -n 2 ./solver
 	$(COMMAND) report $(BUILD)/demo/run.cali
 
 $(BUILD)/bench/%: test/bench/%.c $(SETTINGS)
