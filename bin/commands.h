@@ -6,6 +6,8 @@
 enum { EXIT_DONE, EXIT_BAD_DATA, EXIT_USAGE };
 
 int command_report(int argc, char **argv);
+int command_scaling(int argc, char **argv);
+int command_diff(int argc, char **argv);
 int command_recover(int argc, char **argv);
 int command_run(int argc, char **argv);
 int command_check(int argc, char **argv);

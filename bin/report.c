@@ -1,6 +1,6 @@
 #include "commands.h"
 
-#include "base/nearest.h"
+#include "arguments.h"
 #include "record/runs.h"
 #include "report/extras.h"
 #include "report/render.h"
@@ -8,9 +8,6 @@
 #include <ctype.h>
 #include <getopt.h>
 #include <stdlib.h>
-#include <string.h>
-#include <strings.h>
-#include <unistd.h>
 
 static const char usage[] =
     "Usage: ranktap report [OPTION]... FILE|FOLDER...\n"
@@ -23,7 +20,7 @@ static const char usage[] =
     "  --sort=KEY           visit, time, self, max, imbalance, calls, bytes or name\n"
     "  --rank=N             show one rank's values\n"
     "  --metric=NAME        add columns for any metric; may be repeated\n"
-    "  --format=FORMAT      text (the default), json or csv\n"
+    "  --format=FORMAT      text (the default), json, csv, html or folded\n"
     "  --table=TABLE        for csv: regions (the default), mpi, ranks or matrix\n"
     "  --journals=DIR       look for journals in DIR too\n"
     "  -h, --help           print this help\n";
@@ -120,18 +117,6 @@ static void finish(struct report *report) {
     ensemble_free(&report->ensemble);
 }
 
-/* The index of `word` among `names`, or -1 after a message. */
-static int choose(const char *option, const char *word, const char *const *names, int count) {
-    struct nearest nearest = {.typed = word};
-    for (int i = 0; i < count; i++) {
-        if (strcasecmp(word, names[i]) == 0)
-            return i;
-        nearest_offer(&nearest, names[i]);
-    }
-    command_misused("report", "--%s has no '%s' (the nearest is '%s')", option, word, nearest.best);
-    return -1;
-}
-
 static bool read_whole(const char *option, const char *word, uint32_t least, uint32_t *value) {
     char *end;
     unsigned long long number = strtoull(word, &end, 10);
@@ -142,21 +127,13 @@ static bool read_whole(const char *option, const char *word, uint32_t least, uin
     return false;
 }
 
-static bool read_share(const char *word, double *share) {
-    char *end;
-    *share = strtod(word, &end) / 100;
-    if (end != word && (!*end || strcmp(end, "%") == 0) && *share >= 0 && *share <= 1)
-        return true;
-    command_misused("report", "--min-share needs a percentage from 0 to 100, not '%s'", word);
-    return false;
-}
-
 static bool read_format(struct report *report, const char *word) {
-    const struct renderer *const renderers[] = {&render_text, &render_json, &render_csv};
+    const struct renderer *const renderers[] = {&render_text, &render_json, &render_csv,
+                                                &render_html, &render_folded};
     const char *names[COUNT_OF(renderers)];
     for (size_t i = 0; i < COUNT_OF(renderers); i++)
         names[i] = renderers[i]->name;
-    int choice = choose("format", word, names, COUNT_OF(renderers));
+    int choice = arguments_choose("report", "format", word, names, COUNT_OF(renderers));
     if (choice >= 0)
         report->renderer = renderers[choice];
     return choice >= 0;
@@ -172,9 +149,9 @@ static bool read_option(struct report *report, int letter, char **argv) {
     case 'd':
         return read_whole("depth", optarg, 1, &options->outline.depth);
     case 'p':
-        return read_share(optarg, &options->outline.min_share);
+        return arguments_read_share("report", "min-share", optarg, 1, &options->outline.min_share);
     case 's':
-        choice = choose("sort", optarg, outline_sort_names, SORT_KINDS);
+        choice = arguments_choose("report", "sort", optarg, outline_sort_names, SORT_KINDS);
         options->outline.sort = (enum outline_sort)choice;
         options->sorted = true;
         return choice >= 0;
@@ -186,7 +163,7 @@ static bool read_option(struct report *report, int letter, char **argv) {
     case 'f':
         return read_format(report, optarg);
     case 't':
-        choice = choose("table", optarg, render_table_names, CSV_TABLES);
+        choice = arguments_choose("report", "table", optarg, render_table_names, CSV_TABLES);
         options->table = (enum render_table)choice;
         report->has_table = true;
         return choice >= 0;
@@ -234,13 +211,9 @@ static int run_report(struct report *report, int argc, char **argv) {
 }
 
 int command_report(int argc, char **argv) {
-    const char *no_color = getenv("NO_COLOR");
     struct report report = {
-        .options = {.color = isatty(STDOUT_FILENO) && !(no_color && *no_color),
-                    .metrics.items = calloc((size_t)argc, sizeof(const char *))},
-        .renderer = &render_text,
-        .rank = PROFILE_NONE,
-    };
+        .options = arguments_for_terminal(), .renderer = &render_text, .rank = PROFILE_NONE};
+    report.options.metrics.items = calloc((size_t)argc, sizeof(const char *));
     check_memory(&report, report.options.metrics.items);
     int status = report.status ? report.status : run_report(&report, argc, argv);
     free(report.options.metrics.items);

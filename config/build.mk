@@ -74,6 +74,8 @@ $(OBJ)/mpi_entries.o: $(GENERATED)/mpi_entries.c $(MPI_HEADERS)
 
 $(OBJ)/bin/run.o: $(GENERATED)/mpi_build.h
 
+$(OBJ)/lib/report/html.o: $(wildcard share/page/*)
+
 $(CORE): $(CORE_OBJECTS)
 	@rm -f $@
 	$(call say,AR)$(AR) qcs $@ $^

@@ -40,11 +40,6 @@ static profile_number rank_work_ns(const struct profile_rank *rank) {
     return rank->run_ns > rank->mpi_ns ? rank->run_ns - rank->mpi_ns : 0;
 }
 
-static void add_ranks(struct rank_set *into, const struct rank_set *from) {
-    for (uint32_t i = 0; i < from->ranges.count; i++)
-        rank_set_add(into, from->ranges.items[i].first, from->ranges.items[i].last);
-}
-
 /* Whether the rank is slower, by much the same factor, in each of three or more large regions. */
 static bool is_slow_throughout(const struct balance *balance) {
     const struct inquiry *inquiry = balance->inquiry;
@@ -88,18 +83,18 @@ static bool find_slow_hardware(struct balance *balance) {
     struct inquiry *inquiry = balance->inquiry;
     struct spread work = inquiry->summary->compute_time;
     const char *host = slow_host(balance);
-    if (!host && !(balance->slow.count == 1 && is_slow_throughout(balance)))
+    if (excess_of(work) < inquiry->jitter_ns ||
+        (!host && !(balance->slow.count == 1 && is_slow_throughout(balance))))
         return false;
     struct finding *finding = inquiry_report(
         inquiry, host ? FINDING_SLOW_NODE : FINDING_SLOW_RANK, PROFILE_ROOT,
         fminl(excess_of(work), inquiry->idle_ns - inquiry->explained_ns),
-        host
-            ? "Run again without that node. If the same ranks stay slow, they have more work."
-            : "Check whether it holds more data; if not, whether its core is shared or throttled.");
+        host ? "Run again without that node. If the same ranks stay slow, they have more work"
+             : "Check whether it holds more data; if not, whether its core is shared or throttled");
     if (!finding)
         return false;
     inquiry_explain(inquiry, finding->saving_ns);
-    add_ranks(&finding->ranks, &balance->slow);
+    rank_set_add_all(&finding->ranks, &balance->slow);
     if (host)
         finding_say(finding,
                     "All of {name} ({ranks}), and no other node, is slow: up to {time} outside "
@@ -190,7 +185,8 @@ static void gather_suspects(struct balance *balance) {
         if (!region->in_run)
             continue;
         profile_number own_ns = region->spare_ns - region->named_ns;
-        if (inquiry->roles[node] == ROLES && own_ns >= inquiry->least_ns) {
+        if (inquiry->roles[node] == ROLES &&
+            own_ns >= fmaxl(inquiry->least_ns, inquiry->jitter_ns)) {
             region->named_ns = region->spare_ns;
             if (!spins(inquiry, node, region->work)) {
                 struct suspect *suspect = ARRAY_ADD(balance->suspects);
@@ -235,16 +231,17 @@ static void name_slow_ranks(const struct balance *balance, struct finding *findi
         }
     } else if (rank_set_has(&balance->slow, work.max_rank) &&
                excess_of(work) >= 0.8L * excess_of(balance->regions[PROFILE_ROOT].work)) {
-        add_ranks(&finding->ranks, &balance->slow);
+        rank_set_add_all(&finding->ranks, &balance->slow);
     } else if (work.max_rank != PROFILE_NONE) {
         rank_set_add(&finding->ranks, work.max_rank, work.max_rank);
     }
 }
 
-/* One rank enters it alone, or rank 0 works in it while the others pass through. */
+/* One rank enters it alone, or it is a phase that rank 0 works in while the others pass through. */
 static bool is_serial(const struct inquiry *inquiry, uint32_t node, struct spread work) {
+    bool phase = inquiry->summary->ranks > 2 && inquiry_calls(inquiry, node).max == 1;
     return node != PROFILE_ROOT && (summary_entered(inquiry->summary, node) == 1 ||
-                                    (work.max_rank == 0 && work.sum - work.max < work.max / 100));
+                                    (phase && work.max_rank == 0 && work.sum < 1.01L * work.max));
 }
 
 /* Reading and writing outside MPI is not timed, so it looks like computing. */
@@ -267,9 +264,9 @@ static void report_suspect(struct balance *balance, struct suspect suspect) {
     struct finding *finding = inquiry_report(
         inquiry, serial ? FINDING_SERIAL_SECTION : FINDING_LOAD_IMBALANCE, suspect.node,
         saving_of(balance, suspect),
-        serial  ? "Share this work among the ranks, or let the others go on meanwhile."
-        : whole ? "Mark the phases with CALI_MARK_BEGIN to see which is uneven, and even it out."
-                : "Divide this region's work by its cost, so that the slow ranks get less.");
+        serial  ? "Share this work among the ranks, or let the others go on meanwhile"
+        : whole ? "Mark the phases with CALI_MARK_BEGIN to see which is uneven, and even it out"
+                : "Divide this region's work by its cost, so that the slow ranks get less");
     if (!finding)
         return;
     name_slow_ranks(balance, finding);

@@ -2,7 +2,6 @@
 #include "report/inquiry.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 void find_file_io(struct inquiry *inquiry) {
     uint32_t node = inquiry_costliest(inquiry, ROLE_FILE);
@@ -15,8 +14,8 @@ void find_file_io(struct inquiry *inquiry) {
     bool uneven = uneven_ns >= time.avg / 2;
     struct finding *finding = inquiry_report(
         inquiry, FINDING_FILE_IO, node, uneven_ns + all_ns / 2,
-        uneven ? "Let every rank read or write its own part, with MPI_File_write_all and the like."
-               : "Read and write less often, in larger and collective calls; check the striping.");
+        uneven ? "Let every rank read or write its own part, with MPI_File_write_all and the like"
+               : "Read and write less often, in larger and collective calls; check the striping");
     if (!finding)
         return;
     finding_say(finding, "MPI file calls take {time} a rank", (double)all_ns);
@@ -32,15 +31,10 @@ void find_file_io(struct inquiry *inquiry) {
     finding_say(finding, ".");
 }
 
-static double global_number(const struct profile *profile, const char *name) {
-    const struct profile_global *global = profile_find_global(profile, name);
-    return global ? (double)spread_or_zero(strtod(global->value, NULL)) : 0;
-}
-
 void find_overhead(struct inquiry *inquiry) {
     const struct profile *profile = inquiry->profile;
-    double pair_ns = global_number(profile, "ranktap.clock_pair_ns");
-    double threads = fmax(1, global_number(profile, "ranktap.threads"));
+    double pair_ns = inquiry_global(inquiry, "ranktap.clock_pair_ns");
+    double threads = fmax(1, inquiry_global(inquiry, "ranktap.threads"));
     double call_ns = pair_ns * (inquiry->summary->traffic.measured[TRAFFIC_P2P] ? 1.75 : 1.25);
     profile_number total_ns = 0, most_ns = 0;
     uint32_t where = PROFILE_ROOT;
@@ -58,8 +52,8 @@ void find_overhead(struct inquiry *inquiry) {
     struct finding *finding = inquiry_report(inquiry, FINDING_OVERHEAD, where, total_ns,
                                              profile_is_mpi(profile, where)
                                                  ? "Trust the counts more than the times. Leave "
-                                                   "out comm.stats or profile.mpi to time it."
-                                                 : "Move this annotation out of the inner loop.");
+                                                   "out comm.stats or profile.mpi to time it"
+                                                 : "Move this annotation out of the inner loop");
     if (finding)
         finding_say(finding,
                     "It is entered {count} times a rank, and recording that costs about {time}.",

@@ -22,6 +22,8 @@ static profile_number p2p_transfer_ns(const struct inquiry *inquiry) {
  * understate an imbalance that varies from step to step. */
 static profile_number unexplained_ns(const struct inquiry *inquiry, profile_number ns,
                                      profile_number transfer_ns) {
+    if (inquiry->crowded)
+        return transfer_ns;
     return fmaxl(transfer_ns, fminl(ns, inquiry->findings->run_ns) - 2 * inquiry->explained_ns);
 }
 
@@ -48,7 +50,7 @@ static void report_hot_spot(struct inquiry *inquiry, uint32_t rank, struct load 
     profile_number ns = fminl(handling_ns * (1 - 1 / ranks), unexplained_p2p_ns(inquiry));
     struct finding *finding = inquiry_report(
         inquiry, FINDING_HOT_SPOT, PROFILE_ROOT, ns,
-        "Use a collective such as MPI_Gather or MPI_Bcast, or share that rank's role.");
+        "Use a collective such as MPI_Gather or MPI_Bcast, or share that rank's role");
     if (!finding)
         return;
     inquiry->message_cost_ns = unexplained_p2p_ns(inquiry);
@@ -116,7 +118,7 @@ void find_small_messages(struct inquiry *inquiry) {
         where = small_messages(inquiry, node) > 0.6 * count ? node : where;
     struct finding *finding =
         inquiry_report(inquiry, FINDING_SMALL_MESSAGES, where, BATCHING_SAVES * ns,
-                       "Pack what goes to the same rank into one message, or exchange less often.");
+                       "Pack what goes to the same rank into one message, or exchange less often");
     if (!finding)
         return;
     inquiry->message_cost_ns = fmaxl(inquiry->message_cost_ns, ns);
@@ -137,7 +139,7 @@ void find_polling(struct inquiry *inquiry) {
         return;
     struct finding *finding = inquiry_report(
         inquiry, FINDING_POLLING, node, BATCHING_SAVES * inquiry->role_ns[ROLE_POLLING],
-        "Do more work between polls. With none to do, block in MPI_Wait and see who is late.");
+        "Do more work between polls. With none to do, block in MPI_Wait and see who is late");
     if (!finding)
         return;
     finding_say(finding, "{count} calls here take {time} a rank", (double)calls.sum,
@@ -181,11 +183,11 @@ static void report_blocked(struct inquiry *inquiry, enum function_role role, enu
 void find_blocked_time(struct inquiry *inquiry) {
     static const char *const collectives[] = {
         "Synchronise less often. Ranks arrive apart if the load shifts by step or cores are "
-        "shared.",
-        "Call it less often or with less data, or overlap its nonblocking form with work."};
+        "shared",
+        "Call it less often or with less data, or overlap its nonblocking form with work"};
     static const char *const messages[] = {
-        "Post receives and sends early and work before waiting. Check that no cores are shared.",
-        "Send less, or overlap the transfers with work by using MPI_Isend and MPI_Irecv."};
+        "Post receives and sends early and work before waiting. Check that no cores are shared",
+        "Send less, or overlap the transfers with work by using MPI_Isend and MPI_Irecv"};
     if (inquiry->summary->ranks < 2)
         return;
     report_blocked(inquiry, ROLE_COLLECTIVE, FINDING_COLLECTIVES, 0, collectives);

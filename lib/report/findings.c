@@ -56,12 +56,15 @@ static const char *reason_to_withhold(const struct summary *summary, profile_num
 
 static bool has_mpi_times(const struct summary *summary) { return !isnan(summary->mpi_share); }
 
-static const char *limits_of(const struct summary *summary) {
+static const char *limits_of(const struct inquiry *inquiry) {
+    const struct summary *summary = inquiry->summary;
     const struct profile *profile = summary->profile;
     if (profile->size > 1 && !has_mpi_times(summary))
         return "Without profile.mpi in the config, waiting cannot be told from work.";
     if (!standing_complete(profile))
         return "The run is unfinished, so this covers only what it recorded.";
+    if (inquiry->crowded)
+        return "Cores were shared, so waiting in MPI is not blamed on the program.";
     if (!profile->native && profile->size > 1)
         return "Caliper's files allow only some checks, on the regions that make no MPI call.";
     if (profile->size > 1 && !summary->traffic.measured[TRAFFIC_P2P])
@@ -113,13 +116,15 @@ static void keep_first(struct findings *findings, uint32_t count) {
         struct finding *last = &findings->all.items[--findings->all.count];
         rank_set_free(&last->ranks);
         text_free(&last->evidence);
+        text_free(&last->advice);
     }
 }
 
 static bool inquire(struct findings *findings, const struct summary *summary) {
     static void (*const rules[])(struct inquiry *) = {
-        find_file_io, find_uneven_work,  find_hot_spot, find_small_messages,
-        find_polling, find_blocked_time, find_overhead,
+        find_some_sharing_cores, find_file_io,        find_uneven_work, find_all_sharing_cores,
+        find_hot_spot,           find_small_messages, find_polling,     find_blocked_time,
+        find_bottlenecks,        find_overhead,
     };
     findings->run_ns = summary_elapsed_ns(summary);
     struct inquiry inquiry = {.summary = summary,
@@ -129,7 +134,6 @@ static bool inquire(struct findings *findings, const struct summary *summary) {
     findings->note = reason_to_withhold(summary, inquiry.least_ns);
     if (findings->note || !(findings->run_ns > 0))
         return true;
-    findings->note = limits_of(summary);
     inquiry.roles = malloc(summary->profile->nodes.count);
     if (!inquiry.roles)
         return false;
@@ -138,11 +142,13 @@ static bool inquire(struct findings *findings, const struct summary *summary) {
     for (size_t i = 0; i < COUNT_OF(rules); i++)
         rules[i](&inquiry);
     free(inquiry.roles);
+    findings->note = limits_of(&inquiry);
     ARRAY_SORT(findings->all, compare_findings);
     keep_first(findings, FINDINGS_LIMIT);
     for (uint32_t i = 0; i < findings->all.count; i++)
-        inquiry.failed |=
-            findings->all.items[i].evidence.failed || findings->all.items[i].ranks.failed;
+        inquiry.failed |= findings->all.items[i].evidence.failed ||
+                          findings->all.items[i].advice.failed ||
+                          findings->all.items[i].ranks.failed;
     return !inquiry.failed;
 }
 

@@ -33,8 +33,7 @@ struct finding {
     uint32_t node;         /* PROFILE_ROOT: the whole run. */
     struct rank_set ranks; /* Those to look at; empty if it is all, or the file does not say. */
     profile_number saving_ns;
-    struct text evidence; /* Printable sentences. */
-    const char *advice;
+    struct text evidence, advice; /* Printable sentences. */
 };
 
 enum { FINDINGS_LIMIT = 5 };

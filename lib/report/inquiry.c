@@ -3,6 +3,7 @@
 #include "report/units.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { SHOWN_RANGES = 4 };
@@ -13,11 +14,11 @@ struct finding *inquiry_report(struct inquiry *inquiry, enum finding_kind kind, 
         return NULL;
     struct finding *finding = ARRAY_ADD(inquiry->findings->all);
     inquiry->failed |= !finding;
-    if (finding)
-        *finding = (struct finding){.kind = kind,
-                                    .node = node,
-                                    .saving_ns = fminl(saving_ns, inquiry->findings->run_ns),
-                                    .advice = advice};
+    if (!finding)
+        return NULL;
+    *finding = (struct finding){
+        .kind = kind, .node = node, .saving_ns = fminl(saving_ns, inquiry->findings->run_ns)};
+    text_printf(&finding->advice, "%s.", advice);
     return finding;
 }
 
@@ -33,6 +34,11 @@ struct spread inquiry_time(const struct inquiry *inquiry, uint32_t node) {
 
 struct spread inquiry_calls(const struct inquiry *inquiry, uint32_t node) {
     return summary_spread(inquiry->summary, node, inquiry->summary->calls_metric);
+}
+
+double inquiry_global(const struct inquiry *inquiry, const char *name) {
+    const struct profile_global *global = profile_find_global(inquiry->profile, name);
+    return global ? (double)spread_or_zero(strtod(global->value, NULL)) : 0;
 }
 
 uint32_t inquiry_costliest(const struct inquiry *inquiry, enum function_role role) {

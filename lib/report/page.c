@@ -4,10 +4,16 @@
 
 #include <string.h>
 
-enum { USUAL_WIDTH = 100, SCREEN_LINES = 45 };
+enum { USUAL_WIDTH = 100, SCREEN_LINES = 45, NARROWEST_NAME = 16 };
 
 size_t page_width(const struct page *page) {
     return page->options->width ? page->options->width : USUAL_WIDTH;
+}
+
+size_t page_width_less(const struct page *page, size_t used) {
+    if (page->options->all)
+        return SIZE_MAX;
+    return page_width(page) > used + NARROWEST_NAME ? page_width(page) - used : NARROWEST_NAME;
 }
 
 size_t page_count_lines(const struct text *text) {

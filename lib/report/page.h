@@ -12,6 +12,8 @@ struct page {
 };
 
 size_t page_width(const struct page *page);
+/* The room for a name beside `used` other columns; no limit if the user asked for everything. */
+size_t page_width_less(const struct page *page, size_t used);
 size_t page_count_lines(const struct text *text);
 /* The rows that a table may have, from `least` to `most`, if the page is to fit a screen with
  * `reserved` more lines. */
@@ -38,3 +40,8 @@ void page_add_warnings(struct page *page, const struct profile *profile);
 void page_add_regions(struct page *page, const struct summary *summary, bool across_runs);
 void page_add_functions(struct page *page, const struct summary *summary);
 void page_add_messages(struct page *page, const struct summary *summary);
+
+/* One line of each rank's time outside MPI. */
+void page_draw_work(struct text *text, const struct summary *summary);
+/* A few lines of the bytes between ranks, or nothing. */
+void page_draw_matrix(struct text *text, const struct summary *summary);

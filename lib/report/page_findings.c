@@ -4,7 +4,9 @@
 #include "report/findings.h"
 #include "report/units.h"
 
-enum { FINDINGS_IN_FULL = 3, NARROWEST_TITLE = 24 };
+#include <string.h>
+
+enum { FINDINGS_IN_FULL = 3 };
 
 static void add_headline(struct page *page, const struct findings *findings, uint32_t index,
                          const struct profile *profile) {
@@ -13,9 +15,7 @@ static void add_headline(struct page *page, const struct findings *findings, uin
     text_add(&saving, ": could save ");
     units_add_time(&saving, finding->saving_ns);
     text_printf(&saving, " (%.0Lf%%)", 100 * finding->saving_ns / findings->run_ns);
-    size_t used = sizeof "1. " - 1 + saving.length, width = page_width(page);
-    size_t room = width > used + NARROWEST_TITLE ? width - used : NARROWEST_TITLE;
-    room = page->options->all ? SIZE_MAX : room;
+    size_t room = page_width_less(page, sizeof "1. " - 1 + saving.length);
     finding_add_title(&title, finding, profile, room);
     text_printf(&page->text, "%s%u. ", page->options->color ? "\033[1m" : "", index + 1);
     table_add_shortened(&page->text, text_string(&title), room, "...");
@@ -27,7 +27,8 @@ static void add_headline(struct page *page, const struct findings *findings, uin
 
 static bool repeats_advice(const struct findings *findings, uint32_t index) {
     for (uint32_t i = 0; i < index; i++) {
-        if (findings->all.items[i].advice == findings->all.items[index].advice)
+        if (strcmp(text_string(&findings->all.items[i].advice),
+                   text_string(&findings->all.items[index].advice)) == 0)
             return true;
     }
     return false;
@@ -47,7 +48,7 @@ void page_add_findings(struct page *page, const struct summary *summary) {
         text_add(&line, text_string(&finding->evidence));
         page_add_indented(page, &line, 3, 3);
         if (!repeats_advice(&findings, i))
-            text_printf(&line, "Try: %s", finding->advice);
+            text_printf(&line, "Try: %s", text_string(&finding->advice));
         page_add_indented(page, &line, 3, 3);
     }
     if (findings.all.count > in_full)

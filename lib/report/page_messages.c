@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SHOWN_ROWS = 4, GUTTER = 6 };
+enum { SHOWN_ROWS = 4, GUTTER = 4, BLOCKS = 3 };
 
 static void add_power_of_two(struct text *text, unsigned exponent) {
     static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
@@ -116,30 +116,62 @@ static void add_pairs(struct page *page, const struct summary *summary, struct t
     free(pairs);
 }
 
-/* Adds the first line of `*lines`, moves on to the next, and returns its length. */
-static size_t take_line(struct text *text, const char **lines) {
-    size_t length = strcspn(*lines, "\n");
-    text_add_bytes(text, *lines, length);
-    *lines += length + ((*lines)[length] == '\n');
-    return length;
+static size_t widest_line(const struct text *block) {
+    struct text line = {0};
+    size_t widest = 0;
+    for (const char *at = text_string(block); *at; at += line.length + 1) {
+        text_truncate(&line, 0);
+        text_add_bytes(&line, at, strcspn(at, "\n"));
+        if (line.failed)
+            break;
+        widest = text_width(text_string(&line)) > widest ? text_width(text_string(&line)) : widest;
+    }
+    text_free(&line);
+    return widest;
+}
+
+/* Only the last block may hold characters of more than one byte. */
+static void add_side_by_side(struct page *page, const struct text *blocks, size_t count) {
+    const char *rests[BLOCKS];
+    size_t lines = 0, widths[BLOCKS];
+    for (size_t i = 0; i < count; i++) {
+        rests[i] = text_string(&blocks[i]);
+        widths[i] = blocks[i].length ? widest_line(&blocks[i]) + GUTTER : 0;
+        lines = page_count_lines(&blocks[i]) > lines ? page_count_lines(&blocks[i]) : lines;
+    }
+    for (size_t line = 0; line < lines; line++) {
+        bool bold = line == 0 && page->options->color;
+        size_t owed = 0;
+        text_printf(&page->text, "%s%s", line ? "" : "\n", bold ? "\033[1m" : "");
+        for (size_t i = 0; i < count; i++) {
+            size_t length = strcspn(rests[i], "\n");
+            table_add_spaces(&page->text, length ? owed : 0);
+            text_add_bytes(&page->text, rests[i], length);
+            owed = (length ? 0 : owed) + (widths[i] > length ? widths[i] - length : 0);
+            rests[i] += length + (rests[i][length] == '\n');
+        }
+        text_add(&page->text, bold ? "\033[0m\n" : "\n");
+    }
 }
 
 void page_add_messages(struct page *page, const struct summary *summary) {
-    struct text sizes = {0}, pairs = {0}, *text = &page->text;
-    add_sizes(page, summary, &sizes);
-    add_pairs(page, summary, &pairs);
-    const char *left = text_string(&sizes), *right = text_string(&pairs);
-    size_t right_start = *left ? strcspn(left, "\n") + GUTTER : 0;
-    for (bool first = true; *left || *right; first = false) {
-        bool bold = first && page->options->color;
-        text_add(text, first ? "\n" : "");
-        text_add(text, bold ? "\033[1m" : "");
-        size_t length = take_line(text, &left);
-        table_add_spaces(text, *right ? right_start - length : 0);
-        take_line(text, &right);
-        text_add(text, bold ? "\033[0m\n" : "\n");
+    struct text blocks[BLOCKS] = {0};
+    add_sizes(page, summary, &blocks[0]);
+    add_pairs(page, summary, &blocks[1]);
+    page_draw_matrix(&blocks[2], summary);
+    size_t first = 0, used = 0;
+    for (size_t i = 0; i < BLOCKS; i++) {
+        size_t width = widest_line(&blocks[i]);
+        if (used + width > page_width(page)) {
+            add_side_by_side(page, &blocks[first], i - first);
+            first = i;
+            used = 0;
+        }
+        used += width ? width + GUTTER : 0;
     }
-    text->failed |= sizes.failed || pairs.failed;
-    text_free(&sizes);
-    text_free(&pairs);
+    add_side_by_side(page, &blocks[first], BLOCKS - first);
+    for (size_t i = 0; i < BLOCKS; i++) {
+        page->text.failed |= blocks[i].failed;
+        text_free(&blocks[i]);
+    }
 }

@@ -215,6 +215,8 @@ static void add_times(struct table *table, const struct summary *summary) {
     add_waiting(table, summary);
     if (summary->compute_time.ranks)
         add_spread(begin_figure(table, "Outside MPI"), summary, summary->compute_time);
+    if (summary->compute_time.ranks > 2 && summary->compute_time.max > 0)
+        page_draw_work(begin_figure(table, "  by rank"), summary);
     if (summary->efficiency.known && summary->rank == PROFILE_NONE)
         text_printf(begin_figure(table, "Efficiency"),
                     "parallel %.1f%% = load balance %.1f%% x communication %.1f%%",
@@ -259,7 +261,18 @@ void page_add_overview(struct page *page, const struct summary *summary) {
     table_column(&table, TABLE_LEFT, "");
     add_times(&table, summary);
     add_traffic(&table, summary);
-    page_add_table(page, &table);
+    struct text lines = {0}, line = {0};
+    size_t indent = 0;
+    table_finish(&table, &lines);
+    text_add(&page->text, lines.length ? "\n" : "");
+    for (const char *at = text_string(&lines); *at; at += strcspn(at, "\n") + 1) {
+        if (!indent && strstr(at, "  "))
+            indent = (size_t)(strstr(at, "  ") - at) + strspn(strstr(at, "  "), " ");
+        text_add_bytes(&line, at + strspn(at, " "), strcspn(at, "\n") - strspn(at, " "));
+        page_add_indented(page, &line, strspn(at, " "), indent);
+    }
+    page->text.failed |= lines.failed;
+    text_free(&lines);
 }
 
 void page_add_warnings(struct page *page, const struct profile *profile) {

@@ -3,6 +3,7 @@
 
 #include "report/extras.h"
 #include "report/functions.h"
+#include "report/glyphs.h"
 #include "report/units.h"
 
 #include <math.h>
@@ -60,16 +61,17 @@ static void add_columns(struct listing *listing, const char *first) {
     const char *unit = listing->scale.unit;
     table_column(table, TABLE_NAMES, first);
     table_column(table, TABLE_RIGHT, "Share");
-    text_add(table_column(table, TABLE_RIGHT, "Min "), unit);
+    table_spare_column(table, TABLE_LEFT, "", 7);
+    text_add(table_spare_column(table, TABLE_RIGHT, "Min ", 4), unit);
     text_add(table_column(table, TABLE_RIGHT, listing->summary->ranks > 1 ? "Avg " : "Time "),
              unit);
     text_add(table_column(table, TABLE_RIGHT, "Max "), unit);
-    table_column(table, TABLE_RIGHT, "Slowest");
+    table_spare_column(table, TABLE_RIGHT, "Slowest", 1);
     text_add(table_column(table, TABLE_RIGHT, "Self "), unit);
-    table_column(table, TABLE_RIGHT, "Calls");
-    table_column(table, TABLE_RIGHT, "Sent");
-    table_column(table, TABLE_RIGHT, "Received");
-    table_column(table, TABLE_RIGHT, listing->across_runs ? "Runs" : "Ranks");
+    table_spare_column(table, TABLE_RIGHT, "Calls", 2);
+    table_spare_column(table, TABLE_RIGHT, "Sent", 3);
+    table_spare_column(table, TABLE_RIGHT, "Received", 6);
+    table_spare_column(table, TABLE_RIGHT, listing->across_runs ? "Runs" : "Ranks", 5);
     for (uint32_t i = 0; i < listing->options->metrics.count; i++)
         add_extra_columns(listing, listing->options->metrics.items[i]);
 }
@@ -87,6 +89,7 @@ static void add_times(struct listing *listing, uint32_t node) {
     struct spread time = summary_spread(summary, node, summary->time_metric);
     bool several = summary->ranks > 1;
     units_add_percent(table_cell(table), summary_share(summary, node));
+    glyphs_add_bar(table_cell(table), summary_share(summary, node));
     units_add_scaled(table_cell(table), listing->scale, several ? time.min : NAN);
     units_add_scaled(table_cell(table), listing->scale, time.avg);
     units_add_scaled(table_cell(table), listing->scale, several ? time.max : NAN);

@@ -12,6 +12,7 @@ struct render_options {
     struct outline_options outline; /* The cuts that the user asked for. */
     bool sorted;                    /* The user chose outline.sort. */
     bool all;                       /* Text: cut nothing to fit the screen. */
+    bool for_page;                  /* JSON: with each rank's times, and the matrix packed. */
     bool color;
     size_t width; /* Of the terminal; 0 if there is none. */
     enum render_table table;
@@ -39,7 +40,7 @@ struct renderer {
     bool lone_run_only; /* `run` is called only if there is just one. */
 };
 
-extern const struct renderer render_text, render_json, render_csv;
+extern const struct renderer render_text, render_json, render_csv, render_html, render_folded;
 extern const char *const render_table_names[CSV_TABLES];
 
 /* The user's cuts as they apply to the MPI functions, which come by time unless sorted. */

@@ -113,6 +113,27 @@ static void write_region(struct json_stream *json, const struct summary *summary
     write_values(json, summary, node);
 }
 
+static void write_rank_times(struct json_stream *json, const char *key,
+                             const struct summary *summary, uint32_t node, uint32_t metric) {
+    const struct profile_cell *cell = profile_find_cell(summary->profile, node, metric);
+    if (!cell || !summary->profile->has_samples || summary->rank != PROFILE_NONE)
+        return;
+    json_stream_open(json, key, '[');
+    for (uint32_t i = 0; i < profile_cell_samples(cell); i++) {
+        json_stream_count(json, NULL, profile_cell_sample(cell, i).rank);
+        json_stream_count(json, NULL, spread_count(profile_cell_sample(cell, i).value));
+    }
+    json_stream_close(json, ']');
+}
+
+static void write_region_for_page(struct json_stream *json, const struct summary *summary,
+                                  uint32_t node) {
+    write_region(json, summary, node);
+    json_stream_number(json, "time_in_run", summary_inside_run_ns(summary, node) / UNITS_SECOND);
+    write_rank_times(json, "rank_and_ns", summary, node, summary->time_metric);
+    write_rank_times(json, "rank_and_ns_outside_mpi", summary, node, summary->compute_metric);
+}
+
 static void write_region_across_runs(struct json_stream *json, const struct summary *across,
                                      uint32_t node) {
     json_stream_count(json, "runs", summary_entered(across, node));
@@ -176,7 +197,7 @@ static bool write_functions(struct json_stream *json, const struct summary *summ
     return done;
 }
 
-static void write_matrix(struct json_stream *json, const struct summary *summary) {
+static void write_matrix(struct json_stream *json, const struct summary *summary, bool packed) {
     const struct profile *profile = summary->profile;
     if (!summary->traffic.measured[TRAFFIC_P2P] && !profile->pairs.count)
         return;
@@ -185,12 +206,14 @@ static void write_matrix(struct json_stream *json, const struct summary *summary
         const struct profile_pair *pair = &profile->pairs.items[i];
         if (!summary_has_pair(summary, pair))
             continue;
-        json_stream_open_line(json, NULL, '{');
-        json_stream_count(json, "from", pair->from);
-        json_stream_count(json, "to", pair->to);
-        json_stream_count(json, "messages", pair->messages);
-        json_stream_count(json, "bytes", pair->bytes);
-        json_stream_close(json, '}');
+        if (!packed)
+            json_stream_open_line(json, NULL, '{');
+        json_stream_count(json, packed ? NULL : "from", pair->from);
+        json_stream_count(json, packed ? NULL : "to", pair->to);
+        json_stream_count(json, packed ? NULL : "messages", pair->messages);
+        json_stream_count(json, packed ? NULL : "bytes", pair->bytes);
+        if (!packed)
+            json_stream_close(json, '}');
     }
     json_stream_close(json, ']');
     if (profile->pair_block > 1)
@@ -261,9 +284,9 @@ static void write_finding(struct json_stream *json, const struct finding *findin
     json_stream_number(json, "share", finding->saving_ns / run_ns);
     json_stream_string(json, "title", finding_names[finding->kind].title);
     json_stream_string(json, "evidence", text_string(&finding->evidence));
-    json_stream_string(json, "advice", finding->advice);
+    json_stream_string(json, "advice", text_string(&finding->advice));
     finding_add_title(&text, finding, profile, SIZE_MAX);
-    text_printf(&text, ". %s %s", text_string(&finding->evidence), finding->advice);
+    text_printf(&text, ". %s %s", text_string(&finding->evidence), text_string(&finding->advice));
     json_stream_string(json, "text", text_string(&text));
     json_stream_close(json, '}');
     json->scratch.failed |= text.failed;
@@ -380,10 +403,12 @@ static bool write_run(FILE *out, const struct render_run *run, uint32_t index,
         json_write_counters(&json, summary, PROFILE_ROOT);
         write_other_metrics(&json, summary, PROFILE_ROOT);
     }
-    done = done && write_regions(&json, summary, options, write_region) &&
+    done = done &&
+           write_regions(&json, summary, options,
+                         options->for_page ? write_region_for_page : write_region) &&
            write_functions(&json, summary, options);
     write_loops(&json, summary);
-    write_matrix(&json, summary);
+    write_matrix(&json, summary, options->for_page);
     write_ranks(&json, summary);
     done = done && json_write_placement(&json, summary);
     json_stream_close(&json, '}');

@@ -116,7 +116,7 @@ static void add_runs(struct page *page, const struct ensemble *ensemble,
     text_add(table_column(&table, TABLE_RIGHT, "Time "), scale.unit);
     static const char *const headings[] = {"In MPI", "Parallel", "Balance", "Comm", "Sent"};
     for (size_t i = 0; i < COUNT_OF(headings); i++)
-        table_column(&table, TABLE_RIGHT, headings[i]);
+        table_spare_column(&table, TABLE_RIGHT, headings[i], (unsigned)i + 1);
     table_column(&table, TABLE_LEFT, "Note");
     for (uint32_t i = 0; i < ensemble->runs.count; i++)
         add_run_row(&table, &ensemble->runs.items[i], i, scale);

@@ -19,6 +19,11 @@ void rank_set_add(struct rank_set *set, uint32_t first, uint32_t last) {
     set->count += last - first + 1;
 }
 
+void rank_set_add_all(struct rank_set *set, const struct rank_set *from) {
+    for (uint32_t i = 0; i < from->ranges.count; i++)
+        rank_set_add(set, from->ranges.items[i].first, from->ranges.items[i].last);
+}
+
 static int compare_to_range(const void *rank_item, const void *range_item) {
     const struct rank_range *range = range_item;
     uint32_t rank = *(const uint32_t *)rank_item;

@@ -16,6 +16,7 @@ struct rank_set {
 
 /* Ranks must be added in rising order; a repeat is ignored. */
 void rank_set_add(struct rank_set *set, uint32_t first, uint32_t last);
+void rank_set_add_all(struct rank_set *set, const struct rank_set *from);
 bool rank_set_has(const struct rank_set *set, uint32_t rank);
 void rank_set_free(struct rank_set *set);
 

@@ -44,7 +44,7 @@ static bool is_outside_run(const struct profile *profile, uint32_t node) {
     return profile_is_mpi(profile, node) && functions_outside_run(profile->nodes.items[node].name);
 }
 
-static profile_number inside_run_ns(const struct summary *summary, uint32_t node) {
+profile_number summary_inside_run_ns(const struct summary *summary, uint32_t node) {
     return fmaxl(0, average_ns(summary, node) - summary->outside_run_ns[node]);
 }
 
@@ -53,7 +53,7 @@ static profile_number children_inside_run_ns(const struct summary *summary, uint
     profile_number sum = 0;
     for (uint32_t node = nodes[parent].first_child; node != PROFILE_NONE;
          node = nodes[node].next_sibling)
-        sum += inside_run_ns(summary, node);
+        sum += summary_inside_run_ns(summary, node);
     return sum;
 }
 
@@ -63,7 +63,7 @@ double summary_share(const struct summary *summary, uint32_t node) {
     if (!(whole > 0) || is_outside_run(summary->profile, node) ||
         !summary_measured(summary, node, summary->time_metric).ranks)
         return NAN;
-    return (double)fminl(1, inside_run_ns(summary, node) / whole);
+    return (double)fminl(1, summary_inside_run_ns(summary, node) / whole);
 }
 
 bool summary_has_rank(const struct summary *summary, uint32_t rank) {

@@ -44,6 +44,8 @@ uint32_t summary_entered(const struct summary *summary, uint32_t node);
 bool summary_entered_by(const struct summary *summary, uint32_t node, uint32_t rank);
 /* The longest rank's run time, or the average where the file has no more. */
 profile_number summary_elapsed_ns(const struct summary *summary);
+/* A node's average time, less MPI_Init and MPI_Finalize. */
+profile_number summary_inside_run_ns(const struct summary *summary, uint32_t node);
 /* A node's or a function's part of the time, from 0 to 1; NaN if it lies outside the run. */
 double summary_share(const struct summary *summary, uint32_t node);
 bool summary_has_rank(const struct summary *summary, uint32_t rank);

@@ -5,7 +5,8 @@
 
 enum {
     GAP = 2,
-    NARROWEST_NAMES = 28,
+    NARROWEST_NAMES = 12,
+    ROOMY_NAMES = 36,    /* Spare columns go before names are cut shorter than this. */
     WIDEST_PADDING = 80, /* One huge name must not widen every row. */
 };
 
@@ -27,6 +28,14 @@ struct text *table_column(struct table *table, enum table_align align, const cha
         table->cells.failed = true;
     text_add_printable(table_cell(table), heading);
     return &table->cells;
+}
+
+struct text *table_spare_column(struct table *table, enum table_align align, const char *heading,
+                                unsigned spare) {
+    struct text *text = table_column(table, align, heading);
+    if (!text->failed)
+        table->columns.items[table->columns.count - 1].spare = spare;
+    return text;
 }
 
 void table_add_spaces(struct text *text, size_t count) {
@@ -76,6 +85,28 @@ static const char *cell_at(const struct table *table, size_t index) {
 
 static size_t larger(size_t left, size_t right) { return left > right ? left : right; }
 
+/* Returns the width that is left of `total`. */
+static size_t drop_spare_columns(struct table *table, size_t total) {
+    struct table_column *columns = table->columns.items;
+    size_t slack = 0;
+    for (size_t i = 0; i < table->columns.count; i++) {
+        if (columns[i].align == TABLE_NAMES)
+            slack = larger(columns[i].width, ROOMY_NAMES) - ROOMY_NAMES;
+    }
+    while (table->width && total > table->width + slack) {
+        struct table_column *sparest = NULL;
+        for (size_t i = 0; i < table->columns.count; i++) {
+            if (columns[i].width && columns[i].spare >= (sparest ? sparest->spare : 1))
+                sparest = &columns[i];
+        }
+        if (!sparest)
+            break;
+        total -= sparest->width + GAP;
+        sparest->width = 0;
+    }
+    return total;
+}
+
 static void measure(struct table *table) {
     struct table_column *columns = table->columns.items;
     size_t count = table->columns.count, total = 0;
@@ -87,6 +118,7 @@ static void measure(struct table *table) {
             total += columns[i].width + (total ? GAP : 0);
         }
     }
+    total = drop_spare_columns(table, total);
     for (size_t i = 0; i < count; i++) {
         size_t others = total - columns[i].width, limit = WIDEST_PADDING;
         if (columns[i].align == TABLE_NAMES && table->width)

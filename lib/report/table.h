@@ -9,6 +9,7 @@ enum table_align { TABLE_RIGHT, TABLE_LEFT, TABLE_NAMES /* Left, and shortened t
 struct table_column {
     enum table_align align;
     size_t width;
+    unsigned spare;
 };
 
 /* Start from {0} and any settings; add every column, then the cells row by row. */
@@ -26,6 +27,9 @@ struct table {
 
 /* These begin a heading or a cell, and return the text to add printable characters to. */
 struct text *table_column(struct table *table, enum table_align align, const char *heading);
+/* A column that goes if the table is too wide; those with the highest `spare` go first. */
+struct text *table_spare_column(struct table *table, enum table_align align, const char *heading,
+                                unsigned spare);
 struct text *table_cell(struct table *table);
 /* Adds the table's lines to `text`, and frees it. One without rows adds nothing. */
 void table_finish(struct table *table, struct text *text);

@@ -11,31 +11,7 @@ import subprocess
 
 import pytest
 from harness import RANKTAP, SANITIZE, SOURCE, regions
-
-STATISTICS = ("min", "max", "avg", "sum")
-
-
-def write_spot(path, seconds):
-    """A two-rank file in spot's form, with one top-level region for each name in `seconds`."""
-    lines = [
-        "__rec=node,id=12,attr=10,data=276,parent=3",
-        "__rec=node,id=13,attr=8,data=region,parent=12",
-        "__rec=node,id=14,attr=10,data=2113,parent=5",
-        "__rec=node,id=15,attr=10,data=512,parent=1",
-        "__rec=node,id=16,attr=8,data=mpi.world.size,parent=15",
-        "__rec=node,id=17,attr=16,data=2",
-    ]
-    for number, name in enumerate([*STATISTICS, "avg.count"], 20):
-        lines.append(
-            f"__rec=node,id={number},attr=8,data={name}#inclusive#sum#time.duration,parent=14"
-        )
-    for number, (name, time) in enumerate(seconds.items(), 30):
-        escaped = re.sub(r"([\\,=])", r"\\\1", name)
-        lines.append(f"__rec=node,id={number},attr=13,data={escaped}")
-        lines.append(
-            f"__rec=ctx,ref={number},attr=20=21=22=23=24,data={time}={time}={time}={2 * time}=2"
-        )
-    path.write_text("\n".join([*lines, "__rec=globals,ref=17\n"]))
+from spot_files import write_spot
 
 
 def report_json(work, *arguments, status=0):
@@ -226,11 +202,13 @@ def test_wrong_usage(work, arguments, words):
     assert words in result.stderr and not result.stdout
 
 
-@pytest.mark.parametrize("command", ["report", "recover"])
+@pytest.mark.parametrize("command", ["report", "recover", "scaling", "diff"])
 def test_the_manuals_have_every_option(work, command):
     options = set(re.findall(r"--[a-z-]+", work.ranktap(command, "--help").stdout)) - {"--help"}
     man_page = (SOURCE / f"share/man/ranktap-{command}.1").read_text().replace("\\-", "-")
-    manual = (SOURCE / "share/doc/report.md").read_text()
+    manual = "".join(
+        (SOURCE / f"share/doc/{page}.md").read_text() for page in ("report", "compare")
+    )
     assert options and all(option in man_page and option in manual for option in options)
 
 

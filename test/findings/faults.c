@@ -5,6 +5,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { LARGE = 1 << 23 };
@@ -118,6 +119,11 @@ static void file_io(void) {
     MPI_File_close(&file);
 }
 
+static void busy(void) {
+    for (clock_t start = clock(); clock() - start < CLOCKS_PER_SEC / 3;)
+        continue;
+}
+
 static void overhead(void) {
     for (int i = 0; i < 5000000; i++) {
         CALI_MARK_BEGIN("tiny");
@@ -134,7 +140,7 @@ int main(int argc, char **argv) {
     } faults[] = {FAULT(healthy),        FAULT(coupled), FAULT(imbalance),     FAULT(unannotated),
                   FAULT(slow_rank),      FAULT(serial),  FAULT(shifting_load), FAULT(pipeline),
                   FAULT(small_messages), FAULT(polling), FAULT(hot_spot),      FAULT(file_io),
-                  FAULT(overhead)};
+                  FAULT(busy),           FAULT(overhead)};
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);

@@ -1,7 +1,9 @@
 """Findings of real jobs with one fault planted. test/unit/report checks exact sizes and limits."""
 
+import os
+
 import pytest
-from harness import FULL
+from harness import FULL, PREFIX
 
 MPI_ONLY = "spot(output=run.cali,profile.mpi)"
 
@@ -55,6 +57,18 @@ def test_a_fault_of_known_size_is_the_only_finding(
 def test_a_fault_whose_size_depends_on_the_machine(profile, kind, ranks, path):
     findings = profile(kind, ranks)["findings"]
     assert [finding["path"] for finding in findings if finding["kind"] == kind] == [path]
+
+
+def test_ranks_bound_to_one_cpu(work, build):
+    if not (PREFIX / "lib/ranktap/placement.so").exists() or not os.path.exists(
+        "/proc/self/schedstat"
+    ):
+        pytest.skip("needs the placement plug-in and the kernel's scheduler statistics")
+    cpu = min(os.sched_getaffinity(0))
+    work.mpirun(2, "taskset", "-c", cpu, build("test/findings/faults.c"), "busy")
+    finding = work.report()["findings"][0]
+    assert (finding["kind"], finding["ranks"]) == ("placement", [0, 1])
+    assert finding["share"] == pytest.approx(0.5, abs=0.1)
 
 
 def test_waiting_is_told_from_transfer(work, profile):

@@ -2,10 +2,14 @@
  * judges. It has no hook on the hot path, and says nothing when something cannot be read. */
 #include "modes/placement/placement.h"
 
+#include "base/file.h"
 #include "base/mode_names.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 enum { SETTING_LIMIT_BYTES = 512 };
 
@@ -55,6 +59,41 @@ static void record_cpus(struct ranktap_channel *channel, const struct cpus *cpus
     text_free(&text);
 }
 
+struct schedule {
+    uint64_t now_ns, ran_ns, queued_ns;
+};
+
+static struct schedule schedule_at_start;
+
+/* All 0 where the kernel keeps no such statistics. */
+static struct schedule read_schedule(void) {
+    struct schedule schedule = {0};
+    struct text line = {0};
+    struct error ignored;
+    struct timespec now;
+    if (file_read("/proc/self/schedstat", SETTING_LIMIT_BYTES, &line, &ignored) &&
+        clock_gettime(CLOCK_MONOTONIC, &now) == 0) {
+        char *rest;
+        schedule.now_ns = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+        schedule.ran_ns = strtoull(text_string(&line), &rest, 10);
+        schedule.queued_ns = strtoull(rest, NULL, 10);
+    }
+    text_free(&line);
+    return schedule;
+}
+
+static void record_schedule(struct ranktap_channel *channel) {
+    struct schedule start = schedule_at_start, end = read_schedule();
+    if (!start.now_ns || end.now_ns <= start.now_ns || !end.ran_ns)
+        return;
+    char text[48];
+    uint64_t period_ns = end.now_ns - start.now_ns;
+    snprintf(text, sizeof text, "%" PRIu64 " %" PRIu64,
+             100 * (end.ran_ns - start.ran_ns) / period_ns,
+             100 * (end.queued_ns - start.queued_ns) / period_ns);
+    host->fact(channel, FACT_SCHEDULE, text);
+}
+
 /* For the journal: all that a run which never ends will have. */
 static void record_start(struct ranktap_channel *channel) {
     struct cpus cpus;
@@ -79,14 +118,17 @@ static void placement_mpi_start(void *state, struct ranktap_channel *channel, bo
     (void)state;
     threads_survey(done);
     topology_load();
-    if (done)
+    if (done) {
         record_start(channel);
+        schedule_at_start = read_schedule();
+    }
 }
 
 static void placement_flush(void *state, struct ranktap_channel *channel) {
     (void)state;
     struct text threads = {0};
     struct cpus all;
+    record_schedule(channel);
     threads_describe(&threads, &all);
     record_cpus(channel, &all);
     if (threads.length && !threads.failed)

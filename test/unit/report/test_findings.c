@@ -1,5 +1,6 @@
 #include "planted.h"
 
+#include "base/mode_names.h"
 #include "report/trail.h"
 #include "report/units.h"
 #include "report/waiting.h"
@@ -111,9 +112,12 @@ static void serial_sections(void **state) {
     assert_finds(
         PLANTED(4, 3, 1, STEP("work", 600, 600), STEP("mesh", -1, 400), STEP("MPI_Bcast", 400, 0)),
         "serial_section mesh [3] 300");
+    assert_finds(PLANTED(4, 0, 1, STEP("work", 600, 600), STEP("mesh", 0, 400, 1),
+                         STEP("MPI_Bcast", 400, 0)),
+                 "serial_section mesh [0] 300");
     assert_finds(
-        PLANTED(4, 0, 1, STEP("work", 600, 600), STEP("mesh", 0, 400), STEP("MPI_Bcast", 400, 0)),
-        "serial_section mesh [0] 300");
+        PLANTED(4, 0, 1, STEP("work", 600, 600), STEP("react", 0, 400), STEP("MPI_Bcast", 400, 0)),
+        "load_imbalance react [0] 300");
 }
 
 static void blocked_time_without_another_cause(void **state) {
@@ -124,6 +128,51 @@ static void blocked_time_without_another_cause(void **state) {
     assert_finds(PLANTED(4, 0, 0, STEP("work", 600), STEP("halo/MPI_Waitall", 400)),
                  "message_waits halo > MPI_Waitall [] 200");
     assert_finds(PLANTED(1, 0, 0, STEP("MPI_Allreduce", 400)), "");
+}
+
+static struct profile *on_cpus(const char *second_cpu, const char *schedule) {
+    struct profile *profile = PLANTED(2, 0, 0, STEP("work", 600), STEP("MPI_Allreduce", 400));
+    profile_set_rank_fact(profile, 0, FACT_CORES, "0=0 1=1");
+    for (uint32_t rank = 0; rank < 2; rank++) {
+        profile_set_rank_fact(profile, rank, FACT_CPUS, rank ? second_cpu : "0");
+        profile_set_rank_fact(profile, rank, FACT_SCHEDULE, schedule);
+    }
+    return profile;
+}
+
+static void waiting_for_a_cpu_is_not_the_programs_fault(void **state) {
+    (void)state;
+    assert_finds(on_cpus("0", "52 48"), "placement  [0-1] 480");
+    assert_finds(on_cpus("0", "20 20"), "");
+    assert_finds(on_cpus("1", "99 0"), "collectives MPI_Allreduce [] 200");
+}
+
+static void cores_that_all_share_do_not_hide_an_imbalance(void **state) {
+    (void)state;
+    struct profile *profile = imbalanced(4, 1, 400);
+    profile_set_rank_fact(profile, 0, FACT_CORES, "0=0 1=1");
+    for (uint32_t rank = 0; rank < 4; rank++) {
+        profile_set_rank_fact(profile, rank, FACT_CPUS, "0-1");
+        profile_set_rank_fact(profile, rank, FACT_SCHEDULE, "50 50");
+    }
+    assert_finds(profile, "load_imbalance main > solve > work [2] 300\nplacement  [0-3] 200");
+}
+
+static struct profile *stalled(double percent) {
+    struct profile *profile = PLANTED(1, 0, 0, STEP("stencil", 500), STEP("rest", 500));
+    profile_set_rank_fact(profile, 0, FACT_RECIPE,
+                          "title Test\ncpu *\nevent all ALL\nevent stalls STALLS\nslots = all\n"
+                          "be_bound = stalls / slots\nretiring = 1 - be_bound\nbad_spec = 0 * all\n"
+                          "fe_bound = 0 * all\n");
+    put(profile, node_at(profile, "stencil"), COUNTER_PREFIX "ALL.self", 0, 100);
+    put(profile, node_at(profile, "stencil"), COUNTER_PREFIX "STALLS.self", 0, percent);
+    return profile;
+}
+
+static void a_bottleneck_must_lose_many_slots(void **state) {
+    (void)state;
+    assert_finds(stalled(60), "top_down stencil [] 150");
+    assert_finds(stalled(39), "");
 }
 
 static struct profile *sending(double messages, unsigned size_class) {
@@ -265,6 +314,9 @@ int main(void) {
         cmocka_unit_test(a_node_is_slow_only_if_all_its_ranks_are),
         cmocka_unit_test(serial_sections),
         cmocka_unit_test(blocked_time_without_another_cause),
+        cmocka_unit_test(waiting_for_a_cpu_is_not_the_programs_fault),
+        cmocka_unit_test(cores_that_all_share_do_not_hide_an_imbalance),
+        cmocka_unit_test(a_bottleneck_must_lose_many_slots),
         cmocka_unit_test(small_messages_must_be_many_and_small),
         cmocka_unit_test(polling_ranks_below_its_cause_and_is_not_work),
         cmocka_unit_test(a_hub_must_be_busy_with_its_messages),

@@ -1,0 +1,47 @@
+#include "arguments.h"
+
+#include "base/nearest.h"
+#include "commands.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+int arguments_choose(const char *command, const char *option, const char *word,
+                     const char *const *names, int count) {
+    struct nearest nearest = {.typed = word};
+    for (int i = 0; i < count; i++) {
+        if (strcasecmp(word, names[i]) == 0)
+            return i;
+        nearest_offer(&nearest, names[i]);
+    }
+    command_misused(command, "--%s has no '%s' (the nearest is '%s')", option, word, nearest.best);
+    return -1;
+}
+
+bool arguments_read_share(const char *command, const char *option, const char *word, double most,
+                          double *share) {
+    char *end;
+    *share = strtod(word, &end) / 100;
+    if (end != word && (!*end || strcmp(end, "%") == 0) && isfinite(*share) && *share >= 0 &&
+        *share <= most)
+        return true;
+    command_misused(command, "--%s needs a percentage from 0%s, not '%s'", option,
+                    isfinite(most) ? " to 100" : "", word);
+    return false;
+}
+
+struct render_options arguments_for_terminal(void) {
+    enum { NARROWEST = 40, WIDEST = 160 };
+    const char *no_color = getenv("NO_COLOR"), *columns = getenv("COLUMNS");
+    struct winsize size;
+    long width = columns ? strtol(columns, NULL, 10) : 0;
+    if (width <= 0 && ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0)
+        width = size.ws_col;
+    return (struct render_options){
+        .color = isatty(STDOUT_FILENO) && !(no_color && *no_color),
+        .width = width > 0 ? (size_t)fmin(WIDEST, fmax(NARROWEST, (double)width)) : 0};
+}

@@ -1,0 +1,13 @@
+/* Reads the options that the reporting subcommands share. Each says what is wrong itself. */
+#pragma once
+
+#include "report/render.h"
+
+/* The index of `word` among `names` in any letter case, or -1. */
+int arguments_choose(const char *command, const char *option, const char *word,
+                     const char *const *names, int count);
+/* Turns "5" or "5%" into 0.05, up to the share `most`, which may be INFINITY. */
+bool arguments_read_share(const char *command, const char *option, const char *word, double most,
+                          double *share);
+/* The colour and width that suit standard output. */
+struct render_options arguments_for_terminal(void);

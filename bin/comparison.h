@@ -1,0 +1,19 @@
+/* What `scaling` and `diff` share: reading runs into a study, and choosing a format. */
+#pragma once
+
+#include "report/study.h"
+
+enum comparison_format { FORMAT_TEXT, FORMAT_JSON, FORMAT_HTML, COMPARISON_FORMATS };
+
+struct comparison {
+    struct study study;
+    /* The group of the runs that are read next: `label`, else their metadata `key`, else their
+     * number of ranks. */
+    const char *label, *key;
+    int status;
+};
+
+/* A run that cannot be compared gets a message, sets the status and is left out. */
+void comparison_read(struct comparison *comparison, char *const *paths, size_t count);
+void comparison_check_memory(struct comparison *comparison, bool done);
+bool comparison_read_format(const char *command, const char *word, enum comparison_format *format);

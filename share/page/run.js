@@ -1,0 +1,127 @@
+// The page of one run.
+
+function runHeading(run) {
+  const hosts = new Set(run.per_rank?.map((one) => one.host)).size;
+  const facts = [
+    (run.rank === undefined ? "" : `Rank ${run.rank} of `) + counted(run.ranks, "rank") +
+      (hosts && run.rank === undefined ? ` on ${counted(hosts, "host")}` : ""),
+    run.metadata.date, run.metadata.command ?? run.metadata.cmdline,
+  ];
+  const missing = run.missing_ranks?.length ? ` ${counted(run.missing_ranks.length, "rank")} left no data.` : "";
+  return heading(run.file, faint(facts.filter(Boolean).join(" · ")),
+    !run.complete && warning((run.running ? "This job is still running." : "This job did not finish.") + missing),
+    run.warnings.map(warning));
+}
+
+function runTiles(run) {
+  return tiles([
+    ["Run time", seconds(run.time?.max ?? run.time?.avg)],
+    ["In MPI", percent(run.mpi_share)],
+    ["Waiting, estimated", percent(run.estimate?.waiting / run.time?.avg)],
+    ["Parallel efficiency", percent(run.efficiency?.parallel)],
+    ["Load balance", percent(run.efficiency?.load_balance)],
+    ["Communication eff.", percent(run.efficiency?.communication)],
+  ]);
+}
+
+function findingsSection(run, reveal) {
+  const items = run.findings.map((finding) => html("li", {},
+    html("div", { class: "saving" }, html("b", {}, seconds(finding.seconds)), faint(`${Math.round(100 * finding.share)}% of the run`)),
+    html("div", {},
+      html("p", {}, html("b", {}, finding.title), " ", finding.path.length > 0 &&
+        html("button", { class: "plain link name", onclick: () => reveal(finding.path) }, pathText(finding.path))),
+      html("p", {}, finding.evidence), html("p", {}, html("span", { class: "faint" }, "Try: "), finding.advice))));
+  return section("findings", items.length ? "What to change" : "No findings",
+    items.length ? "Ranked by the time that a fix could save, as estimated." : !run.findings_note && "No known fix would save 5% of the run.",
+    html("ol", { class: "findings" }, items), faint(run.findings_note));
+}
+
+function positionsSection(run) {
+  return run.positions?.length > 0 && section("positions", "Where the ranks stand", "", table([
+    column("Rank", (one) => one.rank), column("Thread", (one) => one.thread), textColumn("State", (one) => one.state),
+    column("For", (one) => one.call_seconds ?? one.region_seconds, seconds), textColumn("Where", (one) => pathText(one.path)),
+  ], run.positions));
+}
+
+function sizesSection(run) {
+  const sizes = run.p2p?.sizes ?? [], bars = [];
+  if (!sizes.length) return null;
+  // Empty classes keep their place, so that the axis is even.
+  for (let least = sizes[0].min; least <= sizes.at(-1).min; least = 2 * least || 1) {
+    const messages = sizes.find((one) => one.min === least)?.messages ?? 0;
+    const range = least > 1 ? `${binaryBytes(least)} to under ${binaryBytes(2 * least)}` : binaryBytes(least);
+    bars.push({ label: binaryBytes(least), title: `${range}: ${counted(messages, "message")}`, parts: [[messages, "mpi"]] });
+  }
+  const format = (value) => (Number.isInteger(value) ? value.toLocaleString("en", { notation: "compact" }) : "");
+  return section("sizes", "Message sizes", `${counted(run.p2p.messages_sent, "message")} sent point-to-point, ${bytes(run.p2p.bytes_sent)} in all.`,
+    barChart(bars, { width: 560, height: run.ranks > 1 ? 460 : 230, format, xTitle: "size, up to twice the label" }));
+}
+
+const TOPDOWN_PARTS = [["retiring", "Retiring", "good"], ["bad_spec", "Bad speculation", "bad"],
+  ["fe_bound", "Front end", "violet"], ["be_bound", "Back end", "work"], ["smt_contention", "SMT contention", "grey"]];
+
+function topdownSection(run) {
+  const rows = [{ ...run, path: ["Whole run"], share: 1 }, ...run.regions].filter((row) => row.topdown && row.share >= 0.01);
+  const parts = (row) => TOPDOWN_PARTS.map(([key, name, colour]) => [row.topdown[key], colour, `${name}: ${percent(row.topdown[key])}`]);
+  return rows.length > 0 && section("topdown", "Top-down", "Where the processor's pipeline slots went, in regions with 1% of the run or more.",
+    html("div", { class: "stacked" }, table([
+      textColumn("Region", (row) => pathText(row.path), (_, row) => pathLabel(row.path)),
+      column("Share", (row) => row.share, percent),
+      column("Retiring", (row) => row.topdown.retiring, percent),
+      column("", () => 0, (_, row) => bar(...parts(row))),
+      textColumn("Bottleneck", (row) => row.topdown.bottleneck, (name, row) => html("span", { title: row.topdown.advice }, name)),
+    ], rows)), legend(TOPDOWN_PARTS.filter(([key]) => key in rows[0].topdown).map((part) => part.slice(1))));
+}
+
+function functionsSection(run) {
+  const rows = Object.entries(run.mpi ?? {}).map(([name, values]) => ({ ...values, name }));
+  return rows.length > 0 && section("functions", "MPI functions", "",
+    table([textColumn("Function", (row) => row.name), ...timeColumns(run, () => "mpi")], rows));
+}
+
+function runPage(run) {
+  const root = growTree(run);
+  const flame = flameGraph(root, choose), tree = treeTable(run, root, choose);
+  const byRank = html("section", { id: "ranks" });
+
+  function choose(region) {
+    flame.show(region);
+    tree.show(region);
+    replace(byRank, html("h2", {}, "Time by rank: ", regionName(region)), rankChart(run, region));
+  }
+
+  function reveal(path) {
+    choose(findRegion(root, path) ?? root);
+    flame.parentNode.scrollIntoView();
+  }
+
+  choose(root);
+  return [
+    runHeading(run), positionsSection(run), findingsSection(run, reveal), runTiles(run),
+    run.regions.length > 0 && section("flame", "Where the time goes",
+      "Widths are time, averaged over ranks. Click a region to zoom and see it by rank; click above it to go back.", flame),
+    run.ranks > 1 && (run.per_rank || run.regions.some((region) => region.rank_and_ns)) && byRank,
+    run.regions.length > 0 && section("tree", "Regions", "Inclusive times across ranks. Click a heading to sort.", tree),
+    functionsSection(run),
+    sideBySide(run.matrix?.length > 0 && section("matrix", "Who sends to whom", "", heatMap(run)), sizesSection(run)),
+    topdownSection(run),
+    html("section", { id: "metadata" }, html("details", {}, html("summary", {}, "Metadata"),
+      table([textColumn("Key", ([key]) => key), textColumn("Value", ([, value]) => value)], Object.entries(run.metadata)))),
+  ];
+}
+
+function reportPage({ runs }) {
+  if (runs.length < 2) return runs.length ? runPage(runs[0]) : heading("No run could be read");
+  const shown = html("div", { style: "display:contents" });
+  const show = (run) => replace(shown, runPage(run));
+  show(runs[0]);
+  return [section("runs", "Runs", "Click one to see it below.", table([
+    textColumn("File", (run) => run.file, (file, run) => html("button", { class: "plain link name", onclick: () => show(run) }, file)),
+    column("Ranks", (run) => run.ranks, count),
+    column("Time", (run) => run.time?.max ?? run.time?.avg, seconds),
+    column("In MPI", (run) => run.mpi_share, percent),
+    column("Parallel efficiency", (run) => run.efficiency?.parallel, percent),
+    textColumn("First finding", (run) => (run.complete ? run.findings[0]?.title : "Unfinished")),
+  ], runs)), shown];
+}
+
