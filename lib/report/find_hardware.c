@@ -8,8 +8,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* The share of the run that these ranks lost in the queue for a CPU; NaN if it is not known. Ranks
- * that often sleep may have queued only while they spun in MPI, which costs nothing. */
+/* The share of the run that these ranks, or all if NULL, lost in the queue for a CPU; NaN if it is
+ * not known. Ranks that often sleep may have queued only while they spun in MPI, which costs
+ * nothing. */
 static double share_queued(const struct inquiry *inquiry, const struct rank_set *ranks,
                            double *queued) {
     const struct profile *profile = inquiry->profile;
@@ -17,7 +18,7 @@ static double share_queued(const struct inquiry *inquiry, const struct rank_set 
     for (uint32_t i = 0; i < profile->ranks.count; i++) {
         const struct profile_rank *rank = &profile->ranks.items[i];
         const char *fact = profile_rank_fact(profile, rank->rank, FACT_SCHEDULE);
-        if (!fact || !rank_set_has(ranks, rank->rank))
+        if (!fact || (ranks && !rank_set_has(ranks, rank->rank)))
             continue;
         char *rest;
         double ran = strtod(fact, &rest) / 100, waited = strtod(rest, NULL) / 100;
@@ -66,7 +67,14 @@ static void find_shared_cores(struct inquiry *inquiry, bool after_balance) {
 
 void find_some_sharing_cores(struct inquiry *inquiry) { find_shared_cores(inquiry, false); }
 
-void find_all_sharing_cores(struct inquiry *inquiry) { find_shared_cores(inquiry, true); }
+void find_all_sharing_cores(struct inquiry *inquiry) {
+    find_shared_cores(inquiry, true);
+    /* Other jobs may hold the cores too. That is no finding, but it does make ranks wait. */
+    double queued = 0;
+    share_queued(inquiry, NULL, &queued);
+    inquiry_explain(inquiry, spread_or_zero(queued) * inquiry->findings->run_ns);
+    inquiry->crowded |= queued >= 0.2;
+}
 
 /* A fix is taken to win back half of the slots, in a region that loses many. */
 static void report_bottleneck(struct inquiry *inquiry, uint32_t node) {

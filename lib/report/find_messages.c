@@ -155,14 +155,16 @@ static void describe_blocked(const struct inquiry *inquiry, struct finding *find
                              enum function_role role) {
     struct spread calls = inquiry_calls(inquiry, finding->node);
     profile_number ns = inquiry->role_ns[role], transfer_ns = inquiry->role_transfer_ns[role];
-    finding_say(finding, "These calls take {time} a rank", (double)ns);
+    finding_say(finding, "{name} take {time} a rank",
+                role == ROLE_COLLECTIVE ? "Collectives" : "Blocking calls", (double)ns);
     if (transfer_ns > 0)
         finding_say(finding, ", about {share} of it waiting", (double)(1 - transfer_ns / ns));
-    finding_say(finding, "; {time} is here", (double)inquiry_time(inquiry, finding->node).avg);
+    finding_say(finding, "; {share} is here",
+                (double)(inquiry_time(inquiry, finding->node).avg / ns));
     if (calls.avg >= 1.5L)
         finding_say(finding, ", in {count} calls", (double)calls.avg);
     if (inquiry->explained_ns >= ns / 10)
-        finding_say(finding, ". Uneven work explains only {time}",
+        finding_say(finding, ". Other causes explain only {time}",
                     (double)fminl(inquiry->explained_ns, ns - transfer_ns));
     finding_say(finding, ".");
 }

@@ -164,7 +164,7 @@ static void add_spread(struct text *text, const struct summary *summary, struct 
     if (summary->ranks < 2)
         return;
     text_add(text, " a rank");
-    if (!(time.max - time.min > time.max / 1000)) /* Too close to tell apart in three digits. */
+    if (!(time.max - time.min > time.max / 200)) /* Too close to tell apart in three digits. */
         return;
     text_add(text, ", from ");
     units_add_time(text, time.min);

@@ -5,6 +5,8 @@ import os
 import pytest
 from harness import FULL, PREFIX
 
+# Queueing for a CPU would excuse the waiting on a busy machine.
+NO_PLACEMENT = "spot(output=run.cali,profile.mpi,comm.stats,placement=false)"
 MPI_ONLY = "spot(output=run.cali,profile.mpi)"
 
 
@@ -31,8 +33,8 @@ def test_a_healthy_program_gets_none(work, profile, program):
         ("unannotated", FULL, "load_imbalance", [], [1], 0.4),
         ("slow_rank", FULL, "slow_rank", [], [1], 0.45),
         ("serial", FULL, "serial_section", ["mesh"], [0], 0.4),
-        ("shifting_load", FULL, "collectives", ["MPI_Barrier"], [], 0.25),
-        ("pipeline", FULL, "message_waits", ["MPI_Recv"], [], 0.25),
+        ("shifting_load", NO_PLACEMENT, "collectives", ["MPI_Barrier"], [], 0.25),
+        ("pipeline", NO_PLACEMENT, "message_waits", ["MPI_Recv"], [], 0.25),
     ],
 )
 def test_a_fault_of_known_size_is_the_only_finding(
@@ -55,7 +57,7 @@ def test_a_fault_of_known_size_is_the_only_finding(
     ],
 )
 def test_a_fault_whose_size_depends_on_the_machine(profile, kind, ranks, path):
-    findings = profile(kind, ranks)["findings"]
+    findings = profile(kind, ranks, NO_PLACEMENT)["findings"]
     assert [finding["path"] for finding in findings if finding["kind"] == kind] == [path]
 
 

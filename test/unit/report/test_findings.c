@@ -144,6 +144,8 @@ static void waiting_for_a_cpu_is_not_the_programs_fault(void **state) {
     (void)state;
     assert_finds(on_cpus("0", "52 48"), "placement  [0-1] 480");
     assert_finds(on_cpus("0", "20 20"), "");
+    assert_finds(on_cpus("1", "90 10"), "collectives MPI_Allreduce [] 100");
+    assert_finds(on_cpus("1", "80 20"), "");
     assert_finds(on_cpus("1", "99 0"), "collectives MPI_Allreduce [] 200");
 }
 
