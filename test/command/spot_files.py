@@ -26,7 +26,8 @@ def write_spot(path, seconds, ranks=2, metadata=None):
     for number, (name, time) in enumerate(seconds.items(), 30):
         lines.append(f"__rec=node,id={number},attr=13,data={escape(name)}")
         lines.append(
-            f"__rec=ctx,ref={number},attr=20=21=22=23=24,data={time}={time}={time}={ranks * time}={ranks}"
+            f"__rec=ctx,ref={number},attr=20=21=22=23=24,"
+            f"data={time}={time}={time}={ranks * time}={ranks}"
         )
     references = "17"
     if metadata:
