@@ -3,6 +3,7 @@
 #include "base/nearest.h"
 #include "commands.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,6 +21,17 @@ int arguments_choose(const char *command, const char *option, const char *word,
     }
     command_misused(command, "--%s has no '%s' (the nearest is '%s')", option, word, nearest.best);
     return -1;
+}
+
+bool arguments_read_whole(const char *command, const char *option, const char *word, uint32_t least,
+                          uint32_t *value) {
+    char *end;
+    unsigned long long number = strtoull(word, &end, 10);
+    *value = (uint32_t)number;
+    if (isdigit((unsigned char)*word) && !*end && number >= least && number < UINT32_MAX)
+        return true;
+    command_misused(command, "--%s needs a whole number from %u, not '%s'", option, least, word);
+    return false;
 }
 
 bool arguments_read_share(const char *command, const char *option, const char *word, double most,

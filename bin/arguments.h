@@ -6,6 +6,8 @@
 /* The index of `word` among `names` in any letter case, or -1. */
 int arguments_choose(const char *command, const char *option, const char *word,
                      const char *const *names, int count);
+bool arguments_read_whole(const char *command, const char *option, const char *word, uint32_t least,
+                          uint32_t *value);
 /* Turns "5" or "5%" into 0.05, up to the share `most`, which may be INFINITY. */
 bool arguments_read_share(const char *command, const char *option, const char *word, double most,
                           double *share);

@@ -12,9 +12,13 @@ int command_recover(int argc, char **argv);
 int command_run(int argc, char **argv);
 int command_check(int argc, char **argv);
 int command_options(int argc, char **argv);
+/* Execs lib/ranktap/ranktap-NAME, with the same arguments. */
+int command_helper(int argc, char **argv);
 
 /* Prints the message and where to find help, and returns EXIT_USAGE. */
 int command_misused(const char *command, const char *format, ...) PRINTF_LIKE(2, 3);
 /* The same for the ':' or '?' that getopt_long has just returned. Its short options must start
  * with ':', so that it prints nothing itself. */
 int command_bad_option(char **argv, int result);
+/* What main returns: `status`, unless standard output could not be written. */
+int command_finish(int status);

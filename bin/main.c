@@ -2,10 +2,7 @@
 
 #include "base/error.h"
 #include "base/nearest.h"
-#include "base/text.h"
 
-#include <errno.h>
-#include <getopt.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -22,26 +19,6 @@ static const struct {
     {"options", command_options, "list the configs and their options"},
     {"recover", command_recover, "write the profile of a job that did not finish"},
 };
-
-int command_misused(const char *command, const char *format, ...) {
-    struct text reason = {0};
-    va_list arguments;
-    va_start(arguments, format);
-    text_vprintf(&reason, format, arguments);
-    va_end(arguments);
-    message_print("%s; see 'ranktap %s --help'", text_string(&reason), command);
-    text_free(&reason);
-    return EXIT_USAGE;
-}
-
-int command_bad_option(char **argv, int result) {
-    const char *word = argv[optind - 1];
-    if (result == ':')
-        return command_misused(argv[0], "%s needs a value", word);
-    if (optopt && strncmp(word, "--", 2) != 0)
-        return command_misused(argv[0], "unknown option '-%c'", optopt);
-    return command_misused(argv[0], "unknown option '%s'", word);
-}
 
 static void print_usage(FILE *out) {
     fputs("Usage: ranktap COMMAND [OPTION]... [ARGUMENT]...\n"
@@ -78,11 +55,4 @@ static int dispatch(int argc, char **argv) {
     return EXIT_USAGE;
 }
 
-int main(int argc, char **argv) {
-    int status = dispatch(argc, argv);
-    errno = 0;
-    if (fflush(stdout) == 0 && !ferror(stdout))
-        return status;
-    message_print("cannot write the output%s%s", errno ? ": " : "", errno ? strerror(errno) : "");
-    return EXIT_BAD_DATA;
-}
+int main(int argc, char **argv) { return command_finish(dispatch(argc, argv)); }

@@ -5,7 +5,6 @@
 #include "report/extras.h"
 #include "report/render.h"
 
-#include <ctype.h>
 #include <getopt.h>
 #include <stdlib.h>
 
@@ -117,16 +116,6 @@ static void finish(struct report *report) {
     ensemble_free(&report->ensemble);
 }
 
-static bool read_whole(const char *option, const char *word, uint32_t least, uint32_t *value) {
-    char *end;
-    unsigned long long number = strtoull(word, &end, 10);
-    *value = (uint32_t)number;
-    if (isdigit((unsigned char)*word) && !*end && number >= least && number < UINT32_MAX)
-        return true;
-    command_misused("report", "--%s needs a whole number from %u, not '%s'", option, least, word);
-    return false;
-}
-
 static bool read_format(struct report *report, const char *word) {
     const struct renderer *const renderers[] = {&render_text, &render_json, &render_csv,
                                                 &render_html, &render_folded};
@@ -147,7 +136,7 @@ static bool read_option(struct report *report, int letter, char **argv) {
         options->all = true;
         return true;
     case 'd':
-        return read_whole("depth", optarg, 1, &options->outline.depth);
+        return arguments_read_whole("report", "depth", optarg, 1, &options->outline.depth);
     case 'p':
         return arguments_read_share("report", "min-share", optarg, 1, &options->outline.min_share);
     case 's':
@@ -156,7 +145,7 @@ static bool read_option(struct report *report, int letter, char **argv) {
         options->sorted = true;
         return choice >= 0;
     case 'r':
-        return read_whole("rank", optarg, 0, &report->rank);
+        return arguments_read_whole("report", "rank", optarg, 0, &report->rank);
     case 'm':
         options->metrics.items[options->metrics.count++] = optarg;
         return true;

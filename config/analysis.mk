@@ -1,0 +1,23 @@
+# Reading traces, and the subcommands that do. They are programs of their own, which `ranktap` execs.
+
+# Each program takes from the archive what it uses.
+TRACE := $(OBJ)/trace.a
+$(OBJ)/lib/trace/%.o: SOURCE_FLAGS += $(call package_flags,otf2)
+$(TRACE): $(call objects,lib/trace/*.c)
+	@rm -f $@
+	$(call say,AR)$(AR) qcs $@ $^
+
+# $(call subcommand,NAME,PACKAGES,SOURCES) builds lib/ranktap/ranktap-NAME where pkg-config has the packages.
+define subcommand_rule
+ifeq ($(call has_package,$(2)),yes)
+PRODUCTS += $(BUILD)/lib/ranktap/ranktap-$(1)
+PLUGIN_FLAGS += $(call package_flags,$(2))
+$(call objects,$(3)): SOURCE_FLAGS += $(call package_flags,$(2))
+$(BUILD)/lib/ranktap/ranktap-$(1): $(call objects,$(3) bin/commands.c bin/arguments.c) $(TRACE) $(CORE)
+	@mkdir -p $$(@D)
+	$$(call say,LINK)$$(CC) $$(LINK_FLAGS) $$^ -o $$@ $(call package_libraries,$(2) jansson) $(SYSTEM_LIBRARIES)
+else
+PLUGINS_LEFT_OUT += 'Not built: ranktap $(1), because pkg-config does not find $(2)'
+endif
+endef
+subcommand = $(eval $(call subcommand_rule,$(1),$(2),$(3)))
