@@ -201,13 +201,57 @@ static void gather_suspects(struct balance *balance) {
     }
 }
 
+/* How much less than the average the rank works in a region, at most. */
+static profile_number shortfall_of(const struct balance *balance, uint32_t node, uint32_t rank) {
+    const struct profile *profile = balance->inquiry->profile;
+    struct spread work = balance->regions[node].work;
+    if (rank != PROFILE_NONE && profile->has_samples) {
+        const struct profile_cell *cell =
+            profile_find_cell(profile, node, work_metric(balance, node));
+        return spread_or_zero(work.avg - spread_or_zero(spread_of_cell(cell, rank).sum));
+    }
+    return spread_or_zero(work.avg -
+                          (rank != PROFILE_NONE && rank == work.max_rank ? work.max : work.min));
+}
+
+/* The tree orders siblings by first visit, so one that is visited more often may come again. */
+static bool may_wait_again(const struct balance *balance, uint32_t earlier, uint32_t node) {
+    const struct inquiry *inquiry = balance->inquiry;
+    enum function_role role = inquiry->roles[earlier];
+    return balance->regions[earlier].calls_mpi && role != ROLE_POSTING && role != ROLE_LOCAL &&
+           inquiry_calls(inquiry, earlier).max >= 2 * inquiry_calls(inquiry, node).max;
+}
+
+/* What the rank makes up in the regions before and after this one, with no MPI call between. */
+static profile_number made_up_beside(const struct balance *balance, uint32_t node, uint32_t rank) {
+    const struct profile_node *nodes = balance->inquiry->profile->nodes.items;
+    if (balance->regions[node].calls_mpi)
+        return 0;
+    profile_number ns = 0;
+    bool passed = false;
+    for (uint32_t sibling = nodes[nodes[node].parent].first_child;
+         sibling != PROFILE_NONE && !(passed && balance->regions[sibling].calls_mpi);
+         sibling = nodes[sibling].next_sibling) {
+        passed |= sibling == node;
+        if (may_wait_again(balance, sibling, node))
+            return 0;
+        if (balance->regions[sibling].calls_mpi)
+            ns = 0;
+        else if (sibling != node)
+            ns += shortfall_of(balance, sibling, rank);
+    }
+    return fmaxl(0, ns);
+}
+
 /* An excess costs time only if the others stand idle for it. If they do not, they had other work,
  * and no more can be saved than that rank's excess over the whole run. */
 static profile_number saving_of(struct balance *balance, struct suspect suspect) {
     struct inquiry *inquiry = balance->inquiry;
     const struct region *region = &balance->regions[suspect.node];
     struct region *stretch = &balance->regions[region->stretch];
-    profile_number ns = fminl(suspect.excess_ns, stretch->spare_ns);
+    profile_number ns =
+        fminl(suspect.excess_ns,
+              stretch->spare_ns - made_up_beside(balance, region->stretch, region->work.max_rank));
     if (inquiry->idle_ns - inquiry->explained_ns < 0.8L * ns) {
         profile_number whole_ns = excess_of(inquiry->summary->compute_time);
         bool slow = rank_set_has(&balance->slow, region->work.max_rank);
@@ -274,6 +318,8 @@ static void report_suspect(struct balance *balance, struct suspect suspect) {
                          : finding->ranks.count   ? "{Ranks} computes for"
                                                   : "The slowest rank computes for");
     finding_say(finding, whole ? " {time}" : " {time} here", (double)work.max);
+    if (finding->ranks.count > 1 && work.max_rank != PROFILE_NONE)
+        text_printf(&finding->evidence, ", most on rank %u", work.max_rank);
     if (serial)
         finding_say(finding, " alone, while the others wait.");
     else

@@ -65,7 +65,29 @@ static void find_shared_cores(struct inquiry *inquiry, bool after_balance) {
     placement_free(&placement);
 }
 
-void find_some_sharing_cores(struct inquiry *inquiry) { find_shared_cores(inquiry, false); }
+/* A rank whose CPU another job takes turns on seems to have more work than the rest. */
+static void excuse_slowest_rank(struct inquiry *inquiry) {
+    struct spread work = inquiry->summary->compute_time;
+    struct rank_set slowest = {0};
+    if (work.max_rank == PROFILE_NONE)
+        return;
+    rank_set_add(&slowest, work.max_rank, work.max_rank);
+    double own = share_queued(inquiry, &slowest, &(double){0});
+    double usual = share_queued(inquiry, NULL, &(double){0});
+    profile_number ns = work.max * (own - usual) / (1 - usual);
+    inquiry->failed |= slowest.failed;
+    rank_set_free(&slowest);
+    if (ns >= inquiry->least_ns) {
+        inquiry->jitter_ns = ns;
+        inquiry->crowded = true;
+    }
+}
+
+void find_some_sharing_cores(struct inquiry *inquiry) {
+    find_shared_cores(inquiry, false);
+    if (!inquiry->crowded)
+        excuse_slowest_rank(inquiry);
+}
 
 void find_all_sharing_cores(struct inquiry *inquiry) {
     find_shared_cores(inquiry, true);

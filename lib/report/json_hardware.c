@@ -54,6 +54,7 @@ static void write_topdown(struct json_stream *json, const struct summary *summar
         json_stream_number(json, topdown_parts[part].name, topdown.shares[part]);
     json_stream_number(json, "slots", topdown.slots);
     json_stream_string(json, "bottleneck", topdown_parts[topdown.bottleneck].name);
+    json_stream_string(json, "verdict", topdown.verdict);
     json_stream_string(json, "advice", topdown.advice);
     json_stream_close(json, '}');
 }

@@ -47,13 +47,20 @@ void page_add_paragraph(struct page *page, struct text *paragraph) {
     page_add_indented(page, paragraph, 0, 2);
 }
 
+/* A number stays on one line with the short word after it, which is usually its unit. */
+static size_t width_with_unit(const char *word, const char *rest) {
+    size_t next = rest ? strcspn(rest, " ") : 0;
+    bool joined = *word >= '0' && *word <= '9' && next && next <= strlen("KiB),");
+    return text_width(word) + (joined ? 1 + next : 0);
+}
+
 void page_add_indented(struct page *page, struct text *paragraph, size_t first, size_t later) {
     page->text.failed |= paragraph->failed;
     size_t column = 0;
     char *rest = paragraph->length ? paragraph->bytes : NULL;
     for (const char *word; (word = strsep(&rest, " "));) {
         size_t width = text_width(word);
-        bool breaks = column && column + 1 + width > page_width(page);
+        bool breaks = column && column + 1 + width_with_unit(word, rest) > page_width(page);
         size_t gap = breaks ? later : column ? 1 : first;
         text_add(&page->text, breaks ? "\n" : "");
         table_add_spaces(&page->text, gap);

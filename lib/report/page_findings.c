@@ -6,8 +6,6 @@
 
 #include <string.h>
 
-enum { FINDINGS_IN_FULL = 3 };
-
 static void add_headline(struct page *page, const struct findings *findings, uint32_t index,
                          const struct profile *profile) {
     const struct finding *finding = &findings->all.items[index];
@@ -25,13 +23,19 @@ static void add_headline(struct page *page, const struct findings *findings, uin
     text_free(&saving);
 }
 
-static bool repeats_advice(const struct findings *findings, uint32_t index) {
-    for (uint32_t i = 0; i < index; i++) {
-        if (strcmp(text_string(&findings->all.items[i].advice),
-                   text_string(&findings->all.items[index].advice)) == 0)
-            return true;
-    }
-    return false;
+static void add_explanation(struct page *page, const struct findings *findings, uint32_t index) {
+    const char *advice = text_string(&findings->all.items[index].advice);
+    uint32_t first = 0;
+    while (strcmp(text_string(&findings->all.items[first].advice), advice) != 0)
+        first++;
+    struct text line = {0};
+    text_add(&line, text_string(&findings->all.items[index].evidence));
+    page_add_indented(page, &line, 3, 3);
+    if (first < index)
+        text_printf(&line, "Try: The same as for %u.", first + 1);
+    else
+        text_printf(&line, "Try: %s", advice);
+    page_add_indented(page, &line, 3, 3);
 }
 
 void page_add_findings(struct page *page, const struct summary *summary) {
@@ -39,20 +43,10 @@ void page_add_findings(struct page *page, const struct summary *summary) {
     struct text line = {0};
     page->text.failed |= !findings_build(&findings, summary);
     text_add_char(&page->text, '\n');
-    uint32_t in_full = page->options->all ? FINDINGS_LIMIT : FINDINGS_IN_FULL;
     for (uint32_t i = 0; i < findings.all.count; i++) {
-        const struct finding *finding = &findings.all.items[i];
         add_headline(page, &findings, i, summary->profile);
-        if (i >= in_full)
-            continue;
-        text_add(&line, text_string(&finding->evidence));
-        page_add_indented(page, &line, 3, 3);
-        if (!repeats_advice(&findings, i))
-            text_printf(&line, "Try: %s", text_string(&finding->advice));
-        page_add_indented(page, &line, 3, 3);
+        add_explanation(page, &findings, i);
     }
-    if (findings.all.count > in_full)
-        page_note_cut(page, findings.all.count - in_full, "explanation");
     if (!findings.all.count)
         text_add(&line, findings.note ? "No findings. "
                                       : "No findings: no known fix would save 5% of the run.");

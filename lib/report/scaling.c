@@ -53,13 +53,30 @@ static bool add_points(struct scaling *scaling) {
     return true;
 }
 
-/* 0 unless the region has stopped scaling there. */
+static double over_ideal_ns(const struct scaling *scaling, uint32_t point, uint32_t node) {
+    return scaling_self_ns(scaling, point, node) -
+           scaling_ideal_ns(scaling, point, scaling_self_ns(scaling, 0, node));
+}
+
+static double calls_over_ideal_ns(const struct scaling *scaling, uint32_t point, uint32_t region) {
+    const struct profile *tree = scaling->study->tree;
+    double ns = 0;
+    for (uint32_t call = tree->nodes.items[region].first_child; call != PROFILE_NONE;
+         call = tree->nodes.items[call].next_sibling)
+        ns += profile_is_mpi(tree, call) ? over_ideal_ns(scaling, point, call) : 0;
+    return ns;
+}
+
+/* 0 unless the region has stopped scaling there. Waiting that only moves from one of a region's MPI
+ * calls to another is no loss. */
 static double loss_at(const struct scaling *scaling, uint32_t point, uint32_t node) {
-    double ns = scaling_self_ns(scaling, point, node);
-    double ideal_ns = scaling_ideal_ns(scaling, point, scaling_self_ns(scaling, 0, node));
-    bool lost =
-        ideal_ns < POOR_EFFICIENCY * ns && ns - ideal_ns >= LEAST_LOSS * time_at(scaling, point);
-    return lost ? ns - ideal_ns : 0;
+    const struct profile *tree = scaling->study->tree;
+    double ns = over_ideal_ns(scaling, point, node);
+    double least_ns = LEAST_LOSS * time_at(scaling, point);
+    if (ns >= least_ns && profile_is_mpi(tree, node))
+        ns = fmin(ns, calls_over_ideal_ns(scaling, point, tree->nodes.items[node].parent));
+    bool poor = ns > (1 - POOR_EFFICIENCY) * scaling_self_ns(scaling, point, node);
+    return poor && ns >= least_ns ? ns : 0;
 }
 
 static int compare_regions(const void *left_item, const void *right_item) {

@@ -67,6 +67,9 @@ function paintCells(canvas, side, values) {
   return most;
 }
 
+// In pixels. A few ranks need little room.
+const mapSide = (run) => Math.min(420, 150 + 24 * run.ranks);
+
 function heatMap(run) {
   const whole = { from: 0, to: 0, span: run.ranks };
   const canvas = html("canvas", { role: "img", "aria-label": "Messages between ranks" });
@@ -81,8 +84,11 @@ function heatMap(run) {
     view = newView;
     cells = sumCells(run, view);
     const most = paintCells(canvas, cells.side, cells[quantity.value]);
-    for (const [axis, first, title] of [[down, view.from, "sender"], [across, view.to, "receiver"]])
-      replace(axis, [first, title, Math.min(run.ranks, first + view.span) - 1].map((text) => html("span", {}, text)));
+    for (const [axis, first] of [[down, view.from], [across, view.to]]) {
+      const step = cells.block * blockFor(cells.side, 8);
+      replace(axis, Array.from({ length: Math.ceil(view.span / step) }, (_, i) =>
+        html("span", { style: `--at:${(100 * (i * step / cells.block + 0.5)) / cells.side}%` }, first + i * step)));
+    }
     replace(scale, html("span", {}, "0", html("i", { class: "ramp" }), (quantity.value === "bytes" ? bytes : count)(most)),
       cells.block > 1 && html("span", { class: "faint" }, `A cell is ${cells.block} × ${cells.block} ranks.`),
       canZoom() && html("span", { class: "faint" }, "Click to zoom."));
@@ -112,6 +118,7 @@ function heatMap(run) {
   };
   matchMedia("(prefers-color-scheme: dark)").onchange = () => draw(view);
   draw(whole);
-  return [quantity, zoomOut, html("div", { class: "map" }, down, canvas, html("span"), across), scale, readout];
+  return [quantity, zoomOut, html("div", { class: "map", style: `--side:${mapSide(run)}px` },
+    html("span", { class: "sender" }, "sender"), down, canvas, across, html("span", { class: "receiver" }, "receiver")), scale, readout];
 }
 

@@ -54,7 +54,7 @@ function sizesSection(run) {
   }
   const format = (value) => (Number.isInteger(value) ? value.toLocaleString("en", { notation: "compact" }) : "");
   return section("sizes", "Message sizes", `${counted(run.p2p.messages_sent, "message")} sent point-to-point, ${bytes(run.p2p.bytes_sent)} in all.`,
-    barChart(bars, { width: 560, height: run.ranks > 1 ? 460 : 230, format, xTitle: "size, up to twice the label" }));
+    barChart(bars, { width: 560, height: run.ranks > 1 ? 60 + mapSide(run) : 230, format, xTitle: "size, up to twice the label" }));
 }
 
 const TOPDOWN_PARTS = [["retiring", "Retiring", "good"], ["bad_spec", "Bad speculation", "bad"],
@@ -69,7 +69,7 @@ function topdownSection(run) {
       column("Share", (row) => row.share, percent),
       column("Retiring", (row) => row.topdown.retiring, percent),
       column("", () => 0, (_, row) => bar(...parts(row))),
-      textColumn("Bottleneck", (row) => row.topdown.bottleneck, (name, row) => html("span", { title: row.topdown.advice }, name)),
+      textColumn("Bottleneck", (row) => row.topdown.verdict, (name, row) => html("span", { title: row.topdown.advice }, name)),
     ], rows)), legend(TOPDOWN_PARTS.filter(([key]) => key in rows[0].topdown).map((part) => part.slice(1))));
 }
 

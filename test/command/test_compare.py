@@ -64,8 +64,19 @@ def test_a_real_weak_scaling_study(work, shared_data):
     assert values(study, "ranks") == [27, 64, 125, 216, 343]
     assert values(study, "time") == pytest.approx(times, rel=0.002)
     assert values(study, "efficiency") == pytest.approx([times[0] / t for t in times], rel=0.002)
-    assert study["regions"][0]["path"][-2:] == ["TimeIncrement", "MPI_Allreduce"]
+    # CalcForceForNodes waits 2 s more in MPI_Waitall, but 6 s less in MPI_Wait.
+    assert [r["path"][-2:] for r in study["regions"]] == [["TimeIncrement", "MPI_Allreduce"]]
     assert "--weak" in work.ranktap("scaling", folder).stdout
+
+
+def test_every_finding_is_explained_in_the_terminal(work, shared_data):
+    path = shared_data / "public/scaling/343_cores.cali"
+    findings = work.report(path)["findings"]
+    for width in range(50, 100, 3):
+        text = work.ranktap("report", path, env={"COLUMNS": width}).stdout
+        assert len(findings) == text.count("Try: ") == 4
+        assert all(finding["evidence"] in " ".join(text.split()) for finding in findings)
+        assert not re.search(r"\d\n +s\b", text)
 
 
 def test_diff_matches_regions_and_metadata(work):

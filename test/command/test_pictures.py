@@ -89,7 +89,7 @@ def test_a_large_run_can_be_explored(browse, large):
     seen = browse(
         ["report", large],
         """
-        const seen = {small: all("*").length < 2500, topdown: all("#topdown tbody tr").length};
+        const seen = {small: all("*").length < 2500, topdown: texts("#topdown td:last-child")};
         const rows = () => texts("#tree .name");
         click("#tree th button", "Max");
         seen.sorted = rows().slice(0, 6);
@@ -111,7 +111,7 @@ def test_a_large_run_can_be_explored(browse, large):
     )
     assert seen == {
         "small": True,
-        "topdown": 4,
+        "topdown": ["backend bound"] * 3 + ["retiring"],
         "sorted": ["step", "hydro", "fluxes", "limiter", "update", "chemistry"],
         "folded": ["step", "hydro", "chemistry"],
         "zoomed": ["Whole run", "fluxes", "hydro", "limiter", "step", "update"],

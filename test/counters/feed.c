@@ -1,10 +1,12 @@
 /* Raises PAPI's software-defined events sde:::feed::NAME inside the region "kernel".
- * Each argument is NAME=COUNT, or NAME=COUNT,COUNT,... with a count for each rank. */
+ * Each argument is NAME=COUNT, or NAME=COUNT,COUNT,... with a count for each rank.
+ * With FEED_SLOWLY set, the region takes half a second. */
 #include <caliper/cali.h>
 #include <mpi.h>
 #include <sde_lib.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 int main(int argc, char **argv) {
     static long long counts[64];
@@ -24,6 +26,8 @@ int main(int argc, char **argv) {
             strsep(&amounts[i], ",");
         counts[i] += strtoll(amounts[i], NULL, 10);
     }
+    if (getenv("FEED_SLOWLY"))
+        usleep(500000);
     CALI_MARK_END("kernel");
     return MPI_Finalize();
 }

@@ -75,6 +75,17 @@ def test_published_counts_give_the_published_shares(work, feed, recipe):
     assert re.search(rf"kernel +{100 * shares['retiring']:.1f}%.* {verdict}\n", text)
 
 
+@pytest.mark.parametrize(
+    ("recipe", "savings"), [("sapphirerapids", [0.5 * 0.532 / 2]), ("zen4", [])]
+)
+def test_a_large_loss_is_a_finding(work, feed, monkeypatch, recipe, savings):
+    monkeypatch.setenv("FEED_SLOWLY", "1")
+    run_fed(work, feed, recipe, VECTORS[recipe][1], "topdown.toplevel")
+    findings = work.report()["findings"]
+    assert [finding["seconds"] for finding in findings] == pytest.approx(savings, rel=0.35)
+    assert all((f["kind"], f["path"]) == ("top_down", ["kernel"]) for f in findings)
+
+
 # Rank 0 retires in 100% of its 400 slots and rank 1 in 0% of its 3600: 10% in all, not 50%.
 UNEVEN = dict(cycles="100,900", retired="400,0", issued="400,0")
 

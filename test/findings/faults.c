@@ -1,10 +1,15 @@
 /* faults NAME: a program with that one fault, or none. Work is a sleep, so that it takes as long on
  * a busy machine. */
+#define _GNU_SOURCE 1
 #include <caliper/cali.h>
 #include <mpi.h>
 
+#include <dlfcn.h>
+#include <stdbool.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/utsname.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -37,6 +42,15 @@ static void coupled(void) {
     meet();
 }
 
+/* Each rank is slow in one region and quick in the next. */
+static void complementary(void) {
+    for (int step = 0; step < 2; step++) {
+        work("diffuse", rank ? 600 : 150);
+        work("react", rank ? 150 : 600);
+        meet();
+    }
+}
+
 static void uneven(const char *region) {
     for (int step = 0; step < 2; step++) {
         work(region, rank == size - 1 ? 500 : 100);
@@ -57,6 +71,22 @@ static void slow_rank(void) {
     work("b", 300 * (rank + 1));
     work("c", 300 * (rank + 1));
     meet();
+}
+
+/* Tells ranktap, but not MPI, that this rank runs on PRETENDED_HOST. */
+int gethostname(char *name, size_t length) {
+    const char *pretended = getenv("PRETENDED_HOST");
+    struct utsname real;
+    Dl_info caller;
+    bool lies = pretended && dladdr(__builtin_return_address(0), &caller) &&
+                strstr(basename(caller.dli_fname), "libranktap");
+    uname(&real);
+    snprintf(name, length, "%s", lies ? pretended : real.nodename);
+    return 0;
+}
+
+static void slow_node(void) {
+    work("compute", strcmp(getenv("PRETENDED_HOST"), "slow") == 0 ? 1500 : 600);
 }
 
 static void serial(void) {
@@ -137,10 +167,11 @@ int main(int argc, char **argv) {
     static const struct {
         const char *name;
         void (*run)(void);
-    } faults[] = {FAULT(healthy),        FAULT(coupled), FAULT(imbalance),     FAULT(unannotated),
-                  FAULT(slow_rank),      FAULT(serial),  FAULT(shifting_load), FAULT(pipeline),
-                  FAULT(small_messages), FAULT(polling), FAULT(hot_spot),      FAULT(file_io),
-                  FAULT(busy),           FAULT(overhead)};
+    } faults[] = {
+        FAULT(healthy),        FAULT(coupled),  FAULT(imbalance),     FAULT(unannotated),
+        FAULT(slow_rank),      FAULT(serial),   FAULT(shifting_load), FAULT(pipeline),
+        FAULT(small_messages), FAULT(polling),  FAULT(hot_spot),      FAULT(file_io),
+        FAULT(busy),           FAULT(overhead), FAULT(slow_node),     FAULT(complementary)};
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);

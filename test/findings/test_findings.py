@@ -3,7 +3,7 @@
 import os
 
 import pytest
-from harness import FULL, PREFIX
+from harness import FULL, MPIEXEC, PREFIX
 
 # Queueing for a CPU would excuse the waiting on a busy machine.
 NO_PLACEMENT = "spot(output=run.cali,profile.mpi,comm.stats,placement=false)"
@@ -19,7 +19,7 @@ def profile(work, build):
     return run_fault
 
 
-@pytest.mark.parametrize("program", ["healthy", "coupled"])
+@pytest.mark.parametrize("program", ["healthy", "coupled", "complementary"])
 def test_a_healthy_program_gets_none(work, profile, program):
     assert profile(program)["findings"] == []
     assert "No findings" in work.ranktap("report", "run.cali").stdout
@@ -47,18 +47,28 @@ def test_a_fault_of_known_size_is_the_only_finding(
 
 
 @pytest.mark.parametrize(
-    ("kind", "ranks", "path"),
+    ("kind", "ranks", "path", "evidence"),
     [
-        ("small_messages", 1, ["halo", "MPI_Sendrecv"]),
-        ("polling", 1, ["MPI_Iprobe"]),
-        ("hot_spot", 4, []),
-        ("file_io", 2, ["save", "MPI_File_write_at"]),
-        ("overhead", 1, ["tiny"]),
+        ("small_messages", 1, ["halo", "MPI_Sendrecv"], "500,000 messages, 100% of all"),
+        ("polling", 1, ["MPI_Iprobe"], "calls here"),
+        ("hot_spot", 4, [], "Rank 0 exchanges 60 messages (503 MB) with 3 other ranks"),
+        ("file_io", 2, ["save", "MPI_File_write_at"], "65.5 kB a call"),
+        ("overhead", 1, ["tiny"], "5,000,000 times"),
     ],
 )
-def test_a_fault_whose_size_depends_on_the_machine(profile, kind, ranks, path):
+def test_a_fault_whose_time_depends_on_the_machine(profile, kind, ranks, path, evidence):
     findings = profile(kind, ranks, NO_PLACEMENT)["findings"]
-    assert [finding["path"] for finding in findings if finding["kind"] == kind] == [path]
+    (finding,) = (finding for finding in findings if finding["kind"] == kind)
+    assert finding["path"] == path and evidence in finding["evidence"]
+
+
+def test_a_slow_node(work, build):
+    program = build("test/findings/faults.c")
+    quick, slow = (["env", f"PRETENDED_HOST={h}", program, "slow_node"] for h in ("quick", "slow"))
+    work.run([MPIEXEC, "-n", 4, *quick, ":", "-n", 2, *slow], NO_PLACEMENT)
+    (finding,) = work.report()["findings"]
+    assert (finding["kind"], finding["ranks"]) == ("slow_node", [4, 5])
+    assert finding["seconds"] == pytest.approx(0.6, rel=0.35)
 
 
 def test_ranks_bound_to_one_cpu(work, build):

@@ -75,6 +75,20 @@ static void phases_that_cancel_count_only_if_ranks_wait(void **state) {
                  "collectives MPI_Alltoall [] 300");
 }
 
+static void neighbours_with_no_mpi_call_between_make_up_for_each_other(void **state) {
+    (void)state;
+    for (int samples = 0; samples < 2; samples++) {
+        struct profile *profile = PLANTED(2, 1, 1, STEP("diffuse", 100, 300),
+                                          STEP("react", 500, 100), STEP("MPI_Win_fence", 400, 600));
+        profile->has_samples = samples;
+        assert_finds(profile, "load_imbalance react [0] 100");
+    }
+    /* A barrier comes before, between and after them. */
+    assert_finds(PLANTED(2, 1, 1, STEP("MPI_Barrier", 200, 400, 21), STEP("a", 100, 300),
+                         STEP("b", 500, 100)),
+                 "load_imbalance b [0] 200\nload_imbalance a [1] 100");
+}
+
 static void many_small_imbalances_name_their_parent(void **state) {
     (void)state;
     assert_finds(PLANTED(2, 1, 1, STEP("step/a", 100, 160), STEP("step/b", 100, 160),
@@ -147,6 +161,21 @@ static void waiting_for_a_cpu_is_not_the_programs_fault(void **state) {
     assert_finds(on_cpus("1", "90 10"), "collectives MPI_Allreduce [] 100");
     assert_finds(on_cpus("1", "80 20"), "");
     assert_finds(on_cpus("1", "99 0"), "collectives MPI_Allreduce [] 200");
+}
+
+static struct profile *second_rank_queues(double ms, const char *schedule) {
+    struct profile *profile =
+        PLANTED(2, 1, 1, STEP("work", 500, ms), STEP("MPI_Barrier", ms - 500, 0));
+    profile_set_rank_fact(profile, 0, FACT_SCHEDULE, "99 0");
+    profile_set_rank_fact(profile, 1, FACT_SCHEDULE, schedule);
+    return profile;
+}
+
+static void another_job_on_one_cpu_is_no_imbalance(void **state) {
+    (void)state;
+    assert_finds(second_rank_queues(750, "67 33"), "");
+    assert_finds(second_rank_queues(750, "98 2"), "load_imbalance work [1] 125");
+    assert_finds(second_rank_queues(1500, "67 33"), "load_imbalance work [1] 500");
 }
 
 static void cores_that_all_share_do_not_hide_an_imbalance(void **state) {
@@ -310,6 +339,7 @@ int main(void) {
         cmocka_unit_test(a_program_without_regions_gets_its_slow_ranks),
         cmocka_unit_test(slow_ranks_are_named_beyond_the_budget),
         cmocka_unit_test(phases_that_cancel_count_only_if_ranks_wait),
+        cmocka_unit_test(neighbours_with_no_mpi_call_between_make_up_for_each_other),
         cmocka_unit_test(many_small_imbalances_name_their_parent),
         cmocka_unit_test(work_after_finalize_is_not_blamed),
         cmocka_unit_test(a_rank_that_is_slow_in_everything),
@@ -317,6 +347,7 @@ int main(void) {
         cmocka_unit_test(serial_sections),
         cmocka_unit_test(blocked_time_without_another_cause),
         cmocka_unit_test(waiting_for_a_cpu_is_not_the_programs_fault),
+        cmocka_unit_test(another_job_on_one_cpu_is_no_imbalance),
         cmocka_unit_test(cores_that_all_share_do_not_hide_an_imbalance),
         cmocka_unit_test(a_bottleneck_must_lose_many_slots),
         cmocka_unit_test(small_messages_must_be_many_and_small),
