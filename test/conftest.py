@@ -13,6 +13,10 @@ COMPILERS = {
 }
 
 
+def pytest_configure(config):
+    config.addinivalue_line("filterwarnings", "ignore::DeprecationWarning:(hatchet|thicket).*")
+
+
 @pytest.fixture
 def work(tmp_path_factory):
     workspace = Workspace(tmp_path_factory.mktemp("work"), tmp_path_factory.mktemp("journals"))

@@ -168,9 +168,12 @@ def test_every_function_is_wrapped_or_listed(build):
     assert len(theirs) > 400 and theirs - unwrapped - ours == set()
 
 
+EXPORTED = "MPI_|cali_|ranktap_|__caliper_mod_MOD_"
+
+
 def test_exports_and_needs():
     for symbols in (defined(LIBRARY, "-D"), defined(ARCHIVE)):
         assert "MPI_Send" in symbols
-        assert {name for name in symbols if not re.match("MPI_|cali_|ranktap_", name)} == set()
+        assert {name for name in symbols if not re.match(EXPORTED, name)} == set()
     needed = re.findall(r"NEEDED.*\[(.*?)\.so", output_of("readelf", "-d", LIBRARY))
     assert {name for name in needed if not name.startswith("ld-")} <= {"libc", "libm"}
