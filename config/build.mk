@@ -17,7 +17,7 @@ SYSTEM_LIBRARIES := -ldl -lm
 # V=1 shows whole commands.
 say = $(if $(V),,@echo '  $(1) $(@:$(BUILD)/%=%)';)
 # Each is a folder of lib/modes and a line in lib/runtime/registry.c.
-BUILT_IN_MODES := time mpi comm loops memory io
+BUILT_IN_MODES := time mpi comm loops memory io ga
 objects = $(patsubst %.c,$(OBJ)/%.o,$(wildcard $(1)))
 
 # All that needs no MPI and no running job. Each program takes from the archive what it uses.
@@ -26,7 +26,7 @@ CORE_OBJECTS := $(call objects,lib/base/*.c lib/spec/*.c lib/profile/*.c lib/rec
                                lib/report/*.c $(BUILT_IN_MODES:%=lib/modes/%/*.c) \
                                lib/runtime/registry.c)
 KEEP := $(OBJ)/lib/mpi/keep.o
-LIBRARY_OBJECTS := $(filter-out $(CORE_OBJECTS) $(KEEP),$(call objects,lib/runtime/*.c lib/mpi/*.c)) \
+LIBRARY_OBJECTS := $(filter-out $(CORE_OBJECTS) $(KEEP),$(call objects,lib/runtime/*.c lib/mpi/*.c lib/ga/*.c)) \
                    $(OBJ)/mpi_entries.o $(OBJ)/mpi_wrappers.o
 MPI_HEADERS := $(addprefix $(GENERATED)/,mpi_functions.h mpi_wrappers.h mpi_build.h)
 

@@ -28,7 +28,8 @@ LINT_FILES ?= $(shell find lib include bin test share -name '*.[ch]' -o -name '*
 LINT_FLAGS = $(SOURCE_FLAGS) $(PLUGIN_FLAGS) -Itest/unit \
              $(patsubst -I%,-isystem %,$(filter -I%,$(shell $(MPICC) -show)))
 # A stamp for each file, so that -j works and a second run is quick.
-LINT_STAMPS = $(patsubst %,$(BUILD)/lint/%.ok,$(filter %.c,$(LINT_FILES)))
+# UNLINTED are those whose headers this machine lacks; the build says which.
+LINT_STAMPS = $(patsubst %,$(BUILD)/lint/%.ok,$(filter-out $(UNLINTED),$(filter %.c,$(LINT_FILES))))
 
 lint: lint-format lint-scripts lint-layers $(LINT_STAMPS)
 

@@ -6,3 +6,4 @@ $(call plugin,papi,papi,lib/modes/papi/*.c)
 $(foreach file,$(wildcard share/topdown/*.recipe),$(call ship,$(file),$(file:share/%=share/ranktap/%)))
 
 include config/api.mk
+include config/ga.mk

@@ -33,15 +33,17 @@ struct ranktap_option {
 /* What the profile keeps of the values added to a metric, for each node and rank. The rule that
  * merges threads follows from it. Each makes a metric named NAME plus the suffix shown. */
 enum ranktap_keep {
-    RANKTAP_KEEP_SUM = 1,      /* (none) */
-    RANKTAP_KEEP_COUNT = 2,    /* .count */
-    RANKTAP_KEEP_MIN = 4,      /* .min */
-    RANKTAP_KEEP_MAX = 8,      /* .max */
-    RANKTAP_KEEP_MEAN = 16,    /* .mean */
-    RANKTAP_KEEP_SIZES = 32,   /* .size.K: how many values had K significant bits */
-    RANKTAP_KEEP_PEERS = 64,   /* .peers: distinct peers, here and beneath */
-    RANKTAP_KEEP_MATRIX = 128, /* The run's rank-to-rank matrix. */
-    RANKTAP_KEEP_HIDDEN = 256  /* The values of a frame that a filter hides go to its parent. */
+    RANKTAP_KEEP_SUM = 1,       /* (none) */
+    RANKTAP_KEEP_COUNT = 2,     /* .count */
+    RANKTAP_KEEP_MIN = 4,       /* .min */
+    RANKTAP_KEEP_MAX = 8,       /* .max */
+    RANKTAP_KEEP_MEAN = 16,     /* .mean */
+    RANKTAP_KEEP_SIZES = 32,    /* .size.K: how many values had K significant bits */
+    RANKTAP_KEEP_PEERS = 64,    /* .peers: distinct peers, here and beneath */
+    RANKTAP_KEEP_MATRIX = 128,  /* The run's rank-to-rank matrix. */
+    RANKTAP_KEEP_HIDDEN = 256,  /* The values of a frame that a filter hides go to its parent. */
+    RANKTAP_KEEP_NESTED = 512,  /* Alone or with HIDDEN: the sum here and beneath, and .self */
+    RANKTAP_KEEP_BY_PEER = 1024 /* A table's row gets a child for each peer, named by its rank. */
 };
 
 /* Values with this unit are clock ticks, which the host turns into nanoseconds. */
@@ -100,6 +102,16 @@ struct ranktap_message {
     uint64_t pending_ticks; /* From posting a receive to the call that completed it, or 0. */
 };
 
+enum ranktap_shown { RANKTAP_IN_TREE = 1, RANKTAP_IN_TABLE = 2 };
+
+/* A value for a frame that may have ended, or be another thread's. */
+struct ranktap_credit {
+    uint32_t place;  /* From the host's `place`; 0 is outside all regions. */
+    uint32_t metric; /* From `shared_metric`. */
+    uint64_t value;
+    const char *attribute, *name; /* What the value belongs to, such as a kernel; or both NULL. */
+};
+
 struct ranktap_channel; /* One config of the config string. Valid during open and flush. */
 struct ranktap_thread;
 
@@ -153,6 +165,25 @@ struct ranktap_host {
      * that name; the profile stores equal texts once. Names have at most 256 bytes. What is set
      * before flush is in the journal too. */
     void (*fact)(struct ranktap_channel *channel, const char *name, const char *value);
+
+    /* For open. Like `metric`, but all channels get one number for a name, so that a value is
+     * added once however many want it. At most 256 names, which must stay valid. */
+    uint32_t (*shared_metric)(struct ranktap_channel *channel, const char *name, const char *unit,
+                              unsigned keep);
+    /* For open. Shows the frames or credited names of a mode's own attribute in this channel: in
+     * the tree, and for names in a table called after the attribute. `where` is ranktap_shown. */
+    void (*show)(struct ranktap_channel *channel, const char *attribute, unsigned where);
+    /* For open. `settle` runs before each snapshot, to credit what is still on its way. */
+    void (*before_flush)(struct ranktap_channel *channel, void (*settle)(void *state));
+
+    /* For the program's threads, outside hooks. Opens a frame that no mode watches; `attribute`
+     * must stay valid. Call `end_frame` only if it returned true. */
+    bool (*begin_frame)(const char *attribute, const char *name);
+    void (*end_frame)(const char *attribute);
+    /* For the same callers. Stands for the thread's innermost frame until the process ends. */
+    uint32_t (*place)(void);
+    /* For any thread. Takes a lock of its own. Returns false if the journal has no room. */
+    bool (*credit)(const struct ranktap_credit *credit);
 };
 
 /* Every hook but open may be NULL. The host preserves errno around them. Hooks with a scope run

@@ -18,3 +18,24 @@
 #define FACT_CORES "topology.cores"
 #define FACT_NUMA_NODES "topology.numa_nodes"
 #define FACT_PACKAGES "topology.packages"
+
+/* Global Arrays. The table of arrays has a child for each owner, or past GA_OWNER_ROWS ranks for
+ * each block of owners, named by its first rank. */
+#define GA_FUNCTION "ga.function"
+#define GA_ARRAY "ga.array"
+#define GA_OPERATIONS "ga.operations"
+#define GA_LOCAL_BYTES "ga.bytes.local"
+#define GA_REMOTE_BYTES "ga.bytes.remote"
+#define GA_LATENCY "ga.latency"
+#define GA_WAIT "ga.wait"
+#define GA_OWNER_ROWS 256
+#define GA_OWNER_BLOCK(ranks) (((ranks) + GA_OWNER_ROWS - 1) / GA_OWNER_ROWS)
+
+/* CUDA. */
+#define GPU_KERNEL "cupti.kernel.name"
+#define GPU_TIME "gpu.time"
+#define GPU_BUSY "gpu.busy"
+#define GPU_LAUNCHES "gpu.kernels"
+#define GPU_BYTES_IN "gpu.bytes.htod"
+#define GPU_BYTES_OUT "gpu.bytes.dtoh"
+#define GPU_BYTES_OTHER "gpu.bytes.other"

@@ -123,6 +123,10 @@ static void read_view(struct profile *profile, struct channel_notes *notes,
     }
     if (strcmp(name, "level") == 0)
         notes->level = strcasecmp(value, "phase") == 0 ? 4 : (uint32_t)strtoul(value, NULL, 10);
+    if (strcmp(name, "in_tree") == 0)
+        profile->failed |= !map_add(&notes->in_tree, hash_string(0, value), 0);
+    if (strcmp(name, "in_table") == 0)
+        profile->failed |= !map_add(&notes->in_table, hash_string(0, value), 0);
     notes->profiles_mpi |= strcmp(name, "mpi") == 0;
     notes->main_thread_only |= strcmp(name, "main_thread_only") == 0 && strcmp(value, "true") == 0;
     profile->each_rank |= strcmp(name, "each_rank") == 0;
@@ -199,6 +203,8 @@ struct profile *journal_read_notes(const struct journal_contents *contents, uint
 }
 
 void channel_notes_free(struct channel_notes *notes) {
+    map_free(&notes->in_tree);
+    map_free(&notes->in_table);
     free(notes->metrics.items);
     for (int i = 0; i < FILTERS; i++)
         filter_free(&notes->filters[i]);

@@ -43,6 +43,7 @@ enum { INCLUDE_REGIONS, EXCLUDE_REGIONS, INCLUDE_BRANCHES, INCLUDE_MPI, EXCLUDE_
 struct channel_notes {
     ARRAY(struct declared_metric) metrics;
     struct filter filters[FILTERS];
+    struct map in_tree, in_table; /* Hashes of the modes' own attributes that it shows. */
     uint32_t level;
     bool profiles_mpi, main_thread_only;
 };

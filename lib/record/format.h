@@ -50,8 +50,12 @@ struct journal_segment {
     uint32_t thread, padding;
 };
 
+/* Holds what modes credit to other threads' frames. */
+#define JOURNAL_CREDIT_THREAD UINT32_MAX
+
 enum journal_type {
-    JOURNAL_REGION = 1, /* These four are the ranktap_frame_kinds. */
+    JOURNAL_MODE_FRAME = 0, /* A call that a mode wraps. It has no kind's bit: none watches it. */
+    JOURNAL_REGION = 1,     /* These four are the ranktap_frame_kinds. */
     JOURNAL_LOOP = 2,
     JOURNAL_COMM_REGION = 4,
     JOURNAL_MPI_CALL = 8,
@@ -63,6 +67,10 @@ enum journal_type {
     /* Between a worker's root and its regions. The key's low half is the offset of the node that
      * the lead thread was in. */
     JOURNAL_ANCHOR = 34,
+    /* A name, such as an array's. Its values count for its parent, and in its attribute's table. */
+    JOURNAL_ROW = 35,
+    /* Stands for the node whose offset is the key's low half, or with 0 for the whole run. */
+    JOURNAL_LINK = 36,
     JOURNAL_VALUE = 64,
     JOURNAL_CHANNEL = 65,
     JOURNAL_NOTE = 66, /* Its parent is a channel, or 0 for all of them. */

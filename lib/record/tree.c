@@ -94,6 +94,19 @@ struct journal_node *tree_named_child(struct tree *tree, uint32_t parent,
     }
 }
 
+struct journal_node *tree_row(struct tree *tree, uint32_t parent, uint64_t hash,
+                              const char *attribute, const char *name) {
+    struct journal_node *row = tree_find(tree, parent, TREE_ROW_KEY(hash));
+    if (row)
+        return row;
+    if (SHARED_LOAD(tree->journal->header->used_bytes) >= tree->journal->limit_bytes / 2) {
+        name = "(overflow)";
+        hash = hash_string(0, attribute);
+    }
+    return tree_child(tree, parent, TREE_ROW_KEY(hash),
+                      &(struct tree_label){name, attribute, JOURNAL_ROW, 0});
+}
+
 void tree_guess_next(struct tree *tree, const char *name, const struct journal_node *node) {
     tree->guesses[tree_slot(tree, node->record.parent, (uintptr_t)name)] = tree_offset(tree, node);
 }

@@ -28,6 +28,7 @@ struct tree {
 };
 
 #define TREE_ANCHOR_KEY(offset) (UINT64_C(1) << 61 | (offset))
+#define TREE_ROW_KEY(hash) (UINT64_C(1) << 60 | (hash) >> 4)
 
 bool tree_init(struct tree *tree, struct journal *journal, uint32_t thread) MUST_CHECK;
 void tree_free(struct tree *tree);
@@ -80,6 +81,10 @@ struct journal_node *tree_child(struct tree *tree, uint32_t parent, uint64_t key
                                 const struct tree_label *label);
 struct journal_node *tree_named_child(struct tree *tree, uint32_t parent,
                                       const struct tree_label *label, bool add);
+/* A row is known by the hash of its name. Like regions, rows may take half of the journal; after
+ * that new names share one row. */
+struct journal_node *tree_row(struct tree *tree, uint32_t parent, uint64_t hash,
+                              const char *attribute, const char *name);
 struct journal_value *tree_new_value(struct tree *tree, uint32_t node, uint64_t key);
 
 static inline struct tree_label tree_label_of(const struct journal_node *node) {

@@ -3,6 +3,7 @@
 #include "record/view.h"
 
 #include "base/clock.h"
+#include "record/view_rows.h"
 #include "record/view_values.h"
 
 #include <stdlib.h>
@@ -26,6 +27,7 @@ struct path {
     uint32_t shown; /* In the profile: itself if `visible`, else its nearest visible ancestor. */
     uint8_t level;
     bool recorded, in_branch, visible;
+    bool unwanted; /* A frame of a mode that only another channel has. */
 };
 
 struct view {
@@ -129,6 +131,8 @@ static uint32_t place_node(struct view *view, uint32_t entry) {
     const struct listed_node *listed = &view->nodes[entry];
     if (listed->parent == PROFILE_NONE)
         return PROFILE_ROOT;
+    if (type_of(view, entry) == JOURNAL_ROW || type_of(view, entry) == JOURNAL_LINK)
+        return PROFILE_NONE;
     if (type_of(view, entry) == JOURNAL_ANCHOR)
         return anchor_path(view, listed->node);
     uint32_t above = view->visits[listed->parent].path;
@@ -153,6 +157,8 @@ static void draw_outline(struct view *view) {
             continue;
         struct path *path = &view->paths[visit->path];
         path->recorded = true;
+        path->unwanted = type_of(view, entry) == JOURNAL_MODE_FRAME &&
+                         !view_shows(&view->notes.in_tree, view->nodes[entry].attribute);
         path->level = view->nodes[entry].node->level;
         path->calls += view->nodes[entry].node->calls;
         path->thread_ticks = (path->thread == thread ? path->thread_ticks : 0) + visit->ticks;
@@ -195,7 +201,8 @@ static void choose_visible(struct view *view, bool keep_open) {
     for (uint32_t node = PROFILE_TABLES + 1; node < view->outline->nodes.count; node++) {
         paths[node].in_branch =
             paths[nodes[node].parent].in_branch || filter_matches(branches, nodes[node].name);
-        paths[node].visible = paths[node].recorded && passes_filters(view, node);
+        paths[node].visible =
+            paths[node].recorded && !paths[node].unwanted && passes_filters(view, node);
     }
     for (uint32_t entry = 0; keep_open && entry < view->contents->nodes.count; entry++) {
         if (is_open(view, entry))
@@ -283,6 +290,7 @@ static void fill_values(struct view *view) {
     view->profile->failed |= view->outline->failed;
     profile_free(view->outline);
     view->outline = NULL;
+    view_place_rows(view->profile, view->contents, &view->notes, destinations);
     view_add_values(view->profile, view->contents, &view->notes, destinations);
     free(destinations);
 }

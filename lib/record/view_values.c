@@ -92,6 +92,15 @@ static uint32_t thread_row(struct totals *totals, uint32_t thread) {
     return profile_node(totals->profile, profile_table(totals->profile, TABLE_THREADS), "", name);
 }
 
+static void add_to_peer_row(struct totals *totals, uint32_t row, uint32_t metric,
+                            const struct journal_value *value) {
+    char name[16];
+    snprintf(name, sizeof name, "%u", JOURNAL_KEY_PEER_PLUS_ONE(value->record.key) - 1);
+    uint32_t child = profile_node(totals->profile, row, "", name);
+    if (child != PROFILE_NONE)
+        add_value(totals, child, metric, value);
+}
+
 static void collect(struct totals *totals, const struct journal_contents *contents,
                     const struct destination *destinations) {
     struct map declared = {0};
@@ -108,6 +117,8 @@ static void collect(struct totals *totals, const struct journal_contents *conten
             add_value(totals, to->node, metric, value);
         if (to->function != PROFILE_NONE && !(keep & JOURNAL_KEEP_COUNTER))
             add_value(totals, to->function, metric, value);
+        if (to->function != PROFILE_NONE && keep & RANKTAP_KEEP_BY_PEER && has_peer(totals, value))
+            add_to_peer_row(totals, to->function, metric, value);
         uint32_t row =
             keep & JOURNAL_KEEP_COUNTER
                 ? thread_row(totals, contents->nodes.items[contents->values.items[i].node].thread)
@@ -191,7 +202,7 @@ static void store_total(struct totals *totals, const struct total *total) {
         store_class(totals, total, "size", true, total->count);
         return;
     }
-    if (keep & JOURNAL_KEEP_COUNTER) {
+    if (keep & (JOURNAL_KEEP_COUNTER | RANKTAP_KEEP_NESTED)) {
         store(totals, total, "", false, total->sum + total->beneath, 1);
         store(totals, total, ".self", false, total->sum, 1);
         return;
@@ -219,9 +230,9 @@ void view_add_values(struct profile *profile, const struct journal_contents *con
     for (uint32_t i = 0; i < notes->metrics.count; i++) {
         const struct declared_metric *metric = &notes->metrics.items[i];
         /* Declared even with no values: that tells "none" from "not measured". */
-        if (metric->keep & (RANKTAP_KEEP_SUM | JOURNAL_KEEP_COUNTER))
+        if (metric->keep & (RANKTAP_KEEP_SUM | JOURNAL_KEEP_COUNTER | RANKTAP_KEEP_NESTED))
             derived_metric(&totals, metric, "", false);
-        if (metric->keep & JOURNAL_KEEP_COUNTER)
+        if (metric->keep & (JOURNAL_KEEP_COUNTER | RANKTAP_KEEP_NESTED))
             roll_up_counter(&totals, i);
     }
     map_free(&totals.index); /* Now, so that the cells can take their place. */

@@ -10,6 +10,7 @@ struct opening {
     const struct ranktap_mode *mode;
     void *state;
     const struct ranktap_channel *channel; /* Only to compare with. */
+    void (*settle)(void *state);
     unsigned watched, users;
     bool ended;
     uint32_t counter_count, counters[THREAD_COUNTER_LIMIT];

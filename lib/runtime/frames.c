@@ -216,6 +216,16 @@ void frames_iteration(int64_t number, bool begins) {
     }
 }
 
+uint32_t frames_place(void) {
+    struct ranktap_thread *thread = thread_current();
+    if (!thread)
+        return 0;
+    int saved_errno = errno;
+    follow_lead(&thread->tree);
+    errno = saved_errno;
+    return tree_offset(&thread->tree, thread->tree.current);
+}
+
 struct journal_node *frames_enter_call(struct ranktap_thread *thread, uint32_t function,
                                        const char *name) {
     struct tree *tree = &thread->tree;

@@ -14,6 +14,9 @@ void frames_end(const char *name, const char *attribute);
 /* Tells the modes of an iteration of the innermost loop. */
 void frames_iteration(int64_t number, bool begins);
 
+/* The offset of this thread's innermost frame, or 0 if it records nothing. */
+uint32_t frames_place(void);
+
 /* Returns the MPI call's node, or NULL if it cannot be recorded. */
 struct journal_node *frames_enter_call(struct ranktap_thread *thread, uint32_t function,
                                        const char *name);

@@ -2,6 +2,8 @@
 #include "runtime/channel.h"
 
 #include "profile/packed.h"
+#include "runtime/credit.h"
+#include "runtime/frames.h"
 #include "runtime/traffic.h"
 
 #include <math.h>
@@ -65,8 +67,9 @@ static void host_column(struct ranktap_channel *channel, const struct ranktap_co
                                     given->type ? (enum profile_type)given->type : PROFILE_DOUBLE,
                                     given->decimals};
     struct text row = {0};
-    if (given->statistic != RANKTAP_ORDER && (given->statistic == RANKTAP_EACH_RANK) !=
-                                                 (channel->spec->config->output == OUTPUT_EACH_RANK))
+    if (given->statistic != RANKTAP_ORDER &&
+        (given->statistic == RANKTAP_EACH_RANK) !=
+            (channel->spec->config->output == OUTPUT_EACH_RANK))
         return;
     packed_write_column(&row, &column);
     runtime_add_note(channel, &row);
@@ -132,6 +135,46 @@ static void host_fact(struct ranktap_channel *channel, const char *name, const c
         runtime_note(channel, "fact", name, value, NULL);
 }
 
+static uint32_t host_shared_metric(struct ranktap_channel *channel, const char *name,
+                                   const char *unit, unsigned keep) {
+    static struct {
+        const char *name;
+        uint32_t number;
+    } known[256];
+    size_t i = 0;
+    for (; i < COUNT_OF(known) && known[i].name; i++) {
+        if (strcmp(known[i].name, name) == 0)
+            return declare(channel, known[i].number, name, unit, keep);
+    }
+    uint32_t handle = host_metric(channel, name, unit, keep);
+    if (i < COUNT_OF(known)) {
+        known[i].name = name;
+        known[i].number = handle & METRIC_NUMBER;
+    }
+    return handle;
+}
+
+static void host_show(struct ranktap_channel *channel, const char *attribute, unsigned where) {
+    if (where & RANKTAP_IN_TREE)
+        runtime_note(channel, "view", "in_tree", attribute, NULL);
+    if (where & RANKTAP_IN_TABLE)
+        runtime_note(channel, "view", "in_table", attribute, NULL);
+}
+
+static void host_before_flush(struct ranktap_channel *channel, void (*settle)(void *state)) {
+    if (channel->being_opened)
+        channel->being_opened->settle = settle;
+}
+
+static bool host_begin_frame(const char *attribute, const char *name) {
+    if (!thread_current())
+        return false;
+    frames_begin(&(struct tree_label){name, attribute, JOURNAL_MODE_FRAME, 0});
+    return true;
+}
+
+static void host_end_frame(const char *attribute) { frames_end(NULL, attribute); }
+
 const struct ranktap_host runtime_host = {
     .option = host_option,
     .enabled = host_enabled,
@@ -148,4 +191,11 @@ const struct ranktap_host runtime_host = {
     .table_value = host_table_value,
     .global = host_global,
     .fact = host_fact,
+    .shared_metric = host_shared_metric,
+    .show = host_show,
+    .before_flush = host_before_flush,
+    .begin_frame = host_begin_frame,
+    .end_frame = host_end_frame,
+    .place = frames_place,
+    .credit = credit_add,
 };

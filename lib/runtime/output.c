@@ -24,6 +24,10 @@ static struct profile *take_snapshot(struct ranktap_channel *channel) {
     struct profile *profile = NULL;
     if (thread)
         thread_settle_counters(thread);
+    for (uint32_t i = 0; i < channel->openings.count; i++) {
+        if (channel->openings.items[i]->settle)
+            channel->openings.items[i]->settle(channel->openings.items[i]->state);
+    }
     journal_snapshot(&runtime.journal, &copy);
     if (!copy.failed && journal_list(&contents, copy.bytes, copy.length, false, &error))
         profile = journal_view(&contents, journal_offset(&runtime.journal, channel->record), NULL);

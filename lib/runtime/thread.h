@@ -64,7 +64,9 @@ enum { METRIC_BY_SIZE = 1 << 30, METRIC_BY_PEER = 1 << 29, METRIC_NUMBER = (1 <<
 
 HOT_INLINE uint32_t thread_metric_handle(uint32_t number, unsigned keep) {
     return number | (keep & RANKTAP_KEEP_SIZES ? METRIC_BY_SIZE : 0) |
-           (keep & (RANKTAP_KEEP_PEERS | RANKTAP_KEEP_MATRIX) ? METRIC_BY_PEER : 0);
+           (keep & (RANKTAP_KEEP_PEERS | RANKTAP_KEEP_MATRIX | RANKTAP_KEEP_BY_PEER)
+                ? METRIC_BY_PEER
+                : 0);
 }
 
 HOT_INLINE uint32_t thread_size_class(uint64_t value) {

@@ -1,0 +1,17 @@
+/* What the Global Arrays mode shares with lib/ga, which does its recording. */
+#pragma once
+
+#include "base/compiler.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* All channels share one tree, so they share these too. */
+struct ga_settings {
+    uint32_t openings;
+    uint32_t period; /* The shortest that any asked for. */
+    uint32_t operations, local_bytes, remote_bytes, collective_bytes, latency, wait; /* Metrics. */
+    bool linked; /* The program has the wrappers. */
+};
+
+extern INTERNAL struct ga_settings ga_settings;
