@@ -22,6 +22,6 @@ $(BUILD)/lib/pkgconfig/ranktap-ga.pc: config/ranktap-ga.pc.in lib/ga/wrap/wrappe
 	@wraps=$$(sed -n 's/^WRAP([A-Za-z]*, \([a-z0-9_]*\)).*/,--wrap=pnga_\1/p' $(word 2,$^) | tr -d '\n'); \
 	    sed "s/@VERSION@/$(VERSION)/; s/@WRAPS@/$$wraps/" $< >$@
 else
-PLUGINS_LEFT_OUT += 'Not built: ranktap-ga, because the compiler does not find ga-papi.h; see GA_CFLAGS'
+PLUGINS_LEFT_OUT += 'Not built or linted: ranktap-ga, because the compiler does not find ga-papi.h; see GA_CFLAGS'
 UNLINTED += $(GA_SOURCES) test/ga/% test/bench/ga_overhead.c
 endif

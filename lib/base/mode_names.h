@@ -39,3 +39,4 @@
 #define GPU_BYTES_IN "gpu.bytes.htod"
 #define GPU_BYTES_OUT "gpu.bytes.dtoh"
 #define GPU_BYTES_OTHER "gpu.bytes.other"
+#define GPU_DROPPED "gpu.dropped"

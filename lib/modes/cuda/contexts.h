@@ -1,0 +1,9 @@
+/* The CUDA contexts that were given work. Thread-safe. */
+#pragma once
+
+#include <cuda.h>
+
+void contexts_add(CUcontext context);
+void contexts_remove(CUcontext context);
+/* Waits until each has finished its work, which CUPTI's flush does not do. */
+void contexts_synchronize(void);
