@@ -14,7 +14,8 @@ struct mode_column {
 
 static inline bool mode_has_each_rank(const struct ranktap_host *host,
                                       const struct ranktap_channel *channel) {
-    return strcmp(host->config(channel), "runtime-profile") == 0;
+    return strcmp(host->config(channel), "runtime-profile") == 0 ||
+           strcmp(host->config(channel), "cuda-activity-profile") == 0;
 }
 
 /* Declares the rows that suit the channel: runtime-profile takes those of single ranks. */

@@ -196,6 +196,18 @@ static void load_placement(const struct ranktap_channel *channel) {
         runtime_tell(channel, error.text);
 }
 
+static void load_gpu_plugins(const struct ranktap_channel *channel) {
+    const struct spec_channel *spec = channel->spec;
+    struct error error, words;
+    bool wants_cuda = spec_enabled(spec, "profile.cuda") || spec_enabled(spec, "cuda.gputime") ||
+                      spec_enabled(spec, "cuda.memcpy");
+    if ((wants_cuda && !registry_load("cuda", &error)) ||
+        (strcmp(spec->config->name, "nvtx") == 0 && !registry_load("nvtx", &error))) {
+        error_format(&words, "CUDA is not profiled: %s", error.text);
+        runtime_tell(channel, words.text);
+    }
+}
+
 struct ranktap_channel *channel_open(const struct spec_channel *spec, bool automatic) {
     if (!runtime.has_journal && !open_journal(spec))
         return NULL;
@@ -211,6 +223,7 @@ struct ranktap_channel *channel_open(const struct spec_channel *spec, bool autom
     *channel = (struct ranktap_channel){.spec = spec, .record = record, .automatic = automatic};
     note_options(channel);
     load_placement(channel);
+    load_gpu_plugins(channel);
     for (const struct ranktap_mode *const *mode = registry_modes(NULL); *mode; mode++)
         open_mode(channel, *mode);
     json_plugin_check(channel);

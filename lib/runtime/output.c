@@ -188,6 +188,8 @@ static void merge_parts(const struct ranktap_channel *channel, const struct prof
 }
 
 bool output_flush(struct ranktap_channel *channel) {
+    if (channel->spec->config->output == OUTPUT_NONE)
+        return channel->flushed = true;
     bool together =
         runtime.phase == JOB_WORLD && runtime.size > 1 && channel_aggregates(channel->spec);
     bool alone = !together && runtime.size > 1;

@@ -59,12 +59,37 @@ static const struct ranktap_option loop_report_options[] = {
     LOOP_OPTIONS(""),
     {0}};
 
+#define CUDA_ACTIVITY_OPTIONS \
+    {"profile.cuda", RANKTAP_BOOL, "true", "CUDA runtime calls become regions"}, \
+    {"cuda.gputime", RANKTAP_BOOL, "true", "The GPU time that each region launched"}
+
+static const struct ranktap_option cuda_report_options[] = {
+    TEXT_REPORT_OPTIONS("stderr"),
+    CUDA_ACTIVITY_OPTIONS,
+    {0}};
+
+static const struct ranktap_option cuda_profile_options[] = {
+    {"output", RANKTAP_TEXT, "cuda_profile", "stdout, stderr or a path, to which .cali or .json is added"},
+    {"output.format", RANKTAP_TEXT, "cali", "As for runtime-profile"},
+    {"use.mpi", RANKTAP_BOOL, "true", "The same as aggregate_across_ranks"},
+    {"node.order", RANKTAP_BOOL, "true", "A column of first-visit order"},
+    {"show_kernels", RANKTAP_BOOL, "true", "Each kernel is a leaf under the call that launched it"},
+    CUDA_ACTIVITY_OPTIONS,
+    {0}};
+
+static const struct ranktap_option nvtx_options[] = {
+    {"aggregate_across_ranks", RANKTAP_BOOL, "false", "There is nothing to merge"},
+    {0}};
+
 const struct config catalogue_configs[] = {
     {"spot", NULL, "A .cali profile with statistics across ranks", OUTPUT_STATISTICS, spot_options},
     {"runtime-profile", "hatchet-region-profile", "A profile with a record for each region and rank", OUTPUT_EACH_RANK, profile_options},
     {"runtime-report", NULL, "The region tree, as text", OUTPUT_TREE_REPORT, tree_report_options},
     {"mpi-report", NULL, "Time by MPI function, as text", OUTPUT_MPI_REPORT, mpi_report_options},
     {"loop-report", NULL, "The progress of marked loops, as text", OUTPUT_LOOP_REPORT, loop_report_options},
+    {"cuda-activity-report", NULL, "The region tree with GPU times, as text", OUTPUT_TREE_REPORT, cuda_report_options},
+    {"cuda-activity-profile", NULL, "A profile with GPU times for each region, kernel and rank", OUTPUT_EACH_RANK, cuda_profile_options},
+    {"nvtx", "nvprof", "Nothing is written: regions become NVTX ranges, for Nsight", OUTPUT_NONE, nvtx_options},
     {0}};
 
 const struct ranktap_option catalogue_shared_options[] = {
@@ -77,25 +102,28 @@ const struct ranktap_option catalogue_shared_options[] = {
     {"level", RANKTAP_TEXT, NULL, "Hide regions below this level: 0 to 7, or phase (4); comm regions are 1"},
     {"main_thread_only", RANKTAP_BOOL, NULL, "Leave other threads out"},
     {"placement", RANKTAP_BOOL, "true", "Record the CPUs that ranks and threads are bound to, in profiles; needs the placement plug-in"},
+    {"profile.cuda", RANKTAP_BOOL, NULL, "CUDA runtime calls become regions; this and the next three need the cuda plug-in"},
+    {"cuda.gputime", RANKTAP_BOOL, NULL, "The GPU time of the kernels and copies that each region launched"},
+    {"cuda.memcpy", RANKTAP_BOOL, NULL, "The bytes that each region copied to and from the GPU"},
+    {"show_kernels", RANKTAP_BOOL, NULL, "With either of those two, each kernel is a leaf under the place that launched it"},
     {"journal", RANKTAP_BOOL, "true", "Keep what is recorded in a file, so that it outlives the process"},
     {"journal.dir", RANKTAP_TEXT, NULL, "The folder for journals. Default: RANKTAP_JOURNAL_DIR, else /dev/shm"},
     {"journal.limit", RANKTAP_COUNT, "256", "The most that one process records, in MiB, from 1 to 1024"},
     {0}};
 
 static const char *const caliper_names[] = {
-    "alloc.stats", "async_events", "callpath", "cross_query", "cuda-activity-profile",
-    "cuda-activity-report", "cuda.activities", "cuda.gputime", "cuda.memcpy", "event-trace",
+    "alloc.stats", "async_events", "callpath", "cross_query", "cuda.activities", "event-trace",
     "hatchet-sample-profile", "io.read.bandwidth", "io.write.bandwidth", "load", "local_query",
     "loop.stats", "mem.bandwidth", "mem.pages", "mem.read.bandwidth", "mem.write.bandwidth", "memcpy",
-    "nvprof", "nvtx", "openmp-report", "openmp.efficiency", "openmp.threads", "openmp.times",
-    "papi.counters", "papi.topdown.all", "papi.topdown.toplevel", "perf.topdown.all",
-    "perf.topdown.toplevel", "profile.cuda", "profile.hip", "profile.kokkos", "rocm-activity-profile",
-    "rocm-activity-report", "rocm.activities", "rocm.activity.stats", "rocm.alloc.stats",
-    "rocm.counters", "rocm.gputime", "roctx", "sample-profile", "sample-report", "sample.frequency",
-    "sampling", "show_kernels", "show_regions", "show_thread_type", "show_threads", "source.function",
-    "source.location", "source.module", "timeseries.metrics", "topdown-counters.all",
-    "topdown-counters.toplevel", "topdown.all", "topdown.toplevel", "trace.cuda", "trace.io",
-    "trace.kokkos", "trace.mpi", "trace.openmp", "umpire.allocators", "umpire.filter", "umpire.totals",
+    "openmp-report", "openmp.efficiency", "openmp.threads", "openmp.times", "papi.counters",
+    "papi.topdown.all", "papi.topdown.toplevel", "perf.topdown.all", "perf.topdown.toplevel",
+    "profile.hip", "profile.kokkos", "rocm-activity-profile", "rocm-activity-report",
+    "rocm.activities", "rocm.activity.stats", "rocm.alloc.stats", "rocm.counters", "rocm.gputime",
+    "roctx", "sample-profile", "sample-report", "sample.frequency", "sampling", "show_regions",
+    "show_thread_type", "show_threads", "source.function", "source.location", "source.module",
+    "timeseries.metrics", "topdown-counters.all", "topdown-counters.toplevel", "topdown.all",
+    "topdown.toplevel", "trace.cuda", "trace.io", "trace.kokkos", "trace.mpi", "trace.openmp",
+    "umpire.allocators", "umpire.filter", "umpire.totals",
     NULL};
 /* clang-format on */
 

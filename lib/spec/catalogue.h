@@ -11,6 +11,7 @@ enum config_output {
     OUTPUT_TREE_REPORT,
     OUTPUT_MPI_REPORT,
     OUTPUT_LOOP_REPORT,
+    OUTPUT_NONE,
 };
 
 struct config {

@@ -11,6 +11,10 @@
     EXPORT __typeof__(pnga_##name) __wrap_pnga_##name; \
     type __wrap_pnga_##name
 
+/* GA's header declares these two with no parameter list. */
+void pnga_sync(void);
+void pnga_terminate(void);
+
 __attribute__((constructor)) static void announce(void) { ranktap_ga_linked(); }
 
 /* Returns the array if there is a row to add its bytes to. */

@@ -114,7 +114,8 @@ static void credit_record(const CUpti_Activity *record) {
                                   BYTES_OTHER, copy->bytes});
     } else if (record->kind == CUPTI_ACTIVITY_KIND_MEMSET) {
         const CUpti_ActivityMemset4 *set = (const CUpti_ActivityMemset4 *)record;
-        credit_work((struct work){set->correlationId, set->start, set->end, .counted = GPU_METRICS});
+        credit_work(
+            (struct work){set->correlationId, set->start, set->end, .counted = GPU_METRICS});
     }
 }
 

@@ -1,4 +1,5 @@
-/* The CUDA mode. CUPTI takes one subscriber a process, so all channels share ours. */
+/* The CUDA mode. CUPTI takes one subscriber a process, so all channels share ours.
+ * Its options are in spec/catalogue.c, so that they are known where the plug-in is not built. */
 #include "base/error.h"
 #include "base/mode_names.h"
 #include "modes/builtin.h"
@@ -44,13 +45,6 @@ static const struct mode_column copy_columns[] = {
     MEGABYTES("sum#cuda.memcpy.htod", "Copy CPU->GPU", GPU_BYTES_IN, EACH_RANK),
     MEGABYTES("sum#cuda.memcpy.dtoh", "Copy GPU->CPU", GPU_BYTES_OUT, EACH_RANK),
 };
-
-static const struct ranktap_option options[] = {
-    {"profile.cuda", RANKTAP_BOOL, NULL, "CUDA runtime calls become regions"},
-    {"cuda.gputime", RANKTAP_BOOL, NULL, "The GPU time of the kernels and copies that each region launched"},
-    {"cuda.memcpy", RANKTAP_BOOL, NULL, "The bytes that each region copied to and from the GPU"},
-    {"show_kernels", RANKTAP_BOOL, NULL, "With either of those, each kernel is a leaf under the place that launched it"},
-    {0}};
 /* clang-format on */
 
 struct wants {
@@ -172,10 +166,10 @@ static void cuda_close(void *state) {
     free(state);
 }
 
-EXPORT const struct ranktap_mode ranktap_mode = {.abi = RANKTAP_MODE_ABI,
-                                                 .name = "cuda",
-                                                 .help = "CUDA calls, kernels and copies, through CUPTI",
-                                                 .options = options,
-                                                 .open = cuda_open,
-                                                 .flush = cuda_flush,
-                                                 .close = cuda_close};
+EXPORT const struct ranktap_mode ranktap_mode = {
+    .abi = RANKTAP_MODE_ABI,
+    .name = "cuda",
+    .help = "CUDA calls, kernels and copies, through CUPTI",
+    .open = cuda_open,
+    .flush = cuda_flush,
+    .close = cuda_close};

@@ -8,8 +8,8 @@ static bool nvtx_open(const struct ranktap_host *host, struct ranktap_channel *c
     (void)state;
     if (strcmp(host->config(channel), "nvtx") != 0)
         return false;
-    host->watch(channel,
-                RANKTAP_ANNOTATIONS | (host->enabled(channel, "profile.mpi") ? RANKTAP_MPI_CALL : 0));
+    host->watch(channel, RANKTAP_ANNOTATIONS |
+                             (host->enabled(channel, "profile.mpi") ? RANKTAP_MPI_CALL : 0));
     return true;
 }
 
@@ -34,7 +34,8 @@ static void nvtx_thread_stop(struct ranktap_scope *scope) {
 
 EXPORT const struct ranktap_mode ranktap_mode = {.abi = RANKTAP_MODE_ABI,
                                                  .name = "nvtx",
-                                                 .help = "Regions as NVTX ranges, for the nvtx config",
+                                                 .help =
+                                                     "Regions as NVTX ranges, for the nvtx config",
                                                  .open = nvtx_open,
                                                  .thread_stop = nvtx_thread_stop,
                                                  .enter = nvtx_enter,
