@@ -64,6 +64,9 @@ int command_options(int argc, char **argv) {
                   catalogue_shared_options);
     registry_load_all();
     for (const struct ranktap_mode *const *mode = registry_modes(NULL); *mode; mode++) {
+        /* The page is the same whichever of those plug-ins were built. */
+        if (markdown && !(*mode)->options)
+            continue;
         snprintf(title, sizeof title, "Mode %s", (*mode)->name);
         print_section(markdown, title, (*mode)->help ? (*mode)->help : "", (*mode)->options);
     }

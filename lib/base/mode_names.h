@@ -32,6 +32,7 @@
 #define GA_OWNER_BLOCK(ranks) (((ranks) + GA_OWNER_ROWS - 1) / GA_OWNER_ROWS)
 
 /* CUDA. */
+#define GPU_LEFT_OUT "profile.cuda and the cuda.* options are left out: "
 #define GPU_KERNEL "cupti.kernel.name"
 #define GPU_TIME "gpu.time"
 #define GPU_BUSY "gpu.busy"

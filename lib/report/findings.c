@@ -1,5 +1,6 @@
 #include "report/findings.h"
 
+#include "report/arrays.h"
 #include "report/inquiry.h"
 #include "report/trail.h"
 #include "report/waiting.h"
@@ -25,6 +26,8 @@ const struct finding_name finding_names[FINDING_KINDS] = {
     [FINDING_PLACEMENT] = {"placement", "Bad placement"},
     [FINDING_TOP_DOWN] = {"top_down", "Processor bottleneck"},
     [FINDING_OVERHEAD] = {"overhead", "ranktap's own overhead"},
+    [FINDING_HOT_ARRAY] = {"hot_array", "A costly global array"},
+    [FINDING_HOT_OWNER] = {"hot_owner", "One owner serves a global array"},
 };
 
 void finding_add_title(struct text *text, const struct finding *finding,
@@ -122,9 +125,9 @@ static void keep_first(struct findings *findings, uint32_t count) {
 
 static bool inquire(struct findings *findings, const struct summary *summary) {
     static void (*const rules[])(struct inquiry *) = {
-        find_some_sharing_cores, find_file_io,        find_uneven_work, find_all_sharing_cores,
-        find_hot_spot,           find_small_messages, find_polling,     find_blocked_time,
-        find_bottlenecks,        find_overhead,
+        find_some_sharing_cores, find_file_io,     find_hot_arrays,     find_uneven_work,
+        find_all_sharing_cores,  find_hot_spot,    find_small_messages, find_polling,
+        find_blocked_time,       find_bottlenecks, find_overhead,
     };
     findings->run_ns = summary_elapsed_ns(summary);
     struct inquiry inquiry = {.summary = summary,

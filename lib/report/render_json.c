@@ -1,6 +1,8 @@
 #include "report/render.h"
 
+#include "report/arrays.h"
 #include "report/findings.h"
+#include "report/gpu.h"
 #include "report/hardware.h"
 #include "report/json.h"
 #include "report/standing.h"
@@ -408,6 +410,8 @@ static bool write_run(FILE *out, const struct render_run *run, uint32_t index,
                          options->for_page ? write_region_for_page : write_region) &&
            write_functions(&json, summary, options);
     write_loops(&json, summary);
+    done = done && json_write_arrays(&json, summary);
+    json_write_gpu(&json, summary);
     write_matrix(&json, summary, options->for_page);
     write_ranks(&json, summary);
     done = done && json_write_placement(&json, summary);

@@ -1,5 +1,7 @@
 #include "report/page.h"
 
+#include "report/arrays.h"
+#include "report/gpu.h"
 #include "report/hardware.h"
 #include "report/units.h"
 
@@ -14,8 +16,8 @@ static bool has_prefix(const char *string, const char *prefix) {
 
 /* Whether it comes from a mode or plug-in that the report knows nothing of. */
 static bool is_unreported(const char *metric) {
-    static const char *const reported[] = {"p2p.",  "collective.", "onesided.", "file.",
-                                           "comm.", "loop.",       "papi."};
+    static const char *const reported[] = {"p2p.",  "collective.", "onesided.", "file.", "comm.",
+                                           "loop.", "papi.",       "ga.",       "gpu."};
     for (size_t i = 0; i < COUNT_OF(reported); i++) {
         if (has_prefix(metric, reported[i]))
             return false;
@@ -57,6 +59,8 @@ static void add_body(struct page *page, const struct summary *summary) {
     struct text opening = page->text;
     page->text = (struct text){0};
     page_add_messages(page, summary);
+    page_add_arrays(page, summary);
+    page_add_gpu(page, summary);
     page_add_counters(page, summary);
     page_add_placement(page, summary);
     add_metric_names(page, summary->profile);

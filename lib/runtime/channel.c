@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/mode_names.h"
 #include "profile/names.h"
 #include "profile/packed.h"
 #include "record/journal_files.h"
@@ -201,11 +202,12 @@ static void load_gpu_plugins(const struct ranktap_channel *channel) {
     struct error error, words;
     bool wants_cuda = spec_enabled(spec, "profile.cuda") || spec_enabled(spec, "cuda.gputime") ||
                       spec_enabled(spec, "cuda.memcpy");
-    if ((wants_cuda && !registry_load("cuda", &error)) ||
-        (strcmp(spec->config->name, "nvtx") == 0 && !registry_load("nvtx", &error))) {
-        error_format(&words, "CUDA is not profiled: %s", error.text);
+    if (wants_cuda && !registry_load("cuda", &error)) {
+        error_format(&words, GPU_LEFT_OUT "%s", error.text);
         runtime_tell(channel, words.text);
     }
+    if (strcmp(spec->config->name, "nvtx") == 0 && !registry_load("nvtx", &error))
+        runtime_tell(channel, error.text);
 }
 
 struct ranktap_channel *channel_open(const struct spec_channel *spec, bool automatic) {

@@ -103,7 +103,7 @@ static void explain(struct ranktap_channel *channel, CUptiResult result) {
     const char *code = "an unknown error";
     struct error words;
     cuptiGetResultString(result, &code);
-    error_format(&words, "CUDA is not profiled: %s (%s)",
+    error_format(&words, GPU_LEFT_OUT "%s (%s)",
                  result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED
                      ? "another tool, such as Nsight or cuda-gdb, is using CUPTI"
                      : "CUPTI finds no driver or no GPU that it can use",

@@ -1,0 +1,167 @@
+"""Real Global Arrays programs, relinked as the manual says."""
+
+import os
+import subprocess
+
+import hatchet
+import pytest
+import thicket
+from harness import OPEN_MPI, PREFIX, regions
+
+PACKAGE = PREFIX / "lib/pkgconfig/ranktap-ga.pc"
+GA = ("-lga-mpich", "-larmci-mpich", "-lscalapack-mpich", "-llapack", "-lblas", "-lgfortran", "-lm")
+CONFIG = "spot(output=run.cali,profile.ga,profile.mpi)"
+# MPICH 4.0 returns wrong data from small windows that it allocates itself.
+ENV = {"ARMCI_USE_WIN_ALLOCATE": 0}
+# Local and remote bytes.
+TRANSFERS = {
+    **dict.fromkeys(["Put", "Get", "Acc", "NbPut", "NbGet", "NbAcc"], (24, 40)),
+    **dict.fromkeys(["Strided_put", "Strided_get", "Strided_acc"], (8, 16)),
+    **dict.fromkeys(["Scatter", "Gather", "Scatter_acc"], (8, 16)),
+}
+
+pytestmark = [
+    pytest.mark.skipif(not PACKAGE.exists(), reason="Global Arrays' headers were not found"),
+    pytest.mark.skipif(OPEN_MPI, reason="these tests link the MPICH build of Global Arrays"),
+]
+
+
+@pytest.fixture(scope="module")
+def wrappers():
+    env = {**os.environ, "PKG_CONFIG_PATH": str(PACKAGE.parent)}
+    return subprocess.check_output(["pkg-config", "--libs", "ranktap-ga"], env=env, text=True).split()
+
+
+@pytest.fixture
+def launch(work, build, wrappers):
+    def launch_case(case, config=CONFIG, ranks=2, **options):
+        program = build("test/ga/traffic.c", link=(*wrappers, *GA))
+        return work.mpirun(ranks, program, case, config=config, env=ENV, **options)
+
+    return launch_case
+
+
+def arrays(run):
+    return {array["name"]: array for array in run["arrays"]}
+
+
+def owners(array):
+    return {owner["rank"]: owner["bytes"] for owner in array["owners"]}
+
+
+def by_name(frame):
+    return frame.dataframe.fillna(0).groupby("name").sum(numeric_only=True)
+
+
+def check_line(run):
+    line = arrays(run)["line"]
+    assert (line["operations"], line["bytes"], line["waits"]) == (12, 528, 3)
+    assert (line["local_bytes"], line["remote_bytes"]) == (192, 336)
+    assert owners(line) == {0: 192, 1: 336}
+
+
+def test_every_call_is_counted_by_region_and_array(work, launch):
+    assert launch("calls").messages == []
+    run = work.report()
+    check_line(run)
+    counter = arrays(run)["counter"]
+    assert (counter["operations"], counter["local_bytes"], counter["remote_bytes"]) == (2, 8, 8)
+    assert counter["latency"] > 0
+    calls = {path[1]: row["calls"] for path, row in regions(run).items() if path[:-1] == ("work",)}
+    collectives = {"Brdcst": 48, "Gop": 80, "Pgroup_brdcst": 32, "Pgroup_gop": 112}
+    assert calls == {
+        **{f"GA_{name}": 1 for name in TRANSFERS},
+        **{f"GA_{name}": 2 for name in [*collectives, "Sync", "Pgroup_sync", "Read_inc"]},
+        "GA_NbWait": 3,
+    }
+    assert any(path[:2] == ("work", "GA_Get") and path[-1].startswith("MPI_") for path in regions(run))
+    path = str(work / "run.cali")
+    for frame in (
+        hatchet.GraphFrame.from_caliperreader(path),
+        thicket.Thicket.from_caliperreader(path, disable_tqdm=True),
+    ):
+        rows = by_name(frame)
+        for name, moved in TRANSFERS.items():
+            row = rows.loc[f"GA_{name}"]
+            assert (row["GA local bytes (total)"], row["GA remote bytes (total)"]) == moved
+        for name, moved in collectives.items():
+            assert rows.loc[f"GA_{name}"]["GA collective bytes (total)"] == moved
+    table = work.ranktap("report", "run.cali").stdout.split("Global array")[1].splitlines()
+    assert ["line", "12", "528", "B"] in [line.split()[:4] for line in table]
+
+
+def test_a_killed_run_keeps_its_arrays(work, launch):
+    launch("killed", status=None)
+    run = work.report()
+    assert not run["complete"]
+    check_line(run)
+
+
+def test_names_outlive_handles(work, launch):
+    assert "reused 1" in launch("names").stdout
+    found = arrays(work.report())
+    assert {name: (a["operations"], a["bytes"], a["waits"]) for name, a in found.items()} == {
+        "first": (2, 16, 0),
+        'second, "odd"': (2, 24, 0),
+        "renamed": (52, 40 + 400, 50),
+        "other": (150, 2400, 150),
+        "alone": (2, 64, 0),
+    }
+    assert (owners(found["alone"]), found["alone"]["remote_bytes"]) == ({0: 32, 1: 32}, 0)
+
+
+@pytest.mark.parametrize("ranks", [2, 4])
+def test_owners_are_those_whose_data_arrived(work, launch, ranks):
+    wanted = {}
+    for line in launch("layouts", ranks=ranks).stdout.splitlines():
+        layout, rank, moved = line.split()
+        if int(moved):
+            wanted.setdefault(layout, {})[int(rank)] = int(moved)
+    assert len(wanted) == 7
+    found = arrays(work.report())
+    assert {name: owners(array) for name, array in found.items()} == wanted
+    assert all(found[name]["local_bytes"] == moved.get(0, 0) for name, moved in wanted.items())
+
+
+def test_sampling_keeps_counts_and_follows_no_rhythm(work, launch):
+    launch("rhythm", "spot(output=run.cali,profile.ga,ga.period=4)", ranks=1)
+    run = work.report()
+    assert regions(run)[("GA_Get",)]["calls"] == 8000
+    assert len(run["arrays"]) == 4
+    for array in run["arrays"]:
+        assert (array["operations"], array["bytes"]) == (2000, 16000)
+        assert 400 < array["timed_operations"] < 600
+
+
+def test_a_hot_owner_is_found(work, launch):
+    launch("hot_owner")
+    (finding,) = (f for f in work.report()["findings"] if f["kind"] == "hot_owner")
+    assert "'tasks'" in finding["evidence"] and "rank 0" in finding["evidence"]
+
+
+def test_fortran_with_the_wrappers_linked_last(work, build, wrappers):
+    flags = ("-cpp", "-ffixed-form", "-ffixed-line-length-none", "-fdefault-integer-8", "-I/usr/include")
+    work.mpirun(2, build("test/ga/traffic.f90", link=(*flags, *GA, *wrappers)), config=CONFIG, env=ENV)
+    run = work.report()
+    fock = arrays(run)["fock"]
+    assert (fock["operations"], fock["waits"]) == (4, 1)
+    assert owners(fock) == {0: 32 + 8 + 8, 1: 64 + 16 + 8 + 16}
+    assert regions(run)[("GA_Brdcst",)]["calls"] == 2
+
+
+def test_each_channel_shows_what_it_asked_for(work, launch):
+    launch("calls", f"{CONFIG},spot(output=second.cali,profile.ga),spot(output=plain.cali)")
+    check_line(work.report())
+    check_line(work.report("second.cali"))
+    plain = work.report("plain.cali")
+    assert "arrays" not in plain and set(regions(plain)) == {("work",)}
+
+
+def test_with_no_config_nothing_shows(work, launch):
+    assert launch("calls", config=None).messages == []
+    assert not list(work.folder.iterdir())
+
+
+def test_a_program_that_was_not_relinked_is_told(work, build):
+    (message,) = work.mpirun(2, build("test/mpi/ring.c"), config=CONFIG).messages
+    assert "pkg-config --libs ranktap-ga" in message
