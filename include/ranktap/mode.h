@@ -112,6 +112,17 @@ struct ranktap_credit {
     const char *attribute, *name; /* What the value belongs to, such as a kernel; or both NULL. */
 };
 
+enum ranktap_device_work_kind { RANKTAP_KERNEL, RANKTAP_COPY, RANKTAP_FILL };
+
+/* A kernel, copy or fill that a GPU has finished. */
+struct ranktap_device_work {
+    enum ranktap_device_work_kind kind;
+    const char *name; /* The kernel's, or such as "memcpy HtoD". Valid during the call. */
+    uint32_t device, stream;
+    uint64_t start_ns, end_ns; /* On CLOCK_MONOTONIC. */
+    uint64_t bytes;
+};
+
 struct ranktap_channel; /* One config of the config string. Valid during open and flush. */
 struct ranktap_thread;
 
@@ -184,6 +195,13 @@ struct ranktap_host {
     uint32_t (*place)(void);
     /* For any thread. Takes a lock of its own. Returns false if the journal has no room. */
     bool (*credit)(const struct ranktap_credit *credit);
+
+    /* For open. While some channel has cuda.gputime or cuda.memcpy, `take` gets the GPU's work: on
+     * any thread, one call at a time, late and in no order. It must not call the host. */
+    void (*take_device_work)(struct ranktap_channel *channel,
+                             void (*take)(void *state, const struct ranktap_device_work *work));
+    /* For any thread. Hands work to those that take it. */
+    void (*tell_device_work)(const struct ranktap_device_work *work);
 };
 
 /* Every hook but open may be NULL. The host preserves errno around them. Hooks with a scope run

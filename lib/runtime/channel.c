@@ -6,6 +6,7 @@
 #include "profile/names.h"
 #include "profile/packed.h"
 #include "record/journal_files.h"
+#include "runtime/device_work.h"
 #include "runtime/job.h"
 #include "runtime/json_plugin.h"
 #include "runtime/metadata.h"
@@ -167,6 +168,8 @@ static void open_mode(struct ranktap_channel *channel, const struct ranktap_mode
         *slot = opening;
     else
         opening_release(opening);
+    if (slot && opening->take_device_work && !device_work_subscribe(opening))
+        runtime_tell(channel, "no memory is left, so the GPU's work is left out");
     channel->being_opened = NULL;
 }
 
@@ -256,6 +259,8 @@ void channel_end(struct ranktap_channel *channel, bool saved) {
     if (saved)
         rescue_let_go(channel);
     for (uint32_t i = 0; i < channel->openings.count; i++) {
+        if (channel->openings.items[i]->take_device_work)
+            device_work_unsubscribe(channel->openings.items[i]);
         channel->openings.items[i]->ended = true;
         channel->openings.items[i]->channel = NULL;
         opening_release(channel->openings.items[i]);

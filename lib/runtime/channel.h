@@ -11,6 +11,7 @@ struct opening {
     void *state;
     const struct ranktap_channel *channel; /* Only to compare with. */
     void (*settle)(void *state);
+    void (*take_device_work)(void *state, const struct ranktap_device_work *work);
     unsigned watched, users;
     bool ended;
     uint32_t counter_count, counters[THREAD_COUNTER_LIMIT];

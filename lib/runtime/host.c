@@ -3,6 +3,7 @@
 
 #include "profile/packed.h"
 #include "runtime/credit.h"
+#include "runtime/device_work.h"
 #include "runtime/frames.h"
 #include "runtime/traffic.h"
 
@@ -166,6 +167,12 @@ static void host_before_flush(struct ranktap_channel *channel, void (*settle)(vo
         channel->being_opened->settle = settle;
 }
 
+static void host_take_device_work(struct ranktap_channel *channel,
+                                  void (*take)(void *, const struct ranktap_device_work *)) {
+    if (channel->being_opened)
+        channel->being_opened->take_device_work = take;
+}
+
 static bool host_begin_frame(const char *attribute, const char *name) {
     if (!thread_current())
         return false;
@@ -198,4 +205,6 @@ const struct ranktap_host runtime_host = {
     .end_frame = host_end_frame,
     .place = frames_place,
     .credit = credit_add,
+    .take_device_work = host_take_device_work,
+    .tell_device_work = device_work_tell,
 };

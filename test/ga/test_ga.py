@@ -29,7 +29,9 @@ pytestmark = [
 @pytest.fixture(scope="module")
 def wrappers():
     env = {**os.environ, "PKG_CONFIG_PATH": str(PACKAGE.parent)}
-    return subprocess.check_output(["pkg-config", "--libs", "ranktap-ga"], env=env, text=True).split()
+    return subprocess.check_output(
+        ["pkg-config", "--libs", "ranktap-ga"], env=env, text=True
+    ).split()
 
 
 @pytest.fixture
@@ -74,7 +76,9 @@ def test_every_call_is_counted_by_region_and_array(work, launch):
         **{f"GA_{name}": 2 for name in [*collectives, "Sync", "Pgroup_sync", "Read_inc"]},
         "GA_NbWait": 3,
     }
-    assert any(path[:2] == ("work", "GA_Get") and path[-1].startswith("MPI_") for path in regions(run))
+    assert any(
+        path[:2] == ("work", "GA_Get") and path[-1].startswith("MPI_") for path in regions(run)
+    )
     path = str(work / "run.cali")
     for frame in (
         hatchet.GraphFrame.from_caliperreader(path),
@@ -140,8 +144,16 @@ def test_a_hot_owner_is_found(work, launch):
 
 
 def test_fortran_with_the_wrappers_linked_last(work, build, wrappers):
-    flags = ("-cpp", "-ffixed-form", "-ffixed-line-length-none", "-fdefault-integer-8", "-I/usr/include")
-    work.mpirun(2, build("test/ga/traffic.f90", link=(*flags, *GA, *wrappers)), config=CONFIG, env=ENV)
+    flags = (
+        "-cpp",
+        "-ffixed-form",
+        "-ffixed-line-length-none",
+        "-fdefault-integer-8",
+        "-I/usr/include",
+    )
+    work.mpirun(
+        2, build("test/ga/traffic.f90", link=(*flags, *GA, *wrappers)), config=CONFIG, env=ENV
+    )
     run = work.report()
     fock = arrays(run)["fock"]
     assert (fock["operations"], fock["waits"]) == (4, 1)
