@@ -33,6 +33,7 @@ static const char *const call_names[GA_CALLS] = {
     [GA_CALL_DESTROY] = "GA_Destroy",
     [GA_CALL_ZERO] = "GA_Zero",
     [GA_CALL_TERMINATE] = "GA_Terminate",
+    [GA_CALL_INITIALIZE] = "GA_Initialize",
 };
 
 /* The keys of our frames come after those of MPI's. */

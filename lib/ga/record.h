@@ -35,6 +35,7 @@ enum ga_call {
     GA_CALL_DESTROY,
     GA_CALL_ZERO,
     GA_CALL_TERMINATE,
+    GA_CALL_INITIALIZE,
     GA_CALLS
 };
 

@@ -67,7 +67,9 @@ static void names(void) {
     int second = NGA_Create(C_INT, 1, (int[]){8}, "second, \"odd\"", NULL);
     printf("reused %d\n", first == second);
     get(second, 0, 2);
+    GA_Deallocate(second);
     GA_Set_array_name(second, "renamed");
+    GA_Allocate(second);
     get(second, 0, 4);
     for (int i = 0; i < 100; i++) {
         ga_nbhdl_t request = 0;

@@ -11,7 +11,8 @@
     EXPORT __typeof__(pnga_##name) __wrap_pnga_##name; \
     type __wrap_pnga_##name
 
-/* GA's header declares these two with no parameter list. */
+/* GA's header declares these with no parameter list. */
+void pnga_initialize(void);
 void pnga_sync(void);
 void pnga_terminate(void);
 
@@ -235,6 +236,12 @@ WRAP(void, pgroup_sync)(Integer group) {
 }
 
 /* As frames of their own, these keep the syncs inside them from counting as the program's. */
+
+WRAP(void, initialize)(void) {
+    enum ga_visit visit = ranktap_ga_begin(GA_CALL_INITIALIZE);
+    __real_pnga_initialize();
+    end_call(visit, 0);
+}
 
 WRAP(logical, create)
 (Integer type, Integer dimensions, Integer *extents, char *name, Integer *chunk, Integer *array) {
