@@ -21,3 +21,13 @@ PLUGINS_LEFT_OUT += 'Not built: ranktap $(1), because pkg-config does not find $
 endif
 endef
 subcommand = $(eval $(call subcommand_rule,$(1),$(2),$(3)))
+
+# Tests and benchmarks make their traces with this.
+TRACE_WRITER := $(BUILD)/test/write_trace
+$(TRACE_WRITER): test/analysis/write_trace.c $(SETTINGS)
+	@mkdir -p $(@D)
+	$(call say,CC)$(CC) $(SOURCE_FLAGS) $(call package_flags,otf2) $(WARNINGS) -O2 $< -o $@ $(call package_libraries,otf2)
+
+ifeq ($(call has_package,otf2),yes)
+check-jobs: $(TRACE_WRITER)
+endif

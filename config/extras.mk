@@ -8,3 +8,4 @@ $(foreach file,$(wildcard share/topdown/*.recipe),$(call ship,$(file),$(file:sha
 include config/api.mk
 include config/ga.mk
 include config/cuda.mk
+include config/analysis.mk

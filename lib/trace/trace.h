@@ -4,7 +4,7 @@
  * Things refer to each other by their index in the trace's arrays, or by TRACE_NONE. */
 #pragma once
 
-#include "profile/profile.h"
+#include "report/functions.h"
 
 #define TRACE_NONE UINT32_MAX
 
@@ -31,6 +31,7 @@ struct trace_step {
 /* An MPI call that is not inside another. The time between two calls is computation. */
 struct trace_call {
     uint64_t begin_ns, end_ns;
+    uint64_t inside_ns; /* Less than its length if it stands for many polls with work between. */
     uint32_t path, thread;
     struct trace_span actions; /* Posts come before completions. */
 };
@@ -57,6 +58,7 @@ struct trace_operation {
     uint32_t match; /* The operation at the other end, or the collective. */
     uint8_t kind;   /* An enum trace_kind. */
     uint8_t which;  /* Of a collective: its OTF2_CollectiveOp. */
+    bool neighbors; /* The collective is with unknown neighbours only. */
 };
 
 /* Who has to wait for whom. */
@@ -66,12 +68,13 @@ enum trace_shape {
     SHAPE_ONE_TO_ALL,
     SHAPE_ALL_TO_ONE,
     SHAPE_PREFIX,
-    SHAPE_LOCAL, /* Nobody, as when a communicator is freed. */
+    SHAPE_LOCAL, /* Nobody that is known: a communicator is freed, or only neighbours exchange. */
 };
 
 struct trace_collective {
     struct trace_span parts; /* In `parts`, by rank in the communicator. */
     uint32_t root;           /* The root's operation. */
+    uint8_t which;           /* Its OTF2_CollectiveOp. */
     uint8_t shape;           /* An enum trace_shape. */
     bool whole;              /* Every member took part, and in the same kind of collective. */
 };
@@ -94,6 +97,10 @@ struct trace_mark {
     };
 };
 
+static inline bool trace_mark_lasts(const struct trace_mark *mark) {
+    return mark->kind < MARK_COUNTER;
+}
+
 struct trace_counter {
     const char *name, *unit;
     bool rising; /* Its values are totals so far. */
@@ -111,6 +118,7 @@ struct trace_rank {
     uint32_t node;
     /* MPI_Init's return and MPI_Finalize's entry, or else the first and last event. */
     uint64_t begin_ns, end_ns;
+    bool cut_short; /* Its recording stopped early. */
     struct {
         bool measured;
         double offset_ns; /* Added to the rank's own clock, at the start. */
@@ -123,18 +131,21 @@ struct trace_rank {
 struct trace_faults {
     uint64_t unmatched_sends, unmatched_receives;
     uint64_t broken_collectives;
-    uint64_t unknown_requests;    /* Completed, but never posted. */
+    uint64_t cut_off;          /* Not counted above: operations whose other end fell after a cut. */
+    uint64_t unknown_requests; /* Completed, but never posted. */
     uint64_t unfinished_requests; /* Receives and collectives posted, but never completed. */
     uint64_t misnested;           /* Regions left out of turn, or never entered. */
     uint64_t unclosed;            /* Regions never left. */
+    uint64_t stray_locations;     /* Of no rank, and so not read. */
     uint64_t backward_times;      /* Events earlier than the one before. */
 };
 
 struct trace {
     const char *creator;
-    const char *cut_short; /* Why recording stopped early, or NULL. */
-    uint64_t events;       /* OTF2 records, of any kind. */
-    uint64_t messages;     /* Matched pairs. */
+    const char
+        *cut_short;    /* Why recording stopped early, or NULL. The run ends at the first cut. */
+    uint64_t events;   /* OTF2 records, of any kind. */
+    uint64_t messages; /* Matched pairs. */
     uint64_t length_ns;
     uint64_t begin_ns, end_ns; /* The run: the earliest and the latest of the ranks'. */
     uint64_t date_ns;          /* The wall clock at time 0, or 0. */
@@ -142,6 +153,7 @@ struct trace {
 
     /* Only names and trees: call paths, and the stacks of samples. `paths` owns all strings. */
     struct profile *paths, *stacks;
+    uint8_t *roles; /* Each path's enum function_role; ROLE_LOCAL unless it is an MPI call. */
     ARRAY(const char *) nodes;
     ARRAY(struct trace_rank) ranks;
     ARRAY(struct trace_thread) threads;
@@ -173,6 +185,27 @@ void trace_free(struct trace *trace);
 
 static inline const char *trace_path_name(const struct trace *trace, uint32_t path) {
     return trace->paths->nodes.items[path].name;
+}
+
+/* The nearest time that lies in the rank's run. */
+static inline uint64_t trace_within_run(const struct trace_rank *rank, uint64_t ns) {
+    return ns < rank->begin_ns ? rank->begin_ns : ns > rank->end_ns ? rank->end_ns : ns;
+}
+
+static inline bool trace_call_in_run(const struct trace_rank *rank, const struct trace_call *call) {
+    return call->begin_ns >= rank->begin_ns && call->end_ns <= rank->end_ns;
+}
+
+/* Whether that part of a collective depends on others: on the root, on lower ranks or on all. */
+static inline bool trace_part_can_wait(const struct trace *trace, uint32_t operation) {
+    const struct trace_operation *own = &trace->operations.items[operation];
+    const struct trace_collective *collective = &trace->collectives.items[own->match];
+    if (!collective->whole || collective->shape == SHAPE_LOCAL)
+        return false;
+    if (collective->shape == SHAPE_ONE_TO_ALL)
+        return collective->root != operation && collective->root != TRACE_NONE &&
+               own->peer != TRACE_NONE;
+    return collective->shape != SHAPE_ALL_TO_ONE || collective->root == operation;
 }
 
 static inline uint32_t trace_call_rank(const struct trace *trace, uint32_t call) {
