@@ -101,6 +101,12 @@ static size_t decode(const char *string, wchar_t *character) {
 
 static bool is_plain(char byte) { return byte >= 0x20 && byte < 0x7f; }
 
+/* These would turn the rest of a line around, figures included. */
+static bool sets_direction(wchar_t character) {
+    return (character >= 0x202a && character <= 0x202e) ||
+           (character >= 0x2066 && character <= 0x2069);
+}
+
 static void add_checked(struct text *text, const char *string, bool keep_layout) {
     for (;;) {
         size_t length = 0;
@@ -114,6 +120,8 @@ static void add_checked(struct text *text, const char *string, bool keep_layout)
         locale_t previous = uselocale(text_locale());
         length = decode(string, &character);
         uselocale(previous);
+        if (length && !keep_layout && sets_direction(character))
+            length = 0;
         if (length)
             text_add_bytes(text, string, length);
         else if (*string != '\t' && *string != '\n')

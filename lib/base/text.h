@@ -30,7 +30,7 @@ void text_vprintf(struct text *text, const char *format, va_list arguments) PRIN
 
 /* Adds valid UTF-8: stray bytes and control characters other than tab and newline become \xNN. */
 void text_add_clean(struct text *text, const char *string);
-/* The same, and tab and newline become \t and \n: safe on one line of a terminal. */
+/* Safe on one line of a terminal: the same, with tab, newline and bidi controls escaped too. */
 void text_add_printable(struct text *text, const char *string);
 /* Terminal columns that a printable string takes. */
 size_t text_width(const char *string);

@@ -92,7 +92,7 @@ void diff_free(struct diff *diff) {
     free(diff->facts.items);
 }
 
-void diff_add_verdict(struct text *text, const struct diff *diff) {
+static void add_change(struct text *text, const struct diff *diff) {
     double ns = change_amount(diff->time);
     if (ns == 0) {
         text_add(text, "The run time is the same.");
@@ -110,4 +110,10 @@ void diff_add_verdict(struct text *text, const struct diff *diff) {
                 change_exceeds_noise(diff->time) ? "beyond" : "within");
     units_add_time(text, diff->time.noise);
     text_add_char(text, '.');
+}
+
+void diff_add_verdict(struct text *text, const struct diff *diff) {
+    add_change(text, diff);
+    if (study_mixes_mpi_timing(diff->study))
+        text_add(text, " " STUDY_MIXED_TIMING);
 }

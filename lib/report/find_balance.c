@@ -102,8 +102,8 @@ static bool find_slow_hardware(struct balance *balance) {
                     host, (double)work.max, (double)work.avg);
     else
         finding_say(finding,
-                    "{Ranks} takes about {factor} times as long as the others in every large "
-                    "region, for the same number of visits.",
+                    "{Ranks} computes for {factor} times as long as the others. It is slower in "
+                    "every large region, for the same number of visits.",
                     (double)(work.max / others_average(inquiry, work)));
     return true;
 }

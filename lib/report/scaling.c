@@ -142,6 +142,8 @@ static bool add_notes(struct scaling *scaling) {
     if (mixed)
         done &= add_note(scaling, "The runs at ", mixed,
                          " differ in command line or ranks, yet count as repeats.");
+    if (study_mixes_mpi_timing(scaling->study))
+        done &= add_note(scaling, STUDY_MIXED_TIMING, "", "");
     if (jump)
         done &= add_note(scaling, "Efficiency rises at ", jump,
                          ", which has one run. Repeat the runs to tell noise from a trend.");

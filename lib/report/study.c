@@ -129,6 +129,15 @@ void study_free(struct study *study) {
     *study = (struct study){0};
 }
 
+bool study_mixes_mpi_timing(const struct study *study) {
+    uint32_t runs = 0, timed = 0;
+    for (uint32_t i = 0; i < study->groups.count; i++) {
+        runs += study->groups.items[i].runs;
+        timed += study->groups.items[i].values[RUN_MPI_SHARE].count;
+    }
+    return timed && timed < runs;
+}
+
 bool study_has(const struct study_group *group, uint32_t node) {
     return node < group->regions.count && group->regions.items[node].runs;
 }

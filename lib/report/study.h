@@ -50,6 +50,10 @@ struct study {
 bool study_add(struct study *study, const char *label, const struct summary *summary) MUST_CHECK;
 void study_free(struct study *study);
 
+#define STUDY_MIXED_TIMING \
+    "Only some runs timed their MPI calls; in the others, the regions hold that time."
+bool study_mixes_mpi_timing(const struct study *study);
+
 bool study_has(const struct study_group *group, uint32_t node);
 /* A run without the region counts as 0. The count is 0 where the quantity was not measured. */
 struct repeats study_region(const struct study_group *group, uint32_t node,

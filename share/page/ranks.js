@@ -31,7 +31,7 @@ function rankChart(run, region) {
       (split ? `, ${seconds(one.work)} outside MPI` : ""),
   }));
   const xTitle = block > 1 ? `rank (each bar is the busiest of ${block})` : "rank";
-  return [barChart(bars, { width: 1160, height: 230, format: seconds, xTitle }),
+  return [barChart(bars, { width: Math.max(320, Math.min(1160, innerWidth - 80)), height: 230, format: seconds, xTitle }),
     split && legend([["Outside MPI", "work"], ["In MPI", "mpi"]])];
 }
 

@@ -94,7 +94,7 @@ function treeTable(run, root, choose) {
       ? html("button", { class: "plain twist", "aria-expanded": region.open, "aria-label": "Children", onclick: toggle }, region.open ? "▾" : "▸")
       : html("span", { class: "twist" });
     return html("div", { style: `padding-left:${14 * Math.min(region.path.length - 1, 16)}px;display:flex` },
-      twist, html("button", { class: "plain name", onclick: () => choose(region) }, name));
+      twist, html("button", { class: "plain name", title: name, onclick: () => choose(region) }, name));
   }
 
   function arrange(sort) {

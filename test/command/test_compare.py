@@ -137,6 +137,14 @@ def test_an_unfinished_run_does_not_pass(work, build):
         assert "unfinished" in work.ranktap(*command, status=1).stderr
 
 
+def test_runs_with_and_without_mpi_times_get_a_note(work, build):
+    config = "spot(output=with.cali,profile.mpi),spot(output=without.cali)"
+    work.mpirun(2, build("test/mpi/ring.c"), config=config)
+    for command in ("diff", "scaling"):
+        assert "Only some" in work.ranktap(command, "with.cali", "without.cali").stdout
+        assert "Only some" not in work.ranktap(command, "with.cali", "with.cali").stdout
+
+
 def test_the_tutorial(work, build):
     solver = build("share/examples/solver.c", (*LINK, "-lm"))
     for name, flags in [("slow", [20]), ("fixed", ["--balance", 40])]:

@@ -10,6 +10,7 @@ TEST(only_text_stays_as_it_is) {
     } cases[] = {
         {"größe 網 🙂", "größe 網 🙂", "größe 網 🙂"},
         {"a\tb\nc", "a\tb\nc", "a\\tb\\nc"},
+        {"\xe2\x80\xac", "\xe2\x80\xac", "\\xe2\\x80\\xac"},
         {"\x1b[2J\r\x7f", "\\x1b[2J\\x0d\\x7f", NULL},
         {"\xc2\x9b", "\\xc2\\x9b", NULL},                   /* A terminal's CSI. */
         {"gr\xf6\xdf", "gr\\xf6\\xdf", NULL},               /* Latin-1. */
