@@ -1,6 +1,6 @@
 # The demo and the benchmarks.
 
-.PHONY: demo bench
+.PHONY: demo bench bench-calls bench-jobs
 USE_RANKTAP = $$(PKG_CONFIG_PATH=$(abspath $(BUILD))/lib/pkgconfig $(PKG_CONFIG) --cflags --libs ranktap)
 
 $(BUILD)/demo/solver: share/examples/solver.c $(PRODUCTS)
@@ -12,10 +12,18 @@ demo: all $(BUILD)/demo/solver
 	    $(MPIEXEC) -bind-to core -n 2 ./solver
 	$(COMMAND) report $(BUILD)/demo/run.cali
 
-$(BUILD)/bench/%: test/bench/%.c $(SETTINGS)
+$(BUILD)/bench/skewed: test/mpi/skewed.c $(PRODUCTS)
+	@mkdir -p $(@D)
+	$(call say,CC)$(MPICC) -O2 $< -o $@ $(USE_RANKTAP)
+
+$(BUILD)/bench/%: test/bench/%.c test/bench/batches.h $(SETTINGS)
 	@mkdir -p $(@D)
 	$(call say,CC)$(MPICC) $(SOURCE_FLAGS) $(WARNINGS) -O2 $< -o $@ -ldl
 
 # PEERS lists other profilers' shared libraries, to measure beside ours.
-bench: all $(BUILD)/bench/overhead
+bench: bench-calls bench-jobs
+bench-calls: all $(BUILD)/bench/overhead
 	@test/bench/run $(abspath $(BUILD)/bench/overhead $(SHARED_LIBRARY) $(PEERS))
+
+bench-jobs: all $(BUILD)/bench/pingpong $(BUILD)/bench/skewed $(BUILD)/demo/solver
+	@test/bench/jobs $(MPIEXEC) $(abspath $(BUILD))

@@ -164,10 +164,14 @@ int main(int argc, char **argv) {
     static const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {{"loops", loops},           {"paused_loop", paused_loop},
-                 {"many_loops", many_loops}, {"memory", memory},
-                 {"io", io},                 {"unannotated", unannotated},
-                 {"levels", levels},         {"elsewhere", elsewhere},
+    } cases[] = {{"loops", loops},
+                 {"paused_loop", paused_loop},
+                 {"many_loops", many_loops},
+                 {"memory", memory},
+                 {"io", io},
+                 {"unannotated", unannotated},
+                 {"levels", levels},
+                 {"elsewhere", elsewhere},
                  {"killed", killed}};
     int provided;
     for (size_t i = 0; argc == 2 && i < sizeof cases / sizeof cases[0]; i++) {
