@@ -22,7 +22,7 @@ _Static_assert((int)FUNCTION_COUNT <= (int)THREAD_FUNCTION_LIMIT,
                "a thread has room for every function");
 
 /* Once on, these stay on: requests must be followed while a channel is stopped too. */
-bool call_counts_traffic;
+bool call_counts_traffic, call_counts_and_times;
 static bool wanted[FUNCTION_COUNT];
 
 static int lacks_function(void) {
@@ -47,8 +47,9 @@ static any_function target_of(enum library_state state, int function) {
     if (kind == LIFECYCLE)
         return entry_wrappers[function];
     if (!call_counts_traffic || !entry_counters[function])
-        return entry_timers[function];
-    return tracked_table.shared ? entry_wrappers[function] : entry_counters[function];
+        return period_calls > 1 ? entry_sparers[function] : entry_timers[function];
+    return tracked_table.shared || period_calls > 1 ? entry_wrappers[function]
+                                                    : entry_counters[function];
 }
 
 static void fill_targets(enum library_state state) {
@@ -126,7 +127,9 @@ void job_notice_channel(const struct ranktap_channel *opened) {
     enum library_state state = library_find(false);
     if (state == LIBRARY_READY && !opened->automatic)
         startup_join_late();
+    period_notice_channel(opened);
     SHARED_STORE(call_counts_traffic, call_counts_traffic || opened->wants_messages);
+    SHARED_STORE(call_counts_and_times, call_counts_traffic && period_calls == 1);
     fill_targets(state);
     if (state == LIBRARY_FOREIGN)
         warn_of_foreign_mpi();

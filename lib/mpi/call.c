@@ -30,7 +30,7 @@ struct journal_node *call_begin_slowly(enum mpi_function function, const void *c
     if (thread->mpi_epoch == SHARED_LOAD(runtime_epoch) && !parent->record.unusual &&
         (node = tree_find(&thread->tree, tree_offset(&thread->tree, parent), function))) {
         thread->recent[function] = (struct recent_call){parent, node};
-        return timer_start(function, stack);
+        return period_start(function, stack);
     }
     if (!(thread = thread_current()))
         return NULL;
@@ -45,8 +45,10 @@ struct journal_node *call_begin_slowly(enum mpi_function function, const void *c
         while (left && thread->tree.current->record.type == JOURNAL_MPI_CALL)
             frames_leave_call(thread);
     }
-    if (!frames_in_callback(thread))
+    if (!frames_in_callback(thread)) {
         thread->call_stack = stack;
+        period_thread.open = NULL;
+    }
     return frames_enter_call(thread, function, function_names[function]);
 }
 

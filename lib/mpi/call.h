@@ -2,10 +2,11 @@
 #pragma once
 
 #include "mpi/library.h"
-#include "mpi/timer.h"
+#include "mpi/period.h"
 #include "runtime/traffic.h"
 
 extern INTERNAL bool call_counts_traffic;
+extern INTERNAL bool call_counts_and_times; /* The same, but false under time.period. */
 
 /* Keep its address within inline functions, so that it stays in registers. */
 struct call {
@@ -23,7 +24,7 @@ struct journal_node *call_begin_slowly(enum mpi_function function, const void *c
 HOT_INLINE struct call call_begin(enum mpi_function function, const void *caller,
                                   const void *stack) {
     struct ranktap_thread *thread = thread_locals.thread;
-    if (LIKELY(SHARED_LOAD(call_counts_traffic)) && LIKELY(timer_is_ready(function)))
+    if (LIKELY(SHARED_LOAD(call_counts_and_times)) && LIKELY(timer_is_ready(function)))
         return (struct call){thread, timer_start(function, stack), true, false, function, 0};
     struct journal_node *node = call_begin_slowly(function, caller, stack);
     return (struct call){
@@ -61,6 +62,8 @@ HOT_INLINE void call_end(const struct call *call) {
         frames_leave_call(thread);
     else if (call->lean)
         timer_leave(thread, call->function, call->node);
+    else if (UNLIKELY(period_thread.open == call->node))
+        period_end(false, 0);
     else
         tree_leave(&thread->tree, call->node, clock_counter());
 }
@@ -69,6 +72,10 @@ HOT_INLINE void call_end(const struct call *call) {
 HOT_INLINE void call_end_waiting(const struct call *call) {
     if (UNLIKELY(!call->counts || call->thread->tree.current != call->node)) {
         call_end(call);
+        return;
+    }
+    if (!call->lean && UNLIKELY(period_thread.open == call->node)) {
+        period_end(true, call->bytes);
         return;
     }
     uint64_t before = call->node->ticks;

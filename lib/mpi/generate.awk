@@ -157,15 +157,22 @@ function write_entry(name,    type, head, cast, tail, id) {
     print "    timer_start(" id ", __builtin_dwarf_cfa());"
     print "    " type " result = " cast "library_next[" id "]" tail
     print "    return timer_stop(" id ") ? result : timer_stop_" type "(result);\n}\n"
+    print "static " type " spare_" head " {"
+    print "    if (UNLIKELY(!timer_is_ready(" id ") || !period_spares(" id ")))"
+    print "        return " cast "entry_wrappers[" id "]" tail
+    print "    period_start_untimed(" id ", __builtin_dwarf_cfa());"
+    print "    " type " result = " cast "library_next[" id "]" tail
+    print "    return period_stop_untimed(" id ") ? result : timer_stop_" type "(result);\n}\n"
 }
 
 function write_entries(    i) {
-    print "#include \"mpi/timer.h\"\n"
+    print "#include \"mpi/period.h\"\n"
     for (i = 1; i <= function_count; i++)
         write_entry(functions[i])
     write_table("const any_function entry_points", "MPI_")
     
     write_table("const any_function entry_timers", "time_")
+    write_table("const any_function entry_sparers", "spare_")
     write_table("any_function entry_targets", "first_")
 }
 

@@ -67,6 +67,10 @@ enum { PROFILE_ROOT, PROFILE_TABLES };
 #define TABLE_THREADS "threads"       /* A row per thread number, with its totals of counters. */
 #define ATTRIBUTE_MPI "mpi.function"
 
+/* With this global, the time of an MPI node with more calls than these may be an estimate. */
+#define GLOBAL_TIME_PERIOD "ranktap.time_period"
+enum { PROFILE_CALLS_ALWAYS_TIMED = 10000 };
+
 struct profile_node {
     const char *name;
     const char *attribute; /* The kind: region, loop, comm.region, mpi.function... */

@@ -127,6 +127,8 @@ static void read_view(struct profile *profile, struct channel_notes *notes,
         profile->failed |= !map_add(&notes->in_tree, hash_string(0, value), 0);
     if (strcmp(name, "in_table") == 0)
         profile->failed |= !map_add(&notes->in_table, hash_string(0, value), 0);
+    if (strcmp(name, "time.period") == 0)
+        notes->time_period = strtoull(value, NULL, 10);
     notes->profiles_mpi |= strcmp(name, "mpi") == 0;
     notes->main_thread_only |= strcmp(name, "main_thread_only") == 0 && strcmp(value, "true") == 0;
     profile->each_rank |= strcmp(name, "each_rank") == 0;

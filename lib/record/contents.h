@@ -45,6 +45,7 @@ struct channel_notes {
     struct filter filters[FILTERS];
     struct map in_tree, in_table; /* Hashes of the modes' own attributes that it shows. */
     uint32_t level;
+    uint64_t time_period; /* 0 if it was not set. */
     bool profiles_mpi, main_thread_only;
 };
 

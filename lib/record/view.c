@@ -12,8 +12,9 @@
 /* About one journal node. */
 struct visit {
     uint64_t ticks, children_ticks;
-    uint32_t path; /* In the outline; PROFILE_NONE until placed. */
-    bool recorded; /* Its root names our channel. */
+    uint64_t timed_ticks, estimated_ticks; /* Its children's, under time.period. */
+    uint32_t path;                         /* In the outline; PROFILE_NONE until placed. */
+    bool recorded;                         /* Its root names our channel. */
     bool in_run, in_mpi;
 };
 
@@ -67,6 +68,43 @@ static void note_outermost(struct view *view, const char *name) {
         view->profile->failed |= !map_add(&view->outermost_names, key, 0);
 }
 
+static bool is_estimate(const struct view *view, uint32_t entry) {
+    return type_of(view, entry) == JOURNAL_MPI_CALL &&
+           view->nodes[entry].node->calls > PROFILE_CALLS_ALWAYS_TIMED;
+}
+
+/* Regions are always timed, so estimates that do not fit inside theirs are scaled down. */
+static void fit_estimates(struct view *view) {
+    for (uint32_t i = 0; i < view->contents->nodes.count; i++) {
+        if (view->nodes[i].parent == PROFILE_NONE)
+            continue;
+        struct visit *outer = &view->visits[view->nodes[i].parent];
+        *(is_estimate(view, i) ? &outer->estimated_ticks : &outer->timed_ticks) +=
+            view->visits[i].ticks;
+    }
+    for (uint32_t i = 0; i < view->contents->nodes.count; i++) {
+        uint32_t parent = view->nodes[i].parent;
+        if (parent == PROFILE_NONE || !is_estimate(view, i) ||
+            type_of(view, parent) == JOURNAL_ANCHOR)
+            continue;
+        const struct visit *outer = &view->visits[parent];
+        uint64_t room = less(outer->ticks, outer->timed_ticks);
+        if (outer->estimated_ticks > room)
+            view->visits[i].ticks =
+                (uint64_t)((profile_number)view->visits[i].ticks * room / outer->estimated_ticks);
+    }
+}
+
+static void mark_estimates(struct view *view) {
+    struct error words;
+    error_format(&words,
+                 "MPI times are estimates: after a function's first %d calls from a region, short "
+                 "ones were timed one in %llu (time.period). Counts and bytes are exact",
+                 PROFILE_CALLS_ALWAYS_TIMED, (unsigned long long)view->notes.time_period);
+    profile_add_warning(view->profile, &(struct profile_warning){.text = words.text});
+    profile_set_integer(view->profile, GLOBAL_TIME_PERIOD, PROFILE_UINT, view->notes.time_period);
+}
+
 static void measure_visits(struct view *view) {
     uint32_t count = view->contents->nodes.count;
     uint64_t stopped = journal_channel_at(view->contents, view->channel)->stopped_ticks;
@@ -89,14 +127,21 @@ static void measure_visits(struct view *view) {
         visit->path = PROFILE_NONE;
         view->end_ticks = larger(view->end_ticks, node->entered_ticks);
     }
-    for (uint32_t i = count; i-- > 0;) {
+    for (uint32_t i = 0; i < count; i++) {
         const struct journal_node *node = view->nodes[i].node;
-        struct visit *visit = &view->visits[i];
         uint64_t open = node->entered_ticks
                             ? less(stopped ? stopped : view->end_ticks, node->entered_ticks)
                             : 0;
+        view->visits[i].ticks = node->ticks + open;
+    }
+    if (view->notes.time_period > 1 && view->notes.profiles_mpi) {
+        fit_estimates(view);
+        mark_estimates(view);
+    }
+    for (uint32_t i = count; i-- > 0;) {
+        struct visit *visit = &view->visits[i];
         /* A process can die after it was last seen, having finished more children. */
-        visit->ticks = larger(node->ticks + open, visit->children_ticks);
+        visit->ticks = larger(visit->ticks, visit->children_ticks);
         if (view->nodes[i].parent != PROFILE_NONE)
             view->visits[view->nodes[i].parent].children_ticks += visit->ticks;
     }

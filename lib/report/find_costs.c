@@ -36,6 +36,8 @@ void find_overhead(struct inquiry *inquiry) {
     double pair_ns = inquiry_global(inquiry, "ranktap.clock_pair_ns");
     double threads = fmax(1, inquiry_global(inquiry, "ranktap.threads"));
     double call_ns = pair_ns * (inquiry->summary->traffic.measured[TRAFFIC_P2P] ? 1.75 : 1.25);
+    if (inquiry_global(inquiry, GLOBAL_TIME_PERIOD) > 0)
+        call_ns = fmax(0, call_ns - pair_ns); /* Most calls then read no clock. */
     profile_number total_ns = 0, most_ns = 0;
     uint32_t where = PROFILE_ROOT;
     for (uint32_t node = profile_walk(profile, PROFILE_ROOT, PROFILE_ROOT); node != PROFILE_NONE;

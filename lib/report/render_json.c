@@ -99,9 +99,17 @@ static void write_calls(struct json_stream *json, const struct summary *summary,
         json_stream_count(json, "calls", spread_count(calls.sum));
 }
 
+static bool is_estimate(const struct summary *summary, uint32_t node) {
+    return profile_is_mpi(summary->profile, node) &&
+           profile_find_global(summary->profile, GLOBAL_TIME_PERIOD) &&
+           summary_spread(summary, node, summary->calls_metric).max > PROFILE_CALLS_ALWAYS_TIMED;
+}
+
 static void write_values(struct json_stream *json, const struct summary *summary, uint32_t node) {
     write_calls(json, summary, node);
     write_time(json, "time", summary_spread(summary, node, summary->time_metric));
+    if (is_estimate(summary, node))
+        json_stream_bool(json, "time_is_estimate", true);
     write_time(json, "self_time", summary_spread(summary, node, summary->self_metric));
     write_time(json, "time_outside_mpi", summary_spread(summary, node, summary->compute_metric));
     json_stream_number(json, "share", summary_share(summary, node));

@@ -46,6 +46,7 @@ static const struct mode_column count_columns[] = {
 static const struct ranktap_option options[] = {
     {"region.count", RANKTAP_BOOL, NULL, "Columns of calls"},
     {"region.stats", RANKTAP_BOOL, NULL, "The shortest, mean and longest single visit"},
+    {"time.period", RANKTAP_COUNT, "1", "Time a random one in N of the short, frequent MPI calls"},
     {"node.order", RANKTAP_BOOL, NULL, "A column of first-visit order, in .cali files"},
     {0}};
 /* clang-format on */
