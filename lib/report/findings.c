@@ -26,6 +26,10 @@ const struct finding_name finding_names[FINDING_KINDS] = {
     [FINDING_PLACEMENT] = {"placement", "Bad placement"},
     [FINDING_TOP_DOWN] = {"top_down", "Processor bottleneck"},
     [FINDING_OVERHEAD] = {"overhead", "ranktap's own overhead"},
+    [FINDING_LATE_SENDER] = {"late_sender", "Late senders"},
+    [FINDING_LATE_RECEIVER] = {"late_receiver", "Late receivers"},
+    [FINDING_LATE_ARRIVAL] = {"late_arrival", "Late arrivals"},
+    [FINDING_TRANSFER] = {"transfer", "Time spent moving data"},
     [FINDING_HOT_ARRAY] = {"hot_array", "A costly global array"},
     [FINDING_HOT_OWNER] = {"hot_owner", "One owner serves a global array"},
 };
@@ -123,6 +127,20 @@ static void keep_first(struct findings *findings, uint32_t count) {
     }
 }
 
+profile_number findings_least_ns(profile_number run_ns) {
+    return fmaxl(run_ns * LEAST_PERCENT / 100, LEAST_NS);
+}
+
+bool findings_settle(struct findings *findings) {
+    bool failed = false;
+    ARRAY_SORT(findings->all, compare_findings);
+    keep_first(findings, FINDINGS_LIMIT);
+    for (uint32_t i = 0; i < findings->all.count; i++)
+        failed |= findings->all.items[i].evidence.failed || findings->all.items[i].advice.failed ||
+                  findings->all.items[i].ranks.failed;
+    return !failed;
+}
+
 static bool inquire(struct findings *findings, const struct summary *summary) {
     static void (*const rules[])(struct inquiry *) = {
         find_some_sharing_cores, find_file_io,     find_hot_arrays,     find_uneven_work,
@@ -133,7 +151,7 @@ static bool inquire(struct findings *findings, const struct summary *summary) {
     struct inquiry inquiry = {.summary = summary,
                               .profile = summary->profile,
                               .findings = findings,
-                              .least_ns = fmaxl(findings->run_ns * LEAST_PERCENT / 100, LEAST_NS)};
+                              .least_ns = findings_least_ns(findings->run_ns)};
     findings->note = reason_to_withhold(summary, inquiry.least_ns);
     if (findings->note || !(findings->run_ns > 0))
         return true;
@@ -146,13 +164,7 @@ static bool inquire(struct findings *findings, const struct summary *summary) {
         rules[i](&inquiry);
     free(inquiry.roles);
     findings->note = limits_of(&inquiry);
-    ARRAY_SORT(findings->all, compare_findings);
-    keep_first(findings, FINDINGS_LIMIT);
-    for (uint32_t i = 0; i < findings->all.count; i++)
-        inquiry.failed |= findings->all.items[i].evidence.failed ||
-                          findings->all.items[i].advice.failed ||
-                          findings->all.items[i].ranks.failed;
-    return !inquiry.failed;
+    return findings_settle(findings) && !inquiry.failed;
 }
 
 bool findings_build(struct findings *findings, const struct summary *summary) {

@@ -21,6 +21,10 @@ enum finding_kind {
     FINDING_OVERHEAD,
     FINDING_HOT_ARRAY,
     FINDING_HOT_OWNER,
+    FINDING_LATE_SENDER, /* These four need a trace. */
+    FINDING_LATE_RECEIVER,
+    FINDING_LATE_ARRIVAL,
+    FINDING_TRANSFER,
     FINDING_KINDS
 };
 
@@ -48,6 +52,10 @@ struct findings {
 
 /* Of all ranks, whichever is in view. False when memory runs out; free it either way. */
 bool findings_build(struct findings *findings, const struct summary *summary) MUST_CHECK;
+/* The least saving that makes a finding, in a run that long. */
+profile_number findings_least_ns(profile_number run_ns);
+/* Keeps the best, in order. False if memory ran out while any was written. */
+bool findings_settle(struct findings *findings) MUST_CHECK;
 void findings_free(struct findings *findings);
 /* Adds "Load imbalance in main > solve", printable, with the path cut to suit `width`. */
 void finding_add_title(struct text *text, const struct finding *finding,

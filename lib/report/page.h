@@ -1,6 +1,7 @@
 /* The sections of the text report, each added to a page. */
 #pragma once
 
+#include "report/findings.h"
 #include "report/render.h"
 #include "report/table.h"
 
@@ -30,6 +31,13 @@ void page_add_indented(struct page *page, struct text *paragraph, size_t first, 
 void page_note_cut(struct page *page, uint64_t count, const char *noun);
 /* Adds the notes, writes the page and frees it. False if memory ran out. */
 bool page_finish(struct page *page, FILE *out);
+
+/* Figures are labelled sentences. page_figure returns the text to add one to; the table starts from
+ * {0}. */
+struct text *page_figure(struct table *figures, const char *label);
+void page_add_figures(struct page *page, struct table *figures);
+void page_list_findings(struct page *page, const struct findings *findings,
+                        const struct profile *profile);
 
 void page_add_heading(struct page *page, const struct render_run *run);
 void page_add_standing(struct page *page, const struct render_run *run);

@@ -38,19 +38,24 @@ static void add_explanation(struct page *page, const struct findings *findings, 
     page_add_indented(page, &line, 3, 3);
 }
 
+void page_list_findings(struct page *page, const struct findings *findings,
+                        const struct profile *profile) {
+    struct text line = {0};
+    text_add_char(&page->text, '\n');
+    for (uint32_t i = 0; i < findings->all.count; i++) {
+        add_headline(page, findings, i, profile);
+        add_explanation(page, findings, i);
+    }
+    if (!findings->all.count)
+        text_add(&line, findings->note ? "No findings. "
+                                       : "No findings: no known fix would save 5% of the run.");
+    text_add(&line, findings->note ? findings->note : "");
+    page_add_paragraph(page, &line);
+}
+
 void page_add_findings(struct page *page, const struct summary *summary) {
     struct findings findings;
-    struct text line = {0};
     page->text.failed |= !findings_build(&findings, summary);
-    text_add_char(&page->text, '\n');
-    for (uint32_t i = 0; i < findings.all.count; i++) {
-        add_headline(page, &findings, i, summary->profile);
-        add_explanation(page, &findings, i);
-    }
-    if (!findings.all.count)
-        text_add(&line, findings.note ? "No findings. "
-                                      : "No findings: no known fix would save 5% of the run.");
-    text_add(&line, findings.note ? findings.note : "");
-    page_add_paragraph(page, &line);
+    page_list_findings(page, &findings, summary->profile);
     findings_free(&findings);
 }

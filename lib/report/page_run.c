@@ -154,7 +154,10 @@ void page_add_standing(struct page *page, const struct render_run *run) {
     add_groups(page, profile);
 }
 
-static struct text *begin_figure(struct table *table, const char *label) {
+struct text *page_figure(struct table *table, const char *label) {
+    table->headless = true;
+    for (uint32_t i = table->columns.count; i < 2; i++)
+        table_column(table, TABLE_LEFT, "");
     text_add(table_cell(table), label);
     return table_cell(table);
 }
@@ -194,7 +197,7 @@ static void add_waiting(struct table *table, const struct summary *summary) {
     struct waiting split = waiting_of_run(summary);
     if (!split.known || summary->profile->size < 2)
         return;
-    struct text *text = begin_figure(table, "  estimated");
+    struct text *text = page_figure(table, "  estimated");
     units_add_time(text, split.waiting_ns);
     text_add(text, " a rank waiting for others, ");
     units_add_time(text, split.transfer_ns);
@@ -203,22 +206,22 @@ static void add_waiting(struct table *table, const struct summary *summary) {
 
 static void add_times(struct table *table, const struct summary *summary) {
     if (summary->time.ranks)
-        add_spread(begin_figure(table, "Run time"), summary, summary->time);
+        add_spread(page_figure(table, "Run time"), summary, summary->time);
     if (!isnan(summary->mpi_share)) {
-        struct text *text = begin_figure(table, "In MPI");
+        struct text *text = page_figure(table, "In MPI");
         units_add_percent(text, summary->mpi_share);
         text_add(text, " of the run");
         add_outside_run(text, summary);
     } else if (summary->profile->native && summary->profile->size > 1) {
-        text_add(begin_figure(table, "In MPI"), "not measured: add profile.mpi to the config");
+        text_add(page_figure(table, "In MPI"), "not measured: add profile.mpi to the config");
     }
     add_waiting(table, summary);
     if (summary->compute_time.ranks)
-        add_spread(begin_figure(table, "Outside MPI"), summary, summary->compute_time);
+        add_spread(page_figure(table, "Outside MPI"), summary, summary->compute_time);
     if (summary->compute_time.ranks > 2 && summary->compute_time.max > 0)
-        page_draw_work(begin_figure(table, "  by rank"), summary);
+        page_draw_work(page_figure(table, "  by rank"), summary);
     if (summary->efficiency.known && summary->rank == PROFILE_NONE)
-        text_printf(begin_figure(table, "Efficiency"),
+        text_printf(page_figure(table, "Efficiency"),
                     "parallel %.1f%% = load balance %.1f%% x communication %.1f%%",
                     100 * summary->efficiency.parallel, 100 * summary->efficiency.load_balance,
                     100 * summary->efficiency.communication);
@@ -238,16 +241,16 @@ static void add_traffic(struct table *table, const struct summary *summary) {
     const struct traffic *traffic = traffic_at(&summary->traffic, PROFILE_ROOT);
     const uint64_t *values = traffic->values;
     if (summary->traffic.measured[TRAFFIC_P2P])
-        add_volume(begin_figure(table, "Point-to-point"), values[P2P_MESSAGES_SENT], "message",
+        add_volume(page_figure(table, "Point-to-point"), values[P2P_MESSAGES_SENT], "message",
                    values[P2P_BYTES_SENT], values[P2P_BYTES_RECEIVED]);
     if (traffic_has(traffic, TRAFFIC_COLLECTIVE))
-        add_volume(begin_figure(table, "Collective"), values[COLLECTIVE_CALLS], "call",
+        add_volume(page_figure(table, "Collective"), values[COLLECTIVE_CALLS], "call",
                    values[COLLECTIVE_BYTES_SENT], values[COLLECTIVE_BYTES_RECEIVED]);
     if (traffic_has(traffic, TRAFFIC_ONE_SIDED))
-        add_volume(begin_figure(table, "One-sided"), values[ONE_SIDED_CALLS], "call",
+        add_volume(page_figure(table, "One-sided"), values[ONE_SIDED_CALLS], "call",
                    values[ONE_SIDED_BYTES_SENT], values[ONE_SIDED_BYTES_RECEIVED]);
     if (traffic_has(traffic, TRAFFIC_FILE_IO)) {
-        struct text *text = begin_figure(table, "MPI file I/O");
+        struct text *text = page_figure(table, "MPI file I/O");
         units_add_bytes(text, values[FILE_BYTES_WRITTEN]);
         text_add(text, " written, ");
         units_add_bytes(text, values[FILE_BYTES_READ]);
@@ -256,14 +259,16 @@ static void add_traffic(struct table *table, const struct summary *summary) {
 }
 
 void page_add_overview(struct page *page, const struct summary *summary) {
-    struct table table = {.headless = true};
-    table_column(&table, TABLE_LEFT, "");
-    table_column(&table, TABLE_LEFT, "");
+    struct table table = {0};
     add_times(&table, summary);
     add_traffic(&table, summary);
+    page_add_figures(page, &table);
+}
+
+void page_add_figures(struct page *page, struct table *figures) {
     struct text lines = {0}, line = {0};
     size_t indent = 0;
-    table_finish(&table, &lines);
+    table_finish(figures, &lines);
     text_add(&page->text, lines.length ? "\n" : "");
     for (const char *at = text_string(&lines); *at; at += strcspn(at, "\n") + 1) {
         if (!indent && strstr(at, "  "))
