@@ -25,10 +25,15 @@ inline cali_id_t create_channel(const char *name, int flags, const config_map_t 
 /* The name may be a temporary: the end does not look at it. */
 class ScopeAnnotation {
 public:
-    explicit ScopeAnnotation(const char *name) { cali_begin_region(name); }
+    explicit ScopeAnnotation(const char *name) { CALI_MARK_BEGIN(name); }
     ScopeAnnotation(const ScopeAnnotation &) = delete;
     ScopeAnnotation &operator=(const ScopeAnnotation &) = delete;
-    ~ScopeAnnotation() { ranktap_end_scope(); }
+    ~ScopeAnnotation() {
+        if (ranktap_is_idle())
+            ranktap_idle.depth--;
+        else
+            ranktap_end_scope();
+    }
 };
 
 class Function : ScopeAnnotation {

@@ -114,28 +114,61 @@ void ranktap_set_value(cali_id_t attribute, cali_variant_t value);
 
 const char *ranktap_version(void);
 
+/* While the epoch is 0 nothing records, and regions deeper than `watch` are only counted. */
+extern const uint32_t *const ranktap_epoch;
+extern __thread struct ranktap_idle_regions {
+    int32_t depth, watch;
+} ranktap_idle __attribute__((tls_model("initial-exec")));
+
 #pragma GCC visibility pop
+
+/* The macros count in line: two calls into a shared library would be most of their cost. Not
+ * static, which a program's own inline functions could not call. */
+#ifdef __cplusplus
+#define RANKTAP_INLINE inline __attribute__((always_inline))
+#else
+#define RANKTAP_INLINE extern inline __attribute__((gnu_inline, always_inline))
+#endif
+
+RANKTAP_INLINE int ranktap_is_idle(void) {
+    return !__atomic_load_n(ranktap_epoch, __ATOMIC_RELAXED);
+}
+
+RANKTAP_INLINE void ranktap_mark_begin(void (*begin)(const char *), const char *name) {
+    if (__builtin_expect(ranktap_is_idle() && ranktap_idle.depth > ranktap_idle.watch, 1))
+        ranktap_idle.depth++;
+    else
+        begin(name);
+}
+
+RANKTAP_INLINE void ranktap_mark_end(void (*end)(const char *), const char *name) {
+    if (__builtin_expect(ranktap_is_idle(), 1))
+        ranktap_idle.depth--;
+    else
+        end(name);
+}
+
 #ifdef __cplusplus
 }
 #endif
 
-#define CALI_MARK_BEGIN(name) cali_begin_region(name)
-#define CALI_MARK_END(name) cali_end_region(name)
-#define CALI_MARK_FUNCTION_BEGIN cali_begin_region(__func__)
-#define CALI_MARK_FUNCTION_END cali_end_region(__func__)
-#define CALI_MARK_COMM_REGION_BEGIN(name) cali_begin_comm_region(name)
-#define CALI_MARK_COMM_REGION_END(name) cali_end_comm_region(name)
-#define CALI_MARK_PHASE_BEGIN(name) cali_begin_phase(name)
-#define CALI_MARK_PHASE_END(name) cali_end_phase(name)
+#define CALI_MARK_BEGIN(name) ranktap_mark_begin(cali_begin_region, name)
+#define CALI_MARK_END(name) ranktap_mark_end(cali_end_region, name)
+#define CALI_MARK_FUNCTION_BEGIN ranktap_mark_begin(cali_begin_region, __func__)
+#define CALI_MARK_FUNCTION_END ranktap_mark_end(cali_end_region, __func__)
+#define CALI_MARK_COMM_REGION_BEGIN(name) ranktap_mark_begin(cali_begin_comm_region, name)
+#define CALI_MARK_COMM_REGION_END(name) ranktap_mark_end(cali_end_comm_region, name)
+#define CALI_MARK_PHASE_BEGIN(name) ranktap_mark_begin(cali_begin_phase, name)
+#define CALI_MARK_PHASE_END(name) ranktap_mark_end(cali_end_phase, name)
 #define CALI_MARK_LOOP_BEGIN(loop, name) ranktap_begin_loop(name)
 #define CALI_MARK_LOOP_END(loop) ranktap_end_loop()
 #define CALI_MARK_ITERATION_BEGIN(loop, number) ranktap_begin_iteration((int64_t)(number))
 #define CALI_MARK_ITERATION_END(loop) ranktap_end_iteration()
 /* Not one block, because the statement may declare a variable for the code after it. */
 #define CALI_WRAP_STATEMENT(name, ...) \
-    cali_begin_region(name);           \
+    CALI_MARK_BEGIN(name);             \
     __VA_ARGS__;                       \
-    cali_end_region(name)
+    CALI_MARK_END(name)
 
 #ifdef __cplusplus
 #include "Annotation.h"

@@ -4,11 +4,12 @@
 #include "report/gpu.h"
 #include "report/hardware.h"
 #include "report/units.h"
+#include "report/waiting.h"
 
 #include <math.h>
 #include <string.h>
 
-enum { SHOWN_METRICS = 4 };
+enum { SHOWN_METRICS = 5 };
 
 static bool has_prefix(const char *string, const char *prefix) {
     return strncmp(string, prefix, strlen(prefix)) == 0;
@@ -25,6 +26,18 @@ static bool is_unreported(const char *metric) {
     return !summary_covers(metric);
 }
 
+/* Of a metric's several forms, the short list names one. */
+static bool is_variant(const struct profile *profile, const char *metric) {
+    const char *suffix = strrchr(metric, '.');
+    if (!suffix || (strcmp(suffix, ".self") != 0 && strcmp(suffix, ".min") != 0 &&
+                    strcmp(suffix, ".mean") != 0))
+        return false;
+    char main_form[256];
+    snprintf(main_form, sizeof main_form, "%.*s%s", (int)(suffix - metric), metric,
+             strcmp(suffix, ".self") == 0 ? "" : ".max");
+    return profile_find_metric(profile, main_form) != PROFILE_NONE;
+}
+
 static void add_metric_names(struct page *page, const struct profile *profile) {
     bool all = page->options->all;
     struct text line = {0};
@@ -33,7 +46,9 @@ static void add_metric_names(struct page *page, const struct profile *profile) {
         return;
     for (uint32_t i = 0; i < profile->metrics.count; i++) {
         const char *name = profile->metrics.items[i].name;
-        if (!all && (!is_unreported(name) || count++ >= SHOWN_METRICS))
+        if (has_prefix(name, WAITING_METRIC_PREFIX)) /* Only the estimate's raw material. */
+            continue;
+        if (!all && (!is_unreported(name) || is_variant(profile, name) || count++ >= SHOWN_METRICS))
             continue;
         text_add(&line, line.length ? ", " : "For --metric=NAME: ");
         text_add_printable(&line, name);

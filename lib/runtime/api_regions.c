@@ -44,8 +44,8 @@ void cali_begin_region(const char *name) {
     uint32_t epoch = SHARED_LOAD(runtime_epoch);
     if (UNLIKELY(epoch != EPOCH_IDLE))
         begin_recording(name, epoch);
-    else if (LIKELY(thread_locals.idle_depth > thread_locals.idle_watch))
-        thread_locals.idle_depth++;
+    else if (LIKELY(ranktap_idle.depth > ranktap_idle.watch))
+        ranktap_idle.depth++;
     else
         begin_slowly(name);
 }
@@ -55,7 +55,7 @@ void cali_end_region(const char *name) {
     if (UNLIKELY(epoch != EPOCH_IDLE))
         end_recording(name, epoch);
     else
-        thread_locals.idle_depth--;
+        ranktap_idle.depth--;
 }
 
 void ranktap_end_scope(void) {
@@ -63,21 +63,20 @@ void ranktap_end_scope(void) {
     if (UNLIKELY(epoch != EPOCH_IDLE))
         end_scope_recording(epoch);
     else
-        thread_locals.idle_depth--;
+        ranktap_idle.depth--;
 }
 
 /* The other kinds are as cheap as plain regions while idle. */
 HOT_INLINE void begin_kind(const char *name, const char *attribute, uint8_t type, uint8_t level) {
-    if (LIKELY(SHARED_LOAD(runtime_epoch) == EPOCH_IDLE &&
-               thread_locals.idle_depth > thread_locals.idle_watch))
-        thread_locals.idle_depth++;
+    if (LIKELY(SHARED_LOAD(runtime_epoch) == EPOCH_IDLE && ranktap_idle.depth > ranktap_idle.watch))
+        ranktap_idle.depth++;
     else
         frames_begin(&(struct tree_label){name, attribute, type, level});
 }
 
 HOT_INLINE void end_kind(const char *name, const char *attribute) {
     if (LIKELY(SHARED_LOAD(runtime_epoch) == EPOCH_IDLE))
-        thread_locals.idle_depth--;
+        ranktap_idle.depth--;
     else
         frames_end(name, attribute);
 }

@@ -6,7 +6,9 @@
 
 #include "runtime/thread.h"
 
-/* Call when a region begins at a depth of at most idle_watch. */
+#include <caliper/cali.h>
+
+/* Call when a region begins at a depth of at most ranktap_idle.watch. */
 void early_remember(const struct tree_label *label, int32_t depth);
 /* Enters the regions that are still open, on a thread that has just been attached. */
 void early_adopt(struct ranktap_thread *thread);

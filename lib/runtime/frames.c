@@ -147,8 +147,8 @@ void frames_begin(const struct tree_label *given) {
     label.name = label.name ? label.name : "";
     if (thread)
         begin(thread, label);
-    else if (!runtime.forked && thread_locals.idle_depth++ <= thread_locals.idle_watch)
-        early_remember(&label, thread_locals.idle_depth - 1);
+    else if (!runtime.forked && ranktap_idle.depth++ <= ranktap_idle.watch)
+        early_remember(&label, ranktap_idle.depth - 1);
     errno = saved_errno;
 }
 
@@ -195,7 +195,7 @@ void frames_end(const char *name, const char *attribute) {
     if (thread)
         end(thread, name, attribute);
     else
-        thread_locals.idle_depth--;
+        ranktap_idle.depth--;
     errno = saved_errno;
 }
 

@@ -69,6 +69,15 @@ static void warn_if_no_loop_ran(struct profile *profile, const struct spec_chann
                                                  "CALI_MARK_LOOP_BEGIN, or none is a target"});
 }
 
+static void warn_if_tree_is_empty(struct profile *profile, const struct spec_channel *spec) {
+    if (spec->config->output == OUTPUT_TREE_REPORT && !profile->part &&
+        profile->nodes.items[PROFILE_ROOT].first_child == PROFILE_NONE)
+        profile_add_warning(
+            profile, &(struct profile_warning){
+                         .text = "runtime-report has only the run's time: no region was marked, or "
+                                 "none passes the filters. Add profile.mpi to see MPI calls"});
+}
+
 static void render(const struct ranktap_channel *channel, const struct profile *profile,
                    struct text *content) {
     const struct spec_channel *spec = channel->spec;
@@ -131,6 +140,7 @@ static bool write_profile(struct ranktap_channel *channel, struct profile *profi
     if (profile) {
         metadata_complete(profile, channel);
         warn_if_no_loop_ran(profile, channel->spec);
+        warn_if_tree_is_empty(profile, channel->spec);
         print_warnings(profile);
         add_path(&path, channel, profile, runtime.rank);
         if (*text_string(&path) == '/' && channel_writes_profile(channel) &&

@@ -12,7 +12,7 @@
 
 static struct ranktap_thread unattached = {.region_epoch = THREAD_NEVER_FAST,
                                            .mpi_epoch = THREAD_NEVER_FAST};
-THREAD_LOCAL struct thread_locals thread_locals = {&unattached, 0, INT32_MAX};
+THREAD_LOCAL struct thread_locals thread_locals = {&unattached};
 
 static struct ranktap_thread *lead;
 /* The trees of ended threads serve new ones, so short-lived threads take no more room. */

@@ -38,8 +38,6 @@ struct ranktap_thread {
 
 struct thread_locals {
     struct ranktap_thread *thread; /* Never NULL: at first, one that fails every fast test. */
-    /* With no channel, regions are only counted; see early.h. */
-    int32_t idle_depth, idle_watch;
 };
 
 extern INTERNAL THREAD_LOCAL struct thread_locals thread_locals;

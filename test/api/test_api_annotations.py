@@ -1,7 +1,7 @@
 """The annotation interface in each language, on worker threads, and with Adiak."""
 
 import pytest
-from harness import INCLUDE, LINK, MPICC, MPICXX, PREFIX, SOURCE, regions
+from harness import INCLUDE, LINK, MPICC, MPICXX, PREFIX, SANITIZE, SOURCE, regions
 
 SPOT = "spot(output=run.cali)"
 MODULES = PREFIX / "include/ranktap/caliper/fortran"
@@ -22,6 +22,31 @@ def test_headers_are_clean(work, standard):
     compiler, source = (MPICXX, "scopes.cpp") if is_cxx else (MPICC, "attributes.c")
     path = SOURCE / "test/api" / source
     work.run([compiler, f"-std={standard}", *flags, *INCLUDE, "-include", "all.h", path])
+
+
+@pytest.mark.parametrize("language", ["c", "c++"])
+def test_macros_work_wherever_a_call_would(work, language):
+    (work / "library.c").write_text(
+        """#include <caliper/cali.h>
+        inline void marked(void) { CALI_MARK_FUNCTION_BEGIN; CALI_MARK_FUNCTION_END; }
+        int run(void) {
+            int evaluated = 0;
+        #pragma omp parallel default(none) num_threads(2)
+            { CALI_MARK_BEGIN("team"); CALI_MARK_END("team"); }
+            for (int i = 0; i < 20000; i++)
+                CALI_MARK_BEGIN((evaluated++, "a")), CALI_MARK_END((evaluated++, "a"));
+            return evaluated != 40000;
+        }"""
+    )
+    (work / "main.c").write_text("int run(void); int main(void) { return run(); }")
+    sanitize = [f"-fsanitize={SANITIZE}"] if SANITIZE else []
+    compiler = [MPICXX if "+" in language else MPICC, *sanitize, "-x", language]
+    flags = ["-Wall", "-Werror", "-shared", "-fPIC", "-fopenmp"]
+    work.run([*compiler, "library.c", *flags, *INCLUDE, *LINK, "-o", "library.so"])
+    work.run([*compiler, "main.c", "-x", "none", "./library.so", "-o", "main"])
+    assert work.run(["./main"]).stderr == ""
+    work.run(["./main"], SPOT)
+    assert calls(work.report()) == {"team": 2, "a": 20000}
 
 
 def test_attributes(work, build):

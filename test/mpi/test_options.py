@@ -199,6 +199,22 @@ def test_text_reports(work, build):
     assert "root_only" not in (work / "rank1").read_text()
 
 
+def test_an_empty_tree_says_why(work, build):
+    program = [build("test/findings/faults.c"), "none"]
+    (message,) = work.mpirun(2, *program, config="runtime-report").messages
+    assert "no region was marked" in message and "profile.mpi" in message
+    assert work.mpirun(2, *program, config="runtime-report(profile.mpi)").messages == []
+
+
+def test_the_report_names_one_form_of_each_metric(work, build):
+    config = "spot(output=run.cali,comm.stats,io.bytes,region.stats,mem.highwatermark)"
+    work.mpirun(2, build(RING), config=config)
+    (names,) = re.findall("For --metric=NAME: (.*)", work.ranktap("report", "run.cali").stdout)
+    assert sorted(names.split(", ")) == ["io.read", "io.written", "memory.max", "visit.max"]
+    every = work.ranktap("report", "--all", "run.cali").stdout
+    assert "visit.min" in every and "wait.calls" not in every
+
+
 def test_a_caliper_option_that_is_not_served_costs_only_itself(work, build):
     config = "spot(output=run.cali,alloc.stats,time.variance),sample-report"
     messages = work.mpirun(2, build(RING), config=config).messages
