@@ -22,6 +22,8 @@ endif
 endef
 subcommand = $(eval $(call subcommand_rule,$(1),$(2),$(3)))
 
+$(call subcommand,analyze,otf2,bin/trace/analyze.c)
+
 # Tests and benchmarks make their traces with this.
 TRACE_WRITER := $(BUILD)/test/write_trace
 $(TRACE_WRITER): test/analysis/write_trace.c $(SETTINGS)

@@ -2,7 +2,7 @@
  * hold integers past 2^63, so numbers are written here. */
 #pragma once
 
-#include "report/standing.h"
+#include "report/findings.h"
 
 #include <stdio.h>
 
@@ -32,6 +32,9 @@ void json_stream_elements(struct json_stream *json, const char *key, const struc
 /* "path": the names from the root down to the node. */
 void json_stream_path(struct json_stream *json, const struct profile *profile, uint32_t node);
 void json_stream_ranks(struct json_stream *json, const char *key, const struct rank_set *set);
+/* "findings", and "findings_note" if there is one. */
+void json_stream_findings(struct json_stream *json, const struct findings *findings,
+                          const struct profile *profile);
 /* Returns false if memory ran out at any time. */
 bool json_stream_finish(struct json_stream *json) MUST_CHECK;
 

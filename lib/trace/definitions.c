@@ -12,9 +12,13 @@ struct definition *definitions_find(const struct loader *loader, enum definition
 }
 
 struct definition *definitions_need(struct loader *loader, enum definition_kind kind, uint64_t id) {
-    static const char *const nouns[DEFINED_KINDS] = {
-        "string",       "node",          "location group", "location",  "region",         "group",
-        "communicator", "metric member", "metric",         "parameter", "calling context"};
+    static const char *const nouns[DEFINED_KINDS] = {[DEFINED_LOCATION] = "location",
+                                                     [DEFINED_REGION] = "region",
+                                                     [DEFINED_GROUP] = "group",
+                                                     [DEFINED_COMMUNICATOR] = "communicator",
+                                                     [DEFINED_COUNTER] = "metric member",
+                                                     [DEFINED_METRIC] = "metric",
+                                                     [DEFINED_CONTEXT] = "calling context"};
     struct definition *found = definitions_find(loader, kind, id);
     if (!found)
         loader_fail(loader, "it refers to %s %" PRIu64 ", which it does not define", nouns[kind],
@@ -119,6 +123,8 @@ static OTF2_CallbackCode on_group(void *data, OTF2_GroupRef id, UNUSED OTF2_Stri
     struct trace_span list = {loader->listed.count, count};
     for (uint32_t i = 0; i < count; i++)
         add_listed(loader, members[i]);
+    if (type == OTF2_GROUP_TYPE_COMM_LOCATIONS && paradigm == OTF2_PARADIGM_MPI)
+        return define(loader, DEFINED_WORLD, (struct definition){.list = list});
     return define(loader, DEFINED_GROUP,
                   (struct definition){.id = id,
                                       .type = type,
@@ -274,10 +280,7 @@ static void add_rank(struct loader *loader, struct definition *location) {
 
 /* MPI's list of locations gives the ranks. Without one, each process is a rank. */
 static void find_ranks(struct loader *loader) {
-    EACH_DEFINED (group, loader, DEFINED_GROUP) {
-        if (group->type != OTF2_GROUP_TYPE_COMM_LOCATIONS || group->paradigm != OTF2_PARADIGM_MPI ||
-            loader->trace->ranks.count)
-            continue;
+    EACH_DEFINED (group, loader, DEFINED_WORLD) {
         TRACE_EACH (i, group->list) {
             struct definition *location =
                 definitions_need(loader, DEFINED_LOCATION, loader->listed.items[i]);

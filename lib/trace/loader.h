@@ -24,6 +24,7 @@ enum definition_kind {
     DEFINED_LOCATION,
     DEFINED_REGION,
     DEFINED_GROUP,
+    DEFINED_WORLD, /* MPI's list of locations. EZTrace gives it another group's number. */
     DEFINED_COMMUNICATOR,
     DEFINED_COUNTER,
     DEFINED_METRIC,

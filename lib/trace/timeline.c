@@ -64,6 +64,7 @@ static bool open_call(struct loader *loader) {
         *call = (struct trace_call){.begin_ns = loader->now_ns,
                                     .path = present_path(loader),
                                     .thread = loader->thread,
+                                    .steps.first = trace->steps.count,
                                     .actions.first = trace->actions.count};
     return call;
 }
@@ -82,6 +83,7 @@ static void close_call(struct loader *loader) {
     if (loader->folded_ns && loader->folded_ns < call->inside_ns)
         call->inside_ns = loader->folded_ns;
     loader->folded_ns = 0;
+    call->steps.count = trace->steps.count - call->steps.first;
     call->actions.count = trace->actions.count - call->actions.first;
     loader->completions.count = loader->call_depth = 0;
 }

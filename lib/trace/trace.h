@@ -33,6 +33,7 @@ struct trace_call {
     uint64_t begin_ns, end_ns;
     uint64_t inside_ns; /* Less than its length if it stands for many polls with work between. */
     uint32_t path, thread;
+    struct trace_span steps;   /* Those inside it, without its own two. */
     struct trace_span actions; /* Posts come before completions. */
 };
 

@@ -1,0 +1,58 @@
+/* The program behind `ranktap analyze`. */
+#include "../arguments.h"
+#include "../commands.h"
+#include "trace/analysis.h"
+
+#include <getopt.h>
+
+static const char usage[] =
+    "Usage: ranktap analyze [OPTION]... TRACE\n"
+    "Checks an OTF2 trace, and shows who waited for whom, the critical path and the efficiencies.\n"
+    "TRACE is the folder that trace(output=...) or another tool wrote, or the .otf2 file in it.\n"
+    "\n"
+    "  --all            show every row and whole names\n"
+    "  --format=FORMAT  text (the default) or json\n"
+    "  -h, --help       print this help\n";
+
+enum { AS_TEXT, AS_JSON, FORMATS };
+
+static int analyze(const char *path, int format, const struct render_options *options) {
+    struct trace trace;
+    struct analysis analysis = {0};
+    struct error error;
+    bool done = trace_load(&trace, path, (struct trace_options){.progress = true}, &error) &&
+                ((analysis_build(&analysis, &trace, true) &&
+                  (format == AS_JSON ? analysis_write_json(stdout, &analysis, path)
+                                     : analysis_write_text(stdout, &analysis, path, options))) ||
+                 error_set(&error, "%s: out of memory", path));
+    if (!done)
+        message_print("%s", error.text);
+    analysis_free(&analysis);
+    trace_free(&trace);
+    return done ? EXIT_DONE : EXIT_BAD_DATA;
+}
+
+static int run(int argc, char **argv) {
+    static const char *const formats[FORMATS] = {"text", "json"};
+    static const struct option known[] = {{"all", no_argument, NULL, 'a'},
+                                          {"format", required_argument, NULL, 'f'},
+                                          {"help", no_argument, NULL, 'h'},
+                                          {0}};
+    struct render_options options = arguments_for_terminal();
+    int format = AS_TEXT;
+    for (int letter; (letter = getopt_long(argc, argv, ":h", known, NULL)) != -1;) {
+        if (letter == 'h')
+            return fputs(usage, stdout), EXIT_DONE;
+        if (letter == 'a')
+            options.all = true;
+        else if (letter != 'f')
+            return command_bad_option(argv, letter);
+        else if ((format = arguments_choose("analyze", "format", optarg, formats, FORMATS)) < 0)
+            return EXIT_USAGE;
+    }
+    if (argc - optind != 1)
+        return command_misused("analyze", "name one trace");
+    return analyze(argv[optind], format, &options);
+}
+
+int main(int argc, char **argv) { return command_finish(run(argc, argv)); }

@@ -1,0 +1,166 @@
+#include "trace/analysis.h"
+
+#include "report/units.h"
+#include "trace/ideal.h"
+#include "trace/waits.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#define FAULT(field, noun, what) \
+    { #field, noun, what, offsetof(struct trace_faults, field) }
+
+const struct fault_name fault_names[FAULT_KINDS] = {
+    FAULT(unmatched_sends, "send", "with no receive"),
+    FAULT(unmatched_receives, "receive", "with no send"),
+    FAULT(broken_collectives, "collective", "that not all members joined alike"),
+    FAULT(unknown_requests, "request", "completed but never posted"),
+    FAULT(unfinished_requests, "request", "posted but never completed"),
+    FAULT(misnested, "region", "left out of turn"),
+    FAULT(unclosed, "region", "never left"),
+    FAULT(backward_times, "event", "earlier than the one before"),
+    FAULT(stray_locations, "location", "of no rank, left unread"),
+    FAULT(cut_off, NULL, NULL),
+};
+
+uint64_t analysis_fault_count(const struct analysis *analysis, const struct fault_name *fault) {
+    return *(const uint64_t *)((const char *)&analysis->trace->faults + fault->offset);
+}
+
+static void check_messages(struct analysis *analysis) {
+    const struct trace *trace = analysis->trace;
+    for (uint32_t i = 0; i < trace->operations.count; i++) {
+        const struct trace_operation *receive = &trace->operations.items[i];
+        if (receive->kind != TRACE_RECEIVE || receive->match == TRACE_NONE)
+            continue;
+        const struct trace_operation *send = &trace->operations.items[receive->match];
+        uint64_t sent_ns = trace->calls.items[send->posted].begin_ns,
+                 received_ns = trace->calls.items[receive->completed].end_ns;
+        analysis->message_bytes += send->sent_bytes;
+        analysis->violations += received_ns < sent_ns;
+        if (received_ns + analysis->worst_violation_ns < sent_ns)
+            analysis->worst_violation_ns = sent_ns - received_ns;
+    }
+}
+
+static void measure_rank(struct analysis *analysis, const struct trace_rank *rank) {
+    const struct trace *trace = analysis->trace;
+    uint64_t work_ns = rank->end_ns - rank->begin_ns;
+    TRACE_EACH (i, trace->threads.items[rank->threads.first].calls) {
+        const struct trace_call *call = &trace->calls.items[i];
+        uint64_t ns = trace_within_run(rank, call->end_ns) - trace_within_run(rank, call->begin_ns);
+        work_ns -= call->inside_ns < ns ? call->inside_ns : ns;
+    }
+    analysis->mean_work_ns += (double)work_ns / trace->ranks.count;
+    analysis->most_work_ns = fmax(analysis->most_work_ns, (double)work_ns);
+    if (isnan(rank->clock.error_ns) || rank->clock.error_ns > analysis->clock_error_ns)
+        analysis->clock_error_ns = rank->clock.error_ns;
+    TRACE_EACH (thread, rank->threads) {
+        TRACE_EACH (i, trace->threads.items[thread].marks) {
+            const struct trace_mark *mark = &trace->marks.items[i];
+            if (mark->kind == MARK_FLUSH || mark->kind == MARK_PAUSE)
+                *(mark->kind == MARK_FLUSH ? &analysis->flush_ns : &analysis->pause_ns) +=
+                    trace_within_run(rank, mark->end_ns) - trace_within_run(rank, mark->ns);
+        }
+    }
+}
+
+bool analysis_build(struct analysis *analysis, const struct trace *trace, bool show_progress) {
+    *analysis = (struct analysis){.trace = trace, .run_ns = trace->end_ns - trace->begin_ns};
+    struct progress progress = {.label = show_progress ? "Analysing" : NULL};
+    progress_show(&progress, 0, 1);
+    check_messages(analysis);
+    analysis->unmatched = trace->faults.unmatched_sends + trace->faults.unmatched_receives;
+    for (uint32_t i = 0; i < trace->collectives.count; i++)
+        analysis->collectives += trace->collectives.items[i].whole;
+    for (uint32_t i = 0; i < trace->ranks.count; i++)
+        measure_rank(analysis, &trace->ranks.items[i]);
+    struct wait *waits = ideal_time(trace, &analysis->ideal_ns)
+                             ? calloc((size_t)trace->calls.count + 1, sizeof *waits)
+                             : NULL;
+    if (waits)
+        waits_find(trace, waits);
+    bool done = waits && waits_blame(analysis, waits, &progress) &&
+                waits_follow_critical_path(analysis, waits) && analysis_find(analysis);
+    free(waits);
+    progress_end(&progress);
+    return done;
+}
+
+void analysis_free(struct analysis *analysis) {
+    for (uint32_t i = 0; i < analysis->by_place.count; i++)
+        rank_set_free(&analysis->by_place.items[i].ranks);
+    for (uint32_t i = 0; i < analysis->by_cause.count; i++)
+        rank_set_free(&analysis->by_cause.items[i].ranks);
+    free(analysis->by_place.items);
+    free(analysis->by_cause.items);
+    free(analysis->origins.items);
+    free(analysis->critical_regions.items);
+    free(analysis->critical_ranks.items);
+    findings_free(&analysis->findings);
+    *analysis = (struct analysis){0};
+}
+
+/* Wrong clocks can make the ideal run the longer one. */
+struct trace_efficiency analysis_efficiency(const struct analysis *analysis) {
+    double run_ns = (double)analysis->run_ns, ideal_ns = fmin((double)analysis->ideal_ns, run_ns);
+    return (struct trace_efficiency){.parallel = analysis->mean_work_ns / run_ns,
+                                     .load_balance =
+                                         analysis->mean_work_ns / analysis->most_work_ns,
+                                     .communication = analysis->most_work_ns / run_ns,
+                                     .serialisation = analysis->most_work_ns / ideal_ns,
+                                     .transfer = ideal_ns / run_ns};
+}
+
+static void add_faults(struct text *text, const struct analysis *analysis) {
+    for (size_t i = 0; i < FAULT_KINDS; i++) {
+        uint64_t count = analysis_fault_count(analysis, &fault_names[i]);
+        if (!count || !fault_names[i].noun)
+            continue;
+        text_add(text, text->length ? "; " : "The trace has ");
+        units_add_counted(text, count, fault_names[i].noun);
+        text_printf(text, " %s", fault_names[i].what);
+    }
+    text_add(text, text->length ? ". Some waits may be missed or wrongly blamed." : "");
+}
+
+static void add_cut(struct text *text, const struct trace *trace) {
+    text_add(text, "Recording stopped early (");
+    text_add_printable(text, trace->cut_short);
+    text_add(text, "), so this covers only the first ");
+    units_add_time(text, trace->end_ns - trace->begin_ns);
+    text_add(text, " of the run.");
+}
+
+static void add_violations(struct text *text, const struct analysis *analysis) {
+    units_add_counted(text, analysis->violations, "message");
+    text_add(text, " arrived before being sent, by up to ");
+    units_add_time(text, analysis->worst_violation_ns);
+    text_add(text, ". The ranks' clocks differ by at least that much, and so may each wait.");
+}
+
+void analysis_warn(const struct analysis *analysis, void (*warn)(void *context, struct text *text),
+                   void *context) {
+    enum { CUT, FAULTS, VIOLATIONS, PAUSES, FLUSHES, WARNINGS };
+    const struct trace *trace = analysis->trace;
+    struct text texts[WARNINGS] = {0};
+    if (trace->cut_short)
+        add_cut(&texts[CUT], trace);
+    add_faults(&texts[FAULTS], analysis);
+    if (analysis->violations)
+        add_violations(&texts[VIOLATIONS], analysis);
+    if (analysis->pause_ns)
+        text_add(&texts[PAUSES],
+                 "Recording was paused. That time counts as work outside any region, "
+                 "and a message that spans a pause upsets the matching.");
+    if (analysis->flush_ns / trace->ranks.count > analysis->run_ns / 100) {
+        text_add(&texts[FLUSHES], "Writing the trace took each rank ");
+        units_add_time(&texts[FLUSHES], (profile_number)analysis->flush_ns / trace->ranks.count);
+        text_add(&texts[FLUSHES], ", which counts as work and may have caused waits.");
+    }
+    for (size_t i = 0; i < WARNINGS; i++) {
+        if (texts[i].length)
+            warn(context, &texts[i]);
+        text_free(&texts[i]);
+    }
+}
