@@ -86,7 +86,8 @@ int gethostname(char *name, size_t length) {
 }
 
 static void slow_node(void) {
-    work("compute", strcmp(getenv("PRETENDED_HOST"), "slow") == 0 ? 1500 : 600);
+    const char *host = getenv("PRETENDED_HOST");
+    work("compute", host && strcmp(host, "slow") == 0 ? 1500 : 600);
 }
 
 static void serial(void) {
