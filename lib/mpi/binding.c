@@ -4,7 +4,7 @@
 #include "base/filter.h"
 #include "base/nearest.h"
 #include "mpi/startup.h"
-#include "mpi/tracked.h"
+#include "mpi/traced.h"
 #include "mpi_build.h"
 #include "runtime/job.h"
 #include "runtime/lifecycle.h"
@@ -44,7 +44,7 @@ static any_function target_of(enum library_state state, int function) {
     enum wrapper_kind kind = kinds[function];
     if (state != LIBRARY_READY || !(wanted[function] || kind == LIFECYCLE))
         return library_next[function];
-    if (kind == LIFECYCLE)
+    if (kind == LIFECYCLE || traced_is_on)
         return entry_wrappers[function];
     if (!call_counts_traffic || !entry_counters[function])
         return period_calls > 1 ? entry_sparers[function] : entry_timers[function];
@@ -128,6 +128,7 @@ void job_notice_channel(const struct ranktap_channel *opened) {
     if (state == LIBRARY_READY && !opened->automatic)
         startup_join_late();
     period_notice_channel(opened);
+    SHARED_STORE(traced_is_on, traced_is_on || opened->recording);
     SHARED_STORE(call_counts_traffic, call_counts_traffic || opened->wants_messages);
     SHARED_STORE(call_counts_and_times, call_counts_traffic && period_calls == 1);
     fill_targets(state);

@@ -41,16 +41,23 @@ HOT_INLINE struct claims claims_take(const struct call *call, int count,
 uint64_t claims_count_other(struct call call, const struct tracked *entry,
                             const MPI_Status *status);
 
-/* `status` is NULL if the request failed. */
-HOT_INLINE void claims_complete(struct call *call, struct tracked *entry,
-                                const MPI_Status *status) {
+/* `status` is NULL if the request failed; `failure` may then say which message it met. */
+HOT_INLINE void claims_finish(struct call *call, struct tracked *entry, const MPI_Status *status,
+                              const MPI_Status *failure) {
     if (UNLIKELY(!entry->active))
         return;
+    uint64_t before = call->bytes;
     entry->active = false;
     if (LIKELY(status && entry->kind == TRACKED_RECEIVE && !entry->wildcard))
         p2p_complete_receive(call, entry, status, entry->peer);
     else if (status)
         call->bytes = claims_count_other(*call, entry, status);
+    TRACED(traced_complete(entry, status ? status : failure, status, call->bytes - before));
+}
+
+HOT_INLINE void claims_complete(struct call *call, struct tracked *entry,
+                                const MPI_Status *status) {
+    claims_finish(call, entry, status, status);
 }
 
 /* Gives up the first claim. MPI sets the requests that are gone to MPI_REQUEST_NULL, whether they
@@ -61,6 +68,8 @@ HOT_INLINE void claims_release_first(const struct call *call, struct claims *cla
     claims->first = entry->next_claimed;
     if (UNLIKELY(entry->has_group) && gone)
         PMPI(Group_free)(&entry->group);
+    if (gone)
+        TRACED(traced_release(entry));
     tracked_lock_unless(call->lean);
     entry->claimed = false;
     if (LIKELY(gone))

@@ -4,7 +4,7 @@
 
 #include "mpi/call.h"
 #include "mpi/sizes.h"
-#include "mpi/tracked.h"
+#include "mpi/traced.h"
 
 struct moved {
     uint64_t out, in;
@@ -55,6 +55,13 @@ struct moved moved_neighbor_alltoall(const struct blocks *out, const struct bloc
 
 HOT_INLINE void collective_now(struct call *call, struct moved moved) {
     call_report(call, RANKTAP_COLLECTIVE, RANKTAP_NO_PEER, moved.out, moved.in, NULL);
+}
+
+/* `root` and `request` are NULL for a call that has none. */
+HOT_INLINE void collective_call(struct call *call, struct moved moved, enum tracer_collective which,
+                                MPI_Comm comm, const int *root, const MPI_Request *request) {
+    collective_now(call, moved);
+    TRACED(traced_collective(which, comm, root, moved.out, moved.in, request));
 }
 
 static inline void collective_init(struct moved moved, MPI_Request request) {

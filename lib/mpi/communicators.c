@@ -125,7 +125,9 @@ HOT_INLINE struct communicator *find(MPI_Comm comm) {
                : look_up(comm, generation);
 }
 
-const struct communicator *communicator_of(MPI_Comm comm) { return find(comm); }
+struct communicator *communicator_of(MPI_Comm comm) {
+    return find(comm);
+}
 
 MPI_Group communicator_partners(MPI_Comm comm) {
     MPI_Group group = MPI_GROUP_NULL;
@@ -139,6 +141,19 @@ int communicator_translate_in(MPI_Group group, int rank) {
         rank >= 0 && rank < size)
         PMPI(Group_translate_ranks)(group, 1, &rank, world, &translated);
     return translated < 0 ? RANKTAP_NO_PEER : translated;
+}
+
+bool communicator_translate_all(MPI_Group group, int size, int *world_ranks) {
+    int *ranks = malloc((size_t)size * sizeof *ranks);
+    for (int i = 0; ranks && i < size; i++)
+        ranks[i] = i;
+    bool inside =
+        ranks && has_world &&
+        PMPI(Group_translate_ranks)(group, size, ranks, world, world_ranks) == MPI_SUCCESS;
+    for (int i = 0; inside && i < size; i++)
+        inside = world_ranks[i] >= 0;
+    free(ranks);
+    return inside;
 }
 
 int communicator_translate(MPI_Comm comm, int rank) {

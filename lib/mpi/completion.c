@@ -1,21 +1,16 @@
 /* The calls that complete requests. */
 #include "mpi/claims.h"
 
-static bool has_class(int code, int wanted) {
-    int found = MPI_SUCCESS;
-    return PMPI(Error_class)(code, &found) == MPI_SUCCESS && found == wanted;
-}
-
 /* A call that completes at most one request. `flag` and `index` are its outputs, if it has them. */
 HOT_INLINE int end_one(struct call *call, bool blocks, struct claims *claims, int result,
                        const int *flag, const int *index, const MPI_Status *status) {
     /* After an error the outputs may be unset, unless the error is the request's own. */
     bool done = claims->first &&
-                (LIKELY(result == MPI_SUCCESS) || has_class(result, MPI_ERR_TRUNCATE)) &&
+                (LIKELY(result == MPI_SUCCESS) || error_has_class(result, MPI_ERR_TRUNCATE)) &&
                 (!flag || *flag);
     for (; claims->first; claims_release_first(call, claims)) {
         if (done && (!index || *index == claims->first->index))
-            claims_complete(call, claims->first, result == MPI_SUCCESS ? status : NULL);
+            claims_finish(call, claims->first, result == MPI_SUCCESS ? status : NULL, status);
     }
     return claims_end(call, blocks, result);
 }
@@ -25,7 +20,7 @@ HOT_INLINE int end_one(struct call *call, bool blocks, struct claims *claims, in
 OUT_OF_LINE static uint64_t complete_many(struct call call, struct claims claims, int result,
                                           const int *flag, const int *completed, const int *indices,
                                           const MPI_Status *statuses) {
-    bool mixed = result != MPI_SUCCESS && has_class(result, MPI_ERR_IN_STATUS);
+    bool mixed = result != MPI_SUCCESS && error_has_class(result, MPI_ERR_IN_STATUS);
     bool known = statuses && (mixed || (result == MPI_SUCCESS && (!flag || *flag)));
     for (int start = 0; claims.first; claims_release_first(&call, &claims)) {
         struct tracked *entry = claims.first;
@@ -38,7 +33,8 @@ OUT_OF_LINE static uint64_t complete_many(struct call call, struct claims claims
                    : mixed           ? statuses[place].MPI_ERROR
                                      : MPI_SUCCESS;
         if (code != MPI_ERR_PENDING)
-            claims_complete(&call, entry, code == MPI_SUCCESS ? &statuses[place] : NULL);
+            claims_finish(&call, entry, code == MPI_SUCCESS ? &statuses[place] : NULL,
+                          &statuses[place]);
     }
     return call.bytes;
 }

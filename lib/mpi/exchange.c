@@ -51,6 +51,8 @@ static bool create_own(void) {
     return has_own;
 }
 
+MPI_Comm exchange_comm(void) { return create_own() ? own : MPI_COMM_SELF; }
+
 void exchange_close(void) {
     if (has_own)
         PMPI(Comm_free)(&own);

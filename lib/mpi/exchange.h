@@ -1,6 +1,8 @@
 /* ranktap's own communication, on a communicator that the program never sees. Collective. */
 #pragma once
 
+#include "mpi/library.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -9,4 +11,6 @@ bool exchange_meet(void);
 /* Whether `value` is true on any rank. */
 /* The lowest rank whose value is true, else the number of ranks. */
 uint32_t exchange_first(bool value);
+/* The communicator, which the first use makes. */
+MPI_Comm exchange_comm(void);
 void exchange_close(void);

@@ -16,7 +16,7 @@ function trim(text) {
     return text
 }
 
-function read_rule(line,    fields, names, count, i, name, after) {
+function read_rule(line,    fields, names, count, i, name, after, known) {
     split(line, fields, /[|]/)
     after = trim(fields[2])
     count = split(fields[1], names, " ")
@@ -26,12 +26,16 @@ function read_rule(line,    fields, names, count, i, name, after) {
             gsub(/[*]/, ".*", name)
             unwrapped = unwrapped (unwrapped == "" ? "" : "|") "^" name "$"
         } else if (after ~ /^collective /) {
-            rule[name] = "collective_now(call, " substr(after, 12) ")"
-            rule["I" tolower(substr(name, 1, 1)) substr(name, 2)] = rule[name]
-            rule[name "_init"] = "collective_init(" substr(after, 12) ", *$LAST)"
+            known = "TRACER_" name ", $COMM, " (trim(fields[3]) == "" ? "NULL" : "&(int){" trim(fields[3]) "}")
+            rule[name] = "collective_call(call, " substr(after, 12) ", " known ", NULL)"
+            rule["I" tolower(substr(name, 1, 1)) substr(name, 2)] = "collective_call(call, " substr(after, 12) ", " known ", $LAST)"
+            rule[name "_init"] = "collective_init(" substr(after, 12) ", *$LAST); TRACED(traced_track_collective(" known ", *$LAST))"
+        } else if (after ~ /^traced /) {
+            traced[name] = substr(after, 8)
         } else {
             rule[name] = after
             before[name] = trim(fields[3])
+            on_failure[name] = trim(fields[4])
         }
     }
 }
@@ -108,6 +112,8 @@ function counts(name) {
 
 function expanded(text, name) {
     gsub(/\$LAST/, "a" arity[name], text)
+    if (match(typed[name], /MPI_Comm a[0-9]+/))
+        gsub(/\$COMM/, substr(typed[name], RSTART + 9, RLENGTH - 9), text)
     gsub(/\$/, "a", text)
     return text
 }
@@ -195,6 +201,8 @@ function write_counting_wrapper(name,    after, first, status) {
         print "    int before = call->counts ? " first " : 0;"
     print "    int result = NEXT(" name ")(" arguments[name] ");"
     print "    if (LIKELY(call->counts) && LIKELY(result == MPI_SUCCESS)) {\n        " after ";\n    }"
+    if (on_failure[base_name(name)] != "")
+        print "    else\n        TRACED(" expanded(on_failure[base_name(name)], name) ");"
     print "    " (returns_at_once(name) ? "call_end" : "call_end_waiting") "(call);\n    return result;\n}"
     print "CALL_WRAPPERS(" name ", (" typed[name] "), " arguments[name] ")\n"
 }
@@ -203,6 +211,8 @@ function write_plain_wrapper(name) {
     print returns[name] " wrap_" name "(" typed[name] ") {"
     print "    struct call call = CALL_BEGIN(" name ");"
     print "    " returns[name] " result = NEXT(" name ")(" arguments[name] ");"
+    if (name in traced)
+        print "    if (IS_TRACED(&call) && result == MPI_SUCCESS)\n        " expanded(traced[name], name) ";"
     print "    call_end(&call);\n    return result;\n}\n"
 }
 

@@ -54,14 +54,11 @@ int p2p_wildcard_peer(const struct tracked *entry, const MPI_Status *status) {
 
 void p2p_complete_exchange(struct call *call, const struct tracked *entry,
                            const MPI_Status *status) {
-#ifdef MPICH_NUMVERSION
-    /* MPICH leaves this status unfilled, so the program cannot know the size either. */
-    (void)status;
-    call_report(call, RANKTAP_RECEIVED, entry->peer, 0, entry->bytes_in, NULL);
-#else
-    p2p_complete_receive(call, entry, status,
-                         entry->wildcard ? p2p_wildcard_peer(entry, status) : entry->peer);
-#endif
+    if (STATUS_OF_EXCHANGE_IS_FILLED)
+        p2p_complete_receive(call, entry, status,
+                             entry->wildcard ? p2p_wildcard_peer(entry, status) : entry->peer);
+    else /* The program cannot know the size either. */
+        call_report(call, RANKTAP_RECEIVED, entry->peer, 0, entry->bytes_in, NULL);
 }
 
 void p2p_match(bool matched, int source, MPI_Comm comm, const MPI_Message *message,

@@ -4,7 +4,7 @@
 #include "mpi/call.h"
 #include "mpi/communicators.h"
 #include "mpi/sizes.h"
-#include "mpi/tracked.h"
+#include "mpi/traced.h"
 
 HOT_INLINE void p2p_send(struct call *call, MPI_Count count, MPI_Datatype type, int destination,
                          MPI_Comm comm) {
@@ -15,9 +15,12 @@ HOT_INLINE void p2p_send(struct call *call, MPI_Count count, MPI_Datatype type, 
 
 HOT_INLINE void p2p_receive(struct call *call, int source, MPI_Comm comm,
                             const MPI_Status *status) {
-    if (source != MPI_PROC_NULL)
-        call_report(call, RANKTAP_RECEIVED, communicator_world_rank(comm, status->MPI_SOURCE), 0,
-                    status_bytes(status), NULL);
+    if (source == MPI_PROC_NULL)
+        return;
+    uint64_t sent = call->bytes;
+    call_report(call, RANKTAP_RECEIVED, communicator_world_rank(comm, status->MPI_SOURCE), 0,
+                status_bytes(status), NULL);
+    TRACED(traced_receive(comm, status, call->bytes - sent));
 }
 
 /* The general form of what follows. `bytes` is the posted size. */

@@ -113,6 +113,7 @@ HOT_INLINE void start(struct call *call, struct tracked *entry) {
         call_report(call, RANKTAP_SENT, entry->peer, entry->bytes_out, 0, NULL);
     else if (entry->kind == TRACKED_COLLECTIVE)
         collective_now(call, (struct moved){entry->bytes_out, entry->bytes_in});
+    TRACED(traced_start(entry));
 }
 
 static void warn_of_unknown_request(void) {

@@ -42,3 +42,14 @@ HOT_INLINE bool status_cancelled(const MPI_Status *status) {
     return cancelled;
 #endif
 }
+
+#ifdef MPICH_NUMVERSION
+enum { STATUS_OF_EXCHANGE_IS_FILLED = false }; /* That of MPI_Isendrecv. */
+#else
+enum { STATUS_OF_EXCHANGE_IS_FILLED = true };
+#endif
+
+static inline bool error_has_class(int code, int wanted) {
+    int found = MPI_SUCCESS;
+    return PMPI(Error_class)(code, &found) == MPI_SUCCESS && found == wanted;
+}

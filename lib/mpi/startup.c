@@ -7,6 +7,7 @@
 #include "runtime/job.h"
 #include "runtime/lifecycle.h"
 #include "runtime/rescue.h"
+#include "runtime/tracing.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -112,6 +113,7 @@ static int after_init(struct call *call, bool wanted, int result) {
     }
     join_world();
     bool met = runtime.size > 1 && lifecycle_wants_meeting() && exchange_meet();
+    tracing_begin(met);
     bool stop = lifecycle_ready();
     uint32_t speaker = met ? exchange_first(stop) : 0;
     if (met ? speaker < runtime.size : stop) {
@@ -200,6 +202,7 @@ int wrap_Session_init(MPI_Info info, MPI_Errhandler handler, MPI_Session *sessio
     if (open_sessions++ == 0 && wanted && runtime.phase != JOB_WORLD &&
         PMPI(Group_from_session_pset)(*session, "mpi://WORLD", &world) == MPI_SUCCESS) {
         begin_job(world, JOB_APART);
+        tracing_begin(false);
         if (lifecycle_ready()) {
             lifecycle_give_up(runtime.rank == 0);
             exit(EXIT_FAILURE);

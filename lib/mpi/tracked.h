@@ -37,6 +37,7 @@ struct tracked {
     MPI_Comm comm;
     MPI_Group group;
     uint32_t generation;
+    struct traced_request *traced; /* NULL whenever the entry is spare. */
 };
 
 struct tracked_table {

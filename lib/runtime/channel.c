@@ -12,6 +12,7 @@
 #include "runtime/metadata.h"
 #include "runtime/registry.h"
 #include "runtime/rescue.h"
+#include "runtime/tracing.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -112,6 +113,7 @@ void channel_name_output(struct ranktap_channel *channel) {
     add_file_name(&name, channel);
     add_absolute_pattern(&channel->output, channel, text_string(&name));
     text_free(&name);
+    tracing_place(channel);
     if (!channel_writes_profile(channel))
         return;
     if (given || channel->automatic)
@@ -231,6 +233,8 @@ struct ranktap_channel *channel_open(const struct spec_channel *spec, bool autom
     load_gpu_plugins(channel);
     for (const struct ranktap_mode *const *mode = registry_modes(NULL); *mode; mode++)
         open_mode(channel, *mode);
+    if (spec->config->output == OUTPUT_TRACE)
+        open_mode(channel, &tracing_mode);
     json_plugin_check(channel);
     job_notice_channel(channel);
     channel_name_output(channel);
@@ -265,6 +269,7 @@ void channel_end(struct ranktap_channel *channel, bool saved) {
         channel->openings.items[i]->channel = NULL;
         opening_release(channel->openings.items[i]);
     }
+    tracing_end(channel);
     free(channel->openings.items);
     profile_free(channel->from_files);
     text_free(&channel->output);

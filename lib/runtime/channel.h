@@ -12,6 +12,7 @@ struct opening {
     const struct ranktap_channel *channel; /* Only to compare with. */
     void (*settle)(void *state);
     void (*take_device_work)(void *state, const struct ranktap_device_work *work);
+    struct tracer_counters *named; /* Its counters, for a trace; or NULL. */
     unsigned watched, users;
     bool ended;
     uint32_t counter_count, counters[THREAD_COUNTER_LIMIT];
@@ -23,12 +24,14 @@ struct ranktap_channel {
     ARRAY(struct opening *) openings;
     struct opening *being_opened;
     struct profile *being_flushed;
-    struct profile *from_files; /* The globals of metadata(file=), once they are read. */
-    struct text output;         /* stdout, stderr, or an absolute path with its %names% unfilled. */
-    struct text recovery;       /* Where `ranktap recover` would write; empty for a text report. */
-    struct text marker;         /* The file that says the run has started, if this rank made one. */
-    bool automatic;             /* From the environment: it is written when the run ends. */
+    struct recording *recording; /* The trace, while it is being made. */
+    struct profile *from_files;  /* The globals of metadata(file=), once they are read. */
+    struct text output;   /* stdout, stderr, or an absolute path with its %names% unfilled. */
+    struct text recovery; /* Where `ranktap recover` would write; empty for a text report. */
+    struct text marker;   /* The file that says the run has started, if this rank made one. */
+    bool automatic;       /* From the environment: it is written when the run ends. */
     bool started, flushed;
+    bool trace_ended;  /* A trace is written once. */
     bool flush_failed; /* The program's latest flush did, so the journal must stay. */
     bool profiles_mpi, wants_messages;
 };

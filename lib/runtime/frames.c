@@ -4,6 +4,7 @@
 #include "profile/cali.h"
 #include "runtime/channel.h"
 #include "runtime/early.h"
+#include "runtime/tracing.h"
 
 #include <stdio.h>
 
@@ -63,6 +64,8 @@ static void enter(struct ranktap_thread *thread, struct journal_node *node) {
         thread_read_counters(slot, outer);
     }
     tree_enter(&thread->tree, node, clock_ticks());
+    if (UNLIKELY(thread->stream))
+        tracing_enter(thread, node, node->entered_ticks);
 }
 
 static void tell_of_leaving(struct mode_slot *slot, const struct journal_node *node, uint64_t now) {
@@ -82,6 +85,8 @@ static void leave(struct ranktap_thread *thread) {
     node->skipped = 0;
     node->carried_ticks = 0;
     tree_leave(&thread->tree, node, now);
+    if (UNLIKELY(thread->stream))
+        tracing_leave(thread, node, now);
 }
 
 /* A worker's outermost frames hang from wherever the lead thread is now. */

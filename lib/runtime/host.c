@@ -5,6 +5,7 @@
 #include "runtime/credit.h"
 #include "runtime/device_work.h"
 #include "runtime/frames.h"
+#include "runtime/tracing.h"
 #include "runtime/traffic.h"
 
 #include <math.h>
@@ -50,9 +51,11 @@ static uint32_t host_metric(struct ranktap_channel *channel, const char *name, c
 
 static void host_counter(struct ranktap_channel *channel, const char *name, const char *unit) {
     struct opening *opening = channel->being_opened;
-    if (opening && opening->mode->read && opening->counter_count < THREAD_COUNTER_LIMIT)
-        opening->counters[opening->counter_count++] =
-            host_metric(channel, name, unit, JOURNAL_KEEP_COUNTER | RANKTAP_KEEP_HIDDEN);
+    if (!opening || !opening->mode->read || opening->counter_count == THREAD_COUNTER_LIMIT)
+        return;
+    opening->counters[opening->counter_count++] =
+        host_metric(channel, name, unit, JOURNAL_KEEP_COUNTER | RANKTAP_KEEP_HIDDEN);
+    tracing_name_counter(opening, name, unit);
 }
 
 _Static_assert((int)RANKTAP_EACH_RANK == (int)PROFILE_EACH_RANK &&

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "profile/profile.h"
+#include "tracer/tracer.h"
 
 struct ranktap_channel;
 
@@ -13,6 +14,9 @@ void job_catch_fortran(void);
 /* Whether MPI_Init can be expected, and whether it has been called. */
 bool job_mpi_is_in_sight(void);
 bool job_mpi_has_run(void);
+
+/* Collective, like all that it leads to; must be used without the lock. */
+extern INTERNAL const struct tracer_team job_team;
 
 /* These two are collective, and must be called without the lock.
  * Merges all ranks' profiles into rank 0's. `*profile` may be NULL; it becomes NULL on a rank that

@@ -10,6 +10,7 @@
 #include "runtime/json_plugin.h"
 #include "runtime/metadata.h"
 #include "runtime/rescue.h"
+#include "runtime/tracing.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -143,7 +144,8 @@ static bool write_profile(struct ranktap_channel *channel, struct profile *profi
         warn_if_tree_is_empty(profile, channel->spec);
         print_warnings(profile);
         add_path(&path, channel, profile, runtime.rank);
-        if (*text_string(&path) == '/' && channel_writes_profile(channel) &&
+        if (*text_string(&path) == '/' &&
+            (channel_writes_profile(channel) || channel->trace_ended) &&
             !json_plugin_writer(channel->spec)) {
             written = cali_write_file(profile, text_string(&path), &error);
         } else {
@@ -198,7 +200,7 @@ static void merge_parts(const struct ranktap_channel *channel, const struct prof
 }
 
 bool output_flush(struct ranktap_channel *channel) {
-    if (channel->spec->config->output == OUTPUT_NONE)
+    if (channel->spec->config->output == OUTPUT_NONE || channel->trace_ended)
         return channel->flushed = true;
     bool together =
         runtime.phase == JOB_WORLD && runtime.size > 1 && channel_aggregates(channel->spec);
@@ -207,22 +209,27 @@ bool output_flush(struct ranktap_channel *channel) {
     if (writes)
         json_plugin_read_metadata(channel);
     struct profile *profile = take_snapshot(channel);
+    bool has_place =
+        channel->spec->config->output != OUTPUT_TRACE || tracing_finish(channel, together, profile);
     if (together) {
         pthread_mutex_unlock(&runtime.lock);
         job_gather(&profile);
         pthread_mutex_lock(&runtime.lock);
     }
+    if (!has_place && writes && profile)
+        print_warnings(profile);
     if (profile)
         profile->part = alone;
     /* Parts are matched by overlapping times, and a manager may have run only briefly. */
     if (profile && alone && !channel->automatic && runtime.loaded_wall_ns)
         profile->started_ns = runtime.loaded_wall_ns;
-    bool safe = writes && write_profile(channel, profile);
+    bool safe = writes && has_place && write_profile(channel, profile);
     if (safe) {
         rescue_remove_marker(channel);
         rescue_remove_copies(channel, !alone);
     }
-    if (safe && alone && channel_aggregates(channel->spec) && channel->recovery.length)
+    if (safe && alone && channel_aggregates(channel->spec) &&
+        (channel->recovery.length || channel->trace_ended))
         merge_parts(channel, profile);
     profile_free(profile);
     if (together) {

@@ -78,8 +78,7 @@ static void catch_sigterm(bool wanted) {
 
 void rescue_forget(void) { catch_sigterm(false); }
 
-/* Returns whether all of the pattern's %names% are known by now. */
-static bool expand(struct text *path, const struct ranktap_channel *channel,
+bool rescue_expand(struct text *path, const struct ranktap_channel *channel,
                    const struct text *pattern) {
     struct profile *known = strchr(text_string(pattern), '%') ? profile_new() : NULL;
     bool whole = true;
@@ -107,7 +106,7 @@ void rescue_prepare(void) {
     for (uint32_t i = 0; i < runtime.channels.count && count < FOLDER_LIMIT; i++) {
         const struct ranktap_channel *channel = runtime.channels.items[i];
         struct text path = {0};
-        expand(&path, channel, &channel->recovery);
+        rescue_expand(&path, channel, &channel->recovery);
         if (!channel->record->done && has_place_beside(text_string(&path)) &&
             path.length + sizeof NAME_JOURNALS <= PATH_MAX) {
             if (!count)
@@ -171,7 +170,7 @@ static void check_output(const struct ranktap_channel *channel) {
     struct text path = {0};
     struct error error;
     /* With a %name% still to come, only the folders before it are certain. */
-    if (!expand(&path, channel, &channel->output) && path.bytes) {
+    if (!rescue_expand(&path, channel, &channel->output) && path.bytes) {
         text_truncate(&path, strcspn(path.bytes, "%"));
         text_add(&path, "_");
     }
@@ -187,8 +186,8 @@ static void check_output(const struct ranktap_channel *channel) {
 
 void rescue_mark_start(struct ranktap_channel *channel) {
     struct text output = {0}, folder = {0};
-    bool known = expand(&output, channel, &channel->recovery);
-    if (runtime.rank == 0) {
+    bool known = rescue_expand(&output, channel, &channel->recovery);
+    if (runtime.rank == 0 && channel->spec->config->output != OUTPUT_TRACE) {
         check_output(channel);
         if (known && has_place_beside(text_string(&output)))
             write_marker(channel, output.bytes);
@@ -213,7 +212,7 @@ void rescue_remove_copies(const struct ranktap_channel *channel, bool all_ranks)
     struct text folder = {0};
     char own[32];
     snprintf(own, sizeof own, "rank-%u" JOURNAL_SUFFIX, runtime.rank);
-    expand(&folder, channel, &channel->recovery);
+    rescue_expand(&folder, channel, &channel->recovery);
     text_add(&folder, NAME_JOURNALS);
     DIR *listing = channel->recovery.length ? opendir(text_string(&folder)) : NULL;
     for (struct dirent *entry; listing && (entry = readdir(listing));) {

@@ -28,3 +28,7 @@ void rescue_remove_copies(const struct ranktap_channel *channel, bool all_ranks)
 void rescue_let_go(struct ranktap_channel *channel);
 /* In a forked child. */
 void rescue_forget(void);
+
+/* Adds the pattern with its %names% filled in, and returns whether all are known by now. */
+bool rescue_expand(struct text *path, const struct ranktap_channel *channel,
+                   const struct text *pattern);

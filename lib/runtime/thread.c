@@ -5,6 +5,7 @@
 #include "runtime/early.h"
 #include "runtime/frames.h"
 #include "runtime/lifecycle.h"
+#include "runtime/tracing.h"
 
 #include <stdlib.h>
 #include <sys/syscall.h>
@@ -70,6 +71,8 @@ void thread_read_counters(struct mode_slot *slot, const struct journal_node *nod
                              now[i] > slot->counters[i] ? now[i] - slot->counters[i] : 0);
         slot->counters[i] = now[i];
     }
+    if (thread->stream && slot->traced)
+        tracing_plugin->reading(thread->stream, opening->named, now);
 }
 
 void thread_settle_counters(struct ranktap_thread *thread) {
@@ -229,6 +232,7 @@ static void catch_up(struct ranktap_thread *thread) {
     struct journal_node *root = choose_root(thread);
     if (!root || !move_frames(&thread->tree, root, runtime.changed_ticks))
         frames_out_of_room();
+    tracing_catch_up(thread);
     thread->epoch = runtime_epoch;
     bool fast = clock_uses_counter && thread->tree.current;
     thread->region_epoch =

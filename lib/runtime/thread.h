@@ -16,6 +16,7 @@ struct mode_slot {
     struct opening *opening;
     unsigned watched;
     bool active, deaf;
+    bool traced;         /* Its counters go in the thread's trace. */
     uint64_t counters[]; /* Their latest readings. */
 };
 
@@ -34,6 +35,7 @@ struct ranktap_thread {
     struct recent_call {
         struct journal_node *parent, *node;
     } recent[THREAD_FUNCTION_LIMIT];
+    struct stream *stream; /* Its part of the trace, while that is recording. */
 };
 
 struct thread_locals {

@@ -81,12 +81,21 @@ static const struct ranktap_option nvtx_options[] = {
     {"aggregate_across_ranks", RANKTAP_BOOL, "false", "There is nothing to merge"},
     {0}};
 
+static const struct ranktap_option trace_options[] = {
+    {"output", RANKTAP_TEXT, "ranktap-trace", "The folder. If it holds a trace already, NAME.1, NAME.2 and so on are tried"},
+    {"outdir", RANKTAP_TEXT, NULL, "A folder to put in front of the output's name"},
+    {"trace.limit", RANKTAP_COUNT, "4096", "The most that one rank writes, in MiB; 0 means no limit"},
+    {"trace.buffer", RANKTAP_COUNT, "8", "Memory for each thread's events, in MiB, from 1 to 1024"},
+    {"trace.mpi", RANKTAP_BOOL, "true", "Accepted; MPI is always traced"},
+    {0}};
+
 const struct config catalogue_configs[] = {
     {"spot", NULL, "A .cali profile with statistics across ranks", OUTPUT_STATISTICS, spot_options},
     {"runtime-profile", "hatchet-region-profile", "A profile with a record for each region and rank", OUTPUT_EACH_RANK, profile_options},
     {"runtime-report", NULL, "The region tree, as text", OUTPUT_TREE_REPORT, tree_report_options},
     {"mpi-report", NULL, "Time by MPI function, as text", OUTPUT_MPI_REPORT, mpi_report_options},
     {"loop-report", NULL, "The progress of marked loops, as text", OUTPUT_LOOP_REPORT, loop_report_options},
+    {"trace", "event-trace", "An OTF2 trace of regions, MPI calls and messages, on one clock", OUTPUT_TRACE, trace_options},
     {"cuda-activity-report", NULL, "The region tree with GPU times, as text", OUTPUT_TREE_REPORT, cuda_report_options},
     {"cuda-activity-profile", NULL, "A profile with GPU times for each region, kernel and rank", OUTPUT_EACH_RANK, cuda_profile_options},
     {"nvtx", "nvprof", "Nothing is written: regions become NVTX ranges, for Nsight", OUTPUT_NONE, nvtx_options},
@@ -112,7 +121,7 @@ const struct ranktap_option catalogue_shared_options[] = {
     {0}};
 
 static const char *const caliper_names[] = {
-    "alloc.stats", "async_events", "callpath", "cross_query", "cuda.activities", "event-trace",
+    "alloc.stats", "async_events", "callpath", "cross_query", "cuda.activities",
     "hatchet-sample-profile", "io.read.bandwidth", "io.write.bandwidth", "load", "local_query",
     "loop.stats", "mem.bandwidth", "mem.pages", "mem.read.bandwidth", "mem.write.bandwidth", "memcpy",
     "openmp-report", "openmp.efficiency", "openmp.threads", "openmp.times", "papi.counters",
@@ -122,7 +131,7 @@ static const char *const caliper_names[] = {
     "roctx", "sample-profile", "sample-report", "sample.frequency", "sampling", "show_regions",
     "show_thread_type", "show_threads", "source.function", "source.location", "source.module",
     "timeseries.metrics", "topdown-counters.all", "topdown-counters.toplevel", "topdown.all",
-    "topdown.toplevel", "trace.cuda", "trace.io", "trace.kokkos", "trace.mpi", "trace.openmp",
+    "topdown.toplevel", "trace.cuda", "trace.io", "trace.kokkos", "trace.openmp",
     "umpire.allocators", "umpire.filter", "umpire.totals",
     NULL};
 /* clang-format on */
@@ -196,7 +205,7 @@ bool catalogue_check_value(const struct ranktap_option *option, const char **val
         return check_bool(value, error);
     if (option->type == RANKTAP_TEXT)
         return check_text(option->name, *value, error);
-    if (strcmp(option->name, "journal.limit") == 0)
+    if (IS_ONE_OF(option->name, "journal.limit", "trace.buffer"))
         return is_count(*value, 1, 1024) || error_set(error, "'%s' is not 1 to 1024", *value);
     if (option->type == RANKTAP_COUNT)
         return is_count(*value, 0, INT_MAX) ||

@@ -12,6 +12,7 @@ enum config_output {
     OUTPUT_MPI_REPORT,
     OUTPUT_LOOP_REPORT,
     OUTPUT_NONE,
+    OUTPUT_TRACE, /* A folder with an OTF2 archive, and the profile of the same run. */
 };
 
 struct config {

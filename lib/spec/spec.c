@@ -201,7 +201,9 @@ static void add_channel(struct parser *parser, const struct config *config,
         complain(parser, SPEC_SYNTAX, item->offset, "more configs than the limit of %d",
                  SPEC_CHANNEL_LIMIT);
     else if ((channel = ARRAY_ADD(spec->channels)))
-        *channel = (struct spec_channel){.config = config, .modes = spec->modes};
+        *channel = (struct spec_channel){.config = config,
+                                         .by_other_name = strcasecmp(item->name, config->name) != 0,
+                                         .modes = spec->modes};
     for (uint32_t i = 0; channel && i < list.items.count; i++) {
         const struct ranktap_option *option =
             search_option(spec->modes, config, list.items.items[i].name);

@@ -23,6 +23,7 @@ struct spec_metadata {
 
 struct spec_channel {
     const struct config *config;
+    bool by_other_name;
     spec_modes *modes;
     ARRAY(struct spec_setting) settings; /* What the user set. */
     ARRAY(struct spec_metadata) metadata;

@@ -59,8 +59,8 @@ struct visits {
 static bool time_open(const struct ranktap_host *host, struct ranktap_channel *channel,
                       void **state) {
     bool each_rank = mode_has_each_rank(host, channel);
-    if (each_rank ||
-        strcmp(host->config(channel), "spot") == 0) /* Text reports lay out their own. */
+    if (each_rank || strcmp(host->config(channel), "spot") == 0 ||
+        strcmp(host->config(channel), "trace") == 0) /* Text reports lay out their own. */
         mode_add_columns(host, channel, time_columns, COUNT_OF(time_columns));
     if (each_rank && host->enabled(channel, "node.order"))
         host->column(channel, &rank_order);

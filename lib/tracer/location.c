@@ -1,0 +1,176 @@
+#include "tracer/location.h"
+
+#include "base/file.h"
+#include "tracer/folder.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+enum {
+    RESERVE_AHEAD_BYTES = 8 << 20,
+    /* Where nothing can be reserved, this much must be free for each rank, up to so many. */
+    MARGIN_BYTES = 8 << 20,
+    MARGIN_RANKS = 128,
+};
+
+void location_stop(struct location *location, const char *reason) {
+    location->full = true;
+    recording_cut_short(location->recording, reason);
+}
+
+static bool has_margin(const struct location *location) {
+    uint64_t ranks = location->recording->size;
+    struct statvfs disk;
+    return fstatvfs(location->file, &disk) != 0 || !disk.f_blocks ||
+           (uint64_t)disk.f_bavail * disk.f_frsize >
+               RESERVE_AHEAD_BYTES + MARGIN_BYTES * (ranks < MARGIN_RANKS ? ranks : MARGIN_RANKS);
+}
+
+static bool reserve_up_to(struct location *location, uint64_t bytes) {
+    if (!file_size_allowed(bytes))
+        return false;
+    int result;
+    do
+        result = fallocate(location->file, FALLOC_FL_KEEP_SIZE, (off_t)location->reserved_bytes,
+                           (off_t)(bytes - location->reserved_bytes));
+    while (result != 0 && errno == EINTR);
+    if (result != 0 &&
+        (errno == ENOSPC || errno == EDQUOT || errno == EFBIG || !has_margin(location)))
+        return false;
+    location->reserved_bytes = bytes;
+    return true;
+}
+
+/* For the chunk in use, and one more. */
+static void reserve(struct location *location) {
+    uint64_t needed = location->chunk_bytes + EVENT_CHUNK_BYTES,
+             ahead = needed / 4 < RESERVE_AHEAD_BYTES ? needed / 4 : RESERVE_AHEAD_BYTES;
+    if (needed > location->reserved_bytes && !reserve_up_to(location, needed + ahead) &&
+        !reserve_up_to(location, needed))
+        location_stop(location, file_size_allowed(needed) ? "the disk is full"
+                                                          : "a file reached 'ulimit -f'");
+}
+
+/* Lending OTF2 a single chunk makes it write each one out as it fills. */
+static void *lend_chunk(void *data, OTF2_FileType type, OTF2_LocationRef id, void **buffer,
+                        uint64_t bytes) {
+    struct location *location = data;
+    struct recording *recording = location->recording;
+    (void)type, (void)id, (void)buffer;
+    if (location->chunk_in_use)
+        return NULL;
+    location->chunk_in_use = true;
+    if (location->chunk_bytes == bytes) /* OTF2 has just opened the file, which emptied it. */
+        location->reserved_bytes = 0;
+    location->chunk_bytes += bytes;
+    if (__atomic_add_fetch(&recording->chunk_bytes, bytes, __ATOMIC_RELAXED) >=
+            recording->settings.limit_bytes &&
+        location->chunk_bytes > bytes)
+        location_stop(location, "it reached trace.limit");
+    reserve(location);
+    return location->chunk;
+}
+
+static void take_chunk_back(void *data, OTF2_FileType type, OTF2_LocationRef id, void **buffer,
+                            bool final) {
+    (void)type, (void)id, (void)buffer, (void) final;
+    ((struct location *)data)->chunk_in_use = false;
+}
+
+static bool open_writer(struct location *location, const char *folder) {
+    static const OTF2_MemoryCallbacks memory = {lend_chunk, take_chunk_back};
+    otf2_take_failure();
+    location->chunk_in_use = false;
+    location->chunk_bytes = location->reserved_bytes = 0;
+    location->archive = otf2_open(folder, false);
+    location->writer = location->archive &&
+                               OTF2_Archive_SetMemoryCallbacks(location->archive, &memory,
+                                                               location) == OTF2_SUCCESS &&
+                               OTF2_Archive_OpenEvtFiles(location->archive) == OTF2_SUCCESS
+                           ? OTF2_Archive_GetEvtWriter(location->archive, location->id)
+                           : NULL;
+    return location->writer != NULL;
+}
+
+bool location_open(struct location *location, bool is_main, uint8_t type, const char *name) {
+    struct recording *recording = location->recording;
+    struct text path = {0};
+    if (!folder_take_alone(recording)) {
+        location->full = true;
+        return false;
+    }
+    uint32_t number = is_main ? 0 : ++recording->location_count;
+    location->id = (uint64_t)number << 32 | recording->rank;
+    location->facts.type = type;
+    if (name)
+        snprintf(location->facts.name, sizeof location->facts.name, "%s", name);
+    else
+        snprintf(location->facts.name, sizeof location->facts.name, "Thread %u", number);
+    folder_add_path(&path, recording->folder.bytes, location->id, ".evt");
+    location->file = open(text_string(&path), O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+    location->chunk = location->file < 0 ? NULL : malloc(EVENT_CHUNK_BYTES);
+    if (!location->chunk || !open_writer(location, recording->folder.bytes)) {
+        location_stop(location, "a file could not be opened");
+        if (location->file >= 0)
+            close(location->file);
+        free(location->chunk);
+    }
+    text_free(&path);
+    return location->writer != NULL;
+}
+
+void location_check(struct location *location) {
+    struct stat status;
+    if (otf2_take_failure()) {
+        location->broken = true;
+        location_stop(location, "a write failed, and lost a thread's events");
+    }
+    if (fstat(location->file, &status) == 0 && (uint64_t)status.st_size > location->written_bytes) {
+        location->recording->settings.wrote((uint64_t)status.st_size - location->written_bytes);
+        location->written_bytes = (uint64_t)status.st_size;
+    }
+}
+
+static void close_writer(struct location *location) {
+    if (location->full)
+        OTF2_EvtWriter_MeasurementOnOff(location->writer, NULL, location->facts.last_ns,
+                                        OTF2_MEASUREMENT_OFF);
+    OTF2_EvtWriter_GetNumberOfEvents(location->writer, &location->facts.events);
+    OTF2_Archive_CloseEvtWriter(location->archive, location->writer);
+    OTF2_Archive_CloseEvtFiles(location->archive);
+    OTF2_Archive_Close(location->archive);
+    location_check(location);
+}
+
+void location_close(struct location *location) {
+    struct recording *recording = location->recording;
+    if (!location->writer)
+        return;
+    location_check(location);
+    if (!location->broken)
+        close_writer(location);
+    pthread_mutex_lock(&recording->lock);
+    /* A writer that has failed is not safe to touch again. An empty file keeps the rest readable.
+     */
+    if (location->broken && ftruncate(location->file, 0) == 0 &&
+        open_writer(location, recording->folder.bytes)) {
+        location->broken = false;
+        location->written_bytes = 0;
+        location->facts.last_ns = location->facts.first_ns;
+        close_writer(location);
+    }
+    /* Truncating gives back what was reserved. */
+    if (!location->broken && ftruncate(location->file, (off_t)location->written_bytes) == 0)
+        definitions_add(&recording->definitions, DEFINED_LOCATION, location->id, &location->facts,
+                        sizeof location->facts);
+    pthread_mutex_unlock(&recording->lock);
+    close(location->file);
+    free(location->chunk);
+    location->writer = NULL;
+    location->full = true;
+}

@@ -1,0 +1,39 @@
+/* One file of events. OTF2 cannot recover from a failed write, so room on the disk is reserved a
+ * chunk ahead, and a location that gets no more still has enough to end properly. */
+#pragma once
+
+#include "tracer/otf2.h"
+#include "tracer/recording.h"
+
+/* Start from {.recording = ...}. One thread at a time uses it. */
+struct location {
+    struct recording *recording;
+    uint64_t id;
+    struct defined_location facts;
+    OTF2_Archive *archive;
+    OTF2_EvtWriter *writer; /* NULL unless it is open. */
+    bool full;              /* Write only what ends it. */
+    bool broken;            /* A write failed after all. */
+
+    int file;
+    void *chunk;
+    bool chunk_in_use;
+    uint64_t chunk_bytes, reserved_bytes, written_bytes;
+};
+
+/* Without a `name` it is a numbered thread. Needs the recording's lock. */
+bool location_open(struct location *location, bool is_main, uint8_t type, const char *name);
+/* Closes the file, and adds the location to the definitions. Takes the lock. */
+void location_close(struct location *location);
+/* After writing: notices failures, and tells the host what went to the disk. */
+void location_check(struct location *location);
+void location_stop(struct location *location, const char *reason);
+
+/* The time to give an event: OTF2 refuses one that is earlier than the last. */
+static inline uint64_t location_time(struct location *location, uint64_t ns) {
+    if (!location->facts.first_ns)
+        location->facts.first_ns = ns;
+    if (ns > location->facts.last_ns)
+        location->facts.last_ns = ns;
+    return location->facts.last_ns;
+}

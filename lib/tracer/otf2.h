@@ -1,0 +1,24 @@
+/* Opening OTF2 archives so that the library neither communicates nor prints. */
+#pragma once
+
+#include <otf2/otf2.h>
+
+enum { EVENT_CHUNK_BYTES = 256 << 10, DEFINITION_CHUNK_BYTES = 4 << 20 };
+
+/* The ids of attributes and parameters are the same in every trace. */
+enum attribute {
+    ATTRIBUTE_CALLS,
+    ATTRIBUTE_INSIDE,
+    ATTRIBUTE_FAILED,
+    ATTRIBUTE_NEIGHBORS,
+    ATTRIBUTE_BYTES, /* Of one-sided calls out and in, then of files out and in. */
+    ATTRIBUTE_COUNT = ATTRIBUTE_BYTES + 4
+};
+
+enum parameter { PARAMETER_ITERATION, PARAMETER_ITERATION_END };
+
+/* A handle for writing one location's files, in a folder that exists; or with `whole`, the files of
+ * the whole trace, in a new one. NULL on failure. */
+OTF2_Archive *otf2_open(const char *folder, bool whole);
+/* Whether OTF2 has met an error on this thread since the last call. It does not return them all. */
+bool otf2_take_failure(void);

@@ -1,0 +1,154 @@
+/* The plug-in's entry points: the life of a recording. */
+#include "tracer/folder.h"
+#include "tracer/stream.h"
+#include "tracer/unify.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static struct recording *open_recording(const struct tracer_settings *settings) {
+    struct recording *recording = malloc(sizeof *recording);
+    if (!recording)
+        return NULL;
+    *recording = (struct recording){.settings = *settings, .lock = PTHREAD_MUTEX_INITIALIZER};
+    clocks_open(&recording->clocks);
+    for (uint64_t key = TRACER_WORLD_KEY; key <= TRACER_SELF_KEY; key++) {
+        if (definitions_add(&recording->definitions, DEFINED_COMMUNICATOR, key, NULL, 0) ==
+            MAP_NONE) {
+            definitions_free(&recording->definitions);
+            free(recording);
+            return NULL;
+        }
+    }
+    return recording;
+}
+
+static void place(struct recording *recording, const char *folder, uint32_t rank, uint32_t size) {
+    pthread_mutex_lock(&recording->lock);
+    if (!recording->taken) {
+        text_truncate(&recording->asked, 0);
+        text_add(&recording->asked, folder);
+    }
+    /* Files that were written before a late MPI_Init stand only if the rank was right. */
+    if (recording->taken && rank != recording->rank && recording->folder.length) {
+        error_format(&recording->trouble, "its first events were written before MPI_Init gave the "
+                                          "rank; raise trace.buffer");
+        folder_give_up(recording);
+    }
+    recording->rank = rank;
+    recording->size = size;
+    pthread_mutex_unlock(&recording->lock);
+}
+
+static void close_recording(struct recording *recording) {
+    if (!recording->finished) {
+        streams_end(recording, 0, true);
+        pthread_mutex_lock(&recording->lock);
+        folder_give_up(recording);
+        pthread_mutex_unlock(&recording->lock);
+    }
+    recording->finished = true;
+    definitions_free(&recording->definitions);
+}
+
+/* With a team, rank 0 chooses for all. Returns whether every rank can write. */
+static bool take_folder(struct recording *recording, const struct tracer_team *team) {
+    pthread_mutex_lock(&recording->lock);
+    if (!team)
+        folder_take_alone(recording);
+    else if (recording->rank == 0 && !recording->taken)
+        folder_take(recording, ANY_NUMBER, !recording->unannounced);
+    int number = recording->folder_number;
+    pthread_mutex_unlock(&recording->lock);
+    if (team)
+        team->broadcast(&number, sizeof number);
+    pthread_mutex_lock(&recording->lock);
+    if (!recording->taken && number >= 0)
+        folder_take(recording, number, false);
+    bool taken = recording->folder.length && recording->folder_number == number;
+    pthread_mutex_unlock(&recording->lock);
+    return taken;
+}
+
+static void explain_absence(struct recording *recording, struct error *news) {
+    const char *reason = SHARED_LOAD(recording->cut_short);
+    if (recording->trouble.text[0])
+        error_format(news, "there is no trace: %s", recording->trouble.text);
+    else
+        error_format(news, "there is no trace: %s cannot be written%s%s",
+                     text_string(&recording->asked), reason ? ", since " : " on some rank",
+                     reason ? reason : "");
+}
+
+static void tell_of_other_folder(struct recording *recording, struct error *news) {
+    if (recording->folder_number > 0)
+        error_format(news, "%s holds an earlier trace, which is kept; this one is in %s",
+                     recording->asked.bytes, recording->folder.bytes);
+}
+
+static bool begin(struct recording *recording, const struct tracer_team *team, struct error *news) {
+    bool ready = take_folder(recording, team) && streams_open_lead(recording);
+    if (!(team ? team->all(ready) : ready)) {
+        explain_absence(recording, news);
+        if (team && recording->rank == 0) /* It made the folder, so it leaves last. */
+            team->all(true);
+        close_recording(recording);
+        if (team && recording->rank != 0)
+            team->all(true);
+        return false;
+    }
+    recording->begun = true;
+    tell_of_other_folder(recording, news);
+    clocks_begin(&recording->clocks, team, recording->rank, recording->size);
+    return true;
+}
+
+static void describe_rank(struct recording *recording) {
+    struct defined_rank rank = {.clock = recording->clocks.own};
+    const char *reason = SHARED_LOAD(recording->cut_short);
+    gethostname(rank.host, sizeof rank.host - 1);
+    snprintf(rank.cut_short, sizeof rank.cut_short, "%s", reason ? reason : "");
+    definitions_add(&recording->definitions, DEFINED_RANK, recording->rank, &rank, sizeof rank);
+}
+
+static const char *finish(struct recording *recording, const struct tracer_team *team,
+                          uint64_t ticks, struct error *news) {
+    if (team ? !team->all(recording->begun) : !recording->begun) {
+        recording->unannounced = true;
+        take_folder(recording, team);
+        tell_of_other_folder(recording, news);
+    }
+    clocks_finish(&recording->clocks, team, recording->rank, recording->size);
+    streams_open_lead(recording);
+    streams_end(recording, ticks, false);
+    describe_rank(recording);
+    recording->finished =
+        team ? unify_together(recording, team) : recording->folder.length && unify_apart(recording);
+    const char *reason = SHARED_LOAD(recording->cut_short);
+    if (!recording->finished)
+        explain_absence(recording, news);
+    else if (reason)
+        error_format(news, "the trace in %s ends early, because %s", recording->folder.bytes,
+                     reason);
+    else if (recording->lost_first_events)
+        error_format(news, "the trace lacks its first events, which filled trace.buffer before "
+                           "MPI_Init");
+    return recording->finished ? recording->folder.bytes : NULL;
+}
+
+EXPORT const struct tracer ranktap_tracer = {.version = RANKTAP_VERSION,
+                                             .open = open_recording,
+                                             .place = place,
+                                             .begin = begin,
+                                             .lead = stream_lead,
+                                             .finish = finish,
+                                             .close = close_recording,
+                                             .attach = stream_attach,
+                                             .detach = stream_detach,
+                                             .set_recording = stream_set_recording,
+                                             .enter = stream_enter,
+                                             .leave = stream_leave,
+                                             .iteration = stream_iteration,
+                                             .operation = stream_operation,
+                                             .reading = stream_reading};
