@@ -33,3 +33,5 @@ $(TRACE_WRITER): test/analysis/write_trace.c $(SETTINGS)
 ifeq ($(call has_package,otf2),yes)
 check-jobs: $(TRACE_WRITER)
 endif
+
+include config/tracer.mk
