@@ -1,12 +1,15 @@
 // The regions as a flame graph and as a sortable tree.
 
+// A larger tree starts with its longest regions first, and its short ones folded.
+const SMALL_TREE = 40;
+
 // Regions come parents first.
 function growTree(run) {
   const root = { path: [], children: [], open: true };
   const trail = [root];
   for (const region of run.regions) {
     const parent = trail[region.path.length - 1];
-    Object.assign(region, { parent, children: [], open: region.share >= 0.01 || run.regions.length <= 40 });
+    Object.assign(region, { parent, children: [], open: region.share >= 0.01 || run.regions.length <= SMALL_TREE });
     parent.children.push(region);
     trail[region.path.length] = region;
   }
@@ -102,7 +105,9 @@ function treeTable(run, root, choose) {
     for (const pending = [root]; pending.length;) {
       const region = pending.pop();
       if (region.parent) rows.push(region);
-      if (region.open) for (const child of [...sort(region.children)].reverse()) pending.push(child);
+      if (!region.open) continue;
+      const children = run.regions.length > SMALL_TREE ? [...region.children].sort((a, b) => b.time_in_run - a.time_in_run) : region.children;
+      for (const child of [...sort(children)].reverse()) pending.push(child);
     }
     return rows;
   }
