@@ -1,4 +1,6 @@
 /* The self-contained page: a JSON document, with the script and styles of share/page to draw it. */
+#include "report/html.h"
+
 #include "report/compare.h"
 
 /* The files become part of the command, so an installed tree can move. config/build.mk knows. */
@@ -18,6 +20,7 @@ __asm__(".pushsection .rodata\n"
         ".incbin \"share/page/ranks.js\"\n"
         ".incbin \"share/page/run.js\"\n"
         ".incbin \"share/page/compare.js\"\n"
+        ".incbin \"share/page/replay.js\"\n"
         ".incbin \"share/page/main.js\"\n"
         ".asciz \"</script>\\n\"\n"
         ".popsection");
@@ -65,18 +68,21 @@ static bool write_end(FILE *out, const struct ensemble *ensemble, const struct s
 const struct renderer render_html = {
     .name = "html", .begin = write_begin, .run = write_run, .end = write_end};
 
-bool scaling_write_html(FILE *out, const struct scaling *scaling) {
+bool html_write_page(FILE *out, html_document_writer *write_document, const void *source) {
     fputs(html_head, out);
     FILE *data = open_data(out);
-    bool done = close_data(data, data && scaling_write_json(data, scaling));
+    bool done = close_data(data, data && write_document(data, source));
     fputs(html_tail, out);
     return done;
 }
 
+static bool write_scaling(FILE *out, const void *study) { return scaling_write_json(out, study); }
+static bool write_diff(FILE *out, const void *diff) { return diff_write_json(out, diff); }
+
+bool scaling_write_html(FILE *out, const struct scaling *scaling) {
+    return html_write_page(out, write_scaling, scaling);
+}
+
 bool diff_write_html(FILE *out, const struct diff *diff) {
-    fputs(html_head, out);
-    FILE *data = open_data(out);
-    bool done = close_data(data, data && diff_write_json(data, diff));
-    fputs(html_tail, out);
-    return done;
+    return html_write_page(out, write_diff, diff);
 }

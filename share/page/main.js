@@ -1,4 +1,5 @@
 // The document is what --format=json prints, with a few more keys for a run.
 
 const data = JSON.parse(document.getElementById("data").textContent);
-replace(document.querySelector("main"), data.runs ? reportPage(data) : data.points ? scalingPage(data) : diffPage(data));
+const draw = data.runs ? reportPage : data.points ? scalingPage : data.jobs ? replayPage : diffPage;
+replace(document.querySelector("main"), draw(data));
