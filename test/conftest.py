@@ -1,6 +1,10 @@
 """Fixtures for the tests that run programs."""
 
 import functools
+import html
+import json
+import re
+import shutil
 import subprocess
 
 import pytest
@@ -49,3 +53,32 @@ def shared_data():
     if not SHARED_DATA.is_dir():
         pytest.skip("../shared/data, which holds profiles written by Caliper, is absent")
     return SHARED_DATA
+
+
+DRIVER = """<script>
+const all = (selector) => [...document.querySelectorAll(selector)];
+const texts = (selector) => all(selector).map((node) => node.textContent);
+const click = (selector, text) => all(selector).find((node) => node.textContent === text).click();
+let result;
+try { result = (() => { %s })(); } catch (error) { result = String(error); }
+document.body.replaceChildren(Object.assign(document.createElement("pre"),
+                                            {textContent: JSON.stringify(result)}));
+</script>"""
+
+
+@pytest.fixture
+def browse(work):
+    """Opens a command's page, runs the body of a function in it, and gives what that returns."""
+    chromium = shutil.which("chromium")
+    if not chromium:
+        pytest.skip("chromium is not installed")
+
+    def run_in_page(arguments, script):
+        page = work / "page.html"
+        page.write_text(work.ranktap(*arguments, "--format=html").stdout + DRIVER % script)
+        options = ["--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking"]
+        options += ["--host-resolver-rules=MAP * ~NOTFOUND", f"--user-data-dir={work / 'chromium'}"]
+        dom = work.run([chromium, *options, "--window-size=1280,900", "--dump-dom", page.as_uri()])
+        return json.loads(html.unescape(re.search("<pre>(.*)</pre>", dom.stdout)[1]))
+
+    return run_in_page
