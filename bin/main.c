@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/nearest.h"
+#include "runtime/symbols_plugin.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -56,4 +57,7 @@ static int dispatch(int argc, char **argv) {
     return EXIT_USAGE;
 }
 
-int main(int argc, char **argv) { return command_finish(dispatch(argc, argv)); }
+int main(int argc, char **argv) {
+    symbols_plugin_attach(); /* For the journals of unfinished runs. */
+    return command_finish(dispatch(argc, argv));
+}

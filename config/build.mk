@@ -17,14 +17,14 @@ SYSTEM_LIBRARIES := -ldl -lm
 # V=1 shows whole commands.
 say = $(if $(V),,@echo '  $(1) $(@:$(BUILD)/%=%)';)
 # Each is a folder of lib/modes and a line in lib/runtime/registry.c.
-BUILT_IN_MODES := time mpi comm loops memory io ga
+BUILT_IN_MODES := time mpi comm loops memory io ga sampling
 objects = $(patsubst %.c,$(OBJ)/%.o,$(wildcard $(1)))
 
 # All that needs no MPI and no running job. Each program takes from the archive what it uses.
 CORE := $(OBJ)/core.a
 CORE_OBJECTS := $(call objects,lib/base/*.c lib/spec/*.c lib/profile/*.c lib/record/*.c \
                                lib/report/*.c $(BUILT_IN_MODES:%=lib/modes/%/*.c) \
-                               lib/runtime/registry.c)
+                               lib/runtime/registry.c lib/runtime/symbols_plugin.c)
 KEEP := $(OBJ)/lib/mpi/keep.o
 LIBRARY_OBJECTS := $(filter-out $(CORE_OBJECTS) $(KEEP),$(call objects,lib/runtime/*.c lib/mpi/*.c lib/ga/*.c)) \
                    $(OBJ)/mpi_entries.o $(OBJ)/mpi_wrappers.o
@@ -92,7 +92,7 @@ $(SHARED_LIBRARY): $(LIBRARY_OBJECTS) $(CORE) config/exports.map
 	    $(LIBRARY_OBJECTS) $(CORE) -o $@ $(SYSTEM_LIBRARIES)
 
 # One object whose inner names are local, so that none can clash with the program's.
-$(BUILD)/lib/libranktap.a: $(subst /library.o,/library-static.o,$(LIBRARY_OBJECTS)) $(CORE)
+$(BUILD)/lib/libranktap.a: $(subst /library.o,/library-static.o,$(filter-out %/libc_wrappers.o,$(LIBRARY_OBJECTS))) $(CORE)
 	@mkdir -p $(@D)
 	$(call say,LINK)$(CC) -r -nostdlib $^ -o $(OBJ)/ranktap.o
 	@$(OBJCOPY) --localize-hidden $(OBJ)/ranktap.o

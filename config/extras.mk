@@ -6,6 +6,7 @@ $(call plugin,papi,papi,lib/modes/papi/*.c)
 $(foreach file,$(wildcard share/topdown/*.recipe),$(call ship,$(file),$(file:share/%=share/ranktap/%)))
 
 include config/api.mk
+include config/sampling.mk
 include config/ga.mk
 include config/cuda.mk
 include config/analysis.mk

@@ -123,6 +123,17 @@ struct ranktap_device_work {
     uint64_t bytes;
 };
 
+struct ranktap_sample {
+    uint64_t ticks;  /* When it was taken. */
+    uint64_t ns;     /* The time that it stands for: one period or more. */
+    uint64_t stack;  /* A hash of the codes. */
+    int thread_id;   /* As from gettid. */
+    bool in_mpi;     /* Inside an MPI call; the stack ends at its caller. */
+    bool mpi_thread; /* On one of MPI's own threads. */
+    uint32_t depth;
+    const uint64_t *codes; /* Innermost first. Each stands for an address, in this process. */
+};
+
 struct ranktap_channel; /* One config of the config string. Valid during open and flush. */
 struct ranktap_thread;
 
@@ -195,6 +206,14 @@ struct ranktap_host {
     uint32_t (*place)(void);
     /* For any thread. Takes a lock of its own. Returns false if the journal has no room. */
     bool (*credit)(const struct ranktap_credit *credit);
+
+    /* For open. If the channel samples, `take` gets each sample up to 100 ms later: on a helper
+     * thread, one at a time, and in order for each sampled thread. It may not call the host. */
+    void (*take_samples)(struct ranktap_channel *channel,
+                         void (*take)(void *state, const struct ranktap_sample *sample));
+    /* For flush. Lines "FUNCTION\tFILE:LINE\n" for a sample's code, the innermost inlined frame
+     * first; the second part may be empty. Valid until the next call. */
+    const char *(*name_code)(uint64_t code);
 
     /* For open. While some channel has cuda.gputime or cuda.memcpy, `take` gets the GPU's work: on
      * any thread, one call at a time, late and in no order. It must not call the host. */

@@ -51,12 +51,11 @@ static bool has_no_regions(const struct profile *profile) {
 
 static void emit_rows(const struct profile *profile, json_t *(*build)(const struct row *),
                       struct text *text) {
-    uint32_t time = profile_find_metric(profile, METRIC_TIME);
     const char *separator = "\n";
     text_add_char(text, '[');
     for (uint32_t node = PROFILE_ROOT, place = 0; node != PROFILE_NONE;
          node = profile_walk(profile, PROFILE_ROOT, node), place++) {
-        const struct profile_cell *cell = profile_find_cell(profile, node, time);
+        const struct profile_cell *cell = cali_ranks_of(profile, node);
         for (uint32_t i = 0; cell && i < profile_cell_samples(cell); i++, separator = ",\n")
             emit(text, separator,
                  build(&(struct row){profile, node, profile_cell_sample(cell, i).rank, place,

@@ -3,6 +3,7 @@
 
 #include "base/filter.h"
 #include "base/nearest.h"
+#include "mpi/sites.h"
 #include "mpi/startup.h"
 #include "mpi/traced.h"
 #include "mpi_build.h"
@@ -37,6 +38,15 @@ static int answer_no(int *flag) {
     return MPI_SUCCESS;
 }
 
+static any_function wrapper_of(int function) {
+    if (kinds[function] == LIFECYCLE || traced_is_on)
+        return entry_wrappers[function];
+    if (!call_counts_traffic || !entry_counters[function])
+        return period_calls > 1 ? entry_sparers[function] : entry_timers[function];
+    return tracked_table.shared || period_calls > 1 ? entry_wrappers[function]
+                                                    : entry_counters[function];
+}
+
 static any_function target_of(enum library_state state, int function) {
 
     if (!library_next[function])
@@ -44,12 +54,10 @@ static any_function target_of(enum library_state state, int function) {
     enum wrapper_kind kind = kinds[function];
     if (state != LIBRARY_READY || !(wanted[function] || kind == LIFECYCLE))
         return library_next[function];
-    if (kind == LIFECYCLE || traced_is_on)
-        return entry_wrappers[function];
-    if (!call_counts_traffic || !entry_counters[function])
-        return period_calls > 1 ? entry_sparers[function] : entry_timers[function];
-    return tracked_table.shared || period_calls > 1 ? entry_wrappers[function]
-                                                    : entry_counters[function];
+    if (!site_depth)
+        return wrapper_of(function);
+    PUBLISH(site_targets[function], wrapper_of(function));
+    return entry_sites[function];
 }
 
 static void fill_targets(enum library_state state) {
@@ -123,6 +131,7 @@ void job_notice_channel(const struct ranktap_channel *opened) {
         wanted[i] |= kinds[i] != TRIVIAL || filter_matches(&included, function_names[i]);
     filter_free(&included);
     filter_free(&excluded);
+    site_notice_channel(opened);
     job_catch_fortran();
     enum library_state state = library_find(false);
     if (state == LIBRARY_READY && !opened->automatic)

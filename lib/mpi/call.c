@@ -1,6 +1,7 @@
 #include "mpi/call.h"
 
 #include "mpi/imports.h"
+#include "mpi/sites.h"
 
 /* What is known of a place that called MPI from inside MPI. */
 static bool is_mpi_itself(const void *caller, enum mpi_function function, const char *outer) {
@@ -49,7 +50,9 @@ struct journal_node *call_begin_slowly(enum mpi_function function, const void *c
         thread->call_stack = stack;
         period_thread.open = NULL;
     }
-    return frames_enter_call(thread, function, function_names[function]);
+    return frames_enter_call(
+        thread, SHARED_LOAD(site_depth) ? site_find_key(function, caller, stack) : function,
+        function_names[function]);
 }
 
 word timer_stop_word(word result) {

@@ -133,3 +133,21 @@ void job_gather(struct profile **profile) {
     if (has_own && rank != 0)
         send_profile(*profile, (int)(rank - step));
 }
+
+void job_spread(struct profile **profile) {
+    uint32_t rank = runtime.rank, step = 1;
+    while (step < runtime.size && !(rank & step))
+        step *= 2;
+    if (has_own && rank != 0) {
+        profile_free(*profile);
+        *profile = profile_new();
+        if (!receive_profile(*profile, (int)(rank - step))) {
+            profile_free(*profile);
+            *profile = NULL;
+        }
+    }
+    while (has_own && (step /= 2)) {
+        if (rank + step < runtime.size)
+            send_profile(*profile, (int)(rank + step));
+    }
+}

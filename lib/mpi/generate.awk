@@ -169,14 +169,19 @@ function write_entry(name,    type, head, cast, tail, id) {
     print "    period_start_untimed(" id ", __builtin_dwarf_cfa());"
     print "    " type " result = " cast "library_next[" id "]" tail
     print "    return period_stop_untimed(" id ") ? result : timer_stop_" type "(result);\n}\n"
+    print "OUT_OF_LINE static " type " new_site_" head " {"
+    print "    return " cast "site_make_recent(" id ", __builtin_dwarf_cfa())" tail "\n}\n"
+    print "static " type " site_" head " {"
+    print "    if (!site_is_recent(" id ", __builtin_return_address(0)))\n        return (new_site_" name tail
+    print "    return " cast "SHARED_LOAD(site_targets[" id "])" tail "\n}\n"
 }
 
 function write_entries(    i) {
-    print "#include \"mpi/period.h\"\n"
+    print "#include \"mpi/period.h\"\n#include \"mpi/sites.h\"\n"
     for (i = 1; i <= function_count; i++)
         write_entry(functions[i])
     write_table("const any_function entry_points", "MPI_")
-    
+    write_table("const any_function entry_sites", "site_")
     write_table("const any_function entry_timers", "time_")
     write_table("const any_function entry_sparers", "spare_")
     write_table("any_function entry_targets", "first_")

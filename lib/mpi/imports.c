@@ -2,6 +2,7 @@
 
 #include "mpi/library.h"
 #include "runtime/job.h"
+#include "runtime/modules.h"
 
 #include <link.h>
 #include <string.h>
@@ -70,16 +71,6 @@ static bool starts_with(const char *text, const char *prefix) {
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
-static bool is_fortran_binding(const struct dl_phdr_info *object) {
-    static const char *const prefixes[] = {"libmpichfort", "libmpifort", "libmpi_mpifh",
-                                           "libmpi_usempi"};
-    for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
-        if (starts_with(basename(object->dlpi_name), prefixes[i]))
-            return true;
-    }
-    return false;
-}
-
 struct origin_search {
     const void *address;
     const char *function;
@@ -143,7 +134,7 @@ static bool redirect(const struct dl_phdr_info *object, const char *name, any_fu
 
 static int redirect_binding(struct dl_phdr_info *object, size_t size, void *context) {
     (void)size;
-    if (is_fortran_binding(object))
+    if (modules_names_fortran_binding(object->dlpi_name))
         for_imports(object, redirect, context);
     return 0;
 }

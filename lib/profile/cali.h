@@ -13,6 +13,8 @@ bool cali_write_file(const struct profile *profile, const char *path,
 /* Our own data alone, for sending to another rank. */
 void cali_write_bare(const struct profile *profile, struct text *text);
 
+/* The cell whose ranks get a record each, or NULL. */
+const struct profile_cell *cali_ranks_of(const struct profile *profile, uint32_t node);
 /* What a column shows for a node, if anything. `metric` is the number of the column's metric. */
 bool cali_column_value(const struct profile *profile, uint32_t node,
                        const struct profile_column *column, uint32_t metric, profile_number *value);

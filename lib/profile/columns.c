@@ -33,6 +33,13 @@ static bool is_share(const struct profile *profile, const struct profile_column 
     return profile->recipe && shares_part(column->metric) != TOPDOWN_PARTS;
 }
 
+const struct profile_cell *cali_ranks_of(const struct profile *profile, uint32_t node) {
+    const struct profile_cell *time =
+        profile_find_cell(profile, node, profile_find_metric(profile, METRIC_TIME));
+    const struct profile_node *owner = &profile->nodes.items[node];
+    return time || !owner->cells.count ? time : &owner->cells.items[0];
+}
+
 bool cali_column_value(const struct profile *profile, uint32_t node,
                        const struct profile_column *column, uint32_t metric,
                        profile_number *value) {

@@ -51,6 +51,8 @@ static bool list_record(struct journal_contents *contents, uint32_t offset, uint
     }
     if (record->type == JOURNAL_CHANNEL && bytes >= sizeof(struct journal_channel))
         slot = ARRAY_ADD(contents->channels);
+    else if (record->type == JOURNAL_FRAME && bytes >= sizeof(struct journal_frame))
+        slot = ARRAY_ADD(contents->frames);
     else if (record->type == JOURNAL_NOTE && memchr(record + 1, '\0', bytes - sizeof *record))
         slot = ARRAY_ADD(contents->notes);
     if (slot)
@@ -106,6 +108,7 @@ void journal_contents_free(struct journal_contents *contents) {
     free(contents->values.items);
     free(contents->channels.items);
     free(contents->notes.items);
+    free(contents->frames.items);
     map_free(&contents->node_at);
 }
 

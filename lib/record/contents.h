@@ -22,7 +22,8 @@ struct journal_contents {
     struct journal_header header; /* A copy, which the reader may bring up to date. */
     ARRAY(struct listed_node) nodes;
     ARRAY(struct listed_value) values;
-    ARRAY(uint32_t) channels; /* These two hold offsets. */
+    ARRAY(uint32_t) channels; /* These three hold offsets. */
+    ARRAY(uint32_t) frames;
     ARRAY(uint32_t) notes;
     struct map node_at; /* From offsets to entries of `nodes`. */
 };
@@ -57,4 +58,9 @@ void channel_notes_free(struct channel_notes *notes);
 static inline const struct journal_channel *
 journal_channel_at(const struct journal_contents *contents, uint32_t channel) {
     return (const struct journal_channel *)(contents->bytes + channel);
+}
+
+static inline const struct journal_frame *journal_frame_at(const struct journal_contents *contents,
+                                                           uint32_t frame) {
+    return (const struct journal_frame *)(contents->bytes + frame);
 }

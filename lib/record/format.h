@@ -52,6 +52,7 @@ struct journal_segment {
 
 /* Holds what modes credit to other threads' frames. */
 #define JOURNAL_CREDIT_THREAD UINT32_MAX
+#define JOURNAL_SAMPLER_THREAD (UINT32_MAX - 1)
 
 enum journal_type {
     JOURNAL_MODE_FRAME = 0, /* A call that a mode wraps. It has no kind's bit: none watches it. */
@@ -73,7 +74,8 @@ enum journal_type {
     JOURNAL_LINK = 36,
     JOURNAL_VALUE = 64,
     JOURNAL_CHANNEL = 65,
-    JOURNAL_NOTE = 66, /* Its parent is a channel, or 0 for all of them. */
+    JOURNAL_NOTE = 66,  /* Its parent is a channel, or 0 for all of them. */
+    JOURNAL_FRAME = 67, /* Of sampled stacks. Its parent is its caller, or a node of any thread. */
 };
 
 struct journal_record {
@@ -116,6 +118,19 @@ struct journal_value {
     uint64_t count, sum, min, max;
 };
 
+/* A code is an address as a module's number and the offset in its file. Module 0 has these. */
+enum { JOURNAL_CODE_UNKNOWN = 1, JOURNAL_CODE_LOST, JOURNAL_CODE_DEEPER, JOURNAL_CODE_MPI_THREAD };
+#define JOURNAL_CODE(module, offset) ((uint64_t)(module) << 48 | JOURNAL_CODE_OFFSET(offset))
+#define JOURNAL_CODE_MODULE(code) ((uint32_t)((code) >> 48))
+#define JOURNAL_CODE_OFFSET(code) ((uint64_t)(code) & ((UINT64_C(1) << 48) - 1))
+/* Marks the key of an MPI call's node that has a `site` note. */
+#define JOURNAL_SITE_KEY (UINT64_C(1) << 59)
+
+struct journal_frame {
+    struct journal_record record; /* The key is a code. */
+    uint64_t ns;                  /* Of the samples that ended here. */
+};
+
 struct journal_channel {
     struct journal_record record;
     uint64_t stopped_ticks; /* 0 while it records. */
@@ -127,6 +142,10 @@ struct journal_channel {
  *   fact NAME VALUE                  about this rank; a later row replaces it
  *   output PATTERN                   the path to recover to; a later row replaces it
  *   value METRIC NAME UNIT KEEP      a mode's metric
+ *   module NUMBER BUILD_ID PATH
+ *   site KEY COUNT CODE...           innermost first
+ *   callsites FRAMES                 the channel shows them
+ *   sampling NS CALLPATH FUNCTION MODULE LOCATION IN_TREE     its period, then true or false
  *   view NAME VALUE                  an option that shapes the profile */
 struct journal_note {
     struct journal_record record;

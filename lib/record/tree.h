@@ -86,6 +86,7 @@ struct journal_node *tree_named_child(struct tree *tree, uint32_t parent,
 struct journal_node *tree_row(struct tree *tree, uint32_t parent, uint64_t hash,
                               const char *attribute, const char *name);
 struct journal_value *tree_new_value(struct tree *tree, uint32_t node, uint64_t key);
+struct journal_frame *tree_new_frame(struct tree *tree, uint32_t parent, uint64_t code);
 
 static inline struct tree_label tree_label_of(const struct journal_node *node) {
     return (struct tree_label){node->name, node->name + strlen(node->name) + 1, node->record.type,

@@ -3,6 +3,8 @@
 #include "record/view.h"
 
 #include "base/clock.h"
+#include "profile/accumulate.h"
+#include "record/view_code.h"
 #include "record/view_rows.h"
 #include "record/view_values.h"
 
@@ -275,13 +277,8 @@ static uint32_t function_row(struct view *view, uint32_t path) {
                         view->outline->nodes.items[path].name);
 }
 
-/* Adds to this rank's value, where profile_add_value would add a rank. */
 static void accumulate(struct view *view, uint32_t node, uint32_t metric, uint64_t value) {
-    struct profile_cell *cell = profile_cell(view->profile, node, metric);
-    if (cell && cell->ranks)
-        cell->min = cell->max = cell->sum += value;
-    else
-        profile_add_value(view->profile, node, metric, view->contents->header.rank, value);
+    profile_accumulate(view->profile, node, metric, view->contents->header.rank, value);
 }
 
 static void fill_tree(struct view *view) {
@@ -319,7 +316,10 @@ static void fill_tree(struct view *view) {
 static void fill_values(struct view *view) {
     struct destination *destinations =
         calloc(view->contents->nodes.count + 1, sizeof *destinations);
-    if (!destinations) {
+    uint64_t *ticks = calloc(view->contents->nodes.count + 1, sizeof *ticks);
+    if (!destinations || !ticks) {
+        free(destinations);
+        free(ticks);
         view->profile->failed = true;
         return;
     }
@@ -330,6 +330,7 @@ static void fill_values(struct view *view) {
         else
             destinations[entry] = (struct destination){
                 view->paths[path].shown, function_row(view, path), !view->paths[path].visible};
+        ticks[entry] = view->visits[entry].ticks;
     }
     /* It has served, and the values' cells can take its memory. */
     view->profile->failed |= view->outline->failed;
@@ -337,6 +338,8 @@ static void fill_values(struct view *view) {
     view->outline = NULL;
     view_place_rows(view->profile, view->contents, &view->notes, destinations);
     view_add_values(view->profile, view->contents, &view->notes, destinations);
+    view_add_code(view->profile, view->contents, view->channel, &view->notes, destinations, ticks);
+    free(ticks);
     free(destinations);
 }
 

@@ -100,6 +100,22 @@ static void write_changed(struct json_stream *json, const struct profile *tree,
     json_stream_close(json, '}');
 }
 
+static void write_functions(struct json_stream *json, const struct diff *diff) {
+    if (!diff->functions.count)
+        return;
+    json_stream_open_line(json, "functions", '[');
+    for (uint32_t i = 0; i < diff->functions.count; i++) {
+        const struct diff_region *function = &diff->functions.items[i];
+        json_stream_open_line(json, NULL, '{');
+        json_stream_string(json, "function", diff->study->tree->nodes.items[function->node].name);
+        json_stream_string(json, "status", function->status);
+        write_change(json, "time", function->changes[REGION_TIME], UNITS_SECOND);
+        write_change(json, "self_time", function->changes[REGION_SELF], UNITS_SECOND);
+        json_stream_close(json, '}');
+    }
+    json_stream_close(json, ']');
+}
+
 static const char *const side_keys[DIFF_SIDES] = {"old", "new"};
 
 static void write_fact(struct json_stream *json, const struct diff_fact *fact) {
@@ -143,6 +159,7 @@ bool diff_write_json(FILE *out, const struct diff *diff) {
     for (uint32_t i = 0; i < diff->regions.count; i++)
         write_changed(&json, diff->study->tree, &diff->regions.items[i]);
     json_stream_close(&json, ']');
+    write_functions(&json, diff);
     json_stream_open_line(&json, "metadata", '[');
     for (uint32_t i = 0; i < diff->facts.count; i++)
         write_fact(&json, &diff->facts.items[i]);

@@ -1,5 +1,6 @@
 #include "report/diff.h"
 
+#include "profile/stacks.h"
 #include "report/units.h"
 
 #include <math.h>
@@ -30,22 +31,40 @@ static int compare_regions(const void *left_item, const void *right_item) {
     return left_ns != right_ns ? COMPARE(right_ns, left_ns) : COMPARE(left->node, right->node);
 }
 
-static bool add_regions(struct diff *diff) {
+static bool compare_at(const struct diff *diff, struct diff_region *region, uint32_t node) {
     const struct study_group *old = &diff->study->groups.items[DIFF_OLD], *new = old + 1;
+    if (!region)
+        return false;
+    region->node = node;
+    region->status = !study_has(old, node) ? "new" : !study_has(new, node) ? "vanished" : "both";
+    for (enum region_quantity quantity = 0; quantity < REGION_QUANTITIES; quantity++)
+        region->changes[quantity] =
+            change_of(study_region(old, node, quantity), study_region(new, node, quantity));
+    return true;
+}
+
+static bool add_regions(struct diff *diff) {
     for (uint32_t node = PROFILE_ROOT; node != PROFILE_NONE;
          node = profile_walk(diff->study->tree, PROFILE_ROOT, node)) {
-        struct diff_region *region = ARRAY_ADD(diff->regions);
-        if (!region)
+        if (!compare_at(diff, ARRAY_ADD(diff->regions), node))
             return false;
-        region->node = node;
-        region->status = !study_has(old, node)   ? "new"
-                         : !study_has(new, node) ? "vanished"
-                                                 : "both";
-        for (enum region_quantity quantity = 0; quantity < REGION_QUANTITIES; quantity++)
-            region->changes[quantity] =
-                change_of(study_region(old, node, quantity), study_region(new, node, quantity));
     }
     ARRAY_SORT(diff->regions, compare_regions);
+    return true;
+}
+
+static bool add_functions(struct diff *diff) {
+    const struct study_group *old = &diff->study->groups.items[DIFF_OLD], *new = old + 1;
+    const struct profile *tree = diff->study->tree;
+    uint32_t table = profile_find_node(tree, PROFILE_TABLES, TABLE_SAMPLED);
+    if (old->sampled_runs < old->runs || new->sampled_runs < new->runs)
+        return true;
+    for (uint32_t row = table;
+         row != PROFILE_NONE && (row = profile_walk(tree, table, row)) != PROFILE_NONE;) {
+        if (!compare_at(diff, ARRAY_ADD(diff->functions), row))
+            return false;
+    }
+    ARRAY_SORT(diff->functions, compare_regions);
     return true;
 }
 
@@ -84,11 +103,13 @@ bool diff_build(struct diff *diff) {
     const struct study_group *groups = diff->study->groups.items;
     diff->time = change_of(groups[DIFF_OLD].values[RUN_TIME], groups[DIFF_NEW].values[RUN_TIME]);
     diff->failed = change_share(diff->time) > diff->limit && change_exceeds_noise(diff->time);
-    return add_regions(diff) && add_facts(diff, DIFF_OLD) && add_facts(diff, DIFF_NEW);
+    return add_regions(diff) && add_functions(diff) && add_facts(diff, DIFF_OLD) &&
+           add_facts(diff, DIFF_NEW);
 }
 
 void diff_free(struct diff *diff) {
     free(diff->regions.items);
+    free(diff->functions.items);
     free(diff->facts.items);
 }
 

@@ -27,9 +27,10 @@ struct diff {
     double limit; /* The slowdown that fails the gate, as a share; NaN if there is no gate. */
 
     struct change time;
-    bool failed;                       /* The gate. */
-    ARRAY(struct diff_region) regions; /* By the change in self time, largest first. */
-    ARRAY(struct diff_fact) facts;     /* Metadata that differs. */
+    bool failed;                         /* The gate. */
+    ARRAY(struct diff_region) regions;   /* By the change in self time, largest first. */
+    ARRAY(struct diff_region) functions; /* The same, if every run was sampled; only times. */
+    ARRAY(struct diff_fact) facts;       /* Metadata that differs. */
 };
 
 /* Start from the first three fields. False when memory runs out. */

@@ -1,12 +1,13 @@
 #include "report/compare.h"
 
+#include "report/code.h"
 #include "report/page.h"
 #include "report/units.h"
 
 #include <math.h>
 #include <string.h>
 
-enum { SHOWN_REGIONS = 20, SHOWN_FACTS = 8, FIGURES_WIDTH = 56 };
+enum { SHOWN_REGIONS = 20, SHOWN_FUNCTIONS = 10, SHOWN_FACTS = 8, FIGURES_WIDTH = 56 };
 
 /* Changes in time below this share of the run are left for --all. */
 static const double LEAST_CHANGE = 0.005;
@@ -37,13 +38,16 @@ static void add_sides(struct page *page, const struct diff *diff, struct time_sc
     page_add_table(page, &table);
 }
 
-static bool stands_out(const struct diff *diff, const struct diff_region *region) {
+static bool changed_in_time(const struct diff *diff, const struct diff_region *region) {
     struct change self = region->changes[REGION_SELF];
+    return change_exceeds_noise(self) &&
+           fabs(change_amount(self)) >= LEAST_CHANGE * diff->time.old_value;
+}
+
+static bool stands_out(const struct diff *diff, const struct diff_region *region) {
     return strcmp(region->status, "both") != 0 ||
            change_exceeds_noise(region->changes[REGION_CALLS]) ||
-           change_exceeds_noise(region->changes[REGION_BYTES]) ||
-           (change_exceeds_noise(self) &&
-            fabs(change_amount(self)) >= LEAST_CHANGE * diff->time.old_value);
+           change_exceeds_noise(region->changes[REGION_BYTES]) || changed_in_time(diff, region);
 }
 
 static void add_growth(struct text *text, struct change change) {
@@ -70,9 +74,10 @@ static void add_region(struct table *table, const struct diff_region *region,
         table_cell(table);
 }
 
-static void add_regions(struct page *page, const struct diff *diff, struct time_scale scale) {
+static struct table begin_changes(const struct page *page, const char *heading,
+                                  struct time_scale scale) {
     struct table table = page_table(page);
-    table_column(&table, TABLE_NAMES, "Region (self time)");
+    table_column(&table, TABLE_NAMES, heading);
     text_add(table_spare_column(&table, TABLE_RIGHT, "Old ", 1), scale.unit);
     text_add(table_spare_column(&table, TABLE_RIGHT, "New ", 2), scale.unit);
     table_column(&table, TABLE_RIGHT, "Change");
@@ -80,6 +85,11 @@ static void add_regions(struct page *page, const struct diff *diff, struct time_
     table_column(&table, TABLE_RIGHT, "Time");
     table_column(&table, TABLE_RIGHT, "Calls");
     table_column(&table, TABLE_RIGHT, "Bytes");
+    return table;
+}
+
+static void add_regions(struct page *page, const struct diff *diff, struct time_scale scale) {
+    struct table table = begin_changes(page, "Region (self time)", scale);
     uint32_t shown = 0;
     for (uint32_t i = 0; i < diff->regions.count; i++) {
         const struct diff_region *region = &diff->regions.items[i];
@@ -92,6 +102,23 @@ static void add_regions(struct page *page, const struct diff *diff, struct time_
     }
     page_add_table(page, &table);
     page_note_cut(page, diff->regions.count - shown, "less changed region");
+}
+
+/* A function may be absent from one side by the luck of sampling, so only time counts here. */
+static void add_functions(struct page *page, const struct diff *diff, struct time_scale scale) {
+    struct table table = begin_changes(page, "Sampled function (self time)", scale);
+    uint32_t shown = 0;
+    for (uint32_t i = 0; i < diff->functions.count; i++) {
+        const struct diff_region *function = &diff->functions.items[i];
+        if (!page->options->all && (shown >= SHOWN_FUNCTIONS || !changed_in_time(diff, function)))
+            continue;
+        code_add_function(table_cell(&table), diff->study->tree->nodes.items[function->node].name,
+                          page->options->all);
+        add_region(&table, function, scale);
+        shown++;
+    }
+    page_add_table(page, &table);
+    page_note_cut(page, diff->functions.count - shown, "less changed function");
 }
 
 static void add_shortened(struct table *table, const char *string, size_t width) {
@@ -127,6 +154,7 @@ bool diff_write_text(FILE *out, const struct diff *diff, const struct render_opt
     page_add_paragraph(&page, &line);
     add_sides(&page, diff, scale);
     add_regions(&page, diff, scale);
+    add_functions(&page, diff, scale);
     add_facts(&page, diff);
     return page_finish(&page, out);
 }

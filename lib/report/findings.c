@@ -145,7 +145,7 @@ static bool inquire(struct findings *findings, const struct summary *summary) {
     static void (*const rules[])(struct inquiry *) = {
         find_some_sharing_cores, find_file_io,     find_hot_arrays,     find_uneven_work,
         find_all_sharing_cores,  find_hot_spot,    find_small_messages, find_polling,
-        find_blocked_time,       find_bottlenecks, find_overhead,
+        find_blocked_time,       find_bottlenecks, find_overhead,       find_code,
     };
     findings->run_ns = summary_elapsed_ns(summary);
     struct inquiry inquiry = {.summary = summary,

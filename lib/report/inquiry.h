@@ -50,3 +50,4 @@ void find_polling(struct inquiry *inquiry);
 void find_blocked_time(struct inquiry *inquiry);
 void find_bottlenecks(struct inquiry *inquiry);
 void find_overhead(struct inquiry *inquiry);
+void find_code(struct inquiry *inquiry);

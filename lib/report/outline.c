@@ -1,5 +1,7 @@
 #include "report/outline.h"
 
+#include "profile/stacks.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,7 +18,7 @@ struct row {
     const char *name; /* Only when sorting by it. */
     double key;
     double weight, share; /* The largest at or under it, so that no parent is cut first. */
-    bool in_view;
+    bool in_view, first;
 };
 
 static double key_of(const struct summary *summary, uint32_t node, enum outline_sort sort) {
@@ -36,12 +38,14 @@ static double key_of(const struct summary *summary, uint32_t node, enum outline_
 
 /* Fills `rows` in walking order, and `places` with each node's index there. */
 static uint32_t gather(struct row *rows, uint32_t *places, const struct summary *summary,
-                       uint32_t top, enum outline_sort sort) {
+                       uint32_t top, const struct outline_options *options) {
     const struct profile *profile = summary->profile;
+    enum outline_sort sort = options->sort;
     uint32_t count = 0;
     for (uint32_t node = profile_walk(profile, top, top); node != PROFILE_NONE;
          node = profile_walk(profile, top, node), count++) {
         struct row *row = &rows[count];
+        bool is_code = stacks_is_code(&profile->nodes.items[node]);
         places[node] = count;
         *row = (struct row){
             .node = node,
@@ -50,7 +54,10 @@ static uint32_t gather(struct row *rows, uint32_t *places, const struct summary 
             .name = sort == SORT_NAME ? profile->nodes.items[node].name : "",
             .key = key_of(summary, node, sort),
             .share = (double)spread_or_zero(summary_share(summary, node)),
-            .in_view = summary->rank == PROFILE_NONE || summary_entered(summary, node),
+            /* In the call tree, sampled frames have no measured time to show. */
+            .in_view = (summary->rank == PROFILE_NONE || summary_entered(summary, node)) &&
+                       !(is_code && !profile_find_cell(profile, node, summary->time_metric)),
+            .first = options->code_first && (is_code || profile_is_mpi(profile, node)),
         };
         row->weight = sort == SORT_VISIT || sort == SORT_NAME ? row->share : row->key;
     }
@@ -75,6 +82,8 @@ static int compare_siblings(const void *left_item, const void *right_item) {
     const struct row *left = left_item, *right = right_item;
     if (left->parent != right->parent)
         return COMPARE(left->parent, right->parent);
+    if (left->first != right->first)
+        return COMPARE(right->first, left->first);
     if (left->key != right->key)
         return COMPARE(right->key, left->key);
     int by_name = strcmp(left->name, right->name);
@@ -133,7 +142,7 @@ bool outline_build(struct outline *outline, const struct summary *summary, uint3
     uint32_t *by_node = calloc(nodes, sizeof *by_node), *stack = calloc(nodes, sizeof *stack);
     bool done = rows && by_node && stack;
     if (done) {
-        uint32_t count = gather(rows, by_node, summary, top, options->sort);
+        uint32_t count = gather(rows, by_node, summary, top, options);
         count = cut(outline, rows, count, summary->profile, top, options);
         array_sort(rows, count, sizeof *rows, compare_siblings);
         for (size_t node = 0; node < nodes; node++)

@@ -23,6 +23,7 @@ struct outline_options {
     uint32_t depth;
     double min_share; /* From 0 to 1. */
     uint32_t rows;    /* Keeps the largest by `sort`, or by time where that is no quantity. */
+    bool code_first;  /* Among siblings, sampled functions and MPI calls come before regions. */
 };
 
 struct outline {

@@ -1,6 +1,7 @@
 /* The region tree and the MPI functions of the text report. */
 #include "report/page.h"
 
+#include "profile/stacks.h"
 #include "report/extras.h"
 #include "report/functions.h"
 #include "report/glyphs.h"
@@ -21,7 +22,7 @@ struct listing {
 static bool has_regions(const struct profile *profile) {
     for (uint32_t node = profile_walk(profile, PROFILE_ROOT, PROFILE_ROOT); node != PROFILE_NONE;
          node = profile_walk(profile, PROFILE_ROOT, node)) {
-        if (!profile_is_mpi(profile, node))
+        if (!profile_is_mpi(profile, node) && !stacks_is_code(&profile->nodes.items[node]))
             return true;
     }
     return false;

@@ -1,6 +1,7 @@
 /* Folded stacks for flame-graph tools: a line for each path, with its self time in microseconds. */
 #include "report/render.h"
 
+#include "report/code.h"
 #include "report/trail.h"
 
 #include <inttypes.h>
@@ -26,21 +27,25 @@ static void write_line(FILE *out, const char *stack, profile_number ns) {
 static bool write_run(FILE *out, const struct render_run *run, uint32_t index,
                       const struct render_options *options) {
     (void)index;
-    const struct summary *summary = run->summary;
+    /* Sampled stacks, where there are any, hold the regions too. */
+    struct summary sampled = code_sampled(run->summary);
+    uint32_t top = sampled.tree_ns > 0 ? code_table(&sampled, TABLE_STACKS) : PROFILE_NONE;
+    const struct summary *summary = top == PROFILE_NONE ? run->summary : &sampled;
+    top = top == PROFILE_NONE ? PROFILE_ROOT : top;
     const struct profile_node *nodes = summary->profile->nodes.items;
     struct outline outline;
     struct trail stack = {0};
     /* Rows that the options cut stay in their parent's time. */
     profile_number *beneath_ns = calloc(summary->profile->nodes.count, sizeof *beneath_ns);
-    bool done = outline_build(&outline, summary, PROFILE_ROOT, &options->outline) && beneath_ns;
+    bool done = outline_build(&outline, summary, top, &options->outline) && beneath_ns;
     for (uint32_t i = 0; done && i < outline.nodes.count; i++)
         beneath_ns[nodes[outline.nodes.items[i]].parent] +=
             summary_inside_run_ns(summary, outline.nodes.items[i]);
-    if (done)
+    if (done && top == PROFILE_ROOT)
         write_line(out, "(outside all regions)", summary->time.avg - beneath_ns[PROFILE_ROOT]);
     for (uint32_t i = 0; done && i < outline.nodes.count && !ferror(out); i++) {
         uint32_t node = outline.nodes.items[i];
-        add_frame(trail_step(&stack, nodes[node].depth, ";"), nodes[node].name);
+        add_frame(trail_step(&stack, nodes[node].depth - nodes[top].depth, ";"), nodes[node].name);
         write_line(out, text_string(&stack.text),
                    summary_inside_run_ns(summary, node) - beneath_ns[node]);
     }

@@ -5,6 +5,7 @@
 #include "report/gpu.h"
 #include "report/hardware.h"
 #include "report/json.h"
+#include "report/render_code.h"
 #include "report/standing.h"
 #include "report/trail.h"
 #include "report/units.h"
@@ -391,7 +392,7 @@ static bool write_run(FILE *out, const struct render_run *run, uint32_t index,
     done = done &&
            write_regions(&json, summary, options,
                          options->for_page ? write_region_for_page : write_region) &&
-           write_functions(&json, summary, options);
+           write_functions(&json, summary, options) && json_write_code(&json, summary, options);
     write_loops(&json, summary);
     done = done && json_write_arrays(&json, summary);
     json_write_gpu(&json, summary);

@@ -3,6 +3,7 @@
 #include "report/arrays.h"
 #include "report/gpu.h"
 #include "report/hardware.h"
+#include "report/render_code.h"
 #include "report/units.h"
 #include "report/waiting.h"
 
@@ -86,6 +87,7 @@ static void add_body(struct page *page, const struct summary *summary) {
     page_add_overview(page, summary);
     page_add_regions(page, summary, false);
     page_add_functions(page, summary);
+    page_add_code(page, summary);
     text_add(&page->text, text_string(&ending));
     page->text.failed |= ending.failed;
     text_free(&ending);

@@ -1,5 +1,6 @@
 #include "report/study.h"
 
+#include "report/code.h"
 #include "report/functions.h"
 #include "report/trail.h"
 
@@ -92,7 +93,8 @@ static bool add_regions(struct study *study, struct study_group *group,
     for (uint32_t node = PROFILE_ROOT; done && node != PROFILE_NONE;
          node = profile_walk(profile, PROFILE_ROOT, node)) {
         const struct profile_node *at = &profile->nodes.items[node];
-        if (profile_is_mpi(profile, node) && functions_outside_run(at->name))
+        if ((profile_is_mpi(profile, node) && functions_outside_run(at->name)) ||
+            stacks_is_code(at))
             matches[node] = PROFILE_NONE;
         else if (node != PROFILE_ROOT)
             matches[node] = profile_node(study->tree, matches[at->parent], at->attribute, at->name);
@@ -107,6 +109,32 @@ static bool add_regions(struct study *study, struct study_group *group,
     return done;
 }
 
+static bool add_functions(struct study *study, struct study_group *group,
+                          const struct summary *summary) {
+    const struct profile_node *nodes = summary->profile->nodes.items;
+    struct summary sampled = code_sampled(summary);
+    uint32_t table = code_table(summary, TABLE_SAMPLED);
+    if (table == PROFILE_NONE)
+        return true;
+    group->sampled_runs++;
+    for (uint32_t row = nodes[table].first_child; row != PROFILE_NONE;
+         row = nodes[row].next_sibling) {
+        uint32_t match = profile_node(study->tree, profile_table(study->tree, TABLE_SAMPLED),
+                                      nodes[row].attribute, nodes[row].name);
+        while (group->regions.count <= match) {
+            if (match == PROFILE_NONE || !ARRAY_ADD(group->regions))
+                return false;
+        }
+        struct study_region *function = &group->regions.items[match];
+        function->runs++;
+        repeats_add(&function->values[REGION_TIME], (double)summary_inside_run_ns(&sampled, row),
+                    1);
+        repeats_add(&function->values[REGION_SELF],
+                    (double)spread_or_zero(code_time(summary, CODE_FUNCTIONS, row).avg), 1);
+    }
+    return true;
+}
+
 bool study_add(struct study *study, const char *label, const struct summary *summary) {
     if (!study->tree)
         study->tree = profile_new();
@@ -116,7 +144,8 @@ bool study_add(struct study *study, const char *label, const struct summary *sum
     add_metadata(group, summary->profile);
     add_totals(group, summary);
     group->runs++;
-    return add_regions(study, group, summary) && !study->tree->failed && !group->metadata->failed;
+    return add_regions(study, group, summary) && add_functions(study, group, summary) &&
+           !study->tree->failed && !group->metadata->failed;
 }
 
 void study_free(struct study *study) {

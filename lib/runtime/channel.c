@@ -12,6 +12,7 @@
 #include "runtime/metadata.h"
 #include "runtime/registry.h"
 #include "runtime/rescue.h"
+#include "runtime/sampler.h"
 #include "runtime/tracing.h"
 
 #include <stdio.h>
@@ -184,6 +185,7 @@ void opening_release(struct opening *opening) {
 }
 
 void channel_tell_of_mpi(bool started) {
+    sampler_update();
     for (uint32_t i = 0; i < runtime.channels.count; i++) {
         struct ranktap_channel *channel = runtime.channels.items[i];
         for (uint32_t j = 0; j < channel->openings.count; j++) {
@@ -236,6 +238,7 @@ struct ranktap_channel *channel_open(const struct spec_channel *spec, bool autom
     if (spec->config->output == OUTPUT_TRACE)
         open_mode(channel, &tracing_mode);
     json_plugin_check(channel);
+    sampler_notice_channel(channel);
     job_notice_channel(channel);
     channel_name_output(channel);
     rescue_prepare();

@@ -11,6 +11,7 @@ struct opening {
     void *state;
     const struct ranktap_channel *channel; /* Only to compare with. */
     void (*settle)(void *state);
+    void (*take_sample)(void *state, const struct ranktap_sample *sample);
     void (*take_device_work)(void *state, const struct ranktap_device_work *work);
     struct tracer_counters *named; /* Its counters, for a trace; or NULL. */
     unsigned watched, users;
@@ -33,7 +34,7 @@ struct ranktap_channel {
     bool started, flushed;
     bool trace_ended;  /* A trace is written once. */
     bool flush_failed; /* The program's latest flush did, so the journal must stay. */
-    bool profiles_mpi, wants_messages;
+    bool profiles_mpi, wants_messages, samples;
 };
 
 /* A channel that is not yet started, or NULL after a message. */

@@ -231,13 +231,13 @@ uint32_t frames_place(void) {
     return tree_offset(&thread->tree, thread->tree.current);
 }
 
-struct journal_node *frames_enter_call(struct ranktap_thread *thread, uint32_t function,
+struct journal_node *frames_enter_call(struct ranktap_thread *thread, uint64_t key,
                                        const char *name) {
     struct tree *tree = &thread->tree;
     int saved_errno = errno;
     follow_lead(tree);
     struct journal_node *node =
-        tree_child(tree, tree_offset(tree, tree->current), function,
+        tree_child(tree, tree_offset(tree, tree->current), key,
                    &(struct tree_label){name, ATTRIBUTE_MPI, JOURNAL_MPI_CALL, 0});
     if (node)
         enter(thread, node);

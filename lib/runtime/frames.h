@@ -17,8 +17,9 @@ void frames_iteration(int64_t number, bool begins);
 /* The offset of this thread's innermost frame, or 0 if it records nothing. */
 uint32_t frames_place(void);
 
-/* Returns the MPI call's node, or NULL if it cannot be recorded. */
-struct journal_node *frames_enter_call(struct ranktap_thread *thread, uint32_t function,
+/* Returns the MPI call's node, or NULL if it cannot be recorded. The key is the function's number,
+ * or its site's. */
+struct journal_node *frames_enter_call(struct ranktap_thread *thread, uint64_t key,
                                        const char *name);
 /* Leaves the innermost MPI call, and whatever a callback left open inside it. */
 void frames_leave_call(struct ranktap_thread *thread);

@@ -5,6 +5,8 @@
 #include "runtime/credit.h"
 #include "runtime/device_work.h"
 #include "runtime/frames.h"
+#include "runtime/naming.h"
+#include "runtime/sampler.h"
 #include "runtime/tracing.h"
 #include "runtime/traffic.h"
 
@@ -208,6 +210,8 @@ const struct ranktap_host runtime_host = {
     .end_frame = host_end_frame,
     .place = frames_place,
     .credit = credit_add,
+    .take_samples = sampler_add_listener,
+    .name_code = naming_frames,
     .take_device_work = host_take_device_work,
     .tell_device_work = device_work_tell,
 };

@@ -9,7 +9,9 @@
 #include "runtime/job.h"
 #include "runtime/json_plugin.h"
 #include "runtime/metadata.h"
+#include "runtime/naming.h"
 #include "runtime/rescue.h"
+#include "runtime/sampler.h"
 #include "runtime/tracing.h"
 
 #include <stdio.h>
@@ -17,7 +19,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static struct profile *take_snapshot(struct ranktap_channel *channel) {
+static struct profile *take_snapshot(struct ranktap_channel *channel, bool together) {
     struct ranktap_thread *thread = thread_current();
     struct journal_contents contents = {0};
     struct text copy;
@@ -25,12 +27,15 @@ static struct profile *take_snapshot(struct ranktap_channel *channel) {
     struct profile *profile = NULL;
     if (thread)
         thread_settle_counters(thread);
+    sampler_drain();
     for (uint32_t i = 0; i < channel->openings.count; i++) {
         if (channel->openings.items[i]->settle)
             channel->openings.items[i]->settle(channel->openings.items[i]->state);
     }
     journal_snapshot(&runtime.journal, &copy);
-    if (!copy.failed && journal_list(&contents, copy.bytes, copy.length, false, &error))
+    bool listed = !copy.failed && journal_list(&contents, copy.bytes, copy.length, false, &error);
+    naming_begin(channel, listed ? &contents : NULL, together);
+    if (listed)
         profile = journal_view(&contents, journal_offset(&runtime.journal, channel->record), NULL);
     journal_contents_free(&contents);
     text_free(&copy);
@@ -47,6 +52,7 @@ static struct profile *take_snapshot(struct ranktap_channel *channel) {
         runtime_host.warn(channel, error.text);
     }
     channel->being_flushed = NULL;
+    naming_end();
     return profile;
 }
 
@@ -208,7 +214,7 @@ bool output_flush(struct ranktap_channel *channel) {
     bool writes = !together || runtime.rank == 0;
     if (writes)
         json_plugin_read_metadata(channel);
-    struct profile *profile = take_snapshot(channel);
+    struct profile *profile = take_snapshot(channel, together);
     bool has_place =
         channel->spec->config->output != OUTPUT_TRACE || tracing_finish(channel, together, profile);
     if (together) {

@@ -12,7 +12,8 @@
 #include <unistd.h>
 
 #define BUILT_IN_MODES(X) \
-    X(time_mode) X(mpi_mode) X(comm_mode) X(loops_mode) X(memory_mode) X(io_mode) X(ga_mode)
+    X(time_mode)          \
+    X(mpi_mode) X(comm_mode) X(loops_mode) X(memory_mode) X(io_mode) X(ga_mode) X(sampling_mode)
 
 #define DECLARE(mode) extern const struct ranktap_mode mode;
 #define ADDRESS(mode) &(mode),

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "profile/packed.h"
 #include "runtime/channel.h"
+#include "runtime/sampler.h"
 #include "runtime/thread.h"
 
 #include <stdlib.h>
@@ -42,6 +43,7 @@ void runtime_changed(void) {
     }
     SHARED_STORE(runtime_epoch, latest);
     thread_current();
+    sampler_update();
 }
 
 void runtime_add_note(const struct ranktap_channel *channel, struct text *rows) {

@@ -121,15 +121,14 @@ const struct ranktap_option catalogue_shared_options[] = {
     {0}};
 
 static const char *const caliper_names[] = {
-    "alloc.stats", "async_events", "callpath", "cross_query", "cuda.activities",
-    "hatchet-sample-profile", "io.read.bandwidth", "io.write.bandwidth", "load", "local_query",
+    "alloc.stats", "async_events", "cross_query", "cuda.activities",
+    "io.read.bandwidth", "io.write.bandwidth", "load", "local_query",
     "loop.stats", "mem.bandwidth", "mem.pages", "mem.read.bandwidth", "mem.write.bandwidth", "memcpy",
     "openmp-report", "openmp.efficiency", "openmp.threads", "openmp.times", "papi.counters",
     "papi.topdown.all", "papi.topdown.toplevel", "perf.topdown.all", "perf.topdown.toplevel",
     "profile.hip", "profile.kokkos", "rocm-activity-profile", "rocm-activity-report",
     "rocm.activities", "rocm.activity.stats", "rocm.alloc.stats", "rocm.counters", "rocm.gputime",
-    "roctx", "sample-profile", "sample-report", "sample.frequency", "sampling", "show_regions",
-    "show_thread_type", "show_threads", "source.function", "source.location", "source.module",
+    "roctx", "sample-report", "sample-profile", "hatchet-sample-profile", "show_regions", "show_thread_type", "show_threads",
     "timeseries.metrics", "topdown-counters.all", "topdown-counters.toplevel", "topdown.all",
     "topdown.toplevel", "trace.cuda", "trace.io", "trace.kokkos", "trace.openmp",
     "umpire.allocators", "umpire.filter", "umpire.totals",
@@ -189,6 +188,8 @@ static bool check_text(const char *name, const char *value, struct error *error)
     if (strcmp(name, "output.format") == 0 &&
         !IS_ONE_OF(value, "cali", "hatchet", "json", "json-split"))
         return error_set(error, "'%s' is not cali, hatchet, json or json-split", value);
+    if (strcmp(name, "sample.clock") == 0 && !IS_ONE_OF(value, "cpu", "wall"))
+        return error_set(error, "'%s' is neither cpu nor wall", value);
     if (IS_ONE_OF(name, "output", "outdir", "journal.dir") &&
         (!*value || strlen(value) >= PATH_MAX / 2))
         return error_set(error, "a path needs 1 to %d bytes", PATH_MAX / 2 - 1);
@@ -198,11 +199,29 @@ static bool check_text(const char *name, const char *value, struct error *error)
     return valid;
 }
 
+static bool check_site_depth(const char **value, struct error *error) {
+    if (IS_ONE_OF(*value, "false", "f") || is_count(*value, 0, 0))
+        *value = "0";
+    else if (IS_ONE_OF(*value, "true", "t"))
+        *value = "1";
+    return is_count(*value, 0, CATALOGUE_SITE_DEPTH_LIMIT) ||
+           error_set(error, "'%s' is not a number of frames up to %d", *value,
+                     CATALOGUE_SITE_DEPTH_LIMIT);
+}
+
+uint32_t catalogue_site_depth(const char *value) {
+    return value ? (uint32_t)strtoul(value, NULL, 10) : 0;
+}
+
 bool catalogue_check_value(const struct ranktap_option *option, const char **value,
                            struct error *error) {
     char *end;
     if (option->type == RANKTAP_BOOL)
         return check_bool(value, error);
+    if (strcmp(option->name, "mpi.callsites") == 0)
+        return check_site_depth(value, error);
+    if (strcmp(option->name, "sample.frequency") == 0)
+        return is_count(*value, 1, 10000) || error_set(error, "'%s' is not 1 to 10000", *value);
     if (option->type == RANKTAP_TEXT)
         return check_text(option->name, *value, error);
     if (IS_ONE_OF(option->name, "journal.limit", "trace.buffer"))

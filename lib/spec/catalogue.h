@@ -11,9 +11,12 @@ enum config_output {
     OUTPUT_TREE_REPORT,
     OUTPUT_MPI_REPORT,
     OUTPUT_LOOP_REPORT,
+    OUTPUT_SAMPLE_REPORT,
     OUTPUT_NONE,
     OUTPUT_TRACE, /* A folder with an OTF2 archive, and the profile of the same run. */
 };
+
+enum { CATALOGUE_SITE_DEPTH_LIMIT = 16 };
 
 struct config {
     const char *name, *other_name, *help;
@@ -33,6 +36,8 @@ const struct ranktap_option *catalogue_find_option(const struct ranktap_option *
 bool catalogue_is_caliper_name(const char *name);
 /* Whether the option's value is a list for base/filter.h. */
 bool catalogue_is_filter(const char *name);
+/* The frames that a checked value of mpi.callsites, or NULL, asks for. */
+uint32_t catalogue_site_depth(const char *value);
 /* Checks a value. Booleans become "true" or "false". */
 bool catalogue_check_value(const struct ranktap_option *option, const char **value,
                            struct error *error) MUST_CHECK;

@@ -71,7 +71,7 @@ function scalingPage(study) {
 const amountOf = (change) => change.new - change.old;
 const toneOf = (change) => (change.significant === false || !amountOf(change) ? "faint" : amountOf(change) > 0 ? "bad" : "good");
 
-function changesTable(regions) {
+function changesTable(regions, nameColumn = pathColumn) {
   const most = largest(regions.map((region) => Math.abs(amountOf(region.self_time))));
   const growth = (title, key) =>
     column(title, (region) => (region.status === "both" && region[key]?.change) || undefined, signed(percent));
@@ -82,7 +82,7 @@ function changesTable(regions) {
   }
 
   return table([
-    pathColumn,
+    nameColumn,
     textColumn("Status", (region) => (region.status === "both" ? undefined : region.status)),
     column("Old", (region) => region.self_time.old, seconds),
     column("New", (region) => region.self_time.new, seconds),
@@ -103,6 +103,8 @@ function diffPage(diff) {
     tiles([side("Old", diff.old), side("New", diff.new), ["Change", signed(percent)(diff.time.change), toneOf(diff.time)],
       [`Gate at ${percent(diff.gate?.limit)}`, diff.gate && (diff.gate.failed ? "Failed" : "Passed"), diff.gate?.failed ? "bad" : "good"]]),
     section("regions", "Regions", "Self time, averaged over ranks, the largest change first. Changes within the noise are grey.", changesTable(diff.regions)),
+    diff.functions && section("functions", "Sampled functions", "Each function's own time.",
+      changesTable(diff.functions, textColumn("Function", (row) => row.function))),
     diff.metadata.length > 0 && section("metadata", "Metadata that differs", "", table([
       textColumn("Key", (fact) => fact.key),
       textColumn("Old", (fact) => fact.old ?? null, absent),

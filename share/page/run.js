@@ -102,7 +102,7 @@ function runPage(run) {
       "Widths are time, averaged over ranks. Click a region to zoom and see it by rank; click above it to go back.", flame),
     run.ranks > 1 && (run.per_rank || run.regions.some((region) => region.rank_and_ns)) && byRank,
     run.regions.length > 0 && section("tree", "Regions", "Inclusive times across ranks. Click a heading to sort.", tree),
-    functionsSection(run),
+    ...samplingSections(run), functionsSection(run), callSitesSection(run),
     sideBySide(run.matrix?.length > 0 && section("matrix", "Who sends to whom", "", heatMap(run)), sizesSection(run)),
     topdownSection(run),
     html("section", { id: "metadata" }, html("details", {}, html("summary", {}, "Metadata"),

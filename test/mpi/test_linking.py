@@ -172,7 +172,8 @@ EXPORTED = "MPI_|cali_|ranktap_|__caliper_mod_MOD_"
 
 
 def test_exports_and_needs():
-    for symbols in (defined(LIBRARY, "-D"), defined(ARCHIVE)):
+    wrapped = set(re.findall(r"(\w+);", (SOURCE / "config/exports.map").read_text()))
+    for symbols in (defined(LIBRARY, "-D") - wrapped, defined(ARCHIVE)):
         assert "MPI_Send" in symbols
         assert {name for name in symbols if not re.match(EXPORTED, name)} == set()
     needed = re.findall(r"NEEDED.*\[(.*?)\.so", output_of("readelf", "-d", LIBRARY))

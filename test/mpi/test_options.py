@@ -216,7 +216,7 @@ def test_the_report_names_one_form_of_each_metric(work, build):
 
 
 def test_a_caliper_option_that_is_not_served_costs_only_itself(work, build):
-    config = "spot(output=run.cali,alloc.stats,time.variance),sample-report"
+    config = "spot(output=run.cali,alloc.stats,time.variance),rocm-activity-report"
     messages = work.mpirun(2, build(RING), config=config).messages
     assert len(messages) == 2 and all("not served" in message for message in messages)
     assert "Variance time/rank" in read_columns(work / "run.cali")[KERNEL]

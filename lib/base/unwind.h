@@ -1,0 +1,62 @@
+/* Walks the calling thread's stack by .eh_frame. Safe in a signal handler: it takes no lock,
+ * allocates nothing, and tests each page of the stack before reading it, so wrong unwinding
+ * information ends the walk. libunwind can deadlock on the loader's lock, and libgcc can crash. */
+#pragma once
+
+#include "base/compiler.h"
+
+#include <dlfcn.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <ucontext.h>
+
+#if defined(__x86_64__) && defined(DLFO_EH_SEGMENT_TYPE)
+#define UNWIND_WORKS 1
+#else
+#define UNWIND_WORKS 0
+#endif
+#define UNWIND_NEEDS "a build for x86-64 with glibc 2.35 or later"
+
+enum { UNWIND_SP = 7, UNWIND_PC = 16, UNWIND_REGISTERS = 17 }; /* DWARF's numbers. */
+
+struct unwind {
+    uintptr_t registers[UNWIND_REGISTERS];
+    uintptr_t readable_page;
+    bool interrupted; /* The PC is the next instruction to run, and no return address. */
+    bool fixed_size;  /* The frame last left always has that size at that PC. */
+};
+
+struct loaded_object {
+    const struct link_map *map;
+    const void *start, *frame_index;
+};
+
+/* The loaded object that holds an address. */
+bool unwind_find_object(uintptr_t address, struct loaded_object *object);
+/* In an .eh_frame_hdr, the last function that starts at or before `distance`, or NULL. It is two
+ * numbers: its start and its entry. Like `distance`, they count from `index`. */
+const int32_t *unwind_search_index(const uint8_t *index, int64_t distance);
+
+void unwind_from_signal(struct unwind *walk, const ucontext_t *context);
+/* Starts in the calling function, which must not return during the walk. */
+HOT_INLINE void unwind_from_here(struct unwind *walk) {
+    *walk = (struct unwind){.interrupted = true};
+#if UNWIND_WORKS
+    __asm__ volatile("mov %%rbx, 24(%0); mov %%rbp, 48(%0); mov %%rsp, 56(%0); mov %%r12, 96(%0);"
+                     "mov %%r13, 104(%0); mov %%r14, 112(%0); mov %%r15, 120(%0);"
+                     "lea 0(%%rip), %%rax; mov %%rax, 128(%0)"
+                     :
+                     : "D"(walk->registers)
+                     : "rax", "memory");
+    walk->readable_page = walk->registers[UNWIND_SP] >> 12;
+#endif
+}
+
+/* An address inside the frame's current instruction. */
+static inline uintptr_t unwind_address(const struct unwind *walk) {
+    return walk->registers[UNWIND_PC] - !walk->interrupted;
+}
+
+/* Moves to the caller. False at the stack's end, or where it cannot be followed. May change errno.
+ */
+bool unwind_step(struct unwind *walk);

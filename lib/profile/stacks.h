@@ -1,0 +1,37 @@
+/* The tables that sampling and call sites add to a profile. share/doc/format.md describes them. */
+#pragma once
+
+#include "profile/profile.h"
+
+#include <string.h>
+
+#define TABLE_STACKS "stacks"          /* Regions, then functions, then a line or an MPI call. */
+#define TABLE_MPI_THREADS "stacks.mpi" /* The same for MPI's own threads, without regions. */
+#define TABLE_SAMPLED "sampled"     /* A row per function, its module as attribute; then lines. */
+#define TABLE_CALLSITES "callsites" /* A row per MPI function; then callers, innermost first. */
+
+#define METRIC_SAMPLED "sampled" /* Thread time with the row on the stack. */
+#define METRIC_SAMPLED_SELF "sampled.self"
+#define METRIC_SAMPLES "sampled.count" /* sampled.self in periods. */
+#define METRIC_SITE_SENT "site.sent"
+#define METRIC_SITE_RECEIVED "site.received"
+
+#define ATTRIBUTE_FUNCTION "source.function"
+#define ATTRIBUTE_LINE "source.location"
+#define ROW_MPI_THREADS "(MPI's threads)"
+#define MODULE_MPI "MPI"
+
+static inline bool stacks_is_line(const struct profile_node *node) {
+    return strcmp(node->attribute, ATTRIBUTE_LINE) == 0;
+}
+
+/* sample-profile has such nodes in its call tree too, for Caliper's readers. */
+static inline bool stacks_is_code(const struct profile_node *node) {
+    return strcmp(node->attribute, ATTRIBUTE_FUNCTION) == 0 || stacks_is_line(node);
+}
+
+static inline bool stacks_has_metric(const char *metric) {
+    return strcmp(metric, METRIC_SAMPLED) == 0 || strcmp(metric, METRIC_SAMPLED_SELF) == 0 ||
+           strcmp(metric, METRIC_SAMPLES) == 0 || strcmp(metric, METRIC_SITE_SENT) == 0 ||
+           strcmp(metric, METRIC_SITE_RECEIVED) == 0;
+}

@@ -1,0 +1,141 @@
+/* A sample is a head and then its codes, innermost first. */
+#include "runtime/sample_ring.h"
+
+#include "base/clock.h"
+#include "base/unwind.h"
+#include "runtime/modules.h"
+#include "runtime/sampler.h"
+#include "runtime/thread.h"
+
+enum { DEPTH_AND_NODE, NS, TICKS, STACK, THREAD_AND_FLAGS, HEAD_WORDS };
+enum { IN_MPI = 1, MPI_THREAD = 2 };
+enum { MOST_CODES = RING_DEPTH_LIMIT + 1, STEP_LIMIT = 1024 };
+
+THREAD_LOCAL uintptr_t sampler_floor;
+
+static const struct journal_node *node_at(uint32_t offset) {
+    return (const struct journal_node *)((const char *)runtime.journal.header + offset);
+}
+
+static uint32_t lead_region(void) {
+    uint32_t offset = thread_lead_position();
+    while (offset && node_at(offset)->record.type == JOURNAL_MPI_CALL)
+        offset = node_at(offset)->record.parent;
+    return offset;
+}
+
+/* A thread with no frame of its own works for the region that the lead thread is in. */
+static uint32_t choose_node(void) {
+    const struct journal_node *node = SHARED_LOAD(thread_locals.thread->tree.current);
+    return node && node->record.type < JOURNAL_ROOT ? journal_offset(&runtime.journal, node)
+                                                    : lead_region();
+}
+
+static uint64_t *word_at(struct sample_ring *ring, uint64_t place) {
+    return &ring->words[place % RING_WORDS];
+}
+
+/* Leaves out the frames at or below `floor`, and the Fortran bindings just above them. */
+static uint64_t add_stack(struct sample_ring *ring, const ucontext_t *context, uintptr_t floor) {
+    uint64_t first = ring->written + HEAD_WORDS, depth = 0;
+    struct unwind walk;
+    bool more = true;
+    unwind_from_signal(&walk, context);
+    for (int steps = 0; more && depth < RING_DEPTH_LIMIT && steps < STEP_LIMIT; steps++) {
+        uintptr_t address = unwind_address(&walk);
+        more = unwind_step(&walk);
+        if (walk.registers[UNWIND_SP] <= floor)
+            continue;
+        uint64_t code = modules_code(address);
+        if (depth || !floor || !modules_is_fortran_binding(code))
+            *word_at(ring, first + depth++) = code;
+    }
+    if (more || !depth)
+        *word_at(ring, first + depth++) = more ? JOURNAL_CODE_DEEPER : JOURNAL_CODE_UNKNOWN;
+    return depth;
+}
+
+void ring_add_sample(struct sample_ring *ring, const ucontext_t *context,
+                     struct ranktap_sample sample) {
+    uint64_t now = clock_ticks(), at = ring->written;
+    ring->owed_ns += sample.ns;
+    if (now < ring->rest_ticks)
+        return;
+    if (at + HEAD_WORDS + MOST_CODES - ACQUIRE(ring->taken) > RING_WORDS) {
+        __atomic_fetch_add(&ring->lost_ns, ring->owed_ns, __ATOMIC_RELAXED);
+        ring->owed_ns = 0;
+        return;
+    }
+    uint32_t node = choose_node();
+    bool in_mpi = node && node_at(node)->record.type == JOURNAL_MPI_CALL;
+    uint64_t depth = add_stack(
+        ring, context, in_mpi ? (uintptr_t)thread_locals.thread->call_stack : sampler_floor);
+    *word_at(ring, at + DEPTH_AND_NODE) = depth << 32 | node;
+    *word_at(ring, at + NS) = ring->owed_ns;
+    *word_at(ring, at + TICKS) = now;
+    *word_at(ring, at + THREAD_AND_FLAGS) = (uint64_t)sample.thread_id << 32 |
+                                            (in_mpi ? IN_MPI : 0) |
+                                            (sample.mpi_thread ? MPI_THREAD : 0);
+    for (uint64_t i = 0; i < depth; i++)
+        sample.stack = (sample.stack ^ sample.stack >> 29 ^ *word_at(ring, at + HEAD_WORDS + i)) *
+                       HASH_MULTIPLIER;
+    *word_at(ring, at + STACK) = sample.stack;
+    ring->owed_ns = 0;
+    PUBLISH(ring->written, at + HEAD_WORDS + depth);
+    /* A walk that outlasts the period would otherwise leave the program no time at all. */
+    ring->rest_ticks = 2 * clock_ticks() - now;
+}
+
+static struct tree frames;
+
+/* Stacks may take a quarter of the journal; past that, new ones are counted as lost. */
+static struct journal_frame *frame_under(uint32_t parent, uint64_t code) {
+    struct journal_frame *frame = tree_find(&frames, parent, code);
+    if (frame || (code != JOURNAL_CODE_LOST &&
+                  frames.count * sizeof *frame > runtime.journal.limit_bytes / 4))
+        return frame;
+    modules_note(code);
+    return tree_new_frame(&frames, parent, code);
+}
+
+static void count_in(struct journal_frame *frame, uint32_t node, uint64_t ns) {
+    frame = frame || !node ? frame : frame_under(node, JOURNAL_CODE_LOST);
+    if (frame)
+        SHARED_STORE(frame->ns, frame->ns + ns);
+}
+
+static void count_sample(const struct ranktap_sample *sample, uint32_t node) {
+    uint32_t parent = node;
+    struct journal_frame *frame = NULL;
+    for (uint32_t i = sample->depth + sample->mpi_thread; parent && i-- > 0;) {
+        frame = frame_under(parent, i < sample->depth ? sample->codes[i] : JOURNAL_CODE_MPI_THREAD);
+        parent = frame ? journal_offset(&runtime.journal, frame) : 0;
+    }
+    count_in(frame, node, sample->ns);
+}
+
+void ring_drain(struct sample_ring *ring, void (*also)(const struct ranktap_sample *sample)) {
+    if (!frames.slots && !tree_init(&frames, &runtime.journal, JOURNAL_SAMPLER_THREAD))
+        return;
+    for (uint64_t at = ring->taken, end = ACQUIRE(ring->written); at < end;) {
+        uint64_t codes[MOST_CODES], flags = *word_at(ring, at + THREAD_AND_FLAGS);
+        struct ranktap_sample sample = {.ticks = *word_at(ring, at + TICKS),
+                                        .ns = *word_at(ring, at + NS),
+                                        .stack = *word_at(ring, at + STACK),
+                                        .thread_id = (int)(flags >> 32),
+                                        .in_mpi = flags & IN_MPI,
+                                        .mpi_thread = flags & MPI_THREAD,
+                                        .depth =
+                                            (uint32_t)(*word_at(ring, at + DEPTH_AND_NODE) >> 32),
+                                        .codes = codes};
+        for (uint32_t i = 0; i < sample.depth; i++)
+            codes[i] = *word_at(ring, at + HEAD_WORDS + i);
+        count_sample(&sample, (uint32_t)*word_at(ring, at + DEPTH_AND_NODE));
+        also(&sample);
+        at += HEAD_WORDS + sample.depth;
+        PUBLISH(ring->taken, at);
+    }
+    uint64_t lost_ns = __atomic_exchange_n(&ring->lost_ns, 0, __ATOMIC_RELAXED);
+    if (lost_ns)
+        count_in(NULL, lead_region(), lost_ns);
+}

@@ -1,0 +1,23 @@
+/* One thread's samples, on their way from its signal handler to the journal. */
+#pragma once
+
+#include <ranktap/mode.h>
+#include <ucontext.h>
+
+enum { RING_WORDS = 1 << 15, RING_DEPTH_LIMIT = 128 };
+
+struct sample_ring {
+    uint64_t written, taken; /* Words so far. The handler raises one and the reader the other. */
+    uint64_t lost_ns;        /* Of samples that found it full. */
+    uint64_t rest_ticks;     /* Until then signals take no sample, */
+    uint64_t owed_ns;        /* and the next one stands for them too. */
+    uint64_t words[RING_WORDS];
+};
+
+/* For the signal handler: takes no lock and allocates nothing. Fills in the sample's time, stack
+ * and in_mpi. */
+void ring_add_sample(struct sample_ring *ring, const ucontext_t *context,
+                     struct ranktap_sample sample);
+/* Counts the samples in the journal, and shows each to `also`. Callers take turns, over all rings.
+ */
+void ring_drain(struct sample_ring *ring, void (*also)(const struct ranktap_sample *sample));

@@ -1,0 +1,32 @@
+#include "runtime/symbols_plugin.h"
+
+#include "record/code.h"
+#include "runtime/registry.h"
+#include "symbols/symbols.h"
+
+#include <string.h>
+
+static const struct symbols_plugin *plugin;
+
+static bool describe(const char *path, const char *build_id, uint64_t offset, struct text *frames,
+                     struct error *error) {
+    static struct error absence;
+    if (!plugin && !absence.text[0])
+        plugin = registry_symbol("symbols", "ranktap_symbols", &absence);
+    if (plugin && strcmp(plugin->version, RANKTAP_VERSION) != 0) {
+        error_format(&absence, "the plug-in symbols.so is of release %s, not " RANKTAP_VERSION,
+                     plugin->version);
+        plugin = NULL;
+    }
+    if (!plugin)
+        return error_set(error, "code shows as offsets: %s", absence.text);
+    return plugin->describe(path, build_id, offset, frames) ||
+           error_set(error, "%.300s is gone or was rebuilt, so its code shows as offsets", path);
+}
+
+void symbols_plugin_attach(void) { code_names.describe = describe; }
+
+void symbols_plugin_close_files(void) {
+    if (plugin)
+        plugin->forget();
+}
