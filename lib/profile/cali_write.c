@@ -1,7 +1,8 @@
+/* A profile as .cali records: its tree, its loops and its globals. */
 #include "profile/cali.h"
 
 #include "base/file.h"
-#include "profile/cali_syntax.h"
+#include "profile/cali_nodes.h"
 #include "profile/packed.h"
 #include "profile/timeseries.h"
 
@@ -10,25 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Attribute flags, as Caliper sets them. */
-enum {
-    PLAIN = 64,
-    METRIC = 2113,
-    HIDDEN_METRIC = 2241,
-    HIDDEN_TEXT = 193,
-    RANK = 77,
-    REGION = 276,
-    GLOBAL = 1612,
-    LEVEL = 65536,
-};
-
 enum { PIECE_BYTES = 32 * 1024, NO_FILE = -1 };
-enum { NO_PARENT = 0 }; /* Node 0 is a type that we never use. */
-
-/* Readers know an attribute by its name alone, yet a program may give its globals and kinds of
- * region any name. The one that comes second gets its role as a suffix. */
-enum role { OWN, COLUMN, KIND, METADATA };
-static const char *const role_suffixes[] = {"", ".column", ".region", ".global"};
 
 struct column_ids {
     uint32_t metric;
@@ -37,162 +20,22 @@ struct column_ids {
 
 struct writer {
     const struct profile *profile;
-    struct text *text;
-    int descriptor, write_errno; /* The file that `text` is emptied into, or NO_FILE. */
+    struct cali_nodes nodes;
+    int descriptor, write_errno; /* The file that the text is emptied into, or NO_FILE. */
     bool bare;
-    uint64_t next_id, alias, unit, data, channel, region_channel, rank;
+    uint64_t alias, unit, data, channel, region_channel, rank;
     struct column_ids *columns;
-    struct map declared; /* From hashes of a role and a name to the attribute's id. */
-    struct map taken;    /* Hashes of the names written. */
     struct text attributes, values, packed;
 };
 
-/* Written from the profile itself, whatever globals it has of these names. */
-static const char *const derived_globals[] = {"ranktap.version",     "ranktap.format",
-                                              "spot.metrics",        "spot.timeseries.metrics",
-                                              "spot.format.version", "spot.channels"};
-
-static bool is_among(const char *name, const char *const *names, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        if (strcmp(name, names[i]) == 0)
-            return true;
-    }
-    return false;
-}
-
-static void add_escaped(struct text *text, const char *string) {
-    for (;;) {
-        size_t plain = strcspn(string, "\\,=\n");
-        text_add_bytes(text, string, plain);
-        string += plain;
-        if (!*string)
-            return;
-        text_add_char(text, '\\');
-        text_add_char(text, (char)(*string == '\n' ? 'n' : *string));
-        string++;
-    }
-}
-
-static void add_id(struct text *text, const char *before, uint64_t id) {
-    text_add(text, before);
-    text_add_u64(text, id);
-}
-
-static void add_data(struct text *text, const char *data) {
-    text_add(text, ",data=");
-    add_escaped(text, data);
-}
-
-static void write_node_as(struct writer *writer, uint64_t id, uint64_t attribute, const char *data,
-                          uint64_t parent) {
-    /* Readers trim each line, caliper-reader of Unicode's spaces too. */
-    unsigned char last = *data ? data[strlen(data) - 1] : '.';
-    bool may_be_trimmed = parent == NO_PARENT && (last <= ' ' || last >= 0x80);
-    add_id(writer->text, "__rec=node,id=", id);
-    if (may_be_trimmed)
-        add_data(writer->text, data);
-    add_id(writer->text, ",attr=", attribute);
-    if (!may_be_trimmed)
-        add_data(writer->text, data);
-    if (parent != NO_PARENT)
-        add_id(writer->text, ",parent=", parent);
-    text_add_char(writer->text, '\n');
-}
-
-static uint64_t write_node(struct writer *writer, uint64_t attribute, const char *data,
-                           uint64_t parent) {
-    write_node_as(writer, writer->next_id, attribute, data, parent);
-    return writer->next_id++;
-}
-
-static uint64_t write_integer_node(struct writer *writer, uint64_t attribute, int value,
-                                   uint64_t parent) {
-    struct text digits = {0};
-    text_printf(&digits, "%d", value);
-    uint64_t id = write_node(writer, attribute, text_string(&digits), parent);
-    writer->text->failed |= digits.failed;
-    text_free(&digits);
-    return id;
-}
-
-static uint64_t type_node(enum profile_type type) {
-    static const uint64_t nodes[] = {[PROFILE_STRING] = CALI_TYPE_NODE_STRING,
-                                     [PROFILE_INT] = CALI_TYPE_NODE_INT,
-                                     [PROFILE_UINT] = CALI_TYPE_NODE_UINT,
-                                     [PROFILE_DOUBLE] = CALI_TYPE_NODE_DOUBLE,
-                                     [PROFILE_BOOL] = CALI_TYPE_NODE_BOOL};
-    return nodes[type];
-}
-
-static bool is_free(const struct writer *writer, const char *name) {
-    static const char *const reserved[] = {"",
-                                           "cali.attribute.name",
-                                           "cali.attribute.type",
-                                           "cali.attribute.prop",
-                                           "adiak.type",
-                                           "adiak.category",
-                                           "adiak.subcategory",
-                                           CALI_CHANNEL_ATTRIBUTE,
-                                           CALI_RANK_ATTRIBUTE,
-                                           CALI_GIVEN_NAME_ATTRIBUTE};
-    return !is_among(name, reserved, COUNT_OF(reserved)) &&
-           !is_among(name, derived_globals, COUNT_OF(derived_globals)) &&
-           map_find(&writer->taken, hash_string(0, name)) == MAP_NONE;
-}
-
-/* An attribute's id, or MAP_NONE before it is declared. */
-static uint32_t find_attribute(const struct writer *writer, enum role role, const char *name) {
-    return map_find(&writer->declared, hash_string(role, name));
-}
-
-/* `above` is the attribute's type, or metadata below that. */
-static uint32_t write_attribute(struct writer *writer, const char *name, int flags,
-                                uint64_t above) {
-    above = write_integer_node(writer, CALI_FLAGS_ATTRIBUTE, flags, above);
-    writer->text->failed |= !map_add(&writer->taken, hash_string(0, name), 0);
-    return (uint32_t)write_node(writer, CALI_NAME_ATTRIBUTE, name, above);
-}
-
-static uint32_t remember(struct writer *writer, enum role role, const char *name, uint32_t id) {
-    writer->text->failed |= !map_add(&writer->declared, hash_string(role, name), id);
-    return id;
-}
-
-/* These two declare an attribute at its first use. This is for names that the format fixes. */
-static uint64_t own_attribute(struct writer *writer, const char *name, int flags, uint64_t above) {
-    uint32_t id = find_attribute(writer, OWN, name);
-    return id != MAP_NONE
-               ? id
-               : remember(writer, OWN, name, write_attribute(writer, name, flags, above));
-}
-
-static uint64_t attribute(struct writer *writer, enum role role, const char *name, int flags,
-                          uint64_t above) {
-    uint32_t id = find_attribute(writer, role, name);
-    if (id != MAP_NONE)
-        return id;
-    struct text written = {0};
-    text_add(&written, name);
-    while (!written.failed && !is_free(writer, text_string(&written)))
-        text_add(&written, role_suffixes[role]);
-    if (written.length > strlen(name))
-        above = write_node(
-            writer, own_attribute(writer, CALI_GIVEN_NAME_ATTRIBUTE, PLAIN, CALI_TYPE_NODE_STRING),
-            name, above);
-    id = write_attribute(writer, text_string(&written), flags, above);
-    writer->text->failed |= written.failed;
-    text_free(&written);
-    return remember(writer, role, name, id);
-}
-
 static uint64_t column_attribute(struct writer *writer, const struct profile_column *column) {
-    uint64_t above = type_node(column->type);
-    bool is_new = find_attribute(writer, COLUMN, column->name) == MAP_NONE;
+    uint64_t above = cali_type_node(column->type);
+    bool is_new = !cali_is_declared(&writer->nodes, CALI_AS_COLUMN, column->name);
     if (is_new && *column->unit)
-        above = write_node(writer, writer->unit, column->unit, above);
+        above = cali_put_node(&writer->nodes, writer->unit, column->unit, above);
     if (is_new && *column->alias)
-        above = write_node(writer, writer->alias, column->alias, above);
-    return attribute(writer, COLUMN, column->name, METRIC, above);
+        above = cali_put_node(&writer->nodes, writer->alias, column->alias, above);
+    return cali_attribute(&writer->nodes, CALI_AS_COLUMN, column->name, CALI_METRIC, above);
 }
 
 /* Caliper keeps these beside each average, so that cali-query can average again. */
@@ -200,19 +43,20 @@ static uint64_t helper_attribute(struct writer *writer, const char *prefix,
                                  const struct profile_column *column, enum profile_type type) {
     struct text name = {0};
     text_printf(&name, "%s%s", prefix, column->name + strlen("avg"));
-    uint64_t id = attribute(writer, COLUMN, text_string(&name), HIDDEN_METRIC, type_node(type));
+    uint64_t id = cali_attribute(&writer->nodes, CALI_AS_COLUMN, text_string(&name),
+                                 CALI_HIDDEN_METRIC, cali_type_node(type));
     text_free(&name);
     return id;
 }
 
 static uint64_t path_attribute(struct writer *writer, const char *name) {
     int level = strcmp(name, "comm.region") == 0 ? 1 : strcmp(name, "phase") == 0 ? 4 : 0;
-    return attribute(writer, KIND, *name ? name : "region", REGION + level * LEVEL,
-                     CALI_TYPE_NODE_STRING);
+    return cali_attribute(&writer->nodes, CALI_AS_KIND, *name ? name : "region",
+                          CALI_REGION + level * CALI_LEVEL, CALI_TYPE_NODE_STRING);
 }
 
 static void begin_value(struct writer *writer, uint64_t id) {
-    add_id(&writer->attributes, "=", id);
+    cali_add_id(&writer->attributes, "=", id);
     text_add_char(&writer->values, '=');
 }
 
@@ -236,29 +80,31 @@ static void add_value(struct writer *writer, uint64_t id, const struct profile_c
 }
 
 static void drain(struct writer *writer, size_t least_bytes) {
-    if (writer->descriptor == NO_FILE || writer->text->length < least_bytes)
+    if (writer->descriptor == NO_FILE || writer->nodes.text->length < least_bytes)
         return;
-    if (!writer->write_errno && !file_write_text(writer->descriptor, writer->text))
+    if (!writer->write_errno && !file_write_text(writer->descriptor, writer->nodes.text))
         writer->write_errno = errno;
-    text_truncate(writer->text, 0);
+    text_truncate(writer->nodes.text, 0);
 }
 
 static void end_record(struct writer *writer, uint64_t first_reference, uint64_t second_reference) {
-    struct text *text = writer->text;
+    struct text *text = writer->nodes.text;
     text_add(text, first_reference || second_reference ? "__rec=ctx,ref" : "__rec=ctx");
     if (first_reference)
-        add_id(text, "=", first_reference);
+        cali_add_id(text, "=", first_reference);
     if (second_reference)
-        add_id(text, "=", second_reference);
+        cali_add_id(text, "=", second_reference);
     if (writer->attributes.length) {
         text_add(text, ",attr");
         text_add(text, text_string(&writer->attributes));
         text_add(text, ",data");
         text_add(text, text_string(&writer->values));
+        cali_add_escaped(text, text_string(&writer->packed));
     }
     text_add_char(text, '\n');
     text_truncate(&writer->attributes, 0);
     text_truncate(&writer->values, 0);
+    text_truncate(&writer->packed, 0);
     drain(writer, PIECE_BYTES);
 }
 
@@ -306,14 +152,14 @@ static void add_rank(struct writer *writer, uint32_t node, uint32_t rank) {
     }
 }
 
+/* The record's last value. It stays in `packed`, as it may be most of the file. */
 static void add_own_data(struct writer *writer, uint32_t node) {
-    text_truncate(&writer->packed, 0);
     if (node == PROFILE_ROOT)
         packed_write_run(&writer->packed, writer->profile, CALI_FIRST_FREE_ID);
     else
         packed_write_cells(&writer->packed, writer->profile, node);
     begin_value(writer, writer->data);
-    add_escaped(&writer->values, writer->packed.length ? writer->packed.bytes : ";");
+    text_add(&writer->packed, writer->packed.length ? "" : ";");
 }
 
 /* Writes the values of `node` under the path node `id`. */
@@ -341,16 +187,17 @@ static void write_tree(struct writer *writer) {
     for (uint32_t node = PROFILE_ROOT;
          (node = profile_walk(profile, PROFILE_ROOT, node)) != PROFILE_NONE;) {
         const struct profile_node *region = &profile->nodes.items[node];
-        write_node_as(writer, CALI_FIRST_FREE_ID + node, path_attribute(writer, region->attribute),
-                      region->name,
-                      region->parent == PROFILE_ROOT ? NO_PARENT
-                                                     : CALI_FIRST_FREE_ID + region->parent);
+        cali_put_node_as(&writer->nodes, CALI_FIRST_FREE_ID + node,
+                         path_attribute(writer, region->attribute), region->name,
+                         region->parent == PROFILE_ROOT ? CALI_NO_PARENT
+                                                        : CALI_FIRST_FREE_ID + region->parent);
         write_records(writer, node, CALI_FIRST_FREE_ID + node, true);
     }
     /* Hatchet refuses a file with no path at all. */
     if (!writer->bare && profile->nodes.items[PROFILE_ROOT].first_child == PROFILE_NONE)
         write_records(writer, PROFILE_ROOT,
-                      write_node(writer, path_attribute(writer, "region"), "(run)", NO_PARENT),
+                      cali_put_node(&writer->nodes, path_attribute(writer, "region"), "(run)",
+                                    CALI_NO_PARENT),
                       false);
 }
 
@@ -363,10 +210,10 @@ static const struct profile_column timeseries_columns[] = {
 
 static void write_loop(struct writer *writer, uint32_t node, uint64_t channel) {
     static const struct profile_column block = {"block", "", "", "", .type = PROFILE_INT};
-    uint64_t loop = write_node(writer, path_attribute(writer, "loop"),
-                               writer->profile->nodes.items[node].name, NO_PARENT);
+    uint64_t loop = cali_put_node(&writer->nodes, path_attribute(writer, "loop"),
+                                  writer->profile->nodes.items[node].name, CALI_NO_PARENT);
     timeseries_rows rows = {0};
-    writer->text->failed |= !timeseries_list(writer->profile, node, &rows);
+    writer->nodes.text->failed |= !timeseries_list(writer->profile, node, &rows);
     for (uint32_t i = 0; i < rows.count; i++) {
         const struct timeseries_row *row = &rows.items[i];
         const profile_number values[] = {row->iterations, row->ns / 1e9L, row->avg_rate};
@@ -386,7 +233,8 @@ static bool write_timeseries(struct writer *writer) {
     uint32_t table = profile_find_node(writer->profile, PROFILE_TABLES, TABLE_TIMESERIES);
     if (table == PROFILE_NONE || !writer->region_channel)
         return false;
-    uint64_t channel = write_node(writer, writer->channel, TABLE_TIMESERIES, NO_PARENT);
+    uint64_t channel =
+        cali_put_node(&writer->nodes, writer->channel, TABLE_TIMESERIES, CALI_NO_PARENT);
     for (uint32_t loop = nodes[table].first_child; loop != PROFILE_NONE;
          loop = nodes[loop].next_sibling)
         write_loop(writer, loop, channel);
@@ -396,26 +244,30 @@ static bool write_timeseries(struct writer *writer) {
 /* Each global hangs from `first`, which gives the version. */
 static void write_global(struct writer *writer, const struct profile_global *global,
                          uint64_t first) {
-    uint64_t above = type_node(global->type);
+    uint64_t above = cali_type_node(global->type);
     if (global->adiak_type) {
-        above =
-            write_node(writer, own_attribute(writer, "adiak.type", PLAIN, CALI_TYPE_NODE_STRING),
-                       global->adiak_type, above);
-        above = write_integer_node(
-            writer, own_attribute(writer, "adiak.category", PLAIN, CALI_TYPE_NODE_INT),
+        above = cali_put_node(
+            &writer->nodes,
+            cali_own_attribute(&writer->nodes, "adiak.type", CALI_PLAIN, CALI_TYPE_NODE_STRING),
+            global->adiak_type, above);
+        above = cali_put_integer_node(
+            &writer->nodes,
+            cali_own_attribute(&writer->nodes, "adiak.category", CALI_PLAIN, CALI_TYPE_NODE_INT),
             global->adiak_category, above);
-        above = write_node(writer,
-                           own_attribute(writer, "adiak.subcategory", PLAIN, CALI_TYPE_NODE_STRING),
-                           global->adiak_subcategory, above);
+        above = cali_put_node(&writer->nodes,
+                              cali_own_attribute(&writer->nodes, "adiak.subcategory", CALI_PLAIN,
+                                                 CALI_TYPE_NODE_STRING),
+                              global->adiak_subcategory, above);
     }
-    uint64_t id = attribute(writer, METADATA, global->name, GLOBAL, above);
-    add_id(&writer->attributes, "=", write_node(writer, id, global->value, first));
+    uint64_t id =
+        cali_attribute(&writer->nodes, CALI_AS_METADATA, global->name, CALI_GLOBAL, above);
+    cali_add_id(&writer->attributes, "=", cali_put_node(&writer->nodes, id, global->value, first));
 }
 
 static void write_derived(struct writer *writer, const char *name, uint64_t type, const char *value,
                           uint64_t first) {
-    uint64_t id = own_attribute(writer, name, GLOBAL, type);
-    add_id(&writer->attributes, "=", write_node(writer, id, value, first));
+    uint64_t id = cali_own_attribute(&writer->nodes, name, CALI_GLOBAL, type);
+    cali_add_id(&writer->attributes, "=", cali_put_node(&writer->nodes, id, value, first));
 }
 
 static void write_metric_list(struct writer *writer, const char *name,
@@ -424,18 +276,19 @@ static void write_metric_list(struct writer *writer, const char *name,
     for (size_t i = 0; i < count; i++)
         text_printf(&list, "%s%s", i ? "," : "", columns[i].name);
     write_derived(writer, name, CALI_TYPE_NODE_STRING, text_string(&list), first);
-    writer->text->failed |= list.failed;
+    writer->nodes.text->failed |= list.failed;
     text_free(&list);
 }
 
 static void write_globals(struct writer *writer, bool has_timeseries) {
     const struct profile *profile = writer->profile;
-    uint64_t first =
-        write_node(writer, own_attribute(writer, "ranktap.version", GLOBAL, CALI_TYPE_NODE_STRING),
-                   RANKTAP_VERSION, NO_PARENT);
+    uint64_t first = cali_put_node(
+        &writer->nodes,
+        cali_own_attribute(&writer->nodes, "ranktap.version", CALI_GLOBAL, CALI_TYPE_NODE_STRING),
+        RANKTAP_VERSION, CALI_NO_PARENT);
     for (uint32_t i = 0; i < profile->globals.count; i++) {
         const struct profile_global *global = &profile->globals.items[i];
-        if (!is_among(global->name, derived_globals, COUNT_OF(derived_globals)))
+        if (!cali_is_derived(global->name))
             write_global(writer, global, first);
     }
     if (writer->region_channel) {
@@ -449,39 +302,45 @@ static void write_globals(struct writer *writer, bool has_timeseries) {
             has_timeseries ? CALI_REGION_CHANNEL "," TABLE_TIMESERIES : CALI_REGION_CHANNEL, first);
     }
     /* Last of all, so that a reader can tell a file that was cut short. */
-    uint64_t format = write_integer_node(
-        writer, own_attribute(writer, "ranktap.format", GLOBAL, CALI_TYPE_NODE_INT), PROFILE_FORMAT,
-        first);
-    text_add(writer->text, "__rec=globals,ref");
-    text_add(writer->text, text_string(&writer->attributes));
-    add_id(writer->text, "=", format);
-    text_add_char(writer->text, '\n');
+    uint64_t format = cali_put_integer_node(
+        &writer->nodes,
+        cali_own_attribute(&writer->nodes, "ranktap.format", CALI_GLOBAL, CALI_TYPE_NODE_INT),
+        PROFILE_FORMAT, first);
+    text_add(writer->nodes.text, "__rec=globals,ref");
+    text_add(writer->nodes.text, text_string(&writer->attributes));
+    cali_add_id(writer->nodes.text, "=", format);
+    text_add_char(writer->nodes.text, '\n');
 }
 
 /* Returns an errno, if it wrote to a file. */
 static int write_profile(const struct profile *profile, struct text *text, int descriptor,
                          bool bare) {
-    struct writer writer = {.profile = profile,
-                            .text = text,
-                            .descriptor = descriptor,
-                            .bare = bare,
-                            .next_id = CALI_FIRST_FREE_ID + (uint64_t)profile->nodes.count,
-                            .columns = calloc(profile->columns.count + 1, sizeof *writer.columns)};
+    struct writer writer = {
+        .profile = profile,
+        .nodes = {.text = text, .next_id = CALI_FIRST_FREE_ID + (uint64_t)profile->nodes.count},
+        .descriptor = descriptor,
+        .bare = bare,
+        .columns = calloc(profile->columns.count + 1, sizeof *writer.columns)};
     if (!writer.columns) {
         text->failed = true;
         return ENOMEM;
     }
     for (uint32_t i = 0; i < profile->columns.count; i++)
         writer.columns[i].metric = profile_find_metric(profile, profile->columns.items[i].metric);
-    writer.alias = own_attribute(&writer, "attribute.alias", PLAIN, CALI_TYPE_NODE_STRING);
-    writer.unit = own_attribute(&writer, "attribute.unit", PLAIN, CALI_TYPE_NODE_STRING);
-    writer.data = own_attribute(&writer, PACKED_ATTRIBUTE, HIDDEN_TEXT, CALI_TYPE_NODE_STRING);
+    writer.alias =
+        cali_own_attribute(&writer.nodes, "attribute.alias", CALI_PLAIN, CALI_TYPE_NODE_STRING);
+    writer.unit =
+        cali_own_attribute(&writer.nodes, "attribute.unit", CALI_PLAIN, CALI_TYPE_NODE_STRING);
+    writer.data = cali_own_attribute(&writer.nodes, PACKED_ATTRIBUTE, CALI_HIDDEN_TEXT,
+                                     CALI_TYPE_NODE_STRING);
     if (!bare && profile->each_rank) {
-        writer.rank = own_attribute(&writer, CALI_RANK_ATTRIBUTE, RANK, CALI_TYPE_NODE_INT);
+        writer.rank =
+            cali_own_attribute(&writer.nodes, CALI_RANK_ATTRIBUTE, CALI_RANK, CALI_TYPE_NODE_INT);
     } else if (!bare) {
-        writer.channel =
-            own_attribute(&writer, CALI_CHANNEL_ATTRIBUTE, PLAIN, CALI_TYPE_NODE_STRING);
-        writer.region_channel = write_node(&writer, writer.channel, CALI_REGION_CHANNEL, NO_PARENT);
+        writer.channel = cali_own_attribute(&writer.nodes, CALI_CHANNEL_ATTRIBUTE, CALI_PLAIN,
+                                            CALI_TYPE_NODE_STRING);
+        writer.region_channel =
+            cali_put_node(&writer.nodes, writer.channel, CALI_REGION_CHANNEL, CALI_NO_PARENT);
     }
     write_tree(&writer);
     write_globals(&writer, write_timeseries(&writer));
@@ -489,8 +348,7 @@ static int write_profile(const struct profile *profile, struct text *text, int d
         profile->failed || writer.attributes.failed || writer.values.failed || writer.packed.failed;
     drain(&writer, 0);
     free(writer.columns);
-    map_free(&writer.declared);
-    map_free(&writer.taken);
+    cali_nodes_free(&writer.nodes);
     text_free(&writer.attributes);
     text_free(&writer.values);
     text_free(&writer.packed);
