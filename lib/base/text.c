@@ -1,5 +1,7 @@
 #include "base/text.h"
 
+#include "base/digits.h"
+
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -51,15 +53,9 @@ void text_add(struct text *text, const char *string) {
 
 void text_add_char(struct text *text, char character) { text_add_bytes(text, &character, 1); }
 
-/* Not printf: large profiles are mostly integers, and this is five times as fast. */
 void text_add_u64(struct text *text, uint64_t value) {
-    char digits[20];
-    size_t start = sizeof digits;
-    do {
-        digits[--start] = (char)('0' + value % 10);
-        value /= 10;
-    } while (value);
-    text_add_bytes(text, digits + start, sizeof digits - start);
+    char digits[DIGITS_LIMIT], *end = digits + sizeof digits, *start = digits_write(end, value);
+    text_add_bytes(text, start, (size_t)(end - start));
 }
 
 void text_vprintf(struct text *text, const char *format, va_list arguments) {

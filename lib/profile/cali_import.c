@@ -1,5 +1,7 @@
 #include "profile/cali_import.h"
 
+#include "base/digits.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,7 +16,7 @@ static const char *const statistic_names[STATISTICS] = {"min", "max", "sum", "av
 static const struct source {
     const char *name, *metric, *unit;
     double scale;
-} sources[] = {
+} sources[CALI_IMPORT_SOURCES] = {
     {"inclusive#sum#time.duration", METRIC_TIME, "ns", 1e9},
     {"scale#sum#time.duration.ns", METRIC_SELF, "ns", 1e9},
     {"sum#rc.count", METRIC_CALLS, "count", 1},
@@ -79,38 +81,81 @@ static uint32_t find_meaning(const char *name) {
 static bool read_value(const char *word, double largest, profile_number *value,
                        struct error *error) {
     char *end;
-    *value = strtold(word, &end);
-    return (end != word && !end[strspn(end, " \t")] && *value >= 0 && *value <= largest) ||
+    *value = digits_read_real(word, &end);
+    return (end != word && (!*end || !end[strspn(end, " \t")]) && *value >= 0 &&
+            *value <= largest) ||
            error_set(error, "'%.40s' is not a possible value", word);
 }
 
-static void store_statistics(struct cali_import *import, struct profile *profile, uint32_t node,
-                             profile_number (*found)[STATISTICS]) {
-    profile_number entered = found[0][IS_RANKS];
-    for (size_t row = 0; row < COUNT_OF(sources); row++) {
-        const profile_number *value = found[row];
-        bool has_sum = !isnan(value[IS_SUM]) || !isnan(value[IS_AVG]);
-        /* Reports need a time's sum; the extremes of single visits come without one. */
-        if (!has_sum &&
-            (!strstr(sources[row].metric, ".m") || (isnan(value[IS_MIN]) && isnan(value[IS_MAX]))))
-            continue;
-        struct profile_cell *cell = profile_cell(
-            profile, node, profile_metric(profile, sources[row].metric, sources[row].unit));
-        if (!cell)
-            return;
-        /* Regions of different kinds may share a path: sums add up, and extremes are unknown. */
-        bool repeated = cell->ranks > 0;
-        uint32_t ranks = entered >= 1 ? (uint32_t)entered : 1;
-        profile_number sum = isnan(value[IS_SUM]) ? value[IS_AVG] * ranks : value[IS_SUM];
-        cell->min = repeated ? NAN : roundl(value[IS_MIN] * sources[row].scale);
-        cell->max = repeated ? NAN : roundl(value[IS_MAX] * sources[row].scale);
-        cell->sum += roundl(sum * sources[row].scale);
-        if (ranks > cell->ranks)
-            cell->ranks = ranks;
-        if (ranks > import->ranks_seen)
-            import->ranks_seen = ranks;
-        import->has_time |= row == 0;
+/* One record's statistics, as they are written. Only those that are needed are read. */
+struct statistics {
+    uint32_t rows; /* A bit for each source that has any. */
+    const char *words[COUNT_OF(sources)][STATISTICS];
+};
+
+/* NaN for a NULL word. */
+static bool read_scaled(const char *word, double scale, profile_number *value,
+                        struct error *error) {
+    *value = NAN;
+    if (word && !read_value(word, 1e19, value, error))
+        return false;
+    if (word)
+        *value = rintl(*value * scale);
+    return true;
+}
+
+static bool store_source(struct cali_import *import, struct profile *profile, uint32_t node,
+                         uint32_t row, const char *const *words, uint32_t ranks,
+                         struct error *error) {
+    const struct source *source = &sources[row];
+    profile_number min, max, sum;
+    /* Reports need a time's sum; the extremes of single visits come without one. */
+    if (!words[IS_SUM] && !words[IS_AVG] &&
+        (!strstr(source->metric, ".m") || (!words[IS_MIN] && !words[IS_MAX])))
+        return true;
+    if (!read_scaled(words[IS_MIN], source->scale, &min, error) ||
+        !read_scaled(words[IS_MAX], source->scale, &max, error) ||
+        !read_scaled(words[words[IS_SUM] ? IS_SUM : IS_AVG],
+                     words[IS_SUM] ? source->scale : source->scale * ranks, &sum, error))
+        return false;
+    if (!import->metric_plus_one[row])
+        import->metric_plus_one[row] = profile_metric(profile, source->metric, source->unit) + 1;
+    struct profile_cell *cell = profile_cell(profile, node, import->metric_plus_one[row] - 1);
+    if (!cell)
+        return true;
+    /* Regions of different kinds may share a path: sums add up, and extremes are unknown. */
+    cell->min = cell->ranks ? NAN : min;
+    cell->max = cell->ranks ? NAN : max;
+    cell->sum += sum;
+    if (ranks > cell->ranks)
+        cell->ranks = ranks;
+    if (ranks > import->ranks_seen)
+        import->ranks_seen = ranks;
+    import->has_time |= row == 0;
+    return true;
+}
+
+static bool store_statistics(struct cali_import *import, struct profile *profile, uint32_t node,
+                             const struct statistics *found, struct error *error) {
+    const char *count = found->rows & 1 ? found->words[0][IS_RANKS] : NULL;
+    profile_number entered = 1;
+    if (count && !read_value(count, PROFILE_RANK_LIMIT, &entered, error))
+        return false;
+    uint32_t ranks = entered >= 1 ? (uint32_t)(double)entered : 1;
+    for (uint32_t row = 0; found->rows >> row; row++) {
+        if (found->rows >> row & 1 &&
+            !store_source(import, profile, node, row, found->words[row], ranks, error))
+            return false;
     }
+    return true;
+}
+
+static void note_statistic(struct statistics *found, uint32_t row, enum role role,
+                           const char *word) {
+    if (!(found->rows >> row & 1))
+        memset(found->words[row], 0, sizeof found->words[row]);
+    found->rows |= 1u << row;
+    found->words[row][role] = word;
 }
 
 static bool read_rank(struct cali_import *import, const char *word, uint32_t *rank,
@@ -127,10 +172,10 @@ static bool read_rank(struct cali_import *import, const char *word, uint32_t *ra
 
 bool cali_import_record(struct cali_import *import, struct cali_parser *parser,
                         struct profile *profile, uint32_t node, struct error *error) {
-    profile_number found[COUNT_OF(sources)][STATISTICS], value;
+    struct statistics found;
+    profile_number value;
     struct imported_value single = {.node = node, .values = {NAN, NAN, NAN}};
-    for (size_t i = 0; i < COUNT_OF(sources) * STATISTICS; i++)
-        found[i / STATISTICS][i % STATISTICS] = NAN;
+    found.rows = 0;
     for (uint32_t i = 0; i < parser->references.count; i++) {
         uint32_t rank = parser->nodes.items[parser->references.items[i]].rank;
         if (rank != PROFILE_NONE &&
@@ -145,19 +190,19 @@ bool cali_import_record(struct cali_import *import, struct cali_parser *parser,
         if (attribute->meaning == IGNORED)
             continue;
         uint32_t role = attribute->meaning % ROLES, row = attribute->meaning / ROLES - 1;
-        if (role == IS_RANK) {
+        if (role < STATISTICS) {
+            note_statistic(&found, row, role, entry->value);
+        } else if (role == IS_RANK) {
             if (!read_rank(import, entry->value, &single.rank, error))
                 return false;
-        } else if (!read_value(entry->value, role == IS_RANKS ? PROFILE_RANK_LIMIT : 1e19, &value,
-                               error)) {
-            return false;
-        } else if (role == IS_SINGLE) {
-            single.values[singles[row].what] = round((double)value * singles[row].scale);
         } else {
-            found[row][role] = value;
+            if (!read_value(entry->value, 1e19, &value, error))
+                return false;
+            single.values[singles[row].what] = round((double)value * singles[row].scale);
         }
     }
-    store_statistics(import, profile, node, found);
+    if (!store_statistics(import, profile, node, &found, error))
+        return false;
     if (isnan(single.values[SINGLE_SELF]) && isnan(single.values[SINGLE_INCLUSIVE]))
         return true;
     struct imported_value *slot = ARRAY_ADD(import->values);

@@ -3,9 +3,12 @@
 
 #include "profile/cali_syntax.h"
 
+enum { CALI_IMPORT_SOURCES = 15 };
+
 /* Start from {0}. */
 struct cali_import {
     ARRAY(struct imported_value) values; /* From files with a record per rank or event. */
+    uint32_t metric_plus_one[CALI_IMPORT_SOURCES];
     uint32_t ranks_seen;
     bool has_time, has_ranks;
 };

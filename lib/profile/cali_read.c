@@ -57,7 +57,7 @@ static void read_globals(struct reader *reader) {
 }
 
 static char *own_data(const struct cali_parser *parser) {
-    for (uint32_t i = 0; i < parser->entries.count; i++) {
+    for (uint32_t i = parser->entries.count; i-- > 0;) { /* We write it last. */
         const struct cali_node *attribute =
             &parser->nodes.items[parser->entries.items[i].attribute];
         if (attribute->flags & CALI_FLAG_HIDDEN && strcmp(attribute->data, PACKED_ATTRIBUTE) == 0)
@@ -92,7 +92,7 @@ static bool find_path(struct reader *reader, uint32_t *node, struct error *error
 }
 
 static bool read_context(struct reader *reader, struct error *error) {
-    char *data = own_data(&reader->parser);
+    char *data = reader->native || !reader->has_records ? own_data(&reader->parser) : NULL;
     uint32_t node;
     if (!reader->has_records && data && strncmp(data, "run ", 4) == 0) {
         reader->native = true;
@@ -161,11 +161,11 @@ static struct profile *read_text(const char *bytes, size_t length, struct profil
         error_format(error, "line %zu: %s", reader.parser.line + !reader.parser.line, error->text);
         profile_free(reader.profile);
         reader.profile = NULL;
-    } else if (into) {
-        merger_finish(&reader.merger, reader.profile);
     }
+    cali_parser_free(&reader.parser); /* First: it holds a copy of the longest line. */
+    if (into && reader.profile)
+        merger_finish(&reader.merger, reader.profile);
     merger_free(&reader.merger);
-    cali_parser_free(&reader.parser);
     cali_import_free(&reader.import);
     return reader.profile;
 }

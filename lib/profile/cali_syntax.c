@@ -1,70 +1,95 @@
 #include "profile/cali_syntax.h"
 
+#include "base/digits.h"
 #include "profile/cali.h"
 
-#include <ctype.h>
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* The values of one key on the current line. */
+/* The values of one key that are not taken yet. `rest` is NULL once there are none. */
 struct field {
-    char **values;
-    uint32_t count;
+    char *rest, *end;
+    bool has_escapes;
+};
+
+struct line {
+    struct field kind, id, attributes, data, parent, references;
 };
 
 static bool out_of_memory(struct error *error) { return error_set(error, "out of memory"); }
 
-static bool add_word(struct cali_parser *parser, char *word) {
-    char **slot = ARRAY_ADD(parser->words);
-    if (slot)
-        *slot = word;
-    return slot != NULL;
+static bool is_escaped(const char *start, const char *at) {
+    const char *first = at;
+    while (first > start && first[-1] == '\\')
+        first--;
+    return (at - first) % 2;
 }
 
-/* Undoes the escapes in place and lists the words, with a NULL after each field. */
-static bool split_line(struct cali_parser *parser, struct error *error) {
-    char *from = parser->buffer.bytes, *to = from, *word = from;
-    parser->words.count = 0;
-    for (;;) {
-        size_t plain = strcspn(from, "\\,=");
-        if (to != from)
-            memmove(to, from, plain);
-        to += plain;
-        from += plain;
-        char stop = *from++;
-        if (stop == '\\') {
-            if (!*from)
-                return error_set(error, "the line ends in a backslash");
-            *to++ = (char)(*from == 'n' ? '\n' : *from);
-            from++;
-            continue;
-        }
-        *to++ = '\0';
-        if (!add_word(parser, word) || (stop != '=' && !add_word(parser, NULL)))
-            return out_of_memory(error);
-        if (!stop)
-            return true;
-        word = to = from;
+/* Ends the text at the next `mark` that is not escaped, and returns what came before. */
+static inline struct field cut(struct field *text, char mark) {
+    struct field piece = *text;
+    char *found = memchr(piece.rest, mark, (size_t)(piece.end - piece.rest));
+    while (piece.has_escapes && found && is_escaped(piece.rest, found))
+        found = memchr(found + 1, mark, (size_t)(piece.end - found - 1));
+    text->rest = found ? found + 1 : NULL;
+    piece.end = found ? found : piece.end;
+    *piece.end = '\0';
+    return piece;
+}
+
+static void undo_escapes(char *word) {
+    char *to = strchr(word, '\\');
+    for (const char *from = to; from && (*to = *from); to++, from++) {
+        if (*from == '\\' && *++from)
+            *to = (char)(*from == 'n' ? '\n' : *from);
     }
 }
 
-static struct field find_field(const struct cali_parser *parser, const char *key) {
-    char **words = parser->words.items;
-    for (uint32_t start = 0, end = 0; start < parser->words.count; start = ++end) {
-        while (words[end])
-            end++;
-        if (end > start && strcmp(words[start], key) == 0)
-            return (struct field){words + start + 1, end - start - 1};
+static inline char *take_value(struct field *field) {
+    char *word = cut(field, '=').rest;
+    if (field->has_escapes)
+        undo_escapes(word);
+    return word;
+}
+
+static bool take_key(struct field *field, const char *key, size_t length) {
+    if ((size_t)(field->end - field->rest) < length || memcmp(field->rest, key, length) != 0)
+        return false;
+    field->rest += length;
+    return true;
+}
+
+static struct field *place_of(struct line *line, struct field *field) {
+#define TAKE_KEY(key) take_key(field, key "=", sizeof(key))
+    return TAKE_KEY("__rec")    ? &line->kind
+           : TAKE_KEY("attr")   ? &line->attributes
+           : TAKE_KEY("data")   ? &line->data
+           : TAKE_KEY("ref")    ? &line->references
+           : TAKE_KEY("id")     ? &line->id
+           : TAKE_KEY("parent") ? &line->parent
+                                : NULL;
+}
+
+static bool split_line(struct text *buffer, struct line *line, struct error *error) {
+    struct field rest = {buffer->bytes, buffer->bytes + buffer->length,
+                         memchr(buffer->bytes, '\\', buffer->length) != NULL};
+    if (is_escaped(rest.rest, rest.end))
+        return error_set(error, "the line ends in a backslash");
+    while (rest.rest) {
+        struct field field = cut(&rest, ','), *place = place_of(line, &field);
+        if (place && !place->rest)
+            *place = field;
     }
-    return (struct field){0};
+    return true;
+}
+
+static bool is_space(char character) {
+    return character == ' ' || (character >= '\t' && character <= '\r');
 }
 
 static bool read_id(const char *word, uint64_t *id, struct error *error) {
-    char *end;
-    errno = 0;
-    *id = strtoull(word, &end, 10);
-    return (isdigit((unsigned char)*word) && !errno && !end[strspn(end, " \t")]) ||
+    size_t length = digits_read(word, id);
+    return (length && (!word[length] || !word[length + strspn(word + length, " \t")])) ||
            error_set(error, "'%.40s' is not a node id", word);
 }
 
@@ -115,34 +140,39 @@ static bool add_implicit_nodes(struct cali_parser *parser) {
     return true;
 }
 
-static bool read_node(struct cali_parser *parser, struct error *error) {
-    struct field id_field = find_field(parser, "id"), attribute_field = find_field(parser, "attr"),
-                 data = find_field(parser, "data"), parent_field = find_field(parser, "parent");
+static const char *only_value(struct field *field) {
+    const char *word = field->rest ? take_value(field) : NULL;
+    return field->rest ? NULL : word;
+}
+
+static bool read_node(struct cali_parser *parser, struct line *line, struct error *error) {
+    const char *id_word = only_value(&line->id), *attribute_word = only_value(&line->attributes);
     uint64_t id;
     uint32_t attribute, parent = PROFILE_NONE, self = parser->nodes.count;
-    if (id_field.count != 1 || attribute_field.count != 1)
+    if (!id_word || !attribute_word)
         return error_set(error, "a node needs one id and one attr");
-    if (!read_id(id_field.values[0], &id, error))
+    if (!read_id(id_word, &id, error))
         return false;
     if (id < CALI_FIRST_FREE_ID - 1) /* Early versions of Caliper wrote these out. */
         return true;
     if (id >= CALI_FIRST_FREE_ID && map_find(&parser->node_by_id, id) != MAP_NONE)
-        return error_set(error, "node %.40s is defined twice", id_field.values[0]);
-    if (!find_attribute(parser, attribute_field.values[0], &attribute, error) ||
-        (parent_field.count && !find_node(parser, parent_field.values[0], &parent, error)))
+        return error_set(error, "node %.40s is defined twice", id_word);
+    if (!find_attribute(parser, attribute_word, &attribute, error) ||
+        (line->parent.rest && !find_node(parser, take_value(&line->parent), &parent, error)))
         return false;
     if (self >= CALI_NODE_LIMIT)
         return error_set(error, "more nodes than the limit of %d", CALI_NODE_LIMIT);
 
     struct cali_node node = parent == PROFILE_NONE ? unlinked : parser->nodes.items[parent];
     const struct cali_node *kind = &parser->nodes.items[attribute];
-    node.data = arena_copy(&parser->strings, data.count ? data.values[0] : "");
+    const char *data = line->data.rest ? take_value(&line->data) : "";
+    node.data = arena_copy(&parser->strings, data);
     node.attribute = attribute;
     node.parent = parent;
     node.profile_node = PROFILE_NONE;
     node.meaning = 0;
-    if (attribute == CALI_FLAGS_ATTRIBUTE && data.count)
-        node.flags = (uint32_t)strtoul(data.values[0], NULL, 10);
+    if (attribute == CALI_FLAGS_ATTRIBUTE)
+        node.flags = (uint32_t)strtoul(data, NULL, 10);
     else if (kind->flags & CALI_FLAG_NESTED)
         node.path = self;
     else if (strcmp(kind->data, CALI_CHANNEL_ATTRIBUTE) == 0)
@@ -154,28 +184,41 @@ static bool read_node(struct cali_parser *parser, struct error *error) {
     return store_node(parser, id, &node) || out_of_memory(error);
 }
 
-static bool read_record(struct cali_parser *parser, struct error *error) {
-    struct field references = find_field(parser, "ref"), attributes = find_field(parser, "attr"),
-                 data = find_field(parser, "data");
-    parser->references.count = parser->entries.count = 0;
-    if (attributes.count != data.count)
-        return error_set(error, "%u attributes but %u values", attributes.count, data.count);
-    for (uint32_t i = 0; i < references.count; i++) {
-        uint32_t *node = ARRAY_ADD(parser->references);
-        if (!node)
-            return out_of_memory(error);
-        if (!find_node(parser, references.values[i], node, error))
-            return false;
-    }
-    for (uint32_t i = 0; i < attributes.count; i++) {
+/* Most records have the attributes of the one before, whose entries then stay. */
+static bool read_attributes(struct cali_parser *parser, struct field list, struct error *error) {
+    struct text *previous = &parser->attribute_list;
+    if (list.rest && previous->length && strcmp(list.rest, previous->bytes) == 0)
+        return true;
+    text_truncate(previous, 0);
+    text_add(previous, list.rest ? list.rest : "");
+    for (parser->entries.count = 0; list.rest;) {
         struct cali_entry *entry = ARRAY_ADD(parser->entries);
         if (!entry)
             return out_of_memory(error);
-        entry->value = data.values[i];
-        if (!find_attribute(parser, attributes.values[i], &entry->attribute, error))
+        if (!find_attribute(parser, take_value(&list), &entry->attribute, error))
             return false;
     }
     return true;
+}
+
+static bool read_record(struct cali_parser *parser, struct line *line, struct error *error) {
+    for (parser->references.count = 0; line->references.rest;) {
+        uint32_t *node = ARRAY_ADD(parser->references);
+        if (!node)
+            return out_of_memory(error);
+        if (!find_node(parser, take_value(&line->references), node, error))
+            return false;
+    }
+    if (!read_attributes(parser, line->attributes, error))
+        return false;
+    uint32_t values = 0;
+    for (struct field data = line->data; data.rest; values++) {
+        char *value = take_value(&data);
+        if (values < parser->entries.count)
+            parser->entries.items[values].value = value;
+    }
+    return values == parser->entries.count ||
+           error_set(error, "%u attributes but %u values", parser->entries.count, values);
 }
 
 /* Leaves the buffer empty for a blank line. */
@@ -185,9 +228,9 @@ static bool take_line(struct cali_parser *parser, struct error *error) {
     parser->line++;
     if (!end)
         end = parser->end;
-    while (start < end && isspace((unsigned char)*start))
+    while (start < end && is_space(*start))
         start++;
-    while (start < end && isspace((unsigned char)end[-1])) /* As caliper-reader does. */
+    while (start < end && is_space(end[-1])) /* As caliper-reader does. */
         end--;
     size_t length = (size_t)(end - start);
     if (length && (length < 6 || memcmp(start, "__rec=", 6) != 0 || memchr(start, '\0', length)))
@@ -206,14 +249,15 @@ static bool read_line(struct cali_parser *parser, bool *is_record, struct error 
         return false;
     if (!parser->buffer.length)
         return true;
-    if (!split_line(parser, error))
+    struct line line = {0};
+    if (!split_line(&parser->buffer, &line, error))
         return false;
-    const char *kind = parser->words.items[1];
+    const char *kind = line.kind.rest ? take_value(&line.kind) : "";
     parser->is_globals = strcmp(kind, "globals") == 0;
     *is_record = parser->is_globals || strcmp(kind, "ctx") == 0;
     if (*is_record)
-        return read_record(parser, error);
-    return strcmp(kind, "node") == 0 ? read_node(parser, error)
+        return read_record(parser, &line, error);
+    return strcmp(kind, "node") == 0 ? read_node(parser, &line, error)
                                      : error_set(error, "unknown kind of record '%.40s'", kind);
 }
 
@@ -256,9 +300,9 @@ void cali_parser_free(struct cali_parser *parser) {
     free(parser->nodes.items);
     free(parser->references.items);
     free(parser->entries.items);
-    free(parser->words.items);
     free(parser->stack.items);
     map_free(&parser->node_by_id);
     arena_free(&parser->strings);
     text_free(&parser->buffer);
+    text_free(&parser->attribute_list);
 }

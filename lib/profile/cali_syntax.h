@@ -61,8 +61,7 @@ struct cali_parser {
 
     struct map node_by_id;
     struct arena strings;
-    struct text buffer;
-    ARRAY(char *) words;
+    struct text buffer, attribute_list;
     ARRAY(uint32_t) stack;
 };
 

@@ -59,7 +59,9 @@ static bool list_both(struct profile_cell *into, const struct profile_cell *from
         return false;
     for (uint32_t i = 0; !into->samples && i < into->ranks; i++)
         list[i] = store(profile_cell_sample(into, i));
-    for (uint32_t i = 0; i < from->ranks; i++)
+    if (from->samples)
+        memcpy(list + into->ranks, from->samples, from->ranks * sizeof *list);
+    for (uint32_t i = 0; !from->samples && i < from->ranks; i++)
         list[into->ranks + i] = store(profile_cell_sample(from, i));
     into->samples = list;
     into->uniform = false;
@@ -100,6 +102,10 @@ void cell_merge(struct profile *profile, struct profile_cell *into,
         into->max = from->max;
         into->max_rank = from->max_rank;
     }
+    if (from->min_rank == PROFILE_NONE && isnan(from->min)) {
+        into->min = into->max = NAN;
+        into->min_rank = into->max_rank = PROFILE_NONE;
+    }
     if (into->ranks) { /* Pairwise, because a sum of squares cancels badly. */
         double gap = (double)(from->sum / from->ranks - into->sum / into->ranks);
         into->deviation +=
@@ -121,14 +127,69 @@ void profile_add_value(struct profile *profile, uint32_t node, uint32_t metric, 
     cell_merge(profile, profile_cell(profile, node, metric), &single);
 }
 
+void cell_add_run(struct profile *profile, struct profile_cell *cell, uint32_t first_rank,
+                  const uint64_t *values, uint32_t count) {
+    struct stored_sample list[CELL_RUN_LIMIT];
+    uint32_t least = 0, most = 0;
+    if (!cell)
+        return;
+    profile_number sum = 0, running_sum = cell->sum; /* Past 64 bits, the order of adding shows. */
+    double mean = 0, deviation = 0; /* From the least value, since a double rounds large ones. */
+    for (uint32_t i = 0; i < count; i++) {
+        list[i] = (struct stored_sample){.whole = values[i], .rank = first_rank + i};
+        least = values[i] < values[least] ? i : least;
+        most = values[i] > values[most] ? i : most;
+        sum += values[i];
+        running_sum += values[i];
+    }
+    bool varies = least != most;
+    for (uint32_t i = 0; varies && i < count; i++)
+        mean += (double)(values[i] - values[least]) / count;
+    for (uint32_t i = 0; varies && i < count; i++) {
+        double gap = (double)(values[i] - values[least]) - mean;
+        deviation += gap * gap;
+    }
+    cell_merge(profile, cell,
+               &(struct profile_cell){.min = values[least],
+                                      .max = values[most],
+                                      .sum = sum,
+                                      .deviation = deviation,
+                                      .uniform = !varies,
+                                      .ranks = count,
+                                      .min_rank = first_rank + least,
+                                      .max_rank = first_rank + most,
+                                      .samples = varies ? list : NULL});
+    cell->sum = running_sum;
+}
+
 static int compare_samples(const void *left, const void *right) {
     const struct stored_sample *a = left, *b = right;
     return COMPARE(a->rank, b->rank);
 }
 
 void cell_sort_samples(struct profile_cell *cell) {
-    array_sort(cell->samples, cell->samples ? cell->ranks : 0, sizeof *cell->samples,
-               compare_samples);
+    for (uint32_t i = 1; cell->samples && i < cell->ranks; i++) {
+        if (cell->samples[i].rank < cell->samples[i - 1].rank) {
+            qsort(cell->samples, cell->ranks, sizeof *cell->samples, compare_samples);
+            return;
+        }
+    }
+}
+
+/* Where the metric's cell is or belongs. */
+static uint32_t place_of(const struct profile_node *node, uint32_t metric) {
+    enum { FEW = 8 };
+    uint32_t low = 0, high = node->cells.count;
+    while (high - low > FEW) {
+        uint32_t middle = low + (high - low) / 2;
+        if (node->cells.items[middle].metric < metric)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    while (low < high && node->cells.items[low].metric < metric)
+        low++;
+    return low;
 }
 
 const struct profile_cell *profile_find_cell(const struct profile *profile, uint32_t node,
@@ -136,32 +197,40 @@ const struct profile_cell *profile_find_cell(const struct profile *profile, uint
     if (node == PROFILE_NONE)
         return NULL;
     const struct profile_node *owner = &profile->nodes.items[node];
-    for (uint32_t i = 0; i < owner->cells.count; i++) {
-        if (owner->cells.items[i].metric == metric)
-            return &owner->cells.items[i];
-    }
-    return NULL;
+    uint32_t place = place_of(owner, metric);
+    return place < owner->cells.count && owner->cells.items[place].metric == metric
+               ? &owner->cells.items[place]
+               : NULL;
+}
+
+/* Nearly every node has calls and two times. Then it grows one cell at a time while that is cheap,
+ * because spare room in each node would add a third to the profile. */
+static size_t cell_room_for(size_t cells) {
+    enum { LEAST = 3, MOST_BY_ONE = 64 };
+    return cells > MOST_BY_ONE ? room_for(cells) : cells > LEAST ? cells : LEAST;
 }
 
 struct profile_cell *profile_cell(struct profile *profile, uint32_t node, uint32_t metric) {
     if (node == PROFILE_NONE || metric == PROFILE_NONE)
         return NULL;
-    struct profile_cell *cell = (struct profile_cell *)profile_find_cell(profile, node, metric);
-    if (cell)
-        return cell;
     struct profile_node *owner = &profile->nodes.items[node];
-    /* One at a time: a node has few, and spare room in each would add a third to the profile. */
-    struct profile_cell *cells =
-        reallocarray(owner->cells.items, (size_t)owner->cells.count + 1, sizeof *cells);
+    struct profile_cell *cells = owner->cells.items;
+    uint32_t count = owner->cells.count, place = place_of(owner, metric);
+    if (place < count && cells[place].metric == metric)
+        return &cells[place];
+    if (!cells || count == cell_room_for(count))
+        cells = reallocarray(cells, cell_room_for((size_t)count + 1), sizeof *cells);
     if (!cells) {
         profile->failed = true;
         return NULL;
     }
+    if (place < count)
+        memmove(&cells[place + 1], &cells[place], (count - place) * sizeof *cells);
     owner->cells.items = cells;
-    cell = &cells[owner->cells.count++];
-    *cell =
+    owner->cells.count++;
+    cells[place] =
         (struct profile_cell){.metric = metric, .min_rank = PROFILE_NONE, .max_rank = PROFILE_NONE};
-    return cell;
+    return &cells[place];
 }
 
 void cells_free(struct profile_node *node) {

@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
+enum { ROOM_FOR_THE_RUN = 20 }; /* So that ranks' warnings cannot crowd out the whole run's. */
+
 #define APPEND(profile, array, value)                                          \
     do {                                                                       \
         __typeof__((profile)->array.items) slot = ARRAY_ADD((profile)->array); \
@@ -100,7 +102,8 @@ static struct profile_warning *find_warning(struct profile *profile, const char 
 void profile_add_warning(struct profile *profile, const struct profile_warning *warning) {
     struct profile_warning copy = *warning;
     copy.text = profile_string(profile, copy.text);
-    if (profile->warnings.count >= PROFILE_WARNING_LIMIT && !find_warning(profile, copy.text))
+    uint32_t limit = PROFILE_WARNING_LIMIT + (copy.ranks ? 0 : ROOM_FOR_THE_RUN);
+    if (profile->warnings.count >= limit && !find_warning(profile, copy.text))
         copy = (struct profile_warning){
             .text = profile_string(profile, "further warnings were left out")};
     struct profile_warning *known = find_warning(profile, copy.text);

@@ -2,10 +2,13 @@
 #include "profile/merge.h"
 
 #include "profile/cell.h"
+#include "profile/others.h"
+#include "profile/pairs.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-enum { GLOBALS_FROM_OTHER_RANKS = 1000 };
+enum { NAMES_FROM_OTHER_RANKS = 1000 }; /* Of globals, and of columns. */
 
 static void drop_samples(struct profile *profile) {
     if (!profile->has_samples)
@@ -25,45 +28,13 @@ static void apply_sample_budget(struct profile *profile) {
         drop_samples(profile);
 }
 
-static int compare_pairs(const void *left, const void *right) {
-    const struct profile_pair *a = left, *b = right;
-    return a->from != b->from ? COMPARE(a->from, b->from) : COMPARE(a->to, b->to);
-}
-
-static void coalesce_pairs(struct profile *profile) {
-    struct profile_pair *pairs = profile->pairs.items;
-    uint32_t kept = 0;
-    for (uint32_t i = 0; i < profile->pairs.count; i++) {
-        pairs[i].from -= pairs[i].from % profile->pair_block;
-        pairs[i].to -= pairs[i].to % profile->pair_block;
-    }
-    ARRAY_SORT(profile->pairs, compare_pairs);
-    for (uint32_t i = 0; i < profile->pairs.count; i++) {
-        if (kept && compare_pairs(&pairs[kept - 1], &pairs[i]) == 0) {
-            pairs[kept - 1].messages += pairs[i].messages;
-            pairs[kept - 1].bytes += pairs[i].bytes;
-        } else {
-            pairs[kept++] = pairs[i];
-        }
-    }
-    profile->pairs.count = kept;
-}
-
-static void apply_pair_budget(struct profile *profile) {
-    coalesce_pairs(profile);
-    while (profile->pairs.count > PROFILE_PAIR_BUDGET) {
-        profile->pair_block *= 2;
-        coalesce_pairs(profile);
-    }
-}
-
-static void merge_facts(struct profile *into, const struct profile *from, const uint32_t *node_of) {
-    for (uint32_t i = 0; i < from->columns.count; i++)
+static void merge_facts(struct profile *into, const struct profile *from, const uint32_t *node_of,
+                        uint32_t most_names) {
+    for (uint32_t i = 0; i < from->columns.count && into->columns.count < most_names; i++)
         profile_add_column(into, &from->columns.items[i]);
     for (uint32_t i = 0; i < from->globals.count; i++) {
         const struct profile_global *global = &from->globals.items[i];
-        if (into->globals.count < GLOBALS_FROM_OTHER_RANKS &&
-            !profile_find_global(into, global->name))
+        if (into->globals.count < most_names && !profile_find_global(into, global->name))
             profile_set_global(into, global);
     }
     for (uint32_t i = 0; i < from->ranks.count; i++)
@@ -81,13 +52,66 @@ static void merge_facts(struct profile *into, const struct profile *from, const 
     if (from->pair_block > into->pair_block)
         into->pair_block = from->pair_block;
     if (into->pairs.count > 2 * PROFILE_PAIR_BUDGET)
-        apply_pair_budget(into);
+        pairs_settle(into);
     into->complete &= from->complete;
     into->failed |= from->failed;
     if (from->started_ns < into->started_ns)
         into->started_ns = from->started_ns;
     if (from->ended_ns > into->ended_ns)
         into->ended_ns = from->ended_ns;
+}
+
+static void warn(struct profile *profile, const char *text) {
+    profile_add_warning(profile, &(struct profile_warning){.text = text});
+}
+
+static void warn_of_losses(struct profile *profile, const struct selection *selection) {
+    if (selection->loses_nodes)
+        warn(profile, "ranks have too many names of their own, so the regions and rows with the "
+                      "least time are summed as " PROFILE_OTHERS ", and a name that few ranks "
+                      "have may lack some of them");
+    if (selection->loses_metrics)
+        warn(profile, "ranks have too many metrics of their own, so the rarest are left out or "
+                      "lack some ranks");
+}
+
+/* Into a new profile, because one never frees a string. */
+static void keep_only(struct profile *profile, const struct selection *selection) {
+    struct profile *kept = profile_new();
+    uint32_t *node_of = kept ? others_move_trees(kept, profile, selection) : NULL;
+    profile->failed |= !node_of;
+    if (node_of) {
+        kept->size = profile->size;
+        kept->native = profile->native;
+        kept->part = profile->part;
+        kept->each_rank = profile->each_rank;
+        kept->has_samples = profile->has_samples;
+        kept->run_id = profile->run_id;
+        kept->started_ns = profile->started_ns;
+        kept->output = profile_string(kept, profile->output);
+        kept->pairs = profile->pairs;
+        memset(&profile->pairs, 0, sizeof profile->pairs);
+        warn_of_losses(kept, selection); /* First, where reports show them. */
+        profile_move_rank_facts(kept, profile);
+        merge_facts(kept, profile, node_of, UINT32_MAX);
+        struct profile old = *profile;
+        *profile = *kept;
+        *kept = old;
+    }
+    profile_free(kept);
+    free(node_of);
+}
+
+static void apply_tree_budget(struct profile *profile) {
+    struct selection selection;
+    if (!profile->unweighed_bytes || profile->failed)
+        return;
+    profile->unweighed_bytes = 0;
+    if (!budget_select(&selection, profile))
+        profile->failed = true;
+    else if (selection.loses_nodes || selection.loses_metrics)
+        keep_only(profile, &selection);
+    selection_free(&selection);
 }
 
 /* Gives `into` the metrics and nodes that `from` has gained. False when memory runs out. */
@@ -120,6 +144,7 @@ static bool match(struct merger *merger, const struct profile *from) {
 
 static void merge_cells(const struct merger *merger, const struct profile *from, uint32_t node) {
     const struct profile_node *owner = &from->nodes.items[node];
+    merger->into->unweighed_bytes += budget_node_bytes(owner);
     for (uint32_t i = 0; i < owner->cells.count; i++) {
         const struct profile_cell *cell = &owner->cells.items[i];
         cell_merge(merger->into,
@@ -138,13 +163,19 @@ void merger_take_cells(struct merger *merger, struct profile *from, uint32_t nod
 }
 
 void merger_finish(struct merger *merger, const struct profile *from) {
+    enum { BYTES_PER_RANK = 128 };
     if (!match(merger, from)) {
         merger->into->failed = true;
         return;
     }
     for (uint32_t node = 0; node < merger->node_of.count; node++)
         merge_cells(merger, from, node);
-    merge_facts(merger->into, from, merger->node_of.items);
+    struct profile *into = merger->into;
+    merge_facts(into, from, merger->node_of.items, NAMES_FROM_OTHER_RANKS);
+    /* It copies each rank's facts, so it waits longer the more ranks there are. */
+    if (into->unweighed_bytes >
+        PROFILE_RARE_NODE_BYTES + BYTES_PER_RANK * (uint64_t)into->ranks.count)
+        apply_tree_budget(into);
 }
 
 void merger_free(struct merger *merger) {
@@ -170,7 +201,8 @@ static int compare_positions(const void *left, const void *right) {
 
 void profile_settle(struct profile *profile) {
     apply_sample_budget(profile);
-    apply_pair_budget(profile);
+    apply_tree_budget(profile);
+    pairs_settle(profile);
     ARRAY_SORT(profile->ranks, compare_ranks);
     ARRAY_SORT(profile->positions, compare_positions);
     for (uint32_t i = 0; profile->has_samples && i < profile->nodes.count; i++) {

@@ -1,18 +1,32 @@
 #include "profile/packed.h"
 
+#include "base/digits.h"
+#include "profile/cell.h"
+
 #include <ctype.h>
-#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { METRIC_LIMIT = 4096, COLUMN_LIMIT = 4096, DECIMALS_LIMIT = 18 };
+enum { COLUMN_LIMIT = 4096, DECIMALS_LIMIT = 18 };
+
+#define TOTAL_LIMIT (PROFILE_VALUE_LIMIT * 1e30) /* Over any number of ranks and nodes. */
 
 const char *packed_next_row(struct packed_reader *reader) {
-    reader->fields = strsep(&reader->rows, ";");
-    const char *keyword = strsep(&reader->fields, " ");
+    char *keyword = reader->rows, *end = keyword;
+    reader->fields = NULL;
+    if (!keyword)
+        return NULL;
+    if ((reader->rows = strchr(keyword, ';')))
+        *reader->rows++ = '\0';
+    while ((*end >= 'a' && *end <= 'z') || *end == '_')
+        end++;
     /* Unknown keywords are skipped, so one that ran into its fields must not pass for such. */
-    reader->damaged |= keyword && keyword[strspn(keyword, "abcdefghijklmnopqrstuvwxyz_")];
+    reader->damaged |= *end && *end != ' ';
+    if (*end == ' ') {
+        *end = '\0';
+        reader->fields = end + 1;
+    }
     return keyword;
 }
 
@@ -23,10 +37,11 @@ static char *next_field(struct packed_reader *reader) {
 }
 
 const char *packed_read_string(struct packed_reader *reader) {
-    char *field = next_field(reader), *to = field;
+    char *field = next_field(reader);
     if (!field || strcmp(field, "%") == 0)
         return "";
-    for (const char *from = field; *from; from++) {
+    char *to = strchrnul(field, '%');
+    for (const char *from = to; *from; from++) {
         if (from[0] == '%' && isxdigit((unsigned char)from[1]) &&
             isxdigit((unsigned char)from[2])) {
             *to++ = (char)strtol((char[]){from[1], from[2], '\0'}, NULL, 16);
@@ -39,18 +54,22 @@ const char *packed_read_string(struct packed_reader *reader) {
     return field;
 }
 
-static uint64_t to_integer(struct packed_reader *reader, const char *field, uint64_t largest) {
-    char *end;
-    errno = 0;
-    uint64_t value = field ? strtoull(field, &end, 10) : 0;
-    if (field && isdigit((unsigned char)*field) && !*end && !errno && value <= largest)
-        return value;
-    reader->damaged = true;
-    return 0;
+/* Moves past the next field if it is digits alone, as nearly all are. */
+static inline bool take_whole(struct packed_reader *reader, uint64_t *value) {
+    char *field = reader->fields;
+    size_t length = field ? digits_read(field, value) : 0;
+    if (!length || (field[length] && field[length] != ' '))
+        return false;
+    reader->fields = field[length] ? field + length + 1 : NULL;
+    return true;
 }
 
 uint64_t packed_read_integer(struct packed_reader *reader, uint64_t largest) {
-    return to_integer(reader, next_field(reader), largest);
+    uint64_t value;
+    if (take_whole(reader, &value) && value <= largest)
+        return value;
+    reader->damaged = true;
+    return 0;
 }
 
 static uint32_t read_u32(struct packed_reader *reader, uint32_t largest) {
@@ -61,41 +80,52 @@ static uint64_t read_u64(struct packed_reader *reader) {
     return packed_read_integer(reader, UINT64_MAX);
 }
 
-static profile_number to_number(struct packed_reader *reader, const char *field, double largest) {
-    if (!field)
-        return 0;
-    size_t digits = strspn(field, "0123456789");
-    if (digits && digits < 20 && !field[digits]) /* Nearly always, and far quicker. */
-        return (profile_number)strtoull(field, NULL, 10);
-    char *end;
-    profile_number value = strtold(field, &end);
-    if (end != field && !*end && fabsl(value) <= largest)
+static profile_number read_number(struct packed_reader *reader, double largest) {
+    uint64_t whole;
+    if (take_whole(reader, &whole))
+        return whole;
+    char *field = next_field(reader), *end;
+    profile_number value = field ? digits_read_real(field, &end) : 0;
+    if (field && end != field && !*end && fabsl(value) <= largest)
         return value;
     reader->damaged = true;
     return 0;
 }
 
-static profile_number read_number(struct packed_reader *reader, double largest) {
-    return to_number(reader, next_field(reader), largest);
-}
-
 static uint32_t read_new_metric(struct profile *profile, uint32_t node,
                                 struct packed_reader *reader) {
-    uint32_t metric = read_u32(reader, METRIC_LIMIT);
+    uint32_t metric = read_u32(reader, PROFILE_METRIC_LIMIT);
     reader->damaged |= metric >= profile->metrics.count || profile_find_cell(profile, node, metric);
     return reader->damaged ? PROFILE_NONE : metric;
 }
 
+/* The rank of the next value, which is `expected` unless RANK: comes first. */
+static uint32_t read_sample_rank(struct packed_reader *reader, uint32_t expected, uint32_t size) {
+    uint64_t rank;
+    size_t length = digits_read(reader->fields, &rank);
+    if (length && reader->fields[length] == ':')
+        reader->fields += length + 1;
+    else
+        rank = expected;
+    reader->damaged |= rank < expected || rank >= size;
+    return (uint32_t)rank;
+}
+
 static void read_samples(struct profile *profile, uint32_t node, struct packed_reader *reader) {
     uint32_t metric = read_new_metric(profile, node, reader);
-    for (uint64_t rank = 0; reader->fields && !reader->damaged; rank++) {
-        char *value = next_field(reader);
-        uint64_t least = rank;
-        if (strchr(value, ':'))
-            rank = to_integer(reader, strsep(&value, ":"), UINT32_MAX);
-        profile_number number = to_number(reader, value, PROFILE_VALUE_LIMIT);
-        reader->damaged |= rank < least || rank >= profile->size;
-        profile_add_value(profile, node, metric, (uint32_t)rank, number);
+    uint64_t wholes[CELL_RUN_LIMIT];
+    for (uint32_t rank = 0; reader->fields && !reader->damaged;) {
+        uint32_t count = 0;
+        rank = read_sample_rank(reader, rank, profile->size);
+        while (count < CELL_RUN_LIMIT && rank + count < profile->size &&
+               take_whole(reader, &wholes[count]))
+            count++;
+        if (count)
+            cell_add_run(profile, profile_cell(profile, node, metric), rank, wholes, count);
+        else
+            profile_add_value(profile, node, metric, rank,
+                              read_number(reader, PROFILE_VALUE_LIMIT));
+        rank += count ? count : 1;
     }
 }
 
@@ -113,6 +143,16 @@ static void read_statistics(struct profile *profile, uint32_t node, struct packe
         (double)read_number(reader, 2 * PROFILE_VALUE_LIMIT * PROFILE_VALUE_LIMIT * cell->ranks);
     reader->damaged |=
         profile->has_samples || !cell->ranks || cell->min > cell->max || cell->deviation < 0;
+}
+
+static void read_total(struct profile *profile, uint32_t node, struct packed_reader *reader) {
+    struct profile_cell *cell = profile_cell(profile, node, read_new_metric(profile, node, reader));
+    if (!cell)
+        return;
+    cell->ranks = read_u32(reader, profile->size);
+    cell->min = cell->max = cell->deviation = NAN;
+    cell->sum = read_number(reader, TOTAL_LIMIT);
+    reader->damaged |= profile->has_samples || !cell->ranks;
 }
 
 static void read_run(struct profile *profile, struct packed_reader *reader) {
@@ -138,7 +178,7 @@ static void read_metric(struct profile *profile, struct packed_reader *reader) {
     const char *name = packed_read_string(reader);
     uint32_t expected = profile->metrics.count;
     reader->damaged |= profile_metric(profile, name, packed_read_string(reader)) != expected ||
-                       expected >= METRIC_LIMIT;
+                       expected >= PROFILE_METRIC_LIMIT;
 }
 
 static void read_column(struct profile *profile, struct packed_reader *reader) {
@@ -211,8 +251,10 @@ void packed_read_fact(struct profile *profile, const char *keyword, struct packe
         {"metric", read_metric}, {"column", read_column},     {"warning", read_warning},
         {"global", read_global}, {"position", read_position}, {"fact", packed_read_rank_facts}};
     for (size_t i = 0; i < COUNT_OF(facts); i++) {
-        if (strcmp(keyword, facts[i].keyword) == 0)
+        if (strcmp(keyword, facts[i].keyword) == 0) {
             facts[i].read(profile, reader);
+            return;
+        }
     }
 }
 
@@ -236,6 +278,8 @@ bool packed_read(struct profile *profile, uint32_t node, char *rows) {
             read_samples(profile, node, &reader);
         else if (strcmp(keyword, "s") == 0)
             read_statistics(profile, node, &reader);
+        else if (strcmp(keyword, "t") == 0)
+            read_total(profile, node, &reader);
         else if (strcmp(keyword, "row") == 0)
             node = table_row = read_table_row(profile, table_row, &reader);
         else

@@ -1,5 +1,8 @@
 #include "profile/packed.h"
 
+#include "base/digits.h"
+
+#include <math.h>
 #include <string.h>
 
 void packed_row(struct text *text, const char *keyword) {
@@ -14,14 +17,18 @@ void packed_string(struct text *text, const char *string) {
         size_t length = strcspn(string, " ;%\t\n");
         text_add_bytes(text, string, length);
         string += length;
-        if (*string)
-            text_printf(text, "%%%02x", *string++);
+        if (*string) {
+            static const char hex[] = "0123456789abcdef";
+            text_add_bytes(text, (char[]){'%', hex[*string >> 4], hex[*string & 15]}, 3);
+            string++;
+        }
     }
 }
 
 void packed_integer(struct text *text, uint64_t value) {
-    text_add_char(text, ' ');
-    text_add_u64(text, value);
+    char field[1 + DIGITS_LIMIT], *end = field + sizeof field, *start = digits_write(end, value);
+    *--start = ' ';
+    text_add_bytes(text, start, (size_t)(end - start));
 }
 
 void packed_digits(struct text *text, profile_number value) {
@@ -32,8 +39,10 @@ void packed_digits(struct text *text, profile_number value) {
 }
 
 static void add_number(struct text *text, profile_number value) {
-    text_add_char(text, ' ');
-    packed_digits(text, value);
+    if (profile_is_whole(value))
+        packed_integer(text, (uint64_t)value);
+    else
+        text_printf(text, " %.21Lg", value);
 }
 
 static void write_samples(struct text *text, const struct profile_cell *cell) {
@@ -55,13 +64,17 @@ void packed_write_cells(struct text *text, const struct profile *profile, uint32
     for (uint32_t i = 0; i < owner->cells.count; i++) {
         const struct profile_cell *cell = &owner->cells.items[i];
         bool listed = profile_cell_samples(cell) == cell->ranks;
-        packed_row(text, listed ? "v" : "s");
+        packed_row(text, listed ? "v" : isnan(cell->min) ? "t" : "s");
         packed_integer(text, cell->metric);
         if (listed) {
             write_samples(text, cell);
             continue;
         }
         packed_integer(text, cell->ranks);
+        if (isnan(cell->min)) {
+            add_number(text, cell->sum);
+            continue;
+        }
         add_number(text, cell->min);
         packed_integer(text, cell->min_rank);
         add_number(text, cell->max);

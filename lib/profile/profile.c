@@ -58,6 +58,7 @@ void profile_free(struct profile *profile) {
     free(profile->warnings.items);
     free(profile->rank_facts.items);
     map_free(&profile->rank_fact_index);
+    map_free(&profile->merged_texts);
     recipe_free(profile->recipe);
     free(profile->interned.items);
     arena_free(&profile->strings);
@@ -126,11 +127,19 @@ uint32_t profile_node(struct profile *profile, uint32_t parent, const char *attr
                       const char *name) {
     if (parent == PROFILE_NONE)
         return PROFILE_NONE;
-    name = profile_string(profile, name);
-    uint32_t node = profile_find_node(profile, parent, name);
+    uint32_t node = name ? profile_find_node(profile, parent, name) : PROFILE_NONE;
     if (node != PROFILE_NONE)
         return node;
-    node = append_node(profile, parent, profile_string(profile, attribute), name);
+    const char *given = name;
+    name = profile_string(profile, name);
+    if ((!given || strcmp(name, given) != 0) &&
+        (node = profile_find_node(profile, parent, name)) != PROFILE_NONE)
+        return node;
+    /* Most nodes are of the kind of the one before. */
+    const char *kind = profile->nodes.items[profile->nodes.count - 1].attribute;
+    if (!attribute || !*kind || strcmp(kind, attribute) != 0)
+        kind = profile_string(profile, attribute);
+    node = append_node(profile, parent, kind, name);
     if (node == PROFILE_NONE)
         return node;
     struct profile_node *nodes = profile->nodes.items, *above = &nodes[parent];
@@ -158,4 +167,8 @@ uint32_t profile_walk(const struct profile *profile, uint32_t top, uint32_t node
 
 bool profile_is_mpi(const struct profile *profile, uint32_t node) {
     return strcmp(profile->nodes.items[node].attribute, ATTRIBUTE_MPI) == 0;
+}
+
+bool profile_is_others(const struct profile *profile, uint32_t node) {
+    return strcmp(profile->nodes.items[node].name, PROFILE_OTHERS) == 0;
 }

@@ -18,8 +18,12 @@
 #define PROFILE_FORMAT 1
 
 enum {
-    PROFILE_SAMPLE_BUDGET = 250000, /* Ranks x nodes up to which each rank's value is kept. */
-    PROFILE_PAIR_BUDGET = 500000,   /* Matrix entries before ranks are grouped into blocks. */
+    PROFILE_SAMPLE_BUDGET = 250000,    /* Ranks x nodes up to which each rank's value is kept. */
+    PROFILE_PAIR_BUDGET = 500000,      /* Matrix entries before ranks are grouped into blocks. */
+    PROFILE_RARE_NODE_BYTES = 8 << 20, /* These two: see budget.h. */
+    PROFILE_RARE_METRIC_BYTES = 4 << 20,
+    PROFILE_FACT_BYTES = 4 << 20, /* Of different facts, taken from other ranks. */
+    PROFILE_METRIC_LIMIT = 4096,
     PROFILE_WARNING_LIMIT = 100,
     PROFILE_RANK_LIMIT = 1 << 24,
 };
@@ -48,8 +52,8 @@ struct profile_sample {
     uint32_t rank;
 };
 
-/* Statistics over the `ranks` ranks that have a value. In files from other tools, min, max and sum
- * may be NaN and their ranks PROFILE_NONE: not known. */
+/* Statistics over the `ranks` ranks that have a value. In files from other tools and at
+ * PROFILE_OTHERS, the numbers may be NaN and their ranks PROFILE_NONE: not known. */
 struct profile_cell {
     profile_number min, max, sum;
     double deviation; /* Sum of squared distances from the mean. */
@@ -66,6 +70,8 @@ enum { PROFILE_ROOT, PROFILE_TABLES };
 #define TABLE_TIMESERIES "timeseries" /* A row per loop, with a child per block of iterations. */
 #define TABLE_THREADS "threads"       /* A row per thread number, with its totals of counters. */
 #define ATTRIBUTE_MPI "mpi.function"
+/* In either tree, the child that stands for those that the merge had no room for. */
+#define PROFILE_OTHERS "(others)"
 
 /* With this global, the time of an MPI node with more calls than these may be an estimate. */
 #define GLOBAL_TIME_PERIOD "ranktap.time_period"
@@ -77,7 +83,7 @@ struct profile_node {
     uint32_t parent, first_child, last_child, next_sibling; /* Siblings in first-visit order. */
     uint32_t depth;                                         /* 0 at the two roots. */
     struct {
-        struct profile_cell *items;
+        struct profile_cell *items; /* By the number of their metric. */
         uint32_t count;
     } cells;
 };
@@ -156,6 +162,7 @@ struct profile {
     uint64_t started_ns, ended_ns; /* Wall clock. */
     const char *output;            /* The name the config asked for, before %name% is filled. */
     uint32_t pair_block;
+    uint64_t unweighed_bytes; /* Merged into the trees since their budget was last applied. */
 
     ARRAY(struct profile_metric) metrics;
     ARRAY(struct profile_node) nodes;
@@ -171,6 +178,8 @@ struct profile {
 
     struct arena strings;
     struct map string_index, node_index, metric_index, global_index, rank_fact_index;
+    struct map merged_texts; /* Hashes of the facts that `fact_bytes` counts. */
+    uint64_t fact_bytes;
     ARRAY(const char *) interned;
     struct text scratch;
 };
@@ -200,6 +209,7 @@ const struct profile_global *profile_find_global(const struct profile *profile, 
 /* The node after `node` in a parents-first walk of the tree under `top`, or PROFILE_NONE. */
 uint32_t profile_walk(const struct profile *profile, uint32_t top, uint32_t node);
 bool profile_is_mpi(const struct profile *profile, uint32_t node);
+bool profile_is_others(const struct profile *profile, uint32_t node);
 /* Ranks with data, which averages divide by. */
 uint32_t profile_ranks_present(const struct profile *profile);
 
@@ -225,12 +235,16 @@ void profile_add_warning(struct profile *profile, const struct profile_warning *
 void profile_set_rank_fact(struct profile *profile, uint32_t rank, const char *name,
                            const char *value);
 const char *profile_rank_fact(const struct profile *profile, uint32_t rank, const char *name);
+/* Leaves out new texts past PROFILE_FACT_BYTES. */
 void profile_merge_rank_facts(struct profile *into, const struct profile *from);
+/* `into` must have none, and `from` is left with none. */
+void profile_move_rank_facts(struct profile *into, struct profile *from);
 /* The warning as users read it, with the ranks that raised it. */
 void profile_describe_warning(const struct profile_warning *warning, struct text *text);
 
 /* Adds the ranks of `from`, which must not be in `into` already, matching nodes by path.
- * The profile with the lowest ranks should be `into`: its globals and node order win. */
+ * The profile with the lowest ranks should be `into`: its globals and node order win.
+ * This and profile_settle may renumber the nodes and metrics of `into`, and move its strings. */
 void profile_merge(struct profile *into, const struct profile *from);
 /* Sorts ranks, samples and pairs, and applies the budgets. profile_merge leaves that to the end,
  * so that merging many profiles takes linear time. */

@@ -1,4 +1,5 @@
 /* Texts that modes keep about single ranks. */
+#include "base/mode_names.h"
 #include "profile/packed.h"
 #include "profile/shares.h"
 
@@ -41,52 +42,116 @@ void profile_set_rank_fact(struct profile *profile, uint32_t rank, const char *n
     store(profile, (struct profile_rank_fact){rank, name, profile_string(profile, value)});
 }
 
-/* Most ranks have the same few texts, so each is copied once. */
-static const char *adopt(struct profile *into, struct map *adopted, const char *string) {
-    uint32_t known = map_find(adopted, (uintptr_t)string);
-    if (known != MAP_NONE)
-        return into->rank_facts.items[known].value;
-    return profile_string(into, string);
+/* Most ranks have the same few texts, so the work is done once for each group of equal facts. */
+struct link {
+    uint32_t next; /* In the group; 0 at its end. */
+    uint32_t last; /* At a group's first fact, its last; else PROFILE_NONE. */
+};
+
+/* A link for each fact, which the caller frees; or NULL. */
+static struct link *group_facts(const struct profile *profile) {
+    const struct profile_rank_fact *facts = profile->rank_facts.items;
+    uint32_t count = profile->rank_facts.count;
+    struct link *links = calloc(count + 1, sizeof *links);
+    struct map seen = {0};
+    bool done = links != NULL;
+    for (uint32_t i = 0; done && i < count; i++) {
+        /* With the same name and key, the values are the same. */
+        uint64_t key = (uintptr_t)facts[i].name * HASH_MULTIPLIER + (uintptr_t)facts[i].value;
+        uint32_t cursor = 0, first;
+        while ((first = map_next(&seen, key, &cursor)) != MAP_NONE &&
+               facts[first].name != facts[i].name) {
+        }
+        if (first == MAP_NONE)
+            done = map_add(&seen, key, first = i);
+        else
+            links[links[first].last].next = i;
+        links[i].last = PROFILE_NONE;
+        links[first].last = i;
+    }
+    map_free(&seen);
+    if (!done)
+        free(links);
+    return done ? links : NULL;
+}
+
+/* Long texts stop at half of the budget, so that they cannot crowd out CPU lists. */
+static bool admit(struct profile *profile, const struct profile_rank_fact *fact) {
+    enum { ROW_BYTES = 32, SHORT_BYTES = 128 };
+    uint64_t key = hash_string(hash_string(0, fact->name), fact->value),
+             bytes = ROW_BYTES + strlen(fact->name) + strlen(fact->value);
+    if (map_find(&profile->merged_texts, key) != MAP_NONE || strcmp(fact->name, FACT_RECIPE) == 0)
+        return true;
+    if (profile->fact_bytes + bytes > PROFILE_FACT_BYTES / (bytes > SHORT_BYTES ? 2 : 1))
+        return false;
+    profile->fact_bytes += bytes;
+    profile->failed |= !map_add(&profile->merged_texts, key, 0);
+    return true;
 }
 
 void profile_merge_rank_facts(struct profile *into, const struct profile *from) {
-    struct map adopted = {0};
-    for (uint32_t i = 0; i < from->rank_facts.count && !into->failed; i++) {
-        const struct profile_rank_fact *fact = &from->rank_facts.items[i];
-        uint32_t place = into->rank_facts.count;
-        store(into, (struct profile_rank_fact){fact->rank, profile_string(into, fact->name),
-                                               adopt(into, &adopted, fact->value)});
-        if (into->rank_facts.count > place &&
-            map_find(&adopted, (uintptr_t)fact->value) == MAP_NONE)
-            into->failed |= !map_add(&adopted, (uintptr_t)fact->value, place);
+    struct link *links = group_facts(from);
+    bool any_left_out = false;
+    into->failed |= !links;
+    for (uint32_t first = 0; links && first < from->rank_facts.count; first++) {
+        struct profile_rank_fact fact = from->rank_facts.items[first];
+        if (links[first].last == PROFILE_NONE)
+            continue;
+        if (!admit(into, &fact)) {
+            any_left_out = true;
+            continue;
+        }
+        fact.name = profile_string(into, fact.name);
+        fact.value = profile_string(into, fact.value);
+        uint32_t i = first;
+        do {
+            fact.rank = from->rank_facts.items[i].rank;
+            store(into, fact);
+        } while ((i = links[i].next));
     }
-    map_free(&adopted);
+    if (any_left_out)
+        profile_add_warning(into, &(struct profile_warning){
+                                      .text = "ranks differ too much in their settings, CPU lists "
+                                              "or other facts, so some ranks' are left out"});
+    free(links);
 }
 
-static int compare_facts(const void *left, const void *right) {
-    const struct profile_rank_fact *a = left, *b = right;
-    return a->name != b->name     ? strcmp(a->name, b->name)
-           : a->value != b->value ? strcmp(a->value, b->value)
-                                  : COMPARE(a->rank, b->rank);
+void profile_move_rank_facts(struct profile *into, struct profile *from) {
+    struct profile_rank_fact *facts = from->rank_facts.items, given = {0}, copy = {0};
+    into->rank_facts = from->rank_facts;
+    into->rank_fact_index = from->rank_fact_index;
+    into->merged_texts = from->merged_texts;
+    into->fact_bytes = from->fact_bytes;
+    memset(&from->rank_facts, 0, sizeof from->rank_facts);
+    from->rank_fact_index = from->merged_texts = (struct map){0};
+    for (uint32_t i = 0; i < into->rank_facts.count; i++) {
+        if (facts[i].name != given.name || facts[i].value != given.value) {
+            given = facts[i];
+            copy.name = profile_string(into, given.name);
+            copy.value = profile_string(into, given.value);
+            shares_notice_fact(into, &copy);
+        }
+        facts[i].name = copy.name;
+        facts[i].value = copy.value;
+    }
 }
 
 void packed_write_rank_facts(struct text *text, const struct profile *profile) {
-    uint32_t count = profile->rank_facts.count;
-    struct profile_rank_fact *sorted = count ? malloc(count * sizeof *sorted) : NULL;
-    text->failed |= count && !sorted;
-    if (!sorted)
-        return;
-    memcpy(sorted, profile->rank_facts.items, count * sizeof *sorted);
-    array_sort(sorted, count, sizeof *sorted, compare_facts);
-    for (uint32_t i = 0; i < count; i++) {
-        if (!i || sorted[i].name != sorted[i - 1].name || sorted[i].value != sorted[i - 1].value) {
-            packed_row(text, "fact");
-            packed_string(text, sorted[i].name);
-            packed_string(text, sorted[i].value);
-        }
-        packed_integer(text, sorted[i].rank);
+    const struct profile_rank_fact *facts = profile->rank_facts.items;
+    struct link *links = group_facts(profile);
+    text->failed |= !links;
+    for (uint32_t first = 0; links && first < profile->rank_facts.count; first++) {
+        if (links[first].last == PROFILE_NONE)
+            continue;
+        packed_row(text, "fact");
+        packed_string(text, facts[first].name);
+        packed_string(text, facts[first].value);
+        uint32_t i = first;
+        do
+            packed_integer(text, facts[i].rank);
+        while ((i = links[i].next));
     }
-    free(sorted);
+    free(links);
 }
 
 void packed_read_rank_facts(struct profile *profile, struct packed_reader *reader) {

@@ -98,6 +98,8 @@ bool timeseries_list(const struct profile *profile, uint32_t loop, timeseries_ro
     bool failed = false;
     for (uint32_t node = nodes[loop].first_child; node != PROFILE_NONE;
          node = nodes[node].next_sibling) {
+        if (profile_is_others(profile, node))
+            continue;
         struct block *block = ARRAY_ADD(blocks);
         if (block)
             *block = (struct block){strtoll(nodes[node].name, NULL, 10), node};

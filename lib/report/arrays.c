@@ -34,6 +34,8 @@ static profile_number bytes_of(const struct array_use *use) {
 
 static struct owner owner_at(const struct summary *summary, uint32_t node) {
     uint32_t size = summary->profile->size;
+    if (profile_is_others(summary->profile, node))
+        return (struct owner){0};
     uint32_t first = (uint32_t)strtoul(summary->profile->nodes.items[node].name, NULL, 10);
     uint32_t last = first < size ? first + GA_OWNER_BLOCK(size) - 1 : first;
     return (struct owner){first, first < size && last >= size ? size - 1 : last,

@@ -7,11 +7,19 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void add_value(struct profile *regions, uint32_t node, const char *metric, const char *unit,
+/* A metric of the ensemble, which is declared at its first value. */
+struct kept {
+    const char *name, *unit;
+    uint32_t number;
+};
+
+static void add_value(struct profile *regions, uint32_t node, struct kept *metric,
                       profile_number value) {
-    if (!isnan(value))
-        profile_add_value(regions, node, profile_metric(regions, metric, unit), regions->size - 1,
-                          value);
+    if (isnan(value))
+        return;
+    if (metric->number == PROFILE_NONE)
+        metric->number = profile_metric(regions, metric->name, metric->unit);
+    profile_add_value(regions, node, metric->number, regions->size - 1, value);
 }
 
 static bool is_kept_already(const char *const *metrics, uint32_t index) {
@@ -30,21 +38,20 @@ static bool add_regions(struct profile *regions, const struct summary *summary,
     uint32_t *matches = calloc(profile->nodes.count, sizeof *matches);
     if (!matches)
         return false;
+    struct kept time = {METRIC_TIME, "ns", PROFILE_NONE}, self = {METRIC_SELF, "ns", PROFILE_NONE},
+                calls = {METRIC_CALLS, "count", PROFILE_NONE};
     matches[PROFILE_ROOT] = PROFILE_ROOT;
     for (uint32_t node = profile_walk(profile, PROFILE_ROOT, PROFILE_ROOT); node != PROFILE_NONE;
          node = profile_walk(profile, PROFILE_ROOT, node)) {
         const struct profile_node *at = &profile->nodes.items[node];
         uint32_t match = profile_node(regions, matches[at->parent], at->attribute, at->name);
         matches[node] = match;
-        add_value(regions, match, METRIC_TIME, "ns",
-                  summary_spread(summary, node, summary->time_metric).avg);
-        add_value(regions, match, METRIC_SELF, "ns",
-                  summary_spread(summary, node, summary->self_metric).avg);
-        add_value(regions, match, METRIC_CALLS, "count",
-                  summary_spread(summary, node, summary->calls_metric).sum);
+        add_value(regions, match, &time, summary_spread(summary, node, summary->time_metric).avg);
+        add_value(regions, match, &self, summary_spread(summary, node, summary->self_metric).avg);
+        add_value(regions, match, &calls, summary_spread(summary, node, summary->calls_metric).sum);
         for (uint32_t i = 0; i < metric_count; i++) {
             if (!is_kept_already(metrics, i))
-                add_value(regions, match, metrics[i], "",
+                add_value(regions, match, &(struct kept){metrics[i], "", PROFILE_NONE},
                           extra_value(summary, node, extra_find(profile, metrics[i])));
         }
     }

@@ -1,0 +1,194 @@
+#include "profile/budget.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* About what they take in memory, but the same on every machine. */
+enum { NODE_BYTES = 160, CELL_BYTES = 80 };
+/* A table whose rare rows are under this part of the budget comes first, as it may have no times.
+ */
+enum { SMALL_TABLE_PART = 16 };
+
+/* A node or a metric. */
+struct candidate {
+    uint32_t number;
+    uint32_t table; /* A node's ancestor of depth 1, if it is a row; else 0. */
+    bool common;
+    uint64_t bytes;
+    double worth;
+};
+
+struct weighing {
+    const struct profile *profile;
+    struct selection *selection;
+    struct candidate *nodes, *metrics;
+};
+
+uint64_t budget_node_bytes(const struct profile_node *node) {
+    return NODE_BYTES + strlen(node->name) + (uint64_t)CELL_BYTES * node->cells.count;
+}
+
+static uint32_t ranks_at(const struct profile_node *node) {
+    uint32_t most = 0;
+    for (uint32_t i = 0; i < node->cells.count; i++)
+        most = node->cells.items[i].ranks > most ? node->cells.items[i].ranks : most;
+    return most;
+}
+
+static bool is_common(const struct weighing *weighing, uint32_t ranks) {
+    return ranks > weighing->selection->ranks / 2;
+}
+
+/* Ties go by number, so a parent stays before its children. */
+static int compare_worth(const void *left, const void *right) {
+    const struct candidate *a = left, *b = right;
+    return a->common != b->common ? COMPARE(b->common, a->common)
+           : a->worth != b->worth ? COMPARE(b->worth, a->worth)
+                                  : COMPARE(a->number, b->number);
+}
+
+/* Keeps the common ones and the worthiest of the rare. Returns whether any are lost. */
+static bool choose(struct candidate *all, uint32_t count, double room, uint32_t limit,
+                   bool *keeps) {
+    double wanted = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        wanted += all[i].common ? 0 : (double)all[i].bytes;
+        keeps[i] = true;
+    }
+    if (wanted <= room && count <= limit)
+        return false;
+    array_sort(all, count, sizeof *all, compare_worth);
+    for (uint32_t i = 0; i < count; i++) {
+        room -= all[i].common ? 0 : (double)all[i].bytes;
+        keeps[all[i].number] = room >= 0 && i < limit;
+    }
+    return true;
+}
+
+static void find_common_nodes(struct weighing *weighing) {
+    const struct profile *profile = weighing->profile;
+    struct selection *selection = weighing->selection;
+    selection->ranks = profile->ranks.count ? profile->ranks.count : 1;
+    for (uint32_t i = 0; i < profile->nodes.count; i++) {
+        uint32_t ranks = ranks_at(&profile->nodes.items[i]);
+        selection->ranks = ranks > selection->ranks ? ranks : selection->ranks;
+    }
+    for (uint32_t i = profile->nodes.count; i-- > 0;) {
+        const struct profile_node *node = &profile->nodes.items[i];
+        weighing->nodes[i].number = i;
+        weighing->nodes[i].common |=
+            !node->depth || (!profile_is_others(profile, i) && is_common(weighing, ranks_at(node)));
+        if (node->depth)
+            weighing->nodes[node->parent].common |= weighing->nodes[i].common;
+    }
+}
+
+/* A rare metric pays for its cells at the nodes that are sure to stay; rare nodes pay for the
+ * others. It is worth the values that it holds. */
+static void choose_metrics(struct weighing *weighing) {
+    const struct profile *profile = weighing->profile;
+    double all_ranks_bytes = 0;
+    for (uint32_t i = 0; i < profile->metrics.count; i++)
+        weighing->metrics[i].number = i;
+    for (uint32_t i = 0; i < profile->nodes.count; i++) {
+        const struct profile_node *node = &profile->nodes.items[i];
+        bool is_sum = profile_is_others(profile, i),
+             stays = weighing->nodes[is_sum ? node->parent : i].common;
+        for (uint32_t j = 0; j < node->cells.count; j++) {
+            const struct profile_cell *cell = &node->cells.items[j];
+            struct candidate *metric = &weighing->metrics[cell->metric];
+            metric->worth += cell->ranks;
+            metric->bytes += stays ? CELL_BYTES : 0;
+            metric->common |= !is_sum && is_common(weighing, cell->ranks);
+            all_ranks_bytes += stays && !is_sum ? (double)CELL_BYTES * cell->ranks : 0;
+        }
+    }
+    weighing->selection->loses_metrics =
+        choose(weighing->metrics, profile->metrics.count,
+               PROFILE_RARE_METRIC_BYTES + 2 * all_ranks_bytes / weighing->selection->ranks,
+               PROFILE_METRIC_LIMIT, weighing->selection->keeps_metric);
+}
+
+static double longest_ns(const struct profile *profile, const struct profile_node *node) {
+    double longest = 0;
+    for (uint32_t i = 0; i < node->cells.count; i++) {
+        const struct profile_cell *cell = &node->cells.items[i];
+        if (cell->sum > longest && strcmp(profile->metrics.items[cell->metric].unit, "ns") == 0)
+            longest = (double)cell->sum;
+    }
+    return longest;
+}
+
+static void favour_small_tables(const struct profile *profile, struct candidate *nodes,
+                                uint64_t *table_bytes) {
+    for (uint32_t i = PROFILE_TABLES + 1; i < profile->nodes.count; i++) {
+        uint32_t parent = profile->nodes.items[i].parent;
+        nodes[i].table = parent == PROFILE_TABLES ? i : nodes[parent].table;
+        table_bytes[nodes[i].table] += nodes[i].common ? 0 : nodes[i].bytes;
+    }
+    for (uint32_t i = PROFILE_TABLES + 1; i < profile->nodes.count; i++) {
+        if (nodes[i].table == i ||
+            (nodes[i].table &&
+             table_bytes[nodes[i].table] < PROFILE_RARE_NODE_BYTES / SMALL_TABLE_PART))
+            nodes[i].worth = INFINITY;
+    }
+}
+
+/* A node is worth its time, and at least what any child is. It pays for its PROFILE_OTHERS. */
+static bool choose_nodes(struct weighing *weighing) {
+    const struct profile *profile = weighing->profile;
+    struct candidate *nodes = weighing->nodes;
+    uint64_t *table_bytes = calloc(profile->nodes.count, sizeof *table_bytes);
+    double all_ranks_bytes = 0;
+    if (!table_bytes)
+        return false;
+    for (uint32_t i = profile->nodes.count; i-- > PROFILE_TABLES + 1;) {
+        const struct profile_node *node = &profile->nodes.items[i];
+        uint64_t bytes = budget_node_bytes(node);
+        if (profile_is_others(profile, i)) {
+            nodes[node->parent].bytes += bytes;
+            continue;
+        }
+        nodes[i].bytes += bytes;
+        nodes[i].worth = fmax(nodes[i].worth, longest_ns(profile, node));
+        nodes[node->parent].worth = fmax(nodes[node->parent].worth, nodes[i].worth);
+        all_ranks_bytes += nodes[i].common ? 0 : (double)bytes * fmax(1, ranks_at(node));
+    }
+    favour_small_tables(profile, nodes, table_bytes);
+    free(table_bytes);
+    /* With each rank's values, the nodes are within the budget for those, or have none. */
+    double room = profile->has_samples
+                      ? INFINITY
+                      : PROFILE_RARE_NODE_BYTES + 2 * all_ranks_bytes / weighing->selection->ranks;
+    bool *keeps = weighing->selection->keeps_node;
+    weighing->selection->loses_nodes = choose(nodes, profile->nodes.count, room, UINT32_MAX, keeps);
+    for (uint32_t i = PROFILE_TABLES + 1; i < profile->nodes.count; i++)
+        keeps[i] &= keeps[profile->nodes.items[i].parent] &&
+                    (profile->has_samples || !profile_is_others(profile, i));
+    return true;
+}
+
+bool budget_select(struct selection *selection, const struct profile *profile) {
+    *selection =
+        (struct selection){.keeps_node = calloc(profile->nodes.count, sizeof(bool)),
+                           .keeps_metric = calloc(profile->metrics.count + 1, sizeof(bool))};
+    struct weighing weighing = {profile, selection,
+                                calloc(profile->nodes.count, sizeof *weighing.nodes),
+                                calloc(profile->metrics.count + 1, sizeof *weighing.metrics)};
+    bool done =
+        selection->keeps_node && selection->keeps_metric && weighing.nodes && weighing.metrics;
+    if (done) {
+        find_common_nodes(&weighing);
+        choose_metrics(&weighing);
+        done = choose_nodes(&weighing);
+    }
+    free(weighing.nodes);
+    free(weighing.metrics);
+    return done;
+}
+
+void selection_free(struct selection *selection) {
+    free(selection->keeps_node);
+    free(selection->keeps_metric);
+}

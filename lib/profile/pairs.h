@@ -1,0 +1,7 @@
+/* The matrix, for the files of this folder. */
+#pragma once
+
+#include "profile/profile.h"
+
+/* Sorts the pairs, joins equal ones, and doubles the blocks until the budget holds. */
+void pairs_settle(struct profile *profile);
