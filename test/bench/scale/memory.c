@@ -1,0 +1,43 @@
+/* memory regions|messages: a tree of 1,000 nodes on each rank. Prints, in kB, the peak of rank 0's
+ * resident memory after MPI_Finalize, and how much of what is resident comes from files. */
+#include <caliper/cali.h>
+#include <mpi.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { NODES = 1000 };
+
+static long status_kilobytes(const char *key) {
+    char line[256];
+    long value = 0;
+    FILE *status = fopen("/proc/self/status", "r");
+    while (status && fgets(line, sizeof line, status)) {
+        if (strncmp(line, key, strlen(key)) == 0)
+            value = strtol(line + strlen(key), NULL, 10);
+    }
+    if (status)
+        fclose(status);
+    return value;
+}
+
+int main(int argc, char **argv) {
+    int rank, size, sends = argc > 1 && strcmp(argv[1], "messages") == 0;
+    double sent = 0, received;
+    MPI_Init(&argc, &argv);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &size);
+    for (int i = 0; i < NODES / (1 + sends); i++) {
+        char name[32];
+        snprintf(name, sizeof name, "solve_phase_%d", i);
+        cali_begin_region(name);
+        if (sends)
+            MPI_Sendrecv(&sent, 1, MPI_DOUBLE, (rank + 1) % size, 0, &received, 1, MPI_DOUBLE,
+                         (rank + size - 1) % size, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        cali_end_region(name);
+    }
+    MPI_Finalize();
+    if (rank == 0)
+        printf("%ld %ld\n", status_kilobytes("VmHWM:"), status_kilobytes("RssFile:"));
+    return 0;
+}
