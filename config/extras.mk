@@ -10,3 +10,4 @@ include config/sampling.mk
 include config/ga.mk
 include config/cuda.mk
 include config/analysis.mk
+include config/scale.mk
