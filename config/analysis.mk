@@ -23,6 +23,7 @@ endef
 subcommand = $(eval $(call subcommand_rule,$(1),$(2),$(3)))
 
 $(call subcommand,analyze,otf2,bin/trace/analyze.c)
+$(call subcommand,export,otf2,bin/trace/export.c)
 
 # Tests and benchmarks make their traces with this.
 TRACE_WRITER := $(BUILD)/test/write_trace
@@ -32,6 +33,11 @@ $(TRACE_WRITER): test/analysis/write_trace.c $(SETTINGS)
 
 ifeq ($(call has_package,otf2),yes)
 check-jobs: $(TRACE_WRITER)
+
+.PHONY: bench-analysis
+bench: bench-analysis
+bench-analysis: all $(TRACE_WRITER)
+	@test/bench/analysis $(abspath $(COMMAND) $(TRACE_WRITER))
 endif
 
 include config/tracer.mk

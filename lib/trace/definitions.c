@@ -199,7 +199,7 @@ static OTF2_CallbackCode on_process_property(void *loader, OTF2_LocationGroupRef
                                              OTF2_StringRef name, OTF2_Type type,
                                              OTF2_AttributeValue value) {
     const char *key = definitions_string(loader, name);
-    if (type == OTF2_TYPE_STRING && strcmp(key, "ranktap.truncated") == 0)
+    if (type == OTF2_TYPE_STRING && strcmp(key, "ranktap.cut_short") == 0)
         return define(loader, DEFINED_TRUNCATION,
                       (struct definition){.id = id, .name = value.stringRef});
     if (type == OTF2_TYPE_UINT64 && strcmp(key, "ranktap.clock.error_bound") == 0)

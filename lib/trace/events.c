@@ -173,8 +173,8 @@ EVENT(switch, (OTF2_MeasurementMode mode), (mode)) {
 }
 
 EVENT(parameter, (OTF2_ParameterRef id, UNUSED int64_t value), (id, value)) {
-    bool begins = definitions_named(loader, DEFINED_PARAMETER, id, "ranktap.iteration");
-    if (begins || definitions_named(loader, DEFINED_PARAMETER, id, "ranktap.iteration.end"))
+    bool begins = definitions_named(loader, DEFINED_PARAMETER, id, "iteration");
+    if (begins || definitions_named(loader, DEFINED_PARAMETER, id, "iteration.end"))
         timeline_iterate(loader, begins);
 }
 

@@ -23,8 +23,9 @@ struct archive {
     struct loader loader;
     OTF2_Reader *reader;
     OTF2_EvtReaderCallbacks *callbacks;
-    struct text stem; /* The anchor's path without its suffix. */
-    bool plain_files; /* As opposed to SIONlib's containers. */
+    struct text stem;       /* The anchor's path without its suffix. */
+    bool local_definitions; /* Without its own, a location's events would mean something else. */
+    bool plain_files;       /* As opposed to SIONlib's containers. */
     struct progress progress;
     uint64_t stated_events;
     uint64_t offset_tick; /* Of the rank's first clock offset. */
@@ -145,9 +146,12 @@ static OTF2_CallbackCode on_clock_offset(void *data, OTF2_TimeStamp tick, int64_
 }
 
 /* Reading them is what makes OTF2 apply a location's mapping tables and clock offsets. */
-static bool read_local_definitions(struct archive *archive, uint64_t location) {
+static bool read_local_definitions(struct archive *archive, const struct definition *defined) {
+    uint64_t location = defined->id;
     struct loader *loader = &archive->loader;
-    uint64_t most = most_records(archive, location, "def", false), count = 0;
+    uint64_t most = most_records(archive, location, "def",
+                                 archive->local_definitions && defined->number),
+             count = 0;
     OTF2_DefReader *records = most ? OTF2_Reader_GetDefReader(archive->reader, location) : NULL;
     if (!records)
         return !loader->failed && (!most || !archive->plain_files ||
@@ -194,7 +198,7 @@ static void read_rank(struct archive *archive, struct trace_rank *rank) {
     TRACE_EACH (thread, rank->threads) {
         const struct definition *location = loader->locations.items[thread];
         timeline_begin(loader, thread);
-        if (!loader->failed && read_local_definitions(archive, location->id))
+        if (!loader->failed && read_local_definitions(archive, location))
             read_events(archive, location);
         timeline_end(loader);
         calling_threads += trace->threads.items[thread].calls.count > 0;
@@ -314,6 +318,9 @@ static bool read_archive(struct archive *archive) {
         return false;
     for (uint32_t i = 0; i < loader->locations.count; i++) {
         OTF2_Reader_SelectLocation(archive->reader, loader->locations.items[i]->id);
+        archive->local_definitions =
+            archive->local_definitions ||
+            most_records(archive, loader->locations.items[i]->id, "def", false);
         archive->stated_events += loader->locations.items[i]->number;
     }
     OTF2_Reader_OpenDefFiles(archive->reader);

@@ -318,7 +318,7 @@ static void write_places(OTF2_GlobalDefWriter *writer, uint32_t string) {
             (uint32_t)((uint64_t)rank * nodes / ranks), OTF2_UNDEFINED_LOCATION_GROUP);
         if (facts[rank].cut)
             OTF2_GlobalDefWriter_WriteLocationGroupProperty(
-                writer, rank, name_of("ranktap.truncated"), OTF2_TYPE_STRING,
+                writer, rank, name_of("ranktap.cut_short"), OTF2_TYPE_STRING,
                 (OTF2_AttributeValue){.stringRef = name_of(facts[rank].cut)});
         if (facts[rank].measured && facts[rank].bound >= 0)
             OTF2_GlobalDefWriter_WriteLocationGroupProperty(
@@ -338,11 +338,11 @@ static void write_definitions(OTF2_GlobalDefWriter *writer) {
                                        "worker",
                                        "cycles",
                                        "kernel",
-                                       "ranktap.iteration",
-                                       "ranktap.iteration.end",
+                                       "iteration",
+                                       "iteration.end",
                                        "ranktap.inside",
                                        "ranktap.neighbors",
-                                       "ranktap.truncated",
+                                       "ranktap.cut_short",
                                        "ranktap.clock.error_bound"};
     for (size_t i = 0; i < sizeof ours / sizeof *ours; i++)
         name_of(ours[i]);
@@ -359,9 +359,9 @@ static void write_definitions(OTF2_GlobalDefWriter *writer) {
             strncmp(names[i], "MPI_", 4) == 0 ? OTF2_PARADIGM_MPI : OTF2_PARADIGM_USER, 0, none, 0,
             0);
     write_communicators(writer);
-    OTF2_GlobalDefWriter_WriteParameter(writer, ITERATION, name_of("ranktap.iteration"),
+    OTF2_GlobalDefWriter_WriteParameter(writer, ITERATION, name_of("iteration"),
                                         OTF2_PARAMETER_TYPE_INT64);
-    OTF2_GlobalDefWriter_WriteParameter(writer, ITERATION_END, name_of("ranktap.iteration.end"),
+    OTF2_GlobalDefWriter_WriteParameter(writer, ITERATION_END, name_of("iteration.end"),
                                         OTF2_PARAMETER_TYPE_INT64);
     OTF2_GlobalDefWriter_WriteAttribute(writer, INSIDE, name_of("ranktap.inside"), none,
                                         OTF2_TYPE_UINT64);

@@ -1,0 +1,137 @@
+/* The program behind `ranktap export`. */
+#include "trace/export.h"
+#include "../arguments.h"
+#include "../commands.h"
+#include "base/file.h"
+#include "base/words.h"
+#include "trace/window.h"
+
+#include <ctype.h>
+#include <getopt.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char usage[] =
+    "Usage: ranktap export --to=FORMAT [OPTION]... TRACE -o OUT\n"
+    "Converts an OTF2 trace, merged and on the common clock.\n"
+    "\n"
+    "  --to=FORMAT       paraver: OUT.prv, OUT.pcf and OUT.row\n"
+    "                    perfetto: the JSON file OUT, for ui.perfetto.dev\n"
+    "                    ctf: the folder OUT, for babeltrace2 and Trace Compass\n"
+    "  -o, --output=OUT  where to write\n"
+    "  --window=FROM:TO  only this part of the run, such as 1.5s:2s\n"
+    "  --ranks=LIST      only these ranks, such as 0-3,8\n"
+    "  -h, --help        print this help\n";
+
+static const char *const format_names[] = {"paraver", "perfetto", "ctf"};
+static exporter *const exporters[] = {export_paraver, export_perfetto, export_ctf};
+
+struct request {
+    int format;
+    const char *output, *window, *ranks;
+};
+
+static bool read_rank(const char **at, unsigned long *rank) {
+    char *end;
+    const char *first = words_skip_space(*at);
+    *rank = strtoul(first, &end, 10);
+    *at = words_skip_space(end);
+    return isdigit((unsigned char)*first);
+}
+
+/* Without `wanted` it checks only the syntax. */
+static bool read_ranks(const char *list, bool *wanted, uint32_t count, struct error *error) {
+    for (const char *at = list;; at++) {
+        unsigned long first, last;
+        bool valid = read_rank(&at, &first);
+        last = first;
+        if (valid && *at == '-') {
+            at++;
+            valid = read_rank(&at, &last);
+        }
+        if (!valid || last < first || (*at && *at != ','))
+            return error_set(error, "--ranks needs a list such as 0-3,8, not '%s'", list);
+        if (wanted && last >= count)
+            return error_set(error, "--ranks has %lu, but the trace's last rank is %u", last,
+                             count - 1);
+        if (wanted)
+            memset(wanted + first, true, last - first + 1);
+        if (!*at)
+            return true;
+    }
+}
+
+static bool select_part(struct selection *selection, bool *wanted, const struct trace *trace,
+                        const struct request *request, struct error *error) {
+    *selection = (struct selection){.to_ns = trace->length_ns, .ranks = wanted, .progress = true};
+    memset(wanted, !request->ranks, trace->ranks.count);
+    return (!request->ranks || read_ranks(request->ranks, wanted, trace->ranks.count, error)) &&
+           (!request->window ||
+            window_read(trace, request->window, &selection->from_ns, &selection->to_ns, error) ||
+            error_set(error, "--window: %s", error->text));
+}
+
+static int convert(const char *path, const struct request *request) {
+    struct trace trace;
+    struct selection selection;
+    struct error error;
+    bool *wanted = NULL;
+    int status = EXIT_BAD_DATA;
+    if (trace_load(&trace, path, (struct trace_options){.details = true, .progress = true},
+                   &error) &&
+        ((wanted = malloc(trace.ranks.count)) || error_set(&error, "out of memory"))) {
+        if (!select_part(&selection, wanted, &trace, request, &error))
+            status = command_misused("export", "%s", error.text);
+        else if (exporters[request->format](&trace, &selection, request->output, &error))
+            status = EXIT_DONE;
+    }
+    if (status == EXIT_BAD_DATA)
+        message_print("%s", error.text);
+    free(wanted);
+    trace_free(&trace);
+    return status;
+}
+
+static bool names_a_recording(const char *path) {
+    return path_has_suffix(path, ".otf2") || path_has_suffix(path, ".def") ||
+           path_has_suffix(path, ".evt") || path_has_suffix(path, ".cali");
+}
+
+static int run(int argc, char **argv) {
+    static const struct option known[] = {
+        {"to", required_argument, NULL, 't'},     {"output", required_argument, NULL, 'o'},
+        {"window", required_argument, NULL, 'w'}, {"ranks", required_argument, NULL, 'r'},
+        {"help", no_argument, NULL, 'h'},         {0},
+    };
+    struct request request = {.format = -1};
+    struct error error;
+    for (int letter; (letter = getopt_long(argc, argv, ":ho:", known, NULL)) != -1;) {
+        if (letter == 'h')
+            return fputs(usage, stdout), EXIT_DONE;
+        if (letter == 'o')
+            request.output = optarg;
+        else if (letter == 'w')
+            request.window = optarg;
+        else if (letter == 'r')
+            request.ranks = optarg;
+        else if (letter != 't')
+            return command_bad_option(argv, letter);
+        else if ((request.format = arguments_choose("export", "to", optarg, format_names,
+                                                    COUNT_OF(format_names))) < 0)
+            return EXIT_USAGE;
+    }
+    if (request.format < 0)
+        return command_misused("export", "choose --to=paraver, --to=perfetto or --to=ctf");
+    if (argc - optind != 1)
+        return command_misused("export", "name one trace");
+    if (!request.output || !*request.output)
+        return command_misused("export", "name the output with -o");
+    if (names_a_recording(request.output))
+        return command_misused("export", "%s is named like a trace's or a profile's own file",
+                               request.output);
+    if (request.ranks && !read_ranks(request.ranks, NULL, 0, &error))
+        return command_misused("export", "%s", error.text);
+    return convert(argv[optind], &request);
+}
+
+int main(int argc, char **argv) { return command_finish(run(argc, argv)); }
