@@ -62,6 +62,8 @@ static bool open_mode(const struct ranktap_host *host, struct ranktap_channel *c
                      NULL);
     tracing_channel = channel;
     host->profile_mpi(channel, true);
+host->take_device_work(channel, tracing_plugin->take_device_work);
+host->take_samples(channel, tracing_plugin->take_sample);
     host->watch(channel, RANKTAP_ANNOTATIONS | RANKTAP_MPI_CALL);
     return true;
 }
@@ -84,12 +86,18 @@ static void iteration(struct ranktap_scope *scope, const struct ranktap_frame *l
         tracing_plugin->iteration(scope->local, number, begins);
 }
 
+static void flush(void *state, struct ranktap_channel *channel) {
+    if (channel->recording)
+        tracing_plugin->name_stacks(state, runtime_host.name_code);
+}
+
 const struct ranktap_mode tracing_mode = {.abi = RANKTAP_MODE_ABI,
                                           .name = "trace",
                                           .open = open_mode,
                                           .thread_start = thread_start,
                                           .thread_stop = thread_stop,
-                                          .iteration = iteration};
+                                          .iteration = iteration,
+.flush = flush};
 
 /* Global Arrays' calls come and go by a path of their own, and may be timed only now and then. */
 static bool is_traced(const struct journal_node *node) {

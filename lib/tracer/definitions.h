@@ -8,6 +8,9 @@
 #include "base/text.h"
 #include "tracer/clocks.h"
 
+/* Of each kind, on one rank. A table of their ids must fit in one of OTF2's chunks. */
+enum { DEFINITION_LIMIT = 500000 };
+
 enum definition_kind {
     DEFINED_REGION,
     DEFINED_GROUP,        /* World ranks, as uint32_t. */

@@ -97,12 +97,12 @@ static bool open_writer(struct location *location, const char *folder) {
     return location->writer != NULL;
 }
 
-bool location_open(struct location *location, bool is_main, uint8_t type, const char *name) {
+static void open_file(struct location *location, bool is_main, uint8_t type, const char *name) {
     struct recording *recording = location->recording;
     struct text path = {0};
     if (!folder_take_alone(recording)) {
         location->full = true;
-        return false;
+return;
     }
     uint32_t number = is_main ? 0 : ++recording->location_count;
     location->id = (uint64_t)number << 32 | recording->rank;
@@ -121,7 +121,20 @@ bool location_open(struct location *location, bool is_main, uint8_t type, const 
         free(location->chunk);
     }
     text_free(&path);
-    return location->writer != NULL;
+}
+
+bool location_open(struct location *location, uint8_t type, const char *name, const struct stream *stream) {
+    struct recording *recording = location->recording;
+    if (location->writer || location->full)
+        return true;
+    pthread_mutex_lock(&recording->lock);
+    bool placed = recording->asked.length > 0, is_main = stream && stream == recording->lead;
+    if (placed)
+        open_file(location, is_main, type, is_main ? "Master thread" : name);
+    else
+        SHARED_STORE(recording->lacks, "its first events, which filled trace.buffer before MPI_Init");
+    pthread_mutex_unlock(&recording->lock);
+    return placed;
 }
 
 void location_check(struct location *location) {

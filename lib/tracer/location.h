@@ -21,8 +21,9 @@ struct location {
     uint64_t chunk_bytes, reserved_bytes, written_bytes;
 };
 
-/* Without a `name` it is a numbered thread. Needs the recording's lock. */
-bool location_open(struct location *location, bool is_main, uint8_t type, const char *name);
+/* Tries once, but returns false, and may be called again, while the rank is not known. A thread's
+ * location has a `stream` in place of a name. Takes the recording's lock. */
+bool location_open(struct location *location, uint8_t type, const char *name, const struct stream *stream);
 /* Closes the file, and adds the location to the definitions. Takes the lock. */
 void location_close(struct location *location);
 /* After writing: notices failures, and tells the host what went to the disk. */

@@ -25,7 +25,7 @@ struct recording {
     struct tracks *tracks;
     struct error trouble;   /* Why there is no folder. */
     const char *cut_short;  /* Why a location ended early, or NULL. */
-    bool lost_first_events; /* They overflowed before the rank was known. */
+    const char *lacks; /* What else is missing, or NULL. These two need no lock. */
 };
 
 #define OUT_OF_MEMORY "memory ran out"

@@ -123,18 +123,7 @@ void stream_detach(struct stream *stream) {
 
 /* Returns false while the rank is not known. Needs the stream's lock. */
 static bool open_location(struct stream *stream) {
-    struct recording *recording = stream->recording;
-    struct location *location = &stream->encoder.location;
-    if (location->writer || location->full)
-        return true;
-    pthread_mutex_lock(&recording->lock);
-    bool placed = recording->asked.length > 0, leads = stream == recording->lead;
-    if (placed)
-        location_open(location, leads, OTF2_LOCATION_TYPE_CPU_THREAD,
-                      leads ? "Master thread" : NULL);
-    recording->lost_first_events |= !placed;
-    pthread_mutex_unlock(&recording->lock);
-    return placed;
+    return location_open(&stream->encoder.location, OTF2_LOCATION_TYPE_CPU_THREAD, NULL, stream);
 }
 
 static void write_out(struct stream *stream, struct clock_mark now) {

@@ -1,6 +1,7 @@
 /* The plug-in's entry points: the life of a recording. */
 #include "tracer/folder.h"
 #include "tracer/stream.h"
+#include "tracer/tracks.h"
 #include "tracer/unify.h"
 
 #include <stdio.h>
@@ -13,15 +14,13 @@ static struct recording *open_recording(const struct tracer_settings *settings) 
         return NULL;
     *recording = (struct recording){.settings = *settings, .lock = PTHREAD_MUTEX_INITIALIZER};
     clocks_open(&recording->clocks);
-    for (uint64_t key = TRACER_WORLD_KEY; key <= TRACER_SELF_KEY; key++) {
-        if (definitions_add(&recording->definitions, DEFINED_COMMUNICATOR, key, NULL, 0) ==
-            MAP_NONE) {
-            definitions_free(&recording->definitions);
-            free(recording);
-            return NULL;
-        }
-    }
-    return recording;
+    for (uint64_t key = TRACER_WORLD_KEY; key <= TRACER_SELF_KEY; key++)
+        definitions_add(&recording->definitions, DEFINED_COMMUNICATOR, key, NULL, 0);
+    if (recording->definitions.of[DEFINED_COMMUNICATOR].count == 2 && (recording->tracks = tracks_open(recording)))
+        return recording;
+    definitions_free(&recording->definitions);
+    free(recording);
+    return NULL;
 }
 
 static void place(struct recording *recording, const char *folder, uint32_t rank, uint32_t size) {
@@ -44,6 +43,7 @@ static void place(struct recording *recording, const char *folder, uint32_t rank
 static void close_recording(struct recording *recording) {
     if (!recording->finished) {
         streams_end(recording, 0, true);
+tracks_end(recording->tracks, true);
         pthread_mutex_lock(&recording->lock);
         folder_give_up(recording);
         pthread_mutex_unlock(&recording->lock);
@@ -104,8 +104,8 @@ static bool begin(struct recording *recording, const struct tracer_team *team, s
     return true;
 }
 
-static void describe_rank(struct recording *recording) {
-    struct defined_rank rank = {.clock = recording->clocks.own};
+static void describe_rank(struct recording *recording, uint64_t sample_ns) {
+struct defined_rank rank = {.clock = recording->clocks.own, .sample_ns = sample_ns};
     const char *reason = SHARED_LOAD(recording->cut_short);
     gethostname(rank.host, sizeof rank.host - 1);
     snprintf(rank.cut_short, sizeof rank.cut_short, "%s", reason ? reason : "");
@@ -122,7 +122,7 @@ static const char *finish(struct recording *recording, const struct tracer_team 
     clocks_finish(&recording->clocks, team, recording->rank, recording->size);
     streams_open_lead(recording);
     streams_end(recording, ticks, false);
-    describe_rank(recording);
+    describe_rank(recording, tracks_end(recording->tracks, false));
     recording->finished =
         team ? unify_together(recording, team) : recording->folder.length && unify_apart(recording);
     const char *reason = SHARED_LOAD(recording->cut_short);
@@ -131,9 +131,8 @@ static const char *finish(struct recording *recording, const struct tracer_team 
     else if (reason)
         error_format(news, "the trace in %s ends early, because %s", recording->folder.bytes,
                      reason);
-    else if (recording->lost_first_events)
-        error_format(news, "the trace lacks its first events, which filled trace.buffer before "
-                           "MPI_Init");
+    else if (recording->lacks)
+error_format(news, "the trace lacks %s", recording->lacks);
     return recording->finished ? recording->folder.bytes : NULL;
 }
 
@@ -151,4 +150,7 @@ EXPORT const struct tracer ranktap_tracer = {.version = RANKTAP_VERSION,
                                              .leave = stream_leave,
                                              .iteration = stream_iteration,
                                              .operation = stream_operation,
-                                             .reading = stream_reading};
+                                             .reading = stream_reading,
+.take_device_work = tracks_take_device_work,
+.take_sample = tracks_take_sample,
+.name_stacks = tracks_name_stacks};

@@ -129,4 +129,10 @@ struct tracer {
     void (*operation)(struct stream *, const struct tracer_operation *);
     /* Read just before the next enter or leave. */
     void (*reading)(struct stream *, const struct tracer_counters *, const uint64_t *values);
+
+    /* As mode.h describes them. */
+    void (*take_device_work)(void *recording, const struct ranktap_device_work *);
+    void (*take_sample)(void *recording, const struct ranktap_sample *);
+    /* Before `finish`. */
+    void (*name_stacks)(struct recording *, const char *(*name_code)(uint64_t code));
 };
