@@ -1,0 +1,153 @@
+"""A trace never harms the job or what is on the disk, and what it leaves can be read."""
+
+import shlex
+import shutil
+import subprocess
+
+import pytest
+from harness import FULL, MPIEXEC, PREFIX, SANITIZE, mpi_calls
+from printed_traces import Trace, assert_agrees, needs_tracing, otf2_print
+
+pytestmark = needs_tracing
+NEW_MOUNTS = ["unshare", "--map-root-user", "--mount"]
+
+
+@pytest.fixture
+def scenes(build):
+    return build("test/tracing/scenes.c")
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def assert_ends_early(folder, reason, ranks):
+    trace = Trace(folder)
+    assert trace.definitions.count(f'Value: "{reason}"') == ranks
+    for rank in range(ranks):
+        own = [event for event in trace.events if event.rank == rank]
+        assert own[-1].text == "Mode: OFF"
+        assert any(event.path[-1:] == ("MPI_Init_thread",) for event in own)
+    return trace
+
+
+@pytest.mark.parametrize("options", ["", ",aggregate_across_ranks=false"])
+def test_an_existing_folder_keeps_all_it_has(work, scenes, options):
+    config = f"trace(output=out/my trace/{options})"
+    folder = work / "out/my trace"
+    folder.mkdir(parents=True)
+    (folder / "notes.txt").write_text("mine")
+    assert work.mpirun(2, scenes, "ring", 1, config=config).messages == []
+    before = contents(folder)
+    assert before[folder / "notes.txt"] == b"mine" and len(Trace(folder).messages()) == 2
+
+    (message,) = work.mpirun(2, scenes, "ring", 2, config=config).messages
+    assert "earlier trace" in message and message.endswith("my trace.1")
+    assert contents(folder) == before and len(Trace(work / "out/my trace.1").messages()) == 4
+
+
+def test_a_folder_that_cannot_be_made_costs_only_the_trace(work, scenes):
+    (work / "file").write_text("mine")
+    config = FULL + ",trace(output=file)"
+    (message,) = work.mpirun(2, scenes, "ring", 1, config=config).messages
+    assert "there is no trace" in message and "Not a directory" in message
+    assert (work / "file").read_text() == "mine" and mpi_calls(work.report())["MPI_Recv"] == 2
+    strict = {"RANKTAP_STRICT": 1}
+    assert work.mpirun(2, scenes, "ring", 1, config=config, env=strict, status=None).status
+
+
+def test_a_rank_without_the_plugin_leaves_none_waiting(work, scenes):
+    (work / "lib").mkdir()
+    shutil.copy(PREFIX / "lib/libranktap.so.0", work / "lib")
+    ranks = ["-n", 1, scenes, "ring", 1, ":", "-n", 1, "env", "LD_LIBRARY_PATH=lib"]
+    config = "spot(output=run.cali,profile.mpi,placement=false),trace(output=trace)"
+    result = work.run([MPIEXEC, *ranks, scenes, "ring", 1], config)
+    assert "some ranks lack the plug-in" in result.messages[0]
+    assert mpi_calls(work.report())["MPI_Recv"] == 2 and not (work / "trace").exists()
+
+
+def test_a_second_trace_and_a_stream_are_refused(work, scenes):
+    config = "trace(output=stdout),trace(output=a),trace(output=b)"
+    first, second = work.mpirun(2, scenes, "ring", 1, config=config).messages
+    assert "cannot go to stdout" in first and "only one config" in second
+    assert [path.name for path in work.folder.iterdir()] == ["a"]
+    assert len(Trace(work / "a").messages()) == 2
+
+
+def test_flushes_show_and_a_forked_child_adds_nothing(work, scenes):
+    config = "trace(output=trace,trace.buffer=1)"
+    assert work.mpirun(1, scenes, "forking", 6000, config=config).messages == []
+    trace = Trace(work / "trace")
+    assert_agrees(trace, work.report("trace/profile.cali"))
+    flushes = trace.of("BUFFER_FLUSH")
+    assert len(flushes) >= 3
+    for flush in flushes:
+        following = trace.events[flush.posted + 1]
+        assert flush.ns < flush.values["Stop Time"] <= following.ns
+        assert not flush.path[-1].startswith("MPI_")
+
+
+def test_memory_is_bounded_and_the_files_are_not_the_programs(work, scenes):
+    peaks = []
+    for count in (100000, 600000):
+        config = f"trace(output=t{count},io.bytes)"
+        peaks.append(int(work.mpirun(1, scenes, "flood", count, config=config).stdout))
+    assert (work / "t600000/traces/0.evt").stat().st_size > 50 << 20
+    assert SANITIZE or peaks[1] - peaks[0] < 4 << 10
+    otf2_print(work / "t600000", "--silent")
+    assert work.report("t600000/profile.cali")["io"]["bytes_written"] < 1 << 20
+    shutil.rmtree(work / "t600000")
+
+
+def test_the_limit_ends_the_trace_and_not_the_profile(work, scenes):
+    config = "trace(output=trace,trace.limit=1)"
+    (message,) = work.mpirun(2, scenes, "flood", 50000, config=config).messages
+    assert "ends early, because it reached trace.limit" in message
+    assert_ends_early(work / "trace", "it reached trace.limit", 2)
+    assert 1 << 19 < (work / "trace/traces/1.evt").stat().st_size <= 1 << 20
+    assert mpi_calls(work.report("trace/profile.cali"))["MPI_Recv"] == 100000
+
+
+@pytest.fixture
+def on_small_disk(work, scenes):
+    (work / "small").mkdir()
+    if subprocess.run([*NEW_MOUNTS, "mount", "-t", "tmpfs", "none", work / "small"]).returncode:
+        pytest.skip("mounting is not allowed here")
+
+    def run(size):
+        job = shlex.join([MPIEXEC, "-n", "2", str(scenes), "flood", "50000"])
+        script = f"mount -t tmpfs -o size={size} none small && {job} && cp -r small copy"
+        result = work.run([*NEW_MOUNTS, "sh", "-c", script], FULL + ",trace(output=small/trace)")
+        assert mpi_calls(work.report())["MPI_Recv"] == 100000
+        assert result.stderr.splitlines() == result.messages
+        return result.messages
+
+    return run
+
+
+def test_a_disk_that_fills_ends_the_trace_cleanly(work, on_small_disk):
+    (message,) = on_small_disk("2m")
+    assert "ends early, because the disk is full" in message
+    assert len(assert_ends_early(work / "copy/trace", "the disk is full", 2).events) > 10000
+
+
+def test_a_disk_that_is_full_from_the_start_is_left_as_it_was(work, on_small_disk):
+    (message,) = on_small_disk("64k")
+    assert "there is no trace" in message and "the disk is full" in message
+    assert list((work / "copy").iterdir()) == []
+
+
+def test_a_limit_on_file_size_does_not_kill_the_job(work, scenes):
+    config = "trace(output=trace,journal=false)"
+    command = ["env", "UCX_TLS=self,tcp", "prlimit", f"--fsize={1 << 20}", scenes, "flood", 50000]
+    (message,) = work.mpirun(1, *command, config=config).messages
+    assert "ulimit -f" in message
+    assert_ends_early(work / "trace", "a file reached 'ulimit -f'", 1)
+
+
+def test_too_many_events_before_mpi_init_cost_only_the_first(work, scenes):
+    config = "trace(output=trace,trace.buffer=1)"
+    (message,) = work.mpirun(2, scenes, "early", 30000, config=config).messages
+    assert "lacks its first events" in message
+    calls = Trace(work / "trace").calls()
+    assert calls["main", "MPI_Init_thread"] == 2 and 0 < calls["main", "brief"] < 60000
