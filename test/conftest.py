@@ -10,6 +10,8 @@ import subprocess
 import pytest
 from harness import INCLUDE, LINK, MPICC, MPICXX, MPIFC, SANITIZE, SHARED_DATA, SOURCE, Workspace
 
+pytest.register_assert_rewrite("printed_traces")
+
 COMPILERS = {
     ".c": [MPICC, "-pthread"],
     ".cpp": [MPICXX, "-pthread"],

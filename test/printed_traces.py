@@ -5,6 +5,7 @@ import shutil
 import subprocess
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import pytest
 from harness import PREFIX
@@ -14,7 +15,7 @@ needs_tracing = pytest.mark.skipif(
     reason="needs the trace plug-in and otf2-print",
 )
 
-LINE = re.compile(r"([A-Z_]+) +(\d+) +(\d+) *(.*)")
+LINE = re.compile(r"([A-Z_0-9]+) +(\d+) +(\d+) *(.*)")
 NUMBER = re.compile(r"(Tag|Length|Request|Sent|Received|Value|Stop Time): (-?\d+)")
 PEER = re.compile(r'(?:Receiver|Sender): \d+ \("[^"]*" <(\d+)>\)')
 COMMUNICATOR = re.compile(r'Communicator: "[^"]*" <(\d+)>')
@@ -54,6 +55,7 @@ class Trace:
     """Asserts that regions nest and that requests are posted before they complete."""
 
     def __init__(self, folder):
+        self.folder = folder
         self.definitions = otf2_print(folder, "-G")
         self.events = []
         self.pending = {}
@@ -72,12 +74,15 @@ class Trace:
         )
         first, length = re.search(r"Global Offset: (\d+), Length: (\d+)", self.definitions).groups()
         assert all(0 <= event.ns - int(first) <= int(length) for event in self.events)
-        self.clocks = defaultdict(list)
-        for location, *numbers in re.findall(
-            r"CLOCK_OFFSET +(\d+) +Time: (\d+), Offset: (\S+), StdDev: (\S+)",
-            otf2_print(folder, "-C", "--silent") + otf2_print(folder, "-C", "-t", "0", "0"),
-        ):
-            self.clocks[int(location)].append(tuple(float(number) for number in numbers))
+
+    @cached_property
+    def clocks(self):
+        """For each location, two of (local ns, offset, error bound)."""
+        pattern = r"CLOCK_OFFSET +(\d+) +Time: (\d+), Offset: (\S+), StdDev: (\S+)"
+        clocks = defaultdict(list)
+        for location, *numbers in re.findall(pattern, otf2_print(self.folder, "-C")):
+            clocks[int(location)].append(tuple(float(number) for number in numbers))
+        return clocks
 
     def _add(self, event, stacks):
         if event.kind == "ENTER":

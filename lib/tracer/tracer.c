@@ -71,12 +71,13 @@ static bool take_folder(struct recording *recording, const struct tracer_team *t
     return taken;
 }
 
-static void explain_absence(struct recording *recording, struct error *news) {
+/* Rank 0 speaks for a team's ranks that did not fail themselves. */
+static void explain_absence(struct recording *recording, bool in_team, struct error *news) {
     const char *reason = SHARED_LOAD(recording->cut_short);
     if (recording->trouble.text[0])
         error_format(news, "there is no trace: %s", recording->trouble.text);
-    else
-        error_format(news, "there is no trace: %s cannot be written%s%s",
+    else if (reason || !in_team || recording->rank == 0)
+error_format(news, "there is no trace: %s cannot be written%s%s",
                      text_string(&recording->asked), reason ? ", since " : " on some rank",
                      reason ? reason : "");
 }
@@ -90,7 +91,7 @@ static void tell_of_other_folder(struct recording *recording, struct error *news
 static bool begin(struct recording *recording, const struct tracer_team *team, struct error *news) {
     bool ready = take_folder(recording, team) && streams_open_lead(recording);
     if (!(team ? team->all(ready) : ready)) {
-        explain_absence(recording, news);
+        explain_absence(recording, team, news);
         if (team && recording->rank == 0) /* It made the folder, so it leaves last. */
             team->all(true);
         close_recording(recording);
@@ -127,7 +128,7 @@ static const char *finish(struct recording *recording, const struct tracer_team 
         team ? unify_together(recording, team) : recording->folder.length && unify_apart(recording);
     const char *reason = SHARED_LOAD(recording->cut_short);
     if (!recording->finished)
-        explain_absence(recording, news);
+        explain_absence(recording, team, news);
     else if (reason)
         error_format(news, "the trace in %s ends early, because %s", recording->folder.bytes,
                      reason);

@@ -5,7 +5,7 @@ import shutil
 import subprocess
 
 import pytest
-from harness import FULL, MPIEXEC, PREFIX, SANITIZE, mpi_calls
+from harness import FULL, MPIEXEC, PREFIX, SANITIZE, mpi_calls, regions
 from printed_traces import Trace, assert_agrees, needs_tracing, otf2_print
 
 pytestmark = needs_tracing
@@ -33,7 +33,7 @@ def assert_ends_early(folder, reason, ranks):
 
 @pytest.mark.parametrize("options", ["", ",aggregate_across_ranks=false"])
 def test_an_existing_folder_keeps_all_it_has(work, scenes, options):
-    config = f"trace(output=out/my trace/{options})"
+    config = f'trace(output="out/my trace/"{options})'
     folder = work / "out/my trace"
     folder.mkdir(parents=True)
     (folder / "notes.txt").write_text("mine")
@@ -95,7 +95,8 @@ def test_memory_is_bounded_and_the_files_are_not_the_programs(work, scenes):
     assert (work / "t600000/traces/0.evt").stat().st_size > 50 << 20
     assert SANITIZE or peaks[1] - peaks[0] < 4 << 10
     otf2_print(work / "t600000", "--silent")
-    assert work.report("t600000/profile.cali")["io"]["bytes_written"] < 1 << 20
+    flood = regions(work.report("t600000/profile.cali"))["main", "flood"]
+    assert flood["metrics"]["io.written"]["max"] < 1 << 20
     shutil.rmtree(work / "t600000")
 
 
