@@ -1,3 +1,10 @@
 # The plug-in that writes traces.
 
 $(call plugin,trace,otf2,lib/tracer/*.c)
+
+ifeq ($(call has_package,otf2),yes)
+.PHONY: bench-tracing
+bench: bench-tracing
+bench-tracing: all $(BUILD)/bench/tracing
+	@test/bench/run-tracing $(abspath $(BUILD)/bench/tracing $(SHARED_LIBRARY))
+endif
