@@ -57,9 +57,9 @@ HOT_INLINE void collective_now(struct call *call, struct moved moved) {
     call_report(call, RANKTAP_COLLECTIVE, RANKTAP_NO_PEER, moved.out, moved.in, NULL);
 }
 
-/* `root` and `request` are NULL for a call that has none. */
+/* `request` is NULL for a blocking call. */
 HOT_INLINE void collective_call(struct call *call, struct moved moved, enum tracer_collective which,
-                                MPI_Comm comm, const int *root, const MPI_Request *request) {
+                                MPI_Comm comm, int root, const MPI_Request *request) {
     collective_now(call, moved);
     TRACED(traced_collective(which, comm, root, moved.out, moved.in, request));
 }

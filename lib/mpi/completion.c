@@ -17,9 +17,9 @@ HOT_INLINE int end_one(struct call *call, bool blocks, struct claims *claims, in
 
 /* The general case of a call that can complete many. `completed` is NULL for Waitall and Testall.
  */
-OUT_OF_LINE static uint64_t complete_many(struct call call, struct claims claims, int result,
-                                          const int *flag, const int *completed, const int *indices,
-                                          const MPI_Status *statuses) {
+HOT_INLINE uint64_t complete_many(struct call call, struct claims claims, int result,
+                                  const int *flag, const int *completed, const int *indices,
+                                  const MPI_Status *statuses) {
     bool mixed = result != MPI_SUCCESS && error_has_class(result, MPI_ERR_IN_STATUS);
     bool known = statuses && (mixed || (result == MPI_SUCCESS && (!flag || *flag)));
     for (int start = 0; claims.first; claims_release_first(&call, &claims)) {
@@ -39,6 +39,17 @@ OUT_OF_LINE static uint64_t complete_many(struct call call, struct claims claims
     return call.bytes;
 }
 
+/* Once for each kind of wrapper, so that the lean ones need not ask about locks or traces. */
+#define DEFINE_COMPLETE_MANY(name, is_lean)                                                     \
+    OUT_OF_LINE static uint64_t name(struct call call, struct claims claims, int result,        \
+                                     const int *flag, const int *completed, const int *indices, \
+                                     const MPI_Status *statuses) {                              \
+        call.lean = is_lean;                                                                    \
+        return complete_many(call, claims, result, flag, completed, indices, statuses);         \
+    }
+DEFINE_COMPLETE_MANY(complete_many_leanly, true)
+DEFINE_COMPLETE_MANY(complete_many_generally, false)
+
 HOT_INLINE int end_many(struct call *call, bool blocks, struct claims *claims, int result,
                         const int *flag, const int *completed, const int *indices,
                         struct statuses statuses) {
@@ -46,8 +57,9 @@ HOT_INLINE int end_many(struct call *call, bool blocks, struct claims *claims, i
         for (; claims->first; claims_release_first(call, claims))
             claims_complete(call, claims->first, &statuses.given_to_mpi[claims->first->index]);
     } else if (claims->first) {
-        call->bytes = complete_many(*call, *claims, result, flag, completed, indices,
-                                    statuses.filled ? statuses.given_to_mpi : NULL);
+        call->bytes = (call->lean ? complete_many_leanly : complete_many_generally)(
+            *call, *claims, result, flag, completed, indices,
+            statuses.filled ? statuses.given_to_mpi : NULL);
     }
     if (UNLIKELY(statuses.allocated))
         free(statuses.allocated);

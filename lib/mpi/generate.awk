@@ -26,7 +26,7 @@ function read_rule(line,    fields, names, count, i, name, after, known) {
             gsub(/[*]/, ".*", name)
             unwrapped = unwrapped (unwrapped == "" ? "" : "|") "^" name "$"
         } else if (after ~ /^collective /) {
-            known = "TRACER_" name ", $COMM, " (trim(fields[3]) == "" ? "NULL" : "&(int){" trim(fields[3]) "}")
+            known = "TRACER_" name ", $COMM, " (trim(fields[3]) == "" ? 0 : trim(fields[3]))
             rule[name] = "collective_call(call, " substr(after, 12) ", " known ", NULL)"
             rule["I" tolower(substr(name, 1, 1)) substr(name, 2)] = "collective_call(call, " substr(after, 12) ", " known ", $LAST)"
             rule[name "_init"] = "collective_init(" substr(after, 12) ", *$LAST); TRACED(traced_track_collective(" known ", *$LAST))"
@@ -192,10 +192,14 @@ function returns_at_once(name) {
     return typed[name] ~ /MPI_Request *[*] *a[0-9]+$/ || rule[base_name(name)] ~ /^one_sided|^p2p_match[(][*]|^communicator_/
 }
 
-function write_counting_wrapper(name,    after, first, status) {
+function write_counting_wrapper(name,    after, first, failed_call, status) {
     after = expanded(rule[base_name(name)], name)
     first = expanded(before[base_name(name)], name)
+    failed_call = expanded(on_failure[base_name(name)], name)
     print "HOT_INLINE int body_" name "(struct call *call, " typed[name] ") {"
+    # Asked first: once a helper has had the call's address, the compiler forgets that it is lean.
+    if (gsub(/TRACED\(/, "TRACED_IF(traced, ", after) + gsub(/TRACED\(/, "TRACED_IF(traced, ", first) || failed_call != "")
+        print "    bool traced = IS_TRACED(call);"
     if (match(after, /STATUS\(a[0-9]+\)/)) {
         status = substr(after, RSTART + 7, RLENGTH - 8)
         after = substr(after, 1, RSTART - 1) status substr(after, RSTART + RLENGTH)
@@ -206,8 +210,8 @@ function write_counting_wrapper(name,    after, first, status) {
         print "    int before = call->counts ? " first " : 0;"
     print "    int result = NEXT(" name ")(" arguments[name] ");"
     print "    if (LIKELY(call->counts) && LIKELY(result == MPI_SUCCESS)) {\n        " after ";\n    }"
-    if (on_failure[base_name(name)] != "")
-        print "    else\n        TRACED(" expanded(on_failure[base_name(name)], name) ");"
+    if (failed_call != "")
+        print "    else if (traced)\n        " failed_call ";"
     print "    " (returns_at_once(name) ? "call_end" : "call_end_waiting") "(call);\n    return result;\n}"
     print "CALL_WRAPPERS(" name ", (" typed[name] "), " arguments[name] ")\n"
 }

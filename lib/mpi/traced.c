@@ -41,12 +41,11 @@ static struct tracer_operation message(enum tracer_kind kind, int partner, int t
         .communicator = identity_of(comm), .partner = partner, .tag = tag, .kind = (uint8_t)kind};
 }
 
-static struct tracer_operation collective(enum tracer_collective which, MPI_Comm comm,
-                                          const int *root) {
-    int partner = !root                    ? TRACER_NO_ROOT
-                  : *root == MPI_ROOT      ? TRACER_IS_ROOT
-                  : *root == MPI_PROC_NULL ? TRACER_BESIDE_ROOT
-                                           : *root;
+static struct tracer_operation collective(enum tracer_collective which, MPI_Comm comm, int root) {
+    int partner = !TRACER_HAS_ROOT(which) ? TRACER_NO_ROOT
+                  : root == MPI_ROOT      ? TRACER_IS_ROOT
+                  : root == MPI_PROC_NULL ? TRACER_BESIDE_ROOT
+                                          : root;
     struct tracer_operation operation = message(TRACER_COLLECTIVE, partner, 0, comm);
     operation.collective = (uint8_t)which;
     return operation;
@@ -106,17 +105,18 @@ void traced_receive(MPI_Comm comm, const MPI_Status *status, uint64_t bytes) {
     emit_stage(&operation, TRACER_BLOCKING);
 }
 
-void traced_collective(enum tracer_collective which, MPI_Comm comm, const int *root,
-                       uint64_t bytes_out, uint64_t bytes_in, const MPI_Request *request) {
+void traced_collective(enum tracer_collective which, MPI_Comm comm, int root, uint64_t bytes_out,
+                       uint64_t bytes_in, const MPI_Request *request) {
     struct tracer_operation operation = collective(which, comm, root);
     operation.bytes_out = bytes_out;
     operation.bytes_in = bytes_in;
     post(&operation, request);
 }
 
-void traced_transfer(enum tracer_kind kind, uint64_t bytes_out, uint64_t bytes_in) {
-    emit(&(struct tracer_operation){
-        .kind = (uint8_t)kind, .bytes_out = bytes_out, .bytes_in = bytes_in});
+void traced_transfer(enum tracer_kind kind, uint64_t bytes, uint64_t incoming) {
+    if (bytes)
+        emit(&(struct tracer_operation){
+            .kind = (uint8_t)kind, .bytes_out = bytes - incoming, .bytes_in = incoming});
 }
 
 static bool names_a_message(const struct tracer_operation *operation) {
@@ -177,7 +177,7 @@ void traced_exchange(int destination, int send_tag, uint64_t bytes, int source, 
     attach(REQUEST_KEY(request), traced);
 }
 
-void traced_track_collective(enum tracer_collective which, MPI_Comm comm, const int *root,
+void traced_track_collective(enum tracer_collective which, MPI_Comm comm, int root,
                              MPI_Request request) {
     struct tracer_operation operation = collective(which, comm, root);
     attach(REQUEST_KEY(request), remember(&operation));
@@ -268,6 +268,8 @@ static void complete_exchanged_send(struct traced_request *traced) {
 void traced_complete(struct tracked *entry, const MPI_Status *status, bool succeeded,
                      uint64_t bytes) {
     struct traced_request *traced = entry->traced;
+    if (entry->kind == TRACKED_READ || entry->kind == TRACKED_WRITE)
+        traced_transfer(TRACER_FILE, bytes, entry->kind == TRACKED_READ ? bytes : 0);
     if (!traced)
         return;
     if (traced->sharers)
@@ -309,7 +311,7 @@ void traced_release(struct tracked *entry) {
 
 void traced_creation(enum traced_making kind, MPI_Comm parent, int tag, MPI_Comm made) {
     if (kind == MADE_TOGETHER)
-        traced_collective(TRACER_Comm_create, parent, NULL, 0, 0, NULL);
+        traced_collective(TRACER_Comm_create, parent, 0, 0, 0, NULL);
     if (made != MPI_COMM_NULL)
         identity_create(made, kind == MADE_LATER ? parent : made, parent, tag);
 }

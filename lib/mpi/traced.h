@@ -12,22 +12,25 @@ extern INTERNAL bool traced_is_on;
 
 /* For a wrapper whose `call` is in scope. The lean ones get no code for it. */
 #define IS_TRACED(call) (!(call)->lean && UNLIKELY(SHARED_LOAD(traced_is_on)) && (call)->counts)
-#define TRACED(expression) (IS_TRACED(call) ? (expression) : (void)0)
+#define TRACED_IF(condition, expression) ((condition) ? (expression) : (void)0)
+#define TRACED(expression) TRACED_IF(IS_TRACED(call), expression)
 
 /* `request` is NULL for a blocking call. */
 void traced_send(int destination, int tag, MPI_Comm comm, uint64_t bytes,
                  const MPI_Request *request);
 void traced_receive(MPI_Comm comm, const MPI_Status *status, uint64_t bytes);
-void traced_collective(enum tracer_collective which, MPI_Comm comm, const int *root,
-                       uint64_t bytes_out, uint64_t bytes_in, const MPI_Request *request);
-void traced_transfer(enum tracer_kind kind, uint64_t bytes_out, uint64_t bytes_in);
+/* `root` is ignored where there is none. */
+void traced_collective(enum tracer_collective which, MPI_Comm comm, int root, uint64_t bytes_out,
+                       uint64_t bytes_in, const MPI_Request *request);
+/* Of the `bytes` that a one-sided or file call moved, `incoming` came in. */
+void traced_transfer(enum tracer_kind kind, uint64_t bytes, uint64_t incoming);
 /* For a blocking call that returned `result`. A truncated message has met its receive, though it
  * counts no bytes; `destination` is that of MPI_Sendrecv's other half, or MPI_PROC_NULL. */
 void traced_failure(int result, int destination, int tag, MPI_Comm comm, const MPI_Status *status);
 
 /* These add to the entry that the counting has just made, and post it unless it is persistent. */
 void traced_track(enum tracer_kind kind, int partner, int tag, MPI_Comm comm, MPI_Request request);
-void traced_track_collective(enum tracer_collective which, MPI_Comm comm, const int *root,
+void traced_track_collective(enum tracer_collective which, MPI_Comm comm, int root,
                              MPI_Request request);
 void traced_exchange(int destination, int send_tag, uint64_t bytes, int source, int tag,
                      MPI_Comm comm, MPI_Request request);

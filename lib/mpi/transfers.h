@@ -8,20 +8,17 @@
 /* Counted at the origin, when posted. */
 static inline void one_sided(struct call *call, int target, MPI_Count count_out, MPI_Count count_in,
                              MPI_Datatype type_out, MPI_Datatype type_in) {
-    if (target == MPI_PROC_NULL)
-        return;
-    uint64_t in = bytes_of(count_in, type_in), out = bytes_of(count_out, type_out);
-    call_report(call, RANKTAP_ONE_SIDED, RANKTAP_NO_PEER, out, in, NULL);
-    TRACED(traced_transfer(TRACER_ONE_SIDED, out, in));
+    if (target != MPI_PROC_NULL)
+        call_report(call, RANKTAP_ONE_SIDED, RANKTAP_NO_PEER, bytes_of(count_out, type_out),
+                    bytes_of(count_in, type_in), NULL);
 }
 
 /* The status gives the bytes, but MPIs leave it unset when none were asked for. */
 static inline void file_io_complete(struct call *call, enum tracked_kind kind, uint64_t asked,
                                     const MPI_Status *status) {
     uint64_t bytes = asked && status_bytes(status) < asked ? status_bytes(status) : asked;
-    uint64_t out = kind == TRACKED_WRITE ? bytes : 0, in = kind == TRACKED_READ ? bytes : 0;
-    call_report(call, RANKTAP_FILE_IO, RANKTAP_NO_PEER, out, in, NULL);
-    TRACED(traced_transfer(TRACER_FILE, out, in));
+    call_report(call, RANKTAP_FILE_IO, RANKTAP_NO_PEER, kind == TRACKED_WRITE ? bytes : 0,
+                kind == TRACKED_READ ? bytes : 0, NULL);
 }
 
 static inline void file_io(struct call *call, enum tracked_kind kind, MPI_Count count,

@@ -62,8 +62,8 @@ static bool open_mode(const struct ranktap_host *host, struct ranktap_channel *c
                      NULL);
     tracing_channel = channel;
     host->profile_mpi(channel, true);
-host->take_device_work(channel, tracing_plugin->take_device_work);
-host->take_samples(channel, tracing_plugin->take_sample);
+    host->take_device_work(channel, tracing_plugin->take_device_work);
+    host->take_samples(channel, tracing_plugin->take_sample);
     host->watch(channel, RANKTAP_ANNOTATIONS | RANKTAP_MPI_CALL);
     return true;
 }
@@ -97,7 +97,7 @@ const struct ranktap_mode tracing_mode = {.abi = RANKTAP_MODE_ABI,
                                           .thread_start = thread_start,
                                           .thread_stop = thread_stop,
                                           .iteration = iteration,
-.flush = flush};
+                                          .flush = flush};
 
 /* Global Arrays' calls come and go by a path of their own, and may be timed only now and then. */
 static bool is_traced(const struct journal_node *node) {

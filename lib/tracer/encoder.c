@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {  COUNTER_LIMIT = 64 };
+enum { COUNTER_LIMIT = 64 };
 
 /* A batch being written. */
 struct pass {

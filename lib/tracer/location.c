@@ -102,7 +102,7 @@ static void open_file(struct location *location, bool is_main, uint8_t type, con
     struct text path = {0};
     if (!folder_take_alone(recording)) {
         location->full = true;
-return;
+        return;
     }
     uint32_t number = is_main ? 0 : ++recording->location_count;
     location->id = (uint64_t)number << 32 | recording->rank;
@@ -123,7 +123,8 @@ return;
     text_free(&path);
 }
 
-bool location_open(struct location *location, uint8_t type, const char *name, const struct stream *stream) {
+bool location_open(struct location *location, uint8_t type, const char *name,
+                   const struct stream *stream) {
     struct recording *recording = location->recording;
     if (location->writer || location->full)
         return true;
@@ -132,7 +133,8 @@ bool location_open(struct location *location, uint8_t type, const char *name, co
     if (placed)
         open_file(location, is_main, type, is_main ? "Master thread" : name);
     else
-        SHARED_STORE(recording->lacks, "its first events, which filled trace.buffer before MPI_Init");
+        SHARED_STORE(recording->lacks,
+                     "its first events, which filled trace.buffer before MPI_Init");
     pthread_mutex_unlock(&recording->lock);
     return placed;
 }

@@ -23,7 +23,8 @@ struct location {
 
 /* Tries once, but returns false, and may be called again, while the rank is not known. A thread's
  * location has a `stream` in place of a name. Takes the recording's lock. */
-bool location_open(struct location *location, uint8_t type, const char *name, const struct stream *stream);
+bool location_open(struct location *location, uint8_t type, const char *name,
+                   const struct stream *stream);
 /* Closes the file, and adds the location to the definitions. Takes the lock. */
 void location_close(struct location *location);
 /* After writing: notices failures, and tells the host what went to the disk. */

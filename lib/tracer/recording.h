@@ -23,9 +23,9 @@ struct recording {
     struct definitions definitions;
     struct stream *streams, *lead;
     struct tracks *tracks;
-    struct error trouble;   /* Why there is no folder. */
-    const char *cut_short;  /* Why a location ended early, or NULL. */
-    const char *lacks; /* What else is missing, or NULL. These two need no lock. */
+    struct error trouble;  /* Why there is no folder. */
+    const char *cut_short; /* Why a location ended early, or NULL. */
+    const char *lacks;     /* What else is missing, or NULL. These two need no lock. */
 };
 
 #define OUT_OF_MEMORY "memory ran out"

@@ -16,7 +16,8 @@ static struct recording *open_recording(const struct tracer_settings *settings) 
     clocks_open(&recording->clocks);
     for (uint64_t key = TRACER_WORLD_KEY; key <= TRACER_SELF_KEY; key++)
         definitions_add(&recording->definitions, DEFINED_COMMUNICATOR, key, NULL, 0);
-    if (recording->definitions.of[DEFINED_COMMUNICATOR].count == 2 && (recording->tracks = tracks_open(recording)))
+    if (recording->definitions.of[DEFINED_COMMUNICATOR].count == 2 &&
+        (recording->tracks = tracks_open(recording)))
         return recording;
     definitions_free(&recording->definitions);
     free(recording);
@@ -43,7 +44,7 @@ static void place(struct recording *recording, const char *folder, uint32_t rank
 static void close_recording(struct recording *recording) {
     if (!recording->finished) {
         streams_end(recording, 0, true);
-tracks_end(recording->tracks, true);
+        tracks_end(recording->tracks, true);
         pthread_mutex_lock(&recording->lock);
         folder_give_up(recording);
         pthread_mutex_unlock(&recording->lock);
@@ -77,7 +78,7 @@ static void explain_absence(struct recording *recording, bool in_team, struct er
     if (recording->trouble.text[0])
         error_format(news, "there is no trace: %s", recording->trouble.text);
     else if (reason || !in_team || recording->rank == 0)
-error_format(news, "there is no trace: %s cannot be written%s%s",
+        error_format(news, "there is no trace: %s cannot be written%s%s",
                      text_string(&recording->asked), reason ? ", since " : " on some rank",
                      reason ? reason : "");
 }
@@ -106,7 +107,7 @@ static bool begin(struct recording *recording, const struct tracer_team *team, s
 }
 
 static void describe_rank(struct recording *recording, uint64_t sample_ns) {
-struct defined_rank rank = {.clock = recording->clocks.own, .sample_ns = sample_ns};
+    struct defined_rank rank = {.clock = recording->clocks.own, .sample_ns = sample_ns};
     const char *reason = SHARED_LOAD(recording->cut_short);
     gethostname(rank.host, sizeof rank.host - 1);
     snprintf(rank.cut_short, sizeof rank.cut_short, "%s", reason ? reason : "");
@@ -133,7 +134,7 @@ static const char *finish(struct recording *recording, const struct tracer_team 
         error_format(news, "the trace in %s ends early, because %s", recording->folder.bytes,
                      reason);
     else if (recording->lacks)
-error_format(news, "the trace lacks %s", recording->lacks);
+        error_format(news, "the trace lacks %s", recording->lacks);
     return recording->finished ? recording->folder.bytes : NULL;
 }
 
@@ -152,6 +153,6 @@ EXPORT const struct tracer ranktap_tracer = {.version = RANKTAP_VERSION,
                                              .iteration = stream_iteration,
                                              .operation = stream_operation,
                                              .reading = stream_reading,
-.take_device_work = tracks_take_device_work,
-.take_sample = tracks_take_sample,
-.name_stacks = tracks_name_stacks};
+                                             .take_device_work = tracks_take_device_work,
+                                             .take_sample = tracks_take_sample,
+                                             .name_stacks = tracks_name_stacks};

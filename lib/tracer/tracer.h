@@ -55,6 +55,8 @@ enum tracer_stage { TRACER_BLOCKING, TRACER_POSTED, TRACER_COMPLETED, TRACER_CAN
 #define TRACER_COLLECTIVE_NUMBER(name, operation, role) TRACER_##name,
 enum tracer_collective { TRACER_COLLECTIVES(TRACER_COLLECTIVE_NUMBER) };
 
+#define TRACER_HAS_ROOT(which) ((which) >= TRACER_Bcast && (which) <= TRACER_Gatherv)
+
 /* In place of a root. The last two are for the root's side of an intercommunicator. */
 enum { TRACER_NO_ROOT = -1, TRACER_IS_ROOT = -2, TRACER_BESIDE_ROOT = -3 };
 

@@ -17,19 +17,17 @@ static void nothing(void) {}
 
 static void clock_pair(void) { sink = clock_counter() + clock_counter(); }
 
-#define STEPS(P)                                                                  \
-    static void P##reduce(void) {                                                 \
-        P##Allreduce(out, in, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);            \
-    }                                                                             \
-    static void P##swap(void) {                                                   \
-        MPI_Request both[2];                                                      \
-        P##Irecv(in, 128, MPI_DOUBLE, 0, 1, MPI_COMM_WORLD, both);                \
-        P##Isend(out, 128, MPI_DOUBLE, 0, 1, MPI_COMM_WORLD, both + 1);           \
-        P##Waitall(2, both, no_statuses);                                         \
-    }                                                                             \
-    static void P##poll(void) {                                                   \
-        int found;                                                                \
-        P##Iprobe(MPI_ANY_SOURCE, 1, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);  \
+#define STEPS(P)                                                                                   \
+    static void P##reduce(void) { P##Allreduce(out, in, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD); } \
+    static void P##swap(void) {                                                                    \
+        MPI_Request both[2];                                                                       \
+        P##Irecv(in, 128, MPI_DOUBLE, 0, 1, MPI_COMM_WORLD, both);                                 \
+        P##Isend(out, 128, MPI_DOUBLE, 0, 1, MPI_COMM_WORLD, both + 1);                            \
+        P##Waitall(2, both, no_statuses);                                                          \
+    }                                                                                              \
+    static void P##poll(void) {                                                                    \
+        int found;                                                                                 \
+        P##Iprobe(MPI_ANY_SOURCE, 1, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);                   \
     }
 STEPS(MPI_)
 STEPS(PMPI_)

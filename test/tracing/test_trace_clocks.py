@@ -13,7 +13,9 @@ TICK_MAPPING_NS = 1000  # Ticks become CLOCK_MONOTONIC by interpolation, on a bu
 @pytest.fixture
 def launch(work, build):
     """Each rank is given as (seconds that its clock is ahead, ppm that it gains)."""
-    user = [] if subprocess.run(["unshare", "--time", "true"]).returncode == 0 else ["unshare", "-Ur"]
+    user = (
+        [] if subprocess.run(["unshare", "--time", "true"]).returncode == 0 else ["unshare", "-Ur"]
+    )
     if subprocess.run([*user, "unshare", "--time", "true"]).returncode:
         pytest.skip("time namespaces are not allowed here")
 
@@ -38,7 +40,9 @@ def assert_is_on_true_time(trace, rank, tolerance):
     stamps = [e for e in trace.of("PARAMETER_INT64") if e.rank == rank and e.values["Value"]]
     assert len(stamps) == 30
     for stamp, following in zip(stamps, stamps[1:], strict=False):
-        assert stamp.values["Value"] - tolerance <= stamp.ns <= following.values["Value"] + tolerance
+        assert (
+            stamp.values["Value"] - tolerance <= stamp.ns <= following.values["Value"] + tolerance
+        )
 
 
 @pytest.mark.parametrize("clock", ["counter", "monotonic"])

@@ -15,7 +15,9 @@ TRACE = "trace(output=trace)"
 @pytest.fixture
 def play(work, build):
     def run(ranks, *scene, config=TRACE, **options):
-        result = work.mpirun(ranks, build("test/tracing/scenes.c"), *scene, config=config, **options)
+        result = work.mpirun(
+            ranks, build("test/tracing/scenes.c"), *scene, config=config, **options
+        )
         assert result.messages == []
         return Trace(work / "trace")
 
@@ -28,7 +30,11 @@ def test_regions_and_iterations_have_the_profiles_times(work, play):
     assert_agrees(trace, run)
     assert trace.calls() == {path: region["calls"] for path, region in regions(run).items()}
     halo = ("main", "steps", "halo")
-    ns = sum(e.ns * (1 if e.kind == "LEAVE" else -1) for e in trace.of("ENTER", "LEAVE") if e.path == halo)
+    ns = sum(
+        e.ns * (1 if e.kind == "LEAVE" else -1)
+        for e in trace.of("ENTER", "LEAVE")
+        if e.path == halo
+    )
     assert ns / 2e9 == pytest.approx(regions(run)[halo]["time"]["avg"], rel=0.01, abs=1e-6)
     marks = [e for e in trace.of("PARAMETER_INT64") if e.rank == 1]
     assert {mark.path for mark in marks} == {("main", "steps")}
@@ -122,7 +128,9 @@ def test_counters_of_another_config_come_before_each_region(work, play):
 
 def test_gpu_work_is_put_in_order_on_a_location_for_each_stream(work, play):
     source = SOURCE / "test/tracing/device_mode.c"
-    subprocess.run(["cc", "-shared", "-fPIC", *INCLUDE, source, "-o", work / "device.so"], check=True)
+    subprocess.run(
+        ["cc", "-shared", "-fPIC", *INCLUDE, source, "-o", work / "device.so"], check=True
+    )
     env = {"RANKTAP_PLUGIN_PATH": work.folder}
     trace = play(1, "ring", 1, config="trace(output=trace,device)", env=env)
     assert re.findall(r'"(GPU [^"]*)" <\d+>, Type: ACCELERATOR_STREAM', trace.definitions) == [

@@ -27,7 +27,14 @@ def test_case(work, build, case):
 @pytest.mark.parametrize(
     ("program", "ranks"),
     dict(
-        callbacks=2, collectives=3, completion=2, files=2, messages=2, neighbours=3, one_sided=2, threads=2
+        callbacks=2,
+        collectives=3,
+        completion=2,
+        files=2,
+        messages=2,
+        neighbours=3,
+        one_sided=2,
+        threads=2,
     ).items(),
 )
 def test_every_form_of_call(work, build, program, ranks):
