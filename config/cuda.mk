@@ -13,6 +13,7 @@ PRODUCTS += $(BUILD)/lib/ranktap/cuda.so $(BUILD)/lib/ranktap/nvtx.so
 PLUGINS_BUILT += cuda nvtx
 PLUGIN_FLAGS += $(CUDA_FLAGS)
 $(call objects,$(CUDA_SOURCES)): SOURCE_FLAGS += $(CUDA_FLAGS)
+check-jobs: export CUDA_HOME := $(CUDA_HOME)
 check-jobs: export CUPTI_BUILD_FLAGS := $(CUDA_FLAGS) $(CUPTI_LINK)
 
 # The C++ runtime turns kernels' names back into C++.
@@ -26,3 +27,5 @@ else
 PLUGINS_LEFT_OUT += 'Not built or linted: cuda and nvtx, because CUDA_HOME=$(CUDA_HOME) has no CUPTI of CUDA 13'
 UNLINTED += $(CUDA_SOURCES) test/cuda/%
 endif
+
+$(BUILD)/test/unit/modes/test_busy: $(OBJ)/lib/modes/cuda/busy.o

@@ -21,6 +21,22 @@ $(BUILD)/lib/pkgconfig/ranktap-ga.pc: config/ranktap-ga.pc.in lib/ga/wrap/wrappe
 	@mkdir -p $(@D)
 	@wraps=$$(sed -n 's/^WRAP([A-Za-z]*, \([a-z0-9_]*\)).*/,--wrap=pnga_\1/p' $(word 2,$^) | tr -d '\n'); \
 	    sed "s/@VERSION@/$(VERSION)/; s/@WRAPS@/$$wraps/" $< >$@
+
+# GA_LIBS are GA's own libraries; the default is Debian's, for MPICH.
+GA_LIBS ?= -lga-mpich -larmci-mpich -lscalapack-mpich -llapack -lblas -lgfortran -lm
+check-jobs: export GA_LIBS := $(GA_LIBS)
+
+.PHONY: bench-ga
+bench: bench-ga
+bench-ga: all
+	@mkdir -p $(BUILD)/bench
+	@$(OBJCOPY) $(foreach name,get nbget nbwait,--redefine-sym __real_pnga_$(name)=passed_$(name)) \
+	    $(OBJ)/ranktap-ga.o $(BUILD)/bench/wrappers.o
+	@if $(MPICC) $(SOURCE_FLAGS) $(GA_CFLAGS) -O2 test/bench/ga_overhead.c $(BUILD)/bench/wrappers.o \
+	    -o $(BUILD)/bench/ga_overhead \
+	    $$(PKG_CONFIG_PATH=$(abspath $(BUILD))/lib/pkgconfig $(PKG_CONFIG) --libs ranktap-ga) \
+	    $(GA_LIBS) 2>$(BUILD)/bench/ga.log; then test/bench/run-ga $(abspath $(BUILD))/bench/ga_overhead; \
+	else echo 'Global Arrays is not measured: see GA_LIBS and $(BUILD)/bench/ga.log'; fi
 else
 PLUGINS_LEFT_OUT += 'Not built or linted: ranktap-ga, because the compiler does not find ga-papi.h; see GA_CFLAGS'
 UNLINTED += $(GA_SOURCES) test/ga/% test/bench/ga_overhead.c

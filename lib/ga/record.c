@@ -6,6 +6,7 @@
 #include "base/mode_names.h"
 #include "modes/ga/ga.h"
 #include "runtime/frames.h"
+#include "runtime/tracing.h"
 
 static const char *const call_names[GA_CALLS] = {
     [GA_CALL_GET] = "GA_Get",
@@ -36,8 +37,9 @@ static const char *const call_names[GA_CALLS] = {
     [GA_CALL_INITIALIZE] = "GA_Initialize",
 };
 
-/* The keys of our frames come after those of MPI's. */
-#define CALL_KEY(call) ((uint64_t)THREAD_FUNCTION_LIMIT + (call))
+/* Our calls are numbered after MPI's functions, and share their table of recent places. */
+_Static_assert((int)GA_CALLS <= (int)THREAD_OTHER_CALLS, "a thread has room for every call");
+#define CALL_KEY(call) ((uint64_t)THREAD_FUNCTION_LIMIT - THREAD_OTHER_CALLS + (call))
 
 static THREAD_LOCAL struct {
     uint64_t random, last_ticks;
@@ -60,9 +62,10 @@ HOT_INLINE bool is_sampled(void) {
     return true;
 }
 
-HOT_INLINE enum ga_visit enter(struct tree *tree, struct journal_node *node, enum ga_call call) {
-    if (call >= GA_FIRST_UNSAMPLED || is_sampled()) {
-        tree_enter(tree, node, clock_ticks());
+HOT_INLINE enum ga_visit enter(struct tree *tree, struct journal_node *node, enum ga_call call,
+                               bool by_counter) {
+    if (LIKELY(call >= GA_FIRST_UNSAMPLED || is_sampled())) {
+        tree_enter(tree, node, by_counter ? clock_counter() : clock_ticks());
         return GA_TIMED;
     }
     /* An open frame needs a time, in case the process dies in it: the latest that is known. */
@@ -77,7 +80,7 @@ OUT_OF_LINE static enum ga_visit begin_slowly(enum ga_call call) {
         return GA_UNRECORDED;
     struct tree *tree = &thread->tree;
     struct tree_label label = {call_names[call], GA_FUNCTION, JOURNAL_MODE_FRAME, 0};
-    if (tree->current->record.unusual) {
+    if (tree->current->record.unusual || thread->stream) {
         frames_begin(&label);
         if (tree->current->record.type == JOURNAL_MODE_FRAME)
             return GA_TIMED;
@@ -90,7 +93,8 @@ OUT_OF_LINE static enum ga_visit begin_slowly(enum ga_call call) {
     if (!node)
         frames_out_of_room();
     errno = saved_errno;
-    return node ? enter(tree, node, call) : GA_UNRECORDED;
+    thread->recent[CALL_KEY(call)] = (struct recent_call){node ? tree->current : NULL, node};
+    return node ? enter(tree, node, call, false) : GA_UNRECORDED;
 }
 
 enum ga_visit ranktap_ga_begin(enum ga_call call) {
@@ -98,76 +102,97 @@ enum ga_visit ranktap_ga_begin(enum ga_call call) {
         return GA_UNRECORDED;
     struct ranktap_thread *thread = thread_locals.thread;
     struct tree *tree = &thread->tree;
-    struct journal_node *node;
-    if (LIKELY(thread->epoch == SHARED_LOAD(runtime_epoch) && tree->current &&
-               (node = tree_find(tree, tree_offset(tree, tree->current), CALL_KEY(call)))))
-        return enter(tree, node, call);
+    const struct recent_call *recent = &thread->recent[CALL_KEY(call)];
+    /* Only the slow path knows of traces, and of clocks that are called. */
+    if (LIKELY(thread->epoch == SHARED_LOAD(runtime_epoch) && recent->parent == tree->current &&
+               tree->current && !thread->stream && clock_uses_counter))
+        return enter(tree, recent->node, call, true);
     return begin_slowly(call);
 }
 
-/* Returns the frame's offset, or 0 if recording has ended inside it. */
-HOT_INLINE uint32_t leave(struct tree *tree, enum ga_visit visit, uint64_t *ticks) {
-    struct journal_node *node = tree->current;
+/* Returns the frame, or NULL if recording has ended inside it. */
+HOT_INLINE struct journal_node *leave(struct ranktap_thread *thread, enum ga_visit visit,
+                                      uint64_t *ticks) {
+    struct journal_node *node = thread->tree.current;
     if (UNLIKELY(!node || node->record.type != JOURNAL_MODE_FRAME))
-        return 0;
-    uint64_t now = visit == GA_TIMED ? clock_ticks() : node->entered_ticks;
+        return NULL;
+    uint64_t now = LIKELY(visit == GA_TIMED) ? clock_ticks() : node->entered_ticks;
     *ticks = now - node->entered_ticks + node->carried_ticks;
     sampler.last_ticks = now;
     node->carried_ticks = 0;
-    tree_leave(tree, node, now);
-    return tree_offset(tree, node);
+    tree_leave(&thread->tree, node, now);
+    if (UNLIKELY(thread->stream))
+        tracing_leave(thread, node, now);
+    return node;
 }
 
-OUT_OF_LINE static uint32_t add_row(struct tree *tree, uint32_t frame,
-                                    const struct ga_name *array) {
+OUT_OF_LINE static uint32_t add_row(struct tree *tree, uint32_t frame, uint64_t hash,
+                                    const char *name) {
     int saved_errno = errno;
-    struct journal_node *row = tree_row(tree, frame, array->hash, GA_ARRAY, array->text);
+    struct journal_node *row = tree_row(tree, frame, hash, GA_ARRAY, name);
     errno = saved_errno;
     return row ? tree_offset(tree, row) : frame;
 }
 
-/* Without a row, values still count for the frame. */
-HOT_INLINE uint32_t row_of(struct tree *tree, uint32_t frame, const struct ga_name *array) {
-    if (UNLIKELY(!array))
-        return frame;
-    struct journal_node *row = tree_find(tree, frame, TREE_ROW_KEY(array->hash));
-    return LIKELY(row) ? tree_offset(tree, row) : add_row(tree, frame, array);
+/* Without room for a row, values still count for the frame. */
+HOT_INLINE uint32_t row_of(struct tree *tree, uint32_t frame, uint64_t hash, const char *name) {
+    struct journal_node *row = tree_find(tree, frame, TREE_ROW_KEY(hash));
+    return LIKELY(row) ? tree_offset(tree, row) : add_row(tree, frame, hash, name);
 }
 
-HOT_INLINE void add(uint32_t node, uint32_t metric, int peer, uint64_t value) {
-    thread_add_to(thread_locals.thread, node, metric & METRIC_NUMBER, 0, peer, value);
+HOT_INLINE void add(struct ranktap_thread *thread, uint32_t node, uint32_t metric, int peer,
+                    uint64_t value) {
+    thread_add_to(thread, node, metric & METRIC_NUMBER, 0, peer, value);
 }
 
-uint32_t ranktap_ga_end_transfer(enum ga_visit visit, const struct ga_name *array) {
-    struct tree *tree = &thread_locals.thread->tree;
+HOT_INLINE void add_bytes(struct ranktap_thread *thread, uint32_t row, struct ga_share share) {
+    if (UNLIKELY(runtime.size > GA_OWNER_ROWS))
+        share.owner -= share.owner % (int)GA_OWNER_BLOCK(runtime.size);
+    add(thread, row, share.local ? ga_settings.local_bytes : ga_settings.remote_bytes, share.owner,
+        share.bytes);
+}
+
+uint32_t ranktap_ga_end_transfer(enum ga_visit visit, const struct ga_name *array,
+                                 struct ga_share share) {
+    struct ranktap_thread *thread = thread_locals.thread;
     uint64_t ticks;
-    uint32_t frame = leave(tree, visit, &ticks);
+    const struct journal_node *frame = leave(thread, visit, &ticks);
     if (UNLIKELY(!frame))
         return 0;
-    uint32_t row = row_of(tree, frame, array);
-    add(row, ga_settings.operations, RANKTAP_NO_PEER, 1);
-    if (visit == GA_TIMED)
-        add(row, ga_settings.latency, RANKTAP_NO_PEER, ticks);
+    uint32_t row = tree_offset(&thread->tree, frame);
+    if (LIKELY(array))
+        row = row_of(&thread->tree, row, array->hash, array->text);
+    add(thread, row, ga_settings.operations, RANKTAP_NO_PEER, 1);
+    if (LIKELY(visit == GA_TIMED))
+        add(thread, row, ga_settings.latency, RANKTAP_NO_PEER, ticks);
+    if (LIKELY(share.bytes))
+        add_bytes(thread, row, share);
     return row;
 }
 
-void ranktap_ga_end_wait(const struct ga_name *array) {
-    struct tree *tree = &thread_locals.thread->tree;
+void ranktap_ga_end_wait(uint32_t posted) {
+    struct ranktap_thread *thread = thread_locals.thread;
     uint64_t ticks;
-    uint32_t frame = leave(tree, GA_TIMED, &ticks);
-    if (frame)
-        add(row_of(tree, frame, array), ga_settings.wait, RANKTAP_NO_PEER, ticks);
+    const struct journal_node *frame = leave(thread, GA_TIMED, &ticks);
+    if (UNLIKELY(!frame))
+        return;
+    const struct journal_node *array = tree_node(&thread->tree, posted);
+    uint32_t row = tree_offset(&thread->tree, frame);
+    if (LIKELY(posted && array->record.type == JOURNAL_ROW))
+        row = row_of(&thread->tree, row, array->record.key << 4,
+                     array->name); /* TREE_ROW_KEY, undone. */
+    add(thread, row, ga_settings.wait, RANKTAP_NO_PEER, ticks);
 }
 
 void ranktap_ga_end(uint64_t collective_bytes) {
+    struct ranktap_thread *thread = thread_locals.thread;
     uint64_t ticks;
-    uint32_t frame = leave(&thread_locals.thread->tree, GA_TIMED, &ticks);
+    const struct journal_node *frame = leave(thread, GA_TIMED, &ticks);
     if (frame && collective_bytes)
-        add(frame, ga_settings.collective_bytes, RANKTAP_NO_PEER, collective_bytes);
+        add(thread, tree_offset(&thread->tree, frame), ga_settings.collective_bytes,
+            RANKTAP_NO_PEER, collective_bytes);
 }
 
-void ranktap_ga_add_bytes(uint32_t row, int owner, bool local, uint64_t bytes) {
-    if (UNLIKELY(runtime.size > GA_OWNER_ROWS))
-        owner -= owner % (int)GA_OWNER_BLOCK(runtime.size);
-    add(row, local ? ga_settings.local_bytes : ga_settings.remote_bytes, owner, bytes);
+void ranktap_ga_add_share(uint32_t row, struct ga_share share) {
+    add_bytes(thread_locals.thread, row, share);
 }

@@ -46,16 +46,24 @@ struct ga_name {
     char text[56]; /* GA keeps 31 bytes. */
 };
 
+/* The bytes of an operation that one rank holds. */
+struct ga_share {
+    uint64_t bytes;
+    int owner; /* A world rank. */
+    bool local;
+};
+
 EXPORT void ranktap_ga_linked(void);
 /* A call made inside another is GA's own, and is not recorded. */
 EXPORT enum ga_visit ranktap_ga_begin(enum ga_call call);
 
 /* One of these three follows each recorded begin. `array` may be NULL if it is not known. */
 
-/* Returns the row to add the operation's bytes to, or 0. */
-EXPORT uint32_t ranktap_ga_end_transfer(enum ga_visit visit, const struct ga_name *array);
-EXPORT void ranktap_ga_end_wait(const struct ga_name *array);
+/* `share` may be {0}. Returns the row to add further shares to, or 0. */
+EXPORT uint32_t ranktap_ga_end_transfer(enum ga_visit visit, const struct ga_name *array,
+                                        struct ga_share share);
+/* `posted` is the row of the operation that was waited for, on any thread; or 0. */
+EXPORT void ranktap_ga_end_wait(uint32_t posted);
 EXPORT void ranktap_ga_end(uint64_t collective_bytes);
 
-/* `owner` is a world rank. */
-EXPORT void ranktap_ga_add_bytes(uint32_t row, int owner, bool local, uint64_t bytes);
+EXPORT void ranktap_ga_add_share(uint32_t row, struct ga_share share);

@@ -19,7 +19,7 @@ const char *const function_names[FUNCTION_COUNT] = {MPI_FUNCTIONS(NAME)};
 
 static const unsigned char kinds[FUNCTION_COUNT] = {MPI_FUNCTIONS(KIND)};
 
-_Static_assert((int)FUNCTION_COUNT <= (int)THREAD_FUNCTION_LIMIT,
+_Static_assert((int)FUNCTION_COUNT <= THREAD_FUNCTION_LIMIT - THREAD_OTHER_CALLS,
                "a thread has room for every function");
 
 /* Once on, these stay on: requests must be followed while a channel is stopped too. */

@@ -23,11 +23,6 @@ struct array_use {
 
 typedef ARRAY(struct array_use) array_uses;
 
-static profile_number total(const struct summary *summary, uint32_t node, const char *metric) {
-    return spread_or_zero(
-        summary_measured(summary, node, profile_find_metric(summary->profile, metric)).sum);
-}
-
 static profile_number bytes_of(const struct array_use *use) {
     return use->local_bytes + use->remote_bytes;
 }
@@ -39,20 +34,20 @@ static struct owner owner_at(const struct summary *summary, uint32_t node) {
     uint32_t first = (uint32_t)strtoul(summary->profile->nodes.items[node].name, NULL, 10);
     uint32_t last = first < size ? first + GA_OWNER_BLOCK(size) - 1 : first;
     return (struct owner){first, first < size && last >= size ? size - 1 : last,
-                          total(summary, node, GA_LOCAL_BYTES) +
-                              total(summary, node, GA_REMOTE_BYTES)};
+                          summary_total(summary, node, GA_LOCAL_BYTES) +
+                              summary_total(summary, node, GA_REMOTE_BYTES)};
 }
 
 static struct array_use use_of(const struct summary *summary, uint32_t row) {
     const struct profile_node *nodes = summary->profile->nodes.items;
     struct array_use use = {.row = row,
                             .name = nodes[row].name,
-                            .operations = total(summary, row, GA_OPERATIONS),
-                            .timed = total(summary, row, GA_LATENCY ".count"),
-                            .local_bytes = total(summary, row, GA_LOCAL_BYTES),
-                            .remote_bytes = total(summary, row, GA_REMOTE_BYTES),
-                            .wait_ns = total(summary, row, GA_WAIT)};
-    use.latency_ns = use.timed > 0 ? total(summary, row, GA_LATENCY) / use.timed : NAN;
+                            .operations = summary_total(summary, row, GA_OPERATIONS),
+                            .timed = summary_total(summary, row, GA_LATENCY ".count"),
+                            .local_bytes = summary_total(summary, row, GA_LOCAL_BYTES),
+                            .remote_bytes = summary_total(summary, row, GA_REMOTE_BYTES),
+                            .wait_ns = summary_total(summary, row, GA_WAIT)};
+    use.latency_ns = use.timed > 0 ? summary_total(summary, row, GA_LATENCY) / use.timed : NAN;
     use.time_ns = use.latency_ns * use.operations + use.wait_ns;
     for (uint32_t node = nodes[row].first_child; node != PROFILE_NONE;
          node = nodes[node].next_sibling) {
@@ -158,7 +153,7 @@ bool json_write_arrays(struct json_stream *json, const struct summary *summary) 
         json_stream_number(json, "remote_bytes", use->remote_bytes);
         json_stream_number(json, "timed_operations", use->timed);
         json_stream_number(json, "latency", use->latency_ns / UNITS_SECOND);
-        json_stream_number(json, "waits", total(summary, use->row, GA_WAIT ".count"));
+        json_stream_number(json, "waits", summary_total(summary, use->row, GA_WAIT ".count"));
         json_stream_number(json, "wait_time", use->wait_ns / UNITS_SECOND);
         write_owners(json, summary, use->row);
         json_stream_close(json, '}');

@@ -1,5 +1,6 @@
 #include "report/caliper_text.h"
 
+#include "base/mode_names.h"
 #include "profile/cali.h"
 #include "profile/timeseries.h"
 #include "report/outline.h"
@@ -85,20 +86,32 @@ static bool shows_inclusive(const struct caliper_text_options *options) {
     return options->inclusive || !options->exclusive;
 }
 
-static void add_tree_headings(struct table *table, const struct profile *profile,
-                              const struct caliper_text_options *options) {
+static void add_time_headings(struct table *table, const struct caliper_text_options *options) {
     static const char *const one_rank[] = {"Time (E)", "Time (I)", "Time % (E)", "Time % (I)"};
     static const char *const inclusive[] = {"Min time/rank", "Avg time/rank", "Max time/rank",
                                             "Time %"};
     static const char *const exclusive[] = {"Min time/rank (E)", "Avg time/rank (E)",
                                             "Max time/rank (E)", "Time % (E)"};
-    table_column(table, TABLE_NAMES, "Path");
     if (options->one_rank)
         add_columns(table, one_rank, COUNT_OF(one_rank));
     if (!options->one_rank && shows_inclusive(options))
         add_columns(table, inclusive, COUNT_OF(inclusive));
     if (!options->one_rank && options->exclusive)
         add_columns(table, exclusive, COUNT_OF(exclusive));
+}
+
+static void add_tree_headings(struct table *table, const struct profile *profile,
+                              const struct caliper_text_options *options) {
+    static const char *const gpu_of_one[] = {"Host Time", "GPU Time", "GPU %"};
+    static const char *const gpu[] = {"Avg Host Time", "Max Host Time", "Avg GPU Time",
+                                      "Max GPU Time", "GPU %"};
+    table_column(table, TABLE_NAMES, "Path");
+    if (!options->host_and_gpu)
+        add_time_headings(table, options);
+    else if (options->one_rank)
+        add_columns(table, gpu_of_one, COUNT_OF(gpu_of_one));
+    else
+        add_columns(table, gpu, COUNT_OF(gpu));
     for (uint32_t i = 0; i < profile->columns.count; i++) {
         const struct profile_column *column = &profile->columns.items[i];
         table_column(table, TABLE_RIGHT, *column->alias ? column->alias : column->name);
@@ -112,15 +125,8 @@ static void add_across_ranks(struct table *table, struct spread time, profile_nu
     add_percent(table, time.sum, total_ns);
 }
 
-static void add_tree_row(struct table *table, const struct profile *profile, uint32_t node,
-                         uint32_t top_depth, profile_number total_ns,
-                         const struct caliper_text_options *options) {
-    const struct profile_node *at = &profile->nodes.items[node];
-    size_t indent = 2 * (size_t)(at->depth - top_depth);
-    size_t widest = table->name_width > SHORTEST_NAME ? table->name_width - SHORTEST_NAME : 0;
-    table_add_spaces(table_cell(table), indent < widest ? indent : widest);
-    text_add_printable(&table->cells, node == PROFILE_ROOT ? "(run)" : at->name);
-
+static void add_times(struct table *table, const struct profile *profile, uint32_t node,
+                      profile_number total_ns, const struct caliper_text_options *options) {
     struct spread time = spread_at(profile, node, METRIC_TIME);
     struct spread self = spread_at(profile, node, METRIC_SELF);
     if (options->one_rank) {
@@ -133,6 +139,33 @@ static void add_tree_row(struct table *table, const struct profile *profile, uin
         add_across_ranks(table, time, total_ns);
     if (!options->one_rank && options->exclusive)
         add_across_ranks(table, self, total_ns);
+}
+
+static void add_host_and_gpu(struct table *table, const struct profile *profile, uint32_t node,
+                             bool one_rank) {
+    struct spread times[] = {spread_at(profile, node, METRIC_TIME),
+                             spread_at(profile, node, GPU_TIME)};
+    for (size_t i = 0; i < COUNT_OF(times); i++) {
+        add_seconds(table, times[i].avg);
+        if (!one_rank)
+            add_seconds(table, times[i].max);
+    }
+    add_number(table, 6, 100 * times[1].sum / times[0].sum);
+}
+
+static void add_tree_row(struct table *table, const struct profile *profile, uint32_t node,
+                         uint32_t top_depth, profile_number total_ns,
+                         const struct caliper_text_options *options) {
+    const struct profile_node *at = &profile->nodes.items[node];
+    size_t indent = 2 * (size_t)(at->depth - top_depth);
+    size_t widest = table->name_width > SHORTEST_NAME ? table->name_width - SHORTEST_NAME : 0;
+    table_add_spaces(table_cell(table), indent < widest ? indent : widest);
+    text_add_printable(&table->cells, node == PROFILE_ROOT ? "(run)" : at->name);
+
+    if (options->host_and_gpu)
+        add_host_and_gpu(table, profile, node, options->one_rank);
+    else
+        add_times(table, profile, node, total_ns, options);
     for (uint32_t i = 0; i < profile->columns.count; i++) {
         const struct profile_column *column = &profile->columns.items[i];
         profile_number value;

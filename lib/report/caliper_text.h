@@ -12,6 +12,7 @@ struct caliper_text_options {
     bool metadata;             /* The globals come first. */
     bool summary, timeseries;  /* The two parts of the loop report. */
     bool one_rank;             /* The tree's headings under aggregate_across_ranks=false. */
+    bool host_and_gpu;         /* The tree has cuda-activity-report's times instead. */
     unsigned max_column_width; /* 0: the default. */
 };
 

@@ -1,11 +1,12 @@
 #include "report/gpu.h"
 
 #include "base/mode_names.h"
+#include "report/trail.h"
 #include "report/units.h"
 
 #include <stdlib.h>
 
-enum { SHOWN_RANKS = 8, SHOWN_KERNELS = 5 };
+enum { SHOWN_RANKS = 8, SHOWN_COSTS = 5, NUMBERS_WIDTH = 26 };
 enum { BUSY, KERNELS, BYTES_IN, BYTES_OUT, BYTES_OTHER, VALUES };
 
 static const struct {
@@ -28,18 +29,15 @@ static bool used_gpu(const struct summary *summary, uint32_t rank) {
            run_value(summary->profile, BUSY, rank).ranks;
 }
 
-struct kernel {
-    uint32_t row;
+/* Of a kernel's row, or of what a node launched itself. */
+struct cost {
+    uint32_t node;
     profile_number launches, time_ns;
 };
 
-static struct kernel kernel_at(const struct summary *summary, uint32_t row) {
-    const struct profile *profile = summary->profile;
-    return (struct kernel){
-        row,
-        spread_or_zero(
-            summary_measured(summary, row, profile_find_metric(profile, GPU_LAUNCHES)).sum),
-        spread_or_zero(summary_measured(summary, row, profile_find_metric(profile, GPU_TIME)).sum)};
+static struct cost cost_at(const struct summary *summary, uint32_t node) {
+    return (struct cost){node, summary_total(summary, node, GPU_LAUNCHES ".self"),
+                         summary_total(summary, node, GPU_TIME ".self")};
 }
 
 static uint32_t first_kernel(const struct profile *profile) {
@@ -93,47 +91,75 @@ static void add_ranks(struct page *page, const struct summary *summary) {
     page_note_cut(page, cut, "GPU rank");
 }
 
-static int compare_kernels(const void *left_item, const void *right_item) {
-    const struct kernel *left = left_item, *right = right_item;
+static int compare_costs(const void *left_item, const void *right_item) {
+    const struct cost *left = left_item, *right = right_item;
     return left->time_ns != right->time_ns ? COMPARE(right->time_ns, left->time_ns)
-                                           : COMPARE(left->row, right->row);
+                                           : COMPARE(left->node, right->node);
 }
 
-static void add_kernels(struct page *page, const struct summary *summary) {
-    const struct profile_node *nodes = summary->profile->nodes.items;
-    ARRAY(struct kernel) kernels = {0};
-    for (uint32_t row = first_kernel(summary->profile); row != PROFILE_NONE;
-         row = nodes[row].next_sibling) {
-        struct kernel kernel = kernel_at(summary, row), *listed;
-        if (!(kernel.launches > 0))
-            continue;
-        listed = ARRAY_ADD(kernels);
-        page->text.failed |= !listed;
-        if (listed)
-            *listed = kernel;
-    }
-    ARRAY_SORT(kernels, compare_kernels);
-    uint32_t shown =
-        page->options->all || kernels.count < SHOWN_KERNELS ? kernels.count : SHOWN_KERNELS;
+typedef ARRAY(struct cost) cost_list;
+
+static void list_cost(struct page *page, cost_list *costs, struct cost cost) {
+    if (!(cost.time_ns > 0))
+        return;
+    struct cost *listed = ARRAY_ADD(*costs);
+    page->text.failed |= !listed;
+    if (listed)
+        *listed = cost;
+}
+
+/* Adds the costliest kernels, or places in the tree, and frees the list. */
+static void add_costs(struct page *page, const struct summary *summary, cost_list *costs,
+                      bool places) {
+    ARRAY_SORT(*costs, compare_costs);
+    uint32_t shown = page->options->all || costs->count < SHOWN_COSTS ? costs->count : SHOWN_COSTS;
     struct table table = page_table(page);
-    table_column(&table, TABLE_NAMES, "Kernel");
-    table_column(&table, TABLE_RIGHT, "Launches");
+    table_column(&table, TABLE_NAMES, places ? "GPU work launched from" : "Kernel");
+    table_column(&table, TABLE_RIGHT, "Kernels");
     table_column(&table, TABLE_RIGHT, "GPU time/rank");
     for (uint32_t i = 0; i < shown; i++) {
-        text_add_printable(table_cell(&table), nodes[kernels.items[i].row].name);
-        units_add_count(table_cell(&table), spread_count(kernels.items[i].launches));
-        units_add_time(table_cell(&table), kernels.items[i].time_ns / summary->ranks);
+        const struct cost *cost = &costs->items[i];
+        struct text *name = table_cell(&table);
+        if (!places)
+            text_add_printable(name, summary->profile->nodes.items[cost->node].name);
+        else if (cost->node == PROFILE_ROOT)
+            text_add(name, "(no region)");
+        else
+            trail_add_path(name, summary->profile, cost->node,
+                           page_width_less(page, NUMBERS_WIDTH));
+        struct text *launches = table_cell(&table);
+        if (cost->launches > 0)
+            units_add_count(launches, spread_count(cost->launches));
+        units_add_time(table_cell(&table), cost->time_ns / summary->ranks);
     }
     page_add_table(page, &table);
-    page_note_cut(page, kernels.count - shown, "kernel");
-    free(kernels.items);
+    page_note_cut(page, costs->count - shown, places ? "launch site" : "kernel");
+    free(costs->items);
+}
+
+static bool is_in_tree(const struct profile *profile, uint32_t node) {
+    while (profile->nodes.items[node].depth)
+        node = profile->nodes.items[node].parent;
+    return node == PROFILE_ROOT;
 }
 
 void page_add_gpu(struct page *page, const struct summary *summary) {
-    if (!used_gpu(summary, summary->rank))
+    const struct profile *profile = summary->profile;
+    cost_list kernels = {0}, places = {0};
+    if (profile_find_metric(profile, GPU_TIME) == PROFILE_NONE)
         return;
-    add_ranks(page, summary);
-    add_kernels(page, summary);
+    if (used_gpu(summary, summary->rank))
+        add_ranks(page, summary);
+    for (uint32_t row = first_kernel(profile); row != PROFILE_NONE;
+         row = profile->nodes.items[row].next_sibling)
+        list_cost(page, &kernels, cost_at(summary, row));
+    add_costs(page, summary, &kernels, false);
+    for (uint32_t node = 0; node < profile->nodes.count; node++) {
+        struct cost cost = cost_at(summary, node);
+        if (cost.time_ns > 0 && is_in_tree(profile, node))
+            list_cost(page, &places, cost);
+    }
+    add_costs(page, summary, &places, true);
 }
 
 static void write_values(struct json_stream *json, const struct profile *profile, uint32_t rank) {
@@ -165,7 +191,7 @@ void json_write_gpu(struct json_stream *json, const struct summary *summary) {
     json_stream_open(json, "by_kernel", '[');
     for (uint32_t row = first_kernel(profile); row != PROFILE_NONE;
          row = profile->nodes.items[row].next_sibling) {
-        struct kernel kernel = kernel_at(summary, row);
+        struct cost kernel = cost_at(summary, row);
         if (!(kernel.launches > 0))
             continue;
         json_stream_open_line(json, NULL, '{');

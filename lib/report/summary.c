@@ -11,6 +11,11 @@ struct spread summary_measured(const struct summary *summary, uint32_t node, uin
     return spread_of_cell(profile_find_cell(summary->profile, node, metric), summary->rank);
 }
 
+profile_number summary_total(const struct summary *summary, uint32_t node, const char *metric) {
+    return spread_or_zero(
+        summary_measured(summary, node, profile_find_metric(summary->profile, metric)).sum);
+}
+
 struct spread summary_spread(const struct summary *summary, uint32_t node, uint32_t metric) {
     return spread_over(summary_measured(summary, node, metric), summary->ranks);
 }

@@ -38,6 +38,8 @@ void summary_free(struct summary *summary);
 struct spread summary_spread(const struct summary *summary, uint32_t node, uint32_t metric);
 /* Over those ranks in view that have a value, for metrics that may not be sums. */
 struct spread summary_measured(const struct summary *summary, uint32_t node, uint32_t metric);
+/* The sum of that for a metric given by name; 0 if there is none. */
+profile_number summary_total(const struct summary *summary, uint32_t node, const char *metric);
 /* Ranks in view that entered the node. */
 uint32_t summary_entered(const struct summary *summary, uint32_t node);
 /* Whether the file shows that this rank entered the node. */

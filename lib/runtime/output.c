@@ -97,6 +97,7 @@ static void render(const struct ranktap_channel *channel, const struct profile *
         .summary = spec_enabled(spec, "summary"),
         .timeseries = spec_enabled(spec, "timeseries"),
         .one_rank = !channel_aggregates(spec),
+        .host_and_gpu = strcmp(spec->config->name, "cuda-activity-report") == 0,
         .max_column_width = width ? (unsigned)strtoul(width, NULL, 10) : 0,
     };
     profile_writer *write_json = json_plugin_writer(spec);

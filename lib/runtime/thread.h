@@ -8,6 +8,7 @@
 
 #define THREAD_NEVER_FAST UINT32_MAX
 enum { THREAD_COUNTER_LIMIT = 64, THREAD_FUNCTION_LIMIT = 1024 };
+enum { THREAD_OTHER_CALLS = 64 }; /* The last of those functions are Global Arrays'. */
 
 /* One opening of a mode, on this thread. */
 struct mode_slot {

@@ -9,7 +9,7 @@ import thicket
 from harness import OPEN_MPI, PREFIX, regions
 
 PACKAGE = PREFIX / "lib/pkgconfig/ranktap-ga.pc"
-GA = ("-lga-mpich", "-larmci-mpich", "-lscalapack-mpich", "-llapack", "-lblas", "-lgfortran", "-lm")
+GA = tuple(os.environ.get("GA_LIBS", "").split())
 CONFIG = "spot(output=run.cali,profile.ga,profile.mpi)"
 # MPICH 4.0 returns wrong data from small windows that it allocates itself.
 ENV = {"ARMCI_USE_WIN_ALLOCATE": 0}
@@ -21,8 +21,10 @@ TRANSFERS = {
 }
 
 pytestmark = [
-    pytest.mark.skipif(not PACKAGE.exists(), reason="Global Arrays' headers were not found"),
-    pytest.mark.skipif(OPEN_MPI, reason="these tests link the MPICH build of Global Arrays"),
+    pytest.mark.skipif(
+        not GA, reason="Global Arrays was not found, or make did not start the tests"
+    ),
+    pytest.mark.skipif(OPEN_MPI and "-lga-mpich" in GA, reason="GA_LIBS names the MPICH build"),
 ]
 
 
@@ -131,16 +133,27 @@ def test_sampling_keeps_counts_and_follows_no_rhythm(work, launch):
     launch("rhythm", "spot(output=run.cali,profile.ga,ga.period=4)", ranks=1)
     run = work.report()
     assert regions(run)[("GA_Get",)]["calls"] == 8000
-    assert len(run["arrays"]) == 4
+    assert len(run["arrays"]) == 4 and "estimates" in run["warnings"][0]
     for array in run["arrays"]:
         assert (array["operations"], array["bytes"]) == (2000, 16000)
         assert 400 < array["timed_operations"] < 600
 
 
-def test_a_hot_owner_is_found(work, launch):
-    launch("hot_owner")
-    (finding,) = (f for f in work.report()["findings"] if f["kind"] == "hot_owner")
-    assert "'tasks'" in finding["evidence"] and "rank 0" in finding["evidence"]
+def test_elements_of_every_type_and_fields(work, launch):
+    result = launch("types", ranks=1)
+    assert (result.stdout, result.stderr) == ("", "")
+    found = arrays(work.report())
+    assert [found[str(i)]["bytes"] // 3 for i in range(8)] == [4, 8, 8, 4, 8, 8, 16, 24]
+    assert [found["fields"][key] for key in ("operations", "bytes", "waits")] == [5, 48, 2]
+
+
+@pytest.mark.parametrize(
+    ("kind", "words"), [("hot_owner", "held by rank 0"), ("hot_array", "are remote")]
+)
+def test_costly_traffic_is_found(work, launch, kind, words):
+    launch(kind, "spot(output=run.cali,profile.ga)")
+    (finding,) = (f for f in work.report()["findings"] if "'tasks'" in f["evidence"])
+    assert finding["kind"] == kind and words in finding["evidence"]
 
 
 def test_fortran_with_the_wrappers_linked_last(work, build, wrappers):

@@ -148,6 +148,27 @@ static void layouts(void) {
         read_random_patches(all[i], i < 3);
 }
 
+/* Three elements of each type, and then one field of three elements of the program's own. */
+static void types(void) {
+    int own = NGA_Register_type(24), lo = 0, hi = 2, array = 0;
+    int all[] = {C_INT, C_LONG, C_LONGLONG, C_FLOAT, C_DBL, C_SCPL, C_DCPL, own};
+    ga_nbhdl_t request;
+    for (int i = 0; i < 8; i++) {
+        array = NGA_Create_ghosts(all[i], 1, (int[]){4}, (int[]){1}, (char[]){(char)('0' + i), 0},
+                                  NULL);
+        get(array, lo, hi);
+        GA_Destroy(array);
+    }
+    array = NGA_Create(own, 1, (int[]){4}, "fields", NULL);
+    NGA_Put_field(array, &lo, &hi, 8, 4, buffer, &hi);
+    NGA_Get_field(array, &lo, &hi, 8, 4, buffer, &hi);
+    NGA_Nbput_field(array, &lo, &hi, 8, 4, buffer, &hi, &request);
+    NGA_NbWait(&request);
+    NGA_Nbget_field(array, &lo, &hi, 8, 4, buffer, &hi, &request);
+    NGA_NbWait(&request);
+    NGA_Gather(array, buffer, NULL, 0);
+}
+
 /* A sampler that took exactly every fourth operation would time one array only. */
 static void rhythm(void) {
     int arrays[] = {create_line("a", 1), create_line("b", 1), create_line("c", 1),
@@ -156,10 +177,15 @@ static void rhythm(void) {
         get(arrays[i % 4], me, me);
 }
 
+/* Ranks stop together, so that each makes as many operations. */
 static void hammer(int owner) {
-    int line = create_line("tasks", 1);
-    for (double start = MPI_Wtime(); MPI_Wtime() < start + 1.5;)
-        get(line, owner, owner);
+    int line = create_line("tasks", 1), going = 1;
+    for (double start = MPI_Wtime(); going;) {
+        for (int i = 0; i < 4; i++)
+            get(line, owner, owner);
+        going = MPI_Wtime() < start + 1;
+        MPI_Bcast(&going, 1, MPI_INT, 0, MPI_COMM_WORLD);
+    }
 }
 
 int main(int argc, char **argv) {
@@ -182,6 +208,10 @@ int main(int argc, char **argv) {
         rhythm();
     if (strcmp(argv[1], "hot_owner") == 0)
         hammer(0);
+    if (strcmp(argv[1], "hot_array") == 0)
+        hammer((me + 1) % ranks);
+    if (strcmp(argv[1], "types") == 0)
+        types();
     GA_Terminate();
     return MPI_Finalize();
 }

@@ -13,7 +13,16 @@ enum { MOST_REMEMBERED_OWNERS = 1 << 20 };
 struct array *array_slots[ARRAY_SLOTS];
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
+static size_t own_type_bytes[256]; /* As many as GA has types. */
+
+void array_type_registered(int type, size_t bytes) {
+    own_type_bytes[(unsigned)type % COUNT_OF(own_type_bytes)] = bytes;
+}
+
 uint64_t array_type_bytes(Integer type) {
+    size_t own = own_type_bytes[(unsigned)type % COUNT_OF(own_type_bytes)];
+    if (own) /* MA would take it for an error of the program's. */
+        return own;
     return (uint64_t)MA_sizeof(pnga_type_f2c(type), 1, MT_C_CHAR);
 }
 
@@ -54,8 +63,7 @@ static Integer find_next_start(const struct array *array, Integer axis, Integer 
     return outside;
 }
 
-/* pnga_locate_region would say, but misses blocks of cyclic arrays and is too slow for each call.
- */
+/* pnga_locate_region misses blocks of cyclic arrays, and is too slow for each call. */
 static bool find_starts(struct array *array, Integer number, Integer extent) {
     struct axis *axis = &array->axes[number];
     for (Integer start = 1, width = 1, room = 0;; axis->blocks++) {

@@ -39,4 +39,5 @@ void array_forget_all(void);
 
 /* The world rank that holds the block at `position` in the grid. */
 int array_ask_owner(struct array *array, const Integer *position);
+void array_type_registered(int type, size_t bytes);
 uint64_t array_type_bytes(Integer type);

@@ -10,42 +10,54 @@ enum { SLOT_BITS = 10, WINDOW = 16 };
 static struct pending {
     Integer handle;
     uint64_t serial; /* 0 if the slot is free. */
-    struct ga_name array;
+    uint32_t row;
 } slots[(1 << SLOT_BITS) + WINDOW];
 
 static uint64_t last_serial;
 static bool busy;
 
-/* Half the cost of a mutex, and held for a few instructions. */
-static struct pending *lock_window(Integer handle) {
-    while (__atomic_test_and_set(&busy, __ATOMIC_ACQUIRE))
-        sched_yield();
+HOT_INLINE struct pending *window_of(Integer handle) {
     return &slots[(uint64_t)handle * HASH_MULTIPLIER >> (64 - SLOT_BITS)];
 }
 
-static void unlock(void) { __atomic_clear(&busy, __ATOMIC_RELEASE); }
+/* Half the cost of a mutex, and held for a few instructions. */
+HOT_INLINE void lock(void) {
+    while (UNLIKELY(__atomic_test_and_set(&busy, __ATOMIC_ACQUIRE)))
+        sched_yield();
+}
 
-void pending_add(Integer handle, const struct ga_name *array) {
-    struct pending *window = lock_window(handle), *chosen = window;
-    for (int i = 0; i < WINDOW && chosen->serial; i++) {
-        if (window[i].handle == handle) {
-            chosen = &window[i];
-            break;
-        }
-        chosen = window[i].serial < chosen->serial ? &window[i] : chosen;
+HOT_INLINE void unlock(void) { __atomic_clear(&busy, __ATOMIC_RELEASE); }
+
+/* The handle's own slot, or else a free one or the oldest. */
+OUT_OF_LINE static struct pending *search(Integer handle) {
+    struct pending *window = window_of(handle), *oldest = window;
+    for (int i = 0; i < WINDOW; i++) {
+        if (window[i].serial && window[i].handle == handle)
+            return &window[i];
+        oldest = window[i].serial < oldest->serial ? &window[i] : oldest;
     }
-    *chosen = (struct pending){handle, ++last_serial, *array};
+    return oldest;
+}
+
+void pending_add(Integer handle, uint32_t row) {
+    struct pending *slot = window_of(handle);
+    lock();
+    if (UNLIKELY(slot->serial))
+        slot = search(handle);
+    *slot = (struct pending){handle, ++last_serial, row};
     unlock();
 }
 
-bool pending_find(Integer handle, struct ga_name *array, bool finished) {
-    struct pending *window = lock_window(handle), *found = NULL;
-    for (int i = 0; i < WINDOW && !found; i++)
-        found = window[i].serial && window[i].handle == handle ? &window[i] : NULL;
-    if (found) {
-        *array = found->array;
-        found->serial = finished ? 0 : found->serial;
+uint32_t pending_find(Integer handle, bool finished) {
+    struct pending *slot = window_of(handle);
+    uint32_t row = 0;
+    lock();
+    if (UNLIKELY(!slot->serial || slot->handle != handle))
+        slot = search(handle);
+    if (LIKELY(slot->serial && slot->handle == handle)) {
+        row = slot->row;
+        slot->serial = finished ? 0 : slot->serial;
     }
     unlock();
-    return found != NULL;
+    return row;
 }

@@ -19,29 +19,51 @@ void pnga_terminate(void);
 __attribute__((constructor)) static void announce(void) { ranktap_ga_linked(); }
 
 /* Returns the array if there is a row to add its bytes to. */
-HOT_INLINE struct array *end_transfer(enum ga_visit visit, Integer handle, uint32_t *row) {
+static struct array *end_transfer(enum ga_visit visit, Integer handle, uint32_t *row) {
     if (!visit)
         return NULL;
     struct array *array = array_find(handle);
-    *row = ranktap_ga_end_transfer(visit, array ? &array->name : NULL);
+    *row = ranktap_ga_end_transfer(visit, array ? &array->name : NULL, (struct ga_share){0});
     return *row ? array : NULL;
 }
 
 HOT_INLINE void end_patch(enum ga_visit visit, Integer handle, const Integer *lo, const Integer *hi,
                           const Integer *skip, const Integer *request) {
+    if (!visit)
+        return;
+    struct array *array = array_find(handle);
+    if (UNLIKELY(!array)) {
+        ranktap_ga_end_transfer(visit, NULL, (struct ga_share){0});
+        return;
+    }
+    struct ga_share only = skip ? (struct ga_share){0} : shares_find_only(array, lo, hi);
+    uint32_t row = ranktap_ga_end_transfer(visit, &array->name, only);
+    if (UNLIKELY(row && !only.bytes))
+        shares_add_patch(row, array, lo, hi, skip);
+    if (request)
+        pending_add(*request, row);
+}
+
+/* A negative size means the whole element. */
+static void end_field(enum ga_visit visit, Integer handle, const Integer *lo, const Integer *hi,
+                      Integer field_bytes, const Integer *request) {
     uint32_t row;
     struct array *array = end_transfer(visit, handle, &row);
-    if (array)
-        shares_add_patch(row, array, lo, hi, skip);
-    if (array && request)
-        pending_add(*request, &array->name);
+    if (!array)
+        return;
+    struct array of_fields = *array;
+    if (field_bytes >= 0)
+        of_fields.element_bytes = (uint64_t)field_bytes;
+    shares_add_patch(row, &of_fields, lo, hi, NULL);
+    if (request)
+        pending_add(*request, row);
 }
 
 /* From C, `subscripts` points to rows of C indices; else it is GA's own, back to back. */
 static void end_list(enum ga_visit visit, Integer handle, const void *subscripts, Integer from_c,
                      Integer count) {
     uint32_t row;
-    struct array *array = end_transfer(visit, count > 0 ? handle : 0, &row);
+    struct array *array = end_transfer(visit, handle, &row);
     for (Integer i = 0; array && i < count; i++) {
         Integer turned[GA_MAX_DIM], last = array->dimensions - 1;
         for (Integer axis = 0; from_c && axis <= last; axis++)
@@ -54,20 +76,27 @@ static void end_list(enum ga_visit visit, Integer handle, const void *subscripts
 static void end_pairs(enum ga_visit visit, Integer handle, const Integer *rows,
                       const Integer *columns, Integer count) {
     uint32_t row;
-    struct array *array = end_transfer(visit, count > 0 ? handle : 0, &row);
+    struct array *array = end_transfer(visit, handle, &row);
     for (Integer i = 0; array && i < count; i++)
         shares_add_element(row, array, (Integer[GA_MAX_DIM]){rows[i], columns[i]});
 }
 
-static void end_wait(enum ga_visit visit, Integer request, bool finished) {
-    struct ga_name array;
+HOT_INLINE void end_wait(enum ga_visit visit, Integer request, bool finished) {
     if (visit)
-        ranktap_ga_end_wait(pending_find(request, &array, finished) ? &array : NULL);
+        ranktap_ga_end_wait(pending_find(request, finished));
 }
 
 static void end_call(enum ga_visit visit, Integer bytes) {
     if (visit)
         ranktap_ga_end(bytes > 0 ? (uint64_t)bytes : 0);
+}
+
+/* GA also destroys arrays of its own, out of our sight, so a new array may have a known handle. */
+static logical end_change(enum ga_visit visit, logical result, const Integer *handle) {
+    if (result)
+        array_forget(*handle);
+    end_call(visit, 0);
+    return result;
 }
 
 WRAP(void, get)(Integer array, Integer *lo, Integer *hi, void *buffer, Integer *ld) {
@@ -129,6 +158,38 @@ WRAP(void, strided_acc)
     enum ga_visit visit = ranktap_ga_begin(GA_CALL_STRIDED_ACC);
     __real_pnga_strided_acc(array, lo, hi, skip, buffer, ld, alpha);
     end_patch(visit, array, lo, hi, skip, NULL);
+}
+
+WRAP(void, get_field)
+(Integer array, Integer *lo, Integer *hi, Integer offset, Integer bytes, void *buffer,
+ Integer *ld) {
+    enum ga_visit visit = ranktap_ga_begin(GA_CALL_GET);
+    __real_pnga_get_field(array, lo, hi, offset, bytes, buffer, ld);
+    end_field(visit, array, lo, hi, bytes, NULL);
+}
+
+WRAP(void, put_field)
+(Integer array, Integer *lo, Integer *hi, Integer offset, Integer bytes, void *buffer,
+ Integer *ld) {
+    enum ga_visit visit = ranktap_ga_begin(GA_CALL_PUT);
+    __real_pnga_put_field(array, lo, hi, offset, bytes, buffer, ld);
+    end_field(visit, array, lo, hi, bytes, NULL);
+}
+
+WRAP(void, nbget_field)
+(Integer array, Integer *lo, Integer *hi, Integer offset, Integer bytes, void *buffer, Integer *ld,
+ Integer *request) {
+    enum ga_visit visit = ranktap_ga_begin(GA_CALL_NBGET);
+    __real_pnga_nbget_field(array, lo, hi, offset, bytes, buffer, ld, request);
+    end_field(visit, array, lo, hi, bytes, request);
+}
+
+WRAP(void, nbput_field)
+(Integer array, Integer *lo, Integer *hi, Integer offset, Integer bytes, void *buffer, Integer *ld,
+ Integer *request) {
+    enum ga_visit visit = ranktap_ga_begin(GA_CALL_NBPUT);
+    __real_pnga_nbput_field(array, lo, hi, offset, bytes, buffer, ld, request);
+    end_field(visit, array, lo, hi, bytes, request);
 }
 
 WRAP(void, gather)(Integer array, void *values, void *subscripts, Integer from_c, Integer count) {
@@ -243,38 +304,90 @@ WRAP(void, initialize)(void) {
     end_call(visit, 0);
 }
 
+WRAP(void, initialize_ltd)(Integer limit) {
+    enum ga_visit visit = ranktap_ga_begin(GA_CALL_INITIALIZE);
+    __real_pnga_initialize_ltd(limit);
+    end_call(visit, 0);
+}
+
 WRAP(logical, create)
 (Integer type, Integer dimensions, Integer *extents, char *name, Integer *chunk, Integer *array) {
     enum ga_visit visit = ranktap_ga_begin(GA_CALL_CREATE);
-    logical result = __real_pnga_create(type, dimensions, extents, name, chunk, array);
-    end_call(visit, 0);
-    return result;
+    return end_change(visit, __real_pnga_create(type, dimensions, extents, name, chunk, array),
+                      array);
 }
 
 WRAP(logical, create_config)
 (Integer type, Integer dimensions, Integer *extents, char *name, Integer *chunk, Integer group,
  Integer *array) {
     enum ga_visit visit = ranktap_ga_begin(GA_CALL_CREATE);
-    logical result =
-        __real_pnga_create_config(type, dimensions, extents, name, chunk, group, array);
-    end_call(visit, 0);
-    return result;
+    return end_change(
+        visit, __real_pnga_create_config(type, dimensions, extents, name, chunk, group, array),
+        array);
 }
 
 WRAP(logical, create_irreg)
 (Integer type, Integer dimensions, Integer *extents, char *name, Integer *map, Integer *blocks,
  Integer *array) {
     enum ga_visit visit = ranktap_ga_begin(GA_CALL_CREATE);
-    logical result = __real_pnga_create_irreg(type, dimensions, extents, name, map, blocks, array);
-    end_call(visit, 0);
-    return result;
+    return end_change(visit,
+                      __real_pnga_create_irreg(type, dimensions, extents, name, map, blocks, array),
+                      array);
 }
 
-WRAP(logical, duplicate)(Integer original, Integer *array, char *name) {
+WRAP(logical, create_irreg_config)
+(Integer type, Integer dimensions, Integer *extents, char *name, Integer *map, Integer *blocks,
+ Integer group, Integer *array) {
     enum ga_visit visit = ranktap_ga_begin(GA_CALL_CREATE);
-    logical result = __real_pnga_duplicate(original, array, name);
-    end_call(visit, 0);
-    return result;
+    return end_change(
+        visit,
+        __real_pnga_create_irreg_config(type, dimensions, extents, name, map, blocks, group, array),
+        array);
+}
+
+WRAP(logical, create_ghosts)
+(Integer type, Integer dimensions, Integer *extents, Integer *widths, char *name, Integer *chunk,
+ Integer *array) {
+    enum ga_visit visit = ranktap_ga_begin(GA_CALL_CREATE);
+    return end_change(
+        visit, __real_pnga_create_ghosts(type, dimensions, extents, widths, name, chunk, array),
+        array);
+}
+
+WRAP(logical, create_ghosts_config)
+(Integer type, Integer dimensions, Integer *extents, Integer *widths, char *name, Integer *chunk,
+ Integer group, Integer *array) {
+    enum ga_visit visit = ranktap_ga_begin(GA_CALL_CREATE);
+    return end_change(visit,
+                      __real_pnga_create_ghosts_config(type, dimensions, extents, widths, name,
+                                                       chunk, group, array),
+                      array);
+}
+
+WRAP(logical, create_ghosts_irreg)
+(Integer type, Integer dimensions, Integer *extents, Integer *widths, char *name, Integer *map,
+ Integer *blocks, Integer *array) {
+    enum ga_visit visit = ranktap_ga_begin(GA_CALL_CREATE);
+    return end_change(visit,
+                      __real_pnga_create_ghosts_irreg(type, dimensions, extents, widths, name, map,
+                                                      blocks, array),
+                      array);
+}
+
+WRAP(logical, create_ghosts_irreg_config)
+(Integer type, Integer dimensions, Integer *extents, Integer *widths, char *name, Integer *map,
+ Integer *blocks, Integer group, Integer *array) {
+    enum ga_visit visit = ranktap_ga_begin(GA_CALL_CREATE);
+    return end_change(visit,
+                      __real_pnga_create_ghosts_irreg_config(type, dimensions, extents, widths,
+                                                             name, map, blocks, group, array),
+                      array);
+}
+
+WRAP(logical, duplicate)
+(Integer original, Integer *array, char *name) {
+    enum ga_visit visit = ranktap_ga_begin(GA_CALL_CREATE);
+    return end_change(visit, __real_pnga_duplicate(original, array, name), array);
 }
 
 WRAP(void, zero)(Integer array) {
@@ -287,34 +400,22 @@ WRAP(void, zero)(Integer array) {
 
 WRAP(logical, allocate)(Integer array) {
     enum ga_visit visit = ranktap_ga_begin(GA_CALL_CREATE);
-    logical result = __real_pnga_allocate(array);
-    array_forget(array);
-    end_call(visit, 0);
-    return result;
+    return end_change(visit, __real_pnga_allocate(array), &array);
 }
 
 WRAP(logical, overlay)(Integer array, Integer parent) {
     enum ga_visit visit = ranktap_ga_begin(GA_CALL_CREATE);
-    logical result = __real_pnga_overlay(array, parent);
-    array_forget(array);
-    end_call(visit, 0);
-    return result;
+    return end_change(visit, __real_pnga_overlay(array, parent), &array);
 }
 
 WRAP(logical, deallocate)(Integer array) {
     enum ga_visit visit = ranktap_ga_begin(GA_CALL_DESTROY);
-    logical result = __real_pnga_deallocate(array);
-    array_forget(array);
-    end_call(visit, 0);
-    return result;
+    return end_change(visit, __real_pnga_deallocate(array), &array);
 }
 
 WRAP(logical, destroy)(Integer array) {
     enum ga_visit visit = ranktap_ga_begin(GA_CALL_DESTROY);
-    logical result = __real_pnga_destroy(array);
-    array_forget(array);
-    end_call(visit, 0);
-    return result;
+    return end_change(visit, __real_pnga_destroy(array), &array);
 }
 
 WRAP(void, terminate)(void) {
@@ -322,6 +423,13 @@ WRAP(void, terminate)(void) {
     __real_pnga_terminate();
     array_forget_all();
     end_call(visit, 0);
+}
+
+WRAP(int, register_type)(size_t bytes) {
+    int type = __real_pnga_register_type(bytes);
+    if (type >= 0)
+        array_type_registered(type, bytes);
+    return type;
 }
 
 WRAP(void, set_array_name)(Integer array, char *name) {

@@ -3,7 +3,12 @@
 #include "base/compiler.h"
 
 #include <dlfcn.h>
+#include <pthread.h>
+#include <signal.h>
 #include <stdbool.h>
+#include <time.h>
+
+enum { PATIENCE_SECONDS = 5 };
 
 static CUcontext contexts[64];
 
@@ -26,10 +31,10 @@ void contexts_remove(CUcontext context) {
 }
 
 /* The driver is not linked, so that the plug-in loads, and can explain itself, without one. */
-void contexts_synchronize(void) {
+static void *synchronize_all(void *unused) {
     void *driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
     if (!driver)
-        return;
+        return unused;
     __typeof__(&cuCtxPushCurrent) push = dlsym(driver, "cuCtxPushCurrent_v2");
     __typeof__(&cuCtxPopCurrent) pop = dlsym(driver, "cuCtxPopCurrent_v2");
     CUresult (*synchronize)(void) = dlsym(driver, "cuCtxSynchronize");
@@ -41,4 +46,26 @@ void contexts_synchronize(void) {
         }
     }
     dlclose(driver);
+    return unused;
+}
+
+/* On a thread of its own, because a kernel may be meant to run until the program tells it to stop.
+ * While one wait is stuck, later ones would be too. */
+void contexts_synchronize(void) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static pthread_t waiter;
+    static bool waiting;
+    sigset_t all, previous;
+    struct timespec deadline;
+    pthread_mutex_lock(&lock);
+    if (!waiting || pthread_tryjoin_np(waiter, NULL) == 0) {
+        sigfillset(&all);
+        pthread_sigmask(SIG_SETMASK, &all, &previous);
+        waiting = pthread_create(&waiter, NULL, synchronize_all, NULL) == 0;
+        pthread_sigmask(SIG_SETMASK, &previous, NULL);
+        clock_gettime(CLOCK_REALTIME, &deadline);
+        deadline.tv_sec += PATIENCE_SECONDS;
+        waiting = waiting && pthread_timedjoin_np(waiter, NULL, &deadline) != 0;
+    }
+    pthread_mutex_unlock(&lock);
 }

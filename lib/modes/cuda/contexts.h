@@ -5,5 +5,5 @@
 
 void contexts_add(CUcontext context);
 void contexts_remove(CUcontext context);
-/* Waits until each has finished its work, which CUPTI's flush does not do. */
+/* Waits a few seconds at most for each to finish its work, which CUPTI's flush does not do. */
 void contexts_synchronize(void);

@@ -30,10 +30,8 @@ static const struct mode_column time_columns[] = {
     SECONDS("scale#t.gpu.c", "GPU time (E)", GPU_TIME ".self", EACH_RANK),
 };
 
-/* The two activity configs have names of their own for these. */
+/* For cuda-activity-profile. cuda-activity-report lays out its own. */
 static const struct mode_column activity_columns[] = {
-    SECONDS("avg#iscale#cupti.activity.duration", "Avg GPU Time", GPU_TIME, AVG),
-    SECONDS("max#iscale#cupti.activity.duration", "Max GPU Time", GPU_TIME, MAX),
     SECONDS("scale#cupti.activity.duration", "time (gpu)", GPU_TIME ".self", EACH_RANK),
 };
 

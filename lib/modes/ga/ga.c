@@ -72,6 +72,10 @@ static void ga_flush(void *state, struct ranktap_channel *channel) {
     if (!ga_settings.linked)
         host->warn(channel, "profile.ga saw nothing: relink the program with "
                             "$(pkg-config --libs ranktap-ga)");
+    else if (ga_settings.period > 1)
+        host->warn(channel, "ga.period is set, so times by array are estimates, and in the tree "
+                            "most Global Arrays operations have left their time to their region. "
+                            "Counts and bytes are exact");
 }
 
 static void ga_close(void *state) {
