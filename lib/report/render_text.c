@@ -88,6 +88,8 @@ static void add_body(struct page *page, const struct summary *summary) {
     page_add_regions(page, summary, false);
     page_add_functions(page, summary);
     page_add_code(page, summary);
+    if (ending.length && ending.bytes[0] != '\n')
+        text_add_char(&page->text, '\n');
     text_add(&page->text, text_string(&ending));
     page->text.failed |= ending.failed;
     text_free(&ending);

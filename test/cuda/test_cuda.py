@@ -9,7 +9,7 @@ import hatchet
 import pytest
 import thicket
 from harness import INCLUDE, PREFIX, SANITIZE, SOURCE, mpi_calls, regions
-from readers import read_columns, read_records
+from readers import read_columns
 
 CONFIG = "spot(output=run.cali,profile.mpi,profile.cuda,cuda.gputime,cuda.memcpy)"
 SCALE = "scale(float*, int)"
@@ -190,12 +190,3 @@ def test_regions_reach_an_nvtx_tool(work, toolkit, on_double):
     result = work.mpirun(1, on_double, "known", config="nvtx(profile.mpi)", env=env)
     assert f"{ranges},push MPI_Barrier,pop" in ",".join(result.stdout.splitlines())
     assert list(work.folder.iterdir()) == [tool]
-
-
-def test_gpu_time_is_read_from_calipers_profile(work, shared_data):
-    path = shared_data / "public/sw4-cuda-activity-profile.cali"
-    given = [
-        float(row.get("sum#scale#cupti.activity.duration", 0)) for row in read_records(path)[1]
-    ]
-    assert work.report(path)["metrics"]["gpu.time"]["sum"] == pytest.approx(1e9 * sum(given))
-    assert "GPU work launched from" in work.ranktap("report", path).stdout

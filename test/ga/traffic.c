@@ -181,10 +181,10 @@ static void rhythm(void) {
 static void hammer(int owner) {
     int line = create_line("tasks", 1), going = 1;
     for (double start = MPI_Wtime(); going;) {
-        for (int i = 0; i < 4; i++)
+        for (int i = 0; i < 20; i++)
             get(line, owner, owner);
         going = MPI_Wtime() < start + 1;
-        MPI_Bcast(&going, 1, MPI_INT, 0, MPI_COMM_WORLD);
+        MPI_Allreduce(MPI_IN_PLACE, &going, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
     }
 }
 
