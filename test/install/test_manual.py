@@ -1,0 +1,35 @@
+"""The manual's links."""
+
+import re
+
+import pytest
+from harness import SOURCE
+
+PAGES = [SOURCE / "README", *sorted(SOURCE.glob("share/doc/*.md"))]
+RELATIVE_LINK = re.compile(r"\]\((?!\w+:)([^)#]*)#?([^)]*)\)")
+NOT_WRITTEN_YET = {"performance.md"}
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)$", page.read_text(), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+def broken_links(page):
+    for name, anchor in RELATIVE_LINK.findall(page.read_text()):
+        target = page.parent / name if name else page
+        if target.name in NOT_WRITTEN_YET and not target.exists():
+            continue
+        if not target.exists() or (anchor and anchor not in anchors(target)):
+            yield name, anchor
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_relative_link_resolves(page):
+    assert list(broken_links(page)) == []
+
+
+def test_a_broken_link_is_seen(tmp_path):
+    page = tmp_path / "a.md"
+    page.write_text("## The `x`, y\n[1](a.md#the-x-y) [2](#z) [3](b.md) [4](https://example.org)")
+    assert list(broken_links(page)) == [("", "z"), ("b.md", "")]
