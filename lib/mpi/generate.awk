@@ -172,7 +172,7 @@ function write_entry(name,    type, head, cast, tail, id) {
     print "OUT_OF_LINE static " type " new_site_" head " {"
     print "    return " cast "site_make_recent(" id ", __builtin_dwarf_cfa())" tail "\n}\n"
     print "static " type " site_" head " {"
-    print "    if (!site_is_recent(" id ", __builtin_return_address(0)))\n        return (new_site_" name tail
+    print "    if (!site_guess_recent(" id ", __builtin_dwarf_cfa()))\n        return (new_site_" name tail
     print "    return " cast "SHARED_LOAD(site_targets[" id "])" tail "\n}\n"
 }
 

@@ -7,13 +7,11 @@
 
 #include <stdio.h>
 
-enum { STEP_LIMIT = 64, BINDING_FRAMES = 4, BINDING_WORDS_LIMIT = 1 << 16 };
+enum { STEP_LIMIT = 64, BINDING_WORDS_LIMIT = 1 << 16 };
 
 uint32_t site_depth;
 any_function site_targets[FUNCTION_COUNT];
-/* The frames of Fortran's bindings around each function, innermost first: an address that one
- * returns to and, above that, how many words the frame then has. Each holds by itself. */
-static uint64_t bindings[FUNCTION_COUNT][BINDING_FRAMES];
+uint64_t site_bindings[FUNCTION_COUNT][SITE_BINDING_FRAMES];
 
 struct site {
     uint64_t codes[CATALOGUE_SITE_DEPTH_LIMIT];
@@ -21,24 +19,17 @@ struct site {
     uintptr_t address; /* That the first frame returns to. */
 };
 
-HOT_INLINE uintptr_t skip_bindings(enum mpi_function function, const uintptr_t *stack) {
-    for (int i = 0; i < BINDING_FRAMES; i++) {
-        uint64_t binding = SHARED_LOAD(bindings[function][i]);
-        if (LIKELY((binding ^ stack[-1]) << (64 - SITE_ADDRESS_BITS)))
-            break;
-        stack += binding >> SITE_ADDRESS_BITS;
-    }
-    return stack[-1];
-}
-
 any_function site_make_recent(enum mpi_function function, const void *stack) {
     struct ranktap_thread *thread = thread_locals.thread;
     struct journal_node *parent = thread->tree.current, *node = NULL;
     if (UNLIKELY(!parent || parent->record.unusual))
         return entry_wrappers[function];
+    uintptr_t address = site_address(function, stack, SITE_BINDING_FRAMES);
+    uint32_t offset = tree_offset(&thread->tree, parent);
     if (LIKELY(thread->mpi_epoch == SHARED_LOAD(runtime_epoch)))
-        node = tree_find(&thread->tree, tree_offset(&thread->tree, parent),
-                         site_key(function, skip_bindings(function, stack)));
+        node = tree_find(&thread->tree, offset, site_key(function, address));
+    if (node)
+        *site_guess(&thread->tree, offset, address) = tree_offset(&thread->tree, node);
     thread->recent[function] = (struct recent_call){node ? parent : NULL, node};
     return node ? SHARED_LOAD(site_targets[function]) : entry_wrappers[function];
 }
@@ -59,9 +50,9 @@ static void walk_to_site(struct site *site, enum mpi_function function, const vo
         if (site->depth || !modules_is_fortran_binding(code)) {
             site->address = site->depth ? site->address : address;
             site->codes[site->depth++] = code;
-        } else if (more && skipped < BINDING_FRAMES && walk.fixed_size &&
+        } else if (more && skipped < SITE_BINDING_FRAMES && walk.fixed_size &&
                    words < BINDING_WORDS_LIMIT && modules_is_permanent(code)) {
-            SHARED_STORE(bindings[function][skipped++], words << SITE_ADDRESS_BITS | address);
+            SHARED_STORE(site_bindings[function][skipped++], words << SITE_ADDRESS_BITS | address);
         }
     }
 }
@@ -99,7 +90,7 @@ static void describe_once(uint64_t key, const struct site *site) {
 
 uint64_t site_find_key(enum mpi_function function, const void *caller, const void *stack) {
     uint32_t depth = SHARED_LOAD(site_depth);
-    uint64_t key = site_key(function, skip_bindings(function, stack));
+    uint64_t key = site_key(function, site_address(function, stack, SITE_BINDING_FRAMES));
     if (depth == 1 && *late_key(key) == key)
         return key;
     int saved_errno = errno;

@@ -131,6 +131,7 @@ HOT_INLINE void unblock(void) {
             unblock();                             \
     } while (0)
 
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define DEFINE_WAIT(type, name, parameters, guarded, arguments) \
     EXPORT type name parameters {                               \
         if (!is_sampling())                                     \
@@ -152,6 +153,7 @@ HOT_INLINE void unblock(void) {
         }                                                                 \
         return result;                                                    \
     }
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 WAITS(DEFINE_WAIT)
 POLLS(DEFINE_POLL)

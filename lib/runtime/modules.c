@@ -17,8 +17,8 @@ struct build_id {
 
 /* A handler fills one and then sets `ready`. Two threads may add the same module; no harm. */
 static struct module {
-    bool ready, noted, permanent, is_binding;
     uintptr_t bias;
+    bool ready, noted, permanent, is_binding;
     struct build_id id;
     char path[PATH_BYTES];
 } modules[MODULE_LIMIT];

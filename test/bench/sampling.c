@@ -11,8 +11,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
-enum { PAIRS = 61, SLICE = 12000000, DEPTH = 20, BATCH = 2000, ROUNDS = 500 };
+enum { PAIRS = 101, SLICE = 8000000, DEPTH = 20, BATCH = 2000, ROUNDS = 500 };
 static volatile uint64_t sink;
 
 __attribute__((noinline)) static void compute(int depth) { /* NOLINT(misc-no-recursion) */
@@ -24,14 +25,21 @@ __attribute__((noinline)) static void compute(int depth) { /* NOLINT(misc-no-rec
     sink = value;
 }
 
-static double slice_ticks(int how) {
+static double cpu_ns(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
+}
+
+/* The thread's CPU time has the handler's and the kernel's part in it, but no other job's. */
+static double slice_ns(int how) {
     sigset_t sampling;
     sigemptyset(&sampling);
     sigaddset(&sampling, SIGURG);
+    double start = cpu_ns();
     pthread_sigmask(how, &sampling, NULL);
-    uint64_t start = clock_counter();
     compute(DEPTH);
-    return (double)(clock_counter() - start);
+    return cpu_ns() - start;
 }
 
 static int compare(const void *left, const void *right) {
@@ -42,8 +50,8 @@ static int compare(const void *left, const void *right) {
 static void time_compute(void) {
     double ratios[PAIRS];
     for (int i = 0; i < PAIRS; i++) {
-        double without = slice_ticks(SIG_BLOCK);
-        ratios[i] = slice_ticks(SIG_UNBLOCK) / without;
+        double without = slice_ns(SIG_BLOCK);
+        ratios[i] = slice_ns(SIG_UNBLOCK) / without;
     }
     qsort(ratios, PAIRS, sizeof *ratios, compare);
     printf("%.2f\n", 100 * (ratios[PAIRS / 2] - 1));

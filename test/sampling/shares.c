@@ -61,13 +61,13 @@ static void *sleep_early(void *cut_short) {
 
 int main(int argc, char **argv) {
     int rank, cut_short = 0;
-    pthread_t early;
+    pthread_t early = 0;
     const char *name = argv[1];
     seconds = strtod(argv[2], NULL);
     if (strcmp(name, "sleep") == 0 && pthread_create(&early, NULL, sleep_early, &cut_short) == 0)
         usleep(20000);
     if (strcmp(name, "own-signal") == 0)
-        signal(SIGURG, exit);
+        signal(SIGURG, _exit);
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     if (strcmp(name, "threads") == 0) {
