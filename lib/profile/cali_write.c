@@ -166,9 +166,7 @@ static void add_own_data(struct writer *writer, uint32_t node) {
 static void write_records(struct writer *writer, uint32_t node, uint64_t id, bool with_own_data) {
     const struct profile *profile = writer->profile;
     bool each_rank = profile->each_rank && !writer->bare;
-    const struct profile_cell *time =
-        each_rank ? profile_find_cell(profile, node, profile_find_metric(profile, METRIC_TIME))
-                  : NULL;
+    const struct profile_cell *time = each_rank ? cali_ranks_of(profile, node) : NULL;
     uint32_t ranks = time ? profile_cell_samples(time) : 0;
     for (uint32_t i = 0; i == 0 || i < ranks; i++) {
         if (ranks)

@@ -3,7 +3,7 @@
 #include "base/mode_names.h"
 #include "profile/cali.h"
 #include "profile/timeseries.h"
-#include "report/outline.h"
+#include "report/code.h"
 #include "report/table.h"
 
 #include <math.h>
@@ -296,4 +296,81 @@ void caliper_text_loops(const struct profile *profile, const struct caliper_text
     text->failed |= overview.failed || details.failed;
     text_free(&overview);
     text_free(&details);
+}
+
+static void add_sample_headings(struct table *table, const struct caliper_text_options *options) {
+    static const char *const one_rank[] = {"Samples", "Time (sec)"};
+    static const char *const across[] = {"Min time/rank", "Max time/rank", "Avg time/rank",
+                                         "Total time", "Time %"};
+    table_column(table, TABLE_NAMES, "Path");
+    add_columns(table, options->one_rank ? one_rank : across,
+                options->one_rank ? COUNT_OF(one_rank) : COUNT_OF(across));
+    table_column(table, TABLE_LEFT, "Function");
+    table_column(table, TABLE_LEFT, "Module");
+    table_column(table, TABLE_LEFT, "Source");
+}
+
+static void add_sampled_time(struct table *table, const struct summary *sampled, struct spread time,
+                             const struct caliper_text_options *options) {
+    const struct profile_global *rate =
+        profile_find_global(sampled->profile, "ranktap.sample.frequency");
+    if (options->one_rank) {
+        add_count(table, rate ? time.sum * strtoul(rate->value, NULL, 10) / 1e9L : NAN);
+        add_seconds(table, time.sum);
+        return;
+    }
+    add_seconds(table, time.min);
+    add_seconds(table, time.max);
+    add_seconds(table, time.avg);
+    add_seconds(table, time.sum);
+    add_percent(table, time.sum, sampled->tree_ns * sampled->ranks);
+}
+
+/* Without callpath, what was sampled in a region are rows " |-" beneath it. */
+static void add_sample_row(struct table *table, const struct summary *sampled, uint32_t row,
+                           const struct caliper_text_options *options) {
+    const struct profile *profile = sampled->profile;
+    const struct profile_node *nodes = profile->nodes.items, *at = &nodes[row];
+    const struct profile_node *function = stacks_is_line(at) ? &nodes[at->parent] : at;
+    bool is_code = stacks_is_code(function) || strcmp(function->attribute, ATTRIBUTE_MPI) == 0;
+    bool in_path = !stacks_is_line(at) && (!is_code || options->callpath);
+    struct spread self = spread_at(profile, row, METRIC_SAMPLED_SELF);
+    if (!in_path && !self.ranks)
+        return;
+    uint32_t level = in_path             ? at->depth
+                     : options->callpath ? function->depth
+                                         : function->depth - 1;
+    size_t indent = level > 2 ? 2 * (size_t)(level - 2) : 0;
+    size_t widest = table->name_width > SHORTEST_NAME ? table->name_width - SHORTEST_NAME : 0;
+    table_add_spaces(table_cell(table), indent < widest ? indent : widest);
+    text_add_printable(&table->cells, in_path ? at->name : " |-");
+    add_sampled_time(table, sampled, self, options);
+    uint32_t total = profile_find_node(profile, code_table(sampled, TABLE_SAMPLED), function->name);
+    text_add_printable(table_cell(table), !in_path && is_code ? function->name : "");
+    text_add_printable(table_cell(table), options->module && is_code && total != PROFILE_NONE
+                                              ? nodes[total].attribute
+                                              : "");
+    text_add_printable(table_cell(table), stacks_is_line(at) ? at->name : "");
+}
+
+void caliper_text_samples(const struct profile *profile, const struct caliper_text_options *options,
+                          struct text *text) {
+    struct summary summary;
+    struct outline outline;
+    add_metadata(profile, options, text);
+    if (!summary_view(&summary, profile, PROFILE_NONE)) {
+        text->failed = true;
+        return;
+    }
+    struct summary sampled = code_sampled(&summary);
+    struct table table = begin_table(options);
+    text->failed |=
+        !outline_build(&outline, &sampled, code_table(&sampled, TABLE_STACKS),
+                       &(struct outline_options){.sort = SORT_TIME, .code_first = true});
+    add_sample_headings(&table, options);
+    for (uint32_t i = 0; i < outline.nodes.count; i++)
+        add_sample_row(&table, &sampled, outline.nodes.items[i], options);
+    table_finish(&table, text);
+    outline_free(&outline);
+    summary_free(&summary);
 }

@@ -1,5 +1,6 @@
 #include "report/summary.h"
 
+#include "profile/stacks.h"
 #include "report/functions.h"
 #include "report/waiting.h"
 
@@ -85,7 +86,7 @@ bool summary_has_pair(const struct summary *summary, const struct profile_pair *
 bool summary_covers(const char *metric) {
     return strcmp(metric, METRIC_CALLS) == 0 || strcmp(metric, METRIC_TIME) == 0 ||
            strcmp(metric, METRIC_SELF) == 0 || strcmp(metric, METRIC_COMPUTE) == 0 ||
-           traffic_covers(metric) ||
+           traffic_covers(metric) || stacks_has_metric(metric) ||
            strncmp(metric, WAITING_METRIC_PREFIX, strlen(WAITING_METRIC_PREFIX)) == 0;
 }
 

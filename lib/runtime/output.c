@@ -96,6 +96,8 @@ static void render(const struct ranktap_channel *channel, const struct profile *
         .metadata = spec_enabled(spec, "print.metadata"),
         .summary = spec_enabled(spec, "summary"),
         .timeseries = spec_enabled(spec, "timeseries"),
+        .callpath = spec_enabled(spec, "callpath"),
+        .module = spec_enabled(spec, "source.module"),
         .one_rank = !channel_aggregates(spec),
         .host_and_gpu = strcmp(spec->config->name, "cuda-activity-report") == 0,
         .max_column_width = width ? (unsigned)strtoul(width, NULL, 10) : 0,
@@ -109,6 +111,8 @@ static void render(const struct ranktap_channel *channel, const struct profile *
         caliper_text_tree(profile, &options, content);
     else if (spec->config->output == OUTPUT_MPI_REPORT)
         caliper_text_mpi(profile, &options, content);
+    else if (spec->config->output == OUTPUT_SAMPLE_REPORT)
+        caliper_text_samples(profile, &options, content);
     else
         caliper_text_loops(profile, &options, content);
 }

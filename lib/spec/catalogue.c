@@ -89,6 +89,22 @@ static const struct ranktap_option trace_options[] = {
     {"trace.mpi", RANKTAP_BOOL, "true", "Accepted; MPI is always traced"},
     {0}};
 
+#define SAMPLE_OPTIONS \
+    {"sampling", RANKTAP_BOOL, "true", "Sample every thread's call stack"}, \
+    {"callpath", RANKTAP_BOOL, NULL, "Show each sample's callers"}
+
+static const struct ranktap_option sample_report_options[] = {
+    TEXT_REPORT_OPTIONS("stderr"),
+    SAMPLE_OPTIONS,
+    {0}};
+
+static const struct ranktap_option sample_profile_options[] = {
+    {"output", RANKTAP_TEXT, "sample_profile", "stdout, stderr or a path, to which .cali or .json is added"},
+    {"output.format", RANKTAP_TEXT, "cali", "As for runtime-profile"},
+    {"use.mpi", RANKTAP_BOOL, "true", "The same as aggregate_across_ranks"},
+    SAMPLE_OPTIONS,
+    {0}};
+
 const struct config catalogue_configs[] = {
     {"spot", NULL, "A .cali profile with statistics across ranks", OUTPUT_STATISTICS, spot_options},
     {"runtime-profile", "hatchet-region-profile", "A profile with a record for each region and rank", OUTPUT_EACH_RANK, profile_options},
@@ -96,6 +112,8 @@ const struct config catalogue_configs[] = {
     {"mpi-report", NULL, "Time by MPI function, as text", OUTPUT_MPI_REPORT, mpi_report_options},
     {"loop-report", NULL, "The progress of marked loops, as text", OUTPUT_LOOP_REPORT, loop_report_options},
     {"trace", "event-trace", "An OTF2 trace of regions, MPI calls and messages, on one clock", OUTPUT_TRACE, trace_options},
+    {"sample-report", NULL, "Sampled time by region and function, as text", OUTPUT_SAMPLE_REPORT, sample_report_options},
+    {"sample-profile", "hatchet-sample-profile", "A profile of sampled time for each region, function and rank", OUTPUT_EACH_RANK, sample_profile_options},
     {"cuda-activity-report", NULL, "The region tree with GPU times, as text", OUTPUT_TREE_REPORT, cuda_report_options},
     {"cuda-activity-profile", NULL, "A profile with GPU times for each region, kernel and rank", OUTPUT_EACH_RANK, cuda_profile_options},
     {"nvtx", "nvprof", "Nothing is written: regions become NVTX ranges, for Nsight", OUTPUT_NONE, nvtx_options},
@@ -128,7 +146,7 @@ static const char *const caliper_names[] = {
     "papi.topdown.all", "papi.topdown.toplevel", "perf.topdown.all", "perf.topdown.toplevel",
     "profile.hip", "profile.kokkos", "rocm-activity-profile", "rocm-activity-report",
     "rocm.activities", "rocm.activity.stats", "rocm.alloc.stats", "rocm.counters", "rocm.gputime",
-    "roctx", "sample-report", "sample-profile", "hatchet-sample-profile", "show_regions", "show_thread_type", "show_threads",
+    "roctx", "show_regions", "show_thread_type", "show_threads",
     "timeseries.metrics", "topdown-counters.all", "topdown-counters.toplevel", "topdown.all",
     "topdown.toplevel", "trace.cuda", "trace.io", "trace.kokkos", "trace.openmp",
     "umpire.allocators", "umpire.filter", "umpire.totals",

@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 
+import hatchet
 import pytest
 from harness import INCLUDE, LIBRARY, MPICC, PREFIX, SANITIZE, SOURCE
 from marks import line_of
@@ -154,6 +155,32 @@ def test_names_are_stored_and_diff_compares_functions(work, program):
     assert first["function"] == "sixty"
     assert (first["self_time"]["old"], first["self_time"]["new"]) == (about(0.12), about(0.36))
     assert re.search(r"^sixty .*\+", work.ranktap("diff", "old.cali", "new.cali").stdout, re.M)
+
+
+def test_calipers_configs(work, program):
+    config = (
+        "sample-report(output=stdout,source.module,source.location),"
+        "sample-report(output=tree,callpath),hatchet-sample-profile,"
+        "sample-profile(output=split,output.format=json-split,callpath)"
+    )
+    result = work.mpirun(2, program("shares.c"), "threads", 0.15, config=config)
+    assert result.messages == []
+    assert re.match(
+        r"Path +Min time/rank Max time/rank Avg time/rank Total time Time % +Function +Module +Source",
+        result.stdout,
+    )
+    assert re.search(r"^parallel *\n \|- .* run_threads._omp_fn.0 +shares ", result.stdout, re.M)
+    assert re.search(r"^parallel *\n(.*\n)*  in_thread +0.1", (work / "tree").read_text(), re.M)
+    for frame in (
+        hatchet.GraphFrame.from_caliperreader(str(work / "sample_profile.cali")),
+        hatchet.GraphFrame.from_caliper(str(work / "split.json")),
+    ):
+        rows = frame.dataframe[frame.dataframe["name"] == "in_thread"]
+        assert list(rows["time"]) == [about(0.15), about(0.15)]
+        assert list(rows["count"]) == pytest.approx(list(rows["time"] * 200))
+    run = work.report("sample_profile.cali")
+    assert ("parallel", "main", "run_threads") in paths(run["sampling"]["top_down"])
+    assert {region["kind"] for region in run["regions"]} == {"region", "mpi.function"}
 
 
 def test_a_program_that_uses_the_signal_keeps_it(work, program):
