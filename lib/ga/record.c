@@ -122,7 +122,7 @@ HOT_INLINE struct journal_node *leave(struct ranktap_thread *thread, enum ga_vis
     node->carried_ticks = 0;
     tree_leave(&thread->tree, node, now);
     if (UNLIKELY(thread->stream))
-        tracing_leave(thread, node, now);
+        tracing_leave(thread, now);
     return node;
 }
 

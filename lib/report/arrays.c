@@ -175,9 +175,9 @@ static void judge(struct inquiry *inquiry, const struct array_use *use) {
     struct finding *finding = inquiry_report(
         inquiry, lopsided ? FINDING_HOT_OWNER : FINDING_HOT_ARRAY, PROFILE_ROOT, saving_ns,
         lopsided ? "Spread the busy part over more ranks, with smaller or cyclic blocks; take "
-                   "several tasks at a time from a shared counter."
+                   "several tasks at a time from a shared counter"
                  : "Move larger patches, keep those that are used again, overlap with NbGet, or "
-                   "give ranks the work whose data they own.");
+                   "give ranks the work whose data they own");
     if (!finding)
         return;
     inquiry_explain(inquiry, time_ns);

@@ -86,7 +86,7 @@ static void leave(struct ranktap_thread *thread) {
     node->carried_ticks = 0;
     tree_leave(&thread->tree, node, now);
     if (UNLIKELY(thread->stream))
-        tracing_leave(thread, node, now);
+        tracing_leave(thread, now);
 }
 
 /* A worker's outermost frames hang from wherever the lead thread is now. */

@@ -1,7 +1,6 @@
 #include "runtime/tracing.h"
 
 #include "base/file.h"
-#include "base/mode_names.h"
 #include "runtime/job.h"
 #include "runtime/registry.h"
 #include "runtime/rescue.h"
@@ -99,22 +98,14 @@ const struct ranktap_mode tracing_mode = {.abi = RANKTAP_MODE_ABI,
                                           .iteration = iteration,
                                           .flush = flush};
 
-/* Global Arrays' calls come and go by a path of their own, and may be timed only now and then. */
-static bool is_traced(const struct journal_node *node) {
-    return node->record.type != JOURNAL_MODE_FRAME ||
-           strcmp(tree_label_of(node).attribute, GA_FUNCTION) != 0;
-}
-
 _Static_assert((int)JOURNAL_MODE_FRAME == (int)TRACER_LIBRARY_CALL, "kinds of frame are passed on");
 
 void tracing_enter(struct ranktap_thread *thread, const struct journal_node *node, uint64_t ticks) {
-    if (is_traced(node))
-        tracing_plugin->enter(thread->stream, node->name, node->record.type, ticks);
+    tracing_plugin->enter(thread->stream, node->name, node->record.type, ticks);
 }
 
-void tracing_leave(struct ranktap_thread *thread, const struct journal_node *node, uint64_t ticks) {
-    if (is_traced(node))
-        tracing_plugin->leave(thread->stream, ticks);
+void tracing_leave(struct ranktap_thread *thread, uint64_t ticks) {
+    tracing_plugin->leave(thread->stream, ticks);
 }
 
 static void enter_open_frames(struct ranktap_thread *thread) {

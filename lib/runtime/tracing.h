@@ -27,4 +27,4 @@ void tracing_name_counter(struct opening *opening, const char *name, const char 
 
 /* For a thread that has a stream. */
 void tracing_enter(struct ranktap_thread *thread, const struct journal_node *node, uint64_t ticks);
-void tracing_leave(struct ranktap_thread *thread, const struct journal_node *node, uint64_t ticks);
+void tracing_leave(struct ranktap_thread *thread, uint64_t ticks);

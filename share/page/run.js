@@ -104,7 +104,7 @@ function runPage(run) {
     run.regions.length > 0 && section("tree", "Regions", "Inclusive times across ranks. Click a heading to sort.", tree),
     ...samplingSections(run), functionsSection(run), callSitesSection(run),
     sideBySide(run.matrix?.length > 0 && section("matrix", "Who sends to whom", "", heatMap(run)), sizesSection(run)),
-    topdownSection(run),
+    arraysSection(run), ...gpuSections(run), topdownSection(run),
     html("section", { id: "metadata" }, html("details", {}, html("summary", {}, "Metadata"),
       table([textColumn("Key", ([key]) => key), textColumn("Value", ([, value]) => value)], Object.entries(run.metadata)))),
   ];

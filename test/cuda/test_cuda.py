@@ -9,6 +9,7 @@ import hatchet
 import pytest
 import thicket
 from harness import INCLUDE, PREFIX, SANITIZE, SOURCE, mpi_calls, regions
+from printed_traces import Trace, needs_tracing
 from readers import read_columns
 
 CONFIG = "spot(output=run.cali,profile.mpi,profile.cuda,cuda.gputime,cuda.memcpy)"
@@ -190,3 +191,23 @@ def test_regions_reach_an_nvtx_tool(work, toolkit, on_double):
     result = work.mpirun(1, on_double, "known", config="nvtx(profile.mpi)", env=env)
     assert f"{ranges},push MPI_Barrier,pop" in ",".join(result.stdout.splitlines())
     assert list(work.folder.iterdir()) == [tool]
+
+
+@needs_tracing
+def test_a_trace_has_the_calls_and_the_work(work, on_double):
+    config = "trace(output=trace,profile.cuda,cuda.gputime)"
+    assert work.mpirun(2, on_double, "known", config=config).messages == []
+    trace = Trace(work / "trace")
+    calls = trace.calls()
+    assert [calls[name,] for name in (SCALE, "f", "memcpy HtoD", "memcpy DtoH")] == [8, 2, 2, 2]
+    assert calls["solve", "cudaLaunchKernel"] == 10
+    of_first = [event for event in trace.of("ENTER", "LEAVE") if event.rank == 0]
+    start, end = (event.ns for event in of_first if event.path == ("memcpy HtoD",))
+    asked, _ = (event.ns for event in of_first if event.path == ("upload",))
+    assert end - start == 4000000 and -1e9 < start - asked < 1e10, "on the trace's clock"
+
+
+def test_the_page_lists_ranks_and_kernels(work, on_double, browse):
+    work.mpirun(2, on_double, "known", config=CONFIG)
+    script = 'return [texts("#gpu td:nth-child(3)"), texts("#kernels td:first-child")]'
+    assert browse(["report", "run.cali"], script) == [["5", "5"], [SCALE, "f"]]

@@ -7,6 +7,7 @@ import hatchet
 import pytest
 import thicket
 from harness import OPEN_MPI, PREFIX, regions
+from printed_traces import Trace, needs_tracing
 
 PACKAGE = PREFIX / "lib/pkgconfig/ranktap-ga.pc"
 GA = tuple(os.environ.get("GA_LIBS", "").split())
@@ -190,3 +191,18 @@ def test_with_no_config_nothing_shows(work, launch):
 def test_a_program_that_was_not_relinked_is_told(work, build):
     (message,) = work.mpirun(2, build("test/mpi/ring.c"), config=CONFIG).messages
     assert "pkg-config --libs ranktap-ga" in message
+
+
+@needs_tracing
+def test_a_trace_has_every_call(work, launch):
+    launch("calls", f"{CONFIG},trace(output=trace,profile.ga,ga.period=3)")
+    run, calls = work.report(), Trace(work / "trace").calls()
+    check_line(run)
+    wanted = {path: row["calls"] for path, row in regions(run).items() if "GA_" in path[-1]}
+    assert {path: count for path, count in calls.items() if "GA_" in path[-1]} == wanted
+
+
+def test_the_page_lists_the_arrays(launch, browse):
+    launch("calls")
+    cells = browse(["report", "run.cali"], 'return texts("#arrays td")')
+    assert cells[cells.index("line") :][:4] == ["line", "12", "528 B", "336 B"]

@@ -18,3 +18,14 @@ def test_format_1_opens_whole(work):
     assert places(run) == {0: ("doomed",), 1: ("doomed", "MPI_Abort")}
     assert states(run) == {0: "killed", 1: "aborted"}
     assert (run["metadata"]["problem"], run["metadata"]["hostname"]) == ("late", "node1")
+
+
+def test_format_1_keeps_arrays_and_kernels(work):
+    """From the `killed` cases of test/ga and test/cuda."""
+    shutil.copytree(Path(__file__).with_name("journal_v1"), work.folder, dirs_exist_ok=True)
+    line = next(array for array in work.report("ga.cali")["arrays"] if array["name"] == "line")
+    assert (line["operations"], line["waits"]) == (12, 3)
+    assert line["owners"] == [{"rank": 0, "bytes": 192}, {"rank": 1, "bytes": 336}]
+    run = work.report("cuda.cali")
+    kernel = regions(run)["solve", "cudaLaunchKernel", "scale(float*, int)"]
+    assert (kernel["metrics"]["gpu.time"]["sum"], run["gpu"]["bytes_to_host"]) == (3e6, 2e6)
