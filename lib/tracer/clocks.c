@@ -16,7 +16,7 @@ enum {
     GOOD_BOUND_NS = 2000,
     PATIENCE_NS = 100 * MILLION,
     WORST_DRIFT_PPM = 500, /* The most that the kernel lets NTP steer a clock by. */
-    ABSURD_DRIFT_PPM = 20000,
+    ABSURD_DRIFT_PPM = 10000,
 };
 
 uint64_t clocks_ns(const struct clocks *clocks, uint64_t monotonic_ns) {
@@ -61,7 +61,7 @@ static struct comparison against_date(const struct clocks *clocks) {
 void clocks_open(struct clocks *clocks) {
     const char *drift = getenv("RANKTAP_CLOCK_DRIFT");
     long drift_ppm = drift ? strtol(drift, NULL, 10) : 0;
-    bool plausible = drift_ppm >= -ABSURD_DRIFT_PPM / 4 && drift_ppm <= ABSURD_DRIFT_PPM / 4;
+    bool plausible = drift_ppm >= -ABSURD_DRIFT_PPM && drift_ppm <= ABSURD_DRIFT_PPM;
     clock_choose();
     *clocks = (struct clocks){.opened = clock_mark(), .drift_ppm = plausible ? drift_ppm : 0};
     clocks->own = (struct alignment){.source = name_source(clocks), .by_date = true};
@@ -194,7 +194,8 @@ static void settle(struct comparison at[2]) {
     uint64_t rise = (uint64_t)llabs(at[AT_END].offset_ns - at[AT_START].offset_ns);
     if (at[AT_END].ns <= at[AT_START].ns)
         at[AT_END].ns = at[AT_START].ns + 1;
-    if (rise > (at[AT_END].ns - at[AT_START].ns) / (MILLION / ABSURD_DRIFT_PPM)) {
+    if (rise > (at[AT_END].ns - at[AT_START].ns) / (MILLION / ABSURD_DRIFT_PPM) &&
+        rise <= add_bounds(at[AT_START].bound_ns, at[AT_END].bound_ns)) {
         int worse = at[AT_END].bound_ns > at[AT_START].bound_ns;
         at[worse].offset_ns = at[!worse].offset_ns;
         at[worse].bound_ns = add_bounds(at[worse].bound_ns, rise);

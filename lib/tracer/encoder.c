@@ -308,7 +308,8 @@ void encoder_write(struct encoder *encoder, const struct batch *batch) {
                         .rate = clock_rate(batch->marks[0], mark_at(batch, 1)),
                         .timed = batch->first};
     otf2_take_failure();
-    for (const struct record *record = batch->first; record < batch->end && !encoder->location.full;
+    for (const struct record *record = batch->first;
+         record < batch->end && !encoder->location.full && !otf2_has_failed();
          record = record_next(record)) {
         if (record->type == RECORD_OPERATION)
             write_operation(&pass, (const struct operation_record *)record);
@@ -322,6 +323,7 @@ void encoder_write(struct encoder *encoder, const struct batch *batch) {
 
 void encoder_close(struct encoder *encoder, uint64_t ticks, uint64_t ns) {
     struct location *location = &encoder->location;
+    otf2_take_failure();
     if (location->writer && !location->broken) {
         bool cut = location->full;
         while (encoder->open.count)

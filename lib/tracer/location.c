@@ -84,22 +84,29 @@ static void take_chunk_back(void *data, OTF2_FileType type, OTF2_LocationRef id,
 
 static bool open_writer(struct location *location, const char *folder) {
     static const OTF2_MemoryCallbacks memory = {lend_chunk, take_chunk_back};
+    struct text path = {0};
     otf2_take_failure();
     location->chunk_in_use = false;
-    location->chunk_bytes = location->reserved_bytes = 0;
-    location->archive = otf2_open(folder, false);
+    location->chunk_bytes = location->reserved_bytes = location->written_bytes = 0;
+    folder_add_path(&path, folder, location->id, ".evt");
+    if (location->broken) /* The failed writer still has that file open. */
+        unlink(text_string(&path));
+    location->file = open(text_string(&path), O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+    text_free(&path);
+    location->archive = location->file < 0 ? NULL : otf2_open(folder, false);
     location->writer = location->archive &&
                                OTF2_Archive_SetMemoryCallbacks(location->archive, &memory,
                                                                location) == OTF2_SUCCESS &&
                                OTF2_Archive_OpenEvtFiles(location->archive) == OTF2_SUCCESS
                            ? OTF2_Archive_GetEvtWriter(location->archive, location->id)
                            : NULL;
+    if (!location->writer && location->file >= 0)
+        close(location->file);
     return location->writer != NULL;
 }
 
 static void open_file(struct location *location, bool is_main, uint8_t type, const char *name) {
     struct recording *recording = location->recording;
-    struct text path = {0};
     if (!folder_take_alone(recording)) {
         location->full = true;
         return;
@@ -111,16 +118,11 @@ static void open_file(struct location *location, bool is_main, uint8_t type, con
         snprintf(location->facts.name, sizeof location->facts.name, "%s", name);
     else
         snprintf(location->facts.name, sizeof location->facts.name, "Thread %u", number);
-    folder_add_path(&path, recording->folder.bytes, location->id, ".evt");
-    location->file = open(text_string(&path), O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
-    location->chunk = location->file < 0 ? NULL : malloc(EVENT_CHUNK_BYTES);
+    location->chunk = malloc(EVENT_CHUNK_BYTES);
     if (!location->chunk || !open_writer(location, recording->folder.bytes)) {
         location_stop(location, "a file could not be opened");
-        if (location->file >= 0)
-            close(location->file);
         free(location->chunk);
     }
-    text_free(&path);
 }
 
 bool location_open(struct location *location, uint8_t type, const char *name,
@@ -142,8 +144,8 @@ bool location_open(struct location *location, uint8_t type, const char *name,
 void location_check(struct location *location) {
     struct stat status;
     if (otf2_take_failure()) {
-        location->broken = true;
-        location_stop(location, "a write failed, and lost a thread's events");
+        location->broken = location->full = true;
+        SHARED_STORE(location->recording->cut_short, "a write failed, and lost a thread's events");
     }
     if (fstat(location->file, &status) == 0 && (uint64_t)status.st_size > location->written_bytes) {
         location->recording->settings.wrote((uint64_t)status.st_size - location->written_bytes);
@@ -156,10 +158,24 @@ static void close_writer(struct location *location) {
         OTF2_EvtWriter_MeasurementOnOff(location->writer, NULL, location->facts.last_ns,
                                         OTF2_MEASUREMENT_OFF);
     OTF2_EvtWriter_GetNumberOfEvents(location->writer, &location->facts.events);
-    OTF2_Archive_CloseEvtWriter(location->archive, location->writer);
-    OTF2_Archive_CloseEvtFiles(location->archive);
-    OTF2_Archive_Close(location->archive);
+    if (!otf2_has_failed())
+        OTF2_Archive_CloseEvtWriter(location->archive, location->writer);
+    if (!otf2_has_failed()) {
+        OTF2_Archive_CloseEvtFiles(location->archive);
+        OTF2_Archive_Close(location->archive);
+    }
     location_check(location);
+}
+
+/* Truncating gives back what was reserved. Returns whether the file is whole. */
+static bool close_file(struct location *location) {
+    if (!location->broken)
+        close_writer(location);
+    bool trimmed =
+        ftruncate(location->file, location->broken ? 0 : (off_t)location->written_bytes) == 0;
+    close(location->file);
+    location->writer = NULL;
+    return trimmed && !location->broken;
 }
 
 void location_close(struct location *location) {
@@ -167,25 +183,18 @@ void location_close(struct location *location) {
     if (!location->writer)
         return;
     location_check(location);
-    if (!location->broken)
-        close_writer(location);
+    bool whole = close_file(location);
     pthread_mutex_lock(&recording->lock);
-    /* A writer that has failed is not safe to touch again. An empty file keeps the rest readable.
-     */
-    if (location->broken && ftruncate(location->file, 0) == 0 &&
-        open_writer(location, recording->folder.bytes)) {
+    /* A file without events keeps the rest of the trace readable. */
+    if (location->broken && open_writer(location, text_string(&recording->folder))) {
         location->broken = false;
-        location->written_bytes = 0;
         location->facts.last_ns = location->facts.first_ns;
-        close_writer(location);
+        whole = close_file(location);
     }
-    /* Truncating gives back what was reserved. */
-    if (!location->broken && ftruncate(location->file, (off_t)location->written_bytes) == 0)
+    if (whole)
         definitions_add(&recording->definitions, DEFINED_LOCATION, location->id, &location->facts,
                         sizeof location->facts);
     pthread_mutex_unlock(&recording->lock);
-    close(location->file);
     free(location->chunk);
-    location->writer = NULL;
     location->full = true;
 }

@@ -12,16 +12,19 @@ static OTF2_ErrorCode note_failure(void *data, const char *file, uint64_t line,
     return code;
 }
 
+bool otf2_has_failed(void) { return failed; }
+
 bool otf2_take_failure(void) {
     bool was = failed;
     failed = false;
     return was;
 }
 
-static OTF2_FlushType always_flush(void *data, OTF2_FileType type, OTF2_LocationRef location,
-                                   void *caller, bool final) {
+/* After a failed write, OTF2 3.0 would copy the next chunk into memory that it has freed. */
+static OTF2_FlushType flush_unless_failed(void *data, OTF2_FileType type, OTF2_LocationRef location,
+                                          void *caller, bool final) {
     (void)data, (void)type, (void)location, (void)caller, (void) final;
-    return OTF2_FLUSH;
+    return failed ? OTF2_NO_FLUSH : OTF2_FLUSH;
 }
 
 /* With a file for each location, OTF2's ranks only need to hear that the first has made the folder.
@@ -74,7 +77,7 @@ static OTF2_CallbackCode refuse_scatterv(void *data, OTF2_CollectiveContext *con
 }
 
 OTF2_Archive *otf2_open(const char *folder, bool whole) {
-    static const OTF2_FlushCallbacks flushing = {.otf2_pre_flush = always_flush};
+    static const OTF2_FlushCallbacks flushing = {.otf2_pre_flush = flush_unless_failed};
     static const OTF2_CollectiveCallbacks alone = {.otf2_get_size = one_of_two,
                                                    .otf2_get_rank = the_second,
                                                    .otf2_barrier = barrier,

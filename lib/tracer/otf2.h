@@ -20,5 +20,7 @@ enum parameter { PARAMETER_ITERATION, PARAMETER_ITERATION_END };
 /* A handle for writing one location's files, in a folder that exists; or with `whole`, the files of
  * the whole trace, in a new one. NULL on failure. */
 OTF2_Archive *otf2_open(const char *folder, bool whole);
-/* Whether OTF2 has met an error on this thread since the last call. It does not return them all. */
+/* Whether OTF2 has met an error on this thread since one was last taken; it does not return them
+ * all. The handle that met it must never be closed. */
+bool otf2_has_failed(void);
 bool otf2_take_failure(void);

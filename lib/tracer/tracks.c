@@ -82,7 +82,8 @@ static void write_earliest(struct track *track, uint32_t count) {
                   track->name, NULL);
     ARRAY_SORT(track->pending, compare_spans);
     otf2_take_failure();
-    for (uint32_t i = 0; i < count && location->writer && !location->full; i++) {
+    for (uint32_t i = 0; i < count && location->writer && !location->full && !otf2_has_failed();
+         i++) {
         const struct span *span = &track->pending.items[i];
         uint64_t begin = location_time(location, span->begin_ns);
         if (track->is_device) {

@@ -1,4 +1,4 @@
-/* Programs to trace: scenes SCENE [COUNT]. */
+/* Programs to trace: scenes SCENE[,SCENE]... [COUNT]. */
 #include <caliper/cali-manager.h>
 #include <caliper/cali.h>
 #include <mpi.h>
@@ -211,7 +211,7 @@ int main(int argc, char **argv) {
     MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
     MPI_Comm_rank(WORLD, &rank);
     for (size_t i = 0; i < sizeof scenes / sizeof *scenes; i++) {
-        if (strcmp(argv[1], scenes[i].name) == 0)
+        if (strstr(argv[1], scenes[i].name))
             scenes[i].play();
     }
     MPI_Finalize();

@@ -5,7 +5,7 @@ import shutil
 import subprocess
 
 import pytest
-from harness import FULL, MPIEXEC, PREFIX, SANITIZE, mpi_calls, regions
+from harness import FULL, MPIEXEC, PREFIX, SANITIZE, SOURCE, mpi_calls, regions
 from printed_traces import Trace, assert_agrees, needs_tracing, otf2_print
 
 pytestmark = needs_tracing
@@ -115,11 +115,11 @@ def on_small_disk(work, scenes):
     if subprocess.run([*NEW_MOUNTS, "mount", "-t", "tmpfs", "none", work / "small"]).returncode:
         pytest.skip("mounting is not allowed here")
 
-    def run(size):
-        job = shlex.join([MPIEXEC, "-n", "2", str(scenes), "flood", "50000"])
+    def run(size, ranks, *wrapper):
+        job = shlex.join([MPIEXEC, "-n", str(ranks), *wrapper, str(scenes), "flood", "50000"])
         script = f"mount -t tmpfs -o size={size} none small && {job} && cp -r small copy"
         result = work.run([*NEW_MOUNTS, "sh", "-c", script], FULL + ",trace(output=small/trace)")
-        assert mpi_calls(work.report())["MPI_Recv"] == 100000
+        assert mpi_calls(work.report())["MPI_Recv"] == 50000 * ranks
         assert result.stderr.splitlines() == result.messages
         return result.messages
 
@@ -127,15 +127,30 @@ def on_small_disk(work, scenes):
 
 
 def test_a_disk_that_fills_ends_the_trace_cleanly(work, on_small_disk):
-    (message,) = on_small_disk("2m")
+    (message,) = on_small_disk("2m", 2)
     assert "ends early, because the disk is full" in message
     assert len(assert_ends_early(work / "copy/trace", "the disk is full", 2).events) > 10000
 
 
 def test_a_disk_that_is_full_from_the_start_is_left_as_it_was(work, on_small_disk):
-    (message,) = on_small_disk("64k")
+    (message,) = on_small_disk("64k", 2)
     assert "there is no trace" in message and "the disk is full" in message
     assert list((work / "copy").iterdir()) == []
+
+
+@pytest.mark.parametrize("size", ["2m", "4200k"], ids=["in a flush", "on closing"])
+def test_a_write_that_fails_all_the_same_costs_only_its_events(work, on_small_disk, size):
+    source = SOURCE / "test/tracing/false_reserve.c"
+    subprocess.run(["cc", "-shared", "-fPIC", source, "-o", work / "false.so"], check=True)
+    messages = on_small_disk(
+        size,
+        1,
+        "env",
+        "LD_PRELOAD=./false.so",
+        "ASAN_OPTIONS=verify_asan_link_order=0:detect_leaks=0",
+    )
+    assert len(messages) == 1 and "ends early, because a write failed" in messages[0]
+    assert [event.text for event in Trace(work / "copy/trace").events] == ["Mode: OFF"]
 
 
 def test_a_limit_on_file_size_does_not_kill_the_job(work, scenes):
