@@ -2,15 +2,31 @@
 
 #include <stdlib.h>
 
-enum { EXACT_DIGITS = 15, EXACT_POWER = 22 };
-
-/* Within those limits the digits and the power of ten are both exact even as doubles, so one
+/* Within these limits the digits and the power of ten are both exact even as doubles, so one
  * multiplication or division rounds correctly. */
-static const double powers[EXACT_POWER + 1] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
-                                               1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
-                                               1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+enum { EXACT_DIGITS = 15, EXACT_POWER = 18 };
 
-long double digits_read_real(const char *text, char **end) {
+static const int64_t powers[EXACT_POWER + 1] = {1,
+                                                10,
+                                                100,
+                                                1000,
+                                                10000,
+                                                100000,
+                                                1000000,
+                                                10000000,
+                                                100000000,
+                                                1000000000,
+                                                10000000000,
+                                                100000000000,
+                                                1000000000000,
+                                                10000000000000,
+                                                100000000000000,
+                                                1000000000000000,
+                                                10000000000000000,
+                                                100000000000000000,
+                                                1000000000000000000};
+
+size_t decimal_read(const char *text, struct decimal *number) {
     const char *at = text;
     uint64_t digits = 0;
     ptrdiff_t exponent = 0;
@@ -26,9 +42,26 @@ long double digits_read_real(const char *text, char **end) {
         exponent += (at[1] == '-' ? -1 : 1) * (10 * (at[2] - '0') + at[3] - '0');
         at += 4;
     }
-    if (*at || !count || count > EXACT_DIGITS || labs(exponent) > EXACT_POWER)
+    *number = (struct decimal){digits, (int)exponent};
+    return *at || !count || count > EXACT_DIGITS ? 0 : (size_t)(at - text);
+}
+
+bool decimal_round(struct decimal number, uint64_t *whole) {
+    if (abs(number.exponent) > EXACT_POWER)
+        return false;
+    uint64_t power = (uint64_t)powers[abs(number.exponent)];
+    if (number.exponent >= 0)
+        return !__builtin_mul_overflow(number.digits, power, whole);
+    *whole = (number.digits + power / 2) / power;
+    return true;
+}
+
+long double digits_read_real(const char *text, char **end) {
+    struct decimal number;
+    size_t length = decimal_read(text, &number);
+    if (!length || abs(number.exponent) > EXACT_POWER)
         return strtold(text, end);
-    *end = (char *)at;
-    long double whole = (int64_t)digits;
-    return exponent < 0 ? whole / powers[-exponent] : whole * powers[exponent];
+    *end = (char *)text + length;
+    long double digits = (int64_t)number.digits, power = powers[abs(number.exponent)];
+    return number.exponent < 0 ? digits / power : digits * power;
 }

@@ -33,5 +33,17 @@ static inline size_t digits_read(const char *text, uint64_t *value) {
     return length;
 }
 
+/* A number that is `digits` times 10 to the power `exponent`. */
+struct decimal {
+    uint64_t digits;
+    int exponent;
+};
+
+/* Takes the short forms that %g prints, with no sign, if one is the whole of `text`.
+ * Returns its length, or 0. */
+size_t decimal_read(const char *text, struct decimal *number);
+/* The nearest whole number, halves up. False past 64 bits, or with an exponent past 18 either way.
+ */
+bool decimal_round(struct decimal number, uint64_t *whole);
 /* strtold, with the same result. */
 long double digits_read_real(const char *text, char **end);

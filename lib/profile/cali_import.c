@@ -15,23 +15,23 @@ enum single { SINGLE_SELF, SINGLE_INCLUSIVE, SINGLE_CALLS, SINGLES };
 static const char *const statistic_names[STATISTICS] = {"min", "max", "sum", "avg", "avg.count"};
 static const struct source {
     const char *name, *metric, *unit;
-    double scale;
+    int decimals; /* Values are multiplied by 10 to this power. */
 } sources[CALI_IMPORT_SOURCES] = {
-    {"inclusive#sum#time.duration", METRIC_TIME, "ns", 1e9},
-    {"scale#sum#time.duration.ns", METRIC_SELF, "ns", 1e9},
-    {"sum#rc.count", METRIC_CALLS, "count", 1},
-    {"sum#sum#total.send.count", "comm.sends", "count", 1},
-    {"min#min#total.send.count", "comm.sends.min", "count", 1},
-    {"max#max#total.send.count", "comm.sends.max", "count", 1},
-    {"sum#sum#total.recv.count", "comm.recvs", "count", 1},
-    {"min#min#total.recv.count", "comm.recvs.min", "count", 1},
-    {"max#max#total.recv.count", "comm.recvs.max", "count", 1},
-    {"sum#sum#mpi.send.size", "comm.bytes_sent", "bytes", 1},
-    {"min#min#mpi.send.size", "comm.bytes_sent.min", "bytes", 1},
-    {"max#max#mpi.send.size", "comm.bytes_sent.max", "bytes", 1},
-    {"sum#sum#mpi.recv.size", "comm.bytes_received", "bytes", 1},
-    {"min#min#mpi.recv.size", "comm.bytes_received.min", "bytes", 1},
-    {"max#max#mpi.recv.size", "comm.bytes_received.max", "bytes", 1},
+    {"inclusive#sum#time.duration", METRIC_TIME, "ns", 9},
+    {"scale#sum#time.duration.ns", METRIC_SELF, "ns", 9},
+    {"sum#rc.count", METRIC_CALLS, "count", 0},
+    {"sum#sum#total.send.count", "comm.sends", "count", 0},
+    {"min#min#total.send.count", "comm.sends.min", "count", 0},
+    {"max#max#total.send.count", "comm.sends.max", "count", 0},
+    {"sum#sum#total.recv.count", "comm.recvs", "count", 0},
+    {"min#min#total.recv.count", "comm.recvs.min", "count", 0},
+    {"max#max#total.recv.count", "comm.recvs.max", "count", 0},
+    {"sum#sum#mpi.send.size", "comm.bytes_sent", "bytes", 0},
+    {"min#min#mpi.send.size", "comm.bytes_sent.min", "bytes", 0},
+    {"max#max#mpi.send.size", "comm.bytes_sent.max", "bytes", 0},
+    {"sum#sum#mpi.recv.size", "comm.bytes_received", "bytes", 0},
+    {"min#min#mpi.recv.size", "comm.bytes_received.min", "bytes", 0},
+    {"max#max#mpi.recv.size", "comm.bytes_received.max", "bytes", 0},
 };
 
 /* Other configs write one rank's values. */
@@ -93,14 +93,21 @@ struct statistics {
     const char *words[COUNT_OF(sources)][STATISTICS];
 };
 
-/* NaN for a NULL word. */
-static bool read_scaled(const char *word, double scale, profile_number *value,
-                        struct error *error) {
-    *value = NAN;
-    if (word && !read_value(word, 1e19, value, error))
+/* A whole number, or NaN for a NULL word. Integers where they serve, as long doubles are slow. */
+HOT_INLINE bool read_scaled(const char *word, int decimals, uint32_t times, profile_number *value,
+                            struct error *error) {
+    struct decimal number;
+    uint64_t whole;
+    if (word && times == 1 && decimal_read(word, &number) &&
+        decimal_round((struct decimal){number.digits, number.exponent + decimals}, &whole) &&
+        whole <= INT64_MAX) {
+        *value = (int64_t)whole;
+        return true;
+    }
+    profile_number given = NAN;
+    if (word && !read_value(word, 1e19, &given, error))
         return false;
-    if (word)
-        *value = rintl(*value * scale);
+    *value = roundl(given * times * pow(10, decimals));
     return true;
 }
 
@@ -108,25 +115,27 @@ static bool store_source(struct cali_import *import, struct profile *profile, ui
                          uint32_t row, const char *const *words, uint32_t ranks,
                          struct error *error) {
     const struct source *source = &sources[row];
-    profile_number min, max, sum;
     /* Reports need a time's sum; the extremes of single visits come without one. */
     if (!words[IS_SUM] && !words[IS_AVG] &&
         (!strstr(source->metric, ".m") || (!words[IS_MIN] && !words[IS_MAX])))
         return true;
-    if (!read_scaled(words[IS_MIN], source->scale, &min, error) ||
-        !read_scaled(words[IS_MAX], source->scale, &max, error) ||
-        !read_scaled(words[words[IS_SUM] ? IS_SUM : IS_AVG],
-                     words[IS_SUM] ? source->scale : source->scale * ranks, &sum, error))
-        return false;
     if (!import->metric_plus_one[row])
         import->metric_plus_one[row] = profile_metric(profile, source->metric, source->unit) + 1;
     struct profile_cell *cell = profile_cell(profile, node, import->metric_plus_one[row] - 1);
     if (!cell)
         return true;
+    profile_number sum;
+    if (!read_scaled(words[IS_MIN], source->decimals, 1, &cell->min, error) ||
+        !read_scaled(words[IS_MAX], source->decimals, 1, &cell->max, error) ||
+        !read_scaled(words[words[IS_SUM] ? IS_SUM : IS_AVG], source->decimals,
+                     words[IS_SUM] ? 1 : ranks, &sum, error))
+        return false;
     /* Regions of different kinds may share a path: sums add up, and extremes are unknown. */
-    cell->min = cell->ranks ? NAN : min;
-    cell->max = cell->ranks ? NAN : max;
-    cell->sum += sum;
+    if (cell->ranks) {
+        cell->min = cell->max = NAN;
+        sum += cell->sum;
+    }
+    cell->sum = sum;
     if (ranks > cell->ranks)
         cell->ranks = ranks;
     if (ranks > import->ranks_seen)
@@ -138,10 +147,14 @@ static bool store_source(struct cali_import *import, struct profile *profile, ui
 static bool store_statistics(struct cali_import *import, struct profile *profile, uint32_t node,
                              const struct statistics *found, struct error *error) {
     const char *count = found->rows & 1 ? found->words[0][IS_RANKS] : NULL;
-    profile_number entered = 1;
-    if (count && !read_value(count, PROFILE_RANK_LIMIT, &entered, error))
-        return false;
-    uint32_t ranks = entered >= 1 ? (uint32_t)(double)entered : 1;
+    uint64_t entered = 1;
+    if (count && (count[digits_read(count, &entered)] || !*count || entered > PROFILE_RANK_LIMIT)) {
+        profile_number value;
+        if (!read_value(count, PROFILE_RANK_LIMIT, &value, error))
+            return false;
+        entered = (uint64_t)value;
+    }
+    uint32_t ranks = entered ? (uint32_t)entered : 1;
     for (uint32_t row = 0; found->rows >> row; row++) {
         if (found->rows >> row & 1 &&
             !store_source(import, profile, node, row, found->words[row], ranks, error))
@@ -182,7 +195,7 @@ bool cali_import_record(struct cali_import *import, struct cali_parser *parser,
             !read_rank(import, parser->nodes.items[rank].data, &single.rank, error))
             return false;
     }
-    for (uint32_t i = 0; i < parser->entries.count; i++) {
+    for (uint32_t i = 0, count = parser->entries.count; i < count; i++) {
         const struct cali_entry *entry = &parser->entries.items[i];
         struct cali_node *attribute = &parser->nodes.items[entry->attribute];
         if (!attribute->meaning)

@@ -119,9 +119,9 @@ static bool translate_positions(struct reader *reader, struct error *error) {
     struct profile *profile = reader->profile;
     for (uint32_t i = 0; i < profile->positions.count; i++) {
         uint32_t *node = &profile->positions.items[i].node;
-        uint32_t at = map_find(&reader->parser.node_by_id, *node);
+        uint32_t at = cali_parser_find(&reader->parser, *node);
         if (*node &&
-            (at == MAP_NONE || reader->parser.nodes.items[at].profile_node == PROFILE_NONE))
+            (at == PROFILE_NONE || reader->parser.nodes.items[at].profile_node == PROFILE_NONE))
             return error_set(error, "a rank stands in a region that the file lacks");
         if (*node)
             *node = reader->parser.nodes.items[at].profile_node;

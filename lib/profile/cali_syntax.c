@@ -3,6 +3,7 @@
 #include "base/digits.h"
 #include "profile/cali.h"
 
+#include <endian.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -73,6 +74,8 @@ static struct field *place_of(struct line *line, struct field *field) {
 static bool split_line(struct text *buffer, struct line *line, struct error *error) {
     struct field rest = {buffer->bytes, buffer->bytes + buffer->length,
                          memchr(buffer->bytes, '\\', buffer->length) != NULL};
+    line->kind.rest = line->id.rest = line->attributes.rest = NULL;
+    line->data.rest = line->parent.rest = line->references.rest = NULL;
     if (is_escaped(rest.rest, rest.end))
         return error_set(error, "the line ends in a backslash");
     while (rest.rest) {
@@ -87,19 +90,24 @@ static bool is_space(char character) {
     return character == ' ' || (character >= '\t' && character <= '\r');
 }
 
-static bool read_id(const char *word, uint64_t *id, struct error *error) {
+static inline bool read_id(const char *word, uint64_t *id, struct error *error) {
     size_t length = digits_read(word, id);
     return (length && (!word[length] || !word[length + strspn(word + length, " \t")])) ||
            error_set(error, "'%.40s' is not a node id", word);
 }
 
-static bool find_node(const struct cali_parser *parser, const char *word, uint32_t *node,
-                      struct error *error) {
+uint32_t cali_parser_find(const struct cali_parser *parser, uint64_t id) {
+    return id < CALI_LOW_IDS ? parser->node_by_low_id[id] - 1 : map_find(&parser->node_by_id, id);
+}
+
+static inline bool find_node(const struct cali_parser *parser, const char *word, uint32_t *node,
+                             struct error *error) {
     uint64_t id;
     if (!read_id(word, &id, error))
         return false;
-    *node = map_find(&parser->node_by_id, id);
-    return *node != MAP_NONE || error_set(error, "node %.40s is used before it is defined", word);
+    *node = cali_parser_find(parser, id);
+    return *node != PROFILE_NONE ||
+           error_set(error, "node %.40s is used before it is defined", word);
 }
 
 static bool find_attribute(const struct cali_parser *parser, const char *word, uint32_t *node,
@@ -119,7 +127,9 @@ static bool store_node(struct cali_parser *parser, uint64_t id, const struct cal
     struct cali_node *slot = node->data ? ARRAY_ADD(parser->nodes) : NULL;
     if (slot)
         *slot = *node;
-    return slot && map_add(&parser->node_by_id, id, parser->nodes.count - 1);
+    if (slot && id < CALI_LOW_IDS && !parser->node_by_low_id[id])
+        parser->node_by_low_id[id] = parser->nodes.count;
+    return slot && (id < CALI_LOW_IDS || map_add(&parser->node_by_id, id, parser->nodes.count - 1));
 }
 
 static bool add_implicit_nodes(struct cali_parser *parser) {
@@ -155,7 +165,7 @@ static bool read_node(struct cali_parser *parser, struct line *line, struct erro
         return false;
     if (id < CALI_FIRST_FREE_ID - 1) /* Early versions of Caliper wrote these out. */
         return true;
-    if (id >= CALI_FIRST_FREE_ID && map_find(&parser->node_by_id, id) != MAP_NONE)
+    if (id >= CALI_FIRST_FREE_ID && cali_parser_find(parser, id) != PROFILE_NONE)
         return error_set(error, "node %.40s is defined twice", id_word);
     if (!find_attribute(parser, attribute_word, &attribute, error) ||
         (line->parent.rest && !find_node(parser, take_value(&line->parent), &parent, error)))
@@ -201,6 +211,33 @@ static bool read_attributes(struct cali_parser *parser, struct field list, struc
     return true;
 }
 
+/* The top bit of each of the next 8 bytes that is '=', the first byte lowest. */
+static uint64_t find_equals_signs(const char *bytes) {
+    const uint64_t ones = UINT64_MAX / 0xff, low_bits = 0x7f * ones;
+    uint64_t word;
+    memcpy(&word, bytes, sizeof word);
+    word = le64toh(word) ^ '=' * ones;
+    return ~(((word & low_bits) + low_bits) | word | low_bits);
+}
+
+/* Returns how many there are. They are many and short, so memchr for each would be slow. */
+static uint32_t split_values(struct field data, struct cali_entry *entries, uint32_t room) {
+    uint32_t count = 0;
+    for (char *at = data.rest; at && !data.has_escapes && data.end - at >= 8; at += 8) {
+        for (uint64_t signs = find_equals_signs(at); signs && count < room; signs &= signs - 1) {
+            entries[count++].value = data.rest;
+            data.rest = at + __builtin_ctzll(signs) / 8;
+            *data.rest++ = '\0';
+        }
+    }
+    for (; data.rest; count++) {
+        char *value = take_value(&data);
+        if (count < room)
+            entries[count].value = value;
+    }
+    return count;
+}
+
 static bool read_record(struct cali_parser *parser, struct line *line, struct error *error) {
     for (parser->references.count = 0; line->references.rest;) {
         uint32_t *node = ARRAY_ADD(parser->references);
@@ -211,12 +248,7 @@ static bool read_record(struct cali_parser *parser, struct line *line, struct er
     }
     if (!read_attributes(parser, line->attributes, error))
         return false;
-    uint32_t values = 0;
-    for (struct field data = line->data; data.rest; values++) {
-        char *value = take_value(&data);
-        if (values < parser->entries.count)
-            parser->entries.items[values].value = value;
-    }
+    uint32_t values = split_values(line->data, parser->entries.items, parser->entries.count);
     return values == parser->entries.count ||
            error_set(error, "%u attributes but %u values", parser->entries.count, values);
 }
@@ -233,11 +265,12 @@ static bool take_line(struct cali_parser *parser, struct error *error) {
     while (start < end && is_space(end[-1])) /* As caliper-reader does. */
         end--;
     size_t length = (size_t)(end - start);
-    if (length && (length < 6 || memcmp(start, "__rec=", 6) != 0 || memchr(start, '\0', length)))
+    if (length && (length < 6 || memcmp(start, "__rec=", 6) != 0 ||
+                   (parser->has_nul && memchr(start, '\0', length))))
         return error_set(error, parser->nodes.count > CALI_FIRST_FREE_ID
                                     ? "this is not a .cali record"
                                     : "this is not a .cali file, which begins with __rec=");
-    if (memchr(start, '\r', length))
+    if (parser->has_return && memchr(start, '\r', length))
         return error_set(error, "a carriage return stands where a line feed should");
     text_truncate(&parser->buffer, 0);
     text_add_bytes(&parser->buffer, start, length);
@@ -249,22 +282,25 @@ static bool read_line(struct cali_parser *parser, bool *is_record, struct error 
         return false;
     if (!parser->buffer.length)
         return true;
-    struct line line = {0};
+    struct line line;
     if (!split_line(&parser->buffer, &line, error))
         return false;
     const char *kind = line.kind.rest ? take_value(&line.kind) : "";
-    parser->is_globals = strcmp(kind, "globals") == 0;
+    if (*kind == 'n' && strcmp(kind, "node") == 0)
+        return read_node(parser, &line, error);
+    parser->is_globals = *kind == 'g' && strcmp(kind, "globals") == 0;
     *is_record = parser->is_globals || strcmp(kind, "ctx") == 0;
-    if (*is_record)
-        return read_record(parser, &line, error);
-    return strcmp(kind, "node") == 0 ? read_node(parser, &line, error)
-                                     : error_set(error, "unknown kind of record '%.40s'", kind);
+    return *is_record ? read_record(parser, &line, error)
+                      : error_set(error, "unknown kind of record '%.40s'", kind);
 }
 
 bool cali_parser_next(struct cali_parser *parser, struct error *error) {
     bool is_record = false;
-    if (!parser->nodes.count && !add_implicit_nodes(parser))
-        parser->failed = !out_of_memory(error);
+    if (!parser->nodes.count) {
+        parser->has_nul = memchr(parser->rest, '\0', (size_t)(parser->end - parser->rest));
+        parser->has_return = memchr(parser->rest, '\r', (size_t)(parser->end - parser->rest));
+        parser->failed = !(add_implicit_nodes(parser) || out_of_memory(error));
+    }
     while (!parser->failed && !is_record && parser->rest < parser->end)
         parser->failed = !read_line(parser, &is_record, error);
     return is_record && !parser->failed;

@@ -48,10 +48,13 @@ struct cali_entry {
     char *value; /* Valid until the next record. */
 };
 
+enum { CALI_LOW_IDS = 2048 };
+
 struct cali_parser {
     const char *rest, *end;
     size_t line;
     bool failed;
+    bool has_nul, has_return; /* Anywhere in the text; if not, no line is searched for them. */
     ARRAY(struct cali_node) nodes;
 
     /* The current record. */
@@ -59,6 +62,7 @@ struct cali_parser {
     ARRAY(uint32_t) references;
     ARRAY(struct cali_entry) entries;
 
+    uint32_t node_by_low_id[CALI_LOW_IDS]; /* Plus one. Most files need no more. */
     struct map node_by_id;
     struct arena strings;
     struct text buffer, attribute_list;
@@ -68,6 +72,8 @@ struct cali_parser {
 /* Start from {.rest, .end}. Moves to the next ctx or globals record. False at the end, and on an
  * error, which sets `failed`. */
 bool cali_parser_next(struct cali_parser *parser, struct error *error);
+/* The position of a node, or PROFILE_NONE. */
+uint32_t cali_parser_find(const struct cali_parser *parser, uint64_t id);
 /* The profile's node for the path that ends at a parser's node, added below `base`. */
 uint32_t cali_parser_path(struct cali_parser *parser, uint32_t node, struct profile *profile,
                           uint32_t base);

@@ -116,50 +116,84 @@ void cell_merge(struct profile *profile, struct profile_cell *into,
     into->ranks += from->ranks;
 }
 
+/* cell_merge for one value and no samples. Copying long doubles would be most of the work. */
+static void add_to_statistics(struct profile_cell *cell, uint32_t rank, profile_number value) {
+    if (value < cell->min || (value == cell->min && rank < cell->min_rank)) {
+        cell->min = value;
+        cell->min_rank = rank;
+    }
+    if (value > cell->max || (value == cell->max && rank < cell->max_rank)) {
+        cell->max = value;
+        cell->max_rank = rank;
+    }
+    double ranks = cell->ranks, gap = (double)(value * ranks - cell->sum) / ranks;
+    cell->deviation += gap * gap * ranks / (ranks + 1);
+    cell->sum += value;
+    cell->ranks++;
+}
+
 void profile_add_value(struct profile *profile, uint32_t node, uint32_t metric, uint32_t rank,
                        profile_number value) {
     if (!(fabsl(value) <= PROFILE_VALUE_LIMIT))
         return;
-    if (!profile_is_whole(value))
-        value = (double)value; /* As a list would hold it. */
+    /* As a list would hold it. A double holds all whole numbers up to 2^53. */
+    if (value < 0x1p53 || !profile_is_whole(value))
+        value = (double)value;
+    struct profile_cell *cell = profile_cell(profile, node, metric);
+    if (cell && cell->ranks && !profile->has_samples && !cell->samples && !cell->uniform) {
+        add_to_statistics(cell, rank, value);
+        return;
+    }
     struct profile_cell single = {
         .min = value, .max = value, .sum = value, .ranks = 1, .min_rank = rank, .max_rank = rank};
-    cell_merge(profile, profile_cell(profile, node, metric), &single);
+    cell_merge(profile, cell, &single);
 }
 
-void cell_add_run(struct profile *profile, struct profile_cell *cell, uint32_t first_rank,
-                  const uint64_t *values, uint32_t count) {
-    struct stored_sample list[CELL_RUN_LIMIT];
+static bool list_run(struct profile_cell *cell, uint32_t first_rank, const uint64_t *values,
+                     uint32_t count) {
+    cell->samples = reallocarray(NULL, room_for(count), sizeof *cell->samples);
+    for (uint32_t i = 0; cell->samples && i < count; i++)
+        cell->samples[i] = (struct stored_sample){.whole = values[i], .rank = first_rank + i};
+    return cell->samples != NULL;
+}
+
+/* False if the sum passes 64 bits or memory runs out. */
+static bool start_with_run(struct profile_cell *cell, uint32_t first_rank, const uint64_t *values,
+                           uint32_t count) {
     uint32_t least = 0, most = 0;
-    if (!cell)
-        return;
-    profile_number sum = 0, running_sum = cell->sum; /* Past 64 bits, the order of adding shows. */
-    double mean = 0, deviation = 0; /* From the least value, since a double rounds large ones. */
+    uint64_t sum = 0;
     for (uint32_t i = 0; i < count; i++) {
-        list[i] = (struct stored_sample){.whole = values[i], .rank = first_rank + i};
         least = values[i] < values[least] ? i : least;
         most = values[i] > values[most] ? i : most;
-        sum += values[i];
-        running_sum += values[i];
+        if (__builtin_add_overflow(sum, values[i], &sum))
+            return false;
     }
-    bool varies = least != most;
-    for (uint32_t i = 0; varies && i < count; i++)
-        mean += (double)(values[i] - values[least]) / count;
-    for (uint32_t i = 0; varies && i < count; i++) {
+    if (least != most && !list_run(cell, first_rank, values, count))
+        return false;
+    /* From the least value, since a double rounds large ones. */
+    double mean = (double)(sum - values[least] * count) / count;
+    for (uint32_t i = 0; least != most && i < count; i++) {
         double gap = (double)(values[i] - values[least]) - mean;
-        deviation += gap * gap;
+        cell->deviation += gap * gap;
     }
-    cell_merge(profile, cell,
-               &(struct profile_cell){.min = values[least],
-                                      .max = values[most],
-                                      .sum = sum,
-                                      .deviation = deviation,
-                                      .uniform = !varies,
-                                      .ranks = count,
-                                      .min_rank = first_rank + least,
-                                      .max_rank = first_rank + most,
-                                      .samples = varies ? list : NULL});
-    cell->sum = running_sum;
+    cell->min = values[least];
+    cell->max = values[most];
+    cell->sum = sum;
+    cell->uniform = least == most && count > 1;
+    cell->ranks = count;
+    cell->min_rank = first_rank + least;
+    cell->max_rank = first_rank + most;
+    return true;
+}
+
+void cell_add_run(struct profile *profile, uint32_t node, uint32_t metric, uint32_t first_rank,
+                  const uint64_t *values, uint32_t count) {
+    struct profile_cell *cell = profile_cell(profile, node, metric);
+    if (cell && !cell->ranks && (profile->has_samples || count == 1) &&
+        start_with_run(cell, first_rank, values, count))
+        return;
+    for (uint32_t i = 0; i < count; i++)
+        profile_add_value(profile, node, metric, first_rank + i, values[i]);
 }
 
 static int compare_samples(const void *left, const void *right) {

@@ -6,9 +6,8 @@
 /* Adds the ranks of `from`. Their single values are kept if the profile has samples. */
 void cell_merge(struct profile *profile, struct profile_cell *into,
                 const struct profile_cell *from);
-enum { CELL_RUN_LIMIT = 256 };
-/* profile_add_value for each of 1 to CELL_RUN_LIMIT consecutive ranks, but far quicker. */
-void cell_add_run(struct profile *profile, struct profile_cell *cell, uint32_t first_rank,
+/* profile_add_value for one or more consecutive ranks; far quicker if they are the cell's first. */
+void cell_add_run(struct profile *profile, uint32_t node, uint32_t metric, uint32_t first_rank,
                   const uint64_t *values, uint32_t count);
 void cell_sort_samples(struct profile_cell *cell);
 void cell_drop_samples(struct profile_cell *cell);

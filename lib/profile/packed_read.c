@@ -113,15 +113,15 @@ static uint32_t read_sample_rank(struct packed_reader *reader, uint32_t expected
 
 static void read_samples(struct profile *profile, uint32_t node, struct packed_reader *reader) {
     uint32_t metric = read_new_metric(profile, node, reader);
-    uint64_t wholes[CELL_RUN_LIMIT];
+    uint64_t wholes[1024];
     for (uint32_t rank = 0; reader->fields && !reader->damaged;) {
         uint32_t count = 0;
         rank = read_sample_rank(reader, rank, profile->size);
-        while (count < CELL_RUN_LIMIT && rank + count < profile->size &&
+        while (count < COUNT_OF(wholes) && rank + count < profile->size &&
                take_whole(reader, &wholes[count]))
             count++;
         if (count)
-            cell_add_run(profile, profile_cell(profile, node, metric), rank, wholes, count);
+            cell_add_run(profile, node, metric, rank, wholes, count);
         else
             profile_add_value(profile, node, metric, rank,
                               read_number(reader, PROFILE_VALUE_LIMIT));

@@ -13,13 +13,23 @@ struct kept {
     uint32_t number;
 };
 
-static void add_value(struct profile *regions, uint32_t node, struct kept *metric,
-                      profile_number value) {
+static inline void add_value(struct profile *regions, uint32_t node, struct kept *metric,
+                             profile_number value) {
     if (isnan(value))
         return;
     if (metric->number == PROFILE_NONE)
         metric->number = profile_metric(regions, metric->name, metric->unit);
     profile_add_value(regions, node, metric->number, regions->size - 1, value);
+}
+
+/* The sum or average of summary_spread, without the rest, which would be a tenth of the work. */
+static inline profile_number value_of(const struct summary *summary, uint32_t node, uint32_t metric,
+                                      bool average) {
+    const struct profile_cell *cell = profile_find_cell(summary->profile, node, metric);
+    if (summary->rank != PROFILE_NONE || !cell || !cell->ranks)
+        return summary_spread(summary, node, metric).sum;
+    return average ? cell->sum / (cell->ranks > summary->ranks ? cell->ranks : summary->ranks)
+                   : cell->sum;
 }
 
 static bool is_kept_already(const char *const *metrics, uint32_t index) {
@@ -46,9 +56,9 @@ static bool add_regions(struct profile *regions, const struct summary *summary,
         const struct profile_node *at = &profile->nodes.items[node];
         uint32_t match = profile_node(regions, matches[at->parent], at->attribute, at->name);
         matches[node] = match;
-        add_value(regions, match, &time, summary_spread(summary, node, summary->time_metric).avg);
-        add_value(regions, match, &self, summary_spread(summary, node, summary->self_metric).avg);
-        add_value(regions, match, &calls, summary_spread(summary, node, summary->calls_metric).sum);
+        add_value(regions, match, &time, value_of(summary, node, summary->time_metric, true));
+        add_value(regions, match, &self, value_of(summary, node, summary->self_metric, true));
+        add_value(regions, match, &calls, value_of(summary, node, summary->calls_metric, false));
         for (uint32_t i = 0; i < metric_count; i++) {
             if (!is_kept_already(metrics, i))
                 add_value(regions, match, &(struct kept){metrics[i], "", PROFILE_NONE},

@@ -39,10 +39,21 @@ TEST(real_numbers_are_those_of_strtold) {
     }
 }
 
+TEST(decimals_round_to_the_nearest_whole_number) {
+    struct decimal number;
+    uint64_t whole;
+    assert_int_equal(decimal_read("1.48455e+04", &number), 11);
+    assert_true(decimal_round(number, &whole) && whole == 14846);
+    assert_true(decimal_round((struct decimal){148454, -1}, &whole) && whole == 14845);
+    assert_true(decimal_round((struct decimal){18, 18}, &whole) && whole == 18000000000000000000u);
+    assert_false(decimal_round((struct decimal){19, 18}, &whole));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(whole_numbers_stop_at_64_bits),
         cmocka_unit_test(real_numbers_are_those_of_strtold),
+        cmocka_unit_test(decimals_round_to_the_nearest_whole_number),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
