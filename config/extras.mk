@@ -10,4 +10,5 @@ include config/sampling.mk
 include config/ga.mk
 include config/cuda.mk
 include config/analysis.mk
+include config/replay.mk
 include config/scale.mk

@@ -1,0 +1,155 @@
+#include "../commands.h"
+
+#include "base/file.h"
+#include "calibrate/measure.h"
+#include "report/units.h"
+
+#include <getopt.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static const char usage[] =
+    "Usage: mpiexec -n 2 ranktap calibrate [OPTION]...\n"
+    "Measures the network between rank 0 and the first rank on another node, or else rank 1, and\n"
+    "writes a model for 'ranktap replay --network=FILE'. Give each rank an idle core.\n"
+    "\n"
+    "  -o, --output=FILE  write the model there, and not to standard output\n"
+    "  --time=TIME        measure for about this long; 3s by default\n"
+    "  -h, --help         print this help\n";
+
+enum { IDLE_POLL_US = 5000 };
+
+struct request {
+    const char *output;
+    double seconds;
+    bool help;
+};
+
+static int read_options(struct request *request, int argc, char **argv) {
+    static const struct option known[] = {{"output", required_argument, NULL, 'o'},
+                                          {"time", required_argument, NULL, 't'},
+                                          {"help", no_argument, NULL, 'h'},
+                                          {0}};
+    struct error error;
+    for (int letter; (letter = getopt_long(argc, argv, ":ho:", known, NULL)) != -1;) {
+        if (letter == 'h')
+            request->help = true;
+        else if (letter == 'o')
+            request->output = optarg;
+        else if (letter != 't')
+            return command_bad_option(argv, letter);
+        else if (!quantity_read("--time", optarg,
+                                (struct quantity_rule){QUANTITY_SECONDS, 1e-3, 3600},
+                                &request->seconds, &error))
+            return command_misused("calibrate", "%s", error.text);
+    }
+    if (optind < argc)
+        return command_misused("calibrate", "unexpected '%s'; name the model with -o",
+                               argv[optind]);
+    return EXIT_DONE;
+}
+
+/* The lowest ranks but 0 that are on another node than it, and on the same; else INT_MAX. */
+struct partners {
+    int far, near;
+};
+
+static struct partners find_partners(int rank) {
+    MPI_Comm node;
+    int leader = rank;
+    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, rank, MPI_INFO_NULL, &node);
+    MPI_Bcast(&leader, 1, MPI_INT, 0, node);
+    MPI_Comm_free(&node);
+    int lowest[2] = {leader ? rank : INT_MAX, rank && !leader ? rank : INT_MAX};
+    MPI_Allreduce(MPI_IN_PLACE, lowest, 2, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
+    return (struct partners){lowest[0], lowest[1]};
+}
+
+/* A barrier at which ranks sleep, so that they take no core from the two that measure. */
+static void rest_until_all_arrive(void) {
+    MPI_Request request;
+    MPI_Ibarrier(MPI_COMM_WORLD, &request);
+    for (int done = false; MPI_Test(&request, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && !done;)
+        usleep(IDLE_POLL_US);
+}
+
+static int write_model(const struct request *request, const struct network *network,
+                       const struct timings *timings, struct partners partners) {
+    struct text model = {0};
+    text_printf(&model, "# Measured between rank 0 and rank %d, on %s: an empty message takes ",
+                partners.far < INT_MAX ? partners.far : partners.near,
+                partners.far < INT_MAX ? "two nodes" : "one node");
+    units_add_time(&model, timings->sizes[0].one_way * UNITS_SECOND);
+    text_add(&model, ", and large ones move at ");
+    units_add_bytes(&model, network->bandwidth);
+    text_add(&model, "/s.\n");
+    size_t summary_length = model.length;
+    network_write_model(&model, network);
+    if (!timings->steady)
+        message_print("the timings were few or unsteady; use idle cores, or a longer --time");
+    struct error error;
+    bool done = !request->output || file_replace(request->output, &model, &error);
+    if (!done)
+        message_print("cannot write %s: %s", request->output, error.text);
+    else if (request->output && !model.failed)
+        fwrite(model.bytes + 2, 1, summary_length - 2, stdout);
+    else
+        fputs(text_string(&model), stdout);
+    text_free(&model);
+    return done ? EXIT_DONE : EXIT_BAD_DATA;
+}
+
+static int calibrate(const struct request *request, int rank) {
+    static char out[MEASURE_LARGEST_BYTES], in[MEASURE_LARGEST_BYTES];
+    struct partners partners = find_partners(rank);
+    int partner = partners.far < INT_MAX ? partners.far : partners.near;
+    struct probe probe = {rank ? 0 : partner, rank == 0, request->seconds, out, in};
+    struct timings timings = {0};
+    /* Pages never written would all be one page, which stays in the cache. */
+    if (rank == 0 || rank == partner || rank == partners.near)
+        memset(out, 1, sizeof out);
+    if (rank == 0 || rank == partner)
+        measure_network(&probe, &timings);
+    rest_until_all_arrive();
+
+    struct network network = rank ? network_default(NETWORK_FLAT) : fit_network(&timings);
+    if (partners.near != partner && partners.near < INT_MAX && (!rank || rank == partners.near)) {
+        probe.partner = rank ? 0 : partners.near;
+        network.node_latency = measure_one_way(&probe, 0);
+        network.node_bandwidth =
+            MEASURE_LARGEST_BYTES / measure_one_way(&probe, MEASURE_LARGEST_BYTES);
+    }
+    rest_until_all_arrive();
+    return rank ? EXIT_DONE : write_model(request, &network, &timings, partners);
+}
+
+static int check_job(const struct request *request, int ranks) {
+    struct error error;
+    if (ranks < 2)
+        return command_misused("calibrate", "it needs two ranks, started by the mpiexec of the MPI "
+                                            "that ranktap was built for");
+    if (!request->output || file_check_writable(request->output, &error))
+        return EXIT_DONE;
+    message_print("cannot write %s: %s", request->output, error.text);
+    return EXIT_BAD_DATA;
+}
+
+int main(int argc, char **argv) {
+    struct request request = {.seconds = 3};
+    int status = read_options(&request, argc, argv), rank, ranks;
+    if (request.help)
+        fputs(usage, stdout);
+    if (request.help || status != EXIT_DONE)
+        return command_finish(status);
+    MPI_Init(NULL, NULL);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+    status = rank ? EXIT_DONE : check_job(&request, ranks);
+    MPI_Bcast(&status, 1, MPI_INT, 0, MPI_COMM_WORLD);
+    if (status == EXIT_DONE)
+        status = calibrate(&request, rank);
+    MPI_Finalize();
+    return command_finish(status);
+}

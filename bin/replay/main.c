@@ -1,0 +1,249 @@
+#include "../arguments.h"
+#include "../commands.h"
+
+#include "replay/items.h"
+#include "replay/prediction.h"
+#include "report/html.h"
+
+#include <getopt.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char usage[] =
+    "Usage: ranktap replay [OPTION]... TRACE...\n"
+    "Predicts how a traced run would go on another network. Several traces are jobs that share "
+    "it.\n"
+    "\n"
+    "  --network=NETWORK    ideal, flat (the default), fattree, dragonfly, torus, a model from\n"
+    "                       'ranktap calibrate' or a SimGrid platform file; with any settings:\n"
+    "                       'fattree(bandwidth=25GB/s,latency=1us,taper=2,eager_limit=8KiB)'\n"
+    "  --collectives=LIST   a preset (default, tracer) or algorithms: 'tracer,allreduce=ring'\n"
+    "  --ranks-per-node=N   1 by default\n"
+    "  --mapping=MAPPING    block (the default), round-robin, random or a file\n"
+    "  --seed=N             for the random mapping\n"
+    "  --sweep=NAME=VALUES  also try a setting at other values: latency=1us,2us or "
+    "latency=1us..64us\n"
+    "  --partial            replay what can be of a damaged trace\n"
+    "  --all                show every region\n"
+    "  --format=FORMAT      text (the default), json or html\n"
+    "  -h, --help           print this help\n"
+    "\n"
+    "What-ifs:\n"
+    "  --speedup=[REGION=]F  computation is F times as fast, everywhere or in one region\n"
+    "  --scale-messages=F    every size is multiplied by F\n"
+    "  --resize=OLD=NEW      a size is replaced; OLD+ means that size or more\n"
+    "  --repeat=LOOP=N       a marked loop or region runs N times over\n"
+    "  --window=FROM:TO      only this part of the run, such as 1.5s:2s\n"
+    "  --job=N               the what-ifs that follow are for the Nth trace alone\n";
+
+enum { FORMAT_TEXT, FORMAT_JSON, FORMAT_HTML };
+
+static const struct option known[] = {
+    {"speedup", required_argument, NULL, 'w'},
+    {"scale-messages", required_argument, NULL, 'w'},
+    {"resize", required_argument, NULL, 'w'},
+    {"repeat", required_argument, NULL, 'w'},
+    {"window", required_argument, NULL, 'w'},
+    {"job", required_argument, NULL, 'j'},
+    {"collectives", required_argument, NULL, 'c'},
+    {"ranks-per-node", required_argument, NULL, 'r'},
+    {"mapping", required_argument, NULL, 'm'},
+    {"seed", required_argument, NULL, 'e'},
+    {"network", required_argument, NULL, 'n'},
+    {"sweep", required_argument, NULL, 's'},
+    {"partial", no_argument, NULL, 'p'},
+    {"all", no_argument, NULL, 'a'},
+    {"format", required_argument, NULL, 'f'},
+    {"help", no_argument, NULL, 'h'},
+    {0},
+};
+
+/* For the first options of `known`. */
+static whatif_reader *const whatif_readers[] = {whatif_read_speedup, whatif_read_scale,
+                                                whatif_read_resize, whatif_read_repeat,
+                                                whatif_read_window};
+
+/* An option that can be read only once the network or the traces are known. */
+struct deferred {
+    const struct option *option;
+    const char *value;
+    uint32_t job; /* From 1; 0 for all. */
+};
+
+struct request {
+    const char *network, *mapping, *sweep;
+    ARRAY(struct deferred) deferred;
+    uint32_t job, last_job, ranks_per_node, seed;
+    bool partial, help;
+    int format;
+    struct render_options options;
+};
+
+static int misused(const char *option, const struct error *error) {
+    return command_misused("replay", "--%s: %s", option, error->text);
+}
+
+static int fail(const struct error *error) {
+    message_print("%s", error->text);
+    return EXIT_BAD_DATA;
+}
+
+static int out_of_memory(void) { return fail(&(struct error){"out of memory"}); }
+
+static int read_option(struct request *request, const struct option *option) {
+    static const char *const formats[] = {"text", "json", "html"};
+    bool done = true;
+    switch (option->val) {
+    case 'n':
+        request->network = optarg;
+        break;
+    case 'm':
+        request->mapping = optarg;
+        break;
+    case 's':
+        if (request->sweep)
+            return command_misused("replay", "only one --sweep is possible");
+        request->sweep = optarg;
+        break;
+    case 'j':
+        done = arguments_read_whole("replay", option->name, optarg, 1, &request->job);
+        request->last_job = request->job > request->last_job ? request->job : request->last_job;
+        break;
+    case 'r':
+        done = arguments_read_whole("replay", option->name, optarg, 1, &request->ranks_per_node);
+        break;
+    case 'e':
+        done = arguments_read_whole("replay", option->name, optarg, 0, &request->seed);
+        break;
+    case 'f':
+        request->format = arguments_choose("replay", "format", optarg, formats, COUNT_OF(formats));
+        done = request->format >= 0;
+        break;
+    case 'c':
+    case 'w':
+        if (!ARRAY_ADD(request->deferred))
+            return out_of_memory();
+        request->deferred.items[request->deferred.count - 1] =
+            (struct deferred){option, optarg, request->job};
+        break;
+    default:
+        request->partial |= option->val == 'p';
+        request->options.all |= option->val == 'a';
+    }
+    return done ? EXIT_DONE : EXIT_USAGE;
+}
+
+static int read_options(struct request *request, struct text *changes, int argc, char **argv) {
+    for (int letter, index; (letter = getopt_long(argc, argv, ":h", known, &index)) != -1;) {
+        if (letter == 'h') {
+            request->help = true;
+            return EXIT_DONE;
+        }
+        int status = letter == ':' || letter == '?' ? command_bad_option(argv, letter)
+                                                    : read_option(request, &known[index]);
+        if (status != EXIT_DONE)
+            return status;
+        if (strchr("wjcrme", letter)) {
+            text_printf(changes, "%s--%s=", changes->length ? " " : "", known[index].name);
+            text_add_printable(changes, optarg);
+        }
+    }
+    if (optind == argc)
+        return command_misused("replay", "name a trace's folder");
+    if (request->last_job > (uint32_t)(argc - optind))
+        return command_misused("replay", "there is no trace for --job=%u", request->last_job);
+    return EXIT_DONE;
+}
+
+static int choose_network(struct prediction *prediction, const struct request *request) {
+    struct network *network = &prediction->scenario.network;
+    struct algorithms *algorithms = &prediction->workload.algorithms;
+    struct error error;
+    prediction->scenario = (struct scenario){
+        .ranks_per_node = request->ranks_per_node, .speedup = 1, .size_factor = 1};
+    if (!network_parse(network, request->network, &error))
+        return misused("network", &error);
+    if (request->sweep && !sweep_parse(&prediction->sweep, network, request->sweep, &error))
+        return misused("sweep", &error);
+    bool done =
+        algorithms_parse(algorithms, network->kind == NETWORK_IDEAL ? "ideal" : "default", &error);
+    for (uint32_t i = 0; done && i < request->deferred.count; i++)
+        if (request->deferred.items[i].option->val == 'c')
+            done = algorithms_parse(algorithms, request->deferred.items[i].value, &error);
+    return done ? EXIT_DONE : misused("collectives", &error);
+}
+
+static int add_job(struct workload *workload, const struct request *request, struct job *job) {
+    struct error error;
+    if (!trace_load(&job->trace, job->name, (struct trace_options){.progress = true}, &error))
+        return fail(&error);
+    uint32_t *size = ARRAY_ADD(workload->mapping.job_sizes);
+    if (!size || !whatif_begin(&job->whatif, &job->trace))
+        return out_of_memory();
+    *size = job->trace.ranks.count;
+    for (uint32_t i = 0; i < request->deferred.count; i++) {
+        const struct deferred *whatif = &request->deferred.items[i];
+        if (whatif->option->val != 'w' ||
+            (whatif->job && whatif->job != workload->mapping.job_sizes.count) ||
+            whatif_readers[whatif->option - known](&job->whatif, whatif->value, &error))
+            continue;
+        if (workload->jobs.count > 1)
+            items_blame(&error, "for %s", job->name);
+        return misused(whatif->option->name, &error);
+    }
+    if (job_plan(job, request->partial, &error))
+        return EXIT_DONE;
+    items_blame(&error, "%s", job->name);
+    return fail(&error);
+}
+
+static int load_workload(struct workload *workload, const struct request *request, char **names) {
+    /* All are added first, since a job must not move once it has a trace. */
+    for (; *names; names++) {
+        struct job *job = ARRAY_ADD(workload->jobs);
+        if (!job)
+            return out_of_memory();
+        job->name = *names;
+    }
+    for (uint32_t i = 0; i < workload->jobs.count; i++) {
+        int status = add_job(workload, request, &workload->jobs.items[i]);
+        if (status != EXIT_DONE)
+            return status;
+    }
+    struct error error;
+    workload->mapping.seed = request->seed;
+    return mapping_parse(&workload->mapping, request->mapping, &error) ? EXIT_DONE
+                                                                       : misused("mapping", &error);
+}
+
+static int predict(struct prediction *prediction, const struct request *request, char **names) {
+    int status = choose_network(prediction, request);
+    if (status == EXIT_DONE)
+        status = load_workload(&prediction->workload, request, names);
+    if (status != EXIT_DONE)
+        return status;
+    struct error error;
+    if (!prediction_run(prediction, &error))
+        return fail(&error);
+    bool done = request->format == FORMAT_JSON ? prediction_write_json(stdout, prediction)
+                : request->format == FORMAT_HTML
+                    ? html_write_page(stdout, prediction_write_json, prediction)
+                    : prediction_write_text(stdout, prediction, &request->options);
+    return done ? EXIT_DONE : out_of_memory();
+}
+
+int main(int argc, char **argv) {
+    static struct prediction prediction;
+    struct request request = {.network = "flat",
+                              .mapping = "block",
+                              .ranks_per_node = 1,
+                              .options = arguments_for_terminal()};
+    int status = read_options(&request, &prediction.changes, argc, argv);
+    if (request.help)
+        fputs(usage, stdout);
+    else if (status == EXIT_DONE)
+        status = predict(&prediction, &request, argv + optind);
+    prediction_free(&prediction);
+    free(request.deferred.items);
+    return command_finish(status);
+}

@@ -1,0 +1,30 @@
+# `ranktap replay`, and `ranktap calibrate`, which is the one program that links MPI.
+
+$(call subcommand,replay,otf2 simgrid,bin/replay/*.c lib/replay/*.c lib/replay/smpi/*.c)
+
+# The parts that need neither a trace nor SimGrid.
+NETWORK_OBJECTS := $(call objects,$(addprefix lib/replay/,quantity.c items.c network.c) lib/calibrate/fit.c)
+CALIBRATE_OBJECTS := $(call objects,bin/calibrate/*.c lib/calibrate/measure.c)
+
+$(CALIBRATE_OBJECTS): $(OBJ)/%.o: %.c $(SETTINGS)
+	@mkdir -p $(@D)
+	$(call say,CC)$(MPICC) $(COMPILE_FLAGS) -c $< -o $@
+
+PRODUCTS += $(BUILD)/lib/ranktap/ranktap-calibrate
+$(BUILD)/lib/ranktap/ranktap-calibrate: $(CALIBRATE_OBJECTS) $(NETWORK_OBJECTS) $(OBJ)/bin/commands.o $(CORE)
+	@mkdir -p $(@D)
+	$(call say,LINK)$(MPICC) $(LINK_FLAGS) $^ -o $@ $(SYSTEM_LIBRARIES)
+
+$(BUILD)/test/unit/replay/test_network: $(NETWORK_OBJECTS)
+$(BUILD)/test/unit/replay/test_network: private SYSTEM_LIBRARIES += $(CORE)
+
+ifeq ($(call has_package,otf2 simgrid),yes)
+.PHONY: bench-replay bench-reality
+bench: bench-replay
+bench-replay: all $(TRACE_WRITER)
+	@test/bench/replay $(COMMAND) $(TRACE_WRITER)
+
+# Apart from `bench`, since it needs a machine that does nothing else.
+bench-reality: all $(BUILD)/bench/exchanges
+	@test/bench/reality $(MPIEXEC) $(abspath $(COMMAND) $(BUILD)/bench/exchanges)
+endif

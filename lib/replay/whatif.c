@@ -1,0 +1,157 @@
+#include "replay/whatif.h"
+
+#include "base/nearest.h"
+#include "replay/items.h"
+#include "replay/quantity.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+static const struct quantity_rule factor_rule = {QUANTITY_FACTOR, 1e-6, 1e9};
+
+bool whatif_begin(struct whatif *whatif, const struct trace *trace) {
+    uint32_t paths = trace->paths->nodes.count;
+    *whatif = (struct whatif){.trace = trace,
+                              .speedups = malloc(paths * sizeof *whatif->speedups),
+                              .size_factor = 1,
+                              .in_loop = calloc(paths, sizeof *whatif->in_loop),
+                              .passes = 1,
+                              .from_ns = trace->begin_ns,
+                              .to_ns = trace->end_ns};
+    for (uint32_t path = 0; whatif->speedups && path < paths; path++)
+        whatif->speedups[path] = 1;
+    return whatif->speedups && whatif->in_loop;
+}
+
+void whatif_free(struct whatif *whatif) {
+    free(whatif->speedups);
+    free(whatif->in_loop);
+    free(whatif->resizes.items);
+}
+
+/* Sets `inside` for every path that passes through the region. A name in other letter case serves
+ * if no region has it exactly. */
+static bool find_region(const struct trace *trace, const char *name, bool *inside,
+                        struct error *error) {
+    const struct profile_node *nodes = trace->paths->nodes.items;
+    uint32_t count = trace->paths->nodes.count;
+    struct nearest nearest = {.typed = name};
+    const char *found = NULL;
+    for (uint32_t path = 0; path < count; path++) {
+        if (!nodes[path].depth || strcmp(nodes[path].attribute, ATTRIBUTE_MPI) == 0)
+            continue;
+        if (found ? strcmp(nodes[path].name, name) == 0 : strcasecmp(nodes[path].name, name) == 0)
+            found = nodes[path].name;
+        nearest_offer(&nearest, nodes[path].name);
+    }
+    if (!nearest.best)
+        return error_set(error, "the trace has no marked region or loop, so no '%s'", name);
+    if (!found)
+        return error_set(error, "the trace has no region '%s'; the nearest is '%s'", name,
+                         nearest.best);
+    for (uint32_t path = 0; path < count; path++)
+        inside[path] = nodes[path].depth &&
+                       (inside[nodes[path].parent] || strcmp(nodes[path].name, found) == 0);
+    return true;
+}
+
+static bool read_speedup(void *context, const struct syntax_item *item, struct error *error) {
+    struct whatif *whatif = context;
+    uint32_t count = whatif->trace->paths->nodes.count;
+    bool *inside = calloc(count, sizeof *inside);
+    double factor;
+    bool done = (inside || error_set(error, "out of memory")) &&
+                quantity_read("the factor", item->value ? item->value : item->name, factor_rule,
+                              &factor, error) &&
+                (!item->value || find_region(whatif->trace, item->name, inside, error));
+    for (uint32_t path = 0; done && path < count; path++)
+        if (!item->value || inside[path])
+            whatif->speedups[path] *= factor;
+    free(inside);
+    return done;
+}
+
+bool whatif_read_speedup(struct whatif *whatif, const char *text, struct error *error) {
+    return items_read(text, read_speedup, whatif, error);
+}
+
+bool whatif_read_scale(struct whatif *whatif, const char *text, struct error *error) {
+    return quantity_read("the factor", text, (struct quantity_rule){QUANTITY_FACTOR, 0, 1e9},
+                         &whatif->size_factor, error);
+}
+
+static bool read_resize(void *context, const struct syntax_item *item, struct error *error) {
+    static const struct quantity_rule rule = {QUANTITY_BYTES, 0, 0x1p40};
+    struct whatif *whatif = context;
+    struct resize *resize = ARRAY_ADD(whatif->resizes);
+    char *old = strdup(item->name), *plus = old ? strrchr(old, '+') : NULL;
+    bool done = (resize && old) || error_set(error, "out of memory");
+    if (done && plus && !plus[1]) {
+        resize->or_larger = true;
+        *plus = '\0';
+    }
+    done = done && quantity_read("OLD in OLD=NEW", old, rule, &resize->old_bytes, error) &&
+           quantity_read("NEW in OLD=NEW", item->value, rule, &resize->new_bytes, error);
+    free(old);
+    return done;
+}
+
+bool whatif_read_resize(struct whatif *whatif, const char *text, struct error *error) {
+    return items_read(text, read_resize, whatif, error);
+}
+
+static bool read_repeat(void *context, const struct syntax_item *item, struct error *error) {
+    struct whatif *whatif = context;
+    double passes;
+    if (whatif->passes > 1)
+        return error_set(error, "a job can repeat only one loop");
+    if (!quantity_read("N in LOOP=N", item->value, (struct quantity_rule){QUANTITY_COUNT, 1, 1e6},
+                       &passes, error))
+        return false;
+    whatif->passes = (uint32_t)passes;
+    return find_region(whatif->trace, item->name, whatif->in_loop, error);
+}
+
+bool whatif_read_repeat(struct whatif *whatif, const char *text, struct error *error) {
+    return items_read(text, read_repeat, whatif, error);
+}
+
+/* Nothing leaves `seconds` as it is, and a bare number is seconds. */
+static bool read_instant(const char *text, double *seconds, struct error *error) {
+    return !*text ||
+           quantity_read("", text, (struct quantity_rule){QUANTITY_FACTOR, 0, 1e9}, seconds,
+                         error) ||
+           quantity_read("each end", text, (struct quantity_rule){QUANTITY_SECONDS, 0, 1e9},
+                         seconds, error);
+}
+
+bool whatif_read_window(struct whatif *whatif, const char *text, struct error *error) {
+    const struct trace *trace = whatif->trace;
+    const char *colon = strchr(text, ':');
+    if (!colon)
+        return error_set(error, "expected FROM:TO, such as 1.5s:2s, not '%s'", text);
+    double run = (double)(trace->end_ns - trace->begin_ns) / 1e9, from = 0, to = run;
+    char *first = strndup(text, (size_t)(colon - text));
+    bool done = (first || error_set(error, "out of memory")) && read_instant(first, &from, error) &&
+                read_instant(colon + 1, &to, error);
+    free(first);
+    if (!done)
+        return false;
+    if (from >= fmin(to, run))
+        return error_set(error, "'%s' holds nothing of the run, which lasts %.6g s", text, run);
+    whatif->windowed = true;
+    whatif->from_ns = trace->begin_ns + (uint64_t)llround(from * 1e9);
+    whatif->to_ns = trace->begin_ns + (uint64_t)llround(fmin(to, run) * 1e9);
+    return true;
+}
+
+double whatif_bytes(const struct whatif *whatif, double bytes) {
+    for (uint32_t i = 0; i < whatif->resizes.count; i++) {
+        const struct resize *resize = &whatif->resizes.items[i];
+        if (resize->or_larger ? bytes >= resize->old_bytes : bytes == resize->old_bytes)
+            return resize->new_bytes * whatif->size_factor;
+    }
+    return bytes * whatif->size_factor;
+}

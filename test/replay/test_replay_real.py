@@ -1,0 +1,61 @@
+"""Replays of real jobs' traces, and `ranktap calibrate`."""
+
+import json
+import re
+
+import pytest
+from harness import OPEN_MPI, RANKTAP, regions
+from replays import needs_replay, ping_pong, predict, replay, trace
+
+
+@needs_replay
+def test_a_real_trace_replays_whole(work, build):
+    work.mpirun(3, build("test/replay/mixed.c"), config="trace(output=t)")
+    analysis = json.loads(work.ranktap("analyze", "--format=json", "t").stdout)
+    ideal = replay(work, "t", network="ideal")
+    assert ideal["measured"] == pytest.approx(analysis["measured"])
+    assert ideal["predicted"] == pytest.approx(analysis["ideal"], rel=1e-4)
+    (job,) = replay(work, "t", "--speedup=1e6", network="flat(latency=0,bandwidth=1kB/s)")["jobs"]
+    assert job["messages"] == analysis["messages"] == 12
+    assert {each["function"] for each in job["not_replayed"]} <= {"MPI_Intercomm_create"}
+    assert regions(job)["messages",]["predicted"] == pytest.approx(80, rel=0.01)
+    # Two of the three ranks reduce 80 kB.
+    wait = regions(job)["collectives", "MPI_Wait"]
+    assert wait["predicted"] == pytest.approx(80 * 2 / 3, rel=0.01)
+
+
+@needs_replay
+def test_a_calibrated_model_replays_what_was_measured(work):
+    result = work.mpirun(2, RANKTAP, "calibrate", "--time=0.2s", "-o", "here.net", config=None)
+    number, unit = re.search(r"an empty message takes ([\d.]+) (.?s)", result.stdout).groups()
+    seconds = float(number) * {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1}[unit]
+    model = (work / "here.net").read_text()
+    assert model.startswith(f"# {result.stdout}flat(")
+    # On a busy machine the next size can come out quicker, and the fit then takes the middle.
+    assert (
+        0.4 < predict(work, trace(work, 2, ping_pong(0)), network="here.net") / (20 * seconds) < 2
+    )
+    bandwidth, prefix = re.search(r"bandwidth=([\d.]+)(.?)B/s", model).groups()
+    rate = float(bandwidth) * 1000 ** " kMGT".index(prefix or " ")
+    large = trace(work, 2, ping_pong(8 << 20), "large")
+    assert predict(work, large, network="here.net") == pytest.approx(
+        20 * (8 << 20) / rate, rel=0.01
+    )
+
+
+@pytest.mark.skipif(OPEN_MPI, reason="only MPICH can pretend to have two nodes")
+def test_calibration_prefers_another_node(work):
+    env = {"MPIR_CVAR_NUM_CLIQUES": 2, "UCX_TLS": "sm,self"}
+    model = work.mpirun(3, RANKTAP, "calibrate", "--time=10ms", config=None, env=env).stdout
+    assert "on two nodes" in model
+    assert "node_latency=" in model
+
+
+def test_calibration_refuses_early(work):
+    assert "needs two ranks" in work.ranktap("calibrate", status=2).stderr
+    assert "a time with its unit" in work.ranktap("calibrate", "--time=3", status=2).stderr
+    (work / "file").touch()
+    result = work.mpirun(2, RANKTAP, "calibrate", "-o", "file/model", config=None, status=None)
+    assert result.status != 0
+    assert len(result.messages) == 1
+    assert "cannot write file/model" in result.messages[0]
