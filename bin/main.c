@@ -17,6 +17,8 @@ static const struct {
     {"diff", command_diff, "compare two runs or sets of repeats, and gate on a slowdown"},
     {"analyze", command_helper, "check a trace, and show who waited for whom"},
     {"export", command_helper, "convert a trace for Paraver, Perfetto or CTF readers"},
+    {"replay", command_helper, "predict how a traced run would go on another network"},
+    {"calibrate", command_helper, "measure this network, under mpiexec, for replay"},
     {"run", command_run, "profile a program that was not linked with ranktap"},
     {"check", command_check, "check a config string before a job depends on it"},
     {"options", command_options, "list the configs and their options"},
