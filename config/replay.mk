@@ -3,7 +3,7 @@
 $(call subcommand,replay,otf2 simgrid,bin/replay/*.c lib/replay/*.c lib/replay/smpi/*.c)
 
 # The parts that need neither a trace nor SimGrid.
-NETWORK_OBJECTS := $(call objects,$(addprefix lib/replay/,quantity.c items.c network.c) lib/calibrate/fit.c)
+NETWORK_OBJECTS := $(call objects,$(addprefix lib/replay/,items.c network.c) lib/calibrate/fit.c)
 CALIBRATE_OBJECTS := $(call objects,bin/calibrate/*.c lib/calibrate/measure.c)
 
 $(CALIBRATE_OBJECTS): $(OBJ)/%.o: %.c $(SETTINGS)

@@ -164,6 +164,11 @@ void measure_network(const struct probe *probe, struct timings *timings) {
     for (uint32_t i = 0; i < timings->count; i++)
         timings->sizes[i] = (struct timing){timings->sizes[i].bytes, median(one_way[i], round),
                                             median(send[i], round), median(receive[i], round)};
+    /* Disturbances only add time, and within one protocol a smaller message is no slower. */
+    for (uint32_t i = timings->count - 1; i--;)
+        if (timings->sizes[i].bytes != limit)
+            timings->sizes[i].one_way =
+                fmin(timings->sizes[i].one_way, timings->sizes[i + 1].one_way);
     timings->exchange = median(exchange, round);
     timings->steady =
         round > ROUNDS / 2 && timings->sizes[0].one_way < STEADY_RATIO * one_way[0][0];

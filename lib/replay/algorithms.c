@@ -1,7 +1,7 @@
 #include "replay/algorithms.h"
 
+#include "base/quantity.h"
 #include "replay/items.h"
-#include "replay/quantity.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
  * share/doc/replay.md says what each setting means. */
 #pragma once
 
-#include "replay/quantity.h"
+#include "base/quantity.h"
 
 #include <limits.h>
 

@@ -1,10 +1,10 @@
 #include "replay/whatif.h"
 
 #include "base/nearest.h"
+#include "base/quantity.h"
 #include "replay/items.h"
-#include "replay/quantity.h"
+#include "trace/window.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -118,33 +118,8 @@ bool whatif_read_repeat(struct whatif *whatif, const char *text, struct error *e
     return items_read(text, read_repeat, whatif, error);
 }
 
-/* Nothing leaves `seconds` as it is, and a bare number is seconds. */
-static bool read_instant(const char *text, double *seconds, struct error *error) {
-    return !*text ||
-           quantity_read("", text, (struct quantity_rule){QUANTITY_FACTOR, 0, 1e9}, seconds,
-                         error) ||
-           quantity_read("each end", text, (struct quantity_rule){QUANTITY_SECONDS, 0, 1e9},
-                         seconds, error);
-}
-
 bool whatif_read_window(struct whatif *whatif, const char *text, struct error *error) {
-    const struct trace *trace = whatif->trace;
-    const char *colon = strchr(text, ':');
-    if (!colon)
-        return error_set(error, "expected FROM:TO, such as 1.5s:2s, not '%s'", text);
-    double run = (double)(trace->end_ns - trace->begin_ns) / 1e9, from = 0, to = run;
-    char *first = strndup(text, (size_t)(colon - text));
-    bool done = (first || error_set(error, "out of memory")) && read_instant(first, &from, error) &&
-                read_instant(colon + 1, &to, error);
-    free(first);
-    if (!done)
-        return false;
-    if (from >= fmin(to, run))
-        return error_set(error, "'%s' holds nothing of the run, which lasts %.6g s", text, run);
-    whatif->windowed = true;
-    whatif->from_ns = trace->begin_ns + (uint64_t)llround(from * 1e9);
-    whatif->to_ns = trace->begin_ns + (uint64_t)llround(fmin(to, run) * 1e9);
-    return true;
+    return window_read(whatif->trace, text, &whatif->from_ns, &whatif->to_ns, error);
 }
 
 double whatif_bytes(const struct whatif *whatif, double bytes) {

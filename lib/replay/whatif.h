@@ -15,7 +15,6 @@ struct whatif {
     ARRAY(struct resize) resizes;
     bool *in_loop; /* For each path. */
     uint32_t passes;
-    bool windowed;
     uint64_t from_ns, to_ns; /* On the trace's clock, within the run. */
 };
 
