@@ -77,7 +77,7 @@ static void warn_if_no_loop_ran(struct profile *profile, const struct spec_chann
 }
 
 static void warn_if_tree_is_empty(struct profile *profile, const struct spec_channel *spec) {
-    if (spec->config->output == OUTPUT_TREE_REPORT && !profile->part &&
+    if (strcmp(spec->config->name, "runtime-report") == 0 && !profile->part &&
         profile->nodes.items[PROFILE_ROOT].first_child == PROFILE_NONE)
         profile_add_warning(
             profile, &(struct profile_warning){
