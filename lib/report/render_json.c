@@ -398,7 +398,8 @@ static bool write_run(FILE *out, const struct render_run *run, uint32_t index,
     json_write_gpu(&json, summary);
     write_matrix(&json, summary, options->for_page);
     write_ranks(&json, summary);
-    done = done && json_write_placement(&json, summary);
+    /* The page shows none of it, and in a large job it would be most of the data. */
+    done = done && (options->for_page || json_write_placement(&json, summary));
     json_stream_close(&json, '}');
     return json_stream_finish(&json) && done;
 }

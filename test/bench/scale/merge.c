@@ -180,11 +180,9 @@ int main(int argc, char **argv) {
         {"", 1000, 0, false},
         {"", 10000, 0, false},
         {"", 100000, 0, false},
-        {"own regions", 100000, OWN_REGIONS, false},
         {"own frames and table rows", 100000, OWN_ROWS, false},
-        {"own metrics", 100000, OWN_METRICS, false},
-        {"own hosts, facts, warnings", 100000, OWN_TEXTS, false},
-        {"all of these", 100000, OWN_EVERYTHING, false},
+        {"own names of every kind", 1000, OWN_EVERYTHING, false},
+        {"own names of every kind", 100000, OWN_EVERYTHING, false},
     };
     struct text path = {0};
     require(argc == 3 || argc == 4, "usage: merge RANKTAP FOLDER [RANKS]");
