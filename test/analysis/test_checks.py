@@ -10,7 +10,8 @@ import subprocess
 import pytest
 from harness import MPICC, MPIEXEC, OPEN_MPI, RANKTAP, SANITIZE, SOURCE
 
-PING_PONG = "on 0; MPI_Send 10 send 1; MPI_Recv 990 recv 1; on 1; MPI_Recv 500 recv 0; MPI_Send 500 send 0; on all"
+PING_PONG = """on 0; MPI_Send 10 send 1; MPI_Recv 990 recv 1
+on 1; MPI_Recv 500 recv 0; MPI_Send 500 send 0; on all"""
 RING = """ranks 2; comm 2 1 0; MPI_Init 10; loop steps; repeat 30; iteration; counter 3; sample
 MPI_Irecv 5 irecv req=1; MPI_Isend 5 isend +1 req=2; MPI_Waitall 50 sent req=2 received -1 req=1
 MPI_Bcast 9 collective bcast root=0 comm=2; flush 4; end; leave; MPI_Finalize 1"""

@@ -66,7 +66,8 @@ CASES = {
         900,
     ),
     "a synchronous one would": (
-        "on 0; MPI_Issend 0 isend 1; MPI_Wait @950 sent; work 100; on 1; work 900; MPI_Recv 50 recv 0",
+        "on 0; MPI_Issend 0 isend 1; MPI_Wait @950 sent; work 100;"
+        "on 1; work 900; MPI_Recv 50 recv 0",
         [("late_receiver", "MPI_Wait", 900, [0], 1)],
         1000,
     ),
@@ -98,7 +99,8 @@ CASES = {
         400,
     ),
     "an intercommunicator's peers are in the other group": (
-        "comm 2 0 / 2 1; on 0; MPI_Recv @310 recv 1 comm=2; on 1; work 300; MPI_Send 0 send 0 comm=2",
+        "comm 2 0 / 2 1; on 0; MPI_Recv @310 recv 1 comm=2;"
+        "on 1; work 300; MPI_Send 0 send 0 comm=2",
         [("late_sender", "MPI_Recv", 300, [0], 1)],
         300,
     ),
@@ -122,7 +124,8 @@ CASES = {
         220,
     ),
     "a probe waits for the next receive's message": (
-        "on 0; work 300; MPI_Send 0 send 1; on 1; MPI_Probe @305; MPI_Get_count 1; MPI_Recv 5 recv 0",
+        "on 0; work 300; MPI_Send 0 send 1;"
+        "on 1; MPI_Probe @305; MPI_Get_count 1; MPI_Recv 5 recv 0",
         [("late_sender", "MPI_Probe", 300, [1], 0)],
         300,
     ),

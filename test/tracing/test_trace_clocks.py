@@ -1,5 +1,6 @@
 """Ranks whose clocks differ by a known offset and rate end up on rank 0's."""
 
+import json
 import subprocess
 
 import pytest
@@ -46,7 +47,7 @@ def assert_is_on_true_time(trace, rank, tolerance):
 
 
 @pytest.mark.parametrize("clock", ["counter", "monotonic"])
-def test_a_shift_and_a_drift_are_found(launch, clock):
+def test_a_shift_and_a_drift_are_found(work, launch, clock):
     trace = launch([(0, 0), (1000, 2000)], "stamps", 10, env={"RANKTAP_CLOCK": clock})
     (start, first, _), (end, last, _) = trace.clocks[1]
     assert bound(trace, 0) == 0 and 0 < bound(trace, 1) < 20e6
@@ -55,6 +56,11 @@ def test_a_shift_and_a_drift_are_found(launch, clock):
     for rank in (0, 1):
         assert_is_on_true_time(trace, rank, bound(trace, rank) + TICK_MAPPING_NS)
     assert all(send.ns <= receive.ns + bound(trace, 1) for send, receive in trace.messages())
+    shown = json.loads(work.ranktap("analyze", "--format=json", "trace").stdout)["clock"]
+    assert shown["error_bound"] * 1e9 == pytest.approx(bound(trace, 1), rel=1e-3, abs=1)
+    assert [offset["seconds"] for offset in shown["offsets"]] == [0, pytest.approx(first / 1e9)]
+    assert shown["offsets"][1]["drift"] == pytest.approx((last - first) / (end - start))
+    assert shown["violations"] == sum(send.ns > receive.ns for send, receive in trace.messages())
 
 
 def test_offsets_add_up_along_the_tree_and_ranks_of_one_clock_share_a_leader(launch):
