@@ -140,6 +140,12 @@ def test_sampling_keeps_counts_and_follows_no_rhythm(work, launch):
         assert 400 < array["timed_operations"] < 600
 
 
+def test_abandoned_operations_do_not_crowd_out_waits(work, launch):
+    launch("abandoned", ranks=1)
+    found = {name: (a["operations"], a["waits"]) for name, a in arrays(work.report()).items()}
+    assert found == {"lost": (5000, 0), "kept": (1000, 1000)}
+
+
 def test_elements_of_every_type_and_fields(work, launch):
     result = launch("types", ranks=1)
     assert (result.stdout, result.stderr) == ("", "")

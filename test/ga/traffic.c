@@ -169,6 +169,20 @@ static void types(void) {
     NGA_Gather(array, buffer, NULL, 0);
 }
 
+/* Operations that are never waited for fill the table of pending ones, again and again. */
+static void abandoned(void) {
+    int lost = create_line("lost", 1), kept = create_line("kept", 1);
+    ga_nbhdl_t requests[100] = {0}, unused = 0;
+    for (int round = 0; round < 10; round++) {
+        for (int i = 0; i < 500; i++)
+            NGA_NbGet(lost, &me, &me, buffer, NULL, &unused);
+        for (int i = 0; i < 100; i++)
+            NGA_NbGet(kept, &me, &me, buffer, NULL, &requests[i]);
+        for (int i = 0; i < 100; i++)
+            NGA_NbWait(&requests[i]);
+    }
+}
+
 /* A sampler that took exactly every fourth operation would time one array only. */
 static void rhythm(void) {
     int arrays[] = {create_line("a", 1), create_line("b", 1), create_line("c", 1),
@@ -210,6 +224,8 @@ int main(int argc, char **argv) {
         hammer(0);
     if (strcmp(argv[1], "hot_array") == 0)
         hammer((me + 1) % ranks);
+    if (strcmp(argv[1], "abandoned") == 0)
+        abandoned();
     if (strcmp(argv[1], "types") == 0)
         types();
     GA_Terminate();
