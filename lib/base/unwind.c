@@ -275,10 +275,43 @@ static uintptr_t callers_value(struct unwind *walk, const struct entry *entry, s
     return value;
 }
 
+static const uint8_t saved_registers[] = {3, 6, 12, 13, 14, 15, UNWIND_PC};
+
+static struct frame_layout layout_of(const struct rules *rules) {
+    struct frame_layout layout = {.offset = rules->offset, .base = (uint8_t)rules->base};
+    for (size_t i = 0, slot = 0; i < UNWIND_REGISTERS; i++) {
+        struct rule rule = rules->registers[i];
+        bool has_slot = i == saved_registers[slot];
+        if (has_slot && rule.kind == AT_OFFSET && rule.value % 8 == 0 && rule.value < 0 &&
+            rule.value >= 8 * INT8_MIN)
+            layout.saved[slot] = (int8_t)(rule.value / 8);
+        else if (rule.kind != UNCHANGED || i == UNWIND_PC || rules->base < 0)
+            return (struct frame_layout){0};
+        slot += has_slot;
+    }
+    return layout;
+}
+
+bool unwind_step_by(struct unwind *walk, const struct frame_layout *layout) {
+    uintptr_t frame = walk->registers[layout->base] + (uintptr_t)layout->offset;
+    if (frame <= walk->registers[UNWIND_SP])
+        return false;
+    for (size_t i = 0; i < COUNT_OF(saved_registers); i++) {
+        uintptr_t *value = &walk->registers[saved_registers[i]];
+        if (layout->saved[i] &&
+            !read_stack(walk, frame + (uintptr_t)(8L * layout->saved[i]), value))
+            *value = 0;
+    }
+    walk->registers[UNWIND_SP] = frame;
+    walk->interrupted = false;
+    return walk->registers[UNWIND_PC] != 0;
+}
+
 bool unwind_step(struct unwind *walk) {
     struct entry entry;
     struct rules rules = {.base = UNWIND_REGISTERS, .registers[UNWIND_PC].kind = LOST};
     uintptr_t address = unwind_address(walk), frame = 0, next[UNWIND_REGISTERS];
+    walk->layout.base = 0;
     if (!find_entry(address, &entry) ||
         !follow(&rules, &entry, entry.common, entry.common_end, INT64_MAX) ||
         !follow(&rules, &entry, entry.own, entry.own_end, (int64_t)(address - entry.start)))
@@ -297,6 +330,8 @@ bool unwind_step(struct unwind *walk) {
     next[UNWIND_SP] = frame;
     memcpy(walk->registers, next, sizeof next);
     walk->interrupted = entry.is_signal_frame;
+    if (!entry.is_signal_frame)
+        walk->layout = layout_of(&rules);
     walk->fixed_size = rules.base == UNWIND_SP;
     return next[UNWIND_PC] != 0;
 }

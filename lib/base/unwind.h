@@ -19,11 +19,19 @@
 
 enum { UNWIND_SP = 7, UNWIND_PC = 16, UNWIND_REGISTERS = 17 }; /* DWARF's numbers. */
 
+/* A frame of the usual kind, which can be left again without reading the tables. */
+struct frame_layout {
+    int32_t offset;  /* Of the frame's end, from the register `base`. */
+    uint8_t base;    /* 0 if the frame is of another kind. */
+    int8_t saved[7]; /* Where rbx, rbp, r12 to r15 and the PC are, in words from there; or 0. */
+};
+
 struct unwind {
     uintptr_t registers[UNWIND_REGISTERS];
     uintptr_t readable_page;
-    bool interrupted; /* The PC is the next instruction to run, and no return address. */
-    bool fixed_size;  /* The frame last left always has that size at that PC. */
+    struct frame_layout layout; /* Of the frame last left. */
+    bool interrupted;           /* The PC is the next instruction to run, and no return address. */
+    bool fixed_size;            /* The frame last left always has that size at that PC. */
 };
 
 struct loaded_object {
@@ -60,3 +68,5 @@ static inline uintptr_t unwind_address(const struct unwind *walk) {
 /* Moves to the caller. False at the stack's end, or where it cannot be followed. May change errno.
  */
 bool unwind_step(struct unwind *walk);
+/* The same, by the layout that a step from this address has left. */
+bool unwind_step_by(struct unwind *walk, const struct frame_layout *layout);

@@ -2,7 +2,6 @@
 #include "runtime/sample_ring.h"
 
 #include "base/clock.h"
-#include "base/unwind.h"
 #include "runtime/modules.h"
 #include "runtime/sampler.h"
 #include "runtime/thread.h"
@@ -32,7 +31,23 @@ static uint32_t choose_node(void) {
 }
 
 static uint64_t *word_at(struct sample_ring *ring, uint64_t place) {
-    return &ring->words[place % RING_WORDS];
+    return &ring->words[(place - ring->origin) % RING_WORDS];
+}
+
+/* Moves to the caller, and gives the code of the frame that it left. */
+static bool step(struct sample_ring *ring, struct unwind *walk, uint64_t *code) {
+    uintptr_t address = unwind_address(walk);
+    struct known_place *known =
+        &ring->known[(address * HASH_MULTIPLIER >> 40) % COUNT_OF(ring->known)];
+    if (known->address == address && known->layout.base) {
+        *code = known->code;
+        return unwind_step_by(walk, &known->layout);
+    }
+    *code = modules_code(address);
+    bool more = unwind_step(walk);
+    if (modules_is_permanent(*code))
+        *known = (struct known_place){address, *code, walk->layout};
+    return more;
 }
 
 /* Leaves out the frames at or below `floor`, and the Fortran bindings just above them. */
@@ -42,11 +57,10 @@ static uint64_t add_stack(struct sample_ring *ring, const ucontext_t *context, u
     bool more = true;
     unwind_from_signal(&walk, context);
     for (int steps = 0; more && depth < RING_DEPTH_LIMIT && steps < STEP_LIMIT; steps++) {
-        uintptr_t address = unwind_address(&walk);
-        more = unwind_step(&walk);
+        uint64_t code;
+        more = step(ring, &walk, &code);
         if (walk.registers[UNWIND_SP] <= floor)
             continue;
-        uint64_t code = modules_code(address);
         if (depth || !floor || !modules_is_fortran_binding(code))
             *word_at(ring, first + depth++) = code;
     }
@@ -66,6 +80,8 @@ void ring_add_sample(struct sample_ring *ring, const ucontext_t *context,
         ring->owed_ns = 0;
         return;
     }
+    if (at == ACQUIRE(ring->taken))
+        ring->origin = at;
     uint32_t node = choose_node();
     bool in_mpi = node && node_at(node)->record.type == JOURNAL_MPI_CALL;
     uint64_t depth = add_stack(

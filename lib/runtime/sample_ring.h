@@ -1,16 +1,24 @@
 /* One thread's samples, on their way from its signal handler to the journal. */
 #pragma once
 
+#include "base/unwind.h"
+
 #include <ranktap/mode.h>
-#include <ucontext.h>
 
 enum { RING_WORDS = 1 << 15, RING_DEPTH_LIMIT = 128 };
 
 struct sample_ring {
     uint64_t written, taken; /* Words so far. The handler raises one and the reader the other. */
-    uint64_t lost_ns;        /* Of samples that found it full. */
-    uint64_t rest_ticks;     /* Until then signals take no sample, */
-    uint64_t owed_ns;        /* and the next one stands for them too. */
+    uint64_t origin;     /* The count at words[0]. Moved when it is empty, to keep to warm pages. */
+    uint64_t lost_ns;    /* Of samples that found it full. */
+    uint64_t rest_ticks; /* Until then signals take no sample, */
+    uint64_t owed_ns;    /* and the next one stands for them too. */
+    /* Places seen before. Reading the tables again would be most of the cost of a sample. */
+    struct known_place {
+        uintptr_t address;
+        uint64_t code;
+        struct frame_layout layout;
+    } known[256];
     uint64_t words[RING_WORDS];
 };
 

@@ -52,7 +52,11 @@ static struct {
 bool sampler_running;
 static THREAD_LOCAL bool is_mpi_thread;
 
-static pid_t own_id(void) { return (pid_t)syscall(SYS_gettid); }
+/* Nothing here runs in a forked child, where the id would be stale. */
+static pid_t own_id(void) {
+    static THREAD_LOCAL pid_t id;
+    return id ? id : (id = (pid_t)syscall(SYS_gettid));
+}
 
 static void on_signal(int number, siginfo_t *info, void *context) {
     uint32_t index = (uint32_t)info->si_value.sival_int;

@@ -16,9 +16,14 @@
 
 enum { NESTING_LIMIT = 64 };
 
-struct function_range {
+struct code_range {
     Dwarf_Addr start, end;
-    Dwarf_Die function;
+    Dwarf_Die owner;
+};
+
+struct symbol {
+    GElf_Addr start, end;
+    const char *name;
 };
 
 struct file {
@@ -27,8 +32,11 @@ struct file {
     Dwfl_Module *module;   /* NULL if it is not the file that ran. */
     Elf_Data *frame_index; /* .eh_frame_hdr */
     GElf_Addr frame_index_address;
-    ARRAY(struct function_range) ranges;
-    struct map listed_units;
+    ARRAY(struct symbol) symbols;    /* Sorted: libdw would search them all for each address. */
+    ARRAY(struct code_range) ranges; /* Unit by unit, each ended by an empty one. */
+    struct map first_range;
+    ARRAY(struct code_range) units;
+    Dwarf_Addr bias;
 };
 
 static ARRAY(struct file) files;
@@ -75,6 +83,64 @@ static void add_stripped_name(struct text *name, const struct file *file, const 
                 found ? file->frame_index_address + (uint64_t)found[0] : offset);
 }
 
+/* Of several names for one function, the shortest comes last and is taken. */
+static int compare_symbols(const void *left_item, const void *right_item) {
+    const struct symbol *left = left_item, *right = right_item;
+    return left->start != right->start
+               ? COMPARE(left->start, right->start)
+               : COMPARE(strcspn(right->name, "@"), strcspn(left->name, "@"));
+}
+
+static void list_symbols(struct file *file) {
+    for (int i = 0, count = dwfl_module_getsymtab(file->module); i < count; i++) {
+        GElf_Sym entry;
+        GElf_Addr start;
+        const char *name =
+            dwfl_module_getsym_info(file->module, i, &entry, &start, NULL, NULL, NULL);
+        struct symbol *symbol = name && entry.st_size && GELF_ST_TYPE(entry.st_info) != STT_TLS &&
+                                        entry.st_shndx != SHN_UNDEF
+                                    ? ARRAY_ADD(file->symbols)
+                                    : NULL;
+        if (symbol)
+            *symbol = (struct symbol){start, start + entry.st_size, name};
+    }
+    ARRAY_SORT(file->symbols, compare_symbols);
+}
+
+static const char *find_symbol(const struct file *file, uint64_t offset) {
+    uint32_t low = 0, high = file->symbols.count;
+    while (low < high) {
+        uint32_t middle = low + (high - low) / 2;
+        if (file->symbols.items[middle].start <= offset)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low && offset < file->symbols.items[low - 1].end ? file->symbols.items[low - 1].name
+                                                            : NULL;
+}
+
+/* libdw finds a unit only through .debug_aranges, which clang does not write. */
+static void list_units(struct file *file) {
+    for (Dwarf_Die *unit = NULL; (unit = dwfl_module_nextcu(file->module, unit, &file->bias));) {
+        struct code_range range = {.owner = *unit}, *slot;
+        Dwarf_Addr base;
+        for (ptrdiff_t at = 0;
+             (at = dwarf_ranges(unit, at, &base, &range.start, &range.end)) > 0;) {
+            if (range.start && (slot = ARRAY_ADD(file->units)))
+                *slot = range;
+        }
+    }
+}
+
+static Dwarf_Die *find_unit(const struct file *file, Dwarf_Addr address) {
+    for (uint32_t i = 0; i < file->units.count; i++) {
+        if (file->units.items[i].start <= address && address < file->units.items[i].end)
+            return &file->units.items[i].owner;
+    }
+    return NULL;
+}
+
 static struct file *open_file(const char *path, const char *build_id) {
     uint64_t key = hash_string(hash_string(0, build_id), path);
     for (uint32_t i = 0; i < files.count; i++) {
@@ -96,8 +162,14 @@ static struct file *open_file(const char *path, const char *build_id) {
         close(descriptor);
     dwfl_report_end(file->session, NULL, NULL);
     file->module = module && has_build_id(module, build_id) ? module : NULL;
-    if (file->module)
-        find_frame_index(file);
+    if (!file->module)
+        return file;
+    find_frame_index(file);
+    list_symbols(file);
+    /* Every stack has libc in it, and unpacking its lines would add 0.3 s to every run. */
+    if (strncmp(basename(path), "libc.so", strlen("libc.so")) != 0 &&
+        strncmp(basename(path), "ld-linux", strlen("ld-linux")) != 0)
+        list_units(file);
     return file;
 }
 
@@ -107,7 +179,7 @@ static void list_functions(struct file *file, Dwarf_Die *parent, int nesting) {
     if (nesting == NESTING_LIMIT || dwarf_child(parent, &child) != 0)
         return;
     do {
-        struct function_range range = {.function = child}, *slot;
+        struct code_range range = {.owner = child}, *slot;
         Dwarf_Addr base;
         for (ptrdiff_t at = 0;
              dwarf_tag(&child) == DW_TAG_subprogram &&
@@ -122,13 +194,17 @@ static void list_functions(struct file *file, Dwarf_Die *parent, int nesting) {
 /* The function at the address, and then those inlined in it there. */
 static size_t find_scopes(struct file *file, Dwarf_Die *unit, Dwarf_Addr address,
                           Dwarf_Die *scopes) {
-    if (map_find(&file->listed_units, dwarf_dieoffset(unit)) == MAP_NONE &&
-        map_add(&file->listed_units, dwarf_dieoffset(unit), 0))
+    uint32_t first = map_find(&file->first_range, dwarf_dieoffset(unit));
+    if (first == MAP_NONE) {
+        first = file->ranges.count;
         list_functions(file, unit, 0);
+        if (!ARRAY_ADD(file->ranges) || !map_add(&file->first_range, dwarf_dieoffset(unit), first))
+            return 0;
+    }
     size_t count = 0;
-    for (uint32_t i = 0; !count && i < file->ranges.count; i++) {
+    for (uint32_t i = first; !count && file->ranges.items[i].start; i++) {
         if (file->ranges.items[i].start <= address && address < file->ranges.items[i].end)
-            scopes[count++] = file->ranges.items[i].function;
+            scopes[count++] = file->ranges.items[i].owner;
     }
     Dwarf_Die at;
     for (bool more = count && dwarf_child(scopes, &at) == 0; more && count < NESTING_LIMIT;) {
@@ -191,19 +267,16 @@ static bool describe(const char *path, const char *build_id, uint64_t offset, st
     struct file *file = open_file(path, build_id);
     if (!file || !file->module)
         return false;
-    GElf_Sym entry;
-    GElf_Off into;
-    const char *symbol =
-        dwfl_module_addrinfo(file->module, offset, &into, &entry, NULL, NULL, NULL);
     struct text stripped = {0};
     add_stripped_name(&stripped, file, path, offset);
-    symbol = symbol && into < entry.st_size ? symbol : text_string(&stripped);
-    Dwarf_Addr bias;
-    Dwarf_Die *unit = dwfl_module_addrdie(file->module, offset, &bias), scopes[NESTING_LIMIT];
-    size_t count = unit ? find_scopes(file, unit, offset - bias, scopes) : 0;
+    const char *symbol = find_symbol(file, offset), *source = NULL;
+    symbol = symbol ? symbol : text_string(&stripped);
+    Dwarf_Die *unit = find_unit(file, offset - file->bias), scopes[NESTING_LIMIT];
+    size_t count = unit ? find_scopes(file, unit, offset - file->bias, scopes) : 0;
+    Dwarf_Line *row = unit ? dwarf_getsrc_die(unit, offset - file->bias) : NULL;
     int line = 0;
-    const char *source =
-        dwfl_lineinfo(dwfl_module_getsrc(file->module, offset), NULL, &line, NULL, NULL, NULL);
+    if (row && dwarf_lineno(row, &line) == 0)
+        source = dwarf_linesrc(row, NULL, NULL);
     if (!count)
         add_frame(frames, symbol, source, line);
     while (count-- > 0) {
@@ -219,7 +292,9 @@ static void forget(void) {
         struct file *file = &files.items[--files.count];
         dwfl_end(file->session);
         free(file->ranges.items);
-        map_free(&file->listed_units);
+        free(file->symbols.items);
+        free(file->units.items);
+        map_free(&file->first_range);
     }
 }
 

@@ -36,8 +36,8 @@ static double slice_ns(int how) {
     sigset_t sampling;
     sigemptyset(&sampling);
     sigaddset(&sampling, SIGURG);
+    pthread_sigmask(how, &sampling, NULL); /* One held back from the last slice arrives here. */
     double start = cpu_ns();
-    pthread_sigmask(how, &sampling, NULL);
     compute(DEPTH);
     return cpu_ns() - start;
 }

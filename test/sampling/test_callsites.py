@@ -87,6 +87,12 @@ def test_a_stripped_program_has_offsets_that_merge_across_ranks(work, program):
     assert set(re.findall(r"sites.c:\d+", lines)) == set(at("small", "large"))
 
 
+def test_lines_are_found_without_the_index_that_clang_omits(work, program):
+    work.run(["objcopy", "--remove-section=.debug_aranges", program("sites.c"), "app"])
+    work.mpirun(2, "./app", config="spot(output=run.cali,mpi.callsites=2)")
+    assert ("MPI_Barrier", *at("meet", "inlined")) in sites_of(work.report())
+
+
 @pytest.mark.parametrize(
     "option", ["mpi.callsites=17", "mpi.callsites=many", "sample.frequency=0", "sample.clock=sun"]
 )

@@ -10,7 +10,7 @@
 
 enum { MOST = 256, TRIALS = 200 };
 
-static unsigned seed = 1;
+static unsigned seed = 1, usual_frames;
 static void descend(int depth);
 
 OUT_OF_LINE static void compare_with_glibc(void) {
@@ -19,8 +19,14 @@ OUT_OF_LINE static void compare_with_glibc(void) {
     uintptr_t addresses[MOST];
     struct unwind walk;
     unwind_from_here(&walk);
-    while (ours < MOST && unwind_step(&walk))
+    for (struct unwind again = walk; ours < MOST && unwind_step(&walk); again = walk) {
         addresses[ours++] = walk.registers[UNWIND_PC];
+        if (!walk.layout.base)
+            continue;
+        usual_frames++;
+        assert_true(unwind_step_by(&again, &walk.layout));
+        assert_memory_equal(again.registers, walk.registers, sizeof walk.registers);
+    }
     /* Theirs begin with this function, and perhaps with a sanitizer's. */
     assert_in_range(count - ours, 1, 2);
     for (int i = 1; i <= ours; i++)
@@ -79,6 +85,7 @@ static void random_stacks_are_walked_as_glibc_does(void **state) {
     sigaction(SIGUSR1, &(struct sigaction){.sa_handler = on_signal, .sa_flags = SA_NODEFER}, NULL);
     for (int i = 0; i < TRIALS; i++)
         descend(i % 12);
+    assert_true(usual_frames > TRIALS);
 }
 
 static void wild_registers_end_the_walk(void **state) {

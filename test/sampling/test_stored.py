@@ -1,0 +1,43 @@
+"""A stored profile and journal of test/sampling/shares.c, whose program is gone, stay readable."""
+
+import re
+import shutil
+
+import pytest
+from harness import SOURCE
+
+SAMPLES = SOURCE / "test/samples/format-1"
+
+
+def test_a_stored_profile_has_its_names(work):
+    run = work.report(SAMPLES / "sampled.cali")
+    hot = {row["function"]: row for row in run["sampling"]["functions"]}
+    assert hot["uneven"]["time"]["max"] == pytest.approx(0.4, abs=0.02)
+    site = run["callsites"][0]
+    assert (site["call"], site["calls"], site["frames"][0]["function"]) == (
+        "MPI_Barrier",
+        2,
+        "main",
+    )
+    alone = work.ranktap("report", "--rank=0", SAMPLES / "sampled.cali").stdout
+    assert re.search(r"^Hot function.*\nMPI_Barrier", alone, re.MULTILINE)
+
+
+def test_a_stored_journal_has_offsets(work):
+    (work / "run.cali.journals").mkdir()
+    shutil.copy(SAMPLES / "sampled.journal", work / "run.cali.journals/rank-0.journal")
+    run = work.report()
+    assert run["sampling"]["time"]["avg"] == pytest.approx(0.3, abs=0.02)
+    assert run["sampling"]["functions"][0]["function"].startswith("shares+0x")
+    assert [site["call"] for site in run["callsites"]] == ["MPI_Init"]
+
+
+def test_the_page_draws_stacks_and_sites(browse):
+    script = """click("#stacks button", "uneven");
+        return [texts("#stacks button.chosen"), texts("#callers button"),
+                texts("#hot-lines td"), texts("#callsites td"), texts("#hot-functions td")];"""
+    chosen, callers, lines, sites, functions = browse(["report", SAMPLES / "sampled.cali"], script)
+    assert chosen == ["uneven"] and {"uneven", "MPI_Barrier", "main"} <= set(callers)
+    assert lines[0].startswith("shares.c:") and sites[0] == "MPI_Barrier" and "shares" in functions
+    script = 'return texts("#functions td");'
+    assert "uneven" in browse(["diff", SAMPLES / "sampled.cali", SAMPLES / "sampled.cali"], script)
