@@ -1,5 +1,7 @@
 #include "profile/cali_import.h"
 
+#include "base/mode_names.h"
+
 #include "base/digits.h"
 
 #include <math.h>
@@ -9,7 +11,7 @@
 enum { VALUE_LIMIT = 20000000 }; /* Ranks x nodes of a file with a record per rank. */
 
 enum role { IS_MIN, IS_MAX, IS_SUM, IS_AVG, IS_RANKS, STATISTICS, IS_SINGLE, IS_RANK };
-enum single { SINGLE_SELF, SINGLE_INCLUSIVE, SINGLE_CALLS, SINGLES };
+enum single { SINGLE_SELF, SINGLE_INCLUSIVE, SINGLE_CALLS, SINGLE_GPU, SINGLES };
 
 /* spot's columns are a statistic across ranks, '#', and one of these. */
 static const char *const statistic_names[STATISTICS] = {"min", "max", "sum", "avg", "avg.count"};
@@ -47,6 +49,8 @@ static const struct {
     {"time.duration.ns", SINGLE_SELF, 1},
     {"inclusive#scale#sum#cupti.host.duration", SINGLE_INCLUSIVE, 1e9},
     {"sum#rc.count", SINGLE_CALLS, 1},
+    {"sum#scale#cupti.activity.duration", SINGLE_GPU, 1e9},
+    {"scale#cupti.activity.duration", SINGLE_GPU, 1e9},
 };
 
 struct imported_value {
@@ -187,7 +191,7 @@ bool cali_import_record(struct cali_import *import, struct cali_parser *parser,
                         struct profile *profile, uint32_t node, struct error *error) {
     struct statistics found;
     profile_number value;
-    struct imported_value single = {.node = node, .values = {NAN, NAN, NAN}};
+    struct imported_value single = {.node = node, .values = {NAN, NAN, NAN, NAN}};
     found.rows = 0;
     for (uint32_t i = 0; i < parser->references.count; i++) {
         uint32_t rank = parser->nodes.items[parser->references.items[i]].rank;
@@ -216,7 +220,8 @@ bool cali_import_record(struct cali_import *import, struct cali_parser *parser,
     }
     if (!store_statistics(import, profile, node, &found, error))
         return false;
-    if (isnan(single.values[SINGLE_SELF]) && isnan(single.values[SINGLE_INCLUSIVE]))
+    if (isnan(single.values[SINGLE_SELF]) && isnan(single.values[SINGLE_INCLUSIVE]) &&
+        isnan(single.values[SINGLE_GPU]))
         return true;
     struct imported_value *slot = ARRAY_ADD(import->values);
     if (slot)
@@ -226,7 +231,7 @@ bool cali_import_record(struct cali_import *import, struct cali_parser *parser,
 
 /* One rank's totals for a node. */
 struct tally {
-    double given[SINGLES], children;
+    double given[SINGLES], children, children_gpu;
     bool touched, has_calls;
 };
 
@@ -256,8 +261,16 @@ static void store_rank(struct profile *profile, uint32_t rank, struct tally *tal
         if (tally->has_calls)
             profile_add_value(profile, node, profile_metric(profile, METRIC_CALLS, "count"), rank,
                               tally->given[SINGLE_CALLS]);
-        if (node != PROFILE_ROOT)
+        double gpu = tally->given[SINGLE_GPU] + tally->children_gpu;
+        if (gpu > 0) {
+            profile_add_value(profile, node, profile_metric(profile, GPU_TIME, "ns"), rank, gpu);
+            profile_add_value(profile, node, profile_metric(profile, GPU_TIME ".self", "ns"), rank,
+                              tally->given[SINGLE_GPU]);
+        }
+        if (node != PROFILE_ROOT) {
             tallies[profile->nodes.items[node].parent].children += inclusive;
+            tallies[profile->nodes.items[node].parent].children_gpu += gpu;
+        }
         *tally = (struct tally){0};
     }
 }

@@ -10,7 +10,7 @@ import pytest
 import thicket
 from harness import INCLUDE, PREFIX, SANITIZE, SOURCE, mpi_calls, regions
 from printed_traces import Trace, needs_tracing
-from readers import read_columns
+from readers import read_columns, read_records
 
 CONFIG = "spot(output=run.cali,profile.mpi,profile.cuda,cuda.gputime,cuda.memcpy)"
 SCALE = "scale(float*, int)"
@@ -211,3 +211,12 @@ def test_the_page_lists_ranks_and_kernels(work, on_double, browse):
     work.mpirun(2, on_double, "known", config=CONFIG)
     script = 'return [texts("#gpu td:nth-child(3)"), texts("#kernels td:first-child")]'
     assert browse(["report", "run.cali"], script) == [["5", "5"], [SCALE, "f"]]
+
+
+def test_gpu_time_is_read_from_calipers_profile(work, shared_data):
+    path = shared_data / "public/sw4-cuda-activity-profile.cali"
+    given = [
+        float(row.get("sum#scale#cupti.activity.duration", 0)) for row in read_records(path)[1]
+    ]
+    assert work.report(path)["metrics"]["gpu.time"]["sum"] == pytest.approx(1e9 * sum(given))
+    assert "GPU work launched from" in work.ranktap("report", path).stdout
