@@ -85,7 +85,7 @@ bool mapping_parse(struct mapping *mapping, const char *text, struct error *erro
 }
 
 static uint32_t nodes_for(uint32_t ranks, uint32_t ranks_per_node) {
-    return (ranks + ranks_per_node - 1) / ranks_per_node;
+    return ranks / ranks_per_node + (ranks % ranks_per_node != 0);
 }
 
 uint32_t mapping_nodes_needed(const struct mapping *mapping, uint32_t ranks_per_node) {

@@ -1,5 +1,7 @@
 #include "replay/platform.h"
 
+#include "report/units.h"
+
 #include <math.h>
 
 /* SMPI adds this many bytes to every message. */
@@ -13,6 +15,11 @@ struct layout {
     const char *topology; /* NULL if flat. */
     struct text parameters;
 };
+
+static void add_part(struct text *shape, const char *before, double count, const char *noun) {
+    text_add(shape, before);
+    units_add_counted(shape, (uint64_t)count, noun);
+}
 
 static void lay_out_fattree(struct layout *layout, const struct network *network,
                             struct text *shape) {
@@ -36,8 +43,10 @@ static void lay_out_fattree(struct layout *layout, const struct network *network
         text_printf(text, ",%.0f", width);
     for (int level = 0; level < levels; level++)
         text_add(text, level ? ",1" : ";1");
-    text_printf(shape, "%.0f levels; %.0f leaf switches with %.0f nodes and %.0f uplinks each",
-                levels, layout->nodes / width, width, uplinks);
+    add_part(shape, "", levels, "level");
+    add_part(shape, "; ", width, "node");
+    add_part(shape, " and ", uplinks, "uplink");
+    text_add(shape, " to a leaf switch");
 }
 
 /* In SimGrid's dragonfly the link to group N leaves from router N, so no more groups than routers.
@@ -60,9 +69,11 @@ static bool lay_out_dragonfly(struct layout *layout, const struct network *netwo
     layout->topology = "DRAGONFLY";
     layout->nodes = groups * routers * width;
     text_printf(&layout->parameters, "%.0f,%.0f;1,1;%.0f,1;%.0f", groups, links, routers, width);
-    text_printf(shape,
-                "%.0f groups of %.0f routers with %.0f nodes each; %.0f links between groups",
-                groups, routers, width, links);
+    add_part(shape, "", groups, "group");
+    add_part(shape, " of ", routers, "router");
+    add_part(shape, "; ", width, "node");
+    add_part(shape, " to a router, ", links, "link");
+    text_add(shape, " between groups");
     return true;
 }
 

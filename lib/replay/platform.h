@@ -10,7 +10,7 @@
 /* Start from {0}. */
 struct platform {
     struct text xml;
-    struct text shape; /* In words: "4 switches of 8 nodes, with 4 uplinks each". */
+    struct text shape; /* In words: "2 levels; 8 nodes and 4 uplinks to a leaf switch". */
 };
 
 /* Lays out a network that is no platform file, with at least `nodes` nodes. */

@@ -12,7 +12,7 @@ enum { SHOWN_REGIONS = 20, DEEPEST_INDENT = 20 };
 
 static void add_change(struct text *text, double old, double new) {
     if (old > 0)
-        text_printf(text, "%+.1f%%", 100 * (new / old - 1));
+        text_printf(text, "%+.1f%%", round(1000 * (new / old - 1)) / 10 + 0.0); /* Never -0. */
 }
 
 static void add_heading(struct page *page, const struct prediction *prediction) {
@@ -77,7 +77,7 @@ static void add_jobs(struct page *page, const struct prediction *prediction,
                   prediction->outcomes[RUN_AS_ASKED]->jobs[i].seconds);
         cell = table_cell(&table);
         units_add_percent(cell, comparison->measured_mpi / comparison->rows.items[0].measured);
-        text_add(cell, " -> ");
+        text_add(cell, comparison->rows.items[0].measured > 0 ? " -> " : "");
         units_add_percent(cell, comparison->predicted_mpi / comparison->rows.items[0].predicted);
         units_add_count(table_cell(&table), job->messages);
         units_add_count(table_cell(&table), job->collectives);

@@ -17,7 +17,7 @@ static void exchange(int count) {
     MPI_Request requests[2];
     MPI_Irecv(in, count, MPI_DOUBLE, (rank + ranks - 1) % ranks, 0, MPI_COMM_WORLD, &requests[0]);
     MPI_Isend(out, count, MPI_DOUBLE, (rank + 1) % ranks, 0, MPI_COMM_WORLD, &requests[1]);
-    MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
+    MPI_Waitall(2, requests, (MPI_Status[2]){0});
 }
 
 /* Like conjugate gradients: a halo and two dot products. */
@@ -55,7 +55,7 @@ int main(int argc, char **argv) {
         void (*run)(int step);
         int steps;
     } patterns[] = {
-        {"solver", solver, 15000}, {"relay", relay, 15000}, {"transpose", transpose, 2000}};
+        {"solver", solver, 6000}, {"relay", relay, 6000}, {"transpose", transpose, 800}};
     memset(out, 1, sizeof out);
     MPI_Init(&argc, &argv);
     double begin = MPI_Wtime();
