@@ -86,6 +86,12 @@ def test_which_sends_wait_for_a_late_receiver(work, call, size, waits):
     assert predict(work, trace(work, 2, body)) == close(0.05 + waits * (0.01 + transfer(size)))
 
 
+def test_a_freed_send_is_not_waited_for(work):
+    body = "MPI_Issend 9 isend +1 bytes=1000 req=1; MPI_Request_free 9 sent req=1;"
+    body += "MPI_Recv 9 recv -1 bytes=1000"
+    assert predict(work, trace(work, 2, body)) == close(transfer(1000))
+
+
 def test_nonblocking_messages_overlap_computation(work):
     body = (
         f"MPI_Irecv 9 irecv req=1; MPI_Isend 9 isend +1 bytes={MB} req=2; work 600000;"
@@ -144,6 +150,7 @@ def test_ranks_of_one_node(work):
     network = f"{FLAT},node_latency=100ns,node_bandwidth=10GB/s"
     shared = predict(work, name, "--ranks-per-node=2", network=network)
     assert shared == pytest.approx(20 * 200e-9, rel=0.01)
+    assert predict(work, name, "--ranks-per-node=4294967294", network=network) == shared
     apart = predict(work, name, "--ranks-per-node=2", "--mapping=round-robin", network=network)
     assert apart == close(20 * transfer(1000))
 

@@ -39,7 +39,7 @@ struct membership {
     MPI_Comm communicator;
 };
 
-enum send_mode { SEND_STANDARD, SEND_SYNCHRONOUS, SEND_BUFFERED };
+enum send_mode { SEND_STANDARD, SEND_SYNCHRONOUS, SEND_UNAWAITED };
 
 struct job_state {
     const struct job *job;
@@ -76,8 +76,8 @@ static uint32_t place_of(const struct rank *rank, const struct trace_operation *
     return map_find(&rank->places, rank->state->job->team_of[collective->match]);
 }
 
-static enum send_mode mode_of(const struct rank *rank, const struct trace_operation *operation) {
-    return rank->state->modes[rank->state->job->trace.calls.items[operation->posted].path];
+static enum send_mode mode_of(const struct rank *rank, uint32_t call) {
+    return rank->state->modes[rank->state->job->trace.calls.items[call].path];
 }
 
 static bool waits_for_receiver(const struct rank *rank, uint32_t send, double bytes) {
@@ -86,7 +86,7 @@ static bool waits_for_receiver(const struct rank *rank, uint32_t send, double by
     const struct trace_operation *operation = operation_at(rank, send);
     if (network->kind == NETWORK_IDEAL)
         return ideal_send_waits(trace, operation, (uint64_t)network->eager_limit);
-    return bytes > network->eager_limit || mode_of(rank, operation) == SEND_SYNCHRONOUS;
+    return bytes > network->eager_limit || mode_of(rank, operation->posted) == SEND_SYNCHRONOUS;
 }
 
 static void post_message(struct rank *rank, const struct instruction *instruction) {
@@ -126,7 +126,8 @@ static void communicate(struct rank *rank, const struct instruction *instruction
         struct helper *helper = &all.helpers[place_of(rank, operation)];
         while (helper->finished < request->ticket)
             sg_sem_acquire(helper->progress);
-    } else if (mode_of(rank, operation) != SEND_BUFFERED) {
+    } else if (mode_of(rank, operation->posted) != SEND_UNAWAITED &&
+               mode_of(rank, operation->completed) != SEND_UNAWAITED) {
         MPI_Wait(&request->message, MPI_STATUS_IGNORE);
     }
 }
@@ -290,9 +291,10 @@ static void add_job(const struct job *job, struct job_outcome *outcome) {
     for (uint32_t path = 0; path < trace->paths->nodes.count; path++) {
         const char *name =
             trace->paths->nodes.items[path].depth ? trace_path_name(trace, path) : "";
-        state->modes[path] = strcasestr(name, "ssend")   ? SEND_SYNCHRONOUS
-                             : strcasestr(name, "bsend") ? SEND_BUFFERED
-                                                         : SEND_STANDARD;
+        state->modes[path] = strcasestr(name, "ssend") ? SEND_SYNCHRONOUS
+                             : strcasestr(name, "bsend") || strcasestr(name, "request_free")
+                                 ? SEND_UNAWAITED
+                                 : SEND_STANDARD;
     }
     uint32_t first_rank = all.rank_count;
     for (uint32_t rank = 0; rank < trace->ranks.count; rank++)
