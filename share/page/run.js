@@ -8,9 +8,11 @@ function runHeading(run) {
     run.metadata.date, run.metadata.command ?? run.metadata.cmdline,
   ];
   const missing = run.missing_ranks?.length ? ` ${counted(run.missing_ranks.length, "rank")} left no data.` : "";
+  const SHOWN_WARNINGS = 5, further = run.warnings.slice(SHOWN_WARNINGS);
   return heading(run.file, faint(facts.filter(Boolean).join(" · ")),
     !run.complete && warning((run.running ? "This job is still running." : "This job did not finish.") + missing),
-    run.warnings.map(warning));
+    run.warnings.slice(0, SHOWN_WARNINGS).map(warning),
+    further.length > 0 && html("details", {}, html("summary", {}, counted(further.length, "more warning")), further.map(warning)));
 }
 
 function runTiles(run) {
