@@ -17,7 +17,10 @@
 
 #define ANCHOR_SUFFIX ".otf2"
 
-enum { EVENTS_AT_A_TIME = 1 << 16 };
+enum {
+    EVENTS_AT_A_TIME = 1 << 16,
+    MOST_EVENTS = 2000000000, /* So that an index fits 31 bits. */
+};
 
 struct archive {
     struct loader loader;
@@ -166,6 +169,15 @@ static bool read_local_definitions(struct archive *archive, const struct definit
     return !loader->failed;
 }
 
+static void check_size(struct loader *loader, uint64_t events) {
+    if (events > MOST_EVENTS && !loader->failed) {
+        error_format(
+            loader->error,
+            "it has over 2,000,000,000 events, or says so; record less, as with trace.limit");
+        loader->failed = true;
+    }
+}
+
 static void read_events(struct archive *archive, const struct definition *location) {
     struct loader *loader = &archive->loader;
     uint64_t most = most_records(archive, location->id, "evt", location->number > 0), total = 0;
@@ -176,11 +188,13 @@ static void read_events(struct archive *archive, const struct definition *locati
     OTF2_EvtReader *records = OTF2_Reader_GetEvtReader(archive->reader, location->id);
     OTF2_ErrorCode code =
         OTF2_Reader_RegisterEvtCallbacks(archive->reader, records, archive->callbacks, loader);
-    for (uint64_t count = EVENTS_AT_A_TIME; code == OTF2_SUCCESS && count == EVENTS_AT_A_TIME;) {
+    for (uint64_t count = EVENTS_AT_A_TIME;
+         code == OTF2_SUCCESS && count == EVENTS_AT_A_TIME && !loader->failed;) {
         code = OTF2_Reader_ReadLocalEvents(archive->reader, records, EVENTS_AT_A_TIME, &count);
         total += count;
         loader->trace->events += count;
         progress_show(&archive->progress, loader->trace->events, archive->stated_events);
+        check_size(loader, loader->trace->events);
         if (total > most)
             code = OTF2_ERROR_INVALID_DATA;
     }
@@ -323,6 +337,7 @@ static bool read_archive(struct archive *archive) {
             most_records(archive, loader->locations.items[i]->id, "def", false);
         archive->stated_events += loader->locations.items[i]->number;
     }
+    check_size(loader, archive->stated_events);
     OTF2_Reader_OpenDefFiles(archive->reader);
     loader_check(loader, OTF2_Reader_OpenEvtFiles(archive->reader), "its events");
     archive->callbacks = loader_allocated(loader, events_callbacks(loader->options.details));

@@ -164,6 +164,10 @@ def test_what_is_missing_is_named(work, scripted):
     assert "rank 9, which does not exist" in refusal(work, scripted("ranks 2; comm 2 9"))
 
 
+def test_a_trace_past_the_limit_is_refused_before_it_is_read(work, scripted):
+    assert "over 2,000,000,000 events" in refusal(work, scripted("ranks 2; claim 1000000001"))
+
+
 def test_a_missing_local_definition_file_is_damage_if_others_have_one(work, scripted, analyze):
     trace = scripted(RING)
     (trace / "traces/0.def").unlink()

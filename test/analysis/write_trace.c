@@ -13,6 +13,7 @@
  *   flush 500 | off | resume | cut REASON | counter 7 | sample
  *   clock OFFSET PPM [BOUND]    its clock needs that correction, which the archive records
  *   skew 500                    and this one, which it does not
+ *   claim 7                     the archive overstates its events by that many
  *   MPI_Send 100 send 1 tag=5   a call that takes 100 (or lasts until @9000), and its actions:
  *     send PEER | recv PEER | collective OP
  *     isend PEER | irecv | icollective                          which post request req=N
@@ -42,7 +43,7 @@ static double ticks_a_ns = 1;
 static uint64_t events[MOST_RANKS][MOST_THREADS];
 static struct {
     const char *cut;
-    int64_t offset, skew, bound;
+    int64_t offset, skew, bound, claim;
     double drift;
     bool measured;
 } facts[MOST_RANKS];
@@ -212,6 +213,8 @@ static void write_line(char **words) {
                               &(OTF2_MetricValue){.signed_int = number(words[1])});
     } else if (is(verb, "sample")) {
         OTF2_EvtWriter_CallingContextSample(now.writer, NULL, tick, 1, 1, 0);
+    } else if (is(verb, "claim")) {
+        facts[now.rank].claim = number(words[1]);
     } else if (is(verb, "skew")) {
         facts[now.rank].skew = number(words[1]);
     } else if (is(verb, "clock")) {
@@ -259,6 +262,7 @@ static void write_location(OTF2_Archive *archive, uint32_t rank, uint32_t thread
                             .thread = thread};
     write_block(0, &(bool){thread == 0});
     OTF2_EvtWriter_GetNumberOfEvents(now.writer, &events[rank][thread]);
+    events[rank][thread] += (uint64_t)facts[rank].claim;
     OTF2_Archive_CloseEvtWriter(archive, now.writer);
     OTF2_DefWriter *local = OTF2_Archive_GetDefWriter(archive, location_of(rank, thread));
     for (int64_t ns = 0; facts[rank].measured && ns <= EPOCH; ns += EPOCH) {
