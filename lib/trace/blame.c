@@ -114,7 +114,8 @@ static bool is_searched(const struct blamer *blamer, uint32_t call, uint32_t cau
            calls[call].thread == calls[cause].thread && calls[call].end_ns > from_ns;
 }
 
-/* The longest wait at `path` before the call `cause`, if those calls were mostly waiting. */
+/* The longest wait at `path` before the call `cause`, if since `from_ns` those calls were mostly
+ * waiting. */
 static uint32_t find_earlier_wait(const struct blamer *blamer, uint32_t cause, uint32_t path,
                                   uint64_t from_ns) {
     const struct trace_call *calls = blamer->trace->calls.items;
@@ -123,8 +124,9 @@ static uint32_t find_earlier_wait(const struct blamer *blamer, uint32_t cause, u
     for (uint32_t call = cause; is_searched(blamer, --call, cause, from_ns);) {
         if (calls[call].path != path)
             continue;
-        waiting_ns += blamer->waits[call].ns;
-        calling_ns += calls[call].end_ns - calls[call].begin_ns;
+        uint64_t before_ns = from_ns > calls[call].begin_ns ? from_ns - calls[call].begin_ns : 0;
+        waiting_ns += blamer->waits[call].ns > before_ns ? blamer->waits[call].ns - before_ns : 0;
+        calling_ns += calls[call].end_ns - calls[call].begin_ns - before_ns;
         if (longest == TRACE_NONE || blamer->waits[call].ns > blamer->waits[longest].ns)
             longest = call;
     }

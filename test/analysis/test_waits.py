@@ -214,6 +214,14 @@ def test_a_rank_is_not_blamed_for_having_waited_for_the_one_that_now_waits(analy
     assert [place(wait["origin"]) for wait in analysis["waits"]] == [(0, ["a"]), (1, ["b"])]
 
 
+def test_a_call_that_is_slow_after_its_wait_is_an_origin(analyze):
+    analysis = analyze(
+        "ranks 2; MPI_Init 0; on 0; work 5000; MPI_Send 0 send 1; MPI_Recv @6000 recv 1;"
+        "on 1; MPI_Recv @6000 recv 0; MPI_Send 0 send 0"
+    )
+    assert [place(wait["origin"]) for wait in analysis["waits"]] == [(0, []), (1, ["MPI_Recv"])]
+
+
 def test_a_delay_made_of_many_small_steps_is_found(analyze):
     analysis = analyze(
         "ranks 2; MPI_Init 0; repeat 1000; enter a; work 700; leave; on 1; enter b; work 300;"
