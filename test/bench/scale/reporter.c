@@ -4,6 +4,7 @@
 #include "measure.h"
 #include "profile/cali.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -97,7 +98,8 @@ static struct cost least_cost(char **command) {
     struct cost least = cost_of(command);
     for (int i = 1; i < REPEATS; i++) {
         struct cost cost = cost_of(command);
-        least = cost.wall_seconds < least.wall_seconds ? cost : least;
+        least.cpu_seconds = fmin(least.cpu_seconds, cost.cpu_seconds);
+        least.wall_seconds = fmin(least.wall_seconds, cost.wall_seconds);
     }
     return least;
 }
