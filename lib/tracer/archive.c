@@ -73,7 +73,8 @@ struct writing {
     bool failed;
 };
 
-#define EACH(writing, kind, definition)                                                \
+/* Runs with `definition` set to each of that kind. */
+#define EACH(writing, kind)                                                            \
     for (const struct definition *definition = (writing)->all->of[kind].items;         \
          definition &&                                                                 \
          definition < (writing)->all->of[kind].items + (writing)->all->of[kind].count; \
@@ -101,7 +102,7 @@ static const struct defined_rank *rank_of(const struct writing *writing, uint64_
 static void write_clock(struct writing *writing, int64_t date_offset_ns) {
     enum { ROUNDING_NS = 2 }; /* Readers apply the offsets in floating point. */
     uint64_t first = UINT64_MAX, last = 0;
-    EACH(writing, DEFINED_LOCATION, definition) {
+    EACH(writing, DEFINED_LOCATION) {
         const struct defined_location *location = definition->bytes;
         const struct alignment *clock = &rank_of(writing, definition->key)->clock;
         uint64_t from = alignment_apply(clock, location->first_ns) - ROUNDING_NS,
@@ -187,7 +188,7 @@ static void write_location(struct writing *writing, uint64_t id) {
 static void write_locations(struct writing *writing) {
     for (uint32_t rank = 0; rank < writing->ranks; rank++)
         write_location(writing, rank);
-    EACH(writing, DEFINED_LOCATION, definition) {
+    EACH(writing, DEFINED_LOCATION) {
         if (definition->key >> 32)
             write_location(writing, definition->key);
     }
@@ -196,14 +197,14 @@ static void write_locations(struct writing *writing) {
 static void write_regions(struct writing *writing) {
     OTF2_StringRef empty = string(writing, "");
     uint32_t id = 0;
-    EACH(writing, DEFINED_REGION, definition) {
+    EACH(writing, DEFINED_REGION) {
         const struct defined_region *region = definition->bytes;
         OTF2_StringRef name = string(writing, region->name);
         OTF2_GlobalDefWriter_WriteRegion(writing->writer, id++, name, name, empty, region->role,
                                          region->paradigm, OTF2_REGION_FLAG_NONE, empty, 0, 0);
     }
     id = 0;
-    EACH(writing, DEFINED_CONTEXT, definition) {
+    EACH(writing, DEFINED_CONTEXT) {
         const struct defined_context *context = definition->bytes;
         OTF2_GlobalDefWriter_WriteCallingContext(
             writing->writer, id++, id_of(writing, DEFINED_REGION, context->region),
@@ -235,7 +236,7 @@ static void write_groups(struct writing *writing) {
                 members);
     write_group(writing, GROUP_OF_WORLD, OTF2_GROUP_TYPE_COMM_GROUP, writing->ranks, members);
     write_group(writing, GROUP_OF_SELF, OTF2_GROUP_TYPE_COMM_SELF, 0, members);
-    EACH(writing, DEFINED_GROUP, definition) {
+    EACH(writing, DEFINED_GROUP) {
         uint32_t count = 0;
         for (; count < definition->size / sizeof(uint32_t) && count < writing->ranks; count++)
             members[count] = ((const uint32_t *)definition->bytes)[count];
@@ -270,7 +271,7 @@ static void write_communicators(struct writing *writing) {
 
 static void write_counters(struct writing *writing) {
     uint32_t id = 0, member = 0;
-    EACH(writing, DEFINED_COUNTERS, definition) {
+    EACH(writing, DEFINED_COUNTERS) {
         OTF2_MetricMemberRef members[UINT8_MAX];
         uint8_t count = 0;
         for (const char *name = definition->bytes, *end = name + definition->size, *unit;

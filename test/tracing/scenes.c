@@ -119,6 +119,19 @@ static void flood(void) {
     printf("%ld\n", usage.ru_maxrss);
 }
 
+/* MPI may give all these sends one handle; and one call has more events than a buffer holds. */
+static void burst(void) {
+    MPI_Request *requests = calloc(2 * (size_t)count, sizeof(MPI_Request));
+    MPI_Status *statuses = calloc(2 * (size_t)count, sizeof *statuses);
+    for (int i = 0; i < count; i++) {
+        MPI_Irecv(NULL, 0, MPI_INT, rank, 0, WORLD, requests + i);
+        MPI_Isend(NULL, 0, MPI_INT, rank, 0, WORLD, requests + count + i);
+    }
+    MPI_Waitall(2 * count, requests, statuses);
+    free(requests);
+    free(statuses);
+}
+
 static void forking(void) {
     flood();
     fflush(stdout);
@@ -200,7 +213,7 @@ int main(int argc, char **argv) {
     } scenes[] = {{"ring", ring},       {"stamps", stamps},     {"polling", polling},
                   {"twins", twins},     {"flood", flood},       {"forking", forking},
                   {"threads", threads}, {"restless", restless}, {"pausing", pausing},
-                  {"managed", managed}, {"spin", spin}};
+                  {"managed", managed}, {"spin", spin},         {"burst", burst}};
     int provided;
     if (argc < 2)
         return 2;

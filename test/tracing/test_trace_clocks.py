@@ -61,6 +61,8 @@ def test_a_shift_and_a_drift_are_found(work, launch, clock):
     assert [offset["seconds"] for offset in shown["offsets"]] == [0, pytest.approx(first / 1e9)]
     assert shown["offsets"][1]["drift"] == pytest.approx((last - first) / (end - start))
     assert shown["violations"] == sum(send.ns > receive.ns for send, receive in trace.messages())
+    # Only where the ranks had to share a core can the error pass a message's time.
+    assert shown["violations"] == 0 or shown["error_bound"] > 1e-6
 
 
 def test_offsets_add_up_along_the_tree_and_ranks_of_one_clock_share_a_leader(launch):

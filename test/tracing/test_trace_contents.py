@@ -108,7 +108,8 @@ def test_a_manager_traces_from_its_start_to_its_first_flush(work, play):
 def test_a_program_without_mpi_is_traced(work, build):
     (work / "serial.c").write_text(
         "#include <caliper/cali.h>\n"
-        'int main(void) { for (int i = 0; i < 30000; i++) { CALI_MARK_BEGIN("a"); CALI_MARK_END("a"); } }'
+        "int main(void) {"
+        'for (int i = 0; i < 30000; i++) { CALI_MARK_BEGIN("a"); CALI_MARK_END("a"); } }'
     )
     program = build(work / "serial.c", compiler="cc")
     assert work.run([program], "trace(output=trace,trace.buffer=1)").messages == []

@@ -87,6 +87,20 @@ def test_flushes_show_and_a_forked_child_adds_nothing(work, scenes):
         assert not flush.path[-1].startswith("MPI_")
 
 
+def test_a_call_may_complete_more_than_a_buffer_holds(work, scenes):
+    config = "trace(output=of-%mpi.world.size%,trace.buffer=1)"
+    assert work.mpirun(1, scenes, "burst", 20000, config=config).messages == []
+    trace = Trace(work / "of-1")
+    assert_agrees(trace, work.report("of-1/profile.cali"))
+    assert any(flush.path[-1] == "MPI_Waitall" for flush in trace.of("BUFFER_FLUSH"))
+
+
+def test_a_job_that_strict_stops_leaves_no_file(work, scenes):
+    config, env = "trace(output=trace,mistake)", {"RANKTAP_STRICT": 1}
+    assert work.mpirun(2, scenes, "ring", 1, config=config, env=env, status=None).status
+    assert not [path for path in work.folder.rglob("*") if path.is_file()]
+
+
 def test_memory_is_bounded_and_the_files_are_not_the_programs(work, scenes):
     peaks = []
     for count in (100000, 600000):
