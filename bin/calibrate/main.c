@@ -19,7 +19,7 @@ static const char usage[] =
     "  --time=TIME        measure for about this long; 3s by default\n"
     "  -h, --help         print this help\n";
 
-enum { IDLE_POLL_US = 5000 };
+enum { IDLE_POLL_US = 5000, PARTING_US = 100000 };
 
 struct request {
     const char *output;
@@ -150,6 +150,9 @@ int main(int argc, char **argv) {
     MPI_Bcast(&status, 1, MPI_INT, 0, MPI_COMM_WORLD);
     if (status == EXIT_DONE)
         status = calibrate(&request, rank);
+    /* MPICH over UCX's TCP can hang if one rank finalizes while another is still in a call. */
+    MPI_Barrier(MPI_COMM_WORLD);
+    usleep(PARTING_US);
     MPI_Finalize();
     return command_finish(status);
 }

@@ -7,7 +7,8 @@
 enum { TAG_DATA, TAG_CONTROL };
 /* Each figure is the median of this many means, taken in turn with all the others, so that a
  * disturbance spoils few of them. */
-enum { ROUNDS = 9, SMALLEST_BYTES = 256, USUAL_FIGURES = 30 };
+enum { ROUNDS = 9, SMALLEST_BYTES = 256, USUAL_FIGURES = 30, MOST_REPEATS = 1 << 14 };
+#define DISTURBED_RATIO 10
 #define LEAST_PATIENCE 0.005
 #define STEADY_RATIO 1.5 /* Of the median round to the best. */
 
@@ -32,6 +33,25 @@ static double agree(const struct probe *probe, double value) {
     return value;
 }
 
+static int by_value(const void *left, const void *right) {
+    return COMPARE(*(const double *)left, *(const double *)right);
+}
+
+/* Also sorts them. */
+static double median(double *values, int count) {
+    array_sort(values, (size_t)count, sizeof *values, by_value);
+    return values[(count - 1) / 2];
+}
+
+/* A repeat during which a rank lost its core says nothing of the network. */
+static double undisturbed_mean(double *values, int count) {
+    double most = DISTURBED_RATIO * median(values, count), sum = 0;
+    int kept = 0;
+    for (; kept < count && values[kept] <= most; kept++)
+        sum += values[kept];
+    return kept ? sum / kept : 0;
+}
+
 /* Means, in seconds. */
 struct result {
     double whole, part;
@@ -41,8 +61,10 @@ struct result {
  * the answer has arrived. */
 static struct result run_trial(const struct probe *probe, enum trial trial, int bytes, int repeats,
                                double pause) {
-    double begin = MPI_Wtime(), part = 0;
+    static double wholes[MOST_REPEATS], parts[MOST_REPEATS];
+    double end = MPI_Wtime();
     for (int i = 0; i < repeats; i++) {
+        double begin = end, mark = end;
         if (trial == EXCHANGE) {
             MPI_Sendrecv(probe->out, bytes, MPI_BYTE, probe->partner, TAG_DATA, probe->in, bytes,
                          MPI_BYTE, probe->partner, TAG_DATA, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
@@ -50,39 +72,28 @@ static struct result run_trial(const struct probe *probe, enum trial trial, int 
             receive_data(probe, bytes);
             send_data(probe, bytes);
         } else if (trial == PING_PONG) {
-            part -= MPI_Wtime();
             send_data(probe, bytes);
-            part += MPI_Wtime();
+            mark = MPI_Wtime();
             receive_data(probe, bytes);
         } else {
             send_data(probe, bytes);
-            for (double until = MPI_Wtime() + pause; MPI_Wtime() < until;)
-                continue;
-            part -= MPI_Wtime();
+            for (double until = MPI_Wtime() + pause; mark < until;)
+                mark = MPI_Wtime();
             receive_data(probe, bytes);
-            part += MPI_Wtime();
         }
+        end = MPI_Wtime();
+        wholes[i] = end - begin;
+        parts[i] = trial == PING_PONG ? mark - begin : end - mark;
     }
-    return (struct result){(MPI_Wtime() - begin) / repeats, part / repeats};
+    return (struct result){undisturbed_mean(wholes, repeats), undisturbed_mean(parts, repeats)};
 }
 
 /* As many repeats as fit its share of the time, judged by a first few that also warm up. */
 static struct result run_timed(const struct probe *probe, enum trial trial, int bytes,
                                double pause) {
-    run_trial(probe, trial, bytes, 1, pause);
-    double each = agree(probe, run_trial(probe, trial, bytes, 1, pause).whole);
+    double each = agree(probe, run_trial(probe, trial, bytes, 2, pause).whole);
     double repeats = probe->seconds / (ROUNDS * USUAL_FIGURES) / fmax(each, 1e-7);
-    return run_trial(probe, trial, bytes, (int)fmax(1, fmin(1e6, repeats)), pause);
-}
-
-static int by_value(const void *left, const void *right) {
-    return COMPARE(*(const double *)left, *(const double *)right);
-}
-
-/* Also sorts them. */
-static double median(double *values, int count) {
-    array_sort(values, (size_t)count, sizeof *values, by_value);
-    return values[(count - 1) / 2];
+    return run_trial(probe, trial, bytes, (int)fmax(1, fmin(MOST_REPEATS, repeats)), pause);
 }
 
 double measure_one_way(const struct probe *probe, int bytes) {

@@ -57,6 +57,7 @@ static const struct network_setting range_settings[] = {
     {RANGE_FIELD(send_copy), TIME, REAL},
     {RANGE_FIELD(receive), TIME, REAL},
     {RANGE_FIELD(receive_copy), TIME, REAL},
+    {RANGE_FIELD(linger), TIME, REAL},
 };
 
 static const char *const kind_names[] = {"ideal", "flat", "fattree", "dragonfly", "torus"};
@@ -74,6 +75,13 @@ struct network network_default(enum network_kind kind) {
                             .taper = 1,
                             .levels = 2,
                             .dimensions = 3};
+}
+
+struct network_range network_range_at(const struct network *network, double bytes) {
+    uint32_t count = network->range_count;
+    while (count && network->ranges[count - 1].from > bytes)
+        count--;
+    return count ? network->ranges[count - 1] : plain_range;
 }
 
 static const struct network_setting *find(const struct network_setting *table, size_t count,

@@ -19,7 +19,7 @@ enum { NETWORK_NODE_LIMIT = 1 << 17, NETWORK_RANGE_LIMIT = 64, NETWORK_DIMENSION
 
 /* What messages of `from` bytes or more cost on top of the network's own settings. */
 struct network_range {
-    double from, delay, efficiency, send, send_copy, receive, receive_copy;
+    double from, delay, efficiency, send, send_copy, receive, receive_copy, linger;
 };
 
 /* A plain value, to be copied freely. Every setting is a double, so that any can be swept;
@@ -39,6 +39,9 @@ struct network {
 struct network network_default(enum network_kind kind);
 /* Reads `KIND(SETTING...)` or a file's name, then perhaps more settings. */
 bool network_parse(struct network *network, const char *text, struct error *error) MUST_CHECK;
+
+/* One that adds nothing, if the size is below all ranges. */
+struct network_range network_range_at(const struct network *network, double bytes);
 
 struct network_setting {
     const char *name;

@@ -171,9 +171,7 @@ double platform_node_latency(const struct network *network) {
 /* One entry of each table, for messages of `from` bytes or more. */
 static void price_from(struct platform_costs *costs, const struct network *network,
                        double near_latency, double from) {
-    struct network_range range = {.efficiency = 1};
-    for (uint32_t i = 0; i < network->range_count && network->ranges[i].from <= from; i++)
-        range = network->ranges[i];
+    struct network_range range = network_range_at(network, from);
     bool eager = from <= network->eager_limit || network->kind == NETWORK_IDEAL;
     bool own = network->kind != NETWORK_PLATFORM;
     double slower = network->latency_factor, faster = network->bandwidth_factor;

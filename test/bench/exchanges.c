@@ -1,4 +1,4 @@
-/* exchanges PATTERN: communicates much, computes little, and prints its seconds. */
+/* exchanges PATTERN [tcp]: communicates much, computes little, and prints its seconds. */
 #include <mpi.h>
 #include <stdio.h>
 #include <string.h>
@@ -62,10 +62,14 @@ int main(int argc, char **argv) {
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
     for (size_t i = 0; i < sizeof patterns / sizeof *patterns; i++)
-        for (int step = 0;
-             step < patterns[i].steps && strcmp(argv[argc - 1], patterns[i].name) == 0; step++)
+        for (int step = 0; step < patterns[i].steps && strcmp(argv[1], patterns[i].name) == 0;
+             step++)
             patterns[i].run(step);
     if (rank == 0)
         printf("%.6f\n", MPI_Wtime() - begin);
+    if (argc > 2) { /* Over TCP, which can hang unless the ranks finalize together. */
+        MPI_Barrier(MPI_COMM_WORLD);
+        compute(0.1);
+    }
     return MPI_Finalize();
 }

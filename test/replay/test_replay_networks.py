@@ -6,6 +6,7 @@ from replays import (
     FLAT,
     LATENCY,
     close,
+    collective,
     needs_replay,
     ping_pong,
     predict,
@@ -67,6 +68,15 @@ def test_delays_on_each_side_of_the_eager_limit(work, setting, small, large):
         name = trace(work, 2, ping_pong(size), f"t{size}")
         seconds = predict(work, name, network=f"{FLAT},eager_limit=8KiB,{setting}")
         assert seconds == close(20 * (transfer(size) + extra))
+
+
+def test_a_lingering_sender_slows_exchanges_but_not_ping_pongs(work):
+    network = f"{FLAT},range(linger=3us)"
+    volley = trace(work, 2, ping_pong(100, 100), "volley")
+    assert predict(work, volley, network=network) == close(200 * transfer(100))
+    assert predict(work, trace(work, 2, shift(100)), network=network) == close(3e-6)
+    sums = trace(work, 4, collective("allreduce", 4, 100), "sums")
+    assert predict(work, sums, network=network) == close(2 * 3e-6)
 
 
 def test_delays_need_no_latency(work):

@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 #include <math.h>
 #include <otf2/OTF2_Events.h>
+#include <simgrid/actor.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -389,6 +390,20 @@ static void run_family(const struct meeting *meeting, enum family family, double
     }
 }
 
+/* SimGrid's algorithms know no `linger`. It matters where ranks send and receive at once, so it is
+ * added afterwards for the fewest such rounds that can do, less what the flight hides. */
+static void linger(const struct meeting *meeting, enum family family) {
+    const struct network *network = &world.scenario->network;
+    double bytes = (double)meeting->count * meeting->element.bytes;
+    struct network_range range = network_range_at(network, bytes);
+    double each = (range.linger - network->latency - network->nic_delay - range.delay) *
+                      network->latency_factor -
+                  bytes / (network->bandwidth * range.efficiency * network->bandwidth_factor);
+    bool exchanges = family == FAMILY_BARRIER || meeting->collective->shape == SHAPE_ALL_TO_ALL;
+    if (exchanges && range.linger > 0 && each > 0)
+        sg_actor_sleep_for(each * ceil(log2(meeting->size)));
+}
+
 void collective_run(const struct job *job, uint32_t collective, MPI_Comm communicator) {
     struct meeting meeting = {job, &job->trace.collectives.items[collective],
                               .communicator = communicator};
@@ -401,5 +416,6 @@ void collective_run(const struct job *job, uint32_t collective, MPI_Comm communi
     enum family family = family_of(&meeting);
     double bytes = size_up(&meeting, family);
     run_family(&meeting, family, bytes);
+    linger(&meeting, family);
     free(meeting.sends);
 }

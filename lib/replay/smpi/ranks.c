@@ -104,6 +104,10 @@ static void post_message(struct rank *rank, const struct instruction *instructio
         MPI_Issend(world.buffer, count, element.type, peer, tag, MPI_COMM_WORLD, request);
     else
         MPI_Isend(world.buffer, count, element.type, peer, tag, MPI_COMM_WORLD, request);
+    const struct network *network = &world.scenario->network;
+    double linger = sends ? network_range_at(network, bytes).linger * network->latency_factor : 0;
+    if (linger > 0)
+        sg_actor_sleep_for(linger);
 }
 
 static void communicate(struct rank *rank, const struct instruction *instruction) {

@@ -91,9 +91,7 @@ TEST(random_text_is_refused_or_round_trips) {
 }
 
 static double one_way(const struct network *network, double bytes) {
-    const struct network_range *range = &network->ranges[network->range_count - 1];
-    while (range->from > bytes)
-        range--;
+    struct network_range found = network_range_at(network, bytes), *range = &found;
     return network->latency + range->delay + range->send + range->receive +
            bytes * (1 / (network->bandwidth * range->efficiency) + range->send_copy +
                     range->receive_copy);
@@ -121,6 +119,7 @@ TEST(a_written_model_reproduces_the_timings) {
         text_free(&model);
         for (uint32_t bytes = 0; bytes < 1 << 25; bytes += bytes / 3 + 1)
             assert_near(one_way(&network, bytes), truth(bytes, limits[kind]).one_way, 0.01);
+        assert_near(network.ranges[0].linger, 0.7e-6, 0.1);
         assert_near(network.eager_limit, limits[kind], 0);
         assert_near(network.duplex, kind ? 0 : 1.25 * network.bandwidth, 0.001);
     }
