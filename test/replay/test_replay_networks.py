@@ -96,6 +96,13 @@ def test_which_sends_wait_for_a_late_receiver(work, call, size, waits):
     assert predict(work, trace(work, 2, body)) == close(0.05 + waits * (0.01 + transfer(size)))
 
 
+@pytest.mark.parametrize("other", [8, MB])
+def test_an_eager_message_travels_before_its_receive(work, other):
+    """With no large message anywhere, the simulation takes a quicker way."""
+    body = "on 0; MPI_Send 9 send 1 bytes=50000; on 1; work 9000000; MPI_Recv 9 recv 0 bytes=50000;"
+    assert predict(work, trace(work, 4, body + ping_pong(other, 1, 2, 3))) == pytest.approx(9e-3)
+
+
 def test_a_freed_send_is_not_waited_for(work):
     body = "MPI_Issend 9 isend +1 bytes=1000 req=1; MPI_Request_free 9 sent req=1;"
     body += "MPI_Recv 9 recv -1 bytes=1000"

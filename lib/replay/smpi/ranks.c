@@ -9,14 +9,17 @@
 #include "trace/ideal.h"
 
 #include <math.h>
+#include <otf2/OTF2_Events.h>
 #include <simgrid/actor.h>
 #include <simgrid/barrier.h>
 #include <simgrid/engine.h>
+#include <simgrid/mailbox.h>
 #include <simgrid/semaphore.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+#include <xbt/config.h>
 
 enum { ACTOR_LIMIT = 1 << 17, DEADLOCKED_RANKS_SHOWN = 4 };
 
@@ -66,6 +69,7 @@ static struct {
     uint32_t rank_count, helper_count, running;
     sg_bar_t barrier;
     double start;
+    bool eager; /* No message waits for its receive. */
 } all;
 
 static const struct trace_operation *operation_at(const struct rank *rank, uint32_t index) {
@@ -181,6 +185,15 @@ static void follow_plan(struct rank *rank) {
     pay_owed(rank);
 }
 
+/* SMPI sorts eager messages into a mailbox of their own, under a lock, which is a quarter of a
+ * replay's time. If all are eager, the main mailbox can take them as they come. */
+static void open_mailbox(void) {
+    char name[32];
+    snprintf(name, sizeof name, "SMPI-%ld", (long)sg_actor_self_get_pid());
+    if (all.eager)
+        sg_mailbox_set_receiver(name);
+}
+
 /* SMPI lets the members alone create a communicator. */
 static void join_teams(struct rank *rank) {
     const struct job *job = rank->state->job;
@@ -199,6 +212,7 @@ static void join_teams(struct rank *rank) {
 
 static void run_rank(int argc, char **argv) {
     struct rank *rank = &all.ranks[strtoul(argv[argc - 1], NULL, 10)];
+    open_mailbox();
     MPI_Init(NULL, NULL);
     join_teams(rank);
     sg_barrier_wait(all.barrier);
@@ -218,6 +232,7 @@ static void run_rank(int argc, char **argv) {
 
 static void run_helper(int argc, char **argv) {
     struct helper *helper = &all.helpers[strtoul(argv[argc - 1], NULL, 10)];
+    open_mailbox();
     smpi_replay_init(helper->instance, (int)helper->member, 0);
     for (uint32_t next = 0;;) {
         sg_sem_acquire(helper->work);
@@ -283,6 +298,25 @@ static void deploy_ranks(void) {
     text_free(&xml);
 }
 
+/* It may wrongly say no. */
+static bool is_all_eager(const struct job_state *state) {
+    const struct job *job = state->job;
+    const struct trace *trace = &job->trace;
+    for (uint32_t i = 0; i < trace->operations.count; i++) {
+        const struct trace_operation *own = &trace->operations.items[i];
+        double bytes = fmax((double)own->sent_bytes, (double)own->received_bytes), rounding = 0;
+        if (own->kind == TRACE_COLLECTIVE && own->match != TRACE_NONE) {
+            rounding = 2.0 * trace->collectives.items[own->match].parts.count;
+            if (own->which == OTF2_COLLECTIVE_OP_ALLREDUCE)
+                bytes /= fmax(1, rounding / 2 - 1);
+        }
+        if (fmax(bytes, world_bytes(job, bytes)) + rounding > world.scenario->network.eager_limit ||
+            state->modes[trace->calls.items[own->posted].path] == SEND_SYNCHRONOUS)
+            return false;
+    }
+    return !job->whatif.resizes.count && !job->across_groups;
+}
+
 static void add_job(const struct job *job, struct job_outcome *outcome) {
     const struct trace *trace = &job->trace;
     struct job_state *state = world_allocate(1, sizeof *state);
@@ -300,6 +334,7 @@ static void add_job(const struct job *job, struct job_outcome *outcome) {
                                  ? SEND_UNAWAITED
                                  : SEND_STANDARD;
     }
+    all.eager = all.eager && is_all_eager(state);
     uint32_t first_rank = all.rank_count;
     for (uint32_t rank = 0; rank < trace->ranks.count; rank++)
         all.ranks[all.rank_count++] = (struct rank){.state = state, .rank = rank};
@@ -321,9 +356,12 @@ void ranks_start(void) {
                    (double)(all.running + helpers), ACTOR_LIMIT);
     all.ranks = world_allocate(all.running, sizeof *all.ranks);
     all.helpers = world_allocate(helpers, sizeof *all.helpers);
+    all.eager = true;
     all.barrier = sg_barrier_init(all.running);
     for (uint32_t job = 0; job < workload->jobs.count; job++)
         add_job(&workload->jobs.items[job], &world.outcome->jobs[job]);
+    if (all.eager)
+        sg_cfg_set_int("smpi/async-small-thresh", 0);
     deploy_ranks();
 }
 
