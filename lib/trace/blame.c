@@ -34,7 +34,7 @@ struct blamer {
     struct meeting *ranks, *communicators;
     uint64_t met_all_ns;
     int64_t *excess_ns; /* By path; zero between waits. */
-    uint32_t touched[2 * (EXACT_STEPS + 1)], touched_count;
+    uint32_t touched[4 * (EXACT_STEPS + 1)], touched_count;
 };
 
 /* A thread's time from `from_ns` until the beginning of a call. */
@@ -69,11 +69,19 @@ static struct stretch stretch_before(const struct trace *trace, uint32_t index, 
 
 static bool is_long(struct stretch stretch) { return stretch.end - stretch.first > EXACT_STEPS; }
 
-static void add_excess(struct blamer *blamer, struct stretch stretch, uint32_t next_step,
-                       int64_t ns) {
-    uint32_t path = next_step ? stretch.steps[next_step - 1].path : PROFILE_ROOT;
+static void add_to_path(struct blamer *blamer, uint32_t path, int64_t ns) {
     blamer->excess_ns[path] += ns;
     blamer->touched[blamer->touched_count++] = path;
+}
+
+static void add_excess(struct blamer *blamer, struct stretch stretch, uint32_t next_step,
+                       int64_t sign, uint64_t ns) {
+    struct trace_step step =
+        next_step ? stretch.steps[next_step - 1] : (struct trace_step){.path = PROFILE_ROOT};
+    uint64_t work_ns = trace_step_work_ns(step, ns);
+    add_to_path(blamer, step.path, sign * (int64_t)(ns - work_ns));
+    if (work_ns)
+        add_to_path(blamer, trace_caller(blamer->trace, step.path), sign * (int64_t)work_ns);
 }
 
 static void add_stretch(struct blamer *blamer, struct stretch stretch, int64_t sign) {
@@ -84,13 +92,13 @@ static void add_stretch(struct blamer *blamer, struct stretch stretch, int64_t s
         for (uint32_t i = 0, step = stretch.first; i < SAMPLES; i++) {
             step = first_later(stretch.steps, step, stretch.end,
                                stretch.from_ns + i * slice_ns + slice_ns / 2);
-            add_excess(blamer, stretch, step, sign * (int64_t)slice_ns);
+            add_excess(blamer, stretch, step, sign, slice_ns);
         }
         return;
     }
     for (uint32_t step = stretch.first; step <= stretch.end; step++) {
         uint64_t until_ns = step < stretch.end ? stretch.steps[step].ns : stretch.to_ns;
-        add_excess(blamer, stretch, step, sign * (int64_t)(until_ns - stretch.from_ns));
+        add_excess(blamer, stretch, step, sign, until_ns - stretch.from_ns);
         stretch.from_ns = until_ns;
     }
 }

@@ -18,14 +18,20 @@ struct walk {
     struct tally times; /* By path and rank. */
 };
 
+static void add_time(struct walk *walk, struct trace_step step, uint32_t rank, uint64_t ns) {
+    uint64_t work_ns = trace_step_work_ns(step, ns);
+    tally_add(&walk->times, step.path, rank, ns - work_ns);
+    if (work_ns)
+        tally_add(&walk->times, trace_caller(walk->trace, step.path), rank, work_ns);
+}
+
 static void add_segment(struct walk *walk, uint32_t index, uint64_t from_ns, uint64_t to_ns) {
     const struct trace_thread *thread = &walk->trace->threads.items[index];
     for (uint32_t *left = &walk->left[index].steps; to_ns > from_ns; --*left) {
         struct trace_step step = *left ? walk->trace->steps.items[thread->steps.first + *left - 1]
                                        : (struct trace_step){.path = PROFILE_ROOT};
         if (step.ns < to_ns)
-            tally_add(&walk->times, step.path, thread->rank,
-                      to_ns - (step.ns > from_ns ? step.ns : from_ns));
+            add_time(walk, step, thread->rank, to_ns - (step.ns > from_ns ? step.ns : from_ns));
         if (step.ns <= from_ns)
             return;
         to_ns = step.ns < to_ns ? step.ns : to_ns;
@@ -79,8 +85,12 @@ static void add_usual_times(const struct walk *walk, struct critical_region *reg
         struct trace_step last = {.ns = rank->begin_ns, .path = PROFILE_ROOT};
         TRACE_EACH (step, thread->steps) {
             uint64_t ns = trace_within_run(rank, trace->steps.items[step].ns);
-            regions[last.path].mean_ns += ns - last.ns;
-            last = (struct trace_step){.ns = ns, .path = trace->steps.items[step].path};
+            uint64_t work_ns = trace_step_work_ns(last, ns - last.ns);
+            regions[last.path].mean_ns += ns - last.ns - work_ns;
+            if (work_ns)
+                regions[trace_caller(trace, last.path)].mean_ns += work_ns;
+            last = trace->steps.items[step];
+            last.ns = ns;
         }
         regions[last.path].mean_ns += rank->end_ns - last.ns;
         TRACE_EACH (call, thread->calls) {

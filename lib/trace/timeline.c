@@ -48,7 +48,7 @@ static uint32_t find_child(struct loader *loader, uint32_t parent, uint32_t id) 
 static void add_step(struct loader *loader, bool enters) {
     struct trace_step *step = LOADER_ADD(loader, loader->trace->steps);
     if (step)
-        *step = (struct trace_step){loader->now_ns, present_path(loader), enters};
+        *step = (struct trace_step){loader->now_ns, present_path(loader), enters, 0};
 }
 
 static void add_action(struct loader *loader, uint32_t operation, bool completes) {
@@ -80,8 +80,12 @@ static void close_call(struct loader *loader) {
     struct trace_call *call = &trace->calls.items[trace->calls.count - 1];
     call->end_ns = loader->now_ns;
     call->inside_ns = call->end_ns - call->begin_ns;
-    if (loader->folded_ns && loader->folded_ns < call->inside_ns)
+    if (loader->folded_ns && loader->folded_ns < call->inside_ns) {
+        double share = 1 - (double)loader->folded_ns / (double)call->inside_ns;
+        for (uint32_t step = call->steps.first - 1; step < trace->steps.count; step++)
+            trace->steps.items[step].work_share = (uint16_t)(share * UINT16_MAX);
         call->inside_ns = loader->folded_ns;
+    }
     loader->folded_ns = 0;
     call->steps.count = trace->steps.count - call->steps.first;
     call->actions.count = trace->actions.count - call->actions.first;

@@ -26,7 +26,13 @@ struct trace_step {
     uint64_t ns;
     uint32_t path;
     bool enters;
+    uint16_t work_share; /* In folded polls: the part of the time, of UINT16_MAX, between them. */
 };
+
+/* How much of `ns` spent after that step is the caller's work. */
+static inline uint64_t trace_step_work_ns(struct trace_step step, uint64_t ns) {
+    return step.work_share ? (uint64_t)((double)ns * step.work_share / UINT16_MAX) : 0;
+}
 
 /* An MPI call that is not inside another. The time between two calls is computation. */
 struct trace_call {
@@ -186,6 +192,13 @@ void trace_free(struct trace *trace);
 
 static inline const char *trace_path_name(const struct trace *trace, uint32_t path) {
     return trace->paths->nodes.items[path].name;
+}
+
+/* The innermost region around an MPI call. */
+static inline uint32_t trace_caller(const struct trace *trace, uint32_t path) {
+    while (profile_is_mpi(trace->paths, path))
+        path = trace->paths->nodes.items[path].parent;
+    return path;
 }
 
 /* The nearest time that lies in the rank's run. */

@@ -230,6 +230,19 @@ def test_a_delay_made_of_many_small_steps_is_found(analyze):
     assert place(analysis["waits"][0]["origin"]) == (1, ["b"])
 
 
+def test_work_between_polls_belongs_to_the_region_around_them(analyze):
+    analysis = analyze(
+        "ranks 2; MPI_Init 0; on 1; enter solve; MPI_Iprobe 1000000 polls 100000; leave; on all;"
+        "MPI_Barrier @1000000 collective barrier"
+    )
+    assert place(analysis["waits"][0]["origin"]) == (1, ["solve"])
+    solve, polls = analysis["critical_path"]["regions"]
+    assert (solve["path"], polls["path"]) == (["solve"], ["solve", "MPI_Iprobe"])
+    assert [solve["seconds"], solve["average"], polls["seconds"]] == pytest.approx(
+        [900e-6, 450e-6, 100e-6], rel=1e-3
+    )
+
+
 def test_critical_path_and_efficiencies(analyze):
     analysis = analyze(CHAIN)
     critical = analysis["critical_path"]
