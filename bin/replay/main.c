@@ -74,7 +74,7 @@ struct request {
     const char *network, *mapping, *sweep;
     ARRAY(struct deferred) deferred;
     uint32_t job, last_job, ranks_per_node, seed;
-    bool partial, help;
+    bool partial, help, job_unused;
     int format;
     struct render_options options;
 };
@@ -107,6 +107,7 @@ static int read_option(struct request *request, const struct option *option) {
         break;
     case 'j':
         done = arguments_read_whole("replay", option->name, optarg, 1, &request->job);
+        request->job_unused = true;
         request->last_job = request->job > request->last_job ? request->job : request->last_job;
         break;
     case 'r':
@@ -121,6 +122,9 @@ static int read_option(struct request *request, const struct option *option) {
         break;
     case 'c':
     case 'w':
+        if (!*optarg)
+            return command_misused("replay", "--%s needs a value", option->name);
+        request->job_unused &= option->val != 'w';
         if (!ARRAY_ADD(request->deferred))
             return out_of_memory();
         request->deferred.items[request->deferred.count - 1] =
@@ -152,6 +156,10 @@ static int read_options(struct request *request, struct text *changes, int argc,
         return command_misused("replay", "name a trace's folder");
     if (request->last_job > (uint32_t)(argc - optind))
         return command_misused("replay", "there is no trace for --job=%u", request->last_job);
+    if (request->job_unused)
+        return command_misused("replay",
+                               "no what-if follows --job=%u; write it before those that it is for",
+                               request->job);
     return EXIT_DONE;
 }
 
@@ -222,6 +230,12 @@ static int predict(struct prediction *prediction, const struct request *request,
         status = load_workload(&prediction->workload, request, names);
     if (status != EXIT_DONE)
         return status;
+    if (prediction->workload.mapping.kind == MAPPING_FILE &&
+        (request->ranks_per_node > 1 ||
+         (prediction->sweep.count &&
+          prediction->sweep.offset == offsetof(struct scenario, ranks_per_node))))
+        return command_misused("replay",
+                               "a mapping file already says how many ranks each node has");
     struct error error;
     if (!prediction_run(prediction, &error))
         return fail(&error);

@@ -11,18 +11,26 @@ struct side_action {
     uint32_t action;
 };
 
+/* A rank's phases count its entries to the repeated loop and its exits, so the odd ones are inside.
+ * These are the phases that an operation touches: on its own rank at first, and then on all. */
+struct reach {
+    uint32_t first, last;
+    bool posted, looped; /* `looped`: one of them is inside. */
+};
+
+static bool crosses_loop(struct reach reach) { return reach.looped && reach.first != reach.last; }
+
 struct planner {
     struct job *job;
     const struct trace *trace;
     struct selection selection;
-    uint32_t *visits; /* For each operation: the visit to the loop that holds all of it, or 0. */
+    struct reach *reaches; /* For each operation. */
     bool failed;
 
     /* The rank in hand. */
     struct stretch stretch;
     uint64_t now_ns;
-    uint32_t path, next_step, last_step, next_side, visit;
-    bool in_loop;
+    uint32_t path, next_step, last_step, next_side, phase;
     ARRAY(struct side_action) sides;
 };
 
@@ -34,10 +42,9 @@ static void append(struct planner *planner, struct instruction instruction) {
 }
 
 static void set_in_loop(struct planner *planner, bool in_loop) {
-    if (in_loop == planner->in_loop)
+    if (in_loop == planner->phase % 2)
         return;
-    planner->in_loop = in_loop;
-    planner->visit += in_loop;
+    planner->phase++;
     append(planner, (struct instruction){.kind = in_loop ? DO_ENTER_LOOP : DO_LEAVE_LOOP,
                                          .path = PROFILE_NONE});
 }
@@ -57,6 +64,9 @@ static void emit_action(struct planner *planner, struct trace_action action, uin
     enum instruction_kind kind = operation->kind == TRACE_SEND ? DO_SEND : DO_RECEIVE;
     if (planner->selection.reasons[action.operation] != OMIT_NONE)
         return;
+    struct reach *reach = &planner->reaches[action.operation];
+    if (action.completes && !reach->posted) /* The trace lacks the post. */
+        emit_action(planner, (struct trace_action){.operation = action.operation}, path);
     if (operation->kind == TRACE_COLLECTIVE) {
         uint32_t team = job->team_of[operation->match];
         if (team == TRACE_NONE || (action.completes && !job->teams.items[team].background))
@@ -66,9 +76,8 @@ static void emit_action(struct planner *planner, struct trace_action action, uin
     emit(planner, (struct instruction){.kind = (uint8_t)(action.completes ? DO_WAIT : kind),
                                        .operation = action.operation,
                                        .path = path});
-    uint32_t visit = planner->in_loop ? planner->visit : 0,
-             *own = &planner->visits[action.operation];
-    *own = !action.completes || *own == visit ? visit : 0;
+    *reach = (struct reach){reach->posted ? reach->first : planner->phase, planner->phase, true,
+                            reach->looped || planner->phase % 2};
 }
 
 static void emit_sides(struct planner *planner, uint64_t until_ns, uint32_t path) {
@@ -147,12 +156,14 @@ static void plan_call(struct planner *planner, const struct trace_call *call) {
     uint64_t end_ns = call->end_ns < planner->stretch.to_ns ? call->end_ns : planner->stretch.to_ns;
     compute_until(planner, call->begin_ns);
     enum instruction_kind kind = account_for(planner, call);
-    uint64_t ns = pass_time(planner, end_ns, call->path);
-    if (kind != DO_PAUSE && call->inside_ns < ns) { /* The work between folded polls. */
-        emit(planner, (struct instruction){
-                          .kind = DO_COMPUTE, .ns = ns - call->inside_ns, .path = call->path});
-        ns = call->inside_ns;
+    if (planner->now_ns + call->inside_ns < end_ns) { /* The work between folded polls. */
+        uint32_t caller = trace_caller(planner->trace, call->path);
+        emit(planner,
+             (struct instruction){.kind = DO_COMPUTE,
+                                  .ns = pass_time(planner, end_ns - call->inside_ns, caller),
+                                  .path = caller});
     }
+    uint64_t ns = pass_time(planner, end_ns, call->path);
     emit_actions(planner, call, false);
     if (kind != DO_WAIT && ns)
         emit(planner, (struct instruction){.kind = (uint8_t)kind, .ns = ns, .path = call->path});
@@ -193,7 +204,7 @@ static void plan_rank(struct planner *planner, uint32_t rank) {
     planner->path = PROFILE_ROOT;
     planner->next_step = thread->steps.first;
     planner->last_step = thread->steps.first + thread->steps.count;
-    planner->next_side = planner->sides.count = planner->visit = 0;
+    planner->next_side = planner->sides.count = planner->phase = 0;
     for (uint32_t other = 1; other < threads.count; other++)
         gather_sides(planner, thread + other);
     ARRAY_SORT(planner->sides, by_time);
@@ -209,38 +220,45 @@ static void plan_rank(struct planner *planner, uint32_t rank) {
     set_in_loop(planner, false);
 }
 
+static struct reach join(struct reach one, struct reach other) {
+    one.first = other.first < one.first ? other.first : one.first;
+    one.last = other.last > one.last ? other.last : one.last;
+    one.looped |= other.looped;
+    return one;
+}
+
 /* An operation repeats only if all who take part do so within the same visit to the loop. */
-static void settle_visits(struct planner *planner) {
+static void join_reaches(struct planner *planner) {
     const struct trace *trace = planner->trace;
-    uint32_t *visits = planner->visits;
+    struct reach *reaches = planner->reaches;
     for (uint32_t i = 0; i < trace->operations.count; i++) {
         const struct trace_operation *operation = &trace->operations.items[i];
-        if (operation->kind == TRACE_SEND && planner->selection.reasons[i] == OMIT_NONE &&
-            visits[i] != visits[operation->match]) {
-            visits[i] = visits[operation->match] = 0;
-            planner->job->unrepeated++;
+        if (operation->kind == TRACE_SEND && planner->selection.reasons[i] == OMIT_NONE) {
+            reaches[i] = reaches[operation->match] = join(reaches[i], reaches[operation->match]);
+            planner->job->unrepeated += crosses_loop(reaches[i]);
         }
     }
     for (uint32_t i = 0; i < trace->collectives.count; i++) {
         if (planner->job->team_of[i] == TRACE_NONE)
             continue;
         struct trace_span parts = trace->collectives.items[i].parts;
-        bool alike = true;
+        struct reach whole = reaches[trace->parts.items[parts.first]];
         TRACE_EACH (part, parts)
-            alike &= visits[trace->parts.items[part]] == visits[trace->parts.items[parts.first]];
+            whole = join(whole, reaches[trace->parts.items[part]]);
         TRACE_EACH (part, parts)
-            visits[trace->parts.items[part]] *= alike;
-        planner->job->unrepeated += !alike;
+            reaches[trace->parts.items[part]] = whole;
+        planner->job->unrepeated += crosses_loop(whole);
     }
 }
 
 /* Messages with one tag must be posted in the same order at both ends. SMPI keeps a counter for
- * every tag, so each gets its own only where threads leave the order open. */
+ * every tag, so each gets its own only where threads or the loop's passes leave the order open. */
 static uint32_t tag_for(struct planner *planner, struct map *tags, uint32_t send, bool once) {
     const struct trace_operation *operation = &planner->trace->operations.items[send];
     if (planner->job->threaded)
         return send;
-    uint64_t key = (uint64_t)operation->communicator << 33 | (uint64_t)once << 32 | operation->tag;
+    uint64_t key = (uint64_t)operation->communicator << 33 | (uint64_t)once << 32 |
+                   (once ? send : operation->tag);
     uint32_t tag = map_find(tags, key);
     if (tag == MAP_NONE) {
         tag = tags->count;
@@ -249,19 +267,29 @@ static uint32_t tag_for(struct planner *planner, struct map *tags, uint32_t send
     return tag;
 }
 
-static void label_instructions(struct planner *planner) {
-    struct map tags = {0};
-    for (uint32_t i = 0; i < planner->job->instructions.count; i++) {
+static void label_program(struct planner *planner, struct map *tags, struct trace_span program) {
+    uint32_t phase = 0;
+    TRACE_EACH (i, program) {
         struct instruction *instruction = &planner->job->instructions.items[i];
+        phase += instruction->kind >= DO_ENTER_LOOP;
         if (instruction->kind < DO_SEND || instruction->kind > DO_WAIT)
             continue;
         uint32_t index = instruction->operation;
-        instruction->once = !planner->visits[index];
+        struct reach reach = planner->reaches[index];
+        bool once = crosses_loop(reach);
+        if (once && phase % 2)
+            instruction->passes = reach.last > phase ? PASS_LAST : PASS_FIRST;
         if (instruction->kind == DO_RECEIVE)
             index = planner->trace->operations.items[index].match;
         if (instruction->kind <= DO_RECEIVE)
-            instruction->tag = tag_for(planner, &tags, index, instruction->once);
+            instruction->tag = tag_for(planner, tags, index, once);
     }
+}
+
+static void label_instructions(struct planner *planner) {
+    struct map tags = {0};
+    for (uint32_t rank = 0; rank < planner->trace->ranks.count; rank++)
+        label_program(planner, &tags, planner->job->programs[rank]);
     map_free(&tags);
 }
 
@@ -277,10 +305,10 @@ bool job_plan(struct job *job, bool partial, struct error *error) {
     if (!trace->ranks.count)
         return error_set(error, "the trace has no MPI ranks");
     struct planner planner = {.job = job, .trace = trace};
-    planner.visits = calloc(trace->operations.count + 1, sizeof *planner.visits);
+    planner.reaches = calloc(trace->operations.count + 1, sizeof *planner.reaches);
     job->programs = calloc(trace->ranks.count, sizeof *job->programs);
     job->measured_ns = calloc(trace->paths->nodes.count, sizeof *job->measured_ns);
-    planner.failed = !planner.visits || !job->programs || !job->measured_ns;
+    planner.failed = !planner.reaches || !job->programs || !job->measured_ns;
     bool done = selection_make(&planner.selection, job, partial, error);
     for (uint32_t rank = 0; done && !planner.failed && rank < trace->ranks.count; rank++) {
         uint32_t first = job->instructions.count;
@@ -288,12 +316,12 @@ bool job_plan(struct job *job, bool partial, struct error *error) {
         job->programs[rank] = (struct trace_span){first, job->instructions.count - first};
     }
     if (done && !planner.failed) {
-        settle_visits(&planner);
+        join_reaches(&planner);
         label_instructions(&planner);
         ARRAY_SORT(job->omissions, by_count);
     }
     selection_free(&planner.selection);
-    free(planner.visits);
+    free(planner.reaches);
     free(planner.sides.items);
     return done && (!planner.failed || error_set(error, "out of memory"));
 }

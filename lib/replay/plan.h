@@ -17,6 +17,10 @@ enum instruction_kind {
     DO_LEAVE_LOOP,
 };
 
+/* When an instruction of the repeated loop runs. A transfer that reaches out of the loop runs once:
+ * in the last pass if its other part comes later, or the two ranks would wait for each other. */
+enum passes { PASS_EVERY, PASS_FIRST, PASS_LAST };
+
 struct instruction {
     union {
         uint64_t ns;
@@ -24,9 +28,9 @@ struct instruction {
             uint32_t operation, tag; /* All messages travel on one communicator. */
         };
     };
-    uint32_t path; /* Where its time counts, or PROFILE_NONE. */
-    uint8_t kind;  /* An enum instruction_kind. */
-    bool once;     /* Part of it lies outside the repeated loop, so it is not repeated. */
+    uint32_t path;  /* Where its time counts, or PROFILE_NONE. */
+    uint8_t kind;   /* An enum instruction_kind. */
+    uint8_t passes; /* An enum passes. */
 };
 
 enum omission_reason {

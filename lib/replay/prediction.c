@@ -108,11 +108,25 @@ static uint64_t count_flushes(const struct job *job) {
                : 0;
 }
 
+static bool has_pause(const struct job *job) {
+    for (uint32_t i = 0; i < job->trace.marks.count; i++) {
+        const struct trace_mark *mark = &job->trace.marks.items[i];
+        if (mark->kind == MARK_PAUSE && mark->end_ns > job->whatif.from_ns &&
+            mark->ns < job->whatif.to_ns)
+            return true;
+    }
+    return false;
+}
+
 static bool add_notes(struct prediction *prediction, const struct job *job) {
     return add_note(prediction, job, count_flushes(job), "pause",
                     " to write the trace took over 1% of the run, and count as computation.") &&
            add_note(prediction, job, job->trace.cut_short != NULL, NULL,
                     "Recording stopped early, so only the run up to there is replayed.") &&
+           add_note(
+               prediction, job, has_pause(job), NULL,
+               "Recording was paused. That time counts as computation, and the MPI calls in it "
+               "are not replayed; a --window leaves it out.") &&
            add_note(prediction, job, job->threaded, NULL,
                     "Several threads communicate. Their calls are woven into the main thread, "
                     "whose own waiting for them cannot shorten.") &&
@@ -120,8 +134,10 @@ static bool add_notes(struct prediction *prediction, const struct job *job) {
                     " on intercommunicators ran as if the two groups were one.") &&
            add_note(prediction, job, job->whatif.passes > 1 ? job->unrepeated : 0, "transfer",
                     " lay partly outside the repeated loop, and ran only once.") &&
-           add_note(prediction, job, job->trace.faults.unknown_requests, "request",
-                    " completed without having been posted in the trace, and went unreplayed.");
+           add_note(
+               prediction, job, job->trace.faults.unknown_requests, "request",
+               " completed without having been posted in the trace. Receives and collectives among "
+               "them begin where they end, and sends are not replayed.");
 }
 
 static void judge(struct prediction *prediction) {

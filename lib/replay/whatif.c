@@ -31,6 +31,14 @@ void whatif_free(struct whatif *whatif) {
     free(whatif->resizes.items);
 }
 
+static bool enters_main_thread(const struct trace *trace, const bool *inside) {
+    for (uint32_t rank = 0; rank < trace->ranks.count; rank++)
+        TRACE_EACH (step, trace->threads.items[trace->ranks.items[rank].threads.first].steps)
+            if (inside[trace->steps.items[step].path])
+                return true;
+    return false;
+}
+
 /* Sets `inside` for every path that passes through the region. A name in other letter case serves
  * if no region has it exactly. */
 static bool find_region(const struct trace *trace, const char *name, bool *inside,
@@ -54,7 +62,26 @@ static bool find_region(const struct trace *trace, const char *name, bool *insid
     for (uint32_t path = 0; path < count; path++)
         inside[path] = nodes[path].depth &&
                        (inside[nodes[path].parent] || strcmp(nodes[path].name, found) == 0);
-    return true;
+    return enters_main_thread(trace, inside) ||
+           error_set(error,
+                     "'%s' runs only on other threads or a GPU, and a replay times the main "
+                     "threads; name the region that waits for it",
+                     found);
+}
+
+/* A list of REGION=VALUE; or one alone, whose name then needs no quotes whatever it holds. */
+static bool read_regions(struct whatif *whatif, const char *text, item_reader *read,
+                         struct error *error) {
+    const struct profile *paths = whatif->trace->paths;
+    const char *equals = strrchr(text, '=');
+    size_t length = equals ? (size_t)(equals - text) : 0;
+    for (uint32_t path = 0; length && path < paths->nodes.count; path++) {
+        const struct profile_node *node = &paths->nodes.items[path];
+        if (node->depth && strncmp(node->name, text, length) == 0 && !node->name[length])
+            return read(whatif, &(struct syntax_item){.name = node->name, .value = equals + 1},
+                        error);
+    }
+    return items_read(text, read, whatif, error);
 }
 
 static bool read_speedup(void *context, const struct syntax_item *item, struct error *error) {
@@ -74,7 +101,7 @@ static bool read_speedup(void *context, const struct syntax_item *item, struct e
 }
 
 bool whatif_read_speedup(struct whatif *whatif, const char *text, struct error *error) {
-    return items_read(text, read_speedup, whatif, error);
+    return read_regions(whatif, text, read_speedup, error);
 }
 
 bool whatif_read_scale(struct whatif *whatif, const char *text, struct error *error) {
@@ -115,7 +142,7 @@ static bool read_repeat(void *context, const struct syntax_item *item, struct er
 }
 
 bool whatif_read_repeat(struct whatif *whatif, const char *text, struct error *error) {
-    return items_read(text, read_repeat, whatif, error);
+    return read_regions(whatif, text, read_repeat, error);
 }
 
 bool whatif_read_window(struct whatif *whatif, const char *text, struct error *error) {

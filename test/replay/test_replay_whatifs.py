@@ -76,10 +76,48 @@ def test_a_message_that_leaves_the_loop_is_not_repeated(work):
     body = f"on 0; loop l; work 100000; {send % 8}; {send % 9000}; leave;"
     body += f"on 1; loop l; {receive % 8}; leave; work 5; {receive % 9000}"
     result = replay(work, trace(work, 2, body), "--repeat=l=3")
-    assert result["predicted"] == close(300e-6 + transfer(8))
+    assert result["predicted"] == close(300e-6 + transfer(9008))
     assert result["notes"] == [
         "1 transfer lay partly outside the repeated loop, and ran only once."
     ]
+
+
+def test_a_repeated_loop_that_ends_with_a_message_from_outside(work):
+    body = "on 0; MPI_Send 9 send 1 bytes=8; loop l; MPI_Send 9 send 1; MPI_Recv 9 recv 1; leave;"
+    body += "work 1; MPI_Send 9 send 1 bytes=16;"
+    body += "on 1; loop l; MPI_Recv 9 recv 0 bytes=8; MPI_Recv 9 recv 0; work 100000;"
+    body += "MPI_Send 9 send 0; MPI_Recv 9 recv 0 bytes=16; leave"
+    result = replay(work, trace(work, 2, body), "--repeat=l=3")
+    assert result["predicted"] == close(300e-6 + 7 * transfer(0))
+    assert result["notes"][0].startswith("2 transfers lay partly outside")
+
+
+@pytest.mark.parametrize("name", ["Solver::step(int,double)", "a=b", "x,y", 'say"so'])
+def test_a_region_is_named_as_the_output_shows_it(work, name):
+    trace(work, 1, f"enter {name}; work 1000; leave")
+    assert predict(work, "t", f"--speedup={name}=4", f"--repeat={name}=2") == close(500e-9)
+
+
+def test_a_what_if_that_could_change_nothing_is_refused(work):
+    trace(work, 2, "work 900; on 1 1; enter worker; work 500; leave", definitions="threads 2")
+    for option in ("--speedup=worker=2", "--repeat=worker=2"):
+        assert "'worker' runs only on other threads" in refusal(work, "t", option, status=2)
+    (work / "map").write_text("0\n1\n")
+    for option in ("--ranks-per-node=2", "--sweep=ranks_per_node=1,2"):
+        assert "a mapping file already" in refusal(work, "t", "--mapping=map", option, status=2)
+
+
+def test_a_pause_in_recording_is_told(work):
+    trace(work, 2, "work 1000; off; work 5000; resume; work 1000")
+    assert "Recording was paused" in replay(work, "t")["notes"][0]
+    assert replay(work, "t", "--window=6us:")["notes"] == []
+
+
+def test_work_between_polls_is_not_time_in_mpi(work):
+    trace(work, 1, "enter solve; MPI_Iprobe 10000 polls 1000; leave")
+    (job,) = replay(work, "t", "--speedup=solve=2")["jobs"]
+    assert job["mpi"] == {"measured": close(1e-6), "predicted": 0}
+    assert regions(job)["solve",]["self"] == {"measured": close(9e-6), "predicted": close(4.5e-6)}
 
 
 def omitted(result):
@@ -214,6 +252,8 @@ def test_a_wrong_mapping_file(work, content, status, words):
         ("--resize=8", "NEW in OLD=NEW needs a size"),
         ("--window=2s:3s", "holds nothing of the run"),
         ("--job=2", "no trace for --job=2"),
+        ("--job=1", "no what-if follows --job=1"),
+        ("--speedup=", "--speedup needs a value"),
         ("--sweep=latency", "expected a name and values"),
         ("--sweep=taper=1,2", "'taper' is not a setting of this network"),
         ("--collectives=alltoall(bruck=512)", "end with an algorithm without a size"),

@@ -42,7 +42,7 @@ struct membership {
     MPI_Comm communicator;
 };
 
-enum send_mode { SEND_STANDARD, SEND_SYNCHRONOUS, SEND_UNAWAITED };
+enum send_mode { SEND_STANDARD, SEND_SYNCHRONOUS, SEND_UNAWAITED, SEND_PERSISTENT };
 
 struct job_state {
     const struct job *job;
@@ -93,18 +93,33 @@ static bool waits_for_receiver(const struct rank *rank, uint32_t send, double by
     return bytes > network->eager_limit || mode_of(rank, operation->posted) == SEND_SYNCHRONOUS;
 }
 
+/* A trace lacks a persistent send's mode. A large one that ended before its receive was posted
+ * must have been buffered. */
+static bool is_awaited(const struct rank *rank, const struct trace_operation *operation) {
+    enum send_mode mode = mode_of(rank, operation->posted);
+    if (mode == SEND_PERSISTENT && operation->sent_bytes > IDEAL_EAGER_LIMIT &&
+        !ideal_send_waits(&rank->state->job->trace, operation, IDEAL_EAGER_LIMIT))
+        return false;
+    return mode != SEND_UNAWAITED && mode_of(rank, operation->completed) != SEND_UNAWAITED;
+}
+
 static void post_message(struct rank *rank, const struct instruction *instruction) {
     const struct trace_operation *operation = operation_at(rank, instruction->operation);
     bool sends = instruction->kind == DO_SEND;
-    const struct trace_operation *send = sends ? operation : operation_at(rank, operation->match);
-    double bytes = world_bytes(rank->state->job, (double)send->sent_bytes);
+    uint32_t send_index = sends ? instruction->operation : operation->match;
+    double bytes =
+        world_bytes(rank->state->job, (double)operation_at(rank, send_index)->sent_bytes);
     struct element element = world_element(bytes);
     int count = (int)ceil(bytes / element.bytes), peer = (int)operation->peer;
-    int tag = (int)instruction->tag;
+    bool waits = waits_for_receiver(rank, send_index, bytes);
+    /* SMPI queues eager, synchronous and large messages apart, and mismatches them under one tag.
+     */
+    uint32_t queue = waits ? 1 + (bytes > world.scenario->network.eager_limit) : 0;
+    int tag = (int)((3 * instruction->tag + queue) & INT_MAX);
     MPI_Request *request = &rank->state->requests[instruction->operation].message;
     if (!sends)
         MPI_Irecv(world.buffer, count, element.type, peer, tag, MPI_COMM_WORLD, request);
-    else if (waits_for_receiver(rank, instruction->operation, bytes))
+    else if (waits)
         MPI_Issend(world.buffer, count, element.type, peer, tag, MPI_COMM_WORLD, request);
     else
         MPI_Isend(world.buffer, count, element.type, peer, tag, MPI_COMM_WORLD, request);
@@ -134,8 +149,7 @@ static void communicate(struct rank *rank, const struct instruction *instruction
         struct helper *helper = &all.helpers[place_of(rank, operation)];
         while (helper->finished < request->ticket)
             sg_sem_acquire(helper->progress);
-    } else if (mode_of(rank, operation->posted) != SEND_UNAWAITED &&
-               mode_of(rank, operation->completed) != SEND_UNAWAITED) {
+    } else if (is_awaited(rank, operation)) {
         MPI_Wait(&request->message, MPI_STATUS_IGNORE);
     }
 }
@@ -176,7 +190,8 @@ static void follow_plan(struct rank *rank) {
         } else if (instruction->kind == DO_LEAVE_LOOP) {
             pass = (pass + 1) % job->whatif.passes;
             index = pass ? loop : index;
-        } else if (!pass || !instruction->once) {
+        } else if (instruction->passes == PASS_EVERY ||
+                   pass == (instruction->passes == PASS_LAST ? job->whatif.passes - 1 : 0)) {
             double seconds = execute(rank, instruction);
             if (instruction->path != PROFILE_NONE)
                 rank->state->outcome->path_seconds[instruction->path] += seconds;
@@ -332,7 +347,8 @@ static void add_job(const struct job *job, struct job_outcome *outcome) {
         state->modes[path] = strcasestr(name, "ssend") ? SEND_SYNCHRONOUS
                              : strcasestr(name, "bsend") || strcasestr(name, "request_free")
                                  ? SEND_UNAWAITED
-                                 : SEND_STANDARD;
+                             : strcasestr(name, "MPI_Start") ? SEND_PERSISTENT
+                                                             : SEND_STANDARD;
     }
     all.eager = all.eager && is_all_eager(state);
     uint32_t first_rank = all.rank_count;
