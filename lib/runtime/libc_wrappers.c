@@ -60,7 +60,7 @@ int __ppoll_chk(struct pollfd *files, nfds_t count, const struct timespec *time,
 #define POLLS(X) \
     PLAIN(X, int, poll, (struct pollfd *a, nfds_t b, int ms), (a, b, ms)) \
     PLAIN(X, int, epoll_wait, (int a, struct epoll_event *b, int c, int ms), (a, b, c, ms))
-#define ALL(X) WAITS(X) POLLS(X) X(, pthread_create, , , )
+#define ALL(X) WAITS(X) POLLS(X) X(, pthread_create, , , ) X(, thrd_create, , , )
 /* clang-format on */
 
 #define DECLARE(type, name, ...) static void *next_##name;
@@ -160,25 +160,56 @@ POLLS(DEFINE_POLL)
 
 struct start {
     void *(*function)(void *);
+    thrd_start_t c11_function;
     void *argument;
     bool belongs_to_mpi;
 };
 
-static void *start_sampled(void *given) {
+/* NULL if the thread is to start unsampled. */
+static struct start *hand_over(struct start start) {
+    struct start *copy = is_sampling() ? malloc(sizeof *copy) : NULL;
+    if (copy) {
+        *copy = start;
+        copy->belongs_to_mpi = sampler_creates_for_mpi();
+    }
+    return copy;
+}
+
+static struct start take_over(void *given) {
     struct start start = *(struct start *)given;
     free(given);
     sampler_thread_began(start.belongs_to_mpi);
+    return start;
+}
+
+static void *start_sampled(void *given) {
+    struct start start = take_over(given);
     return start.function(start.argument);
+}
+
+static int start_sampled_c11(void *given) {
+    struct start start = take_over(given);
+    return start.c11_function(start.argument);
 }
 
 EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
                           void *(*function)(void *), void *argument) {
-    struct start *start = is_sampling() ? malloc(sizeof *start) : NULL;
+    struct start *start = hand_over((struct start){.function = function, .argument = argument});
     if (!start)
         return NEXT(pthread_create)(thread, attributes, function, argument);
-    *start = (struct start){function, argument, sampler_creates_for_mpi()};
     int status = NEXT(pthread_create)(thread, attributes, start_sampled, start);
     if (status)
+        free(start);
+    return status;
+}
+
+/* libc does not build it on the pthread_create that we wrap. */
+EXPORT int thrd_create(thrd_t *thread, thrd_start_t function, void *argument) {
+    struct start *start = hand_over((struct start){.c11_function = function, .argument = argument});
+    if (!start)
+        return NEXT(thrd_create)(thread, function, argument);
+    int status = NEXT(thrd_create)(thread, start_sampled_c11, start);
+    if (status != thrd_success)
         free(start);
     return status;
 }

@@ -127,7 +127,7 @@ static void add_build_id(struct text *text, const struct module *module) {
 }
 
 static void add_path(struct text *text, const struct module *module) {
-    char *path = realpath(*module->path ? module->path : "/proc/self/exe", NULL);
+    char *path = realpath(*module->path ? module->path : "/proc/thread-self/exe", NULL);
     text_add(text, path ? path : *module->path ? module->path : program_invocation_name);
     free(path);
 }

@@ -20,7 +20,7 @@ static uint32_t lead_region(void) {
     uint32_t offset = thread_lead_position();
     while (offset && node_at(offset)->record.type == JOURNAL_MPI_CALL)
         offset = node_at(offset)->record.parent;
-    return offset;
+    return offset ? offset : thread_latest_root(); /* The lead has ended, or never recorded. */
 }
 
 /* A thread with no frame of its own works for the region that the lead thread is in. */

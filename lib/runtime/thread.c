@@ -18,7 +18,7 @@ THREAD_LOCAL struct thread_locals thread_locals = {&unattached};
 static struct ranktap_thread *lead;
 /* The trees of ended threads serve new ones, so short-lived threads take no more room. */
 static struct ranktap_thread *spares;
-static uint32_t thread_count;
+static uint32_t thread_count, latest_root;
 static pthread_key_t exit_key;
 
 uint32_t thread_lead_position(void) {
@@ -26,6 +26,8 @@ uint32_t thread_lead_position(void) {
     struct journal_node *node = thread ? SHARED_LOAD(thread->tree.current) : NULL;
     return node ? journal_offset(&runtime.journal, node) : 0;
 }
+
+uint32_t thread_latest_root(void) { return ACQUIRE(latest_root); }
 
 void thread_add_slowly(struct ranktap_thread *thread, uint32_t node, uint64_t key, uint64_t value) {
     struct journal_value *total = tree_find(&thread->tree, node, key);
@@ -232,6 +234,8 @@ static void catch_up(struct ranktap_thread *thread) {
     struct journal_node *root = choose_root(thread);
     if (!root || !move_frames(&thread->tree, root, runtime.changed_ticks))
         frames_out_of_room();
+    else
+        PUBLISH(latest_root, tree_offset(&thread->tree, root));
     tracing_catch_up(thread);
     thread->epoch = runtime_epoch;
     bool fast = clock_uses_counter && thread->tree.current;

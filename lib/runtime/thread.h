@@ -52,6 +52,8 @@ struct ranktap_thread *thread_current(void);
 void thread_become_lead(void);
 /* The offset of the node that the lead thread is in, or 0. */
 uint32_t thread_lead_position(void);
+/* The offset of the root that any thread last moved to, or 0. */
+uint32_t thread_latest_root(void);
 /* In a forked child. */
 void thread_forget(void);
 

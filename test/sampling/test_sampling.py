@@ -65,6 +65,16 @@ def test_every_thread_is_sampled_under_the_open_region(work, build, program, lin
     assert paths(run["sampling"]["top_down"])[("parallel",)] > 0.95 * run["sampling"]["time"]["avg"]
 
 
+@pytest.mark.parametrize("kind", ["posix", "c11"])
+def test_a_thread_may_outlive_main_and_end_the_process(work, program, kind):
+    if kind == "c11" and SANITIZE:
+        pytest.skip("the sanitizers do not know C11 threads")
+    work.run([program("outliving.c"), kind], SAMPLING, timeout=60)
+    run = work.report()
+    assert run["complete"] is True
+    assert 0.27 < totals(run)["outlive"] < 0.34
+
+
 def test_stacks_stop_at_mpi_and_findings_name_the_code(work, program):
     config = "spot(output=run.cali,sampling,mpi.callsites,sample.clock=wall,placement=false)"
     work.mpirun(2, program("shares.c"), "uneven", 0.5, config=config)
