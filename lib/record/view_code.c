@@ -156,7 +156,8 @@ static const struct journal_frame *frame_at(const struct code_view *view, uint32
 }
 
 static bool is_outside_run(const char *call) {
-    return strncmp(call, "MPI_Init", strlen("MPI_Init")) == 0 || strcmp(call, "MPI_Finalize") == 0;
+    return strcmp(call, "MPI_Init") == 0 || strcmp(call, "MPI_Init_thread") == 0 ||
+           strcmp(call, "MPI_Finalize") == 0;
 }
 
 static void add_sample(struct code_view *view, const struct journal_frame *leaf) {
