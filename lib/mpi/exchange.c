@@ -86,6 +86,20 @@ uint32_t exchange_first(bool value) {
     return runtime.size - (uint32_t)most;
 }
 
+bool job_meet(bool at_end) {
+    struct ticker watchdog = {0};
+    int mine = 1 << at_end, everyones = mine;
+    if (!create_own())
+        return true;
+    if (!at_end)
+        ticker_start(&watchdog, PATIENCE_SECONDS * NS_PER_SECOND, complain_of_absent_ranks);
+    while (PMPI(Allreduce)(&mine, &everyones, 1, MPI_INT, MPI_BOR, own) == MPI_SUCCESS && at_end &&
+           everyones != mine) {
+    }
+    ticker_stop(&watchdog);
+    return everyones == mine;
+}
+
 bool job_share(bool outcome) {
     int shared = outcome;
     return has_own && PMPI(Bcast)(&shared, 1, MPI_INT, 0, own) == MPI_SUCCESS && shared;

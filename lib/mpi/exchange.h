@@ -8,7 +8,6 @@
 
 /* At MPI_Init, with the lock held once: ranks take rank 0's config. False if they cannot talk. */
 bool exchange_meet(void);
-/* Whether `value` is true on any rank. */
 /* The lowest rank whose value is true, else the number of ranks. */
 uint32_t exchange_first(bool value);
 /* The communicator, which the first use makes. */

@@ -113,7 +113,10 @@ static int after_init(struct call *call, bool wanted, int result) {
     }
     join_world();
     bool met = runtime.size > 1 && lifecycle_wants_meeting() && exchange_meet();
-    tracing_begin(met);
+    uint32_t failed_rank = met ? exchange_first(lifecycle_lacks_a_channel()) : runtime.size;
+    if (failed_rank < runtime.size)
+        lifecycle_work_apart(failed_rank);
+    tracing_begin(met && !runtime.some_rank_failed);
     bool stop = lifecycle_ready();
     uint32_t speaker = met ? exchange_first(stop) : 0;
     if (met ? speaker < runtime.size : stop) {

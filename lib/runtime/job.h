@@ -18,8 +18,11 @@ bool job_mpi_has_run(void);
 /* Collective, like all that it leads to; must be used without the lock. */
 extern INTERNAL const struct tracer_team job_team;
 
-/* These three are collective, and must be called without the lock.
- * Merges all ranks' profiles into rank 0's. `*profile` may be NULL; it becomes NULL on a rank that
+/* These four are collective, and must be called without the lock.
+ * Begins a merge. Returns false if a manager's flush finds other ranks in MPI_Finalize already;
+ * those, which come `at_end`, wait for all. */
+bool job_meet(bool at_end);
+/* Merges all ranks' profiles into rank 0's. `*profile` may be NULL; it becomes NULL on a rank that
  * could not merge all that it was sent. */
 void job_gather(struct profile **profile);
 /* Gives every rank a copy of rank 0's profile, in place of its own; NULL where that fails. */

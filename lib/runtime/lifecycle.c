@@ -197,6 +197,21 @@ void lifecycle_adopt(const char *text, const struct channel_origin *origin, uint
     rename_outputs();
 }
 
+bool lifecycle_lacks_a_channel(void) {
+    uint32_t opened = 0;
+    for (uint32_t i = 0; i < runtime.channels.count; i++)
+        opened += runtime.channels.items[i]->automatic;
+    return opened < config.spec.channels.count;
+}
+
+void lifecycle_work_apart(uint32_t failed_rank) {
+    struct error words;
+    error_format(&words, "rank %u could not start profiling, so the others write their own parts",
+                 failed_rank);
+    runtime_tell(NULL, words.text);
+    runtime.some_rank_failed = true;
+}
+
 void lifecycle_set_in_run(bool in_run) {
     if (runtime.in_run == in_run)
         return;

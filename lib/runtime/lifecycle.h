@@ -22,6 +22,10 @@ void lifecycle_set_rank(uint32_t rank, uint32_t size);
 void lifecycle_job_began(enum job_phase phase, const char *library);
 /* Takes rank 0's config, origin and id for the run. */
 void lifecycle_adopt(const char *config, const struct channel_origin *origin, uint64_t run_id);
+/* Whether some of that config could not be started here, and what all do if it is so on any rank.
+ */
+bool lifecycle_lacks_a_channel(void);
+void lifecycle_work_apart(uint32_t failed_rank);
 /* Checks the outputs and prints what there is to tell. Returns true if RANKTAP_STRICT says stop. */
 bool lifecycle_ready(void);
 /* Leaves no file behind, and if `speak`, explains. */

@@ -210,11 +210,24 @@ static void merge_parts(const struct ranktap_channel *channel, const struct prof
     text_free(&path);
 }
 
+static bool meet_other_ranks(const struct ranktap_channel *channel) {
+    if (runtime.phase != JOB_WORLD || runtime.size == 1 || !channel_aggregates(channel->spec) ||
+        (channel->automatic && runtime.some_rank_failed))
+        return false;
+    pthread_mutex_unlock(&runtime.lock);
+    bool met = job_meet(channel->automatic);
+    pthread_mutex_lock(&runtime.lock);
+    if (!met)
+        runtime_warn(channel, "some ranks reached MPI_Finalize without this flush, so the others "
+                              "wrote their own parts. Flush on all ranks, or add "
+                              "aggregate_across_ranks=false to the config");
+    return met;
+}
+
 bool output_flush(struct ranktap_channel *channel) {
     if (channel->spec->config->output == OUTPUT_NONE || channel->trace_ended)
         return channel->flushed = true;
-    bool together =
-        runtime.phase == JOB_WORLD && runtime.size > 1 && channel_aggregates(channel->spec);
+    bool together = meet_other_ranks(channel);
     bool alone = !together && runtime.size > 1;
     bool writes = !together || runtime.rank == 0;
     if (writes)

@@ -20,13 +20,14 @@ struct runtime {
     uint64_t loaded_wall_ns;                  /* When the process got this library. */
     enum job_phase phase;
     uint32_t rank, size;
-    bool mpi_is_live;     /* MPI has started and not ended, so an exit leaves the run unfinished. */
-    bool in_run;          /* Between MPI_Init's return and MPI_Finalize's entry. */
-    bool mpi_paused;      /* By MPI_Pcontrol. */
-    bool spawned;         /* By MPI_Comm_spawn. */
-    bool unsaved;         /* An output failed, so the journal must stay. */
-    bool journals_copied; /* By cali_flush; a clean end removes the copies. */
-    bool forked;          /* This is a forked child, which records nothing and takes no lock. */
+    bool mpi_is_live; /* MPI has started and not ended, so an exit leaves the run unfinished. */
+    bool in_run;      /* Between MPI_Init's return and MPI_Finalize's entry. */
+    bool mpi_paused;  /* By MPI_Pcontrol. */
+    bool spawned;     /* By MPI_Comm_spawn. */
+    bool some_rank_failed; /* To start the environment's config, which then cannot be merged. */
+    bool unsaved;          /* An output failed, so the journal must stay. */
+    bool journals_copied;  /* By cali_flush; a clean end removes the copies. */
+    bool forked;           /* This is a forked child, which records nothing and takes no lock. */
 };
 
 extern INTERNAL struct runtime runtime;

@@ -6,11 +6,12 @@ import time
 
 import pytest
 from endings import ENDINGS, assert_has_the_work, names, runs, states, wait_for_death
-from harness import FULL, MPI_VERSION, MPIEXEC, RANKTAP, mpi_calls
+from harness import FULL, MPI_VERSION, MPIEXEC, RANKTAP, SANITIZE, mpi_calls, regions
 
 ALONE = FULL + ",aggregate_across_ranks=false"
 TYPO = "spot(output=run.cali,profile.mpi,comm.stats,mpi.inclde=x)"
 BROKEN = "spot(output=run.cali,profile.mpi"
+LONE_FLUSH = "test/mpi/lone_flush.c"
 STRICT = {"RANKTAP_STRICT": "1"}
 
 
@@ -109,10 +110,11 @@ def test_a_broken_config_on_rank_0_stops_profiling_on_all(work, program):
     assert_no_files(work)
 
 
-def test_absent_ranks_are_named_and_the_program_is_undisturbed(work, plain):
+def test_absent_ranks_are_named_and_the_program_is_undisturbed(work, build, plain):
     """All the jobs at once, since each has to wait for the 20 s message."""
     mixes = [([None, FULL], "wildcard"), (["", FULL], "collectives"), ([FULL, None], "collectives")]
     jobs = [work.start(["nice", *each_with(configs, plain, case)]) for configs, case in mixes]
+    jobs.append(work.start(["nice", MPIEXEC, "-n", 2, build(LONE_FLUSH), "barrier"], FULL))
     for job in jobs:
         said, deadline = b"", time.monotonic() + 120
         with selectors.DefaultSelector() as selector:
@@ -124,6 +126,27 @@ def test_absent_ranks_are_named_and_the_program_is_undisturbed(work, plain):
     work.stop_all()
     for job in jobs:
         assert "disturbed" not in job.stdout.read()
+
+
+def test_a_flush_on_one_rank_does_not_pair_with_the_final_merge(work, build):
+    (message,) = work.mpirun(3, build(LONE_FLUSH), timeout=60).messages
+    assert "without this flush" in message
+    assert work.report("own.cali")["missing_ranks"] == [1, 2]
+    run = work.report()
+    assert run["complete"] is True and regions(run)["work",]["calls"] == 3
+
+
+@pytest.mark.skipif(bool(SANITIZE), reason="sanitizers need more address space")
+@pytest.mark.parametrize("config", [FULL, FULL + ",trace(output=trace)"])
+@pytest.mark.parametrize("failing", [0, 1])
+def test_a_rank_that_cannot_record_leaves_none_waiting(work, plain, config, failing):
+    limit = f'[ "${{PMI_RANK:-$OMPI_COMM_WORLD_RANK}}" != {failing} ] || ulimit -v 1000000'
+    command = ["sh", "-c", limit + '; exec "$@"', "sh", RANKTAP, "run", "--", plain, "wildcard"]
+    result = work.mpirun(2, *command, config=config + ",journal.limit=1024", timeout=60)
+    assert result.stdout == "done\n"
+    assert any(f"rank {failing} could not start" in line for line in result.messages)
+    run = work.report()
+    assert run["missing_ranks"] == [failing] and mpi_calls(run)["MPI_Bcast"] == 1
 
 
 def test_ranks_that_work_alone_need_not_all_have_ranktap(work, plain):
