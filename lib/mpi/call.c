@@ -33,6 +33,8 @@ struct journal_node *call_begin_slowly(enum mpi_function function, const void *c
         thread->recent[function] = (struct recent_call){parent, node};
         return period_start(function, stack);
     }
+    if (timer_is_ready(function)) /* Under mpi.callsites, the entry has found the site's node. */
+        return period_start(function, stack);
     if (!(thread = thread_current()))
         return NULL;
     if (thread->tree.current->record.type == JOURNAL_MPI_CALL) {

@@ -16,6 +16,14 @@ static uint32_t draw_gap(uint32_t period) {
     return (uint32_t)((period_thread.random >> 32) * (2 * period - 1) >> 32);
 }
 
+/* A thread's first call is no likelier to be timed than any other. Seen from a random call, what
+ * is left of a gap is spread as the lesser of two gaps. */
+static void draw_first_gap(uint32_t period) {
+    period_thread.random = clock_counter() * HASH_MULTIPLIER;
+    uint32_t one = draw_gap(period), other = draw_gap(period);
+    period_thread.calls_to_spare = one < other ? one : other;
+}
+
 struct journal_node *period_start(enum mpi_function function, const void *stack) {
     struct ranktap_thread *thread = thread_locals.thread;
     struct journal_node *node = thread->recent[function].node;
@@ -25,13 +33,13 @@ struct journal_node *period_start(enum mpi_function function, const void *stack)
         period > 1 && period_covers(node) && !thread->listeners.count ? node : NULL;
     if (!period_thread.open)
         return timer_start(function, stack);
+    if (!period_thread.random)
+        draw_first_gap(period);
     period_thread.weight = period_thread.calls_to_spare ? 0 : period;
     if (!period_thread.weight) {
         period_start_untimed(function, stack);
         return node;
     }
-    if (!period_thread.random)
-        period_thread.random = clock_counter() * HASH_MULTIPLIER;
     period_thread.calls_to_spare = draw_gap(period);
     return timer_start(function, stack);
 }

@@ -3,6 +3,7 @@
  *   skewed rhythm   every 64th call takes 16 us, and prints the seconds that those took at least
  *   skewed tail     the same for a random 1% of calls, which take 5 to 45 us
  *   skewed halo     30,000 messages of 32 bytes
+ *   skewed late     in each of 20 regions, the 10,002nd call takes 5 ms
  *   skewed die      is killed inside the 20,001st call */
 #include <caliper/cali.h>
 #include <mpi.h>
@@ -12,7 +13,7 @@
 #include <string.h>
 #include <time.h>
 
-enum { CALLS = 640000, MESSAGES = 30000, LAST_CALL = 20001 };
+enum { CALLS = 640000, MESSAGES = 30000, LAST_CALL = 20001, LATE_CALL = 10002 };
 static const char *pattern;
 static long call, spun_ns;
 
@@ -26,6 +27,8 @@ static long planned_ns(void) {
     static uint64_t state = 1;
     if (*pattern == 'r')
         return call % 64 == 0 ? 16000 : 0;
+    if (*pattern == 'l')
+        return call == LATE_CALL ? 5000000 : 0;
     state = state * UINT64_C(6364136223846793005) + 1;
     return (state >> 33) % 100 == 0 ? 5000 + (long)(state >> 13 & 0xffff) * 40000 / 0xffff : 0;
 }
@@ -57,6 +60,19 @@ static void reduce(void) {
     printf("%.6f\n", (double)spun_ns / 1e9);
 }
 
+static void reduce_in_rounds(void) {
+    MPI_Op operation;
+    int in = 0, inout = 0;
+    MPI_Op_create(operate, 1, &operation);
+    for (char name[] = "a"; *name < 'a' + 20; ++*name) {
+        CALI_MARK_BEGIN(name);
+        for (call = 1; call <= LATE_CALL; call++)
+            MPI_Reduce_local(&in, &inout, 1, MPI_INT, operation);
+        CALI_MARK_END(name);
+    }
+    MPI_Op_free(&operation);
+}
+
 static void exchange(void) {
     for (int i = 0; i < MESSAGES; i++) {
         double in[4], out[4] = {0};
@@ -72,6 +88,8 @@ int main(int argc, char **argv) {
     pattern = argc > 1 ? argv[1] : "tail";
     if (strcmp(pattern, "halo") == 0)
         exchange();
+    else if (strcmp(pattern, "late") == 0)
+        reduce_in_rounds();
     else
         reduce();
     return MPI_Finalize();

@@ -19,8 +19,19 @@ def test_the_estimate_does_not_lock_onto_a_rhythm(work, build, config):
     assert 0.5 * float(result.stdout) < estimate <= region
 
 
-def test_counts_and_bytes_stay_exact(work, build):
-    work.mpirun(1, build(SKEWED), "halo", config=COUNTED)
+@pytest.mark.parametrize("options", ["profile.mpi", "mpi.callsites", "mpi.callsites,comm.stats"])
+def test_calls_are_spared_beside_other_options(work, build, options):
+    config = f"spot(output=run.cali,{options},time.period=1000000)"
+    work.mpirun(1, build(SKEWED), "late", config=config)
+    rounds = [row for path, row in regions(work.report()).items() if path[-1] == CALL[-1]]
+    assert [row["calls"] for row in rounds] == [10002] * 20
+    # A round that was kept off the core has a high average, and is timed throughout.
+    assert min(row["time"]["avg"] for row in rounds) < 0.005
+
+
+@pytest.mark.parametrize("config", [COUNTED, COUNTED + ",mpi.callsites"])
+def test_counts_and_bytes_stay_exact(work, build, config):
+    work.mpirun(1, build(SKEWED), "halo", config=config)
     run = work.report()
     assert [mpi_calls(run)[f"MPI_{name}"] for name in ("Irecv", "Send", "Wait")] == [30000] * 3
     assert run["p2p"]["bytes_sent"] == run["p2p"]["bytes_received"] == 30000 * 32
