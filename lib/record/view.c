@@ -15,6 +15,7 @@
 struct visit {
     uint64_t ticks, children_ticks;
     uint64_t timed_ticks, estimated_ticks; /* Its children's, under time.period. */
+    uint64_t unsure_ticks;                 /* The part of its own that is estimated. */
     uint32_t path;                         /* In the outline; PROFILE_NONE until placed. */
     bool recorded;                         /* Its root names our channel. */
     bool in_run, in_mpi;
@@ -77,23 +78,30 @@ static bool is_estimate(const struct view *view, uint32_t entry) {
 
 /* Regions are always timed, so estimates that do not fit inside theirs are scaled down. */
 static void fit_estimates(struct view *view) {
-    for (uint32_t i = 0; i < view->contents->nodes.count; i++) {
+    for (uint32_t i = view->contents->nodes.count; i-- > 0;) {
         if (view->nodes[i].parent == PROFILE_NONE)
             continue;
-        struct visit *outer = &view->visits[view->nodes[i].parent];
-        *(is_estimate(view, i) ? &outer->estimated_ticks : &outer->timed_ticks) +=
-            view->visits[i].ticks;
+        struct visit *visit = &view->visits[i], *outer = &view->visits[view->nodes[i].parent];
+        visit->unsure_ticks = is_estimate(view, i) ? visit->ticks : 0;
+        /* Under ga.period such a frame has less time than its calls, and takes theirs. */
+        if (type_of(view, i) == JOURNAL_MODE_FRAME) {
+            uint64_t sure = larger(visit->ticks, visit->timed_ticks);
+            visit->unsure_ticks = less(visit->timed_ticks + visit->estimated_ticks, sure);
+            visit->ticks = sure + visit->unsure_ticks;
+        }
+        outer->estimated_ticks += visit->unsure_ticks;
+        outer->timed_ticks += visit->ticks - visit->unsure_ticks;
     }
     for (uint32_t i = 0; i < view->contents->nodes.count; i++) {
         uint32_t parent = view->nodes[i].parent;
-        if (parent == PROFILE_NONE || !is_estimate(view, i) ||
-            type_of(view, parent) == JOURNAL_ANCHOR)
+        if (parent == PROFILE_NONE || type_of(view, parent) == JOURNAL_ANCHOR)
             continue;
         const struct visit *outer = &view->visits[parent];
-        uint64_t room = less(outer->ticks, outer->timed_ticks);
+        uint64_t room = less(outer->ticks, outer->timed_ticks),
+                 unsure = view->visits[i].unsure_ticks;
         if (outer->estimated_ticks > room)
-            view->visits[i].ticks =
-                (uint64_t)((profile_number)view->visits[i].ticks * room / outer->estimated_ticks);
+            view->visits[i].ticks -=
+                unsure - (uint64_t)((profile_number)unsure * room / outer->estimated_ticks);
     }
 }
 

@@ -146,6 +146,15 @@ def test_abandoned_operations_do_not_crowd_out_waits(work, launch):
     assert found == {"lost": (5000, 0), "kept": (1000, 1000)}
 
 
+def test_estimated_mpi_time_is_not_cut_to_the_operations_that_were_timed(work, launch):
+    launch("many", CONFIG + ",ga.period=1000,time.period=2", ranks=1)
+    run = work.report()
+    found = regions(run)
+    inside = sum(row["time"]["avg"] for path, row in found.items() if path[:-1] == ("GA_Get",))
+    assert found["GA_Get",]["calls"] == 100000
+    assert 100000 * 100e-9 < inside <= found["GA_Get",]["time"]["avg"] + 1e-6
+
+
 def test_elements_of_every_type_and_fields(work, launch):
     result = launch("types", ranks=1)
     assert (result.stdout, result.stderr) == ("", "")

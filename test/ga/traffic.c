@@ -191,6 +191,12 @@ static void rhythm(void) {
         get(arrays[i % 4], me, me);
 }
 
+static void many_gets(void) {
+    int line = create_line("line", 1);
+    for (int i = 0; i < 100000; i++)
+        get(line, me, me);
+}
+
 /* Ranks stop together, so that each makes as many operations. */
 static void hammer(int owner) {
     int line = create_line("tasks", 1), going = 1;
@@ -220,6 +226,8 @@ int main(int argc, char **argv) {
         layouts();
     if (strcmp(argv[1], "rhythm") == 0)
         rhythm();
+    if (strcmp(argv[1], "many") == 0)
+        many_gets();
     if (strcmp(argv[1], "hot_owner") == 0)
         hammer(0);
     if (strcmp(argv[1], "hot_array") == 0)
