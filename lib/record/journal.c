@@ -165,6 +165,8 @@ static bool back_up_to(struct journal *journal, size_t end) {
 
 static struct journal_segment *add_segment(struct journal *journal, uint32_t thread, size_t bytes) {
     struct journal_segment *segment = NULL;
+    int cancel_state; /* A region is no cancellation point, though opening the file is one. */
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     pthread_mutex_lock(&journal->lock);
     size_t start = journal->header->used_bytes;
     if (start + bytes <= journal->limit_bytes && back_up_to(journal, start + bytes)) {
@@ -174,6 +176,7 @@ static struct journal_segment *add_segment(struct journal *journal, uint32_t thr
         journal_touch(journal);
     }
     pthread_mutex_unlock(&journal->lock);
+    pthread_setcancelstate(cancel_state, NULL);
     return segment;
 }
 

@@ -137,3 +137,10 @@ def test_instructions_agree_with_perf(work, faults):
         pytest.skip("perf counts no instructions here: there is no PMU")
     # perf also sees the loader, PAPI's start and the writing of the profile.
     assert 0.1 < work.report()["counters"]["PAPI_TOT_INS"] / int(counted.split(",")[0]) <= 1
+
+
+def test_reading_the_counters_is_no_cancellation_point(work, build, pmu):
+    program = build("test/mpi/manners.c", (*LINK, "-lm"))
+    config = spot("PAPI_TOT_INS")
+    assert work.mpirun(1, *pmu(), program, "cancellation", config=config).stdout == ""
+    assert regions(work.report())["n1999",]["calls"] == 1

@@ -5,6 +5,7 @@
 #include <fenv.h>
 #include <locale.h>
 #include <mpi.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -49,6 +50,25 @@ static void floating_point(void) {
     CHECK(fegetround() == FE_UPWARD && fegetexcept() == (FE_ALL_EXCEPT & ~FE_INEXACT));
 }
 
+static void *work_while_cancelled(void *finished) {
+    pthread_cancel(pthread_self());
+    regions();
+    *(int *)finished = 1;
+    pthread_testcancel();
+    return NULL;
+}
+
+static void cancellation(void) {
+    pthread_t thread;
+    void *result = NULL;
+    int finished = 0;
+    MPI_Init(NULL, NULL);
+    pthread_create(&thread, NULL, work_while_cancelled, &finished);
+    pthread_join(thread, &result);
+    CHECK(finished && result == PTHREAD_CANCELED);
+    MPI_Finalize();
+}
+
 static void comma_locale(void) {
     char text[8];
     CHECK(setlocale(LC_ALL, ""));
@@ -80,6 +100,8 @@ int main(int argc, char **argv) {
     const char *name = argc > 1 ? argv[1] : "";
     if (strcmp(name, "floating_point") == 0)
         floating_point();
+    else if (strcmp(name, "cancellation") == 0)
+        cancellation();
     else if (strcmp(name, "comma_locale") == 0)
         comma_locale();
     else

@@ -23,6 +23,13 @@ def test_errno_and_floating_point_state(work, program):
     assert work.report()["p2p"]["bytes_received"] == 400
 
 
+@pytest.mark.parametrize("options", ["", ",io.bytes,mem.highwatermark"])
+def test_a_region_is_no_cancellation_point(work, program, options):
+    config = f"spot(output=run.cali{options})"
+    assert work.mpirun(1, program, "cancellation", config=config, timeout=60).stdout == ""
+    assert regions(work.report())["n1999",]["calls"] == 1
+
+
 def test_a_locale_with_a_decimal_comma(work, program, tmp_path):
     made = subprocess.run(["localedef", "-i", "de_DE", "-f", "ISO-8859-1", tmp_path / "de_DE"])
     if made.returncode:

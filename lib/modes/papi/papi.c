@@ -5,6 +5,7 @@
 #include "modes/papi/events.h"
 #include "modes/papi/recipes.h"
 
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -271,7 +272,10 @@ static void papi_thread_stop(struct ranktap_scope *scope) {
 
 static void papi_read_counters(struct ranktap_scope *scope, uint64_t *counters) {
     const struct counting *counting = scope->state;
+    int cancel_state; /* A region is no cancellation point, though reading the counters is one. */
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     const uint64_t *counts = scope->local ? counters_read(scope->local) : NULL;
+    pthread_setcancelstate(cancel_state, NULL);
     for (uint32_t i = 0; counts && i < counting->count; i++)
         counters[i] = counts[counting->events[i]];
 }
