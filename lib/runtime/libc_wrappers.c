@@ -11,6 +11,7 @@
 
 #if UNWIND_WORKS
 
+#include <aio.h>
 #include <dlfcn.h>
 #include <poll.h>
 #include <semaphore.h>
@@ -46,6 +47,8 @@ int __ppoll_chk(struct pollfd *files, nfds_t count, const struct timespec *time,
     PLAIN(X, int, semtimedop, (int a, struct sembuf *b, size_t c, const struct timespec *d), (a, b, c, d)) \
     PLAIN(X, int, msgsnd, (int a, const void *b, size_t c, int d), (a, b, c, d)) \
     PLAIN(X, ssize_t, msgrcv, (int a, void *b, size_t c, long d, int e), (a, b, c, d, e)) \
+    PLAIN(X, int, aio_suspend, (const struct aiocb *const a[], int b, const struct timespec *c), (a, b, c)) \
+    PLAIN(X, int, aio_suspend64, (const struct aiocb64 *const a[], int b, const struct timespec *c), (a, b, c)) \
     X(int, epoll_pwait2, (int a, struct epoll_event *b, int c, const struct timespec *d, const sigset_t *e), (a, b, c, d, WITH(e)), (a, b, c, d, e)) \
     PLAIN(X, int, __poll_chk, (struct pollfd *a, nfds_t b, int c, size_t d), (a, b, c, d)) \
     X(int, ppoll, (struct pollfd *a, nfds_t b, const struct timespec *c, const sigset_t *d), (a, b, c, WITH(d)), (a, b, c, d)) \

@@ -4,6 +4,7 @@
 #endif
 #include "work.h"
 
+#include <aio.h>
 #include <errno.h>
 #include <mpi.h>
 #include <poll.h>
@@ -62,6 +63,16 @@ static void check_own_signal(const sigset_t *alarms) {
     set_alarm(0);
 }
 
+static void check_read_of_empty_pipe(void) {
+    static char byte;
+    static struct aiocb request = {.aio_buf = &byte, .aio_nbytes = 1};
+    int ends[2];
+    int piped = pipe(ends) == 0;
+    request.aio_fildes = piped ? ends[0] : -1;
+    aio_read(&request);
+    CHECK(aio_suspend((const struct aiocb *[]){&request}, 1, &wait_time) == -1 && errno == EAGAIN);
+}
+
 int main(int argc, char **argv) {
     sigset_t none, alarms;
     sem_t never;
@@ -89,6 +100,7 @@ int main(int argc, char **argv) {
           errno == ETIMEDOUT);
     CHECK(semtimedop(set, &(struct sembuf){0, -1, 0}, 1, &wait_time) == -1 && errno == EAGAIN);
     CHECK(sigtimedwait(&alarms, NULL, &wait_time) == -1 && errno == EAGAIN);
+    check_read_of_empty_pipe();
     semctl(set, 0, IPC_RMID);
     check_own_signal(&alarms);
     errno = EDOM;
