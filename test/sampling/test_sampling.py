@@ -176,7 +176,8 @@ def test_calipers_configs(work, program):
     result = work.mpirun(2, program("shares.c"), "threads", 0.15, config=config)
     assert result.messages == []
     assert re.match(
-        r"Path +Min time/rank Max time/rank Avg time/rank Total time Time % +Function +Module +Source",
+        r"Path +Min time/rank Max time/rank Avg time/rank Total time Time %"
+        r" +Function +Module +Source",
         result.stdout,
     )
     assert re.search(r"^parallel *\n \|- .* run_threads._omp_fn.0 +shares ", result.stdout, re.M)
