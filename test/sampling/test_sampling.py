@@ -181,7 +181,7 @@ def test_calipers_configs(work, program):
         result.stdout,
     )
     assert re.search(r"^parallel *\n \|- .* run_threads._omp_fn.0 +shares ", result.stdout, re.M)
-    assert re.search(r"^parallel *\n(.*\n)*  in_thread +0.1", (work / "tree").read_text(), re.M)
+    assert re.search(r"^parallel *\n(.*\n)* +in_thread +0.1", (work / "tree").read_text(), re.M)
     for frame in (
         hatchet.GraphFrame.from_caliperreader(str(work / "sample_profile.cali")),
         hatchet.GraphFrame.from_caliper(str(work / "split.json")),
