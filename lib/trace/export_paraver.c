@@ -89,7 +89,7 @@ static void add_communicators(struct merged *merged) {
     }
 }
 
-static void begin(struct merged *merged) {
+static void add_header(struct merged *merged) {
     const struct trace *trace = merged->trace;
     const struct paraver *paraver = merged->format;
     struct text *out = &merged->out;
@@ -141,7 +141,9 @@ static void add_state(struct merged *merged, const struct moment *moment) {
     if (row->call < calls_end) {
         const struct trace_call *call = &trace->calls.items[row->call];
         end_ns = call->begin_ns > ns ? call->begin_ns : call->end_ns;
-        state = call->begin_ns > ns ? state : paraver->names.paths[call->path].state;
+        /* Folded polls that are mostly the work between them count as that. */
+        if (call->begin_ns <= ns && 2 * call->inside_ns >= call->end_ns - call->begin_ns)
+            state = paraver->names.paths[call->path].state;
     }
     const struct trace_mark *pause = find_pause(trace, row, thread->marks, ns);
     if (pause && pause->ns <= ns) {
@@ -160,6 +162,18 @@ static void add_state(struct merged *merged, const struct moment *moment) {
     add_time(merged, end_ns);
     add_field(merged, state);
     text_add_char(&merged->out, '\n');
+}
+
+/* A burst outside any region has no moment at the window's start. */
+static void begin(struct merged *merged) {
+    const struct trace *trace = merged->trace;
+    uint64_t ns = merged->selection->from_ns;
+    add_header(merged);
+    for (uint32_t i = 0; i < trace->threads.count; i++) {
+        struct trace_span steps = trace->threads.items[i].steps;
+        if (merged_has_thread(merged, i) && steps.count && trace->steps.items[steps.first].ns < ns)
+            add_state(merged, &(struct moment){.kind = MOMENT_LEAVE, .thread = i, .ns = ns});
+    }
 }
 
 static void add_message(struct merged *merged, const struct moment *moment) {
@@ -318,6 +332,9 @@ static bool write_files(struct merged *merged, const char *output, struct error 
 
 bool export_paraver(const struct trace *trace, const struct selection *selection,
                     const char *output, struct error *error) {
+    if (path_has_suffix(output, "/"))
+        return error_set(error, "%s is a folder; name the files in it, as in %srun", output,
+                         output);
     size_t readings = (size_t)trace->threads.count * trace->counters.count;
     struct paraver paraver = {.rows = calloc(trace->threads.count, sizeof *paraver.rows),
                               .node_cpus = calloc(trace->nodes.count, sizeof *paraver.node_cpus),
