@@ -121,7 +121,8 @@ static void add_xml(struct text *xml, const struct layout *layout, const struct 
         platform_node_latency(network));
     if (ideal)
         text_add(xml, " sharing_policy='FATPIPE'");
-    if (network->duplex)
+    /* In a topology, SimGrid would limit every switch and every node on the way as well. */
+    if (network->duplex && network->kind == NETWORK_FLAT)
         text_printf(xml, " limiter_link='%.17gBps'", network->duplex);
     if (layout->topology)
         text_printf(xml, " topology='%s' topo_parameters='%s'", layout->topology,

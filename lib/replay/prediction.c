@@ -37,14 +37,6 @@ static bool simulate(struct prediction *prediction, struct error *error) {
     return done;
 }
 
-static uint32_t next_in_tree(const struct profile_node *nodes, uint32_t path) {
-    if (nodes[path].first_child != PROFILE_NONE)
-        return nodes[path].first_child;
-    while (path != PROFILE_ROOT && nodes[path].next_sibling == PROFILE_NONE)
-        path = nodes[path].parent;
-    return path == PROFILE_ROOT ? PROFILE_NONE : nodes[path].next_sibling;
-}
-
 static bool compare_job(struct job_comparison *comparison, const struct job *job,
                         const struct job_outcome *outcome) {
     const struct profile_node *nodes = job->trace.paths->nodes.items;
@@ -66,7 +58,7 @@ static bool compare_job(struct job_comparison *comparison, const struct job *job
         }
     }
     for (uint32_t path = PROFILE_ROOT; done && path != PROFILE_NONE;
-         path = next_in_tree(nodes, path))
+         path = profile_walk(job->trace.paths, PROFILE_ROOT, path))
         if (rows[path].measured > 0 || rows[path].predicted > 0 || path == PROFILE_ROOT) {
             done = ARRAY_ADD(comparison->rows);
             if (done)
@@ -76,7 +68,8 @@ static bool compare_job(struct job_comparison *comparison, const struct job *job
     return done;
 }
 
-/* `noun` may be NULL; else the note is only for a count above 0, and begins with it. */
+/* `job` is NULL for all. `noun` may be NULL; else the note is only for a count above 0, and begins
+ * with it. */
 static bool add_note(struct prediction *prediction, const struct job *job, uint64_t count,
                      const char *noun, const char *words) {
     if (!count)
@@ -84,7 +77,7 @@ static bool add_note(struct prediction *prediction, const struct job *job, uint6
     struct text *note = ARRAY_ADD(prediction->notes);
     if (!note)
         return false;
-    if (prediction->workload.jobs.count > 1)
+    if (job && prediction->workload.jobs.count > 1)
         text_printf(note, "Job %td: ", job - prediction->workload.jobs.items + 1);
     if (noun)
         units_add_counted(note, count, noun);
@@ -140,6 +133,14 @@ static bool add_notes(struct prediction *prediction, const struct job *job) {
                "them begin where they end, and sends are not replayed.");
 }
 
+static bool note_duplex(struct prediction *prediction) {
+    const struct network *network = &prediction->scenario.network;
+    bool swept = prediction->sweep.count &&
+                 prediction->sweep.offset == offsetof(struct scenario, network.duplex);
+    return add_note(prediction, NULL, (network->duplex || swept) && network->kind != NETWORK_FLAT,
+                    NULL, "Only a flat network can have a duplex limit, so there is none here.");
+}
+
 static void judge(struct prediction *prediction) {
     double seconds = prediction->outcomes[RUN_AS_ASKED]->seconds;
     double latency = fmax(0, 1 - prediction->outcomes[RUN_WITHOUT_LATENCY]->seconds / seconds);
@@ -158,7 +159,7 @@ bool prediction_run(struct prediction *prediction, struct error *error) {
     if (!simulate(prediction, error))
         return false;
     prediction->jobs = calloc(prediction->workload.jobs.count, sizeof *prediction->jobs);
-    bool done = prediction->jobs;
+    bool done = prediction->jobs && note_duplex(prediction);
     for (uint32_t i = 0; done && i < prediction->workload.jobs.count; i++) {
         const struct job *job = &prediction->workload.jobs.items[i];
         prediction->measured = fmax(prediction->measured, job_measured_seconds(job));

@@ -107,6 +107,15 @@ def test_a_what_if_that_could_change_nothing_is_refused(work):
         assert "a mapping file already" in refusal(work, "t", "--mapping=map", option, status=2)
 
 
+@pytest.mark.parametrize("kind", ["fattree", "dragonfly", "torus"])
+@pytest.mark.parametrize("ranks", [2, 64])
+def test_a_duplex_limit_never_falls_on_switches(work, kind, ranks):
+    trace(work, ranks, shift(MB))
+    result = replay(work, "t", network=f"{kind}(latency=0,bandwidth=1GB/s,duplex=2GB/s)")
+    assert result["predicted"] == close(1e-3)
+    assert "Only a flat network" in result["notes"][0]
+
+
 def test_a_pause_in_recording_is_told(work):
     trace(work, 2, "work 1000; off; work 5000; resume; work 1000")
     assert "Recording was paused" in replay(work, "t")["notes"][0]
