@@ -11,6 +11,12 @@ void naming_begin(const struct ranktap_channel *channel, const struct journal_co
     bool wanted = spec_enabled(channel->spec, "sampling") ||
                   catalogue_site_depth(spec_value(channel->spec, "mpi.callsites"));
     symbols_plugin_attach();
+    /* Another thread may hold the loader's lock, and want ours for a region in a constructor. */
+    if (wanted && (!together || runtime.rank == 0)) {
+        pthread_mutex_unlock(&runtime.lock);
+        symbols_plugin_load();
+        pthread_mutex_lock(&runtime.lock);
+    }
     if (!together)
         return;
     pthread_mutex_unlock(&runtime.lock);

@@ -3,4 +3,6 @@
 
 /* Loads nothing until a name is wanted. */
 void symbols_plugin_attach(void);
+/* For a caller that is about to want names while it holds a lock. */
+void symbols_plugin_load(void);
 void symbols_plugin_close_files(void);

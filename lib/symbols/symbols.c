@@ -216,13 +216,17 @@ static size_t find_scopes(struct file *file, Dwarf_Die *unit, Dwarf_Addr address
     return count;
 }
 
-static void add_demangled(struct text *text, const char *name) {
-    static char *(*demangle)(const char *, char *, size_t *, int *);
-    bool mangled = strncmp(name, "_Z", 2) == 0;
-    /* Loaded only for a program that has C++ in it. */
-    void *library = mangled && !demangle ? dlopen("libstdc++.so.6", RTLD_LAZY) : NULL;
+static char *(*demangle)(const char *, char *, size_t *, int *);
+
+/* Now, because names are looked up under a lock that must not wait for the loader. */
+__attribute__((constructor)) static void find_demangler(void) {
+    void *library = dlopen("libstdc++.so.6", RTLD_LAZY);
     if (library)
         demangle = (__typeof__(demangle))dlsym(library, "__cxa_demangle");
+}
+
+static void add_demangled(struct text *text, const char *name) {
+    bool mangled = strncmp(name, "_Z", 2) == 0;
     char *bare = strndup(name, strcspn(name, "@")); /* Without a symbol's version. */
     char *plain = bare && mangled && demangle ? demangle(bare, NULL, NULL, NULL) : NULL;
     text_add_printable(text, plain ? plain : bare ? bare : name);

@@ -144,6 +144,14 @@ def test_libraries_that_come_and_go_keep_their_names(work, program):
     }
 
 
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_names_are_found_while_another_thread_loads_a_library(work, program, ranks):
+    library = program("loading.c", "-DLIBRARY", "-shared", "-fPIC")
+    config = "spot(output=run.cali,mpi.callsites)"
+    work.mpirun(ranks, program("loading.c", "-rdynamic"), library, config=config, timeout=60)
+    assert {site["frames"][0]["function"] for site in work.report()["callsites"]} == {"main"}
+
+
 def test_a_killed_run_is_named_unless_the_program_has_changed(work, program):
     shutil.copy(program("shares.c"), work / "app")
     work.mpirun(1, "./app", "killed", 0.3, config=SAMPLING, status=None)
