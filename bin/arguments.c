@@ -1,6 +1,6 @@
 #include "arguments.h"
 
-#include "base/nearest.h"
+#include "base/text.h"
 #include "commands.h"
 
 #include <ctype.h>
@@ -13,13 +13,15 @@
 
 int arguments_choose(const char *command, const char *option, const char *word,
                      const char *const *names, int count) {
-    struct nearest nearest = {.typed = word};
     for (int i = 0; i < count; i++) {
         if (strcasecmp(word, names[i]) == 0)
             return i;
-        nearest_offer(&nearest, names[i]);
     }
-    command_misused(command, "--%s has no '%s' (the nearest is '%s')", option, word, nearest.best);
+    struct text choices = {0};
+    for (int i = 0; i < count; i++)
+        text_printf(&choices, "%s'%s'", i == 0 ? "" : i < count - 1 ? ", " : " or ", names[i]);
+    command_misused(command, "--%s takes %s, not '%s'", option, text_string(&choices), word);
+    text_free(&choices);
     return -1;
 }
 

@@ -99,12 +99,13 @@ $(BUILD)/lib/libranktap.a: $(subst /library.o,/library-static.o,$(filter-out %/l
 	@rm -f $@
 	@$(AR) qcs $@ $(OBJ)/ranktap.o $(FORTRAN_OBJECT)
 
-# Files that are only copied: $(call ship,SOURCE,PLACE_IN_THE_TREE). @VERSION@ is filled in.
+# Files that are only copied: $(call ship,SOURCE,PLACE_IN_THE_TREE). @VERSION@ is filled in, and
+# the manual's links follow the files to their installed places.
 define ship_rule
 PRODUCTS += $(BUILD)/$(2)
 $(BUILD)/$(2): $(1) Makefile
 	@mkdir -p $$(@D)
-	@sed 's/@VERSION@/$(VERSION)/' $$< >$$@
+	@sed 's/@VERSION@/$(VERSION)/; s,](share/doc/,](,g; s,](\.\./examples/,](../../ranktap/examples/,g' $$< >$$@
 endef
 ship = $(eval $(call ship_rule,$(1),$(2)))
 

@@ -126,6 +126,8 @@ static int run(int argc, char **argv) {
         return command_misused("export", "name one trace");
     if (!request.output || !*request.output)
         return command_misused("export", "name the output with -o");
+    if (strcmp(request.output, "-") == 0)
+        return command_misused("export", "-o needs a name; perfetto can be piped with /dev/stdout");
     if (names_a_recording(request.output))
         return command_misused("export", "%s is named like a trace's or a profile's own file",
                                request.output);

@@ -361,7 +361,14 @@ static void visit_path(struct search *search, const char *path) {
     struct listing listing = {search, 0};
     if (visit_journals(search, path))
         return;
-    if (stat(path, &status) != 0 || !S_ISDIR(status.st_mode)) {
+    bool exists = stat(path, &status) == 0;
+    if (exists && S_ISREG(status.st_mode) && path_has_suffix(path, ".otf2")) {
+        error_format(&error,
+                     "%s: a trace, not a profile; name its folder, or use 'ranktap analyze'", path);
+        report(search, error.text);
+        return;
+    }
+    if (!exists || !S_ISDIR(status.st_mode)) {
         visit_output(search, path, false);
         return;
     }

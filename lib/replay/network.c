@@ -182,7 +182,7 @@ static bool read_file(struct network *network, const char *path, struct error *e
     } else if (done) {
         done =
             read_list((struct reading){network, .in_file = true}, text_string(&content), error) ||
-            items_blame(error, "%s", path);
+            items_blame(error, "%s is not a valid model", path);
     }
     text_free(&content);
     return done;
@@ -193,6 +193,11 @@ static bool read_item(void *context, const struct syntax_item *item, struct erro
     if (reading->begun)
         return read_setting(reading->network, item, error);
     reading->begun = true;
+    if (!reading->in_file && item->value &&
+        !item->nested) { /* A setting, with no kind before it. */
+        *reading->network = network_default(NETWORK_FLAT);
+        return read_setting(reading->network, item, error);
+    }
     const char *name = strcasecmp(item->name, "fat-tree") == 0 ? "fattree" : item->name;
     int kind = items_choose(reading->in_file ? "a network" : "a file or a network", name,
                             kind_names, COUNT_OF(kind_names), error);

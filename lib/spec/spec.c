@@ -241,6 +241,48 @@ static void apply_outer(struct parser *parser, const struct syntax_item *item) {
     apply_to_all(parser, NULL, item);
 }
 
+static bool is_sampled(const struct spec_channel *channel) {
+    return spec_enabled(channel, "sampling");
+}
+
+static bool shows_sites(const struct spec_channel *channel) {
+    enum config_output kind = channel->config->output;
+    return kind == OUTPUT_STATISTICS || kind == OUTPUT_EACH_RANK || kind == OUTPUT_TRACE;
+}
+
+static bool shows_samples(const struct spec_channel *channel) {
+    return shows_sites(channel) || channel->config->output == OUTPUT_SAMPLE_REPORT;
+}
+
+/* Options that are valid but serve no config of the string would waste a run without a word. */
+static void complain_of_idle_options(struct parser *parser) {
+    static const struct {
+        const char *name;
+        bool (*serves)(const struct spec_channel *);
+        const char *remedy;
+    } rules[] = {
+        {"sample.frequency", is_sampled, "add 'sampling'"},
+        {"sample.clock", is_sampled, "add 'sampling'"},
+        {"sampling", shows_samples, "use spot or sample-report"},
+        {"mpi.callsites", shows_sites, "use spot"},
+    };
+    for (size_t i = 0; i < COUNT_OF(rules); i++) {
+        const char *typed = strcasestr(parser->text, rules[i].name);
+        bool asked = false, served = false;
+        for (uint32_t j = 0; typed && j < parser->spec->channels.count; j++) {
+            const struct spec_channel *channel = &parser->spec->channels.items[j];
+            if (!spec_is_set(channel, rules[i].name))
+                continue;
+            const char *value = spec_value(channel, rules[i].name);
+            asked |= strcmp(value, "false") != 0 && strcmp(value, "0") != 0;
+            served |= rules[i].serves(channel);
+        }
+        if (asked && !served)
+            complain(parser, SPEC_MISTAKE, (size_t)(typed - parser->text),
+                     "'%s' shows nothing here; %s", rules[i].name, rules[i].remedy);
+    }
+}
+
 static int compare_problems(const void *left, const void *right) {
     const struct spec_problem *a = left, *b = right;
     return COMPARE(a->position, b->position);
@@ -274,6 +316,7 @@ void spec_parse(struct spec *spec, const char *text) {
         free(spec->channels.items[--spec->channels.count].settings.items);
         free(spec->channels.items[spec->channels.count].metadata.items);
     }
+    complain_of_idle_options(&parser);
     if (!spec->channels.count && !spec->problems.count && !spec->allow_no_config)
         complain(&parser, SPEC_MISTAKE, 0,
                  "no config is named, so nothing is written; put the options inside spot(...)");

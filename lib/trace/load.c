@@ -82,6 +82,9 @@ static bool find_anchor(const char *path, struct text *anchor, struct error *err
     text_add(anchor, path);
     if (count < 0 && (errno != ENOTDIR || access(path, R_OK) != 0))
         return error_set(error, "%s", strerror(errno));
+    if (count < 0 && path_has_suffix(path, ".cali"))
+        return error_set(error, "a profile, not a trace; use 'ranktap report', or record a trace "
+                                "with the config trace(output=FOLDER)");
     if (count < 0)
         return path_has_suffix(path, ANCHOR_SUFFIX) ||
                error_set(error, "not a trace; name a folder, or the " ANCHOR_SUFFIX " file in it");

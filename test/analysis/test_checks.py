@@ -150,6 +150,11 @@ def test_what_is_missing_is_named(work, scripted):
     trace = scripted(RING)
     assert "No such file" in refusal(work, "absent")
     assert "not a trace" in refusal(work, trace / "traces.def")
+    (work / "run.cali").touch()
+    assert "a profile, not a trace; use 'ranktap report'" in refusal(work, "run.cali")
+    assert (
+        "a trace, not a profile" in work.ranktap("report", trace / "traces.otf2", status=1).stderr
+    )
     shutil.copy(scripted("ranks 1; MPI_Init 1") / "traces/0.evt", trace / "traces/1.evt")
     assert "rank 1 has 2 of its" in refusal(work, trace)
     (trace / "traces/0.evt").unlink()

@@ -217,7 +217,8 @@ def test_a_real_job_in_every_format(work, build, analyze):
         (["--window=1s:"], "holds nothing of the run"),
         (["--window=5"], "expected FROM:TO"),
         (["--window=1parsec:"], "a time with its unit"),
-        (["--to=paravre"], "the nearest is 'paraver'"),
+        (["--to=paravre"], "takes 'paraver', 'perfetto' or 'ctf', not 'paravre'"),
+        (["-o", "-"], "/dev/stdout"),
         (["-o", "trace0/traces.otf2"], "named like a trace's"),
     ],
 )

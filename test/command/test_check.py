@@ -32,6 +32,9 @@ def test_the_environment_is_checked_by_default(work):
         ("spot(output=a b)", "double quotes", "b)", None),
         ("spot(profile.mpi", "never closed", "(profile", None),
         ("profile.mpi", "no config is named", "profile.mpi", None),
+        ("spot(sample.frequency=999)", "add 'sampling'", "sample.frequency", "spot"),
+        ("runtime-report,sampling", "use spot or sample-report", "sampling", "runtime-report"),
+        ("mpi-report(mpi.callsites)", "shows nothing here", "mpi.callsites", "mpi-report"),
     ],
 )
 def test_a_fault_is_named_and_pointed_at(work, config, words, fault, rest):
@@ -41,6 +44,22 @@ def test_a_fault_is_named_and_pointed_at(work, config, words, fault, rest):
     assert excerpt[caret.index("^") :].startswith(fault)
     assert len(excerpt) < 100
     assert rest in result.stdout if rest else result.stdout == ""
+
+
+@pytest.mark.parametrize(
+    "config",
+    [
+        "spot,runtime-report,sampling,mpi.callsites",
+        "spot,sample-report,sample.frequency=999",
+        "runtime-report(sampling=false)",
+    ],
+)
+def test_an_option_need_serve_only_one_config(work, config):
+    assert work.ranktap("check", config).stderr == ""
+
+
+def test_help_takes_a_command(work):
+    assert work.ranktap("help", "check").stdout == work.ranktap("check", "--help").stdout
 
 
 def test_control_characters_stay_text(work):

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from harness import SOURCE
+from harness import PREFIX, SOURCE
 
 PAGES = [SOURCE / "README", *sorted(SOURCE.glob("share/doc/*.md"))]
 RELATIVE_LINK = re.compile(r"\]\((?!\w+:)([^)#]*)#?([^)]*)\)")
@@ -27,6 +27,7 @@ def broken_links(page):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_every_relative_link_resolves(page):
     assert list(broken_links(page)) == []
+    assert list(broken_links(PREFIX / "share/doc/ranktap" / page.name)) == []
 
 
 def test_a_broken_link_is_seen(tmp_path):

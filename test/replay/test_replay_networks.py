@@ -205,6 +205,7 @@ def test_an_impossible_platform_file(work, ranks, content, words):
         ("dragonfly(routers=2,switch_nodes=2)", 1, "holds at most 8 nodes, and 9 are needed"),
         ("flat(nodes=3)", 1, "nodes=3, and 9 are needed"),
         ("fatree", 2, "'fatree' is not a file or a network (ideal, flat, fattree"),
+        ("nodes=3", 1, "nodes=3, and 9 are needed"),
         ("flat(taper=2)", 2, "'taper' is not a setting of this network"),
         ("flat(latency=1)", 2, "latency needs a time with its unit"),
         ("flat(bandwidth=25gb/s)", 2, "25GB/s in bytes or 200Gb/s in bits"),
