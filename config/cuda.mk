@@ -24,7 +24,7 @@ $(BUILD)/lib/ranktap/cuda.so $(BUILD)/lib/ranktap/nvtx.so: $(CORE)
 	@mkdir -p $(@D)
 	$(call say,LINK)$(CC) -shared $(LINK_FLAGS) $(filter %.o,$^) $(CORE) -o $@ $(PLUGIN_LIBRARIES) $(SYSTEM_LIBRARIES)
 else
-PLUGINS_LEFT_OUT += 'Not built or linted: cuda and nvtx, because CUDA_HOME=$(CUDA_HOME) has no CUPTI of CUDA 13'
+PLUGINS_LEFT_OUT += 'Not built: cuda and nvtx, because CUDA_HOME=$(CUDA_HOME) has no CUPTI of CUDA 13'
 UNLINTED += $(CUDA_SOURCES) test/cuda/%
 endif
 

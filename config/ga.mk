@@ -38,6 +38,6 @@ bench-ga: all
 	    $(GA_LIBS) 2>$(BUILD)/bench/ga.log; then test/bench/run-ga $(abspath $(BUILD))/bench/ga_overhead; \
 	else echo 'Global Arrays is not measured: see GA_LIBS and $(BUILD)/bench/ga.log'; fi
 else
-PLUGINS_LEFT_OUT += 'Not built or linted: ranktap-ga, because the compiler does not find ga-papi.h; see GA_CFLAGS'
+PLUGINS_LEFT_OUT += 'Not built: ranktap-ga, because the compiler does not find ga-papi.h; see GA_CFLAGS'
 UNLINTED += $(GA_SOURCES) test/ga/% test/bench/ga_overhead.c
 endif

@@ -75,6 +75,9 @@ static void rest_until_all_arrive(void) {
         usleep(IDLE_POLL_US);
 }
 
+/* Ranks that spin on one core give steady timings, but of the scheduler. */
+static const double TIME_SLICE_SECONDS = 500e-6;
+
 static int write_model(const struct request *request, const struct network *network,
                        const struct timings *timings, struct partners partners) {
     struct text model = {0};
@@ -87,7 +90,10 @@ static int write_model(const struct request *request, const struct network *netw
     text_add(&model, "/s.\n");
     size_t summary_length = model.length;
     network_write_model(&model, network);
-    if (!timings->steady)
+    if (timings->sizes[0].one_way > TIME_SLICE_SECONDS)
+        message_print("messages took as long as a time slice, so the two ranks probably shared a "
+                      "core; give each an idle one");
+    else if (!timings->steady)
         message_print("the timings were few or unsteady; use idle cores, or a longer --time");
     struct error error;
     bool done = !request->output || file_replace(request->output, &model, &error);

@@ -1,6 +1,7 @@
 """Replays of real jobs' traces, and `ranktap calibrate`."""
 
 import json
+import os
 import re
 
 import pytest
@@ -47,6 +48,13 @@ def test_calibration_prefers_another_node(work):
     model = work.mpirun(3, RANKTAP, "calibrate", "--time=10ms", config=None, env=env).stdout
     assert "on two nodes" in model
     assert "node_latency=" in model
+
+
+@pytest.mark.skipif(OPEN_MPI, reason="Open MPI may yield the core while it waits")
+def test_calibration_on_one_core_says_so(work):
+    on_one_core = ("taskset", "-c", str(min(os.sched_getaffinity(0))))
+    result = work.mpirun(2, *on_one_core, RANKTAP, "calibrate", "--time=10ms", config=None)
+    assert "probably shared a core" in result.stderr
 
 
 def test_calibration_refuses_early(work):
