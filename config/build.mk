@@ -103,7 +103,7 @@ $(BUILD)/lib/libranktap.a: $(subst /library.o,/library-static.o,$(filter-out %/l
 # the manual's links follow the files to their installed places.
 define ship_rule
 PRODUCTS += $(BUILD)/$(2)
-$(BUILD)/$(2): $(1) Makefile
+$(BUILD)/$(2): $(1) Makefile config/build.mk
 	@mkdir -p $$(@D)
 	@sed 's/@VERSION@/$(VERSION)/; s,](share/doc/,](,g; s,](\.\./examples/,](../../ranktap/examples/,g' $$< >$$@
 endef

@@ -241,6 +241,20 @@ static void apply_outer(struct parser *parser, const struct syntax_item *item) {
     apply_to_all(parser, NULL, item);
 }
 
+static const struct spec_setting *find_setting(const struct spec_channel *channel,
+                                               const char *name) {
+    for (uint32_t i = 0; i < channel->settings.count; i++) {
+        if (strcmp(channel->settings.items[i].option->name, name) == 0)
+            return &channel->settings.items[i];
+    }
+    return NULL;
+}
+
+static bool asks_for_something(const struct spec_setting *setting) {
+    const char *usual = setting->option->default_value;
+    return strcmp(setting->value, usual ? usual : "false") != 0 && strcmp(setting->value, "0") != 0;
+}
+
 static bool is_sampled(const struct spec_channel *channel) {
     return spec_enabled(channel, "sampling");
 }
@@ -271,11 +285,9 @@ static void complain_of_idle_options(struct parser *parser) {
         bool asked = false, served = false;
         for (uint32_t j = 0; typed && j < parser->spec->channels.count; j++) {
             const struct spec_channel *channel = &parser->spec->channels.items[j];
-            if (!spec_is_set(channel, rules[i].name))
-                continue;
-            const char *value = spec_value(channel, rules[i].name);
-            asked |= strcmp(value, "false") != 0 && strcmp(value, "0") != 0;
-            served |= rules[i].serves(channel);
+            const struct spec_setting *setting = find_setting(channel, rules[i].name);
+            asked |= setting && asks_for_something(setting);
+            served |= setting && rules[i].serves(channel);
         }
         if (asked && !served)
             complain(parser, SPEC_MISTAKE, (size_t)(typed - parser->text),
@@ -334,15 +346,6 @@ void spec_free(struct spec *spec) {
     free(spec->outer.items);
     arena_free(&spec->strings);
     *spec = (struct spec){.modes = spec->modes};
-}
-
-static const struct spec_setting *find_setting(const struct spec_channel *channel,
-                                               const char *name) {
-    for (uint32_t i = 0; i < channel->settings.count; i++) {
-        if (strcmp(channel->settings.items[i].option->name, name) == 0)
-            return &channel->settings.items[i];
-    }
-    return NULL;
 }
 
 bool spec_is_set(const struct spec_channel *channel, const char *name) {
