@@ -88,16 +88,16 @@ uint32_t exchange_first(bool value) {
 
 bool job_meet(bool at_end) {
     struct ticker watchdog = {0};
-    int mine = 1 << at_end, everyones = mine;
+    int mine[] = {!at_end, at_end}, any[] = {0, 0};
     if (!create_own())
         return true;
     if (!at_end)
         ticker_start(&watchdog, PATIENCE_SECONDS * NS_PER_SECOND, complain_of_absent_ranks);
-    while (PMPI(Allreduce)(&mine, &everyones, 1, MPI_INT, MPI_BOR, own) == MPI_SUCCESS && at_end &&
-           everyones != mine) {
+    while (PMPI(Allreduce)(mine, any, 2, MPI_INT, MPI_MAX, own) == MPI_SUCCESS && at_end &&
+           any[0]) {
     }
     ticker_stop(&watchdog);
-    return everyones == mine;
+    return at_end || !any[1];
 }
 
 bool job_share(bool outcome) {
