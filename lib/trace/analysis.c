@@ -43,13 +43,30 @@ static void check_messages(struct analysis *analysis) {
     }
 }
 
+/* Whether the call may wait for ranks that the trace does not name. */
+static bool hides_waiting(const struct trace *trace, const struct trace_call *call) {
+    enum function_role role = trace->roles[call->path];
+    TRACE_EACH (i, call->actions) {
+        if (trace->operations.items[trace->actions.items[i].operation].neighbors)
+            return true;
+    }
+    return role == ROLE_POLLING ||
+           (!call->actions.count && (role == ROLE_SYNCHRONISING || role == ROLE_COLLECTIVE));
+}
+
 static void measure_rank(struct analysis *analysis, const struct trace_rank *rank) {
     const struct trace *trace = analysis->trace;
     uint64_t work_ns = rank->end_ns - rank->begin_ns;
     TRACE_EACH (i, trace->threads.items[rank->threads.first].calls) {
         const struct trace_call *call = &trace->calls.items[i];
         uint64_t ns = trace_within_run(rank, call->end_ns) - trace_within_run(rank, call->begin_ns);
-        work_ns -= call->inside_ns < ns ? call->inside_ns : ns;
+        ns = call->inside_ns < ns ? call->inside_ns : ns;
+        work_ns -= ns;
+        if (!ns || !hides_waiting(trace, call))
+            continue;
+        analysis->unexplained_ns += ns;
+        if (!analysis->longest_unexplained || ns > analysis->longest_unexplained->inside_ns)
+            analysis->longest_unexplained = call;
     }
     analysis->mean_work_ns += (double)work_ns / trace->ranks.count;
     analysis->most_work_ns = fmax(analysis->most_work_ns, (double)work_ns);
@@ -139,9 +156,19 @@ static void add_violations(struct text *text, const struct analysis *analysis) {
     text_add(text, ". The ranks' clocks differ by at least that much, and so may each wait.");
 }
 
+static void add_unexplained(struct text *text, const struct analysis *analysis) {
+    const struct trace *trace = analysis->trace;
+    text_add(text, "A rank spent ");
+    units_add_time(text, (profile_number)analysis->unexplained_ns / trace->ranks.count);
+    text_add(text, " in calls such as ");
+    text_add_printable(text, trace_path_name(trace, analysis->longest_unexplained->path));
+    text_add(text, ", where the trace does not show who waits for whom. That counts as moving "
+                   "data, but may be waiting.");
+}
+
 void analysis_warn(const struct analysis *analysis, void (*warn)(void *context, struct text *text),
                    void *context) {
-    enum { CUT, FAULTS, VIOLATIONS, PAUSES, FLUSHES, WARNINGS };
+    enum { CUT, FAULTS, VIOLATIONS, PAUSES, FLUSHES, UNEXPLAINED, WARNINGS };
     const struct trace *trace = analysis->trace;
     struct text texts[WARNINGS] = {0};
     if (trace->cut_short)
@@ -158,6 +185,8 @@ void analysis_warn(const struct analysis *analysis, void (*warn)(void *context, 
         units_add_time(&texts[FLUSHES], (profile_number)analysis->flush_ns / trace->ranks.count);
         text_add(&texts[FLUSHES], ", which counts as work and may have caused waits.");
     }
+    if (analysis->unexplained_ns / trace->ranks.count > analysis->run_ns / 20)
+        add_unexplained(&texts[UNEXPLAINED], analysis);
     for (size_t i = 0; i < WARNINGS; i++) {
         if (texts[i].length)
             warn(context, &texts[i]);

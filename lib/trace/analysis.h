@@ -48,6 +48,8 @@ struct analysis {
     uint64_t violations, worst_violation_ns; /* Messages received before they were sent. */
     double clock_error_ns;                   /* NAN if any rank's is unknown. */
     uint64_t flush_ns, pause_ns;             /* Within the run, summed over threads. */
+    uint64_t unexplained_ns;                 /* In calls whose waiting, if any, cannot be seen. */
+    const struct trace_call *longest_unexplained;
 
     uint64_t run_ns, ideal_ns;
     double mean_work_ns, most_work_ns; /* Outside MPI, on main threads. */

@@ -243,6 +243,21 @@ def test_work_between_polls_belongs_to_the_region_around_them(analyze):
     )
 
 
+@pytest.mark.parametrize(
+    "call",
+    [
+        "MPI_Win_fence @1000",
+        "MPI_Test @1000",
+        "MPI_Neighbor_alltoall @1000 collective alltoall neighbors=1",
+    ],
+)
+def test_waiting_that_cannot_be_seen_is_told(analyze, call):
+    script = "ranks 2; MPI_Init 0; on 1; work 1000; on all; %s; work %d; MPI_Finalize 0"
+    (warning,) = analyze(script % (call, 0))["warnings"]
+    assert warning.startswith(f"A rank spent 500 ns in calls such as {call.split()[0]},")
+    assert analyze(script % (call, 10000))["warnings"] == []
+
+
 def test_critical_path_and_efficiencies(analyze):
     analysis = analyze(CHAIN)
     critical = analysis["critical_path"]
