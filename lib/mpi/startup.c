@@ -105,6 +105,15 @@ static void stop_job(bool together) {
     PMPI(Abort)(MPI_COMM_WORLD, EXIT_FAILURE);
 }
 
+/* Another MPI's launcher starts each rank as a job of its own, and MPI says nothing of it. */
+static void warn_of_lone_rank(void) {
+    uint32_t rank, size;
+    runtime_launcher_rank(&rank, &size);
+    if (runtime.size == 1 && !runtime.spawned && size > 1 && rank == 0)
+        runtime_warn(NULL, "the launcher started several processes, but each is an MPI job of one "
+                           "rank; use the mpiexec of the program's own MPI");
+}
+
 static int after_init(struct call *call, bool wanted, int result) {
     struct guard guard;
     if (!wanted || result != MPI_SUCCESS || !runtime_enter(&guard)) {
@@ -124,6 +133,7 @@ static int after_init(struct call *call, bool wanted, int result) {
         runtime_leave(&guard);
         stop_job(met || runtime.size == 1);
     }
+    warn_of_lone_rank();
     channel_tell_of_mpi(true);
     call_end(call);
     lifecycle_set_in_run(true);

@@ -6,7 +6,7 @@ import time
 
 import pytest
 from endings import ENDINGS, assert_has_the_work, names, runs, states, wait_for_death
-from harness import FULL, MPI_VERSION, MPIEXEC, RANKTAP, SANITIZE, mpi_calls, regions
+from harness import FULL, MPI_VERSION, MPIEXEC, OPEN_MPI, RANKTAP, SANITIZE, mpi_calls, regions
 
 ALONE = FULL + ",aggregate_across_ranks=false"
 TYPO = "spot(output=run.cali,profile.mpi,comm.stats,mpi.inclde=x)"
@@ -193,3 +193,11 @@ def test_sessions_leave_one_run_and_no_journal(work, build):
     (run,) = runs(work, ".")
     assert run["complete"] and run["p2p"]["bytes_received"] == 400
     assert names(work.journals) == [] and not (work / "run.cali.journals").exists()
+
+
+@pytest.mark.parametrize(("rank", "size", "told"), [(0, 4, 1), (1, 4, 0), (0, 1, 0)])
+def test_a_launcher_of_another_mpi_is_named(work, plain, rank, size, told):
+    other = "PMI" if OPEN_MPI else "OMPI_COMM_WORLD"
+    env = {f"{other}_RANK": rank, f"{other}_SIZE": size}
+    result = work.run([RANKTAP, "run", plain, "wildcard"], FULL, env)
+    assert sum("job of one rank" in line for line in result.messages) == told
