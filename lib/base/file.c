@@ -71,15 +71,26 @@ bool file_write_all(int descriptor, const void *bytes, size_t length) {
     return true;
 }
 
-void file_make_parents(const char *path) {
+int file_make_parents(const char *path) {
     char folder[PATH_MAX];
+    int cause = ENOENT;
     if (!memccpy(folder, path, '\0', sizeof folder))
-        return;
+        return cause;
     for (char *slash = folder; *slash && (slash = strchr(slash + 1, '/'));) {
         *slash = '\0';
-        mkdir(folder, 0777);
+        if (mkdir(folder, 0777) != 0 && errno != EEXIST && errno != ENOENT)
+            cause = errno;
         *slash = '/';
     }
+    return cause;
+}
+
+static int open_with_parents(const char *path, int flags) {
+    int cause = file_make_parents(path);
+    int descriptor = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | flags, 0666);
+    if (descriptor < 0 && errno == ENOENT)
+        errno = cause;
+    return descriptor;
 }
 
 bool file_write_text(int descriptor, const void *text) {
@@ -100,13 +111,8 @@ static bool write_and_close(int descriptor, file_writer *writer, const void *sou
     return done;
 }
 
-static int open_to_append(const char *path) {
-    file_make_parents(path);
-    return open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
-}
-
 bool file_append(const char *path, const struct text *content, struct error *error) {
-    return write_and_close(open_to_append(path), file_write_text, content, error);
+    return write_and_close(open_with_parents(path, O_APPEND), file_write_text, content, error);
 }
 
 static bool is_special(const char *path) {
@@ -120,11 +126,10 @@ static bool write_temporary(const char *path, file_writer *writer, const void *s
     char resolved[PATH_MAX], temporary[PATH_MAX + 64];
     if (realpath(path, resolved))
         path = resolved;
-    file_make_parents(path);
     int folder_length = (int)(basename(path) - path);
     snprintf(temporary, sizeof temporary, "%.*s.ranktap-%d-%" PRIx64 ".tmp", folder_length, path,
              (int)getpid(), clock_monotonic_ns());
-    int descriptor = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    int descriptor = open_with_parents(temporary, O_EXCL);
     bool done = write_and_close(descriptor, writer, source, error) &&
                 (!keep || rename(temporary, path) == 0 || fail_with_errno(error));
     if (descriptor >= 0 && !(done && keep))
@@ -135,7 +140,7 @@ static bool write_temporary(const char *path, file_writer *writer, const void *s
 bool file_replace_by(const char *path, file_writer *writer, const void *source,
                      struct error *error) {
     if (is_special(path))
-        return write_and_close(open_to_append(path), writer, source, error);
+        return write_and_close(open_with_parents(path, O_APPEND), writer, source, error);
     return write_temporary(path, writer, source, true, error);
 }
 

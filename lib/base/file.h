@@ -32,8 +32,8 @@ bool file_check_writable(const char *path, struct error *error) MUST_CHECK;
 bool file_write_text(int descriptor, const void *text) MUST_CHECK;
 /* Safe in a signal handler. Sets errno on failure. */
 bool file_write_all(int descriptor, const void *bytes, size_t length) MUST_CHECK;
-/* Safe in a signal handler. Failures are left for the open that follows to report. */
-void file_make_parents(const char *path);
+/* Safe in a signal handler. Returns the errno to report if the open that follows gives ENOENT. */
+int file_make_parents(const char *path);
 /* Whether `ulimit -f` allows that size; passing the limit would raise SIGXFSZ. */
 bool file_size_allowed(uint64_t bytes);
 

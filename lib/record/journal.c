@@ -53,10 +53,10 @@ static int map_file(struct journal *journal, const char *folder) {
     text_free(&absolute);
     if (length >= (int)sizeof journal->path)
         return ENAMETOOLONG;
-    file_make_parents(journal->path);
+    int cause = file_make_parents(journal->path);
     int descriptor = mkostemps(journal->path, (int)strlen(JOURNAL_SUFFIX), O_CLOEXEC);
     if (descriptor < 0)
-        return errno;
+        return errno == ENOENT ? cause : errno;
     int status = extend_file(descriptor, 0, GROWTH_BYTES);
     void *base = status ? MAP_FAILED
                         : mmap(NULL, journal->limit_bytes, PROT_READ | PROT_WRITE, MAP_SHARED,

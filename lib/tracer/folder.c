@@ -46,7 +46,7 @@ static int claim(struct recording *recording, bool first) {
         return EEXIST;
     recording->made_folder = access(folder, F_OK) != 0;
     text_printf(&path, "%s/" ARCHIVE_NAME, folder);
-    file_make_parents(text_string(&path));
+    int cause = file_make_parents(text_string(&path));
     int failure = mkdir(text_string(&path), 0777) == 0 || (errno == EEXIST && !first) ? 0 : errno;
     text_truncate(&path, 0);
     folder_add_path(&path, folder, recording->rank, ".evt");
@@ -54,6 +54,8 @@ static int claim(struct recording *recording, bool first) {
         failure ? -1 : open(text_string(&path), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (!failure)
         failure = file < 0 ? errno : 0;
+    if (failure == ENOENT)
+        failure = cause;
     if (file >= 0)
         close(file);
     text_free(&path);

@@ -1,5 +1,6 @@
 """A trace never harms the job or what is on the disk, and what it leaves can be read."""
 
+import os
 import shlex
 import shutil
 import subprocess
@@ -44,6 +45,18 @@ def test_an_existing_folder_keeps_all_it_has(work, scenes, options):
     (message,) = work.mpirun(2, scenes, "ring", 2, config=config).messages
     assert "earlier trace" in message and message.endswith("my trace.1")
     assert contents(folder) == before and len(Trace(work / "out/my trace.1").messages()) == 4
+
+
+def test_a_forbidden_folder_is_not_called_missing(work, scenes):
+    obedient = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
+    (work / "theirs").mkdir(mode=0o555)
+    probe = work.run([*obedient, "mkdir", "theirs/probe"], env={"LC_ALL": "C"}, status=None)
+    if "Permission denied" not in probe.stderr:
+        pytest.skip("root's right to write anywhere cannot be given up here")
+    config = "trace(output=theirs/a/b),spot(output=theirs/c/run.cali),journal.dir=theirs/d"
+    messages = work.mpirun(1, *obedient, scenes, "ring", 1, config=config).messages
+    for folder in ("theirs/a", "theirs/c", "theirs/d"):
+        assert any(folder in line and "Permission denied" in line for line in messages), messages
 
 
 def test_a_folder_that_cannot_be_made_costs_only_the_trace(work, scenes):
