@@ -7,6 +7,7 @@
 #include "runtime/job.h"
 #include "runtime/lifecycle.h"
 #include "runtime/rescue.h"
+#include "runtime/sampler.h"
 #include "runtime/tracing.h"
 
 #include <stdlib.h>
@@ -79,6 +80,7 @@ static bool before_start(void) {
     uint32_t rank, size;
     if (!runtime_enter(&guard))
         return false;
+    sampler_is_muted = true; /* This is part of MPI_Init, whose frame is not open yet. */
     lifecycle_configure();
     bool wanted = runtime.has_journal || lifecycle_config();
     if (wanted && runtime.phase == JOB_NONE) {
@@ -88,6 +90,7 @@ static bool before_start(void) {
         runtime.mpi_is_live = true;
         channel_tell_of_mpi(false);
     }
+    sampler_is_muted = false;
     runtime_leave(&guard);
     return wanted;
 }

@@ -50,6 +50,7 @@ static struct {
 } sampler; /* All zero, the mutex too, so that it takes no room in the file. */
 
 bool sampler_running;
+THREAD_LOCAL volatile sig_atomic_t sampler_is_muted;
 static THREAD_LOCAL bool is_mpi_thread;
 
 /* Nothing here runs in a forked child, where the id would be stale. */
@@ -71,7 +72,8 @@ static void on_signal(int number, siginfo_t *info, void *context) {
         struct ranktap_sample sample = {.ns = (1 + (uint64_t)info->si_overrun) * sampler.period_ns,
                                         .thread_id = id,
                                         .mpi_thread = SHARED_LOAD(thread->belongs_to_mpi)};
-        ring_add_sample(thread->ring, context, sample);
+        if (!sampler_is_muted)
+            ring_add_sample(thread->ring, context, sample);
         SHARED_STORE(thread->guarded, true);
     }
     errno = saved_errno;

@@ -20,6 +20,9 @@ void sampler_add_listener(struct ranktap_channel *channel,
 /* Brings the journal up to date. */
 void sampler_drain(void);
 
+/* While this is set, the thread's samples are dropped. */
+extern INTERNAL THREAD_LOCAL volatile sig_atomic_t sampler_is_muted;
+
 /* For the wrappers of libc, which only the shared library has. */
 extern INTERNAL bool sampler_running;
 /* Frames that end at or below this address are left out of this thread's samples. */

@@ -89,6 +89,14 @@ def test_stacks_stop_at_mpi_and_findings_name_the_code(work, program):
     assert f"is uneven, hottest at {line_of('shares.c', 'uneven')}" in run["findings"][0]["text"]
 
 
+def test_start_up_is_not_sampled(work, program):
+    config = "spot(output=run.cali,sampling,sample.clock=wall,sample.frequency=5000)"
+    slow_to_load = {"HWLOC_SYNTHETIC": "package:8 core:64 pu:2"}
+    work.mpirun(1, program("shares.c"), "plain", 0.05, config=config, env=slow_to_load)
+    names = {row["name"] for row in work.report()["sampling"]["top_down"]}
+    assert "sixty" in names and "hwloc_topology_load" not in names
+
+
 def test_wall_clock_sees_sleep_and_spares_one_already_begun(work, program):
     config = "spot(output=run.cali,sampling,sample.clock=WALL,sample.frequency=1000)"
     work.mpirun(1, program("shares.c"), "sleep", 0.4, config=config)
