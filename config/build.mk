@@ -85,10 +85,12 @@ $(COMMAND): $(call objects,bin/*.c) $(CORE)
 	$(call say,LINK)$(CC) $(LINK_FLAGS) $^ -o $@ $(call package_libraries,jansson) $(SYSTEM_LIBRARIES)
 
 # Not linked to MPI. Never unloaded: it leaves a thread-exit hook and perhaps a signal handler.
+# Our own threads must start through the first pthread_create: a sanitizer crashes on any other.
 $(SHARED_LIBRARY): $(LIBRARY_OBJECTS) $(CORE) config/exports.map
 	@mkdir -p $(@D)
 	$(call say,LINK)$(CC) -shared $(LINK_FLAGS) -Wl,-soname,$(@F),-z,nodelete,-Bsymbolic-functions \
 	    $(if $(SANITIZE),,-z defs) -Wl,--version-script=config/exports.map \
+	    -Wl,--export-dynamic-symbol=pthread_create \
 	    $(LIBRARY_OBJECTS) $(CORE) -o $@ $(SYSTEM_LIBRARIES)
 
 # One object whose inner names are local, so that none can clash with the program's.
