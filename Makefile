@@ -14,9 +14,10 @@ CFLAGS ?= -O2 -g
 .DELETE_ON_ERROR:
 .SECONDARY:
 
-include config/probe.mk
-include config/build.mk
-include config/install.mk
-include config/check.mk
-include config/run.mk
-include config/fuzz.mk
+include config/make/probe.mk
+include config/make/build.mk
+include config/make/install.mk
+include config/make/check.mk
+include config/make/bench.mk
+include config/make/scale.mk
+include config/make/fuzz.mk

@@ -113,7 +113,7 @@ def test_the_text_lists_what_the_page_does(work):
 
 
 def test_the_manual_has_the_current_page(work):
-    wanted = re.findall(r"\$\(call plugin,(\w+)", (SOURCE / "config/extras.mk").read_text())
+    wanted = re.findall(r"\$\(call plugin,(\w+)", (SOURCE / "config/make/plugins.mk").read_text())
     if absent := [name for name in wanted if not (PREFIX / f"lib/ranktap/{name}.so").exists()]:
         pytest.skip(f"the page describes plug-ins that were not built: {absent}")
     page = (SOURCE / "share/doc/options.md").read_text()

@@ -105,7 +105,7 @@ $(BUILD)/lib/libranktap.a: $(subst /library.o,/library-static.o,$(filter-out %/l
 # the manual's links follow the files to their installed places.
 define ship_rule
 PRODUCTS += $(BUILD)/$(2)
-$(BUILD)/$(2): $(1) Makefile config/build.mk
+$(BUILD)/$(2): $(1) Makefile config/make/build.mk
 	@mkdir -p $$(@D)
 	@sed 's/@VERSION@/$(VERSION)/; s,](share/doc/,](,g; s,](\.\./examples/,](../../ranktap/examples/,g' $$< >$$@
 endef
@@ -139,7 +139,7 @@ endif
 endef
 plugin = $(eval $(call plugin_rule,$(1),$(2),$(3)))
 
-include config/extras.mk
+include config/make/plugins.mk
 
 all: $(PRODUCTS)
 	@echo "Built for $$(sed -n 's/.*BUILT_FOR_NAME "\(.*\)"/\1/p' $(GENERATED)/mpi_build.h) ($(MPICC)) in $(BUILD)/"

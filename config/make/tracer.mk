@@ -6,5 +6,5 @@ ifeq ($(call has_package,otf2),yes)
 .PHONY: bench-tracing
 bench: bench-tracing
 bench-tracing: all $(BUILD)/bench/tracing
-	@test/bench/run-tracing $(abspath $(BUILD)/bench/tracing $(SHARED_LIBRARY))
+	@test/bench/tracing $(abspath $(BUILD)/bench/tracing $(SHARED_LIBRARY))
 endif

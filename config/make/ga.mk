@@ -35,7 +35,7 @@ bench-ga: all
 	@if $(MPICC) $(SOURCE_FLAGS) $(GA_CFLAGS) -O2 test/bench/ga_overhead.c $(BUILD)/bench/wrappers.o \
 	    -o $(BUILD)/bench/ga_overhead \
 	    $$(PKG_CONFIG_PATH=$(abspath $(BUILD))/lib/pkgconfig $(PKG_CONFIG) --libs ranktap-ga) \
-	    $(GA_LIBS) 2>$(BUILD)/bench/ga.log; then test/bench/run-ga $(abspath $(BUILD))/bench/ga_overhead; \
+	    $(GA_LIBS) 2>$(BUILD)/bench/ga.log; then test/bench/ga $(abspath $(BUILD))/bench/ga_overhead; \
 	else echo 'Global Arrays is not measured: see GA_LIBS and $(BUILD)/bench/ga.log'; fi
 else
 PLUGINS_LEFT_OUT += 'Not built: ranktap-ga, because the compiler does not find ga-papi.h; see GA_CFLAGS'

@@ -39,5 +39,3 @@ bench: bench-analysis
 bench-analysis: all $(TRACE_WRITER)
 	@test/bench/analysis $(abspath $(COMMAND) $(TRACE_WRITER))
 endif
-
-include config/tracer.mk

@@ -1,6 +1,11 @@
 # The demo and the benchmarks.
 
 .PHONY: demo bench bench-calls bench-jobs
+# Benchmarks must not share the cores, even under -j.
+ifneq ($(filter bench%,$(MAKECMDGOALS)),)
+.NOTPARALLEL:
+endif
+
 USE_RANKTAP = $$(PKG_CONFIG_PATH=$(abspath $(BUILD))/lib/pkgconfig $(PKG_CONFIG) --cflags --libs ranktap)
 
 $(BUILD)/demo/solver: share/examples/solver.c $(PRODUCTS)
@@ -23,7 +28,7 @@ $(BUILD)/bench/%: test/bench/%.c test/bench/batches.h $(SETTINGS)
 # PEERS lists other profilers' shared libraries, to measure beside ours.
 bench: bench-calls bench-jobs
 bench-calls: all $(BUILD)/bench/overhead
-	@test/bench/run $(abspath $(BUILD)/bench/overhead $(SHARED_LIBRARY) $(PEERS))
+	@test/bench/calls $(abspath $(BUILD)/bench/overhead $(SHARED_LIBRARY) $(PEERS))
 
 bench-jobs: all $(BUILD)/bench/pingpong $(BUILD)/bench/skewed $(BUILD)/demo/solver
 	@test/bench/jobs $(MPIEXEC) $(abspath $(BUILD))

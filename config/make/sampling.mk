@@ -5,4 +5,4 @@ $(call plugin,symbols,libdw libelf,lib/symbols/*.c)
 .PHONY: bench-sampling
 bench: bench-sampling
 bench-sampling: all $(BUILD)/bench/sampling
-	@test/bench/run-sampling $(abspath $(BUILD)/bench/sampling $(SHARED_LIBRARY))
+	@test/bench/sampling $(abspath $(BUILD)/bench/sampling $(SHARED_LIBRARY))

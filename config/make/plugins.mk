@@ -5,10 +5,10 @@ $(call plugin,placement,hwloc,lib/modes/placement/*.c)
 $(call plugin,papi,papi,lib/modes/papi/*.c)
 $(foreach file,$(wildcard share/topdown/*.recipe),$(call ship,$(file),$(file:share/%=share/ranktap/%)))
 
-include config/api.mk
-include config/sampling.mk
-include config/ga.mk
-include config/cuda.mk
-include config/analysis.mk
-include config/replay.mk
-include config/scale.mk
+include config/make/api.mk
+include config/make/sampling.mk
+include config/make/ga.mk
+include config/make/cuda.mk
+include config/make/tracer.mk
+include config/make/analysis.mk
+include config/make/replay.mk
