@@ -86,14 +86,14 @@ CUptiResult cuptiActivityGetNumDroppedRecords(CUcontext context, uint32_t stream
     return alive();
 }
 
-CUptiResult cuptiActivityFlushAll(uint32_t flags) {
+static void hand_over(bool all_finished) {
     pthread_mutex_lock(&lock);
-    for (size_t i = 0; flags & CUPTI_ACTIVITY_FLAG_FLUSH_FORCED && i < buffer_count; i++) {
+    for (size_t i = 0; i < buffer_count; i++) {
         struct buffer *buffer = &buffers[i];
         CUpti_Activity *record = NULL;
         while (cuptiActivityGetNextRecord(buffer->bytes, buffer->filled, &record) ==
                CUPTI_SUCCESS) {
-            if ((uint8_t *)record < buffer->bytes + buffer->finished)
+            if (all_finished || (uint8_t *)record < buffer->bytes + buffer->finished)
                 continue;
             if (record->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL)
                 ((CUpti_ActivityKernel10 *)record)->end = 0;
@@ -102,8 +102,13 @@ CUptiResult cuptiActivityFlushAll(uint32_t flags) {
         }
         complete(NULL, 0, buffer->bytes, buffer->size, buffer->filled);
     }
-    buffer_count = flags & CUPTI_ACTIVITY_FLAG_FLUSH_FORCED ? 0 : buffer_count;
+    buffer_count = 0;
     pthread_mutex_unlock(&lock);
+}
+
+CUptiResult cuptiActivityFlushAll(uint32_t flags) {
+    if (flags & CUPTI_ACTIVITY_FLAG_FLUSH_FORCED)
+        hand_over(false);
     return alive();
 }
 
@@ -264,15 +269,14 @@ cudaError_t cudaMemset(void *to, int value, size_t bytes) {
 }
 
 static void *deliver(void *unused) {
-    cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+    hand_over(true);
     return unused;
 }
 
-/* CUPTI's own thread then hands the buffers over. */
+/* CUPTI's own thread then hands the buffers over, with what other threads have launched since. */
 cudaError_t cudaDeviceSynchronize(void) {
     struct call call = begin(__func__);
     pthread_t worker;
-    finish_work();
     pthread_create(&worker, NULL, deliver, NULL);
     pthread_join(worker, NULL);
     return end(&call);
