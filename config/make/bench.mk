@@ -17,9 +17,11 @@ demo: all $(BUILD)/demo/solver
 	    $(MPIEXEC) -bind-to core -n 2 ./solver
 	$(COMMAND) report $(BUILD)/demo/run.cali
 
-$(BUILD)/bench/skewed: test/mpi/skewed.c $(PRODUCTS)
+$(BUILD)/bench/skewed: test/mpi/skewed.c
+$(BUILD)/bench/idle: test/bench/idle.c
+$(BUILD)/bench/skewed $(BUILD)/bench/idle: $(PRODUCTS)
 	@mkdir -p $(@D)
-	$(call say,CC)$(MPICC) -O2 $< -o $@ $(USE_RANKTAP)
+	$(call say,CC)$(MPICC) -O2 $(filter test/%,$^) -o $@ $(USE_RANKTAP)
 
 $(BUILD)/bench/%: test/bench/%.c test/bench/batches.h $(SETTINGS)
 	@mkdir -p $(@D)
@@ -27,8 +29,9 @@ $(BUILD)/bench/%: test/bench/%.c test/bench/batches.h $(SETTINGS)
 
 # PEERS lists other profilers' shared libraries, to measure beside ours.
 bench: bench-calls bench-jobs
-bench-calls: all $(BUILD)/bench/overhead
+bench-calls: all $(BUILD)/bench/overhead $(BUILD)/bench/idle
 	@test/bench/calls $(abspath $(BUILD)/bench/overhead $(SHARED_LIBRARY) $(PEERS))
+	@CALI_CONFIG= RANKTAP_CONFIG= $(BUILD)/bench/idle
 
 bench-jobs: all $(BUILD)/bench/pingpong $(BUILD)/bench/skewed $(BUILD)/demo/solver
 	@test/bench/jobs $(MPIEXEC) $(abspath $(BUILD))

@@ -6,7 +6,7 @@
 
 enum { BATCH = 2000 };
 
-struct fastest {
+struct step_times {
     double with_ns, without_ns; /* For one step. */
 };
 
@@ -23,9 +23,9 @@ static inline double batch_ns(void (*step)(void)) {
     return (now_ns() - start) / BATCH;
 }
 
-static inline struct fastest compare_batches(void (*with)(void), void (*without)(void),
-                                             int rounds) {
-    struct fastest best = {1e30, 1e30};
+static inline struct step_times compare_batches(void (*with)(void), void (*without)(void),
+                                                int rounds) {
+    struct step_times best = {1e30, 1e30};
     for (int round = 0; round < rounds; round++) {
         double loaded = batch_ns(with), bare = batch_ns(without);
         best.with_ns = loaded < best.with_ns ? loaded : best.with_ns;

@@ -16,7 +16,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { ROUNDS = 200, REGIONS = 2000, OUTSTANDING = 1000 };
+enum { ROUNDS = 600, REGIONS = 2000, OUTSTANDING = 1000 };
 static void (*region_begin)(const char *), (*region_end)(const char *);
 static volatile uint64_t sink;
 /* Not a constant, which GCC would take for an array of no statuses. */
@@ -64,7 +64,7 @@ PATTERNS(MPI_)
 PATTERNS(PMPI_)
 
 static double added_ns(void (*with)(void), void (*without)(void), int calls) {
-    struct fastest best = compare_batches(with, without, ROUNDS);
+    struct step_times best = compare_batches(with, without, ROUNDS);
     return (best.with_ns - best.without_ns) / calls;
 }
 

@@ -4,8 +4,9 @@
 
 #include <mpi.h>
 #include <stdio.h>
+#include <stdlib.h>
 
-enum { ROUNDS = 100 };
+enum { ROUNDS = 201 };
 static int rank;
 
 #define PINGPONG(P)                                                                     \
@@ -20,13 +21,28 @@ static int rank;
 PINGPONG(MPI_)
 PINGPONG(PMPI_)
 
+static int compare_ratios(const void *left, const void *right) {
+    const struct step_times *a = left, *b = right;
+    double difference = a->with_ns / a->without_ns - b->with_ns / b->without_ns;
+    return (difference > 0) - (difference < 0);
+}
+
+/* Latency drifts too much for the fastest batches to be compared, so neighbours in time are. */
+static struct step_times median_pair(void) {
+    struct step_times pairs[ROUNDS];
+    for (int i = 0; i < ROUNDS; i++)
+        pairs[i] = compare_batches(MPI_pingpong, PMPI_pingpong, 1);
+    qsort(pairs, ROUNDS, sizeof *pairs, compare_ratios);
+    return pairs[ROUNDS / 2];
+}
+
 int main(int argc, char **argv) {
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     if (argc == 1) {
-        struct fastest best = compare_batches(MPI_pingpong, PMPI_pingpong, ROUNDS);
+        struct step_times median = median_pair();
         if (rank == 0)
-            printf("%.1f %.1f\n", best.with_ns / 2, best.without_ns / 2);
+            printf("%.1f %.1f\n", median.with_ns / 2, median.without_ns / 2);
     }
     return MPI_Finalize();
 }

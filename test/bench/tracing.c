@@ -52,8 +52,8 @@ int main(int argc, char **argv) {
         if (strcmp(argv[1], patterns[i].name) != 0)
             continue;
         int calls = patterns[i].calls;
-        struct fastest pair = compare_batches(clock_pair, nothing, ROUNDS),
-                       call = compare_batches(patterns[i].traced, patterns[i].bare, ROUNDS);
+        struct step_times pair = compare_batches(clock_pair, nothing, ROUNDS),
+                          call = compare_batches(patterns[i].traced, patterns[i].bare, ROUNDS);
         printf("%f %f %f %d\n", pair.with_ns - pair.without_ns,
                (call.with_ns - call.without_ns) / calls,
                (cpu_ns(patterns[i].traced) - cpu_ns(patterns[i].bare)) / calls,
