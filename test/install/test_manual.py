@@ -7,7 +7,6 @@ from harness import PREFIX, SOURCE
 
 PAGES = [SOURCE / "README", *sorted(SOURCE.glob("share/doc/*.md"))]
 RELATIVE_LINK = re.compile(r"\]\((?!\w+:)([^)#]*)#?([^)]*)\)")
-NOT_WRITTEN_YET = {"performance.md"}
 
 
 def anchors(page):
@@ -18,8 +17,6 @@ def anchors(page):
 def broken_links(page):
     for name, anchor in RELATIVE_LINK.findall(page.read_text()):
         target = page.parent / name if name else page
-        if target.name in NOT_WRITTEN_YET and not target.exists():
-            continue
         if not target.exists() or (anchor and anchor not in anchors(target)):
             yield name, anchor
 
