@@ -120,6 +120,7 @@ def test_a_time_limit_and_recovery(work, program, where):
     job.process.terminate()
     job.finish()
     wipe(work.journals)
+    (work / "run.cali.journals/rank-1.journal.0.tmp").write_text("a copy that was cut short")
     before = work.report()
     assert_has_the_work(before)
     assert places(before) == job.places
