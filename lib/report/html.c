@@ -3,7 +3,7 @@
 
 #include "report/compare.h"
 
-/* The files become part of the command, so an installed tree can move. config/make/build.mk knows. */
+/* The files become part of the command, so an installed tree can move. The makefile lists them. */
 __asm__(".pushsection .rodata\n"
         ".globl html_head, html_tail\n"
         ".hidden html_head, html_tail\n"
