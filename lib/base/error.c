@@ -6,6 +6,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 void error_format(struct error *error, const char *format, ...) {
@@ -31,4 +33,14 @@ void message_print(const char *format, ...) {
     file_own_traffic.written_bytes += written > 0 ? (uint64_t)written : 0;
     text_free(&raw);
     text_free(&line);
+}
+
+void message_await_reader(void) {
+    struct stat status;
+    int unread = fstat(STDERR_FILENO, &status) == 0 && S_ISFIFO(status.st_mode);
+    for (int ms = 0; unread && ms < 1000; ms++) {
+        if (ioctl(STDERR_FILENO, FIONREAD, &unread) != 0)
+            return;
+        usleep(1000);
+    }
 }

@@ -104,7 +104,6 @@ static void stop_job(bool together) {
         sleep(3); /* Rank 0 says why, and ends the job, if it has found the same. */
         lifecycle_explain_stop();
     }
-    usleep(250000); /* An abort makes the launcher drop the lines it has not yet passed on. */
     PMPI(Abort)(MPI_COMM_WORLD, EXIT_FAILURE);
 }
 

@@ -66,6 +66,7 @@ bool lifecycle_ready(void) {
 void lifecycle_explain_stop(void) {
     runtime_announce(true);
     message_print("RANKTAP_STRICT is set, so the job stops here");
+    message_await_reader();
 }
 
 void lifecycle_give_up(bool speak) {

@@ -45,6 +45,7 @@ void rescue_explain(const char *cause) {
         message_print("%s, so %.*s is not written; 'ranktap report' and 'ranktap recover' take "
                       "that name all the same",
                       cause, (int)(strlen(folders[i]) - strlen(NAME_JOURNALS)), folders[i]);
+    message_await_reader();
 }
 
 static void on_sigterm(int number);
