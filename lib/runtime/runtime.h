@@ -36,7 +36,8 @@ extern INTERNAL struct runtime runtime;
 enum { EPOCH_IDLE, EPOCH_UNCONFIGURED };
 extern INTERNAL uint32_t runtime_epoch;
 
-/* A guard and the lock. Returns false, having taken neither, in a forked child. */
+/* A guard and the lock. Returns false, having taken neither, in a forked child and where waiting
+ * could deadlock with the loader. */
 bool runtime_enter(struct guard *guard) MUST_CHECK;
 void runtime_leave(const struct guard *guard);
 

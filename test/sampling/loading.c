@@ -1,5 +1,5 @@
-/* Ends MPI while another thread is loading a library, whose constructor then begins a region.
- * With -DLIBRARY this is that library. */
+/* Ends MPI while another thread is loading a library, whose constructor then begins a region. Given
+ * a second argument, it starts MPI meanwhile too. With -DLIBRARY this is that library. */
 #include <caliper/cali.h>
 #include <dlfcn.h>
 #include <mpi.h>
@@ -28,9 +28,12 @@ int main(int argc, char **argv) {
     pthread_t thread;
     int provided;
     sem_init(&loading, 0, 0);
-    MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
+    if (argc == 2)
+        MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
     pthread_create(&thread, NULL, load, argv[1]);
     sem_wait(&loading);
+    if (argc > 2)
+        MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
     MPI_Finalize();
     return pthread_join(thread, NULL);
 }

@@ -160,6 +160,17 @@ def test_names_are_found_while_another_thread_loads_a_library(work, program, ran
     assert {site["frames"][0]["function"] for site in work.report()["callsites"]} == {"main"}
 
 
+def test_mpi_starts_while_another_thread_loads_a_library(work, program):
+    library = program("loading.c", "-DLIBRARY", "-shared", "-fPIC")
+    command = (program("loading.c", "-rdynamic"), library, "first")
+    assert work.mpirun(1, *command, config=None, timeout=60).stderr == ""
+    work.mpirun(2, *command, timeout=60)
+    run = work.report()
+    assert run["complete"] and run["mpi"]["MPI_Init_thread"]["calls"] == 2
+    recorded = sum(region["calls"] for region in run["regions"] if "set_up" in region["path"])
+    assert any("constructor" in warning for warning in run["warnings"]) == (recorded < 2)
+
+
 def test_a_killed_run_is_named_unless_the_program_has_changed(work, program):
     shutil.copy(program("shares.c"), work / "app")
     work.mpirun(1, "./app", "killed", 0.3, config=SAMPLING, status=None)
