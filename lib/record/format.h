@@ -1,7 +1,10 @@
 /* The layout of a journal. It holds offsets, never pointers, so any process can read it.
+ * Offsets count from the start of the file, and integers are in the writer's byte order.
  *
  * A header, then segments back to back; each segment is records back to back. One thread writes a
  * segment. It fills a record and only then raises `used`, so a journal is whole at every instant.
+ * A reader skips a record whose parent it has not met: a copy of a live journal can hold one.
+ * A running process holds an flock on its journal, which tells running from killed.
  * Stored journals must stay readable: change this only together with JOURNAL_VERSION. */
 #pragma once
 
@@ -39,8 +42,8 @@ struct journal_header {
     uint64_t run_id;     /* 0 until the ranks have met. */
     uint64_t output_key; /* A hash of the output's path: equal across a run. */
     uint64_t start_ticks, start_ns, start_wall_ns;
-    uint64_t rate;       /* See clock_rate. */
-    uint64_t seen_ticks; /* The process was alive then. */
+    uint64_t rate;       /* Nanoseconds are ticks * rate / 2^32. */
+    uint64_t seen_ticks; /* The process was alive then; open nodes count up to it. */
     uint64_t rescue_ns;  /* When it was last copied, on the wall clock; odd while that goes on. */
     char host[72];
 };
@@ -61,8 +64,8 @@ enum journal_type {
     JOURNAL_COMM_REGION = 4,
     JOURNAL_MPI_CALL = 8,
     JOURNAL_OVERFLOW = 16, /* Stands for the regions that the budget had no room for. */
-    /* A thread's roots. The name lists the offsets of the channels that were recording, so a
-     * channel's profile is the sum of the roots that name it. */
+    /* A thread's roots. The name lists, split by commas, the offsets of the channels that were
+     * recording, so a channel's profile is the sum of the roots that name it. */
     JOURNAL_ROOT = 32,
     JOURNAL_ROOT_IN_RUN = 33, /* Between MPI_Init's return and MPI_Finalize's entry. */
     /* Between a worker's root and its regions. The key's low half is the offset of the node that
@@ -90,7 +93,7 @@ enum { JOURNAL_RECORD_LIMIT_BYTES = UINT16_MAX * 8, JOURNAL_NAME_LIMIT = 4096 };
 
 struct journal_node {
     struct journal_record record;
-    uint64_t calls, ticks;
+    uint64_t calls, ticks;  /* The ticks of finished visits. */
     uint64_t entered_ticks; /* 0 unless it is open. */
     uint64_t carried_ticks; /* The open visit's time under earlier roots. */
     uint32_t skipped;       /* Open regions just inside it that were not recorded. */
@@ -137,16 +140,19 @@ struct journal_channel {
     uint64_t done;          /* Its output is written or was not wanted: nothing to recover. */
 };
 
-/* Rows as in profile/packed.h: global, column and warning, and
+/* Rows as in profile/packed.h: column and warning, and
+ *   global NAME VALUE TYPE           TYPE as for columns, with 0 for text and 4 for bool
  *   problem TEXT                     a warning about this rank
  *   fact NAME VALUE                  about this rank; a later row replaces it
  *   output PATTERN                   the path to recover to; a later row replaces it
  *   value METRIC NAME UNIT KEEP      a mode's metric
- *   module NUMBER BUILD_ID PATH
+ *   module NUMBER BUILD_ID PATH      the file that codes with that number are in
  *   site KEY COUNT CODE...           innermost first
  *   callsites FRAMES                 the channel shows them
  *   sampling NS CALLPATH FUNCTION MODULE LOCATION IN_TREE     its period, then true or false
- *   view NAME VALUE                  an option that shapes the profile */
+ *   view NAME VALUE                  an option that shapes the profile; filters apply on reading
+ *   view in_tree KIND                a mode's frames of that kind show, and its names as leaves
+ *   view in_table KIND               its names are the rows of the table KIND */
 struct journal_note {
     struct journal_record record;
     char rows[];

@@ -1,4 +1,4 @@
-/* The formats of `ranktap report`. share/doc/report.md describes what each prints. */
+/* The formats of `ranktap report`. share/doc/report.md and json.md describe what each prints. */
 #pragma once
 
 #include "report/ensemble.h"

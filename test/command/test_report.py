@@ -207,7 +207,8 @@ def test_the_manuals_have_every_option(work, command):
     options = set(re.findall(r"--[a-z-]+", work.ranktap(command, "--help").stdout)) - {"--help"}
     man_page = (SOURCE / f"share/man/ranktap-{command}.1").read_text().replace("\\-", "-")
     manual = "".join(
-        (SOURCE / f"share/doc/{page}.md").read_text() for page in ("report", "compare")
+        (SOURCE / f"share/doc/{page}.md").read_text()
+        for page in ("report", "compare", "json", "unfinished")
     )
     assert options and all(option in man_page and option in manual for option in options)
 

@@ -27,6 +27,14 @@ def test_every_relative_link_resolves(page):
     assert list(broken_links(PREFIX / "share/doc/ranktap" / page.name)) == []
 
 
+def test_every_page_can_be_reached_from_the_readme():
+    reached = [SOURCE / "README"]
+    for page in reached:
+        linked = {page.parent / name for name, _ in RELATIVE_LINK.findall(page.read_text())}
+        reached += (linked & set(PAGES)) - set(reached)
+    assert sorted(reached) == sorted(PAGES)
+
+
 def test_a_broken_link_is_seen(tmp_path):
     page = tmp_path / "a.md"
     page.write_text("## The `x`, y\n[1](a.md#the-x-y) [2](#z) [3](b.md) [4](https://example.org)")
