@@ -1,5 +1,5 @@
-/* faults NAME: a program with that one fault, or none. Work is a sleep, so that it takes as long on
- * a busy machine. */
+/* faults NAME: a program with that one fault, or none. Work is a sleep, which fast_forward.c can
+ * skip. */
 #define _GNU_SOURCE 1
 #include <caliper/cali.h>
 #include <mpi.h>
@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
+#include <threads.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -21,7 +22,7 @@ static char buffer[LARGE];
 static void work(const char *region, int ms) {
     if (region)
         CALI_MARK_BEGIN(region);
-    usleep(1000 * (useconds_t)ms);
+    thrd_sleep(&(struct timespec){ms / 1000, ms % 1000 * 1000000L}, NULL);
     if (region)
         CALI_MARK_END(region);
 }

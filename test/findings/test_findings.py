@@ -3,17 +3,27 @@
 import os
 
 import pytest
-from harness import FULL, MPIEXEC, PREFIX
+from harness import FULL, LINK, MPIEXEC, PREFIX
 
+FAULTS = "test/findings/faults.c"
+# Under fast_forward.c, each millisecond that faults.c sleeps counts as a second.
+SKIPPING = {"RANKTAP_CLOCK": "monotonic"}
 # Queueing for a CPU would excuse the waiting on a busy machine.
 NO_PLACEMENT = "spot(output=run.cali,profile.mpi,comm.stats,placement=false)"
 MPI_ONLY = "spot(output=run.cali,profile.mpi)"
 
 
 @pytest.fixture
-def profile(work, build):
-    def run_fault(fault, ranks=2, config=FULL):
-        work.mpirun(ranks, build("test/findings/faults.c"), fault, config=config)
+def skipping(build):
+    library = build("test/findings/fast_forward.c", ("-shared", "-fPIC"))
+    return build(FAULTS, (*LINK, "-Wl,--no-as-needed", library))
+
+
+@pytest.fixture
+def profile(work, build, skipping):
+    def run_fault(fault, ranks=2, config=FULL, real_time=False):
+        program, env = (build(FAULTS), None) if real_time else (skipping, SKIPPING)
+        work.mpirun(ranks, program, fault, config=config, env=env)
         return work.report()
 
     return run_fault
@@ -28,13 +38,13 @@ def test_a_healthy_program_gets_none(work, profile, program):
 @pytest.mark.parametrize(
     ("fault", "config", "kind", "path", "ranks", "seconds"),
     [
-        ("imbalance", FULL, "load_imbalance", ["solve", "compute"], [1], 0.4),
-        ("imbalance", MPI_ONLY, "load_imbalance", ["solve", "compute"], [1], 0.4),
-        ("unannotated", FULL, "load_imbalance", [], [1], 0.4),
-        ("slow_rank", FULL, "slow_rank", [], [1], 0.45),
-        ("serial", FULL, "serial_section", ["mesh"], [0], 0.4),
-        ("shifting_load", NO_PLACEMENT, "collectives", ["MPI_Barrier"], [], 0.25),
-        ("pipeline", NO_PLACEMENT, "message_waits", ["MPI_Recv"], [], 0.25),
+        ("imbalance", FULL, "load_imbalance", ["solve", "compute"], [1], 400),
+        ("imbalance", MPI_ONLY, "load_imbalance", ["solve", "compute"], [1], 400),
+        ("unannotated", FULL, "load_imbalance", [], [1], 400),
+        ("slow_rank", FULL, "slow_rank", [], [1], 450),
+        ("serial", FULL, "serial_section", ["mesh"], [0], 400),
+        ("shifting_load", FULL, "collectives", ["MPI_Barrier"], [], 250),
+        ("pipeline", FULL, "message_waits", ["MPI_Recv"], [], 250),
     ],
 )
 def test_a_fault_of_known_size_is_the_only_finding(
@@ -42,7 +52,7 @@ def test_a_fault_of_known_size_is_the_only_finding(
 ):
     (finding,) = profile(fault, config=config)["findings"]
     assert (finding["kind"], finding["path"], finding["ranks"]) == (kind, path, ranks)
-    assert finding["seconds"] == pytest.approx(seconds, rel=0.35)
+    assert finding["seconds"] == pytest.approx(seconds, rel=0.02)
     assert all(name in finding["text"] for name in [*path, finding["advice"]])
 
 
@@ -51,24 +61,29 @@ def test_a_fault_of_known_size_is_the_only_finding(
     [
         ("small_messages", 1, ["halo", "MPI_Sendrecv"], "500,000 messages, 100% of all"),
         ("polling", 1, ["MPI_Iprobe"], "calls here"),
-        ("hot_spot", 4, [], "Rank 0 exchanges 60 messages (503 MB) with 3 other ranks"),
         ("file_io", 2, ["save", "MPI_File_write_at"], "65.5 kB a call"),
         ("overhead", 1, ["tiny"], "5,000,000 times"),
     ],
 )
 def test_a_fault_whose_time_depends_on_the_machine(profile, kind, ranks, path, evidence):
-    findings = profile(kind, ranks, NO_PLACEMENT)["findings"]
+    findings = profile(kind, ranks, NO_PLACEMENT, real_time=True)["findings"]
     (finding,) = (finding for finding in findings if finding["kind"] == kind)
     assert finding["path"] == path and evidence in finding["evidence"]
 
 
-def test_a_slow_node(work, build):
-    program = build("test/findings/faults.c")
-    quick, slow = (["env", f"PRETENDED_HOST={h}", program, "slow_node"] for h in ("quick", "slow"))
-    work.run([MPIEXEC, "-n", 4, *quick, ":", "-n", 2, *slow], NO_PLACEMENT)
+def test_a_hot_spot(profile):
+    findings = profile("hot_spot", 4, NO_PLACEMENT)["findings"]
+    (finding,) = (finding for finding in findings if finding["kind"] == "hot_spot")
+    assert finding["path"] == []
+    assert "Rank 0 exchanges 60 messages (503 MB) with 3 other ranks" in finding["evidence"]
+
+
+def test_a_slow_node(work, skipping):
+    quick, slow = (["env", f"PRETENDED_HOST={h}", skipping, "slow_node"] for h in ("quick", "slow"))
+    work.run([MPIEXEC, "-n", 4, *quick, ":", "-n", 2, *slow], NO_PLACEMENT, SKIPPING)
     (finding,) = work.report()["findings"]
     assert (finding["kind"], finding["ranks"]) == ("slow_node", [4, 5])
-    assert finding["seconds"] == pytest.approx(0.6, rel=0.35)
+    assert finding["seconds"] == pytest.approx(600, rel=0.02)
 
 
 def test_ranks_bound_to_one_cpu(work, build):
@@ -77,7 +92,7 @@ def test_ranks_bound_to_one_cpu(work, build):
     ):
         pytest.skip("needs the placement plug-in and the kernel's scheduler statistics")
     cpu = min(os.sched_getaffinity(0))
-    work.mpirun(2, "taskset", "-c", cpu, build("test/findings/faults.c"), "busy")
+    work.mpirun(2, "taskset", "-c", cpu, build(FAULTS), "busy")
     finding = work.report()["findings"][0]
     assert (finding["kind"], finding["ranks"]) == ("placement", [0, 1])
     assert finding["share"] == pytest.approx(0.5, abs=0.1)
@@ -85,10 +100,10 @@ def test_ranks_bound_to_one_cpu(work, build):
 
 def test_waiting_is_told_from_transfer(work, profile):
     run = profile("imbalance")
-    assert run["estimate"]["waiting"] == pytest.approx(0.4, rel=0.35)
+    assert run["estimate"]["waiting"] == pytest.approx(400, rel=0.02)
     assert run["mpi"]["MPI_Barrier"]["estimate"]["transfer"] < 0.01
     assert "estimated" in work.ranktap("report", "run.cali").stdout
-    assert profile("polling", 1)["estimate"]["waiting"] == 0
+    assert profile("polling", 1, real_time=True)["estimate"]["waiting"] == 0
 
 
 def test_without_mpi_times_the_report_asks_for_them(profile):
