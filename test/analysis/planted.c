@@ -10,6 +10,7 @@ enum { LARGE = 1 << 20 };
 
 static char buffer[LARGE];
 static int rank;
+static double waiting_since;
 
 static double seconds(void) {
     struct timespec now;
@@ -30,6 +31,7 @@ static void exchange(void) {
     MPI_Status statuses[2];
     MPI_Irecv(buffer, 8, MPI_BYTE, 1 - rank, 0, MPI_COMM_WORLD, &requests[0]);
     MPI_Isend(buffer + 8, 8, MPI_BYTE, 1 - rank, 0, MPI_COMM_WORLD, &requests[1]);
+    waiting_since = seconds();
     MPI_Waitall(2, requests, statuses);
 }
 
@@ -51,6 +53,7 @@ static void barrier(void) { MPI_Barrier(MPI_COMM_WORLD); }
 static void allreduce(void) {
     MPI_Request request;
     MPI_Iallreduce(buffer, buffer + 8, 8, MPI_BYTE, MPI_BOR, MPI_COMM_WORLD, &request);
+    waiting_since = seconds();
     MPI_Wait(&request, MPI_STATUS_IGNORE);
 }
 
@@ -69,7 +72,9 @@ static void plant(const char *name, void (*communicate)(void), int late_rank) {
         cali_end_region("delay");
     }
     double began[2], own = seconds();
+    waiting_since = own;
     communicate();
+    own = rank == late_rank ? own : waiting_since;
     cali_end_region(name);
     MPI_Allgather(&own, 1, MPI_DOUBLE, began, 1, MPI_DOUBLE, MPI_COMM_WORLD);
     if (rank == 0)

@@ -75,14 +75,13 @@ def test_published_counts_give_the_published_shares(work, feed, recipe):
     assert re.search(rf"kernel +{100 * shares['retiring']:.1f}%.* {verdict}\n", text)
 
 
-@pytest.mark.parametrize(
-    ("recipe", "savings"), [("sapphirerapids", [0.5 * 0.532 / 2]), ("zen4", [])]
-)
-def test_a_large_loss_is_a_finding(work, feed, monkeypatch, recipe, savings):
+@pytest.mark.parametrize(("recipe", "shares"), [("sapphirerapids", [0.532 / 2]), ("zen4", [])])
+def test_a_large_loss_is_a_finding(work, feed, monkeypatch, recipe, shares):
     monkeypatch.setenv("FEED_SLOWLY", "1")
     run_fed(work, feed, recipe, VECTORS[recipe][1], "topdown.toplevel")
-    findings = work.report()["findings"]
-    assert [finding["seconds"] for finding in findings] == pytest.approx(savings, rel=0.35)
+    run = work.report()
+    findings, seconds = run["findings"], regions(run)["kernel",]["time"]["avg"]
+    assert [finding["seconds"] / seconds for finding in findings] == pytest.approx(shares, rel=0.01)
     assert all((f["kind"], f["path"]) == ("top_down", ["kernel"]) for f in findings)
 
 

@@ -96,10 +96,24 @@ static void fork_children(void) {
         MPI_Abort(MPI_COMM_WORLD, 10);
 }
 
+/* A rank that is still inside MPI may notice a death, and end in its own way. */
+static void idle_or_wait_for_idlers(void) {
+    char name[32];
+    for (int other = 0; other < size - 1; other++) {
+        snprintf(name, sizeof name, "idle-%d", other);
+        if (rank == other) {
+            fclose(fopen(name, "w"));
+            wait_for_file("never");
+        } else if (rank == size - 1) {
+            wait_for_file(name);
+            unlink(name);
+        }
+    }
+}
+
 static void die_on_last_rank(void) {
     cali_begin_region("doomed");
-    if (rank != size - 1)
-        wait_for_file("never");
+    idle_or_wait_for_idlers();
     if (is("one_exits"))
         exit(3);
     if (is("one_aborts"))

@@ -1,5 +1,6 @@
 """What the tests of unfinished runs share."""
 
+import fcntl
 import glob
 import json
 import os
@@ -55,10 +56,22 @@ def works_in(link, folder):
         return False
 
 
+def is_held(journal):
+    with open(journal) as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return True
+    return False
+
+
 def wait_for_death(work):
     """A launcher can return while the ranks that it killed are still going."""
-    processes = glob.glob("/proc/[0-9]*/cwd")
-    wait_until(lambda: not any(works_in(link, work.folder) for link in processes))
+    threads = glob.glob("/proc/[0-9]*/task/*/cwd")
+    wait_until(lambda: not any(works_in(link, work.folder) for link in threads))
+    # The kernel takes a dying process out of its folder before it drops its locks.
+    journals = [*work.journals.glob("*.journal"), *work.folder.rglob("ranktap-*.journal")]
+    wait_until(lambda: not any(map(is_held, journals)))
 
 
 class HungJob:

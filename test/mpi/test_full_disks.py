@@ -4,7 +4,7 @@ import shlex
 import subprocess
 
 import pytest
-from endings import ENDINGS, assert_has_the_work, names
+from endings import ENDINGS, assert_has_the_work, names, wait_for_death
 from harness import FULL, MPIEXEC, regions
 
 NEW_MOUNTS = ["unshare", "--map-root-user", "--mount"]
@@ -31,10 +31,19 @@ def assert_is_whole(run):
     assert run["complete"] and regions(run)["n19999",]["calls"] == 2
 
 
+def said_before_a_kill(work, program, config):
+    """Read from a file, since a launcher drops what it has not passed on when a rank is killed."""
+    logging = ["sh", "-c", 'exec "$@" 2>>log', "sh"]
+    result = work.mpirun(2, *logging, program, "one_killed", config=config, status=None)
+    wait_for_death(work)
+    result.stderr = (work / "log").read_text()
+    return result.messages
+
+
 def test_an_unwritable_output_is_reported_at_the_start(work, build):
     (work / "file").touch()
     config = FULL.replace("run.cali", "file/run.cali")
-    (early,) = work.mpirun(2, build(ENDINGS), "one_killed", config=config, status=None).messages
+    (early,) = said_before_a_kill(work, build(ENDINGS), config)
     assert "cannot write" in early and "file/run.cali: Not a directory" in early
 
     first, last = work.mpirun(2, build(ENDINGS), "clean", config=config).messages
@@ -67,7 +76,7 @@ def test_a_full_journal_folder_costs_no_data(work, on_small_disk, first, words):
 def test_a_missing_journal_is_reported_at_the_start(work, build):
     (work / "file").touch()
     config = FULL + ",journal.dir=file/journals"
-    (message,) = work.mpirun(2, build(ENDINGS), "one_killed", config=config, status=None).messages
+    (message,) = said_before_a_kill(work, build(ENDINGS), config)
     assert "a run that dies is lost" in message
 
 

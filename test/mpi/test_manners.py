@@ -9,7 +9,11 @@ from endings import names, runs
 from harness import FULL, LIBRARY, LINK, MPIEXEC, mpi_calls, regions
 
 PRELOAD = {"LD_PRELOAD": LIBRARY}
-SIGNALS = "grep -E '^(Sig(Blk|Ign|Cgt)|Threads)' /proc/{}/status"
+# Each reads its own status: a parent blocks signals for a moment when it starts a child.
+FIELDS = "^(?:SigBlk|SigIgn|SigCgt|Threads).*"
+OWN_SIGNALS = """while read -r name value; do
+    case $name in SigBlk: | SigIgn: | SigCgt: | Threads:) echo "$name $value" ;; esac
+done </proc/self/status"""
 
 
 @pytest.fixture
@@ -66,14 +70,14 @@ def test_a_spawned_job_writes_a_profile_of_its_own(work, program):
 @pytest.mark.parametrize(
     "command",
     [
-        ["sh", "-c", SIGNALS.format("$$") + "; exit 3"],
-        ["bash", "-c", f"({SIGNALS.format('$BASHPID')}; true); kill -HUP $$; echo survived"],
+        ["sh", "-c", OWN_SIGNALS + "; exit 3"],
+        ["bash", "-c", f"({OWN_SIGNALS}); kill -HUP $$; echo survived"],
         [
             sys.executable,
             "-c",
-            f"import os; os.system({SIGNALS.format('$PPID')!r} + '| grep -v Blk')",
+            f"import re; print(re.findall({FIELDS!r}, open('/proc/self/status').read(), re.M))",
         ],
-        [MPIEXEC, "-n", 1, "sh", "-c", SIGNALS.format("self")],
+        [MPIEXEC, "-n", 1, "sh", "-c", OWN_SIGNALS],
         ["grep", "-cE", "libmpi|libuc[psx]", "/proc/self/maps"],
         [shutil.which("env"), "-u", "LD_PRELOAD"],
     ],

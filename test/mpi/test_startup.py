@@ -3,6 +3,7 @@
 import os
 import selectors
 import time
+from tempfile import mkdtemp
 
 import pytest
 from endings import ENDINGS, assert_has_the_work, names, runs, states, wait_for_death
@@ -113,8 +114,13 @@ def test_a_broken_config_on_rank_0_stops_profiling_on_all(work, program):
 def test_absent_ranks_are_named_and_the_program_is_undisturbed(work, build, plain):
     """All the jobs at once, since each has to wait for the 20 s message."""
     mixes = [([None, FULL], "wildcard"), (["", FULL], "collectives"), ([FULL, None], "collectives")]
-    jobs = [work.start(["nice", *each_with(configs, plain, case)]) for configs, case in mixes]
-    jobs.append(work.start(["nice", MPIEXEC, "-n", 2, build(LONE_FLUSH), "barrier"], FULL))
+
+    def start(command, config=None):
+        # Open MPI's launchers race to make one folder in TMPDIR, and the loser gives up.
+        return work.start(["nice", *command], config, {"TMPDIR": mkdtemp(dir=work.folder)})
+
+    jobs = [start(each_with(configs, plain, case)) for configs, case in mixes]
+    jobs.append(start([MPIEXEC, "-n", 2, build(LONE_FLUSH), "barrier"], FULL))
     for job in jobs:
         said, deadline = b"", time.monotonic() + 120
         with selectors.DefaultSelector() as selector:
