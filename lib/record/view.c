@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "profile/accumulate.h"
 #include "record/view_code.h"
+#include "record/view_estimates.h"
 #include "record/view_rows.h"
 #include "record/view_values.h"
 
@@ -13,11 +14,9 @@
 
 /* About one journal node. */
 struct visit {
-    uint64_t ticks, children_ticks;
-    uint64_t timed_ticks, estimated_ticks; /* Its children's, under time.period. */
-    uint64_t unsure_ticks;                 /* The part of its own that is estimated. */
-    uint32_t path;                         /* In the outline; PROFILE_NONE until placed. */
-    bool recorded;                         /* Its root names our channel. */
+    uint64_t children_ticks;
+    uint32_t path; /* In the outline; PROFILE_NONE until placed. */
+    bool recorded; /* Its root names our channel. */
     bool in_run, in_mpi;
 };
 
@@ -40,6 +39,7 @@ struct view {
     struct channel_notes notes;
     struct profile *profile, *outline;
     struct visit *visits;
+    uint64_t *ticks; /* Of each journal node, with its open visit. */
     struct path *paths;
     uint32_t *order;            /* Journal nodes, thread by thread, the lead first. */
     struct map outermost_names; /* Of the workers' regions. */
@@ -49,8 +49,6 @@ struct view {
 };
 
 static uint64_t larger(uint64_t left, uint64_t right) { return left > right ? left : right; }
-
-static uint64_t less(uint64_t whole, uint64_t part) { return whole > part ? whole - part : 0; }
 
 static uint8_t type_of(const struct view *view, uint32_t entry) {
     return view->nodes[entry].node->record.type;
@@ -69,50 +67,6 @@ static void note_outermost(struct view *view, const char *name) {
     uint64_t key = hash_string(0, name);
     if (map_find(&view->outermost_names, key) == MAP_NONE)
         view->profile->failed |= !map_add(&view->outermost_names, key, 0);
-}
-
-static bool is_estimate(const struct view *view, uint32_t entry) {
-    return type_of(view, entry) == JOURNAL_MPI_CALL &&
-           view->nodes[entry].node->calls > PROFILE_CALLS_ALWAYS_TIMED;
-}
-
-/* Regions are always timed, so estimates that do not fit inside theirs are scaled down. */
-static void fit_estimates(struct view *view) {
-    for (uint32_t i = view->contents->nodes.count; i-- > 0;) {
-        if (view->nodes[i].parent == PROFILE_NONE)
-            continue;
-        struct visit *visit = &view->visits[i], *outer = &view->visits[view->nodes[i].parent];
-        visit->unsure_ticks = is_estimate(view, i) ? visit->ticks : 0;
-        /* Under ga.period such a frame has less time than its calls, and takes theirs. */
-        if (type_of(view, i) == JOURNAL_MODE_FRAME) {
-            uint64_t sure = larger(visit->ticks, visit->timed_ticks);
-            visit->unsure_ticks = less(visit->timed_ticks + visit->estimated_ticks, sure);
-            visit->ticks = sure + visit->unsure_ticks;
-        }
-        outer->estimated_ticks += visit->unsure_ticks;
-        outer->timed_ticks += visit->ticks - visit->unsure_ticks;
-    }
-    for (uint32_t i = 0; i < view->contents->nodes.count; i++) {
-        uint32_t parent = view->nodes[i].parent;
-        if (parent == PROFILE_NONE || type_of(view, parent) == JOURNAL_ANCHOR)
-            continue;
-        const struct visit *outer = &view->visits[parent];
-        uint64_t room = less(outer->ticks, outer->timed_ticks),
-                 unsure = view->visits[i].unsure_ticks;
-        if (outer->estimated_ticks > room)
-            view->visits[i].ticks -=
-                unsure - (uint64_t)((profile_number)unsure * room / outer->estimated_ticks);
-    }
-}
-
-static void mark_estimates(struct view *view) {
-    struct error words;
-    error_format(&words,
-                 "MPI times are estimates: after a function's first %d calls from a region, short "
-                 "ones were timed one in %llu (time.period). Counts and bytes are exact",
-                 PROFILE_CALLS_ALWAYS_TIMED, (unsigned long long)view->notes.time_period);
-    profile_add_warning(view->profile, &(struct profile_warning){.text = words.text});
-    profile_set_integer(view->profile, GLOBAL_TIME_PERIOD, PROFILE_UINT, view->notes.time_period);
 }
 
 static void measure_visits(struct view *view) {
@@ -140,20 +94,17 @@ static void measure_visits(struct view *view) {
     for (uint32_t i = 0; i < count; i++) {
         const struct journal_node *node = view->nodes[i].node;
         uint64_t open = node->entered_ticks
-                            ? less(stopped ? stopped : view->end_ticks, node->entered_ticks)
+                            ? ticks_less(stopped ? stopped : view->end_ticks, node->entered_ticks)
                             : 0;
-        view->visits[i].ticks = node->ticks + open;
+        view->ticks[i] = node->ticks + open;
     }
-    if (view->notes.time_period > 1 && view->notes.profiles_mpi) {
-        fit_estimates(view);
-        mark_estimates(view);
-    }
+    if (view->notes.time_period > 1 && view->notes.profiles_mpi)
+        view_fit_estimates(view->profile, view->contents, view->notes.time_period, view->ticks);
     for (uint32_t i = count; i-- > 0;) {
-        struct visit *visit = &view->visits[i];
         /* A process can die after it was last seen, having finished more children. */
-        visit->ticks = larger(visit->ticks, visit->children_ticks);
+        view->ticks[i] = larger(view->ticks[i], view->visits[i].children_ticks);
         if (view->nodes[i].parent != PROFILE_NONE)
-            view->visits[view->nodes[i].parent].children_ticks += visit->ticks;
+            view->visits[view->nodes[i].parent].children_ticks += view->ticks[i];
     }
 }
 
@@ -193,7 +144,7 @@ static uint32_t place_node(struct view *view, uint32_t entry) {
     uint32_t above = view->visits[listed->parent].path;
     /* A worker that outlasted that region does not belong in it. */
     while (type_of(view, listed->parent) == JOURNAL_ANCHOR && above != PROFILE_ROOT &&
-           above != PROFILE_NONE && view->paths[above].ticks < view->visits[entry].ticks)
+           above != PROFILE_NONE && view->paths[above].ticks < view->ticks[entry])
         above = view->outline->nodes.items[above].parent;
     return profile_node(view->outline, above, listed->attribute, listed->node->name);
 }
@@ -216,15 +167,15 @@ static void draw_outline(struct view *view) {
                          !view_shows(&view->notes.in_tree, view->nodes[entry].attribute);
         path->level = view->nodes[entry].node->level;
         path->calls += view->nodes[entry].node->calls;
-        path->thread_ticks = (path->thread == thread ? path->thread_ticks : 0) + visit->ticks;
+        path->thread_ticks = (path->thread == thread ? path->thread_ticks : 0) + view->ticks[entry];
         path->thread = thread;
         path->ticks = larger(path->ticks, path->thread_ticks);
         if (type_of(view, entry) == JOURNAL_ROOT_IN_RUN && thread == view->lead) {
             view->has_run = true;
-            view->run_ticks += visit->ticks;
+            view->run_ticks += view->ticks[entry];
         }
         if (type_of(view, entry) == JOURNAL_MPI_CALL && visit->in_run && !visit->in_mpi)
-            view->mpi_ticks = larger(view->mpi_ticks, thread_mpi_ticks += visit->ticks);
+            view->mpi_ticks = larger(view->mpi_ticks, thread_mpi_ticks += view->ticks[entry]);
     }
 }
 
@@ -315,19 +266,17 @@ static void fill_tree(struct view *view) {
         }
         accumulate(view, path->shown, time, ns);
         accumulate(view, path->shown, self,
-                   to_ns(view, less(path->ticks, path->visible_children_ticks)));
+                   to_ns(view, ticks_less(path->ticks, path->visible_children_ticks)));
         if (!profile_is_mpi(view->outline, node))
-            accumulate(view, path->shown, compute, to_ns(view, less(path->ticks, path->mpi_ticks)));
+            accumulate(view, path->shown, compute,
+                       to_ns(view, ticks_less(path->ticks, path->mpi_ticks)));
     }
 }
 
 static void fill_values(struct view *view) {
     struct destination *destinations =
         calloc(view->contents->nodes.count + 1, sizeof *destinations);
-    uint64_t *ticks = calloc(view->contents->nodes.count + 1, sizeof *ticks);
-    if (!destinations || !ticks) {
-        free(destinations);
-        free(ticks);
+    if (!destinations) {
         view->profile->failed = true;
         return;
     }
@@ -338,7 +287,6 @@ static void fill_values(struct view *view) {
         else
             destinations[entry] = (struct destination){
                 view->paths[path].shown, function_row(view, path), !view->paths[path].visible};
-        ticks[entry] = view->visits[entry].ticks;
     }
     /* It has served, and the values' cells can take its memory. */
     view->profile->failed |= view->outline->failed;
@@ -346,15 +294,15 @@ static void fill_values(struct view *view) {
     view->outline = NULL;
     view_place_rows(view->profile, view->contents, &view->notes, destinations);
     view_add_values(view->profile, view->contents, &view->notes, destinations);
-    view_add_code(view->profile, view->contents, view->channel, &view->notes, destinations, ticks);
-    free(ticks);
+    view_add_code(view->profile, view->contents, view->channel, &view->notes, destinations,
+                  view->ticks);
     free(destinations);
 }
 
 static uint64_t open_ns(const struct view *view, uint32_t entry) {
     const struct journal_node *node = view->nodes[entry].node;
     return node->entered_ticks
-               ? to_ns(view, less(view->end_ticks, node->entered_ticks) + node->carried_ticks)
+               ? to_ns(view, ticks_less(view->end_ticks, node->entered_ticks) + node->carried_ticks)
                : 0;
 }
 
@@ -428,6 +376,7 @@ struct profile *journal_view(const struct journal_contents *contents, uint32_t c
                         .nodes = contents->nodes.items,
                         .outline = profile_new(),
                         .visits = calloc(room, sizeof *view.visits),
+                        .ticks = calloc(room, sizeof *view.ticks),
                         .paths = calloc(room, sizeof *view.paths),
                         .order = calloc(room, sizeof *view.order),
                         .channel = channel,
@@ -435,7 +384,8 @@ struct profile *journal_view(const struct journal_contents *contents, uint32_t c
     if (view.lead == JOURNAL_NO_THREAD && contents->nodes.count)
         view.lead = view.nodes[0].thread;
     view.profile = journal_read_notes(contents, channel, &view.notes);
-    bool ready = view.profile && view.outline && view.visits && view.paths && view.order;
+    bool ready =
+        view.profile && view.outline && view.visits && view.ticks && view.paths && view.order;
     if (ready)
         fill_profile(&view, state);
     if (!ready || view.profile->failed) {
@@ -446,6 +396,7 @@ struct profile *journal_view(const struct journal_contents *contents, uint32_t c
     profile_free(view.outline);
     map_free(&view.outermost_names);
     free(view.visits);
+    free(view.ticks);
     free(view.paths);
     free(view.order);
     return view.profile;
