@@ -7,6 +7,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <poll.h>
 #include <stdalign.h>
 #include <stdio.h>
@@ -228,4 +229,16 @@ void journal_sweep(const char *folder, uint64_t superseded_key) {
     }
     free(sweep.kept.items);
     close(sweep.folder);
+}
+
+void journal_remove_copies(const char *folder, const char *pattern) {
+    DIR *listing = opendir(folder);
+    if (!listing)
+        return;
+    for (struct dirent *entry; (entry = readdir(listing));) {
+        if (fnmatch(pattern, entry->d_name, 0) == 0)
+            unlinkat(dirfd(listing), entry->d_name, 0);
+    }
+    closedir(listing);
+    rmdir(folder);
 }

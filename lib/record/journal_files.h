@@ -22,3 +22,7 @@ bool journal_rescue(struct journal *journal, const char *const *folders, size_t 
 /* Removes journals of dead processes: those for the output `superseded_key` (0 for none), those
  * older than a week, and the oldest beyond 256 MB. */
 void journal_sweep(const char *folder, uint64_t superseded_key);
+
+/* Removes the files that match `pattern` from a folder of rescued copies, and then the folder if
+ * that left it empty. */
+void journal_remove_copies(const char *folder, const char *pattern);

@@ -9,7 +9,6 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -432,17 +431,6 @@ static bool serves_others(const struct source *source) {
     return shared;
 }
 
-/* A launcher can kill a rank while it copies a journal. */
-static void remove_partial_copies(const char *folder) {
-    DIR *listing = opendir(folder);
-    for (struct dirent *entry; listing && (entry = readdir(listing));) {
-        if (fnmatch("rank-*" JOURNAL_SUFFIX ".*.tmp", entry->d_name, 0) == 0)
-            unlinkat(dirfd(listing), entry->d_name, 0);
-    }
-    if (listing)
-        closedir(listing);
-}
-
 void runs_remove_sources(const char *output, const char *journal_folder) {
     struct run_visitor silent = {.journal_folder = journal_folder};
     struct search search;
@@ -457,8 +445,8 @@ void runs_remove_sources(const char *output, const char *journal_folder) {
             unlink(source->path);
     }
     text_add(&path, NAME_JOURNALS);
-    remove_partial_copies(text_string(&path));
-    rmdir(text_string(&path));
+    /* A launcher can kill a rank while it copies a journal. */
+    journal_remove_copies(text_string(&path), "rank-*" JOURNAL_SUFFIX ".*.tmp");
     text_free(&path);
     sources_free(&gathering.found);
     end_search(&search);

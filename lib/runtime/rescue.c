@@ -8,7 +8,6 @@
 #include "runtime/metadata.h"
 #include "runtime/ticker.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
@@ -215,17 +214,10 @@ void rescue_remove_copies(const struct ranktap_channel *channel, bool all_ranks)
     snprintf(own, sizeof own, "rank-%u" JOURNAL_SUFFIX, runtime.rank);
     rescue_expand(&folder, channel, &channel->recovery);
     text_add(&folder, NAME_JOURNALS);
-    DIR *listing = channel->recovery.length ? opendir(text_string(&folder)) : NULL;
-    for (struct dirent *entry; listing && (entry = readdir(listing));) {
-        if (all_ranks
-                ? strstr(entry->d_name, JOURNAL_SUFFIX) || strcmp(entry->d_name, NAME_STARTED) == 0
-                : strcmp(entry->d_name, own) == 0)
-            unlinkat(dirfd(listing), entry->d_name, 0);
-    }
-    if (listing) {
-        closedir(listing);
-        rmdir(text_string(&folder));
-    }
+    if (channel->recovery.length && all_ranks)
+        journal_remove_copies(text_string(&folder), NAME_STARTED);
+    if (channel->recovery.length)
+        journal_remove_copies(text_string(&folder), all_ranks ? "*" JOURNAL_SUFFIX "*" : own);
     text_free(&folder);
 }
 
