@@ -1,5 +1,5 @@
-/* memory regions|messages: a tree of 1,000 nodes on each rank. Prints, in kB, the peak of rank 0's
- * resident memory after MPI_Finalize, and how much of what is resident comes from files. */
+/* memory regions|messages: a tree of 1,000 nodes on each rank. Prints, in kB, rank 0's resident
+ * memory before MPI_Finalize, its peak afterwards, and how much then comes from files. */
 #include <caliper/cali.h>
 #include <mpi.h>
 #include <stdio.h>
@@ -36,8 +36,9 @@ int main(int argc, char **argv) {
                          (rank + size - 1) % size, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
         cali_end_region(name);
     }
+    long running = status_kilobytes("VmRSS:");
     MPI_Finalize();
     if (rank == 0)
-        printf("%ld %ld\n", status_kilobytes("VmHWM:"), status_kilobytes("RssFile:"));
+        printf("%ld %ld %ld\n", running, status_kilobytes("VmHWM:"), status_kilobytes("RssFile:"));
     return 0;
 }
