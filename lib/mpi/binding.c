@@ -43,12 +43,10 @@ static any_function wrapper_of(int function) {
         return entry_wrappers[function];
     if (!call_counts_traffic || !entry_counters[function])
         return period_calls > 1 ? entry_sparers[function] : entry_timers[function];
-    return tracked_table.shared || period_calls > 1 ? entry_wrappers[function]
-                                                    : entry_counters[function];
+    return period_calls > 1 ? entry_wrappers[function] : entry_counters[function];
 }
 
 static any_function target_of(enum library_state state, int function) {
-
     if (!library_next[function])
         return (any_function)lacks_function;
     enum wrapper_kind kind = kinds[function];
@@ -63,11 +61,6 @@ static any_function target_of(enum library_state state, int function) {
 static void fill_targets(enum library_state state) {
     for (int i = 0; state != LIBRARY_ABSENT && i < FUNCTION_COUNT; i++)
         PUBLISH(entry_targets[i], target_of(state, i));
-}
-
-void call_allow_threads(void) {
-    tracked_table.shared = true;
-    fill_targets(LIBRARY_READY);
 }
 
 static void warn_of_foreign_mpi(void) {

@@ -24,16 +24,23 @@ static bool is_mpi_itself(const void *caller, enum mpi_function function, const 
     return origin == ORIGIN_MPI;
 }
 
+static bool make_recent(struct ranktap_thread *thread, enum mpi_function function) {
+    struct tree *tree = &thread->tree;
+    if (thread->mpi_epoch != SHARED_LOAD(runtime_epoch) || tree->current->record.unusual)
+        return false;
+    uint32_t parent = tree_offset(tree, tree->current);
+    struct journal_node *node = tree_find(tree, parent, function);
+    if (!node)
+        return false;
+    *tree_child_guess(tree, parent, function) = tree_offset(tree, node);
+    thread->recent[function] = (struct recent_call){tree->current, node};
+    return true;
+}
+
 struct journal_node *call_begin_slowly(enum mpi_function function, const void *caller,
                                        const void *stack) {
     struct ranktap_thread *thread = thread_locals.thread;
-    struct journal_node *parent = thread->tree.current, *node;
-    if (thread->mpi_epoch == SHARED_LOAD(runtime_epoch) && !parent->record.unusual &&
-        (node = tree_find(&thread->tree, tree_offset(&thread->tree, parent), function))) {
-        thread->recent[function] = (struct recent_call){parent, node};
-        return period_start(function, stack);
-    }
-    if (timer_is_ready(function)) /* Under mpi.callsites, the entry has found the site's node. */
+    if (timer_is_ready(function) || make_recent(thread, function))
         return period_start(function, stack);
     if (!(thread = thread_current()))
         return NULL;

@@ -35,7 +35,7 @@ HOT_INLINE struct call call_begin(enum mpi_function function, const void *caller
     call_begin(FUNCTION_##name, __builtin_return_address(0), __builtin_dwarf_cfa())
 
 /* Defines a counting wrapper twice from one inline body: wrap_NAME for every case, and count_NAME
- * for a call made from the same region as last time, by the only thread in MPI. */
+ * for a call that its region has made before, with no trace and no time.period. */
 #define CALL_WRAPPERS(name, parameters, ...)                                                 \
     int wrap_##name parameters {                                                             \
         struct call call = CALL_BEGIN(name);                                                 \
@@ -110,9 +110,6 @@ HOT_INLINE void call_report(struct call *call, enum ranktap_message_kind kind, i
                               &(struct ranktap_message){kind, peer, bytes_out, bytes_in, pending});
     }
 }
-
-/* Before threads may call MPI at once. Needs the runtime's lock. */
-void call_allow_threads(void);
 
 /* For troubles inside a wrapper. Each text is noted once. */
 void call_warn(const char *text);

@@ -23,7 +23,7 @@ HOT_INLINE struct claims claims_take(const struct call *call, int count,
     struct claims claims = {NULL, requests};
     if (UNLIKELY(!call->counts || !requests))
         return claims;
-    tracked_lock_unless(call->lean);
+    tracked_lock();
     for (int i = count; i-- > 0;) {
         struct tracked *entry = tracked_find(REQUEST_KEY(requests[i]));
         if (entry) {
@@ -33,7 +33,7 @@ HOT_INLINE struct claims claims_take(const struct call *call, int count,
             claims.first = entry;
         }
     }
-    tracked_unlock_unless(call->lean);
+    tracked_unlock();
     return claims;
 }
 
@@ -70,11 +70,11 @@ HOT_INLINE void claims_release_first(const struct call *call, struct claims *cla
         PMPI(Group_free)(&entry->group);
     if (gone)
         TRACED(traced_release(entry));
-    tracked_lock_unless(call->lean);
+    tracked_lock();
     entry->claimed = false;
     if (LIKELY(gone))
         tracked_remove(entry);
-    tracked_unlock_unless(call->lean);
+    tracked_unlock();
 }
 
 HOT_INLINE int claims_end(const struct call *call, bool blocks, int result) {

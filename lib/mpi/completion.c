@@ -39,7 +39,7 @@ HOT_INLINE uint64_t complete_many(struct call call, struct claims claims, int re
     return call.bytes;
 }
 
-/* Once for each kind of wrapper, so that the lean ones need not ask about locks or traces. */
+/* Once for each kind of wrapper, so that the lean ones need not ask about traces. */
 #define DEFINE_COMPLETE_MANY(name, is_lean)                                                     \
     OUT_OF_LINE static uint64_t name(struct call call, struct claims claims, int result,        \
                                      const int *flag, const int *completed, const int *indices, \

@@ -29,7 +29,8 @@ any_function site_make_recent(enum mpi_function function, const void *stack) {
     if (LIKELY(thread->mpi_epoch == SHARED_LOAD(runtime_epoch)))
         node = tree_find(&thread->tree, offset, site_key(function, address));
     if (node)
-        *site_guess(&thread->tree, offset, address) = tree_offset(&thread->tree, node);
+        *tree_child_guess(&thread->tree, offset, (uint32_t)address) =
+            tree_offset(&thread->tree, node);
     thread->recent[function] = (struct recent_call){node ? parent : NULL, node};
     return node ? SHARED_LOAD(site_targets[function]) : entry_wrappers[function];
 }

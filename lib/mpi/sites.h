@@ -33,11 +33,6 @@ HOT_INLINE uintptr_t site_address(enum mpi_function function, const uintptr_t *s
     return stack[-1];
 }
 
-/* Sites share the values' guesses, since both check the key of what they find. */
-HOT_INLINE uint32_t *site_guess(const struct tree *tree, uint32_t parent, uintptr_t address) {
-    return &tree->value_guesses[(parent + (uint32_t)address) & tree->mask];
-}
-
 HOT_INLINE bool site_guess_recent(enum mpi_function function, const void *stack) {
     struct ranktap_thread *thread = thread_locals.thread;
     if (UNLIKELY(thread->mpi_epoch != SHARED_LOAD(runtime_epoch)))
@@ -45,7 +40,7 @@ HOT_INLINE bool site_guess_recent(enum mpi_function function, const void *stack)
     struct tree *tree = &thread->tree;
     uintptr_t address = site_address(function, stack, 2);
     uint32_t parent = tree_offset(tree, tree->current);
-    struct journal_node *node = tree_node(tree, *site_guess(tree, parent, address));
+    struct journal_node *node = tree_node(tree, *tree_child_guess(tree, parent, (uint32_t)address));
     if (UNLIKELY(node->record.parent != parent || node->record.key != site_key(function, address)))
         return false;
     SHARED_STORE(thread->recent[function].parent, tree->current);

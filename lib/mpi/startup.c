@@ -3,7 +3,7 @@
 #include "mpi/call.h"
 #include "mpi/communicators.h"
 #include "mpi/exchange.h"
-
+#include "mpi/tracked.h"
 #include "runtime/job.h"
 #include "runtime/lifecycle.h"
 #include "runtime/rescue.h"
@@ -53,7 +53,7 @@ static void join_world(void) {
     int level = MPI_THREAD_MULTIPLE, key;
     PMPI(Query_thread)(&level);
     if (level == MPI_THREAD_MULTIPLE)
-        call_allow_threads();
+        tracked_table.shared = true;
     PMPI(Comm_get_parent)(&parent);
     runtime.spawned = parent != MPI_COMM_NULL;
     PMPI(Comm_create_keyval)(never_copy, on_finalize, &key, NULL);
@@ -213,7 +213,7 @@ int wrap_Session_init(MPI_Info info, MPI_Errhandler handler, MPI_Session *sessio
     call_end(&call);
     if (result != MPI_SUCCESS || !runtime_enter(&guard))
         return result;
-    call_allow_threads(); /* Each session has a thread level of its own. */
+    tracked_table.shared = true; /* Each session has a thread level of its own. */
     if (open_sessions++ == 0 && wanted && runtime.phase != JOB_WORLD &&
         PMPI(Group_from_session_pset)(*session, "mpi://WORLD", &world) == MPI_SUCCESS) {
         begin_job(world, JOB_APART);

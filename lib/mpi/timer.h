@@ -1,4 +1,4 @@
-/* The quickest way to time an MPI call: one made from the same region as the function's last.
+/* The quickest way to time an MPI call: one made from a region that has made it before.
  * Beside two reads of the clock every instruction here shows, so measure any change. */
 #pragma once
 
@@ -6,10 +6,22 @@
 #include "mpi/entry.h"
 #include "runtime/frames.h"
 
+/* Whether the function's recent call is, or could be made, the current region's. */
 HOT_INLINE bool timer_is_ready(enum mpi_function function) {
-    const struct ranktap_thread *thread = thread_locals.thread;
-    return LIKELY(thread->mpi_epoch == SHARED_LOAD(runtime_epoch)) &&
-           LIKELY(thread->recent[function].parent == thread->tree.current);
+    struct ranktap_thread *thread = thread_locals.thread;
+    struct tree *tree = &thread->tree;
+    if (UNLIKELY(thread->mpi_epoch != SHARED_LOAD(runtime_epoch)))
+        return false;
+    if (LIKELY(thread->recent[function].parent == tree->current))
+        return true;
+    uint32_t parent = tree_offset(tree, tree->current);
+    struct journal_node *node = tree_node(tree, *tree_child_guess(tree, parent, function));
+    if (node->record.parent != parent || node->record.key != function ||
+        tree->current->record.unusual)
+        return false;
+    SHARED_STORE(thread->recent[function].parent, tree->current);
+    SHARED_STORE(thread->recent[function].node, node);
+    return true;
 }
 
 HOT_INLINE struct journal_node *timer_start(enum mpi_function function, const void *stack) {

@@ -7,8 +7,6 @@
 #include "base/hash.h"
 #include "mpi/library.h"
 
-#include <pthread.h>
-
 /* Messages and files may have the same handles as requests. */
 #define REQUEST_KEY(handle) ((uint64_t)(uintptr_t)(handle) << 1)
 #define OTHER_KEY(handle) (REQUEST_KEY(handle) | 1)
@@ -44,24 +42,24 @@ struct tracked_table {
     struct tracked **buckets, *spares;
     uint32_t mask;
     bool shared; /* Threads may call MPI at once. */
-    pthread_mutex_t lock;
+    bool locked;
 };
 
 extern INTERNAL struct tracked_table tracked_table;
 
-/* `alone` is a constant: the caller knows that the table is not shared. */
-HOT_INLINE void tracked_lock_unless(bool alone) {
-    if (!alone && tracked_table.shared)
-        pthread_mutex_lock(&tracked_table.lock);
+void tracked_wait_for_lock(void);
+
+/* It is held for a few instructions, and a mutex would cost as much as the clock. */
+HOT_INLINE void tracked_lock(void) {
+    if (UNLIKELY(tracked_table.shared) &&
+        UNLIKELY(__atomic_test_and_set(&tracked_table.locked, __ATOMIC_ACQUIRE)))
+        tracked_wait_for_lock();
 }
 
-HOT_INLINE void tracked_unlock_unless(bool alone) {
-    if (!alone && tracked_table.shared)
-        pthread_mutex_unlock(&tracked_table.lock);
+HOT_INLINE void tracked_unlock(void) {
+    if (UNLIKELY(tracked_table.shared))
+        PUBLISH(tracked_table.locked, false);
 }
-
-#define tracked_lock() tracked_lock_unless(false)
-#define tracked_unlock() tracked_unlock_unless(false)
 
 HOT_INLINE struct tracked **tracked_bucket(uint64_t key) {
     return &tracked_table

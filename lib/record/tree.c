@@ -19,7 +19,7 @@ static bool resize(struct tree *tree, uint32_t size) {
         return false;
     tree->slots = slots;
     tree->guesses = slots + size;
-    tree->value_guesses = tree->guesses + size;
+    tree->child_guesses = tree->guesses + size;
     tree->mask = size - 1;
     for (uint32_t i = 0; i < old_size; i++) {
         if (old[i])

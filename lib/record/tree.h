@@ -20,7 +20,7 @@ struct tree {
     /* Offsets of this thread's records, by open addressing on (parent, key); 0 is empty. */
     uint32_t *slots;
     /* As many guesses, by (parent, address of the name), which spare hashing the name. */
-    uint32_t *guesses, *value_guesses;
+    uint32_t *guesses, *child_guesses;
     uint32_t mask, count;
     uint32_t thread;
     struct journal *journal;
@@ -57,12 +57,16 @@ HOT_INLINE void *tree_find(const struct tree *tree, uint32_t parent, uint64_t ke
     }
 }
 
-/* Where the offset of a value is kept for next time. A sum is enough to spread guesses, since a
- * clash only costs a real look-up. */
+/* Where the offset of a value or a call is kept for next time. A sum is enough to spread guesses,
+ * since a clash only costs a real look-up, and it keeps them in the order of the program's first
+ * pass, which the processor's prefetcher can follow. */
+HOT_INLINE uint32_t *tree_child_guess(const struct tree *tree, uint32_t parent, uint32_t which) {
+    return &tree->child_guesses[(parent / 16 + which) & tree->mask];
+}
+
 HOT_INLINE uint32_t *tree_value_guess(const struct tree *tree, uint32_t node, uint32_t metric,
                                       uint32_t size_class, int peer) {
-    return &tree->value_guesses[(node + (uint32_t)peer + size_class * 8 + metric * 101) &
-                                tree->mask];
+    return tree_child_guess(tree, node, (uint32_t)peer + size_class * 8 + metric * 101);
 }
 
 /* The plain region that tree_guess_next last stored for this place, if it has that name. */

@@ -35,6 +35,18 @@ def test_different_trees(profile, clock):
         assert time["avg"] == pytest.approx(time["max"] / 2)
 
 
+@pytest.mark.parametrize("options", ["", ",mpi.callsites", ",time.period=64"])
+def test_calls_count_for_their_own_region_among_many(work, build, options):
+    work.mpirun(2, build("test/mpi/region_cases.c"), "in_turn", 1000, config=FULL + options)
+    found = regions(work.report())
+    for number in range(1000):
+        posted, sent, waited = (
+            found[str(number), f"MPI_{name}"] for name in ("Irecv", "Send", "Wait")
+        )
+        assert posted["calls"] == sent["calls"] == waited["calls"] == 8
+        assert sent["p2p"]["bytes_sent"] == waited["p2p"]["bytes_received"] == 8 * number
+
+
 def test_crossed_ends(profile):
     run, found = profile("crossed_ends", warning=("rank 1", "'a'", "'b'"))
     assert calls(found) == {("a",): 2, ("a", "b"): 2, ("after",): 2}
