@@ -2,9 +2,12 @@
  * time spent writing or reading one. */
 #pragma once
 
+#include "base/compiler.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdlib.h>
 
 enum { DIGITS_LIMIT = 20 }; /* Of a 64-bit number. */
 
@@ -19,16 +22,24 @@ static inline char *digits_write(char *end, uint64_t value) {
 
 static inline bool is_digit(char character) { return character >= '0' && character <= '9'; }
 
+/* Appends the run of digits at `text` to `*sum`, which may wrap, and returns its end. */
+static inline const char *digits_take(const char *text, uint64_t *sum) {
+    uint64_t value = *sum;
+    for (uint64_t digit; (digit = (uint64_t)(unsigned char)*text - '0') <= 9; text++)
+        value = value * 10 + digit;
+    *sum = value;
+    return text;
+}
+
+/* Whether these digits stay within 64 bits. */
+bool digits_fit(const char *text, size_t length);
+
 /* Returns the length of the run of digits at `text`, or 0 if there is none or it passes 64 bits. */
 static inline size_t digits_read(const char *text, uint64_t *value) {
     uint64_t sum = 0;
-    size_t length = 0;
-    for (; is_digit(text[length]); length++) {
-        unsigned digit = (unsigned)(text[length] - '0');
-        if (length >= DIGITS_LIMIT - 1 && sum > (UINT64_MAX - digit) / 10)
-            return 0;
-        sum = sum * 10 + digit;
-    }
+    size_t length = (size_t)(digits_take(text, &sum) - text);
+    if (length >= DIGITS_LIMIT && !digits_fit(text, length))
+        return 0;
     *value = sum;
     return length;
 }
@@ -39,11 +50,43 @@ struct decimal {
     int exponent;
 };
 
+/* Within these limits the digits and the power of ten are both exact even as doubles, so one
+ * multiplication or division rounds correctly. */
+enum { DECIMAL_EXACT_DIGITS = 15, DECIMAL_EXACT_POWER = 18 };
+
+extern const int64_t decimal_powers[DECIMAL_EXACT_POWER + 1];
+
 /* Takes the short forms that %g prints, with no sign, if one is the whole of `text`.
  * Returns its length, or 0. */
-size_t decimal_read(const char *text, struct decimal *number);
+HOT_INLINE size_t decimal_read(const char *text, struct decimal *number) {
+    uint64_t digits = 0;
+    const char *at = digits_take(text, &digits);
+    ptrdiff_t count = at - text, exponent = 0;
+    if (*at == '.') {
+        const char *fraction = at + 1;
+        at = digits_take(fraction, &digits);
+        exponent = fraction - at;
+        count -= exponent;
+    }
+    if (at[0] == 'e' && (at[1] == '-' || at[1] == '+') && is_digit(at[2]) && is_digit(at[3])) {
+        exponent += (at[1] == '-' ? -1 : 1) * (10 * (at[2] - '0') + at[3] - '0');
+        at += 4;
+    }
+    *number = (struct decimal){digits, (int)exponent};
+    return *at || !count || count > DECIMAL_EXACT_DIGITS ? 0 : (size_t)(at - text);
+}
+
 /* The nearest whole number, halves up. False past 64 bits, or with an exponent past 18 either way.
  */
-bool decimal_round(struct decimal number, uint64_t *whole);
+static inline bool decimal_round(struct decimal number, uint64_t *whole) {
+    if (abs(number.exponent) > DECIMAL_EXACT_POWER)
+        return false;
+    uint64_t power = (uint64_t)decimal_powers[abs(number.exponent)];
+    if (number.exponent >= 0)
+        return !__builtin_mul_overflow(number.digits, power, whole);
+    *whole = (number.digits + power / 2) / power;
+    return true;
+}
+
 /* strtold, with the same result. */
 long double digits_read_real(const char *text, char **end);

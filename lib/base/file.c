@@ -19,17 +19,22 @@ static bool fail_with_errno(struct error *error) { return error_set(error, "%s",
 
 static bool read_all(int descriptor, size_t limit_bytes, struct text *content,
                      struct error *error) {
+    enum { CHUNK_BYTES = 4096 };
     struct stat status;
-    char chunk[16384];
-    bool too_long = fstat(descriptor, &status) == 0 && (uint64_t)status.st_size > limit_bytes;
+    uint64_t stated = fstat(descriptor, &status) == 0 ? (uint64_t)status.st_size : 0;
+    bool too_long = stated > limit_bytes;
     for (size_t total = 0; !too_long;) {
-        ssize_t length = TEMP_FAILURE_RETRY(read(descriptor, chunk, sizeof chunk));
+        /* Pipes and /proc state no size, and a file may grow. */
+        size_t wanted = total < stated ? (size_t)stated - total : CHUNK_BYTES;
+        if (!text_make_room(content, wanted))
+            return error_set(error, "out of memory");
+        ssize_t length =
+            TEMP_FAILURE_RETRY(read(descriptor, content->bytes + content->length, wanted));
         if (length < 0)
             return fail_with_errno(error);
         file_own_traffic.read_bytes += (uint64_t)length;
-        text_add_bytes(content, chunk, (size_t)length);
-        if (content->failed)
-            return error_set(error, "out of memory");
+        content->length += (size_t)length;
+        content->bytes[content->length] = '\0';
         if (length == 0)
             return true;
         total += (size_t)length;

@@ -1,5 +1,6 @@
 #include "base/hash.h"
 
+#include <endian.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,16 +9,26 @@ static uint64_t mix(uint64_t value) {
     return value ^ (value >> 29);
 }
 
+/* The last `count` bytes, under 8, as a big-endian number. */
+static uint64_t tail_of(const char *string, size_t length, size_t count) {
+    uint64_t word = 0;
+    if (length >= sizeof word) {
+        memcpy(&word, string + length - sizeof word, sizeof word);
+        return be64toh(word) & ((UINT64_C(1) << 8 * count) - 1);
+    }
+    while (*string)
+        word = word << 8 | (unsigned char)*string++;
+    return word;
+}
+
 uint64_t hash_string(uint64_t seed, const char *string) {
     size_t length = strlen(string);
     uint64_t hash = mix(seed * HASH_MULTIPLIER + length), word;
-    for (; length >= sizeof word; length -= sizeof word, string += sizeof word) {
-        memcpy(&word, string, sizeof word);
+    for (size_t at = 0; at + sizeof word <= length; at += sizeof word) {
+        memcpy(&word, string + at, sizeof word);
         hash = mix(hash ^ word);
     }
-    for (word = 0; length; length--)
-        word = word << 8 | (unsigned char)*string++;
-    return mix(hash ^ word);
+    return mix(hash ^ tail_of(string, length, length % sizeof word));
 }
 
 struct map_slot {
@@ -37,8 +48,12 @@ static void place(struct map *map, struct map_slot slot) {
     map->count++;
 }
 
+/* Fourfold while the map is small, which spares most of the moving. */
 static bool grow(struct map *map) {
-    struct map larger = {.mask = map->slots ? map->mask * 2 + 1 : 15};
+    enum { FIRST_MASK = 15, SMALL_MASK = 1023 };
+    struct map larger = {.mask = !map->slots              ? FIRST_MASK
+                                 : map->mask < SMALL_MASK ? map->mask * 4 + 3
+                                                          : map->mask * 2 + 1};
     larger.slots = calloc((size_t)larger.mask + 1, sizeof *larger.slots);
     if (!larger.slots)
         return false;

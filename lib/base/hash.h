@@ -10,6 +10,7 @@
 #define HASH_MULTIPLIER UINT64_C(0x9e3779b97f4a7c15)
 #define MAP_NONE UINT32_MAX
 
+/* Journals hold these values, so they may never change. */
 uint64_t hash_string(uint64_t seed, const char *string);
 
 /* Start from {0}. A key may be added more than once, so a hash can serve as one. */

@@ -22,7 +22,7 @@ void text_free(struct text *text) {
     *text = (struct text){0};
 }
 
-static bool make_room(struct text *text, size_t extra) {
+bool text_make_room(struct text *text, size_t extra) {
     size_t needed = text->length + extra + 1;
     if (text->failed)
         return false;
@@ -35,12 +35,13 @@ static bool make_room(struct text *text, size_t extra) {
         return false;
     }
     text->bytes = bytes;
+    text->bytes[text->length] = '\0';
     text->capacity = capacity;
     return true;
 }
 
 void text_add_bytes(struct text *text, const void *bytes, size_t length) {
-    if (!make_room(text, length))
+    if (!text_make_room(text, length))
         return;
     memcpy(text->bytes + text->length, bytes, length);
     text->length += length;
@@ -95,7 +96,12 @@ static size_t decode(const char *string, wchar_t *character) {
     return *character >= 0x7f && *character < 0xa0 ? 0 : length;
 }
 
-static bool is_plain(char byte) { return byte >= 0x20 && byte < 0x7f; }
+size_t text_plain_length(const char *string) {
+    size_t length = 0;
+    while (string[length] >= 0x20 && string[length] < 0x7f)
+        length++;
+    return length;
+}
 
 /* These would turn the rest of a line around, figures included. */
 static bool sets_direction(wchar_t character) {
@@ -105,9 +111,7 @@ static bool sets_direction(wchar_t character) {
 
 static void add_checked(struct text *text, const char *string, bool keep_layout) {
     for (;;) {
-        size_t length = 0;
-        while (is_plain(string[length]))
-            length++;
+        size_t length = text_plain_length(string);
         text_add_bytes(text, string, length);
         string += length;
         if (!*string)

@@ -21,6 +21,8 @@ const char *text_string(const struct text *text);
 void text_truncate(struct text *text, size_t length);
 void text_free(struct text *text);
 
+/* So that `extra` more bytes can be added without moving the rest. */
+bool text_make_room(struct text *text, size_t extra);
 void text_add_bytes(struct text *text, const void *bytes, size_t length);
 void text_add(struct text *text, const char *string);
 void text_add_char(struct text *text, char character);
@@ -28,6 +30,8 @@ void text_add_u64(struct text *text, uint64_t value);
 void text_printf(struct text *text, const char *format, ...) PRINTF_LIKE(2, 3);
 void text_vprintf(struct text *text, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
 
+/* Bytes of printable ASCII at the start, which the next two leave as they are. */
+size_t text_plain_length(const char *string);
 /* Adds valid UTF-8: stray bytes and control characters other than tab and newline become \xNN. */
 void text_add_clean(struct text *text, const char *string);
 /* Safe on one line of a terminal: the same, with tab, newline and bidi controls escaped too. */

@@ -14,7 +14,8 @@ enum { SMALL_TABLE_PART = 16 };
 struct candidate {
     uint32_t number;
     uint32_t table; /* A node's ancestor of depth 1, if it is a row; else 0. */
-    bool common;
+    uint32_t ranks; /* The most in any of a node's cells. */
+    bool common, is_sum;
     uint64_t bytes;
     double worth;
 };
@@ -27,13 +28,6 @@ struct weighing {
 
 uint64_t budget_node_bytes(const struct profile_node *node) {
     return NODE_BYTES + strlen(node->name) + (uint64_t)CELL_BYTES * node->cells.count;
-}
-
-static uint32_t ranks_at(const struct profile_node *node) {
-    uint32_t most = 0;
-    for (uint32_t i = 0; i < node->cells.count; i++)
-        most = node->cells.items[i].ranks > most ? node->cells.items[i].ranks : most;
-    return most;
 }
 
 static bool is_common(const struct weighing *weighing, uint32_t ranks) {
@@ -66,22 +60,43 @@ static bool choose(struct candidate *all, uint32_t count, double room, uint32_t 
     return true;
 }
 
-static void find_common_nodes(struct weighing *weighing) {
+/* All in one pass, because the cells are too many for any cache. A node is worth its time. */
+static void weigh_node(const struct profile *profile, uint32_t number, const bool *is_time,
+                       struct candidate *candidate) {
+    const struct profile_node *node = &profile->nodes.items[number];
+    *candidate = (struct candidate){.number = number, .is_sum = profile_is_others(profile, number)};
+    for (uint32_t i = 0; i < node->cells.count; i++) {
+        const struct profile_cell *cell = &node->cells.items[i];
+        if (cell->ranks > candidate->ranks)
+            candidate->ranks = cell->ranks;
+        if (is_time[cell->metric] && !candidate->is_sum && cell->sum > candidate->worth)
+            candidate->worth = (double)cell->sum;
+    }
+}
+
+static bool find_common_nodes(struct weighing *weighing) {
     const struct profile *profile = weighing->profile;
     struct selection *selection = weighing->selection;
+    struct candidate *nodes = weighing->nodes;
+    bool *is_time = calloc(profile->metrics.count + 1, sizeof *is_time);
+    if (!is_time)
+        return false;
+    for (uint32_t i = 0; i < profile->metrics.count; i++)
+        is_time[i] = strcmp(profile->metrics.items[i].unit, "ns") == 0;
     selection->ranks = profile->ranks.count ? profile->ranks.count : 1;
     for (uint32_t i = 0; i < profile->nodes.count; i++) {
-        uint32_t ranks = ranks_at(&profile->nodes.items[i]);
-        selection->ranks = ranks > selection->ranks ? ranks : selection->ranks;
+        weigh_node(profile, i, is_time, &nodes[i]);
+        selection->ranks = nodes[i].ranks > selection->ranks ? nodes[i].ranks : selection->ranks;
     }
+    free(is_time);
     for (uint32_t i = profile->nodes.count; i-- > 0;) {
         const struct profile_node *node = &profile->nodes.items[i];
-        weighing->nodes[i].number = i;
-        weighing->nodes[i].common |=
-            !node->depth || (!profile_is_others(profile, i) && is_common(weighing, ranks_at(node)));
+        nodes[i].common |=
+            !node->depth || (!nodes[i].is_sum && is_common(weighing, nodes[i].ranks));
         if (node->depth)
-            weighing->nodes[node->parent].common |= weighing->nodes[i].common;
+            nodes[node->parent].common |= nodes[i].common;
     }
+    return true;
 }
 
 /* A rare metric pays for its cells at the nodes that are sure to stay; rare nodes pay for the
@@ -93,7 +108,7 @@ static void choose_metrics(struct weighing *weighing) {
         weighing->metrics[i].number = i;
     for (uint32_t i = 0; i < profile->nodes.count; i++) {
         const struct profile_node *node = &profile->nodes.items[i];
-        bool is_sum = profile_is_others(profile, i),
+        bool is_sum = weighing->nodes[i].is_sum,
              stays = weighing->nodes[is_sum ? node->parent : i].common;
         for (uint32_t j = 0; j < node->cells.count; j++) {
             const struct profile_cell *cell = &node->cells.items[j];
@@ -108,16 +123,6 @@ static void choose_metrics(struct weighing *weighing) {
         choose(weighing->metrics, profile->metrics.count,
                PROFILE_RARE_METRIC_BYTES + 2 * all_ranks_bytes / weighing->selection->ranks,
                PROFILE_METRIC_LIMIT, weighing->selection->keeps_metric);
-}
-
-static double longest_ns(const struct profile *profile, const struct profile_node *node) {
-    double longest = 0;
-    for (uint32_t i = 0; i < node->cells.count; i++) {
-        const struct profile_cell *cell = &node->cells.items[i];
-        if (cell->sum > longest && strcmp(profile->metrics.items[cell->metric].unit, "ns") == 0)
-            longest = (double)cell->sum;
-    }
-    return longest;
 }
 
 static void favour_small_tables(const struct profile *profile, struct candidate *nodes,
@@ -135,7 +140,7 @@ static void favour_small_tables(const struct profile *profile, struct candidate 
     }
 }
 
-/* A node is worth its time, and at least what any child is. It pays for its PROFILE_OTHERS. */
+/* A node is worth at least what any child is. It pays for its PROFILE_OTHERS. */
 static bool choose_nodes(struct weighing *weighing) {
     const struct profile *profile = weighing->profile;
     struct candidate *nodes = weighing->nodes;
@@ -146,14 +151,13 @@ static bool choose_nodes(struct weighing *weighing) {
     for (uint32_t i = profile->nodes.count; i-- > PROFILE_TABLES + 1;) {
         const struct profile_node *node = &profile->nodes.items[i];
         uint64_t bytes = budget_node_bytes(node);
-        if (profile_is_others(profile, i)) {
+        if (nodes[i].is_sum) {
             nodes[node->parent].bytes += bytes;
             continue;
         }
         nodes[i].bytes += bytes;
-        nodes[i].worth = fmax(nodes[i].worth, longest_ns(profile, node));
         nodes[node->parent].worth = fmax(nodes[node->parent].worth, nodes[i].worth);
-        all_ranks_bytes += nodes[i].common ? 0 : (double)bytes * fmax(1, ranks_at(node));
+        all_ranks_bytes += nodes[i].common ? 0 : (double)bytes * fmax(1, nodes[i].ranks);
     }
     favour_small_tables(profile, nodes, table_bytes);
     free(table_bytes);
@@ -176,10 +180,9 @@ bool budget_select(struct selection *selection, const struct profile *profile) {
     struct weighing weighing = {profile, selection,
                                 calloc(profile->nodes.count, sizeof *weighing.nodes),
                                 calloc(profile->metrics.count + 1, sizeof *weighing.metrics)};
-    bool done =
-        selection->keeps_node && selection->keeps_metric && weighing.nodes && weighing.metrics;
+    bool done = selection->keeps_node && selection->keeps_metric && weighing.nodes &&
+                weighing.metrics && find_common_nodes(&weighing);
     if (done) {
-        find_common_nodes(&weighing);
         choose_metrics(&weighing);
         done = choose_nodes(&weighing);
     }

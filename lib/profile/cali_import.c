@@ -11,6 +11,7 @@
 enum { VALUE_LIMIT = 20000000 }; /* Ranks x nodes of a file with a record per rank. */
 
 enum role { IS_MIN, IS_MAX, IS_SUM, IS_AVG, IS_RANKS, STATISTICS, IS_SINGLE, IS_RANK };
+_Static_assert((int)STATISTICS == CALI_IMPORT_STATISTICS, "a layout has a place for each");
 enum single { SINGLE_SELF, SINGLE_INCLUSIVE, SINGLE_CALLS, SINGLE_GPU, SINGLES };
 
 /* spot's columns are a statistic across ranks, '#', and one of these. */
@@ -91,11 +92,12 @@ static bool read_value(const char *word, double largest, profile_number *value,
            error_set(error, "'%.40s' is not a possible value", word);
 }
 
-/* One record's statistics, as they are written. Only those that are needed are read. */
-struct statistics {
-    uint32_t rows; /* A bit for each source that has any. */
-    const char *words[COUNT_OF(sources)][STATISTICS];
-};
+/* One of the record's statistics as it is written, or NULL. Only those that are needed are read. */
+static const char *word_of(const struct cali_import *import, const struct cali_parser *parser,
+                           uint32_t row, enum role role) {
+    uint32_t entry_plus_one = import->layout.entry_plus_one[row][role];
+    return entry_plus_one ? parser->entries.items[entry_plus_one - 1].value : NULL;
+}
 
 /* A whole number, or NaN for a NULL word. Integers where they serve, as long doubles are slow. */
 HOT_INLINE bool read_scaled(const char *word, int decimals, uint32_t times, profile_number *value,
@@ -148,9 +150,9 @@ static bool store_source(struct cali_import *import, struct profile *profile, ui
     return true;
 }
 
-static bool store_statistics(struct cali_import *import, struct profile *profile, uint32_t node,
-                             const struct statistics *found, struct error *error) {
-    const char *count = found->rows & 1 ? found->words[0][IS_RANKS] : NULL;
+static bool store_statistics(struct cali_import *import, const struct cali_parser *parser,
+                             struct profile *profile, uint32_t node, struct error *error) {
+    const char *count = word_of(import, parser, 0, IS_RANKS);
     uint64_t entered = 1;
     if (count && (count[digits_read(count, &entered)] || !*count || entered > PROFILE_RANK_LIMIT)) {
         profile_number value;
@@ -159,20 +161,34 @@ static bool store_statistics(struct cali_import *import, struct profile *profile
         entered = (uint64_t)value;
     }
     uint32_t ranks = entered ? (uint32_t)entered : 1;
-    for (uint32_t row = 0; found->rows >> row; row++) {
-        if (found->rows >> row & 1 &&
-            !store_source(import, profile, node, row, found->words[row], ranks, error))
+    for (uint32_t row = 0; import->layout.rows >> row; row++) {
+        if (!(import->layout.rows >> row & 1))
+            continue;
+        const char *words[IS_RANKS];
+        for (enum role role = 0; role < IS_RANKS; role++)
+            words[role] = word_of(import, parser, row, role);
+        if (!store_source(import, profile, node, row, words, ranks, error))
             return false;
     }
     return true;
 }
 
-static void note_statistic(struct statistics *found, uint32_t row, enum role role,
-                           const char *word) {
-    if (!(found->rows >> row & 1))
-        memset(found->words[row], 0, sizeof found->words[row]);
-    found->rows |= 1u << row;
-    found->words[row][role] = word;
+static void find_layout(struct cali_layout *layout, struct cali_parser *parser) {
+    *layout = (struct cali_layout){.number = parser->layout};
+    for (uint32_t i = 0; i < parser->entries.count; i++) {
+        struct cali_node *attribute = &parser->nodes.items[parser->entries.items[i].attribute];
+        if (!attribute->meaning)
+            attribute->meaning = find_meaning(attribute->data);
+        if (attribute->meaning == IGNORED)
+            continue;
+        uint32_t role = attribute->meaning % ROLES, row = attribute->meaning / ROLES - 1;
+        if (role < STATISTICS) {
+            layout->rows |= 1u << row;
+            layout->entry_plus_one[row][role] = i + 1;
+        } else {
+            layout->has_singles = true;
+        }
+    }
 }
 
 static bool read_rank(struct cali_import *import, const char *word, uint32_t *rank,
@@ -189,36 +205,30 @@ static bool read_rank(struct cali_import *import, const char *word, uint32_t *ra
 
 bool cali_import_record(struct cali_import *import, struct cali_parser *parser,
                         struct profile *profile, uint32_t node, struct error *error) {
-    struct statistics found;
     profile_number value;
     struct imported_value single = {.node = node, .values = {NAN, NAN, NAN, NAN}};
-    found.rows = 0;
+    if (import->layout.number != parser->layout)
+        find_layout(&import->layout, parser);
     for (uint32_t i = 0; i < parser->references.count; i++) {
         uint32_t rank = parser->nodes.items[parser->references.items[i]].rank;
         if (rank != PROFILE_NONE &&
             !read_rank(import, parser->nodes.items[rank].data, &single.rank, error))
             return false;
     }
-    for (uint32_t i = 0, count = parser->entries.count; i < count; i++) {
+    for (uint32_t i = 0; import->layout.has_singles && i < parser->entries.count; i++) {
         const struct cali_entry *entry = &parser->entries.items[i];
-        struct cali_node *attribute = &parser->nodes.items[entry->attribute];
-        if (!attribute->meaning)
-            attribute->meaning = find_meaning(attribute->data);
-        if (attribute->meaning == IGNORED)
-            continue;
-        uint32_t role = attribute->meaning % ROLES, row = attribute->meaning / ROLES - 1;
-        if (role < STATISTICS) {
-            note_statistic(&found, row, role, entry->value);
-        } else if (role == IS_RANK) {
+        uint32_t known = parser->nodes.items[entry->attribute].meaning, role = known % ROLES,
+                 row = known / ROLES - 1;
+        if (role == IS_RANK) {
             if (!read_rank(import, entry->value, &single.rank, error))
                 return false;
-        } else {
+        } else if (role == IS_SINGLE) {
             if (!read_value(entry->value, 1e19, &value, error))
                 return false;
             single.values[singles[row].what] = round((double)value * singles[row].scale);
         }
     }
-    if (!store_statistics(import, profile, node, &found, error))
+    if (!store_statistics(import, parser, profile, node, error))
         return false;
     if (isnan(single.values[SINGLE_SELF]) && isnan(single.values[SINGLE_INCLUSIVE]) &&
         isnan(single.values[SINGLE_GPU]))

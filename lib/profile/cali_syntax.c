@@ -1,16 +1,16 @@
 #include "profile/cali_syntax.h"
 
 #include "base/digits.h"
+#include "base/marks.h"
 #include "profile/cali.h"
 
-#include <endian.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* The values of one key that are not taken yet. `rest` is NULL once there are none. */
+/* A stretch of the text, or what is not yet taken of one. `rest` is NULL once there is none.
+ * The text is only read: searching bytes that were just written would stall the processor. */
 struct field {
-    char *rest, *end;
-    bool has_escapes;
+    const char *rest, *end;
 };
 
 struct line {
@@ -19,6 +19,8 @@ struct line {
 
 static bool out_of_memory(struct error *error) { return error_set(error, "out of memory"); }
 
+static size_t length_of(struct field field) { return (size_t)(field.end - field.rest); }
+
 static bool is_escaped(const char *start, const char *at) {
     const char *first = at;
     while (first > start && first[-1] == '\\')
@@ -26,54 +28,56 @@ static bool is_escaped(const char *start, const char *at) {
     return (at - first) % 2;
 }
 
-/* Ends the text at the next `mark` that is not escaped, and returns what came before. */
-static inline struct field cut(struct field *text, char mark) {
-    struct field piece = *text;
-    char *found = memchr(piece.rest, mark, (size_t)(piece.end - piece.rest));
-    while (piece.has_escapes && found && is_escaped(piece.rest, found))
-        found = memchr(found + 1, mark, (size_t)(piece.end - found - 1));
+/* Takes what comes before the next `mark` that is not escaped. */
+static struct field cut(struct field *text, char mark) {
+    const char *start = text->rest, *found = memchr(start, mark, length_of(*text));
+    while (found && is_escaped(start, found))
+        found = memchr(found + 1, mark, (size_t)(text->end - found - 1));
     text->rest = found ? found + 1 : NULL;
-    piece.end = found ? found : piece.end;
-    *piece.end = '\0';
-    return piece;
+    return (struct field){start, found ? found : text->end};
 }
 
-static void undo_escapes(char *word) {
-    char *to = strchr(word, '\\');
-    for (const char *from = to; from && (*to = *from); to++, from++) {
-        if (*from == '\\' && *++from)
-            *to = (char)(*from == 'n' ? '\n' : *from);
+/* Writes a value as a string, with its escapes undone, and returns the byte after that. */
+static inline char *copy_value(const struct cali_parser *parser, char *to, struct field value) {
+    for (const char *mark;
+         parser->has_escapes && (mark = memchr(value.rest, '\\', length_of(value)));
+         value.rest = mark + 2) {
+        to = mempcpy(to, value.rest, (size_t)(mark - value.rest));
+        *to++ = (char)(mark[1] == 'n' ? '\n' : mark[1]);
     }
+    to = mempcpy(to, value.rest, length_of(value));
+    *to = '\0';
+    return to + 1;
 }
 
-static inline char *take_value(struct field *field) {
-    char *word = cut(field, '=').rest;
-    if (field->has_escapes)
-        undo_escapes(word);
-    return word;
+/* Valid until the next use of the buffer. */
+static const char *word_of(struct cali_parser *parser, struct field value) {
+    copy_value(parser, parser->buffer.bytes, value);
+    return parser->buffer.bytes;
 }
 
-static bool take_key(struct field *field, const char *key, size_t length) {
-    if ((size_t)(field->end - field->rest) < length || memcmp(field->rest, key, length) != 0)
+static inline bool take_bytes(struct field *field, const char *bytes, size_t length) {
+    if (length_of(*field) < length || memcmp(field->rest, bytes, length) != 0)
         return false;
     field->rest += length;
     return true;
 }
 
-static struct field *place_of(struct line *line, struct field *field) {
-#define TAKE_KEY(key) take_key(field, key "=", sizeof(key))
-    return TAKE_KEY("__rec")    ? &line->kind
-           : TAKE_KEY("attr")   ? &line->attributes
-           : TAKE_KEY("data")   ? &line->data
-           : TAKE_KEY("ref")    ? &line->references
-           : TAKE_KEY("id")     ? &line->id
-           : TAKE_KEY("parent") ? &line->parent
-                                : NULL;
+static inline bool take(struct field *field, const char *start) {
+    return take_bytes(field, start, strlen(start));
 }
 
-static bool split_line(struct text *buffer, struct line *line, struct error *error) {
-    struct field rest = {buffer->bytes, buffer->bytes + buffer->length,
-                         memchr(buffer->bytes, '\\', buffer->length) != NULL};
+static struct field *place_of(struct line *line, struct field *field) {
+    return take(field, "__rec=")    ? &line->kind
+           : take(field, "attr=")   ? &line->attributes
+           : take(field, "data=")   ? &line->data
+           : take(field, "ref=")    ? &line->references
+           : take(field, "id=")     ? &line->id
+           : take(field, "parent=") ? &line->parent
+                                    : NULL;
+}
+
+static bool split_line(struct field rest, struct line *line, struct error *error) {
     line->kind.rest = line->id.rest = line->attributes.rest = NULL;
     line->data.rest = line->parent.rest = line->references.rest = NULL;
     if (is_escaped(rest.rest, rest.end))
@@ -90,9 +94,11 @@ static bool is_space(char character) {
     return character == ' ' || (character >= '\t' && character <= '\r');
 }
 
-static inline bool read_id(const char *word, uint64_t *id, struct error *error) {
+static bool read_id(struct cali_parser *parser, struct field value, uint64_t *id,
+                    struct error *error) {
+    const char *word = word_of(parser, value);
     size_t length = digits_read(word, id);
-    return (length && (!word[length] || !word[length + strspn(word + length, " \t")])) ||
+    return (length && !word[length + strspn(word + length, " \t")]) ||
            error_set(error, "'%.40s' is not a node id", word);
 }
 
@@ -100,21 +106,21 @@ uint32_t cali_parser_find(const struct cali_parser *parser, uint64_t id) {
     return id < CALI_LOW_IDS ? parser->node_by_low_id[id] - 1 : map_find(&parser->node_by_id, id);
 }
 
-static inline bool find_node(const struct cali_parser *parser, const char *word, uint32_t *node,
-                             struct error *error) {
+static bool find_node(struct cali_parser *parser, struct field value, uint32_t *node,
+                      struct error *error) {
     uint64_t id;
-    if (!read_id(word, &id, error))
+    if (!read_id(parser, value, &id, error))
         return false;
     *node = cali_parser_find(parser, id);
     return *node != PROFILE_NONE ||
-           error_set(error, "node %.40s is used before it is defined", word);
+           error_set(error, "node %.40s is used before it is defined", word_of(parser, value));
 }
 
-static bool find_attribute(const struct cali_parser *parser, const char *word, uint32_t *node,
+static bool find_attribute(struct cali_parser *parser, struct field value, uint32_t *node,
                            struct error *error) {
-    return find_node(parser, word, node, error) &&
+    return find_node(parser, value, node, error) &&
            (parser->nodes.items[*node].attribute == CALI_NAME_ATTRIBUTE ||
-            error_set(error, "node %.40s is not an attribute", word));
+            error_set(error, "node %.40s is not an attribute", word_of(parser, value)));
 }
 
 static const struct cali_node unlinked = {.parent = PROFILE_NONE,
@@ -124,7 +130,7 @@ static const struct cali_node unlinked = {.parent = PROFILE_NONE,
                                           .profile_node = PROFILE_NONE};
 
 static bool store_node(struct cali_parser *parser, uint64_t id, const struct cali_node *node) {
-    struct cali_node *slot = node->data ? ARRAY_ADD(parser->nodes) : NULL;
+    struct cali_node *slot = ARRAY_ADD(parser->nodes);
     if (slot)
         *slot = *node;
     if (slot && id < CALI_LOW_IDS && !parser->node_by_low_id[id])
@@ -150,39 +156,29 @@ static bool add_implicit_nodes(struct cali_parser *parser) {
     return true;
 }
 
-static const char *only_value(struct field *field) {
-    const char *word = field->rest ? take_value(field) : NULL;
-    return field->rest ? NULL : word;
+static bool is_one_value(struct field field) {
+    return field.rest && cut(&field, '=').end == field.end;
 }
 
-static bool read_node(struct cali_parser *parser, struct line *line, struct error *error) {
-    const char *id_word = only_value(&line->id), *attribute_word = only_value(&line->attributes);
-    uint64_t id;
-    uint32_t attribute, parent = PROFILE_NONE, self = parser->nodes.count;
-    if (!id_word || !attribute_word)
-        return error_set(error, "a node needs one id and one attr");
-    if (!read_id(id_word, &id, error))
-        return false;
-    if (id < CALI_FIRST_FREE_ID - 1) /* Early versions of Caliper wrote these out. */
-        return true;
-    if (id >= CALI_FIRST_FREE_ID && cali_parser_find(parser, id) != PROFILE_NONE)
-        return error_set(error, "node %.40s is defined twice", id_word);
-    if (!find_attribute(parser, attribute_word, &attribute, error) ||
-        (line->parent.rest && !find_node(parser, take_value(&line->parent), &parent, error)))
-        return false;
+static bool add_node(struct cali_parser *parser, uint64_t id, uint32_t attribute, uint32_t parent,
+                     struct field data, struct error *error) {
+    uint32_t self = parser->nodes.count;
     if (self >= CALI_NODE_LIMIT)
         return error_set(error, "more nodes than the limit of %d", CALI_NODE_LIMIT);
+    char *copy = arena_allocate(&parser->strings, length_of(data) + 1);
+    if (!copy)
+        return out_of_memory(error);
+    copy_value(parser, copy, data);
 
     struct cali_node node = parent == PROFILE_NONE ? unlinked : parser->nodes.items[parent];
     const struct cali_node *kind = &parser->nodes.items[attribute];
-    const char *data = line->data.rest ? take_value(&line->data) : "";
-    node.data = arena_copy(&parser->strings, data);
+    node.data = copy;
     node.attribute = attribute;
     node.parent = parent;
     node.profile_node = PROFILE_NONE;
     node.meaning = 0;
     if (attribute == CALI_FLAGS_ATTRIBUTE)
-        node.flags = (uint32_t)strtoul(data, NULL, 10);
+        node.flags = (uint32_t)strtoul(node.data, NULL, 10);
     else if (kind->flags & CALI_FLAG_NESTED)
         node.path = self;
     else if (strcmp(kind->data, CALI_CHANNEL_ATTRIBUTE) == 0)
@@ -194,48 +190,79 @@ static bool read_node(struct cali_parser *parser, struct line *line, struct erro
     return store_node(parser, id, &node) || out_of_memory(error);
 }
 
-/* Most records have the attributes of the one before, whose entries then stay. */
-static bool read_attributes(struct cali_parser *parser, struct field list, struct error *error) {
-    struct text *previous = &parser->attribute_list;
-    if (list.rest && previous->length && strcmp(list.rest, previous->bytes) == 0)
+static struct field first_value(struct field field) {
+    static const char nothing[] = "";
+    return field.rest ? cut(&field, '=') : (struct field){nothing, nothing};
+}
+
+static bool read_node(struct cali_parser *parser, struct line *line, struct error *error) {
+    uint64_t id;
+    uint32_t attribute, parent = PROFILE_NONE;
+    if (!is_one_value(line->id) || !is_one_value(line->attributes))
+        return error_set(error, "a node needs one id and one attr");
+    if (!read_id(parser, line->id, &id, error))
+        return false;
+    if (id < CALI_FIRST_FREE_ID - 1) /* Early versions of Caliper wrote these out. */
         return true;
-    text_truncate(previous, 0);
-    text_add(previous, list.rest ? list.rest : "");
+    if (id >= CALI_FIRST_FREE_ID && cali_parser_find(parser, id) != PROFILE_NONE)
+        return error_set(error, "node %.40s is defined twice", word_of(parser, line->id));
+    if (!find_attribute(parser, line->attributes, &attribute, error) ||
+        (line->parent.rest && !find_node(parser, first_value(line->parent), &parent, error)))
+        return false;
+    return add_node(parser, id, attribute, parent, first_value(line->data), error);
+}
+
+static bool read_attributes(struct cali_parser *parser, struct field list, struct error *error) {
+    parser->attribute_list = list.rest;
+    parser->attribute_list_bytes = list.rest ? length_of(list) : 0;
+    parser->layout++;
     for (parser->entries.count = 0; list.rest;) {
         struct cali_entry *entry = ARRAY_ADD(parser->entries);
         if (!entry)
             return out_of_memory(error);
-        if (!find_attribute(parser, take_value(&list), &entry->attribute, error))
+        if (!find_attribute(parser, cut(&list, '='), &entry->attribute, error))
             return false;
     }
     return true;
 }
 
-/* The top bit of each of the next 8 bytes that is '=', the first byte lowest. */
-static uint64_t find_equals_signs(const char *bytes) {
-    const uint64_t ones = UINT64_MAX / 0xff, low_bits = 0x7f * ones;
-    uint64_t word;
-    memcpy(&word, bytes, sizeof word);
-    word = le64toh(word) ^ '=' * ones;
-    return ~(((word & low_bits) + low_bits) | word | low_bits);
-}
-
 /* Returns how many there are. They are many and short, so memchr for each would be slow. */
-static uint32_t split_values(struct field data, struct cali_entry *entries, uint32_t room) {
-    uint32_t count = 0;
-    for (char *at = data.rest; at && !data.has_escapes && data.end - at >= 8; at += 8) {
-        for (uint64_t signs = find_equals_signs(at); signs && count < room; signs &= signs - 1) {
-            entries[count++].value = data.rest;
-            data.rest = at + __builtin_ctzll(signs) / 8;
-            *data.rest++ = '\0';
+static size_t split_plain_values(struct cali_parser *parser, struct field data) {
+    char *copy = parser->buffer.bytes;
+    struct cali_entry *entries = parser->entries.items;
+    size_t length = length_of(data), count = 0, room = parser->entries.count;
+    char *value = copy;
+    copy_value(parser, copy, data);
+    for (size_t at = 0; at < length; at += MARKS_AT_ONCE) {
+        uint64_t signs = marks_find(data.rest + at, length - at, '=');
+        for (; signs; signs &= signs - 1, count++) {
+            if (count < room)
+                entries[count].value = value;
+            value = copy + at + (unsigned)__builtin_ctzll(signs);
+            *value++ = '\0';
         }
     }
-    for (; data.rest; count++) {
-        char *value = take_value(&data);
-        if (count < room)
-            entries[count].value = value;
+    if (count < room)
+        entries[count].value = value;
+    return count + 1;
+}
+
+static size_t split_escaped_values(struct cali_parser *parser, struct field data) {
+    size_t count = 0;
+    for (char *to = parser->buffer.bytes; data.rest; count++) {
+        if (count < parser->entries.count)
+            parser->entries.items[count].value = to;
+        to = copy_value(parser, to, cut(&data, '='));
     }
     return count;
+}
+
+static bool read_values(struct cali_parser *parser, struct field data, struct error *error) {
+    size_t values = !data.rest            ? 0
+                    : parser->has_escapes ? split_escaped_values(parser, data)
+                                          : split_plain_values(parser, data);
+    return values == parser->entries.count ||
+           error_set(error, "%u attributes but %zu values", parser->entries.count, values);
 }
 
 static bool read_record(struct cali_parser *parser, struct line *line, struct error *error) {
@@ -243,18 +270,15 @@ static bool read_record(struct cali_parser *parser, struct line *line, struct er
         uint32_t *node = ARRAY_ADD(parser->references);
         if (!node)
             return out_of_memory(error);
-        if (!find_node(parser, take_value(&line->references), node, error))
+        if (!find_node(parser, cut(&line->references, '='), node, error))
             return false;
     }
-    if (!read_attributes(parser, line->attributes, error))
-        return false;
-    uint32_t values = split_values(line->data, parser->entries.items, parser->entries.count);
-    return values == parser->entries.count ||
-           error_set(error, "%u attributes but %u values", parser->entries.count, values);
+    return read_attributes(parser, line->attributes, error) &&
+           read_values(parser, line->data, error);
 }
 
-/* Leaves the buffer empty for a blank line. */
-static bool take_line(struct cali_parser *parser, struct error *error) {
+/* Trims the line, and makes room in the buffer for any of its values. */
+static bool take_line(struct cali_parser *parser, struct field *line, struct error *error) {
     const char *start = parser->rest, *end = memchr(start, '\n', (size_t)(parser->end - start));
     parser->rest = end ? end + 1 : parser->end;
     parser->line++;
@@ -272,26 +296,95 @@ static bool take_line(struct cali_parser *parser, struct error *error) {
                                     : "this is not a .cali file, which begins with __rec=");
     if (parser->has_return && memchr(start, '\r', length))
         return error_set(error, "a carriage return stands where a line feed should");
-    text_truncate(&parser->buffer, 0);
-    text_add_bytes(&parser->buffer, start, length);
-    return !parser->buffer.failed || out_of_memory(error);
+    if (parser->next_escape && parser->next_escape < start)
+        parser->next_escape = memchr(start, '\\', (size_t)(parser->end - start));
+    parser->has_escapes = parser->next_escape && parser->next_escape < end;
+    *line = (struct field){start, end};
+    return text_make_room(&parser->buffer, length) || out_of_memory(error);
 }
 
-static bool read_line(struct cali_parser *parser, bool *is_record, struct error *error) {
-    if (!take_line(parser, error))
-        return false;
-    if (!parser->buffer.length)
-        return true;
+static bool read_any_line(struct cali_parser *parser, struct field text, bool *is_record,
+                          struct error *error) {
     struct line line;
-    if (!split_line(&parser->buffer, &line, error))
+    if (!split_line(text, &line, error))
         return false;
-    const char *kind = line.kind.rest ? take_value(&line.kind) : "";
-    if (*kind == 'n' && strcmp(kind, "node") == 0)
+    const char *kind = word_of(parser, first_value(line.kind));
+    if (strcmp(kind, "node") == 0)
         return read_node(parser, &line, error);
-    parser->is_globals = *kind == 'g' && strcmp(kind, "globals") == 0;
+    parser->is_globals = strcmp(kind, "globals") == 0;
     *is_record = parser->is_globals || strcmp(kind, "ctx") == 0;
     return *is_record ? read_record(parser, &line, error)
                       : error_set(error, "unknown kind of record '%.40s'", kind);
+}
+
+/* Nearly every line has one of two forms, which are read in one pass. Whatever differs from them or
+ * is wrong is left to read_any_line. A line feed must follow, to end the last digits. */
+
+static inline bool take_id(struct field *text, const char *before, uint64_t *id) {
+    size_t length = take(text, before) ? digits_read(text->rest, id) : 0;
+    text->rest += length;
+    return length != 0;
+}
+
+static inline bool take_node(const struct cali_parser *parser, struct field *text,
+                             const char *before, uint32_t *node) {
+    uint64_t id;
+    return take_id(text, before, &id) && (*node = cali_parser_find(parser, id)) != PROFILE_NONE;
+}
+
+struct usual_node {
+    uint64_t id;
+    uint32_t attribute, parent;
+    struct field data;
+};
+
+/* __rec=node,id=N,attr=N,data=TEXT[,parent=N] */
+static bool is_usual_node(const struct cali_parser *parser, struct field text,
+                          struct usual_node *node) {
+    if (!take_id(&text, "__rec=node,id=", &node->id) || node->id < CALI_FIRST_FREE_ID ||
+        cali_parser_find(parser, node->id) != PROFILE_NONE ||
+        !take_node(parser, &text, ",attr=", &node->attribute) ||
+        parser->nodes.items[node->attribute].attribute != CALI_NAME_ATTRIBUTE ||
+        !take(&text, ",data="))
+        return false;
+    const char *comma = memchr(text.rest, ',', length_of(text));
+    node->data = (struct field){text.rest, comma ? comma : text.end};
+    node->parent = PROFILE_NONE;
+    text.rest = node->data.end;
+    return !memchr(node->data.rest, '=', length_of(node->data)) &&
+           (!comma || (take_node(parser, &text, ",parent=", &node->parent) && !length_of(text)));
+}
+
+/* __rec=ctx,ref=N=N...,attr=THOSE OF THE RECORD BEFORE,data=VALUES. Leaves `text` at the values. */
+static bool is_usual_record(struct cali_parser *parser, struct field *text) {
+    if (!parser->attribute_list || !take(text, "__rec=ctx,ref"))
+        return false;
+    for (parser->references.count = 0; *text->rest == '='; parser->references.count++) {
+        if (parser->references.count == parser->references.room ||
+            !take_node(parser, text, "=", &parser->references.items[parser->references.count]))
+            return false;
+    }
+    return take(text, ",attr=") &&
+           take_bytes(text, parser->attribute_list, parser->attribute_list_bytes) &&
+           take(text, ",data=") && !memchr(text->rest, ',', length_of(*text));
+}
+
+static bool read_line(struct cali_parser *parser, bool *is_record, struct error *error) {
+    struct field text;
+    struct usual_node node;
+    if (!take_line(parser, &text, error))
+        return false;
+    if (!length_of(text))
+        return true;
+    struct field values = text;
+    bool may_be_usual = !parser->has_escapes && text.end < parser->end;
+    if (may_be_usual && is_usual_node(parser, text, &node))
+        return add_node(parser, node.id, node.attribute, node.parent, node.data, error);
+    if (!may_be_usual || !is_usual_record(parser, &values))
+        return read_any_line(parser, text, is_record, error);
+    parser->is_globals = false;
+    *is_record = true;
+    return read_values(parser, values, error);
 }
 
 bool cali_parser_next(struct cali_parser *parser, struct error *error) {
@@ -299,6 +392,7 @@ bool cali_parser_next(struct cali_parser *parser, struct error *error) {
     if (!parser->nodes.count) {
         parser->has_nul = memchr(parser->rest, '\0', (size_t)(parser->end - parser->rest));
         parser->has_return = memchr(parser->rest, '\r', (size_t)(parser->end - parser->rest));
+        parser->next_escape = memchr(parser->rest, '\\', (size_t)(parser->end - parser->rest));
         parser->failed = !(add_implicit_nodes(parser) || out_of_memory(error));
     }
     while (!parser->failed && !is_record && parser->rest < parser->end)
@@ -340,5 +434,4 @@ void cali_parser_free(struct cali_parser *parser) {
     map_free(&parser->node_by_id);
     arena_free(&parser->strings);
     text_free(&parser->buffer);
-    text_free(&parser->attribute_list);
 }

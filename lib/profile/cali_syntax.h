@@ -55,17 +55,22 @@ struct cali_parser {
     size_t line;
     bool failed;
     bool has_nul, has_return; /* Anywhere in the text; if not, no line is searched for them. */
+    bool has_escapes;         /* In the current line. */
+    const char *next_escape;
     ARRAY(struct cali_node) nodes;
 
     /* The current record. */
     bool is_globals;
     ARRAY(uint32_t) references;
     ARRAY(struct cali_entry) entries;
+    uint64_t layout; /* From 1; it rises whenever the entries get other attributes. */
 
     uint32_t node_by_low_id[CALI_LOW_IDS]; /* Plus one. Most files need no more. */
     struct map node_by_id;
     struct arena strings;
-    struct text buffer, attribute_list;
+    struct text buffer; /* Only its room is used. */
+    const char *attribute_list;
+    size_t attribute_list_bytes;
     ARRAY(uint32_t) stack;
 };
 

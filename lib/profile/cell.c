@@ -136,10 +136,10 @@ void profile_add_value(struct profile *profile, uint32_t node, uint32_t metric, 
                        profile_number value) {
     if (!(fabsl(value) <= PROFILE_VALUE_LIMIT))
         return;
+    struct profile_cell *cell = profile_cell(profile, node, metric);
     /* As a list would hold it. A double holds all whole numbers up to 2^53. */
     if (value < 0x1p53 || !profile_is_whole(value))
         value = (double)value;
-    struct profile_cell *cell = profile_cell(profile, node, metric);
     if (cell && cell->ranks && !profile->has_samples && !cell->samples && !cell->uniform) {
         add_to_statistics(cell, rank, value);
         return;
@@ -211,9 +211,13 @@ void cell_sort_samples(struct profile_cell *cell) {
 }
 
 /* Where the metric's cell is or belongs. */
-static uint32_t place_of(const struct profile_node *node, uint32_t metric) {
+static inline uint32_t place_of(const struct profile_node *node, uint32_t metric) {
     enum { FEW = 8 };
     uint32_t low = 0, high = node->cells.count;
+    if (metric < high && node->cells.items[metric].metric == metric)
+        return metric; /* Most nodes have the first few metrics, */
+    if (!high || node->cells.items[high - 1].metric < metric) /* and gain the rest in order. */
+        return high;
     while (high - low > FEW) {
         uint32_t middle = low + (high - low) / 2;
         if (node->cells.items[middle].metric < metric)
@@ -244,23 +248,31 @@ static size_t cell_room_for(size_t cells) {
     return cells > MOST_BY_ONE ? room_for(cells) : cells > LEAST ? cells : LEAST;
 }
 
+bool cells_reserve(struct profile_node *node, size_t count) {
+    if (count <= node->cells.room)
+        return true;
+    struct profile_cell *cells = reallocarray(node->cells.items, count, sizeof *cells);
+    if (!cells)
+        return false;
+    node->cells.items = cells;
+    node->cells.room = (uint32_t)count;
+    return true;
+}
+
 struct profile_cell *profile_cell(struct profile *profile, uint32_t node, uint32_t metric) {
     if (node == PROFILE_NONE || metric == PROFILE_NONE)
         return NULL;
     struct profile_node *owner = &profile->nodes.items[node];
-    struct profile_cell *cells = owner->cells.items;
     uint32_t count = owner->cells.count, place = place_of(owner, metric);
-    if (place < count && cells[place].metric == metric)
-        return &cells[place];
-    if (!cells || count == cell_room_for(count))
-        cells = reallocarray(cells, cell_room_for((size_t)count + 1), sizeof *cells);
-    if (!cells) {
+    if (place < count && owner->cells.items[place].metric == metric)
+        return &owner->cells.items[place];
+    if (count == owner->cells.room && !cells_reserve(owner, cell_room_for((size_t)count + 1))) {
         profile->failed = true;
         return NULL;
     }
+    struct profile_cell *cells = owner->cells.items;
     if (place < count)
         memmove(&cells[place + 1], &cells[place], (count - place) * sizeof *cells);
-    owner->cells.items = cells;
     owner->cells.count++;
     cells[place] =
         (struct profile_cell){.metric = metric, .min_rank = PROFILE_NONE, .max_rank = PROFILE_NONE};
@@ -268,8 +280,10 @@ struct profile_cell *profile_cell(struct profile *profile, uint32_t node, uint32
 }
 
 void cells_free(struct profile_node *node) {
-    for (uint32_t i = 0; i < node->cells.count; i++)
-        free(node->cells.items[i].samples);
+    for (uint32_t i = 0; i < node->cells.count; i++) {
+        if (node->cells.items[i].samples) /* Few have any in a large job; spare the call. */
+            free(node->cells.items[i].samples);
+    }
     free(node->cells.items);
     memset(&node->cells, 0, sizeof node->cells);
 }

@@ -11,5 +11,7 @@ void cell_add_run(struct profile *profile, uint32_t node, uint32_t metric, uint3
                   const uint64_t *values, uint32_t count);
 void cell_sort_samples(struct profile_cell *cell);
 void cell_drop_samples(struct profile_cell *cell);
+/* Room for `count` cells in all, in one step. False when memory runs out. */
+bool cells_reserve(struct profile_node *node, size_t count) MUST_CHECK;
 /* Leaves the node with no cells. */
 void cells_free(struct profile_node *node);

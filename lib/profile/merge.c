@@ -143,15 +143,20 @@ static bool match(struct merger *merger, const struct profile *from) {
 }
 
 static void merge_cells(const struct merger *merger, const struct profile *from, uint32_t node) {
+    struct profile *into = merger->into;
     const struct profile_node *owner = &from->nodes.items[node];
-    merger->into->unweighed_bytes += budget_node_bytes(owner);
-    for (uint32_t i = 0; i < owner->cells.count; i++) {
-        const struct profile_cell *cell = &owner->cells.items[i];
-        cell_merge(merger->into,
-                   profile_cell(merger->into, merger->node_of.items[node],
-                                merger->metric_of.items[cell->metric]),
-                   cell);
+    const struct profile_cell *cells = owner->cells.items;
+    const uint32_t *metric_of = merger->metric_of.items;
+    uint32_t target = merger->node_of.items[node], missing = 0;
+    into->unweighed_bytes += budget_node_bytes(owner);
+    for (uint32_t i = 0; i < owner->cells.count; i++)
+        missing += !profile_find_cell(into, target, metric_of[cells[i].metric]);
+    if (missing > 1 && target != PROFILE_NONE) {
+        struct profile_node *grown = &into->nodes.items[target];
+        into->failed |= !cells_reserve(grown, (size_t)grown->cells.count + missing);
     }
+    for (uint32_t i = 0; i < owner->cells.count; i++)
+        cell_merge(into, profile_cell(into, target, metric_of[cells[i].metric]), &cells[i]);
 }
 
 void merger_take_cells(struct merger *merger, struct profile *from, uint32_t node) {

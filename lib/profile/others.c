@@ -112,7 +112,7 @@ static void move_cells(struct move *move, uint32_t node) {
             cells[kept++].metric = metric;
         }
     }
-    into->cells.items = cells;
+    into->cells = from->cells;
     into->cells.count = kept;
     memset(&from->cells, 0, sizeof from->cells);
 }

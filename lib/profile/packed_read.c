@@ -269,21 +269,36 @@ static uint32_t read_table_row(struct profile *profile, uint32_t previous,
     return profile_node(profile, previous, attribute, name);
 }
 
+/* Growing a node's cells one at a time would be much of the work of a merge. */
+static void reserve_cells(struct profile *profile, uint32_t node, const char *rows) {
+    size_t count = 0;
+    for (; rows && rows[0] && rows[1] == ' ' && count < PROFILE_METRIC_LIMIT; count++) {
+        rows = strchr(rows, ';');
+        rows = rows ? rows + 1 : NULL;
+    }
+    if (node != PROFILE_NONE)
+        profile->failed |= !cells_reserve(&profile->nodes.items[node], count);
+}
+
 bool packed_read(struct profile *profile, uint32_t node, char *rows) {
     struct packed_reader reader = {.rows = rows};
     uint32_t table_row = PROFILE_TABLES;
+    reserve_cells(profile, node, rows);
     for (const char *keyword;
          !reader.damaged && !profile->failed && (keyword = packed_next_row(&reader));) {
-        if (strcmp(keyword, "v") == 0)
+        int letter = keyword[0] && !keyword[1] ? keyword[0] : 0;
+        if (letter == 'v') {
             read_samples(profile, node, &reader);
-        else if (strcmp(keyword, "s") == 0)
+        } else if (letter == 's') {
             read_statistics(profile, node, &reader);
-        else if (strcmp(keyword, "t") == 0)
+        } else if (letter == 't') {
             read_total(profile, node, &reader);
-        else if (strcmp(keyword, "row") == 0)
+        } else if (strcmp(keyword, "row") == 0) {
             node = table_row = read_table_row(profile, table_row, &reader);
-        else
+            reserve_cells(profile, node, reader.rows);
+        } else {
             packed_read_fact(profile, keyword, &reader);
+        }
     }
     return !reader.damaged;
 }

@@ -70,17 +70,16 @@ void profile_free(struct profile *profile) {
     free(profile);
 }
 
-const char *profile_string(struct profile *profile, const char *string) {
-    text_truncate(&profile->scratch, 0);
-    text_add_clean(&profile->scratch, string ? string : "");
-    const char *clean = text_string(&profile->scratch);
+static bool is_plain(const char *string) { return string && !string[text_plain_length(string)]; }
+
+static const char *intern(struct profile *profile, const char *clean) {
     uint64_t key = hash_string(0, clean);
     for (uint32_t cursor = 0, i;
          (i = map_next(&profile->string_index, key, &cursor)) != MAP_NONE;) {
         if (strcmp(profile->interned.items[i], clean) == 0)
             return profile->interned.items[i];
     }
-    const char *copy = profile->scratch.failed ? NULL : arena_copy(&profile->strings, clean);
+    const char *copy = arena_copy(&profile->strings, clean);
     const char **slot = copy ? ARRAY_ADD(profile->interned) : NULL;
     if (slot)
         *slot = copy;
@@ -89,6 +88,15 @@ const char *profile_string(struct profile *profile, const char *string) {
         return "";
     }
     return copy;
+}
+
+const char *profile_string(struct profile *profile, const char *string) {
+    if (is_plain(string))
+        return intern(profile, string);
+    text_truncate(&profile->scratch, 0);
+    text_add_clean(&profile->scratch, string ? string : "");
+    profile->failed |= profile->scratch.failed;
+    return intern(profile, profile->scratch.failed ? "" : text_string(&profile->scratch));
 }
 
 uint32_t profile_find_metric(const struct profile *profile, const char *name) {
@@ -113,33 +121,33 @@ uint32_t profile_metric(struct profile *profile, const char *name, const char *u
     return map_add(&profile->metric_index, hash_string(0, name), found) ? found : fail(profile);
 }
 
-uint32_t profile_find_node(const struct profile *profile, uint32_t parent, const char *name) {
-    uint64_t key = hash_string(parent, name);
+static bool is_node(const struct profile *profile, uint32_t node, uint32_t parent,
+                    const char *name) {
+    return profile->nodes.items[node].parent == parent &&
+           strcmp(profile->nodes.items[node].name, name) == 0;
+}
+
+static uint32_t find_node(const struct profile *profile, uint64_t key, uint32_t parent,
+                          const char *name) {
     uint32_t cursor = 0, node;
     while ((node = map_next(&profile->node_index, key, &cursor)) != MAP_NONE &&
-           (profile->nodes.items[node].parent != parent ||
-            strcmp(profile->nodes.items[node].name, name) != 0)) {
+           !is_node(profile, node, parent, name)) {
     }
     return node;
 }
 
-uint32_t profile_node(struct profile *profile, uint32_t parent, const char *attribute,
-                      const char *name) {
-    if (parent == PROFILE_NONE)
-        return PROFILE_NONE;
-    uint32_t node = name ? profile_find_node(profile, parent, name) : PROFILE_NONE;
-    if (node != PROFILE_NONE)
-        return node;
-    const char *given = name;
-    name = profile_string(profile, name);
-    if ((!given || strcmp(name, given) != 0) &&
-        (node = profile_find_node(profile, parent, name)) != PROFILE_NONE)
-        return node;
+uint32_t profile_find_node(const struct profile *profile, uint32_t parent, const char *name) {
+    return find_node(profile, hash_string(parent, name), parent, name);
+}
+
+/* `name` is the profile's own. */
+static uint32_t add_child(struct profile *profile, uint64_t key, uint32_t parent,
+                          const char *attribute, const char *name) {
     /* Most nodes are of the kind of the one before. */
     const char *kind = profile->nodes.items[profile->nodes.count - 1].attribute;
     if (!attribute || !*kind || strcmp(kind, attribute) != 0)
         kind = profile_string(profile, attribute);
-    node = append_node(profile, parent, kind, name);
+    uint32_t node = append_node(profile, parent, kind, name);
     if (node == PROFILE_NONE)
         return node;
     struct profile_node *nodes = profile->nodes.items, *above = &nodes[parent];
@@ -149,7 +157,24 @@ uint32_t profile_node(struct profile *profile, uint32_t parent, const char *attr
     else
         nodes[above->last_child].next_sibling = node;
     above->last_child = node;
-    return map_add(&profile->node_index, hash_string(parent, name), node) ? node : fail(profile);
+    return map_add(&profile->node_index, key, node) ? node : fail(profile);
+}
+
+uint32_t profile_node(struct profile *profile, uint32_t parent, const char *attribute,
+                      const char *name) {
+    if (parent == PROFILE_NONE)
+        return PROFILE_NONE;
+    /* Ranks and runs are alike, so they mostly ask for the nodes in the order of their adding. */
+    uint32_t node = profile->last_node + 1;
+    if (name && node < profile->nodes.count && is_node(profile, node, parent, name))
+        return profile->last_node = node;
+    if (!is_plain(name))
+        name = profile_string(profile, name);
+    uint64_t key = hash_string(parent, name);
+    node = find_node(profile, key, parent, name);
+    if (node == PROFILE_NONE)
+        node = add_child(profile, key, parent, attribute, intern(profile, name));
+    return profile->last_node = node;
 }
 
 uint32_t profile_table(struct profile *profile, const char *name) {

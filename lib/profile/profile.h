@@ -84,7 +84,7 @@ struct profile_node {
     uint32_t depth;                                         /* 0 at the two roots. */
     struct {
         struct profile_cell *items; /* By the number of their metric. */
-        uint32_t count;
+        uint32_t count, room;
     } cells;
 };
 
@@ -178,6 +178,7 @@ struct profile {
 
     struct arena strings;
     struct map string_index, node_index, metric_index, global_index, rank_fact_index;
+    uint32_t last_node;      /* What profile_node last returned. */
     struct map merged_texts; /* Hashes of the facts that `fact_bytes` counts. */
     uint64_t fact_bytes;
     ARRAY(const char *) interned;

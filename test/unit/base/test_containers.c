@@ -4,6 +4,7 @@
 #include "base/array.h"
 #include "base/clock.h"
 #include "base/hash.h"
+#include "base/marks.h"
 
 #include <stdalign.h>
 
@@ -76,6 +77,28 @@ TEST(every_byte_and_the_seed_reach_the_hash) {
     }
 }
 
+TEST(hashes_are_those_that_journals_hold) {
+    assert_int_equal(hash_string(1, "main"), 0x52d1bb828ba3f702);
+    assert_int_equal(hash_string(2, "8 bytes."), 0xd142c26da22b6588);
+    assert_int_equal(hash_string(3, "/scratch/run/profile.cali"), 0x6c74f9d2029fd025);
+}
+
+TEST(every_mark_is_found_and_no_other_byte) {
+    static const char alphabet[] = {'=', '=', '<', '>', '\0', (char)('=' + 0x80), (char)0xff};
+    uint64_t seed = 1;
+    for (int round = 0; round < 10000; round++) {
+        char bytes[MARKS_AT_ONCE + 8];
+        size_t length = random_below(&seed, sizeof bytes);
+        uint64_t expected = 0;
+        for (size_t i = 0; i < sizeof bytes; i++) {
+            bytes[i] = RANDOM_OF(&seed, alphabet);
+            if (bytes[i] == '=' && i < length && i < MARKS_AT_ONCE)
+                expected |= UINT64_C(1) << i;
+        }
+        assert_int_equal(marks_find(bytes, length, '='), expected);
+    }
+}
+
 TEST(a_month_of_ticks_converts_to_within_a_part_in_a_billion) {
     uint64_t month_ns = NS_PER_SECOND * 30 * 86400;
     uint64_t rate =
@@ -92,6 +115,8 @@ int main(void) {
         cmocka_unit_test(arrays_keep_their_items_as_they_grow),
         cmocka_unit_test(a_map_yields_every_value_of_a_key_once),
         cmocka_unit_test(every_byte_and_the_seed_reach_the_hash),
+        cmocka_unit_test(hashes_are_those_that_journals_hold),
+        cmocka_unit_test(every_mark_is_found_and_no_other_byte),
         cmocka_unit_test(a_month_of_ticks_converts_to_within_a_part_in_a_billion),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -179,6 +179,43 @@ TEST(an_editors_line_ends_change_nothing) {
     }
 }
 
+/* The profile as it would be written again, or the refusal. */
+static void add_outcome(struct text *outcome, const struct text *file) {
+    struct error error;
+    struct profile *profile = cali_read(file->bytes, file->length, &error);
+    if (profile)
+        cali_write(profile, outcome);
+    else
+        text_add(outcome, error.text);
+    profile_free(profile);
+}
+
+/* A field that readers skip takes a line off the reader's quick path. */
+TEST(lines_of_the_usual_form_are_checked_like_any_other) {
+    static const char damage[] = ",=0189 x";
+    for (uint64_t round = 1; round <= 2000; round++) {
+        uint64_t seed = round;
+        struct profile *profile = random_profile(round % 20 + 1, 6);
+        struct text usual = {0}, unusual = {0}, expected = {0}, outcome = {0};
+        cali_write(profile, &usual);
+        char *hit = usual.bytes + random_below(&seed, usual.length);
+        if (*hit >= ',' && *hit <= '=' && hit[1] != '\n')
+            *hit = damage[random_below(&seed, strlen(damage))];
+        for (const char *at = usual.bytes; *at; at++) {
+            text_add(&unusual, *at == '\n' ? ",later=1" : "");
+            text_add_char(&unusual, *at);
+        }
+        add_outcome(&expected, &unusual);
+        add_outcome(&outcome, &usual);
+        assert_string_equal(outcome.bytes, expected.bytes);
+        profile_free(profile);
+        text_free(&usual);
+        text_free(&unusual);
+        text_free(&expected);
+        text_free(&outcome);
+    }
+}
+
 static void assert_refused(const char *text, const char *words) {
     struct error error;
     assert_null(cali_read(text, strlen(text), &error));
@@ -287,6 +324,7 @@ int main(void) {
         cmocka_unit_test(a_value_that_could_not_be_read_back_is_left_out),
         cmocka_unit_test(a_file_cut_at_any_byte_is_refused),
         cmocka_unit_test(an_editors_line_ends_change_nothing),
+        cmocka_unit_test(lines_of_the_usual_form_are_checked_like_any_other),
         cmocka_unit_test(later_rows_and_fields_are_skipped),
         cmocka_unit_test(impossible_data_is_refused),
         cmocka_unit_test(bad_syntax_is_refused_with_its_line),
