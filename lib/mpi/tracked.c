@@ -3,28 +3,12 @@
 #include "mpi/call.h"
 
 #include <stdlib.h>
-#include <sys/syscall.h>
-#include <time.h>
-#include <unistd.h>
 
-enum { FIRST_BUCKETS = 256, BUCKETS_PER_ENTRY = 4, SPINS_BEFORE_SLEEP = 20000 };
+enum { FIRST_BUCKETS = 256, BUCKETS_PER_ENTRY = 4 };
 
 static struct tracked *first_buckets[FIRST_BUCKETS];
 
 struct tracked_table tracked_table = {.buckets = first_buckets, .mask = FIRST_BUCKETS - 1};
-
-/* After a while the holder must have lost its core, and may need ours. Not nanosleep(), which is a
- * cancellation point. */
-void tracked_wait_for_lock(void) {
-    int saved_errno = errno;
-    for (int spins = 1; SHARED_LOAD(tracked_table.locked) ||
-                        __atomic_test_and_set(&tracked_table.locked, __ATOMIC_ACQUIRE);
-         spins++) {
-        if (spins % SPINS_BEFORE_SLEEP == 0)
-            syscall(SYS_clock_nanosleep, CLOCK_MONOTONIC, 0, &(struct timespec){0, 1000}, NULL);
-    }
-    errno = saved_errno;
-}
 
 static void double_buckets(void) {
     size_t size = (size_t)tracked_table.mask + 1;

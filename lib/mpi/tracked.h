@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/hash.h"
+#include "base/spin.h"
 #include "mpi/library.h"
 
 /* Messages and files may have the same handles as requests. */
@@ -47,18 +48,14 @@ struct tracked_table {
 
 extern INTERNAL struct tracked_table tracked_table;
 
-void tracked_wait_for_lock(void);
-
-/* It is held for a few instructions, and a mutex would cost as much as the clock. */
 HOT_INLINE void tracked_lock(void) {
-    if (UNLIKELY(tracked_table.shared) &&
-        UNLIKELY(__atomic_test_and_set(&tracked_table.locked, __ATOMIC_ACQUIRE)))
-        tracked_wait_for_lock();
+    if (UNLIKELY(tracked_table.shared))
+        spin_lock(&tracked_table.locked);
 }
 
 HOT_INLINE void tracked_unlock(void) {
     if (UNLIKELY(tracked_table.shared))
-        PUBLISH(tracked_table.locked, false);
+        spin_unlock(&tracked_table.locked);
 }
 
 HOT_INLINE struct tracked **tracked_bucket(uint64_t key) {

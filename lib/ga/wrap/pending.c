@@ -1,8 +1,7 @@
 #include "ga/wrap/pending.h"
 
 #include "base/hash.h"
-
-#include <sched.h>
+#include "base/spin.h"
 
 /* GA itself lets at most 256 be in flight. */
 enum { SLOT_BITS = 10, WINDOW = 16 };
@@ -20,14 +19,6 @@ HOT_INLINE struct pending *window_of(Integer handle) {
     return &slots[(uint64_t)handle * HASH_MULTIPLIER >> (64 - SLOT_BITS)];
 }
 
-/* Half the cost of a mutex, and held for a few instructions. */
-HOT_INLINE void lock(void) {
-    while (UNLIKELY(__atomic_test_and_set(&busy, __ATOMIC_ACQUIRE)))
-        sched_yield();
-}
-
-HOT_INLINE void unlock(void) { __atomic_clear(&busy, __ATOMIC_RELEASE); }
-
 /* The handle's own slot, or else a free one or the oldest. */
 OUT_OF_LINE static struct pending *search(Integer handle) {
     struct pending *window = window_of(handle), *oldest = window;
@@ -41,23 +32,23 @@ OUT_OF_LINE static struct pending *search(Integer handle) {
 
 void pending_add(Integer handle, uint32_t row) {
     struct pending *slot = window_of(handle);
-    lock();
+    spin_lock(&busy);
     if (UNLIKELY(slot->serial))
         slot = search(handle);
     *slot = (struct pending){handle, ++last_serial, row};
-    unlock();
+    spin_unlock(&busy);
 }
 
 uint32_t pending_find(Integer handle, bool finished) {
     struct pending *slot = window_of(handle);
     uint32_t row = 0;
-    lock();
+    spin_lock(&busy);
     if (UNLIKELY(!slot->serial || slot->handle != handle))
         slot = search(handle);
     if (LIKELY(slot->serial && slot->handle == handle)) {
         row = slot->row;
         slot->serial = finished ? 0 : slot->serial;
     }
-    unlock();
+    spin_unlock(&busy);
     return row;
 }
