@@ -4,7 +4,7 @@
 #include "base/nearest.h"
 #include "commands.h"
 #include "record/runs.h"
-#include "report/standing.h"
+#include "report/derived/standing.h"
 
 #include <strings.h>
 

@@ -1,7 +1,7 @@
 /* What `scaling` and `diff` share: reading runs into a study, and choosing a format. */
 #pragma once
 
-#include "report/study.h"
+#include "report/compare/study.h"
 
 enum comparison_format { FORMAT_TEXT, FORMAT_JSON, FORMAT_HTML, COMPARISON_FORMATS };
 

@@ -3,7 +3,8 @@
 #include "base/file.h"
 #include "profile/cali.h"
 #include "record/runs.h"
-#include "report/units.h"
+#include "report/derived/standing.h"
+#include "report/format/units.h"
 
 #include <getopt.h>
 #include <stdio.h>

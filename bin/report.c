@@ -2,7 +2,7 @@
 
 #include "arguments.h"
 #include "record/runs.h"
-#include "report/extras.h"
+#include "report/derived/extras.h"
 #include "report/render.h"
 
 #include <getopt.h>

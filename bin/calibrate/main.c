@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "calibrate/measure.h"
-#include "report/units.h"
+#include "report/format/units.h"
 
 #include <getopt.h>
 #include <stdio.h>

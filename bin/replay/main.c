@@ -3,7 +3,7 @@
 
 #include "replay/items.h"
 #include "replay/prediction.h"
-#include "report/html.h"
+#include "report/documents/html.h"
 
 #include <getopt.h>
 #include <stdlib.h>

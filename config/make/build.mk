@@ -23,7 +23,7 @@ objects = $(patsubst %.c,$(OBJ)/%.o,$(wildcard $(1)))
 # All that needs no MPI and no running job. Each program takes from the archive what it uses.
 CORE := $(OBJ)/core.a
 CORE_OBJECTS := $(call objects,lib/base/*.c lib/spec/*.c lib/profile/*.c lib/record/*.c \
-                               lib/report/*.c $(BUILT_IN_MODES:%=lib/modes/%/*.c) \
+                               lib/report/*/*.c $(BUILT_IN_MODES:%=lib/modes/%/*.c) \
                                lib/runtime/registry.c lib/runtime/symbols_plugin.c)
 KEEP := $(OBJ)/lib/mpi/keep.o
 LIBRARY_OBJECTS := $(filter-out $(CORE_OBJECTS) $(KEEP),$(call objects,lib/runtime/*.c lib/mpi/*.c lib/ga/*.c)) \
@@ -74,7 +74,7 @@ $(OBJ)/mpi_entries.o: $(GENERATED)/mpi_entries.c $(MPI_HEADERS)
 
 $(OBJ)/bin/run.o: $(GENERATED)/mpi_build.h
 
-$(OBJ)/lib/report/html.o: $(wildcard share/page/*)
+$(OBJ)/lib/report/documents/html.o: $(wildcard share/page/*)
 
 $(CORE): $(CORE_OBJECTS)
 	@rm -f $@

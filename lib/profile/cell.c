@@ -36,6 +36,20 @@ struct profile_sample profile_cell_sample(const struct profile_cell *cell, uint3
         stored.is_real ? (profile_number)stored.real : (profile_number)stored.whole, stored.rank};
 }
 
+profile_number profile_cell_value(const struct profile_cell *cell, uint32_t rank) {
+    for (uint32_t low = 0, high = profile_cell_samples(cell); low < high;) {
+        uint32_t middle = low + (high - low) / 2;
+        struct profile_sample sample = profile_cell_sample(cell, middle);
+        if (sample.rank == rank)
+            return sample.value;
+        if (sample.rank < rank)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return NAN;
+}
+
 void cell_drop_samples(struct profile_cell *cell) {
     free(cell->samples);
     cell->samples = NULL;

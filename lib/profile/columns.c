@@ -69,17 +69,9 @@ bool cali_rank_value(const struct profile *profile, uint32_t node,
     if (is_share(profile, column))
         return share_value(profile, node, column, rank, value);
     const struct profile_cell *cell = cell_of(profile, node, column, metric);
-    for (uint32_t low = 0, high = cell ? profile_cell_samples(cell) : 0; low < high;) {
-        uint32_t middle = low + (high - low) / 2;
-        struct profile_sample sample = profile_cell_sample(cell, middle);
-        if (sample.rank == rank) {
-            *value = in_unit(column, sample.value);
-            return true;
-        }
-        if (sample.rank < rank)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return false;
+    profile_number own = cell ? profile_cell_value(cell, rank) : NAN;
+    if (isnan(own))
+        return false;
+    *value = in_unit(column, own);
+    return true;
 }

@@ -221,6 +221,8 @@ void profile_add_value(struct profile *profile, uint32_t node, uint32_t metric, 
 /* How many single values a cell holds: all its ranks', or none. */
 uint32_t profile_cell_samples(const struct profile_cell *cell);
 struct profile_sample profile_cell_sample(const struct profile_cell *cell, uint32_t index);
+/* One rank's value in a cell of a settled profile, or NaN. */
+profile_number profile_cell_value(const struct profile_cell *cell, uint32_t rank);
 
 /* These copy their argument. A global replaces, and a column yields to, one of the same name. */
 void profile_set_global(struct profile *profile, const struct profile_global *global);

@@ -21,16 +21,7 @@ void shares_notice_fact(struct profile *profile, const struct profile_rank_fact 
 }
 
 static double count_of(const struct profile_cell *cell, uint32_t rank) {
-    if (rank == PROFILE_NONE)
-        return (double)cell->sum;
-    for (uint32_t low = 0, high = profile_cell_samples(cell); low < high;) {
-        uint32_t middle = low + (high - low) / 2;
-        struct profile_sample sample = profile_cell_sample(cell, middle);
-        if (sample.rank == rank)
-            return (double)sample.value;
-        *(sample.rank < rank ? &low : &high) = middle + (sample.rank < rank);
-    }
-    return NAN;
+    return (double)(rank == PROFILE_NONE ? cell->sum : profile_cell_value(cell, rank));
 }
 
 double shares_at(const struct profile *profile, uint32_t node, uint32_t rank, bool self,

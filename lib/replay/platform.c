@@ -1,6 +1,6 @@
 #include "replay/platform.h"
 
-#include "report/units.h"
+#include "report/format/units.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 #include "replay/prediction.h"
 
 #include "replay/items.h"
-#include "report/units.h"
+#include "report/format/units.h"
 
 #include <math.h>
 #include <stdlib.h>

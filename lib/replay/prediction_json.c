@@ -1,6 +1,6 @@
 #include "replay/prediction.h"
 
-#include "report/json.h"
+#include "report/format/json.h"
 
 static void write_times(struct json_stream *json, double measured, double predicted) {
     json_stream_number(json, "measured", measured);

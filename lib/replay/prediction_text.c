@@ -1,8 +1,8 @@
 #include "replay/prediction.h"
 
-#include "report/glyphs.h"
-#include "report/page.h"
-#include "report/units.h"
+#include "report/format/glyphs.h"
+#include "report/format/units.h"
+#include "report/text/page.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 /* The formats of `ranktap report`. share/doc/report.md and json.md describe what each prints. */
 #pragma once
 
-#include "report/ensemble.h"
-#include "report/outline.h"
+#include "report/derived/ensemble.h"
+#include "report/derived/outline.h"
 
 #include <stdio.h>
 

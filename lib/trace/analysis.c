@@ -1,6 +1,6 @@
 #include "trace/analysis.h"
 
-#include "report/units.h"
+#include "report/format/units.h"
 #include "trace/ideal.h"
 #include "trace/waits.h"
 

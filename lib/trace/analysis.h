@@ -1,7 +1,7 @@
 /* Who waited for whom in a trace, and what that cost. share/doc/analysis.md has the definitions. */
 #pragma once
 
-#include "report/findings.h"
+#include "report/findings/findings.h"
 #include "report/render.h"
 #include "trace/trace.h"
 

@@ -1,8 +1,8 @@
 /* What to change, from a trace's waits, critical path and ideal time. */
 #include "trace/analysis.h"
 
-#include "report/trail.h"
-#include "report/units.h"
+#include "report/format/trail.h"
+#include "report/format/units.h"
 
 enum { PATH_WIDTH = 60, RANK_RANGES = 4 };
 

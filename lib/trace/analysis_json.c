@@ -1,8 +1,8 @@
 /* The JSON of `ranktap analyze`. */
 #include "trace/analysis.h"
 
-#include "report/json.h"
-#include "report/units.h"
+#include "report/documents/json_sections.h"
+#include "report/format/units.h"
 
 enum { ANALYSIS_FORMAT = 1 };
 
@@ -144,7 +144,7 @@ bool analysis_write_json(FILE *out, const struct analysis *analysis, const char 
     write_seconds(&json, "waiting", analysis->waiting_ns);
     write_seconds(&json, "flushing", analysis->flush_ns);
     write_efficiency(&json, analysis);
-    json_stream_findings(&json, &analysis->findings, trace->paths);
+    json_write_findings(&json, &analysis->findings, trace->paths);
     write_waits(&json, analysis);
     write_critical_path(&json, analysis);
     json_stream_close(&json, '}');

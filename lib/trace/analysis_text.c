@@ -1,9 +1,9 @@
 /* The text of `ranktap analyze`. */
 #include "trace/analysis.h"
 
-#include "report/page.h"
-#include "report/trail.h"
-#include "report/units.h"
+#include "report/format/trail.h"
+#include "report/format/units.h"
+#include "report/text/page.h"
 
 #include <math.h>
 #include <stdlib.h>

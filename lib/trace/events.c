@@ -19,7 +19,7 @@
     }                                                                                         \
     BODY(name, parameters)
 
-uint64_t events_time(struct loader *loader, uint64_t tick) {
+static uint64_t events_time(struct loader *loader, uint64_t tick) {
     if (UNLIKELY(!loader->has_origin))
         loader->origin_tick = tick;
     loader->has_origin = true;

@@ -2,7 +2,7 @@
 #include "trace/merged.h"
 
 #include "base/clock.h"
-#include "report/trail.h"
+#include "report/format/trail.h"
 
 #include <dirent.h>
 #include <errno.h>

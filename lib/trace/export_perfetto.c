@@ -2,9 +2,9 @@
  * and call, and a flow for each message. */
 #include "trace/merged.h"
 
-#include "report/json.h"
-#include "report/trail.h"
-#include "report/units.h"
+#include "report/format/json.h"
+#include "report/format/trail.h"
+#include "report/format/units.h"
 
 #include <stdlib.h>
 

@@ -129,7 +129,6 @@ uint32_t definitions_position(const struct loader *loader, uint32_t communicator
 
 /* The caller deletes them. */
 OTF2_EvtReaderCallbacks *events_callbacks(bool details);
-uint64_t events_time(struct loader *loader, uint64_t tick);
 
 /* Building the present thread's steps and calls, at `now_ns`. */
 void timeline_begin(struct loader *loader, uint32_t thread);

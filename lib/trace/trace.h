@@ -4,7 +4,7 @@
  * Things refer to each other by their index in the trace's arrays, or by TRACE_NONE. */
 #pragma once
 
-#include "report/functions.h"
+#include "report/derived/functions.h"
 
 #define TRACE_NONE UINT32_MAX
 

@@ -3,8 +3,8 @@
 
 #include "sample.h"
 
-#include "report/findings.h"
-#include "report/functions.h"
+#include "report/derived/functions.h"
+#include "report/findings/findings.h"
 
 #include <stdio.h>
 

@@ -1,9 +1,9 @@
 #include "planted.h"
 
 #include "base/mode_names.h"
-#include "report/trail.h"
-#include "report/units.h"
-#include "report/waiting.h"
+#include "report/derived/waiting.h"
+#include "report/format/trail.h"
+#include "report/format/units.h"
 
 /* Checks a line "KIND PATH [RANKS] MILLISECONDS" for each finding, and frees the profile. */
 static void assert_finds(struct profile *profile, const char *expected) {

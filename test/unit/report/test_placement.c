@@ -1,8 +1,9 @@
 #include "base/mode_names.h"
 #include "profile/cali.h"
 #include "profile/shares.h"
-#include "report/hardware.h"
-#include "report/placement.h"
+#include "report/derived/placement.h"
+#include "report/documents/json_sections.h"
+#include "report/text/page.h"
 #include "unit.h"
 
 #include <stdio.h>

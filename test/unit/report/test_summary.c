@@ -1,7 +1,7 @@
 #include "sample.h"
 
-#include "report/standing.h"
-#include "report/units.h"
+#include "report/derived/standing.h"
+#include "report/format/units.h"
 
 static void efficiencies_follow_the_formulas(void **state) {
     (void)state;
