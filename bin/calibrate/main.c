@@ -1,6 +1,7 @@
 #include "../commands.h"
 
 #include "base/file.h"
+#include "base/launcher.h"
 #include "calibrate/measure.h"
 #include "report/format/units.h"
 
@@ -142,11 +143,19 @@ static int check_job(const struct request *request, int ranks) {
     return EXIT_BAD_DATA;
 }
 
+/* Once for the job, and without starting MPI, which a login node may not allow. */
+static void print_help(void) {
+    uint32_t rank, ranks;
+    launcher_rank(&rank, &ranks, UINT32_MAX);
+    if (rank == 0)
+        fputs(usage, stdout);
+}
+
 int main(int argc, char **argv) {
     struct request request = {.seconds = 3};
     int status = read_options(&request, argc, argv), rank, ranks;
     if (request.help)
-        fputs(usage, stdout);
+        print_help();
     if (request.help || status != EXIT_DONE)
         return command_finish(status);
     MPI_Init(NULL, NULL);

@@ -4,7 +4,11 @@
 #include "report/format/trail.h"
 #include "report/format/units.h"
 
+#include <math.h>
+
 enum { PATH_WIDTH = 60, RANK_RANGES = 4 };
+
+static const double CROWDED_SHARE = 0.2; /* Of the run, in the queue for a CPU. */
 
 static const char balance_advice[] = "Give the late ranks less to do before this call, or use the "
                                      "nonblocking form and work meanwhile.";
@@ -91,6 +95,40 @@ static void describe_transfer(struct finding *finding, const struct analysis *an
              "messages, or overlap them with work.");
 }
 
+static double share_queued(const struct analysis *analysis) {
+    const struct trace *trace = analysis->trace;
+    double sum = 0;
+    for (uint32_t i = 0; i < trace->ranks.count; i++)
+        sum += fmin(1, (double)trace->ranks.items[i].queued_ns / fmax(1, (double)analysis->run_ns));
+    return sum / trace->ranks.count;
+}
+
+static void describe_queueing(struct finding *finding, double share) {
+    text_printf(&finding->evidence,
+                "Ranks queued for a CPU for %.0f%% of the run, so messages lay waiting for ranks "
+                "that were not running.",
+                100 * share);
+    text_add(&finding->advice,
+             "Give each rank a core that nothing else uses. The profile's report says which ranks "
+             "share one.");
+}
+
+/* A rank without a CPU seems to be moving data, and so does the one that waits for it. */
+static void find_time_in_mpi(struct analysis *analysis, bool *failed) {
+    profile_number ns = (profile_number)analysis->run_ns - analysis->ideal_ns;
+    double queued = share_queued(analysis);
+    struct finding *finding = queued >= CROWDED_SHARE
+                                  ? add_finding(analysis, FINDING_PLACEMENT, PROFILE_ROOT,
+                                                fminl(ns, 2.0L * queued * analysis->run_ns), failed)
+                                  : NULL;
+    if (finding) {
+        describe_queueing(finding, queued);
+        ns -= finding->saving_ns;
+    }
+    if ((finding = add_finding(analysis, FINDING_TRANSFER, PROFILE_ROOT, ns, failed)))
+        describe_transfer(finding, analysis);
+}
+
 bool analysis_find(struct analysis *analysis) {
     const struct trace *trace = analysis->trace;
     struct finding *finding;
@@ -112,9 +150,7 @@ bool analysis_find(struct analysis *analysis) {
                                    (profile_number)region->ns - region->mean_ns, &failed)))
             describe_imbalance(finding, region);
     }
-    if ((finding = add_finding(analysis, FINDING_TRANSFER, PROFILE_ROOT,
-                               (profile_number)analysis->run_ns - analysis->ideal_ns, &failed)))
-        describe_transfer(finding, analysis);
+    find_time_in_mpi(analysis, &failed);
     if (!analysis->findings.all.count &&
         findings_least_ns(analysis->run_ns) == findings_least_ns(0))
         analysis->findings.note = "The run is too short for small savings to be told from chance.";

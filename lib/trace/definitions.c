@@ -202,6 +202,9 @@ static OTF2_CallbackCode on_process_property(void *loader, OTF2_LocationGroupRef
     if (type == OTF2_TYPE_STRING && strcmp(key, "ranktap.cut_short") == 0)
         return define(loader, DEFINED_TRUNCATION,
                       (struct definition){.id = id, .name = value.stringRef});
+    if (type == OTF2_TYPE_UINT64 && strcmp(key, "ranktap.queued") == 0)
+        return define(loader, DEFINED_QUEUED,
+                      (struct definition){.id = id, .number = value.uint64});
     if (type == OTF2_TYPE_UINT64 && strcmp(key, "ranktap.clock.error_bound") == 0)
         return define(loader, DEFINED_ERROR_BOUND,
                       (struct definition){.id = id, .number = value.uint64});
@@ -269,6 +272,8 @@ static void add_rank(struct loader *loader, struct definition *location) {
                                 definitions_find(loader, DEFINED_ERROR_BOUND, location->parent),
                             *cut = definitions_find(loader, DEFINED_TRUNCATION, location->parent);
     rank->clock.error_ns = bound ? (double)bound->number : NAN;
+    const struct definition *queued = definitions_find(loader, DEFINED_QUEUED, location->parent);
+    rank->queued_ns = queued ? queued->number : 0;
     rank->cut_short = cut;
     if (cut && !trace->cut_short)
         trace->cut_short = definitions_string(loader, cut->name);

@@ -31,7 +31,8 @@ enum definition_kind {
     DEFINED_PARAMETER,
     DEFINED_CONTEXT,
     DEFINED_ATTRIBUTE,
-    DEFINED_TRUNCATION, /* These two are by location group. */
+    DEFINED_TRUNCATION, /* These three are by location group. */
+    DEFINED_QUEUED,
     DEFINED_ERROR_BOUND,
     DEFINED_KINDS
 };

@@ -125,7 +125,8 @@ struct trace_rank {
     uint32_t node;
     /* MPI_Init's return and MPI_Finalize's entry, or else the first and last event. */
     uint64_t begin_ns, end_ns;
-    bool cut_short; /* Its recording stopped early. */
+    uint64_t queued_ns; /* Ready to run, but without a CPU; 0 if the trace does not say. */
+    bool cut_short;     /* Its recording stopped early. */
     struct {
         bool measured;
         double offset_ns; /* Added to the rank's own clock, at the start. */

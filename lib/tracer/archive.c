@@ -168,6 +168,8 @@ static void write_ranks(struct writing *writing) {
         if (rank->clock.at[AT_END].bound_ns != BOUND_UNKNOWN)
             write_number_of_rank(writing, number, "ranktap.clock.error_bound",
                                  rank->clock.at[AT_END].bound_ns);
+        if (rank->queued_ns)
+            write_number_of_rank(writing, number, "ranktap.queued", rank->queued_ns);
         if (rank->cut_short[0])
             OTF2_GlobalDefWriter_WriteLocationGroupProperty(
                 writer, number, string(writing, "ranktap.cut_short"), OTF2_TYPE_STRING,

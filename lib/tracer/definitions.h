@@ -39,6 +39,7 @@ struct defined_context {
 struct defined_rank {
     struct alignment clock;
     uint64_t sample_ns; /* Between samples. */
+    uint64_t queued_ns; /* For a CPU; 0 if not known. */
     char host[72], cut_short[64];
 };
 

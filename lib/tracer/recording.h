@@ -9,7 +9,8 @@
 struct recording {
     struct tracer_settings settings;
     struct clocks clocks;
-    uint64_t chunk_bytes; /* Of all locations. Atomic. */
+    uint64_t queued_before_ns; /* For a CPU, when the recording began. */
+    uint64_t chunk_bytes;      /* Of all locations. Atomic. */
 
     pthread_mutex_t lock; /* Guards the rest. A stream's lock comes first. */
     struct text asked;    /* The folder that the user named; empty until the rank is known. */

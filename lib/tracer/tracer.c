@@ -1,4 +1,5 @@
 /* The plug-in's entry points: the life of a recording. */
+#include "base/proc.h"
 #include "tracer/folder.h"
 #include "tracer/stream.h"
 #include "tracer/tracks.h"
@@ -89,6 +90,15 @@ static void tell_of_other_folder(struct recording *recording, struct error *news
                      recording->asked.bytes, recording->folder.bytes);
 }
 
+/* How long the main thread has been ready to run but without a CPU; 0 if that is not known. */
+static uint64_t read_queued_ns(void) {
+    struct proc_file *file = proc_open("/proc/self/schedstat");
+    uint64_t ns = 0;
+    bool known = file && proc_read(file) && proc_number(file, " ", &ns);
+    proc_close(file);
+    return known ? ns : 0;
+}
+
 static bool begin(struct recording *recording, const struct tracer_team *team, struct error *news) {
     bool ready = take_folder(recording, team) && streams_open_lead(recording);
     if (!(team ? team->all(ready) : ready)) {
@@ -103,12 +113,15 @@ static bool begin(struct recording *recording, const struct tracer_team *team, s
     recording->begun = true;
     tell_of_other_folder(recording, news);
     clocks_begin(&recording->clocks, team, recording->rank, recording->size);
+    recording->queued_before_ns = read_queued_ns();
     return true;
 }
 
-static void describe_rank(struct recording *recording, uint64_t sample_ns) {
+static void describe_rank(struct recording *recording, uint64_t sample_ns, uint64_t queued_ns) {
     struct defined_rank rank = {.clock = recording->clocks.own, .sample_ns = sample_ns};
     const char *reason = SHARED_LOAD(recording->cut_short);
+    if (recording->begun && queued_ns > recording->queued_before_ns)
+        rank.queued_ns = queued_ns - recording->queued_before_ns;
     gethostname(rank.host, sizeof rank.host - 1);
     snprintf(rank.cut_short, sizeof rank.cut_short, "%s", reason ? reason : "");
     definitions_add(&recording->definitions, DEFINED_RANK, recording->rank, &rank, sizeof rank);
@@ -116,6 +129,7 @@ static void describe_rank(struct recording *recording, uint64_t sample_ns) {
 
 static const char *finish(struct recording *recording, const struct tracer_team *team,
                           uint64_t ticks, struct error *news) {
+    uint64_t queued_ns = read_queued_ns();
     if (team ? !team->all(recording->begun) : !recording->begun) {
         recording->unannounced = true;
         take_folder(recording, team);
@@ -124,7 +138,7 @@ static const char *finish(struct recording *recording, const struct tracer_team 
     clocks_finish(&recording->clocks, team, recording->rank, recording->size);
     streams_open_lead(recording);
     streams_end(recording, ticks, false);
-    describe_rank(recording, tracks_end(recording->tracks, false));
+    describe_rank(recording, tracks_end(recording->tracks, false), queued_ns);
     recording->finished =
         team ? unify_together(recording, team) : recording->folder.length && unify_apart(recording);
     const char *reason = SHARED_LOAD(recording->cut_short);

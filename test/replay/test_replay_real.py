@@ -57,6 +57,12 @@ def test_calibration_on_one_core_says_so(work):
     assert "probably shared a core" in result.stderr
 
 
+def test_calibration_prints_its_help_once(work):
+    alone = work.ranktap("calibrate", "--help").stdout
+    assert alone.count("Usage:") == 1
+    assert work.mpirun(3, RANKTAP, "calibrate", "--help", config=None).stdout == alone
+
+
 def test_calibration_refuses_early(work):
     assert "needs two ranks" in work.ranktap("calibrate", status=2).stderr
     assert "a time with its unit" in work.ranktap("calibrate", "--time=3", status=2).stderr
