@@ -29,8 +29,8 @@ void message_print(const char *format, ...) {
     text_add_printable(&line, text_string(&raw));
     text_add_char(&line, '\n');
     /* Not stdio: its lock and buffer belong to the program. */
-    ssize_t written = write(STDERR_FILENO, text_string(&line), line.length);
-    file_own_traffic.written_bytes += written > 0 ? (uint64_t)written : 0;
+    bool written = file_write_all(STDERR_FILENO, text_string(&line), line.length);
+    (void)written; /* There is nowhere else to say so. */
     text_free(&raw);
     text_free(&line);
 }
@@ -38,7 +38,7 @@ void message_print(const char *format, ...) {
 void message_await_reader(void) {
     struct stat status;
     int unread = fstat(STDERR_FILENO, &status) == 0 && S_ISFIFO(status.st_mode);
-    for (int ms = 0; unread && ms < 1000; ms++) {
+    for (int ms = 0; unread && ms < 500; ms++) {
         if (ioctl(STDERR_FILENO, FIONREAD, &unread) != 0)
             return;
         usleep(1000);

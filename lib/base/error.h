@@ -16,6 +16,6 @@ void error_format(struct error *error, const char *format, ...) PRINTF_LIKE(2, 3
 
 /* Writes "ranktap: TEXT\n" to stderr in one piece, with control characters made visible. */
 void message_print(const char *format, ...) PRINTF_LIKE(1, 2);
-/* Call before the job is ended: a launcher drops the lines that it has not yet read. Waits up to a
- * second for stderr's pipe to empty. */
+/* Call before the job is ended: a launcher drops the lines that it has not yet read. Waits up to
+ * half a second for stderr's pipe to empty. */
 void message_await_reader(void);

@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -60,11 +61,7 @@ bool file_size_allowed(uint64_t bytes) {
     return false;
 }
 
-bool file_write_all(int descriptor, const void *bytes, size_t length) {
-    struct stat status;
-    if (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode) &&
-        !file_size_allowed((uint64_t)status.st_size + length))
-        return false;
+static bool write_all(int descriptor, const void *bytes, size_t length) {
     for (const char *rest = bytes; length > 0;) {
         ssize_t written = TEMP_FAILURE_RETRY(write(descriptor, rest, length));
         if (written < 0)
@@ -74,6 +71,31 @@ bool file_write_all(int descriptor, const void *bytes, size_t length) {
         length -= (size_t)written;
     }
     return true;
+}
+
+/* A reader that has gone must not kill the program. */
+static bool write_without_sigpipe(int descriptor, const void *bytes, size_t length) {
+    sigset_t pipe_only, blocked, pending;
+    sigemptyset(&pipe_only);
+    sigaddset(&pipe_only, SIGPIPE);
+    pthread_sigmask(SIG_BLOCK, &pipe_only, &blocked);
+    sigpending(&pending);
+    bool written = write_all(descriptor, bytes, length);
+    int cause = errno;
+    if (!written && cause == EPIPE && !sigismember(&pending, SIGPIPE))
+        sigtimedwait(&pipe_only, NULL, &(struct timespec){0});
+    if (!sigismember(&blocked, SIGPIPE))
+        pthread_sigmask(SIG_UNBLOCK, &pipe_only, NULL);
+    errno = cause;
+    return written;
+}
+
+bool file_write_all(int descriptor, const void *bytes, size_t length) {
+    struct stat status;
+    if (fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode))
+        return write_without_sigpipe(descriptor, bytes, length);
+    return file_size_allowed((uint64_t)status.st_size + length) &&
+           write_all(descriptor, bytes, length);
 }
 
 int file_make_parents(const char *path) {

@@ -86,7 +86,8 @@ struct rescue {
     const char *const *folders;
     size_t folder_count;
     uint64_t deadline_ns;
-    bool own_copied, others_busy, is_first;
+    void (*speak)(void);
+    bool own_copied, others_busy;
 };
 
 static char *append_number(char *end, uint32_t number) {
@@ -150,30 +151,32 @@ static void rescue_one(void *context, const struct found_journal *found) {
     for (size_t i = 0; i < rescue->folder_count; i++)
         copy_journal(rescue, found, rescue->folders[i]);
     rescue->own_copied |= is_own;
-    rescue->is_first |= found->header->rank == 0 && !last;
+    if (rescue->speak && found->header->rank == 0 && !last)
+        rescue->speak();
     PUBLISH(found->header->rescue_ns, clock_wall_ns() & ~UINT64_C(1));
 }
 
-bool journal_rescue(struct journal *journal, const char *const *folders, size_t count) {
+void journal_rescue(struct journal *journal, const char *const *folders, size_t count,
+                    void (*speak)(void)) {
     struct rescue rescue = {.own = journal,
                             .folders = folders,
                             .folder_count = count,
+                            .speak = speak,
                             .deadline_ns = clock_monotonic_ns() + RESCUE_NS};
     char path[PATH_MAX];
     if (!journal->path[0] || !count)
-        return false;
+        return;
     memcpy(path, journal->path, sizeof path);
     *basename(path) = '\0';
     int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (folder < 0)
-        return false;
+        return;
     do {
         rescue.others_busy = false;
         visit_folder(folder, rescue_one, &rescue);
     } while (rescue.others_busy && clock_monotonic_ns() < rescue.deadline_ns &&
              poll(NULL, 0, 10) <= 0);
     close(folder);
-    return rescue.is_first;
 }
 
 struct dead_journal {

@@ -15,9 +15,10 @@ uint64_t journal_seen_wall_ns(const struct journal_header *header);
 
 /* Copies this run's journals from the folder of `journal` into each of `folders`, within two
  * seconds. Ranks that end together share the work, and none returns before it is done, because
- * the launcher kills the rest when the first one is gone. Returns whether this call was the
- * first to copy rank 0's, which singles out one rank. Safe in a signal handler. */
-bool journal_rescue(struct journal *journal, const char *const *folders, size_t count);
+ * the launcher kills the rest when the first one is gone. The first to copy rank 0's calls
+ * `speak`, while the others wait. Safe in a signal handler, where that is NULL. */
+void journal_rescue(struct journal *journal, const char *const *folders, size_t count,
+                    void (*speak)(void));
 
 /* Removes journals of dead processes: those for the output `superseded_key` (0 for none), those
  * older than a week, and the oldest beyond 256 MB. */

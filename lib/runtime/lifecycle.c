@@ -289,8 +289,7 @@ static void warn_of_bypass(void) {
 void lifecycle_aborting(void) {
     struct guard guard;
     guard_enter(&guard);
-    if (rescue_now(JOURNAL_ABORTED))
-        rescue_explain("the program called MPI_Abort");
+    rescue_now(JOURNAL_ABORTED);
     guard_leave(&guard);
 }
 
@@ -301,8 +300,7 @@ static void end_process(int status, void *unused) {
     if ((!runtime.has_journal && !spec_from_environment(&variable)) || !runtime_enter(&guard))
         return;
     if (runtime.mpi_is_live && runtime.has_journal) {
-        if (rescue_now(JOURNAL_EXITED))
-            rescue_explain("the program ended without MPI_Finalize");
+        rescue_now(JOURNAL_EXITED);
     } else if (!runtime.mpi_is_live) {
         if (runtime.phase == JOB_NONE && !ranktap_other_copy_ran &&
             spec_from_environment(&variable) && job_mpi_has_run())

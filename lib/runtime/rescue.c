@@ -23,28 +23,32 @@ static pid_t owner;
 static bool catching; /* Tells a signal that raced with our letting go from a one-shot handler's. */
 static struct ticker heartbeat;
 
-bool rescue_now(enum journal_state ending) {
-    const char *names[FOLDER_LIMIT];
-    uint32_t running = JOURNAL_RUNNING;
-    if (!runtime.has_journal || getpid() != owner)
-        return false;
-    journal_touch(&runtime.journal);
-    if (!__atomic_compare_exchange_n(&runtime.journal.header->state, &running, ending, false,
-                                     __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE) &&
-        ending == JOURNAL_EXITED)
-        return false; /* MPI_Abort calls exit. */
-    size_t count = ACQUIRE(folder_count);
-    for (size_t i = 0; i < count; i++)
-        names[i] = folders[i];
-    return journal_rescue(&runtime.journal, names, count);
-}
-
-void rescue_explain(const char *cause) {
+static void explain(void) {
+    const char *cause = SHARED_LOAD(runtime.journal.header->state) == JOURNAL_EXITED
+                            ? "the program ended without MPI_Finalize"
+                            : "the program called MPI_Abort";
     for (size_t i = 0; i < ACQUIRE(folder_count); i++)
         message_print("%s, so %.*s is not written; 'ranktap report' and 'ranktap recover' take "
                       "that name all the same",
                       cause, (int)(strlen(folders[i]) - strlen(NAME_JOURNALS)), folders[i]);
     message_await_reader();
+}
+
+void rescue_now(enum journal_state ending) {
+    const char *names[FOLDER_LIMIT];
+    uint32_t running = JOURNAL_RUNNING;
+    if (!runtime.has_journal || getpid() != owner)
+        return;
+    journal_touch(&runtime.journal);
+    if (!__atomic_compare_exchange_n(&runtime.journal.header->state, &running, ending, false,
+                                     __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE) &&
+        ending == JOURNAL_EXITED)
+        return; /* MPI_Abort calls exit. */
+    size_t count = ACQUIRE(folder_count);
+    for (size_t i = 0; i < count; i++)
+        names[i] = folders[i];
+    journal_rescue(&runtime.journal, names, count,
+                   ending == JOURNAL_ABORTED || ending == JOURNAL_EXITED ? explain : NULL);
 }
 
 static void on_sigterm(int number);

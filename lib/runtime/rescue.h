@@ -7,11 +7,9 @@
  * Call again when channels or globals change. */
 void rescue_prepare(void);
 /* Records how the process is ending, and copies its node's journals beside the outputs. Only the
- * first ending counts; JOURNAL_RUNNING only copies. Returns true on at most one rank of a job.
- * Safe in a signal handler, with no lock. */
-bool rescue_now(enum journal_state ending);
-/* Tells the user how to get at what was copied. Needs no lock. */
-void rescue_explain(const char *cause);
+ * first ending counts; JOURNAL_RUNNING only copies. Of an abort or an exit, one rank tells the
+ * user; otherwise this is safe in a signal handler. Needs no lock. */
+void rescue_now(enum journal_state ending);
 
 /* While MPI runs, a thread marks the journal four times a second, so that a report can say how
  * long a killed rank had been waiting. */

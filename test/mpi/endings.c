@@ -121,6 +121,15 @@ static void die_on_last_rank(void) {
     raise(SIGKILL);
 }
 
+/* The open region makes ranktap write a warning there. */
+static void break_stderr(void) {
+    int ends[2];
+    if (pipe(ends) != 0 || dup2(ends[1], STDERR_FILENO) < 0 || close(ends[0]) != 0)
+        exit(1);
+    signal(SIGPIPE, SIG_DFL);
+    cali_begin_region("open");
+}
+
 int main(int argc, char **argv) {
     chosen = argv[1];
     if (strstr(chosen, "_before"))
@@ -144,6 +153,10 @@ int main(int argc, char **argv) {
         hang();
     if (strstr(chosen, "one_"))
         die_on_last_rank();
+    if (is("all_abort"))
+        MPI_Abort(MPI_COMM_WORLD, 7);
+    if (is("stderr_unread"))
+        break_stderr();
     if (is("fork"))
         fork_children();
     if (is("atexit"))

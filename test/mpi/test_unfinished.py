@@ -80,6 +80,17 @@ def test_the_first_rank_to_end_saves_its_node(work, program, case, state, place,
     assert (states(run)[1], places(run)[1]) == (state, place)
 
 
+def test_one_of_several_aborting_ranks_is_heard(work, program):
+    (message,) = work.mpirun(4, program, "all_abort", status=None).messages
+    assert "MPI_Abort" in message
+
+
+def test_a_warning_that_nobody_reads_raises_no_signal(work, program):
+    work.mpirun(1, program, "stderr_unread")
+    (warning,) = work.report()["warnings"]
+    assert "'open'" in warning
+
+
 def test_a_hung_job_shows_where_ranks_stand_and_goes_on(work, program):
     job = HungJob(work, program, ranks=3)
     first = work.report()
