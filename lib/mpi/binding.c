@@ -76,8 +76,10 @@ static void warn_of_foreign_mpi(void) {
 any_function entry_first_call(enum mpi_function function) {
     bool only_asks = function == FUNCTION_Initialized || function == FUNCTION_Finalized;
     struct guard guard;
+    guard_enter(&guard);
+    enum library_state state = library_find(!only_asks); /* Before the lock: it calls the loader. */
+    guard_leave(&guard);
     bool locked = runtime_enter(&guard);
-    enum library_state state = library_find(!only_asks);
     if (locked && state == LIBRARY_READY && !only_asks)
         lifecycle_configure();
     if (locked && state == LIBRARY_FOREIGN)

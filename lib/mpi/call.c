@@ -77,7 +77,7 @@ double timer_stop_double(double result) {
 void call_warn(const char *text) {
     static struct map warned;
     struct guard guard;
-    if (!runtime_enter(&guard))
+    if (!runtime_enter_soon(&guard))
         return;
     if (map_find(&warned, (uintptr_t)text) == MAP_NONE && map_add(&warned, (uintptr_t)text, 0))
         runtime_warn(NULL, text);

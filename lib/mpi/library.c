@@ -7,6 +7,7 @@
 #include <dlfcn.h>
 #include <limits.h>
 #include <link.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -26,10 +27,7 @@ extern __typeof__(PMPI_Comm_create_group) ompi_comm_create_group __attribute__((
 
 const char *library_path(void) { return BUILT_FOR_PATH; }
 
-enum library_state library_find(bool load) {
-    (void)load;
-    if (library_own[FUNCTION_Init])
-        return LIBRARY_READY;
+static void link_all(void) {
 #define LINK(name, kind) \
     library_own[FUNCTION_##name] = library_next[FUNCTION_##name] = (any_function)PMPI_##name;
     MPI_FUNCTIONS(LINK)
@@ -38,6 +36,12 @@ enum library_state library_find(bool load) {
     LIBRARY_HANDLES(LINK_HANDLE)
     library_create_group_unchecked = ompi_comm_create_group;
 #endif
+}
+
+enum library_state library_find(bool load) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    (void)load;
+    pthread_once(&once, link_all);
     return LIBRARY_READY;
 }
 
@@ -75,7 +79,7 @@ static void *open_definer(const char *symbol) {
         void *address = object ? dlsym(object, symbol) : NULL;
         if (address && dladdr(address, &definer) && definer.dli_fbase != self.dli_fbase) {
             library = dlopen(definer.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
-            path = definer.dli_fname;
+            SHARED_STORE(path, definer.dli_fname);
         }
         if (object)
             dlclose(object);
@@ -111,9 +115,7 @@ static bool has_our_abi(void *library) {
         if (!dlsym(library, names[i]))
             return false;
         /* The program may hold the copy that everyone uses. */
-        library_handles[i] = dlsym(RTLD_DEFAULT, names[i]);
-        if (!library_handles[i])
-            library_handles[i] = dlsym(library, names[i]);
+        SHARED_STORE(library_handles[i], dlsym(RTLD_DEFAULT, names[i]) ?: dlsym(library, names[i]));
     }
     library_create_group_unchecked =
         (__typeof__(&PMPI_Comm_create_group))dlsym(library, "ompi_comm_create_group");
@@ -124,7 +126,7 @@ static bool has_our_abi(void *library) {
 }
 
 enum library_state library_find(bool load) {
-    if (state != LIBRARY_ABSENT)
+    if (ACQUIRE(state) != LIBRARY_ABSENT)
         return state;
     void *library = open_definer("PMPI_Init");
     if (!library) /* Serial stand-ins for MPI have no PMPI. */
@@ -137,13 +139,15 @@ enum library_state library_find(bool load) {
         char name[80];
         snprintf(name, sizeof name, "P%s", function_names[i]);
         void *next = dlsym(RTLD_NEXT, name + 1), *own = dlsym(library, name);
-        library_own[i] = (any_function)own;
-        library_next[i] = (any_function)(next ? next : own ? own : dlsym(library, name + 1));
+        SHARED_STORE(library_own[i], (any_function)own);
+        SHARED_STORE(library_next[i], (any_function)(next  ? next
+                                                     : own ? own
+                                                           : dlsym(library, name + 1)));
     }
     if (library)
-        state = has_our_abi(library) ? LIBRARY_READY : LIBRARY_FOREIGN;
+        PUBLISH(state, has_our_abi(library) ? LIBRARY_READY : LIBRARY_FOREIGN);
     dlerror(); /* Our failed look-ups are not the program's. */
-    return state;
+    return ACQUIRE(state);
 }
 
 #endif

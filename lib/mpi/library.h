@@ -40,7 +40,8 @@ enum library_state {
 };
 
 /* Looks for MPI and fills the tables, once. With `load`, loads the one we were built for if there
- * is none: --as-needed drops it from a program whose every call we define. Needs the lock. */
+ * is none: --as-needed drops it from a program whose every call we define. Threads that
+ * look at once store the same values. */
 enum library_state library_find(bool load);
 /* The path of the library that was found. */
 const char *library_path(void);

@@ -76,16 +76,13 @@ static enum role role_of(const char *name, int properties) {
 }
 
 static cali_id_t add_attribute(const char *name, cali_attr_type type, int properties) {
-    static bool said;
     uint16_t id;
     uint32_t slot = slot_of(name, &id);
     enum role role = role_of(name, properties);
     if (id) /* Another thread was first. */
         return id;
-    if (attribute_count == ATTRIBUTE_LIMIT || (role == NESTED && nested_count == NESTED_LIMIT)) {
-        api_not_served(&said, "room for more than 4096 attributes, or 64 nested ones,");
+    if (attribute_count == ATTRIBUTE_LIMIT || (role == NESTED && nested_count == NESTED_LIMIT))
         return CALI_INV_ID;
-    }
     if (!(name = arena_copy(&names, name)))
         return CALI_INV_ID;
     id = (uint16_t)attribute_count;
@@ -97,12 +94,19 @@ static cali_id_t add_attribute(const char *name, cali_attr_type type, int proper
 }
 
 cali_id_t cali_create_attribute(const char *name, cali_attr_type type, int properties) {
+    /* Not the runtime's: constructors make attributes, and must neither wait nor do without. */
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static bool said;
     cali_id_t id = cali_find_attribute(name);
-    struct guard guard;
-    if (id == CALI_INV_ID && name && runtime_enter(&guard)) {
-        id = add_attribute(name, type, properties);
-        runtime_leave(&guard);
-    }
+    if (id != CALI_INV_ID || !name || runtime.forked)
+        return id;
+    int saved_errno = errno;
+    pthread_mutex_lock(&lock);
+    id = add_attribute(name, type, properties);
+    pthread_mutex_unlock(&lock);
+    errno = saved_errno;
+    if (id == CALI_INV_ID)
+        api_not_served(&said, "room for more than 4096 attributes, or 64 nested ones,");
     return id;
 }
 

@@ -11,7 +11,7 @@
 
 void cali_init(void) {
     struct guard guard;
-    if (!runtime_enter(&guard))
+    if (!runtime_enter_soon(&guard))
         return;
     lifecycle_configure();
     runtime_leave(&guard);

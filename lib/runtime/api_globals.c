@@ -10,7 +10,7 @@
 
 void api_set_global(const char *name, enum profile_type type, const char *format, ...) {
     struct guard guard;
-    if (!name || !runtime_enter(&guard))
+    if (!name || !runtime_enter_soon(&guard))
         return;
     struct text value = {0};
     va_list arguments;

@@ -24,7 +24,7 @@ void api_note_unserved(void) {
 void api_not_served(bool *said, const char *what) {
     struct guard guard;
     struct error line;
-    if ((said && SHARED_LOAD(*said)) || !runtime_enter(&guard))
+    if ((said && SHARED_LOAD(*said)) || !runtime_enter_soon(&guard))
         return;
     lifecycle_configure();
     error_format(&line, "Caliper's %s is not served by ranktap, and is ignored", what);

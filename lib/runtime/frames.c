@@ -14,7 +14,7 @@ enum trouble { MISMATCH, UNCLOSED, OVERFLOW, NO_ROOM, LONG_NAME, TROUBLES };
 PRINTF_LIKE(2, 3) static void warn_once(enum trouble trouble, const char *format, ...) {
     static bool warned[TROUBLES];
     struct guard guard;
-    if (SHARED_LOAD(warned[trouble]) || !runtime_enter(&guard))
+    if (SHARED_LOAD(warned[trouble]) || !runtime_enter_soon(&guard))
         return;
     struct text text = {0};
     va_list arguments;

@@ -7,9 +7,10 @@
 #include "runtime/thread.h"
 
 #include <dlfcn.h>
-#include <execinfo.h>
 #include <stdlib.h>
 #include <string.h>
+
+enum { PATIENCE_SECONDS = 3 };
 
 struct runtime runtime = {.lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP, .size = 1};
 uint32_t runtime_epoch = EPOCH_UNCONFIGURED;
@@ -18,41 +19,32 @@ static ARRAY(char *) untold;
 static struct map mentioned;
 static bool turned_away;
 
-/* A constructor or destructor that these run has the loader's lock. */
-static bool is_inside_loader(void) {
-    void *frames[256];
-    Dl_info code;
-    for (int i = backtrace(frames, COUNT_OF(frames)); i-- > 0;) {
-        const char *name = dladdr(frames[i], &code) && code.dli_sname ? code.dli_sname : "";
-        if (!strcmp(name, "dlopen") || !strcmp(name, "dlmopen") || !strcmp(name, "dlclose"))
-            return true;
-    }
-    return false;
-}
-
-/* We, our plug-ins and their libraries all call the loader under our lock. So a thread that has
- * the loader's lock may be what the holder waits for, and after a second it does without. */
-static bool take_lock(void) {
-    static THREAD_LOCAL bool has_waited;
-    if (pthread_mutex_trylock(&runtime.lock) != 0) {
-        struct timespec deadline = {0};
-        timespec_get(&deadline, TIME_UTC);
-        deadline.tv_sec += !has_waited;
-        if (pthread_mutex_timedlock(&runtime.lock, &deadline) != 0) {
-            if ((has_waited = is_inside_loader()))
-                return false;
-            pthread_mutex_lock(&runtime.lock);
-        }
-    }
-    has_waited = false;
-    return true;
+/* Starting a config calls the loader under our lock. A thread that is in the loader now may want
+ * that lock from a constructor, so it is let finish first. */
+static void prepare_to_lock(struct guard *guard) {
+    const char *variable;
+    Dl_info unused;
+    guard_enter(guard);
+    if (SHARED_LOAD(runtime_epoch) == EPOCH_UNCONFIGURED && spec_from_environment(&variable))
+        dladdr(&runtime, &unused);
 }
 
 bool runtime_enter(struct guard *guard) {
     if (runtime.forked)
         return false;
-    guard_enter(guard);
-    if (take_lock())
+    prepare_to_lock(guard);
+    pthread_mutex_lock(&runtime.lock);
+    return true;
+}
+
+bool runtime_enter_soon(struct guard *guard) {
+    struct timespec deadline = {0};
+    if (runtime.forked)
+        return false;
+    prepare_to_lock(guard);
+    timespec_get(&deadline, TIME_UTC);
+    deadline.tv_sec += SHARED_LOAD(turned_away) ? 0 : PATIENCE_SECONDS;
+    if (pthread_mutex_timedlock(&runtime.lock, &deadline) == 0)
         return true;
     SHARED_STORE(turned_away, true);
     guard_leave(guard);
@@ -61,8 +53,8 @@ bool runtime_enter(struct guard *guard) {
 
 void runtime_leave(const struct guard *guard) {
     if (runtime.has_journal && __atomic_exchange_n(&turned_away, false, __ATOMIC_RELAXED))
-        runtime_warn(NULL, "a library's constructor or destructor called ranktap while another "
-                           "thread was starting or writing a config, so those calls were ignored");
+        runtime_warn(NULL, "one thread took seconds to start or write a config, so calls that "
+                           "others made meanwhile may be missing");
     pthread_mutex_unlock(&runtime.lock);
     guard_leave(guard);
 }

@@ -36,9 +36,11 @@ extern INTERNAL struct runtime runtime;
 enum { EPOCH_IDLE, EPOCH_UNCONFIGURED };
 extern INTERNAL uint32_t runtime_epoch;
 
-/* A guard and the lock. Returns false, having taken neither, in a forked child and where waiting
- * could deadlock with the loader. */
+/* A guard and the lock. Returns false, having taken neither, in a forked child. */
 bool runtime_enter(struct guard *guard) MUST_CHECK;
+/* For work that can be left out: also false after waiting for some seconds. The holder may be
+ * waiting for the loader, and the loader for a constructor that this call is part of. */
+bool runtime_enter_soon(struct guard *guard) MUST_CHECK;
 void runtime_leave(const struct guard *guard);
 
 /* The rest need the lock. */

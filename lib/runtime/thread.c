@@ -299,7 +299,7 @@ struct ranktap_thread *thread_current(void) {
     struct ranktap_thread *thread = thread_locals.thread;
     struct guard guard;
     uint32_t epoch = SHARED_LOAD(runtime_epoch);
-    if (epoch != EPOCH_IDLE && thread->epoch != epoch && runtime_enter(&guard)) {
+    if (epoch != EPOCH_IDLE && thread->epoch != epoch && runtime_enter_soon(&guard)) {
         lifecycle_configure();
         bool fresh = thread_locals.thread == &unattached;
         thread = runtime_epoch == EPOCH_IDLE ? NULL : fresh ? attach() : thread_locals.thread;

@@ -160,15 +160,26 @@ def test_names_are_found_while_another_thread_loads_a_library(work, program, ran
     assert {site["frames"][0]["function"] for site in work.report()["callsites"]} == {"main"}
 
 
-def test_mpi_starts_while_another_thread_loads_a_library(work, program):
+@pytest.fixture
+def while_loading(work, program):
+    """Runs a case of loading.c, and gives the number of the constructor's recorded regions."""
     library = program("loading.c", "-DLIBRARY", "-shared", "-fPIC")
-    command = (program("loading.c", "-rdynamic"), library, "first")
-    assert work.mpirun(1, *command, config=None, timeout=60).stderr == ""
-    work.mpirun(2, *command, timeout=60)
-    run = work.report()
-    assert run["complete"] and run["mpi"]["MPI_Init_thread"]["calls"] == 2
-    recorded = sum(region["calls"] for region in run["regions"] if "set_up" in region["path"])
-    assert any("constructor" in warning for warning in run["warnings"]) == (recorded < 2)
+
+    def run_case(case):
+        work.mpirun(2, program("loading.c", "-rdynamic"), library, case, timeout=60)
+        return sum(row["calls"] for row in work.report()["regions"] if "set_up" in row["path"])
+
+    return run_case
+
+
+def test_mpi_starts_while_another_thread_loads_a_library(work, while_loading):
+    assert while_loading("init") == 2
+    assert work.report()["warnings"] == []
+
+
+def test_a_manager_starts_while_another_thread_loads_a_library(work, while_loading):
+    recorded = while_loading("manager")  # Both, if the constructors happened to come first.
+    assert any("may be missing" in text for text in work.report()["warnings"]) == (recorded < 2)
 
 
 def test_a_killed_run_is_named_unless_the_program_has_changed(work, program):
