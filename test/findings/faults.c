@@ -128,7 +128,7 @@ static void small_messages(void) {
 
 static void polling(void) {
     int arrived;
-    for (double end = MPI_Wtime() + 0.5; MPI_Wtime() < end;)
+    for (int i = 0; i < 3000000; i++)
         MPI_Iprobe(MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, &arrived, MPI_STATUS_IGNORE);
 }
 
