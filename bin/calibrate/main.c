@@ -91,7 +91,7 @@ static int write_model(const struct request *request, const struct network *netw
     text_add(&model, "/s.\n");
     size_t summary_length = model.length;
     network_write_model(&model, network);
-    if (timings->sizes[0].one_way > TIME_SLICE_SECONDS)
+    if (timings->small > TIME_SLICE_SECONDS)
         message_print("messages took as long as a time slice, so the two ranks probably shared a "
                       "core; give each an idle one");
     else if (!timings->steady)

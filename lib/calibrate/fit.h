@@ -17,6 +17,7 @@ struct timings {
         sizes[NETWORK_RANGE_LIMIT]; /* Rising from 0, with the eager limit and one more. */
     double eager_limit;
     double exchange; /* Seconds for both to send the largest size at once. */
+    double small;    /* One way for a typical small size, which no single lucky timing lowers. */
     bool steady;     /* Enough rounds were timed, and they agreed. */
 };
 

@@ -8,6 +8,7 @@ enum { TAG_DATA, TAG_CONTROL };
 /* Each figure is the median of this many means, taken in turn with all the others, so that a
  * disturbance spoils few of them. */
 enum { ROUNDS = 9, SMALLEST_BYTES = 256, USUAL_FIGURES = 30, MOST_REPEATS = 1 << 14 };
+enum { SMALL_SIZES = 5 };
 #define DISTURBED_RATIO 10
 #define LEAST_PATIENCE 0.005
 #define STEADY_RATIO 1.5 /* Of the median round to the best. */
@@ -175,6 +176,10 @@ void measure_network(const struct probe *probe, struct timings *timings) {
     for (uint32_t i = 0; i < timings->count; i++)
         timings->sizes[i] = (struct timing){timings->sizes[i].bytes, median(one_way[i], round),
                                             median(send[i], round), median(receive[i], round)};
+    double small[SMALL_SIZES];
+    for (uint32_t i = 0; i < SMALL_SIZES; i++)
+        small[i] = timings->sizes[i].one_way;
+    timings->small = median(small, SMALL_SIZES);
     /* Disturbances only add time, and within one protocol a smaller message is no slower. */
     for (uint32_t i = timings->count - 1; i--;)
         if (timings->sizes[i].bytes != limit)
