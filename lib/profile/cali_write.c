@@ -25,6 +25,7 @@ struct writer {
     bool bare;
     uint64_t alias, unit, data, channel, region_channel, rank;
     struct column_ids *columns;
+    uint32_t *last_node_with; /* By metric. */
     struct text attributes, values, packed;
 };
 
@@ -108,13 +109,24 @@ static void end_record(struct writer *writer, uint64_t first_reference, uint64_t
     drain(writer, PIECE_BYTES);
 }
 
+/* Spares a search of each node for each of the columns that single ranks have added. */
+static bool may_have_value(const struct writer *writer, uint32_t node, uint32_t column) {
+    uint32_t metric = writer->columns[column].metric;
+    return node == PROFILE_ROOT || writer->profile->recipe ||
+           writer->profile->columns.items[column].statistic == PROFILE_ORDER ||
+           (metric != PROFILE_NONE && writer->last_node_with[metric] == node);
+}
+
 static void add_summary(struct writer *writer, uint32_t node) {
     const struct profile *profile = writer->profile;
+    for (uint32_t i = 0; i < profile->nodes.items[node].cells.count; i++)
+        writer->last_node_with[profile->nodes.items[node].cells.items[i].metric] = node;
     for (uint32_t i = 0; i < profile->columns.count; i++) {
         const struct profile_column *column = &profile->columns.items[i];
         struct column_ids *ids = &writer->columns[i];
         profile_number value;
-        if (!cali_column_value(profile, node, column, ids->metric, &value))
+        if (!may_have_value(writer, node, i) ||
+            !cali_column_value(profile, node, column, ids->metric, &value))
             continue;
         if (!ids->value)
             ids->value = column_attribute(writer, column);
@@ -318,8 +330,11 @@ static int write_profile(const struct profile *profile, struct text *text, int d
         .nodes = {.text = text, .next_id = CALI_FIRST_FREE_ID + (uint64_t)profile->nodes.count},
         .descriptor = descriptor,
         .bare = bare,
-        .columns = calloc(profile->columns.count + 1, sizeof *writer.columns)};
-    if (!writer.columns) {
+        .columns = calloc(profile->columns.count + 1, sizeof *writer.columns),
+        .last_node_with = calloc(profile->metrics.count + 1, sizeof *writer.last_node_with)};
+    if (!writer.columns || !writer.last_node_with) {
+        free(writer.columns);
+        free(writer.last_node_with);
         text->failed = true;
         return ENOMEM;
     }
@@ -346,6 +361,7 @@ static int write_profile(const struct profile *profile, struct text *text, int d
         profile->failed || writer.attributes.failed || writer.values.failed || writer.packed.failed;
     drain(&writer, 0);
     free(writer.columns);
+    free(writer.last_node_with);
     cali_nodes_free(&writer.nodes);
     text_free(&writer.attributes);
     text_free(&writer.values);
