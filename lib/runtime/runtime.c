@@ -1,6 +1,7 @@
 #include "runtime/runtime.h"
 
 #include "base/clock.h"
+#include "base/launcher.h"
 #include "profile/packed.h"
 #include "runtime/channel.h"
 #include "runtime/sampler.h"
@@ -127,19 +128,5 @@ bool runtime_announce(bool speak) {
 }
 
 void runtime_launcher_rank(uint32_t *rank, uint32_t *size) {
-    static const char *const variables[][2] = {{"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
-                                               {"PMI_RANK", "PMI_SIZE"},
-                                               {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS"}};
-    *rank = 0;
-    *size = 1;
-    for (size_t i = 0; i < COUNT_OF(variables); i++) {
-        const char *rank_text = getenv(variables[i][0]), *size_text = getenv(variables[i][1]);
-        unsigned long own = rank_text ? strtoul(rank_text, NULL, 10) : 0;
-        unsigned long all = size_text ? strtoul(size_text, NULL, 10) : 0;
-        if (rank_text && own < all && all <= PROFILE_RANK_LIMIT) {
-            *rank = (uint32_t)own;
-            *size = (uint32_t)all;
-            return;
-        }
-    }
+    launcher_rank(rank, size, PROFILE_RANK_LIMIT);
 }
