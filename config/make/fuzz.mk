@@ -2,6 +2,8 @@
 # What they learn stays in $(FUZZ_BUILD)/corpus/, and a failing input in $(FUZZ_BUILD)/.
 
 FUZZ_SECONDS ?= 600
+# 0 draws a new one.
+FUZZ_RANDOM_SEED ?= 0
 FUZZ_CC ?= clang
 FUZZ_BUILD := $(BUILD)/fuzz
 FUZZERS := $(patsubst test/fuzz/fuzz_%.c,%,$(wildcard test/fuzz/fuzz_*.c))
@@ -23,6 +25,6 @@ $(BUILD)/fuzz_%: $(OBJ)/test/fuzz/fuzz_%.o $(OBJ)/test/fuzz/exercise.o $(CORE)
 $(FUZZERS:%=fuzz-%): fuzz-%: fuzzers
 	@mkdir -p $(FUZZ_BUILD)/corpus/$*
 	$(FUZZ_BUILD)/fuzz_$* -max_total_time=$(FUZZ_SECONDS) -timeout=30 -rss_limit_mb=1024 -verbosity=0 \
-	    -print_final_stats=1 -entropic_scale_per_exec_time=1 \
+	    -seed=$(FUZZ_RANDOM_SEED) -print_final_stats=1 -entropic_scale_per_exec_time=1 \
 	    -dict=test/fuzz/$*.dict -artifact_prefix=$(FUZZ_BUILD)/$*- \
 	    $(FUZZ_BUILD)/corpus/$* $(FUZZ_SEEDS_$*)
