@@ -33,6 +33,7 @@
 
 /* CUDA. */
 #define GPU_LEFT_OUT "profile.cuda and the cuda.* options are left out: "
+#define GPU_RUNTIME_CALL "cupti.runtimeAPI"
 #define GPU_KERNEL "cupti.kernel.name"
 #define GPU_TIME "gpu.time"
 #define GPU_BUSY "gpu.busy"

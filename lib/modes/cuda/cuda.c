@@ -9,8 +9,6 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#define RUNTIME_API "cupti.runtimeAPI"
-
 /* clang-format off */
 #define SECONDS(name, alias, metric, statistic) \
     {"cuda.gputime", {name, alias, "sec", metric, RANKTAP_##statistic, RANKTAP_DOUBLE, 9}}
@@ -57,13 +55,13 @@ static void on_call(CUpti_CallbackDomain domain, const CUpti_CallbackData *call)
     bool is_runtime = domain == CUPTI_CB_DOMAIN_RUNTIME_API;
     if (call->callbackSite == CUPTI_API_EXIT) {
         if (is_runtime && *call->correlationData == (uintptr_t)&subscriber)
-            host->end_frame(RUNTIME_API);
+            host->end_frame(GPU_RUNTIME_CALL);
         return;
     }
     /* An odd mark, since a call that began before we subscribed may end with anything here. */
     if (is_runtime)
         *call->correlationData =
-            SHARED_LOAD(call_users) && host->begin_frame(RUNTIME_API, call->functionName)
+            SHARED_LOAD(call_users) && host->begin_frame(GPU_RUNTIME_CALL, call->functionName)
                 ? (uintptr_t)&subscriber
                 : 0;
     activity_note_call(call);
@@ -143,7 +141,7 @@ static bool cuda_open(const struct ranktap_host *given, struct ranktap_channel *
         return false;
     *(struct wants *)*state = wants;
     if (wants.calls)
-        host->show(channel, RUNTIME_API, RANKTAP_IN_TREE);
+        host->show(channel, GPU_RUNTIME_CALL, RANKTAP_IN_TREE);
     if (wants.activities)
         show_activities(channel);
     SHARED_STORE(call_users, call_users + wants.calls);

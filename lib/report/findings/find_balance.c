@@ -1,6 +1,8 @@
 /* Findings about ranks that compute for longer than others. */
 #include "report/findings/inquiry.h"
 
+#include "base/mode_names.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -177,6 +179,17 @@ static void measure_regions(struct balance *balance) {
     }
 }
 
+/* The user cannot divide a library's work, so it counts as that of the region around it. */
+static bool is_library_call(const struct profile_node *node) {
+    return strcmp(node->attribute, GA_FUNCTION) == 0 ||
+           strcmp(node->attribute, GPU_RUNTIME_CALL) == 0;
+}
+
+/* As MPI_Init and MPI_Finalize, these are no region's work. */
+static bool starts_or_ends_library(const struct profile_node *node) {
+    return strcmp(node->name, "GA_Initialize") == 0 || strcmp(node->name, "GA_Terminate") == 0;
+}
+
 /* Children first, so that each excess is laid to the innermost region that accounts for it. */
 static void gather_suspects(struct balance *balance) {
     struct inquiry *inquiry = balance->inquiry;
@@ -185,8 +198,11 @@ static void gather_suspects(struct balance *balance) {
         if (!region->in_run)
             continue;
         profile_number own_ns = region->spare_ns - region->named_ns;
-        if (inquiry->roles[node] == ROLES &&
-            own_ns >= fmaxl(inquiry->least_ns, inquiry->jitter_ns)) {
+        const struct profile_node *frame = &inquiry->profile->nodes.items[node];
+        if (starts_or_ends_library(frame)) {
+            region->named_ns = region->spare_ns;
+        } else if (inquiry->roles[node] == ROLES && !is_library_call(frame) &&
+                   own_ns >= fmaxl(inquiry->least_ns, inquiry->jitter_ns)) {
             region->named_ns = region->spare_ns;
             if (!spins(inquiry, node, region->work)) {
                 struct suspect *suspect = ARRAY_ADD(balance->suspects);
@@ -196,8 +212,7 @@ static void gather_suspects(struct balance *balance) {
             }
         }
         if (node != PROFILE_ROOT)
-            balance->regions[inquiry->profile->nodes.items[node].parent].named_ns +=
-                region->named_ns;
+            balance->regions[frame->parent].named_ns += region->named_ns;
     }
 }
 

@@ -96,6 +96,16 @@ static void many_small_imbalances_name_their_parent(void **state) {
                  "load_imbalance step [1] 60");
 }
 
+static void a_library_call_is_not_blamed_as_a_region(void **state) {
+    (void)state;
+    struct profile *profile =
+        PLANTED(2, 1, 1, STEP("fock/GA_Acc", 100, 500), STEP("MPI_Barrier", 400, 0));
+    profile->nodes.items[node_at(profile, "fock/GA_Acc")].attribute = GA_FUNCTION;
+    assert_finds(profile, "load_imbalance fock [1] 200");
+    assert_finds(PLANTED(2, 1, 1, STEP("GA_Initialize", 100, 500), STEP("MPI_Barrier", 400, 0)),
+                 "");
+}
+
 static void work_after_finalize_is_not_blamed(void **state) {
     (void)state;
     assert_finds(PLANTED(2, 0, 1, STEP("work", 500, 500), STEP("MPI_Alltoall", 500, 500),
@@ -341,6 +351,7 @@ int main(void) {
         cmocka_unit_test(phases_that_cancel_count_only_if_ranks_wait),
         cmocka_unit_test(neighbours_with_no_mpi_call_between_make_up_for_each_other),
         cmocka_unit_test(many_small_imbalances_name_their_parent),
+        cmocka_unit_test(a_library_call_is_not_blamed_as_a_region),
         cmocka_unit_test(work_after_finalize_is_not_blamed),
         cmocka_unit_test(a_rank_that_is_slow_in_everything),
         cmocka_unit_test(a_node_is_slow_only_if_all_its_ranks_are),
