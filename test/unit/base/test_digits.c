@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 TEST(whole_numbers_stop_at_64_bits) {
-    uint64_t value;
+    uint64_t value = 0;
     assert_int_equal(digits_read("18446744073709551615 ", &value), 20);
     assert_true(value == UINT64_MAX);
     assert_int_equal(digits_read("000000000000000000000042x", &value), 24);
