@@ -54,13 +54,37 @@ static bool hides_waiting(const struct trace *trace, const struct trace_call *ca
            (!call->actions.count && (role == ROLE_SYNCHRONISING || role == ROLE_COLLECTIVE));
 }
 
+static uint64_t time_in_call(const struct trace_rank *rank, const struct trace_call *call) {
+    uint64_t ns = trace_within_run(rank, call->end_ns) - trace_within_run(rank, call->begin_ns);
+    return call->inside_ns < ns ? call->inside_ns : ns;
+}
+
+/* As in a profile, a rank's time in MPI is that of the thread that is longest in it. */
+static const struct trace_thread *find_busiest_caller(struct analysis *analysis,
+                                                      const struct trace_rank *rank) {
+    const struct trace *trace = analysis->trace;
+    const struct trace_thread *busiest = &trace->threads.items[rank->threads.first];
+    uint64_t longest_ns = 0;
+    TRACE_EACH (thread, rank->threads) {
+        uint64_t ns = 0;
+        TRACE_EACH (i, trace->threads.items[thread].calls)
+            ns += time_in_call(rank, &trace->calls.items[i]);
+        analysis->worker_ns += thread == rank->threads.first ? 0 : ns;
+        if (ns > longest_ns) {
+            longest_ns = ns;
+            busiest = &trace->threads.items[thread];
+        }
+    }
+    return busiest;
+}
+
 static void measure_rank(struct analysis *analysis, const struct trace_rank *rank) {
     const struct trace *trace = analysis->trace;
+    const struct trace_thread *busiest = find_busiest_caller(analysis, rank);
     uint64_t work_ns = rank->end_ns - rank->begin_ns;
-    TRACE_EACH (i, trace->threads.items[rank->threads.first].calls) {
+    TRACE_EACH (i, busiest->calls) {
         const struct trace_call *call = &trace->calls.items[i];
-        uint64_t ns = trace_within_run(rank, call->end_ns) - trace_within_run(rank, call->begin_ns);
-        ns = call->inside_ns < ns ? call->inside_ns : ns;
+        uint64_t ns = time_in_call(rank, call);
         work_ns -= ns;
         if (!ns || !hides_waiting(trace, call))
             continue;
@@ -168,7 +192,7 @@ static void add_unexplained(struct text *text, const struct analysis *analysis) 
 
 void analysis_warn(const struct analysis *analysis, void (*warn)(void *context, struct text *text),
                    void *context) {
-    enum { CUT, FAULTS, VIOLATIONS, PAUSES, FLUSHES, UNEXPLAINED, WARNINGS };
+    enum { CUT, FAULTS, VIOLATIONS, PAUSES, FLUSHES, UNEXPLAINED, WORKERS, WARNINGS };
     const struct trace *trace = analysis->trace;
     struct text texts[WARNINGS] = {0};
     if (trace->cut_short)
@@ -187,6 +211,11 @@ void analysis_warn(const struct analysis *analysis, void (*warn)(void *context, 
     }
     if (analysis->unexplained_ns / trace->ranks.count > analysis->run_ns / 20)
         add_unexplained(&texts[UNEXPLAINED], analysis);
+    if (analysis->worker_ns / trace->ranks.count > analysis->run_ns / 20)
+        text_add(
+            &texts[WORKERS],
+            "Worker threads call MPI, and the trace does not show when a main thread waits for "
+            "them. The ideal time may be too long, and the critical path may miss their work.");
     for (size_t i = 0; i < WARNINGS; i++) {
         if (texts[i].length)
             warn(context, &texts[i]);

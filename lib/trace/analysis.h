@@ -29,6 +29,7 @@ struct waits {
     enum wait_kind kind;
     uint32_t path;
     uint64_t ns, count;
+    uint64_t held_ns; /* As `ns`, but of each rank only the thread that waited longest. */
     struct rank_set ranks;
     struct culprit cause;  /* The rank most waited for, and where it most fell behind. */
     struct culprit origin; /* The same, followed back through ranks that were waiting too. */
@@ -38,6 +39,7 @@ struct critical_region {
     uint32_t path;
     uint64_t ns, mean_ns; /* On the critical path, and on an average rank; children apart. */
     uint32_t rank;        /* The one with most of it. */
+    uint64_t polled_ns;   /* Of `ns`, what lies between polls. */
 };
 
 /* Every array is longest first. */
@@ -52,9 +54,10 @@ struct analysis {
     const struct trace_call *longest_unexplained;
 
     uint64_t run_ns, ideal_ns;
-    double mean_work_ns, most_work_ns; /* Outside MPI, on main threads. */
+    double mean_work_ns, most_work_ns; /* Outside MPI, on the thread that is longest in it. */
+    uint64_t worker_ns;                /* In MPI, summed over other threads than the main ones. */
 
-    uint64_t waiting_ns;
+    uint64_t waiting_ns, held_ns;           /* As a `struct waits` has them. */
     ARRAY(struct waits) by_place, by_cause; /* The latter has a row for each rank waited for. */
     ARRAY(struct culprit) origins;
     ARRAY(struct critical_region) critical_regions;

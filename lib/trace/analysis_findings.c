@@ -51,7 +51,8 @@ static void describe_waits(struct finding *finding, const struct waits *waits,
     units_add_ranks(text, &waits->ranks, RANK_RANGES);
     text_add(text, " waited ");
     units_add_time(text, waits->ns);
-    text_printf(text, "%s for %s. ", waits->ranks.count == 1 ? "" : " in all",
+    text_printf(text, "%s for %s. ",
+                waits->ranks.count == 1 && waits->ns == waits->held_ns ? "" : " in all",
                 rules[waits->kind].awaited);
     struct culprit origin = waits->origin;
     text_printf(text, "%.0f%% of that goes back to rank %u, which fell behind %s",
@@ -136,18 +137,18 @@ bool analysis_find(struct analysis *analysis) {
     analysis->findings.run_ns = analysis->run_ns;
     for (uint32_t i = 0; i < analysis->by_place.count; i++) {
         const struct waits *waits = &analysis->by_place.items[i];
-        profile_number mean_ns = (profile_number)waits->ns / trace->ranks.count;
-        /* Many threads of a rank can wait at once. */
+        profile_number mean_ns = (profile_number)waits->held_ns / trace->ranks.count;
         if ((finding =
-                 add_finding(analysis, rules[waits->kind].kind, waits->path,
-                             mean_ns < analysis->run_ns ? mean_ns : analysis->run_ns, &failed)))
+                 add_finding(analysis, rules[waits->kind].kind, waits->path, mean_ns, &failed)))
             describe_waits(finding, waits, trace);
     }
     for (uint32_t i = 0; i < analysis->critical_regions.count; i++) {
         const struct critical_region *region = &analysis->critical_regions.items[i];
+        /* A rank that polls may only be passing the time until another is ready. */
+        profile_number excess_ns = (profile_number)region->ns - region->polled_ns - region->mean_ns;
         if (!profile_is_mpi(trace->paths, region->path) && !is_blamed(analysis, region->path) &&
-            (finding = add_finding(analysis, FINDING_LOAD_IMBALANCE, region->path,
-                                   (profile_number)region->ns - region->mean_ns, &failed)))
+            (finding =
+                 add_finding(analysis, FINDING_LOAD_IMBALANCE, region->path, excess_ns, &failed)))
             describe_imbalance(finding, region);
     }
     find_time_in_mpi(analysis, &failed);

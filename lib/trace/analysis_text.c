@@ -64,7 +64,7 @@ static void add_overview(struct page *page, const struct analysis *analysis) {
     text_add(text, "; on an ideal network ");
     units_add_time(text, analysis->ideal_ns);
     text = page_figure(&figures, "Waiting");
-    units_add_time(text, (profile_number)analysis->waiting_ns / trace->ranks.count);
+    units_add_time(text, (profile_number)analysis->held_ns / trace->ranks.count);
     text_add(text, " a rank");
     add_efficiency(&figures, analysis);
     text = page_figure(&figures, "Matched");

@@ -242,11 +242,35 @@ static uint32_t find_origin(struct blame *blames, uint32_t call) {
     return first;
 }
 
+/* A rank's threads can wait at once, so only its longest adds to `ns`. Start from {0}. */
+struct held {
+    uint32_t rank, thread;
+    uint64_t rank_ns, thread_ns, ns;
+};
+
+/* Waits must come thread by thread. */
+static void add_held(struct held *held, uint32_t rank, uint32_t thread, uint64_t ns) {
+    if (rank != held->rank)
+        held->rank_ns = 0;
+    held->thread_ns = (thread == held->thread ? held->thread_ns : 0) + ns;
+    held->rank = rank;
+    held->thread = thread;
+    if (held->thread_ns > held->rank_ns) {
+        held->ns += held->thread_ns - held->rank_ns;
+        held->rank_ns = held->thread_ns;
+    }
+}
+
+struct waiters {
+    struct rank_set ranks;
+    struct held held;
+};
+
 /* Rows of `waits`, by two numbers, with what is needed to name each one's culprits. */
 struct summary_rows {
     struct tally rows;
     struct tally causes, origins; /* By row and culprit. */
-    ARRAY(struct rank_set) ranks;
+    ARRAY(struct waiters) waiters;
 };
 
 struct totals {
@@ -256,34 +280,41 @@ struct totals {
 };
 
 static uint32_t add_to_row(struct summary_rows *summary, uint32_t major, uint32_t minor,
-                           uint32_t rank, uint32_t cause, uint32_t origin, uint64_t ns) {
+                           uint32_t rank, uint32_t thread, uint32_t cause, uint32_t origin,
+                           uint64_t ns) {
     uint32_t row = tally_add(&summary->rows, major, minor, ns);
     tally_add(&summary->causes, row, cause, ns);
     tally_add(&summary->origins, row, origin, ns);
-    if (row == summary->ranks.count && !ARRAY_ADD(summary->ranks))
+    if (row == summary->waiters.count && !ARRAY_ADD(summary->waiters))
         summary->rows.failed = true;
-    if (!summary->rows.failed)
-        rank_set_add(&summary->ranks.items[row], rank, rank);
+    if (!summary->rows.failed) {
+        rank_set_add(&summary->waiters.items[row].ranks, rank, rank);
+        add_held(&summary->waiters.items[row].held, rank, thread, ns);
+    }
     return row;
 }
 
 static void add_up(struct analysis *analysis, const struct blamer *blamer, struct totals *totals) {
     const struct trace *trace = blamer->trace;
+    struct held held = {0};
     for (uint32_t call = 0; call < trace->calls.count; call++) {
         const struct wait *wait = &blamer->waits[call];
         if (!wait->ns)
             continue;
         uint32_t first = find_origin(blamer->blames, call), rank = trace_call_rank(trace, call),
+                 thread = trace->calls.items[call].thread,
                  late_rank = trace_call_rank(trace, wait->cause);
         uint32_t cause = tally_add(&totals->culprits, late_rank, blamer->blames[call].path, 0),
                  origin = tally_add(&totals->culprits,
                                     trace_call_rank(trace, blamer->waits[first].cause),
                                     blamer->blames[first].path, wait->ns);
         uint32_t place = add_to_row(&totals->by_place, wait->kind, trace->calls.items[call].path,
-                                    rank, cause, origin, wait->ns);
-        add_to_row(&totals->by_cause, place, late_rank, rank, cause, origin, wait->ns);
+                                    rank, thread, cause, origin, wait->ns);
+        add_to_row(&totals->by_cause, place, late_rank, rank, thread, cause, origin, wait->ns);
+        add_held(&held, rank, thread, wait->ns);
         analysis->waiting_ns += wait->ns;
     }
+    analysis->held_ns = held.ns;
 }
 
 static struct culprit culprit_of(const struct totals *totals, uint32_t index, uint64_t ns) {
@@ -315,10 +346,11 @@ static struct waits *take_rows(const struct totals *totals, struct summary_rows 
                                  .path = place->minor,
                                  .ns = row->ns,
                                  .count = row->count,
-                                 .ranks = summary->ranks.items[i],
+                                 .held_ns = summary->waiters.items[i].held.ns,
+                                 .ranks = summary->waiters.items[i].ranks,
                                  .cause = culprit_of(totals, causes[i].minor, causes[i].ns),
                                  .origin = culprit_of(totals, origins[i].minor, origins[i].ns)};
-        summary->ranks.items[i] = (struct rank_set){0};
+        summary->waiters.items[i].ranks = (struct rank_set){0};
     }
     if (rows)
         array_sort(rows, count, sizeof *rows, compare_waits);
@@ -328,9 +360,9 @@ static struct waits *take_rows(const struct totals *totals, struct summary_rows 
 }
 
 static void free_rows(struct summary_rows *summary) {
-    for (uint32_t i = 0; i < summary->ranks.count; i++)
-        rank_set_free(&summary->ranks.items[i]);
-    free(summary->ranks.items);
+    for (uint32_t i = 0; i < summary->waiters.count; i++)
+        rank_set_free(&summary->waiters.items[i].ranks);
+    free(summary->waiters.items);
     tally_free(&summary->rows);
     tally_free(&summary->causes);
     tally_free(&summary->origins);

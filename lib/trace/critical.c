@@ -15,14 +15,18 @@ struct walk {
     const struct trace *trace;
     const struct wait *waits;
     struct remainder *left;
-    struct tally times; /* By path and rank. */
+    struct tally times;  /* By path and rank. */
+    uint64_t *polled_ns; /* By path. */
 };
 
 static void add_time(struct walk *walk, struct trace_step step, uint32_t rank, uint64_t ns) {
     uint64_t work_ns = trace_step_work_ns(step, ns);
     tally_add(&walk->times, step.path, rank, ns - work_ns);
-    if (work_ns)
-        tally_add(&walk->times, trace_caller(walk->trace, step.path), rank, work_ns);
+    if (!work_ns)
+        return;
+    uint32_t caller = trace_caller(walk->trace, step.path);
+    tally_add(&walk->times, caller, rank, work_ns);
+    walk->polled_ns[caller] += work_ns;
 }
 
 static void add_segment(struct walk *walk, uint32_t index, uint64_t from_ns, uint64_t to_ns) {
@@ -122,8 +126,9 @@ static bool take_times(struct analysis *analysis, const struct walk *walk) {
         add_usual_times(walk, regions);
     for (uint32_t i = 0; done && i < path_count; i++) {
         if (regions[i].ns)
-            regions[analysis->critical_regions.count++] = (struct critical_region){
-                i, regions[i].ns, regions[i].mean_ns / rank_count, longest[i].minor};
+            regions[analysis->critical_regions.count++] =
+                (struct critical_region){i, regions[i].ns, regions[i].mean_ns / rank_count,
+                                         longest[i].minor, walk->polled_ns[i]};
     }
     for (uint32_t i = 0; done && i < rank_count; i++) {
         if (ranks[i].ns)
@@ -138,16 +143,19 @@ static bool take_times(struct analysis *analysis, const struct walk *walk) {
 
 bool waits_follow_critical_path(struct analysis *analysis, const struct wait *waits) {
     const struct trace *trace = analysis->trace;
-    struct walk walk = {
-        .trace = trace, .waits = waits, .left = calloc(trace->threads.count, sizeof *walk.left)};
-    if (!walk.left)
-        return false;
-    for (uint32_t i = 0; i < trace->threads.count; i++)
+    struct walk walk = {.trace = trace,
+                        .waits = waits,
+                        .left = calloc(trace->threads.count, sizeof *walk.left),
+                        .polled_ns = calloc(trace->paths->nodes.count, sizeof *walk.polled_ns)};
+    bool done = walk.left && walk.polled_ns;
+    for (uint32_t i = 0; done && i < trace->threads.count; i++)
         walk.left[i] = (struct remainder){trace->threads.items[i].calls.count,
                                           trace->threads.items[i].steps.count};
-    walk_back(&walk);
-    bool done = take_times(analysis, &walk);
+    if (done)
+        walk_back(&walk);
+    done = done && take_times(analysis, &walk);
     tally_free(&walk.times);
     free(walk.left);
+    free(walk.polled_ns);
     return done;
 }

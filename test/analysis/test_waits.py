@@ -300,6 +300,35 @@ def test_imbalance_that_nobody_waits_for_is_a_finding_too(analyze):
     assert ns(finding["seconds"]) == 25 * MS
 
 
+def test_a_rank_that_polls_for_a_late_one_is_not_called_overloaded(analyze):
+    script = (
+        f"ranks 2; MPI_Init 0; on 1; enter task; work {100 * MS}; leave; MPI_Send 0 send 0;"
+        f"on 0; enter poll; MPI_Irecv 0 irecv; MPI_Test {100 * MS} polls {MS};"
+        "MPI_Test 1000 received 1; leave"
+    )
+    analysis = analyze(script)
+    assert analysis["critical_path"]["regions"][0]["path"] == ["poll"]
+    assert analysis["findings"] == []
+
+
+def test_threads_that_wait_at_once_hold_their_rank_up_once(work, scripted, analyze):
+    script = (
+        f"ranks 2; threads 3; MPI_Init 0; on 0; enter slow; work {80 * MS}; leave;"
+        "MPI_Send 0 send 1 tag=1; MPI_Send 0 send 1 tag=2;"
+        f"on 1 1; MPI_Recv @{80 * MS} recv 0 tag=1;"
+        f"on 1 2; work {20 * MS}; MPI_Recv @{80 * MS} recv 0 tag=2;"
+        f"on all; at {100 * MS}; MPI_Finalize 0"
+    )
+    analysis = analyze(script)
+    finding = analysis["findings"][0]
+    assert (finding["kind"], ns(finding["seconds"])) == ("late_sender", 40 * MS)
+    assert ns(analysis["waiting"]) == 140 * MS
+    assert analysis["efficiency"]["parallel"] == pytest.approx(0.6)
+    (warning,) = analysis["warnings"]
+    assert warning.startswith("Worker threads call MPI")
+    assert "40.0 ms a rank" in work.ranktap("analyze", scripted(script)).stdout
+
+
 def random_run(seed):
     """A script on a network that costs time, with its total waiting and its ideal time."""
     draw = random.Random(seed)
