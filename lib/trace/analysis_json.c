@@ -43,7 +43,7 @@ static void write_clock(struct json_stream *json, const struct analysis *analysi
             continue;
         json_stream_open_line(json, NULL, '{');
         json_stream_count(json, "rank", i);
-        json_stream_string(json, "node", trace->nodes.items[rank->node]);
+        json_stream_string(json, "host", trace->nodes.items[rank->node]);
         write_seconds(json, "seconds", rank->clock.offset_ns);
         json_stream_number(json, "drift", rank->clock.drift);
         write_seconds(json, "error_bound", rank->clock.error_ns);

@@ -27,7 +27,7 @@ def test_offsets_and_drift_are_applied_and_reported(work, scripted, analyze, tic
     assert (clock["violations"], clock["error_bound"]) == (0, 40e-9)
     assert clock["offsets"][1] == {
         "rank": 1,
-        "node": "node1",
+        "host": "node1",
         "seconds": -1.5,
         "drift": pytest.approx(200e-6, rel=1e-3),
         "error_bound": 40e-9,
