@@ -116,6 +116,15 @@ def test_the_gate_needs_a_slowdown_beyond_the_limit_and_the_noise(work, old, new
     assert diff["gate"]["failed"] == bool(status)
 
 
+def test_runs_of_different_sizes_are_not_passed_off_as_repeats(work):
+    write_repeats(work, "old", {"a": 7}, {"a": 13})
+    (work / "new").mkdir()
+    for ranks in (2, 4):
+        write_spot(work / "new" / f"{ranks}.cali", {"a": 40 / ranks}, ranks)
+    verdict = compare(work, "diff", "old", "new")["text"]
+    assert "The new runs differ in their number of ranks" in verdict and "old" not in verdict
+
+
 def test_noise_is_two_standard_errors(work):
     write_repeats(work, "old", {"a": 7}, {"a": 13})
     write_repeats(work, "new", {"a": 16}, {"a": 24})

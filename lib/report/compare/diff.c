@@ -137,4 +137,10 @@ void diff_add_verdict(struct text *text, const struct diff *diff) {
     add_change(text, diff);
     if (study_mixes_mpi_timing(diff->study))
         text_add(text, " " STUDY_MIXED_TIMING);
+    for (enum diff_side side = 0; side < DIFF_SIDES; side++) {
+        if (diff->study->groups.items[side].sizes_differ)
+            text_printf(
+                text, " The %s runs differ in their number of ranks, so they are no true repeats.",
+                side == DIFF_OLD ? "old" : "new");
+    }
 }
