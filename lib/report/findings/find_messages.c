@@ -189,7 +189,7 @@ void find_blocked_time(struct inquiry *inquiry) {
         "Call it less often or with less data, or overlap its nonblocking form with work"};
     static const char *const messages[] = {
         "Post receives and sends early and work before waiting. Check that no cores are shared",
-        "Send less, or overlap the transfers with work by using MPI_Isend and MPI_Irecv"};
+        "Send less, or overlap the transfers with work: post them early, and wait for them late"};
     if (inquiry->summary->ranks < 2)
         return;
     report_blocked(inquiry, ROLE_COLLECTIVE, FINDING_COLLECTIVES, 0, collectives);
