@@ -355,6 +355,28 @@ static void visit_entry(void *context, const char *path) {
     text_free(&whole);
 }
 
+/* A job that was given a folder as its output could not write it, and has left its journals. */
+static bool visit_folder_as_output(struct search *search, const char *folder) {
+    struct text name = {0};
+    bool found = false;
+    text_add(&name, folder);
+    while (path_has_suffix(text_string(&name), "/"))
+        text_truncate(&name, name.length - 1);
+    for (int slashes = 0; slashes <= 1; slashes++, text_add_char(&name, '/')) {
+        struct text output = {0};
+        path_add_absolute(&output, text_string(&name));
+        struct gathering gathering = {.search = search, .output = text_string(&output)};
+        gather_journals(&gathering);
+        if (gathering.found.all.count)
+            visit_output(search, text_string(&name), true);
+        found |= gathering.found.all.count > 0;
+        sources_free(&gathering.found);
+        text_free(&output);
+    }
+    text_free(&name);
+    return found;
+}
+
 static void visit_path(struct search *search, const char *path) {
     struct stat status;
     struct error error;
@@ -372,6 +394,7 @@ static void visit_path(struct search *search, const char *path) {
         visit_output(search, path, false);
         return;
     }
+    listing.found += visit_folder_as_output(search, path);
     if (!for_entries(path, visit_entry, &listing))
         error_format(&error, "%s: %s", path, strerror(errno));
     else

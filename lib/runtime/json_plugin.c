@@ -1,8 +1,8 @@
 #include "runtime/json_plugin.h"
 
-#include "base/file.h"
 #include "profile/packed.h"
 #include "runtime/registry.h"
+#include "spec/outputs.h"
 #include "json/json.h"
 
 #include <strings.h>
@@ -25,13 +25,6 @@ static const struct json_plugin *load(void) {
 }
 
 /* Caliper's "hatchet" once meant json-split and now means cali, so the output's name decides. */
-static bool wants_json(const struct spec_channel *spec) {
-    const char *format = spec_value(spec, "output.format");
-    if (format && strcasecmp(format, "hatchet") == 0)
-        return path_has_suffix(spec_value(spec, "output"), ".json");
-    return format && strcasecmp(format, "cali") != 0;
-}
-
 void json_plugin_check(const struct ranktap_channel *channel) {
     const struct spec_channel *spec = channel->spec;
     struct error message;
@@ -42,7 +35,7 @@ void json_plugin_check(const struct ranktap_channel *channel) {
         error_format(&message, "metadata(file=...) is ignored: %s", absence.text);
         runtime_tell(channel, message.text);
     }
-    if (wants_json(spec) && !load()) {
+    if (outputs_wants_json(spec) && !load()) {
         error_format(&message, "output.format is ignored, and the profile is written as .cali: %s",
                      absence.text);
         runtime_tell(channel, message.text);
@@ -50,7 +43,7 @@ void json_plugin_check(const struct ranktap_channel *channel) {
 }
 
 profile_writer *json_plugin_writer(const struct spec_channel *spec) {
-    const struct json_plugin *plugin = wants_json(spec) ? load() : NULL;
+    const struct json_plugin *plugin = outputs_wants_json(spec) ? load() : NULL;
     if (!plugin)
         return NULL;
     return strcasecmp(spec_value(spec, "output.format"), "json") == 0 ? plugin->write_records

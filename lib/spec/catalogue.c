@@ -163,6 +163,10 @@ static bool is_among(const char *word, const char *const *words) {
 
 bool catalogue_is_caliper_name(const char *name) { return is_among(name, caliper_names); }
 
+bool catalogue_is_path(const char *name) {
+    return IS_ONE_OF(name, "output", "outdir", "journal.dir", "topdown.recipe");
+}
+
 bool catalogue_is_filter(const char *name) {
     return IS_ONE_OF(name, "include_regions", "exclude_regions", "include_branches", "mpi.include",
                      "mpi.exclude", "target_loops", "timeseries.target_loops");

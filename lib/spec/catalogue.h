@@ -36,6 +36,7 @@ const struct ranktap_option *catalogue_find_option(const struct ranktap_option *
 bool catalogue_is_caliper_name(const char *name);
 /* Whether the option's value is a list for base/filter.h. */
 bool catalogue_is_filter(const char *name);
+bool catalogue_is_path(const char *name);
 /* The frames that a checked value of mpi.callsites, or NULL, asks for. */
 uint32_t catalogue_site_depth(const char *value);
 /* Checks a value. Booleans become "true" or "false". */

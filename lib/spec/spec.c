@@ -2,6 +2,7 @@
 
 #include "base/nearest.h"
 #include "base/words.h"
+#include "spec/outputs.h"
 #include "spec/syntax.h"
 
 #include <stdlib.h>
@@ -120,6 +121,18 @@ static void complain_of_name(struct parser *parser, const struct config *config,
              config ? "option" : "config or option", item->name, nearest.best);
 }
 
+/* No shell expands a ~ inside the string. */
+static const char *expand_home(struct parser *parser, const char *path) {
+    const char *home = getenv("HOME");
+    if (!home || path[0] != '~' || (path[1] && path[1] != '/'))
+        return path;
+    struct text whole = {0};
+    text_printf(&whole, "%s%s", home, path + 1);
+    const char *expanded = arena_copy(&parser->spec->strings, text_string(&whole));
+    text_free(&whole);
+    return expanded ? expanded : path;
+}
+
 static void add_metadata(struct parser *parser, struct spec_channel *channel,
                          const struct syntax_item *item) {
     struct syntax_list list;
@@ -140,7 +153,7 @@ static void add_metadata(struct parser *parser, struct spec_channel *channel,
             complain(parser, SPEC_MISTAKE, entry->offset,
                      "metadata '%s' has no value, and is ignored", entry->name);
         else if (strcasecmp(entry->name, "file") == 0 && !from_file.file)
-            from_file.file = entry->value;
+            from_file.file = expand_home(parser, entry->value);
         else if (strcasecmp(entry->name, "keys") == 0)
             from_file.keys = entry->value;
         else if (strcasecmp(entry->name, "file") == 0)
@@ -176,6 +189,8 @@ static void apply(struct parser *parser, struct spec_channel *channel,
                   const struct ranktap_option *option, const struct syntax_item *item) {
     struct spec_setting setting = {option, value_of(parser, option, item)}, *slot;
     struct error error;
+    if (catalogue_is_path(option->name))
+        setting.value = expand_home(parser, setting.value);
     if (strcmp(option->name, "metadata") == 0)
         add_metadata(parser, channel, item);
     else if (!catalogue_check_value(option, &setting.value, &error))
@@ -203,6 +218,7 @@ static void add_channel(struct parser *parser, const struct config *config,
     else if ((channel = ARRAY_ADD(spec->channels)))
         *channel = (struct spec_channel){.config = config,
                                          .by_other_name = strcasecmp(item->name, config->name) != 0,
+                                         .offset = item->offset,
                                          .modes = spec->modes};
     for (uint32_t i = 0; channel && i < list.items.count; i++) {
         const struct ranktap_option *option =
@@ -241,8 +257,7 @@ static void apply_outer(struct parser *parser, const struct syntax_item *item) {
     apply_to_all(parser, NULL, item);
 }
 
-static const struct spec_setting *find_setting(const struct spec_channel *channel,
-                                               const char *name) {
+static struct spec_setting *find_setting(const struct spec_channel *channel, const char *name) {
     for (uint32_t i = 0; i < channel->settings.count; i++) {
         if (strcmp(channel->settings.items[i].option->name, name) == 0)
             return &channel->settings.items[i];
@@ -295,6 +310,33 @@ static void complain_of_idle_options(struct parser *parser) {
     }
 }
 
+static bool set_output(struct parser *parser, struct spec_channel *channel, const char *output) {
+    const char *value = arena_copy(&parser->spec->strings, output);
+    struct spec_setting *setting = value ? find_setting(channel, "output") : NULL;
+    if (!value || (!setting && !(setting = ARRAY_ADD(channel->settings))))
+        return false;
+    *setting = (struct spec_setting){find_option(channel->modes, channel->config, "output"), value};
+    return true;
+}
+
+static void keep_output_apart(struct parser *parser, struct spec_channel *channel) {
+    const struct spec_channel *earlier = outputs_find_clash(parser->spec, channel);
+    if (!earlier)
+        return;
+    const char *wanted = spec_value(channel, "output");
+    struct text name = {0};
+    unsigned number = (unsigned)(channel - parser->spec->channels.items) + 1;
+    do {
+        text_truncate(&name, 0);
+        outputs_add_numbered(&name, wanted, number++);
+    } while (!name.failed && set_output(parser, channel, text_string(&name)) &&
+             outputs_find_clash(parser->spec, channel));
+    complain(parser, SPEC_MISTAKE, channel->offset,
+             "an earlier %s writes '%.200s' too, so this %s writes '%.200s'", earlier->config->name,
+             wanted, channel->config->name, text_string(&name));
+    text_free(&name);
+}
+
 static int compare_problems(const void *left, const void *right) {
     const struct spec_problem *a = left, *b = right;
     return COMPARE(a->position, b->position);
@@ -329,6 +371,8 @@ void spec_parse(struct spec *spec, const char *text) {
         free(spec->channels.items[spec->channels.count].metadata.items);
     }
     complain_of_idle_options(&parser);
+    for (uint32_t i = 0; i < spec->channels.count; i++)
+        keep_output_apart(&parser, &spec->channels.items[i]);
     if (!spec->channels.count && !spec->problems.count && !spec->allow_no_config)
         complain(&parser, SPEC_MISTAKE, 0,
                  "no config is named, so nothing is written; put the options inside spot(...)");

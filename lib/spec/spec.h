@@ -24,6 +24,7 @@ struct spec_metadata {
 struct spec_channel {
     const struct config *config;
     bool by_other_name;
+    size_t offset; /* Of its name in the string. */
     spec_modes *modes;
     ARRAY(struct spec_setting) settings; /* What the user set. */
     ARRAY(struct spec_metadata) metadata;

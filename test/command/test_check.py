@@ -58,6 +58,48 @@ def test_an_option_need_serve_only_one_config(work, config):
     assert work.ranktap("check", config).stderr == ""
 
 
+@pytest.mark.parametrize(
+    ("config", "last_output"),
+    [
+        ("spot(output=a.cali),spot(output=./a.cali)", "./a-2.cali"),
+        ("spot(output=d/a.cali),spot(outdir=d,output=a.cali)", "a-2.cali"),
+        ("spot(output=a.cali),runtime-profile(output=a)", "a-2"),
+        ("runtime-profile,runtime-profile(profile.mpi)", "region_profile-2"),
+        ("output=a.d/b,spot,runtime-report", "a.d/b-2"),
+        ("output=%a.b%,trace,spot", "%a.b%-2"),
+        ("output=a,runtime-report,mpi-report(output.append=false)", "a-2"),
+        ("spot(output=a),spot(output=a-3),spot(output=a)", "a-4"),
+    ],
+)
+def test_a_config_that_would_replace_another_s_file_gets_its_own(work, config, last_output):
+    result = work.ranktap("check", config, status=2)
+    assert result.messages[0].endswith(f"writes '{last_output}'")
+    assert f"output={last_output}" in result.stdout.splitlines()[-1].split()
+
+
+@pytest.mark.parametrize(
+    "config",
+    [
+        "spot,spot",
+        "output=a,runtime-report,mpi-report",
+        "output=a,runtime-profile,runtime-profile(output.format=json),spot",
+        "output=a,spot(outdir=x),spot(outdir=y)",
+        "output=stdout,spot,runtime-report",
+        "output=/dev/null,spot,spot",
+        "trace,trace",
+    ],
+)
+def test_outputs_that_do_not_clash(work, config):
+    assert work.ranktap("check", config).stderr == ""
+
+
+def test_a_tilde_in_a_path_is_the_home_folder(work):
+    config = "spot(output=~a,outdir=~,journal.dir=~/j,include_regions=~/r,metadata(file=~/m))"
+    assert work.ranktap("check", config, env={"HOME": "/h"}).stdout == (
+        "spot: output=~a outdir=/h journal.dir=/h/j include_regions=~/r metadata(file=/h/m)\n"
+    )
+
+
 def test_help_takes_a_command(work):
     assert work.ranktap("help", "check").stdout == work.ranktap("check", "--help").stdout
 
@@ -102,8 +144,8 @@ def listed_options(work):
 def test_every_listed_default_is_a_value_that_check_accepts(work):
     defaults = [f'{c}({name}="{value}")' for c, name, value in listed_options(work) if value]
     assert 'spot(journal.limit="256")' in defaults
-    for start in range(0, len(defaults), 50):
-        assert work.ranktap("check", ",".join(defaults[start : start + 50])).stderr == ""
+    for config in defaults:
+        assert work.ranktap("check", config).stderr == ""
 
 
 def test_the_text_lists_what_the_page_does(work):

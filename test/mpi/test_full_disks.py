@@ -53,6 +53,26 @@ def test_an_unwritable_output_is_reported_at_the_start(work, build):
     assert work.report()["complete"] and names(work.journals) == []
 
 
+@pytest.mark.parametrize("output", ["runs", "runs/"])
+@pytest.mark.parametrize("typed", ["runs", "runs/"])
+def test_a_run_whose_output_is_a_folder_can_be_recovered(work, build, output, typed):
+    (work / "runs").mkdir()
+    job = work.mpirun(2, build(ENDINGS), "clean", config=FULL.replace("run.cali", output))
+    assert "ranktap recover -o" in job.messages[-1]
+    work.ranktap("recover", "-o", "run.cali", typed)
+    assert_has_the_work(work.report())
+    assert names(work.journals) == []
+
+
+def test_two_configs_with_one_output_lose_nothing(work, build):
+    config = f"{FULL},spot(output=~/run.cali)"
+    job = work.mpirun(2, build(ENDINGS), "clean", config=config, env={"HOME": str(work.folder)})
+    (message,) = job.messages
+    assert "run-2.cali" in message
+    assert_has_the_work(work.report())
+    assert work.report("run-2.cali")["complete"]
+
+
 def test_a_full_disk_keeps_the_journals_and_no_half_file(work, on_small_disk):
     result = on_small_disk(FULL.replace("run.cali", "small/run.cali"))
     (message,) = result.messages
