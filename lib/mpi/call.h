@@ -15,7 +15,8 @@ struct call {
     bool counts;               /* Its bytes and peers are wanted. */
     bool lean;                 /* Always a constant: see CALL_WRAPPERS. */
     enum mpi_function function;
-    uint64_t bytes; /* Moved so far, either way. */
+    uint64_t bytes;          /* Moved so far, either way. */
+    uint64_t returned_ticks; /* For a lean one: see CALL_MPI. */
 };
 
 struct journal_node *call_begin_slowly(enum mpi_function function, const void *caller,
@@ -25,10 +26,15 @@ HOT_INLINE struct call call_begin(enum mpi_function function, const void *caller
                                   const void *stack) {
     struct ranktap_thread *thread = thread_locals.thread;
     if (LIKELY(SHARED_LOAD(call_counts_and_times)) && LIKELY(timer_is_ready(function)))
-        return (struct call){thread, timer_start(function, stack), true, false, function, 0};
+        return (struct call){.thread = thread,
+                             .node = timer_start(function, stack),
+                             .counts = true,
+                             .function = function};
     struct journal_node *node = call_begin_slowly(function, caller, stack);
-    return (struct call){
-        thread_locals.thread, node, node && SHARED_LOAD(call_counts_traffic), false, function, 0};
+    return (struct call){.thread = thread_locals.thread,
+                         .node = node,
+                         .counts = node && SHARED_LOAD(call_counts_traffic),
+                         .function = function};
 }
 
 #define CALL_BEGIN(name) \
@@ -44,14 +50,24 @@ HOT_INLINE struct call call_begin(enum mpi_function function, const void *caller
     int count_##name parameters {                                                            \
         if (UNLIKELY(!timer_is_ready(FUNCTION_##name)))                                      \
             return ((__typeof__(&wrap_##name))entry_wrappers[FUNCTION_##name])(__VA_ARGS__); \
-        struct call call = {thread_locals.thread,                                            \
-                            timer_start(FUNCTION_##name, __builtin_dwarf_cfa()),             \
-                            true,                                                            \
-                            true,                                                            \
-                            FUNCTION_##name,                                                 \
-                            0};                                                              \
+        struct call call = {.thread = thread_locals.thread,                                  \
+                            .node = timer_start(FUNCTION_##name, __builtin_dwarf_cfa()),     \
+                            .counts = true,                                                  \
+                            .lean = true,                                                    \
+                            .function = FUNCTION_##name};                                    \
         return body_##name(&call, __VA_ARGS__);                                              \
     }
+
+HOT_INLINE int call_returned(struct call *call, int result) {
+    if (call->lean)
+        call->returned_ticks = clock_counter();
+    return result;
+}
+
+/* How each body must call MPI. The clock waits for the instructions before it, so read ahead of the
+ * counting, it lets that overlap with what the program does next. A trace's events must lie within
+ * their call, so the general wrappers read it last. */
+#define CALL_MPI(call, name, ...) call_returned(call, NEXT(name)(__VA_ARGS__))
 
 HOT_INLINE void call_end(const struct call *call) {
     struct ranktap_thread *thread = call->thread;
@@ -61,7 +77,7 @@ HOT_INLINE void call_end(const struct call *call) {
                  (!call->lean && thread->mpi_epoch == THREAD_NEVER_FAST)))
         frames_leave_call(thread);
     else if (call->lean)
-        timer_leave(thread, call->function, call->node);
+        timer_leave(thread, call->function, call->node, call->returned_ticks);
     else if (UNLIKELY(period_thread.open == call->node))
         period_end(false, 0);
     else

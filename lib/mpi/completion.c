@@ -70,7 +70,7 @@ HOT_INLINE int body_Wait(struct call *call, MPI_Request *request, MPI_Status *st
     struct claims claims = claims_take(call, 1, request);
     MPI_Status own;
     status = claims_one_status(&claims, status, &own);
-    return end_one(call, true, &claims, NEXT(Wait)(request, status), NULL, NULL, status);
+    return end_one(call, true, &claims, CALL_MPI(call, Wait, request, status), NULL, NULL, status);
 }
 CALL_WRAPPERS(Wait, (MPI_Request * request, MPI_Status *status), request, status)
 
@@ -78,7 +78,8 @@ HOT_INLINE int body_Test(struct call *call, MPI_Request *request, int *flag, MPI
     struct claims claims = claims_take(call, 1, request);
     MPI_Status own;
     status = claims_one_status(&claims, status, &own);
-    return end_one(call, false, &claims, NEXT(Test)(request, flag, status), flag, NULL, status);
+    return end_one(call, false, &claims, CALL_MPI(call, Test, request, flag, status), flag, NULL,
+                   status);
 }
 CALL_WRAPPERS(Test, (MPI_Request * request, int *flag, MPI_Status *status), request, flag, status)
 
@@ -87,8 +88,8 @@ HOT_INLINE int body_Waitany(struct call *call, int count, MPI_Request requests[]
     struct claims claims = claims_take(call, count, requests);
     MPI_Status own;
     status = claims_one_status(&claims, status, &own);
-    return end_one(call, true, &claims, NEXT(Waitany)(count, requests, index, status), NULL, index,
-                   status);
+    return end_one(call, true, &claims, CALL_MPI(call, Waitany, count, requests, index, status),
+                   NULL, index, status);
 }
 CALL_WRAPPERS(Waitany, (int count, MPI_Request requests[], int *index, MPI_Status *status), count,
               requests, index, status)
@@ -98,8 +99,9 @@ HOT_INLINE int body_Testany(struct call *call, int count, MPI_Request requests[]
     struct claims claims = claims_take(call, count, requests);
     MPI_Status own;
     status = claims_one_status(&claims, status, &own);
-    return end_one(call, false, &claims, NEXT(Testany)(count, requests, index, flag, status), flag,
-                   index, status);
+    return end_one(call, false, &claims,
+                   CALL_MPI(call, Testany, count, requests, index, flag, status), flag, index,
+                   status);
 }
 CALL_WRAPPERS(Testany,
               (int count, MPI_Request requests[], int *index, int *flag, MPI_Status *status), count,
@@ -110,7 +112,7 @@ HOT_INLINE int body_Waitall(struct call *call, int count, MPI_Request requests[]
     struct claims claims = claims_take(call, count, requests);
     MPI_Status own[ON_STACK];
     struct statuses statuses = claims_many_statuses(&claims, count, given, own);
-    int result = NEXT(Waitall)(count, requests, statuses.given_to_mpi);
+    int result = CALL_MPI(call, Waitall, count, requests, statuses.given_to_mpi);
     return end_many(call, true, &claims, result, NULL, NULL, NULL, statuses);
 }
 CALL_WRAPPERS(Waitall, (int count, MPI_Request requests[], MPI_Status *given), count, requests,
@@ -121,7 +123,7 @@ HOT_INLINE int body_Testall(struct call *call, int count, MPI_Request requests[]
     struct claims claims = claims_take(call, count, requests);
     MPI_Status own[ON_STACK];
     struct statuses statuses = claims_many_statuses(&claims, count, given, own);
-    int result = NEXT(Testall)(count, requests, flag, statuses.given_to_mpi);
+    int result = CALL_MPI(call, Testall, count, requests, flag, statuses.given_to_mpi);
     return end_many(call, false, &claims, result, flag, NULL, NULL, statuses);
 }
 CALL_WRAPPERS(Testall, (int count, MPI_Request requests[], int *flag, MPI_Status *given), count,
@@ -132,7 +134,8 @@ HOT_INLINE int body_Waitsome(struct call *call, int count, MPI_Request requests[
     struct claims claims = claims_take(call, count, requests);
     MPI_Status own[ON_STACK];
     struct statuses statuses = claims_many_statuses(&claims, count, given, own);
-    int result = NEXT(Waitsome)(count, requests, completed, indices, statuses.given_to_mpi);
+    int result =
+        CALL_MPI(call, Waitsome, count, requests, completed, indices, statuses.given_to_mpi);
     return end_many(call, true, &claims, result, NULL, completed, indices, statuses);
 }
 CALL_WRAPPERS(Waitsome,
@@ -144,7 +147,8 @@ HOT_INLINE int body_Testsome(struct call *call, int count, MPI_Request requests[
     struct claims claims = claims_take(call, count, requests);
     MPI_Status own[ON_STACK];
     struct statuses statuses = claims_many_statuses(&claims, count, given, own);
-    int result = NEXT(Testsome)(count, requests, completed, indices, statuses.given_to_mpi);
+    int result =
+        CALL_MPI(call, Testsome, count, requests, completed, indices, statuses.given_to_mpi);
     return end_many(call, false, &claims, result, NULL, completed, indices, statuses);
 }
 CALL_WRAPPERS(Testsome,

@@ -208,7 +208,7 @@ function write_counting_wrapper(name,    after, first, failed_call, status) {
     }
     if (first != "")
         print "    int before = call->counts ? " first " : 0;"
-    print "    int result = NEXT(" name ")(" arguments[name] ");"
+    print "    int result = CALL_MPI(call, " name ", " arguments[name] ");"
     print "    if (LIKELY(call->counts) && LIKELY(result == MPI_SUCCESS)) {\n        " after ";\n    }"
     if (failed_call != "")
         print "    else if (traced)\n        " failed_call ";"

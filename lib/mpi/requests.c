@@ -15,7 +15,7 @@ HOT_INLINE int body_Request_free(struct call *call, MPI_Request *request) {
             call_warn("a receive was freed before it completed; MPI does not tell what it gets, so "
                       "that is not counted");
     }
-    int result = NEXT(Request_free)(request);
+    int result = CALL_MPI(call, Request_free, request);
     if (entry)
         claims_release_first(call, &claims);
     return claims_end(call, false, result);
@@ -54,7 +54,7 @@ HOT_INLINE int body_Request_get_status(struct call *call, MPI_Request request, i
     struct claims claims = claims_take(call, 1, &request);
     MPI_Status own;
     struct statuses status = {claims_one_status(&claims, given, &own), NULL, true};
-    int result = NEXT(Request_get_status)(request, flag, status.given_to_mpi);
+    int result = CALL_MPI(call, Request_get_status, request, flag, status.given_to_mpi);
     return end_asking(call, &claims, result, result == MPI_SUCCESS && *flag, NULL, status);
 }
 CALL_WRAPPERS(Request_get_status, (MPI_Request request, int *flag, MPI_Status *given), request,
@@ -68,7 +68,8 @@ HOT_INLINE int body_Request_get_status_any(struct call *call, int count,
     struct claims claims = claims_take(call, count, requests);
     MPI_Status own;
     struct statuses status = {claims_one_status(&claims, given, &own), NULL, true};
-    int result = NEXT(Request_get_status_any)(count, requests, index, flag, status.given_to_mpi);
+    int result =
+        CALL_MPI(call, Request_get_status_any, count, requests, index, flag, status.given_to_mpi);
     return end_asking(call, &claims, result, result == MPI_SUCCESS && *flag, index, status);
 }
 CALL_WRAPPERS(Request_get_status_any,
@@ -81,7 +82,8 @@ HOT_INLINE int body_Request_get_status_all(struct call *call, int count,
     struct claims claims = claims_take(call, count, requests);
     MPI_Status own[ON_STACK];
     struct statuses statuses = claims_many_statuses(&claims, count, given, own);
-    int result = NEXT(Request_get_status_all)(count, requests, flag, statuses.given_to_mpi);
+    int result =
+        CALL_MPI(call, Request_get_status_all, count, requests, flag, statuses.given_to_mpi);
     return end_asking(call, &claims, result, result == MPI_SUCCESS && *flag ? count : 0, NULL,
                       statuses);
 }
@@ -95,8 +97,8 @@ HOT_INLINE int body_Request_get_status_some(struct call *call, int count,
     struct claims claims = claims_take(call, count, requests);
     MPI_Status own[ON_STACK];
     struct statuses statuses = claims_many_statuses(&claims, count, given, own);
-    int result =
-        NEXT(Request_get_status_some)(count, requests, done, indices, statuses.given_to_mpi);
+    int result = CALL_MPI(call, Request_get_status_some, count, requests, done, indices,
+                          statuses.given_to_mpi);
     return end_asking(call, &claims, result, result == MPI_SUCCESS ? *done : 0, indices, statuses);
 }
 CALL_WRAPPERS(Request_get_status_some,
@@ -139,12 +141,12 @@ HOT_INLINE int end_start(struct call *call, struct claims *claims, int result, i
 
 HOT_INLINE int body_Start(struct call *call, MPI_Request *request) {
     struct claims claims = claims_take(call, 1, request);
-    return end_start(call, &claims, NEXT(Start)(request), 1);
+    return end_start(call, &claims, CALL_MPI(call, Start, request), 1);
 }
 CALL_WRAPPERS(Start, (MPI_Request * request), request)
 
 HOT_INLINE int body_Startall(struct call *call, int count, MPI_Request requests[]) {
     struct claims claims = claims_take(call, count, requests);
-    return end_start(call, &claims, NEXT(Startall)(count, requests), count);
+    return end_start(call, &claims, CALL_MPI(call, Startall, count, requests), count);
 }
 CALL_WRAPPERS(Startall, (int count, MPI_Request requests[]), count, requests)

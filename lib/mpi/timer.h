@@ -33,8 +33,8 @@ HOT_INLINE struct journal_node *timer_start(enum mpi_function function, const vo
 }
 
 HOT_INLINE void timer_leave(struct ranktap_thread *thread, enum mpi_function function,
-                            struct journal_node *node) {
-    node->ticks += clock_counter() - node->entered_ticks;
+                            struct journal_node *node, uint64_t now) {
+    node->ticks += now - node->entered_ticks;
     node->entered_ticks = 0;
     SHARED_STORE(thread->tree.current, thread->recent[function].parent);
 }
@@ -45,7 +45,7 @@ HOT_INLINE bool timer_stop(enum mpi_function function) {
     struct journal_node *node = thread->tree.current;
     if (UNLIKELY(node != thread->recent[function].node || !node))
         return false;
-    timer_leave(thread, function, node);
+    timer_leave(thread, function, node, clock_counter());
     return true;
 }
 
