@@ -165,7 +165,8 @@ static void draw_outline(struct view *view) {
         path->recorded = true;
         path->unwanted = type_of(view, entry) == JOURNAL_MODE_FRAME &&
                          !view_shows(&view->notes.in_tree, view->nodes[entry].attribute);
-        path->level = view->nodes[entry].node->level;
+        if (view->nodes[entry].node->level > path->level) /* Kinds of one name share a node. */
+            path->level = view->nodes[entry].node->level;
         path->calls += view->nodes[entry].node->calls;
         path->thread_ticks = (path->thread == thread ? path->thread_ticks : 0) + view->ticks[entry];
         path->thread = thread;
