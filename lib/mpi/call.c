@@ -26,14 +26,18 @@ static bool is_mpi_itself(const void *caller, enum mpi_function function, const 
 
 static bool make_recent(struct ranktap_thread *thread, enum mpi_function function) {
     struct tree *tree = &thread->tree;
-    if (thread->mpi_epoch != SHARED_LOAD(runtime_epoch) || tree->current->record.unusual)
+    if (thread->mpi_epoch != SHARED_LOAD(runtime_epoch))
+        return false;
+    if (tree->current->record.type == JOURNAL_ANCHOR)
+        frames_follow_lead(tree);
+    if (tree->current->record.unusual && !thread_is_at_anchor(tree))
         return false;
     uint32_t parent = tree_offset(tree, tree->current);
     struct journal_node *node = tree_find(tree, parent, function);
     if (!node)
         return false;
     *tree_child_guess(tree, parent, function) = tree_offset(tree, node);
-    thread->recent[function] = (struct recent_call){tree->current, node};
+    timer_remember(thread, function, node);
     return true;
 }
 

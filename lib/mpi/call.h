@@ -14,9 +14,8 @@ struct call {
     struct journal_node *node; /* NULL if the call is not recorded. */
     bool counts;               /* Its bytes and peers are wanted. */
     bool lean;                 /* Always a constant: see CALL_WRAPPERS. */
-    enum mpi_function function;
-    uint64_t bytes;          /* Moved so far, either way. */
-    uint64_t returned_ticks; /* For a lean one: see CALL_MPI. */
+    uint64_t bytes;            /* Moved so far, either way. */
+    uint64_t returned_ticks;   /* For a lean one: see CALL_MPI. */
 };
 
 struct journal_node *call_begin_slowly(enum mpi_function function, const void *caller,
@@ -26,15 +25,12 @@ HOT_INLINE struct call call_begin(enum mpi_function function, const void *caller
                                   const void *stack) {
     struct ranktap_thread *thread = thread_locals.thread;
     if (LIKELY(SHARED_LOAD(call_counts_and_times)) && LIKELY(timer_is_ready(function)))
-        return (struct call){.thread = thread,
-                             .node = timer_start(function, stack),
-                             .counts = true,
-                             .function = function};
+        return (struct call){
+            .thread = thread, .node = timer_start(function, stack), .counts = true};
     struct journal_node *node = call_begin_slowly(function, caller, stack);
     return (struct call){.thread = thread_locals.thread,
                          .node = node,
-                         .counts = node && SHARED_LOAD(call_counts_traffic),
-                         .function = function};
+                         .counts = node && SHARED_LOAD(call_counts_traffic)};
 }
 
 #define CALL_BEGIN(name) \
@@ -53,8 +49,7 @@ HOT_INLINE struct call call_begin(enum mpi_function function, const void *caller
         struct call call = {.thread = thread_locals.thread,                                  \
                             .node = timer_start(FUNCTION_##name, __builtin_dwarf_cfa()),     \
                             .counts = true,                                                  \
-                            .lean = true,                                                    \
-                            .function = FUNCTION_##name};                                    \
+                            .lean = true};                                                   \
         return body_##name(&call, __VA_ARGS__);                                              \
     }
 
@@ -77,7 +72,7 @@ HOT_INLINE void call_end(const struct call *call) {
                  (!call->lean && thread->mpi_epoch == THREAD_NEVER_FAST)))
         frames_leave_call(thread);
     else if (call->lean)
-        timer_leave(thread, call->function, call->node, call->returned_ticks);
+        tree_leave(&thread->tree, call->node, call->returned_ticks);
     else if (UNLIKELY(period_thread.open == call->node))
         period_end(false, 0);
     else

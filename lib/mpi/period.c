@@ -30,7 +30,8 @@ struct journal_node *period_start(enum mpi_function function, const void *stack)
     uint32_t period = SHARED_LOAD(period_calls);
     /* Modes that listen to messages are given times. */
     period_thread.open =
-        period > 1 && period_covers(node) && !thread->listeners.count ? node : NULL;
+        period > 1 && period_covers(&thread->recent[function]) && !thread->listeners.count ? node
+                                                                                           : NULL;
     if (!period_thread.open)
         return timer_start(function, stack);
     if (!period_thread.random)

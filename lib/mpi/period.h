@@ -23,16 +23,16 @@ extern INTERNAL THREAD_LOCAL struct period_thread period_thread;
 /* Beside a call that averages more, the clock costs under 1%, and such calls vary the most. */
 enum { PERIOD_SHORT_TICKS = 4096 };
 
-HOT_INLINE bool period_covers(const struct journal_node *node) {
-    return node->calls >= PROFILE_CALLS_ALWAYS_TIMED &&
-           node->ticks / PERIOD_SHORT_TICKS < node->calls;
+/* Not a call at an anchor, which has no time of its own to bound an estimate. */
+HOT_INLINE bool period_covers(const struct recent_call *call) {
+    return call->parent && call->node->calls >= PROFILE_CALLS_ALWAYS_TIMED &&
+           call->node->ticks / PERIOD_SHORT_TICKS < call->node->calls;
 }
 
 /* These three need timer_is_ready. */
 
 HOT_INLINE bool period_spares(enum mpi_function function) {
-    return period_thread.calls_to_spare &&
-           period_covers(thread_locals.thread->recent[function].node);
+    return period_thread.calls_to_spare && period_covers(&thread_locals.thread->recent[function]);
 }
 
 /* A journal must show an open call, so it gets the latest time that is known to precede it. */
@@ -54,7 +54,7 @@ HOT_INLINE bool period_stop_untimed(enum mpi_function function) {
     if (UNLIKELY(node != thread->recent[function].node || !node))
         return false;
     node->entered_ticks = 0;
-    SHARED_STORE(thread->tree.current, thread->recent[function].parent);
+    SHARED_STORE(thread->tree.current, tree_node(&thread->tree, node->record.parent));
     return true;
 }
 

@@ -6,6 +6,14 @@
 #include "mpi/entry.h"
 #include "runtime/frames.h"
 
+/* `node` is the current node's child. An anchor holds for one call: the lead thread may move. */
+HOT_INLINE void timer_remember(struct ranktap_thread *thread, enum mpi_function function,
+                               struct journal_node *node) {
+    struct journal_node *current = thread->tree.current;
+    SHARED_STORE(thread->recent[function].parent, current->record.unusual ? NULL : current);
+    SHARED_STORE(thread->recent[function].node, node);
+}
+
 /* Whether the function's recent call is, or could be made, the current region's. */
 HOT_INLINE bool timer_is_ready(enum mpi_function function) {
     struct ranktap_thread *thread = thread_locals.thread;
@@ -17,10 +25,9 @@ HOT_INLINE bool timer_is_ready(enum mpi_function function) {
     uint32_t parent = tree_offset(tree, tree->current);
     struct journal_node *node = tree_node(tree, *tree_child_guess(tree, parent, function));
     if (node->record.parent != parent || node->record.key != function ||
-        tree->current->record.unusual)
+        (tree->current->record.unusual && !thread_is_at_anchor(tree)))
         return false;
-    SHARED_STORE(thread->recent[function].parent, tree->current);
-    SHARED_STORE(thread->recent[function].node, node);
+    timer_remember(thread, function, node);
     return true;
 }
 
@@ -32,20 +39,13 @@ HOT_INLINE struct journal_node *timer_start(enum mpi_function function, const vo
     return node;
 }
 
-HOT_INLINE void timer_leave(struct ranktap_thread *thread, enum mpi_function function,
-                            struct journal_node *node, uint64_t now) {
-    node->ticks += now - node->entered_ticks;
-    node->entered_ticks = 0;
-    SHARED_STORE(thread->tree.current, thread->recent[function].parent);
-}
-
 /* Returns false if a callback has changed the thread's frames, or forked. */
 HOT_INLINE bool timer_stop(enum mpi_function function) {
     struct ranktap_thread *thread = thread_locals.thread;
     struct journal_node *node = thread->tree.current;
     if (UNLIKELY(node != thread->recent[function].node || !node))
         return false;
-    timer_leave(thread, function, node, clock_counter());
+    tree_leave(&thread->tree, node, clock_counter());
     return true;
 }
 

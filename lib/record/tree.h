@@ -69,7 +69,7 @@ HOT_INLINE uint32_t *tree_value_guess(const struct tree *tree, uint32_t node, ui
     return tree_child_guess(tree, node, (uint32_t)peer + size_class * 8 + metric * 101);
 }
 
-/* The plain region that tree_guess_next last stored for this place, if it has that name. */
+/* The child that tree_guess_next last stored for this place, if it has that name. */
 HOT_INLINE struct journal_node *tree_guess(const struct tree *tree, const char *name) {
     uint32_t parent = tree_offset(tree, tree->current);
     uint32_t offset = tree->guesses[tree_slot(tree, parent, (uintptr_t)name)];

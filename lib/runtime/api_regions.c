@@ -1,99 +1,109 @@
-/* cali.h: regions. Plain ones have a fast path. */
+/* cali.h: regions, phases, loops and comm regions, and the fast path for one seen before. */
 #include "base/clock.h"
 #include "runtime/early.h"
 #include "runtime/frames.h"
 
 #include <caliper/cali.h>
 
-OUT_OF_LINE static void begin_slowly(const char *name) {
-    frames_begin(&(struct tree_label){name, ATTRIBUTE_REGION, JOURNAL_REGION, 0});
+/* Only these are stored as guesses, so among guesses the type and level tell the attribute. */
+static const struct tree_label plain = {NULL, ATTRIBUTE_REGION, JOURNAL_REGION, 0},
+                               phase = {NULL, "phase", JOURNAL_REGION, 4},
+                               loop = {NULL, ATTRIBUTE_LOOP, JOURNAL_LOOP, 0},
+                               comm = {NULL, "comm.region", JOURNAL_COMM_REGION, 1};
+
+OUT_OF_LINE static void begin_slowly(const char *name, const struct tree_label *kind) {
+    struct journal_node *node =
+        frames_begin(&(struct tree_label){name, kind->attribute, kind->type, kind->level});
+    if (node)
+        tree_guess_next(&thread_locals.thread->tree, name, node);
 }
 
-/* Apart, so that the idle path needs no stack frame. */
-OUT_OF_LINE static void begin_recording(const char *name, uint32_t epoch) {
+/* While region_epoch holds, no mode watches JOURNAL_REGION. */
+HOT_INLINE bool is_watched(const struct ranktap_thread *thread, const struct tree_label *kind) {
+    return kind->type != JOURNAL_REGION && thread->watched & kind->type;
+}
+
+HOT_INLINE void begin_recording(const char *name, uint32_t epoch, const struct tree_label *kind) {
     struct ranktap_thread *thread = thread_locals.thread;
-    struct journal_node *node;
-    if (LIKELY(thread->region_epoch == epoch && name && (node = tree_guess(&thread->tree, name))))
+    struct journal_node *node = NULL;
+    if (LIKELY(thread->region_epoch == epoch && name)) {
+        if (UNLIKELY(thread->tree.current->record.unusual))
+            frames_follow_lead(&thread->tree);
+        node = tree_guess(&thread->tree, name);
+    }
+    if (UNLIKELY(!node || node->record.type != kind->type || node->level != kind->level))
+        begin_slowly(name, kind);
+    else if (is_watched(thread, kind))
+        frames_enter(thread, node);
+    else
         tree_enter(&thread->tree, node, clock_counter());
-    else
-        begin_slowly(name);
 }
 
-OUT_OF_LINE static void end_recording(const char *name, uint32_t epoch) {
+/* With no name, it ends the innermost of its kind. */
+HOT_INLINE void end_recording(const char *name, uint32_t epoch, const struct tree_label *kind) {
     struct ranktap_thread *thread = thread_locals.thread;
     struct journal_node *node = thread->tree.current;
-    if (LIKELY(thread->region_epoch == epoch && name && node->record.type == JOURNAL_REGION &&
-               !(node->skipped | node->carried_ticks) && strcmp(node->name, name) == 0))
-        tree_leave(&thread->tree, node, clock_counter());
+    if (UNLIKELY(thread->region_epoch != epoch || node->record.type != kind->type ||
+                 node->skipped | node->carried_ticks ||
+                 (name ? strcmp(node->name, name)
+                       : strcmp(tree_label_of(node).attribute, kind->attribute)) != 0))
+        frames_end(name, kind->attribute);
+    else if (is_watched(thread, kind))
+        frames_leave(thread);
     else
-        frames_end(name ? name : "", ATTRIBUTE_REGION);
+        tree_leave(&thread->tree, node, clock_counter());
 }
 
-OUT_OF_LINE static void end_scope_recording(uint32_t epoch) {
-    struct ranktap_thread *thread = thread_locals.thread;
-    struct journal_node *node = thread->tree.current;
-    if (LIKELY(thread->region_epoch == epoch && node->record.type == JOURNAL_REGION &&
-               !(node->skipped | node->carried_ticks) &&
-               strcmp(tree_label_of(node).attribute, ATTRIBUTE_REGION) == 0))
-        tree_leave(&thread->tree, node, clock_counter());
-    else
-        frames_end(NULL, ATTRIBUTE_REGION);
-}
+/* Apart for each kind, so that it is a constant and the idle paths need no stack frame. */
+#define DEFINE_RECORDERS(kind)                                               \
+    OUT_OF_LINE static void begin_##kind(const char *name, uint32_t epoch) { \
+        begin_recording(name, epoch, &(kind));                               \
+    }                                                                        \
+    OUT_OF_LINE static void end_##kind(const char *name, uint32_t epoch) {   \
+        end_recording(name, epoch, &(kind));                                 \
+    }
+DEFINE_RECORDERS(plain)
+DEFINE_RECORDERS(phase)
+DEFINE_RECORDERS(loop)
+DEFINE_RECORDERS(comm)
 
-void cali_begin_region(const char *name) {
+typedef void recorder(const char *name, uint32_t epoch);
+
+HOT_INLINE void begin(const char *name, recorder *record, const struct tree_label *kind) {
     uint32_t epoch = SHARED_LOAD(runtime_epoch);
     if (UNLIKELY(epoch != EPOCH_IDLE))
-        begin_recording(name, epoch);
+        record(name, epoch);
     else if (LIKELY(ranktap_idle.depth > ranktap_idle.watch))
         ranktap_idle.depth++;
     else
-        begin_slowly(name);
+        begin_slowly(name, kind);
 }
 
-void cali_end_region(const char *name) {
+HOT_INLINE void end(const char *name, recorder *record) {
     uint32_t epoch = SHARED_LOAD(runtime_epoch);
     if (UNLIKELY(epoch != EPOCH_IDLE))
-        end_recording(name, epoch);
+        record(name, epoch);
     else
         ranktap_idle.depth--;
 }
 
-void ranktap_end_scope(void) {
-    uint32_t epoch = SHARED_LOAD(runtime_epoch);
-    if (UNLIKELY(epoch != EPOCH_IDLE))
-        end_scope_recording(epoch);
-    else
-        ranktap_idle.depth--;
-}
+void cali_begin_region(const char *name) { begin(name, begin_plain, &plain); }
 
-/* The other kinds are as cheap as plain regions while idle. */
-HOT_INLINE void begin_kind(const char *name, const char *attribute, uint8_t type, uint8_t level) {
-    if (LIKELY(SHARED_LOAD(runtime_epoch) == EPOCH_IDLE && ranktap_idle.depth > ranktap_idle.watch))
-        ranktap_idle.depth++;
-    else
-        frames_begin(&(struct tree_label){name, attribute, type, level});
-}
+void cali_end_region(const char *name) { end(name ? name : "", end_plain); }
 
-HOT_INLINE void end_kind(const char *name, const char *attribute) {
-    if (LIKELY(SHARED_LOAD(runtime_epoch) == EPOCH_IDLE))
-        ranktap_idle.depth--;
-    else
-        frames_end(name, attribute);
-}
+void ranktap_end_scope(void) { end(NULL, end_plain); }
 
-void cali_begin_comm_region(const char *name) {
-    begin_kind(name, "comm.region", JOURNAL_COMM_REGION, 1);
-}
+void cali_begin_comm_region(const char *name) { begin(name, begin_comm, &comm); }
 
-void cali_end_comm_region(const char *name) { end_kind(name ? name : "", "comm.region"); }
+void cali_end_comm_region(const char *name) { end(name ? name : "", end_comm); }
 
-void cali_begin_phase(const char *name) { begin_kind(name, "phase", JOURNAL_REGION, 4); }
+void cali_begin_phase(const char *name) { begin(name, begin_phase, &phase); }
 
-void cali_end_phase(const char *name) { end_kind(name ? name : "", "phase"); }
+void cali_end_phase(const char *name) { end(name ? name : "", end_phase); }
 
-void ranktap_begin_loop(const char *name) { begin_kind(name, ATTRIBUTE_LOOP, JOURNAL_LOOP, 0); }
+void ranktap_begin_loop(const char *name) { begin(name, begin_loop, &loop); }
 
-void ranktap_end_loop(void) { end_kind(NULL, ATTRIBUTE_LOOP); }
+void ranktap_end_loop(void) { end(NULL, end_loop); }
 
 void ranktap_begin_iteration(int64_t number) {
     if (SHARED_LOAD(runtime_epoch) != EPOCH_IDLE)

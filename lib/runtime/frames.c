@@ -89,19 +89,35 @@ static void leave(struct ranktap_thread *thread) {
         tracing_leave(thread, now);
 }
 
-/* A worker's outermost frames hang from wherever the lead thread is now. */
-static void follow_lead(struct tree *tree) {
+void frames_enter(struct ranktap_thread *thread, struct journal_node *node) {
+    int saved_errno = errno;
+    enter(thread, node);
+    errno = saved_errno;
+}
+
+void frames_leave(struct ranktap_thread *thread) {
+    int saved_errno = errno;
+    leave(thread);
+    errno = saved_errno;
+}
+
+OUT_OF_LINE static void move_to_anchor(struct tree *tree) {
     static const struct tree_label label = {"", "", JOURNAL_ANCHOR, 0};
-    struct journal_node *node = tree->current;
-    if (is_frame(node) || node->skipped)
-        return;
-    if (node->record.type == JOURNAL_ANCHOR)
-        node = parent_of(tree, node);
-    struct journal_node *anchor = node->record.unusual
-                                      ? tree_child(tree, tree_offset(tree, node),
-                                                   TREE_ANCHOR_KEY(thread_lead_position()), &label)
-                                      : NULL;
-    SHARED_STORE(tree->current, anchor ? anchor : node);
+    struct journal_node *root = tree->current;
+    uint64_t key = TREE_ANCHOR_KEY(thread_lead_position());
+    int saved_errno = errno;
+    if (root->record.type == JOURNAL_ANCHOR)
+        root = parent_of(tree, root);
+    struct journal_node *anchor =
+        root->record.unusual ? tree_child(tree, tree_offset(tree, root), key, &label) : NULL;
+    SHARED_STORE(tree->current, anchor ? anchor : root);
+    errno = saved_errno;
+}
+
+/* A worker's outermost frames hang from wherever the lead thread is now. */
+void frames_follow_lead(struct tree *tree) {
+    if (!is_frame(tree->current) && !tree->current->skipped && !thread_is_at_anchor(tree))
+        move_to_anchor(tree);
 }
 
 /* Regions may take half of the journal; the rest keeps MPI calls and their bytes exact. */
@@ -121,7 +137,7 @@ static struct journal_node *find_region(struct tree *tree, const struct tree_lab
     return tree_named_child(tree, parent, &overflow, true);
 }
 
-static void begin(struct ranktap_thread *thread, struct tree_label label) {
+static struct journal_node *begin(struct ranktap_thread *thread, struct tree_label label) {
     struct tree *tree = &thread->tree;
     char cut[JOURNAL_NAME_LIMIT + 1];
     if (strnlen(label.name, sizeof cut) == sizeof cut) {
@@ -130,31 +146,29 @@ static void begin(struct ranktap_thread *thread, struct tree_label label) {
         snprintf(cut, sizeof cut, "%.*s", JOURNAL_NAME_LIMIT, label.name);
         label.name = cut;
     }
-    follow_lead(tree);
+    frames_follow_lead(tree);
     struct journal_node *node =
         tree->current->record.type == JOURNAL_OVERFLOW ? NULL : find_region(tree, &label);
     if (!node) {
         tree->current->skipped++;
-        return;
+        return NULL;
     }
     /* In a callback, calls must take the slow path, which leaves call_stack with the outer call. */
     node->record.unusual |= is_frame(tree->current) && tree->current->record.unusual;
-    if (node->record.type == JOURNAL_REGION && strcmp(label.attribute, ATTRIBUTE_REGION) == 0 &&
-        tree->current->record.type != JOURNAL_ANCHOR && label.name != cut)
-        tree_guess_next(tree, label.name, node);
     enter(thread, node);
+    return node;
 }
 
-void frames_begin(const struct tree_label *given) {
+struct journal_node *frames_begin(const struct tree_label *given) {
     struct tree_label label = *given;
     struct ranktap_thread *thread = thread_current();
     int saved_errno = errno;
     label.name = label.name ? label.name : "";
-    if (thread)
-        begin(thread, label);
-    else if (!runtime.forked && ranktap_idle.depth++ <= ranktap_idle.watch)
+    struct journal_node *node = thread ? begin(thread, label) : NULL;
+    if (!thread && !runtime.forked && ranktap_idle.depth++ <= ranktap_idle.watch)
         early_remember(&label, ranktap_idle.depth - 1);
     errno = saved_errno;
+    return node;
 }
 
 static bool is_ended_by(const struct journal_node *node, const char *name, const char *attribute) {
@@ -225,9 +239,7 @@ uint32_t frames_place(void) {
     struct ranktap_thread *thread = thread_current();
     if (!thread)
         return 0;
-    int saved_errno = errno;
-    follow_lead(&thread->tree);
-    errno = saved_errno;
+    frames_follow_lead(&thread->tree);
     return tree_offset(&thread->tree, thread->tree.current);
 }
 
@@ -235,7 +247,7 @@ struct journal_node *frames_enter_call(struct ranktap_thread *thread, uint64_t k
                                        const char *name) {
     struct tree *tree = &thread->tree;
     int saved_errno = errno;
-    follow_lead(tree);
+    frames_follow_lead(tree);
     struct journal_node *node =
         tree_child(tree, tree_offset(tree, tree->current), key,
                    &(struct tree_label){name, ATTRIBUTE_MPI, JOURNAL_MPI_CALL, 0});

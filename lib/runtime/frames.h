@@ -7,12 +7,17 @@
 #define ATTRIBUTE_REGION "region"
 #define ATTRIBUTE_LOOP "loop"
 
-/* `label->attribute` must live as long as the process. */
-void frames_begin(const struct tree_label *label);
+/* `label->attribute` must live as long as the process. Returns the node entered, or NULL. */
+struct journal_node *frames_begin(const struct tree_label *label);
 /* Ends the innermost open region with this name or, if `name` is NULL, of this attribute. */
 void frames_end(const char *name, const char *attribute);
 /* Tells the modes of an iteration of the innermost loop. */
 void frames_iteration(int64_t number, bool begins);
+
+/* Steps of those two, for a thread that has caught up with the epoch and knows its node. */
+void frames_follow_lead(struct tree *tree);
+void frames_enter(struct ranktap_thread *thread, struct journal_node *node);
+void frames_leave(struct ranktap_thread *thread);
 
 /* The offset of this thread's innermost frame, or 0 if it records nothing. */
 uint32_t frames_place(void);

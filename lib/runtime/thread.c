@@ -15,17 +15,11 @@ static struct ranktap_thread unattached = {.region_epoch = THREAD_NEVER_FAST,
                                            .mpi_epoch = THREAD_NEVER_FAST};
 THREAD_LOCAL struct thread_locals thread_locals = {&unattached};
 
-static struct ranktap_thread *lead;
+struct ranktap_thread *thread_lead;
 /* The trees of ended threads serve new ones, so short-lived threads take no more room. */
 static struct ranktap_thread *spares;
 static uint32_t thread_count, latest_root;
 static pthread_key_t exit_key;
-
-uint32_t thread_lead_position(void) {
-    struct ranktap_thread *thread = ACQUIRE(lead);
-    struct journal_node *node = thread ? SHARED_LOAD(thread->tree.current) : NULL;
-    return node ? journal_offset(&runtime.journal, node) : 0;
-}
 
 uint32_t thread_latest_root(void) { return ACQUIRE(latest_root); }
 
@@ -175,7 +169,7 @@ static struct journal_node *choose_root(struct ranktap_thread *thread) {
     struct journal_node *root =
         name.failed ? NULL : tree_named_child(&thread->tree, 0, &label, true);
     if (root)
-        root->record.unusual = thread != lead; /* A worker's regions need an anchor. */
+        root->record.unusual = thread != thread_lead; /* A worker's regions need an anchor. */
     text_free(&name);
     return root;
 }
@@ -223,7 +217,7 @@ static bool move_frames(struct tree *tree, struct journal_node *root, uint64_t n
         carry_over(tree, node, twin, now);
     }
     if (!open.count)
-        tree_enter(tree, root, thread_locals.thread == lead ? now : clock_ticks());
+        tree_enter(tree, root, thread_locals.thread == thread_lead ? now : clock_ticks());
     free(open.items);
     return true;
 }
@@ -258,7 +252,7 @@ static void detach(void *argument) {
     thread->region_epoch = thread->mpi_epoch = THREAD_NEVER_FAST;
     thread->epoch = EPOCH_IDLE;
     thread_locals.thread = &unattached;
-    if (thread != lead) {
+    if (thread != thread_lead) {
         thread->next_spare = spares;
         spares = thread;
     }
@@ -266,7 +260,7 @@ static void detach(void *argument) {
 }
 
 static void set_lead(struct ranktap_thread *thread) {
-    PUBLISH(lead, thread);
+    PUBLISH(thread_lead, thread);
     runtime.journal.header->lead_thread = thread->tree.thread;
 }
 
@@ -290,7 +284,7 @@ static struct ranktap_thread *attach(void) {
 
     thread_locals.thread = thread;
     pthread_setspecific(exit_key, thread);
-    if (!lead && syscall(SYS_gettid) == getpid())
+    if (!thread_lead && syscall(SYS_gettid) == getpid())
         set_lead(thread);
     return thread;
 }
@@ -314,7 +308,7 @@ struct ranktap_thread *thread_current(void) {
 
 void thread_become_lead(void) {
     struct ranktap_thread *thread = thread_current();
-    if (thread && thread != lead) {
+    if (thread && thread != thread_lead) {
         set_lead(thread);
         runtime_changed();
     }

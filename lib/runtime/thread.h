@@ -32,7 +32,8 @@ struct ranktap_thread {
     uint32_t epoch;
     unsigned watched; /* The kinds of frame that any active slot watches. */
     struct ranktap_thread *next_spare;
-    /* For each MPI function, where it was last called. Calls come in bursts from one region. */
+    /* For each MPI function, where it was last called. Calls come in bursts from one region.
+     * `parent` is NULL where the next call must look again. */
     struct recent_call {
         struct journal_node *parent, *node;
     } recent[THREAD_FUNCTION_LIMIT];
@@ -45,13 +46,25 @@ struct thread_locals {
 
 extern INTERNAL THREAD_LOCAL struct thread_locals thread_locals;
 
+extern INTERNAL struct ranktap_thread *thread_lead;
+
+/* The offset of the node that the lead thread is in, or 0. */
+HOT_INLINE uint32_t thread_lead_position(void) {
+    const struct ranktap_thread *lead = ACQUIRE(thread_lead);
+    const struct journal_node *node = lead ? SHARED_LOAD(lead->tree.current) : NULL;
+    return node ? tree_offset(&lead->tree, node) : 0;
+}
+
+/* Whether a worker is outside its regions, and still hangs from where the lead thread is. */
+HOT_INLINE bool thread_is_at_anchor(const struct tree *tree) {
+    return tree->current->record.key == TREE_ANCHOR_KEY(thread_lead_position());
+}
+
 /* This thread's state, attached and caught up with the epoch, or NULL if nothing can be recorded.
  * Reads the config first if need be. Preserves errno. */
 struct ranktap_thread *thread_current(void);
 /* Makes this the thread that the run's time is taken on. Needs the lock. */
 void thread_become_lead(void);
-/* The offset of the node that the lead thread is in, or 0. */
-uint32_t thread_lead_position(void);
 /* The offset of the root that any thread last moved to, or 0. */
 uint32_t thread_latest_root(void);
 /* In a forked child. */

@@ -1,0 +1,40 @@
+"""A place that is visited again counts as it did the first time."""
+
+import pytest
+from harness import regions
+
+REVISITS = "test/mpi/revisits.c"
+CALL = "MPI_Sendrecv_replace"
+
+
+def test_kinds_of_one_name_are_kept_apart(work, build):
+    config = "spot(output=run.cali,comm.stats,timeseries),spot(output=phases.cali,level=phase)"
+    assert work.mpirun(1, build(REVISITS), "kinds", config=config).messages == []
+    run = work.report()
+    shared = regions(run)["x",]
+    assert shared["calls"] == regions(run)["x", CALL]["calls"] == 70
+    assert shared["p2p"]["bytes_sent"] == 320
+    in_comm_regions = [shared["metrics"][f"comm.{name}"]["sum"] for name in ("sends", "bytes_sent")]
+    assert in_comm_regions == [20, 80]
+    assert [(loop["name"], loop["iterations"]) for loop in run["loops"]] == [("x", 25)]
+    assert list(regions(work.report("phases.cali"))) == [("x",)]
+
+
+@pytest.mark.parametrize(
+    "options", ["profile.mpi", "comm.stats", "comm.stats,mpi.callsites", "comm.stats,time.period=8"]
+)
+def test_a_worker_follows_the_main_thread(work, build, options):
+    work.mpirun(1, build(REVISITS), "worker", config=f"spot(output=run.cali,{options})")
+    found = regions(work.report())
+    for stay, stays_bytes in (("odd", 1 + 3 + 5), ("even", 2 + 4 + 6)):
+        assert found[stay, "x"]["calls"] == 9
+        for calls in (found[stay, CALL], found[stay, "x", CALL]):
+            assert calls["calls"] == 9
+            assert options == "profile.mpi" or calls["p2p"]["bytes_sent"] == 3 * stays_bytes
+
+
+@pytest.mark.parametrize("options", ["profile.mpi", "comm.stats"])
+def test_a_worker_outside_its_regions_is_always_timed(work, build, options):
+    config = f"spot(output=run.cali,{options},time.period=1000000)"
+    work.mpirun(1, build(REVISITS), "late", config=config)
+    assert 0.049 < work.report()["mpi"]["MPI_Reduce_local"]["time"]["max"] < 120
