@@ -6,7 +6,12 @@
  *     nodes      the tree has 10,000 nodes
  *     walk       the same, and each step is made from the next of its 2,000 regions
  *     requests   1,000 receives are outstanding
- *     threads    under MPI_THREAD_MULTIPLE, on a worker, while the main thread records too */
+ *     derived    on a copy of the communicator, with a derived type
+ *     phase      the regions are phases
+ *     comm       the regions are comm regions
+ *     threads    under MPI_THREAD_MULTIPLE, on a worker, while the main thread records too
+ *     outermost  on a worker that is in no region, while the main thread waits
+ *     restless   the same, while the main thread does nothing but enter and leave a region */
 #include "base/clock.h"
 #include "batches.h"
 
@@ -22,7 +27,12 @@ static volatile uint64_t sink;
 /* Not a constant, which GCC would take for an array of no statuses. */
 static MPI_Status *volatile no_statuses = MPI_STATUSES_IGNORE;
 static char names[REGIONS][16];
-static bool walking, measured;
+static const char *setting;
+static MPI_Comm world;
+static MPI_Datatype element;
+static bool measured;
+
+static bool is_set(const char *name) { return strcmp(setting, name) == 0; }
 
 static void nothing(void) {}
 
@@ -54,8 +64,8 @@ static void walk_region(void) { in_next_region(nothing); }
     static void P##halo(void) {                                           \
         double in[4], out[4] = {0};                                       \
         MPI_Request requests[2];                                          \
-        P##Irecv(in, 4, MPI_DOUBLE, 0, 1, MPI_COMM_WORLD, &requests[0]);  \
-        P##Isend(out, 4, MPI_DOUBLE, 0, 1, MPI_COMM_WORLD, &requests[1]); \
+        P##Irecv(in, 4, element, 0, 1, world, &requests[0]);              \
+        P##Isend(out, 4, element, 0, 1, world, &requests[1]);             \
         P##Waitall(2, requests, no_statuses);                             \
     }                                                                     \
     static void P##walk_allreduce(void) { in_next_region(P##allreduce); } \
@@ -69,10 +79,10 @@ static double added_ns(void (*with)(void), void (*without)(void), int calls) {
 }
 
 static void *measure(void *unused) {
-    if (region_begin) {
-        region_begin("main");
+    bool walking = is_set("walk"),
+         enclosed = region_begin && !is_set("outermost") && !is_set("restless");
+    if (enclosed)
         region_begin("step");
-    }
     double clock_ns = added_ns(two_clock_reads, nothing, 1), ns;
     printf("clock %.1f 1.00\n", clock_ns);
     ns = walking ? added_ns(MPI_walk_allreduce, PMPI_walk_allreduce, 1)
@@ -83,9 +93,9 @@ static void *measure(void *unused) {
     if (region_begin) {
         ns = added_ns(walking ? walk_region : region, nothing, 1);
         printf("region %.1f %.2f\n", ns, ns / clock_ns);
-        region_end("step");
-        region_end("main");
     }
+    if (enclosed)
+        region_end("step");
     PUBLISH(measured, true);
     return unused;
 }
@@ -109,31 +119,52 @@ static void measure_with_requests(void) {
     MPI_Waitall(OUTSTANDING, requests, no_statuses);
 }
 
+static void measure_with_derived_type(void) {
+    MPI_Comm_dup(MPI_COMM_WORLD, &world);
+    MPI_Type_contiguous(1, MPI_DOUBLE, &element);
+    MPI_Type_commit(&element);
+    measure(NULL);
+    MPI_Type_free(&element);
+    MPI_Comm_free(&world);
+}
+
 static void measure_on_worker(void) {
     pthread_t worker;
     if (pthread_create(&worker, NULL, measure, NULL) != 0)
         MPI_Abort(MPI_COMM_WORLD, 1);
-    while (!ACQUIRE(measured))
+    while (!is_set("outermost") && !ACQUIRE(measured))
         region();
     pthread_join(worker, NULL);
 }
 
+static void (*find_marker(const char *verb))(const char *) {
+    char name[32];
+    snprintf(name, sizeof name, "cali_%s_%s", verb,
+             is_set("phase")  ? "phase"
+             : is_set("comm") ? "comm_region"
+                              : "region");
+    return (void (*)(const char *))dlsym(RTLD_DEFAULT, name);
+}
+
 int main(int argc, char **argv) {
-    const char *setting = argc > 1 ? argv[1] : "";
-    bool threads = strcmp(setting, "threads") == 0;
+    setting = argc > 1 ? argv[1] : "";
+    bool threads = is_set("threads") || is_set("outermost") || is_set("restless");
     int provided;
     MPI_Init_thread(&argc, &argv, threads ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE, &provided);
-    region_begin = (void (*)(const char *))dlsym(RTLD_DEFAULT, "cali_begin_region");
-    region_end = (void (*)(const char *))dlsym(RTLD_DEFAULT, "cali_end_region");
+    world = MPI_COMM_WORLD;
+    element = MPI_DOUBLE;
+    region_begin = find_marker("begin");
+    region_end = find_marker("end");
     for (int i = 0; i < REGIONS; i++)
         snprintf(names[i], sizeof names[i], "region %d", i);
-    walking = strcmp(setting, "walk") == 0;
-    if (strcmp(setting, "nodes") == 0)
+    if (is_set("nodes"))
         grow_tree();
     if (threads)
         measure_on_worker();
-    else if (strcmp(setting, "requests") == 0)
+    else if (is_set("requests"))
         measure_with_requests();
+    else if (is_set("derived"))
+        measure_with_derived_type();
     else
         measure(NULL);
     return MPI_Finalize();
