@@ -1,5 +1,7 @@
-/* Prints the one-way latency of 8 bytes between two ranks, in ns: through MPI_*, then PMPI_*.
- * Given an argument, it only starts and ends. */
+/* Prints the one-way latency of 8 bytes between two ranks, in ns: through PMPI_*, through MPI_*,
+ * and through PMPI_* between two reads of the clock, which is the least that timing can cost. Given
+ * an argument, it only starts and ends. */
+#include "base/clock.h"
 #include "batches.h"
 
 #include <mpi.h>
@@ -8,41 +10,55 @@
 
 enum { ROUNDS = 201 };
 static int rank;
+static volatile uint64_t sink;
 
-#define PINGPONG(P)                                                                     \
-    static void P##pingpong(void) {                                                     \
-        double value = 0;                                                               \
-        if (rank == 0)                                                                  \
-            P##Send(&value, 1, MPI_DOUBLE, 1, 0, MPI_COMM_WORLD);                       \
-        P##Recv(&value, 1, MPI_DOUBLE, 1 - rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE); \
-        if (rank == 1)                                                                  \
-            P##Send(&value, 1, MPI_DOUBLE, 0, 0, MPI_COMM_WORLD);                       \
+#define BARE(name, ...) PMPI_##name(__VA_ARGS__)
+#define WRAPPED(name, ...) MPI_##name(__VA_ARGS__)
+#define CLOCKED(name, ...) \
+    (sink = clock_counter(), PMPI_##name(__VA_ARGS__), sink = clock_counter())
+
+#define PINGPONG(name, CALL)                                                               \
+    static void name(void) {                                                               \
+        double value = 0;                                                                  \
+        if (rank == 0)                                                                     \
+            CALL(Send, &value, 1, MPI_DOUBLE, 1, 0, MPI_COMM_WORLD);                       \
+        CALL(Recv, &value, 1, MPI_DOUBLE, 1 - rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE); \
+        if (rank == 1)                                                                     \
+            CALL(Send, &value, 1, MPI_DOUBLE, 0, 0, MPI_COMM_WORLD);                       \
     }
-PINGPONG(MPI_)
-PINGPONG(PMPI_)
+PINGPONG(bare, BARE)
+PINGPONG(wrapped, WRAPPED)
+PINGPONG(clocked, CLOCKED)
 
-static int compare_ratios(const void *left, const void *right) {
-    const struct step_times *a = left, *b = right;
-    double difference = a->with_ns / a->without_ns - b->with_ns / b->without_ns;
+static int compare_doubles(const void *left, const void *right) {
+    double difference = *(const double *)left - *(const double *)right;
     return (difference > 0) - (difference < 0);
 }
 
+static double median(double *values) {
+    qsort(values, ROUNDS, sizeof *values, compare_doubles);
+    return values[ROUNDS / 2];
+}
+
 /* Latency drifts too much for the fastest batches to be compared, so neighbours in time are. */
-static struct step_times median_pair(void) {
-    struct step_times pairs[ROUNDS];
-    for (int i = 0; i < ROUNDS; i++)
-        pairs[i] = compare_batches(MPI_pingpong, PMPI_pingpong, 1);
-    qsort(pairs, ROUNDS, sizeof *pairs, compare_ratios);
-    return pairs[ROUNDS / 2];
+static void measure(void) {
+    double bare_ns[ROUNDS], wrapped_ratio[ROUNDS], clocked_ratio[ROUNDS];
+    for (int i = 0; i < ROUNDS; i++) {
+        double wrapped_ns = batch_ns(wrapped);
+        bare_ns[i] = batch_ns(bare);
+        wrapped_ratio[i] = wrapped_ns / bare_ns[i];
+        clocked_ratio[i] = batch_ns(clocked) / bare_ns[i];
+    }
+    double one_way_ns = median(bare_ns) / 2;
+    if (rank == 0)
+        printf("%.1f %.1f %.1f\n", one_way_ns, one_way_ns * median(wrapped_ratio),
+               one_way_ns * median(clocked_ratio));
 }
 
 int main(int argc, char **argv) {
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    if (argc == 1) {
-        struct step_times median = median_pair();
-        if (rank == 0)
-            printf("%.1f %.1f\n", median.with_ns / 2, median.without_ns / 2);
-    }
+    if (argc == 1)
+        measure();
     return MPI_Finalize();
 }
