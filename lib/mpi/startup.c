@@ -107,13 +107,19 @@ static void stop_job(bool together) {
     PMPI(Abort)(MPI_COMM_WORLD, EXIT_FAILURE);
 }
 
-/* Another MPI's launcher starts each rank as a job of its own, and MPI says nothing of it. */
+/* Another MPI's launcher starts each rank as a job of its own, and MPI says nothing of it. Any of
+ * them may write the output last, so each records the warning, but only the first prints it. */
 static void warn_of_lone_rank(void) {
+    static const char text[] =
+        "the launcher started several processes, but each is an MPI job of one rank; use the "
+        "mpiexec of the program's own MPI, or give srun the --mpi= that it needs";
     uint32_t rank, size;
     runtime_launcher_rank(&rank, &size);
-    if (runtime.size == 1 && !runtime.spawned && size > 1 && rank == 0)
-        runtime_warn(NULL, "the launcher started several processes, but each is an MPI job of one "
-                           "rank; use the mpiexec of the program's own MPI");
+    if (runtime.size > 1 || runtime.spawned || size == 1)
+        return;
+    runtime_warn(NULL, text);
+    if (rank != 0)
+        runtime_first_mention(text);
 }
 
 static int after_init(struct call *call, bool wanted, int result) {

@@ -202,8 +202,12 @@ def test_sessions_leave_one_run_and_no_journal(work, build):
 
 
 @pytest.mark.parametrize(("rank", "size", "told"), [(0, 4, 1), (1, 4, 0), (0, 1, 0)])
-def test_a_launcher_of_another_mpi_is_named(work, plain, rank, size, told):
+@pytest.mark.parametrize("launcher", ["mpiexec", "srun"])
+def test_a_launcher_of_another_mpi_is_named(work, plain, launcher, rank, size, told):
     other = "PMI" if OPEN_MPI else "OMPI_COMM_WORLD"
     env = {f"{other}_RANK": rank, f"{other}_SIZE": size}
+    if launcher == "srun":
+        env = {"SLURM_PROCID": rank, "SLURM_STEP_NUM_TASKS": size}
     result = work.run([RANKTAP, "run", plain, "wildcard"], FULL, env)
     assert sum("job of one rank" in line for line in result.messages) == told
+    assert any("--mpi=" in warning for warning in work.report()["warnings"]) == (size > 1)
