@@ -72,11 +72,38 @@ def test_the_sweep_makes_an_ensemble(work, build):
     assert all(ensemble.metadata["launchdate"] > 0)
 
 
-def test_the_job_script_with_mpiexec_for_srun(work, build):
-    (work / "srun").write_text(f'#!/bin/sh\nexec {MPIEXEC} -n 2 "$@"\n')
+# Takes only the options that Slurm needs for each step, and leaves the journals on the node.
+SRUN = f"""#!/bin/sh
+case "$*" in
+"--kill-on-bad-exit=1 "*)
+    shift
+    {MPIEXEC} -n 2 "$@" && exit
+    rm -f profiles/*.journals/*.journal
+    exit 9 ;;
+"--nodes=1 --ntasks=1 --ntasks-per-node=1 "*) shift 3 && exec "$@" ;;
+*) exit 2 ;;
+esac
+"""
+
+
+def run_job_script(work, *command, **options):
+    (work / "srun").write_text(SRUN)
     (work / "srun").chmod(0o755)
-    env = {"PATH": f"{work.folder}:{PREFIX}/bin:{os.environ['PATH']}", "SLURM_JOB_ID": 17}
-    result = work.run(["sh", EXAMPLES / "job.sbatch", build(RING)], env=env)
+    path = f"{work.folder}:{PREFIX}/bin:{os.environ['PATH']}"
+    env = {"PATH": path, "SLURM_JOB_ID": 17, "SLURM_JOB_NUM_NODES": 1}
+    return work.run(["sh", EXAMPLES / "job.sbatch", *command], env=env, **options)
+
+
+def test_the_job_script_collects_a_dead_job(work, build):
+    result = run_job_script(work, build("test/mpi/endings.c"), "one_killed", status=9)
+    assert "UNFINISHED" in result.stdout
+    for journal in work.journals.iterdir():
+        journal.unlink()
+    assert work.report("profiles/job-17.cali")["missing_ranks"] == []
+
+
+def test_the_job_script_with_mpiexec_for_srun(work, build):
+    result = run_job_script(work, build(RING))
     assert "halo" in result.stdout
     check_profile(work / "profiles/job-17.cali", ["comm.stats"])
     assert work.report("profiles/job-17.cali")["metadata"]["slurm.job"] == "17"
