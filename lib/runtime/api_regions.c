@@ -5,7 +5,7 @@
 
 #include <caliper/cali.h>
 
-/* Only these are stored as guesses, so among guesses the type and level tell the attribute. */
+/* No other attribute is stored as a guess, so among guesses the type and level tell it. */
 static const struct tree_label plain = {NULL, ATTRIBUTE_REGION, JOURNAL_REGION, 0},
                                phase = {NULL, "phase", JOURNAL_REGION, 4},
                                loop = {NULL, ATTRIBUTE_LOOP, JOURNAL_LOOP, 0},

@@ -14,7 +14,7 @@ void frames_end(const char *name, const char *attribute);
 /* Tells the modes of an iteration of the innermost loop. */
 void frames_iteration(int64_t number, bool begins);
 
-/* Steps of those two, for a thread that has caught up with the epoch and knows its node. */
+/* Steps of frames_begin and frames_end, for a thread that has caught up with the epoch. */
 void frames_follow_lead(struct tree *tree);
 void frames_enter(struct ranktap_thread *thread, struct journal_node *node);
 void frames_leave(struct ranktap_thread *thread);

@@ -22,7 +22,7 @@ struct mode_slot {
 };
 
 struct ranktap_thread {
-    /* Equal to runtime_epoch while plain regions, or MPI calls, may take the fast path. */
+    /* Equal to runtime_epoch while regions, or MPI calls, may take their fast paths. */
     uint32_t region_epoch, mpi_epoch;
     struct tree tree;
     const void *call_stack; /* The stack frame of the outermost open MPI wrapper. */

@@ -17,7 +17,8 @@ def test_kinds_of_one_name_are_kept_apart(work, build):
     in_comm_regions = [shared["metrics"][f"comm.{name}"]["sum"] for name in ("sends", "bytes_sent")]
     assert in_comm_regions == [20, 80]
     assert [(loop["name"], loop["iterations"]) for loop in run["loops"]] == [("x", 25)]
-    assert list(regions(work.report("phases.cali"))) == [("x",)]
+    phases = regions(work.report("phases.cali"))
+    assert {path: node["calls"] for path, node in phases.items()} == {("x",): 70}
 
 
 @pytest.mark.parametrize(
