@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "mpi/library.h"
+#include "mpi/ucx_finalize.h"
 #include "profile/cali.h"
 #include "runtime/job.h"
 #include "runtime/lifecycle.h"
@@ -46,16 +47,23 @@ static bool create_own(void) {
     has_own = create_group(world) == MPI_SUCCESS;
     ticker_stop(&watchdog);
     PMPI(Group_free)(&world);
-    if (has_own)
+    if (has_own) {
         PMPI(Comm_set_errhandler)(own, MPI_ERRORS_RETURN);
+        ucx_finalize_prepare(own);
+    }
     return has_own;
 }
 
 MPI_Comm exchange_comm(void) { return create_own() ? own : MPI_COMM_SELF; }
 
 void exchange_close(void) {
-    if (has_own)
-        PMPI(Comm_free)(&own);
+    if (!has_own)
+        return;
+    pthread_mutex_unlock(&runtime.lock);
+    job_meet(true); /* Also frees a rank that waits in a flush which the others never made. */
+    ucx_finalize_wait();
+    pthread_mutex_lock(&runtime.lock);
+    PMPI(Comm_free)(&own);
     has_own = false;
 }
 

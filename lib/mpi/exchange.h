@@ -12,4 +12,5 @@ bool exchange_meet(void);
 uint32_t exchange_first(bool value);
 /* The communicator, which the first use makes. */
 MPI_Comm exchange_comm(void);
+/* At MPI_Finalize, with the lock held once. */
 void exchange_close(void);

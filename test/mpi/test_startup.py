@@ -142,6 +142,20 @@ def test_a_flush_on_one_rank_does_not_pair_with_the_final_merge(work, build):
     assert run["complete"] is True and regions(run)["work",]["calls"] == 3
 
 
+def test_a_second_flush_on_one_rank_ends_when_the_others_finalize(work, build):
+    (message,) = work.mpirun(3, build(LONE_FLUSH), "again", config=None, timeout=60).messages
+    assert "without this flush" in message
+    assert regions(work.report("own.cali"))["work",]["calls"] == 3
+
+
+@pytest.mark.parametrize("env", [{"UCX_TLS": "all"}, {"UCX_TLS": None, "OWN_HOSTS": "1"}])
+def test_ranks_that_may_use_tcp_pause_after_the_merge(work, build, env):
+    result = work.mpirun(2, build("test/mpi/last_pause.c"), env=env)
+    if "none" in result.stdout:
+        pytest.skip("this MPI needs no pause")
+    assert [float(seconds) >= 0.02 for seconds in result.stdout.split()] == [True, True]
+
+
 @pytest.mark.skipif(bool(SANITIZE), reason="sanitizers need more address space")
 @pytest.mark.parametrize("config", [FULL, FULL + ",trace(output=trace)"])
 @pytest.mark.parametrize("failing", [0, 1])
