@@ -12,6 +12,8 @@
 #include <unistd.h>
 
 enum {
+    /* Enough to get past the first chunk, when OTF2 empties the file and it is reserved anew. */
+    FIRST_RESERVE_BYTES = 3 * EVENT_CHUNK_BYTES,
     RESERVE_AHEAD_BYTES = 8 << 20,
     /* Where nothing can be reserved, this much must be free for each rank, up to so many. */
     MARGIN_BYTES = 8 << 20,
@@ -23,24 +25,28 @@ void location_stop(struct location *location, const char *reason) {
     recording_cut_short(location->recording, reason);
 }
 
-static bool has_margin(const struct location *location) {
+static bool has_margin(const struct location *location, uint64_t bytes, uint64_t for_each_rank) {
     uint64_t ranks = location->recording->size;
     struct statvfs disk;
     return fstatvfs(location->file, &disk) != 0 || !disk.f_blocks ||
            (uint64_t)disk.f_bavail * disk.f_frsize >
-               RESERVE_AHEAD_BYTES + MARGIN_BYTES * (ranks < MARGIN_RANKS ? ranks : MARGIN_RANKS);
+               bytes + for_each_rank * (ranks < MARGIN_RANKS ? ranks : MARGIN_RANKS);
 }
 
 static bool reserve_up_to(struct location *location, uint64_t bytes) {
     if (!file_size_allowed(bytes))
+        return false;
+    /* What looks free may be the room that other ranks are reserving anew. */
+    if (bytes > FIRST_RESERVE_BYTES &&
+        !has_margin(location, bytes - location->reserved_bytes, FIRST_RESERVE_BYTES))
         return false;
     int result;
     do
         result = fallocate(location->file, FALLOC_FL_KEEP_SIZE, (off_t)location->reserved_bytes,
                            (off_t)(bytes - location->reserved_bytes));
     while (result != 0 && errno == EINTR);
-    if (result != 0 &&
-        (errno == ENOSPC || errno == EDQUOT || errno == EFBIG || !has_margin(location)))
+    if (result != 0 && (errno == ENOSPC || errno == EDQUOT || errno == EFBIG ||
+                        !has_margin(location, RESERVE_AHEAD_BYTES, MARGIN_BYTES)))
         return false;
     location->reserved_bytes = bytes;
     return true;
@@ -50,6 +56,8 @@ static bool reserve_up_to(struct location *location, uint64_t bytes) {
 static void reserve(struct location *location) {
     uint64_t needed = location->chunk_bytes + EVENT_CHUNK_BYTES,
              ahead = needed / 4 < RESERVE_AHEAD_BYTES ? needed / 4 : RESERVE_AHEAD_BYTES;
+    if (needed <= FIRST_RESERVE_BYTES)
+        ahead = FIRST_RESERVE_BYTES - needed;
     if (needed > location->reserved_bytes && !reserve_up_to(location, needed + ahead) &&
         !reserve_up_to(location, needed))
         location_stop(location, file_size_allowed(needed) ? "the disk is full"

@@ -159,6 +159,14 @@ def test_a_disk_that_fills_ends_the_trace_cleanly(work, on_small_disk):
     assert len(assert_ends_early(work / "copy/trace", "the disk is full", 2).events) > 10000
 
 
+def test_a_trace_leaves_room_for_ranks_that_have_yet_to_write(work, on_small_disk):
+    """OTF2 empties a file at its first chunk, and what was reserved for it then looks free."""
+    (message,) = on_small_disk("4m", 2)
+    assert "ends early, because the disk is full" in message
+    written = sum(path.stat().st_size for path in work.folder.glob("copy/trace/traces/*.evt"))
+    assert 1 << 20 < written < 3 << 20
+
+
 def test_a_disk_that_is_full_from_the_start_is_left_as_it_was(work, on_small_disk):
     (message,) = on_small_disk("64k", 2)
     assert "there is no trace" in message and "the disk is full" in message
