@@ -37,9 +37,16 @@ bool tree_init(struct tree *tree, struct journal *journal, uint32_t thread) {
 void tree_free(struct tree *tree) { free(tree->slots); }
 
 /* The table stays under a quarter full, so nearly every search ends at its first slot. */
+static bool make_room(struct tree *tree) {
+    if (tree->keeps_tables)
+        return tree->count < tree->mask / 4 * 3;
+    return tree->count < tree->mask / 4 || resize(tree, 2 * (tree->mask + 1));
+}
+
 static void *reserve(struct tree *tree, uint32_t parent, uint64_t key, uint8_t type, size_t bytes) {
-    if (tree->count >= tree->mask / 4 && !resize(tree, 2 * (tree->mask + 1)))
+    if (!make_room(tree))
         return NULL;
+
     struct journal_record *record =
         journal_reserve(tree->journal, &tree->segment, tree->thread, bytes);
     if (record) {

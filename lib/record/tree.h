@@ -23,6 +23,9 @@ struct tree {
     uint32_t *guesses, *child_guesses;
     uint32_t mask, count;
     uint32_t thread;
+    /* Set in a signal handler, where the tables must stay put: the interrupted code may be reading
+     * them, or be inside malloc. Records are then added only while the tables have room. */
+    bool keeps_tables;
     struct journal *journal;
     struct journal_segment *segment;
 };
@@ -97,17 +100,17 @@ static inline struct tree_label tree_label_of(const struct journal_node *node) {
                                node->level};
 }
 
-/* Calls are counted on entry, so that the call a process dies in has been counted. */
+/* Calls are counted on entry, so that the call a process dies in has been counted. The node is
+ * current for as long as it is open, so a signal handler that marks the same region nests in it. */
 HOT_INLINE void tree_enter(struct tree *tree, struct journal_node *node, uint64_t now) {
     node->calls++;
-    node->entered_ticks = now;
-
     SHARED_STORE(tree->current, node);
+    SHARED_STORE(node->entered_ticks, now);
 }
 
 HOT_INLINE void tree_leave(struct tree *tree, struct journal_node *node, uint64_t now) {
     node->ticks += now - node->entered_ticks;
-    node->entered_ticks = 0;
+    SHARED_STORE(node->entered_ticks, 0);
     SHARED_STORE(tree->current, tree_node(tree, node->record.parent));
 }
 

@@ -4,57 +4,18 @@
 #include "profile/cali.h"
 #include "profile/names.h"
 #include "record/runs.h"
-#include "record/view.h"
 #include "report/caliper_text.h"
 #include "runtime/job.h"
 #include "runtime/json_plugin.h"
 #include "runtime/metadata.h"
-#include "runtime/naming.h"
 #include "runtime/rescue.h"
-#include "runtime/sampler.h"
+#include "runtime/snapshot.h"
 #include "runtime/tracing.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-static struct profile *take_snapshot(struct ranktap_channel *channel, bool together) {
-    struct ranktap_thread *thread = thread_current();
-    struct journal_contents contents = {0};
-    struct text copy;
-    struct error error;
-    struct profile *profile = NULL;
-    if (thread)
-        thread_settle_counters(thread);
-    sampler_drain();
-    for (uint32_t i = 0; i < channel->openings.count; i++) {
-        if (channel->openings.items[i]->settle)
-            channel->openings.items[i]->settle(channel->openings.items[i]->state);
-    }
-    journal_snapshot(&runtime.journal, &copy);
-    bool listed = !copy.failed && journal_list(&contents, copy.bytes, copy.length, false, &error);
-    naming_begin(channel, listed ? &contents : NULL, together);
-    if (listed)
-        profile = journal_view(&contents, journal_offset(&runtime.journal, channel->record), NULL);
-    journal_contents_free(&contents);
-    text_free(&copy);
-    channel->being_flushed = profile;
-    for (uint32_t i = 0; profile && i < channel->openings.count; i++) {
-        const struct opening *opening = channel->openings.items[i];
-        if (opening->mode->flush)
-            opening->mode->flush(opening->state, channel);
-    }
-    int growth_errno = SHARED_LOAD(runtime.journal.growth_errno);
-    if (profile && growth_errno) {
-        error_format(&error, "the journal could not grow (%s), so recording went on in memory",
-                     strerror(growth_errno));
-        runtime_host.warn(channel, error.text);
-    }
-    channel->being_flushed = NULL;
-    naming_end();
-    return profile;
-}
 
 static void print_warnings(const struct profile *profile) {
     runtime_announce(runtime.rank == 0);
@@ -232,7 +193,7 @@ bool output_flush(struct ranktap_channel *channel) {
     bool writes = !together || runtime.rank == 0;
     if (writes)
         json_plugin_read_metadata(channel);
-    struct profile *profile = take_snapshot(channel, together);
+    struct profile *profile = snapshot_take(channel, together);
     bool has_place =
         channel->spec->config->output != OUTPUT_TRACE || tracing_finish(channel, together, profile);
     if (together) {
