@@ -28,6 +28,8 @@ CORE_OBJECTS := $(call objects,lib/base/*.c lib/spec/*.c lib/profile/*.c lib/rec
 KEEP := $(OBJ)/lib/mpi/keep.o
 LIBRARY_OBJECTS := $(filter-out $(CORE_OBJECTS) $(KEEP),$(call objects,lib/runtime/*.c lib/mpi/*.c lib/ga/*.c)) \
                    $(OBJ)/mpi_entries.o $(OBJ)/mpi_wrappers.o
+ARCHIVE_OBJECTS := $(filter-out %/thread_wrappers.o %/stream_wrappers.o %/library.o,$(LIBRARY_OBJECTS)) \
+                   $(OBJ)/lib/runtime/stream_wrappers-static.o $(OBJ)/lib/mpi/library-static.o
 MPI_HEADERS := $(addprefix $(GENERATED)/,mpi_functions.h mpi_wrappers.h mpi_build.h)
 
 COMMAND := $(BUILD)/bin/ranktap
@@ -45,6 +47,10 @@ $(SETTINGS): FORCE
 $(OBJ)/%.o: %.c $(SETTINGS)
 	@mkdir -p $(@D)
 	$(call say,CC)$(CC) $(COMPILE_FLAGS) -c $< -o $@
+
+$(OBJ)/%-static.o: %.c $(SETTINGS)
+	@mkdir -p $(@D)
+	$(call say,CC)$(CC) $(COMPILE_FLAGS) -DRANKTAP_STATIC -c $< -o $@
 
 $(GENERATED)/mpi_build.h: config/describe-mpi $(SETTINGS)
 	@mkdir -p $(@D)
@@ -94,7 +100,7 @@ $(SHARED_LIBRARY): $(LIBRARY_OBJECTS) $(CORE) config/exports.map
 	    $(LIBRARY_OBJECTS) $(CORE) -o $@ $(SYSTEM_LIBRARIES)
 
 # One object whose inner names are local, so that none can clash with the program's.
-$(BUILD)/lib/libranktap.a: $(subst /library.o,/library-static.o,$(filter-out %/libc_wrappers.o,$(LIBRARY_OBJECTS))) $(CORE)
+$(BUILD)/lib/libranktap.a: $(ARCHIVE_OBJECTS) $(CORE)
 	@mkdir -p $(@D)
 	$(call say,LINK)$(CC) -r -nostdlib $^ -o $(OBJ)/ranktap.o
 	@$(OBJCOPY) --localize-hidden $(OBJ)/ranktap.o

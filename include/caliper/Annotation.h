@@ -18,17 +18,17 @@ namespace cali {
 typedef std::map<std::string, std::string> config_map_t;
 
 /* Not served. */
-inline cali_id_t create_channel(const char *name, int flags, const config_map_t &) {
+RANKTAP_MEMBER inline cali_id_t create_channel(const char *name, int flags, const config_map_t &) {
     return cali_create_channel(name, flags, nullptr);
 }
 
 /* The name may be a temporary: the end does not look at it. */
 class ScopeAnnotation {
 public:
-    explicit ScopeAnnotation(const char *name) { CALI_MARK_BEGIN(name); }
+    RANKTAP_MEMBER explicit ScopeAnnotation(const char *name) { CALI_MARK_BEGIN(name); }
     ScopeAnnotation(const ScopeAnnotation &) = delete;
     ScopeAnnotation &operator=(const ScopeAnnotation &) = delete;
-    ~ScopeAnnotation() {
+    RANKTAP_MEMBER ~ScopeAnnotation() {
         if (ranktap_is_idle())
             ranktap_idle.depth--;
         else
@@ -38,16 +38,19 @@ public:
 
 class Function : ScopeAnnotation {
 public:
-    Function(const char *name) : ScopeAnnotation(name) {}
+    RANKTAP_MEMBER Function(const char *name) : ScopeAnnotation(name) {}
+    RANKTAP_MEMBER ~Function() {}
 };
 
 class Loop {
 public:
     class Iteration {
     public:
-        explicit Iteration(int64_t number) { ranktap_begin_iteration(number); }
-        Iteration(Iteration &&other) noexcept : open(other.open) { other.open = false; }
-        ~Iteration() {
+        RANKTAP_MEMBER explicit Iteration(int64_t number) { ranktap_begin_iteration(number); }
+        RANKTAP_MEMBER Iteration(Iteration &&other) noexcept : open(other.open) {
+            other.open = false;
+        }
+        RANKTAP_MEMBER ~Iteration() {
             if (open)
                 ranktap_end_iteration();
         }
@@ -56,13 +59,13 @@ public:
         bool open = true;
     };
 
-    Loop(const char *name) { ranktap_begin_loop(name); }
-    Loop(Loop &&other) noexcept : open(other.open) { other.open = false; }
-    ~Loop() { end(); }
+    RANKTAP_MEMBER Loop(const char *name) { ranktap_begin_loop(name); }
+    RANKTAP_MEMBER Loop(Loop &&other) noexcept : open(other.open) { other.open = false; }
+    RANKTAP_MEMBER ~Loop() { end(); }
 
-    Iteration iteration(int64_t number) const { return Iteration(number); }
+    RANKTAP_MEMBER Iteration iteration(int64_t number) const { return Iteration(number); }
 
-    void end() {
+    RANKTAP_MEMBER void end() {
         if (open)
             ranktap_end_loop();
         open = false;
@@ -79,36 +82,37 @@ public:
 
     class Guard {
     public:
-        Guard(Annotation &begun) : attribute(begun.attribute) {}
+        RANKTAP_MEMBER Guard(Annotation &begun) : attribute(begun.attribute) {}
         Guard(const Guard &) = delete;
         Guard &operator=(const Guard &) = delete;
-        ~Guard() { cali_end(attribute); }
+        RANKTAP_MEMBER ~Guard() { cali_end(attribute); }
 
     private:
         cali_id_t attribute;
     };
     typedef Guard AutoScope;
 
-    Annotation(const char *name, int properties = CALI_ATTR_DEFAULT)
+    RANKTAP_MEMBER Annotation(const char *name, int properties = CALI_ATTR_DEFAULT)
         : attribute(cali_create_attribute(name, CALI_TYPE_INV, properties)) {}
-    Annotation(const char *name, const MetadataListType &, int properties = CALI_ATTR_DEFAULT)
+    RANKTAP_MEMBER Annotation(const char *name, const MetadataListType &,
+                              int properties = CALI_ATTR_DEFAULT)
         : Annotation(name, properties) {}
 
-    Annotation &begin(const Variant &value = Variant(true)) {
+    RANKTAP_MEMBER Annotation &begin(const Variant &value = Variant(true)) {
         ranktap_begin_value(attribute, value.c_variant());
         return *this;
     }
-    Annotation &begin(cali_attr_type type, const void *value, size_t bytes) {
+    RANKTAP_MEMBER Annotation &begin(cali_attr_type type, const void *value, size_t bytes) {
         return begin(Variant(type, value, bytes));
     }
-    Annotation &set(const Variant &value) {
+    RANKTAP_MEMBER Annotation &set(const Variant &value) {
         ranktap_set_value(attribute, value.c_variant());
         return *this;
     }
-    Annotation &set(cali_attr_type type, const void *value, size_t bytes) {
+    RANKTAP_MEMBER Annotation &set(cali_attr_type type, const void *value, size_t bytes) {
         return set(Variant(type, value, bytes));
     }
-    void end() { cali_end(attribute); }
+    RANKTAP_MEMBER void end() { cali_end(attribute); }
 
 private:
     cali_id_t attribute;

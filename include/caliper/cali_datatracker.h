@@ -2,6 +2,8 @@
 #ifndef RANKTAP_CALI_DATATRACKER_H
 #define RANKTAP_CALI_DATATRACKER_H
 
+#include "common/ranktap_names.h"
+
 #include <stddef.h>
 
 #ifdef __cplusplus

@@ -73,3 +73,8 @@ uint64_t clock_pair_ns(uint64_t rate) {
     }
     return (clock_ticks_to_ns(least, rate) + PAIRS / 2) / PAIRS;
 }
+
+struct timespec clock_wall_deadline(unsigned ms) {
+    uint64_t due_ns = clock_wall_ns() + ms * (NS_PER_SECOND / 1000);
+    return (struct timespec){(time_t)(due_ns / NS_PER_SECOND), (long)(due_ns % NS_PER_SECOND)};
+}

@@ -5,6 +5,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <time.h>
 
 #define NS_PER_SECOND UINT64_C(1000000000)
 
@@ -42,3 +43,6 @@ uint64_t clock_rate(struct clock_mark earlier, struct clock_mark later);
 uint64_t clock_ticks_to_ns(uint64_t ticks, uint64_t rate);
 /* What two reads of the clock cost: about what timing a call costs. */
 uint64_t clock_pair_ns(uint64_t rate);
+
+/* The wall clock's time so long from now, for a timed wait. */
+struct timespec clock_wall_deadline(unsigned ms);

@@ -95,15 +95,23 @@ void *loaded_symbol(const struct dl_phdr_info *object, const char *name) {
     return symbol ? address_in(object, tables.symbols[symbol].st_value) : NULL;
 }
 
-struct definer_search {
-    const char *name;
+struct search {
+    const char *name;    /* That the object must export, */
+    const void *address; /* or else what it must hold. */
+    const void *after;   /* Objects up to the one that holds this are passed over. */
     struct dl_phdr_info *found;
 };
 
-static int check_definer(struct dl_phdr_info *object, size_t size, void *context) {
-    const struct definer_search *search = context;
+static int check_object(struct dl_phdr_info *object, size_t size, void *context) {
+    struct search *search = context;
     (void)size;
-    if (!loaded_symbol(object, search->name))
+    if (search->after) {
+        if (loaded_segment(object, PT_LOAD, search->after))
+            search->after = NULL;
+        return 0;
+    }
+    if (search->name ? !loaded_symbol(object, search->name)
+                     : !loaded_segment(object, PT_LOAD, search->address))
         return 0;
 
     *search->found = (struct dl_phdr_info){.dlpi_addr = object->dlpi_addr,
@@ -114,7 +122,17 @@ static int check_definer(struct dl_phdr_info *object, size_t size, void *context
 }
 
 bool loaded_find_definer(const char *name, struct dl_phdr_info *found) {
-    return dl_iterate_phdr(check_definer, &(struct definer_search){name, found});
+    return dl_iterate_phdr(check_object, &(struct search){.name = name, .found = found});
+}
+
+bool loaded_find_holder(const void *address, struct dl_phdr_info *found) {
+    return dl_iterate_phdr(check_object, &(struct search){.address = address, .found = found});
+}
+
+void *loaded_next_symbol(const char *name, const void *after) {
+    struct dl_phdr_info found;
+    struct search search = {.name = name, .after = after, .found = &found};
+    return dl_iterate_phdr(check_object, &search) ? loaded_symbol(&found, name) : NULL;
 }
 
 bool loaded_visit_imports(const struct dl_phdr_info *object, loaded_import_visit *visit,
@@ -146,4 +164,19 @@ static bool is_named(const struct dl_phdr_info *object, const char *name, void *
 
 bool loaded_imports(const struct dl_phdr_info *object, const char *name) {
     return loaded_visit_imports(object, is_named, name);
+}
+
+static bool has_prefix(const struct dl_phdr_info *object, const char *name, void **slot,
+                       const void *prefix) {
+    (void)object, (void)slot;
+    return strncmp(name, prefix, strlen(prefix)) == 0;
+}
+
+static int check_imports(struct dl_phdr_info *object, size_t size, void *prefix) {
+    (void)size;
+    return loaded_visit_imports(object, has_prefix, prefix);
+}
+
+bool loaded_any_imports(const char *prefix) {
+    return dl_iterate_phdr(check_imports, (void *)prefix);
 }

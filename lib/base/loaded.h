@@ -16,6 +16,10 @@ const ElfW(Phdr) *
 void *loaded_symbol(const struct dl_phdr_info *object, const char *name);
 /* Finds the first object, in the order of loading, that exports `name`. */
 bool loaded_find_definer(const char *name, struct dl_phdr_info *found);
+/* Finds the object that holds an address. */
+bool loaded_find_holder(const void *address, struct dl_phdr_info *found);
+/* The first definition in an object that was loaded after the one that holds `after`, or NULL. */
+void *loaded_next_symbol(const char *name, const void *after);
 
 /* Returns true to stop. `slot` is where the loader stores the symbol's address. */
 typedef bool loaded_import_visit(const struct dl_phdr_info *object, const char *name, void **slot,
@@ -24,3 +28,5 @@ typedef bool loaded_import_visit(const struct dl_phdr_info *object, const char *
 bool loaded_visit_imports(const struct dl_phdr_info *object, loaded_import_visit *visit,
                           const void *context);
 bool loaded_imports(const struct dl_phdr_info *object, const char *name);
+/* Whether any object imports a name that begins so. */
+bool loaded_any_imports(const char *prefix);

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 /* Pointer encodings, and the instructions of DWARF 5, sections 6.4.2 and 2.5. */
@@ -67,12 +68,28 @@ void unwind_from_signal(struct unwind *walk, const ucontext_t *context) {
 #endif
 }
 
+void unwind_from_waiting(struct unwind *walk, uintptr_t stack_pointer, uintptr_t instruction,
+                         uintptr_t *page_copy) {
+    *walk = (struct unwind){.interrupted = true, .page_copy = page_copy};
+    walk->registers[UNWIND_SP] = stack_pointer;
+    walk->registers[UNWIND_PC] = instruction;
+}
+
+static bool copy_page(const struct unwind *walk, uintptr_t address) {
+    struct iovec to = {walk->page_copy, 4096}, from = {(void *)(address >> 12 << 12), 4096};
+    return syscall(SYS_process_vm_readv, syscall(SYS_gettid), &to, 1, &from, 1, 0) == 4096;
+}
+
 /* The kernel reads the mask before it refuses the operation, so this changes nothing. */
+static bool probe_page(uintptr_t address) {
+    return syscall(SYS_rt_sigprocmask, -1, address, NULL, 8) != 0 && errno == EINVAL;
+}
+
 static bool can_read(struct unwind *walk, uintptr_t address) {
     if (address % 8 || address < 4096)
         return false;
     if (address >> 12 != walk->readable_page &&
-        (syscall(SYS_rt_sigprocmask, -1, address, NULL, 8) == 0 || errno != EINVAL))
+        !(walk->page_copy ? copy_page(walk, address) : probe_page(address)))
         return false;
     walk->readable_page = address >> 12;
     return true;
@@ -82,7 +99,7 @@ __attribute__((no_sanitize("address", "thread"))) static bool
 read_stack(struct unwind *walk, uintptr_t address, uintptr_t *value) {
     if (!can_read(walk, address))
         return false;
-    *value = *(const uintptr_t *)address;
+    *value = walk->page_copy ? walk->page_copy[address % 4096 / 8] : *(const uintptr_t *)address;
     return true;
 }
 
@@ -307,6 +324,52 @@ bool unwind_step_by(struct unwind *walk, const struct frame_layout *layout) {
     return walk->registers[UNWIND_PC] != 0;
 }
 
+/* Whether the address follows a call instruction. */
+static bool is_return_address(uintptr_t address) {
+    enum { DIRECT_CALL = 0xe8, INDIRECT = 0xff, KIND_BITS = 0x38, CALL_KIND = 0x10, LONGEST = 7 };
+    const uint8_t *next = (const uint8_t *)address;
+    struct entry caller;
+    if (!find_entry(address - 1, &caller))
+        return false;
+
+    for (uintptr_t length = 2; length <= LONGEST && length <= address - caller.start; length++) {
+        const uint8_t *start = next - length;
+        if ((length == 5 && start[0] == DIRECT_CALL) ||
+            (start[0] == INDIRECT && (start[1] & KIND_BITS) == CALL_KIND))
+            return true;
+    }
+    return false;
+}
+
+/* The N of the prologue's `sub $N, %rsp`, or 0. */
+static uintptr_t local_bytes(const struct entry *entry, uintptr_t address) {
+    enum { PROLOGUE_BYTES = 64 };
+    const uint8_t *code = (const uint8_t *)entry->start;
+
+    for (size_t i = 0; i < PROLOGUE_BYTES && entry->start + i + 7 <= address; i++) {
+        const uint8_t *operand = code + i + 3;
+        if (memcmp(code + i, "\x48\x83\xec", 3) == 0)
+            return *operand;
+        if (memcmp(code + i, "\x48\x81\xec", 3) == 0)
+            return (uintptr_t)read_number(&operand, U32);
+    }
+    return 0;
+}
+
+/* A waiting thread's frame pointer is unknown unless a callee has saved it. It points just below
+ * the return address, which is the first above the locals: among those, old ones may linger. */
+static uintptr_t search_frame_pointer(struct unwind *walk, const struct entry *entry) {
+    enum { SEARCH_BYTES = 64 << 10 };
+    uintptr_t lowest = walk->registers[UNWIND_SP] + local_bytes(entry, unwind_address(walk)), word;
+
+    for (uintptr_t at = lowest; at < lowest + SEARCH_BYTES && read_stack(walk, at + 8, &word);
+         at += 8) {
+        if (at % 16 == 0 && is_return_address(word))
+            return at;
+    }
+    return 0;
+}
+
 bool unwind_step(struct unwind *walk) {
     struct entry entry;
     struct rules rules = {.base = UNWIND_REGISTERS, .registers[UNWIND_PC].kind = LOST};
@@ -316,6 +379,11 @@ bool unwind_step(struct unwind *walk) {
         !follow(&rules, &entry, entry.common, entry.common_end, INT64_MAX) ||
         !follow(&rules, &entry, entry.own, entry.own_end, (int64_t)(address - entry.start)))
         return false;
+
+    if (walk->page_copy && !walk->registers[UNWIND_FP] && !entry.is_signal_frame &&
+        (rules.base == UNWIND_FP || rules.base == -1))
+        walk->registers[UNWIND_FP] = search_frame_pointer(walk, &entry);
+
     if (rules.base >= 0 && rules.base < UNWIND_REGISTERS)
         frame = walk->registers[rules.base] + (uintptr_t)rules.offset;
     else if (rules.base != -1 || !evaluate(walk, entry.own + rules.offset, &frame))
@@ -334,4 +402,18 @@ bool unwind_step(struct unwind *walk) {
         walk->layout = layout_of(&rules);
     walk->fixed_size = rules.base == UNWIND_SP;
     return next[UNWIND_PC] != 0;
+}
+
+OUT_OF_LINE bool unwind_is_in_signal_handler(void) {
+    enum { NEAREST_CALLERS = 32 };
+    struct unwind walk;
+    int saved_errno = errno;
+    bool found = false;
+
+    unwind_from_here(&walk);
+    for (int steps = 0; !found && steps < NEAREST_CALLERS && unwind_step(&walk); steps++)
+        found = walk.interrupted;
+
+    errno = saved_errno;
+    return found;
 }

@@ -1,4 +1,4 @@
-/* Walks the calling thread's stack by .eh_frame. Safe in a signal handler: it takes no lock,
+/* Walks a thread's stack by .eh_frame. Safe in a signal handler: it takes no lock,
  * allocates nothing, and tests each page of the stack before reading it, so wrong unwinding
  * information ends the walk. libunwind can deadlock on the loader's lock, and libgcc can crash. */
 #pragma once
@@ -17,7 +17,7 @@
 #endif
 #define UNWIND_NEEDS "a build for x86-64 with glibc 2.35 or later"
 
-enum { UNWIND_SP = 7, UNWIND_PC = 16, UNWIND_REGISTERS = 17 }; /* DWARF's numbers. */
+enum { UNWIND_FP = 6, UNWIND_SP = 7, UNWIND_PC = 16, UNWIND_REGISTERS = 17 }; /* DWARF's numbers. */
 
 /* A frame of the usual kind, which can be left again without reading the tables. */
 struct frame_layout {
@@ -29,6 +29,7 @@ struct frame_layout {
 struct unwind {
     uintptr_t registers[UNWIND_REGISTERS];
     uintptr_t readable_page;
+    uintptr_t *page_copy;       /* For another thread's stack, which may be unmapped at any time. */
     struct frame_layout layout; /* Of the frame last left. */
     bool interrupted;           /* The PC is the next instruction to run, and no return address. */
     bool fixed_size;            /* The frame last left always has that size at that PC. */
@@ -46,6 +47,10 @@ bool unwind_find_object(uintptr_t address, struct loaded_object *object);
 const int32_t *unwind_search_index(const uint8_t *index, int64_t distance);
 
 void unwind_from_signal(struct unwind *walk, const ucontext_t *context);
+/* For another thread, of which the kernel tells only these two registers. `page_copy` is room for
+ * 4,096 bytes. No library may be unloaded during the walk. */
+void unwind_from_waiting(struct unwind *walk, uintptr_t stack_pointer, uintptr_t instruction,
+                         uintptr_t *page_copy);
 /* Starts in the calling function, which must not return during the walk. */
 HOT_INLINE void unwind_from_here(struct unwind *walk) {
     *walk = (struct unwind){.interrupted = true};
@@ -70,3 +75,6 @@ static inline uintptr_t unwind_address(const struct unwind *walk) {
 bool unwind_step(struct unwind *walk);
 /* The same, by the layout that a step from this address has left. */
 bool unwind_step_by(struct unwind *walk, const struct frame_layout *layout);
+
+/* Whether a signal handler is among the nearest callers. Takes microseconds. Preserves errno. */
+bool unwind_is_in_signal_handler(void);

@@ -39,11 +39,11 @@ static int create_group(MPI_Group world) {
 /* Not MPI_Comm_dup: on ranks without ranktap it would pair with a collective of the program's and
  * corrupt its data. This only blocks. */
 static bool create_own(void) {
-    struct ticker watchdog = {0};
+    struct ticker watchdog = {.tick = complain_of_absent_ranks};
     MPI_Group world;
     if (has_own || PMPI(Comm_group)(MPI_COMM_WORLD, &world) != MPI_SUCCESS)
         return has_own;
-    ticker_start(&watchdog, PATIENCE_SECONDS * NS_PER_SECOND, complain_of_absent_ranks);
+    ticker_start(&watchdog, PATIENCE_SECONDS * NS_PER_SECOND, 0);
     has_own = create_group(world) == MPI_SUCCESS;
     ticker_stop(&watchdog);
     PMPI(Group_free)(&world);
@@ -95,12 +95,12 @@ uint32_t exchange_first(bool value) {
 }
 
 bool job_meet(bool at_end) {
-    struct ticker watchdog = {0};
+    struct ticker watchdog = {.tick = complain_of_absent_ranks};
     int mine[] = {!at_end, at_end}, any[] = {0, 0};
     if (!create_own())
         return true;
     if (!at_end)
-        ticker_start(&watchdog, PATIENCE_SECONDS * NS_PER_SECOND, complain_of_absent_ranks);
+        ticker_start(&watchdog, PATIENCE_SECONDS * NS_PER_SECOND, 0);
     while (PMPI(Allreduce)(mine, any, 2, MPI_INT, MPI_MAX, own) == MPI_SUCCESS && at_end &&
            any[0]) {
     }

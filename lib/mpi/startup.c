@@ -80,7 +80,7 @@ static bool before_start(void) {
     uint32_t rank, size;
     if (!runtime_enter(&guard))
         return false;
-    sampler_is_muted = true; /* This is part of MPI_Init, whose frame is not open yet. */
+    sampled_threads_mute(true); /* This is part of MPI_Init, whose frame is not open yet. */
     lifecycle_configure();
     bool wanted = runtime.has_journal || lifecycle_config();
     if (wanted && runtime.phase == JOB_NONE) {
@@ -90,7 +90,7 @@ static bool before_start(void) {
         runtime.mpi_is_live = true;
         channel_tell_of_mpi(false);
     }
-    sampler_is_muted = false;
+    sampled_threads_mute(false);
     runtime_leave(&guard);
     return wanted;
 }

@@ -7,6 +7,9 @@
 void api_set_global(const char *name, enum profile_type type, const char *format, ...)
     PRINTF_LIKE(3, 4);
 
+/* Whether ending the attribute would end something that this thread has begun. */
+bool api_attribute_is_open(uint64_t id);
+
 /* Has each profile of this run say, once, that `what` is not served. `*said` starts as false and
  * makes later calls cheap; it may be NULL. */
 void api_not_served(bool *said, const char *what);

@@ -1,6 +1,7 @@
 /* cali.h: attributes. An id is a place in a table that only grows, so reading takes no lock. */
 #include "runtime/api.h"
 
+#include "base/unwind.h"
 #include "runtime/frames.h"
 
 #include <caliper/cali.h>
@@ -100,6 +101,11 @@ cali_id_t cali_create_attribute(const char *name, cali_attr_type type, int prope
     cali_id_t id = cali_find_attribute(name);
     if (id != CALI_INV_ID || !name || runtime.forked)
         return id;
+    if (unwind_is_in_signal_handler()) { /* Adding one locks and allocates. */
+        runtime_skipped_in_handler();
+        return CALI_INV_ID;
+    }
+
     int saved_errno = errno;
     pthread_mutex_lock(&lock);
     id = add_attribute(name, type, properties);
@@ -210,6 +216,11 @@ void ranktap_begin_value(cali_id_t id, cali_variant_t value) {
         set_global(attribute->name, value);
     else if (attribute->role == ITERATION)
         ranktap_begin_iteration(value.value.v_int);
+}
+
+bool api_attribute_is_open(uint64_t id) {
+    const struct attribute *attribute = attribute_of(id);
+    return attribute && (attribute->role != NESTED || open_values[attribute->nested_index]);
 }
 
 void cali_end(cali_id_t id) {

@@ -5,6 +5,7 @@
 #include "runtime/lifecycle.h"
 #include "runtime/output.h"
 #include "runtime/registry.h"
+#include "runtime/signal_stacks.h"
 
 #include <caliper/cali-manager.h>
 #include <stdlib.h>
@@ -40,8 +41,13 @@ static bool enter(const cali_ConfigManager *handle, struct guard *guard) {
     return handle && handle->addr && runtime_enter(guard);
 }
 
+static bool enter_to_load(const cali_ConfigManager *handle, struct guard *guard) {
+    return handle && handle->addr && runtime_enter_to_load(guard);
+}
+
 cali_ConfigManager *cali_ConfigManager_new(cali_ConfigManager *handle) {
     int saved_errno = errno;
+    signal_stacks_want();
     if (handle)
         handle->addr = calloc(1, sizeof *handle->addr);
     errno = saved_errno;
@@ -115,7 +121,7 @@ static void keep_outer(struct ranktap_manager *manager, const struct spec *spec)
 
 static void add(cali_ConfigManager *handle, const char *text, bool allow_extras) {
     struct guard guard;
-    if (!text || !enter(handle, &guard))
+    if (!text || !enter_to_load(handle, &guard))
         return;
     struct ranktap_manager *manager = handle->addr;
     struct addition *added = calloc(1, sizeof *added);
@@ -196,7 +202,9 @@ static void set_started(const struct ranktap_manager *manager, bool started) {
 
 void cali_ConfigManager_start(cali_ConfigManager *handle) {
     struct guard guard;
-    if (!enter(handle, &guard))
+    if (!handle || !handle->addr)
+        return;
+    if (!(handle->addr->waiting ? enter_to_load(handle, &guard) : enter(handle, &guard)))
         return;
     struct ranktap_manager *manager = handle->addr;
     lifecycle_configure();

@@ -47,10 +47,10 @@ void api_say_now(const char *text) {
         message_print("%s", text);
 }
 
-#define NOT_SERVED()                     \
-    do {                                 \
-        static bool said;                \
-        api_not_served(&said, __func__); \
+#define NOT_SERVED()                                          \
+    do {                                                      \
+        static bool said;                                     \
+        api_not_served(&said, &__func__[strlen("ranktap_")]); \
     } while (0)
 
 void cali_config_set(const char *key, const char *value) {

@@ -42,7 +42,7 @@ void early_remember(const struct tree_label *label, int32_t depth) {
 void early_adopt(struct ranktap_thread *thread) {
     int32_t depth = 0;
     for (; is_main && depth < known && depth < ranktap_idle.depth; depth++)
-        frames_begin(&frames[depth].label);
+        frames_begin_on(thread, &frames[depth].label);
     if (depth < ranktap_idle.depth)
         thread->tree.current->skipped += (uint32_t)(ranktap_idle.depth - depth);
     ranktap_idle.depth = 0;

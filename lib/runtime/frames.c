@@ -1,12 +1,12 @@
 #include "runtime/frames.h"
 
 #include "base/clock.h"
+#include "base/unwind.h"
 #include "profile/cali.h"
 #include "runtime/channel.h"
 #include "runtime/early.h"
+#include "runtime/open_frames.h"
 #include "runtime/tracing.h"
-
-#include <stdio.h>
 
 enum trouble { MISMATCH, UNCLOSED, OVERFLOW, NO_ROOM, LONG_NAME, TROUBLES };
 
@@ -14,7 +14,8 @@ enum trouble { MISMATCH, UNCLOSED, OVERFLOW, NO_ROOM, LONG_NAME, TROUBLES };
 PRINTF_LIKE(2, 3) static void warn_once(enum trouble trouble, const char *format, ...) {
     static bool warned[TROUBLES];
     struct guard guard;
-    if (SHARED_LOAD(warned[trouble]) || !runtime_enter_soon(&guard))
+    if (SHARED_LOAD(warned[trouble]) || unwind_is_in_signal_handler() ||
+        !runtime_enter_soon(&guard))
         return;
     struct text text = {0};
     va_list arguments;
@@ -50,9 +51,20 @@ static bool watches(const struct mode_slot *slot, const struct journal_node *nod
     return slot->active && slot->watched & node->record.type;
 }
 
+static void enter_untold(struct ranktap_thread *thread, struct journal_node *node) {
+    node->record.unusual |= NODE_VISIT_IS_UNTOLD;
+    tree_enter(&thread->tree, node, clock_ticks());
+}
+
 /* The modes run before the clock is read, so a frame's time does not include their work. */
 static void enter(struct ranktap_thread *thread, struct journal_node *node) {
     struct journal_node *outer = thread->tree.current;
+    if (UNLIKELY(node->record.unusual & NODE_MADE_IN_HANDLER) && unwind_is_in_signal_handler()) {
+        enter_untold(thread, node);
+        return;
+    }
+
+    node->record.unusual &= (uint8_t)~NODE_VISIT_IS_UNTOLD;
     SHARED_STORE(thread->tree.current, node);
     for (uint32_t i = 0; thread->watched & node->record.type && i < thread->slots.count; i++) {
         struct mode_slot *slot = thread->slots.items[i];
@@ -69,7 +81,7 @@ static void enter(struct ranktap_thread *thread, struct journal_node *node) {
 }
 
 static void tell_of_leaving(struct mode_slot *slot, const struct journal_node *node, uint64_t now) {
-    if (!watches(slot, node))
+    if (!watches(slot, node) || node->record.unusual & NODE_VISIT_IS_UNTOLD)
         return;
     struct ranktap_frame frame = describe(node, now);
     thread_read_counters(slot, node);
@@ -85,153 +97,247 @@ static void leave(struct ranktap_thread *thread) {
     node->skipped = 0;
     node->carried_ticks = 0;
     tree_leave(&thread->tree, node, now);
-    if (UNLIKELY(thread->stream))
+    if (UNLIKELY(thread->stream) && !(node->record.unusual & NODE_VISIT_IS_UNTOLD))
         tracing_leave(thread, now);
 }
 
+/* Around the work on a thread's frames. */
+struct work {
+    int saved_errno;
+    uintptr_t outer;
+};
+
+HOT_INLINE struct work work_begin(void) { return (struct work){errno, busy_begin()}; }
+
+HOT_INLINE void work_end(struct work work) {
+    busy_end(work.outer);
+    errno = work.saved_errno;
+}
+
 void frames_enter(struct ranktap_thread *thread, struct journal_node *node) {
-    int saved_errno = errno;
+    if (busy_now()) {
+        enter_untold(thread, node);
+        return;
+    }
+
+    struct work work = work_begin();
     enter(thread, node);
-    errno = saved_errno;
+    work_end(work);
 }
 
 void frames_leave(struct ranktap_thread *thread) {
-    int saved_errno = errno;
+    struct work work = work_begin();
     leave(thread);
-    errno = saved_errno;
+    work_end(work);
 }
 
 OUT_OF_LINE static void move_to_anchor(struct tree *tree) {
     static const struct tree_label label = {"", "", JOURNAL_ANCHOR, 0};
     struct journal_node *root = tree->current;
     uint64_t key = TREE_ANCHOR_KEY(thread_lead_position());
-    int saved_errno = errno;
+    struct work work = work_begin();
     if (root->record.type == JOURNAL_ANCHOR)
         root = parent_of(tree, root);
-    struct journal_node *anchor =
-        root->record.unusual ? tree_child(tree, tree_offset(tree, root), key, &label) : NULL;
+    struct journal_node *anchor = tree_find(tree, tree_offset(tree, root), key);
+    if (!anchor && root->record.unusual) {
+        tree->keeps_tables = unwind_is_in_signal_handler();
+        anchor = tree_child(tree, tree_offset(tree, root), key, &label);
+        tree->keeps_tables = false;
+    }
     SHARED_STORE(tree->current, anchor ? anchor : root);
-    errno = saved_errno;
+    work_end(work);
 }
 
 /* A worker's outermost frames hang from wherever the lead thread is now. */
-void frames_follow_lead(struct tree *tree) {
+static void follow_lead(struct tree *tree) {
     if (!is_frame(tree->current) && !tree->current->skipped && !thread_is_at_anchor(tree))
         move_to_anchor(tree);
+}
+
+void frames_follow_lead(struct tree *tree) {
+    if (!busy_now())
+        follow_lead(tree);
+}
+
+static struct journal_node *child_region(struct tree *tree, const struct tree_label *label,
+                                         bool may_add) {
+    uint32_t parent = tree_offset(tree, tree->current);
+    struct journal_node *node = tree_named_child(tree, parent, label, false);
+    if (node || !may_add)
+        return node;
+
+    tree->keeps_tables = unwind_is_in_signal_handler();
+    node = tree_named_child(tree, parent, label, true);
+    if (node && tree->keeps_tables)
+        node->record.unusual |= NODE_MADE_IN_HANDLER;
+    tree->keeps_tables = false;
+    return node;
 }
 
 /* Regions may take half of the journal; the rest keeps MPI calls and their bytes exact. */
 static struct journal_node *find_region(struct tree *tree, const struct tree_label *label) {
     static const struct tree_label overflow = {"(overflow)", ATTRIBUTE_REGION, JOURNAL_OVERFLOW, 0};
-    uint32_t parent = tree_offset(tree, tree->current);
     bool has_room =
         SHARED_LOAD(tree->journal->header->used_bytes) < tree->journal->limit_bytes / 2 &&
         tree->current->depth < CALI_DEPTH_LIMIT / 2;
-    struct journal_node *node = tree_named_child(tree, parent, label, has_room);
+    struct journal_node *node = child_region(tree, label, has_room);
     if (node)
         return node;
     warn_once(OVERFLOW,
               "regions were too many or too deep for the journal, so '%.200s' and later new "
               "ones are counted as (overflow); raise journal.limit, or use fewer names",
               label->name);
-    return tree_named_child(tree, parent, &overflow, true);
+    return child_region(tree, &overflow, true);
 }
 
-static struct journal_node *begin(struct ranktap_thread *thread, struct tree_label label) {
+static struct journal_node *begin(struct ranktap_thread *thread, const struct tree_label *label) {
     struct tree *tree = &thread->tree;
-    char cut[JOURNAL_NAME_LIMIT + 1];
-    if (strnlen(label.name, sizeof cut) == sizeof cut) {
-        warn_once(LONG_NAME, "the name '%.60s...' was cut to the limit of %d bytes", label.name,
-                  JOURNAL_NAME_LIMIT);
-        snprintf(cut, sizeof cut, "%.*s", JOURNAL_NAME_LIMIT, label.name);
-        label.name = cut;
-    }
-    frames_follow_lead(tree);
+    follow_lead(tree);
     struct journal_node *node =
-        tree->current->record.type == JOURNAL_OVERFLOW ? NULL : find_region(tree, &label);
+        tree->current->record.type == JOURNAL_OVERFLOW ? NULL : find_region(tree, label);
     if (!node) {
         tree->current->skipped++;
         return NULL;
     }
+
     /* In a callback, calls must take the slow path, which leaves call_stack with the outer call. */
     node->record.unusual |= is_frame(tree->current) && tree->current->record.unusual;
     enter(thread, node);
     return node;
 }
 
-struct journal_node *frames_begin(const struct tree_label *given) {
-    struct tree_label label = *given;
-    struct ranktap_thread *thread = thread_current();
-    int saved_errno = errno;
-    label.name = label.name ? label.name : "";
-    struct journal_node *node = thread ? begin(thread, label) : NULL;
-    if (!thread && !runtime.forked && ranktap_idle.depth++ <= ranktap_idle.watch)
-        early_remember(&label, ranktap_idle.depth - 1);
-    errno = saved_errno;
+/* Apart, so that other regions need little of the stack. */
+OUT_OF_LINE static struct journal_node *begin_cut(struct ranktap_thread *thread,
+                                                  struct tree_label label) {
+    char cut[JOURNAL_NAME_LIMIT + 1];
+    warn_once(LONG_NAME, "the name '%.60s...' was cut to the limit of %d bytes", label.name,
+              JOURNAL_NAME_LIMIT);
+    memcpy(cut, label.name, JOURNAL_NAME_LIMIT);
+    cut[JOURNAL_NAME_LIMIT] = '\0';
+    label.name = cut;
+    return begin(thread, &label);
+}
+
+struct journal_node *frames_begin_on(struct ranktap_thread *thread,
+                                     const struct tree_label *label) {
+    struct work work = work_begin();
+    struct journal_node *node = strnlen(label->name, JOURNAL_NAME_LIMIT + 1) > JOURNAL_NAME_LIMIT
+                                    ? begin_cut(thread, *label)
+                                    : begin(thread, label);
+    work_end(work);
     return node;
 }
 
-static bool is_ended_by(const struct journal_node *node, const char *name, const char *attribute) {
-    if (node->record.type == JOURNAL_OVERFLOW)
-        return true;
-    if (node->record.type == JOURNAL_MPI_CALL)
-        return false;
-    return name ? strncmp(node->name, name, JOURNAL_NAME_LIMIT) == 0
-                : strcmp(tree_label_of(node).attribute, attribute) == 0;
+/* Whether this call has interrupted our own work, or is in a handler and would need the lock. */
+HOT_INLINE bool must_skip(void) {
+    uint32_t epoch = SHARED_LOAD(runtime_epoch);
+    return busy_now() || (UNLIKELY(thread_locals.thread->epoch != epoch) && epoch != EPOCH_IDLE &&
+                          unwind_is_in_signal_handler());
+}
+
+static void skip_begin(void) {
+    struct journal_node *current = thread_locals.thread->tree.current;
+    if (current)
+        current->skipped++;
+    else
+        ranktap_idle.depth++;
+
+    if (unwind_is_in_signal_handler())
+        runtime_skipped_in_handler();
+}
+
+/* The region may have begun on the fast path, which is always safe. */
+static void skip_end(const char *name, const char *attribute) {
+    struct tree *tree = &thread_locals.thread->tree;
+    if (!tree->current)
+        ranktap_idle.depth--;
+    else if (tree->current->skipped)
+        tree->current->skipped--;
+    else if (open_frames_match(tree->current, name, attribute))
+        tree_leave(tree, tree->current, clock_ticks());
+}
+
+struct journal_node *frames_begin(const struct tree_label *given) {
+    struct tree_label label = *given;
+    if (must_skip()) {
+        skip_begin();
+        return NULL;
+    }
+
+    struct ranktap_thread *thread = thread_current();
+    label.name = label.name ? label.name : "";
+    if (thread)
+        return frames_begin_on(thread, &label);
+
+    if (!runtime.forked && ranktap_idle.depth++ <= ranktap_idle.watch)
+        early_remember(&label, ranktap_idle.depth - 1);
+    return NULL;
+}
+
+/* An MPI call among the open frames was left by an exception or a longjmp, which is no fault. */
+static struct journal_node *innermost_region(const struct tree *tree) {
+    struct journal_node *node = tree->current;
+    while (node->record.type == JOURNAL_MPI_CALL)
+        node = parent_of(tree, node);
+    return is_frame(node) ? node : NULL;
 }
 
 static void end(struct ranktap_thread *thread, const char *name, const char *attribute) {
     struct tree *tree = &thread->tree;
-    struct journal_node *ended = tree->current, *inner = NULL;
-    if (ended->skipped) {
-        ended->skipped--;
+    if (tree->current->skipped) {
+        tree->current->skipped--;
         return;
     }
-    for (; is_frame(ended) && !is_ended_by(ended, name, attribute);
-         ended = parent_of(tree, ended)) {
-        /* An MPI call here was left by an exception or a longjmp, which is no fault. */
-        if (!inner && ended->record.type != JOURNAL_MPI_CALL)
-            inner = ended;
-    }
-    if (!is_frame(ended)) {
+
+    struct journal_node *ended = open_frames_find(thread, name, attribute),
+                        *inner = innermost_region(tree);
+    if (!ended) {
         warn_once(MISMATCH, "%s '%.200s' ended but was not open%s%.200s%s; the end was ignored",
                   name ? attribute : "a region of", name ? name : attribute,
                   inner ? " (the open one was '" : "", inner ? inner->name : "", inner ? "')" : "");
         return;
     }
-    if (inner)
+    if (inner && inner != ended)
         warn_once(MISMATCH,
                   "%s '%.200s' ended while '%.200s' was still open inside it; both were closed",
                   attribute, ended->name, inner->name);
+
     while (tree->current != ended)
         leave(thread);
     leave(thread);
 }
 
 void frames_end(const char *name, const char *attribute) {
+    if (must_skip()) {
+        skip_end(name, attribute);
+        return;
+    }
+
     struct ranktap_thread *thread = thread_current();
-    int saved_errno = errno;
+    struct work work = work_begin();
     if (thread)
         end(thread, name, attribute);
     else
         ranktap_idle.depth--;
-    errno = saved_errno;
+    work_end(work);
 }
 
 void frames_iteration(int64_t number, bool begins) {
-    struct ranktap_thread *thread = thread_current();
+    struct ranktap_thread *thread = must_skip() ? NULL : thread_current();
+
     for (uint32_t i = 0; thread && i < thread->slots.count; i++) {
         struct mode_slot *slot = thread->slots.items[i];
         if (!slot->active || !slot->mode->iteration)
             continue;
-        const struct journal_node *loop = thread->tree.current;
-        while (is_frame(loop) && loop->record.type != JOURNAL_LOOP)
-            loop = parent_of(&thread->tree, loop);
-        int saved_errno = errno;
-        struct ranktap_frame frame = describe(loop, 0);
-        if (is_frame(loop))
+
+        struct work work = work_begin();
+        const struct journal_node *loop = open_frames_find(thread, NULL, ATTRIBUTE_LOOP);
+        if (loop && loop->record.type == JOURNAL_LOOP &&
+            !(loop->record.unusual & NODE_VISIT_IS_UNTOLD)) {
+            struct ranktap_frame frame = describe(loop, 0);
             slot->mode->iteration(&slot->scope, &frame, number, begins);
-        errno = saved_errno;
+        }
+        work_end(work);
     }
 }
 
@@ -246,8 +352,8 @@ uint32_t frames_place(void) {
 struct journal_node *frames_enter_call(struct ranktap_thread *thread, uint64_t key,
                                        const char *name) {
     struct tree *tree = &thread->tree;
-    int saved_errno = errno;
-    frames_follow_lead(tree);
+    struct work work = work_begin();
+    follow_lead(tree);
     struct journal_node *node =
         tree_child(tree, tree_offset(tree, tree->current), key,
                    &(struct tree_label){name, ATTRIBUTE_MPI, JOURNAL_MPI_CALL, 0});
@@ -255,7 +361,7 @@ struct journal_node *frames_enter_call(struct ranktap_thread *thread, uint64_t k
         enter(thread, node);
     else
         frames_out_of_room();
-    errno = saved_errno;
+    work_end(work);
     return node;
 }
 
@@ -267,7 +373,7 @@ void frames_leave_call(struct ranktap_thread *thread) {
         call = parent_of(&thread->tree, call);
     if (!is_frame(call))
         return;
-    int saved_errno = errno;
+    struct work work = work_begin();
     if (call != thread->tree.current)
         warn_once(UNCLOSED,
                   "'%.200s' was still open when its callback returned to %s, and was closed",
@@ -275,7 +381,7 @@ void frames_leave_call(struct ranktap_thread *thread) {
     while (thread->tree.current != call)
         leave(thread);
     leave(thread);
-    errno = saved_errno;
+    work_end(work);
 }
 
 bool frames_in_callback(const struct ranktap_thread *thread) {

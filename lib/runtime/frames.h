@@ -1,5 +1,8 @@
 /* Entering and leaving frames, in the general case. The fast paths for plain regions and MPI calls
- * come here for whatever they cannot handle. All of these preserve errno. */
+ * come here for whatever they cannot handle. All of these preserve errno.
+ *
+ * A region may begin and end in the program's signal handler. Nothing then locks or allocates: the
+ * region is only timed, and where even that is not safe it is skipped, with a warning. */
 #pragma once
 
 #include "runtime/thread.h"
@@ -15,6 +18,7 @@ void frames_end(const char *name, const char *attribute);
 void frames_iteration(int64_t number, bool begins);
 
 /* Steps of frames_begin and frames_end, for a thread that has caught up with the epoch. */
+struct journal_node *frames_begin_on(struct ranktap_thread *thread, const struct tree_label *label);
 void frames_follow_lead(struct tree *tree);
 void frames_enter(struct ranktap_thread *thread, struct journal_node *node);
 void frames_leave(struct ranktap_thread *thread);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/text.h"
+#include "runtime/busy.h"
 
 #include <errno.h>
 #include <fenv.h>
@@ -11,10 +12,14 @@ struct guard {
     int saved_errno, cancel_state;
     fenv_t floating_point;
     locale_t locale;
+    uintptr_t outer_work;
+    bool holds_loader; /* For runtime_leave. */
 };
 
 /* Too slow for a hot path, which keeps to integers and saves errno by itself. */
-static inline void guard_enter(struct guard *guard) {
+HOT_INLINE void guard_enter(struct guard *guard) {
+    guard->outer_work = busy_begin();
+    guard->holds_loader = false;
     guard->saved_errno = errno;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &guard->cancel_state);
     feholdexcept(&guard->floating_point);
@@ -27,4 +32,5 @@ static inline void guard_leave(const struct guard *guard) {
     fesetenv(&guard->floating_point);
     pthread_setcancelstate(guard->cancel_state, NULL);
     errno = guard->saved_errno;
+    busy_end(guard->outer_work);
 }

@@ -1,15 +1,20 @@
 #include "runtime/lifecycle.h"
 
 #include "base/clock.h"
+#include "base/loaded.h"
+#include "base/loader_lock.h"
+#include "runtime/fatal_signals.h"
 #include "runtime/frames.h"
 #include "runtime/job.h"
 #include "runtime/json_plugin.h"
 #include "runtime/metadata.h"
 #include "runtime/output.h"
+#include "runtime/real_caliper.h"
 #include "runtime/registry.h"
 #include "runtime/rescue.h"
+#include "runtime/signal_stacks.h"
+#include "runtime/stream_wrappers.h"
 
-#include <dlfcn.h>
 #include <stdlib.h>
 
 static struct {
@@ -84,7 +89,7 @@ void lifecycle_configure(void) {
         return;
     config.read = true;
     const char *text = spec_from_environment(&config.variable);
-    config.text = text ? strdup(text) : NULL;
+    config.text = text ? strdup(real_caliper_own_config(text, config.variable)) : NULL;
     if (config.text)
         start_channels();
     if (!runtime.has_journal)
@@ -98,6 +103,18 @@ void lifecycle_configure(void) {
         lifecycle_give_up(rank == 0);
         exit(EXIT_FAILURE);
     }
+}
+
+/* A constructor under dlopen may wait for the thread that it starts, which then could not load the
+ * config's plug-ins at its first region. This thread can. */
+void lifecycle_thread_starting(void) {
+    struct guard guard;
+    if (SHARED_LOAD(runtime_epoch) != EPOCH_UNCONFIGURED || !loader_lock_is_held() ||
+        !loaded_any_imports("ranktap_cali_begin") || !runtime_enter(&guard))
+        return;
+
+    lifecycle_configure();
+    runtime_leave(&guard);
 }
 
 bool lifecycle_wants_meeting(void) {
@@ -130,11 +147,9 @@ static void rename_outputs(void) {
 EXPORT bool ranktap_other_copy_ran;
 
 static void tell_other_copy(void) {
-    bool *theirs = dlsym(RTLD_NEXT, "ranktap_other_copy_ran");
+    bool *theirs = loaded_next_symbol("ranktap_other_copy_ran", &runtime);
     if (theirs)
         *theirs = true;
-    else
-        dlerror(); /* Our failed look-up is not the program's. */
 }
 
 void lifecycle_job_began(enum job_phase phase, const char *library) {
@@ -297,6 +312,7 @@ static void end_process(int status, void *unused) {
     const char *variable;
     struct guard guard;
     (void)status, (void)unused;
+    fatal_signals_wait_if_dying();
     if ((!runtime.has_journal && !spec_from_environment(&variable)) || !runtime_enter(&guard))
         return;
     if (runtime.mpi_is_live && runtime.has_journal) {
@@ -321,6 +337,7 @@ __attribute__((destructor)) static void at_exit(void) {
 }
 
 static void in_forked_child(void) {
+    stream_wrappers_note_fork();
     if (!runtime.has_journal && runtime.phase == JOB_NONE && !runtime.mpi_is_live)
         return; /* Nothing has begun, so the child may yet be the program. */
     runtime.forked = true;
@@ -333,8 +350,11 @@ __attribute__((constructor)) static void at_load(void) {
     const char *variable;
     int saved_errno = errno;
     runtime.loaded_wall_ns = clock_wall_ns();
+    stream_wrappers_note_both();
     pthread_atfork(NULL, NULL, in_forked_child);
-    if (spec_from_environment(&variable))
+    if (spec_from_environment(&variable)) {
+        signal_stacks_want();
         job_catch_fortran();
+    }
     errno = saved_errno;
 }

@@ -37,3 +37,6 @@ void lifecycle_aborting(void);
 void lifecycle_set_in_run(bool in_run);
 /* From inside MPI_Finalize, with the lock held once: writes the automatic channels. */
 void lifecycle_job_ending(void);
+
+/* The program is about to start a thread. Takes the lock itself. */
+void lifecycle_thread_starting(void);

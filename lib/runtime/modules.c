@@ -5,6 +5,7 @@
 #include "runtime/runtime.h"
 
 #include <link.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
@@ -122,37 +123,48 @@ bool modules_is_fortran_binding(uint64_t code) {
 }
 
 static void add_build_id(struct text *text, const struct module *module) {
-    for (size_t i = 0; i < module->id.length; i++)
-        text_printf(text, "%02x", module->id.bytes[i]);
+    for (size_t i = 0; i < module->id.length; i++) {
+        char digits[3];
+        snprintf(digits, sizeof digits, "%02x", module->id.bytes[i]);
+        text_add(text, digits);
+    }
 }
 
-static void add_path(struct text *text, const struct module *module) {
-    char *path = realpath(*module->path ? module->path : "/proc/thread-self/exe", NULL);
-    text_add(text, path ? path : *module->path ? module->path : program_invocation_name);
-    free(path);
+static const char *path_of(const struct module *module, char resolved[PATH_MAX]) {
+    if (realpath(*module->path ? module->path : "/proc/thread-self/exe", resolved))
+        return resolved;
+    return *module->path ? module->path : program_invocation_name;
 }
 
 void modules_add_name(struct text *text, uint64_t code) {
+    char resolved[PATH_MAX];
     if (JOURNAL_CODE_MODULE(code) >= MODULE_LIMIT ||
         !ACQUIRE(modules[JOURNAL_CODE_MODULE(code)].ready))
         return;
     add_build_id(text, &modules[JOURNAL_CODE_MODULE(code)]);
     text_add_char(text, ' ');
-    add_path(text, &modules[JOURNAL_CODE_MODULE(code)]);
+    text_add(text, path_of(&modules[JOURNAL_CODE_MODULE(code)], resolved));
 }
 
 void modules_note(uint64_t code) {
     struct module *module = &modules[JOURNAL_CODE_MODULE(code)];
     if (!ACQUIRE(module->ready) || __atomic_exchange_n(&module->noted, true, __ATOMIC_RELAXED))
         return;
-    struct text row = {0}, id = {0}, path = {0};
+
+    /* Fixed buffers, because the sampler's thread does without malloc. */
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static char row_bytes[4 * PATH_MAX], id_bytes[4 * BUILD_ID_BYTES], resolved[PATH_MAX];
+    struct text row = {row_bytes, 0, sizeof row_bytes, false},
+                id = {id_bytes, 0, sizeof id_bytes, false};
+
+    pthread_mutex_lock(&lock);
+    *id_bytes = '\0';
     add_build_id(&id, module);
-    add_path(&path, module);
+    const char *path = path_of(module, resolved);
     packed_row(&row, "module");
     packed_integer(&row, JOURNAL_CODE_MODULE(code));
     packed_string(&row, text_string(&id));
-    packed_string(&row, text_string(&path));
-    runtime_add_note(NULL, &row);
-    text_free(&id);
-    text_free(&path);
+    packed_string(&row, strlen(path) < PATH_MAX ? path : "");
+    journal_add_note(&runtime.journal, NULL, text_string(&row));
+    pthread_mutex_unlock(&lock);
 }

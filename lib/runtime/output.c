@@ -1,6 +1,7 @@
 #include "runtime/output.h"
 
 #include "base/file.h"
+#include "base/streams.h"
 #include "profile/cali.h"
 #include "profile/names.h"
 #include "record/runs.h"
@@ -94,16 +95,30 @@ static void add_path(struct text *path, const struct ranktap_channel *channel,
     text_free(&whole);
 }
 
+static bool write_to_stream(const char *name, const struct text *content, struct error *error) {
+    bool is_stdout = strcmp(name, "stdout") == 0;
+    int descriptor = is_stdout ? STDOUT_FILENO : STDERR_FILENO;
+
+    if (streams_is_intact(descriptor)) {
+        fflush(is_stdout ? stdout : stderr); /* What the program printed comes first. */
+        return file_write_text(descriptor, content) || error_set(error, "%s", strerror(errno));
+    }
+
+    struct text path = {0};
+    text_printf(&path, "%s/ranktap-%s.txt", channel_origin()->folder, name);
+    bool written = file_append(text_string(&path), content, error);
+    if (written)
+        message_print("the program has closed its %s, so the report is in %s", name, path.bytes);
+    text_free(&path);
+    return written;
+}
+
 static bool write_content(const struct ranktap_channel *channel, const char *path,
                           const struct text *content, struct error *error) {
-    if (*path == '/')
-        return spec_enabled(channel->spec, "output.append") ? file_append(path, content, error)
-                                                            : file_replace(path, content, error);
-    FILE *stream = strcmp(path, "stdout") == 0 ? stdout : stderr;
-    fflush(stream); /* What the program printed comes first. */
-    return (!content->failed &&
-            file_write_all(fileno(stream), text_string(content), content->length)) ||
-           error_set(error, "%s", strerror(errno));
+    if (*path != '/')
+        return write_to_stream(path, content, error);
+    return spec_enabled(channel->spec, "output.append") ? file_append(path, content, error)
+                                                        : file_replace(path, content, error);
 }
 
 static bool write_profile(struct ranktap_channel *channel, struct profile *profile) {

@@ -2,6 +2,8 @@
 
 #include "base/array.h"
 #include "base/file.h"
+#include "base/loaded.h"
+#include "base/loader_lock.h"
 #include "spec/catalogue.h"
 
 #include <dlfcn.h>
@@ -27,9 +29,9 @@ static uint32_t refusals_taken;
 
 bool registry_add_library_folder(struct text *path) {
     char resolved[PATH_MAX];
-    Dl_info self;
-    if (dladdr(modes, &self) && strstr(basename(self.dli_fname), "libranktap") &&
-        realpath(self.dli_fname, resolved)) {
+    struct dl_phdr_info self;
+    if (loaded_find_holder(modes, &self) && strstr(basename(self.dlpi_name), "libranktap") &&
+        realpath(self.dlpi_name, resolved)) {
         text_add_bytes(path, resolved, (size_t)(basename(resolved) - resolved));
         return true;
     }
@@ -60,6 +62,12 @@ static void find_plugins(const char *name, glob_t *found) {
 }
 
 static void *open_plugin(const char *path, struct error *error) {
+    if (loader_lock_is_out_of_reach()) {
+        error_format(error, "a plug-in cannot be loaded: another thread has been inside dlopen for "
+                            "seconds, and may be waiting for this one");
+        return NULL;
+    }
+
     void *plugin = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     if (!plugin)
         error_format(error, "a plug-in cannot be loaded: %s", dlerror());

@@ -5,11 +5,11 @@
 #include "profile/cali.h"
 #include "profile/names.h"
 #include "record/journal_files.h"
+#include "runtime/fatal_signals.h"
 #include "runtime/metadata.h"
 #include "runtime/ticker.h"
 
 #include <fcntl.h>
-#include <signal.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -20,8 +20,6 @@ enum { FOLDER_LIMIT = 4, BEATS_A_SECOND = 4 };
 static char folders[FOLDER_LIMIT][PATH_MAX];
 static size_t folder_count;
 static pid_t owner;
-static bool catching; /* Tells a signal that raced with our letting go from a one-shot handler's. */
-static struct ticker heartbeat;
 
 static void explain(void) {
     const char *cause = SHARED_LOAD(runtime.journal.header->state) == JOURNAL_EXITED
@@ -51,36 +49,9 @@ void rescue_now(enum journal_state ending) {
                    ending == JOURNAL_ABORTED || ending == JOURNAL_EXITED ? explain : NULL);
 }
 
-static void on_sigterm(int number);
+static void on_termination(void) { rescue_now(JOURNAL_TERMINATED); }
 
-static bool sigterm_goes_to(void (*handler)(int)) {
-    struct sigaction action;
-    return sigaction(SIGTERM, NULL, &action) == 0 && action.sa_handler == handler;
-}
-
-static void send_sigterm_to(void (*handler)(int)) {
-    sigaction(SIGTERM, &(struct sigaction){.sa_handler = handler, .sa_flags = SA_RESTART}, NULL);
-}
-
-static void on_sigterm(int number) {
-    int saved_errno = errno;
-    /* A program's own handler may call the one that it replaced; the program then decides. */
-    bool is_ours = sigterm_goes_to(on_sigterm) || (!ACQUIRE(catching) && sigterm_goes_to(SIG_DFL));
-    rescue_now(is_ours ? JOURNAL_TERMINATED : JOURNAL_RUNNING);
-    if (is_ours) {
-        send_sigterm_to(SIG_DFL);
-        raise(number);
-    }
-    errno = saved_errno;
-}
-
-static void catch_sigterm(bool wanted) {
-    PUBLISH(catching, wanted);
-    if (sigterm_goes_to(wanted ? SIG_DFL : on_sigterm))
-        send_sigterm_to(wanted ? on_sigterm : SIG_DFL);
-}
-
-void rescue_forget(void) { catch_sigterm(false); }
+void rescue_forget(void) { fatal_signals_catch(NULL); }
 
 bool rescue_expand(struct text *path, const struct ranktap_channel *channel,
                    const struct text *pattern) {
@@ -120,7 +91,7 @@ void rescue_prepare(void) {
         text_free(&path);
     }
     PUBLISH(folder_count, count);
-    catch_sigterm(count && runtime.journal.path[0]);
+    fatal_signals_catch(count && runtime.journal.path[0] ? on_termination : NULL);
 }
 
 static bool beat(void) {
@@ -132,9 +103,11 @@ static bool beat(void) {
     return true;
 }
 
+static struct ticker heartbeat = {.tick = beat};
+
 void rescue_start_heartbeat(void) {
     if (runtime.has_journal && runtime.journal.path[0])
-        ticker_start(&heartbeat, NS_PER_SECOND / BEATS_A_SECOND, beat);
+        ticker_start(&heartbeat, NS_PER_SECOND / BEATS_A_SECOND, 0);
 }
 
 void rescue_stop_heartbeat(void) { ticker_stop(&heartbeat); }

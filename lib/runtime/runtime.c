@@ -2,62 +2,90 @@
 
 #include "base/clock.h"
 #include "base/launcher.h"
+#include "base/loader_lock.h"
 #include "profile/packed.h"
 #include "runtime/channel.h"
 #include "runtime/sampler.h"
 #include "runtime/thread.h"
 
-#include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { PATIENCE_SECONDS = 3 };
+enum { PATIENCE_MS = 3000 };
 
 struct runtime runtime = {.lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP, .size = 1};
 uint32_t runtime_epoch = EPOCH_UNCONFIGURED;
 
 static ARRAY(char *) untold;
 static struct map mentioned;
-static bool turned_away;
+static bool turned_away, skipped_in_handler;
 
-/* Starting a config calls the loader under our lock. A thread that is in the loader now may want
- * that lock from a constructor, so it is let finish first. */
-static void prepare_to_lock(struct guard *guard) {
+static unsigned patience_ms(void) { return SHARED_LOAD(turned_away) ? 0 : PATIENCE_MS; }
+
+/* Whoever enters next will start the environment's config, and load its plug-ins. */
+static bool config_is_waiting(void) {
     const char *variable;
-    Dl_info unused;
-    guard_enter(guard);
-    if (SHARED_LOAD(runtime_epoch) == EPOCH_UNCONFIGURED && spec_from_environment(&variable))
-        dladdr(&runtime, &unused);
+    return SHARED_LOAD(runtime_epoch) == EPOCH_UNCONFIGURED && spec_from_environment(&variable);
 }
 
-bool runtime_enter(struct guard *guard) {
+static bool enter(struct guard *guard, bool loads) {
     if (runtime.forked)
         return false;
-    prepare_to_lock(guard);
+
+    guard_enter(guard);
+    if (loads || config_is_waiting())
+        guard->holds_loader = loader_lock_take(PATIENCE_MS);
     pthread_mutex_lock(&runtime.lock);
     return true;
 }
 
+bool runtime_enter(struct guard *guard) { return enter(guard, false); }
+
+bool runtime_enter_to_load(struct guard *guard) { return enter(guard, true); }
+
+static void leave_guard(const struct guard *guard) {
+    if (guard->holds_loader)
+        loader_lock_release();
+    guard_leave(guard);
+}
+
 bool runtime_enter_soon(struct guard *guard) {
-    struct timespec deadline = {0};
     if (runtime.forked)
         return false;
-    prepare_to_lock(guard);
-    timespec_get(&deadline, TIME_UTC);
-    deadline.tv_sec += SHARED_LOAD(turned_away) ? 0 : PATIENCE_SECONDS;
-    if (pthread_mutex_timedlock(&runtime.lock, &deadline) == 0)
+
+    guard_enter(guard);
+    bool loads = config_is_waiting();
+    guard->holds_loader = loads && loader_lock_take(patience_ms());
+    struct timespec deadline = clock_wall_deadline(patience_ms());
+    if (guard->holds_loader == loads && pthread_mutex_timedlock(&runtime.lock, &deadline) == 0)
         return true;
+
     SHARED_STORE(turned_away, true);
-    guard_leave(guard);
+    leave_guard(guard);
     return false;
 }
 
+void runtime_skipped_in_handler(void) { SHARED_STORE(skipped_in_handler, true); }
+
+static void warn_of_skipped(void) {
+    static bool warned;
+    if (!runtime.has_journal)
+        return;
+
+    if (__atomic_exchange_n(&turned_away, false, __ATOMIC_RELAXED))
+        runtime_warn(NULL, "one thread took seconds to load a library, or to start or write a "
+                           "config, so calls that others made meanwhile may be missing");
+    if (SHARED_LOAD(skipped_in_handler) && !warned) {
+        runtime_warn(NULL, "some regions in signal handlers are missing: the signal interrupted "
+                           "ranktap, or a thread that had not recorded yet");
+        warned = true;
+    }
+}
+
 void runtime_leave(const struct guard *guard) {
-    if (runtime.has_journal && __atomic_exchange_n(&turned_away, false, __ATOMIC_RELAXED))
-        runtime_warn(NULL, "one thread took seconds to start or write a config, so calls that "
-                           "others made meanwhile may be missing");
+    warn_of_skipped();
     pthread_mutex_unlock(&runtime.lock);
-    guard_leave(guard);
+    leave_guard(guard);
 }
 
 void runtime_changed(void) {
@@ -65,6 +93,7 @@ void runtime_changed(void) {
     if (!runtime.has_journal)
         return;
     latest = latest + 1 == THREAD_NEVER_FAST ? EPOCH_UNCONFIGURED + 1 : latest + 1;
+    warn_of_skipped();
     runtime.changed_ticks = clock_ticks();
     for (uint32_t i = 0; i < runtime.channels.count; i++) {
         struct ranktap_channel *channel = runtime.channels.items[i];

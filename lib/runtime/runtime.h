@@ -38,10 +38,15 @@ extern INTERNAL uint32_t runtime_epoch;
 
 /* A guard and the lock. Returns false, having taken neither, in a forked child. */
 bool runtime_enter(struct guard *guard) MUST_CHECK;
-/* For work that can be left out: also false after waiting for some seconds. The holder may be
- * waiting for the loader, and the loader for a constructor that this call is part of. */
+/* For work that loads plug-ins: takes the loader's lock first, since a constructor that holds it
+ * may want ours. If that takes seconds, the work goes on and the plug-ins are refused. */
+bool runtime_enter_to_load(struct guard *guard) MUST_CHECK;
+/* For work that can be left out: also false after waiting some seconds for either lock. */
 bool runtime_enter_soon(struct guard *guard) MUST_CHECK;
 void runtime_leave(const struct guard *guard);
+
+/* Has the profile say that a region in a signal handler was not recorded. Safe there. */
+void runtime_skipped_in_handler(void);
 
 /* The rest need the lock. */
 

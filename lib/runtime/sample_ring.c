@@ -2,15 +2,13 @@
 #include "runtime/sample_ring.h"
 
 #include "base/clock.h"
+#include "base/tasks.h"
 #include "runtime/modules.h"
-#include "runtime/sampler.h"
 #include "runtime/thread.h"
 
 enum { DEPTH_AND_NODE, NS, TICKS, STACK, THREAD_AND_FLAGS, HEAD_WORDS };
 enum { IN_MPI = 1, MPI_THREAD = 2 };
 enum { MOST_CODES = RING_DEPTH_LIMIT + 1, STEP_LIMIT = 1024 };
-
-THREAD_LOCAL uintptr_t sampler_floor;
 
 static const struct journal_node *node_at(uint32_t offset) {
     return (const struct journal_node *)((const char *)runtime.journal.header + offset);
@@ -24,8 +22,8 @@ static uint32_t lead_region(void) {
 }
 
 /* A thread with no frame of its own works for the region that the lead thread is in. */
-static uint32_t choose_node(void) {
-    const struct journal_node *node = SHARED_LOAD(thread_locals.thread->tree.current);
+static uint32_t choose_node(const struct ranktap_thread *thread) {
+    const struct journal_node *node = thread ? SHARED_LOAD(thread->tree.current) : NULL;
     return node && node->record.type < JOURNAL_ROOT ? journal_offset(&runtime.journal, node)
                                                     : lead_region();
 }
@@ -39,7 +37,7 @@ static bool step(struct sample_ring *ring, struct unwind *walk, uint64_t *code) 
     uintptr_t address = unwind_address(walk);
     struct known_place *known =
         &ring->known[(address * HASH_MULTIPLIER >> 40) % COUNT_OF(ring->known)];
-    if (known->address == address && known->layout.base) {
+    if (known->address == address && known->layout.base && walk->registers[known->layout.base]) {
         *code = known->code;
         return unwind_step_by(walk, &known->layout);
     }
@@ -51,15 +49,13 @@ static bool step(struct sample_ring *ring, struct unwind *walk, uint64_t *code) 
 }
 
 /* Leaves out the frames at or below `floor`, and the Fortran bindings just above them. */
-static uint64_t add_stack(struct sample_ring *ring, const ucontext_t *context, uintptr_t floor) {
+static uint64_t add_stack(struct sample_ring *ring, struct unwind *walk, uintptr_t floor) {
     uint64_t first = ring->written + HEAD_WORDS, depth = 0;
-    struct unwind walk;
     bool more = true;
-    unwind_from_signal(&walk, context);
     for (int steps = 0; more && depth < RING_DEPTH_LIMIT && steps < STEP_LIMIT; steps++) {
         uint64_t code;
-        more = step(ring, &walk, &code);
-        if (walk.registers[UNWIND_SP] <= floor)
+        more = step(ring, walk, &code);
+        if (walk->registers[UNWIND_SP] <= floor)
             continue;
         if (depth || !floor || !modules_is_fortran_binding(code))
             *word_at(ring, first + depth++) = code;
@@ -69,8 +65,8 @@ static uint64_t add_stack(struct sample_ring *ring, const ucontext_t *context, u
     return depth;
 }
 
-void ring_add_sample(struct sample_ring *ring, const ucontext_t *context,
-                     struct ranktap_sample sample) {
+static void add_sample(struct sample_ring *ring, struct sample_source *source,
+                       struct ranktap_sample sample) {
     uint64_t now = clock_ticks(), at = ring->written;
     ring->owed_ns += sample.ns;
     if (now < ring->rest_ticks)
@@ -82,10 +78,14 @@ void ring_add_sample(struct sample_ring *ring, const ucontext_t *context,
     }
     if (at == ACQUIRE(ring->taken))
         ring->origin = at;
-    uint32_t node = choose_node();
+
+    uint32_t node = choose_node(source->thread);
     bool in_mpi = node && node_at(node)->record.type == JOURNAL_MPI_CALL;
-    uint64_t depth = add_stack(
-        ring, context, in_mpi ? (uintptr_t)thread_locals.thread->call_stack : sampler_floor);
+    uint64_t depth = add_stack(ring, &source->walk,
+                               in_mpi ? (uintptr_t)SHARED_LOAD(source->thread->call_stack) : 0);
+    if (source->waiting_cpu_ns && source->waiting_cpu_ns != task_cpu_ns(sample.thread_id))
+        return;
+
     *word_at(ring, at + DEPTH_AND_NODE) = depth << 32 | node;
     *word_at(ring, at + NS) = ring->owed_ns;
     *word_at(ring, at + TICKS) = now;
@@ -99,7 +99,18 @@ void ring_add_sample(struct sample_ring *ring, const ucontext_t *context,
     ring->owed_ns = 0;
     PUBLISH(ring->written, at + HEAD_WORDS + depth);
     /* A walk that outlasts the period would otherwise leave the program no time at all. */
-    ring->rest_ticks = 2 * clock_ticks() - now;
+    if (!source->waiting_cpu_ns)
+        ring->rest_ticks = 2 * clock_ticks() - now;
+}
+
+bool ring_add_sample(struct sample_ring *ring, struct sample_source *source,
+                     struct ranktap_sample sample) {
+    if (__atomic_test_and_set(&ring->in_use, __ATOMIC_ACQUIRE))
+        return false;
+
+    add_sample(ring, source, sample);
+    __atomic_clear(&ring->in_use, __ATOMIC_RELEASE);
+    return true;
 }
 
 static struct tree frames;

@@ -5,6 +5,7 @@
 #include "runtime/early.h"
 #include "runtime/frames.h"
 #include "runtime/lifecycle.h"
+#include "runtime/signal_stacks.h"
 #include "runtime/tracing.h"
 
 #include <stdlib.h>
@@ -17,11 +18,18 @@ THREAD_LOCAL struct thread_locals thread_locals = {&unattached};
 
 struct ranktap_thread *thread_lead;
 /* The trees of ended threads serve new ones, so short-lived threads take no more room. */
-static struct ranktap_thread *spares;
+static struct ranktap_thread *spares, *newest;
 static uint32_t thread_count, latest_root;
 static pthread_key_t exit_key;
 
 uint32_t thread_latest_root(void) { return ACQUIRE(latest_root); }
+
+const struct ranktap_thread *thread_with_id(pid_t id) {
+    const struct ranktap_thread *thread = ACQUIRE(newest);
+    while (thread && SHARED_LOAD(thread->id) != id)
+        thread = thread->older;
+    return thread;
+}
 
 void thread_add_slowly(struct ranktap_thread *thread, uint32_t node, uint64_t key, uint64_t value) {
     struct journal_value *total = tree_find(&thread->tree, node, key);
@@ -33,7 +41,9 @@ void thread_add_slowly(struct ranktap_thread *thread, uint32_t node, uint64_t ke
         return;
     }
     int saved_errno = errno;
+    uintptr_t outer_work = busy_begin();
     total = tree_new_value(&thread->tree, node, key);
+    busy_end(outer_work);
     if (total)
         tree_add_value(total, value);
     else
@@ -80,10 +90,12 @@ void thread_settle_counters(struct ranktap_thread *thread) {
 
 void thread_report_message(struct ranktap_thread *thread, const struct ranktap_message *message) {
     int saved_errno = errno;
+    uintptr_t outer_work = busy_begin();
     for (uint32_t i = 0; i < thread->listeners.count; i++) {
         struct mode_slot *slot = thread->listeners.items[i];
         slot->mode->message(&slot->scope, message);
     }
+    busy_end(outer_work);
     errno = saved_errno;
 }
 
@@ -191,6 +203,7 @@ static void carry_over(struct tree *tree, struct journal_node *from, struct jour
     to->entered_ticks = to->record.type == JOURNAL_ANCHOR ? 0 : now;
     to->carried_ticks = carried;
     to->skipped = skipped;
+    to->record.unusual |= from->record.unusual & (NODE_MADE_IN_HANDLER | NODE_VISIT_IS_UNTOLD);
     SHARED_STORE(tree->current, to);
 }
 
@@ -244,12 +257,16 @@ static void detach(void *argument) {
     struct guard guard;
     if (!runtime_enter(&guard))
         return;
-    if (thread_current()) {
+    bool records = thread_current();
+    SHARED_STORE(thread->region_epoch, THREAD_NEVER_FAST);
+    SHARED_STORE(thread->mpi_epoch, THREAD_NEVER_FAST);
+    if (records) {
         frames_warn_of_open(thread, "its thread ended");
         frames_leave_all(thread);
     }
+
     stop_slots(thread, true);
-    thread->region_epoch = thread->mpi_epoch = THREAD_NEVER_FAST;
+    SHARED_STORE(thread->id, 0);
     thread->epoch = EPOCH_IDLE;
     thread_locals.thread = &unattached;
     if (thread != thread_lead) {
@@ -280,11 +297,15 @@ static struct ranktap_thread *attach(void) {
             free(thread);
             return NULL;
         }
+        thread->older = newest;
+        PUBLISH(newest, thread);
     }
 
+    SHARED_STORE(thread->id, (pid_t)syscall(SYS_gettid));
     thread_locals.thread = thread;
+    signal_stacks_want();
     pthread_setspecific(exit_key, thread);
-    if (!thread_lead && syscall(SYS_gettid) == getpid())
+    if (!thread_lead && thread->id == getpid())
         set_lead(thread);
     return thread;
 }

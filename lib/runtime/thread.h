@@ -10,6 +10,10 @@
 enum { THREAD_COUNTER_LIMIT = 64, THREAD_FUNCTION_LIMIT = 1024 };
 enum { THREAD_OTHER_CALLS = 64 }; /* The last of those functions are Global Arrays'. */
 
+/* Further bits of a region's `unusual`. Modes may lock and allocate, so they are not told of a
+ * visit from a signal handler. Finding that out takes too long for any but such a region. */
+enum { NODE_MADE_IN_HANDLER = 2, NODE_VISIT_IS_UNTOLD = 4 };
+
 /* One opening of a mode, on this thread. */
 struct mode_slot {
     struct ranktap_scope scope;
@@ -31,13 +35,15 @@ struct ranktap_thread {
     ARRAY(struct mode_slot *) slots;
     uint32_t epoch;
     unsigned watched; /* The kinds of frame that any active slot watches. */
-    struct ranktap_thread *next_spare;
+    struct ranktap_thread *next_spare, *older;
+    pid_t id; /* 0 once its thread has ended. */
     /* For each MPI function, where it was last called. Calls come in bursts from one region.
      * `parent` is NULL where the next call must look again. */
     struct recent_call {
         struct journal_node *parent, *node;
     } recent[THREAD_FUNCTION_LIMIT];
-    struct stream *stream; /* Its part of the trace, while that is recording. */
+    struct open_frames *open_frames; /* NULL until it is needed. */
+    struct stream *stream;           /* Its part of the trace, while that is recording. */
 };
 
 struct thread_locals {
@@ -67,6 +73,8 @@ struct ranktap_thread *thread_current(void);
 void thread_become_lead(void);
 /* The offset of the root that any thread last moved to, or 0. */
 uint32_t thread_latest_root(void);
+/* Another thread's state, or NULL if it has never recorded. States are never freed. */
+const struct ranktap_thread *thread_with_id(pid_t id);
 /* In a forked child. */
 void thread_forget(void);
 

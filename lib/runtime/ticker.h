@@ -1,5 +1,6 @@
 /* A helper thread that calls a function at intervals. It takes no signals and calls no MPI, and it
- * ends by itself once the program has no thread left. */
+ * ends by itself once the program has no thread left. The function should not call malloc, which
+ * would reserve a heap of 64 MiB for the thread. */
 #pragma once
 
 #include <pthread.h>
@@ -7,17 +8,28 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Start from {0}. */
 struct ticker {
+    /* The caller sets these two, and the rest starts as 0. */
+    bool (*tick)(void); /* Returns whether to go on. */
+    /* Another ticker, or NULL. It gets descriptors of its own, so it must not be the last thread
+     * and run the program's exit handlers: it starts and ends with this one. */
+    struct ticker *companion;
+
     pthread_t thread;
+    pid_t id;
     pthread_mutex_t lock;
     pthread_cond_t wake;
     sigset_t starters_mask;
     uint64_t period_ns;
-    bool (*tick)(void); /* Returns whether to go on. */
-    bool running, stopping;
+    bool is_companion, running, stopping;
 };
 
-/* Does nothing if it is running already, or no thread can be made. */
-void ticker_start(struct ticker *ticker, uint64_t period_ns, bool (*tick)(void));
+/* Does nothing if it is running already, or no thread can be made. The companion starts only if
+ * its period is not 0. */
+void ticker_start(struct ticker *ticker, uint64_t period_ns, uint64_t companions_period_ns);
 void ticker_stop(struct ticker *ticker);
+
+/* Whether the thread that the calling one creates just now is a ticker. */
+bool ticker_is_starting(void);
+/* Whether a thread is a ticker. */
+bool ticker_has_id(pid_t id);

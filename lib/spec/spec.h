@@ -72,3 +72,7 @@ bool spec_is_set(const struct spec_channel *channel, const char *name);
 
 /* RANKTAP_CONFIG, else CALI_CONFIG, else NULL; a blank one counts as unset. */
 const char *spec_from_environment(const char **variable);
+
+/* What `ranktap run` uses where none is given. */
+#define SPEC_DEFAULT_WITH_OUTPUT(output) "spot(output=" output ",profile.mpi,comm.stats)"
+#define SPEC_DEFAULT SPEC_DEFAULT_WITH_OUTPUT("run.cali")

@@ -12,24 +12,25 @@ namespace cali {
 
 class Variant {
 public:
-    Variant() : held(cali_make_empty_variant()) {}
-    Variant(const cali_variant_t &value) : held(value) {}
-    Variant(bool value) : held(cali_make_variant_from_bool(value)) {}
-    Variant(int value) : held(cali_make_variant_from_int(value)) {}
-    Variant(long value) : held(cali_make_variant_from_int64(value)) {}
-    Variant(long long value) : held(cali_make_variant_from_int64(value)) {}
-    Variant(unsigned value) : held(cali_make_variant_from_uint(value)) {}
-    Variant(unsigned long value) : held(cali_make_variant_from_uint(value)) {}
-    Variant(unsigned long long value) : held(cali_make_variant_from_uint(value)) {}
-    Variant(double value) : held(cali_make_variant_from_double(value)) {}
-    Variant(const char *value) : held(cali_make_variant_from_string(value)) {}
-    Variant(const std::string &value) : held(cali_make_variant_from_string(value.c_str())) {}
-    Variant(cali_attr_type kind, const void *value, size_t bytes)
+    RANKTAP_MEMBER Variant() : held(cali_make_empty_variant()) {}
+    RANKTAP_MEMBER Variant(const cali_variant_t &value) : held(value) {}
+    RANKTAP_MEMBER Variant(bool value) : held(cali_make_variant_from_bool(value)) {}
+    RANKTAP_MEMBER Variant(int value) : held(cali_make_variant_from_int(value)) {}
+    RANKTAP_MEMBER Variant(long value) : held(cali_make_variant_from_int64(value)) {}
+    RANKTAP_MEMBER Variant(long long value) : held(cali_make_variant_from_int64(value)) {}
+    RANKTAP_MEMBER Variant(unsigned value) : held(cali_make_variant_from_uint(value)) {}
+    RANKTAP_MEMBER Variant(unsigned long value) : held(cali_make_variant_from_uint(value)) {}
+    RANKTAP_MEMBER Variant(unsigned long long value) : held(cali_make_variant_from_uint(value)) {}
+    RANKTAP_MEMBER Variant(double value) : held(cali_make_variant_from_double(value)) {}
+    RANKTAP_MEMBER Variant(const char *value) : held(cali_make_variant_from_string(value)) {}
+    RANKTAP_MEMBER Variant(const std::string &value)
+        : held(cali_make_variant_from_string(value.c_str())) {}
+    RANKTAP_MEMBER Variant(cali_attr_type kind, const void *value, size_t bytes)
         : held(cali_make_variant(kind, value, bytes)) {}
 
-    cali_attr_type type() const { return held.type; }
-    bool empty() const { return cali_variant_is_empty(held); }
-    cali_variant_t c_variant() const { return held; }
+    RANKTAP_MEMBER cali_attr_type type() const { return held.type; }
+    RANKTAP_MEMBER bool empty() const { return cali_variant_is_empty(held); }
+    RANKTAP_MEMBER cali_variant_t c_variant() const { return held; }
 
 private:
     cali_variant_t held;

@@ -2,6 +2,8 @@
 #ifndef RANKTAP_CALI_TYPES_H
 #define RANKTAP_CALI_TYPES_H
 
+#include "ranktap_names.h"
+
 #include <stddef.h>
 #include <stdint.h>
 

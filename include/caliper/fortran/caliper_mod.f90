@@ -53,11 +53,11 @@ module caliper_mod
     end interface
 
     interface
-        subroutine cali_init() bind(c)
+        subroutine cali_init() bind(c, name="ranktap_cali_init")
         end subroutine
-        subroutine cali_mpi_init() bind(c)
+        subroutine cali_mpi_init() bind(c, name="ranktap_cali_mpi_init")
         end subroutine
-        subroutine cali_flush(options) bind(c)
+        subroutine cali_flush(options) bind(c, name="ranktap_cali_flush")
             import
             integer(c_int), value :: options
         end subroutine
@@ -68,49 +68,49 @@ module caliper_mod
             type(c_ptr), value :: text
             integer(c_size_t) :: c_length
         end function
-        subroutine c_begin_region(name) bind(c, name="cali_begin_region")
+        subroutine c_begin_region(name) bind(c, name="ranktap_cali_begin_region")
             import
             character(kind=c_char), intent(in) :: name(*)
         end subroutine
-        subroutine c_end_region(name) bind(c, name="cali_end_region")
+        subroutine c_end_region(name) bind(c, name="ranktap_cali_end_region")
             import
             character(kind=c_char), intent(in) :: name(*)
         end subroutine
-        subroutine c_begin_phase(name) bind(c, name="cali_begin_phase")
+        subroutine c_begin_phase(name) bind(c, name="ranktap_cali_begin_phase")
             import
             character(kind=c_char), intent(in) :: name(*)
         end subroutine
-        subroutine c_end_phase(name) bind(c, name="cali_end_phase")
+        subroutine c_end_phase(name) bind(c, name="ranktap_cali_end_phase")
             import
             character(kind=c_char), intent(in) :: name(*)
         end subroutine
-        subroutine c_begin_comm_region(name) bind(c, name="cali_begin_comm_region")
+        subroutine c_begin_comm_region(name) bind(c, name="ranktap_cali_begin_comm_region")
             import
             character(kind=c_char), intent(in) :: name(*)
         end subroutine
-        subroutine c_end_comm_region(name) bind(c, name="cali_end_comm_region")
+        subroutine c_end_comm_region(name) bind(c, name="ranktap_cali_end_comm_region")
             import
             character(kind=c_char), intent(in) :: name(*)
         end subroutine
-        subroutine c_set_string(name, val) bind(c, name="cali_set_global_string_byname")
+        subroutine c_set_string(name, val) bind(c, name="ranktap_cali_set_global_string_byname")
             import
             character(kind=c_char), intent(in) :: name(*), val(*)
         end subroutine
-        subroutine c_config_set(name, val) bind(c, name="cali_config_set")
+        subroutine c_config_set(name, val) bind(c, name="ranktap_cali_config_set")
             import
             character(kind=c_char), intent(in) :: name(*), val(*)
         end subroutine
-        subroutine c_set_int(name, val) bind(c, name="cali_set_global_int_byname")
+        subroutine c_set_int(name, val) bind(c, name="ranktap_cali_set_global_int_byname")
             import
             character(kind=c_char), intent(in) :: name(*)
             integer(c_int), value :: val
         end subroutine
-        subroutine c_set_double(name, val) bind(c, name="cali_set_global_double_byname")
+        subroutine c_set_double(name, val) bind(c, name="ranktap_cali_set_global_double_byname")
             import
             character(kind=c_char), intent(in) :: name(*)
             real(c_double), value :: val
         end subroutine
-        function c_new(handle) bind(c, name="cali_ConfigManager_new")
+        function c_new(handle) bind(c, name="ranktap_cali_ConfigManager_new")
             import
             type(c_ptr) :: handle
             type(c_ptr) :: c_new
@@ -121,35 +121,35 @@ module caliper_mod
             type(c_ptr) :: c_message
         end function
         subroutine c_set_default(handle, option, val) &
-                bind(c, name="cali_ConfigManager_set_default_parameter")
+                bind(c, name="ranktap_cali_ConfigManager_set_default_parameter")
             import
             type(c_ptr) :: handle
             character(kind=c_char), intent(in) :: option(*), val(*)
         end subroutine
         subroutine c_set_default_for_config(handle, config, option, val) &
-                bind(c, name="cali_ConfigManager_set_default_parameter_for_config")
+                bind(c, name="ranktap_cali_ConfigManager_set_default_parameter_for_config")
             import
             type(c_ptr) :: handle
             character(kind=c_char), intent(in) :: config(*), option(*), val(*)
         end subroutine
-        subroutine c_add(handle, config) bind(c, name="cali_ConfigManager_add")
+        subroutine c_add(handle, config) bind(c, name="ranktap_cali_ConfigManager_add")
             import
             type(c_ptr) :: handle
             character(kind=c_char), intent(in) :: config(*)
         end subroutine
-        subroutine c_start(handle) bind(c, name="cali_ConfigManager_start")
+        subroutine c_start(handle) bind(c, name="ranktap_cali_ConfigManager_start")
             import
             type(c_ptr) :: handle
         end subroutine
-        subroutine c_stop(handle) bind(c, name="cali_ConfigManager_stop")
+        subroutine c_stop(handle) bind(c, name="ranktap_cali_ConfigManager_stop")
             import
             type(c_ptr) :: handle
         end subroutine
-        subroutine c_flush(handle) bind(c, name="cali_ConfigManager_flush")
+        subroutine c_flush(handle) bind(c, name="ranktap_cali_ConfigManager_flush")
             import
             type(c_ptr) :: handle
         end subroutine
-        subroutine c_delete(handle) bind(c, name="cali_ConfigManager_delete")
+        subroutine c_delete(handle) bind(c, name="ranktap_cali_ConfigManager_delete")
             import
             type(c_ptr) :: handle
         end subroutine

@@ -108,16 +108,18 @@ static bool placement_open(const struct ranktap_host *given, struct ranktap_chan
     host = given;
     if (!host->enabled(channel, "placement") || strstr(host->config(channel), "-report"))
         return false;
+
+    /* Now, because hwloc may call dlopen, and is cheapest before MPI starts threads. */
+    topology_load();
     record_settings(channel);
     record_start(channel);
     return true;
 }
 
-/* The topology is cheapest before MPI starts threads. The binding is final only afterwards. */
+/* The binding is final only once MPI has started. */
 static void placement_mpi_start(void *state, struct ranktap_channel *channel, bool done) {
     (void)state;
     threads_survey(done);
-    topology_load();
     if (done) {
         record_start(channel);
         schedule_at_start = read_schedule();
@@ -134,7 +136,6 @@ static void placement_flush(void *state, struct ranktap_channel *channel) {
     if (threads.length && !threads.failed)
         host->fact(channel, FACT_THREADS, threads.bytes);
     text_free(&threads);
-    topology_load();
     topology_record(host, channel);
 }
 

@@ -1,0 +1,24 @@
+/* This process's threads, as the kernel knows them. Nothing here allocates. */
+#pragma once
+
+#include <pthread.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+pid_t task_id_of(pthread_t thread);
+/* The clock of a thread's CPU time, or of the part of it that is spent outside the kernel. */
+clockid_t task_clock(pid_t id, bool user_time_only);
+/* 0 if the thread has ended. Safe in a signal handler. */
+uint64_t task_cpu_ns(pid_t id);
+
+/* Returns false if the threads cannot be listed. */
+bool task_visit_all(void (*visit)(int id));
+
+enum task_state { TASK_GONE, TASK_RUNNING, TASK_WAITING };
+/* For a thread that waits, also gives where. One that queues for a core counts as running. */
+enum task_state task_look(pid_t id, uintptr_t *stack_pointer, uintptr_t *instruction);
+
+/* Gives the calling thread an empty table of descriptors, where the kernel allows that. What it
+ * opens can then neither take a number that the program expects nor be closed by the program. */
+void task_leave_shared_descriptors(void);

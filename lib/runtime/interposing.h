@@ -1,0 +1,22 @@
+/* For the functions of libc that the library stands in front of. */
+#pragma once
+
+#include "base/compiler.h"
+
+#include <stdbool.h>
+
+/* A program's own function of that name wins, even against libranktap.a. */
+#define INTERPOSED EXPORT __attribute__((weak))
+
+/* The definition that follows ours, kept in `*found`. NULL in a fully static program. */
+void *interposing_find(void **found, const char *name);
+
+/* Defines next_NAME(), which gives that definition or else `fallback`. It is looked up as the
+ * library loads, because dlsym is not safe in the signal handlers that may call NAME. */
+#define DEFINE_NEXT(name, fallback)                           \
+    static __typeof__(&(name)) next_##name(void) {            \
+        static void *found;                                   \
+        void *next = interposing_find(&found, #name);         \
+        return next ? (__typeof__(&(name)))next : (fallback); \
+    }                                                         \
+    __attribute__((constructor)) static void find_next_##name(void) { next_##name(); }

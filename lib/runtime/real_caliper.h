@@ -1,0 +1,16 @@
+/* The real Caliper, where the process has that too. */
+#pragma once
+
+#include "base/compiler.h"
+
+#include <stdbool.h>
+
+/* False until it has been looked for, and once it is found. */
+extern INTERNAL bool real_caliper_is_absent;
+
+/* One of its functions, kept in `*found`; or NULL. Notices a Caliper that dlopen has brought. */
+void *real_caliper_function(void **found, const char *name);
+
+/* The config to run, given the environment's. CALI_CONFIG is Caliper's own, so beside it ranktap
+ * runs its default, under a name that Caliper is not told to write. Needs the runtime's lock. */
+const char *real_caliper_own_config(const char *text, const char *variable);

@@ -1,0 +1,35 @@
+/* The threads that are sampled, and their timers.
+ *
+ * A signal would end a wait early, so timers run on CPU clocks alone, and only a running thread is
+ * ever signalled. On the wall clock a watcher looks at each thread from outside: it samples one
+ * that waits, and leaves the time of one that runs for that thread's next signal. */
+#pragma once
+
+#include "base/compiler.h"
+
+#include <ranktap/mode.h>
+
+struct sampling_settings {
+    uint64_t period_ns;
+    bool wall_clock, main_thread_only;
+    bool told_of_threads; /* By the wrappers of pthread_create. Else the watcher finds them. */
+};
+
+/* These three need the runtime's lock. The settings must be the same each time. */
+bool sampled_threads_start(const struct sampling_settings *settings) MUST_CHECK;
+void sampled_threads_stop(void);
+/* Threads that appear while this is true are MPI's own. */
+void sampled_threads_expect_mpi(bool mpi_is_starting);
+
+/* The watcher's tick. */
+bool sampled_threads_watch(void);
+/* Empties the rings into the journal, and shows each sample to `also`. Not thread-safe. */
+void sampled_threads_drain(void (*also)(const struct ranktap_sample *sample));
+
+/* While one thread is muted, its samples are dropped. */
+void sampled_threads_mute(bool muted);
+
+/* Whether a thread that this one creates now would be MPI's own. */
+bool sampled_threads_creates_for_mpi(void);
+/* For a thread that has just started. */
+void sampled_threads_add_self(bool belongs_to_mpi);

@@ -1,0 +1,23 @@
+/* An alternate signal stack for each thread, so that our signals take none of the program's stack.
+ * It serves wherever the program has set none of its own. The library wraps sigaltstack, so the
+ * program never sees it. */
+#pragma once
+
+#include <signal.h>
+#include <stdbool.h>
+
+/* Says that this process may be profiled: this thread gets a stack, and so do those that start
+ * from now on. */
+void signal_stacks_want(void);
+bool signal_stacks_are_wanted(void);
+
+/* The memory of a stack for a thread that is about to start, or NULL. Until the thread takes it,
+ * it is free to carry other things. */
+void *signal_stacks_allocate(void);
+void signal_stacks_free(void *memory);
+/* Gives it to the calling thread, which frees it as it ends. */
+void signal_stacks_take(void *memory);
+
+/* From a handler, for a thread whose start we did not see: it has a stack once the handler has
+ * returned to `context`. */
+void signal_stacks_provide(ucontext_t *context);
