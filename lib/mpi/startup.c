@@ -33,6 +33,7 @@ static int on_finalize(MPI_Comm comm, int key, void *value, void *extra) {
     struct guard guard;
     (void)comm, (void)key, (void)value, (void)extra;
     if (runtime_enter(&guard)) {
+        exchange_end_flushes();
         lifecycle_job_ending();
         exchange_close();
         communicator_set_world(MPI_GROUP_NULL);
@@ -74,15 +75,15 @@ void startup_join_late(void) {
     lifecycle_set_in_run(true);
 }
 
-/* Returns whether anything is being profiled, or was meant to be. */
-static bool before_start(void) {
+/* Returns whether anything is being profiled, was meant to be, or `may_be` later. */
+static bool before_start(bool may_be) {
     struct guard guard;
     uint32_t rank, size;
     if (!runtime_enter(&guard))
         return false;
     sampled_threads_mute(true); /* This is part of MPI_Init, whose frame is not open yet. */
     lifecycle_configure();
-    bool wanted = runtime.has_journal || lifecycle_config();
+    bool wanted = runtime.has_journal || lifecycle_config() || (may_be && lifecycle_may_flush());
     if (wanted && runtime.phase == JOB_NONE) {
         job_catch_fortran(); /* Python may have loaded bindings since. */
         runtime_launcher_rank(&rank, &size);
@@ -100,8 +101,8 @@ static void stop_job(bool together) {
         PMPI(Finalize)();
         exit(EXIT_FAILURE);
     }
-    if (runtime.rank != 0) {
-        sleep(3); /* Rank 0 says why, and ends the job, if it has found the same. */
+    if (!runtime_is_leader()) {
+        sleep(3); /* The leader says why, and ends the job, if it has found the same. */
         lifecycle_explain_stop();
     }
     PMPI(Abort)(MPI_COMM_WORLD, EXIT_FAILURE);
@@ -122,6 +123,17 @@ static void warn_of_lone_rank(void) {
         runtime_first_mention(text);
 }
 
+/* Inside MPI_Init's frame, so that its time and its threads count as MPI's. */
+static void announce(bool wanted) {
+    struct guard guard;
+    if (!wanted || !runtime_enter(&guard))
+        return;
+
+    if (runtime.phase != JOB_WORLD && (lifecycle_wants_meeting() || lifecycle_may_flush()))
+        exchange_announce(lifecycle_wants_meeting());
+    runtime_leave(&guard);
+}
+
 static int after_init(struct call *call, bool wanted, int result) {
     struct guard guard;
     if (!wanted || result != MPI_SUCCESS || !runtime_enter(&guard)) {
@@ -129,17 +141,17 @@ static int after_init(struct call *call, bool wanted, int result) {
         return result;
     }
     join_world();
-    bool met = runtime.size > 1 && lifecycle_wants_meeting() && exchange_meet();
+    bool met = exchange_meet();
     uint32_t failed_rank = met ? exchange_first(lifecycle_lacks_a_channel()) : runtime.size;
     if (failed_rank < runtime.size)
         lifecycle_work_apart(failed_rank);
-    tracing_begin(met && !runtime.some_rank_failed);
+    tracing_begin(met && exchange_has_all() && !runtime.some_rank_failed);
     bool stop = lifecycle_ready();
     uint32_t speaker = met ? exchange_first(stop) : 0;
     if (met ? speaker < runtime.size : stop) {
         lifecycle_give_up(runtime.rank == speaker);
         runtime_leave(&guard);
-        stop_job(met || runtime.size == 1);
+        stop_job(exchange_has_all() || runtime.size == 1);
     }
     warn_of_lone_rank();
     channel_tell_of_mpi(true);
@@ -150,14 +162,16 @@ static int after_init(struct call *call, bool wanted, int result) {
 }
 
 int wrap_Init(int *argc, char ***argv) {
-    bool wanted = before_start();
+    bool wanted = before_start(true);
     struct call call = CALL_BEGIN(Init);
+    announce(wanted);
     return after_init(&call, wanted, NEXT(Init)(argc, argv));
 }
 
 int wrap_Init_thread(int *argc, char ***argv, int required, int *provided) {
-    bool wanted = before_start();
+    bool wanted = before_start(true);
     struct call call = CALL_BEGIN(Init_thread);
+    announce(wanted);
     return after_init(&call, wanted, NEXT(Init_thread)(argc, argv, required, provided));
 }
 
@@ -211,7 +225,7 @@ int wrap_Pcontrol(const int level) {
 static int open_sessions;
 
 int wrap_Session_init(MPI_Info info, MPI_Errhandler handler, MPI_Session *session) {
-    bool wanted = before_start();
+    bool wanted = before_start(false);
     struct call call = CALL_BEGIN(Session_init);
     int result = NEXT(Session_init)(info, handler, session);
     struct guard guard;

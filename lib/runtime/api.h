@@ -17,3 +17,5 @@ void api_not_served(bool *said, const char *what);
 void api_note_unserved(void);
 /* For a request that leads to no profile which could hold a warning. Needs the lock. */
 void api_say_now(const char *text);
+
+bool api_manager_was_made(void);

@@ -30,6 +30,10 @@ struct ranktap_manager {
 /* On another thread, a mode may outlive its channel, and its options must last as long. */
 static struct addition *retired;
 
+static bool was_made;
+
+bool api_manager_was_made(void) { return SHARED_LOAD(was_made); }
+
 static void append(struct addition **list, struct addition *more) {
     while (*list)
         list = &(*list)->next;
@@ -47,6 +51,7 @@ static bool enter_to_load(const cali_ConfigManager *handle, struct guard *guard)
 
 cali_ConfigManager *cali_ConfigManager_new(cali_ConfigManager *handle) {
     int saved_errno = errno;
+    SHARED_STORE(was_made, true);
     signal_stacks_want();
     if (handle)
         handle->addr = calloc(1, sizeof *handle->addr);

@@ -86,7 +86,8 @@ static void add_file_name(struct text *name, const struct ranktap_channel *chann
     char stamp[sizeof channel_origin()->stamp];
     if (given) {
         text_printf(name, "%s%s", given, path_has_suffix(given, extension) ? "" : extension);
-    } else if (!channel_aggregates(channel->spec) || runtime.phase == JOB_APART) {
+    } else if (!channel_aggregates(channel->spec) || runtime.phase == JOB_APART ||
+               channel->works_apart) {
         text_add(name, UNAGREED_NAME); /* Ranks that never meet cannot agree on a random name. */
     } else if (channel->automatic) {
         text_add(name, channel_origin()->stamp);
@@ -124,6 +125,16 @@ void channel_name_output(struct ranktap_channel *channel) {
     if (json_plugin_writer(channel->spec))
         text_add(&channel->recovery, ".cali");
     runtime_note(channel, "output", text_string(&channel->recovery), NULL);
+}
+
+void channel_add_output_folder(struct text *folder, const struct ranktap_channel *channel) {
+    const char *output = channel ? text_string(&channel->output) : "";
+    const char *end = memrchr(output, '/', strcspn(output, "%"));
+
+    if (end && strncmp(output, "/dev/", strlen("/dev/")) != 0)
+        text_add_bytes(folder, output, (size_t)(end - output));
+    else
+        text_add(folder, channel_origin()->folder);
 }
 
 /* The first channel's options decide where the process keeps its journal. */

@@ -32,6 +32,7 @@ struct ranktap_channel {
     struct text marker;   /* The file that says the run has started, if this rank made one. */
     bool automatic;       /* From the environment: it is written when the run ends. */
     bool started, flushed;
+    bool works_apart;  /* The ranks could not meet for it. */
     bool trace_ended;  /* A trace is written once. */
     bool flush_failed; /* The program's latest flush did, so the journal must stay. */
     bool profiles_mpi, wants_messages, samples;
@@ -51,12 +52,15 @@ bool channel_writes_profile(const struct ranktap_channel *channel);
 void channel_tell_of_mpi(bool started);
 void opening_release(struct opening *opening);
 
-/* Where relative outputs go, and what default names are made of: ranks adopt rank 0's. */
+/* Where relative outputs go, and what default names are made of: ranks adopt their leader's. */
 struct channel_origin {
     char folder[PATH_MAX], stamp[64];
 };
 
 struct channel_origin *channel_origin(void);
+/* The folder that the output goes in, as far as it is known. For a stream, or with no `channel`,
+ * the origin's. */
+void channel_add_output_folder(struct text *folder, const struct ranktap_channel *channel);
 /* Works out the output from the origin, and notes it in the journal. */
 void channel_name_output(struct ranktap_channel *channel);
 

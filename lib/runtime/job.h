@@ -18,14 +18,23 @@ bool job_mpi_has_run(void);
 /* Collective, like all that it leads to; must be used without the lock. */
 extern INTERNAL const struct tracer_team job_team;
 
-/* These four are collective, and must be called without the lock.
- * Begins a merge. Returns false if a manager's flush finds other ranks in MPI_Finalize already;
- * those, which come `at_end`, wait for all. */
-bool job_meet(bool at_end);
-/* Merges all ranks' profiles into rank 0's. `*profile` may be NULL; it becomes NULL on a rank that
- * could not merge all that it was sent. */
+enum job_meeting {
+    JOB_ALL_MET,
+    JOB_SOME_MET,          /* All that have ranktap and a config. */
+    JOB_OTHERS_MAY_COME,   /* Later, or never. */
+    JOB_OTHERS_HAVE_ENDED, /* They are in MPI_Finalize. */
+};
+
+/* The rest are collective, and must be called without the lock. */
+
+/* Begins the merge of a channel. What follows is among the ranks that met. */
+enum job_meeting job_meet(const struct ranktap_channel *channel);
+/* Whether this rank is the lowest of them, their leader. Not collective. */
+bool job_leads(void);
+/* Merges all ranks' profiles into the leader's. `*profile` may be NULL; it becomes NULL on a rank
+ * that could not merge all that it was sent. */
 void job_gather(struct profile **profile);
-/* Gives every rank a copy of rank 0's profile, in place of its own; NULL where that fails. */
+/* Gives every rank a copy of the leader's profile, in place of its own; NULL where that fails. */
 void job_spread(struct profile **profile);
-/* Returns rank 0's `outcome`. */
+/* Returns the leader's `outcome`. */
 bool job_share(bool outcome);

@@ -61,7 +61,7 @@ static void note_findings(const struct ranktap_channel *channel, const struct pr
     for (uint32_t i = 0; i < found->warnings.count; i++) {
         const char *text = found->warnings.items[i].text;
         runtime_note(channel, "warning", "0", "0", text, NULL);
-        if (runtime_first_mention(text) && runtime.rank == 0)
+        if (runtime_first_mention(text) && runtime_is_leader())
             message_print("%s", text);
     }
 }

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/loaded.h"
 #include "base/loader_lock.h"
+#include "runtime/api.h"
 #include "runtime/fatal_signals.h"
 #include "runtime/frames.h"
 #include "runtime/job.h"
@@ -59,13 +60,13 @@ static bool is_strict(void) {
 }
 
 bool lifecycle_ready(void) {
-    for (uint32_t i = 0; runtime.rank == 0 && i < runtime.channels.count; i++)
+    for (uint32_t i = 0; runtime_is_leader() && i < runtime.channels.count; i++)
         json_plugin_read_metadata(runtime.channels.items[i]);
     for (uint32_t i = 0; i < runtime.channels.count; i++)
         rescue_mark_start(runtime.channels.items[i]);
-    if (runtime.rank != 0 && is_strict())
+    if (!runtime_is_leader() && is_strict())
         return runtime_has_untold(); /* It may be the only rank that knows why the job stops. */
-    return runtime_announce(runtime.rank == 0) && is_strict();
+    return runtime_announce(runtime_is_leader()) && is_strict();
 }
 
 void lifecycle_explain_stop(void) {
@@ -178,11 +179,11 @@ void lifecycle_channel_opened(struct ranktap_channel *channel) {
         lifecycle_set_rank(rank, size); /* The journal may be younger than the job. */
     if (runtime.mpi_is_live)
         rescue_start_heartbeat();
-    if (rank == 0) {
+    if (rank == runtime.leader) {
         json_plugin_read_metadata(channel);
         rescue_mark_start(channel);
     }
-    runtime_announce(rank == 0);
+    runtime_announce(rank == runtime.leader);
 }
 
 static struct ranktap_channel *first_automatic(void) {
@@ -204,13 +205,38 @@ void lifecycle_adopt(const char *text, const struct channel_origin *origin, uint
         free(config.text);
         config.text = copy;
         start_channels();
-        runtime_warn(NULL, "the config differed from rank 0's, which was used instead");
+        struct error words;
+        error_format(&words, "the config differed from rank %u's, which was used instead",
+                     runtime.leader);
+        runtime_warn(NULL, words.text);
         lifecycle_set_rank(runtime.rank, runtime.size);
         rescue_start_heartbeat();
     }
     if (runtime.has_journal)
         runtime.journal.header->run_id = run_id;
     rename_outputs();
+}
+
+void lifecycle_lacks_ranks(const char *ranks) {
+    struct error words;
+    bool several = strpbrk(ranks, ",-");
+    error_format(&words, "%s %s ran without ranktap or without its config, and %s missing",
+                 several ? "ranks" : "rank", ranks, several ? "are" : "is");
+
+    for (uint32_t i = 0; i < runtime.channels.count; i++) {
+        if (runtime.channels.items[i]->automatic)
+            runtime_note(runtime.channels.items[i], "warning", "0", "0", words.text, NULL);
+    }
+}
+
+void lifecycle_found_no_team(void) {
+    for (uint32_t i = 0; i < runtime.channels.count; i++)
+        runtime.channels.items[i]->works_apart = runtime.channels.items[i]->automatic;
+    rename_outputs();
+}
+
+bool lifecycle_may_flush(void) {
+    return api_manager_was_made() || loaded_any_imports("ranktap_cali_ConfigManager_flush");
 }
 
 bool lifecycle_lacks_a_channel(void) {
@@ -321,7 +347,7 @@ static void end_process(int status, void *unused) {
         if (runtime.phase == JOB_NONE && !ranktap_other_copy_ran &&
             spec_from_environment(&variable) && job_mpi_has_run())
             warn_of_bypass();
-        runtime_announce(runtime.rank == 0);
+        runtime_announce(runtime_is_leader());
         if (runtime.has_journal)
             write_automatic_channels("the program ended");
         release_journal();

@@ -10,6 +10,8 @@ void lifecycle_configure(void);
 const char *lifecycle_config(void);
 /* Whether that config has this rank meet the others at MPI_Init. */
 bool lifecycle_wants_meeting(void);
+/* Whether the program has a ConfigManager, as far as can be told yet. */
+bool lifecycle_may_flush(void);
 /* Tells the user what is wrong with a config string, and notes it for `channel` (NULL: all). */
 void lifecycle_tell_problems(const struct spec *spec, const char *source,
                              const struct ranktap_channel *channel);
@@ -20,8 +22,12 @@ void lifecycle_channel_opened(struct ranktap_channel *channel);
 /* MPI is starting, or has started. Until then the launcher's word stands for the rank. */
 void lifecycle_set_rank(uint32_t rank, uint32_t size);
 void lifecycle_job_began(enum job_phase phase, const char *library);
-/* Takes rank 0's config, origin and id for the run. */
+/* Takes the leader's config, origin and id for the run. */
 void lifecycle_adopt(const char *config, const struct channel_origin *origin, uint64_t run_id);
+/* The ranks in this list have no part in the environment's config. */
+void lifecycle_lacks_ranks(const char *ranks);
+/* It is not known which ranks have, so each writes its own part. */
+void lifecycle_found_no_team(void);
 /* Whether some of that config could not be started here, and what all do if it is so on any rank.
  */
 bool lifecycle_lacks_a_channel(void);

@@ -12,7 +12,7 @@ void naming_begin(const struct ranktap_channel *channel, const struct journal_co
                   catalogue_site_depth(spec_value(channel->spec, "mpi.callsites"));
     symbols_plugin_attach();
     /* Another thread may hold the loader's lock, and want ours for a region in a constructor. */
-    if (wanted && (!together || runtime.rank == 0)) {
+    if (wanted && (!together || job_leads())) {
         pthread_mutex_unlock(&runtime.lock);
         symbols_plugin_load();
         pthread_mutex_lock(&runtime.lock);
@@ -29,7 +29,7 @@ void naming_begin(const struct ranktap_channel *channel, const struct journal_co
     pthread_mutex_lock(&runtime.lock);
     if (!wanted)
         return;
-    if (list && runtime.rank == 0)
+    if (list && job_leads())
         code_name_all(list);
     pthread_mutex_unlock(&runtime.lock);
     job_spread(&list);

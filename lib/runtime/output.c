@@ -19,7 +19,7 @@
 #include <unistd.h>
 
 static void print_warnings(const struct profile *profile) {
-    runtime_announce(runtime.rank == 0);
+    runtime_announce(runtime_is_leader());
     for (uint32_t i = 0; i < profile->warnings.count; i++) {
         struct text text = {0};
         profile_describe_warning(&profile->warnings.items[i], &text);
@@ -79,17 +79,21 @@ static void render(const struct ranktap_channel *channel, const struct profile *
         caliper_text_loops(profile, &options, content);
 }
 
+static void add_part_name(struct text *path, const char *whole, uint32_t rank) {
+    char digits[16];
+    snprintf(digits, sizeof digits, "%u", rank);
+    name_add_part(path, whole, digits);
+}
+
 static void add_path(struct text *path, const struct ranktap_channel *channel,
                      const struct profile *profile, uint32_t rank) {
     const char *pattern = text_string(&channel->output);
     struct text whole = {0};
-    char digits[16];
     struct stat status;
     name_expand(&whole, pattern, profile, profile->part ? rank : PROFILE_NONE, false);
-    snprintf(digits, sizeof digits, "%u", rank);
     bool is_device = stat(text_string(&whole), &status) == 0 && !S_ISREG(status.st_mode);
     if (profile->part && *pattern == '/' && !strstr(pattern, NAME_RANK) && !is_device)
-        name_add_part(path, text_string(&whole), digits);
+        add_part_name(path, text_string(&whole), rank);
     else
         text_add(path, text_string(&whole));
     text_free(&whole);
@@ -121,6 +125,12 @@ static bool write_content(const struct ranktap_channel *channel, const char *pat
                                                         : file_replace(path, content, error);
 }
 
+static bool writes_cali_file(const struct ranktap_channel *channel) {
+    return *text_string(&channel->output) == '/' &&
+           (channel_writes_profile(channel) || channel->trace_ended) &&
+           !json_plugin_writer(channel->spec);
+}
+
 static bool write_profile(struct ranktap_channel *channel, struct profile *profile) {
     struct text path = {0}, content = {0};
     struct error error = {"the merge failed: a rank ran out of memory, or passed a limit on size"};
@@ -131,9 +141,7 @@ static bool write_profile(struct ranktap_channel *channel, struct profile *profi
         warn_if_tree_is_empty(profile, channel->spec);
         print_warnings(profile);
         add_path(&path, channel, profile, runtime.rank);
-        if (*text_string(&path) == '/' &&
-            (channel_writes_profile(channel) || channel->trace_ended) &&
-            !json_plugin_writer(channel->spec)) {
+        if (writes_cali_file(channel)) {
             written = cali_write_file(profile, text_string(&path), &error);
         } else {
             render(channel, profile, &content);
@@ -152,70 +160,144 @@ static bool write_profile(struct ranktap_channel *channel, struct profile *profi
     return written;
 }
 
+/* A text or JSON output that the ranks could not meet for is made from parts that are .cali. */
+static void add_parts_name(struct text *name, const struct ranktap_channel *channel,
+                           const struct profile *profile) {
+    if (*text_string(&channel->output) == '/' && strncmp(channel->output.bytes, "/dev/", 5) != 0)
+        name_expand(name, channel->output.bytes, profile, PROFILE_NONE, false);
+    else
+        text_printf(name, "%s/%s", channel_origin()->folder, channel->spec->config->name);
+    text_add(name, ".cali");
+}
+
+struct late_merge {
+    struct ranktap_channel *channel;
+    bool done;
+};
+
 static void write_whole(void *context, struct run *run) {
-    struct text content = {0};
+    struct late_merge *merge = context;
     struct error ignored; /* The one-rank files stay, and the reporter merges those. */
     if (!run->assembled || !run->profile->complete)
         return;
-    metadata_complete(run->profile, context);
-    cali_write(run->profile, &content);
-    if (file_replace(run->name, &content, &ignored))
+
+    metadata_complete(run->profile, merge->channel);
+    merge->done = writes_cali_file(merge->channel)
+                      ? cali_write_file(run->profile, run->name, &ignored)
+                      : write_profile(merge->channel, run->profile);
+    if (merge->done)
         runs_remove_sources(run->name, NULL);
-    text_free(&content);
 }
 
-/* Ranks that should merge but cannot talk meet in the file system: the last one merges. */
-static void merge_parts(const struct ranktap_channel *channel, const struct profile *profile) {
-    struct text whole = {0}, path = {0};
+/* Ranks that should merge but cannot talk meet in the file system: the last one merges the parts of
+ * `whole`. Returns whether this one did. */
+static bool merge_parts(struct ranktap_channel *channel, char *whole) {
+    struct late_merge merge = {channel, false};
+    struct text path = {0};
     bool all_there = true;
+
     for (uint32_t rank = runtime.size; all_there && rank-- > 0;) {
         text_truncate(&path, 0);
-        add_path(&path, channel, profile, rank);
+        add_part_name(&path, whole, rank);
         all_there = access(text_string(&path), F_OK) == 0;
     }
-    if (all_there && name_add_whole(&whole, text_string(&path)) &&
-        path_has_suffix(whole.bytes, ".cali")) {
-        text_add(&path, ".merging");
-        if (mkdir(text_string(&path), 0700) == 0) {
-            runs_visit(&whole.bytes, 1,
-                       &(struct run_visitor){.run = write_whole, .context = (void *)channel});
-            rmdir(text_string(&path));
-        }
+
+    text_add(&path, ".merging");
+    if (all_there && mkdir(text_string(&path), 0700) == 0) {
+        runs_visit(&whole, 1, &(struct run_visitor){.run = write_whole, .context = &merge});
+        rmdir(text_string(&path));
     }
-    text_free(&whole);
     text_free(&path);
+    return merge.done;
 }
 
-static bool meet_other_ranks(const struct ranktap_channel *channel) {
-    if (runtime.phase != JOB_WORLD || runtime.size == 1 || !channel_aggregates(channel->spec) ||
-        (channel->automatic && runtime.some_rank_failed))
-        return false;
+static void merge_cali_parts(struct ranktap_channel *channel, const struct profile *profile) {
+    struct text own = {0}, whole = {0};
+    add_path(&own, channel, profile, runtime.rank);
+    if (name_add_whole(&whole, text_string(&own)) && path_has_suffix(whole.bytes, ".cali"))
+        merge_parts(channel, whole.bytes);
+    text_free(&own);
+    text_free(&whole);
+}
+
+/* Returns false if the part cannot be written, so that the rank had better write its own output. */
+static bool write_through_parts(struct ranktap_channel *channel, struct profile *profile) {
+    struct text whole = {0}, own = {0};
+    struct error ignored;
+    metadata_complete(profile, channel);
+    add_parts_name(&whole, channel, profile);
+    add_part_name(&own, text_string(&whole), runtime.rank);
+
+    bool written = !own.failed && cali_write_file(profile, own.bytes, &ignored);
+    if (written && !merge_parts(channel, whole.bytes) && runtime_is_leader())
+        message_print("the ranks could not meet, so the last to finish writes the output of %s. If "
+                      "some never do, 'ranktap report %s' reads what there is",
+                      channel->spec->config->name, whole.bytes);
+
+    text_free(&whole);
+    text_free(&own);
+    return written;
+}
+
+static bool wants_meeting(const struct ranktap_channel *channel) {
+    return runtime.phase == JOB_WORLD && runtime.size > 1 && channel_aggregates(channel->spec) &&
+           !(channel->automatic && runtime.some_rank_failed);
+}
+
+static enum job_meeting meet_other_ranks(struct ranktap_channel *channel) {
+    if (!wants_meeting(channel))
+        return JOB_OTHERS_HAVE_ENDED;
+
     pthread_mutex_unlock(&runtime.lock);
-    bool met = job_meet(channel->automatic);
+    enum job_meeting meeting = job_meet(channel);
     pthread_mutex_lock(&runtime.lock);
-    if (!met)
+
+    if (meeting == JOB_OTHERS_HAVE_ENDED)
         runtime_warn(channel, "some ranks reached MPI_Finalize without this flush, so the others "
                               "wrote their own parts. Flush on all ranks, or add "
                               "aggregate_across_ranks=false to the config");
-    return met;
+
+    bool works_apart = meeting != JOB_ALL_MET && meeting != JOB_SOME_MET;
+    if (works_apart != channel->works_apart && !spec_is_set(channel->spec, "output")) {
+        channel->works_apart = works_apart;
+        channel_name_output(channel); /* The ranks need a name that they agree on. */
+    }
+    return meeting;
+}
+
+static bool write_own(struct ranktap_channel *channel, struct profile *profile,
+                      enum job_meeting meeting) {
+    if (profile && meeting == JOB_OTHERS_MAY_COME && !writes_cali_file(channel) &&
+        write_through_parts(channel, profile))
+        return true;
+
+    bool written = write_profile(channel, profile);
+    if (written && profile->part && channel_aggregates(channel->spec) && writes_cali_file(channel))
+        merge_cali_parts(channel, profile);
+    return written;
 }
 
 bool output_flush(struct ranktap_channel *channel) {
     if (channel->spec->config->output == OUTPUT_NONE || channel->trace_ended)
         return channel->flushed = true;
-    bool together = meet_other_ranks(channel);
+
+    enum job_meeting meeting = meet_other_ranks(channel);
+    bool together = meeting == JOB_ALL_MET || meeting == JOB_SOME_MET;
     bool alone = !together && runtime.size > 1;
-    bool writes = !together || runtime.rank == 0;
+    bool writes = !together || job_leads();
     if (writes)
         json_plugin_read_metadata(channel);
+
+    /* A trace's files are numbered by rank, so only all ranks can unify it together. */
     struct profile *profile = snapshot_take(channel, together);
-    bool has_place =
-        channel->spec->config->output != OUTPUT_TRACE || tracing_finish(channel, together, profile);
+    bool has_place = channel->spec->config->output != OUTPUT_TRACE ||
+                     tracing_finish(channel, meeting == JOB_ALL_MET, profile);
     if (together) {
         pthread_mutex_unlock(&runtime.lock);
         job_gather(&profile);
         pthread_mutex_lock(&runtime.lock);
     }
+
     if (!has_place && writes && profile)
         print_warnings(profile);
     if (profile)
@@ -223,15 +305,14 @@ bool output_flush(struct ranktap_channel *channel) {
     /* Parts are matched by overlapping times, and a manager may have run only briefly. */
     if (profile && alone && !channel->automatic && runtime.loaded_wall_ns)
         profile->started_ns = runtime.loaded_wall_ns;
-    bool safe = writes && has_place && write_profile(channel, profile);
+
+    bool safe = writes && has_place && write_own(channel, profile, meeting);
     if (safe) {
         rescue_remove_marker(channel);
         rescue_remove_copies(channel, !alone);
     }
-    if (safe && alone && channel_aggregates(channel->spec) &&
-        (channel->recovery.length || channel->trace_ended))
-        merge_parts(channel, profile);
     profile_free(profile);
+
     if (together) {
         pthread_mutex_unlock(&runtime.lock);
         safe = job_share(safe);

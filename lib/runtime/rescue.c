@@ -164,7 +164,7 @@ static void check_output(const struct ranktap_channel *channel) {
 void rescue_mark_start(struct ranktap_channel *channel) {
     struct text output = {0}, folder = {0};
     bool known = rescue_expand(&output, channel, &channel->recovery);
-    if (runtime.rank == 0 && channel->spec->config->output != OUTPUT_TRACE) {
+    if (runtime_is_leader() && channel->spec->config->output != OUTPUT_TRACE) {
         check_output(channel);
         if (known && has_place_beside(text_string(&output)))
             write_marker(channel, output.bytes);

@@ -20,6 +20,7 @@ struct runtime {
     uint64_t loaded_wall_ns;                  /* When the process got this library. */
     enum job_phase phase;
     uint32_t rank, size;
+    uint32_t leader;  /* The rank that speaks for the job: 0, unless that is not profiled. */
     bool mpi_is_live; /* MPI has started and not ended, so an exit leaves the run unfinished. */
     bool in_run;      /* Between MPI_Init's return and MPI_Finalize's entry. */
     bool mpi_paused;  /* By MPI_Pcontrol. */
@@ -31,6 +32,8 @@ struct runtime {
 };
 
 extern INTERNAL struct runtime runtime;
+
+static inline bool runtime_is_leader(void) { return runtime.rank == runtime.leader; }
 
 /* Rises whenever the set of recording channels changes; each thread then catches up by itself. */
 enum { EPOCH_IDLE, EPOCH_UNCONFIGURED };
@@ -53,8 +56,8 @@ void runtime_skipped_in_handler(void);
 /* Raises the epoch, and moves this thread over at once. */
 void runtime_changed(void);
 
-/* For what every rank finds alike: rank 0 prints it when the run starts. With a `channel` it also
- * goes in that profile; with NULL, in all. */
+/* For what every rank finds alike: the leader prints it when the run starts. With a `channel` it
+ * also goes in that profile; with NULL, in all. */
 void runtime_tell(const struct ranktap_channel *channel, const char *text);
 /* For what this rank finds: it goes in the profiles, and whoever writes them prints it. */
 void runtime_warn(const struct ranktap_channel *channel, const char *text);

@@ -208,7 +208,7 @@ static void begin_channel(struct ranktap_channel *channel, const struct tracer_t
     pthread_mutex_lock(&runtime.lock);
     if (news.text[0] && !begun)
         runtime_tell(channel, news.text);
-    else if (news.text[0] && runtime.rank == 0)
+    else if (news.text[0] && runtime_is_leader())
         message_print("%s", news.text);
     if (!begun)
         give_up(channel);

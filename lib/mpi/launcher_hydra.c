@@ -1,0 +1,72 @@
+/* Hydra's store, through the lines of PMI-1 on the socket that MPICH itself uses. */
+#include "mpi/launcher_store.h"
+
+#include "mpi/library.h"
+
+#ifndef OPEN_MPI
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+enum { LINE_BYTES = 1024 };
+
+static char job_name[256];
+
+bool launcher_store_is_offered(void) { return getenv("HYDI_CONTROL_FD") && getenv("PMI_FD"); }
+
+/* Sends the line, and replaces it by the answer. */
+static bool ask(char line[LINE_BYTES]) {
+    const char *number = getenv("PMI_FD");
+    int socket = number ? (int)strtol(number, NULL, 10) : -1;
+    size_t length = strlen(line);
+    if (TEMP_FAILURE_RETRY(send(socket, line, length, MSG_NOSIGNAL)) != (ssize_t)length)
+        return false;
+
+    for (length = 0; !length || line[length - 1] != '\n';) {
+        ssize_t more = TEMP_FAILURE_RETRY(recv(socket, line + length, LINE_BYTES - 1 - length, 0));
+        if (more <= 0)
+            return false;
+        length += (size_t)more;
+    }
+    line[length] = '\0';
+    return true;
+}
+
+const char *launcher_store_job_name(void) {
+    static const char label[] = " kvsname=";
+    char line[LINE_BYTES] = "cmd=get_my_kvsname\n";
+    if (*job_name || !launcher_store_is_offered() || !ask(line))
+        return job_name;
+
+    const char *name = strstr(line, label);
+    if (name) {
+        name += strlen(label);
+        snprintf(job_name, sizeof job_name, "%.*s", (int)strcspn(name, " \n"), name);
+    }
+    return job_name;
+}
+
+static bool succeeds(const char *command, uint32_t rank, const char *rest) {
+    char line[LINE_BYTES];
+    snprintf(line, sizeof line, "cmd=%s kvsname=%s key=ranktap-%u%s\n", command, job_name, rank,
+             rest);
+    return ask(line) && strstr(line, " rc=0");
+}
+
+bool launcher_store_announce(uint32_t rank) {
+    return *launcher_store_job_name() && succeeds("put", rank, " value=1");
+}
+
+bool launcher_store_has(uint32_t rank) { return succeeds("get", rank, ""); }
+
+/* Hydra holds keys back until all ranks are in a barrier. */
+bool launcher_store_is_published(uint32_t own_rank) { return launcher_store_has(own_rank); }
+
+void launcher_store_close(void) { /* The socket is MPICH's. */
+}
+
+#endif
