@@ -58,7 +58,9 @@ static bool succeeds(const char *command, uint32_t rank, const char *rest) {
 }
 
 bool launcher_store_announce(uint32_t rank) {
-    return *launcher_store_job_name() && succeeds("put", rank, " value=1");
+    /* A host's first greeting empties its store, so ours must come before the key. */
+    char greeting[LINE_BYTES] = "cmd=init pmi_version=1 pmi_subversion=1\n";
+    return ask(greeting) && *launcher_store_job_name() && succeeds("put", rank, " value=1");
 }
 
 bool launcher_store_has(uint32_t rank) { return succeeds("get", rank, ""); }

@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <signal.h>
 #include <stdalign.h>
+#include <stdint.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -84,10 +85,15 @@ static void stand_in(int number) {
 }
 
 static void stand_down(int number) {
+    static const uint64_t untouched[4]; /* As the kernel's own struct. */
     struct sigaction replaced;
-    if (goes_to(number, on_signal) && next_sigaction()(number, &shown, &replaced) == 0 &&
-        replaced.sa_handler != on_signal)
+    if (!goes_to(number, on_signal) || next_sigaction()(number, &shown, &replaced) != 0)
+        return;
+
+    if (replaced.sa_handler != on_signal) /* Another thread has just installed its own. */
         next_sigaction()(number, &replaced, NULL);
+    else if (!shown.sa_flags) /* libc has added a flag of its own. */
+        syscall(SYS_rt_sigaction, number, untouched, NULL, sizeof *untouched);
 }
 
 void fatal_signals_catch(void (*words)(void)) {

@@ -1,17 +1,21 @@
 /* What sampling and call sites cost. Run on one rank.
  *
  * `compute` prints the percentage by which sampling slows a loop 20 frames deep. Slices of it
- * alternate with the sampling signal blocked and not, and the median pair is taken.
+ * alternate with the sampling signal blocked and not, and the median pair is taken. The CPU time
+ * of ranktap's own threads is added, as if they had no other core.
  * `sites` prints what a call adds to PMPI's, over two reads of the cycle counter: from one line,
  * and from two in turn. */
 #include "base/clock.h"
+#include "runtime/sample_signal.h"
 
 #include <mpi.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <time.h>
+#include <unistd.h>
 
 enum { PAIRS = 101, SLICE = 8000000, DEPTH = 20, BATCH = 2000, ROUNDS = 500 };
 static volatile uint64_t sink;
@@ -25,21 +29,21 @@ __attribute__((noinline)) static void compute(int depth) { /* NOLINT(misc-no-rec
     sink = value;
 }
 
-static double cpu_ns(void) {
+static double cpu_ns(clockid_t clock) {
     struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    clock_gettime(clock, &now);
     return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
 }
 
 /* The thread's CPU time has the handler's and the kernel's part in it, but no other job's. */
 static double slice_ns(int how) {
-    sigset_t sampling;
-    sigemptyset(&sampling);
-    sigaddset(&sampling, SIGURG);
-    pthread_sigmask(how, &sampling, NULL); /* One held back from the last slice arrives here. */
-    double start = cpu_ns();
+    /* libc will not block this signal. One held back from the last slice arrives here. */
+    uint64_t sampling = UINT64_C(1) << (SAMPLE_SIGNAL - 1);
+    syscall(SYS_rt_sigprocmask, how, &sampling, NULL, sizeof sampling);
+
+    double start = cpu_ns(CLOCK_THREAD_CPUTIME_ID);
     compute(DEPTH);
-    return cpu_ns() - start;
+    return cpu_ns(CLOCK_THREAD_CPUTIME_ID) - start;
 }
 
 static int compare(const void *left, const void *right) {
@@ -48,13 +52,17 @@ static int compare(const void *left, const void *right) {
 }
 
 static void time_compute(void) {
-    double ratios[PAIRS];
+    double ratios[PAIRS], all = -cpu_ns(CLOCK_PROCESS_CPUTIME_ID),
+                          own = -cpu_ns(CLOCK_THREAD_CPUTIME_ID);
     for (int i = 0; i < PAIRS; i++) {
         double without = slice_ns(SIG_BLOCK);
         ratios[i] = slice_ns(SIG_UNBLOCK) / without;
     }
+    all += cpu_ns(CLOCK_PROCESS_CPUTIME_ID);
+    own += cpu_ns(CLOCK_THREAD_CPUTIME_ID);
+
     qsort(ratios, PAIRS, sizeof *ratios, compare);
-    printf("%.2f\n", 100 * (ratios[PAIRS / 2] - 1));
+    printf("%.2f\n", 100 * (ratios[PAIRS / 2] - 1 + (all - own) / own));
 }
 
 static void nothing(void) {}

@@ -7,9 +7,18 @@ import os
 import shutil
 import time
 
-from harness import FULL, MPIEXEC, mpi_calls
+from harness import FULL, MPIEXEC, RANKTAP, mpi_calls
 
 ENDINGS = "test/mpi/endings.c"
+
+
+def each_with(configs, *command):
+    """One rank for each config; None leaves the library out."""
+    words = []
+    for config in configs:
+        profiler = [] if config is None else [RANKTAP, "run", "-c", config, "--"]
+        words += [":", "-n", 1, *profiler, *command]
+    return [MPIEXEC, *words[1:]]
 
 
 def names(folder):

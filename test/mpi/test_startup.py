@@ -1,28 +1,13 @@
 """MPI_Init: mistakes in the config, ranks that differ, and ranks that work alone."""
 
-import os
-import selectors
-import time
-from tempfile import mkdtemp
-
 import pytest
-from endings import ENDINGS, assert_has_the_work, names, runs, states, wait_for_death
-from harness import FULL, MPI_VERSION, MPIEXEC, OPEN_MPI, RANKTAP, SANITIZE, mpi_calls, regions
+from endings import ENDINGS, assert_has_the_work, each_with, names, runs, states, wait_for_death
+from harness import FULL, MPI_VERSION, MPIEXEC, OPEN_MPI, RANKTAP, SANITIZE, mpi_calls
 
 ALONE = FULL + ",aggregate_across_ranks=false"
 TYPO = "spot(output=run.cali,profile.mpi,comm.stats,mpi.inclde=x)"
 BROKEN = "spot(output=run.cali,profile.mpi"
-LONE_FLUSH = "test/mpi/lone_flush.c"
 STRICT = {"RANKTAP_STRICT": "1"}
-
-
-def each_with(configs, *command):
-    """One rank for each config; None leaves the library out."""
-    words = []
-    for config in configs:
-        profiler = [] if config is None else [RANKTAP, "run", "-c", config, "--"]
-        words += [":", "-n", 1, *profiler, *command]
-    return [MPIEXEC, *words[1:]]
 
 
 @pytest.fixture
@@ -109,43 +94,6 @@ def test_a_broken_config_on_rank_0_stops_profiling_on_all(work, program):
     (message,) = work.run(each_with([BROKEN, FULL], program, "clean")).messages
     assert "not profiled" in message
     assert_no_files(work)
-
-
-def test_absent_ranks_are_named_and_the_program_is_undisturbed(work, build, plain):
-    """All the jobs at once, since each has to wait for the 20 s message."""
-    mixes = [([None, FULL], "wildcard"), (["", FULL], "collectives"), ([FULL, None], "collectives")]
-
-    def start(command, config=None):
-        # Open MPI's launchers race to make one folder in TMPDIR, and the loser gives up.
-        return work.start(["nice", *command], config, {"TMPDIR": mkdtemp(dir=work.folder)})
-
-    jobs = [start(each_with(configs, plain, case)) for configs, case in mixes]
-    jobs.append(start([MPIEXEC, "-n", 2, build(LONE_FLUSH), "barrier"], FULL))
-    for job in jobs:
-        said, deadline = b"", time.monotonic() + 120
-        with selectors.DefaultSelector() as selector:
-            selector.register(job.stderr, selectors.EVENT_READ)
-            while b"aggregate_across_ranks=false" not in said:
-                assert job.poll() is None and selector.select(deadline - time.monotonic()), said
-                said += os.read(job.stderr.fileno(), 4096)
-        assert b"lack the library or the config" in said
-    work.stop_all()
-    for job in jobs:
-        assert "disturbed" not in job.stdout.read()
-
-
-def test_a_flush_on_one_rank_does_not_pair_with_the_final_merge(work, build):
-    (message,) = work.mpirun(3, build(LONE_FLUSH), timeout=60).messages
-    assert "without this flush" in message
-    assert work.report("own.cali")["missing_ranks"] == [1, 2]
-    run = work.report()
-    assert run["complete"] is True and regions(run)["work",]["calls"] == 3
-
-
-def test_a_second_flush_on_one_rank_ends_when_the_others_finalize(work, build):
-    (message,) = work.mpirun(3, build(LONE_FLUSH), "again", config=None, timeout=60).messages
-    assert "without this flush" in message
-    assert regions(work.report("own.cali"))["work",]["calls"] == 3
 
 
 @pytest.mark.parametrize("env", [{"UCX_TLS": "all"}, {"UCX_TLS": None, "OWN_HOSTS": "1"}])

@@ -66,8 +66,6 @@ int main(int argc, char **argv) {
     seconds = strtod(argv[2], NULL);
     if (strcmp(name, "sleep") == 0 && pthread_create(&early, NULL, sleep_early, &cut_short) == 0)
         usleep(20000);
-    if (strcmp(name, "own-signal") == 0)
-        signal(SIGURG, _exit);
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     if (strcmp(name, "threads") == 0) {

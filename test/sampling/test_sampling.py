@@ -6,7 +6,7 @@ import shutil
 
 import hatchet
 import pytest
-from harness import INCLUDE, LIBRARY, MPICC, PREFIX, SANITIZE, SOURCE
+from harness import INCLUDE, MPICC, PREFIX, SANITIZE, SOURCE
 from marks import line_of
 
 SAMPLING = "spot(output=run.cali,sampling)"
@@ -178,8 +178,8 @@ def test_mpi_starts_while_another_thread_loads_a_library(work, while_loading):
 
 
 def test_a_manager_starts_while_another_thread_loads_a_library(work, while_loading):
-    recorded = while_loading("manager")  # Both, if the constructors happened to come first.
-    assert any("may be missing" in text for text in work.report()["warnings"]) == (recorded < 2)
+    assert while_loading("manager") == 2
+    assert work.report()["warnings"] == []
 
 
 def test_a_killed_run_is_named_unless_the_program_has_changed(work, program):
@@ -232,12 +232,6 @@ def test_calipers_configs(work, program):
     assert {region["kind"] for region in run["regions"]} == {"region", "mpi.function"}
 
 
-def test_a_program_that_uses_the_signal_keeps_it(work, program):
-    result = work.mpirun(1, program("shares.c"), "own-signal", 0.05, config=SAMPLING)
-    assert result.messages == ["ranktap: sampling is off, because the program uses SIGURG"]
-    assert "sampling" not in work.report()
-
-
 def test_a_plug_in_gets_the_samples(work, program):
     source = SOURCE / "test/sampling/listener.c"
     work.run(["cc", "-shared", "-fPIC", *INCLUDE, source, "-o", "listener.so"])
@@ -249,10 +243,3 @@ def test_a_plug_in_gets_the_samples(work, program):
         run["sampling"]["time"]["avg"], abs=0.02
     )
     assert run["metadata"]["outermost"].startswith("_start\t")
-
-
-def test_the_manual_lists_the_protected_calls(work):
-    exported = work.run(["nm", "-D", "--defined-only", LIBRARY]).stdout.split()[2::3]
-    wrapped = {name for name in exported if not re.match("MPI_|cali_|ranktap_|__", name)}
-    manual = (SOURCE / "share/doc/sampling.md").read_text()
-    assert "nanosleep" in wrapped and wrapped <= set(re.findall(r"`(\w+)`", manual))

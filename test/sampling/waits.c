@@ -1,4 +1,4 @@
-/* Makes each protected call wait, and prints those that ended early or failed. */
+/* Makes each kind of call wait, and prints those that ended early or failed. */
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
 #endif

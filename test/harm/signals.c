@@ -1,0 +1,310 @@
+/* signals CASE: uses signals as programs do, and prints all that it finds. A profiler must change
+ * neither what is printed nor how the program ends. It begins with a region, so it needs no MPI. */
+#define _GNU_SOURCE
+#include <caliper/cali.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <ucontext.h>
+#include <unistd.h>
+
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+
+enum { PAGE = 4096 };
+static volatile sig_atomic_t handled, worker_is_up;
+
+static double cpu_seconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+__attribute__((noinline)) static void burn(void) {
+    for (double end = cpu_seconds() + 0.2; cpu_seconds() < end;) {
+        for (volatile int i = 0; i < 20000; i++) {
+        }
+    }
+}
+
+static void count(int number) {
+    (void)number;
+    handled++;
+}
+
+static const char *name_of(sighandler_t handler) {
+    if (handler == SIG_DFL || handler == SIG_IGN)
+        return handler == SIG_DFL ? "default" : "ignored";
+    return handler == count ? "count" : "another";
+}
+
+static void print_all(void) {
+    struct sigaction action;
+    sigset_t blocked;
+    stack_t stack;
+
+    sigprocmask(SIG_BLOCK, NULL, &blocked);
+    for (int number = 1; number <= SIGRTMAX; number++) {
+        if (sigaction(number, NULL, &action) == 0)
+            printf("%d %s %x %lx %d\n", number, name_of(action.sa_handler), action.sa_flags,
+                   *(unsigned long *)&action.sa_mask, sigismember(&blocked, number));
+    }
+    sigaltstack(NULL, &stack);
+    printf("stack %d %zu\n", stack.ss_flags, stack.ss_size);
+}
+
+static void *print_from_thread(void *unused) {
+    print_all();
+    return unused;
+}
+
+static void query(void) {
+    sighandler_t (*const setters[])(int, sighandler_t) = {signal, sysv_signal, sigset};
+    pthread_t thread;
+
+    print_all();
+    for (size_t i = 0; i < sizeof setters / sizeof *setters; i++) {
+        puts(name_of(setters[i](SIGTERM, count)));
+        print_all();
+        puts(name_of(setters[i](SIGTERM, SIG_DFL)));
+        print_all();
+    }
+
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = count, .sa_flags = SA_ONSTACK}, NULL);
+    burn();
+    pthread_create(&thread, NULL, print_from_thread, NULL);
+    pthread_join(thread, NULL);
+}
+
+static void die(int number) { _exit(number); }
+
+/* As PETSc does. */
+static void all_fatal(void) {
+    for (int number = 1; number <= SIGRTMAX; number++)
+        signal(number, die);
+    burn();
+}
+
+static void all_blocked(void) {
+    struct signalfd_siginfo info;
+    sigset_t all, pending;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, NULL);
+    int file = signalfd(-1, &all, SFD_NONBLOCK);
+
+    burn();
+    sigpending(&pending);
+    printf("%d %zd\n", sigisemptyset(&pending), read(file, &info, sizeof info));
+
+    kill(getpid(), SIGURG);
+    kill(getpid(), SIGTERM);
+    for (int i = 0; i < 3; i++)
+        printf("%d\n", sigtimedwait(&all, NULL, &(struct timespec){0, 30000000}));
+}
+
+static void own_urgent(void) {
+    signal(SIGURG, count);
+    burn();
+    raise(SIGURG);
+    printf("%d\n", (int)handled);
+}
+
+static void *burn_in_thread(void *unused) {
+    worker_is_up = 1;
+    burn();
+    return unused;
+}
+
+/* libc tells the other threads with the signal that the sampler shares. */
+static void set_user(void) {
+    pthread_t thread;
+    pthread_create(&thread, NULL, burn_in_thread, NULL);
+    for (int i = 0; i < 20; i++)
+        printf("%d\n", setuid(getuid()) + usleep(2000));
+    pthread_join(thread, NULL);
+}
+
+static struct sigaction replaced;
+
+static void chain(int number) {
+    if (replaced.sa_handler != SIG_DFL) {
+        replaced.sa_handler(number);
+        return;
+    }
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+static void chained(void) {
+    sigaction(SIGTERM, &(struct sigaction){.sa_handler = chain}, &replaced);
+    raise(SIGTERM);
+}
+
+static void only_over_default(void) {
+    sigaction(SIGTERM, NULL, &replaced);
+    if (replaced.sa_handler == SIG_DFL)
+        signal(SIGTERM, count);
+    raise(SIGTERM);
+    printf("%d\n", (int)handled);
+    burn();
+}
+
+static void restored(void) {
+    sigaction(SIGTERM, &(struct sigaction){.sa_handler = count}, &replaced);
+    sigaction(SIGTERM, &replaced, NULL);
+    raise(SIGTERM);
+}
+
+/* Memory with nothing mapped below it. */
+static char *guarded(size_t bytes) {
+    char *guard = mmap(NULL, 16 * PAGE + bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    mprotect(guard + 16 * PAGE, bytes, PROT_READ | PROT_WRITE);
+    return guard + 16 * PAGE;
+}
+
+/* Too small for the kernel's signal frame alone. */
+static void run_in_fiber(void (*function)(void)) {
+    ucontext_t back, fiber;
+    getcontext(&fiber);
+    fiber.uc_stack = (stack_t){.ss_sp = guarded(PAGE), .ss_size = 640};
+    fiber.uc_link = &back;
+    makecontext(&fiber, function, 0);
+    swapcontext(&back, &fiber);
+}
+
+static void *fiber_in_thread(void *unused) {
+    run_in_fiber(burn);
+    return unused;
+}
+
+static void fibers(void) {
+    pthread_t thread;
+    run_in_fiber(burn);
+    pthread_create(&thread, NULL, fiber_in_thread, NULL);
+    pthread_join(thread, NULL);
+}
+
+static void spin(void) {
+    for (worker_is_up = 1; worker_is_up;) {
+    }
+}
+
+static void *spin_in_fiber(void *unused) {
+    run_in_fiber(spin);
+    return unused;
+}
+
+static void fiber_terminated(void) {
+    pthread_t thread;
+    pthread_attr_t small;
+    pthread_attr_init(&small);
+    pthread_attr_setstacksize(&small, 16384);
+    pthread_create(&thread, &small, spin_in_fiber, NULL);
+
+    while (!worker_is_up)
+        usleep(1000);
+    pthread_kill(thread, SIGTERM); /* NOLINT(bugprone-bad-signal-to-kill-thread) */
+    sleep(60);
+}
+
+static char *handlers_stack;
+
+static void on_own_stack(int number) {
+    char here;
+    handled = number && &here > handlers_stack && &here < handlers_stack + 16 * PAGE;
+}
+
+static void own_stacks(void) {
+    stack_t tiny = {.ss_sp = guarded(PAGE), .ss_size = 2048}, found;
+    printf("%d\n", sigaltstack(&tiny, NULL));
+    burn();
+
+    handlers_stack = guarded(16 * PAGE);
+    sigaltstack(&(stack_t){.ss_sp = handlers_stack, .ss_size = 16 * PAGE}, &found);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = on_own_stack, .sa_flags = SA_ONSTACK},
+              NULL);
+    raise(SIGUSR1);
+    printf("%d %zu %d\n", found.ss_sp == tiny.ss_sp, found.ss_size, (int)handled);
+
+    sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL);
+    munmap(handlers_stack, 16 * PAGE);
+    print_all();
+    run_in_fiber(burn);
+}
+
+static void *drain_slowly(void *end) {
+    static char bytes[1 << 16];
+    while (read(*(int *)end, bytes, sizeof bytes) > 0)
+        usleep(200);
+    return NULL;
+}
+
+/* Each of these fails or returns short if a signal with a handler comes meanwhile. */
+static void system_calls(void) {
+    static char bytes[16 << 20];
+    int ends[2], sockets[2], zero = open("/dev/zero", O_RDONLY), short_reads = 0, failures = 0;
+    pthread_t thread;
+
+    socketpair(AF_UNIX, SOCK_STREAM, 0, sockets);
+    setsockopt(sockets[0], SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){0, 50000},
+               sizeof(struct timeval));
+    printf("%d\n", read(sockets[0], bytes, 1) < 0 ? errno : 0);
+
+    printf("%d\n", pipe(ends));
+    pthread_create(&thread, NULL, drain_slowly, &ends[0]);
+    printf("%zd\n", write(ends[1], bytes, sizeof bytes));
+    close(ends[1]);
+    pthread_join(thread, NULL);
+
+    for (double end = cpu_seconds() + 0.1; cpu_seconds() < end;)
+        short_reads += read(zero, bytes, sizeof bytes) != sizeof bytes;
+    for (int i = 0; i < 1000; i++)
+        failures += syscall(SYS_nanosleep, &(struct timespec){0, 20000}, NULL) != 0;
+    printf("%d %d\n", short_reads, failures);
+    burn();
+}
+
+static void children(void) {
+    int status;
+    burn();
+    fflush(stdout);
+    if (fork() == 0) {
+        print_all();
+        fflush(stdout);
+        raise(SIGTERM);
+        _exit(0);
+    }
+    wait(&status);
+    printf("%d\n", status);
+}
+
+#define CASE(function) \
+    { #function, function }
+static const struct {
+    const char *name;
+    void (*run)(void);
+} cases[] = {CASE(query),       CASE(all_fatal),         CASE(all_blocked), CASE(own_urgent),
+             CASE(set_user),    CASE(chained),           CASE(restored),    CASE(fibers),
+             CASE(own_stacks),  CASE(only_over_default), CASE(children),    CASE(fiber_terminated),
+             CASE(system_calls)};
+
+int main(int argc, char **argv) {
+    CALI_MARK_BEGIN("main");
+    for (size_t i = 0; argc > 1 && i < sizeof cases / sizeof *cases; i++) {
+        if (strcmp(argv[1], cases[i].name) == 0) {
+            cases[i].run();
+            puts("ended");
+        }
+    }
+    CALI_MARK_END("main");
+    return 0;
+}
