@@ -31,8 +31,8 @@ bool cali_ConfigManager_error(cali_ConfigManager *manager);
 
 void cali_ConfigManager_start(cali_ConfigManager *manager);
 void cali_ConfigManager_stop(cali_ConfigManager *manager);
-/* Writes all that was recorded so far. Between MPI_Init and MPI_Finalize, all ranks must call it.
- */
+/* Writes all that was recorded so far. While MPI runs, it waits some seconds for the other ranks
+ * to call it too. */
 void cali_ConfigManager_flush(cali_ConfigManager *manager);
 
 /* Not served. */
