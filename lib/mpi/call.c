@@ -46,7 +46,7 @@ struct journal_node *call_begin_slowly(enum mpi_function function, const void *c
     struct ranktap_thread *thread = thread_locals.thread;
     if (timer_is_ready(function) || make_recent(thread, function))
         return period_start(function, stack);
-    if (!(thread = thread_current()))
+    if (!(thread = thread_current()) || !handles_attach(thread))
         return NULL;
     if (thread->tree.current->record.type == JOURNAL_MPI_CALL) {
         int saved_errno = errno;

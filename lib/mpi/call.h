@@ -1,6 +1,7 @@
 /* The frame around each wrapped call. */
 #pragma once
 
+#include "mpi/handles.h"
 #include "mpi/library.h"
 #include "mpi/period.h"
 #include "runtime/traffic.h"
@@ -14,6 +15,7 @@ struct call {
     struct journal_node *node; /* NULL if the call is not recorded. */
     bool counts;               /* Its bytes and peers are wanted. */
     bool lean;                 /* Always a constant: see CALL_WRAPPERS. */
+    bool nested;               /* It was made from a callback. */
     uint64_t bytes;            /* Moved so far, either way. */
     uint64_t returned_ticks;   /* For a lean one: see CALL_MPI. */
 };
@@ -30,7 +32,8 @@ HOT_INLINE struct call call_begin(enum mpi_function function, const void *caller
     struct journal_node *node = call_begin_slowly(function, caller, stack);
     return (struct call){.thread = thread_locals.thread,
                          .node = node,
-                         .counts = node && SHARED_LOAD(call_counts_traffic)};
+                         .counts = node && SHARED_LOAD(call_counts_traffic),
+                         .nested = thread_locals.thread->call_stack != stack};
 }
 
 #define CALL_BEGIN(name) \
@@ -52,6 +55,31 @@ HOT_INLINE struct call call_begin(enum mpi_function function, const void *caller
                             .lean = true};                                                   \
         return body_##name(&call, __VA_ARGS__);                                              \
     }
+
+/* Where the call notes its handles; NULL if it does not count. */
+HOT_INLINE struct handles *call_handles(struct call *call) {
+    if (!call->counts)
+        return NULL;
+    if (LIKELY(!call->nested))
+        return call->thread->handles;
+
+    struct handles *handles = handles_of_nested_call(call->thread);
+    call->counts = handles != NULL;
+    return handles;
+}
+
+/* These two enclose the counting, so that handles_current() gives a nested call its own. */
+HOT_INLINE void call_begin_counting(const struct call *call, struct handles *handles) {
+    if (UNLIKELY(call->nested) && call->counts)
+        call->thread->handles = handles;
+}
+
+HOT_INLINE void call_end_counting(const struct call *call, struct handles *handles) {
+    if (UNLIKELY(call->nested) && call->counts) {
+        handles_drop_notes(handles);
+        call->thread->handles = handles->outermost;
+    }
+}
 
 HOT_INLINE int call_returned(struct call *call, int result) {
     if (call->lean)

@@ -67,7 +67,7 @@ HOT_INLINE void claims_release_first(const struct call *call, struct claims *cla
     bool gone = claims->requests[entry->index] == MPI_REQUEST_NULL;
     claims->first = entry->next_claimed;
     if (UNLIKELY(entry->has_group) && gone)
-        PMPI(Group_free)(&entry->group);
+        PMPI(Group_free)(&entry->partners.group);
     if (gone)
         TRACED(traced_release(entry));
     tracked_lock();

@@ -16,7 +16,7 @@ function trim(text) {
     return text
 }
 
-function read_rule(line,    fields, names, count, i, name, after, known) {
+function read_rule(line,    fields, names, count, i, name, after, known, immediate) {
     split(line, fields, /[|]/)
     after = trim(fields[2])
     count = split(fields[1], names, " ")
@@ -28,12 +28,15 @@ function read_rule(line,    fields, names, count, i, name, after, known) {
         } else if (after ~ /^collective /) {
             known = "TRACER_" name ", $COMM, " (trim(fields[3]) == "" ? 0 : trim(fields[3]))
             rule[name] = "collective_call(call, " substr(after, 12) ", " known ", NULL)"
-            rule["I" tolower(substr(name, 1, 1)) substr(name, 2)] = "collective_call(call, " substr(after, 12) ", " known ", $LAST)"
+            immediate = "I" tolower(substr(name, 1, 1)) substr(name, 2)
+            rule[immediate] = "collective_call(call, " substr(after, 12) ", " known ", $LAST)"
             rule[name "_init"] = "collective_init(" substr(after, 12) ", *$LAST); TRACED(traced_track_collective(" known ", *$LAST))"
-        } else if (after ~ /^traced /) {
+            counted_text[name] = counted_text[immediate] = counted_text[name "_init"] = after
+        } else if (after ~ /^traced( |$)/) {
             traced[name] = substr(after, 8)
+            before[name] = trim(fields[3])
         } else {
-            rule[name] = after
+            rule[name] = counted_text[name] = after
             before[name] = trim(fields[3])
             on_failure[name] = trim(fields[4])
         }
@@ -189,10 +192,40 @@ function write_entries(    i) {
 
 # Those that hand back a request, by the last parameter.
 function returns_at_once(name) {
-    return typed[name] ~ /MPI_Request *[*] *a[0-9]+$/ || rule[base_name(name)] ~ /^one_sided|^p2p_match[(][*]|^communicator_/
+    return typed[name] ~ /MPI_Request *[*] *a[0-9]+$/ || rule[base_name(name)] ~ /^one_sided|^p2p_match[(][*]/
 }
 
-function write_counting_wrapper(name,    after, first, failed_call, status) {
+function mentions(text, argument) {
+    return text ~ ("(^|[^A-Za-z0-9_])" argument "([^0-9]|$)")
+}
+
+# Statements that note the handles that `text` names. Only a trace needs those that `counted` lacks.
+function notes(name, text, counted,    parameters, count, i, types, statement, all) {
+    count = split(typed[name], parameters, ", ")
+    for (i = 1; i <= count; i++) {
+        statement = ""
+        if (!mentions(text, "a" i))
+            continue
+        if (parameters[i] ~ /^MPI_Comm a[0-9]+$/)
+            statement = "SHARED_STORE(handles->comm, a" i ");"
+        else if (parameters[i] ~ /^MPI_Datatype a[0-9]+$/)
+            statement = "SHARED_STORE(handles->types[" types++ "], a" i ");"
+        else if (parameters[i] ~ /MPI_Datatype/ && all !~ /every_type/)
+            statement = "handles_note_every_type(handles, true);"
+        if (statement != "")
+            all = all "        " (mentions(counted, "a" i) ? "" : "if (!call->lean)\n            ") statement "\n"
+    }
+    if (types > 2)
+        fail("the rule of MPI_" name " names more than two datatypes")
+    return all
+}
+
+function write_notes(noted) {
+    if (noted != "")
+        print "    struct handles *handles = call_handles(call);\n    if (LIKELY(call->counts)) {\n" noted "    }"
+}
+
+function write_counting_wrapper(name,    after, first, failed_call, status, noted) {
     after = expanded(rule[base_name(name)], name)
     first = expanded(before[base_name(name)], name)
     failed_call = expanded(on_failure[base_name(name)], name)
@@ -208,21 +241,44 @@ function write_counting_wrapper(name,    after, first, failed_call, status) {
     }
     if (first != "")
         print "    int before = call->counts ? " first " : 0;"
+    noted = notes(name, after, expanded(counted_text[base_name(name)], name))
+    write_notes(noted)
     print "    int result = CALL_MPI(call, " name ", " arguments[name] ");"
-    print "    if (LIKELY(call->counts) && LIKELY(result == MPI_SUCCESS)) {\n        " after ";\n    }"
+    if (noted != "")
+        print "    call_begin_counting(call, handles);"
+    print "    if (LIKELY(call->counts) && LIKELY(result == MPI_SUCCESS)) {\n        " after ";"
+    if (noted ~ /every_type/)
+        print "        handles_note_every_type(handles, false);"
+    print "    } else if (call->counts) {"
     if (failed_call != "")
-        print "    else if (traced)\n        " failed_call ";"
+        print "        if (traced)\n            " failed_call ";"
+    if (noted != "")
+        print "        handles_drop_notes(handles_current());"
+    print "    }"
+    if (noted != "")
+        print "    call_end_counting(call, handles);"
     print "    " (returns_at_once(name) ? "call_end" : "call_end_waiting") "(call);\n    return result;\n}"
     print "CALL_WRAPPERS(" name ", (" typed[name] "), " arguments[name] ")\n"
 }
 
-function write_plain_wrapper(name) {
+function write_plain_wrapper(name,    after, noted) {
+    after = name in traced ? expanded(traced[name], name) : ""
+    noted = notes(name, after, after)
     print returns[name] " wrap_" name "(" typed[name] ") {"
-    print "    struct call call = CALL_BEGIN(" name ");"
+    print "    struct call begun = CALL_BEGIN(" name "), *call = &begun;"
+    if (before[name] != "")
+        print "    TRACED(" expanded(before[name], name) ");"
+    if (noted != "")
+        print "    call->counts = IS_TRACED(call);"
+    write_notes(noted)
     print "    " returns[name] " result = NEXT(" name ")(" arguments[name] ");"
-    if (name in traced)
-        print "    if (IS_TRACED(&call) && result == MPI_SUCCESS)\n        " expanded(traced[name], name) ";"
-    print "    call_end(&call);\n    return result;\n}\n"
+    if (noted != "")
+        print "    call_begin_counting(call, handles);"
+    if (after != "")
+        print "    if (IS_TRACED(call) && result == MPI_SUCCESS)\n        " after ";"
+    if (noted != "")
+        print "    else if (call->counts)\n        handles_drop_notes(handles);\n    call_end_counting(call, handles);"
+    print "    call_end(call);\n    return result;\n}\n"
 }
 
 function write_wrappers(    i, name) {

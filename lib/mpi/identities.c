@@ -72,7 +72,12 @@ static const struct tracer_group *keep_group(const struct tracer_group *members)
     return entry ? entry->group : NULL;
 }
 
-/* Fills in the groups, and returns their hash, which is the same from both sides; or 0. */
+/* The same from both sides of an intercommunicator. */
+static uint64_t hash_members(const struct tracer_communicator *comm) {
+    return comm->local->key + (comm->remote ? comm->remote->key : 0);
+}
+
+/* Fills in the groups, and returns their hash; or 0. */
 static uint64_t find_groups(struct tracer_communicator *found, MPI_Comm comm) {
     int is_inter = 0;
     PMPI(Comm_test_inter)(comm, &is_inter);
@@ -85,7 +90,7 @@ static uint64_t find_groups(struct tracer_communicator *found, MPI_Comm comm) {
     free(remote);
     if (!found->local || (is_inter && !found->remote))
         return 0;
-    return found->local->key + (is_inter ? found->remote->key : 0);
+    return hash_members(found);
 }
 
 /* Needs the lock. */
@@ -98,12 +103,20 @@ static const struct tracer_communicator *keep_named(const struct tracer_communic
     return entry ? entry->communicator : NULL;
 }
 
-void identity_create(MPI_Comm made, MPI_Comm alike, MPI_Comm parent, int tag) {
-    struct tracer_communicator found;
+void identity_create(MPI_Comm made, bool usable, MPI_Comm parent, int tag) {
+    struct tracer_communicator found = {0};
     int saved_errno = errno;
     const struct tracer_communicator *above = parent == MPI_COMM_NULL ? NULL : identity_of(parent);
-    uint64_t members = find_groups(&found, alike),
-             kin = combine(combine(members, above ? above->key : 0), (uint64_t)tag);
+
+    uint64_t members = 0;
+    if (usable) {
+        members = find_groups(&found, made);
+    } else if (above) {
+        found = *above;
+        members = hash_members(above);
+    }
+
+    uint64_t kin = combine(combine(members, above ? above->key : 0), (uint64_t)tag);
     pthread_mutex_lock(&lock);
     union entry *entry = members ? entry_for(MADE_SO_FAR, kin) : NULL;
     found.key = entry ? combine(kin, entry->count++ % GENERATIONS) : 0;
@@ -111,12 +124,12 @@ void identity_create(MPI_Comm made, MPI_Comm alike, MPI_Comm parent, int tag) {
     if ((entry = entry_for(BY_HANDLE, (uintptr_t)made)))
         entry->communicator = named;
     pthread_mutex_unlock(&lock);
-    communicator_forget(&made);
+    communicator_forget(made);
     errno = saved_errno;
 }
 
 /* Those made before the trace began, or by an MPIX_ call, are known by their members alone. */
-static const struct tracer_communicator *look_up(MPI_Comm comm, int size) {
+const struct tracer_communicator *identity_look_up(MPI_Comm comm, int size) {
     struct tracer_communicator found;
     pthread_mutex_lock(&lock);
     const union entry *entry = entry_for(BY_HANDLE, (uintptr_t)comm);
@@ -136,11 +149,16 @@ static const struct tracer_communicator *look_up(MPI_Comm comm, int size) {
 
 const struct tracer_communicator *identity_of(MPI_Comm comm) {
     struct communicator *known = communicator_of(comm);
-    if (UNLIKELY(!known->has_identity) && known->size) {
-        int saved_errno = errno;
-        known->identity = look_up(comm, known->size);
+    if (LIKELY(known->has_identity) || !known->size)
+        return known->identity;
+
+    int saved_errno = errno;
+    known = communicator_hold(comm);
+    if (!known->has_identity && known->size) {
+        known->identity = identity_look_up(comm, known->size);
         known->has_identity = true;
-        errno = saved_errno;
     }
+    communicator_release();
+    errno = saved_errno;
     return known->identity;
 }

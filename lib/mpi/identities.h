@@ -7,7 +7,9 @@
 
 /* NULL if it has members outside the job, or memory ran out. */
 const struct tracer_communicator *identity_of(MPI_Comm comm);
+/* The same with no cache, for a communicator of `size` ranks that cannot be freed meanwhile. */
+const struct tracer_communicator *identity_look_up(MPI_Comm comm, int size);
 
 /* For a communicator that has just been made. `parent` is MPI_COMM_NULL unless all members made it
- * from that one. `alike` has its members, and can be asked for them: MPI_Comm_idup's cannot yet. */
-void identity_create(MPI_Comm made, MPI_Comm alike, MPI_Comm parent, int tag);
+ * from that one. MPI_Comm_idup's is not `usable` yet, but has its parent's members. */
+void identity_create(MPI_Comm made, bool usable, MPI_Comm parent, int tag);

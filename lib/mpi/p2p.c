@@ -7,9 +7,7 @@ static void describe_source(struct tracked *fields, int source, MPI_Comm comm) {
     fields->wildcard = source == MPI_ANY_SOURCE;
     fields->peer = fields->wildcard ? RANKTAP_NO_PEER : communicator_world_rank(comm, source);
     if (fields->wildcard && comm != MPI_COMM_WORLD) {
-        fields->comm = comm;
-        fields->generation = communicator_generation(comm);
-        fields->group = communicator_partners(comm);
+        fields->partners = communicator_partners(comm);
         fields->has_group = true;
     }
 }
@@ -47,9 +45,7 @@ void p2p_receive_init(int source, MPI_Comm comm, MPI_Request request) {
 int p2p_wildcard_peer(const struct tracked *entry, const MPI_Status *status) {
     if (!entry->has_group)
         return status->MPI_SOURCE;
-    return communicator_generation(entry->comm) == entry->generation
-               ? communicator_translate(entry->comm, status->MPI_SOURCE)
-               : communicator_translate_in(entry->group, status->MPI_SOURCE);
+    return communicator_translate_partner(&entry->partners, status->MPI_SOURCE);
 }
 
 void p2p_complete_exchange(struct call *call, const struct tracked *entry,

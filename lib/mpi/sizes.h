@@ -1,20 +1,26 @@
 /* Bytes from counts and from statuses. The arguments must be ones that MPI has just accepted. */
 #pragma once
 
-#include "mpi/library.h"
+#include "mpi/handles.h"
 
+/* For a type that is not cached. */
+uint64_t sizes_look_up(MPI_Count count, MPI_Datatype type);
+/* Saves the size of a type that is about to be freed, if these handles have it noted. */
+void sizes_save(struct handles *handles, MPI_Datatype type);
+/* Takes a type out of every thread's cache: MPI reuses handles. */
+void sizes_forget(MPI_Datatype type);
+
+/* The type must be one that the current call has noted. */
 HOT_INLINE uint64_t bytes_of(MPI_Count count, MPI_Datatype type) {
-
 #ifdef MPICH_NUMVERSION
     /* MPICH's ABI puts a basic type's size in its handle. */
     if (LIKELY((unsigned)type >> 16 == 0x4c00))
         return (uint64_t)count * ((unsigned)type >> 8 & 0xff);
 #endif
-    MPI_Count size = 0;
-    /* MPICH 5 reports success for a refused call once the program's error handler has returned. */
-    if (count > 0 && type != MPI_DATATYPE_NULL)
-        PMPI(Type_size_x)(type, &size);
-    return size > 0 ? (uint64_t)count * (uint64_t)size : 0;
+    const struct type_size *slot = handles_size_slot(handles_current(), type);
+    if (LIKELY(SHARED_LOAD(slot->type) == type))
+        return (uint64_t)count * slot->bytes;
+    return sizes_look_up(count, type);
 }
 
 /* The fields are read directly where the ABI fixes them: the calls cost as much as the clock. */

@@ -225,9 +225,9 @@ void traced_post_matched(MPI_Request request) {
     taken_match = NULL;
 }
 
-void traced_cancel(MPI_Request request) {
+void traced_cancel(const MPI_Request *request) {
     tracked_lock();
-    struct tracked *entry = tracked_find(REQUEST_KEY(request));
+    struct tracked *entry = request ? tracked_find(REQUEST_KEY(*request)) : NULL;
     if (entry && entry->traced)
         entry->traced->cancelling = true;
     tracked_unlock();
@@ -313,5 +313,5 @@ void traced_creation(enum traced_making kind, MPI_Comm parent, int tag, MPI_Comm
     if (kind == MADE_TOGETHER)
         traced_collective(TRACER_Comm_create, parent, 0, 0, 0, NULL);
     if (made != MPI_COMM_NULL)
-        identity_create(made, kind == MADE_LATER ? parent : made, parent, tag);
+        identity_create(made, kind != MADE_LATER, parent, tag);
 }

@@ -41,7 +41,8 @@ void traced_take_match(const MPI_Message *message);
 void traced_receive_matched(uint64_t bytes, int result);
 void traced_post_matched(MPI_Request request);
 
-void traced_cancel(MPI_Request request);
+/* Before the call: afterwards another thread may have completed the request. */
+void traced_cancel(const MPI_Request *request);
 /* For claimed entries. */
 void traced_start(struct tracked *entry);
 void traced_complete(struct tracked *entry, const MPI_Status *status, bool succeeded,

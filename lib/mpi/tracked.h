@@ -6,7 +6,7 @@
 
 #include "base/hash.h"
 #include "base/spin.h"
-#include "mpi/library.h"
+#include "mpi/communicators.h"
 
 /* Messages and files may have the same handles as requests. */
 #define REQUEST_KEY(handle) ((uint64_t)(uintptr_t)(handle) << 1)
@@ -33,9 +33,7 @@ struct tracked {
     int peer;
     int index; /* While claimed: its place among the call's requests. */
     uint64_t posted_ticks, bytes_out, bytes_in;
-    MPI_Comm comm;
-    MPI_Group group;
-    uint32_t generation;
+    struct partners partners; /* If has_group. */
     struct traced_request *traced; /* NULL whenever the entry is spare. */
 };
 
