@@ -3,6 +3,7 @@
 
 #include "base/filter.h"
 #include "base/nearest.h"
+#include "mpi/routes.h"
 #include "mpi/sites.h"
 #include "mpi/startup.h"
 #include "mpi/traced.h"
@@ -25,6 +26,8 @@ _Static_assert((int)FUNCTION_COUNT <= THREAD_FUNCTION_LIMIT - THREAD_OTHER_CALLS
 /* Once on, these stay on: requests must be followed while a channel is stopped too. */
 bool call_counts_traffic, call_counts_and_times;
 static bool wanted[FUNCTION_COUNT];
+/* The targets of functions whose every call must be looked at first: see route_may_repeat. */
+static any_function guarded_targets[FUNCTION_COUNT];
 
 static int lacks_function(void) {
     message_print("the program called an MPI function that %s",
@@ -59,8 +62,11 @@ static any_function target_of(enum library_state state, int function) {
 }
 
 static void fill_targets(enum library_state state) {
-    for (int i = 0; state != LIBRARY_ABSENT && i < FUNCTION_COUNT; i++)
-        PUBLISH(entry_targets[i], target_of(state, i));
+    for (int i = 0; state != LIBRARY_ABSENT && i < FUNCTION_COUNT; i++) {
+        if (route_may_repeat(i))
+            PUBLISH(guarded_targets[i], target_of(state, i));
+        PUBLISH(entry_targets[i], route_may_repeat(i) ? entry_askers[i] : target_of(state, i));
+    }
 }
 
 static void warn_of_foreign_mpi(void) {
@@ -73,11 +79,11 @@ static void warn_of_foreign_mpi(void) {
                       library_path());
 }
 
-any_function entry_first_call(enum mpi_function function) {
+static any_function first_call(enum mpi_function function) {
     bool only_asks = function == FUNCTION_Initialized || function == FUNCTION_Finalized;
     struct guard guard;
     guard_enter(&guard);
-    enum library_state state = library_find(!only_asks); /* Before the lock: it calls the loader. */
+    enum library_state state = library_find(!only_asks); /* Before the lock: it may load MPI. */
     guard_leave(&guard);
     bool locked = runtime_enter(&guard);
     if (locked && state == LIBRARY_READY && !only_asks)
@@ -91,6 +97,26 @@ any_function entry_first_call(enum mpi_function function) {
     if (locked)
         runtime_leave(&guard);
     return state == LIBRARY_ABSENT && only_asks ? (any_function)answer_no : target;
+}
+
+any_function entry_choose_target(enum mpi_function function) {
+    if (route_is_repeating(function))
+        return route_ends[ROUTE_EXPORT][function];
+
+    any_function guarded = ACQUIRE(guarded_targets[function]);
+    return guarded ? guarded : first_call(function);
+}
+
+static void tell_of_lost_calls(const struct ranktap_channel *channel) {
+    struct error error;
+    if (!channel->profiles_mpi || !route_lost_function())
+        return;
+
+    error_format(&error,
+                 "the executable defines %s itself, as a PMPI tool that is linked statically does, "
+                 "so the calls that it wraps are missed; link that tool as a shared library",
+                 route_lost_function());
+    runtime_tell(channel, error.text);
 }
 
 static void check_names(const struct ranktap_channel *channel, const char *option,
@@ -129,6 +155,8 @@ void job_notice_channel(const struct ranktap_channel *opened) {
     site_notice_channel(opened);
     job_catch_fortran();
     enum library_state state = library_find(false);
+    if (state == LIBRARY_READY)
+        tell_of_lost_calls(opened);
     if (state == LIBRARY_READY && !opened->automatic)
         startup_join_late();
     period_notice_channel(opened);

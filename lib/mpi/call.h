@@ -26,9 +26,9 @@ struct journal_node *call_begin_slowly(enum mpi_function function, const void *c
 HOT_INLINE struct call call_begin(enum mpi_function function, const void *caller,
                                   const void *stack) {
     struct ranktap_thread *thread = thread_locals.thread;
-    if (LIKELY(SHARED_LOAD(call_counts_and_times)) && LIKELY(timer_is_ready(function)))
+    if (LIKELY(SHARED_LOAD(call_counts_and_times)) && LIKELY(timer_is_ready_on(thread, function)))
         return (struct call){
-            .thread = thread, .node = timer_start(function, stack), .counts = true};
+            .thread = thread, .node = timer_start_on(thread, function, stack), .counts = true};
     struct journal_node *node = call_begin_slowly(function, caller, stack);
     return (struct call){.thread = thread_locals.thread,
                          .node = node,
@@ -41,19 +41,21 @@ HOT_INLINE struct call call_begin(enum mpi_function function, const void *caller
 
 /* Defines a counting wrapper twice from one inline body: wrap_NAME for every case, and count_NAME
  * for a call that its region has made before, with no trace and no time.period. */
-#define CALL_WRAPPERS(name, parameters, ...)                                                 \
-    int wrap_##name parameters {                                                             \
-        struct call call = CALL_BEGIN(name);                                                 \
-        return body_##name(&call, __VA_ARGS__);                                              \
-    }                                                                                        \
-    int count_##name parameters {                                                            \
-        if (UNLIKELY(!timer_is_ready(FUNCTION_##name)))                                      \
-            return ((__typeof__(&wrap_##name))entry_wrappers[FUNCTION_##name])(__VA_ARGS__); \
-        struct call call = {.thread = thread_locals.thread,                                  \
-                            .node = timer_start(FUNCTION_##name, __builtin_dwarf_cfa()),     \
-                            .counts = true,                                                  \
-                            .lean = true};                                                   \
-        return body_##name(&call, __VA_ARGS__);                                              \
+#define CALL_WRAPPERS(name, parameters, ...)                                                    \
+    int wrap_##name parameters {                                                                \
+        struct call call = CALL_BEGIN(name);                                                    \
+        return body_##name(&call, __VA_ARGS__);                                                 \
+    }                                                                                           \
+    int count_##name parameters {                                                               \
+        struct ranktap_thread *thread = thread_locals.thread;                                   \
+        if (UNLIKELY(!timer_is_ready_on(thread, FUNCTION_##name)))                              \
+            return ((__typeof__(&wrap_##name))entry_wrappers[FUNCTION_##name])(__VA_ARGS__);    \
+        struct call call = {.thread = thread,                                                   \
+                            .node =                                                             \
+                                timer_start_on(thread, FUNCTION_##name, __builtin_dwarf_cfa()), \
+                            .counts = true,                                                     \
+                            .lean = true};                                                      \
+        return body_##name(&call, __VA_ARGS__);                                                 \
     }
 
 /* Where the call notes its handles; NULL if it does not count. */

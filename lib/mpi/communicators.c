@@ -42,7 +42,8 @@ void communicator_set_world(MPI_Group group) {
         forget_bucket(bucket);
 
     /* MPI is ending, and would report the saved groups as leaks. */
-    for (struct handles *handles = handles_first(); handles && !has_world; handles = handles->next) {
+    for (struct handles *handles = handles_first(); handles && !has_world;
+         handles = handles->next) {
         handles_lock(handles);
         SHARED_STORE(handles->comm, NO_COMM);
         clear(&handles->freed_comm);
@@ -127,7 +128,9 @@ HOT_INLINE struct communicator *find(MPI_Comm comm) {
     return look_up(comm);
 }
 
-struct communicator *communicator_of(MPI_Comm comm) { return find(comm); }
+struct communicator *communicator_of(MPI_Comm comm) {
+    return find(comm);
+}
 
 struct communicator *communicator_hold(MPI_Comm comm) {
     struct handles *handles = handles_current();

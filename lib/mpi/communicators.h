@@ -22,8 +22,8 @@ struct communicator {
     int *world_ranks; /* Plus two, so that 0 is "not looked up yet". */
     struct neighbors sources, destinations;
     const struct tracer_communicator *identity; /* See identities.h. */
-    bool is_saved;   /* It has been freed, so MPI cannot be asked. */
-    MPI_Group group; /* If so, the partners. */
+    bool is_saved;                              /* It has been freed, so MPI cannot be asked. */
+    MPI_Group group;                            /* If so, the partners. */
 };
 
 struct communicator_cache {

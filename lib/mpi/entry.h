@@ -13,13 +13,13 @@
 typedef uintptr_t word;
 typedef void (*any_function)(void);
 
-/* Until the first MPI call, these lead to entry_first_call. */
+/* Until the first MPI call these are the entry_askers, which lead to entry_choose_target. */
 extern INTERNAL any_function entry_targets[FUNCTION_COUNT];
+extern INTERNAL const any_function entry_askers[FUNCTION_COUNT];
 extern INTERNAL const any_function entry_points[FUNCTION_COUNT];
 extern INTERNAL const char *const function_names[FUNCTION_COUNT];
 
-/* MPI's own functions, and those that the program's calls go on to: another tool's, if one was
- * loaded after us. */
+/* MPI's own functions, and those that the program's calls go on to: see routes.h. */
 extern INTERNAL any_function library_own[FUNCTION_COUNT], library_next[FUNCTION_COUNT];
 /* The wrappers that can do everything, and two lean kinds that jump to those whenever a call is
  * not the usual one: timers (timer.h), and counters (call.h; NULL where there is nothing to count).
@@ -27,5 +27,5 @@ extern INTERNAL any_function library_own[FUNCTION_COUNT], library_next[FUNCTION_
 extern INTERNAL const any_function entry_wrappers[FUNCTION_COUNT], entry_timers[FUNCTION_COUNT],
     entry_counters[FUNCTION_COUNT];
 
-/* Fills the table, and returns the function's target. */
-any_function entry_first_call(enum mpi_function function);
+/* Returns the function's target, having filled the table if this is the first call. */
+any_function entry_choose_target(enum mpi_function function);

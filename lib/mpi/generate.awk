@@ -159,8 +159,13 @@ function write_entry(name,    type, head, cast, tail, id) {
     id = "FUNCTION_" name
     print "EXPORT " type " MPI_" head ";"
     print type " MPI_" head " {\n    return " cast "SHARED_LOAD(entry_targets[" id "])" tail "\n}\n"
-    print "__attribute__((cold)) static " type " first_" head " {"
-    print "    return " cast "entry_first_call(" id ")" tail "\n}\n"
+    print "__attribute__((cold)) static " type " ask_" head " {"
+    print "    return " cast "entry_choose_target(" id ")" tail "\n}\n"
+    print "static " type " from_binding_" head " {\n    route_enter(" id ", ROUTE_BINDING);"
+    print "    return " cast "SHARED_LOAD(entry_targets[" id "])" tail "\n}\n"
+    print "static " type " from_ahead_" head " {\n    route_enter(" id ", ROUTE_AHEAD);"
+    print "    return " cast "SHARED_LOAD(entry_targets[" id "])" tail "\n}\n"
+    print "static " type " switch_" head " {\n    return " cast "route_switch(" id ")" tail "\n}\n"
     print "static " type " time_" head " {"
     print "    if (UNLIKELY(!timer_is_ready(" id ")))\n        return " cast "entry_wrappers[" id "]" tail
     print "    timer_start(" id ", __builtin_dwarf_cfa());"
@@ -180,14 +185,18 @@ function write_entry(name,    type, head, cast, tail, id) {
 }
 
 function write_entries(    i) {
-    print "#include \"mpi/period.h\"\n#include \"mpi/sites.h\"\n"
+    print "#include \"mpi/period.h\"\n#include \"mpi/routes.h\"\n#include \"mpi/sites.h\"\n"
     for (i = 1; i <= function_count; i++)
         write_entry(functions[i])
     write_table("const any_function entry_points", "MPI_")
     write_table("const any_function entry_sites", "site_")
     write_table("const any_function entry_timers", "time_")
     write_table("const any_function entry_sparers", "spare_")
-    write_table("any_function entry_targets", "first_")
+    write_table("const any_function entry_binding_detours", "from_binding_")
+    write_table("const any_function entry_ahead_detours", "from_ahead_")
+    write_table("const any_function entry_switches", "switch_")
+    write_table("const any_function entry_askers", "ask_")
+    write_table("any_function entry_targets", "ask_")
 }
 
 # Those that hand back a request, by the last parameter.

@@ -7,7 +7,9 @@
 
 static struct handles *all;
 
-struct handles *handles_first(void) { return ACQUIRE(all); }
+struct handles *handles_first(void) {
+    return ACQUIRE(all);
+}
 
 static struct handles *create(struct handles *outermost) {
     int saved_errno = errno;

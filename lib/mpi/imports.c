@@ -2,6 +2,8 @@
 
 #include "base/loaded.h"
 #include "mpi/library.h"
+#include "mpi/objects.h"
+#include "mpi/routes.h"
 #include "runtime/job.h"
 #include "runtime/modules.h"
 
@@ -27,9 +29,10 @@ static int find_origin(struct dl_phdr_info *object, size_t size, void *context) 
     if (!loaded_segment(object, PT_LOAD, search->address))
         return 0;
     bool holds_mpi = loaded_segment(object, PT_LOAD, (const void *)library_own[FUNCTION_Init]);
+    bool is_tool = !objects_is_executable(object) && loaded_symbol(object, search->function);
     if (holds_mpi && loaded_segment(object, PT_LOAD, entry_points))
         search->origin = ORIGIN_EITHER;
-    else if ((holds_mpi || starts_with(name, "mca_") || starts_with(name, "libmca_")) &&
+    else if ((holds_mpi || is_tool || starts_with(name, "mca_") || starts_with(name, "libmca_")) &&
              loaded_imports(object, search->function))
         search->origin = ORIGIN_MPI;
     return 1;
@@ -51,34 +54,87 @@ bool job_mpi_is_in_sight(void) {
     return library_find(false) != LIBRARY_ABSENT || dl_iterate_phdr(imports_init, NULL);
 }
 
-/* The bindings call PMPI_X for the program's MPI_X, having converted the arguments to C's. Pointing
- * those imports at our entries counts each call once, with no Fortran wrappers. */
-static bool redirect(const struct dl_phdr_info *object, const char *name, void **slot,
-                     const void *context) {
-    (void)context;
-    int function = starts_with(name, "PMPI_") ? 0 : FUNCTION_COUNT;
-    while (function < FUNCTION_COUNT && strcmp(name + 1, function_names[function]) != 0)
+/* FUNCTION_COUNT if it is none of ours. */
+static int function_named(const char *name) {
+    int function = starts_with(name, "MPI_") ? 0 : FUNCTION_COUNT;
+    while (function < FUNCTION_COUNT && strcmp(name, function_names[function]) != 0)
         function++;
-    if (function == FUNCTION_COUNT || *slot == (void *)entry_points[function])
-        return false;
+    return function;
+}
+
+static int holds_ranktap(struct dl_phdr_info *object, size_t size, void *address) {
+    (void)size;
+    return loaded_segment(object, PT_LOAD, address) && objects_is_ranktap(object);
+}
+
+/* Whether the import still leads where the loader puts it, and not to the wrapper of a tool that
+ * patches imports too. Until its first use it leads into the object itself. A copy of ranktap in
+ * the executable takes over from a preloaded one. */
+static bool is_ours_to_take(const struct dl_phdr_info *object, void *target, any_function end) {
+    return target == (void *)end || loaded_segment(object, PT_LOAD, target) ||
+           dl_iterate_phdr(holds_ranktap, target);
+}
+
+static void redirect(const struct dl_phdr_info *object, void **slot, any_function entry,
+                     any_function end) {
+    void *target = SHARED_LOAD(*slot);
+    if (!target || target == (void *)entry || (end && !is_ours_to_take(object, target, end)))
+        return;
+
     uintptr_t page_bytes = (uintptr_t)sysconf(_SC_PAGESIZE);
     char *page = (char *)slot - (uintptr_t)slot % page_bytes;
     /* The loader protects the whole pages of this segment. */
     bool protected = loaded_segment(object, PT_GNU_RELRO, page + page_bytes - 1);
     if (!(loaded_segment(object, PT_LOAD, slot)->p_flags & PF_W) ||
         (protected && mprotect(page, page_bytes, PROT_READ | PROT_WRITE) != 0))
-        return false;
-    SHARED_STORE(*slot, (void *)entry_points[function]);
+        return;
+
+    SHARED_STORE(*slot, (void *)entry);
     if (protected)
         mprotect(page, page_bytes, PROT_READ);
+}
+
+/* The bindings call PMPI_X for the program's MPI_X, having converted the arguments to C's. Pointing
+ * those imports at our entries counts each call once, with no Fortran wrappers. */
+static bool redirect_binding(const struct dl_phdr_info *object, const char *name, void **slot,
+                             const void *context) {
+    (void)context;
+    int function = *name == 'P' ? function_named(name + 1) : FUNCTION_COUNT;
+    if (function == FUNCTION_COUNT)
+        return false;
+
+    bool has_switch = library_next[function] == entry_switches[function];
+    redirect(object, slot, has_switch ? entry_binding_detours[function] : entry_points[function],
+             route_ends[ROUTE_BINDING][function]);
     return false;
 }
 
-static int redirect_binding(struct dl_phdr_info *object, size_t size, void *context) {
+/* A tool ahead of us calls PMPI_X, so its callers are pointed at us, and we call the tool. */
+static bool overtake_tool(const struct dl_phdr_info *object, const char *name, void **slot,
+                          const void *context) {
+    (void)context;
+    int function = function_named(name);
+    if (function < FUNCTION_COUNT && route_ends[ROUTE_AHEAD][function] &&
+        library_next[function] == entry_switches[function] && !loaded_symbol(object, name))
+        redirect(object, slot, entry_ahead_detours[function], route_ends[ROUTE_AHEAD][function]);
+    return false;
+}
+
+static int redirect_object(struct dl_phdr_info *object, size_t size, void *overtakes) {
     (void)size;
     if (modules_names_fortran_binding(object->dlpi_name))
-        loaded_visit_imports(object, redirect, context);
+        loaded_visit_imports(object, redirect_binding, NULL);
+    if (*(const bool *)overtakes)
+        loaded_visit_imports(object, overtake_tool, NULL);
     return 0;
 }
 
-void job_catch_fortran(void) { dl_iterate_phdr(redirect_binding, NULL); }
+void job_catch_fortran(void) {
+    if (library_find(false) == LIBRARY_ABSENT)
+        return;
+
+    bool overtakes = false;
+    for (int i = 0; i < FUNCTION_COUNT; i++)
+        overtakes |= route_ends[ROUTE_AHEAD][i] != NULL;
+    dl_iterate_phdr(redirect_object, &overtakes);
+}

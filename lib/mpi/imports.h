@@ -3,7 +3,7 @@
 
 enum call_origin {
     ORIGIN_PROGRAM,
-    ORIGIN_MPI,
+    ORIGIN_MPI,    /* Or another PMPI tool. */
     ORIGIN_EITHER, /* They are one file. */
 };
 

@@ -1,12 +1,13 @@
 #include "mpi/library.h"
 
-#include "base/array.h"
+#include "base/loaded.h"
 #include "base/text.h"
+#include "mpi/objects.h"
+#include "mpi/routes.h"
 #include "mpi_build.h"
 
 #include <dlfcn.h>
 #include <limits.h>
-#include <link.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -19,75 +20,53 @@ void *library_handles[HANDLE_COUNT];
 __typeof__(&PMPI_Comm_create_group) library_create_group_unchecked;
 #endif
 
+static enum library_state state;
+static const char *path = "";
+
+const char *library_path(void) { return SHARED_LOAD(path); }
+
+static void fill_tables(const struct objects *found) {
+    SHARED_STORE(path, found->mpi.dlpi_name);
+    for (int i = 0; i < FUNCTION_COUNT; i++) {
+        struct profiling_name name = objects_profiling_name(i);
+        any_function own = (any_function)loaded_symbol(&found->mpi, name.text);
+        library_own[i] = own ? own : objects_find_elsewhere(name.text);
+    }
+    routes_find(found);
+}
+
 #ifdef RANKTAP_STATIC
 
 #ifdef OPEN_MPI
 extern __typeof__(PMPI_Comm_create_group) ompi_comm_create_group __attribute__((weak));
 #endif
 
-const char *library_path(void) { return BUILT_FOR_PATH; }
+/* `found` is NULL if MPI is static, and then no tool can come between. */
+static enum library_state adopt(const struct objects *found) {
+#define LINK(name, kind) (any_function) PMPI_##name,
+    static const any_function linked[FUNCTION_COUNT] = {MPI_FUNCTIONS(LINK)};
+    if (found) {
+        fill_tables(found);
+    } else {
+        SHARED_STORE(path, BUILT_FOR_PATH);
+        memcpy(library_own, linked, sizeof linked);
+        memcpy(library_next, linked, sizeof linked);
+    }
 
-static void link_all(void) {
-#define LINK(name, kind) \
-    library_own[FUNCTION_##name] = library_next[FUNCTION_##name] = (any_function)PMPI_##name;
-    MPI_FUNCTIONS(LINK)
 #ifdef OPEN_MPI
 #define LINK_HANDLE(name) library_handles[HANDLE_##name] = &(name);
     LIBRARY_HANDLES(LINK_HANDLE)
     library_create_group_unchecked = ompi_comm_create_group;
 #endif
-}
-
-enum library_state library_find(bool load) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    (void)load;
-    pthread_once(&once, link_all);
     return LIBRARY_READY;
 }
 
+static bool find_objects(struct objects *found, bool load) {
+    (void)load;
+    return objects_find(found, false) && loaded_symbol(&found->mpi, "PMPI_Init");
+}
+
 #else
-
-static enum library_state state;
-static const char *path = "";
-
-const char *library_path(void) { return path; }
-
-struct names {
-    ARRAY(char *) all;
-};
-
-static int list_object(struct dl_phdr_info *object, size_t size, void *context) {
-    struct names *names = context;
-    char **slot = ARRAY_ADD(names->all);
-    (void)size;
-    if (slot)
-        *slot = strdup(object->dlpi_name);
-    return 0;
-}
-
-/* The loaded library that defines `symbol`, even one that Python opened with RTLD_LOCAL. */
-static void *open_definer(const char *symbol) {
-    struct names names = {0};
-    void *library = NULL;
-    Dl_info self, definer;
-    dladdr(&state, &self);
-    dl_iterate_phdr(list_object, &names); /* dlopen may not be called from inside it. */
-    for (uint32_t i = 0; i < names.all.count; i++) {
-        const char *name = names.all.items[i];
-        void *object =
-            name && !library ? dlopen(*name ? name : NULL, RTLD_LAZY | RTLD_NOLOAD) : NULL;
-        void *address = object ? dlsym(object, symbol) : NULL;
-        if (address && dladdr(address, &definer) && definer.dli_fbase != self.dli_fbase) {
-            library = dlopen(definer.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
-            SHARED_STORE(path, definer.dli_fname);
-        }
-        if (object)
-            dlclose(object);
-        free(names.all.items[i]);
-    }
-    free(names.all.items);
-    return library;
-}
 
 /* As the loader would have: a site picks among MPIs of one ABI with LD_LIBRARY_PATH. */
 static void load_built_for(void) {
@@ -105,49 +84,60 @@ static void load_built_for(void) {
         dlopen(BUILT_FOR_SONAME, RTLD_LAZY | RTLD_GLOBAL);
 }
 
-static bool has_our_abi(void *library) {
-    if (!library_own[FUNCTION_Init] || strstr(path, "libmpi_abi"))
+static bool find_objects(struct objects *found, bool load) {
+    if (objects_find(found, load))
+        return true;
+    if (!load)
+        return false;
+
+    load_built_for();
+    dlerror(); /* Our failures are not the program's. */
+    return objects_find(found, true);
+}
+
+static bool has_our_abi(const struct dl_phdr_info *mpi) {
+    /* Serial stand-ins for MPI have no PMPI. */
+    if (!loaded_symbol(mpi, "PMPI_Init") || strstr(mpi->dlpi_name, "libmpi_abi"))
         return false;
 #ifdef OPEN_MPI
 #define NAME(name) #name,
     static const char *const names[HANDLE_COUNT] = {LIBRARY_HANDLES(NAME)};
     for (int i = 0; i < HANDLE_COUNT; i++) {
-        if (!dlsym(library, names[i]))
+        library_handles[i] = objects_find_variable(mpi, names[i]);
+        if (!library_handles[i])
             return false;
-        /* The program may hold the copy that everyone uses. */
-        SHARED_STORE(library_handles[i], dlsym(RTLD_DEFAULT, names[i]) ?: dlsym(library, names[i]));
     }
     library_create_group_unchecked =
-        (__typeof__(&PMPI_Comm_create_group))dlsym(library, "ompi_comm_create_group");
+        (__typeof__(&PMPI_Comm_create_group))loaded_symbol(mpi, "ompi_comm_create_group");
     return true;
 #else
-    return !dlsym(library, "ompi_mpi_comm_world");
+    return !loaded_symbol(mpi, "ompi_mpi_comm_world");
 #endif
 }
+
+static enum library_state adopt(const struct objects *found) {
+    if (!found)
+        return LIBRARY_ABSENT;
+
+    fill_tables(found);
+    return has_our_abi(&found->mpi) ? LIBRARY_READY : LIBRARY_FOREIGN;
+}
+
+#endif
 
 enum library_state library_find(bool load) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     if (ACQUIRE(state) != LIBRARY_ABSENT)
-        return state;
-    void *library = open_definer("PMPI_Init");
-    if (!library) /* Serial stand-ins for MPI have no PMPI. */
-        library = open_definer("MPI_Init");
-    if (!library && load) {
-        load_built_for();
-        library = open_definer("PMPI_Init");
-    }
-    for (int i = 0; library && i < FUNCTION_COUNT; i++) {
-        char name[80];
-        snprintf(name, sizeof name, "P%s", function_names[i]);
-        void *next = dlsym(RTLD_NEXT, name + 1), *own = dlsym(library, name);
-        SHARED_STORE(library_own[i], (any_function)own);
-        SHARED_STORE(library_next[i], (any_function)(next  ? next
-                                                     : own ? own
-                                                           : dlsym(library, name + 1)));
-    }
-    if (library)
-        PUBLISH(state, has_our_abi(library) ? LIBRARY_READY : LIBRARY_FOREIGN);
-    dlerror(); /* Our failed look-ups are not the program's. */
+        return ACQUIRE(state);
+
+    struct objects objects;
+    bool found = find_objects(&objects, load); /* Before the lock: it may wait for the loader. */
+
+    pthread_mutex_lock(&lock);
+    if (state == LIBRARY_ABSENT)
+        PUBLISH(state, adopt(found ? &objects : NULL));
+    pthread_mutex_unlock(&lock);
+
+    free(objects.tools.items);
     return ACQUIRE(state);
 }
-
-#endif

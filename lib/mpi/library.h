@@ -1,6 +1,6 @@
 /* The MPI library that the program uses. The shared libranktap links none, because merely loading
  * one changes a process; it finds the program's at the first MPI call. The static one, built with
- * RANKTAP_STATIC, refers to it directly. */
+ * RANKTAP_STATIC, also refers to it directly, since MPI may be static too. */
 #pragma once
 
 /* The wrappers cover deprecated functions too. */
@@ -40,8 +40,8 @@ enum library_state {
 };
 
 /* Looks for MPI and fills the tables, once. With `load`, loads the one we were built for if there
- * is none: --as-needed drops it from a program whose every call we define. Threads that
- * look at once store the same values. */
+ * is none: --as-needed drops it from a program that is linked to libranktap.so.0 itself, and not
+ * through libranktap.so. Otherwise it waits for the loader only if MPI was loaded after us. */
 enum library_state library_find(bool load);
 /* The path of the library that was found. */
 const char *library_path(void);

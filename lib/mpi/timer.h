@@ -15,8 +15,7 @@ HOT_INLINE void timer_remember(struct ranktap_thread *thread, enum mpi_function 
 }
 
 /* Whether the function's recent call is, or could be made, the current region's. */
-HOT_INLINE bool timer_is_ready(enum mpi_function function) {
-    struct ranktap_thread *thread = thread_locals.thread;
+HOT_INLINE bool timer_is_ready_on(struct ranktap_thread *thread, enum mpi_function function) {
     struct tree *tree = &thread->tree;
     if (UNLIKELY(thread->mpi_epoch != SHARED_LOAD(runtime_epoch)))
         return false;
@@ -31,12 +30,21 @@ HOT_INLINE bool timer_is_ready(enum mpi_function function) {
     return true;
 }
 
-HOT_INLINE struct journal_node *timer_start(enum mpi_function function, const void *stack) {
-    struct ranktap_thread *thread = thread_locals.thread;
+HOT_INLINE struct journal_node *timer_start_on(struct ranktap_thread *thread,
+                                               enum mpi_function function, const void *stack) {
     struct journal_node *node = thread->recent[function].node;
     thread->call_stack = stack;
     tree_enter(&thread->tree, node, clock_counter());
     return node;
+}
+
+/* The same two, for a caller that does not have the thread at hand. */
+HOT_INLINE bool timer_is_ready(enum mpi_function function) {
+    return timer_is_ready_on(thread_locals.thread, function);
+}
+
+HOT_INLINE struct journal_node *timer_start(enum mpi_function function, const void *stack) {
+    return timer_start_on(thread_locals.thread, function, stack);
 }
 
 /* Returns false if a callback has changed the thread's frames, or forked. */

@@ -33,7 +33,7 @@ struct tracked {
     int peer;
     int index; /* While claimed: its place among the call's requests. */
     uint64_t posted_ticks, bytes_out, bytes_in;
-    struct partners partners; /* If has_group. */
+    struct partners partners;      /* If has_group. */
     struct traced_request *traced; /* NULL whenever the entry is spare. */
 };
 

@@ -25,7 +25,7 @@ struct ranktap_thread {
     /* Equal to runtime_epoch while regions, or MPI calls, may take their fast paths. */
     uint32_t region_epoch, mpi_epoch;
     struct tree tree;
-    const void *call_stack; /* The stack frame of the outermost open MPI wrapper. */
+    const void *call_stack;  /* The stack frame of the outermost open MPI wrapper. */
     struct handles *handles; /* See mpi/handles.h. Passes to the next thread with the tree. */
 
     ARRAY(struct mode_slot *) listeners; /* The active slots that want messages now. */

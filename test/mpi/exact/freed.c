@@ -62,8 +62,8 @@ enum { ROUNDS = 2, TAG = 1 };
 
 extern void (*when_returning)(void);
 
-static MPI_Comm comm, next_comm;        /* In `comm` each rank has its peer's number. */
-static MPI_Datatype triple, next_type;  /* Of 12 bytes, and of 400. */
+static MPI_Comm comm, next_comm;       /* In `comm` each rank has its peer's number. */
+static MPI_Datatype triple, next_type; /* Of 12 bytes, and of 400. */
 static void (*current_case)(void);
 static int on_another_thread, deletions, errors;
 

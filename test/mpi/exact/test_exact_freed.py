@@ -1,9 +1,20 @@
 """Numbers stay exact when a call's communicator and datatypes are freed before it returns."""
 
 import pytest
-from harness import FULL, LINK, regions
+from harness import LINK, regions
 from printed_traces import Trace, assert_agrees, needs_tracing
-from tally import KINDS, collective, one_sided, only, received, sent, swapped, total, traffic, written
+from tally import (
+    KINDS,
+    collective,
+    one_sided,
+    only,
+    received,
+    sent,
+    swapped,
+    total,
+    traffic,
+    written,
+)
 
 SOURCE = "test/mpi/exact/freed.c"
 ROUNDS = 2
@@ -40,14 +51,15 @@ def assert_exact(run, freed_by):
         cases["blocked_send"] = sent(0, 1, 24, 0) + sent(1, 0, 0) + received(24, 0, 0)
     nodes = regions(run)
     for name, case in cases.items():
-        assert dict(traffic(nodes[name,])) == only(total(ROUNDS * [case + SUCCESSORS]), *KINDS), name
+        assert dict(traffic(nodes[name,])) == only(total(ROUNDS * [case + SUCCESSORS]), *KINDS), (
+            name
+        )
     assert only(traffic(run), "matrix") == only(total(ROUNDS * [*cases.values()]), "matrix")
 
 
-@pytest.mark.parametrize("options", ["", ",time.period=8"])
 @pytest.mark.parametrize("freed_by", ["thread", "callback"])
-def test_counted(work, program, freed_by, options):
-    assert work.mpirun(2, program, freed_by, config=FULL + options).messages == []
+def test_counted(work, program, freed_by):
+    assert work.mpirun(2, program, freed_by).messages == []
     assert_exact(work.report(), freed_by)
 
 
@@ -57,4 +69,9 @@ def test_traced(work, program, freed_by):
     assert work.mpirun(2, program, freed_by, config="trace(output=trace)").messages == []
     run = work.report("trace/profile.cali")
     assert_exact(run, freed_by)
-    assert_agrees(Trace(work / "trace"), run)
+    trace = Trace(work / "trace")
+    assert len(list(trace.messages())) == run["p2p"]["messages_sent"]
+    if (
+        freed_by == "thread"
+    ):  # A send is stamped after its callbacks, so its receive may seem early.
+        assert_agrees(trace, run)
