@@ -37,11 +37,11 @@ static bool can_profile(const char *name) {
     return true;
 }
 
-static bool add_to_list(const char *variable, const char *entry, bool first) {
+static bool prepend_to_list(const char *variable, const char *entry) {
     const char *old = getenv(variable);
     struct text list = {0};
     if (old && *old)
-        text_printf(&list, "%s:%s", first ? entry : old, first ? old : entry);
+        text_printf(&list, "%s:%s", entry, old);
     else
         text_add(&list, entry);
     bool done = !list.failed && setenv(variable, list.bytes, 1) == 0;
@@ -49,10 +49,13 @@ static bool add_to_list(const char *variable, const char *entry, bool first) {
     return done;
 }
 
-/* Another PMPI tool ahead of us would call MPI directly. AddressSanitizer insists on leading. */
-static bool add_preload(const char *library) {
-    const char *old = getenv("LD_PRELOAD");
-    return add_to_list("LD_PRELOAD", library, !old || !strstr(old, "asan"));
+/* First, so that every MPI call and the libc calls that we wrap come to us. */
+static bool add_preload(const char *library) { return prepend_to_list("LD_PRELOAD", library); }
+
+/* AddressSanitizer insists on being first. The library tells it not to, but is not asked if the
+ * program has __asan_default_options of its own. The user's options come later, and so prevail. */
+static bool allow_address_sanitizer(void) {
+    return prepend_to_list("ASAN_OPTIONS", "verify_asan_link_order=0");
 }
 
 static bool preload(void) {
@@ -68,7 +71,7 @@ static bool preload(void) {
     } else if (strchr(path.bytes, ' ')) {
         /* LD_PRELOAD is split at spaces, but the search path is not. */
         text_truncate(&path, folder_length);
-        done = add_to_list("LD_LIBRARY_PATH", path.bytes, true) && add_preload(LIBRARY);
+        done = prepend_to_list("LD_LIBRARY_PATH", path.bytes) && add_preload(LIBRARY);
     } else {
         done = add_preload(path.bytes);
     }
@@ -89,7 +92,7 @@ int command_run(int argc, char **argv) {
     }
     if (optind == argc)
         return command_misused(argv[0], "name a program to run");
-    if (!can_profile(argv[optind]) || !preload() ||
+    if (!can_profile(argv[optind]) || !preload() || !allow_address_sanitizer() ||
         (config && setenv("RANKTAP_CONFIG", config, 1) != 0))
         return EXIT_BAD_DATA;
     execvp(argv[optind], argv + optind);

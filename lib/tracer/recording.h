@@ -27,6 +27,7 @@ struct recording {
     struct error trouble;  /* Why there is no folder. */
     const char *cut_short; /* Why a location ended early, or NULL. */
     const char *lacks;     /* What else is missing, or NULL. These two need no lock. */
+    struct recording *closed_before;
 };
 
 #define OUT_OF_MEMORY "memory ran out"

@@ -52,6 +52,11 @@ static void close_recording(struct recording *recording) {
     }
     recording->finished = true;
     definitions_free(&recording->definitions);
+
+    /* Threads may still hold its streams, so it stays. A leak checker must be able to reach it. */
+    static struct recording *volatile last_closed;
+    recording->closed_before = last_closed;
+    last_closed = recording;
 }
 
 /* With a team, rank 0 chooses for all. Returns whether every rank can write. */
