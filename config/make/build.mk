@@ -96,7 +96,7 @@ $(SHARED_LIBRARY): $(LIBRARY_OBJECTS) $(CORE) config/exports.map
 # One object whose inner names are local, so that none can clash with the program's.
 $(BUILD)/lib/libranktap.a: $(subst /library.o,/library-static.o,$(filter-out %/libc_wrappers.o,$(LIBRARY_OBJECTS))) $(CORE)
 	@mkdir -p $(@D)
-	$(call say,LINK)$(CC) -r -nostdlib $^ -o $(OBJ)/ranktap.o
+	$(call say,LINK)$(CC) -r -nostdlib $(filter-out %/asan_options.o,$^) -o $(OBJ)/ranktap.o
 	@$(OBJCOPY) --localize-hidden $(OBJ)/ranktap.o
 	@rm -f $@
 	@$(AR) qcs $@ $(OBJ)/ranktap.o $(FORTRAN_OBJECT)
@@ -122,6 +122,15 @@ $(foreach file,$(shell find share/examples -type f),$(call ship,$(file),$(file:s
 $(BUILD)/lib/ranktap/keep.o: lib/mpi/keep.c $(SETTINGS)
 	@mkdir -p $(@D)
 	$(call say,CC)$(CC) -Iinclude -O2 -fPIC -c $< -o $@
+
+# What programs are linked to, in place of the library: see config/libranktap.so.
+PRODUCTS += $(BUILD)/lib/ranktap/link-stub.so
+$(GENERATED)/link_stub.c: config/describe-exports $(SHARED_LIBRARY)
+	$(call say,GEN)AWK='$(AWK)' READELF='$(READELF)' $^ >$@
+
+$(BUILD)/lib/ranktap/link-stub.so: $(GENERATED)/link_stub.c
+	@mkdir -p $(@D)
+	$(call say,LINK)$(CC) -std=c11 -shared -fPIC -nostdlib -Wl,--as-needed,-soname,$(notdir $(SHARED_LIBRARY)) $< -o $@
 
 # $(call plugin,NAME,PACKAGES,SOURCES) builds lib/ranktap/NAME.so where pkg-config has the packages.
 define plugin_rule

@@ -12,6 +12,7 @@ MPIEXEC ?= $(call beside_mpicc,mpiexec)
 PKG_CONFIG ?= pkg-config
 AWK ?= awk
 OBJCOPY ?= objcopy
+READELF ?= readelf
 has_package = $(shell $(PKG_CONFIG) --exists $(1) 2>/dev/null && echo yes)
 package_flags = $(shell $(PKG_CONFIG) --cflags $(1) 2>/dev/null)
 package_libraries = $(shell $(PKG_CONFIG) --libs $(1) 2>/dev/null)

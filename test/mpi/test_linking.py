@@ -153,6 +153,79 @@ def test_a_foreign_mpi_passes_through_unharmed(work, foreign):
     assert (names(work.folder), names(work.journals)) == ([], [])
 
 
+def needed_by(program):
+    return re.findall(r"NEEDED.*\[(.*?)\]", output_of("readelf", "-d", program))
+
+
+@pytest.mark.parametrize("linker", ["bfd", "gold", "lld"])
+@pytest.mark.parametrize(("compiler", "suffix"), [("mpicc", "c"), ("mpif90", "F90")])
+@pytest.mark.parametrize("mpi", ["mpich", "openmpi"])
+def test_linking_leaves_the_program_its_own_mpi(work, mpi, compiler, suffix, linker):
+    if not (shutil.which(f"{compiler}.{mpi}") and shutil.which(f"ld.{linker}")):
+        pytest.skip(f"needs {compiler}.{mpi} and ld.{linker}")
+    source = SOURCE / f"test/mpi/few_calls.{suffix}"
+    command = [f"{compiler}.{mpi}", f"-fuse-ld={linker}", "-Wl,--as-needed", source]
+    work.run([*command, "-o", "alone"])
+    work.run([*command, "-o", "app", *LINK])
+    assert needed_by(work / "app") == ["libranktap.so.0", *needed_by(work / "alone")]
+
+    result = work.run([f"mpiexec.{mpi}", "-n", 1, "./app"], FULL)
+    assert result.stdout == "done\n"
+    if mpi == OTHER_MPI:
+        (message,) = result.messages
+        assert "MPI is not profiled" in message
+    else:
+        assert mpi_calls(work.report())["MPI_Barrier"] == 3
+
+
+def test_cmake_leaves_the_program_its_own_mpi(work, foreign):
+    if not shutil.which("cmake"):
+        pytest.skip("needs cmake")
+    (work / "CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.13)\nproject(app C)\n"
+        "find_package(MPI REQUIRED)\nfind_package(ranktap REQUIRED)\n"
+        f"add_executable(app {SOURCE / C})\n"
+        "target_link_libraries(app MPI::MPI_C ranktap::ranktap)\n"
+    )
+    compiler = shutil.which(f"mpicc.{OTHER_MPI}")
+    work.run(["cmake", f"-DCMAKE_PREFIX_PATH={PREFIX}", f"-DMPI_C_COMPILER={compiler}", "."])
+    work.run(["cmake", "--build", "."])
+    assert needed_by(work / "app") == ["libranktap.so.0", *needed_by(foreign)]
+
+
+def test_the_archive_does_not_link_with_another_mpi(work, foreign):
+    result = work.run([f"mpicc.{OTHER_MPI}", SOURCE / C, *STATIC], status=1)
+    assert "undefined reference" in result.stderr
+
+
+def test_a_program_that_was_linked_without_its_mpi_still_runs(work):
+    rpath = f"-Wl,-rpath,{PREFIX}/lib"
+    source = SOURCE / "test/mpi/few_calls.c"
+    work.run([MPICC, "-Wl,--as-needed", source, "-o", "app", LIBRARY, rpath])
+    assert work.mpirun(2, "./app").messages == []
+    assert mpi_calls(work.report())["MPI_Barrier"] == 6
+
+
+def test_the_link_stub_has_all_but_mpi():
+    def described(library):
+        lines = output_of("readelf", "--dyn-syms", "--wide", library).splitlines()
+        rows = [line.split() for line in lines if re.match(r" *\d+:", line) and " UND " not in line]
+        return {(row[-1], row[3], row[3] == "FUNC" or row[2]) for row in rows if row[3] != "NOTYPE"}
+
+    wanted = {row for row in described(LIBRARY) if not row[0].startswith(("MPI_", "__asan_"))}
+    assert {kind for _, kind, _ in wanted} == {"FUNC", "OBJECT", "TLS"}
+    assert described(PREFIX / "lib/ranktap/link-stub.so") == wanted
+
+
+@pytest.mark.parametrize("compiler", [MPICC, "cc"], ids=["with MPI", "without"])
+def test_finding_mpi_does_not_wait_for_the_loader(work, build, compiler):
+    source = "test/mpi/asks_while_loading.c"
+    library = build(source, ("-DLIBRARY", "-shared", "-fPIC"), "cc")
+    program = build(source, ("-Wl,--no-as-needed", "-rdynamic", "-pthread", "-ldl"), compiler)
+    result = work.run([program, library], env={"LD_PRELOAD": LIBRARY}, timeout=30)
+    assert result.stdout == "initialized: 0\n"
+
+
 def test_run_around_the_launcher(work, build):
     assert work.ranktap("run", MPIEXEC, "-n", 2, build(C, ()), "wildcard").messages == []
     assert work.report()["ranks"] == 2
