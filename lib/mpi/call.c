@@ -41,10 +41,10 @@ static bool make_recent(struct ranktap_thread *thread, enum mpi_function functio
     return true;
 }
 
-struct journal_node *call_begin_slowly(enum mpi_function function, const void *caller,
-                                       const void *stack) {
+OUT_OF_LINE static struct journal_node *begin_unready(enum mpi_function function,
+                                                      const void *caller, const void *stack) {
     struct ranktap_thread *thread = thread_locals.thread;
-    if (timer_is_ready(function) || make_recent(thread, function))
+    if (make_recent(thread, function))
         return period_start(function, stack);
     if (!(thread = thread_current()) || !handles_attach(thread))
         return NULL;
@@ -66,6 +66,14 @@ struct journal_node *call_begin_slowly(enum mpi_function function, const void *c
     return frames_enter_call(
         thread, SHARED_LOAD(site_depth) ? site_find_key(function, caller, stack) : function,
         function_names[function]);
+}
+
+/* Under time.period every call comes here, so the usual one is spared the saving of registers. */
+struct journal_node *call_begin_slowly(enum mpi_function function, const void *caller,
+                                       const void *stack) {
+    if (LIKELY(timer_is_ready(function)))
+        return period_start(function, stack);
+    return begin_unready(function, caller, stack);
 }
 
 word timer_stop_word(word result) {
