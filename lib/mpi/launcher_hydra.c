@@ -5,6 +5,8 @@
 
 #ifndef OPEN_MPI
 
+#include "base/file.h"
+
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,12 +18,35 @@ enum { LINE_BYTES = 1024 };
 
 static char job_name[256];
 
-bool launcher_store_is_offered(void) { return getenv("HYDI_CONTROL_FD") && getenv("PMI_FD"); }
+static int pmi_socket(void) {
+    const char *number = getenv("PMI_FD");
+    return number ? (int)strtol(number, NULL, 10) : -1;
+}
+
+/* From inside a container the other end has no name. */
+static bool leads_to_other_server(int socket) {
+    struct ucred server;
+    struct text name = {0};
+    struct error ignored;
+    char path[64];
+    if (getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &server, &(socklen_t){sizeof server}) != 0)
+        return true;
+
+    snprintf(path, sizeof path, "/proc/%d/comm", (int)server.pid);
+    bool is_other = file_read(path, sizeof path, &name, &ignored) && !strstr(name.bytes, "hydra");
+    text_free(&name);
+    return is_other;
+}
+
+/* Slurm and Flux set PMI_FD too, and Intel's Hydra has not been tried. */
+bool launcher_store_is_offered(void) {
+    return getenv("MPI_LOCALNRANKS") && !getenv("I_MPI_HYDRA_UUID") &&
+           !leads_to_other_server(pmi_socket());
+}
 
 /* Sends the line, and replaces it by the answer. */
 static bool ask(char line[LINE_BYTES]) {
-    const char *number = getenv("PMI_FD");
-    int socket = number ? (int)strtol(number, NULL, 10) : -1;
+    int socket = pmi_socket();
     size_t length = strlen(line);
     if (TEMP_FAILURE_RETRY(send(socket, line, length, MSG_NOSIGNAL)) != (ssize_t)length)
         return false;

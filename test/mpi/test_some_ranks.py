@@ -8,8 +8,8 @@ from harness import FULL, MPIEXEC, OPEN_MPI, RANKTAP, mpi_calls, regions
 
 FLUSHES = "test/mpi/lone_flush.c"
 # A launcher whose store ranktap does not use. The second gives the job no name either.
-OTHER_LAUNCHER = ["env", "-u", "HYDI_CONTROL_FD", "SLURM_STEP_ID=3"]
-NAMELESS_LAUNCHER = ["env", "-u", "HYDI_CONTROL_FD"]
+OTHER_LAUNCHER = ["env", "-u", "MPI_LOCALNRANKS", "SLURM_STEP_ID=3"]
+NAMELESS_LAUNCHER = ["env", "-u", "MPI_LOCALNRANKS"]
 needs_hydra = pytest.mark.skipif(OPEN_MPI, reason="Open MPI cannot run without PMIx's variables")
 
 
