@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,7 +17,7 @@
 enum {
     FIRST_SEGMENT_BYTES = 4096,
     LARGEST_SEGMENT_BYTES = 128 * 1024,
-    GROWTH_BYTES = 64 * 1024, /* A multiple of every page size. */
+    GROWTH_BYTES = MAPPING_STEP_BYTES,
     CALIBRATION_NS = 20000,
 };
 
@@ -58,28 +59,17 @@ static int map_file(struct journal *journal, const char *folder) {
     if (descriptor < 0)
         return errno == ENOENT ? cause : errno;
     int status = extend_file(descriptor, 0, GROWTH_BYTES);
-    void *base = status ? MAP_FAILED
-                        : mmap(NULL, journal->limit_bytes, PROT_READ | PROT_WRITE, MAP_SHARED,
-                               descriptor, 0);
-    if (base == MAP_FAILED) {
-        status = status ? status : errno;
+    if (!status && !mapping_open(&journal->mapping, descriptor, journal->limit_bytes))
+        status = errno;
+    if (status) {
         unlink(journal->path);
     } else {
-        journal->header = base;
+        journal->header = (struct journal_header *)journal->mapping.base;
         journal->file_bytes = GROWTH_BYTES;
         hold_lock(journal->path);
     }
     close(descriptor);
     return status;
-}
-
-static void *map_memory(void *at, size_t bytes) {
-    void *mapped = mmap(at, bytes, PROT_READ | PROT_WRITE,
-                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | (at ? MAP_FIXED : 0), -1, 0);
-    if (mapped == MAP_FAILED)
-        return NULL;
-    madvise(mapped, bytes, MADV_NOHUGEPAGE); /* One huge page is more than most ranks need. */
-    return mapped;
 }
 
 static void fill_header(struct journal *journal) {
@@ -114,7 +104,8 @@ bool journal_open(struct journal *journal, const char *folder, size_t limit_byte
     if (!journal->header) {
         journal->path[0] = '\0';
         journal->in_memory = true;
-        journal->header = map_memory(NULL, journal->limit_bytes);
+        if (mapping_open(&journal->mapping, MAPPING_NO_FILE, journal->limit_bytes))
+            journal->header = (struct journal_header *)journal->mapping.base;
     }
     if (journal->header)
         fill_header(journal);
@@ -131,7 +122,7 @@ void journal_remove(struct journal *journal) {
 
 void journal_close(struct journal *journal) {
     journal_remove(journal);
-    munmap(journal->header, journal->limit_bytes);
+    mapping_close(&journal->mapping);
 }
 
 void journal_touch(struct journal *journal) {
@@ -141,25 +132,34 @@ void journal_touch(struct journal *journal) {
     SHARED_STORE(header->seen_ticks, now.ticks);
 }
 
+static bool grow_file(struct journal *journal, size_t bytes) {
+    if (!journal->path[0])
+        return false;
+
+    int descriptor = open(journal->path, O_RDWR | O_CLOEXEC | O_NOFOLLOW);
+    int status = extend_file(descriptor, journal->file_bytes, bytes);
+    if (descriptor >= 0)
+        close(descriptor);
+
+    if (status)
+        SHARED_STORE(journal->growth_errno, status);
+    else
+        journal->file_bytes = bytes;
+    return status == 0;
+}
+
 /* Makes the mapping safe to touch up to `end`. */
 static bool back_up_to(struct journal *journal, size_t end) {
-    if (journal->in_memory || end <= journal->file_bytes)
-        return true;
-    size_t larger = round_up(end, GROWTH_BYTES);
-    if (journal->path[0]) {
-        int descriptor = open(journal->path, O_RDWR | O_CLOEXEC | O_NOFOLLOW);
-        int status = extend_file(descriptor, journal->file_bytes, larger);
-        if (descriptor >= 0)
-            close(descriptor);
-        if (status == 0) {
-            journal->file_bytes = larger;
-            return true;
-        }
-        SHARED_STORE(journal->growth_errno, status);
+    size_t bytes = round_up(end, GROWTH_BYTES);
+    if (!mapping_grow(&journal->mapping, bytes)) {
+        SHARED_STORE(journal->lacks_address_space, true);
+        return false;
     }
+    if (journal->in_memory || bytes <= journal->file_bytes || grow_file(journal, bytes))
+        return true;
+
     journal->header->cut_short = true;
-    journal->in_memory = map_memory((char *)journal->header + journal->file_bytes,
-                                    journal->limit_bytes - journal->file_bytes) != NULL;
+    journal->in_memory = mapping_leave_file(&journal->mapping, journal->file_bytes);
     return journal->in_memory;
 }
 
@@ -167,6 +167,12 @@ static struct journal_segment *add_segment(struct journal *journal, uint32_t thr
     struct journal_segment *segment = NULL;
     int cancel_state; /* A region is no cancellation point, though opening the file is one. */
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    /* The program's handlers may mark a region or jump away, and neither must find the lock held.
+     */
+    sigset_t all_signals, programs_mask;
+    sigfillset(&all_signals);
+    pthread_sigmask(SIG_BLOCK, &all_signals, &programs_mask);
+
     pthread_mutex_lock(&journal->lock);
     size_t start = journal->header->used_bytes;
     if (start + bytes <= journal->limit_bytes && back_up_to(journal, start + bytes)) {
@@ -176,7 +182,9 @@ static struct journal_segment *add_segment(struct journal *journal, uint32_t thr
         journal_touch(journal);
     }
     pthread_mutex_unlock(&journal->lock);
+
     pthread_setcancelstate(cancel_state, NULL);
+    pthread_sigmask(SIG_SETMASK, &programs_mask, NULL);
     return segment;
 }
 

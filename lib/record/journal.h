@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "record/format.h"
+#include "record/mapping.h"
 
 #include <limits.h>
 #include <pthread.h>
@@ -12,10 +13,13 @@
 struct journal {
     struct journal_header *header; /* Also the base that offsets count from. */
     size_t limit_bytes;
-    size_t file_bytes;   /* How much of the mapping the file backs. */
-    char path[PATH_MAX]; /* Empty if there is no file. */
-    bool in_memory;      /* The rest of the mapping is anonymous. */
-    int growth_errno;    /* Why the file could not grow, or 0. */
+    struct mapping mapping;
+    size_t table_bytes;       /* Of all its trees' tables. Atomic. */
+    size_t file_bytes;        /* How much of the mapping the file backs. */
+    char path[PATH_MAX];      /* Empty if there is no file. */
+    bool in_memory;           /* The rest of the mapping is anonymous. */
+    int growth_errno;         /* Why the file could not grow, or 0. */
+    bool lacks_address_space; /* The mapping could not grow, so records were refused. */
     pthread_mutex_t lock, notes_lock;
     struct journal_segment *notes;
 };

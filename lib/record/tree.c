@@ -1,8 +1,16 @@
 #include "record/tree.h"
 
-#include <stdlib.h>
+#include <signal.h>
+#include <sys/mman.h>
 
-enum { FIRST_SLOTS = 512, MOST_SLOTS = 1 << 24 /* All that tree_slot can reach. */ };
+enum {
+    FIRST_SLOTS = 512,
+    MOST_SLOTS = 1 << 24,   /* All that tree_hash can reach. */
+    MOST_GUESSES = 1 << 18, /* More would fit in no cache, and so spare no time. */
+    /* Once all threads' tables take this much, they fill further before they grow. That keeps them
+     * smaller than the records that they find. */
+    SPARSE_TABLE_BYTES = 4 << 20,
+};
 
 static void place(struct tree *tree, uint32_t offset) {
     const struct journal_record *record = &tree_node(tree, offset)->record;
@@ -12,21 +20,55 @@ static void place(struct tree *tree, uint32_t offset) {
     tree->slots[slot] = offset;
 }
 
-static bool resize(struct tree *tree, uint32_t size) {
-    uint32_t *old = tree->slots, old_size = old ? tree->mask + 1 : 0;
-    uint32_t *slots = size <= MOST_SLOTS ? calloc(3 * (size_t)size, sizeof *slots) : NULL;
-    if (!slots)
+static size_t table_bytes(uint32_t slots, uint32_t guesses) {
+    return ((size_t)slots + 2 * (size_t)guesses) * sizeof(uint32_t);
+}
+
+static void free_tables(const struct tree *tree) {
+    if (!tree->slots)
+        return;
+    size_t bytes = table_bytes(tree->mask + 1, tree->guess_mask + 1);
+    munmap(tree->slots, bytes);
+    __atomic_sub_fetch(&tree->journal->table_bytes, bytes, __ATOMIC_RELAXED);
+}
+
+/* Not from malloc, whose first call on a thread reserves an arena of 64 MiB. */
+static bool move_tables(struct tree *tree, uint32_t size) {
+    uint32_t guesses = size < MOST_GUESSES ? size : MOST_GUESSES;
+    size_t bytes = table_bytes(size, guesses);
+    /* Filled now, or their page faults would count for the regions that happen to touch them. */
+    int flags = MAP_PRIVATE | MAP_ANONYMOUS | (size <= MOST_GUESSES ? MAP_POPULATE : 0);
+    uint32_t *slots = mmap(NULL, bytes, PROT_READ | PROT_WRITE, flags, -1, 0);
+    if (slots == MAP_FAILED)
         return false;
+    __atomic_add_fetch(&tree->journal->table_bytes, bytes, __ATOMIC_RELAXED);
+
+    struct tree old = *tree;
     tree->slots = slots;
     tree->guesses = slots + size;
-    tree->child_guesses = tree->guesses + size;
+    tree->child_guesses = tree->guesses + guesses;
     tree->mask = size - 1;
-    for (uint32_t i = 0; i < old_size; i++) {
-        if (old[i])
-            place(tree, old[i]);
+    tree->guess_mask = guesses - 1;
+
+    for (uint32_t i = 0; old.slots && i <= old.mask; i++) {
+        if (old.slots[i])
+            place(tree, old.slots[i]);
     }
-    free(old);
+    free_tables(&old);
     return true;
+}
+
+/* Signals wait, because a handler that marks a region would find the tables half moved. */
+static bool resize(struct tree *tree, uint32_t size) {
+    if (size > MOST_SLOTS)
+        return false;
+
+    sigset_t all_signals, programs_mask;
+    sigfillset(&all_signals);
+    pthread_sigmask(SIG_BLOCK, &all_signals, &programs_mask);
+    bool moved = move_tables(tree, size);
+    pthread_sigmask(SIG_SETMASK, &programs_mask, NULL);
+    return moved;
 }
 
 bool tree_init(struct tree *tree, struct journal *journal, uint32_t thread) {
@@ -34,13 +76,15 @@ bool tree_init(struct tree *tree, struct journal *journal, uint32_t thread) {
     return resize(tree, FIRST_SLOTS);
 }
 
-void tree_free(struct tree *tree) { free(tree->slots); }
+void tree_free(struct tree *tree) { free_tables(tree); }
 
-/* The table stays under a quarter full, so nearly every search ends at its first slot. */
+/* In a table that is under a quarter full, nearly every search ends at its first slot. */
 static bool make_room(struct tree *tree) {
     if (tree->keeps_tables)
         return tree->count < tree->mask / 4 * 3;
-    return tree->count < tree->mask / 4 || resize(tree, 2 * (tree->mask + 1));
+
+    bool sparse = SHARED_LOAD(tree->journal->table_bytes) < SPARSE_TABLE_BYTES;
+    return tree->count < tree->mask / (sparse ? 4 : 2) || resize(tree, 2 * (tree->mask + 1));
 }
 
 static void *reserve(struct tree *tree, uint32_t parent, uint64_t key, uint8_t type, size_t bytes) {
@@ -115,7 +159,7 @@ struct journal_node *tree_row(struct tree *tree, uint32_t parent, uint64_t hash,
 }
 
 void tree_guess_next(struct tree *tree, const char *name, const struct journal_node *node) {
-    tree->guesses[tree_slot(tree, node->record.parent, (uintptr_t)name)] = tree_offset(tree, node);
+    *tree_name_guess(tree, node->record.parent, name) = tree_offset(tree, node);
 }
 
 struct journal_value *tree_new_value(struct tree *tree, uint32_t node, uint64_t key) {

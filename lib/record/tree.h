@@ -19,12 +19,12 @@ struct tree {
     char *base;
     /* Offsets of this thread's records, by open addressing on (parent, key); 0 is empty. */
     uint32_t *slots;
-    /* As many guesses, by (parent, address of the name), which spare hashing the name. */
+    /* Guesses, by (parent, address of the name), which spare hashing the name. */
     uint32_t *guesses, *child_guesses;
-    uint32_t mask, count;
-    uint32_t thread;
+    uint32_t mask, guess_mask;
+    uint32_t count, thread;
     /* Set in a signal handler, where the tables must stay put: the interrupted code may be reading
-     * them, or be inside malloc. Records are then added only while the tables have room. */
+     * them. Records are then added only while the tables have room. */
     bool keeps_tables;
     struct journal *journal;
     struct journal_segment *segment;
@@ -44,8 +44,12 @@ HOT_INLINE struct journal_node *tree_node(const struct tree *tree, uint32_t offs
     return (struct journal_node *)(tree->base + offset);
 }
 
+HOT_INLINE uint32_t tree_hash(uint32_t parent, uint64_t key) {
+    return (uint32_t)((((uint64_t)parent << 20) + key) * HASH_MULTIPLIER >> 40);
+}
+
 HOT_INLINE uint32_t tree_slot(const struct tree *tree, uint32_t parent, uint64_t key) {
-    return (uint32_t)((((uint64_t)parent << 20) + key) * HASH_MULTIPLIER >> 40) & tree->mask;
+    return tree_hash(parent, key) & tree->mask;
 }
 
 HOT_INLINE void *tree_find(const struct tree *tree, uint32_t parent, uint64_t key) {
@@ -64,7 +68,7 @@ HOT_INLINE void *tree_find(const struct tree *tree, uint32_t parent, uint64_t ke
  * since a clash only costs a real look-up, and it keeps them in the order of the program's first
  * pass, which the processor's prefetcher can follow. */
 HOT_INLINE uint32_t *tree_child_guess(const struct tree *tree, uint32_t parent, uint32_t which) {
-    return &tree->child_guesses[(parent / 16 + which) & tree->mask];
+    return &tree->child_guesses[(parent / 16 + which) & tree->guess_mask];
 }
 
 HOT_INLINE uint32_t *tree_value_guess(const struct tree *tree, uint32_t node, uint32_t metric,
@@ -72,10 +76,14 @@ HOT_INLINE uint32_t *tree_value_guess(const struct tree *tree, uint32_t node, ui
     return tree_child_guess(tree, node, (uint32_t)peer + size_class * 8 + metric * 101);
 }
 
+HOT_INLINE uint32_t *tree_name_guess(const struct tree *tree, uint32_t parent, const char *name) {
+    return &tree->guesses[tree_hash(parent, (uintptr_t)name) & tree->guess_mask];
+}
+
 /* The child that tree_guess_next last stored for this place, if it has that name. */
 HOT_INLINE struct journal_node *tree_guess(const struct tree *tree, const char *name) {
     uint32_t parent = tree_offset(tree, tree->current);
-    uint32_t offset = tree->guesses[tree_slot(tree, parent, (uintptr_t)name)];
+    uint32_t offset = *tree_name_guess(tree, parent, name);
     struct journal_node *node = tree_node(tree, offset);
     return LIKELY(node->record.parent == parent && strcmp(node->name, name) == 0) ? node : NULL;
 }
