@@ -2,16 +2,13 @@
  * Nothing here is a cancellation point. */
 #pragma once
 
-#include "base/compiler.h"
+#include "base/kept_file.h"
 
 #include <stdbool.h>
 #include <stdint.h>
-#include <sys/types.h>
 
 struct proc_file {
-    int descriptor;
-    dev_t device;
-    ino_t inode;
+    struct kept_file kept;
     char content[]; /* From the latest read. */
 };
 

@@ -42,7 +42,8 @@ static bool write_mapping(OTF2_DefWriter *writer, OTF2_MappingType type, enum de
 bool archive_write_rank(const char *folder, const struct definitions *own,
                         const struct definitions *all, const struct alignment *clock) {
     otf2_take_failure();
-    OTF2_Archive *archive = fits_in_a_file(own, 0) ? otf2_open(folder, false) : NULL;
+    OTF2_Archive *archive =
+        fits_in_a_file(own, 0) ? otf2_open(folder, ARCHIVE_FOR_DEFINITIONS) : NULL;
     if (!archive || OTF2_Archive_OpenDefFiles(archive) != OTF2_SUCCESS)
         return false;
     for (uint32_t i = 0; i < own->of[DEFINED_LOCATION].count; i++) {
@@ -316,7 +317,8 @@ bool archive_write_whole(const char *folder, const char *scratch, const struct d
                          int64_t date_offset_ns) {
     struct writing writing = {.all = all, .ranks = all->of[DEFINED_RANK].count};
     otf2_take_failure();
-    OTF2_Archive *archive = fits_in_a_file(all, 2) ? otf2_open(scratch, true) : NULL;
+    OTF2_Archive *archive =
+        fits_in_a_file(all, 2) ? otf2_open(scratch, ARCHIVE_FOR_WHOLE_TRACE) : NULL;
     writing.writer = archive ? OTF2_Archive_GetGlobalDefWriter(archive) : NULL;
     if (writing.writer) {
         describe(archive, &writing);

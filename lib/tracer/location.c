@@ -7,12 +7,12 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
+#include <string.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
 enum {
-    /* Enough to get past the first chunk, when OTF2 empties the file and it is reserved anew. */
+    /* What a file starts with. Others stop growing while each rank can still get as much. */
     FIRST_RESERVE_BYTES = 3 * EVENT_CHUNK_BYTES,
     RESERVE_AHEAD_BYTES = 8 << 20,
     /* Where nothing can be reserved, this much must be free for each rank, up to so many. */
@@ -25,10 +25,15 @@ void location_stop(struct location *location, const char *reason) {
     recording_cut_short(location->recording, reason);
 }
 
-static bool has_margin(const struct location *location, uint64_t bytes, uint64_t for_each_rank) {
+static void mark_broken(struct location *location) {
+    location->broken = location->full = true;
+    SHARED_STORE(location->recording->cut_short, "a write failed, and lost a thread's events");
+}
+
+static bool has_margin(struct location *location, uint64_t bytes, uint64_t for_each_rank) {
     uint64_t ranks = location->recording->size;
     struct statvfs disk;
-    return fstatvfs(location->file, &disk) != 0 || !disk.f_blocks ||
+    return fstatvfs(kept_file_descriptor(&location->file), &disk) != 0 || !disk.f_blocks ||
            (uint64_t)disk.f_bavail * disk.f_frsize >
                bytes + for_each_rank * (ranks < MARGIN_RANKS ? ranks : MARGIN_RANKS);
 }
@@ -36,14 +41,14 @@ static bool has_margin(const struct location *location, uint64_t bytes, uint64_t
 static bool reserve_up_to(struct location *location, uint64_t bytes) {
     if (!file_size_allowed(bytes))
         return false;
-    /* What looks free may be the room that other ranks are reserving anew. */
     if (bytes > FIRST_RESERVE_BYTES &&
         !has_margin(location, bytes - location->reserved_bytes, FIRST_RESERVE_BYTES))
         return false;
     int result;
     do
-        result = fallocate(location->file, FALLOC_FL_KEEP_SIZE, (off_t)location->reserved_bytes,
-                           (off_t)(bytes - location->reserved_bytes));
+        result =
+            fallocate(kept_file_descriptor(&location->file), FALLOC_FL_KEEP_SIZE,
+                      (off_t)location->reserved_bytes, (off_t)(bytes - location->reserved_bytes));
     while (result != 0 && errno == EINTR);
     if (result != 0 && (errno == ENOSPC || errno == EDQUOT || errno == EFBIG ||
                         !has_margin(location, RESERVE_AHEAD_BYTES, MARGIN_BYTES)))
@@ -64,7 +69,7 @@ static void reserve(struct location *location) {
                                                           : "a file reached 'ulimit -f'");
 }
 
-/* Lending OTF2 a single chunk makes it write each one out as it fills. */
+/* Lending OTF2 a single chunk makes it finish each one and give it back as it fills. */
 static void *lend_chunk(void *data, OTF2_FileType type, OTF2_LocationRef id, void **buffer,
                         uint64_t bytes) {
     struct location *location = data;
@@ -73,21 +78,37 @@ static void *lend_chunk(void *data, OTF2_FileType type, OTF2_LocationRef id, voi
     if (location->chunk_in_use)
         return NULL;
     location->chunk_in_use = true;
-    if (location->chunk_bytes == bytes) /* OTF2 has just opened the file, which emptied it. */
-        location->reserved_bytes = 0;
     location->chunk_bytes += bytes;
     if (__atomic_add_fetch(&recording->chunk_bytes, bytes, __ATOMIC_RELAXED) >=
             recording->settings.limit_bytes &&
         location->chunk_bytes > bytes)
         location_stop(location, "it reached trace.limit");
     reserve(location);
-    return location->chunk;
+    return memset(location->chunk, 0, bytes);
 }
 
+static bool write_chunk(struct location *location, size_t bytes) {
+    int descriptor = kept_file_descriptor(&location->file);
+    if (!file_size_allowed(location->written_bytes + bytes) ||
+        lseek(descriptor, (off_t)location->written_bytes, SEEK_SET) < 0 ||
+        !file_write_all(descriptor, location->chunk, bytes))
+        return false;
+    location->written_bytes += bytes;
+    return true;
+}
+
+/* A file is its chunks back to back. The last stops after its end mark, which is not zero. */
 static void take_chunk_back(void *data, OTF2_FileType type, OTF2_LocationRef id, void **buffer,
                             bool final) {
-    (void)type, (void)id, (void)buffer, (void) final;
-    ((struct location *)data)->chunk_in_use = false;
+    struct location *location = data;
+    size_t bytes = EVENT_CHUNK_BYTES;
+    (void)type, (void)id, (void)buffer;
+    while (final && bytes && !location->chunk[bytes - 1])
+        bytes--;
+
+    if (location->chunk_in_use && !location->broken && !write_chunk(location, bytes))
+        mark_broken(location);
+    location->chunk_in_use = false;
 }
 
 static bool open_writer(struct location *location, const char *folder) {
@@ -95,21 +116,22 @@ static bool open_writer(struct location *location, const char *folder) {
     struct text path = {0};
     otf2_take_failure();
     location->chunk_in_use = false;
-    location->chunk_bytes = location->reserved_bytes = location->written_bytes = 0;
+    location->chunk_bytes = location->reserved_bytes = 0;
+    location->written_bytes = location->told_bytes = 0;
+
     folder_add_path(&path, folder, location->id, ".evt");
-    if (location->broken) /* The failed writer still has that file open. */
-        unlink(text_string(&path));
-    location->file = open(text_string(&path), O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+    bool opened = kept_file_open(&location->file, text_string(&path), O_WRONLY | O_CREAT);
     text_free(&path);
-    location->archive = location->file < 0 ? NULL : otf2_open(folder, false);
-    location->writer = location->archive &&
-                               OTF2_Archive_SetMemoryCallbacks(location->archive, &memory,
-                                                               location) == OTF2_SUCCESS &&
-                               OTF2_Archive_OpenEvtFiles(location->archive) == OTF2_SUCCESS
-                           ? OTF2_Archive_GetEvtWriter(location->archive, location->id)
-                           : NULL;
-    if (!location->writer && location->file >= 0)
-        close(location->file);
+    if (!opened)
+        return false;
+
+    location->archive = otf2_open(folder, ARCHIVE_FOR_EVENTS);
+    if (location->archive &&
+        OTF2_Archive_SetMemoryCallbacks(location->archive, &memory, location) == OTF2_SUCCESS &&
+        OTF2_Archive_OpenEvtFiles(location->archive) == OTF2_SUCCESS)
+        location->writer = OTF2_Archive_GetEvtWriter(location->archive, location->id);
+    if (!location->writer)
+        kept_file_close(&location->file);
     return location->writer != NULL;
 }
 
@@ -150,15 +172,11 @@ bool location_open(struct location *location, uint8_t type, const char *name,
 }
 
 void location_check(struct location *location) {
-    struct stat status;
-    if (otf2_take_failure()) {
-        location->broken = location->full = true;
-        SHARED_STORE(location->recording->cut_short, "a write failed, and lost a thread's events");
-    }
-    if (fstat(location->file, &status) == 0 && (uint64_t)status.st_size > location->written_bytes) {
-        location->recording->settings.wrote((uint64_t)status.st_size - location->written_bytes);
-        location->written_bytes = (uint64_t)status.st_size;
-    }
+    if (otf2_take_failure())
+        mark_broken(location);
+
+    location->recording->settings.wrote(location->written_bytes - location->told_bytes);
+    location->told_bytes = location->written_bytes;
 }
 
 static void close_writer(struct location *location) {
@@ -179,9 +197,9 @@ static void close_writer(struct location *location) {
 static bool close_file(struct location *location) {
     if (!location->broken)
         close_writer(location);
-    bool trimmed =
-        ftruncate(location->file, location->broken ? 0 : (off_t)location->written_bytes) == 0;
-    close(location->file);
+    bool trimmed = ftruncate(kept_file_descriptor(&location->file),
+                             location->broken ? 0 : (off_t)location->written_bytes) == 0;
+    kept_file_close(&location->file);
     location->writer = NULL;
     return trimmed && !location->broken;
 }

@@ -1,7 +1,9 @@
-/* One file of events. OTF2 cannot recover from a failed write, so room on the disk is reserved a
- * chunk ahead, and a location that gets no more still has enough to end properly. */
+/* One file of events. OTF2 encodes them in a chunk that we lend it, and we write the chunk, since
+ * OTF2 would go on using a descriptor that the program has closed. Room on the disk is reserved a
+ * chunk ahead, so that a location that gets no more still has enough to end properly. */
 #pragma once
 
+#include "base/kept_file.h"
 #include "tracer/otf2.h"
 #include "tracer/recording.h"
 
@@ -15,10 +17,11 @@ struct location {
     bool full;              /* Write only what ends it. */
     bool broken;            /* A write failed after all. */
 
-    int file;
-    void *chunk;
+    struct kept_file file;
+    char *chunk;
     bool chunk_in_use;
     uint64_t chunk_bytes, reserved_bytes, written_bytes;
+    uint64_t told_bytes; /* Of those written, how many the host knows of. */
 };
 
 /* Tries once, but returns false, and may be called again, while the rank is not known. A thread's

@@ -76,7 +76,7 @@ static OTF2_CallbackCode refuse_scatterv(void *data, OTF2_CollectiveContext *con
     return refuse(data, context, in, out, count, type, root);
 }
 
-OTF2_Archive *otf2_open(const char *folder, bool whole) {
+OTF2_Archive *otf2_open(const char *folder, enum archive_purpose purpose) {
     static const OTF2_FlushCallbacks flushing = {.otf2_pre_flush = flush_unless_failed};
     static const OTF2_CollectiveCallbacks alone = {.otf2_get_size = one_of_two,
                                                    .otf2_get_rank = the_second,
@@ -89,9 +89,13 @@ OTF2_Archive *otf2_open(const char *folder, bool whole) {
     static bool registered;
     if (!__atomic_exchange_n(&registered, true, __ATOMIC_ACQ_REL))
         OTF2_Error_RegisterCallback(note_failure, NULL);
+
+    bool whole = purpose == ARCHIVE_FOR_WHOLE_TRACE;
+    OTF2_FileSubstrate files =
+        purpose == ARCHIVE_FOR_EVENTS ? OTF2_SUBSTRATE_NONE : OTF2_SUBSTRATE_POSIX;
     OTF2_Archive *archive =
         OTF2_Archive_Open(folder, ARCHIVE_NAME, OTF2_FILEMODE_WRITE, EVENT_CHUNK_BYTES,
-                          DEFINITION_CHUNK_BYTES, OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE);
+                          DEFINITION_CHUNK_BYTES, files, OTF2_COMPRESSION_NONE);
     if (archive && OTF2_Archive_SetFlushCallbacks(archive, &flushing, NULL) == OTF2_SUCCESS &&
         (whole ? OTF2_Archive_SetSerialCollectiveCallbacks(archive)
                : OTF2_Archive_SetCollectiveCallbacks(archive, &alone, NULL, NULL, NULL)) ==

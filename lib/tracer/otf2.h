@@ -17,9 +17,14 @@ enum attribute {
 
 enum parameter { PARAMETER_ITERATION, PARAMETER_ITERATION_END };
 
-/* A handle for writing one location's files, in a folder that exists; or with `whole`, the files of
- * the whole trace, in a new one. NULL on failure. */
-OTF2_Archive *otf2_open(const char *folder, bool whole);
+enum archive_purpose {
+    ARCHIVE_FOR_EVENTS,      /* Encodes one location's events, and opens no file. */
+    ARCHIVE_FOR_DEFINITIONS, /* Writes locations' own definitions, in a folder that exists. */
+    ARCHIVE_FOR_WHOLE_TRACE, /* Writes the files of the whole trace, in a new folder. */
+};
+
+/* NULL on failure. */
+OTF2_Archive *otf2_open(const char *folder, enum archive_purpose purpose);
 /* Whether OTF2 has met an error on this thread since one was last taken; it does not return them
  * all. The handle that met it must never be closed. */
 bool otf2_has_failed(void);

@@ -160,7 +160,6 @@ def test_a_disk_that_fills_ends_the_trace_cleanly(work, on_small_disk):
 
 
 def test_a_trace_leaves_room_for_ranks_that_have_yet_to_write(work, on_small_disk):
-    """OTF2 empties a file at its first chunk, and what was reserved for it then looks free."""
     (message,) = on_small_disk("4m", 2)
     assert "ends early, because the disk is full" in message
     written = sum(path.stat().st_size for path in work.folder.glob("copy/trace/traces/*.evt"))

@@ -1,6 +1,8 @@
 /* Events that PAPI counts. A group is one of its components, since a set cannot mix them. */
 #include "modes/papi/events.h"
 
+#include "modes/papi/descriptors.h"
+
 #include <dlfcn.h>
 #include <fenv.h>
 #include <papi.h>
@@ -12,6 +14,7 @@ struct event_set {
     int handle;
     uint32_t count;
     bool multiplexed;
+    perf_descriptors descriptors; /* Those that PAPI opened for it. */
 };
 
 static bool forced, initialised;
@@ -72,7 +75,8 @@ static bool needs_multiplexing(const struct event_list *list, uint32_t component
 static int open_set(struct event_set *set, const struct event_list *list, const uint8_t *members,
                     uint32_t count) {
     uint32_t component = list->items[members[0]].group;
-    *set = (struct event_set){PAPI_NULL, count, needs_multiplexing(list, component)};
+    *set = (struct event_set){
+        .handle = PAPI_NULL, .count = count, .multiplexed = needs_multiplexing(list, component)};
     int status = PAPI_create_eventset(&set->handle);
     if (status == PAPI_OK)
         status = PAPI_assign_eventset_component(set->handle, (int)component);
@@ -142,11 +146,24 @@ static bool papi_admit(struct event_list *list, struct error *error) {
     return status == PAPI_OK || explain_failure(event->name, true, status, error);
 }
 
+static bool has_its_descriptors(const struct event_set *set) {
+    for (uint32_t i = 0; i < set->descriptors.count; i++) {
+        if (!perf_descriptor_is_ours(&set->descriptors.items[i]))
+            return false;
+    }
+    return true;
+}
+
+/* PAPI cannot end a set without using its descriptors, so one that lost any is left running. */
 static void papi_stop(void *running) {
-    close_set(running);
-    free(running);
-    if (--sets_running == 0 && !forced)
-        PAPI_unregister_thread();
+    struct event_set *set = running;
+    if (has_its_descriptors(set)) {
+        close_set(set);
+        if (--sets_running == 0 && !forced)
+            PAPI_unregister_thread();
+    }
+    free(set->descriptors.items);
+    free(set);
 }
 
 static void *papi_start(const struct event_list *list, const uint8_t *members, uint32_t count) {
@@ -154,7 +171,12 @@ static void *papi_start(const struct event_list *list, const uint8_t *members, u
     if (!set)
         return NULL;
     sets_running++;
-    if (open_set(set, list, members, count) == PAPI_OK)
+
+    perf_descriptors before = perf_descriptors_list();
+    int status = open_set(set, list, members, count);
+    set->descriptors = perf_descriptors_adopt_new(&before);
+    free(before.items);
+    if (status == PAPI_OK)
         return set;
     papi_stop(set);
     return NULL;
@@ -163,6 +185,9 @@ static void *papi_start(const struct event_list *list, const uint8_t *members, u
 static bool papi_read(void *running, uint64_t *counts, bool *scaled) {
     const struct event_set *set = running;
     long long values[EVENT_LIMIT];
+    if (!has_its_descriptors(set))
+        return false;
+
     fenv_t programs; /* PAPI works out some presets in floating point. */
     feholdexcept(&programs);
     int status = PAPI_read(set->handle, values);

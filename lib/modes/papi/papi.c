@@ -291,7 +291,7 @@ static void papi_flush(void *state, struct ranktap_channel *channel) {
     if (events_lost())
         counting->host->warn(channel, "a thread could not start or read its counters, so counts "
                                       "are too low; each event takes a file a thread, so try "
-                                      "raising 'ulimit -n'");
+                                      "raising 'ulimit -n', unless the program closed those files");
     if (counting->misled_by_smt)
         counting->host->warn(channel, "SMT is on, and this CPU's top-down recipe gives each thread "
                                       "a whole core's slots: if both threads of a core were busy, "

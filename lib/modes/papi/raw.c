@@ -3,6 +3,7 @@
 #include "modes/papi/events.h"
 
 #include "base/file.h"
+#include "modes/papi/descriptors.h"
 
 #include <errno.h>
 #include <linux/perf_event.h>
@@ -17,8 +18,9 @@ struct reading {
 };
 
 struct group {
-    uint32_t count;
-    int descriptors[EVENT_LIMIT]; /* The first leads. */
+    uint32_t count, opened;
+    uint64_t codes[EVENT_LIMIT];
+    struct perf_descriptor descriptors[EVENT_LIMIT]; /* The first leads. */
     uint64_t counted[EVENT_LIMIT], estimated[EVENT_LIMIT];
 };
 
@@ -63,11 +65,37 @@ bool raw_check_hardware(struct error *error) {
     return true;
 }
 
+static void close_group(struct group *group) {
+    while (group->opened) {
+        const struct perf_descriptor *descriptor = &group->descriptors[--group->opened];
+        if (perf_descriptor_is_ours(descriptor))
+            close(descriptor->number);
+    }
+}
+
+/* Starts counting from 0. Sets errno on failure. */
+static bool open_group(struct group *group) {
+    const struct perf_descriptor *leader = &group->descriptors[0];
+    memset(group->counted, 0, sizeof group->counted);
+    for (; group->opened < group->count; group->opened++) {
+        int number = open_event(PERF_TYPE_RAW, group->codes[group->opened],
+                                group->opened ? leader->number : -1);
+        if (number < 0)
+            break;
+        group->descriptors[group->opened] = perf_descriptor_adopt(number);
+    }
+    if (group->opened == group->count && ioctl(leader->number, PERF_EVENT_IOC_ENABLE, 0) == 0)
+        return true;
+
+    int reason = errno;
+    close_group(group);
+    errno = reason;
+    return false;
+}
+
 static void raw_stop(void *running) {
-    struct group *group = running;
-    while (group->count)
-        close(group->descriptors[--group->count]);
-    free(group);
+    close_group(running);
+    free(running);
 }
 
 /* Sets errno on failure. */
@@ -75,24 +103,23 @@ static void *raw_start(const struct event_list *list, const uint8_t *members, ui
     struct group *group = calloc(1, sizeof *group);
     if (!group)
         return NULL;
-    for (; group->count < count; group->count++) {
-        int descriptor = open_event(PERF_TYPE_RAW, list->items[members[group->count]].code,
-                                    group->count ? group->descriptors[0] : -1);
-        if (descriptor < 0)
-            break;
-        group->descriptors[group->count] = descriptor;
-    }
-    if (group->count == count && ioctl(group->descriptors[0], PERF_EVENT_IOC_ENABLE, 0) == 0)
+
+    group->count = count;
+    for (uint32_t i = 0; i < count; i++)
+        group->codes[i] = list->items[members[i]].code;
+    if (open_group(group))
         return group;
+
     int reason = errno;
-    raw_stop(group);
+    free(group);
     errno = reason;
     return NULL;
 }
 
 static bool take_reading(const struct group *group, struct reading *reading) {
-    return read(group->descriptors[0], reading, sizeof *reading) > 0 &&
-           reading->count == group->count;
+    const struct perf_descriptor *leader = &group->descriptors[0];
+    return group->opened && perf_descriptor_is_ours(leader) &&
+           read(leader->number, reading, sizeof *reading) > 0 && reading->count == group->count;
 }
 
 /* Each rise is scaled by the group's share of all time so far. A short region's own share would be
@@ -100,8 +127,15 @@ static bool take_reading(const struct group *group, struct reading *reading) {
 static bool raw_read(void *running, uint64_t *counts, bool *scaled) {
     struct group *group = running;
     struct reading now;
-    if (!take_reading(group, &now))
+    if (!take_reading(group, &now)) {
+        /* The program has closed some of it. What came since the last reading is lost. */
+        if (group->opened) {
+            close_group(group);
+            open_group(group);
+        }
         return false;
+    }
+
     *scaled = now.running_ns < now.enabled_ns;
     for (uint32_t i = 0; i < group->count; i++) {
         uint64_t rise = now.values[i] > group->counted[i] ? now.values[i] - group->counted[i] : 0;
