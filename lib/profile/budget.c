@@ -13,8 +13,9 @@ enum { SMALL_TABLE_PART = 16 };
 /* A node or a metric. */
 struct candidate {
     uint32_t number;
-    uint32_t table; /* A node's ancestor of depth 1, if it is a row; else 0. */
-    uint32_t ranks; /* The most in any of a node's cells. */
+    uint32_t table;          /* A node's ancestor of depth 1, if it is a row; else 0. */
+    uint32_t ranks;          /* The most in any of a node's cells. */
+    uint32_t lightest_child; /* Or its sum, if it has one; 0 if it has neither. */
     bool common, is_sum;
     uint64_t bytes;
     double worth;
@@ -140,36 +141,91 @@ static void favour_small_tables(const struct profile *profile, struct candidate 
     }
 }
 
-/* A node is worth at least what any child is. It pays for its PROFILE_OTHERS. */
+/* A node is worth at least what any child is. */
+static void weigh_children(const struct profile *profile, struct candidate *nodes) {
+    for (uint32_t i = profile->nodes.count; i-- > PROFILE_TABLES + 1;) {
+        struct candidate *parent = &nodes[profile->nodes.items[i].parent];
+        const struct candidate *lightest = &nodes[parent->lightest_child];
+        nodes[i].bytes = budget_node_bytes(&profile->nodes.items[i]);
+        parent->worth = fmax(parent->worth, nodes[i].worth);
+        if (!parent->lightest_child || nodes[i].is_sum ||
+            (!lightest->is_sum && nodes[i].worth < lightest->worth))
+            parent->lightest_child = i;
+    }
+}
+
+/* A node that stays has either all its children or a PROFILE_OTHERS in place of the lightest. So it
+ * pays for that child, and losing only that one saves nothing. */
+static void charge_parents(const struct profile *profile, struct candidate *nodes) {
+    for (uint32_t i = PROFILE_TABLES + 1; i < profile->nodes.count; i++) {
+        struct candidate *parent = &nodes[profile->nodes.items[i].parent];
+        if (parent->lightest_child == i && (!parent->common || nodes[i].is_sum)) {
+            parent->bytes += nodes[i].bytes;
+            nodes[i].bytes = 0;
+        }
+    }
+}
+
+static double room_for_rare_nodes(struct weighing *weighing) {
+    const struct profile *profile = weighing->profile;
+    double all_ranks_bytes = 0, common_bytes = 0;
+    for (uint32_t i = PROFILE_TABLES + 1; i < profile->nodes.count; i++) {
+        const struct candidate *node = &weighing->nodes[i];
+        if (node->common)
+            common_bytes += (double)node->bytes;
+        else if (!node->is_sum)
+            all_ranks_bytes += (double)node->bytes * fmax(1, node->ranks);
+    }
+
+    /* With each rank's values, the nodes are within the budget for those, or have none. */
+    double room = INFINITY;
+    if (!profile->has_samples)
+        room = PROFILE_RARE_NODE_BYTES + 2 * all_ranks_bytes / weighing->selection->ranks;
+
+    double limit = (double)profile->limit_bytes;
+    double limited_room = fmax(limit - common_bytes, limit / 4);
+    weighing->selection->at_limit = limit > 0 && limited_room < room && !profile->each_rank &&
+                                    profile->nodes.count > PROFILE_ORDINARY_NODES;
+    return weighing->selection->at_limit ? limited_room : room;
+}
+
+/* A leaf that would be alone in its PROFILE_OTHERS may as well keep its name. */
+static void keep_lone_leaves(const struct profile *profile, bool *keeps) {
+    const struct profile_node *nodes = profile->nodes.items;
+    for (uint32_t parent = 0; parent < profile->nodes.count; parent++) {
+        uint32_t lost = 0, last_lost = 0;
+        for (uint32_t child = nodes[parent].first_child; keeps[parent] && child != PROFILE_NONE;
+             child = nodes[child].next_sibling) {
+            lost += !keeps[child];
+            last_lost = keeps[child] ? last_lost : child;
+        }
+        if (lost == 1 && nodes[last_lost].first_child == PROFILE_NONE &&
+            !profile_is_others(profile, last_lost))
+            keeps[last_lost] = true;
+    }
+}
+
 static bool choose_nodes(struct weighing *weighing) {
     const struct profile *profile = weighing->profile;
+    struct selection *selection = weighing->selection;
     struct candidate *nodes = weighing->nodes;
     uint64_t *table_bytes = calloc(profile->nodes.count, sizeof *table_bytes);
-    double all_ranks_bytes = 0;
     if (!table_bytes)
         return false;
-    for (uint32_t i = profile->nodes.count; i-- > PROFILE_TABLES + 1;) {
-        const struct profile_node *node = &profile->nodes.items[i];
-        uint64_t bytes = budget_node_bytes(node);
-        if (nodes[i].is_sum) {
-            nodes[node->parent].bytes += bytes;
-            continue;
-        }
-        nodes[i].bytes += bytes;
-        nodes[node->parent].worth = fmax(nodes[node->parent].worth, nodes[i].worth);
-        all_ranks_bytes += nodes[i].common ? 0 : (double)bytes * fmax(1, nodes[i].ranks);
-    }
+
+    weigh_children(profile, nodes);
+    double room = room_for_rare_nodes(weighing);
+    charge_parents(profile, nodes);
     favour_small_tables(profile, nodes, table_bytes);
     free(table_bytes);
-    /* With each rank's values, the nodes are within the budget for those, or have none. */
-    double room = profile->has_samples
-                      ? INFINITY
-                      : PROFILE_RARE_NODE_BYTES + 2 * all_ranks_bytes / weighing->selection->ranks;
-    bool *keeps = weighing->selection->keeps_node;
-    weighing->selection->loses_nodes = choose(nodes, profile->nodes.count, room, UINT32_MAX, keeps);
+
+    bool *keeps = selection->keeps_node;
+    selection->loses_nodes = choose(nodes, profile->nodes.count, room, UINT32_MAX, keeps);
+    if (!selection->loses_nodes && profile->has_samples)
+        return true;
     for (uint32_t i = PROFILE_TABLES + 1; i < profile->nodes.count; i++)
-        keeps[i] &= keeps[profile->nodes.items[i].parent] &&
-                    (profile->has_samples || !profile_is_others(profile, i));
+        keeps[i] &= keeps[profile->nodes.items[i].parent] && !profile_is_others(profile, i);
+    keep_lone_leaves(profile, keeps);
     return true;
 }
 

@@ -2,7 +2,8 @@
  * make it grow with the job.
  *
  * What more than half of the ranks have is *common* and always stays: it is at most twice an
- * average rank's share. The rest is *rare*, and competes for a budget and twice that share. */
+ * average rank's share. The rest is *rare*, and competes for a budget and twice that share.
+ * Inside a job, the profile's `limit_bytes` can leave it less than that. */
 #pragma once
 
 #include "profile/profile.h"
@@ -10,6 +11,7 @@
 struct selection {
     bool *keeps_node, *keeps_metric; /* A kept node's parent is kept; PROFILE_OTHERS never is. */
     bool loses_nodes, loses_metrics;
+    bool at_limit;  /* The profile's `limit_bytes` left less room than the budget. */
     uint32_t ranks; /* Merged so far. */
 };
 

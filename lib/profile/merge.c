@@ -70,6 +70,8 @@ static void warn_of_losses(struct profile *profile, const struct selection *sele
         warn(profile, "ranks have too many names of their own, so the regions and rows with the "
                       "least time are summed as " PROFILE_OTHERS ", and a name that few ranks "
                       "have may lack some of them");
+    if (selection->loses_nodes && selection->at_limit)
+        warn(profile, "the merge would take too much memory; add flush.limit=0 to keep more names");
     if (selection->loses_metrics)
         warn(profile, "ranks have too many metrics of their own, so the rarest are left out or "
                       "lack some ranks");
@@ -86,6 +88,7 @@ static void keep_only(struct profile *profile, const struct selection *selection
         kept->part = profile->part;
         kept->each_rank = profile->each_rank;
         kept->has_samples = profile->has_samples;
+        kept->limit_bytes = profile->limit_bytes;
         kept->run_id = profile->run_id;
         kept->started_ns = profile->started_ns;
         kept->output = profile_string(kept, profile->output);
@@ -107,10 +110,13 @@ static void apply_tree_budget(struct profile *profile) {
     if (!profile->unweighed_bytes || profile->failed)
         return;
     profile->unweighed_bytes = 0;
-    if (!budget_select(&selection, profile))
+    if (!budget_select(&selection, profile)) {
         profile->failed = true;
-    else if (selection.loses_nodes || selection.loses_metrics)
+    } else if (selection.loses_nodes || selection.loses_metrics) {
+        if (selection.loses_nodes) /* A sum cannot have each rank's value. */
+            drop_samples(profile);
         keep_only(profile, &selection);
+    }
     selection_free(&selection);
 }
 

@@ -22,7 +22,8 @@ enum {
     PROFILE_PAIR_BUDGET = 500000,      /* Matrix entries before ranks are grouped into blocks. */
     PROFILE_RARE_NODE_BYTES = 8 << 20, /* These two: see budget.h. */
     PROFILE_RARE_METRIC_BYTES = 4 << 20,
-    PROFILE_FACT_BYTES = 4 << 20, /* Of different facts, taken from other ranks. */
+    PROFILE_ORDINARY_NODES = 21000, /* A profile with no more than these is not cut to a limit. */
+    PROFILE_FACT_BYTES = 4 << 20,   /* Of different facts, taken from other ranks. */
     PROFILE_METRIC_LIMIT = 4096,
     PROFILE_WARNING_LIMIT = 100,
     PROFILE_RANK_LIMIT = 1 << 24,
@@ -162,6 +163,7 @@ struct profile {
     uint64_t started_ns, ended_ns; /* Wall clock. */
     const char *output;            /* The name the config asked for, before %name% is filled. */
     uint32_t pair_block;
+    uint64_t limit_bytes;     /* If not 0, a merge makes rare nodes fit in this; see budget.h. */
     uint64_t unweighed_bytes; /* Merged into the trees since their budget was last applied. */
 
     ARRAY(struct profile_metric) metrics;

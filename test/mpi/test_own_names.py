@@ -12,6 +12,7 @@ def test_the_lightest_are_summed_and_totals_stay_exact(work, build):
     assert "summed as (others)" in run["warnings"][0]
     inside = {path: node for path, node in regions(run).items() if path[0] == "main" and path[1:]}
     assert EACH < len(inside) < 2 * RANKS * EACH
+    assert not any(path[2:] == ("(others)",) for path in inside)  # A lone call keeps its name.
     assert sum(node["calls"] for node in inside.values()) == 2 * RANKS * EACH
     assert inside["main", "(others)"]["time"].keys() == {"avg"}
     assert mpi_calls(run)["MPI_Sendrecv"] == RANKS * EACH

@@ -317,8 +317,32 @@ TEST(long_facts_stop_at_their_budget_and_leave_room_for_short_ones) {
     profile_free(whole);
 }
 
+/* Each region outweighs every call, so by time alone all the calls would go first. */
+static struct profile *rank_with_light_leaves(uint32_t rank, uint64_t seed) {
+    struct profile *profile = begin_rank(rank);
+    for (uint32_t i = 0; i < OWN_NODES / 3; i++) {
+        uint32_t region = own_node(profile, PROFILE_ROOT, i);
+        uint32_t call = profile_node(profile, region, ATTRIBUTE_MPI, "MPI_Send");
+        put(profile, region, METRIC_TIME, "ns", 2000 + random_below(&seed, 1000));
+        put(profile, call, METRIC_TIME, "ns", 1000 + random_below(&seed, 1000));
+        for (int j = 0; j < 40; j++)
+            put(profile, call, (char[]){'m', (char)('0' + j), '\0'}, "count", 1);
+    }
+    return profile;
+}
+
+TEST(a_lone_leaf_is_not_swapped_for_a_sum_of_its_own_size) {
+    struct profile *profile = merge_job(rank_with_light_leaves, 0, RANKS, 1);
+    assert_true(warns(profile, PROFILE_OTHERS));
+    assert_true(tree_bytes(profile) < PROFILE_RARE_NODE_BYTES + (1 << 20));
+    for (uint32_t i = 0; i < profile->nodes.count; i++)
+        assert_false(profile_is_others(profile, i) && profile->nodes.items[i].depth > 1);
+    profile_free(profile);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_lone_leaf_is_not_swapped_for_a_sum_of_its_own_size),
         cmocka_unit_test(own_regions_and_rows_are_summed_and_totals_stay_exact),
         cmocka_unit_test(every_report_copes_with_sums_alone),
         cmocka_unit_test(a_large_tree_that_ranks_share_stays_whole),
