@@ -154,12 +154,22 @@ void code_add_offset(struct text *text, const char *module, uint64_t code) {
     text_printf(text, "+0x%" PRIx64, JOURNAL_CODE_OFFSET(code));
 }
 
+static const char *name_without_module(uint64_t code) {
+    switch (code) {
+    case JOURNAL_CODE_LOST:
+        return "(lost)";
+    case JOURNAL_CODE_DEEPER:
+        return "(deeper)";
+    case JOURNAL_CODE_OTHERS:
+        return PROFILE_OTHERS;
+    default:
+        return "(unknown)";
+    }
+}
+
 void code_add_frames(struct text *frames, const char *module, uint64_t code) {
     if (!is_file(module)) {
-        text_add_printable(frames, module                        ? code_file_name(module)
-                                   : code == JOURNAL_CODE_LOST   ? "(lost)"
-                                   : code == JOURNAL_CODE_DEEPER ? "(deeper)"
-                                                                 : "(unknown)");
+        text_add_printable(frames, module ? code_file_name(module) : name_without_module(code));
         text_add(frames, "\t\n");
         return;
     }

@@ -15,6 +15,15 @@ static bool damaged(struct error *error, size_t offset) {
 
 static bool is_root(uint8_t type) { return type == JOURNAL_ROOT || type == JOURNAL_ROOT_IN_RUN; }
 
+bool journal_root_names(const struct journal_node *root, uint32_t channel) {
+    const char *list = root->name;
+    for (char *end; *list; list = end + (*end != '\0')) {
+        if (strtoul(list, &end, 10) == channel)
+            return true;
+    }
+    return false;
+}
+
 static bool list_node(struct journal_contents *contents, uint32_t offset, uint32_t thread,
                       size_t bytes) {
     const struct journal_node *node = (const struct journal_node *)(contents->bytes + offset);

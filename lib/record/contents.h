@@ -33,6 +33,9 @@ bool journal_list(struct journal_contents *contents, const char *bytes, size_t l
                   bool notes_only, struct error *error) MUST_CHECK;
 void journal_contents_free(struct journal_contents *contents);
 
+/* Whether the channel was recording what is under that root. */
+bool journal_root_names(const struct journal_node *root, uint32_t channel);
+
 struct declared_metric {
     uint32_t id, keep;
     const char *name, *unit; /* The profile's strings. */

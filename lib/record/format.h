@@ -123,6 +123,7 @@ struct journal_value {
 
 /* A code is an address as a module's number and the offset in its file. Module 0 has these. */
 enum { JOURNAL_CODE_UNKNOWN = 1, JOURNAL_CODE_LOST, JOURNAL_CODE_DEEPER, JOURNAL_CODE_MPI_THREAD };
+enum { JOURNAL_CODE_OTHERS = JOURNAL_CODE_MPI_THREAD + 1 }; /* Never stored: see fold.h. */
 #define JOURNAL_CODE(module, offset) ((uint64_t)(module) << 48 | JOURNAL_CODE_OFFSET(offset))
 #define JOURNAL_CODE_MODULE(code) ((uint32_t)((code) >> 48))
 #define JOURNAL_CODE_OFFSET(code) ((uint64_t)(code) & ((UINT64_C(1) << 48) - 1))

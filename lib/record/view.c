@@ -54,14 +54,6 @@ static uint8_t type_of(const struct view *view, uint32_t entry) {
     return view->nodes[entry].node->record.type;
 }
 
-static bool names_channel(const char *list, uint32_t channel) {
-    for (char *end; *list; list = end + (*end != '\0')) {
-        if (strtoul(list, &end, 10) == channel)
-            return true;
-    }
-    return false;
-}
-
 /* Once each: the map searches all entries of a key, and a name may hang from every anchor. */
 static void note_outermost(struct view *view, const char *name) {
     uint64_t key = hash_string(0, name);
@@ -79,7 +71,7 @@ static void measure_visits(struct view *view) {
         struct visit *visit = &view->visits[i];
         if (parent == PROFILE_NONE) {
             visit->recorded =
-                names_channel(node->name, view->channel) &&
+                journal_root_names(node, view->channel) &&
                 (view->nodes[i].thread == view->lead || !view->notes.main_thread_only);
             visit->in_run = node->record.type == JOURNAL_ROOT_IN_RUN;
         } else {

@@ -7,7 +7,7 @@
 #include "runtime/symbols_plugin.h"
 
 void naming_begin(const struct ranktap_channel *channel, const struct journal_contents *contents,
-                  bool together) {
+                  uint32_t listed_channel, bool together) {
     bool wanted = spec_enabled(channel->spec, "sampling") ||
                   catalogue_site_depth(spec_value(channel->spec, "mpi.callsites"));
     symbols_plugin_attach();
@@ -23,7 +23,7 @@ void naming_begin(const struct ranktap_channel *channel, const struct journal_co
     wanted = job_share(wanted); /* The ranks of a program's own manager may differ. */
     struct profile *list = wanted ? profile_new() : NULL;
     if (list && contents)
-        code_list(list, contents, journal_offset(&runtime.journal, channel->record));
+        code_list(list, contents, listed_channel);
     if (wanted)
         job_gather(&list);
     pthread_mutex_lock(&runtime.lock);

@@ -9,7 +9,7 @@ struct ranktap_channel;
  * meanwhile: rank 0 then reads the debug information for all. `contents` is NULL if there is none.
  */
 void naming_begin(const struct ranktap_channel *channel, const struct journal_contents *contents,
-                  bool together);
+                  uint32_t listed_channel, bool together);
 /* Closes the files that were read. */
 void naming_end(void);
 /* The host's name_code. */

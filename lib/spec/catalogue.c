@@ -136,6 +136,7 @@ const struct ranktap_option catalogue_shared_options[] = {
     {"journal", RANKTAP_BOOL, "true", "Keep what is recorded in a file, so that it outlives the process"},
     {"journal.dir", RANKTAP_TEXT, NULL, "The folder for journals. Default: RANKTAP_JOURNAL_DIR, else /dev/shm"},
     {"journal.limit", RANKTAP_COUNT, "256", "The most that one process records, in MiB, from 1 to 1024"},
+    {"flush.limit", RANKTAP_COUNT, "32", "Memory for making the profile, in MiB, on top of twice the journal's size. Past it the lightest regions are summed as (others); 0 means no limit"},
     {0}};
 
 static const char *const caliper_names[] = {

@@ -85,7 +85,7 @@ def regions_in(path, name):
 
 
 def test_many_names(profile):
-    _, found = profile("many_names")
+    _, found = profile("many_names", config=FULL + ",flush.limit=0")
     assert calls(found) == {(f"n{i}",): 2 for i in range(100000)}
 
 
