@@ -87,26 +87,28 @@ static void *lend_chunk(void *data, OTF2_FileType type, OTF2_LocationRef id, voi
     return memset(location->chunk, 0, bytes);
 }
 
-static bool write_chunk(struct location *location, size_t bytes) {
+/* A file is its chunks back to back, and ends at the last one's end mark, which is not zero. So the
+ * zeros that pad a chunk are not written: the next chunk, if there is one, leaves them as a gap. */
+static bool write_chunk(struct location *location) {
+    uint64_t offset = location->chunk_bytes - EVENT_CHUNK_BYTES;
+    size_t bytes = EVENT_CHUNK_BYTES;
+    while (bytes && !location->chunk[bytes - 1])
+        bytes--;
+
     int descriptor = kept_file_descriptor(&location->file);
-    if (!file_size_allowed(location->written_bytes + bytes) ||
-        lseek(descriptor, (off_t)location->written_bytes, SEEK_SET) < 0 ||
+    if (!file_size_allowed(offset + bytes) || lseek(descriptor, (off_t)offset, SEEK_SET) < 0 ||
         !file_write_all(descriptor, location->chunk, bytes))
         return false;
-    location->written_bytes += bytes;
+    location->file_bytes = offset + bytes;
+    location->untold_bytes += bytes;
     return true;
 }
 
-/* A file is its chunks back to back. The last stops after its end mark, which is not zero. */
 static void take_chunk_back(void *data, OTF2_FileType type, OTF2_LocationRef id, void **buffer,
                             bool final) {
     struct location *location = data;
-    size_t bytes = EVENT_CHUNK_BYTES;
-    (void)type, (void)id, (void)buffer;
-    while (final && bytes && !location->chunk[bytes - 1])
-        bytes--;
-
-    if (location->chunk_in_use && !location->broken && !write_chunk(location, bytes))
+    (void)type, (void)id, (void)buffer, (void) final;
+    if (location->chunk_in_use && !location->broken && !write_chunk(location))
         mark_broken(location);
     location->chunk_in_use = false;
 }
@@ -116,8 +118,7 @@ static bool open_writer(struct location *location, const char *folder) {
     struct text path = {0};
     otf2_take_failure();
     location->chunk_in_use = false;
-    location->chunk_bytes = location->reserved_bytes = 0;
-    location->written_bytes = location->told_bytes = 0;
+    location->chunk_bytes = location->reserved_bytes = location->file_bytes = 0;
 
     folder_add_path(&path, folder, location->id, ".evt");
     bool opened = kept_file_open(&location->file, text_string(&path), O_WRONLY | O_CREAT);
@@ -175,8 +176,8 @@ void location_check(struct location *location) {
     if (otf2_take_failure())
         mark_broken(location);
 
-    location->recording->settings.wrote(location->written_bytes - location->told_bytes);
-    location->told_bytes = location->written_bytes;
+    location->recording->settings.wrote(location->untold_bytes);
+    location->untold_bytes = 0;
 }
 
 static void close_writer(struct location *location) {
@@ -198,7 +199,7 @@ static bool close_file(struct location *location) {
     if (!location->broken)
         close_writer(location);
     bool trimmed = ftruncate(kept_file_descriptor(&location->file),
-                             location->broken ? 0 : (off_t)location->written_bytes) == 0;
+                             location->broken ? 0 : (off_t)location->file_bytes) == 0;
     kept_file_close(&location->file);
     location->writer = NULL;
     return trimmed && !location->broken;

@@ -20,8 +20,8 @@ struct location {
     struct kept_file file;
     char *chunk;
     bool chunk_in_use;
-    uint64_t chunk_bytes, reserved_bytes, written_bytes;
-    uint64_t told_bytes; /* Of those written, how many the host knows of. */
+    uint64_t chunk_bytes, reserved_bytes, file_bytes;
+    uint64_t untold_bytes; /* Written since the host was last told. */
 };
 
 /* Tries once, but returns false, and may be called again, while the rank is not known. A thread's

@@ -20,6 +20,7 @@ def test_the_trace_stays_whole(work, closer, how):
     assert work.run([closer, how, 40000], "trace(output=trace,trace.buffer=1)").messages == []
     calls = Trace(work / "trace").calls()
     assert calls["before", "step"] == calls["after", "step"] == 40000
+    work.ranktap("analyze", "trace")
 
 
 def test_files_of_proc_are_opened_again(work, closer, how):
