@@ -17,10 +17,14 @@ static void lower(struct fold_copy *copy, const struct fold_thresholds *threshol
 }
 
 static bool copy_whole(struct fold_copy *copy, const struct fold_limits *limits) {
-    if (!fold_copy_trees(copy, (struct fold_thresholds){0, 0}, 2 * limits->whole_bytes))
-        return false;
-    bool is_ordinary = copy->cost.paths <= limits->ordinary_nodes;
-    return is_ordinary || copy->cost.bytes <= limits->whole_bytes;
+    const struct fold_thresholds keep_all = {0, 0};
+    if (fold_copy_trees(copy, keep_all, limits->whole_bytes))
+        return true;
+
+    /* An ordinary profile may take more. Each try counts the paths as far as it gets. */
+    return copy->cost.paths <= limits->ordinary_nodes &&
+           fold_copy_trees(copy, keep_all, 2 * limits->whole_bytes) &&
+           copy->cost.paths <= limits->ordinary_nodes;
 }
 
 /* Regions choose first, but leave half of the room to sampled frames. */

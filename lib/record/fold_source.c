@@ -91,7 +91,7 @@ static void grade_node(struct grading *grading, uint32_t offset) {
     float weight = (float)fold_read(&node->ticks);
     if (filter_matches(&filters[INCLUDE_REGIONS], node->name) ||
         filter_matches(&filters[INCLUDE_BRANCHES], node->name))
-        weight = (weight + 1) * FILTER_FAVOUR;
+        weight = (weight + 1) * (float)FILTER_FAVOUR;
     if (fold_read(&node->entered_ticks))
         weight = INFINITY;
     weight = fmaxf(weight, weight_at(source, offset));
