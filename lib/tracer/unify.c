@@ -69,7 +69,7 @@ static bool receive_definitions(const struct tracer_team *team, uint32_t rank,
     return merged;
 }
 
-/* Rank 0 passes `all`, or NULL if it lacks some; every rank gets the ids. */
+/* Rank 0 passes `all`, or NULL if it lacks some; the other ranks get the ids. */
 static bool share_ids(const struct tracer_team *team, const struct definitions *all,
                       struct definitions *ids) {
     struct text packed = {0};
@@ -78,7 +78,7 @@ static bool share_ids(const struct tracer_team *team, const struct definitions *
     if (!packed.bytes)
         packed = (struct text){.bytes = malloc(length + 1), .length = length};
     bool shared = team->all(length && packed.bytes) && team->broadcast(packed.bytes, length) &&
-                  definitions_unpack(ids, &packed);
+                  (all || definitions_unpack(ids, &packed));
     free(packed.bytes);
     return shared;
 }
@@ -93,10 +93,14 @@ bool unify_together(const struct recording *recording, const struct tracer_team 
         if (rank + step < recording->size)
             whole &= receive_definitions(team, rank + step, &all);
     }
-    if (rank != 0)
+    if (rank != 0) {
         send_definitions(team, rank - step, whole ? &all : NULL);
+        definitions_free(&all);
+    }
+
     whole = share_ids(team, rank == 0 && whole ? &all : NULL, &ids) && whole;
-    whole = team->all(whole && archive_write_rank(recording->folder.bytes, own, &ids, clock));
+    whole = team->all(
+        whole && archive_write_rank(recording->folder.bytes, own, rank == 0 ? &all : &ids, clock));
     whole = team->all(whole && (rank != 0 || write_whole(recording, &all, clock)));
     definitions_free(&all);
     definitions_free(&ids);
@@ -119,6 +123,8 @@ static bool merge_part(const struct recording *recording, const char *path, uint
         file_read(path, PACKED_LIMIT_BYTES, &packed, &ignored) && definitions_unpack(&part, &packed)
             ? rank_in(&part, rank)
             : NULL;
+    text_free(&packed);
+
     if (described && rank == 0)
         *first = described->clock;
     if (described)
@@ -126,7 +132,6 @@ static bool merge_part(const struct recording *recording, const char *path, uint
     bool merged = described && merge(all, &part) &&
                   archive_write_rank(recording->folder.bytes, &part, all, &described->clock);
     definitions_free(&part);
-    text_free(&packed);
     return merged;
 }
 
@@ -141,7 +146,7 @@ bool unify_apart(const struct recording *recording) {
     for (uint32_t rank = recording->size; is_last && rank-- > 0;)
         is_last = access(part_path(&path, recording, rank), F_OK) == 0;
     /* Two may finish at once; the one that can rename the first part goes on. */
-    text_truncate(&packed, 0);
+    text_free(&packed);
     text_printf(&packed, "%s.taken", part_path(&path, recording, 0));
     is_last = is_last && rename(text_string(&path), text_string(&packed)) == 0;
     for (uint32_t rank = 0; is_last && rank < recording->size; rank++) {
