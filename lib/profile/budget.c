@@ -182,10 +182,12 @@ static double room_for_rare_nodes(struct weighing *weighing) {
     if (!profile->has_samples)
         room = PROFILE_RARE_NODE_BYTES + 2 * all_ranks_bytes / weighing->selection->ranks;
 
+    /* The limit makes room for the ranks that are still to come. */
+    bool has_limit = profile->limit_bytes && profile->ranks.count < profile->size &&
+                     !profile->each_rank && profile->nodes.count > PROFILE_ORDINARY_NODES;
     double limit = (double)profile->limit_bytes;
     double limited_room = fmax(limit - common_bytes, limit / 4);
-    weighing->selection->at_limit = limit > 0 && limited_room < room && !profile->each_rank &&
-                                    profile->nodes.count > PROFILE_ORDINARY_NODES;
+    weighing->selection->at_limit = has_limit && limited_room < room;
     return weighing->selection->at_limit ? limited_room : room;
 }
 
