@@ -12,7 +12,7 @@ pytestmark = pytest.mark.parametrize("how", ["close", "dup2"])
 
 @pytest.fixture
 def closer(build):
-    return build("test/harm/closer.c")
+    return build("test/harm/closer.c", compiler="cc")  # With MPI, a trace would wait for MPI_Init.
 
 
 @needs_tracing
