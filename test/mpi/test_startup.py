@@ -107,9 +107,20 @@ def test_ranks_that_may_use_tcp_pause_after_the_merge(work, build, env):
 @pytest.mark.skipif(bool(SANITIZE), reason="sanitizers need more address space")
 @pytest.mark.parametrize("config", [FULL, FULL + ",trace(output=trace)"])
 @pytest.mark.parametrize("failing", [0, 1])
-def test_a_rank_that_cannot_record_leaves_none_waiting(work, plain, config, failing):
+def test_a_rank_that_cannot_record_leaves_none_waiting(work, build, plain, config, failing):
+    crowded = build("test/harm/crowded_space.c", ("-shared", "-fPIC"), "cc")
     limit = f'[ "${{PMI_RANK:-$OMPI_COMM_WORLD_RANK}}" != {failing} ] || ulimit -v 1000000'
-    command = ["sh", "-c", limit + '; exec "$@"', "sh", RANKTAP, "run", "--", plain, "wildcard"]
+    command = [
+        "sh",
+        "-c",
+        f'{limit}; LD_PRELOAD={crowded} exec "$@"',
+        "sh",
+        RANKTAP,
+        "run",
+        "--",
+        plain,
+        "wildcard",
+    ]
     result = work.mpirun(2, *command, config=config + ",journal.limit=1024", timeout=60)
     assert result.stdout == "done\n"
     assert any(f"rank {failing} could not start" in line for line in result.messages)
