@@ -35,3 +35,5 @@ int command_finish(int status) {
     message_print("cannot write the output%s%s", errno ? ": " : "", errno ? strerror(errno) : "");
     return EXIT_BAD_DATA;
 }
+
+void command_note(const char *message) { message_print("%s", message); }

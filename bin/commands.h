@@ -22,3 +22,6 @@ int command_misused(const char *command, const char *format, ...) PRINTF_LIKE(2,
 int command_bad_option(char **argv, int result);
 /* What main returns: `status`, unless standard output could not be written. */
 int command_finish(int status);
+
+/* Prints a remark that changes no result. */
+void command_note(const char *message);

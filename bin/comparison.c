@@ -64,8 +64,10 @@ static void visit_run(void *context, struct run *run) {
 }
 
 void comparison_read(struct comparison *comparison, char *const *paths, size_t count) {
-    runs_visit(paths, count,
-               &(struct run_visitor){.run = visit_run, .error = note_error, .context = comparison});
+    runs_visit(
+        paths, count,
+        &(struct run_visitor){
+            .run = visit_run, .error = note_error, .context = comparison, .note = command_note});
 }
 
 bool comparison_read_format(const char *command, const char *word, enum comparison_format *format) {

@@ -10,13 +10,16 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 static const char usage[] =
-    "Usage: ranktap recover [-o FILE] [--journals=DIR] OUTPUT\n"
+    "Usage: ranktap recover [-o FILE] [--overwrite] [--journals=DIR] OUTPUT\n"
     "Writes the profile of a job that died or is still running, from its journals or one-rank\n"
-    "files. OUTPUT is the name that the job's config gave.\n"
+    "files. OUTPUT is the name that the job's config gave. The newest run gets that name, and\n"
+    "the others OUTPUT.1, OUTPUT.2 and so on.\n"
     "\n"
     "  -o, --output=FILE  write to FILE, not to OUTPUT\n"
+    "  --overwrite        replace the file that is there, and do not keep it\n"
     "  --journals=DIR     look for journals in DIR too\n"
     "  -h, --help         print this help\n";
 
@@ -25,9 +28,9 @@ enum { SHOWN_RANGES = 20 };
 struct recovery {
     const char *destination, *journal_folder;
     int status;
-    uint32_t written;
+    bool overwrites;
     bool keep_sources;
-    struct text outputs; /* The names of the runs written, each ended by a NUL. */
+    struct text first_name; /* Of the first run written. */
 };
 
 static void note_error(void *context, const char *message) {
@@ -35,15 +38,6 @@ static void note_error(void *context, const char *message) {
     message_print("%s", message);
     recovery->status = EXIT_BAD_DATA;
     recovery->keep_sources = true;
-}
-
-static bool write_profile(const struct profile *profile, const char *path, struct error *error) {
-    struct text content = {0};
-    struct error reason = {"out of memory"};
-    cali_write(profile, &content);
-    bool done = !content.failed && file_replace(path, &content, &reason);
-    text_free(&content);
-    return done || error_set(error, "cannot write %s: %s", path, reason.text);
 }
 
 static void describe(const struct run *run, const char *path, const struct rank_set *missing) {
@@ -67,7 +61,7 @@ static void describe(const struct run *run, const char *path, const struct rank_
     text_free(&line);
 }
 
-/* Pieces that the user named one by one may be fewer, or older, than the profile in their place. */
+/* Pieces that the user named one by one may be fewer than the profile in their place. */
 static bool would_lose_data(const struct run *run) {
     struct stat file;
     struct error unreadable;
@@ -75,38 +69,97 @@ static bool would_lose_data(const struct run *run) {
         return false;
     struct profile *there = cali_read_file(run->name, &unreadable);
     bool is_better = there && there->ended_ns >= run->profile->started_ns &&
-                     (there->ranks.count > run->profile->ranks.count ||
-                      there->started_ns > run->profile->ended_ns);
+                     there->size == run->profile->size && there->run_id == run->profile->run_id &&
+                     there->ranks.count > run->profile->ranks.count;
     profile_free(there);
     return is_better;
 }
 
+/* Whether an earlier recovery, or the run's own flush, has put no more than this there. */
+static bool holds_same_run(const char *path, const struct profile *profile) {
+    struct stat file;
+    struct error unreadable;
+    if (stat(path, &file) != 0 || !S_ISREG(file.st_mode))
+        return false;
+
+    struct profile *there = cali_read_file(path, &unreadable);
+    bool holds = there && runs_are_the_same(there, profile) &&
+                 there->ended_ns <= profile->ended_ns && there->ranks.count <= profile->ranks.count;
+    profile_free(there);
+    return holds;
+}
+
+/* Adds to `path` the number of the kept file that holds the run, if there is one. */
+static bool find_kept_copy(struct text *path, const struct profile *profile) {
+    size_t length = path->length;
+    for (unsigned number = 1;; number++) {
+        text_printf(path, ".%u", number);
+        if (holds_same_run(text_string(path), profile))
+            return true;
+
+        bool exists = access(text_string(path), F_OK) == 0;
+        text_truncate(path, length);
+        if (!exists)
+            return false;
+    }
+}
+
+/* `path` becomes the name that was written. */
+static bool write_profile(const struct recovery *recovery, const struct run *run, struct text *path,
+                          struct error *error) {
+    bool takes_name = recovery->destination ? !recovery->first_name.length : !run->is_earlier;
+    enum keep_place place = takes_name ? KEEP_OLD : KEEP_NEW;
+    if (takes_name ? recovery->overwrites || holds_same_run(text_string(path), run->profile)
+                   : find_kept_copy(path, run->profile))
+        place = KEEP_REPLACING;
+
+    struct text kept = {0};
+    bool written = cali_keep_file(run->profile, text_string(path), place, &kept, error);
+    if (kept.length && place == KEEP_OLD)
+        message_print("the earlier %s is kept as %s", text_string(path), kept.bytes);
+    if (kept.length && place == KEEP_NEW)
+        text_add(path, strrchr(kept.bytes, '.'));
+
+    text_free(&kept);
+    return written || error_set(error, "cannot write %s: %s", text_string(path), error->text);
+}
+
+static void finish(struct recovery *recovery, const struct run *run, const char *path) {
+    struct rank_set missing = standing_missing(run->profile);
+    struct stat file;
+    describe(run, path, &missing);
+    if (!recovery->first_name.length)
+        text_add(&recovery->first_name, run->name);
+
+    /* What went to a pipe or a device may be gone, and a later journal may still be collected. */
+    if (!recovery->keep_sources && !run->running && !missing.count && stat(path, &file) == 0 &&
+        S_ISREG(file.st_mode))
+        runs_remove_pieces(run);
+    rank_set_free(&missing);
+}
+
 static bool recover(struct recovery *recovery, const struct run *run, struct error *error) {
-    const char *path = recovery->destination ? recovery->destination : run->name;
     if (!run->profile->ranks.count)
         return error_set(error,
                          "%s: the run left word that it started, but no rank's data was found; "
                          "collect its journals and add --journals=DIR",
                          run->name);
-    if (recovery->destination && recovery->written)
+    if (recovery->destination && recovery->first_name.length &&
+        strcmp(recovery->first_name.bytes, run->name) != 0)
         return error_set(error, "%s: not written, since -o names one file and this is another run",
                          run->name);
-    if (!recovery->destination && would_lose_data(run))
+    if (!recovery->destination && !run->is_earlier && would_lose_data(run))
         return error_set(
-            error, "%s holds more ranks or a later run, so it is kept; name another file with -o",
-            path);
-    if (!write_profile(run->profile, path, error))
-        return false;
-    struct rank_set missing = standing_missing(run->profile);
-    describe(run, path, &missing);
-    recovery->written++;
-    /* What went to a pipe or a device may be gone, and a later journal may still be collected. */
-    struct stat file;
-    if (run->running || missing.count || stat(path, &file) != 0 || !S_ISREG(file.st_mode))
-        recovery->keep_sources = true;
-    text_add_bytes(&recovery->outputs, run->name, strlen(run->name) + 1);
-    rank_set_free(&missing);
-    return true;
+            error, "%s holds more ranks of this run, so it is kept; name another file with -o",
+            run->name);
+
+    struct text path = {0};
+    text_add(&path, recovery->destination ? recovery->destination : run->name);
+    bool written = write_profile(recovery, run, &path, error);
+    if (written)
+        finish(recovery, run, text_string(&path));
+    text_free(&path);
+    return written;
 }
 
 static void visit_run(void *context, struct run *run) {
@@ -127,6 +180,7 @@ int command_recover(int argc, char **argv) {
     static const struct option options[] = {
         {"output", required_argument, NULL, 'o'},
         {"journals", required_argument, NULL, 'j'},
+        {"overwrite", no_argument, NULL, 'w'},
         {"help", no_argument, NULL, 'h'},
         {0},
     };
@@ -136,6 +190,8 @@ int command_recover(int argc, char **argv) {
             recovery.destination = optarg;
         } else if (letter == 'j') {
             recovery.journal_folder = optarg;
+        } else if (letter == 'w') {
+            recovery.overwrites = true;
         } else if (letter == 'h') {
             fputs(usage, stdout);
             return EXIT_DONE;
@@ -146,12 +202,12 @@ int command_recover(int argc, char **argv) {
     if (argc - optind != 1)
         return command_misused("recover", "name the output of one job");
     runs_visit(argv + optind, 1,
-               &(struct run_visitor){visit_run, note_error, &recovery, recovery.journal_folder});
-    /* Runs may share an output, so nothing is removed until every one of them is safe. */
-    const char *names = text_string(&recovery.outputs);
-    for (const char *name = names; !recovery.keep_sources && name < names + recovery.outputs.length;
-         name += strlen(name) + 1)
-        runs_remove_sources(name, recovery.journal_folder);
-    text_free(&recovery.outputs);
+               &(struct run_visitor){.run = visit_run,
+                                     .error = note_error,
+                                     .context = &recovery,
+                                     .journal_folder = recovery.journal_folder,
+                                     .visits_earlier = true,
+                                     .note = command_note});
+    text_free(&recovery.first_name);
     return recovery.status;
 }

@@ -194,7 +194,11 @@ static int run_report(struct report *report, int argc, char **argv) {
     if (report->renderer->begin)
         report->renderer->begin(stdout, &report->options);
     runs_visit(argv + optind, (size_t)(argc - optind),
-               &(struct run_visitor){visit_run, note_error, report, report->journal_folder});
+               &(struct run_visitor){.run = visit_run,
+                                     .error = note_error,
+                                     .context = report,
+                                     .journal_folder = report->journal_folder,
+                                     .note = command_note});
     finish(report);
     return report->status;
 }

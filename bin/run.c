@@ -57,6 +57,14 @@ static bool allow_address_sanitizer(void) {
     return prepend_to_list("ASAN_OPTIONS", "verify_asan_link_order=0");
 }
 
+/* So that the library can tell the program from what that starts, and say why there is no profile.
+ */
+static bool mark_process(void) {
+    char digits[24];
+    snprintf(digits, sizeof digits, "%d", (int)getpid());
+    return setenv(SPEC_RUN_PID, digits, 1) == 0;
+}
+
 static bool preload(void) {
     struct text path = {0};
     registry_add_library_folder(&path);
@@ -91,7 +99,7 @@ int command_run(int argc, char **argv) {
     }
     if (optind == argc)
         return command_misused(argv[0], "name a program to run");
-    if (!can_profile(argv[optind]) || !preload() || !allow_address_sanitizer() ||
+    if (!can_profile(argv[optind]) || !preload() || !allow_address_sanitizer() || !mark_process() ||
         (config && setenv("RANKTAP_CONFIG", config, 1) != 0))
         return EXIT_BAD_DATA;
     execvp(argv[optind], argv + optind);

@@ -139,7 +139,17 @@ static bool write_and_close(int descriptor, file_writer *writer, const void *sou
 }
 
 bool file_append(const char *path, const struct text *content, struct error *error) {
-    return write_and_close(open_with_parents(path, O_APPEND), file_write_text, content, error);
+    struct stat before;
+    bool existed = stat(path, &before) == 0;
+    if (write_and_close(open_with_parents(path, O_APPEND), file_write_text, content, error))
+        return true;
+
+    /* Half a report would pass for a whole one. */
+    if (!existed)
+        unlink(path);
+    else if (S_ISREG(before.st_mode))
+        (void)!truncate(path, before.st_size);
+    return false;
 }
 
 static bool is_special(const char *path) {
@@ -148,8 +158,8 @@ static bool is_special(const char *path) {
 }
 
 /* Writes beside the file that `path` leads to, so that a link stays a link. */
-static bool write_temporary(const char *path, file_writer *writer, const void *source, bool keep,
-                            struct error *error) {
+static bool write_temporary(const char *path, file_writer *writer, const void *source,
+                            file_placer *placer, void *context, struct error *error) {
     char resolved[PATH_MAX], temporary[PATH_MAX + 64];
     if (realpath(path, resolved))
         path = resolved;
@@ -158,17 +168,27 @@ static bool write_temporary(const char *path, file_writer *writer, const void *s
              (int)getpid(), clock_monotonic_ns());
     int descriptor = open_with_parents(temporary, O_EXCL);
     bool done = write_and_close(descriptor, writer, source, error) &&
-                (!keep || rename(temporary, path) == 0 || fail_with_errno(error));
-    if (descriptor >= 0 && !(done && keep))
+                (!placer || placer(temporary, path, context) || fail_with_errno(error));
+    if (descriptor >= 0 && !(done && placer))
         unlink(temporary);
     return done;
 }
 
-bool file_replace_by(const char *path, file_writer *writer, const void *source,
-                     struct error *error) {
+bool file_place_by(const char *path, file_writer *writer, const void *source, file_placer *placer,
+                   void *context, struct error *error) {
     if (is_special(path))
         return write_and_close(open_with_parents(path, O_APPEND), writer, source, error);
-    return write_temporary(path, writer, source, true, error);
+    return write_temporary(path, writer, source, placer, context, error);
+}
+
+static bool replace(const char *temporary, const char *path, void *unused) {
+    (void)unused;
+    return rename(temporary, path) == 0;
+}
+
+bool file_replace_by(const char *path, file_writer *writer, const void *source,
+                     struct error *error) {
+    return file_place_by(path, writer, source, replace, NULL, error);
 }
 
 bool file_replace(const char *path, const struct text *content, struct error *error) {
@@ -184,8 +204,8 @@ bool file_check_writable(const char *path, struct error *error) {
     if (is_special(path))
         return access(path, W_OK) == 0 || fail_with_errno(error);
     char probe[] = "\n";
-    return write_temporary(path, file_write_text, &(struct text){.bytes = probe, .length = 1},
-                           false, error);
+    return write_temporary(path, file_write_text, &(struct text){.bytes = probe, .length = 1}, NULL,
+                           NULL, error);
 }
 
 void path_add_absolute(struct text *result, const char *path) {

@@ -24,6 +24,12 @@ typedef bool file_writer(int descriptor, const void *source);
 /* file_replace, for content that is better not held in memory. */
 bool file_replace_by(const char *path, file_writer *writer, const void *source,
                      struct error *error) MUST_CHECK;
+/* Gives the finished temporary file its name. Sets errno on failure. */
+typedef bool file_placer(const char *temporary, const char *path, void *context);
+/* file_replace_by, with another last step than renaming. */
+bool file_place_by(const char *path, file_writer *writer, const void *source, file_placer *placer,
+                   void *context, struct error *error) MUST_CHECK;
+/* Adds all of `content`, or nothing. */
 bool file_append(const char *path, const struct text *content, struct error *error) MUST_CHECK;
 /* Whether file_replace could work now. Creates the folders. */
 bool file_check_writable(const char *path, struct error *error) MUST_CHECK;

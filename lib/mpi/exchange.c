@@ -221,6 +221,18 @@ static void meet_late(const struct ranktap_channel *channel) {
     text_free(&folder);
 }
 
+/* Without digits, since ranks may put their own number or time into the name of one output. */
+static int key_of(const struct ranktap_channel *channel) {
+    const char *output = spec_value(channel->spec, "output");
+    uint64_t key = hash_string(0, channel->spec->config->name);
+
+    for (; output && *output; output++) {
+        if (*output < '0' || *output > '9')
+            key = (key + (unsigned char)*output) * HASH_MULTIPLIER;
+    }
+    return (int)(key >> 33);
+}
+
 enum job_meeting job_meet(const struct ranktap_channel *channel) {
     team = channel->automatic ? &configured : &flushers;
     if (!channel->automatic && !flushers.size)
@@ -229,7 +241,7 @@ enum job_meeting job_meet(const struct ranktap_channel *channel) {
         return JOB_OTHERS_MAY_COME;
 
     enum round_outcome outcome =
-        channel->automatic ? ROUND_ALL_CAME : flush_rounds_join(team->comm);
+        channel->automatic ? ROUND_ALL_CAME : flush_rounds_join(team->comm, key_of(channel));
     if (outcome != ROUND_ALL_CAME)
         return outcome == ROUND_SOME_HAD_ENDED ? JOB_OTHERS_HAVE_ENDED : JOB_OTHERS_MAY_COME;
     return team->size == runtime.size ? JOB_ALL_MET : JOB_SOME_MET;

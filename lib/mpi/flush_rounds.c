@@ -5,24 +5,28 @@
 #include <sched.h>
 
 enum { ARRIVAL, GIVING_UP, STEPS };
+/* What a step reduces: "I am in MPI_Finalize" or "I gave up", and the key, to see if all agree. */
+enum { FLAG, KEY, NEGATED_KEY, WORDS };
 
 /* The latest round. Its buffers must outlast the flush that began it. */
 static struct {
     MPI_Request requests[STEPS];
-    int mine[STEPS], any[STEPS]; /* "I am in MPI_Finalize", and "I gave up". */
+    int mine[STEPS][WORDS], most[STEPS][WORDS];
     bool pending;
 } latest;
 
 /* Flushes that found the latest round still pending. The other ranks will hold a round for each. */
 static uint64_t rounds_owed;
 
-static bool some_rank_has_ended(void) { return !latest.pending && latest.any[ARRIVAL]; }
+static bool some_rank_has_ended(void) { return !latest.pending && latest.most[ARRIVAL][FLAG]; }
 
-static void post(MPI_Comm comm, int step, bool value) {
-    latest.mine[step] = value;
+static void post(MPI_Comm comm, int step, bool flag, int key) {
+    latest.mine[step][FLAG] = flag;
+    latest.mine[step][KEY] = key;
+    latest.mine[step][NEGATED_KEY] = -key;
     latest.pending = true;
     PMPI(Iallreduce)
-    (&latest.mine[step], &latest.any[step], 1, MPI_INT, MPI_MAX, comm, &latest.requests[step]);
+    (latest.mine[step], latest.most[step], WORDS, MPI_INT, MPI_MAX, comm, &latest.requests[step]);
 }
 
 static bool is_done(int step) {
@@ -43,13 +47,13 @@ static void catch_up(MPI_Comm comm, bool waits) {
         wait_for_round();
         if (rounds_owed && !some_rank_has_ended()) {
             rounds_owed--;
-            post(comm, ARRIVAL, false);
-            post(comm, GIVING_UP, true);
+            post(comm, ARRIVAL, false, 0);
+            post(comm, GIVING_UP, true, 0);
         }
     }
 }
 
-enum round_outcome flush_rounds_join(MPI_Comm comm) {
+enum round_outcome flush_rounds_join(MPI_Comm comm, int key) {
     catch_up(comm, false);
     if (some_rank_has_ended())
         return ROUND_SOME_HAD_ENDED;
@@ -60,18 +64,20 @@ enum round_outcome flush_rounds_join(MPI_Comm comm) {
 
     uint64_t due_ns = clock_monotonic_ns() + FLUSH_PATIENCE_MS * (NS_PER_SECOND / 1000);
     bool all_arrived;
-    post(comm, ARRIVAL, false);
+    post(comm, ARRIVAL, false, key);
     while (!(all_arrived = is_done(ARRIVAL)) && clock_monotonic_ns() < due_ns)
         sched_yield();
 
-    post(comm, GIVING_UP, !all_arrived);
+    post(comm, GIVING_UP, !all_arrived, 0);
     if (!all_arrived)
         return ROUND_SOME_WERE_LATE;
 
     wait_for_round();
     if (some_rank_has_ended())
         return ROUND_SOME_HAD_ENDED;
-    return latest.any[GIVING_UP] ? ROUND_SOME_WERE_LATE : ROUND_ALL_CAME;
+
+    bool keys_agree = latest.most[ARRIVAL][KEY] == -latest.most[ARRIVAL][NEGATED_KEY];
+    return keys_agree && !latest.most[GIVING_UP][FLAG] ? ROUND_ALL_CAME : ROUND_SOME_WERE_LATE;
 }
 
 void flush_rounds_end(MPI_Comm comm) {
@@ -79,7 +85,7 @@ void flush_rounds_end(MPI_Comm comm) {
     if (some_rank_has_ended())
         return;
 
-    post(comm, ARRIVAL, true);
-    post(comm, GIVING_UP, false);
+    post(comm, ARRIVAL, true, 0);
+    post(comm, GIVING_UP, false, 0);
     wait_for_round();
 }

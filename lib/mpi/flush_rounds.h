@@ -12,7 +12,8 @@ enum { FLUSH_PATIENCE_MS = 10000 };
 
 enum round_outcome { ROUND_ALL_CAME, ROUND_SOME_WERE_LATE, ROUND_SOME_HAD_ENDED };
 
-/* Every rank that takes part gets ROUND_ALL_CAME, or none does. */
-enum round_outcome flush_rounds_join(MPI_Comm comm);
+/* Every rank that takes part gets ROUND_ALL_CAME, or none does. `key`, which is not negative,
+ * says what is flushed: a rank that brings another counts as late. */
+enum round_outcome flush_rounds_join(MPI_Comm comm, int key);
 /* At MPI_Finalize. */
 void flush_rounds_end(MPI_Comm comm);

@@ -110,6 +110,8 @@ bool roll_call_files_all_present(uint32_t rank, uint32_t size, unsigned patience
     }
 
     bool all_present = strcmp(verdict, ALL_PRESENT) == 0;
+    if (!all_present) /* If the job dies, a later launch of the same name must not count it. */
+        unlink(text_string(&own_file));
     if (!all_present && *verdict)
         runtime.leader = (uint32_t)strtoul(verdict, NULL, 10);
     return all_present;

@@ -1,15 +1,19 @@
 /* Profiles as .cali text. share/doc/format.md describes the format. */
 #pragma once
 
+#include "base/keep.h"
 #include "profile/profile.h"
 
 enum { CALI_FILE_LIMIT_BYTES = 1 << 30, CALI_DEPTH_LIMIT = 100000, CALI_NODE_LIMIT = 4000000 };
 
 /* The file that users get: Caliper's columns, and our own data hidden beside them. */
 void cali_write(const struct profile *profile, struct text *text);
-/* The same through file_replace, a piece at a time. */
+/* The same through file_replace, a piece at a time. Refuses a file that cali_read would. */
 bool cali_write_file(const struct profile *profile, const char *path,
                      struct error *error) MUST_CHECK;
+/* The same through keep_write. */
+bool cali_keep_file(const struct profile *profile, const char *path, enum keep_place place,
+                    struct text *kept, struct error *error) MUST_CHECK;
 /* Our own data alone, for sending to another rank. */
 void cali_write_bare(const struct profile *profile, struct text *text);
 

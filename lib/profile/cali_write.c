@@ -10,6 +10,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { PIECE_BYTES = 32 * 1024, NO_FILE = -1 };
 
@@ -385,6 +386,27 @@ static bool write_in_pieces(int descriptor, const void *profile) {
     return status == 0;
 }
 
+/* A column and its two helpers declare up to five nodes, and a global about as many. */
+static bool has_too_many_nodes(const struct profile *profile) {
+    uint64_t declared = 5 * ((uint64_t)profile->columns.count + profile->globals.count + 100);
+    return profile->nodes.count + declared > CALI_NODE_LIMIT ||
+           profile->metrics.count > PROFILE_METRIC_LIMIT;
+}
+
+static bool write_if_readable(int descriptor, const void *profile) {
+    if (!write_in_pieces(descriptor, profile))
+        return false;
+    errno = EFBIG;
+    return lseek(descriptor, 0, SEEK_CUR) <= CALI_FILE_LIMIT_BYTES;
+}
+
+bool cali_keep_file(const struct profile *profile, const char *path, enum keep_place place,
+                    struct text *kept, struct error *error) {
+    if (has_too_many_nodes(profile))
+        return error_set(error, "it would have more nodes or metrics than ranktap can read");
+    return keep_write(path, write_if_readable, profile, place, kept, error);
+}
+
 bool cali_write_file(const struct profile *profile, const char *path, struct error *error) {
-    return file_replace_by(path, write_in_pieces, profile, error);
+    return cali_keep_file(profile, path, KEEP_REPLACING, NULL, error);
 }

@@ -5,12 +5,17 @@
 
 enum { WIDTH_LIMIT = 80 };
 
+static const char *key_of(const char *field) {
+    if (*field == '[')
+        field += 1 + strspn(field + 1, "0123456789");
+    return field + (*field == ']');
+}
+
 static bool add_field(struct text *name, const char *field, const struct profile *profile,
                       uint32_t rank) {
-    char *key = (char *)field;
-    unsigned long width = *field == '[' ? strtoul(field + 1, &key, 10) : 0;
+    const char *key = key_of(field);
+    unsigned long width = *field == '[' ? strtoul(field + 1, NULL, 10) : 0;
     size_t start = name->length;
-    key += *key == ']';
     const struct profile_global *global = profile_find_global(profile, key);
     if (!*field)
         text_add_char(name, '%');
@@ -39,10 +44,26 @@ bool name_expand(struct text *name, const char *pattern, const struct profile *p
         all_known = false;
         if (keep_unknown)
             text_add_bytes(name, open, (size_t)(close - open + 1));
+        else
+            text_add(name, key_of(text_string(&field)));
     }
     text_add(name, pattern);
     text_free(&field);
     return all_known;
+}
+
+void name_visit_keys(const char *pattern, void (*visit)(const char *key, void *context),
+                     void *context) {
+    struct text field = {0};
+    for (const char *open, *close; (open = strchr(pattern, '%')) && (close = strchr(open + 1, '%'));
+         pattern = close + 1) {
+        text_truncate(&field, 0);
+        text_add_bytes(&field, open + 1, (size_t)(close - open - 1));
+        const char *key = key_of(text_string(&field));
+        if (*key && strcmp(key, "mpi.rank") != 0)
+            visit(key, context);
+    }
+    text_free(&field);
 }
 
 void name_add_part(struct text *name, const char *output, const char *rank) {

@@ -10,10 +10,13 @@
 #define NAME_PART ".rank-"
 
 /* Replaces %name% and %[WIDTH]name% by the profile's globals, %mpi.rank% by `rank` (nothing for
- * PROFILE_NONE), and %% by %. Other names become nothing, or stay if `keep_unknown`.
+ * PROFILE_NONE), and %% by %. Other names lose their percent signs, unless `keep_unknown`.
  * Returns whether all were known. */
 bool name_expand(struct text *name, const char *pattern, const struct profile *profile,
                  uint32_t rank, bool keep_unknown);
+/* Calls `visit` with each %name% that metadata must fill. */
+void name_visit_keys(const char *pattern, void (*visit)(const char *key, void *context),
+                     void *context);
 /* One rank's file: run.cali becomes run.rank-3.cali. */
 void name_add_part(struct text *name, const char *output, const char *rank);
 /* The reverse. Returns false if `path` is not such a name. */

@@ -46,6 +46,8 @@ struct journal_header {
     uint64_t seen_ticks; /* The process was alive then; open nodes count up to it. */
     uint64_t rescue_ns;  /* When it was last copied, on the wall clock; odd while that goes on. */
     char host[72];
+    uint32_t pid;        /* Of the process that records; 0 in a copy, and in older journals. */
+    uint32_t found_dead; /* A later run on its node saw that the process was gone. */
 };
 
 struct journal_segment {
@@ -124,6 +126,7 @@ struct journal_value {
 /* A code is an address as a module's number and the offset in its file. Module 0 has these. */
 enum { JOURNAL_CODE_UNKNOWN = 1, JOURNAL_CODE_LOST, JOURNAL_CODE_DEEPER, JOURNAL_CODE_MPI_THREAD };
 enum { JOURNAL_CODE_OTHERS = JOURNAL_CODE_MPI_THREAD + 1 }; /* Never stored: see fold.h. */
+enum { JOURNAL_CODE_RANKTAP = JOURNAL_CODE_OTHERS + 1 };
 #define JOURNAL_CODE(module, offset) ((uint64_t)(module) << 48 | JOURNAL_CODE_OFFSET(offset))
 #define JOURNAL_CODE_MODULE(code) ((uint32_t)((code) >> 48))
 #define JOURNAL_CODE_OFFSET(code) ((uint64_t)(code) & ((UINT64_C(1) << 48) - 1))

@@ -78,6 +78,7 @@ static void fill_header(struct journal *journal) {
     header->version = JOURNAL_VERSION;
     header->used_bytes = JOURNAL_HEADER_BYTES;
     header->size = 1;
+    header->pid = (uint32_t)getpid();
     header->uses_counter = clock_uses_counter;
     header->start_ticks = start.ticks;
     header->start_ns = start.ns;

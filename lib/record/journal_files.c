@@ -1,6 +1,5 @@
 #include "record/journal_files.h"
 
-#include "base/array.h"
 #include "base/clock.h"
 #include "base/file.h"
 
@@ -9,7 +8,9 @@
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdalign.h>
+#include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -21,18 +22,57 @@
 
 #define RESCUE_NS (NS_PER_SECOND * 19 / 10)
 #define FRESH_COPY_NS NS_PER_SECOND
-enum { KEEP_SECONDS = 7 * 24 * 3600, KEEP_BYTES = 256 << 20, COPY_CHUNK_BYTES = 1 << 20 };
+#define SILENCE_NS (2 * NS_PER_SECOND) /* Several heartbeats. */
+enum { COPY_CHUNK_BYTES = 1 << 20 };
 
 const char *journal_default_folder(void) {
     const char *folder = getenv("RANKTAP_JOURNAL_DIR");
     return folder && *folder ? folder : JOURNAL_DEFAULT_FOLDER;
 }
 
+static bool read_header(int descriptor, struct journal_header *header) {
+    return pread(descriptor, header, sizeof *header, 0) == sizeof *header &&
+           memcmp(header->magic, JOURNAL_MAGIC, sizeof header->magic) == 0;
+}
+
+bool journal_is_from_this_host(const struct journal_header *header) {
+    char host[sizeof header->host] = "";
+    gethostname(host, sizeof host - 1);
+    return strncmp(host, header->host, sizeof host) == 0;
+}
+
+static bool was_seen_just_now(const struct journal_header *header) {
+    uint64_t seen_ns = journal_seen_wall_ns(header), now_ns = clock_wall_ns();
+    return (seen_ns > now_ns ? seen_ns - now_ns : now_ns - seen_ns) < SILENCE_NS;
+}
+
+/* A copy made with cp has a recent beat too, but no next one. After one journal has shown a next
+ * beat the others are trusted, or a large job would take minutes. */
+static bool has_heartbeat(int descriptor, const struct journal_header *header) {
+    static bool trusted;
+    struct journal_header later = *header;
+
+    while (!trusted && was_seen_just_now(header) && read_header(descriptor, &later)) {
+        trusted = later.seen_ticks != header->seen_ticks;
+        poll(NULL, 0, trusted ? 0 : 20);
+    }
+    return trusted && was_seen_just_now(&later);
+}
+
 bool journal_is_alive(int descriptor) {
-    if (flock(descriptor, LOCK_SH | LOCK_NB) != 0)
-        return errno == EWOULDBLOCK;
-    flock(descriptor, LOCK_UN);
-    return false;
+    struct journal_header header;
+    bool has_locks = flock(descriptor, LOCK_SH | LOCK_NB) == 0;
+    if (!has_locks && errno == EWOULDBLOCK)
+        return true;
+    if (has_locks)
+        flock(descriptor, LOCK_UN);
+
+    /* Some file systems have no locks, or only for each host. */
+    if (!read_header(descriptor, &header) || !header.pid || header.state != JOURNAL_RUNNING)
+        return false;
+    if (!journal_is_from_this_host(&header))
+        return has_heartbeat(descriptor, &header);
+    return !has_locks && kill((pid_t)header.pid, 0) == 0;
 }
 
 uint64_t journal_seen_wall_ns(const struct journal_header *header) {
@@ -41,17 +81,8 @@ uint64_t journal_seen_wall_ns(const struct journal_header *header) {
                              SHARED_LOAD(header->rate));
 }
 
-struct found_journal {
-    const char *name;
-    int descriptor;
-    struct stat status;
-    struct journal_header *header; /* The whole file, mapped. */
-};
-
-typedef void journal_visit(void *context, const struct found_journal *found);
-
 /* Anyone can write to /dev/shm, so only this user's regular files count. */
-static void visit_file(int folder, const char *name, journal_visit *visit, void *context) {
+void journal_visit_file(int folder, const char *name, journal_visit *visit, void *context) {
     struct found_journal found = {.name = name};
     if (strncmp(name, JOURNAL_PREFIX, strlen(JOURNAL_PREFIX)) != 0 || !strstr(name, JOURNAL_SUFFIX))
         return;
@@ -72,12 +103,13 @@ static void visit_file(int folder, const char *name, journal_visit *visit, void 
 }
 
 /* Not readdir, which allocates. */
-static void visit_folder(int folder, journal_visit *visit, void *context) {
+void journal_visit_folder(int folder, journal_visit *visit, void *context) {
     alignas(struct dirent64) char entries[2048];
     lseek(folder, 0, SEEK_SET);
     for (long length; (length = syscall(SYS_getdents64, folder, entries, sizeof entries)) > 0;) {
         for (long at = 0; at < length; at += ((struct dirent64 *)(entries + at))->d_reclen)
-            visit_file(folder, entries + at + offsetof(struct dirent64, d_name), visit, context);
+            journal_visit_file(folder, entries + at + offsetof(struct dirent64, d_name), visit,
+                               context);
     }
 }
 
@@ -90,40 +122,78 @@ struct rescue {
     bool own_copied, others_busy;
 };
 
-static char *append_number(char *end, uint32_t number) {
-    char digits[11] = {0}, *first = digits + 10;
+static char *append_number(char *end, uint64_t number) {
+    char digits[21] = {0}, *first = digits + 20;
     do {
         *--first = (char)('0' + number % 10);
     } while (number /= 10);
     return stpcpy(end, first);
 }
 
-static void copy_journal(const struct rescue *rescue, const struct found_journal *found,
-                         const char *folder) {
-    char path[PATH_MAX + 128], temporary[sizeof path + 128];
-    stpcpy(append_number(stpcpy(stpcpy(path, folder), "/rank-"), found->header->rank),
-           JOURNAL_SUFFIX);
-    stpcpy(append_number(stpcpy(stpcpy(temporary, path), "."), rescue->own->header->rank), ".tmp");
-    file_make_parents(path);
-    int copy = open(temporary, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, 0666);
+bool journal_has_place_beside(const char *output) {
+    struct stat status;
+    return *output && (stat(output, &status) != 0 || S_ISREG(status.st_mode));
+}
+
+static bool read_header_at(int folder, const char *path, struct journal_header *header) {
+    int descriptor = openat(folder, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    bool read = descriptor >= 0 && read_header(descriptor, header);
+    if (descriptor >= 0)
+        close(descriptor);
+    return read;
+}
+
+static bool is_same_process(const struct journal_header *one, const struct journal_header *other) {
+    return one->start_wall_ns == other->start_wall_ns && one->start_ticks == other->start_ticks;
+}
+
+/* rank-3.journal, or if another run has that, rank-3.START.journal. */
+static bool name_copy(const char *temporary, char *path, const char *folder,
+                      const struct journal_header *header) {
+    struct journal_header there;
+    char *end = append_number(stpcpy(stpcpy(path, folder), "/rank-"), header->rank);
+    stpcpy(end, JOURNAL_SUFFIX);
+    if (link(temporary, path) == 0)
+        return unlink(temporary) == 0;
+
+    if (access(path, F_OK) == 0 &&
+        !(read_header_at(AT_FDCWD, path, &there) && is_same_process(&there, header)))
+        stpcpy(append_number(stpcpy(end, "."), header->start_wall_ns), JOURNAL_SUFFIX);
+    return rename(temporary, path) == 0;
+}
+
+bool journal_copy(const struct journal_header *journal, size_t bytes, const char *folder,
+                  uint64_t deadline_ns) {
+    char path[PATH_MAX + 128], temporary[sizeof path];
+    if (strlen(folder) >= PATH_MAX)
+        return false;
+
+    char *end = append_number(stpcpy(stpcpy(temporary, folder), "/rank-"), journal->rank);
+    stpcpy(append_number(stpcpy(end, JOURNAL_SUFFIX "."), clock_wall_ns()), ".tmp");
+    file_make_parents(temporary);
+    int copy = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (copy < 0)
-        return;
+        return false;
+
     /* The header is copied apart, so that it does not claim segments added during the copy. */
-    struct journal_header header = *found->header;
-    size_t done = sizeof header, bytes = (size_t)found->status.st_size;
+    struct journal_header header = *journal;
+    header.pid = 0;
     if (header.used_bytes > bytes)
         header.cut_short = true;
     else
         bytes = header.used_bytes;
+
     bool written = file_write_all(copy, &header, sizeof header);
-    while (written && done < bytes) {
+    for (size_t done = sizeof header; written && done < bytes; done += COPY_CHUNK_BYTES) {
         size_t chunk = bytes - done < COPY_CHUNK_BYTES ? bytes - done : COPY_CHUNK_BYTES;
-        written = clock_monotonic_ns() < rescue->deadline_ns &&
-                  file_write_all(copy, (const char *)found->header + done, chunk);
-        done += chunk;
+        written = clock_monotonic_ns() < deadline_ns &&
+                  file_write_all(copy, (const char *)journal + done, chunk);
     }
-    if (close(copy) != 0 || !written || rename(temporary, path) != 0)
+
+    written = close(copy) == 0 && written && name_copy(temporary, path, folder, &header);
+    if (!written)
         unlink(temporary);
+    return written;
 }
 
 static bool in_same_run(const struct journal_header *own, const struct journal_header *other) {
@@ -135,7 +205,7 @@ static bool in_same_run(const struct journal_header *own, const struct journal_h
 
 static void rescue_one(void *context, const struct found_journal *found) {
     struct rescue *rescue = context;
-    bool is_own = strcmp(found->name, basename(rescue->own->path)) == 0;
+    bool is_own = found->header == rescue->own->header;
     if (!in_same_run(rescue->own->header, found->header) ||
         clock_monotonic_ns() > rescue->deadline_ns)
         return;
@@ -149,11 +219,18 @@ static void rescue_one(void *context, const struct found_journal *found) {
         return;
     }
     for (size_t i = 0; i < rescue->folder_count; i++)
-        copy_journal(rescue, found, rescue->folders[i]);
+        journal_copy(found->header, (size_t)found->status.st_size, rescue->folders[i],
+                     rescue->deadline_ns);
     rescue->own_copied |= is_own;
     if (rescue->speak && found->header->rank == 0 && !last)
         rescue->speak();
     PUBLISH(found->header->rescue_ns, clock_wall_ns() & ~UINT64_C(1));
+}
+
+static void rescue_other(void *context, const struct found_journal *found) {
+    const struct rescue *rescue = context;
+    if (!is_same_process(found->header, rescue->own->header))
+        rescue_one(context, found);
 }
 
 void journal_rescue(struct journal *journal, const char *const *folders, size_t count,
@@ -164,82 +241,55 @@ void journal_rescue(struct journal *journal, const char *const *folders, size_t 
                             .speak = speak,
                             .deadline_ns = clock_monotonic_ns() + RESCUE_NS};
     char path[PATH_MAX];
-    if (!journal->path[0] || !count)
+    if (!count)
         return;
+
     memcpy(path, journal->path, sizeof path);
     *basename(path) = '\0';
     int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (folder < 0)
-        return;
     do {
+        /* From memory, which is whole even if the file was unlinked or could not grow. */
+        struct found_journal own = {.header = journal->header,
+                                    .status.st_size = JOURNAL_LIMIT_BYTES};
         rescue.others_busy = false;
-        visit_folder(folder, rescue_one, &rescue);
+        rescue_one(&rescue, &own);
+        if (folder >= 0)
+            journal_visit_folder(folder, rescue_other, &rescue);
     } while (rescue.others_busy && clock_monotonic_ns() < rescue.deadline_ns &&
              poll(NULL, 0, 10) <= 0);
-    close(folder);
+
+    if (folder >= 0)
+        close(folder);
 }
 
-struct dead_journal {
-    char name[NAME_MAX + 1];
-    int64_t touched_seconds, bytes;
-};
+/* Without an id, a run that overlapped ours and died looks like ours, but for its state. */
+static bool is_copy_of_run(const struct journal_header *copy, const struct journal_header *own) {
+    return in_same_run(own, copy) &&
+           (own->run_id || (copy->state == JOURNAL_RUNNING && !copy->found_dead));
+}
 
-struct sweep {
-    int folder;
-    uint64_t superseded_key;
-    ARRAY(struct dead_journal) kept;
-};
+void journal_remove_copies(const char *folder, const struct journal_header *own, bool whole_run) {
+    DIR *listing = opendir(folder);
+    struct journal_header copy;
+    if (!listing)
+        return;
 
-static void sweep_one(void *context, const struct found_journal *found) {
-    struct sweep *sweep = context;
-    char host[sizeof found->header->host] = "";
-    gethostname(host, sizeof host - 1);
-    int64_t age = (int64_t)(clock_wall_ns() / NS_PER_SECOND) - found->status.st_mtime;
-    /* In a shared folder, the lock of another host's process may not show here. */
-    if (journal_is_alive(found->descriptor) ||
-        (age <= KEEP_SECONDS && strncmp(host, found->header->host, sizeof host) != 0))
-        return;
-    if (age > KEEP_SECONDS ||
-        (sweep->superseded_key && found->header->output_key == sweep->superseded_key)) {
-        unlinkat(sweep->folder, found->name, 0);
-        return;
+    for (struct dirent *entry; (entry = readdir(listing));) {
+        if (read_header_at(dirfd(listing), entry->d_name, &copy) &&
+            (is_same_process(&copy, own) || (whole_run && is_copy_of_run(&copy, own))))
+            unlinkat(dirfd(listing), entry->d_name, 0);
     }
-    struct dead_journal *dead = ARRAY_ADD(sweep->kept);
-    if (!dead)
-        return;
-    snprintf(dead->name, sizeof dead->name, "%s", found->name);
-    dead->touched_seconds = found->status.st_mtime;
-    dead->bytes = found->status.st_size;
+    closedir(listing);
+    rmdir(folder);
 }
 
-static int compare_newest_first(const void *left, const void *right) {
-    const struct dead_journal *a = left, *b = right;
-    return COMPARE(b->touched_seconds, a->touched_seconds);
-}
-
-void journal_sweep(const char *folder, uint64_t superseded_key) {
-    struct sweep sweep = {open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC), superseded_key, {0}};
-    if (sweep.folder < 0)
-        return;
-    if (flock(sweep.folder, LOCK_EX | LOCK_NB) == 0) /* One of a node's ranks is enough. */
-        visit_folder(sweep.folder, sweep_one, &sweep);
-    ARRAY_SORT(sweep.kept, compare_newest_first);
-    int64_t bytes = 0;
-    for (uint32_t i = 0; i < sweep.kept.count; i++) {
-        bytes += sweep.kept.items[i].bytes;
-        if (bytes > KEEP_BYTES)
-            unlinkat(sweep.folder, sweep.kept.items[i].name, 0);
-    }
-    free(sweep.kept.items);
-    close(sweep.folder);
-}
-
-void journal_remove_copies(const char *folder, const char *pattern) {
+void journal_tidy_copies(const char *folder) {
     DIR *listing = opendir(folder);
     if (!listing)
         return;
+
     for (struct dirent *entry; (entry = readdir(listing));) {
-        if (fnmatch(pattern, entry->d_name, 0) == 0)
+        if (fnmatch("rank-*" JOURNAL_SUFFIX ".*.tmp", entry->d_name, 0) == 0)
             unlinkat(dirfd(listing), entry->d_name, 0);
     }
     closedir(listing);

@@ -5,13 +5,14 @@
 #include "profile/cali.h"
 #include "profile/names.h"
 #include "record/journal_files.h"
-#include "record/sources.h"
+#include "record/run_pieces.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 struct search {
@@ -20,10 +21,12 @@ struct search {
     struct sources loose;        /* Pieces that the user named, put together at the end. */
     struct map scanned, visited; /* Folders and outputs, by the hash of their path. */
     struct map merged;           /* The outputs whose one-rank files have been looked at. */
+    uint32_t answers;            /* Runs and errors so far. */
     struct map with_parts;       /* From folders to whether they hold one-rank files. */
 };
 
 static void report(struct search *search, const char *message) {
+    search->answers++;
     if (search->visitor->error)
         search->visitor->error(search->visitor->context, message);
 }
@@ -96,7 +99,7 @@ static void gather_saved(void *context, const char *path) {
     struct gathering *gathering = context;
     struct sources channels = {0};
     struct error error;
-    if (strcmp(basename(path), NAME_STARTED) == 0)
+    if (strncmp(basename(path), NAME_STARTED, strlen(NAME_STARTED)) == 0)
         gather_file(gathering, SOURCE_STARTED, path);
     else if (path_has_suffix(path, JOURNAL_SUFFIX) && !sources_add_journal(&channels, path, &error))
         report(gathering->search, error.text);
@@ -190,56 +193,29 @@ static void gather(struct gathering *gathering) {
     text_free(&folder);
 }
 
-/* By rank, and a rank's best piece first: its own file, else its latest journal. */
-static int compare_sources(const void *left, const void *right) {
-    const struct source *a = left, *b = right;
-    if ((a->kind == SOURCE_STARTED) != (b->kind == SOURCE_STARTED))
-        return a->kind == SOURCE_STARTED ? 1 : -1;
-    if (a->rank != b->rank)
-        return COMPARE(a->rank, b->rank);
-    return a->kind != b->kind ? COMPARE(b->kind, a->kind) : COMPARE(b->ended_ns, a->ended_ns);
-}
-
 static void add_warning(struct profile *profile, const char *text) {
     profile_add_warning(profile, &(struct profile_warning){.text = text});
 }
 
-static void finish_assembly(struct profile *profile, bool has_older_parts) {
-    profile->part = false;
-    profile->complete &= profile->ranks.count == profile->size;
-    if (profile->complete)
-        profile->positions.count = 0;
-    else if (has_older_parts)
-        add_warning(profile,
-                    "some one-rank files were left out: by their clocks, they ended before "
-                    "this run began");
-    profile_settle(profile);
-}
-
-/* Puts the latest run among the sources together. `run->profile` stays NULL if nothing loads. */
-static void assemble(struct search *search, struct sources *sources, struct run *run) {
-    ARRAY_SORT(sources->all, compare_sources);
-    const struct source *all = sources->all.items, *newest = all;
-    for (uint32_t i = 1; i < sources->all.count; i++) {
-        if (all[i].started_ns > newest->started_ns)
-            newest = &all[i];
-    }
+/* `run->profile` stays NULL if nothing loads. */
+static void assemble(struct search *search, const struct run_pieces *pieces, struct run *run) {
     uint32_t last_rank = PROFILE_NONE;
-    bool has_older_parts = false;
-    for (uint32_t i = 0; i < sources->all.count; i++) {
-        bool in_run = all[i].size == newest->size && source_in_run_of(&all[i], newest);
-        has_older_parts |= !in_run && all[i].kind == SOURCE_PART;
-        if (!in_run ||
-            (all[i].kind == SOURCE_STARTED ? run->profile != NULL : all[i].rank == last_rank))
-            continue;
+    run->assembled = true;
+    run->pieces = pieces;
+
+    for (uint32_t i = 0; i < pieces->sources.all.count; i++) {
+        const struct source *source = &pieces->sources.all.items[i];
         struct error error;
-        struct profile *piece = source_load(&all[i], &error);
+        run->running |= source->alive;
+        if (source->kind == SOURCE_STARTED ? run->profile != NULL : source->rank == last_rank)
+            continue;
+
+        struct profile *piece = source_load(source, &error);
         if (!piece) {
             report(search, error.text);
             continue;
         }
-        last_rank = all[i].rank;
-        run->running |= all[i].alive;
+        last_rank = source->rank;
         if (run->profile) {
             profile_merge(run->profile, piece);
             profile_free(piece);
@@ -247,12 +223,18 @@ static void assemble(struct search *search, struct sources *sources, struct run 
             run->profile = piece;
         }
     }
-    if (run->profile)
-        finish_assembly(run->profile, has_older_parts);
-    run->assembled = true;
+    if (!run->profile)
+        return;
+
+    run->profile->part = false;
+    run->profile->complete &= run->profile->ranks.count == run->profile->size;
+    if (run->profile->complete)
+        run->profile->positions.count = 0;
+    profile_settle(run->profile);
 }
 
 static void deliver(struct search *search, struct run *run) {
+    search->answers += run->profile != NULL;
     if (run->profile && run->profile->failed)
         report(search, "out of memory");
     else if (run->profile)
@@ -260,19 +242,85 @@ static void deliver(struct search *search, struct run *run) {
     profile_free(run->profile);
 }
 
-/* The file wins if it is from a later run, or from the same one and holds more. */
-static bool file_is_better(const struct profile *file, const char *path,
-                           const struct profile *assembled) {
+static void describe_earlier(struct search *search, const char *name,
+                             const struct run_pieces *pieces) {
+    time_t started = (time_t)(pieces->started_ns / NS_PER_SECOND);
+    struct error line;
+    struct tm local;
+    char date[32];
+    strftime(date, sizeof date, "%Y-%m-%d %H:%M:%S", localtime_r(&started, &local));
+    error_format(&line, "%s: another run of this name, of %u rank%s, began at %s", name,
+                 pieces->size, pieces->size == 1 ? "" : "s", date);
+
+    if (pieces->sources.all.items[0].kind == SOURCE_STARTED)
+        error_format(&line, "%s, and has left no data here; collect its journals, or remove %s",
+                     line.text, pieces->sources.all.items[0].path);
+    else
+        error_format(&line, "%s%s; 'ranktap recover %s' saves it", line.text,
+                     run_pieces_have(pieces, SOURCE_JOURNAL) ? " and did not finish" : "", name);
+    if (search->visitor->note)
+        search->visitor->note(line.text);
+}
+
+static void visit_earlier(struct search *search, const char *name,
+                          const struct run_pieces *pieces) {
+    struct run run = {.name = name, .is_earlier = true};
+    if (!search->visitor->visits_earlier || pieces->sources.all.items[0].kind == SOURCE_STARTED) {
+        describe_earlier(search, name, pieces);
+        return;
+    }
+
+    assemble(search, pieces, &run);
+    deliver(search, &run);
+}
+
+bool runs_are_the_same(const struct profile *one, const struct profile *other) {
+    if (one->run_id && other->run_id)
+        return one->run_id == other->run_id;
+    return one->native && other->native && one->size == other->size &&
+           one->started_ns == other->started_ns;
+}
+
+static bool are_pieces_of(const struct run_pieces *pieces, const struct profile *file) {
+    uint64_t id = pieces->sources.all.items[0].run_id;
+    if (id && file->run_id)
+        return id == file->run_id;
+    return file->native && file->size == pieces->size && file->ended_ns >= pieces->started_ns &&
+           pieces->sources.all.items[0].ended_ns >= file->started_ns;
+}
+
+static uint64_t ended_ns(const struct profile *file, const char *path) {
     struct stat status;
-    if (!file->native)
-        return stat(path, &status) == 0 &&
-               (uint64_t)status.st_mtim.tv_sec * NS_PER_SECOND + (uint64_t)status.st_mtim.tv_nsec >
-                   assembled->ended_ns;
-    bool same_run = file->run_id && assembled->run_id ? file->run_id == assembled->run_id
-                                                      : file->ended_ns >= assembled->started_ns &&
-                                                            assembled->ended_ns >= file->started_ns;
-    return same_run ? file->ranks.count > assembled->ranks.count
-                    : file->started_ns > assembled->started_ns;
+    if (file->native || stat(path, &status) != 0)
+        return file->ended_ns;
+    return (uint64_t)status.st_mtim.tv_sec * NS_PER_SECOND + (uint64_t)status.st_mtim.tv_nsec;
+}
+
+/* Visits the run that the name means: `file`, which may be NULL and is freed, or the first of
+ * `runs`. Then come the others. */
+static void visit_runs(struct search *search, const char *name, struct profile *file,
+                       const struct run_list *runs) {
+    const struct run_pieces *first = runs->all.count ? runs->all.items : NULL;
+    struct run run = {.name = name};
+    bool is_files_run = file && first && are_pieces_of(first, file);
+    bool takes_first =
+        first && (!file || is_files_run || first->last_alive_ns > ended_ns(file, name));
+
+    if (takes_first)
+        assemble(search, first, &run);
+    if (file && (!run.profile || (is_files_run && file->ranks.count > run.profile->ranks.count))) {
+        profile_free(run.profile);
+        run = (struct run){.name = name, .profile = file};
+        file = NULL;
+    } else if (file && !is_files_run) {
+        add_warning(run.profile, "this run was put together from its pieces; the file that had its "
+                                 "name is from an earlier run");
+    }
+    profile_free(file);
+    deliver(search, &run);
+
+    for (uint32_t i = takes_first; i < runs->all.count; i++)
+        visit_earlier(search, name, &runs->all.items[i]);
 }
 
 static void keep_loose_part(struct search *search, const char *path, const struct profile *part) {
@@ -292,28 +340,23 @@ static void visit_output(struct search *search, const char *name, bool once) {
         return;
     }
     struct gathering gathering = {.search = search, .output = text_string(&output)};
-    struct run run = {.name = name};
     gather(&gathering);
     if (has_parts(&gathering.found))
         first_time(&search->merged, gathering.output);
-    assemble(search, &gathering.found, &run);
+    struct run_list runs = run_list_make(&gathering.found);
+
     bool exists = access(name, F_OK) == 0;
-    struct profile *file = exists || !run.profile ? cali_read_file(name, &error) : NULL;
+    struct profile *file = exists || !runs.all.count ? cali_read_file(name, &error) : NULL;
+    if (!file && !runs.all.count)
+        report(search, error.text);
     if (file && file->part) {
         keep_loose_part(search, name, file);
-    } else if (file && (!run.profile || file_is_better(file, name, run.profile))) {
-        profile_free(run.profile);
-        run = (struct run){.name = name, .profile = file};
+        profile_free(file);
         file = NULL;
-    } else if (!run.profile) {
-        report(search, error.text);
-    } else if (file && file->ended_ns < run.profile->started_ns) {
-        add_warning(run.profile,
-                    "this run was put together from its pieces; the file that had its name is "
-                    "from an earlier run");
     }
-    profile_free(file);
-    deliver(search, &run);
+
+    visit_runs(search, name, file, &runs);
+    run_list_free(&runs);
     sources_free(&gathering.found);
     text_free(&output);
 }
@@ -377,6 +420,28 @@ static bool visit_folder_as_output(struct search *search, const char *folder) {
     return found;
 }
 
+/* A trace or a text report that was never finished is recovered to its name with .cali added. */
+static bool visit_other_output(struct search *search, const char *path) {
+    struct text name = {0}, output = {0};
+    text_add(&name, path);
+    while (name.length > 1 && path_has_suffix(name.bytes, "/"))
+        text_truncate(&name, name.length - 1);
+    text_add(&name, ".cali");
+    path_add_absolute(&output, text_string(&name));
+
+    struct gathering gathering = {.search = search, .output = text_string(&output)};
+    if (!path_has_suffix(path, ".cali"))
+        gather_journals(&gathering);
+    bool found = gathering.found.all.count > 0;
+    if (found)
+        visit_output(search, name.bytes, true);
+
+    sources_free(&gathering.found);
+    text_free(&output);
+    text_free(&name);
+    return found;
+}
+
 static void visit_path(struct search *search, const char *path) {
     struct stat status;
     struct error error;
@@ -391,9 +456,11 @@ static void visit_path(struct search *search, const char *path) {
         return;
     }
     if (!exists || !S_ISDIR(status.st_mode)) {
-        visit_output(search, path, false);
+        if (!visit_other_output(search, path))
+            visit_output(search, path, false);
         return;
     }
+    listing.found += visit_other_output(search, path);
     listing.found += visit_folder_as_output(search, path);
     if (!for_entries(path, visit_entry, &listing))
         error_format(&error, "%s: %s", path, strerror(errno));
@@ -403,19 +470,34 @@ static void visit_path(struct search *search, const char *path) {
         report(search, error.text);
 }
 
+static bool has_later_file(const char *output, const struct run_pieces *pieces) {
+    struct error unreadable;
+    struct profile *file = cali_read_file(output, &unreadable);
+    bool is_later =
+        file && !are_pieces_of(pieces, file) && ended_ns(file, output) > pieces->last_alive_ns;
+    profile_free(file);
+    return is_later;
+}
+
 static void visit_loose(struct search *search) {
     for (uint32_t i = 0; i < search->loose.all.count; i++) {
         struct gathering gathering = {.search = search,
                                       .output = search->loose.all.items[i].output};
-        struct run run = {.name = gathering.output};
         if (!first_time(&search->merged, gathering.output))
             continue;
         gather_matching(&gathering, &search->loose);
         /* A glob finds no file of a rank that died, and may find only an earlier run's. */
         if (has_parts(&gathering.found))
             gather_journals(&gathering);
-        assemble(search, &gathering.found, &run);
-        deliver(search, &run);
+
+        struct run_list runs = run_list_make(&gathering.found);
+        bool all_are_earlier = search->visitor->visits_earlier && runs.all.count &&
+                               has_later_file(gathering.output, runs.all.items);
+        for (uint32_t j = 0; all_are_earlier && j < runs.all.count; j++)
+            visit_earlier(search, gathering.output, &runs.all.items[j]);
+        if (!all_are_earlier)
+            visit_runs(search, gathering.output, NULL, &runs);
+        run_list_free(&runs);
         sources_free(&gathering.found);
     }
 }
@@ -441,36 +523,21 @@ void runs_visit(char *const *paths, size_t count, const struct run_visitor *visi
     for (size_t i = 0; i < count; i++)
         visit_path(&search, paths[i]);
     visit_loose(&search);
-    end_search(&search);
-}
 
-/* A journal with a second output to recover is still needed. */
-static bool serves_others(const struct source *source) {
-    struct sources channels = {0};
-    struct error ignored;
-    bool shared = source->kind == SOURCE_JOURNAL && !strstr(source->path, NAME_JOURNALS "/") &&
-                  sources_add_journal(&channels, source->path, &ignored) && channels.all.count > 1;
-    sources_free(&channels);
-    return shared;
-}
-
-void runs_remove_sources(const char *output, const char *journal_folder) {
-    struct run_visitor silent = {.journal_folder = journal_folder};
-    struct search search;
-    struct text path = {0};
-    begin_search(&search, &silent);
-    path_add_absolute(&path, output);
-    struct gathering gathering = {.search = &search, .output = text_string(&path)};
-    gather(&gathering);
-    for (uint32_t i = 0; i < gathering.found.all.count; i++) {
-        const struct source *source = &gathering.found.all.items[i];
-        if (!source->alive && !serves_others(source))
-            unlink(source->path);
+    if (count && !search.answers) {
+        struct error error;
+        error_format(&error, "%s: no run is left there that lacks its output", paths[0]);
+        report(&search, error.text);
     }
-    text_add(&path, NAME_JOURNALS);
-    /* A launcher can kill a rank while it copies a journal. */
-    journal_remove_copies(text_string(&path), "rank-*" JOURNAL_SUFFIX ".*.tmp");
-    text_free(&path);
-    sources_free(&gathering.found);
     end_search(&search);
+}
+
+void runs_remove_pieces(const struct run *run) {
+    struct text folder = {0};
+    for (uint32_t i = 0; i < run->pieces->sources.all.count; i++)
+        source_remove(&run->pieces->sources.all.items[i]);
+
+    text_printf(&folder, "%s" NAME_JOURNALS, run->name);
+    journal_tidy_copies(text_string(&folder));
+    text_free(&folder);
 }

@@ -8,7 +8,9 @@ struct run {
     const char *name;        /* The file as the user would name it; it may not exist. */
     struct profile *profile; /* Freed after the visit, unless the visitor sets this to NULL. */
     bool assembled;          /* Made from journals or one-rank files, not read from `name`. */
-    bool running;            /* Some rank is alive on this machine. */
+    bool running;            /* Some rank is alive. */
+    bool is_earlier;         /* A later run has the name. */
+    const struct run_pieces *pieces; /* What it was assembled from. */
 };
 
 struct run_visitor {
@@ -17,6 +19,10 @@ struct run_visitor {
     void (*error)(void *context, const char *message);
     void *context;
     const char *journal_folder; /* Searched beside the usual ones; may be NULL. */
+    /* A name means the run that was alive last. Earlier ones that left pieces are visited too if
+     * this is set, and else described to `note`, which may be NULL. */
+    bool visits_earlier;
+    void (*note)(const char *message);
 };
 
 /* Each path is a profile, an output that was never written, a journal, or a folder of those.
@@ -24,5 +30,7 @@ struct run_visitor {
  */
 void runs_visit(char *const *paths, size_t count, const struct run_visitor *visitor);
 
-/* Removes the journals and one-rank files of ended runs with this output, once it is written. */
-void runs_remove_sources(const char *output, const char *journal_folder);
+/* Removes an ended run's journals and one-rank files, once its profile is written. */
+void runs_remove_pieces(const struct run *run);
+/* By their ids, or for ranks that never met, by their size and start. */
+bool runs_are_the_same(const struct profile *one, const struct profile *other);

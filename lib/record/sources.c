@@ -8,6 +8,7 @@
 #include "record/view.h"
 
 #include <fcntl.h>
+#include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -61,9 +62,7 @@ struct loaded_journal {
 
 /* The process runs on this machine, so our clock is its clock. */
 static void bring_up_to_date(struct journal_header *header) {
-    char host[sizeof header->host] = "";
-    gethostname(host, sizeof host - 1);
-    if (strcmp(host, header->host) != 0)
+    if (!journal_is_from_this_host(header))
         return;
     clock_uses_counter = header->uses_counter;
     struct clock_mark now = clock_mark();
@@ -103,6 +102,8 @@ static void add_channel(struct sources *sources, const struct loaded_journal *jo
         source.rank = journal->contents.header.rank;
         source.channel = channel;
         source.alive = journal->alive;
+        source.end_is_known = journal->contents.header.state != JOURNAL_RUNNING ||
+                              journal->contents.header.found_dead;
         sources_add(sources, &source);
     }
     text_free(&output);
@@ -156,4 +157,41 @@ struct profile *source_load(const struct source *source, struct error *error) {
         error_format(error, "%s: out of memory, or the journal was replaced", source->path);
     free_journal(&journal);
     return profile;
+}
+
+static void mark_done(const struct source *source) {
+    static const uint64_t done = true;
+    int descriptor = open(source->path, O_WRONLY | O_CLOEXEC | O_NOFOLLOW);
+    if (descriptor < 0)
+        return;
+
+    off_t place = (off_t)(source->channel + offsetof(struct journal_channel, done));
+    (void)!pwrite(descriptor, &done, sizeof done, place);
+    close(descriptor);
+}
+
+/* Each output has copies of its own, so one of those serves only that output. */
+static bool serves_another(const struct source *source) {
+    struct sources channels = {0};
+    struct error ignored;
+    bool is_copy = strstr(source->path, NAME_JOURNALS "/"), serves = false;
+
+    if (sources_add_journal(&channels, source->path, &ignored)) {
+        for (uint32_t i = 0; i < channels.all.count; i++) {
+            const struct source *other = &channels.all.items[i];
+            serves |= other->channel != source->channel &&
+                      (!is_copy || strcmp(other->output, source->output) == 0);
+        }
+    }
+    sources_free(&channels);
+    return serves;
+}
+
+void source_remove(const struct source *source) {
+    if (source->alive)
+        return;
+    if (source->kind == SOURCE_JOURNAL && serves_another(source))
+        mark_done(source);
+    else
+        unlink(source->path);
 }

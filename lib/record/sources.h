@@ -17,6 +17,7 @@ struct source {
     uint32_t channel; /* Of a journal. */
     uint64_t run_id, started_ns, ended_ns;
     bool alive;
+    bool end_is_known; /* Of a journal: its process did not live on unseen after `ended_ns`. */
 };
 
 /* Start from {0}. */
@@ -36,3 +37,5 @@ void sources_free(struct sources *sources);
 bool source_in_run_of(const struct source *source, const struct source *newest);
 /* The source's ranks as a profile, or NULL. The error begins with its path. */
 struct profile *source_load(const struct source *source, struct error *error);
+/* Once its run is saved. A journal stays for as long as it has another output to recover. */
+void source_remove(const struct source *source);

@@ -25,11 +25,15 @@ int cali_is_initialized(void) { return SHARED_LOAD(runtime_epoch) != EPOCH_UNCON
 
 const char *cali_caliper_version(void) { return CALIPER_VERSION; }
 
+static bool writes_profile_file(const struct ranktap_channel *channel) {
+    return channel_writes_profile(channel) && *text_string(&channel->output) == '/';
+}
+
 /* Text reports wait for the end: they are appended to, and would be there twice. */
 static void write_files(void) {
     for (uint32_t i = 0; i < runtime.channels.count; i++) {
         struct ranktap_channel *channel = runtime.channels.items[i];
-        if (!channel->automatic || !channel->recovery.length || !output_flush(channel))
+        if (!channel->automatic || !writes_profile_file(channel) || !output_flush(channel))
             continue;
         channel->flushed = false; /* The run goes on, so the file is not its last word. */
         rescue_mark_start(channel);

@@ -3,6 +3,7 @@
 #include "runtime/api.h"
 
 #include "runtime/lifecycle.h"
+#include "runtime/metadata.h"
 #include "runtime/output.h"
 #include "runtime/registry.h"
 #include "runtime/signal_stacks.h"
@@ -185,7 +186,7 @@ static void open_channels(struct ranktap_manager *manager, const struct addition
             continue;
         }
         *slot = channel;
-        runtime_note(channel, "global", "ranktap.config", added->text, "0", NULL);
+        metadata_note_config(channel, added->text);
         lifecycle_tell_problems(spec, SOURCE, channel);
         api_note_unserved();
         lifecycle_channel_opened(channel);

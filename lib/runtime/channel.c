@@ -47,6 +47,11 @@ static void make_stamp(char *stamp, size_t size) {
     snprintf(stamp, size, "%s_%d_%s", date + 2, (int)getpid(), random);
 }
 
+uint64_t channel_lone_run_id(void) {
+    const struct journal_header *header = runtime.journal.header;
+    return hash_string(header->start_wall_ns + header->pid, header->host) | 1;
+}
+
 struct channel_origin *channel_origin(void) {
     static struct channel_origin origin;
     if (!origin.stamp[0]) {
@@ -103,28 +108,64 @@ static void add_file_name(struct text *name, const struct ranktap_channel *chann
                     channel_writes_profile(channel) && !format ? ".cali" : extension);
 }
 
+/* A profile is recovered to its own name, and any other output to that name with .cali added. */
+static void name_recovery(struct ranktap_channel *channel) {
+    struct text *recovery = &channel->recovery, name = {0};
+    bool is_named = spec_value(channel->spec, "output") || channel->automatic;
+
+    if (*text_string(&channel->output) != '/') {
+        text_printf(&name, "%s.cali", channel->spec->config->name);
+        add_absolute_pattern(recovery, channel, text_string(&name));
+    } else if (!is_named) {
+        add_absolute_pattern(recovery, channel, UNAGREED_NAME);
+    } else {
+        text_add(recovery, channel->output.bytes);
+        if (channel->spec->config->output == OUTPUT_TRACE) {
+            while (recovery->length > 1 && recovery->bytes[recovery->length - 1] == '/')
+                text_truncate(recovery, recovery->length - 1);
+        }
+        bool is_cali = channel_writes_profile(channel) && !json_plugin_writer(channel->spec);
+        if (!is_cali && (channel->spec->config->output == OUTPUT_TRACE ||
+                         journal_has_place_beside(text_string(recovery))))
+            text_add(recovery, ".cali");
+    }
+
+    runtime_note(channel, "output", text_string(recovery), NULL);
+    text_free(&name);
+}
+
+/* It becomes metadata, so that the name means the same to a later recovery. */
+static void take_from_environment(const char *key, void *unused) {
+    const struct profile *globals = metadata_globals();
+    (void)unused;
+    if (globals && !profile_find_global(globals, key) && getenv(key) && *getenv(key))
+        metadata_default_text(key, getenv(key));
+}
+
 void channel_name_output(struct ranktap_channel *channel) {
     const char *given = spec_value(channel->spec, "output");
     struct text name = {0};
     text_truncate(&channel->output, 0);
     text_truncate(&channel->recovery, 0);
+
     if (given && (strcasecmp(given, "stdout") == 0 || strcasecmp(given, "stderr") == 0)) {
         text_add(&channel->output, strcasecmp(given, "stdout") == 0 ? "stdout" : "stderr");
-        return;
+    } else {
+        add_file_name(&name, channel);
+        add_absolute_pattern(&channel->output, channel, text_string(&name));
+        name_visit_keys(text_string(&channel->output), take_from_environment, NULL);
+        tracing_place(channel);
     }
-    add_file_name(&name, channel);
-    add_absolute_pattern(&channel->output, channel, text_string(&name));
+
+    if (channel->spec->config->output != OUTPUT_NONE)
+        name_recovery(channel);
     text_free(&name);
-    tracing_place(channel);
-    if (!channel_writes_profile(channel))
-        return;
-    if (given || channel->automatic)
-        text_add(&channel->recovery, text_string(&channel->output));
-    else
-        add_absolute_pattern(&channel->recovery, channel, UNAGREED_NAME);
-    if (json_plugin_writer(channel->spec))
-        text_add(&channel->recovery, ".cali");
-    runtime_note(channel, "output", text_string(&channel->recovery), NULL);
+}
+
+void channel_divert_output(struct ranktap_channel *channel, const char *name) {
+    text_truncate(&channel->output, 0);
+    add_absolute_pattern(&channel->output, channel, name);
+    channel->is_diverted = true;
 }
 
 void channel_add_output_folder(struct text *folder, const struct ranktap_channel *channel) {
@@ -154,6 +195,9 @@ static bool open_journal(const struct spec_channel *spec) {
     }
     if (warning.text[0])
         runtime_tell(NULL, warning.text);
+
+    runtime.saves_journal = spec_enabled(spec, "journal");
+    runtime.journal.header->run_id = channel_lone_run_id();
     metadata_begin();
     return true;
 }

@@ -27,10 +27,13 @@ struct ranktap_channel {
     struct profile *being_flushed;
     struct recording *recording; /* The trace, while it is being made. */
     struct profile *from_files;  /* The globals of metadata(file=), once they are read. */
-    struct text output;   /* stdout, stderr, or an absolute path with its %names% unfilled. */
-    struct text recovery; /* Where `ranktap recover` would write; empty for a text report. */
-    struct text marker;   /* The file that says the run has started, if this rank made one. */
-    bool automatic;       /* From the environment: it is written when the run ends. */
+    struct text output;    /* stdout, stderr, or an absolute path with its %names% unfilled. */
+    struct text recovery;  /* Where `ranktap recover` would write; empty if there is no output. */
+    struct text marker;    /* The file that says the run has started, if this rank made one. */
+    uint64_t written_file; /* Stands for the file that this rank last wrote for it. */
+    bool has_written;
+    bool is_diverted; /* It writes a .cali profile, whatever its config says. */
+    bool automatic;   /* From the environment: it is written when the run ends. */
     bool started, flushed;
     bool works_apart;  /* The ranks could not meet for it. */
     bool trace_ended;  /* A trace is written once. */
@@ -52,6 +55,9 @@ bool channel_writes_profile(const struct ranktap_channel *channel);
 void channel_tell_of_mpi(bool started);
 void opening_release(struct opening *opening);
 
+/* The id of a run that is this process alone. Needs a journal. */
+uint64_t channel_lone_run_id(void);
+
 /* Where relative outputs go, and what default names are made of: ranks adopt their leader's. */
 struct channel_origin {
     char folder[PATH_MAX], stamp[64];
@@ -61,6 +67,8 @@ struct channel_origin *channel_origin(void);
 /* The folder that the output goes in, as far as it is known. For a stream, or with no `channel`,
  * the origin's. */
 void channel_add_output_folder(struct text *folder, const struct ranktap_channel *channel);
+/* Has it write a .cali file of this name, in the origin's folder. */
+void channel_divert_output(struct ranktap_channel *channel, const char *name);
 /* Works out the output from the origin, and notes it in the journal. */
 void channel_name_output(struct ranktap_channel *channel);
 

@@ -17,24 +17,35 @@ int __sigaction(int number, const struct sigaction *action, struct sigaction *ol
 DEFINE_NEXT(sigaction, __sigaction)
 DEFINE_NEXT(signal, ssignal)
 
-static void (*last_words)(void);
-static pid_t owner;            /* A child of vfork shares these variables, but not the handlers. */
-static struct sigaction shown; /* The default action, with the flags that it was last given. */
+static void (*last_words)(int number);
+static pid_t owner; /* A child of vfork shares these variables, but not the handlers. */
+static struct sigaction shown[NSIG]; /* The default actions, with the flags last given them. */
 static bool dying, in_force;
 static THREAD_LOCAL volatile bool wrapper_was_reached;
 
-static void on_signal(int number);
+static void take_signal(int number, siginfo_t *info, void *context);
+/* The same, as signal() returns it. */
+static const sighandler_t on_signal = (sighandler_t)(void (*)(void))take_signal;
+
+static bool ends_process_by_default(int number) {
+    static const int others[] = {SIGKILL, SIGSTOP, SIGTSTP, SIGTTIN, SIGTTOU,
+                                 SIGCONT, SIGCHLD, SIGURG,  SIGWINCH};
+    for (size_t i = 0; i < COUNT_OF(others); i++) {
+        if (number == others[i])
+            return false;
+    }
+    return true;
+}
 
 static bool goes_to(int number, sighandler_t handler) {
     struct sigaction action;
     return next_sigaction()(number, NULL, &action) == 0 && action.sa_handler == handler;
 }
 
-static void say_last_words(void *unused) {
-    void (*say)(void) = ACQUIRE(last_words);
-    (void)unused;
+static void say_last_words(void *number) {
+    void (*say)(int) = ACQUIRE(last_words);
     if (say)
-        say();
+        say(*(int *)number);
 }
 
 /* Not pause(), which is a cancellation point. */
@@ -43,9 +54,10 @@ static void wait_for_death(void) {
         syscall(SYS_ppoll, NULL, 0, NULL, NULL, 0);
 }
 
-static void on_signal(int number) {
+static void take_signal(int number, siginfo_t *info, void *context) {
     static alignas(16) char stack[128 << 10];
     static const struct sigaction default_action = {.sa_handler = SIG_DFL};
+    (void)context;
 
     /* A runtime that asks the kernel directly can find this handler, and call it from its own. */
     if (!goes_to(number, on_signal) && !goes_to(number, SIG_DFL))
@@ -54,11 +66,13 @@ static void on_signal(int number) {
     if (getpid() == SHARED_LOAD(owner)) {
         if (__atomic_exchange_n(&dying, true, __ATOMIC_ACQ_REL))
             wait_for_death();
-        stack_call(say_last_words, NULL, stack + sizeof stack);
+        stack_call(say_last_words, &number, stack + sizeof stack);
     }
 
+    /* It arrives as we return, so a core file shows the program's own place and fault. */
     next_sigaction()(number, &default_action, NULL);
-    raise(number);
+    if (syscall(SYS_rt_tgsigqueueinfo, getpid(), syscall(SYS_gettid), number, info) != 0)
+        raise(number);
 }
 
 void fatal_signals_wait_if_dying(void) {
@@ -68,10 +82,11 @@ void fatal_signals_wait_if_dying(void) {
 
 /* Puts our handler in the place of the default action. */
 static void stand_in(int number) {
-    struct sigaction ours = {.sa_handler = on_signal, .sa_flags = SA_ONSTACK | SA_RESTART};
+    struct sigaction ours = {.sa_sigaction = take_signal,
+                             .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART};
     struct sigaction replaced;
-    if (number != SIGTERM || !ACQUIRE(last_words) || getpid() != SHARED_LOAD(owner) ||
-        !goes_to(number, SIG_DFL))
+    if (!ACQUIRE(last_words) || !ends_process_by_default(number) ||
+        getpid() != SHARED_LOAD(owner) || !goes_to(number, SIG_DFL))
         return;
 
     sigfillset(&ours.sa_mask);
@@ -79,7 +94,7 @@ static void stand_in(int number) {
         return;
 
     if (replaced.sa_handler == SIG_DFL)
-        shown = replaced;
+        shown[number] = replaced;
     else /* Another thread has just installed its own. */
         next_sigaction()(number, &replaced, NULL);
 }
@@ -87,33 +102,39 @@ static void stand_in(int number) {
 static void stand_down(int number) {
     static const uint64_t untouched[4]; /* As the kernel's own struct. */
     struct sigaction replaced;
-    if (!goes_to(number, on_signal) || next_sigaction()(number, &shown, &replaced) != 0)
+    if (!goes_to(number, on_signal) || next_sigaction()(number, &shown[number], &replaced) != 0)
         return;
 
     if (replaced.sa_handler != on_signal) /* Another thread has just installed its own. */
         next_sigaction()(number, &replaced, NULL);
-    else if (!shown.sa_flags) /* libc has added a flag of its own. */
+    else if (!shown[number].sa_flags) /* libc has added a flag of its own. */
         syscall(SYS_rt_sigaction, number, untouched, NULL, sizeof *untouched);
 }
 
-void fatal_signals_catch(void (*words)(void)) {
+void fatal_signals_catch(void (*words)(int number)) {
     /* The default action of a container's first process is to ignore the signal. */
     bool wanted = words && in_force && getpid() != 1;
+    if (wanted == (last_words != NULL))
+        return;
 
     SHARED_STORE(owner, getpid());
     PUBLISH(last_words, wanted ? words : NULL);
-    if (wanted)
-        stand_in(SIGTERM);
-    else
-        stand_down(SIGTERM);
+    for (int number = 1; number < NSIG; number++) {
+        if (wanted)
+            stand_in(number);
+        else
+            stand_down(number);
+    }
 }
 
 static int change_action(int number, const struct sigaction *action, struct sigaction *old) {
     struct sigaction given;
     if (action) {
         given = *action;
-        /* The program sized its signal stack for its own handlers, not for a sample on top. */
-        if (given.sa_flags & SA_ONSTACK)
+        /* The program sized its signal stack for its own handlers, not for a sample on top. One
+         * that blocks nothing may leave by longjmp, and would leave our signal blocked. */
+        if (given.sa_flags & SA_ONSTACK && !(given.sa_flags & SA_NODEFER) &&
+            sample_signal_is_taken())
             sample_signal_set_in(&given.sa_mask, true);
     }
 
@@ -122,7 +143,7 @@ static int change_action(int number, const struct sigaction *action, struct siga
         return result;
 
     if (old && old->sa_handler == on_signal)
-        *old = shown;
+        *old = shown[number];
     if (old && old->sa_flags & SA_ONSTACK)
         sample_signal_set_in(&old->sa_mask, false);
     if (action)

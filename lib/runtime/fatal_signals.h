@@ -1,4 +1,4 @@
-/* Runs a last function before SIGTERM ends the process, without the program's knowing.
+/* Runs a last function before a signal ends the process, without the program's knowing.
  *
  * Our handler stands in for the default action, and for nothing else. The library wraps sigaction
  * and its kin, so the program finds the default action there, and gets our handler back whenever it
@@ -9,7 +9,7 @@
 
 /* `last_words` must be safe in a signal handler; NULL stops the catching. Nothing is caught unless
  * the wrappers are in force. One thread at a time may call this. */
-void fatal_signals_catch(void (*last_words)(void));
+void fatal_signals_catch(void (*last_words)(int number));
 /* Never returns while another thread is in `last_words`: without us the process would be dead. */
 void fatal_signals_wait_if_dying(void);
 /* Whether the program's calls of libc come to the library first. Not so if it was loaded with

@@ -1,6 +1,7 @@
 #include "runtime/json_plugin.h"
 
 #include "profile/packed.h"
+#include "runtime/metadata.h"
 #include "runtime/registry.h"
 #include "spec/outputs.h"
 #include "json/json.h"
@@ -86,5 +87,6 @@ void json_plugin_read_metadata(struct ranktap_channel *channel) {
         if (item->name && profile_find_global(channel->from_files, item->name))
             profile_set_text(channel->from_files, item->name, item->value);
     }
+    metadata_mask(channel->from_files);
     note_findings(channel, channel->from_files);
 }

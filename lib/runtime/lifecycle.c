@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/loaded.h"
 #include "base/loader_lock.h"
+#include "base/stack_call.h"
 #include "runtime/api.h"
 #include "runtime/fatal_signals.h"
 #include "runtime/frames.h"
@@ -14,12 +15,14 @@
 #include "runtime/registry.h"
 #include "runtime/rescue.h"
 #include "runtime/signal_stacks.h"
+#include "runtime/silence.h"
 #include "runtime/stream_wrappers.h"
 
 #include <stdlib.h>
 
 static struct {
     bool read;
+    bool is_calipers_too; /* It is CALI_CONFIG, and no real Caliper was there. */
     char *text;
     const char *variable;
     struct spec spec;
@@ -46,12 +49,30 @@ static void start_channels(void) {
         struct ranktap_channel *channel = channel_open(&config.spec.channels.items[i], true);
         if (!channel)
             continue;
-        runtime_note(channel, "global", "ranktap.config", config.text, "0", NULL);
+        metadata_note_config(channel, config.text);
         lifecycle_tell_problems(&config.spec, config.variable, channel);
         channel_set_started(channel, true);
     }
     if (!config.spec.channels.count)
         lifecycle_tell_problems(&config.spec, config.variable, NULL);
+}
+
+static void start_channels_there(void *unused) {
+    (void)unused;
+    start_channels();
+}
+
+/* The first region may come on a small thread or a fiber, and loading plug-ins takes much stack. */
+static void start_channels_on_own_stack(void) {
+    enum { STACK_BYTES = 1 << 20 };
+    char *stack = signal_stacks_allocate(STACK_BYTES);
+    if (!stack) {
+        start_channels();
+        return;
+    }
+
+    stack_call(start_channels_there, NULL, stack + STACK_BYTES);
+    signal_stacks_free(stack, STACK_BYTES);
 }
 
 static bool is_strict(void) {
@@ -89,10 +110,13 @@ void lifecycle_configure(void) {
     if (config.read)
         return;
     config.read = true;
+    silence_explain_variables();
     const char *text = spec_from_environment(&config.variable);
     config.text = text ? strdup(real_caliper_own_config(text, config.variable)) : NULL;
+    config.is_calipers_too =
+        text && strcmp(config.variable, "CALI_CONFIG") == 0 && SHARED_LOAD(real_caliper_is_absent);
     if (config.text)
-        start_channels();
+        start_channels_on_own_stack();
     if (!runtime.has_journal)
         SHARED_STORE(runtime_epoch, EPOCH_IDLE);
     if (!config.text || runtime.mpi_is_live || job_mpi_is_in_sight())
@@ -132,6 +156,11 @@ void lifecycle_set_rank(uint32_t rank, uint32_t size) {
     runtime.size = size;
     if (!runtime.has_journal)
         return;
+    if (size > 1 && runtime.journal.header->run_id == channel_lone_run_id())
+        runtime.journal.header->run_id = 0; /* Until the ranks have met. */
+    if (size == 1)
+        runtime.journal.header->run_id = channel_lone_run_id();
+
     runtime.journal.header->rank = 0; /* Never at or past the size, whenever we die. */
     PUBLISH(runtime.journal.header->size, size);
     PUBLISH(runtime.journal.header->rank, rank);
@@ -263,6 +292,20 @@ void lifecycle_set_in_run(bool in_run) {
     runtime_changed();
 }
 
+/* A Caliper that was loaded after the config was read will write CALI_CONFIG's outputs itself. */
+static void leave_outputs_to_caliper(void) {
+    if (!config.is_calipers_too || !real_caliper_look())
+        return;
+
+    for (uint32_t i = 0; i < runtime.channels.count; i++) {
+        struct ranktap_channel *channel = runtime.channels.items[i];
+        if (channel->automatic && channel->spec->config->output != OUTPUT_TRACE)
+            channel_divert_output(channel, "ranktap.cali");
+    }
+    api_say_now("the program has loaded Caliper, which keeps its own config and output; ranktap "
+                "writes ranktap.cali");
+}
+
 /* All stop first, so that one's merge is not in the next one's times. */
 static void write_automatic_channels(const char *when) {
     struct ranktap_thread *thread = thread_current();
@@ -276,6 +319,7 @@ static void write_automatic_channels(const char *when) {
     for (uint32_t i = 0; i < runtime.channels.count; i++)
         runtime.channels.items[i]->started &= !runtime.channels.items[i]->automatic;
     runtime_changed();
+    leave_outputs_to_caliper();
     for (struct ranktap_channel *channel; (channel = first_automatic());) {
         bool saved = output_flush(channel);
         if (!saved)
@@ -320,10 +364,7 @@ static void warn_of_bypass(void) {
     uint32_t rank, size;
     runtime_launcher_rank(&rank, &size);
     lifecycle_set_rank(rank, size);
-    runtime_tell(
-        NULL, "MPI ran, but MPI_Init did not pass through ranktap, so MPI calls were missed. Put "
-              "-lranktap before the MPI libraries on the link line, link MPI's Fortran library "
-              "shared, or start the program with 'ranktap run'");
+    runtime_tell(NULL, silence_reason_for_bypass());
     runtime_announce(rank == 0);
 }
 
@@ -347,6 +388,8 @@ static void end_process(int status, void *unused) {
         if (runtime.phase == JOB_NONE && !ranktap_other_copy_ran &&
             spec_from_environment(&variable) && job_mpi_has_run())
             warn_of_bypass();
+        else if (!config.read && !ranktap_other_copy_ran && !job_mpi_is_in_sight())
+            silence_explain_idle_exit();
         runtime_announce(runtime_is_leader());
         if (runtime.has_journal)
             write_automatic_channels("the program ended");

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/secrets.h"
 #include "profile/packed.h"
 #include "runtime/adiak.h"
 #include "runtime/channel.h"
@@ -28,6 +29,29 @@ const struct profile *metadata_globals(void) {
     return globals;
 }
 
+/* The result's value may lie in `value`. */
+static struct profile_global masked(struct profile_global global, struct text *value) {
+    if (global.type != PROFILE_STRING)
+        return global;
+
+    if (secrets_is_setting(global.name, global.value))
+        text_add(value, SECRETS_MASK);
+    else
+        secrets_add_masked(value, global.value);
+    global.value = text_string(value);
+    return global;
+}
+
+void metadata_mask(struct profile *profile) {
+    for (uint32_t i = 0; i < profile->globals.count; i++) {
+        struct text value = {0};
+        struct profile_global global = masked(profile->globals.items[i], &value);
+        if (strcmp(global.value, profile->globals.items[i].value) != 0)
+            profile_set_global(profile, &global);
+        text_free(&value);
+    }
+}
+
 static void note(const struct profile_global *global) {
     static uint32_t notes;
     struct text row = {0};
@@ -50,11 +74,15 @@ static void shed_old_values(void) {
     globals = fresh;
 }
 
-static void store(const struct profile_global *global) {
+static void store(const struct profile_global *given) {
+    struct text value = {0};
     if (!metadata_globals())
         return;
-    profile_set_global(globals, global);
-    note(global);
+
+    struct profile_global global = masked(*given, &value);
+    profile_set_global(globals, &global);
+    note(&global);
+    text_free(&value);
     shed_old_values();
 }
 
@@ -86,9 +114,14 @@ static void describe_command(void) {
     char path[PATH_MAX];
     if (!file_read("/proc/self/cmdline", COMMAND_LIMIT_BYTES, &raw, &ignored) && !raw.length)
         text_add(&raw, program_invocation_name);
+
+    const char *before = "";
     for (size_t at = 0; at < raw.length; at += strlen(raw.bytes + at) + 1) {
-        text_printf(&command, "%s%s", at ? " " : "", raw.bytes + at);
-        text_printf(&list, "%c%s", at ? ',' : '[', raw.bytes + at);
+        text_add(&command, at ? " " : "");
+        size_t start = command.length;
+        secrets_add_argument(&command, raw.bytes + at, before);
+        text_printf(&list, "%c%s", at ? ',' : '[', command.failed ? "" : command.bytes + start);
+        before = raw.bytes + at;
     }
     text_add_char(&list, ']');
     metadata_default_text("command", text_string(&command));
@@ -135,7 +168,17 @@ void metadata_begin(void) {
 }
 
 static void add_row(struct text *rows, const char *name, const char *value) {
-    packed_write_global(rows, &(struct profile_global){.name = name, .value = value});
+    struct text safe = {0};
+    struct profile_global global =
+        masked((struct profile_global){.name = name, .value = value}, &safe);
+    packed_write_global(rows, &global);
+    text_free(&safe);
+}
+
+void metadata_note_config(const struct ranktap_channel *channel, const char *text) {
+    struct text row = {0};
+    add_row(&row, "ranktap.config", text);
+    runtime_add_note(channel, &row);
 }
 
 void metadata_describe_channel(struct text *rows, const struct spec_channel *spec) {
@@ -218,4 +261,5 @@ void metadata_complete(struct profile *profile, const struct ranktap_channel *ch
         if (spec->metadata.items[i].name)
             profile_set_text(profile, spec->metadata.items[i].name, spec->metadata.items[i].value);
     }
+    metadata_mask(profile);
 }

@@ -18,3 +18,7 @@ void metadata_describe_channel(struct text *rows, const struct spec_channel *spe
 /* Before an output, on the rank that writes it: the latest globals, the hosts and the run's totals.
  */
 void metadata_complete(struct profile *profile, const struct ranktap_channel *channel);
+/* Notes the string that the channel came from. */
+void metadata_note_config(const struct ranktap_channel *channel, const char *text);
+/* Masks the secrets among a profile's globals. All functions here do so by themselves. */
+void metadata_mask(struct profile *profile);

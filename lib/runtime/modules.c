@@ -19,7 +19,7 @@ struct build_id {
 /* A handler fills one and then sets `ready`. Two threads may add the same module; no harm. */
 static struct module {
     uintptr_t bias;
-    bool ready, noted, permanent, is_binding;
+    bool ready, noted, permanent, is_binding, is_ranktap;
     struct build_id id;
     char path[PATH_BYTES];
 } modules[MODULE_LIMIT];
@@ -103,6 +103,8 @@ static uint32_t find_module(const struct loaded_object *object) {
     module->bias = object->map->l_addr;
     module->id = read_build_id(object);
     memcpy(module->path, object->map->l_name, strnlen(object->map->l_name, PATH_BYTES - 1));
+    module->is_ranktap =
+        strncmp(basename(module->path), "libranktap.so", strlen("libranktap.so")) == 0;
     module->is_binding = modules_names_fortran_binding(module->path);
     for (size_t i = 0; i < first_count; i++)
         module->permanent |= first_biases[i] == module->bias;
@@ -117,6 +119,8 @@ uint64_t modules_code(uintptr_t address) {
 }
 
 bool modules_is_permanent(uint64_t code) { return modules[JOURNAL_CODE_MODULE(code)].permanent; }
+
+bool modules_is_ranktap(uint64_t code) { return modules[JOURNAL_CODE_MODULE(code)].is_ranktap; }
 
 bool modules_is_fortran_binding(uint64_t code) {
     return modules[JOURNAL_CODE_MODULE(code)].is_binding;

@@ -9,7 +9,9 @@
 #include "runtime/job.h"
 #include "runtime/json_plugin.h"
 #include "runtime/metadata.h"
+#include "runtime/output_file.h"
 #include "runtime/rescue.h"
+#include "runtime/silence.h"
 #include "runtime/snapshot.h"
 #include "runtime/tracing.h"
 
@@ -45,6 +47,16 @@ static void warn_if_tree_is_empty(struct profile *profile, const struct spec_cha
             profile, &(struct profile_warning){
                          .text = "runtime-report has only the run's time: no region was marked, or "
                                  "none passes the filters. Add profile.mpi to see MPI calls"});
+}
+
+static void warn_if_unknown(const char *key, void *profile) {
+    struct error words;
+    error_format(&words,
+                 "%%%.100s%% in the output's name is neither metadata nor an environment variable "
+                 "with a value, so the name has '%.100s' there",
+                 key, key);
+    if (!profile_find_global(profile, key))
+        profile_add_warning(profile, &(struct profile_warning){.text = words.text});
 }
 
 static void render(const struct ranktap_channel *channel, const struct profile *profile,
@@ -126,6 +138,8 @@ static bool write_content(const struct ranktap_channel *channel, const char *pat
 }
 
 static bool writes_cali_file(const struct ranktap_channel *channel) {
+    if (channel->is_diverted)
+        return true;
     return *text_string(&channel->output) == '/' &&
            (channel_writes_profile(channel) || channel->trace_ended) &&
            !json_plugin_writer(channel->spec);
@@ -139,14 +153,20 @@ static bool write_profile(struct ranktap_channel *channel, struct profile *profi
         metadata_complete(profile, channel);
         warn_if_no_loop_ran(profile, channel->spec);
         warn_if_tree_is_empty(profile, channel->spec);
+        name_visit_keys(text_string(&channel->output), warn_if_unknown, profile);
+        silence_explain_spawns(profile);
         print_warnings(profile);
         add_path(&path, channel, profile, runtime.rank);
-        if (writes_cali_file(channel)) {
-            written = cali_write_file(profile, text_string(&path), &error);
-        } else {
+        bool is_profile_file = channel_writes_profile(channel) && *text_string(&path) == '/';
+        if (!writes_cali_file(channel))
             render(channel, profile, &content);
+
+        if (writes_cali_file(channel) || is_profile_file)
+            written =
+                output_file_write(channel, profile, writes_cali_file(channel) ? NULL : &content,
+                                  text_string(&path), &error);
+        else
             written = write_content(channel, text_string(&path), &content, &error);
-        }
     }
     if (!written)
         message_print("cannot write %s: %s%s", text_string(profile ? &path : &channel->output),
@@ -163,11 +183,7 @@ static bool write_profile(struct ranktap_channel *channel, struct profile *profi
 /* A text or JSON output that the ranks could not meet for is made from parts that are .cali. */
 static void add_parts_name(struct text *name, const struct ranktap_channel *channel,
                            const struct profile *profile) {
-    if (*text_string(&channel->output) == '/' && strncmp(channel->output.bytes, "/dev/", 5) != 0)
-        name_expand(name, channel->output.bytes, profile, PROFILE_NONE, false);
-    else
-        text_printf(name, "%s/%s", channel_origin()->folder, channel->spec->config->name);
-    text_add(name, ".cali");
+    name_expand(name, text_string(&channel->recovery), profile, PROFILE_NONE, false);
 }
 
 struct late_merge {
@@ -183,10 +199,10 @@ static void write_whole(void *context, struct run *run) {
 
     metadata_complete(run->profile, merge->channel);
     merge->done = writes_cali_file(merge->channel)
-                      ? cali_write_file(run->profile, run->name, &ignored)
+                      ? output_file_write(merge->channel, run->profile, NULL, run->name, &ignored)
                       : write_profile(merge->channel, run->profile);
     if (merge->done)
-        runs_remove_sources(run->name, NULL);
+        runs_remove_pieces(run);
 }
 
 /* Ranks that should merge but cannot talk meet in the file system: the last one merges the parts of
@@ -228,7 +244,7 @@ static bool write_through_parts(struct ranktap_channel *channel, struct profile 
     add_parts_name(&whole, channel, profile);
     add_part_name(&own, text_string(&whole), runtime.rank);
 
-    bool written = !own.failed && cali_write_file(profile, own.bytes, &ignored);
+    bool written = !own.failed && output_file_write(channel, profile, NULL, own.bytes, &ignored);
     if (written && !merge_parts(channel, whole.bytes) && runtime_is_leader())
         message_print("the ranks could not meet, so the last to finish writes the output of %s. If "
                       "some never do, 'ranktap report %s' reads what there is",
@@ -245,6 +261,9 @@ static bool wants_meeting(const struct ranktap_channel *channel) {
 }
 
 static enum job_meeting meet_other_ranks(struct ranktap_channel *channel) {
+    bool should_merge = runtime.size > 1 && channel_aggregates(channel->spec);
+    if (runtime.phase == JOB_APART && should_merge)
+        return JOB_OTHERS_MAY_COME;
     if (!wants_meeting(channel))
         return JOB_OTHERS_HAVE_ENDED;
 
@@ -268,6 +287,7 @@ static enum job_meeting meet_other_ranks(struct ranktap_channel *channel) {
 static bool write_own(struct ranktap_channel *channel, struct profile *profile,
                       enum job_meeting meeting) {
     if (profile && meeting == JOB_OTHERS_MAY_COME && !writes_cali_file(channel) &&
+        path_has_suffix(text_string(&channel->recovery), ".cali") &&
         write_through_parts(channel, profile))
         return true;
 
@@ -319,5 +339,5 @@ bool output_flush(struct ranktap_channel *channel) {
         pthread_mutex_lock(&runtime.lock);
     }
     channel->flushed = safe;
-    return safe || !channel->recovery.length;
+    return safe || !has_place;
 }

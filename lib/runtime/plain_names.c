@@ -16,16 +16,21 @@ typedef struct {
 } two_words;
 typedef two_words any_call(word a, word b, word c, word d, word e, word f, double real);
 
-/* Quoted or pasted, `name` is Caliper's. Alone, our header turns it into ours. */
-#define PLAIN(name)                                                                       \
-    EXPORT any_call plain_##name __asm__(#name);                                          \
-    two_words plain_##name(word a, word b, word c, word d, word e, word f, double real) { \
-        static void *found;                                                               \
-        any_call *volatile target = real_caliper_function(&found, #name);                 \
-        if (!target)                                                                      \
-            target = (any_call *)(void (*)(void))(name);                                  \
-        return target(a, b, c, d, e, f, real);                                            \
+#define FORWARDER(wrapper, symbol, ours, looks_again)                                    \
+    EXPORT any_call wrapper __asm__(symbol);                                             \
+    two_words wrapper(word a, word b, word c, word d, word e, word f, double real) {     \
+        static void *found;                                                              \
+        if (looks_again)                                                                 \
+            real_caliper_look();                                                         \
+        void *target = real_caliper_function(&found, symbol);                            \
+        return ((any_call *)(target ? target : (void *)(ours)))(a, b, c, d, e, f, real); \
     }
+
+/* Quoted or pasted, `name` is Caliper's. Alone, our header turns it into ours. */
+#define PLAIN(name) FORWARDER(plain_##name, #name, name, false)
+/* A Caliper that dlopen brings calls one of these as it loads, or its user does before any other.
+ */
+#define PLAIN_FIRST(name) FORWARDER(plain_##name, #name, name, true)
 
 PLAIN(cali_ConfigManager_add)
 PLAIN(cali_ConfigManager_add_config_spec)
@@ -33,7 +38,7 @@ PLAIN(cali_ConfigManager_add_option_spec)
 PLAIN(cali_ConfigManager_delete)
 PLAIN(cali_ConfigManager_error)
 PLAIN(cali_ConfigManager_flush)
-PLAIN(cali_ConfigManager_new)
+PLAIN_FIRST(cali_ConfigManager_new)
 PLAIN(cali_ConfigManager_set_default_parameter)
 PLAIN(cali_ConfigManager_set_default_parameter_for_config)
 PLAIN(cali_ConfigManager_start)
@@ -55,8 +60,8 @@ PLAIN(cali_channel_is_active)
 PLAIN(cali_channel_pull_snapshot)
 PLAIN(cali_channel_push_snapshot)
 PLAIN(cali_config_allow_read_env)
-PLAIN(cali_config_preset)
-PLAIN(cali_config_set)
+PLAIN_FIRST(cali_config_preset)
+PLAIN_FIRST(cali_config_set)
 PLAIN(cali_configset_set)
 PLAIN(cali_create_attribute)
 PLAIN(cali_create_attribute_with_metadata)
@@ -75,11 +80,11 @@ PLAIN(cali_find_first_in_snapshot)
 PLAIN(cali_flush)
 PLAIN(cali_get)
 PLAIN(cali_get_current_region_or)
-PLAIN(cali_init)
+PLAIN_FIRST(cali_init)
 PLAIN(cali_is_initialized)
 PLAIN(cali_make_loop_iteration_attribute)
-PLAIN(cali_make_variant)
-PLAIN(cali_mpi_init)
+PLAIN_FIRST(cali_make_variant)
+PLAIN_FIRST(cali_mpi_init)
 PLAIN(cali_push_snapshot)
 PLAIN(cali_set)
 PLAIN(cali_set_double)

@@ -88,6 +88,11 @@ void plain_cali_end(cali_id_t id) {
     CALL_REAL("cali_end", (cali_id_t), id);
 }
 
+static void look_for_caliper(void) {
+    if (SHARED_LOAD(real_caliper_is_absent))
+        real_caliper_look();
+}
+
 /* Members of Caliper's C++ classes. Each gets its object first. */
 #define MEMBER(name, symbol, parameters)         \
     EXPORT void name parameters __asm__(symbol); \
@@ -95,6 +100,7 @@ void plain_cali_end(cali_id_t id) {
 
 #define SCOPE_CLASS(name, class_symbol)                                             \
     MEMBER(name##_begin, class_symbol "C1EPKc", (void *object, const char *text)) { \
+        look_for_caliper();                                                         \
         CALL_REAL(class_symbol "C1EPKc", (void *, const char *), object, text);     \
         cali_begin_region(text);                                                    \
     }                                                                               \
@@ -118,6 +124,7 @@ static void end_loop_of(const void *object) {
 }
 
 MEMBER(plain_loop_begin, "_ZN4cali4LoopC1EPKc", (void *object, const char *name)) {
+    look_for_caliper();
     CALL_REAL("_ZN4cali4LoopC1EPKc", (void *, const char *), object, name);
     if (open_loop_count < COUNT_OF(open_loops)) {
         open_loops[open_loop_count++] = object;

@@ -55,14 +55,16 @@ static bool find(struct dl_phdr_info *caliper) {
     return found;
 }
 
-__attribute__((constructor)) static void look_at_load(void) {
+bool real_caliper_look(void) {
     struct dl_phdr_info caliper;
-    find(&caliper);
+    return find(&caliper);
 }
+
+__attribute__((constructor)) static void look_at_load(void) { real_caliper_look(); }
 
 void *real_caliper_function(void **found, const char *name) {
     struct dl_phdr_info caliper;
-    if (!SHARED_LOAD(*found) && find(&caliper))
+    if (!SHARED_LOAD(*found) && !SHARED_LOAD(real_caliper_is_absent) && find(&caliper))
         SHARED_STORE(*found, loaded_symbol(&caliper, name));
     return SHARED_LOAD(*found);
 }
@@ -89,9 +91,8 @@ static bool caliper_may_write_default_output(void) {
 }
 
 const char *real_caliper_own_config(const char *text, const char *variable) {
-    struct dl_phdr_info caliper;
     bool is_calipers = strcmp(variable, "CALI_CONFIG") == 0;
-    if ((!is_calipers && strcmp(text, SPEC_DEFAULT) != 0) || !find(&caliper))
+    if ((!is_calipers && strcmp(text, SPEC_DEFAULT) != 0) || !real_caliper_look())
         return text;
 
     bool taken = caliper_may_write_default_output();

@@ -8,7 +8,9 @@
 /* False until it has been looked for, and once it is found. */
 extern INTERNAL bool real_caliper_is_absent;
 
-/* One of its functions, kept in `*found`; or NULL. Notices a Caliper that dlopen has brought. */
+/* Looks again, since dlopen may have brought it. Takes the lock of the loader's list. */
+bool real_caliper_look(void);
+/* One of its functions, kept in `*found`; or NULL. */
 void *real_caliper_function(void **found, const char *name);
 
 /* The config to run, given the environment's. CALI_CONFIG is Caliper's own, so beside it ranktap

@@ -5,11 +5,14 @@
 #include "profile/cali.h"
 #include "profile/names.h"
 #include "record/journal_files.h"
+#include "record/sweep.h"
 #include "runtime/fatal_signals.h"
 #include "runtime/metadata.h"
 #include "runtime/ticker.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -42,14 +45,19 @@ void rescue_now(enum journal_state ending) {
                                      __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE) &&
         ending == JOURNAL_EXITED)
         return; /* MPI_Abort calls exit. */
-    size_t count = ACQUIRE(folder_count);
+    size_t count = runtime.saves_journal ? ACQUIRE(folder_count) : 0;
     for (size_t i = 0; i < count; i++)
         names[i] = folders[i];
     journal_rescue(&runtime.journal, names, count,
                    ending == JOURNAL_ABORTED || ending == JOURNAL_EXITED ? explain : NULL);
 }
 
-static void on_termination(void) { rescue_now(JOURNAL_TERMINATED); }
+/* A crash counts as killed. */
+static void on_fatal_signal(int number) {
+    bool crashed = number == SIGSEGV || number == SIGBUS || number == SIGILL || number == SIGFPE ||
+                   number == SIGABRT;
+    rescue_now(crashed ? JOURNAL_RUNNING : JOURNAL_TERMINATED);
+}
 
 void rescue_forget(void) { fatal_signals_catch(NULL); }
 
@@ -67,12 +75,6 @@ bool rescue_expand(struct text *path, const struct ranktap_channel *channel,
     return whole;
 }
 
-/* Devices such as /dev/null have no place beside them. */
-static bool has_place_beside(const char *path) {
-    struct stat status;
-    return *path && (stat(path, &status) != 0 || S_ISREG(status.st_mode));
-}
-
 void rescue_prepare(void) {
     size_t count = 0;
     if (!runtime.has_journal)
@@ -82,7 +84,7 @@ void rescue_prepare(void) {
         const struct ranktap_channel *channel = runtime.channels.items[i];
         struct text path = {0};
         rescue_expand(&path, channel, &channel->recovery);
-        if (!channel->record->done && has_place_beside(text_string(&path)) &&
+        if (!channel->record->done && journal_has_place_beside(text_string(&path)) &&
             path.length + sizeof NAME_JOURNALS <= PATH_MAX) {
             if (!count)
                 runtime.journal.header->output_key = hash_string(0, path.bytes);
@@ -91,7 +93,7 @@ void rescue_prepare(void) {
         text_free(&path);
     }
     PUBLISH(folder_count, count);
-    fatal_signals_catch(count && runtime.journal.path[0] ? on_termination : NULL);
+    fatal_signals_catch(count && runtime.saves_journal ? on_fatal_signal : NULL);
 }
 
 static bool beat(void) {
@@ -134,8 +136,12 @@ static void write_marker(struct ranktap_channel *channel, const char *output) {
     if (folder.length)
         profile_set_text(profile, "ranktap.journal.dir", folder.bytes);
     cali_write(profile, &content);
-    text_truncate(&channel->marker, 0);
+
+    /* A run that died, or one that overlaps this one, may have the plain name. */
+    rescue_remove_marker(channel);
     text_printf(&channel->marker, "%s" NAME_JOURNALS "/" NAME_STARTED, output);
+    if (access(text_string(&channel->marker), F_OK) == 0)
+        text_printf(&channel->marker, "-%" PRIu64, clock_wall_ns());
     if (!file_replace(text_string(&channel->marker), &content, &ignored))
         rescue_remove_marker(channel);
     text_free(&content);
@@ -164,14 +170,15 @@ static void check_output(const struct ranktap_channel *channel) {
 void rescue_mark_start(struct ranktap_channel *channel) {
     struct text output = {0}, folder = {0};
     bool known = rescue_expand(&output, channel, &channel->recovery);
+    bool is_profile_file = channel_writes_profile(channel) && *text_string(&channel->output) == '/';
     if (runtime_is_leader() && channel->spec->config->output != OUTPUT_TRACE) {
         check_output(channel);
-        if (known && has_place_beside(text_string(&output)))
+        if (known && is_profile_file && journal_has_place_beside(text_string(&output)))
             write_marker(channel, output.bytes);
     }
     add_journal_folder(&folder);
     if (folder.length)
-        journal_sweep(folder.bytes, known && output.length ? hash_string(0, output.bytes) : 0);
+        sweep_journals(folder.bytes, known && output.length ? hash_string(0, output.bytes) : 0);
     text_free(&output);
     text_free(&folder);
 }
@@ -180,21 +187,18 @@ void rescue_remove_marker(struct ranktap_channel *channel) {
     if (!channel->marker.length)
         return;
     unlink(channel->marker.bytes);
-    text_truncate(&channel->marker, channel->marker.length - strlen(NAME_STARTED));
+    text_truncate(&channel->marker,
+                  (size_t)(basename(channel->marker.bytes) - channel->marker.bytes));
     rmdir(channel->marker.bytes);
     text_truncate(&channel->marker, 0);
 }
 
 void rescue_remove_copies(const struct ranktap_channel *channel, bool all_ranks) {
     struct text folder = {0};
-    char own[32];
-    snprintf(own, sizeof own, "rank-%u" JOURNAL_SUFFIX, runtime.rank);
     rescue_expand(&folder, channel, &channel->recovery);
     text_add(&folder, NAME_JOURNALS);
-    if (channel->recovery.length && all_ranks)
-        journal_remove_copies(text_string(&folder), NAME_STARTED);
     if (channel->recovery.length)
-        journal_remove_copies(text_string(&folder), all_ranks ? "*" JOURNAL_SUFFIX "*" : own);
+        journal_remove_copies(text_string(&folder), runtime.journal.header, all_ranks);
     text_free(&folder);
 }
 

@@ -3,7 +3,7 @@
 
 #include "runtime/channel.h"
 
-/* Works out where journals would be copied, and catches SIGTERM while there is such a place.
+/* Works out where journals would be copied, and catches fatal signals while there is such a place.
  * Call again when channels or globals change. */
 void rescue_prepare(void);
 /* Records how the process is ending, and copies its node's journals beside the outputs. Only the
@@ -17,7 +17,7 @@ void rescue_start_heartbeat(void);
 void rescue_stop_heartbeat(void);
 
 /* Checks that the output can be written, and leaves word that the run has started, so that an
- * earlier run's file cannot pass for this one's. Removes journals that this run supersedes. */
+ * earlier run's file cannot pass for this one's. Moves dead runs' journals off the node. */
 void rescue_mark_start(struct ranktap_channel *channel);
 void rescue_remove_marker(struct ranktap_channel *channel);
 /* Once the output is written: removes the copies of all ranks' journals, or of this rank's. */

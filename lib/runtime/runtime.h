@@ -15,6 +15,7 @@ struct runtime {
     pthread_mutex_t lock; /* Recursive. Guards all here; never held while waiting for a rank. */
     struct journal journal;
     bool has_journal;
+    bool saves_journal;                       /* When the run dies; not so with journal=false. */
     ARRAY(struct ranktap_channel *) channels; /* Those not yet ended, oldest first. */
     uint64_t changed_ticks;                   /* When the epoch last rose. */
     uint64_t loaded_wall_ns;                  /* When the process got this library. */

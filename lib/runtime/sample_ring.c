@@ -48,8 +48,12 @@ static bool step(struct sample_ring *ring, struct unwind *walk, uint64_t *code) 
     return more;
 }
 
-/* Leaves out the frames at or below `floor`, and the Fortran bindings just above them. */
-static uint64_t add_stack(struct sample_ring *ring, struct unwind *walk, uintptr_t floor) {
+/* Leaves out the frames at or below `floor`, and the Fortran bindings just above them.
+ *
+ * Our own work, with what it calls, becomes one frame. Further out, a frame of ours has led to the
+ * program's code, as to a callback, and is left out. */
+static uint64_t add_stack(struct sample_ring *ring, struct sample_source *source, uintptr_t floor) {
+    struct unwind *walk = &source->walk;
     uint64_t first = ring->written + HEAD_WORDS, depth = 0;
     bool more = true;
     for (int steps = 0; more && depth < RING_DEPTH_LIMIT && steps < STEP_LIMIT; steps++) {
@@ -57,8 +61,16 @@ static uint64_t add_stack(struct sample_ring *ring, struct unwind *walk, uintptr
         more = step(ring, walk, &code);
         if (walk->registers[UNWIND_SP] <= floor)
             continue;
-        if (depth || !floor || !modules_is_fortran_binding(code))
+
+        bool is_ours = modules_is_ranktap(code);
+        if (walk->registers[UNWIND_SP] <= source->busy_frame || (is_ours && depth <= 1)) {
+            *word_at(ring, first) = JOURNAL_CODE_RANKTAP;
+            depth = 1;
+        } else if (is_ours) {
+            continue;
+        } else if (depth || !floor || !modules_is_fortran_binding(code)) {
             *word_at(ring, first + depth++) = code;
+        }
     }
     if (more || !depth)
         *word_at(ring, first + depth++) = more ? JOURNAL_CODE_DEEPER : JOURNAL_CODE_UNKNOWN;
@@ -81,8 +93,8 @@ static void add_sample(struct sample_ring *ring, struct sample_source *source,
 
     uint32_t node = choose_node(source->thread);
     bool in_mpi = node && node_at(node)->record.type == JOURNAL_MPI_CALL;
-    uint64_t depth = add_stack(ring, &source->walk,
-                               in_mpi ? (uintptr_t)SHARED_LOAD(source->thread->call_stack) : 0);
+    uint64_t depth =
+        add_stack(ring, source, in_mpi ? (uintptr_t)SHARED_LOAD(source->thread->call_stack) : 0);
     if (source->waiting_cpu_ns && source->waiting_cpu_ns != task_cpu_ns(sample.thread_id))
         return;
 

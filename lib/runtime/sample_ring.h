@@ -30,6 +30,7 @@ struct sample_source {
     /* For a thread that waits, the CPU time that it had used then; else 0. If it has used more
      * after the walk, its stack may have changed, and its next sample stands for this one too. */
     uint64_t waiting_cpu_ns;
+    uintptr_t busy_frame; /* See busy.h; 0 if that is not known. */
 };
 
 /* Takes no lock and allocates nothing. Fills in the sample's time, stack and in_mpi. Returns false,

@@ -38,6 +38,8 @@ bool sample_signal_take(void (*take)(siginfo_t *info, ucontext_t *context)) {
     return taker != NULL;
 }
 
+bool sample_signal_is_taken(void) { return __atomic_load_n(&taker, __ATOMIC_RELAXED) != NULL; }
+
 void sample_signal_set_in(sigset_t *set, bool member) {
     unsigned long *first_word = (unsigned long *)set, bit = 1UL << (SAMPLE_SIGNAL - 1);
     *first_word = member ? *first_word | bit : *first_word & ~bit;

@@ -17,7 +17,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-enum { THREAD_LIMIT = 4096, WALKING_STACK_BYTES = 32 << 10 };
+enum { THREAD_LIMIT = 4096, WALKING_STACK_BYTES = 32 << 10, FORK_PATIENCE_MS = 1000 };
 
 /* Never freed: a signal can outlive its timer. */
 struct thread_memory {
@@ -59,7 +59,7 @@ static void add_sample(struct sampled_thread *thread, struct sample_source *sour
     struct ranktap_sample sample = {.ns = ns,
                                     .thread_id = SHARED_LOAD(thread->id),
                                     .mpi_thread = SHARED_LOAD(thread->belongs_to_mpi)};
-    if (!ns || sample.thread_id == SHARED_LOAD(sampled.muted_thread))
+    if (!ns || !sample.thread_id || sample.thread_id == SHARED_LOAD(sampled.muted_thread))
         return;
 
     if (!ring_add_sample(&thread->memory->ring, source, sample))
@@ -89,7 +89,7 @@ struct delivery {
 
 static void sample_self(void *argument) {
     const struct delivery *delivery = argument;
-    struct sample_source source = {.thread = thread_locals.thread};
+    struct sample_source source = {.thread = thread_locals.thread, .busy_frame = busy_frame};
 
     signal_stacks_provide(delivery->context);
     unwind_from_signal(&source.walk, delivery->context);
@@ -267,29 +267,50 @@ static int add_waiting_sample(struct dl_phdr_info *object, size_t size, void *ar
     return 1;
 }
 
-/* A child that was forked during that callback would inherit the loader's list locked. */
+/* A child that was forked during that callback would inherit the loader's list locked. A fork from
+ * inside the program's own such callback would wait for ever, so it waits only a while. */
 static pthread_mutex_t fork_lock = PTHREAD_MUTEX_INITIALIZER;
-static void before_fork(void) { pthread_mutex_lock(&fork_lock); }
-static void after_fork(void) { pthread_mutex_unlock(&fork_lock); }
+static THREAD_LOCAL bool holds_fork_lock;
 
+static void before_fork(void) {
+    struct timespec deadline = clock_wall_deadline(FORK_PATIENCE_MS);
+    holds_fork_lock = pthread_mutex_timedlock(&fork_lock, &deadline) == 0;
+}
+
+static void after_fork(void) {
+    if (holds_fork_lock)
+        pthread_mutex_unlock(&fork_lock);
+}
+
+/* Takes the lock only for moments: a thread that holds the loader's list may be waiting for it. */
 static void watch_thread(struct sampled_thread *thread) {
     static uintptr_t page_copy[4096 / sizeof(uintptr_t)];
+    struct waiting_sample waiting = {.thread = thread};
+
+    pthread_mutex_lock(&sampled.lock);
+    pid_t id = thread->armed ? thread->id : 0;
     uint64_t now_ns = clock_monotonic_ns();
-    struct waiting_sample waiting = {
-        .thread = thread,
-        .source = {.thread = thread_with_id(thread->id), .waiting_cpu_ns = task_cpu_ns(thread->id)},
-        .ns = now_ns - thread->watched_ns};
+    waiting.ns = now_ns - thread->watched_ns;
     thread->watched_ns = now_ns;
+    pthread_mutex_unlock(&sampled.lock);
+    if (!id)
+        return;
 
     uintptr_t stack_pointer, instruction;
-    enum task_state state = task_look(thread->id, &stack_pointer, &instruction);
+    waiting.source =
+        (struct sample_source){.thread = thread_with_id(id), .waiting_cpu_ns = task_cpu_ns(id)};
+    enum task_state state = task_look(id, &stack_pointer, &instruction);
+
     if (state == TASK_GONE) {
-        release(thread);
+        pthread_mutex_lock(&sampled.lock);
+        if (thread->id == id)
+            release(thread);
+        pthread_mutex_unlock(&sampled.lock);
     } else if (state == TASK_WAITING && pthread_mutex_trylock(&fork_lock) == 0) {
         unwind_from_waiting(&waiting.source.walk, stack_pointer, instruction, page_copy);
         dl_iterate_phdr(add_waiting_sample, &waiting);
         pthread_mutex_unlock(&fork_lock);
-    } else if (thread->id != SHARED_LOAD(sampled.muted_thread)) {
+    } else if (id != SHARED_LOAD(sampled.muted_thread)) {
         __atomic_fetch_add(&thread->unsampled_ns, waiting.ns, __ATOMIC_RELAXED);
     }
 }
@@ -304,12 +325,11 @@ bool sampled_threads_watch(void) {
         scan_threads();
         scanned_ns = clock_monotonic_ns();
     }
-
-    for (uint32_t i = 0; sampled.settings.wall_clock && i < sampled.count; i++) {
-        if (sampled.threads[i].armed)
-            watch_thread(&sampled.threads[i]);
-    }
+    uint32_t watched = sampled.settings.wall_clock ? sampled.count : 0;
     pthread_mutex_unlock(&sampled.lock);
+
+    for (uint32_t i = 0; i < watched; i++)
+        watch_thread(&sampled.threads[i]);
     return true;
 }
 

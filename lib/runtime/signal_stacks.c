@@ -11,8 +11,10 @@
 
 enum {
     /* Far more than we need: the program's handlers that ask for an alternate stack, on a thread
-     * where it has set none, run here too. */
-    STACK_BYTES = 256 << 10,
+     * where it has set none, run here too. Alone they would have the thread's stack. */
+    MAIN_BYTES = 8 << 20,
+    MOST_BYTES = 1 << 20,
+    LEAST_BYTES = 64 << 10,
     GUARD_BYTES = 64 << 10, /* A multiple of every page size. */
     HANDLER_BYTES = 1024,   /* What our handlers use before they move to stacks of their own. */
     KEYS_WITHOUT_MALLOC = 32,
@@ -24,6 +26,7 @@ static bool wanted;
 static pthread_key_t exit_key;
 static THREAD_LOCAL struct {
     void *memory;
+    size_t bytes;
     bool ended;
     stack_t too_small; /* The program's stack, while ours serves in its place. */
 } own;
@@ -32,15 +35,22 @@ static int set_stack(const stack_t *stack, stack_t *old) {
     return (int)syscall(SYS_sigaltstack, stack, old);
 }
 
-static stack_t own_stack(void) { return (stack_t){.ss_sp = own.memory, .ss_size = STACK_BYTES}; }
+static stack_t own_stack(void) { return (stack_t){.ss_sp = own.memory, .ss_size = own.bytes}; }
 
 static bool is_own(const stack_t *stack) {
     return own.memory && stack->ss_sp == own.memory && !(stack->ss_flags & SS_DISABLE);
 }
 
-void *signal_stacks_allocate(void) {
+size_t signal_stacks_size_for(const pthread_attr_t *attributes) {
+    size_t bytes = MOST_BYTES;
+    if (attributes)
+        pthread_attr_getstacksize(attributes, &bytes);
+    return bytes < MOST_BYTES ? (bytes / LEAST_BYTES + 1) * LEAST_BYTES : MOST_BYTES;
+}
+
+void *signal_stacks_allocate(size_t bytes) {
     int saved_errno = errno;
-    char *guard = mmap(NULL, GUARD_BYTES + STACK_BYTES, PROT_READ | PROT_WRITE,
+    char *guard = mmap(NULL, GUARD_BYTES + bytes, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
     if (guard != MAP_FAILED)
         mprotect(guard, GUARD_BYTES, PROT_NONE);
@@ -49,8 +59,8 @@ void *signal_stacks_allocate(void) {
     return guard == MAP_FAILED ? NULL : guard + GUARD_BYTES;
 }
 
-void signal_stacks_free(void *memory) {
-    munmap((char *)memory - GUARD_BYTES, GUARD_BYTES + STACK_BYTES);
+void signal_stacks_free(void *memory, size_t bytes) {
+    munmap((char *)memory - GUARD_BYTES, GUARD_BYTES + bytes);
 }
 
 static void thread_ended(void *memory) {
@@ -61,11 +71,12 @@ static void thread_ended(void *memory) {
         return;
 
     own.memory = NULL;
-    signal_stacks_free(memory);
+    signal_stacks_free(memory, own.bytes);
 }
 
-void signal_stacks_take(void *memory) {
-    stack_t current, ours = {.ss_sp = memory, .ss_size = STACK_BYTES};
+void signal_stacks_take(void *memory, size_t bytes) {
+    stack_t current, ours = {.ss_sp = memory, .ss_size = bytes};
+    own.bytes = bytes;
     own.memory = memory;
     pthread_setspecific(exit_key, memory);
 
@@ -81,9 +92,13 @@ void signal_stacks_want(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, make_exit_key);
 
-    void *memory = wanted && !own.memory && !own.ended ? signal_stacks_allocate() : NULL;
+    if (!wanted || own.memory || own.ended)
+        return;
+
+    size_t bytes = syscall(SYS_gettid) == getpid() ? MAIN_BYTES : MOST_BYTES;
+    void *memory = signal_stacks_allocate(bytes);
     if (memory)
-        signal_stacks_take(memory);
+        signal_stacks_take(memory, bytes);
 }
 
 bool signal_stacks_are_wanted(void) { return ACQUIRE(wanted); }
@@ -93,7 +108,8 @@ void signal_stacks_provide(ucontext_t *context) {
         return;
 
     if (!own.memory) {
-        own.memory = signal_stacks_allocate();
+        own.bytes = MOST_BYTES;
+        own.memory = signal_stacks_allocate(own.bytes);
         /* With a later key that would allocate, so the stack outlasts its thread. */
         if (exit_key < KEYS_WITHOUT_MALLOC)
             pthread_setspecific(exit_key, own.memory);

@@ -3,6 +3,7 @@
  * program never sees it. */
 #pragma once
 
+#include <pthread.h>
 #include <signal.h>
 #include <stdbool.h>
 
@@ -11,12 +12,14 @@
 void signal_stacks_want(void);
 bool signal_stacks_are_wanted(void);
 
-/* The memory of a stack for a thread that is about to start, or NULL. Until the thread takes it,
- * it is free to carry other things. */
-void *signal_stacks_allocate(void);
-void signal_stacks_free(void *memory);
+/* The size for a thread that starts with these attributes, which may be NULL. */
+size_t signal_stacks_size_for(const pthread_attr_t *attributes);
+/* The memory of a stack, with a guard below it; or NULL. Until a thread takes it, it is free to
+ * carry other things. */
+void *signal_stacks_allocate(size_t bytes);
+void signal_stacks_free(void *memory, size_t bytes);
 /* Gives it to the calling thread, which frees it as it ends. */
-void signal_stacks_take(void *memory);
+void signal_stacks_take(void *memory, size_t bytes);
 
 /* From a handler, for a thread whose start we did not see: it has a stack once the handler has
  * returned to `context`. */

@@ -25,6 +25,8 @@ static bool load_plugin(struct error *error) {
 
 static void count_own_bytes(uint64_t bytes) { file_own_traffic.written_bytes += bytes; }
 
+static void say(const char *line) { message_print("%s", line); }
+
 static uint64_t mebibytes(const struct spec_channel *spec, const char *option) {
     return (uint64_t)strtoul(spec_value(spec, option), NULL, 10) << 20;
 }
@@ -32,7 +34,8 @@ static uint64_t mebibytes(const struct spec_channel *spec, const char *option) {
 static struct recording *open_recording(const struct spec_channel *spec, struct error *error) {
     const char *output = spec_value(spec, "output");
     struct tracer_settings settings = {mebibytes(spec, "trace.buffer"),
-                                       mebibytes(spec, "trace.limit"), count_own_bytes};
+                                       mebibytes(spec, "trace.limit"), count_own_bytes, say,
+                                       spec_enabled(spec, "overwrite")};
     settings.limit_bytes = settings.limit_bytes ? settings.limit_bytes : UINT64_MAX;
     if (strcasecmp(output, "stdout") == 0 || strcasecmp(output, "stderr") == 0) {
         error_format(error, "it is a folder, so it cannot go to %s", output);

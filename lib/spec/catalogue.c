@@ -21,7 +21,7 @@
     {prefix "target_loops", RANKTAP_TEXT, NULL, "The loops to follow, written like include_regions. Default: the outermost"}
 
 static const struct ranktap_option spot_options[] = {
-    {"output", RANKTAP_TEXT, NULL, "stdout, stderr or a path; %name% stands for a piece of metadata. Default: DATE_PID_RANDOM.cali"},
+    {"output", RANKTAP_TEXT, NULL, "stdout, stderr or a path; %name% stands for a piece of metadata or an environment variable. Default: DATE_PID_RANDOM.cali"},
     {"outdir", RANKTAP_TEXT, NULL, "A folder to put in front of the output's name"},
     {"time.exclusive", RANKTAP_BOOL, "true", "Columns of time less the children's"},
     {"time.variance", RANKTAP_BOOL, NULL, "A column of the variance of time across ranks"},
@@ -82,7 +82,7 @@ static const struct ranktap_option nvtx_options[] = {
     {0}};
 
 static const struct ranktap_option trace_options[] = {
-    {"output", RANKTAP_TEXT, "ranktap-trace", "The folder. If it holds a trace already, NAME.1, NAME.2 and so on are tried"},
+    {"output", RANKTAP_TEXT, "ranktap-trace", "The folder. An earlier trace in it is kept in NAME.1, NAME.2 and so on"},
     {"outdir", RANKTAP_TEXT, NULL, "A folder to put in front of the output's name"},
     {"trace.limit", RANKTAP_COUNT, "4096", "The most that one rank writes, in MiB; 0 means no limit"},
     {"trace.buffer", RANKTAP_COUNT, "8", "Memory for each thread's events, in MiB, from 1 to 1024"},
@@ -136,6 +136,7 @@ const struct ranktap_option catalogue_shared_options[] = {
     {"journal", RANKTAP_BOOL, "true", "Keep what is recorded in a file, so that it outlives the process"},
     {"journal.dir", RANKTAP_TEXT, NULL, "The folder for journals. Default: RANKTAP_JOURNAL_DIR, else /dev/shm"},
     {"journal.limit", RANKTAP_COUNT, "256", "The most that one process records, in MiB, from 1 to 1024"},
+    {"overwrite", RANKTAP_BOOL, NULL, "Replace an earlier profile or trace of the same name, and do not keep it as NAME.1"},
     {"flush.limit", RANKTAP_COUNT, "32", "Memory for making the profile, in MiB, on top of twice the journal's size. Past it the lightest regions are summed as (others); 0 means no limit"},
     {0}};
 

@@ -76,3 +76,5 @@ const char *spec_from_environment(const char **variable);
 /* What `ranktap run` uses where none is given. */
 #define SPEC_DEFAULT_WITH_OUTPUT(output) "spot(output=" output ",profile.mpi,comm.stats)"
 #define SPEC_DEFAULT SPEC_DEFAULT_WITH_OUTPUT("run.cali")
+/* `ranktap run` leaves its process id in this variable. */
+#define SPEC_RUN_PID "RANKTAP_RUN_PID"

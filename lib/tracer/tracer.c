@@ -1,6 +1,7 @@
 /* The plug-in's entry points: the life of a recording. */
 #include "base/proc.h"
 #include "tracer/folder.h"
+#include "tracer/newest.h"
 #include "tracer/stream.h"
 #include "tracer/tracks.h"
 #include "tracer/unify.h"
@@ -47,6 +48,8 @@ static void close_recording(struct recording *recording) {
         streams_end(recording, 0, true);
         tracks_end(recording->tracks, true);
         pthread_mutex_lock(&recording->lock);
+        if (recording->rank == 0)
+            newest_forget_owner(recording);
         folder_give_up(recording);
         pthread_mutex_unlock(&recording->lock);
     }
@@ -89,12 +92,6 @@ static void explain_absence(struct recording *recording, bool in_team, struct er
                      reason ? reason : "");
 }
 
-static void tell_of_other_folder(struct recording *recording, struct error *news) {
-    if (recording->folder_number > 0)
-        error_format(news, "%s holds an earlier trace, which is kept; this one is in %s",
-                     recording->asked.bytes, recording->folder.bytes);
-}
-
 /* How long the main thread has been ready to run but without a CPU; 0 if that is not known. */
 static uint64_t read_queued_ns(void) {
     struct proc_file *file = proc_open("/proc/self/schedstat");
@@ -116,7 +113,8 @@ static bool begin(struct recording *recording, const struct tracer_team *team, s
         return false;
     }
     recording->begun = true;
-    tell_of_other_folder(recording, news);
+    if (recording->rank == 0)
+        newest_mark_owner(recording);
     clocks_begin(&recording->clocks, team, recording->rank, recording->size);
     recording->queued_before_ns = read_queued_ns();
     return true;
@@ -138,7 +136,6 @@ static const char *finish(struct recording *recording, const struct tracer_team 
     if (team ? !team->all(recording->begun) : !recording->begun) {
         recording->unannounced = true;
         take_folder(recording, team);
-        tell_of_other_folder(recording, news);
     }
     clocks_finish(&recording->clocks, team, recording->rank, recording->size);
     streams_open_lead(recording);
@@ -146,6 +143,9 @@ static const char *finish(struct recording *recording, const struct tracer_team 
     describe_rank(recording, tracks_end(recording->tracks, false), queued_ns);
     recording->finished =
         team ? unify_together(recording, team) : recording->folder.length && unify_apart(recording);
+    if (recording->rank == 0)
+        newest_take_name(recording, recording->finished && (team || recording->size == 1));
+
     const char *reason = SHARED_LOAD(recording->cut_short);
     if (!recording->finished)
         explain_absence(recording, team, news);

@@ -94,6 +94,8 @@ struct tracer_settings {
     uint64_t limit_bytes;  /* For the rank. */
     /* Told of bytes that went to files on this thread, which are not the program's. */
     void (*wrote)(uint64_t bytes);
+    void (*say)(const char *line);
+    bool overwrites;
 };
 
 /* A frame's kind may also be one of these. */
