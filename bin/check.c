@@ -10,7 +10,7 @@
 static const char help[] =
     "Usage: ranktap check ['CONFIG']\n"
     "Checks a config string, by default RANKTAP_CONFIG or CALI_CONFIG, and prints what it\n"
-    "would run. The exit status is 2 if any of it would be ignored.\n";
+    "would run. The exit status is 2 after a mistake, but 0 if slips of typing were mended.\n";
 
 /* Shows the string around a position, with a caret under it. */
 static void point_at(const char *config, size_t position) {
@@ -79,7 +79,7 @@ int command_check(int argc, char **argv) {
         message_print("no more than %d faults are listed", SPEC_PROBLEM_LIMIT);
     for (uint32_t i = 0; i < spec.channels.count; i++)
         print_channel(&spec.channels.items[i]);
-    int status = spec.problems.count ? EXIT_USAGE : EXIT_DONE;
+    int status = spec_has_faults(&spec) ? EXIT_USAGE : EXIT_DONE;
     spec_free(&spec);
     return status;
 }

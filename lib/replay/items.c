@@ -12,7 +12,7 @@ enum { FILE_LIMIT_BYTES = 64 << 20 };
 bool items_read(const char *text, item_reader *read, void *context, struct error *error) {
     struct arena strings = {0};
     struct syntax_list list;
-    bool done = syntax_split(&list, text, 0, true, &strings, error);
+    bool done = syntax_split(&list, text, 0, NULL, &strings, error);
     for (uint32_t i = 0; done && i < list.items.count; i++)
         done = read(context, &list.items.items[i], error);
     free(list.items.items);

@@ -140,7 +140,8 @@ static void add(cali_ConfigManager *handle, const char *text, bool allow_extras)
         spec_parse(spec, text);
         added->text = arena_copy(&spec->strings, text);
         for (uint32_t i = 0; !manager->error.text[0] && i < spec->problems.count; i++) {
-            if (spec->problems.items[i].fault != SPEC_NOT_SERVED)
+            enum spec_fault fault = spec->problems.items[i].fault;
+            if (fault == SPEC_SYNTAX || fault == SPEC_MISTAKE)
                 describe(&manager->error, &spec->problems.items[i]);
         }
         keep_outer(manager, spec);

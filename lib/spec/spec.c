@@ -3,6 +3,7 @@
 #include "base/nearest.h"
 #include "base/words.h"
 #include "spec/outputs.h"
+#include "spec/repair.h"
 #include "spec/syntax.h"
 
 #include <stdlib.h>
@@ -11,7 +12,8 @@
 
 struct parser {
     struct spec *spec;
-    const char *text;
+    const char *text; /* As typed. */
+    struct syntax_doubts doubts;
 };
 
 PRINTF_LIKE(4, 5)
@@ -28,7 +30,8 @@ static void complain(struct parser *parser, enum spec_fault fault, size_t offset
     for (size_t i = 0; i < offset && parser->text[i]; i++)
         problem.position += (parser->text[i] & 0xc0) != 0x80;
     for (uint32_t i = 0; i < spec->problems.count; i++) {
-        if (spec->problems.items[i].position == problem.position)
+        const struct spec_problem *known = &spec->problems.items[i];
+        if (known->position == problem.position && known->fault == fault)
             return; /* A top-level option is checked for each config. */
     }
     struct text text = {0};
@@ -41,6 +44,16 @@ static void complain(struct parser *parser, enum spec_fault fault, size_t offset
     if (slot)
         *slot = problem;
     text_free(&text);
+}
+
+static void complain_of_empty_value(struct parser *parser, const struct syntax_item *item) {
+    complain(parser, SPEC_DOUBT, item->offset,
+             "'%.200s=' has no value, and is left out; is a shell variable unset?", item->name);
+}
+
+static void complain_of_repeat(struct parser *parser, const struct syntax_item *item) {
+    complain(parser, SPEC_DOUBT, item->offset, "'%s' is given more than once; the first holds",
+             item->name);
 }
 
 static const struct ranktap_option *find_in_modes(const struct ranktap_mode *const *modes,
@@ -141,7 +154,7 @@ static void add_metadata(struct parser *parser, struct spec_channel *channel,
     if (!item->value)
         complain(parser, SPEC_MISTAKE, item->offset,
                  "'metadata' is ignored: write metadata(NAME=VALUE,...)");
-    if (!syntax_split(&list, item->value ? item->value : "", item->value_offset, true,
+    if (!syntax_split(&list, item->value ? item->value : "", item->value_offset, &parser->doubts,
                       &parser->spec->strings, &error)) {
         complain(parser, SPEC_MISTAKE, list.error_offset, "this metadata(...) is ignored: %s",
                  error.text);
@@ -149,7 +162,9 @@ static void add_metadata(struct parser *parser, struct spec_channel *channel,
     }
     for (uint32_t i = 0; i < list.items.count; i++) {
         const struct syntax_item *entry = &list.items.items[i];
-        if (!entry->value)
+        if (entry->empty)
+            complain_of_empty_value(parser, entry);
+        else if (!entry->value)
             complain(parser, SPEC_MISTAKE, entry->offset,
                      "metadata '%s' has no value, and is ignored", entry->name);
         else if (strcasecmp(entry->name, "file") == 0 && !from_file.file)
@@ -200,6 +215,20 @@ static void apply(struct parser *parser, struct spec_channel *channel,
         *slot = setting;
 }
 
+static void apply_inner(struct parser *parser, struct spec_channel *channel,
+                        const struct syntax_item *item) {
+    const struct ranktap_option *option =
+        search_option(channel->modes, channel->config, item->name);
+    if (!option)
+        complain_of_name(parser, channel->config, item);
+    else if (item->empty)
+        complain_of_empty_value(parser, item);
+    else if (spec_is_set(channel, option->name))
+        complain_of_repeat(parser, item);
+    else
+        apply(parser, channel, option, item);
+}
+
 static void add_channel(struct parser *parser, const struct config *config,
                         const struct syntax_item *item) {
     struct spec *spec = parser->spec;
@@ -209,8 +238,8 @@ static void add_channel(struct parser *parser, const struct config *config,
     if (item->value && !item->nested)
         complain(parser, SPEC_SYNTAX, item->offset,
                  "a config takes its options in parentheses: %s(...)", config->name);
-    else if (item->nested &&
-             !syntax_split(&list, item->value, item->value_offset, true, &spec->strings, &error))
+    else if (item->nested && !syntax_split(&list, item->value, item->value_offset, &parser->doubts,
+                                           &spec->strings, &error))
         complain(parser, SPEC_SYNTAX, list.error_offset, "%s", error.text);
     else if (spec->channels.count == SPEC_CHANNEL_LIMIT)
         complain(parser, SPEC_SYNTAX, item->offset, "more configs than the limit of %d",
@@ -220,14 +249,8 @@ static void add_channel(struct parser *parser, const struct config *config,
                                          .by_other_name = strcasecmp(item->name, config->name) != 0,
                                          .offset = item->offset,
                                          .modes = spec->modes};
-    for (uint32_t i = 0; channel && i < list.items.count; i++) {
-        const struct ranktap_option *option =
-            search_option(spec->modes, config, list.items.items[i].name);
-        if (option)
-            apply(parser, channel, option, &list.items.items[i]);
-        else
-            complain_of_name(parser, config, &list.items.items[i]);
-    }
+    for (uint32_t i = 0; channel && i < list.items.count; i++)
+        apply_inner(parser, channel, &list.items.items[i]);
     free(list.items.items);
 }
 
@@ -244,6 +267,15 @@ static void apply_to_all(struct parser *parser, const char *only_config,
     }
 }
 
+/* Whether an earlier top-level item has the option's name. Each metadata(...) adds to the rest. */
+static bool is_outer_repeat(const struct spec *spec, const char *name) {
+    for (uint32_t i = 0; i < spec->outer.count; i++) {
+        if (strcasecmp(spec->outer.items[i].name, name) == 0)
+            return strcasecmp(name, "metadata") != 0;
+    }
+    return false;
+}
+
 static void apply_outer(struct parser *parser, const struct syntax_item *item) {
     struct spec *spec = parser->spec;
     bool known = search_option(spec->modes, NULL, item->name) || config_with_option(item->name);
@@ -251,8 +283,16 @@ static void apply_outer(struct parser *parser, const struct syntax_item *item) {
         complain_of_name(parser, NULL, item);
         return;
     }
-    struct spec_default *outer = ARRAY_ADD(spec->outer);
-    if (outer)
+    if (item->empty) {
+        complain_of_empty_value(parser, item);
+        return;
+    }
+
+    /* A repeat is still applied, in case the first value was a bad one. */
+    struct spec_default *outer = NULL;
+    if (known && is_outer_repeat(spec, item->name))
+        complain_of_repeat(parser, item);
+    else if ((outer = ARRAY_ADD(spec->outer)))
         *outer = (struct spec_default){NULL, item->name, item->value ? item->value : "true"};
     apply_to_all(parser, NULL, item);
 }
@@ -339,18 +379,42 @@ static void keep_output_apart(struct parser *parser, struct spec_channel *channe
 
 static int compare_problems(const void *left, const void *right) {
     const struct spec_problem *a = left, *b = right;
-    return COMPARE(a->position, b->position);
+    return a->position != b->position ? COMPARE(a->position, b->position)
+                                      : COMPARE(a->fault, b->fault);
+}
+
+static void split_string(struct parser *parser, struct syntax_list *list) {
+    if (strlen(parser->text) > SPEC_LIMIT_BYTES) {
+        complain(parser, SPEC_SYNTAX, 0, "the string is longer than the limit of %d bytes",
+                 SPEC_LIMIT_BYTES);
+        return;
+    }
+
+    struct text meant = {0};
+    struct error error;
+    repair_string(&meant, parser->text, &parser->doubts);
+    if (meant.failed)
+        complain(parser, SPEC_SYNTAX, 0, "out of memory");
+    else if (!syntax_split(list, text_string(&meant), 0, &parser->doubts, &parser->spec->strings,
+                           &error))
+        complain(parser, SPEC_SYNTAX, list->error_offset, "%s", error.text);
+    text_free(&meant);
+}
+
+/* These come last, so that they never crowd a mistake out of the list. */
+static void complain_of_doubts(struct parser *parser) {
+    for (uint32_t i = 0; !parser->spec->syntax_error && i < parser->doubts.all.count; i++) {
+        const struct syntax_doubt *doubt = &parser->doubts.all.items[i];
+        complain(parser, SPEC_DOUBT, doubt->offset, "%s", doubt->text);
+    }
+    free(parser->doubts.all.items);
 }
 
 void spec_parse(struct spec *spec, const char *text) {
-    struct parser parser = {spec, text};
+    struct parser parser = {.spec = spec, .text = text};
     struct syntax_list list = {0};
-    struct error error;
-    if (strlen(text) > SPEC_LIMIT_BYTES)
-        complain(&parser, SPEC_SYNTAX, 0, "the string is longer than the limit of %d bytes",
-                 SPEC_LIMIT_BYTES);
-    else if (!syntax_split(&list, text, 0, false, &spec->strings, &error))
-        complain(&parser, SPEC_SYNTAX, list.error_offset, "%s", error.text);
+    split_string(&parser, &list);
+
     for (uint32_t i = 0; !spec->syntax_error && i < list.items.count; i++) {
         const struct config *config = catalogue_find_config(list.items.items[i].name);
         if (config)
@@ -373,9 +437,11 @@ void spec_parse(struct spec *spec, const char *text) {
     complain_of_idle_options(&parser);
     for (uint32_t i = 0; i < spec->channels.count; i++)
         keep_output_apart(&parser, &spec->channels.items[i]);
-    if (!spec->channels.count && !spec->problems.count && !spec->allow_no_config)
+    if (!spec->channels.count && !spec_has_faults(spec) && !spec->allow_no_config)
         complain(&parser, SPEC_MISTAKE, 0,
                  "no config is named, so nothing is written; put the options inside spot(...)");
+    complain_of_doubts(&parser);
+
     ARRAY_SORT(spec->problems, compare_problems);
     free(list.items.items);
 }
@@ -390,6 +456,14 @@ void spec_free(struct spec *spec) {
     free(spec->outer.items);
     arena_free(&spec->strings);
     *spec = (struct spec){.modes = spec->modes};
+}
+
+bool spec_has_faults(const struct spec *spec) {
+    for (uint32_t i = 0; i < spec->problems.count; i++) {
+        if (spec->problems.items[i].fault != SPEC_DOUBT)
+            return true;
+    }
+    return false;
 }
 
 bool spec_is_set(const struct spec_channel *channel, const char *name) {

@@ -34,6 +34,7 @@ enum spec_fault {
     SPEC_SYNTAX,     /* Nothing of the string is used. */
     SPEC_MISTAKE,    /* An unknown name or a bad value; it costs only itself. */
     SPEC_NOT_SERVED, /* Caliper has it and this build does not; likewise. */
+    SPEC_DOUBT,      /* A slip of typing, or a repeat. The likely meaning is taken. */
 };
 
 struct spec_problem {
@@ -64,6 +65,8 @@ struct spec {
 
 void spec_parse(struct spec *spec, const char *text);
 void spec_free(struct spec *spec);
+/* Whether any problem is more than a doubt. */
+bool spec_has_faults(const struct spec *spec);
 
 /* The option's value or default, or NULL. */
 const char *spec_value(const struct spec_channel *channel, const char *name);

@@ -5,17 +5,33 @@
 struct cursor {
     const char *start, *at;
     size_t offset;
+    struct syntax_doubts *doubts;
     struct arena *strings;
     struct error *error;
 };
+
+void syntax_doubt(struct syntax_doubts *doubts, size_t offset, const char *text) {
+    struct syntax_doubt *added = ARRAY_ADD(doubts->all);
+    if (added)
+        *added = (struct syntax_doubt){offset, text};
+}
 
 static size_t offset_of(const struct cursor *cursor) {
     return cursor->offset + (size_t)(cursor->at - cursor->start);
 }
 
-static bool read_word(struct cursor *cursor, const char **word) {
+static bool read_word(struct cursor *cursor, bool may_hold_equals, const char **word) {
     struct text text = {0};
     const char *end = words_read(cursor->at, &text);
+    if (may_hold_equals && end && *end == '=')
+        syntax_doubt(cursor->doubts, offset_of(cursor) + (size_t)(end - cursor->at),
+                     "this '=' is read as part of the value; double quotes would say so");
+
+    while (may_hold_equals && end && *end == '=') {
+        text_add_char(&text, '=');
+        end = words_read(end + 1, &text);
+    }
+
     *word = text.failed ? NULL : arena_copy(cursor->strings, text_string(&text));
     text_free(&text);
     if (!end)
@@ -35,30 +51,47 @@ static bool read_nested(struct cursor *cursor, struct syntax_item *item) {
     return item->value || error_set(cursor->error, "out of memory");
 }
 
+/* In "outdir= output=a", a shell variable was unset and a space stands for the comma. */
+static bool lacks_value(const char *after_equals) {
+    const char *next = words_skip_space(after_equals);
+    if (!*next || *next == ',')
+        return true;
+
+    struct text word = {0};
+    const char *end = words_read(next, &word);
+    text_free(&word);
+    return next > after_equals && end && end > next && *end == '=';
+}
+
 static bool read_value(struct cursor *cursor, struct syntax_item *item) {
+    item->empty = cursor->doubts && lacks_value(cursor->at + 1);
     cursor->at = words_skip_space(cursor->at + 1);
     item->value_offset = offset_of(cursor);
-    if (!read_word(cursor, &item->value))
+    if (item->empty)
+        return true;
+
+    if (!read_word(cursor, cursor->doubts != NULL, &item->value))
         return false;
     return offset_of(cursor) > item->value_offset ||
            error_set(cursor->error, "'%s=' needs a value", item->name);
 }
 
-static bool read_item(struct cursor *cursor, struct syntax_item *item) {
-    item->offset = offset_of(cursor);
-    if (!read_word(cursor, &item->name))
-        return false;
-    if (offset_of(cursor) == item->offset)
-        return *cursor->at ? error_set(cursor->error, "expected a name before '%c'", *cursor->at)
-                           : error_set(cursor->error, "expected a name after the last ','");
-    if (*cursor->at == '(' ? !read_nested(cursor, item)
-                           : *cursor->at == '=' && !read_value(cursor, item))
-        return false;
+static bool check_item_ends(struct cursor *cursor, const struct syntax_item *item) {
     if (!*cursor->at || *cursor->at == ',')
         return true;
     if (*cursor->at == ')')
         return error_set(cursor->error, "this ')' closes nothing");
-    if (item->value && !item->nested)
+
+    bool has_word_value = item->value && !item->nested;
+    if (cursor->doubts && *cursor->at != '(' && *cursor->at != '=') {
+        syntax_doubt(cursor->doubts, offset_of(cursor),
+                     has_word_value ? "a missing ',' is assumed here; put a value that holds "
+                                      "spaces in double quotes"
+                                    : "a missing ',' is assumed here");
+        return true;
+    }
+
+    if (has_word_value)
         return error_set(cursor->error,
                          "expected ',' after '%s=%s'; put a value that holds spaces "
                          "or any of = ( ) in double quotes",
@@ -67,20 +100,37 @@ static bool read_item(struct cursor *cursor, struct syntax_item *item) {
                      item->nested ? "(...)" : "");
 }
 
-bool syntax_split(struct syntax_list *list, const char *text, size_t offset, bool nested,
-                  struct arena *strings, struct error *error) {
-    struct cursor cursor = {text, words_skip_space(text), offset, strings, error};
+static bool read_item(struct cursor *cursor, struct syntax_item *item) {
+    item->offset = offset_of(cursor);
+    if (!read_word(cursor, false, &item->name))
+        return false;
+    if (offset_of(cursor) == item->offset)
+        return error_set(cursor->error, "expected a name before '%c'", *cursor->at);
+
+    bool read = true;
+    if (*cursor->at == '(')
+        read = read_nested(cursor, item);
+    else if (*cursor->at == '=')
+        read = read_value(cursor, item);
+    return read && check_item_ends(cursor, item);
+}
+
+bool syntax_split(struct syntax_list *list, const char *text, size_t offset,
+                  struct syntax_doubts *doubts, struct arena *strings, struct error *error) {
+    struct cursor cursor = {text, words_skip_space(text), offset, doubts, strings, error};
     *list = (struct syntax_list){0};
-    for (bool more = *cursor.at != '\0'; more;) {
-        if (!nested || (*cursor.at && *cursor.at != ',')) {
-            struct syntax_item *item = ARRAY_ADD(list->items);
-            if (!(item ? read_item(&cursor, item) : error_set(error, "out of memory"))) {
-                list->error_offset = offset_of(&cursor);
-                return false;
-            }
+
+    while (*cursor.at) {
+        if (*cursor.at == ',') {
+            cursor.at = words_skip_space(cursor.at + 1);
+            continue;
         }
-        more = *cursor.at == ',';
-        cursor.at = words_skip_space(cursor.at + more);
+
+        struct syntax_item *item = ARRAY_ADD(list->items);
+        if (!(item ? read_item(&cursor, item) : error_set(error, "out of memory"))) {
+            list->error_offset = offset_of(&cursor);
+            return false;
+        }
     }
     return true;
 }

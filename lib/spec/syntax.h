@@ -10,6 +10,7 @@ struct syntax_item {
     const char *name;
     const char *value; /* After '=', or the text in parentheses as typed; NULL if there is none. */
     bool nested;       /* It has parentheses. */
+    bool empty;        /* Nothing follows its '='. Its value is NULL. */
     size_t offset, value_offset;
 };
 
@@ -18,7 +19,22 @@ struct syntax_list {
     size_t error_offset;
 };
 
-/* Splits `text`, which lies at `offset` in the whole string. Empty items are allowed only in a
- * `nested` list. Strings go in `strings`; the caller frees list->items.items. */
-bool syntax_split(struct syntax_list *list, const char *text, size_t offset, bool nested,
-                  struct arena *strings, struct error *error) MUST_CHECK;
+/* Places where the grammar was broken, and the likely meaning was taken. Free `all.items`. */
+struct syntax_doubt {
+    size_t offset;
+    const char *text;
+};
+
+struct syntax_doubts {
+    ARRAY(struct syntax_doubt) all;
+};
+
+/* `text` is not copied. */
+void syntax_doubt(struct syntax_doubts *doubts, size_t offset, const char *text);
+
+/* Splits `text`, which lies at `offset` in the whole string, and passes over empty items. A missing
+ * comma, a missing value and '=' in a value are errors only if `doubts` is NULL. Strings go in
+ * `strings`; the caller frees list->items.items. */
+bool syntax_split(struct syntax_list *list, const char *text, size_t offset,
+                  struct syntax_doubts *doubts, struct arena *strings,
+                  struct error *error) MUST_CHECK;

@@ -78,8 +78,15 @@ def test_valid_parts_run(work, script, option, error):
     assert calls(work) == {"a": 1}
 
 
+def test_a_slip_is_told_but_is_no_error(work, script):
+    result = script("add=,spot(output=run.cali error start a flush")
+    assert result.stdout.startswith("0 ")
+    assert ["never closed" in message for message in result.messages] == [True]
+    assert calls(work) == {"a": 1}
+
+
 def test_syntax_error_costs_its_string_alone(work, script):
-    result = script(f"add=spot( {ADD} error start a flush")
+    result = script(f"add=spot=x {ADD} error start a flush")
     assert result.stdout.startswith("1 position") and len(result.messages) == 1
     assert work.report()["warnings"] == []
 

@@ -29,8 +29,8 @@ def test_the_environment_is_checked_by_default(work):
         ("spot(output=größe,oops)", "position 19", "oops", "output=größe"),
         (f"spot(output={'x' * 300},level=9)", "not 0 to 7", "9)", "output=xxx"),
         ("spot(profile.kokkos)", "not served", "profile.kokkos", "spot"),
-        ("spot(output=a b)", "double quotes", "b)", None),
-        ("spot(profile.mpi", "never closed", "(profile", None),
+        ("spot(output=a(b))", "double quotes", "(b)", None),
+        ('spot,output="a', "never closed", '"a', None),
         ("profile.mpi", "no config is named", "profile.mpi", None),
         ("spot(sample.frequency=999)", "add 'sampling'", "sample.frequency", "spot"),
         ("runtime-report,sampling", "use spot or sample-report", "sampling", "runtime-report"),
@@ -44,6 +44,22 @@ def test_a_fault_is_named_and_pointed_at(work, config, words, fault, rest):
     assert excerpt[caret.index("^") :].startswith(fault)
     assert len(excerpt) < 100
     assert rest in result.stdout if rest else result.stdout == ""
+
+
+@pytest.mark.parametrize(
+    ("config", "words", "place"),
+    [
+        ("spot(output=a", "never closed", ""),
+        ("spot(output=a,output=b)", "more than once", "output=b"),
+        ("'spot(outdir=,output=a)'", "has no value", "outdir"),
+    ],
+)
+def test_a_slip_is_pointed_at_and_mended(work, config, words, place):
+    result = work.ranktap("check", config)
+    message, excerpt, caret = result.messages
+    assert words in message
+    assert excerpt[caret.index("^") :].startswith(place)
+    assert result.stdout == "spot: output=a\n"
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from harness import FULL, MPI_VERSION, MPIEXEC, OPEN_MPI, RANKTAP, SANITIZE, mpi
 
 ALONE = FULL + ",aggregate_across_ranks=false"
 TYPO = "spot(output=run.cali,profile.mpi,comm.stats,mpi.inclde=x)"
-BROKEN = "spot(output=run.cali,profile.mpi"
+BROKEN = 'spot(output="run.cali,profile.mpi)'
 STRICT = {"RANKTAP_STRICT": "1"}
 
 
@@ -37,6 +37,14 @@ def test_an_unknown_option_costs_only_itself(work, program):
     run = work.report()
     assert_has_the_work(run)
     assert run["warnings"] == [message.removeprefix("ranktap: ")]
+
+
+def test_a_string_with_slips_is_profiled_as_meant(work, program):
+    config = "\ufeff'spot(outdir=,output=run.cali profile.mpi,comm.stats,'"
+    messages = work.mpirun(3, program, "clean", config=config).messages
+    run = work.report()
+    assert_has_the_work(run)
+    assert len(messages) == len(run["warnings"]) == 3
 
 
 def test_a_syntax_error_gives_an_unprofiled_run(work, plain):

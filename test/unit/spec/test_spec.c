@@ -64,12 +64,20 @@ static void assert_syntax_error(const char *config, size_t position, const char 
     assert_problem(config, SPEC_SYNTAX, position, words, "");
 }
 
+static void assert_doubt(const char *config, size_t position, const char *words,
+                         const char *meant) {
+    assert_problem(config, SPEC_DOUBT, position, words, meant);
+}
+
 TEST(words_end_at_spaces_and_separators) {
     assert_means(" spot (\r\n output = a ,\tprofile.mpi ) \r\n",
                  "spot[output=a][profile.mpi=true]");
-    assert_syntax_error("spot(output=a b)", 15, "in double quotes");
-    assert_syntax_error("spot mpi-report", 6, "expected ',' after 'spot'");
-    assert_syntax_error("spot(output=a=b)", 14, "in double quotes");
+    assert_doubt("spot(output=a comm.stats)", 15, "in double quotes",
+                 "spot[output=a][comm.stats=true]");
+    assert_doubt("spot mpi-report", 6, "a missing ','", "spot mpi-report");
+    assert_doubt("spot()mpi-report", 7, "a missing ','", "spot mpi-report");
+    assert_doubt("spot(output=n=4/m=2)", 14, "part of the value", "spot[output=n=4/m=2]");
+    assert_syntax_error("spot(=a)", 6, "expected a name before '='");
 }
 
 TEST(names_match_in_any_letter_case) {
@@ -81,9 +89,21 @@ TEST(names_match_in_any_letter_case) {
 TEST(quotes_and_backslashes_are_dropped) {
     assert_means("spot(output=a\" ,=()\"b)", "spot[output=a ,=()b]");
     assert_means("spot(output=a\\ \\)\\\"\\\\)", "spot[output=a )\"\\]");
-    assert_means("spot(output='a')", "spot[output='a']");
+    assert_means("spot(output=\"'a'\",outdir=it's)", "spot[output='a'][outdir=it's]");
+    assert_means("\"spot\"(level=1),\"mpi-report\"", "spot[level=1] mpi-report");
     assert_means("\"spot\"(output(\"a,(b).cali\"))", "spot[output=a,(b).cali]");
     assert_syntax_error("spot,output=\"a", 13, "quote is never closed");
+}
+
+TEST(quotes_that_a_shell_would_have_taken_off_are_dropped) {
+    assert_means("'spot(output=a)'", "spot[output=a]");
+    assert_means("\"spot(output=\"a) b\")\"", "spot[output=a) b]");
+    assert_means("\"output=\"a\",spot\"", "spot[output=a]");
+    assert_means("'spot(output=a)',\"mpi-report(level=1)\"", "spot[output=a] mpi-report[level=1]");
+    assert_doubt("spot(output='a, (b')", 13, "these quotes", "spot[output=a, (b]");
+    assert_doubt("'spot(output='a')'", 14, "these quotes", "spot[output=a]");
+    assert_doubt("spot,output=“a b”", 13, "these quotes", "spot[output=a b]");
+    assert_doubt("'spot'", 1, "these quotes", "spot");
 }
 
 TEST(nested_text_is_kept_whole) {
@@ -92,14 +112,31 @@ TEST(nested_text_is_kept_whole) {
     assert_means("spot(include_regions(\"a b,)\"))", "spot[include_regions=\"a b,)\"]");
     assert_means("spot(include_regions=\"regex(x)\")", "spot[include_regions=regex(x)]");
     assert_syntax_error("spot(include_regions=regex(x))", 27, "in double quotes");
-    assert_syntax_error("spot(level(1)", 5, "never closed");
+    assert_doubt("spot(level(1", 13, "never closed", "spot[level=1]");
     assert_syntax_error("spot())", 7, "closes nothing");
     assert_syntax_error("spot=x", 1, "in parentheses");
 }
 
 TEST(no_value_means_true) {
     assert_means("spot(output,comm.stats)", "spot[output=true][comm.stats=true]");
-    assert_syntax_error("spot(output=)", 13, "needs a value");
+}
+
+TEST(an_empty_value_leaves_its_option_out) {
+    assert_doubt("spot(output=)", 6, "'output=' has no value", "spot");
+    assert_doubt("spot(outdir= ,output=a)", 6, "'outdir=' has no value", "spot[output=a]");
+    assert_doubt("spot,spot,profile.mpi=", 11, "has no value", "spot spot");
+    assert_doubt("spot(metadata(a=,b=1))", 15, "'a=' has no value", "spot[+b=1]");
+    assert_problem("output=,spot(output=a)", SPEC_DOUBT, 1, "has no value", "spot[output=a]");
+
+    struct spec spec = parse("spot(outdir= output=a)");
+    assert_channels(&spec, "spot[output=a]");
+    spec_free(&spec);
+}
+
+TEST(a_repeated_option_is_reported) {
+    assert_doubt("spot(output=a,OUTPUT=b)", 15, "more than once", "spot[output=a]");
+    assert_doubt("level=1,spot,spot,level=2", 19, "more than once", "spot[level=1] spot[level=1]");
+    assert_means("level=1,spot(level=2),spot(level=3)", "spot[level=2] spot[level=3]");
 }
 
 TEST(booleans_have_calipers_spellings) {
@@ -126,11 +163,10 @@ TEST(a_bad_value_costs_only_its_option) {
     assert_problem("spot,spot,level=x", SPEC_MISTAKE, 17, "0 to 7", "spot spot");
 }
 
-TEST(items_may_be_empty_only_in_parentheses) {
+TEST(items_may_be_empty) {
     assert_means("spot(,profile.mpi,, ,),spot()", "spot[profile.mpi=true] spot");
-    assert_syntax_error(",spot", 1, "expected a name before ','");
-    assert_syntax_error("spot,", 6, "after the last ','");
-    assert_syntax_error("spot,,spot", 6, "expected a name before ','");
+    assert_means(",spot, ,,spot,", "spot spot");
+    assert_problem(",", SPEC_MISTAKE, 1, "no config is named", "");
 }
 
 TEST(top_level_options_serve_every_config_that_has_them) {
@@ -163,7 +199,7 @@ TEST(metadata_adds_up) {
         "spot[+a=1][+b c=][<x.json *][<y a.b,c]");
     assert_problem("spot(metadata(a,b=1))", SPEC_MISTAKE, 15, "has no value", "spot[+b=1]");
     assert_problem("spot(metadata(keys=a))", SPEC_MISTAKE, 6, "has no file=", "spot");
-    assert_problem("spot(metadata(a=b c))", SPEC_MISTAKE, 19, "double quotes", "spot");
+    assert_problem("spot(metadata(a=b(c)))", SPEC_MISTAKE, 18, "double quotes", "spot");
     assert_problem("spot(metadata)", SPEC_MISTAKE, 6, "NAME=VALUE", "spot");
 }
 
@@ -182,7 +218,7 @@ TEST(positions_count_characters) {
 }
 
 TEST(a_syntax_error_stands_alone) {
-    assert_syntax_error("spot(oops),spot(a b)", 19, "expected ','");
+    assert_syntax_error("spot(oops a),spot(a=b(c))", 22, "expected ','");
 }
 
 static void repeat(struct text *text, const char *piece, size_t times) {
@@ -241,6 +277,37 @@ TEST(any_value_survives_any_spelling) {
     }
 }
 
+/* Any mix of slips leaves the meaning, and a message comes with just those that leave doubt. */
+TEST(any_slips_leave_the_meaning) {
+    static const char *const marks[] = {"", "\xef\xbb\xbf"};
+    static const char *const strays[] = {"", "", ",", " , ,"};
+    static const char *const commas[] = {",", ",,", " ", "\r\n"};
+    static const char *const empties[] = {"", "", "outdir=,"};
+    static const char *const quotes[][2] = {
+        {"", ""}, {"\"", "\""}, {"'", "'"}, {"“", "”"}, {"‘", "’"}};
+    uint64_t seed = 16;
+    for (int round = 0; round < 3000; round++) {
+        const char *mark = RANDOM_OF(&seed, marks), *stray = RANDOM_OF(&seed, strays);
+        const char *comma = RANDOM_OF(&seed, commas), *empty = RANDOM_OF(&seed, empties);
+        uint32_t outer = random_below(&seed, COUNT_OF(quotes));
+        uint32_t inner = random_below(&seed, COUNT_OF(quotes));
+        bool closed = random_below(&seed, 2);
+
+        struct text config = {0};
+        text_printf(&config, "%s%s%smpi-report%sspot(%soutput=%sa.cali%s%sprofile.mpi%s%s%s", mark,
+                    quotes[outer][0], stray, comma, empty, quotes[inner][0], quotes[inner][1],
+                    comma, closed ? ")" : "", stray, quotes[outer][1]);
+        struct spec spec = parse(text_string(&config));
+
+        assert_channels(&spec, "mpi-report spot[output=a.cali][profile.mpi=true]");
+        assert_false(spec_has_faults(&spec));
+        assert_int_equal(spec.problems.count,
+                         2 * (*comma != ',') + (*empty != '\0') + (inner > 1) + !closed);
+        spec_free(&spec);
+        text_free(&config);
+    }
+}
+
 TEST(a_blank_variable_counts_as_unset) {
     const char *variable;
     setenv("RANKTAP_CONFIG", " \n", 1);
@@ -263,7 +330,7 @@ int main(void) {
         cmocka_unit_test(no_value_means_true),
         cmocka_unit_test(booleans_have_calipers_spellings),
         cmocka_unit_test(a_bad_value_costs_only_its_option),
-        cmocka_unit_test(items_may_be_empty_only_in_parentheses),
+        cmocka_unit_test(items_may_be_empty),
         cmocka_unit_test(top_level_options_serve_every_config_that_has_them),
         cmocka_unit_test(options_with_no_config_get_a_message),
         cmocka_unit_test(the_first_inner_value_wins_then_the_outer_then_the_default),
@@ -273,6 +340,10 @@ int main(void) {
         cmocka_unit_test(a_syntax_error_stands_alone),
         cmocka_unit_test(limits_are_exact),
         cmocka_unit_test(any_value_survives_any_spelling),
+        cmocka_unit_test(quotes_that_a_shell_would_have_taken_off_are_dropped),
+        cmocka_unit_test(an_empty_value_leaves_its_option_out),
+        cmocka_unit_test(a_repeated_option_is_reported),
+        cmocka_unit_test(any_slips_leave_the_meaning),
         cmocka_unit_test(a_blank_variable_counts_as_unset),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
