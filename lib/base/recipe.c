@@ -266,6 +266,24 @@ static double clamp(double share, double most) {
     return isfinite(share) && !isnan(most) ? fmin(fmax(share, 0), most) : NAN;
 }
 
+/* Level 1 shares out all the slots. A sum far from 1 means that the events do not count what the
+ * recipe expects, as on another CPU. One that lacks a share may be low. */
+static bool adds_up(const struct recipe *recipe, const double *values) {
+    double sum = 0;
+    bool whole = true;
+    for (enum topdown_part part = 0; topdown_parts[part].level == 1; part++) {
+        if (recipe->parts[part] == FORMULA_NO_NAME)
+            continue;
+
+        double share = clamp(values[recipe->parts[part]], 1);
+        if (isnan(share))
+            whole = false;
+        else
+            sum += share;
+    }
+    return sum <= 1 + RECIPE_SUM_TOLERANCE && (!whole || sum >= 1 - RECIPE_SUM_TOLERANCE);
+}
+
 double recipe_apply(const struct recipe *recipe, const double *counts, double *shares) {
     double values[RECIPE_NAME_LIMIT];
     uint64_t missing = 0;
@@ -280,6 +298,10 @@ double recipe_apply(const struct recipe *recipe, const double *counts, double *s
     bool known = values[recipe->slots] > 0;
     for (enum topdown_part part = 0; part <= TOPDOWN_BE_BOUND; part++)
         known &= isfinite(values[recipe->parts[part]]) != 0;
+
+    bool refused = known && !adds_up(recipe, values);
+    known &= !refused;
+
     for (enum topdown_part part = 0; part < TOPDOWN_PARTS; part++) {
         const struct topdown_part_info *info = &topdown_parts[part];
         shares[part] =
@@ -291,5 +313,7 @@ double recipe_apply(const struct recipe *recipe, const double *counts, double *s
         if (is_remainder(recipe, part, &twin))
             shares[part] = shares[topdown_parts[part].parent] - shares[twin];
     }
+    if (refused)
+        return RECIPE_REFUSED;
     return known ? values[recipe->slots] : 0;
 }

@@ -8,6 +8,10 @@
 
 enum { RECIPE_LIMIT_BYTES = 32 * 1024, RECIPE_EVENT_LIMIT = 48, RECIPE_NAME_LIMIT = 256 };
 
+/* How far from 1 the shares of level 1 may sum. Counts that took turns are only estimates. */
+#define RECIPE_SUM_TOLERANCE 0.25
+#define RECIPE_REFUSED (-1.0)
+
 /* Parents come before their children. */
 enum topdown_part {
     TOPDOWN_RETIRING,
@@ -78,5 +82,6 @@ bool recipe_suits(const struct recipe *recipe, const char *cpu);
 /* A bit for each event that the part needs; 0 if the recipe lacks the part. */
 uint64_t recipe_needs(const struct recipe *recipe, enum topdown_part part);
 /* `counts` has a number for each event, NaN if it was not counted. Each share becomes 0 to 1, or
- * NaN. Returns the slots, or 0 if no share is known. */
+ * NaN. Returns the slots; or 0 if no share is known; or RECIPE_REFUSED, with no shares, if those of
+ * level 1 sum far from 1. */
 double recipe_apply(const struct recipe *recipe, const double *counts, double *shares);

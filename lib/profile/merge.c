@@ -4,6 +4,7 @@
 #include "profile/cell.h"
 #include "profile/others.h"
 #include "profile/pairs.h"
+#include "profile/shares.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -214,6 +215,7 @@ void profile_settle(struct profile *profile) {
     apply_sample_budget(profile);
     apply_tree_budget(profile);
     pairs_settle(profile);
+    shares_warn_if_refused(profile);
     ARRAY_SORT(profile->ranks, compare_ranks);
     ARRAY_SORT(profile->positions, compare_positions);
     for (uint32_t i = 0; profile->has_samples && i < profile->nodes.count; i++) {

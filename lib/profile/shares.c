@@ -52,6 +52,21 @@ double shares_at(const struct profile *profile, uint32_t node, uint32_t rank, bo
     return recipe_apply(recipe, counts, shares);
 }
 
+void shares_warn_if_refused(struct profile *profile) {
+    static const struct profile_warning warning = {
+        .text =
+            "top-down shares are left out where they sum far from 100%: the recipe may not suit "
+            "this CPU, or a region was too short for events that take turns"};
+    double shares[TOPDOWN_PARTS];
+
+    for (uint32_t node = 0; profile->recipe && node < profile->nodes.count; node++) {
+        if (shares_at(profile, node, PROFILE_NONE, false, shares) == RECIPE_REFUSED) {
+            profile_add_warning(profile, &warning);
+            return;
+        }
+    }
+}
+
 enum topdown_part shares_part(const char *metric) {
     if (strncmp(metric, TOPDOWN_PREFIX, strlen(TOPDOWN_PREFIX)) != 0)
         return TOPDOWN_PARTS;

@@ -11,6 +11,8 @@ void shares_notice_fact(struct profile *profile, const struct profile_rank_fact 
  * rank, or of all if `rank` is PROFILE_NONE. With `self`, the children's counts are left out. */
 double shares_at(const struct profile *profile, uint32_t node, uint32_t rank, bool self,
                  double *shares);
+/* Says why, if some region's counts give no shares. */
+void shares_warn_if_refused(struct profile *profile);
 /* The part that a column's metric names, or TOPDOWN_PARTS. */
 enum topdown_part shares_part(const char *metric);
 /* That part's share in percent, or NaN. */

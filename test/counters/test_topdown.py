@@ -42,14 +42,14 @@ VECTORS = {
 # fmt: on
 
 
-def run_fed(work, feed, recipe, counts, options, ranks=1, config="spot(output=run.cali"):
+def run_fed(work, feed, recipe, counts, options, ranks=1, config="spot(output=run.cali", told=0):
     """Runs with a shipped recipe whose events are PAPI's software-defined ones instead."""
     text = (RECIPES / f"{recipe}.recipe").read_text().replace("assumes no-smt", "")
     (work / "fed.recipe").write_text(EVENT.sub(r"event \1 sde:::feed::\1", text))
     arguments = [f"{name}={counts.get(name, 0)}" for name, _, _ in EVENT.findall(text)]
     config = f"{config},topdown.recipe=fed.recipe,{options})"
     result = work.mpirun(ranks, feed, *arguments, config=config)
-    assert result.messages == []
+    assert len(result.messages) == told
     (work / "fed.recipe").unlink()
     return result
 
@@ -83,6 +83,17 @@ def test_a_large_loss_is_a_finding(work, feed, monkeypatch, recipe, shares):
     findings, seconds = run["findings"], regions(run)["kernel",]["time"]["avg"]
     assert [finding["seconds"] / seconds for finding in findings] == pytest.approx(shares, rel=0.01)
     assert all((f["kind"], f["path"]) == ("top_down", ["kernel"]) for f in findings)
+
+
+def test_events_that_count_nothing_give_no_shares(work, feed):
+    counts = dict(cycles=1000, retired=400, dispatched=400)
+    result = run_fed(work, feed, "zen4", counts, "topdown.toplevel", told=1)
+    assert "far from 100%" in result.messages[0]
+    run = work.report()
+    assert "topdown" not in regions(run)[("kernel",)]
+    assert ["far from 100%" in warning for warning in run["warnings"]] == [True]
+    (record,) = kernel_records(work)
+    assert not any("topdown." in column for column in record)
 
 
 # Rank 0 retires in 100% of its 400 slots and rank 1 in 0% of its 3600: 10% in all, not 50%.
@@ -119,7 +130,8 @@ def test_a_profile_of_single_ranks_has_each_ranks_share(work, feed):
 
 def test_slot_events_are_one_group_led_by_the_slots(work, faults, pmu):
     config = "spot(output=run.cali,topdown.all,topdown.recipe=sapphirerapids)"
-    assert work.mpirun(1, *pmu(LOG="log"), faults, config=config).messages == []
+    (message,) = work.mpirun(1, *pmu(LOG="log"), faults, config=config).messages
+    assert "far from 100%" in message  # The stand-in gives every event the same count.
     opened = {tuple(line.split()) for line in (work / "log").read_text().splitlines()}
     events = EVENT.findall((RECIPES / "sapphirerapids.recipe").read_text())
     assert opened == {(code, "0x400") for _, _, code in events}
@@ -129,8 +141,8 @@ def test_slot_events_are_one_group_led_by_the_slots(work, faults, pmu):
 
 def test_groups_that_take_turns_are_scaled(work, faults, pmu):
     config = "spot(output=run.cali,topdown.all,topdown.recipe=zen5)"
-    (message,) = work.mpirun(1, *pmu(COUNTERS=6, HALF=1), faults, config=config).messages
-    assert "scaled" in message
+    messages = work.mpirun(1, *pmu(COUNTERS=6, HALF=1), faults, config=config).messages
+    assert sum("scaled" in message for message in messages) == 1
     assert list(regions(work.report())[("outer", "inner")]["counters"].values()) == [2000] * 12
 
 

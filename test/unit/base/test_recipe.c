@@ -57,6 +57,29 @@ TEST(shares_are_absent_without_their_events) {
     recipe_free(recipe);
 }
 
+TEST(shares_that_sum_far_from_one_are_refused) {
+    static const struct {
+        double backend, sibling;
+        bool accepted;
+    } cases[] = {{90, 0, true}, {50, 40, true}, {70, 0, true},   {110, 0, true},
+                 {0, 0, false}, {60, 0, false}, {90, 30, false}, {0, NAN, true}};
+    struct error error;
+    struct recipe *recipe =
+        parse("event c C\nevent b B\nevent s S\nslots = c\nretiring = 0.1 * c / c\n"
+              "bad_spec = 0 * c\nfe_bound = 0 * c\nbe_bound = b / c\n"
+              "smt_contention = s / c",
+              &error);
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        double shares[TOPDOWN_PARTS];
+        double slots =
+            recipe_apply(recipe, (double[]){100, cases[i].backend, cases[i].sibling}, shares);
+        assert_true(slots == (cases[i].accepted ? 100 : RECIPE_REFUSED));
+        assert_true(isnan(shares[TOPDOWN_RETIRING]) ? !cases[i].accepted : cases[i].accepted);
+    }
+    recipe_free(recipe);
+}
+
 TEST(a_recipe_reads_alike_however_it_was_saved) {
     struct error error;
     struct recipe *recipe =
@@ -103,6 +126,8 @@ TEST(each_cpu_has_its_one_recipe) {
         {"GenuineIntel-6-8F-8", "Sapphire Rapids"}, {"GenuineIntel-6-AD-1", ""},
         {"AuthenticAMD-25-11-1", "Zen 4"}, {"AuthenticAMD-25-A0-2", "Zen 4"},
         {"AuthenticAMD-25-1-1", ""}, {"AuthenticAMD-25-50-0", ""},
+        {"AuthenticAMD-25-30-1", ""}, {"AuthenticAMD-25-21-0", ""},
+        {"AuthenticAMD-25-61-2", "Zen 4"}, {"AuthenticAMD-25-90-1", "Zen 4"},
         {"AuthenticAMD-26-2-1", "Zen 5"}, {"AuthenticAMD-26-50-0", ""},
         {"arm-41-D40-r1p1", "Neoverse V1"}, {"arm-41-D4F-r0p0", "Neoverse V2"},
         {"arm-41-D49-r0p3", "Neoverse N2"}, {"arm-41-D49-r0p0", "Neoverse N2 before r0p3"}};
@@ -160,6 +185,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(formulas_follow_arithmetic),
         cmocka_unit_test(shares_are_absent_without_their_events),
+        cmocka_unit_test(shares_that_sum_far_from_one_are_refused),
         cmocka_unit_test(a_recipe_reads_alike_however_it_was_saved),
         cmocka_unit_test(mistakes_name_their_line),
         cmocka_unit_test(each_cpu_has_its_one_recipe),
