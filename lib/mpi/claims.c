@@ -15,6 +15,11 @@ uint64_t claims_count_other(struct call call, const struct tracked *entry,
     return call.bytes;
 }
 
+bool claims_request_failed(int result) {
+    return !error_has_class(result, MPI_ERR_ARG) && !error_has_class(result, MPI_ERR_REQUEST) &&
+           !error_has_class(result, MPI_ERR_COUNT);
+}
+
 MPI_Status *claims_allocate_statuses(int count) {
     int saved_errno = errno;
     MPI_Status *statuses = malloc((size_t)count * sizeof *statuses);

@@ -41,23 +41,27 @@ HOT_INLINE struct claims claims_take(const struct call *call, int count,
 uint64_t claims_count_other(struct call call, const struct tracked *entry,
                             const MPI_Status *status);
 
-/* `status` is NULL if the request failed; `failure` may then say which message it met. */
+/* Whether the error of a call that completes one request is that request's own, and so has ended
+ * it. The other errors refuse the call's arguments, and leave its requests as they were. */
+bool claims_request_failed(int result);
+
+/* `code` is the request's own result. A failed one moved nothing, and its status may be unset. */
 HOT_INLINE void claims_finish(struct call *call, struct tracked *entry, const MPI_Status *status,
-                              const MPI_Status *failure) {
+                              int code) {
     if (UNLIKELY(!entry->active))
         return;
     uint64_t before = call->bytes;
     entry->active = false;
-    if (LIKELY(status && entry->kind == TRACKED_RECEIVE && !entry->wildcard))
+    if (LIKELY(code == MPI_SUCCESS && entry->kind == TRACKED_RECEIVE && !entry->wildcard))
         p2p_complete_receive(call, entry, status, entry->peer);
-    else if (status)
+    else if (code == MPI_SUCCESS)
         call->bytes = claims_count_other(*call, entry, status);
-    TRACED(traced_complete(entry, status ? status : failure, status, call->bytes - before));
+    TRACED(traced_complete(entry, status, code, call->bytes - before));
 }
 
 HOT_INLINE void claims_complete(struct call *call, struct tracked *entry,
                                 const MPI_Status *status) {
-    claims_finish(call, entry, status, status);
+    claims_finish(call, entry, status, MPI_SUCCESS);
 }
 
 /* Gives up the first claim. MPI sets the requests that are gone to MPI_REQUEST_NULL, whether they

@@ -5,12 +5,11 @@
 HOT_INLINE int end_one(struct call *call, bool blocks, struct claims *claims, int result,
                        const int *flag, const int *index, const MPI_Status *status) {
     /* After an error the outputs may be unset, unless the error is the request's own. */
-    bool done = claims->first &&
-                (LIKELY(result == MPI_SUCCESS) || error_has_class(result, MPI_ERR_TRUNCATE)) &&
+    bool done = claims->first && (LIKELY(result == MPI_SUCCESS) || claims_request_failed(result)) &&
                 (!flag || *flag);
     for (; claims->first; claims_release_first(call, claims)) {
         if (done && (!index || *index == claims->first->index))
-            claims_finish(call, claims->first, result == MPI_SUCCESS ? status : NULL, status);
+            claims_finish(call, claims->first, status, result);
     }
     return claims_end(call, blocks, result);
 }
@@ -33,8 +32,7 @@ HOT_INLINE uint64_t complete_many(struct call call, struct claims claims, int re
                    : mixed           ? statuses[place].MPI_ERROR
                                      : MPI_SUCCESS;
         if (code != MPI_ERR_PENDING)
-            claims_finish(&call, entry, code == MPI_SUCCESS ? &statuses[place] : NULL,
-                          &statuses[place]);
+            claims_finish(&call, entry, &statuses[place], code);
     }
     return call.bytes;
 }

@@ -6,6 +6,7 @@
 #include "mpi/communicators.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,7 +14,7 @@
 /* Names then repeat, so a program that duplicates and frees for ever needs no more memory. */
 enum { GENERATIONS = 4096 };
 
-enum table { GROUPS, NAMED, BY_HANDLE, MADE_SO_FAR, TABLES };
+enum table { GROUPS, NAMED, BY_HANDLE, MADE_SO_FAR, PERSISTENT_SO_FAR, TABLES };
 
 union entry {
     const struct tracer_group *group;
@@ -161,4 +162,15 @@ const struct tracer_communicator *identity_of(MPI_Comm comm) {
     communicator_release();
     errno = saved_errno;
     return known->identity;
+}
+
+int identity_number_persistent(const struct tracer_communicator *communicator) {
+    int saved_errno = errno;
+    pthread_mutex_lock(&lock);
+    union entry *entry = entry_for(PERSISTENT_SO_FAR, communicator->key);
+    int number = entry ? 1 + (int)(entry->count++ % INT_MAX) : 0;
+    pthread_mutex_unlock(&lock);
+
+    errno = saved_errno;
+    return number;
 }

@@ -2,15 +2,32 @@
 #include "mpi/claims.h"
 #include "mpi/collectives.h"
 
+/* Returns MPI's code, or MPI_ERR_PENDING if it does not say what the receive got: MPICH calls a
+ * partitioned one done, and leaves the status as it was. */
+static int ask_outcome(const struct tracked *entry, MPI_Request request, MPI_Status *status) {
+    int done = 0;
+    *status = (MPI_Status){.MPI_TAG = MPI_ANY_TAG, .MPI_ERROR = MPI_SUCCESS};
+    int code = PMPI(Request_get_status)(request, &done, status);
+    if (!done)
+        return MPI_ERR_PENDING;
+    if (code != MPI_SUCCESS)
+        return code;
+
+    bool filled = status->MPI_TAG != MPI_ANY_TAG || status_cancelled(status);
+    if (!filled && entry->kind == TRACKED_RECEIVE)
+        return MPI_ERR_PENDING;
+    return status->MPI_ERROR;
+}
+
 HOT_INLINE int body_Request_free(struct call *call, MPI_Request *request) {
     struct claims claims = claims_take(call, 1, request);
     struct tracked *entry = claims.first;
     if (entry && entry->active &&
         (entry->kind == TRACKED_RECEIVE || entry->kind == TRACKED_EXCHANGE)) {
         MPI_Status status;
-        int done = 0;
-        if (PMPI(Request_get_status)(*request, &done, &status) == MPI_SUCCESS && done)
-            claims_complete(call, entry, &status);
+        int code = ask_outcome(entry, *request, &status);
+        if (code != MPI_ERR_PENDING)
+            claims_finish(call, entry, &status, code);
         else
             call_warn("a receive was freed before it completed; MPI does not tell what it gets, so "
                       "that is not counted");

@@ -180,6 +180,8 @@ void traced_exchange(int destination, int send_tag, uint64_t bytes, int source, 
 void traced_track_collective(enum tracer_collective which, MPI_Comm comm, int root,
                              MPI_Request request) {
     struct tracer_operation operation = collective(which, comm, root);
+    if (operation.communicator)
+        operation.tag = identity_number_persistent(operation.communicator);
     attach(REQUEST_KEY(request), remember(&operation));
 }
 
@@ -265,8 +267,7 @@ static void complete_exchanged_send(struct traced_request *traced) {
     traced->send_request = 0;
 }
 
-void traced_complete(struct tracked *entry, const MPI_Status *status, bool succeeded,
-                     uint64_t bytes) {
+void traced_complete(struct tracked *entry, const MPI_Status *status, int code, uint64_t bytes) {
     struct traced_request *traced = entry->traced;
     if (entry->kind == TRACKED_READ || entry->kind == TRACKED_WRITE)
         traced_transfer(TRACER_FILE, bytes, entry->kind == TRACKED_READ ? bytes : 0);
@@ -278,7 +279,9 @@ void traced_complete(struct tracked *entry, const MPI_Status *status, bool succe
     struct tracer_operation operation = traced->operation;
     traced->operation.request = 0;
     bool receives = operation.kind == TRACER_RECEIVE;
-    bool has_status = entry->kind != TRACKED_EXCHANGE || STATUS_OF_EXCHANGE_IS_FILLED;
+    bool succeeded = code == MPI_SUCCESS;
+    bool has_status = (succeeded || error_has_class(code, MPI_ERR_TRUNCATE)) &&
+                      (entry->kind != TRACKED_EXCHANGE || STATUS_OF_EXCHANGE_IS_FILLED);
     /* The status of a send says nothing otherwise, and may be unset. */
     bool cancelled = succeeded && has_status && (receives || traced->cancelling) &&
                      operation.kind != TRACER_COLLECTIVE && status_cancelled(status);

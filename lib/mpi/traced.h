@@ -45,8 +45,7 @@ void traced_post_matched(MPI_Request request);
 void traced_cancel(const MPI_Request *request);
 /* For claimed entries. */
 void traced_start(struct tracked *entry);
-void traced_complete(struct tracked *entry, const MPI_Status *status, bool succeeded,
-                     uint64_t bytes);
+void traced_complete(struct tracked *entry, const MPI_Status *status, int code, uint64_t bytes);
 /* Its request is gone. */
 void traced_release(struct tracked *entry);
 

@@ -125,7 +125,8 @@ static void write_fixed(struct writing *writing) {
         {"ranktap.onesided.sent", "Bytes"},
         {"ranktap.onesided.received", "Bytes"},
         {"ranktap.file.written", "Bytes"},
-        {"ranktap.file.read", "Bytes"}};
+        {"ranktap.file.read", "Bytes"},
+        {"ranktap.persistent", "Which of the communicator's persistent collectives, from 1"}};
     OTF2_GlobalDefWriter *writer = writing->writer;
     OTF2_GlobalDefWriter_WriteParadigm(writer, OTF2_PARADIGM_MPI, string(writing, "MPI"),
                                        OTF2_PARADIGM_CLASS_PROCESS);

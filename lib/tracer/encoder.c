@@ -231,6 +231,9 @@ static void write_collective(struct pass *pass, const struct operation_record *r
     uint64_t ns = time_of_next(pass, &record->head);
     OTF2_AttributeList *list =
         which >= TRACER_Neighbor_allgather ? with(pass->encoder, ATTRIBUTE_NEIGHBORS, 1) : NULL;
+    if (call->tag)
+        list = with(pass->encoder, ATTRIBUTE_PERSISTENT, (uint64_t)call->tag);
+
     if (call->stage == TRACER_BLOCKING)
         OTF2_EvtWriter_MpiCollectiveEnd(writer, list, ns, operations[which], communicator,
                                         (uint32_t)call->partner, sent, received);

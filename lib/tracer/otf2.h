@@ -12,7 +12,8 @@ enum attribute {
     ATTRIBUTE_FAILED,
     ATTRIBUTE_NEIGHBORS,
     ATTRIBUTE_BYTES, /* Of one-sided calls out and in, then of files out and in. */
-    ATTRIBUTE_COUNT = ATTRIBUTE_BYTES + 4
+    ATTRIBUTE_PERSISTENT = ATTRIBUTE_BYTES + 4,
+    ATTRIBUTE_COUNT
 };
 
 enum parameter { PARAMETER_ITERATION, PARAMETER_ITERATION_END };

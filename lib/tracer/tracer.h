@@ -66,7 +66,7 @@ struct tracer_operation {
     uint64_t request; /* Unique in the process; 0 for a blocking operation. */
     uint64_t bytes_out, bytes_in;
     int partner; /* The peer or the root, as the communicator numbers it. */
-    int tag;
+    int tag;     /* Of a collective: its number among the communicator's persistent ones, or 0. */
     uint8_t kind, stage, collective;
     bool failed; /* It met its partner, and ended in an error. */
 };
