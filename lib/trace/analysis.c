@@ -27,19 +27,12 @@ uint64_t analysis_fault_count(const struct analysis *analysis, const struct faul
     return *(const uint64_t *)((const char *)&analysis->trace->faults + fault->offset);
 }
 
-static void check_messages(struct analysis *analysis) {
+static void count_message_bytes(struct analysis *analysis) {
     const struct trace *trace = analysis->trace;
     for (uint32_t i = 0; i < trace->operations.count; i++) {
-        const struct trace_operation *receive = &trace->operations.items[i];
-        if (receive->kind != TRACE_RECEIVE || receive->match == TRACE_NONE)
-            continue;
-        const struct trace_operation *send = &trace->operations.items[receive->match];
-        uint64_t sent_ns = trace->calls.items[send->posted].begin_ns,
-                 received_ns = trace->calls.items[receive->completed].end_ns;
-        analysis->message_bytes += send->sent_bytes;
-        analysis->violations += received_ns < sent_ns;
-        if (received_ns + analysis->worst_violation_ns < sent_ns)
-            analysis->worst_violation_ns = sent_ns - received_ns;
+        const struct trace_operation *send = &trace->operations.items[i];
+        if (send->kind == TRACE_SEND && send->match != TRACE_NONE)
+            analysis->message_bytes += send->sent_bytes;
     }
 }
 
@@ -110,7 +103,8 @@ bool analysis_build(struct analysis *analysis, const struct trace *trace, bool s
     *analysis = (struct analysis){.trace = trace, .run_ns = trace->end_ns - trace->begin_ns};
     struct progress progress = {.label = show_progress ? "Analysing" : NULL};
     progress_show(&progress, 0, 1);
-    check_messages(analysis);
+    count_message_bytes(analysis);
+    analysis->skew = skew_find(trace);
     analysis->unmatched = trace->faults.unmatched_sends + trace->faults.unmatched_receives;
     for (uint32_t i = 0; i < trace->collectives.count; i++)
         analysis->collectives += trace->collectives.items[i].whole;
@@ -143,8 +137,23 @@ void analysis_free(struct analysis *analysis) {
 }
 
 /* Wrong clocks can make the ideal run the longer one. */
+static uint64_t transfer_ns(const struct analysis *analysis) {
+    return analysis->run_ns > analysis->ideal_ns ? analysis->run_ns - analysis->ideal_ns : 0;
+}
+
+/* The skew that shows is only a lower bound, so a tenth of the time in question is enough. */
+bool analysis_skew_hides_transfer(const struct analysis *analysis) {
+    uint64_t skew_ns = analysis->skew.worst_ns;
+    return skew_ns > analysis->run_ns / 100 && skew_ns > transfer_ns(analysis) / 10;
+}
+
 struct trace_efficiency analysis_efficiency(const struct analysis *analysis) {
-    double run_ns = (double)analysis->run_ns, ideal_ns = fmin((double)analysis->ideal_ns, run_ns);
+    double run_ns = (double)analysis->run_ns, ideal_ns = run_ns - (double)transfer_ns(analysis);
+    if (analysis_skew_hides_transfer(analysis))
+        ideal_ns = NAN;
+    if (analysis->skew.worst_ns > analysis->run_ns / 10)
+        run_ns = NAN;
+
     return (struct trace_efficiency){.parallel = analysis->mean_work_ns / run_ns,
                                      .load_balance =
                                          analysis->mean_work_ns / analysis->most_work_ns,
@@ -173,11 +182,24 @@ static void add_cut(struct text *text, const struct trace *trace) {
     text_add(text, " of the run.");
 }
 
-static void add_violations(struct text *text, const struct analysis *analysis) {
-    units_add_counted(text, analysis->violations, "message");
-    text_add(text, " arrived before being sent, by up to ");
-    units_add_time(text, analysis->worst_violation_ns);
-    text_add(text, ". The ranks' clocks differ by at least that much, and so may each wait.");
+static void add_skew(struct text *text, const struct analysis *analysis) {
+    const struct skew *skew = &analysis->skew;
+    if (skew->messages) {
+        units_add_counted(text, skew->messages, "message");
+        text_add(text, " arrived before being sent");
+    }
+    if (skew->collectives) {
+        text_add(text, skew->messages ? " and " : "");
+        units_add_counted(text, skew->collectives, "collective");
+        text_add(text, " ended on one rank before another had joined");
+    }
+
+    text_add(text, ", by up to ");
+    units_add_time(text, skew->worst_ns);
+    text_add(text, ". That is clock skew: the ranks' clocks differ by at least that much, and so "
+                   "may the run time and each wait.");
+    if (analysis_skew_hides_transfer(analysis))
+        text_add(text, " Time spent moving data cannot be told from it, and is left out.");
 }
 
 static void add_unexplained(struct text *text, const struct analysis *analysis) {
@@ -192,14 +214,14 @@ static void add_unexplained(struct text *text, const struct analysis *analysis) 
 
 void analysis_warn(const struct analysis *analysis, void (*warn)(void *context, struct text *text),
                    void *context) {
-    enum { CUT, FAULTS, VIOLATIONS, PAUSES, FLUSHES, UNEXPLAINED, WORKERS, WARNINGS };
+    enum { CUT, FAULTS, SKEW, PAUSES, FLUSHES, UNEXPLAINED, WORKERS, WARNINGS };
     const struct trace *trace = analysis->trace;
     struct text texts[WARNINGS] = {0};
     if (trace->cut_short)
         add_cut(&texts[CUT], trace);
     add_faults(&texts[FAULTS], analysis);
-    if (analysis->violations)
-        add_violations(&texts[VIOLATIONS], analysis);
+    if (analysis->skew.worst_ns)
+        add_skew(&texts[SKEW], analysis);
     if (analysis->pause_ns)
         text_add(&texts[PAUSES],
                  "Recording was paused. That time counts as work outside any region, "

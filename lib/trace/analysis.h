@@ -3,6 +3,7 @@
 
 #include "report/findings/findings.h"
 #include "report/render.h"
+#include "trace/skew.h"
 #include "trace/trace.h"
 
 enum wait_kind {
@@ -47,10 +48,10 @@ struct analysis {
     const struct trace *trace;
     uint64_t message_bytes, collectives; /* Of those that were matched. */
     uint64_t unmatched;
-    uint64_t violations, worst_violation_ns; /* Messages received before they were sent. */
-    double clock_error_ns;                   /* NAN if any rank's is unknown. */
-    uint64_t flush_ns, pause_ns;             /* Within the run, summed over threads. */
-    uint64_t unexplained_ns;                 /* In calls whose waiting, if any, cannot be seen. */
+    struct skew skew;
+    double clock_error_ns;       /* NAN if any rank's is unknown. */
+    uint64_t flush_ns, pause_ns; /* Within the run, summed over threads. */
+    uint64_t unexplained_ns;     /* In calls whose waiting, if any, cannot be seen. */
     const struct trace_call *longest_unexplained;
 
     uint64_t run_ns, ideal_ns;
@@ -72,7 +73,10 @@ bool analysis_build(struct analysis *analysis, const struct trace *trace,
                     bool show_progress) MUST_CHECK;
 void analysis_free(struct analysis *analysis);
 
-/* POP's factors; NAN for a run that took no time. */
+/* Whether the ranks' clocks differ so much that time in transfers cannot be told from the skew. */
+bool analysis_skew_hides_transfer(const struct analysis *analysis);
+
+/* POP's factors; NAN for a run that took no time, and for those that skewed clocks would decide. */
 struct trace_efficiency {
     double parallel, load_balance, communication, serialisation, transfer;
 };

@@ -116,7 +116,11 @@ static void describe_queueing(struct finding *finding, double share) {
 
 /* A rank without a CPU seems to be moving data, and so does the one that waits for it. */
 static void find_time_in_mpi(struct analysis *analysis, bool *failed) {
-    profile_number ns = (profile_number)analysis->run_ns - analysis->ideal_ns;
+    if (analysis_skew_hides_transfer(analysis))
+        return;
+
+    profile_number ns =
+        (profile_number)analysis->run_ns - analysis->ideal_ns - analysis->skew.worst_ns;
     double queued = share_queued(analysis);
     struct finding *finding = queued >= CROWDED_SHARE
                                   ? add_finding(analysis, FINDING_PLACEMENT, PROFILE_ROOT,
@@ -155,5 +159,7 @@ bool analysis_find(struct analysis *analysis) {
     if (!analysis->findings.all.count &&
         findings_least_ns(analysis->run_ns) == findings_least_ns(0))
         analysis->findings.note = "The run is too short for small savings to be told from chance.";
+    if (analysis_skew_hides_transfer(analysis))
+        analysis->findings.note = "Clock skew hides what faster transfers would save.";
     return findings_settle(&analysis->findings) && !failed;
 }

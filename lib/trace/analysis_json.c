@@ -34,8 +34,9 @@ static void write_clock(struct json_stream *json, const struct analysis *analysi
     const struct trace *trace = analysis->trace;
     json_stream_open_line(json, "clock", '{');
     write_seconds(json, "error_bound", analysis->clock_error_ns);
-    json_stream_count(json, "violations", analysis->violations);
-    write_seconds(json, "worst_violation", analysis->worst_violation_ns);
+    json_stream_count(json, "violations", analysis->skew.messages);
+    json_stream_count(json, "collective_violations", analysis->skew.collectives);
+    write_seconds(json, "worst_violation", analysis->skew.worst_ns);
     json_stream_open(json, "offsets", '[');
     for (uint32_t i = 0; i < trace->ranks.count; i++) {
         const struct trace_rank *rank = &trace->ranks.items[i];

@@ -50,7 +50,15 @@ static void add_efficiency(struct table *figures, const struct analysis *analysi
     struct trace_efficiency shares = analysis_efficiency(analysis);
     if (!isfinite(shares.load_balance))
         return;
-    text_printf(page_figure(figures, "Efficiency"),
+
+    struct text *text = page_figure(figures, "Efficiency");
+    if (analysis_skew_hides_transfer(analysis)) {
+        text_printf(text, "load balance %.1f%%; clock skew hides the rest",
+                    100 * shares.load_balance);
+        return;
+    }
+
+    text_printf(text,
                 "parallel %.1f%% = load balance %.1f%% x serialisation %.1f%% x transfer %.1f%%",
                 100 * shares.parallel, 100 * shares.load_balance, 100 * shares.serialisation,
                 100 * shares.transfer);
@@ -81,8 +89,13 @@ static void add_overview(struct page *page, const struct analysis *analysis) {
              isnan(analysis->clock_error_ns) ? "the trace states no error bound" : "agree within ");
     units_add_time(text, analysis->clock_error_ns);
     text_add(text, "; ");
-    units_add_counted(text, analysis->violations, "message");
+    units_add_counted(text, analysis->skew.messages, "message");
     text_add(text, " received before being sent");
+    if (analysis->skew.collectives) {
+        text_add(text, "; ");
+        units_add_counted(text, analysis->skew.collectives, "collective");
+        text_add(text, " left too early");
+    }
     page_add_figures(page, &figures);
 }
 

@@ -101,6 +101,11 @@ static struct trace_operation collective(struct loader *loader, const OTF2_Attri
     operation.which = which;
     operation.neighbors =
         find_extra(loader, extras, "ranktap.neighbors", &(OTF2_AttributeValue){0});
+
+    OTF2_AttributeValue persistent;
+    if (find_extra(loader, extras, "ranktap.persistent", &persistent))
+        operation.tag = (uint32_t)persistent.uint64;
+
     operation.sent_bytes = sent;
     operation.received_bytes = received;
     return operation;

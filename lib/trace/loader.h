@@ -154,3 +154,6 @@ void matching_add_rank(struct loader *loader, uint32_t first_operation, bool thr
 /* Counts what is left over, and gathers each collective's parts. */
 void matching_finish(struct loader *loader);
 void matching_free(struct loader *loader);
+
+/* Pairs anew the receives that threads posted at once, where the order of posting is impossible. */
+void racing_rematch(struct loader *loader);

@@ -1,5 +1,6 @@
 /* Pairs requests with their completions, sends with receives, and the parts of collectives. MPI
- * matches in the order of posting, so no clock is compared with another rank's. */
+ * matches in the order of posting, so no clock is compared with another rank's.
+ * Persistent collectives match by the order of their _init calls, however they are started. */
 #include "trace/loader.h"
 
 #include <stdlib.h>
@@ -10,8 +11,10 @@ struct channel {
     uint32_t first, last;
 };
 
-/* A communicator's collectives so far. */
+/* The starts of one persistent collective so far, or all the other collectives of a communicator.
+ */
 struct series {
+    uint32_t communicator;
     ARRAY(uint32_t) collectives;
     uint32_t rank, next; /* The rank that is being matched, and how many it has posted. */
 };
@@ -19,7 +22,8 @@ struct series {
 struct matcher {
     ARRAY(struct channel) channels;
     struct map channel_index;
-    struct series *series;
+    ARRAY(struct series) series;
+    struct map series_index;
 };
 
 static int compare_request_events(const void *left_item, const void *right_item) {
@@ -144,9 +148,27 @@ static enum trace_shape shape_of(OTF2_CollectiveOp which) {
     }
 }
 
+static struct series *find_series(struct loader *loader, const struct trace_operation *own) {
+    struct matcher *matcher = loader->matcher;
+    uint64_t key = (uint64_t)own->communicator << 32 | own->tag;
+    uint32_t found = map_find(&matcher->series_index, key);
+    if (found != MAP_NONE)
+        return &matcher->series.items[found];
+
+    struct series *added = LOADER_ADD(loader, matcher->series);
+    if (added) {
+        added->communicator = own->communicator;
+        loader_remember(loader, &matcher->series_index, key, matcher->series.count - 1);
+    }
+    return added;
+}
+
 static void match_collective(struct loader *loader, struct trace_operation *own) {
     struct trace *trace = loader->trace;
-    struct series *series = &loader->matcher->series[own->communicator];
+    struct series *series = find_series(loader, own);
+    if (!series)
+        return;
+
     if (series->rank != loader->rank)
         series->next = 0;
     series->rank = loader->rank;
@@ -227,9 +249,10 @@ static void count_unmatched(struct loader *loader) {
 
 static void gather_parts(struct loader *loader) {
     struct trace *trace = loader->trace;
-    for (uint32_t i = 0; i < trace->communicators.count; i++) {
-        const struct trace_communicator *communicator = &trace->communicators.items[i];
-        const struct series *series = &loader->matcher->series[i];
+    for (uint32_t i = 0; i < loader->matcher->series.count; i++) {
+        const struct series *series = &loader->matcher->series.items[i];
+        const struct trace_communicator *communicator =
+            &trace->communicators.items[series->communicator];
         for (uint32_t j = 0; j < series->collectives.count && !communicator->self; j++) {
             struct trace_collective *at = &trace->collectives.items[series->collectives.items[j]];
             at->whole &= at->parts.count == communicator->members.count;
@@ -260,25 +283,24 @@ static void gather_parts(struct loader *loader) {
 }
 
 bool matching_begin(struct loader *loader) {
-    struct matcher *matcher = loader->matcher =
-        loader_allocated(loader, calloc(1, sizeof *matcher));
-    size_t count = loader->trace->communicators.count;
-    return matcher &&
-           (matcher->series = loader_allocated(loader, calloc(count + 1, sizeof(struct series))));
+    loader->matcher = loader_allocated(loader, calloc(1, sizeof *loader->matcher));
+    return loader->matcher != NULL;
 }
 
 void matching_finish(struct loader *loader) {
     count_unmatched(loader);
     gather_parts(loader);
+    racing_rematch(loader);
 }
 
 void matching_free(struct loader *loader) {
     struct matcher *matcher = loader->matcher;
     if (!matcher)
         return;
-    for (uint32_t i = 0; matcher->series && i < loader->trace->communicators.count; i++)
-        free(matcher->series[i].collectives.items);
-    free(matcher->series);
+    for (uint32_t i = 0; i < matcher->series.count; i++)
+        free(matcher->series.items[i].collectives.items);
+    free(matcher->series.items);
+    map_free(&matcher->series_index);
     free(matcher->channels.items);
     map_free(&matcher->channel_index);
     free(matcher);

@@ -61,7 +61,7 @@ struct trace_operation {
     uint32_t posted, completed; /* Calls. A freed request is never completed. */
     uint32_t communicator;
     uint32_t peer; /* Of a collective: its root, or TRACE_NONE. */
-    uint32_t tag;
+    uint32_t tag;  /* Of a collective: its number among the communicator's persistent ones, or 0. */
     uint32_t match; /* The operation at the other end, or the collective. */
     uint8_t kind;   /* An enum trace_kind. */
     uint8_t which;  /* Of a collective: its OTF2_CollectiveOp. */

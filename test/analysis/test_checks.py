@@ -39,8 +39,81 @@ def test_offsets_and_drift_are_applied_and_reported(work, scripted, analyze, tic
 
 def test_messages_received_before_they_were_sent(analyze):
     analysis = analyze(f"ranks 2; on 1; skew 800; on all; repeat 3; {PING_PONG}; end")
-    assert analysis["clock"] == {"violations": 3, "worst_violation": 300e-9, "offsets": []}
+    assert analysis["clock"] == {
+        "violations": 3,
+        "collective_violations": 0,
+        "worst_violation": 300e-9,
+        "offsets": [],
+    }
     assert "3 messages arrived before being sent, by up to 300 ns" in analysis["warnings"][0]
+
+
+@pytest.mark.parametrize(
+    ("collective", "skewed"),
+    [
+        ("barrier", True),
+        ("allreduce", True),
+        ("bcast root=0", True),
+        ("reduce root=1", True),
+        ("scan", True),
+        ("bcast root=1", False),
+        ("reduce root=0", False),
+        ("allreduce bytes=0", False),
+        ("alltoallv", False),
+        ("alltoall neighbors=1", False),
+        ("barrier comm=2", False),
+    ],
+)
+def test_a_collective_shows_skew_only_if_it_must_wait(analyze, collective, skewed):
+    """Rank 1's clock is 50 ms behind, so it seems to leave each long before rank 0 joins."""
+    analysis = analyze(
+        "ranks 2; comm 2 0 / 1; on 1; skew 50000000; on all; MPI_Init 0; repeat 3; work 1000000;"
+        f"MPI_Call 1000 collective {collective}; end; MPI_Finalize 0"
+    )
+    assert analysis["clock"]["collective_violations"] == 3 * skewed
+    assert any("clock skew" in warning for warning in analysis["warnings"]) == skewed
+    if skewed:
+        assert analysis["clock"]["worst_violation"] == pytest.approx(50e-3 - 1e-6)
+        assert "transfer" not in {finding["kind"] for finding in analysis["findings"]}
+        assert analysis["efficiency"] == {"load_balance": 1}
+
+
+def test_a_little_skew_does_not_hide_slow_transfers(analyze):
+    analysis = analyze(
+        "ranks 2; on 1; skew 2000; on all; MPI_Init 0; MPI_Barrier 1000 collective barrier;"
+        "work 100000000; MPI_Alltoall 100000000 collective alltoall; MPI_Finalize 0"
+    )
+    assert analysis["clock"]["collective_violations"] == 1
+    assert [finding["kind"] for finding in analysis["findings"]] == ["transfer"]
+    assert analysis["efficiency"]["transfer"] == pytest.approx(0.5, rel=1e-3)
+
+
+def racing_receives(seed):
+    """One sender. Each receive meets its message at some moment within the call that posts it."""
+    chance, lines, free_at = random.Random(seed), [], [0, 0, 0, 0]
+    for number in range(1, 200):
+        now = 1000 * number
+        idle = [thread for thread in range(4) if free_at[thread] < now]
+        if not idle:
+            continue
+        thread = chance.choice(idle)
+        begin, end = chance.randrange(free_at[thread], now), now + chance.choice([10, 10, 2500])
+        lines.append(f"on 0; at {now}; MPI_Send 5 send 1; on 1 {thread}; at {begin}")
+        if chance.random() < 0.5:
+            lines.append(f"MPI_Recv @{end} recv 0")
+        else:
+            lines.append(f"MPI_Irecv @{now + 1} irecv req={number}")
+            lines.append(f"MPI_Wait @{end} received 0 req={number}")
+        free_at[thread] = end
+    return ";".join(lines)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_threads_that_share_a_tag_are_not_taken_for_skew(analyze, seed):
+    script = f"ranks 2; threads 4; {racing_receives(seed)}"
+    analysis = analyze(script)
+    assert (analysis["clock"]["violations"], analysis["unmatched"]) == (0, 0)
+    assert analyze(f"on 1; skew 9000; on all; {script}")["clock"]["violations"] > 0
 
 
 @pytest.mark.parametrize(

@@ -23,6 +23,7 @@ def assert_whole(work):
         len(list(trace.messages())),
         0,
     )
+    assert analysis["clock"]["collective_violations"] == 0
     assert {name: count for name, count in analysis["checks"].items() if count} == {}
     assert analysis["ideal"] <= analysis["measured"]
 
