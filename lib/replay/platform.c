@@ -4,8 +4,6 @@
 
 #include <math.h>
 
-/* SMPI adds this many bytes to every message. */
-enum { ENVELOPE_BYTES = 16 };
 #define IDEAL_BANDWIDTH 1e21
 /* A factor cannot turn no latency into some. */
 #define LEAST_LATENCY 1e-12
@@ -169,6 +167,27 @@ double platform_node_latency(const struct network *network) {
     return fmin(network->node_latency, platform_latency(network));
 }
 
+/* The software time that a message costs one of its ranks. */
+struct overhead {
+    double seconds, seconds_a_byte;
+};
+
+static struct overhead overhead_at(const struct network *network, bool sends, bool eager,
+                                   double bytes) {
+    struct network_range range = network_range_at(network, bytes);
+    double fixed = network->overhead + (sends ? range.send : range.receive);
+    double copy = sends ? range.send_copy : range.receive_copy;
+    if (eager)
+        copy += network->copy;
+
+    return (struct overhead){fixed * network->latency_factor, copy / network->bandwidth_factor};
+}
+
+double platform_eager_seconds(const struct network *network, bool sends, double bytes) {
+    struct overhead overhead = overhead_at(network, sends, true, bytes);
+    return overhead.seconds + overhead.seconds_a_byte * bytes;
+}
+
 /* One entry of each table, for messages of `from` bytes or more. */
 static void price_from(struct platform_costs *costs, const struct network *network,
                        double near_latency, double from) {
@@ -176,18 +195,20 @@ static void price_from(struct platform_costs *costs, const struct network *netwo
     bool eager = from <= network->eager_limit || network->kind == NETWORK_IDEAL;
     bool own = network->kind != NETWORK_PLATFORM;
     double slower = network->latency_factor, faster = network->bandwidth_factor;
-    double copy = eager ? network->copy : 0, below = fmax(0, from - 1);
-    text_printf(&costs->send, "%.0f:%.17g:%.17g;", below, (network->overhead + range.send) * slower,
-                (copy + range.send_copy) / faster);
-    text_printf(&costs->receive, "%.0f:%.17g:%.17g;", below,
-                (network->overhead + range.receive) * slower, (copy + range.receive_copy) / faster);
+    double below = fmax(0, from - 1);
+
+    struct overhead send = overhead_at(network, true, eager, from);
+    struct overhead receive = overhead_at(network, false, eager, from);
+    text_printf(&costs->send, "%.0f:%.17g:%.17g;", below, send.seconds, send.seconds_a_byte);
+    text_printf(&costs->receive, "%.0f:%.17g:%.17g;", below, receive.seconds,
+                receive.seconds_a_byte);
 
     double latency = slower * ((own ? network->latency : near_latency) + network->nic_delay +
                                range.delay + (eager ? 0 : network->rendezvous_delay));
     /* Our latency is that of an empty message, which includes the envelope. */
     if (own)
-        latency -= ENVELOPE_BYTES / (network->bandwidth * range.efficiency * faster);
-    below = from + ENVELOPE_BYTES - 1;
+        latency -= PLATFORM_ENVELOPE_BYTES / (network->bandwidth * range.efficiency * faster);
+    below = from + PLATFORM_ENVELOPE_BYTES - 1;
     text_printf(&costs->latency, "%.0f:%.17g;", below,
                 near_latency > 0 ? fmax(0, latency) / near_latency : slower);
     text_printf(&costs->bandwidth, "%.0f:%.17g;", below, range.efficiency * faster);

@@ -7,6 +7,8 @@
     "<?xml version='1.0'?>\n<!DOCTYPE platform SYSTEM 'https://simgrid.org/simgrid.dtd'>\n" \
     "<platform version='4.1'>\n"
 
+enum { PLATFORM_ENVELOPE_BYTES = 16 }; /* What SMPI adds to each message. */
+
 /* Start from {0}. */
 struct platform {
     struct text xml;
@@ -22,6 +24,9 @@ void platform_free(struct platform *platform);
 double platform_latency(const struct network *network);
 /* The latency between two ranks of one node. */
 double platform_node_latency(const struct network *network);
+
+/* The software time that an eager message costs its sender, or its receiver. */
+double platform_eager_seconds(const struct network *network, bool sends, double bytes);
 
 /* SMPI's tables by message size. Start from {0}. */
 struct platform_costs {

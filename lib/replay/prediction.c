@@ -2,6 +2,7 @@
 
 #include "replay/items.h"
 #include "report/format/units.h"
+#include "trace/skew.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -112,7 +113,13 @@ static bool has_pause(const struct job *job) {
 }
 
 static bool add_notes(struct prediction *prediction, const struct job *job) {
-    return add_note(prediction, job, count_flushes(job), "pause",
+    uint64_t run_ns = job->trace.end_ns - job->trace.begin_ns;
+    bool skewed = skew_find(&job->trace).worst_ns > run_ns / 100;
+
+    return add_note(prediction, job, skewed, NULL,
+                    "The ranks' clocks are skewed by over 1% of the run, and the measured and "
+                    "predicted times may be wrong by the skew; 'ranktap analyze' measures it.") &&
+           add_note(prediction, job, count_flushes(job), "pause",
                     " to write the trace took over 1% of the run, and count as computation.") &&
            add_note(prediction, job, job->trace.cut_short != NULL, NULL,
                     "Recording stopped early, so only the run up to there is replayed.") &&

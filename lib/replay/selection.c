@@ -67,13 +67,44 @@ static bool same_members(const struct trace *trace, struct trace_span left,
 
 struct team_index {
     struct map by_communicator, by_members;
+    bool *reordered; /* For each communicator: its members start collectives in different orders. */
 };
 
-/* MAP_NONE if memory ran out. */
-static uint32_t find_team(struct job *job, struct team_index *index, uint32_t communicator,
-                          bool background) {
+/* Collectives are numbered as the first member started them, so each rank's numbers should rise.
+ * NULL if memory ran out. */
+static bool *find_reordered(const struct trace *trace) {
+    bool *reordered = calloc(trace->communicators.count + 1, sizeof *reordered);
+    const struct trace_operation **latest = calloc(trace->communicators.count + 1, sizeof *latest);
+    if (!reordered || !latest) {
+        free(reordered);
+        free(latest);
+        return NULL;
+    }
+
+    for (uint32_t i = 0; i < trace->operations.count; i++) {
+        const struct trace_operation *own = &trace->operations.items[i];
+        if (own->kind != TRACE_COLLECTIVE)
+            continue;
+
+        const struct trace_operation *before = latest[own->communicator];
+        if (before && before->match > own->match &&
+            trace_call_rank(trace, before->posted) == trace_call_rank(trace, own->posted))
+            reordered[own->communicator] = true;
+        latest[own->communicator] = own;
+    }
+
+    free(latest);
+    return reordered;
+}
+
+/* A team runs its collectives one after another. So where members start persistent ones in
+ * different orders, each of those needs a team. MAP_NONE if memory ran out. */
+static uint32_t find_team(struct job *job, struct team_index *index,
+                          const struct trace_operation *part, bool background) {
     const struct trace *trace = &job->trace;
-    uint64_t key = 2 * (uint64_t)communicator + background, hash = 0;
+    uint32_t communicator = part->communicator;
+    uint64_t persistent = index->reordered[communicator] ? part->tag : 0;
+    uint64_t key = persistent << 32 | communicator << 1 | background, hash = 0;
     uint32_t team = map_find(&index->by_communicator, key), cursor = 0;
     if (team != MAP_NONE)
         return team;
@@ -102,22 +133,23 @@ static bool select_collective(struct selection *selection, struct job *job,
         return true;
     enum omission_reason reason = OMIT_NONE;
     bool background = job->threaded;
-    uint32_t communicator = 0;
     TRACE_EACH (part, collective->parts) {
         const struct trace_operation *operation =
             &trace->operations.items[trace->parts.items[part]];
         if (selection->reasons[trace->parts.items[part]] != OMIT_BROKEN)
             reason = selection->reasons[trace->parts.items[part]];
         background |= operation->posted != operation->completed;
-        communicator = operation->communicator;
     }
     TRACE_EACH (part, collective->parts)
         selection->reasons[trace->parts.items[part]] = (uint8_t)reason;
     if (reason != OMIT_NONE || collective->shape == SHAPE_LOCAL || collective->parts.count < 2)
         return true;
     job->collectives++;
-    job->across_groups += trace->communicators.items[communicator].first_group != 0;
-    job->team_of[number] = find_team(job, index, communicator, background);
+
+    const struct trace_operation *first =
+        &trace->operations.items[trace->parts.items[collective->parts.first]];
+    job->across_groups += trace->communicators.items[first->communicator].first_group != 0;
+    job->team_of[number] = find_team(job, index, first, background);
     return job->team_of[number] != MAP_NONE;
 }
 
@@ -168,12 +200,13 @@ bool selection_make(struct selection *selection, struct job *job, bool partial,
         selection->reasons[i] = (uint8_t)judge(job, i);
         job->messages += trace->operations.items[i].kind == TRACE_SEND && !selection->reasons[i];
     }
-    struct team_index index = {0};
-    bool done = true;
+    struct team_index index = {.reordered = find_reordered(trace)};
+    bool done = index.reordered || error_set(error, "out of memory");
     for (uint32_t i = 0; done && i < trace->collectives.count; i++)
         done = select_collective(selection, job, &index, i) || error_set(error, "out of memory");
     map_free(&index.by_communicator);
     map_free(&index.by_members);
+    free(index.reordered);
     return done && (partial || has_gaps(trace) || check_whole(selection, trace, error));
 }
 

@@ -4,7 +4,9 @@ import json
 import random
 
 import pytest
+from harness import regions
 from replays import close, needs_replay, predict, replay, trace, transfer
+from scripted_traces import write_trace
 
 pytestmark = needs_replay
 
@@ -50,3 +52,45 @@ def test_requests_whose_post_the_trace_lacks(work):
     result = replay(work, trace(work, 2, body))
     assert result["predicted"] == close(transfer(1000000) + transfer(0))
     assert result["notes"][0].startswith("2 requests completed without")
+
+
+def stream(count, size, sender_work, receiver_work):
+    return (
+        f"on 0; repeat {count}; work {sender_work}; MPI_Send 9 send 1 bytes={size}; end;"
+        f"on 1; repeat {count}; work {receiver_work}; MPI_Recv 9 recv 0 bytes={size}; end"
+    )
+
+
+def test_a_long_backlog_pays_the_same_overheads(work):
+    network = "flat(latency=2us,bandwidth=1GB/s,overhead=1us,copy=1ns)"
+    (job,) = replay(work, trace(work, 2, stream(2000, 500, 0, 10000)), network=network)["jobs"]
+    assert job["predicted"] == close(2000 * 11.5e-6)
+    assert regions(job)["MPI_Send",]["predicted"] == close(2000 * 1.5e-6 / 2)
+
+
+def test_a_long_backlog_keeps_a_link_full(work):
+    assert predict(work, trace(work, 2, stream(2000, 8000, 50, 0))) == close(2000 * 8016 / 1e9)
+
+
+def test_a_long_backlog_overlaps_its_latencies(work):
+    name = trace(work, 2, stream(2000, 8, 100, 0))
+    assert predict(work, name, network="flat(latency=1ms)") == close(1e-3 + 2000 * 100e-9)
+
+
+def test_receives_posted_far_ahead_in_a_repeated_loop(work):
+    body = "loop l; on 0; work 1000; repeat 700; work 1000; MPI_Send 9 send 1; end;"
+    body += "MPI_Recv 9 recv 1; on 1; repeat 700; MPI_Irecv 9 irecv req=1; end;"
+    body += "repeat 700; MPI_Wait 9 received 0 req=1; end; MPI_Send 9 send 0; on all; leave"
+    expected = 3 * (701e-6 + 2 * transfer(8))
+    assert predict(work, trace(work, 2, body), "--repeat=l=3") == pytest.approx(expected, rel=1e-4)
+
+
+def test_a_sender_many_passes_ahead(work):
+    body = f"loop l; {stream(2, 8, 0, 10000)}; on all; leave"
+    assert predict(work, trace(work, 2, body), "--repeat=l=1000") == close(2000 * 10e-6)
+
+
+def test_skewed_clocks_are_noted(work):
+    body = "MPI_Barrier 9 collective barrier"
+    write_trace(work / "t", f"ranks 2; on 1; skew 5000; on all; MPI_Init 0; {body}; MPI_Finalize 0")
+    assert ["skewed" in note for note in replay(work, "t")["notes"]] == [True]

@@ -182,6 +182,20 @@ def test_a_platform_file(work):
     assert predict(work, name, "--mapping=far", network="site") == close(141e-6 + 20 * message)
 
 
+def test_a_platform_as_an_editor_saves_it(work):
+    """It names a file beside itself, which halves the bandwidth."""
+    (work / "site").mkdir()
+    (work / "site/half").write_text("0 5e8\n")
+    platform = PLATFORM.replace('id="fast" bandwidth', 'id="fast" bandwidth_file="half" bandwidth')
+    name = trace(work, 2, "work 1000;" + ping_pong(1000))
+    for path in ("site/p.xml", "site/p"):
+        (work / path).write_text("\ufeff" + platform, newline="\r\n")
+        assert predict(work, name, network=path) == close(1e-6 + 20 * transfer(2 * 1016))
+
+    (work / "wide.xml").write_text(PLATFORM, encoding="utf-16")
+    assert "UTF-16" in refusal(work, name, "--network=wide.xml", status=1)
+
+
 @pytest.mark.parametrize(
     ("ranks", "content", "words"),
     [

@@ -5,7 +5,7 @@ import os
 import re
 
 import pytest
-from harness import OPEN_MPI, RANKTAP, SOURCE, regions
+from harness import MPI_VERSION, OPEN_MPI, RANKTAP, SOURCE, regions
 from replays import needs_replay, ping_pong, predict, refusal, replay, trace
 
 
@@ -23,6 +23,18 @@ def test_a_real_trace_replays_whole(work, build):
     # Two of the three ranks reduce 80 kB.
     wait = regions(job)["collectives", "MPI_Wait"]
     assert wait["predicted"] == pytest.approx(80 * 2 / 3, rel=0.01)
+
+
+@needs_replay
+@pytest.mark.skipif(MPI_VERSION < 4, reason="needs MPI 4")
+def test_persistent_collectives_may_start_in_any_order(work, build):
+    work.mpirun(3, build("test/tracing/start_order.c"), config="trace(output=t)")
+    analysis = json.loads(work.ranktap("analyze", "--format=json", "t").stdout)
+    assert (analysis["collectives"], analysis["checks"]["broken_collectives"]) == (8, 0)
+    assert analysis["clock"]["collective_violations"] == 0
+    ideal = replay(work, "t", network="ideal")
+    assert ideal["predicted"] == pytest.approx(analysis["ideal"], rel=1e-4)
+    assert replay(work, "t")["jobs"][0]["collectives"] == 8
 
 
 @needs_replay

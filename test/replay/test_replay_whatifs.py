@@ -74,7 +74,7 @@ def test_collectives_are_resized_too(work):
 def test_a_message_that_leaves_the_loop_is_not_repeated(work):
     send, receive = "MPI_Send 9 send 1 bytes=%d", "MPI_Recv 9 recv 0 bytes=%d"
     body = f"on 0; loop l; work 100000; {send % 8}; {send % 9000}; leave;"
-    body += f"on 1; loop l; {receive % 8}; leave; work 5; {receive % 9000}"
+    body += f"on 1; loop l; MPI_Recv @100009 recv 0 bytes=8; leave; work 5; {receive % 9000}"
     result = replay(work, trace(work, 2, body), "--repeat=l=3")
     assert result["predicted"] == close(300e-6 + transfer(9008))
     assert result["notes"] == [
@@ -83,8 +83,8 @@ def test_a_message_that_leaves_the_loop_is_not_repeated(work):
 
 
 def test_a_repeated_loop_that_ends_with_a_message_from_outside(work):
-    body = "on 0; MPI_Send 9 send 1 bytes=8; loop l; MPI_Send 9 send 1; MPI_Recv 9 recv 1; leave;"
-    body += "work 1; MPI_Send 9 send 1 bytes=16;"
+    body = "on 0; MPI_Send 9 send 1 bytes=8; loop l; MPI_Send 9 send 1;"
+    body += "MPI_Recv @100019 recv 1; leave; work 1; MPI_Send 9 send 1 bytes=16;"
     body += "on 1; loop l; MPI_Recv 9 recv 0 bytes=8; MPI_Recv 9 recv 0; work 100000;"
     body += "MPI_Send 9 send 0; MPI_Recv 9 recv 0 bytes=16; leave"
     result = replay(work, trace(work, 2, body), "--repeat=l=3")

@@ -5,6 +5,7 @@
 #include "replay/smpi/world.h"
 
 #include <errno.h>
+#include <libgen.h>
 #include <malloc.h>
 #include <math.h>
 #include <simgrid/engine.h>
@@ -15,6 +16,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 #include <xbt/config.h>
+
+enum { PLATFORM_LIMIT_BYTES = 1 << 30 };
 
 struct world world;
 
@@ -91,9 +94,46 @@ static void start_simgrid(const struct network *network) {
     sg_cfg_set_double("network/loopback-lat", platform_node_latency(network));
 }
 
+static bool file_starts_with(const char *path, const char *start) {
+    char head[4] = "";
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return false;
+
+    size_t length = fread(head, 1, sizeof head, file);
+    fclose(file);
+    return length >= strlen(start) && memcmp(head, start, strlen(start)) == 0;
+}
+
+/* SimGrid refuses a byte-order mark, so it gets a copy without one. */
+static void load_platform_file(const char *path) {
+    static const char mark[] = "\xef\xbb\xbf";
+    if (file_starts_with(path, "\xff\xfe") || file_starts_with(path, "\xfe\xff"))
+        world_fail("the platform %s is in UTF-16; save it as UTF-8", path);
+    if (!file_starts_with(path, mark)) {
+        simgrid_load_platform(path);
+        return;
+    }
+
+    struct text xml = {0};
+    struct error error;
+    if (!file_read(path, PLATFORM_LIMIT_BYTES, &xml, &error))
+        world_fail("cannot read %s: %s", path, error.text);
+    memmove(xml.bytes, xml.bytes + strlen(mark), xml.length - strlen(mark));
+    text_truncate(&xml, xml.length - strlen(mark));
+
+    /* The files that a platform names lie beside the original. */
+    char folder[PATH_MAX];
+    snprintf(folder, sizeof folder, "%s", path);
+    sg_cfg_set_string("path", dirname(folder));
+
+    world_load(simgrid_load_platform, &xml);
+    text_free(&xml);
+}
+
 static void load_platform(const struct network *network) {
     if (network->kind == NETWORK_PLATFORM) {
-        simgrid_load_platform(network->path);
+        load_platform_file(network->path);
         return;
     }
     struct platform platform = {0};

@@ -6,6 +6,7 @@
 #include "replay/smpi/world.h"
 
 #include "replay/platform.h"
+#include "replay/smpi/parcels.h"
 #include "trace/ideal.h"
 
 #include <math.h>
@@ -33,7 +34,11 @@ struct helper {
 };
 
 union request {
-    MPI_Request message;
+    struct {
+        MPI_Request message;
+        struct parcel *parcel; /* In place of `message`. */
+        bool eager;
+    };
     uint64_t ticket; /* How many collectives the helper must have finished. */
 };
 
@@ -48,9 +53,11 @@ struct job_state {
     const struct job *job;
     struct job_outcome *outcome;
     const char *instance;
-    union request *requests; /* For each operation. */
-    MPI_Group *groups;       /* For each blocking team. */
-    enum send_mode *modes;   /* For each path. */
+    union request *requests;         /* For each operation. */
+    struct parcel_message *messages; /* For each operation; only those of sends are used. */
+    uint32_t first_rank;             /* Among all jobs' ranks. */
+    MPI_Group *groups;               /* For each blocking team. */
+    enum send_mode *modes;           /* For each path. */
 };
 
 struct rank {
@@ -116,17 +123,41 @@ static void post_message(struct rank *rank, const struct instruction *instructio
      */
     uint32_t queue = waits ? 1 + (bytes > world.scenario->network.eager_limit) : 0;
     int tag = (int)((3 * instruction->tag + queue) & INT_MAX);
-    MPI_Request *request = &rank->state->requests[instruction->operation].message;
-    if (!sends)
-        MPI_Irecv(world.buffer, count, element.type, peer, tag, MPI_COMM_WORLD, request);
-    else if (waits)
-        MPI_Issend(world.buffer, count, element.type, peer, tag, MPI_COMM_WORLD, request);
-    else
-        MPI_Isend(world.buffer, count, element.type, peer, tag, MPI_COMM_WORLD, request);
+
+    const struct job_state *state = rank->state;
+    union request *request = &state->requests[instruction->operation];
+    uint32_t receiver = state->first_rank + (sends ? operation->peer : rank->rank);
+    request->eager = !waits;
+    request->parcel =
+        waits ? NULL : parcel_post(&state->messages[send_index], sends, receiver, bytes);
+
+    MPI_Request *message = &request->message;
+    if (request->parcel) {
+        if (sends)
+            parcel_send(request->parcel, state->first_rank + rank->rank);
+    } else if (!sends) {
+        MPI_Irecv(world.buffer, count, element.type, peer, tag, MPI_COMM_WORLD, message);
+    } else if (waits) {
+        MPI_Issend(world.buffer, count, element.type, peer, tag, MPI_COMM_WORLD, message);
+    } else {
+        MPI_Isend(world.buffer, count, element.type, peer, tag, MPI_COMM_WORLD, message);
+    }
+
     const struct network *network = &world.scenario->network;
     double linger = sends ? network_range_at(network, bytes).linger * network->latency_factor : 0;
     if (linger > 0)
         sg_actor_sleep_for(linger);
+}
+
+static void await_message(struct rank *rank, union request *request, bool receives) {
+    if (!request->parcel)
+        MPI_Wait(&request->message, MPI_STATUS_IGNORE);
+    else if (receives)
+        parcel_receive(request->parcel);
+
+    if (receives && request->eager && !request->parcel)
+        parcels_note_received(rank->state->first_rank + rank->rank);
+    *request = (union request){.message = MPI_REQUEST_NULL};
 }
 
 static void communicate(struct rank *rank, const struct instruction *instruction) {
@@ -150,7 +181,7 @@ static void communicate(struct rank *rank, const struct instruction *instruction
         while (helper->finished < request->ticket)
             sg_sem_acquire(helper->progress);
     } else if (is_awaited(rank, operation)) {
-        MPI_Wait(&request->message, MPI_STATUS_IGNORE);
+        await_message(rank, request, operation->kind == TRACE_RECEIVE);
     }
 }
 
@@ -339,6 +370,8 @@ static void add_job(const struct job *job, struct job_outcome *outcome) {
                                 outcome,
                                 add_instance(trace->ranks.count),
                                 world_allocate(trace->operations.count, sizeof *state->requests),
+                                world_allocate(trace->operations.count, sizeof *state->messages),
+                                all.rank_count,
                                 world_allocate(job->teams.count, sizeof *state->groups),
                                 world_allocate(trace->paths->nodes.count, sizeof *state->modes)};
     for (uint32_t path = 0; path < trace->paths->nodes.count; path++) {
@@ -351,11 +384,10 @@ static void add_job(const struct job *job, struct job_outcome *outcome) {
                                                              : SEND_STANDARD;
     }
     all.eager = all.eager && is_all_eager(state);
-    uint32_t first_rank = all.rank_count;
     for (uint32_t rank = 0; rank < trace->ranks.count; rank++)
         all.ranks[all.rank_count++] = (struct rank){.state = state, .rank = rank};
     for (uint32_t team = 0; team < job->teams.count; team++)
-        add_team(job, team, first_rank);
+        add_team(job, team, state->first_rank);
 }
 
 void ranks_start(void) {
@@ -373,6 +405,7 @@ void ranks_start(void) {
     all.ranks = world_allocate(all.running, sizeof *all.ranks);
     all.helpers = world_allocate(helpers, sizeof *all.helpers);
     all.eager = true;
+    parcels_start(all.running);
     all.barrier = sg_barrier_init(all.running);
     for (uint32_t job = 0; job < workload->jobs.count; job++)
         add_job(&workload->jobs.items[job], &world.outcome->jobs[job]);
