@@ -124,7 +124,7 @@ struct parcel *parcel_post(struct parcel_message *message, bool sends, uint32_t 
     uint32_t pass = message->posts[sends]++;
     if (message->posts[!sends] > pass)
         return take_decided(message, pass);
-    if (office->backlog < BACKLOG_LIMIT) {
+    if (office->backlog < BACKLOG_LIMIT || !office->spares) {
         office->backlog++;
         return NULL;
     }
@@ -159,6 +159,9 @@ static double bytes_that_fill_route(uint32_t sender, const struct parcel *parcel
 static void forget_oldest(struct flights *flights) {
     struct flight *oldest = flights->first;
     flights->first = oldest->next;
+    if (flights->last == oldest)
+        flights->last = NULL;
+
     flights->count--;
     flights->bytes -= oldest->bytes;
     free(oldest);
@@ -175,7 +178,7 @@ static void launch(struct flights *flights, struct parcel *parcel) {
     flight->bytes = parcel->bytes + PLATFORM_ENVELOPE_BYTES;
     flight->transfer = sg_mailbox_put_async(parcel->mailbox, parcel, (long)flight->bytes);
 
-    if (flights->first)
+    if (flights->last)
         flights->last->next = flight;
     else
         flights->first = flight;
