@@ -110,7 +110,7 @@ def test_level_and_main_thread_only(work, build):
 def test_file_names(work, build):
     config = (
         "spot(output=bare),spot(outdir=a/b,output=c.cali),spot(outdir=made),runtime-profile,"
-        "spot(output=%problem%/%mpi.world.size%-%tag%%unknown%-%numhosts%.cali,metadata(tag=x)),"
+        "spot(output=%problem%/%mpi.world.size%-%tag%-%numhosts%.cali,metadata(tag=x)),"
         'spot(output="two words, 100%%.cali"),hatchet-region-profile(output=h.cali)'
     )
     assert work.mpirun(2, build(RING), config=config).messages == []

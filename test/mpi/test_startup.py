@@ -175,8 +175,9 @@ def test_earlier_files_of_ranks_never_pass_for_a_dead_run(work, program, output,
 
 @pytest.mark.skipif(MPI_VERSION < 4, reason="needs MPI 4")
 def test_sessions_leave_one_run_and_no_journal(work, build):
+    program, config = build("test/mpi/exact/hard_cases.c"), FULL + ",overwrite"
     for _ in range(2):
-        assert work.mpirun(2, build("test/mpi/exact/hard_cases.c"), "session").messages == []
+        assert work.mpirun(2, program, "session", config=config).messages == []
     (run,) = runs(work, ".")
     assert run["complete"] and run["p2p"]["bytes_received"] == 400
     assert names(work.journals) == [] and not (work / "run.cali.journals").exists()

@@ -183,12 +183,12 @@ def test_an_earlier_file_never_passes_for_this_run(work, program, journals):
 
 
 @pytest.mark.parametrize("config", [FULL, FULL + ",journal=false"])
-def test_a_clean_run_supersedes_a_dead_one(work, program, config):
+def test_a_clean_run_takes_the_name_and_keeps_a_dead_one(work, program, config):
     die(work, program)
-    assert work.mpirun(2, program, "clean", config=config).messages == []
+    (message,) = work.mpirun(2, program, "clean", config=config).messages
+    assert "an earlier run did not finish" in message
     assert work.report()["complete"]
-    assert names(work.folder) == ["run.cali"]
-    assert config != FULL or names(work.journals) == []
+    assert names(work.folder) == ["run.cali", "run.cali.journals"]
 
 
 def test_two_dead_runs_are_not_mixed(work, program):
