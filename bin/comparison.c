@@ -3,7 +3,7 @@
 #include "arguments.h"
 #include "base/nearest.h"
 #include "commands.h"
-#include "record/runs.h"
+#include "rank_files.h"
 #include "report/derived/standing.h"
 
 #include <strings.h>
@@ -38,6 +38,9 @@ static const char *metadata_value(const struct profile *profile, const char *key
 static bool add_run(struct comparison *comparison, const struct summary *summary,
                     struct error *error) {
     const struct profile *profile = summary->profile;
+    if (!profile->native && !standing_complete(profile))
+        return error_set(error, "only %u of its %u ranks have data, so its time cannot be compared",
+                         summary->ranks, profile->size);
     if (!standing_complete(profile))
         return error_set(error, "the run is unfinished, so its time cannot be compared");
     if (!(summary_elapsed_ns(summary) > 0))
@@ -64,8 +67,9 @@ static void visit_run(void *context, struct run *run) {
 }
 
 void comparison_read(struct comparison *comparison, char *const *paths, size_t count) {
-    runs_visit(paths, count,
-               &(struct run_visitor){.run = visit_run, .error = note_error, .context = comparison});
+    rank_files_visit(
+        paths, count,
+        &(struct run_visitor){.run = visit_run, .error = note_error, .context = comparison});
 }
 
 bool comparison_read_format(const char *command, const char *word, enum comparison_format *format) {

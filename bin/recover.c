@@ -146,7 +146,10 @@ int command_recover(int argc, char **argv) {
     if (argc - optind != 1)
         return command_misused("recover", "name the output of one job");
     runs_visit(argv + optind, 1,
-               &(struct run_visitor){visit_run, note_error, &recovery, recovery.journal_folder});
+               &(struct run_visitor){.run = visit_run,
+                                     .error = note_error,
+                                     .context = &recovery,
+                                     .journal_folder = recovery.journal_folder});
     /* Runs may share an output, so nothing is removed until every one of them is safe. */
     const char *names = text_string(&recovery.outputs);
     for (const char *name = names; !recovery.keep_sources && name < names + recovery.outputs.length;

@@ -1,7 +1,7 @@
 #include "commands.h"
 
 #include "arguments.h"
-#include "record/runs.h"
+#include "rank_files.h"
 #include "report/derived/extras.h"
 #include "report/render.h"
 
@@ -193,8 +193,11 @@ static int run_report(struct report *report, int argc, char **argv) {
         return command_misused("report", "--table needs --format=csv");
     if (report->renderer->begin)
         report->renderer->begin(stdout, &report->options);
-    runs_visit(argv + optind, (size_t)(argc - optind),
-               &(struct run_visitor){visit_run, note_error, report, report->journal_folder});
+    rank_files_visit(argv + optind, (size_t)(argc - optind),
+                     &(struct run_visitor){.run = visit_run,
+                                           .error = note_error,
+                                           .context = report,
+                                           .journal_folder = report->journal_folder});
     finish(report);
     return report->status;
 }

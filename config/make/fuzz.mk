@@ -10,6 +10,7 @@ FUZZERS := $(patsubst test/fuzz/fuzz_%.c,%,$(wildcard test/fuzz/fuzz_*.c))
 # Each run starts from these. A corpus is only read, unless it is the first.
 FUZZ_SEEDS_config := test/fuzz/configs
 FUZZ_SEEDS_cali := test/samples test/fuzz/profiles
+FUZZ_SEEDS_json := test/fuzz/json
 FUZZ_SEEDS_journal := test/samples
 
 .PHONY: fuzz fuzzers $(FUZZERS:%=fuzz-%)

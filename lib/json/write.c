@@ -3,6 +3,7 @@
 #include "json/json.h"
 
 #include "profile/cali.h"
+#include "profile/paths.h"
 
 #include <jansson.h>
 #include <stdlib.h>
@@ -66,19 +67,14 @@ static void emit_rows(const struct profile *profile, json_t *(*build)(const stru
 
 /* Names joined by '/', from the outermost. */
 static json_t *path_of(const struct profile *profile, uint32_t node) {
-    const struct profile_node *nodes = profile->nodes.items;
-    struct text path = {0};
-    for (uint32_t at = node; at != PROFILE_ROOT; at = nodes[at].parent)
-        text_printf(&path, "%s/", nodes[at].name);
-    /* That gave the room; now fill it from the end. */
-    size_t end = path.length;
-    for (uint32_t at = node; !path.failed && at != PROFILE_ROOT; at = nodes[at].parent) {
-        size_t length = strlen(nodes[at].name);
-        path.bytes[--end] = '/';
-        memcpy(path.bytes + (end -= length), nodes[at].name, length);
-    }
-    json_t *string = path.failed ? NULL : json_stringn(text_string(&path), path.length - 1);
-    text_free(&path);
+    struct path_names path;
+    struct text joined = {0};
+    path_find_names(&path, profile, node);
+    for (uint32_t i = 0; i < path.count; i++)
+        text_printf(&joined, i ? "/%s" : "%s", path.names[i]);
+
+    json_t *string = joined.failed ? NULL : json_string(text_string(&joined));
+    text_free(&joined);
     return string;
 }
 
@@ -88,6 +84,14 @@ static json_t *build_record(const struct row *row) {
     if (row->stands_in || row->node != PROFILE_ROOT)
         json_object_set_new(record, "path",
                             row->stands_in ? json_string(WHOLE_RUN) : path_of(profile, row->node));
+
+    /* Records come parents first, so these two place one whose path is shortened. */
+    const struct profile_node *node = &profile->nodes.items[row->node];
+    if (path_is_shortened(node)) {
+        json_object_set_new(record, "path.depth", json_integer(node->depth));
+        json_object_set_new(record, "path.name", json_string(node->name));
+    }
+
     json_object_set_new(record, "mpi.rank", json_integer(row->rank));
     for (uint32_t i = 0; i < profile->columns.count; i++) {
         json_t *value = value_of(row, &profile->columns.items[i]);

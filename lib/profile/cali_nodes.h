@@ -1,4 +1,4 @@
-/* Writing the node lines of .cali text, attributes included, for the files of this folder. */
+/* Writing the node lines of .cali text, attributes included. */
 #pragma once
 
 #include "profile/cali_syntax.h"

@@ -127,6 +127,7 @@ static const struct cali_node unlinked = {.parent = PROFILE_NONE,
                                           .path = PROFILE_NONE,
                                           .channel = PROFILE_NONE,
                                           .rank = PROFILE_NONE,
+                                          .code = PROFILE_NONE,
                                           .profile_node = PROFILE_NONE};
 
 static bool store_node(struct cali_parser *parser, uint64_t id, const struct cali_node *node) {
@@ -160,6 +161,21 @@ static bool is_one_value(struct field field) {
     return field.rest && cut(&field, '=').end == field.end;
 }
 
+static enum cali_code_kind code_kind_of(const char *attribute) {
+    static const struct {
+        const char *name;
+        enum cali_code_kind kind;
+    } kinds[] = {
+        {CALI_FRAME_ATTRIBUTE, CALI_CODE_FRAME},   {CALI_FUNCTION_ATTRIBUTE, CALI_CODE_FUNCTION},
+        {CALI_MODULE_ATTRIBUTE, CALI_CODE_MODULE}, {CALI_LINE_ATTRIBUTE, CALI_CODE_LINE},
+        {"cupti.kernel.name", CALI_CODE_KERNEL},   {"rocm.kernel.name", CALI_CODE_KERNEL}};
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        if (strcmp(attribute, kinds[i].name) == 0)
+            return kinds[i].kind;
+    }
+    return CALI_NO_CODE;
+}
+
 static bool add_node(struct cali_parser *parser, uint64_t id, uint32_t attribute, uint32_t parent,
                      struct field data, struct error *error) {
     uint32_t self = parser->nodes.count;
@@ -177,10 +193,13 @@ static bool add_node(struct cali_parser *parser, uint64_t id, uint32_t attribute
     node.parent = parent;
     node.profile_node = PROFILE_NONE;
     node.meaning = 0;
+    node.code_kind = attribute == CALI_NAME_ATTRIBUTE ? code_kind_of(copy) : CALI_NO_CODE;
     if (attribute == CALI_FLAGS_ATTRIBUTE)
         node.flags = (uint32_t)strtoul(node.data, NULL, 10);
     else if (kind->flags & CALI_FLAG_NESTED)
         node.path = self;
+    else if (kind->code_kind)
+        node.code = self;
     else if (strcmp(kind->data, CALI_CHANNEL_ATTRIBUTE) == 0)
         node.channel = self;
     else if (strcmp(kind->data, CALI_RANK_ATTRIBUTE) == 0)
@@ -215,7 +234,6 @@ static bool read_node(struct cali_parser *parser, struct line *line, struct erro
 static bool read_attributes(struct cali_parser *parser, struct field list, struct error *error) {
     parser->attribute_list = list.rest;
     parser->attribute_list_bytes = list.rest ? length_of(list) : 0;
-    parser->layout++;
     for (parser->entries.count = 0; list.rest;) {
         struct cali_entry *entry = ARRAY_ADD(parser->entries);
         if (!entry)
@@ -387,9 +405,15 @@ static bool read_line(struct cali_parser *parser, bool *is_record, struct error 
     return read_values(parser, values, error);
 }
 
+size_t cali_byte_order_mark(const char *bytes, size_t length) {
+    static const char mark[] = "\xef\xbb\xbf";
+    return length >= strlen(mark) && memcmp(bytes, mark, strlen(mark)) == 0 ? strlen(mark) : 0;
+}
+
 bool cali_parser_next(struct cali_parser *parser, struct error *error) {
     bool is_record = false;
     if (!parser->nodes.count) {
+        parser->rest += cali_byte_order_mark(parser->rest, (size_t)(parser->end - parser->rest));
         parser->has_nul = memchr(parser->rest, '\0', (size_t)(parser->end - parser->rest));
         parser->has_return = memchr(parser->rest, '\r', (size_t)(parser->end - parser->rest));
         parser->next_escape = memchr(parser->rest, '\\', (size_t)(parser->end - parser->rest));

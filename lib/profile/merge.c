@@ -87,6 +87,7 @@ static void keep_only(struct profile *profile, const struct selection *selection
         kept->native = profile->native;
         kept->part = profile->part;
         kept->each_rank = profile->each_rank;
+        kept->entered_unknown = profile->entered_unknown;
         kept->has_samples = profile->has_samples;
         kept->limit_bytes = profile->limit_bytes;
         kept->run_id = profile->run_id;

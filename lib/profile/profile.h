@@ -158,6 +158,7 @@ struct profile {
     bool part;                     /* Written by one rank alone, to be merged by the reader. */
     bool each_rank;                /* Written as a record per rank, whatever the budget. */
     bool has_samples;              /* Cells hold each rank's value. */
+    bool entered_unknown;          /* A cell's ranks are the job's, whether or not all entered. */
     bool failed;                   /* Memory ran out. */
     uint64_t run_id;               /* Shared by the ranks of a run; 0 if they never met. */
     uint64_t started_ns, ended_ns; /* Wall clock. */

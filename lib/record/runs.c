@@ -298,7 +298,8 @@ static void visit_output(struct search *search, const char *name, bool once) {
         first_time(&search->merged, gathering.output);
     assemble(search, &gathering.found, &run);
     bool exists = access(name, F_OK) == 0;
-    struct profile *file = exists || !run.profile ? cali_read_file(name, &error) : NULL;
+    profile_reader *read_file = search->visitor->read ? search->visitor->read : cali_read_file;
+    struct profile *file = exists || !run.profile ? read_file(name, &error) : NULL;
     if (file && file->part) {
         keep_loose_part(search, name, file);
     } else if (file && (!run.profile || file_is_better(file, name, run.profile))) {

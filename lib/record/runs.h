@@ -11,12 +11,15 @@ struct run {
     bool running;            /* Some rank is alive on this machine. */
 };
 
+typedef struct profile *profile_reader(const char *path, struct error *error);
+
 struct run_visitor {
     void (*run)(void *context, struct run *run);
     /* Something could not be read; the message names it. The search goes on. */
     void (*error)(void *context, const char *message);
     void *context;
     const char *journal_folder; /* Searched beside the usual ones; may be NULL. */
+    profile_reader *read;       /* For the files that the user names; NULL for cali_read_file. */
 };
 
 /* Each path is a profile, an output that was never written, a journal, or a folder of those.

@@ -2,11 +2,7 @@
 
 // Gives rows that have a depth the shape of regions, and returns them as a run.
 function asRun(run, rows, total) {
-  const path = [];
-  const regions = rows.map((row) => {
-    path.splice(row.depth - 1, Infinity, row.name);
-    return { ...row, path: [...path], time_in_run: row.time?.avg ?? 0 };
-  });
+  const regions = rows.map((row) => ({ ...row, path: [row.name], time_in_run: row.time?.avg ?? 0 }));
   return { ranks: run.ranks, time: total, regions };
 }
 

@@ -10,7 +10,7 @@ function runHeading(run) {
   const missing = run.missing_ranks?.length ? ` ${counted(run.missing_ranks.length, "rank")} left no data.` : "";
   const SHOWN_WARNINGS = 5, further = run.warnings.slice(SHOWN_WARNINGS);
   return heading(run.file, faint(facts.filter(Boolean).join(" · ")),
-    !run.complete && warning((run.running ? "This job is still running." : "This job did not finish.") + missing),
+    !run.complete && run.positions && warning((run.running ? "This job is still running." : "This job did not finish.") + missing),
     run.warnings.slice(0, SHOWN_WARNINGS).map(warning),
     further.length > 0 && html("details", {}, html("summary", {}, counted(further.length, "more warning")), further.map(warning)));
 }
@@ -31,7 +31,7 @@ function findingsSection(run, reveal) {
     html("div", { class: "saving" }, html("b", {}, seconds(finding.seconds)), faint(`${Math.round(100 * finding.share)}% of the run`)),
     html("div", {},
       html("p", {}, html("b", {}, finding.title), " ", finding.path.length > 0 &&
-        html("button", { class: "plain link name", onclick: () => reveal(finding.path) }, pathLabel(finding.path))),
+        html("button", { class: "plain link name", onclick: () => reveal(finding) }, pathLabel(finding.path))),
       html("p", {}, finding.evidence), html("p", {}, html("span", { class: "faint" }, "Try: "), finding.advice))));
   return section("findings", items.length ? "What to change" : "No findings",
     items.length ? "Ranked by the time that a fix could save, as estimated." : !run.findings_note && "No known fix would save 5% of the run.",
@@ -92,8 +92,8 @@ function runPage(run) {
     replace(byRank, html("h2", {}, "Time by rank: ", regionName(region)), rankChart(run, region));
   }
 
-  function reveal(path) {
-    choose(findRegion(root, path) ?? root);
+  function reveal(finding) {
+    choose(findRegion(run, finding) ?? root);
     flame.parentNode.scrollIntoView();
   }
 
@@ -123,7 +123,7 @@ function reportPage({ runs }) {
     column("Time", (run) => run.time?.max ?? run.time?.avg, seconds),
     column("In MPI", (run) => run.mpi_share, percent),
     column("Parallel efficiency", (run) => run.efficiency?.parallel, percent),
-    textColumn("First finding", (run) => (run.complete ? run.findings[0]?.title : "Unfinished")),
+    textColumn("First finding", (run) => (run.complete ? run.findings[0]?.title : "Incomplete")),
   ], runs)), shown];
 }
 

@@ -3,15 +3,16 @@
 // A larger tree starts with its longest regions first, and its short ones folded.
 const SMALL_TREE = 40;
 
-// Regions come parents first.
+// Regions come parents first. One whose path is shortened states its depth.
 function growTree(run) {
-  const root = { path: [], children: [], open: true };
+  const root = { path: [], depth: 0, children: [], open: true };
   const trail = [root];
   for (const region of run.regions) {
-    const parent = trail[region.path.length - 1];
+    region.depth ??= region.path.length;
+    const parent = trail[region.depth - 1];
     Object.assign(region, { parent, children: [], open: region.share >= 0.01 || run.regions.length <= SMALL_TREE });
     parent.children.push(region);
-    trail[region.path.length] = region;
+    trail[region.depth] = region;
   }
   root.time_in_run = Math.max(run.time?.avg ?? 0, childrenTime(root));
   return root;
@@ -21,8 +22,8 @@ const childrenTime = (region) => region.children.reduce((sum, child) => sum + ch
 const isMpi = (region) => region.kind === "mpi.function";
 const regionName = (region) => (region.parent ? region.path.at(-1) || "(unnamed)" : "Whole run");
 
-function findRegion(root, path) {
-  return path.reduce((region, name) => region?.children.find((child) => child.path.at(-1) === name), root);
+function findRegion(run, { path, depth = path.length }) {
+  return run.regions.find((region) => region.depth === depth && region.path.every((name, i) => name === path[i]));
 }
 
 const FRAME_HEIGHT = 22, THINNEST_FRAME = 0.002;
@@ -35,7 +36,7 @@ function flameGraph(root, choose) {
     const time = `${seconds(region.time_in_run)}, ${percent(region.time_in_run / root.time_in_run)}`;
     graph.append(html("button", {
       class: `${kind} ${isMpi(region) ? "mpi" : ""}`,
-      style: `left:${100 * left}%;width:${100 * width}%;top:${FRAME_HEIGHT * region.path.length}px`,
+      style: `left:${100 * left}%;width:${100 * width}%;top:${FRAME_HEIGHT * region.depth}px`,
       title: `${regionName(region)}: ${time}`,
       onclick: () => choose(region),
     }, width > 0.025 && regionName(region)));
@@ -48,7 +49,7 @@ function flameGraph(root, choose) {
     for (const pending = [[focus, 0, 1]]; pending.length;) {
       let [region, left, width] = pending.pop();
       frame(region, left, width, region === focus && region.parent ? "chosen" : "");
-      deepest = Math.max(deepest, region.path.length);
+      deepest = Math.max(deepest, region.depth);
       // Threads can make the children longer than their parent.
       const scale = width / Math.max(region.time_in_run, childrenTime(region));
       for (const child of region.children) {
@@ -96,7 +97,7 @@ function treeTable(run, root, choose) {
     const twist = region.children.length
       ? html("button", { class: "plain twist", "aria-expanded": region.open, "aria-label": "Children", onclick: toggle }, region.open ? "▾" : "▸")
       : html("span", { class: "twist" });
-    return html("div", { style: `padding-left:${14 * Math.min(region.path.length - 1, 16)}px;display:flex` },
+    return html("div", { style: `padding-left:${14 * Math.min(region.depth - 1, 16)}px;display:flex` },
       twist, html("button", { class: "plain name", title: name, onclick: () => choose(region) }, name));
   }
 

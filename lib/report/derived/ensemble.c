@@ -42,6 +42,15 @@ static bool is_kept_already(const char *const *metrics, uint32_t index) {
            strcmp(name, METRIC_CALLS) == 0;
 }
 
+static void add_extras(struct profile *regions, uint32_t match, const struct summary *summary,
+                       uint32_t node, const char *const *metrics, uint32_t metric_count) {
+    for (uint32_t i = 0; i < metric_count; i++) {
+        if (!is_kept_already(metrics, i))
+            add_value(regions, match, &(struct kept){metrics[i], "", PROFILE_NONE},
+                      extra_value(summary, node, extra_find(summary->profile, metrics[i])));
+    }
+}
+
 static bool add_regions(struct profile *regions, const struct summary *summary,
                         const char *const *metrics, uint32_t metric_count) {
     const struct profile *profile = summary->profile;
@@ -51,6 +60,7 @@ static bool add_regions(struct profile *regions, const struct summary *summary,
     struct kept time = {METRIC_TIME, "ns", PROFILE_NONE}, self = {METRIC_SELF, "ns", PROFILE_NONE},
                 calls = {METRIC_CALLS, "count", PROFILE_NONE};
     matches[PROFILE_ROOT] = PROFILE_ROOT;
+    add_extras(regions, PROFILE_ROOT, summary, PROFILE_ROOT, metrics, metric_count);
     for (uint32_t node = profile_walk(profile, PROFILE_ROOT, PROFILE_ROOT); node != PROFILE_NONE;
          node = profile_walk(profile, PROFILE_ROOT, node)) {
         const struct profile_node *at = &profile->nodes.items[node];
@@ -59,11 +69,7 @@ static bool add_regions(struct profile *regions, const struct summary *summary,
         add_value(regions, match, &time, value_of(summary, node, summary->time_metric, true));
         add_value(regions, match, &self, value_of(summary, node, summary->self_metric, true));
         add_value(regions, match, &calls, value_of(summary, node, summary->calls_metric, false));
-        for (uint32_t i = 0; i < metric_count; i++) {
-            if (!is_kept_already(metrics, i))
-                add_value(regions, match, &(struct kept){metrics[i], "", PROFILE_NONE},
-                          extra_value(summary, node, extra_find(profile, metrics[i])));
-        }
+        add_extras(regions, match, summary, node, metrics, metric_count);
     }
     free(matches);
     return !regions->failed;
@@ -83,6 +89,7 @@ bool ensemble_add(struct ensemble *ensemble, const char *name, bool running,
         .name = profile_string(regions, name),
         .size = summary->profile->size,
         .warnings = summary->profile->warnings.count,
+        .native = summary->profile->native,
         .complete = standing_complete(summary->profile),
         .running = running,
         .time_ns = summary->time.avg,

@@ -6,7 +6,7 @@
 struct ensemble_run {
     const char *name;
     uint32_t size, warnings;
-    bool complete, running;
+    bool native, complete, running;
     profile_number time_ns; /* Averaged over ranks. These three are NaN where not known. */
     profile_number sent_bytes;
     double mpi_share;

@@ -15,3 +15,9 @@ struct extra extra_find(const struct profile *profile, const char *name);
 bool extra_check(const struct profile *profile, const char *name, struct error *error) MUST_CHECK;
 /* The column's value in its own unit, or else the metric's average; NaN if there is none. */
 profile_number extra_value(const struct summary *summary, uint32_t node, struct extra extra);
+/* Whether it has one value at a node, rather than an average and a maximum over ranks. */
+bool extra_is_single(const struct summary *summary, struct extra extra);
+/* That maximum, in the unit of extra_value; NaN if there is none. */
+profile_number extra_max(const struct summary *summary, uint32_t node, struct extra extra);
+/* The name to offer for a metric: the alias of Caliper's column, where it is one. */
+const char *extra_plain_name(const struct profile *profile, const char *metric);

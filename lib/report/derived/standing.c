@@ -1,5 +1,7 @@
 #include "report/derived/standing.h"
 
+#include "profile/cali.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -77,13 +79,25 @@ void standing_free(struct standing *standing) {
     *standing = (struct standing){0};
 }
 
+/* Another tool's file has no list of ranks, but all that it has are at the root of its tree. */
+static uint32_t present_rank(const struct profile *profile, uint32_t index) {
+    if (profile->native)
+        return profile->ranks.items[index].rank;
+    return profile_cell_sample(cali_ranks_of(profile, PROFILE_ROOT), index).rank;
+}
+
+static uint32_t count_present(const struct profile *profile) {
+    return profile->native ? profile->ranks.count : profile_ranks_present(profile);
+}
+
 struct rank_set standing_missing(const struct profile *profile) {
     struct rank_set missing = {0};
-    if (!profile->native)
+    if (!profile->native && standing_complete(profile))
         return missing;
+
     uint32_t next = 0;
-    for (uint32_t i = 0; i < profile->ranks.count; i++) {
-        uint32_t rank = profile->ranks.items[i].rank;
+    for (uint32_t i = 0; i < count_present(profile); i++) {
+        uint32_t rank = present_rank(profile, i);
         if (rank > next)
             rank_set_add(&missing, next, rank - 1);
         next = rank + 1;
@@ -94,7 +108,7 @@ struct rank_set standing_missing(const struct profile *profile) {
 }
 
 bool standing_complete(const struct profile *profile) {
-    return profile->complete && (!profile->native || profile->ranks.count >= profile->size);
+    return profile->complete && count_present(profile) >= profile->size;
 }
 
 uint32_t standing_region(const struct profile *profile, uint32_t node) {

@@ -1,5 +1,7 @@
 #include "report/derived/summary.h"
 
+#include "base/file.h"
+#include "profile/cali.h"
 #include "profile/stacks.h"
 #include "report/derived/functions.h"
 #include "report/derived/waiting.h"
@@ -72,6 +74,16 @@ double summary_share(const struct summary *summary, uint32_t node) {
     return (double)fminl(1, summary_inside_run_ns(summary, node) / whole);
 }
 
+bool summary_has_regions(const struct summary *summary) {
+    const struct profile *profile = summary->profile;
+    for (uint32_t node = profile_walk(profile, PROFILE_ROOT, PROFILE_ROOT); node != PROFILE_NONE;
+         node = profile_walk(profile, PROFILE_ROOT, node)) {
+        if (!profile_is_mpi(profile, node) && !stacks_is_code(&profile->nodes.items[node]))
+            return true;
+    }
+    return false;
+}
+
 bool summary_has_rank(const struct summary *summary, uint32_t rank) {
     return summary->rank == PROFILE_NONE || summary->rank == rank;
 }
@@ -83,10 +95,16 @@ bool summary_has_pair(const struct summary *summary, const struct profile_pair *
     return pair->from / block == summary->rank / block || pair->to / block == summary->rank / block;
 }
 
+/* The order of the tree's rows shows this column of Caliper's. */
+static bool is_node_order(const char *metric) {
+    return path_has_suffix(metric, "#aggregate.slot") || strcmp(metric, "Node order") == 0;
+}
+
 bool summary_covers(const char *metric) {
-    return strcmp(metric, METRIC_CALLS) == 0 || strcmp(metric, METRIC_TIME) == 0 ||
-           strcmp(metric, METRIC_SELF) == 0 || strcmp(metric, METRIC_COMPUTE) == 0 ||
-           traffic_covers(metric) || stacks_has_metric(metric) ||
+    return is_node_order(metric) || strcmp(metric, METRIC_CALLS) == 0 ||
+           strcmp(metric, METRIC_TIME) == 0 || strcmp(metric, METRIC_SELF) == 0 ||
+           strcmp(metric, METRIC_COMPUTE) == 0 || traffic_covers(metric) ||
+           stacks_has_metric(metric) ||
            strncmp(metric, WAITING_METRIC_PREFIX, strlen(WAITING_METRIC_PREFIX)) == 0;
 }
 
@@ -130,6 +148,14 @@ static struct spread time_of_tree(const struct summary *summary) {
     struct spread time = summary_spread(summary, PROFILE_ROOT, summary->time_metric);
     if (!isnan(time.max))
         return time;
+
+    /* With only MPI calls to add up, all of the program's own work would be left out. */
+    if (time.ranks && !summary_has_regions(summary)) {
+        time.avg = summary_inside_run_ns(summary, PROFILE_ROOT);
+        time.sum = time.avg * summary->ranks;
+        return time;
+    }
+
     time = spread_unknown();
     for (uint32_t node = nodes[PROFILE_ROOT].first_child; node != PROFILE_NONE;
          node = nodes[node].next_sibling) {
@@ -150,17 +176,18 @@ static struct spread time_of_tree(const struct summary *summary) {
 
 static void measure_run(struct summary *summary) {
     const struct profile *profile = summary->profile;
+    for (uint32_t node = profile->nodes.count - 1; node > PROFILE_TABLES; node--) {
+        if (is_outside_run(profile, node))
+            summary->outside_run_ns[node] = average_ns(summary, node);
+        summary->outside_run_ns[profile->nodes.items[node].parent] += summary->outside_run_ns[node];
+    }
+
     struct rank_times times = rank_times(profile, summary->rank);
     summary->time = profile->ranks.count ? times.run : time_of_tree(summary);
     summary->mpi_time = times.mpi;
     summary->compute_time = times.compute;
     summary->efficiency = efficiency_of(rank_times(profile, PROFILE_NONE));
 
-    for (uint32_t node = profile->nodes.count - 1; node > PROFILE_TABLES; node--) {
-        if (is_outside_run(profile, node))
-            summary->outside_run_ns[node] = average_ns(summary, node);
-        summary->outside_run_ns[profile->nodes.items[node].parent] += summary->outside_run_ns[node];
-    }
     /* Regions may begin before MPI_Init, and threads overlap: then the whole grows to fit. */
     profile_number run_ns = spread_or_zero(summary->time.avg), in_functions_ns = NAN;
     if (summary->functions != PROFILE_NONE)
@@ -176,6 +203,9 @@ static bool check_rank(const struct profile *profile, uint32_t rank, struct erro
     if (rank >= profile->size)
         return error_set(error, "there is no rank %u: the last is %u", rank, profile->size - 1);
     if (profile->native && !rank_times(profile, rank).run.ranks)
+        return error_set(error, "rank %u is missing from this run", rank);
+    const struct profile_cell *root = cali_ranks_of(profile, PROFILE_ROOT);
+    if (!profile->native && profile->has_samples && !spread_of_cell(root, rank).ranks)
         return error_set(error, "rank %u is missing from this run", rank);
     if (profile->has_samples)
         return true;

@@ -50,6 +50,8 @@ profile_number summary_elapsed_ns(const struct summary *summary);
 profile_number summary_inside_run_ns(const struct summary *summary, uint32_t node);
 /* A node's or a function's part of the time, from 0 to 1; NaN if it lies outside the run. */
 double summary_share(const struct summary *summary, uint32_t node);
+/* Whether the tree has more than MPI calls and sampled code. */
+bool summary_has_regions(const struct summary *summary);
 bool summary_has_rank(const struct summary *summary, uint32_t rank);
 /* Whether a matrix entry concerns the rank in view. */
 bool summary_has_pair(const struct summary *summary, const struct profile_pair *pair);

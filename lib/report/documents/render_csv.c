@@ -1,8 +1,8 @@
 #include "report/render.h"
 
+#include "profile/paths.h"
 #include "report/derived/extras.h"
 #include "report/derived/standing.h"
-#include "report/format/trail.h"
 #include "report/format/units.h"
 
 #include <math.h>
@@ -83,7 +83,8 @@ static void write_begin(FILE *out, const struct render_options *options) {
 static void add_values(struct text *row, const struct summary *summary, uint32_t node,
                        const struct render_options *options) {
     struct spread time = summary_spread(summary, node, summary->time_metric);
-    bool counted = options->table == CSV_REGIONS || summary->profile->native;
+    bool counted = (options->table == CSV_REGIONS || summary->profile->native) &&
+                   !summary->profile->entered_unknown;
     add_number(row, counted ? (profile_number)summary_entered(summary, node) : NAN);
     add_number(row, summary_spread(summary, node, summary->calls_metric).sum);
     add_number(row, summary_share(summary, node));
@@ -116,32 +117,51 @@ static void add_path_step(struct text *path, const char *name) {
     }
 }
 
+static void add_path(struct text *row, const struct profile *profile, uint32_t node) {
+    struct path_names path;
+    struct text joined = {0};
+    path_find_names(&path, profile, node);
+    for (uint32_t i = 0; i < path.count; i++) {
+        text_add(&joined, i ? "/" : "");
+        add_path_step(&joined, path.names[i]);
+    }
+
+    add_string(row, text_string(&joined));
+    row->failed |= joined.failed;
+    text_free(&joined);
+}
+
+static void write_node(FILE *out, struct text *row, const struct render_run *run, uint32_t node,
+                       const struct render_options *options) {
+    const struct profile *profile = run->summary->profile;
+    const struct profile_node *at = &profile->nodes.items[node];
+    bool tree = options->table == CSV_REGIONS;
+    begin_row(row, run);
+    if (tree)
+        add_path(row, profile, node);
+    add_string(row, at->name);
+    if (tree) {
+        add_string(row, at->attribute);
+        add_number(row, at->depth);
+    }
+    add_values(row, run->summary, node, options);
+    end_row(row, out);
+}
+
 static void write_nodes(FILE *out, struct text *row, const struct render_run *run,
                         const struct render_options *options) {
     const struct summary *summary = run->summary;
     bool tree = options->table == CSV_REGIONS;
     struct outline_options cuts = tree ? options->outline : render_function_order(options);
     struct outline outline;
-    struct trail path = {0};
     row->failed |=
         !outline_build(&outline, summary, tree ? PROFILE_ROOT : summary->functions, &cuts);
-    for (uint32_t i = 0; i < outline.nodes.count && !ferror(out); i++) {
-        const struct profile_node *node = &summary->profile->nodes.items[outline.nodes.items[i]];
-        begin_row(row, run);
-        if (tree) {
-            add_path_step(trail_step(&path, node->depth, "/"), node->name);
-            add_string(row, text_string(&path.text));
-        }
-        add_string(row, node->name);
-        if (tree) {
-            add_string(row, node->attribute);
-            add_number(row, node->depth);
-        }
-        add_values(row, summary, outline.nodes.items[i], options);
-        end_row(row, out);
-    }
-    row->failed |= path.text.failed;
-    trail_free(&path);
+
+    /* Without regions, a metric's values are at the root, which otherwise has no row. */
+    if (tree && options->metrics.count && summary->ranks && !summary_has_regions(summary))
+        write_node(out, row, run, PROFILE_ROOT, options);
+    for (uint32_t i = 0; i < outline.nodes.count && !ferror(out); i++)
+        write_node(out, row, run, outline.nodes.items[i], options);
     outline_free(&outline);
 }
 

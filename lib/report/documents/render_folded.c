@@ -1,6 +1,7 @@
 /* Folded stacks for flame-graph tools: a line for each path, with its self time in microseconds. */
 #include "report/render.h"
 
+#include "profile/paths.h"
 #include "report/derived/code.h"
 #include "report/format/trail.h"
 
@@ -45,9 +46,19 @@ static bool write_run(FILE *out, const struct render_run *run, uint32_t index,
         write_line(out, "(outside all regions)", summary->time.avg - beneath_ns[PROFILE_ROOT]);
     for (uint32_t i = 0; done && i < outline.nodes.count && !ferror(out); i++) {
         uint32_t node = outline.nodes.items[i];
-        add_frame(trail_step(&stack, nodes[node].depth - nodes[top].depth, ";"), nodes[node].name);
+        uint32_t depth = nodes[node].depth - nodes[top].depth;
+        if (depth > PATH_WHOLE_LEVELS)
+            continue;
+
+        add_frame(trail_step(&stack, depth, ";"), nodes[node].name);
         write_line(out, text_string(&stack.text),
                    summary_inside_run_ns(summary, node) - beneath_ns[node]);
+
+        /* A shortened stack would take its time from its ancestors, so the rest is one frame. */
+        if (depth == PATH_WHOLE_LEVELS) {
+            add_frame(trail_step(&stack, depth + 1, ";"), "(deeper levels)");
+            write_line(out, text_string(&stack.text), beneath_ns[node]);
+        }
     }
     done = done && !stack.text.failed;
     free(beneath_ns);

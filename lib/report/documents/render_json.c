@@ -1,5 +1,6 @@
 #include "report/render.h"
 
+#include "profile/paths.h"
 #include "report/derived/standing.h"
 #include "report/derived/waiting.h"
 #include "report/documents/json_sections.h"
@@ -82,7 +83,8 @@ static void write_other_metrics(struct json_stream *json, const struct summary *
         json_stream_open(json, NULL, '{');
         write_extremes(json, spread, 1, "max_rank");
         json_stream_number(json, "sum", spread.sum);
-        json_stream_count(json, "ranks", spread.ranks);
+        if (!summary->profile->entered_unknown)
+            json_stream_count(json, "ranks", spread.ranks);
         if (metric->unit && *metric->unit)
             json_stream_string(json, "unit", metric->unit);
         json_stream_close(json, '}');
@@ -118,7 +120,8 @@ static void write_values(struct json_stream *json, const struct summary *summary
 }
 
 static void write_region(struct json_stream *json, const struct summary *summary, uint32_t node) {
-    json_stream_count(json, "ranks", summary_entered(summary, node));
+    if (!summary->profile->entered_unknown)
+        json_stream_count(json, "ranks", summary_entered(summary, node));
     write_values(json, summary, node);
 }
 
@@ -161,9 +164,13 @@ static bool write_regions(struct json_stream *json, const struct summary *summar
     json_stream_open_line(json, "regions", '[');
     for (uint32_t i = 0; i < outline.nodes.count && !ferror(json->out); i++) {
         const struct profile_node *node = &summary->profile->nodes.items[outline.nodes.items[i]];
-        json_add_quoted(trail_step(&path, node->depth, ", "), node->name);
         json_stream_open_line(json, NULL, '{');
-        json_stream_elements(json, "path", &path.text);
+        if (path_is_shortened(node)) {
+            json_stream_path(json, summary->profile, outline.nodes.items[i]);
+        } else {
+            json_add_quoted(trail_step(&path, node->depth, ", "), node->name);
+            json_stream_elements(json, "path", &path.text);
+        }
         json_stream_string(json, "kind", node->attribute);
         write(json, summary, outline.nodes.items[i]);
         json_stream_close(json, '}');
@@ -270,12 +277,15 @@ static void write_position(struct json_stream *json, const struct profile *profi
 }
 
 static void write_standing(struct json_stream *json, const struct profile *profile) {
-    if (!profile->native)
+    if (!profile->native && standing_complete(profile))
         return;
     struct rank_set missing = standing_missing(profile);
     json->new_line = true;
     json_stream_ranks(json, "missing_ranks", &missing);
     rank_set_free(&missing);
+    if (!profile->native)
+        return;
+
     json_stream_open_line(json, "positions", '[');
     for (uint32_t i = 0; i < profile->positions.count; i++)
         write_position(json, profile, &profile->positions.items[i]);

@@ -67,7 +67,7 @@ static const char *limits_of(const struct inquiry *inquiry) {
     const struct profile *profile = summary->profile;
     if (profile->size > 1 && !has_mpi_times(summary))
         return "Without profile.mpi in the config, waiting cannot be told from work.";
-    if (!standing_complete(profile))
+    if (profile->native && !standing_complete(profile))
         return "The run is unfinished, so this covers only what it recorded.";
     if (inquiry->crowded)
         return "Cores were shared, so waiting in MPI is not blamed on the program.";

@@ -1,6 +1,6 @@
 #include "report/format/json.h"
 
-#include "report/format/trail.h"
+#include "profile/paths.h"
 #include "report/format/units.h"
 
 #include <jansson.h>
@@ -94,13 +94,15 @@ void json_stream_elements(struct json_stream *json, const char *key, const struc
 }
 
 void json_stream_path(struct json_stream *json, const struct profile *profile, uint32_t node) {
-    uint32_t *path = trail_nodes(profile, node);
-    json->scratch.failed |= !path;
+    struct path_names path;
+    path_find_names(&path, profile, node);
     json_stream_open(json, "path", '[');
-    for (uint32_t i = 0; path && i < profile->nodes.items[node].depth; i++)
-        json_stream_string(json, NULL, profile->nodes.items[path[i]].name);
+    for (uint32_t i = 0; i < path.count; i++)
+        json_stream_string(json, NULL, path.names[i]);
     json_stream_close(json, ']');
-    free(path);
+
+    if (path_is_shortened(&profile->nodes.items[node]))
+        json_stream_count(json, "depth", profile->nodes.items[node].depth);
 }
 
 void json_stream_ranks(struct json_stream *json, const char *key, const struct rank_set *set) {

@@ -30,7 +30,7 @@ void json_stream_count(struct json_stream *json, const char *key, uint64_t value
 void json_stream_number(struct json_stream *json, const char *key, profile_number value);
 /* An array, from its encoded elements. */
 void json_stream_elements(struct json_stream *json, const char *key, const struct text *elements);
-/* "path": the names from the root down to the node. */
+/* "path": the names from the root down to the node. A shortened one is followed by "depth". */
 void json_stream_path(struct json_stream *json, const struct profile *profile, uint32_t node);
 void json_stream_ranks(struct json_stream *json, const char *key, const struct rank_set *set);
 /* Returns false if memory ran out at any time. */

@@ -1,5 +1,7 @@
 #include "report/format/trail.h"
 
+#include "profile/paths.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -32,26 +34,26 @@ uint32_t *trail_nodes(const struct profile *profile, uint32_t node) {
 }
 
 /* How many of the outermost names must go for the rest to fit. The last always stays. */
-static uint32_t names_to_drop(const struct profile *profile, uint32_t node, size_t width) {
-    const struct profile_node *at = &profile->nodes.items[node];
-    for (size_t used = text_width(at->name); at->depth > 1;
-         at = &profile->nodes.items[at->parent]) {
-        used += text_width(profile->nodes.items[at->parent].name) + strlen(" > ");
-        if (used + (at->depth > 2 ? strlen("... > ") : 0) > width)
-            return at->depth - 1;
+static uint32_t names_to_drop(const struct path_names *path, size_t width) {
+    size_t used = text_width(path->names[path->count - 1]);
+    for (uint32_t first = path->count - 1; first > 0; first--) {
+        used += text_width(path->names[first - 1]) + strlen(" > ");
+        if (used + (first > 1 ? strlen("... > ") : 0) > width)
+            return first;
     }
     return 0;
 }
 
 void trail_add_path(struct text *text, const struct profile *profile, uint32_t node, size_t width) {
-    if (node == PROFILE_ROOT)
+    struct path_names path;
+    path_find_names(&path, profile, node);
+    if (!path.count)
         return;
-    uint32_t *path = trail_nodes(profile, node), first = names_to_drop(profile, node, width);
-    text->failed |= !path;
+
+    uint32_t first = names_to_drop(&path, width);
     text_add(text, first ? "..." : "");
-    for (uint32_t i = first; path && i < profile->nodes.items[node].depth; i++) {
+    for (uint32_t i = first; i < path.count; i++) {
         text_add(text, i ? " > " : "");
-        text_add_printable(text, profile->nodes.items[path[i]].name);
+        text_add_printable(text, path.names[i]);
     }
-    free(path);
 }

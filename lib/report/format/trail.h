@@ -17,5 +17,5 @@ void trail_free(struct trail *trail);
 /* The nodes from the root's child down to `node`: depth of them. The caller frees the array. */
 uint32_t *trail_nodes(const struct profile *profile, uint32_t node);
 /* Adds "main > solve", printable; nothing for the root. Past `width` columns, "..." stands for the
- * outermost names. */
+ * outermost names. A deep path is shortened as profile/paths.h says. */
 void trail_add_path(struct text *text, const struct profile *profile, uint32_t node, size_t width);

@@ -45,6 +45,7 @@ void page_add_findings(struct page *page, const struct summary *summary);
 void page_add_overview(struct page *page, const struct summary *summary);
 void page_add_warnings(struct page *page, const struct profile *profile);
 /* With `across_runs`, the summary's ranks are the runs of an ensemble. */
+void page_add_run_metrics(struct page *page, const struct summary *summary);
 void page_add_regions(struct page *page, const struct summary *summary, bool across_runs);
 void page_add_functions(struct page *page, const struct summary *summary);
 void page_add_messages(struct page *page, const struct summary *summary);

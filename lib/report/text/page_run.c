@@ -70,7 +70,7 @@ void page_add_heading(struct page *page, const struct render_run *run) {
     struct text line = {0};
     text_add_printable(&line, run->name);
     text_add(&line, ": ");
-    if (!standing_complete(profile))
+    if (profile->native && !standing_complete(profile))
         text_add(&line, run->running ? "STILL RUNNING, " : "UNFINISHED, ");
     if (run->summary->rank != PROFILE_NONE)
         text_printf(&line, "rank %u of ", run->summary->rank);
@@ -134,7 +134,7 @@ static void add_missing(struct page *page, const struct render_run *run) {
 
 void page_add_standing(struct page *page, const struct render_run *run) {
     const struct profile *profile = run->summary->profile;
-    if (standing_complete(profile))
+    if (standing_complete(profile) || !profile->native) /* Caliper's files get a warning. */
         return;
     struct text line = {0};
     if (!profile->ranks.count)

@@ -1,7 +1,6 @@
 /* The region tree and the MPI functions of the text report. */
 #include "report/text/page.h"
 
-#include "profile/stacks.h"
 #include "report/derived/extras.h"
 #include "report/derived/functions.h"
 #include "report/format/glyphs.h"
@@ -19,15 +18,6 @@ struct listing {
     bool tree, across_runs;
 };
 
-static bool has_regions(const struct profile *profile) {
-    for (uint32_t node = profile_walk(profile, PROFILE_ROOT, PROFILE_ROOT); node != PROFILE_NONE;
-         node = profile_walk(profile, PROFILE_ROOT, node)) {
-        if (!profile_is_mpi(profile, node) && !stacks_is_code(&profile->nodes.items[node]))
-            return true;
-    }
-    return false;
-}
-
 /* The overview gives the times of MPI_Init and MPI_Finalize. Inside a region they are shown again,
  * since they are part of its time. */
 static bool is_in_overview(const struct profile *profile, uint32_t node) {
@@ -43,7 +33,7 @@ static bool shows_self(const struct listing *listing) {
 
 static void add_extra_columns(struct listing *listing, const char *name) {
     struct extra extra = extra_find(listing->summary->profile, name);
-    bool single = extra.column || listing->summary->ranks == 1;
+    bool single = extra_is_single(listing->summary, extra);
     text_add(table_column(&listing->table, TABLE_RIGHT, name), single ? "" : " avg");
     text_add(table_column(&listing->table, TABLE_RIGHT, name), " max");
 }
@@ -51,10 +41,8 @@ static void add_extra_columns(struct listing *listing, const char *name) {
 static void add_extra_cells(struct listing *listing, const char *name, uint32_t node) {
     const struct summary *summary = listing->summary;
     struct extra extra = extra_find(summary->profile, name);
-    bool single = extra.column || summary->ranks == 1;
     units_add_value(table_cell(&listing->table), extra_value(summary, node, extra));
-    units_add_value(table_cell(&listing->table),
-                    single ? NAN : summary_measured(summary, node, extra.metric).max);
+    units_add_value(table_cell(&listing->table), extra_max(summary, node, extra));
 }
 
 static void add_columns(struct listing *listing, const char *first) {
@@ -122,7 +110,8 @@ static void add_row(struct listing *listing, uint32_t node) {
     units_add_value(table_cell(table), summary_spread(summary, node, summary->calls_metric).sum);
     add_bytes(listing, node);
     /* A function's ranks are not known in a table that was summed from statistics. */
-    bool counted = summary->ranks > 1 && (listing->tree || summary->profile->native);
+    bool counted = summary->ranks > 1 && !summary->profile->entered_unknown &&
+                   (listing->tree || summary->profile->native);
     units_add_value(table_cell(table),
                     counted ? (profile_number)summary_entered(summary, node) : NAN);
     for (uint32_t i = 0; i < listing->options->metrics.count; i++)
@@ -138,8 +127,9 @@ static struct listing begin_listing(const struct page *page, const struct summar
 
 void page_add_regions(struct page *page, const struct summary *summary, bool across_runs) {
     const struct render_options *options = page->options;
-    /* Without regions the tree would only repeat the table of functions. */
-    if (!across_runs && summary->functions != PROFILE_NONE && !has_regions(summary->profile))
+    /* Without regions the tree would only repeat the table of functions, but for metrics. */
+    if (!across_runs && !options->metrics.count && summary->functions != PROFILE_NONE &&
+        !summary_has_regions(summary))
         return;
     struct outline_options cuts = options->outline;
     if (!options->all && !cuts.depth && !(cuts.min_share > 0))
@@ -164,10 +154,9 @@ void page_add_functions(struct page *page, const struct summary *summary) {
     struct outline_options cuts = render_function_order(page->options);
     struct outline outline;
     page->text.failed |= !outline_build(&outline, summary, summary->functions, &cuts);
-    uint32_t limit =
-        has_regions(summary->profile)
-            ? SHOWN_FUNCTIONS
-            : page_rows_left(page, 0, SHOWN_FUNCTIONS, SHOWN_FUNCTIONS + SHOWN_REGIONS);
+    uint32_t limit = summary_has_regions(summary) ? SHOWN_FUNCTIONS
+                                                  : page_rows_left(page, 0, SHOWN_FUNCTIONS,
+                                                                   SHOWN_FUNCTIONS + SHOWN_REGIONS);
     if (page->options->all || cuts.min_share > 0)
         limit = UINT32_MAX;
     struct listing listing = begin_listing(page, summary);

@@ -1,5 +1,6 @@
 #include "report/text/page.h"
 
+#include "report/derived/extras.h"
 #include "report/derived/waiting.h"
 #include "report/format/units.h"
 
@@ -48,7 +49,7 @@ static void add_metric_names(struct page *page, const struct profile *profile) {
         if (!all && (!is_unreported(name) || is_variant(profile, name) || count++ >= SHOWN_METRICS))
             continue;
         text_add(&line, line.length ? ", " : "For --metric=NAME: ");
-        text_add_printable(&line, name);
+        text_add_printable(&line, extra_plain_name(profile, name));
     }
     text_add(&page->text, line.length ? "\n" : "");
     page_add_paragraph(page, &line);
@@ -81,6 +82,7 @@ static void add_body(struct page *page, const struct summary *summary) {
     page->lines_to_come = page_count_lines(&ending);
     page_add_findings(page, summary);
     page_add_overview(page, summary);
+    page_add_run_metrics(page, summary);
     page_add_regions(page, summary, false);
     page_add_functions(page, summary);
     page_add_code(page, summary);
@@ -119,7 +121,9 @@ static void add_run_row(struct table *table, const struct ensemble_run *run, uin
     units_add_percent(table_cell(table), efficiency.known ? efficiency.communication : NAN);
     units_add_bytes(table_cell(table), run->sent_bytes);
     table_cell(table);
-    if (!run->complete)
+    if (!run->complete && !run->native)
+        text_add(&table->cells, "RANKS MISSING");
+    else if (!run->complete)
         text_add(&table->cells, run->running ? "RUNNING" : "UNFINISHED");
     else if (run->warnings)
         units_add_counted(&table->cells, run->warnings, "warning");
@@ -148,6 +152,7 @@ static bool write_end(FILE *out, const struct ensemble *ensemble, const struct s
         return true;
     struct page page = {.options = options};
     add_runs(&page, ensemble, across);
+    page_add_run_metrics(&page, across);
     page_add_regions(&page, across, true);
     return page_finish(&page, out);
 }
