@@ -39,7 +39,8 @@ static bool has_statistics(const struct cali_import *import, const struct cali_p
 
 bool cali_import_record(struct cali_import *import, struct cali_parser *parser,
                         struct profile *profile, uint32_t node, struct error *error) {
-    for (uint32_t i = 0; i < parser->entries.count; i++) {
+    bool is_familiar = import->layout.number == parser->layout;
+    for (uint32_t i = 0; !is_familiar && i < parser->entries.count; i++) {
         uint32_t attribute = parser->entries.items[i].attribute;
         if (!parser->nodes.items[attribute].meaning &&
             !learn_column(import, parser, attribute, error))

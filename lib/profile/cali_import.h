@@ -4,11 +4,21 @@
 
 #include "profile/cali_columns.h"
 
+/* Which of a spot record's entries hold what. Most records are laid out like the one before. */
+struct cali_layout {
+    uint64_t number; /* The parser's. */
+    uint32_t rows;   /* A bit for each source that has any statistic. */
+    uint32_t entry_plus_one[CALI_SOURCES][CALI_OPERATIONS], metrics[CALI_SOURCES];
+    uint32_t count_plus_one; /* The entry that says how many ranks entered. */
+    uint32_t first_other;    /* No entry before this is of a column that reports do not know. */
+};
+
 /* Start from {0}. */
 struct cali_import {
     ARRAY(struct cali_column) columns; /* An attribute's `meaning` is its place here, plus one. */
 
     bool has_statistics;
+    struct cali_layout layout;
     ARRAY(struct uncounted_cell) uncounted; /* From records that do not say how many entered. */
     uint32_t ranks_seen;
 

@@ -208,7 +208,7 @@ static enum profile_statistic statistic_of_sums(enum cali_operation operation) {
 static void declare_columns(struct storing *storing, uint32_t count, bool summed) {
     static const char *const metrics[CALI_QUANTITIES] = {[CALI_SELF_TIME] = METRIC_SELF,
                                                          [CALI_INCLUSIVE_TIME] = METRIC_TIME,
-                                                         [CALI_GPU_TIME] = GPU_TIME ".self",
+                                                         [CALI_GPU_TIME] = (GPU_TIME ".self"),
                                                          [CALI_CALLS] = METRIC_CALLS};
     for (uint32_t i = 0; i < count; i++) {
         struct cali_column *column = &storing->columns[i];

@@ -19,20 +19,14 @@ struct record {
     uint32_t entered; /* 0 if the record does not say. */
 };
 
-/* The statistics of one source as they are written, or NULL. */
-struct source_words {
-    const char *of[CALI_OPERATIONS];
-    uint32_t metric;
-};
-
 static const enum profile_statistic statistics[CALI_OPERATIONS] = {[CALI_MIN] = PROFILE_MIN,
                                                                    [CALI_MAX] = PROFILE_MAX,
                                                                    [CALI_SUM] = PROFILE_SUM,
                                                                    [CALI_AVG] = PROFILE_AVG};
 
 /* A whole number, or NaN for a NULL word. Integers where they serve, as long doubles are slow. */
-static bool read_scaled(const char *word, uint32_t decimals, uint32_t times, profile_number *value,
-                        struct error *error) {
+HOT_INLINE bool read_scaled(const char *word, uint32_t decimals, uint32_t times,
+                            profile_number *value, struct error *error) {
     struct decimal number;
     uint64_t whole;
     if (word && times == 1 && decimal_read(word, &number) &&
@@ -63,6 +57,12 @@ static const char *beside_average(const struct cali_import *import,
 }
 
 static bool read_count(const char *word, uint32_t *count, struct error *error) {
+    uint64_t whole = 0;
+    if (*word && !word[digits_read(word, &whole)] && whole <= PROFILE_RANK_LIMIT) {
+        *count = (uint32_t)whole;
+        return true;
+    }
+
     profile_number value;
     if (!cali_read_amount(word, PROFILE_RANK_LIMIT, &value, error))
         return false;
@@ -70,19 +70,24 @@ static bool read_count(const char *word, uint32_t *count, struct error *error) {
     return true;
 }
 
+/* One of a source's statistics as it is written, or NULL. */
+static const char *word_of(const struct record *record, const struct cali_parser *parser,
+                           uint32_t row, enum cali_operation operation) {
+    uint32_t entry_plus_one = record->import->layout.entry_plus_one[row][operation];
+    return entry_plus_one ? parser->entries.items[entry_plus_one - 1].value : NULL;
+}
+
 static bool count_entered(struct record *record, const struct cali_parser *parser,
-                          const struct source_words *time, struct error *error) {
-    for (uint32_t i = 0; i < parser->entries.count; i++) {
-        const struct cali_column *column = cali_import_column(record->import, parser, i);
-        if (column->use == CALI_AVERAGE_COUNT &&
-            strcmp(column->operand, cali_sources[CALI_TIME_SOURCE].name) == 0)
-            return read_count(parser->entries.items[i].value, &record->entered, error);
-    }
+                          struct error *error) {
+    uint32_t count_plus_one = record->import->layout.count_plus_one;
+    if (count_plus_one)
+        return read_count(parser->entries.items[count_plus_one - 1].value, &record->entered, error);
 
     /* Tools that rewrite a file drop its hidden columns. */
-    if (time->of[CALI_SUM] && time->of[CALI_AVG]) {
-        profile_number ranks =
-            roundl(cali_read_number(time->of[CALI_SUM]) / cali_read_number(time->of[CALI_AVG]));
+    const char *sum = word_of(record, parser, CALI_TIME_SOURCE, CALI_SUM);
+    const char *average = word_of(record, parser, CALI_TIME_SOURCE, CALI_AVG);
+    if (sum && average) {
+        profile_number ranks = roundl(cali_read_number(sum) / cali_read_number(average));
         if (ranks >= 1 && ranks <= PROFILE_RANK_LIMIT)
             record->entered = (uint32_t)ranks;
     }
@@ -90,8 +95,8 @@ static bool count_entered(struct record *record, const struct cali_parser *parse
 }
 
 /* `given.ranks` is 0 if it is not known. */
-static void store(const struct record *record, uint32_t metric, struct profile_cell given,
-                  bool from_average) {
+HOT_INLINE void store(const struct record *record, uint32_t metric, struct profile_cell given,
+                      bool from_average) {
     struct profile_cell *cell = profile_cell(record->profile, record->node, metric);
     if (!cell)
         return;
@@ -114,19 +119,22 @@ static void store(const struct record *record, uint32_t metric, struct profile_c
         record->profile->failed = true;
 }
 
-static bool store_source(const struct record *record, uint32_t row,
-                         const struct source_words *words, struct error *error) {
+static bool store_source(const struct record *record, const struct cali_parser *parser,
+                         uint32_t row, struct error *error) {
+    const char *words[CALI_OPERATIONS];
+    for (enum cali_operation operation = 0; operation < CALI_OPERATIONS; operation++)
+        words[operation] = word_of(record, parser, row, operation);
+
     uint32_t decimals = cali_sources[row].decimals;
-    bool from_average = !words->of[CALI_SUM];
+    bool from_average = !words[CALI_SUM];
     uint32_t times = from_average && record->entered ? record->entered : 1;
     struct profile_cell given = {.ranks = record->entered};
-    if (!read_scaled(words->of[CALI_MIN], decimals, 1, &given.min, error) ||
-        !read_scaled(words->of[CALI_MAX], decimals, 1, &given.max, error) ||
-        !read_scaled(words->of[from_average ? CALI_AVG : CALI_SUM], decimals, times, &given.sum,
-                     error))
+    if (!read_scaled(words[CALI_MIN], decimals, 1, &given.min, error) ||
+        !read_scaled(words[CALI_MAX], decimals, 1, &given.max, error) ||
+        !read_scaled(words[from_average ? CALI_AVG : CALI_SUM], decimals, times, &given.sum, error))
         return false;
 
-    store(record, words->metric, given, from_average);
+    store(record, record->import->layout.metrics[row], given, from_average);
     return true;
 }
 
@@ -171,34 +179,50 @@ static void declare(struct cali_column *column, struct profile *profile) {
         column->operation == CALI_UNKNOWN ? PROFILE_AVG : statistics[column->operation]);
 }
 
-bool cali_statistics_add(struct cali_import *import, const struct cali_parser *parser,
-                         struct profile *profile, uint32_t node, struct error *error) {
-    struct record record = {import, profile, node, 0};
-    struct source_words words[CALI_SOURCES] = {0};
-    uint32_t rows = 0; /* A bit for each source that the record has. */
+static bool is_other(const struct cali_column *column) {
+    return column->use == CALI_VALUE && column->source == PROFILE_NONE;
+}
+
+static void find_layout(struct cali_import *import, const struct cali_parser *parser,
+                        struct profile *profile) {
+    struct cali_layout *layout = &import->layout;
+    *layout = (struct cali_layout){.number = parser->layout, .first_other = parser->entries.count};
     for (uint32_t i = 0; i < parser->entries.count; i++) {
         struct cali_column *column = cali_import_column(import, parser, i);
         if (column->use == CALI_VALUE && column->metric == PROFILE_NONE)
             declare(column, profile);
-        if (column->source == PROFILE_NONE)
-            continue;
-        words[column->source].of[column->operation] = parser->entries.items[i].value;
-        words[column->source].metric = column->metric;
-        rows |= 1u << column->source;
-    }
 
-    if (!count_entered(&record, parser, &words[CALI_TIME_SOURCE], error))
+        if (column->source != PROFILE_NONE) {
+            layout->rows |= 1u << column->source;
+            layout->entry_plus_one[column->source][column->operation] = i + 1;
+            layout->metrics[column->source] = column->metric;
+        } else if (column->use == CALI_AVERAGE_COUNT &&
+                   strcmp(column->operand, cali_sources[CALI_TIME_SOURCE].name) == 0) {
+            layout->count_plus_one = i + 1;
+        } else if (is_other(column) && i < layout->first_other) {
+            layout->first_other = i;
+        }
+    }
+}
+
+bool cali_statistics_add(struct cali_import *import, const struct cali_parser *parser,
+                         struct profile *profile, uint32_t node, struct error *error) {
+    struct record record = {import, profile, node, 0};
+    if (import->layout.number != parser->layout)
+        find_layout(import, parser, profile);
+
+    if (!count_entered(&record, parser, error))
         return false;
     if (record.entered > import->ranks_seen)
         import->ranks_seen = record.entered;
 
+    uint32_t rows = import->layout.rows;
     for (uint32_t row = 0; rows >> row; row++) {
-        if (rows >> row & 1 && !store_source(&record, row, &words[row], error))
+        if (rows >> row & 1 && !store_source(&record, parser, row, error))
             return false;
     }
-    for (uint32_t i = 0; i < parser->entries.count; i++) {
-        const struct cali_column *column = cali_import_column(import, parser, i);
-        if (column->use == CALI_VALUE && column->source == PROFILE_NONE &&
+    for (uint32_t i = import->layout.first_other; i < parser->entries.count; i++) {
+        if (is_other(cali_import_column(import, parser, i)) &&
             !store_other(&record, parser, i, error))
             return false;
     }

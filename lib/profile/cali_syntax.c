@@ -234,6 +234,7 @@ static bool read_node(struct cali_parser *parser, struct line *line, struct erro
 static bool read_attributes(struct cali_parser *parser, struct field list, struct error *error) {
     parser->attribute_list = list.rest;
     parser->attribute_list_bytes = list.rest ? length_of(list) : 0;
+    parser->layout++;
     for (parser->entries.count = 0; list.rest;) {
         struct cali_entry *entry = ARRAY_ADD(parser->entries);
         if (!entry)

@@ -82,6 +82,7 @@ struct cali_parser {
     bool is_globals;
     ARRAY(uint32_t) references;
     ARRAY(struct cali_entry) entries;
+    uint64_t layout; /* From 1; it rises whenever the entries get other attributes. */
 
     uint32_t node_by_low_id[CALI_LOW_IDS]; /* Plus one. Most files need no more. */
     struct map node_by_id;
