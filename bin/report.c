@@ -1,7 +1,7 @@
 #include "commands.h"
 
 #include "arguments.h"
-#include "record/runs.h"
+#include "rank_files.h"
 #include "report/derived/extras.h"
 #include "report/render.h"
 
@@ -193,12 +193,12 @@ static int run_report(struct report *report, int argc, char **argv) {
         return command_misused("report", "--table needs --format=csv");
     if (report->renderer->begin)
         report->renderer->begin(stdout, &report->options);
-    runs_visit(argv + optind, (size_t)(argc - optind),
-               &(struct run_visitor){.run = visit_run,
-                                     .error = note_error,
-                                     .context = report,
-                                     .journal_folder = report->journal_folder,
-                                     .note = command_note});
+    rank_files_visit(argv + optind, (size_t)(argc - optind),
+                     &(struct run_visitor){.run = visit_run,
+                                           .error = note_error,
+                                           .context = report,
+                                           .journal_folder = report->journal_folder,
+                                           .note = command_note});
     finish(report);
     return report->status;
 }

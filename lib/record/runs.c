@@ -346,7 +346,8 @@ static void visit_output(struct search *search, const char *name, bool once) {
     struct run_list runs = run_list_make(&gathering.found);
 
     bool exists = access(name, F_OK) == 0;
-    struct profile *file = exists || !runs.all.count ? cali_read_file(name, &error) : NULL;
+    profile_reader *read_file = search->visitor->read ? search->visitor->read : cali_read_file;
+    struct profile *file = exists || !runs.all.count ? read_file(name, &error) : NULL;
     if (!file && !runs.all.count)
         report(search, error.text);
     if (file && file->part) {

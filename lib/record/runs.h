@@ -13,6 +13,8 @@ struct run {
     const struct run_pieces *pieces; /* What it was assembled from. */
 };
 
+typedef struct profile *profile_reader(const char *path, struct error *error);
+
 struct run_visitor {
     void (*run)(void *context, struct run *run);
     /* Something could not be read; the message names it. The search goes on. */
@@ -23,6 +25,7 @@ struct run_visitor {
      * this is set, and else described to `note`, which may be NULL. */
     bool visits_earlier;
     void (*note)(const char *message);
+    profile_reader *read; /* For the files that the user names; NULL for cali_read_file. */
 };
 
 /* Each path is a profile, an output that was never written, a journal, or a folder of those.

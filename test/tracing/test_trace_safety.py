@@ -18,10 +18,6 @@ def scenes(build):
     return build("test/tracing/scenes.c")
 
 
-def contents(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
-
-
 def assert_ends_early(folder, reason, ranks):
     trace = Trace(folder)
     assert trace.definitions.count(f'Value: "{reason}"') == ranks
