@@ -29,5 +29,5 @@ int main() {
         CALI_CXX_MARK_LOOP_END(steps);
     }
     kept.flush();
-    std::cout << extras.size() << kept.error() << kept.check("spot(").empty() << '\n';
+    std::cout << extras.size() << kept.error() << kept.check("spot)").empty() << '\n';
 }

@@ -157,7 +157,7 @@ def test_old_and_large_journals_move_beside_their_outputs(work, app):
     assert [region_in(work, f"{name}.cali") for name in ("old", "large", "recent")] == ["dead"] * 3
 
 
-@pytest.mark.parametrize("name", ["ALRM", "XCPU", "USR1", "PIPE", "RTMIN", "SEGV", "ABRT", "FPE"])
+@pytest.mark.parametrize("name", ["ALRM", "XCPU", "USR2", "PIPE", "RTMIN", "SEGV", "ABRT", "FPE"])
 def test_any_fatal_signal_saves_the_journals_and_still_kills(work, app, name):
     if SANITIZE:
         pytest.skip("the sanitizers take signals themselves")

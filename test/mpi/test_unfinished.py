@@ -185,8 +185,9 @@ def test_an_earlier_file_never_passes_for_this_run(work, program, journals):
 @pytest.mark.parametrize("config", [FULL, FULL + ",journal=false"])
 def test_a_clean_run_takes_the_name_and_keeps_a_dead_one(work, program, config):
     die(work, program)
-    (message,) = work.mpirun(2, program, "clean", config=config).messages
-    assert "an earlier run did not finish" in message
+    messages = work.mpirun(2, program, "clean", config=config).messages
+    assert ["did not finish" in line for line in messages] == [True] * (config == FULL)
+    assert "another run of this name" in work.ranktap("report", "run.cali").stderr
     assert work.report()["complete"]
     assert names(work.folder) == ["run.cali", "run.cali.journals"]
 
