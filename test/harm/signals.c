@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <setjmp.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -241,6 +242,49 @@ static void own_stacks(void) {
     run_in_fiber(burn);
 }
 
+static void use_much_stack(int number) {
+    volatile char bytes[400 << 10];
+    for (size_t i = sizeof bytes; i; i -= 512)
+        bytes[i - 1] = (char)number;
+}
+
+static void *raise_in_thread(void *unused) {
+    raise(SIGUSR1);
+    return unused;
+}
+
+/* It asks for an alternate stack, sets none, and so counts on the room of the thread's own. */
+static void large_handler(void) {
+    pthread_t thread;
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = use_much_stack, .sa_flags = SA_ONSTACK},
+              NULL);
+    raise(SIGUSR1);
+    pthread_create(&thread, NULL, raise_in_thread, NULL);
+    pthread_join(thread, NULL);
+    burn();
+}
+
+static jmp_buf way_out;
+
+static void jump_out(int number) { longjmp(way_out, number); }
+
+/* No mask is restored on the way, so a signal that was blocked for the handler stays blocked. */
+static void handler_jumps(void) {
+    sigaction(SIGUSR1,
+              &(struct sigaction){.sa_handler = jump_out, .sa_flags = SA_ONSTACK | SA_NODEFER},
+              NULL);
+    if (!setjmp(way_out))
+        raise(SIGUSR1);
+    burn();
+    set_user();
+}
+
+/* A timer's signal that is pending at an exec would end the new program. */
+static void replaced_by_exec(void) {
+    burn();
+    execlp("sh", "sh", "-c", "sleep 0.1; echo ended", NULL);
+}
+
 static void *drain_slowly(void *end) {
     static char bytes[1 << 16];
     while (read(*(int *)end, bytes, sizeof bytes) > 0)
@@ -292,10 +336,11 @@ static void children(void) {
 static const struct {
     const char *name;
     void (*run)(void);
-} cases[] = {CASE(query),       CASE(all_fatal),         CASE(all_blocked), CASE(own_urgent),
-             CASE(set_user),    CASE(chained),           CASE(restored),    CASE(fibers),
-             CASE(own_stacks),  CASE(only_over_default), CASE(children),    CASE(fiber_terminated),
-             CASE(system_calls)};
+} cases[] = {
+    CASE(query),        CASE(all_fatal),         CASE(all_blocked),   CASE(own_urgent),
+    CASE(set_user),     CASE(chained),           CASE(restored),      CASE(fibers),
+    CASE(own_stacks),   CASE(only_over_default), CASE(children),      CASE(fiber_terminated),
+    CASE(system_calls), CASE(large_handler),     CASE(handler_jumps), CASE(replaced_by_exec)};
 
 int main(int argc, char **argv) {
     CALI_MARK_BEGIN("main");

@@ -80,6 +80,13 @@ def test_a_relinked_program_keeps_a_library_that_was_built_with_caliper(
     assert ({("outer", *path) for path in SOLVE} <= found) == (way != "caliper_first")
 
 
+def test_a_caliper_that_is_loaded_late_keeps_its_output(work, build, caliper):
+    library = build("test/harm/caliper_user.cpp", ("-DLIBRARY", *SHARED, caliper))
+    result = work.run([build("test/harm/caliper_mixed.cpp"), library], CONFIG)
+    assert ["writes ranktap.cali" in line for line in result.messages] == [True]
+    assert [path.name for path in work.folder.iterdir()] == ["ranktap.cali"]
+
+
 def test_every_function_is_exported_under_both_names(work):
     names = set(work.run(["nm", "-D", "--defined-only", LIBRARY]).stdout.split()[2::3])
     plain = {name for name in names if name.startswith("cali_")}

@@ -43,6 +43,8 @@ def seconds_in(run, function):
         "own_stacks",
         "system_calls",
         "children",
+        "large_handler",
+        "handler_jumps",
     ],
 )
 def test_nothing_shows_and_sampling_goes_on(work, build, case, config):
@@ -69,6 +71,11 @@ def test_sigterm_needs_none_of_a_fibers_stack(work, build, config):
     command = [build("test/harm/signals.c", SHARED), "fiber_terminated"]
     run_alike(work, command, config, -signal.SIGTERM)
     assert (work / "run.cali.journals/rank-0.journal").exists()
+
+
+@pytest.mark.parametrize("config", [CPU, WALL], ids=["cpu", "wall"])
+def test_no_sample_reaches_the_program_after_an_exec(work, build, config):
+    run_alike(work, [build("test/harm/signals.c", SHARED), "replaced_by_exec"], config)
 
 
 def test_an_old_kernel_gets_timers_of_user_time(work, build):

@@ -98,6 +98,13 @@ def test_a_flush_on_one_rank_does_not_pair_with_the_final_merge(work, build):
     assert run["complete"] is True and regions(run)["work",]["calls"] == 3
 
 
+def test_flushes_of_different_managers_do_not_pair(work, build):
+    work.mpirun(2, build("test/mpi/two_managers.c"), config=None, timeout=90)
+    first, second = work.report("first.cali"), work.report("second.cali")
+    assert (first["missing_ranks"], list(regions(first))) == ([1], [("first",)])
+    assert (second["missing_ranks"], list(regions(second))) == ([], [("second",)])
+
+
 def test_a_second_flush_on_one_rank_ends_when_the_others_finalize(work, build):
     (message,) = work.mpirun(3, build(FLUSHES), "again", config=None, timeout=60).messages
     assert "without this flush" in message

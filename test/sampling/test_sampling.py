@@ -89,6 +89,13 @@ def test_stacks_stop_at_mpi_and_findings_name_the_code(work, program):
     assert f"is uneven, hottest at {line_of('shares.c', 'uneven')}" in run["findings"][0]["text"]
 
 
+def test_the_librarys_own_code_is_one_frame(work, program):
+    work.run([program("marking.c")], SAMPLING)
+    functions = work.report()["sampling"]["functions"]
+    assert functions[0]["function"] == "(ranktap)"
+    assert [row for row in functions if "libranktap" in row.get("module", "")] == []
+
+
 def test_start_up_is_not_sampled(work, program):
     config = "spot(output=run.cali,sampling,sample.clock=wall,sample.frequency=5000)"
     slow_to_load = {"HWLOC_SYNTHETIC": "package:8 core:64 pu:2"}

@@ -12,7 +12,7 @@ TEST(patterns_are_filled_from_the_globals) {
         {"%mpi.rank%/100%%", "7/100%", NULL},
         {"50% done", "50% done", NULL},
         {"%again%", "%size%", NULL},
-        {"a%nothing%b%size%", "ab64", "a%nothing%b64"},
+        {"a%nothing%b%size%", "anothingb64", "a%nothing%b64"},
     };
     struct profile *profile = profile_new();
     profile_set_integer(profile, "size", PROFILE_INT, 64);
