@@ -27,6 +27,14 @@ RUFF ?= $(if $(wildcard $(VENV)/bin/ruff),$(VENV)/bin/ruff,ruff)
 LINT_FILES ?= $(shell find lib include bin test share -name '*.[ch]' -o -name '*.cpp')
 LINT_FLAGS = $(SOURCE_FLAGS) $(PLUGIN_FLAGS) -Itest/unit \
              $(patsubst -I%,-isystem %,$(filter -I%,$(shell $(MPICC) -show)))
+# PETSc's headers take only the MPI that it was built with, which on Debian is Open MPI.
+ifeq ($(call has_package,petsc ompi-c),yes)
+$(BUILD)/lint/test/mpi/real/laplace.c.ok: \
+    LINT_FLAGS = $(patsubst -I%,-isystem %,$(call package_flags,petsc ompi-c))
+else
+UNLINTED += test/mpi/real/laplace.c
+endif
+
 # A stamp for each file, so that -j works and a second run is quick.
 # UNLINTED are those whose headers this machine lacks; the build says which.
 LINT_STAMPS = $(patsubst %,$(BUILD)/lint/%.ok,$(filter-out $(UNLINTED),$(filter %.c,$(LINT_FILES))))

@@ -160,9 +160,9 @@ bool exchange_meet(void) {
         make_teams(roles);
     pthread_mutex_lock(&runtime.lock);
 
-    if (configured.size)
+    if (roles && configured.size)
         runtime.leader = (uint32_t)((uint8_t *)memchr(roles, ROLE_CONFIG, runtime.size) - roles);
-    bool met = configured.size && adopt_leaders_config();
+    bool met = roles && configured.size && adopt_leaders_config();
 
     if (met && !exchange_has_all()) {
         struct text missing = {0};

@@ -319,7 +319,7 @@ static void visit_runs(struct search *search, const char *name, struct profile *
     profile_free(file);
     deliver(search, &run);
 
-    for (uint32_t i = takes_first; i < runs->all.count; i++)
+    for (uint32_t i = takes_first; first && i < runs->all.count; i++)
         visit_earlier(search, name, &runs->all.items[i]);
 }
 

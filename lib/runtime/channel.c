@@ -137,9 +137,10 @@ static void name_recovery(struct ranktap_channel *channel) {
 /* It becomes metadata, so that the name means the same to a later recovery. */
 static void take_from_environment(const char *key, void *unused) {
     const struct profile *globals = metadata_globals();
+    const char *value = getenv(key);
     (void)unused;
-    if (globals && !profile_find_global(globals, key) && getenv(key) && *getenv(key))
-        metadata_default_text(key, getenv(key));
+    if (globals && !profile_find_global(globals, key) && value && *value)
+        metadata_default_text(key, value);
 }
 
 void channel_name_output(struct ranktap_channel *channel) {

@@ -292,7 +292,8 @@ static bool write_own(struct ranktap_channel *channel, struct profile *profile,
         return true;
 
     bool written = write_profile(channel, profile);
-    if (written && profile->part && channel_aggregates(channel->spec) && writes_cali_file(channel))
+    if (written && profile && profile->part && channel_aggregates(channel->spec) &&
+        writes_cali_file(channel))
         merge_cali_parts(channel, profile);
     return written;
 }

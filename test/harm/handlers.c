@@ -14,12 +14,10 @@ static void *volatile block;
 
 static void mark(int number) {
     (void)number;
-    /* NOLINTBEGIN(bugprone-signal-handler) */
     CALI_MARK_BEGIN("handler");
     CALI_MARK_COMM_REGION_BEGIN("inner");
     CALI_MARK_COMM_REGION_END("inner");
     CALI_MARK_END("handler");
-    /* NOLINTEND(bugprone-signal-handler) */
     handled++;
 }
 
@@ -50,7 +48,7 @@ static void *do_nothing(void *unused) { return unused; }
 
 int main(int argc, char **argv) {
     pthread_t thread;
-    signal(SIGALRM, mark);
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = mark, .sa_flags = SA_RESTART}, NULL);
     CALI_MARK_BEGIN("main");
 
     if (argc > 1 && strcmp(argv[1], "timer") == 0) {
