@@ -3,6 +3,7 @@
 #include "../arguments.h"
 #include "../commands.h"
 #include "base/file.h"
+#include "base/keep.h"
 #include "base/words.h"
 #include "trace/window.h"
 
@@ -93,8 +94,12 @@ static int convert(const char *path, const struct request *request) {
 }
 
 static bool names_a_recording(const char *path) {
-    return path_has_suffix(path, ".otf2") || path_has_suffix(path, ".def") ||
-           path_has_suffix(path, ".evt") || path_has_suffix(path, ".cali");
+    struct text former = {0};
+    keep_add_former_name(&former, path);
+    bool names = path_has_suffix(path, ".otf2") || path_has_suffix(path, ".def") ||
+                 path_has_suffix(path, ".evt") || path_has_suffix(text_string(&former), ".cali");
+    text_free(&former);
+    return names;
 }
 
 static int run(int argc, char **argv) {

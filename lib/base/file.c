@@ -157,10 +157,17 @@ static bool is_special(const char *path) {
     return stat(path, &status) == 0 && !S_ISREG(status.st_mode);
 }
 
+static bool leads_nowhere(const char *link) {
+    struct stat status;
+    return lstat(link, &status) == 0 && stat(link, &status) != 0;
+}
+
 /* Writes beside the file that `path` leads to, so that a link stays a link. */
 static bool write_temporary(const char *path, file_writer *writer, const void *source,
                             file_placer *placer, void *context, struct error *error) {
     char resolved[PATH_MAX], temporary[PATH_MAX + 64];
+    if (placer && leads_nowhere(path))
+        close(open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666));
     if (realpath(path, resolved))
         path = resolved;
     int folder_length = (int)(basename(path) - path);

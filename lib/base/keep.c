@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -61,4 +62,10 @@ static bool place_file(const char *temporary, const char *path, void *context) {
 bool keep_write(const char *path, file_writer *writer, const void *source, enum keep_place place,
                 struct text *kept, struct error *error) {
     return file_place_by(path, writer, source, place_file, &(struct placing){place, kept}, error);
+}
+
+void keep_add_former_name(struct text *name, const char *path) {
+    const char *dot = strrchr(path, '.');
+    bool is_numbered = dot && dot[1] && !dot[1 + strspn(dot + 1, "0123456789")];
+    text_add_bytes(name, path, is_numbered ? (size_t)(dot - path) : strlen(path));
 }

@@ -1,5 +1,4 @@
-/* Earlier runs are kept beside the newest: run.cali becomes run.cali.1, then run.cali.2 and so on.
- */
+/* Earlier runs are kept beside the newest: as run.cali.1, run.cali.2 and so on. */
 #pragma once
 
 #include "base/file.h"
@@ -14,3 +13,6 @@ enum keep_place {
  * that write one name at the same time lose nothing. */
 bool keep_write(const char *path, file_writer *writer, const void *source, enum keep_place place,
                 struct text *kept, struct error *error) MUST_CHECK;
+
+/* Adds the name that a kept file had: run.cali for run.cali.2. Any other path is added whole. */
+void keep_add_former_name(struct text *name, const char *path);

@@ -5,9 +5,9 @@
 #include <strings.h>
 
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-."
-#define VALUE_ENDS " \t\r\n,;&)]}\"'"
+#define SPACES " \t\r\n"
 
-enum { NAME_LIMIT = 128, SHORT_NUMBER_DIGITS = 4, SHORTEST_TOKEN = 20 };
+enum { NAME_LIMIT = 128, SHORT_NUMBER_DIGITS = 4, SHORTEST_TOKEN = 20, VALUE_LIMIT = 256 };
 
 /* In lower case, with a space around each word: dbPassword and DB_PASSWORD give " db password ". */
 static void split_words(char words[2 * NAME_LIMIT + 3], const char *name, size_t length) {
@@ -37,9 +37,9 @@ static bool is_count_or_switch(const char *value, size_t length) {
 }
 
 static bool is_secret(const char *name, size_t name_length, const char *value, size_t length) {
-    static const char *const certain[] = {"password",   "passwd",       "passphrase", "secret",
-                                          "credential", "apikey",       "accesskey",  "privatekey",
-                                          "licensekey", "authorization"};
+    static const char *const certain[] = {"password",   "passwd",        "passphrase", "secret",
+                                          "credential", "apikey",        "accesskey",  "privatekey",
+                                          "licensekey", "authorization", "authkey",    "dbpass"};
     /* These count only as the name's last word: --token-file and --key-length are harmless. */
     static const char *const last_words[] = {"token ", " key ", " pass ",
                                              " pwd ",  " pw ",  " auth "};
@@ -91,16 +91,38 @@ static size_t separator_length(const char *name, const char *after) {
     return *name == '-' && after[spaces] != '-' ? spaces : 0;
 }
 
+/* A password may hold any of these marks, so they end it only where what follows agrees. */
+static bool ends_value(const char *at) {
+    if (*at == '&' || *at == ';')
+        return at[1 + strspn(at + 1, NAME_CHARACTERS)] == '=';
+    return strchr(SPACES ",", at[strspn(at, ")]}\"'")]) != NULL;
+}
+
 static size_t value_length(const char *value) {
     if (*value == '"' || *value == '\'') {
         const char *close = strchr(value + 1, *value);
         return close ? (size_t)(close + 1 - value) : strlen(value);
     }
 
-    size_t scheme = 0;
+    size_t length = 0;
     if (strncasecmp(value, "Bearer ", 7) == 0 || strncasecmp(value, "Basic ", 6) == 0)
-        scheme = strcspn(value, " ") + 1;
-    return scheme + strcspn(value + scheme, VALUE_ENDS);
+        length = strcspn(value, " ") + 1;
+    while (length < VALUE_LIMIT && !ends_value(value + length))
+        length += value[length] == '\\' && value[length + 1] ? 2 : 1;
+    return length < VALUE_LIMIT ? length : length + strcspn(value + length, SPACES);
+}
+
+/* Finds the '@' of USER:PASSWORD@HOST, or gives NULL. A password may hold '/', and a port is none.
+ */
+static const char *find_host_mark(const char *user) {
+    const char *colon = user + strspn(user, NAME_CHARACTERS "%+");
+    if (*colon != ':' || colon[1] == '/' || colon[1 + strspn(colon + 1, "0123456789")] == '/')
+        return NULL;
+
+    size_t length = 0;
+    while (length < VALUE_LIMIT && !strchr(SPACES ",", colon[length]))
+        length++;
+    return memrchr(colon, '@', length);
 }
 
 /* Each of these adds what it recognises at `at`, and returns where that ends. */
@@ -111,6 +133,11 @@ static const char *add_word(struct text *masked, const char *at) {
     if (is_known_token(at, length)) {
         text_add(masked, SECRETS_MASK);
         return at + length;
+    }
+    const char *host_mark = at[length] == ':' ? find_host_mark(at) : NULL;
+    if (host_mark) {
+        text_add(masked, SECRETS_MASK);
+        return host_mark;
     }
     if (!gap || !is_secret(at, length, value, value_length(value))) {
         text_add_bytes(masked, at, length);
@@ -124,7 +151,9 @@ static const char *add_word(struct text *masked, const char *at) {
 
 static const char *add_credentials(struct text *masked, const char *at) {
     const char *host = at + strlen("://");
-    const char *end = memrchr(host, '@', strcspn(host, "/ \t\r\n"));
+    const char *end = memrchr(host, '@', strcspn(host, "/" SPACES));
+    if (!end)
+        end = find_host_mark(host);
     text_add(masked, end ? "://" SECRETS_MASK : "://");
     return end ? end : host;
 }
@@ -140,12 +169,29 @@ void secrets_add_masked(struct text *masked, const char *text) {
     }
 }
 
+/* Whether an argument names the next one: --token, or the `password` of LAMMPS's -var password X.
+ */
+static bool names_next_secret(const char *name, const char *value) {
+    static const char *const bare_endings[] = {"password", "passwd", "secret", "token"};
+    size_t length = strlen(name);
+    if (name[strspn(name, NAME_CHARACTERS)] || strncmp(value, "--", 2) == 0)
+        return false;
+    if (strcmp(name, "--user") == 0)
+        return strchr(value, ':') != NULL;
+
+    bool is_name = *name == '-';
+    for (size_t i = 0; i < COUNT_OF(bare_endings); i++) {
+        size_t ending = strlen(bare_endings[i]);
+        is_name |= length >= ending && strcasecmp(name + length - ending, bare_endings[i]) == 0;
+    }
+    return is_name && secrets_is_setting(name, value);
+}
+
 void secrets_add_argument(struct text *masked, const char *argument, const char *before) {
     size_t name_length = strspn(argument, NAME_CHARACTERS);
     const char *value = argument + name_length + 1;
 
-    if (*before == '-' && !strchr(before, '=') && strncmp(argument, "--", 2) != 0 &&
-        secrets_is_setting(before, argument)) {
+    if (names_next_secret(before, argument)) {
         text_add(masked, SECRETS_MASK);
     } else if (argument[name_length] == '=' &&
                is_secret(argument, name_length, value, strlen(value))) {

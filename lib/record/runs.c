@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/keep.h"
 #include "profile/cali.h"
 #include "profile/names.h"
 #include "record/journal_files.h"
@@ -134,14 +135,24 @@ static void gather_numbered(struct gathering *gathering, const char *path) {
     text_free(&whole);
 }
 
+static bool is_part_of(const char *path, const char *output) {
+    struct text whole = {0};
+    bool is_part = name_add_whole(&whole, path) && strcmp(text_string(&whole), output) == 0;
+    text_free(&whole);
+    return is_part;
+}
+
+/* A later run may have taken the names of some of a run's parts, or of all. */
 static void gather_part(void *context, const char *path) {
     struct gathering *gathering = context;
-    struct text whole = {0};
-    if (name_add_whole(&whole, path) && strcmp(text_string(&whole), gathering->output) == 0)
+    struct text former = {0};
+    keep_add_former_name(&former, path);
+
+    if (is_part_of(path, gathering->output) || is_part_of(text_string(&former), gathering->output))
         gather_file(gathering, SOURCE_PART, path);
     else if (gathering->may_be_numbered && adds_number(path, gathering->output))
         gather_numbered(gathering, path);
-    text_free(&whole);
+    text_free(&former);
 }
 
 static void gather_matching(struct gathering *gathering, const struct sources *sources) {
@@ -331,6 +342,11 @@ static void keep_loose_part(struct search *search, const char *path, const struc
     text_free(&output);
 }
 
+static struct profile *read_named(const struct search *search, const char *name,
+                                  struct error *error) {
+    return (search->visitor->read ? search->visitor->read : cali_read_file)(name, error);
+}
+
 static void visit_output(struct search *search, const char *name, bool once) {
     struct text output = {0};
     struct error error;
@@ -346,8 +362,7 @@ static void visit_output(struct search *search, const char *name, bool once) {
     struct run_list runs = run_list_make(&gathering.found);
 
     bool exists = access(name, F_OK) == 0;
-    profile_reader *read_file = search->visitor->read ? search->visitor->read : cali_read_file;
-    struct profile *file = exists || !runs.all.count ? read_file(name, &error) : NULL;
+    struct profile *file = exists || !runs.all.count ? read_named(search, name, &error) : NULL;
     if (!file && !runs.all.count)
         report(search, error.text);
     if (file && file->part) {
@@ -434,11 +449,39 @@ static bool visit_other_output(struct search *search, const char *path) {
     if (!path_has_suffix(path, ".cali"))
         gather_journals(&gathering);
     bool found = gathering.found.all.count > 0;
-    if (found)
+    if (found) {
+        /* JSON of that name is a run too, and a text report is not. */
+        struct error ignored;
+        deliver(search, &(struct run){.name = path, .profile = read_named(search, path, &ignored)});
         visit_output(search, name.bytes, true);
+    }
 
     sources_free(&gathering.found);
     text_free(&output);
+    text_free(&name);
+    return found;
+}
+
+/* A run that was killed may have left nothing in its output's folder. */
+static size_t visit_outputs_of_node(struct search *search, const char *folder) {
+    struct text name = {0}, absolute = {0};
+    size_t found = 0;
+
+    for (uint32_t i = 0; i < search->on_node.all.count; i++) {
+        const char *output = search->on_node.all.items[i].output;
+        text_truncate(&name, 0);
+        text_truncate(&absolute, 0);
+        text_printf(&name, path_has_suffix(folder, "/") ? "%s%s" : "%s/%s", folder,
+                    basename(output));
+        path_add_absolute(&absolute, text_string(&name));
+
+        if (*basename(output) && strcmp(text_string(&absolute), output) == 0) {
+            visit_output(search, name.bytes, true);
+            found++;
+        }
+    }
+
+    text_free(&absolute);
     text_free(&name);
     return found;
 }
@@ -467,6 +510,7 @@ static void visit_path(struct search *search, const char *path) {
         error_format(&error, "%s: %s", path, strerror(errno));
     else
         error_format(&error, "%s: the folder holds no .cali file or journal", path);
+    listing.found += visit_outputs_of_node(search, path);
     if (!listing.found)
         report(search, error.text);
 }

@@ -60,8 +60,10 @@ static bool folder_exists(const char *output) {
 static bool copy_beside(struct sweep *sweep, const struct found_journal *found,
                         const char *output) {
     struct text folder = {0};
+    struct stat status;
+    /* What went to /dev/null or the like is not wanted. A folder was named by mistake. */
     if (!journal_has_place_beside(output))
-        return true; /* It went to /dev/null, or the like. */
+        return stat(output, &status) != 0 || !S_ISDIR(status.st_mode);
 
     text_printf(&folder, "%s" NAME_JOURNALS, output);
     bool copied =

@@ -27,13 +27,12 @@ struct ranktap_channel {
     struct profile *being_flushed;
     struct recording *recording; /* The trace, while it is being made. */
     struct profile *from_files;  /* The globals of metadata(file=), once they are read. */
-    struct text output;    /* stdout, stderr, or an absolute path with its %names% unfilled. */
-    struct text recovery;  /* Where `ranktap recover` would write; empty if there is no output. */
-    struct text marker;    /* The file that says the run has started, if this rank made one. */
-    uint64_t written_file; /* Stands for the file that this rank last wrote for it. */
-    bool has_written;
-    bool is_diverted; /* It writes a .cali profile, whatever its config says. */
-    bool automatic;   /* From the environment: it is written when the run ends. */
+    struct text output;     /* stdout, stderr, or an absolute path with its %names% unfilled. */
+    struct text recovery;   /* Where `ranktap recover` would write; empty if there is no output. */
+    struct text marker;     /* The file that says the run has started, if this rank made one. */
+    uint32_t writer_number; /* Tells its files from other channels'; 0 until it has written one. */
+    bool is_diverted;       /* It writes a .cali profile, whatever its config says. */
+    bool automatic;         /* From the environment: it is written when the run ends. */
     bool started, flushed;
     bool works_apart;  /* The ranks could not meet for it. */
     bool trace_ended;  /* A trace is written once. */

@@ -1,5 +1,6 @@
 #include "runtime/json_plugin.h"
 
+#include "base/secrets.h"
 #include "profile/packed.h"
 #include "runtime/metadata.h"
 #include "runtime/registry.h"
@@ -60,10 +61,13 @@ static void note_findings(const struct ranktap_channel *channel, const struct pr
     }
     /* Not runtime_tell: under RANKTAP_STRICT that would stop this rank alone. */
     for (uint32_t i = 0; i < found->warnings.count; i++) {
-        const char *text = found->warnings.items[i].text;
+        struct text masked = {0};
+        secrets_add_masked(&masked, found->warnings.items[i].text);
+        const char *text = text_string(&masked);
         runtime_note(channel, "warning", "0", "0", text, NULL);
         if (runtime_first_mention(text) && runtime_is_leader())
             message_print("%s", text);
+        text_free(&masked);
     }
 }
 

@@ -1,6 +1,7 @@
 #include "runtime/output.h"
 
 #include "base/file.h"
+#include "base/secrets.h"
 #include "base/streams.h"
 #include "profile/cali.h"
 #include "profile/names.h"
@@ -49,14 +50,23 @@ static void warn_if_tree_is_empty(struct profile *profile, const struct spec_cha
                                  "none passes the filters. Add profile.mpi to see MPI calls"});
 }
 
-static void warn_if_unknown(const char *key, void *profile) {
+static void warn_if_unusable(const char *key, void *profile) {
+    const struct profile_global *global = profile_find_global(profile, key);
     struct error words;
-    error_format(&words,
-                 "%%%.100s%% in the output's name is neither metadata nor an environment variable "
-                 "with a value, so the name has '%.100s' there",
-                 key, key);
-    if (!profile_find_global(profile, key))
-        profile_add_warning(profile, &(struct profile_warning){.text = words.text});
+
+    if (!global)
+        error_format(&words,
+                     "%%%.100s%% in the output's name is neither metadata nor an environment "
+                     "variable with a value, so the name has '%.100s' there",
+                     key, key);
+    else if (strcmp(global->value, SECRETS_MASK) == 0)
+        error_format(&words,
+                     "%%%.100s%% in the output's name looks like a secret, and is masked; give it "
+                     "another name",
+                     key);
+    else
+        return;
+    profile_add_warning(profile, &(struct profile_warning){.text = words.text});
 }
 
 static void render(const struct ranktap_channel *channel, const struct profile *profile,
@@ -153,15 +163,16 @@ static bool write_profile(struct ranktap_channel *channel, struct profile *profi
         metadata_complete(profile, channel);
         warn_if_no_loop_ran(profile, channel->spec);
         warn_if_tree_is_empty(profile, channel->spec);
-        name_visit_keys(text_string(&channel->output), warn_if_unknown, profile);
+        name_visit_keys(text_string(&channel->output), warn_if_unusable, profile);
         silence_explain_spawns(profile);
         print_warnings(profile);
         add_path(&path, channel, profile, runtime.rank);
-        bool is_profile_file = channel_writes_profile(channel) && *text_string(&path) == '/';
+        bool keeps_earlier = *text_string(&path) == '/' && (channel_writes_profile(channel) ||
+                                                            output_file_holds_profile(path.bytes));
         if (!writes_cali_file(channel))
             render(channel, profile, &content);
 
-        if (writes_cali_file(channel) || is_profile_file)
+        if (writes_cali_file(channel) || keeps_earlier)
             written =
                 output_file_write(channel, profile, writes_cali_file(channel) ? NULL : &content,
                                   text_string(&path), &error);

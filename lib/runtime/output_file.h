@@ -3,6 +3,9 @@
 
 #include "runtime/channel.h"
 
-/* `json` is the content, or NULL for .cali. Needs the runtime's lock. */
+/* `content` is NULL for .cali. Needs the runtime's lock. */
 bool output_file_write(struct ranktap_channel *channel, const struct profile *profile,
-                       const struct text *json, const char *path, struct error *error) MUST_CHECK;
+                       const struct text *content, const char *path,
+                       struct error *error) MUST_CHECK;
+/* Whether a .cali profile is there, which a text report must neither add to nor replace. */
+bool output_file_holds_profile(const char *path);

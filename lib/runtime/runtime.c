@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/launcher.h"
 #include "base/loader_lock.h"
+#include "base/secrets.h"
 #include "profile/packed.h"
 #include "runtime/channel.h"
 #include "runtime/sampler.h"
@@ -132,11 +133,16 @@ bool runtime_first_mention(const char *text) {
     return map_find(&mentioned, key) == MAP_NONE && map_add(&mentioned, key, 0);
 }
 
+/* A message may quote the config, or a file that it names. */
 void runtime_tell(const struct ranktap_channel *channel, const char *text) {
-    runtime_note(channel, "warning", "0", "0", text, NULL);
-    char **slot = runtime_first_mention(text) ? ARRAY_ADD(untold) : NULL;
+    struct text masked = {0};
+    secrets_add_masked(&masked, text);
+    runtime_note(channel, "warning", "0", "0", text_string(&masked), NULL);
+
+    char **slot = runtime_first_mention(text_string(&masked)) ? ARRAY_ADD(untold) : NULL;
     if (slot)
-        *slot = strdup(text);
+        *slot = strdup(text_string(&masked));
+    text_free(&masked);
 }
 
 void runtime_warn(const struct ranktap_channel *channel, const char *text) {

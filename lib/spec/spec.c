@@ -1,5 +1,6 @@
 #include "spec/spec.h"
 
+#include "base/hash.h"
 #include "base/nearest.h"
 #include "base/words.h"
 #include "spec/outputs.h"
@@ -151,6 +152,7 @@ static void add_metadata(struct parser *parser, struct spec_channel *channel,
     struct syntax_list list;
     struct error error;
     struct spec_metadata from_file = {0}, *slot;
+    struct map seen = {0};
     if (!item->value)
         complain(parser, SPEC_MISTAKE, item->offset,
                  "'metadata' is ignored: write metadata(NAME=VALUE,...)");
@@ -162,6 +164,12 @@ static void add_metadata(struct parser *parser, struct spec_channel *channel,
     }
     for (uint32_t i = 0; i < list.items.count; i++) {
         const struct syntax_item *entry = &list.items.items[i];
+        uint64_t key = hash_string(0, entry->name);
+        bool is_repeat = map_find(&seen, key) != MAP_NONE || !map_add(&seen, key, 0);
+        if (is_repeat && strcasecmp(entry->name, "file") != 0)
+            complain(parser, SPEC_DOUBT, entry->offset,
+                     "metadata '%.200s' is given more than once; the last holds", entry->name);
+
         if (entry->empty)
             complain_of_empty_value(parser, entry);
         else if (!entry->value)
@@ -182,6 +190,7 @@ static void add_metadata(struct parser *parser, struct spec_channel *channel,
     else if (from_file.keys)
         complain(parser, SPEC_MISTAKE, item->offset,
                  "metadata(keys=...) has no file=, and is ignored");
+    map_free(&seen);
     free(list.items.items);
 }
 
@@ -208,6 +217,8 @@ static void apply(struct parser *parser, struct spec_channel *channel,
         setting.value = expand_home(parser, setting.value);
     if (strcmp(option->name, "metadata") == 0)
         add_metadata(parser, channel, item);
+    else if (catalogue_is_path(option->name) && !*setting.value)
+        complain_of_empty_value(parser, item);
     else if (!catalogue_check_value(option, &setting.value, &error))
         complain(parser, SPEC_MISTAKE, item->value ? item->value_offset : item->offset,
                  "'%s' is ignored: %s", option->name, error.text);

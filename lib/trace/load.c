@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "base/progress.h"
+#include "trace/later.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -401,6 +402,8 @@ bool trace_load(struct trace *trace, const char *path, struct trace_options opti
         .progress.label = options.progress ? "Reading" : NULL};
     bool done = open_archive(&archive, path) && read_archive(&archive);
     close_archive(&archive);
+    if (done)
+        later_trace_mention(path);
     return done || error_set(error, "%s: %s", path, error->text);
 }
 

@@ -80,3 +80,16 @@ def test_secrets_reach_no_journal_and_no_profile(work, app):
     shutil.copytree(work.journals, work / "node")
     files = [path for path in work.folder.rglob("*") if path.is_file()]
     assert len(files) == 4 and [path for path in files if b"HUNTER" in path.read_bytes()] == []
+
+
+def test_warnings_quote_no_secret(work, app):
+    config = FULL + ",level=https://me:HUNTER1@h,metadata(file=https://me:HUNTER2@h/x.json)"
+    result = work.mpirun(1, app, "work", "ok", "-", "-var", "password", "HUNTER3", config=config)
+    assert len(result.messages) == 2
+    assert "HUNTER" not in result.stderr + (work / "run.cali").read_text()
+
+
+def test_a_masked_value_in_a_name_is_explained(work, app):
+    config = "spot(output=%key%.cali,metadata(key=large))"
+    (message,) = work.mpirun(1, app, "work", "ok", config=config).messages
+    assert "%key%" in message and "masked" in message

@@ -1,4 +1,5 @@
-/* Two managers each record a region. Only rank 0 flushes the first; all flush the second. */
+/* Two managers each record a region. Only rank 0 flushes the first; all flush the second. With an
+ * argument they share one output, and the first is flushed again. */
 #include <caliper/cali-manager.h>
 #include <caliper/cali.h>
 #include <mpi.h>
@@ -18,11 +19,13 @@ int main(int argc, char **argv) {
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
 
-    record(&first, "spot(output=first.cali)", "first");
-    record(&second, "spot(output=second.cali)", "second");
+    record(&first, argc > 1 ? "spot(output=run.cali)" : "spot(output=first.cali)", "first");
+    record(&second, argc > 1 ? "spot(output=run.cali)" : "spot(output=second.cali)", "second");
 
     if (rank == 0)
         cali_ConfigManager_flush(&first);
     cali_ConfigManager_flush(&second);
+    if (argc > 1)
+        cali_ConfigManager_flush(&first);
     return MPI_Finalize();
 }

@@ -22,6 +22,10 @@ static void secrets_are_masked(void **state) {
         {"Authorization: Bearer a1", "Authorization: ***"},
         {"pg://me:a@1@db/x?key=a1&n=4", "pg://***@db/x?key=***&n=4"},
         {"spot(metadata(secret=a1),profile.mpi)", "spot(metadata(secret=***),profile.mpi)"},
+        {"metadata(token=a&1,key=a;1,pw=a\\,1,secret=a'1)",
+         "metadata(token=***,key=***,pw=***,secret=***)"},
+        {"https://me:a/1@host me:a1@host/db", "https://***@host ***@host/db"},
+        {"--authkey=a1 --dbpass=a1", "--authkey=*** --dbpass=***"},
         {"with AKIA0000000000000000 here", "with *** here"}};
     (void)state;
 
@@ -30,12 +34,13 @@ static void secrets_are_masked(void **state) {
 }
 
 static void ordinary_settings_stay(void **state) {
-    static const char *const cases[] = {"--max-tokens=512 --pass=2 --auth=false --key-length=64000",
-                                        "keys=a,b monkey=7b bypass=fast --token-file /a/b",
-                                        "https://host/a@b me@host:dir hf_water_dimer_basis.inp",
-                                        "--password --verbose",
-                                        "the secret of speed",
-                                        "key="};
+    static const char *const cases[] = {
+        "--max-tokens=512 --pass=2 --auth=false --key-length=64000",
+        "keys=a,b monkey=7b bypass=fast --token-file /a/b",
+        "https://host/a@b https://host:80/a@b me@host:dir hf_water_dimer_basis.inp",
+        "--password --verbose",
+        "the secret of speed",
+        "key="};
     (void)state;
 
     for (size_t i = 0; i < COUNT_OF(cases); i++)

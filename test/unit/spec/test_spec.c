@@ -156,7 +156,8 @@ TEST(a_bad_value_costs_only_its_option) {
     assert_problem("spot(level=8,comm.stats)", SPEC_MISTAKE, 12, "0 to 7", "spot[comm.stats=true]");
     assert_problem("spot(interval=nan)", SPEC_MISTAKE, 15, "seconds", "spot");
     assert_problem("spot(journal.limit=1025)", SPEC_MISTAKE, 20, "1 to 1024", "spot");
-    assert_problem("spot(output=\"\")", SPEC_MISTAKE, 13, "a path needs", "spot");
+    assert_problem("spot(output=\"\")", SPEC_DOUBT, 6, "has no value", "spot");
+    assert_problem("spot(metadata(a=1,a=2))", SPEC_DOUBT, 19, "the last holds", "spot[+a=1][+a=2]");
     assert_problem("spot(exclude_regions(f(x)))", SPEC_MISTAKE, 22, "'f(' is not", "spot");
     assert_problem("mpi-report(max_column_width=4294967297)", SPEC_MISTAKE, 29, "whole number",
                    "mpi-report");
