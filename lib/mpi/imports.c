@@ -138,3 +138,34 @@ void job_catch_fortran(void) {
         overtakes |= route_ends[ROUTE_AHEAD][i] != NULL;
     dl_iterate_phdr(redirect_object, &overtakes);
 }
+
+struct replacing {
+    const char *function;
+    any_function replacement;
+    bool done;
+};
+
+static bool replace_import(const struct dl_phdr_info *object, const char *name, void **slot,
+                           const void *context) {
+    const struct replacing *replacing = context;
+    if (strcmp(name, replacing->function) == 0)
+        redirect(object, slot, replacing->replacement, NULL);
+    return false;
+}
+
+static int replace_in_object(struct dl_phdr_info *object, size_t size, void *context) {
+    struct replacing *replacing = context;
+    (void)size;
+    if (!loaded_symbol(object, replacing->function) &&
+        loaded_imports(object, replacing->function)) {
+        loaded_visit_imports(object, replace_import, replacing);
+        replacing->done = true;
+    }
+    return 0;
+}
+
+bool imports_replace(const char *function, void (*replacement)(void)) {
+    struct replacing replacing = {function, replacement, false};
+    dl_iterate_phdr(replace_in_object, &replacing);
+    return replacing.done;
+}

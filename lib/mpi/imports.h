@@ -1,6 +1,8 @@
 /* The MPI functions that the loaded objects import. */
 #pragma once
 
+#include <stdbool.h>
+
 enum call_origin {
     ORIGIN_PROGRAM,
     ORIGIN_MPI,    /* Or another PMPI tool. */
@@ -11,3 +13,6 @@ enum call_origin {
  * returns straight into MPI, so the address alone does not tell: MPI must import the function too.
  */
 enum call_origin imports_origin(const void *address, const char *function);
+
+/* Has the loaded objects call `replacement` for `function`. False if none imports it. */
+bool imports_replace(const char *function, void (*replacement)(void));

@@ -93,7 +93,4 @@ bool launcher_store_has(uint32_t rank) { return succeeds("get", rank, ""); }
 /* Hydra holds keys back until all ranks are in a barrier. */
 bool launcher_store_is_published(uint32_t own_rank) { return launcher_store_has(own_rank); }
 
-void launcher_store_close(void) { /* The socket is MPICH's. */
-}
-
 #endif

@@ -8,6 +8,7 @@
 
 #include "base/loaded.h"
 #include "base/text.h"
+#include "mpi/imports.h"
 
 #include <dlfcn.h>
 #include <glob.h>
@@ -39,11 +40,10 @@ struct pmix_info {
 static struct {
     int (*init)(struct pmix_process *self, struct pmix_info *info, size_t count);
     int (*put)(uint8_t scope, const char *key, struct pmix_value *value);
-    int (*commit)(void);
     int (*get)(const struct pmix_process *of, const char *key, const struct pmix_info *info,
                size_t count, struct pmix_value **value);
-    int (*finalize)(const struct pmix_info *info, size_t count);
     struct pmix_process self;
+    bool has_announced;
 } pmix;
 
 static void *find(const char *name) {
@@ -74,25 +74,40 @@ bool launcher_store_is_offered(void) { return getenv("PMIX_NAMESPACE") && getenv
 
 const char *launcher_store_job_name(void) { return ""; }
 
+/* Under Open MPI 5 with PMIx 5, another host's key is found only by a lookup that waits for ever if
+ * there is none. Ranks that missed one another would send messages that nobody expects. */
+static bool shows_all_keys(bool is_open_mpi_5) {
+    const char *size = getenv("OMPI_COMM_WORLD_SIZE"),
+               *local = getenv("OMPI_COMM_WORLD_LOCAL_SIZE");
+    if (size && local && strcmp(size, local) == 0)
+        return true;
+
+    const char *(*get_version)(void) = find("PMIx_Get_version");
+    const char *digits = get_version ? strpbrk(get_version(), "0123456789") : NULL;
+    return !is_open_mpi_5 && digits && strtol(digits, NULL, 10) < 5;
+}
+
+/* Open MPI commits the key with its own. */
+static int start_and_announce(struct pmix_process *self, struct pmix_info *info, size_t count) {
+    int status = pmix.init(self, info, count);
+    if (status == 0 && self && !pmix.has_announced) {
+        pmix.self = *self;
+        pmix.has_announced =
+            pmix.put(PMIX_GLOBAL, KEY, &(struct pmix_value){PMIX_BOOL, {true}}) == 0;
+    }
+    return status;
+}
+
+/* Open MPI 5 aborts if PMIx is up already, so the key is put when Open MPI itself starts PMIx. */
 bool launcher_store_announce(uint32_t rank) {
     (void)rank;
+    bool is_open_mpi_5 = find("PMPI_Session_init") != NULL;
     load_component();
     pmix.init = find("PMIx_Init");
     pmix.put = find("PMIx_Put");
-    pmix.commit = find("PMIx_Commit");
     pmix.get = find("PMIx_Get");
-    pmix.finalize = find("PMIx_Finalize");
-    if (!pmix.init || !pmix.put || !pmix.commit || !pmix.get || !pmix.finalize ||
-        pmix.init(&pmix.self, NULL, 0) != 0)
-        return false;
-
-    /* Open MPI commits too, so a key that was put may be seen whatever this commit says. */
-    bool put = pmix.put(PMIX_GLOBAL, KEY, &(struct pmix_value){PMIX_BOOL, {true}}) == 0;
-    if (put)
-        pmix.commit();
-    else
-        launcher_store_close();
-    return put;
+    return pmix.init && pmix.put && pmix.get && shows_all_keys(is_open_mpi_5) &&
+           imports_replace("PMIx_Init", (void (*)(void))start_and_announce);
 }
 
 static bool setting(const char *name, bool otherwise) {
@@ -103,13 +118,14 @@ static bool setting(const char *name, bool otherwise) {
 /* A site can have Open MPI fetch keys lazily, or start without a barrier. */
 bool launcher_store_is_published(uint32_t own_rank) {
     (void)own_rank;
-    return !setting("opal_pmix_base_async_modex", false) &&
+    return pmix.has_announced && !setting("opal_pmix_base_async_modex", false) &&
            setting("opal_pmix_collect_all_data", true);
 }
 
 bool launcher_store_has(uint32_t rank) {
-    /* Without this, PMIx waits for a key that may yet come. */
-    static const struct pmix_info no_waiting = {"pmix.optional", 0, {PMIX_BOOL, {true}}};
+    /* Without this, PMIx waits for a key that may yet come. Not pmix.optional, which asks only this
+     * process's cache: with PMIX_MCA_gds=hash, that lacks other hosts' keys. */
+    static const struct pmix_info no_waiting = {"pmix.immediate", 0, {PMIX_BOOL, {true}}};
     struct pmix_process other = pmix.self;
     struct pmix_value *value = NULL;
 
@@ -118,8 +134,5 @@ bool launcher_store_has(uint32_t rank) {
     free(value);
     return found;
 }
-
-/* PMIx counts its users, so it stays up for Open MPI. */
-void launcher_store_close(void) { pmix.finalize(NULL, 0); }
 
 #endif

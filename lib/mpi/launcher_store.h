@@ -13,7 +13,6 @@ bool launcher_store_announce(uint32_t rank);
 bool launcher_store_is_published(uint32_t own_rank);
 /* Never waits for the rank. */
 bool launcher_store_has(uint32_t rank);
-void launcher_store_close(void);
 
 /* What the launcher calls the job, where the environment does not say; else "". */
 const char *launcher_store_job_name(void);

@@ -87,7 +87,6 @@ uint8_t *roll_call_finish(uint32_t rank, uint32_t size) {
         known = size == launcher_size && launcher_store_is_published(rank);
         if (known)
             share_roles(rank, size);
-        launcher_store_close();
     } else if (announced == IN_FILES) {
         free(roles);
         roles = malloc(size);
