@@ -2,5 +2,6 @@
  */
 #pragma once
 
-/* `end` is one past the stack's last byte, and a multiple of 16. Safe in a signal handler. */
+/* `end` is one past the stack's last byte, and a multiple of 16. A handler on an alternate stack
+ * must have every signal blocked. */
 void stack_call(void (*function)(void *), void *argument, void *end);

@@ -23,7 +23,7 @@ static bool copy_whole(struct fold_copy *copy, const struct fold_limits *limits)
 
     /* An ordinary profile may take more. Each try counts the paths as far as it gets. */
     return copy->cost.paths <= limits->ordinary_nodes &&
-           fold_copy_trees(copy, keep_all, 2 * limits->whole_bytes) &&
+           fold_copy_trees(copy, keep_all, limits->whole_bytes + limits->ordinary_extra_bytes) &&
            copy->cost.paths <= limits->ordinary_nodes;
 }
 

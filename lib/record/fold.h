@@ -9,8 +9,9 @@
 struct fold_limits {
     uint64_t whole_bytes;  /* If the profile would take more than this, */
     uint64_t folded_bytes; /* it is folded until it takes this. */
-    /* A profile with no more nodes than this may take twice `whole_bytes`. */
+    /* A profile with no more nodes than this may take so many bytes more. */
     uint32_t ordinary_nodes;
+    uint64_t ordinary_extra_bytes;
     bool builds_output; /* In memory, where a .cali file is written piece by piece. */
     bool repeats_paths; /* Each row of that output spells out its whole path. */
     /* Ranks with the same regions should keep the same ones, or their merge would hold them all.

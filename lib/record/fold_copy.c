@@ -4,6 +4,7 @@
 
 #include <ranktap/mode.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 /* A source record's *place* is its offset in the copy, or 0, with these flags in the low bits. */
 enum {
@@ -328,4 +329,11 @@ bool fold_copy_trees(struct fold_copy *copy, struct fold_thresholds thresholds,
 void fold_copy_finish(struct fold_copy *copy) {
     map_free(&copy->index);
     fold_cost_clear(&copy->cost);
+
+    /* A try that was given up has used more of the buffer than the last one needs. */
+    char *shrunk = copy->bytes.bytes ? realloc(copy->bytes.bytes, copy->bytes.length + 1) : NULL;
+    if (shrunk) {
+        copy->bytes.bytes = shrunk;
+        copy->bytes.capacity = copy->bytes.length + 1;
+    }
 }

@@ -54,8 +54,18 @@ static void wait_for_death(void) {
         syscall(SYS_ppoll, NULL, 0, NULL, NULL, 0);
 }
 
-static void take_signal(int number, siginfo_t *info, void *context) {
+/* While we are away from the alternate stack, the kernel would put a sample's frame over ours. libc
+ * does not block that signal, so the kernel is asked directly. */
+static void say_last_words_on_own_stack(int number) {
     static alignas(16) char stack[128 << 10];
+    uint64_t all = UINT64_MAX, before;
+
+    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &all, &before, sizeof all);
+    stack_call(say_last_words, &number, stack + sizeof stack);
+    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &before, NULL, sizeof before);
+}
+
+static void take_signal(int number, siginfo_t *info, void *context) {
     static const struct sigaction default_action = {.sa_handler = SIG_DFL};
     (void)context;
 
@@ -66,7 +76,7 @@ static void take_signal(int number, siginfo_t *info, void *context) {
     if (getpid() == SHARED_LOAD(owner)) {
         if (__atomic_exchange_n(&dying, true, __ATOMIC_ACQ_REL))
             wait_for_death();
-        stack_call(say_last_words, &number, stack + sizeof stack);
+        say_last_words_on_own_stack(number);
     }
 
     /* It arrives as we return, so a core file shows the program's own place and fault. */

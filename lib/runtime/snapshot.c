@@ -46,6 +46,7 @@ static struct fold_limits choose_limits(const struct ranktap_channel *channel, b
     struct fold_limits limits = {
         .whole_bytes = flush_limit_bytes(channel) / 8 * 7, /* The rest is for code and buffers. */
         .ordinary_nodes = PROFILE_ORDINARY_NODES,
+        .ordinary_extra_bytes = flush_limit_bytes(channel) / 8 * 7,
         .builds_output = writes_json || !writes_cali,
         .repeats_paths = writes_json && strcasecmp(spec_value(spec, "output.format"), "json") == 0,
         .will_merge = together};

@@ -7,7 +7,7 @@ import socket
 import pytest
 from harness import MPIEXEC, OPEN_MPI, PREFIX
 
-CONFIG = "spot(output=run.cali)"
+CONFIG = "spot(output=run.cali,overwrite)"
 TWO_CORES = "package:1 core:2 pu:1"
 
 pytestmark = pytest.mark.skipif(

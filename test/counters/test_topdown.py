@@ -47,7 +47,7 @@ def run_fed(work, feed, recipe, counts, options, ranks=1, config="spot(output=ru
     text = (RECIPES / f"{recipe}.recipe").read_text().replace("assumes no-smt", "")
     (work / "fed.recipe").write_text(EVENT.sub(r"event \1 sde:::feed::\1", text))
     arguments = [f"{name}={counts.get(name, 0)}" for name, _, _ in EVENT.findall(text)]
-    config = f"{config},topdown.recipe=fed.recipe,{options})"
+    config = f"{config},overwrite,topdown.recipe=fed.recipe,{options})"
     result = work.mpirun(ranks, feed, *arguments, config=config)
     assert len(result.messages) == told
     (work / "fed.recipe").unlink()

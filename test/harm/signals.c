@@ -285,6 +285,17 @@ static void replaced_by_exec(void) {
     execlp("sh", "sh", "-c", "sleep 0.1; echo ended", NULL);
 }
 
+/* Its journal takes so long to copy that samples fall due meanwhile. */
+static void large_terminated(void) {
+    static char name[2000];
+    for (int i = 0; i < 10000; i++) {
+        snprintf(name, sizeof name, "%01900d", i);
+        CALI_MARK_BEGIN(name);
+        CALI_MARK_END(name);
+    }
+    raise(SIGTERM);
+}
+
 static void *drain_slowly(void *end) {
     static char bytes[1 << 16];
     while (read(*(int *)end, bytes, sizeof bytes) > 0)
@@ -337,10 +348,11 @@ static const struct {
     const char *name;
     void (*run)(void);
 } cases[] = {
-    CASE(query),        CASE(all_fatal),         CASE(all_blocked),   CASE(own_urgent),
-    CASE(set_user),     CASE(chained),           CASE(restored),      CASE(fibers),
-    CASE(own_stacks),   CASE(only_over_default), CASE(children),      CASE(fiber_terminated),
-    CASE(system_calls), CASE(large_handler),     CASE(handler_jumps), CASE(replaced_by_exec)};
+    CASE(query),           CASE(all_fatal),         CASE(all_blocked),   CASE(own_urgent),
+    CASE(set_user),        CASE(chained),           CASE(restored),      CASE(fibers),
+    CASE(own_stacks),      CASE(only_over_default), CASE(children),      CASE(fiber_terminated),
+    CASE(system_calls),    CASE(large_handler),     CASE(handler_jumps), CASE(replaced_by_exec),
+    CASE(large_terminated)};
 
 int main(int argc, char **argv) {
     CALI_MARK_BEGIN("main");

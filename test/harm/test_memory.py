@@ -101,5 +101,5 @@ def test_a_journal_that_could_not_grow_in_place_reserves_its_limit(work, trees):
     crowded = ["env", "LD_PRELOAD=./crowded.so", trees]
     ((_, space),) = figures(work.mpirun(1, *crowded, "space", 0))
     assert space > 256 * MIB
-    assert work.mpirun(1, *crowded, "same", 3000).messages == []
+    assert work.mpirun(1, *crowded, "same", 3000, config=FULL + ",overwrite").messages == []
     assert mpi_calls(work.report())["MPI_Sendrecv"] == 3000

@@ -78,6 +78,12 @@ def test_no_sample_reaches_the_program_after_an_exec(work, build, config):
     run_alike(work, [build("test/harm/signals.c", SHARED), "replaced_by_exec"], config)
 
 
+def test_no_sample_disturbs_the_saving_of_the_journal(work, build):
+    program = build("test/harm/signals.c", SHARED)
+    work.run([program, "large_terminated"], CPU, status=-signal.SIGTERM, timeout=30)
+    assert (work / "run.cali.journals/rank-0.journal").exists()
+
+
 def test_an_old_kernel_gets_timers_of_user_time(work, build):
     """Time in the kernel then goes to the next sample, so the total is still right."""
     command = ["setarch", "--uname-2.6", build("test/harm/signals.c", SHARED), "system_calls"]

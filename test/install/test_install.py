@@ -58,7 +58,7 @@ def test_a_moved_tree(work, tmp_path, install, folder):
 
     command = tree / "bin/ranktap"
     work.run([MPICC, SOURCE / "test/mpi/partial.c", "-o", "plain"])
-    config = "spot(output=run.cali,profile.mpi),runtime-profile(output.format=json)"
+    config = "spot(output=run.cali,overwrite,profile.mpi),runtime-profile(output.format=json)"
     assert work.mpirun(2, command, "run", "./plain", "wildcard", config=config).messages == []
     assert mpi_calls(work.report())["MPI_Send"] == 1
     assert (work / "region_profile.json").exists(), "written by a plug-in"

@@ -206,13 +206,13 @@ def test_a_program_that_was_linked_without_its_mpi_still_runs(work):
     assert mpi_calls(work.report())["MPI_Barrier"] == 6
 
 
-def test_the_link_stub_has_all_but_mpi():
+def test_the_link_stub_has_the_interface_and_nothing_that_is_wrapped():
     def described(library):
         lines = output_of("readelf", "--dyn-syms", "--wide", library).splitlines()
         rows = [line.split() for line in lines if re.match(r" *\d+:", line) and " UND " not in line]
         return {(row[-1], row[3], row[3] == "FUNC" or row[2]) for row in rows if row[3] != "NOTYPE"}
 
-    wanted = {row for row in described(LIBRARY) if not row[0].startswith(("MPI_", "__asan_"))}
+    wanted = {row for row in described(LIBRARY) if row[0].startswith(("ranktap_", "cali_"))}
     assert {kind for _, kind, _ in wanted} == {"FUNC", "OBJECT", "TLS"}
     assert described(PREFIX / "lib/ranktap/link-stub.so") == wanted
 

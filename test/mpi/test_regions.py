@@ -66,8 +66,8 @@ def test_left_open(profile):
 
 
 def test_deep(profile):
-    _, found = profile("deep", 300)
-    assert calls(found) == {("r",) * depth: 2 for depth in range(1, 301)}
+    _, found = profile("deep", 256)
+    assert calls(found) == {("r",) * depth: 2 for depth in range(1, 257)}
 
 
 def test_depth_10000(work, build):

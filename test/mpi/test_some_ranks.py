@@ -4,7 +4,7 @@ import random
 
 import pytest
 from endings import each_with, names, runs
-from harness import FULL, MPIEXEC, OPEN_MPI, RANKTAP, mpi_calls, regions
+from harness import FULL, MPIEXEC, OPEN_MPI, RANKTAP, SOURCE, mpi_calls, regions
 
 FLUSHES = "test/mpi/lone_flush.c"
 # A launcher whose store ranktap does not use. The second gives the job no name either.
@@ -127,3 +127,22 @@ def test_a_manager_leaves_out_ranks_without_the_library(work, build):
     bare = build(FLUSHES, ("-DWITHOUT_RANKTAP",))
     work.mpirun(1, bare, "all", ":", "-n", 2, build(FLUSHES), "all", config=None, timeout=60)
     assert names(work.folder) == ["own.cali"] and work.report("own.cali")["missing_ranks"] == [0]
+
+
+@pytest.mark.skipif(not OPEN_MPI, reason="it starts the hosts through Open MPI's launcher")
+@pytest.mark.parametrize("store", [None, "hash"])
+def test_ranks_on_several_hosts_agree_on_who_is_present(work, plain, store):
+    if work.run(["unshare", "--uts", "true"], status=None).status:
+        pytest.skip("this user may not make a namespace")
+    settings = {
+        "OMPI_MCA_plm_rsh_agent": SOURCE / "test/mpi/local_shell",
+        "OMPI_MCA_oob_tcp_if_include": "lo",
+        "OMPI_MCA_pml": "ob1",
+        "OMPI_MCA_btl": "self,tcp",
+        "OMPI_MCA_btl_tcp_if_include": "lo",
+        "PMIX_MCA_gds": store,
+    }
+    command = ["-H", "a,b,c", RANKTAP, "run", plain, "wildcard"]
+    result = work.mpirun(3, *command, env=settings, timeout=60)
+    assert (result.stdout, result.messages) == ("done\n", [])
+    assert work.report()["complete"]

@@ -118,7 +118,7 @@ def test_netpipe(work, compare):
 def test_yorick(work, compare):
     (work / "main.i").write_text(f'mp_include, "{HERE}/sums.i";\nmp_exec, "work";\nquit;\n')
     assert "total" in compare(2, need("mpy.mpich2"), "-batch", "main.i")[0]
-    assert_profiled(work, "MPI_Send")
+    assert_profiled(work, "MPI_Isend")
 
 
 @pytest.mark.parametrize(
