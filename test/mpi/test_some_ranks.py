@@ -35,6 +35,9 @@ def test_one_profile_names_the_missing_ranks(work, plain, configs):
     assert run["missing_ranks"] == [rank for rank, config in enumerate(configs) if not config]
     assert mpi_calls(run)["MPI_Bcast"] == configs.count(FULL)
 
+    text = work.ranktap("report", "run.cali").stdout
+    assert "The job finished" in text and "UNFINISHED" not in text and "journals" not in text
+
 
 def test_the_lowest_rank_that_is_present_writes_every_kind_of_output(work, plain):
     config = (

@@ -70,7 +70,9 @@ void page_add_heading(struct page *page, const struct render_run *run) {
     struct text line = {0};
     text_add_printable(&line, run->name);
     text_add(&line, ": ");
-    if (profile->native && !standing_complete(profile))
+    if (profile->native && profile->complete && !standing_complete(profile))
+        text_add(&line, "RANKS MISSING, ");
+    else if (profile->native && !profile->complete)
         text_add(&line, run->running ? "STILL RUNNING, " : "UNFINISHED, ");
     if (run->summary->rank != PROFILE_NONE)
         text_printf(&line, "rank %u of ", run->summary->rank);
@@ -125,8 +127,10 @@ static void add_missing(struct page *page, const struct render_run *run) {
     if (missing.count) {
         text_printf(&line, "Missing: rank%s ", missing.count == 1 ? "" : "s");
         units_add_ranks(&line, &missing, page->options->all ? 0 : 2 * SHOWN_RANGES);
-        text_add(&line, ". If other nodes still have journals, collect them and add "
-                        "--journals=DIR.");
+        text_add(&line, ".");
+        if (!run->summary->profile->complete)
+            text_add(&line,
+                     " If other nodes still have journals, collect them and add --journals=DIR.");
     }
     page_add_paragraph(page, &line);
     rank_set_free(&missing);
@@ -141,6 +145,8 @@ void page_add_standing(struct page *page, const struct render_run *run) {
         text_add(&line, "The run left word that it started, but no rank's data was found.");
     else if (run->running)
         text_add(&line, "The job is still running. This is what it has recorded so far.");
+    else if (profile->complete)
+        text_add(&line, "The job finished, but not all of its ranks were profiled.");
     else if (!profile->positions.count)
         text_add(&line, "The record of this job is incomplete. This is what was found.");
     else

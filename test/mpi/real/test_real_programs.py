@@ -89,7 +89,7 @@ def test_petsc(work, compare, petsc):
 
 @open_mpi
 def test_petsc_still_gets_its_own_signals(compare, petsc):
-    compare(1, *petsc, "-urgent", kept="Caught signal number.*", status=59)
+    compare(1, *petsc, "-urgent", kept="Caught signal.*", status=59)
 
 
 @open_mpi
