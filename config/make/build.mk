@@ -91,6 +91,12 @@ $(COMMAND): $(call objects,bin/*.c) $(CORE)
 	$(call say,LINK)$(CC) $(LINK_FLAGS) $^ -o $@ $(call package_libraries,jansson) $(SYSTEM_LIBRARIES)
 
 # Not linked to MPI. Never unloaded: it leaves a thread-exit hook and perhaps a signal handler.
+# ThreadSanitizer calls these before it is ready for instrumented code, at its start and a thread's.
+ifeq ($(SANITIZE),thread)
+$(call objects,$(addprefix lib/runtime/,interposing.c signal_stacks.c fatal_signals.c \
+    thread_wrappers.c sampled_threads.c)): SANITIZER_FLAGS :=
+endif
+
 # Our own threads must start through the first pthread_create: a sanitizer crashes on any other.
 $(SHARED_LIBRARY): $(LIBRARY_OBJECTS) $(CORE) config/exports.map
 	@mkdir -p $(@D)
