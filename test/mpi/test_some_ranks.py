@@ -60,9 +60,10 @@ def test_a_rank_that_starts_late_is_not_missed(work, plain):
 
 @pytest.mark.parametrize(
     ("launcher", "env"),
-    [([], {"OMPI_MCA_pmix_base_async_modex": 1})] if OPEN_MPI else [(NAMELESS_LAUNCHER, {})],
+    [([], {"OMPI_MCA_pmix_base_collect_data": 0})] if OPEN_MPI else [(NAMELESS_LAUNCHER, {})],
 )
 def test_where_presence_is_unknown_the_last_rank_merges_files(work, plain, launcher, env):
+    """Not with pmix_base_async_modex, under which Open MPI 4.1 often fails to start by itself."""
     config = FULL + ",mpi-report(output=stdout),hatchet-region-profile(output.format=json-split)"
     result = work.mpirun(3, *launcher, RANKTAP, "run", plain, "wildcard", config=config, env=env)
     assert result.stdout.count("MPI_Bcast") == 1
