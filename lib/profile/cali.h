@@ -36,3 +36,6 @@ bool cali_merge(struct profile *into, const char *bytes, size_t length,
                 struct error *error) MUST_CHECK;
 /* cali_read from a file; the error begins with its path. */
 struct profile *cali_read_file(const char *path, struct error *error);
+/* The same, with another parser for the file's content. */
+typedef struct profile *cali_parser(const char *text, size_t length, struct error *error);
+struct profile *cali_read_file_by(const char *path, cali_parser *parse, struct error *error);

@@ -181,13 +181,17 @@ bool cali_merge(struct profile *into, const char *bytes, size_t length, struct e
     return merged;
 }
 
-struct profile *cali_read_file(const char *path, struct error *error) {
+struct profile *cali_read_file_by(const char *path, cali_parser *parse, struct error *error) {
     struct text content = {0};
     struct profile *profile = NULL;
     if (file_read(path, CALI_FILE_LIMIT_BYTES, &content, error))
-        profile = cali_read(text_string(&content), content.length, error);
+        profile = parse(text_string(&content), content.length, error);
     if (!profile)
         error_format(error, "%s: %s", path, error->text);
     text_free(&content);
     return profile;
+}
+
+struct profile *cali_read_file(const char *path, struct error *error) {
+    return cali_read_file_by(path, cali_read, error);
 }

@@ -352,12 +352,5 @@ struct profile *cali_read_any(const char *bytes, size_t length, struct error *er
 }
 
 struct profile *cali_read_any_file(const char *path, struct error *error) {
-    struct text content = {0};
-    struct profile *profile = NULL;
-    if (file_read(path, CALI_FILE_LIMIT_BYTES, &content, error))
-        profile = cali_read_any(text_string(&content), content.length, error);
-    if (!profile)
-        error_format(error, "%s: %s", path, error->text);
-    text_free(&content);
-    return profile;
+    return cali_read_file_by(path, cali_read_any, error);
 }
