@@ -1,7 +1,7 @@
 /* Reads the options that the reporting subcommands share. Each says what is wrong itself. */
 #pragma once
 
-#include "report/render.h"
+#include "tools/report/render.h"
 
 /* The index of `word` among `names` in any letter case, or -1. */
 int arguments_choose(const char *command, const char *option, const char *word,

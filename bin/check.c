@@ -1,6 +1,6 @@
 #include "commands.h"
 
-#include "runtime/registry.h"
+#include "spec/registry.h"
 #include "spec/spec.h"
 
 #include <getopt.h>

@@ -4,7 +4,7 @@
 #include "base/nearest.h"
 #include "commands.h"
 #include "rank_files.h"
-#include "report/derived/standing.h"
+#include "summary/standing.h"
 
 #include <strings.h>
 

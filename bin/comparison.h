@@ -1,7 +1,7 @@
 /* What `scaling` and `diff` share: reading runs into a study, and choosing a format. */
 #pragma once
 
-#include "report/compare/study.h"
+#include "tools/report/compare/study.h"
 
 enum comparison_format { FORMAT_TEXT, FORMAT_JSON, FORMAT_HTML, COMPARISON_FORMATS };
 

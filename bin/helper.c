@@ -1,7 +1,7 @@
 /* Hands a subcommand to its own program, so that `ranktap` links neither OTF2 nor SimGrid. */
 #include "commands.h"
 
-#include "runtime/registry.h"
+#include "spec/registry.h"
 
 #include <errno.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/nearest.h"
-#include "runtime/symbols_plugin.h"
+#include "modes/sampling/symbols_plugin.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "commands.h"
 
-#include "runtime/registry.h"
 #include "spec/catalogue.h"
+#include "spec/registry.h"
 
 #include <getopt.h>
 #include <stdio.h>

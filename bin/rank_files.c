@@ -1,8 +1,8 @@
 #include "rank_files.h"
 
-#include "profile/cali.h"
-#include "report/derived/standing.h"
-#include "report/input/cali_json.h"
+#include "cali/cali.h"
+#include "summary/standing.h"
+#include "tools/report/input/cali_json.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -42,7 +42,7 @@ static double start_seconds(const struct profile *profile) {
 }
 
 static bool share_a_rank(const struct held_run *held, const struct profile *file) {
-    const struct profile_cell *root = cali_ranks_of(file, PROFILE_ROOT);
+    const struct profile_cell *root = profile_ranks_of(file, PROFILE_ROOT);
     for (uint32_t i = 0; i < profile_cell_samples(root); i++) {
         if (map_find(&held->ranks, profile_cell_sample(root, i).rank) != MAP_NONE)
             return true;
@@ -51,7 +51,7 @@ static bool share_a_rank(const struct held_run *held, const struct profile *file
 }
 
 static void note_ranks(struct held_run *held, const struct profile *file) {
-    const struct profile_cell *root = cali_ranks_of(file, PROFILE_ROOT);
+    const struct profile_cell *root = profile_ranks_of(file, PROFILE_ROOT);
     for (uint32_t i = 0; i < profile_cell_samples(root); i++)
         held->profile->failed |= !map_add(&held->ranks, profile_cell_sample(root, i).rank, 0);
     held->files++;

@@ -1,7 +1,7 @@
 /* Joins the files that Caliper writes for single ranks, as event-trace does, into whole runs. */
 #pragma once
 
-#include "record/runs.h"
+#include "journal/runs.h"
 
 /* runs_visit, with the runs of such files last, in the order of their starts. It reads Caliper's
  * JSON too. */

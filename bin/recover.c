@@ -1,10 +1,10 @@
 #include "commands.h"
 
 #include "base/file.h"
-#include "profile/cali.h"
-#include "record/runs.h"
-#include "report/derived/standing.h"
-#include "report/format/units.h"
+#include "cali/cali.h"
+#include "journal/runs.h"
+#include "summary/standing.h"
+#include "table/units.h"
 
 #include <getopt.h>
 #include <stdio.h>

@@ -2,8 +2,8 @@
 
 #include "arguments.h"
 #include "rank_files.h"
-#include "report/derived/extras.h"
-#include "report/render.h"
+#include "summary/extras.h"
+#include "tools/report/render.h"
 
 #include <getopt.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #include "program.h"
 
 #include "mpi_build.h"
-#include "runtime/registry.h"
+#include "spec/registry.h"
 #include "spec/spec.h"
 
 #include <errno.h>

@@ -2,7 +2,7 @@
 
 #include "arguments.h"
 #include "comparison.h"
-#include "report/compare/compare.h"
+#include "tools/report/compare/compare.h"
 
 #include <getopt.h>
 #include <strings.h>

@@ -1,9 +1,9 @@
 #include "../commands.h"
 
 #include "base/file.h"
-#include "base/launcher.h"
-#include "calibrate/measure.h"
-#include "report/format/units.h"
+#include "os/launcher.h"
+#include "table/units.h"
+#include "tools/calibrate/measure.h"
 
 #include <getopt.h>
 #include <stdio.h>

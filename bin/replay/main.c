@@ -1,9 +1,9 @@
 #include "../arguments.h"
 #include "../commands.h"
 
-#include "replay/items.h"
-#include "replay/prediction.h"
-#include "report/documents/html.h"
+#include "tools/replay/items.h"
+#include "tools/replay/prediction.h"
+#include "tools/report/documents/html.h"
 
 #include <getopt.h>
 #include <stdlib.h>

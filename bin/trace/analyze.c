@@ -1,7 +1,7 @@
 /* The program behind `ranktap analyze`. */
 #include "../arguments.h"
 #include "../commands.h"
-#include "trace/analysis.h"
+#include "tools/analyze/analysis.h"
 
 #include <getopt.h>
 

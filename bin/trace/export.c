@@ -1,11 +1,11 @@
 /* The program behind `ranktap export`. */
-#include "trace/export.h"
+#include "tools/analyze/export.h"
 #include "../arguments.h"
 #include "../commands.h"
 #include "base/file.h"
 #include "base/keep.h"
 #include "base/words.h"
-#include "trace/window.h"
+#include "tools/analyze/window.h"
 
 #include <ctype.h>
 #include <getopt.h>

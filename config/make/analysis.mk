@@ -2,8 +2,8 @@
 
 # Each program takes from the archive what it uses.
 TRACE := $(OBJ)/trace.a
-$(OBJ)/lib/trace/%.o: SOURCE_FLAGS += $(call package_flags,otf2)
-$(TRACE): $(call objects,lib/trace/*.c)
+$(OBJ)/lib/tools/analyze/%.o: SOURCE_FLAGS += $(call package_flags,otf2)
+$(TRACE): $(call objects,lib/tools/analyze/*.c)
 	@rm -f $@
 	$(call say,AR)$(AR) qcs $@ $^
 

@@ -16,20 +16,19 @@ SYSTEM_LIBRARIES := -ldl -lm
 
 # V=1 shows whole commands.
 say = $(if $(V),,@echo '  $(1) $(@:$(BUILD)/%=%)';)
-# Each is a folder of lib/modes and a line in lib/runtime/registry.c.
-BUILT_IN_MODES := time mpi comm loops memory io ga sampling
+MODES := $(notdir $(patsubst %/,%,$(wildcard lib/modes/*/)))
 objects = $(patsubst %.c,$(OBJ)/%.o,$(wildcard $(1)))
 
 # All that needs no MPI and no running job. Each program takes from the archive what it uses.
 CORE := $(OBJ)/core.a
-CORE_OBJECTS := $(call objects,lib/base/*.c lib/spec/*.c lib/profile/*.c lib/record/*.c \
-                               lib/report/*/*.c $(BUILT_IN_MODES:%=lib/modes/%/*.c) \
-                               lib/runtime/registry.c lib/runtime/symbols_plugin.c)
-KEEP := $(OBJ)/lib/mpi/keep.o
-LIBRARY_OBJECTS := $(filter-out $(CORE_OBJECTS) $(KEEP),$(call objects,lib/runtime/*.c lib/mpi/*.c lib/ga/*.c)) \
+CORE_FOLDERS := base os spec profile cali journal table summary tools/report tools/report/* \
+                modes/* modes/*/report
+CORE_OBJECTS := $(call objects,$(CORE_FOLDERS:%=lib/%/*.c))
+KEEP := $(OBJ)/lib/job/mpi/keep.o
+LIBRARY_OBJECTS := $(filter-out $(KEEP),$(call objects,lib/job/*/*.c lib/modes/*/job/*.c)) \
                    $(OBJ)/mpi_entries.o $(OBJ)/mpi_wrappers.o
 ARCHIVE_OBJECTS := $(filter-out %/thread_wrappers.o %/stream_wrappers.o %/library.o,$(LIBRARY_OBJECTS)) \
-                   $(OBJ)/lib/runtime/stream_wrappers-static.o $(OBJ)/lib/mpi/library-static.o
+                   $(OBJ)/lib/job/process/stream_wrappers-static.o $(OBJ)/lib/job/mpi/library-static.o
 MPI_HEADERS := $(addprefix $(GENERATED)/,mpi_functions.h mpi_wrappers.h mpi_build.h)
 
 COMMAND := $(BUILD)/bin/ranktap
@@ -60,14 +59,14 @@ $(GENERATED)/mpi.i: $(GENERATED)/mpi_build.h
 	$(call say,GEN)echo '#include <mpi.h>' | $(MPICC) -E -x c - >$@
 
 $(addprefix $(GENERATED)/,mpi_functions.h mpi_wrappers.h mpi_entries.c mpi_wrappers.c): \
-        lib/mpi/generate.awk lib/mpi/rules.txt $(GENERATED)/mpi.i
+        lib/job/mpi/generate.awk lib/job/mpi/rules.txt $(GENERATED)/mpi.i
 	$(call say,GEN)$(AWK) -v part=$(@F) -f $^ >$@
 
-$(OBJ)/lib/mpi/%.o: lib/mpi/%.c $(MPI_HEADERS)
+$(OBJ)/lib/job/mpi/%.o: lib/job/mpi/%.c $(MPI_HEADERS)
 	@mkdir -p $(@D)
 	$(call say,CC)$(MPICC) $(COMPILE_FLAGS) -c $< -o $@
 
-$(OBJ)/lib/mpi/library-static.o: lib/mpi/library.c $(MPI_HEADERS)
+$(OBJ)/lib/job/mpi/library-static.o: lib/job/mpi/library.c $(MPI_HEADERS)
 	@mkdir -p $(@D)
 	$(call say,CC)$(MPICC) $(COMPILE_FLAGS) -DRANKTAP_STATIC -c $< -o $@
 
@@ -80,7 +79,7 @@ $(OBJ)/mpi_entries.o: $(GENERATED)/mpi_entries.c $(MPI_HEADERS)
 
 $(OBJ)/bin/run.o: $(GENERATED)/mpi_build.h
 
-$(OBJ)/lib/report/documents/html.o: $(wildcard share/page/*)
+$(OBJ)/lib/tools/report/documents/html.o: $(wildcard share/page/*)
 
 $(CORE): $(CORE_OBJECTS)
 	@rm -f $@
@@ -93,8 +92,8 @@ $(COMMAND): $(call objects,bin/*.c) $(CORE)
 # Not linked to MPI. Never unloaded: it leaves a thread-exit hook and perhaps a signal handler.
 # ThreadSanitizer calls these before it is ready for instrumented code, at its start and a thread's.
 ifeq ($(SANITIZE),thread)
-$(call objects,$(addprefix lib/runtime/,interposing.c signal_stacks.c fatal_signals.c \
-    thread_wrappers.c sampled_threads.c)): SANITIZER_FLAGS :=
+$(call objects,$(addprefix lib/job/process/,interposing.c signal_stacks.c fatal_signals.c) \
+    lib/job/session/thread_wrappers.c lib/modes/sampling/job/sampled_threads.c): SANITIZER_FLAGS :=
 endif
 
 # Our own threads must start through the first pthread_create: a sanitizer crashes on any other.
@@ -131,7 +130,7 @@ $(foreach file,$(wildcard share/man/*.[1-9]),$(call ship,$(file),share/man/man$(
 $(foreach file,$(wildcard share/doc/*.md README COPYING),$(call ship,$(file),share/doc/ranktap/$(notdir $(file))))
 $(foreach file,$(shell find share/examples -type f),$(call ship,$(file),$(file:share/%=share/ranktap/%)))
 
-$(BUILD)/lib/ranktap/keep.o: lib/mpi/keep.c $(SETTINGS)
+$(BUILD)/lib/ranktap/keep.o: lib/job/mpi/keep.c $(SETTINGS)
 	@mkdir -p $(@D)
 	$(call say,CC)$(CC) -Iinclude -O2 -fPIC -c $< -o $@
 
@@ -164,7 +163,7 @@ include config/make/plugins.mk
 
 all: $(PRODUCTS)
 	@echo "Built for $$(sed -n 's/.*BUILT_FOR_NAME "\(.*\)"/\1/p' $(GENERATED)/mpi_build.h) ($(MPICC)) in $(BUILD)/"
-	@echo "Modes: $(BUILT_IN_MODES)$(if $(PLUGINS_BUILT),; plug-ins: $(strip $(PLUGINS_BUILT)))"
+	@echo "Modes: $(MODES)$(if $(PLUGINS_BUILT),; plug-ins: $(strip $(PLUGINS_BUILT)))"
 	@for reason in $(PLUGINS_LEFT_OUT); do echo "$$reason"; done
 
 -include $(shell find $(OBJ) -name '*.d' 2>/dev/null)

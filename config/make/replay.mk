@@ -1,10 +1,11 @@
 # `ranktap replay`, and `ranktap calibrate`, which is the one program that links MPI.
 
-$(call subcommand,replay,otf2 simgrid,bin/replay/*.c lib/replay/*.c lib/replay/smpi/*.c)
+$(call subcommand,replay,otf2 simgrid,bin/replay/*.c lib/tools/replay/*.c lib/tools/replay/smpi/*.c)
 
 # The parts that need neither a trace nor SimGrid.
-NETWORK_OBJECTS := $(call objects,$(addprefix lib/replay/,items.c network.c) lib/calibrate/fit.c)
-CALIBRATE_OBJECTS := $(call objects,bin/calibrate/*.c lib/calibrate/measure.c)
+NETWORK_OBJECTS := $(call objects,$(addprefix lib/tools/replay/,items.c network.c) lib/tools/analyze/quantity.c \
+                                  lib/tools/calibrate/fit.c)
+CALIBRATE_OBJECTS := $(call objects,bin/calibrate/*.c lib/tools/calibrate/measure.c)
 
 $(CALIBRATE_OBJECTS): $(OBJ)/%.o: %.c $(SETTINGS)
 	@mkdir -p $(@D)

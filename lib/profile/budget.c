@@ -179,7 +179,7 @@ static double room_for_rare_nodes(struct weighing *weighing) {
 
     /* With each rank's values, the nodes are within the budget for those, or have none. */
     double room = INFINITY;
-    if (!profile->has_samples)
+    if (!profile->has_rank_values)
         room = PROFILE_RARE_NODE_BYTES + 2 * all_ranks_bytes / weighing->selection->ranks;
 
     /* The limit makes room for the ranks that are still to come. */
@@ -223,7 +223,7 @@ static bool choose_nodes(struct weighing *weighing) {
 
     bool *keeps = selection->keeps_node;
     selection->loses_nodes = choose(nodes, profile->nodes.count, room, UINT32_MAX, keeps);
-    if (!selection->loses_nodes && profile->has_samples)
+    if (!selection->loses_nodes && profile->has_rank_values)
         return true;
     for (uint32_t i = PROFILE_TABLES + 1; i < profile->nodes.count; i++)
         keeps[i] &= keeps[profile->nodes.items[i].parent] && !profile_is_others(profile, i);

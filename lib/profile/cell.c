@@ -13,7 +13,7 @@ struct __attribute__((packed, aligned(4))) stored_sample {
     uint32_t rank : 31, is_real : 1;
 };
 
-static struct stored_sample store(struct profile_sample sample) {
+static struct stored_sample store(struct rank_value sample) {
     if (profile_is_whole(sample.value))
         return (struct stored_sample){.whole = (uint64_t)sample.value, .rank = sample.rank};
     return (struct stored_sample){.real = (double)sample.value, .rank = sample.rank, .is_real = 1};
@@ -28,18 +28,18 @@ uint32_t profile_cell_samples(const struct profile_cell *cell) {
     return cell->samples || is_uniform(cell) ? cell->ranks : 0;
 }
 
-struct profile_sample profile_cell_sample(const struct profile_cell *cell, uint32_t index) {
+struct rank_value profile_cell_sample(const struct profile_cell *cell, uint32_t index) {
     if (!cell->samples)
-        return (struct profile_sample){cell->min, cell->min_rank + index};
+        return (struct rank_value){cell->min, cell->min_rank + index};
     struct stored_sample stored = cell->samples[index];
-    return (struct profile_sample){
+    return (struct rank_value){
         stored.is_real ? (profile_number)stored.real : (profile_number)stored.whole, stored.rank};
 }
 
 profile_number profile_cell_value(const struct profile_cell *cell, uint32_t rank) {
     for (uint32_t low = 0, high = profile_cell_samples(cell); low < high;) {
         uint32_t middle = low + (high - low) / 2;
-        struct profile_sample sample = profile_cell_sample(cell, middle);
+        struct rank_value sample = profile_cell_sample(cell, middle);
         if (sample.rank == rank)
             return sample.value;
         if (sample.rank < rank)
@@ -89,7 +89,7 @@ static bool stay_uniform(const struct profile_cell *into, const struct profile_c
 
 static void merge_samples(struct profile *profile, struct profile_cell *into,
                           const struct profile_cell *from) {
-    if (!profile->has_samples || profile_cell_samples(into) != into->ranks ||
+    if (!profile->has_rank_values || profile_cell_samples(into) != into->ranks ||
         profile_cell_samples(from) != from->ranks) {
         cell_drop_samples(into);
     } else if (stay_uniform(into, from)) {
@@ -154,7 +154,7 @@ void profile_add_value(struct profile *profile, uint32_t node, uint32_t metric, 
     /* As a list would hold it. A double holds all whole numbers up to 2^53. */
     if (value < 0x1p53 || !profile_is_whole(value))
         value = (double)value;
-    if (cell && cell->ranks && !profile->has_samples && !cell->samples && !cell->uniform) {
+    if (cell && cell->ranks && !profile->has_rank_values && !cell->samples && !cell->uniform) {
         add_to_statistics(cell, rank, value);
         return;
     }
@@ -203,7 +203,7 @@ static bool start_with_run(struct profile_cell *cell, uint32_t first_rank, const
 void cell_add_run(struct profile *profile, uint32_t node, uint32_t metric, uint32_t first_rank,
                   const uint64_t *values, uint32_t count) {
     struct profile_cell *cell = profile_cell(profile, node, metric);
-    if (cell && !cell->ranks && (profile->has_samples || count == 1) &&
+    if (cell && !cell->ranks && (profile->has_rank_values || count == 1) &&
         start_with_run(cell, first_rank, values, count))
         return;
     for (uint32_t i = 0; i < count; i++)

@@ -1,5 +1,5 @@
 /* The values that Caliper's columns show. */
-#include "profile/cali.h"
+#include "profile/profile.h"
 
 #include "profile/shares.h"
 
@@ -33,16 +33,16 @@ static bool is_share(const struct profile *profile, const struct profile_column 
     return profile->recipe && shares_part(column->metric) != TOPDOWN_PARTS;
 }
 
-const struct profile_cell *cali_ranks_of(const struct profile *profile, uint32_t node) {
+const struct profile_cell *profile_ranks_of(const struct profile *profile, uint32_t node) {
     const struct profile_cell *time =
         profile_find_cell(profile, node, profile_find_metric(profile, METRIC_TIME));
     const struct profile_node *owner = &profile->nodes.items[node];
     return time || !owner->cells.count ? time : &owner->cells.items[0];
 }
 
-bool cali_column_value(const struct profile *profile, uint32_t node,
-                       const struct profile_column *column, uint32_t metric,
-                       profile_number *value) {
+bool profile_column_value(const struct profile *profile, uint32_t node,
+                          const struct profile_column *column, uint32_t metric,
+                          profile_number *value) {
     if (column->statistic == PROFILE_ORDER) {
         *value = node == PROFILE_ROOT ? 0 : node - 1;
         return true;
@@ -61,11 +61,11 @@ bool cali_column_value(const struct profile *profile, uint32_t node,
     return !isnan(*value);
 }
 
-bool cali_rank_value(const struct profile *profile, uint32_t node,
-                     const struct profile_column *column, uint32_t metric, uint32_t rank,
-                     profile_number *value) {
+bool profile_rank_column_value(const struct profile *profile, uint32_t node,
+                               const struct profile_column *column, uint32_t metric, uint32_t rank,
+                               profile_number *value) {
     if (column->statistic == PROFILE_ORDER)
-        return cali_column_value(profile, node, column, metric, value);
+        return profile_column_value(profile, node, column, metric, value);
     if (is_share(profile, column))
         return share_value(profile, node, column, rank, value);
     const struct profile_cell *cell = cell_of(profile, node, column, metric);

@@ -1,5 +1,6 @@
 /* What a profile holds beside its trees: globals, columns, ranks, pairs and warnings. */
-#include "profile/cali.h"
+
+#include "profile/profile.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -18,8 +19,9 @@ enum { ROOM_FOR_THE_RUN = 20 }; /* So that ranks' warnings cannot crowd out the 
 
 uint32_t profile_ranks_present(const struct profile *profile) {
     /* Another tool's file with a record per rank may be of only some ranks. */
-    const struct profile_cell *root =
-        !profile->native && profile->has_samples ? cali_ranks_of(profile, PROFILE_ROOT) : NULL;
+    const struct profile_cell *root = !profile->native && profile->has_rank_values
+                                          ? profile_ranks_of(profile, PROFILE_ROOT)
+                                          : NULL;
     if (root)
         return root->ranks;
     return profile->ranks.count || !profile->complete ? profile->ranks.count : profile->size;

@@ -12,9 +12,9 @@
 enum { NAMES_FROM_OTHER_RANKS = 1000 }; /* Of globals, and of columns. */
 
 static void drop_samples(struct profile *profile) {
-    if (!profile->has_samples)
+    if (!profile->has_rank_values)
         return;
-    profile->has_samples = profile->each_rank = false;
+    profile->has_rank_values = profile->each_rank = false;
     for (uint32_t i = 0; i < profile->nodes.count; i++) {
         struct profile_node *node = &profile->nodes.items[i];
         for (uint32_t j = 0; j < node->cells.count; j++)
@@ -89,7 +89,7 @@ static void keep_only(struct profile *profile, const struct selection *selection
         kept->part = profile->part;
         kept->each_rank = profile->each_rank;
         kept->entered_unknown = profile->entered_unknown;
-        kept->has_samples = profile->has_samples;
+        kept->has_rank_values = profile->has_rank_values;
         kept->limit_bytes = profile->limit_bytes;
         kept->run_id = profile->run_id;
         kept->started_ns = profile->started_ns;
@@ -144,7 +144,7 @@ static bool match(struct merger *merger, const struct profile *from) {
     }
     if (from->size > into->size)
         into->size = from->size;
-    if (!from->has_samples)
+    if (!from->has_rank_values)
         drop_samples(into);
     apply_sample_budget(into);
     return merger->node_of.items != NULL;
@@ -219,7 +219,7 @@ void profile_settle(struct profile *profile) {
     shares_warn_if_refused(profile);
     ARRAY_SORT(profile->ranks, compare_ranks);
     ARRAY_SORT(profile->positions, compare_positions);
-    for (uint32_t i = 0; profile->has_samples && i < profile->nodes.count; i++) {
+    for (uint32_t i = 0; profile->has_rank_values && i < profile->nodes.count; i++) {
         struct profile_node *node = &profile->nodes.items[i];
         for (uint32_t j = 0; j < node->cells.count; j++)
             cell_sort_samples(&node->cells.items[j]);

@@ -142,7 +142,7 @@ static void read_statistics(struct profile *profile, uint32_t node, struct packe
     cell->deviation =
         (double)read_number(reader, 2 * PROFILE_VALUE_LIMIT * PROFILE_VALUE_LIMIT * cell->ranks);
     reader->damaged |=
-        profile->has_samples || !cell->ranks || cell->min > cell->max || cell->deviation < 0;
+        profile->has_rank_values || !cell->ranks || cell->min > cell->max || cell->deviation < 0;
 }
 
 static void read_total(struct profile *profile, uint32_t node, struct packed_reader *reader) {
@@ -152,7 +152,7 @@ static void read_total(struct profile *profile, uint32_t node, struct packed_rea
     cell->ranks = read_u32(reader, profile->size);
     cell->min = cell->max = cell->deviation = NAN;
     cell->sum = read_number(reader, TOTAL_LIMIT);
-    reader->damaged |= profile->has_samples || !cell->ranks;
+    reader->damaged |= profile->has_rank_values || !cell->ranks;
 }
 
 static void read_run(struct profile *profile, struct packed_reader *reader) {
@@ -164,14 +164,14 @@ static void read_run(struct profile *profile, struct packed_reader *reader) {
     profile->complete = read_u32(reader, 1);
     profile->part = read_u32(reader, 1);
     profile->each_rank = read_u32(reader, 1);
-    profile->has_samples = read_u32(reader, 1);
+    profile->has_rank_values = read_u32(reader, 1);
     profile->run_id = read_u64(reader);
     profile->started_ns = read_u64(reader);
     profile->ended_ns = read_u64(reader);
     profile->pair_block = read_u32(reader, PROFILE_RANK_LIMIT);
     profile->output = profile_string(profile, packed_read_string(reader));
     reader->damaged |= !profile->size || __builtin_popcount(profile->pair_block) != 1 ||
-                       (profile->each_rank && !profile->has_samples);
+                       (profile->each_rank && !profile->has_rank_values);
 }
 
 static void read_metric(struct profile *profile, struct packed_reader *reader) {

@@ -48,7 +48,7 @@ static void add_number(struct text *text, profile_number value) {
 static void write_samples(struct text *text, const struct profile_cell *cell) {
     uint32_t expected_rank = 0;
     for (uint32_t i = 0; i < cell->ranks; i++) {
-        struct profile_sample sample = profile_cell_sample(cell, i);
+        struct rank_value sample = profile_cell_sample(cell, i);
         text_add_char(text, ' ');
         if (sample.rank != expected_rank) {
             text_add_u64(text, sample.rank);
@@ -151,7 +151,7 @@ void packed_write_run(struct text *text, const struct profile *profile, uint64_t
     packed_integer(text, profile->complete);
     packed_integer(text, profile->part);
     packed_integer(text, profile->each_rank);
-    packed_integer(text, profile->has_samples);
+    packed_integer(text, profile->has_rank_values);
     packed_integer(text, profile->run_id);
     packed_integer(text, profile->started_ns);
     packed_integer(text, profile->ended_ns);

@@ -1,7 +1,7 @@
 /* The trees: strings, metrics and nodes. */
 #include "profile/profile.h"
 
-#include "base/recipe.h"
+#include "profile/recipe.h"
 
 #include "profile/cell.h"
 
@@ -32,7 +32,7 @@ struct profile *profile_new(void) {
     if (!profile)
         return NULL;
     profile->size = profile->pair_block = 1;
-    profile->complete = profile->native = profile->has_samples = true;
+    profile->complete = profile->native = profile->has_rank_values = true;
     profile->output = "";
     append_node(profile, PROFILE_NONE, "", "");
     append_node(profile, PROFILE_NONE, "", "");

@@ -48,7 +48,7 @@ struct profile_metric {
     const char *name, *unit;
 };
 
-struct profile_sample {
+struct rank_value {
     profile_number value;
     uint32_t rank;
 };
@@ -157,7 +157,7 @@ struct profile {
     bool native;                   /* Recorded by ranktap. */
     bool part;                     /* Written by one rank alone, to be merged by the reader. */
     bool each_rank;                /* Written as a record per rank, whatever the budget. */
-    bool has_samples;              /* Cells hold each rank's value. */
+    bool has_rank_values;          /* Cells hold each rank's value. */
     bool entered_unknown;          /* A cell's ranks are the job's, whether or not all entered. */
     bool failed;                   /* Memory ran out. */
     uint64_t run_id;               /* Shared by the ranks of a run; 0 if they never met. */
@@ -223,7 +223,7 @@ void profile_add_value(struct profile *profile, uint32_t node, uint32_t metric, 
                        profile_number value);
 /* How many single values a cell holds: all its ranks', or none. */
 uint32_t profile_cell_samples(const struct profile_cell *cell);
-struct profile_sample profile_cell_sample(const struct profile_cell *cell, uint32_t index);
+struct rank_value profile_cell_sample(const struct profile_cell *cell, uint32_t index);
 /* One rank's value in a cell of a settled profile, or NaN. */
 profile_number profile_cell_value(const struct profile_cell *cell, uint32_t rank);
 
@@ -255,3 +255,14 @@ void profile_merge(struct profile *into, const struct profile *from);
 /* Sorts ranks, samples and pairs, and applies the budgets. profile_merge leaves that to the end,
  * so that merging many profiles takes linear time. */
 void profile_settle(struct profile *profile);
+
+/* The cell whose ranks get a record each, or NULL. */
+const struct profile_cell *profile_ranks_of(const struct profile *profile, uint32_t node);
+/* What a column shows for a node, if anything. `metric` is the number of the column's metric. */
+bool profile_column_value(const struct profile *profile, uint32_t node,
+                          const struct profile_column *column, uint32_t metric,
+                          profile_number *value);
+/* The same for one rank's value, in a profile with a record per rank. */
+bool profile_rank_column_value(const struct profile *profile, uint32_t node,
+                               const struct profile_column *column, uint32_t metric, uint32_t rank,
+                               profile_number *value);

@@ -1,5 +1,4 @@
 /* Texts that modes keep about single ranks. */
-#include "base/mode_names.h"
 #include "profile/packed.h"
 #include "profile/shares.h"
 

@@ -1,7 +1,5 @@
 #include "profile/shares.h"
 
-#include "base/mode_names.h"
-
 #include <math.h>
 #include <string.h>
 

@@ -2,8 +2,14 @@
  * for, by the recipe that the profile carries. */
 #pragma once
 
-#include "base/recipe.h"
 #include "profile/profile.h"
+#include "profile/recipe.h"
+
+/* An event's metric is this and its name; a top-down column's is the second and its part's. */
+#define COUNTER_PREFIX "papi."
+#define TOPDOWN_PREFIX "topdown."
+/* The fact that holds the text of a rank's recipe. */
+#define FACT_RECIPE "topdown.recipe"
 
 /* Takes up a rank's recipe. Ranks with different recipes leave the profile with none. */
 void shares_notice_fact(struct profile *profile, const struct profile_rank_fact *fact);

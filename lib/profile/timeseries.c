@@ -34,7 +34,7 @@ static void tally_block(struct tally *tally, const struct profile *profile, uint
     if (!tally->by_rank)
         tally->max += cell->max;
     for (uint32_t i = 0; tally->by_rank && i < profile_cell_samples(cell); i++) {
-        struct profile_sample sample = profile_cell_sample(cell, i);
+        struct rank_value sample = profile_cell_sample(cell, i);
         if (sample.rank < profile->size)
             tally->max = fmaxl(tally->max, tally->by_rank[sample.rank] += sample.value);
     }
@@ -67,7 +67,7 @@ static bool join_blocks(const struct profile *profile, uint32_t loop, const stru
     profile_number width = fmaxl(most(profile, loop, "loop.width"), 1),
                    least_ns = most(profile, loop, "loop.interval");
     profile_number *by_rank =
-        profile->has_samples ? calloc(2 * (size_t)profile->size, sizeof *by_rank) : NULL;
+        profile->has_rank_values ? calloc(2 * (size_t)profile->size, sizeof *by_rank) : NULL;
     struct tally iterations = {.metric = profile_find_metric(profile, "loop.iterations"),
                                .by_rank = by_rank};
     struct tally ns = {.metric = profile_find_metric(profile, "loop.time"),

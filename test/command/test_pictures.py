@@ -21,7 +21,11 @@ HOSTILE = [
 def large(tmp_path_factory):
     """A profile of 4,096 ranks."""
     folder = tmp_path_factory.mktemp("large")
-    sources = [*SOURCE.glob("lib/base/*.c"), *SOURCE.glob("lib/profile/*.c")]
+    sources = [
+        *SOURCE.glob("lib/base/*.c"),
+        *SOURCE.glob("lib/profile/*.c"),
+        *SOURCE.glob("lib/cali/*.c"),
+    ]
     flags = ["-D_GNU_SOURCE", '-DRANKTAP_VERSION="0"', f"-I{SOURCE}/lib", "-pthread"]
     main = SOURCE / "test/command/write_large.c"
     subprocess.run(["cc", *flags, main, *sources, "-o", folder / "write", "-lm"], check=True)

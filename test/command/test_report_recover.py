@@ -9,7 +9,11 @@ from harness import SOURCE, regions
 @pytest.fixture(scope="module")
 def writer(tmp_path_factory):
     program = tmp_path_factory.mktemp("writer") / "write_part"
-    sources = [*SOURCE.glob("lib/base/*.c"), *SOURCE.glob("lib/profile/*.c")]
+    sources = [
+        *SOURCE.glob("lib/base/*.c"),
+        *SOURCE.glob("lib/profile/*.c"),
+        *SOURCE.glob("lib/cali/*.c"),
+    ]
     flags = ["-D_GNU_SOURCE", '-DRANKTAP_VERSION="0"', f"-I{SOURCE}/lib", "-pthread"]
     main = SOURCE / "test/command/write_part.c"
     subprocess.run(["cc", *flags, main, *sources, "-o", program, "-lm"], check=True)

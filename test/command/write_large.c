@@ -1,8 +1,8 @@
 /* write_large OUTPUT SIDE: writes the profile of a made-up stencil code on SIDE^3 ranks, whose
  * middle ranks have more chemistry to do. */
 #include "base/file.h"
-#include "base/mode_names.h"
-#include "profile/cali.h"
+#include "cali/cali.h"
+#include "modes/papi/names.h"
 
 #include <math.h>
 #include <stdio.h>

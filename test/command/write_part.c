@@ -1,7 +1,7 @@
 /* write_part OUTPUT RANK SIZE: writes the file that one rank would with
  * aggregate_across_ranks=false, with no need of MPI. Rank r spends r + 1 seconds in `main`. */
 #include "base/file.h"
-#include "profile/cali.h"
+#include "cali/cali.h"
 #include "profile/names.h"
 
 #include <stdlib.h>

@@ -9,7 +9,7 @@ import sys
 import pytest
 from harness import SOURCE, regions
 
-RECIPES = SOURCE / "share/topdown"
+RECIPES = SOURCE / "lib/modes/papi/recipes"
 EVENT = re.compile(r"^event (\w+) +(\S+) +(0x\w+)$", re.MULTILINE)
 
 # fmt: off

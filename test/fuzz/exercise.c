@@ -1,9 +1,9 @@
 #include "exercise.h"
 
-#include "profile/cali.h"
+#include "cali/cali.h"
 #include "profile/names.h"
-#include "report/caliper_text.h"
-#include "report/render.h"
+#include "summary/caliper_text.h"
+#include "tools/report/render.h"
 
 #include <stdlib.h>
 #include <string.h>

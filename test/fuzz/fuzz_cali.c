@@ -1,5 +1,5 @@
+#include "cali/cali.h"
 #include "exercise.h"
-#include "profile/cali.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "base/filter.h"
 #include "exercise.h"
-#include "runtime/registry.h"
+#include "spec/registry.h"
 #include "spec/spec.h"
 
 #include <stdlib.h>

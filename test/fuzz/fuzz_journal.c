@@ -1,5 +1,5 @@
 #include "exercise.h"
-#include "record/view.h"
+#include "journal/view.h"
 
 enum { CHANNELS_VIEWED = 2 };
 

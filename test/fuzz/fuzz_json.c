@@ -1,5 +1,5 @@
 #include "exercise.h"
-#include "report/input/cali_json.h"
+#include "tools/report/input/cali_json.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     struct error error;

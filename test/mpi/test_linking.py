@@ -235,7 +235,9 @@ def test_every_function_is_wrapped_or_listed(build):
     libraries = re.findall(r"=> (\S*libmpi(?:ch)?\.so\S*)", output_of("ldd", build(C, ())))
     theirs = {name[5:] for name in defined(libraries[0], "-D") if name.startswith("PMPI_")}
     ours = {name[4:] for name in defined(LIBRARY, "-D") if name.startswith("MPI_")}
-    rules = [line.split("|") for line in (SOURCE / "lib/mpi/rules.txt").read_text().splitlines()]
+    rules = [
+        line.split("|") for line in (SOURCE / "lib/job/mpi/rules.txt").read_text().splitlines()
+    ]
     listed = " ".join(rule[0] for rule in rules if rule[-1].strip() == "unwrapped").split()
     unwrapped = {name for pattern in listed for name in fnmatch.filter(theirs, pattern)}
     assert len(theirs) > 400 and theirs - unwrapped - ours == set()

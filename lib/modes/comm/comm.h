@@ -2,7 +2,7 @@
  * to a comm region moved. */
 #pragma once
 
-#include "modes/builtin.h"
+#include "spec/mode_columns.h"
 
 enum visit_total {
     SENDS,

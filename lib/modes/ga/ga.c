@@ -1,8 +1,8 @@
 /* The Global Arrays mode: its options, metrics and columns. */
 #include "modes/ga/ga.h"
 
-#include "base/mode_names.h"
-#include "modes/builtin.h"
+#include "modes/ga/names.h"
+#include "spec/mode_columns.h"
 
 #include <stdlib.h>
 
@@ -60,9 +60,9 @@ static bool ga_open(const struct ranktap_host *host, struct ranktap_channel *cha
     host->show(channel, GA_FUNCTION, RANKTAP_IN_TREE);
     host->show(channel, GA_ARRAY, RANKTAP_IN_TABLE);
     uint32_t period = (uint32_t)strtoul(host->option(channel, "ga.period"), NULL, 10);
-    if (!shared->openings || period < shared->period)
+    if (!shared->instances || period < shared->period)
         SHARED_STORE(shared->period, period);
-    PUBLISH(shared->openings, shared->openings + 1);
+    PUBLISH(shared->instances, shared->instances + 1);
     *state = (void *)host;
     return true;
 }
@@ -80,7 +80,7 @@ static void ga_flush(void *state, struct ranktap_channel *channel) {
 
 static void ga_close(void *state) {
     (void)state;
-    SHARED_STORE(ga_settings.openings, ga_settings.openings - 1);
+    SHARED_STORE(ga_settings.instances, ga_settings.instances - 1);
 }
 
 const struct ranktap_mode ga_mode = {.abi = RANKTAP_MODE_ABI,

@@ -8,7 +8,7 @@
 
 /* All channels share one tree, so they share these too. */
 struct ga_settings {
-    uint32_t openings;
+    uint32_t instances;
     uint32_t period; /* The shortest that any asked for. */
     uint32_t operations, local_bytes, remote_bytes, collective_bytes, latency, wait; /* Metrics. */
     bool linked; /* The program has the wrappers. */

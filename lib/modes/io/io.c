@@ -1,7 +1,7 @@
 /* The I/O mode: the kernel's count of the bytes that a thread passed to read and write calls. */
 #include "base/file.h"
-#include "base/proc.h"
-#include "modes/builtin.h"
+#include "os/proc.h"
+#include "spec/mode_columns.h"
 
 #include <stdlib.h>
 

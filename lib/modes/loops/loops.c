@@ -2,8 +2,8 @@
  * Its options belong to those two configs, so they are in spec/catalogue.c. */
 #include "base/clock.h"
 #include "base/filter.h"
-#include "modes/builtin.h"
 #include "modes/loops/series.h"
+#include "spec/mode_columns.h"
 
 #include <inttypes.h>
 #include <pthread.h>

@@ -4,8 +4,8 @@
  * If not, the best that is known is the largest size seen at the visit's ends and its children's.
  */
 #include "base/array.h"
-#include "base/proc.h"
-#include "modes/builtin.h"
+#include "os/proc.h"
+#include "spec/mode_columns.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,5 @@
 /* The MPI mode: switches the wrappers on, which time each call inline. */
-#include "modes/builtin.h"
+#include "spec/mode_columns.h"
 
 static const struct ranktap_option options[] = {
     {"profile.mpi", RANKTAP_BOOL, NULL, "Time each MPI call, under the region that made it"},

@@ -1,6 +1,6 @@
 /* The options of sampling and call sites. The host does the work, since it happens in a signal
  * handler and in the wrappers' entries. */
-#include "modes/builtin.h"
+#include "spec/mode_columns.h"
 
 /* clang-format off */
 static const struct ranktap_option options[] = {

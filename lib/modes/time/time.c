@@ -1,6 +1,6 @@
 /* The time mode. The host counts and times every frame inline; this names Caliper's columns for
  * those values, and times single visits for region.stats. */
-#include "modes/builtin.h"
+#include "spec/mode_columns.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 #include "job.h"
 
-#include "base/mode_names.h"
 #include "measure.h"
+#include "modes/placement/names.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -211,7 +211,7 @@ static void move_cell(struct move *move, uint32_t node, const struct profile_cel
     struct profile *to = move->to;
     long double factor = strcmp(to->metrics.items[cell->metric].unit, "ns") ? 1 : move->slowdown;
     for (uint32_t i = 0; i < profile_cell_samples(cell); i++) {
-        struct profile_sample sample = profile_cell_sample(cell, i);
+        struct rank_value sample = profile_cell_sample(cell, i);
         profile_add_value(to, node, cell->metric, sample.rank + move->by,
                           roundl(sample.value * factor));
     }
@@ -296,7 +296,7 @@ struct profile *job_move(const struct job *job, const struct profile *held, uint
     struct move move = {profile_new(), by, 0.95L + some_ns(by) / 1e9L, {0}};
     require(move.to, "out of memory");
     move.to->size = held->size;
-    move.to->has_samples = held->has_samples;
+    move.to->has_rank_values = held->has_rank_values;
     move.to->pair_block = held->pair_block;
     move.to->unweighed_bytes = held->unweighed_bytes;
     move_trees(&move, held);

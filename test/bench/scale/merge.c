@@ -1,16 +1,16 @@
 /* merge RANKTAP FOLDER: the cost of merging large jobs, and of reporting on them.
  * merge RANKTAP FOLDER RANKS: one job, with every rank's merges carried out.
  *
- * The steps are those of lib/mpi/exchange.c, less the network. Each is timed in CPU seconds, and a
- * rank takes a message at the later of the times when it is ready and when the message is.
+ * The steps are those of lib/job/mpi/exchange.c, less the network. Each is timed in CPU seconds,
+ * and a rank takes a message at the later of the times when it is ready and when the message is.
  *
  * Subtrees of one size cost the same, so one of each size is enough. When rank 0 has merged 2^K
  * ranks, a copy with the ranks renumbered is what rank 2^K would hold. That is settled, written
  * and merged like any other message, so rank 0 ends with the profile of the whole job.
  * Senders are other processes, so the peak of memory is that of rank 0, which holds the most. */
+#include "cali/cali.h"
 #include "job.h"
 #include "measure.h"
-#include "profile/cali.h"
 
 #include <math.h>
 #include <stdio.h>

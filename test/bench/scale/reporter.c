@@ -1,8 +1,8 @@
 /* reporter RANKTAP FOLDER [CALI_QUERY]: the cost of aggregating 1,000 profiles of 440 regions. */
 #include "base/file.h"
+#include "cali/cali.h"
 #include "job.h"
 #include "measure.h"
-#include "profile/cali.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -4,7 +4,7 @@
 #include "base/array.h"
 #include "base/clock.h"
 #include "base/hash.h"
-#include "base/marks.h"
+#include "cali/marks.h"
 
 #include <stdalign.h>
 

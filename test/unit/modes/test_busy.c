@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "modes/cuda/busy.h"
+#include "modes/cuda/plugin/busy.h"
 
 #include <stdbool.h>
 

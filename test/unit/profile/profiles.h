@@ -3,7 +3,7 @@
 
 #include "unit.h"
 
-#include "profile/cali.h"
+#include "cali/cali.h"
 
 #include <math.h>
 
@@ -43,7 +43,7 @@ static inline void assert_same_cell(const struct profile_cell *a, const struct p
     assert_close(a->deviation, b->deviation);
     assert_int_equal(profile_cell_samples(a), profile_cell_samples(b));
     for (uint32_t i = 0; i < profile_cell_samples(a); i++) {
-        struct profile_sample left = profile_cell_sample(a, i), right = profile_cell_sample(b, i);
+        struct rank_value left = profile_cell_sample(a, i), right = profile_cell_sample(b, i);
         assert_that(left.rank == right.rank && left.value == right.value);
     }
 }
@@ -71,7 +71,7 @@ static inline void assert_same_trees(const struct profile *a, const struct profi
 static inline void assert_same(const struct profile *a, const struct profile *b) {
     assert_same_trees(a, b);
     assert_true(a->size == b->size && a->complete == b->complete && a->part == b->part &&
-                a->each_rank == b->each_rank && a->has_samples == b->has_samples &&
+                a->each_rank == b->each_rank && a->has_rank_values == b->has_rank_values &&
                 a->run_id == b->run_id && a->started_ns == b->started_ns &&
                 a->ended_ns == b->ended_ns && a->pair_block == b->pair_block);
     assert_string_equal(a->output, b->output);

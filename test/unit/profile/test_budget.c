@@ -1,9 +1,9 @@
 /* Ranks with names of their own: the merged profile stays small, and its totals exact. */
 #include "profiles.h"
 
-#include "base/mode_names.h"
+#include "modes/placement/names.h"
 #include "profile/budget.h"
-#include "report/render.h"
+#include "tools/report/render.h"
 
 #include <stdio.h>
 

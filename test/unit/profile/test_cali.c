@@ -58,8 +58,8 @@ static void add_random_facts(struct profile *profile, uint64_t *seed, uint32_t r
 static struct profile *random_profile(uint64_t seed, uint32_t nodes) {
     struct profile *profile = profile_new();
     profile->size = 1 + random_below(&seed, 6);
-    profile->has_samples = random_below(&seed, 3);
-    profile->each_rank = profile->has_samples && random_below(&seed, 2);
+    profile->has_rank_values = random_below(&seed, 3);
+    profile->each_rank = profile->has_rank_values && random_below(&seed, 2);
     profile->complete = random_below(&seed, 2);
     profile->run_id = random_next(&seed);
     profile->output = profile_string(profile, RANDOM_OF(&seed, awkward));

@@ -86,7 +86,7 @@ static struct profile *merge_at_random(struct profile **pieces, uint32_t count, 
 }
 
 static void check_cell(const struct job *job, int path, int metric, const struct profile_cell *cell,
-                       bool has_samples) {
+                       bool has_rank_values) {
     uint32_t ranks = 0, least = 0, most = 0;
     uint64_t sum = 0;
     long double deviation = 0;
@@ -95,8 +95,8 @@ static void check_cell(const struct job *job, int path, int metric, const struct
         if (!job->has[rank][path][metric])
             continue;
         assert_that(cell && ranks < cell->ranks);
-        if (has_samples) {
-            struct profile_sample sample = profile_cell_sample(cell, ranks);
+        if (has_rank_values) {
+            struct rank_value sample = profile_cell_sample(cell, ranks);
             assert_true(sample.rank == rank && sample.value == value);
         }
         least = !ranks || value < job->value[least][path][metric] ? rank : least;
@@ -112,7 +112,7 @@ static void check_cell(const struct job *job, int path, int metric, const struct
     assert_true(cell->min == job->value[least][path][metric]);
     assert_true(cell->max == job->value[most][path][metric]);
     assert_close(cell->deviation, deviation);
-    assert_int_equal(profile_cell_samples(cell), has_samples || ranks == 1 ? ranks : 0);
+    assert_int_equal(profile_cell_samples(cell), has_rank_values || ranks == 1 ? ranks : 0);
 }
 
 static void check_facts(const struct job *job, const struct profile *profile) {
@@ -143,12 +143,12 @@ TEST(any_order_gives_the_models_result) {
         for (uint32_t rank = 0; rank < RANKS; rank++)
             pieces[rank] = rank_profile(&job, rank);
         struct profile *whole = merge_at_random(pieces, RANKS, &seed);
-        assert_int_equal(whole->has_samples,
+        assert_int_equal(whole->has_rank_values,
                          (uint64_t)job.size * whole->nodes.count <= PROFILE_SAMPLE_BUDGET);
         for (int i = 0; i < PATHS * METRICS; i++)
             check_cell(&job, i / METRICS, i % METRICS,
                        cell_named(whole, node_of(whole, i / METRICS), metric_names[i % METRICS]),
-                       whole->has_samples);
+                       whole->has_rank_values);
         check_facts(&job, whole);
         profile_free(whole);
     }

@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "calibrate/fit.h"
+#include "tools/calibrate/fit.h"
 
 #include <math.h>
 

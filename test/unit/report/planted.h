@@ -3,8 +3,8 @@
 
 #include "sample.h"
 
-#include "report/derived/functions.h"
-#include "report/findings/findings.h"
+#include "summary/functions.h"
+#include "tools/report/findings/findings.h"
 
 #include <stdio.h>
 

@@ -11,7 +11,7 @@
  */
 #pragma once
 
-#include "report/render.h"
+#include "tools/report/render.h"
 
 #include <math.h>
 #include <setjmp.h>

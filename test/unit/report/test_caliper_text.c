@@ -1,6 +1,6 @@
 #include "sample.h"
 
-#include "report/caliper_text.h"
+#include "summary/caliper_text.h"
 
 typedef void caliper_report(const struct profile *, const struct caliper_text_options *,
                             struct text *);

@@ -1,9 +1,11 @@
 #include "planted.h"
 
-#include "base/mode_names.h"
-#include "report/derived/waiting.h"
-#include "report/format/trail.h"
-#include "report/format/units.h"
+#include "modes/ga/names.h"
+#include "modes/papi/names.h"
+#include "modes/placement/names.h"
+#include "summary/waiting.h"
+#include "table/row_path.h"
+#include "table/units.h"
 
 /* Checks a line "KIND PATH [RANKS] MILLISECONDS" for each finding, and frees the profile. */
 static void assert_finds(struct profile *profile, const char *expected) {
@@ -14,7 +16,7 @@ static void assert_finds(struct profile *profile, const char *expected) {
     for (uint32_t i = 0; i < findings.all.count; i++) {
         const struct finding *finding = &findings.all.items[i];
         text_printf(&found, "%s%s ", i ? "\n" : "", finding_names[finding->kind].key);
-        trail_add_path(&found, profile, finding->node, SIZE_MAX);
+        text_add_node_path(&found, profile, finding->node, SIZE_MAX);
         text_add(&found, " [");
         units_add_ranks(&found, &finding->ranks, 0);
         text_printf(&found, "] %.0Lf", finding->saving_ns / MS);
@@ -58,7 +60,7 @@ static void a_program_without_regions_gets_its_slow_ranks(void **state) {
 static void slow_ranks_are_named_beyond_the_budget(void **state) {
     (void)state;
     struct profile *profile = imbalanced(40000, 3, 400);
-    assert_false(profile->has_samples);
+    assert_false(profile->has_rank_values);
     assert_finds(profile, "load_imbalance main > solve > work [2-4] 400");
 }
 
@@ -80,7 +82,7 @@ static void neighbours_with_no_mpi_call_between_make_up_for_each_other(void **st
     for (int samples = 0; samples < 2; samples++) {
         struct profile *profile = PLANTED(2, 1, 1, STEP("diffuse", 100, 300),
                                           STEP("react", 500, 100), STEP("MPI_Win_fence", 400, 600));
-        profile->has_samples = samples;
+        profile->has_rank_values = samples;
         assert_finds(profile, "load_imbalance react [0] 100");
     }
     /* A barrier comes before, between and after them. */

@@ -1,9 +1,10 @@
-#include "base/mode_names.h"
-#include "profile/cali.h"
+#include "cali/cali.h"
+#include "modes/papi/names.h"
+#include "modes/placement/names.h"
+#include "modes/placement/report/placement.h"
 #include "profile/shares.h"
-#include "report/derived/placement.h"
-#include "report/documents/json_sections.h"
-#include "report/text/page.h"
+#include "tools/report/documents/json_sections.h"
+#include "tools/report/text/page.h"
 #include "unit.h"
 
 #include <stdio.h>

@@ -1,7 +1,7 @@
 #include "sample.h"
 
-#include "report/derived/standing.h"
-#include "report/format/units.h"
+#include "summary/standing.h"
+#include "table/units.h"
 
 static void efficiencies_follow_the_formulas(void **state) {
     (void)state;
@@ -82,7 +82,7 @@ static void a_rank_without_values_is_refused(void **state) {
     assert_contains(error.text, "there is no rank 4");
     assert_false(summary_build(&summary, profile, 3, &error));
     assert_contains(error.text, "rank 3 is missing");
-    profile->has_samples = false;
+    profile->has_rank_values = false;
     assert_false(summary_build(&summary, profile, 1, &error));
     assert_contains(error.text, "were not kept");
     profile_free(profile);
@@ -90,9 +90,9 @@ static void a_rank_without_values_is_refused(void **state) {
 
 static void summed_functions_have_extremes_only_from_samples(void **state) {
     (void)state;
-    for (int has_samples = 0; has_samples < 2; has_samples++) {
+    for (int has_rank_values = 0; has_rank_values < 2; has_rank_values++) {
         struct profile *profile = bare_profile(2, 2);
-        profile->has_samples = has_samples;
+        profile->has_rank_values = has_rank_values;
         for (uint32_t rank = 0; rank < 2; rank++) {
             visit(profile, node_at(profile, "a/MPI_Wait"), rank, 1, rank ? 1 : 10, 0);
             visit(profile, node_at(profile, "b/MPI_Wait"), rank, 1, rank ? 20 : 2, 0);
@@ -101,8 +101,8 @@ static void summed_functions_have_extremes_only_from_samples(void **state) {
         struct spread time =
             summary_spread(&summary, function_row(profile, "MPI_Wait"), summary.time_metric);
         assert_true(time.sum == 33);
-        assert_true(has_samples ? time.min == 12 && time.max == 21 && time.max_rank == 1
-                                : isnan(time.min) && isnan(time.max));
+        assert_true(has_rank_values ? time.min == 12 && time.max == 21 && time.max_rank == 1
+                                    : isnan(time.min) && isnan(time.max));
         summary_free(&summary);
         profile_free(profile);
     }

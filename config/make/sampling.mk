@@ -1,8 +1,0 @@
-# Sampling and call sites: the plug-in that names code, and their benchmark.
-
-$(call plugin,symbols,libdw libelf,lib/symbols/*.c)
-
-.PHONY: bench-sampling
-bench: bench-sampling
-bench-sampling: all $(BUILD)/bench/sampling
-	@test/bench/sampling $(abspath $(BUILD)/bench/sampling $(SHARED_LIBRARY))

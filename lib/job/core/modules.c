@@ -1,0 +1,174 @@
+#include "job/core/modules.h"
+
+#include "job/core/runtime.h"
+#include "os/unwind.h"
+#include "profile/packed.h"
+
+#include <link.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/auxv.h>
+
+enum { MODULE_LIMIT = 1024, PATH_BYTES = 1024, BUILD_ID_BYTES = 32 };
+
+struct build_id {
+    uint8_t length, bytes[BUILD_ID_BYTES];
+};
+
+/* A handler fills one and then sets `ready`. Two threads may add the same module; no harm. */
+static struct module {
+    uintptr_t bias;
+    bool ready, noted, permanent, is_binding, is_ranktap;
+    struct build_id id;
+    char path[PATH_BYTES];
+} modules[MODULE_LIMIT];
+static uint32_t module_count = 1; /* Module 0 is for codes that are no addresses. */
+
+static uintptr_t first_biases[256];
+static size_t first_count;
+
+static int remember_bias(struct dl_phdr_info *object, size_t size, void *unused) {
+    (void)size, (void)unused;
+    first_biases[first_count++] = object->dlpi_addr;
+    return first_count == COUNT_OF(first_biases);
+}
+
+__attribute__((constructor)) static void list_first_modules(void) {
+    dl_iterate_phdr(remember_bias, NULL);
+}
+
+bool modules_names_fortran_binding(const char *path) {
+    static const char *const prefixes[] = {"libmpichfort", "libmpifort", "libmpi_mpifh",
+                                           "libmpi_usempi"};
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
+        if (strncmp(basename(path), prefixes[i], strlen(prefixes[i])) == 0)
+            return true;
+    }
+    return false;
+}
+
+static void search_notes(const char *at, const ElfW(Phdr) * segment, struct build_id *id) {
+    size_t mask = segment->p_align == 8 ? 7 : 3;
+    for (const char *end = at + segment->p_memsz; at + sizeof(ElfW(Nhdr)) <= end;) {
+        const ElfW(Nhdr) *note = (const void *)at;
+        const char *content = at + ((sizeof *note + note->n_namesz + mask) & ~mask);
+        at = content + ((note->n_descsz + mask) & ~mask);
+        if (at <= end && note->n_type == NT_GNU_BUILD_ID && note->n_namesz == 4 &&
+            memcmp(note + 1, "GNU", 4) == 0 && note->n_descsz <= BUILD_ID_BYTES) {
+            id->length = (uint8_t)note->n_descsz;
+            memcpy(id->bytes, content, id->length);
+        }
+    }
+}
+
+static struct build_id read_build_id(const struct loaded_object *object) {
+    struct build_id id = {0};
+    const ElfW(Ehdr) *header = object->start;
+    const ElfW(Phdr) *segments = (const void *)getauxval(AT_PHDR);
+    size_t count = getauxval(AT_PHNUM);
+    if (*object->map->l_name) {
+        if (memcmp(header, ELFMAG, SELFMAG) != 0 ||
+            header->e_phoff + header->e_phnum * sizeof *segments > 4096)
+            return id;
+        segments = (const void *)((const char *)header + header->e_phoff);
+        count = header->e_phnum;
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (segments[i].p_type == PT_NOTE)
+            search_notes((const char *)(object->map->l_addr + segments[i].p_vaddr), &segments[i],
+                         &id);
+    }
+    return id;
+}
+
+static bool is_same(const struct module *module, const struct loaded_object *object) {
+    if (!ACQUIRE(module->ready) || (module->permanent && module->bias != object->map->l_addr) ||
+        strncmp(module->path, object->map->l_name, PATH_BYTES - 1) != 0)
+        return false;
+    struct build_id id = module->permanent ? module->id : read_build_id(object);
+    return memcmp(&id, &module->id, sizeof id) == 0;
+}
+
+static uint32_t find_module(const struct loaded_object *object) {
+    uint32_t count = SHARED_LOAD(module_count);
+    for (uint32_t i = 1; i < count && i < MODULE_LIMIT; i++) {
+        if (is_same(&modules[i], object))
+            return i;
+    }
+    if (count >= MODULE_LIMIT ||
+        (count = __atomic_fetch_add(&module_count, 1, __ATOMIC_RELAXED)) >= MODULE_LIMIT)
+        return 0;
+    struct module *module = &modules[count];
+    module->bias = object->map->l_addr;
+    module->id = read_build_id(object);
+    memcpy(module->path, object->map->l_name, strnlen(object->map->l_name, PATH_BYTES - 1));
+    module->is_ranktap =
+        strncmp(basename(module->path), "libranktap.so", strlen("libranktap.so")) == 0;
+    module->is_binding = modules_names_fortran_binding(module->path);
+    for (size_t i = 0; i < first_count; i++)
+        module->permanent |= first_biases[i] == module->bias;
+    PUBLISH(module->ready, true);
+    return count;
+}
+
+uint64_t modules_code(uintptr_t address) {
+    struct loaded_object object;
+    uint32_t module = unwind_find_object(address, &object) ? find_module(&object) : 0;
+    return module ? JOURNAL_CODE(module, address - object.map->l_addr) : JOURNAL_CODE_UNKNOWN;
+}
+
+bool modules_is_permanent(uint64_t code) { return modules[JOURNAL_CODE_MODULE(code)].permanent; }
+
+bool modules_is_ranktap(uint64_t code) { return modules[JOURNAL_CODE_MODULE(code)].is_ranktap; }
+
+bool modules_is_fortran_binding(uint64_t code) {
+    return modules[JOURNAL_CODE_MODULE(code)].is_binding;
+}
+
+static void add_build_id(struct text *text, const struct module *module) {
+    for (size_t i = 0; i < module->id.length; i++) {
+        char digits[3];
+        snprintf(digits, sizeof digits, "%02x", module->id.bytes[i]);
+        text_add(text, digits);
+    }
+}
+
+static const char *path_of(const struct module *module, char resolved[PATH_MAX]) {
+    if (realpath(*module->path ? module->path : "/proc/thread-self/exe", resolved))
+        return resolved;
+    return *module->path ? module->path : program_invocation_name;
+}
+
+void modules_add_name(struct text *text, uint64_t code) {
+    char resolved[PATH_MAX];
+    if (JOURNAL_CODE_MODULE(code) >= MODULE_LIMIT ||
+        !ACQUIRE(modules[JOURNAL_CODE_MODULE(code)].ready))
+        return;
+    add_build_id(text, &modules[JOURNAL_CODE_MODULE(code)]);
+    text_add_char(text, ' ');
+    text_add(text, path_of(&modules[JOURNAL_CODE_MODULE(code)], resolved));
+}
+
+void modules_note(uint64_t code) {
+    struct module *module = &modules[JOURNAL_CODE_MODULE(code)];
+    if (!ACQUIRE(module->ready) || __atomic_exchange_n(&module->noted, true, __ATOMIC_RELAXED))
+        return;
+
+    /* Fixed buffers, because the sampler's thread does without malloc. */
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static char row_bytes[4 * PATH_MAX], id_bytes[4 * BUILD_ID_BYTES], resolved[PATH_MAX];
+    struct text row = {row_bytes, 0, sizeof row_bytes, false},
+                id = {id_bytes, 0, sizeof id_bytes, false};
+
+    pthread_mutex_lock(&lock);
+    *id_bytes = '\0';
+    add_build_id(&id, module);
+    const char *path = path_of(module, resolved);
+    packed_row(&row, "module");
+    packed_integer(&row, JOURNAL_CODE_MODULE(code));
+    packed_string(&row, text_string(&id));
+    packed_string(&row, strlen(path) < PATH_MAX ? path : "");
+    journal_add_note(&runtime.journal, NULL, text_string(&row));
+    pthread_mutex_unlock(&lock);
+}

@@ -1,0 +1,24 @@
+/* Turns addresses into codes (journal/format.h), which mean the same in every process and after a
+ * library is closed. */
+#pragma once
+
+#include "base/text.h"
+#include "journal/format.h"
+
+#include <stdbool.h>
+
+/* These four are safe in a signal handler. The address must be on the calling thread's stack of
+ * calls, so that its library stays loaded. */
+uint64_t modules_code(uintptr_t address);
+/* Whether the code's module came with the program, so that no other can take its addresses. */
+bool modules_is_permanent(uint64_t code);
+bool modules_is_fortran_binding(uint64_t code);
+/* Never so for the static library, which is part of the program's file. */
+bool modules_is_ranktap(uint64_t code);
+
+/* Describes the code's module in the journal, the first time. Thread-safe. */
+void modules_note(uint64_t code);
+/* Adds "BUILD_ID PATH", or nothing for a code that is no address. */
+void modules_add_name(struct text *text, uint64_t code);
+
+bool modules_names_fortran_binding(const char *path);

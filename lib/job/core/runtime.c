@@ -1,0 +1,167 @@
+#include "job/core/runtime.h"
+
+#include "base/clock.h"
+#include "base/secrets.h"
+#include "job/core/channel.h"
+#include "job/core/thread.h"
+#include "modes/sampling/job/sampler.h"
+#include "os/launcher.h"
+#include "os/loader_lock.h"
+#include "profile/packed.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { PATIENCE_MS = 3000 };
+
+struct runtime runtime = {.lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP, .size = 1};
+uint32_t runtime_epoch = EPOCH_UNCONFIGURED;
+
+static ARRAY(char *) untold;
+static struct map mentioned;
+static bool turned_away, skipped_in_handler;
+
+static unsigned patience_ms(void) { return SHARED_LOAD(turned_away) ? 0 : PATIENCE_MS; }
+
+/* Whoever enters next will start the environment's config, and load its plug-ins. */
+static bool config_is_waiting(void) {
+    const char *variable;
+    return SHARED_LOAD(runtime_epoch) == EPOCH_UNCONFIGURED && spec_from_environment(&variable);
+}
+
+static bool enter(struct guard *guard, bool loads) {
+    if (runtime.forked)
+        return false;
+
+    guard_enter(guard);
+    if (loads || config_is_waiting())
+        guard->holds_loader = loader_lock_take(PATIENCE_MS);
+    pthread_mutex_lock(&runtime.lock);
+    return true;
+}
+
+bool runtime_enter(struct guard *guard) { return enter(guard, false); }
+
+bool runtime_enter_to_load(struct guard *guard) { return enter(guard, true); }
+
+static void leave_guard(const struct guard *guard) {
+    if (guard->holds_loader)
+        loader_lock_release();
+    guard_leave(guard);
+}
+
+bool runtime_enter_soon(struct guard *guard) {
+    if (runtime.forked)
+        return false;
+
+    guard_enter(guard);
+    bool loads = config_is_waiting();
+    guard->holds_loader = loads && loader_lock_take(patience_ms());
+    struct timespec deadline = clock_wall_deadline(patience_ms());
+    if (guard->holds_loader == loads && pthread_mutex_timedlock(&runtime.lock, &deadline) == 0)
+        return true;
+
+    SHARED_STORE(turned_away, true);
+    leave_guard(guard);
+    return false;
+}
+
+void runtime_skipped_in_handler(void) { SHARED_STORE(skipped_in_handler, true); }
+
+static void warn_of_skipped(void) {
+    static bool warned;
+    if (!runtime.has_journal)
+        return;
+
+    if (__atomic_exchange_n(&turned_away, false, __ATOMIC_RELAXED))
+        warn_for_rank(NULL, "one thread took seconds to load a library, or to start or write a "
+                            "config, so calls that others made meanwhile may be missing");
+    if (SHARED_LOAD(skipped_in_handler) && !warned) {
+        warn_for_rank(NULL, "some regions in signal handlers are missing: the signal interrupted "
+                            "ranktap, or a thread that had not recorded yet");
+        warned = true;
+    }
+}
+
+void runtime_leave(const struct guard *guard) {
+    warn_of_skipped();
+    pthread_mutex_unlock(&runtime.lock);
+    leave_guard(guard);
+}
+
+void runtime_changed(void) {
+    static uint32_t latest = EPOCH_UNCONFIGURED;
+    if (!runtime.has_journal)
+        return;
+    latest = latest + 1 == THREAD_NEVER_FAST ? EPOCH_UNCONFIGURED + 1 : latest + 1;
+    warn_of_skipped();
+    runtime.changed_ticks = clock_ticks();
+    for (uint32_t i = 0; i < runtime.channels.count; i++) {
+        struct ranktap_channel *channel = runtime.channels.items[i];
+        if (channel_is_recording(channel))
+            channel->record->stopped_ticks = 0;
+        else if (!channel->record->stopped_ticks)
+            channel->record->stopped_ticks = runtime.changed_ticks;
+    }
+    SHARED_STORE(runtime_epoch, latest);
+    thread_current();
+    sampler_update();
+}
+
+void runtime_add_note(const struct ranktap_channel *channel, struct text *rows) {
+    if (runtime.has_journal && !rows->failed)
+        journal_add_note(&runtime.journal, channel ? channel->record : NULL, text_string(rows));
+    text_free(rows);
+}
+
+void runtime_note(const struct ranktap_channel *channel, const char *keyword, ...) {
+    struct text row = {0};
+    va_list fields;
+    packed_row(&row, keyword);
+    va_start(fields, keyword);
+    for (const char *field; (field = va_arg(fields, const char *));)
+        packed_string(&row, field);
+    va_end(fields);
+    runtime_add_note(channel, &row);
+}
+
+bool runtime_first_mention(const char *text) {
+    struct text clean = {0};
+    text_add_clean(&clean, text); /* As a profile would hold it. */
+    uint64_t key = hash_string(0, text_string(&clean));
+    text_free(&clean);
+    return map_find(&mentioned, key) == MAP_NONE && map_add(&mentioned, key, 0);
+}
+
+/* A message may quote the config, or a file that it names. */
+void warn_for_job(const struct ranktap_channel *channel, const char *text) {
+    struct text masked = {0};
+    secrets_add_masked(&masked, text);
+    runtime_note(channel, "warning", "0", "0", text_string(&masked), NULL);
+
+    char **slot = runtime_first_mention(text_string(&masked)) ? ARRAY_ADD(untold) : NULL;
+    if (slot)
+        *slot = strdup(text_string(&masked));
+    text_free(&masked);
+}
+
+void warn_for_rank(const struct ranktap_channel *channel, const char *text) {
+    runtime_note(channel, "problem", text, NULL);
+}
+
+bool runtime_has_untold(void) { return untold.count > 0; }
+
+bool runtime_announce(bool speak) {
+    bool any = untold.count > 0;
+    for (uint32_t i = 0; i < untold.count; i++) {
+        if (speak && untold.items[i])
+            message_print("%s", untold.items[i]);
+        free(untold.items[i]);
+    }
+    untold.count = 0;
+    return any;
+}
+
+void runtime_launcher_rank(uint32_t *rank, uint32_t *size) {
+    launcher_rank(rank, size, PROFILE_RANK_LIMIT);
+}

@@ -1,0 +1,156 @@
+/* The frame around each wrapped call. */
+#pragma once
+
+#include "job/core/traffic.h"
+#include "job/mpi/handles.h"
+#include "job/mpi/library.h"
+#include "job/mpi/period.h"
+
+extern INTERNAL bool call_counts_traffic;
+extern INTERNAL bool call_counts_and_times; /* The same, but false under time.period. */
+
+/* Keep its address within inline functions, so that it stays in registers. */
+struct call {
+    struct ranktap_thread *thread;
+    struct journal_node *node; /* NULL if the call is not recorded. */
+    bool counts;               /* Its bytes and peers are wanted. */
+    bool lean;                 /* Always a constant: see CALL_WRAPPERS. */
+    bool nested;               /* It was made from a callback. */
+    uint64_t bytes;            /* Moved so far, either way. */
+    uint64_t returned_ticks;   /* For a lean one: see CALL_MPI. */
+};
+
+struct journal_node *call_begin_slowly(enum mpi_function function, const void *caller,
+                                       const void *stack);
+
+HOT_INLINE struct call call_begin(enum mpi_function function, const void *caller,
+                                  const void *stack) {
+    struct ranktap_thread *thread = thread_locals.thread;
+    if (LIKELY(SHARED_LOAD(call_counts_and_times)) && LIKELY(timer_is_ready_on(thread, function)))
+        return (struct call){
+            .thread = thread, .node = timer_start_on(thread, function, stack), .counts = true};
+    struct journal_node *node = call_begin_slowly(function, caller, stack);
+    return (struct call){.thread = thread_locals.thread,
+                         .node = node,
+                         .counts = node && SHARED_LOAD(call_counts_traffic),
+                         .nested = thread_locals.thread->call_stack != stack};
+}
+
+#define CALL_BEGIN(name) \
+    call_begin(FUNCTION_##name, __builtin_return_address(0), __builtin_dwarf_cfa())
+
+/* Defines a counting wrapper twice from one inline body: wrap_NAME for every case, and count_NAME
+ * for a call that its region has made before, with no trace and no time.period. */
+#define CALL_WRAPPERS(name, parameters, ...)                                                    \
+    int wrap_##name parameters {                                                                \
+        struct call call = CALL_BEGIN(name);                                                    \
+        return body_##name(&call, __VA_ARGS__);                                                 \
+    }                                                                                           \
+    int count_##name parameters {                                                               \
+        struct ranktap_thread *thread = thread_locals.thread;                                   \
+        if (UNLIKELY(!timer_is_ready_on(thread, FUNCTION_##name)))                              \
+            return ((__typeof__(&wrap_##name))entry_wrappers[FUNCTION_##name])(__VA_ARGS__);    \
+        struct call call = {.thread = thread,                                                   \
+                            .node =                                                             \
+                                timer_start_on(thread, FUNCTION_##name, __builtin_dwarf_cfa()), \
+                            .counts = true,                                                     \
+                            .lean = true};                                                      \
+        return body_##name(&call, __VA_ARGS__);                                                 \
+    }
+
+/* Where the call notes its handles; NULL if it does not count. */
+HOT_INLINE struct handles *call_handles(struct call *call) {
+    if (!call->counts)
+        return NULL;
+    if (LIKELY(!call->nested))
+        return call->thread->handles;
+
+    struct handles *handles = handles_of_nested_call(call->thread);
+    call->counts = handles != NULL;
+    return handles;
+}
+
+/* These two enclose the counting, so that handles_current() gives a nested call its own. */
+HOT_INLINE void call_begin_counting(const struct call *call, struct handles *handles) {
+    if (UNLIKELY(call->nested) && call->counts)
+        call->thread->handles = handles;
+}
+
+HOT_INLINE void call_end_counting(const struct call *call, struct handles *handles) {
+    if (UNLIKELY(call->nested) && call->counts) {
+        handles_drop_notes(handles);
+        call->thread->handles = handles->outermost;
+    }
+}
+
+HOT_INLINE int call_returned(struct call *call, int result) {
+    if (call->lean)
+        call->returned_ticks = clock_counter();
+    return result;
+}
+
+/* How each body must call MPI. The clock waits for the instructions before it, so read ahead of the
+ * counting, it lets that overlap with what the program does next. A trace's events must lie within
+ * their call, so the general wrappers read it last. */
+#define CALL_MPI(call, name, ...) call_returned(call, NEXT(name)(__VA_ARGS__))
+
+HOT_INLINE void call_end(const struct call *call) {
+    struct ranktap_thread *thread = call->thread;
+    if (!call->lean && UNLIKELY(!call->node))
+        return;
+    if (UNLIKELY(thread->tree.current != call->node ||
+                 (!call->lean && thread->mpi_epoch == THREAD_NEVER_FAST)))
+        frames_leave_call(thread);
+    else if (call->lean)
+        tree_leave(&thread->tree, call->node, call->returned_ticks);
+    else if (UNLIKELY(period_thread.open == call->node))
+        period_end(false, 0);
+    else
+        tree_leave(&thread->tree, call->node, clock_counter());
+}
+
+/* For a call that may wait for another rank: its time is also kept by the size of what it moved. */
+HOT_INLINE void call_end_waiting(const struct call *call) {
+    if (UNLIKELY(!call->counts || call->thread->tree.current != call->node)) {
+        call_end(call);
+        return;
+    }
+    if (!call->lean && UNLIKELY(period_thread.open == call->node)) {
+        period_end(true, call->bytes);
+        return;
+    }
+    uint64_t before = call->node->ticks;
+    call_end(call);
+    thread_add_to(call->thread, tree_offset(&call->thread->tree, call->node), TRAFFIC_WAIT,
+                  thread_size_class(call->bytes), RANKTAP_NO_PEER, call->node->ticks - before);
+}
+
+HOT_INLINE void call_report(struct call *call, enum ranktap_message_kind kind, int peer,
+                            uint64_t bytes_out, uint64_t bytes_in, const uint64_t *posted_ticks) {
+    static const enum traffic_metric outgoing[] = {[RANKTAP_SENT] = TRAFFIC_SENT,
+                                                   [RANKTAP_COLLECTIVE] = TRAFFIC_COLLECTIVE_OUT,
+                                                   [RANKTAP_ONE_SIDED] = TRAFFIC_ONE_SIDED_OUT,
+                                                   [RANKTAP_FILE_IO] = TRAFFIC_WRITTEN};
+    static const enum traffic_metric incoming[] = {[RANKTAP_RECEIVED] = TRAFFIC_RECEIVED,
+                                                   [RANKTAP_COLLECTIVE] = TRAFFIC_COLLECTIVE_IN,
+                                                   [RANKTAP_ONE_SIDED] = TRAFFIC_ONE_SIDED_IN,
+                                                   [RANKTAP_FILE_IO] = TRAFFIC_READ};
+    struct ranktap_thread *thread = call->thread;
+
+    uint32_t node = tree_offset(&thread->tree, call->node);
+    call->bytes += bytes_out + bytes_in;
+    /* Collective and one-sided operations are counted on the outgoing side, even with no bytes. */
+    if (kind != RANKTAP_RECEIVED && (kind != RANKTAP_FILE_IO || bytes_out))
+        traffic_add(thread, node, outgoing[kind], peer, bytes_out);
+    if (kind == RANKTAP_RECEIVED || bytes_in)
+        traffic_add(thread, node, incoming[kind], peer, bytes_in);
+    if (UNLIKELY(thread->listeners.count)) {
+        uint64_t now = call->node->entered_ticks,
+                 pending = posted_ticks && *posted_ticks < now ? now - *posted_ticks : 0;
+        thread_report_message(thread,
+                              &(struct ranktap_message){kind, peer, bytes_out, bytes_in, pending});
+    }
+}
+
+/* For troubles inside a wrapper. Each text is noted once. */
+void call_warn(const char *text);

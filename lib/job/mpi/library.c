@@ -1,0 +1,143 @@
+#include "job/mpi/library.h"
+
+#include "base/text.h"
+#include "job/mpi/objects.h"
+#include "job/mpi/routes.h"
+#include "mpi_build.h"
+#include "os/loaded.h"
+
+#include <dlfcn.h>
+#include <limits.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+any_function library_own[FUNCTION_COUNT], library_next[FUNCTION_COUNT];
+#ifdef OPEN_MPI
+void *library_handles[HANDLE_COUNT];
+__typeof__(&PMPI_Comm_create_group) library_create_group_unchecked;
+#endif
+
+static enum library_state state;
+static const char *path = "";
+
+const char *library_path(void) { return SHARED_LOAD(path); }
+
+static void fill_tables(const struct objects *found) {
+    SHARED_STORE(path, found->mpi.dlpi_name);
+    for (int i = 0; i < FUNCTION_COUNT; i++) {
+        struct profiling_name name = objects_profiling_name(i);
+        any_function own = (any_function)loaded_symbol(&found->mpi, name.text);
+        library_own[i] = own ? own : objects_find_elsewhere(name.text);
+    }
+    routes_find(found);
+}
+
+#ifdef RANKTAP_STATIC
+
+#ifdef OPEN_MPI
+extern __typeof__(PMPI_Comm_create_group) ompi_comm_create_group __attribute__((weak));
+#endif
+
+/* `found` is NULL if MPI is static, and then no tool can come between. */
+static enum library_state adopt(const struct objects *found) {
+#define LINK(name, kind) (any_function) PMPI_##name,
+    static const any_function linked[FUNCTION_COUNT] = {MPI_FUNCTIONS(LINK)};
+    if (found) {
+        fill_tables(found);
+    } else {
+        SHARED_STORE(path, BUILT_FOR_PATH);
+        memcpy(library_own, linked, sizeof linked);
+        memcpy(library_next, linked, sizeof linked);
+    }
+
+#ifdef OPEN_MPI
+#define LINK_HANDLE(name) library_handles[HANDLE_##name] = &(name);
+    LIBRARY_HANDLES(LINK_HANDLE)
+    library_create_group_unchecked = ompi_comm_create_group;
+#endif
+    return LIBRARY_READY;
+}
+
+static bool find_objects(struct objects *found, bool load) {
+    (void)load;
+    return objects_find(found, false) && loaded_symbol(&found->mpi, "PMPI_Init");
+}
+
+#else
+
+/* As the loader would have: a site picks among MPIs of one ABI with LD_LIBRARY_PATH. */
+static void load_built_for(void) {
+    struct text folders = {0};
+    char candidate[PATH_MAX];
+    const char *listed = getenv("LD_LIBRARY_PATH");
+    bool chosen = false;
+    text_add(&folders, listed ? listed : "");
+    for (char *rest = folders.bytes, *folder; !chosen && (folder = strsep(&rest, ":"));) {
+        snprintf(candidate, sizeof candidate, "%s/" BUILT_FOR_SONAME, folder);
+        chosen = access(candidate, R_OK) == 0;
+    }
+    text_free(&folders);
+    if (chosen || !dlopen(BUILT_FOR_PATH, RTLD_LAZY | RTLD_GLOBAL))
+        dlopen(BUILT_FOR_SONAME, RTLD_LAZY | RTLD_GLOBAL);
+}
+
+static bool find_objects(struct objects *found, bool load) {
+    if (objects_find(found, load))
+        return true;
+    if (!load)
+        return false;
+
+    load_built_for();
+    dlerror(); /* Our failures are not the program's. */
+    return objects_find(found, true);
+}
+
+static bool has_our_abi(const struct dl_phdr_info *mpi) {
+    /* Serial stand-ins for MPI have no PMPI. */
+    if (!loaded_symbol(mpi, "PMPI_Init") || strstr(mpi->dlpi_name, "libmpi_abi"))
+        return false;
+#ifdef OPEN_MPI
+#define NAME(name) #name,
+    static const char *const names[HANDLE_COUNT] = {LIBRARY_HANDLES(NAME)};
+    for (int i = 0; i < HANDLE_COUNT; i++) {
+        library_handles[i] = objects_find_variable(mpi, names[i]);
+        if (!library_handles[i])
+            return false;
+    }
+    library_create_group_unchecked =
+        (__typeof__(&PMPI_Comm_create_group))loaded_symbol(mpi, "ompi_comm_create_group");
+    return true;
+#else
+    return !loaded_symbol(mpi, "ompi_mpi_comm_world");
+#endif
+}
+
+static enum library_state adopt(const struct objects *found) {
+    if (!found)
+        return LIBRARY_ABSENT;
+
+    fill_tables(found);
+    return has_our_abi(&found->mpi) ? LIBRARY_READY : LIBRARY_FOREIGN;
+}
+
+#endif
+
+enum library_state library_find(bool load) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    if (ACQUIRE(state) != LIBRARY_ABSENT)
+        return ACQUIRE(state);
+
+    struct objects objects;
+    bool found = find_objects(&objects, load); /* Before the lock: it may wait for the loader. */
+
+    pthread_mutex_lock(&lock);
+    if (state == LIBRARY_ABSENT)
+        PUBLISH(state, adopt(found ? &objects : NULL));
+    pthread_mutex_unlock(&lock);
+
+    free(objects.tools.items);
+    return ACQUIRE(state);
+}

@@ -1,0 +1,47 @@
+/* The MPI library that the program uses. The shared libranktap links none, because merely loading
+ * one changes a process; it finds the program's at the first MPI call. The static one, built with
+ * RANKTAP_STATIC, also refers to it directly, since MPI may be static too. */
+#pragma once
+
+/* The wrappers cover deprecated functions too. */
+#define OMPI_WANT_MPI_INTERFACE_WARNING 0
+#include <mpi.h>
+
+#include "job/mpi/entry.h"
+#include "mpi_wrappers.h"
+
+#include <stdbool.h>
+
+#define PMPI(name) ((__typeof__(&PMPI_##name))library_own[FUNCTION_##name])
+#define NEXT(name) ((__typeof__(&PMPI_##name))library_next[FUNCTION_##name])
+
+#ifdef OPEN_MPI
+/* Open MPI's handles are the addresses of its variables. */
+/* clang-format off */
+#define LIBRARY_HANDLES(X) \
+    X(ompi_mpi_comm_world) X(ompi_mpi_comm_self) X(ompi_mpi_comm_null) X(ompi_mpi_group_null) \
+    X(ompi_request_null) X(ompi_message_no_proc) X(ompi_mpi_byte) X(ompi_mpi_int) \
+    X(ompi_mpi_op_no_op) X(ompi_mpi_op_max) X(ompi_mpi_errors_return) X(ompi_mpi_info_null) \
+    X(ompi_mpi_datatype_null)
+/* clang-format on */
+#define LIBRARY_HANDLE_NUMBER(name) HANDLE_##name,
+enum { LIBRARY_HANDLES(LIBRARY_HANDLE_NUMBER) HANDLE_COUNT };
+extern INTERNAL void *library_handles[HANDLE_COUNT];
+/* MPI_Comm_create_group without its checks, so that it takes a negative tag. May be NULL. */
+extern INTERNAL __typeof__(&PMPI_Comm_create_group) library_create_group_unchecked;
+#undef OMPI_PREDEFINED_GLOBAL
+#define OMPI_PREDEFINED_GLOBAL(type, name) ((type)library_handles[HANDLE_##name])
+#endif
+
+enum library_state {
+    LIBRARY_ABSENT,
+    LIBRARY_FOREIGN, /* Not the kind that we were built for: calls only pass through. */
+    LIBRARY_READY,
+};
+
+/* Looks for MPI and fills the tables, once. With `load`, loads the one we were built for if there
+ * is none: --as-needed drops it from a program that is linked to libranktap.so.0 itself, and not
+ * through libranktap.so. Otherwise it waits for the loader only if MPI was loaded after us. */
+enum library_state library_find(bool load);
+/* The path of the library that was found. */
+const char *library_path(void);

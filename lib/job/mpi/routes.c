@@ -1,0 +1,72 @@
+#include "job/mpi/routes.h"
+
+#include "os/loaded.h"
+
+any_function route_ends[ROUTE_COUNT][FUNCTION_COUNT];
+THREAD_LOCAL struct route_thread route_thread;
+
+static bool may_repeat[FUNCTION_COUNT];
+static const char *lost_function;
+
+bool route_may_repeat(enum mpi_function function) { return may_repeat[function]; }
+
+const char *route_lost_function(void) { return lost_function; }
+
+bool route_is_repeating(enum mpi_function function) {
+    if (route_thread.handed != function + 1 || route_thread.detoured == function + 1 ||
+        !may_repeat[function])
+        return false;
+
+    route_thread.handed = 0;
+    return true;
+}
+
+/* The place of the first of these objects that defines `name`, or `to`. */
+static uint32_t first_definer(const struct dl_phdr_info *objects, uint32_t from, uint32_t to,
+                              const char *name) {
+    while (from < to && !loaded_symbol(&objects[from], name))
+        from++;
+    return from;
+}
+
+static any_function defined_by(const struct dl_phdr_info *object, const char *name) {
+    return (any_function)loaded_symbol(object, name);
+}
+
+/* The executable's calls to its own functions go through no import that we could redirect. */
+static void find_route_ahead(enum mpi_function function, const struct dl_phdr_info *tool) {
+    if (!objects_is_executable(tool))
+        route_ends[ROUTE_AHEAD][function] = defined_by(tool, function_names[function]);
+    else if (!lost_function && loaded_imports(tool, objects_profiling_name(function).text))
+        lost_function = function_names[function];
+}
+
+void routes_find(const struct objects *found) {
+    const struct dl_phdr_info *tools = found->tools.items, *mpi = &found->mpi;
+    uint32_t count = found->tools.count, ahead = found->ahead;
+
+    for (int i = 0; i < FUNCTION_COUNT; i++) {
+        const char *name = function_names[i];
+        struct profiling_name profiling = objects_profiling_name(i);
+
+        /* Behind MPI itself we would see only what the tool wraps, and seem to have seen all. */
+        uint32_t before = first_definer(tools, 0, ahead, name);
+        if (before < ahead && !found->mpi_is_ahead)
+            find_route_ahead(i, &tools[before]);
+
+        uint32_t after = first_definer(tools, ahead, count, name);
+        any_function next = defined_by(after < count ? &tools[after] : mpi, name);
+        if (!next)
+            next = library_own[i] ? library_own[i] : objects_find_elsewhere(name);
+        route_ends[ROUTE_EXPORT][i] = next;
+
+        uint32_t first = first_definer(tools, 0, count, profiling.text);
+        any_function from_binding =
+            first < count ? defined_by(&tools[first], profiling.text) : library_own[i];
+        route_ends[ROUTE_BINDING][i] = from_binding ? from_binding : next;
+
+        bool differ = route_ends[ROUTE_AHEAD][i] || route_ends[ROUTE_BINDING][i] != next;
+        library_next[i] = next && differ ? entry_switches[i] : next;
+        may_repeat[i] = next && route_ends[ROUTE_AHEAD][i];
+    }
+}

@@ -1,0 +1,125 @@
+#include "job/mpi/sites.h"
+
+#include "job/core/channel.h"
+#include "job/core/modules.h"
+#include "os/unwind.h"
+#include "profile/packed.h"
+
+#include <stdio.h>
+
+enum { STEP_LIMIT = 64, BINDING_WORDS_LIMIT = 1 << 16 };
+
+uint32_t site_depth;
+any_function site_targets[FUNCTION_COUNT];
+uint64_t site_bindings[FUNCTION_COUNT][SITE_BINDING_FRAMES];
+
+struct site {
+    uint64_t codes[CATALOGUE_SITE_DEPTH_LIMIT];
+    uint32_t depth;
+    uintptr_t address; /* That the first frame returns to. */
+};
+
+any_function site_make_recent(enum mpi_function function, const void *stack) {
+    struct ranktap_thread *thread = thread_locals.thread;
+    struct journal_node *parent = thread->tree.current, *node = NULL;
+    if (UNLIKELY(!parent || parent->record.needs_slow_path))
+        return entry_wrappers[function];
+    uintptr_t address = site_address(function, stack, SITE_BINDING_FRAMES);
+    uint32_t offset = tree_offset(&thread->tree, parent);
+    if (LIKELY(thread->mpi_epoch == SHARED_LOAD(runtime_epoch)))
+        node = tree_find(&thread->tree, offset, site_key(function, address));
+    if (node)
+        *tree_child_guess(&thread->tree, offset, (uint32_t)address) =
+            tree_offset(&thread->tree, node);
+    thread->recent[function] = (struct recent_call){node ? parent : NULL, node};
+    return node ? SHARED_LOAD(site_targets[function]) : entry_wrappers[function];
+}
+
+/* Walks out of our own frames and those of Fortran's bindings, into the program's. */
+static void walk_to_site(struct site *site, enum mpi_function function, const void *stack,
+                         uint32_t depth) {
+    struct unwind walk;
+    unsigned skipped = 0;
+    unwind_from_here(&walk);
+    for (int steps = 0, more = 1; more && site->depth < depth && steps < STEP_LIMIT; steps++) {
+        uintptr_t address = walk.registers[UNWIND_PC], bottom = walk.registers[UNWIND_SP];
+        uint64_t code = bottom < (uintptr_t)stack ? 0 : modules_code(unwind_address(&walk));
+        more = unwind_step(&walk);
+        uintptr_t words = (walk.registers[UNWIND_SP] - bottom) / sizeof bottom;
+        if (bottom < (uintptr_t)stack)
+            continue;
+        if (site->depth || !modules_is_fortran_binding(code)) {
+            site->address = site->depth ? site->address : address;
+            site->codes[site->depth++] = code;
+        } else if (more && skipped < SITE_BINDING_FRAMES && walk.fixed_size &&
+                   words < BINDING_WORDS_LIMIT && modules_is_permanent(code)) {
+            SHARED_STORE(site_bindings[function][skipped++], words << SITE_ADDRESS_BITS | address);
+        }
+    }
+}
+
+/* Keys that this thread has had described. */
+static uint64_t *late_key(uint64_t key) {
+    static THREAD_LOCAL uint64_t keys[16];
+    return &keys[key * HASH_MULTIPLIER >> 60];
+}
+
+static void describe_once(uint64_t key, const struct site *site) {
+    static struct map described;
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    if (*late_key(key) == key)
+        return;
+    *late_key(key) = key;
+    pthread_mutex_lock(&lock);
+    bool is_new = map_find(&described, key) == MAP_NONE && map_add(&described, key, 0);
+    pthread_mutex_unlock(&lock);
+    if (!is_new)
+        return;
+    struct guard guard;
+    struct text row = {0};
+    guard_enter(&guard);
+    packed_row(&row, "site");
+    packed_integer(&row, key);
+    packed_integer(&row, site->depth);
+    for (uint32_t i = 0; i < site->depth; i++) {
+        modules_note(site->codes[i]);
+        packed_integer(&row, site->codes[i]);
+    }
+    runtime_add_note(NULL, &row);
+    guard_leave(&guard);
+}
+
+uint64_t site_find_key(enum mpi_function function, const void *caller, const void *stack) {
+    uint32_t depth = SHARED_LOAD(site_depth);
+    uint64_t key = site_key(function, site_address(function, stack, SITE_BINDING_FRAMES));
+    if (depth == 1 && *late_key(key) == key)
+        return key;
+    int saved_errno = errno;
+    struct site site = {{modules_code((uintptr_t)caller - 1)}, 0, (uintptr_t)caller};
+    if (depth > 1 || modules_is_fortran_binding(site.codes[0]))
+        walk_to_site(&site, function, stack, depth);
+    site.depth += !site.depth;
+    key = site_key(function, site.address);
+    /* An address stands for a site only while no other library can be loaded there. */
+    if (depth > 1 || !modules_is_permanent(site.codes[0])) {
+        uint64_t hash = 0;
+        for (uint32_t i = 0; i < site.depth; i++)
+            hash = (hash ^ hash >> 29 ^ site.codes[i]) * HASH_MULTIPLIER;
+        key = site_key(function, hash >> (64 - SITE_ADDRESS_BITS)) | JOURNAL_SITE_KEY >> 1;
+    }
+    describe_once(key, &site);
+    errno = saved_errno;
+    return key;
+}
+
+void site_notice_channel(const struct ranktap_channel *channel) {
+    uint32_t depth = catalogue_site_depth(spec_value(channel->spec, "mpi.callsites"));
+    char digits[16];
+    if (depth && !UNWIND_WORKS)
+        warn_for_job(channel, "mpi.callsites is off: it needs " UNWIND_NEEDS);
+    if (!depth || !UNWIND_WORKS)
+        return;
+    snprintf(digits, sizeof digits, "%u", depth);
+    runtime_note(channel, "callsites", digits, NULL);
+    SHARED_STORE(site_depth, depth > site_depth ? depth : site_depth);
+}

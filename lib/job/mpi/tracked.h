@@ -1,0 +1,102 @@
+/* Operations that a later call finishes: receives, persistent requests, file I/O, matched messages.
+ *
+ * A handle is free for another thread's use the moment that MPI completes it, so a completion call
+ * claims its entries first, and look-ups pass over claimed ones. */
+#pragma once
+
+#include "base/hash.h"
+#include "job/mpi/communicators.h"
+#include "os/spin.h"
+
+/* Messages and files may have the same handles as requests. */
+#define REQUEST_KEY(handle) ((uint64_t)(uintptr_t)(handle) << 1)
+#define OTHER_KEY(handle) (REQUEST_KEY(handle) | 1)
+
+enum tracked_kind {
+    TRACKED_NOTHING, /* A persistent request with MPI_PROC_NULL. */
+    TRACKED_SEND,
+    TRACKED_RECEIVE,
+    TRACKED_EXCHANGE, /* The receiving half of MPI_Isendrecv. */
+    TRACKED_COLLECTIVE,
+    TRACKED_READ,
+    TRACKED_WRITE,
+    TRACKED_MATCH,
+};
+
+struct tracked {
+    struct tracked *next, *next_claimed;
+    uint64_t key;
+    uint8_t kind;
+    bool claimed, persistent, active;
+    bool wildcard;  /* The status will give the source. */
+    bool has_group; /* A wildcard outside MPI_COMM_WORLD: its communicator may be freed first. */
+    int peer;
+    int index; /* While claimed: its place among the call's requests. */
+    uint64_t posted_ticks, bytes_out, bytes_in;
+    struct partners partners;      /* If has_group. */
+    struct traced_request *traced; /* NULL whenever the entry is spare. */
+};
+
+struct tracked_table {
+    struct tracked **buckets, *spares;
+    uint32_t mask;
+    bool shared; /* Threads may call MPI at once. */
+    bool locked;
+};
+
+extern INTERNAL struct tracked_table tracked_table;
+
+HOT_INLINE void tracked_lock(void) {
+    if (UNLIKELY(tracked_table.shared))
+        spin_lock(&tracked_table.locked);
+}
+
+HOT_INLINE void tracked_unlock(void) {
+    if (UNLIKELY(tracked_table.shared))
+        spin_unlock(&tracked_table.locked);
+}
+
+HOT_INLINE struct tracked **tracked_bucket(uint64_t key) {
+    return &tracked_table
+                .buckets[(uint32_t)key * (uint32_t)HASH_MULTIPLIER >> 10 & tracked_table.mask];
+}
+
+/* Adds a copy of `fields`; a persistent one starts inactive. */
+void tracked_store(uint64_t key, const struct tracked *fields);
+
+void tracked_rename(struct tracked *entry, uint64_t key);
+
+/* The rest need the lock. */
+
+bool tracked_grow(void);
+
+/* An active entry whose other fields the caller fills, or NULL after a warning. */
+HOT_INLINE struct tracked *tracked_add(uint64_t key, enum tracked_kind kind) {
+    if (UNLIKELY(!tracked_table.spares) && !tracked_grow())
+        return NULL;
+    struct tracked *entry = tracked_table.spares, **bucket = tracked_bucket(key);
+    tracked_table.spares = entry->next;
+
+    entry->next = *bucket;
+    entry->key = key;
+    entry->kind = (uint8_t)kind;
+    entry->claimed = entry->persistent = entry->wildcard = entry->has_group = false;
+    entry->active = true;
+    return *bucket = entry;
+}
+
+HOT_INLINE struct tracked *tracked_find(uint64_t key) {
+    struct tracked *entry = *tracked_bucket(key);
+    while (entry && UNLIKELY(entry->key != key || entry->claimed))
+        entry = entry->next;
+    return entry;
+}
+
+HOT_INLINE void tracked_remove(struct tracked *entry) {
+    struct tracked **link = tracked_bucket(entry->key);
+    while (UNLIKELY(*link != entry))
+        link = &(*link)->next;
+    *link = entry->next;
+    entry->next = tracked_table.spares;
+    tracked_table.spares = entry;
+}

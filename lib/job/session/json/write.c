@@ -1,0 +1,181 @@
+/* runtime-profile's json and json-split. Jansson builds one row at a time, because the whole of a
+ * large job's would take many times the file's size in memory. */
+#include "job/session/json/json.h"
+
+#include "cali/cali.h"
+#include "profile/paths.h"
+
+#include <jansson.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define WHOLE_RUN "(run)" /* Hatchet needs a path, even from a program with no regions. */
+
+struct row {
+    const struct profile *profile;
+    uint32_t node, rank;
+    uint32_t place; /* In a walk of the tree, where the root is 0. */
+    bool stands_in; /* It is the root, shown as WHOLE_RUN. */
+};
+
+static int append(const char *bytes, size_t length, void *text) {
+    text_add_bytes(text, bytes, length);
+    return 0;
+}
+
+/* Takes `value` over. */
+static void emit(struct text *text, const char *before, json_t *value) {
+    text_add(text, before);
+    text->failed |=
+        json_dump_callback(value, append, text,
+                           JSON_ENCODE_ANY | JSON_COMPACT | JSON_REAL_PRECISION(15)) != 0;
+    json_decref(value);
+}
+
+static const char *heading(const struct profile_column *column) {
+    return *column->alias ? column->alias : column->name;
+}
+
+/* NULL where nothing was measured. */
+static json_t *value_of(const struct row *row, const struct profile_column *column) {
+    profile_number value;
+    if (!profile_rank_column_value(row->profile, row->node, column,
+                                   profile_find_metric(row->profile, column->metric), row->rank,
+                                   &value))
+        return NULL;
+    return column->type == PROFILE_DOUBLE || value > INT64_MAX ? json_real((double)value)
+                                                               : json_integer((json_int_t)value);
+}
+
+static bool has_no_regions(const struct profile *profile) {
+    return profile->nodes.items[PROFILE_ROOT].first_child == PROFILE_NONE;
+}
+
+static void emit_rows(const struct profile *profile, json_t *(*build)(const struct row *),
+                      struct text *text) {
+    const char *separator = "\n";
+    text_add_char(text, '[');
+    for (uint32_t node = PROFILE_ROOT, place = 0; node != PROFILE_NONE;
+         node = profile_walk(profile, PROFILE_ROOT, node), place++) {
+        const struct profile_cell *cell = profile_ranks_of(profile, node);
+        for (uint32_t i = 0; cell && i < profile_cell_samples(cell); i++, separator = ",\n")
+            emit(text, separator,
+                 build(&(struct row){profile, node, profile_cell_sample(cell, i).rank, place,
+                                     has_no_regions(profile)}));
+    }
+    text_add(text, "\n]");
+}
+
+/* Names joined by '/', from the outermost. */
+static json_t *path_of(const struct profile *profile, uint32_t node) {
+    struct path_names path;
+    struct text joined = {0};
+    path_find_names(&path, profile, node);
+    for (uint32_t i = 0; i < path.count; i++)
+        text_printf(&joined, i ? "/%s" : "%s", path.names[i]);
+
+    json_t *string = joined.failed ? NULL : json_string(text_string(&joined));
+    text_free(&joined);
+    return string;
+}
+
+static json_t *build_record(const struct row *row) {
+    const struct profile *profile = row->profile;
+    json_t *record = json_object();
+    if (row->stands_in || row->node != PROFILE_ROOT)
+        json_object_set_new(record, "path",
+                            row->stands_in ? json_string(WHOLE_RUN) : path_of(profile, row->node));
+
+    /* Records come parents first, so these two place one whose path is shortened. */
+    const struct profile_node *node = &profile->nodes.items[row->node];
+    if (path_is_shortened(node)) {
+        json_object_set_new(record, "path.depth", json_integer(node->depth));
+        json_object_set_new(record, "path.name", json_string(node->name));
+    }
+
+    json_object_set_new(record, "mpi.rank", json_integer(row->rank));
+    for (uint32_t i = 0; i < profile->columns.count; i++) {
+        json_t *value = value_of(row, &profile->columns.items[i]);
+        if (value)
+            json_object_set_new(record, heading(&profile->columns.items[i]), value);
+    }
+    return record;
+}
+
+void json_write_records(const struct profile *profile, struct text *text) {
+    emit_rows(profile, build_record, text);
+    text_add_char(text, '\n');
+}
+
+static json_t *build_split_row(const struct row *row) {
+    const struct profile *profile = row->profile;
+    json_t *values = json_array();
+    for (uint32_t i = 0; i < profile->columns.count; i++) {
+        json_t *value = value_of(row, &profile->columns.items[i]);
+        json_array_append_new(values, value ? value : json_null());
+    }
+    json_array_append_new(values, json_integer(row->rank));
+    json_array_append_new(values, row->stands_in ? json_integer(0)
+                                  : row->place   ? json_integer(row->place - 1)
+                                                 : json_null());
+    return values;
+}
+
+static void emit_columns(const struct profile *profile, struct text *text) {
+    json_t *names = json_array(), *details = json_array();
+    for (uint32_t i = 0; i < profile->columns.count; i++) {
+        const struct profile_column *column = &profile->columns.items[i];
+        json_array_append_new(names, json_string(heading(column)));
+        json_array_append_new(details, json_pack("{sb ss ss*}", "is_value", true, "attribute.alias",
+                                                 heading(column), "attribute.unit",
+                                                 *column->unit ? column->unit : NULL));
+    }
+    json_array_append_new(names, json_string("mpi.rank"));
+    json_array_append_new(details, json_pack("{sb}", "is_value", true));
+    json_array_append_new(names, json_string("path"));
+    json_array_append_new(details, json_pack("{sb}", "is_value", false));
+    emit(text, ",\n\"columns\":", names);
+    emit(text, ",\n\"column_metadata\":", details);
+}
+
+static json_t *build_node(const char *label) {
+    return json_pack("{ss ss}", "label", label, "column", "path");
+}
+
+static void emit_nodes(const struct profile *profile, struct text *text) {
+    uint32_t *places = calloc(profile->nodes.count, sizeof *places), count = 0;
+    text->failed |= !places;
+    text_add(text, ",\n\"nodes\":[");
+    if (has_no_regions(profile))
+        emit(text, "\n", build_node(WHOLE_RUN));
+    for (uint32_t node = PROFILE_ROOT;
+         places && (node = profile_walk(profile, PROFILE_ROOT, node)) != PROFILE_NONE;) {
+        const struct profile_node *region = &profile->nodes.items[node];
+        json_t *entry = build_node(region->name);
+        if (region->parent != PROFILE_ROOT)
+            json_object_set_new(entry, "parent", json_integer(places[region->parent]));
+        emit(text, count ? ",\n" : "\n", entry);
+        places[node] = count++;
+    }
+    text_add(text, "\n]");
+    free(places);
+}
+
+static void emit_global(const struct profile_global *global, struct text *text) {
+    static const char *const sections[] = {"data", "columns", "column_metadata", "nodes"};
+    bool clashes = false;
+    for (size_t i = 0; i < COUNT_OF(sections); i++)
+        clashes |= strcmp(global->name, sections[i]) == 0;
+    emit(text, ",\n", json_sprintf("%s%s", global->name, clashes ? ".global" : ""));
+    emit(text, ":", json_string(global->value));
+}
+
+void json_write_split(const struct profile *profile, struct text *text) {
+    text_add(text, "{\"data\":");
+    emit_rows(profile, build_split_row, text);
+    emit_columns(profile, text);
+    emit_nodes(profile, text);
+    for (uint32_t i = 0; i < profile->globals.count; i++)
+        emit_global(&profile->globals.items[i], text);
+    text_add(text, "\n}\n");
+}

@@ -1,0 +1,11 @@
+/* Puts a channel's profile in its file. An earlier run of that name is kept beside it. */
+#pragma once
+
+#include "job/core/channel.h"
+
+/* `content` is NULL for .cali. Needs the runtime's lock. */
+bool output_file_write(struct ranktap_channel *channel, const struct profile *profile,
+                       const struct text *content, const char *path,
+                       struct error *error) MUST_CHECK;
+/* Whether a .cali profile is there, which a text report must neither add to nor replace. */
+bool output_file_holds_profile(const char *path);

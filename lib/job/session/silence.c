@@ -1,0 +1,74 @@
+#include "job/session/silence.h"
+
+#include "job/api/api.h"
+#include "job/session/real_caliper.h"
+#include "spec/spec.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+/* Whether this is the very process that `ranktap run` became. */
+static bool was_started_by_run(void) {
+    const char *pid = getenv(SPEC_RUN_PID);
+    return pid && strtol(pid, NULL, 10) == getpid();
+}
+
+void silence_explain_variables(void) {
+    static const char *const variables[] = {"CALI_SERVICES_ENABLE", "CALI_CONFIG_PROFILE",
+                                            "CALI_CONFIG_FILE"};
+    for (size_t i = 0; i < COUNT_OF(variables) && SHARED_LOAD(real_caliper_is_absent); i++) {
+        const char *value = getenv(variables[i]);
+        struct error line;
+        if (!value || !*value)
+            continue;
+
+        error_format(&line,
+                     "%s is not served, and is ignored; use CALI_CONFIG, as in "
+                     "CALI_CONFIG=runtime-report",
+                     variables[i]);
+        api_say_now(line.text);
+        return;
+    }
+}
+
+void silence_explain_idle_exit(void) {
+    struct rusage children = {0};
+    struct error line;
+    if (!was_started_by_run())
+        return;
+
+    /* A script or a launcher: what it started may well have been profiled. */
+    if (getrusage(RUSAGE_CHILDREN, &children) != 0 || children.ru_minflt)
+        return;
+
+    error_format(&line, "%.200s started no MPI and marked no region, so there is no profile",
+                 program_invocation_short_name);
+    api_say_now(line.text);
+}
+
+const char *silence_reason_for_bypass(void) {
+    if (getenv(SPEC_RUN_PID))
+        return "MPI ran, but MPI_Init did not pass through ranktap, so MPI calls were missed. The "
+               "program has MPI or its Fortran library linked statically, or looks the functions "
+               "up in MPI's own library; have it look in the whole process, as dlopen(NULL) does";
+    return "MPI ran, but MPI_Init did not pass through ranktap, so MPI calls were missed. Put "
+           "-lranktap before the MPI libraries on the link line, link MPI's Fortran library "
+           "shared, or start the program with 'ranktap run'";
+}
+
+void silence_explain_spawns(struct profile *profile) {
+    uint32_t functions = profile_find_node(profile, PROFILE_TABLES, TABLE_FUNCTIONS);
+    if (functions == PROFILE_NONE || !was_started_by_run() ||
+        (profile_find_node(profile, functions, "MPI_Comm_spawn") == PROFILE_NONE &&
+         profile_find_node(profile, functions, "MPI_Comm_spawn_multiple") == PROFILE_NONE))
+        return;
+
+    profile_add_warning(
+        profile,
+        &(struct profile_warning){
+            .text =
+                "spawned processes get the launcher's environment, and are profiled only if that "
+                "has ranktap: use 'ranktap run -- mpiexec ...'"});
+}

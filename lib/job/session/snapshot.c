@@ -1,0 +1,129 @@
+#include "job/session/snapshot.h"
+
+#include "job/session/json_plugin.h"
+#include "journal/fold.h"
+#include "journal/view.h"
+#include "modes/sampling/job/naming.h"
+#include "modes/sampling/job/sampler.h"
+
+#include <stdlib.h>
+#include <strings.h>
+
+/* A journal this small needs no thought, however deep its tree. */
+enum { SMALL_JOURNAL_BYTES = 128 << 10 };
+
+static uint64_t flush_limit_bytes(const struct ranktap_channel *channel) {
+    return strtoull(spec_value(channel->spec, "flush.limit"), NULL, 10) << 20;
+}
+
+static bool is_tracing(void) {
+    for (uint32_t i = 0; i < runtime.channels.count; i++) {
+        if (runtime.channels.items[i]->spec->config->output == OUTPUT_TRACE)
+            return true;
+    }
+    return false;
+}
+
+/* The process may take twice its journal. The journal and its trees' tables are part of that, and
+ * a trace's names may take the rest. */
+static uint64_t spare_bytes(void) {
+    uint64_t journal_bytes = SHARED_LOAD(runtime.journal.header->used_bytes);
+    uint64_t table_bytes = SHARED_LOAD(runtime.journal.table_bytes);
+    return journal_bytes > table_bytes && !is_tracing() ? journal_bytes - table_bytes : 0;
+}
+
+/* How many ranks' profiles a rank holds at once, at worst, counted up to 16. */
+static uint32_t profiles_in_merge(const struct ranktap_channel *channel) {
+    if (channel->spec->config->output != OUTPUT_EACH_RANK)
+        return 2;
+    return runtime.size < 16 ? runtime.size : 16;
+}
+
+static struct fold_limits choose_limits(const struct ranktap_channel *channel, bool together) {
+    const struct spec_channel *spec = channel->spec;
+    bool writes_json = json_plugin_writer(spec) != NULL;
+    bool writes_cali = channel_writes_profile(channel) || spec->config->output == OUTPUT_TRACE;
+    struct fold_limits limits = {
+        .whole_bytes = flush_limit_bytes(channel) / 8 * 7, /* The rest is for code and buffers. */
+        .ordinary_nodes = PROFILE_ORDINARY_NODES,
+        .ordinary_extra_bytes = flush_limit_bytes(channel) / 8 * 7,
+        .builds_output = writes_json || !writes_cali,
+        .repeats_paths = writes_json && strcasecmp(spec_value(spec, "output.format"), "json") == 0,
+        .will_merge = together};
+
+    /* The rank that gets our profile may have a small journal, and so nothing to spare. */
+    if (together) {
+        limits.folded_bytes = limits.whole_bytes / profiles_in_merge(channel);
+    } else {
+        limits.whole_bytes += spare_bytes();
+        limits.folded_bytes = limits.whole_bytes;
+    }
+    return limits;
+}
+
+static struct folded_journal copy_journal(const struct ranktap_channel *channel, bool together) {
+    struct folded_journal copy = {.channel = journal_offset(&runtime.journal, channel->record)};
+    if (!flush_limit_bytes(channel) ||
+        SHARED_LOAD(runtime.journal.header->used_bytes) <= SMALL_JOURNAL_BYTES) {
+        journal_snapshot(&runtime.journal, &copy.bytes);
+        return copy;
+    }
+
+    struct fold_limits limits = choose_limits(channel, together);
+    return journal_fold(&runtime.journal, copy.channel, &limits);
+}
+
+static void warn_of_losses(struct ranktap_channel *channel, bool has_others) {
+    if (has_others)
+        runtime_host.warn(channel,
+                          "the profile would take too much memory, so the regions, rows "
+                          "and sampled frames with the least time are summed as " PROFILE_OTHERS
+                          "; add flush.limit=0 to keep them all");
+    if (SHARED_LOAD(runtime.journal.lacks_address_space))
+        runtime_host.warn(channel, "the journal ran out of address space before it reached "
+                                   "journal.limit; raise 'ulimit -v'");
+
+    int growth_errno = SHARED_LOAD(runtime.journal.growth_errno);
+    if (growth_errno) {
+        struct error words;
+        error_format(&words, "the journal could not grow (%s), so recording went on in memory",
+                     strerror(growth_errno));
+        runtime_host.warn(channel, words.text);
+    }
+}
+
+struct profile *snapshot_take(struct ranktap_channel *channel, bool together) {
+    struct ranktap_thread *thread = thread_current();
+    if (thread)
+        thread_settle_counters(thread);
+    sampler_drain();
+    for (uint32_t i = 0; i < channel->instances.count; i++) {
+        if (channel->instances.items[i]->settle)
+            channel->instances.items[i]->settle(channel->instances.items[i]->state);
+    }
+
+    struct folded_journal copy = copy_journal(channel, together);
+    struct journal_contents contents = {0};
+    struct error error;
+    bool listed = !copy.bytes.failed &&
+                  journal_list(&contents, copy.bytes.bytes, copy.bytes.length, false, &error);
+    naming_begin(channel, listed ? &contents : NULL, copy.channel, together);
+    struct profile *profile = listed ? journal_view(&contents, copy.channel, NULL) : NULL;
+    journal_contents_free(&contents);
+    text_free(&copy.bytes);
+
+    channel->being_flushed = profile;
+    for (uint32_t i = 0; profile && i < channel->instances.count; i++) {
+        const struct mode_instance *instance = channel->instances.items[i];
+        if (instance->mode->flush)
+            instance->mode->flush(instance->state, channel);
+    }
+    if (profile) {
+        warn_of_losses(channel, copy.has_others);
+        /* A merge holds two profiles and the text of one, and each is larger than it counts. */
+        profile->limit_bytes = flush_limit_bytes(channel) / 4;
+    }
+    channel->being_flushed = NULL;
+    naming_end();
+    return profile;
+}

@@ -1,0 +1,83 @@
+/* Prepares each of the program's threads as it starts. The static library lacks these wrappers. */
+#include "job/process/interposing.h"
+#include "job/process/signal_stacks.h"
+#include "job/session/lifecycle.h"
+#include "modes/sampling/job/sampled_threads.h"
+#include "os/ticker.h"
+
+#include <threads.h>
+
+/* Where libc comes before the library, only we call these, and get libc's. */
+DEFINE_NEXT(pthread_create, NULL)
+DEFINE_NEXT(thrd_create, NULL)
+
+const bool thread_wrappers_exist = true;
+
+/* It travels in the thread's signal stack. Freeing it from malloc would make the thread reserve a
+ * heap of 64 MiB. */
+struct start {
+    void *(*function)(void *);
+    thrd_start_t c11_function;
+    void *argument;
+    size_t stack_bytes;
+    bool belongs_to_mpi;
+};
+
+/* NULL if the thread is to start as it would without us. */
+static struct start *hand_over(struct start start, const pthread_attr_t *attributes) {
+    if (!signal_stacks_are_wanted() || runtime.forked)
+        return NULL;
+    lifecycle_thread_starting();
+
+    start.stack_bytes = signal_stacks_size_for(attributes);
+    struct start *copy = signal_stacks_allocate(start.stack_bytes);
+    if (copy) {
+        *copy = start;
+        copy->belongs_to_mpi = sampled_threads_creates_for_mpi();
+    }
+    return copy;
+}
+
+static struct start take_over(void *given) {
+    struct start start = *(struct start *)given;
+    signal_stacks_take(given, start.stack_bytes);
+    sampled_threads_add_self(start.belongs_to_mpi);
+    return start;
+}
+
+static void *start_prepared(void *given) {
+    struct start start = take_over(given);
+    return start.function(start.argument);
+}
+
+static int start_prepared_c11(void *given) {
+    struct start start = take_over(given);
+    return start.c11_function(start.argument);
+}
+
+EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
+                          void *(*function)(void *), void *argument) {
+    struct start *start = NULL;
+    if (!ticker_is_starting())
+        start = hand_over((struct start){.function = function, .argument = argument}, attributes);
+    if (!start)
+        return next_pthread_create()(thread, attributes, function, argument);
+
+    int status = next_pthread_create()(thread, attributes, start_prepared, start);
+    if (status)
+        signal_stacks_free(start, start->stack_bytes);
+    return status;
+}
+
+/* libc does not build it on the pthread_create that we wrap. */
+EXPORT int thrd_create(thrd_t *thread, thrd_start_t function, void *argument) {
+    struct start *start =
+        hand_over((struct start){.c11_function = function, .argument = argument}, NULL);
+    if (!start)
+        return next_thrd_create()(thread, function, argument);
+
+    int status = next_thrd_create()(thread, start_prepared_c11, start);
+    if (status != thrd_success)
+        signal_stacks_free(start, start->stack_bytes);
+    return status;
+}

@@ -1,0 +1,186 @@
+#include "journal/code.h"
+
+#include "profile/packed.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct code_names code_names;
+
+static void read_module(struct code_notes *notes, struct packed_reader *reader) {
+    uint64_t number = packed_read_integer(reader, UINT16_MAX);
+    struct text name = {0};
+    text_printf(&name, "%s ", packed_read_string(reader));
+    text_add(&name, packed_read_string(reader));
+    char **slot = name.failed ? NULL : ARRAY_ADD(notes->modules);
+    if (slot)
+        *slot = name.bytes;
+    else
+        text_free(&name);
+    notes->failed |= !slot || !map_add(&notes->module_index, number, notes->modules.count - 1);
+}
+
+static void read_site(struct code_notes *notes, struct packed_reader *reader) {
+    uint64_t key = packed_read_integer(reader, UINT64_MAX);
+    struct code_site site = {notes->site_codes.count, (uint32_t)packed_read_integer(reader, 64)};
+    for (uint32_t i = 0; i < site.depth; i++) {
+        uint64_t *code = ARRAY_ADD(notes->site_codes);
+        notes->failed |= !code;
+        if (code)
+            *code = packed_read_integer(reader, UINT64_MAX);
+    }
+    struct code_site *slot = notes->failed ? NULL : ARRAY_ADD(notes->sites);
+    if (slot)
+        *slot = site;
+    notes->failed |= !slot || !map_add(&notes->site_index, key, notes->sites.count - 1);
+}
+
+static void read_options(struct code_notes *notes, struct packed_reader *reader) {
+    bool *flags[] = {&notes->callpath, &notes->by_function, &notes->by_module, &notes->by_line,
+                     &notes->in_tree};
+    notes->period_ns = packed_read_integer(reader, UINT64_MAX);
+    for (size_t i = 0; i < COUNT_OF(flags); i++)
+        *flags[i] = strcmp(packed_read_string(reader), "true") == 0;
+}
+
+void code_notes_read(struct code_notes *notes, const struct journal_contents *contents,
+                     uint32_t channel) {
+    struct text rows = {0};
+    *notes = (struct code_notes){0};
+    for (uint32_t i = 0; i < contents->notes.count; i++) {
+        const struct journal_note *note =
+            (const void *)(contents->bytes + contents->notes.items[i]);
+        text_truncate(&rows, 0);
+        text_add(&rows, !note->record.parent || note->record.parent == channel ? note->rows : "");
+        struct packed_reader reader = {.rows = rows.bytes};
+        const char *keyword = rows.length ? packed_next_row(&reader) : NULL;
+        if (!keyword)
+            continue;
+        if (strcmp(keyword, "module") == 0)
+            read_module(notes, &reader);
+        else if (strcmp(keyword, "site") == 0)
+            read_site(notes, &reader);
+        else if (strcmp(keyword, "sampling") == 0)
+            read_options(notes, &reader);
+        else if (strcmp(keyword, "callsites") == 0)
+            notes->site_depth = (uint32_t)packed_read_integer(&reader, UINT32_MAX);
+    }
+    notes->failed |= rows.failed;
+    text_free(&rows);
+}
+
+void code_notes_free(struct code_notes *notes) {
+    for (uint32_t i = 0; i < notes->modules.count; i++)
+        free(notes->modules.items[i]);
+    free(notes->modules.items);
+    free(notes->sites.items);
+    free(notes->site_codes.items);
+    map_free(&notes->module_index);
+    map_free(&notes->site_index);
+}
+
+const char *code_module(const struct code_notes *notes, uint64_t code) {
+    uint32_t found = map_find(&notes->module_index, JOURNAL_CODE_MODULE(code));
+    return found == MAP_NONE ? NULL : notes->modules.items[found];
+}
+
+const char *code_file_name(const char *module) {
+    return module ? basename(strchr(module, ' ') + 1) : "";
+}
+
+/* The kernel's own code, the vDSO, has a name but no file. */
+static bool is_file(const char *module) { return module && strchr(module, '/'); }
+
+static uint32_t row_of(struct profile *list, const char *module, uint64_t code) {
+    char offset[24];
+    snprintf(offset, sizeof offset, "%" PRIx64, JOURNAL_CODE_OFFSET(code));
+    return is_file(module) ? profile_node(list, profile_table(list, module), "", offset)
+                           : PROFILE_NONE;
+}
+
+void code_list(struct profile *list, const struct journal_contents *contents, uint32_t channel) {
+    struct code_notes notes;
+    code_notes_read(&notes, contents, channel);
+    for (uint32_t i = 0; notes.site_depth && i < notes.site_codes.count; i++)
+        row_of(list, code_module(&notes, notes.site_codes.items[i]), notes.site_codes.items[i]);
+    for (uint32_t i = 0; notes.period_ns && i < contents->frames.count; i++) {
+        uint64_t code = journal_frame_at(contents, contents->frames.items[i])->record.key;
+        row_of(list, code_module(&notes, code), code);
+    }
+    code_notes_free(&notes);
+}
+
+static bool name_row(struct profile *list, uint32_t row, const char *module, struct error *error) {
+    const char *path = strchr(module, ' ');
+    struct text id = {0}, frames = {0};
+    if (list->nodes.items[row].first_child != PROFILE_NONE || !path || !code_names.describe)
+        return true;
+    text_add_bytes(&id, module, (size_t)(path - module));
+    bool named =
+        code_names.describe(path + 1, text_string(&id),
+                            strtoull(list->nodes.items[row].name, NULL, 16), &frames, error);
+    if (named)
+        profile_node(list, row, "", text_string(&frames));
+    text_free(&id);
+    text_free(&frames);
+    return named;
+}
+
+void code_name_all(struct profile *list) {
+    struct error ignored; /* The rank that ran the code tries for itself, and warns. */
+    for (uint32_t row = 0, count = list->nodes.count; row < count; row++) {
+        const struct profile_node *node = &list->nodes.items[row];
+        if (node->depth == 2)
+            name_row(list, row, list->nodes.items[node->parent].name, &ignored);
+    }
+}
+
+static const char *known_frames(const char *module, uint64_t code) {
+    struct error error;
+    if (!code_names.known && code_names.describe)
+        code_names.known = profile_new();
+    struct profile *list = code_names.known;
+    uint32_t row = list ? row_of(list, module, code) : PROFILE_NONE;
+    if (row != PROFILE_NONE && !name_row(list, row, module, &error))
+        profile_add_warning(list, &(struct profile_warning){.text = error.text});
+    uint32_t named = row == PROFILE_NONE ? row : list->nodes.items[row].first_child;
+    return named == PROFILE_NONE ? "\t\n" : list->nodes.items[named].name;
+}
+
+void code_add_offset(struct text *text, const char *module, uint64_t code) {
+    text_add_printable(text, code_file_name(module));
+    text_printf(text, "+0x%" PRIx64, JOURNAL_CODE_OFFSET(code));
+}
+
+static const char *name_without_module(uint64_t code) {
+    switch (code) {
+    case JOURNAL_CODE_LOST:
+        return "(lost)";
+    case JOURNAL_CODE_RANKTAP:
+        return "(ranktap)";
+    case JOURNAL_CODE_DEEPER:
+        return "(deeper)";
+    case JOURNAL_CODE_OTHERS:
+        return PROFILE_OTHERS;
+    default:
+        return "(unknown)";
+    }
+}
+
+void code_add_frames(struct text *frames, const char *module, uint64_t code) {
+    if (!is_file(module)) {
+        text_add_printable(frames, module ? code_file_name(module) : name_without_module(code));
+        text_add(frames, "\t\n");
+        return;
+    }
+    for (const char *at = known_frames(module, code); *at;) {
+        size_t length = strcspn(at, "\n");
+        if (*at == '\t')
+            code_add_offset(frames, module, code);
+        text_add_bytes(frames, at, length);
+        text_add_char(frames, '\n');
+        at += length + (at[length] != '\0');
+    }
+}

@@ -1,0 +1,50 @@
+/* What a journal says of the program's code: modules, call sites, and the names of addresses. */
+#pragma once
+
+#include "journal/contents.h"
+
+struct code_site {
+    uint32_t first, depth; /* In `site_codes`. */
+};
+
+struct code_notes {
+    ARRAY(char *) modules; /* Each "BUILD_ID PATH". */
+    ARRAY(struct code_site) sites;
+    ARRAY(uint64_t) site_codes;
+    struct map module_index, site_index;
+    uint64_t period_ns; /* 0 unless the channel samples. */
+    uint32_t site_depth;
+    bool callpath, by_function, by_module, by_line;
+    bool in_tree; /* The stacks go in the call tree too. */
+    bool failed;
+};
+
+void code_notes_read(struct code_notes *notes, const struct journal_contents *contents,
+                     uint32_t channel);
+void code_notes_free(struct code_notes *notes);
+/* "BUILD_ID PATH" of the code's module, or NULL. */
+const char *code_module(const struct code_notes *notes, uint64_t code);
+/* The file name in that, or "". */
+const char *code_file_name(const char *module);
+
+/* Names, kept as a profile's tables so that ranks can merge and send them: a row for each module,
+ * beneath it one for each offset, and beneath that the frames there, if they are known. */
+struct code_names {
+    struct profile *known; /* May be NULL. */
+    /* As in modes/sampling/symbols.h. If it is NULL, names that are not known stay so. */
+    bool (*describe)(const char *path, const char *build_id, uint64_t offset, struct text *frames,
+                     struct error *error);
+};
+
+/* What views use. Callers take turns. */
+extern struct code_names code_names;
+
+/* Adds a row for each code in the journal. */
+void code_list(struct profile *list, const struct journal_contents *contents, uint32_t channel);
+/* Finds the frames of the rows whose files are to be had here. */
+void code_name_all(struct profile *list);
+/* Adds MODULE+0xOFFSET. */
+void code_add_offset(struct text *text, const char *module, uint64_t code);
+/* Adds lines "FUNCTION\tFILE:LINE", innermost first. Without a name, the function is
+ * MODULE+0xOFFSET. A file that cannot be read leaves a warning in code_names.known. */
+void code_add_frames(struct text *frames, const char *module, uint64_t code);

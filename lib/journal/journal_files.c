@@ -1,0 +1,297 @@
+#include "journal/journal_files.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdalign.h>
+#include <stddef.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define RESCUE_NS (NS_PER_SECOND * 19 / 10)
+#define FRESH_COPY_NS NS_PER_SECOND
+#define SILENCE_NS (2 * NS_PER_SECOND) /* Several heartbeats. */
+enum { COPY_CHUNK_BYTES = 1 << 20 };
+
+const char *journal_default_folder(void) {
+    const char *folder = getenv("RANKTAP_JOURNAL_DIR");
+    return folder && *folder ? folder : JOURNAL_DEFAULT_FOLDER;
+}
+
+static bool read_header(int descriptor, struct journal_header *header) {
+    return pread(descriptor, header, sizeof *header, 0) == sizeof *header &&
+           memcmp(header->magic, JOURNAL_MAGIC, sizeof header->magic) == 0;
+}
+
+bool journal_is_from_this_host(const struct journal_header *header) {
+    char host[sizeof header->host] = "";
+    gethostname(host, sizeof host - 1);
+    return strncmp(host, header->host, sizeof host) == 0;
+}
+
+static bool was_seen_just_now(const struct journal_header *header) {
+    uint64_t seen_ns = journal_seen_wall_ns(header), now_ns = clock_wall_ns();
+    return (seen_ns > now_ns ? seen_ns - now_ns : now_ns - seen_ns) < SILENCE_NS;
+}
+
+/* A copy made with cp has a recent beat too, but no next one. After one journal has shown a next
+ * beat the others are trusted, or a large job would take minutes. */
+static bool has_heartbeat(int descriptor, const struct journal_header *header) {
+    static bool trusted;
+    struct journal_header later = *header;
+
+    while (!trusted && was_seen_just_now(header) && read_header(descriptor, &later)) {
+        trusted = later.seen_ticks != header->seen_ticks;
+        poll(NULL, 0, trusted ? 0 : 20);
+    }
+    return trusted && was_seen_just_now(&later);
+}
+
+bool journal_is_alive(int descriptor) {
+    struct journal_header header;
+    bool has_locks = flock(descriptor, LOCK_SH | LOCK_NB) == 0;
+    if (!has_locks && errno == EWOULDBLOCK)
+        return true;
+    if (has_locks)
+        flock(descriptor, LOCK_UN);
+
+    /* Some file systems have no locks, or only for each host. */
+    if (!read_header(descriptor, &header) || !header.pid || header.state != JOURNAL_RUNNING)
+        return false;
+    if (!journal_is_from_this_host(&header))
+        return has_heartbeat(descriptor, &header);
+    return !has_locks && kill((pid_t)header.pid, 0) == 0;
+}
+
+uint64_t journal_seen_wall_ns(const struct journal_header *header) {
+    return header->start_wall_ns +
+           clock_ticks_to_ns(SHARED_LOAD(header->seen_ticks) - header->start_ticks,
+                             SHARED_LOAD(header->rate));
+}
+
+/* Anyone can write to /dev/shm, so only this user's regular files count. */
+void journal_visit_file(int folder, const char *name, journal_visit *visit, void *context) {
+    struct found_journal found = {.name = name};
+    if (strncmp(name, JOURNAL_PREFIX, strlen(JOURNAL_PREFIX)) != 0 || !strstr(name, JOURNAL_SUFFIX))
+        return;
+    found.descriptor = openat(folder, name, O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    if (found.descriptor < 0)
+        return;
+    if (fstat(found.descriptor, &found.status) == 0 && S_ISREG(found.status.st_mode) &&
+        found.status.st_uid == geteuid() && found.status.st_size >= JOURNAL_HEADER_BYTES) {
+        size_t bytes = (size_t)found.status.st_size;
+        found.header = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, found.descriptor, 0);
+        if (found.header != MAP_FAILED) {
+            if (memcmp(found.header->magic, JOURNAL_MAGIC, sizeof found.header->magic) == 0)
+                visit(context, &found);
+            munmap(found.header, bytes);
+        }
+    }
+    close(found.descriptor);
+}
+
+/* Not readdir, which allocates. */
+void journal_visit_folder(int folder, journal_visit *visit, void *context) {
+    alignas(struct dirent64) char entries[2048];
+    lseek(folder, 0, SEEK_SET);
+    for (long length; (length = syscall(SYS_getdents64, folder, entries, sizeof entries)) > 0;) {
+        for (long at = 0; at < length; at += ((struct dirent64 *)(entries + at))->d_reclen)
+            journal_visit_file(folder, entries + at + offsetof(struct dirent64, d_name), visit,
+                               context);
+    }
+}
+
+struct rescue {
+    const struct journal *own;
+    const char *const *folders;
+    size_t folder_count;
+    uint64_t deadline_ns;
+    void (*speak)(void);
+    bool own_copied, others_busy;
+};
+
+static char *append_number(char *end, uint64_t number) {
+    char digits[21] = {0}, *first = digits + 20;
+    do {
+        *--first = (char)('0' + number % 10);
+    } while (number /= 10);
+    return stpcpy(end, first);
+}
+
+bool journal_has_place_beside(const char *output) {
+    struct stat status;
+    return *output && (stat(output, &status) != 0 || S_ISREG(status.st_mode));
+}
+
+static bool read_header_at(int folder, const char *path, struct journal_header *header) {
+    int descriptor = openat(folder, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    bool read = descriptor >= 0 && read_header(descriptor, header);
+    if (descriptor >= 0)
+        close(descriptor);
+    return read;
+}
+
+static bool is_same_process(const struct journal_header *one, const struct journal_header *other) {
+    return one->start_wall_ns == other->start_wall_ns && one->start_ticks == other->start_ticks;
+}
+
+/* rank-3.journal, or if another run has that, rank-3.START.journal. */
+static bool name_copy(const char *temporary, char *path, const char *folder,
+                      const struct journal_header *header) {
+    struct journal_header there;
+    char *end = append_number(stpcpy(stpcpy(path, folder), "/rank-"), header->rank);
+    stpcpy(end, JOURNAL_SUFFIX);
+    if (link(temporary, path) == 0)
+        return unlink(temporary) == 0;
+
+    if (access(path, F_OK) == 0 &&
+        !(read_header_at(AT_FDCWD, path, &there) && is_same_process(&there, header)))
+        stpcpy(append_number(stpcpy(end, "."), header->start_wall_ns), JOURNAL_SUFFIX);
+    return rename(temporary, path) == 0;
+}
+
+bool journal_copy(const struct journal_header *journal, size_t bytes, const char *folder,
+                  uint64_t deadline_ns) {
+    char path[PATH_MAX + 128], temporary[sizeof path];
+    if (strlen(folder) >= PATH_MAX)
+        return false;
+
+    char *end = append_number(stpcpy(stpcpy(temporary, folder), "/rank-"), journal->rank);
+    stpcpy(append_number(stpcpy(end, JOURNAL_SUFFIX "."), clock_wall_ns()), ".tmp");
+    file_make_parents(temporary);
+    int copy = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (copy < 0)
+        return false;
+
+    /* The header is copied apart, so that it does not claim segments added during the copy. */
+    struct journal_header header = *journal;
+    header.pid = 0;
+    if (header.used_bytes > bytes)
+        header.cut_short = true;
+    else
+        bytes = header.used_bytes;
+
+    bool written = file_write_all(copy, &header, sizeof header);
+    for (size_t done = sizeof header; written && done < bytes; done += COPY_CHUNK_BYTES) {
+        size_t chunk = bytes - done < COPY_CHUNK_BYTES ? bytes - done : COPY_CHUNK_BYTES;
+        written = clock_monotonic_ns() < deadline_ns &&
+                  file_write_all(copy, (const char *)journal + done, chunk);
+    }
+
+    written = close(copy) == 0 && written && name_copy(temporary, path, folder, &header);
+    if (!written)
+        unlink(temporary);
+    return written;
+}
+
+static bool in_same_run(const struct journal_header *own, const struct journal_header *other) {
+    if (own->run_id && other->run_id)
+        return own->run_id == other->run_id;
+    return own->output_key == other->output_key && own->size == other->size &&
+           journal_seen_wall_ns(other) >= own->start_wall_ns;
+}
+
+static void rescue_one(void *context, const struct found_journal *found) {
+    struct rescue *rescue = context;
+    bool is_own = found->header == rescue->own->header;
+    if (!in_same_run(rescue->own->header, found->header) ||
+        clock_monotonic_ns() > rescue->deadline_ns)
+        return;
+    uint64_t last = ACQUIRE(found->header->rescue_ns), now = clock_wall_ns() | 1;
+    bool busy = last & 1 && now - last < RESCUE_NS;
+    if (!busy && (is_own ? rescue->own_copied : now - last < FRESH_COPY_NS))
+        return;
+    if (busy || !__atomic_compare_exchange_n(&found->header->rescue_ns, &last, now, false,
+                                             __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE)) {
+        rescue->others_busy = true;
+        return;
+    }
+    for (size_t i = 0; i < rescue->folder_count; i++)
+        journal_copy(found->header, (size_t)found->status.st_size, rescue->folders[i],
+                     rescue->deadline_ns);
+    rescue->own_copied |= is_own;
+    if (rescue->speak && found->header->rank == 0 && !last)
+        rescue->speak();
+    PUBLISH(found->header->rescue_ns, clock_wall_ns() & ~UINT64_C(1));
+}
+
+static void rescue_other(void *context, const struct found_journal *found) {
+    const struct rescue *rescue = context;
+    if (!is_same_process(found->header, rescue->own->header))
+        rescue_one(context, found);
+}
+
+void journal_rescue(struct journal *journal, const char *const *folders, size_t count,
+                    void (*speak)(void)) {
+    struct rescue rescue = {.own = journal,
+                            .folders = folders,
+                            .folder_count = count,
+                            .speak = speak,
+                            .deadline_ns = clock_monotonic_ns() + RESCUE_NS};
+    char path[PATH_MAX];
+    if (!count)
+        return;
+
+    memcpy(path, journal->path, sizeof path);
+    *basename(path) = '\0';
+    int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    do {
+        /* From memory, which is whole even if the file was unlinked or could not grow. */
+        struct found_journal own = {.header = journal->header,
+                                    .status.st_size = JOURNAL_LIMIT_BYTES};
+        rescue.others_busy = false;
+        rescue_one(&rescue, &own);
+        if (folder >= 0)
+            journal_visit_folder(folder, rescue_other, &rescue);
+    } while (rescue.others_busy && clock_monotonic_ns() < rescue.deadline_ns &&
+             poll(NULL, 0, 10) <= 0);
+
+    if (folder >= 0)
+        close(folder);
+}
+
+/* Without an id, a run that overlapped ours and died looks like ours, but for its state. */
+static bool is_copy_of_run(const struct journal_header *copy, const struct journal_header *own) {
+    return in_same_run(own, copy) &&
+           (own->run_id || (copy->state == JOURNAL_RUNNING && !copy->found_dead));
+}
+
+void journal_remove_copies(const char *folder, const struct journal_header *own, bool whole_run) {
+    DIR *listing = opendir(folder);
+    struct journal_header copy;
+    if (!listing)
+        return;
+
+    for (struct dirent *entry; (entry = readdir(listing));) {
+        if (read_header_at(dirfd(listing), entry->d_name, &copy) &&
+            (is_same_process(&copy, own) || (whole_run && is_copy_of_run(&copy, own))))
+            unlinkat(dirfd(listing), entry->d_name, 0);
+    }
+    closedir(listing);
+    rmdir(folder);
+}
+
+void journal_tidy_copies(const char *folder) {
+    DIR *listing = opendir(folder);
+    if (!listing)
+        return;
+
+    for (struct dirent *entry; (entry = readdir(listing));) {
+        if (fnmatch("rank-*" JOURNAL_SUFFIX ".*.tmp", entry->d_name, 0) == 0)
+            unlinkat(dirfd(listing), entry->d_name, 0);
+    }
+    closedir(listing);
+    rmdir(folder);
+}

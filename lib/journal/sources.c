@@ -1,0 +1,197 @@
+#include "journal/sources.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "cali/cali.h"
+#include "journal/journal_files.h"
+#include "journal/view.h"
+#include "profile/names.h"
+
+#include <fcntl.h>
+#include <stddef.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+void sources_add(struct sources *sources, const struct source *source) {
+    struct source copy = *source;
+    copy.path = arena_copy(&sources->strings, source->path);
+    copy.output = arena_copy(&sources->strings, source->output);
+    struct source *slot = copy.path && copy.output ? ARRAY_ADD(sources->all) : NULL;
+    if (slot) /* Otherwise its rank is reported as missing. */
+        *slot = copy;
+}
+
+static struct source describe(enum source_kind kind, const char *path, const char *output,
+                              const struct profile *profile) {
+    return (struct source){.kind = kind,
+                           .path = path,
+                           .output = output,
+                           .rank = profile->ranks.count ? profile->ranks.items[0].rank : 0,
+                           .size = profile->size,
+                           .run_id = profile->run_id,
+                           .started_ns = profile->started_ns,
+                           .ended_ns = profile->ended_ns};
+}
+
+void sources_add_profile(struct sources *sources, enum source_kind kind, const char *path,
+                         const char *output, const struct profile *profile) {
+    struct source source = describe(kind, path, output, profile);
+    sources_add(sources, &source);
+}
+
+void sources_free(struct sources *sources) {
+    free(sources->all.items);
+    arena_free(&sources->strings);
+    *sources = (struct sources){0};
+}
+
+/* Ranks that never met have no id, but their lives overlap, and those of two runs do not. */
+bool source_in_run_of(const struct source *source, const struct source *newest) {
+    if (source->run_id && newest->run_id)
+        return source->run_id == newest->run_id;
+    return source->size == newest->size &&
+           (source->kind == SOURCE_STARTED || source->ended_ns >= newest->started_ns);
+}
+
+struct loaded_journal {
+    struct text bytes;
+    struct journal_contents contents;
+    bool alive;
+};
+
+/* The process runs on this machine, so our clock is its clock. */
+static void bring_up_to_date(struct journal_header *header) {
+    if (!journal_is_from_this_host(header))
+        return;
+    clock_uses_counter = header->uses_counter;
+    struct clock_mark now = clock_mark();
+    header->rate = clock_rate((struct clock_mark){header->start_ticks, header->start_ns}, now);
+    header->seen_ticks = now.ticks;
+}
+
+static bool load_journal(struct loaded_journal *journal, const char *path, bool notes_only,
+                         struct error *error) {
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    *journal = (struct loaded_journal){.alive = descriptor >= 0 && journal_is_alive(descriptor)};
+    if (descriptor >= 0)
+        close(descriptor);
+    if (!file_read(path, JOURNAL_LIMIT_BYTES, &journal->bytes, error) ||
+        !journal_list(&journal->contents, text_string(&journal->bytes), journal->bytes.length,
+                      notes_only, error))
+        return error_set(error, "%s: %s", path, error->text);
+    journal->alive &= journal->contents.header.state == JOURNAL_RUNNING;
+    if (journal->alive)
+        bring_up_to_date(&journal->contents.header);
+    return true;
+}
+
+static void free_journal(struct loaded_journal *journal) {
+    journal_contents_free(&journal->contents);
+    text_free(&journal->bytes);
+}
+
+static void add_channel(struct sources *sources, const struct loaded_journal *journal,
+                        const char *path, uint32_t channel) {
+    struct channel_notes notes;
+    struct profile *profile = journal_read_notes(&journal->contents, channel, &notes);
+    struct text output = {0};
+    if (profile && *profile->output) {
+        name_expand(&output, profile->output, profile, PROFILE_NONE, true);
+        struct source source = describe(SOURCE_JOURNAL, path, text_string(&output), profile);
+        source.rank = journal->contents.header.rank;
+        source.channel = channel;
+        source.alive = journal->alive;
+        source.end_is_known = journal->contents.header.state != JOURNAL_RUNNING ||
+                              journal->contents.header.found_dead;
+        sources_add(sources, &source);
+    }
+    text_free(&output);
+    channel_notes_free(&notes);
+    profile_free(profile);
+}
+
+bool sources_add_journal(struct sources *sources, const char *path, struct error *error) {
+    struct loaded_journal journal;
+    bool loaded = load_journal(&journal, path, true, error);
+    for (uint32_t i = 0; loaded && i < journal.contents.channels.count; i++) {
+        uint32_t channel = journal.contents.channels.items[i];
+        if (!journal_channel_at(&journal.contents, channel)->done)
+            add_channel(sources, &journal, path, channel);
+    }
+    free_journal(&journal);
+    return loaded;
+}
+
+static struct profile *view_channel(const struct loaded_journal *journal, uint32_t channel) {
+    static const char *const states[JOURNAL_STATES] = {"killed", "aborted", "exited", "terminated",
+                                                       "finalized"};
+    const struct journal_header *header = &journal->contents.header;
+    for (uint32_t i = 0; i < journal->contents.channels.count; i++) {
+        if (journal->contents.channels.items[i] != channel)
+            continue;
+        struct profile *profile = journal_view(&journal->contents, channel,
+                                               journal->alive ? "running" : states[header->state]);
+        if (!profile)
+            break;
+        bool whole = header->used_bytes <= journal->bytes.length;
+        profile->complete = whole && header->state == JOURNAL_FINALIZED;
+        if (!whole)
+            profile_add_warning(
+                profile,
+                &(struct profile_warning){
+                    "the journal's file could not grow, so it lacks what was first seen after that",
+                    header->rank, 1});
+        return profile;
+    }
+    return NULL;
+}
+
+struct profile *source_load(const struct source *source, struct error *error) {
+    if (source->kind != SOURCE_JOURNAL)
+        return cali_read_file(source->path, error);
+    struct loaded_journal journal;
+    struct profile *profile = NULL;
+    if (load_journal(&journal, source->path, false, error) &&
+        !(profile = view_channel(&journal, source->channel)))
+        error_format(error, "%s: out of memory, or the journal was replaced", source->path);
+    free_journal(&journal);
+    return profile;
+}
+
+static void mark_done(const struct source *source) {
+    static const uint64_t done = true;
+    int descriptor = open(source->path, O_WRONLY | O_CLOEXEC | O_NOFOLLOW);
+    if (descriptor < 0)
+        return;
+
+    off_t place = (off_t)(source->channel + offsetof(struct journal_channel, done));
+    (void)!pwrite(descriptor, &done, sizeof done, place);
+    close(descriptor);
+}
+
+/* Each output has copies of its own, so one of those serves only that output. */
+static bool serves_another(const struct source *source) {
+    struct sources channels = {0};
+    struct error ignored;
+    bool is_copy = strstr(source->path, NAME_JOURNALS "/"), serves = false;
+
+    if (sources_add_journal(&channels, source->path, &ignored)) {
+        for (uint32_t i = 0; i < channels.all.count; i++) {
+            const struct source *other = &channels.all.items[i];
+            serves |= other->channel != source->channel &&
+                      (!is_copy || strcmp(other->output, source->output) == 0);
+        }
+    }
+    sources_free(&channels);
+    return serves;
+}
+
+void source_remove(const struct source *source) {
+    if (source->alive)
+        return;
+    if (source->kind == SOURCE_JOURNAL && serves_another(source))
+        mark_done(source);
+    else
+        unlink(source->path);
+}

@@ -1,0 +1,49 @@
+#include "journal/view_rows.h"
+
+static struct destination follow_link(const struct journal_contents *contents,
+                                      const struct destination *destinations, uint32_t offset) {
+    uint32_t target = map_find(&contents->node_at, offset);
+    if (target == MAP_NONE)
+        return (struct destination){PROFILE_ROOT, PROFILE_NONE, false};
+    return (struct destination){destinations[target].node, PROFILE_NONE,
+                                destinations[target].hidden};
+}
+
+/* Readers expect a time at every node, and the host spends none in a kernel. */
+static void give_no_time(struct profile *profile, uint32_t node, uint32_t rank) {
+    uint32_t time = profile_metric(profile, METRIC_TIME, "ns");
+    if (node == PROFILE_NONE || profile_find_cell(profile, node, time))
+        return;
+    profile_add_value(profile, node, time, rank, 0);
+    profile_add_value(profile, node, profile_metric(profile, METRIC_SELF, "ns"), rank, 0);
+}
+
+static struct destination place_row(struct profile *profile, uint32_t rank,
+                                    const struct channel_notes *notes,
+                                    const struct listed_node *row, struct destination parent) {
+    struct destination to = {parent.node, PROFILE_NONE, parent.hidden};
+    if (to.node == PROFILE_NONE)
+        return to;
+    if (view_shows(&notes->in_table, row->attribute))
+        to.function =
+            profile_node(profile, profile_table(profile, row->attribute), "", row->node->name);
+    if (view_shows(&notes->in_tree, row->attribute)) {
+        to.node = profile_node(profile, to.node, row->attribute, row->node->name);
+        to.hidden = false;
+        give_no_time(profile, to.node, rank);
+    }
+    return to;
+}
+
+void view_place_rows(struct profile *profile, const struct journal_contents *contents,
+                     const struct channel_notes *notes, struct destination *destinations) {
+    for (uint32_t entry = 0; entry < contents->nodes.count; entry++) {
+        const struct listed_node *listed = &contents->nodes.items[entry];
+        if (listed->node->record.type == JOURNAL_LINK)
+            destinations[entry] =
+                follow_link(contents, destinations, (uint32_t)listed->node->record.key);
+        else if (listed->node->record.type == JOURNAL_ROW)
+            destinations[entry] = place_row(profile, contents->header.rank, notes, listed,
+                                            destinations[listed->parent]);
+    }
+}

@@ -1,0 +1,12 @@
+/* The part of the view that finds where the values of rows and links belong. */
+#pragma once
+
+#include "journal/view_values.h"
+
+static inline bool view_shows(const struct map *attributes, const char *attribute) {
+    return map_find(attributes, hash_string(0, attribute)) != MAP_NONE;
+}
+
+/* Fills in their destinations, given those of all other nodes. */
+void view_place_rows(struct profile *profile, const struct journal_contents *contents,
+                     const struct channel_notes *notes, struct destination *destinations);

@@ -1,0 +1,257 @@
+#include "modes/cuda/plugin/activity.h"
+
+#include "base/clock.h"
+#include "modes/cuda/names.h"
+#include "modes/cuda/plugin/busy.h"
+#include "modes/cuda/plugin/contexts.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    BUFFER_BYTES = 1 << 18, /* Small, since CUPTI keeps one for each thread until it is full. */
+    MOST_BUFFERS = 128,
+    LAUNCH_SLOTS = 1 << 18,
+    FLUSH_PERIOD_MS = 500, /* For full buffers. */
+};
+
+/* Plain KERNEL would make kernels run one at a time. */
+static const CUpti_ActivityKind kinds[] = {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
+                                           CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMCPY2,
+                                           CUPTI_ACTIVITY_KIND_MEMSET};
+
+static const struct ranktap_host *host;
+static uint32_t metrics[GPU_METRICS];
+static bool tracing, declared;
+static pid_t tracing_process;
+static uint64_t to_monotonic_ns; /* What to add to CUPTI's times; it may wrap. */
+/* By correlation id: that id, then the place of its call. A graph's kernels share one id. */
+static uint64_t launches[LAUNCH_SLOTS];
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* Guards the rest. */
+static uint32_t buffers_out;
+static uint64_t dropped, unplaced;
+static struct busy busy;
+
+/* A run without MPI_Finalize is written after the exit handlers, when CUDA and CUPTI are gone. */
+static void finish_before_cuda(void) {
+    if (getpid() != tracing_process)
+        return;
+    activity_settle();
+    activity_stop();
+}
+
+/* Handlers run in reverse, so ours must be set after CUDA has set its own. */
+static void watch_for_exit(void) { atexit(finish_before_cuda); }
+
+void activity_note_call(const CUpti_CallbackData *call) {
+    static pthread_once_t first_work = PTHREAD_ONCE_INIT;
+    const char *name = call->functionName;
+    if (!ACQUIRE(tracing) ||
+        !(strstr(name, "Launch") || strstr(name, "Memcpy") || strstr(name, "Memset")))
+        return;
+    SHARED_STORE(launches[call->correlationId % LAUNCH_SLOTS],
+                 (uint64_t)call->correlationId << 32 | host->place());
+    contexts_add(call->context);
+    pthread_once(&first_work, watch_for_exit);
+}
+
+static void credit(uint32_t place, enum gpu_metric metric, uint64_t value,
+                   const struct ranktap_device_work *work, bool *kept) {
+    bool named = work->kind == RANKTAP_KERNEL;
+    *kept &= host->credit(&(struct ranktap_credit){
+        place, metrics[metric], value, named ? GPU_KERNEL : NULL, named ? work->name : NULL});
+}
+
+/* `work` has CUPTI's times. `direction` is for copies. */
+static void credit_work(struct ranktap_device_work work, uint32_t correlation,
+                        enum gpu_metric direction) {
+    /* A forced flush also hands over records that the GPU has not finished. */
+    if (!work.start_ns || work.end_ns < work.start_ns) {
+        dropped++;
+        return;
+    }
+    uint64_t launch = SHARED_LOAD(launches[correlation % LAUNCH_SLOTS]);
+    bool placed = launch && launch >> 32 == correlation, kept = true;
+    uint32_t place = placed ? (uint32_t)launch : 0;
+    credit(place, TIME, work.end_ns - work.start_ns, &work, &kept);
+    credit(place, BUSY, busy_add(&busy, work.start_ns, work.end_ns), &work, &kept);
+    if (work.kind != RANKTAP_FILL)
+        credit(place, work.kind == RANKTAP_KERNEL ? KERNELS : COPIES, 1, &work, &kept);
+    if (work.kind == RANKTAP_COPY)
+        credit(place, direction, work.bytes, &work, &kept);
+    dropped += !kept;
+    unplaced += !placed;
+    work.start_ns += to_monotonic_ns;
+    work.end_ns += to_monotonic_ns;
+    host->tell_device_work(&work);
+}
+
+/* CUPTI's records share these fields, but no type. */
+#define WORK_OF(record, kind, name, bytes)                                                        \
+    (struct ranktap_device_work) {                                                                \
+        kind, name, (record)->deviceId, (record)->streamId, (record)->start, (record)->end, bytes \
+    }
+
+/* Of the C++ runtime, which the plug-in links. */
+char *__cxa_demangle(const char *name, char *buffer, size_t *length, int *status);
+
+static void credit_kernel(const CUpti_ActivityKernel10 *kernel) {
+    const char *name = kernel->name ? kernel->name : "(unnamed)";
+    /* A C name such as "f" would be taken for a type. */
+    char *readable = strncmp(name, "_Z", 2) == 0 ? __cxa_demangle(name, NULL, NULL, NULL) : NULL;
+    credit_work(WORK_OF(kernel, RANKTAP_KERNEL, readable ? readable : name, 0),
+                kernel->correlationId, BYTES_OTHER);
+    free(readable);
+}
+
+static void credit_copy(const CUpti_ActivityMemcpy6 *copy) {
+    bool in = copy->copyKind == CUPTI_ACTIVITY_MEMCPY_KIND_HTOD ||
+              copy->copyKind == CUPTI_ACTIVITY_MEMCPY_KIND_HTOA;
+    bool out = copy->copyKind == CUPTI_ACTIVITY_MEMCPY_KIND_DTOH ||
+               copy->copyKind == CUPTI_ACTIVITY_MEMCPY_KIND_ATOH;
+    const char *name = in ? "memcpy HtoD" : out ? "memcpy DtoH" : "memcpy";
+    credit_work(WORK_OF(copy, RANKTAP_COPY, name, copy->bytes), copy->correlationId,
+                in    ? BYTES_IN
+                : out ? BYTES_OUT
+                      : BYTES_OTHER);
+}
+
+static void credit_record(const CUpti_Activity *record) {
+    if (record->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) {
+        credit_kernel((const CUpti_ActivityKernel10 *)record);
+    } else if (record->kind == CUPTI_ACTIVITY_KIND_MEMCPY) {
+        credit_copy((const CUpti_ActivityMemcpy6 *)record);
+    } else if (record->kind == CUPTI_ACTIVITY_KIND_MEMCPY2) {
+        const CUpti_ActivityMemcpyPtoP4 *copy = (const CUpti_ActivityMemcpyPtoP4 *)record;
+        credit_work(WORK_OF(copy, RANKTAP_COPY, "memcpy PtoP", copy->bytes), copy->correlationId,
+                    BYTES_OTHER);
+    } else if (record->kind == CUPTI_ACTIVITY_KIND_MEMSET) {
+        const CUpti_ActivityMemset4 *fill = (const CUpti_ActivityMemset4 *)record;
+        credit_work(WORK_OF(fill, RANKTAP_FILL, "memset", fill->bytes), fill->correlationId,
+                    BYTES_OTHER);
+    }
+}
+
+/* Refused a buffer, CUPTI drops records and counts them. */
+static void CUPTIAPI lend_buffer(uint8_t **buffer, size_t *bytes, size_t *most_records) {
+    pthread_mutex_lock(&lock);
+    *buffer = buffers_out < MOST_BUFFERS ? malloc(BUFFER_BYTES) : NULL;
+    *bytes = *buffer ? BUFFER_BYTES : 0;
+    *most_records = 0;
+    buffers_out += *buffer != NULL;
+    pthread_mutex_unlock(&lock);
+}
+
+static void count_dropped(CUcontext context, uint32_t stream) {
+    size_t count = 0;
+    if (cuptiActivityGetNumDroppedRecords(context, stream, &count) != CUPTI_SUCCESS)
+        return;
+    pthread_mutex_lock(&lock);
+    dropped += count;
+    pthread_mutex_unlock(&lock);
+}
+
+static void CUPTIAPI take_buffer(CUcontext context, uint32_t stream, uint8_t *buffer, size_t bytes,
+                                 size_t filled_bytes) {
+    (void)bytes;
+    int saved_errno = errno;
+    /* CUPTI is never called under our lock: it may hold its own while it asks for a buffer. */
+    for (CUpti_Activity *record = NULL;
+         filled_bytes && ACQUIRE(declared) &&
+         cuptiActivityGetNextRecord(buffer, filled_bytes, &record) == CUPTI_SUCCESS;) {
+        pthread_mutex_lock(&lock);
+        credit_record(record);
+        pthread_mutex_unlock(&lock);
+    }
+    count_dropped(context, stream);
+    pthread_mutex_lock(&lock);
+    buffers_out -= buffer != NULL;
+    pthread_mutex_unlock(&lock);
+    free(buffer);
+    errno = saved_errno;
+}
+
+static void declare_metrics(struct ranktap_channel *channel) {
+    static const char *const named[GPU_METRICS][2] = {[TIME] = {GPU_TIME, "ns"},
+                                                      [BUSY] = {GPU_BUSY, "ns"},
+                                                      [KERNELS] = {GPU_LAUNCHES, "count"},
+                                                      [COPIES] = {"gpu.copies", "count"},
+                                                      [BYTES_IN] = {GPU_BYTES_IN, "bytes"},
+                                                      [BYTES_OUT] = {GPU_BYTES_OUT, "bytes"},
+                                                      [BYTES_OTHER] = {GPU_BYTES_OTHER, "bytes"}};
+    for (int i = 0; i < GPU_METRICS; i++) {
+        uint32_t number = host->shared_metric(channel, named[i][0], named[i][1],
+                                              RANKTAP_KEEP_NESTED | RANKTAP_KEEP_HIDDEN);
+        if (!declared)
+            metrics[i] = number;
+    }
+    PUBLISH(declared, true);
+}
+
+static void disable_kinds(void) {
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        cuptiActivityDisable(kinds[i]);
+}
+
+static CUptiResult start(void) {
+    uint64_t now_ns;
+    CUptiResult result = cuptiGetTimestamp(&now_ns);
+    if (result == CUPTI_SUCCESS && !tracing_process) {
+        to_monotonic_ns = clock_monotonic_ns() - now_ns;
+        tracing_process = getpid();
+        watch_for_exit(); /* In case no work is ever launched. */
+    }
+    if (result == CUPTI_SUCCESS)
+        result = cuptiActivityRegisterCallbacks(lend_buffer, take_buffer);
+    for (size_t i = 0; result == CUPTI_SUCCESS && i < COUNT_OF(kinds); i++)
+        result = cuptiActivityEnable(kinds[i]);
+    if (result == CUPTI_SUCCESS)
+        cuptiActivityFlushPeriod(FLUSH_PERIOD_MS);
+    else
+        disable_kinds();
+    return result;
+}
+
+CUptiResult activity_open(const struct ranktap_host *given, struct ranktap_channel *channel) {
+    if (!host)
+        host = given;
+    /* Metrics are declared only once they can be measured, and no record is read before that. */
+    CUptiResult result = tracing ? CUPTI_SUCCESS : start();
+    if (result != CUPTI_SUCCESS)
+        return result;
+    declare_metrics(channel);
+    PUBLISH(tracing, true);
+    return result;
+}
+
+void activity_stop(void) {
+    if (__atomic_exchange_n(&tracing, false, __ATOMIC_ACQ_REL))
+        disable_kinds();
+}
+
+void activity_settle(void) {
+    if (!ACQUIRE(tracing))
+        return;
+    contexts_synchronize();
+    cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+    count_dropped(NULL, 0);
+}
+
+void activity_warn(struct ranktap_channel *channel) {
+    pthread_mutex_lock(&lock);
+    uint64_t lost = dropped, astray = unplaced;
+    pthread_mutex_unlock(&lock);
+    host->table_value(channel, (const char *const[]){NULL}, GPU_DROPPED, "count", (double)lost);
+    if (lost)
+        host->warn(
+            channel,
+            "some GPU records were dropped or unfinished, so GPU times and bytes are too low; "
+            "the metric " GPU_DROPPED " counts them");
+    if (astray)
+        host->warn(channel, "the calls that launched some GPU work were not seen, so it counts "
+                            "for the whole run and for no region");
+}

@@ -1,0 +1,5 @@
+# The plug-in that reads hardware counters, and its top-down recipes.
+
+$(call plugin,papi,papi,lib/modes/papi/plugin/*.c)
+$(foreach file,$(wildcard lib/modes/papi/recipes/*.recipe), \
+    $(call ship,$(file),share/ranktap/topdown/$(notdir $(file))))

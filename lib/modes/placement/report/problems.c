@@ -1,0 +1,235 @@
+/* Cores are oversubscribed where more threads are confined to a set of them than it has. Bindings
+ * that merely overlap leave the kernel room, and are no problem. */
+#include "modes/placement/report/problems.h"
+
+#include "table/units.h"
+
+#include <stdlib.h>
+
+enum { SETS_JUDGED_PER_HOST = 2048, RANGES_SHOWN = 4 };
+
+const char *const placement_kind_names[PLACEMENT_KINDS] = {"shared_cores", "too_many_threads",
+                                                           "unbound", "spans_numa"};
+
+static const char *const advice[PLACEMENT_KINDS] = {
+    "Start fewer ranks on a host, or give each its own core (mpiexec --bind-to core, srun "
+    "--cpu-bind=cores)",
+    "Lower OMP_NUM_THREADS, or give each rank more cores (srun --cpus-per-task=N; Open MPI's "
+    "--map-by slot:PE=N; MPICH's -bind-to core:N)",
+    "Bind them (mpiexec --bind-to core, srun --cpu-bind=cores), so that they keep their caches",
+    "Keep each rank within one NUMA node (mpiexec --bind-to numa, srun --cpu-bind=ldoms)",
+};
+
+/* Threads of one rank with one binding. */
+struct binding {
+    uint32_t rank;       /* A place in placement->ranks. */
+    uint32_t threads;    /* 0 for the union of a rank's bindings. */
+    uint32_t first_core; /* Most sets can be told apart by this alone. */
+    uint32_t cores;      /* A place in judge->sets. */
+};
+
+struct core_set {
+    struct cpus cores; /* Each core stands as its first CPU. */
+    struct cpus cpus;
+};
+
+struct worst {
+    double factor;
+    const char *host;
+    uint64_t takers;
+    struct core_set set;
+};
+
+struct judge {
+    const struct placement *placement;
+    uint8_t *kinds; /* For each rank, a bit for each kind. */
+    struct worst worst[PLACEMENT_KINDS];
+    /* Of the host in hand: */
+    const struct placement_host *host;
+    uint16_t core_of[CPUS_LIMIT];
+    struct cpus all_cpus;
+    ARRAY(struct binding) bindings;
+    ARRAY(struct core_set) sets;
+    bool failed;
+};
+
+/* Without a topology, each CPU passes for a core. */
+static void read_cores(struct judge *judge) {
+    const char *rest = judge->host->cores;
+    struct cpus core;
+    judge->all_cpus = (struct cpus){0};
+    for (uint32_t cpu = 0; cpu < CPUS_LIMIT; cpu++)
+        judge->core_of[cpu] = (uint16_t)cpu;
+    for (uint32_t number; cpus_parse_numbered(&core, &number, &rest);) {
+        uint32_t first = cpus_next(&core, 0);
+        for (uint32_t cpu = first; cpu < CPUS_LIMIT; cpu = cpus_next(&core, cpu + 1))
+            judge->core_of[cpu] = (uint16_t)first;
+        cpus_add_all(&judge->all_cpus, &core);
+    }
+}
+
+static void add_binding(struct judge *judge, uint32_t rank, uint32_t threads,
+                        const struct cpus *cpus) {
+    struct cpus cores = {0};
+    for (uint32_t cpu = 0; (cpu = cpus_next(cpus, cpu)) < CPUS_LIMIT; cpu++)
+        cpus_add(&cores, judge->core_of[cpu]);
+    uint32_t first = cpus_next(&cores, 0), set = 0;
+    while (set < judge->sets.count && !cpus_equal(&judge->sets.items[set].cores, &cores))
+        set++;
+    if (first == CPUS_LIMIT || set == SETS_JUDGED_PER_HOST)
+        return;
+    if ((set == judge->sets.count && !ARRAY_ADD(judge->sets)) || !ARRAY_ADD(judge->bindings)) {
+        judge->failed = true;
+        return;
+    }
+    judge->sets.items[set].cores = cores;
+    cpus_add_all(&judge->sets.items[set].cpus, cpus);
+    judge->bindings.items[judge->bindings.count - 1] = (struct binding){rank, threads, first, set};
+}
+
+static void flag_worst(struct judge *judge, enum placement_kind kind, const struct core_set *set,
+                       uint64_t takers, double factor) {
+    if (factor > judge->worst[kind].factor)
+        judge->worst[kind] = (struct worst){factor, judge->host->name, takers, *set};
+}
+
+static bool is_confined(const struct judge *judge, const struct binding *binding,
+                        const struct core_set *set) {
+    return binding->threads && cpus_has(&set->cores, binding->first_core) &&
+           cpus_within(&judge->sets.items[binding->cores].cores, &set->cores);
+}
+
+static void judge_set(struct judge *judge, const struct core_set *set) {
+    uint64_t threads = 0, ranks = 0, cores = cpus_count(&set->cores);
+    for (uint32_t i = 0, last = PROFILE_NONE; i < judge->bindings.count; i++) {
+        const struct binding *binding = &judge->bindings.items[i];
+        if (!is_confined(judge, binding, set))
+            continue;
+        threads += binding->threads;
+        ranks += binding->rank != last;
+        last = binding->rank;
+    }
+    unsigned kinds = 0;
+    if (ranks > cores) {
+        kinds |= 1 << PLACEMENT_SHARED_CORES;
+        flag_worst(judge, PLACEMENT_SHARED_CORES, set, ranks, (double)ranks / (double)cores);
+    }
+    if (threads > cores && threads > ranks) {
+        kinds |= 1 << PLACEMENT_TOO_MANY_THREADS;
+        flag_worst(judge, PLACEMENT_TOO_MANY_THREADS, set, threads,
+                   (double)threads / (double)cores);
+    }
+    for (uint32_t i = 0; kinds && i < judge->bindings.count; i++) {
+        if (is_confined(judge, &judge->bindings.items[i], set))
+            judge->kinds[judge->bindings.items[i].rank] |= (uint8_t)kinds;
+    }
+}
+
+/* A scheduler may hand a job part of a host, so ranks that all roam the same CPUs are unbound too.
+ * A rank that has its host to itself has nobody to get in the way of. */
+static void find_unbound(struct judge *judge, bool all_alike) {
+    for (uint32_t i = 0, whole = 0; judge->host->count > 1 && i < judge->bindings.count; i++) {
+        const struct binding *binding = &judge->bindings.items[i];
+        const struct core_set *set = &judge->sets.items[binding->cores];
+        if (!binding->threads)
+            whole = binding->cores;
+        else if (binding->cores == whole && cpus_count(&set->cores) > 1 &&
+                 (all_alike || (*judge->host->cores && cpus_within(&judge->all_cpus, &set->cpus))))
+            judge->kinds[binding->rank] |= 1 << PLACEMENT_UNBOUND;
+    }
+}
+
+static void judge_host(struct judge *judge) {
+    const struct placement_host *host = judge->host;
+    const struct placement_rank *ranks = judge->placement->ranks.items;
+    bool all_alike = true;
+    judge->bindings.count = judge->sets.count = 0;
+    for (uint32_t rank = host->first; rank < host->first + host->count; rank++) {
+        struct cpus cpus;
+        cpus_parse(&cpus, ranks[rank].cpus);
+        all_alike &= ranks[rank].cpus == ranks[host->first].cpus;
+        struct cpus numa_nodes = placement_touched(host->numa_nodes, &cpus);
+        judge->kinds[rank] = cpus_count(&numa_nodes) > 1 ? 1 << PLACEMENT_SPANS_NUMA : 0;
+        add_binding(judge, rank, 0, &cpus);
+        const char *rest = ranks[rank].threads;
+        if (!rest)
+            add_binding(judge, rank, 1, &cpus);
+        for (uint32_t count; rest && cpus_parse_numbered(&cpus, &count, &rest);)
+            add_binding(judge, rank, count, &cpus);
+    }
+    for (uint32_t i = 0; i < judge->sets.count; i++)
+        judge_set(judge, &judge->sets.items[i]);
+    find_unbound(judge, all_alike);
+}
+
+static void describe_worst(struct text *text, const struct worst *worst, const char *noun) {
+    uint32_t cores = cpus_count(&worst->set.cores), cpus = cpus_count(&worst->set.cpus);
+    text_add(text, ": ");
+    units_add_counted(text, worst->takers, noun);
+    text_add(text, " on ");
+    units_add_counted(text, cores, "core");
+    text_add(text, cpus > 1 ? " (CPUs " : " (CPU ");
+    cpus_write(&worst->set.cpus, text);
+    text_add(text, " of ");
+    text_add_printable(text, worst->host);
+    text_add(text, worst->takers <= cpus ? ", by hardware threads)" : ")");
+}
+
+static void describe(struct placement_problem *problem, const struct worst *worst) {
+    static const char *const predicates[PLACEMENT_KINDS][2] = {
+        {"shares a core", "share cores"},
+        {"has more threads than cores", "have more threads than cores"},
+        {"is not bound to cores of its own", "are not bound to cores of their own"},
+        {"spans NUMA nodes", "span NUMA nodes"}};
+    bool several = problem->ranks.count > 1;
+    text_add(&problem->text, several ? "Ranks " : "Rank ");
+    units_add_ranks(&problem->text, &problem->ranks, RANGES_SHOWN);
+    text_printf(&problem->text, " %s", predicates[problem->kind][several]);
+    if (worst->host)
+        describe_worst(&problem->text, worst,
+                       problem->kind == PLACEMENT_SHARED_CORES ? "rank" : "thread");
+}
+
+static int compare_numbers(const void *left, const void *right) {
+    return COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
+}
+
+/* `found` has room for every rank. */
+static bool add_problem(struct placement *placement, const struct judge *judge,
+                        enum placement_kind kind, uint32_t *found) {
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < placement->ranks.count; i++) {
+        if (judge->kinds[i] >> kind & 1)
+            found[count++] = placement->ranks.items[i].rank;
+    }
+    struct placement_problem *problem = count ? ARRAY_ADD(placement->problems) : NULL;
+    if (!problem)
+        return !count;
+    const struct worst *worst = &judge->worst[kind];
+    *problem = (struct placement_problem){
+        .kind = kind, .oversubscription = worst->host ? worst->factor : 1, .advice = advice[kind]};
+    array_sort(found, count, sizeof *found, compare_numbers);
+    for (uint32_t i = 0; i < count; i++)
+        rank_set_add(&problem->ranks, found[i], found[i]);
+    describe(problem, worst);
+    return !problem->ranks.failed && !problem->text.failed;
+}
+
+bool placement_find_problems(struct placement *placement) {
+    struct judge judge = {.placement = placement, .kinds = calloc(placement->ranks.count + 1, 1)};
+    uint32_t *found = calloc(placement->ranks.count + 1, sizeof *found);
+    judge.failed = !judge.kinds || !found;
+    for (uint32_t i = 0; !judge.failed && i < placement->hosts.count; i++) {
+        judge.host = &placement->hosts.items[i];
+        if (!i || judge.host->cores != judge.host[-1].cores)
+            read_cores(&judge);
+        judge_host(&judge);
+    }
+    for (enum placement_kind kind = 0; !judge.failed && kind < PLACEMENT_KINDS; kind++)
+        judge.failed = !add_problem(placement, &judge, kind, found);
+    free(found);
+    free(judge.kinds);
+    free(judge.bindings.items);
+    free(judge.sets.items);
+    return !judge.failed;
+}

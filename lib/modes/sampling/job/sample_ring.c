@@ -1,0 +1,180 @@
+/* A sample is a head and then its codes, innermost first. */
+#include "modes/sampling/job/sample_ring.h"
+
+#include "base/clock.h"
+#include "job/core/modules.h"
+#include "job/core/thread.h"
+#include "os/tasks.h"
+
+enum { DEPTH_AND_NODE, NS, TICKS, STACK, THREAD_AND_FLAGS, HEAD_WORDS };
+enum { IN_MPI = 1, MPI_THREAD = 2 };
+enum { MOST_CODES = RING_DEPTH_LIMIT + 1, STEP_LIMIT = 1024 };
+
+static const struct journal_node *node_at(uint32_t offset) {
+    return (const struct journal_node *)((const char *)runtime.journal.header + offset);
+}
+
+static uint32_t lead_region(void) {
+    uint32_t offset = thread_lead_position();
+    while (offset && node_at(offset)->record.type == JOURNAL_MPI_CALL)
+        offset = node_at(offset)->record.parent;
+    return offset ? offset : thread_latest_root(); /* The lead has ended, or never recorded. */
+}
+
+/* A thread with no frame of its own works for the region that the lead thread is in. */
+static uint32_t choose_node(const struct ranktap_thread *thread) {
+    const struct journal_node *node = thread ? SHARED_LOAD(thread->tree.current) : NULL;
+    return node && node->record.type < JOURNAL_ROOT ? journal_offset(&runtime.journal, node)
+                                                    : lead_region();
+}
+
+static uint64_t *word_at(struct sample_ring *ring, uint64_t place) {
+    return &ring->words[(place - ring->origin) % RING_WORDS];
+}
+
+/* Moves to the caller, and gives the code of the frame that it left. */
+static bool step(struct sample_ring *ring, struct unwind *walk, uint64_t *code) {
+    uintptr_t address = unwind_address(walk);
+    struct known_place *known =
+        &ring->known[(address * HASH_MULTIPLIER >> 40) % COUNT_OF(ring->known)];
+    if (known->address == address && known->layout.base && walk->registers[known->layout.base]) {
+        *code = known->code;
+        return unwind_step_by(walk, &known->layout);
+    }
+    *code = modules_code(address);
+    bool more = unwind_step(walk);
+    if (modules_is_permanent(*code))
+        *known = (struct known_place){address, *code, walk->layout};
+    return more;
+}
+
+/* Leaves out the frames at or below `floor`, and the Fortran bindings just above them.
+ *
+ * Our own work, with what it calls, becomes one frame. Further out, a frame of ours has led to the
+ * program's code, as to a callback, and is left out. */
+static uint64_t add_stack(struct sample_ring *ring, struct sample_source *source, uintptr_t floor) {
+    struct unwind *walk = &source->walk;
+    uint64_t first = ring->written + HEAD_WORDS, depth = 0;
+    bool more = true;
+    for (int steps = 0; more && depth < RING_DEPTH_LIMIT && steps < STEP_LIMIT; steps++) {
+        uint64_t code;
+        more = step(ring, walk, &code);
+        if (walk->registers[UNWIND_SP] <= floor)
+            continue;
+
+        bool is_ours = modules_is_ranktap(code);
+        if (walk->registers[UNWIND_SP] <= source->busy_frame || (is_ours && depth <= 1)) {
+            *word_at(ring, first) = JOURNAL_CODE_RANKTAP;
+            depth = 1;
+        } else if (is_ours) {
+            continue;
+        } else if (depth || !floor || !modules_is_fortran_binding(code)) {
+            *word_at(ring, first + depth++) = code;
+        }
+    }
+    if (more || !depth)
+        *word_at(ring, first + depth++) = more ? JOURNAL_CODE_DEEPER : JOURNAL_CODE_UNKNOWN;
+    return depth;
+}
+
+static void add_sample(struct sample_ring *ring, struct sample_source *source,
+                       struct ranktap_sample sample) {
+    uint64_t now = clock_ticks(), at = ring->written;
+    ring->owed_ns += sample.ns;
+    if (now < ring->rest_ticks)
+        return;
+    if (at + HEAD_WORDS + MOST_CODES - ACQUIRE(ring->taken) > RING_WORDS) {
+        __atomic_fetch_add(&ring->lost_ns, ring->owed_ns, __ATOMIC_RELAXED);
+        ring->owed_ns = 0;
+        return;
+    }
+    if (at == ACQUIRE(ring->taken))
+        ring->origin = at;
+
+    uint32_t node = choose_node(source->thread);
+    bool in_mpi = node && node_at(node)->record.type == JOURNAL_MPI_CALL;
+    uint64_t depth =
+        add_stack(ring, source, in_mpi ? (uintptr_t)SHARED_LOAD(source->thread->call_stack) : 0);
+    if (source->waiting_cpu_ns && source->waiting_cpu_ns != task_cpu_ns(sample.thread_id))
+        return;
+
+    *word_at(ring, at + DEPTH_AND_NODE) = depth << 32 | node;
+    *word_at(ring, at + NS) = ring->owed_ns;
+    *word_at(ring, at + TICKS) = now;
+    *word_at(ring, at + THREAD_AND_FLAGS) = (uint64_t)sample.thread_id << 32 |
+                                            (in_mpi ? IN_MPI : 0) |
+                                            (sample.mpi_thread ? MPI_THREAD : 0);
+    for (uint64_t i = 0; i < depth; i++)
+        sample.stack = (sample.stack ^ sample.stack >> 29 ^ *word_at(ring, at + HEAD_WORDS + i)) *
+                       HASH_MULTIPLIER;
+    *word_at(ring, at + STACK) = sample.stack;
+    ring->owed_ns = 0;
+    PUBLISH(ring->written, at + HEAD_WORDS + depth);
+    /* A walk that outlasts the period would otherwise leave the program no time at all. */
+    if (!source->waiting_cpu_ns)
+        ring->rest_ticks = 2 * clock_ticks() - now;
+}
+
+bool ring_add_sample(struct sample_ring *ring, struct sample_source *source,
+                     struct ranktap_sample sample) {
+    if (__atomic_test_and_set(&ring->in_use, __ATOMIC_ACQUIRE))
+        return false;
+
+    add_sample(ring, source, sample);
+    __atomic_clear(&ring->in_use, __ATOMIC_RELEASE);
+    return true;
+}
+
+static struct tree frames;
+
+/* Stacks may take a quarter of the journal; past that, new ones are counted as lost. */
+static struct journal_frame *frame_under(uint32_t parent, uint64_t code) {
+    struct journal_frame *frame = tree_find(&frames, parent, code);
+    if (frame || (code != JOURNAL_CODE_LOST &&
+                  frames.count * sizeof *frame > runtime.journal.limit_bytes / 4))
+        return frame;
+    modules_note(code);
+    return tree_new_frame(&frames, parent, code);
+}
+
+static void count_in(struct journal_frame *frame, uint32_t node, uint64_t ns) {
+    frame = frame || !node ? frame : frame_under(node, JOURNAL_CODE_LOST);
+    if (frame)
+        SHARED_STORE(frame->ns, frame->ns + ns);
+}
+
+static void count_sample(const struct ranktap_sample *sample, uint32_t node) {
+    uint32_t parent = node;
+    struct journal_frame *frame = NULL;
+    for (uint32_t i = sample->depth + sample->mpi_thread; parent && i-- > 0;) {
+        frame = frame_under(parent, i < sample->depth ? sample->codes[i] : JOURNAL_CODE_MPI_THREAD);
+        parent = frame ? journal_offset(&runtime.journal, frame) : 0;
+    }
+    count_in(frame, node, sample->ns);
+}
+
+void ring_drain(struct sample_ring *ring, void (*also)(const struct ranktap_sample *sample)) {
+    if (!frames.slots && !tree_init(&frames, &runtime.journal, JOURNAL_SAMPLER_THREAD))
+        return;
+    for (uint64_t at = ring->taken, end = ACQUIRE(ring->written); at < end;) {
+        uint64_t codes[MOST_CODES], flags = *word_at(ring, at + THREAD_AND_FLAGS);
+        struct ranktap_sample sample = {.ticks = *word_at(ring, at + TICKS),
+                                        .ns = *word_at(ring, at + NS),
+                                        .stack = *word_at(ring, at + STACK),
+                                        .thread_id = (int)(flags >> 32),
+                                        .in_mpi = flags & IN_MPI,
+                                        .mpi_thread = flags & MPI_THREAD,
+                                        .depth =
+                                            (uint32_t)(*word_at(ring, at + DEPTH_AND_NODE) >> 32),
+                                        .codes = codes};
+        for (uint32_t i = 0; i < sample.depth; i++)
+            codes[i] = *word_at(ring, at + HEAD_WORDS + i);
+        count_sample(&sample, (uint32_t)*word_at(ring, at + DEPTH_AND_NODE));
+        also(&sample);
+        at += HEAD_WORDS + sample.depth;
+        PUBLISH(ring->taken, at);
+    }
+    uint64_t lost_ns = __atomic_exchange_n(&ring->lost_ns, 0, __ATOMIC_RELAXED);
+    if (lost_ns)
+        count_in(NULL, lead_region(), lost_ns);
+}

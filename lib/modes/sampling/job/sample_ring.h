@@ -1,0 +1,42 @@
+/* One thread's samples, on their way from its signal handler to the journal. */
+#pragma once
+
+#include "os/unwind.h"
+
+#include <ranktap/mode.h>
+
+enum { RING_WORDS = 1 << 15, RING_DEPTH_LIMIT = 128 };
+
+struct sample_ring {
+    uint64_t written, taken; /* Words so far. The handler raises one and the reader the other. */
+    uint64_t origin;     /* The count at words[0]. Moved when it is empty, to keep to warm pages. */
+    uint64_t lost_ns;    /* Of samples that found it full. */
+    uint64_t rest_ticks; /* Until then signals take no sample, */
+    uint64_t owed_ns;    /* and the next one stands for them too. */
+    bool in_use;         /* By the thread's handler, or by the watcher on the thread's behalf. */
+    /* Places seen before. Reading the tables again would be most of the cost of a sample. */
+    struct known_place {
+        uintptr_t address;
+        uint64_t code;
+        struct frame_layout layout;
+    } known[256];
+    uint64_t words[RING_WORDS];
+};
+
+/* A thread whose stack is about to be walked. */
+struct sample_source {
+    struct unwind walk;
+    const struct ranktap_thread *thread; /* NULL if it has never recorded. */
+    /* For a thread that waits, the CPU time that it had used then; else 0. If it has used more
+     * after the walk, its stack may have changed, and its next sample stands for this one too. */
+    uint64_t waiting_cpu_ns;
+    uintptr_t busy_frame; /* See busy.h; 0 if that is not known. */
+};
+
+/* Takes no lock and allocates nothing. Fills in the sample's time, stack and in_mpi. Returns false,
+ * having done nothing, if another call is adding to the ring. */
+bool ring_add_sample(struct sample_ring *ring, struct sample_source *source,
+                     struct ranktap_sample sample);
+/* Counts the samples in the journal, and shows each to `also`. Callers take turns, over all rings.
+ */
+void ring_drain(struct sample_ring *ring, void (*also)(const struct ranktap_sample *sample));

@@ -1,0 +1,383 @@
+#include "modes/sampling/job/sampled_threads.h"
+
+#include "base/clock.h"
+#include "job/core/thread.h"
+#include "job/process/sample_signal.h"
+#include "job/process/signal_stacks.h"
+#include "modes/sampling/job/sample_ring.h"
+#include "os/stack_call.h"
+#include "os/tasks.h"
+#include "os/ticker.h"
+
+#include <link.h>
+#include <stdalign.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+enum { THREAD_LIMIT = 4096, WALKING_STACK_BYTES = 32 << 10, FORK_PATIENCE_MS = 1000 };
+
+/* Never freed: a signal can outlive its timer. */
+struct thread_memory {
+    struct sample_ring ring;
+    alignas(16) char walking_stack[WALKING_STACK_BYTES];
+};
+
+struct sampled_thread {
+    struct thread_memory *memory;
+    pid_t id; /* 0 if the place is free. */
+    timer_t timer;
+    bool armed, belongs_to_mpi, seen;
+    uint64_t cpu_ns;       /* At its last sample, where timers count user time only. */
+    uint64_t watched_ns;   /* When the watcher last looked at it. */
+    uint64_t unsampled_ns; /* Wall time that no sample stands for yet. */
+};
+
+static struct {
+    pthread_mutex_t lock; /* Taken after the runtime's, and never by the handler. */
+    struct sampled_thread threads[THREAD_LIMIT];
+    uint32_t count;
+    struct sampling_settings settings;
+    bool running, user_time_only, warned, mpi_is_starting;
+    pid_t only_thread, muted_thread;
+    pthread_key_t exit_key;
+} sampled; /* All zero, the mutex too, so that it takes no room in the file. */
+
+static THREAD_LOCAL bool is_mpi_thread;
+
+/* Nothing here runs in a forked child, where the id would be stale. */
+static pid_t own_id(void) {
+    static THREAD_LOCAL pid_t id;
+    return id ? id : (id = (pid_t)syscall(SYS_gettid));
+}
+
+void sampled_threads_mute(bool muted) { SHARED_STORE(sampled.muted_thread, muted ? own_id() : 0); }
+
+static void add_sample(struct sampled_thread *thread, struct sample_source *source, uint64_t ns) {
+    struct ranktap_sample sample = {.ns = ns,
+                                    .thread_id = SHARED_LOAD(thread->id),
+                                    .mpi_thread = SHARED_LOAD(thread->belongs_to_mpi)};
+    if (!ns || !sample.thread_id || sample.thread_id == SHARED_LOAD(sampled.muted_thread))
+        return;
+
+    if (!ring_add_sample(&thread->memory->ring, source, sample))
+        __atomic_fetch_add(&thread->unsampled_ns, ns, __ATOMIC_RELAXED);
+}
+
+/* The time that a signal's sample stands for. */
+static uint64_t signalled_ns(struct sampled_thread *thread, const siginfo_t *info) {
+    if (sampled.settings.wall_clock)
+        return __atomic_exchange_n(&thread->unsampled_ns, 0, __ATOMIC_RELAXED);
+
+    if (sampled.user_time_only) {
+        uint64_t before = thread->cpu_ns;
+        thread->cpu_ns = task_cpu_ns(own_id());
+        return thread->cpu_ns - before;
+    }
+
+    /* Periods that passed unseen count too: CPU timers fire only at the kernel's tick. */
+    return (1 + (uint64_t)info->si_overrun) * sampled.settings.period_ns;
+}
+
+struct delivery {
+    struct sampled_thread *thread;
+    const siginfo_t *info;
+    ucontext_t *context;
+};
+
+static void sample_self(void *argument) {
+    const struct delivery *delivery = argument;
+    struct sample_source source = {.thread = thread_locals.thread, .busy_frame = busy_frame};
+
+    signal_stacks_provide(delivery->context);
+    unwind_from_signal(&source.walk, delivery->context);
+    add_sample(delivery->thread, &source, signalled_ns(delivery->thread, delivery->info));
+}
+
+static void on_signal(siginfo_t *info, ucontext_t *context) {
+    uint32_t index = (uint32_t)info->si_value.sival_int;
+    if (!ACQUIRE(sampled.running) || index >= ACQUIRE(sampled.count))
+        return;
+
+    int saved_errno = errno;
+    struct sampled_thread *thread = &sampled.threads[index];
+    if (ACQUIRE(thread->id) == own_id())
+        stack_call(sample_self, &(struct delivery){thread, info, context},
+                   thread->memory->walking_stack + WALKING_STACK_BYTES);
+    errno = saved_errno;
+}
+
+static void warn_of_missed_thread(const char *reason) {
+    struct error words;
+    error_format(&words, "some threads are not sampled: %s", reason);
+    if (!sampled.warned)
+        warn_for_rank(NULL, words.text);
+    sampled.warned = true;
+}
+
+static struct timespec to_timespec(uint64_t ns) {
+    return (struct timespec){(time_t)(ns / NS_PER_SECOND), (long)(ns % NS_PER_SECOND)};
+}
+
+static void arm(struct sampled_thread *thread) {
+    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID,
+                             .sigev_signo = SAMPLE_SIGNAL,
+                             .sigev_value.sival_int = (int)(thread - sampled.threads)};
+    event._sigev_un._tid = thread->id;
+
+    /* A random first period treats short threads fairly. */
+    uint64_t now_ns = clock_monotonic_ns(), period_ns = sampled.settings.period_ns;
+    uint64_t first_ns = 1 + (now_ns * HASH_MULTIPLIER >> 20) % period_ns;
+    struct itimerspec times = {to_timespec(period_ns), to_timespec(first_ns)};
+
+    thread->cpu_ns = task_cpu_ns(thread->id);
+    thread->watched_ns = now_ns;
+    SHARED_STORE(thread->unsampled_ns, 0);
+    thread->armed =
+        timer_create(task_clock(thread->id, sampled.user_time_only), &event, &thread->timer) == 0;
+    if (thread->armed)
+        timer_settime(thread->timer, 0, &times, NULL);
+    else if (errno != EINVAL) /* That one means it has just ended. */
+        warn_of_missed_thread("no timer could be made; see ulimit -i");
+}
+
+static void disarm(struct sampled_thread *thread) {
+    if (thread->armed)
+        timer_delete(thread->timer);
+    thread->armed = false;
+}
+
+static void release(struct sampled_thread *thread) {
+    disarm(thread);
+    PUBLISH(thread->id, 0);
+}
+
+static struct sampled_thread *find_thread(pid_t id) {
+    for (uint32_t i = 0; i < sampled.count; i++) {
+        if (sampled.threads[i].id == id)
+            return &sampled.threads[i];
+    }
+    return NULL;
+}
+
+static struct sampled_thread *add_place(void) {
+    void *memory = MAP_FAILED;
+    if (sampled.count < THREAD_LIMIT)
+        memory = mmap(NULL, sizeof(struct thread_memory), PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED) {
+        warn_of_missed_thread("there is no room for so many");
+        return NULL;
+    }
+
+    sampled.threads[sampled.count].memory = memory;
+    PUBLISH(sampled.count, sampled.count + 1);
+    return &sampled.threads[sampled.count - 1];
+}
+
+static struct sampled_thread *add_thread(pid_t id, bool belongs_to_mpi) {
+    struct sampled_thread *thread = find_thread(0);
+    if (!thread && !(thread = add_place()))
+        return NULL;
+
+    SHARED_STORE(thread->belongs_to_mpi, belongs_to_mpi);
+    PUBLISH(thread->id, id);
+    return thread;
+}
+
+static void meet_thread(int id) {
+    if ((sampled.only_thread && id != sampled.only_thread) || ticker_has_id(id))
+        return;
+
+    struct sampled_thread *thread = find_thread(id);
+    if (!thread && !(thread = add_thread(id, sampled.mpi_is_starting)))
+        return;
+    thread->seen = true;
+    if (!thread->armed)
+        arm(thread);
+}
+
+/* Finds the threads that pthread_create's wrapper has not told us of. */
+static void scan_threads(void) {
+    if (!task_visit_all(meet_thread)) {
+        warn_of_missed_thread("/proc/self/task cannot be read");
+        return;
+    }
+
+    for (uint32_t i = 0; i < sampled.count; i++) {
+        if (!sampled.threads[i].seen)
+            release(&sampled.threads[i]);
+        sampled.threads[i].seen = false;
+    }
+}
+
+static void thread_ended(void *unused) {
+    (void)unused;
+    if (runtime.forked)
+        return;
+
+    pthread_mutex_lock(&sampled.lock);
+    struct sampled_thread *thread = find_thread(own_id());
+    if (thread)
+        release(thread);
+    pthread_mutex_unlock(&sampled.lock);
+}
+
+bool sampled_threads_creates_for_mpi(void) {
+    const struct journal_node *node = thread_locals.thread->tree.current;
+    return is_mpi_thread || (node && node->record.type == JOURNAL_MPI_CALL);
+}
+
+void sampled_threads_add_self(bool belongs_to_mpi) {
+    struct guard guard;
+    is_mpi_thread = belongs_to_mpi;
+    if (!ACQUIRE(sampled.settings.period_ns) || sampled.only_thread)
+        return;
+
+    guard_enter(&guard);
+    thread_ended(NULL); /* A scan may have met it first, or an earlier thread of this id. */
+    pthread_mutex_lock(&sampled.lock);
+    struct sampled_thread *thread = add_thread(own_id(), belongs_to_mpi);
+    if (thread && sampled.running)
+        arm(thread);
+    pthread_mutex_unlock(&sampled.lock);
+
+    pthread_setspecific(sampled.exit_key, &sampled);
+    guard_leave(&guard);
+}
+
+void sampled_threads_drain(void (*also)(const struct ranktap_sample *sample)) {
+    for (uint32_t i = 0; i < ACQUIRE(sampled.count); i++)
+        ring_drain(&sampled.threads[i].memory->ring, also);
+}
+
+struct waiting_sample {
+    struct sampled_thread *thread;
+    struct sample_source source;
+    uint64_t ns;
+};
+
+/* No library can be unloaded during a callback of dl_iterate_phdr. */
+static int add_waiting_sample(struct dl_phdr_info *object, size_t size, void *argument) {
+    struct waiting_sample *waiting = argument;
+    (void)object, (void)size;
+    add_sample(waiting->thread, &waiting->source, waiting->ns);
+    return 1;
+}
+
+/* A child that was forked during that callback would inherit the loader's list locked. A fork from
+ * inside the program's own such callback would wait for ever, so it waits only a while. */
+static pthread_mutex_t fork_lock = PTHREAD_MUTEX_INITIALIZER;
+static THREAD_LOCAL bool holds_fork_lock;
+
+static void before_fork(void) {
+    struct timespec deadline = clock_wall_deadline(FORK_PATIENCE_MS);
+    holds_fork_lock = pthread_mutex_timedlock(&fork_lock, &deadline) == 0;
+}
+
+static void after_fork(void) {
+    if (holds_fork_lock)
+        pthread_mutex_unlock(&fork_lock);
+}
+
+/* Takes the lock only for moments: a thread that holds the loader's list may be waiting for it. */
+static void watch_thread(struct sampled_thread *thread) {
+    static uintptr_t page_copy[4096 / sizeof(uintptr_t)];
+    struct waiting_sample waiting = {.thread = thread};
+
+    pthread_mutex_lock(&sampled.lock);
+    pid_t id = thread->armed ? thread->id : 0;
+    uint64_t now_ns = clock_monotonic_ns();
+    waiting.ns = now_ns - thread->watched_ns;
+    thread->watched_ns = now_ns;
+    pthread_mutex_unlock(&sampled.lock);
+    if (!id)
+        return;
+
+    uintptr_t stack_pointer, instruction;
+    waiting.source =
+        (struct sample_source){.thread = thread_with_id(id), .waiting_cpu_ns = task_cpu_ns(id)};
+    enum task_state state = task_look(id, &stack_pointer, &instruction);
+
+    if (state == TASK_GONE) {
+        pthread_mutex_lock(&sampled.lock);
+        if (thread->id == id)
+            release(thread);
+        pthread_mutex_unlock(&sampled.lock);
+    } else if (state == TASK_WAITING && pthread_mutex_trylock(&fork_lock) == 0) {
+        unwind_from_waiting(&waiting.source.walk, stack_pointer, instruction, page_copy);
+        dl_iterate_phdr(add_waiting_sample, &waiting);
+        pthread_mutex_unlock(&fork_lock);
+    } else if (id != SHARED_LOAD(sampled.muted_thread)) {
+        __atomic_fetch_add(&thread->unsampled_ns, waiting.ns, __ATOMIC_RELAXED);
+    }
+}
+
+bool sampled_threads_watch(void) {
+    enum { SCAN_EVERY_NS = 10000000 };
+    static uint64_t scanned_ns;
+
+    pthread_mutex_lock(&sampled.lock);
+    if (sampled.running && !sampled.settings.told_of_threads &&
+        clock_monotonic_ns() - scanned_ns >= SCAN_EVERY_NS) {
+        scan_threads();
+        scanned_ns = clock_monotonic_ns();
+    }
+    uint32_t watched = sampled.settings.wall_clock ? sampled.count : 0;
+    pthread_mutex_unlock(&sampled.lock);
+
+    for (uint32_t i = 0; i < watched; i++)
+        watch_thread(&sampled.threads[i]);
+    return true;
+}
+
+/* Newer kernels send a CPU timer's signal once the thread is on its way back to the program. Older
+ * ones send it from the tick, even inside a system call, which may then fail or return short. A
+ * timer of user time expires only at a tick that interrupted the program itself. */
+static bool kernel_signals_inside_calls(void) {
+    struct utsname system;
+    return uname(&system) != 0 || strverscmp(system.release, "5.10") < 0;
+}
+
+/* Needs the lock. */
+static bool prepare(const struct sampling_settings *settings) {
+    if (!sample_signal_take(on_signal) || pthread_key_create(&sampled.exit_key, thread_ended) != 0)
+        return false;
+    if (settings->wall_clock)
+        pthread_atfork(before_fork, after_fork, after_fork);
+
+    sampled.user_time_only = kernel_signals_inside_calls();
+    sampled.only_thread = settings->main_thread_only ? own_id() : 0;
+    sampled.settings.wall_clock = settings->wall_clock;
+    sampled.settings.told_of_threads = settings->told_of_threads;
+    PUBLISH(sampled.settings.period_ns, settings->period_ns);
+    return true;
+}
+
+bool sampled_threads_start(const struct sampling_settings *settings) {
+    pthread_mutex_lock(&sampled.lock);
+    bool ready = sampled.settings.period_ns || prepare(settings);
+    PUBLISH(sampled.running, ready);
+    if (ready)
+        scan_threads();
+    pthread_mutex_unlock(&sampled.lock);
+    return ready;
+}
+
+void sampled_threads_stop(void) {
+    pthread_mutex_lock(&sampled.lock);
+    PUBLISH(sampled.running, false);
+    for (uint32_t i = 0; i < sampled.count; i++)
+        disarm(&sampled.threads[i]);
+    pthread_mutex_unlock(&sampled.lock);
+}
+
+void sampled_threads_expect_mpi(bool mpi_is_starting) {
+    pthread_mutex_lock(&sampled.lock);
+    if (sampled.running && sampled.mpi_is_starting && !sampled.settings.told_of_threads)
+        scan_threads();
+    sampled.mpi_is_starting = mpi_is_starting;
+    pthread_mutex_unlock(&sampled.lock);
+}

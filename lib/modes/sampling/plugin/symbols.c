@@ -1,0 +1,305 @@
+#include "modes/sampling/symbols.h"
+
+#include "base/array.h"
+#include "base/hash.h"
+#include "os/unwind.h"
+
+#include <dlfcn.h>
+#include <dwarf.h>
+#include <elfutils/libdwfl.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { NESTING_LIMIT = 64 };
+
+struct code_range {
+    Dwarf_Addr start, end;
+    Dwarf_Die owner;
+};
+
+struct symbol {
+    GElf_Addr start, end;
+    const char *name;
+};
+
+struct file {
+    uint64_t key;
+    Dwfl *session;
+    Dwfl_Module *module;   /* NULL if it is not the file that ran. */
+    Elf_Data *frame_index; /* .eh_frame_hdr */
+    GElf_Addr frame_index_address;
+    ARRAY(struct symbol) symbols;    /* Sorted: libdw would search them all for each address. */
+    ARRAY(struct code_range) ranges; /* Unit by unit, each ended by an empty one. */
+    struct map first_range;
+    ARRAY(struct code_range) units;
+    Dwarf_Addr bias;
+};
+
+static ARRAY(struct file) files;
+
+/* By build id alone: the standard search would ask debuginfod servers, from inside the job. */
+static const Dwfl_Callbacks callbacks = {.find_debuginfo = dwfl_build_id_find_debuginfo,
+                                         .section_address = dwfl_offline_section_address};
+
+static bool has_build_id(Dwfl_Module *module, const char *wanted) {
+    const unsigned char *bytes;
+    GElf_Addr unused;
+    struct text id = {0};
+    for (int i = 0, length = dwfl_module_build_id(module, &bytes, &unused); i < length; i++)
+        text_printf(&id, "%02x", bytes[i]);
+    bool same = strcmp(text_string(&id), wanted) == 0;
+    text_free(&id);
+    return same;
+}
+
+static void find_frame_index(struct file *file) {
+    enum { HEAD_BYTES = 12, ENTRY_BYTES = 8 };
+    GElf_Addr bias;
+    GElf_Phdr segment;
+    Elf *elf = dwfl_module_getelf(file->module, &bias);
+    for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
+        if (segment.p_type != PT_GNU_EH_FRAME || segment.p_filesz < HEAD_BYTES)
+            continue;
+        Elf_Data *data =
+            elf_getdata_rawchunk(elf, (int64_t)segment.p_offset, segment.p_filesz, ELF_T_WORD);
+        if (data && ((uint32_t *)data->d_buf)[2] <= (data->d_size - HEAD_BYTES) / ENTRY_BYTES)
+            file->frame_index = data;
+        file->frame_index_address = segment.p_vaddr;
+    }
+}
+
+/* Stripping leaves the unwinding tables, which tell where each function starts. */
+static void add_stripped_name(struct text *name, const struct file *file, const char *path,
+                              uint64_t offset) {
+    const int32_t *found = file->frame_index
+                               ? unwind_search_index(file->frame_index->d_buf,
+                                                     (int64_t)(offset - file->frame_index_address))
+                               : NULL;
+    text_printf(name, "%s+0x%" PRIx64, basename(path),
+                found ? file->frame_index_address + (uint64_t)found[0] : offset);
+}
+
+/* Of several names for one function, the shortest comes last and is taken. */
+static int compare_symbols(const void *left_item, const void *right_item) {
+    const struct symbol *left = left_item, *right = right_item;
+    return left->start != right->start
+               ? COMPARE(left->start, right->start)
+               : COMPARE(strcspn(right->name, "@"), strcspn(left->name, "@"));
+}
+
+static void list_symbols(struct file *file) {
+    for (int i = 0, count = dwfl_module_getsymtab(file->module); i < count; i++) {
+        GElf_Sym entry;
+        GElf_Addr start;
+        const char *name =
+            dwfl_module_getsym_info(file->module, i, &entry, &start, NULL, NULL, NULL);
+        struct symbol *symbol = name && entry.st_size && GELF_ST_TYPE(entry.st_info) != STT_TLS &&
+                                        entry.st_shndx != SHN_UNDEF
+                                    ? ARRAY_ADD(file->symbols)
+                                    : NULL;
+        if (symbol)
+            *symbol = (struct symbol){start, start + entry.st_size, name};
+    }
+    ARRAY_SORT(file->symbols, compare_symbols);
+}
+
+static const char *find_symbol(const struct file *file, uint64_t offset) {
+    uint32_t low = 0, high = file->symbols.count;
+    while (low < high) {
+        uint32_t middle = low + (high - low) / 2;
+        if (file->symbols.items[middle].start <= offset)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low && offset < file->symbols.items[low - 1].end ? file->symbols.items[low - 1].name
+                                                            : NULL;
+}
+
+/* libdw finds a unit only through .debug_aranges, which clang does not write. */
+static void list_units(struct file *file) {
+    for (Dwarf_Die *unit = NULL; (unit = dwfl_module_nextcu(file->module, unit, &file->bias));) {
+        struct code_range range = {.owner = *unit}, *slot;
+        Dwarf_Addr base;
+        for (ptrdiff_t at = 0;
+             (at = dwarf_ranges(unit, at, &base, &range.start, &range.end)) > 0;) {
+            if (range.start && (slot = ARRAY_ADD(file->units)))
+                *slot = range;
+        }
+    }
+}
+
+static Dwarf_Die *find_unit(const struct file *file, Dwarf_Addr address) {
+    for (uint32_t i = 0; i < file->units.count; i++) {
+        if (file->units.items[i].start <= address && address < file->units.items[i].end)
+            return &file->units.items[i].owner;
+    }
+    return NULL;
+}
+
+static struct file *open_file(const char *path, const char *build_id) {
+    uint64_t key = hash_string(hash_string(0, build_id), path);
+    for (uint32_t i = 0; i < files.count; i++) {
+        if (files.items[i].key == key)
+            return &files.items[i];
+    }
+    struct file *file = ARRAY_ADD(files);
+    struct stat status;
+    if (!file)
+        return NULL;
+    *file = (struct file){.key = key, .session = dwfl_begin(&callbacks)};
+    int descriptor = file->session && stat(path, &status) == 0 && S_ISREG(status.st_mode)
+                         ? open(path, O_RDONLY | O_CLOEXEC)
+                         : -1;
+    if (descriptor < 0)
+        return file;
+    Dwfl_Module *module = dwfl_report_elf(file->session, path, path, descriptor, 0, true);
+    if (!module)
+        close(descriptor);
+    dwfl_report_end(file->session, NULL, NULL);
+    file->module = module && has_build_id(module, build_id) ? module : NULL;
+    if (!file->module)
+        return file;
+    find_frame_index(file);
+    list_symbols(file);
+    /* Every stack has libc in it, and unpacking its lines would add 0.3 s to every run. */
+    if (strncmp(basename(path), "libc.so", strlen("libc.so")) != 0 &&
+        strncmp(basename(path), "ld-linux", strlen("ld-linux")) != 0)
+        list_units(file);
+    return file;
+}
+
+/* Functions nest in namespaces, in Fortran's modules and, for OpenMP, in other functions. */
+static void list_functions(struct file *file, Dwarf_Die *parent, int nesting) {
+    Dwarf_Die child;
+    if (nesting == NESTING_LIMIT || dwarf_child(parent, &child) != 0)
+        return;
+    do {
+        struct code_range range = {.owner = child}, *slot;
+        Dwarf_Addr base;
+        for (ptrdiff_t at = 0;
+             dwarf_tag(&child) == DW_TAG_subprogram &&
+             (at = dwarf_ranges(&child, at, &base, &range.start, &range.end)) > 0;) {
+            if (range.start && (slot = ARRAY_ADD(file->ranges))) /* 0: the linker dropped it. */
+                *slot = range;
+        }
+        list_functions(file, &child, nesting + 1);
+    } while (dwarf_siblingof(&child, &child) == 0);
+}
+
+/* The function at the address, and then those inlined in it there. */
+static size_t find_scopes(struct file *file, Dwarf_Die *unit, Dwarf_Addr address,
+                          Dwarf_Die *scopes) {
+    uint32_t first = map_find(&file->first_range, dwarf_dieoffset(unit));
+    if (first == MAP_NONE) {
+        first = file->ranges.count;
+        list_functions(file, unit, 0);
+        if (!ARRAY_ADD(file->ranges) || !map_add(&file->first_range, dwarf_dieoffset(unit), first))
+            return 0;
+    }
+    size_t count = 0;
+    for (uint32_t i = first; !count && file->ranges.items[i].start; i++) {
+        if (file->ranges.items[i].start <= address && address < file->ranges.items[i].end)
+            scopes[count++] = file->ranges.items[i].owner;
+    }
+    Dwarf_Die at;
+    for (bool more = count && dwarf_child(scopes, &at) == 0; more && count < NESTING_LIMIT;) {
+        bool inside = dwarf_haspc(&at, address) > 0;
+        if (inside && dwarf_tag(&at) == DW_TAG_inlined_subroutine)
+            scopes[count++] = at;
+        more = (inside ? dwarf_child(&at, &at) : dwarf_siblingof(&at, &at)) == 0;
+    }
+    return count;
+}
+
+static char *(*demangle)(const char *, char *, size_t *, int *);
+
+/* Now, because names are looked up under a lock that must not wait for the loader. */
+__attribute__((constructor)) static void find_demangler(void) {
+    void *library = dlopen("libstdc++.so.6", RTLD_LAZY);
+    if (library)
+        demangle = (__typeof__(demangle))dlsym(library, "__cxa_demangle");
+}
+
+static void add_demangled(struct text *text, const char *name) {
+    bool mangled = strncmp(name, "_Z", 2) == 0;
+    char *bare = strndup(name, strcspn(name, "@")); /* Without a symbol's version. */
+    char *plain = bare && mangled && demangle ? demangle(bare, NULL, NULL, NULL) : NULL;
+    text_add_printable(text, plain ? plain : bare ? bare : name);
+    free(plain);
+    free(bare);
+}
+
+/* `symbol` is the linker's name for it, if it is not inlined. */
+static const char *name_of(Dwarf_Die *function, const char *symbol) {
+    Dwarf_Attribute found;
+    const char *linked =
+        dwarf_formstring(dwarf_attr_integrate(function, DW_AT_linkage_name, &found));
+    const char *plain = dwarf_diename(function);
+    linked = linked ? linked : symbol;
+    return !plain || strncmp(linked, "_Z", 2) == 0 ? linked : plain;
+}
+
+static const char *caller_of(Dwarf_Die *inlined, int *line) {
+    Dwarf_Attribute found;
+    Dwarf_Word file, number;
+    Dwarf_Files *names;
+    Dwarf_Die unit;
+    if (dwarf_formudata(dwarf_attr(inlined, DW_AT_call_file, &found), &file) != 0 ||
+        dwarf_formudata(dwarf_attr(inlined, DW_AT_call_line, &found), &number) != 0 ||
+        dwarf_getsrcfiles(dwarf_diecu(inlined, &unit, NULL, NULL), &names, NULL) != 0)
+        return NULL;
+    *line = (int)number;
+    return dwarf_filesrc(names, file, NULL, NULL);
+}
+
+static void add_frame(struct text *frames, const char *function, const char *source, int line) {
+    add_demangled(frames, function);
+    text_add_char(frames, '\t');
+    if (source && line > 0) {
+        text_add_printable(frames, source);
+        text_printf(frames, ":%d", line);
+    }
+    text_add_char(frames, '\n');
+}
+
+static bool describe(const char *path, const char *build_id, uint64_t offset, struct text *frames) {
+    struct file *file = open_file(path, build_id);
+    if (!file || !file->module)
+        return false;
+    struct text stripped = {0};
+    add_stripped_name(&stripped, file, path, offset);
+    const char *symbol = find_symbol(file, offset), *source = NULL;
+    symbol = symbol ? symbol : text_string(&stripped);
+    Dwarf_Die *unit = find_unit(file, offset - file->bias), scopes[NESTING_LIMIT];
+    size_t count = unit ? find_scopes(file, unit, offset - file->bias, scopes) : 0;
+    Dwarf_Line *row = unit ? dwarf_getsrc_die(unit, offset - file->bias) : NULL;
+    int line = 0;
+    if (row && dwarf_lineno(row, &line) == 0)
+        source = dwarf_linesrc(row, NULL, NULL);
+    if (!count)
+        add_frame(frames, symbol, source, line);
+    while (count-- > 0) {
+        add_frame(frames, name_of(&scopes[count], count ? "" : symbol), source, line);
+        source = caller_of(&scopes[count], &line);
+    }
+    text_free(&stripped);
+    return true;
+}
+
+static void forget(void) {
+    while (files.count) {
+        struct file *file = &files.items[--files.count];
+        dwfl_end(file->session);
+        free(file->ranges.items);
+        free(file->symbols.items);
+        free(file->units.items);
+        map_free(&file->first_range);
+    }
+}
+
+EXPORT const struct symbols_plugin ranktap_symbols = {RANKTAP_VERSION, describe, forget};

@@ -1,0 +1,48 @@
+/* The trace's clock, and how each rank's stands to rank 0's. */
+#pragma once
+
+#include "base/clock.h"
+#include "modes/trace/tracer.h"
+
+#define BOUND_UNKNOWN UINT64_MAX
+
+/* Add `offset_ns` to this clock's `ns` to get another's. */
+struct comparison {
+    uint64_t ns;
+    int64_t offset_ns;
+    uint64_t bound_ns;
+};
+
+enum { AT_START, AT_END };
+
+/* A rank's clock against rank 0's. Between and beyond the two points the offset is linear. */
+struct alignment {
+    struct comparison at[2];
+    uint64_t source; /* Equal for ranks that read the same clock. */
+    uint32_t leader; /* The rank that measured for that clock. */
+    bool by_date;    /* The offsets still lead to the wall clock: see alignment_by_date. */
+};
+
+struct clocks {
+    struct clock_mark opened;
+    uint64_t rate; /* A first estimate; see clock_rate. */
+    int64_t drift_ppm;
+    struct alignment own;
+    struct comparison started; /* Of a leader against its parent in the tree. */
+    bool met;
+};
+
+void clocks_open(struct clocks *clocks);
+/* CLOCK_MONOTONIC as trace time. They differ only under RANKTAP_CLOCK_DRIFT. */
+uint64_t clocks_ns(const struct clocks *clocks, uint64_t monotonic_ns);
+struct clock_mark clocks_mark(const struct clocks *clocks);
+
+/* Collective, unless `team` is NULL. The second completes `own`. */
+void clocks_begin(struct clocks *clocks, const struct tracer_team *team, uint32_t rank,
+                  uint32_t size);
+void clocks_finish(struct clocks *clocks, const struct tracer_team *team, uint32_t rank,
+                   uint32_t size);
+
+/* For ranks that never met: makes the offsets lead to the clock of `first`, rank 0. */
+void alignment_by_date(struct alignment *alignment, const struct alignment *first);
+uint64_t alignment_apply(const struct alignment *alignment, uint64_t ns);

@@ -1,0 +1,30 @@
+/* Turns one thread's records into OTF2 events. */
+#pragma once
+
+#include "modes/trace/plugin/location.h"
+#include "modes/trace/plugin/records.h"
+
+/* Start from {.location.recording = ...}. */
+struct encoder {
+    struct location location;
+    struct map ids;       /* By the address of a name, a communicator or a set of counters. */
+    ARRAY(uint32_t) open; /* Regions. */
+    OTF2_AttributeList *attributes;
+    uint64_t bytes[4];                /* For the next Leave; see ATTRIBUTE_BYTES. */
+    uint64_t flush_ns[2];             /* The last flush, until it is written. */
+    uint64_t paused_ns, paused_ticks; /* 0 while recording. */
+};
+
+/* Records, and readings of both clocks from before the first to after the last. */
+struct batch {
+    const struct record *first, *end;
+    const struct clock_mark *marks;
+    uint32_t mark_count;
+    struct clock_mark now;
+};
+
+/* The location must be open. */
+void encoder_write(struct encoder *encoder, const struct batch *batch);
+/* Leaves the open regions, and closes the location. A pause that began at `ticks` is the end of the
+ * trace, and is not shown. */
+void encoder_close(struct encoder *encoder, uint64_t ticks, uint64_t ns);

@@ -1,0 +1,105 @@
+#include "modes/trace/plugin/newest.h"
+
+#include "modes/trace/plugin/folder.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define OWNER ARCHIVE_NAME "/.owner" /* A symbolic link to "PID HOST". */
+#define MOVING ".ranktap-moving"
+
+/* The folder may hold the user's files too, so only these move. */
+static const char *const entries[] = {ARCHIVE_NAME ".otf2", ARCHIVE_NAME ".def", ARCHIVE_NAME,
+                                      TRACER_PROFILE_NAME};
+
+static const char *path_in(char path[PATH_MAX], const char *folder, const char *name) {
+    return snprintf(path, PATH_MAX, "%s/%s", folder, name) < PATH_MAX ? path : "";
+}
+
+void newest_mark_owner(const struct recording *recording) {
+    char path[PATH_MAX], host[HOST_NAME_MAX + 1] = "", owner[sizeof host + 16];
+    gethostname(host, sizeof host - 1);
+    snprintf(owner, sizeof owner, "%d %s", (int)getpid(), host);
+    (void)!symlink(owner, path_in(path, text_string(&recording->folder), OWNER));
+}
+
+void newest_forget_owner(const struct recording *recording) {
+    char path[PATH_MAX];
+    if (recording->folder.length)
+        unlink(path_in(path, recording->folder.bytes, OWNER));
+}
+
+static bool may_be_in_use(const char *folder) {
+    char path[PATH_MAX], host[HOST_NAME_MAX + 1] = "", owner[sizeof host + 16] = "", *owners_host;
+    if (readlink(path_in(path, folder, OWNER), owner, sizeof owner - 1) < 0)
+        return access(path_in(path, folder, ARCHIVE_NAME), F_OK) == 0 &&
+               access(path_in(path, folder, ARCHIVE_NAME ".otf2"), F_OK) != 0;
+
+    gethostname(host, sizeof host - 1);
+    pid_t pid = (pid_t)strtol(owner, &owners_host, 10);
+    return strcmp(owners_host + 1, host) != 0 || kill(pid, 0) == 0 || errno != ESRCH;
+}
+
+static bool move_trace(const char *from, const char *to) {
+    char old_path[PATH_MAX], new_path[PATH_MAX];
+    for (size_t i = 0; i < COUNT_OF(entries); i++) {
+        if (rename(path_in(old_path, from, entries[i]), path_in(new_path, to, entries[i])) != 0 &&
+            errno != ENOENT)
+            return false;
+    }
+    return true;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place) {
+    (void)status, (void)kind, (void)place;
+    return remove(path);
+}
+
+/* The waiting room also keeps out another job that ends just now. */
+static bool change_places(const char *name, const char *own, bool overwrites) {
+    char room[PATH_MAX];
+    if (mkdir(path_in(room, name, MOVING), 0777) != 0)
+        return false;
+
+    bool changed = move_trace(name, room) && move_trace(own, name);
+    if (changed && overwrites)
+        nftw(room, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+    else
+        move_trace(room, changed ? own : name);
+
+    rmdir(room);
+    return changed;
+}
+
+void newest_take_name(struct recording *recording, bool is_whole) {
+    const char *name = text_string(&recording->asked);
+    struct error line;
+    newest_forget_owner(recording);
+    if (recording->folder_number <= 0 || !recording->finished)
+        return;
+
+    if (!is_whole || may_be_in_use(name) ||
+        !change_places(name, recording->folder.bytes, recording->settings.overwrites)) {
+        error_format(&line, "%s holds another trace, which is kept; this one is in %s", name,
+                     recording->folder.bytes);
+        recording->settings.say(line.text);
+        return;
+    }
+
+    error_format(&line, "the earlier trace is kept in %s", recording->folder.bytes);
+    if (!recording->settings.overwrites)
+        recording->settings.say(line.text);
+    else if (recording->made_folder)
+        rmdir(recording->folder.bytes);
+
+    text_truncate(&recording->folder, 0);
+    text_add(&recording->folder, name);
+}

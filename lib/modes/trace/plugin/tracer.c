@@ -1,0 +1,177 @@
+/* The plug-in's entry points: the life of a recording. */
+#include "modes/trace/plugin/folder.h"
+#include "modes/trace/plugin/newest.h"
+#include "modes/trace/plugin/stream.h"
+#include "modes/trace/plugin/tracks.h"
+#include "modes/trace/plugin/unify.h"
+#include "os/proc.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static struct recording *open_recording(const struct tracer_settings *settings) {
+    struct recording *recording = malloc(sizeof *recording);
+    if (!recording)
+        return NULL;
+    *recording = (struct recording){.settings = *settings, .lock = PTHREAD_MUTEX_INITIALIZER};
+    clocks_open(&recording->clocks);
+    for (uint64_t key = TRACER_WORLD_KEY; key <= TRACER_SELF_KEY; key++)
+        definitions_add(&recording->definitions, DEFINED_COMMUNICATOR, key, NULL, 0);
+    if (recording->definitions.of[DEFINED_COMMUNICATOR].count == 2 &&
+        (recording->tracks = tracks_open(recording)))
+        return recording;
+    definitions_free(&recording->definitions);
+    free(recording);
+    return NULL;
+}
+
+static void place(struct recording *recording, const char *folder, uint32_t rank, uint32_t size) {
+    pthread_mutex_lock(&recording->lock);
+    if (!recording->taken) {
+        text_truncate(&recording->asked, 0);
+        text_add(&recording->asked, folder);
+    }
+    /* Files that were written before a late MPI_Init stand only if the rank was right. */
+    if (recording->taken && rank != recording->rank && recording->folder.length) {
+        error_format(&recording->trouble, "its first events were written before MPI_Init gave the "
+                                          "rank; raise trace.buffer");
+        folder_give_up(recording);
+    }
+    recording->rank = rank;
+    recording->size = size;
+    pthread_mutex_unlock(&recording->lock);
+}
+
+static void close_recording(struct recording *recording) {
+    if (!recording->finished) {
+        streams_end(recording, 0, true);
+        tracks_end(recording->tracks, true);
+        pthread_mutex_lock(&recording->lock);
+        if (recording->rank == 0)
+            newest_forget_owner(recording);
+        folder_give_up(recording);
+        pthread_mutex_unlock(&recording->lock);
+    }
+    recording->finished = true;
+    definitions_free(&recording->definitions);
+
+    /* Threads may still hold its streams, so it stays. A leak checker must be able to reach it. */
+    static struct recording *volatile last_closed;
+    recording->closed_before = last_closed;
+    last_closed = recording;
+}
+
+/* With a team, rank 0 chooses for all. Returns whether every rank can write. */
+static bool take_folder(struct recording *recording, const struct tracer_team *team) {
+    pthread_mutex_lock(&recording->lock);
+    if (!team)
+        folder_take_alone(recording);
+    else if (recording->rank == 0 && !recording->taken)
+        folder_take(recording, ANY_NUMBER, !recording->unannounced);
+    int number = recording->folder_number;
+    pthread_mutex_unlock(&recording->lock);
+    if (team)
+        team->broadcast(&number, sizeof number);
+    pthread_mutex_lock(&recording->lock);
+    if (!recording->taken && number >= 0)
+        folder_take(recording, number, false);
+    bool taken = recording->folder.length && recording->folder_number == number;
+    pthread_mutex_unlock(&recording->lock);
+    return taken;
+}
+
+/* Rank 0 speaks for a team's ranks that did not fail themselves. */
+static void explain_absence(struct recording *recording, bool in_team, struct error *news) {
+    const char *reason = SHARED_LOAD(recording->cut_short);
+    if (recording->trouble.text[0])
+        error_format(news, "there is no trace: %s", recording->trouble.text);
+    else if (reason || !in_team || recording->rank == 0)
+        error_format(news, "there is no trace: %s cannot be written%s%s",
+                     text_string(&recording->asked), reason ? ", since " : " on some rank",
+                     reason ? reason : "");
+}
+
+/* How long the main thread has been ready to run but without a CPU; 0 if that is not known. */
+static uint64_t read_queued_ns(void) {
+    struct proc_file *file = proc_open("/proc/self/schedstat");
+    uint64_t ns = 0;
+    bool known = file && proc_read(file) && proc_number(file, " ", &ns);
+    proc_close(file);
+    return known ? ns : 0;
+}
+
+static bool begin(struct recording *recording, const struct tracer_team *team, struct error *news) {
+    bool ready = take_folder(recording, team) && streams_open_lead(recording);
+    if (!(team ? team->all(ready) : ready)) {
+        explain_absence(recording, team, news);
+        if (team && recording->rank == 0) /* It made the folder, so it leaves last. */
+            team->all(true);
+        close_recording(recording);
+        if (team && recording->rank != 0)
+            team->all(true);
+        return false;
+    }
+    recording->begun = true;
+    if (recording->rank == 0)
+        newest_mark_owner(recording);
+    clocks_begin(&recording->clocks, team, recording->rank, recording->size);
+    recording->queued_before_ns = read_queued_ns();
+    return true;
+}
+
+static void describe_rank(struct recording *recording, uint64_t sample_ns, uint64_t queued_ns) {
+    struct defined_rank rank = {.clock = recording->clocks.own, .sample_ns = sample_ns};
+    const char *reason = SHARED_LOAD(recording->cut_short);
+    if (recording->begun && queued_ns > recording->queued_before_ns)
+        rank.queued_ns = queued_ns - recording->queued_before_ns;
+    gethostname(rank.host, sizeof rank.host - 1);
+    snprintf(rank.cut_short, sizeof rank.cut_short, "%s", reason ? reason : "");
+    definitions_add(&recording->definitions, DEFINED_RANK, recording->rank, &rank, sizeof rank);
+}
+
+static const char *finish(struct recording *recording, const struct tracer_team *team,
+                          uint64_t ticks, struct error *news) {
+    uint64_t queued_ns = read_queued_ns();
+    if (team ? !team->all(recording->begun) : !recording->begun) {
+        recording->unannounced = true;
+        take_folder(recording, team);
+    }
+    clocks_finish(&recording->clocks, team, recording->rank, recording->size);
+    streams_open_lead(recording);
+    streams_end(recording, ticks, false);
+    describe_rank(recording, tracks_end(recording->tracks, false), queued_ns);
+    recording->finished =
+        team ? unify_together(recording, team) : recording->folder.length && unify_apart(recording);
+    if (recording->rank == 0)
+        newest_take_name(recording, recording->finished && (team || recording->size == 1));
+
+    const char *reason = SHARED_LOAD(recording->cut_short);
+    if (!recording->finished)
+        explain_absence(recording, team, news);
+    else if (reason)
+        error_format(news, "the trace in %s ends early, because %s", recording->folder.bytes,
+                     reason);
+    else if (recording->lacks)
+        error_format(news, "the trace lacks %s", recording->lacks);
+    return recording->finished ? recording->folder.bytes : NULL;
+}
+
+EXPORT const struct tracer ranktap_tracer = {.version = RANKTAP_VERSION,
+                                             .open = open_recording,
+                                             .place = place,
+                                             .begin = begin,
+                                             .lead = stream_lead,
+                                             .finish = finish,
+                                             .close = close_recording,
+                                             .attach = stream_attach,
+                                             .detach = stream_detach,
+                                             .set_recording = stream_set_recording,
+                                             .enter = stream_enter,
+                                             .leave = stream_leave,
+                                             .iteration = stream_iteration,
+                                             .operation = stream_operation,
+                                             .reading = stream_reading,
+                                             .take_device_work = tracks_take_device_work,
+                                             .take_sample = tracks_take_sample,
+                                             .name_stacks = tracks_name_stacks};

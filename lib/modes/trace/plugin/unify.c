@@ -1,0 +1,163 @@
+#include "modes/trace/plugin/unify.h"
+
+#include "base/file.h"
+#include "modes/trace/plugin/archive.h"
+#include "modes/trace/plugin/folder.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include <unistd.h>
+
+#define PART_SUFFIX ".part"
+
+enum { PACKED_LIMIT_BYTES = 1 << 30 };
+
+static struct defined_rank *rank_in(const struct definitions *definitions, uint32_t rank) {
+    return definitions_bytes(definitions, DEFINED_RANK, rank);
+}
+
+static bool merge(struct definitions *into, const struct definitions *part) {
+    struct text packed = {0};
+    definitions_pack(part, PACK_TO_MERGE, &packed);
+    bool merged = definitions_unpack(into, &packed);
+    text_free(&packed);
+    return merged;
+}
+
+static void add_scratch(struct text *path, const struct recording *recording) {
+    text_printf(path, "%s/" ARCHIVE_NAME "/merging", recording->folder.bytes);
+}
+
+static bool write_whole(const struct recording *recording, const struct definitions *all,
+                        const struct alignment *own_clock) {
+    struct text scratch = {0};
+    uint64_t now = alignment_apply(own_clock, clocks_mark(&recording->clocks).ns);
+    add_scratch(&scratch, recording);
+    bool written = !scratch.failed && all->of[DEFINED_RANK].count == recording->size &&
+                   archive_write_whole(recording->folder.bytes, scratch.bytes, all,
+                                       (int64_t)(clock_wall_ns() - now));
+    text_free(&scratch);
+    return written;
+}
+
+/* No bytes stand for definitions that were lost. */
+static uint64_t pack(const struct definitions *definitions, enum packing packing,
+                     struct text *packed) {
+    if (definitions)
+        definitions_pack(definitions, packing, packed);
+    return packed->failed || packed->length > PACKED_LIMIT_BYTES ? 0 : packed->length;
+}
+
+static void send_definitions(const struct tracer_team *team, uint32_t rank,
+                             const struct definitions *definitions) {
+    struct text packed = {0};
+    uint64_t length = pack(definitions, PACK_TO_MERGE, &packed);
+    team->send(rank, &length, sizeof length);
+    team->send(rank, text_string(&packed), length);
+    text_free(&packed);
+}
+
+static bool receive_definitions(const struct tracer_team *team, uint32_t rank,
+                                struct definitions *into) {
+    uint64_t length = 0;
+    team->receive(rank, &length, sizeof length);
+    struct text packed = {.bytes = malloc(length + 1), .length = length};
+    bool merged = team->receive(rank, packed.bytes, packed.bytes ? length : 0) && packed.bytes &&
+                  definitions_unpack(into, &packed);
+    free(packed.bytes);
+    return merged;
+}
+
+/* Rank 0 passes `all`, or NULL if it lacks some; the other ranks get the ids. */
+static bool share_ids(const struct tracer_team *team, const struct definitions *all,
+                      struct definitions *ids) {
+    struct text packed = {0};
+    uint64_t length = pack(all, PACK_IDS, &packed);
+    team->broadcast(&length, sizeof length);
+    if (!packed.bytes)
+        packed = (struct text){.bytes = malloc(length + 1), .length = length};
+    bool shared = team->all(length && packed.bytes) && team->broadcast(packed.bytes, length) &&
+                  (all || definitions_unpack(ids, &packed));
+    free(packed.bytes);
+    return shared;
+}
+
+bool unify_together(const struct recording *recording, const struct tracer_team *team) {
+    const struct definitions *own = &recording->definitions;
+    const struct alignment *clock = &recording->clocks.own;
+    struct definitions all = {0}, ids = {0};
+    uint32_t rank = recording->rank, step = 1;
+    bool whole = recording->folder.length && !clock->by_date && merge(&all, own);
+    for (; step < recording->size && !(rank & step); step *= 2) {
+        if (rank + step < recording->size)
+            whole &= receive_definitions(team, rank + step, &all);
+    }
+    if (rank != 0) {
+        send_definitions(team, rank - step, whole ? &all : NULL);
+        definitions_free(&all);
+    }
+
+    whole = share_ids(team, rank == 0 && whole ? &all : NULL, &ids) && whole;
+    whole = team->all(
+        whole && archive_write_rank(recording->folder.bytes, own, rank == 0 ? &all : &ids, clock));
+    whole = team->all(whole && (rank != 0 || write_whole(recording, &all, clock)));
+    definitions_free(&all);
+    definitions_free(&ids);
+    return whole;
+}
+
+static const char *part_path(struct text *path, const struct recording *recording, uint32_t rank) {
+    text_truncate(path, 0);
+    folder_add_path(path, recording->folder.bytes, rank, PART_SUFFIX);
+    return text_string(path);
+}
+
+/* Ids only ever follow earlier ones, so a rank's are final as soon as it is merged. */
+static bool merge_part(const struct recording *recording, const char *path, uint32_t rank,
+                       struct definitions *all, struct alignment *first) {
+    struct definitions part = {0};
+    struct text packed = {0};
+    struct error ignored;
+    struct defined_rank *described =
+        file_read(path, PACKED_LIMIT_BYTES, &packed, &ignored) && definitions_unpack(&part, &packed)
+            ? rank_in(&part, rank)
+            : NULL;
+    text_free(&packed);
+
+    if (described && rank == 0)
+        *first = described->clock;
+    if (described)
+        alignment_by_date(&described->clock, first);
+    bool merged = described && merge(all, &part) &&
+                  archive_write_rank(recording->folder.bytes, &part, all, &described->clock);
+    definitions_free(&part);
+    return merged;
+}
+
+bool unify_apart(const struct recording *recording) {
+    struct text path = {0}, packed = {0};
+    struct definitions all = {0};
+    struct alignment first = {0};
+    struct error ignored;
+    bool whole = pack(&recording->definitions, PACK_ALL, &packed) &&
+                 file_replace(part_path(&path, recording, recording->rank), &packed, &ignored);
+    bool is_last = whole;
+    for (uint32_t rank = recording->size; is_last && rank-- > 0;)
+        is_last = access(part_path(&path, recording, rank), F_OK) == 0;
+    /* Two may finish at once; the one that can rename the first part goes on. */
+    text_free(&packed);
+    text_printf(&packed, "%s.taken", part_path(&path, recording, 0));
+    is_last = is_last && rename(text_string(&path), text_string(&packed)) == 0;
+    for (uint32_t rank = 0; is_last && rank < recording->size; rank++) {
+        const char *part = rank ? part_path(&path, recording, rank) : text_string(&packed);
+        whole = whole && merge_part(recording, part, rank, &all, &first);
+        unlink(part);
+    }
+    if (is_last)
+        whole = whole && write_whole(recording, &all, &rank_in(&all, recording->rank)->clock);
+    definitions_free(&all);
+    text_free(&path);
+    text_free(&packed);
+    return whole;
+}

@@ -1,0 +1,10 @@
+/* The end of a trace: merges all ranks' definitions, and writes them. The recording's own must be
+ * complete, and no longer change. These return false if the trace cannot be read. */
+#pragma once
+
+#include "modes/trace/plugin/recording.h"
+
+/* Collective. */
+bool unify_together(const struct recording *recording, const struct tracer_team *team);
+/* For ranks that cannot talk: each leaves a file, and the last one merges those. */
+bool unify_apart(const struct recording *recording);

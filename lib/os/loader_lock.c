@@ -1,0 +1,69 @@
+#include "os/loader_lock.h"
+
+#include "base/clock.h"
+#include "os/loaded.h"
+
+#include <pthread.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+/* The loader's record starts with its 16 namespaces, of some 160 bytes each. */
+enum { SEARCH_BYTES = 3072 };
+
+static pthread_mutex_t *lock;
+static THREAD_LOCAL bool was_refused;
+
+static bool is_recursive(const pthread_mutex_t *mutex) {
+    return mutex->__data.__kind == PTHREAD_MUTEX_RECURSIVE_NP;
+}
+
+__attribute__((no_sanitize("thread"))) static bool is_own(const pthread_mutex_t *mutex) {
+    return mutex->__data.__owner == syscall(SYS_gettid) && mutex->__data.__count > 0;
+}
+
+/* During a callback of dl_iterate_phdr, this thread holds the lock of the list of libraries. In
+ * every glibc since 2.13, the one that we want lies just before that. */
+__attribute__((no_sanitize("thread"))) static int search(struct dl_phdr_info *object, size_t size,
+                                                         void *unused) {
+    char *record = loaded_symbol(object, "_rtld_global");
+    (void)size, (void)unused;
+    if (!record)
+        return 0;
+
+    for (size_t at = sizeof *lock; at < SEARCH_BYTES; at += sizeof(void *)) {
+        pthread_mutex_t *list_lock = (pthread_mutex_t *)(record + at);
+        if (is_recursive(list_lock) && is_recursive(list_lock - 1) && is_own(list_lock)) {
+            lock = list_lock - 1;
+            break;
+        }
+    }
+    return 1;
+}
+
+static void search_all(void) { dl_iterate_phdr(search, NULL); }
+
+static pthread_mutex_t *find(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, search_all);
+    return lock;
+}
+
+bool loader_lock_take(unsigned patience_ms) {
+    struct timespec deadline = clock_wall_deadline(patience_ms);
+    was_refused = find() && pthread_mutex_timedlock(lock, &deadline) != 0;
+    return !was_refused;
+}
+
+bool loader_lock_is_out_of_reach(void) {
+    if (was_refused && loader_lock_take(0))
+        loader_lock_release();
+    return was_refused;
+}
+
+void loader_lock_release(void) {
+    if (lock)
+        pthread_mutex_unlock(lock);
+}
+
+bool loader_lock_is_held(void) { return find() && is_own(lock); }

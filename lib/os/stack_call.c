@@ -1,0 +1,35 @@
+#include "os/stack_call.h"
+
+#if defined(__x86_64__)
+
+__asm__(".pushsection .text\n"
+        ".globl stack_call\n"
+        ".hidden stack_call\n"
+        ".type stack_call, @function\n"
+        "stack_call:\n"
+        "    .cfi_startproc\n"
+        "    push %rbp\n"
+        "    .cfi_def_cfa_offset 16\n"
+        "    .cfi_offset %rbp, -16\n"
+        "    mov %rsp, %rbp\n"
+        "    .cfi_def_cfa_register %rbp\n"
+        "    mov %rdx, %rsp\n"
+        "    mov %rdi, %rax\n"
+        "    mov %rsi, %rdi\n"
+        "    call *%rax\n"
+        "    leave\n"
+        "    .cfi_def_cfa %rsp, 8\n"
+        "    ret\n"
+        "    .cfi_endproc\n"
+        ".size stack_call, . - stack_call\n"
+        ".popsection\n");
+
+#else
+
+/* Here only the thread's alternate signal stack keeps a handler off the program's. */
+void stack_call(void (*function)(void *), void *argument, void *end) {
+    (void)end;
+    function(argument);
+}
+
+#endif

@@ -1,0 +1,96 @@
+#include "os/tasks.h"
+
+#include "base/clock.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <stdalign.h>
+#include <stddef.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* A CPU clock's id is the thread's, inverted, above these three bits. */
+enum { CLOCK_BITS = 3, OF_THREAD = 4, USER_TIME = 1, ALL_TIME = 2 };
+
+pid_t task_id_of(pthread_t thread) {
+    clockid_t clock;
+    return pthread_getcpuclockid(thread, &clock) == 0 ? ~(clock >> CLOCK_BITS) : 0;
+}
+
+clockid_t task_clock(pid_t id, bool user_time_only) {
+    return (clockid_t)(~(unsigned)id << CLOCK_BITS | OF_THREAD |
+                       (user_time_only ? USER_TIME : ALL_TIME));
+}
+
+uint64_t task_cpu_ns(pid_t id) {
+    struct timespec used = {0};
+    clock_gettime(task_clock(id, false), &used);
+    return (uint64_t)used.tv_sec * NS_PER_SECOND + (uint64_t)used.tv_nsec;
+}
+
+/* Not readdir, which allocates. */
+static void visit_numbers(int folder, void (*visit)(int number), int except) {
+    alignas(struct dirent64) char entries[2048];
+
+    for (long length; (length = syscall(SYS_getdents64, folder, entries, sizeof entries)) > 0;) {
+        for (long at = 0; at < length; at += ((struct dirent64 *)(entries + at))->d_reclen) {
+            const char *name = entries + at + offsetof(struct dirent64, d_name);
+            int number = (int)strtol(name, NULL, 10);
+            if (*name != '.' && number != except)
+                visit(number);
+        }
+    }
+}
+
+bool task_visit_all(void (*visit)(int id)) {
+    int folder = open("/proc/self/task", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (folder < 0)
+        return false;
+
+    visit_numbers(folder, visit, 0);
+    close(folder);
+    return true;
+}
+
+/* The file says "running", or ends with the two addresses. */
+enum task_state task_look(pid_t id, uintptr_t *stack_pointer, uintptr_t *instruction) {
+    char line[256];
+    snprintf(line, sizeof line, "/proc/self/task/%d/syscall", (int)id);
+    int file = open(line, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return task_cpu_ns(id) ? TASK_RUNNING : TASK_GONE;
+
+    ssize_t length = read(file, line, sizeof line - 1);
+    close(file);
+    line[length > 0 ? length : 0] = '\0';
+
+    char *last = strrchr(line, ' ');
+    if (!last)
+        return TASK_RUNNING;
+    *last = '\0';
+    const char *before = strrchr(line, ' ');
+    *instruction = strtoull(last + 1, NULL, 16);
+    *stack_pointer = before ? strtoull(before + 1, NULL, 16) : 0;
+
+    /* The main thread stays listed after pthread_exit, with no addresses. */
+    return *instruction ? TASK_WAITING : TASK_GONE;
+}
+
+static void close_descriptor(int descriptor) { close(descriptor); }
+
+void task_leave_shared_descriptors(void) {
+    enum { CLOSE_RANGE_CALL = 436, UNSHARE_FIRST = 2 }; /* Since Linux 5.9. */
+    if (syscall(CLOSE_RANGE_CALL, 0, ~0U, UNSHARE_FIRST) == 0 ||
+        access("/proc/thread-self/fd", R_OK) != 0 || unshare(CLONE_FILES) != 0)
+        return;
+
+    close(0); /* The table may be full. */
+    int folder = open("/proc/thread-self/fd", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    visit_numbers(folder, close_descriptor, folder);
+    close(folder);
+}

@@ -1,0 +1,159 @@
+#include "os/ticker.h"
+
+#include "base/clock.h"
+#include "os/loaded.h"
+#include "os/tasks.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+/* The default stack follows `ulimit -s`, which some sites set to gigabytes. */
+enum { TICKER_LIMIT = 8, STACK_BYTES = 2 << 20 };
+
+static pthread_mutex_t ids_lock = PTHREAD_MUTEX_INITIALIZER;
+static pid_t ids[TICKER_LIMIT]; /* 0 is a free place. */
+static THREAD_LOCAL bool is_starting;
+
+bool ticker_is_starting(void) { return is_starting; }
+
+/* Needs the lock. */
+static void replace_id(pid_t old, pid_t new) {
+    for (size_t i = 0; i < TICKER_LIMIT; i++) {
+        if (ids[i] == old) {
+            ids[i] = new;
+            return;
+        }
+    }
+}
+
+static unsigned count_ids(pid_t id) {
+    unsigned count = 0;
+    pthread_mutex_lock(&ids_lock);
+    for (size_t i = 0; i < TICKER_LIMIT; i++)
+        count += ids[i] == id;
+    pthread_mutex_unlock(&ids_lock);
+    return count;
+}
+
+bool ticker_has_id(pid_t id) { return count_ids(id) > 0; }
+
+/* After pthread_exit in main, the process ends with its last thread. Main stays listed, but its
+ * link to the program is gone. The folder has two links, and one for each thread. */
+static bool program_has_ended(void) {
+    struct stat threads;
+    if (access("/proc/self/exe", F_OK) == 0 || errno != ENOENT)
+        return false;
+
+    unsigned tickers = TICKER_LIMIT - count_ids(0);
+    return stat("/proc/self/task", &threads) == 0 && threads.st_nlink == 2 + 1 + tickers &&
+           tickers == TICKER_LIMIT - count_ids(0);
+}
+
+/* Returns false if the ticker is told to stop. */
+static bool wait_a_period(struct ticker *ticker) {
+    uint64_t due = clock_monotonic_ns() + ticker->period_ns;
+    struct timespec until = {(time_t)(due / NS_PER_SECOND), (long)(due % NS_PER_SECOND)};
+
+    pthread_mutex_lock(&ticker->lock);
+    while (!ticker->stopping && pthread_cond_timedwait(&ticker->wake, &ticker->lock, &until) == 0) {
+    }
+    bool goes_on = !ticker->stopping;
+    pthread_mutex_unlock(&ticker->lock);
+    return goes_on;
+}
+
+static void *run(void *argument) {
+    struct ticker *ticker = argument;
+    bool ended = false;
+    if (ticker->is_companion)
+        task_leave_shared_descriptors();
+
+    while (!ended && wait_a_period(ticker) && ticker->tick())
+        ended = !ticker->is_companion && program_has_ended();
+
+    if (ticker->companion)
+        ticker_stop(ticker->companion);
+    pthread_mutex_lock(&ids_lock);
+    replace_id(ticker->id, 0);
+    pthread_mutex_unlock(&ids_lock);
+
+    if (ended) /* The program's exit handlers may run on this thread. */
+        pthread_sigmask(SIG_SETMASK, &ticker->starters_mask, NULL);
+    return NULL;
+}
+
+static int add_thread_locals(struct dl_phdr_info *object, size_t size, void *bytes) {
+    const ElfW(Phdr) *segment = loaded_segment(object, PT_TLS, NULL);
+    (void)size;
+    if (segment)
+        *(size_t *)bytes += segment->p_memsz + segment->p_align;
+    return 0;
+}
+
+static bool create_thread(struct ticker *ticker) {
+    pthread_attr_t attributes;
+    sigset_t all;
+    size_t stack_bytes = STACK_BYTES;
+
+    dl_iterate_phdr(add_thread_locals, &stack_bytes); /* libc takes them out of the stack. */
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, stack_bytes);
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &ticker->starters_mask);
+
+    /* Under the lock, so that no listing of threads takes it for the program's. */
+    pthread_mutex_lock(&ids_lock);
+    is_starting = true;
+    bool created = pthread_create(&ticker->thread, &attributes, run, ticker) == 0;
+    is_starting = false;
+    if (created) {
+        ticker->id = task_id_of(ticker->thread);
+        replace_id(0, ticker->id);
+        pthread_setname_np(ticker->thread, "ranktap");
+    }
+    pthread_mutex_unlock(&ids_lock);
+
+    pthread_sigmask(SIG_SETMASK, &ticker->starters_mask, NULL);
+    pthread_attr_destroy(&attributes);
+    return created;
+}
+
+void ticker_start(struct ticker *ticker, uint64_t period_ns, uint64_t companions_period_ns) {
+    pthread_condattr_t monotonic;
+    if (ticker->running)
+        return;
+
+    if (companions_period_ns) {
+        ticker->companion->is_companion = true;
+        ticker_start(ticker->companion, companions_period_ns, 0);
+    }
+
+    ticker->period_ns = period_ns;
+    ticker->stopping = false;
+    pthread_mutex_init(&ticker->lock, NULL);
+    pthread_condattr_init(&monotonic);
+    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
+    pthread_cond_init(&ticker->wake, &monotonic);
+    pthread_condattr_destroy(&monotonic);
+
+    ticker->running = create_thread(ticker);
+    if (!ticker->running && ticker->companion)
+        ticker_stop(ticker->companion);
+}
+
+void ticker_stop(struct ticker *ticker) {
+    if (!ticker->running)
+        return;
+
+    pthread_mutex_lock(&ticker->lock);
+    ticker->stopping = true;
+    pthread_cond_signal(&ticker->wake);
+    pthread_mutex_unlock(&ticker->lock);
+
+    if (!pthread_equal(ticker->thread, pthread_self()))
+        pthread_join(ticker->thread, NULL);
+    pthread_cond_destroy(&ticker->wake);
+    ticker->running = false;
+}

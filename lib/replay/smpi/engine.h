@@ -1,8 +1,0 @@
-/* The process of one simulation. Only this folder uses SimGrid. */
-#pragma once
-
-#include "replay/simulation.h"
-
-/* Fills in the outcome, or its error, and ends the process. */
-_Noreturn void engine_run(const struct workload *workload, const struct scenario *scenario,
-                          struct outcome *outcome);

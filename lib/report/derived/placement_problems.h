@@ -1,7 +1,0 @@
-/* The part of placement_build that judges the bindings. */
-#pragma once
-
-#include "report/derived/placement.h"
-
-/* Fills `problems` from the hosts and ranks. False when memory runs out. */
-bool placement_find_problems(struct placement *placement) MUST_CHECK;

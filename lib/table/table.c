@@ -1,0 +1,177 @@
+#include "table/table.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    GAP = 2,
+    NARROWEST_NAMES = 12,
+    ROOMY_NAMES = 36,    /* Spare columns go before names are cut shorter than this. */
+    WIDEST_PADDING = 80, /* One huge name must not widen every row. */
+};
+
+struct text *table_cell(struct table *table) {
+    text_add_char(&table->cells, '\0');
+    size_t *start = ARRAY_ADD(table->starts);
+    if (start)
+        *start = table->cells.length;
+    else
+        table->cells.failed = true;
+    return &table->cells;
+}
+
+struct text *table_column(struct table *table, enum table_align align, const char *heading) {
+    struct table_column *column = ARRAY_ADD(table->columns);
+    if (column)
+        column->align = align;
+    else
+        table->cells.failed = true;
+    text_add_printable(table_cell(table), heading);
+    return &table->cells;
+}
+
+struct text *table_spare_column(struct table *table, enum table_align align, const char *heading,
+                                unsigned spare) {
+    struct text *text = table_column(table, align, heading);
+    if (!text->failed)
+        table->columns.items[table->columns.count - 1].spare = spare;
+    return text;
+}
+
+void table_add_spaces(struct text *text, size_t count) {
+    while (count--)
+        text_add_char(text, ' ');
+}
+
+static bool continues_character(char byte) { return ((unsigned char)byte & 0xc0) == 0x80; }
+
+/* Bytes at the start of `string` that fill at most `width` columns. */
+static size_t bytes_within(const char *string, size_t width) {
+    size_t bytes = 0;
+    while (string[bytes]) {
+        char character[5] = {string[bytes]};
+        size_t length = 1;
+        for (; length < 4 && continues_character(string[bytes + length]); length++)
+            character[length] = string[bytes + length];
+        size_t columns = text_width(character);
+        if (columns > width)
+            break;
+        width -= columns;
+        bytes += length;
+    }
+    return bytes;
+}
+
+void table_add_shortened(struct text *text, const char *string, size_t width, const char *mark) {
+    size_t whole = text_width(string);
+    if (whole <= width) {
+        text_add(text, string);
+        return;
+    }
+    size_t room = width > strlen(mark) ? width - strlen(mark) : 0;
+    size_t indent = strspn(string, " ");
+    size_t tail_width = room > indent ? (room - indent) / 2 : room / 2;
+    const char *tail = string + bytes_within(string, whole - tail_width);
+    if (text_width(tail) > tail_width) /* A wide character lay across the cut. */
+        tail += bytes_within(tail, 2);
+    text_add_bytes(text, string, bytes_within(string, room - tail_width));
+    text_add(text, mark);
+    text_add(text, tail);
+}
+
+static const char *cell_at(const struct table *table, size_t index) {
+    return table->cells.bytes + table->starts.items[index];
+}
+
+static size_t larger(size_t left, size_t right) { return left > right ? left : right; }
+
+/* Returns the width that is left of `total`. */
+static size_t drop_spare_columns(struct table *table, size_t total) {
+    struct table_column *columns = table->columns.items;
+    size_t slack = 0;
+    for (size_t i = 0; i < table->columns.count; i++) {
+        if (columns[i].align == TABLE_NAMES)
+            slack = larger(columns[i].width, ROOMY_NAMES) - ROOMY_NAMES;
+    }
+    while (table->width && total > table->width + slack) {
+        struct table_column *sparest = NULL;
+        for (size_t i = 0; i < table->columns.count; i++) {
+            if (columns[i].width && columns[i].spare >= (sparest ? sparest->spare : 1))
+                sparest = &columns[i];
+        }
+        if (!sparest)
+            break;
+        total -= sparest->width + GAP;
+        sparest->width = 0;
+    }
+    return total;
+}
+
+static void measure(struct table *table) {
+    struct table_column *columns = table->columns.items;
+    size_t count = table->columns.count, total = 0;
+    for (size_t i = count; i < table->starts.count; i++)
+        columns[i % count].width = larger(columns[i % count].width, text_width(cell_at(table, i)));
+    for (size_t i = 0; i < count; i++) {
+        if (columns[i].width) {
+            columns[i].width = larger(columns[i].width, text_width(cell_at(table, i)));
+            total += columns[i].width + (total ? GAP : 0);
+        }
+    }
+    total = drop_spare_columns(table, total);
+    for (size_t i = 0; i < count; i++) {
+        size_t others = total - columns[i].width, limit = WIDEST_PADDING;
+        if (columns[i].align == TABLE_NAMES && table->width)
+            limit = larger(table->width, others + NARROWEST_NAMES) - others;
+        else if (columns[i].align == TABLE_NAMES && table->name_width)
+            limit = larger(table->name_width, text_width(cell_at(table, i)));
+        if (columns[i].width > limit)
+            columns[i].width = limit;
+    }
+}
+
+static void add_row(const struct table *table, size_t row, struct text *text) {
+    size_t owed = 0; /* Spaces wait for the next cell, so that no line ends in them. */
+    struct text shown = {0};
+    for (size_t i = 0; i < table->columns.count; i++) {
+        const struct table_column *column = &table->columns.items[i];
+        const char *cell = cell_at(table, row * table->columns.count + i);
+        if (!column->width)
+            continue;
+        bool fitted = column->align == TABLE_NAMES && (table->width || table->name_width);
+        text_truncate(&shown, 0);
+        table_add_shortened(&shown, cell, fitted ? column->width : SIZE_MAX,
+                            table->caliper ? "~~" : "...");
+        size_t width = text_width(text_string(&shown));
+        size_t padding = larger(column->width, width) - width;
+        bool left = column->align != TABLE_RIGHT || (table->caliper && row == 0);
+        owed += left ? 0 : padding;
+        if (shown.length) {
+            table_add_spaces(text, owed);
+            text_add(text, text_string(&shown));
+            owed = 0;
+        }
+        owed += (left ? padding : 0) + (table->caliper ? 1 : GAP);
+    }
+    table_add_spaces(text, table->caliper && !table->headless ? owed : 0);
+    text->failed |= shown.failed;
+    text_free(&shown);
+}
+
+void table_finish(struct table *table, struct text *text) {
+    text->failed |= table->cells.failed;
+    if (!text->failed && table->starts.count > table->columns.count) {
+        measure(table);
+        for (size_t row = table->headless; row < table->starts.count / table->columns.count;
+             row++) {
+            bool bold = table->bold && row == 0;
+            text_add(text, bold ? "\033[1m" : "");
+            add_row(table, row, text);
+            text_add(text, bold ? "\033[0m\n" : "\n");
+        }
+    }
+    free(table->columns.items);
+    free(table->starts.items);
+    text_free(&table->cells);
+    *table = (struct table){0};
+}

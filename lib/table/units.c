@@ -1,0 +1,98 @@
+#include "table/units.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+struct time_scale units_time_scale(profile_number largest_ns) {
+    struct time_scale scale = {"us", 1e3L, 3};
+    if (!(largest_ns < 1e9L))
+        scale = (struct time_scale){"s", 1e9L, 3};
+    else if (largest_ns >= 1e6L)
+        scale = (struct time_scale){"ms", 1e6L, 3};
+    scale.decimals -= (largest_ns >= 100 * scale.ns) + (largest_ns >= 1000 * scale.ns);
+    return scale;
+}
+
+void units_add_scaled(struct text *text, struct time_scale scale, profile_number ns) {
+    if (isfinite((double)ns))
+        text_printf(text, "%.*Lf", scale.decimals, ns / scale.ns);
+}
+
+static void add_in_steps(struct text *text, profile_number value, const char *const *units,
+                         size_t count) {
+    if (!isfinite((double)value))
+        return;
+    size_t unit = 0;
+    for (; unit + 1 < count && value >= 999.5L; unit++)
+        value /= 1000;
+    int decimals = unit == 0 || value >= 99.95L ? 0 : value >= 9.995L ? 1 : 2;
+    text_printf(text, "%.*Lf %s", decimals, value, units[unit]);
+}
+
+void units_add_time(struct text *text, profile_number ns) {
+    static const char *const units[] = {"ns", "us", "ms", "s"};
+    add_in_steps(text, ns, units, COUNT_OF(units));
+}
+
+void units_add_bytes(struct text *text, profile_number bytes) {
+    static const char *const units[] = {"B", "kB", "MB", "GB", "TB", "PB", "EB"};
+    add_in_steps(text, bytes, units, COUNT_OF(units));
+}
+
+void units_add_count(struct text *text, uint64_t count) {
+    uint64_t group = 1;
+    while (count / group >= 1000)
+        group *= 1000;
+    text_add_u64(text, count / group);
+    for (; group > 1; group /= 1000)
+        text_printf(text, ",%03" PRIu64, count % group / (group / 1000));
+}
+
+void units_add_counted(struct text *text, uint64_t count, const char *noun) {
+    units_add_count(text, count);
+    text_printf(text, " %s%s", noun, count == 1 ? "" : "s");
+}
+
+void units_add_percent(struct text *text, double share) {
+    if (isfinite(share))
+        text_printf(text, "%.1f%%", 100 * share);
+}
+
+static bool is_count(profile_number value) {
+    return value >= 0 && value <= (profile_number)UINT64_MAX && value == (uint64_t)value;
+}
+
+void units_add_value(struct text *text, profile_number value) {
+    if (is_count(value))
+        units_add_count(text, (uint64_t)value);
+    else if (value >= 1000 && is_count(roundl(value)))
+        units_add_count(text, (uint64_t)roundl(value));
+    else if (isfinite(value))
+        text_printf(text, "%.4Lg", value);
+}
+
+void units_add_exact(struct text *text, profile_number value) {
+    if (is_count(value))
+        text_add_u64(text, (uint64_t)value);
+    else if (is_count(-value))
+        text_printf(text, "-%" PRIu64, (uint64_t)-value);
+    else if (isfinite((double)value))
+        text_printf(text, "%.15g", (double)value);
+}
+
+void units_add_ranks(struct text *text, const struct rank_set *set, uint32_t ranges) {
+    uint32_t left = set->count;
+    for (uint32_t i = 0; i < set->ranges.count && (!ranges || i < ranges); i++) {
+        struct rank_range range = set->ranges.items[i];
+        text_printf(text, "%s%u", i ? "," : "", range.first);
+        if (range.last > range.first)
+            text_printf(text, "-%u", range.last);
+        left -= range.last - range.first + 1;
+    }
+    if (left) {
+        text_add(text, " and ");
+        units_add_count(text, left);
+        text_add(text, " more");
+    }
+    text->failed |= set->failed;
+}

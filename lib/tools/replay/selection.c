@@ -1,0 +1,232 @@
+#include "tools/replay/selection.h"
+
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+
+const char *const omission_reasons[OMIT_REASONS] = {
+    [OMIT_EDGE] = "partly outside the replayed time",
+    [OMIT_UNMATCHED] = "its other end is not in the trace",
+    [OMIT_BROKEN] = "not every member's part is in the trace",
+    [OMIT_VOID] = "cancelled, or never completed",
+    [OMIT_NEIGHBOURS] = "traces do not name the neighbours",
+    [OMIT_ONE_SIDED] = "one-sided communication",
+    [OMIT_FILE] = "file I/O",
+    [OMIT_UNRECORDED] = "the trace does not say who took part",
+};
+
+static enum call_use use_of(const char *function, enum function_role role) {
+    if (fnmatch("MPI_@(Win_*|?(R)@(put|get|accumulate|get_accumulate)?(_c)|Fetch_and_op|"
+                "Compare_and_swap)",
+                function, FNM_EXTMATCH | FNM_CASEFOLD) == 0)
+        return USE_ONE_SIDED;
+    if (role == ROLE_COLLECTIVE || role == ROLE_SYNCHRONISING)
+        return USE_COLLECTIVE;
+    return role == ROLE_FILE ? USE_FILE : role == ROLE_LOCAL ? USE_LOCAL : USE_NOTHING;
+}
+
+struct stretch selection_stretch(const struct job *job, uint32_t rank) {
+    const struct trace_rank *own = &job->trace.ranks.items[rank];
+    uint64_t from_ns = job->whatif.from_ns, to_ns = job->whatif.to_ns;
+    return (struct stretch){own->begin_ns > from_ns ? own->begin_ns : from_ns,
+                            own->end_ns < to_ns ? own->end_ns : to_ns};
+}
+
+static bool lies_inside(const struct job *job, uint32_t index) {
+    const struct trace *trace = &job->trace;
+    const struct trace_operation *operation = &trace->operations.items[index];
+    struct stretch stretch = selection_stretch(job, trace_call_rank(trace, operation->posted));
+    return stretch_holds(stretch, &trace->calls.items[operation->posted]) &&
+           (operation->completed == TRACE_NONE ||
+            stretch_holds(stretch, &trace->calls.items[operation->completed]));
+}
+
+static const char *function_of(const struct trace *trace, const struct trace_operation *operation) {
+    return trace_path_name(trace, trace->calls.items[operation->posted].path);
+}
+
+static enum omission_reason judge(const struct job *job, uint32_t index) {
+    const struct trace_operation *operation = &job->trace.operations.items[index];
+    if (!lies_inside(job, index))
+        return OMIT_EDGE;
+    if (operation->kind == TRACE_VOID)
+        return OMIT_VOID;
+    if (operation->kind == TRACE_COLLECTIVE)
+        return operation->neighbors ? OMIT_NEIGHBOURS : OMIT_BROKEN;
+    if (operation->match == TRACE_NONE)
+        return OMIT_UNMATCHED;
+    return lies_inside(job, operation->match) ? OMIT_NONE : OMIT_EDGE;
+}
+
+static bool same_members(const struct trace *trace, struct trace_span left,
+                         struct trace_span right) {
+    return left.count == right.count &&
+           memcmp(&trace->members.items[left.first], &trace->members.items[right.first],
+                  left.count * sizeof *trace->members.items) == 0;
+}
+
+struct team_index {
+    struct map by_communicator, by_members;
+    bool *reordered; /* For each communicator: its members start collectives in different orders. */
+};
+
+/* Collectives are numbered as the first member started them, so each rank's numbers should rise.
+ * NULL if memory ran out. */
+static bool *find_reordered(const struct trace *trace) {
+    bool *reordered = calloc(trace->communicators.count + 1, sizeof *reordered);
+    const struct trace_operation **latest = calloc(trace->communicators.count + 1, sizeof *latest);
+    if (!reordered || !latest) {
+        free(reordered);
+        free(latest);
+        return NULL;
+    }
+
+    for (uint32_t i = 0; i < trace->operations.count; i++) {
+        const struct trace_operation *own = &trace->operations.items[i];
+        if (own->kind != TRACE_COLLECTIVE)
+            continue;
+
+        const struct trace_operation *before = latest[own->communicator];
+        if (before && before->match > own->match &&
+            trace_call_rank(trace, before->posted) == trace_call_rank(trace, own->posted))
+            reordered[own->communicator] = true;
+        latest[own->communicator] = own;
+    }
+
+    free(latest);
+    return reordered;
+}
+
+/* A team runs its collectives one after another. So where members start persistent ones in
+ * different orders, each of those needs a team. MAP_NONE if memory ran out. */
+static uint32_t find_team(struct job *job, struct team_index *index,
+                          const struct trace_operation *part, bool background) {
+    const struct trace *trace = &job->trace;
+    uint32_t communicator = part->communicator;
+    uint64_t persistent = index->reordered[communicator] ? part->tag : 0;
+    uint64_t key = persistent << 32 | communicator << 1 | background, hash = 0;
+    uint32_t team = map_find(&index->by_communicator, key), cursor = 0;
+    if (team != MAP_NONE)
+        return team;
+    struct trace_span members = trace->communicators.items[communicator].members;
+    TRACE_EACH (member, members)
+        hash = (hash + trace->members.items[member] + 1) * HASH_MULTIPLIER;
+    while (!background && (team = map_next(&index->by_members, hash, &cursor)) != MAP_NONE)
+        if (same_members(trace, job->teams.items[team].members, members))
+            break;
+    if (team == MAP_NONE) {
+        team = job->teams.count;
+        if (!ARRAY_ADD(job->teams) || (!background && !map_add(&index->by_members, hash, team)))
+            return MAP_NONE;
+        job->teams.items[team] = (struct team){members, background};
+    }
+    return map_add(&index->by_communicator, key, team) ? team : MAP_NONE;
+}
+
+/* Its parts come as OMIT_BROKEN if nothing else is wrong with them. */
+static bool select_collective(struct selection *selection, struct job *job,
+                              struct team_index *index, uint32_t number) {
+    const struct trace *trace = &job->trace;
+    const struct trace_collective *collective = &trace->collectives.items[number];
+    job->team_of[number] = TRACE_NONE;
+    if (!collective->whole)
+        return true;
+    enum omission_reason reason = OMIT_NONE;
+    bool background = job->threaded;
+    TRACE_EACH (part, collective->parts) {
+        const struct trace_operation *operation =
+            &trace->operations.items[trace->parts.items[part]];
+        if (selection->reasons[trace->parts.items[part]] != OMIT_BROKEN)
+            reason = selection->reasons[trace->parts.items[part]];
+        background |= operation->posted != operation->completed;
+    }
+    TRACE_EACH (part, collective->parts)
+        selection->reasons[trace->parts.items[part]] = (uint8_t)reason;
+    if (reason != OMIT_NONE || collective->shape == SHAPE_LOCAL || collective->parts.count < 2)
+        return true;
+    job->collectives++;
+
+    const struct trace_operation *first =
+        &trace->operations.items[trace->parts.items[collective->parts.first]];
+    job->across_groups += trace->communicators.items[first->communicator].first_group != 0;
+    job->team_of[number] = find_team(job, index, first, background);
+    return job->team_of[number] != MAP_NONE;
+}
+
+static bool has_gaps(const struct trace *trace) {
+    for (uint32_t i = 0; i < trace->marks.count; i++)
+        if (trace->marks.items[i].kind == MARK_PAUSE)
+            return true;
+    return trace->cut_short;
+}
+
+/* A send that nobody receives is legal. A receive or collective that waits for nobody is not. */
+static bool check_whole(const struct selection *selection, const struct trace *trace,
+                        struct error *error) {
+    for (uint32_t i = 0; i < trace->operations.count; i++) {
+        const struct trace_operation *operation = &trace->operations.items[i];
+        bool receives = operation->kind == TRACE_RECEIVE;
+        if (selection->reasons[i] == (receives ? OMIT_UNMATCHED : OMIT_BROKEN))
+            return error_set(error,
+                             "the trace is damaged, and a replay would deadlock: %s of rank %u %s; "
+                             "--partial replays the rest",
+                             function_of(trace, operation),
+                             trace_call_rank(trace, operation->posted),
+                             receives ? "receives a message that is never sent"
+                                      : "is a collective that other members never join");
+    }
+    return true;
+}
+
+bool selection_make(struct selection *selection, struct job *job, bool partial,
+                    struct error *error) {
+    const struct trace *trace = &job->trace;
+    *selection = (struct selection){.reasons = malloc(trace->operations.count + 1),
+                                    .uses = calloc(trace->paths->nodes.count, 1)};
+    job->team_of = calloc(trace->collectives.count + 1, sizeof *job->team_of);
+    if (!selection->reasons || !selection->uses || !job->team_of)
+        return error_set(error, "out of memory");
+    for (uint32_t path = 0; path < trace->paths->nodes.count; path++)
+        if (trace->paths->nodes.items[path].depth)
+            selection->uses[path] =
+                (uint8_t)use_of(trace_path_name(trace, path), trace->roles[path]);
+    for (uint32_t i = 0; i < trace->calls.count; i++) {
+        const struct trace_call *call = &trace->calls.items[i];
+        job->threaded |=
+            call->actions.count &&
+            call->thread != trace->ranks.items[trace_call_rank(trace, i)].threads.first;
+    }
+    for (uint32_t i = 0; i < trace->operations.count; i++) {
+        selection->reasons[i] = (uint8_t)judge(job, i);
+        job->messages += trace->operations.items[i].kind == TRACE_SEND && !selection->reasons[i];
+    }
+    struct team_index index = {.reordered = find_reordered(trace)};
+    bool done = index.reordered || error_set(error, "out of memory");
+    for (uint32_t i = 0; done && i < trace->collectives.count; i++)
+        done = select_collective(selection, job, &index, i) || error_set(error, "out of memory");
+    map_free(&index.by_communicator);
+    map_free(&index.by_members);
+    free(index.reordered);
+    return done && (partial || has_gaps(trace) || check_whole(selection, trace, error));
+}
+
+bool selection_omit(struct selection *selection, struct job *job, uint32_t path,
+                    enum omission_reason reason) {
+    const char *function = trace_path_name(&job->trace, path);
+    uint64_t key = hash_string(reason, function);
+    uint32_t index = map_find(&selection->omitted, key);
+    if (index == MAP_NONE) {
+        index = job->omissions.count;
+        if (!ARRAY_ADD(job->omissions) || !map_add(&selection->omitted, key, index))
+            return false;
+        job->omissions.items[index] = (struct omission){function, reason, 0};
+    }
+    job->omissions.items[index].count++;
+    return true;
+}
+
+void selection_free(struct selection *selection) {
+    free(selection->reasons);
+    free(selection->uses);
+    map_free(&selection->omitted);
+}

@@ -1,0 +1,448 @@
+/* Each job is an instance of SMPI whose actors follow the plan.
+ *
+ * SMPI's nonblocking collectives send everything to everyone, whatever algorithm is chosen. So
+ * each background team is one more instance, whose actors, the helpers, sit beside the members and
+ * run the blocking algorithm for them. */
+#include "tools/replay/smpi/world.h"
+
+#include "tools/analyze/ideal.h"
+#include "tools/replay/platform.h"
+#include "tools/replay/smpi/parcels.h"
+
+#include <math.h>
+#include <otf2/OTF2_Events.h>
+#include <simgrid/actor.h>
+#include <simgrid/barrier.h>
+#include <simgrid/engine.h>
+#include <simgrid/mailbox.h>
+#include <simgrid/semaphore.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <xbt/config.h>
+
+enum { ACTOR_LIMIT = 1 << 17, DEADLOCKED_RANKS_SHOWN = 4 };
+
+struct helper {
+    const struct job *job;
+    const char *instance;
+    uint32_t member;
+    ARRAY(uint32_t) queue; /* Collectives. */
+    uint64_t queued, finished;
+    sg_sem_t work, progress;
+};
+
+union request {
+    struct {
+        MPI_Request message;
+        struct parcel *parcel; /* In place of `message`. */
+        bool eager;
+    };
+    uint64_t ticket; /* How many collectives the helper must have finished. */
+};
+
+struct membership {
+    uint32_t team;
+    MPI_Comm communicator;
+};
+
+enum send_mode { SEND_STANDARD, SEND_SYNCHRONOUS, SEND_UNAWAITED, SEND_PERSISTENT };
+
+struct job_state {
+    const struct job *job;
+    struct job_outcome *outcome;
+    const char *instance;
+    union request *requests;         /* For each operation. */
+    struct parcel_message *messages; /* For each operation; only those of sends are used. */
+    uint32_t first_rank;             /* Among all jobs' ranks. */
+    MPI_Group *groups;               /* For each blocking team. */
+    enum send_mode *modes;           /* For each path. */
+};
+
+struct rank {
+    struct job_state *state;
+    uint32_t rank;
+    ARRAY(struct membership) teams; /* The blocking ones. */
+    struct map places;              /* From a team to its place in `teams`, or among all helpers. */
+    const struct instruction *current;
+    double owed; /* Seconds of computation that the clock has yet to pass. */
+    bool finished;
+};
+
+static struct {
+    struct rank *ranks;
+    struct helper *helpers;
+    uint32_t rank_count, helper_count, running;
+    sg_bar_t barrier;
+    double start;
+    bool eager; /* No message waits for its receive. */
+} all;
+
+static const struct trace_operation *operation_at(const struct rank *rank, uint32_t index) {
+    return &rank->state->job->trace.operations.items[index];
+}
+
+static uint32_t place_of(const struct rank *rank, const struct trace_operation *collective) {
+    return map_find(&rank->places, rank->state->job->team_of[collective->match]);
+}
+
+static enum send_mode mode_of(const struct rank *rank, uint32_t call) {
+    return rank->state->modes[rank->state->job->trace.calls.items[call].path];
+}
+
+static bool waits_for_receiver(const struct rank *rank, uint32_t send, double bytes) {
+    const struct trace *trace = &rank->state->job->trace;
+    const struct network *network = &world.scenario->network;
+    const struct trace_operation *operation = operation_at(rank, send);
+    if (network->kind == NETWORK_IDEAL)
+        return ideal_send_waits(trace, operation, (uint64_t)network->eager_limit);
+    return bytes > network->eager_limit || mode_of(rank, operation->posted) == SEND_SYNCHRONOUS;
+}
+
+/* A trace lacks a persistent send's mode. A large one that ended before its receive was posted
+ * must have been buffered. */
+static bool is_awaited(const struct rank *rank, const struct trace_operation *operation) {
+    enum send_mode mode = mode_of(rank, operation->posted);
+    if (mode == SEND_PERSISTENT && operation->sent_bytes > IDEAL_EAGER_LIMIT &&
+        !ideal_send_waits(&rank->state->job->trace, operation, IDEAL_EAGER_LIMIT))
+        return false;
+    return mode != SEND_UNAWAITED && mode_of(rank, operation->completed) != SEND_UNAWAITED;
+}
+
+static void post_message(struct rank *rank, const struct instruction *instruction) {
+    const struct trace_operation *operation = operation_at(rank, instruction->operation);
+    bool sends = instruction->kind == DO_SEND;
+    uint32_t send_index = sends ? instruction->operation : operation->match;
+    double bytes =
+        world_bytes(rank->state->job, (double)operation_at(rank, send_index)->sent_bytes);
+    struct element element = world_element(bytes);
+    int count = (int)ceil(bytes / element.bytes), peer = (int)operation->peer;
+    bool waits = waits_for_receiver(rank, send_index, bytes);
+    /* SMPI queues eager, synchronous and large messages apart, and mismatches them under one tag.
+     */
+    uint32_t queue = waits ? 1 + (bytes > world.scenario->network.eager_limit) : 0;
+    int tag = (int)((3 * instruction->tag + queue) & INT_MAX);
+
+    const struct job_state *state = rank->state;
+    union request *request = &state->requests[instruction->operation];
+    uint32_t receiver = state->first_rank + (sends ? operation->peer : rank->rank);
+    request->eager = !waits;
+    request->parcel =
+        waits ? NULL : parcel_post(&state->messages[send_index], sends, receiver, bytes);
+
+    MPI_Request *message = &request->message;
+    if (request->parcel) {
+        if (sends)
+            parcel_send(request->parcel, state->first_rank + rank->rank);
+    } else if (!sends) {
+        MPI_Irecv(world.buffer, count, element.type, peer, tag, MPI_COMM_WORLD, message);
+    } else if (waits) {
+        MPI_Issend(world.buffer, count, element.type, peer, tag, MPI_COMM_WORLD, message);
+    } else {
+        MPI_Isend(world.buffer, count, element.type, peer, tag, MPI_COMM_WORLD, message);
+    }
+
+    const struct network *network = &world.scenario->network;
+    double linger = sends ? network_range_at(network, bytes).linger * network->latency_factor : 0;
+    if (linger > 0)
+        sg_actor_sleep_for(linger);
+}
+
+static void await_message(struct rank *rank, union request *request, bool receives) {
+    if (!request->parcel)
+        MPI_Wait(&request->message, MPI_STATUS_IGNORE);
+    else if (receives)
+        parcel_receive(request->parcel);
+
+    if (receives && request->eager && !request->parcel)
+        parcels_note_received(rank->state->first_rank + rank->rank);
+    *request = (union request){.message = MPI_REQUEST_NULL};
+}
+
+static void communicate(struct rank *rank, const struct instruction *instruction) {
+    const struct job *job = rank->state->job;
+    const struct trace_operation *operation = operation_at(rank, instruction->operation);
+    union request *request = &rank->state->requests[instruction->operation];
+    if (instruction->kind == DO_COLLECTIVE) {
+        collective_run(job, operation->match,
+                       rank->teams.items[place_of(rank, operation)].communicator);
+    } else if (instruction->kind == DO_START) {
+        struct helper *helper = &all.helpers[place_of(rank, operation)];
+        if (!ARRAY_ADD(helper->queue))
+            world_fail("out of memory");
+        helper->queue.items[helper->queue.count - 1] = operation->match;
+        request->ticket = ++helper->queued;
+        sg_sem_release(helper->work);
+    } else if (instruction->kind != DO_WAIT) {
+        post_message(rank, instruction);
+    } else if (operation->kind == TRACE_COLLECTIVE) {
+        struct helper *helper = &all.helpers[place_of(rank, operation)];
+        while (helper->finished < request->ticket)
+            sg_sem_acquire(helper->progress);
+    } else if (is_awaited(rank, operation)) {
+        await_message(rank, request, operation->kind == TRACE_RECEIVE);
+    }
+}
+
+static void pay_owed(struct rank *rank) {
+    if (rank->owed > 0)
+        sg_actor_sleep_for(rank->owed);
+    rank->owed = 0;
+}
+
+/* Returns the seconds that it takes. */
+static double execute(struct rank *rank, const struct instruction *instruction) {
+    if (instruction->kind > DO_KEEP) {
+        pay_owed(rank);
+        double begin = simgrid_get_clock();
+        rank->current = instruction;
+        communicate(rank, instruction);
+        return simgrid_get_clock() - begin;
+    }
+    double seconds = (double)instruction->ns / 1e9;
+    if (instruction->kind == DO_COMPUTE)
+        seconds /= rank->state->job->whatif.speedups[instruction->path] * world.scenario->speedup;
+    else if (instruction->kind == DO_KEEP && world.scenario->network.kind == NETWORK_IDEAL)
+        seconds = 0;
+    rank->owed += seconds;
+    return seconds;
+}
+
+static void follow_plan(struct rank *rank) {
+    const struct job *job = rank->state->job;
+    struct trace_span program = job->programs[rank->rank];
+    uint32_t loop = 0, pass = 0;
+    TRACE_EACH (index, program) {
+        const struct instruction *instruction = &job->instructions.items[index];
+        SHARED_STORE(world.outcome->instructions, world.outcome->instructions + 1);
+        if (instruction->kind == DO_ENTER_LOOP) {
+            loop = index;
+        } else if (instruction->kind == DO_LEAVE_LOOP) {
+            pass = (pass + 1) % job->whatif.passes;
+            index = pass ? loop : index;
+        } else if (instruction->passes == PASS_EVERY ||
+                   pass == (instruction->passes == PASS_LAST ? job->whatif.passes - 1 : 0)) {
+            double seconds = execute(rank, instruction);
+            if (instruction->path != PROFILE_NONE)
+                rank->state->outcome->path_seconds[instruction->path] += seconds;
+        }
+    }
+    pay_owed(rank);
+}
+
+/* SMPI sorts eager messages into a mailbox of their own, under a lock, which is a quarter of a
+ * replay's time. If all are eager, the main mailbox can take them as they come. */
+static void open_mailbox(void) {
+    char name[32];
+    snprintf(name, sizeof name, "SMPI-%ld", (long)sg_actor_self_get_pid());
+    if (all.eager)
+        sg_mailbox_set_receiver(name);
+}
+
+/* SMPI lets the members alone create a communicator. */
+static void join_teams(struct rank *rank) {
+    const struct job *job = rank->state->job;
+    MPI_Group everyone;
+    MPI_Comm_group(MPI_COMM_WORLD, &everyone);
+    for (uint32_t i = 0; i < rank->teams.count; i++) {
+        struct membership *own = &rank->teams.items[i];
+        struct trace_span members = job->teams.items[own->team].members;
+        MPI_Group *group = &rank->state->groups[own->team];
+        if (!*group)
+            MPI_Group_incl(everyone, (int)members.count,
+                           (const int *)&job->trace.members.items[members.first], group);
+        MPI_Comm_create(MPI_COMM_WORLD, *group, &own->communicator);
+    }
+}
+
+static void run_rank(int argc, char **argv) {
+    struct rank *rank = &all.ranks[strtoul(argv[argc - 1], NULL, 10)];
+    open_mailbox();
+    MPI_Init(NULL, NULL);
+    join_teams(rank);
+    sg_barrier_wait(all.barrier);
+    /* From here on SMPI moves no data, which making a communicator needs. */
+    smpi_replay_init(rank->state->instance, (int)rank->rank, 0);
+    all.start = simgrid_get_clock();
+    follow_plan(rank);
+    rank->finished = true;
+    world.outcome->seconds = rank->state->outcome->seconds = simgrid_get_clock() - all.start;
+    if (--all.running == 0) {
+        world.outcome->done = true;
+        _exit(0);
+    }
+    /* SMPI looks up the sender of a message when it is received, so no actor may end. */
+    sg_sem_acquire(sg_sem_init(0));
+}
+
+static void run_helper(int argc, char **argv) {
+    struct helper *helper = &all.helpers[strtoul(argv[argc - 1], NULL, 10)];
+    open_mailbox();
+    smpi_replay_init(helper->instance, (int)helper->member, 0);
+    for (uint32_t next = 0;;) {
+        sg_sem_acquire(helper->work);
+        uint32_t collective = helper->queue.items[next++];
+        if (next == helper->queue.count)
+            next = helper->queue.count = 0;
+        collective_run(helper->job, collective, MPI_COMM_WORLD);
+        helper->finished++;
+        sg_sem_release(helper->progress);
+    }
+}
+
+static const char *add_instance(uint32_t size) {
+    static uint32_t instances;
+    enum { NAME_BYTES = 16 };
+    char *name = world_allocate(NAME_BYTES, 1);
+    snprintf(name, NAME_BYTES, "%u", instances++);
+    SMPI_app_instance_register(name, NULL, (int)size);
+    return name;
+}
+
+static void add_helper(const struct job *job, const char *instance, uint32_t member,
+                       sg_host_t host) {
+    char word[16];
+    snprintf(word, sizeof word, "%u", all.helper_count);
+    all.helpers[all.helper_count++] =
+        (struct helper){job, instance, member, .work = sg_sem_init(0), .progress = sg_sem_init(0)};
+    sg_actor_create(word, host, run_helper, 1, (char *[]){word, NULL});
+}
+
+static void add_team(const struct job *job, uint32_t team, uint32_t first_rank) {
+    struct trace_span members = job->teams.items[team].members;
+    const char *instance = job->teams.items[team].background ? add_instance(members.count) : NULL;
+    for (uint32_t member = 0; member < members.count; member++) {
+        uint32_t index = first_rank + job->trace.members.items[members.first + member];
+        struct rank *rank = &all.ranks[index];
+        if (!map_add(&rank->places, team, instance ? all.helper_count : rank->teams.count) ||
+            (!instance && !ARRAY_ADD(rank->teams)))
+            world_fail("out of memory");
+        if (instance)
+            add_helper(job, instance, member, world.hosts[index]);
+        else
+            rank->teams.items[rank->teams.count - 1].team = team;
+    }
+}
+
+/* MPI_Init reads an actor's properties, which C can set only through a deployment file. */
+static void deploy_ranks(void) {
+    struct text xml = {0};
+    text_add(&xml, PLATFORM_XML_BEGIN);
+    for (uint32_t i = 0; i < all.rank_count; i++) {
+        text_add(&xml, "<actor function='rank' host='");
+        for (const char *at = sg_host_get_name(world.hosts[i]); *at; at++)
+            text_printf(&xml, strchr("&<'", *at) ? "&#%d;" : "%c", *at);
+        text_printf(&xml,
+                    "'><argument value='%u'/><prop id='instance_id' value='%s'/>"
+                    "<prop id='rank' value='%u'/></actor>\n",
+                    i, all.ranks[i].state->instance, all.ranks[i].rank);
+    }
+    text_add(&xml, "</platform>\n");
+    simgrid_register_function("rank", run_rank);
+    world_load(simgrid_load_deployment, &xml);
+    text_free(&xml);
+}
+
+/* It may wrongly say no. */
+static bool is_all_eager(const struct job_state *state) {
+    const struct job *job = state->job;
+    const struct trace *trace = &job->trace;
+    for (uint32_t i = 0; i < trace->operations.count; i++) {
+        const struct trace_operation *own = &trace->operations.items[i];
+        double bytes = fmax((double)own->sent_bytes, (double)own->received_bytes), rounding = 0;
+        if (own->kind == TRACE_COLLECTIVE && own->match != TRACE_NONE) {
+            rounding = 2.0 * trace->collectives.items[own->match].parts.count;
+            if (own->which == OTF2_COLLECTIVE_OP_ALLREDUCE)
+                bytes /= fmax(1, rounding / 2 - 1);
+        }
+        if (fmax(bytes, world_bytes(job, bytes)) + rounding > world.scenario->network.eager_limit ||
+            state->modes[trace->calls.items[own->posted].path] == SEND_SYNCHRONOUS)
+            return false;
+    }
+    return !job->whatif.resizes.count && !job->across_groups;
+}
+
+static void add_job(const struct job *job, struct job_outcome *outcome) {
+    const struct trace *trace = &job->trace;
+    struct job_state *state = world_allocate(1, sizeof *state);
+    *state = (struct job_state){job,
+                                outcome,
+                                add_instance(trace->ranks.count),
+                                world_allocate(trace->operations.count, sizeof *state->requests),
+                                world_allocate(trace->operations.count, sizeof *state->messages),
+                                all.rank_count,
+                                world_allocate(job->teams.count, sizeof *state->groups),
+                                world_allocate(trace->paths->nodes.count, sizeof *state->modes)};
+    for (uint32_t path = 0; path < trace->paths->nodes.count; path++) {
+        const char *name =
+            trace->paths->nodes.items[path].depth ? trace_path_name(trace, path) : "";
+        state->modes[path] = strcasestr(name, "ssend") ? SEND_SYNCHRONOUS
+                             : strcasestr(name, "bsend") || strcasestr(name, "request_free")
+                                 ? SEND_UNAWAITED
+                             : strcasestr(name, "MPI_Start") ? SEND_PERSISTENT
+                                                             : SEND_STANDARD;
+    }
+    all.eager = all.eager && is_all_eager(state);
+    for (uint32_t rank = 0; rank < trace->ranks.count; rank++)
+        all.ranks[all.rank_count++] = (struct rank){.state = state, .rank = rank};
+    for (uint32_t team = 0; team < job->teams.count; team++)
+        add_team(job, team, state->first_rank);
+}
+
+void ranks_start(void) {
+    const struct workload *workload = world.workload;
+    uint64_t helpers = 0;
+    for (const struct job *job = workload->jobs.items;
+         job < workload->jobs.items + workload->jobs.count; job++)
+        for (uint32_t team = 0; team < job->teams.count; team++)
+            helpers += job->teams.items[team].background ? job->teams.items[team].members.count : 0;
+    all.running = mapping_ranks(&workload->mapping);
+    if (all.running + helpers > ACTOR_LIMIT)
+        world_fail("the ranks, and the members of communicators with nonblocking collectives, come "
+                   "to %.0f; the limit is %d",
+                   (double)(all.running + helpers), ACTOR_LIMIT);
+    all.ranks = world_allocate(all.running, sizeof *all.ranks);
+    all.helpers = world_allocate(helpers, sizeof *all.helpers);
+    all.eager = true;
+    parcels_start(all.running);
+    all.barrier = sg_barrier_init(all.running);
+    for (uint32_t job = 0; job < workload->jobs.count; job++)
+        add_job(&workload->jobs.items[job], &world.outcome->jobs[job]);
+    if (all.eager)
+        sg_cfg_set_int("smpi/async-small-thresh", 0);
+    deploy_ranks();
+}
+
+/* Returns whether it waits to send. */
+static bool describe_wait(struct text *text, const struct rank *rank) {
+    const struct job *job = rank->state->job;
+    const struct trace_operation *operation = operation_at(rank, rank->current->operation);
+    text_printf(text, "; rank %u", rank->rank);
+    if (world.workload->jobs.count > 1)
+        text_printf(text, " of job %td", job - world.workload->jobs.items + 1);
+    uint32_t call = rank->current->kind == DO_WAIT ? operation->completed : operation->posted;
+    text_printf(text, " waits in %s",
+                trace_path_name(&job->trace, job->trace.calls.items[call].path));
+    if (operation->kind == TRACE_SEND)
+        text_printf(text, " for rank %u to receive %.0f bytes", operation->peer,
+                    world_bytes(job, (double)operation->sent_bytes));
+    else if (operation->kind == TRACE_RECEIVE)
+        text_printf(text, " for a message from rank %u", operation->peer);
+    return operation->kind == TRACE_SEND &&
+           world_bytes(job, (double)operation->sent_bytes) > world.scenario->network.eager_limit;
+}
+
+_Noreturn void ranks_report_deadlock(void) {
+    struct text waits = {0}, unshown = {0};
+    uint32_t stuck = 0;
+    bool large_send = false;
+    for (const struct rank *rank = all.ranks; rank < all.ranks + all.rank_count; rank++)
+        if (!rank->finished && rank->current)
+            large_send |= describe_wait(stuck++ < DEADLOCKED_RANKS_SHOWN ? &waits : &unshown, rank);
+    world_fail("deadlock: %u of %u ranks never finish%s%s", all.running, all.rank_count,
+               text_string(&waits),
+               large_send ? ". The program may rely on MPI buffering its sends: try a higher "
+                            "eager_limit"
+                          : "");
+}

@@ -1,0 +1,44 @@
+/* What the simulated ranks share. They are coroutines of one thread, so nothing needs a lock, and
+ * the process ends with the simulation, so nothing is freed. */
+#pragma once
+
+#include "tools/replay/simulation.h"
+
+#define SMPI_NO_OVERRIDE_MALLOC
+#include <simgrid/host.h>
+#include <smpi/smpi.h>
+
+struct world {
+    const struct workload *workload;
+    const struct scenario *scenario;
+    struct outcome *outcome;
+    sg_host_t *hosts; /* For the ranks of all jobs. */
+    char *buffer;     /* Addresses only: in a replay, SMPI copies no data. */
+};
+
+extern struct world world;
+
+/* Ends the simulation with this error. */
+_Noreturn void world_fail(const char *format, ...) PRINTF_LIKE(1, 2);
+/* Zeroed; never NULL. */
+void *world_allocate(size_t count, size_t item_bytes);
+/* Hands the text to a function of SimGrid that wants a file. */
+void world_load(void (*load)(const char *path), const struct text *xml);
+/* A size of the trace, after the what-ifs. */
+double world_bytes(const struct job *job, double traced_bytes);
+
+/* MPI counts are ints, so large sizes go in wider elements. */
+struct element {
+    MPI_Datatype type;
+    int bytes;
+};
+
+struct element world_element(double largest_bytes);
+
+/* Creates the actors. The last rank to finish ends the process. */
+void ranks_start(void);
+/* If the simulation ends before that. */
+_Noreturn void ranks_report_deadlock(void);
+
+/* One member's part in a collective of the trace, on a communicator that has just its members. */
+void collective_run(const struct job *job, uint32_t collective, MPI_Comm communicator);

@@ -1,0 +1,186 @@
+#include "tools/report/compare/study.h"
+
+#include "modes/sampling/code.h"
+#include "summary/functions.h"
+#include "table/row_path.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void repeats_add(struct repeats *repeats, double value, uint32_t times) {
+    if (!times || !isfinite(value))
+        return;
+    double gap = value - repeats->mean, weight = (double)times / (repeats->count + times);
+    repeats->min = repeats->count ? fmin(repeats->min, value) : value;
+    repeats->max = repeats->count ? fmax(repeats->max, value) : value;
+    repeats->deviation += gap * gap * repeats->count * weight;
+    repeats->mean += gap * weight;
+    repeats->count += times;
+}
+
+double repeats_mean(struct repeats repeats) { return repeats.count ? repeats.mean : NAN; }
+
+double repeats_spread(struct repeats repeats) {
+    return repeats.count > 1 ? sqrt(repeats.deviation / (repeats.count - 1)) : NAN;
+}
+
+static struct study_group *group_named(struct study *study, const char *label) {
+    label = profile_string(study->tree, label);
+    for (uint32_t i = 0; i < study->groups.count; i++) {
+        if (study->groups.items[i].label == label)
+            return &study->groups.items[i];
+    }
+    struct study_group *group = ARRAY_ADD(study->groups);
+    if (group)
+        *group = (struct study_group){.label = label, .metadata = profile_new()};
+    return group;
+}
+
+static void add_metadata(struct study_group *group, const struct profile *profile) {
+    struct profile *known = group->metadata;
+    for (uint32_t i = 0; i < known->globals.count; i++) {
+        const struct profile_global *old = &known->globals.items[i];
+        const struct profile_global *own = profile_find_global(profile, old->name);
+        if (!own || strcmp(own->value, old->value) != 0)
+            profile_set_text(known, old->name, STUDY_VARIES);
+    }
+    for (uint32_t i = 0; i < profile->globals.count; i++) {
+        const struct profile_global *own = &profile->globals.items[i];
+        if (!profile_find_global(known, own->name))
+            profile_set_text(known, own->name, group->runs ? STUDY_VARIES : own->value);
+    }
+}
+
+static void add_totals(struct study_group *group, const struct summary *summary) {
+    repeats_add(&group->values[RUN_TIME], (double)summary_elapsed_ns(summary), 1);
+    repeats_add(&group->values[RUN_MPI_SHARE], summary->mpi_share, 1);
+    if (summary->efficiency.known) {
+        repeats_add(&group->values[RUN_PARALLEL], summary->efficiency.parallel, 1);
+        repeats_add(&group->values[RUN_LOAD_BALANCE], summary->efficiency.load_balance, 1);
+        repeats_add(&group->values[RUN_COMMUNICATION], summary->efficiency.communication, 1);
+    }
+    group->sizes_differ |= group->runs && group->size != summary->profile->size;
+    group->size = summary->profile->size;
+}
+
+static double time_in_run(const struct summary *summary, uint32_t node) {
+    return (double)(node == PROFILE_ROOT ? summary->time.avg
+                                         : summary_inside_run_ns(summary, node));
+}
+
+static void add_region(struct study_region *region, const struct summary *summary, uint32_t node) {
+    const struct profile_node *nodes = summary->profile->nodes.items;
+    const struct traffic *traffic = traffic_at(&summary->traffic, node);
+    double ns = time_in_run(summary, node), self_ns = ns;
+    for (uint32_t child = nodes[node].first_child; child != PROFILE_NONE;
+         child = nodes[child].next_sibling)
+        self_ns -= time_in_run(summary, child);
+    region->runs++;
+    repeats_add(&region->values[REGION_TIME], ns, 1);
+    repeats_add(&region->values[REGION_SELF], fmax(0, self_ns), 1);
+    repeats_add(&region->values[REGION_CALLS],
+                (double)summary_spread(summary, node, summary->calls_metric).sum, 1);
+    if (summary->traffic.measured[TRAFFIC_P2P] || traffic_has(traffic, TRAFFIC_P2P))
+        repeats_add(&region->values[REGION_BYTES], (double)traffic_sent(traffic), 1);
+}
+
+static bool add_regions(struct study *study, struct study_group *group,
+                        const struct summary *summary) {
+    const struct profile *profile = summary->profile;
+    uint32_t *matches = calloc(profile->nodes.count, sizeof *matches);
+    bool done = matches;
+    for (uint32_t node = PROFILE_ROOT; done && node != PROFILE_NONE;
+         node = profile_walk(profile, PROFILE_ROOT, node)) {
+        const struct profile_node *at = &profile->nodes.items[node];
+        if ((profile_is_mpi(profile, node) && functions_outside_run(at->name)) ||
+            stacks_is_code(at))
+            matches[node] = PROFILE_NONE;
+        else if (node != PROFILE_ROOT)
+            matches[node] = profile_node(study->tree, matches[at->parent], at->attribute, at->name);
+        if (matches[node] == PROFILE_NONE)
+            continue;
+        while (done && group->regions.count <= matches[node])
+            done = ARRAY_ADD(group->regions);
+        if (done)
+            add_region(&group->regions.items[matches[node]], summary, node);
+    }
+    free(matches);
+    return done;
+}
+
+static bool add_functions(struct study *study, struct study_group *group,
+                          const struct summary *summary) {
+    const struct profile_node *nodes = summary->profile->nodes.items;
+    struct summary sampled = code_sampled(summary);
+    uint32_t table = code_table(summary, TABLE_SAMPLED);
+    if (table == PROFILE_NONE)
+        return true;
+    group->sampled_runs++;
+    for (uint32_t row = nodes[table].first_child; row != PROFILE_NONE;
+         row = nodes[row].next_sibling) {
+        uint32_t match = profile_node(study->tree, profile_table(study->tree, TABLE_SAMPLED),
+                                      nodes[row].attribute, nodes[row].name);
+        while (group->regions.count <= match) {
+            if (match == PROFILE_NONE || !ARRAY_ADD(group->regions))
+                return false;
+        }
+        struct study_region *function = &group->regions.items[match];
+        function->runs++;
+        repeats_add(&function->values[REGION_TIME], (double)summary_inside_run_ns(&sampled, row),
+                    1);
+        repeats_add(&function->values[REGION_SELF],
+                    (double)spread_or_zero(code_time(summary, CODE_FUNCTIONS, row).avg), 1);
+    }
+    return true;
+}
+
+bool study_add(struct study *study, const char *label, const struct summary *summary) {
+    if (!study->tree)
+        study->tree = profile_new();
+    struct study_group *group = study->tree ? group_named(study, label) : NULL;
+    if (!group || !group->metadata)
+        return false;
+    add_metadata(group, summary->profile);
+    add_totals(group, summary);
+    group->runs++;
+    return add_regions(study, group, summary) && add_functions(study, group, summary) &&
+           !study->tree->failed && !group->metadata->failed;
+}
+
+void study_free(struct study *study) {
+    for (uint32_t i = 0; i < study->groups.count; i++) {
+        free(study->groups.items[i].regions.items);
+        profile_free(study->groups.items[i].metadata);
+    }
+    free(study->groups.items);
+    profile_free(study->tree);
+    *study = (struct study){0};
+}
+
+bool study_mixes_mpi_timing(const struct study *study) {
+    uint32_t runs = 0, timed = 0;
+    for (uint32_t i = 0; i < study->groups.count; i++) {
+        runs += study->groups.items[i].runs;
+        timed += study->groups.items[i].values[RUN_MPI_SHARE].count;
+    }
+    return timed && timed < runs;
+}
+
+bool study_has(const struct study_group *group, uint32_t node) {
+    return node < group->regions.count && group->regions.items[node].runs;
+}
+
+struct repeats study_region(const struct study_group *group, uint32_t node,
+                            enum region_quantity quantity) {
+    struct study_region region =
+        study_has(group, node) ? group->regions.items[node] : (struct study_region){0};
+    if (region.values[quantity].count || !region.runs)
+        repeats_add(&region.values[quantity], 0, group->runs - region.runs);
+    return region.values[quantity];
+}
+
+void study_add_path(struct text *text, const struct study *study, uint32_t node, size_t width) {
+    text_add_node_path(text, study->tree, node, width);
+    text_add(text, node == PROFILE_ROOT ? "(outside all regions)" : "");
+}

@@ -1,0 +1,34 @@
+/* Findings as JSON, for reports and for the analysis of a trace. */
+#include "tools/report/documents/json_sections.h"
+
+#include "table/units.h"
+
+static void write_finding(struct json_stream *json, const struct finding *finding,
+                          const struct profile *profile, profile_number run_ns) {
+    struct text text = {0};
+    json_stream_open_line(json, NULL, '{');
+    json_stream_string(json, "kind", finding_names[finding->kind].key);
+    json_stream_path(json, profile, finding->node);
+    json_stream_ranks(json, "ranks", &finding->ranks);
+    json_stream_number(json, "seconds", finding->saving_ns / UNITS_SECOND);
+    json_stream_number(json, "share", finding->saving_ns / run_ns);
+    json_stream_string(json, "title", finding_names[finding->kind].title);
+    json_stream_string(json, "evidence", text_string(&finding->evidence));
+    json_stream_string(json, "advice", text_string(&finding->advice));
+    finding_add_title(&text, finding, profile, SIZE_MAX);
+    text_printf(&text, ". %s %s", text_string(&finding->evidence), text_string(&finding->advice));
+    json_stream_string(json, "text", text_string(&text));
+    json_stream_close(json, '}');
+    json->scratch.failed |= text.failed;
+    text_free(&text);
+}
+
+void json_write_findings(struct json_stream *json, const struct findings *findings,
+                         const struct profile *profile) {
+    json_stream_open_line(json, "findings", '[');
+    for (uint32_t i = 0; i < findings->all.count; i++)
+        write_finding(json, &findings->all.items[i], profile, findings->run_ns);
+    json_stream_close(json, ']');
+    if (findings->note)
+        json_stream_string(json, "findings_note", findings->note);
+}

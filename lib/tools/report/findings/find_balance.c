@@ -1,0 +1,381 @@
+/* Findings about ranks that compute for longer than others. */
+#include "tools/report/findings/inquiry.h"
+
+#include "modes/cuda/names.h"
+#include "modes/ga/names.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* About one region. Its excess is the slowest rank's time outside MPI less the average. */
+struct region {
+    struct spread work;
+    profile_number named_ns; /* Of the excess, what belongs to regions beneath it. */
+    profile_number spare_ns; /* Of the excess, what no finding has claimed yet. */
+    uint32_t stretch;        /* Itself or its outermost ancestor that makes no MPI call. */
+    bool calls_mpi, in_run;
+};
+
+struct suspect {
+    uint32_t node;
+    profile_number excess_ns;
+};
+
+struct balance {
+    struct inquiry *inquiry;
+    struct region *regions;
+    ARRAY(struct suspect) suspects;
+    struct rank_set slow; /* Over the whole run. */
+};
+
+static profile_number excess_of(struct spread work) { return spread_or_zero(work.max - work.avg); }
+
+static bool is_slow(struct spread work, profile_number ns) {
+    return ns > (work.avg + work.max) / 2;
+}
+
+static profile_number others_average(const struct inquiry *inquiry, struct spread work) {
+    return (work.sum - work.max) / (inquiry->summary->ranks - 1);
+}
+
+static profile_number rank_work_ns(const struct profile_rank *rank) {
+    return rank->run_ns > rank->mpi_ns ? rank->run_ns - rank->mpi_ns : 0;
+}
+
+/* Whether the rank is slower, by much the same factor, in each of three or more large regions. */
+static bool is_slow_throughout(const struct balance *balance) {
+    const struct inquiry *inquiry = balance->inquiry;
+    const struct summary *summary = inquiry->summary;
+    profile_number lowest = INFINITY, highest = 0;
+    uint32_t count = 0;
+    for (uint32_t node = 0; node != PROFILE_NONE;
+         node = profile_walk(inquiry->profile, PROFILE_ROOT, node)) {
+        struct spread self = summary_spread(summary, node, summary->self_metric);
+        if (inquiry->roles[node] != ROLES || !(self.avg >= summary->compute_time.avg / 20))
+            continue;
+        struct spread calls = inquiry_calls(inquiry, node);
+        if (!rank_set_has(&balance->slow, self.max_rank) || calls.max > calls.min)
+            return false;
+        lowest = fminl(lowest, self.max / others_average(inquiry, self));
+        highest = fmaxl(highest, self.max / others_average(inquiry, self));
+        count++;
+    }
+    return count >= 3 && highest <= 1.25L * lowest;
+}
+
+/* The host whose ranks, two or more, are exactly the slow ones and at most a third of the job. */
+static const char *slow_host(const struct balance *balance) {
+    const struct profile *profile = balance->inquiry->profile;
+    if (balance->slow.count < 2 || balance->slow.count > profile->size / 3)
+        return NULL;
+    const char *host = NULL; /* A profile's equal strings share one address. */
+    for (uint32_t i = 0; !host && i < profile->ranks.count; i++) {
+        if (rank_set_has(&balance->slow, profile->ranks.items[i].rank))
+            host = profile->ranks.items[i].host;
+    }
+    for (uint32_t i = 0; i < profile->ranks.count; i++) {
+        const struct profile_rank *rank = &profile->ranks.items[i];
+        if ((rank->host == host) != rank_set_has(&balance->slow, rank->rank))
+            return NULL;
+    }
+    return host;
+}
+
+static bool find_slow_hardware(struct balance *balance) {
+    struct inquiry *inquiry = balance->inquiry;
+    struct spread work = inquiry->summary->compute_time;
+    const char *host = slow_host(balance);
+    if (excess_of(work) < inquiry->jitter_ns ||
+        (!host && !(balance->slow.count == 1 && is_slow_throughout(balance))))
+        return false;
+    struct finding *finding = inquiry_report(
+        inquiry, host ? FINDING_SLOW_NODE : FINDING_SLOW_RANK, PROFILE_ROOT,
+        fminl(excess_of(work), inquiry->idle_ns - inquiry->explained_ns),
+        host ? "Run again without that node. If the same ranks stay slow, they have more work"
+             : "Check whether it holds more data; if not, whether its core is shared or throttled");
+    if (!finding)
+        return false;
+    inquiry_explain(inquiry, finding->saving_ns);
+    rank_set_add_all(&finding->ranks, &balance->slow);
+    if (host)
+        finding_say(finding,
+                    "All of {name} ({ranks}), and no other node, is slow: up to {time} outside "
+                    "MPI, against an average of {time}.",
+                    host, (double)work.max, (double)work.avg);
+    else
+        finding_say(finding,
+                    "{Ranks} computes for {factor} times as long as the others. It is slower in "
+                    "every large region, for the same number of visits.",
+                    (double)(work.max / others_average(inquiry, work)));
+    return true;
+}
+
+/* The nodes are in the first rank's order of visits, followed by those that it never entered. */
+static void mark_run(struct balance *balance) {
+    const struct inquiry *inquiry = balance->inquiry;
+    const struct profile *profile = inquiry->profile;
+    bool started = true, ended = false;
+    for (uint32_t node = 0; node < profile->nodes.count; node++)
+        started &= inquiry->roles[node] != ROLE_OUTSIDE_RUN ||
+                   strcmp(profile->nodes.items[node].name, "MPI_Finalize") == 0;
+    for (uint32_t node = 0; node != PROFILE_NONE;
+         node = profile_walk(profile, PROFILE_ROOT, node)) {
+        struct region *region = &balance->regions[node];
+        if (inquiry->roles[node] == ROLE_OUTSIDE_RUN) {
+            started = true;
+            ended = strcmp(profile->nodes.items[node].name, "MPI_Finalize") == 0;
+        }
+        bool before = !started && !(inquiry_calls(inquiry, node).max > 1);
+        bool after = ended && summary_entered_by(inquiry->summary, node, 0);
+        region->in_run = region->calls_mpi || !profile->native || !(before || after);
+    }
+}
+
+/* Time between polls is outside MPI, but it is not work. */
+static bool spins(const struct inquiry *inquiry, uint32_t node, struct spread work) {
+    const struct profile_node *nodes = inquiry->profile->nodes.items;
+    for (uint32_t child = nodes[node].first_child; child != PROFILE_NONE;
+         child = nodes[child].next_sibling) {
+        struct spread time = inquiry_time(inquiry, child);
+        if (inquiry->roles[child] == ROLE_POLLING && time.max_rank == work.max_rank &&
+            time.max >= work.max / 4)
+            return true;
+    }
+    return false;
+}
+
+/* Other tools' files give the time outside MPI only of regions that make no MPI call. */
+static uint32_t work_metric(const struct balance *balance, uint32_t node) {
+    const struct summary *summary = balance->inquiry->summary;
+    return balance->regions[node].calls_mpi ? summary->compute_metric : summary->time_metric;
+}
+
+static void measure_regions(struct balance *balance) {
+    const struct inquiry *inquiry = balance->inquiry;
+    const struct profile_node *nodes = inquiry->profile->nodes.items;
+    struct region *regions = balance->regions;
+    regions[PROFILE_ROOT].calls_mpi = true;
+    for (uint32_t node = inquiry->profile->nodes.count; node-- > PROFILE_TABLES + 1;) {
+        /* A filter may have hidden the calls, but not their time. */
+        regions[node].calls_mpi |=
+            inquiry->roles[node] != ROLES ||
+            summary_spread(inquiry->summary, node, inquiry->summary->compute_metric).sum <
+                inquiry_time(inquiry, node).sum;
+        regions[nodes[node].parent].calls_mpi |= regions[node].calls_mpi;
+    }
+    mark_run(balance);
+    for (uint32_t node = 0; node != PROFILE_NONE;
+         node = profile_walk(inquiry->profile, PROFILE_ROOT, node)) {
+        struct region *region = &regions[node];
+        region->work = node == PROFILE_ROOT
+                           ? inquiry->summary->compute_time
+                           : summary_spread(inquiry->summary, node, work_metric(balance, node));
+        region->spare_ns = excess_of(region->work);
+        /* One that holds MPI_Init or MPI_Finalize also holds time that is not the run's. */
+        if (inquiry->profile->native && inquiry->summary->outside_run_ns[node] > 0)
+            region->spare_ns = fminl(region->spare_ns, regions[PROFILE_ROOT].spare_ns);
+        bool outermost = node == PROFILE_ROOT || regions[nodes[node].parent].calls_mpi;
+        region->stretch = outermost ? node : regions[nodes[node].parent].stretch;
+    }
+}
+
+/* The user cannot divide a library's work, so it counts as that of the region around it. */
+static bool is_library_call(const struct profile_node *node) {
+    return strcmp(node->attribute, GA_FUNCTION) == 0 ||
+           strcmp(node->attribute, GPU_RUNTIME_CALL) == 0;
+}
+
+/* As MPI_Init and MPI_Finalize, these are no region's work. */
+static bool starts_or_ends_library(const struct profile_node *node) {
+    return strcmp(node->name, "GA_Initialize") == 0 || strcmp(node->name, "GA_Terminate") == 0;
+}
+
+/* Children first, so that each excess is laid to the innermost region that accounts for it. */
+static void gather_suspects(struct balance *balance) {
+    struct inquiry *inquiry = balance->inquiry;
+    for (uint32_t node = inquiry->profile->nodes.count; node-- > 0;) {
+        struct region *region = &balance->regions[node];
+        if (!region->in_run)
+            continue;
+        profile_number own_ns = region->spare_ns - region->named_ns;
+        const struct profile_node *frame = &inquiry->profile->nodes.items[node];
+        if (starts_or_ends_library(frame)) {
+            region->named_ns = region->spare_ns;
+        } else if (inquiry->roles[node] == ROLES && !is_library_call(frame) &&
+                   own_ns >= fmaxl(inquiry->least_ns, inquiry->jitter_ns)) {
+            region->named_ns = region->spare_ns;
+            if (!spins(inquiry, node, region->work)) {
+                struct suspect *suspect = ARRAY_ADD(balance->suspects);
+                inquiry->failed |= !suspect;
+                if (suspect)
+                    *suspect = (struct suspect){node, own_ns};
+            }
+        }
+        if (node != PROFILE_ROOT)
+            balance->regions[frame->parent].named_ns += region->named_ns;
+    }
+}
+
+/* How much less than the average the rank works in a region, at most. */
+static profile_number shortfall_of(const struct balance *balance, uint32_t node, uint32_t rank) {
+    const struct profile *profile = balance->inquiry->profile;
+    struct spread work = balance->regions[node].work;
+    if (rank != PROFILE_NONE && profile->has_rank_values) {
+        const struct profile_cell *cell =
+            profile_find_cell(profile, node, work_metric(balance, node));
+        return spread_or_zero(work.avg - spread_or_zero(spread_of_cell(cell, rank).sum));
+    }
+    return spread_or_zero(work.avg -
+                          (rank != PROFILE_NONE && rank == work.max_rank ? work.max : work.min));
+}
+
+/* The tree orders siblings by first visit, so one that is visited more often may come again. */
+static bool may_wait_again(const struct balance *balance, uint32_t earlier, uint32_t node) {
+    const struct inquiry *inquiry = balance->inquiry;
+    enum function_role role = inquiry->roles[earlier];
+    return balance->regions[earlier].calls_mpi && role != ROLE_POSTING && role != ROLE_LOCAL &&
+           inquiry_calls(inquiry, earlier).max >= 2 * inquiry_calls(inquiry, node).max;
+}
+
+/* What the rank makes up in the regions before and after this one, with no MPI call between. */
+static profile_number made_up_beside(const struct balance *balance, uint32_t node, uint32_t rank) {
+    const struct profile_node *nodes = balance->inquiry->profile->nodes.items;
+    if (balance->regions[node].calls_mpi)
+        return 0;
+    profile_number ns = 0;
+    bool passed = false;
+    for (uint32_t sibling = nodes[nodes[node].parent].first_child;
+         sibling != PROFILE_NONE && !(passed && balance->regions[sibling].calls_mpi);
+         sibling = nodes[sibling].next_sibling) {
+        passed |= sibling == node;
+        if (may_wait_again(balance, sibling, node))
+            return 0;
+        if (balance->regions[sibling].calls_mpi)
+            ns = 0;
+        else if (sibling != node)
+            ns += shortfall_of(balance, sibling, rank);
+    }
+    return fmaxl(0, ns);
+}
+
+/* An excess costs time only if the others stand idle for it. If they do not, they had other work,
+ * and no more can be saved than that rank's excess over the whole run. */
+static profile_number saving_of(struct balance *balance, struct suspect suspect) {
+    struct inquiry *inquiry = balance->inquiry;
+    const struct region *region = &balance->regions[suspect.node];
+    struct region *stretch = &balance->regions[region->stretch];
+    profile_number ns =
+        fminl(suspect.excess_ns,
+              stretch->spare_ns - made_up_beside(balance, region->stretch, region->work.max_rank));
+    if (inquiry->idle_ns - inquiry->explained_ns < 0.8L * ns) {
+        profile_number whole_ns = excess_of(inquiry->summary->compute_time);
+        bool slow = rank_set_has(&balance->slow, region->work.max_rank);
+        ns = slow ? fminl(ns, whole_ns - inquiry->explained_ns) : 0;
+    }
+    ns = inquiry_explain(inquiry, ns);
+    stretch->spare_ns -= ns;
+    return ns;
+}
+
+static void name_slow_ranks(const struct balance *balance, struct finding *finding) {
+    const struct profile *profile = balance->inquiry->profile;
+    struct spread work = balance->regions[finding->node].work;
+    if (finding->node != PROFILE_ROOT && profile->has_rank_values) {
+        const struct profile_cell *cell =
+            profile_find_cell(profile, finding->node, work_metric(balance, finding->node));
+        for (uint32_t i = 0; i < profile_cell_samples(cell); i++) {
+            struct rank_value sample = profile_cell_sample(cell, i);
+            if (is_slow(work, sample.value))
+                rank_set_add(&finding->ranks, sample.rank, sample.rank);
+        }
+    } else if (rank_set_has(&balance->slow, work.max_rank) &&
+               excess_of(work) >= 0.8L * excess_of(balance->regions[PROFILE_ROOT].work)) {
+        rank_set_add_all(&finding->ranks, &balance->slow);
+    } else if (work.max_rank != PROFILE_NONE) {
+        rank_set_add(&finding->ranks, work.max_rank, work.max_rank);
+    }
+}
+
+/* One rank enters it alone, or it is a phase that rank 0 works in while the others pass through. */
+static bool is_serial(const struct inquiry *inquiry, uint32_t node, struct spread work) {
+    bool phase = inquiry->summary->ranks > 2 && inquiry_calls(inquiry, node).max == 1;
+    return node != PROFILE_ROOT && (summary_entered(inquiry->summary, node) == 1 ||
+                                    (phase && work.max_rank == 0 && work.sum < 1.01L * work.max));
+}
+
+/* Reading and writing outside MPI is not timed, so it looks like computing. */
+static void mention_files(const struct inquiry *inquiry, struct finding *finding, uint32_t rank) {
+    static const char *const metrics[] = {"io.read", "io.written"};
+    double bytes = 0;
+    for (size_t i = 0; i < COUNT_OF(metrics); i++) {
+        struct spread moved = summary_measured(inquiry->summary, finding->node,
+                                               profile_find_metric(inquiry->profile, metrics[i]));
+        bytes += moved.ranks && moved.max_rank == rank ? (double)moved.max : 0;
+    }
+    if (bytes >= 1e6)
+        finding_say(finding, " That includes reading or writing {bytes}.", bytes);
+}
+
+static void report_suspect(struct balance *balance, struct suspect suspect) {
+    struct inquiry *inquiry = balance->inquiry;
+    struct spread work = balance->regions[suspect.node].work;
+    bool serial = is_serial(inquiry, suspect.node, work), whole = suspect.node == PROFILE_ROOT;
+    struct finding *finding = inquiry_report(
+        inquiry, serial ? FINDING_SERIAL_SECTION : FINDING_LOAD_IMBALANCE, suspect.node,
+        saving_of(balance, suspect),
+        serial  ? "Share this work among the ranks, or let the others go on meanwhile"
+        : whole ? "Mark the phases with CALI_MARK_BEGIN to see which is uneven, and even it out"
+                : "Divide this region's work by its cost, so that the slow ranks get less");
+    if (!finding)
+        return;
+    name_slow_ranks(balance, finding);
+    finding_say(finding, finding->ranks.count > 1 ? "{Ranks} compute for up to"
+                         : finding->ranks.count   ? "{Ranks} computes for"
+                                                  : "The slowest rank computes for");
+    finding_say(finding, whole ? " {time}" : " {time} here", (double)work.max);
+    if (finding->ranks.count > 1 && work.max_rank != PROFILE_NONE)
+        text_printf(&finding->evidence, ", most on rank %u", work.max_rank);
+    if (serial)
+        finding_say(finding, " alone, while the others wait.");
+    else
+        finding_say(finding, " (average {time}, least {time}); the others wait.", (double)work.avg,
+                    (double)work.min);
+    if (suspect.excess_ns < 0.8L * excess_of(work))
+        finding_say(finding, " The saving leaves out the regions beneath that stand out.");
+    mention_files(inquiry, finding, work.max_rank);
+}
+
+static int compare_suspects(const void *left_item, const void *right_item) {
+    const struct suspect *left = left_item, *right = right_item;
+    return left->excess_ns != right->excess_ns ? COMPARE(right->excess_ns, left->excess_ns)
+                                               : COMPARE(left->node, right->node);
+}
+
+void find_uneven_work(struct inquiry *inquiry) {
+    const struct profile *profile = inquiry->profile;
+    struct spread work = inquiry->summary->compute_time;
+    if (!(inquiry->idle_ns > 0))
+        return;
+    struct balance balance = {.inquiry = inquiry,
+                              .regions = calloc(profile->nodes.count, sizeof(struct region))};
+    for (uint32_t i = 0; work.ranks && i < profile->ranks.count; i++) {
+        const struct profile_rank *rank = &profile->ranks.items[i];
+        if (is_slow(work, rank_work_ns(rank)))
+            rank_set_add(&balance.slow, rank->rank, rank->rank);
+    }
+    inquiry->failed |= !balance.regions || balance.slow.failed;
+    profile_number explained_before_ns = inquiry->explained_ns;
+    if (balance.regions && !find_slow_hardware(&balance)) {
+        measure_regions(&balance);
+        gather_suspects(&balance);
+        ARRAY_SORT(balance.suspects, compare_suspects);
+        for (uint32_t i = 0; i < balance.suspects.count; i++)
+            report_suspect(&balance, balance.suspects.items[i]);
+    }
+    /* An imbalance too small to report is still no fault of the calls where ranks wait for it. */
+    inquiry_explain(inquiry, excess_of(work) - (inquiry->explained_ns - explained_before_ns));
+    free(balance.regions);
+    free(balance.suspects.items);
+    rank_set_free(&balance.slow);
+}

@@ -1,0 +1,62 @@
+/* What to change in a run, ranked by the time that a fix could save. share/doc/findings.md gives
+ * each rule. */
+#pragma once
+
+#include "summary/standing.h"
+#include "summary/summary.h"
+
+enum finding_kind {
+    FINDING_LOAD_IMBALANCE,
+    FINDING_SLOW_RANK,
+    FINDING_SLOW_NODE,
+    FINDING_SERIAL_SECTION,
+    FINDING_COLLECTIVES,
+    FINDING_MESSAGE_WAITS,
+    FINDING_SMALL_MESSAGES,
+    FINDING_POLLING,
+    FINDING_HOT_SPOT,
+    FINDING_FILE_IO,
+    FINDING_PLACEMENT,
+    FINDING_TOP_DOWN,
+    FINDING_OVERHEAD,
+    FINDING_HOT_ARRAY,
+    FINDING_HOT_OWNER,
+    FINDING_LATE_SENDER, /* These four need a trace. */
+    FINDING_LATE_RECEIVER,
+    FINDING_LATE_ARRIVAL,
+    FINDING_TRANSFER,
+    FINDING_KINDS
+};
+
+struct finding_name {
+    const char *key, *title;
+};
+
+extern const struct finding_name finding_names[FINDING_KINDS];
+
+struct finding {
+    enum finding_kind kind;
+    uint32_t node;         /* PROFILE_ROOT: the whole run. */
+    struct rank_set ranks; /* Those to look at; empty if it is all, or the file does not say. */
+    profile_number saving_ns;
+    struct text evidence, advice; /* Printable sentences. */
+};
+
+enum { FINDINGS_LIMIT = 5 };
+
+struct findings {
+    ARRAY(struct finding) all; /* Best first. */
+    profile_number run_ns;     /* What savings are a share of. */
+    const char *note;          /* What could not be looked for and why, or NULL. */
+};
+
+/* Of all ranks, whichever is in view. False when memory runs out; free it either way. */
+bool findings_build(struct findings *findings, const struct summary *summary) MUST_CHECK;
+/* The least saving that makes a finding, in a run that long. */
+profile_number findings_least_ns(profile_number run_ns);
+/* Keeps the best, in order. False if memory ran out while any was written. */
+bool findings_settle(struct findings *findings) MUST_CHECK;
+void findings_free(struct findings *findings);
+/* Adds "Load imbalance in main > solve", printable, with the path cut to suit `width`. */
+void finding_add_title(struct text *text, const struct finding *finding,
+                       const struct profile *profile, size_t width);

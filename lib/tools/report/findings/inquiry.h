@@ -1,0 +1,54 @@
+/* What the rules behind the findings share. Times are ns, averaged over ranks. */
+#pragma once
+
+#include "summary/functions.h"
+#include "tools/report/findings/findings.h"
+
+struct inquiry {
+    const struct summary *summary;
+    const struct profile *profile;
+    struct findings *findings;
+    bool failed;
+    bool crowded; /* Ranks share cores, which makes them wait whatever the program does. */
+
+    profile_number jitter_ns; /* How unevenly the scheduler may then have treated them. */
+    profile_number least_ns;  /* The smallest saving that makes a finding. */
+    uint8_t *roles;           /* By node; ROLES for one that is no MPI call. */
+    profile_number role_ns[ROLES], role_transfer_ns[ROLES];
+    /* Time in which ranks may have stood idle, and how much of it has a known cause. Rules run
+     * causes first, so that the calls where ranks wait are not blamed for it again. */
+    profile_number idle_ns, explained_ns;
+    profile_number message_cost_ns; /* Of point-to-point time, what a finding has claimed. */
+};
+
+/* Adds a finding for the caller to complete, or returns NULL if the saving is too small. The
+ * advice has no full stop. */
+struct finding *inquiry_report(struct inquiry *inquiry, enum finding_kind kind, uint32_t node,
+                               profile_number saving_ns, const char *advice);
+/* Accounts for up to `ns` of the idle time that is still unexplained, and returns how much. */
+profile_number inquiry_explain(struct inquiry *inquiry, profile_number ns);
+struct spread inquiry_time(const struct inquiry *inquiry, uint32_t node);
+struct spread inquiry_calls(const struct inquiry *inquiry, uint32_t node);
+/* The value of a numeric global; 0 if there is none. */
+double inquiry_global(const struct inquiry *inquiry, const char *name);
+/* The call in the tree that has most of a role's time, or PROFILE_ROOT. */
+uint32_t inquiry_costliest(const struct inquiry *inquiry, enum function_role role);
+
+/* Adds to a finding's evidence. Each of these in `format` takes a double: {time} in ns, {bytes},
+ * {count}, {share} from 0 to 1 and {factor}. {name} takes a string; {ranks} and {Ranks}, which are
+ * the finding's, take nothing. */
+void finding_say(struct finding *finding, const char *format, ...);
+
+/* The rules, in the order they run. */
+void find_some_sharing_cores(struct inquiry *inquiry);
+void find_file_io(struct inquiry *inquiry);
+void find_hot_arrays(struct inquiry *inquiry);
+void find_uneven_work(struct inquiry *inquiry);
+void find_all_sharing_cores(struct inquiry *inquiry);
+void find_hot_spot(struct inquiry *inquiry);
+void find_small_messages(struct inquiry *inquiry);
+void find_polling(struct inquiry *inquiry);
+void find_blocked_time(struct inquiry *inquiry);
+void find_bottlenecks(struct inquiry *inquiry);
+void find_overhead(struct inquiry *inquiry);
+void find_code(struct inquiry *inquiry);

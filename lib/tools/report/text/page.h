@@ -1,0 +1,62 @@
+/* The sections of the text report, each added to a page. */
+#pragma once
+
+#include "table/table.h"
+#include "tools/report/findings/findings.h"
+#include "tools/report/render.h"
+
+struct page {
+    const struct render_options *options;
+    struct text text;
+    struct text cuts;     /* What was left out, for the last line. */
+    size_t lines_to_come; /* Of sections that were laid out early. */
+};
+
+size_t page_width(const struct page *page);
+/* The room for a name beside `used` other columns; no limit if the user asked for everything. */
+size_t page_width_less(const struct page *page, size_t used);
+size_t page_count_lines(const struct text *text);
+/* The rows that a table may have, from `least` to `most`, if the page is to fit a screen with
+ * `reserved` more lines. */
+uint32_t page_rows_left(const struct page *page, uint32_t reserved, uint32_t least, uint32_t most);
+/* A table that fits the page, unless the user asked for everything. */
+struct table page_table(const struct page *page);
+/* Adds the table after an empty line, and frees it. */
+void page_add_table(struct page *page, struct table *table);
+/* Adds printable text as a paragraph, broken at spaces, and empties `paragraph`. */
+void page_add_paragraph(struct page *page, struct text *paragraph);
+/* The same, with the first line and the later ones indented. */
+void page_add_indented(struct page *page, struct text *paragraph, size_t first, size_t later);
+/* Notes that `count` things were left out. */
+void page_note_cut(struct page *page, uint64_t count, const char *noun);
+/* Adds the notes, writes the page and frees it. False if memory ran out. */
+bool page_finish(struct page *page, FILE *out);
+
+/* Figures are labelled sentences. page_figure returns the text to add one to; the table starts from
+ * {0}. */
+struct text *page_figure(struct table *figures, const char *label);
+void page_add_figures(struct page *page, struct table *figures);
+void page_list_findings(struct page *page, const struct findings *findings,
+                        const struct profile *profile);
+
+void page_add_heading(struct page *page, const struct render_run *run);
+void page_add_standing(struct page *page, const struct render_run *run);
+void page_add_findings(struct page *page, const struct summary *summary);
+void page_add_overview(struct page *page, const struct summary *summary);
+void page_add_warnings(struct page *page, const struct profile *profile);
+/* With `across_runs`, the summary's ranks are the runs of an ensemble. */
+void page_add_run_metrics(struct page *page, const struct summary *summary);
+void page_add_regions(struct page *page, const struct summary *summary, bool across_runs);
+void page_add_functions(struct page *page, const struct summary *summary);
+void page_add_messages(struct page *page, const struct summary *summary);
+/* These add nothing for a profile that lacks their data. */
+void page_add_code(struct page *page, const struct summary *summary);
+void page_add_counters(struct page *page, const struct summary *summary);
+void page_add_placement(struct page *page, const struct summary *summary);
+void page_add_arrays(struct page *page, const struct summary *summary);
+void page_add_gpu(struct page *page, const struct summary *summary);
+
+/* One line of each rank's time outside MPI. */
+void page_draw_work(struct text *text, const struct summary *summary);
+/* A few lines of the bytes between ranks, or nothing. */
+void page_draw_matrix(struct text *text, const struct summary *summary);

@@ -1,0 +1,302 @@
+/* The top of the text report: what ran, how it ended, and the figures of the whole run. */
+#include "tools/report/text/page.h"
+
+#include "summary/functions.h"
+#include "summary/waiting.h"
+#include "table/row_path.h"
+#include "table/units.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+enum { SHOWN_GROUPS = 10, SHOWN_RANGES = 6, SHOWN_WARNINGS = 5 };
+
+static int compare_addresses(const void *left, const void *right) {
+    return COMPARE(*(const uintptr_t *)left, *(const uintptr_t *)right);
+}
+
+/* A profile's equal strings share one address. */
+static void add_hosts(struct text *text, const struct profile *profile) {
+    uint32_t count = profile->ranks.count, distinct = 0;
+    uintptr_t *hosts = count ? calloc(count, sizeof *hosts) : NULL;
+    if (!hosts)
+        return;
+    for (uint32_t i = 0; i < count; i++)
+        hosts[i] = (uintptr_t)profile->ranks.items[i].host;
+    array_sort(hosts, count, sizeof *hosts, compare_addresses);
+    for (uint32_t i = 0; i < count; i++)
+        distinct += i == 0 || hosts[i] != hosts[i - 1];
+    text_add(text, " on ");
+    units_add_counted(text, distinct, "host");
+    free(hosts);
+}
+
+static const char *find_fact(const struct profile *profile, const char *name, const char *other) {
+    const struct profile_global *global = profile_find_global(profile, name);
+    if (!global)
+        global = profile_find_global(profile, other);
+    return global ? global->value : "";
+}
+
+static void add_date(struct text *text, const struct profile *profile) {
+    time_t seconds = (time_t)(profile->started_ns / (uint64_t)UNITS_SECOND);
+    if (!seconds)
+        seconds = (time_t)strtoll(find_fact(profile, "launchdate", "starttime.sec"), NULL, 10);
+    struct tm local;
+    char date[64];
+    if (seconds > 0 && localtime_r(&seconds, &local) &&
+        strftime(date, sizeof date, "%Y-%m-%d %H:%M %Z", &local))
+        text_printf(text, ", started %s", date);
+}
+
+/* Facts share a line while they fit. */
+static void add_fact(struct page *page, struct text *line, const char *label, const char *value) {
+    if (!*value)
+        return;
+    struct text fact = {0};
+    text_printf(&fact, "%s: ", label);
+    text_add_printable(&fact, value);
+    if (text_width(text_string(line)) + text_width(text_string(&fact)) + 3 > page_width(page))
+        page_add_paragraph(page, line);
+    text_add(line, line->length ? "   " : "");
+    table_add_shortened(line, text_string(&fact), page_width(page), "...");
+    text_free(&fact);
+}
+
+void page_add_heading(struct page *page, const struct render_run *run) {
+    const struct profile *profile = run->summary->profile;
+    struct text line = {0};
+    text_add_printable(&line, run->name);
+    text_add(&line, ": ");
+    if (profile->native && profile->complete && !standing_complete(profile))
+        text_add(&line, "RANKS MISSING, ");
+    else if (profile->native && !profile->complete)
+        text_add(&line, run->running ? "STILL RUNNING, " : "UNFINISHED, ");
+    if (run->summary->rank != PROFILE_NONE)
+        text_printf(&line, "rank %u of ", run->summary->rank);
+    units_add_counted(&line, profile->size, "rank");
+    add_hosts(&line, profile);
+    add_date(&line, profile);
+    text_add(&line, profile->native ? "" : ", from Caliper");
+    text_add(&page->text, page->options->color ? "\033[1m" : "");
+    page_add_paragraph(page, &line);
+    text_add(&page->text, page->options->color ? "\033[0m" : "");
+    add_fact(page, &line, "Command", find_fact(profile, "command", "cmdline"));
+    add_fact(page, &line, "Config", find_fact(profile, "ranktap.config", "spot.options"));
+    page_add_paragraph(page, &line);
+}
+
+static void add_group(struct page *page, struct table *table, const struct profile *profile,
+                      const struct standing_group *group) {
+    struct text shortest = {0}, longest = {0};
+    units_add_ranks(table_cell(table), &group->ranks, page->options->all ? 0 : SHOWN_RANGES);
+    text_add(&table->cells, group->workers ? " (threads)" : "");
+    text_add_printable(table_cell(table), group->state);
+    units_add_time(&shortest, group->shortest_ns);
+    units_add_time(&longest, group->longest_ns);
+    text_add(table_cell(table), text_string(&shortest));
+    if (strcmp(text_string(&shortest), text_string(&longest)) != 0)
+        text_printf(&table->cells, " to %s", text_string(&longest));
+    text_add_node_path(table_cell(table), profile, group->node, SIZE_MAX);
+    text_add(&table->cells, group->node == PROFILE_ROOT ? "(in no region or MPI call)" : "");
+    text_free(&shortest);
+    text_free(&longest);
+}
+
+static void add_groups(struct page *page, const struct profile *profile) {
+    struct standing standing;
+    page->text.failed |= !standing_build(&standing, profile);
+    struct table table = page_table(page);
+    table_column(&table, TABLE_LEFT, "Ranks");
+    table_column(&table, TABLE_LEFT, "State");
+    table_column(&table, TABLE_RIGHT, "For");
+    table_column(&table, TABLE_NAMES, "Where");
+    uint32_t shown = 0;
+    for (; shown < standing.groups.count && (page->options->all || shown < SHOWN_GROUPS); shown++)
+        add_group(page, &table, profile, &standing.groups.items[shown]);
+    page_note_cut(page, standing.groups.count - shown, "position");
+    page_add_table(page, &table);
+    standing_free(&standing);
+}
+
+static void add_missing(struct page *page, const struct render_run *run) {
+    struct rank_set missing = standing_missing(run->summary->profile);
+    struct text line = {0};
+    if (missing.count) {
+        text_printf(&line, "Missing: rank%s ", missing.count == 1 ? "" : "s");
+        units_add_ranks(&line, &missing, page->options->all ? 0 : 2 * SHOWN_RANGES);
+        text_add(&line, ".");
+        if (!run->summary->profile->complete)
+            text_add(&line,
+                     " If other nodes still have journals, collect them and add --journals=DIR.");
+    }
+    page_add_paragraph(page, &line);
+    rank_set_free(&missing);
+}
+
+void page_add_standing(struct page *page, const struct render_run *run) {
+    const struct profile *profile = run->summary->profile;
+    if (standing_complete(profile) || !profile->native) /* Caliper's files get a warning. */
+        return;
+    struct text line = {0};
+    if (!profile->ranks.count)
+        text_add(&line, "The run left word that it started, but no rank's data was found.");
+    else if (run->running)
+        text_add(&line, "The job is still running. This is what it has recorded so far.");
+    else if (profile->complete)
+        text_add(&line, "The job finished, but not all of its ranks were profiled.");
+    else if (!profile->positions.count)
+        text_add(&line, "The record of this job is incomplete. This is what was found.");
+    else
+        text_add(&line, "The job did not finish, and is not running on this machine. This is what "
+                        "it recorded.");
+    page_add_paragraph(page, &line);
+    add_missing(page, run);
+    if (run->assembled && !run->running && profile->ranks.count)
+        text_add(&line, "`ranktap recover` saves it as a profile.");
+    page_add_paragraph(page, &line);
+    add_groups(page, profile);
+}
+
+struct text *page_figure(struct table *table, const char *label) {
+    table->headless = true;
+    for (uint32_t i = table->columns.count; i < 2; i++)
+        table_column(table, TABLE_LEFT, "");
+    text_add(table_cell(table), label);
+    return table_cell(table);
+}
+
+static void add_spread(struct text *text, const struct summary *summary, struct spread time) {
+    units_add_time(text, time.avg);
+    if (summary->ranks < 2)
+        return;
+    text_add(text, " a rank");
+    if (!(time.max - time.min > time.max / 200)) /* Too close to tell apart in three digits. */
+        return;
+    text_add(text, ", from ");
+    units_add_time(text, time.min);
+    text_add(text, " to ");
+    units_add_time(text, time.max);
+    if (time.max_rank != PROFILE_NONE)
+        text_printf(text, " on rank %u", time.max_rank);
+}
+
+static void add_outside_run(struct text *text, const struct summary *summary) {
+    const struct profile_node *nodes = summary->profile->nodes.items;
+    const char *separator = "; not counting ";
+    if (summary->functions == PROFILE_NONE)
+        return;
+    for (uint32_t row = nodes[summary->functions].first_child; row != PROFILE_NONE;
+         row = nodes[row].next_sibling) {
+        struct spread time = summary_spread(summary, row, summary->time_metric);
+        if (!functions_outside_run(nodes[row].name) || !time.ranks)
+            continue;
+        text_printf(text, "%s%s ", separator, nodes[row].name);
+        units_add_time(text, time.avg);
+        separator = ", ";
+    }
+}
+
+static void add_waiting(struct table *table, const struct summary *summary) {
+    struct waiting split = waiting_of_run(summary);
+    if (!split.known || summary->profile->size < 2)
+        return;
+    struct text *text = page_figure(table, "  estimated");
+    units_add_time(text, split.waiting_ns);
+    text_add(text, " a rank waiting for others, ");
+    units_add_time(text, split.transfer_ns);
+    text_add(text, " transferring");
+}
+
+static void add_times(struct table *table, const struct summary *summary) {
+    if (summary->time.ranks)
+        add_spread(page_figure(table, "Run time"), summary, summary->time);
+    if (!isnan(summary->mpi_share)) {
+        struct text *text = page_figure(table, "In MPI");
+        units_add_percent(text, summary->mpi_share);
+        text_add(text, " of the run");
+        add_outside_run(text, summary);
+    } else if (summary->profile->native && summary->profile->size > 1) {
+        text_add(page_figure(table, "In MPI"), "not measured: add profile.mpi to the config");
+    }
+    add_waiting(table, summary);
+    if (summary->compute_time.ranks)
+        add_spread(page_figure(table, "Outside MPI"), summary, summary->compute_time);
+    if (summary->compute_time.ranks > 2 && summary->compute_time.max > 0)
+        page_draw_work(page_figure(table, "  by rank"), summary);
+    if (summary->efficiency.known && summary->rank == PROFILE_NONE)
+        text_printf(page_figure(table, "Efficiency"),
+                    "parallel %.1f%% = load balance %.1f%% x communication %.1f%%",
+                    100 * summary->efficiency.parallel, 100 * summary->efficiency.load_balance,
+                    100 * summary->efficiency.communication);
+}
+
+static void add_volume(struct text *text, uint64_t count, const char *noun, uint64_t sent,
+                       uint64_t received) {
+    units_add_counted(text, count, noun);
+    text_add(text, ", ");
+    units_add_bytes(text, sent);
+    text_add(text, " sent, ");
+    units_add_bytes(text, received);
+    text_add(text, " received");
+}
+
+static void add_traffic(struct table *table, const struct summary *summary) {
+    const struct traffic *traffic = traffic_at(&summary->traffic, PROFILE_ROOT);
+    const uint64_t *values = traffic->values;
+    if (summary->traffic.measured[TRAFFIC_P2P])
+        add_volume(page_figure(table, "Point-to-point"), values[P2P_MESSAGES_SENT], "message",
+                   values[P2P_BYTES_SENT], values[P2P_BYTES_RECEIVED]);
+    if (traffic_has(traffic, TRAFFIC_COLLECTIVE))
+        add_volume(page_figure(table, "Collective"), values[COLLECTIVE_CALLS], "call",
+                   values[COLLECTIVE_BYTES_SENT], values[COLLECTIVE_BYTES_RECEIVED]);
+    if (traffic_has(traffic, TRAFFIC_ONE_SIDED))
+        add_volume(page_figure(table, "One-sided"), values[ONE_SIDED_CALLS], "call",
+                   values[ONE_SIDED_BYTES_SENT], values[ONE_SIDED_BYTES_RECEIVED]);
+    if (traffic_has(traffic, TRAFFIC_FILE_IO)) {
+        struct text *text = page_figure(table, "MPI file I/O");
+        units_add_bytes(text, values[FILE_BYTES_WRITTEN]);
+        text_add(text, " written, ");
+        units_add_bytes(text, values[FILE_BYTES_READ]);
+        text_add(text, " read");
+    }
+}
+
+void page_add_overview(struct page *page, const struct summary *summary) {
+    struct table table = {0};
+    add_times(&table, summary);
+    add_traffic(&table, summary);
+    page_add_figures(page, &table);
+}
+
+void page_add_figures(struct page *page, struct table *figures) {
+    struct text lines = {0}, line = {0};
+    size_t indent = 0;
+    table_finish(figures, &lines);
+    text_add(&page->text, lines.length ? "\n" : "");
+    for (const char *at = text_string(&lines); *at; at += strcspn(at, "\n") + 1) {
+        if (!indent && strstr(at, "  "))
+            indent = (size_t)(strstr(at, "  ") - at) + strspn(strstr(at, "  "), " ");
+        text_add_bytes(&line, at + strspn(at, " "), strcspn(at, "\n") - strspn(at, " "));
+        page_add_indented(page, &line, strspn(at, " "), indent);
+    }
+    page->text.failed |= lines.failed;
+    text_free(&lines);
+}
+
+void page_add_warnings(struct page *page, const struct profile *profile) {
+    uint32_t shown = 0;
+    for (; shown < profile->warnings.count && (page->options->all || shown < SHOWN_WARNINGS);
+         shown++) {
+        struct text warning = {0}, line = {0};
+        profile_describe_warning(&profile->warnings.items[shown], &warning);
+        text_add(&page->text, shown ? "" : "\n");
+        text_add(&line, "Warning: ");
+        text_add_printable(&line, text_string(&warning));
+        page_add_paragraph(page, &line);
+        text_free(&warning);
+    }
+    page_note_cut(page, profile->warnings.count - shown, "warning");
+}

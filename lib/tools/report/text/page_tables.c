@@ -1,0 +1,177 @@
+/* The region tree and the MPI functions of the text report. */
+#include "tools/report/text/page.h"
+
+#include "summary/extras.h"
+#include "summary/functions.h"
+#include "table/glyphs.h"
+#include "table/units.h"
+
+#include <math.h>
+
+enum { SHOWN_REGIONS = 18, FEWEST_REGIONS = 9, SHOWN_FUNCTIONS = 5, DEEPEST_INDENT = 12 };
+
+struct listing {
+    struct table table;
+    const struct render_options *options;
+    const struct summary *summary;
+    struct time_scale scale;
+    bool tree, across_runs;
+};
+
+/* The overview gives the times of MPI_Init and MPI_Finalize. Inside a region they are shown again,
+ * since they are part of its time. */
+static bool is_in_overview(const struct profile *profile, uint32_t node) {
+    const struct profile_node *at = &profile->nodes.items[node];
+    return at->depth == 1 && at->first_child == PROFILE_NONE && profile_is_mpi(profile, node) &&
+           functions_outside_run(at->name);
+}
+
+static bool shows_self(const struct listing *listing) {
+    return listing->tree && (listing->options->all || listing->summary->ranks == 1 ||
+                             listing->options->outline.sort == SORT_SELF);
+}
+
+static void add_extra_columns(struct listing *listing, const char *name) {
+    struct extra extra = extra_find(listing->summary->profile, name);
+    bool single = extra_is_single(listing->summary, extra);
+    text_add(table_column(&listing->table, TABLE_RIGHT, name), single ? "" : " avg");
+    text_add(table_column(&listing->table, TABLE_RIGHT, name), " max");
+}
+
+static void add_extra_cells(struct listing *listing, const char *name, uint32_t node) {
+    const struct summary *summary = listing->summary;
+    struct extra extra = extra_find(summary->profile, name);
+    units_add_value(table_cell(&listing->table), extra_value(summary, node, extra));
+    units_add_value(table_cell(&listing->table), extra_max(summary, node, extra));
+}
+
+static void add_columns(struct listing *listing, const char *first) {
+    struct table *table = &listing->table;
+    const char *unit = listing->scale.unit;
+    table_column(table, TABLE_NAMES, first);
+    table_column(table, TABLE_RIGHT, "Share");
+    table_spare_column(table, TABLE_LEFT, "", 7);
+    text_add(table_spare_column(table, TABLE_RIGHT, "Min ", 4), unit);
+    text_add(table_column(table, TABLE_RIGHT, listing->summary->ranks > 1 ? "Avg " : "Time "),
+             unit);
+    text_add(table_column(table, TABLE_RIGHT, "Max "), unit);
+    table_spare_column(table, TABLE_RIGHT, "Slowest", 1);
+    text_add(table_column(table, TABLE_RIGHT, "Self "), unit);
+    table_spare_column(table, TABLE_RIGHT, "Calls", 2);
+    table_spare_column(table, TABLE_RIGHT, "Sent", 3);
+    table_spare_column(table, TABLE_RIGHT, "Received", 6);
+    table_spare_column(table, TABLE_RIGHT, listing->across_runs ? "Runs" : "Ranks", 5);
+    for (uint32_t i = 0; i < listing->options->metrics.count; i++)
+        add_extra_columns(listing, listing->options->metrics.items[i]);
+}
+
+static void add_name(struct text *text, const struct profile_node *node, uint32_t level) {
+    table_add_spaces(text, 2 * (size_t)(level < DEEPEST_INDENT ? level : DEEPEST_INDENT));
+    if (level > DEEPEST_INDENT)
+        text_printf(text, "[%u] ", level + 1);
+    text_add_printable(text, *node->name ? node->name : "(unnamed)");
+}
+
+static void add_times(struct listing *listing, uint32_t node) {
+    const struct summary *summary = listing->summary;
+    struct table *table = &listing->table;
+    struct spread time = summary_spread(summary, node, summary->time_metric);
+    bool several = summary->ranks > 1;
+    units_add_percent(table_cell(table), summary_share(summary, node));
+    glyphs_add_bar(table_cell(table), summary_share(summary, node));
+    units_add_scaled(table_cell(table), listing->scale, several ? time.min : NAN);
+    units_add_scaled(table_cell(table), listing->scale, time.avg);
+    units_add_scaled(table_cell(table), listing->scale, several ? time.max : NAN);
+    table_cell(table);
+    if (several && time.max_rank != PROFILE_NONE)
+        text_printf(&table->cells, listing->across_runs ? "run %u" : "rank %u",
+                    time.max_rank + listing->across_runs);
+    units_add_scaled(table_cell(table), listing->scale,
+                     shows_self(listing) ? summary_spread(summary, node, summary->self_metric).avg
+                                         : NAN);
+}
+
+static void add_bytes(struct listing *listing, uint32_t node) {
+    const struct traffic *traffic = traffic_at(&listing->summary->traffic, node);
+    profile_number sent = traffic_sent(traffic), received = traffic_received(traffic);
+    bool has_room = !listing->tree || listing->options->all || listing->summary->ranks == 1;
+    if (listing->across_runs) /* An ensemble keeps no totals of traffic. */
+        sent = received = 0;
+    units_add_bytes(table_cell(&listing->table), sent > 0 ? sent : NAN);
+    units_add_bytes(table_cell(&listing->table), received > 0 && has_room ? received : NAN);
+}
+
+static void add_row(struct listing *listing, uint32_t node) {
+    const struct summary *summary = listing->summary;
+    const struct profile_node *at = &summary->profile->nodes.items[node];
+    struct table *table = &listing->table;
+    add_name(table_cell(table), at, listing->tree ? at->depth - 1 : 0);
+    add_times(listing, node);
+    units_add_value(table_cell(table), summary_spread(summary, node, summary->calls_metric).sum);
+    add_bytes(listing, node);
+    /* A function's ranks are not known in a table that was summed from statistics. */
+    bool counted = summary->ranks > 1 && !summary->profile->entered_unknown &&
+                   (listing->tree || summary->profile->native);
+    units_add_value(table_cell(table),
+                    counted ? (profile_number)summary_entered(summary, node) : NAN);
+    for (uint32_t i = 0; i < listing->options->metrics.count; i++)
+        add_extra_cells(listing, listing->options->metrics.items[i], node);
+}
+
+static struct listing begin_listing(const struct page *page, const struct summary *summary) {
+    return (struct listing){.table = page_table(page),
+                            .options = page->options,
+                            .summary = summary,
+                            .scale = units_time_scale(summary->tree_ns)};
+}
+
+void page_add_regions(struct page *page, const struct summary *summary, bool across_runs) {
+    const struct render_options *options = page->options;
+    /* Without regions the tree would only repeat the table of functions, but for metrics. */
+    if (!across_runs && !options->metrics.count && summary->functions != PROFILE_NONE &&
+        !summary_has_regions(summary))
+        return;
+    struct outline_options cuts = options->outline;
+    if (!options->all && !cuts.depth && !(cuts.min_share > 0))
+        cuts.rows = page_rows_left(page, across_runs ? 0 : SHOWN_FUNCTIONS + 2,
+                                   across_runs ? SHOWN_REGIONS : FEWEST_REGIONS, SHOWN_REGIONS);
+    struct outline outline;
+    page->text.failed |= !outline_build(&outline, summary, PROFILE_ROOT, &cuts);
+    struct listing listing = begin_listing(page, summary);
+    listing.tree = true;
+    listing.across_runs = across_runs;
+    add_columns(&listing, across_runs ? "Region, across runs" : "Region");
+    for (uint32_t i = 0; i < outline.nodes.count; i++) {
+        if (options->all || !is_in_overview(summary->profile, outline.nodes.items[i]))
+            add_row(&listing, outline.nodes.items[i]);
+    }
+    page_add_table(page, &listing.table);
+    page_note_cut(page, outline.cut, "tree row");
+    outline_free(&outline);
+}
+
+void page_add_functions(struct page *page, const struct summary *summary) {
+    struct outline_options cuts = render_function_order(page->options);
+    struct outline outline;
+    page->text.failed |= !outline_build(&outline, summary, summary->functions, &cuts);
+    uint32_t limit = summary_has_regions(summary) ? SHOWN_FUNCTIONS
+                                                  : page_rows_left(page, 0, SHOWN_FUNCTIONS,
+                                                                   SHOWN_FUNCTIONS + SHOWN_REGIONS);
+    if (page->options->all || cuts.min_share > 0)
+        limit = UINT32_MAX;
+    struct listing listing = begin_listing(page, summary);
+    add_columns(&listing, "MPI function");
+    uint32_t shown = 0, cut = outline.cut;
+    for (uint32_t i = 0; i < outline.nodes.count; i++) {
+        uint32_t node = outline.nodes.items[i];
+        if (!page->options->all && functions_outside_run(summary->profile->nodes.items[node].name))
+            continue;
+        if (shown++ < limit)
+            add_row(&listing, node);
+        else
+            cut++;
+    }
+    page_add_table(page, &listing.table);
+    page_note_cut(page, cut, "MPI function");
+    outline_free(&outline);
+}

@@ -1,0 +1,161 @@
+#include "tools/report/text/page.h"
+
+#include "summary/extras.h"
+#include "summary/waiting.h"
+#include "table/units.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { SHOWN_METRICS = 5 };
+
+static bool has_prefix(const char *string, const char *prefix) {
+    return strncmp(string, prefix, strlen(prefix)) == 0;
+}
+
+/* Whether it comes from a mode or plug-in that the report knows nothing of. */
+static bool is_unreported(const char *metric) {
+    static const char *const reported[] = {"p2p.",  "collective.", "onesided.", "file.", "comm.",
+                                           "loop.", "papi.",       "ga.",       "gpu."};
+    for (size_t i = 0; i < COUNT_OF(reported); i++) {
+        if (has_prefix(metric, reported[i]))
+            return false;
+    }
+    return !summary_covers(metric);
+}
+
+/* Of a metric's several forms, the short list names one. */
+static bool is_variant(const struct profile *profile, const char *metric) {
+    const char *suffix = strrchr(metric, '.');
+    if (!suffix || (strcmp(suffix, ".self") != 0 && strcmp(suffix, ".min") != 0 &&
+                    strcmp(suffix, ".mean") != 0))
+        return false;
+    char main_form[256];
+    snprintf(main_form, sizeof main_form, "%.*s%s", (int)(suffix - metric), metric,
+             strcmp(suffix, ".self") == 0 ? "" : ".max");
+    return profile_find_metric(profile, main_form) != PROFILE_NONE;
+}
+
+static void add_metric_names(struct page *page, const struct profile *profile) {
+    bool all = page->options->all;
+    struct text line = {0};
+    uint32_t count = 0;
+    if (page->options->metrics.count && !all)
+        return;
+    for (uint32_t i = 0; i < profile->metrics.count; i++) {
+        const char *name = profile->metrics.items[i].name;
+        if (has_prefix(name, WAITING_METRIC_PREFIX)) /* Only the estimate's raw material. */
+            continue;
+        if (!all && (!is_unreported(name) || is_variant(profile, name) || count++ >= SHOWN_METRICS))
+            continue;
+        text_add(&line, line.length ? ", " : "For --metric=NAME: ");
+        text_add_printable(&line, extra_plain_name(profile, name));
+    }
+    text_add(&page->text, line.length ? "\n" : "");
+    page_add_paragraph(page, &line);
+    page_note_cut(page, count > SHOWN_METRICS ? count - SHOWN_METRICS : 0, "metric name");
+}
+
+static void add_metadata(struct page *page, const struct profile *profile) {
+    struct table table = page_table(page);
+    table_column(&table, TABLE_LEFT, "Metadata");
+    table_column(&table, TABLE_LEFT, "Value");
+    for (uint32_t i = 0; i < profile->globals.count; i++) {
+        text_add_printable(table_cell(&table), profile->globals.items[i].name);
+        text_add_printable(table_cell(&table), profile->globals.items[i].value);
+    }
+    page_add_table(page, &table);
+}
+
+/* The last sections are laid out first, so that the tree can take the lines that are left. */
+static void add_body(struct page *page, const struct summary *summary) {
+    struct text opening = page->text;
+    page->text = (struct text){0};
+    page_add_messages(page, summary);
+    page_add_arrays(page, summary);
+    page_add_gpu(page, summary);
+    page_add_counters(page, summary);
+    page_add_placement(page, summary);
+    add_metric_names(page, summary->profile);
+    struct text ending = page->text;
+    page->text = opening;
+    page->lines_to_come = page_count_lines(&ending);
+    page_add_findings(page, summary);
+    page_add_overview(page, summary);
+    page_add_run_metrics(page, summary);
+    page_add_regions(page, summary, false);
+    page_add_functions(page, summary);
+    page_add_code(page, summary);
+    if (ending.length && ending.bytes[0] != '\n')
+        text_add_char(&page->text, '\n');
+    text_add(&page->text, text_string(&ending));
+    page->text.failed |= ending.failed;
+    text_free(&ending);
+}
+
+static bool write_run(FILE *out, const struct render_run *run, uint32_t index,
+                      const struct render_options *options) {
+    (void)index;
+    const struct summary *summary = run->summary;
+    struct page page = {.options = options};
+    page_add_heading(&page, run);
+    page_add_standing(&page, run);
+    page_add_warnings(&page, summary->profile);
+    if (summary->ranks)
+        add_body(&page, summary);
+    if (options->all)
+        add_metadata(&page, summary->profile);
+    return page_finish(&page, out);
+}
+
+static void add_run_row(struct table *table, const struct ensemble_run *run, uint32_t index,
+                        struct time_scale scale) {
+    struct efficiency efficiency = run->efficiency;
+    text_add_u64(table_cell(table), index + 1);
+    text_add_printable(table_cell(table), run->name);
+    units_add_count(table_cell(table), run->size);
+    units_add_scaled(table_cell(table), scale, run->time_ns);
+    units_add_percent(table_cell(table), run->mpi_share);
+    units_add_percent(table_cell(table), efficiency.known ? efficiency.parallel : NAN);
+    units_add_percent(table_cell(table), efficiency.known ? efficiency.load_balance : NAN);
+    units_add_percent(table_cell(table), efficiency.known ? efficiency.communication : NAN);
+    units_add_bytes(table_cell(table), run->sent_bytes);
+    table_cell(table);
+    if (!run->complete && !run->native)
+        text_add(&table->cells, "RANKS MISSING");
+    else if (!run->complete)
+        text_add(&table->cells, run->running ? "RUNNING" : "UNFINISHED");
+    else if (run->warnings)
+        units_add_counted(&table->cells, run->warnings, "warning");
+}
+
+static void add_runs(struct page *page, const struct ensemble *ensemble,
+                     const struct summary *across) {
+    struct time_scale scale = units_time_scale(across->tree_ns);
+    struct table table = page_table(page);
+    table_column(&table, TABLE_RIGHT, "Run");
+    table_column(&table, TABLE_NAMES, "File");
+    table_column(&table, TABLE_RIGHT, "Ranks");
+    text_add(table_column(&table, TABLE_RIGHT, "Time "), scale.unit);
+    static const char *const headings[] = {"In MPI", "Parallel", "Balance", "Comm", "Sent"};
+    for (size_t i = 0; i < COUNT_OF(headings); i++)
+        table_spare_column(&table, TABLE_RIGHT, headings[i], (unsigned)i + 1);
+    table_column(&table, TABLE_LEFT, "Note");
+    for (uint32_t i = 0; i < ensemble->runs.count; i++)
+        add_run_row(&table, &ensemble->runs.items[i], i, scale);
+    page_add_table(page, &table);
+}
+
+static bool write_end(FILE *out, const struct ensemble *ensemble, const struct summary *across,
+                      const struct render_options *options) {
+    if (!ensemble)
+        return true;
+    struct page page = {.options = options};
+    add_runs(&page, ensemble, across);
+    page_add_run_metrics(&page, across);
+    page_add_regions(&page, across, true);
+    return page_finish(&page, out);
+}
+
+const struct renderer render_text = {
+    .name = "text", .run = write_run, .end = write_end, .lone_run_only = true};
