@@ -17,9 +17,11 @@ int arguments_choose(const char *command, const char *option, const char *word,
         if (strcasecmp(word, names[i]) == 0)
             return i;
     }
+
     struct text choices = {0};
     for (int i = 0; i < count; i++)
         text_printf(&choices, "%s'%s'", i == 0 ? "" : i < count - 1 ? ", " : " or ", names[i]);
+
     command_misused(command, "--%s takes %s, not '%s'", option, text_string(&choices), word);
     text_free(&choices);
     return -1;
@@ -30,8 +32,10 @@ bool arguments_read_whole(const char *command, const char *option, const char *w
     char *end;
     unsigned long long number = strtoull(word, &end, 10);
     *value = (uint32_t)number;
+
     if (isdigit((unsigned char)*word) && !*end && number >= least && number < UINT32_MAX)
         return true;
+
     command_misused(command, "--%s needs a whole number from %u, not '%s'", option, least, word);
     return false;
 }
@@ -43,6 +47,7 @@ bool arguments_read_share(const char *command, const char *option, const char *w
     if (end != word && (!*end || strcmp(end, "%") == 0) && isfinite(*share) && *share >= 0 &&
         *share <= most)
         return true;
+
     command_misused(command, "--%s needs a percentage from 0%s, not '%s'", option,
                     isfinite(most) ? " to 100" : "", word);
     return false;
@@ -55,6 +60,7 @@ struct render_options arguments_for_terminal(void) {
     long width = columns ? strtol(columns, NULL, 10) : 0;
     if (width <= 0 && ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0)
         width = size.ws_col;
+
     return (struct render_options){
         .color = isatty(STDOUT_FILENO) && !(no_color && *no_color),
         .width = width > 0 ? (size_t)fmin(WIDEST, fmax(NARROWEST, (double)width)) : 0};

@@ -17,21 +17,27 @@ static void point_at(const char *config, size_t position) {
     enum { CONTEXT_BYTES = 40 };
     struct text raw = {0}, shown = {0};
     const char *at = config;
+
     for (; *at && --position; at++) {
         while ((at[1] & 0xc0) == 0x80)
             at++;
     }
+
     const char *start = at - config > CONTEXT_BYTES ? at - CONTEXT_BYTES : config,
                *end = at + strnlen(at, CONTEXT_BYTES);
     while (start > config && (*start & 0xc0) == 0x80)
         start--;
+
     while ((*end & 0xc0) == 0x80)
         end++;
+
     text_printf(&raw, "%s%.*s", start > config ? "..." : "", (int)(at - start), start);
     text_add_printable(&shown, text_string(&raw));
+
     size_t column = text_width(text_string(&shown));
     message_print("  %s%.*s%s", text_string(&raw), (int)(end - at), at, *end ? "..." : "");
     message_print("  %*s^", (int)column, "");
+
     text_free(&raw);
     text_free(&shown);
 }
@@ -40,14 +46,17 @@ static void print_channel(const struct spec_channel *channel) {
     struct text raw = {0}, line = {0};
     text_printf(&raw, "%s:%s", channel->config->name,
                 channel->settings.count + channel->metadata.count ? "" : " its defaults");
+
     for (uint32_t i = 0; i < channel->settings.count; i++)
         text_printf(&raw, " %s=%s", channel->settings.items[i].option->name,
                     channel->settings.items[i].value);
+
     for (uint32_t i = 0; i < channel->metadata.count; i++) {
         const struct spec_metadata *entry = &channel->metadata.items[i];
         text_printf(&raw, " metadata(%s=%s)", entry->file ? "file" : entry->name,
                     entry->file ? entry->file : entry->value);
     }
+
     text_add_printable(&line, text_string(&raw));
     puts(text_string(&line));
     text_free(&raw);

@@ -15,6 +15,7 @@ int command_misused(const char *command, const char *format, ...) {
     text_vprintf(&reason, format, arguments);
     va_end(arguments);
     message_print("%s; see 'ranktap %s --help'", text_string(&reason), command);
+
     text_free(&reason);
     return EXIT_USAGE;
 }

@@ -25,11 +25,13 @@ static const char *metadata_value(const struct profile *profile, const char *key
     struct nearest nearest = {.typed = key};
     if (exact)
         return exact->value;
+
     for (uint32_t i = 0; i < profile->globals.count; i++) {
         if (strcasecmp(profile->globals.items[i].name, key) == 0)
             return profile->globals.items[i].value;
         nearest_offer(&nearest, profile->globals.items[i].name);
     }
+
     error_format(error, "it has no metadata '%s'; the nearest is '%s'", key,
                  nearest.best ? nearest.best : "");
     return NULL;
@@ -41,15 +43,19 @@ static bool add_run(struct comparison *comparison, const struct summary *summary
     if (!profile->native && !standing_complete(profile))
         return error_set(error, "only %u of its %u ranks have data, so its time cannot be compared",
                          summary->ranks, profile->size);
+
     if (!standing_complete(profile))
         return error_set(error, "the run is unfinished, so its time cannot be compared");
     if (!(summary_elapsed_ns(summary) > 0))
         return error_set(error, "it recorded no time");
+
     char ranks[16];
     snprintf(ranks, sizeof ranks, "%u", profile->size);
+
     const char *label = comparison->label ? comparison->label
                         : comparison->key ? metadata_value(profile, comparison->key, error)
                                           : ranks;
+
     return label &&
            (study_add(&comparison->study, label, summary) || error_set(error, "out of memory"));
 }
@@ -63,6 +69,7 @@ static void visit_run(void *context, struct run *run) {
         message_print("%s: %s", run->name, error.text);
         comparison->status = EXIT_BAD_DATA;
     }
+
     summary_free(&summary);
 }
 

@@ -32,17 +32,20 @@ static int compare(char *const *paths, double limit, enum comparison_format form
         comparison.label = side == DIFF_OLD ? "old" : "new";
         comparison_read(&comparison, &paths[side], 1);
     }
+
     if (comparison.study.groups.count == DIFF_SIDES)
         comparison_check_memory(&comparison,
                                 diff_build(&diff) && write_diff(&diff, format, options));
     else
         comparison.status = EXIT_BAD_DATA;
+
     if (diff.failed) {
         fflush(stdout);
         message_print("the run slowed by %.1f%%, which is above the limit of %g%%",
                       100 * change_share(diff.time), 100 * limit);
         comparison.status = EXIT_BAD_DATA;
     }
+
     diff_free(&diff);
     study_free(&comparison.study);
     return comparison.status;
@@ -59,12 +62,14 @@ int command_diff(int argc, char **argv) {
     struct render_options options = arguments_for_terminal();
     enum comparison_format format = FORMAT_TEXT;
     double limit = NAN;
+
     for (int letter; (letter = getopt_long(argc, argv, ":h", known, NULL)) != -1;) {
         bool valid = true;
         if (letter == 'h') {
             fputs(usage, stdout);
             return EXIT_DONE;
         }
+
         if (letter == 'a')
             options.all = true;
         else if (letter == 'g')
@@ -73,9 +78,11 @@ int command_diff(int argc, char **argv) {
             valid = comparison_read_format("diff", optarg, &format);
         else
             return command_bad_option(argv, letter);
+
         if (!valid)
             return EXIT_USAGE;
     }
+
     if (argc - optind != DIFF_SIDES)
         return command_misused("diff", "name two profiles, or two folders of repeats");
     return compare(argv + optind, limit, format, &options);

@@ -11,9 +11,11 @@ int command_helper(int argc, char **argv) {
     (void)argc;
     struct text path = {0};
     bool placed = registry_add_library_folder(&path);
+
     text_printf(&path, "ranktap/ranktap-%s", argv[0]);
     if (placed)
         execv(text_string(&path), argv);
+
     if (!placed)
         message_print("cannot find the program for '%s': ranktap must lie in bin/, beside lib/",
                       argv[0]);
@@ -22,6 +24,7 @@ int command_helper(int argc, char **argv) {
                       argv[0], text_string(&path));
     else
         message_print("cannot run %s: %s", text_string(&path), strerror(errno));
+
     text_free(&path);
     return EXIT_BAD_DATA;
 }

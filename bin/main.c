@@ -29,8 +29,10 @@ static void print_usage(FILE *out) {
     fputs("Usage: ranktap COMMAND [OPTION]... [ARGUMENT]...\n"
           "Profiles MPI programs, and reports where their time goes.\n\n",
           out);
+
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         fprintf(out, "  %-9s %s\n", commands[i].name, commands[i].help);
+
     fputs("\n'ranktap COMMAND --help' describes one; 'ranktap --version' prints the version.\n",
           out);
 }
@@ -40,26 +42,31 @@ static int dispatch(int argc, char **argv) {
         print_usage(stderr);
         return EXIT_USAGE;
     }
+
     if (strcmp(argv[1], "help") == 0 && argc > 2) {
         static char help[] = "--help";
         argv[1] = argv[2];
         argv[2] = help;
     }
+
     const char *name = argv[1];
     if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0) {
         print_usage(stdout);
         return EXIT_DONE;
     }
+
     if (strcmp(name, "--version") == 0) {
         puts("ranktap " RANKTAP_VERSION);
         return EXIT_DONE;
     }
+
     struct nearest nearest = {.typed = name};
     for (size_t i = 0; i < COUNT_OF(commands); i++) {
         if (strcmp(name, commands[i].name) == 0)
             return commands[i].run(argc - 1, argv + 1);
         nearest_offer(&nearest, commands[i].name);
     }
+
     message_print("unknown command '%s'; the nearest is '%s', and 'ranktap --help' lists them",
                   name, nearest.best);
     return EXIT_USAGE;

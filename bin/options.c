@@ -23,6 +23,7 @@ static void print_section(bool markdown, const char *title, const char *about,
                options ? "\n| Option | Default | Meaning |\n|---|---|---|\n" : "");
     else
         printf("\n%s\n  %s.\n", title, about);
+
     for (; options && options->name; options++) {
         const char *value = options->type <= RANKTAP_TEXT ? values[options->type] : "",
                    *meaning = options->help ? options->help : "";

@@ -13,6 +13,7 @@ static int open_on_path(const char *name) {
     struct text folders = {0}, path = {0};
     struct stat status;
     int descriptor = -1;
+
     text_add(&folders, strchr(name, '/') || !getenv("PATH") ? "" : getenv("PATH"));
     for (char *rest = folders.bytes, *folder; descriptor < 0 && (folder = strsep(&rest, ":"));) {
         text_truncate(&path, 0);
@@ -21,6 +22,7 @@ static int open_on_path(const char *name) {
             access(text_string(&path), X_OK) == 0)
             descriptor = open(text_string(&path), O_RDONLY | O_CLOEXEC);
     }
+
     text_free(&folders);
     text_free(&path);
     return descriptor;
@@ -32,10 +34,12 @@ static const char *mpi_of(const char *library) {
         {"libmpicxx", "MPICH"},       {"libmpi.so.20", "Open MPI"}, {"libmpi.so.40", "Open MPI"},
         {"libmpi.so.80", "Open MPI"}, {"libmpi_mpifh", "Open MPI"}, {"libmpi_usempi", "Open MPI"},
         {"libmpi_cxx", "Open MPI"}};
+
     for (size_t i = 0; i < COUNT_OF(families); i++) {
         if (strncmp(library, families[i][0], strlen(families[i][0])) == 0)
             return families[i][1];
     }
+
     return NULL;
 }
 
@@ -64,6 +68,7 @@ struct program program_inspect(const char *name) {
     int descriptor = open_on_path(name);
     if (descriptor < 0)
         return program;
+
     if (read_at(descriptor, 0, &header, sizeof header) &&
         memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 && header.e_ident[EI_CLASS] == ELFCLASS64) {
         program.linking = PROGRAM_STATIC;
@@ -74,6 +79,7 @@ struct program program_inspect(const char *name) {
             if (segment.p_type == PT_INTERP)
                 program.linking = PROGRAM_DYNAMIC;
         }
+
         for (size_t i = 0;
              i < header.e_shnum &&
              read_at(descriptor, header.e_shoff + i * sizeof section, &section, sizeof section);
@@ -84,6 +90,7 @@ struct program program_inspect(const char *name) {
                 read_needed(&program, descriptor, &section, &names);
         }
     }
+
     close(descriptor);
     return program;
 }

@@ -79,6 +79,7 @@ static struct held_run *find_run(struct held_run *first, const struct held_run *
             may_join(run, file))
             nearest = run;
     }
+
     return nearest;
 }
 

@@ -46,10 +46,12 @@ static void describe(const struct run *run, const char *path, const struct rank_
     text_add_printable(&line, path);
     text_printf(&line, ": %u of ", run->profile->ranks.count);
     units_add_counted(&line, run->profile->size, "rank");
+
     if (run->running)
         text_add(&line, " of a job that is still running");
     else if (!run->profile->complete)
         text_add(&line, " of a job that did not finish");
+
     text_add(&line, ".\n");
     if (missing->count) {
         text_printf(&line, "Missing: rank%s ", missing->count == 1 ? "" : "s");
@@ -57,6 +59,7 @@ static void describe(const struct run *run, const char *path, const struct rank_
         text_add(&line, ". What was found is kept: collect the other journals and run this "
                         "again, with --journals=DIR.\n");
     }
+
     fputs(text_string(&line), stdout);
     text_free(&line);
 }
@@ -67,10 +70,12 @@ static bool would_lose_data(const struct run *run) {
     struct error unreadable;
     if (stat(run->name, &file) != 0 || !S_ISREG(file.st_mode))
         return false;
+
     struct profile *there = cali_read_file(run->name, &unreadable);
     bool is_better = there && there->ended_ns >= run->profile->started_ns &&
                      there->size == run->profile->size && there->run_id == run->profile->run_id &&
                      there->ranks.count > run->profile->ranks.count;
+
     profile_free(there);
     return is_better;
 }
@@ -170,6 +175,7 @@ static void visit_run(void *context, struct run *run) {
             note_error(recovery, error.text);
         return;
     }
+
     struct text name = {0};
     text_add_printable(&name, run->name);
     printf("Nothing to recover: %s is already a profile.\n", text_string(&name));
@@ -185,6 +191,7 @@ int command_recover(int argc, char **argv) {
         {0},
     };
     struct recovery recovery = {0};
+
     for (int letter; (letter = getopt_long(argc, argv, ":o:h", options, NULL)) != -1;) {
         if (letter == 'o') {
             recovery.destination = optarg;
@@ -199,8 +206,10 @@ int command_recover(int argc, char **argv) {
             return command_bad_option(argv, letter);
         }
     }
+
     if (argc - optind != 1)
         return command_misused("recover", "name the output of one job");
+
     runs_visit(argv + optind, 1,
                &(struct run_visitor){.run = visit_run,
                                      .error = note_error,
@@ -208,6 +217,7 @@ int command_recover(int argc, char **argv) {
                                      .journal_folder = recovery.journal_folder,
                                      .visits_earlier = true,
                                      .note = command_note});
+
     text_free(&recovery.first_name);
     return recovery.status;
 }

@@ -77,14 +77,17 @@ static void visit_run(void *context, struct run *run) {
         note_run_error(report, run->name, &error);
         return;
     }
+
     for (uint32_t i = 0; i < report->options.metrics.count; i++) {
         if (!extra_check(run->profile, report->options.metrics.items[i], &error))
             note_run_error(report, run->name, &error);
     }
+
     struct render_run shown = {run->name, run->assembled, run->running, &summary};
     if (!report->renderer->lone_run_only)
         check_memory(report,
                      report->renderer->run(stdout, &shown, report->count, &report->options));
+
     if (report->count++ == 0) {
         report->first_profile = run->profile;
         report->first_summary = summary;
@@ -93,6 +96,7 @@ static void visit_run(void *context, struct run *run) {
         run->profile = NULL;
         return;
     }
+
     if (report->first_profile)
         add_to_ensemble(report, &report->first);
     release_first(report);
@@ -105,13 +109,16 @@ static void finish(struct report *report) {
     if (report->first_profile && renderer->lone_run_only)
         check_memory(report, renderer->run(stdout, &report->first, 0, &report->options));
     release_first(report);
+
     struct summary across = {0};
     bool several = report->ensemble.runs.count > 1;
     if (several && !summary_view(&across, report->ensemble.regions, PROFILE_NONE))
         check_memory(report, several = false);
+
     if (renderer->end)
         check_memory(report, renderer->end(stdout, several ? &report->ensemble : NULL,
                                            several ? &across : NULL, &report->options));
+
     summary_free(&across);
     ensemble_free(&report->ensemble);
 }
@@ -122,6 +129,7 @@ static bool read_format(struct report *report, const char *word) {
     const char *names[COUNT_OF(renderers)];
     for (size_t i = 0; i < COUNT_OF(renderers); i++)
         names[i] = renderers[i]->name;
+
     int choice = arguments_choose("report", "format", word, names, COUNT_OF(renderers));
     if (choice >= 0)
         report->renderer = renderers[choice];
@@ -135,6 +143,7 @@ static bool read_option(struct report *report, int letter, char **argv) {
     case 'a':
         options->all = true;
         return true;
+
     case 'd':
         return arguments_read_whole("report", "depth", optarg, 1, &options->outline.depth);
     case 'p':
@@ -179,6 +188,7 @@ static int run_report(struct report *report, int argc, char **argv) {
         {"help", no_argument, NULL, 'h'},
         {0},
     };
+
     for (int letter; (letter = getopt_long(argc, argv, ":h", options, NULL)) != -1;) {
         if (letter == 'h') {
             fputs(usage, stdout);
@@ -187,12 +197,14 @@ static int run_report(struct report *report, int argc, char **argv) {
         if (!read_option(report, letter, argv))
             return EXIT_USAGE;
     }
+
     if (optind == argc)
         return command_misused("report", "name a profile or a folder");
     if (report->has_table && report->renderer != &render_csv)
         return command_misused("report", "--table needs --format=csv");
     if (report->renderer->begin)
         report->renderer->begin(stdout, &report->options);
+
     rank_files_visit(argv + optind, (size_t)(argc - optind),
                      &(struct run_visitor){.run = visit_run,
                                            .error = note_error,
@@ -208,6 +220,7 @@ int command_report(int argc, char **argv) {
         .options = arguments_for_terminal(), .renderer = &render_text, .rank = PROFILE_NONE};
     report.options.metrics.items = calloc((size_t)argc, sizeof(const char *));
     check_memory(&report, report.options.metrics.items);
+
     int status = report.status ? report.status : run_report(&report, argc, argv);
     free(report.options.metrics.items);
     return status;

@@ -28,11 +28,13 @@ static bool can_profile(const char *name) {
                       name, program.mpi, program.mpi_library);
         return false;
     }
+
     /* It may be a launcher for a program that can be profiled. */
     if (program.linking == PROGRAM_STATIC)
         message_print("%s is linked statically, so nothing can be preloaded into it; link it with "
                       "libranktap.a",
                       name);
+
     return true;
 }
 
@@ -43,6 +45,7 @@ static bool prepend_to_list(const char *variable, const char *entry) {
         text_printf(&list, "%s:%s", entry, old);
     else
         text_add(&list, entry);
+
     bool done = !list.failed && setenv(variable, list.bytes, 1) == 0;
     text_free(&list);
     return done;
@@ -68,8 +71,10 @@ static bool mark_process(void) {
 static bool preload(void) {
     struct text path = {0};
     registry_add_library_folder(&path);
+
     size_t folder_length = path.length;
     text_add(&path, LIBRARY);
+
     bool done = folder_length && access(text_string(&path), R_OK) == 0 && !strchr(path.bytes, ':');
     if (!done) {
         message_print("cannot preload %s: it must lie in lib/ beside the command's bin/, on a path "
@@ -82,6 +87,7 @@ static bool preload(void) {
     } else {
         done = add_preload(path.bytes);
     }
+
     text_free(&path);
     return done;
 }
@@ -90,6 +96,7 @@ int command_run(int argc, char **argv) {
     static const struct option options[] = {
         {"help", no_argument, NULL, 'h'}, {"config", required_argument, NULL, 'c'}, {0}};
     const char *variable, *config = spec_from_environment(&variable) ? NULL : SPEC_DEFAULT;
+
     for (int option; (option = getopt_long(argc, argv, "+:hc:", options, NULL)) != -1;
          config = optarg) {
         if (option == 'h')
@@ -97,11 +104,14 @@ int command_run(int argc, char **argv) {
         if (option != 'c')
             return command_bad_option(argv, option);
     }
+
     if (optind == argc)
         return command_misused(argv[0], "name a program to run");
+
     if (!can_profile(argv[optind]) || !preload() || !allow_address_sanitizer() || !mark_process() ||
         (config && setenv("RANKTAP_CONFIG", config, 1) != 0))
         return EXIT_BAD_DATA;
+
     execvp(argv[optind], argv + optind);
     message_print("cannot run %s: %s", argv[optind], strerror(errno));
     return EXIT_BAD_DATA;

@@ -36,11 +36,13 @@ int command_scaling(int argc, char **argv) {
     enum comparison_format format = FORMAT_TEXT;
     struct comparison comparison = {0};
     struct scaling scaling = {.study = &comparison.study};
+
     for (int letter; (letter = getopt_long(argc, argv, ":h", known, NULL)) != -1;) {
         if (letter == 'h') {
             fputs(usage, stdout);
             return EXIT_DONE;
         }
+
         if (letter == 'w')
             scaling.weak = true;
         else if (letter == 'b')
@@ -52,12 +54,15 @@ int command_scaling(int argc, char **argv) {
         else if (!comparison_read_format("scaling", optarg, &format))
             return EXIT_USAGE;
     }
+
     if (optind == argc)
         return command_misused("scaling", "name the profiles or their folder");
+
     comparison_read(&comparison, argv + optind, (size_t)(argc - optind));
     if (comparison.study.groups.count)
         comparison_check_memory(&comparison, scaling_build(&scaling) &&
                                                  write_scaling(&scaling, format, &options));
+
     scaling_free(&scaling);
     study_free(&comparison.study);
     return comparison.status;

@@ -34,6 +34,7 @@ static int read_options(struct request *request, int argc, char **argv) {
                                           {"help", no_argument, NULL, 'h'},
                                           {0}};
     struct error error;
+
     for (int letter; (letter = getopt_long(argc, argv, ":ho:", known, NULL)) != -1;) {
         if (letter == 'h')
             request->help = true;
@@ -46,6 +47,7 @@ static int read_options(struct request *request, int argc, char **argv) {
                                 &request->seconds, &error))
             return command_misused("calibrate", "%s", error.text);
     }
+
     if (optind < argc)
         return command_misused("calibrate", "unexpected '%s'; name the model with -o",
                                argv[optind]);
@@ -62,6 +64,7 @@ static struct partners find_partners(int rank) {
     int leader = rank;
     MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, rank, MPI_INFO_NULL, &node);
     MPI_Bcast(&leader, 1, MPI_INT, 0, node);
+
     MPI_Comm_free(&node);
     int lowest[2] = {leader ? rank : INT_MAX, rank && !leader ? rank : INT_MAX};
     MPI_Allreduce(MPI_IN_PLACE, lowest, 2, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
@@ -89,6 +92,7 @@ static int write_model(const struct request *request, const struct network *netw
     text_add(&model, ", and large ones move at ");
     units_add_bytes(&model, network->bandwidth);
     text_add(&model, "/s.\n");
+
     size_t summary_length = model.length;
     network_write_model(&model, network);
     if (timings->small > TIME_SLICE_SECONDS)
@@ -96,6 +100,7 @@ static int write_model(const struct request *request, const struct network *netw
                       "core; give each an idle one");
     else if (!timings->steady)
         message_print("the timings were few or unsteady; use idle cores, or a longer --time");
+
     struct error error;
     bool done = !request->output || file_replace(request->output, &model, &error);
     if (!done)
@@ -104,6 +109,7 @@ static int write_model(const struct request *request, const struct network *netw
         fwrite(model.bytes + 2, 1, summary_length - 2, stdout);
     else
         fputs(text_string(&model), stdout);
+
     text_free(&model);
     return done ? EXIT_DONE : EXIT_BAD_DATA;
 }
@@ -137,8 +143,10 @@ static int check_job(const struct request *request, int ranks) {
     if (ranks < 2)
         return command_misused("calibrate", "it needs two ranks, started by the mpiexec of the MPI "
                                             "that ranktap was built for");
+
     if (!request->output || file_check_writable(request->output, &error))
         return EXIT_DONE;
+
     message_print("cannot write %s: %s", request->output, error.text);
     return EXIT_BAD_DATA;
 }
@@ -158,13 +166,16 @@ int main(int argc, char **argv) {
         print_help();
     if (request.help || status != EXIT_DONE)
         return command_finish(status);
+
     MPI_Init(NULL, NULL);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
     status = rank ? EXIT_DONE : check_job(&request, ranks);
     MPI_Bcast(&status, 1, MPI_INT, 0, MPI_COMM_WORLD);
+
     if (status == EXIT_DONE)
         status = calibrate(&request, rank);
+
     /* MPICH over UCX's TCP can hang if one rank finalizes while another is still in a call. */
     MPI_Barrier(MPI_COMM_WORLD);
     usleep(PARTING_US);

@@ -97,6 +97,7 @@ static int read_option(struct request *request, const struct option *option) {
     case 'n':
         request->network = optarg;
         break;
+
     case 'm':
         request->mapping = optarg;
         break;
@@ -143,23 +144,28 @@ static int read_options(struct request *request, struct text *changes, int argc,
             request->help = true;
             return EXIT_DONE;
         }
+
         int status = letter == ':' || letter == '?' ? command_bad_option(argv, letter)
                                                     : read_option(request, &known[index]);
         if (status != EXIT_DONE)
             return status;
+
         if (strchr("wjcrme", letter)) {
             text_printf(changes, "%s--%s=", changes->length ? " " : "", known[index].name);
             text_add_printable(changes, optarg);
         }
     }
+
     if (optind == argc)
         return command_misused("replay", "name a trace's folder");
     if (request->last_job > (uint32_t)(argc - optind))
         return command_misused("replay", "there is no trace for --job=%u", request->last_job);
+
     if (request->job_unused)
         return command_misused("replay",
                                "no what-if follows --job=%u; write it before those that it is for",
                                request->job);
+
     return EXIT_DONE;
 }
 
@@ -167,17 +173,20 @@ static int choose_network(struct prediction *prediction, const struct request *r
     struct network *network = &prediction->scenario.network;
     struct algorithms *algorithms = &prediction->workload.algorithms;
     struct error error;
+
     prediction->scenario = (struct scenario){
         .ranks_per_node = request->ranks_per_node, .speedup = 1, .size_factor = 1};
     if (!network_parse(network, request->network, &error))
         return misused("network", &error);
     if (request->sweep && !sweep_parse(&prediction->sweep, network, request->sweep, &error))
         return misused("sweep", &error);
+
     bool done =
         algorithms_parse(algorithms, network->kind == NETWORK_IDEAL ? "ideal" : "default", &error);
     for (uint32_t i = 0; done && i < request->deferred.count; i++)
         if (request->deferred.items[i].option->val == 'c')
             done = algorithms_parse(algorithms, request->deferred.items[i].value, &error);
+
     return done ? EXIT_DONE : misused("collectives", &error);
 }
 
@@ -185,9 +194,11 @@ static int add_job(struct workload *workload, const struct request *request, str
     struct error error;
     if (!trace_load(&job->trace, job->name, (struct trace_options){.progress = true}, &error))
         return fail(&error);
+
     uint32_t *size = ARRAY_ADD(workload->mapping.job_sizes);
     if (!size || !whatif_begin(&job->whatif, &job->trace))
         return out_of_memory();
+
     *size = job->trace.ranks.count;
     for (uint32_t i = 0; i < request->deferred.count; i++) {
         const struct deferred *whatif = &request->deferred.items[i];
@@ -195,12 +206,15 @@ static int add_job(struct workload *workload, const struct request *request, str
             (whatif->job && whatif->job != workload->mapping.job_sizes.count) ||
             whatif_readers[whatif->option - known](&job->whatif, whatif->value, &error))
             continue;
+
         if (workload->jobs.count > 1)
             items_blame(&error, "for %s", job->name);
         return misused(whatif->option->name, &error);
     }
+
     if (job_plan(job, request->partial, &error))
         return EXIT_DONE;
+
     items_blame(&error, "%s", job->name);
     return fail(&error);
 }
@@ -213,11 +227,13 @@ static int load_workload(struct workload *workload, const struct request *reques
             return out_of_memory();
         job->name = *names;
     }
+
     for (uint32_t i = 0; i < workload->jobs.count; i++) {
         int status = add_job(workload, request, &workload->jobs.items[i]);
         if (status != EXIT_DONE)
             return status;
     }
+
     struct error error;
     workload->mapping.seed = request->seed;
     return mapping_parse(&workload->mapping, request->mapping, &error) ? EXIT_DONE
@@ -230,15 +246,18 @@ static int predict(struct prediction *prediction, const struct request *request,
         status = load_workload(&prediction->workload, request, names);
     if (status != EXIT_DONE)
         return status;
+
     if (prediction->workload.mapping.kind == MAPPING_FILE &&
         (request->ranks_per_node > 1 ||
          (prediction->sweep.count &&
           prediction->sweep.offset == offsetof(struct scenario, ranks_per_node))))
         return command_misused("replay",
                                "a mapping file already says how many ranks each node has");
+
     struct error error;
     if (!prediction_run(prediction, &error))
         return fail(&error);
+
     bool done = request->format == FORMAT_JSON ? prediction_write_json(stdout, prediction)
                 : request->format == FORMAT_HTML
                     ? html_write_page(stdout, prediction_write_json, prediction)
@@ -257,6 +276,7 @@ int main(int argc, char **argv) {
         fputs(usage, stdout);
     else if (status == EXIT_DONE)
         status = predict(&prediction, &request, argv + optind);
+
     prediction_free(&prediction);
     free(request.deferred.items);
     return command_finish(status);

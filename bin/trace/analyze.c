@@ -27,6 +27,7 @@ static int analyze(const char *path, int format, const struct render_options *op
                  error_set(&error, "%s: out of memory", path));
     if (!done)
         message_print("%s", error.text);
+
     analysis_free(&analysis);
     trace_free(&trace);
     return done ? EXIT_DONE : EXIT_BAD_DATA;
@@ -40,9 +41,11 @@ static int run(int argc, char **argv) {
                                           {0}};
     struct render_options options = arguments_for_terminal();
     int format = AS_TEXT;
+
     for (int letter; (letter = getopt_long(argc, argv, ":h", known, NULL)) != -1;) {
         if (letter == 'h')
             return fputs(usage, stdout), EXIT_DONE;
+
         if (letter == 'a')
             options.all = true;
         else if (letter != 'f')
@@ -50,6 +53,7 @@ static int run(int argc, char **argv) {
         else if ((format = arguments_choose("analyze", "format", optarg, formats, FORMATS)) < 0)
             return EXIT_USAGE;
     }
+
     if (argc - optind != 1)
         return command_misused("analyze", "name one trace");
     return analyze(argv[optind], format, &options);

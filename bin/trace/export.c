@@ -46,15 +46,19 @@ static bool read_ranks(const char *list, bool *wanted, uint32_t count, struct er
         unsigned long first, last;
         bool valid = read_rank(&at, &first);
         last = first;
+
         if (valid && *at == '-') {
             at++;
             valid = read_rank(&at, &last);
         }
+
         if (!valid || last < first || (*at && *at != ','))
             return error_set(error, "--ranks needs a list such as 0-3,8, not '%s'", list);
+
         if (wanted && last >= count)
             return error_set(error, "--ranks has %lu, but the trace's last rank is %u", last,
                              count - 1);
+
         if (wanted)
             memset(wanted + first, true, last - first + 1);
         if (!*at)
@@ -86,6 +90,7 @@ static int convert(const char *path, const struct request *request) {
         else if (exporters[request->format](&trace, &selection, request->output, &error))
             status = EXIT_DONE;
     }
+
     if (status == EXIT_BAD_DATA)
         message_print("%s", error.text);
     free(wanted);
@@ -110,9 +115,11 @@ static int run(int argc, char **argv) {
     };
     struct request request = {.format = -1};
     struct error error;
+
     for (int letter; (letter = getopt_long(argc, argv, ":ho:", known, NULL)) != -1;) {
         if (letter == 'h')
             return fputs(usage, stdout), EXIT_DONE;
+
         if (letter == 'o')
             request.output = optarg;
         else if (letter == 'w')
@@ -125,17 +132,21 @@ static int run(int argc, char **argv) {
                                                     COUNT_OF(format_names))) < 0)
             return EXIT_USAGE;
     }
+
     if (request.format < 0)
         return command_misused("export", "choose --to=paraver, --to=perfetto or --to=ctf");
     if (argc - optind != 1)
         return command_misused("export", "name one trace");
     if (!request.output || !*request.output)
         return command_misused("export", "name the output with -o");
+
     if (strcmp(request.output, "-") == 0)
         return command_misused("export", "-o needs a name; perfetto can be piped with /dev/stdout");
+
     if (names_a_recording(request.output))
         return command_misused("export", "%s is named like a trace's or a profile's own file",
                                request.output);
+
     if (request.ranks && !read_ranks(request.ranks, NULL, 0, &error))
         return command_misused("export", "%s", error.text);
     return convert(argv[optind], &request);

@@ -17,6 +17,7 @@ void *arena_allocate(struct arena *arena, size_t bytes) {
     struct arena_block *block = arena->newest;
     if (bytes > SIZE_MAX / 2)
         return NULL;
+
     bytes = (bytes + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
     if (!block || block->size - block->used < bytes) {
         size_t size = bytes > BLOCK_BYTES ? bytes : BLOCK_BYTES;
@@ -27,6 +28,7 @@ void *arena_allocate(struct arena *arena, size_t bytes) {
         block->size = size;
         arena->newest = block;
     }
+
     block->used += bytes;
     return block->bytes + block->used - bytes;
 }

@@ -9,13 +9,16 @@ void *array_add(void *items_address, uint32_t *count, uint32_t *room, size_t ite
     if (*count == *room) {
         if (*room > UINT32_MAX / 2)
             return NULL;
+
         uint32_t larger = *room + *room / 2 + 4;
         items = reallocarray(items, larger, item_bytes);
         if (!items)
             return NULL;
+
         memcpy(items_address, &items, sizeof items);
         *room = larger;
     }
+
     return memset(items + (size_t)(*count)++ * item_bytes, 0, item_bytes);
 }
 

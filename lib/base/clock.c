@@ -19,6 +19,7 @@ static bool counter_is_stable(void) {
                             4096, &sources, &ignored) &&
                   (strstr(text_string(&sources), "tsc ") ||
                    strstr(text_string(&sources), "arch_sys_counter"));
+
     text_free(&sources);
     return listed;
 }
@@ -41,6 +42,7 @@ uint64_t clock_wall_ns(void) { return read_ns(CLOCK_REALTIME); }
 struct clock_mark clock_mark(void) {
     struct clock_mark best = {0};
     uint64_t narrowest = UINT64_MAX;
+
     /* An interruption between the two clocks would skew every time; keep the tightest try. */
     for (int attempt = 0; attempt < 4; attempt++) {
         uint64_t before = clock_ticks(), ns = clock_monotonic_ns(), width = clock_ticks() - before;
@@ -49,6 +51,7 @@ struct clock_mark clock_mark(void) {
             best = (struct clock_mark){clock_uses_counter ? before + width / 2 : ns, ns};
         }
     }
+
     return best;
 }
 
@@ -71,6 +74,7 @@ uint64_t clock_pair_ns(uint64_t rate) {
             end = clock_ticks();
         least = end - start < least ? end - start : least;
     }
+
     return (clock_ticks_to_ns(least, rate) + PAIRS / 2) / PAIRS;
 }
 

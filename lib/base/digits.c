@@ -27,6 +27,7 @@ bool digits_fit(const char *text, size_t length) {
             __builtin_add_overflow(sum, text[i] - '0', &sum))
             return false;
     }
+
     return true;
 }
 
@@ -35,6 +36,7 @@ long double digits_read_real(const char *text, char **end) {
     size_t length = decimal_read(text, &number);
     if (!length || abs(number.exponent) > DECIMAL_EXACT_POWER)
         return strtold(text, end);
+
     *end = (char *)text + length;
     long double digits = (int64_t)number.digits, power = decimal_powers[abs(number.exponent)];
     return number.exponent < 0 ? digits / power : digits * power;

@@ -68,10 +68,12 @@ HOT_INLINE size_t decimal_read(const char *text, struct decimal *number) {
         exponent = fraction - at;
         count -= exponent;
     }
+
     if (at[0] == 'e' && (at[1] == '-' || at[1] == '+') && is_digit(at[2]) && is_digit(at[3])) {
         exponent += (at[1] == '-' ? -1 : 1) * (10 * (at[2] - '0') + at[3] - '0');
         at += 4;
     }
+
     *number = (struct decimal){digits, (int)exponent};
     return *at || !count || count > DECIMAL_EXACT_DIGITS ? 0 : (size_t)(at - text);
 }
@@ -81,9 +83,11 @@ HOT_INLINE size_t decimal_read(const char *text, struct decimal *number) {
 static inline bool decimal_round(struct decimal number, uint64_t *whole) {
     if (abs(number.exponent) > DECIMAL_EXACT_POWER)
         return false;
+
     uint64_t power = (uint64_t)decimal_powers[abs(number.exponent)];
     if (number.exponent >= 0)
         return !__builtin_mul_overflow(number.digits, power, whole);
+
     *whole = (number.digits + power / 2) / power;
     return true;
 }

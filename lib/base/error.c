@@ -29,9 +29,11 @@ void message_print(const char *format, ...) {
     text_add(&line, "ranktap: ");
     text_add_printable(&line, text_string(&raw));
     text_add_char(&line, '\n');
+
     /* Not stdio: its lock and buffer belong to the program. */
     bool written = streams_is_intact(STDERR_FILENO) &&
                    file_write_all(STDERR_FILENO, text_string(&line), line.length);
+
     (void)written; /* There is nowhere else to say so. */
     text_free(&raw);
     text_free(&line);
@@ -41,6 +43,7 @@ void message_await_reader(void) {
     struct stat status;
     int unread = streams_is_intact(STDERR_FILENO) && fstat(STDERR_FILENO, &status) == 0 &&
                  S_ISFIFO(status.st_mode);
+
     for (int ms = 0; unread && ms < 500; ms++) {
         if (ioctl(STDERR_FILENO, FIONREAD, &unread) != 0)
             return;

@@ -24,23 +24,29 @@ static bool read_all(int descriptor, size_t limit_bytes, struct text *content,
     struct stat status;
     uint64_t stated = fstat(descriptor, &status) == 0 ? (uint64_t)status.st_size : 0;
     bool too_long = stated > limit_bytes;
+
     for (size_t total = 0; !too_long;) {
         /* Pipes and /proc state no size, and a file may grow. */
         size_t wanted = total < stated ? (size_t)stated - total : CHUNK_BYTES;
         if (!text_make_room(content, wanted))
             return error_set(error, "out of memory");
+
         ssize_t length =
             TEMP_FAILURE_RETRY(read(descriptor, content->bytes + content->length, wanted));
         if (length < 0)
             return fail_with_errno(error);
+
         file_own_traffic.read_bytes += (uint64_t)length;
         content->length += (size_t)length;
         content->bytes[content->length] = '\0';
+
         if (length == 0)
             return true;
+
         total += (size_t)length;
         too_long = total > limit_bytes;
     }
+
     return error_set(error, "larger than the limit of %zu bytes", limit_bytes);
 }
 
@@ -70,6 +76,7 @@ static bool write_all(int descriptor, const void *bytes, size_t length) {
         rest += written;
         length -= (size_t)written;
     }
+
     return true;
 }
 
@@ -80,12 +87,14 @@ static bool write_without_sigpipe(int descriptor, const void *bytes, size_t leng
     sigaddset(&pipe_only, SIGPIPE);
     pthread_sigmask(SIG_BLOCK, &pipe_only, &blocked);
     sigpending(&pending);
+
     bool written = write_all(descriptor, bytes, length);
     int cause = errno;
     if (!written && cause == EPIPE && !sigismember(&pending, SIGPIPE))
         sigtimedwait(&pipe_only, NULL, &(struct timespec){0});
     if (!sigismember(&blocked, SIGPIPE))
         pthread_sigmask(SIG_UNBLOCK, &pipe_only, NULL);
+
     errno = cause;
     return written;
 }
@@ -103,12 +112,14 @@ int file_make_parents(const char *path) {
     int cause = ENOENT;
     if (!memccpy(folder, path, '\0', sizeof folder))
         return cause;
+
     for (char *slash = folder; *slash && (slash = strchr(slash + 1, '/'));) {
         *slash = '\0';
         if (mkdir(folder, 0777) != 0 && errno != EEXIST && errno != ENOENT)
             cause = errno;
         *slash = '/';
     }
+
     return cause;
 }
 
@@ -170,14 +181,17 @@ static bool write_temporary(const char *path, file_writer *writer, const void *s
         close(open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666));
     if (realpath(path, resolved))
         path = resolved;
+
     int folder_length = (int)(basename(path) - path);
     snprintf(temporary, sizeof temporary, "%.*s.ranktap-%d-%" PRIx64 ".tmp", folder_length, path,
              (int)getpid(), clock_monotonic_ns());
+
     int descriptor = open_with_parents(temporary, O_EXCL);
     bool done = write_and_close(descriptor, writer, source, error) &&
                 (!placer || placer(temporary, path, context) || fail_with_errno(error));
     if (descriptor >= 0 && !(done && placer))
         unlink(temporary);
+
     return done;
 }
 
@@ -210,6 +224,7 @@ bool file_check_writable(const char *path, struct error *error) {
         return error_set(error, "%s", strerror(ENAMETOOLONG));
     if (is_special(path))
         return access(path, W_OK) == 0 || fail_with_errno(error);
+
     char probe[] = "\n";
     return write_temporary(path, file_write_text, &(struct text){.bytes = probe, .length = 1}, NULL,
                            NULL, error);
@@ -221,6 +236,7 @@ void path_add_absolute(struct text *result, const char *path) {
     do {
         while (length > 0 && path[--length] != '/') {
         }
+
         bool relative = length == 0 && path[0] != '/';
         snprintf(folder, sizeof folder, "%.*s/", relative ? 1 : (int)length, relative ? "." : path);
         if (realpath(folder, resolved)) {
@@ -229,6 +245,7 @@ void path_add_absolute(struct text *result, const char *path) {
             return;
         }
     } while (length > 0);
+
     text_add(result, path);
 }
 

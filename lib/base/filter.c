@@ -24,6 +24,7 @@ static unsigned long count_copies(const char *pattern) {
     for (const char *at = pattern; *at && copies <= REPEAT_LIMIT; at++) {
         if (at > pattern && strchr("+{", *at) && strchr("*+?})", at[-1]))
             copies *= 2;
+
         if (*at == '{') {
             char *end;
             unsigned long least = strtoul(at + 1, &end, 10),
@@ -32,6 +33,7 @@ static unsigned long count_copies(const char *pattern) {
             copies *= count > REPEAT_LIMIT ? REPEAT_LIMIT + 1 : count + !count;
         }
     }
+
     return copies;
 }
 
@@ -47,14 +49,17 @@ static bool is_affordable(const char *pattern) {
             inner_anchors += strchr("bB<>`'", *at) ? 2 : 0;
             continue;
         }
+
         depth += *at == '(' ? 1 : *at == ')' && depth ? -1 : 0;
         branches += strchr("*+?{|", *at) != NULL;
         repeats_group |= strchr(")*+?}", *at) && at[1] && strchr("*+{", at[1]);
+
         if (*at == '^' && at > pattern && at[-1] != '[')
             inner_anchors += depth || at[-1] != '|';
         if (*at == '$' && at[1])
             inner_anchors += depth || at[1] != '|';
     }
+
     return strlen(pattern) <= REGEX_LIMIT && copies <= REPEAT_LIMIT &&
            !(repeats_group && inner_anchors) &&
            (!(repeats_group || inner_anchors) ||
@@ -65,9 +70,11 @@ static bool add_rule(struct filter *filter, enum rule_kind kind, const char *tex
                      struct error *error) {
     if (kind == REGEX && !is_affordable(text))
         return error_set(error, "the regular expression '%.60s' is too long or complex", text);
+
     struct filter_rule *rule = ARRAY_ADD(filter->rules);
     if (!rule || !(rule->text = strdup(text)))
         return error_set(error, "out of memory");
+
     int status = kind != REGEX ? 0
                                : regcomp(&rule->regex, text,
                                          REG_EXTENDED | (filter->any_case ? REG_ICASE : 0));
@@ -75,6 +82,7 @@ static bool add_rule(struct filter *filter, enum rule_kind kind, const char *tex
         rule->kind = kind;
         return true;
     }
+
     char reason[128];
     regerror(status, &rule->regex, reason, sizeof reason);
     return error_set(error, "'%s' is not a regular expression: %s", text, reason);
@@ -84,6 +92,7 @@ static bool add_rule(struct filter *filter, enum rule_kind kind, const char *tex
 static const char *read_name(const char *at, struct text *name) {
     text_truncate(name, 0);
     at = words_skip_space(at);
+
     while ((at = words_read(at, name))) {
         const char *next = words_skip_space(at);
         if (!*next || strchr(",()", *next))
@@ -92,6 +101,7 @@ static const char *read_name(const char *at, struct text *name) {
         text_add_bytes(name, at, (size_t)(next - at));
         at = next;
     }
+
     return NULL;
 }
 
@@ -101,26 +111,32 @@ static bool parse_rules(struct filter *filter, const char *at, struct text *name
     for (bool inside = false;; at++) {
         if (!(at = read_name(at, name)))
             return error_set(error, "a quote is never closed");
+
         if (*at == '(') {
             for (kind = 0;
                  kind < RULE_KINDS && strcasecmp(text_string(name), kind_names[kind]) != 0;)
                 kind++;
+
             if (inside || kind == RULE_KINDS)
                 return error_set(error,
                                  "'%s(' is not match(, startswith( or regex(; quote a name "
                                  "that holds parentheses",
                                  text_string(name));
+
             inside = true;
             continue;
         }
+
         if (name->length && !add_rule(filter, kind, text_string(name), error))
             return false;
         if (*at == ')' && !inside)
             return error_set(error, "a ')' closes nothing");
+
         if (*at == ')') {
             inside = false;
             kind = EXACT;
         }
+
         if (!*at)
             return !inside || error_set(error, "a '(' is never closed");
     }
@@ -141,6 +157,7 @@ static bool rule_matches(const struct filter_rule *rule, const char *name, bool 
         return regexec(&rule->regex, name, 1, &match, 0) == 0 && match.rm_so == 0 &&
                !name[match.rm_eo];
     }
+
     size_t length = strlen(rule->text) + (rule->kind == EXACT);
     return (any_case ? strncasecmp : strncmp)(name, rule->text, length) == 0;
 }
@@ -163,6 +180,7 @@ void filter_free(struct filter *filter) {
             regfree(&filter->rules.items[i].regex);
         free(filter->rules.items[i].text);
     }
+
     free(filter->rules.items);
     *filter = (struct filter){.any_case = filter->any_case};
 }

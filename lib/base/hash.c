@@ -16,6 +16,7 @@ static uint64_t tail_of(const char *string, size_t length, size_t count) {
         memcpy(&word, string + length - sizeof word, sizeof word);
         return be64toh(word) & ((UINT64_C(1) << 8 * count) - 1);
     }
+
     while (*string)
         word = word << 8 | (unsigned char)*string++;
     return word;
@@ -28,6 +29,7 @@ uint64_t hash_string(uint64_t seed, const char *string) {
         memcpy(&word, string + at, sizeof word);
         hash = mix(hash ^ word);
     }
+
     return mix(hash ^ tail_of(string, length, length % sizeof word));
 }
 
@@ -54,13 +56,16 @@ static bool grow(struct map *map) {
     struct map larger = {.mask = !map->slots              ? FIRST_MASK
                                  : map->mask < SMALL_MASK ? map->mask * 4 + 3
                                                           : map->mask * 2 + 1};
+
     larger.slots = calloc((size_t)larger.mask + 1, sizeof *larger.slots);
     if (!larger.slots)
         return false;
+
     for (size_t i = 0; map->slots && i <= map->mask; i++) {
         if (map->slots[i].value_plus_one)
             place(&larger, map->slots[i]);
     }
+
     free(map->slots);
     *map = larger;
     return true;
@@ -81,6 +86,7 @@ uint32_t map_next(const struct map *map, uint64_t key, uint32_t *cursor) {
         if (slot->key == key)
             return slot->value_plus_one - 1;
     }
+
     return MAP_NONE;
 }
 

@@ -21,19 +21,23 @@ static size_t edit_distance(const char *left, const char *right) {
                 best = smaller(smaller(cost[i - 1][j], cost[i][j - 1]) + 1,
                                (size_t)cost[i - 1][j - 1] + (size_t)differs);
             }
+
             if (i > 1 && j > 1 && left[i - 1] == right[j - 2] && left[i - 2] == right[j - 1])
                 best = smaller(best, cost[i - 2][j - 2] + 1u);
             cost[i][j] = (unsigned char)best;
         }
     }
+
     return cost[rows][columns];
 }
 
 void nearest_offer(struct nearest *nearest, const char *name) {
     size_t distance = edit_distance(nearest->typed, name);
+
     /* A name that was typed only in part is as close as a small slip. */
     if (strlen(nearest->typed) >= 3 && strcasestr(name, nearest->typed))
         distance = smaller(distance, 2);
+
     if (!nearest->best || distance < nearest->distance) {
         nearest->best = name;
         nearest->distance = distance;

@@ -70,6 +70,7 @@ static bool is_known_token(const char *word, size_t length) {
     static const char *const prefixes[] = {"ghp_",   "gho_", "ghs_", "github_pat_",
                                            "glpat-", "hf_",  "sk-",  "xoxb-",
                                            "xoxp-",  "AKIA", "ASIA", "eyJ"};
+
     for (size_t i = 0; length >= SHORTEST_TOKEN && i < COUNT_OF(prefixes); i++) {
         size_t prefix = strlen(prefixes[i]);
         /* A file's name, such as hf_water_dimer_basis.inp, has no long run of random characters. */
@@ -78,6 +79,7 @@ static bool is_known_token(const char *word, size_t length) {
              strncmp(word, "sk-proj-", 8) == 0 || strncmp(word, "sk-ant-", 7) == 0))
             return true;
     }
+
     return false;
 }
 

@@ -28,12 +28,14 @@ bool text_make_room(struct text *text, size_t extra) {
         return false;
     if (text->bytes && needed <= text->capacity)
         return true;
+
     size_t capacity = needed + needed / 2 + 64;
     char *bytes = realloc(text->bytes, capacity);
     if (!bytes) {
         text->failed = true;
         return false;
     }
+
     text->bytes = bytes;
     text->bytes[text->length] = '\0';
     text->capacity = capacity;
@@ -66,6 +68,7 @@ void text_vprintf(struct text *text, const char *format, va_list arguments) {
         text->failed = true;
         return;
     }
+
     text_add_bytes(text, formatted, (size_t)length);
     free(formatted);
 }
@@ -114,14 +117,18 @@ static void add_checked(struct text *text, const char *string, bool keep_layout)
         size_t length = text_plain_length(string);
         text_add_bytes(text, string, length);
         string += length;
+
         if (!*string)
             return;
+
         wchar_t character;
         locale_t previous = uselocale(text_locale());
         length = decode(string, &character);
         uselocale(previous);
+
         if (length && !keep_layout && sets_direction(character))
             length = 0;
+
         if (length)
             text_add_bytes(text, string, length);
         else if (*string != '\t' && *string != '\n')
@@ -130,6 +137,7 @@ static void add_checked(struct text *text, const char *string, bool keep_layout)
             text_add_char(text, *string);
         else
             text_add(text, *string == '\t' ? "\\t" : "\\n");
+
         string += length ? length : 1;
     }
 }
@@ -148,6 +156,7 @@ size_t text_width(const char *string) {
         width += columns < 0 ? 1 : (size_t)columns;
         string += length ? length : 1;
     }
+
     uselocale(previous);
     return width;
 }

@@ -14,6 +14,7 @@ const char *words_read(const char *at, struct text *word) {
         else
             text_add_char(word, *(*at == '\\' && at[1] ? ++at : at));
     }
+
     return quoted ? NULL : at;
 }
 
@@ -29,5 +30,6 @@ const char *words_find_close(const char *at) {
         else if (!quoted && *at == ')' && --depth == 0)
             return at;
     }
+
     return NULL;
 }

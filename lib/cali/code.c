@@ -62,10 +62,12 @@ static uint32_t add_stack(struct profile *profile, uint32_t row, const struct co
                           const char *function) {
     for (uint32_t i = code->frame_count; i-- > 0;)
         row = profile_node(profile, row, ATTRIBUTE_FUNCTION, code->frames[i]);
+
     if (!code->frame_count || strcmp(code->frames[0], function) != 0)
         row = profile_node(profile, row, ATTRIBUTE_FUNCTION, function);
     if (code->names[CALI_CODE_LINE])
         row = profile_node(profile, row, ATTRIBUTE_LINE, code->names[CALI_CODE_LINE]);
+
     return row;
 }
 

@@ -168,6 +168,7 @@ struct cali_column cali_column_describe(const struct cali_parser *parser, uint32
         find_source(&column);
         find_quantity(&column);
     }
+
     return column;
 }
 

@@ -34,6 +34,7 @@ static bool has_statistics(const struct cali_import *import, const struct cali_p
             (column->operation != CALI_SUM || !cali_ranks_word(import, parser)))
             return true;
     }
+
     return false;
 }
 
@@ -102,6 +103,7 @@ static void explain_lack_of_ranks(struct profile *profile, uint32_t stated, bool
     else
         text_printf(&text, "the file names no ranks, so it is taken as one of %u processes",
                     stated);
+
     profile_add_warning(profile, &(struct profile_warning){.text = text_string(&text)});
     text_free(&text);
 }

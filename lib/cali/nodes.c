@@ -25,8 +25,10 @@ void cali_add_escaped(struct text *text, const char *string) {
         size_t plain = strcspn(string, "\\,=\n");
         text_add_bytes(text, string, plain);
         string += plain;
+
         if (!*string)
             return;
+
         text_add_char(text, '\\');
         text_add_char(text, (char)(*string == '\n' ? 'n' : *string));
         string++;
@@ -48,14 +50,17 @@ void cali_put_node_as(struct cali_nodes *nodes, uint64_t id, uint64_t attribute,
     /* Readers trim each line, caliper-reader of Unicode's spaces too. */
     unsigned char last = *data ? data[strlen(data) - 1] : '.';
     bool may_be_trimmed = parent == CALI_NO_PARENT && (last <= ' ' || last >= 0x80);
+
     cali_add_id(nodes->text, "__rec=node,id=", id);
     if (may_be_trimmed)
         add_data(nodes->text, data);
     cali_add_id(nodes->text, ",attr=", attribute);
+
     if (!may_be_trimmed)
         add_data(nodes->text, data);
     if (parent != CALI_NO_PARENT)
         cali_add_id(nodes->text, ",parent=", parent);
+
     text_add_char(nodes->text, '\n');
 }
 
@@ -95,6 +100,7 @@ static bool is_free(const struct cali_nodes *nodes, const char *name) {
                                            CALI_CHANNEL_ATTRIBUTE,
                                            CALI_RANK_ATTRIBUTE,
                                            CALI_GIVEN_NAME_ATTRIBUTE};
+
     return !is_among(name, reserved, COUNT_OF(reserved)) && !cali_is_derived(name) &&
            map_find(&nodes->taken, hash_string(0, name)) == MAP_NONE;
 }
@@ -131,15 +137,19 @@ uint64_t cali_attribute(struct cali_nodes *nodes, enum cali_role role, const cha
     uint32_t id = find_attribute(nodes, role, name);
     if (id != MAP_NONE)
         return id;
+
     struct text written = {0};
     text_add(&written, name);
+
     while (!written.failed && !is_free(nodes, text_string(&written)))
         text_add(&written, role_suffixes[role]);
+
     if (written.length > strlen(name))
         above = cali_put_node(
             nodes,
             cali_own_attribute(nodes, CALI_GIVEN_NAME_ATTRIBUTE, CALI_PLAIN, CALI_TYPE_NODE_STRING),
             name, above);
+
     id = write_attribute(nodes, text_string(&written), flags, above);
     nodes->text->failed |= written.failed;
     text_free(&written);

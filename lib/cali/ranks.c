@@ -50,8 +50,10 @@ static void keep(struct cali_import *import, struct profile *profile, struct imp
                  enum place place, uint32_t node) {
     if (node == PROFILE_NONE)
         return;
+
     value.place = (uint16_t)place;
     value.node = node;
+
     struct imported_value *slot = ARRAY_ADD(import->values);
     if (slot)
         *slot = value;
@@ -64,11 +66,13 @@ const char *cali_ranks_word(const struct cali_import *import, const struct cali_
         if (cali_import_column(import, parser, i)->use == CALI_RANK_NUMBER)
             return parser->entries.items[i].value;
     }
+
     for (uint32_t i = 0; i < parser->references.count; i++) {
         uint32_t rank = parser->nodes.items[parser->references.items[i]].rank;
         if (rank != PROFILE_NONE)
             return parser->nodes.items[rank].data;
     }
+
     return NULL;
 }
 
@@ -136,6 +140,7 @@ static void adopt_values_without_rank(struct cali_import *import) {
         if (import->values.items[i].rank < lowest)
             lowest = import->values.items[i].rank;
     }
+
     for (uint32_t i = 0; i < import->values.count; i++) {
         if (import->values.items[i].rank == PROFILE_NONE)
             import->values.items[i].rank = lowest;
@@ -196,6 +201,7 @@ static enum profile_statistic statistic_of_sums(enum cali_operation operation) {
     switch (operation) {
     case CALI_MIN:
         return PROFILE_MIN;
+
     case CALI_MAX:
         return PROFILE_MAX;
     case CALI_SUM:
@@ -210,6 +216,7 @@ static void declare_columns(struct storing *storing, uint32_t count, bool summed
                                                          [CALI_INCLUSIVE_TIME] = METRIC_TIME,
                                                          [CALI_GPU_TIME] = (GPU_TIME ".self"),
                                                          [CALI_CALLS] = METRIC_CALLS};
+
     for (uint32_t i = 0; i < count; i++) {
         struct cali_column *column = &storing->columns[i];
         struct cali_source source = {.metric = metrics[column->quantity],
@@ -292,6 +299,7 @@ static int compare_children_first(const void *left, const void *right) {
 static void store_tallies(struct storing *storing, uint32_t rank) {
     array_sort(storing->touched, storing->touched_count, sizeof *storing->touched,
                compare_children_first);
+
     for (uint32_t i = 0; i < storing->touched_count; i++) {
         struct tally *tally = &storing->tallies[storing->touched[i]];
         for (enum rollup rollup = 0; rollup < ROLLUPS; rollup++) {
@@ -300,6 +308,7 @@ static void store_tallies(struct storing *storing, uint32_t rank) {
         }
         *tally = (struct tally){0};
     }
+
     storing->touched_count = 0;
 }
 
@@ -317,6 +326,7 @@ static double combine(enum cali_operation operation, double left, double right) 
     switch (operation) {
     case CALI_MIN:
         return fmin(left, right);
+
     case CALI_MAX:
         return fmax(left, right);
     case CALI_SUM:

@@ -24,6 +24,7 @@ static void add_global(struct reader *reader, uint32_t attribute, const char *va
         .name = cali_attribute_name(kind), .value = value, .type = kind->type};
     if (attribute < CALI_FIRST_FREE_ID || kind->flags & CALI_FLAG_HIDDEN)
         return;
+
     uint32_t above = kind->parent;
     for (int steps = 0; above != PROFILE_NONE && steps < ATTRIBUTE_METADATA_LIMIT; steps++) {
         const char *key = nodes[nodes[above].attribute].data;
@@ -33,8 +34,10 @@ static void add_global(struct reader *reader, uint32_t attribute, const char *va
             global.adiak_subcategory = nodes[above].data;
         else if (strcmp(key, "adiak.category") == 0)
             global.adiak_category = (int)strtol(nodes[above].data, NULL, 10);
+
         above = nodes[above].parent;
     }
+
     if (!profile_find_global(reader->profile, global.name)) /* The innermost value wins. */
         profile_set_global(reader->profile, &global);
 }
@@ -42,6 +45,7 @@ static void add_global(struct reader *reader, uint32_t attribute, const char *va
 static void read_globals(struct reader *reader) {
     struct cali_parser *parser = &reader->parser;
     reader->has_globals = true;
+
     for (uint32_t i = 0; i < parser->references.count; i++) {
         for (uint32_t at = parser->references.items[i]; at != PROFILE_NONE;) {
             struct cali_node *node = &parser->nodes.items[at];
@@ -52,6 +56,7 @@ static void read_globals(struct reader *reader) {
             at = node->parent;
         }
     }
+
     for (uint32_t i = 0; i < parser->entries.count; i++)
         add_global(reader, parser->entries.items[i].attribute, parser->entries.items[i].value);
 }
@@ -63,6 +68,7 @@ static char *own_data(const struct cali_parser *parser) {
         if (attribute->flags & CALI_FLAG_HIDDEN && strcmp(attribute->data, PACKED_ATTRIBUTE) == 0)
             return parser->entries.items[i].value;
     }
+
     return NULL;
 }
 
@@ -73,12 +79,14 @@ static bool in_other_channel(const struct cali_parser *parser) {
             strcmp(parser->nodes.items[channel].data, CALI_REGION_CHANNEL) != 0)
             return true;
     }
+
     return false;
 }
 
 static bool find_path(struct reader *reader, uint32_t *node, struct error *error) {
     struct cali_parser *parser = &reader->parser;
     *node = PROFILE_ROOT;
+
     for (uint32_t i = 0; i < parser->references.count; i++) {
         *node = cali_parser_path(parser, parser->references.items[i], reader->profile, *node);
         if (*node == PROFILE_NONE)
@@ -88,6 +96,7 @@ static bool find_path(struct reader *reader, uint32_t *node, struct error *error
         if (reader->profile->nodes.count > CALI_NODE_LIMIT)
             return error_set(error, "more regions than the limit of %d", CALI_NODE_LIMIT);
     }
+
     return true;
 }
 
@@ -100,18 +109,22 @@ static bool read_context(struct reader *reader, struct error *error) {
         if (format > PROFILE_FORMAT)
             return error_set(error, "format %lu needs a newer ranktap", format);
     }
+
     reader->has_records = true;
     if (in_other_channel(&reader->parser) || (reader->native && !data))
         return true;
     if (!find_path(reader, &node, error))
         return false;
+
     /* A tool such as cali-query may have reordered our records; Caliper's columns still hold. */
     if (!reader->native)
         return cali_import_record(&reader->import, &reader->parser, reader->profile, node, error);
+
     if (!packed_read(reader->profile, node, data))
         return error_set(error, "ranktap's data in this record is damaged");
     if (reader->merger.into)
         merger_take_cells(&reader->merger, reader->profile, node);
+
     return true;
 }
 
@@ -126,6 +139,7 @@ static bool translate_positions(struct reader *reader, struct error *error) {
         if (*node)
             *node = reader->parser.nodes.items[at].profile_node;
     }
+
     return true;
 }
 
@@ -137,17 +151,21 @@ static bool read_all(struct reader *reader, struct error *error) {
         else if (!read_context(reader, error))
             return false;
     }
+
     if (parser->failed)
         return false;
     if (parser->nodes.count <= CALI_FIRST_FREE_ID && !reader->has_records)
         return error_set(error, "the file is empty");
+
     /* We write the globals last, ending with the format; Caliper writes them last too. */
     if (reader->native ? !profile_find_global(reader->profile, "ranktap.format")
                        : !reader->has_records || !reader->has_globals)
         return error_set(error, "the file is cut short");
+
     if (!(reader->native ? translate_positions(reader, error)
                          : cali_import_finish(&reader->import, reader->profile, error)))
         return false;
+
     profile_settle(reader->profile);
     return !reader->profile->failed || error_set(error, "out of memory");
 }
@@ -162,6 +180,7 @@ static struct profile *read_text(const char *bytes, size_t length, struct profil
         profile_free(reader.profile);
         reader.profile = NULL;
     }
+
     cali_parser_free(&reader.parser); /* First: it holds a copy of the longest line. */
     if (into && reader.profile)
         merger_finish(&reader.merger, reader.profile);
@@ -188,6 +207,7 @@ struct profile *cali_read_file_by(const char *path, cali_parser *parse, struct e
         profile = parse(text_string(&content), content.length, error);
     if (!profile)
         error_format(error, "%s: %s", path, error->text);
+
     text_free(&content);
     return profile;
 }

@@ -53,6 +53,7 @@ static const char *beside_average(const struct cali_import *import,
         if (column->use == use && strcmp(column->operand, operand) == 0)
             return parser->entries.items[i].value;
     }
+
     return NULL;
 }
 

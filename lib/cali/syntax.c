@@ -45,6 +45,7 @@ static inline char *copy_value(const struct cali_parser *parser, char *to, struc
         to = mempcpy(to, value.rest, (size_t)(mark - value.rest));
         *to++ = (char)(mark[1] == 'n' ? '\n' : mark[1]);
     }
+
     to = mempcpy(to, value.rest, length_of(value));
     *to = '\0';
     return to + 1;
@@ -82,11 +83,13 @@ static bool split_line(struct field rest, struct line *line, struct error *error
     line->data.rest = line->parent.rest = line->references.rest = NULL;
     if (is_escaped(rest.rest, rest.end))
         return error_set(error, "the line ends in a backslash");
+
     while (rest.rest) {
         struct field field = cut(&rest, ','), *place = place_of(line, &field);
         if (place && !place->rest)
             *place = field;
     }
+
     return true;
 }
 
@@ -145,6 +148,7 @@ static bool add_implicit_nodes(struct cali_parser *parser) {
         [CALI_TYPE_NODE_UINT] = PROFILE_UINT,
         [CALI_TYPE_NODE_DOUBLE] = PROFILE_DOUBLE,
         [CALI_TYPE_NODE_BOOL] = PROFILE_BOOL};
+
     for (uint32_t id = 0; id < CALI_FIRST_FREE_ID; id++) {
         struct cali_node node = unlinked;
         bool is_attribute = id >= CALI_NAME_ATTRIBUTE && id <= CALI_FLAGS_ATTRIBUTE;
@@ -154,6 +158,7 @@ static bool add_implicit_nodes(struct cali_parser *parser) {
         if (!store_node(parser, id, &node))
             return false;
     }
+
     return true;
 }
 
@@ -169,10 +174,12 @@ static enum cali_code_kind code_kind_of(const char *attribute) {
         {CALI_FRAME_ATTRIBUTE, CALI_CODE_FRAME},   {CALI_FUNCTION_ATTRIBUTE, CALI_CODE_FUNCTION},
         {CALI_MODULE_ATTRIBUTE, CALI_CODE_MODULE}, {CALI_LINE_ATTRIBUTE, CALI_CODE_LINE},
         {"cupti.kernel.name", CALI_CODE_KERNEL},   {"rocm.kernel.name", CALI_CODE_KERNEL}};
+
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
         if (strcmp(attribute, kinds[i].name) == 0)
             return kinds[i].kind;
     }
+
     return CALI_NO_CODE;
 }
 
@@ -221,10 +228,12 @@ static bool read_node(struct cali_parser *parser, struct line *line, struct erro
         return error_set(error, "a node needs one id and one attr");
     if (!read_id(parser, line->id, &id, error))
         return false;
+
     if (id < CALI_FIRST_FREE_ID - 1) /* Early versions of Caliper wrote these out. */
         return true;
     if (id >= CALI_FIRST_FREE_ID && cali_parser_find(parser, id) != PROFILE_NONE)
         return error_set(error, "node %.40s is defined twice", word_of(parser, line->id));
+
     if (!find_attribute(parser, line->attributes, &attribute, error) ||
         (line->parent.rest && !find_node(parser, first_value(line->parent), &parent, error)))
         return false;
@@ -235,6 +244,7 @@ static bool read_attributes(struct cali_parser *parser, struct field list, struc
     parser->attribute_list = list.rest;
     parser->attribute_list_bytes = list.rest ? length_of(list) : 0;
     parser->layout++;
+
     for (parser->entries.count = 0; list.rest;) {
         struct cali_entry *entry = ARRAY_ADD(parser->entries);
         if (!entry)
@@ -242,6 +252,7 @@ static bool read_attributes(struct cali_parser *parser, struct field list, struc
         if (!find_attribute(parser, cut(&list, '='), &entry->attribute, error))
             return false;
     }
+
     return true;
 }
 
@@ -251,6 +262,7 @@ static size_t split_plain_values(struct cali_parser *parser, struct field data) 
     struct cali_entry *entries = parser->entries.items;
     size_t length = length_of(data), count = 0, room = parser->entries.count;
     char *value = copy;
+
     copy_value(parser, copy, data);
     for (size_t at = 0; at < length; at += MARKS_AT_ONCE) {
         uint64_t signs = marks_find(data.rest + at, length - at, '=');
@@ -261,6 +273,7 @@ static size_t split_plain_values(struct cali_parser *parser, struct field data) 
             *value++ = '\0';
         }
     }
+
     if (count < room)
         entries[count].value = value;
     return count + 1;
@@ -273,6 +286,7 @@ static size_t split_escaped_values(struct cali_parser *parser, struct field data
             parser->entries.items[count].value = to;
         to = copy_value(parser, to, cut(&data, '='));
     }
+
     return count;
 }
 
@@ -292,6 +306,7 @@ static bool read_record(struct cali_parser *parser, struct line *line, struct er
         if (!find_node(parser, cut(&line->references, '='), node, error))
             return false;
     }
+
     return read_attributes(parser, line->attributes, error) &&
            read_values(parser, line->data, error);
 }
@@ -301,22 +316,28 @@ static bool take_line(struct cali_parser *parser, struct field *line, struct err
     const char *start = parser->rest, *end = memchr(start, '\n', (size_t)(parser->end - start));
     parser->rest = end ? end + 1 : parser->end;
     parser->line++;
+
     if (!end)
         end = parser->end;
+
     while (start < end && is_space(*start))
         start++;
+
     while (start < end && is_space(end[-1])) /* As caliper-reader does. */
         end--;
+
     size_t length = (size_t)(end - start);
     if (length && (length < 6 || memcmp(start, "__rec=", 6) != 0 ||
                    (parser->has_nul && memchr(start, '\0', length))))
         return error_set(error, parser->nodes.count > CALI_FIRST_FREE_ID
                                     ? "this is not a .cali record"
                                     : "this is not a .cali file, which begins with __rec=");
+
     if (parser->has_return && memchr(start, '\r', length))
         return error_set(error, "a carriage return stands where a line feed should");
     if (parser->next_escape && parser->next_escape < start)
         parser->next_escape = memchr(start, '\\', (size_t)(parser->end - start));
+
     parser->has_escapes = parser->next_escape && parser->next_escape < end;
     *line = (struct field){start, end};
     return text_make_room(&parser->buffer, length) || out_of_memory(error);
@@ -327,9 +348,11 @@ static bool read_any_line(struct cali_parser *parser, struct field text, bool *i
     struct line line;
     if (!split_line(text, &line, error))
         return false;
+
     const char *kind = word_of(parser, first_value(line.kind));
     if (strcmp(kind, "node") == 0)
         return read_node(parser, &line, error);
+
     parser->is_globals = strcmp(kind, "globals") == 0;
     *is_record = parser->is_globals || strcmp(kind, "ctx") == 0;
     return *is_record ? read_record(parser, &line, error)
@@ -366,6 +389,7 @@ static bool is_usual_node(const struct cali_parser *parser, struct field text,
         parser->nodes.items[node->attribute].attribute != CALI_NAME_ATTRIBUTE ||
         !take(&text, ",data="))
         return false;
+
     const char *comma = memchr(text.rest, ',', length_of(text));
     node->data = (struct field){text.rest, comma ? comma : text.end};
     node->parent = PROFILE_NONE;
@@ -378,11 +402,13 @@ static bool is_usual_node(const struct cali_parser *parser, struct field text,
 static bool is_usual_record(struct cali_parser *parser, struct field *text) {
     if (!parser->attribute_list || !take(text, "__rec=ctx,ref"))
         return false;
+
     for (parser->references.count = 0; *text->rest == '='; parser->references.count++) {
         if (parser->references.count == parser->references.room ||
             !take_node(parser, text, "=", &parser->references.items[parser->references.count]))
             return false;
     }
+
     return take(text, ",attr=") &&
            take_bytes(text, parser->attribute_list, parser->attribute_list_bytes) &&
            take(text, ",data=") && !memchr(text->rest, ',', length_of(*text));
@@ -395,12 +421,14 @@ static bool read_line(struct cali_parser *parser, bool *is_record, struct error 
         return false;
     if (!length_of(text))
         return true;
+
     struct field values = text;
     bool may_be_usual = !parser->has_escapes && text.end < parser->end;
     if (may_be_usual && is_usual_node(parser, text, &node))
         return add_node(parser, node.id, node.attribute, node.parent, node.data, error);
     if (!may_be_usual || !is_usual_record(parser, &values))
         return read_any_line(parser, text, is_record, error);
+
     parser->is_globals = false;
     *is_record = true;
     return read_values(parser, values, error);
@@ -420,6 +448,7 @@ bool cali_parser_next(struct cali_parser *parser, struct error *error) {
         parser->next_escape = memchr(parser->rest, '\\', (size_t)(parser->end - parser->rest));
         parser->failed = !(add_implicit_nodes(parser) || out_of_memory(error));
     }
+
     while (!parser->failed && !is_record && parser->rest < parser->end)
         parser->failed = !read_line(parser, &is_record, error);
     return is_record && !parser->failed;
@@ -430,17 +459,21 @@ uint32_t cali_parser_path(struct cali_parser *parser, uint32_t node, struct prof
     struct cali_node *nodes = parser->nodes.items;
     bool from_root = base == PROFILE_ROOT;
     parser->stack.count = 0;
+
     for (node = nodes[node].path; node != PROFILE_NONE;) {
         if (from_root && nodes[node].profile_node != PROFILE_NONE) {
             base = nodes[node].profile_node;
             break;
         }
+
         uint32_t *slot = ARRAY_ADD(parser->stack);
         if (!slot)
             return PROFILE_NONE;
+
         *slot = node;
         node = nodes[node].parent == PROFILE_NONE ? PROFILE_NONE : nodes[nodes[node].parent].path;
     }
+
     while (parser->stack.count) {
         struct cali_node *step = &nodes[parser->stack.items[--parser->stack.count]];
         base =
@@ -448,6 +481,7 @@ uint32_t cali_parser_path(struct cali_parser *parser, uint32_t node, struct prof
         if (from_root)
             step->profile_node = base;
     }
+
     return base;
 }
 

@@ -37,6 +37,7 @@ static uint64_t column_attribute(struct writer *writer, const struct profile_col
         above = cali_put_node(&writer->nodes, writer->unit, column->unit, above);
     if (is_new && *column->alias)
         above = cali_put_node(&writer->nodes, writer->alias, column->alias, above);
+
     return cali_attribute(&writer->nodes, CALI_AS_COLUMN, column->name, CALI_METRIC, above);
 }
 
@@ -96,6 +97,7 @@ static void end_record(struct writer *writer, uint64_t first_reference, uint64_t
         cali_add_id(text, "=", first_reference);
     if (second_reference)
         cali_add_id(text, "=", second_reference);
+
     if (writer->attributes.length) {
         text_add(text, ",attr");
         text_add(text, text_string(&writer->attributes));
@@ -103,6 +105,7 @@ static void end_record(struct writer *writer, uint64_t first_reference, uint64_t
         text_add(text, text_string(&writer->values));
         cali_add_escaped(text, text_string(&writer->packed));
     }
+
     text_add_char(text, '\n');
     text_truncate(&writer->attributes, 0);
     text_truncate(&writer->values, 0);
@@ -122,6 +125,7 @@ static void add_summary(struct writer *writer, uint32_t node) {
     const struct profile *profile = writer->profile;
     for (uint32_t i = 0; i < profile->nodes.items[node].cells.count; i++)
         writer->last_node_with[profile->nodes.items[node].cells.items[i].metric] = node;
+
     for (uint32_t i = 0; i < profile->columns.count; i++) {
         const struct profile_column *column = &profile->columns.items[i];
         struct column_ids *ids = &writer->columns[i];
@@ -129,18 +133,23 @@ static void add_summary(struct writer *writer, uint32_t node) {
         if (!may_have_value(writer, node, i) ||
             !profile_column_value(profile, node, column, ids->metric, &value))
             continue;
+
         if (!ids->value)
             ids->value = column_attribute(writer, column);
         add_value(writer, ids->value, column, value);
+
         if (column->statistic != PROFILE_AVG || strncmp(column->name, "avg#", 4) != 0)
             continue;
+
         if (!ids->avg_sum) {
             ids->avg_sum = helper_attribute(writer, "avg.sum", column, column->type);
             ids->avg_count = helper_attribute(writer, "avg.count", column, PROFILE_UINT);
         }
+
         struct profile_column total = *column;
         const struct profile_cell *cell = profile_find_cell(profile, node, ids->metric);
         total.statistic = PROFILE_SUM;
+
         if (cell && profile_column_value(profile, node, &total, ids->metric, &value)) {
             add_value(writer, ids->avg_sum, column, value);
             begin_value(writer, ids->avg_count);
@@ -153,6 +162,7 @@ static void add_rank(struct writer *writer, uint32_t node, uint32_t rank) {
     const struct profile *profile = writer->profile;
     begin_value(writer, writer->rank);
     text_add_u64(&writer->values, rank);
+
     for (uint32_t i = 0; i < profile->columns.count; i++) {
         const struct profile_column *column = &profile->columns.items[i];
         struct column_ids *ids = &writer->columns[i];
@@ -161,6 +171,7 @@ static void add_rank(struct writer *writer, uint32_t node, uint32_t rank) {
             continue;
         if (!ids->value)
             ids->value = column_attribute(writer, column);
+
         add_value(writer, ids->value, column, value);
     }
 }
@@ -181,6 +192,7 @@ static void write_records(struct writer *writer, uint32_t node, uint64_t id, boo
     bool each_rank = profile->each_rank && !writer->bare;
     const struct profile_cell *time = each_rank ? profile_ranks_of(profile, node) : NULL;
     uint32_t ranks = time ? profile_cell_samples(time) : 0;
+
     for (uint32_t i = 0; i == 0 || i < ranks; i++) {
         if (ranks)
             add_rank(writer, node, profile_cell_sample(time, i).rank);
@@ -195,6 +207,7 @@ static void write_records(struct writer *writer, uint32_t node, uint64_t id, boo
 static void write_tree(struct writer *writer) {
     const struct profile *profile = writer->profile;
     write_records(writer, PROFILE_ROOT, 0, true);
+
     for (uint32_t node = PROFILE_ROOT;
          (node = profile_walk(profile, PROFILE_ROOT, node)) != PROFILE_NONE;) {
         const struct profile_node *region = &profile->nodes.items[node];
@@ -204,6 +217,7 @@ static void write_tree(struct writer *writer) {
                                                         : CALI_FIRST_FREE_ID + region->parent);
         write_records(writer, node, CALI_FIRST_FREE_ID + node, true);
     }
+
     /* Hatchet refuses a file with no path at all. */
     if (!writer->bare && profile->nodes.items[PROFILE_ROOT].first_child == PROFILE_NONE)
         write_records(writer, PROFILE_ROOT,
@@ -224,18 +238,22 @@ static void write_loop(struct writer *writer, uint32_t node, uint64_t channel) {
     uint64_t loop = cali_put_node(&writer->nodes, path_attribute(writer, "loop"),
                                   writer->profile->nodes.items[node].name, CALI_NO_PARENT);
     timeseries_rows rows = {0};
+
     writer->nodes.text->failed |= !timeseries_list(writer->profile, node, &rows);
     for (uint32_t i = 0; i < rows.count; i++) {
         const struct timeseries_row *row = &rows.items[i];
         const profile_number values[] = {row->iterations, row->ns / 1e9L, row->avg_rate};
         add_value(writer, column_attribute(writer, &block), &block, row->first_iteration);
+
         for (size_t j = 0; j < COUNT_OF(values); j++) {
             const struct profile_column *column = &timeseries_columns[j];
             if (isfinite(values[j]))
                 add_value(writer, column_attribute(writer, column), column, values[j]);
         }
+
         end_record(writer, loop, channel);
     }
+
     free(rows.items);
 }
 
@@ -244,11 +262,13 @@ static bool write_timeseries(struct writer *writer) {
     uint32_t table = profile_find_node(writer->profile, PROFILE_TABLES, TABLE_TIMESERIES);
     if (table == PROFILE_NONE || !writer->region_channel)
         return false;
+
     uint64_t channel =
         cali_put_node(&writer->nodes, writer->channel, TABLE_TIMESERIES, CALI_NO_PARENT);
     for (uint32_t loop = nodes[table].first_child; loop != PROFILE_NONE;
          loop = nodes[loop].next_sibling)
         write_loop(writer, loop, channel);
+
     return true;
 }
 
@@ -270,6 +290,7 @@ static void write_global(struct writer *writer, const struct profile_global *glo
                                                  CALI_TYPE_NODE_STRING),
                               global->adiak_subcategory, above);
     }
+
     uint64_t id =
         cali_attribute(&writer->nodes, CALI_AS_METADATA, global->name, CALI_GLOBAL, above);
     cali_add_id(&writer->attributes, "=", cali_put_node(&writer->nodes, id, global->value, first));
@@ -297,11 +318,13 @@ static void write_globals(struct writer *writer, bool has_timeseries) {
         &writer->nodes,
         cali_own_attribute(&writer->nodes, "ranktap.version", CALI_GLOBAL, CALI_TYPE_NODE_STRING),
         RANKTAP_VERSION, CALI_NO_PARENT);
+
     for (uint32_t i = 0; i < profile->globals.count; i++) {
         const struct profile_global *global = &profile->globals.items[i];
         if (!cali_is_derived(global->name))
             write_global(writer, global, first);
     }
+
     if (writer->region_channel) {
         write_metric_list(writer, "spot.metrics", profile->columns.items, profile->columns.count,
                           first);
@@ -312,11 +335,13 @@ static void write_globals(struct writer *writer, bool has_timeseries) {
             writer, "spot.channels", CALI_TYPE_NODE_STRING,
             has_timeseries ? CALI_REGION_CHANNEL "," TABLE_TIMESERIES : CALI_REGION_CHANNEL, first);
     }
+
     /* Last of all, so that a reader can tell a file that was cut short. */
     uint64_t format = cali_put_integer_node(
         &writer->nodes,
         cali_own_attribute(&writer->nodes, "ranktap.format", CALI_GLOBAL, CALI_TYPE_NODE_INT),
         PROFILE_FORMAT, first);
+
     text_add(writer->nodes.text, "__rec=globals,ref");
     text_add(writer->nodes.text, text_string(&writer->attributes));
     cali_add_id(writer->nodes.text, "=", format);
@@ -339,14 +364,17 @@ static int write_profile(const struct profile *profile, struct text *text, int d
         text->failed = true;
         return ENOMEM;
     }
+
     for (uint32_t i = 0; i < profile->columns.count; i++)
         writer.columns[i].metric = profile_find_metric(profile, profile->columns.items[i].metric);
+
     writer.alias =
         cali_own_attribute(&writer.nodes, "attribute.alias", CALI_PLAIN, CALI_TYPE_NODE_STRING);
     writer.unit =
         cali_own_attribute(&writer.nodes, "attribute.unit", CALI_PLAIN, CALI_TYPE_NODE_STRING);
     writer.data = cali_own_attribute(&writer.nodes, PACKED_ATTRIBUTE, CALI_HIDDEN_TEXT,
                                      CALI_TYPE_NODE_STRING);
+
     if (!bare && profile->each_rank) {
         writer.rank =
             cali_own_attribute(&writer.nodes, CALI_RANK_ATTRIBUTE, CALI_RANK, CALI_TYPE_NODE_INT);
@@ -356,11 +384,13 @@ static int write_profile(const struct profile *profile, struct text *text, int d
         writer.region_channel =
             cali_put_node(&writer.nodes, writer.channel, CALI_REGION_CHANNEL, CALI_NO_PARENT);
     }
+
     write_tree(&writer);
     write_globals(&writer, write_timeseries(&writer));
     text->failed |=
         profile->failed || writer.attributes.failed || writer.values.failed || writer.packed.failed;
     drain(&writer, 0);
+
     free(writer.columns);
     free(writer.last_node_with);
     cali_nodes_free(&writer.nodes);

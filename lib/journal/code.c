@@ -14,11 +14,13 @@ static void read_module(struct code_notes *notes, struct packed_reader *reader) 
     struct text name = {0};
     text_printf(&name, "%s ", packed_read_string(reader));
     text_add(&name, packed_read_string(reader));
+
     char **slot = name.failed ? NULL : ARRAY_ADD(notes->modules);
     if (slot)
         *slot = name.bytes;
     else
         text_free(&name);
+
     notes->failed |= !slot || !map_add(&notes->module_index, number, notes->modules.count - 1);
 }
 
@@ -31,6 +33,7 @@ static void read_site(struct code_notes *notes, struct packed_reader *reader) {
         if (code)
             *code = packed_read_integer(reader, UINT64_MAX);
     }
+
     struct code_site *slot = notes->failed ? NULL : ARRAY_ADD(notes->sites);
     if (slot)
         *slot = site;
@@ -49,15 +52,18 @@ void code_notes_read(struct code_notes *notes, const struct journal_contents *co
                      uint32_t channel) {
     struct text rows = {0};
     *notes = (struct code_notes){0};
+
     for (uint32_t i = 0; i < contents->notes.count; i++) {
         const struct journal_note *note =
             (const void *)(contents->bytes + contents->notes.items[i]);
         text_truncate(&rows, 0);
         text_add(&rows, !note->record.parent || note->record.parent == channel ? note->rows : "");
+
         struct packed_reader reader = {.rows = rows.bytes};
         const char *keyword = rows.length ? packed_next_row(&reader) : NULL;
         if (!keyword)
             continue;
+
         if (strcmp(keyword, "module") == 0)
             read_module(notes, &reader);
         else if (strcmp(keyword, "site") == 0)
@@ -67,6 +73,7 @@ void code_notes_read(struct code_notes *notes, const struct journal_contents *co
         else if (strcmp(keyword, "callsites") == 0)
             notes->site_depth = (uint32_t)packed_read_integer(&reader, UINT32_MAX);
     }
+
     notes->failed |= rows.failed;
     text_free(&rows);
 }
@@ -74,6 +81,7 @@ void code_notes_read(struct code_notes *notes, const struct journal_contents *co
 void code_notes_free(struct code_notes *notes) {
     for (uint32_t i = 0; i < notes->modules.count; i++)
         free(notes->modules.items[i]);
+
     free(notes->modules.items);
     free(notes->sites.items);
     free(notes->site_codes.items);
@@ -103,12 +111,15 @@ static uint32_t row_of(struct profile *list, const char *module, uint64_t code) 
 void code_list(struct profile *list, const struct journal_contents *contents, uint32_t channel) {
     struct code_notes notes;
     code_notes_read(&notes, contents, channel);
+
     for (uint32_t i = 0; notes.site_depth && i < notes.site_codes.count; i++)
         row_of(list, code_module(&notes, notes.site_codes.items[i]), notes.site_codes.items[i]);
+
     for (uint32_t i = 0; notes.period_ns && i < contents->frames.count; i++) {
         uint64_t code = journal_frame_at(contents, contents->frames.items[i])->record.key;
         row_of(list, code_module(&notes, code), code);
     }
+
     code_notes_free(&notes);
 }
 
@@ -117,12 +128,14 @@ static bool name_row(struct profile *list, uint32_t row, const char *module, str
     struct text id = {0}, frames = {0};
     if (list->nodes.items[row].first_child != PROFILE_NONE || !path || !code_names.describe)
         return true;
+
     text_add_bytes(&id, module, (size_t)(path - module));
     bool named =
         code_names.describe(path + 1, text_string(&id),
                             strtoull(list->nodes.items[row].name, NULL, 16), &frames, error);
     if (named)
         profile_node(list, row, "", text_string(&frames));
+
     text_free(&id);
     text_free(&frames);
     return named;
@@ -141,10 +154,12 @@ static const char *known_frames(const char *module, uint64_t code) {
     struct error error;
     if (!code_names.known && code_names.describe)
         code_names.known = profile_new();
+
     struct profile *list = code_names.known;
     uint32_t row = list ? row_of(list, module, code) : PROFILE_NONE;
     if (row != PROFILE_NONE && !name_row(list, row, module, &error))
         profile_add_warning(list, &(struct profile_warning){.text = error.text});
+
     uint32_t named = row == PROFILE_NONE ? row : list->nodes.items[row].first_child;
     return named == PROFILE_NONE ? "\t\n" : list->nodes.items[named].name;
 }
@@ -158,6 +173,7 @@ static const char *name_without_module(uint64_t code) {
     switch (code) {
     case JOURNAL_CODE_LOST:
         return "(lost)";
+
     case JOURNAL_CODE_RANKTAP:
         return "(ranktap)";
     case JOURNAL_CODE_DEEPER:
@@ -175,6 +191,7 @@ void code_add_frames(struct text *frames, const char *module, uint64_t code) {
         text_add(frames, "\t\n");
         return;
     }
+
     for (const char *at = known_frames(module, code); *at;) {
         size_t length = strcspn(at, "\n");
         if (*at == '\t')

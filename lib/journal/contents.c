@@ -32,6 +32,7 @@ static bool list_node(struct journal_contents *contents, uint32_t offset, uint32
         bytes > sizeof *node ? memchr(node->name, '\0', (size_t)(end - node->name)) : NULL;
     if (!name_end || !memchr(name_end + 1, '\0', (size_t)(end - name_end - 1)))
         return false;
+
     uint32_t parent = map_find(&contents->node_at, node->record.parent);
     if (is_root(node->record.type))
         parent = PROFILE_NONE;
@@ -39,6 +40,7 @@ static bool list_node(struct journal_contents *contents, uint32_t offset, uint32
         return true;
     else if (contents->nodes.items[parent].thread != thread)
         return false;
+
     struct listed_node *listed = ARRAY_ADD(contents->nodes);
     if (listed)
         *listed = (struct listed_node){node, name_end + 1, thread, parent};
@@ -51,6 +53,7 @@ static bool list_record(struct journal_contents *contents, uint32_t offset, uint
     uint32_t *slot = NULL;
     if (record->type < JOURNAL_VALUE)
         return list_node(contents, offset, thread, bytes);
+
     if (record->type == JOURNAL_VALUE && bytes >= sizeof(struct journal_value)) {
         uint32_t node = map_find(&contents->node_at, record->parent);
         struct listed_value *listed = node == MAP_NONE ? NULL : ARRAY_ADD(contents->values);
@@ -58,12 +61,14 @@ static bool list_record(struct journal_contents *contents, uint32_t offset, uint
             *listed = (struct listed_value){(const struct journal_value *)record, node};
         return listed || node == MAP_NONE;
     }
+
     if (record->type == JOURNAL_CHANNEL && bytes >= sizeof(struct journal_channel))
         slot = ARRAY_ADD(contents->channels);
     else if (record->type == JOURNAL_FRAME && bytes >= sizeof(struct journal_frame))
         slot = ARRAY_ADD(contents->frames);
     else if (record->type == JOURNAL_NOTE && memchr(record + 1, '\0', bytes - sizeof *record))
         slot = ARRAY_ADD(contents->notes);
+
     if (slot)
         *slot = offset;
     return slot != NULL;
@@ -76,6 +81,7 @@ static bool list_segments(struct journal_contents *contents, size_t length, bool
         memcpy(&segment, contents->bytes + start, sizeof segment);
         if (segment.bytes < sizeof segment || segment.bytes % 8 || segment.used > segment.bytes)
             return damaged(error, start);
+
         bool wanted = !notes_only || segment.thread == JOURNAL_NO_THREAD;
         size_t at = start + sizeof segment, end = start + segment.used;
         while (wanted && at < end && at + sizeof(struct journal_record) <= length) {
@@ -83,13 +89,16 @@ static bool list_segments(struct journal_contents *contents, size_t length, bool
                 ((const struct journal_record *)(contents->bytes + at))->words * (size_t)8;
             if (at + bytes > length && contents->header.cut_short)
                 return true;
+
             if (bytes < sizeof(struct journal_record) || at + bytes > end || at + bytes > length ||
                 !list_record(contents, (uint32_t)at, segment.thread, bytes))
                 return damaged(error, at);
             at += bytes;
         }
+
         start += segment.bytes;
     }
+
     return true;
 }
 
@@ -99,15 +108,19 @@ bool journal_list(struct journal_contents *contents, const char *bytes, size_t l
     *contents = (struct journal_contents){.bytes = bytes};
     if (length < JOURNAL_HEADER_BYTES || memcmp(bytes, JOURNAL_MAGIC, sizeof header->magic) != 0)
         return error_set(error, "this is not a journal");
+
     memcpy(header, bytes, sizeof *header);
     header->host[sizeof header->host - 1] = '\0';
     if (header->version != JOURNAL_VERSION)
         return error_set(error, "journal format %u needs a newer ranktap", header->version);
+
     if (header->size > PROFILE_RANK_LIMIT || header->rank >= header->size ||
         header->state >= JOURNAL_STATES || header->used_bytes > JOURNAL_LIMIT_BYTES)
         return damaged(error, 0);
+
     if (header->used_bytes > length && !header->cut_short)
         return error_set(error, "the journal is cut short");
+
     return list_segments(contents, header->used_bytes < length ? header->used_bytes : length,
                          notes_only, error);
 }
@@ -127,18 +140,21 @@ static void read_view(struct profile *profile, struct channel_notes *notes,
         "include_regions", "exclude_regions", "include_branches", "mpi.include", "mpi.exclude"};
     const char *name = packed_read_string(reader), *value = packed_read_string(reader);
     struct error ignored; /* The config was checked before it was noted. */
+
     for (int i = 0; i < FILTERS; i++) {
         notes->filters[i].any_case = i >= INCLUDE_MPI;
         if (strcmp(name, filter_names[i]) == 0 &&
             !filter_parse(&notes->filters[i], value, &ignored))
             return;
     }
+
     if (strcmp(name, "level") == 0)
         notes->level = strcasecmp(value, "phase") == 0 ? 4 : (uint32_t)strtoul(value, NULL, 10);
     if (strcmp(name, "in_tree") == 0)
         profile->failed |= !map_add(&notes->in_tree, hash_string(0, value), 0);
     if (strcmp(name, "in_table") == 0)
         profile->failed |= !map_add(&notes->in_table, hash_string(0, value), 0);
+
     if (strcmp(name, "time.period") == 0)
         notes->time_period = strtoull(value, NULL, 10);
     notes->profiles_mpi |= strcmp(name, "mpi") == 0;
@@ -154,10 +170,12 @@ static void read_value(struct profile *profile, struct channel_notes *notes,
         profile_add_warning(profile, &(struct profile_warning){.text = words.text});
         return;
     }
+
     struct declared_metric *metric = ARRAY_ADD(notes->metrics);
     profile->failed |= !metric;
     if (!metric)
         return;
+
     metric->id = (uint32_t)packed_read_integer(reader, UINT32_MAX);
     metric->name = profile_string(profile, packed_read_string(reader));
     metric->unit = profile_string(profile, packed_read_string(reader));
@@ -195,13 +213,16 @@ struct profile *journal_read_notes(const struct journal_contents *contents, uint
     const struct journal_header *header = &contents->header;
     struct profile *profile = profile_new();
     struct text rows = {0};
+
     *notes = (struct channel_notes){0};
     if (!profile)
         return NULL;
+
     profile->size = header->size;
     profile->run_id = header->run_id;
     profile->started_ns = header->start_wall_ns;
     profile->ended_ns = journal_seen_wall_ns(header);
+
     for (uint32_t i = 0; i < contents->notes.count; i++) {
         const struct journal_note *note =
             (const struct journal_note *)(contents->bytes + contents->notes.items[i]);
@@ -211,6 +232,7 @@ struct profile *journal_read_notes(const struct journal_contents *contents, uint
         text_add(&rows, note->rows);
         read_note(profile, notes, rows.bytes, header->rank);
     }
+
     profile->failed |= rows.failed;
     text_free(&rows);
     return profile;

@@ -32,10 +32,12 @@ static void copy_folded(struct fold_copy *copy, uint64_t most_bytes) {
     struct fold_thresholds thresholds = {FOLD_TOP_PRIORITY, FOLD_TOP_PRIORITY};
     bool has_frames = copy->source->has_frames;
     lower(copy, &thresholds, &thresholds.nodes, has_frames ? most_bytes / 2 : most_bytes);
+
     if (has_frames) {
         lower(copy, &thresholds, &thresholds.frames, most_bytes);
         lower(copy, &thresholds, &thresholds.nodes, most_bytes);
     }
+
     fold_copy_trees(copy, thresholds, UINT64_MAX);
 }
 

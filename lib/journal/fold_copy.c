@@ -41,6 +41,7 @@ static void *at(const struct fold_copy *copy, uint32_t place) {
 static uint32_t extend(struct fold_copy *copy, size_t bytes) {
     if (!text_make_room(&copy->bytes, bytes))
         return 0;
+
     uint32_t offset = (uint32_t)copy->bytes.length;
     memset(copy->bytes.bytes + offset, 0, bytes);
     copy->bytes.length += bytes;
@@ -318,10 +319,12 @@ bool fold_copy_trees(struct fold_copy *copy, struct fold_thresholds thresholds,
                      uint64_t most_bytes) {
     const struct fold_source *source = copy->source;
     forget_trees(copy);
+
     for (uint32_t i = 0; i < source->spans.count && copy->cost.bytes <= most_bytes; i++) {
         if (source->spans.items[i].thread != JOURNAL_NO_THREAD)
             copy_span(copy, source->spans.items[i], thresholds);
     }
+
     copy->bytes.failed |= copy->cost.failed;
     return copy->cost.bytes <= most_bytes;
 }

@@ -83,10 +83,12 @@ void fold_cost_add_frame(struct fold_cost *cost, uint64_t code, bool outermost) 
     cost->bytes += VIEWED_FRAME_BYTES + MAP_ENTRY_BYTES;
     if (is_new(cost, code, THE_CODE))
         cost->bytes += NAMED_CODE_BYTES;
+
     if (cost->shows_callers) {
         cost->bytes += row_bytes + (cost->builds_output ? row_bytes + OUTPUT_ROW_BYTES : 0);
         cost->paths++;
     }
+
     if (outermost) /* The table of stacks has a row for its region too. */
         cost->bytes += row_bytes;
 }

@@ -29,8 +29,10 @@ static bool list_stage(struct fold_source *source, int stage) {
             *span = (struct span){start + sizeof *segment, start + ACQUIRE(segment->used),
                                   segment->thread};
         }
+
         start += segment->bytes;
     }
+
     return true;
 }
 
@@ -159,6 +161,7 @@ static bool favour_first_rows(struct grading *grading) {
                 return false;
         }
     }
+
     return true;
 }
 

@@ -39,6 +39,7 @@ static void hold_lock(const char *path) {
     int descriptor = open(path, O_RDWR | O_CLOEXEC); /* NFS locks only what is open to write. */
     if (descriptor < 0)
         return;
+
     void *page = mmap(NULL, JOURNAL_HEADER_BYTES, PROT_NONE, MAP_SHARED, descriptor, 0);
     if (page != MAP_FAILED && madvise(page, JOURNAL_HEADER_BYTES, MADV_DONTFORK) == 0)
         flock(descriptor, LOCK_EX);
@@ -48,19 +49,24 @@ static void hold_lock(const char *path) {
 static int map_file(struct journal *journal, const char *folder) {
     struct text absolute = {0};
     path_add_absolute(&absolute, folder);
+
     int length = snprintf(journal->path, sizeof journal->path,
                           "%s/" JOURNAL_PREFIX "%d-XXXXXX" JOURNAL_SUFFIX, text_string(&absolute),
                           (int)getpid());
+
     text_free(&absolute);
     if (length >= (int)sizeof journal->path)
         return ENAMETOOLONG;
+
     int cause = file_make_parents(journal->path);
     int descriptor = mkostemps(journal->path, (int)strlen(JOURNAL_SUFFIX), O_CLOEXEC);
     if (descriptor < 0)
         return errno == ENOENT ? cause : errno;
+
     int status = extend_file(descriptor, 0, GROWTH_BYTES);
     if (!status && !mapping_open(&journal->mapping, descriptor, journal->limit_bytes))
         status = errno;
+
     if (status) {
         unlink(journal->path);
     } else {
@@ -68,6 +74,7 @@ static int map_file(struct journal *journal, const char *folder) {
         journal->file_bytes = GROWTH_BYTES;
         hold_lock(journal->path);
     }
+
     close(descriptor);
     return status;
 }
@@ -84,8 +91,10 @@ static void fill_header(struct journal *journal) {
     header->start_ns = start.ns;
     header->start_wall_ns = clock_wall_ns();
     gethostname(header->host, sizeof header->host - 1);
+
     while (clock_monotonic_ns() - start.ns < CALIBRATION_NS) { /* In case we die at once. */
     }
+
     journal_touch(journal);
     memcpy(header->magic, JOURNAL_MAGIC, sizeof header->magic);
 }
@@ -96,18 +105,21 @@ bool journal_open(struct journal *journal, const char *folder, size_t limit_byte
                                 .lock = PTHREAD_MUTEX_INITIALIZER,
                                 .notes_lock = PTHREAD_MUTEX_INITIALIZER};
     warning->text[0] = '\0';
+
     int status = folder ? map_file(journal, folder) : 0;
     if (status)
         error_format(warning,
                      "cannot keep a journal in %s (%s), so a run that dies is lost; "
                      "set journal.dir to another folder",
                      folder, strerror(status));
+
     if (!journal->header) {
         journal->path[0] = '\0';
         journal->in_memory = true;
         if (mapping_open(&journal->mapping, MAPPING_NO_FILE, journal->limit_bytes))
             journal->header = (struct journal_header *)journal->mapping.base;
     }
+
     if (journal->header)
         fill_header(journal);
     return journal->header != NULL;
@@ -194,17 +206,21 @@ struct journal_record *journal_reserve(struct journal *journal, struct journal_s
     bytes = round_up(bytes, 8);
     if (bytes > JOURNAL_RECORD_LIMIT_BYTES)
         return NULL;
+
     if (!*segment || (*segment)->bytes - (*segment)->used < bytes) {
         size_t size = *segment ? (size_t)(*segment)->bytes * 2 : FIRST_SEGMENT_BYTES;
         if (size > LARGEST_SEGMENT_BYTES)
             size = LARGEST_SEGMENT_BYTES;
+
         /* Whole cache lines, so that threads share none. */
         size = round_up(size < bytes + sizeof **segment ? bytes + sizeof **segment : size, 128);
+
         struct journal_segment *fresh = add_segment(journal, thread, size);
         if (!fresh)
             return NULL;
         *segment = fresh;
     }
+
     struct journal_record *record = (struct journal_record *)((char *)*segment + (*segment)->used);
     record->words = (uint16_t)(bytes / 8);
     return record;
@@ -225,6 +241,7 @@ static void *add_shared(struct journal *journal, struct journal_record fields, c
         memcpy((char *)record + bytes, rows, strlen(rows) + 1);
         journal_publish(journal->notes, record);
     }
+
     pthread_mutex_unlock(&journal->notes_lock);
     return record;
 }

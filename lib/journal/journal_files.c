@@ -86,9 +86,11 @@ void journal_visit_file(int folder, const char *name, journal_visit *visit, void
     struct found_journal found = {.name = name};
     if (strncmp(name, JOURNAL_PREFIX, strlen(JOURNAL_PREFIX)) != 0 || !strstr(name, JOURNAL_SUFFIX))
         return;
+
     found.descriptor = openat(folder, name, O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
     if (found.descriptor < 0)
         return;
+
     if (fstat(found.descriptor, &found.status) == 0 && S_ISREG(found.status.st_mode) &&
         found.status.st_uid == geteuid() && found.status.st_size >= JOURNAL_HEADER_BYTES) {
         size_t bytes = (size_t)found.status.st_size;
@@ -99,6 +101,7 @@ void journal_visit_file(int folder, const char *name, journal_visit *visit, void
             munmap(found.header, bytes);
         }
     }
+
     close(found.descriptor);
 }
 
@@ -106,6 +109,7 @@ void journal_visit_file(int folder, const char *name, journal_visit *visit, void
 void journal_visit_folder(int folder, journal_visit *visit, void *context) {
     alignas(struct dirent64) char entries[2048];
     lseek(folder, 0, SEEK_SET);
+
     for (long length; (length = syscall(SYS_getdents64, folder, entries, sizeof entries)) > 0;) {
         for (long at = 0; at < length; at += ((struct dirent64 *)(entries + at))->d_reclen)
             journal_visit_file(folder, entries + at + offsetof(struct dirent64, d_name), visit,
@@ -209,18 +213,22 @@ static void rescue_one(void *context, const struct found_journal *found) {
     if (!in_same_run(rescue->own->header, found->header) ||
         clock_monotonic_ns() > rescue->deadline_ns)
         return;
+
     uint64_t last = ACQUIRE(found->header->rescue_ns), now = clock_wall_ns() | 1;
     bool busy = last & 1 && now - last < RESCUE_NS;
     if (!busy && (is_own ? rescue->own_copied : now - last < FRESH_COPY_NS))
         return;
+
     if (busy || !__atomic_compare_exchange_n(&found->header->rescue_ns, &last, now, false,
                                              __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE)) {
         rescue->others_busy = true;
         return;
     }
+
     for (size_t i = 0; i < rescue->folder_count; i++)
         journal_copy(found->header, (size_t)found->status.st_size, rescue->folders[i],
                      rescue->deadline_ns);
+
     rescue->own_copied |= is_own;
     if (rescue->speak && found->header->rank == 0 && !last)
         rescue->speak();

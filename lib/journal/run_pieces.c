@@ -22,6 +22,7 @@ static struct source find_newest(const struct sources *found) {
             (all[i].kind != SOURCE_STARTED || newest->kind == SOURCE_STARTED))
             newest = &all[i];
     }
+
     return *newest;
 }
 

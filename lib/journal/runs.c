@@ -43,6 +43,7 @@ static bool for_entries(const char *folder, void (*visit)(void *context, const c
     struct dirent **entries;
     struct text path = {0};
     int count = scandir(folder, &entries, NULL, versionsort);
+
     for (int i = 0; i < count; i++) {
         text_truncate(&path, 0);
         text_printf(&path, path_has_suffix(folder, "/") ? "%s%s" : "%s/%s", folder,
@@ -51,6 +52,7 @@ static bool for_entries(const char *folder, void (*visit)(void *context, const c
             visit(context, text_string(&path));
         free(entries[i]);
     }
+
     if (count >= 0)
         free(entries);
     text_free(&path);
@@ -89,6 +91,7 @@ static void gather_file(struct gathering *gathering, enum source_kind kind, cons
         const struct profile_global *folder = profile_find_global(profile, "ranktap.journal.dir");
         scan_node_folder(gathering->search, folder ? folder->value : NULL);
     }
+
     if (profile && (kind == SOURCE_STARTED || profile->part))
         sources_add_profile(&gathering->found, kind, path, gathering->output, profile);
     profile_free(profile);
@@ -104,11 +107,13 @@ static void gather_saved(void *context, const char *path) {
         gather_file(gathering, SOURCE_STARTED, path);
     else if (path_has_suffix(path, JOURNAL_SUFFIX) && !sources_add_journal(&channels, path, &error))
         report(gathering->search, error.text);
+
     for (uint32_t i = 0; i < channels.all.count; i++) {
         if (channels.all.count == 1 ||
             strcmp(basename(channels.all.items[i].output), basename(gathering->output)) == 0)
             sources_add(&gathering->found, &channels.all.items[i]);
     }
+
     sources_free(&channels);
 }
 
@@ -131,6 +136,7 @@ static void gather_numbered(struct gathering *gathering, const char *path) {
         name_expand(&whole, profile->output, profile, PROFILE_NONE, false);
     if (strcmp(basename(text_string(&whole)), basename(gathering->output)) == 0)
         sources_add_profile(&gathering->found, SOURCE_PART, path, gathering->output, profile);
+
     profile_free(profile);
     text_free(&whole);
 }
@@ -189,6 +195,7 @@ static bool folder_has_parts(struct search *search, const char *folder) {
     bool found = false;
     if (known != MAP_NONE)
         return known;
+
     for_entries(folder, note_part, &found);
     return !map_add(&search->with_parts, key, found) || found;
 }
@@ -199,6 +206,7 @@ static void gather(struct gathering *gathering) {
     gather_journals(gathering);
     text_add_bytes(&folder, output, (size_t)(basename(output) - output));
     gathering->may_be_numbered = gathering->found.all.count || access(output, F_OK) != 0;
+
     if (gathering->may_be_numbered || folder_has_parts(gathering->search, text_string(&folder)))
         for_entries(text_string(&folder), gather_part, gathering);
     text_free(&folder);
@@ -382,8 +390,10 @@ static bool visit_journals(struct search *search, const char *path) {
     struct text name = {0};
     struct error error;
     text_add(&name, path);
+
     while (path_has_suffix(text_string(&name), "/"))
         text_truncate(&name, name.length - 1);
+
     bool is_folder = path_has_suffix(text_string(&name), NAME_JOURNALS);
     bool is_journal = path_has_suffix(path, JOURNAL_SUFFIX);
     if (is_folder) {
@@ -392,6 +402,7 @@ static bool visit_journals(struct search *search, const char *path) {
     } else if (is_journal && !sources_add_journal(&search->loose, path, &error)) {
         report(search, error.text);
     }
+
     text_free(&name);
     return is_folder || is_journal;
 }
@@ -411,6 +422,7 @@ static void visit_entry(void *context, const char *path) {
     } else {
         listing->found += visit_journals(listing->search, path);
     }
+
     text_free(&whole);
 }
 
@@ -419,19 +431,24 @@ static bool visit_folder_as_output(struct search *search, const char *folder) {
     struct text name = {0};
     bool found = false;
     text_add(&name, folder);
+
     while (path_has_suffix(text_string(&name), "/"))
         text_truncate(&name, name.length - 1);
+
     for (int slashes = 0; slashes <= 1; slashes++, text_add_char(&name, '/')) {
         struct text output = {0};
         path_add_absolute(&output, text_string(&name));
+
         struct gathering gathering = {.search = search, .output = text_string(&output)};
         gather_journals(&gathering);
         if (gathering.found.all.count)
             visit_output(search, text_string(&name), true);
+
         found |= gathering.found.all.count > 0;
         sources_free(&gathering.found);
         text_free(&output);
     }
+
     text_free(&name);
     return found;
 }
@@ -492,6 +509,7 @@ static void visit_path(struct search *search, const char *path) {
     struct listing listing = {search, 0};
     if (visit_journals(search, path))
         return;
+
     bool exists = stat(path, &status) == 0;
     if (exists && S_ISREG(status.st_mode) && path_has_suffix(path, ".otf2")) {
         error_format(&error,
@@ -499,17 +517,20 @@ static void visit_path(struct search *search, const char *path) {
         report(search, error.text);
         return;
     }
+
     if (!exists || !S_ISDIR(status.st_mode)) {
         if (!visit_other_output(search, path))
             visit_output(search, path, false);
         return;
     }
+
     listing.found += visit_other_output(search, path);
     listing.found += visit_folder_as_output(search, path);
     if (!for_entries(path, visit_entry, &listing))
         error_format(&error, "%s: %s", path, strerror(errno));
     else
         error_format(&error, "%s: the folder holds no .cali file or journal", path);
+
     listing.found += visit_outputs_of_node(search, path);
     if (!listing.found)
         report(search, error.text);

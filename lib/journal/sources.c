@@ -76,10 +76,12 @@ static bool load_journal(struct loaded_journal *journal, const char *path, bool 
     *journal = (struct loaded_journal){.alive = descriptor >= 0 && journal_is_alive(descriptor)};
     if (descriptor >= 0)
         close(descriptor);
+
     if (!file_read(path, JOURNAL_LIMIT_BYTES, &journal->bytes, error) ||
         !journal_list(&journal->contents, text_string(&journal->bytes), journal->bytes.length,
                       notes_only, error))
         return error_set(error, "%s: %s", path, error->text);
+
     journal->alive &= journal->contents.header.state == JOURNAL_RUNNING;
     if (journal->alive)
         bring_up_to_date(&journal->contents.header);
@@ -106,6 +108,7 @@ static void add_channel(struct sources *sources, const struct loaded_journal *jo
                               journal->contents.header.found_dead;
         sources_add(sources, &source);
     }
+
     text_free(&output);
     channel_notes_free(&notes);
     profile_free(profile);
@@ -119,6 +122,7 @@ bool sources_add_journal(struct sources *sources, const char *path, struct error
         if (!journal_channel_at(&journal.contents, channel)->done)
             add_channel(sources, &journal, path, channel);
     }
+
     free_journal(&journal);
     return loaded;
 }
@@ -127,13 +131,16 @@ static struct profile *view_channel(const struct loaded_journal *journal, uint32
     static const char *const states[JOURNAL_STATES] = {"killed", "aborted", "exited", "terminated",
                                                        "finalized"};
     const struct journal_header *header = &journal->contents.header;
+
     for (uint32_t i = 0; i < journal->contents.channels.count; i++) {
         if (journal->contents.channels.items[i] != channel)
             continue;
+
         struct profile *profile = journal_view(&journal->contents, channel,
                                                journal->alive ? "running" : states[header->state]);
         if (!profile)
             break;
+
         bool whole = header->used_bytes <= journal->bytes.length;
         profile->complete = whole && header->state == JOURNAL_FINALIZED;
         if (!whole)
@@ -142,19 +149,23 @@ static struct profile *view_channel(const struct loaded_journal *journal, uint32
                 &(struct profile_warning){
                     "the journal's file could not grow, so it lacks what was first seen after that",
                     header->rank, 1});
+
         return profile;
     }
+
     return NULL;
 }
 
 struct profile *source_load(const struct source *source, struct error *error) {
     if (source->kind != SOURCE_JOURNAL)
         return cali_read_file(source->path, error);
+
     struct loaded_journal journal;
     struct profile *profile = NULL;
     if (load_journal(&journal, source->path, false, error) &&
         !(profile = view_channel(&journal, source->channel)))
         error_format(error, "%s: out of memory, or the journal was replaced", source->path);
+
     free_journal(&journal);
     return profile;
 }

@@ -114,6 +114,7 @@ static struct journal_node *add_node(struct tree *tree, uint32_t parent, uint64_
         reserve(tree, parent, key, label->type, sizeof *node + name_bytes + attribute_bytes);
     if (!node)
         return NULL;
+
     node->record.needs_slow_path = label->type == JOURNAL_MPI_CALL ||
                                    label->type == JOURNAL_OVERFLOW || label->type == JOURNAL_ANCHOR;
     node->depth = parent ? tree_node(tree, parent)->depth + (label->type != JOURNAL_ANCHOR) : 0;
@@ -133,6 +134,7 @@ struct journal_node *tree_child(struct tree *tree, uint32_t parent, uint64_t key
 struct journal_node *tree_named_child(struct tree *tree, uint32_t parent,
                                       const struct tree_label *label, bool add) {
     const uint64_t named = UINT64_C(1) << 63;
+
     /* Two names with one hash take consecutive keys. */
     for (uint64_t hash = hash_string(label->type * 8u + label->level, label->name);; hash++) {
         struct journal_node *node = tree_find(tree, parent, hash | named);
@@ -150,10 +152,12 @@ struct journal_node *tree_row(struct tree *tree, uint32_t parent, uint64_t hash,
     struct journal_node *row = tree_find(tree, parent, TREE_ROW_KEY(hash));
     if (row)
         return row;
+
     if (SHARED_LOAD(tree->journal->header->used_bytes) >= tree->journal->limit_bytes / 2) {
         name = "(overflow)";
         hash = hash_string(0, attribute);
     }
+
     return tree_child(tree, parent, TREE_ROW_KEY(hash),
                       &(struct tree_label){name, attribute, JOURNAL_ROW, 0});
 }

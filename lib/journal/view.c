@@ -65,6 +65,7 @@ static void measure_visits(struct view *view) {
     uint32_t count = view->contents->nodes.count;
     uint64_t stopped = journal_channel_at(view->contents, view->channel)->stopped_ticks;
     view->end_ticks = view->contents->header.seen_ticks;
+
     for (uint32_t i = 0; i < count; i++) {
         const struct journal_node *node = view->nodes[i].node;
         uint32_t parent = view->nodes[i].parent;
@@ -80,9 +81,11 @@ static void measure_visits(struct view *view) {
             if (type_of(view, parent) == JOURNAL_ANCHOR && node->record.type != JOURNAL_MPI_CALL)
                 note_outermost(view, node->name);
         }
+
         visit->path = PROFILE_NONE;
         view->end_ticks = larger(view->end_ticks, node->entered_ticks);
     }
+
     for (uint32_t i = 0; i < count; i++) {
         const struct journal_node *node = view->nodes[i].node;
         uint64_t open = node->entered_ticks
@@ -90,8 +93,10 @@ static void measure_visits(struct view *view) {
                             : 0;
         view->ticks[i] = node->ticks + open;
     }
+
     if (view->notes.time_period > 1 && view->notes.profiles_mpi)
         view_fit_estimates(view->profile, view->contents, view->notes.time_period, view->ticks);
+
     for (uint32_t i = count; i-- > 0;) {
         /* A process can die after it was last seen, having finished more children. */
         view->ticks[i] = larger(view->ticks[i], view->visits[i].children_ticks);
@@ -114,14 +119,17 @@ static uint32_t anchor_path(const struct view *view, const struct journal_node *
     uint32_t lead = map_find(&view->contents->node_at, (uint32_t)anchor->record.key);
     if (lead == MAP_NONE || view->visits[lead].path == PROFILE_NONE)
         return PROFILE_ROOT;
+
     const struct profile_node *nodes = view->outline->nodes.items;
     uint32_t path = view->visits[lead].path;
     while (profile_is_mpi(view->outline, path))
         path = nodes[path].parent;
+
     for (uint32_t at = path; at != PROFILE_ROOT; at = nodes[at].parent) {
         if (map_find(&view->outermost_names, hash_string(0, nodes[at].name)) != MAP_NONE)
             return nodes[at].parent;
     }
+
     return path;
 }
 
@@ -133,11 +141,14 @@ static uint32_t place_node(struct view *view, uint32_t entry) {
         return PROFILE_NONE;
     if (type_of(view, entry) == JOURNAL_ANCHOR)
         return anchor_path(view, listed->node);
+
     uint32_t above = view->visits[listed->parent].path;
+
     /* A worker that outlasted that region does not belong in it. */
     while (type_of(view, listed->parent) == JOURNAL_ANCHOR && above != PROFILE_ROOT &&
            above != PROFILE_NONE && view->paths[above].ticks < view->ticks[entry])
         above = view->outline->nodes.items[above].parent;
+
     return profile_node(view->outline, above, listed->attribute, listed->node->name);
 }
 
@@ -148,25 +159,30 @@ static void draw_outline(struct view *view) {
         struct visit *visit = &view->visits[entry];
         if (view->nodes[entry].thread != thread)
             thread_mpi_ticks = 0;
+
         thread = view->nodes[entry].thread;
         visit->path = place_node(view, entry);
         if (visit->path == PROFILE_NONE || !visit->recorded ||
             type_of(view, entry) == JOURNAL_ANCHOR)
             continue;
+
         struct path *path = &view->paths[visit->path];
         path->recorded = true;
         path->unwanted = type_of(view, entry) == JOURNAL_MODE_FRAME &&
                          !view_shows(&view->notes.in_tree, view->nodes[entry].attribute);
+
         if (view->nodes[entry].node->level > path->level) /* Kinds of one name share a node. */
             path->level = view->nodes[entry].node->level;
         path->calls += view->nodes[entry].node->calls;
         path->thread_ticks = (path->thread == thread ? path->thread_ticks : 0) + view->ticks[entry];
         path->thread = thread;
         path->ticks = larger(path->ticks, path->thread_ticks);
+
         if (type_of(view, entry) == JOURNAL_ROOT_IN_RUN && thread == view->lead) {
             view->has_run = true;
             view->run_ticks += view->ticks[entry];
         }
+
         if (type_of(view, entry) == JOURNAL_MPI_CALL && visit->in_run && !visit->in_mpi)
             view->mpi_ticks = larger(view->mpi_ticks, thread_mpi_ticks += view->ticks[entry]);
     }
@@ -183,6 +199,7 @@ static bool passes_filters(const struct view *view, uint32_t node) {
     if (profile_is_mpi(view->outline, node) &&
         !(view->notes.profiles_mpi && allows(&filters[INCLUDE_MPI], &filters[EXCLUDE_MPI], name)))
         return false;
+
     return view->paths[node].in_branch && view->paths[node].level >= view->notes.level &&
            allows(&filters[INCLUDE_REGIONS], &filters[EXCLUDE_REGIONS], name);
 }
@@ -196,6 +213,7 @@ static void choose_visible(struct view *view, bool keep_open) {
     const struct profile_node *nodes = view->outline->nodes.items;
     const struct filter *branches = &view->notes.filters[INCLUDE_BRANCHES];
     struct path *paths = view->paths;
+
     paths[PROFILE_ROOT].in_branch = !branches->rules.count;
     for (uint32_t node = PROFILE_TABLES + 1; node < view->outline->nodes.count; node++) {
         paths[node].in_branch =
@@ -203,10 +221,12 @@ static void choose_visible(struct view *view, bool keep_open) {
         paths[node].visible =
             paths[node].recorded && !paths[node].unwanted && passes_filters(view, node);
     }
+
     for (uint32_t entry = 0; keep_open && entry < view->contents->nodes.count; entry++) {
         if (is_open(view, entry))
             paths[view->visits[entry].path].visible = true;
     }
+
     for (uint32_t node = view->outline->nodes.count; node-- > PROFILE_TABLES + 1;) {
         struct path *path = &paths[node], *above = &paths[nodes[node].parent];
         if (profile_is_mpi(view->outline, node))
@@ -215,6 +235,7 @@ static void choose_visible(struct view *view, bool keep_open) {
         above->visible |= path->visible;
         above->visible_children_ticks += path->visible ? path->ticks : 0;
     }
+
     paths[PROFILE_ROOT].visible = true;
 }
 
@@ -240,6 +261,7 @@ static void fill_tree(struct view *view) {
              self = profile_metric(profile, METRIC_SELF, "ns"),
              compute = view->notes.profiles_mpi ? profile_metric(profile, METRIC_COMPUTE, "ns")
                                                 : PROFILE_NONE;
+
     for (uint32_t node = 0; node < view->outline->nodes.count; node++) {
         const struct profile_node *outlined = &view->outline->nodes.items[node];
         struct path *path = &view->paths[node];
@@ -247,6 +269,7 @@ static void fill_tree(struct view *view) {
             path->shown = view->paths[outlined->parent].shown;
         if (!path->visible)
             continue;
+
         uint64_t ns = to_ns(view, path->ticks);
         if (node != PROFILE_ROOT) {
             /* A region that was open when the channel started has had a visit too. */
@@ -257,9 +280,11 @@ static void fill_tree(struct view *view) {
             accumulate(view, row, calls, visits);
             accumulate(view, row, time, ns);
         }
+
         accumulate(view, path->shown, time, ns);
         accumulate(view, path->shown, self,
                    to_ns(view, ticks_less(path->ticks, path->visible_children_ticks)));
+
         if (!profile_is_mpi(view->outline, node))
             accumulate(view, path->shown, compute,
                        to_ns(view, ticks_less(path->ticks, path->mpi_ticks)));
@@ -273,6 +298,7 @@ static void fill_values(struct view *view) {
         view->profile->failed = true;
         return;
     }
+
     for (uint32_t entry = 0; entry < view->contents->nodes.count; entry++) {
         uint32_t path = view->visits[entry].path;
         if (path == PROFILE_NONE || !view->visits[entry].recorded)
@@ -281,6 +307,7 @@ static void fill_values(struct view *view) {
             destinations[entry] = (struct destination){
                 view->paths[path].shown, function_row(view, path), !view->paths[path].visible};
     }
+
     /* It has served, and the values' cells can take its memory. */
     view->profile->failed |= view->outline->failed;
     profile_free(view->outline);
@@ -303,16 +330,20 @@ static void fill_positions(struct view *view, const char *state) {
     struct profile_position position = {.rank = view->contents->header.rank, .state = state};
     uint32_t thread = JOURNAL_NO_THREAD;
     bool lead_placed = false;
+
     /* Children follow their parents, so a thread's last open node is its innermost. */
     for (uint32_t i = view->contents->nodes.count; i-- > 0;) {
         uint32_t entry = view->order[i], region = entry;
         if (!is_open(view, entry) || view->nodes[entry].thread == thread)
             continue;
+
         thread = view->nodes[entry].thread;
         if (thread != view->lead && view->nodes[entry].parent == PROFILE_NONE)
             continue;
+
         while (type_of(view, region) == JOURNAL_MPI_CALL || type_of(view, region) == JOURNAL_ANCHOR)
             region = view->nodes[region].parent;
+
         lead_placed |= thread == view->lead;
         position.thread = thread == view->lead ? 0 : thread - (thread > view->lead);
         position.node = view->paths[view->visits[entry].path].shown;
@@ -320,6 +351,7 @@ static void fill_positions(struct view *view, const char *state) {
         position.region_ns = open_ns(view, region);
         profile_add_position(view->profile, &position);
     }
+
     if (!lead_placed)
         profile_add_position(view->profile,
                              &(struct profile_position){.rank = position.rank, .state = state});
@@ -336,6 +368,7 @@ static void note_threads(struct view *view) {
             threads++;
         }
     }
+
     if (threads > 1)
         profile_set_integer(view->profile, "ranktap.threads", PROFILE_UINT, threads);
 }
@@ -344,6 +377,7 @@ static void fill_profile(struct view *view, const char *state) {
     const struct journal_header *header = &view->contents->header;
     for (uint32_t i = 0; i < view->contents->nodes.count; i++)
         view->order[i] = i;
+
     qsort_r(view->order, view->contents->nodes.count, sizeof *view->order, compare_lead_first,
             view);
     measure_visits(view);
@@ -351,12 +385,15 @@ static void fill_profile(struct view *view, const char *state) {
     choose_visible(view, state != NULL);
     fill_tree(view);
     fill_values(view);
+
     if (state)
         fill_positions(view, state);
+
     uint64_t run = view->has_run ? view->run_ticks : view->paths[PROFILE_ROOT].ticks;
     struct profile_rank rank = {header->rank, header->host, to_ns(view, run), PROFILE_UNMEASURED};
     if (view->notes.profiles_mpi && view->has_run)
         rank.mpi_ns = to_ns(view, view->mpi_ticks < run ? view->mpi_ticks : run);
+
     profile_add_rank(view->profile, &rank);
     note_threads(view);
     profile_settle(view->profile);
@@ -376,15 +413,18 @@ struct profile *journal_view(const struct journal_contents *contents, uint32_t c
                         .lead = contents->header.lead_thread};
     if (view.lead == JOURNAL_NO_THREAD && contents->nodes.count)
         view.lead = view.nodes[0].thread;
+
     view.profile = journal_read_notes(contents, channel, &view.notes);
     bool ready =
         view.profile && view.outline && view.visits && view.ticks && view.paths && view.order;
     if (ready)
         fill_profile(&view, state);
+
     if (!ready || view.profile->failed) {
         profile_free(view.profile);
         view.profile = NULL;
     }
+
     channel_notes_free(&view.notes);
     profile_free(view.outline);
     map_free(&view.outermost_names);

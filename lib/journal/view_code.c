@@ -37,8 +37,10 @@ static uint32_t name_code(struct code_view *view, uint64_t code) {
     uint32_t first = view->named.count;
     struct text frames = {0};
     const char *module = code_module(&view->notes, code);
+
     code_add_frames(&frames, module, code);
     profile->failed |= frames.failed || !map_add(&view->first_named, code, first);
+
     for (char *rest = frames.bytes, *line; !profile->failed && (line = strsep(&rest, "\n"));) {
         const char *function = strsep(&line, "\t");
         struct named_frame *frame = ARRAY_ADD(view->named);
@@ -48,6 +50,7 @@ static uint32_t name_code(struct code_view *view, uint64_t code) {
                                           profile_string(profile, line ? line : ""),
                                           profile_string(profile, code_file_name(module)), code};
     }
+
     text_free(&frames);
     return first;
 }
@@ -73,6 +76,7 @@ static void drop_startup(struct code_view *view) {
     if (count > 2 && strncmp(frames[count - 2].module, "libc.so", strlen("libc.so")) == 0 &&
         strncmp(frames[count - 2].function, "__libc_start", strlen("__libc_start")) == 0)
         count--;
+
     while (count > 1 && strncmp(frames[count - 1].module, "libc.so", strlen("libc.so")) == 0)
         count--;
     view->stack.count = count;
@@ -83,11 +87,14 @@ static uint32_t region_row(struct profile *profile, uint32_t node) {
     uint32_t row = profile_table(profile, TABLE_STACKS), depth = profile->nodes.items[node].depth;
     uint32_t *path = calloc(depth + 1, sizeof *path);
     profile->failed |= !path;
+
     for (uint32_t i = depth; path && i-- > 0; node = profile->nodes.items[node].parent)
         path[i] = node;
+
     for (uint32_t i = 0; path && i < depth; i++)
         row = profile_node(profile, row, profile->nodes.items[path[i]].attribute,
                            profile->nodes.items[path[i]].name);
+
     free(path);
     return row;
 }
@@ -109,9 +116,11 @@ static uint32_t frame_row(struct code_view *view, uint32_t above, const struct n
         text_printf(&name, "%s [%s]", frame->function, frame->module);
     else
         text_add(&name, by_function ? frame->function : notes->by_module ? frame->module : "");
+
     if (name.length)
         above = profile_node(view->profile, above,
                              is_call && !in_tree ? ATTRIBUTE_MPI : ATTRIBUTE_FUNCTION, name.bytes);
+
     view->profile->failed |= name.failed;
     text_free(&name);
     return above;
@@ -124,9 +133,11 @@ static void add_stack(struct code_view *view, uint32_t row, bool in_tree, uint64
     bool callers = notes->callpath || (notes->in_tree && !in_tree);
     for (uint32_t i = callers ? view->stack.count : 1; i-- > 0;)
         row = frame_row(view, row, &frames[i], in_tree);
+
     if (notes->by_line && *frames[0].line)
         row = profile_node(view->profile, row, ATTRIBUTE_LINE, frames[0].line);
     add_upwards(view, row, ns);
+
     if (in_tree)
         add_to(view, row, view->samples, ns / notes->period_ns);
 }
@@ -135,15 +146,18 @@ static void add_to_functions(struct code_view *view, uint64_t ns) {
     struct profile *profile = view->profile;
     const struct named_frame *frames = view->stack.items;
     uint32_t table = profile_table(profile, TABLE_SAMPLED);
+
     add_to(view, table, view->sampled, ns);
     for (uint32_t i = 0; i < view->stack.count; i++) {
         uint32_t row = profile_node(profile, table, frames[i].module, frames[i].function), same = 0;
         while (frames[same].function != frames[i].function)
             same++;
+
         if (same == i) /* A recursive function counts once. */
             add_to(view, row, view->sampled, ns);
         if (i == 0)
             add_to(view, row, view->self, ns);
+
         if (i == 0 && *frames[0].line)
             add_to(view, profile_node(profile, row, ATTRIBUTE_LINE, frames[0].line), view->self,
                    ns);
@@ -165,35 +179,44 @@ static void add_sample(struct code_view *view, const struct journal_frame *leaf)
     const struct journal_frame *outermost = leaf;
     for (int i = 0; i < STACK_LIMIT && frame_at(view, outermost->record.parent); i++)
         outermost = frame_at(view, outermost->record.parent);
+
     uint32_t entry = map_find(&view->contents->node_at, outermost->record.parent);
     if (entry == MAP_NONE || view->destinations[entry].node == PROFILE_NONE)
         return;
+
     const struct journal_node *node = view->contents->nodes.items[entry].node;
     bool in_mpi = node->record.type == JOURNAL_MPI_CALL;
     bool apart = outermost->record.key == JOURNAL_CODE_MPI_THREAD;
     if (in_mpi && is_outside_run(node->name))
         return;
+
     uint32_t region = view->destinations[entry].node;
     while (profile_is_mpi(profile, region))
         region = profile->nodes.items[region].parent;
+
     view->stack.count = 0;
     if (in_mpi)
         push(view, (struct named_frame){profile_string(profile, node->name), "", MODULE_MPI, 0});
+
     for (const struct journal_frame *frame = leaf; frame;
          frame = frame == outermost ? NULL : frame_at(view, frame->record.parent)) {
         if (!apart || frame != outermost)
             push_code(view, frame->record.key);
     }
+
     if (profile->failed || !view->stack.count)
         return;
+
     drop_startup(view);
     add_stack(view, apart ? profile_table(profile, TABLE_MPI_THREADS) : region_row(profile, region),
               false, leaf->ns);
+
     if (view->notes.in_tree)
         add_stack(view,
                   apart ? profile_node(profile, PROFILE_ROOT, ATTRIBUTE_FUNCTION, ROW_MPI_THREADS)
                         : region,
                   true, leaf->ns);
+
     if (!apart)
         add_to_functions(view, leaf->ns);
 }
@@ -202,16 +225,20 @@ static void add_samples(struct code_view *view) {
     const struct journal_contents *contents = view->contents;
     view->sampled = profile_metric(view->profile, METRIC_SAMPLED, "ns");
     view->self = profile_metric(view->profile, METRIC_SAMPLED_SELF, "ns");
+
     if (view->notes.in_tree)
         view->samples = profile_metric(view->profile, METRIC_SAMPLES, "count");
     profile_table(view->profile, TABLE_STACKS);
+
     for (uint32_t i = 0; i < contents->frames.count; i++)
         view->profile->failed |= !map_add(&view->frame_at, contents->frames.items[i], i);
+
     for (uint32_t i = 0; !view->profile->failed && i < contents->frames.count; i++) {
         const struct journal_frame *frame = frame_at(view, contents->frames.items[i]);
         if (frame->ns)
             add_sample(view, frame);
     }
+
     /* A node that no sample ended in was measured all the same. */
     for (uint32_t node = PROFILE_ROOT; view->notes.in_tree && node != PROFILE_NONE;
          node = profile_walk(view->profile, PROFILE_ROOT, node)) {
@@ -227,13 +254,16 @@ static uint32_t site_row(struct code_view *view, uint32_t entry) {
     if (found == MAP_NONE || node->record.type != JOURNAL_MPI_CALL ||
         view->destinations[entry].function == PROFILE_NONE)
         return PROFILE_NONE;
+
     const struct code_site *site = &view->notes.sites.items[found];
     uint32_t row = profile_node(view->profile, profile_table(view->profile, TABLE_CALLSITES),
                                 ATTRIBUTE_MPI, node->name);
     struct text name = {0};
+
     view->stack.count = 0;
     for (uint32_t i = 0; i < site->depth; i++)
         push_code(view, view->notes.site_codes.items[site->first + i]);
+
     drop_startup(view);
     for (uint32_t i = 0; i < view->stack.count && i < view->notes.site_depth; i++) {
         text_truncate(&name, 0);
@@ -243,6 +273,7 @@ static uint32_t site_row(struct code_view *view, uint32_t entry) {
             code_add_offset(&name, code_module(&view->notes, frame->code), frame->code);
         row = profile_node(view->profile, row, ATTRIBUTE_LINE, text_string(&name));
     }
+
     view->profile->failed |= name.failed;
     text_free(&name);
     return row;
@@ -252,6 +283,7 @@ static const char *site_metric(const struct channel_notes *notes, uint64_t key) 
     static const char *const names[] = {
         "p2p.sent",     "collective.sent",     "onesided.sent",     "file.written",
         "p2p.received", "collective.received", "onesided.received", "file.read"};
+
     for (uint32_t i = 0; i < notes->metrics.count; i++) {
         for (size_t j = 0;
              notes->metrics.items[i].id == JOURNAL_KEY_METRIC(key) && j < COUNT_OF(names); j++) {
@@ -259,6 +291,7 @@ static const char *site_metric(const struct channel_notes *notes, uint64_t key) 
                 return j < COUNT_OF(names) / 2 ? METRIC_SITE_SENT : METRIC_SITE_RECEIVED;
         }
     }
+
     return NULL;
 }
 
@@ -267,6 +300,7 @@ static void add_sites(struct code_view *view, const struct channel_notes *notes,
     struct profile *profile = view->profile;
     const struct journal_contents *contents = view->contents;
     uint32_t *rows = calloc(contents->nodes.count + 1, sizeof *rows);
+
     profile->failed |= !rows;
     for (uint32_t i = 0; rows && i < contents->nodes.count; i++) {
         uint64_t calls = contents->nodes.items[i].node->calls;
@@ -275,6 +309,7 @@ static void add_sites(struct code_view *view, const struct channel_notes *notes,
         add_to(view, rows[i], profile_metric(profile, METRIC_TIME, "ns"),
                clock_ticks_to_ns(ticks[i], contents->header.rate));
     }
+
     for (uint32_t i = 0; rows && i < contents->values.count; i++) {
         const struct listed_value *listed = &contents->values.items[i];
         const char *metric = site_metric(notes, listed->value->record.key);
@@ -282,6 +317,7 @@ static void add_sites(struct code_view *view, const struct channel_notes *notes,
             add_to(view, rows[listed->node], profile_metric(profile, metric, "bytes"),
                    listed->value->sum);
     }
+
     free(rows);
 }
 
@@ -292,13 +328,16 @@ void view_add_code(struct profile *profile, const struct journal_contents *conte
         .profile = profile, .contents = contents, .destinations = destinations};
     code_notes_read(&view.notes, contents, channel);
     profile->failed |= view.notes.failed;
+
     if (view.notes.period_ns && !profile->failed)
         add_samples(&view);
     if (view.notes.site_depth && !profile->failed)
         add_sites(&view, notes, ticks);
+
     for (uint32_t i = 0;
          view.named.count && code_names.known && i < code_names.known->warnings.count; i++)
         profile_add_warning(profile, &code_names.known->warnings.items[i]);
+
     code_notes_free(&view.notes);
     map_free(&view.frame_at);
     map_free(&view.first_named);

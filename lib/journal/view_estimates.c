@@ -14,16 +14,19 @@ static void add_up(const struct journal_contents *contents, struct shares *share
         const struct listed_node *listed = &contents->nodes.items[i];
         if (listed->parent == PROFILE_NONE)
             continue;
+
         struct shares *own = &shares[i], *outer = &shares[listed->parent];
         if (listed->node->record.type == JOURNAL_MPI_CALL &&
             listed->node->calls > PROFILE_CALLS_ALWAYS_TIMED)
             own->unsure_ticks = ticks[i];
+
         /* Under ga.period such a frame has less time than its calls, and takes theirs. */
         if (listed->node->record.type == JOURNAL_MODE_FRAME) {
             uint64_t sure = ticks[i] > own->timed_ticks ? ticks[i] : own->timed_ticks;
             own->unsure_ticks = ticks_less(own->timed_ticks + own->estimated_ticks, sure);
             ticks[i] = sure + own->unsure_ticks;
         }
+
         outer->estimated_ticks += own->unsure_ticks;
         outer->timed_ticks += ticks[i] - own->unsure_ticks;
     }
@@ -52,6 +55,7 @@ void view_fit_estimates(struct profile *profile, const struct journal_contents *
         profile->failed = true;
         return;
     }
+
     add_up(contents, shares, ticks);
     scale_down(contents, shares, ticks);
     free(shares);

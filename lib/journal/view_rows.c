@@ -24,14 +24,17 @@ static struct destination place_row(struct profile *profile, uint32_t rank,
     struct destination to = {parent.node, PROFILE_NONE, parent.hidden};
     if (to.node == PROFILE_NONE)
         return to;
+
     if (view_shows(&notes->in_table, row->attribute))
         to.function =
             profile_node(profile, profile_table(profile, row->attribute), "", row->node->name);
+
     if (view_shows(&notes->in_tree, row->attribute)) {
         to.node = profile_node(profile, to.node, row->attribute, row->node->name);
         to.hidden = false;
         give_no_time(profile, to.node, rank);
     }
+
     return to;
 }
 

@@ -35,11 +35,13 @@ static struct total *total_of(struct totals *totals, uint32_t node, uint32_t met
     uint32_t found = map_find(&totals->index, key);
     if (found != MAP_NONE)
         return &totals->all.items[found];
+
     struct total *total = ARRAY_ADD(totals->all);
     if (!total || !map_add(&totals->index, key, totals->all.count - 1)) {
         totals->profile->failed = true;
         return &totals->dropped;
     }
+
     *total = (struct total){node, metric, size_class_plus_one, .min = UINT64_MAX};
     return total;
 }
@@ -51,6 +53,7 @@ static bool is_table_row(const struct profile *profile, uint32_t node) {
 
 static void add_peer(struct totals *totals, uint32_t node, uint32_t metric, uint32_t peer) {
     const struct profile_node *nodes = totals->profile->nodes.items;
+
     /* A function's row stands alone; in the call tree, a peer counts for every ancestor too. */
     bool is_row = is_table_row(totals->profile, node);
     for (; node != PROFILE_NONE; node = is_row ? PROFILE_NONE : nodes[node].parent) {
@@ -80,6 +83,7 @@ static void add_value(struct totals *totals, uint32_t node, uint32_t metric,
     if (keep & (RANKTAP_KEEP_SIZES | JOURNAL_KEEP_TIMES_BY_SIZE))
         add_to_total(total_of(totals, node, metric, JOURNAL_KEY_SIZE_CLASS(value->record.key) + 1),
                      value);
+
     if (keep & RANKTAP_KEEP_PEERS && has_peer(totals, value))
         add_peer(totals, node, metric, JOURNAL_KEY_PEER_PLUS_ONE(value->record.key) - 1);
 }
@@ -106,12 +110,14 @@ static void collect(struct totals *totals, const struct journal_contents *conten
     struct map declared = {0};
     for (uint32_t i = 0; i < totals->notes->metrics.count; i++)
         totals->profile->failed |= !map_add(&declared, totals->notes->metrics.items[i].id, i);
+
     for (uint32_t i = 0; i < contents->values.count; i++) {
         const struct journal_value *value = contents->values.items[i].value;
         const struct destination *to = &destinations[contents->values.items[i].node];
         uint32_t metric = map_find(&declared, JOURNAL_KEY_METRIC(value->record.key));
         if (metric == MAP_NONE || to->node == PROFILE_NONE || !value->count)
             continue;
+
         uint32_t keep = totals->notes->metrics.items[metric].keep;
         if (!to->hidden || keep & RANKTAP_KEEP_HIDDEN)
             add_value(totals, to->node, metric, value);
@@ -119,18 +125,21 @@ static void collect(struct totals *totals, const struct journal_contents *conten
             add_value(totals, to->function, metric, value);
         if (to->function != PROFILE_NONE && keep & RANKTAP_KEEP_BY_PEER && has_peer(totals, value))
             add_to_peer_row(totals, to->function, metric, value);
+
         uint32_t row =
             keep & JOURNAL_KEEP_COUNTER
                 ? thread_row(totals, contents->nodes.items[contents->values.items[i].node].thread)
                 : PROFILE_NONE;
         if (row != PROFILE_NONE)
             add_value(totals, row, metric, value);
+
         if (keep & RANKTAP_KEEP_MATRIX && has_peer(totals, value))
             profile_add_pair(totals->profile, &(struct profile_pair){
                                                   totals->header->rank,
                                                   JOURNAL_KEY_PEER_PLUS_ONE(value->record.key) - 1,
                                                   value->count, value->sum});
     }
+
     map_free(&declared);
 }
 
@@ -138,6 +147,7 @@ static void collect(struct totals *totals, const struct journal_contents *conten
 static void roll_up_counter(struct totals *totals, uint32_t metric) {
     if (!totals->all.items)
         return;
+
     for (uint32_t node = totals->profile->nodes.count; node-- > PROFILE_TABLES + 1;) {
         uint32_t found = map_find(&totals->index, key_of(node, metric, 0));
         if (found == MAP_NONE || is_table_row(totals->profile, node))
@@ -175,6 +185,7 @@ static void store(struct totals *totals, const struct total *total, const char *
     const struct declared_metric *metric = &totals->notes->metrics.items[total->metric];
     if (!is_count && in_ticks(metric))
         value = clock_ticks_to_ns(value, totals->header->rate);
+
     uint32_t number = derived_metric(totals, metric, suffix, is_count);
     if (profile_find_cell(totals->profile, total->node, number))
         warn_of_clash(totals, number);
@@ -198,27 +209,32 @@ static void store_total(struct totals *totals, const struct total *total) {
         store_class(totals, total, "fastest", false, total->min);
         return;
     }
+
     if (total->size_class_plus_one) {
         store_class(totals, total, "size", true, total->count);
         return;
     }
+
     if (keep & (JOURNAL_KEEP_COUNTER | RANKTAP_KEEP_NESTED)) {
         store(totals, total, "", false, total->sum + total->beneath, 1);
         store(totals, total, ".self", false, total->sum, 1);
         return;
     }
+
     if (total->peers)
         store(totals, total, ".peers", true, total->peers, 1);
     if (!total->count)
         return;
     if (keep & RANKTAP_KEEP_SUM)
         store(totals, total, "", false, total->sum, 1);
+
     if (keep & RANKTAP_KEEP_COUNT)
         store(totals, total, ".count", true, total->count, 1);
     if (keep & RANKTAP_KEEP_MIN)
         store(totals, total, ".min", false, total->min, 1);
     if (keep & RANKTAP_KEEP_MAX)
         store(totals, total, ".max", false, total->max, 1);
+
     if (keep & RANKTAP_KEEP_MEAN)
         store(totals, total, ".mean", false, total->sum, total->count);
 }
@@ -227,6 +243,7 @@ void view_add_values(struct profile *profile, const struct journal_contents *con
                      const struct channel_notes *notes, const struct destination *destinations) {
     struct totals totals = {.profile = profile, .header = &contents->header, .notes = notes};
     collect(&totals, contents, destinations);
+
     for (uint32_t i = 0; i < notes->metrics.count; i++) {
         const struct declared_metric *metric = &notes->metrics.items[i];
         /* Declared even with no values: that tells "none" from "not measured". */
@@ -235,10 +252,13 @@ void view_add_values(struct profile *profile, const struct journal_contents *con
         if (metric->keep & (JOURNAL_KEEP_COUNTER | RANKTAP_KEEP_NESTED))
             roll_up_counter(&totals, i);
     }
+
     map_free(&totals.index); /* Now, so that the cells can take their place. */
     map_free(&totals.seen_peers);
+
     for (uint32_t i = 0; i < totals.all.count; i++)
         store_total(&totals, &totals.all.items[i]);
+
     profile->failed |= totals.name.failed;
     free(totals.all.items);
     text_free(&totals.name);

@@ -24,6 +24,7 @@ const ElfW(Phdr) *
         if (segment->p_type == type && (!address || distance < segment->p_memsz))
             return segment;
     }
+
     return NULL;
 }
 

@@ -29,10 +29,12 @@ struct proc_file *proc_open(const char *path) {
 bool proc_read(struct proc_file *file) {
     int cancel_state;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+
     ssize_t length = pread(kept_file_descriptor(&file->kept), file->content, CONTENT_BYTES - 1, 0);
     pthread_setcancelstate(cancel_state, NULL);
     if (length <= 0)
         return false;
+
     file->content[length] = '\0';
     file_own_traffic.read_bytes += (uint64_t)length;
     return true;

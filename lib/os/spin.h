@@ -21,6 +21,7 @@ __attribute__((cold)) static inline void spin_wait(bool *locked) {
         if (spins % SPINS_BEFORE_SLEEP == 0)
             syscall(SYS_clock_nanosleep, CLOCK_MONOTONIC, 0, &(struct timespec){0, 1000}, NULL);
     }
+
     errno = saved_errno;
 }
 

@@ -88,9 +88,11 @@ static bool probe_page(uintptr_t address) {
 static bool can_read(struct unwind *walk, uintptr_t address) {
     if (address % 8 || address < 4096)
         return false;
+
     if (address >> 12 != walk->readable_page &&
         !(walk->page_copy ? copy_page(walk, address) : probe_page(address)))
         return false;
+
     walk->readable_page = address >> 12;
     return true;
 }
@@ -108,11 +110,13 @@ static int64_t read_number(const uint8_t **at, unsigned encoding) {
         [WORD] = 8, [U16] = 2, [U32] = 4, [U64] = 8, [S16] = 2, [S32] = 4, [S64] = 8};
     uint64_t value = 0;
     unsigned bits = 0, width = widths[encoding & 15];
+
     for (bool more = true; more && bits < 64; bits += width ? 8 : 7) {
         uint8_t byte = *(*at)++;
         value |= (uint64_t)(width ? byte : byte & 0x7f) << bits;
         more = width ? bits + 8 < width * 8 : byte & 0x80;
     }
+
     if (encoding & 8 && bits < 64 && value >> (bits - 1))
         value |= UINT64_MAX << bits;
     return (int64_t)value;
@@ -122,6 +126,7 @@ const int32_t *unwind_search_index(const uint8_t *index, int64_t distance) {
     if (!index || index[0] != 1 || (index[1] & 15) != S32 || index[2] != U32 ||
         index[3] != (INDEX_RELATIVE | S32))
         return NULL;
+
     const int32_t *table = (const int32_t *)(index + 12);
     size_t low = 0, high = *(const uint32_t *)(index + 8);
     while (low < high) {
@@ -131,6 +136,7 @@ const int32_t *unwind_search_index(const uint8_t *index, int64_t distance) {
         else
             high = middle;
     }
+
     return low ? &table[2 * (low - 1)] : NULL;
 }
 
@@ -138,17 +144,22 @@ const int32_t *unwind_search_index(const uint8_t *index, int64_t distance) {
 static int read_common_entry(const uint8_t *at, struct entry *entry) {
     int64_t length = read_number(&at, U32);
     entry->common_end = at + length;
+
     const char *letters = (const char *)at + 5;
     int encoding = -1;
     if (length == UINT32_MAX || *letters != 'z')
         return -1;
+
     at = (const uint8_t *)letters + strlen(letters) + 1;
     entry->code_unit = read_number(&at, ULEB);
     entry->data_unit = read_number(&at, SLEB);
+
     if (*at++ != UNWIND_PC)
         return -1;
+
     length = read_number(&at, ULEB);
     entry->common = at + length;
+
     while (*++letters) {
         uint8_t byte = strchr("RLP", *letters) ? *at++ : 0;
         encoding = *letters == 'R' ? byte : encoding;
@@ -156,6 +167,7 @@ static int read_common_entry(const uint8_t *at, struct entry *entry) {
         if (*letters == 'P')
             read_number(&at, byte);
     }
+
     return encoding;
 }
 
@@ -163,19 +175,23 @@ static bool find_entry(uintptr_t address, struct entry *entry) {
     struct loaded_object object;
     if (!unwind_find_object(address, &object))
         return false;
+
     const int32_t *found =
         unwind_search_index(object.frame_index, (int64_t)(address - (uintptr_t)object.frame_index));
     const uint8_t *at = found ? (const uint8_t *)object.frame_index + found[1] : NULL;
     int64_t length = at ? read_number(&at, U32) : UINT32_MAX;
     if (length == UINT32_MAX)
         return false;
+
     *entry = (struct entry){.own_end = at + length};
     int64_t back = read_number(&at, U32);
     int encoding = read_common_entry(at - 4 - back, entry);
     if (encoding < 0 || (encoding & 0xf0) != PC_RELATIVE)
         return false;
+
     entry->start = (uintptr_t)at;
     entry->start += (uintptr_t)read_number(&at, (unsigned)encoding);
+
     uintptr_t size = (uintptr_t)read_number(&at, (unsigned)encoding);
     length = read_number(&at, ULEB);
     entry->own = at + length;
@@ -195,6 +211,7 @@ static bool set_rule(struct rules *rules, const struct rules *initial, const str
     uint64_t number = code & 0xc0 ? code & 0x3f : (uint64_t)read_number(at, ULEB);
     struct rule rule = {UNCHANGED, 0};
     code = code & 0xc0 ? code & 0xc0 : code;
+
     if (code == OFFSET || code == OFFSET_EXTENDED || code == OFFSET_EXTENDED_SIGNED)
         rule = (struct rule){
             AT_OFFSET, (int32_t)(read_number(at, code == OFFSET_EXTENDED_SIGNED ? SLEB : ULEB) *
@@ -209,6 +226,7 @@ static bool set_rule(struct rules *rules, const struct rules *initial, const str
         rule.kind = LOST;
     else if (code != SAME_VALUE)
         return false;
+
     if (number < UNWIND_REGISTERS)
         rules->registers[number] = rule;
     return true;
@@ -244,6 +262,7 @@ static bool follow(struct rules *rules, const struct entry *entry, const uint8_t
             return false;
         }
     }
+
     return true;
 }
 
@@ -252,6 +271,7 @@ static bool evaluate(struct unwind *walk, const uint8_t *at, uintptr_t *result) 
     uintptr_t stack[8];
     size_t depth = 0;
     int64_t length = read_number(&at, ULEB);
+
     for (const uint8_t *end = at + length; at < end;) {
         uint8_t code = *at++;
         uintptr_t value, right = depth ? stack[depth - 1] : 0;
@@ -273,10 +293,12 @@ static bool evaluate(struct unwind *walk, const uint8_t *at, uintptr_t *result) 
         } else {
             return false;
         }
+
         if (depth == COUNT_OF(stack))
             return false;
         *result = stack[depth++] = value;
     }
+
     return depth > 0;
 }
 
@@ -286,6 +308,7 @@ static uintptr_t callers_value(struct unwind *walk, const struct entry *entry, s
     uintptr_t place = frame + (uintptr_t)rule.value, value = 0;
     if (rule.kind == IN_REGISTER && (uint32_t)rule.value < UNWIND_REGISTERS)
         return walk->registers[rule.value];
+
     if (rule.kind == AT_OFFSET ||
         (rule.kind == AT_EXPRESSION && evaluate(walk, entry->own + rule.value, &place)))
         read_stack(walk, place, &value);
@@ -304,8 +327,10 @@ static struct frame_layout layout_of(const struct rules *rules) {
             layout.saved[slot] = (int8_t)(rule.value / 8);
         else if (rule.kind != UNCHANGED || i == UNWIND_PC || rules->base < 0)
             return (struct frame_layout){0};
+
         slot += has_slot;
     }
+
     return layout;
 }
 
@@ -313,12 +338,14 @@ bool unwind_step_by(struct unwind *walk, const struct frame_layout *layout) {
     uintptr_t frame = walk->registers[layout->base] + (uintptr_t)layout->offset;
     if (frame <= walk->registers[UNWIND_SP])
         return false;
+
     for (size_t i = 0; i < COUNT_OF(saved_registers); i++) {
         uintptr_t *value = &walk->registers[saved_registers[i]];
         if (layout->saved[i] &&
             !read_stack(walk, frame + (uintptr_t)(8L * layout->saved[i]), value))
             *value = 0;
     }
+
     walk->registers[UNWIND_SP] = frame;
     walk->interrupted = false;
     return walk->registers[UNWIND_PC] != 0;

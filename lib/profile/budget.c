@@ -51,13 +51,16 @@ static bool choose(struct candidate *all, uint32_t count, double room, uint32_t 
         wanted += all[i].common ? 0 : (double)all[i].bytes;
         keeps[i] = true;
     }
+
     if (wanted <= room && count <= limit)
         return false;
+
     array_sort(all, count, sizeof *all, compare_worth);
     for (uint32_t i = 0; i < count; i++) {
         room -= all[i].common ? 0 : (double)all[i].bytes;
         keeps[all[i].number] = room >= 0 && i < limit;
     }
+
     return true;
 }
 
@@ -66,6 +69,7 @@ static void weigh_node(const struct profile *profile, uint32_t number, const boo
                        struct candidate *candidate) {
     const struct profile_node *node = &profile->nodes.items[number];
     *candidate = (struct candidate){.number = number, .is_sum = profile_is_others(profile, number)};
+
     for (uint32_t i = 0; i < node->cells.count; i++) {
         const struct profile_cell *cell = &node->cells.items[i];
         if (cell->ranks > candidate->ranks)
@@ -82,13 +86,16 @@ static bool find_common_nodes(struct weighing *weighing) {
     bool *is_time = calloc(profile->metrics.count + 1, sizeof *is_time);
     if (!is_time)
         return false;
+
     for (uint32_t i = 0; i < profile->metrics.count; i++)
         is_time[i] = strcmp(profile->metrics.items[i].unit, "ns") == 0;
+
     selection->ranks = profile->ranks.count ? profile->ranks.count : 1;
     for (uint32_t i = 0; i < profile->nodes.count; i++) {
         weigh_node(profile, i, is_time, &nodes[i]);
         selection->ranks = nodes[i].ranks > selection->ranks ? nodes[i].ranks : selection->ranks;
     }
+
     free(is_time);
     for (uint32_t i = profile->nodes.count; i-- > 0;) {
         const struct profile_node *node = &profile->nodes.items[i];
@@ -97,6 +104,7 @@ static bool find_common_nodes(struct weighing *weighing) {
         if (node->depth)
             nodes[node->parent].common |= nodes[i].common;
     }
+
     return true;
 }
 
@@ -107,10 +115,12 @@ static void choose_metrics(struct weighing *weighing) {
     double all_ranks_bytes = 0;
     for (uint32_t i = 0; i < profile->metrics.count; i++)
         weighing->metrics[i].number = i;
+
     for (uint32_t i = 0; i < profile->nodes.count; i++) {
         const struct profile_node *node = &profile->nodes.items[i];
         bool is_sum = weighing->nodes[i].is_sum,
              stays = weighing->nodes[is_sum ? node->parent : i].common;
+
         for (uint32_t j = 0; j < node->cells.count; j++) {
             const struct profile_cell *cell = &node->cells.items[j];
             struct candidate *metric = &weighing->metrics[cell->metric];
@@ -120,6 +130,7 @@ static void choose_metrics(struct weighing *weighing) {
             all_ranks_bytes += stays && !is_sum ? (double)CELL_BYTES * cell->ranks : 0;
         }
     }
+
     weighing->selection->loses_metrics =
         choose(weighing->metrics, profile->metrics.count,
                PROFILE_RARE_METRIC_BYTES + 2 * all_ranks_bytes / weighing->selection->ranks,
@@ -133,6 +144,7 @@ static void favour_small_tables(const struct profile *profile, struct candidate 
         nodes[i].table = parent == PROFILE_TABLES ? i : nodes[parent].table;
         table_bytes[nodes[i].table] += nodes[i].common ? 0 : nodes[i].bytes;
     }
+
     for (uint32_t i = PROFILE_TABLES + 1; i < profile->nodes.count; i++) {
         if (nodes[i].table == i ||
             (nodes[i].table &&
@@ -201,6 +213,7 @@ static void keep_lone_leaves(const struct profile *profile, bool *keeps) {
             lost += !keeps[child];
             last_lost = keeps[child] ? last_lost : child;
         }
+
         if (lost == 1 && nodes[last_lost].first_child == PROFILE_NONE &&
             !profile_is_others(profile, last_lost))
             keeps[last_lost] = true;
@@ -235,6 +248,7 @@ bool budget_select(struct selection *selection, const struct profile *profile) {
     *selection =
         (struct selection){.keeps_node = calloc(profile->nodes.count, sizeof(bool)),
                            .keeps_metric = calloc(profile->metrics.count + 1, sizeof(bool))};
+
     struct weighing weighing = {profile, selection,
                                 calloc(profile->nodes.count, sizeof *weighing.nodes),
                                 calloc(profile->metrics.count + 1, sizeof *weighing.metrics)};
@@ -244,6 +258,7 @@ bool budget_select(struct selection *selection, const struct profile *profile) {
         choose_metrics(&weighing);
         done = choose_nodes(&weighing);
     }
+
     free(weighing.nodes);
     free(weighing.metrics);
     return done;

@@ -42,11 +42,13 @@ profile_number profile_cell_value(const struct profile_cell *cell, uint32_t rank
         struct rank_value sample = profile_cell_sample(cell, middle);
         if (sample.rank == rank)
             return sample.value;
+
         if (sample.rank < rank)
             low = middle + 1;
         else
             high = middle;
     }
+
     return NAN;
 }
 
@@ -71,12 +73,16 @@ static bool list_both(struct profile_cell *into, const struct profile_cell *from
         list = reallocarray(list, room, sizeof *list);
     if (!list)
         return false;
+
     for (uint32_t i = 0; !into->samples && i < into->ranks; i++)
         list[i] = store(profile_cell_sample(into, i));
+
     if (from->samples)
         memcpy(list + into->ranks, from->samples, from->ranks * sizeof *list);
+
     for (uint32_t i = 0; !from->samples && i < from->ranks; i++)
         list[into->ranks + i] = store(profile_cell_sample(from, i));
+
     into->samples = list;
     into->uniform = false;
     return true;
@@ -105,26 +111,31 @@ void cell_merge(struct profile *profile, struct profile_cell *into,
                 const struct profile_cell *from) {
     if (!into || !from->ranks)
         return;
+
     merge_samples(profile, into, from);
     if (!into->ranks || from->min < into->min ||
         (from->min == into->min && from->min_rank < into->min_rank)) {
         into->min = from->min;
         into->min_rank = from->min_rank;
     }
+
     if (!into->ranks || from->max > into->max ||
         (from->max == into->max && from->max_rank < into->max_rank)) {
         into->max = from->max;
         into->max_rank = from->max_rank;
     }
+
     if (from->min_rank == PROFILE_NONE && isnan(from->min)) {
         into->min = into->max = NAN;
         into->min_rank = into->max_rank = PROFILE_NONE;
     }
+
     if (into->ranks) { /* Pairwise, because a sum of squares cancels badly. */
         double gap = (double)(from->sum / from->ranks - into->sum / into->ranks);
         into->deviation +=
             gap * gap * into->ranks * from->ranks / ((double)into->ranks + from->ranks);
     }
+
     into->deviation += from->deviation;
     into->sum += from->sum;
     into->ranks += from->ranks;
@@ -136,10 +147,12 @@ static void add_to_statistics(struct profile_cell *cell, uint32_t rank, profile_
         cell->min = value;
         cell->min_rank = rank;
     }
+
     if (value > cell->max || (value == cell->max && rank < cell->max_rank)) {
         cell->max = value;
         cell->max_rank = rank;
     }
+
     double ranks = cell->ranks, gap = (double)(value * ranks - cell->sum) / ranks;
     cell->deviation += gap * gap * ranks / (ranks + 1);
     cell->sum += value;
@@ -150,14 +163,18 @@ void profile_add_value(struct profile *profile, uint32_t node, uint32_t metric, 
                        profile_number value) {
     if (!(fabsl(value) <= PROFILE_VALUE_LIMIT))
         return;
+
     struct profile_cell *cell = profile_cell(profile, node, metric);
+
     /* As a list would hold it. A double holds all whole numbers up to 2^53. */
     if (value < 0x1p53 || !profile_is_whole(value))
         value = (double)value;
+
     if (cell && cell->ranks && !profile->has_rank_values && !cell->samples && !cell->uniform) {
         add_to_statistics(cell, rank, value);
         return;
     }
+
     struct profile_cell single = {
         .min = value, .max = value, .sum = value, .ranks = 1, .min_rank = rank, .max_rank = rank};
     cell_merge(profile, cell, &single);
@@ -182,14 +199,17 @@ static bool start_with_run(struct profile_cell *cell, uint32_t first_rank, const
         if (__builtin_add_overflow(sum, values[i], &sum))
             return false;
     }
+
     if (least != most && !list_run(cell, first_rank, values, count))
         return false;
+
     /* From the least value, since a double rounds large ones. */
     double mean = (double)(sum - values[least] * count) / count;
     for (uint32_t i = 0; least != most && i < count; i++) {
         double gap = (double)(values[i] - values[least]) - mean;
         cell->deviation += gap * gap;
     }
+
     cell->min = values[least];
     cell->max = values[most];
     cell->sum = sum;
@@ -232,6 +252,7 @@ static inline uint32_t place_of(const struct profile_node *node, uint32_t metric
         return metric; /* Most nodes have the first few metrics, */
     if (!high || node->cells.items[high - 1].metric < metric) /* and gain the rest in order. */
         return high;
+
     while (high - low > FEW) {
         uint32_t middle = low + (high - low) / 2;
         if (node->cells.items[middle].metric < metric)
@@ -239,6 +260,7 @@ static inline uint32_t place_of(const struct profile_node *node, uint32_t metric
         else
             high = middle;
     }
+
     while (low < high && node->cells.items[low].metric < metric)
         low++;
     return low;
@@ -248,6 +270,7 @@ const struct profile_cell *profile_find_cell(const struct profile *profile, uint
                                              uint32_t metric) {
     if (node == PROFILE_NONE)
         return NULL;
+
     const struct profile_node *owner = &profile->nodes.items[node];
     uint32_t place = place_of(owner, metric);
     return place < owner->cells.count && owner->cells.items[place].metric == metric
@@ -265,9 +288,11 @@ static size_t cell_room_for(size_t cells) {
 bool cells_reserve(struct profile_node *node, size_t count) {
     if (count <= node->cells.room)
         return true;
+
     struct profile_cell *cells = reallocarray(node->cells.items, count, sizeof *cells);
     if (!cells)
         return false;
+
     node->cells.items = cells;
     node->cells.room = (uint32_t)count;
     return true;
@@ -276,14 +301,17 @@ bool cells_reserve(struct profile_node *node, size_t count) {
 struct profile_cell *profile_cell(struct profile *profile, uint32_t node, uint32_t metric) {
     if (node == PROFILE_NONE || metric == PROFILE_NONE)
         return NULL;
+
     struct profile_node *owner = &profile->nodes.items[node];
     uint32_t count = owner->cells.count, place = place_of(owner, metric);
     if (place < count && owner->cells.items[place].metric == metric)
         return &owner->cells.items[place];
+
     if (count == owner->cells.room && !cells_reserve(owner, cell_room_for((size_t)count + 1))) {
         profile->failed = true;
         return NULL;
     }
+
     struct profile_cell *cells = owner->cells.items;
     if (place < count)
         memmove(&cells[place + 1], &cells[place], (count - place) * sizeof *cells);

@@ -47,16 +47,20 @@ bool profile_column_value(const struct profile *profile, uint32_t node,
         *value = node == PROFILE_ROOT ? 0 : node - 1;
         return true;
     }
+
     if (is_share(profile, column))
         return share_value(profile, node, column, PROFILE_NONE, value);
+
     const struct profile_cell *cell = cell_of(profile, node, column, metric);
     if (!cell || column->statistic > PROFILE_VARIANCE)
         return false;
+
     const profile_number statistics[] = {[PROFILE_MIN] = cell->min,
                                          [PROFILE_MAX] = cell->max,
                                          [PROFILE_AVG] = cell->sum / cell->ranks,
                                          [PROFILE_SUM] = cell->sum,
                                          [PROFILE_VARIANCE] = cell->deviation / cell->ranks};
+
     *value = in_unit(column, statistics[column->statistic]);
     return !isnan(*value);
 }
@@ -68,10 +72,12 @@ bool profile_rank_column_value(const struct profile *profile, uint32_t node,
         return profile_column_value(profile, node, column, metric, value);
     if (is_share(profile, column))
         return share_value(profile, node, column, rank, value);
+
     const struct profile_cell *cell = cell_of(profile, node, column, metric);
     profile_number own = cell ? profile_cell_value(cell, rank) : NAN;
     if (isnan(own))
         return false;
+
     *value = in_unit(column, own);
     return true;
 }

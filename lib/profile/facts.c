@@ -24,6 +24,7 @@ uint32_t profile_ranks_present(const struct profile *profile) {
                                           : NULL;
     if (root)
         return root->ranks;
+
     return profile->ranks.count || !profile->complete ? profile->ranks.count : profile->size;
 }
 
@@ -34,6 +35,7 @@ const struct profile_global *profile_find_global(const struct profile *profile, 
         if (strcmp(profile->globals.items[i].name, name) == 0)
             return &profile->globals.items[i];
     }
+
     return NULL;
 }
 
@@ -41,15 +43,18 @@ void profile_set_global(struct profile *profile, const struct profile_global *gl
     struct profile_global copy = *global;
     copy.name = profile_string(profile, global->name);
     copy.value = profile_string(profile, global->value);
+
     if (global->adiak_type) {
         copy.adiak_type = profile_string(profile, global->adiak_type);
         copy.adiak_subcategory = profile_string(profile, global->adiak_subcategory);
     }
+
     struct profile_global *known = (struct profile_global *)profile_find_global(profile, copy.name);
     if (known) {
         *known = copy;
         return;
     }
+
     APPEND(profile, globals, copy);
     if (!profile->failed &&
         !map_add(&profile->global_index, hash_string(0, copy.name), profile->globals.count - 1))
@@ -71,10 +76,12 @@ void profile_set_integer(struct profile *profile, const char *name, enum profile
 void profile_add_column(struct profile *profile, const struct profile_column *column) {
     struct profile_column copy = *column;
     copy.name = profile_string(profile, column->name);
+
     for (uint32_t i = 0; i < profile->columns.count; i++) {
         if (profile->columns.items[i].name == copy.name)
             return;
     }
+
     copy.alias = profile_string(profile, column->alias);
     copy.unit = profile_string(profile, column->unit);
     copy.metric = profile_string(profile, column->metric);
@@ -109,10 +116,12 @@ static struct profile_warning *find_warning(struct profile *profile, const char 
 void profile_add_warning(struct profile *profile, const struct profile_warning *warning) {
     struct profile_warning copy = *warning;
     copy.text = profile_string(profile, copy.text);
+
     uint32_t limit = PROFILE_WARNING_LIMIT + (copy.ranks ? 0 : ROOM_FOR_THE_RUN);
     if (profile->warnings.count >= limit && !find_warning(profile, copy.text))
         copy = (struct profile_warning){
             .text = profile_string(profile, "further warnings were left out")};
+
     struct profile_warning *known = find_warning(profile, copy.text);
     if (!known) {
         APPEND(profile, warnings, copy);

@@ -50,9 +50,11 @@ static bool take(struct parser *parser, char mark) {
 static bool emit(struct parser *parser, struct formula_step step) {
     if (parser->formula->steps.count == STEP_LIMIT)
         return error_set(parser->error, "a formula has at most %d terms and operators", STEP_LIMIT);
+
     struct formula_step *slot = ARRAY_ADD(parser->formula->steps);
     if (!slot)
         return error_set(parser->error, "out of memory");
+
     *slot = step;
     return true;
 }
@@ -69,16 +71,20 @@ static bool parse_call(struct parser *parser, const char *name, size_t length) {
         char operation;
         int arguments;
     } functions[] = {{"min", MIN, 2}, {"max", MAX, 2}, {"if", IF, 3}};
+
     for (size_t i = 0; i < COUNT_OF(functions); i++) {
         if (strlen(functions[i].name) != length ||
             strncasecmp(functions[i].name, name, length) != 0)
             continue;
+
         for (int argument = 0; argument < functions[i].arguments; argument++) {
             if (!take(parser, argument ? ',' : '(') || !parse_level(parser, 0))
                 return false;
         }
+
         return take(parser, ')') && emit_operation(parser, functions[i].operation);
     }
+
     return error_set(parser->error, "'%.*s' is not min, max or if", (int)length, name);
 }
 
@@ -87,10 +93,12 @@ static bool parse_name(struct parser *parser, size_t length) {
     parser->at += length;
     if (peek(parser) == '(')
         return parse_call(parser, name, length);
+
     uint32_t place = parser->lookup(parser->context, name, length);
     if (place == FORMULA_NO_NAME)
         return error_set(parser->error, "'%.*s' is not defined on an earlier line", (int)length,
                          name);
+
     return emit(parser, (struct formula_step){.operation = NAME, .name = place});
 }
 
@@ -101,12 +109,15 @@ static bool parse_operand(struct parser *parser) {
         return parse_name(parser, length);
     if (first == '(')
         return take(parser, '(') && parse_level(parser, 0) && take(parser, ')');
+
     if (first == '-')
         return take(parser, '-') && parse_level(parser, COUNT_OF(operators)) &&
                emit_operation(parser, NEGATE);
+
     double number = strtod_l(parser->at, &end, text_locale());
     if (!strspn(parser->at, DIGITS ".") || end == parser->at || !isfinite(number))
         return expected(parser, "a number, a name or '('");
+
     parser->at = end;
     return emit(parser, (struct formula_step){.operation = NUMBER, .number = number});
 }
@@ -119,13 +130,16 @@ static bool parse_level(struct parser *parser, size_t level) {
         parser->depth--;
         return parsed;
     }
+
     if (!parse_level(parser, level + 1))
         return false;
+
     while (peek(parser) && strchr(operators[level], *parser->at)) {
         char operation = *parser->at++;
         if (!parse_level(parser, level + 1) || !emit_operation(parser, operation))
             return false;
     }
+
     return true;
 }
 
@@ -138,9 +152,11 @@ bool formula_parse(struct formula *formula, const char *text, formula_lookup *lo
 static double combine(char operation, double left, double right) {
     if (isnan(left) || isnan(right))
         return NAN;
+
     switch (operation) {
     case '+':
         return left + right;
+
     case '-':
         return left - right;
     case '*':
@@ -172,5 +188,6 @@ double formula_value(const struct formula *formula, const double *values) {
             *top = combine(step->operation, *top, top[1]);
         }
     }
+
     return *top;
 }

@@ -14,6 +14,7 @@ enum { NAMES_FROM_OTHER_RANKS = 1000 }; /* Of globals, and of columns. */
 static void drop_samples(struct profile *profile) {
     if (!profile->has_rank_values)
         return;
+
     profile->has_rank_values = profile->each_rank = false;
     for (uint32_t i = 0; i < profile->nodes.count; i++) {
         struct profile_node *node = &profile->nodes.items[i];
@@ -33,27 +34,34 @@ static void merge_facts(struct profile *into, const struct profile *from, const 
                         uint32_t most_names) {
     for (uint32_t i = 0; i < from->columns.count && into->columns.count < most_names; i++)
         profile_add_column(into, &from->columns.items[i]);
+
     for (uint32_t i = 0; i < from->globals.count; i++) {
         const struct profile_global *global = &from->globals.items[i];
         if (into->globals.count < most_names && !profile_find_global(into, global->name))
             profile_set_global(into, global);
     }
+
     for (uint32_t i = 0; i < from->ranks.count; i++)
         profile_add_rank(into, &from->ranks.items[i]);
+
     profile_merge_rank_facts(into, from);
     for (uint32_t i = 0; i < from->positions.count; i++) {
         struct profile_position position = from->positions.items[i];
         position.node = node_of[position.node];
         profile_add_position(into, &position);
     }
+
     for (uint32_t i = 0; i < from->warnings.count; i++)
         profile_add_warning(into, &from->warnings.items[i]);
+
     for (uint32_t i = 0; i < from->pairs.count; i++)
         profile_add_pair(into, &from->pairs.items[i]);
+
     if (from->pair_block > into->pair_block)
         into->pair_block = from->pair_block;
     if (into->pairs.count > 2 * PROFILE_PAIR_BUDGET)
         pairs_settle(into);
+
     into->complete &= from->complete;
     into->failed |= from->failed;
     if (from->started_ns < into->started_ns)
@@ -71,8 +79,10 @@ static void warn_of_losses(struct profile *profile, const struct selection *sele
         warn(profile, "ranks have too many names of their own, so the regions and rows with the "
                       "least time are summed as " PROFILE_OTHERS ", and a name that few ranks "
                       "have may lack some of them");
+
     if (selection->loses_nodes && selection->at_limit)
         warn(profile, "the merge would take too much memory; add flush.limit=0 to keep more names");
+
     if (selection->loses_metrics)
         warn(profile, "ranks have too many metrics of their own, so the rarest are left out or "
                       "lack some ranks");
@@ -83,6 +93,7 @@ static void keep_only(struct profile *profile, const struct selection *selection
     struct profile *kept = profile_new();
     uint32_t *node_of = kept ? others_move_trees(kept, profile, selection) : NULL;
     profile->failed |= !node_of;
+
     if (node_of) {
         kept->size = profile->size;
         kept->native = profile->native;
@@ -99,10 +110,12 @@ static void keep_only(struct profile *profile, const struct selection *selection
         warn_of_losses(kept, selection); /* First, where reports show them. */
         profile_move_rank_facts(kept, profile);
         merge_facts(kept, profile, node_of, UINT32_MAX);
+
         struct profile old = *profile;
         *profile = *kept;
         *kept = old;
     }
+
     profile_free(kept);
     free(node_of);
 }
@@ -111,6 +124,7 @@ static void apply_tree_budget(struct profile *profile) {
     struct selection selection;
     if (!profile->unweighed_bytes || profile->failed)
         return;
+
     profile->unweighed_bytes = 0;
     if (!budget_select(&selection, profile)) {
         profile->failed = true;
@@ -119,6 +133,7 @@ static void apply_tree_budget(struct profile *profile) {
             drop_samples(profile);
         keep_only(profile, &selection);
     }
+
     selection_free(&selection);
 }
 
@@ -132,20 +147,24 @@ static bool match(struct merger *merger, const struct profile *from) {
             return false;
         *slot = profile_metric(into, metric->name, metric->unit);
     }
+
     for (uint32_t i = merger->node_of.count; i < from->nodes.count; i++) {
         const struct profile_node *node = &from->nodes.items[i];
         uint32_t *slot = ARRAY_ADD(merger->node_of);
         if (!slot)
             return false;
+
         *slot = node->parent == PROFILE_NONE
                     ? i
                     : profile_node(into, merger->node_of.items[node->parent], node->attribute,
                                    node->name);
     }
+
     if (from->size > into->size)
         into->size = from->size;
     if (!from->has_rank_values)
         drop_samples(into);
+
     apply_sample_budget(into);
     return merger->node_of.items != NULL;
 }
@@ -156,13 +175,16 @@ static void merge_cells(const struct merger *merger, const struct profile *from,
     const struct profile_cell *cells = owner->cells.items;
     const uint32_t *metric_of = merger->metric_of.items;
     uint32_t target = merger->node_of.items[node], missing = 0;
+
     into->unweighed_bytes += budget_node_bytes(owner);
     for (uint32_t i = 0; i < owner->cells.count; i++)
         missing += !profile_find_cell(into, target, metric_of[cells[i].metric]);
+
     if (missing > 1 && target != PROFILE_NONE) {
         struct profile_node *grown = &into->nodes.items[target];
         into->failed |= !cells_reserve(grown, (size_t)grown->cells.count + missing);
     }
+
     for (uint32_t i = 0; i < owner->cells.count; i++)
         cell_merge(into, profile_cell(into, target, metric_of[cells[i].metric]), &cells[i]);
 }
@@ -181,10 +203,13 @@ void merger_finish(struct merger *merger, const struct profile *from) {
         merger->into->failed = true;
         return;
     }
+
     for (uint32_t node = 0; node < merger->node_of.count; node++)
         merge_cells(merger, from, node);
+
     struct profile *into = merger->into;
     merge_facts(into, from, merger->node_of.items, NAMES_FROM_OTHER_RANKS);
+
     /* It copies each rank's facts, so it waits longer the more ranks there are. */
     if (into->unweighed_bytes >
         PROFILE_RARE_NODE_BYTES + BYTES_PER_RANK * (uint64_t)into->ranks.count)
@@ -219,6 +244,7 @@ void profile_settle(struct profile *profile) {
     shares_warn_if_refused(profile);
     ARRAY_SORT(profile->ranks, compare_ranks);
     ARRAY_SORT(profile->positions, compare_positions);
+
     for (uint32_t i = 0; profile->has_rank_values && i < profile->nodes.count; i++) {
         struct profile_node *node = &profile->nodes.items[i];
         for (uint32_t j = 0; j < node->cells.count; j++)

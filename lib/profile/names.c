@@ -25,6 +25,7 @@ static bool add_field(struct text *name, const char *field, const struct profile
         text_add(name, global->value);
     else if (strcmp(key, "mpi.rank") != 0)
         return false;
+
     for (size_t used = name->length - start; used < width && used < WIDTH_LIMIT; used++)
         text_add_char(name, ' ');
     return true;
@@ -39,14 +40,17 @@ bool name_expand(struct text *name, const char *pattern, const struct profile *p
         text_add_bytes(name, pattern, (size_t)(open - pattern));
         text_truncate(&field, 0);
         text_add_bytes(&field, open + 1, (size_t)(close - open - 1));
+
         if (add_field(name, text_string(&field), profile, rank))
             continue;
+
         all_known = false;
         if (keep_unknown)
             text_add_bytes(name, open, (size_t)(close - open + 1));
         else
             text_add(name, key_of(text_string(&field)));
     }
+
     text_add(name, pattern);
     text_free(&field);
     return all_known;
@@ -63,6 +67,7 @@ void name_visit_keys(const char *pattern, void (*visit)(const char *key, void *c
         if (*key && strcmp(key, "mpi.rank") != 0)
             visit(key, context);
     }
+
     text_free(&field);
 }
 
@@ -82,5 +87,6 @@ bool name_add_whole(struct text *name, const char *path) {
             return true;
         }
     }
+
     return false;
 }

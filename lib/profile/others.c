@@ -42,6 +42,7 @@ static bool has_own_share(struct profile *profile, const char *name, size_t leng
     struct text self = {0};
     text_add_bytes(&self, name, length);
     text_add(&self, SELF);
+
     bool found = profile_find_metric(profile, text_string(&self)) != PROFILE_NONE;
     profile->failed |= self.failed;
     text_free(&self);
@@ -53,13 +54,16 @@ static enum reach reach_of(struct profile *profile, const char *name) {
     static const char *const no_sums[] = {".min",     ".max",  ".mean",  ".peers",
                                           ".fastest", ".rate", ".width", ".interval"};
     size_t length = strlen(name);
+
     for (size_t i = 0; i < COUNT_OF(no_sums); i++) {
         if (has_part(name, no_sums[i]))
             return NO_SUM;
     }
+
     if (path_has_suffix(name, SELF) ||
         (path_has_suffix(name, COUNT) && has_own_share(profile, name, length - strlen(COUNT))))
         return OWN_SHARE;
+
     if (strcmp(name, METRIC_COMPUTE) == 0 || strncmp(name, "comm.", strlen("comm.")) == 0 ||
         has_own_share(profile, name, length))
         return INCLUSIVE;
@@ -71,10 +75,12 @@ static bool is_counted_above(const struct move *move, uint32_t node, uint32_t me
     enum reach reach = move->metrics[metric].reach;
     if (reach != INCLUSIVE && !(reach == INCLUSIVE_IN_TABLES && move->in_tables[node]))
         return false;
+
     while (!move->selection->keeps_node[node = move->from->nodes.items[node].parent]) {
         if (profile_find_cell(move->from, node, metric))
             return true;
     }
+
     return false;
 }
 
@@ -86,13 +92,16 @@ static void add_to_sum(struct move *move, uint32_t node) {
         if (move->metrics[term->metric].reach == NO_SUM ||
             is_counted_above(move, node, term->metric))
             continue;
+
         struct profile_cell *cell =
             profile_cell(move->into, move->node_of[node], move->metrics[term->metric].number);
         if (!cell)
             continue;
+
         cell->min = cell->max = cell->deviation = NAN;
         cell->sum += term->sum;
         cell->ranks += term->ranks;
+
         if (cell->ranks > move->selection->ranks)
             cell->ranks = move->selection->ranks;
     }
@@ -103,6 +112,7 @@ static void move_cells(struct move *move, uint32_t node) {
                         *into = &move->into->nodes.items[move->node_of[node]];
     struct profile_cell *cells = from->cells.items;
     uint32_t kept = 0;
+
     for (uint32_t i = 0; i < from->cells.count; i++) {
         uint32_t metric = move->metrics[cells[i].metric].number;
         if (metric == PROFILE_NONE) {
@@ -112,6 +122,7 @@ static void move_cells(struct move *move, uint32_t node) {
             cells[kept++].metric = metric;
         }
     }
+
     into->cells = from->cells;
     into->cells.count = kept;
     memset(&from->cells, 0, sizeof from->cells);
@@ -127,14 +138,17 @@ static void move_nodes(struct move *move) {
             move->node_of[i] = nodes[i].depth ? profile_node(move->into, move->node_of[parent],
                                                              nodes[i].attribute, nodes[i].name)
                                               : i;
+
         if (keeps[i] && !move->into->failed)
             move_cells(move, i);
     }
+
     /* Afterwards, so that each sum is its parent's last child. */
     for (uint32_t i = 0; i < move->from->nodes.count; i++) {
         uint32_t parent = nodes[i].parent;
         if (keeps[i])
             continue;
+
         move->node_of[i] = keeps[parent]
                                ? profile_node(move->into, move->node_of[parent],
                                               move->in_tables[i] ? "" : "region", PROFILE_OTHERS)
@@ -159,11 +173,13 @@ uint32_t *others_move_trees(struct profile *into, struct profile *from,
                                            : PROFILE_NONE,
                 reach_of(from, metric->name)};
         }
+
         move_nodes(&move);
     } else {
         free(move.node_of);
         move.node_of = NULL;
     }
+
     free(move.metrics);
     free(move.in_tables);
     return move.node_of;

@@ -19,14 +19,17 @@ const char *packed_next_row(struct packed_reader *reader) {
         return NULL;
     if ((reader->rows = strchr(keyword, ';')))
         *reader->rows++ = '\0';
+
     while ((*end >= 'a' && *end <= 'z') || *end == '_')
         end++;
+
     /* Unknown keywords are skipped, so one that ran into its fields must not pass for such. */
     reader->damaged |= *end && *end != ' ';
     if (*end == ' ') {
         *end = '\0';
         reader->fields = end + 1;
     }
+
     return keyword;
 }
 
@@ -40,6 +43,7 @@ const char *packed_read_string(struct packed_reader *reader) {
     char *field = next_field(reader);
     if (!field || strcmp(field, "%") == 0)
         return "";
+
     char *to = strchrnul(field, '%');
     for (const char *from = to; *from; from++) {
         if (from[0] == '%' && isxdigit((unsigned char)from[1]) &&
@@ -50,6 +54,7 @@ const char *packed_read_string(struct packed_reader *reader) {
             *to++ = *from;
         }
     }
+
     *to = '\0';
     return field;
 }
@@ -84,10 +89,12 @@ static profile_number read_number(struct packed_reader *reader, double largest) 
     uint64_t whole;
     if (take_whole(reader, &whole))
         return whole;
+
     char *field = next_field(reader), *end;
     profile_number value = field ? digits_read_real(field, &end) : 0;
     if (field && end != field && !*end && fabsl(value) <= largest)
         return value;
+
     reader->damaged = true;
     return 0;
 }
@@ -107,6 +114,7 @@ static uint32_t read_sample_rank(struct packed_reader *reader, uint32_t expected
         reader->fields += length + 1;
     else
         rank = expected;
+
     reader->damaged |= rank < expected || rank >= size;
     return (uint32_t)rank;
 }
@@ -117,14 +125,17 @@ static void read_samples(struct profile *profile, uint32_t node, struct packed_r
     for (uint32_t rank = 0; reader->fields && !reader->damaged;) {
         uint32_t count = 0;
         rank = read_sample_rank(reader, rank, profile->size);
+
         while (count < COUNT_OF(wholes) && rank + count < profile->size &&
                take_whole(reader, &wholes[count]))
             count++;
+
         if (count)
             cell_add_run(profile, node, metric, rank, wholes, count);
         else
             profile_add_value(profile, node, metric, rank,
                               read_number(reader, PROFILE_VALUE_LIMIT));
+
         rank += count ? count : 1;
     }
 }
@@ -133,6 +144,7 @@ static void read_statistics(struct profile *profile, uint32_t node, struct packe
     struct profile_cell *cell = profile_cell(profile, node, read_new_metric(profile, node, reader));
     if (!cell)
         return;
+
     cell->ranks = read_u32(reader, profile->size);
     cell->min = read_number(reader, PROFILE_VALUE_LIMIT);
     cell->min_rank = read_u32(reader, profile->size - 1);
@@ -149,6 +161,7 @@ static void read_total(struct profile *profile, uint32_t node, struct packed_rea
     struct profile_cell *cell = profile_cell(profile, node, read_new_metric(profile, node, reader));
     if (!cell)
         return;
+
     cell->ranks = read_u32(reader, profile->size);
     cell->min = cell->max = cell->deviation = NAN;
     cell->sum = read_number(reader, TOTAL_LIMIT);
@@ -191,6 +204,7 @@ static void read_column(struct profile *profile, struct packed_reader *reader) {
     column.type = read_u32(reader, PROFILE_DOUBLE);
     column.decimals = read_u32(reader, DECIMALS_LIMIT);
     reader->damaged |= profile->columns.count >= COLUMN_LIMIT;
+
     if (!reader->damaged)
         profile_add_column(profile, &column);
 }
@@ -250,6 +264,7 @@ void packed_read_fact(struct profile *profile, const char *keyword, struct packe
         {"pair", read_pair},     {"rank", read_rank},         {"run", read_run},
         {"metric", read_metric}, {"column", read_column},     {"warning", read_warning},
         {"global", read_global}, {"position", read_position}, {"fact", packed_read_rank_facts}};
+
     for (size_t i = 0; i < COUNT_OF(facts); i++) {
         if (strcmp(keyword, facts[i].keyword) == 0) {
             facts[i].read(profile, reader);
@@ -276,6 +291,7 @@ static void reserve_cells(struct profile *profile, uint32_t node, const char *ro
         rows = strchr(rows, ';');
         rows = rows ? rows + 1 : NULL;
     }
+
     if (node != PROFILE_NONE)
         profile->failed |= !cells_reserve(&profile->nodes.items[node], count);
 }
@@ -284,6 +300,7 @@ bool packed_read(struct profile *profile, uint32_t node, char *rows) {
     struct packed_reader reader = {.rows = rows};
     uint32_t table_row = PROFILE_TABLES;
     reserve_cells(profile, node, rows);
+
     for (const char *keyword;
          !reader.damaged && !profile->failed && (keyword = packed_next_row(&reader));) {
         int letter = keyword[0] && !keyword[1] ? keyword[0] : 0;
@@ -300,5 +317,6 @@ bool packed_read(struct profile *profile, uint32_t node, char *rows) {
             packed_read_fact(profile, keyword, &reader);
         }
     }
+
     return !reader.damaged;
 }

@@ -17,6 +17,7 @@ void packed_string(struct text *text, const char *string) {
         size_t length = strcspn(string, " ;%\t\n");
         text_add_bytes(text, string, length);
         string += length;
+
         if (*string) {
             static const char hex[] = "0123456789abcdef";
             text_add_bytes(text, (char[]){'%', hex[*string >> 4], hex[*string & 15]}, 3);
@@ -54,6 +55,7 @@ static void write_samples(struct text *text, const struct profile_cell *cell) {
             text_add_u64(text, sample.rank);
             text_add_char(text, ':');
         }
+
         packed_digits(text, sample.value);
         expected_rank = sample.rank + 1;
     }
@@ -66,15 +68,18 @@ void packed_write_cells(struct text *text, const struct profile *profile, uint32
         bool listed = profile_cell_samples(cell) == cell->ranks;
         packed_row(text, listed ? "v" : isnan(cell->min) ? "t" : "s");
         packed_integer(text, cell->metric);
+
         if (listed) {
             write_samples(text, cell);
             continue;
         }
+
         packed_integer(text, cell->ranks);
         if (isnan(cell->min)) {
             add_number(text, cell->sum);
             continue;
         }
+
         add_number(text, cell->min);
         packed_integer(text, cell->min_rank);
         add_number(text, cell->max);
@@ -112,6 +117,7 @@ static void write_ranks(struct text *text, const struct profile *profile, uint64
         if (rank->mpi_ns != PROFILE_UNMEASURED)
             packed_integer(text, rank->mpi_ns);
     }
+
     for (uint32_t i = 0; i < profile->positions.count; i++) {
         const struct profile_position *position = &profile->positions.items[i];
         packed_row(text, "position");
@@ -122,6 +128,7 @@ static void write_ranks(struct text *text, const struct profile *profile, uint64
         packed_integer(text, position->region_ns);
         packed_string(text, position->state);
     }
+
     for (uint32_t i = 0; i < profile->pairs.count; i++) {
         const struct profile_pair *pair = &profile->pairs.items[i];
         packed_row(text, "pair");
@@ -157,19 +164,23 @@ void packed_write_run(struct text *text, const struct profile *profile, uint64_t
     packed_integer(text, profile->ended_ns);
     packed_integer(text, profile->pair_block);
     packed_string(text, profile->output);
+
     for (uint32_t i = 0; i < profile->metrics.count; i++) {
         packed_row(text, "metric");
         packed_string(text, profile->metrics.items[i].name);
         packed_string(text, profile->metrics.items[i].unit);
     }
+
     for (uint32_t i = 0; i < profile->columns.count; i++)
         packed_write_column(text, &profile->columns.items[i]);
+
     for (uint32_t i = 0; i < profile->warnings.count; i++) {
         packed_row(text, "warning");
         packed_integer(text, profile->warnings.items[i].first_rank);
         packed_integer(text, profile->warnings.items[i].ranks);
         packed_string(text, profile->warnings.items[i].text);
     }
+
     write_ranks(text, profile, first_id);
     packed_write_rank_facts(text, profile);
     packed_write_cells(text, profile, PROFILE_ROOT);

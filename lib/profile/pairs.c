@@ -12,14 +12,17 @@ static void sort_row(struct profile_pair *row, uint32_t count) {
     for (uint32_t i = 1; i < count; i++) {
         if (row[i - 1].to <= row[i].to)
             continue;
+
         if (i > SHORT_ROW) {
             array_sort(row, count, sizeof *row, compare_pairs);
             return;
         }
+
         struct profile_pair moved = row[i];
         uint32_t place = i;
         for (; place && row[place - 1].to > moved.to; place--)
             row[place] = row[place - 1];
+
         row[place] = moved;
     }
 }
@@ -28,18 +31,22 @@ static void join_blocks(struct profile *profile) {
     struct profile_pair *pairs = profile->pairs.items;
     uint32_t count = profile->pairs.count, mask = ~(profile->pair_block - 1), kept = 0;
     bool rows_in_order = true; /* As they are when ranks merge. */
+
     for (uint32_t i = 0; i < count; i++) {
         pairs[i].from &= mask;
         pairs[i].to &= mask;
         rows_in_order &= !i || pairs[i - 1].from <= pairs[i].from;
     }
+
     if (!rows_in_order)
         ARRAY_SORT(profile->pairs, compare_pairs);
+
     for (uint32_t start = 0, end = 0; start < count; start = end) {
         while (end < count && pairs[end].from == pairs[start].from)
             end++;
         sort_row(pairs + start, end - start);
     }
+
     for (uint32_t i = 0; i < count; i++) {
         if (kept && pairs[kept - 1].from == pairs[i].from && pairs[kept - 1].to == pairs[i].to) {
             pairs[kept - 1].messages += pairs[i].messages;
@@ -48,6 +55,7 @@ static void join_blocks(struct profile *profile) {
             pairs[kept++] = pairs[i];
         }
     }
+
     profile->pairs.count = kept;
 }
 

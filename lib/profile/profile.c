@@ -18,6 +18,7 @@ static uint32_t append_node(struct profile *profile, uint32_t parent, const char
     struct profile_node *node = ARRAY_ADD(profile->nodes);
     if (!node)
         return fail(profile);
+
     *node = (struct profile_node){.name = name,
                                   .attribute = attribute,
                                   .parent = parent,
@@ -31,23 +32,28 @@ struct profile *profile_new(void) {
     struct profile *profile = calloc(1, sizeof *profile);
     if (!profile)
         return NULL;
+
     profile->size = profile->pair_block = 1;
     profile->complete = profile->native = profile->has_rank_values = true;
     profile->output = "";
     append_node(profile, PROFILE_NONE, "", "");
     append_node(profile, PROFILE_NONE, "", "");
+
     if (profile->failed) {
         profile_free(profile);
         return NULL;
     }
+
     return profile;
 }
 
 void profile_free(struct profile *profile) {
     if (!profile)
         return;
+
     for (uint32_t i = 0; i < profile->nodes.count; i++)
         cells_free(&profile->nodes.items[i]);
+
     free(profile->metrics.items);
     free(profile->nodes.items);
     free(profile->columns.items);
@@ -79,14 +85,17 @@ static const char *intern(struct profile *profile, const char *clean) {
         if (strcmp(profile->interned.items[i], clean) == 0)
             return profile->interned.items[i];
     }
+
     const char *copy = arena_copy(&profile->strings, clean);
     const char **slot = copy ? ARRAY_ADD(profile->interned) : NULL;
     if (slot)
         *slot = copy;
+
     if (!slot || !map_add(&profile->string_index, key, profile->interned.count - 1)) {
         fail(profile);
         return "";
     }
+
     return copy;
 }
 
@@ -113,9 +122,11 @@ uint32_t profile_metric(struct profile *profile, const char *name, const char *u
     uint32_t found = profile_find_metric(profile, name);
     if (found != PROFILE_NONE)
         return found;
+
     struct profile_metric *metric = ARRAY_ADD(profile->metrics);
     if (!metric)
         return fail(profile);
+
     *metric = (struct profile_metric){name, profile_string(profile, unit)};
     found = profile->metrics.count - 1;
     return map_add(&profile->metric_index, hash_string(0, name), found) ? found : fail(profile);
@@ -147,15 +158,18 @@ static uint32_t add_child(struct profile *profile, uint64_t key, uint32_t parent
     const char *kind = profile->nodes.items[profile->nodes.count - 1].attribute;
     if (!attribute || !*kind || strcmp(kind, attribute) != 0)
         kind = profile_string(profile, attribute);
+
     uint32_t node = append_node(profile, parent, kind, name);
     if (node == PROFILE_NONE)
         return node;
+
     struct profile_node *nodes = profile->nodes.items, *above = &nodes[parent];
     nodes[node].depth = above->depth + 1;
     if (above->first_child == PROFILE_NONE)
         above->first_child = node;
     else
         nodes[above->last_child].next_sibling = node;
+
     above->last_child = node;
     return map_add(&profile->node_index, key, node) ? node : fail(profile);
 }
@@ -164,16 +178,19 @@ uint32_t profile_node(struct profile *profile, uint32_t parent, const char *attr
                       const char *name) {
     if (parent == PROFILE_NONE)
         return PROFILE_NONE;
+
     /* Ranks and runs are alike, so they mostly ask for the nodes in the order of their adding. */
     uint32_t node = profile->last_node + 1;
     if (name && node < profile->nodes.count && is_node(profile, node, parent, name))
         return profile->last_node = node;
     if (!is_plain(name))
         name = profile_string(profile, name);
+
     uint64_t key = hash_string(parent, name);
     node = find_node(profile, key, parent, name);
     if (node == PROFILE_NONE)
         node = add_child(profile, key, parent, attribute, intern(profile, name));
+
     return profile->last_node = node;
 }
 

@@ -50,6 +50,7 @@ static uint32_t use_term(void *context, const char *name, size_t length) {
     uint32_t found = find_term(recipe, name, length), last = recipe->terms.count - 1;
     if (found >= last)
         return FORMULA_NO_NAME;
+
     recipe->terms.items[found].used = true;
     recipe->terms.items[last].events |= recipe->terms.items[found].events;
     return found;
@@ -67,6 +68,7 @@ static struct recipe_term *add_term(struct recipe *recipe, const char *name, str
         term->name = name;
     else
         out_of_memory(error);
+
     return term;
 }
 
@@ -85,17 +87,21 @@ static bool read_event(struct recipe *recipe, char *rest, struct error *error) {
         return error_set(error, "write 'event NAME EVENT', and perhaps a raw code");
     if (recipe->events.count == RECIPE_EVENT_LIMIT)
         return error_set(error, "a recipe has at most %d events", RECIPE_EVENT_LIMIT);
+
     for (uint32_t i = 0; i < recipe->events.count; i++) {
         if (strcasecmp(recipe->events.items[i].name, event_name) == 0)
             return error_set(error, "the event %.100s is listed twice", event_name);
     }
+
     struct recipe_term *term = add_term(recipe, name, error);
     if (!term)
         return false;
+
     term->events = UINT64_C(1) << recipe->events.count;
     struct recipe_event *event = ARRAY_ADD(recipe->events);
     if (!event)
         return out_of_memory(error);
+
     event->name = event_name;
     return !rest || read_config(event, rest, error);
 }
@@ -107,6 +113,7 @@ static bool read_cpus(struct recipe *recipe, char *rest, struct error *error) {
             return out_of_memory(error);
         *slot = pattern;
     }
+
     return true;
 }
 
@@ -118,19 +125,23 @@ static bool read_line(struct recipe *recipe, char *line, struct error *error) {
         struct recipe_term *term = add_term(recipe, line, error);
         return term && formula_parse(&term->formula, after + 1, use_term, recipe, error);
     }
+
     if (strcasecmp(line, "assumes no-smt") == 0) {
         recipe->assumes_no_smt = true;
         return true;
     }
+
     *name_end = '\0';
     if (strcasecmp(line, "title") == 0) {
         recipe->title = after;
         return true;
     }
+
     if (strcasecmp(line, "cpu") == 0)
         return read_cpus(recipe, after, error);
     if (strcasecmp(line, "event") == 0)
         return read_event(recipe, after, error);
+
     return error_set(error,
                      "a line begins with title, cpu, event, 'assumes no-smt' or 'NAME =', not "
                      "with '%.60s'",
@@ -140,12 +151,15 @@ static bool read_line(struct recipe *recipe, char *line, struct error *error) {
 static bool add_line(struct recipe *recipe, char *raw, struct error *error) {
     size_t start = recipe->text.length;
     raw[strcspn(raw, "#")] = '\0';
+
     for (const char *word; (word = strsep(&raw, SPACE));) {
         text_add(&recipe->text, *word && recipe->text.length > start ? " " : "");
         text_add_clean(&recipe->text, word);
     }
+
     if (recipe->text.length == start)
         return true;
+
     char *line = (char *)arena_copy(&recipe->strings, text_string(&recipe->text) + start);
     text_add_char(&recipe->text, '\n');
     return line ? read_line(recipe, line, error) : out_of_memory(error);
@@ -157,12 +171,14 @@ static bool add_lines(struct recipe *recipe, char *at, struct error *error) {
         char *line = at, *end = at + strcspn(at, "\r\n");
         at = end + (strncmp(end, "\r\n", 2) == 0 ? 2 : *end != '\0');
         *end = '\0';
+
         uint32_t terms = recipe->terms.count;
         if (!add_line(recipe, line, &reason))
             return error_set(error, "line %u: %s", number, reason.text);
         if (recipe->terms.count > terms)
             recipe->terms.items[terms].line = number;
     }
+
     return !recipe->text.failed || out_of_memory(error);
 }
 
@@ -181,6 +197,7 @@ static bool find_parts(struct recipe *recipe, struct error *error) {
         else if (!find_required(recipe, name, &recipe->parts[part], error))
             return false;
     }
+
     return find_required(recipe, "slots", &recipe->slots, error);
 }
 
@@ -190,14 +207,17 @@ static bool check_formulas_used(const struct recipe *recipe, struct error *error
         const struct recipe_term *term = &recipe->terms.items[i];
         struct nearest nearest = {.typed = term->name};
         bool used = term->used || !term->formula.steps.count || i == recipe->slots;
+
         for (enum topdown_part part = 0; !used && part < TOPDOWN_PARTS; part++) {
             used = recipe->parts[part] == i;
             nearest_offer(&nearest, topdown_parts[part].name);
         }
+
         if (!used)
             return error_set(error, "line %u: '%.60s' is never used; did you mean '%s'?",
                              term->line, term->name, nearest.best);
     }
+
     return true;
 }
 
@@ -206,6 +226,7 @@ struct recipe *recipe_parse(const char *bytes, size_t length, struct error *erro
         error_format(error, "a recipe is UTF-8 text of at most %d bytes", RECIPE_LIMIT_BYTES);
         return NULL;
     }
+
     struct recipe *recipe = calloc(1, sizeof *recipe);
     char *copy = strndup(bytes, length);
     bool parsed = (recipe && copy) || out_of_memory(error);
@@ -215,9 +236,11 @@ struct recipe *recipe_parse(const char *bytes, size_t length, struct error *erro
             add_lines(recipe, copy + (strncmp(copy, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0), error) &&
             find_parts(recipe, error) && check_formulas_used(recipe, error);
     }
+
     free(copy);
     if (parsed)
         return recipe;
+
     recipe_free(recipe);
     return NULL;
 }
@@ -225,8 +248,10 @@ struct recipe *recipe_parse(const char *bytes, size_t length, struct error *erro
 void recipe_free(struct recipe *recipe) {
     if (!recipe)
         return;
+
     for (uint32_t i = 0; i < recipe->terms.count; i++)
         free(recipe->terms.items[i].formula.steps.items);
+
     free(recipe->terms.items);
     free(recipe->events.items);
     free(recipe->cpus.items);
@@ -256,6 +281,7 @@ uint64_t recipe_needs(const struct recipe *recipe, enum topdown_part part) {
     const struct recipe_term *terms = recipe->terms.items;
     if (is_remainder(recipe, part, &twin))
         return recipe_needs(recipe, twin) | recipe_needs(recipe, topdown_parts[part].parent);
+
     return recipe->parts[part] == FORMULA_NO_NAME
                ? 0
                : terms[recipe->parts[part]].events | terms[recipe->slots].events;

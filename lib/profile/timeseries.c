@@ -30,9 +30,11 @@ static void tally_block(struct tally *tally, const struct profile *profile, uint
     const struct profile_cell *cell = profile_find_cell(profile, node, tally->metric);
     if (!cell)
         return;
+
     tally->sum += cell->sum;
     if (!tally->by_rank)
         tally->max += cell->max;
+
     for (uint32_t i = 0; tally->by_rank && i < profile_cell_samples(cell); i++) {
         struct rank_value sample = profile_cell_sample(cell, i);
         if (sample.rank < profile->size)
@@ -46,6 +48,7 @@ static struct timeseries_row take_row(const struct profile *profile, int64_t fir
     profile_number overall = ns->sum > 0 ? 1e9L * iterations->sum / ns->sum : NAN, rates = 0;
     struct timeseries_row row = {first_iteration, iterations->max, ns->max, NAN, overall, NAN};
     uint32_t ranks = 0;
+
     for (uint32_t rank = 0; ns->by_rank && rank < profile->size; rank++) {
         if (ns->by_rank[rank] > 0) {
             profile_number rate = 1e9L * iterations->by_rank[rank] / ns->by_rank[rank];
@@ -54,8 +57,10 @@ static struct timeseries_row take_row(const struct profile *profile, int64_t fir
             rates += rate;
             row.avg_rate = rates / ++ranks;
         }
+
         iterations->by_rank[rank] = ns->by_rank[rank] = 0;
     }
+
     if (!ranks)
         row.min_rate = row.max_rate = overall;
     iterations->max = iterations->sum = ns->max = ns->sum = 0;
@@ -73,21 +78,25 @@ static bool join_blocks(const struct profile *profile, uint32_t loop, const stru
     struct tally ns = {.metric = profile_find_metric(profile, "loop.time"),
                        .by_rank = by_rank ? by_rank + profile->size : NULL};
     bool failed = false;
+
     for (uint32_t i = 0, first = 0; !failed && i < count; i++) {
         profile_number start = blocks[first].first_iteration;
         tally_block(&iterations, profile, blocks[i].node);
         tally_block(&ns, profile, blocks[i].node);
+
         /* A rank with fewer iterations has narrower blocks; no row ends inside a wide one. */
         if (i + 1 < count &&
             (ns.max < least_ns || floorl((blocks[i].first_iteration - start) / width) ==
                                       floorl((blocks[i + 1].first_iteration - start) / width)))
             continue;
+
         struct timeseries_row *row = ARRAY_ADD(*rows);
         if (row)
             *row = take_row(profile, blocks[first].first_iteration, &iterations, &ns);
         failed = !row;
         first = i + 1;
     }
+
     free(by_rank);
     return !failed;
 }
@@ -96,6 +105,7 @@ bool timeseries_list(const struct profile *profile, uint32_t loop, timeseries_ro
     const struct profile_node *nodes = profile->nodes.items;
     ARRAY(struct block) blocks = {0};
     bool failed = false;
+
     for (uint32_t node = nodes[loop].first_child; node != PROFILE_NONE;
          node = nodes[node].next_sibling) {
         if (profile_is_others(profile, node))
@@ -105,6 +115,7 @@ bool timeseries_list(const struct profile *profile, uint32_t loop, timeseries_ro
             *block = (struct block){strtoll(nodes[node].name, NULL, 10), node};
         failed |= !block;
     }
+
     ARRAY_SORT(blocks, compare_blocks);
     failed = failed || !join_blocks(profile, loop, blocks.items, blocks.count, rows);
     free(blocks.items);

@@ -203,20 +203,25 @@ static bool check_bool(const char **value, struct error *error) {
         *value = "true";
     else
         return error_set(error, "'%s' is neither true nor false", *value);
+
     return true;
 }
 
 static bool check_text(const char *name, const char *value, struct error *error) {
     if (strcmp(name, "level") == 0 && !IS_ONE_OF(value, "phase") && !is_count(value, 0, 7))
         return error_set(error, "'%s' is not 0 to 7, or phase", value);
+
     if (strcmp(name, "output.format") == 0 &&
         !IS_ONE_OF(value, "cali", "hatchet", "json", "json-split"))
         return error_set(error, "'%s' is not cali, hatchet, json or json-split", value);
+
     if (strcmp(name, "sample.clock") == 0 && !IS_ONE_OF(value, "cpu", "wall"))
         return error_set(error, "'%s' is neither cpu nor wall", value);
+
     if (IS_ONE_OF(name, "output", "outdir", "journal.dir") &&
         (!*value || strlen(value) >= PATH_MAX / 2))
         return error_set(error, "a path needs 1 to %d bytes", PATH_MAX / 2 - 1);
+
     struct filter filter = {0};
     bool valid = !catalogue_is_filter(name) || filter_parse(&filter, value, error);
     filter_free(&filter);
@@ -228,6 +233,7 @@ static bool check_site_depth(const char **value, struct error *error) {
         *value = "0";
     else if (IS_ONE_OF(*value, "true", "t"))
         *value = "1";
+
     return is_count(*value, 0, CATALOGUE_SITE_DEPTH_LIMIT) ||
            error_set(error, "'%s' is not a number of frames up to %d", *value,
                      CATALOGUE_SITE_DEPTH_LIMIT);
@@ -246,13 +252,16 @@ bool catalogue_check_value(const struct ranktap_option *option, const char **val
         return check_site_depth(value, error);
     if (strcmp(option->name, "sample.frequency") == 0)
         return is_count(*value, 1, 10000) || error_set(error, "'%s' is not 1 to 10000", *value);
+
     if (option->type == RANKTAP_TEXT)
         return check_text(option->name, *value, error);
     if (IS_ONE_OF(option->name, "journal.limit", "trace.buffer"))
         return is_count(*value, 1, 1024) || error_set(error, "'%s' is not 1 to 1024", *value);
+
     if (option->type == RANKTAP_COUNT)
         return is_count(*value, 0, INT_MAX) ||
                error_set(error, "'%s' is not a whole number up to %d", *value, INT_MAX);
+
     double seconds = strtod(*value, &end);
     return (end != *value && !*end && seconds >= 0 && seconds < 1e9) ||
            error_set(error, "'%s' is not a number of seconds", *value);

@@ -18,9 +18,11 @@ static void add_file(struct text *file, const struct spec_channel *channel) {
     const char *output = spec_value(channel, "output"), *folder = spec_value(channel, "outdir");
     if (!output || strcasecmp(output, "stdout") == 0 || strcasecmp(output, "stderr") == 0)
         return;
+
     const char *extension = !spec_value(channel, "output.format") ? ""
                             : outputs_wants_json(channel)         ? ".json"
                                                                   : ".cali";
+
     text_printf(file, "%s%s%s%s", folder ? folder : "", folder ? "/" : "", output,
                 path_has_suffix(output, extension) ? "" : extension);
 }
@@ -31,9 +33,11 @@ static bool are_one_file(const char *first, const char *second) {
     if (strcmp(basename(first), basename(second)) != 0 ||
         (stat(first, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode)))
         return false;
+
     struct text paths[2] = {0};
     path_add_absolute(&paths[0], first);
     path_add_absolute(&paths[1], second);
+
     bool same = strcmp(text_string(&paths[0]), text_string(&paths[1])) == 0;
     text_free(&paths[0]);
     text_free(&paths[1]);
@@ -51,6 +55,7 @@ const struct spec_channel *outputs_find_clash(const struct spec *spec,
     const struct spec_channel *clash = NULL;
     struct text own = {0}, other = {0};
     add_file(&own, channel);
+
     for (const struct spec_channel *earlier = spec->channels.items;
          own.length && !clash && earlier < channel; earlier++) {
         text_truncate(&other, 0);
@@ -59,6 +64,7 @@ const struct spec_channel *outputs_find_clash(const struct spec *spec,
             are_one_file(text_string(&own), text_string(&other)))
             clash = earlier;
     }
+
     text_free(&own);
     text_free(&other);
     return clash;

@@ -35,8 +35,10 @@ bool registry_add_library_folder(struct text *path) {
         text_add_bytes(path, resolved, (size_t)(basename(resolved) - resolved));
         return true;
     }
+
     if (!realpath("/proc/self/exe", resolved) || !path_has_suffix(resolved, "/bin/ranktap"))
         return false;
+
     text_printf(path, "%.*slib/", (int)(strlen(resolved) - strlen("bin/ranktap")), resolved);
     return true;
 }
@@ -46,9 +48,11 @@ static void find_plugins(const char *name, glob_t *found) {
     struct text folders = {0}, pattern = {0};
     const char *listed = getenv("RANKTAP_PLUGIN_PATH");
     text_printf(&folders, "%s:", listed ? listed : "");
+
     if (registry_add_library_folder(&folders))
         text_add(&folders, "ranktap");
     *found = (glob_t){0};
+
     for (char *rest = folders.bytes, *folder; (folder = strsep(&rest, ":"));) {
         text_truncate(&pattern, 0);
         for (const char *at = folder; *at; at++)
@@ -57,6 +61,7 @@ static void find_plugins(const char *name, glob_t *found) {
         if (*folder)
             glob(text_string(&pattern), found->gl_pathv ? GLOB_APPEND : 0, NULL, found);
     }
+
     text_free(&folders);
     text_free(&pattern);
 }
@@ -84,16 +89,20 @@ static bool add_mode(const char *path, struct error *error) {
     const struct ranktap_mode *mode = plugin ? dlsym(plugin, "ranktap_mode") : NULL;
     if (!mode) /* It loaded but is no mode, like json.so. */
         return plugin != NULL;
+
     if (mode->abi != RANKTAP_MODE_ABI || !mode->name || !mode->open)
         return error_set(error, "the plug-in %s is not a mode of ABI %d; rebuild it", path,
                          RANKTAP_MODE_ABI);
+
     size_t count = 0;
     for (; modes[count]; count++) {
         if (strcmp(modes[count]->name, mode->name) == 0)
             return true; /* An earlier folder had it. */
     }
+
     if (count == MODE_LIMIT)
         return error_set(error, "the plug-in %s is past the limit of %d modes", path, MODE_LIMIT);
+
     modes[count] = mode;
     return true;
 }
@@ -103,6 +112,7 @@ static void load_once(const char *path) {
         if (tried.items[i] && strcmp(tried.items[i], path) == 0)
             return;
     }
+
     struct error error;
     char **slot = ARRAY_ADD(tried);
     if (slot)
@@ -132,14 +142,17 @@ bool registry_load(const char *name, struct error *error) {
 const struct ranktap_mode *const *registry_modes(const char *unknown_option) {
     if (!unknown_option)
         return modes;
+
     char stem[64] = "";
     size_t length = strspn(unknown_option, "abcdefghijklmnopqrstuvwxyz0123456789_");
     memcpy(stem, unknown_option, length < sizeof stem ? length : 0);
     load(stem);
+
     for (const struct ranktap_mode *const *mode = modes; *mode; mode++) {
         if (catalogue_find_option((*mode)->options, unknown_option))
             return modes;
     }
+
     registry_load_all();
     return modes;
 }

@@ -25,22 +25,27 @@ static void complain(struct parser *parser, enum spec_fault fault, size_t offset
         spec->syntax_error = true;
         spec->problems.count = 0;
     }
+
     if (spec->problems.count == SPEC_PROBLEM_LIMIT)
         return;
+
     struct spec_problem problem = {fault, 1, NULL};
     for (size_t i = 0; i < offset && parser->text[i]; i++)
         problem.position += (parser->text[i] & 0xc0) != 0x80;
+
     for (uint32_t i = 0; i < spec->problems.count; i++) {
         const struct spec_problem *known = &spec->problems.items[i];
         if (known->position == problem.position && known->fault == fault)
             return; /* A top-level option is checked for each config. */
     }
+
     struct text text = {0};
     va_list arguments;
     va_start(arguments, format);
     text_vprintf(&text, format, arguments);
     va_end(arguments);
     problem.text = arena_copy(&spec->strings, text_string(&text));
+
     struct spec_problem *slot = problem.text ? ARRAY_ADD(spec->problems) : NULL;
     if (slot)
         *slot = problem;
@@ -99,6 +104,7 @@ static void complain_of_name(struct parser *parser, const struct config *config,
                              const struct syntax_item *item) {
     if (parser->spec->problems.count == SPEC_PROBLEM_LIMIT)
         return; /* Spares the search for the nearest name. */
+
     struct nearest nearest = {.typed = item->name};
     const struct config *owner = config_with_option(item->name);
     if (catalogue_is_caliper_name(item->name)) {
@@ -107,18 +113,21 @@ static void complain_of_name(struct parser *parser, const struct config *config,
                  item->name);
         return;
     }
+
     if (config && owner) {
         complain(parser, SPEC_MISTAKE, item->offset,
                  "'%s' is an option of %s, not of %s, and is ignored", item->name, owner->name,
                  config->name);
         return;
     }
+
     if (config && catalogue_find_config(item->name)) {
         complain(parser, SPEC_MISTAKE, item->offset,
                  "'%s' is a config, and is ignored inside %s(...); put it after the ')'",
                  item->name, config->name);
         return;
     }
+
     for (const struct config *other = catalogue_configs; other->name; other++) {
         if (!config)
             nearest_offer(&nearest, other->name);
@@ -127,9 +136,11 @@ static void complain_of_name(struct parser *parser, const struct config *config,
         if (!config || other == config)
             offer_options(&nearest, other->options);
     }
+
     offer_options(&nearest, catalogue_shared_options);
     for (const struct ranktap_mode *const *mode = parser->spec->modes(NULL); *mode; mode++)
         offer_options(&nearest, (*mode)->options);
+
     complain(parser, SPEC_MISTAKE, item->offset,
              "unknown %s '%.200s' is ignored; did you mean '%s'?",
              config ? "option" : "config or option", item->name, nearest.best);
@@ -140,8 +151,10 @@ static const char *expand_home(struct parser *parser, const char *path) {
     const char *home = getenv("HOME");
     if (!home || path[0] != '~' || (path[1] && path[1] != '/'))
         return path;
+
     struct text whole = {0};
     text_printf(&whole, "%s%s", home, path + 1);
+
     const char *expanded = arena_copy(&parser->spec->strings, text_string(&whole));
     text_free(&whole);
     return expanded ? expanded : path;
@@ -204,6 +217,7 @@ static const char *value_of(struct parser *parser, const struct ranktap_option *
     const char *value = end && !*words_skip_space(end)
                             ? arena_copy(&parser->spec->strings, text_string(&word))
                             : item->value;
+
     text_free(&word);
     return value ? value : "true";
 }
@@ -215,6 +229,7 @@ static void apply(struct parser *parser, struct spec_channel *channel,
     struct error error;
     if (catalogue_is_path(option->name))
         setting.value = expand_home(parser, setting.value);
+
     if (strcmp(option->name, "metadata") == 0)
         add_metadata(parser, channel, item);
     else if (catalogue_is_path(option->name) && !*setting.value)
@@ -260,6 +275,7 @@ static void add_channel(struct parser *parser, const struct config *config,
                                          .by_other_name = strcasecmp(item->name, config->name) != 0,
                                          .offset = item->offset,
                                          .modes = spec->modes};
+
     for (uint32_t i = 0; channel && i < list.items.count; i++)
         apply_inner(parser, channel, &list.items.items[i]);
     free(list.items.items);
@@ -346,6 +362,7 @@ static void complain_of_idle_options(struct parser *parser) {
         {"sampling", shows_samples, "use spot or sample-report"},
         {"mpi.callsites", shows_sites, "use spot"},
     };
+
     for (size_t i = 0; i < COUNT_OF(rules); i++) {
         const char *typed = strcasestr(parser->text, rules[i].name);
         bool asked = false, served = false;
@@ -355,6 +372,7 @@ static void complain_of_idle_options(struct parser *parser) {
             asked |= setting && asks_for_something(setting);
             served |= setting && rules[i].serves(channel);
         }
+
         if (asked && !served)
             complain(parser, SPEC_MISTAKE, (size_t)(typed - parser->text),
                      "'%s' shows nothing here; %s", rules[i].name, rules[i].remedy);
@@ -374,14 +392,17 @@ static void keep_output_apart(struct parser *parser, struct spec_channel *channe
     const struct spec_channel *earlier = outputs_find_clash(parser->spec, channel);
     if (!earlier)
         return;
+
     const char *wanted = spec_value(channel, "output");
     struct text name = {0};
     unsigned number = (unsigned)(channel - parser->spec->channels.items) + 1;
+
     do {
         text_truncate(&name, 0);
         outputs_add_numbered(&name, wanted, number++);
     } while (!name.failed && set_output(parser, channel, text_string(&name)) &&
              outputs_find_clash(parser->spec, channel));
+
     complain(parser, SPEC_MISTAKE, channel->offset,
              "an earlier %s writes '%.200s' too, so this %s writes '%.200s'", earlier->config->name,
              wanted, channel->config->name, text_string(&name));
@@ -462,6 +483,7 @@ void spec_free(struct spec *spec) {
         free(spec->channels.items[i].settings.items);
         free(spec->channels.items[i].metadata.items);
     }
+
     free(spec->channels.items);
     free(spec->problems.items);
     free(spec->outer.items);
@@ -485,6 +507,7 @@ const char *spec_value(const struct spec_channel *channel, const char *name) {
     const struct spec_setting *setting = find_setting(channel, name);
     if (setting)
         return setting->value;
+
     const struct ranktap_option *option = find_option(channel->modes, channel->config, name);
     if (option && option->type == RANKTAP_BOOL && !option->default_value)
         return "false";
@@ -504,5 +527,6 @@ const char *spec_from_environment(const char **variable) {
         if (text && *words_skip_space(text))
             return text;
     }
+
     return NULL;
 }

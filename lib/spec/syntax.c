@@ -44,6 +44,7 @@ static bool read_nested(struct cursor *cursor, struct syntax_item *item) {
     const char *inside = cursor->at + 1, *close = words_find_close(inside);
     if (!close)
         return error_set(cursor->error, "the '(' after '%s' is never closed", item->name);
+
     item->nested = true;
     item->value_offset = offset_of(cursor) + 1;
     item->value = arena_copy_bytes(cursor->strings, inside, (size_t)(close - inside));

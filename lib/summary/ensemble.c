@@ -38,6 +38,7 @@ static bool is_kept_already(const char *const *metrics, uint32_t index) {
         if (strcmp(metrics[i], name) == 0)
             return true;
     }
+
     return strcmp(name, METRIC_TIME) == 0 || strcmp(name, METRIC_SELF) == 0 ||
            strcmp(name, METRIC_CALLS) == 0;
 }
@@ -57,10 +58,12 @@ static bool add_regions(struct profile *regions, const struct summary *summary,
     uint32_t *matches = calloc(profile->nodes.count, sizeof *matches);
     if (!matches)
         return false;
+
     struct kept time = {METRIC_TIME, "ns", PROFILE_NONE}, self = {METRIC_SELF, "ns", PROFILE_NONE},
                 calls = {METRIC_CALLS, "count", PROFILE_NONE};
     matches[PROFILE_ROOT] = PROFILE_ROOT;
     add_extras(regions, PROFILE_ROOT, summary, PROFILE_ROOT, metrics, metric_count);
+
     for (uint32_t node = profile_walk(profile, PROFILE_ROOT, PROFILE_ROOT); node != PROFILE_NONE;
          node = profile_walk(profile, PROFILE_ROOT, node)) {
         const struct profile_node *at = &profile->nodes.items[node];
@@ -71,6 +74,7 @@ static bool add_regions(struct profile *regions, const struct summary *summary,
         add_value(regions, match, &calls, value_of(summary, node, summary->calls_metric, false));
         add_extras(regions, match, summary, node, metrics, metric_count);
     }
+
     free(matches);
     return !regions->failed;
 }
@@ -80,10 +84,12 @@ bool ensemble_add(struct ensemble *ensemble, const char *name, bool running,
                   uint32_t metric_count) {
     if (!ensemble->regions)
         ensemble->regions = profile_new();
+
     struct profile *regions = ensemble->regions;
     struct ensemble_run *run = regions ? ARRAY_ADD(ensemble->runs) : NULL;
     if (!run)
         return false;
+
     const struct traffic *traffic = traffic_at(&summary->traffic, PROFILE_ROOT);
     *run = (struct ensemble_run){
         .name = profile_string(regions, name),

@@ -43,15 +43,19 @@ bool extra_check(const struct profile *profile, const char *name, struct error *
     struct extra extra = extra_find(profile, name);
     if (extra.metric != PROFILE_NONE || (extra.column && profile->recipe))
         return true;
+
     struct nearest nearest = {.typed = name};
     for (uint32_t i = 0; i < profile->metrics.count; i++)
         nearest_offer(&nearest, profile->metrics.items[i].name);
+
     for (uint32_t i = 0; i < profile->columns.count; i++) {
         if (*profile->columns.items[i].alias)
             nearest_offer(&nearest, profile->columns.items[i].alias);
     }
+
     if (!nearest.best)
         return error_set(error, "it has no metric '%s', nor any other", name);
+
     return error_set(error, "it has no metric '%s'; the nearest is '%s', and --all lists them",
                      name, nearest.best);
 }

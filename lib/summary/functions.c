@@ -21,11 +21,13 @@ static void add_statistics(struct profile_cell *total, const struct profile_cell
     bool first = !total || !total->ranks;
     if (!total)
         return;
+
     total->min = first ? cell->min : NAN;
     total->max = first ? cell->max : NAN;
     total->min_rank = first ? cell->min_rank : PROFILE_NONE;
     total->max_rank = first ? cell->max_rank : PROFILE_NONE;
     total->sum = first ? cell->sum : total->sum + cell->sum;
+
     if (cell->ranks > total->ranks)
         total->ranks = cell->ranks;
 }
@@ -36,6 +38,7 @@ static void total_metric(struct profile *profile, uint32_t metric) {
          node = profile_walk(profile, PROFILE_ROOT, node)) {
         if (!profile_is_mpi(profile, node))
             continue;
+
         uint32_t row = profile_node(profile, profile_table(profile, TABLE_FUNCTIONS), ATTRIBUTE_MPI,
                                     profile->nodes.items[node].name);
         const struct profile_cell *cell = profile_find_cell(profile, node, metric);
@@ -43,6 +46,7 @@ static void total_metric(struct profile *profile, uint32_t metric) {
             continue;
         if (!profile->has_rank_values)
             add_statistics(profile_cell(profile, row, metric), cell);
+
         for (uint32_t i = 0; profile->has_rank_values && i < profile_cell_samples(cell); i++) {
             struct part *part = ARRAY_ADD(parts);
             if (part)
@@ -51,6 +55,7 @@ static void total_metric(struct profile *profile, uint32_t metric) {
                 profile->failed = true;
         }
     }
+
     ARRAY_SORT(parts, compare_parts);
     profile_number sum = 0;
     for (uint32_t i = 0; i < parts.count; i++) {
@@ -61,6 +66,7 @@ static void total_metric(struct profile *profile, uint32_t metric) {
             sum = 0;
         }
     }
+
     free(parts.items);
 }
 
@@ -93,6 +99,7 @@ enum function_role functions_role(const char *name) {
     };
     if (functions_outside_run(name))
         return ROLE_OUTSIDE_RUN;
+
     enum function_role role = ROLE_COLLECTIVE;
     while (role < ROLE_LOCAL && fnmatch(patterns[role], name, FNM_EXTMATCH) != 0)
         role++;

@@ -42,6 +42,7 @@ static uint32_t gather(struct row *rows, uint32_t *places, const struct summary 
     const struct profile *profile = summary->profile;
     enum outline_sort sort = options->sort;
     uint32_t count = 0;
+
     for (uint32_t node = profile_walk(profile, top, top); node != PROFILE_NONE;
          node = profile_walk(profile, top, node), count++) {
         struct row *row = &rows[count];
@@ -61,6 +62,7 @@ static uint32_t gather(struct row *rows, uint32_t *places, const struct summary 
         };
         row->weight = sort == SORT_VISIT || sort == SORT_NAME ? row->share : row->key;
     }
+
     for (uint32_t i = count; i-- > 0;) {
         if (rows[i].parent == top)
             continue;
@@ -69,6 +71,7 @@ static uint32_t gather(struct row *rows, uint32_t *places, const struct summary 
         parent->share = fmax(parent->share, rows[i].share);
         parent->in_view |= rows[i].in_view;
     }
+
     return count;
 }
 
@@ -86,6 +89,7 @@ static int compare_siblings(const void *left_item, const void *right_item) {
         return COMPARE(right->first, left->first);
     if (left->key != right->key)
         return COMPARE(right->key, left->key);
+
     int by_name = strcmp(left->name, right->name);
     return by_name ? by_name : COMPARE(left->visit, right->visit);
 }
@@ -102,10 +106,12 @@ static uint32_t cut(struct outline *outline, struct row *rows, uint32_t count,
             rows[i].share >= options->min_share)
             rows[kept++] = rows[i];
     }
+
     if (options->rows && kept > options->rows) {
         array_sort(rows, kept, sizeof *rows, compare_weights);
         kept = options->rows;
     }
+
     outline->cut = in_view - kept;
     return kept;
 }
@@ -115,20 +121,24 @@ static bool walk(struct outline *outline, const struct row *rows, uint32_t count
                  uint32_t *first_child, uint32_t *stack) {
     for (uint32_t i = count; i-- > 0;)
         first_child[rows[i].parent] = i;
+
     uint32_t height = 0;
     if (first_child[top] != PROFILE_NONE)
         stack[height++] = first_child[top];
+
     while (height) {
         uint32_t at = stack[--height];
         uint32_t *node = ARRAY_ADD(outline->nodes);
         if (!node)
             return false;
+
         *node = rows[at].node;
         if (at + 1 < count && rows[at + 1].parent == rows[at].parent)
             stack[height++] = at + 1;
         if (first_child[*node] != PROFILE_NONE)
             stack[height++] = first_child[*node];
     }
+
     return true;
 }
 
@@ -137,6 +147,7 @@ bool outline_build(struct outline *outline, const struct summary *summary, uint3
     *outline = (struct outline){0};
     if (top == PROFILE_NONE)
         return true;
+
     size_t nodes = summary->profile->nodes.count;
     struct row *rows = calloc(nodes, sizeof *rows);
     uint32_t *by_node = calloc(nodes, sizeof *by_node), *stack = calloc(nodes, sizeof *stack);
@@ -149,6 +160,7 @@ bool outline_build(struct outline *outline, const struct summary *summary, uint3
             by_node[node] = PROFILE_NONE;
         done = walk(outline, rows, count, top, by_node, stack);
     }
+
     free(rows);
     free(by_node);
     free(stack);

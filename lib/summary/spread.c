@@ -9,10 +9,12 @@ struct spread spread_unknown(void) {
 void spread_add(struct spread *spread, uint32_t rank, profile_number value) {
     if (!spread->ranks || value < spread->min)
         spread->min = value;
+
     if (!spread->ranks || value > spread->max) {
         spread->max = value;
         spread->max_rank = rank;
     }
+
     spread->sum = spread->ranks ? spread->sum + value : value;
     spread->avg = spread->sum / ++spread->ranks;
 }
@@ -30,6 +32,7 @@ struct spread spread_of_cell(const struct profile_cell *cell, uint32_t rank) {
         return spread_unknown();
     if (rank != PROFILE_NONE)
         return spread_of_rank(cell, rank);
+
     return (struct spread){.min = cell->min,
                            .avg = cell->sum / cell->ranks,
                            .max = cell->max,

@@ -25,6 +25,7 @@ static int compare_groups(const void *left_item, const void *right_item) {
         return COMPARE(left->workers, right->workers);
     if (left->ranks.count != right->ranks.count)
         return COMPARE(left->ranks.count, right->ranks.count);
+
     uint32_t left_rank = left->ranks.ranges.items[0].first;
     uint32_t right_rank = right->ranks.ranges.items[0].first;
     return left_rank != right_rank ? COMPARE(left_rank, right_rank)
@@ -44,14 +45,17 @@ static bool add_groups(struct standing *standing, const struct profile_position 
                                              .workers = at->thread > 0,
                                              .shortest_ns = at->node_ns};
         }
+
         if (at->node_ns < group->shortest_ns)
             group->shortest_ns = at->node_ns;
         if (at->node_ns > group->longest_ns)
             group->longest_ns = at->node_ns;
+
         rank_set_add(&group->ranks, at->rank, at->rank);
         if (group->ranks.failed)
             return false;
     }
+
     return true;
 }
 
@@ -60,11 +64,14 @@ bool standing_build(struct standing *standing, const struct profile *profile) {
     uint32_t count = profile->positions.count;
     if (!count)
         return true;
+
     struct profile_position *sorted = calloc(count, sizeof *sorted);
     if (!sorted)
         return false;
+
     memcpy(sorted, profile->positions.items, count * sizeof *sorted);
     array_sort(sorted, count, sizeof *sorted, compare_positions);
+
     bool done = add_groups(standing, sorted, count);
     if (done)
         ARRAY_SORT(standing->groups, compare_groups);

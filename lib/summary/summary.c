@@ -30,6 +30,7 @@ uint32_t summary_entered(const struct summary *summary, uint32_t node) {
         uint32_t ranks = spread_of_cell(&at->cells.items[i], summary->rank).ranks;
         most = ranks > most ? ranks : most;
     }
+
     return most < summary->ranks ? most : summary->ranks;
 }
 
@@ -81,6 +82,7 @@ bool summary_has_regions(const struct summary *summary) {
         if (!profile_is_mpi(profile, node) && !stacks_is_code(&profile->nodes.items[node]))
             return true;
     }
+
     return false;
 }
 
@@ -118,13 +120,16 @@ static struct rank_times rank_times(const struct profile *profile, uint32_t only
         const struct profile_rank *rank = &profile->ranks.items[i];
         if (only_rank != PROFILE_NONE && rank->rank != only_rank)
             continue;
+
         spread_add(&times.run, rank->rank, rank->run_ns);
         if (rank->mpi_ns == PROFILE_UNMEASURED)
             continue;
+
         uint64_t mpi_ns = rank->mpi_ns < rank->run_ns ? rank->mpi_ns : rank->run_ns;
         spread_add(&times.mpi, rank->rank, mpi_ns);
         spread_add(&times.compute, rank->rank, rank->run_ns - mpi_ns);
     }
+
     if (times.mpi.ranks < times.run.ranks)
         times.mpi = times.compute = spread_unknown();
     return times;
@@ -133,6 +138,7 @@ static struct rank_times rank_times(const struct profile *profile, uint32_t only
 static struct efficiency efficiency_of(struct rank_times times) {
     if (!times.compute.ranks || !(times.run.max > 0))
         return (struct efficiency){0};
+
     return (struct efficiency){
         .known = true,
         .parallel = (double)(times.compute.avg / times.run.max),
@@ -204,14 +210,17 @@ static bool check_rank(const struct profile *profile, uint32_t rank, struct erro
         return error_set(error, "there is no rank %u: the last is %u", rank, profile->size - 1);
     if (profile->native && !rank_times(profile, rank).run.ranks)
         return error_set(error, "rank %u is missing from this run", rank);
+
     const struct profile_cell *root = profile_ranks_of(profile, PROFILE_ROOT);
     if (!profile->native && profile->has_rank_values && !spread_of_cell(root, rank).ranks)
         return error_set(error, "rank %u is missing from this run", rank);
     if (profile->has_rank_values)
         return true;
+
     if (!profile->native)
         return error_set(error, "this file has only statistics across ranks, so one rank cannot "
                                 "be shown");
+
     return error_set(error,
                      "each rank's values were not kept, as ranks x regions is over %d; "
                      "--format=json still has each rank's run time and MPI time",
@@ -231,10 +240,12 @@ bool summary_view(struct summary *summary, const struct profile *profile, uint32
         .functions = profile_find_node(profile, PROFILE_TABLES, TABLE_FUNCTIONS),
         .outside_run_ns = calloc(profile->nodes.count, sizeof(profile_number)),
     };
+
     if (!summary->outside_run_ns || !traffic_index_build(&summary->traffic, profile, rank)) {
         summary_free(summary);
         return false;
     }
+
     measure_run(summary);
     return true;
 }

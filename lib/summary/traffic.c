@@ -36,13 +36,16 @@ static int slot_of(const char *metric, bool comm_regions) {
         if (name && strcmp(name, metric) == 0)
             return field;
     }
+
     if (strncmp(metric, size_prefix, strlen(size_prefix)) != 0)
         return NO_SLOT;
+
     const char *digits = metric + strlen(size_prefix);
     char *end;
     unsigned long size_class = strtoul(digits, &end, 10);
     if (end == digits || *end || size_class >= TRAFFIC_SIZE_CLASSES)
         return NO_SLOT;
+
     return TRAFFIC_FIELDS + (int)size_class;
 }
 
@@ -62,9 +65,11 @@ static bool read_cells(struct traffic_index *index, const struct profile *profil
             int slot = slots[cell->metric];
             if (slot == NO_SLOT)
                 continue;
+
             struct traffic *traffic = reach(index, node);
             if (!traffic)
                 return false;
+
             uint64_t count = spread_count(spread_of_cell(cell, rank).sum);
             if (slot < TRAFFIC_FIELDS)
                 traffic->values[slot] = count;
@@ -72,6 +77,7 @@ static bool read_cells(struct traffic_index *index, const struct profile *profil
                 traffic->sizes[slot - TRAFFIC_FIELDS] = count;
         }
     }
+
     return true;
 }
 
@@ -80,14 +86,18 @@ static bool roll_up(struct traffic_index *index, const struct profile *profile) 
         const struct traffic *child = index->by_node[node];
         if (!child)
             continue;
+
         struct traffic *parent = reach(index, profile->nodes.items[node].parent);
         if (!parent)
             return false;
+
         for (int i = 0; i < TRAFFIC_FIELDS; i++)
             parent->values[i] += child->values[i];
+
         for (int i = 0; i < TRAFFIC_SIZE_CLASSES; i++)
             parent->sizes[i] += child->sizes[i];
     }
+
     return true;
 }
 
@@ -99,11 +109,13 @@ bool traffic_index_build(struct traffic_index *index, const struct profile *prof
         if (profile_find_metric(profile, traffic_sources[field].metric) != PROFILE_NONE)
             counted = index->measured[traffic_sources[field].group] = true;
     }
+
     index->by_node = calloc(profile->nodes.count, sizeof(struct traffic *));
     int *slots = calloc(profile->metrics.count + 1, sizeof *slots);
     bool done = index->by_node && slots;
     for (uint32_t i = 0; done && i < profile->metrics.count; i++)
         slots[i] = slot_of(profile->metrics.items[i].name, !counted);
+
     /* Comm regions may leave traffic out, so their sum is no total for what lies above them. */
     done = done && read_cells(index, profile, rank, slots) && (!counted || roll_up(index, profile));
     free(slots);

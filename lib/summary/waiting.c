@@ -34,6 +34,7 @@ static profile_number transfer_sum_ns(const struct summary *summary, uint32_t ro
             profile_find_cell(profile, row, class_metric(profile, "fastest", size_class));
         if (!fastest)
             continue;
+
         larger_ns = fminl(larger_ns, fastest->min);
         profile_number slowest_ns =
             hops * (SLOWEST_HOP_NS + SLOWEST_BYTE_NS * (double)traffic_largest_size(size_class));
@@ -41,6 +42,7 @@ static profile_number transfer_sum_ns(const struct summary *summary, uint32_t ro
             summary_measured(summary, row, class_metric(profile, "calls", size_class));
         sum += spread_or_zero(calls.sum) * fminl(larger_ns, slowest_ns);
     }
+
     return sum;
 }
 
@@ -51,12 +53,14 @@ struct waiting waiting_of_function(const struct summary *summary, uint32_t row) 
         has_size_classes(summary->profile) || (!may_wait && summary->traffic.measured[TRAFFIC_P2P]);
     if (role == ROLE_OUTSIDE_RUN || !summary->ranks || !measured)
         return (struct waiting){0};
+
     profile_number ns = spread_or_zero(summary_spread(summary, row, summary->time_metric).avg);
     profile_number transfer_ns = ns;
     if (may_wait) {
         double hops = role == ROLE_BLOCKING ? 1 : fmax(1, log2(summary->profile->size));
         transfer_ns = fminl(ns, transfer_sum_ns(summary, row, hops) / summary->ranks);
     }
+
     return (struct waiting){true, ns - transfer_ns, transfer_ns};
 }
 
@@ -65,6 +69,7 @@ struct waiting waiting_of_run(const struct summary *summary) {
     struct waiting total = {0};
     if (summary->functions == PROFILE_NONE || !summary->mpi_time.ranks)
         return total;
+
     for (uint32_t row = nodes[summary->functions].first_child; row != PROFILE_NONE;
          row = nodes[row].next_sibling) {
         struct waiting part = waiting_of_function(summary, row);
@@ -74,11 +79,13 @@ struct waiting waiting_of_run(const struct summary *summary) {
         total.waiting_ns += part.waiting_ns;
         total.transfer_ns += part.transfer_ns;
     }
+
     /* The rows may hold more than the run's MPI time: calls within calls, or of several threads. */
     profile_number in_rows_ns = total.waiting_ns + total.transfer_ns;
     if (in_rows_ns > summary->mpi_time.avg) {
         total.waiting_ns *= summary->mpi_time.avg / in_rows_ns;
         total.transfer_ns *= summary->mpi_time.avg / in_rows_ns;
     }
+
     return total;
 }

@@ -15,6 +15,7 @@ static int add_encoded(const char *bytes, size_t length, void *text) {
 void json_add_quoted(struct text *text, const char *string) {
     struct text clean = {0};
     text_add_clean(&clean, string);
+
     json_t *value = json_string(text_string(&clean));
     if (clean.failed || json_dump_callback(value, add_encoded, text, JSON_ENCODE_ANY) != 0)
         text->failed = true;
@@ -29,11 +30,13 @@ static struct text *begin_value(struct json_stream *json, const char *key) {
         text_add(text, json->new_line ? "," : ", ");
     if (json->new_line)
         text_add(text, key ? "\n " : "\n  ");
+
     if (key) {
         text_add_char(text, '"');
         text_add(text, key);
         text_add(text, "\": ");
     }
+
     json->after_value = true;
     json->new_line = false;
     return text;
@@ -111,6 +114,7 @@ void json_stream_ranks(struct json_stream *json, const char *key, const struct r
         for (uint32_t rank = set->ranges.items[i].first; rank <= set->ranges.items[i].last; rank++)
             json_stream_count(json, NULL, rank);
     }
+
     json_stream_close(json, ']');
     json->scratch.failed |= set->failed;
 }

@@ -6,6 +6,7 @@ void rank_set_add(struct rank_set *set, uint32_t first, uint32_t last) {
     struct rank_range *range = set->count ? &set->ranges.items[set->ranges.count - 1] : NULL;
     if (range && last <= range->last)
         return;
+
     if (!range || first != range->last + 1) {
         range = ARRAY_ADD(set->ranges);
         if (!range) {
@@ -14,6 +15,7 @@ void rank_set_add(struct rank_set *set, uint32_t first, uint32_t last) {
         }
         range->first = first;
     }
+
     range->last = last;
     set->count += last - first + 1;
 }

@@ -10,11 +10,13 @@ struct text *row_path_step(struct row_path *row_path, uint32_t depth, const char
         row_path->starts.count = depth - 1;
         text_truncate(&row_path->text, row_path->starts.items[depth - 1]);
     }
+
     size_t *start = ARRAY_ADD(row_path->starts);
     if (start)
         *start = row_path->text.length;
     else
         row_path->text.failed = true;
+
     if (depth > 1)
         text_add(&row_path->text, separator);
     return &row_path->text;
@@ -41,6 +43,7 @@ static uint32_t names_to_drop(const struct path_names *path, size_t width) {
         if (used + (first > 1 ? strlen("... > ") : 0) > width)
             return first;
     }
+
     return 0;
 }
 

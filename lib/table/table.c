@@ -17,6 +17,7 @@ struct text *table_cell(struct table *table) {
         *start = table->cells.length;
     else
         table->cells.failed = true;
+
     return &table->cells;
 }
 
@@ -26,6 +27,7 @@ struct text *table_column(struct table *table, enum table_align align, const cha
         column->align = align;
     else
         table->cells.failed = true;
+
     text_add_printable(table_cell(table), heading);
     return &table->cells;
 }
@@ -53,12 +55,15 @@ static size_t bytes_within(const char *string, size_t width) {
         size_t length = 1;
         for (; length < 4 && continues_character(string[bytes + length]); length++)
             character[length] = string[bytes + length];
+
         size_t columns = text_width(character);
         if (columns > width)
             break;
+
         width -= columns;
         bytes += length;
     }
+
     return bytes;
 }
 
@@ -68,12 +73,14 @@ void table_add_shortened(struct text *text, const char *string, size_t width, co
         text_add(text, string);
         return;
     }
+
     size_t room = width > strlen(mark) ? width - strlen(mark) : 0;
     size_t indent = strspn(string, " ");
     size_t tail_width = room > indent ? (room - indent) / 2 : room / 2;
     const char *tail = string + bytes_within(string, whole - tail_width);
     if (text_width(tail) > tail_width) /* A wide character lay across the cut. */
         tail += bytes_within(tail, 2);
+
     text_add_bytes(text, string, bytes_within(string, room - tail_width));
     text_add(text, mark);
     text_add(text, tail);
@@ -93,17 +100,21 @@ static size_t drop_spare_columns(struct table *table, size_t total) {
         if (columns[i].align == TABLE_NAMES)
             slack = larger(columns[i].width, ROOMY_NAMES) - ROOMY_NAMES;
     }
+
     while (table->width && total > table->width + slack) {
         struct table_column *sparest = NULL;
         for (size_t i = 0; i < table->columns.count; i++) {
             if (columns[i].width && columns[i].spare >= (sparest ? sparest->spare : 1))
                 sparest = &columns[i];
         }
+
         if (!sparest)
             break;
+
         total -= sparest->width + GAP;
         sparest->width = 0;
     }
+
     return total;
 }
 
@@ -112,12 +123,14 @@ static void measure(struct table *table) {
     size_t count = table->columns.count, total = 0;
     for (size_t i = count; i < table->starts.count; i++)
         columns[i % count].width = larger(columns[i % count].width, text_width(cell_at(table, i)));
+
     for (size_t i = 0; i < count; i++) {
         if (columns[i].width) {
             columns[i].width = larger(columns[i].width, text_width(cell_at(table, i)));
             total += columns[i].width + (total ? GAP : 0);
         }
     }
+
     total = drop_spare_columns(table, total);
     for (size_t i = 0; i < count; i++) {
         size_t others = total - columns[i].width, limit = WIDEST_PADDING;
@@ -138,21 +151,26 @@ static void add_row(const struct table *table, size_t row, struct text *text) {
         const char *cell = cell_at(table, row * table->columns.count + i);
         if (!column->width)
             continue;
+
         bool fitted = column->align == TABLE_NAMES && (table->width || table->name_width);
         text_truncate(&shown, 0);
         table_add_shortened(&shown, cell, fitted ? column->width : SIZE_MAX,
                             table->caliper ? "~~" : "...");
+
         size_t width = text_width(text_string(&shown));
         size_t padding = larger(column->width, width) - width;
         bool left = column->align != TABLE_RIGHT || (table->caliper && row == 0);
+
         owed += left ? 0 : padding;
         if (shown.length) {
             table_add_spaces(text, owed);
             text_add(text, text_string(&shown));
             owed = 0;
         }
+
         owed += (left ? padding : 0) + (table->caliper ? 1 : GAP);
     }
+
     table_add_spaces(text, table->caliper && !table->headless ? owed : 0);
     text->failed |= shown.failed;
     text_free(&shown);
@@ -170,6 +188,7 @@ void table_finish(struct table *table, struct text *text) {
             text_add(text, bold ? "\033[0m\n" : "\n");
         }
     }
+
     free(table->columns.items);
     free(table->starts.items);
     text_free(&table->cells);

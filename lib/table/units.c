@@ -9,6 +9,7 @@ struct time_scale units_time_scale(profile_number largest_ns) {
         scale = (struct time_scale){"s", 1e9L, 3};
     else if (largest_ns >= 1e6L)
         scale = (struct time_scale){"ms", 1e6L, 3};
+
     scale.decimals -= (largest_ns >= 100 * scale.ns) + (largest_ns >= 1000 * scale.ns);
     return scale;
 }
@@ -22,9 +23,11 @@ static void add_in_steps(struct text *text, profile_number value, const char *co
                          size_t count) {
     if (!isfinite((double)value))
         return;
+
     size_t unit = 0;
     for (; unit + 1 < count && value >= 999.5L; unit++)
         value /= 1000;
+
     int decimals = unit == 0 || value >= 99.95L ? 0 : value >= 9.995L ? 1 : 2;
     text_printf(text, "%.*Lf %s", decimals, value, units[unit]);
 }
@@ -89,10 +92,12 @@ void units_add_ranks(struct text *text, const struct rank_set *set, uint32_t ran
             text_printf(text, "-%u", range.last);
         left -= range.last - range.first + 1;
     }
+
     if (left) {
         text_add(text, " and ");
         units_add_count(text, left);
         text_add(text, " more");
     }
+
     text->failed |= set->failed;
 }

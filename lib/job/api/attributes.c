@@ -61,6 +61,7 @@ cali_id_t cali_find_attribute(const char *name) {
         if (strcmp(built_in[i].name, name) == 0)
             return i;
     }
+
     if (name)
         slot_of(name, &id);
     return id ? id : CALI_INV_ID;
@@ -73,6 +74,7 @@ static enum role role_of(const char *name, int properties) {
         return GLOBAL;
     if (properties & CALI_ATTR_NESTED)
         return NESTED;
+
     return strncmp(name, ITERATION_PREFIX, strlen(ITERATION_PREFIX)) == 0 ? ITERATION : UNRECORDED;
 }
 
@@ -84,8 +86,10 @@ static cali_id_t add_attribute(const char *name, cali_attr_type type, int proper
         return id;
     if (attribute_count == ATTRIBUTE_LIMIT || (role == NESTED && nested_count == NESTED_LIMIT))
         return CALI_INV_ID;
+
     if (!(name = arena_copy(&names, name)))
         return CALI_INV_ID;
+
     id = (uint16_t)attribute_count;
     created[id] = (struct attribute){name, type, properties, role, JOURNAL_REGION, nested_count};
     nested_count += role == NESTED;
@@ -146,6 +150,7 @@ cali_variant_t cali_make_variant(cali_attr_type type, const void *value, size_t 
     bool is_integer = type == CALI_TYPE_INT || type == CALI_TYPE_UINT || type == CALI_TYPE_ADDR;
     if (!value)
         return cali_make_empty_variant();
+
     if (type == CALI_TYPE_STRING)
         made.value.v_string = value;
     else if (type == CALI_TYPE_BOOL && bytes == sizeof(bool))
@@ -157,6 +162,7 @@ cali_variant_t cali_make_variant(cali_attr_type type, const void *value, size_t 
         memcpy(&made.value, value, bytes);
     else
         return cali_make_empty_variant();
+
     return made;
 }
 
@@ -169,6 +175,7 @@ static enum profile_type format_value(char *text, size_t room, cali_variant_t gi
             memcpy(text, given.value.v_string, given.length);
         text[given.length] = '\0';
         return PROFILE_STRING;
+
     case CALI_TYPE_BOOL:
         snprintf(text, room, "%s", given.value.v_uint ? "true" : "false");
         return PROFILE_BOOL;
@@ -210,6 +217,7 @@ void ranktap_begin_value(cali_id_t id, cali_variant_t value) {
         return;
     if (SHARED_LOAD(attribute->type) == CALI_TYPE_INV)
         SHARED_STORE(created[id].type, value.type);
+
     if (attribute->role == NESTED)
         begin_frame(attribute, value);
     else if (attribute->role == GLOBAL && value.type != CALI_TYPE_INV)
@@ -229,6 +237,7 @@ void cali_end(cali_id_t id) {
         ranktap_end_iteration();
     if (!attribute || attribute->role != NESTED)
         return;
+
     open_values[attribute->nested_index] -= open_values[attribute->nested_index] > 0;
     frames_end(NULL, attribute->name);
 }

@@ -48,16 +48,19 @@ void cali_flush(int options) {
         api_not_served(&said, "CALI_FLUSH_CLEAR_BUFFERS");
     if (!runtime_enter(&guard))
         return;
+
     lifecycle_configure();
     if (runtime.has_journal && runtime.phase == JOB_NONE && mpi_init_expected()) {
         runtime_launcher_rank(&rank, &size);
         lifecycle_set_rank(rank, size);
     }
+
     if (runtime.size == 1) {
         write_files();
     } else { /* Other ranks may never call this, so there can be no merge. */
         runtime.journals_copied = true;
         rescue_now(JOURNAL_RUNNING);
     }
+
     runtime_leave(&guard);
 }

@@ -12,6 +12,7 @@ void api_set_global(const char *name, enum profile_type type, const char *format
     struct guard guard;
     if (!name || !runtime_enter_soon(&guard))
         return;
+
     struct text value = {0};
     va_list arguments;
     va_start(arguments, format);
@@ -20,10 +21,12 @@ void api_set_global(const char *name, enum profile_type type, const char *format
     lifecycle_configure();
     metadata_set(
         &(struct profile_global){.name = name, .value = text_string(&value), .type = type});
+
     for (uint32_t i = 0; i < runtime.channels.count; i++) {
         if (strstr(text_string(&runtime.channels.items[i]->recovery), name))
             rescue_prepare(); /* It may be part of the output's name. */
     }
+
     text_free(&value);
     runtime_leave(&guard);
 }

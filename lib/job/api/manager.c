@@ -54,6 +54,7 @@ cali_ConfigManager *cali_ConfigManager_new(cali_ConfigManager *handle) {
     int saved_errno = errno;
     SHARED_STORE(was_made, true);
     signal_stacks_want();
+
     if (handle)
         handle->addr = calloc(1, sizeof *handle->addr);
     errno = saved_errno;
@@ -64,15 +65,19 @@ void cali_ConfigManager_delete(cali_ConfigManager *handle) {
     struct guard guard;
     if (!enter(handle, &guard))
         return;
+
     struct ranktap_manager *manager = handle->addr;
     for (uint32_t i = 0; i < manager->channels.count; i++)
         channel_end(manager->channels.items[i], !manager->channels.items[i]->flush_failed);
+
     append(&manager->opened, retired);
     retired = manager->opened;
+
     for (struct addition *unused; (unused = manager->waiting); free(unused)) {
         manager->waiting = unused->next;
         spec_free(&unused->spec);
     }
+
     free(manager->channels.items);
     free(manager->defaults.items);
     free(manager->extras.items);
@@ -88,12 +93,14 @@ void cali_ConfigManager_set_default_parameter_for_config(cali_ConfigManager *han
     struct guard guard;
     if (!option || !value || !enter(handle, &guard))
         return;
+
     struct arena *strings = &handle->addr->strings;
     struct spec_default copy = {config ? arena_copy(strings, config) : NULL,
                                 arena_copy(strings, option), arena_copy(strings, value)},
                         *slot;
     if (copy.name && copy.value && (slot = ARRAY_ADD(handle->addr->defaults)))
         *slot = copy;
+
     runtime_leave(&guard);
 }
 
@@ -129,6 +136,7 @@ static void add(cali_ConfigManager *handle, const char *text, bool allow_extras)
     struct guard guard;
     if (!text || !enter_to_load(handle, &guard))
         return;
+
     struct ranktap_manager *manager = handle->addr;
     struct addition *added = calloc(1, sizeof *added);
     if (added) {
@@ -140,14 +148,17 @@ static void add(cali_ConfigManager *handle, const char *text, bool allow_extras)
                               .allow_extras = allow_extras};
         spec_parse(spec, text);
         added->text = arena_copy(&spec->strings, text);
+
         for (uint32_t i = 0; !manager->error.text[0] && i < spec->problems.count; i++) {
             enum spec_fault fault = spec->problems.items[i].fault;
             if (fault == SPEC_SYNTAX || fault == SPEC_MISTAKE)
                 describe(&manager->error, &spec->problems.items[i]);
         }
+
         keep_outer(manager, spec);
         append(&manager->waiting, added);
     }
+
     runtime_leave(&guard);
 }
 
@@ -182,16 +193,19 @@ static void open_channels(struct ranktap_manager *manager, const struct addition
         struct ranktap_channel *channel = channel_open(&spec->channels.items[i], false), **slot;
         if (!channel)
             continue;
+
         if (!(slot = ARRAY_ADD(manager->channels))) {
             channel_end(channel, true);
             continue;
         }
+
         *slot = channel;
         metadata_note_config(channel, added->text);
         lifecycle_tell_problems(spec, SOURCE, channel);
         api_note_unserved();
         lifecycle_channel_opened(channel);
     }
+
     /* These belong in no profile: other strings' channels are not harmed. */
     for (uint32_t i = 0; !spec->channels.count && i < spec->problems.count; i++) {
         struct error problem, line;
@@ -213,14 +227,19 @@ void cali_ConfigManager_start(cali_ConfigManager *handle) {
         return;
     if (!(handle->addr->waiting ? enter_to_load(handle, &guard) : enter(handle, &guard)))
         return;
+
     struct ranktap_manager *manager = handle->addr;
     lifecycle_configure();
+
     for (const struct addition *added = manager->waiting; added; added = added->next)
         open_channels(manager, added);
+
     append(&manager->opened, manager->waiting);
     manager->waiting = NULL;
+
     for (uint32_t i = 0; i < manager->channels.count; i++)
         manager->channels.items[i]->flushed = false;
+
     set_started(manager, true);
     runtime_leave(&guard);
 }
@@ -238,15 +257,18 @@ void cali_ConfigManager_flush(cali_ConfigManager *handle) {
     struct guard guard;
     if (!enter(handle, &guard))
         return;
+
     const struct ranktap_manager *manager = handle->addr;
     bool started = manager->channels.count && manager->channels.items[0]->started;
     set_started(manager, false);
+
     for (uint32_t i = 0; i < manager->channels.count; i++) {
         struct ranktap_channel *channel = manager->channels.items[i];
         if (runtime.phase == JOB_APART && !spec_is_set(channel->spec, "output"))
             channel_name_output(channel); /* The ranks need a name that they agree on. */
         channel->flush_failed = !output_flush(channel);
     }
+
     if (manager->channels.count) /* Journals of one run are known by their overlapping times. */
         journal_touch(&runtime.journal);
     set_started(manager, started);

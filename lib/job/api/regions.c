@@ -31,6 +31,7 @@ HOT_INLINE void begin_recording(const char *name, uint32_t epoch, const struct t
             frames_follow_lead(&thread->tree);
         node = tree_guess(&thread->tree, name);
     }
+
     if (UNLIKELY(!node || node->record.type != kind->type || node->level != kind->level))
         begin_slowly(name, kind);
     else if (is_watched(thread, kind))

@@ -26,14 +26,18 @@ void api_not_served(bool *said, const char *what) {
     struct error line;
     if ((said && SHARED_LOAD(*said)) || !runtime_enter_soon(&guard))
         return;
+
     lifecycle_configure();
     error_format(&line, "Caliper's %s is not served by ranktap, and is ignored", what);
+
     uint32_t i = 0;
     while (i < unserved_count && strcmp(unserved[i], line.text) != 0)
         i++;
+
     if (i == unserved_count && i < UNSERVED_LIMIT && (unserved[i] = strdup(line.text)))
         unserved_count++;
     api_note_unserved();
+
     if (said)
         SHARED_STORE(*said, true);
     runtime_leave(&guard);
@@ -58,10 +62,12 @@ void cali_config_set(const char *key, const char *value) {
     static const char *const needless[] = {"CALI_CALIPER_ATTRIBUTE_", "CALI_LOG_",
                                            "CALI_CHANNEL_CONFIG_CHECK"};
     struct error what;
+
     for (size_t i = 0; i < COUNT_OF(needless); i++) {
         if (!key || strncmp(key, needless[i], strlen(needless[i])) == 0)
             return;
     }
+
     error_format(&what, "setting %.200s", key);
     api_not_served(NULL, what.text);
 }
@@ -81,6 +87,7 @@ cali_id_t cali_create_channel(const char *name, int flags, cali_configset_t set)
                     "records nothing; use a ConfigManager or CALI_CONFIG");
         runtime_leave(&guard);
     }
+
     return CALI_INV_ID;
 }
 

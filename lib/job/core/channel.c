@@ -41,6 +41,7 @@ static void make_stamp(char *stamp, size_t size) {
     char date[16], random[13] = "";
     struct tm local;
     time_t now = time(NULL);
+
     strftime(date, sizeof date, "%Y%m%d-%H%M%S", localtime_r(&now, &local));
     for (size_t i = 0; i + 1 < sizeof random; i++)
         random[i] = letters[hash_string(clock_wall_ns() + i, date) % (sizeof letters - 1)];
@@ -59,6 +60,7 @@ struct channel_origin *channel_origin(void) {
         if (!getcwd(origin.folder, sizeof origin.folder))
             snprintf(origin.folder, sizeof origin.folder, ".");
     }
+
     return &origin;
 }
 
@@ -68,16 +70,20 @@ static void add_absolute_pattern(struct text *pattern, const struct ranktap_chan
     struct text joined = {0}, known = {0}, absolute = {0};
     const char *folder = spec_value(channel->spec, "outdir");
     text_printf(&joined, "%s%s%s", folder ? folder : "", folder ? "/" : "", name);
+
     const char *typed = text_string(&joined);
     size_t fixed = strcspn(typed, "%");
     while (fixed > 0 && typed[fixed - 1] != '/')
         fixed--;
+
     if (*typed != '/' && channel->automatic)
         text_printf(&known, "%s/", channel_origin()->folder);
     text_add_bytes(&known, typed, fixed);
     path_add_absolute(&absolute, text_string(&known));
+
     for (const char *at = text_string(&absolute); *at; at++)
         text_add_bytes(pattern, *at == '%' ? "%%" : at, *at == '%' ? 2 : 1);
+
     text_add(pattern, typed + fixed);
     text_free(&joined);
     text_free(&known);
@@ -103,6 +109,7 @@ static void add_file_name(struct text *name, const struct ranktap_channel *chann
         make_stamp(stamp, sizeof stamp);
         text_printf(name, "%s.cali", stamp);
     }
+
     if (runtime.spawned) /* It inherits the config, and must not replace its parent's file. */
         text_printf(name, ".spawned-%s%s", channel_origin()->stamp,
                     channel_writes_profile(channel) && !format ? ".cali" : extension);
@@ -209,6 +216,7 @@ static void note_options(const struct ranktap_channel *channel) {
     for (uint32_t i = 0; i < spec->settings.count; i++)
         runtime_note(channel, "view", spec->settings.items[i].option->name,
                      spec->settings.items[i].value, NULL);
+
     if (spec->config->output == OUTPUT_EACH_RANK)
         runtime_note(channel, "view", "each_rank", "true", NULL);
     metadata_describe_channel(&rows, spec);
@@ -219,6 +227,7 @@ static void open_mode(struct ranktap_channel *channel, const struct ranktap_mode
     struct mode_instance *instance = calloc(1, sizeof *instance), **slot = NULL;
     if (!instance)
         return;
+
     *instance = (struct mode_instance){.mode = mode, .channel = channel, .users = 1};
     channel->being_opened = instance;
     if (!mode->open(&runtime_host, channel, &instance->state))
@@ -227,6 +236,7 @@ static void open_mode(struct ranktap_channel *channel, const struct ranktap_mode
         *slot = instance;
     else
         mode_instance_release(instance);
+
     if (slot && instance->take_device_work && !device_work_subscribe(instance))
         warn_for_job(channel, "no memory is left, so the GPU's work is left out");
     channel->being_opened = NULL;
@@ -269,6 +279,7 @@ static void load_gpu_plugins(const struct ranktap_channel *channel) {
         error_format(&words, GPU_LEFT_OUT "%s", error.text);
         warn_for_job(channel, words.text);
     }
+
     if (strcmp(spec->config->name, "nvtx") == 0 && !registry_load("nvtx", &error))
         warn_for_job(channel, error.text);
 }
@@ -276,6 +287,7 @@ static void load_gpu_plugins(const struct ranktap_channel *channel) {
 struct ranktap_channel *channel_open(const struct spec_channel *spec, bool automatic) {
     if (!runtime.has_journal && !open_journal(spec))
         return NULL;
+
     struct journal_channel *record = journal_add_channel(&runtime.journal);
     struct ranktap_channel *channel = record ? calloc(1, sizeof *channel) : NULL;
     struct ranktap_channel **slot = channel ? ARRAY_ADD(runtime.channels) : NULL;
@@ -284,13 +296,16 @@ struct ranktap_channel *channel_open(const struct spec_channel *spec, bool autom
         free(channel);
         return NULL;
     }
+
     *slot = channel;
     *channel = (struct ranktap_channel){.spec = spec, .record = record, .automatic = automatic};
     note_options(channel);
     load_placement(channel);
     load_gpu_plugins(channel);
+
     for (const struct ranktap_mode *const *mode = registry_modes(NULL); *mode; mode++)
         open_mode(channel, *mode);
+
     if (spec->config->output == OUTPUT_TRACE)
         open_mode(channel, &tracing_mode);
     json_plugin_check(channel);
@@ -312,15 +327,19 @@ void channel_set_started(struct ranktap_channel *channel, bool started) {
 void channel_end(struct ranktap_channel *channel, bool saved) {
     uint32_t kept = 0;
     channel_set_started(channel, false);
+
     for (uint32_t i = 0; i < runtime.channels.count; i++) {
         if (runtime.channels.items[i] != channel)
             runtime.channels.items[kept++] = runtime.channels.items[i];
     }
+
     runtime.channels.count = kept;
     channel->record->done = saved;
     runtime.unsaved |= !saved;
+
     if (saved)
         rescue_let_go(channel);
+
     for (uint32_t i = 0; i < channel->instances.count; i++) {
         if (channel->instances.items[i]->take_device_work)
             device_work_unsubscribe(channel->instances.items[i]);
@@ -328,6 +347,7 @@ void channel_end(struct ranktap_channel *channel, bool saved) {
         channel->instances.items[i]->channel = NULL;
         mode_instance_release(channel->instances.items[i]);
     }
+
     tracing_end(channel);
     free(channel->instances.items);
     profile_free(channel->from_files);

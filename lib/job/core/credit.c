@@ -10,6 +10,7 @@ static struct tree tree;
 static struct journal_node *find_link(uint32_t place) {
     if (!tree.slots && !tree_init(&tree, &runtime.journal, JOURNAL_CREDIT_THREAD))
         return NULL;
+
     struct journal_node *root =
         tree_child(&tree, 0, 0, &(struct tree_label){"", "", JOURNAL_ROOT, 0});
     return root ? tree_child(&tree, tree_offset(&tree, root), place,
@@ -31,6 +32,7 @@ static bool add(const struct ranktap_credit *credit) {
         node = find_row(node, credit);
     if (!node)
         return false;
+
     uint32_t size_class = credit->metric & METRIC_BY_SIZE ? thread_size_class(credit->value) : 0;
     uint64_t key = JOURNAL_VALUE_KEY(credit->metric & METRIC_NUMBER, size_class, RANKTAP_NO_PEER);
     struct journal_value *total = tree_find(&tree, tree_offset(&tree, node), key);
@@ -38,14 +40,17 @@ static bool add(const struct ranktap_credit *credit) {
         total = tree_new_value(&tree, tree_offset(&tree, node), key);
     if (total)
         tree_add_value(total, credit->value);
+
     return total != NULL;
 }
 
 bool credit_add(const struct ranktap_credit *credit) {
     if (runtime.forked)
         return false;
+
     int saved_errno = errno;
     pthread_mutex_lock(&lock);
+
     bool added = add(credit);
     pthread_mutex_unlock(&lock);
     errno = saved_errno;

@@ -25,9 +25,11 @@ void early_remember(const struct tree_label *label, int32_t depth) {
         ranktap_idle.watch = INT32_MIN;
         return;
     }
+
     if (depth < 0) /* Stray ends. */
         ranktap_idle.depth = (depth = 0) + 1;
     known = known < depth ? known : depth;
+
     if (++begins > REMEMBERED_BEGINS) {
         /* From now on, look only when a remembered frame's place is taken. */
         ranktap_idle.watch = known - 1;

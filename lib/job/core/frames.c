@@ -17,14 +17,17 @@ PRINTF_LIKE(2, 3) static void warn_once(enum trouble trouble, const char *format
     if (SHARED_LOAD(warned[trouble]) || unwind_is_in_signal_handler() ||
         !runtime_enter_soon(&guard))
         return;
+
     struct text text = {0};
     va_list arguments;
     va_start(arguments, format);
     text_vprintf(&text, format, arguments);
     va_end(arguments);
+
     if (!warned[trouble])
         warn_for_rank(NULL, text_string(&text));
     SHARED_STORE(warned[trouble], true);
+
     text_free(&text);
     runtime_leave(&guard);
 }
@@ -95,9 +98,11 @@ static void leave(struct ranktap_thread *thread) {
     uint64_t now = clock_ticks();
     for (uint32_t i = 0; thread->watched & node->record.type && i < thread->slots.count; i++)
         tell_of_leaving(thread->slots.items[i], node, now);
+
     node->skipped = 0;
     node->carried_ticks = 0;
     tree_leave(&thread->tree, node, now);
+
     if (UNLIKELY(thread->stream) && !(node->record.needs_slow_path & NODE_VISIT_IS_UNTOLD))
         tracing_leave(thread, now);
 }
@@ -139,12 +144,14 @@ OUT_OF_LINE static void move_to_anchor(struct tree *tree) {
     struct work work = work_begin();
     if (root->record.type == JOURNAL_ANCHOR)
         root = parent_of(tree, root);
+
     struct journal_node *anchor = tree_find(tree, tree_offset(tree, root), key);
     if (!anchor && root->record.needs_slow_path) {
         tree->keeps_tables = unwind_is_in_signal_handler();
         anchor = tree_child(tree, tree_offset(tree, root), key, &label);
         tree->keeps_tables = false;
     }
+
     SHARED_STORE(tree->current, anchor ? anchor : root);
     work_end(work);
 }
@@ -184,6 +191,7 @@ static struct journal_node *find_region(struct tree *tree, const struct tree_lab
     struct journal_node *node = child_region(tree, label, has_room);
     if (node)
         return node;
+
     warn_once(OVERFLOW,
               "regions were too many or too deep for the journal, so '%.200s' and later new "
               "ones are counted as (overflow); raise journal.limit, or use fewer names",
@@ -356,6 +364,7 @@ struct journal_node *frames_enter_call(struct ranktap_thread *thread, uint64_t k
     struct tree *tree = &thread->tree;
     struct work work = work_begin();
     follow_lead(tree);
+
     struct journal_node *node =
         tree_child(tree, tree_offset(tree, tree->current), key,
                    &(struct tree_label){name, ATTRIBUTE_MPI, JOURNAL_MPI_CALL, 0});
@@ -363,6 +372,7 @@ struct journal_node *frames_enter_call(struct ranktap_thread *thread, uint64_t k
         enter(thread, node);
     else
         frames_out_of_room();
+
     work_end(work);
     return node;
 }
@@ -370,18 +380,23 @@ struct journal_node *frames_enter_call(struct ranktap_thread *thread, uint64_t k
 void frames_leave_call(struct ranktap_thread *thread) {
     if (thread_current() != thread)
         return;
+
     struct journal_node *call = thread->tree.current;
     while (is_frame(call) && call->record.type != JOURNAL_MPI_CALL)
         call = parent_of(&thread->tree, call);
+
     if (!is_frame(call))
         return;
+
     struct work work = work_begin();
     if (call != thread->tree.current)
         warn_once(UNCLOSED,
                   "'%.200s' was still open when its callback returned to %s, and was closed",
                   thread->tree.current->name, call->name);
+
     while (thread->tree.current != call)
         leave(thread);
+
     leave(thread);
     work_end(work);
 }
@@ -397,10 +412,12 @@ void frames_leave_all(struct ranktap_thread *thread) {
     struct tree *tree = &thread->tree;
     while (is_frame(tree->current))
         leave(thread);
+
     thread_settle_counters(thread);
     tree->current->skipped = 0;
     if (tree->current->record.type == JOURNAL_ANCHOR)
         SHARED_STORE(tree->current, parent_of(tree, tree->current));
+
     tree_leave(tree, tree->current, clock_ticks());
     SHARED_STORE(tree->current, NULL);
 }
@@ -409,12 +426,14 @@ void frames_finish_visits(struct ranktap_thread *thread, const struct ranktap_ch
     struct tree *tree = &thread->tree;
     struct journal_node *innermost = tree->current;
     uint64_t now = clock_ticks();
+
     for (; is_frame(tree->current); SHARED_STORE(tree->current, parent_of(tree, tree->current))) {
         for (uint32_t i = 0; i < thread->slots.count; i++) {
             if (thread->slots.items[i]->instance->channel == channel)
                 tell_of_leaving(thread->slots.items[i], tree->current, now);
         }
     }
+
     SHARED_STORE(tree->current, innermost);
 }
 
@@ -422,6 +441,7 @@ void frames_warn_of_open(struct ranktap_thread *thread, const char *when) {
     enum { NAMES_SHOWN = 4 };
     struct text names = {0};
     unsigned count = 0;
+
     for (const struct journal_node *node = thread->tree.current; is_frame(node);
          node = parent_of(&thread->tree, node)) {
         /* A region that marks all of main has to enclose MPI_Finalize. */
@@ -431,6 +451,7 @@ void frames_warn_of_open(struct ranktap_thread *thread, const char *when) {
         if (++count <= NAMES_SHOWN)
             text_printf(&names, "%s'%.200s'", count > 1 ? " in " : "", node->name);
     }
+
     if (count)
         warn_once(UNCLOSED, "region %s%s was still open when %s, and is counted up to then",
                   text_string(&names), count > NAMES_SHOWN ? " in ..." : "", when);

@@ -77,6 +77,7 @@ static void host_column(struct ranktap_channel *channel, const struct ranktap_co
         (given->statistic == RANKTAP_EACH_RANK) !=
             (channel->spec->config->output == OUTPUT_EACH_RANK))
         return;
+
     packed_write_column(&row, &column);
     runtime_add_note(channel, &row);
 }
@@ -89,9 +90,11 @@ static void host_watch(struct ranktap_channel *channel, unsigned kinds) {
 static void host_profile_mpi(struct ranktap_channel *channel, bool messages) {
     if (!channel->profiles_mpi)
         runtime_note(channel, "view", "mpi", "true", NULL);
+
     for (uint32_t i = 0; messages && !channel->wants_messages && i < TRAFFIC_METRICS; i++)
         declare(channel, i, traffic_metrics[i].name, traffic_metrics[i].unit,
                 traffic_metrics[i].keep);
+
     channel->profiles_mpi = true;
     channel->wants_messages |= messages;
 }
@@ -123,8 +126,10 @@ static void host_table_value(struct ranktap_channel *channel, const char *const 
     uint32_t node = *path ? PROFILE_TABLES : PROFILE_ROOT;
     if (!profile || !isfinite(value))
         return;
+
     for (; *path; path++)
         node = profile_node(profile, node, "", *path);
+
     uint32_t number = profile_metric(profile, metric, unit);
     if (!profile_find_cell(profile, node, number))
         profile_add_value(profile, node, number, runtime.rank, value);
@@ -149,15 +154,18 @@ static uint32_t host_shared_metric(struct ranktap_channel *channel, const char *
         uint32_t number;
     } known[256];
     size_t i = 0;
+
     for (; i < COUNT_OF(known) && known[i].name; i++) {
         if (strcmp(known[i].name, name) == 0)
             return declare(channel, known[i].number, name, unit, keep);
     }
+
     uint32_t handle = host_metric(channel, name, unit, keep);
     if (i < COUNT_OF(known)) {
         known[i].name = name;
         known[i].number = handle & METRIC_NUMBER;
     }
+
     return handle;
 }
 

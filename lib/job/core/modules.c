@@ -45,6 +45,7 @@ bool modules_names_fortran_binding(const char *path) {
         if (strncmp(basename(path), prefixes[i], strlen(prefixes[i])) == 0)
             return true;
     }
+
     return false;
 }
 
@@ -54,6 +55,7 @@ static void search_notes(const char *at, const ElfW(Phdr) * segment, struct buil
         const ElfW(Nhdr) *note = (const void *)at;
         const char *content = at + ((sizeof *note + note->n_namesz + mask) & ~mask);
         at = content + ((note->n_descsz + mask) & ~mask);
+
         if (at <= end && note->n_type == NT_GNU_BUILD_ID && note->n_namesz == 4 &&
             memcmp(note + 1, "GNU", 4) == 0 && note->n_descsz <= BUILD_ID_BYTES) {
             id->length = (uint8_t)note->n_descsz;
@@ -74,11 +76,13 @@ static struct build_id read_build_id(const struct loaded_object *object) {
         segments = (const void *)((const char *)header + header->e_phoff);
         count = header->e_phnum;
     }
+
     for (size_t i = 0; i < count; i++) {
         if (segments[i].p_type == PT_NOTE)
             search_notes((const char *)(object->map->l_addr + segments[i].p_vaddr), &segments[i],
                          &id);
     }
+
     return id;
 }
 
@@ -96,9 +100,11 @@ static uint32_t find_module(const struct loaded_object *object) {
         if (is_same(&modules[i], object))
             return i;
     }
+
     if (count >= MODULE_LIMIT ||
         (count = __atomic_fetch_add(&module_count, 1, __ATOMIC_RELAXED)) >= MODULE_LIMIT)
         return 0;
+
     struct module *module = &modules[count];
     module->bias = object->map->l_addr;
     module->id = read_build_id(object);
@@ -106,8 +112,10 @@ static uint32_t find_module(const struct loaded_object *object) {
     module->is_ranktap =
         strncmp(basename(module->path), "libranktap.so", strlen("libranktap.so")) == 0;
     module->is_binding = modules_names_fortran_binding(module->path);
+
     for (size_t i = 0; i < first_count; i++)
         module->permanent |= first_biases[i] == module->bias;
+
     PUBLISH(module->ready, true);
     return count;
 }
@@ -145,6 +153,7 @@ void modules_add_name(struct text *text, uint64_t code) {
     if (JOURNAL_CODE_MODULE(code) >= MODULE_LIMIT ||
         !ACQUIRE(modules[JOURNAL_CODE_MODULE(code)].ready))
         return;
+
     add_build_id(text, &modules[JOURNAL_CODE_MODULE(code)]);
     text_add_char(text, ' ');
     text_add(text, path_of(&modules[JOURNAL_CODE_MODULE(code)], resolved));

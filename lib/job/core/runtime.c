@@ -93,9 +93,11 @@ void runtime_changed(void) {
     static uint32_t latest = EPOCH_UNCONFIGURED;
     if (!runtime.has_journal)
         return;
+
     latest = latest + 1 == THREAD_NEVER_FAST ? EPOCH_UNCONFIGURED + 1 : latest + 1;
     warn_of_skipped();
     runtime.changed_ticks = clock_ticks();
+
     for (uint32_t i = 0; i < runtime.channels.count; i++) {
         struct ranktap_channel *channel = runtime.channels.items[i];
         if (channel_is_recording(channel))
@@ -103,6 +105,7 @@ void runtime_changed(void) {
         else if (!channel->record->stopped_ticks)
             channel->record->stopped_ticks = runtime.changed_ticks;
     }
+
     SHARED_STORE(runtime_epoch, latest);
     thread_current();
     sampler_update();
@@ -119,8 +122,10 @@ void runtime_note(const struct ranktap_channel *channel, const char *keyword, ..
     va_list fields;
     packed_row(&row, keyword);
     va_start(fields, keyword);
+
     for (const char *field; (field = va_arg(fields, const char *));)
         packed_string(&row, field);
+
     va_end(fields);
     runtime_add_note(channel, &row);
 }
@@ -158,6 +163,7 @@ bool runtime_announce(bool speak) {
             message_print("%s", untold.items[i]);
         free(untold.items[i]);
     }
+
     untold.count = 0;
     return any;
 }

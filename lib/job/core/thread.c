@@ -40,14 +40,17 @@ void thread_add_slowly(struct ranktap_thread *thread, uint32_t node, uint64_t ke
         tree_add_value(total, value);
         return;
     }
+
     int saved_errno = errno;
     uintptr_t outer_work = busy_begin();
     total = tree_new_value(&thread->tree, node, key);
     busy_end(outer_work);
+
     if (total)
         tree_add_value(total, value);
     else
         frames_out_of_room();
+
     errno = saved_errno;
 }
 
@@ -57,9 +60,11 @@ void thread_read_counters(struct mode_slot *slot, const struct journal_node *nod
     uint64_t now[THREAD_COUNTER_LIMIT];
     if (!instance->counter_count)
         return;
+
     bool entering = node && node != thread->tree.current;
     while (node && node->record.type <= JOURNAL_MPI_CALL && !(slot->watched & node->record.type))
         node = tree_node(&thread->tree, node->record.parent);
+
     /* Making the node's totals takes page faults, which the frame being entered must not count. */
     uint64_t first_key = JOURNAL_VALUE_KEY(instance->counters[0], 0, RANKTAP_NO_PEER);
     if (entering && !tree_find(&thread->tree, tree_offset(&thread->tree, node), first_key)) {
@@ -67,9 +72,11 @@ void thread_read_counters(struct mode_slot *slot, const struct journal_node *nod
             thread_add_value(thread, tree_offset(&thread->tree, node), instance->counters[i],
                              RANKTAP_NO_PEER, 0);
     }
+
     /* A mode that fails to read leaves them as they were. */
     memcpy(now, slot->counters, instance->counter_count * sizeof *now);
     slot->mode->read(&slot->scope, now);
+
     for (uint32_t i = 0; i < instance->counter_count; i++) {
         if (node)
             thread_add_value(thread, tree_offset(&thread->tree, node), instance->counters[i],
@@ -77,6 +84,7 @@ void thread_read_counters(struct mode_slot *slot, const struct journal_node *nod
                              now[i] > slot->counters[i] ? now[i] - slot->counters[i] : 0);
         slot->counters[i] = now[i];
     }
+
     if (thread->stream && slot->traced)
         tracing_plugin->reading(thread->stream, instance->named, now);
 }
@@ -95,6 +103,7 @@ void thread_report_message(struct ranktap_thread *thread, const struct ranktap_m
         struct mode_slot *slot = thread->listeners.items[i];
         slot->mode->message(&slot->scope, message);
     }
+
     busy_end(outer_work);
     errno = saved_errno;
 }
@@ -118,11 +127,13 @@ static void stop_slots(struct ranktap_thread *thread, bool all) {
             thread->slots.items[kept++] = slot;
             continue;
         }
+
         if (slot->mode->thread_stop)
             slot->mode->thread_stop(&slot->scope);
         mode_instance_release(slot->instance);
         free(slot);
     }
+
     thread->slots.count = kept;
     thread->listeners.count = 0;
     thread->watched = 0;
@@ -133,6 +144,7 @@ static struct mode_slot *slot_for(struct ranktap_thread *thread, struct mode_ins
         if (thread->slots.items[i]->instance == instance)
             return thread->slots.items[i];
     }
+
     struct mode_slot *slot =
         calloc(1, sizeof *slot + instance->counter_count * sizeof *slot->counters);
     struct mode_slot **place = slot ? ARRAY_ADD(thread->slots) : NULL;
@@ -140,12 +152,14 @@ static struct mode_slot *slot_for(struct ranktap_thread *thread, struct mode_ins
         free(slot);
         return NULL;
     }
+
     *place = slot;
     *slot = (struct mode_slot){.scope = {instance->state, NULL, thread},
                                .mode = instance->mode,
                                .instance = instance,
                                .watched = instance->watched};
     instance->users++;
+
     if (slot->mode->thread_start)
         slot->mode->thread_start(&slot->scope);
     return slot;
@@ -167,6 +181,7 @@ static void activate_modes(struct ranktap_thread *thread, const struct ranktap_c
 static struct journal_node *choose_root(struct ranktap_thread *thread) {
     struct text name = {0};
     stop_slots(thread, false);
+
     for (uint32_t i = 0; i < runtime.channels.count; i++) {
         const struct ranktap_channel *channel = runtime.channels.items[i];
         if (!channel_is_recording(channel))
@@ -175,6 +190,7 @@ static struct journal_node *choose_root(struct ranktap_thread *thread) {
                     journal_offset(&runtime.journal, channel->record));
         activate_modes(thread, channel);
     }
+
     thread_list_listeners(thread);
     struct tree_label label = {text_string(&name), "",
                                runtime.in_run ? JOURNAL_ROOT_IN_RUN : JOURNAL_ROOT, 0};
@@ -183,6 +199,7 @@ static struct journal_node *choose_root(struct ranktap_thread *thread) {
     if (root)
         root->record.needs_slow_path =
             thread != thread_lead; /* A worker's regions need an anchor. */
+
     text_free(&name);
     return root;
 }
@@ -194,6 +211,7 @@ static void carry_over(struct tree *tree, struct journal_node *from, struct jour
     uint64_t open_ticks = from->entered_ticks ? now - from->entered_ticks : 0;
     uint64_t carried = from->carried_ticks + open_ticks;
     uint32_t skipped = from->skipped;
+
     from->ticks += open_ticks;
     from->entered_ticks = from->carried_ticks = from->skipped = 0;
     if (!to) {
@@ -201,6 +219,7 @@ static void carry_over(struct tree *tree, struct journal_node *from, struct jour
             skipped + (from->record.type < JOURNAL_ROOT && from->record.type != JOURNAL_MPI_CALL);
         return;
     }
+
     to->entered_ticks = to->record.type == JOURNAL_ANCHOR ? 0 : now;
     to->carried_ticks = carried;
     to->skipped = skipped;
@@ -222,6 +241,7 @@ static bool move_frames(struct tree *tree, struct journal_node *root, uint64_t n
         *slot = node;
         now = node->entered_ticks > now ? node->entered_ticks : now;
     }
+
     for (uint32_t i = open.count; i-- > 0;) {
         struct journal_node *node = open.items[i], *twin = root;
         struct tree_label label = tree_label_of(node);
@@ -231,6 +251,7 @@ static bool move_frames(struct tree *tree, struct journal_node *root, uint64_t n
             twin = tree_child(tree, tree_offset(tree, tree->current), node->record.key, &label);
         carry_over(tree, node, twin, now);
     }
+
     if (!open.count)
         tree_enter(tree, root, thread_locals.thread == thread_lead ? now : clock_ticks());
     free(open.items);
@@ -240,13 +261,16 @@ static bool move_frames(struct tree *tree, struct journal_node *root, uint64_t n
 static void catch_up(struct ranktap_thread *thread) {
     if (thread->tree.current)
         thread_settle_counters(thread);
+
     struct journal_node *root = choose_root(thread);
     if (!root || !move_frames(&thread->tree, root, runtime.changed_ticks))
         frames_out_of_room();
     else
         PUBLISH(latest_root, tree_offset(&thread->tree, root));
+
     tracing_catch_up(thread);
     thread->epoch = runtime_epoch;
+
     bool fast = clock_uses_counter && thread->tree.current;
     thread->region_epoch =
         fast && !(thread->watched & RANKTAP_REGION) ? thread->epoch : THREAD_NEVER_FAST;
@@ -320,12 +344,15 @@ struct ranktap_thread *thread_current(void) {
         lifecycle_configure();
         bool fresh = thread_locals.thread == &unattached;
         thread = runtime_epoch == EPOCH_IDLE ? NULL : fresh ? attach() : thread_locals.thread;
+
         if (thread && thread->epoch != runtime_epoch)
             catch_up(thread);
         if (thread && fresh && thread->tree.current)
             early_adopt(thread);
+
         runtime_leave(&guard);
     }
+
     return thread && thread->tree.current ? thread : NULL;
 }
 

@@ -52,11 +52,13 @@ static any_function wrapper_of(int function) {
 static any_function target_of(enum library_state state, int function) {
     if (!library_next[function])
         return (any_function)lacks_function;
+
     enum wrapper_kind kind = kinds[function];
     if (state != LIBRARY_READY || !(wanted[function] || kind == LIFECYCLE))
         return library_next[function];
     if (!site_depth)
         return wrapper_of(function);
+
     PUBLISH(site_targets[function], wrapper_of(function));
     return entry_sites[function];
 }
@@ -73,6 +75,7 @@ static void warn_of_foreign_mpi(void) {
     const char *variable;
     uint32_t rank, size;
     runtime_launcher_rank(&rank, &size);
+
     if (rank == 0 && spec_from_environment(&variable) && runtime_first_mention(library_path()))
         message_print("the program uses %s, but this ranktap was built for " BUILT_FOR_NAME
                       ", so MPI is not profiled; build one with MPICC set to the program's mpicc",
@@ -83,16 +86,20 @@ static any_function first_call(enum mpi_function function) {
     bool only_asks = function == FUNCTION_Initialized || function == FUNCTION_Finalized;
     struct guard guard;
     guard_enter(&guard);
+
     enum library_state state = library_find(!only_asks); /* Before the lock: it may load MPI. */
     guard_leave(&guard);
+
     bool locked = runtime_enter(&guard);
     if (locked && state == LIBRARY_READY && !only_asks)
         lifecycle_configure();
     if (locked && state == LIBRARY_FOREIGN)
         warn_of_foreign_mpi();
+
     /* Launchers and libraries ask without being MPI programs, so that starts nothing. */
     if (!only_asks || runtime_epoch != EPOCH_UNCONFIGURED)
         fill_targets(state);
+
     any_function target = target_of(state, function);
     if (locked)
         runtime_leave(&guard);
@@ -126,8 +133,10 @@ static void check_names(const struct ranktap_channel *channel, const char *optio
         struct error error;
         for (int i = 0; nearest.typed && i < FUNCTION_COUNT; i++)
             nearest_offer(&nearest, function_names[i]);
+
         if (!nearest.typed || nearest.distance == 0)
             continue;
+
         error_format(&error, "%s names '%.200s', which this MPI lacks; did you mean '%s'?", option,
                      nearest.typed, nearest.best);
         warn_for_job(channel, error.text);
@@ -148,22 +157,27 @@ void job_notice_channel(const struct ranktap_channel *opened) {
     struct filter included, excluded;
     read_filter(&included, opened, "mpi.include");
     read_filter(&excluded, opened, "mpi.exclude");
+
     for (int i = 0; opened->profiles_mpi && i < FUNCTION_COUNT; i++)
         wanted[i] |= kinds[i] != TRIVIAL || filter_matches(&included, function_names[i]);
+
     filter_free(&included);
     filter_free(&excluded);
     site_notice_channel(opened);
     redirect_fortran_imports();
+
     enum library_state state = library_find(false);
     if (state == LIBRARY_READY)
         tell_of_lost_calls(opened);
     if (state == LIBRARY_READY && !opened->automatic)
         startup_join_late();
+
     period_notice_channel(opened);
     SHARED_STORE(traced_is_on, traced_is_on || opened->recording);
     SHARED_STORE(call_counts_traffic, call_counts_traffic || opened->wants_messages);
     SHARED_STORE(call_counts_and_times, call_counts_traffic && period_calls == 1);
     fill_targets(state);
+
     if (state == LIBRARY_FOREIGN)
         warn_of_foreign_mpi();
 }

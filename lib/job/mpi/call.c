@@ -8,9 +8,11 @@ static bool is_mpi_itself(const void *caller, enum mpi_function function, const 
     static struct map known;
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     uint64_t key = (uintptr_t)caller * FUNCTION_COUNT + function;
+
     pthread_mutex_lock(&lock);
     uint32_t origin = map_find(&known, key);
     pthread_mutex_unlock(&lock);
+
     if (origin == MAP_NONE) {
         origin = imports_origin(caller, function_names[function]);
         pthread_mutex_lock(&lock);
@@ -18,6 +20,7 @@ static bool is_mpi_itself(const void *caller, enum mpi_function function, const 
         pthread_mutex_unlock(&lock);
         (void)remembered;
     }
+
     /* Linked into the program, MPI cannot be told from it; only its I/O layer calls itself. */
     if (origin == ORIGIN_EITHER)
         return strncmp(outer, "MPI_File_", strlen("MPI_File_")) == 0;
@@ -32,10 +35,12 @@ static bool make_recent(struct ranktap_thread *thread, enum mpi_function functio
         frames_follow_lead(tree);
     if (tree->current->record.needs_slow_path && !thread_is_at_anchor(tree))
         return false;
+
     uint32_t parent = tree_offset(tree, tree->current);
     struct journal_node *node = tree_find(tree, parent, function);
     if (!node)
         return false;
+
     *tree_child_guess(tree, parent, function) = tree_offset(tree, node);
     timer_remember(thread, function, node);
     return true;
@@ -48,21 +53,27 @@ OUT_OF_LINE static struct journal_node *begin_unready(enum mpi_function function
         return period_start(function, stack);
     if (!(thread = thread_current()) || !handles_attach(thread))
         return NULL;
+
     if (thread->tree.current->record.type == JOURNAL_MPI_CALL) {
         int saved_errno = errno;
+
         /* The stack shows a call that an exception or a longjmp left without returning. */
         bool left = (uintptr_t)stack >= (uintptr_t)thread->call_stack;
         bool internal = !left && is_mpi_itself(caller, function, thread->tree.current->name);
+
         errno = saved_errno;
         if (internal)
             return NULL;
+
         while (left && thread->tree.current->record.type == JOURNAL_MPI_CALL)
             frames_leave_call(thread);
     }
+
     if (!frames_in_callback(thread)) {
         thread->call_stack = stack;
         period_thread.open = NULL;
     }
+
     return frames_enter_call(
         thread, SHARED_LOAD(site_depth) ? site_find_key(function, caller, stack) : function,
         function_names[function]);
@@ -93,5 +104,6 @@ void call_warn(const char *text) {
         return;
     if (map_find(&warned, (uintptr_t)text) == MAP_NONE && map_add(&warned, (uintptr_t)text, 0))
         warn_for_rank(NULL, text);
+
     runtime_leave(&guard);
 }

@@ -29,6 +29,7 @@ HOT_INLINE struct call call_begin(enum mpi_function function, const void *caller
     if (LIKELY(SHARED_LOAD(call_counts_and_times)) && LIKELY(timer_is_ready_on(thread, function)))
         return (struct call){
             .thread = thread, .node = timer_start_on(thread, function, stack), .counts = true};
+
     struct journal_node *node = call_begin_slowly(function, caller, stack);
     return (struct call){.thread = thread_locals.thread,
                          .node = node,
@@ -98,6 +99,7 @@ HOT_INLINE void call_end(const struct call *call) {
     struct ranktap_thread *thread = call->thread;
     if (!call->lean && UNLIKELY(!call->node))
         return;
+
     if (UNLIKELY(thread->tree.current != call->node ||
                  (!call->lean && thread->mpi_epoch == THREAD_NEVER_FAST)))
         frames_leave_call(thread);
@@ -115,10 +117,12 @@ HOT_INLINE void call_end_waiting(const struct call *call) {
         call_end(call);
         return;
     }
+
     if (!call->lean && UNLIKELY(period_thread.open == call->node)) {
         period_end(true, call->bytes);
         return;
     }
+
     uint64_t before = call->node->ticks;
     call_end(call);
     thread_add_to(call->thread, tree_offset(&call->thread->tree, call->node), TRAFFIC_WAIT,

@@ -12,6 +12,7 @@ uint64_t claims_count_other(struct call call, const struct tracked *entry,
         file_io_complete(&call, entry->kind, entry->bytes_in, status);
     else
         call.bytes += entry->bytes_out + entry->bytes_in; /* Counted when it was started. */
+
     return call.bytes;
 }
 
@@ -37,5 +38,6 @@ int claims_place_among(int index, const int *indices, int count, int *start) {
             return place;
         }
     }
+
     return NOT_DONE;
 }

@@ -23,6 +23,7 @@ HOT_INLINE struct claims claims_take(const struct call *call, int count,
     struct claims claims = {NULL, requests};
     if (UNLIKELY(!call->counts || !requests))
         return claims;
+
     tracked_lock();
     for (int i = count; i-- > 0;) {
         struct tracked *entry = tracked_find(REQUEST_KEY(requests[i]));
@@ -33,6 +34,7 @@ HOT_INLINE struct claims claims_take(const struct call *call, int count,
             claims.first = entry;
         }
     }
+
     tracked_unlock();
     return claims;
 }
@@ -50,12 +52,14 @@ HOT_INLINE void claims_finish(struct call *call, struct tracked *entry, const MP
                               int code) {
     if (UNLIKELY(!entry->active))
         return;
+
     uint64_t before = call->bytes;
     entry->active = false;
     if (LIKELY(code == MPI_SUCCESS && entry->kind == TRACKED_RECEIVE && !entry->wildcard))
         p2p_complete_receive(call, entry, status, entry->peer);
     else if (code == MPI_SUCCESS)
         call->bytes = claims_count_other(*call, entry, status);
+
     TRACED(traced_complete(entry, status, code, call->bytes - before));
 }
 
@@ -70,14 +74,17 @@ HOT_INLINE void claims_release_first(const struct call *call, struct claims *cla
     struct tracked *entry = claims->first;
     bool gone = claims->requests[entry->index] == MPI_REQUEST_NULL;
     claims->first = entry->next_claimed;
+
     if (UNLIKELY(entry->has_group) && gone)
         PMPI(Group_free)(&entry->partners.group);
     if (gone)
         TRACED(traced_release(entry));
+
     tracked_lock();
     entry->claimed = false;
     if (LIKELY(gone))
         tracked_remove(entry);
+
     tracked_unlock();
 }
 

@@ -97,6 +97,7 @@ static uint64_t neighbor_bytes(const struct blocks *blocks, const struct neighbo
             most--;
         }
     }
+
     return total;
 }
 

@@ -173,11 +173,13 @@ bool communicator_translate_all(MPI_Group group, int size, int *world_ranks) {
     int *ranks = malloc((size_t)size * sizeof *ranks);
     for (int i = 0; ranks && i < size; i++)
         ranks[i] = i;
+
     bool inside =
         ranks && has_world &&
         PMPI(Group_translate_ranks)(group, size, ranks, world, world_ranks) == MPI_SUCCESS;
     for (int i = 0; inside && i < size; i++)
         inside = world_ranks[i] >= 0;
+
     free(ranks);
     return inside;
 }
@@ -255,6 +257,7 @@ static bool make_room(struct communicator *known, int sources, int destinations)
         warn_of_memory();
         return false;
     }
+
     known->sources.count = sources;
     known->destinations.count = destinations;
     return true;
@@ -264,19 +267,24 @@ static void find_neighbors(struct communicator *known) {
     MPI_Comm comm = known->handle;
     int topology = MPI_UNDEFINED, in = 0, out = 0, weighted;
     known->has_neighbors = true;
+
     if (!known->is_inter)
         PMPI(Topo_test)(comm, &topology);
+
     if (topology == MPI_CART)
         PMPI(Cartdim_get)(comm, &in), out = in *= 2;
     else if (topology == MPI_GRAPH)
         PMPI(Graph_neighbors_count)(comm, known->rank, &in), out = in;
     else if (topology == MPI_DIST_GRAPH)
         PMPI(Dist_graph_neighbors_count)(comm, &in, &out, &weighted);
+
     if (!make_room(known, in, out))
         return;
+
     int *sources = known->sources.ranks, *destinations = known->destinations.ranks;
     for (int i = 0; topology == MPI_CART && i < in; i += 2)
         PMPI(Cart_shift)(comm, i / 2, 1, &sources[i], &sources[i + 1]);
+
     if (topology == MPI_DIST_GRAPH)
         PMPI(Dist_graph_neighbors)
     (comm, in, sources, sources + in, out, destinations, destinations + out);

@@ -7,10 +7,12 @@ HOT_INLINE int end_one(struct call *call, bool blocks, struct claims *claims, in
     /* After an error the outputs may be unset, unless the error is the request's own. */
     bool done = claims->first && (LIKELY(result == MPI_SUCCESS) || claims_request_failed(result)) &&
                 (!flag || *flag);
+
     for (; claims->first; claims_release_first(call, claims)) {
         if (done && (!index || *index == claims->first->index))
             claims_finish(call, claims->first, status, result);
     }
+
     return claims_end(call, blocks, result);
 }
 
@@ -23,6 +25,7 @@ HOT_INLINE uint64_t complete_many(struct call call, struct claims claims, int re
     bool known = statuses && (mixed || (result == MPI_SUCCESS && (!flag || *flag)));
     for (int start = 0; claims.first; claims_release_first(&call, &claims)) {
         struct tracked *entry = claims.first;
+
         /* A plain request that is still there has not completed, which spares most searches. */
         bool pending = !entry->persistent && claims.requests[entry->index] != MPI_REQUEST_NULL;
         int place = !known || pending ? NOT_DONE
@@ -34,6 +37,7 @@ HOT_INLINE uint64_t complete_many(struct call call, struct claims claims, int re
         if (code != MPI_ERR_PENDING)
             claims_finish(&call, entry, &statuses[place], code);
     }
+
     return call.bytes;
 }
 
@@ -59,6 +63,7 @@ HOT_INLINE int end_many(struct call *call, bool blocks, struct claims *claims, i
             *call, *claims, result, flag, completed, indices,
             statuses.filled ? statuses.given_to_mpi : NULL);
     }
+
     if (UNLIKELY(statuses.allocated))
         free(statuses.allocated);
     return claims_end(call, blocks, result);

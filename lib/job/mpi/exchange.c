@@ -262,11 +262,13 @@ static bool receive_profile(struct profile *into, int source) {
     int length = 0;
     if (PMPI(Probe)(source, PROFILE_TAG, team->comm, &status) == MPI_SUCCESS)
         PMPI(Get_count)(&status, MPI_BYTE, &length);
+
     char *bytes = length > 0 ? malloc((size_t)length) : NULL;
     int result =
         PMPI(Recv)(bytes, bytes ? length : 0, MPI_BYTE, source, PROFILE_TAG, team->comm, &status);
     bool merged =
         into && bytes && result == MPI_SUCCESS && cali_merge(into, bytes, (size_t)length, &ignored);
+
     free(bytes);
     return merged;
 }
@@ -275,6 +277,7 @@ static void send_profile(const struct profile *profile, int destination) {
     struct text text = {0};
     if (profile)
         cali_write_bare(profile, &text);
+
     bool whole = !text.failed && text.length <= CALI_FILE_LIMIT_BYTES;
     PMPI(Send)
     (text_string(&text), whole ? (int)text.length : 0, MPI_BYTE, destination, PROFILE_TAG,
@@ -289,12 +292,15 @@ void job_gather(struct profile **profile) {
         if (rank + step < team->size)
             whole = receive_profile(whole ? *profile : NULL, (int)(rank + step));
     }
+
     if (whole)
         profile_settle(*profile);
+
     if (!whole || !*profile || (*profile)->failed) {
         profile_free(*profile);
         *profile = NULL;
     }
+
     if (rank != 0)
         send_profile(*profile, (int)(rank - step));
 }
@@ -303,6 +309,7 @@ void job_spread(struct profile **profile) {
     uint32_t rank = team->rank, step = 1;
     while (step < team->size && !(rank & step))
         step *= 2;
+
     if (rank != 0) {
         profile_free(*profile);
         *profile = profile_new();
@@ -311,6 +318,7 @@ void job_spread(struct profile **profile) {
             *profile = NULL;
         }
     }
+
     while (step /= 2) {
         if (rank + step < team->size)
             send_profile(*profile, (int)(rank + step));

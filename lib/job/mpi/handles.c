@@ -68,6 +68,7 @@ void handles_note_every_type(struct handles *handles, bool noted) {
         handles->freed_bytes.count = 0;
         map_free(&handles->freed_places);
     }
+
     handles_unlock(handles);
 }
 

@@ -47,16 +47,20 @@ static struct tracer_group *list_members(MPI_Comm comm, bool remote) {
     int size = 0;
     if ((remote ? PMPI(Comm_remote_group) : PMPI(Comm_group))(comm, &group) != MPI_SUCCESS)
         return NULL;
+
     PMPI(Group_size)(group, &size);
     struct tracer_group *members = malloc(sizeof *members + (size_t)size * sizeof *members->ranks);
     bool inside = members && communicator_translate_all(group, size, (int *)members->ranks);
+
     PMPI(Group_free)(&group);
     if (!inside) {
         free(members);
         return NULL;
     }
+
     members->count = (uint32_t)size;
     members->key = 0;
+
     for (int i = 0; i < size; i++)
         members->key = combine(members->key, members->ranks[i]);
     return members;
@@ -70,6 +74,7 @@ static const struct tracer_group *keep_group(const struct tracer_group *members)
         void *copy = arena_allocate(&arena, bytes);
         entry->group = copy ? memcpy(copy, members, bytes) : NULL;
     }
+
     return entry ? entry->group : NULL;
 }
 
@@ -82,15 +87,18 @@ static uint64_t hash_members(const struct tracer_communicator *comm) {
 static uint64_t find_groups(struct tracer_communicator *found, MPI_Comm comm) {
     int is_inter = 0;
     PMPI(Comm_test_inter)(comm, &is_inter);
+
     struct tracer_group *local = list_members(comm, false),
                         *remote = is_inter ? list_members(comm, true) : NULL;
     pthread_mutex_lock(&lock);
     *found = (struct tracer_communicator){0, keep_group(local), keep_group(remote)};
     pthread_mutex_unlock(&lock);
+
     free(local);
     free(remote);
     if (!found->local || (is_inter && !found->remote))
         return 0;
+
     return hash_members(found);
 }
 
@@ -133,11 +141,14 @@ void identity_create(MPI_Comm made, bool usable, MPI_Comm parent, int tag) {
 const struct tracer_communicator *identity_look_up(MPI_Comm comm, int size) {
     struct tracer_communicator found;
     pthread_mutex_lock(&lock);
+
     const union entry *entry = entry_for(BY_HANDLE, (uintptr_t)comm);
     const struct tracer_communicator *named = entry ? entry->communicator : NULL;
     pthread_mutex_unlock(&lock);
+
     if (named && named->local->count == (uint32_t)size)
         return named;
+
     uint64_t members = find_groups(&found, comm);
     found.key = comm == MPI_COMM_WORLD  ? TRACER_WORLD_KEY
                 : comm == MPI_COMM_SELF ? TRACER_SELF_KEY

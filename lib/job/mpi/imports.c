@@ -26,8 +26,10 @@ static int find_origin(struct dl_phdr_info *object, size_t size, void *context) 
     struct origin_search *search = context;
     const char *name = basename(object->dlpi_name);
     (void)size;
+
     if (!loaded_segment(object, PT_LOAD, search->address))
         return 0;
+
     bool holds_mpi = loaded_segment(object, PT_LOAD, (const void *)library_own[FUNCTION_Init]);
     bool is_tool = !objects_is_executable(object) && loaded_symbol(object, search->function);
     if (holds_mpi && loaded_segment(object, PT_LOAD, entry_points))
@@ -35,6 +37,7 @@ static int find_origin(struct dl_phdr_info *object, size_t size, void *context) 
     else if ((holds_mpi || is_tool || starts_with(name, "mca_") || starts_with(name, "libmca_")) &&
              loaded_imports(object, search->function))
         search->origin = ORIGIN_MPI;
+
     return 1;
 }
 
@@ -161,6 +164,7 @@ static int replace_in_object(struct dl_phdr_info *object, size_t size, void *con
         loaded_visit_imports(object, replace_import, replacing);
         replacing->done = true;
     }
+
     return 0;
 }
 

@@ -95,6 +95,7 @@ static int start_and_announce(struct pmix_process *self, struct pmix_info *info,
         pmix.has_announced =
             pmix.put(PMIX_GLOBAL, KEY, &(struct pmix_value){PMIX_BOOL, {true}}) == 0;
     }
+
     return status;
 }
 

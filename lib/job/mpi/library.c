@@ -32,6 +32,7 @@ static void fill_tables(const struct objects *found) {
         any_function own = (any_function)loaded_symbol(&found->mpi, name.text);
         library_own[i] = own ? own : objects_find_elsewhere(name.text);
     }
+
     routes_find(found);
 }
 
@@ -74,11 +75,13 @@ static void load_built_for(void) {
     char candidate[PATH_MAX];
     const char *listed = getenv("LD_LIBRARY_PATH");
     bool chosen = false;
+
     text_add(&folders, listed ? listed : "");
     for (char *rest = folders.bytes, *folder; !chosen && (folder = strsep(&rest, ":"));) {
         snprintf(candidate, sizeof candidate, "%s/" BUILT_FOR_SONAME, folder);
         chosen = access(candidate, R_OK) == 0;
     }
+
     text_free(&folders);
     if (chosen || !dlopen(BUILT_FOR_PATH, RTLD_LAZY | RTLD_GLOBAL))
         dlopen(BUILT_FOR_SONAME, RTLD_LAZY | RTLD_GLOBAL);

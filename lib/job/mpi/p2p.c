@@ -30,6 +30,7 @@ void p2p_send_init(MPI_Count count, MPI_Datatype type, int destination, MPI_Comm
         fields.peer = communicator_world_rank(comm, destination);
         fields.bytes_out = bytes_of(count, type);
     }
+
     tracked_store(REQUEST_KEY(request), &fields);
 }
 
@@ -68,11 +69,13 @@ void p2p_match(bool matched, int source, MPI_Comm comm, const MPI_Message *messa
 int p2p_take_match(const MPI_Message *message) {
     if (!message || *message == MPI_MESSAGE_NO_PROC)
         return NO_MESSAGE;
+
     tracked_lock();
     struct tracked *entry = tracked_find(OTHER_KEY(*message));
     int peer = entry ? entry->peer : RANKTAP_NO_PEER;
     if (entry)
         tracked_remove(entry);
+
     tracked_unlock();
     return peer;
 }

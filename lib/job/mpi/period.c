@@ -28,19 +28,23 @@ struct journal_node *period_start(enum mpi_function function, const void *stack)
     struct ranktap_thread *thread = thread_locals.thread;
     struct journal_node *node = thread->recent[function].node;
     uint32_t period = SHARED_LOAD(period_calls);
+
     /* Modes that listen to messages are given times. */
     period_thread.open =
         period > 1 && period_covers(&thread->recent[function]) && !thread->listeners.count ? node
                                                                                            : NULL;
+
     if (!period_thread.open)
         return timer_start(function, stack);
     if (!period_thread.random)
         draw_first_gap(period);
+
     period_thread.weight = period_thread.calls_to_skip ? 0 : period;
     if (!period_thread.weight) {
         period_start_untimed(function, stack);
         return node;
     }
+
     period_thread.calls_to_skip = draw_gap(period);
     return timer_start(function, stack);
 }
@@ -49,6 +53,7 @@ static void add_waits(struct ranktap_thread *thread, uint32_t node, uint64_t byt
                       uint32_t weight) {
     uint32_t size_class = thread_size_class(bytes);
     thread_add_to(thread, node, TRAFFIC_WAIT, size_class, RANKTAP_NO_PEER, ticks);
+
     struct journal_value *total = tree_find(
         &thread->tree, node, JOURNAL_VALUE_KEY(TRAFFIC_WAIT, size_class, RANKTAP_NO_PEER));
     if (total) {
@@ -63,9 +68,11 @@ void period_end(bool waited, uint64_t bytes) {
     uint32_t weight = period_thread.weight;
     uint64_t now = weight ? clock_counter() : node->entered_ticks,
              ticks = now - node->entered_ticks;
+
     period_thread.open = NULL;
     tree_leave(&thread->tree, node, node->entered_ticks + weight * ticks);
     period_thread.last_ticks = now;
+
     if (weight && waited)
         add_waits(thread, tree_offset(&thread->tree, node), bytes, ticks, weight);
 }

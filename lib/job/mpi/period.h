@@ -53,6 +53,7 @@ HOT_INLINE bool period_stop_untimed(enum mpi_function function) {
     struct journal_node *node = thread->tree.current;
     if (UNLIKELY(node != thread->recent[function].node || !node))
         return false;
+
     node->entered_ticks = 0;
     SHARED_STORE(thread->tree.current, tree_node(&thread->tree, node->record.parent));
     return true;

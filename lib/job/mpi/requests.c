@@ -32,6 +32,7 @@ HOT_INLINE int body_Request_free(struct call *call, MPI_Request *request) {
             call_warn("a receive was freed before it completed; MPI does not tell what it gets, so "
                       "that is not counted");
     }
+
     int result = CALL_MPI(call, Request_free, request);
     if (entry)
         claims_release_first(call, &claims);
@@ -61,6 +62,7 @@ HOT_INLINE int end_asking(struct call *call, struct claims *claims, int result, 
             is_used_up(entry, claims->requests[entry->index]))
             claims_complete(call, entry, &statuses.given_to_mpi[place]);
     }
+
     if (UNLIKELY(statuses.allocated))
         free(statuses.allocated);
     return claims_end(call, false, result);
@@ -101,6 +103,7 @@ HOT_INLINE int body_Request_get_status_all(struct call *call, int count,
     struct statuses statuses = claims_many_statuses(&claims, count, given, own);
     int result =
         CALL_MPI(call, Request_get_status_all, count, requests, flag, statuses.given_to_mpi);
+
     return end_asking(call, &claims, result, result == MPI_SUCCESS && *flag ? count : 0, NULL,
                       statuses);
 }
@@ -132,6 +135,7 @@ HOT_INLINE void start(struct call *call, struct tracked *entry) {
         call_report(call, RANKTAP_SENT, entry->peer, entry->bytes_out, 0, NULL);
     else if (entry->kind == TRACKED_COLLECTIVE)
         collective_now(call, (struct moved){entry->bytes_out, entry->bytes_in});
+
     TRACED(traced_start(entry));
 }
 
@@ -151,6 +155,7 @@ HOT_INLINE int end_start(struct call *call, struct claims *claims, int result, i
         if (result == MPI_SUCCESS)
             start(call, claims->first);
     }
+
     if (call->counts && result == MPI_SUCCESS && count > 0)
         warn_of_unknown_request();
     return claims_end(call, false, result);

@@ -24,13 +24,16 @@ any_function site_make_recent(enum mpi_function function, const void *stack) {
     struct journal_node *parent = thread->tree.current, *node = NULL;
     if (UNLIKELY(!parent || parent->record.needs_slow_path))
         return entry_wrappers[function];
+
     uintptr_t address = site_address(function, stack, SITE_BINDING_FRAMES);
     uint32_t offset = tree_offset(&thread->tree, parent);
     if (LIKELY(thread->mpi_epoch == SHARED_LOAD(runtime_epoch)))
         node = tree_find(&thread->tree, offset, site_key(function, address));
+
     if (node)
         *tree_child_guess(&thread->tree, offset, (uint32_t)address) =
             tree_offset(&thread->tree, node);
+
     thread->recent[function] = (struct recent_call){node ? parent : NULL, node};
     return node ? SHARED_LOAD(site_targets[function]) : entry_wrappers[function];
 }
@@ -41,13 +44,16 @@ static void walk_to_site(struct site *site, enum mpi_function function, const vo
     struct unwind walk;
     unsigned skipped = 0;
     unwind_from_here(&walk);
+
     for (int steps = 0, more = 1; more && site->depth < depth && steps < STEP_LIMIT; steps++) {
         uintptr_t address = walk.registers[UNWIND_PC], bottom = walk.registers[UNWIND_SP];
         uint64_t code = bottom < (uintptr_t)stack ? 0 : modules_code(unwind_address(&walk));
         more = unwind_step(&walk);
+
         uintptr_t words = (walk.registers[UNWIND_SP] - bottom) / sizeof bottom;
         if (bottom < (uintptr_t)stack)
             continue;
+
         if (site->depth || !modules_is_fortran_binding(code)) {
             site->address = site->depth ? site->address : address;
             site->codes[site->depth++] = code;
@@ -69,22 +75,27 @@ static void describe_once(uint64_t key, const struct site *site) {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     if (*late_key(key) == key)
         return;
+
     *late_key(key) = key;
     pthread_mutex_lock(&lock);
+
     bool is_new = map_find(&described, key) == MAP_NONE && map_add(&described, key, 0);
     pthread_mutex_unlock(&lock);
     if (!is_new)
         return;
+
     struct guard guard;
     struct text row = {0};
     guard_enter(&guard);
     packed_row(&row, "site");
     packed_integer(&row, key);
     packed_integer(&row, site->depth);
+
     for (uint32_t i = 0; i < site->depth; i++) {
         modules_note(site->codes[i]);
         packed_integer(&row, site->codes[i]);
     }
+
     runtime_add_note(NULL, &row);
     guard_leave(&guard);
 }
@@ -94,12 +105,15 @@ uint64_t site_find_key(enum mpi_function function, const void *caller, const voi
     uint64_t key = site_key(function, site_address(function, stack, SITE_BINDING_FRAMES));
     if (depth == 1 && *late_key(key) == key)
         return key;
+
     int saved_errno = errno;
     struct site site = {{modules_code((uintptr_t)caller - 1)}, 0, (uintptr_t)caller};
     if (depth > 1 || modules_is_fortran_binding(site.codes[0]))
         walk_to_site(&site, function, stack, depth);
+
     site.depth += !site.depth;
     key = site_key(function, site.address);
+
     /* An address stands for a site only while no other library can be loaded there. */
     if (depth > 1 || !modules_is_permanent(site.codes[0])) {
         uint64_t hash = 0;
@@ -107,6 +121,7 @@ uint64_t site_find_key(enum mpi_function function, const void *caller, const voi
             hash = (hash ^ hash >> 29 ^ site.codes[i]) * HASH_MULTIPLIER;
         key = site_key(function, hash >> (64 - SITE_ADDRESS_BITS)) | JOURNAL_SITE_KEY >> 1;
     }
+
     describe_once(key, &site);
     errno = saved_errno;
     return key;
@@ -119,6 +134,7 @@ void site_notice_channel(const struct ranktap_channel *channel) {
         warn_for_job(channel, "mpi.callsites is off: it needs " UNWIND_NEEDS);
     if (!depth || !UNWIND_WORKS)
         return;
+
     snprintf(digits, sizeof digits, "%u", depth);
     runtime_note(channel, "callsites", digits, NULL);
     SHARED_STORE(site_depth, depth > site_depth ? depth : site_depth);

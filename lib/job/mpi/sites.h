@@ -30,6 +30,7 @@ HOT_INLINE uintptr_t site_address(enum mpi_function function, const uintptr_t *s
             break;
         stack += binding >> SITE_ADDRESS_BITS;
     }
+
     return stack[-1];
 }
 
@@ -37,12 +38,14 @@ HOT_INLINE bool site_guess_recent(enum mpi_function function, const void *stack)
     struct ranktap_thread *thread = thread_locals.thread;
     if (UNLIKELY(thread->mpi_epoch != SHARED_LOAD(runtime_epoch)))
         return false;
+
     struct tree *tree = &thread->tree;
     uintptr_t address = site_address(function, stack, 2);
     uint32_t parent = tree_offset(tree, tree->current);
     struct journal_node *node = tree_node(tree, *tree_child_guess(tree, parent, (uint32_t)address));
     if (UNLIKELY(node->record.parent != parent || node->record.key != site_key(function, address)))
         return false;
+
     SHARED_STORE(thread->recent[function].parent, tree->current);
     SHARED_STORE(thread->recent[function].node, node);
     return true;

@@ -20,8 +20,10 @@ static void begin_job(MPI_Group world, enum job_phase phase) {
     PMPI(Group_size)(world, &size);
     PMPI(Get_library_version)(version, &length);
     version[strcspn(version, ",\n")] = '\0';
+
     for (char *tab; (tab = strchr(version, '\t'));)
         *tab = ' ';
+
     communicator_set_world(world);
     lifecycle_set_rank((uint32_t)rank, (uint32_t)size);
     lifecycle_job_began(phase, version);
@@ -39,6 +41,7 @@ static int on_finalize(MPI_Comm comm, int key, void *value, void *extra) {
         communicator_set_world(MPI_GROUP_NULL);
         runtime_leave(&guard);
     }
+
     return MPI_SUCCESS;
 }
 
@@ -52,6 +55,7 @@ static void join_world(void) {
     MPI_Group world;
     MPI_Comm parent = MPI_COMM_NULL;
     int level = MPI_THREAD_MULTIPLE, key;
+
     PMPI(Query_thread)(&level);
     if (level == MPI_THREAD_MULTIPLE)
         tracked_table.shared = true;
@@ -68,9 +72,11 @@ void startup_join_late(void) {
     int finalized = 1;
     if (runtime.phase != JOB_NONE || runtime.mpi_is_live || !job_mpi_has_run())
         return;
+
     PMPI(Finalized)(&finalized);
     if (finalized)
         return;
+
     join_world();
     lifecycle_set_in_run(true);
 }
@@ -81,8 +87,10 @@ static bool before_start(bool may_be) {
     uint32_t rank, size;
     if (!runtime_enter(&guard))
         return false;
+
     sampled_threads_mute(true); /* This is part of MPI_Init, whose frame is not open yet. */
     lifecycle_configure();
+
     bool wanted = runtime.has_journal || lifecycle_config() || (may_be && lifecycle_may_flush());
     if (wanted && runtime.phase == JOB_NONE) {
         redirect_fortran_imports(); /* Python may have loaded bindings since. */
@@ -91,6 +99,7 @@ static bool before_start(bool may_be) {
         runtime.mpi_is_live = true;
         channel_tell_of_mpi(false);
     }
+
     sampled_threads_mute(false);
     runtime_leave(&guard);
     return wanted;
@@ -101,10 +110,12 @@ static void stop_job(bool together) {
         PMPI(Finalize)();
         exit(EXIT_FAILURE);
     }
+
     if (!runtime_is_leader()) {
         sleep(3); /* The leader says why, and ends the job, if it has found the same. */
         lifecycle_explain_stop();
     }
+
     PMPI(Abort)(MPI_COMM_WORLD, EXIT_FAILURE);
 }
 
@@ -115,9 +126,11 @@ static void warn_of_lone_rank(void) {
         "the launcher started several processes, but each is an MPI job of one rank; use the "
         "mpiexec of the program's own MPI, or give srun the --mpi= that it needs";
     uint32_t rank, size;
+
     runtime_launcher_rank(&rank, &size);
     if (runtime.size > 1 || runtime.spawned || size == 1)
         return;
+
     warn_for_rank(NULL, text);
     if (rank != 0)
         runtime_first_mention(text);
@@ -140,11 +153,13 @@ static int after_init(struct call *call, bool wanted, int result) {
         call_end(call);
         return result;
     }
+
     join_world();
     bool met = exchange_meet();
     uint32_t failed_rank = met ? exchange_first(lifecycle_lacks_a_channel()) : runtime.size;
     if (failed_rank < runtime.size)
         lifecycle_work_apart(failed_rank);
+
     tracing_begin(met && exchange_has_all() && !runtime.some_rank_failed);
     bool stop = lifecycle_ready();
     uint32_t speaker = met ? exchange_first(stop) : 0;
@@ -153,6 +168,7 @@ static int after_init(struct call *call, bool wanted, int result) {
         runtime_leave(&guard);
         stop_job(exchange_has_all() || runtime.size == 1);
     }
+
     warn_of_lone_rank();
     channel_tell_of_mpi(true);
     call_end(call);
@@ -181,6 +197,7 @@ int wrap_Finalize(void) {
         lifecycle_set_in_run(false);
         runtime_leave(&guard);
     }
+
     struct call call = CALL_BEGIN(Finalize);
     int result = NEXT(Finalize)();
     call_end(&call);
@@ -199,10 +216,12 @@ static void set_paused(bool paused) {
     struct guard guard;
     if (!runtime_enter(&guard))
         return;
+
     if (runtime.mpi_paused != paused) {
         runtime.mpi_paused = paused;
         runtime_changed();
     }
+
     runtime_leave(&guard);
 }
 
@@ -210,9 +229,11 @@ static void set_paused(bool paused) {
 int wrap_Pcontrol(const int level) {
     if (level > 0)
         set_paused(false);
+
     struct call call = CALL_BEGIN(Pcontrol);
     int result = NEXT(Pcontrol)(level);
     call_end(&call);
+
     if (level == 0)
         set_paused(true);
     return result;
@@ -230,9 +251,11 @@ int wrap_Session_init(MPI_Info info, MPI_Errhandler handler, MPI_Session *sessio
     int result = NEXT(Session_init)(info, handler, session);
     struct guard guard;
     MPI_Group world;
+
     call_end(&call);
     if (result != MPI_SUCCESS || !runtime_enter(&guard))
         return result;
+
     tracked_table.shared = true; /* Each session has a thread level of its own. */
     if (open_sessions++ == 0 && wanted && runtime.phase != JOB_WORLD &&
         PMPI(Group_from_session_pset)(*session, "mpi://WORLD", &world) == MPI_SUCCESS) {
@@ -242,9 +265,11 @@ int wrap_Session_init(MPI_Info info, MPI_Errhandler handler, MPI_Session *sessio
             lifecycle_give_up(runtime.rank == 0);
             exit(EXIT_FAILURE);
         }
+
         channel_tell_of_mpi(true);
         lifecycle_set_in_run(true);
     }
+
     runtime_leave(&guard);
     return result;
 }
@@ -260,6 +285,7 @@ int wrap_Session_finalize(MPI_Session *session) {
         }
         runtime_leave(&guard);
     }
+
     struct call call = CALL_BEGIN(Session_finalize);
     int result = NEXT(Session_finalize)(session);
     call_end(&call);

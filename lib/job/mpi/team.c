@@ -56,6 +56,7 @@ static bool receive(uint32_t rank, void *bytes, size_t length) {
         pace(&tests);
         result = PMPI(Iprobe)((int)rank, TRACE_TAG, exchange_comm(), &found, MPI_STATUS_IGNORE);
     }
+
     return PMPI(Recv)(bytes, (int)length, MPI_BYTE, (int)rank, TRACE_TAG, exchange_comm(),
                       MPI_STATUS_IGNORE) == MPI_SUCCESS;
 }

@@ -21,11 +21,13 @@ HOT_INLINE bool timer_is_ready_on(struct ranktap_thread *thread, enum mpi_functi
         return false;
     if (LIKELY(thread->recent[function].parent == tree->current))
         return true;
+
     uint32_t parent = tree_offset(tree, tree->current);
     struct journal_node *node = tree_node(tree, *tree_child_guess(tree, parent, function));
     if (node->record.parent != parent || node->record.key != function ||
         (tree->current->record.needs_slow_path && !thread_is_at_anchor(tree)))
         return false;
+
     timer_remember(thread, function, node);
     return true;
 }

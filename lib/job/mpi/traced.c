@@ -32,6 +32,7 @@ static void emit_stage(struct tracer_operation *operation, enum tracer_stage sta
     if (stage == TRACER_POSTED)
         operation->request =
             tracked_table.shared ? __atomic_add_fetch(&requests, 1, __ATOMIC_RELAXED) : ++requests;
+
     if (!operation->communicator || !emit(operation) || stage != TRACER_POSTED)
         operation->request = 0;
 }
@@ -47,6 +48,7 @@ static struct tracer_operation collective(enum tracer_collective which, MPI_Comm
                   : root == MPI_PROC_NULL ? TRACER_BESIDE_ROOT
                                           : root;
     struct tracer_operation operation = message(TRACER_COLLECTIVE, partner, 0, comm);
+
     operation.collective = (uint8_t)which;
     return operation;
 }
@@ -58,6 +60,7 @@ static struct traced_request *remember(const struct tracer_operation *operation)
         *traced = (struct traced_request){.operation = *operation};
     else
         call_warn("memory ran out, so some requests are missing from the trace");
+
     errno = saved_errno;
     return traced;
 }
@@ -72,16 +75,19 @@ static void post(struct tracer_operation *operation, const MPI_Request *request)
     struct traced_request *traced = request && operation->request ? remember(operation) : NULL;
     if (!traced)
         return;
+
     tracked_lock();
     struct tracked *entry = tracked_find(REQUEST_KEY(*request));
     traced->sharers = entry && is_only_traced(entry) ? entry->traced->sharers + 1 : 0;
     entry = traced->sharers < SHARED_HANDLE_LIMIT
                 ? tracked_add(REQUEST_KEY(*request), TRACKED_NOTHING)
                 : NULL;
+
     if (entry) {
         entry->bytes_out = entry->bytes_in = 0;
         entry->traced = traced;
     }
+
     tracked_unlock();
     if (!entry) {
         emit_stage(operation, TRACER_COMPLETED);
@@ -128,9 +134,11 @@ static bool names_a_message(const struct tracer_operation *operation) {
 void traced_failure(int result, int destination, int tag, MPI_Comm comm, const MPI_Status *status) {
     if (!error_has_class(result, MPI_ERR_TRUNCATE))
         return;
+
     struct tracer_operation halves[] = {
         message(TRACER_SEND, destination, tag, comm),
         message(TRACER_RECEIVE, status->MPI_SOURCE, status->MPI_TAG, comm)};
+
     for (size_t i = 0; i < COUNT_OF(halves); i++) {
         halves[i].failed = true;
         if (names_a_message(&halves[i]))
@@ -147,6 +155,7 @@ static void attach(uint64_t key, struct traced_request *traced) {
         entry->traced = traced;
         traced = NULL;
     }
+
     tracked_unlock();
     if (posts && !traced)
         emit_stage(&entry->traced->operation, TRACER_POSTED);
@@ -166,14 +175,17 @@ void traced_exchange(int destination, int send_tag, uint64_t bytes, int source, 
         traced_send(destination, send_tag, comm, bytes, &request);
         return;
     }
+
     struct tracer_operation send = message(TRACER_SEND, destination, send_tag, comm),
                             receive = message(TRACER_RECEIVE, source, tag, comm);
     struct traced_request *traced = remember(&receive);
+
     send.bytes_out = bytes;
     if (destination != MPI_PROC_NULL)
         emit_stage(&send, TRACER_POSTED);
     if (traced)
         traced->send_request = send.request;
+
     attach(REQUEST_KEY(request), traced);
 }
 
@@ -197,10 +209,12 @@ void traced_match(bool matched, int source, MPI_Comm comm, const MPI_Message *ha
 void traced_take_match(const MPI_Message *handle) {
     free(taken_match); /* Its call failed. */
     tracked_lock();
+
     struct tracked *entry = handle ? tracked_find(OTHER_KEY(*handle)) : NULL;
     taken_match = entry ? entry->traced : NULL;
     if (entry)
         entry->traced = NULL;
+
     tracked_unlock();
 }
 
@@ -239,6 +253,7 @@ void traced_start(struct tracked *entry) {
     struct traced_request *traced = entry->traced;
     if (!traced)
         return;
+
     traced->cancelling = false;
     traced->operation.bytes_out = entry->bytes_out;
     traced->operation.bytes_in = entry->bytes_in;
@@ -255,6 +270,7 @@ static void take_oldest(struct tracked *entry) {
         entry->traced->operation = older->traced->operation;
         older->traced->operation = newer;
     }
+
     tracked_unlock();
 }
 
@@ -275,13 +291,16 @@ void traced_complete(struct tracked *entry, const MPI_Status *status, int code, 
         return;
     if (traced->sharers)
         take_oldest(entry);
+
     complete_exchanged_send(traced);
     struct tracer_operation operation = traced->operation;
     traced->operation.request = 0;
+
     bool receives = operation.kind == TRACER_RECEIVE;
     bool succeeded = code == MPI_SUCCESS;
     bool has_status = (succeeded || error_has_class(code, MPI_ERR_TRUNCATE)) &&
                       (entry->kind != TRACKED_EXCHANGE || STATUS_OF_EXCHANGE_IS_FILLED);
+
     /* The status of a send says nothing otherwise, and may be unset. */
     bool cancelled = succeeded && has_status && (receives || traced->cancelling) &&
                      operation.kind != TRACER_COLLECTIVE && status_cancelled(status);
@@ -300,6 +319,7 @@ void traced_release(struct tracked *entry) {
     struct traced_request *traced = entry->traced;
     if (!traced)
         return;
+
     /* It was freed while active. A send goes on, but nothing more is known of a receive. */
     if (traced->operation.request) {
         if (traced->sharers)
@@ -308,6 +328,7 @@ void traced_release(struct tracked *entry) {
         emit_stage(&traced->operation,
                    traced->operation.kind == TRACER_RECEIVE ? TRACER_CANCELLED : TRACER_COMPLETED);
     }
+
     entry->traced = NULL;
     free(traced);
 }

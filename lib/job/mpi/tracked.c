@@ -16,8 +16,10 @@ static void double_buckets(void) {
                    **fresh = calloc(2 * size, sizeof(struct tracked *));
     if (!fresh) /* Chains only get longer. */
         return;
+
     tracked_table.buckets = fresh;
     tracked_table.mask = 2 * tracked_table.mask + 1;
+
     for (size_t i = 0; i < size; i++) {
         for (struct tracked *entry = old[i], *next; entry; entry = next) {
             struct tracked **link = tracked_bucket(entry->key);
@@ -28,6 +30,7 @@ static void double_buckets(void) {
             *link = entry;
         }
     }
+
     if (old != first_buckets)
         free(old);
 }
@@ -39,13 +42,16 @@ bool tracked_grow(void) {
     size_t more = made ? made : FIRST_BUCKETS / BUCKETS_PER_ENTRY;
     if (made)
         double_buckets();
+
     struct tracked *entries = calloc(more, sizeof *entries);
     for (size_t i = 0; entries && i + 1 < more; i++)
         entries[i].next = &entries[i + 1];
+
     tracked_table.spares = entries;
     made += entries ? more : 0;
     if (!entries)
         call_warn("memory ran out, so some messages are not counted");
+
     errno = saved_errno;
     return entries != NULL;
 }
@@ -60,6 +66,7 @@ void tracked_store(uint64_t key, const struct tracked *fields) {
         entry->key = key;
         entry->active = !fields->persistent;
     }
+
     tracked_unlock();
 }
 

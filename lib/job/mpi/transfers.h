@@ -38,6 +38,7 @@ static inline void file_io_end(struct call *call, MPI_File file, const MPI_Statu
                    begun = entry ? *entry : (struct tracked){0};
     if (entry)
         tracked_remove(entry);
+
     tracked_unlock();
     if (entry)
         file_io_complete(call, begun.kind, begun.bytes_in, status);

@@ -18,9 +18,11 @@ static bool library_is_affected(void) {
     static const char label[] = "MPICH Version:";
     static char text[MPI_MAX_LIBRARY_VERSION_STRING];
     int length;
+
     PMPI(Get_library_version)(text, &length);
     if (strncmp(text, label, strlen(label)) != 0 || !strstr(text, "ch4:ucx"))
         return false;
+
     const char *version = text + strlen(label);
     return strverscmp(version + strspn(version, " \t"), "4.2") < 0;
 }
@@ -29,10 +31,13 @@ void ucx_finalize_prepare(MPI_Comm own) {
     char host[HOST_NAME_MAX + 1] = "";
     if (!library_is_affected())
         return;
+
     gethostname(host, sizeof host - 1);
     int name = (int)(hash_string(0, host) & INT_MAX);
     int mine[] = {name, -name, getenv("UCX_TLS") != NULL}, most[COUNT_OF(mine)] = {0};
+
     PMPI(Allreduce)(mine, most, COUNT_OF(mine), MPI_INT, MPI_MAX, own);
+
     /* Shared memory, which is the default within a host, needs no acknowledgement. */
     can_hang = most[0] != -most[1] || most[2];
 }

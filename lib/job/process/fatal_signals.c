@@ -34,6 +34,7 @@ static bool ends_process_by_default(int number) {
         if (number == others[i])
             return false;
     }
+
     return true;
 }
 
@@ -185,6 +186,7 @@ INTERPOSED sighandler_t __sysv_signal(int number, sighandler_t handler) {
         errno = EINVAL;
         return SIG_ERR;
     }
+
     return change_action(number, &action, &old) == 0 ? old.sa_handler : SIG_ERR;
 }
 

@@ -61,6 +61,7 @@ static bool add_items(struct text *text, const union adiak_value *value,
                       const struct adiak_type *type, const char marks[3]) {
     if (!adiak_num_subvals || !adiak_get_subval)
         return false;
+
     text_add_bytes(text, &marks[0], marks[0] != ' ');
     for (int i = 0; i < adiak_num_subvals(type); i++) {
         const struct adiak_type *item_type;
@@ -70,6 +71,7 @@ static bool add_items(struct text *text, const union adiak_value *value,
             !add_value(text, &item, item_type))
             return false;
     }
+
     text_add_bytes(text, &marks[2], marks[2] != ' ');
     return true;
 }
@@ -82,6 +84,7 @@ static bool add_value(struct text *text, const union adiak_value *value,
     case ADIAK_INT:
         text_printf(text, "%d", value->as_int);
         return true;
+
     case ADIAK_UINT:
         text_add_u64(text, (unsigned)value->as_int);
         return true;
@@ -128,6 +131,7 @@ static enum profile_type global_type(enum adiak_kind kind) {
     case ADIAK_LONG:
     case ADIAK_LONG_LONG:
         return PROFILE_INT;
+
     case ADIAK_UINT:
     case ADIAK_ULONG:
     case ADIAK_ULONG_LONG:
@@ -152,6 +156,7 @@ static void import_value(const char *name, int category, const char *subcategory
     struct error problem;
     if (category == ADIAK_CONTROL_CATEGORY || type->kind == ADIAK_UNSET)
         return;
+
     char *type_name = adiak_type_to_string(type, true);
     if (type_name && add_value(&text, value, type)) {
         profile_set_global(
@@ -163,6 +168,7 @@ static void import_value(const char *name, int category, const char *subcategory
                      name);
         warn(profile, &problem);
     }
+
     free(type_name);
     text_free(&text);
 }
@@ -172,6 +178,7 @@ void adiak_import(struct profile *profile, const char *categories) {
     struct error problem;
     if (!adiak_list_namevals || !adiak_type_to_string)
         return;
+
     for (const char *at = categories; *(at += strspn(at, separators));) {
         size_t length = strcspn(at, separators);
         if (strspn(at, "0123456789") == length && length < 10) {
@@ -182,6 +189,7 @@ void adiak_import(struct profile *profile, const char *categories) {
                          (int)length, at);
             warn(profile, &problem);
         }
+
         at += length;
     }
 }

@@ -16,6 +16,7 @@ static const struct json_plugin *load(void) {
     static bool tried;
     if (tried)
         return plugin;
+
     tried = true;
     plugin = registry_symbol("json", "ranktap_json", &absence);
     if (plugin && strcmp(plugin->version, RANKTAP_VERSION) != 0) {
@@ -23,6 +24,7 @@ static const struct json_plugin *load(void) {
                      plugin->version);
         plugin = NULL;
     }
+
     return plugin;
 }
 
@@ -33,10 +35,12 @@ void json_plugin_check(const struct ranktap_channel *channel) {
     bool has_files = false;
     for (uint32_t i = 0; i < spec->metadata.count; i++)
         has_files |= spec->metadata.items[i].file != NULL;
+
     if (has_files && !load()) {
         error_format(&message, "metadata(file=...) is ignored: %s", absence.text);
         warn_for_job(channel, message.text);
     }
+
     if (outputs_wants_json(spec) && !load()) {
         error_format(&message, "output.format is ignored, and the profile is written as .cali: %s",
                      absence.text);
@@ -59,6 +63,7 @@ static void note_findings(const struct ranktap_channel *channel, const struct pr
         packed_write_global(&row, &found->globals.items[i]);
         runtime_add_note(channel, &row);
     }
+
     /* Not warn_for_job: under RANKTAP_STRICT that would stop this rank alone. */
     for (uint32_t i = 0; i < found->warnings.count; i++) {
         struct text masked = {0};
@@ -75,6 +80,7 @@ void json_plugin_read_metadata(struct ranktap_channel *channel) {
     const struct spec_channel *spec = channel->spec;
     if (channel->from_files || !spec->metadata.count || !(channel->from_files = profile_new()))
         return;
+
     for (uint32_t i = 0; i < spec->metadata.count; i++) {
         const struct spec_metadata *item = &spec->metadata.items[i];
         struct text path = {0};
@@ -82,15 +88,18 @@ void json_plugin_read_metadata(struct ranktap_channel *channel) {
             continue;
         if (*item->file != '/' && channel->automatic)
             text_printf(&path, "%s/", channel_origin()->folder);
+
         text_add(&path, item->file);
         load()->read_metadata(channel->from_files, text_string(&path), item->keys);
         text_free(&path);
     }
+
     for (uint32_t i = 0; i < spec->metadata.count; i++) { /* What was typed wins. */
         const struct spec_metadata *item = &spec->metadata.items[i];
         if (item->name && profile_find_global(channel->from_files, item->name))
             profile_set_text(channel->from_files, item->name, item->value);
     }
+
     metadata_mask(channel->from_files);
     note_findings(channel, channel->from_files);
 }

@@ -34,6 +34,7 @@ void lifecycle_tell_problems(const struct spec *spec, const char *source,
                              const struct ranktap_channel *channel) {
     for (const char *refusal; (refusal = registry_take_refusal());)
         warn_for_job(channel, refusal);
+
     for (uint32_t i = 0; i < spec->problems.count; i++) {
         const struct spec_problem *problem = &spec->problems.items[i];
         struct error line;
@@ -53,6 +54,7 @@ static void start_channels(void) {
         lifecycle_tell_problems(&config.spec, config.variable, channel);
         channel_set_started(channel, true);
     }
+
     if (!config.spec.channels.count)
         lifecycle_tell_problems(&config.spec, config.variable, NULL);
 }
@@ -83,8 +85,10 @@ static bool is_strict(void) {
 bool lifecycle_ready(void) {
     for (uint32_t i = 0; runtime_is_leader() && i < runtime.channels.count; i++)
         json_plugin_read_metadata(runtime.channels.items[i]);
+
     for (uint32_t i = 0; i < runtime.channels.count; i++)
         rescue_mark_start(runtime.channels.items[i]);
+
     if (!runtime_is_leader() && is_strict())
         return runtime_has_untold(); /* It may be the only rank that knows why the job stops. */
     return runtime_announce(runtime_is_leader()) && is_strict();
@@ -99,8 +103,10 @@ void lifecycle_explain_stop(void) {
 void lifecycle_give_up(bool speak) {
     if (speak)
         lifecycle_explain_stop();
+
     while (runtime.channels.count)
         channel_end(runtime.channels.items[0], true);
+
     if (runtime.has_journal)
         journal_remove(&runtime.journal);
     runtime.mpi_is_live = false; /* The exit that follows leaves nothing unfinished. */
@@ -109,21 +115,26 @@ void lifecycle_give_up(bool speak) {
 void lifecycle_configure(void) {
     if (config.read)
         return;
+
     config.read = true;
     silence_explain_variables();
+
     const char *text = spec_from_environment(&config.variable);
     config.text = text ? strdup(real_caliper_own_config(text, config.variable)) : NULL;
     config.is_calipers_too =
         text && strcmp(config.variable, "CALI_CONFIG") == 0 && SHARED_LOAD(real_caliper_is_absent);
+
     if (config.text)
         start_channels_on_own_stack();
     if (!runtime.has_journal)
         SHARED_STORE(runtime_epoch, EPOCH_IDLE);
     if (!config.text || runtime.mpi_is_live || mpi_init_expected())
         return;
+
     /* No MPI_Init is in sight, so this is the start. */
     uint32_t rank, size;
     runtime_launcher_rank(&rank, &size);
+
     if (rank == 0 ? lifecycle_ready() : runtime_announce(false) && is_strict()) {
         lifecycle_give_up(rank == 0);
         exit(EXIT_FAILURE);
@@ -204,14 +215,17 @@ void lifecycle_channel_opened(struct ranktap_channel *channel) {
             return; /* MPI_Init will do the rest. */
         }
     }
+
     if (runtime.phase != JOB_NONE)
         lifecycle_set_rank(rank, size); /* The journal may be younger than the job. */
     if (runtime.mpi_is_live)
         rescue_start_heartbeat();
+
     if (rank == runtime.leader) {
         json_plugin_read_metadata(channel);
         rescue_mark_start(channel);
     }
+
     runtime_announce(rank == runtime.leader);
 }
 
@@ -229,11 +243,13 @@ void lifecycle_adopt(const char *text, const struct channel_origin *origin, uint
     if (copy) {
         for (struct ranktap_channel *channel; (channel = first_automatic());)
             channel_end(channel, true);
+
         runtime_announce(false);
         spec_free(&config.spec);
         free(config.text);
         config.text = copy;
         start_channels();
+
         struct error words;
         error_format(&words, "the config differed from rank %u's, which was used instead",
                      runtime.leader);
@@ -241,6 +257,7 @@ void lifecycle_adopt(const char *text, const struct channel_origin *origin, uint
         lifecycle_set_rank(runtime.rank, runtime.size);
         rescue_start_heartbeat();
     }
+
     if (runtime.has_journal)
         runtime.journal.header->run_id = run_id;
     rename_outputs();
@@ -311,15 +328,19 @@ static void write_automatic_channels(const char *when) {
     struct ranktap_thread *thread = thread_current();
     if (thread && first_automatic())
         frames_warn_of_open(thread, when);
+
     for (uint32_t i = 0; i < runtime.channels.count; i++) {
         struct ranktap_channel *channel = runtime.channels.items[i];
         if (channel->automatic && thread)
             frames_finish_visits(thread, channel);
     }
+
     for (uint32_t i = 0; i < runtime.channels.count; i++)
         runtime.channels.items[i]->started &= !runtime.channels.items[i]->automatic;
+
     runtime_changed();
     leave_outputs_to_caliper();
+
     for (struct ranktap_channel *channel; (channel = first_automatic());) {
         bool saved = output_flush(channel);
         if (!saved)
@@ -332,6 +353,7 @@ static void write_automatic_channels(const char *when) {
 static void release_journal(void) {
     if (!runtime.has_journal)
         return;
+
     rescue_stop_heartbeat();
     for (uint32_t i = 0; i < runtime.channels.count; i++) {
         struct ranktap_channel *channel = runtime.channels.items[i];
@@ -340,6 +362,7 @@ static void release_journal(void) {
         if (!channel->flush_failed)
             rescue_let_go(channel);
     }
+
     rescue_prepare();
     if (runtime.unsaved)
         PUBLISH(runtime.journal.header->state, JOURNAL_FINALIZED);
@@ -353,10 +376,12 @@ void lifecycle_job_ending(void) {
     runtime.phase = JOB_APART;
     runtime.mpi_is_live = false;
     rescue_stop_heartbeat();
+
     for (uint32_t i = 0; i < runtime.channels.count; i++) {
         if (!runtime.channels.items[i]->flushed)
             return; /* The program may yet flush it, and that may fail: the exit decides. */
     }
+
     release_journal();
 }
 
@@ -380,8 +405,10 @@ static void end_process(int status, void *unused) {
     struct guard guard;
     (void)status, (void)unused;
     fatal_signals_wait_if_dying();
+
     if ((!runtime.has_journal && !spec_from_environment(&variable)) || !runtime_enter(&guard))
         return;
+
     if (runtime.mpi_is_live && runtime.has_journal) {
         rescue_now(JOURNAL_EXITED);
     } else if (!runtime.mpi_is_live) {
@@ -390,11 +417,13 @@ static void end_process(int status, void *unused) {
             warn_of_bypass();
         else if (!config.read && !ranktap_other_copy_ran && !mpi_init_expected())
             silence_explain_idle_exit();
+
         runtime_announce(runtime_is_leader());
         if (runtime.has_journal)
             write_automatic_channels("the program ended");
         release_journal();
     }
+
     runtime_leave(&guard);
 }
 
@@ -409,6 +438,7 @@ static void in_forked_child(void) {
     stream_wrappers_note_fork();
     if (!runtime.has_journal && runtime.phase == JOB_NONE && !runtime.mpi_is_live)
         return; /* Nothing has begun, so the child may yet be the program. */
+
     runtime.forked = true;
     runtime_epoch = EPOCH_IDLE;
     thread_forget();
@@ -421,9 +451,11 @@ __attribute__((constructor)) static void at_load(void) {
     runtime.loaded_wall_ns = clock_wall_ns();
     stream_wrappers_note_both();
     pthread_atfork(NULL, NULL, in_forked_child);
+
     if (spec_from_environment(&variable)) {
         signal_stacks_want();
         redirect_fortran_imports();
     }
+
     errno = saved_errno;
 }

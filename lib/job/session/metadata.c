@@ -68,8 +68,10 @@ static void shed_old_values(void) {
         globals->interned.count > 4 * globals->globals.count + 1000 ? profile_new() : NULL;
     if (!fresh)
         return;
+
     for (uint32_t i = 0; i < globals->globals.count; i++)
         profile_set_global(fresh, &globals->globals.items[i]);
+
     profile_free(globals);
     globals = fresh;
 }
@@ -141,6 +143,7 @@ static void describe_launch(const struct journal_header *header) {
     time_t started = (time_t)(header->start_wall_ns / NS_PER_SECOND);
     char text[sizeof header->host];
     struct tm utc;
+
     strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&started, &utc));
     metadata_default_text("date", text);
     metadata_default_integer("launchdate", PROFILE_UINT, (uint64_t)started);
@@ -148,6 +151,7 @@ static void describe_launch(const struct journal_header *header) {
                              (uint64_t)(started - started % SECONDS_A_DAY));
     metadata_default_integer("starttime.sec", PROFILE_UINT, (uint64_t)started);
     metadata_default_integer("starttime.nsec", PROFILE_UINT, header->start_wall_ns % NS_PER_SECOND);
+
     /* Not getpwuid: every rank would ask the site's directory server. */
     metadata_default_text("user", getenv("USER") ? getenv("USER") : getenv("LOGNAME"));
     metadata_default_text("hostname", header->host);
@@ -159,10 +163,12 @@ static void describe_launch(const struct journal_header *header) {
 void metadata_begin(void) {
     for (uint32_t i = 0; globals && i < globals->globals.count; i++)
         note(&globals->globals.items[i]);
+
     metadata_default_integer("ranktap.clock_pair_ns", PROFILE_UINT,
                              clock_pair_ns(runtime.journal.header->rate));
     describe_command();
     describe_launch(runtime.journal.header);
+
     /* The release of Caliper whose files ours are like: readers choose columns by it. */
     metadata_default_text("cali.caliper.version", "2.14.0");
 }
@@ -184,6 +190,7 @@ void metadata_note_config(const struct ranktap_channel *channel, const char *tex
 void metadata_describe_channel(struct text *rows, const struct spec_channel *spec) {
     struct text name = {0}, enabled = {0};
     add_row(rows, "cali.channel", spec->config->name);
+
     for (uint32_t i = 0; i < spec->settings.count; i++) {
         const struct spec_setting *setting = &spec->settings.items[i];
         text_truncate(&name, 0);
@@ -192,6 +199,7 @@ void metadata_describe_channel(struct text *rows, const struct spec_channel *spe
         if (setting->option->type == RANKTAP_BOOL && spec_enabled(spec, setting->option->name))
             text_printf(&enabled, ",%s", setting->option->name);
     }
+
     for (const struct ranktap_option *option = spec->config->options; option->name; option++) {
         if (spec_is_set(spec, option->name) || !spec_enabled(spec, option->name))
             continue;
@@ -200,12 +208,15 @@ void metadata_describe_channel(struct text *rows, const struct spec_channel *spe
         add_row(rows, text_string(&name), "true");
         text_printf(&enabled, ",%s", option->name);
     }
+
     if (spec->config->output == OUTPUT_STATISTICS)
         add_row(rows, "spot.options", text_string(&enabled) + (enabled.length > 0));
+
     for (uint32_t i = 0; i < spec->metadata.count; i++) {
         if (spec->metadata.items[i].name)
             add_row(rows, spec->metadata.items[i].name, spec->metadata.items[i].value);
     }
+
     text_free(&name);
     text_free(&enabled);
 }
@@ -214,6 +225,7 @@ static void describe_hosts(struct profile *profile) {
     struct map seen = {0};
     struct text hosts = {0};
     uint32_t count = 0;
+
     for (uint32_t i = 0; i < profile->ranks.count; i++) {
         const char *host = profile->ranks.items[i].host; /* One address for each name. */
         if (map_find(&seen, (uintptr_t)host) != MAP_NONE || !map_add(&seen, (uintptr_t)host, 0))
@@ -221,6 +233,7 @@ static void describe_hosts(struct profile *profile) {
         if (++count <= HOSTS_LISTED + 1)
             text_printf(&hosts, "%s%s", count > 1 ? "," : "", count > HOSTS_LISTED ? "..." : host);
     }
+
     profile_set_text(profile, "hosts", text_string(&hosts));
     profile_set_integer(profile, "numhosts", PROFILE_UINT, count);
     map_free(&seen);
@@ -235,6 +248,7 @@ static void describe_totals(struct profile *profile) {
     } totals[] = {{"memory.max", "mem.highwatermark.bytes", false},
                   {"io.read", "io.read.bytes", true},
                   {"io.written", "io.written.bytes", true}};
+
     for (size_t i = 0; i < COUNT_OF(totals); i++) {
         const struct profile_cell *cell = profile_find_cell(
             profile, PROFILE_ROOT, profile_find_metric(profile, totals[i].metric));
@@ -257,9 +271,11 @@ void metadata_complete(struct profile *profile, const struct ranktap_channel *ch
     copy_globals(profile, globals);
     adiak_import(profile, spec_value(spec, "adiak.import_categories"));
     copy_globals(profile, channel->from_files);
+
     for (uint32_t i = 0; i < spec->metadata.count; i++) {
         if (spec->metadata.items[i].name)
             profile_set_text(profile, spec->metadata.items[i].name, spec->metadata.items[i].value);
     }
+
     metadata_mask(profile);
 }

@@ -28,10 +28,12 @@ static void explain(void) {
     const char *cause = SHARED_LOAD(runtime.journal.header->state) == JOURNAL_EXITED
                             ? "the program ended without MPI_Finalize"
                             : "the program called MPI_Abort";
+
     for (size_t i = 0; i < ACQUIRE(folder_count); i++)
         message_print("%s, so %.*s is not written; 'ranktap report' and 'ranktap recover' take "
                       "that name all the same",
                       cause, (int)(strlen(folders[i]) - strlen(NAME_JOURNALS)), folders[i]);
+
     message_await_reader();
 }
 
@@ -40,14 +42,17 @@ void rescue_now(enum journal_state ending) {
     uint32_t running = JOURNAL_RUNNING;
     if (!runtime.has_journal || getpid() != owner)
         return;
+
     journal_touch(&runtime.journal);
     if (!__atomic_compare_exchange_n(&runtime.journal.header->state, &running, ending, false,
                                      __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE) &&
         ending == JOURNAL_EXITED)
         return; /* MPI_Abort calls exit. */
+
     size_t count = runtime.saves_journal ? ACQUIRE(folder_count) : 0;
     for (size_t i = 0; i < count; i++)
         names[i] = folders[i];
+
     journal_rescue(&runtime.journal, names, count,
                    ending == JOURNAL_ABORTED || ending == JOURNAL_EXITED ? explain : NULL);
 }
@@ -71,6 +76,7 @@ bool rescue_expand(struct text *path, const struct ranktap_channel *channel,
     } else {
         text_add(path, text_string(pattern));
     }
+
     profile_free(known);
     return whole;
 }
@@ -79,19 +85,23 @@ void rescue_prepare(void) {
     size_t count = 0;
     if (!runtime.has_journal)
         return;
+
     owner = getpid();
     for (uint32_t i = 0; i < runtime.channels.count && count < FOLDER_LIMIT; i++) {
         const struct ranktap_channel *channel = runtime.channels.items[i];
         struct text path = {0};
         rescue_expand(&path, channel, &channel->recovery);
+
         if (!channel->record->done && journal_has_place_beside(text_string(&path)) &&
             path.length + sizeof NAME_JOURNALS <= PATH_MAX) {
             if (!count)
                 runtime.journal.header->output_key = hash_string(0, path.bytes);
             snprintf(folders[count++], PATH_MAX, "%s" NAME_JOURNALS, path.bytes);
         }
+
         text_free(&path);
     }
+
     PUBLISH(folder_count, count);
     fatal_signals_catch(count && runtime.saves_journal ? on_fatal_signal : NULL);
 }
@@ -152,11 +162,13 @@ static void write_marker(struct ranktap_channel *channel, const char *output) {
 static void check_output(const struct ranktap_channel *channel) {
     struct text path = {0};
     struct error error;
+
     /* With a %name% still to come, only the folders before it are certain. */
     if (!rescue_expand(&path, channel, &channel->output) && path.bytes) {
         text_truncate(&path, strcspn(path.bytes, "%"));
         text_add(&path, "_");
     }
+
     if (*text_string(&path) == '/' && !file_check_writable(path.bytes, &error)) {
         error_format(&error, "cannot write %s: %s. The job runs on%s", path.bytes, error.text,
                      channel->recovery.length && runtime.journal.path[0]
@@ -164,6 +176,7 @@ static void check_output(const struct ranktap_channel *channel) {
                          : "");
         warn_for_job(channel, error.text);
     }
+
     text_free(&path);
 }
 
@@ -176,6 +189,7 @@ void rescue_mark_start(struct ranktap_channel *channel) {
         if (known && is_profile_file && journal_has_place_beside(text_string(&output)))
             write_marker(channel, output.bytes);
     }
+
     add_journal_folder(&folder);
     if (folder.length)
         sweep_journals(folder.bytes, known && output.length ? hash_string(0, output.bytes) : 0);
@@ -186,6 +200,7 @@ void rescue_mark_start(struct ranktap_channel *channel) {
 void rescue_remove_marker(struct ranktap_channel *channel) {
     if (!channel->marker.length)
         return;
+
     unlink(channel->marker.bytes);
     text_truncate(&channel->marker,
                   (size_t)(basename(channel->marker.bytes) - channel->marker.bytes));

@@ -53,6 +53,7 @@ const char *silence_reason_for_bypass(void) {
         return "MPI ran, but MPI_Init did not pass through ranktap, so MPI calls were missed. The "
                "program has MPI or its Fortran library linked statically, or looks the functions "
                "up in MPI's own library; have it look in the whole process, as dlopen(NULL) does";
+
     return "MPI ran, but MPI_Init did not pass through ranktap, so MPI calls were missed. Put "
            "-lranktap before the MPI libraries on the link line, link MPI's Fortran library "
            "shared, or start the program with 'ranktap run'";

@@ -20,10 +20,12 @@ static bool comm_open(const struct ranktap_host *host, struct ranktap_channel *c
                             : NULL;
     if (!comm)
         return false;
+
     *comm = (struct comm){.host = host, .wants_size = size};
     if (size)
         comm->size = host->metric(channel, "message.size", "bytes",
                                   RANKTAP_KEEP_MIN | RANKTAP_KEEP_MEAN | RANKTAP_KEEP_MAX);
+
     if (stats)
         comm_visits_open(comm, channel);
     comm_columns(host, channel);

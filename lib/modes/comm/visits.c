@@ -35,9 +35,11 @@ void comm_visits_open(struct comm *comm, struct ranktap_channel *channel) {
         [SOURCES] = {"comm.sources", "count", EXTREMES | RANKTAP_KEEP_MEAN},
         [COLLECTIVES] = {"comm.collectives", "count", RANKTAP_KEEP_MAX},
     };
+
     for (int i = 0; i < VISIT_TOTALS; i++)
         comm->per_visit[i] =
             comm->host->metric(channel, metrics[i].name, metrics[i].unit, metrics[i].keep);
+
     comm->gap =
         comm->host->metric(channel, "comm.irecv_gap", RANKTAP_TICKS, EXTREMES | RANKTAP_KEEP_MEAN);
     comm->host->watch(channel, RANKTAP_COMM_REGION);
@@ -52,15 +54,18 @@ static void drop_from_depth(struct visits *visits, uint32_t depth) {
 void comm_visits_enter(struct ranktap_scope *scope, const struct ranktap_frame *frame) {
     if (!scope->local)
         scope->local = calloc(1, sizeof(struct visits));
+
     struct visits *visits = scope->local;
     if (!visits)
         return;
+
     drop_from_depth(visits, frame->depth);
     struct visit *visit = ARRAY_ADD(visits->open);
     if (visit) {
         visit->depth = frame->depth;
         visit->first_message = visits->messages + 1;
     }
+
     ((const struct comm *)scope->state)->host->listen(scope, true);
 }
 
@@ -69,12 +74,15 @@ void comm_visits_leave(struct ranktap_scope *scope, const struct ranktap_frame *
     struct visits *visits = scope->local;
     if (!visits)
         return;
+
     drop_from_depth(visits, frame->depth + 1);
     if (!visits->open.count || visits->open.items[visits->open.count - 1].depth != frame->depth)
         return;
+
     const struct visit *visit = &visits->open.items[--visits->open.count];
     for (int i = 0; i < VISIT_TOTALS; i++)
         comm->host->add(scope, comm->per_visit[i], RANKTAP_NO_PEER, visit->totals[i]);
+
     if (!visits->open.count)
         comm->host->listen(scope, comm->wants_size);
 }
@@ -88,6 +96,7 @@ static uint64_t note_peer(struct visits *visits, const struct ranktap_message *m
         if (!ARRAY_ADD(visits->latest) || !map_add(&visits->peer_index, key, index))
             return 0;
     }
+
     uint64_t previous = visits->latest.items[index];
     visits->latest.items[index] = ++visits->messages;
     return previous;
@@ -97,9 +106,11 @@ void comm_visits_count(struct ranktap_scope *scope, const struct ranktap_message
     struct visits *visits = scope->local;
     if (!visits->open.count || message->kind > RANKTAP_COLLECTIVE)
         return;
+
     const struct comm *comm = scope->state;
     if (message->pending_ticks)
         comm->host->add_to_region(scope, comm->gap, message->pending_ticks);
+
     bool sent = message->kind == RANKTAP_SENT;
     uint64_t previous = message->peer == RANKTAP_NO_PEER ? UINT64_MAX : note_peer(visits, message);
     for (uint32_t i = 0; i < visits->open.count; i++) {
@@ -108,6 +119,7 @@ void comm_visits_count(struct ranktap_scope *scope, const struct ranktap_message
             visit->totals[COLLECTIVES]++;
             continue;
         }
+
         visit->totals[sent ? SENDS : RECVS]++;
         visit->totals[BYTES_SENT] += message->bytes_out;
         visit->totals[BYTES_RECEIVED] += message->bytes_in;
@@ -119,6 +131,7 @@ void comm_visits_stop(struct ranktap_scope *scope) {
     struct visits *visits = scope->local;
     if (!visits)
         return;
+
     free(visits->open.items);
     free(visits->latest.items);
     map_free(&visits->peer_index);

@@ -36,6 +36,7 @@ static bool ga_open(const struct ranktap_host *host, struct ranktap_channel *cha
     const unsigned sum = RANKTAP_KEEP_SUM | RANKTAP_KEEP_HIDDEN, owned = sum | RANKTAP_KEEP_BY_PEER;
     if (!host->enabled(channel, "profile.ga"))
         return false;
+
     struct ga_settings *shared = &ga_settings;
     const struct {
         uint32_t *number;
@@ -50,15 +51,18 @@ static bool ga_open(const struct ranktap_host *host, struct ranktap_channel *cha
         {&shared->latency, GA_LATENCY, RANKTAP_TICKS,
          sum | RANKTAP_KEEP_COUNT | RANKTAP_KEEP_MIN | RANKTAP_KEEP_MEAN | RANKTAP_KEEP_MAX},
     };
+
     for (size_t i = 0; i < COUNT_OF(metrics); i++) {
         uint32_t number =
             host->shared_metric(channel, metrics[i].name, metrics[i].unit, metrics[i].keep);
         if (*metrics[i].number != number) /* Once set, other threads read it. */
             *metrics[i].number = number;
     }
+
     mode_add_columns(host, channel, columns, COUNT_OF(columns));
     host->show(channel, GA_FUNCTION, RANKTAP_IN_TREE);
     host->show(channel, GA_ARRAY, RANKTAP_IN_TABLE);
+
     uint32_t period = (uint32_t)strtoul(host->option(channel, "ga.period"), NULL, 10);
     if (!shared->instances || period < shared->period)
         SHARED_STORE(shared->period, period);

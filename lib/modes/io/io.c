@@ -44,22 +44,27 @@ static bool io_open(const struct ranktap_host *host, struct ranktap_channel *cha
                         .writes = both || host->enabled(channel, "io.bytes.written")};
     if (!wanted.reads && !wanted.writes)
         return false;
+
     struct proc_file *trial = proc_open(COUNTS_PATH);
     struct io *io = trial && proc_read(trial) ? malloc(sizeof *io) : NULL;
     proc_close(trial);
+
     if (!io) {
         host->warn(channel, "io.bytes is left out: " COUNTS_PATH " cannot be read");
         return false;
     }
+
     *io = wanted;
     if (io->reads) {
         host->counter(channel, "io.read", "bytes");
         mode_add_columns(host, channel, read_columns, COUNT_OF(read_columns));
     }
+
     if (io->writes) {
         host->counter(channel, "io.written", "bytes");
         mode_add_columns(host, channel, write_columns, COUNT_OF(write_columns));
     }
+
     host->watch(channel, RANKTAP_ANNOTATIONS);
     *state = io;
     return true;
@@ -71,6 +76,7 @@ static void io_thread_stop(struct ranktap_scope *scope) { proc_close(scope->loca
 
 static void io_read(struct ranktap_scope *scope, uint64_t *counters) {
     struct io *io = scope->state;
+
     /* Taken first: the kernel's figure does not yet include the read that fetches it. */
     struct file_traffic own = file_own_traffic;
     uint64_t read_bytes, written_bytes;
@@ -80,6 +86,7 @@ static void io_read(struct ranktap_scope *scope, uint64_t *counters) {
         SHARED_STORE(io->missed_a_thread, true);
         return;
     }
+
     if (io->reads)
         *counters++ = read_bytes - own.read_bytes;
     if (io->writes)

@@ -70,20 +70,24 @@ static bool loops_open(const struct ranktap_host *host, struct ranktap_channel *
     struct loops *loops = wanted ? calloc(1, sizeof *loops) : NULL;
     if (!loops)
         return false;
+
     long rows = strtol(setting(host, channel, "timeseries.maxrows", "0"), NULL, 10);
     long width = strtol(setting(host, channel, "timeseries.iteration_interval", "0"), NULL, 10);
     double seconds = strtod(setting(host, channel, "timeseries.time_interval", "0"), NULL);
     const char *targets = setting(host, channel, "timeseries.target_loops", NULL);
+
     loops->host = host;
     loops->block_limit = rows > 0 && rows < BLOCK_LIMIT ? (uint32_t)rows : BLOCK_LIMIT;
     loops->first_width = width > 0 ? width : 1;
     loops->least_row_ns = width > 0 ? 0 : seconds * 1e9;
     loops->main_thread_only = host->enabled(channel, "main_thread_only");
     pthread_mutex_init(&loops->lock, NULL);
+
     if (targets && !filter_parse(&loops->targets, targets, &ignored)) {
         loops_close(loops);
         return false;
     }
+
     host->watch(channel, RANKTAP_LOOP);
     *state = loops;
     return true;
@@ -102,11 +106,13 @@ static struct loop *loop_named(struct loops *loops, const char *name) {
         if (strcmp(loops->all[i].name, name) == 0)
             return &loops->all[i];
     }
+
     if (loops->count == LOOP_LIMIT ||
         !series_init(&loops->all[loops->count].series, loops->first_width, loops->block_limit)) {
         loops->left_some_out = true;
         return NULL;
     }
+
     loops->all[loops->count].name = name;
     return &loops->all[loops->count++];
 }
@@ -120,6 +126,7 @@ static void follow(struct loops *loops, struct follower *follower,
         loop = loop_named(loops, frame->name);
         pthread_mutex_unlock(&loops->lock);
     }
+
     *follower = loop ? (struct follower){loop, frame->depth, .counted_ns = clock_monotonic_ns()}
                      : (struct follower){.refused = frame->name};
 }
@@ -139,10 +146,12 @@ static void count_progress(struct loops *loops, struct follower *follower) {
     uint64_t now_ns = clock_monotonic_ns();
     pthread_mutex_lock(&loops->lock);
     loop->ns += now_ns - follower->counted_ns;
+
     if (follower->began_ns) {
         loop->iterations++;
         series_add(&loop->series, follower->number, now_ns - follower->began_ns);
     }
+
     pthread_mutex_unlock(&loops->lock);
     follower->counted_ns = now_ns;
     follower->began_ns = 0;
@@ -171,6 +180,7 @@ static void loops_iteration(struct ranktap_scope *scope, const struct ranktap_fr
         follow(scope->state, follower, frame);
     if (follower->began_ns) /* A `continue` can skip the mark of the end. */
         count_progress(scope->state, follower);
+
     if (follower->loop && begins) {
         follower->number = number;
         follower->began_ns = clock_monotonic_ns();
@@ -182,11 +192,13 @@ static void report_loop(const struct loops *loops, const struct loop *loop,
     const struct ranktap_host *host = loops->host;
     const char *path[] = {"timeseries", loop->name, NULL, NULL};
     char first[24];
+
     host->table_value(channel, path, "loop.iterations", "count", (double)loop->iterations);
     host->table_value(channel, path, "loop.time", "ns", (double)loop->ns);
     host->table_value(channel, path, "loop.width", "count", (double)loop->series.width);
     host->table_value(channel, path, "loop.interval", "ns", loops->least_row_ns);
     path[2] = first;
+
     for (uint32_t i = 0; i < loop->series.count; i++) {
         double iterations = (double)loop->series.blocks[i].iterations,
                ns = (double)loop->series.blocks[i].ns;
@@ -202,14 +214,17 @@ static void loops_flush(void *state, struct ranktap_channel *channel) {
     struct loops *loops = state;
     struct error warning;
     pthread_mutex_lock(&loops->lock);
+
     for (uint32_t i = 0; i < loops->count; i++)
         report_loop(loops, &loops->all[i], channel);
+
     if (loops->left_some_out) {
         error_format(&warning,
                      "only the first %" PRIu32 " loops were followed; choose with target_loops",
                      loops->count);
         loops->host->warn(channel, warning.text);
     }
+
     pthread_mutex_unlock(&loops->lock);
 }
 

@@ -21,6 +21,7 @@ static uint32_t search(const struct series *series, int64_t index) {
     uint32_t low = 0, high = series->count;
     if (series->latest < high && series->blocks[series->latest].index == index)
         return series->latest;
+
     while (low < high) {
         uint32_t middle = low + (high - low) / 2;
         if (series->blocks[middle].index < index)
@@ -28,6 +29,7 @@ static uint32_t search(const struct series *series, int64_t index) {
         else
             high = middle;
     }
+
     return low;
 }
 
@@ -43,6 +45,7 @@ static void double_width(struct series *series) {
             blocks[kept++] = blocks[i];
         }
     }
+
     series->count = kept;
     series->width *= 2;
 }
@@ -54,11 +57,13 @@ static uint32_t block_for(struct series *series, int64_t number) {
         struct series_block *block = &series->blocks[at];
         if (at < series->count && block->index == index)
             return at;
+
         if (series->count < series->limit) {
             memmove(block + 1, block, (series->count++ - at) * sizeof *block);
             *block = (struct series_block){.index = index};
             return at;
         }
+
         if (series->limit == 1) /* No width joins the blocks on either side of the origin. */
             return 0;
     }

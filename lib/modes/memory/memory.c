@@ -67,11 +67,13 @@ static bool memory_open(const struct ranktap_host *host, struct ranktap_channel 
     struct reading trial;
     if (!host->enabled(channel, "mem.highwatermark"))
         return false;
+
     struct memory *memory = take_one_reading(&trial) ? calloc(1, sizeof *memory) : NULL;
     if (!memory) {
         host->warn(channel, "mem.highwatermark is left out: " STATUS_PATH " cannot be read");
         return false;
     }
+
     memory->host = host;
     memory->metric = host->metric(channel, "memory", "bytes", RANKTAP_KEEP_MAX);
     mode_add_columns(host, channel, columns, COUNT_OF(columns));
@@ -85,6 +87,7 @@ static void memory_thread_start(struct ranktap_scope *scope) {
     struct reading now;
     if (!watcher)
         return;
+
     watcher->status = proc_open(STATUS_PATH);
     if (take_reading(watcher->status, &now))
         watcher->outside = (struct visit){0, now.peak_bytes, now.resident_bytes};
@@ -120,6 +123,7 @@ static void memory_enter(struct ranktap_scope *scope, const struct ranktap_frame
     struct reading now;
     if (!watcher || !take_reading(watcher->status, &now))
         return;
+
     unwind(watcher, frame->depth);
     struct visit *visit = ARRAY_ADD(watcher->visits);
     if (visit)
@@ -139,9 +143,11 @@ static void memory_leave(struct ranktap_scope *scope, const struct ranktap_frame
     struct reading now;
     if (!watcher || !take_reading(watcher->status, &now))
         return;
+
     unwind(watcher, frame->depth + 1);
     struct visit *visit = innermost(watcher);
     bool peak_rose = now.peak_bytes > visit->entry_peak_bytes;
+
     visit->highest_bytes =
         larger(visit->highest_bytes, peak_rose ? now.peak_bytes : now.resident_bytes);
     memory->host->add(scope, memory->metric, RANKTAP_NO_PEER, visit->highest_bytes);

@@ -50,6 +50,7 @@ const char *cpus_parse(struct cpus *cpus, const char *text) {
         for (; first <= last && first < CPUS_LIMIT; first++)
             cpus_add(cpus, (uint32_t)first);
     }
+
     return text;
 }
 
@@ -71,6 +72,7 @@ bool cpus_parse_numbered(struct cpus *cpus, uint32_t *number, const char **text)
     unsigned long read = strtoul(*text, &end, 10);
     if (end == *text || *end != '=' || read > UINT32_MAX)
         return false;
+
     *number = (uint32_t)read;
     *text = cpus_parse(cpus, end + 1);
     return true;

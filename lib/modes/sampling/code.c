@@ -43,6 +43,7 @@ double code_share(const struct summary *summary, enum code_kind kind, uint32_t r
         (kind == CODE_SITES &&
          functions_outside_run(profile->nodes.items[code_site_call(profile, row)].name)))
         return NAN;
+
     return (double)fminl(1, spread_or_zero(code_time(summary, kind, row).avg) / whole);
 }
 
@@ -69,6 +70,7 @@ bool code_rank(struct outline *ranking, const struct summary *summary, enum code
     uint32_t table = code_table(summary, kind == CODE_SITES ? TABLE_CALLSITES : TABLE_SAMPLED);
     ARRAY(struct ranked) all = {0};
     bool done = true;
+
     *ranking = (struct outline){0};
     for (uint32_t row = table; done && row != PROFILE_NONE;
          row = profile_walk(summary->profile, table, row)) {
@@ -78,6 +80,7 @@ bool code_rank(struct outline *ranking, const struct summary *summary, enum code
         if ((done = ranked))
             *ranked = (struct ranked){row, (double)spread_or_zero(code_share(summary, kind, row))};
     }
+
     ARRAY_SORT(all, compare_ranked);
     for (uint32_t i = 0; done && i < all.count && (!cuts->rows || i < cuts->rows) &&
                          all.items[i].share >= cuts->min_share;
@@ -86,6 +89,7 @@ bool code_rank(struct outline *ranking, const struct summary *summary, enum code
         if ((done = row))
             *row = all.items[i].row;
     }
+
     ranking->cut = all.count - ranking->nodes.count;
     free(all.items);
     return done;
@@ -97,6 +101,7 @@ static void add_callers(struct profile *tree, const struct profile *profile, uin
     uint32_t time = profile_metric(tree, METRIC_TIME, "ns"), below = PROFILE_ROOT;
     if (stacks_is_line(&nodes[row]))
         row = nodes[row].parent;
+
     for (int i = 0;
          i <= CALLER_LIMIT && (stacks_is_code(&nodes[row]) || profile_is_mpi(profile, row));
          i++, row = nodes[row].parent) {
@@ -109,15 +114,18 @@ bool callers_build(struct callers *callers, const struct summary *summary) {
     struct summary sampled = code_sampled(summary);
     uint32_t table = code_table(summary, TABLE_STACKS);
     *callers = (struct callers){.tree = profile_new()};
+
     for (uint32_t row = table; callers->tree && row != PROFILE_NONE;
          row = profile_walk(summary->profile, table, row)) {
         profile_number ns = summary_spread(summary, row, sampled.self_metric).avg;
         if (ns > 0)
             add_callers(callers->tree, summary->profile, row, ns);
     }
+
     if (!callers->tree || callers->tree->failed ||
         !summary_view(&callers->summary, callers->tree, PROFILE_NONE))
         return false;
+
     callers->summary.ranks = 1;
     callers->summary.tree_ns = sampled.tree_ns;
     return true;
@@ -134,9 +142,11 @@ void code_add_function(struct text *text, const char *function, bool whole) {
         start--;
         open += (*start == ')') - (*start == '(');
     }
+
     bool has_parameters = start && start > function && (!end[1] || strcmp(end, ") const") == 0) &&
                           strcmp(function, "operator()") != 0;
     struct text name = {0};
+
     text_add_bytes(&name, function, has_parameters ? (size_t)(start - function) : strlen(function));
     text_add_printable(text, text_string(&name));
     text->failed |= name.failed;
@@ -150,18 +160,22 @@ void code_add_line(struct text *text, const char *line, bool whole) {
 void code_add_site(struct text *text, const struct profile *profile, uint32_t site, bool whole) {
     uint32_t *path = node_ancestors(profile, site);
     text->failed |= !path;
+
     for (uint32_t i = 2; path && i < profile->nodes.items[site].depth; i++) {
         const char *name = profile->nodes.items[path[i]].name, *line = strchrnul(name, '\t');
         struct text function = {0};
         text_add_bytes(&function, name, (size_t)(line - name));
         text_add(text, i > 2 ? " < " : "");
         code_add_function(text, text_string(&function), whole);
+
         text_free(&function);
         if (!*line || !*++line)
             continue;
+
         text_add(text, " (");
         code_add_line(text, line, whole);
         text_add_char(text, ')');
     }
+
     free(path);
 }

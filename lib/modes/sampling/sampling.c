@@ -26,6 +26,7 @@ static bool sampling_open(const struct ranktap_host *host, struct ranktap_channe
     (void)state;
     if (host->enabled(channel, "sampling") || (sites && strcmp(sites, "0") != 0))
         host->profile_mpi(channel, false);
+
     bool is_profile = strcmp(host->config(channel), "sample-profile") == 0;
     for (size_t i = 0; is_profile && i < COUNT_OF(columns); i++)
         host->column(channel, &columns[i]);

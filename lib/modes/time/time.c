@@ -62,12 +62,15 @@ static bool time_open(const struct ranktap_host *host, struct ranktap_channel *c
     if (each_rank || strcmp(host->config(channel), "spot") == 0 ||
         strcmp(host->config(channel), "trace") == 0) /* Text reports lay out their own. */
         mode_add_columns(host, channel, time_columns, COUNT_OF(time_columns));
+
     if (each_rank && host->enabled(channel, "node.order"))
         host->column(channel, &rank_order);
     mode_add_columns(host, channel, count_columns, COUNT_OF(count_columns));
+
     struct visits *visits = host->enabled(channel, "region.stats") ? malloc(sizeof *visits) : NULL;
     if (!visits)
         return false;
+
     visits->host = host;
     visits->metric = host->metric(channel, "visit", RANKTAP_TICKS,
                                   RANKTAP_KEEP_MIN | RANKTAP_KEEP_MEAN | RANKTAP_KEEP_MAX);

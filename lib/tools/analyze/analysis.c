@@ -43,6 +43,7 @@ static bool hides_waiting(const struct trace *trace, const struct trace_call *ca
         if (trace->operations.items[trace->actions.items[i].operation].neighbors)
             return true;
     }
+
     return role == ROLE_POLLING ||
            (!call->actions.count && (role == ROLE_SYNCHRONISING || role == ROLE_COLLECTIVE));
 }
@@ -58,16 +59,19 @@ static const struct trace_thread *find_busiest_caller(struct analysis *analysis,
     const struct trace *trace = analysis->trace;
     const struct trace_thread *busiest = &trace->threads.items[rank->threads.first];
     uint64_t longest_ns = 0;
+
     TRACE_EACH (thread, rank->threads) {
         uint64_t ns = 0;
         TRACE_EACH (i, trace->threads.items[thread].calls)
             ns += time_in_call(rank, &trace->calls.items[i]);
+
         analysis->worker_ns += thread == rank->threads.first ? 0 : ns;
         if (ns > longest_ns) {
             longest_ns = ns;
             busiest = &trace->threads.items[thread];
         }
     }
+
     return busiest;
 }
 
@@ -75,20 +79,25 @@ static void measure_rank(struct analysis *analysis, const struct trace_rank *ran
     const struct trace *trace = analysis->trace;
     const struct trace_thread *busiest = find_busiest_caller(analysis, rank);
     uint64_t work_ns = rank->end_ns - rank->begin_ns;
+
     TRACE_EACH (i, busiest->calls) {
         const struct trace_call *call = &trace->calls.items[i];
         uint64_t ns = time_in_call(rank, call);
         work_ns -= ns;
+
         if (!ns || !hides_waiting(trace, call))
             continue;
+
         analysis->unexplained_ns += ns;
         if (!analysis->longest_unexplained || ns > analysis->longest_unexplained->inside_ns)
             analysis->longest_unexplained = call;
     }
+
     analysis->mean_work_ns += (double)work_ns / trace->ranks.count;
     analysis->most_work_ns = fmax(analysis->most_work_ns, (double)work_ns);
     if (isnan(rank->clock.error_ns) || rank->clock.error_ns > analysis->clock_error_ns)
         analysis->clock_error_ns = rank->clock.error_ns;
+
     TRACE_EACH (thread, rank->threads) {
         TRACE_EACH (i, trace->threads.items[thread].marks) {
             const struct trace_mark *mark = &trace->marks.items[i];
@@ -106,15 +115,19 @@ bool analysis_build(struct analysis *analysis, const struct trace *trace, bool s
     count_message_bytes(analysis);
     analysis->skew = skew_find(trace);
     analysis->unmatched = trace->faults.unmatched_sends + trace->faults.unmatched_receives;
+
     for (uint32_t i = 0; i < trace->collectives.count; i++)
         analysis->collectives += trace->collectives.items[i].whole;
+
     for (uint32_t i = 0; i < trace->ranks.count; i++)
         measure_rank(analysis, &trace->ranks.items[i]);
+
     struct wait *waits = ideal_time(trace, &analysis->ideal_ns)
                              ? calloc((size_t)trace->calls.count + 1, sizeof *waits)
                              : NULL;
     if (waits)
         waits_find(trace, waits);
+
     bool done = waits && waits_blame(analysis, waits, &progress) &&
                 waits_follow_critical_path(analysis, waits) && analysis_find(analysis);
     free(waits);
@@ -125,8 +138,10 @@ bool analysis_build(struct analysis *analysis, const struct trace *trace, bool s
 void analysis_free(struct analysis *analysis) {
     for (uint32_t i = 0; i < analysis->by_place.count; i++)
         rank_set_free(&analysis->by_place.items[i].ranks);
+
     for (uint32_t i = 0; i < analysis->by_cause.count; i++)
         rank_set_free(&analysis->by_cause.items[i].ranks);
+
     free(analysis->by_place.items);
     free(analysis->by_cause.items);
     free(analysis->origins.items);
@@ -171,6 +186,7 @@ static void add_faults(struct text *text, const struct analysis *analysis) {
         units_add_counted(text, count, fault_names[i].noun);
         text_printf(text, " %s", fault_names[i].what);
     }
+
     text_add(text, text->length ? ". Some waits may be missed or wrongly blamed." : "");
 }
 
@@ -219,25 +235,31 @@ void analysis_warn(const struct analysis *analysis, void (*warn)(void *context, 
     struct text texts[WARNINGS] = {0};
     if (trace->cut_short)
         add_cut(&texts[CUT], trace);
+
     add_faults(&texts[FAULTS], analysis);
     if (analysis->skew.worst_ns)
         add_skew(&texts[SKEW], analysis);
+
     if (analysis->pause_ns)
         text_add(&texts[PAUSES],
                  "Recording was paused. That time counts as work outside any region, "
                  "and a message that spans a pause upsets the matching.");
+
     if (analysis->flush_ns / trace->ranks.count > analysis->run_ns / 100) {
         text_add(&texts[FLUSHES], "Writing the trace took each rank ");
         units_add_time(&texts[FLUSHES], (profile_number)analysis->flush_ns / trace->ranks.count);
         text_add(&texts[FLUSHES], ", which counts as work and may have caused waits.");
     }
+
     if (analysis->unexplained_ns / trace->ranks.count > analysis->run_ns / 20)
         add_unexplained(&texts[UNEXPLAINED], analysis);
+
     if (analysis->worker_ns / trace->ranks.count > analysis->run_ns / 20)
         text_add(
             &texts[WORKERS],
             "Worker threads call MPI, and the trace does not show when a main thread waits for "
             "them. The ideal time may be too long, and the critical path may miss their work.");
+
     for (size_t i = 0; i < WARNINGS; i++) {
         if (texts[i].length)
             warn(context, &texts[i]);

@@ -37,6 +37,7 @@ static struct finding *add_finding(struct analysis *analysis, enum finding_kind 
                                    profile_number saving_ns, bool *failed) {
     if (saving_ns < findings_least_ns(analysis->run_ns))
         return NULL;
+
     struct finding *finding = ARRAY_ADD(analysis->findings.all);
     if (finding)
         *finding = (struct finding){.kind = kind, .node = path, .saving_ns = saving_ns};
@@ -54,6 +55,7 @@ static void describe_waits(struct finding *finding, const struct waits *waits,
     text_printf(text, "%s for %s. ",
                 waits->ranks.count == 1 && waits->ns == waits->held_ns ? "" : " in all",
                 rules[waits->kind].awaited);
+
     struct culprit origin = waits->origin;
     text_printf(text, "%.0f%% of that goes back to rank %u, which fell behind %s",
                 100 * (double)origin.ns / (double)waits->ns, origin.rank,
@@ -138,6 +140,7 @@ bool analysis_find(struct analysis *analysis) {
     const struct trace *trace = analysis->trace;
     struct finding *finding;
     bool failed = false;
+
     analysis->findings.run_ns = analysis->run_ns;
     for (uint32_t i = 0; i < analysis->by_place.count; i++) {
         const struct waits *waits = &analysis->by_place.items[i];
@@ -146,6 +149,7 @@ bool analysis_find(struct analysis *analysis) {
                  add_finding(analysis, rules[waits->kind].kind, waits->path, mean_ns, &failed)))
             describe_waits(finding, waits, trace);
     }
+
     for (uint32_t i = 0; i < analysis->critical_regions.count; i++) {
         const struct critical_region *region = &analysis->critical_regions.items[i];
         /* A rank that polls may only be passing the time until another is ready. */
@@ -155,10 +159,12 @@ bool analysis_find(struct analysis *analysis) {
                  add_finding(analysis, FINDING_LOAD_IMBALANCE, region->path, excess_ns, &failed)))
             describe_imbalance(finding, region);
     }
+
     find_time_in_mpi(analysis, &failed);
     if (!analysis->findings.all.count &&
         findings_least_ns(analysis->run_ns) == findings_least_ns(0))
         analysis->findings.note = "The run is too short for small savings to be told from chance.";
+
     if (analysis_skew_hides_transfer(analysis))
         analysis->findings.note = "Clock skew hides what faster transfers would save.";
     return findings_settle(&analysis->findings) && !failed;

@@ -21,9 +21,11 @@ static void write_checks(struct json_stream *json, const struct analysis *analys
     json_stream_count(json, "unmatched", analysis->unmatched);
     json_stream_count(json, "collectives", analysis->collectives);
     json_stream_open_line(json, "checks", '{');
+
     for (size_t i = 0; i < FAULT_KINDS; i++)
         json_stream_count(json, fault_names[i].key,
                           analysis_fault_count(analysis, &fault_names[i]));
+
     json_stream_close(json, '}');
     json_stream_open_line(json, "warnings", '[');
     analysis_warn(analysis, write_warning, json);
@@ -38,10 +40,12 @@ static void write_clock(struct json_stream *json, const struct analysis *analysi
     json_stream_count(json, "collective_violations", analysis->skew.collectives);
     write_seconds(json, "worst_violation", analysis->skew.worst_ns);
     json_stream_open(json, "offsets", '[');
+
     for (uint32_t i = 0; i < trace->ranks.count; i++) {
         const struct trace_rank *rank = &trace->ranks.items[i];
         if (!rank->clock.measured)
             continue;
+
         json_stream_open_line(json, NULL, '{');
         json_stream_count(json, "rank", i);
         json_stream_string(json, "host", trace->nodes.items[rank->node]);
@@ -50,6 +54,7 @@ static void write_clock(struct json_stream *json, const struct analysis *analysi
         write_seconds(json, "error_bound", rank->clock.error_ns);
         json_stream_close(json, '}');
     }
+
     json_stream_close(json, ']');
     json_stream_close(json, '}');
 }
@@ -77,6 +82,7 @@ static void write_culprit(struct json_stream *json, const struct trace *trace,
 static void write_waits(struct json_stream *json, const struct analysis *analysis) {
     const struct trace *trace = analysis->trace;
     json_stream_open_line(json, "waits", '[');
+
     for (uint32_t i = 0; i < analysis->by_cause.count; i++) {
         const struct waits *waits = &analysis->by_cause.items[i];
         json_stream_open_line(json, NULL, '{');
@@ -92,12 +98,15 @@ static void write_waits(struct json_stream *json, const struct analysis *analysi
         write_culprit(json, trace, waits->origin);
         json_stream_close(json, '}');
     }
+
     json_stream_close(json, ']');
     json_stream_open_line(json, "origins", '[');
+
     for (uint32_t i = 0; i < analysis->origins.count; i++) {
         json_stream_open_line(json, NULL, '{');
         write_culprit(json, trace, analysis->origins.items[i]);
     }
+
     json_stream_close(json, ']');
 }
 
@@ -105,6 +114,7 @@ static void write_critical_path(struct json_stream *json, const struct analysis 
     json_stream_open_line(json, "critical_path", '{');
     write_seconds(json, "seconds", analysis->critical_ns);
     json_stream_open(json, "regions", '[');
+
     for (uint32_t i = 0; i < analysis->critical_regions.count; i++) {
         const struct critical_region *region = &analysis->critical_regions.items[i];
         json_stream_open_line(json, NULL, '{');
@@ -114,14 +124,17 @@ static void write_critical_path(struct json_stream *json, const struct analysis 
         write_culprit(json, analysis->trace,
                       (struct culprit){region->rank, region->path, region->ns});
     }
+
     json_stream_close(json, ']');
     json_stream_open_line(json, "ranks", '[');
+
     for (uint32_t i = 0; i < analysis->critical_ranks.count; i++) {
         json_stream_open(json, NULL, '{');
         json_stream_count(json, "rank", analysis->critical_ranks.items[i].rank);
         write_seconds(json, "seconds", analysis->critical_ranks.items[i].ns);
         json_stream_close(json, '}');
     }
+
     json_stream_close(json, ']');
     json_stream_close(json, '}');
 }

@@ -68,6 +68,7 @@ static void add_overview(struct page *page, const struct analysis *analysis) {
     const struct trace *trace = analysis->trace;
     struct table figures = {0};
     struct text *text = page_figure(&figures, "Run time");
+
     units_add_time(text, analysis->run_ns);
     text_add(text, "; on an ideal network ");
     units_add_time(text, analysis->ideal_ns);
@@ -91,11 +92,13 @@ static void add_overview(struct page *page, const struct analysis *analysis) {
     text_add(text, "; ");
     units_add_counted(text, analysis->skew.messages, "message");
     text_add(text, " received before being sent");
+
     if (analysis->skew.collectives) {
         text_add(text, "; ");
         units_add_counted(text, analysis->skew.collectives, "collective");
         text_add(text, " left too early");
     }
+
     page_add_figures(page, &figures);
 }
 
@@ -111,11 +114,13 @@ static void add_waits(struct page *page, const struct analysis *analysis) {
     table_spare_column(&table, TABLE_RIGHT, "Waits", 2);
     table_spare_column(&table, TABLE_LEFT, "Ranks", 1);
     table_column(&table, TABLE_LEFT, "For");
+
     for (uint32_t i = 0; i < analysis->by_cause.count; i++) {
         const struct waits *waits = &analysis->by_cause.items[i];
         if (!shows_row(page, i, analysis->by_cause.count, waits->ns, analysis->by_cause.items[0].ns,
                        "smaller wait"))
             break;
+
         add_path(page, &table, analysis->trace, waits->path, 52);
         text_add(table_cell(&table), wait_names[waits->kind].title);
         units_add_time(table_cell(&table), waits->ns);
@@ -123,6 +128,7 @@ static void add_waits(struct page *page, const struct analysis *analysis) {
         units_add_ranks(table_cell(&table), &waits->ranks, page->options->all ? 0 : RANK_RANGES);
         add_rank(&table, waits->cause.rank);
     }
+
     page_add_table(page, &table);
 }
 
@@ -132,16 +138,19 @@ static void add_origins(struct page *page, const struct analysis *analysis) {
     table_column(&table, TABLE_LEFT, "On");
     table_column(&table, TABLE_RIGHT, "Caused");
     table_column(&table, TABLE_RIGHT, "Share");
+
     for (uint32_t i = 0; i < analysis->origins.count; i++) {
         const struct culprit *origin = &analysis->origins.items[i];
         if (!shows_row(page, i, analysis->origins.count, origin->ns, analysis->origins.items[0].ns,
                        "smaller delay"))
             break;
+
         add_path(page, &table, analysis->trace, origin->path, 32);
         add_rank(&table, origin->rank);
         units_add_time(table_cell(&table), origin->ns);
         units_add_percent(table_cell(&table), (double)origin->ns / (double)analysis->waiting_ns);
     }
+
     page_add_table(page, &table);
 }
 
@@ -152,17 +161,20 @@ static void add_critical_path(struct page *page, const struct analysis *analysis
     table_column(&table, TABLE_RIGHT, "Share");
     table_spare_column(&table, TABLE_RIGHT, "Average rank", 1);
     table_column(&table, TABLE_LEFT, "Most on");
+
     for (uint32_t i = 0; i < analysis->critical_regions.count; i++) {
         const struct critical_region *region = &analysis->critical_regions.items[i];
         if (!shows_row(page, i, analysis->critical_regions.count, region->ns, analysis->critical_ns,
                        "critical region"))
             break;
+
         add_path(page, &table, analysis->trace, region->path, 46);
         units_add_time(table_cell(&table), region->ns);
         units_add_percent(table_cell(&table), (double)region->ns / (double)analysis->critical_ns);
         units_add_time(table_cell(&table), region->mean_ns);
         add_rank(&table, region->rank);
     }
+
     page_add_table(page, &table);
 }
 
@@ -179,22 +191,27 @@ static void add_clocks(struct page *page, const struct trace *trace) {
     table_column(&table, TABLE_RIGHT, "Offset s");
     table_column(&table, TABLE_RIGHT, "Drift ppm");
     table_column(&table, TABLE_RIGHT, "Error bound");
+
     const struct trace_rank **last = calloc(trace->nodes.count, sizeof *last);
     page->text.failed |= !last;
+
     uint32_t rows = 0;
     for (uint32_t i = 0; last && i < trace->ranks.count; i++) {
         const struct trace_rank *rank = &trace->ranks.items[i];
         if (!rank->clock.measured || (last[rank->node] && share_clock(last[rank->node], rank)))
             continue;
+
         last[rank->node] = rank;
         if (rows++ >= SHOWN_ROWS && !page->options->all)
             continue;
+
         text_add_printable(table_cell(&table), trace->nodes.items[rank->node]);
         text_add_u64(table_cell(&table), i);
         text_printf(table_cell(&table), "%+.9f", rank->clock.offset_ns / 1e9);
         text_printf(table_cell(&table), "%+.3f", rank->clock.drift * 1e6);
         units_add_time(table_cell(&table), rank->clock.error_ns);
     }
+
     free(last);
     page_note_cut(page, rows > SHOWN_ROWS && !page->options->all ? rows - SHOWN_ROWS : 0, "clock");
     page_add_table(page, &table);

@@ -53,6 +53,7 @@ static uint32_t first_later(const struct trace_step *steps, uint32_t low, uint32
         else
             low = middle + 1;
     }
+
     return low;
 }
 
@@ -63,6 +64,7 @@ static struct stretch stretch_before(const struct trace *trace, uint32_t index, 
     uint32_t back = 8;
     while (back < end && steps[end - back].ns > from_ns)
         back *= 2;
+
     return (struct stretch){steps, first_later(steps, back < end ? end - back : 0, end, from_ns),
                             end, from_ns, call->begin_ns};
 }
@@ -87,6 +89,7 @@ static void add_excess(struct blamer *blamer, struct stretch stretch, uint32_t n
 static void add_stretch(struct blamer *blamer, struct stretch stretch, int64_t sign) {
     if (stretch.to_ns <= stretch.from_ns)
         return;
+
     if (is_long(stretch)) {
         uint64_t slice_ns = (stretch.to_ns - stretch.from_ns) / SAMPLES;
         for (uint32_t i = 0, step = stretch.first; i < SAMPLES; i++) {
@@ -96,6 +99,7 @@ static void add_stretch(struct blamer *blamer, struct stretch stretch, int64_t s
         }
         return;
     }
+
     for (uint32_t step = stretch.first; step <= stretch.end; step++) {
         uint64_t until_ns = step < stretch.end ? stretch.steps[step].ns : stretch.to_ns;
         add_excess(blamer, stretch, step, sign, until_ns - stretch.from_ns);
@@ -109,6 +113,7 @@ static uint32_t take_greatest_excess(struct blamer *blamer) {
         if (blamer->excess_ns[blamer->touched[i]] > blamer->excess_ns[greatest])
             greatest = blamer->touched[i];
     }
+
     while (blamer->touched_count)
         blamer->excess_ns[blamer->touched[--blamer->touched_count]] = 0;
     return greatest;
@@ -129,6 +134,7 @@ static uint32_t find_earlier_wait(const struct blamer *blamer, uint32_t cause, u
     const struct trace_call *calls = blamer->trace->calls.items;
     uint32_t longest = TRACE_NONE;
     uint64_t waiting_ns = 0, calling_ns = 0;
+
     for (uint32_t call = cause; is_searched(blamer, --call, cause, from_ns);) {
         if (calls[call].path != path)
             continue;
@@ -138,6 +144,7 @@ static uint32_t find_earlier_wait(const struct blamer *blamer, uint32_t cause, u
         if (longest == TRACE_NONE || blamer->waits[call].ns > blamer->waits[longest].ns)
             longest = call;
     }
+
     return 2 * waiting_ns > calling_ns ? longest : TRACE_NONE;
 }
 
@@ -156,6 +163,7 @@ static uint64_t last_awaited_ns(const struct blamer *blamer, uint32_t own, uint6
             until_ns <= calls[own].begin_ns)
             return until_ns;
     }
+
     return ns;
 }
 
@@ -164,6 +172,7 @@ static uint64_t last_met_ns(const struct blamer *blamer, uint32_t index) {
     const struct trace_call *call = &trace->calls.items[index];
     uint32_t rank = trace_call_rank(trace, blamer->waits[index].cause);
     uint64_t ns = later_meeting(blamer->ranks[rank], call->thread, blamer->met_all_ns);
+
     TRACE_EACH (i, call->actions) {
         const struct trace_operation *operation =
             &trace->operations.items[trace->actions.items[i].operation];
@@ -171,6 +180,7 @@ static uint64_t last_met_ns(const struct blamer *blamer, uint32_t index) {
             (operation->kind != TRACE_VOID && operation->peer == rank))
             ns = later_meeting(blamer->communicators[operation->communicator], call->thread, ns);
     }
+
     return last_awaited_ns(blamer, index, ns);
 }
 
@@ -185,8 +195,10 @@ static void blame_wait(struct blamer *blamer, uint32_t call) {
         own = stretch_before(trace, call, from_ns);
         late = stretch_before(trace, wait->cause, from_ns);
     }
+
     add_stretch(blamer, late, 1);
     add_stretch(blamer, own, -1);
+
     uint32_t path = take_greatest_excess(blamer);
     uint32_t earlier = trace->roles[path] == ROLE_LOCAL
                            ? TRACE_NONE
@@ -201,15 +213,18 @@ static void note_meetings(struct blamer *blamer, uint32_t index) {
     struct meeting meeting = {call->thread, call->end_ns};
     if (blamer->waits[index].ns)
         blamer->ranks[trace_call_rank(trace, blamer->waits[index].cause)] = meeting;
+
     TRACE_EACH (i, call->actions) {
         struct trace_action action = trace->actions.items[i];
         const struct trace_operation *operation = &trace->operations.items[action.operation];
         if (!action.completes || operation->kind != TRACE_COLLECTIVE ||
             (operation->posted != index && !blamer->waits[index].ns))
             continue;
+
         const struct trace_collective *collective = &trace->collectives.items[operation->match];
         if (collective->shape != SHAPE_BARRIER && collective->shape != SHAPE_ALL_TO_ALL)
             continue;
+
         blamer->communicators[operation->communicator] = meeting;
         if (collective->parts.count == trace->ranks.count)
             blamer->met_all_ns = call->end_ns;
@@ -235,10 +250,12 @@ static uint32_t find_origin(struct blame *blames, uint32_t call) {
     uint32_t first = call;
     for (; !blames[first].passed && blames[first].origin != first; first = blames[first].origin)
         blames[first].passed = true;
+
     for (uint32_t next; blames[call].passed; call = next) {
         next = blames[call].origin;
         blames[call] = (struct blame){blames[call].path, first, false};
     }
+
     return first;
 }
 
@@ -255,6 +272,7 @@ static void add_held(struct held *held, uint32_t rank, uint32_t thread, uint64_t
     held->thread_ns = (thread == held->thread ? held->thread_ns : 0) + ns;
     held->rank = rank;
     held->thread = thread;
+
     if (held->thread_ns > held->rank_ns) {
         held->ns += held->thread_ns - held->rank_ns;
         held->rank_ns = held->thread_ns;
@@ -285,12 +303,15 @@ static uint32_t add_to_row(struct summary_rows *summary, uint32_t major, uint32_
     uint32_t row = tally_add(&summary->rows, major, minor, ns);
     tally_add(&summary->causes, row, cause, ns);
     tally_add(&summary->origins, row, origin, ns);
+
     if (row == summary->waiters.count && !ARRAY_ADD(summary->waiters))
         summary->rows.failed = true;
+
     if (!summary->rows.failed) {
         rank_set_add(&summary->waiters.items[row].ranks, rank, rank);
         add_held(&summary->waiters.items[row].held, rank, thread, ns);
     }
+
     return row;
 }
 
@@ -301,6 +322,7 @@ static void add_up(struct analysis *analysis, const struct blamer *blamer, struc
         const struct wait *wait = &blamer->waits[call];
         if (!wait->ns)
             continue;
+
         uint32_t first = find_origin(blamer->blames, call), rank = trace_call_rank(trace, call),
                  thread = trace->calls.items[call].thread,
                  late_rank = trace_call_rank(trace, wait->cause);
@@ -310,10 +332,12 @@ static void add_up(struct analysis *analysis, const struct blamer *blamer, struc
                                     blamer->blames[first].path, wait->ns);
         uint32_t place = add_to_row(&totals->by_place, wait->kind, trace->calls.items[call].path,
                                     rank, thread, cause, origin, wait->ns);
+
         add_to_row(&totals->by_cause, place, late_rank, rank, thread, cause, origin, wait->ns);
         add_held(&held, rank, thread, wait->ns);
         analysis->waiting_ns += wait->ns;
     }
+
     analysis->held_ns = held.ns;
 }
 
@@ -328,6 +352,7 @@ static int compare_waits(const void *left_item, const void *right_item) {
         return COMPARE(right->ns, left->ns);
     if (left->path != right->path)
         return COMPARE(left->path, right->path);
+
     return left->kind != right->kind ? COMPARE(left->kind, right->kind)
                                      : COMPARE(left->cause.rank, right->cause.rank);
 }
@@ -338,10 +363,12 @@ static struct waits *take_rows(const struct totals *totals, struct summary_rows 
     struct tally_entry *causes = tally_longest(&summary->causes, count),
                        *origins = tally_longest(&summary->origins, count);
     struct waits *rows = causes && origins ? calloc((size_t)count + 1, sizeof *rows) : NULL;
+
     for (uint32_t i = 0; rows && i < count; i++) {
         const struct tally_entry *row = &summary->rows.entries.items[i];
         const struct tally_entry *place =
             summary == &totals->by_place ? row : &totals->by_place.rows.entries.items[row->major];
+
         rows[i] = (struct waits){.kind = (enum wait_kind)place->major,
                                  .path = place->minor,
                                  .ns = row->ns,
@@ -352,6 +379,7 @@ static struct waits *take_rows(const struct totals *totals, struct summary_rows 
                                  .origin = culprit_of(totals, origins[i].minor, origins[i].ns)};
         summary->waiters.items[i].ranks = (struct rank_set){0};
     }
+
     if (rows)
         array_sort(rows, count, sizeof *rows, compare_waits);
     free(causes);
@@ -372,9 +400,11 @@ static bool take_totals(struct analysis *analysis, struct totals *totals) {
     if (totals->culprits.failed || totals->by_place.rows.failed || totals->by_cause.rows.failed ||
         !(analysis->by_place.items = take_rows(totals, &totals->by_place)))
         return false;
+
     analysis->by_place.count = totals->by_place.rows.entries.count;
     if (!(analysis->by_cause.items = take_rows(totals, &totals->by_cause)))
         return false;
+
     analysis->by_cause.count = totals->by_cause.rows.entries.count;
     for (uint32_t i = 0; i < totals->culprits.entries.count; i++) {
         uint64_t ns = totals->culprits.entries.items[i].ns;
@@ -384,6 +414,7 @@ static bool take_totals(struct analysis *analysis, struct totals *totals) {
         else if (ns)
             return false;
     }
+
     ARRAY_SORT(analysis->origins, waits_compare_culprits);
     return true;
 }
@@ -413,9 +444,11 @@ bool waits_blame(struct analysis *analysis, const struct wait *waits, struct pro
         add_up(analysis, &blamer, &totals);
         done = take_totals(analysis, &totals);
     }
+
     tally_free(&totals.culprits);
     free_rows(&totals.by_place);
     free_rows(&totals.by_cause);
+
     free(blamer.blames);
     free(blamer.ranks);
     free(blamer.communicators);

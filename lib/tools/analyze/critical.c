@@ -24,6 +24,7 @@ static void add_time(struct walk *walk, struct trace_step step, uint32_t rank, u
     tally_add(&walk->times, step.path, rank, ns - work_ns);
     if (!work_ns)
         return;
+
     uint32_t caller = trace_caller(walk->trace, step.path);
     tally_add(&walk->times, caller, rank, work_ns);
     walk->polled_ns[caller] += work_ns;
@@ -50,6 +51,7 @@ static uint32_t take_wait(struct walk *walk, uint32_t thread, uint64_t ns) {
             walk->trace->calls.items[call].begin_ns + walk->waits[call].ns <= ns)
             return call;
     }
+
     return TRACE_NONE;
 }
 
@@ -58,21 +60,25 @@ static void walk_back(struct walk *walk) {
     const struct trace_rank *rank = trace->ranks.items;
     while (rank->end_ns != trace->end_ns)
         rank++;
+
     uint32_t index = rank->threads.first;
     for (uint64_t ns = rank->end_ns;;) {
         const struct trace_thread *thread = &trace->threads.items[index];
         rank = &trace->ranks.items[thread->rank];
+
         uint32_t call = take_wait(walk, index, ns);
         if (call == TRACE_NONE && index == rank->threads.first) {
             add_segment(walk, index, rank->begin_ns, ns);
             return;
         }
+
         /* Before a worker's first event, the main thread was at work. */
         uint64_t from_ns = call != TRACE_NONE
                                ? trace->calls.items[call].begin_ns + walk->waits[call].ns
                            : thread->steps.count
                                ? trace_within_run(rank, trace->steps.items[thread->steps.first].ns)
                                : ns;
+
         add_segment(walk, index, from_ns, ns);
         ns = from_ns < ns ? from_ns : ns;
         index = call == TRACE_NONE ? rank->threads.first
@@ -87,6 +93,7 @@ static void add_usual_times(const struct walk *walk, struct critical_region *reg
         const struct trace_rank *rank = &trace->ranks.items[i];
         const struct trace_thread *thread = &trace->threads.items[rank->threads.first];
         struct trace_step last = {.ns = rank->begin_ns, .path = PROFILE_ROOT};
+
         TRACE_EACH (step, thread->steps) {
             uint64_t ns = trace_within_run(rank, trace->steps.items[step].ns);
             uint64_t work_ns = trace_step_work_ns(last, ns - last.ns);
@@ -96,6 +103,7 @@ static void add_usual_times(const struct walk *walk, struct critical_region *reg
             last = trace->steps.items[step];
             last.ns = ns;
         }
+
         regions[last.path].mean_ns += rank->end_ns - last.ns;
         TRACE_EACH (call, thread->calls) {
             uint64_t *ns = &regions[trace->calls.items[call].path].mean_ns;
@@ -116,25 +124,30 @@ static bool take_times(struct analysis *analysis, const struct walk *walk) {
         calloc(path_count, sizeof *regions);
     struct culprit *ranks = analysis->critical_ranks.items = calloc(rank_count, sizeof *ranks);
     bool done = longest && regions && ranks;
+
     for (uint32_t i = 0; done && i < walk->times.entries.count; i++) {
         const struct tally_entry *entry = &walk->times.entries.items[i];
         regions[entry->major].ns += entry->ns;
         ranks[entry->minor].ns += entry->ns;
         analysis->critical_ns += entry->ns;
     }
+
     if (done)
         add_usual_times(walk, regions);
+
     for (uint32_t i = 0; done && i < path_count; i++) {
         if (regions[i].ns)
             regions[analysis->critical_regions.count++] =
                 (struct critical_region){i, regions[i].ns, regions[i].mean_ns / rank_count,
                                          longest[i].minor, walk->polled_ns[i]};
     }
+
     for (uint32_t i = 0; done && i < rank_count; i++) {
         if (ranks[i].ns)
             ranks[analysis->critical_ranks.count++] =
                 (struct culprit){i, PROFILE_ROOT, ranks[i].ns};
     }
+
     ARRAY_SORT(analysis->critical_regions, compare_regions);
     ARRAY_SORT(analysis->critical_ranks, waits_compare_culprits);
     free(longest);
@@ -148,12 +161,15 @@ bool waits_follow_critical_path(struct analysis *analysis, const struct wait *wa
                         .left = calloc(trace->threads.count, sizeof *walk.left),
                         .polled_ns = calloc(trace->paths->nodes.count, sizeof *walk.polled_ns)};
     bool done = walk.left && walk.polled_ns;
+
     for (uint32_t i = 0; done && i < trace->threads.count; i++)
         walk.left[i] = (struct remainder){trace->threads.items[i].calls.count,
                                           trace->threads.items[i].steps.count};
+
     if (done)
         walk_back(&walk);
     done = done && take_times(analysis, &walk);
+
     tally_free(&walk.times);
     free(walk.left);
     free(walk.polled_ns);

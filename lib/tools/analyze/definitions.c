@@ -23,6 +23,7 @@ struct definition *definitions_need(struct loader *loader, enum definition_kind 
     if (!found)
         loader_fail(loader, "it refers to %s %" PRIu64 ", which it does not define", nouns[kind],
                     id);
+
     return found;
 }
 
@@ -54,6 +55,7 @@ static OTF2_CallbackCode define(struct loader *loader, enum definition_kind kind
                                 struct definition definition) {
     if (definitions_find(loader, kind, definition.id))
         return OTF2_CALLBACK_SUCCESS;
+
     struct definition *slot = LOADER_ADD(loader, loader->defined[kind].all);
     definition.place = TRACE_NONE;
     if (slot) {
@@ -61,6 +63,7 @@ static OTF2_CallbackCode define(struct loader *loader, enum definition_kind kind
         loader_remember(loader, &loader->defined[kind].index, definition.id,
                         loader->defined[kind].all.count - 1);
     }
+
     return loader_go_on(loader);
 }
 
@@ -123,8 +126,10 @@ static OTF2_CallbackCode on_group(void *data, OTF2_GroupRef id, UNUSED OTF2_Stri
     struct trace_span list = {loader->listed.count, count};
     for (uint32_t i = 0; i < count; i++)
         add_listed(loader, members[i]);
+
     if (type == OTF2_GROUP_TYPE_COMM_LOCATIONS && paradigm == OTF2_PARADIGM_MPI)
         return define(loader, DEFINED_WORLD, (struct definition){.list = list});
+
     return define(loader, DEFINED_GROUP,
                   (struct definition){.id = id,
                                       .type = type,
@@ -202,9 +207,11 @@ static OTF2_CallbackCode on_process_property(void *loader, OTF2_LocationGroupRef
     if (type == OTF2_TYPE_STRING && strcmp(key, "ranktap.cut_short") == 0)
         return define(loader, DEFINED_TRUNCATION,
                       (struct definition){.id = id, .name = value.stringRef});
+
     if (type == OTF2_TYPE_UINT64 && strcmp(key, "ranktap.queued") == 0)
         return define(loader, DEFINED_QUEUED,
                       (struct definition){.id = id, .number = value.uint64});
+
     if (type == OTF2_TYPE_UINT64 && strcmp(key, "ranktap.clock.error_bound") == 0)
         return define(loader, DEFINED_ERROR_BOUND,
                       (struct definition){.id = id, .number = value.uint64});
@@ -230,11 +237,13 @@ static bool read_records(struct loader *loader, OTF2_Reader *reader) {
     OTF2_GlobalDefReaderCallbacks_SetCallingContextCallback(callbacks, on_context);
     OTF2_GlobalDefReaderCallbacks_SetAttributeCallback(callbacks, on_attribute);
     OTF2_GlobalDefReaderCallbacks_SetLocationGroupPropertyCallback(callbacks, on_process_property);
+
     uint64_t count;
     OTF2_ErrorCode code =
         OTF2_Reader_RegisterGlobalDefCallbacks(reader, records, callbacks, loader);
     if (code == OTF2_SUCCESS)
         code = OTF2_Reader_ReadAllGlobalDefinitions(reader, records, &count);
+
     OTF2_GlobalDefReaderCallbacks_Delete(callbacks);
     return loader_check(loader, code, "its definitions");
 }
@@ -247,12 +256,14 @@ static bool read_records(struct loader *loader, OTF2_Reader *reader) {
 static uint32_t place_node(struct loader *loader, uint32_t id) {
     struct trace *trace = loader->trace;
     define(loader, DEFINED_NODE, (struct definition){.id = id, .name = OTF2_UNDEFINED_STRING});
+
     struct definition *node = definitions_find(loader, DEFINED_NODE, id);
     const char **name;
     if (node && node->place == TRACE_NONE && (name = LOADER_ADD(loader, trace->nodes))) {
         *name = definitions_string(loader, node->name);
         node->place = trace->nodes.count - 1;
     }
+
     return node ? node->place : 0;
 }
 
@@ -264,21 +275,26 @@ static void add_rank(struct loader *loader, struct definition *location) {
         loader_fail(loader, "two of its ranks are location %" PRIu64, location->id);
         return;
     }
+
     struct trace_rank *rank = LOADER_ADD(loader, trace->ranks);
     if (!rank)
         return;
+
     rank->node = place_node(loader, process ? process->parent : OTF2_UNDEFINED_SYSTEM_TREE_NODE);
     const struct definition *bound =
                                 definitions_find(loader, DEFINED_ERROR_BOUND, location->parent),
                             *cut = definitions_find(loader, DEFINED_TRUNCATION, location->parent);
+
     rank->clock.error_ns = bound ? (double)bound->number : NAN;
     const struct definition *queued = definitions_find(loader, DEFINED_QUEUED, location->parent);
     rank->queued_ns = queued ? queued->number : 0;
     rank->cut_short = cut;
+
     if (cut && !trace->cut_short)
         trace->cut_short = definitions_string(loader, cut->name);
     location->flag = true;
     location->place = trace->ranks.count - 1;
+
     if (process && process->place == TRACE_NONE)
         process->place = location->place;
 }
@@ -293,8 +309,10 @@ static void find_ranks(struct loader *loader) {
                 add_rank(loader, location);
         }
     }
+
     if (loader->trace->ranks.count)
         return;
+
     EACH_DEFINED (location, loader, DEFINED_LOCATION) {
         const struct definition *process =
             definitions_find(loader, DEFINED_PROCESS, location->parent);
@@ -330,15 +348,18 @@ static void find_threads(struct loader *loader) {
         else if ((slot = LOADER_ADD(loader, loader->locations)))
             *slot = location;
     }
+
     ARRAY_SORT(loader->locations, compare_locations);
     for (uint32_t i = 0; i < loader->locations.count; i++) {
         const struct definition *location = loader->locations.items[i];
         struct trace_thread *thread = LOADER_ADD(loader, trace->threads);
         if (!thread)
             return;
+
         thread->name = definitions_string(loader, location->name);
         thread->rank = location->place;
         thread->device = location->type == OTF2_LOCATION_TYPE_ACCELERATOR_STREAM;
+
         struct trace_span *threads = &trace->ranks.items[thread->rank].threads;
         if (threads->count++ == 0)
             threads->first = i;
@@ -356,9 +377,11 @@ static void add_members(struct loader *loader, const struct definition *group, u
                         rank < trace->ranks.count ? " twice" : ", which does not exist");
             return;
         }
+
         uint32_t *member = LOADER_ADD(loader, trace->members);
         if (!member)
             return;
+
         *member = (uint32_t)rank;
         loader_remember(loader, &loader->positions, key, trace->members.count - 1 - first);
     }
@@ -372,15 +395,19 @@ static void add_communicator(struct loader *loader, struct definition *defined) 
                                     : definitions_need(loader, DEFINED_GROUP, defined->other);
     if (!group || group->paradigm != OTF2_PARADIGM_MPI)
         return;
+
     struct trace_communicator *added = LOADER_ADD(loader, trace->communicators);
     if (!added)
         return;
+
     defined->place = trace->communicators.count - 1;
     defined->flag = group->flag;
     added->name = definitions_string(loader, defined->name);
     added->self = group->type == OTF2_GROUP_TYPE_COMM_SELF;
+
     if (added->self)
         return;
+
     if (second) {
         added->members =
             (struct trace_span){trace->members.count, group->list.count + second->list.count};
@@ -389,11 +416,13 @@ static void add_communicator(struct loader *loader, struct definition *defined) 
         add_members(loader, second, added->members.first);
         return;
     }
+
     /* Duplicates share their members, or thousands of them would outweigh the events. */
     if (group->place == TRACE_NONE) {
         group->place = trace->members.count;
         add_members(loader, group, group->place);
     }
+
     added->members = (struct trace_span){group->place, group->list.count};
 }
 
@@ -414,14 +443,17 @@ bool definitions_read(struct loader *loader, OTF2_Reader *reader) {
         return false;
     if (!(loader->tick_ns > 0))
         return loader_fail(loader, "it does not say how fast its clock ticks");
+
     find_ranks(loader);
     if (!loader->trace->ranks.count)
         return loader_fail(loader, "it defines no thread");
+
     find_threads(loader);
     EACH_DEFINED (communicator, loader, DEFINED_COMMUNICATOR) {
         if (!loader->failed)
             add_communicator(loader, communicator);
     }
+
     find_counters(loader);
     return !loader->failed;
 }

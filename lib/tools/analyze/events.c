@@ -23,9 +23,11 @@ static uint64_t events_time(struct loader *loader, uint64_t tick) {
     if (UNLIKELY(!loader->has_origin))
         loader->origin_tick = tick;
     loader->has_origin = true;
+
     double ns = (double)(int64_t)(tick - loader->origin_tick) * loader->tick_ns;
     if (LIKELY(fabs(ns) < LOADER_ORIGIN_NS))
         return (uint64_t)(LOADER_ORIGIN_NS + (int64_t)ns);
+
     loader_fail(loader, "its events lie decades apart");
     return LOADER_ORIGIN_NS;
 }
@@ -34,6 +36,7 @@ static void advance(struct loader *loader, uint64_t tick) {
     uint64_t ns = events_time(loader, tick);
     if (ns < loader->earliest_ns)
         loader->earliest_ns = ns;
+
     if (LIKELY(ns >= loader->now_ns))
         loader->now_ns = ns;
     else
@@ -49,6 +52,7 @@ static bool find_extra(const struct loader *loader, const OTF2_AttributeList *ex
             definitions_named(loader, DEFINED_ATTRIBUTE, id, name))
             return true;
     }
+
     return false;
 }
 
@@ -61,12 +65,14 @@ static uint32_t world_rank(const struct loader *loader, const struct definition 
         return rank < trace->ranks.count ? rank : TRACE_NONE;
     if (communicator->self)
         return rank == 0 ? loader->rank : TRACE_NONE;
+
     struct trace_span peers = communicator->members;
     uint32_t split = communicator->first_group;
     if (split && definitions_position(loader, defined->place, loader->rank) < split)
         peers = (struct trace_span){peers.first + split, peers.count - split};
     else if (split)
         peers.count = split;
+
     return rank < peers.count ? trace->members.items[peers.first + rank] : TRACE_NONE;
 }
 
@@ -78,6 +84,7 @@ static struct trace_operation describe(struct loader *loader, enum trace_kind ki
         loader_fail(loader, "an MPI call uses communicator %u, which is not MPI's", communicator);
     if (!defined || loader->failed)
         return operation;
+
     operation.kind = kind;
     operation.communicator = defined->place;
     operation.peer = kind == TRACE_COLLECTIVE && peer == OTF2_COLLECTIVE_ROOT_SELF
@@ -203,12 +210,14 @@ static uint32_t place_context(struct loader *loader, uint32_t id, uint32_t depth
                                      : definitions_need(loader, DEFINED_CONTEXT, id);
     if (!context)
         return PROFILE_ROOT;
+
     if (context->place == TRACE_NONE) {
         const struct definition *region = definitions_need(loader, DEFINED_REGION, context->other);
         context->place =
             profile_node(loader->trace->stacks, place_context(loader, context->parent, depth + 1),
                          ATTRIBUTE_REGION, region ? definitions_string(loader, region->name) : "");
     }
+
     return context->place;
 }
 
@@ -258,9 +267,11 @@ OTF2_EvtReaderCallbacks *events_callbacks(bool details) {
     OTF2_EvtReaderCallbacks_SetBufferFlushCallback(callbacks, on_flush);
     OTF2_EvtReaderCallbacks_SetMeasurementOnOffCallback(callbacks, on_switch);
     OTF2_EvtReaderCallbacks_SetParameterIntCallback(callbacks, on_parameter);
+
     if (details) {
         OTF2_EvtReaderCallbacks_SetCallingContextSampleCallback(callbacks, on_sample);
         OTF2_EvtReaderCallbacks_SetMetricCallback(callbacks, on_metric);
     }
+
     return callbacks;
 }

@@ -73,6 +73,7 @@ static void describe(struct text *text, const struct trace *trace) {
                 "};\n",
                 __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? "le" : "be", trace->ranks.count,
                 trace->date_ns / NS_PER_SECOND, trace->date_ns % NS_PER_SECOND);
+
     for (int i = 0; i < EVENTS; i++)
         text_printf(text, "event { id = %d; name = \"%s\"; fields := struct { %s }; };\n", i,
                     events[i].name, events[i].fields);
@@ -120,6 +121,7 @@ static void add_operation(struct merged *merged, const struct moment *moment) {
     bool sends = own->kind == TRACE_SEND;
     if (own->kind == TRACE_VOID || sends != (moment->kind == MOMENT_POST))
         return;
+
     if (own->kind == TRACE_COLLECTIVE) {
         open_event(merged, COLLECTIVE, moment);
         add_string(merged, trace_path_name(trace, trace->calls.items[own->posted].path));
@@ -129,6 +131,7 @@ static void add_operation(struct merged *merged, const struct moment *moment) {
         add_u64(merged, own->received_bytes);
         return;
     }
+
     open_event(merged, sends ? SEND : RECEIVE, moment);
     add_u32(merged, own->peer);
     add_u32(merged, own->communicator);
@@ -147,9 +150,11 @@ static void add_mark(struct merged *merged, const struct moment *moment) {
                                           [MARK_SAMPLE] = SAMPLE};
     const struct trace *trace = merged->trace;
     const struct trace_mark *mark = moment->mark;
+
     open_event(merged, of_marks[mark->kind], moment);
     if (trace_mark_lasts(mark))
         add_u64(merged, moment->end_ns - moment->ns);
+
     if (mark->kind == MARK_ITERATION) {
         add_string(merged, trace_path_name(trace, mark->what));
     } else if (mark->kind == MARK_COUNTER) {
@@ -177,14 +182,17 @@ static bool check_folder(const char *path, struct error *error) {
     DIR *folder = opendir(path);
     if (!folder)
         return errno == ENOENT || error_set(error, "cannot write %s: %s", path, strerror(errno));
+
     const struct dirent *entry;
     while ((entry = readdir(folder)) &&
            (entry->d_name[0] == '.' || strcmp(entry->d_name, "metadata") == 0 ||
             strcmp(entry->d_name, "ranktap.stream") == 0)) {
     }
+
     if (entry)
         error_format(error, "%s holds %s; a CTF trace needs a folder of its own", path,
                      entry->d_name);
+
     closedir(folder);
     return !entry;
 }
@@ -196,12 +204,14 @@ bool export_ctf(const struct trace *trace, const struct selection *selection, co
     text_printf(&stream_path, "%s/ranktap.stream", output);
     text_printf(&metadata_path, "%s/metadata", output);
     describe(&metadata, trace);
+
     bool done =
         check_folder(output, error) &&
         merged_write(&(struct merged){.trace = trace, .selection = selection, .format = &packet},
                      &(struct merged_format){open_packet, add_moment, NULL, seal_packet},
                      text_string(&stream_path), error) &&
         merged_write_text(text_string(&metadata_path), &metadata, error);
+
     text_free(&stream_path);
     text_free(&metadata_path);
     text_free(&metadata);

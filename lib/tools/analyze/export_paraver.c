@@ -66,12 +66,14 @@ static uint32_t list_members(const struct merged *merged, uint32_t index, struct
     const struct trace *trace = merged->trace;
     const struct row *rows = ((const struct paraver *)merged->format)->rows;
     uint32_t count = 0;
+
     TRACE_EACH (i, trace->communicators.items[index].members) {
         uint32_t task = rows[trace->ranks.items[trace->members.items[i]].threads.first].task;
         count += task > 0;
         if (task && out)
             text_printf(out, ":%u", task);
     }
+
     return count;
 }
 
@@ -79,6 +81,7 @@ static void add_communicators(struct merged *merged) {
     uint32_t count = 0;
     for (uint32_t i = 0; i < merged->trace->communicators.count; i++)
         count += list_members(merged, i, NULL) > 0;
+
     text_printf(&merged->out, ",%u\n", count);
     for (uint32_t i = 0; i < merged->trace->communicators.count; i++) {
         if (!(count = list_members(merged, i, NULL)))
@@ -97,14 +100,17 @@ static void add_header(struct merged *merged) {
     struct tm parts;
     if (gmtime_r(&(time_t){(time_t)(trace->date_ns / NS_PER_SECOND)}, &parts))
         strftime(date, sizeof date, "%d/%m/%Y at %H:%M", &parts);
+
     text_printf(out, "#Paraver (%s)", date);
     add_time(merged, merged->selection->to_ns);
     text_printf(out, "_ns:%u", paraver->nodes);
+
     for (uint32_t i = 0; i < trace->nodes.count; i++) {
         if (paraver->node_cpus[i])
             text_printf(out, "%c%u", paraver->node_numbers[i] == 1 ? '(' : ',',
                         paraver->node_cpus[i]);
     }
+
     text_printf(out, "):1:%u", paraver->tasks);
     for (uint32_t i = 0; i < trace->ranks.count; i++) {
         const struct trace_rank *rank = &trace->ranks.items[i];
@@ -112,6 +118,7 @@ static void add_header(struct merged *merged) {
             text_printf(out, "%c%u:%u", paraver->rows[rank->threads.first].task == 1 ? '(' : ',',
                         rank->threads.count, paraver->node_numbers[rank->node]);
     }
+
     text_add_char(out, ')');
     add_communicators(merged);
 }
@@ -138,6 +145,7 @@ static void add_state(struct merged *merged, const struct moment *moment) {
     uint32_t state = STATE_RUNNING, calls_end = thread->calls.first + thread->calls.count;
     while (row->call < calls_end && trace->calls.items[row->call].end_ns <= ns)
         row->call++;
+
     if (row->call < calls_end) {
         const struct trace_call *call = &trace->calls.items[row->call];
         end_ns = call->begin_ns > ns ? call->begin_ns : call->end_ns;
@@ -145,6 +153,7 @@ static void add_state(struct merged *merged, const struct moment *moment) {
         if (call->begin_ns <= ns && 2 * call->inside_ns >= call->end_ns - call->begin_ns)
             state = paraver->names.paths[call->path].state;
     }
+
     const struct trace_mark *pause = find_pause(trace, row, thread->marks, ns);
     if (pause && pause->ns <= ns) {
         state = STATE_NOT_TRACING;
@@ -152,11 +161,14 @@ static void add_state(struct merged *merged, const struct moment *moment) {
     } else if (pause && pause->ns < end_ns) {
         end_ns = pause->ns;
     }
+
     /* A GPU's stream is idle between its pieces of work. */
     if (thread->device)
         end_ns = moment->kind == MOMENT_ENTER ? moment->end_ns : ns;
+
     if (merged_clamp(merged, end_ns) <= ns)
         return;
+
     row->state_end_ns = end_ns;
     open_record(merged, '1', moment);
     add_time(merged, end_ns);
@@ -169,6 +181,7 @@ static void begin(struct merged *merged) {
     const struct trace *trace = merged->trace;
     uint64_t ns = merged->selection->from_ns;
     add_header(merged);
+
     for (uint32_t i = 0; i < trace->threads.count; i++) {
         struct trace_span steps = trace->threads.items[i].steps;
         if (merged_has_thread(merged, i) && steps.count && trace->steps.items[steps.first].ns < ns)
@@ -182,6 +195,7 @@ static void add_message(struct merged *merged, const struct moment *moment) {
                                  *receive = &trace->operations.items[send->match];
     const struct trace_call *to = &trace->calls.items[receive->completed];
     uint64_t left_ns = trace->calls.items[send->posted].end_ns;
+
     left_ns = left_ns < to->end_ns ? left_ns : to->end_ns;
     open_record(merged, '3', moment);
     add_time(merged, left_ns > moment->ns ? left_ns : moment->ns);
@@ -198,6 +212,7 @@ static void add_collective(struct merged *merged, const struct moment *moment) {
     open_record(merged, '2', moment);
     add_pair(merged, TYPE_COLLECTIVE_SENT, own->sent_bytes);
     add_pair(merged, TYPE_COLLECTIVE_SENT + 1, own->received_bytes);
+
     if (own->peer == merged->trace->threads.items[moment->thread].rank)
         add_pair(merged, TYPE_COLLECTIVE_SENT + 2, 1);
     add_pair(merged, TYPE_COLLECTIVE_SENT + 3, own->communicator + 1);
@@ -213,6 +228,7 @@ static void add_counter(struct merged *merged, const struct moment *moment) {
     double value = moment->mark->value;
     if (merged->trace->counters.items[counter].rising)
         value = isnan(*last) ? 0 : value - *last;
+
     *last = moment->mark->value;
     add_event(merged, moment, paraver->names.counters[counter],
               (uint64_t)fmin(fmax(0, round(value)), 0x1p62));
@@ -235,6 +251,7 @@ static void add_moment(struct merged *merged, const struct moment *moment) {
     struct paraver_code code = paraver->names.paths[moment->path];
     if (moment->ns >= paraver->rows[moment->thread].state_end_ns)
         add_state(merged, moment);
+
     if (moment->mark)
         add_mark(merged, moment);
     else if (!moment->operation)
@@ -252,15 +269,18 @@ static void number_rows(const struct merged *merged, struct paraver *paraver, ui
         if (merged->selection->ranks[i])
             paraver->node_cpus[trace->ranks.items[i].node] += trace->ranks.items[i].threads.count;
     }
+
     for (uint32_t i = 0; i < trace->nodes.count; i++) {
         next_cpus[i] = paraver->cpus + 1;
         paraver->cpus += paraver->node_cpus[i];
         paraver->node_numbers[i] = paraver->nodes += paraver->node_cpus[i] > 0;
     }
+
     for (uint32_t i = 0; i < trace->threads.count; i++) {
         const struct trace_thread *thread = &trace->threads.items[i];
         if (!merged_has_thread(merged, i))
             continue;
+
         paraver->tasks += merged_thread_number(trace, i) == 0;
         paraver->rows[i] = (struct row){
             .cpu = next_cpus[trace->ranks.items[thread->rank].node]++,
@@ -279,6 +299,7 @@ static void name_rows(const struct merged *merged, struct text *text) {
     for (int of_nodes = 0; of_nodes < 2; of_nodes++) {
         text_printf(text, "LEVEL %s SIZE %u\n", of_nodes ? "NODE" : "CPU",
                     of_nodes ? paraver->nodes : paraver->cpus);
+
         for (uint32_t node = 0; node < trace->nodes.count; node++) {
             for (uint32_t cpu = 0; cpu < paraver->node_cpus[node] && (!of_nodes || !cpu); cpu++) {
                 if (!of_nodes)
@@ -288,13 +309,16 @@ static void name_rows(const struct merged *merged, struct text *text) {
                 text_add_char(text, '\n');
             }
         }
+
         text_add_char(text, '\n');
     }
+
     text_printf(text, "LEVEL TASK SIZE %u\n", paraver->tasks);
     for (uint32_t i = 0; i < trace->ranks.count; i++) {
         if (merged->selection->ranks[i])
             text_printf(text, "Rank %u\n", i);
     }
+
     text_printf(text, "\nLEVEL THREAD SIZE %u\n", paraver->cpus);
     for (uint32_t i = 0; i < trace->threads.count; i++) {
         if (!merged_has_thread(merged, i))
@@ -322,10 +346,12 @@ static bool write_files(struct merged *merged, const char *output, struct error 
         paraver_names_describe(&paraver->names, merged->trace, &text);
         done = merged_write_text(name_file(&path, output, ".pcf"), &text, error);
     }
+
     if (done) {
         name_rows(merged, &text);
         done = merged_write_text(name_file(&path, output, ".row"), &text, error);
     }
+
     text_free(&path);
     return done;
 }
@@ -335,6 +361,7 @@ bool export_paraver(const struct trace *trace, const struct selection *selection
     if (path_has_suffix(output, "/"))
         return error_set(error, "%s is a folder; name the files in it, as in %srun", output,
                          output);
+
     size_t readings = (size_t)trace->threads.count * trace->counters.count;
     struct paraver paraver = {.rows = calloc(trace->threads.count, sizeof *paraver.rows),
                               .node_cpus = calloc(trace->nodes.count, sizeof *paraver.node_cpus),
@@ -352,6 +379,7 @@ bool export_paraver(const struct trace *trace, const struct selection *selection
         number_rows(&merged, &paraver, next_cpus);
         done = write_files(&merged, output, error);
     }
+
     paraver_names_free(&paraver.names);
     free(paraver.rows);
     free(paraver.node_cpus);

@@ -54,19 +54,23 @@ static void begin(struct merged *merged) {
     const struct trace *trace = merged->trace;
     struct perfetto *perfetto = merged->format;
     text_add(&merged->out, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[");
+
     size_t comma = merged->out.length;
     for (uint32_t i = 0; i < trace->threads.count; i++) {
         const struct trace_thread *thread = &trace->threads.items[i];
         if (!merged_has_thread(merged, i))
             continue;
+
         if (merged_thread_number(trace, i) == 0) {
             text_printf(&perfetto->scratch, "Rank %u on %s", thread->rank,
                         trace->nodes.items[trace->ranks.items[thread->rank].node]);
             add_label(merged, i, "process", thread->rank);
         }
+
         text_add(&perfetto->scratch, thread->name);
         add_label(merged, i, "thread", merged_thread_number(trace, i));
     }
+
     if (comma < merged->out.length) /* Before the first event. */
         merged->out.bytes[comma] = ' ';
 }
@@ -85,6 +89,7 @@ static void add_traffic(struct merged *merged, const struct trace_call *call) {
     const struct trace_operation *last = NULL;
     uint64_t sent = 0, received = 0;
     bool several = false;
+
     TRACE_EACH (i, call->actions) {
         struct trace_action action = trace->actions.items[i];
         const struct trace_operation *operation = &trace->operations.items[action.operation];
@@ -93,13 +98,16 @@ static void add_traffic(struct merged *merged, const struct trace_call *call) {
         several |= last && last != operation;
         last = operation;
     }
+
     if (!last)
         return;
+
     add_number(&merged->out, ",\"args\":{\"sent\":", sent);
     add_number(&merged->out, ",\"received\":", received);
     if (!several && last->peer != TRACE_NONE)
         add_number(&merged->out,
                    last->kind == TRACE_COLLECTIVE ? ",\"root\":" : ",\"peer\":", last->peer);
+
     if (!several && (last->kind == TRACE_SEND || last->kind == TRACE_RECEIVE))
         add_number(&merged->out, ",\"tag\":", last->tag);
     text_add_char(&merged->out, '}');
@@ -112,6 +120,7 @@ static void add_slice(struct merged *merged, const struct moment *moment) {
                                ? ",\"cat\":\"mpi\""
                                : ",\"cat\":\"region\"");
     add_time(&merged->out, ",\"dur\":", moment->end_ns - moment->ns);
+
     if (moment->call != TRACE_NONE)
         add_traffic(merged, &merged->trace->calls.items[moment->call]);
     text_add_char(&merged->out, '}');
@@ -123,6 +132,7 @@ static void add_arrival(struct merged *merged, const struct moment *moment, uint
     struct perfetto *perfetto = merged->format;
     if (perfetto->arrival == moment->call)
         return;
+
     perfetto->arrival = moment->call;
     open_event(merged, "X", moment->thread, ns);
     add_time(&merged->out, "\"received\",\"cat\":\"message\",\"dur\":", moment->ns - ns);
@@ -135,9 +145,11 @@ static void add_arrow_end(struct merged *merged, const struct moment *moment) {
     bool starts = moment->kind == MOMENT_POST;
     if (own->kind != (starts ? TRACE_SEND : TRACE_RECEIVE) || own->match == TRACE_NONE)
         return;
+
     const struct trace_operation *send = starts ? own : &trace->operations.items[own->match];
     if (!merged_has_message(merged, send))
         return;
+
     bool lasts = merged_clamp(merged, trace->calls.items[moment->call].begin_ns) < moment->ns;
     if (!starts)
         add_arrival(merged, moment, moment->ns - lasts);
@@ -157,6 +169,7 @@ static void add_lasting_mark(struct merged *merged, const struct moment *moment)
         else
             text_add(&merged->out,
                      mark->kind == MARK_FLUSH ? "\"Trace flush\"" : "\"Not recording\"");
+
         text_printf(&merged->out, ",\"cat\":\"%s\",\"id2\":{\"local\":\"%td\"}}",
                     mark->kind == MARK_ITERATION ? "iteration" : "recording",
                     mark - merged->trace->marks.items);
@@ -167,6 +180,7 @@ static void add_reading(struct merged *merged, const struct moment *moment) {
     const struct trace *trace = merged->trace;
     struct text *scratch = &((struct perfetto *)merged->format)->scratch;
     uint32_t what = moment->mark->what, thread = merged_thread_number(trace, moment->thread);
+
     text_truncate(scratch, 0);
     if (moment->mark->kind == MARK_COUNTER) {
         open_event(merged, "C", moment->thread, moment->ns);
@@ -180,6 +194,7 @@ static void add_reading(struct merged *merged, const struct moment *moment) {
         text_add_node_path(scratch, trace->stacks, what, SIZE_MAX);
         json_add_quoted(&merged->out, text_string(scratch));
     }
+
     text_add(&merged->out, "}}");
 }
 
@@ -203,11 +218,13 @@ bool export_perfetto(const struct trace *trace, const struct selection *selectio
                                 .names = calloc(trace->paths->nodes.count, sizeof *perfetto.names)};
     if (!perfetto.names)
         return error_set(error, "out of memory");
+
     bool done =
         merged_write(&(struct merged){.trace = trace, .selection = selection, .format = &perfetto},
                      &(struct merged_format){begin, add_moment, end, NULL}, output, error);
     for (uint32_t i = 0; i < trace->paths->nodes.count; i++)
         text_free(&perfetto.names[i]);
+
     free(perfetto.names);
     text_free(&perfetto.scratch);
     return done;

@@ -35,12 +35,14 @@ bool ideal_send_waits(const struct trace *trace, const struct trace_operation *s
                       uint64_t eager_limit_bytes) {
     if (send->match == TRACE_NONE || send->completed == TRACE_NONE)
         return false;
+
     const struct trace_call *calls = trace->calls.items;
     const char *name = trace_path_name(trace, calls[send->posted].path);
     bool large = send->sent_bytes > eager_limit_bytes;
     if (large ? strcasestr(name, "bsend") != NULL
               : !strstr(name, "Ssend") && !strstr(name, "ssend"))
         return false;
+
     return calls[trace->operations.items[send->match].posted].begin_ns <=
            calls[send->completed].end_ns;
 }
@@ -54,6 +56,7 @@ static void make_ready(struct ideal *ideal, uint32_t thread) {
 static void post(struct ideal *ideal, uint32_t operation, uint64_t ns) {
     if (ideal->posted_ns[operation] != NOT_YET)
         return;
+
     ideal->posted_ns[operation] = ns;
     for (uint32_t thread = ideal->waiting[operation], next; thread != TRACE_NONE; thread = next) {
         next = ideal->runners[thread].next;
@@ -77,6 +80,7 @@ static uint32_t await_parts(struct ideal *ideal, struct runner *runner, uint32_t
     const struct trace_collective *collective = &trace->collectives.items[index];
     const uint32_t *parts = &trace->parts.items[collective->parts.first];
     struct arrivals *arrivals = &ideal->arrivals[index];
+
     for (; arrivals->count < collective->parts.count; arrivals->count++) {
         uint32_t part = parts[arrivals->count];
         if (ideal->posted_ns[part] == NOT_YET)
@@ -85,6 +89,7 @@ static uint32_t await_parts(struct ideal *ideal, struct runner *runner, uint32_t
             arrivals->latest_ns = ideal->posted_ns[part];
         ideal->prefix_ns[part] = arrivals->latest_ns;
     }
+
     uint64_t ns =
         ideal->prefix_ns[collective->shape == SHAPE_PREFIX ? own
                                                            : parts[collective->parts.count - 1]];
@@ -92,6 +97,7 @@ static uint32_t await_parts(struct ideal *ideal, struct runner *runner, uint32_t
         return parts[arrivals->count];
     if (ns > runner->ideal_ns)
         runner->ideal_ns = ns;
+
     return TRACE_NONE;
 }
 
@@ -101,11 +107,14 @@ static uint32_t await(struct ideal *ideal, struct runner *runner, uint32_t index
     if (own->kind == TRACE_RECEIVE ||
         (own->kind == TRACE_SEND && ideal_send_waits(trace, own, IDEAL_EAGER_LIMIT)))
         return await_post(ideal, runner, own->match);
+
     if (own->kind != TRACE_COLLECTIVE)
         return TRACE_NONE;
+
     const struct trace_collective *collective = &trace->collectives.items[own->match];
     if (!trace_part_can_wait(trace, index))
         return TRACE_NONE;
+
     return collective->shape == SHAPE_ONE_TO_ALL ? await_post(ideal, runner, collective->root)
                                                  : await_parts(ideal, runner, index);
 }
@@ -117,6 +126,7 @@ static void enter_call(struct ideal *ideal, struct runner *runner, const struct 
     runner->real_ns = begin_ns;
     runner->inside = true;
     runner->action = 0;
+
     TRACE_EACH (i, call->actions)
         post(ideal, ideal->trace->actions.items[i].operation, runner->ideal_ns);
 }
@@ -126,6 +136,7 @@ static void leave_call(struct ideal *ideal, struct runner *runner, const struct 
     uint64_t end_ns = trace_within_run(rank, call->end_ns), ns = end_ns - runner->real_ns;
     if (ideal->trace->roles[call->path] != ROLE_FILE)
         ns -= call->inside_ns < ns ? call->inside_ns : ns;
+
     runner->ideal_ns += ns;
     runner->real_ns = end_ns;
     runner->inside = false;
@@ -136,10 +147,12 @@ static void run_thread(struct ideal *ideal, uint32_t index) {
     const struct trace_thread *thread = &trace->threads.items[index];
     const struct trace_rank *rank = &trace->ranks.items[thread->rank];
     struct runner *runner = &ideal->runners[index];
+
     while (runner->call < thread->calls.first + thread->calls.count) {
         const struct trace_call *call = &trace->calls.items[runner->call];
         if (!runner->inside)
             enter_call(ideal, runner, rank);
+
         for (; trace_call_in_run(rank, call) && runner->action < call->actions.count;
              runner->action++) {
             struct trace_action action = trace->actions.items[call->actions.first + runner->action];
@@ -152,6 +165,7 @@ static void run_thread(struct ideal *ideal, uint32_t index) {
                 return;
             }
         }
+
         leave_call(ideal, runner, rank);
     }
 }
@@ -166,11 +180,14 @@ static bool release_one(struct ideal *ideal) {
         if (runner->awaits && (!first || calls[runner->call].end_ns < calls[first->call].end_ns))
             first = runner;
     }
+
     if (!first)
         return false;
+
     uint32_t thread = (uint32_t)(first - ideal->runners), *link = first->awaits;
     while (*link != thread)
         link = &ideal->runners[*link].next;
+
     *link = first->next;
     first->action++;
     make_ready(ideal, thread);
@@ -187,11 +204,13 @@ static uint64_t run_all(struct ideal *ideal) {
                                             .call = thread->calls.first};
         make_ready(ideal, i);
     }
+
     while (ideal->ready != TRACE_NONE || release_one(ideal)) {
         uint32_t thread = ideal->ready;
         ideal->ready = ideal->runners[thread].next;
         run_thread(ideal, thread);
     }
+
     uint64_t longest_ns = 0;
     for (uint32_t i = 0; i < trace->ranks.count; i++) {
         const struct trace_rank *rank = &trace->ranks.items[i];
@@ -199,6 +218,7 @@ static uint64_t run_all(struct ideal *ideal) {
         uint64_t ns = runner->ideal_ns + rank->end_ns - runner->real_ns;
         longest_ns = ns > longest_ns ? ns : longest_ns;
     }
+
     return longest_ns;
 }
 
@@ -221,6 +241,7 @@ bool ideal_time(const struct trace *trace, uint64_t *ideal_ns) {
         ideal.runners && ideal.posted_ns && ideal.prefix_ns && ideal.waiting && ideal.arrivals;
     if (done)
         *ideal_ns = run_all(&ideal);
+
     free(ideal.runners);
     free(ideal.posted_ns);
     free(ideal.prefix_ns);

@@ -41,6 +41,7 @@ bool loader_fail(struct loader *loader, const char *format, ...) {
     va_start(arguments, format);
     text_vprintf(&reason, format, arguments);
     va_end(arguments);
+
     if (!loader->failed)
         error_format(loader->error, "the trace is damaged: %s", text_string(&reason));
     text_free(&reason);
@@ -81,14 +82,18 @@ static bool find_anchor(const char *path, struct text *anchor, struct error *err
     struct dirent **found;
     int count = scandir(path, &found, is_anchor, alphasort);
     text_add(anchor, path);
+
     if (count < 0 && (errno != ENOTDIR || access(path, R_OK) != 0))
         return error_set(error, "%s", strerror(errno));
+
     if (count < 0 && path_has_suffix(path, ".cali"))
         return error_set(error, "a profile, not a trace; use 'ranktap report', or record a trace "
                                 "with the config trace(output=FOLDER)");
+
     if (count < 0)
         return path_has_suffix(path, ANCHOR_SUFFIX) ||
                error_set(error, "not a trace; name a folder, or the " ANCHOR_SUFFIX " file in it");
+
     if (count == 1)
         text_printf(anchor, "%s%s", path_has_suffix(path, "/") ? "" : "/", found[0]->d_name);
     else if (count)
@@ -96,8 +101,10 @@ static bool find_anchor(const char *path, struct text *anchor, struct error *err
     else
         error_format(error, "it holds no " ANCHOR_SUFFIX " file; a job writes that last, so one "
                             "that dies leaves none");
+
     for (int i = 0; i < count; i++)
         free(found[i]);
+
     free(found);
     return count == 1;
 }
@@ -108,6 +115,7 @@ static uint64_t check_file(struct archive *archive, const char *ending, bool nee
     static const char end_mark[] = {2, 1};
     struct text path = {0};
     text_printf(&path, "%s%s", text_string(&archive->stem), ending);
+
     int descriptor = open(text_string(&path), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     struct stat status = {0};
     char end[sizeof end_mark];
@@ -118,6 +126,7 @@ static uint64_t check_file(struct archive *archive, const char *ending, bool nee
                                        status.st_size - (off_t)sizeof end) != sizeof end ||
                                  memcmp(end, end_mark, sizeof end) != 0))
         loader_fail(&archive->loader, "%s is cut short", text_string(&path));
+
     if (descriptor >= 0)
         close(descriptor);
     text_free(&path);
@@ -163,6 +172,7 @@ static bool read_local_definitions(struct archive *archive, const struct definit
     if (!records)
         return !loader->failed && (!most || !archive->plain_files ||
                                    loader_check(loader, OTF2_ERROR_INVALID_DATA, "a .def file"));
+
     OTF2_DefReaderCallbacks *callbacks = OTF2_DefReaderCallbacks_New();
     OTF2_DefReaderCallbacks_SetClockOffsetCallback(callbacks, on_clock_offset);
     OTF2_Reader_RegisterDefCallbacks(archive->reader, records, callbacks, archive);
@@ -187,11 +197,14 @@ static void read_events(struct archive *archive, const struct definition *locati
     uint64_t most = most_records(archive, location->id, "evt", location->number > 0), total = 0;
     if (!most)
         return;
+
     char what[64];
     snprintf(what, sizeof what, "the events of rank %u", loader->rank);
+
     OTF2_EvtReader *records = OTF2_Reader_GetEvtReader(archive->reader, location->id);
     OTF2_ErrorCode code =
         OTF2_Reader_RegisterEvtCallbacks(archive->reader, records, archive->callbacks, loader);
+
     for (uint64_t count = EVENTS_AT_A_TIME;
          code == OTF2_SUCCESS && count == EVENTS_AT_A_TIME && !loader->failed;) {
         code = OTF2_Reader_ReadLocalEvents(archive->reader, records, EVENTS_AT_A_TIME, &count);
@@ -202,9 +215,11 @@ static void read_events(struct archive *archive, const struct definition *locati
         if (total > most)
             code = OTF2_ERROR_INVALID_DATA;
     }
+
     if (loader_check(loader, code, what) && total < location->number)
         loader_fail(loader, "rank %u has %" PRIu64 " of its %" PRIu64 " events", loader->rank,
                     total, location->number);
+
     if (records)
         OTF2_Reader_CloseEvtReader(archive->reader, records);
 }
@@ -213,16 +228,19 @@ static void read_rank(struct archive *archive, struct trace_rank *rank) {
     struct loader *loader = &archive->loader;
     struct trace *trace = loader->trace;
     uint32_t first_operation = trace->operations.count, calling_threads = 0;
+
     TRACE_EACH (thread, rank->threads) {
         const struct definition *location = loader->locations.items[thread];
         timeline_begin(loader, thread);
         if (!loader->failed && read_local_definitions(archive, location))
             read_events(archive, location);
+
         timeline_end(loader);
         calling_threads += trace->threads.items[thread].calls.count > 0;
         if (loader->now_ns > trace->length_ns)
             trace->length_ns = loader->now_ns;
     }
+
     if (!loader->failed)
         matching_add_rank(loader, first_operation, calling_threads > 1);
 }
@@ -232,10 +250,12 @@ static void count_from_first_event(struct loader *loader) {
     uint64_t first_ns = loader->has_origin ? loader->earliest_ns : 0;
     for (uint32_t i = 0; i < trace->steps.count; i++)
         trace->steps.items[i].ns -= first_ns;
+
     for (uint32_t i = 0; i < trace->calls.count; i++) {
         trace->calls.items[i].begin_ns -= first_ns;
         trace->calls.items[i].end_ns -= first_ns;
     }
+
     for (uint32_t i = 0; i < trace->marks.count; i++) {
         struct trace_mark *mark = &trace->marks.items[i];
         mark->ns -= first_ns;
@@ -243,6 +263,7 @@ static void count_from_first_event(struct loader *loader) {
             mark->end_ns =
                 (mark->end_ns < trace->length_ns ? mark->end_ns : trace->length_ns) - first_ns;
     }
+
     trace->length_ns -= first_ns;
     double stated_ns =
         (double)(int64_t)(loader->first_tick - loader->origin_tick) * loader->tick_ns;
@@ -259,6 +280,7 @@ static void find_run(const struct trace *trace, struct trace_rank *rank) {
                *finalize = profile_string(trace->paths, "MPI_Finalize");
     uint64_t first_ns = steps.count ? trace->steps.items[steps.first].ns : UINT64_MAX,
              last_ns = steps.count ? trace->steps.items[steps.first + steps.count - 1].ns : 0;
+
     rank->begin_ns = rank->end_ns = UINT64_MAX;
     TRACE_EACH (thread, rank->threads) {
         TRACE_EACH (i, trace->threads.items[thread].calls) {
@@ -268,10 +290,12 @@ static void find_run(const struct trace *trace, struct trace_rank *rank) {
                 rank->begin_ns = call->end_ns;
             else if (name == finalize)
                 rank->end_ns = call->begin_ns;
+
             first_ns = call->begin_ns < first_ns ? call->begin_ns : first_ns;
             last_ns = call->end_ns > last_ns ? call->end_ns : last_ns;
         }
     }
+
     rank->end_ns = rank->end_ns == UINT64_MAX ? last_ns : rank->end_ns;
     rank->begin_ns = rank->begin_ns == UINT64_MAX ? first_ns : rank->begin_ns;
     rank->begin_ns = rank->begin_ns < rank->end_ns ? rank->begin_ns : rank->end_ns;
@@ -280,6 +304,7 @@ static void find_run(const struct trace *trace, struct trace_rank *rank) {
 static void find_runs(struct trace *trace) {
     uint64_t cut_ns = UINT64_MAX;
     trace->begin_ns = UINT64_MAX;
+
     for (uint32_t i = 0; i < trace->ranks.count; i++) {
         struct trace_rank *rank = &trace->ranks.items[i];
         find_run(trace, rank);
@@ -287,11 +312,14 @@ static void find_runs(struct trace *trace) {
             trace->begin_ns = rank->begin_ns;
         if (rank->end_ns > trace->end_ns)
             trace->end_ns = rank->end_ns;
+
         if (rank->cut_short && rank->end_ns < cut_ns)
             cut_ns = rank->end_ns;
     }
+
     trace->end_ns = cut_ns < trace->end_ns ? cut_ns : trace->end_ns;
     trace->begin_ns = trace->begin_ns < trace->end_ns ? trace->begin_ns : trace->end_ns;
+
     for (uint32_t i = 0; i < trace->ranks.count; i++) {
         struct trace_rank *rank = &trace->ranks.items[i];
         if (!rank->end_ns) /* It has no events. */
@@ -330,10 +358,12 @@ static bool read_archive(struct archive *archive) {
     struct loader *loader = &archive->loader;
     struct trace *trace = loader->trace;
     read_anchor(archive);
+
     if (!loader_check(loader, OTF2_Reader_SetSerialCollectiveCallbacks(archive->reader), "it") ||
         (archive->plain_files && !check_file(archive, ".def", true)) ||
         !definitions_read(loader, archive->reader) || !matching_begin(loader))
         return false;
+
     for (uint32_t i = 0; i < loader->locations.count; i++) {
         OTF2_Reader_SelectLocation(archive->reader, loader->locations.items[i]->id);
         archive->local_definitions =
@@ -341,14 +371,18 @@ static bool read_archive(struct archive *archive) {
             most_records(archive, loader->locations.items[i]->id, "def", false);
         archive->stated_events += loader->locations.items[i]->number;
     }
+
     check_size(loader, archive->stated_events);
     OTF2_Reader_OpenDefFiles(archive->reader);
     loader_check(loader, OTF2_Reader_OpenEvtFiles(archive->reader), "its events");
     archive->callbacks = loader_allocated(loader, events_callbacks(loader->options.details));
+
     for (uint32_t i = 0; i < trace->ranks.count && !loader->failed; i++)
         read_rank(archive, &trace->ranks.items[i]);
+
     if (loader->failed)
         return false;
+
     matching_finish(loader);
     count_from_first_event(loader);
     find_runs(trace);
@@ -364,12 +398,15 @@ static void close_archive(struct archive *archive) {
         OTF2_EvtReaderCallbacks_Delete(archive->callbacks);
     if (archive->reader)
         OTF2_Reader_Close(archive->reader);
+
     text_free(&archive->stem);
     matching_free(loader);
+
     for (int kind = 0; kind < DEFINED_KINDS; kind++) {
         free(loader->defined[kind].all.items);
         map_free(&loader->defined[kind].index);
     }
+
     free(loader->listed.items);
     free(loader->locations.items);
     free(loader->open.items);
@@ -385,11 +422,13 @@ static bool open_archive(struct archive *archive, const char *path) {
         !loader_allocated(loader, loader->trace->stacks) ||
         !find_anchor(path, &archive->stem, loader->error))
         return false;
+
     OTF2_Error_RegisterCallback(keep_quiet, NULL);
     archive->reader = OTF2_Reader_Open(text_string(&archive->stem));
     if (!archive->reader)
         return loader_fail(loader, "%s is no OTF2 anchor file that OTF2 " OTF2_VERSION " can read",
                            text_string(&archive->stem));
+
     text_truncate(&archive->stem, archive->stem.length - strlen(ANCHOR_SUFFIX));
     return true;
 }
@@ -401,6 +440,7 @@ bool trace_load(struct trace *trace, const char *path, struct trace_options opti
         .loader = {.trace = trace, .options = options, .error = error, .earliest_ns = UINT64_MAX},
         .progress.label = options.progress ? "Reading" : NULL};
     bool done = open_archive(&archive, path) && read_archive(&archive);
+
     close_archive(&archive);
     if (done)
         later_trace_mention(path);
@@ -415,6 +455,7 @@ void trace_free(struct trace *trace) {
                       trace->parts.items,         trace->roles};
     for (size_t i = 0; i < COUNT_OF(arrays); i++)
         free(arrays[i]);
+
     profile_free(trace->paths);
     profile_free(trace->stacks);
     *trace = (struct trace){0};

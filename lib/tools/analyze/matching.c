@@ -39,10 +39,12 @@ static void complete(struct loader *loader, const struct request_event *event, u
                                                              : &trace->operations.items[posted];
     if (!operation)
         return;
+
     trace->faults.unknown_requests += posted == TRACE_NONE;
     uint32_t posting_call = posted == TRACE_NONE ? event->told.completed : operation->posted;
     if (event->describes || posted == TRACE_NONE)
         *operation = event->told;
+
     operation->posted = posting_call;
     operation->completed = event->told.completed;
     trace->actions.items[event->action].operation = (uint32_t)(operation - trace->operations.items);
@@ -58,16 +60,19 @@ static void resolve_requests(struct loader *loader, bool threaded) {
     struct map index = {0};
     if (threaded)
         ARRAY_SORT(loader->requests, compare_request_events);
+
     struct request_event *events = loader->requests.items;
     for (uint32_t i = 0; i < loader->requests.count && !loader->failed; i++) {
         uint32_t found = map_find(&index, events[i].id);
         struct queue *queue = found == MAP_NONE ? LOADER_ADD(loader, queues) : &queues.items[found];
         if (!queue)
             break;
+
         if (found == MAP_NONE) {
             loader_remember(loader, &index, events[i].id, queues.count - 1);
             queue->first = TRACE_NONE;
         }
+
         if (events[i].action == TRACE_NONE) {
             events[i].order = TRACE_NONE;
             *(queue->first == TRACE_NONE ? &queue->first : &events[queue->last].order) = i;
@@ -79,6 +84,7 @@ static void resolve_requests(struct loader *loader, bool threaded) {
             queue->first = events[queue->first].order;
         }
     }
+
     loader->requests.count = 0;
     free(queues.items);
     map_free(&index);
@@ -88,6 +94,7 @@ static struct channel *find_channel(struct loader *loader, struct channel wanted
     struct matcher *matcher = loader->matcher;
     uint64_t key = ((uint64_t)wanted.from << 32 | wanted.to) * HASH_MULTIPLIER +
                    ((uint64_t)wanted.communicator << 32 | wanted.tag);
+
     for (uint32_t cursor = 0, i;
          (i = map_next(&matcher->channel_index, key, &cursor)) != MAP_NONE;) {
         struct channel *channel = &matcher->channels.items[i];
@@ -95,11 +102,13 @@ static struct channel *find_channel(struct loader *loader, struct channel wanted
             channel->communicator == wanted.communicator && channel->tag == wanted.tag)
             return channel;
     }
+
     struct channel *added = LOADER_ADD(loader, matcher->channels);
     if (added) {
         *added = wanted;
         loader_remember(loader, &matcher->channel_index, key, matcher->channels.count - 1);
     }
+
     return added;
 }
 
@@ -114,12 +123,14 @@ static void match_message(struct loader *loader, uint32_t index) {
                                               .first = TRACE_NONE});
     if (!channel)
         return;
+
     if (channel->first == TRACE_NONE || operations[channel->first].kind == own->kind) {
         *(channel->first == TRACE_NONE ? &channel->first : &operations[channel->last].match) =
             index;
         channel->last = index;
         return;
     }
+
     own->match = channel->first;
     channel->first = operations[own->match].match;
     operations[own->match].match = index;
@@ -130,6 +141,7 @@ static enum trace_shape shape_of(OTF2_CollectiveOp which) {
     switch (which) {
     case OTF2_COLLECTIVE_OP_BARRIER:
         return SHAPE_BARRIER;
+
     case OTF2_COLLECTIVE_OP_BCAST:
     case OTF2_COLLECTIVE_OP_SCATTER:
     case OTF2_COLLECTIVE_OP_SCATTERV:
@@ -219,12 +231,15 @@ void matching_add_rank(struct loader *loader, uint32_t first_operation, bool thr
     struct trace *trace = loader->trace;
     uint32_t posted_end = trace->operations.count;
     resolve_requests(loader, threaded);
+
     uint32_t count = trace->operations.count - first_operation;
     uint32_t *order = loader_allocated(loader, calloc((size_t)count + 1, sizeof *order));
     for (uint32_t i = 0; order && i < count; i++)
         order[i] = first_operation + i;
+
     if (order && (threaded || trace->operations.count > posted_end))
         qsort_r(order, count, sizeof *order, compare_posts, trace);
+
     for (uint32_t i = 0; order && i < count && !loader->failed; i++)
         match(loader, order[i]);
     free(order);
@@ -237,6 +252,7 @@ static void count_unmatched(struct loader *loader) {
             struct trace_operation *operation = &trace->operations.items[next];
             next = operation->match;
             operation->match = TRACE_NONE;
+
             if (operation->peer != TRACE_NONE && trace->ranks.items[operation->peer].cut_short)
                 trace->faults.cut_off++;
             else if (operation->kind == TRACE_SEND)
@@ -258,6 +274,7 @@ static void gather_parts(struct loader *loader) {
             at->whole &= at->parts.count == communicator->members.count;
         }
     }
+
     for (uint32_t i = 0; i < trace->collectives.count; i++) {
         struct trace_collective *collective = &trace->collectives.items[i];
         collective->parts.first = trace->parts.count;
@@ -267,12 +284,14 @@ static void gather_parts(struct loader *loader) {
         if (!collective->whole)
             collective->parts.count = 0;
     }
+
     uint32_t *parts = trace->parts.items =
         loader_allocated(loader, calloc((size_t)trace->parts.count + 1, sizeof *parts));
     for (uint32_t i = 0; parts && i < trace->operations.count; i++) {
         const struct trace_operation *own = &trace->operations.items[i];
         if (own->kind != TRACE_COLLECTIVE)
             continue;
+
         struct trace_collective *collective = &trace->collectives.items[own->match];
         uint32_t position = collective->whole
                                 ? definitions_position(loader, own->communicator,
@@ -297,8 +316,10 @@ void matching_free(struct loader *loader) {
     struct matcher *matcher = loader->matcher;
     if (!matcher)
         return;
+
     for (uint32_t i = 0; i < matcher->series.count; i++)
         free(matcher->series.items[i].collectives.items);
+
     free(matcher->series.items);
     map_free(&matcher->series_index);
     free(matcher->channels.items);

@@ -30,10 +30,12 @@ uint64_t merged_clamp(const struct merged *merged, uint64_t ns) {
 bool merged_has_message(const struct merged *merged, const struct trace_operation *send) {
     if (send->kind != TRACE_SEND || send->match == TRACE_NONE)
         return false;
+
     const struct trace *trace = merged->trace;
     const struct trace_call *from = &trace->calls.items[send->posted],
                             *to =
                                 &trace->calls.items[trace->operations.items[send->match].completed];
+
     return merged_has_thread(merged, from->thread) && merged_has_thread(merged, to->thread) &&
            merged_clamp(merged, from->begin_ns) == from->begin_ns &&
            merged_clamp(merged, to->end_ns) == to->end_ns;
@@ -64,16 +66,19 @@ static bool peek_action(const struct trace *trace, struct cursor *cursor, struct
             struct trace_action action = trace->actions.items[call->actions.first + cursor->action];
             if (cursor->step != (action.completes ? end_of(call->steps) : call->steps.first))
                 return false;
+
             next->kind = action.completes ? MOMENT_COMPLETE : MOMENT_POST;
             next->ns = next->end_ns = action.completes ? call->end_ns : call->begin_ns;
             next->call = cursor->call;
             next->operation = &trace->operations.items[action.operation];
             return true;
         }
+
         if (cursor->step < call->steps.first)
             return false;
         cursor->action = 0;
     }
+
     return false;
 }
 
@@ -83,12 +88,14 @@ static bool peek_step(const struct merge *merge, const struct cursor *cursor, st
     const struct trace_thread *thread = &trace->threads.items[next->thread];
     if (cursor->step == end_of(thread->steps))
         return false;
+
     const struct trace_step *step = &trace->steps.items[cursor->step],
                             *partner = &trace->steps.items[merge->partners[cursor->step]];
     next->kind = step->enters ? MOMENT_ENTER : MOMENT_LEAVE;
     next->path = (step->enters ? step : partner)->path;
     next->ns = step->ns;
     next->end_ns = partner->ns;
+
     if (step->enters && cursor->call < end_of(thread->calls) &&
         trace->calls.items[cursor->call].steps.first == cursor->step + 1)
         next->call = cursor->call;
@@ -99,6 +106,7 @@ static bool take_next(const struct merge *merge, struct cursor *cursor) {
     const struct trace *trace = merge->merged->trace;
     struct moment *next = &cursor->moment;
     *next = (struct moment){.thread = next->thread, .call = TRACE_NONE};
+
     bool acts = peek_action(trace, cursor, next), found = acts || peek_step(merge, cursor, next);
     const struct trace_mark *mark = cursor->mark < end_of(trace->threads.items[next->thread].marks)
                                         ? &trace->marks.items[cursor->mark]
@@ -113,6 +121,7 @@ static bool take_next(const struct merge *merge, struct cursor *cursor) {
         cursor->mark++;
         return true;
     }
+
     cursor->action += acts;
     cursor->step += found && !acts;
     return found;
@@ -127,10 +136,12 @@ static bool advance(const struct merge *merge, struct cursor *cursor) {
         if ((leaves ? next->end_ns : next->ns) > window->to_ns ||
             (leaves ? next->ns : next->end_ns) < window->from_ns)
             continue;
+
         next->ns = merged_clamp(merge->merged, next->ns);
         next->end_ns = leaves ? next->ns : merged_clamp(merge->merged, next->end_ns);
         return true;
     }
+
     return false;
 }
 
@@ -147,6 +158,7 @@ static void sift_down(struct merge *merge, uint32_t at) {
             break;
         heap[at] = heap[child];
     }
+
     heap[at] = thread;
 }
 
@@ -161,6 +173,7 @@ static void start_threads(struct merge *merge) {
         if (merged_has_thread(merge->merged, i) && advance(merge, &merge->cursors[i]))
             merge->heap[merge->count++] = i;
     }
+
     for (uint32_t i = merge->count / 2; i--;)
         sift_down(merge, i);
 }
@@ -178,8 +191,10 @@ static bool write_moments(int descriptor, const void *source) {
     struct merged *merged = merge.merged;
     const struct selection *window = merged->selection;
     struct progress progress = {.label = window->progress ? "Writing" : NULL};
+
     start_threads(&merge);
     merge.format->begin(merged);
+
     bool done = true;
     while (merge.count && done) {
         struct cursor *cursor = &merge.cursors[merge.heap[0]];
@@ -188,13 +203,16 @@ static bool write_moments(int descriptor, const void *source) {
             progress_show(&progress, cursor->moment.ns - window->from_ns,
                           window->to_ns - window->from_ns);
         }
+
         merge.format->moment(merged, &cursor->moment);
         if (!advance(&merge, cursor))
             merge.heap[0] = merge.heap[--merge.count];
         sift_down(&merge, 0);
     }
+
     if (merge.format->end)
         merge.format->end(merged);
+
     int reason = errno;
     progress_end(&progress);
     errno = reason;
@@ -216,6 +234,7 @@ bool merged_write(struct merged *merged, const struct merged_format *format, con
         find_partners(trace, merge.partners);
         done = file_replace_by(path, write_moments, &merge, error);
     }
+
     free(merge.partners);
     free(merge.cursors);
     free(merge.heap);

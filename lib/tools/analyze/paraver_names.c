@@ -110,6 +110,7 @@ static struct paraver_code code_of_call(const char *name) {
     snprintf(plain, sizeof plain, "%s", strncmp(name, "MPI_", 4) == 0 ? name + 4 : name);
     if (path_has_suffix(plain, "_c"))
         plain[strlen(plain) - 2] = '\0';
+
     size_t i = 0;
     while (i + 1 < COUNT_OF(calls) && fnmatch(calls[i].pattern, plain, FNM_EXTMATCH) != 0)
         i++;
@@ -121,6 +122,7 @@ static struct paraver_code *number_nodes(const struct profile *tree, uint32_t ty
     struct paraver_code *codes = calloc(tree->nodes.count, sizeof *codes);
     struct map first_nodes = {0};
     uint32_t regions = 0, own_calls = 0;
+
     for (uint32_t node = PROFILE_TABLES + 1; codes && node < tree->nodes.count; node++) {
         const char *name = tree->nodes.items[node].name;
         uint32_t first = map_find(&first_nodes, (uintptr_t)name);
@@ -128,16 +130,20 @@ static struct paraver_code *number_nodes(const struct profile *tree, uint32_t ty
             codes[node] = codes[first];
             continue;
         }
+
         codes[node] = profile_is_mpi(tree, node)
                           ? code_of_call(name)
                           : (struct paraver_code){type, ++regions, STATE_RUNNING};
+
         if (!codes[node].value)
             codes[node].value = FIRST_OWN_VALUE + own_calls++;
+
         if (!map_add(&first_nodes, (uintptr_t)name, node)) {
             free(codes);
             codes = NULL;
         }
     }
+
     map_free(&first_nodes);
     return codes;
 }
@@ -146,12 +152,14 @@ bool paraver_names_build(struct paraver_names *names, const struct trace *trace)
     *names = (struct paraver_names){
         number_nodes(trace->paths, TYPE_REGION), number_nodes(trace->stacks, TYPE_SAMPLE),
         calloc((size_t)trace->counters.count + 1, sizeof *names->counters)};
+
     for (uint32_t i = 0; names->counters && i < trace->counters.count; i++) {
         const char *name = trace->counters.items[i].name;
         names->counters[i] = path_has_suffix(name, "PAPI_TOT_INS")   ? 42000050
                              : path_has_suffix(name, "PAPI_TOT_CYC") ? 42000059
                                                                      : FIRST_OWN_COUNTER + i;
     }
+
     return names->paths && names->stacks && names->counters;
 }
 
@@ -167,6 +175,7 @@ static void describe_values(struct text *text, const struct profile *tree,
     struct map described = {0};
     describe_type(text, type, label);
     text_printf(text, "VALUES\n0 %s\n", zero);
+
     for (uint32_t node = 0; node < tree->nodes.count; node++) {
         const char *name = tree->nodes.items[node].name;
         if (codes[node].type != type || map_find(&described, codes[node].value) != MAP_NONE)
@@ -176,6 +185,7 @@ static void describe_values(struct text *text, const struct profile *tree,
         text_add_printable(text, *name ? name : "-");
         text_add_char(text, '\n');
     }
+
     map_free(&described);
 }
 
@@ -186,8 +196,10 @@ void paraver_names_describe(const struct paraver_names *names, const struct trac
     static const char *const details[] = {"Send Size in MPI Global OP",
                                           "Recv Size in MPI Global OP", "Root in MPI Global OP",
                                           "Communicator in MPI Global OP"};
+
     text_add(text, "DEFAULT_OPTIONS\n\nLEVEL THREAD\nUNITS "
                    "NANOSEC\n\nDEFAULT_SEMANTIC\n\nTHREAD_FUNC State As Is\n");
+
     for (int colors = 0; colors < 2; colors++) {
         text_add(text, colors ? "\nSTATES_COLOR\n" : "\nSTATES\n");
         for (size_t i = 0; i < COUNT_OF(states); i++) {
@@ -196,15 +208,19 @@ void paraver_names_describe(const struct paraver_names *names, const struct trac
                             colors ? states[i].color : states[i].name);
         }
     }
+
     for (uint32_t i = 0; i < COUNT_OF(families); i++)
         describe_values(text, trace->paths, names->paths, TYPE_MPI_FIRST + i, families[i],
                         "Outside MPI");
+
     for (uint32_t i = 0; i < COUNT_OF(details); i++)
         describe_type(text, TYPE_COLLECTIVE_SENT + i, details[i]);
+
     describe_values(text, trace->paths, names->paths, TYPE_REGION, "User function", "End");
     describe_values(text, trace->stacks, names->stacks, TYPE_SAMPLE, "Sampled function", "Unknown");
     describe_type(text, TYPE_ITERATION, "Iteration begins (its length in ns)");
     describe_type(text, TYPE_FLUSH, "Trace flush begins (its length in ns)");
+
     for (uint32_t i = 0; i < trace->counters.count; i++)
         describe_type(text, names->counters[i], trace->counters.items[i].name);
     text_add_char(text, '\n');

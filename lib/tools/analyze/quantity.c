@@ -35,6 +35,7 @@ static double take_unit(const struct unit *units, const char **text) {
         if (strncasecmp(*text, units->name, strlen(units->name)) == 0 &&
             (!best || strlen(units->name) > strlen(best->name)))
             best = units;
+
     *text += best ? strlen(best->name) : 0;
     return best ? best->size : NAN;
 }
@@ -51,6 +52,7 @@ static double rate_unit(const char *unit) {
         return size / 8;
     if (strcasecmp(unit, "B/s") != 0 && strcasecmp(unit, "Bps") != 0)
         return NAN;
+
     /* gb/s is as often bytes as bits. */
     return *unit == 'B' ? size : all_lower_case ? NAN : size / 8;
 }
@@ -61,12 +63,14 @@ static double unit_size(enum quantity_kind kind, const char *unit) {
         return rate_unit(unit);
     if (kind == QUANTITY_SECONDS && strcmp(unit, "µs") == 0)
         return 1e-6;
+
     if (kind == QUANTITY_SECONDS) {
         size = take_unit(times, &unit);
     } else if (kind == QUANTITY_BYTES) {
         size = take_prefix(&unit);
         unit += *unit == 'B' || *unit == 'b';
     }
+
     return *unit ? NAN : size;
 }
 
@@ -74,22 +78,27 @@ bool quantity_read(const char *name, const char *text, struct quantity_rule rule
                    struct error *error) {
     if (!text)
         return error_set(error, "%s needs %s", name, examples[rule.kind]);
+
     char *end;
     double number = strtod(text, &end);
     const char *unit = words_skip_space(end);
     if (number != 0 || *unit)
         number *= unit_size(rule.kind, unit);
+
     if (end == text || !isfinite(number) ||
         (rule.kind == QUANTITY_COUNT && number != floor(number)))
         return error_set(error, "%s needs %s, not '%s'", name, examples[rule.kind], text);
+
     if (number >= rule.least && number <= rule.most) {
         *value = rule.kind == QUANTITY_BYTES ? round(number) : number;
         return true;
     }
+
     struct text limit = {0};
     quantity_add(&limit, rule.kind, number < rule.least ? rule.least : rule.most);
     error_format(error, "%s must be at %s %s, not '%s'", name,
                  number < rule.least ? "least" : "most", text_string(&limit), text);
+
     text_free(&limit);
     return false;
 }

@@ -25,6 +25,7 @@ static int compare_channels(const struct racer *left, const struct racer *right)
         return COMPARE(left->receive->peer, right->receive->peer);
     if (left->receive->communicator != right->receive->communicator)
         return COMPARE(left->receive->communicator, right->receive->communicator);
+
     return COMPARE(left->receive->tag, right->receive->tag);
 }
 
@@ -35,6 +36,7 @@ static int by_posting(const void *left_item, const void *right_item) {
         return order;
     if (left->begin_ns != right->begin_ns)
         return COMPARE(left->begin_ns, right->begin_ns);
+
     return COMPARE(left->receive, right->receive);
 }
 
@@ -55,6 +57,7 @@ static uint32_t count_in_race(const struct racer *racers, uint32_t most) {
         if (racers[count].end_ns > end_ns)
             end_ns = racers[count].end_ns;
     }
+
     return count;
 }
 

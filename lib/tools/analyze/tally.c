@@ -13,6 +13,7 @@ uint32_t tally_add(struct tally *tally, uint32_t major, uint32_t minor, uint64_t
             return 0;
         *added = (struct tally_entry){.major = major, .minor = minor};
     }
+
     tally->entries.items[index].ns += ns;
     tally->entries.items[index].count++;
     return index;
@@ -26,6 +27,7 @@ struct tally_entry *tally_longest(const struct tally *tally, uint32_t majors) {
         if (entry->major < majors && entry->ns > longest[entry->major].ns)
             longest[entry->major] = *entry;
     }
+
     return longest;
 }
 

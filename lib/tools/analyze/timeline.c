@@ -32,14 +32,17 @@ static uint32_t find_child(struct loader *loader, uint32_t parent, uint32_t id) 
     uint32_t found = map_find(&loader->children, key);
     if (LIKELY(found != MAP_NONE))
         return found;
+
     const struct definition *region = definitions_need(loader, DEFINED_REGION, id);
     if (!region)
         return TRACE_NONE;
+
     struct profile *paths = loader->trace->paths;
     const char *name = definitions_string(loader, region->name);
     uint32_t path = profile_node(paths, parent, attribute_of(region, name), name);
     if (!loader_allocated(loader, path == PROFILE_NONE ? NULL : paths))
         return TRACE_NONE;
+
     found = 2 * path + profile_is_mpi(paths, path);
     loader_remember(loader, &loader->children, key, found);
     return found;
@@ -66,6 +69,7 @@ static bool open_call(struct loader *loader) {
                                     .thread = loader->thread,
                                     .steps.first = trace->steps.count,
                                     .actions.first = trace->actions.count};
+
     return call;
 }
 
@@ -77,15 +81,18 @@ static void close_call(struct loader *loader) {
             loader->requests.items[completion.request_event].action = trace->actions.count;
         add_action(loader, completion.operation, true);
     }
+
     struct trace_call *call = &trace->calls.items[trace->calls.count - 1];
     call->end_ns = loader->now_ns;
     call->inside_ns = call->end_ns - call->begin_ns;
+
     if (loader->folded_ns && loader->folded_ns < call->inside_ns) {
         double share = 1 - (double)loader->folded_ns / (double)call->inside_ns;
         for (uint32_t step = call->steps.first - 1; step < trace->steps.count; step++)
             trace->steps.items[step].work_share = (uint16_t)(share * UINT16_MAX);
         call->inside_ns = loader->folded_ns;
     }
+
     loader->folded_ns = 0;
     call->steps.count = trace->steps.count - call->steps.first;
     call->actions.count = trace->actions.count - call->actions.first;
@@ -97,6 +104,7 @@ void timeline_enter(struct loader *loader, uint32_t region) {
     struct open_region *open = child == TRACE_NONE ? NULL : LOADER_ADD(loader, loader->open);
     if (!open)
         return;
+
     *open = (struct open_region){region, child / 2, TRACE_NONE};
     add_step(loader, true);
     if (child % 2 && !loader->call_depth && open_call(loader))
@@ -121,10 +129,12 @@ void timeline_leave(struct loader *loader, uint32_t region) {
     uint32_t depth = loader->open.count;
     while (depth && loader->open.items[depth - 1].region != region)
         depth--;
+
     if (UNLIKELY(!depth || depth != loader->open.count)) {
         definitions_need(loader, DEFINED_REGION, region);
         loader->trace->faults.misnested++;
     }
+
     while (depth && loader->open.count >= depth)
         leave_innermost(loader);
 }
@@ -137,6 +147,7 @@ static struct request_event *add_request_event(struct loader *loader, uint64_t i
         event->order = loader->requests.count - 1;
         event->action = TRACE_NONE;
     }
+
     return event;
 }
 
@@ -160,16 +171,19 @@ void timeline_post(struct loader *loader, struct trace_operation operation,
     struct trace_operation *added;
     if (!begin_action(loader) || !(added = LOADER_ADD(loader, trace->operations)))
         return;
+
     uint32_t index = trace->operations.count - 1;
     operation.posted = trace->calls.count - 1;
     operation.completed = request ? TRACE_NONE : operation.posted;
     *added = operation;
     add_action(loader, index, false);
+
     struct request_event *event;
     if (!request)
         add_completion(loader, index, TRACE_NONE);
     else if ((event = add_request_event(loader, *request)))
         event->operation = index;
+
     end_action(loader);
 }
 
@@ -178,6 +192,7 @@ void timeline_complete(struct loader *loader, const struct trace_operation *told
     struct request_event *event;
     if (!begin_action(loader) || !(event = add_request_event(loader, request)))
         return;
+
     event->describes = told;
     event->told = told ? *told : TRACE_VOID_OPERATION;
     event->told.completed = loader->trace->calls.count - 1;
@@ -205,10 +220,12 @@ void timeline_iterate(struct loader *loader, bool begins) {
         struct open_region *loop = &loader->open.items[depth];
         if (strcmp(paths[loop->path].attribute, ATTRIBUTE_LOOP) != 0)
             continue;
+
         end_mark(loader, &loop->iteration);
         if (begins)
             loop->iteration = timeline_mark(
                 loader, (struct trace_mark){.kind = MARK_ITERATION, .what = loop->path});
+
         return;
     }
 }
@@ -223,8 +240,10 @@ void timeline_switch(struct loader *loader, bool on) {
 void timeline_end(struct loader *loader) {
     struct trace *trace = loader->trace;
     trace->faults.unclosed += loader->open.count;
+
     while (loader->open.count)
         leave_innermost(loader);
+
     end_mark(loader, &loader->pause);
     struct trace_thread *thread = &trace->threads.items[loader->thread];
     thread->steps.count = trace->steps.count - thread->steps.first;

@@ -217,6 +217,7 @@ static inline bool trace_part_can_wait(const struct trace *trace, uint32_t opera
     const struct trace_collective *collective = &trace->collectives.items[own->match];
     if (!collective->whole || collective->shape == SHAPE_LOCAL)
         return false;
+
     if (collective->shape == SHAPE_ONE_TO_ALL)
         return collective->root != operation && collective->root != TRACE_NONE &&
                own->peer != TRACE_NONE;

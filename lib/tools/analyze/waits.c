@@ -25,9 +25,11 @@ static void offer(const struct trace *trace, struct wait *waits, uint32_t call, 
                   enum wait_kind kind) {
     if (call == TRACE_NONE || awaited == TRACE_NONE)
         return;
+
     uint32_t cause = trace->operations.items[awaited].posted;
     const struct trace_call *own = &trace->calls.items[call];
     uint64_t until_ns = trace->calls.items[cause].begin_ns;
+
     until_ns = until_ns < own->end_ns ? until_ns : own->end_ns;
     if (until_ns > own->begin_ns + waits[call].ns && trace->roles[own->path] != ROLE_POLLING &&
         trace_call_in_run(&trace->ranks.items[trace_call_rank(trace, call)], own))
@@ -44,6 +46,7 @@ static void find_late_receiver(const struct trace *trace, struct wait *waits,
     if (send->match == TRACE_NONE || send->completed == TRACE_NONE ||
         posted_ns(trace, send->match) >= trace->calls.items[send->completed].end_ns)
         return;
+
     const struct wait *known = &waits[send->completed];
     if (!known->ns || known->kind == WAIT_LATE_RECEIVER ||
         ideal_send_waits(trace, send, SURELY_EAGER_BYTES))
@@ -58,6 +61,7 @@ static void find_in_collective(const struct trace *trace, struct wait *waits,
                                            [SHAPE_ALL_TO_ONE] = WAIT_EARLY_REDUCE,
                                            [SHAPE_PREFIX] = WAIT_EARLY_SCAN};
     uint32_t latest = TRACE_NONE;
+
     /* A scan's parts wait for the latest so far, and others' for the latest of all. */
     for (int pass = collective->shape == SHAPE_PREFIX; pass < 2; pass++) {
         TRACE_EACH (i, collective->parts) {
@@ -95,12 +99,15 @@ void waits_find(const struct trace *trace, struct wait *waits) {
         if (operations[i].kind == TRACE_RECEIVE)
             offer(trace, waits, operations[i].completed, operations[i].match, WAIT_LATE_SENDER);
     }
+
     for (uint32_t i = 0; i < trace->collectives.count; i++)
         find_in_collective(trace, waits, &trace->collectives.items[i]);
+
     for (uint32_t i = 0; i < trace->operations.count; i++) {
         if (operations[i].kind == TRACE_SEND)
             find_late_receiver(trace, waits, &operations[i]);
     }
+
     for (uint32_t i = 0; i < trace->calls.count; i++) {
         uint32_t path = trace->calls.items[i].path;
         if (trace->roles[path] == ROLE_BLOCKING && strstr(trace_path_name(trace, path), "robe"))

@@ -36,9 +36,11 @@ static struct network_range fit_range(struct timing low, struct timing high, dou
     double overheads = overhead_of(low) + overhead_of(high);
     low = split(low);
     high = split(high);
+
     struct line wire = fit_line(low.bytes, low.one_way, high.bytes, high.one_way);
     struct line send = fit_line(low.bytes, low.send, high.bytes, high.send);
     struct line receive = fit_line(low.bytes, low.receive, high.bytes, high.receive);
+
     return (struct network_range){
         .from = low.bytes,
         .delay = wire.fixed,
@@ -55,20 +57,25 @@ struct network fit_network(const struct timings *timings) {
     const struct timing *sizes = timings->sizes, *largest = &sizes[timings->count - 1];
     network.bandwidth = largest->bytes / largest->one_way;
     network.eager_limit = timings->eager_limit;
+
     for (uint32_t i = 0; i < timings->count; i++) {
         /* No line crosses the change of protocol. Beyond the largest size, time goes with size. */
         bool last = i + 1 == timings->count, at_limit = sizes[i].bytes == timings->eager_limit;
         if (at_limit && i > 0 && !last)
             continue;
+
         struct timing low = sizes[i];
         struct timing high = last ? (struct timing){0} : at_limit ? low : sizes[i + 1];
         struct network_range *range = &network.ranges[network.range_count++];
+
         *range = fit_range(last ? high : low, last ? low : high, network.bandwidth);
         range->from = low.bytes;
     }
+
     network.latency = network.ranges[0].delay;
     for (uint32_t i = 0; i < network.range_count; i++)
         network.ranges[i].delay -= network.latency;
+
     double duplex = 2 * largest->bytes / timings->exchange;
     if (duplex < FULL_DUPLEX_SHARE * 2 * network.bandwidth)
         network.duplex = fmax(duplex, network.bandwidth);

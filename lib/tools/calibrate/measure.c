@@ -82,10 +82,12 @@ static struct result run_trial(const struct probe *probe, enum trial trial, int 
                 mark = MPI_Wtime();
             receive_data(probe, bytes);
         }
+
         end = MPI_Wtime();
         wholes[i] = end - begin;
         parts[i] = trial == PING_PONG ? mark - begin : end - mark;
     }
+
     return (struct result){undisturbed_mean(wholes, repeats), undisturbed_mean(parts, repeats)};
 }
 
@@ -117,6 +119,7 @@ static bool is_eager(const struct probe *probe, int bytes, double patience) {
                 break;
         }
     }
+
     bool eager = agree(probe, done) != 0;
     if (!probe->first)
         receive_data(probe, bytes);
@@ -128,6 +131,7 @@ static bool is_eager(const struct probe *probe, int bytes, double patience) {
 static int find_eager_limit(const struct probe *probe) {
     int low = 0, high = MEASURE_LARGEST_BYTES / 2;
     run_trial(probe, PING_PONG, high, 1, 0);
+
     double patience = fmax(LEAST_PATIENCE, run_trial(probe, PING_PONG, high, 1, 0).whole);
     while (low < high) {
         int middle = low + (high - low + 1) / 2;
@@ -136,6 +140,7 @@ static int find_eager_limit(const struct probe *probe) {
         else
             high = middle - 1;
     }
+
     return low;
 }
 
@@ -147,6 +152,7 @@ static void choose_sizes(struct timings *timings, int limit) {
         if (!near_limit && bytes != limit)
             timings->sizes[timings->count++].bytes = bytes;
     }
+
     timings->sizes[timings->count++].bytes = limit;
     timings->sizes[timings->count++].bytes = limit + 1;
     array_sort(timings->sizes, timings->count, sizeof *timings->sizes, by_value);
@@ -156,9 +162,12 @@ void measure_network(const struct probe *probe, struct timings *timings) {
     static double one_way[NETWORK_RANGE_LIMIT][ROUNDS], send[NETWORK_RANGE_LIMIT][ROUNDS],
         receive[NETWORK_RANGE_LIMIT][ROUNDS], exchange[ROUNDS];
     int limit = find_eager_limit(probe);
+
     *timings = (struct timings){.eager_limit = limit};
     choose_sizes(timings, limit);
+
     int round = 0;
+
     /* A slow or busy machine gets fewer rounds. */
     for (double until = MPI_Wtime() + 2 * probe->seconds;
          round < ROUNDS && (!round || agree(probe, MPI_Wtime() < until)); round++) {
@@ -171,20 +180,26 @@ void measure_network(const struct probe *probe, struct timings *timings) {
                 receive[i][round] = run_timed(probe, LATE_RECEIVE, bytes, 1.5 * result.whole).part;
             }
         }
+
         exchange[round] = run_timed(probe, EXCHANGE, MEASURE_LARGEST_BYTES, 0).whole;
     }
+
     for (uint32_t i = 0; i < timings->count; i++)
         timings->sizes[i] = (struct timing){timings->sizes[i].bytes, median(one_way[i], round),
                                             median(send[i], round), median(receive[i], round)};
+
     double small[SMALL_SIZES];
     for (uint32_t i = 0; i < SMALL_SIZES; i++)
         small[i] = timings->sizes[i].one_way;
+
     timings->small = median(small, SMALL_SIZES);
+
     /* Disturbances only add time, and within one protocol a smaller message is no slower. */
     for (uint32_t i = timings->count - 1; i--;)
         if (timings->sizes[i].bytes != limit)
             timings->sizes[i].one_way =
                 fmin(timings->sizes[i].one_way, timings->sizes[i + 1].one_way);
+
     timings->exchange = median(exchange, round);
     timings->steady =
         round > ROUNDS / 2 && timings->sizes[0].one_way < STEADY_RATIO * one_way[0][0];

@@ -81,15 +81,18 @@ static bool read_step(void *context, const struct syntax_item *item, struct erro
     const char *names[COUNT_OF(known)];
     for (size_t i = 0; i < COUNT_OF(known); i++)
         names[i] = known[i].family == choosing->family ? known[i].name : NULL;
+
     int index = items_choose("one of its algorithms", item->name, names, COUNT_OF(known), error);
     double up_to = INFINITY;
     if (index < 0 || (item->value && !quantity_read(item->name, item->value,
                                                     (struct quantity_rule){QUANTITY_BYTES, 0, 1e15},
                                                     &up_to, error)))
         return false;
+
     if (steps->count == ALGORITHM_STEP_LIMIT ||
         (steps->count && up_to <= steps->items[steps->count - 1].up_to_bytes))
         return error_set(error, "name at most %d algorithms, by rising size", ALGORITHM_STEP_LIMIT);
+
     steps->items[steps->count].algorithm = &known[index];
     steps->items[steps->count++].up_to_bytes = up_to;
     return true;
@@ -104,16 +107,20 @@ static bool read_choice(void *context, const struct syntax_item *item, struct er
         int preset = items_choose("a preset", item->name, names, COUNT_OF(presets), error);
         return preset >= 0 && algorithms_parse(algorithms, presets[preset].choices, error);
     }
+
     int family = items_choose("a collective", item->name, family_names, FAMILIES, error);
     if (family < 0)
         return false;
+
     struct choosing choosing = {.family = (enum family)family};
     if (!items_read(item->value, read_step, &choosing, error))
         return items_blame(error, "%s", family_names[family]);
+
     if (!choosing.steps.count ||
         isfinite(choosing.steps.items[choosing.steps.count - 1].up_to_bytes))
         return error_set(error, "%s: end with an algorithm without a size, for all larger ones",
                          family_names[family]);
+
     algorithms->families[family] = choosing.steps;
     return true;
 }

@@ -15,6 +15,7 @@ bool items_read(const char *text, item_reader *read, void *context, struct error
     bool done = syntax_split(&list, text, 0, NULL, &strings, error);
     for (uint32_t i = 0; done && i < list.items.count; i++)
         done = read(context, &list.items.items[i], error);
+
     free(list.items.items);
     arena_free(&strings);
     return done;
@@ -25,10 +26,12 @@ int items_choose(const char *what, const char *word, const char *const *names, s
     for (size_t i = 0; i < count; i++)
         if (names[i] && strcasecmp(word, names[i]) == 0)
             return (int)i;
+
     struct text list = {0};
     for (size_t i = 0; i < count; i++)
         if (names[i])
             text_printf(&list, "%s%s", list.length ? ", " : "", names[i]);
+
     error_format(error, "'%s' is not %s (%s)", word, what, text_string(&list));
     text_free(&list);
     return -1;
@@ -41,6 +44,7 @@ bool items_read_file(const char *path, struct text *content, struct error *error
         return error_set(error, "%s is not UTF-8 text", path);
     if (strncmp(text_string(content), "\xef\xbb\xbf", 3) == 0)
         memset(content->bytes, ' ', 3);
+
     bool comment = false;
     for (size_t i = 0; i < content->length; i++) {
         char *at = &content->bytes[i];
@@ -50,6 +54,7 @@ bool items_read_file(const char *path, struct text *content, struct error *error
         if (comment)
             *at = ' ';
     }
+
     return true;
 }
 

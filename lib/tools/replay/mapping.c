@@ -28,10 +28,12 @@ static bool find_rank(const struct mapping *mapping, char *const *words, int cou
         return error_set(error, "with several jobs, write JOB RANK NODE");
     if (job < 1 || job > jobs)
         return error_set(error, "there is no job '%s'; they are 1 to %u", words[0], jobs);
+
     *rank = number_in(words[count - 2]);
     if (*rank >= mapping->job_sizes.items[job - 1])
         return error_set(error, "there is no rank '%s'; they are 0 to %u", words[count - 2],
                          mapping->job_sizes.items[job - 1] - 1);
+
     for (uint32_t earlier = 0; earlier + 1 < job; earlier++)
         *rank += mapping->job_sizes.items[earlier];
     return true;
@@ -46,8 +48,10 @@ static bool read_line(struct mapping *mapping, char *line, uint32_t *placed, str
         if (*word)
             words[count++] = word;
     }
+
     if (!count)
         return true;
+
     uint32_t rank = *placed;
     if (count > 1 && !find_rank(mapping, words, count, &rank, error))
         return false;
@@ -55,6 +59,7 @@ static bool read_line(struct mapping *mapping, char *line, uint32_t *placed, str
         return error_set(error, "all %u ranks are placed already", rank);
     if (mapping->listed[rank])
         return error_set(error, "this rank is placed twice");
+
     mapping->listed[rank] = words[count - 1];
     ++*placed;
     return true;
@@ -67,9 +72,11 @@ static bool read_file(struct mapping *mapping, struct error *error) {
         return error_set(error, "out of memory");
     if (!items_read_file(mapping->name, &mapping->content, error))
         return false;
+
     for (char *rest = mapping->content.bytes, *line; (line = strsep(&rest, "\n")); number++)
         if (!read_line(mapping, line, &placed, error))
             return items_blame(error, "%s, line %u", mapping->name, number);
+
     return placed == ranks ||
            error_set(error, "%s places %u of the %u ranks", mapping->name, placed, ranks);
 }
@@ -79,6 +86,7 @@ bool mapping_parse(struct mapping *mapping, const char *text, struct error *erro
     bool cyclic = strcasecmp(text, "roundrobin") == 0 || strcasecmp(text, "round_robin") == 0;
     int kind = cyclic ? MAPPING_ROUND_ROBIN
                       : items_choose("a file or a mapping", text, names, COUNT_OF(names), error);
+
     mapping->kind = kind < 0 ? MAPPING_FILE : (enum mapping_kind)kind;
     mapping->name = kind < 0 ? text : names[kind];
     return kind >= 0 || (access(text, F_OK) == 0 && read_file(mapping, error));
@@ -95,11 +103,13 @@ uint32_t mapping_nodes_needed(const struct mapping *mapping, uint32_t ranks_per_
             nodes += nodes_for(mapping->job_sizes.items[job], ranks_per_node);
         return nodes;
     }
+
     for (uint32_t rank = 0, ranks = mapping_ranks(mapping); rank < ranks; rank++) {
         uint32_t number = number_in(mapping->listed[rank]);
         if (number != UINT32_MAX && number >= nodes)
             nodes = number + 1;
     }
+
     return nodes ? nodes : 1;
 }
 
@@ -117,6 +127,7 @@ static bool place_listed(const struct mapping *mapping, const char *const *names
             return error_set(error, "%s names the node '%s', but the nodes are %s to %s",
                              mapping->name, word, names[0], names[node_count - 1]);
     }
+
     return true;
 }
 
@@ -138,6 +149,7 @@ static uint32_t dealt_node(const struct mapping *mapping, uint32_t ranks_per_nod
         uint32_t turns = index + (other < job);
         node += size < turns ? size : turns;
     }
+
     return node;
 }
 
@@ -145,30 +157,37 @@ bool mapping_place(const struct mapping *mapping, uint32_t ranks_per_node, const
                    uint32_t node_count, uint32_t *nodes, struct error *error) {
     if (mapping->kind == MAPPING_FILE)
         return place_listed(mapping, names, node_count, nodes, error);
+
     uint32_t needed = mapping_nodes_needed(mapping, ranks_per_node);
     if (needed > node_count)
         return error_set(error,
                          "the platform has %u hosts, and %u are needed; raise --ranks-per-node",
                          node_count, needed);
+
     uint32_t *order = malloc(node_count * sizeof *order);
     if (!order)
         return error_set(error, "out of memory");
+
     for (uint32_t node = 0; node < node_count; node++)
         order[node] = node;
+
     unsigned short state[3] = {0x330e, mapping->seed & 0xffff, mapping->seed >> 16 & 0xffff};
     if (mapping->kind == MAPPING_RANDOM)
         shuffle(order, node_count, state);
+
     for (uint32_t job = 0, first = 0; job < mapping->job_sizes.count; job++) {
         uint32_t size = mapping->job_sizes.items[job], own = nodes_for(size, ranks_per_node);
         for (uint32_t rank = 0; rank < size; rank++)
             nodes[rank] = mapping->kind == MAPPING_ROUND_ROBIN
                               ? dealt_node(mapping, ranks_per_node, job, rank % own)
                               : order[first + rank / ranks_per_node];
+
         if (mapping->kind == MAPPING_RANDOM)
             shuffle(nodes, size, state);
         nodes += size;
         first += own;
     }
+
     free(order);
     return true;
 }

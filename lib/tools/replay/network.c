@@ -125,6 +125,7 @@ static bool read_range(struct network *network, const char *text, struct error *
         return error_set(error, "a network may have at most %d ranges", NETWORK_RANGE_LIMIT);
     if (network->range_count && range.from <= network->ranges[network->range_count - 1].from)
         return error_set(error, "each range must begin at a larger size than the one before");
+
     network->ranges[network->range_count++] = range;
     return true;
 }
@@ -137,13 +138,16 @@ static bool read_shape(struct network *network, const char *text, struct error *
         long length = strtol(at, &end, 10);
         if (length < 1 || length > NETWORK_NODE_LIMIT)
             break;
+
         network->shape[i] = (uint32_t)length;
         if (!*end)
             return true;
         if (*end != 'x' && *end != 'X')
             break;
+
         at = end + 1;
     }
+
     return error_set(error, "shape needs up to %d lengths, such as 8x8x4, not '%s'",
                      NETWORK_DIMENSION_LIMIT, text);
 }
@@ -155,6 +159,7 @@ static bool read_setting(void *context, const struct syntax_item *item, struct e
         return read_range(network, value, error);
     if (network->kind == NETWORK_TORUS && strcasecmp(item->name, "shape") == 0)
         return read_shape(network, value, error);
+
     return read_field(network, network_find_setting(network, item->name, error), item->value,
                       error);
 }
@@ -173,6 +178,7 @@ static bool read_list(struct reading reading, const char *text, struct error *er
 
 static bool read_file(struct network *network, const char *path, struct error *error) {
     struct text content = {0};
+
     /* A platform may be of any size, so only a file by another name is looked into. */
     bool platform = path_has_suffix(path, ".xml") && access(path, R_OK) == 0;
     bool done = platform || items_read_file(path, &content, error);
@@ -184,6 +190,7 @@ static bool read_file(struct network *network, const char *path, struct error *e
             read_list((struct reading){network, .in_file = true}, text_string(&content), error) ||
             items_blame(error, "%s is not a valid model", path);
     }
+
     text_free(&content);
     return done;
 }
@@ -192,12 +199,14 @@ static bool read_item(void *context, const struct syntax_item *item, struct erro
     struct reading *reading = context;
     if (reading->begun)
         return read_setting(reading->network, item, error);
+
     reading->begun = true;
     if (!reading->in_file && item->value &&
         !item->nested) { /* A setting, with no kind before it. */
         *reading->network = network_default(NETWORK_FLAT);
         return read_setting(reading->network, item, error);
     }
+
     const char *name = strcasecmp(item->name, "fat-tree") == 0 ? "fattree" : item->name;
     int kind = items_choose(reading->in_file ? "a network" : "a file or a network", name,
                             kind_names, COUNT_OF(kind_names), error);
@@ -206,6 +215,7 @@ static bool read_item(void *context, const struct syntax_item *item, struct erro
     else if (reading->in_file || access(name, F_OK) != 0 ||
              !read_file(reading->network, name, error))
         return false;
+
     return !item->value || items_read(item->value, read_setting, reading->network, error);
 }
 
@@ -241,6 +251,7 @@ static void add_opening(struct text *text, const struct network *network, const 
                                                                : kind_names[network->kind]);
     text_add_char(text, '(');
     add_settings(text, settings, COUNT_OF(settings), network, &usual, space);
+
     for (size_t i = 0; i < NETWORK_DIMENSION_LIMIT && network->shape[i]; i++)
         text_printf(text, "%s%u", i ? "x" : ",shape=", network->shape[i]);
 }
@@ -251,6 +262,7 @@ void network_describe(struct text *text, const struct network *network) {
         text_truncate(text, text->length - 1);
     else
         text_add_char(text, ')');
+
     if (network->range_count)
         text_printf(text, " with %u size range%s", network->range_count,
                     network->range_count > 1 ? "s" : "");
@@ -260,6 +272,7 @@ void network_write_model(struct text *text, const struct network *network) {
     struct network_range usual = plain_range;
     usual.from = -1;
     add_opening(text, network, "\n    ");
+
     for (uint32_t i = 0; i < network->range_count; i++) {
         add_comma(text);
         text_add(text, "\n    range(");
@@ -267,5 +280,6 @@ void network_write_model(struct text *text, const struct network *network) {
                      "");
         text_add_char(text, ')');
     }
+
     text_add(text, ")\n");
 }

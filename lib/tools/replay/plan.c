@@ -64,15 +64,18 @@ static void emit_action(struct planner *planner, struct trace_action action, uin
     enum instruction_kind kind = operation->kind == TRACE_SEND ? DO_SEND : DO_RECEIVE;
     if (planner->selection.reasons[action.operation] != OMIT_NONE)
         return;
+
     struct reach *reach = &planner->reaches[action.operation];
     if (action.completes && !reach->posted) /* The trace lacks the post. */
         emit_action(planner, (struct trace_action){.operation = action.operation}, path);
+
     if (operation->kind == TRACE_COLLECTIVE) {
         uint32_t team = job->team_of[operation->match];
         if (team == TRACE_NONE || (action.completes && !job->teams.items[team].background))
             return;
         kind = job->teams.items[team].background ? DO_START : DO_COLLECTIVE;
     }
+
     emit(planner, (struct instruction){.kind = (uint8_t)(action.completes ? DO_WAIT : kind),
                                        .operation = action.operation,
                                        .path = path});
@@ -103,13 +106,16 @@ static void compute_until(struct planner *planner, uint64_t until_ns) {
         while (planner->next_step < planner->last_step &&
                steps[planner->next_step].ns <= planner->now_ns)
             planner->path = steps[planner->next_step++].path;
+
         emit_sides(planner, planner->now_ns, planner->path);
         uint64_t end_ns = until_ns;
         if (planner->next_step < planner->last_step && steps[planner->next_step].ns < end_ns)
             end_ns = steps[planner->next_step].ns;
+
         if (planner->next_side < planner->sides.count &&
             planner->sides.items[planner->next_side].ns < end_ns)
             end_ns = planner->sides.items[planner->next_side].ns;
+
         emit(planner, (struct instruction){.kind = DO_COMPUTE,
                                            .ns = pass_time(planner, end_ns, planner->path),
                                            .path = planner->path});
@@ -125,17 +131,21 @@ static enum instruction_kind account_for(struct planner *planner, const struct t
         const struct trace_operation *operation =
             &planner->trace->operations.items[action.operation];
         enum omission_reason reason = planner->selection.reasons[action.operation];
+
         replays |= reason == OMIT_NONE;
         omits |= reason != OMIT_NONE;
+
         bool posted_before =
             planner->trace->calls.items[operation->posted].end_ns <= planner->stretch.from_ns;
         if (reason != OMIT_NONE && (!action.completes || posted_before))
             omit(planner, call->path, reason);
     }
+
     if (use == USE_FILE || use == USE_ONE_SIDED)
         omit(planner, call->path, use == USE_FILE ? OMIT_FILE : OMIT_ONE_SIDED);
     else if (use == USE_COLLECTIVE && !call->actions.count)
         omit(planner, call->path, OMIT_UNRECORDED);
+
     if (use == USE_FILE)
         return DO_PAUSE;
     return replays || (use == USE_NOTHING && !omits) ? DO_WAIT : DO_KEEP;
@@ -155,6 +165,7 @@ static void emit_actions(struct planner *planner, const struct trace_call *call,
 static void plan_call(struct planner *planner, const struct trace_call *call) {
     uint64_t end_ns = call->end_ns < planner->stretch.to_ns ? call->end_ns : planner->stretch.to_ns;
     compute_until(planner, call->begin_ns);
+
     enum instruction_kind kind = account_for(planner, call);
     if (planner->now_ns + call->inside_ns < end_ns) { /* The work between folded polls. */
         uint32_t caller = trace_caller(planner->trace, call->path);
@@ -163,10 +174,12 @@ static void plan_call(struct planner *planner, const struct trace_call *call) {
                                   .ns = pass_time(planner, end_ns - call->inside_ns, caller),
                                   .path = caller});
     }
+
     uint64_t ns = pass_time(planner, end_ns, call->path);
     emit_actions(planner, call, false);
     if (kind != DO_WAIT && ns)
         emit(planner, (struct instruction){.kind = (uint8_t)kind, .ns = ns, .path = call->path});
+
     emit_sides(planner, end_ns, call->path);
     emit_actions(planner, call, true);
 }
@@ -182,6 +195,7 @@ static void gather_sides(struct planner *planner, const struct trace_thread *thr
         const struct trace_call *call = &planner->trace->calls.items[index];
         if (!overlaps(planner->stretch, call))
             continue;
+
         account_for(planner, call);
         TRACE_EACH (action, call->actions) {
             struct side_action *side = ARRAY_ADD(planner->sides);
@@ -238,13 +252,16 @@ static void join_reaches(struct planner *planner) {
             planner->job->unrepeated += crosses_loop(reaches[i]);
         }
     }
+
     for (uint32_t i = 0; i < trace->collectives.count; i++) {
         if (planner->job->team_of[i] == TRACE_NONE)
             continue;
+
         struct trace_span parts = trace->collectives.items[i].parts;
         struct reach whole = reaches[trace->parts.items[parts.first]];
         TRACE_EACH (part, parts)
             whole = join(whole, reaches[trace->parts.items[part]]);
+
         TRACE_EACH (part, parts)
             reaches[trace->parts.items[part]] = whole;
         planner->job->unrepeated += crosses_loop(whole);
@@ -257,6 +274,7 @@ static uint32_t tag_for(struct planner *planner, struct map *tags, uint32_t send
     const struct trace_operation *operation = &planner->trace->operations.items[send];
     if (planner->job->threaded)
         return send;
+
     uint64_t key = (uint64_t)operation->communicator << 33 | (uint64_t)once << 32 |
                    (once ? send : operation->tag);
     uint32_t tag = map_find(tags, key);
@@ -264,6 +282,7 @@ static uint32_t tag_for(struct planner *planner, struct map *tags, uint32_t send
         tag = tags->count;
         planner->failed |= !map_add(tags, key, tag);
     }
+
     return tag;
 }
 
@@ -274,6 +293,7 @@ static void label_program(struct planner *planner, struct map *tags, struct trac
         phase += instruction->kind >= DO_ENTER_LOOP;
         if (instruction->kind < DO_SEND || instruction->kind > DO_WAIT)
             continue;
+
         uint32_t index = instruction->operation;
         struct reach reach = planner->reaches[index];
         bool once = crosses_loop(reach);
@@ -281,6 +301,7 @@ static void label_program(struct planner *planner, struct map *tags, struct trac
             instruction->passes = reach.last > phase ? PASS_LAST : PASS_FIRST;
         if (instruction->kind == DO_RECEIVE)
             index = planner->trace->operations.items[index].match;
+
         if (instruction->kind <= DO_RECEIVE)
             instruction->tag = tag_for(planner, tags, index, once);
     }
@@ -304,22 +325,26 @@ bool job_plan(struct job *job, bool partial, struct error *error) {
     const struct trace *trace = &job->trace;
     if (!trace->ranks.count)
         return error_set(error, "the trace has no MPI ranks");
+
     struct planner planner = {.job = job, .trace = trace};
     planner.reaches = calloc(trace->operations.count + 1, sizeof *planner.reaches);
     job->programs = calloc(trace->ranks.count, sizeof *job->programs);
     job->measured_ns = calloc(trace->paths->nodes.count, sizeof *job->measured_ns);
     planner.failed = !planner.reaches || !job->programs || !job->measured_ns;
+
     bool done = selection_make(&planner.selection, job, partial, error);
     for (uint32_t rank = 0; done && !planner.failed && rank < trace->ranks.count; rank++) {
         uint32_t first = job->instructions.count;
         plan_rank(&planner, rank);
         job->programs[rank] = (struct trace_span){first, job->instructions.count - first};
     }
+
     if (done && !planner.failed) {
         join_reaches(&planner);
         label_instructions(&planner);
         ARRAY_SORT(job->omissions, by_count);
     }
+
     selection_free(&planner.selection);
     free(planner.reaches);
     free(planner.sides.items);

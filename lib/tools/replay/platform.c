@@ -27,20 +27,26 @@ static void lay_out_fattree(struct layout *layout, const struct network *network
             width *= 2;
         width = ceil(width / ceil(network->taper)) * ceil(network->taper);
     }
+
     double uplinks = fmax(1, round(width / network->taper)), below = pow(width, levels - 1);
     double top = ceil(layout->nodes / below);
     layout->topology = "FAT_TREE";
     layout->nodes = top * below;
+
     /* Levels; then for each its children, its parents and its parallel links. */
     struct text *text = &layout->parameters;
     text_printf(text, "%.0f;", levels);
+
     for (int level = 1; level < levels; level++)
         text_printf(text, "%.0f,", width);
+
     text_printf(text, "%.0f;1,%.0f", top, uplinks);
     for (int level = 2; level < levels; level++)
         text_printf(text, ",%.0f", width);
+
     for (int level = 0; level < levels; level++)
         text_add(text, level ? ",1" : ";1");
+
     add_part(shape, "", levels, "level");
     add_part(shape, "; ", width, "node");
     add_part(shape, " and ", uplinks, "uplink");
@@ -56,6 +62,7 @@ static bool lay_out_dragonfly(struct layout *layout, const struct network *netwo
         width = ceil(routers ? layout->nodes / (routers * routers) : cbrt(layout->nodes / 4));
     if (routers == 0)
         routers = ceil(sqrt(layout->nodes / width));
+
     double groups = ceil(layout->nodes / (routers * width));
     if (groups > routers)
         return error_set(
@@ -63,6 +70,7 @@ static bool lay_out_dragonfly(struct layout *layout, const struct network *netwo
             "a dragonfly of %.0f routers a group and %.0f nodes a router holds at most "
             "%.0f nodes, and %.0f are needed",
             routers, width, routers * routers * width, layout->nodes);
+
     double links = fmax(1, round(routers * width / fmax(1, groups - 1) / network->taper));
     layout->topology = "DRAGONFLY";
     layout->nodes = groups * routers * width;
@@ -90,17 +98,21 @@ static bool lay_out_torus(struct layout *layout, const struct network *network, 
     for (int i = 0; i < NETWORK_DIMENSION_LIMIT; i++) {
         if (network->shape[0] ? !network->shape[i] : i == network->dimensions)
             break;
+
         double length = network->shape[0]
                             ? network->shape[i]
                             : torus_length(ceil(layout->nodes / nodes), network->dimensions - i);
+
         nodes *= length;
         if (length > 1) /* SimGrid would link a node to itself. */
             text_printf(&layout->parameters, "%s%.0f", nodes > length ? "," : "", length);
         text_printf(shape, "%s%.0f", i ? "x" : "", length);
     }
+
     if (nodes < layout->nodes)
         return error_set(error, "a torus of %s has %.0f nodes, and %.0f are needed",
                          text_string(shape), nodes, layout->nodes);
+
     layout->topology = nodes > 1 ? "TORUS" : NULL;
     layout->nodes = nodes;
     return true;
@@ -117,11 +129,14 @@ static void add_xml(struct text *xml, const struct layout *layout, const struct 
         layout->nodes - 1, ideal ? IDEAL_BANDWIDTH : network->bandwidth,
         platform_latency(network) / near_links, ideal ? IDEAL_BANDWIDTH : network->node_bandwidth,
         platform_node_latency(network));
+
     if (ideal)
         text_add(xml, " sharing_policy='FATPIPE'");
+
     /* In a topology, SimGrid would limit every switch and every node on the way as well. */
     if (network->duplex && network->kind == NETWORK_FLAT)
         text_printf(xml, " limiter_link='%.17gBps'", network->duplex);
+
     if (layout->topology)
         text_printf(xml, " topology='%s' topo_parameters='%s'", layout->topology,
                     text_string(&layout->parameters));
@@ -133,6 +148,7 @@ bool platform_build(struct platform *platform, const struct network *network, ui
     if (network->nodes && network->nodes < nodes)
         return error_set(error, "the network has nodes=%.0f, and %u are needed", network->nodes,
                          nodes);
+
     struct layout layout = {.nodes = fmax(nodes, network->nodes)};
     bool done = true;
     if (network->kind == NETWORK_FATTREE)
@@ -141,9 +157,11 @@ bool platform_build(struct platform *platform, const struct network *network, ui
         done = lay_out_dragonfly(&layout, network, &platform->shape, error);
     else if (network->kind == NETWORK_TORUS)
         done = lay_out_torus(&layout, network, &platform->shape, error);
+
     if (done && layout.nodes > NETWORK_NODE_LIMIT)
         done = error_set(error, "this network would have %.0f nodes, and the limit is %d",
                          layout.nodes, NETWORK_NODE_LIMIT);
+
     if (done)
         add_xml(&platform->xml, &layout, network);
     text_free(&layout.parameters);
@@ -219,6 +237,7 @@ bool platform_price(struct platform_costs *costs, const struct network *network,
     if (near_latency == 0 && network->nic_delay + network->rendezvous_delay > 0)
         return error_set(error, "nic_delay and rendezvous_delay need a platform whose links have "
                                 "some latency");
+
     double rendezvous = network->eager_limit + 1;
     for (uint32_t i = 0; i <= network->range_count; i++) {
         double from = i ? network->ranges[i - 1].from : 0;
@@ -228,6 +247,7 @@ bool platform_price(struct platform_costs *costs, const struct network *network,
         if (from < rendezvous && rendezvous < next)
             price_from(costs, network, near_latency, rendezvous);
     }
+
     return !(costs->send.failed || costs->receive.failed || costs->latency.failed ||
              costs->bandwidth.failed) ||
            error_set(error, "out of memory");

@@ -19,13 +19,17 @@ static bool simulate(struct prediction *prediction, struct error *error) {
     struct scenario *scenarios = calloc(RUN_FIRST_POINT + sweep->count, sizeof *scenarios);
     if (!scenarios)
         return error_set(error, "out of memory");
+
     for (uint32_t run = 0; run < count; run++)
         scenarios[run] = prediction->scenario;
+
     scenarios[RUN_WITHOUT_LATENCY].network.latency_factor = 0;
     scenarios[RUN_WITHOUT_BANDWIDTH].network.bandwidth_factor = UNLIMITED_FACTOR;
+
     for (uint32_t point = 0; point < sweep->count; point++)
         *(double *)((char *)&scenarios[RUN_FIRST_POINT + point] + sweep->offset) =
             sweep->values[point];
+
     bool done = simulations_run(&prediction->workload, scenarios, prediction->outcomes, count,
                                 &failed, error);
     if (!done && failed >= RUN_FIRST_POINT) {
@@ -34,6 +38,7 @@ static bool simulate(struct prediction *prediction, struct error *error) {
         items_blame(error, "at %s=%s", sweep->name, text_string(&value));
         text_free(&value);
     }
+
     free(scenarios);
     return done;
 }
@@ -44,13 +49,16 @@ static bool compare_job(struct job_comparison *comparison, const struct job *job
     uint32_t count = job->trace.paths->nodes.count, ranks = job->trace.ranks.count;
     struct comparison_row *rows = calloc(count, sizeof *rows);
     bool done = rows;
+
     for (uint32_t path = count; done && path--;) {
         struct comparison_row *row = &rows[path];
         row->path = path;
         row->measured += row->measured_self = job->measured_ns[path] / 1e9 / ranks;
         row->predicted += row->predicted_self = outcome->path_seconds[path] / ranks;
+
         if (!nodes[path].depth)
             continue;
+
         rows[nodes[path].parent].measured += row->measured;
         rows[nodes[path].parent].predicted += row->predicted;
         if (strcmp(nodes[path].attribute, ATTRIBUTE_MPI) == 0) {
@@ -58,6 +66,7 @@ static bool compare_job(struct job_comparison *comparison, const struct job *job
             comparison->predicted_mpi += row->predicted_self;
         }
     }
+
     for (uint32_t path = PROFILE_ROOT; done && path != PROFILE_NONE;
          path = profile_walk(job->trace.paths, PROFILE_ROOT, path))
         if (rows[path].measured > 0 || rows[path].predicted > 0 || path == PROFILE_ROOT) {
@@ -65,6 +74,7 @@ static bool compare_job(struct job_comparison *comparison, const struct job *job
             if (done)
                 comparison->rows.items[comparison->rows.count - 1] = rows[path];
         }
+
     free(rows);
     return done;
 }
@@ -75,6 +85,7 @@ static bool add_note(struct prediction *prediction, const struct job *job, uint6
                      const char *noun, const char *words) {
     if (!count)
         return true;
+
     struct text *note = ARRAY_ADD(prediction->notes);
     if (!note)
         return false;
@@ -82,6 +93,7 @@ static bool add_note(struct prediction *prediction, const struct job *job, uint6
         text_printf(note, "Job %td: ", job - prediction->workload.jobs.items + 1);
     if (noun)
         units_add_counted(note, count, noun);
+
     text_add(note, words);
     return !note->failed;
 }
@@ -97,6 +109,7 @@ static uint64_t count_flushes(const struct job *job) {
             ns += mark->end_ns - mark->ns;
         }
     }
+
     return (double)ns / 1e9 / job->trace.ranks.count > NOTABLE_SHARE * job_measured_seconds(job)
                ? flushes
                : 0;
@@ -109,6 +122,7 @@ static bool has_pause(const struct job *job) {
             mark->ns < job->whatif.to_ns)
             return true;
     }
+
     return false;
 }
 
@@ -152,9 +166,11 @@ static void judge(struct prediction *prediction) {
     double seconds = prediction->outcomes[RUN_AS_ASKED]->seconds;
     double latency = fmax(0, 1 - prediction->outcomes[RUN_WITHOUT_LATENCY]->seconds / seconds);
     double bandwidth = fmax(0, 1 - prediction->outcomes[RUN_WITHOUT_BANDWIDTH]->seconds / seconds);
+
     prediction->bound = fmax(latency, bandwidth) < BINDING_SHARE ? BOUND_NEITHER
                         : latency > bandwidth                    ? BOUND_LATENCY
                                                                  : BOUND_BANDWIDTH;
+
     static const char *const causes[] = {"neither latency nor bandwidth", "latency", "bandwidth"};
     text_printf(&prediction->verdict,
                 "On this network the code is bound by %s: it would take %.1f%% less time with no "
@@ -165,6 +181,7 @@ static void judge(struct prediction *prediction) {
 bool prediction_run(struct prediction *prediction, struct error *error) {
     if (!simulate(prediction, error))
         return false;
+
     prediction->jobs = calloc(prediction->workload.jobs.count, sizeof *prediction->jobs);
     bool done = prediction->jobs && note_duplex(prediction);
     for (uint32_t i = 0; done && i < prediction->workload.jobs.count; i++) {
@@ -174,6 +191,7 @@ bool prediction_run(struct prediction *prediction, struct error *error) {
             compare_job(&prediction->jobs[i], job, &prediction->outcomes[RUN_AS_ASKED]->jobs[i]) &&
             add_notes(prediction, job);
     }
+
     if (prediction->sweep.count)
         judge(prediction);
     return (done && !prediction->verdict.failed) || error_set(error, "out of memory");
@@ -185,10 +203,13 @@ void prediction_free(struct prediction *prediction) {
         if (prediction->jobs)
             free(prediction->jobs[i].rows.items);
     }
+
     for (size_t i = 0; i < COUNT_OF(prediction->outcomes); i++)
         outcome_free(prediction->outcomes[i]);
+
     for (uint32_t i = 0; i < prediction->notes.count; i++)
         text_free(&prediction->notes.items[i]);
+
     free(prediction->notes.items);
     free(prediction->jobs);
     free(prediction->workload.jobs.items);

@@ -27,15 +27,18 @@ static void add_heading(struct page *page, const struct prediction *prediction) 
     page_add_paragraph(page, &line);
     units_add_counted(&line, mapping_ranks(&prediction->workload.mapping), "rank");
     text_add(&line, " on ");
+
     if (outcome->nodes_used < outcome->nodes) {
         units_add_count(&line, outcome->nodes_used);
         text_add(&line, " of ");
     }
+
     units_add_counted(&line, outcome->nodes, "node");
     if (*outcome->shape)
         text_printf(&line, " (%s)", outcome->shape);
     if (prediction->changes.length)
         text_printf(&line, ", with %s", text_string(&prediction->changes));
+
     page_add_paragraph(page, &line);
     for (uint32_t i = 0; i < prediction->notes.count; i++) {
         text_add(&line, text_string(&prediction->notes.items[i]));
@@ -65,12 +68,14 @@ static void add_jobs(struct page *page, const struct prediction *prediction,
     table_spare_column(&table, TABLE_RIGHT, "In MPI", 1);
     table_spare_column(&table, TABLE_RIGHT, "Messages", 2);
     table_spare_column(&table, TABLE_RIGHT, "Collectives", 2);
+
     for (uint32_t i = 0; i < prediction->workload.jobs.count; i++) {
         const struct job *job = &prediction->workload.jobs.items[i];
         const struct job_comparison *comparison = &prediction->jobs[i];
         struct text *cell = table_cell(&table);
         if (prediction->workload.jobs.count > 1)
             text_printf(cell, "%u ", i + 1);
+
         text_add_printable(cell, job->name);
         units_add_count(table_cell(&table), job->trace.ranks.count);
         add_times(&table, scale, job_measured_seconds(job),
@@ -82,6 +87,7 @@ static void add_jobs(struct page *page, const struct prediction *prediction,
         units_add_count(table_cell(&table), job->messages);
         units_add_count(table_cell(&table), job->collectives);
     }
+
     page_add_table(page, &table);
 }
 
@@ -103,6 +109,7 @@ static double least_shown_weight(const struct job_comparison *comparison) {
         array_sort(weights, comparison->rows.count, sizeof *weights, by_weight);
         least = fmax(least, weights[SHOWN_REGIONS]);
     }
+
     free(weights);
     return least;
 }
@@ -123,12 +130,15 @@ static uint32_t add_regions(struct page *page, const struct prediction *predicti
     double least = page->options->all ? 0 : least_shown_weight(comparison);
     uint32_t shown = 0;
     struct table table = page_table(page);
+
     add_job_heading(&table, prediction, job, "Region (mean over ranks)");
     add_time_columns(&table, scale);
+
     for (uint32_t i = 1; i < comparison->rows.count; i++) {
         const struct comparison_row *row = &comparison->rows.items[i];
         if (weight_of(row) < least || (!page->options->all && shown == 2 * SHOWN_REGIONS))
             continue;
+
         uint32_t depth = nodes[row->path].depth;
         struct text *cell = table_cell(&table);
         table_add_spaces(cell, 2 * (size_t)(depth < DEEPEST_INDENT ? depth - 1 : DEEPEST_INDENT));
@@ -136,6 +146,7 @@ static uint32_t add_regions(struct page *page, const struct prediction *predicti
         add_times(&table, scale, row->measured, row->predicted);
         shown++;
     }
+
     page_add_table(page, &table);
     return comparison->rows.count - 1 - shown;
 }
@@ -146,11 +157,13 @@ static void add_omissions(struct page *page, const struct prediction *prediction
     add_job_heading(&table, prediction, index, "Not replayed");
     table_column(&table, TABLE_RIGHT, "Count");
     table_column(&table, TABLE_LEFT, "Because");
+
     for (uint32_t i = 0; i < job->omissions.count; i++) {
         text_add_printable(table_cell(&table), job->omissions.items[i].function);
         units_add_count(table_cell(&table), job->omissions.items[i].count);
         text_add(table_cell(&table), omission_reasons[job->omissions.items[i].reason]);
     }
+
     page_add_table(page, &table);
     if (job->omissions.count)
         text_add(&page->text, prediction->scenario.network.kind == NETWORK_IDEAL
@@ -165,13 +178,16 @@ static void add_sweep(struct page *page, const struct prediction *prediction) {
     double longest = 0;
     for (uint32_t point = 0; point < sweep->count; point++)
         longest = fmax(longest, points[point]->seconds);
+
     struct time_scale scale = units_time_scale(longest * UNITS_SECOND);
     struct table table = page_table(page);
     table_column(&table, TABLE_RIGHT, sweep->name);
     text_add(table_column(&table, TABLE_RIGHT, "Predicted "), scale.unit);
     table_column(&table, TABLE_RIGHT, "Against measured");
+
     for (uint32_t job = 0; job < jobs; job++)
         text_add_u64(table_spare_column(&table, TABLE_RIGHT, "Job ", 1), job + 1);
+
     table_spare_column(&table, TABLE_LEFT, "", 2);
     for (uint32_t point = 0; point < sweep->count; point++) {
         quantity_add(table_cell(&table), sweep->rule.kind, sweep->values[point]);
@@ -182,6 +198,7 @@ static void add_sweep(struct page *page, const struct prediction *prediction) {
                              points[point]->jobs[job].seconds * UNITS_SECOND);
         glyphs_add_bar(table_cell(&table), points[point]->seconds / longest);
     }
+
     page_add_table(page, &table);
     struct text line = {0};
     text_add(&line, text_string(&prediction->verdict));
@@ -194,12 +211,15 @@ bool prediction_write_text(FILE *out, const struct prediction *prediction,
     struct time_scale scale = units_time_scale(
         fmax(prediction->measured, prediction->outcomes[RUN_AS_ASKED]->seconds) * UNITS_SECOND);
     uint64_t unshown = 0;
+
     add_heading(&page, prediction);
     add_jobs(&page, prediction, scale);
+
     for (uint32_t job = 0; job < prediction->workload.jobs.count; job++) {
         unshown += add_regions(&page, prediction, job, scale);
         add_omissions(&page, prediction, job);
     }
+
     if (prediction->sweep.count)
         add_sweep(&page, prediction);
     page_note_cut(&page, unshown, "region");

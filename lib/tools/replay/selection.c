@@ -20,6 +20,7 @@ static enum call_use use_of(const char *function, enum function_role role) {
                 "Compare_and_swap)",
                 function, FNM_EXTMATCH | FNM_CASEFOLD) == 0)
         return USE_ONE_SIDED;
+
     if (role == ROLE_COLLECTIVE || role == ROLE_SYNCHRONISING)
         return USE_COLLECTIVE;
     return role == ROLE_FILE ? USE_FILE : role == ROLE_LOCAL ? USE_LOCAL : USE_NOTHING;
@@ -53,6 +54,7 @@ static enum omission_reason judge(const struct job *job, uint32_t index) {
         return OMIT_VOID;
     if (operation->kind == TRACE_COLLECTIVE)
         return operation->neighbors ? OMIT_NEIGHBOURS : OMIT_BROKEN;
+
     if (operation->match == TRACE_NONE)
         return OMIT_UNMATCHED;
     return lies_inside(job, operation->match) ? OMIT_NONE : OMIT_EDGE;
@@ -108,18 +110,22 @@ static uint32_t find_team(struct job *job, struct team_index *index,
     uint32_t team = map_find(&index->by_communicator, key), cursor = 0;
     if (team != MAP_NONE)
         return team;
+
     struct trace_span members = trace->communicators.items[communicator].members;
     TRACE_EACH (member, members)
         hash = (hash + trace->members.items[member] + 1) * HASH_MULTIPLIER;
+
     while (!background && (team = map_next(&index->by_members, hash, &cursor)) != MAP_NONE)
         if (same_members(trace, job->teams.items[team].members, members))
             break;
+
     if (team == MAP_NONE) {
         team = job->teams.count;
         if (!ARRAY_ADD(job->teams) || (!background && !map_add(&index->by_members, hash, team)))
             return MAP_NONE;
         job->teams.items[team] = (struct team){members, background};
     }
+
     return map_add(&index->by_communicator, key, team) ? team : MAP_NONE;
 }
 
@@ -175,6 +181,7 @@ static bool check_whole(const struct selection *selection, const struct trace *t
                              receives ? "receives a message that is never sent"
                                       : "is a collective that other members never join");
     }
+
     return true;
 }
 
@@ -184,26 +191,32 @@ bool selection_make(struct selection *selection, struct job *job, bool partial,
     *selection = (struct selection){.reasons = malloc(trace->operations.count + 1),
                                     .uses = calloc(trace->paths->nodes.count, 1)};
     job->team_of = calloc(trace->collectives.count + 1, sizeof *job->team_of);
+
     if (!selection->reasons || !selection->uses || !job->team_of)
         return error_set(error, "out of memory");
+
     for (uint32_t path = 0; path < trace->paths->nodes.count; path++)
         if (trace->paths->nodes.items[path].depth)
             selection->uses[path] =
                 (uint8_t)use_of(trace_path_name(trace, path), trace->roles[path]);
+
     for (uint32_t i = 0; i < trace->calls.count; i++) {
         const struct trace_call *call = &trace->calls.items[i];
         job->threaded |=
             call->actions.count &&
             call->thread != trace->ranks.items[trace_call_rank(trace, i)].threads.first;
     }
+
     for (uint32_t i = 0; i < trace->operations.count; i++) {
         selection->reasons[i] = (uint8_t)judge(job, i);
         job->messages += trace->operations.items[i].kind == TRACE_SEND && !selection->reasons[i];
     }
+
     struct team_index index = {.reordered = find_reordered(trace)};
     bool done = index.reordered || error_set(error, "out of memory");
     for (uint32_t i = 0; done && i < trace->collectives.count; i++)
         done = select_collective(selection, job, &index, i) || error_set(error, "out of memory");
+
     map_free(&index.by_communicator);
     map_free(&index.by_members);
     free(index.reordered);
@@ -221,6 +234,7 @@ bool selection_omit(struct selection *selection, struct job *job, uint32_t path,
             return false;
         job->omissions.items[index] = (struct omission){function, reason, 0};
     }
+
     job->omissions.items[index].count++;
     return true;
 }

@@ -29,16 +29,19 @@ static struct outcome *outcome_create(const struct workload *workload) {
     size_t bytes = sizeof(struct outcome) + jobs * sizeof(struct job_outcome);
     for (uint32_t job = 0; job < jobs; job++)
         bytes += workload->jobs.items[job].trace.paths->nodes.count * sizeof(double);
+
     struct outcome *outcome =
         mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (outcome == MAP_FAILED)
         return NULL;
+
     outcome->mapped_bytes = bytes;
     double *next = (double *)&outcome->jobs[jobs];
     for (uint32_t job = 0; job < jobs; job++) {
         outcome->jobs[job].path_seconds = next;
         next += workload->jobs.items[job].trace.paths->nodes.count;
     }
+
     return outcome;
 }
 
@@ -56,6 +59,7 @@ static uint64_t count_instructions(const struct workload *workload) {
             if (job->instructions.items[i].kind >= DO_ENTER_LOOP)
                 passes = job->instructions.items[i].kind == DO_ENTER_LOOP ? job->whatif.passes : 1;
         }
+
     return total;
 }
 
@@ -63,9 +67,11 @@ static bool start(struct child *child, const struct workload *workload,
                   const struct scenario *scenario, struct outcome **outcome, struct error *error) {
     *outcome = outcome_create(workload);
     child->log = *outcome ? memfd_create("log", 0) : -1;
+
     pid_t pid = child->log < 0 ? -1 : fork();
     if (pid < 0)
         return error_set(error, "cannot start a simulation: %s", strerror(errno));
+
     if (pid == 0) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);
         setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
@@ -73,6 +79,7 @@ static bool start(struct child *child, const struct workload *workload,
         dup2(child->log, STDERR_FILENO);
         engine_run(workload, scenario, *outcome);
     }
+
     child->pid = pid;
     return true;
 }
@@ -83,14 +90,17 @@ static void explain_abort(const struct child *child, const struct scenario *scen
     char log[768] = "";
     if (pread(child->log, log, sizeof log - 1, 0) < 0)
         log[0] = '\0';
+
     const char *cause = words_skip_space(log), *thrown = strstr(cause, "Uncaught exception");
     if (thrown && strstr(thrown, ": "))
         cause = strstr(thrown, ": ") + 2;
+
     if (!*cause)
         cause = WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL
                     ? "it was killed, perhaps for lack of memory; try a --window"
                 : WIFSIGNALED(status) ? strsignal(WTERMSIG(status))
                                       : "it gave no reason";
+
     int length = (int)strcspn(cause, "\n");
     if (!outcome->running && scenario->network.kind == NETWORK_PLATFORM)
         error_format(error, "SimGrid cannot use the platform %s: %.*s", scenario->network.path,
@@ -113,7 +123,9 @@ bool simulations_run(const struct workload *workload, const struct scenario *sce
     uint32_t at_once = count_at_once(), started = 0, ended = 0;
     uint64_t total = count * count_instructions(workload);
     bool done = true;
+
     signal(SIGCHLD, SIG_DFL);
+
     /* Waiting for them in order makes the first failure the same every time. */
     while (done && ended < count) {
         struct child *oldest = &children[ended % at_once];
@@ -138,10 +150,12 @@ bool simulations_run(const struct workload *workload, const struct scenario *sce
             ended += done;
         }
     }
+
     progress_end(&progress);
     for (uint32_t i = 0; i < at_once; i++)
         if (children[i].pid && kill(children[i].pid, SIGKILL) == 0)
             waitpid(children[i].pid, NULL, 0);
+
     *failed = ended;
     return done;
 }

@@ -25,10 +25,12 @@ static bool find_parameter(struct sweep *sweep, const struct network *network, c
             setting = &own_parameters[i];
             base = 0;
         }
+
     if (!setting) {
         struct error cause = *error;
         return error_set(error, "%s, nor ranks_per_node, speedup or scale_messages", cause.text);
     }
+
     *sweep = (struct sweep){setting->name, setting->rule, .offset = base + setting->offset};
     return true;
 }
@@ -36,13 +38,16 @@ static bool find_parameter(struct sweep *sweep, const struct network *network, c
 static bool add_value(struct sweep *sweep, double value, struct error *error) {
     if (sweep->rule.kind == QUANTITY_COUNT || sweep->rule.kind == QUANTITY_BYTES)
         value = round(value);
+
     uint32_t at = 0;
     while (at < sweep->count && sweep->values[at] < value)
         at++;
+
     if (at < sweep->count && sweep->values[at] == value)
         return true;
     if (sweep->count == SWEEP_POINT_LIMIT)
         return error_set(error, "a sweep may have at most %d values", SWEEP_POINT_LIMIT);
+
     memmove(&sweep->values[at + 1], &sweep->values[at], (sweep->count++ - at) * sizeof value);
     sweep->values[at] = value;
     return true;
@@ -57,6 +62,7 @@ static bool add_range(struct sweep *sweep, double from, double to, struct error 
                        error))
             return false;
     }
+
     return add_value(sweep, from, error) && add_value(sweep, to, error);
 }
 
@@ -64,13 +70,16 @@ static bool read_values(void *context, const struct syntax_item *item, struct er
     struct sweep *sweep = context;
     if (item->value)
         return error_set(error, "a sweep has one parameter, and '%s' would be another", item->name);
+
     const char *dots = strstr(item->name, "..");
     char *first = strndup(item->name, dots ? (size_t)(dots - item->name) : SIZE_MAX);
     double from, to;
     bool done = quantity_read(sweep->name, first, sweep->rule, &from, error);
+
     free(first);
     if (!done || !dots)
         return done && add_value(sweep, from, error);
+
     return quantity_read(sweep->name, dots + 2, sweep->rule, &to, error) &&
            add_range(sweep, from, to, error);
 }
@@ -80,9 +89,11 @@ bool sweep_parse(struct sweep *sweep, const struct network *network, const char 
     struct text name = {0};
     const char *rest = words_read(words_skip_space(text), &name);
     rest = rest ? words_skip_space(rest) : "";
+
     for (size_t i = 0; i < name.length; i++)
         if (name.bytes[i] == '-')
             name.bytes[i] = '_';
+
     bool done = *rest != '=' || (find_parameter(sweep, network, text_string(&name), error) &&
                                  items_read(rest + 1, read_values, sweep, error));
     text_free(&name);

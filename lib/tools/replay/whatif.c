@@ -20,6 +20,7 @@ bool whatif_begin(struct whatif *whatif, const struct trace *trace) {
                               .passes = 1,
                               .from_ns = trace->begin_ns,
                               .to_ns = trace->end_ns};
+
     for (uint32_t path = 0; whatif->speedups && path < paths; path++)
         whatif->speedups[path] = 1;
     return whatif->speedups && whatif->in_loop;
@@ -47,6 +48,7 @@ static bool find_region(const struct trace *trace, const char *name, bool *insid
     uint32_t count = trace->paths->nodes.count;
     struct nearest nearest = {.typed = name};
     const char *found = NULL;
+
     for (uint32_t path = 0; path < count; path++) {
         if (!nodes[path].depth || strcmp(nodes[path].attribute, ATTRIBUTE_MPI) == 0)
             continue;
@@ -54,14 +56,18 @@ static bool find_region(const struct trace *trace, const char *name, bool *insid
             found = nodes[path].name;
         nearest_offer(&nearest, nodes[path].name);
     }
+
     if (!nearest.best)
         return error_set(error, "the trace has no marked region or loop, so no '%s'", name);
+
     if (!found)
         return error_set(error, "the trace has no region '%s'; the nearest is '%s'", name,
                          nearest.best);
+
     for (uint32_t path = 0; path < count; path++)
         inside[path] = nodes[path].depth &&
                        (inside[nodes[path].parent] || strcmp(nodes[path].name, found) == 0);
+
     return enters_main_thread(trace, inside) ||
            error_set(error,
                      "'%s' runs only on other threads or a GPU, and a replay times the main "
@@ -75,12 +81,14 @@ static bool read_regions(struct whatif *whatif, const char *text, item_reader *r
     const struct profile *paths = whatif->trace->paths;
     const char *equals = strrchr(text, '=');
     size_t length = equals ? (size_t)(equals - text) : 0;
+
     for (uint32_t path = 0; length && path < paths->nodes.count; path++) {
         const struct profile_node *node = &paths->nodes.items[path];
         if (node->depth && strncmp(node->name, text, length) == 0 && !node->name[length])
             return read(whatif, &(struct syntax_item){.name = node->name, .value = equals + 1},
                         error);
     }
+
     return items_read(text, read, whatif, error);
 }
 
@@ -93,9 +101,11 @@ static bool read_speedup(void *context, const struct syntax_item *item, struct e
                 quantity_read("the factor", item->value ? item->value : item->name, factor_rule,
                               &factor, error) &&
                 (!item->value || find_region(whatif->trace, item->name, inside, error));
+
     for (uint32_t path = 0; done && path < count; path++)
         if (!item->value || inside[path])
             whatif->speedups[path] *= factor;
+
     free(inside);
     return done;
 }
@@ -119,6 +129,7 @@ static bool read_resize(void *context, const struct syntax_item *item, struct er
         resize->or_larger = true;
         *plus = '\0';
     }
+
     done = done && quantity_read("OLD in OLD=NEW", old, rule, &resize->old_bytes, error) &&
            quantity_read("NEW in OLD=NEW", item->value, rule, &resize->new_bytes, error);
     free(old);
@@ -134,9 +145,11 @@ static bool read_repeat(void *context, const struct syntax_item *item, struct er
     double passes;
     if (whatif->passes > 1)
         return error_set(error, "a job can repeat only one loop");
+
     if (!quantity_read("N in LOOP=N", item->value, (struct quantity_rule){QUANTITY_COUNT, 1, 1e6},
                        &passes, error))
         return false;
+
     whatif->passes = (uint32_t)passes;
     return find_region(whatif->trace, item->name, whatif->in_loop, error);
 }

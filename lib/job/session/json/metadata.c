@@ -37,6 +37,7 @@ static char *spell(const json_t *value) {
             json_dumps(value, JSON_ENCODE_ANY | JSON_COMPACT | JSON_REAL_PRECISION(digits));
         json_t *again = text ? json_loads(text, JSON_DECODE_ANY, NULL) : NULL;
         bool exact = json_equal(value, again);
+
         json_decref(again);
         if (exact || digits == DBL_DECIMAL_DIG)
             return text;
@@ -49,10 +50,12 @@ static void set_value(struct reader *reader, const json_t *value) {
         reader->left_some_out = true;
         return;
     }
+
     char *spelled = json_is_string(value) ? NULL : spell(value);
     const char *text = spelled ? spelled : json_string_value(value);
     if (text)
         profile_set_text(reader->into, text_string(&reader->key), text);
+
     free(spelled);
 }
 
@@ -61,6 +64,7 @@ static void read_object(struct reader *reader, json_t *object, bool selected) {
     size_t prefix = reader->key.length;
     const char *name;
     json_t *value;
+
     json_object_foreach(object, name, value) {
         text_truncate(&reader->key, prefix);
         text_add(&reader->key, name);
@@ -94,9 +98,11 @@ static json_t *load(const char *path, struct error *error) {
         if (!top)
             error_format(error, "line %d: not valid UTF-8 JSON: %s", fault.line, fault.text);
     }
+
     text_free(&content);
     if (!top || json_is_object(top))
         return top;
+
     json_decref(top);
     error_format(error, "it must hold one object, {...}");
     return NULL;
@@ -111,6 +117,7 @@ static void warn_of_gaps(struct reader *reader, const char *path) {
             warn(reader->into, path, error.text);
         }
     }
+
     if (reader->left_some_out) {
         error_format(&error, "values past the first %d, or with keys over %d bytes, are left out",
                      VALUE_LIMIT, KEY_LIMIT_BYTES);
@@ -128,6 +135,7 @@ void json_read_metadata(struct profile *into, const char *path, const char *keys
     } else {
         warn(into, path, error.text);
     }
+
     json_decref(top);
     filter_free(&reader.keys);
     map_free(&reader.found);

@@ -43,6 +43,7 @@ static json_t *value_of(const struct row *row, const struct profile_column *colu
                                    profile_find_metric(row->profile, column->metric), row->rank,
                                    &value))
         return NULL;
+
     return column->type == PROFILE_DOUBLE || value > INT64_MAX ? json_real((double)value)
                                                                : json_integer((json_int_t)value);
 }
@@ -55,6 +56,7 @@ static void emit_rows(const struct profile *profile, json_t *(*build)(const stru
                       struct text *text) {
     const char *separator = "\n";
     text_add_char(text, '[');
+
     for (uint32_t node = PROFILE_ROOT, place = 0; node != PROFILE_NONE;
          node = profile_walk(profile, PROFILE_ROOT, node), place++) {
         const struct profile_cell *cell = profile_ranks_of(profile, node);
@@ -63,6 +65,7 @@ static void emit_rows(const struct profile *profile, json_t *(*build)(const stru
                  build(&(struct row){profile, node, profile_cell_sample(cell, i).rank, place,
                                      has_no_regions(profile)}));
     }
+
     text_add(text, "\n]");
 }
 
@@ -114,6 +117,7 @@ static json_t *build_split_row(const struct row *row) {
         json_t *value = value_of(row, &profile->columns.items[i]);
         json_array_append_new(values, value ? value : json_null());
     }
+
     json_array_append_new(values, json_integer(row->rank));
     json_array_append_new(values, row->stands_in ? json_integer(0)
                                   : row->place   ? json_integer(row->place - 1)
@@ -130,6 +134,7 @@ static void emit_columns(const struct profile *profile, struct text *text) {
                                                  heading(column), "attribute.unit",
                                                  *column->unit ? column->unit : NULL));
     }
+
     json_array_append_new(names, json_string("mpi.rank"));
     json_array_append_new(details, json_pack("{sb}", "is_value", true));
     json_array_append_new(names, json_string("path"));
@@ -146,8 +151,10 @@ static void emit_nodes(const struct profile *profile, struct text *text) {
     uint32_t *places = calloc(profile->nodes.count, sizeof *places), count = 0;
     text->failed |= !places;
     text_add(text, ",\n\"nodes\":[");
+
     if (has_no_regions(profile))
         emit(text, "\n", build_node(WHOLE_RUN));
+
     for (uint32_t node = PROFILE_ROOT;
          places && (node = profile_walk(profile, PROFILE_ROOT, node)) != PROFILE_NONE;) {
         const struct profile_node *region = &profile->nodes.items[node];
@@ -157,6 +164,7 @@ static void emit_nodes(const struct profile *profile, struct text *text) {
         emit(text, count ? ",\n" : "\n", entry);
         places[node] = count++;
     }
+
     text_add(text, "\n]");
     free(places);
 }
@@ -175,6 +183,7 @@ void json_write_split(const struct profile *profile, struct text *text) {
     emit_rows(profile, build_split_row, text);
     emit_columns(profile, text);
     emit_nodes(profile, text);
+
     for (uint32_t i = 0; i < profile->globals.count; i++)
         emit_global(&profile->globals.items[i], text);
     text_add(text, "\n}\n");

@@ -53,6 +53,7 @@ void activity_note_call(const CUpti_CallbackData *call) {
     if (!ACQUIRE(tracing) ||
         !(strstr(name, "Launch") || strstr(name, "Memcpy") || strstr(name, "Memset")))
         return;
+
     SHARED_STORE(launches[call->correlationId % LAUNCH_SLOTS],
                  (uint64_t)call->correlationId << 32 | host->place());
     contexts_add(call->context);
@@ -74,15 +75,18 @@ static void credit_work(struct ranktap_device_work work, uint32_t correlation,
         dropped++;
         return;
     }
+
     uint64_t launch = SHARED_LOAD(launches[correlation % LAUNCH_SLOTS]);
     bool placed = launch && launch >> 32 == correlation, kept = true;
     uint32_t place = placed ? (uint32_t)launch : 0;
+
     credit(place, TIME, work.end_ns - work.start_ns, &work, &kept);
     credit(place, BUSY, busy_add(&busy, work.start_ns, work.end_ns), &work, &kept);
     if (work.kind != RANKTAP_FILL)
         credit(place, work.kind == RANKTAP_KERNEL ? KERNELS : COPIES, 1, &work, &kept);
     if (work.kind == RANKTAP_COPY)
         credit(place, direction, work.bytes, &work, &kept);
+
     dropped += !kept;
     unplaced += !placed;
     work.start_ns += to_monotonic_ns;
@@ -114,6 +118,7 @@ static void credit_copy(const CUpti_ActivityMemcpy6 *copy) {
     bool out = copy->copyKind == CUPTI_ACTIVITY_MEMCPY_KIND_DTOH ||
                copy->copyKind == CUPTI_ACTIVITY_MEMCPY_KIND_ATOH;
     const char *name = in ? "memcpy HtoD" : out ? "memcpy DtoH" : "memcpy";
+
     credit_work(WORK_OF(copy, RANKTAP_COPY, name, copy->bytes), copy->correlationId,
                 in    ? BYTES_IN
                 : out ? BYTES_OUT
@@ -159,6 +164,7 @@ static void CUPTIAPI take_buffer(CUcontext context, uint32_t stream, uint8_t *bu
                                  size_t filled_bytes) {
     (void)bytes;
     int saved_errno = errno;
+
     /* CUPTI is never called under our lock: it may hold its own while it asks for a buffer. */
     for (CUpti_Activity *record = NULL;
          filled_bytes && ACQUIRE(declared) &&
@@ -167,10 +173,12 @@ static void CUPTIAPI take_buffer(CUcontext context, uint32_t stream, uint8_t *bu
         credit_record(record);
         pthread_mutex_unlock(&lock);
     }
+
     count_dropped(context, stream);
     pthread_mutex_lock(&lock);
     buffers_out -= buffer != NULL;
     pthread_mutex_unlock(&lock);
+
     free(buffer);
     errno = saved_errno;
 }
@@ -183,12 +191,14 @@ static void declare_metrics(struct ranktap_channel *channel) {
                                                       [BYTES_IN] = {GPU_BYTES_IN, "bytes"},
                                                       [BYTES_OUT] = {GPU_BYTES_OUT, "bytes"},
                                                       [BYTES_OTHER] = {GPU_BYTES_OTHER, "bytes"}};
+
     for (int i = 0; i < GPU_METRICS; i++) {
         uint32_t number = host->shared_metric(channel, named[i][0], named[i][1],
                                               RANKTAP_KEEP_NESTED | RANKTAP_KEEP_HIDDEN);
         if (!declared)
             metrics[i] = number;
     }
+
     PUBLISH(declared, true);
 }
 
@@ -205,24 +215,30 @@ static CUptiResult start(void) {
         tracing_process = getpid();
         watch_for_exit(); /* In case no work is ever launched. */
     }
+
     if (result == CUPTI_SUCCESS)
         result = cuptiActivityRegisterCallbacks(lend_buffer, take_buffer);
+
     for (size_t i = 0; result == CUPTI_SUCCESS && i < COUNT_OF(kinds); i++)
         result = cuptiActivityEnable(kinds[i]);
+
     if (result == CUPTI_SUCCESS)
         cuptiActivityFlushPeriod(FLUSH_PERIOD_MS);
     else
         disable_kinds();
+
     return result;
 }
 
 CUptiResult activity_open(const struct ranktap_host *given, struct ranktap_channel *channel) {
     if (!host)
         host = given;
+
     /* Metrics are declared only once they can be measured, and no record is read before that. */
     CUptiResult result = tracing ? CUPTI_SUCCESS : start();
     if (result != CUPTI_SUCCESS)
         return result;
+
     declare_metrics(channel);
     PUBLISH(tracing, true);
     return result;
@@ -246,11 +262,13 @@ void activity_warn(struct ranktap_channel *channel) {
     uint64_t lost = dropped, astray = unplaced;
     pthread_mutex_unlock(&lock);
     host->table_value(channel, (const char *const[]){NULL}, GPU_DROPPED, "count", (double)lost);
+
     if (lost)
         host->warn(
             channel,
             "some GPU records were dropped or unfinished, so GPU times and bytes are too low; "
             "the metric " GPU_DROPPED " counts them");
+
     if (astray)
         host->warn(channel, "the calls that launched some GPU work were not seen, so it counts "
                             "for the whole run and for no region");

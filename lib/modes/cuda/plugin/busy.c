@@ -8,9 +8,11 @@ uint64_t busy_add(struct busy *busy, uint64_t start, uint64_t end) {
         busy->count /= 2;
         memmove(stretches, stretches + busy->count, busy->count * sizeof *stretches);
     }
+
     uint32_t after = busy->count;
     while (after && stretches[after - 1].start > end)
         after--;
+
     uint32_t first = after;
     uint64_t counted = 0;
     for (; first && stretches[first - 1].end >= start; first--) {
@@ -19,6 +21,7 @@ uint64_t busy_add(struct busy *busy, uint64_t start, uint64_t end) {
         joined.start = touched->start < joined.start ? touched->start : joined.start;
         joined.end = touched->end > joined.end ? touched->end : joined.end;
     }
+
     memmove(stretches + first + 1, stretches + after, (busy->count - after) * sizeof *stretches);
     stretches[first] = joined;
     busy->count = first + 1 + busy->count - after;

@@ -35,9 +35,11 @@ static void *synchronize_all(void *unused) {
     void *driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
     if (!driver)
         return unused;
+
     __typeof__(&cuCtxPushCurrent) push = dlsym(driver, "cuCtxPushCurrent_v2");
     __typeof__(&cuCtxPopCurrent) pop = dlsym(driver, "cuCtxPopCurrent_v2");
     CUresult (*synchronize)(void) = dlsym(driver, "cuCtxSynchronize");
+
     for (size_t i = 0; push && pop && synchronize && i < COUNT_OF(contexts); i++) {
         CUcontext context = SHARED_LOAD(contexts[i]);
         if (context && push(context) == CUDA_SUCCESS) {
@@ -45,6 +47,7 @@ static void *synchronize_all(void *unused) {
             pop(&context);
         }
     }
+
     dlclose(driver);
     return unused;
 }
@@ -57,6 +60,7 @@ void contexts_synchronize(void) {
     static bool waiting;
     sigset_t all, previous;
     struct timespec deadline;
+
     pthread_mutex_lock(&lock);
     if (!waiting || pthread_tryjoin_np(waiter, NULL) == 0) {
         sigfillset(&all);
@@ -67,5 +71,6 @@ void contexts_synchronize(void) {
         deadline.tv_sec += PATIENCE_SECONDS;
         waiting = waiting && pthread_timedjoin_np(waiter, NULL, &deadline) != 0;
     }
+
     pthread_mutex_unlock(&lock);
 }

@@ -58,12 +58,14 @@ static void on_call(CUpti_CallbackDomain domain, const CUpti_CallbackData *call)
             host->end_frame(GPU_RUNTIME_CALL);
         return;
     }
+
     /* An odd mark, since a call that began before we subscribed may end with anything here. */
     if (is_runtime)
         *call->correlationData =
             SHARED_LOAD(call_users) && host->begin_frame(GPU_RUNTIME_CALL, call->functionName)
                 ? (uintptr_t)&subscriber
                 : 0;
+
     activity_note_call(call);
 }
 
@@ -76,6 +78,7 @@ static void CUPTIAPI on_event(void *unused, CUpti_CallbackDomain domain, CUpti_C
     else if (domain == CUPTI_CB_DOMAIN_RESOURCE &&
              id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING)
         contexts_remove(((const CUpti_ResourceData *)data)->context);
+
     errno = saved_errno;
 }
 
@@ -85,11 +88,14 @@ static CUptiResult subscribe(struct wants wants) {
     CUptiResult result = handle ? CUPTI_SUCCESS : cuptiSubscribe(&handle, on_event, NULL);
     if (result != CUPTI_SUCCESS)
         return result;
+
     subscriber = handle;
     result = cuptiEnableDomain(1, subscriber, CUPTI_CB_DOMAIN_RUNTIME_API);
+
     /* Libraries such as cuBLAS launch through the driver. */
     if (result == CUPTI_SUCCESS && wants.activities)
         result = cuptiEnableDomain(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API);
+
     if (result == CUPTI_SUCCESS && wants.activities)
         result = cuptiEnableDomain(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE);
     return result;
@@ -117,6 +123,7 @@ static void show_activities(struct ranktap_channel *channel) {
         mode_add_columns(host, channel, activity_columns, COUNT_OF(activity_columns));
     else
         mode_add_columns(host, channel, time_columns, COUNT_OF(time_columns));
+
     mode_add_columns(host, channel, copy_columns, COUNT_OF(copy_columns));
     host->show(channel, GPU_KERNEL,
                RANKTAP_IN_TABLE | (host->enabled(channel, "show_kernels") ? RANKTAP_IN_TREE : 0));
@@ -132,6 +139,7 @@ static bool cuda_open(const struct ranktap_host *given, struct ranktap_channel *
         return false;
     if (!host)
         host = given;
+
     CUptiResult result = subscribe(wants);
     if (result == CUPTI_SUCCESS && wants.activities)
         result = activity_open(host, channel);
@@ -139,11 +147,13 @@ static bool cuda_open(const struct ranktap_host *given, struct ranktap_channel *
         explain(channel, result);
     if (result != CUPTI_SUCCESS || !(*state = malloc(sizeof wants)))
         return false;
+
     *(struct wants *)*state = wants;
     if (wants.calls)
         host->show(channel, GPU_RUNTIME_CALL, RANKTAP_IN_TREE);
     if (wants.activities)
         show_activities(channel);
+
     SHARED_STORE(call_users, call_users + wants.calls);
     activity_users += wants.activities;
     return true;

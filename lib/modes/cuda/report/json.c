@@ -16,12 +16,14 @@ void json_write_gpu(struct json_stream *json, const struct summary *summary) {
     const struct profile *profile = summary->profile;
     if (!gpu_used_by(summary, summary->rank))
         return;
+
     json_stream_open_line(json, "gpu", '{');
     write_values(json, profile, summary->rank);
     json_stream_number(
         json, "dropped_records",
         summary_measured(summary, PROFILE_ROOT, profile_find_metric(profile, GPU_DROPPED)).sum);
     json_stream_open(json, "by_rank", '[');
+
     for (uint32_t i = 0; i < profile->ranks.count; i++) {
         if (!gpu_used_by(summary, profile->ranks.items[i].rank))
             continue;
@@ -30,19 +32,23 @@ void json_write_gpu(struct json_stream *json, const struct summary *summary) {
         write_values(json, profile, profile->ranks.items[i].rank);
         json_stream_close(json, '}');
     }
+
     json_stream_close(json, ']');
     json_stream_open(json, "by_kernel", '[');
+
     for (uint32_t row = gpu_first_kernel(profile); row != PROFILE_NONE;
          row = profile->nodes.items[row].next_sibling) {
         struct gpu_cost kernel = gpu_cost_at(summary, row);
         if (!(kernel.launches > 0))
             continue;
+
         json_stream_open_line(json, NULL, '{');
         json_stream_string(json, "name", profile->nodes.items[row].name);
         json_stream_number(json, "launches", kernel.launches);
         json_stream_number(json, "time", kernel.time_ns / UNITS_SECOND);
         json_stream_close(json, '}');
     }
+
     json_stream_close(json, ']');
     json_stream_close(json, '}');
 }

@@ -21,6 +21,7 @@ static void add_values(struct table *table, const struct profile *profile, uint3
         else
             units_add_bytes(table_cell(table), value);
     }
+
     units_add_percent(table_cell(table),
                       (double)(gpu_value(profile, GPU_VALUE_BUSY, rank).sum / run_ns));
 }
@@ -32,27 +33,33 @@ static void add_ranks(struct page *page, const struct summary *summary) {
         profile_find_cell(profile, PROFILE_ROOT, profile_find_metric(profile, GPU_BUSY));
     struct table table = page_table(page);
     uint32_t cut = 0;
+
     table_column(&table, TABLE_LEFT, "Rank");
     for (int i = 0; i < GPU_VALUES; i++)
         table_column(&table, TABLE_RIGHT, gpu_values[i].heading);
+
     table_column(&table, TABLE_RIGHT, "Busy share");
     for (uint32_t i = 0; i < profile->ranks.count; i++) {
         const struct profile_rank *rank = &profile->ranks.items[i];
         if (!gpu_used_by(summary, rank->rank))
             continue;
+
         /* Of many ranks, the most and the least busy say most. */
         if (!page->options->all && summary->ranks > SHOWN_RANKS && rank->rank != busy.max_rank &&
             rank->rank != cell->min_rank) {
             cut++;
             continue;
         }
+
         text_add_u64(table_cell(&table), rank->rank);
         add_values(&table, profile, rank->rank, rank->run_ns);
     }
+
     if (summary->ranks > 1) {
         text_add(table_cell(&table), "all");
         add_values(&table, profile, PROFILE_NONE, summary->time.sum);
     }
+
     page_add_table(page, &table);
     page_note_cut(page, cut, "GPU rank");
 }
@@ -80,9 +87,11 @@ static void add_costs(struct page *page, const struct summary *summary, cost_lis
     ARRAY_SORT(*costs, compare_costs);
     uint32_t shown = page->options->all || costs->count < SHOWN_COSTS ? costs->count : SHOWN_COSTS;
     struct table table = page_table(page);
+
     table_column(&table, TABLE_NAMES, places ? "GPU work launched from" : "Kernel");
     table_column(&table, TABLE_RIGHT, "Kernels");
     table_column(&table, TABLE_RIGHT, "GPU time/rank");
+
     for (uint32_t i = 0; i < shown; i++) {
         const struct gpu_cost *cost = &costs->items[i];
         struct text *name = table_cell(&table);
@@ -93,11 +102,13 @@ static void add_costs(struct page *page, const struct summary *summary, cost_lis
         else
             text_add_node_path(name, summary->profile, cost->node,
                                page_width_less(page, NUMBERS_WIDTH));
+
         struct text *launches = table_cell(&table);
         if (cost->launches > 0)
             units_add_count(launches, spread_count(cost->launches));
         units_add_time(table_cell(&table), cost->time_ns / summary->ranks);
     }
+
     page_add_table(page, &table);
     page_note_cut(page, costs->count - shown, places ? "launch site" : "kernel");
     free(costs->items);
@@ -116,14 +127,17 @@ void page_add_gpu(struct page *page, const struct summary *summary) {
         return;
     if (gpu_used_by(summary, summary->rank))
         add_ranks(page, summary);
+
     for (uint32_t row = gpu_first_kernel(profile); row != PROFILE_NONE;
          row = profile->nodes.items[row].next_sibling)
         list_cost(page, &kernels, gpu_cost_at(summary, row));
+
     add_costs(page, summary, &kernels, false);
     for (uint32_t node = 0; node < profile->nodes.count; node++) {
         struct gpu_cost cost = gpu_cost_at(summary, node);
         if (cost.time_ns > 0 && is_in_tree(profile, node))
             list_cost(page, &places, cost);
     }
+
     add_costs(page, summary, &places, true);
 }

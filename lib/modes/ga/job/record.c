@@ -53,10 +53,12 @@ HOT_INLINE bool is_sampled(void) {
     uint64_t period = SHARED_LOAD(ga_settings.period);
     if (LIKELY(period <= 1))
         return true;
+
     if (sampler.to_skip) {
         sampler.to_skip--;
         return false;
     }
+
     sampler.random = sampler.random * UINT64_C(6364136223846793005) + 2 * runtime.rank + 1;
     sampler.to_skip = (uint32_t)((sampler.random >> 32) * (2 * period - 1) >> 32);
     return true;
@@ -68,6 +70,7 @@ HOT_INLINE enum ga_visit enter(struct tree *tree, struct journal_node *node, enu
         tree_enter(tree, node, by_counter ? clock_counter() : clock_ticks());
         return GA_TIMED;
     }
+
     /* An open frame needs a time, in case the process dies in it: the latest that is known. */
     uint64_t outer = tree->current->entered_ticks;
     tree_enter(tree, node, outer > sampler.last_ticks ? outer : sampler.last_ticks);
@@ -78,6 +81,7 @@ OUT_OF_LINE static enum ga_visit begin_slowly(enum ga_call call) {
     struct ranktap_thread *thread = thread_current();
     if (!thread || thread->tree.current->record.type == JOURNAL_MODE_FRAME)
         return GA_UNRECORDED;
+
     struct tree *tree = &thread->tree;
     struct tree_label label = {call_names[call], GA_FUNCTION, JOURNAL_MODE_FRAME, 0};
     if (tree->current->record.needs_slow_path || thread->stream) {
@@ -87,11 +91,13 @@ OUT_OF_LINE static enum ga_visit begin_slowly(enum ga_call call) {
         frames_end(NULL, GA_FUNCTION); /* It had no room, and has said so. */
         return GA_UNRECORDED;
     }
+
     int saved_errno = errno;
     struct journal_node *node =
         tree_child(tree, tree_offset(tree, tree->current), CALL_KEY(call), &label);
     if (!node)
         frames_out_of_room();
+
     errno = saved_errno;
     thread->recent[CALL_KEY(call)] = (struct recent_call){node ? tree->current : NULL, node};
     return node ? enter(tree, node, call, false) : GA_UNRECORDED;
@@ -100,13 +106,16 @@ OUT_OF_LINE static enum ga_visit begin_slowly(enum ga_call call) {
 enum ga_visit ranktap_ga_begin(enum ga_call call) {
     if (!ACQUIRE(ga_settings.instances))
         return GA_UNRECORDED;
+
     struct ranktap_thread *thread = thread_locals.thread;
     struct tree *tree = &thread->tree;
     const struct recent_call *recent = &thread->recent[CALL_KEY(call)];
+
     /* Only the slow path knows of traces, and of clocks that are called. */
     if (LIKELY(thread->epoch == SHARED_LOAD(runtime_epoch) && recent->parent == tree->current &&
                tree->current && !thread->stream && clock_uses_counter))
         return enter(tree, recent->node, call, true);
+
     return begin_slowly(call);
 }
 
@@ -116,11 +125,13 @@ HOT_INLINE struct journal_node *leave(struct ranktap_thread *thread, enum ga_vis
     struct journal_node *node = thread->tree.current;
     if (UNLIKELY(!node || node->record.type != JOURNAL_MODE_FRAME))
         return NULL;
+
     uint64_t now = LIKELY(visit == GA_TIMED) ? clock_ticks() : node->entered_ticks;
     *ticks = now - node->entered_ticks + node->carried_ticks;
     sampler.last_ticks = now;
     node->carried_ticks = 0;
     tree_leave(&thread->tree, node, now);
+
     if (UNLIKELY(thread->stream))
         tracing_leave(thread, now);
     return node;
@@ -159,14 +170,17 @@ uint32_t ranktap_ga_end_transfer(enum ga_visit visit, const struct ga_name *arra
     const struct journal_node *frame = leave(thread, visit, &ticks);
     if (UNLIKELY(!frame))
         return 0;
+
     uint32_t row = tree_offset(&thread->tree, frame);
     if (LIKELY(array))
         row = row_of(&thread->tree, row, array->hash, array->text);
     add(thread, row, ga_settings.operations, RANKTAP_NO_PEER, 1);
+
     if (LIKELY(visit == GA_TIMED))
         add(thread, row, ga_settings.latency, RANKTAP_NO_PEER, ticks);
     if (LIKELY(share.bytes))
         add_bytes(thread, row, share);
+
     return row;
 }
 
@@ -176,11 +190,13 @@ void ranktap_ga_end_wait(uint32_t posted) {
     const struct journal_node *frame = leave(thread, GA_TIMED, &ticks);
     if (UNLIKELY(!frame))
         return;
+
     const struct journal_node *array = tree_node(&thread->tree, posted);
     uint32_t row = tree_offset(&thread->tree, frame);
     if (LIKELY(posted && array->record.type == JOURNAL_ROW))
         row = row_of(&thread->tree, row, array->record.key << 4,
                      array->name); /* TREE_ROW_KEY, undone. */
+
     add(thread, row, ga_settings.wait, RANKTAP_NO_PEER, ticks);
 }
 

@@ -9,6 +9,7 @@ struct array_owner array_owner_at(const struct summary *summary, uint32_t node) 
     uint32_t size = summary->profile->size;
     if (profile_is_others(summary->profile, node))
         return (struct array_owner){0};
+
     uint32_t first = (uint32_t)strtoul(summary->profile->nodes.items[node].name, NULL, 10);
     uint32_t last = first < size ? first + GA_OWNER_BLOCK(size) - 1 : first;
     return (struct array_owner){first, first < size && last >= size ? size - 1 : last,
@@ -25,14 +26,17 @@ static struct array_use use_of(const struct summary *summary, uint32_t row) {
                             .local_bytes = summary_total(summary, row, GA_LOCAL_BYTES),
                             .remote_bytes = summary_total(summary, row, GA_REMOTE_BYTES),
                             .wait_ns = summary_total(summary, row, GA_WAIT)};
+
     use.latency_ns = use.timed > 0 ? summary_total(summary, row, GA_LATENCY) / use.timed : NAN;
     use.time_ns = use.latency_ns * use.operations + use.wait_ns;
+
     for (uint32_t node = nodes[row].first_child; node != PROFILE_NONE;
          node = nodes[node].next_sibling) {
         struct array_owner owner = array_owner_at(summary, node);
         if (owner.bytes > use.busiest.bytes)
             use.busiest = owner;
     }
+
     return use;
 }
 
@@ -46,6 +50,7 @@ bool arrays_list(array_uses *uses, const struct summary *summary) {
     const struct profile_node *nodes = summary->profile->nodes.items;
     uint32_t table = profile_find_node(summary->profile, PROFILE_TABLES, GA_ARRAY);
     *uses = (array_uses){0};
+
     for (uint32_t row = table == PROFILE_NONE ? table : nodes[table].first_child;
          row != PROFILE_NONE; row = nodes[row].next_sibling) {
         struct array_use use = use_of(summary, row);
@@ -56,6 +61,7 @@ bool arrays_list(array_uses *uses, const struct summary *summary) {
             return false;
         *listed = use;
     }
+
     ARRAY_SORT(*uses, compare_uses);
     return true;
 }

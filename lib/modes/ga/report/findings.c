@@ -13,6 +13,7 @@ static void judge(struct inquiry *inquiry, const struct array_use *use) {
     double share = (double)(use->busiest.bytes / array_bytes(use));
     double fair = (use->busiest.last - use->busiest.first + 1.0) / ranks;
     bool lopsided = share >= fmin(0.9, fmax(0.25, 3 * fair));
+
     /* Either cure is taken to halve the time of the traffic that it concerns. */
     profile_number saving_ns = time_ns * (lopsided ? share : remote) / 2;
     struct finding *finding = inquiry_report(
@@ -23,10 +24,12 @@ static void judge(struct inquiry *inquiry, const struct array_use *use) {
                    "give ranks the work whose data they own");
     if (!finding)
         return;
+
     inquiry_explain(inquiry, time_ns);
     finding_say(finding, "'{name}' takes {time} a rank, in {count} operations of {bytes} each. ",
                 use->name, (double)time_ns, (double)use->operations,
                 (double)(array_bytes(use) / use->operations));
+
     if (lopsided) {
         rank_set_add(&finding->ranks, use->busiest.first, use->busiest.last);
         finding_say(finding, "{share} of those bytes are held by {ranks}.", share);
@@ -38,9 +41,11 @@ static void judge(struct inquiry *inquiry, const struct array_use *use) {
 void find_hot_arrays(struct inquiry *inquiry) {
     array_uses uses;
     inquiry->failed |= !arrays_list(&uses, inquiry->summary);
+
     for (uint32_t i = 0; i < uses.count && i < FINDINGS_LIMIT; i++) {
         if (uses.items[i].remote_bytes > 0)
             judge(inquiry, &uses.items[i]);
     }
+
     free(uses.items);
 }

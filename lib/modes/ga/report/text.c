@@ -16,9 +16,11 @@ static void add_row(struct table *table, const struct array_use *use, uint32_t r
     units_add_time(table_cell(table), use->latency_ns);
     text_add(table_cell(table), use->timed > 0 && use->timed < use->operations ? "~" : "");
     units_add_time(&table->cells, use->time_ns / ranks);
+
     struct text *cell = table_cell(table);
     if (!(use->busiest.bytes > 0))
         return;
+
     text_add_u64(cell, use->busiest.first);
     if (use->busiest.last > use->busiest.first)
         text_printf(cell, "-%u", use->busiest.last);
@@ -31,14 +33,18 @@ void page_add_arrays(struct page *page, const struct summary *summary) {
     static const char *const headings[] = {"Operations", "Bytes",     "Remote",
                                            "Latency",    "Time/rank", "Top owner"};
     array_uses uses;
+
     page->text.failed |= !arrays_list(&uses, summary);
     uint32_t shown = page->options->all || uses.count < SHOWN_ARRAYS ? uses.count : SHOWN_ARRAYS;
     struct table table = page_table(page);
+
     table_column(&table, TABLE_NAMES, "Global array");
     for (size_t i = 0; i < COUNT_OF(headings); i++)
         table_column(&table, TABLE_RIGHT, headings[i]);
+
     for (uint32_t i = 0; i < shown; i++)
         add_row(&table, &uses.items[i], summary->ranks);
+
     page_add_table(page, &table);
     page_note_cut(page, uses.count - shown, "array");
     free(uses.items);

@@ -29,13 +29,16 @@ uint64_t array_type_bytes(Integer type) {
 static void read_name(struct array *array) {
     char *given;
     pnga_inquire_name(array->handle, &given);
+
     int length = (int)strnlen(given, sizeof array->name.text - 1);
     while (length && given[length - 1] == ' ') /* Fortran pads. */
         length--;
+
     if (length)
         snprintf(array->name.text, sizeof array->name.text, "%.*s", length, given);
     else
         strcpy(array->name.text, "(unnamed)");
+
     array->name.hash = hash_string(0, array->name.text);
 }
 
@@ -60,6 +63,7 @@ static Integer find_next_start(const struct array *array, Integer axis, Integer 
         else
             outside = tried;
     }
+
     return outside;
 }
 
@@ -74,9 +78,11 @@ static bool find_starts(struct array *array, Integer number, Integer extent) {
                 return false;
             axis->starts = larger;
         }
+
         axis->starts[axis->blocks] = start;
         if (start > extent)
             return true;
+
         width = find_next_start(array, number, start, width, extent) - start;
         start += width;
     }
@@ -92,13 +98,16 @@ static Integer place_in_grid(const struct array *array, const Integer *position)
 static bool read_grid(struct array *array) {
     Integer shape[GA_MAX_DIM], position[GA_MAX_DIM], size = 1;
     pnga_get_proc_grid(array->handle, shape);
+
     for (Integer i = 0; i < array->dimensions; i++)
         size *= array->axes[i].processes = shape[i];
+
     array->grid = size > 0 ? calloc((size_t)size, sizeof *array->grid) : NULL;
     for (Integer rank = 0; array->grid && rank < size; rank++) {
         pnga_get_proc_index(array->handle, rank, position);
         array->grid[place_in_grid(array, position)] = (int)rank;
     }
+
     return array->grid != NULL;
 }
 
@@ -112,10 +121,12 @@ int array_ask_owner(struct array *array, const Integer *position) {
     Integer subscript[GA_MAX_DIM], rank = 0;
     for (Integer i = 0; i < array->dimensions; i++)
         subscript[i] = array->axes[i].starts[position[i]];
+
     if (array->grid)
         rank = array->grid[place_in_grid(array, position)];
     else
         pnga_locate(array->handle, subscript, &rank);
+
     return world_rank(array, rank % array->group_size); /* Numbered blocks are dealt in turn. */
 }
 
@@ -123,19 +134,23 @@ static bool read_layout(struct array *array) {
     Integer type, extents[GA_MAX_DIM];
     char distribution[64];
     uint64_t blocks = 1;
+
     pnga_inquire(array->handle, &type, &array->dimensions, extents);
     pnga_get_distribution_type(array->handle, distribution);
     array->element_bytes = array_type_bytes(type);
     array->group = pnga_get_pgroup(array->handle);
     array->group_size = pnga_pgroup_nnodes(array->group);
     array->own_rank = world_rank(array, pnga_pgroup_nodeid(array->group));
+
     for (Integer i = 0; i < array->dimensions; i++) {
         if (!find_starts(array, i, extents[i]))
             return false;
         blocks *= (uint64_t)array->axes[i].blocks;
     }
+
     if (blocks && blocks <= MOST_REMEMBERED_OWNERS)
         array->owners = calloc(blocks, sizeof *array->owners);
+
     bool has_grid = strcmp(distribution, "scalapack") == 0 || strstr(distribution, "tiled");
     return !has_grid || read_grid(array);
 }
@@ -152,10 +167,12 @@ static struct array *read_array(Integer handle) {
     struct array *array = pnga_valid_handle(handle) ? calloc(1, sizeof *array) : NULL;
     if (!array)
         return NULL;
+
     array->handle = handle;
     read_name(array);
     if (read_layout(array))
         return array;
+
     array_free(array);
     return NULL;
 }
@@ -167,6 +184,7 @@ struct array *array_learn(Integer handle) {
     pthread_mutex_lock(&lock);
     if (!*slot_of(handle))
         PUBLISH(*slot_of(handle), read_array(handle));
+
     struct array *array = *slot_of(handle);
     pthread_mutex_unlock(&lock);
     errno = saved_errno;
@@ -183,6 +201,7 @@ void array_forget(Integer handle) {
     struct array *array = ACQUIRE(*slot_of(handle));
     if (!array)
         return;
+
     int saved_errno = errno;
     PUBLISH(*slot_of(handle), NULL);
     array_free(array);

@@ -27,6 +27,7 @@ OUT_OF_LINE static struct pending *search(Integer handle) {
             return &window[i];
         oldest = window[i].serial < oldest->serial ? &window[i] : oldest;
     }
+
     return oldest;
 }
 
@@ -43,12 +44,15 @@ uint32_t pending_find(Integer handle, bool finished) {
     struct pending *slot = window_of(handle);
     uint32_t row = 0;
     spin_lock(&busy);
+
     if (UNLIKELY(!slot->serial || slot->handle != handle))
         slot = search(handle);
+
     if (LIKELY(slot->serial && slot->handle == handle)) {
         row = slot->row;
         slot->serial = finished ? 0 : slot->serial;
     }
+
     spin_unlock(&busy);
     return row;
 }

@@ -8,6 +8,7 @@ static void add_block(uint32_t row, struct array *array, const Integer *position
         if (array->owners)
             SHARED_STORE(array->owners[number], owner + 1);
     }
+
     ranktap_ga_add_share(
         row, (struct ga_share){elements * array->element_bytes, owner, owner == array->own_rank});
 }
@@ -28,6 +29,7 @@ void shares_add_patch(uint32_t row, struct array *array, const Integer *lo, cons
             return;
         position[i] = first[i] = shares_block_holding(&array->axes[i], lo[i]);
     }
+
     while (moved < dimensions) {
         Integer number = 0, elements = 1;
         for (Integer i = dimensions; i-- > 0;) {
@@ -35,8 +37,10 @@ void shares_add_patch(uint32_t row, struct array *array, const Integer *lo, cons
             number = number * axis->blocks + position[i];
             elements *= count_in_block(axis, position[i], lo[i], hi[i], skip ? skip[i] : 1);
         }
+
         if (elements > 0)
             add_block(row, array, position, number, (uint64_t)elements);
+
         for (moved = 0; moved < dimensions; moved++) {
             const struct axis *axis = &array->axes[moved];
             if (++position[moved] < axis->blocks && axis->starts[position[moved]] <= hi[moved])

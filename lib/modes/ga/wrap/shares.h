@@ -23,6 +23,7 @@ HOT_INLINE struct ga_share shares_find_only(const struct array *array, const Int
         number = number * axis->blocks + block;
         bytes *= (uint64_t)(hi[i] - lo[i] + 1);
     }
+
     int owner = LIKELY(array->owners) ? SHARED_LOAD(array->owners[number]) - 1 : -1;
     return (struct ga_share){owner < 0 ? 0 : bytes, owner, owner == array->own_rank};
 }

@@ -31,11 +31,13 @@ HOT_INLINE void end_patch(enum ga_visit visit, Integer handle, const Integer *lo
                           const Integer *skip, const Integer *request) {
     if (!visit)
         return;
+
     struct array *array = array_find(handle);
     if (UNLIKELY(!array)) {
         ranktap_ga_end_transfer(visit, NULL, (struct ga_share){0});
         return;
     }
+
     struct ga_share only = skip ? (struct ga_share){0} : shares_find_only(array, lo, hi);
     uint32_t row = ranktap_ga_end_transfer(visit, &array->name, only);
     if (UNLIKELY(row && !only.bytes))
@@ -51,10 +53,12 @@ static void end_field(enum ga_visit visit, Integer handle, const Integer *lo, co
     struct array *array = end_transfer(visit, handle, &row);
     if (!array)
         return;
+
     struct array of_fields = *array;
     if (field_bytes >= 0)
         of_fields.element_bytes = (uint64_t)field_bytes;
     shares_add_patch(row, &of_fields, lo, hi, NULL);
+
     if (request)
         pending_add(*request, row);
 }

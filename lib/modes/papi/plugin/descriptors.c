@@ -67,6 +67,7 @@ perf_descriptors perf_descriptors_adopt_new(const perf_descriptors *before) {
             !(fcntl(number, F_GETFL) & O_ASYNC))
             events.items[adopted++] = perf_descriptor_adopt(number);
     }
+
     events.count = adopted;
     return events;
 }

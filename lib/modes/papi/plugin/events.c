@@ -28,19 +28,23 @@ uint32_t events_find(const char *name, const uint64_t *raw_config, struct error 
         if (strcasecmp(list.items[i].name, name) == 0)
             return i;
     }
+
     if (list.count == EVENT_LIMIT || strlen(name) >= EVENT_NAME_BYTES) {
         error_format(error, "the limits are %d events, and %d bytes a name", EVENT_LIMIT,
                      EVENT_NAME_BYTES - 1);
         return EVENT_NONE;
     }
+
     struct event *event = &list.items[list.count++];
     *event = (struct event){.source = raw_config          ? &raw_source
                                       : usage_knows(name) ? &usage_source
                                                           : &papi_source,
                             .code = raw_config ? *raw_config : 0};
     memcpy(event->name, name, strlen(name) + 1);
+
     if (event->source->admit(&list, error))
         return list.count - 1;
+
     list.count--;
     return EVENT_NONE;
 }
@@ -66,9 +70,11 @@ static void start_groups(struct counters *counters) {
     uint64_t placed = 0;
     uint32_t member_count = 0;
     counters->event_count = list.count;
+
     for (uint32_t i = 0; i < list.count; i++) {
         if (placed >> i & 1)
             continue;
+
         struct running_group group = {list.items[i].source, NULL, member_count, 0};
         for (uint32_t j = i; j < list.count; j++) {
             if (go_together(&list.items[i], &list.items[j])) {
@@ -76,6 +82,7 @@ static void start_groups(struct counters *counters) {
                 placed |= UINT64_C(1) << j;
             }
         }
+
         group.count = member_count - group.first;
         group.running = group.source->start(&list, counters->members + group.first, group.count);
         if (group.running)
@@ -97,11 +104,13 @@ struct counters *counters_acquire(void) {
         SHARED_STORE(seen_lost, true);
         return NULL;
     }
+
     own->users++;
     if (own->event_count != list.count) {
         stop_groups(own);
         start_groups(own);
     }
+
     return own;
 }
 
@@ -122,13 +131,16 @@ const uint64_t *counters_read(struct counters *counters) {
             SHARED_STORE(seen_lost, true);
             continue;
         }
+
         if (scaled && !SHARED_LOAD(seen_scaled))
             SHARED_STORE(seen_scaled, true);
+
         for (uint32_t j = 0; j < group->count; j++) {
             uint8_t event = counters->members[group->first + j];
             if (counters->earlier[event] + counts[j] > counters->counts[event])
                 counters->counts[event] = counters->earlier[event] + counts[j];
         }
     }
+
     return counters->counts;
 }

@@ -36,13 +36,16 @@ static bool program_has_papi(void) {
 static bool initialise(struct error *error) {
     if (initialised)
         return true;
+
     if (!forced && program_has_papi())
         return error_set(error, "the program uses PAPI itself, and a thread can count for only one "
                                 "of us. If it counts nothing in this run, add papi.force");
+
     int status = PAPI_library_init(PAPI_VER_CURRENT);
     if (status != PAPI_VER_CURRENT)
         return error_set(error, "PAPI does not start (%s). Rebuild ranktap against this PAPI",
                          status < 0 ? PAPI_strerror(status) : "it is another version");
+
     status = PAPI_thread_init(thread_id);
     initialised = status == PAPI_OK;
     return initialised || error_set(error, "PAPI cannot count threads (%s)", PAPI_strerror(status));
@@ -68,6 +71,7 @@ static bool needs_multiplexing(const struct event_list *list, uint32_t component
             (event->source == &papi_source && event->group == component && event->takes_turns))
             return can_multiplex(component);
     }
+
     return false;
 }
 
@@ -77,11 +81,13 @@ static int open_set(struct event_set *set, const struct event_list *list, const 
     uint32_t component = list->items[members[0]].group;
     *set = (struct event_set){
         .handle = PAPI_NULL, .count = count, .multiplexed = needs_multiplexing(list, component)};
+
     int status = PAPI_create_eventset(&set->handle);
     if (status == PAPI_OK)
         status = PAPI_assign_eventset_component(set->handle, (int)component);
     if (status == PAPI_OK && set->multiplexed)
         status = PAPI_set_multiplex(set->handle);
+
     for (uint32_t i = 0; status == PAPI_OK && i < count; i++)
         status = PAPI_add_event(set->handle, (int)list->items[members[i]].code);
     return status == PAPI_OK ? PAPI_start(set->handle) : status;
@@ -92,17 +98,21 @@ static int try_set(const struct event_list *list) {
     const struct event *last = &list->items[list->count - 1];
     uint8_t members[EVENT_LIMIT] = {0};
     long long values[EVENT_LIMIT];
+
     uint32_t count = 0;
     struct event_set set;
     for (uint32_t i = 0; i + 1 < list->count; i++) {
         if (list->items[i].source == &papi_source && list->items[i].group == last->group)
             members[count++] = (uint8_t)i;
     }
+
     members[count] = (uint8_t)(list->count - 1);
     int status = open_set(&set, list, members, count + 1);
+
     /* The sde component takes any name, and reads -1 for one that nothing registered. */
     if (status == PAPI_OK && PAPI_read(set.handle, values) == PAPI_OK && values[count] == -1)
         status = PAPI_ENOEVNT;
+
     close_set(&set);
     return status == PAPI_EISRUN && sets_running ? PAPI_OK : status;
 }
@@ -114,15 +124,19 @@ static bool explain_failure(const char *name, bool name_is_known, int status, st
         if (strncmp(component->name, name, (size_t)(mark - name)) == 0)
             break;
     }
+
     bool is_off = component && component->disabled && component->disabled != PAPI_EDELAY_INIT;
     if (!mark && (name_is_known || is_off) && !raw_check_hardware(error))
         return false;
+
     if (is_off)
         return error_set(error, "PAPI's %s component is off (%s). A newer PAPI may serve it",
                          component->name, component->disabled_reason);
+
     if (!name_is_known || status == PAPI_ENOEVNT)
         return error_set(error, "PAPI knows no such event on this machine. papi_avail and "
                                 "papi_native_avail list the names");
+
     return error_set(error, "PAPI refuses (%s). Try it with fewer other events",
                      PAPI_strerror(status));
 }
@@ -132,17 +146,21 @@ static bool papi_admit(struct event_list *list, struct error *error) {
     int code = 0;
     if (!initialise(error))
         return false;
+
     /* After a failed look-up, some versions would add the event with a junk code. */
     int status = PAPI_event_name_to_code(event->name, &code);
     if (status != PAPI_OK)
         return explain_failure(event->name, false, status, error);
+
     event->code = (uint32_t)code;
     event->group = (uint32_t)PAPI_get_event_component(code);
     status = try_set(list);
+
     if (status != PAPI_OK && can_multiplex(event->group)) {
         event->takes_turns = true;
         status = try_set(list);
     }
+
     return status == PAPI_OK || explain_failure(event->name, true, status, error);
 }
 
@@ -162,6 +180,7 @@ static void papi_stop(void *running) {
         if (--sets_running == 0 && !forced)
             PAPI_unregister_thread();
     }
+
     free(set->descriptors.items);
     free(set);
 }

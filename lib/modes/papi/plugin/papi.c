@@ -52,8 +52,10 @@ static void refuse(struct refusals *refusals, const char *name, const struct err
     uint32_t i = 0;
     while (i < refusals->all.count && strcmp(refusals->all.items[i].reason.text, reason->text) != 0)
         i++;
+
     if (i == refusals->all.count && !ARRAY_ADD(refusals->all))
         return;
+
     struct refusal *refusal = &refusals->all.items[i];
     refusal->reason = *reason;
     if (refusal->names.length < sizeof reason->text)
@@ -67,6 +69,7 @@ static void tell_refusals(const struct counting *counting, struct refusals *refu
         counting->host->warn(counting->channel, text_string(&refusal->names));
         text_free(&refusal->names);
     }
+
     free(refusals->all.items);
 }
 
@@ -76,6 +79,7 @@ static void add_column(const struct counting *counting, struct ranktap_column co
     struct text name = {0};
     text_printf(&name, "%s%s", column.name, stem);
     column.name = text_string(&name);
+
     if (mode_has_each_rank(counting->host, counting->channel))
         column.statistic = RANKTAP_EACH_RANK;
     counting->host->column(counting->channel, &column);
@@ -86,6 +90,7 @@ static void add_count_columns(const struct counting *counting, const char *event
     bool each_rank = mode_has_each_rank(counting->host, counting->channel);
     struct text metric = {0}, alias = {0};
     text_printf(&metric, COUNTER_PREFIX "%s", event);
+
     struct ranktap_column column = {each_rank ? "inclusive#sum#papi." : "sum#inclusive#sum#papi.",
                                     event,
                                     "count",
@@ -93,6 +98,7 @@ static void add_count_columns(const struct counting *counting, const char *event
                                     RANKTAP_SUM,
                                     RANKTAP_UINT,
                                     0};
+
     add_column(counting, column, event);
     text_add(&metric, ".self");
     text_printf(&alias, "%s (exc)", event);
@@ -100,6 +106,7 @@ static void add_count_columns(const struct counting *counting, const char *event
     column.alias = text_string(&alias);
     column.metric = text_string(&metric);
     add_column(counting, column, event);
+
     text_free(&metric);
     text_free(&alias);
 }
@@ -109,6 +116,7 @@ static void add_share_columns(const struct counting *counting, enum topdown_part
     const struct topdown_part_info *info = &topdown_parts[part];
     bool each_rank = mode_has_each_rank(counting->host, counting->channel);
     struct text metric = {0};
+
     text_printf(&metric, TOPDOWN_PREFIX "%s", info->name);
     struct ranktap_column column = {each_rank ? "avg#topdown." : "avg#avg#topdown.",
                                     info->heading,
@@ -117,10 +125,12 @@ static void add_share_columns(const struct counting *counting, enum topdown_part
                                     RANKTAP_AVG,
                                     RANKTAP_DOUBLE,
                                     0};
+
     add_column(counting, column, info->name);
     column.name = each_rank ? "any#topdown." : "any#any#topdown.";
     column.alias = column.unit = "";
     column.decimals = 2;
+
     if (older && info->older_name && !strstr(counting->host->config(counting->channel), "-report"))
         add_column(counting, column, info->older_name);
     text_free(&metric);
@@ -132,10 +142,12 @@ static const char *declare(struct counting *counting, uint32_t event, const char
         if (counting->events[i] == event)
             return counting->names[i];
     }
+
     struct text metric = {0};
     text_printf(&metric, COUNTER_PREFIX "%s", name);
     counting->host->counter(counting->channel, text_string(&metric),
                             strcasestr(name, "-CLOCK") ? "ns" : "count");
+
     text_free(&metric);
     counting->events[counting->count] = (uint8_t)event;
     return memcpy(counting->names[counting->count++], name, strlen(name) + 1);
@@ -146,6 +158,7 @@ static void open_listed(struct counting *counting, struct refusals *refusals) {
     char *copy = listed ? strdup(listed) : NULL, *rest = copy;
     if (listed && !listed[strspn(listed, SEPARATORS)])
         counting->host->warn(counting->channel, "papi.counters names no event");
+
     for (const char *name; (name = strsep(&rest, SEPARATORS));) {
         struct error reason;
         uint32_t event = *name ? events_find(name, NULL, &reason) : EVENT_NONE;
@@ -154,6 +167,7 @@ static void open_listed(struct counting *counting, struct refusals *refusals) {
         else if (*name)
             refuse(refusals, name, &reason);
     }
+
     free(copy);
 }
 
@@ -169,6 +183,7 @@ static unsigned level_asked(struct counting *counting, const char *stem, unsigne
         level = levels[i];
         memcpy(counting->topdown_option, name, sizeof name);
     }
+
     return level;
 }
 
@@ -190,8 +205,10 @@ static bool find_recipe_events(const struct recipe *recipe, unsigned level, cons
         events[i] = wanted >> i & 1
                         ? events_find(event->name, event->raw ? &event->config : NULL, &reason)
                         : EVENT_NONE;
+
         if (events[i] != EVENT_NONE || !(wanted >> i & 1))
             continue;
+
         if (vital >> i & 1) {
             struct error what;
             error_format(&what, "%s (%s)", option, event->name);
@@ -199,8 +216,10 @@ static bool find_recipe_events(const struct recipe *recipe, unsigned level, cons
             events_truncate(count_before);
             return false;
         }
+
         refuse(refusals, event->name, &reason);
     }
+
     return true;
 }
 
@@ -211,6 +230,7 @@ static void open_topdown(struct counting *counting, struct refusals *refusals) {
     unsigned counts = level_asked(counting, "topdown-counters", 0);
     if (!shares && !counts)
         return;
+
     const char *wanted = counting->host->option(counting->channel, "topdown.recipe");
     struct error reason;
     uint32_t events[RECIPE_EVENT_LIMIT];
@@ -226,13 +246,16 @@ static void open_topdown(struct counting *counting, struct refusals *refusals) {
             if (events[i] != EVENT_NONE && needs_of_levels(recipe, counts) >> i & 1)
                 add_count_columns(counting, recipe->events.items[i].name);
         }
+
         for (enum topdown_part part = 0; part < TOPDOWN_PARTS; part++) {
             if (topdown_parts[part].level <= shares && recipe_needs(recipe, part))
                 add_share_columns(counting, part, topdown_parts[part].level <= older);
         }
+
         counting->host->fact(counting->channel, FACT_RECIPE, text_string(&recipe->text));
         counting->misled_by_smt = recipe->assumes_no_smt && recipes_smt_is_on();
     }
+
     recipe_free(recipe);
 }
 
@@ -242,21 +265,26 @@ static bool papi_open(const struct ranktap_host *host, struct ranktap_channel *c
     struct counting *counting = calloc(1, sizeof *counting);
     if (!counting)
         return false;
+
     counting->host = host;
     counting->channel = channel;
     if (host->enabled(channel, "papi.force"))
         papi_force();
+
     open_topdown(counting, &refusals); /* First, so that the recipe's spellings name the metrics. */
     open_listed(counting, &refusals);
     tell_refusals(counting, &refusals);
+
     if (!counting->count) {
         free(counting);
         return false;
     }
+
     bool at_mpi_calls = host->enabled(channel, "papi.mpi");
     if (at_mpi_calls)
         host->profile_mpi(channel, false);
     host->watch(channel, RANKTAP_ANNOTATIONS | (at_mpi_calls ? RANKTAP_MPI_CALL : 0));
+
     if (events_scaled())
         host->fact(channel, FACT_SCALED, "true");
     *state = counting;
@@ -274,8 +302,10 @@ static void papi_read_counters(struct ranktap_scope *scope, uint64_t *counters) 
     const struct counting *counting = scope->state;
     int cancel_state; /* A region is no cancellation point, though reading the counters is one. */
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+
     const uint64_t *counts = scope->local ? counters_read(scope->local) : NULL;
     pthread_setcancelstate(cancel_state, NULL);
+
     for (uint32_t i = 0; counts && i < counting->count; i++)
         counters[i] = counts[counting->events[i]];
 }
@@ -288,10 +318,12 @@ static void papi_flush(void *state, struct ranktap_channel *channel) {
                                       "(multiplexing), so their counts are scaled estimates, and "
                                       "rough for regions that total under 0.1 s");
     }
+
     if (events_lost())
         counting->host->warn(channel, "a thread could not start or read its counters, so counts "
                                       "are too low; each event takes a file a thread, so try "
                                       "raising 'ulimit -n', unless the program closed those files");
+
     if (counting->misled_by_smt)
         counting->host->warn(channel, "SMT is on, and this CPU's top-down recipe gives each thread "
                                       "a whole core's slots: if both threads of a core were busy, "

@@ -44,15 +44,18 @@ static bool explain_refusal(int number, struct error *error) {
         return error_set(error, "this machine has no hardware counters (no PMU), like most virtual "
                                 "machines. Run on a real node, or count software events such as "
                                 "perf::PAGE-FAULTS");
+
     if (number != EACCES && number != EPERM)
         return error_set(error, "the kernel refuses (%s)", strerror(number));
     if (!file_read("/proc/sys/kernel/perf_event_paranoid", 16, &level, error))
         text_add(&level, "unknown");
+
     error_format(error,
                  "this user may not use the counters (perf_event_paranoid is %.*s). Have "
                  "kernel.perf_event_paranoid set to 2 or less, and in a container allow the "
                  "perf_event_open call",
                  (int)strcspn(text_string(&level), "\n"), text_string(&level));
+
     text_free(&level);
     return false;
 }
@@ -153,13 +156,16 @@ static bool try_group(const struct event_list *list, uint32_t number) {
     uint8_t members[EVENT_LIMIT] = {0};
     uint32_t count = 0;
     struct reading reading;
+
     for (uint32_t i = 0; i < list->count; i++) {
         if (list->items[i].source == &raw_source && list->items[i].group == number)
             members[count++] = (uint8_t)i;
     }
+
     struct group *group = raw_start(list, members, count);
     if (!group)
         return false;
+
     bool runs = count == 1 || (take_reading(group, &reading) && reading.running_ns);
     raw_stop(group);
     return runs;
@@ -170,12 +176,15 @@ static bool raw_admit(struct event_list *list, struct error *error) {
     struct event *event = &list->items[list->count - 1];
     for (const struct event *other = list->items; other < event; other++)
         event->group = other->source == &raw_source ? other->group : event->group;
+
     if (try_group(list, event->group))
         return true;
+
     event->group++;
     event->takes_turns = true;
     if (try_group(list, event->group))
         return true;
+
     int reason = errno;
     return raw_check_hardware(error) &&
            error_set(error,

@@ -22,6 +22,7 @@ static void add_cpu_name(struct text *name) {
     unsigned long numbers[FIELDS] = {0};
     size_t room = 0;
     FILE *file = fopen("/proc/cpuinfo", "re");
+
     /* The first CPU's entry alone: the kernel is slow to write the rest. */
     while (file && getline(&line, &room, file) > 1) {
         const char *value = strchr(line, ':');
@@ -33,12 +34,14 @@ static void add_cpu_name(struct text *name) {
                 sscanf(value + 1, "%31s", vendor);
         }
     }
+
     if (numbers[IMPLEMENTER])
         text_printf(name, "arm-%lX-%lX-r%lup%lu", numbers[IMPLEMENTER], numbers[PART],
                     numbers[VARIANT], numbers[REVISION]);
     else
         text_printf(name, "%s-%lu-%lX-%lX", vendor, numbers[FAMILY], numbers[MODEL],
                     numbers[STEPPING]);
+
     free(line);
     if (file)
         fclose(file);
@@ -50,6 +53,7 @@ static void add_folder(struct text *folder) {
     Dl_info self;
     struct text relative = {0};
     const char *path = dladdr(&anchor, &self) ? self.dli_fname : "";
+
     text_printf(&relative, "%.*s../../share/ranktap/topdown/", (int)(basename(path) - path), path);
     path_add_absolute(folder, text_string(&relative));
     text_free(&relative);
@@ -63,6 +67,7 @@ static struct recipe *read_recipe(const char *path, struct error *error) {
                                 : NULL;
     if (!recipe)
         error_format(error, "the recipe %s: %s", path, reason.text);
+
     text_free(&content);
     return recipe;
 }
@@ -78,10 +83,12 @@ static struct recipe *search(struct text *path, struct error *error) {
     struct text cpu = {0};
     size_t folder_length = path->length;
     int count = scandir(text_string(path), &entries, is_recipe, alphasort);
+
     add_cpu_name(&cpu);
     error_format(error,
                  "no recipe in %s is for this CPU, %s. Add one there, or give topdown.recipe=FILE",
                  text_string(path), text_string(&cpu));
+
     for (int i = 0; i < count; i++) {
         text_truncate(path, folder_length);
         text_add(path, entries[i]->d_name);
@@ -90,8 +97,10 @@ static struct recipe *search(struct text *path, struct error *error) {
             recipe_free(recipe);
             recipe = NULL;
         }
+
         free(entries[i]);
     }
+
     free(entries);
     text_free(&cpu);
     return recipe;
@@ -101,6 +110,7 @@ struct recipe *recipes_choose(const char *wanted, struct error *error) {
     struct text path = {0};
     struct recipe *recipe;
     add_folder(&path);
+
     if (wanted) {
         text_printf(&path, "%s" SUFFIX, wanted);
         bool installed = !strchr(wanted, '/') && access(text_string(&path), F_OK) == 0;
@@ -108,6 +118,7 @@ struct recipe *recipes_choose(const char *wanted, struct error *error) {
     } else {
         recipe = search(&path, error);
     }
+
     text_free(&path);
     return recipe;
 }

@@ -30,6 +30,7 @@ static enum figure figure_named(const char *name) {
                 return figure;
         }
     }
+
     return FIGURES;
 }
 
@@ -53,8 +54,10 @@ static bool take_figures(const struct usage *usage, uint64_t *figures) {
         figures[CPU_NS] = (uint64_t)used.tv_sec * 1000000000 + (uint64_t)used.tv_nsec;
         return true;
     }
+
     if (getrusage(RUSAGE_THREAD, &account) != 0)
         return false;
+
     figures[MINOR_FAULTS] = (uint64_t)account.ru_minflt;
     figures[MAJOR_FAULTS] = (uint64_t)account.ru_majflt;
     figures[FAULTS] = figures[MINOR_FAULTS] + figures[MAJOR_FAULTS];
@@ -66,11 +69,14 @@ static void *usage_start(const struct event_list *list, const uint8_t *members, 
     struct usage *usage = calloc(1, sizeof *usage);
     if (!usage)
         return NULL;
+
     usage->count = count;
     for (uint32_t i = 0; i < count; i++)
         usage->figures[i] = (uint8_t)list->items[members[i]].code;
+
     if (take_figures(usage, usage->at_start))
         return usage;
+
     free(usage);
     return NULL;
 }
@@ -79,8 +85,10 @@ static bool usage_read(void *running, uint64_t *counts, bool *scaled) {
     const struct usage *usage = running;
     uint64_t figures[FIGURES] = {0};
     (void)scaled;
+
     if (!take_figures(usage, figures))
         return false;
+
     for (uint32_t i = 0; i < usage->count; i++)
         counts[i] = figures[usage->figures[i]] - usage->at_start[usage->figures[i]];
     return true;

@@ -45,6 +45,7 @@ profile_number counters_sum(const struct summary *summary, uint32_t node, const 
         struct spread counts = summary_measured(summary, node, metric);
         return counts.ranks ? counts.sum : NAN;
     }
+
     return NAN;
 }
 

@@ -49,6 +49,7 @@ static void choose_events(struct shown_events *shown, struct page *page,
         else if (event && (slot = ARRAY_ADD(shown->names)))
             *slot = event;
     }
+
     shown->with_self = page->options->all || shown->names.count <= SHOWN_EVENTS / 2;
     page_note_cut(page, cut, "counter");
 }
@@ -70,6 +71,7 @@ static void add_counts(struct table *table, const struct shown_events *shown,
         units_add_value(table_cell(table),
                         shown->with_self ? counters_sum(summary, node, event, true) : NAN);
     }
+
     for (const struct counter_rate *rate = counter_rates; rate->key; rate++) {
         double value = counters_rate(summary, node, rate);
         struct text *cell = table_cell(table);
@@ -86,6 +88,7 @@ static void add_count_table(struct page *page, const struct summary *summary,
     table_column(&table, TABLE_NAMES,
                  counters_scaled(summary->profile) ? "Counts (scaled)" : "Counts");
     add_count_headings(&table, shown);
+
     for (uint32_t i = 0; i <= outline->nodes.count; i++) {
         uint32_t node = i ? outline->nodes.items[i - 1] : PROFILE_ROOT;
         if (isnan(counters_sum(summary, node, shown->names.items[0], false)))
@@ -93,6 +96,7 @@ static void add_count_table(struct page *page, const struct summary *summary,
         add_name(&table, summary->profile, node);
         add_counts(&table, shown, summary, node);
     }
+
     add_table(page, &table);
 }
 
@@ -102,10 +106,12 @@ static void add_thread_table(struct page *page, const struct summary *summary,
     uint32_t top = profile_find_node(summary->profile, PROFILE_TABLES, TABLE_THREADS), count = 0;
     if (top == PROFILE_NONE || nodes[top].first_child == nodes[top].last_child)
         return;
+
     struct table table = page_table(page);
     shown.with_self = false;
     table_column(&table, TABLE_LEFT, "Thread");
     add_count_headings(&table, &shown);
+
     for (uint32_t row = nodes[top].first_child; row != PROFILE_NONE;
          row = nodes[row].next_sibling) {
         if (++count > SHOWN_THREADS && !page->options->all)
@@ -113,6 +119,7 @@ static void add_thread_table(struct page *page, const struct summary *summary,
         text_add_printable(table_cell(&table), nodes[row].name);
         add_counts(&table, &shown, summary, row);
     }
+
     add_table(page, &table);
     page_note_cut(page, count > SHOWN_THREADS && !page->options->all ? count - SHOWN_THREADS : 0,
                   "thread");
@@ -127,20 +134,25 @@ static void add_topdown_table(struct page *page, const struct summary *summary,
     struct table table = page_table(page);
     text_add(table_column(&table, TABLE_NAMES, "Top-down"),
              counters_scaled(summary->profile) ? " (scaled)" : "");
+
     for (enum topdown_part part = 0; part < TOPDOWN_PARTS; part++)
         table_column(&table, TABLE_RIGHT, topdown_parts[part].heading);
+
     table_column(&table, TABLE_LEFT, "Bottleneck");
     for (uint32_t i = 0; i <= outline->nodes.count; i++) {
         uint32_t node = i ? outline->nodes.items[i - 1] : PROFILE_ROOT;
         struct topdown topdown;
         if (!topdown_at(&topdown, summary, node, false))
             continue;
+
         add_name(&table, summary->profile, node);
         for (enum topdown_part part = 0; part < TOPDOWN_PARTS; part++)
             units_add_percent(table_cell(&table),
                               shows_part(page, part) ? topdown.shares[part] : NAN);
+
         text_add(table_cell(&table), topdown.verdict);
     }
+
     add_table(page, &table);
 }
 
@@ -158,19 +170,23 @@ void page_add_counters(struct page *page, const struct summary *summary) {
     uint32_t metric = 0;
     while (metric < profile->metrics.count && !counters_event(profile, metric))
         metric++;
+
     if (metric == profile->metrics.count)
         return;
+
     struct shown_events shown = {0};
     struct outline outline;
     struct outline_options cuts = page->options->outline;
     if (!page->options->all && !cuts.depth && !(cuts.min_share > 0))
         cuts.rows = rows_to_keep(summary, metric);
+
     page->text.failed |= !outline_build(&outline, summary, PROFILE_ROOT, &cuts);
     choose_events(&shown, page, profile);
     if (shown.names.count) {
         add_count_table(page, summary, &shown, &outline);
         add_thread_table(page, summary, shown);
     }
+
     if (profile->recipe)
         add_topdown_table(page, summary, &outline);
     outline_free(&outline);

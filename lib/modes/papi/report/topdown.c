@@ -37,6 +37,7 @@ static enum topdown_part largest_loss(const double *shares, enum topdown_part pa
             shares[part] > (largest == TOPDOWN_PARTS ? 0 : shares[largest]))
             largest = part;
     }
+
     return largest;
 }
 
@@ -44,10 +45,12 @@ static enum topdown_part find_bottleneck(const double *shares) {
     enum topdown_part part = largest_loss(shares, TOPDOWN_PARTS);
     if (part == TOPDOWN_PARTS || shares[part] < notable_loss)
         return shares[TOPDOWN_HEAVY_OPS] >= notable_loss ? TOPDOWN_HEAVY_OPS : TOPDOWN_RETIRING;
+
     /* Some recipes have only part of level 3, whose largest may then explain little. */
     for (enum topdown_part child; (child = largest_loss(shares, part)) != TOPDOWN_PARTS &&
                                   shares[child] >= 0.4 * shares[part];)
         part = child;
+
     return part;
 }
 

@@ -39,12 +39,14 @@ static void record_settings(struct ranktap_channel *channel) {
         const char *given = getenv(allowed_settings[i]);
         if (!given)
             continue;
+
         text_truncate(&value, 0);
         text_printf(&value, "%.*s%s", SETTING_LIMIT_BYTES, given,
                     strlen(given) > SETTING_LIMIT_BYTES ? "..." : "");
         text_printf(&text, "%s%s=", text.length ? "\n" : "", allowed_settings[i]);
         text_add_printable(&text, text_string(&value));
     }
+
     if (text.length && !text.failed)
         host->fact(channel, FACT_SETTINGS, text.bytes);
     text_free(&text);
@@ -78,6 +80,7 @@ static struct schedule read_schedule(void) {
         schedule.ran_ns = strtoull(text_string(&line), &rest, 10);
         schedule.queued_ns = strtoull(rest, NULL, 10);
     }
+
     text_free(&line);
     return schedule;
 }
@@ -86,6 +89,7 @@ static void record_schedule(struct ranktap_channel *channel) {
     struct schedule start = schedule_at_start, end = read_schedule();
     if (!start.now_ns || end.now_ns <= start.now_ns || !end.ran_ns)
         return;
+
     char text[48];
     uint64_t period_ns = end.now_ns - start.now_ns;
     snprintf(text, sizeof text, "%" PRIu64 " %" PRIu64,
@@ -130,9 +134,11 @@ static void placement_flush(void *state, struct ranktap_channel *channel) {
     (void)state;
     struct text threads = {0};
     struct cpus all;
+
     record_schedule(channel);
     threads_describe(&threads, &all);
     record_cpus(channel, &all);
+
     if (threads.length && !threads.failed)
         host->fact(channel, FACT_THREADS, threads.bytes);
     text_free(&threads);

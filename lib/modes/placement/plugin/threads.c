@@ -66,6 +66,7 @@ void threads_survey(bool mpi_started) {
         if (known)
             known->cpu_ns = cpu_ns(thread);
     }
+
     surveyed = true;
     if (tasks)
         closedir(tasks);
@@ -80,11 +81,13 @@ static bool has_helper_name(int thread, size_t count) {
     struct error ignored;
     char path[64];
     bool found = false;
+
     snprintf(path, sizeof path, "/proc/self/task/%d/comm", thread);
     if (file_read(path, sizeof path, &name, &ignored)) {
         for (size_t i = 0; i < count; i++)
             found |= strncmp(text_string(&name), helper_names[i], strlen(helper_names[i])) == 0;
     }
+
     text_free(&name);
     return found;
 }
@@ -94,6 +97,7 @@ bool threads_alone(void) {
     uint32_t count = 0;
     for (int thread; count < 2 && (thread = next_thread(tasks));)
         count += thread == syscall(SYS_gettid) || !has_helper_name(thread, 1);
+
     if (tasks)
         closedir(tasks);
     return count == 1;
@@ -113,21 +117,27 @@ void threads_describe(struct text *text, struct cpus *all) {
     ARRAY(struct binding) bindings = {0};
     DIR *tasks = opendir("/proc/self/task");
     struct cpus cpus;
+
     *all = (struct cpus){0};
     for (int thread; (thread = next_thread(tasks));) {
         if (!is_programs(thread) || !threads_binding(thread, &cpus))
             continue;
+
         cpus_add_all(all, &cpus);
         uint32_t i = 0;
         while (i < bindings.count && !cpus_equal(&bindings.items[i].cpus, &cpus))
             i++;
+
         if (i == bindings.count && (i == BINDING_LIMIT || !ARRAY_ADD(bindings)))
             continue;
+
         bindings.items[i].cpus = cpus;
         bindings.items[i].threads++;
     }
+
     for (uint32_t i = 0; i < bindings.count; i++)
         cpus_write_numbered(&bindings.items[i].cpus, bindings.items[i].threads, text);
+
     free(bindings.items);
     if (tasks)
         closedir(tasks);

@@ -21,11 +21,13 @@ static bool is_first_on_host(void) {
     static const char *const variables[] = {"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID",
                                             "MV2_COMM_WORLD_LOCAL_RANK",  "PALS_LOCAL_RANKID",
                                             "FLUX_TASK_LOCAL_ID",         "SLURM_LOCALID"};
+
     for (size_t i = 0; i < COUNT_OF(variables); i++) {
         const char *value = getenv(variables[i]);
         if (value)
             return strcmp(value, "0") == 0;
     }
+
     return true;
 }
 
@@ -37,8 +39,10 @@ static void describe_level(hwloc_topology_t topology, hwloc_obj_type_t type, str
         struct cpus cpus = {0};
         for (int cpu = -1; (cpu = hwloc_bitmap_next(object->cpuset, cpu)) >= 0 && cpu < CPUS_LIMIT;)
             cpus_add(&cpus, (uint32_t)cpu);
+
         if (cpus_within(&cpus, &covered))
             continue;
+
         cpus_add_all(&covered, &cpus);
         cpus_write_numbered(
             &cpus, type == HWLOC_OBJ_NUMANODE ? object->os_index : object->logical_index, text);
@@ -47,18 +51,22 @@ static void describe_level(hwloc_topology_t topology, hwloc_obj_type_t type, str
 
 static void load(void) {
     hwloc_topology_t topology;
+
     /* The program or its MPI may bring an hwloc of its own, whose functions we then get. */
     if (hwloc_get_api_version() >> 16 != HWLOC_API_VERSION >> 16 ||
         hwloc_topology_init(&topology) != 0)
         return;
+
     /* That back-end would bind this thread to each CPU in turn. */
     hwloc_topology_set_components(topology, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "x86");
     hwloc_topology_set_flags(topology, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED);
     hwloc_topology_set_cache_types_filter(topology, HWLOC_TYPE_FILTER_KEEP_NONE);
+
     if (hwloc_topology_load(topology) == 0) {
         for (size_t i = 0; i < COUNT_OF(levels); i++)
             describe_level(topology, levels[i].type, &levels[i].text);
     }
+
     hwloc_topology_destroy(topology);
 }
 
@@ -69,9 +77,11 @@ void topology_load(void) {
     static bool tried;
     if (tried || !is_first_on_host())
         return;
+
     tried = true;
     bool hidden = !getenv(variable) && threads_alone() && setenv(variable, "/dev/null", 0) == 0;
     load();
+
     if (hidden)
         unsetenv(variable);
 }

@@ -17,6 +17,7 @@ static bool add_rank(struct placement *placement, struct map *hosts, const struc
     const char *cpus = profile_rank_fact(profile, rank->rank, FACT_CPUS);
     if (!cpus)
         return true;
+
     uint32_t number = map_find(hosts, (uintptr_t)rank->host); /* One address for each name. */
     if (number == MAP_NONE) {
         number = placement->hosts.count;
@@ -24,11 +25,14 @@ static bool add_rank(struct placement *placement, struct map *hosts, const struc
             return false;
         placement->hosts.items[number] = (struct placement_host){rank->host, "", "", "", 0, 0};
     }
+
     struct placement_rank *added = ARRAY_ADD(placement->ranks);
     if (!added)
         return false;
+
     *added = (struct placement_rank){rank->rank, number, cpus,
                                      profile_rank_fact(profile, rank->rank, FACT_THREADS)};
+
     struct placement_host *host = &placement->hosts.items[number];
     host->count++;
     take_fact(&host->cores, profile, rank->rank, FACT_CORES);
@@ -46,14 +50,18 @@ bool placement_build(struct placement *placement, const struct profile *profile)
     struct map hosts = {0};
     bool done = true;
     *placement = (struct placement){0};
+
     for (uint32_t i = 0; done && i < profile->ranks.count; i++)
         done = add_rank(placement, &hosts, profile, &profile->ranks.items[i]);
+
     map_free(&hosts);
     ARRAY_SORT(placement->ranks, compare_by_host);
+
     for (uint32_t i = 1; i < placement->hosts.count; i++) {
         const struct placement_host *previous = &placement->hosts.items[i - 1];
         placement->hosts.items[i].first = previous->first + previous->count;
     }
+
     return done && placement_find_problems(placement);
 }
 
@@ -62,6 +70,7 @@ void placement_free(struct placement *placement) {
         rank_set_free(&placement->problems.items[i].ranks);
         text_free(&placement->problems.items[i].text);
     }
+
     free(placement->problems.items);
     free(placement->ranks.items);
     free(placement->hosts.items);
@@ -92,6 +101,7 @@ struct cpus placement_touched(const char *objects, const struct cpus *cpus) {
                 cpus_add(&touched, number);
         }
     }
+
     return touched;
 }
 
@@ -103,6 +113,7 @@ static bool index_blocks(const struct profile *profile, struct map *blocks) {
         if (known == MAP_NONE ? !map_add(blocks, block, i) : ranks[known].host != ranks[i].host)
             return false;
     }
+
     return true;
 }
 
@@ -111,17 +122,21 @@ struct locality placement_locality(const struct profile *profile, uint32_t rank)
     struct locality locality = {.known = profile->pairs.count &&
                                          (rank == PROFILE_NONE || profile->pair_block == 1) &&
                                          index_blocks(profile, &blocks)};
+
     for (uint32_t i = 0; locality.known && i < profile->pairs.count; i++) {
         const struct profile_pair *pair = &profile->pairs.items[i];
         uint32_t from = map_find(&blocks, pair->from / profile->pair_block);
         uint32_t to = map_find(&blocks, pair->to / profile->pair_block);
+
         locality.known = from != MAP_NONE && to != MAP_NONE;
         if (!locality.known || (rank != PROFILE_NONE && pair->from != rank))
             continue;
+
         bool within = profile->ranks.items[from].host == profile->ranks.items[to].host;
         (within ? &locality.within : &locality.between)->messages += pair->messages;
         (within ? &locality.within : &locality.between)->bytes += pair->bytes;
     }
+
     map_free(&blocks);
     return locality;
 }

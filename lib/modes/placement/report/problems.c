@@ -58,8 +58,10 @@ static void read_cores(struct judge *judge) {
     const char *rest = judge->host->cores;
     struct cpus core;
     judge->all_cpus = (struct cpus){0};
+
     for (uint32_t cpu = 0; cpu < CPUS_LIMIT; cpu++)
         judge->core_of[cpu] = (uint16_t)cpu;
+
     for (uint32_t number; cpus_parse_numbered(&core, &number, &rest);) {
         uint32_t first = cpus_next(&core, 0);
         for (uint32_t cpu = first; cpu < CPUS_LIMIT; cpu = cpus_next(&core, cpu + 1))
@@ -73,15 +75,19 @@ static void add_binding(struct judge *judge, uint32_t rank, uint32_t threads,
     struct cpus cores = {0};
     for (uint32_t cpu = 0; (cpu = cpus_next(cpus, cpu)) < CPUS_LIMIT; cpu++)
         cpus_add(&cores, judge->core_of[cpu]);
+
     uint32_t first = cpus_next(&cores, 0), set = 0;
     while (set < judge->sets.count && !cpus_equal(&judge->sets.items[set].cores, &cores))
         set++;
+
     if (first == CPUS_LIMIT || set == SETS_JUDGED_PER_HOST)
         return;
+
     if ((set == judge->sets.count && !ARRAY_ADD(judge->sets)) || !ARRAY_ADD(judge->bindings)) {
         judge->failed = true;
         return;
     }
+
     judge->sets.items[set].cores = cores;
     cpus_add_all(&judge->sets.items[set].cpus, cpus);
     judge->bindings.items[judge->bindings.count - 1] = (struct binding){rank, threads, first, set};
@@ -109,16 +115,19 @@ static void judge_set(struct judge *judge, const struct core_set *set) {
         ranks += binding->rank != last;
         last = binding->rank;
     }
+
     unsigned kinds = 0;
     if (ranks > cores) {
         kinds |= 1 << PLACEMENT_SHARED_CORES;
         flag_worst(judge, PLACEMENT_SHARED_CORES, set, ranks, (double)ranks / (double)cores);
     }
+
     if (threads > cores && threads > ranks) {
         kinds |= 1 << PLACEMENT_TOO_MANY_THREADS;
         flag_worst(judge, PLACEMENT_TOO_MANY_THREADS, set, threads,
                    (double)threads / (double)cores);
     }
+
     for (uint32_t i = 0; kinds && i < judge->bindings.count; i++) {
         if (is_confined(judge, &judge->bindings.items[i], set))
             judge->kinds[judge->bindings.items[i].rank] |= (uint8_t)kinds;
@@ -143,20 +152,25 @@ static void judge_host(struct judge *judge) {
     const struct placement_host *host = judge->host;
     const struct placement_rank *ranks = judge->placement->ranks.items;
     bool all_alike = true;
+
     judge->bindings.count = judge->sets.count = 0;
     for (uint32_t rank = host->first; rank < host->first + host->count; rank++) {
         struct cpus cpus;
         cpus_parse(&cpus, ranks[rank].cpus);
         all_alike &= ranks[rank].cpus == ranks[host->first].cpus;
+
         struct cpus numa_nodes = placement_touched(host->numa_nodes, &cpus);
         judge->kinds[rank] = cpus_count(&numa_nodes) > 1 ? 1 << PLACEMENT_SPANS_NUMA : 0;
         add_binding(judge, rank, 0, &cpus);
+
         const char *rest = ranks[rank].threads;
         if (!rest)
             add_binding(judge, rank, 1, &cpus);
+
         for (uint32_t count; rest && cpus_parse_numbered(&cpus, &count, &rest);)
             add_binding(judge, rank, count, &cpus);
     }
+
     for (uint32_t i = 0; i < judge->sets.count; i++)
         judge_set(judge, &judge->sets.items[i]);
     find_unbound(judge, all_alike);
@@ -182,9 +196,11 @@ static void describe(struct placement_problem *problem, const struct worst *wors
         {"is not bound to cores of its own", "are not bound to cores of their own"},
         {"spans NUMA nodes", "span NUMA nodes"}};
     bool several = problem->ranks.count > 1;
+
     text_add(&problem->text, several ? "Ranks " : "Rank ");
     units_add_ranks(&problem->text, &problem->ranks, RANGES_SHOWN);
     text_printf(&problem->text, " %s", predicates[problem->kind][several]);
+
     if (worst->host)
         describe_worst(&problem->text, worst,
                        problem->kind == PLACEMENT_SHARED_CORES ? "rank" : "thread");
@@ -202,15 +218,19 @@ static bool add_problem(struct placement *placement, const struct judge *judge,
         if (judge->kinds[i] >> kind & 1)
             found[count++] = placement->ranks.items[i].rank;
     }
+
     struct placement_problem *problem = count ? ARRAY_ADD(placement->problems) : NULL;
     if (!problem)
         return !count;
+
     const struct worst *worst = &judge->worst[kind];
     *problem = (struct placement_problem){
         .kind = kind, .oversubscription = worst->host ? worst->factor : 1, .advice = advice[kind]};
     array_sort(found, count, sizeof *found, compare_numbers);
+
     for (uint32_t i = 0; i < count; i++)
         rank_set_add(&problem->ranks, found[i], found[i]);
+
     describe(problem, worst);
     return !problem->ranks.failed && !problem->text.failed;
 }
@@ -219,14 +239,17 @@ bool placement_find_problems(struct placement *placement) {
     struct judge judge = {.placement = placement, .kinds = calloc(placement->ranks.count + 1, 1)};
     uint32_t *found = calloc(placement->ranks.count + 1, sizeof *found);
     judge.failed = !judge.kinds || !found;
+
     for (uint32_t i = 0; !judge.failed && i < placement->hosts.count; i++) {
         judge.host = &placement->hosts.items[i];
         if (!i || judge.host->cores != judge.host[-1].cores)
             read_cores(&judge);
         judge_host(&judge);
     }
+
     for (enum placement_kind kind = 0; !judge.failed && kind < PLACEMENT_KINDS; kind++)
         judge.failed = !add_problem(placement, &judge, kind, found);
+
     free(found);
     free(judge.kinds);
     free(judge.bindings.items);

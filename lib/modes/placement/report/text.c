@@ -28,6 +28,7 @@ static void add_host(struct text *line, const struct placement_host *host, uint3
     uint32_t cores = placement_count(host->cores), numa_nodes = placement_count(host->numa_nodes);
     text_add(line, "CPUs on ");
     text_add_printable(line, host->name);
+
     if (cores) {
         text_add(line, " (");
         units_add_counted(line, cores, "core");
@@ -35,6 +36,7 @@ static void add_host(struct text *line, const struct placement_host *host, uint3
             text_printf(line, ", %u NUMA nodes", numa_nodes);
         text_add(line, ")");
     }
+
     if (alike > 1)
         text_printf(line, " and %u more like it", alike - 1);
     text_add(line, ":");
@@ -45,15 +47,18 @@ static void add_binding(struct text *line, const struct placement_rank *first, u
     uint64_t threads = placement_threads(first);
     for (uint32_t i = 0; i < count; i++)
         rank_set_add(&ranks, first[i].rank, first[i].rank);
+
     text_add(line, count > 1 ? " ranks " : " rank ");
     units_add_ranks(line, &ranks, SHOWN_BINDINGS);
     text_add(line, " [");
     text_add_printable(line, first->cpus);
     text_add(line, "]");
+
     if (threads > 1) {
         text_add(line, " with ");
         units_add_counted(line, threads, "thread");
     }
+
     rank_set_free(&ranks);
 }
 
@@ -64,6 +69,7 @@ static uint32_t add_layout(struct page *page, struct text *line, const struct pl
     uint32_t done = 0;
     page_add_paragraph(page, line);
     add_host(line, host, alike);
+
     for (uint32_t shown = 0; done < host->count && (page->options->all || shown < SHOWN_BINDINGS);
          shown++) {
         uint32_t count = 1;
@@ -73,6 +79,7 @@ static uint32_t add_layout(struct page *page, struct text *line, const struct pl
         add_binding(line, &ranks[done], count);
         done += count;
     }
+
     text_add(line, done < host->count ? " and more" : "");
     return host->count - done;
 }
@@ -81,6 +88,7 @@ static void add_map(struct page *page, struct text *line, const struct placement
     uint32_t *alike = calloc(placement->hosts.count, sizeof *alike), layouts = 0, cut = 0;
     struct map first_with = {0};
     page->text.failed |= !alike;
+
     for (uint32_t i = 0; alike && i < placement->hosts.count; i++) {
         uint64_t key = layout_key(placement, &placement->hosts.items[i]);
         uint32_t first = page->options->all ? MAP_NONE : map_find(&first_with, key);
@@ -88,6 +96,7 @@ static void add_map(struct page *page, struct text *line, const struct placement
             page->text.failed |= !map_add(&first_with, key, i);
         alike[first == MAP_NONE ? i : first]++;
     }
+
     for (uint32_t i = 0; alike && i < placement->hosts.count; i++) {
         const struct placement_host *host = &placement->hosts.items[i];
         if (alike[i] && (page->options->all || layouts++ < SHOWN_LAYOUTS))
@@ -95,6 +104,7 @@ static void add_map(struct page *page, struct text *line, const struct placement
         else
             cut += host->count * alike[i];
     }
+
     page_note_cut(page, cut, "binding");
     map_free(&first_with);
     free(alike);
@@ -120,6 +130,7 @@ static void add_problems(struct page *page, struct text *line, const struct plac
         if (page->options->all)
             text_printf(line, ". %s", problem->advice);
     }
+
     text_add(line, placement->problems.count ? "." : "");
     page_add_paragraph(page, line);
 }
@@ -129,6 +140,7 @@ static void add_locality(struct page *page, const struct summary *summary) {
     struct text line = {0};
     if (!locality.known)
         return;
+
     text_add(&line, "Within hosts: ");
     units_add_counted(&line, locality.within.messages, "message");
     text_add(&line, ", ");
@@ -146,8 +158,10 @@ static void add_settings(struct page *page, const struct profile *profile, uint3
     struct text line = {0}, flat = {0};
     if (!settings)
         return;
+
     for (const char *at = settings; *at; at++)
         text_add_bytes(&flat, *at == '\n' ? " " : at, 1);
+
     text_printf(&line, "Settings of rank %u: ", rank);
     text_add_printable(&line, text_string(&flat));
     page_add_paragraph(page, &line);
@@ -161,16 +175,20 @@ void page_add_placement(struct page *page, const struct summary *summary) {
         struct text line = {0};
         bool one = summary->rank != PROFILE_NONE;
         text_add_char(&page->text, '\n');
+
         if (one)
             add_one_rank(page, &line, &placement, summary->rank);
         else
             add_map(page, &line, &placement);
+
         add_problems(page, &line, &placement);
         if (placement.hosts.count > 1 || page->options->all)
             add_locality(page, summary);
+
         if (page->options->all)
             add_settings(page, summary->profile,
                          one ? summary->rank : placement.ranks.items[0].rank);
     }
+
     placement_free(&placement);
 }

@@ -11,29 +11,36 @@ void naming_begin(const struct ranktap_channel *channel, const struct journal_co
     bool wanted = spec_enabled(channel->spec, "sampling") ||
                   catalogue_site_depth(spec_value(channel->spec, "mpi.callsites"));
     symbols_plugin_attach();
+
     /* Another thread may hold the loader's lock, and want ours for a region in a constructor. */
     if (wanted && (!together || job_leads())) {
         pthread_mutex_unlock(&runtime.lock);
         symbols_plugin_load();
         pthread_mutex_lock(&runtime.lock);
     }
+
     if (!together)
         return;
+
     pthread_mutex_unlock(&runtime.lock);
     wanted = job_share(wanted); /* The ranks of a program's own manager may differ. */
+
     struct profile *list = wanted ? profile_new() : NULL;
     if (list && contents)
         code_list(list, contents, listed_channel);
     if (wanted)
         job_gather(&list);
+
     pthread_mutex_lock(&runtime.lock);
     if (!wanted)
         return;
     if (list && job_leads())
         code_name_all(list);
+
     pthread_mutex_unlock(&runtime.lock);
     job_spread(&list);
     pthread_mutex_lock(&runtime.lock);
+
     profile_free(code_names.known);
     code_names.known = list;
 }
@@ -51,6 +58,7 @@ const char *naming_frames(uint64_t code) {
     modules_add_name(&module, code);
     text_truncate(&frames, 0);
     code_add_frames(&frames, module.length ? text_string(&module) : NULL, code);
+
     text_free(&module);
     return text_string(&frames);
 }

@@ -41,10 +41,12 @@ static bool step(struct sample_ring *ring, struct unwind *walk, uint64_t *code) 
         *code = known->code;
         return unwind_step_by(walk, &known->layout);
     }
+
     *code = modules_code(address);
     bool more = unwind_step(walk);
     if (modules_is_permanent(*code))
         *known = (struct known_place){address, *code, walk->layout};
+
     return more;
 }
 
@@ -150,12 +152,14 @@ static void count_sample(const struct ranktap_sample *sample, uint32_t node) {
         frame = frame_under(parent, i < sample->depth ? sample->codes[i] : JOURNAL_CODE_MPI_THREAD);
         parent = frame ? journal_offset(&runtime.journal, frame) : 0;
     }
+
     count_in(frame, node, sample->ns);
 }
 
 void ring_drain(struct sample_ring *ring, void (*also)(const struct ranktap_sample *sample)) {
     if (!frames.slots && !tree_init(&frames, &runtime.journal, JOURNAL_SAMPLER_THREAD))
         return;
+
     for (uint64_t at = ring->taken, end = ACQUIRE(ring->written); at < end;) {
         uint64_t codes[MOST_CODES], flags = *word_at(ring, at + THREAD_AND_FLAGS);
         struct ranktap_sample sample = {.ticks = *word_at(ring, at + TICKS),
@@ -169,11 +173,13 @@ void ring_drain(struct sample_ring *ring, void (*also)(const struct ranktap_samp
                                         .codes = codes};
         for (uint32_t i = 0; i < sample.depth; i++)
             codes[i] = *word_at(ring, at + HEAD_WORDS + i);
+
         count_sample(&sample, (uint32_t)*word_at(ring, at + DEPTH_AND_NODE));
         also(&sample);
         at += HEAD_WORDS + sample.depth;
         PUBLISH(ring->taken, at);
     }
+
     uint64_t lost_ns = __atomic_exchange_n(&ring->lost_ns, 0, __ATOMIC_RELAXED);
     if (lost_ns)
         count_in(NULL, lead_region(), lost_ns);

@@ -360,6 +360,7 @@ bool sampled_threads_start(const struct sampling_settings *settings) {
     pthread_mutex_lock(&sampled.lock);
     bool ready = sampled.settings.period_ns || prepare(settings);
     PUBLISH(sampled.running, ready);
+
     if (ready)
         scan_threads();
     pthread_mutex_unlock(&sampled.lock);

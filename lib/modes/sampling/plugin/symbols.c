@@ -51,6 +51,7 @@ static bool has_build_id(Dwfl_Module *module, const char *wanted) {
     struct text id = {0};
     for (int i = 0, length = dwfl_module_build_id(module, &bytes, &unused); i < length; i++)
         text_printf(&id, "%02x", bytes[i]);
+
     bool same = strcmp(text_string(&id), wanted) == 0;
     text_free(&id);
     return same;
@@ -61,6 +62,7 @@ static void find_frame_index(struct file *file) {
     GElf_Addr bias;
     GElf_Phdr segment;
     Elf *elf = dwfl_module_getelf(file->module, &bias);
+
     for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
         if (segment.p_type != PT_GNU_EH_FRAME || segment.p_filesz < HEAD_BYTES)
             continue;
@@ -104,6 +106,7 @@ static void list_symbols(struct file *file) {
         if (symbol)
             *symbol = (struct symbol){start, start + entry.st_size, name};
     }
+
     ARRAY_SORT(file->symbols, compare_symbols);
 }
 
@@ -116,6 +119,7 @@ static const char *find_symbol(const struct file *file, uint64_t offset) {
         else
             high = middle;
     }
+
     return low && offset < file->symbols.items[low - 1].end ? file->symbols.items[low - 1].name
                                                             : NULL;
 }
@@ -147,29 +151,36 @@ static struct file *open_file(const char *path, const char *build_id) {
         if (files.items[i].key == key)
             return &files.items[i];
     }
+
     struct file *file = ARRAY_ADD(files);
     struct stat status;
     if (!file)
         return NULL;
+
     *file = (struct file){.key = key, .session = dwfl_begin(&callbacks)};
     int descriptor = file->session && stat(path, &status) == 0 && S_ISREG(status.st_mode)
                          ? open(path, O_RDONLY | O_CLOEXEC)
                          : -1;
     if (descriptor < 0)
         return file;
+
     Dwfl_Module *module = dwfl_report_elf(file->session, path, path, descriptor, 0, true);
     if (!module)
         close(descriptor);
     dwfl_report_end(file->session, NULL, NULL);
     file->module = module && has_build_id(module, build_id) ? module : NULL;
+
     if (!file->module)
         return file;
+
     find_frame_index(file);
     list_symbols(file);
+
     /* Every stack has libc in it, and unpacking its lines would add 0.3 s to every run. */
     if (strncmp(basename(path), "libc.so", strlen("libc.so")) != 0 &&
         strncmp(basename(path), "ld-linux", strlen("ld-linux")) != 0)
         list_units(file);
+
     return file;
 }
 
@@ -178,6 +189,7 @@ static void list_functions(struct file *file, Dwarf_Die *parent, int nesting) {
     Dwarf_Die child;
     if (nesting == NESTING_LIMIT || dwarf_child(parent, &child) != 0)
         return;
+
     do {
         struct code_range range = {.owner = child}, *slot;
         Dwarf_Addr base;
@@ -187,6 +199,7 @@ static void list_functions(struct file *file, Dwarf_Die *parent, int nesting) {
             if (range.start && (slot = ARRAY_ADD(file->ranges))) /* 0: the linker dropped it. */
                 *slot = range;
         }
+
         list_functions(file, &child, nesting + 1);
     } while (dwarf_siblingof(&child, &child) == 0);
 }
@@ -201,11 +214,13 @@ static size_t find_scopes(struct file *file, Dwarf_Die *unit, Dwarf_Addr address
         if (!ARRAY_ADD(file->ranges) || !map_add(&file->first_range, dwarf_dieoffset(unit), first))
             return 0;
     }
+
     size_t count = 0;
     for (uint32_t i = first; !count && file->ranges.items[i].start; i++) {
         if (file->ranges.items[i].start <= address && address < file->ranges.items[i].end)
             scopes[count++] = file->ranges.items[i].owner;
     }
+
     Dwarf_Die at;
     for (bool more = count && dwarf_child(scopes, &at) == 0; more && count < NESTING_LIMIT;) {
         bool inside = dwarf_haspc(&at, address) > 0;
@@ -213,6 +228,7 @@ static size_t find_scopes(struct file *file, Dwarf_Die *unit, Dwarf_Addr address
             scopes[count++] = at;
         more = (inside ? dwarf_child(&at, &at) : dwarf_siblingof(&at, &at)) == 0;
     }
+
     return count;
 }
 
@@ -253,6 +269,7 @@ static const char *caller_of(Dwarf_Die *inlined, int *line) {
         dwarf_formudata(dwarf_attr(inlined, DW_AT_call_line, &found), &number) != 0 ||
         dwarf_getsrcfiles(dwarf_diecu(inlined, &unit, NULL, NULL), &names, NULL) != 0)
         return NULL;
+
     *line = (int)number;
     return dwarf_filesrc(names, file, NULL, NULL);
 }
@@ -264,6 +281,7 @@ static void add_frame(struct text *frames, const char *function, const char *sou
         text_add_printable(frames, source);
         text_printf(frames, ":%d", line);
     }
+
     text_add_char(frames, '\n');
 }
 
@@ -271,22 +289,28 @@ static bool describe(const char *path, const char *build_id, uint64_t offset, st
     struct file *file = open_file(path, build_id);
     if (!file || !file->module)
         return false;
+
     struct text stripped = {0};
     add_stripped_name(&stripped, file, path, offset);
+
     const char *symbol = find_symbol(file, offset), *source = NULL;
     symbol = symbol ? symbol : text_string(&stripped);
+
     Dwarf_Die *unit = find_unit(file, offset - file->bias), scopes[NESTING_LIMIT];
     size_t count = unit ? find_scopes(file, unit, offset - file->bias, scopes) : 0;
     Dwarf_Line *row = unit ? dwarf_getsrc_die(unit, offset - file->bias) : NULL;
     int line = 0;
     if (row && dwarf_lineno(row, &line) == 0)
         source = dwarf_linesrc(row, NULL, NULL);
+
     if (!count)
         add_frame(frames, symbol, source, line);
+
     while (count-- > 0) {
         add_frame(frames, name_of(&scopes[count], count ? "" : symbol), source, line);
         source = caller_of(&scopes[count], &line);
     }
+
     text_free(&stripped);
     return true;
 }

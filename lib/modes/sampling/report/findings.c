@@ -11,10 +11,12 @@ static uint32_t stacks_of(const struct inquiry *inquiry, uint32_t region) {
     const struct profile *profile = inquiry->profile;
     if (region == PROFILE_ROOT)
         return code_table(inquiry->summary, TABLE_SAMPLED);
+
     uint32_t *path = node_ancestors(profile, region);
     uint32_t row = path ? code_table(inquiry->summary, TABLE_STACKS) : PROFILE_NONE;
     for (uint32_t i = 0; row != PROFILE_NONE && i < profile->nodes.items[region].depth; i++)
         row = profile_find_node(profile, row, profile->nodes.items[path[i]].name);
+
     free(path);
     return row;
 }
@@ -25,6 +27,7 @@ static uint32_t costliest(const struct inquiry *inquiry, enum code_kind kind, ui
     uint32_t best = PROFILE_NONE;
     profile_number most_ns = 0;
     *all_ns = 0;
+
     for (uint32_t row = top;
          row != PROFILE_NONE && (row = profile_walk(inquiry->profile, top, row)) != PROFILE_NONE;) {
         profile_number ns = spread_or_zero(code_time(inquiry->summary, kind, row).avg);
@@ -32,6 +35,7 @@ static uint32_t costliest(const struct inquiry *inquiry, enum code_kind kind, ui
         best = ns > most_ns ? row : best;
         most_ns = ns > most_ns ? ns : most_ns;
     }
+
     return best;
 }
 
@@ -39,6 +43,7 @@ static uint32_t most_uneven(const struct inquiry *inquiry, const struct finding 
     const struct profile_node *nodes = inquiry->profile->nodes.items;
     uint32_t top = stacks_of(inquiry, finding->node), best = PROFILE_NONE;
     profile_number most_ns = finding->saving_ns / 4;
+
     for (uint32_t row = top; row != PROFILE_NONE; row = profile_walk(inquiry->profile, top, row)) {
         struct spread self = code_time(inquiry->summary, CODE_FUNCTIONS, row);
         if (self.max - self.avg > most_ns && rank_set_has(&finding->ranks, self.max_rank) &&
@@ -48,6 +53,7 @@ static uint32_t most_uneven(const struct inquiry *inquiry, const struct finding 
             best = row;
         }
     }
+
     return best;
 }
 
@@ -57,19 +63,23 @@ static void name_function(const struct inquiry *inquiry, struct finding *finding
     profile_number all_ns;
     if (row == PROFILE_NONE)
         return;
+
     struct spread self = code_time(inquiry->summary, CODE_FUNCTIONS, row);
     const char *function = nodes[stacks_is_line(&nodes[row]) ? nodes[row].parent : row].name;
     uint32_t line = costliest(
         inquiry, CODE_LINES,
         profile_find_node(inquiry->profile, code_table(inquiry->summary, TABLE_SAMPLED), function),
         &all_ns);
+
     finding_say(finding, " The most uneven function is ");
     code_add_function(&finding->evidence, function, false);
     if (line != PROFILE_NONE)
         finding_say(finding, ", hottest at {name}", basename(nodes[line].name));
+
     finding_say(finding, ": up to {time}, average {time}.", (double)self.max, (double)self.avg);
     if (finding->node != PROFILE_ROOT || finding->kind != FINDING_LOAD_IMBALANCE)
         return;
+
     text_truncate(&finding->advice, 0);
     text_add(&finding->advice,
              "Divide that function's work by its cost, so that the slow ranks get less.");
@@ -84,6 +94,7 @@ static void name_site(const struct inquiry *inquiry, struct finding *finding) {
         &all_ns);
     if (site == PROFILE_NONE)
         return;
+
     finding_say(finding, " Over the whole run, {share} of {name}'s time is in ",
                 (double)(code_time(inquiry->summary, CODE_SITES, site).avg / all_ns), call);
     code_add_site(&finding->evidence, inquiry->profile, site, false);

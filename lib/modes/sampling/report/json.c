@@ -17,6 +17,7 @@ static void write_hot(struct json_stream *json, const struct summary *sampled, e
     const struct profile_node *function = &nodes[kind == CODE_LINES ? nodes[row].parent : row];
     json_stream_string(json, "function", function->name);
     json_stream_string(json, "module", function->attribute);
+
     if (kind == CODE_LINES)
         json_stream_string(json, "location", nodes[row].name);
     json_write_time(json, "self_time", code_time(sampled, kind, row));
@@ -27,16 +28,19 @@ static void write_frames(struct json_stream *json, const struct profile *profile
     uint32_t *path = node_ancestors(profile, site);
     struct text function = {0};
     json_stream_open(json, "frames", '[');
+
     for (uint32_t i = 2; path && i < profile->nodes.items[site].depth; i++) {
         const char *name = profile->nodes.items[path[i]].name, *line = strchrnul(name, '\t');
         text_truncate(&function, 0);
         text_add_bytes(&function, name, (size_t)(line - name));
         json_stream_open(json, NULL, '{');
         json_stream_string(json, "function", text_string(&function));
+
         if (*line && line[1])
             json_stream_string(json, "location", line + 1);
         json_stream_close(json, '}');
     }
+
     json_stream_close(json, ']');
     json->scratch.failed |= !path || function.failed;
     text_free(&function);
@@ -62,6 +66,7 @@ static bool write_ranking(struct json_stream *json, const char *key, const struc
     struct outline ranking;
     bool done = code_rank(&ranking, summary, kind, cuts);
     json_stream_open_line(json, key, '[');
+
     for (uint32_t i = 0; i < ranking.nodes.count; i++) {
         json_stream_open_line(json, NULL, '{');
         if (kind == CODE_SITES)
@@ -71,6 +76,7 @@ static bool write_ranking(struct json_stream *json, const char *key, const struc
         json_stream_number(json, "share", code_share(summary, kind, ranking.nodes.items[i]));
         json_stream_close(json, '}');
     }
+
     json_stream_close(json, ']');
     outline_free(&ranking);
     return done;
@@ -82,6 +88,7 @@ static bool write_tree(struct json_stream *json, const char *key, const struct s
     const struct profile_node *nodes = summary->profile->nodes.items;
     struct outline outline;
     bool done = outline_build(&outline, summary, top, cuts);
+
     json_stream_open_line(json, key, '[');
     for (uint32_t i = 0; i < outline.nodes.count && !ferror(json->out); i++) {
         uint32_t row = outline.nodes.items[i];
@@ -89,16 +96,19 @@ static bool write_tree(struct json_stream *json, const char *key, const struct s
         json_stream_open_line(json, NULL, '{');
         json_stream_count(json, "depth", nodes[row].depth - nodes[top].depth);
         json_stream_string(json, "name", nodes[row].name);
+
         if (top == PROFILE_ROOT) { /* Callers have only averages. */
             time = (struct spread){NAN, time.avg, NAN, NAN, PROFILE_NONE, time.ranks};
         } else {
             json_stream_string(json, "kind", nodes[row].attribute);
             json_write_time(json, "self_time", summary_spread(summary, row, summary->self_metric));
         }
+
         json_write_time(json, "time", time);
         json_stream_number(json, "share", summary_share(summary, row));
         json_stream_close(json, '}');
     }
+
     json_stream_close(json, ']');
     outline_free(&outline);
     return done;
@@ -111,6 +121,7 @@ static bool write_sampling(struct json_stream *json, const struct summary *sampl
     json_write_time(
         json, "time",
         summary_spread(sampled, code_table(sampled, TABLE_SAMPLED), sampled->time_metric));
+
     bool done =
         callers_build(&callers, sampled) &&
         write_ranking(json, "functions", sampled, CODE_FUNCTIONS, cuts) &&
@@ -118,6 +129,7 @@ static bool write_sampling(struct json_stream *json, const struct summary *sampl
         write_tree(json, "top_down", sampled, code_table(sampled, TABLE_STACKS), cuts) &&
         write_tree(json, "bottom_up", &callers.summary, PROFILE_ROOT, cuts) &&
         write_tree(json, "mpi_threads", sampled, code_table(sampled, TABLE_MPI_THREADS), cuts);
+
     json_stream_close(json, '}');
     callers_free(&callers);
     return done;
@@ -128,9 +140,11 @@ bool json_write_code(struct json_stream *json, const struct summary *summary,
     struct outline_options cuts = options->outline;
     struct summary sampled = code_sampled(summary);
     cuts.sort = SORT_TIME;
+
     if (code_table(summary, TABLE_CALLSITES) != PROFILE_NONE &&
         !write_ranking(json, "callsites", summary, CODE_SITES, &cuts))
         return false;
+
     if (options->for_page && !options->all)
         cuts.min_share = fmax(cuts.min_share, PAGE_SHARE);
     return code_table(summary, TABLE_STACKS) == PROFILE_NONE ||

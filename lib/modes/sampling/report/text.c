@@ -20,6 +20,7 @@ static struct outline_options cuts_of(const struct page *page, uint32_t rows) {
         cuts.rows = rows;
         cuts.min_share = LEAST_SHARE;
     }
+
     return cuts;
 }
 
@@ -44,6 +45,7 @@ static void add_times(struct table *table, const struct summary *summary, double
     units_add_scaled(table_cell(table), scale, spread_or_zero(time.avg));
     units_add_scaled(table_cell(table), scale, several ? time.max : NAN);
     table_cell(table);
+
     if (several && time.max_rank != PROFILE_NONE)
         text_printf(&table->cells, "rank %u", time.max_rank);
 }
@@ -54,15 +56,18 @@ static void add_opening(struct page *page, const struct summary *sampled) {
     profile_number apart_ns =
         summary_spread(sampled, code_table(sampled, TABLE_MPI_THREADS), sampled->time_metric).avg;
     struct text line = {0};
+
     text_add(&line, "Sampled: ");
     units_add_time(&line, sampled->tree_ns);
     text_printf(&line, " of %s time a rank, summed over its threads.",
                 clock && strcmp(clock->value, "wall") == 0 ? "wall-clock" : "CPU");
+
     if (apart_ns > 0) {
         text_add(&line, " Not counted: ");
         units_add_time(&line, apart_ns);
         text_add(&line, " in MPI's own threads.");
     }
+
     text_add_char(&page->text, '\n');
     page_add_paragraph(page, &line);
 }
@@ -73,11 +78,13 @@ static void add_hot(struct page *page, const struct summary *sampled, enum code_
     struct outline_options cuts = cuts_of(page, lines ? SHOWN_LINES : SHOWN_FUNCTIONS);
     struct outline ranking;
     struct table table = page_table(page);
+
     page->text.failed |= !code_rank(&ranking, sampled, kind, &cuts);
     table_column(&table, TABLE_NAMES, lines ? "Hot line" : "Hot function");
     add_time_columns(&table, sampled, "Self");
     table_spare_column(&table, TABLE_RIGHT, "With callees", 3);
     table_spare_column(&table, TABLE_LEFT, "Module", 4);
+
     for (uint32_t i = 0; i < ranking.nodes.count; i++) {
         uint32_t row = ranking.nodes.items[i];
         struct text *name = table_cell(&table);
@@ -85,11 +92,13 @@ static void add_hot(struct page *page, const struct summary *sampled, enum code_
             code_add_line(name, nodes[row].name, page->options->all);
             text_add(name, " in ");
         }
+
         code_add_function(name, nodes[lines ? nodes[row].parent : row].name, page->options->all);
         add_times(&table, sampled, code_share(sampled, kind, row), code_time(sampled, kind, row));
         units_add_percent(table_cell(&table), summary_share(sampled, row));
         text_add_printable(table_cell(&table), lines ? "" : nodes[row].attribute);
     }
+
     page_add_table(page, &table);
     page_note_cut(page, ranking.cut, lines ? "line" : "function");
     outline_free(&ranking);
@@ -100,23 +109,29 @@ static void add_tree(struct page *page, const struct summary *summary, uint32_t 
     const struct profile_node *nodes = summary->profile->nodes.items;
     struct outline outline;
     struct table table = page_table(page);
+
     page->text.failed |= !outline_build(&outline, summary, top, &cuts);
     table_column(&table, TABLE_NAMES, heading);
     add_time_columns(&table, summary, "Share");
+
     for (uint32_t i = 0; i < outline.nodes.count; i++) {
         uint32_t row = outline.nodes.items[i], level = nodes[row].depth - nodes[top].depth - 1;
         bool is_region = !stacks_is_code(&nodes[row]) && !profile_is_mpi(summary->profile, row);
         table_add_spaces(table_cell(&table), level < DEEPEST_INDENT ? level : DEEPEST_INDENT);
+
         if (level > DEEPEST_INDENT)
             text_printf(&table.cells, "[%u] ", level + 1);
+
         if (stacks_is_line(&nodes[row]))
             code_add_line(&table.cells, nodes[row].name, page->options->all);
         else
             code_add_function(&table.cells, nodes[row].name, page->options->all || is_region);
+
         text_add(&table.cells, is_region ? " (region)" : "");
         add_times(&table, summary, summary_share(summary, row),
                   summary_spread(summary, row, summary->time_metric));
     }
+
     page_add_table(page, &table);
     page_note_cut(page, outline.cut, top == PROFILE_ROOT ? "caller" : "stack row");
     outline_free(&outline);
@@ -126,13 +141,16 @@ static void add_stacks(struct page *page, const struct summary *sampled) {
     struct outline_options cuts = cuts_of(page, SHOWN_FRAMES);
     struct callers callers;
     add_tree(page, sampled, code_table(sampled, TABLE_STACKS), "Stacks, top-down", cuts);
+
     if (page->options->all)
         add_tree(page, sampled, code_table(sampled, TABLE_MPI_THREADS), "MPI's own threads", cuts);
     cuts.depth = cuts.rows ? SHOWN_CALLERS : cuts.depth;
+
     if (callers_build(&callers, sampled))
         add_tree(page, &callers.summary, PROFILE_ROOT, "Stacks, bottom-up", cuts);
     else
         page->text.failed = true;
+
     callers_free(&callers);
 }
 
@@ -142,6 +160,7 @@ static void add_sites(struct page *page, const struct summary *summary) {
     struct outline_options cuts = cuts_of(page, SHOWN_SITES);
     struct outline ranking;
     struct table table = page_table(page);
+
     cuts.min_share = cuts.rows ? 1e-12 : cuts.min_share; /* Leaves out MPI_Init and its like. */
     page->text.failed |= !code_rank(&ranking, summary, CODE_SITES, &cuts);
     table_column(&table, TABLE_NAMES, "Call site");
@@ -149,6 +168,7 @@ static void add_sites(struct page *page, const struct summary *summary) {
     table_spare_column(&table, TABLE_RIGHT, "Calls", 2);
     table_spare_column(&table, TABLE_RIGHT, "Sent", 3);
     table_spare_column(&table, TABLE_RIGHT, "Received", 4);
+
     for (uint32_t i = 0; i < ranking.nodes.count; i++) {
         uint32_t row = ranking.nodes.items[i];
         text_add_printable(table_cell(&table),
@@ -159,11 +179,13 @@ static void add_sites(struct page *page, const struct summary *summary) {
                   code_time(summary, CODE_SITES, row));
         units_add_value(table_cell(&table),
                         summary_spread(summary, row, summary->calls_metric).sum);
+
         for (size_t j = 0; j < COUNT_OF(bytes); j++)
             units_add_bytes(
                 table_cell(&table),
                 summary_spread(summary, row, profile_find_metric(profile, bytes[j])).sum);
     }
+
     page_add_table(page, &table);
     page_note_cut(page, ranking.cut, "call site");
     outline_free(&ranking);
@@ -173,6 +195,7 @@ void page_add_code(struct page *page, const struct summary *summary) {
     add_sites(page, summary);
     if (code_table(summary, TABLE_STACKS) == PROFILE_NONE)
         return;
+
     struct summary sampled = code_sampled(summary);
     add_opening(page, &sampled);
     add_hot(page, &sampled, CODE_FUNCTIONS);

@@ -18,6 +18,7 @@ static bool load_plugin(struct error *error) {
     if (found && strcmp(found->version, RANKTAP_VERSION) != 0)
         return error_set(error, "the plug-in trace.so is of release %s, not " RANKTAP_VERSION,
                          found->version);
+
     if (found && !tracing_plugin)
         tracing_plugin = found;
     return found != NULL;
@@ -36,6 +37,7 @@ static struct recording *open_recording(const struct spec_channel *spec, struct 
     struct tracer_settings settings = {mebibytes(spec, "trace.buffer"),
                                        mebibytes(spec, "trace.limit"), count_own_bytes, say,
                                        spec_enabled(spec, "overwrite")};
+
     settings.limit_bytes = settings.limit_bytes ? settings.limit_bytes : UINT64_MAX;
     if (strcasecmp(output, "stdout") == 0 || strcasecmp(output, "stderr") == 0) {
         error_format(error, "it is a folder, so it cannot go to %s", output);
@@ -45,6 +47,7 @@ static struct recording *open_recording(const struct spec_channel *spec, struct 
         error_format(error, "memory ran out");
         return tracing_plugin->open(&settings);
     }
+
     return NULL;
 }
 
@@ -57,11 +60,13 @@ static bool open_mode(const struct ranktap_host *host, struct ranktap_channel *c
         host->warn(channel, error.text);
         return false;
     }
+
     if (channel->spec->by_other_name)
         runtime_note(channel, "warning", "0", "0",
                      "event-trace writes a folder with an OTF2 trace, not Caliper's .cali events: "
                      "'ranktap analyze' reads it, and 'ranktap export' converts it",
                      NULL);
+
     tracing_channel = channel;
     host->profile_mpi(channel, true);
     host->take_device_work(channel, tracing_plugin->take_device_work);
@@ -117,6 +122,7 @@ static void enter_open_frames(struct ranktap_thread *thread) {
     for (; node && node->record.type < JOURNAL_ROOT && (slot = ARRAY_ADD(open));
          node = tree_node(&thread->tree, node->record.parent))
         *slot = node;
+
     while (open.count)
         tracing_enter(thread, open.items[--open.count], runtime.changed_ticks);
     free(open.items);
@@ -138,11 +144,13 @@ void tracing_catch_up(struct ranktap_thread *thread) {
         if (thread->slots.items[i]->active && thread->slots.items[i]->mode == &tracing_mode)
             stream = thread->slots.items[i]->scope.local;
     }
+
     choose_counters(thread);
     if (stream == thread->stream)
         return;
     if (thread->stream)
         tracing_plugin->set_recording(thread->stream, false, runtime.changed_ticks);
+
     thread->stream = stream;
     if (stream) {
         tracing_plugin->set_recording(stream, true, runtime.changed_ticks);
@@ -156,12 +164,14 @@ void tracing_name_counter(struct mode_instance *instance, const char *name, cons
     if (instance->counter_count == 1)
         instance->named = arena_allocate(
             &names, sizeof *instance->named + THREAD_COUNTER_LIMIT * sizeof *instance->named->each);
+
     name = arena_copy(&names, name);
     unit = arena_copy(&names, unit);
     if (!instance->named || !name || !unit) {
         instance->named = NULL;
         return;
     }
+
     instance->named->each[instance->named->count].name = name;
     instance->named->each[instance->named->count++].unit = unit;
 }
@@ -205,14 +215,17 @@ static void begin_channel(struct ranktap_channel *channel, const struct tracer_t
     struct error news = {""};
     if (channel->recording && thread && thread->stream)
         tracing_plugin->lead(thread->stream);
+
     pthread_mutex_unlock(&runtime.lock);
     bool begun = all_can_trace(channel, team, &news) &&
                  tracing_plugin->begin(channel->recording, team, &news);
+
     pthread_mutex_lock(&runtime.lock);
     if (news.text[0] && !begun)
         warn_for_job(channel, news.text);
     else if (news.text[0] && runtime_is_leader())
         message_print("%s", news.text);
+
     if (!begun)
         give_up(channel);
 }
@@ -231,16 +244,20 @@ bool tracing_finish(struct ranktap_channel *channel, bool together, struct profi
     struct error news = {""};
     if (channel->recording)
         place(channel);
+
     pthread_mutex_unlock(&runtime.lock);
     const char *folder = all_can_trace(channel, team, &news)
                              ? tracing_plugin->finish(channel->recording, team, ticks, &news)
                              : NULL;
+
     pthread_mutex_lock(&runtime.lock);
     if (news.text[0] && profile)
         profile_add_warning(profile, &(struct profile_warning){news.text, runtime.rank, 1});
     text_truncate(&channel->output, 0);
+
     for (const char *at = folder; at && *at; at++)
         text_add_bytes(&channel->output, *at == '%' ? "%%" : at, *at == '%' ? 2 : 1);
+
     text_add(&channel->output, "/" TRACER_PROFILE_NAME);
     give_up(channel);
     channel->trace_ended = true;

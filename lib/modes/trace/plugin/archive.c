@@ -30,11 +30,13 @@ static bool write_mapping(OTF2_DefWriter *writer, OTF2_MappingType type, enum de
                       : definitions_find(all, kind, local->key);
         is_identity &= ids[id] == id;
     }
+
     OTF2_IdMap *map = is_identity ? NULL : OTF2_IdMap_CreateFromUint32Array(count, ids, false);
     bool written =
         ids && (is_identity || OTF2_DefWriter_WriteMappingTable(writer, type, map) == OTF2_SUCCESS);
     if (map)
         OTF2_IdMap_Free(map);
+
     free(ids);
     return written;
 }
@@ -46,6 +48,7 @@ bool archive_write_rank(const char *folder, const struct definitions *own,
         fits_in_a_file(own, 0) ? otf2_open(folder, ARCHIVE_FOR_DEFINITIONS) : NULL;
     if (!archive || OTF2_Archive_OpenDefFiles(archive) != OTF2_SUCCESS)
         return false;
+
     for (uint32_t i = 0; i < own->of[DEFINED_LOCATION].count; i++) {
         OTF2_DefWriter *writer =
             OTF2_Archive_GetDefWriter(archive, own->of[DEFINED_LOCATION].items[i].key);
@@ -54,14 +57,17 @@ bool archive_write_rank(const char *folder, const struct definitions *own,
             !write_mapping(writer, OTF2_MAPPING_METRIC, DEFINED_COUNTERS, own, all) ||
             !write_mapping(writer, OTF2_MAPPING_CALLING_CONTEXT, DEFINED_STACK, own, all))
             return false;
+
         for (const struct comparison *at = clock->at; at < clock->at + 2; at++)
             OTF2_DefWriter_WriteClockOffset(writer, at->ns, at->offset_ns,
                                             at->bound_ns == BOUND_UNKNOWN ? -1
                                                                           : (double)at->bound_ns);
+
         OTF2_Archive_CloseDefWriter(archive, writer);
         if (otf2_take_failure())
             return false;
     }
+
     OTF2_Archive_CloseDefFiles(archive);
     return OTF2_Archive_Close(archive) == OTF2_SUCCESS;
 }
@@ -93,6 +99,7 @@ static OTF2_StringRef string(struct writing *writing, const char *text) {
         writing->failed |= !map_add(&writing->strings, key, id);
         OTF2_GlobalDefWriter_WriteString(writing->writer, id, text);
     }
+
     return id;
 }
 
@@ -128,11 +135,14 @@ static void write_fixed(struct writing *writing) {
         {"ranktap.file.read", "Bytes"},
         {"ranktap.persistent", "Which of the communicator's persistent collectives, from 1"}};
     OTF2_GlobalDefWriter *writer = writing->writer;
+
     OTF2_GlobalDefWriter_WriteParadigm(writer, OTF2_PARADIGM_MPI, string(writing, "MPI"),
                                        OTF2_PARADIGM_CLASS_PROCESS);
+
     for (uint32_t i = 0; i < ATTRIBUTE_COUNT; i++)
         OTF2_GlobalDefWriter_WriteAttribute(writer, i, string(writing, attributes[i][0]),
                                             string(writing, attributes[i][1]), OTF2_TYPE_UINT64);
+
     OTF2_GlobalDefWriter_WriteParameter(writer, PARAMETER_ITERATION, string(writing, "iteration"),
                                         OTF2_PARAMETER_TYPE_INT64);
     OTF2_GlobalDefWriter_WriteParameter(writer, PARAMETER_ITERATION_END,
@@ -153,6 +163,7 @@ static void write_ranks(struct writing *writing) {
     OTF2_GlobalDefWriter_WriteSystemTreeNode(writer, 0, string(writing, "machine"),
                                              string(writing, "machine"),
                                              OTF2_UNDEFINED_SYSTEM_TREE_NODE);
+
     for (uint32_t number = 0; number < writing->ranks; number++) {
         const struct defined_rank *rank = rank_of(writing, number);
         OTF2_StringRef host = string(writing, rank->host);
@@ -162,21 +173,26 @@ static void write_ranks(struct writing *writing) {
             OTF2_GlobalDefWriter_WriteSystemTreeNode(writer, nodes.count, host,
                                                      string(writing, "node"), 0);
         }
+
         snprintf(name, sizeof name, "MPI Rank %u", number);
         OTF2_GlobalDefWriter_WriteLocationGroup(
             writer, number, string(writing, name), OTF2_LOCATION_GROUP_TYPE_PROCESS,
             map_find(&nodes, host), OTF2_UNDEFINED_LOCATION_GROUP);
         write_number_of_rank(writing, number, "ranktap.clock.leader", rank->clock.leader);
+
         if (rank->clock.at[AT_END].bound_ns != BOUND_UNKNOWN)
             write_number_of_rank(writing, number, "ranktap.clock.error_bound",
                                  rank->clock.at[AT_END].bound_ns);
+
         if (rank->queued_ns)
             write_number_of_rank(writing, number, "ranktap.queued", rank->queued_ns);
+
         if (rank->cut_short[0])
             OTF2_GlobalDefWriter_WriteLocationGroupProperty(
                 writer, number, string(writing, "ranktap.cut_short"), OTF2_TYPE_STRING,
                 (OTF2_AttributeValue){.stringRef = string(writing, rank->cut_short)});
     }
+
     map_free(&nodes);
 }
 
@@ -214,6 +230,7 @@ static void write_regions(struct writing *writing) {
             writing->writer, id++, id_of(writing, DEFINED_REGION, context->region),
             OTF2_UNDEFINED_SOURCE_CODE_LOCATION, id_of(writing, DEFINED_CONTEXT, context->parent));
     }
+
     if (id)
         OTF2_GlobalDefWriter_WriteInterruptGenerator(
             writing->writer, 0, string(writing, "sampling"), OTF2_INTERRUPT_GENERATOR_MODE_TIME,
@@ -232,10 +249,13 @@ static void write_groups(struct writing *writing) {
     uint64_t *members = calloc(writing->ranks + 1, sizeof *members);
     uint32_t id = FIXED_GROUPS;
     writing->failed |= !members;
+
     if (!members)
         return;
+
     for (uint32_t rank = 0; rank < writing->ranks; rank++)
         members[rank] = rank;
+
     write_group(writing, GROUP_OF_LOCATIONS, OTF2_GROUP_TYPE_COMM_LOCATIONS, writing->ranks,
                 members);
     write_group(writing, GROUP_OF_WORLD, OTF2_GROUP_TYPE_COMM_GROUP, writing->ranks, members);
@@ -255,12 +275,14 @@ static void write_communicators(struct writing *writing) {
                                    OTF2_UNDEFINED_COMM, OTF2_COMM_FLAG_NONE);
     OTF2_GlobalDefWriter_WriteComm(writer, 1, string(writing, "MPI_COMM_SELF"), GROUP_OF_SELF,
                                    OTF2_UNDEFINED_COMM, OTF2_COMM_FLAG_NONE);
+
     for (uint32_t id = 2; id < writing->all->of[DEFINED_COMMUNICATOR].count; id++) {
         const struct defined_communicator *communicator =
             writing->all->of[DEFINED_COMMUNICATOR].items[id].bytes;
         const uint64_t *groups = communicator->groups;
         uint32_t first = FIXED_GROUPS + id_of(writing, DEFINED_GROUP, groups[0]);
         char name[32];
+
         snprintf(name, sizeof name, "Comm %u", id);
         if (groups[1])
             OTF2_GlobalDefWriter_WriteInterComm(writer, id, string(writing, name), first,
@@ -294,6 +316,7 @@ static void write_counters(struct writing *writing) {
 static void describe(OTF2_Archive *archive, const struct writing *writing) {
     OTF2_Archive_SetCreator(archive, "ranktap " RANKTAP_VERSION);
     OTF2_Archive_SetProperty(archive, "RANKTAP::FORMAT", TRACE_FORMAT, true);
+
     for (uint32_t rank = writing->ranks; rank-- > 0;) {
         if (rank_of(writing, rank)->cut_short[0])
             OTF2_Archive_SetProperty(archive, "RANKTAP::CUT_SHORT",
@@ -306,6 +329,7 @@ static bool move_up(const char *scratch, const char *folder, const char *name, b
     struct text from = {0}, to = {0};
     text_printf(&from, "%s/%s", scratch, name);
     text_printf(&to, "%s/%s", folder, name);
+
     bool moved = wanted && rename(text_string(&from), text_string(&to)) == 0;
     if (!moved)
         remove(text_string(&from));
@@ -318,9 +342,11 @@ bool archive_write_whole(const char *folder, const char *scratch, const struct d
                          int64_t date_offset_ns) {
     struct writing writing = {.all = all, .ranks = all->of[DEFINED_RANK].count};
     otf2_take_failure();
+
     OTF2_Archive *archive =
         fits_in_a_file(all, 2) ? otf2_open(scratch, ARCHIVE_FOR_WHOLE_TRACE) : NULL;
     writing.writer = archive ? OTF2_Archive_GetGlobalDefWriter(archive) : NULL;
+
     if (writing.writer) {
         describe(archive, &writing);
         write_clock(&writing, date_offset_ns);
@@ -333,9 +359,11 @@ bool archive_write_whole(const char *folder, const char *scratch, const struct d
         write_communicators(&writing);
         write_counters(&writing);
     }
+
     map_free(&writing.strings);
     bool whole = writing.writer && !writing.failed && !otf2_take_failure() &&
                  OTF2_Archive_Close(archive) == OTF2_SUCCESS && !otf2_take_failure();
+
     whole = move_up(scratch, folder, ARCHIVE_NAME ".def", whole);
     whole = move_up(scratch, folder, ARCHIVE_NAME ".otf2", whole);
     move_up(scratch, folder, ARCHIVE_NAME, false);

@@ -38,11 +38,13 @@ static uint64_t name_source(const struct clocks *clocks) {
     struct text name = {0};
     struct error error;
     char host[256] = "";
+
     gethostname(host, sizeof host - 1); /* Clones of a running virtual machine share a boot id. */
     if (!file_read("/proc/sys/kernel/random/boot_id", 4096, &name, &error) || clocks->drift_ppm)
         text_printf(&name, "process %d", (int)getpid());
     if (!file_read("/proc/self/timens_offsets", 4096, &name, &error))
         text_add(&name, "unshifted");
+
     uint64_t source = hash_string(hash_string(0, host), text_string(&name));
     text_free(&name);
     return source;
@@ -55,6 +57,7 @@ static struct comparison against_date(const struct clocks *clocks) {
         if (width < best.bound_ns)
             best = (struct comparison){before, (int64_t)(date - before - width / 2), width};
     }
+
     return best;
 }
 
@@ -62,10 +65,12 @@ void clocks_open(struct clocks *clocks) {
     const char *drift = getenv("RANKTAP_CLOCK_DRIFT");
     long drift_ppm = drift ? strtol(drift, NULL, 10) : 0;
     bool plausible = drift_ppm >= -ABSURD_DRIFT_PPM && drift_ppm <= ABSURD_DRIFT_PPM;
+
     clock_choose();
     *clocks = (struct clocks){.opened = clock_mark(), .drift_ppm = plausible ? drift_ppm : 0};
     clocks->own = (struct alignment){.source = name_source(clocks), .by_date = true};
     clocks->own.at[AT_START] = against_date(clocks);
+
     struct clock_mark later = clock_mark();
     while (later.ns - clocks->opened.ns < CALIBRATION_NS)
         later = clock_mark();
@@ -79,6 +84,7 @@ static struct comparison ask(const struct clocks *clocks, const struct tracer_te
     struct comparison best = {now_ns(clocks), 0, BOUND_UNKNOWN};
     uint64_t first = 0, theirs;
     bool more = true;
+
     for (int round = 1; more; round++) {
         uint64_t asked = now_ns(clocks);
         bool answered =
@@ -86,10 +92,12 @@ static struct comparison ask(const struct clocks *clocks, const struct tracer_te
         uint64_t now = now_ns(clocks), half = (now - asked) / 2;
         if (answered && half + 2 < best.bound_ns) /* 2 for rounding. */
             best = (struct comparison){asked + half, (int64_t)(theirs - asked - half), half + 2};
+
         first = first ? first : now; /* The parent may have been busy with another child. */
         more = round < LEAST_ROUNDS ||
                (best.bound_ns > GOOD_BOUND_NS && round < MOST_ROUNDS && now - first < PATIENCE_NS);
     }
+
     team->send(parent, &more, sizeof more);
     return best;
 }
@@ -114,6 +122,7 @@ static bool find_leaders(struct leaders *leaders, const struct tracer_team *team
     uint64_t *sources = calloc(size, sizeof *sources);
     struct map seen = {0};
     *leaders = (struct leaders){.ranks = calloc(size, sizeof *leaders->ranks)};
+
     bool ready = sources && leaders->ranks;
     bool found = team->all(ready) && ready && team->allgather(&source, sources, sizeof source);
     for (uint32_t rank = 0; found && rank < size; rank++) {
@@ -122,6 +131,7 @@ static bool find_leaders(struct leaders *leaders, const struct tracer_team *team
         found = map_add(&seen, sources[rank], leaders->count);
         leaders->ranks[leaders->count++] = rank;
     }
+
     leaders->own = map_find(&seen, source);
     map_free(&seen);
     free(sources);
@@ -136,6 +146,7 @@ static struct comparison compare(const struct clocks *clocks, const struct trace
     uint32_t own = leaders->own, levels = 0;
     while (1u << levels < leaders->count)
         levels++;
+
     for (uint32_t level = 0; level < levels; level++) {
         uint32_t step = 1u << (at_start ? levels - 1 - level : level);
         if (own % (2 * step) == step)
@@ -143,6 +154,7 @@ static struct comparison compare(const struct clocks *clocks, const struct trace
         else if (own % (2 * step) == 0 && own + step < leaders->count)
             answer(clocks, team, leaders->ranks[own + step]);
     }
+
     return result;
 }
 
@@ -154,6 +166,7 @@ void clocks_begin(struct clocks *clocks, const struct tracer_team *team, uint32_
         clocks->started = compare(clocks, team, &leaders, true);
     if (clocks->met) /* No rank records a message before its clock is known. */
         team->all(true);
+
     free(leaders.ranks);
 }
 
@@ -194,12 +207,14 @@ static void settle(struct comparison at[2]) {
     uint64_t rise = (uint64_t)llabs(at[AT_END].offset_ns - at[AT_START].offset_ns);
     if (at[AT_END].ns <= at[AT_START].ns)
         at[AT_END].ns = at[AT_START].ns + 1;
+
     if (rise > (at[AT_END].ns - at[AT_START].ns) / (MILLION / ABSURD_DRIFT_PPM) &&
         rise <= add_bounds(at[AT_START].bound_ns, at[AT_END].bound_ns)) {
         int worse = at[AT_END].bound_ns > at[AT_START].bound_ns;
         at[worse].offset_ns = at[!worse].offset_ns;
         at[worse].bound_ns = add_bounds(at[worse].bound_ns, rise);
     }
+
     at[AT_START].bound_ns = at[AT_END].bound_ns = bound_of(at);
 }
 
@@ -208,6 +223,7 @@ void clocks_finish(struct clocks *clocks, const struct tracer_team *team, uint32
     struct alignment *own = &clocks->own;
     struct comparison(*all)[2] = team ? calloc(size, sizeof *all) : NULL, mine[2] = {{0}};
     struct leaders leaders = {0};
+
     own->at[AT_END] = against_date(clocks);
     own->leader = rank;
     if (team && team->all(all) && all && find_leaders(&leaders, team, own->source, size)) {
@@ -215,6 +231,7 @@ void clocks_finish(struct clocks *clocks, const struct tracer_team *team, uint32
         own->leader = leaders.ranks[leaders.own];
         if (own->leader == rank)
             mine[AT_END] = compare(clocks, team, &leaders, false);
+
         mine[AT_START] = clocks->started;
         if (!met) { /* One comparison shows no drift, so the bound allows for the worst. */
             uint64_t since_opening = now_ns(clocks) - clocks->opened.ns;
@@ -223,6 +240,7 @@ void clocks_finish(struct clocks *clocks, const struct tracer_team *team, uint32
                 add_bounds(mine[AT_END].bound_ns,
                            leaders.own ? since_opening / (MILLION / WORST_DRIFT_PPM) : 0)};
         }
+
         own->by_date = !team->allgather(mine, all, sizeof mine);
         if (!own->by_date) {
             own->at[AT_START] = all[own->leader][AT_START];
@@ -230,6 +248,7 @@ void clocks_finish(struct clocks *clocks, const struct tracer_team *team, uint32
             follow_to_root(own->at, &leaders, all);
         }
     }
+
     settle(own->at);
     free(leaders.ranks);
     free(all);
@@ -242,6 +261,7 @@ void alignment_by_date(struct alignment *alignment, const struct alignment *firs
         at->offset_ns = same ? 0 : at->offset_ns - first->at[i].offset_ns;
         at->bound_ns = same ? 0 : BOUND_UNKNOWN;
     }
+
     alignment->leader = same ? 0 : alignment->leader;
     alignment->by_date = false;
     settle(alignment->at);

@@ -13,6 +13,7 @@ uint32_t definitions_add(struct definitions *definitions, enum definition_kind k
     uint32_t id = definitions_find(definitions, kind, key);
     if (id != MAP_NONE)
         return id;
+
     id = definitions->of[kind].count;
     void *copy = arena_allocate(&definitions->arena, size + 1);
     struct definition *slot = copy ? ARRAY_ADD(definitions->of[kind]) : NULL;
@@ -20,6 +21,7 @@ uint32_t definitions_add(struct definitions *definitions, enum definition_kind k
         definitions->of[kind].count = id;
         return MAP_NONE;
     }
+
     *slot = (struct definition){key, size, size ? memcpy(copy, bytes, size) : copy};
     return id;
 }
@@ -30,10 +32,12 @@ uint32_t definitions_add_region(struct definitions *definitions, const char *nam
     text_add_bytes(&region, &(struct defined_region){role, paradigm},
                    sizeof(struct defined_region));
     text_add_clean(&region, name);
+
     uint32_t id = region.failed ? MAP_NONE
                                 : definitions_add(definitions, DEFINED_REGION,
                                                   hash_string((uint64_t)role << 8 | paradigm, name),
                                                   region.bytes, region.length);
+
     text_free(&region);
     return id;
 }
@@ -50,6 +54,7 @@ void definitions_pack(const struct definitions *definitions, enum packing packin
         if ((packing == PACK_TO_MERGE && kind == DEFINED_STACK) ||
             (packing == PACK_IDS && (kind == DEFINED_GROUP || kind >= DEFINED_STACK)))
             continue;
+
         for (uint32_t id = 0; id < definitions->of[kind].count; id++) {
             const struct definition *definition = &definitions->of[kind].items[id];
             struct packed_header header = {definition->key, kind,
@@ -71,6 +76,7 @@ bool definitions_unpack(struct definitions *into, const struct text *packed) {
                 MAP_NONE)
             return false;
     }
+
     return !packed->failed && at > 0 && at == packed->length;
 }
 

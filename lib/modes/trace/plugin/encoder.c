@@ -28,6 +28,7 @@ static uint64_t ns_of(struct pass *pass, uint64_t ticks) {
         pass->mark++;
         pass->rate = clock_rate(batch->marks[pass->mark], mark_at(batch, pass->mark + 1));
     }
+
     struct clock_mark from = batch->marks[pass->mark];
     return from.ns + (ticks > from.ticks ? clock_ticks_to_ns(ticks - from.ticks, pass->rate) : 0);
 }
@@ -41,6 +42,7 @@ static uint64_t advance(struct encoder *encoder, uint64_t ns) {
                                    encoder->flush_ns[1]);
         encoder->flush_ns[0] = 0;
     }
+
     return location_time(location, ns);
 }
 
@@ -50,6 +52,7 @@ static uint64_t time_of_next(struct pass *pass, const struct record *record) {
              pass->timed < pass->batch->end && pass->timed->type >= RECORD_OPERATION;)
             pass->timed = record_next(pass->timed);
     }
+
     return advance(pass->encoder,
                    pass->timed < pass->batch->end
                        ? ns_of(pass, ((const struct timed_record *)pass->timed)->ticks)
@@ -66,9 +69,11 @@ static uint32_t define_communicator(struct definitions *definitions,
     const struct tracer_group *local = communicator->local, *remote = communicator->remote;
     if (communicator->key <= TRACER_SELF_KEY)
         return definitions_find(definitions, DEFINED_COMMUNICATOR, communicator->key);
+
     if (define_group(definitions, local) == MAP_NONE ||
         (remote && define_group(definitions, remote) == MAP_NONE))
         return MAP_NONE;
+
     struct defined_communicator defined = {{local->key, remote ? remote->key : 0}};
     return definitions_add(definitions, DEFINED_COMMUNICATOR, communicator->key, &defined,
                            sizeof defined);
@@ -83,9 +88,11 @@ static uint32_t define_counters(struct definitions *definitions,
         text_add_bytes(&names, counters->each[i].name, strlen(counters->each[i].name) + 1);
         text_add_bytes(&names, counters->each[i].unit, strlen(counters->each[i].unit) + 1);
     }
+
     uint32_t id = names.failed ? MAP_NONE
                                : definitions_add(definitions, DEFINED_COUNTERS, key, names.bytes,
                                                  names.length);
+
     text_free(&names);
     return id;
 }
@@ -98,15 +105,18 @@ static uint32_t id_of(struct encoder *encoder, enum definition_kind kind, const 
     uint32_t id = map_find(&encoder->ids, (uintptr_t)thing);
     if (LIKELY(id != MAP_NONE))
         return id;
+
     pthread_mutex_lock(&recording->lock);
     bool has_room = definitions->of[kind].count < DEFINITION_LIMIT;
     if (has_room)
         id = kind == DEFINED_REGION         ? region_define(definitions, thing, frame_kind)
              : kind == DEFINED_COMMUNICATOR ? define_communicator(definitions, thing)
                                             : define_counters(definitions, thing);
+
     pthread_mutex_unlock(&recording->lock);
     if (id != MAP_NONE && map_add(&encoder->ids, (uintptr_t)thing, id))
         return id;
+
     location_stop(&encoder->location,
                   has_room ? OUT_OF_MEMORY : "it has too many regions or communicators");
     return MAP_NONE;
@@ -128,6 +138,7 @@ static void enter(struct encoder *encoder, const char *name, unsigned kind, uint
         location_stop(&encoder->location, OUT_OF_MEMORY);
         return;
     }
+
     *slot = region;
     OTF2_EvtWriter_Enter(encoder->location.writer, NULL, advance(encoder, ns), region);
 }
@@ -135,12 +146,14 @@ static void enter(struct encoder *encoder, const char *name, unsigned kind, uint
 static void leave(struct encoder *encoder, uint64_t ns, OTF2_AttributeList *attributes) {
     if (!encoder->open.count)
         return;
+
     ns = advance(encoder, ns);
     for (unsigned i = 0; i < COUNT_OF(encoder->bytes); i++) {
         if (UNLIKELY(encoder->bytes[i]))
             attributes = with(encoder, ATTRIBUTE_BYTES + i, encoder->bytes[i]);
         encoder->bytes[i] = 0;
     }
+
     OTF2_EvtWriter_Leave(encoder->location.writer, attributes, ns,
                          encoder->open.items[--encoder->open.count]);
 }
@@ -153,19 +166,23 @@ static void write_polls(struct pass *pass, const struct polls_record *polls) {
     int count = 0;
     for (; count < POLL_FUNCTIONS && polls->of[count].name; count++)
         total_ticks += polls->of[count].ticks;
+
     uint64_t share = clock_rate((struct clock_mark){0, 0}, (struct clock_mark){total_ticks, span});
     for (int i = 0; i < count; i++) {
         const struct poll *poll = &polls->of[i];
         uint32_t depth = encoder->open.count;
         enter(encoder, poll->name, RANKTAP_MPI_CALL, begin + clock_ticks_to_ns(ticks, share));
+
         if (encoder->open.count == depth)
             return;
+
         ticks += poll->ticks;
         bool folded = count > 1 || poll->calls > 1;
         if (folded) {
             with(encoder, ATTRIBUTE_CALLS, poll->calls);
             with(encoder, ATTRIBUTE_INSIDE, clock_ticks_to_ns(poll->ticks, pass->rate));
         }
+
         leave(encoder, begin + (i + 1 == count ? span : clock_ticks_to_ns(ticks, share)),
               folded ? encoder->attributes : NULL);
     }
@@ -251,9 +268,11 @@ static void write_operation(struct pass *pass, const struct operation_record *re
         bytes[1] += operation->bytes_in;
         return;
     }
+
     uint32_t communicator = id_of(pass->encoder, DEFINED_COMMUNICATOR, operation->communicator, 0);
     if (communicator == MAP_NONE)
         return;
+
     if (operation->kind == TRACER_COLLECTIVE)
         write_collective(pass, record, communicator);
     else
@@ -264,10 +283,12 @@ static void write_reading(struct pass *pass, const struct reading_record *readin
     OTF2_Type types[COUNTER_LIMIT];
     OTF2_MetricValue values[COUNTER_LIMIT];
     uint32_t metric = id_of(pass->encoder, DEFINED_COUNTERS, reading->counters, 0), count = 0;
+
     for (; count < reading->counters->count && count < COUNTER_LIMIT; count++) {
         types[count] = OTF2_TYPE_UINT64;
         values[count].unsigned_int = reading->values[count];
     }
+
     if (metric != MAP_NONE)
         OTF2_EvtWriter_Metric(pass->location->writer, NULL, time_of_next(pass, &reading->head),
                               metric, (uint8_t)count, types, values);
@@ -281,10 +302,12 @@ static void set_recording(struct encoder *encoder, const struct timed_record *re
     bool records = record->head.detail;
     while (!records && encoder->open.count)
         leave(encoder, ns, NULL);
+
     if (records && encoder->paused_ns) {
         write_switch(encoder, encoder->paused_ns, OTF2_MEASUREMENT_OFF);
         write_switch(encoder, ns, OTF2_MEASUREMENT_ON);
     }
+
     encoder->paused_ns = records ? 0 : ns;
     encoder->paused_ticks = record->ticks;
 }
@@ -310,6 +333,7 @@ void encoder_write(struct encoder *encoder, const struct batch *batch) {
     struct pass pass = {encoder, &encoder->location, batch,
                         .rate = clock_rate(batch->marks[0], mark_at(batch, 1)),
                         .timed = batch->first};
+
     otf2_take_failure();
     for (const struct record *record = batch->first;
          record < batch->end && !encoder->location.full && !otf2_has_failed();
@@ -321,6 +345,7 @@ void encoder_write(struct encoder *encoder, const struct batch *batch) {
         else
             write_timed(&pass, (const struct timed_record *)record);
     }
+
     location_check(&encoder->location);
 }
 
@@ -334,9 +359,11 @@ void encoder_close(struct encoder *encoder, uint64_t ticks, uint64_t ns) {
         if (!cut && encoder->paused_ns && encoder->paused_ticks < ticks)
             write_switch(encoder, encoder->paused_ns, OTF2_MEASUREMENT_OFF);
     }
+
     location_close(location);
     map_free(&encoder->ids);
     free(encoder->open.items);
+
     if (encoder->attributes)
         OTF2_AttributeList_Delete(encoder->attributes);
     *encoder = (struct encoder){.location = *location};

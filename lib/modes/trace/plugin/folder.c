@@ -19,8 +19,10 @@ static void name_candidate(struct recording *recording, int number) {
     struct text *folder = &recording->folder;
     text_truncate(folder, 0);
     text_add(folder, text_string(&recording->asked));
+
     while (folder->length > 1 && folder->bytes[folder->length - 1] == '/')
         text_truncate(folder, folder->length - 1);
+
     bool is_dots =
         path_has_suffix(text_string(folder), "/.") || path_has_suffix(text_string(folder), "/..");
     if (number)
@@ -44,18 +46,22 @@ static int claim(struct recording *recording, bool first) {
     if (holds(folder, ARCHIVE_NAME ".otf2") || holds(folder, ARCHIVE_NAME ".def") ||
         holds(folder, TRACER_PROFILE_NAME))
         return EEXIST;
+
     recording->made_folder = access(folder, F_OK) != 0;
     text_printf(&path, "%s/" ARCHIVE_NAME, folder);
+
     int cause = file_make_parents(text_string(&path));
     int failure = mkdir(text_string(&path), 0777) == 0 || (errno == EEXIST && !first) ? 0 : errno;
     text_truncate(&path, 0);
     folder_add_path(&path, folder, recording->rank, ".evt");
+
     int file =
         failure ? -1 : open(text_string(&path), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (!failure)
         failure = file < 0 ? errno : 0;
     if (failure == ENOENT)
         failure = cause;
+
     if (file >= 0)
         close(file);
     text_free(&path);
@@ -65,18 +71,21 @@ static int claim(struct recording *recording, bool first) {
 int folder_take(struct recording *recording, int number, bool first) {
     int last = number == ANY_NUMBER ? NUMBER_LIMIT : number, failure = EEXIST;
     recording->taken = true;
+
     for (number = number == ANY_NUMBER ? 0 : number; number <= last; number++) {
         name_candidate(recording, number);
         failure = recording->folder.failed ? ENOMEM : claim(recording, first);
         if (failure != EEXIST)
             break;
     }
+
     recording->folder_number = failure ? -1 : number;
     if (failure) {
         error_format(&recording->trouble, "cannot write in %s: %s", text_string(&recording->folder),
                      strerror(failure));
         text_truncate(&recording->folder, 0);
     }
+
     return recording->folder_number;
 }
 
@@ -94,10 +103,12 @@ void folder_give_up(struct recording *recording) {
         folder_add_path(&path, folder, index << 32 | recording->rank, ".evt");
         unlink(text_string(&path));
     }
+
     text_truncate(&path, 0);
     text_printf(&path, "%s/" ARCHIVE_NAME, folder);
     if (*folder && rmdir(text_string(&path)) == 0 && recording->made_folder)
         rmdir(folder);
+
     text_free(&path);
     text_truncate(&recording->folder, 0);
     recording->taken = true;

@@ -41,18 +41,23 @@ static bool has_margin(struct location *location, uint64_t bytes, uint64_t for_e
 static bool reserve_up_to(struct location *location, uint64_t bytes) {
     if (!file_size_allowed(bytes))
         return false;
+
     if (bytes > FIRST_RESERVE_BYTES &&
         !has_margin(location, bytes - location->reserved_bytes, FIRST_RESERVE_BYTES))
         return false;
+
     int result;
     do
         result =
             fallocate(kept_file_descriptor(&location->file), FALLOC_FL_KEEP_SIZE,
                       (off_t)location->reserved_bytes, (off_t)(bytes - location->reserved_bytes));
+
     while (result != 0 && errno == EINTR);
+
     if (result != 0 && (errno == ENOSPC || errno == EDQUOT || errno == EFBIG ||
                         !has_margin(location, RESERVE_AHEAD_BYTES, MARGIN_BYTES)))
         return false;
+
     location->reserved_bytes = bytes;
     return true;
 }
@@ -63,6 +68,7 @@ static void reserve(struct location *location) {
              ahead = needed / 4 < RESERVE_AHEAD_BYTES ? needed / 4 : RESERVE_AHEAD_BYTES;
     if (needed <= FIRST_RESERVE_BYTES)
         ahead = FIRST_RESERVE_BYTES - needed;
+
     if (needed > location->reserved_bytes && !reserve_up_to(location, needed + ahead) &&
         !reserve_up_to(location, needed))
         location_stop(location, file_size_allowed(needed) ? "the disk is full"
@@ -75,14 +81,17 @@ static void *lend_chunk(void *data, OTF2_FileType type, OTF2_LocationRef id, voi
     struct location *location = data;
     struct recording *recording = location->recording;
     (void)type, (void)id, (void)buffer;
+
     if (location->chunk_in_use)
         return NULL;
+
     location->chunk_in_use = true;
     location->chunk_bytes += bytes;
     if (__atomic_add_fetch(&recording->chunk_bytes, bytes, __ATOMIC_RELAXED) >=
             recording->settings.limit_bytes &&
         location->chunk_bytes > bytes)
         location_stop(location, "it reached trace.limit");
+
     reserve(location);
     return memset(location->chunk, 0, bytes);
 }
@@ -142,13 +151,16 @@ static void open_file(struct location *location, bool is_main, uint8_t type, con
         location->full = true;
         return;
     }
+
     uint32_t number = is_main ? 0 : ++recording->location_count;
     location->id = (uint64_t)number << 32 | recording->rank;
     location->facts.type = type;
+
     if (name)
         snprintf(location->facts.name, sizeof location->facts.name, "%s", name);
     else
         snprintf(location->facts.name, sizeof location->facts.name, "Thread %u", number);
+
     location->chunk = malloc(EVENT_CHUNK_BYTES);
     if (!location->chunk || !open_writer(location, recording->folder.bytes)) {
         location_stop(location, "a file could not be opened");
@@ -161,6 +173,7 @@ bool location_open(struct location *location, uint8_t type, const char *name,
     struct recording *recording = location->recording;
     if (location->writer || location->full)
         return true;
+
     pthread_mutex_lock(&recording->lock);
     bool placed = recording->asked.length > 0, is_main = stream && stream == recording->lead;
     if (placed)
@@ -168,6 +181,7 @@ bool location_open(struct location *location, uint8_t type, const char *name,
     else
         SHARED_STORE(recording->lacks,
                      "its first events, which filled trace.buffer before MPI_Init");
+
     pthread_mutex_unlock(&recording->lock);
     return placed;
 }
@@ -184,13 +198,16 @@ static void close_writer(struct location *location) {
     if (location->full)
         OTF2_EvtWriter_MeasurementOnOff(location->writer, NULL, location->facts.last_ns,
                                         OTF2_MEASUREMENT_OFF);
+
     OTF2_EvtWriter_GetNumberOfEvents(location->writer, &location->facts.events);
     if (!otf2_has_failed())
         OTF2_Archive_CloseEvtWriter(location->archive, location->writer);
+
     if (!otf2_has_failed()) {
         OTF2_Archive_CloseEvtFiles(location->archive);
         OTF2_Archive_Close(location->archive);
     }
+
     location_check(location);
 }
 
@@ -198,6 +215,7 @@ static void close_writer(struct location *location) {
 static bool close_file(struct location *location) {
     if (!location->broken)
         close_writer(location);
+
     bool trimmed = ftruncate(kept_file_descriptor(&location->file),
                              location->broken ? 0 : (off_t)location->file_bytes) == 0;
     kept_file_close(&location->file);
@@ -209,18 +227,22 @@ void location_close(struct location *location) {
     struct recording *recording = location->recording;
     if (!location->writer)
         return;
+
     location_check(location);
     bool whole = close_file(location);
     pthread_mutex_lock(&recording->lock);
+
     /* A file without events keeps the rest of the trace readable. */
     if (location->broken && open_writer(location, text_string(&recording->folder))) {
         location->broken = false;
         location->facts.last_ns = location->facts.first_ns;
         whole = close_file(location);
     }
+
     if (whole)
         definitions_add(&recording->definitions, DEFINED_LOCATION, location->id, &location->facts,
                         sizeof location->facts);
+
     pthread_mutex_unlock(&recording->lock);
     free(location->chunk);
     location->full = true;

@@ -55,6 +55,7 @@ static bool move_trace(const char *from, const char *to) {
             errno != ENOENT)
             return false;
     }
+
     return true;
 }
 

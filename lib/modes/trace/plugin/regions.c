@@ -14,6 +14,7 @@ bool region_is_poll(const char *name) {
     switch (*name) {
     case 'T':
         return starts_with(name, "Test") && name[4] != '_';
+
     case 'I':
         return strcmp(name, "Iprobe") == 0 || strcmp(name, "Improbe") == 0;
     case 'R':
@@ -48,15 +49,18 @@ static uint8_t role_of_call(const char *name) {
            OTF2_REGION_ROLE_POINT2POINT},
           {"@(Comm_@(dup|split)*|Cart_@(create|sub)|*graph_create*|Intercomm_@(create|merge))",
            OTF2_REGION_ROLE_COLL_OTHER}};
+
     name += strlen("MPI_");
     for (size_t i = 0; i < COUNT_OF(collectives); i++) {
         if (is_form_of(name, collectives[i].name))
             return collectives[i].role;
     }
+
     for (size_t i = 0; i < COUNT_OF(patterns); i++) {
         if (fnmatch(patterns[i].name, name, FNM_EXTMATCH | FNM_CASEFOLD) == 0)
             return patterns[i].role;
     }
+
     return OTF2_REGION_ROLE_FUNCTION;
 }
 

@@ -55,6 +55,7 @@ static struct stream *make_stream(struct recording *recording) {
         recording_cut_short(recording, OUT_OF_MEMORY);
         return NULL;
     }
+
     marks[0] = recording->clocks.opened;
     *stream = (struct stream){.cursor = buffer,
                               .settled = buffer,
@@ -79,12 +80,14 @@ struct stream *stream_attach(struct recording *recording) {
     struct stream *stream = recording->ended ? NULL : recording->streams;
     while (stream && (stream->attached || stream == recording->lead))
         stream = stream->next;
+
     if (!stream && !recording->ended)
         stream = make_stream(recording);
     if (stream)
         stream->attached = true;
     if (!recording->lead)
         recording->lead = stream;
+
     pthread_mutex_unlock(&recording->lock);
     return stream;
 }
@@ -115,6 +118,7 @@ void stream_detach(struct stream *stream) {
     pthread_mutex_lock(&stream->lock);
     pthread_mutex_lock(&stream->recording->lock);
     stream->attached = false;
+
     if (stream->closed)
         free_buffer(stream);
     pthread_mutex_unlock(&stream->recording->lock);
@@ -131,6 +135,7 @@ static void write_out(struct stream *stream, struct clock_mark now) {
                           .end = (const struct record *)ACQUIRE(stream->published),
                           .marks = stream->marks,
                           .now = now};
+
     batch.mark_count = ACQUIRE(stream->mark_count);
     if (stream->encoder.location.writer)
         encoder_write(&stream->encoder, &batch);
@@ -149,6 +154,7 @@ static char *keep_open_frames(struct stream *stream) {
         else if (record->type == RECORD_SWITCH)
             kept = first;
     }
+
     return (char *)kept;
 }
 
@@ -158,6 +164,7 @@ OUT_OF_LINE static void flush(struct stream *stream) {
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     settle(stream);
     pthread_mutex_lock(&stream->lock);
+
     struct clock_mark began = clocks_mark(clocks);
     if (open_location(stream)) {
         write_out(stream, began);
@@ -168,6 +175,7 @@ OUT_OF_LINE static void flush(struct stream *stream) {
     } else {
         stream->cursor = keep_open_frames(stream);
     }
+
     settle(stream);
     stream->mark_count = 1;
     stream->next_mark_ticks = 0;
@@ -219,12 +227,14 @@ void stream_set_recording(struct stream *stream, bool recording, uint64_t ticks)
 void stream_enter(struct stream *stream, const char *name, unsigned kind, uint64_t ticks) {
     if (UNLIKELY(stream->call))
         settle(stream);
+
     struct timed_record *record = add_timed(stream, RECORD_ENTER, kind, ticks);
     record->name = name;
     if (kind == RANKTAP_MPI_CALL)
         stream->call = record;
     else
         settle(stream);
+
     keep_room(stream, stream->hard_end);
     keep_time(stream, ticks);
 }
@@ -234,10 +244,12 @@ static struct poll *place_in_run(const struct stream *stream, const struct timed
     struct polls_record *polls = stream->polls;
     if (!polls || call->ticks - polls->end_ticks > stream->poll_gap_ticks)
         return NULL;
+
     for (struct poll *poll = polls->of; poll < polls->of + POLL_FUNCTIONS; poll++) {
         if (!poll->name || poll->name == call->name)
             return poll;
     }
+
     return NULL;
 }
 
@@ -246,6 +258,7 @@ static void fold_poll(struct stream *stream, uint64_t ticks) {
     struct poll *poll = place_in_run(stream, &call);
     stream->call = NULL;
     stream->cursor = stream->settled;
+
     if (!poll) {
         settle(stream);
         stream->polls = add(stream, RECORD_POLLS, 0, sizeof *stream->polls);
@@ -253,6 +266,7 @@ static void fold_poll(struct stream *stream, uint64_t ticks) {
         poll = memset(stream->polls->of, 0, sizeof stream->polls->of);
         stream->settled = stream->cursor;
     }
+
     *poll = (struct poll){call.name, poll->calls + 1, poll->ticks + ticks - call.ticks};
     stream->polls->end_ticks = ticks;
 }
@@ -264,6 +278,7 @@ void stream_leave(struct stream *stream, uint64_t ticks) {
         add_timed(stream, RECORD_LEAVE, 0, ticks);
         settle(stream);
     }
+
     keep_room(stream, stream->soft_end);
     keep_time(stream, ticks);
 }
@@ -296,10 +311,12 @@ bool streams_open_lead(struct recording *recording) {
     pthread_mutex_lock(&recording->lock);
     if (!recording->lead)
         recording->lead = make_stream(recording);
+
     struct stream *lead = recording->lead;
     pthread_mutex_unlock(&recording->lock);
     if (!lead)
         return false;
+
     pthread_mutex_lock(&lead->lock);
     bool has_room = open_location(lead) && !lead->encoder.location.full;
     pthread_mutex_unlock(&lead->lock);
@@ -311,6 +328,7 @@ void streams_end(struct recording *recording, uint64_t ticks, bool discard) {
     struct stream *first = recording->ended ? NULL : recording->streams;
     recording->ended = true;
     pthread_mutex_unlock(&recording->lock);
+
     struct clock_mark ended = clocks_mark(&recording->clocks);
     for (struct stream *stream = first; stream; stream = stream->next) {
         pthread_mutex_lock(&stream->lock);
@@ -319,6 +337,7 @@ void streams_end(struct recording *recording, uint64_t ticks, bool discard) {
         encoder_close(&stream->encoder, ticks, ended.ns);
         stream->encoder.location.full = stream->closed = true;
         pthread_mutex_lock(&recording->lock);
+
         if (!stream->attached)
             free_buffer(stream);
         pthread_mutex_unlock(&recording->lock);

@@ -14,13 +14,17 @@ static struct recording *open_recording(const struct tracer_settings *settings) 
     struct recording *recording = malloc(sizeof *recording);
     if (!recording)
         return NULL;
+
     *recording = (struct recording){.settings = *settings, .lock = PTHREAD_MUTEX_INITIALIZER};
     clocks_open(&recording->clocks);
+
     for (uint64_t key = TRACER_WORLD_KEY; key <= TRACER_SELF_KEY; key++)
         definitions_add(&recording->definitions, DEFINED_COMMUNICATOR, key, NULL, 0);
+
     if (recording->definitions.of[DEFINED_COMMUNICATOR].count == 2 &&
         (recording->tracks = tracks_open(recording)))
         return recording;
+
     definitions_free(&recording->definitions);
     free(recording);
     return NULL;
@@ -32,12 +36,14 @@ static void place(struct recording *recording, const char *folder, uint32_t rank
         text_truncate(&recording->asked, 0);
         text_add(&recording->asked, folder);
     }
+
     /* Files that were written before a late MPI_Init stand only if the rank was right. */
     if (recording->taken && rank != recording->rank && recording->folder.length) {
         error_format(&recording->trouble, "its first events were written before MPI_Init gave the "
                                           "rank; raise trace.buffer");
         folder_give_up(recording);
     }
+
     recording->rank = rank;
     recording->size = size;
     pthread_mutex_unlock(&recording->lock);
@@ -69,13 +75,16 @@ static bool take_folder(struct recording *recording, const struct tracer_team *t
         folder_take_alone(recording);
     else if (recording->rank == 0 && !recording->taken)
         folder_take(recording, ANY_NUMBER, !recording->unannounced);
+
     int number = recording->folder_number;
     pthread_mutex_unlock(&recording->lock);
     if (team)
         team->broadcast(&number, sizeof number);
+
     pthread_mutex_lock(&recording->lock);
     if (!recording->taken && number >= 0)
         folder_take(recording, number, false);
+
     bool taken = recording->folder.length && recording->folder_number == number;
     pthread_mutex_unlock(&recording->lock);
     return taken;
@@ -112,6 +121,7 @@ static bool begin(struct recording *recording, const struct tracer_team *team, s
             team->all(true);
         return false;
     }
+
     recording->begun = true;
     if (recording->rank == 0)
         newest_mark_owner(recording);
@@ -125,6 +135,7 @@ static void describe_rank(struct recording *recording, uint64_t sample_ns, uint6
     const char *reason = SHARED_LOAD(recording->cut_short);
     if (recording->begun && queued_ns > recording->queued_before_ns)
         rank.queued_ns = queued_ns - recording->queued_before_ns;
+
     gethostname(rank.host, sizeof rank.host - 1);
     snprintf(rank.cut_short, sizeof rank.cut_short, "%s", reason ? reason : "");
     definitions_add(&recording->definitions, DEFINED_RANK, recording->rank, &rank, sizeof rank);

@@ -51,6 +51,7 @@ static struct track *find_track(struct tracks *tracks, bool is_device, uint64_t 
     uint32_t place = map_find(index, key);
     if (place != MAP_NONE)
         return tracks->all.items[place];
+
     struct track *track = index->count < TRACK_LIMIT ? calloc(1, sizeof *track) : NULL;
     struct track **slot = track ? ARRAY_ADD(tracks->all) : NULL;
     if (!slot || !map_add(index, key, tracks->all.count - 1)) {
@@ -59,6 +60,7 @@ static struct track *find_track(struct tracks *tracks, bool is_device, uint64_t 
         free(track);
         return NULL;
     }
+
     track->location.recording = tracks->recording;
     track->is_device = is_device;
     if (is_device)
@@ -66,6 +68,7 @@ static struct track *find_track(struct tracks *tracks, bool is_device, uint64_t 
                  (uint32_t)key);
     else
         snprintf(track->name, sizeof track->name, "Samples of thread %u", (uint32_t)key);
+
     return *slot = track;
 }
 
@@ -82,6 +85,7 @@ static void write_earliest(struct track *track, uint32_t count) {
                   track->name, NULL);
     ARRAY_SORT(track->pending, compare_spans);
     otf2_take_failure();
+
     for (uint32_t i = 0; i < count && location->writer && !location->full && !otf2_has_failed();
          i++) {
         const struct span *span = &track->pending.items[i];
@@ -95,9 +99,11 @@ static void write_earliest(struct track *track, uint32_t count) {
                                                 span->depth + 1, 0);
         }
     }
+
     if (location->writer)
         location_check(location);
     track->pending.count -= count;
+
     if (track->pending.count)
         memmove(track->pending.items, track->pending.items + count,
                 track->pending.count * sizeof(struct span));
@@ -111,6 +117,7 @@ static void add_span(struct tracks *tracks, bool is_device, uint64_t key, struct
             SHARED_STORE(tracks->recording->lacks, "some kernels or samples, for want of memory");
         return;
     }
+
     *slot = span;
     if (track->pending.count == PENDING_LIMIT)
         write_earliest(track, PENDING_LIMIT / 2);
@@ -121,6 +128,7 @@ void tracks_take_device_work(void *state, const struct ranktap_device_work *work
     struct tracks *tracks = recording->tracks;
     struct span span = {clocks_ns(&recording->clocks, work->start_ns),
                         clocks_ns(&recording->clocks, work->end_ns), MAP_NONE, 0};
+
     pthread_mutex_lock(&tracks->lock);
     if (!tracks->ended) {
         pthread_mutex_lock(&recording->lock);
@@ -130,9 +138,11 @@ void tracks_take_device_work(void *state, const struct ranktap_device_work *work
                                                  ? OTF2_REGION_ROLE_FUNCTION
                                                  : OTF2_REGION_ROLE_DATA_TRANSFER,
                                              OTF2_PARADIGM_CUDA);
+
         pthread_mutex_unlock(&recording->lock);
         add_span(tracks, true, (uint64_t)work->device << 32 | work->stream, span);
     }
+
     pthread_mutex_unlock(&tracks->lock);
 }
 
@@ -143,16 +153,21 @@ static void define_stack(struct tracks *tracks, const struct ranktap_sample *sam
     struct text stack = {0};
     span->depth = sample->depth;
     span->id = definitions_find(definitions, DEFINED_STACK, sample->stack);
+
     if (span->id != MAP_NONE)
         return;
+
     bool has_room = tracks->stack_bytes < STACK_LIMIT_BYTES;
     span->depth = has_room ? sample->depth : 0;
     text_add_bytes(&stack, &(struct stack){0}, sizeof(struct stack));
+
     if (span->depth)
         text_add_bytes(&stack, sample->codes, span->depth * sizeof *sample->codes);
+
     if (!stack.failed)
         span->id = definitions_add(definitions, DEFINED_STACK, has_room ? sample->stack : 0,
                                    stack.bytes, stack.length);
+
     tracks->stack_bytes += stack.length + sizeof(struct definition);
     text_free(&stack);
 }
@@ -164,6 +179,7 @@ void tracks_take_sample(void *state, const struct ranktap_sample *sample) {
     uint64_t age_ns = clock_ticks_to_ns(now.ticks > sample->ticks ? now.ticks - sample->ticks : 0,
                                         clock_rate(recording->clocks.opened, now));
     struct span span = {.begin_ns = now.ns - age_ns};
+
     pthread_mutex_lock(&tracks->lock);
     if (!tracks->ended && !tracks->named) {
         if (!tracks->sample_ns || sample->ns < tracks->sample_ns)
@@ -173,6 +189,7 @@ void tracks_take_sample(void *state, const struct ranktap_sample *sample) {
         pthread_mutex_unlock(&recording->lock);
         add_span(tracks, false, (uint32_t)sample->thread_id, span);
     }
+
     pthread_mutex_unlock(&tracks->lock);
 }
 
@@ -183,6 +200,7 @@ static uint64_t define_context(struct definitions *definitions, uint64_t parent,
                                              OTF2_PARADIGM_SAMPLING);
     if (region == MAP_NONE)
         return 0;
+
     struct defined_context context = {definitions->of[DEFINED_REGION].items[region].key, parent};
     uint64_t key = hash_string(parent, function);
     return definitions_add(definitions, DEFINED_CONTEXT, key, &context, sizeof context) == MAP_NONE
@@ -201,6 +219,7 @@ static uint64_t define_inlined(struct definitions *definitions, uint64_t parent,
         text_add_bytes(&function, line, strcspn(line, "\t\n"));
         parent = define_context(definitions, parent, text_string(&function));
     }
+
     text_free(&function);
     return parent;
 }
@@ -210,16 +229,20 @@ void tracks_name_stacks(struct recording *recording, const char *(*name_code)(ui
     pthread_mutex_lock(&recording->tracks->lock);
     recording->tracks->named = true;
     pthread_mutex_lock(&recording->lock);
+
     for (uint32_t id = 0; id < definitions->of[DEFINED_STACK].count; id++) {
         struct stack *stack = definitions->of[DEFINED_STACK].items[id].bytes;
         size_t depth = definitions->of[DEFINED_STACK].items[id].size / sizeof *stack->codes - 1;
         stack->context = 0;
+
         while (name_code && depth-- > 0)
             stack->context =
                 define_inlined(definitions, stack->context, name_code(stack->codes[depth]));
+
         if (!stack->context)
             stack->context = define_context(definitions, 0, "(unknown)");
     }
+
     pthread_mutex_unlock(&recording->lock);
     pthread_mutex_unlock(&recording->tracks->lock);
 }
@@ -229,6 +252,7 @@ uint64_t tracks_end(struct tracks *tracks, bool discard) {
         tracks_name_stacks(tracks->recording, NULL);
     pthread_mutex_lock(&tracks->lock);
     tracks->ended = true;
+
     for (uint32_t i = 0; i < tracks->all.count; i++) {
         struct track *track = tracks->all.items[i];
         if (!discard)
@@ -237,9 +261,11 @@ uint64_t tracks_end(struct tracks *tracks, bool discard) {
         free(track->pending.items);
         free(track);
     }
+
     free(tracks->all.items);
     tracks->all.items = NULL;
     tracks->all.count = 0;
+
     map_free(&tracks->index[false]);
     map_free(&tracks->index[true]);
     pthread_mutex_unlock(&tracks->lock);

@@ -34,9 +34,11 @@ static bool write_whole(const struct recording *recording, const struct definiti
     struct text scratch = {0};
     uint64_t now = alignment_apply(own_clock, clocks_mark(&recording->clocks).ns);
     add_scratch(&scratch, recording);
+
     bool written = !scratch.failed && all->of[DEFINED_RANK].count == recording->size &&
                    archive_write_whole(recording->folder.bytes, scratch.bytes, all,
                                        (int64_t)(clock_wall_ns() - now));
+
     text_free(&scratch);
     return written;
 }
@@ -62,9 +64,11 @@ static bool receive_definitions(const struct tracer_team *team, uint32_t rank,
                                 struct definitions *into) {
     uint64_t length = 0;
     team->receive(rank, &length, sizeof length);
+
     struct text packed = {.bytes = malloc(length + 1), .length = length};
     bool merged = team->receive(rank, packed.bytes, packed.bytes ? length : 0) && packed.bytes &&
                   definitions_unpack(into, &packed);
+
     free(packed.bytes);
     return merged;
 }
@@ -75,8 +79,10 @@ static bool share_ids(const struct tracer_team *team, const struct definitions *
     struct text packed = {0};
     uint64_t length = pack(all, PACK_IDS, &packed);
     team->broadcast(&length, sizeof length);
+
     if (!packed.bytes)
         packed = (struct text){.bytes = malloc(length + 1), .length = length};
+
     bool shared = team->all(length && packed.bytes) && team->broadcast(packed.bytes, length) &&
                   (all || definitions_unpack(ids, &packed));
     free(packed.bytes);
@@ -145,15 +151,18 @@ bool unify_apart(const struct recording *recording) {
     bool is_last = whole;
     for (uint32_t rank = recording->size; is_last && rank-- > 0;)
         is_last = access(part_path(&path, recording, rank), F_OK) == 0;
+
     /* Two may finish at once; the one that can rename the first part goes on. */
     text_free(&packed);
     text_printf(&packed, "%s.taken", part_path(&path, recording, 0));
     is_last = is_last && rename(text_string(&path), text_string(&packed)) == 0;
+
     for (uint32_t rank = 0; is_last && rank < recording->size; rank++) {
         const char *part = rank ? part_path(&path, recording, rank) : text_string(&packed);
         whole = whole && merge_part(recording, part, rank, &all, &first);
         unlink(part);
     }
+
     if (is_last)
         whole = whole && write_whole(recording, &all, &rank_in(&all, recording->rank)->clock);
     definitions_free(&all);

@@ -50,6 +50,7 @@ static enum family family_of(const struct meeting *meeting) {
         {OTF2_COLLECTIVE_OP_SCAN, FAMILY_SCAN},
         {OTF2_COLLECTIVE_OP_EXSCAN, FAMILY_SCAN},
     };
+
     for (size_t i = 0; i < COUNT_OF(families); i++)
         if (families[i].which == meeting->collective->which)
             return families[i].family;
@@ -78,6 +79,7 @@ static double block_of(const struct meeting *meeting, enum family family, int me
     switch (family) {
     case FAMILY_BARRIER:
         return 0;
+
     case FAMILY_BCAST:
     case FAMILY_SCATTER:
     case FAMILY_SCATTERV:
@@ -117,6 +119,7 @@ static double size_pairs(struct meeting *meeting) {
     double received[2] = {0}, most_sent = 0, most_received = 0, mean = 0;
     int split;
     partners_of(meeting, 0, &split);
+
     for (int member = 0; member < meeting->size; member++) {
         const struct trace_operation *part = part_of(meeting, member);
         received[split && member >= split] += (double)part->received_bytes;
@@ -124,9 +127,11 @@ static double size_pairs(struct meeting *meeting) {
         most_received = fmax(most_received, (double)part->received_bytes);
         mean += block_of(meeting, FAMILY_ALLTOALLV, member) / meeting->size;
     }
+
     mean = world_bytes(meeting->job, round(mean));
     meeting->element = world_element(
         fmax(mean * meeting->size, world_bytes(meeting->job, fmax(most_sent, most_received))));
+
     for (int other = 0; other < meeting->size; other++) {
         double unit = meeting->element.bytes;
         meeting->sends[other] =
@@ -134,6 +139,7 @@ static double size_pairs(struct meeting *meeting) {
         meeting->receives[other] =
             (int)fmin(INT_MAX, ceil(pair_bytes(meeting, other, meeting->rank, received) / unit));
     }
+
     meeting->count = count_for(meeting, mean);
     return mean;
 }
@@ -143,10 +149,12 @@ static double size_members(struct meeting *meeting, enum family family) {
     double total = 0;
     for (int member = 0; member < meeting->size; member++)
         total += world_bytes(meeting->job, block_of(meeting, family, member));
+
     meeting->element = world_element(total);
     for (int member = 0; member < meeting->size; member++)
         meeting->receives[member] =
             count_for(meeting, world_bytes(meeting->job, block_of(meeting, family, member)));
+
     meeting->count = meeting->receives[meeting->rank];
     return total;
 }
@@ -160,11 +168,14 @@ static double size_up(struct meeting *meeting, enum family family) {
         meeting->offsets = meeting->receives + meeting->size;
         return family == FAMILY_ALLTOALLV ? size_pairs(meeting) : size_members(meeting, family);
     }
+
     /* In an intercommunicator, a member beside the root has no data. */
     int sample, partners = partners_of(meeting, meeting->root, &sample);
     sample += partners > 1 && sample == meeting->root;
+
     double block = block_of(meeting, family, sample);
     block = family == FAMILY_BARRIER ? 0 : world_bytes(meeting->job, block);
+
     bool piles_up = family >= FAMILY_GATHER && family != FAMILY_SCAN;
     meeting->element = world_element(piles_up ? block * meeting->size : block);
     meeting->count = count_for(meeting, block);
@@ -196,12 +207,14 @@ static any_function *find_in_simgrid(enum family family, const char *name) {
     } last[FAMILIES];
     if (last[family].name == name)
         return last[family].function;
+
     char symbol[256];
     snprintf(symbol, sizeof symbol, "_ZN7simgrid4smpi%zu%s__%sE%s%sPNS0_4CommE",
              strlen(family_names[family]) + 2 + strlen(name), family_names[family], name,
              parameters[family][0], parameters[family][1]);
     last[family].name = name;
     last[family].function = (any_function *)dlsym(RTLD_DEFAULT, symbol);
+
     if (!last[family].function)
         world_fail("this SimGrid lacks the %s algorithm '%s'", family_names[family], name);
     return last[family].function;
@@ -211,6 +224,7 @@ static void run_in_simgrid(const struct meeting *meeting, const struct algorithm
     bool uneven = algorithm->simgrid_uneven && (meeting->size & (meeting->size - 1));
     any_function *run =
         find_in_simgrid(algorithm->family, uneven ? algorithm->simgrid_uneven : algorithm->simgrid);
+
     typedef MPI_Datatype type;
     void *in = world.buffer, *out = world.buffer + 1;
     type element = meeting->element.type;
@@ -218,10 +232,12 @@ static void run_in_simgrid(const struct meeting *meeting, const struct algorithm
     int count = meeting->count, root = meeting->root, *offsets = meeting->offsets;
     if (algorithm->even_blocks)
         count += (meeting->size - count % meeting->size) % meeting->size;
+
     switch (algorithm->family) {
     case FAMILY_BARRIER:
         ((int (*)(MPI_Comm))run)(team);
         break;
+
     case FAMILY_BCAST:
         ((int (*)(void *, int, type, int, MPI_Comm))run)(out, count, element, root, team);
         break;
@@ -265,6 +281,7 @@ static void post(struct batch *batch, enum direction direction, int peer, int co
     const struct meeting *meeting = batch->meeting;
     if (peer < 0 || peer >= meeting->size || !count)
         return;
+
     MPI_Request *request = &batch->requests[batch->count++];
     if (direction == TO)
         MPI_Isend(world.buffer, count, meeting->element.type, peer, 0, meeting->communicator,
@@ -289,10 +306,13 @@ static void run_binary_tree(struct batch *batch, bool down) {
     const struct meeting *meeting = batch->meeting;
     int place = around(meeting, meeting->rank - meeting->root);
     int parent = place ? around(meeting, (place - 1) / 2 + meeting->root) : -1;
+
     post(batch, FROM, down ? parent : -1, meeting->count);
     finish(batch);
+
     for (int child = 2 * place + 1; child <= 2 * place + 2 && child < meeting->size; child++)
         post(batch, down ? TO : FROM, around(meeting, child + meeting->root), meeting->count);
+
     finish(batch);
     post(batch, TO, down ? -1 : parent, meeting->count);
     finish(batch);
@@ -304,6 +324,7 @@ static void run_halving_scatter(struct batch *batch) {
     int place = around(meeting, meeting->rank - meeting->root), bit = 1;
     while (2 * bit < meeting->size)
         bit *= 2;
+
     for (; bit; bit /= 2) {
         int child = place | bit, blocks = meeting->size - child < bit ? meeting->size - child : bit;
         if (place % bit == 0 && blocks > 0)
@@ -335,6 +356,7 @@ static void run_throttled(struct batch *batch) {
         if (step % THROTTLE_PARTNERS == 0)
             finish(batch);
     }
+
     finish(batch);
 }
 
@@ -365,6 +387,7 @@ static void run_family(const struct meeting *meeting, enum family family, double
     case PATTERN_SIMGRID:
         run_in_simgrid(meeting, algorithm);
         break;
+
     case PATTERN_LINEAR:
         run_linear(meeting, family);
         break;
@@ -409,10 +432,12 @@ void collective_run(const struct job *job, uint32_t collective, MPI_Comm communi
                               .communicator = communicator};
     MPI_Comm_rank(communicator, &meeting.rank);
     MPI_Comm_size(communicator, &meeting.size);
+
     const uint32_t *parts = &job->trace.parts.items[meeting.collective->parts.first];
     for (int member = 0; meeting.collective->root != TRACE_NONE && member < meeting.size; member++)
         if (parts[member] == meeting.collective->root)
             meeting.root = member;
+
     enum family family = family_of(&meeting);
     double bytes = size_up(&meeting, family);
     run_family(&meeting, family, bytes);

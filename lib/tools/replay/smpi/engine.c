@@ -40,6 +40,7 @@ void world_load(void (*load)(const char *path), const struct text *xml) {
     int file = xml->failed ? -1 : memfd_create("xml", 0);
     if (file < 0 || !file_write_text(file, xml))
         world_fail("cannot write SimGrid's input: %s", strerror(errno));
+
     char path[32];
     snprintf(path, sizeof path, "/proc/self/fd/%d", file);
     load(path);
@@ -58,6 +59,7 @@ struct element world_element(double largest_bytes) {
         element.type = MPI_C_LONG_DOUBLE_COMPLEX;
         MPI_Type_size(element.type, &element.bytes);
     }
+
     if (largest_bytes > most_elements * element.bytes)
         world_fail("one call moves %.0f GB on a rank, and the limit is %.0f GB",
                    largest_bytes / 1e9, floor(most_elements * element.bytes / 1e9));
@@ -83,10 +85,12 @@ static void start_simgrid(const struct network *network) {
                             "--cfg=surf/precision:1e-12",
                             NULL};
     int count = COUNT_OF(words) - 1;
+
     /* Stacks mapped one by one would all begin at the same place in the cache. */
     mallopt(M_MMAP_THRESHOLD, 1 << 20);
     smpi_init_options();
     simgrid_init(&count, words);
+
     int rendezvous = network->kind == NETWORK_IDEAL ? INT_MAX : (int)network->eager_limit + 1;
     sg_cfg_set_int("smpi/send-is-detached-thresh", rendezvous);
     sg_cfg_set_int("smpi/async-small-thresh", rendezvous);
@@ -136,12 +140,14 @@ static void load_platform(const struct network *network) {
         load_platform_file(network->path);
         return;
     }
+
     struct platform platform = {0};
     struct error error;
     uint32_t nodes =
         mapping_nodes_needed(&world.workload->mapping, (uint32_t)world.scenario->ranks_per_node);
     if (!platform_build(&platform, network, nodes, &error))
         world_fail("%s", error.text);
+
     snprintf(world.outcome->shape, sizeof world.outcome->shape, "%s", text_string(&platform.shape));
     world_load(simgrid_load_platform, &platform.xml);
     platform_free(&platform);
@@ -158,26 +164,32 @@ static double place_ranks(void) {
     uint32_t count = (uint32_t)sg_host_count(), ranks = mapping_ranks(mapping);
     if (!count)
         world_fail("the platform has no hosts");
+
     sg_host_t *hosts = sg_host_list(), first[2] = {0};
     qsort(hosts, count, sizeof *hosts, by_host_name);
+
     const char **names = world_allocate(count, sizeof *names);
     bool *used = world_allocate(count, sizeof *used);
     uint32_t *nodes = world_allocate(ranks, sizeof *nodes);
     for (uint32_t node = 0; node < count; node++)
         names[node] = sg_host_get_name(hosts[node]);
+
     struct error error;
     if (!mapping_place(mapping, (uint32_t)world.scenario->ranks_per_node, names, count, nodes,
                        &error))
         world_fail("%s", error.text);
+
     world.hosts = world_allocate(ranks, sizeof *world.hosts);
     for (uint32_t rank = 0; rank < ranks; rank++) {
         world.hosts[rank] = hosts[nodes[rank]];
         used[nodes[rank]] = true;
     }
+
     world.outcome->nodes = count;
     for (uint32_t node = 0; node < count; node++)
         if (used[node] && world.outcome->nodes_used++ < 2)
             first[world.outcome->nodes_used - 1] = hosts[node];
+
     free(names);
     free(used);
     free(nodes);
@@ -190,6 +202,7 @@ static void set_costs(const struct network *network, double near_latency) {
     struct error error;
     if (!platform_price(&costs, network, near_latency, &error))
         world_fail("%s", error.text);
+
     sg_cfg_set_string("smpi/os", text_string(&costs.send));
     sg_cfg_set_string("smpi/ois", text_string(&costs.send));
     sg_cfg_set_string("smpi/or", text_string(&costs.receive));
@@ -202,12 +215,15 @@ _Noreturn void engine_run(const struct workload *workload, const struct scenario
                           struct outcome *outcome) {
     const struct network *network = &scenario->network;
     world = (struct world){.workload = workload, .scenario = scenario, .outcome = outcome};
+
     /* No access is allowed, so an algorithm that did touch the data would stop, not corrupt. */
     world.buffer = mmap(NULL, 1 << 24, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (world.buffer == MAP_FAILED)
         world_fail("out of memory");
+
     start_simgrid(network);
     load_platform(network);
+
     double near_latency = place_ranks();
     set_costs(network,
               network->kind == NETWORK_PLATFORM ? near_latency : platform_latency(network));

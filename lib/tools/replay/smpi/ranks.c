@@ -200,11 +200,13 @@ static double execute(struct rank *rank, const struct instruction *instruction) 
         communicate(rank, instruction);
         return simgrid_get_clock() - begin;
     }
+
     double seconds = (double)instruction->ns / 1e9;
     if (instruction->kind == DO_COMPUTE)
         seconds /= rank->state->job->whatif.speedups[instruction->path] * world.scenario->speedup;
     else if (instruction->kind == DO_KEEP && world.scenario->network.kind == NETWORK_IDEAL)
         seconds = 0;
+
     rank->owed += seconds;
     return seconds;
 }
@@ -213,6 +215,7 @@ static void follow_plan(struct rank *rank) {
     const struct job *job = rank->state->job;
     struct trace_span program = job->programs[rank->rank];
     uint32_t loop = 0, pass = 0;
+
     TRACE_EACH (index, program) {
         const struct instruction *instruction = &job->instructions.items[index];
         SHARED_STORE(world.outcome->instructions, world.outcome->instructions + 1);
@@ -228,6 +231,7 @@ static void follow_plan(struct rank *rank) {
                 rank->state->outcome->path_seconds[instruction->path] += seconds;
         }
     }
+
     pay_owed(rank);
 }
 
@@ -245,6 +249,7 @@ static void join_teams(struct rank *rank) {
     const struct job *job = rank->state->job;
     MPI_Group everyone;
     MPI_Comm_group(MPI_COMM_WORLD, &everyone);
+
     for (uint32_t i = 0; i < rank->teams.count; i++) {
         struct membership *own = &rank->teams.items[i];
         struct trace_span members = job->teams.items[own->team].members;
@@ -262,16 +267,19 @@ static void run_rank(int argc, char **argv) {
     MPI_Init(NULL, NULL);
     join_teams(rank);
     sg_barrier_wait(all.barrier);
+
     /* From here on SMPI moves no data, which making a communicator needs. */
     smpi_replay_init(rank->state->instance, (int)rank->rank, 0);
     all.start = simgrid_get_clock();
     follow_plan(rank);
     rank->finished = true;
     world.outcome->seconds = rank->state->outcome->seconds = simgrid_get_clock() - all.start;
+
     if (--all.running == 0) {
         world.outcome->done = true;
         _exit(0);
     }
+
     /* SMPI looks up the sender of a message when it is received, so no actor may end. */
     sg_sem_acquire(sg_sem_init(0));
 }
@@ -280,6 +288,7 @@ static void run_helper(int argc, char **argv) {
     struct helper *helper = &all.helpers[strtoul(argv[argc - 1], NULL, 10)];
     open_mailbox();
     smpi_replay_init(helper->instance, (int)helper->member, 0);
+
     for (uint32_t next = 0;;) {
         sg_sem_acquire(helper->work);
         uint32_t collective = helper->queue.items[next++];
@@ -318,6 +327,7 @@ static void add_team(const struct job *job, uint32_t team, uint32_t first_rank) 
         if (!map_add(&rank->places, team, instance ? all.helper_count : rank->teams.count) ||
             (!instance && !ARRAY_ADD(rank->teams)))
             world_fail("out of memory");
+
         if (instance)
             add_helper(job, instance, member, world.hosts[index]);
         else
@@ -329,6 +339,7 @@ static void add_team(const struct job *job, uint32_t team, uint32_t first_rank) 
 static void deploy_ranks(void) {
     struct text xml = {0};
     text_add(&xml, PLATFORM_XML_BEGIN);
+
     for (uint32_t i = 0; i < all.rank_count; i++) {
         text_add(&xml, "<actor function='rank' host='");
         for (const char *at = sg_host_get_name(world.hosts[i]); *at; at++)
@@ -338,6 +349,7 @@ static void deploy_ranks(void) {
                     "<prop id='rank' value='%u'/></actor>\n",
                     i, all.ranks[i].state->instance, all.ranks[i].rank);
     }
+
     text_add(&xml, "</platform>\n");
     simgrid_register_function("rank", run_rank);
     world_load(simgrid_load_deployment, &xml);
@@ -356,10 +368,12 @@ static bool is_all_eager(const struct job_state *state) {
             if (own->which == OTF2_COLLECTIVE_OP_ALLREDUCE)
                 bytes /= fmax(1, rounding / 2 - 1);
         }
+
         if (fmax(bytes, world_bytes(job, bytes)) + rounding > world.scenario->network.eager_limit ||
             state->modes[trace->calls.items[own->posted].path] == SEND_SYNCHRONOUS)
             return false;
     }
+
     return !job->whatif.resizes.count && !job->across_groups;
 }
 
@@ -374,6 +388,7 @@ static void add_job(const struct job *job, struct job_outcome *outcome) {
                                 all.rank_count,
                                 world_allocate(job->teams.count, sizeof *state->groups),
                                 world_allocate(trace->paths->nodes.count, sizeof *state->modes)};
+
     for (uint32_t path = 0; path < trace->paths->nodes.count; path++) {
         const char *name =
             trace->paths->nodes.items[path].depth ? trace_path_name(trace, path) : "";
@@ -383,9 +398,11 @@ static void add_job(const struct job *job, struct job_outcome *outcome) {
                              : strcasestr(name, "MPI_Start") ? SEND_PERSISTENT
                                                              : SEND_STANDARD;
     }
+
     all.eager = all.eager && is_all_eager(state);
     for (uint32_t rank = 0; rank < trace->ranks.count; rank++)
         all.ranks[all.rank_count++] = (struct rank){.state = state, .rank = rank};
+
     for (uint32_t team = 0; team < job->teams.count; team++)
         add_team(job, team, state->first_rank);
 }
@@ -397,18 +414,22 @@ void ranks_start(void) {
          job < workload->jobs.items + workload->jobs.count; job++)
         for (uint32_t team = 0; team < job->teams.count; team++)
             helpers += job->teams.items[team].background ? job->teams.items[team].members.count : 0;
+
     all.running = mapping_ranks(&workload->mapping);
     if (all.running + helpers > ACTOR_LIMIT)
         world_fail("the ranks, and the members of communicators with nonblocking collectives, come "
                    "to %.0f; the limit is %d",
                    (double)(all.running + helpers), ACTOR_LIMIT);
+
     all.ranks = world_allocate(all.running, sizeof *all.ranks);
     all.helpers = world_allocate(helpers, sizeof *all.helpers);
     all.eager = true;
     parcels_start(all.running);
     all.barrier = sg_barrier_init(all.running);
+
     for (uint32_t job = 0; job < workload->jobs.count; job++)
         add_job(&workload->jobs.items[job], &world.outcome->jobs[job]);
+
     if (all.eager)
         sg_cfg_set_int("smpi/async-small-thresh", 0);
     deploy_ranks();
@@ -419,16 +440,20 @@ static bool describe_wait(struct text *text, const struct rank *rank) {
     const struct job *job = rank->state->job;
     const struct trace_operation *operation = operation_at(rank, rank->current->operation);
     text_printf(text, "; rank %u", rank->rank);
+
     if (world.workload->jobs.count > 1)
         text_printf(text, " of job %td", job - world.workload->jobs.items + 1);
+
     uint32_t call = rank->current->kind == DO_WAIT ? operation->completed : operation->posted;
     text_printf(text, " waits in %s",
                 trace_path_name(&job->trace, job->trace.calls.items[call].path));
+
     if (operation->kind == TRACE_SEND)
         text_printf(text, " for rank %u to receive %.0f bytes", operation->peer,
                     world_bytes(job, (double)operation->sent_bytes));
     else if (operation->kind == TRACE_RECEIVE)
         text_printf(text, " for a message from rank %u", operation->peer);
+
     return operation->kind == TRACE_SEND &&
            world_bytes(job, (double)operation->sent_bytes) > world.scenario->network.eager_limit;
 }
@@ -437,9 +462,11 @@ _Noreturn void ranks_report_deadlock(void) {
     struct text waits = {0}, unshown = {0};
     uint32_t stuck = 0;
     bool large_send = false;
+
     for (const struct rank *rank = all.ranks; rank < all.ranks + all.rank_count; rank++)
         if (!rank->finished && rank->current)
             large_send |= describe_wait(stuck++ < DEADLOCKED_RANKS_SHOWN ? &waits : &unshown, rank);
+
     world_fail("deadlock: %u of %u ranks never finish%s%s", all.running, all.rank_count,
                text_string(&waits),
                large_send ? ". The program may rely on MPI buffering its sends: try a higher "

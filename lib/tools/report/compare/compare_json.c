@@ -14,11 +14,13 @@ static void write_group(struct json_stream *json, const struct study_group *grou
     struct repeats time = group->values[RUN_TIME];
     if (!group->sizes_differ)
         json_stream_count(json, "ranks", group->size);
+
     json_stream_count(json, "runs", group->runs);
     json_stream_number(json, "time", time.mean / UNITS_SECOND);
     json_stream_number(json, "time_min", time.min / UNITS_SECOND);
     json_stream_number(json, "time_max", time.max / UNITS_SECOND);
     json_stream_number(json, "time_deviation", repeats_spread(time) / UNITS_SECOND);
+
     for (enum run_quantity quantity = RUN_MPI_SHARE; quantity < RUN_QUANTITIES; quantity++)
         json_stream_number(json, keys[quantity], repeats_mean(group->values[quantity]));
 }
@@ -42,8 +44,10 @@ static void write_stopped(struct json_stream *json, const struct scaling *scalin
     json_stream_count(json, "stops_at", region->stops_at);
     json_stream_number(json, "seconds", region->lost_ns / UNITS_SECOND);
     json_stream_open(json, "self_times", '[');
+
     for (uint32_t i = 0; i < scaling->points.count; i++)
         json_stream_number(json, NULL, scaling_self_ns(scaling, i, region->node) / UNITS_SECOND);
+
     json_stream_close(json, ']');
     json_stream_close(json, '}');
 }
@@ -58,19 +62,26 @@ bool scaling_write_json(FILE *out, const struct scaling *scaling) {
     json_stream_open(&json, NULL, '{');
     json_stream_count(&json, "format", 1);
     json_stream_bool(&json, "weak", scaling->weak);
+
     if (scaling->key)
         json_stream_string(&json, "by", scaling->key);
     json_stream_open_line(&json, "points", '[');
+
     for (uint32_t i = 0; i < scaling->points.count; i++)
         write_point(&json, scaling, &scaling->points.items[i]);
+
     json_stream_close(&json, ']');
     json_stream_open_line(&json, "regions", '[');
+
     for (uint32_t i = 0; i < scaling->regions.count; i++)
         write_stopped(&json, scaling, &scaling->regions.items[i]);
+
     json_stream_close(&json, ']');
     json_stream_open_line(&json, "notes", '[');
+
     for (uint32_t i = 0; i < scaling->notes.count; i++)
         json_stream_string(&json, NULL, text_string(&scaling->notes.items[i]));
+
     json_stream_close(&json, ']');
     return end_document(&json);
 }
@@ -79,11 +90,13 @@ static void write_change(struct json_stream *json, const char *key, struct chang
                          profile_number unit) {
     if (isnan(change_amount(change)))
         return;
+
     json_stream_open(json, key, '{');
     json_stream_number(json, "old", change.old_value / unit);
     json_stream_number(json, "new", change.new_value / unit);
     json_stream_number(json, "change", change_share(change));
     json_stream_number(json, "noise", change.noise / unit);
+
     if (!isnan(change.noise))
         json_stream_bool(json, "significant", change_exceeds_noise(change));
     json_stream_close(json, '}');
@@ -104,6 +117,7 @@ static void write_changed(struct json_stream *json, const struct profile *tree,
 static void write_functions(struct json_stream *json, const struct diff *diff) {
     if (!diff->functions.count)
         return;
+
     json_stream_open_line(json, "functions", '[');
     for (uint32_t i = 0; i < diff->functions.count; i++) {
         const struct diff_region *function = &diff->functions.items[i];
@@ -114,6 +128,7 @@ static void write_functions(struct json_stream *json, const struct diff *diff) {
         write_change(json, "self_time", function->changes[REGION_SELF], UNITS_SECOND);
         json_stream_close(json, '}');
     }
+
     json_stream_close(json, ']');
 }
 
@@ -122,10 +137,12 @@ static const char *const side_keys[DIFF_SIDES] = {"old", "new"};
 static void write_fact(struct json_stream *json, const struct diff_fact *fact) {
     json_stream_open_line(json, NULL, '{');
     json_stream_string(json, "key", fact->key);
+
     for (enum diff_side side = 0; side < DIFF_SIDES; side++) {
         if (fact->values[side])
             json_stream_string(json, side_keys[side], fact->values[side]);
     }
+
     json_stream_close(json, '}');
 }
 
@@ -136,9 +153,11 @@ static void write_verdict(struct json_stream *json, const struct diff *diff) {
     diff_add_verdict(&verdict, diff);
     json_stream_string(json, "text", text_string(&verdict));
     json->scratch.failed |= verdict.failed;
+
     text_free(&verdict);
     if (isnan(diff->limit))
         return;
+
     json_stream_open(json, "gate", '{');
     json_stream_number(json, "limit", diff->limit);
     json_stream_bool(json, "failed", diff->failed);
@@ -149,21 +168,27 @@ bool diff_write_json(FILE *out, const struct diff *diff) {
     struct json_stream json = {.out = out};
     json_stream_open(&json, NULL, '{');
     json_stream_count(&json, "format", 1);
+
     for (enum diff_side side = 0; side < DIFF_SIDES; side++) {
         json_stream_open_line(&json, side_keys[side], '{');
         json_stream_string(&json, "name", diff->names[side]);
         write_group(&json, &diff->study->groups.items[side]);
         json_stream_close(&json, '}');
     }
+
     write_verdict(&json, diff);
     json_stream_open_line(&json, "regions", '[');
+
     for (uint32_t i = 0; i < diff->regions.count; i++)
         write_changed(&json, diff->study->tree, &diff->regions.items[i]);
+
     json_stream_close(&json, ']');
     write_functions(&json, diff);
     json_stream_open_line(&json, "metadata", '[');
+
     for (uint32_t i = 0; i < diff->facts.count; i++)
         write_fact(&json, &diff->facts.items[i]);
+
     json_stream_close(&json, ']');
     return end_document(&json);
 }

@@ -35,8 +35,10 @@ static bool compare_at(const struct diff *diff, struct diff_region *region, uint
     const struct study_group *old = &diff->study->groups.items[DIFF_OLD], *new = old + 1;
     if (!region)
         return false;
+
     region->node = node;
     region->status = !study_has(old, node) ? "new" : !study_has(new, node) ? "vanished" : "both";
+
     for (enum region_quantity quantity = 0; quantity < REGION_QUANTITIES; quantity++)
         region->changes[quantity] =
             change_of(study_region(old, node, quantity), study_region(new, node, quantity));
@@ -49,6 +51,7 @@ static bool add_regions(struct diff *diff) {
         if (!compare_at(diff, ARRAY_ADD(diff->regions), node))
             return false;
     }
+
     ARRAY_SORT(diff->regions, compare_regions);
     return true;
 }
@@ -59,11 +62,13 @@ static bool add_functions(struct diff *diff) {
     uint32_t table = profile_find_node(tree, PROFILE_TABLES, TABLE_SAMPLED);
     if (old->sampled_runs < old->runs || new->sampled_runs < new->runs)
         return true;
+
     for (uint32_t row = table;
          row != PROFILE_NONE && (row = profile_walk(tree, table, row)) != PROFILE_NONE;) {
         if (!compare_at(diff, ARRAY_ADD(diff->functions), row))
             return false;
     }
+
     ARRAY_SORT(diff->functions, compare_regions);
     return true;
 }
@@ -73,10 +78,12 @@ static bool is_routine(const char *key) {
     static const char *const keys[] = {"date",           "launchdate",     "launchday",
                                        "starttime.sec",  "starttime.nsec", "opts:output",
                                        "ranktap.config", "spot.metrics",   "ranktap.clock_pair_ns"};
+
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
         if (strcmp(key, keys[i]) == 0)
             return true;
     }
+
     return false;
 }
 
@@ -89,13 +96,16 @@ static bool add_facts(struct diff *diff, enum diff_side side) {
         if (is_routine(global->name) ||
             (other && (side == DIFF_NEW || strcmp(other->value, global->value) == 0)))
             continue;
+
         struct diff_fact *fact = ARRAY_ADD(diff->facts);
         if (!fact)
             return false;
+
         fact->key = global->name;
         fact->values[side] = global->value;
         fact->values[!side] = other ? other->value : NULL;
     }
+
     return true;
 }
 
@@ -119,14 +129,17 @@ static void add_change(struct text *text, const struct diff *diff) {
         text_add(text, "The run time is the same.");
         return;
     }
+
     text_add(text, ns > 0 ? "Slower by " : "Faster by ");
     units_add_percent(text, fabs(change_share(diff->time)));
     text_add(text, " (");
     units_add_time(text, fabs(ns));
+
     if (isnan(diff->time.noise)) {
         text_add(text, "). With one run on each side, the noise is not known.");
         return;
     }
+
     text_printf(text, "), %s the noise of ",
                 change_exceeds_noise(diff->time) ? "beyond" : "within");
     units_add_time(text, diff->time.noise);
@@ -137,6 +150,7 @@ void diff_add_verdict(struct text *text, const struct diff *diff) {
     add_change(text, diff);
     if (study_mixes_mpi_timing(diff->study))
         text_add(text, " " STUDY_MIXED_TIMING);
+
     for (enum diff_side side = 0; side < DIFF_SIDES; side++) {
         if (diff->study->groups.items[side].sizes_differ)
             text_printf(

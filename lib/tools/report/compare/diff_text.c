@@ -22,6 +22,7 @@ static void add_sides(struct page *page, const struct diff *diff, struct time_sc
     table_column(&table, TABLE_RIGHT, "Spread");
     table_spare_column(&table, TABLE_RIGHT, "In MPI", 1);
     table_spare_column(&table, TABLE_RIGHT, "Balance", 2);
+
     for (enum diff_side side = 0; side < DIFF_SIDES; side++) {
         const struct study_group *group = &diff->study->groups.items[side];
         struct repeats time = group->values[RUN_TIME];
@@ -35,6 +36,7 @@ static void add_sides(struct page *page, const struct diff *diff, struct time_sc
         units_add_percent(table_cell(&table), repeats_mean(group->values[RUN_MPI_SHARE]));
         units_add_percent(table_cell(&table), repeats_mean(group->values[RUN_LOAD_BALANCE]));
     }
+
     page_add_table(page, &table);
 }
 
@@ -67,9 +69,11 @@ static void add_region(struct table *table, const struct diff_region *region,
     text_printf(table_cell(table), "%+.*Lf", scale.decimals, change_amount(self) / scale.ns);
     units_add_scaled(table_cell(table), scale, self.noise);
     text_add(table_cell(table), both ? "" : region->status);
+
     static const enum region_quantity relative[] = {REGION_SELF, REGION_CALLS, REGION_BYTES};
     for (size_t i = 0; both && i < COUNT_OF(relative); i++)
         add_growth(i ? table_cell(table) : &table->cells, region->changes[relative[i]]);
+
     for (size_t i = 1; !both && i < COUNT_OF(relative); i++)
         table_cell(table);
 }
@@ -100,6 +104,7 @@ static void add_regions(struct page *page, const struct diff *diff, struct time_
         add_region(&table, region, scale);
         shown++;
     }
+
     page_add_table(page, &table);
     page_note_cut(page, diff->regions.count - shown, "less changed region");
 }
@@ -117,6 +122,7 @@ static void add_functions(struct page *page, const struct diff *diff, struct tim
         add_region(&table, function, scale);
         shown++;
     }
+
     page_add_table(page, &table);
     page_note_cut(page, diff->functions.count - shown, "less changed function");
 }
@@ -135,6 +141,7 @@ static void add_facts(struct page *page, const struct diff *diff) {
     table_column(&table, TABLE_LEFT, "Metadata");
     table_column(&table, TABLE_LEFT, "Old");
     table_column(&table, TABLE_LEFT, "New");
+
     uint32_t shown = 0;
     for (; shown < diff->facts.count && (page->options->all || shown < SHOWN_FACTS); shown++) {
         const struct diff_fact *fact = &diff->facts.items[shown];
@@ -142,6 +149,7 @@ static void add_facts(struct page *page, const struct diff *diff) {
         for (enum diff_side side = 0; side < DIFF_SIDES; side++)
             add_shortened(&table, fact->values[side] ? fact->values[side] : "(absent)", 3 * width);
     }
+
     page_add_table(page, &table);
     page_note_cut(page, diff->facts.count - shown, "metadata key");
 }
@@ -150,6 +158,7 @@ bool diff_write_text(FILE *out, const struct diff *diff, const struct render_opt
     struct page page = {.options = options};
     struct time_scale scale = units_time_scale(fmax(diff->time.old_value, diff->time.new_value));
     struct text line = {0};
+
     diff_add_verdict(&line, diff);
     page_add_paragraph(&page, &line);
     add_sides(&page, diff, scale);

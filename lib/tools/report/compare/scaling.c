@@ -38,6 +38,7 @@ static bool add_points(struct scaling *scaling) {
     bool numeric = true;
     for (uint32_t i = 0; i < study->groups.count; i++)
         numeric &= !isnan(label_value(&study->groups.items[i]));
+
     for (uint32_t i = 0; i < study->groups.count; i++) {
         struct scaling_point *point = ARRAY_ADD(scaling->points);
         if (!point)
@@ -45,12 +46,14 @@ static bool add_points(struct scaling *scaling) {
         point->group = &study->groups.items[i];
         point->scale = numeric ? label_value(point->group) : point->group->size;
     }
+
     ARRAY_SORT(scaling->points, compare_points);
     for (uint32_t i = 0; i < scaling->points.count; i++) {
         struct scaling_point *point = &scaling->points.items[i];
         point->efficiency = ideal_ns(scaling, i, time_at(scaling, 0)) / time_at(scaling, i);
         point->speedup = point->efficiency * point->scale / scaling->points.items[0].scale;
     }
+
     return true;
 }
 
@@ -76,6 +79,7 @@ static double loss_at(const struct scaling *scaling, uint32_t point, uint32_t no
     double least_ns = LEAST_LOSS * time_at(scaling, point);
     if (ns >= least_ns && profile_is_mpi(tree, node))
         ns = fmin(ns, calls_over_ideal_ns(scaling, point, tree->nodes.items[node].parent));
+
     bool poor = ns > (1 - POOR_EFFICIENCY) * scaling_self_ns(scaling, point, node);
     return poor && ns >= least_ns ? ns : 0;
 }
@@ -95,13 +99,16 @@ static bool add_regions(struct scaling *scaling) {
         double lost_ns = loss_at(scaling, scaling->points.count - 1, node);
         if (!(lost_ns > 0))
             continue;
+
         struct scaling_region *region = ARRAY_ADD(scaling->regions);
         if (!region)
             return false;
+
         *region = (struct scaling_region){.node = node, .lost_ns = lost_ns};
         while (!(loss_at(scaling, region->stops_at, node) > 0))
             region->stops_at++;
     }
+
     ARRAY_SORT(scaling->regions, compare_regions);
     return true;
 }
@@ -111,6 +118,7 @@ static bool add_note(struct scaling *scaling, const char *before, const char *la
     struct text *note = ARRAY_ADD(scaling->notes);
     if (!note)
         return false;
+
     text_add(note, before);
     text_add_printable(note, label);
     text_add(note, after);
@@ -126,6 +134,7 @@ static bool add_notes(struct scaling *scaling) {
     const struct scaling_point *points = scaling->points.items;
     uint32_t last = scaling->points.count - 1;
     const char *mixed = NULL, *jump = NULL;
+
     for (uint32_t i = last + 1; i-- > 0;) {
         if (mixes_jobs(points[i].group))
             mixed = points[i].group->label;
@@ -133,18 +142,23 @@ static bool add_notes(struct scaling *scaling) {
             points[i].efficiency > 1.1 * points[i - 1].efficiency)
             jump = points[i].group->label;
     }
+
     bool done = true;
     if (!last)
         done = add_note(scaling, "All runs fall in one point. Add other sizes, or use --by=KEY.",
                         "", "");
+
     if (!scaling->weak && points[last].scale >= 2 * points[0].scale && points[last].speedup < 1.1)
         done &= add_note(scaling, "The time does not fall. If the problem grew too, use --weak.",
                          "", "");
+
     if (mixed)
         done &= add_note(scaling, "The runs at ", mixed,
                          " differ in command line or ranks, yet count as repeats.");
+
     if (study_mixes_mpi_timing(scaling->study))
         done &= add_note(scaling, STUDY_MIXED_TIMING, "", "");
+
     if (jump)
         done &= add_note(scaling, "Efficiency rises at ", jump,
                          ", which has one run. Repeat the runs to tell noise from a trend.");

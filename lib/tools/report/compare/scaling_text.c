@@ -15,6 +15,7 @@ static void add_heading(struct page *page, const struct scaling *scaling) {
     text_add(&line, ", relative to ");
     text_add_printable(&line, scaling->points.items[0].group->label);
     page_add_paragraph(page, &line);
+
     for (uint32_t i = 0; i < scaling->notes.count; i++) {
         text_add(&line, text_string(&scaling->notes.items[i]));
         page_add_paragraph(page, &line);
@@ -33,6 +34,7 @@ static void add_point(struct table *table, const struct scaling *scaling,
     text_printf(table_cell(table), "%.2f", point->speedup);
     units_add_percent(table_cell(table), point->efficiency);
     glyphs_add_bar(table_cell(table), point->efficiency);
+
     for (enum run_quantity quantity = RUN_MPI_SHARE; quantity < RUN_QUANTITIES; quantity++)
         units_add_percent(table_cell(table), repeats_mean(group->values[quantity]));
 }
@@ -51,6 +53,7 @@ static void add_points(struct page *page, const struct scaling *scaling, struct 
     table_spare_column(&table, TABLE_RIGHT, "Parallel", 2);
     table_spare_column(&table, TABLE_RIGHT, "Balance", 1);
     table_spare_column(&table, TABLE_RIGHT, "Comm", 1);
+
     for (uint32_t i = 0; i < scaling->points.count; i++)
         add_point(&table, scaling, &scaling->points.items[i], scale);
     page_add_table(page, &table);
@@ -60,12 +63,14 @@ static void add_regions(struct page *page, const struct scaling *scaling, struct
     const struct scaling_point *points = scaling->points.items;
     uint32_t last = scaling->points.count - 1, shown = 0;
     struct table table = page_table(page);
+
     table_column(&table, TABLE_NAMES, "Stops scaling (self time)");
     table_column(&table, TABLE_RIGHT, "From");
     text_add_printable(table_column(&table, TABLE_RIGHT, "At "), points[0].group->label);
     text_add_printable(table_column(&table, TABLE_RIGHT, "At "), points[last].group->label);
     text_add(table_column(&table, TABLE_RIGHT, "Lost "), scale.unit);
     table_spare_column(&table, TABLE_RIGHT, "Of run", 1);
+
     for (; shown < scaling->regions.count && (page->options->all || shown < SHOWN_REGIONS);
          shown++) {
         const struct scaling_region *region = &scaling->regions.items[shown];
@@ -78,6 +83,7 @@ static void add_regions(struct page *page, const struct scaling *scaling, struct
         units_add_percent(table_cell(&table),
                           region->lost_ns / points[last].group->values[RUN_TIME].mean);
     }
+
     page_add_table(page, &table);
     page_note_cut(page, scaling->regions.count - shown, "region");
     if (last && !shown)
@@ -89,6 +95,7 @@ bool scaling_write_text(FILE *out, const struct scaling *scaling,
     struct page page = {.options = options};
     struct time_scale scale =
         units_time_scale(scaling->points.items[0].group->values[RUN_TIME].mean);
+
     add_heading(&page, scaling);
     add_points(&page, scaling, scale);
     add_regions(&page, scaling, scale);

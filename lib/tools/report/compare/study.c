@@ -11,6 +11,7 @@
 static void repeats_add(struct repeats *repeats, double value, uint32_t times) {
     if (!times || !isfinite(value))
         return;
+
     double gap = value - repeats->mean, weight = (double)times / (repeats->count + times);
     repeats->min = repeats->count ? fmin(repeats->min, value) : value;
     repeats->max = repeats->count ? fmax(repeats->max, value) : value;
@@ -31,6 +32,7 @@ static struct study_group *group_named(struct study *study, const char *label) {
         if (study->groups.items[i].label == label)
             return &study->groups.items[i];
     }
+
     struct study_group *group = ARRAY_ADD(study->groups);
     if (group)
         *group = (struct study_group){.label = label, .metadata = profile_new()};
@@ -45,6 +47,7 @@ static void add_metadata(struct study_group *group, const struct profile *profil
         if (!own || strcmp(own->value, old->value) != 0)
             profile_set_text(known, old->name, STUDY_VARIES);
     }
+
     for (uint32_t i = 0; i < profile->globals.count; i++) {
         const struct profile_global *own = &profile->globals.items[i];
         if (!profile_find_global(known, own->name))
@@ -60,6 +63,7 @@ static void add_totals(struct study_group *group, const struct summary *summary)
         repeats_add(&group->values[RUN_LOAD_BALANCE], summary->efficiency.load_balance, 1);
         repeats_add(&group->values[RUN_COMMUNICATION], summary->efficiency.communication, 1);
     }
+
     group->sizes_differ |= group->runs && group->size != summary->profile->size;
     group->size = summary->profile->size;
 }
@@ -73,14 +77,17 @@ static void add_region(struct study_region *region, const struct summary *summar
     const struct profile_node *nodes = summary->profile->nodes.items;
     const struct traffic *traffic = traffic_at(&summary->traffic, node);
     double ns = time_in_run(summary, node), self_ns = ns;
+
     for (uint32_t child = nodes[node].first_child; child != PROFILE_NONE;
          child = nodes[child].next_sibling)
         self_ns -= time_in_run(summary, child);
+
     region->runs++;
     repeats_add(&region->values[REGION_TIME], ns, 1);
     repeats_add(&region->values[REGION_SELF], fmax(0, self_ns), 1);
     repeats_add(&region->values[REGION_CALLS],
                 (double)summary_spread(summary, node, summary->calls_metric).sum, 1);
+
     if (summary->traffic.measured[TRAFFIC_P2P] || traffic_has(traffic, TRAFFIC_P2P))
         repeats_add(&region->values[REGION_BYTES], (double)traffic_sent(traffic), 1);
 }
@@ -90,6 +97,7 @@ static bool add_regions(struct study *study, struct study_group *group,
     const struct profile *profile = summary->profile;
     uint32_t *matches = calloc(profile->nodes.count, sizeof *matches);
     bool done = matches;
+
     for (uint32_t node = PROFILE_ROOT; done && node != PROFILE_NONE;
          node = profile_walk(profile, PROFILE_ROOT, node)) {
         const struct profile_node *at = &profile->nodes.items[node];
@@ -98,13 +106,17 @@ static bool add_regions(struct study *study, struct study_group *group,
             matches[node] = PROFILE_NONE;
         else if (node != PROFILE_ROOT)
             matches[node] = profile_node(study->tree, matches[at->parent], at->attribute, at->name);
+
         if (matches[node] == PROFILE_NONE)
             continue;
+
         while (done && group->regions.count <= matches[node])
             done = ARRAY_ADD(group->regions);
+
         if (done)
             add_region(&group->regions.items[matches[node]], summary, node);
     }
+
     free(matches);
     return done;
 }
@@ -116,6 +128,7 @@ static bool add_functions(struct study *study, struct study_group *group,
     uint32_t table = code_table(summary, TABLE_SAMPLED);
     if (table == PROFILE_NONE)
         return true;
+
     group->sampled_runs++;
     for (uint32_t row = nodes[table].first_child; row != PROFILE_NONE;
          row = nodes[row].next_sibling) {
@@ -125,6 +138,7 @@ static bool add_functions(struct study *study, struct study_group *group,
             if (match == PROFILE_NONE || !ARRAY_ADD(group->regions))
                 return false;
         }
+
         struct study_region *function = &group->regions.items[match];
         function->runs++;
         repeats_add(&function->values[REGION_TIME], (double)summary_inside_run_ns(&sampled, row),
@@ -132,15 +146,18 @@ static bool add_functions(struct study *study, struct study_group *group,
         repeats_add(&function->values[REGION_SELF],
                     (double)spread_or_zero(code_time(summary, CODE_FUNCTIONS, row).avg), 1);
     }
+
     return true;
 }
 
 bool study_add(struct study *study, const char *label, const struct summary *summary) {
     if (!study->tree)
         study->tree = profile_new();
+
     struct study_group *group = study->tree ? group_named(study, label) : NULL;
     if (!group || !group->metadata)
         return false;
+
     add_metadata(group, summary->profile);
     add_totals(group, summary);
     group->runs++;
@@ -153,6 +170,7 @@ void study_free(struct study *study) {
         free(study->groups.items[i].regions.items);
         profile_free(study->groups.items[i].metadata);
     }
+
     free(study->groups.items);
     profile_free(study->tree);
     *study = (struct study){0};

@@ -36,6 +36,7 @@ static ssize_t write_escaped(void *out, const char *bytes, size_t length) {
         else
             putc_unlocked(bytes[i], out);
     }
+
     return (ssize_t)length;
 }
 

@@ -18,6 +18,7 @@ static void add_quoted(struct text *row, const char *string) {
         text_add_bytes(row, string, (size_t)(quote + 1 - string));
         text_add_char(row, '"');
     }
+
     text_add(row, string);
     text_add_char(row, '"');
 }
@@ -51,9 +52,11 @@ static void end_row(struct text *row, FILE *out) {
 static void add_value_headings(struct text *row, const struct render_options *options) {
     static const char *const statistics[] = {"min", "avg", "max", "sum"};
     text_add(row, ",entered,calls,share,time_min,time_avg,time_max,time_max_rank,self_time_avg");
+
     for (int field = 0; field < TRAFFIC_FIELDS; field++)
         text_printf(row, ",%s_%s", traffic_group_keys[traffic_sources[field].group],
                     traffic_sources[field].key);
+
     for (uint32_t i = 0; i < options->metrics.count; i++) {
         for (size_t j = 0; j < COUNT_OF(statistics); j++) {
             struct text heading = {0};
@@ -73,6 +76,7 @@ static void write_begin(FILE *out, const struct render_options *options) {
         [CSV_MATRIX] = "from,to,block,messages,bytes",
     };
     struct text row = {0};
+
     text_printf(&row, "file,ranks,complete,%s", headings[options->table]);
     if (options->table == CSV_REGIONS || options->table == CSV_MPI)
         add_value_headings(&row, options);
@@ -85,6 +89,7 @@ static void add_values(struct text *row, const struct summary *summary, uint32_t
     struct spread time = summary_spread(summary, node, summary->time_metric);
     bool counted = (options->table == CSV_REGIONS || summary->profile->native) &&
                    !summary->profile->entered_unknown;
+
     add_number(row, counted ? (profile_number)summary_entered(summary, node) : NAN);
     add_number(row, summary_spread(summary, node, summary->calls_metric).sum);
     add_number(row, summary_share(summary, node));
@@ -93,12 +98,14 @@ static void add_values(struct text *row, const struct summary *summary, uint32_t
     add_number(row, time.max / UNITS_SECOND);
     add_number(row, time.max_rank == PROFILE_NONE ? NAN : (profile_number)time.max_rank);
     add_number(row, summary_spread(summary, node, summary->self_metric).avg / UNITS_SECOND);
+
     const struct traffic *traffic = traffic_at(&summary->traffic, node);
     for (int field = 0; field < TRAFFIC_FIELDS; field++) {
         enum traffic_group group = traffic_sources[field].group;
         bool known = summary->traffic.measured[group] || traffic_has(traffic, group);
         add_number(row, known ? (profile_number)traffic->values[field] : NAN);
     }
+
     for (uint32_t i = 0; i < options->metrics.count; i++) {
         struct extra extra = extra_find(summary->profile, options->metrics.items[i]);
         struct spread spread = summary_measured(summary, node, extra.metric);
@@ -136,14 +143,17 @@ static void write_node(FILE *out, struct text *row, const struct render_run *run
     const struct profile *profile = run->summary->profile;
     const struct profile_node *at = &profile->nodes.items[node];
     bool tree = options->table == CSV_REGIONS;
+
     begin_row(row, run);
     if (tree)
         add_path(row, profile, node);
     add_string(row, at->name);
+
     if (tree) {
         add_string(row, at->attribute);
         add_number(row, at->depth);
     }
+
     add_values(row, run->summary, node, options);
     end_row(row, out);
 }
@@ -171,6 +181,7 @@ static void write_ranks(FILE *out, struct text *row, const struct render_run *ru
         const struct profile_rank *rank = &profile->ranks.items[i];
         if (!summary_has_rank(run->summary, rank->rank))
             continue;
+
         begin_row(row, run);
         add_number(row, rank->rank);
         add_string(row, rank->host);
@@ -186,6 +197,7 @@ static void write_matrix(FILE *out, struct text *row, const struct render_run *r
         const struct profile_pair *pair = &profile->pairs.items[i];
         if (!summary_has_pair(run->summary, pair))
             continue;
+
         begin_row(row, run);
         add_number(row, pair->from);
         add_number(row, pair->to);
@@ -206,6 +218,7 @@ static bool write_run(FILE *out, const struct render_run *run, uint32_t index,
         write_matrix(out, &row, run);
     else
         write_nodes(out, &row, run, options);
+
     bool done = !row.failed;
     text_free(&row);
     return done;

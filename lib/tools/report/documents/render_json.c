@@ -45,6 +45,7 @@ static void write_sizes(struct json_stream *json, const struct traffic *traffic)
         json_stream_count(json, "messages", traffic->sizes[size_class]);
         json_stream_close(json, '}');
     }
+
     json_stream_close(json, ']');
 }
 
@@ -54,12 +55,15 @@ static void write_traffic(struct json_stream *json, const struct summary *summar
     for (enum traffic_group group = 0; group < TRAFFIC_GROUPS; group++) {
         if (node == PROFILE_ROOT ? !measured[group] : !traffic_has(traffic, group))
             continue;
+
         json->new_line = node == PROFILE_ROOT;
         json_stream_open(json, traffic_group_keys[group], '{');
+
         for (int field = 0; field < TRAFFIC_FIELDS; field++) {
             if (traffic_sources[field].group == group)
                 json_stream_count(json, traffic_sources[field].key, traffic->values[field]);
         }
+
         if (group == TRAFFIC_P2P && measured[group])
             write_sizes(json, traffic);
         json_stream_close(json, '}');
@@ -78,17 +82,21 @@ static void write_other_metrics(struct json_stream *json, const struct summary *
             continue;
         if (!opened)
             json_stream_open(json, "metrics", '{');
+
         opened = true;
         json_stream_key(json, metric->name);
         json_stream_open(json, NULL, '{');
         write_extremes(json, spread, 1, "max_rank");
         json_stream_number(json, "sum", spread.sum);
+
         if (!summary->profile->entered_unknown)
             json_stream_count(json, "ranks", spread.ranks);
         if (metric->unit && *metric->unit)
             json_stream_string(json, "unit", metric->unit);
+
         json_stream_close(json, '}');
     }
+
     if (opened)
         json_stream_close(json, '}');
 }
@@ -110,6 +118,7 @@ static void write_values(struct json_stream *json, const struct summary *summary
     json_write_time(json, "time", summary_spread(summary, node, summary->time_metric));
     if (is_estimate(summary, node))
         json_stream_bool(json, "time_is_estimate", true);
+
     json_write_time(json, "self_time", summary_spread(summary, node, summary->self_metric));
     json_write_time(json, "time_outside_mpi",
                     summary_spread(summary, node, summary->compute_metric));
@@ -130,11 +139,13 @@ static void write_rank_times(struct json_stream *json, const char *key,
     const struct profile_cell *cell = profile_find_cell(summary->profile, node, metric);
     if (!cell || !summary->profile->has_rank_values || summary->rank != PROFILE_NONE)
         return;
+
     json_stream_open(json, key, '[');
     for (uint32_t i = 0; i < profile_cell_samples(cell); i++) {
         json_stream_count(json, NULL, profile_cell_sample(cell, i).rank);
         json_stream_count(json, NULL, spread_count(profile_cell_sample(cell, i).value));
     }
+
     json_stream_close(json, ']');
 }
 
@@ -161,6 +172,7 @@ static bool write_regions(struct json_stream *json, const struct summary *summar
     struct outline outline;
     struct row_path path = {0};
     bool done = outline_build(&outline, summary, PROFILE_ROOT, &options->outline);
+
     json_stream_open_line(json, "regions", '[');
     for (uint32_t i = 0; i < outline.nodes.count && !ferror(json->out); i++) {
         const struct profile_node *node = &summary->profile->nodes.items[outline.nodes.items[i]];
@@ -171,10 +183,12 @@ static bool write_regions(struct json_stream *json, const struct summary *summar
             json_add_quoted(row_path_step(&path, node->depth, ", "), node->name);
             json_stream_elements(json, "path", &path.text);
         }
+
         json_stream_string(json, "kind", node->attribute);
         write(json, summary, outline.nodes.items[i]);
         json_stream_close(json, '}');
     }
+
     json_stream_close(json, ']');
     if (outline.cut)
         json_stream_count(json, "regions_cut", outline.cut);
@@ -196,9 +210,11 @@ static bool write_functions(struct json_stream *json, const struct summary *summ
                             const struct render_options *options) {
     if (summary->functions == PROFILE_NONE && !summary->mpi_time.ranks)
         return true;
+
     struct outline outline;
     struct outline_options order = render_function_order(options);
     bool done = outline_build(&outline, summary, summary->functions, &order);
+
     json_stream_open_line(json, "mpi", '{');
     for (uint32_t i = 0; i < outline.nodes.count; i++) {
         json->new_line = true;
@@ -208,6 +224,7 @@ static bool write_functions(struct json_stream *json, const struct summary *summ
         write_waiting(json, waiting_of_function(summary, outline.nodes.items[i]));
         json_stream_close(json, '}');
     }
+
     json_stream_close(json, '}');
     outline_free(&outline);
     return done;
@@ -217,6 +234,7 @@ static void write_matrix(struct json_stream *json, const struct summary *summary
     const struct profile *profile = summary->profile;
     if (!summary->traffic.measured[TRAFFIC_P2P] && !profile->pairs.count)
         return;
+
     json_stream_open_line(json, "matrix", '[');
     for (uint32_t i = 0; i < profile->pairs.count; i++) {
         const struct profile_pair *pair = &profile->pairs.items[i];
@@ -224,13 +242,16 @@ static void write_matrix(struct json_stream *json, const struct summary *summary
             continue;
         if (!packed)
             json_stream_open_line(json, NULL, '{');
+
         json_stream_count(json, packed ? NULL : "from", pair->from);
         json_stream_count(json, packed ? NULL : "to", pair->to);
         json_stream_count(json, packed ? NULL : "messages", pair->messages);
         json_stream_count(json, packed ? NULL : "bytes", pair->bytes);
+
         if (!packed)
             json_stream_close(json, '}');
     }
+
     json_stream_close(json, ']');
     if (profile->pair_block > 1)
         json_stream_count(json, "matrix_block", profile->pair_block);
@@ -240,19 +261,23 @@ static void write_ranks(struct json_stream *json, const struct summary *summary)
     const struct profile *profile = summary->profile;
     if (!profile->ranks.count)
         return;
+
     json_stream_open_line(json, "per_rank", '[');
     for (uint32_t i = 0; i < profile->ranks.count; i++) {
         const struct profile_rank *rank = &profile->ranks.items[i];
         if (!summary_has_rank(summary, rank->rank))
             continue;
+
         json_stream_open_line(json, NULL, '{');
         json_stream_count(json, "rank", rank->rank);
         json_stream_string(json, "host", rank->host);
         json_stream_number(json, "time", rank->run_ns / UNITS_SECOND);
+
         if (rank->mpi_ns != PROFILE_UNMEASURED)
             json_stream_number(json, "mpi_time", rank->mpi_ns / UNITS_SECOND);
         json_stream_close(json, '}');
     }
+
     json_stream_close(json, ']');
 }
 
@@ -264,15 +289,18 @@ static void write_position(struct json_stream *json, const struct profile *profi
     json_stream_count(json, "thread", position->thread);
     json_stream_string(json, "state", position->state);
     json_stream_path(json, profile, position->node);
+
     uint32_t region = standing_region(profile, position->node);
     if (region != PROFILE_ROOT) {
         json_stream_string(json, "region", nodes[region].name);
         json_stream_number(json, "region_seconds", position->region_ns / UNITS_SECOND);
     }
+
     if (region != position->node) {
         json_stream_string(json, "call", nodes[position->node].name);
         json_stream_number(json, "call_seconds", position->node_ns / UNITS_SECOND);
     }
+
     json_stream_close(json, '}');
 }
 
@@ -303,17 +331,21 @@ static bool write_findings(struct json_stream *json, const struct summary *summa
 static bool write_facts(struct json_stream *json, const struct profile *profile) {
     struct text warning = {0};
     json_stream_open_line(json, "warnings", '[');
+
     for (uint32_t i = 0; i < profile->warnings.count; i++) {
         text_truncate(&warning, 0);
         profile_describe_warning(&profile->warnings.items[i], &warning);
         json_stream_string(json, NULL, text_string(&warning));
     }
+
     json_stream_close(json, ']');
     json_stream_open_line(json, "metadata", '{');
+
     for (uint32_t i = 0; i < profile->globals.count; i++) {
         json_stream_key(json, profile->globals.items[i].name);
         json_stream_string(json, NULL, profile->globals.items[i].value);
     }
+
     json_stream_close(json, '}');
     bool done = !warning.failed;
     text_free(&warning);
@@ -327,6 +359,7 @@ static void write_run_times(struct json_stream *json, const struct summary *summ
     json_write_time(json, "time_outside_mpi", summary->compute_time);
     json_stream_number(json, "mpi_share", summary->mpi_share);
     write_waiting(json, waiting_of_run(summary));
+
     if (summary->efficiency.known) {
         json_stream_open_line(json, "efficiency", '{');
         json_stream_number(json, "parallel", summary->efficiency.parallel);
@@ -351,6 +384,7 @@ static void write_loops(struct json_stream *json, const struct summary *summary)
     uint32_t table = profile_find_node(summary->profile, PROFILE_TABLES, TABLE_TIMESERIES);
     if (table == PROFILE_NONE)
         return;
+
     json_stream_open_line(json, "loops", '[');
     for (uint32_t loop = nodes[table].first_child; loop != PROFILE_NONE;
          loop = nodes[loop].next_sibling) {
@@ -358,6 +392,7 @@ static void write_loops(struct json_stream *json, const struct summary *summary)
         json_stream_string(json, "name", nodes[loop].name);
         write_loop_values(json, summary, loop);
         json_stream_open(json, "blocks", '[');
+
         for (uint32_t block = nodes[loop].first_child; block != PROFILE_NONE;
              block = nodes[block].next_sibling) {
             json_stream_open(json, NULL, '{');
@@ -365,9 +400,11 @@ static void write_loops(struct json_stream *json, const struct summary *summary)
             write_loop_values(json, summary, block);
             json_stream_close(json, '}');
         }
+
         json_stream_close(json, ']');
         json_stream_close(json, '}');
     }
+
     json_stream_close(json, ']');
 }
 
@@ -381,15 +418,18 @@ static bool write_run(FILE *out, const struct render_run *run, uint32_t index,
     const struct summary *summary = run->summary;
     const struct profile *profile = summary->profile;
     struct json_stream json = {.out = out};
+
     fputs(index ? ",\n" : "\n", out);
     json_stream_open(&json, NULL, '{');
     json_stream_string(&json, "file", run->name);
     json_stream_count(&json, "ranks", profile->size);
+
     if (summary->rank != PROFILE_NONE)
         json_stream_count(&json, "rank", summary->rank);
     json_stream_bool(&json, "complete", standing_complete(profile));
     json_stream_bool(&json, "running", run->running);
     write_standing(&json, profile);
+
     bool done = write_findings(&json, summary) && write_facts(&json, profile);
     if (summary->ranks) {
         write_run_times(&json, summary);
@@ -397,6 +437,7 @@ static bool write_run(FILE *out, const struct render_run *run, uint32_t index,
         json_write_counters(&json, summary, PROFILE_ROOT);
         write_other_metrics(&json, summary, PROFILE_ROOT);
     }
+
     done = done &&
            write_regions(&json, summary, options,
                          options->for_page ? write_region_for_page : write_region) &&
@@ -406,6 +447,7 @@ static bool write_run(FILE *out, const struct render_run *run, uint32_t index,
     json_write_gpu(&json, summary);
     write_matrix(&json, summary, options->for_page);
     write_ranks(&json, summary);
+
     /* The page shows none of it, and in a large job it would be most of the data. */
     done = done && (options->for_page || json_write_placement(&json, summary));
     json_stream_close(&json, '}');
@@ -417,11 +459,13 @@ static bool write_end(FILE *out, const struct ensemble *ensemble, const struct s
     struct json_stream json = {.out = out};
     bool done = true;
     json_stream_close(&json, ']');
+
     if (ensemble) {
         json_stream_open_line(&json, "across_runs", '{');
         done = write_regions(&json, across, options, write_region_across_runs);
         json_stream_close(&json, '}');
     }
+
     fputs("}\n", out);
     return json_stream_finish(&json) && done;
 }

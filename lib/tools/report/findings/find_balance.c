@@ -49,18 +49,22 @@ static bool is_slow_throughout(const struct balance *balance) {
     const struct summary *summary = inquiry->summary;
     profile_number lowest = INFINITY, highest = 0;
     uint32_t count = 0;
+
     for (uint32_t node = 0; node != PROFILE_NONE;
          node = profile_walk(inquiry->profile, PROFILE_ROOT, node)) {
         struct spread self = summary_spread(summary, node, summary->self_metric);
         if (inquiry->roles[node] != ROLES || !(self.avg >= summary->compute_time.avg / 20))
             continue;
+
         struct spread calls = inquiry_calls(inquiry, node);
         if (!rank_set_has(&balance->slow, self.max_rank) || calls.max > calls.min)
             return false;
+
         lowest = fminl(lowest, self.max / others_average(inquiry, self));
         highest = fmaxl(highest, self.max / others_average(inquiry, self));
         count++;
     }
+
     return count >= 3 && highest <= 1.25L * lowest;
 }
 
@@ -69,16 +73,19 @@ static const char *slow_host(const struct balance *balance) {
     const struct profile *profile = balance->inquiry->profile;
     if (balance->slow.count < 2 || balance->slow.count > profile->size / 3)
         return NULL;
+
     const char *host = NULL; /* A profile's equal strings share one address. */
     for (uint32_t i = 0; !host && i < profile->ranks.count; i++) {
         if (rank_set_has(&balance->slow, profile->ranks.items[i].rank))
             host = profile->ranks.items[i].host;
     }
+
     for (uint32_t i = 0; i < profile->ranks.count; i++) {
         const struct profile_rank *rank = &profile->ranks.items[i];
         if ((rank->host == host) != rank_set_has(&balance->slow, rank->rank))
             return NULL;
     }
+
     return host;
 }
 
@@ -89,6 +96,7 @@ static bool find_slow_hardware(struct balance *balance) {
     if (excess_of(work) < inquiry->jitter_ns ||
         (!host && !(balance->slow.count == 1 && is_slow_throughout(balance))))
         return false;
+
     struct finding *finding = inquiry_report(
         inquiry, host ? FINDING_SLOW_NODE : FINDING_SLOW_RANK, PROFILE_ROOT,
         fminl(excess_of(work), inquiry->idle_ns - inquiry->explained_ns),
@@ -96,6 +104,7 @@ static bool find_slow_hardware(struct balance *balance) {
              : "Check whether it holds more data; if not, whether its core is shared or throttled");
     if (!finding)
         return false;
+
     inquiry_explain(inquiry, finding->saving_ns);
     rank_set_add_all(&finding->ranks, &balance->slow);
     if (host)
@@ -108,6 +117,7 @@ static bool find_slow_hardware(struct balance *balance) {
                     "{Ranks} computes for {factor} times as long as the others. It is slower in "
                     "every large region, for the same number of visits.",
                     (double)(work.max / others_average(inquiry, work)));
+
     return true;
 }
 
@@ -116,9 +126,11 @@ static void mark_run(struct balance *balance) {
     const struct inquiry *inquiry = balance->inquiry;
     const struct profile *profile = inquiry->profile;
     bool started = true, ended = false;
+
     for (uint32_t node = 0; node < profile->nodes.count; node++)
         started &= inquiry->roles[node] != ROLE_OUTSIDE_RUN ||
                    strcmp(profile->nodes.items[node].name, "MPI_Finalize") == 0;
+
     for (uint32_t node = 0; node != PROFILE_NONE;
          node = profile_walk(profile, PROFILE_ROOT, node)) {
         struct region *region = &balance->regions[node];
@@ -126,6 +138,7 @@ static void mark_run(struct balance *balance) {
             started = true;
             ended = strcmp(profile->nodes.items[node].name, "MPI_Finalize") == 0;
         }
+
         bool before = !started && !(inquiry_calls(inquiry, node).max > 1);
         bool after = ended && summary_entered_by(inquiry->summary, node, 0);
         region->in_run = region->calls_mpi || !profile->native || !(before || after);
@@ -142,6 +155,7 @@ static bool spins(const struct inquiry *inquiry, uint32_t node, struct spread wo
             time.max >= work.max / 4)
             return true;
     }
+
     return false;
 }
 
@@ -155,6 +169,7 @@ static void measure_regions(struct balance *balance) {
     const struct inquiry *inquiry = balance->inquiry;
     const struct profile_node *nodes = inquiry->profile->nodes.items;
     struct region *regions = balance->regions;
+
     regions[PROFILE_ROOT].calls_mpi = true;
     for (uint32_t node = inquiry->profile->nodes.count; node-- > PROFILE_TABLES + 1;) {
         /* A filter may have hidden the calls, but not their time. */
@@ -164,6 +179,7 @@ static void measure_regions(struct balance *balance) {
                 inquiry_time(inquiry, node).sum;
         regions[nodes[node].parent].calls_mpi |= regions[node].calls_mpi;
     }
+
     mark_run(balance);
     for (uint32_t node = 0; node != PROFILE_NONE;
          node = profile_walk(inquiry->profile, PROFILE_ROOT, node)) {
@@ -172,9 +188,11 @@ static void measure_regions(struct balance *balance) {
                            ? inquiry->summary->compute_time
                            : summary_spread(inquiry->summary, node, work_metric(balance, node));
         region->spare_ns = excess_of(region->work);
+
         /* One that holds MPI_Init or MPI_Finalize also holds time that is not the run's. */
         if (inquiry->profile->native && inquiry->summary->outside_run_ns[node] > 0)
             region->spare_ns = fminl(region->spare_ns, regions[PROFILE_ROOT].spare_ns);
+
         bool outermost = node == PROFILE_ROOT || regions[nodes[node].parent].calls_mpi;
         region->stretch = outermost ? node : regions[nodes[node].parent].stretch;
     }
@@ -198,6 +216,7 @@ static void gather_suspects(struct balance *balance) {
         struct region *region = &balance->regions[node];
         if (!region->in_run)
             continue;
+
         profile_number own_ns = region->spare_ns - region->named_ns;
         const struct profile_node *frame = &inquiry->profile->nodes.items[node];
         if (starts_or_ends_library(frame)) {
@@ -212,6 +231,7 @@ static void gather_suspects(struct balance *balance) {
                     *suspect = (struct suspect){node, own_ns};
             }
         }
+
         if (node != PROFILE_ROOT)
             balance->regions[frame->parent].named_ns += region->named_ns;
     }
@@ -226,6 +246,7 @@ static profile_number shortfall_of(const struct balance *balance, uint32_t node,
             profile_find_cell(profile, node, work_metric(balance, node));
         return spread_or_zero(work.avg - spread_or_zero(spread_of_cell(cell, rank).sum));
     }
+
     return spread_or_zero(work.avg -
                           (rank != PROFILE_NONE && rank == work.max_rank ? work.max : work.min));
 }
@@ -243,6 +264,7 @@ static profile_number made_up_beside(const struct balance *balance, uint32_t nod
     const struct profile_node *nodes = balance->inquiry->profile->nodes.items;
     if (balance->regions[node].calls_mpi)
         return 0;
+
     profile_number ns = 0;
     bool passed = false;
     for (uint32_t sibling = nodes[nodes[node].parent].first_child;
@@ -256,6 +278,7 @@ static profile_number made_up_beside(const struct balance *balance, uint32_t nod
         else if (sibling != node)
             ns += shortfall_of(balance, sibling, rank);
     }
+
     return fmaxl(0, ns);
 }
 
@@ -273,6 +296,7 @@ static profile_number saving_of(struct balance *balance, struct suspect suspect)
         bool slow = rank_set_has(&balance->slow, region->work.max_rank);
         ns = slow ? fminl(ns, whole_ns - inquiry->explained_ns) : 0;
     }
+
     ns = inquiry_explain(inquiry, ns);
     stretch->spare_ns -= ns;
     return ns;
@@ -313,6 +337,7 @@ static void mention_files(const struct inquiry *inquiry, struct finding *finding
                                                profile_find_metric(inquiry->profile, metrics[i]));
         bytes += moved.ranks && moved.max_rank == rank ? (double)moved.max : 0;
     }
+
     if (bytes >= 1e6)
         finding_say(finding, " That includes reading or writing {bytes}.", bytes);
 }
@@ -329,18 +354,22 @@ static void report_suspect(struct balance *balance, struct suspect suspect) {
                 : "Divide this region's work by its cost, so that the slow ranks get less");
     if (!finding)
         return;
+
     name_slow_ranks(balance, finding);
     finding_say(finding, finding->ranks.count > 1 ? "{Ranks} compute for up to"
                          : finding->ranks.count   ? "{Ranks} computes for"
                                                   : "The slowest rank computes for");
     finding_say(finding, whole ? " {time}" : " {time} here", (double)work.max);
+
     if (finding->ranks.count > 1 && work.max_rank != PROFILE_NONE)
         text_printf(&finding->evidence, ", most on rank %u", work.max_rank);
+
     if (serial)
         finding_say(finding, " alone, while the others wait.");
     else
         finding_say(finding, " (average {time}, least {time}); the others wait.", (double)work.avg,
                     (double)work.min);
+
     if (suspect.excess_ns < 0.8L * excess_of(work))
         finding_say(finding, " The saving leaves out the regions beneath that stand out.");
     mention_files(inquiry, finding, work.max_rank);
@@ -357,6 +386,7 @@ void find_uneven_work(struct inquiry *inquiry) {
     struct spread work = inquiry->summary->compute_time;
     if (!(inquiry->idle_ns > 0))
         return;
+
     struct balance balance = {.inquiry = inquiry,
                               .regions = calloc(profile->nodes.count, sizeof(struct region))};
     for (uint32_t i = 0; work.ranks && i < profile->ranks.count; i++) {
@@ -364,6 +394,7 @@ void find_uneven_work(struct inquiry *inquiry) {
         if (is_slow(work, rank_work_ns(rank)))
             rank_set_add(&balance.slow, rank->rank, rank->rank);
     }
+
     inquiry->failed |= !balance.regions || balance.slow.failed;
     profile_number explained_before_ns = inquiry->explained_ns;
     if (balance.regions && !find_slow_hardware(&balance)) {
@@ -373,6 +404,7 @@ void find_uneven_work(struct inquiry *inquiry) {
         for (uint32_t i = 0; i < balance.suspects.count; i++)
             report_suspect(&balance, balance.suspects.items[i]);
     }
+
     /* An imbalance too small to report is still no fault of the calls where ranks wait for it. */
     inquiry_explain(inquiry, excess_of(work) - (inquiry->explained_ns - explained_before_ns));
     free(balance.regions);

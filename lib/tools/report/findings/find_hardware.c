@@ -20,13 +20,16 @@ static double share_queued(const struct inquiry *inquiry, const struct rank_set 
         const char *fact = profile_rank_fact(profile, rank->rank, FACT_SCHEDULE);
         if (!fact || (ranks && !rank_set_has(ranks, rank->rank)))
             continue;
+
         char *rest;
         double ran = strtod(fact, &rest) / 100, waited = strtod(rest, NULL) / 100;
         double in_mpi = (double)rank->mpi_ns / (double)rank->run_ns;
+
         lost += ran + waited >= 0.9 ? waited : fmax(0, waited - in_mpi);
         *queued += waited;
         count++;
     }
+
     *queued /= count;
     return lost / count;
 }
@@ -39,15 +42,18 @@ static void report_shared_cores(struct inquiry *inquiry, const struct placement_
     inquiry->crowded |= !(queued < 0.01);
     if (isnan(lost))
         return;
+
     profile_number ns = inquiry->findings->run_ns * fmin(lost, 1 - 1 / problem->oversubscription);
     inquiry->jitter_ns = fmaxl(inquiry->jitter_ns, ns / 5);
     if (after_balance != (problem->ranks.count >= inquiry->summary->ranks))
         return;
+
     ns -= inquiry->explained_ns;
     struct finding *finding =
         inquiry_report(inquiry, FINDING_PLACEMENT, PROFILE_ROOT, ns, problem->advice);
     if (!finding)
         return;
+
     inquiry_explain(inquiry, ns);
     rank_set_add_all(&finding->ranks, &problem->ranks);
     finding_say(finding, "{name}. They queued for a CPU for {share} of the run.",
@@ -58,10 +64,12 @@ static void report_shared_cores(struct inquiry *inquiry, const struct placement_
 static void find_shared_cores(struct inquiry *inquiry, bool after_balance) {
     struct placement placement;
     inquiry->failed |= !placement_build(&placement, inquiry->profile);
+
     for (uint32_t i = 0; i < placement.problems.count; i++) {
         if (placement.problems.items[i].oversubscription > 1)
             report_shared_cores(inquiry, &placement.problems.items[i], after_balance);
     }
+
     placement_free(&placement);
 }
 
@@ -71,10 +79,12 @@ static void excuse_slowest_rank(struct inquiry *inquiry) {
     struct rank_set slowest = {0};
     if (work.max_rank == PROFILE_NONE)
         return;
+
     rank_set_add(&slowest, work.max_rank, work.max_rank);
     double own = share_queued(inquiry, &slowest, &(double){0});
     double usual = share_queued(inquiry, NULL, &(double){0});
     profile_number ns = work.max * (own - usual) / (1 - usual);
+
     inquiry->failed |= slowest.failed;
     rank_set_free(&slowest);
     if (ns >= inquiry->least_ns) {
@@ -104,6 +114,7 @@ static void report_bottleneck(struct inquiry *inquiry, uint32_t node) {
     struct topdown topdown;
     if (!topdown_at(&topdown, summary, node, true) || topdown.bottleneck == TOPDOWN_RETIRING)
         return;
+
     double lost = topdown.shares[topdown.bottleneck];
     profile_number ns = summary_spread(summary, node, summary->self_metric).avg;
     struct finding *finding =
@@ -119,6 +130,7 @@ void find_bottlenecks(struct inquiry *inquiry) {
     /* Untimed MPI calls would add their spinning to the regions' counts. */
     if (inquiry->profile->size > 1 && isnan(inquiry->summary->mpi_share))
         return;
+
     for (uint32_t node = PROFILE_ROOT; node != PROFILE_NONE;
          node = profile_walk(inquiry->profile, PROFILE_ROOT, node)) {
         if (inquiry->roles[node] == ROLES)

@@ -50,11 +50,13 @@ static const char *reason_to_withhold(const struct summary *summary, profile_num
         return NULL;
     if (summary->ranks < profile->size)
         return "Findings need every rank's data.";
+
     bool stalled = summary->time.max - summary->time.min >= least_ns;
     for (uint32_t i = 0; i < profile->positions.count; i++) {
         const struct profile_position *at = &profile->positions.items[i];
         stalled |= !at->thread && profile_is_mpi(profile, at->node) && at->node_ns >= least_ns;
     }
+
     return stalled
                ? "Some ranks stopped or stalled before the others, which would distort findings."
                : NULL;
@@ -69,12 +71,14 @@ static const char *limits_of(const struct inquiry *inquiry) {
         return "Without profile.mpi in the config, waiting cannot be told from work.";
     if (profile->native && !standing_complete(profile))
         return "The run is unfinished, so this covers only what it recorded.";
+
     if (inquiry->crowded)
         return "Cores were shared, so waiting in MPI is not blamed on the program.";
     if (!profile->native && profile->size > 1)
         return "Caliper's files allow only some checks, on the regions that make no MPI call.";
     if (profile->size > 1 && !summary->traffic.measured[TRAFFIC_P2P])
         return "Add comm.stats to the config to have messages checked too.";
+
     return NULL;
 }
 
@@ -98,11 +102,13 @@ static profile_number idle_time(const struct inquiry *inquiry) {
     const struct summary *summary = inquiry->summary;
     if (!has_mpi_times(summary) || summary->ranks < 2)
         return 0;
+
     profile_number ns = summary->mpi_share * summary->time.avg;
     for (enum function_role role = 0; role < ROLES; role++) {
         if (role != ROLE_POLLING && role != ROLE_FILE)
             ns -= inquiry->role_transfer_ns[role];
     }
+
     ns = fmaxl(0, ns);
     if (summary->profile->native && standing_complete(summary->profile))
         ns += summary->time.max - summary->time.avg;
@@ -134,6 +140,7 @@ bool findings_settle(struct findings *findings) {
     bool failed = false;
     ARRAY_SORT(findings->all, compare_findings);
     keep_first(findings, FINDINGS_LIMIT);
+
     for (uint32_t i = 0; i < findings->all.count; i++)
         failed |= findings->all.items[i].evidence.failed || findings->all.items[i].advice.failed ||
                   findings->all.items[i].ranks.failed;
@@ -146,21 +153,27 @@ static bool inquire(struct findings *findings, const struct summary *summary) {
         find_all_sharing_cores,  find_hot_spot,    find_small_messages, find_polling,
         find_blocked_time,       find_bottlenecks, find_overhead,       find_code,
     };
+
     findings->run_ns = summary_elapsed_ns(summary);
     struct inquiry inquiry = {.summary = summary,
                               .profile = summary->profile,
                               .findings = findings,
                               .least_ns = findings_least_ns(findings->run_ns)};
+
     findings->note = reason_to_withhold(summary, inquiry.least_ns);
     if (findings->note || !(findings->run_ns > 0))
         return true;
+
     inquiry.roles = malloc(summary->profile->nodes.count);
     if (!inquiry.roles)
         return false;
+
     total_roles(&inquiry);
     inquiry.idle_ns = idle_time(&inquiry);
+
     for (size_t i = 0; i < COUNT_OF(rules); i++)
         rules[i](&inquiry);
+
     free(inquiry.roles);
     findings->note = limits_of(&inquiry);
     return findings_settle(findings) && !inquiry.failed;
@@ -170,6 +183,7 @@ bool findings_build(struct findings *findings, const struct summary *summary) {
     *findings = (struct findings){0};
     if (summary->rank == PROFILE_NONE)
         return inquire(findings, summary);
+
     struct summary whole;
     bool done = summary_view(&whole, summary->profile, PROFILE_NONE) && inquire(findings, &whole);
     summary_free(&whole);

@@ -12,10 +12,12 @@ struct finding *inquiry_report(struct inquiry *inquiry, enum finding_kind kind, 
                                profile_number saving_ns, const char *advice) {
     if (!(saving_ns >= inquiry->least_ns))
         return NULL;
+
     struct finding *finding = ARRAY_ADD(inquiry->findings->all);
     inquiry->failed |= !finding;
     if (!finding)
         return NULL;
+
     *finding = (struct finding){
         .kind = kind, .node = node, .saving_ns = fminl(saving_ns, inquiry->findings->run_ns)};
     text_printf(&finding->advice, "%s.", advice);
@@ -50,6 +52,7 @@ uint32_t inquiry_costliest(const struct inquiry *inquiry, enum function_role rol
              inquiry_time(inquiry, node).avg > inquiry_time(inquiry, best).avg))
             best = node;
     }
+
     return best;
 }
 
@@ -70,6 +73,7 @@ void finding_say(struct finding *finding, const char *format, ...) {
     struct text *text = &finding->evidence;
     va_list arguments;
     va_start(arguments, format);
+
     for (const char *brace; (brace = strchr(format, '{')); format = strchr(brace, '}') + 1) {
         text_add_bytes(text, format, (size_t)(brace - format));
         if (brace[1] == 'n') {
@@ -81,6 +85,7 @@ void finding_say(struct finding *finding, const char *format, ...) {
             add_quantity(text, brace[1], va_arg(arguments, double));
         }
     }
+
     text_add(text, format);
     va_end(arguments);
 }

@@ -277,6 +277,7 @@ static void add_frames(struct converter *converter, const char *frames) {
         node = put_label(converter, CALI_FRAME_ATTRIBUTE, text_string(&name), node);
         frames += length + (frames[length] == '/');
     }
+
     add_reference(converter, node);
     converter->nodes.text->failed |= name.failed;
     text_free(&name);

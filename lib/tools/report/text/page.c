@@ -58,6 +58,7 @@ void page_add_indented(struct page *page, struct text *paragraph, size_t first, 
     page->text.failed |= paragraph->failed;
     size_t column = 0;
     char *rest = paragraph->length ? paragraph->bytes : NULL;
+
     for (const char *word; (word = strsep(&rest, " "));) {
         size_t width = text_width(word);
         bool breaks = column && column + 1 + width_with_unit(word, rest) > page_width(page);
@@ -67,6 +68,7 @@ void page_add_indented(struct page *page, struct text *paragraph, size_t first, 
         text_add(&page->text, word);
         column = (breaks ? 0 : column) + gap + width;
     }
+
     if (paragraph->length)
         text_add_char(&page->text, '\n');
     text_free(paragraph);
@@ -87,9 +89,11 @@ bool page_finish(struct page *page, FILE *out) {
                                   ? ". Use --all, without --depth or --min-share, to see them."
                                   : ". Use --all to see them.");
     }
+
     page_add_paragraph(page, &page->cuts);
     bool done = !page->text.failed;
     fwrite(text_string(&page->text), 1, page->text.length, out);
+
     text_free(&page->text);
     return done;
 }

@@ -13,12 +13,14 @@ static void add_headline(struct page *page, const struct findings *findings, uin
     text_add(&saving, ": could save ");
     units_add_time(&saving, finding->saving_ns);
     text_printf(&saving, " (%.0Lf%%)", 100 * finding->saving_ns / findings->run_ns);
+
     size_t room = page_width_less(page, sizeof "1. " - 1 + saving.length);
     finding_add_title(&title, finding, profile, room);
     text_printf(&page->text, "%s%u. ", page->options->color ? "\033[1m" : "", index + 1);
     table_add_shortened(&page->text, text_string(&title), room, "...");
     text_printf(&page->text, "%s%s\n", text_string(&saving), page->options->color ? "\033[0m" : "");
     page->text.failed |= title.failed || saving.failed;
+
     text_free(&title);
     text_free(&saving);
 }
@@ -28,13 +30,16 @@ static void add_explanation(struct page *page, const struct findings *findings, 
     uint32_t first = 0;
     while (strcmp(text_string(&findings->all.items[first].advice), advice) != 0)
         first++;
+
     struct text line = {0};
     text_add(&line, text_string(&findings->all.items[index].evidence));
     page_add_indented(page, &line, 3, 3);
+
     if (first < index)
         text_printf(&line, "Try: The same as for %u.", first + 1);
     else
         text_printf(&line, "Try: %s", advice);
+
     page_add_indented(page, &line, 3, 3);
 }
 
@@ -42,13 +47,16 @@ void page_list_findings(struct page *page, const struct findings *findings,
                         const struct profile *profile) {
     struct text line = {0};
     text_add_char(&page->text, '\n');
+
     for (uint32_t i = 0; i < findings->all.count; i++) {
         add_headline(page, findings, i, profile);
         add_explanation(page, findings, i);
     }
+
     if (!findings->all.count)
         text_add(&line, findings->note ? "No findings. "
                                        : "No findings: no known fix would save 5% of the run.");
+
     text_add(&line, findings->note ? findings->note : "");
     page_add_paragraph(page, &line);
 }

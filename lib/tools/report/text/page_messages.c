@@ -26,16 +26,19 @@ static unsigned gather_sizes(struct size_row *rows, const struct traffic *traffi
         if (traffic->sizes[i])
             rows[count++] = (struct size_row){i, i, traffic->sizes[i]};
     }
+
     for (; count > limit; count--) {
         unsigned best = 0;
         for (unsigned i = 1; i + 1 < count; i++) {
             if (rows[i + 1].last - rows[i].first < rows[best + 1].last - rows[best].first)
                 best = i;
         }
+
         rows[best].last = rows[best + 1].last;
         rows[best].messages += rows[best + 1].messages;
         memmove(&rows[best + 1], &rows[best + 2], (count - best - 2) * sizeof *rows);
     }
+
     return count;
 }
 
@@ -44,6 +47,7 @@ static void add_size_range(struct text *text, struct size_row row) {
         add_power_of_two(text, row.first - 1);
     else
         text_add(text, "0 B");
+
     if (row.last > 1 || row.first != row.last) {
         text_add(text, " to <");
         add_power_of_two(text, row.last);
@@ -56,15 +60,18 @@ static void add_sizes(struct page *page, const struct summary *summary, struct t
     unsigned count =
         gather_sizes(rows, traffic, page->options->all ? TRAFFIC_SIZE_CLASSES : SHOWN_ROWS);
     struct table table = {0};
+
     table_column(&table, TABLE_LEFT, "Message size");
     table_column(&table, TABLE_RIGHT, "Messages");
     table_column(&table, TABLE_RIGHT, "Share");
+
     for (unsigned i = 0; i < count; i++) {
         add_size_range(table_cell(&table), rows[i]);
         units_add_count(table_cell(&table), rows[i].messages);
         units_add_percent(table_cell(&table),
                           (double)rows[i].messages / (double)traffic->values[P2P_MESSAGES_SENT]);
     }
+
     table_finish(&table, text);
 }
 
@@ -74,6 +81,7 @@ static int compare_pairs(const void *left_item, const void *right_item) {
         return COMPARE(right->bytes, left->bytes);
     if (left->messages != right->messages)
         return COMPARE(right->messages, left->messages);
+
     return left->from != right->from ? COMPARE(left->from, right->from)
                                      : COMPARE(left->to, right->to);
 }
@@ -82,6 +90,7 @@ static void add_block(struct text *text, const struct profile *profile, uint32_t
     uint64_t end = (uint64_t)first + profile->pair_block;
     end = end < profile->size ? end : profile->size;
     text_add_u64(text, first);
+
     if (end > (uint64_t)first + 1) {
         text_add_char(text, '-');
         text_add_u64(text, end - 1);
@@ -92,18 +101,22 @@ static void add_pairs(struct page *page, const struct summary *summary, struct t
     const struct profile *profile = summary->profile;
     struct profile_pair *pairs = calloc(profile->pairs.count + 1, sizeof *pairs);
     uint32_t count = 0, shown = 0;
+
     text->failed |= !pairs;
     for (uint32_t i = 0; pairs && i < profile->pairs.count; i++) {
         if (summary_has_pair(summary, &profile->pairs.items[i]))
             pairs[count++] = profile->pairs.items[i];
     }
+
     array_sort(pairs, count, sizeof *pairs, compare_pairs);
     struct table table = {0};
     table_column(&table, TABLE_LEFT, "Busiest pairs");
+
     if (profile->pair_block > 1)
         text_printf(&table.cells, " (ranks grouped by %u)", profile->pair_block);
     table_column(&table, TABLE_RIGHT, "Messages");
     table_column(&table, TABLE_RIGHT, "Bytes");
+
     for (; shown < count && (page->options->all || shown < SHOWN_ROWS); shown++) {
         add_block(table_cell(&table), profile, pairs[shown].from);
         text_add(&table.cells, " -> ");
@@ -111,6 +124,7 @@ static void add_pairs(struct page *page, const struct summary *summary, struct t
         units_add_count(table_cell(&table), pairs[shown].messages);
         units_add_bytes(table_cell(&table), pairs[shown].bytes);
     }
+
     table_finish(&table, text);
     page_note_cut(page, count - shown, "pair");
     free(pairs);
@@ -126,6 +140,7 @@ static size_t widest_line(const struct text *block) {
             break;
         widest = text_width(text_string(&line)) > widest ? text_width(text_string(&line)) : widest;
     }
+
     text_free(&line);
     return widest;
 }
@@ -139,10 +154,12 @@ static void add_side_by_side(struct page *page, const struct text *blocks, size_
         widths[i] = blocks[i].length ? widest_line(&blocks[i]) + GUTTER : 0;
         lines = page_count_lines(&blocks[i]) > lines ? page_count_lines(&blocks[i]) : lines;
     }
+
     for (size_t line = 0; line < lines; line++) {
         bool bold = line == 0 && page->options->color;
         size_t owed = 0;
         text_printf(&page->text, "%s%s", line ? "" : "\n", bold ? "\033[1m" : "");
+
         for (size_t i = 0; i < count; i++) {
             size_t length = strcspn(rests[i], "\n");
             table_add_spaces(&page->text, length ? owed : 0);
@@ -150,6 +167,7 @@ static void add_side_by_side(struct page *page, const struct text *blocks, size_
             owed = (length ? 0 : owed) + (widths[i] > length ? widths[i] - length : 0);
             rests[i] += length + (rests[i][length] == '\n');
         }
+
         text_add(&page->text, bold ? "\033[0m\n" : "\n");
     }
 }
@@ -159,6 +177,7 @@ void page_add_messages(struct page *page, const struct summary *summary) {
     add_sizes(page, summary, &blocks[0]);
     add_pairs(page, summary, &blocks[1]);
     page_draw_matrix(&blocks[2], summary);
+
     size_t first = 0, used = 0;
     for (size_t i = 0; i < BLOCKS; i++) {
         size_t width = widest_line(&blocks[i]);
@@ -169,6 +188,7 @@ void page_add_messages(struct page *page, const struct summary *summary) {
         }
         used += width ? width + GUTTER : 0;
     }
+
     add_side_by_side(page, &blocks[first], BLOCKS - first);
     for (size_t i = 0; i < BLOCKS; i++) {
         page->text.failed |= blocks[i].failed;

@@ -14,6 +14,7 @@ static bool is_in_tree(const struct summary *summary, uint32_t metric) {
         if (profile_find_cell(profile, node, metric))
             return true;
     }
+
     return false;
 }
 

@@ -23,11 +23,14 @@ static void add_hosts(struct text *text, const struct profile *profile) {
     uintptr_t *hosts = count ? calloc(count, sizeof *hosts) : NULL;
     if (!hosts)
         return;
+
     for (uint32_t i = 0; i < count; i++)
         hosts[i] = (uintptr_t)profile->ranks.items[i].host;
+
     array_sort(hosts, count, sizeof *hosts, compare_addresses);
     for (uint32_t i = 0; i < count; i++)
         distinct += i == 0 || hosts[i] != hosts[i - 1];
+
     text_add(text, " on ");
     units_add_counted(text, distinct, "host");
     free(hosts);
@@ -44,6 +47,7 @@ static void add_date(struct text *text, const struct profile *profile) {
     time_t seconds = (time_t)(profile->started_ns / (uint64_t)UNITS_SECOND);
     if (!seconds)
         seconds = (time_t)strtoll(find_fact(profile, "launchdate", "starttime.sec"), NULL, 10);
+
     struct tm local;
     char date[64];
     if (seconds > 0 && localtime_r(&seconds, &local) &&
@@ -55,9 +59,11 @@ static void add_date(struct text *text, const struct profile *profile) {
 static void add_fact(struct page *page, struct text *line, const char *label, const char *value) {
     if (!*value)
         return;
+
     struct text fact = {0};
     text_printf(&fact, "%s: ", label);
     text_add_printable(&fact, value);
+
     if (text_width(text_string(line)) + text_width(text_string(&fact)) + 3 > page_width(page))
         page_add_paragraph(page, line);
     text_add(line, line->length ? "   " : "");
@@ -70,10 +76,12 @@ void page_add_heading(struct page *page, const struct render_run *run) {
     struct text line = {0};
     text_add_printable(&line, run->name);
     text_add(&line, ": ");
+
     if (profile->native && profile->complete && !standing_complete(profile))
         text_add(&line, "RANKS MISSING, ");
     else if (profile->native && !profile->complete)
         text_add(&line, run->running ? "STILL RUNNING, " : "UNFINISHED, ");
+
     if (run->summary->rank != PROFILE_NONE)
         text_printf(&line, "rank %u of ", run->summary->rank);
     units_add_counted(&line, profile->size, "rank");
@@ -97,10 +105,12 @@ static void add_group(struct page *page, struct table *table, const struct profi
     units_add_time(&shortest, group->shortest_ns);
     units_add_time(&longest, group->longest_ns);
     text_add(table_cell(table), text_string(&shortest));
+
     if (strcmp(text_string(&shortest), text_string(&longest)) != 0)
         text_printf(&table->cells, " to %s", text_string(&longest));
     text_add_node_path(table_cell(table), profile, group->node, SIZE_MAX);
     text_add(&table->cells, group->node == PROFILE_ROOT ? "(in no region or MPI call)" : "");
+
     text_free(&shortest);
     text_free(&longest);
 }
@@ -108,14 +118,17 @@ static void add_group(struct page *page, struct table *table, const struct profi
 static void add_groups(struct page *page, const struct profile *profile) {
     struct standing standing;
     page->text.failed |= !standing_build(&standing, profile);
+
     struct table table = page_table(page);
     table_column(&table, TABLE_LEFT, "Ranks");
     table_column(&table, TABLE_LEFT, "State");
     table_column(&table, TABLE_RIGHT, "For");
     table_column(&table, TABLE_NAMES, "Where");
+
     uint32_t shown = 0;
     for (; shown < standing.groups.count && (page->options->all || shown < SHOWN_GROUPS); shown++)
         add_group(page, &table, profile, &standing.groups.items[shown]);
+
     page_note_cut(page, standing.groups.count - shown, "position");
     page_add_table(page, &table);
     standing_free(&standing);
@@ -132,6 +145,7 @@ static void add_missing(struct page *page, const struct render_run *run) {
             text_add(&line,
                      " If other nodes still have journals, collect them and add --journals=DIR.");
     }
+
     page_add_paragraph(page, &line);
     rank_set_free(&missing);
 }
@@ -140,6 +154,7 @@ void page_add_standing(struct page *page, const struct render_run *run) {
     const struct profile *profile = run->summary->profile;
     if (standing_complete(profile) || !profile->native) /* Caliper's files get a warning. */
         return;
+
     struct text line = {0};
     if (!profile->ranks.count)
         text_add(&line, "The run left word that it started, but no rank's data was found.");
@@ -152,10 +167,12 @@ void page_add_standing(struct page *page, const struct render_run *run) {
     else
         text_add(&line, "The job did not finish, and is not running on this machine. This is what "
                         "it recorded.");
+
     page_add_paragraph(page, &line);
     add_missing(page, run);
     if (run->assembled && !run->running && profile->ranks.count)
         text_add(&line, "`ranktap recover` saves it as a profile.");
+
     page_add_paragraph(page, &line);
     add_groups(page, profile);
 }
@@ -172,13 +189,16 @@ static void add_spread(struct text *text, const struct summary *summary, struct 
     units_add_time(text, time.avg);
     if (summary->ranks < 2)
         return;
+
     text_add(text, " a rank");
     if (!(time.max - time.min > time.max / 200)) /* Too close to tell apart in three digits. */
         return;
+
     text_add(text, ", from ");
     units_add_time(text, time.min);
     text_add(text, " to ");
     units_add_time(text, time.max);
+
     if (time.max_rank != PROFILE_NONE)
         text_printf(text, " on rank %u", time.max_rank);
 }
@@ -188,6 +208,7 @@ static void add_outside_run(struct text *text, const struct summary *summary) {
     const char *separator = "; not counting ";
     if (summary->functions == PROFILE_NONE)
         return;
+
     for (uint32_t row = nodes[summary->functions].first_child; row != PROFILE_NONE;
          row = nodes[row].next_sibling) {
         struct spread time = summary_spread(summary, row, summary->time_metric);
@@ -203,6 +224,7 @@ static void add_waiting(struct table *table, const struct summary *summary) {
     struct waiting split = waiting_of_run(summary);
     if (!split.known || summary->profile->size < 2)
         return;
+
     struct text *text = page_figure(table, "  estimated");
     units_add_time(text, split.waiting_ns);
     text_add(text, " a rank waiting for others, ");
@@ -213,6 +235,7 @@ static void add_waiting(struct table *table, const struct summary *summary) {
 static void add_times(struct table *table, const struct summary *summary) {
     if (summary->time.ranks)
         add_spread(page_figure(table, "Run time"), summary, summary->time);
+
     if (!isnan(summary->mpi_share)) {
         struct text *text = page_figure(table, "In MPI");
         units_add_percent(text, summary->mpi_share);
@@ -221,11 +244,13 @@ static void add_times(struct table *table, const struct summary *summary) {
     } else if (summary->profile->native && summary->profile->size > 1) {
         text_add(page_figure(table, "In MPI"), "not measured: add profile.mpi to the config");
     }
+
     add_waiting(table, summary);
     if (summary->compute_time.ranks)
         add_spread(page_figure(table, "Outside MPI"), summary, summary->compute_time);
     if (summary->compute_time.ranks > 2 && summary->compute_time.max > 0)
         page_draw_work(page_figure(table, "  by rank"), summary);
+
     if (summary->efficiency.known && summary->rank == PROFILE_NONE)
         text_printf(page_figure(table, "Efficiency"),
                     "parallel %.1f%% = load balance %.1f%% x communication %.1f%%",
@@ -249,12 +274,15 @@ static void add_traffic(struct table *table, const struct summary *summary) {
     if (summary->traffic.measured[TRAFFIC_P2P])
         add_volume(page_figure(table, "Point-to-point"), values[P2P_MESSAGES_SENT], "message",
                    values[P2P_BYTES_SENT], values[P2P_BYTES_RECEIVED]);
+
     if (traffic_has(traffic, TRAFFIC_COLLECTIVE))
         add_volume(page_figure(table, "Collective"), values[COLLECTIVE_CALLS], "call",
                    values[COLLECTIVE_BYTES_SENT], values[COLLECTIVE_BYTES_RECEIVED]);
+
     if (traffic_has(traffic, TRAFFIC_ONE_SIDED))
         add_volume(page_figure(table, "One-sided"), values[ONE_SIDED_CALLS], "call",
                    values[ONE_SIDED_BYTES_SENT], values[ONE_SIDED_BYTES_RECEIVED]);
+
     if (traffic_has(traffic, TRAFFIC_FILE_IO)) {
         struct text *text = page_figure(table, "MPI file I/O");
         units_add_bytes(text, values[FILE_BYTES_WRITTEN]);
@@ -276,12 +304,14 @@ void page_add_figures(struct page *page, struct table *figures) {
     size_t indent = 0;
     table_finish(figures, &lines);
     text_add(&page->text, lines.length ? "\n" : "");
+
     for (const char *at = text_string(&lines); *at; at += strcspn(at, "\n") + 1) {
         if (!indent && strstr(at, "  "))
             indent = (size_t)(strstr(at, "  ") - at) + strspn(strstr(at, "  "), " ");
         text_add_bytes(&line, at + strspn(at, " "), strcspn(at, "\n") - strspn(at, " "));
         page_add_indented(page, &line, strspn(at, " "), indent);
     }
+
     page->text.failed |= lines.failed;
     text_free(&lines);
 }
@@ -298,5 +328,6 @@ void page_add_warnings(struct page *page, const struct profile *profile) {
         page_add_paragraph(page, &line);
         text_free(&warning);
     }
+
     page_note_cut(page, profile->warnings.count - shown, "warning");
 }

@@ -61,6 +61,7 @@ static void add_columns(struct listing *listing, const char *first) {
     table_spare_column(table, TABLE_RIGHT, "Sent", 3);
     table_spare_column(table, TABLE_RIGHT, "Received", 6);
     table_spare_column(table, TABLE_RIGHT, listing->across_runs ? "Runs" : "Ranks", 5);
+
     for (uint32_t i = 0; i < listing->options->metrics.count; i++)
         add_extra_columns(listing, listing->options->metrics.items[i]);
 }
@@ -77,15 +78,18 @@ static void add_times(struct listing *listing, uint32_t node) {
     struct table *table = &listing->table;
     struct spread time = summary_spread(summary, node, summary->time_metric);
     bool several = summary->ranks > 1;
+
     units_add_percent(table_cell(table), summary_share(summary, node));
     glyphs_add_bar(table_cell(table), summary_share(summary, node));
     units_add_scaled(table_cell(table), listing->scale, several ? time.min : NAN);
     units_add_scaled(table_cell(table), listing->scale, time.avg);
     units_add_scaled(table_cell(table), listing->scale, several ? time.max : NAN);
     table_cell(table);
+
     if (several && time.max_rank != PROFILE_NONE)
         text_printf(&table->cells, listing->across_runs ? "run %u" : "rank %u",
                     time.max_rank + listing->across_runs);
+
     units_add_scaled(table_cell(table), listing->scale,
                      shows_self(listing) ? summary_spread(summary, node, summary->self_metric).avg
                                          : NAN);
@@ -97,6 +101,7 @@ static void add_bytes(struct listing *listing, uint32_t node) {
     bool has_room = !listing->tree || listing->options->all || listing->summary->ranks == 1;
     if (listing->across_runs) /* An ensemble keeps no totals of traffic. */
         sent = received = 0;
+
     units_add_bytes(table_cell(&listing->table), sent > 0 ? sent : NAN);
     units_add_bytes(table_cell(&listing->table), received > 0 && has_room ? received : NAN);
 }
@@ -105,15 +110,19 @@ static void add_row(struct listing *listing, uint32_t node) {
     const struct summary *summary = listing->summary;
     const struct profile_node *at = &summary->profile->nodes.items[node];
     struct table *table = &listing->table;
+
     add_name(table_cell(table), at, listing->tree ? at->depth - 1 : 0);
     add_times(listing, node);
     units_add_value(table_cell(table), summary_spread(summary, node, summary->calls_metric).sum);
     add_bytes(listing, node);
+
     /* A function's ranks are not known in a table that was summed from statistics. */
     bool counted = summary->ranks > 1 && !summary->profile->entered_unknown &&
                    (listing->tree || summary->profile->native);
+
     units_add_value(table_cell(table),
                     counted ? (profile_number)summary_entered(summary, node) : NAN);
+
     for (uint32_t i = 0; i < listing->options->metrics.count; i++)
         add_extra_cells(listing, listing->options->metrics.items[i], node);
 }
@@ -127,24 +136,30 @@ static struct listing begin_listing(const struct page *page, const struct summar
 
 void page_add_regions(struct page *page, const struct summary *summary, bool across_runs) {
     const struct render_options *options = page->options;
+
     /* Without regions the tree would only repeat the table of functions, but for metrics. */
     if (!across_runs && !options->metrics.count && summary->functions != PROFILE_NONE &&
         !summary_has_regions(summary))
         return;
+
     struct outline_options cuts = options->outline;
     if (!options->all && !cuts.depth && !(cuts.min_share > 0))
         cuts.rows = page_rows_left(page, across_runs ? 0 : SHOWN_FUNCTIONS + 2,
                                    across_runs ? SHOWN_REGIONS : FEWEST_REGIONS, SHOWN_REGIONS);
+
     struct outline outline;
     page->text.failed |= !outline_build(&outline, summary, PROFILE_ROOT, &cuts);
+
     struct listing listing = begin_listing(page, summary);
     listing.tree = true;
     listing.across_runs = across_runs;
     add_columns(&listing, across_runs ? "Region, across runs" : "Region");
+
     for (uint32_t i = 0; i < outline.nodes.count; i++) {
         if (options->all || !is_in_overview(summary->profile, outline.nodes.items[i]))
             add_row(&listing, outline.nodes.items[i]);
     }
+
     page_add_table(page, &listing.table);
     page_note_cut(page, outline.cut, "tree row");
     outline_free(&outline);
@@ -154,13 +169,16 @@ void page_add_functions(struct page *page, const struct summary *summary) {
     struct outline_options cuts = render_function_order(page->options);
     struct outline outline;
     page->text.failed |= !outline_build(&outline, summary, summary->functions, &cuts);
+
     uint32_t limit = summary_has_regions(summary) ? SHOWN_FUNCTIONS
                                                   : page_rows_left(page, 0, SHOWN_FUNCTIONS,
                                                                    SHOWN_FUNCTIONS + SHOWN_REGIONS);
     if (page->options->all || cuts.min_share > 0)
         limit = UINT32_MAX;
+
     struct listing listing = begin_listing(page, summary);
     add_columns(&listing, "MPI function");
+
     uint32_t shown = 0, cut = outline.cut;
     for (uint32_t i = 0; i < outline.nodes.count; i++) {
         uint32_t node = outline.nodes.items[i];
@@ -171,6 +189,7 @@ void page_add_functions(struct page *page, const struct summary *summary) {
         else
             cut++;
     }
+
     page_add_table(page, &listing.table);
     page_note_cut(page, cut, "MPI function");
     outline_free(&outline);

@@ -21,6 +21,7 @@ static bool is_unreported(const char *metric) {
         if (has_prefix(metric, reported[i]))
             return false;
     }
+
     return !summary_covers(metric);
 }
 
@@ -30,6 +31,7 @@ static bool is_variant(const struct profile *profile, const char *metric) {
     if (!suffix || (strcmp(suffix, ".self") != 0 && strcmp(suffix, ".min") != 0 &&
                     strcmp(suffix, ".mean") != 0))
         return false;
+
     char main_form[256];
     snprintf(main_form, sizeof main_form, "%.*s%s", (int)(suffix - metric), metric,
              strcmp(suffix, ".self") == 0 ? "" : ".max");
@@ -42,6 +44,7 @@ static void add_metric_names(struct page *page, const struct profile *profile) {
     uint32_t count = 0;
     if (page->options->metrics.count && !all)
         return;
+
     for (uint32_t i = 0; i < profile->metrics.count; i++) {
         const char *name = profile->metrics.items[i].name;
         if (has_prefix(name, WAITING_METRIC_PREFIX)) /* Only the estimate's raw material. */
@@ -51,6 +54,7 @@ static void add_metric_names(struct page *page, const struct profile *profile) {
         text_add(&line, line.length ? ", " : "For --metric=NAME: ");
         text_add_printable(&line, extra_plain_name(profile, name));
     }
+
     text_add(&page->text, line.length ? "\n" : "");
     page_add_paragraph(page, &line);
     page_note_cut(page, count > SHOWN_METRICS ? count - SHOWN_METRICS : 0, "metric name");
@@ -60,10 +64,12 @@ static void add_metadata(struct page *page, const struct profile *profile) {
     struct table table = page_table(page);
     table_column(&table, TABLE_LEFT, "Metadata");
     table_column(&table, TABLE_LEFT, "Value");
+
     for (uint32_t i = 0; i < profile->globals.count; i++) {
         text_add_printable(table_cell(&table), profile->globals.items[i].name);
         text_add_printable(table_cell(&table), profile->globals.items[i].value);
     }
+
     page_add_table(page, &table);
 }
 
@@ -77,6 +83,7 @@ static void add_body(struct page *page, const struct summary *summary) {
     page_add_counters(page, summary);
     page_add_placement(page, summary);
     add_metric_names(page, summary->profile);
+
     struct text ending = page->text;
     page->text = opening;
     page->lines_to_come = page_count_lines(&ending);
@@ -86,6 +93,7 @@ static void add_body(struct page *page, const struct summary *summary) {
     page_add_regions(page, summary, false);
     page_add_functions(page, summary);
     page_add_code(page, summary);
+
     if (ending.length && ending.bytes[0] != '\n')
         text_add_char(&page->text, '\n');
     text_add(&page->text, text_string(&ending));
@@ -98,13 +106,16 @@ static bool write_run(FILE *out, const struct render_run *run, uint32_t index,
     (void)index;
     const struct summary *summary = run->summary;
     struct page page = {.options = options};
+
     page_add_heading(&page, run);
     page_add_standing(&page, run);
     page_add_warnings(&page, summary->profile);
+
     if (summary->ranks)
         add_body(&page, summary);
     if (options->all)
         add_metadata(&page, summary->profile);
+
     return page_finish(&page, out);
 }
 
@@ -121,6 +132,7 @@ static void add_run_row(struct table *table, const struct ensemble_run *run, uin
     units_add_percent(table_cell(table), efficiency.known ? efficiency.communication : NAN);
     units_add_bytes(table_cell(table), run->sent_bytes);
     table_cell(table);
+
     if (!run->complete && !run->native)
         text_add(&table->cells, "RANKS MISSING");
     else if (!run->complete)
@@ -137,9 +149,11 @@ static void add_runs(struct page *page, const struct ensemble *ensemble,
     table_column(&table, TABLE_NAMES, "File");
     table_column(&table, TABLE_RIGHT, "Ranks");
     text_add(table_column(&table, TABLE_RIGHT, "Time "), scale.unit);
+
     static const char *const headings[] = {"In MPI", "Parallel", "Balance", "Comm", "Sent"};
     for (size_t i = 0; i < COUNT_OF(headings); i++)
         table_spare_column(&table, TABLE_RIGHT, headings[i], (unsigned)i + 1);
+
     table_column(&table, TABLE_LEFT, "Note");
     for (uint32_t i = 0; i < ensemble->runs.count; i++)
         add_run_row(&table, &ensemble->runs.items[i], i, scale);
@@ -150,6 +164,7 @@ static bool write_end(FILE *out, const struct ensemble *ensemble, const struct s
                       const struct render_options *options) {
     if (!ensemble)
         return true;
+
     struct page page = {.options = options};
     add_runs(&page, ensemble, across);
     page_add_run_metrics(&page, across);
