@@ -16,16 +16,16 @@ SYSTEM_LIBRARIES := -ldl -lm
 
 # V=1 shows whole commands.
 say = $(if $(V),,@echo '  $(1) $(@:$(BUILD)/%=%)';)
-MODES := $(notdir $(patsubst %/,%,$(wildcard lib/modes/*/)))
 objects = $(patsubst %.c,$(OBJ)/%.o,$(wildcard $(1)))
+
+include config/make/modes.mk
 
 # All that needs no MPI and no running job. Each program takes from the archive what it uses.
 CORE := $(OBJ)/core.a
-CORE_FOLDERS := base os spec profile cali journal table summary tools/report tools/report/* \
-                modes/* modes/*/report
-CORE_OBJECTS := $(call objects,$(CORE_FOLDERS:%=lib/%/*.c))
+CORE_FOLDERS := base os spec profile cali journal table summary tools/report tools/report/*
+CORE_OBJECTS := $(call objects,$(CORE_FOLDERS:%=lib/%/*.c) $(MODE_SHARED_SOURCES))
 KEEP := $(OBJ)/lib/job/mpi/keep.o
-LIBRARY_OBJECTS := $(filter-out $(KEEP),$(call objects,lib/job/*/*.c lib/modes/*/job/*.c)) \
+LIBRARY_OBJECTS := $(filter-out $(KEEP),$(call objects,lib/job/*/*.c $(MODE_JOB_SOURCES))) \
                    $(OBJ)/mpi_entries.o $(OBJ)/mpi_wrappers.o
 ARCHIVE_OBJECTS := $(filter-out %/thread_wrappers.o %/stream_wrappers.o %/library.o,$(LIBRARY_OBJECTS)) \
                    $(OBJ)/lib/job/process/stream_wrappers-static.o $(OBJ)/lib/job/mpi/library-static.o
@@ -43,7 +43,7 @@ $(SETTINGS): FORCE
 	@echo "$$settings" | cmp -s - $@ || echo "$$settings" >$@
 .PHONY: FORCE
 
-$(OBJ)/%.o: %.c $(SETTINGS)
+$(OBJ)/%.o: %.c $(SETTINGS) | $(MODE_LIST)
 	@mkdir -p $(@D)
 	$(call say,CC)$(CC) $(COMPILE_FLAGS) -c $< -o $@
 
@@ -79,7 +79,7 @@ $(OBJ)/mpi_entries.o: $(GENERATED)/mpi_entries.c $(MPI_HEADERS)
 
 $(OBJ)/bin/run.o: $(GENERATED)/mpi_build.h
 
-$(OBJ)/lib/tools/report/documents/html.o: $(wildcard share/page/*)
+$(OBJ)/lib/tools/report/documents/html.o: $(wildcard share/page/*) $(MODE_PAGE_SCRIPTS)
 
 $(CORE): $(CORE_OBJECTS)
 	@rm -f $@

@@ -52,7 +52,7 @@ lint-scripts:
 lint-layers:
 	config/check-layers
 
-$(BUILD)/lint/%.ok: % .clang-tidy $(filter %.h,$(LINT_FILES)) $(MPI_HEADERS)
+$(BUILD)/lint/%.ok: % .clang-tidy $(filter %.h,$(LINT_FILES)) $(MPI_HEADERS) $(MODE_LIST)
 	@mkdir -p $(@D)
 	$(call say,LINT)clang-tidy --quiet $< -- $(LINT_FLAGS) 2>$@.log || { cat $@.log; exit 1; }
 	@$(if $(filter test/%,$<),true,$(CC) $(LINT_FLAGS) $(WARNINGS) -Werror -O2 -c $< -o /dev/null)
