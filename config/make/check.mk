@@ -2,7 +2,9 @@
 
 VENV := .venv
 PYTHON ?= $(if $(wildcard $(VENV)/bin/python),$(VENV)/bin/python,python3)
-UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard test/unit/*/test_*.c))
+# Those of one mode are in test/unit/modes/NAME, and are built only while lib/modes/NAME exists.
+UNIT_SOURCES := $(wildcard test/unit/*/test_*.c $(MODES:%=test/unit/modes/%/test_*.c))
+UNIT_TESTS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
 
 $(OBJ)/test/%.o: SOURCE_FLAGS += -Itest/unit
 
@@ -34,6 +36,8 @@ $(BUILD)/lint/test/mpi/real/laplace.c.ok: \
 else
 UNLINTED += test/mpi/real/laplace.c
 endif
+
+UNLINTED += $(filter-out $(UNIT_SOURCES),$(wildcard test/unit/modes/*/test_*.c))
 
 # A stamp for each file, so that -j works and a second run is quick.
 # UNLINTED are those whose headers this machine lacks; the build says which.
