@@ -38,11 +38,11 @@ struct clock_mark {
 };
 
 struct clock_mark clock_mark(void);
-/* Nanoseconds a tick, times 2^32: integers leave the program's floating-point flags alone. */
+/* Nanoseconds per tick, times 2^32. Floating point would change the program's exception flags. */
 uint64_t clock_rate(struct clock_mark earlier, struct clock_mark later);
 uint64_t clock_ticks_to_ns(uint64_t ticks, uint64_t rate);
-/* What two reads of the clock cost: about what timing a call costs. */
+/* Measures the cost of reading the clock twice, which is about the cost of timing a call. */
 uint64_t clock_pair_ns(uint64_t rate);
 
-/* The wall clock's time so long from now, for a timed wait. */
+/* The wall clock's time `ms` milliseconds from now, for a timed wait. */
 struct timespec clock_wall_deadline(unsigned ms);

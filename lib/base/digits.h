@@ -22,8 +22,9 @@ static inline char *digits_write(char *end, uint64_t value) {
 
 static inline bool is_digit(char character) { return character >= '0' && character <= '9'; }
 
-/* Appends the run of digits at `text` to `*sum`, which may wrap, and returns its end. */
-static inline const char *digits_take(const char *text, uint64_t *sum) {
+/* For each digit at `text`, multiplies `*sum` by 10 and adds the digit. The sum may wrap around.
+ * Returns the first character that is not a digit. */
+static inline const char *digits_accumulate(const char *text, uint64_t *sum) {
     uint64_t value = *sum;
     for (uint64_t digit; (digit = (uint64_t)(unsigned char)*text - '0') <= 9; text++)
         value = value * 10 + digit;
@@ -37,7 +38,7 @@ bool digits_fit(const char *text, size_t length);
 /* Returns the length of the run of digits at `text`, or 0 if there is none or it passes 64 bits. */
 static inline size_t digits_read(const char *text, uint64_t *value) {
     uint64_t sum = 0;
-    size_t length = (size_t)(digits_take(text, &sum) - text);
+    size_t length = (size_t)(digits_accumulate(text, &sum) - text);
     if (length >= DIGITS_LIMIT && !digits_fit(text, length))
         return 0;
     *value = sum;
@@ -56,30 +57,35 @@ enum { DECIMAL_EXACT_DIGITS = 15, DECIMAL_EXACT_POWER = 18 };
 
 extern const int64_t decimal_powers[DECIMAL_EXACT_POWER + 1];
 
-/* Takes the short forms that %g prints, with no sign, if one is the whole of `text`.
- * Returns its length, or 0. */
+/* Reads an unsigned number in a form that %g prints, such as 12, 0.25 or 1.5e-06. Returns its
+ * length, or 0 if `text` holds anything else or has too many digits to be exact. */
 HOT_INLINE size_t decimal_read(const char *text, struct decimal *number) {
     uint64_t digits = 0;
-    const char *at = digits_take(text, &digits);
-    ptrdiff_t count = at - text, exponent = 0;
+    const char *at = digits_accumulate(text, &digits);
+    ptrdiff_t count = at - text;
+    ptrdiff_t exponent = 0;
+
     if (*at == '.') {
         const char *fraction = at + 1;
-        at = digits_take(fraction, &digits);
-        exponent = fraction - at;
-        count -= exponent;
+        at = digits_accumulate(fraction, &digits);
+        count += at - fraction;
+        exponent -= at - fraction;
     }
 
     if (at[0] == 'e' && (at[1] == '-' || at[1] == '+') && is_digit(at[2]) && is_digit(at[3])) {
-        exponent += (at[1] == '-' ? -1 : 1) * (10 * (at[2] - '0') + at[3] - '0');
+        int power = 10 * (at[2] - '0') + (at[3] - '0');
+        exponent += at[1] == '-' ? -power : power;
         at += 4;
     }
 
     *number = (struct decimal){digits, (int)exponent};
-    return *at || !count || count > DECIMAL_EXACT_DIGITS ? 0 : (size_t)(at - text);
+    if (*at || count == 0 || count > DECIMAL_EXACT_DIGITS)
+        return 0;
+    return (size_t)(at - text);
 }
 
-/* The nearest whole number, halves up. False past 64 bits, or with an exponent past 18 either way.
- */
+/* Rounds to the nearest whole number, halves up. Returns false if the result needs more than
+ * 64 bits, or the exponent is outside -18..18. */
 static inline bool decimal_round(struct decimal number, uint64_t *whole) {
     if (abs(number.exponent) > DECIMAL_EXACT_POWER)
         return false;
@@ -92,5 +98,5 @@ static inline bool decimal_round(struct decimal number, uint64_t *whole) {
     return true;
 }
 
-/* strtold, with the same result. */
+/* A faster strtold, with the same result. */
 long double digits_read_real(const char *text, char **end);

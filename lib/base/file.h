@@ -19,17 +19,20 @@ bool file_read(const char *path, size_t limit_bytes, struct text *content,
 /* Writes a temporary file, checks it and renames it, so `path` is never half-written.
  * Creates the folders. A device or pipe is written in place. */
 bool file_replace(const char *path, const struct text *content, struct error *error) MUST_CHECK;
-/* Writes what `source` stands for. Sets errno on failure. */
+
+/* A callback that writes the content that `source` describes. Sets errno on failure. */
 typedef bool file_writer(int descriptor, const void *source);
-/* file_replace, for content that is better not held in memory. */
+/* Like file_replace, but a callback writes the content, so it need not be held in memory. */
 bool file_replace_by(const char *path, file_writer *writer, const void *source,
                      struct error *error) MUST_CHECK;
-/* Gives the finished temporary file its name. Sets errno on failure. */
+
+/* A callback that gives the finished temporary file its final name. Sets errno on failure. */
 typedef bool file_placer(const char *temporary, const char *path, void *context);
-/* file_replace_by, with another last step than renaming. */
+/* Like file_replace_by, but `placer` does the last step, in place of a plain rename. */
 bool file_place_by(const char *path, file_writer *writer, const void *source, file_placer *placer,
                    void *context, struct error *error) MUST_CHECK;
-/* Adds all of `content`, or nothing. */
+
+/* Appends all of `content`, or nothing. */
 bool file_append(const char *path, const struct text *content, struct error *error) MUST_CHECK;
 /* Whether file_replace could work now. Creates the folders. */
 bool file_check_writable(const char *path, struct error *error) MUST_CHECK;
@@ -38,11 +41,13 @@ bool file_check_writable(const char *path, struct error *error) MUST_CHECK;
 bool file_write_text(int descriptor, const void *text) MUST_CHECK;
 /* Safe in a signal handler. Sets errno on failure. */
 bool file_write_all(int descriptor, const void *bytes, size_t length) MUST_CHECK;
-/* Safe in a signal handler. Returns the errno to report if the open that follows gives ENOENT. */
+/* Creates the folders above `path`. Returns why one could not be made, or else ENOENT: report this
+ * if opening `path` then fails with ENOENT. Safe in a signal handler. */
 int file_make_parents(const char *path);
 /* Whether `ulimit -f` allows that size; passing the limit would raise SIGXFSZ. */
 bool file_size_allowed(uint64_t bytes);
 
 /* Adds `path` from the root, with links and dots resolved in the folders that exist. */
 void path_add_absolute(struct text *result, const char *path);
+/* Ignores case. */
 bool path_has_suffix(const char *path, const char *suffix);

@@ -13,7 +13,7 @@
 /* Journals hold these values, so they may never change. */
 uint64_t hash_string(uint64_t seed, const char *string);
 
-/* Start from {0}. A key may be added more than once, so a hash can serve as one. */
+/* Start from {0}. A key may be added more than once, so keys may be hashes that collide. */
 struct map {
     struct map_slot *slots;
     uint32_t count, mask;

@@ -23,6 +23,6 @@ bool kept_file_open(struct kept_file *file, const char *path, int flags) MUST_CH
 int kept_file_descriptor(struct kept_file *file);
 void kept_file_close(struct kept_file *file);
 
-/* Moves a descriptor to a high number if it can, and returns where it is. Programs get the lowest
- * free number, so even one that closes ours between a check and a use does not reuse it. */
+/* Moves a descriptor to a high number if it can, and returns its number. New files get the lowest
+ * free number, so a program that closes ours between our check and our use will not reuse it. */
 int descriptor_move_high(int descriptor);

@@ -1,11 +1,11 @@
-/* Whether descriptors 1 and 2 are still the program's standard output and error. One that it has
- * closed may by now be a file of its results. */
+/* Whether descriptors 1 and 2 are still the program's standard output and error. If the program
+ * closes one, its next file gets that number, and a message of ours would corrupt that file. */
 #pragma once
 
 #include <stdbool.h>
 
-/* Takes what the descriptor is now as that stream. Others than 1 and 2 are ignored. Safe in a
- * signal handler, and preserves errno. */
+/* Remembers which file the descriptor refers to now. Ignores descriptors other than 1 and 2.
+ * Safe in a signal handler, and preserves errno. */
 void streams_note(int descriptor);
-/* True also for a stream that was never noted, as in the command. */
+/* Whether it still refers to that file. True if streams_note was never called for it. */
 bool streams_is_intact(int descriptor);

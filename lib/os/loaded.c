@@ -167,15 +167,15 @@ bool loaded_imports(const struct dl_phdr_info *object, const char *name) {
     return loaded_visit_imports(object, is_named, name);
 }
 
-static bool has_prefix(const struct dl_phdr_info *object, const char *name, void **slot,
-                       const void *prefix) {
+static bool import_has_prefix(const struct dl_phdr_info *object, const char *name, void **slot,
+                              const void *prefix) {
     (void)object, (void)slot;
     return strncmp(name, prefix, strlen(prefix)) == 0;
 }
 
 static int check_imports(struct dl_phdr_info *object, size_t size, void *prefix) {
     (void)size;
-    return loaded_visit_imports(object, has_prefix, prefix);
+    return loaded_visit_imports(object, import_has_prefix, prefix);
 }
 
 bool loaded_any_imports(const char *prefix) {

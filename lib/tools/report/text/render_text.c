@@ -9,10 +9,6 @@
 
 enum { SHOWN_METRICS = 5 };
 
-static bool has_prefix(const char *string, const char *prefix) {
-    return strncmp(string, prefix, strlen(prefix)) == 0;
-}
-
 /* Whether it comes from a mode or plug-in that the report knows nothing of. */
 static bool is_unreported(const char *metric) {
     static const char *const reported[] = {"p2p.",  "collective.", "onesided.", "file.", "comm.",
