@@ -2,11 +2,10 @@
 
 #include "base/clock.h"
 #include "os/loaded.h"
+#include "os/tasks.h"
 
 #include <pthread.h>
-#include <sys/syscall.h>
 #include <time.h>
-#include <unistd.h>
 
 /* The loader's record starts with its 16 namespaces, of some 160 bytes each. */
 enum { SEARCH_BYTES = 3072 };
@@ -19,7 +18,7 @@ static bool is_recursive(const pthread_mutex_t *mutex) {
 }
 
 __attribute__((no_sanitize("thread"))) static bool is_own(const pthread_mutex_t *mutex) {
-    return mutex->__data.__owner == syscall(SYS_gettid) && mutex->__data.__count > 0;
+    return mutex->__data.__owner == thread_id() && mutex->__data.__count > 0;
 }
 
 /* During a callback of dl_iterate_phdr, this thread holds the lock of the list of libraries. In

@@ -4,7 +4,13 @@
 #include <pthread.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/syscall.h>
 #include <sys/types.h>
+#include <unistd.h>
+
+/* The kernel's id of the calling thread; glibc has gettid only since 2.30. Safe in a signal
+ * handler. */
+static inline pid_t thread_id(void) { return (pid_t)syscall(SYS_gettid); }
 
 pid_t task_id_of(pthread_t thread);
 /* The clock of a thread's CPU time, or of the part of it that is spent outside the kernel. */

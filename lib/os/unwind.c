@@ -1,5 +1,7 @@
 #include "os/unwind.h"
 
+#include "os/tasks.h"
+
 #include <errno.h>
 #include <string.h>
 #include <sys/syscall.h>
@@ -77,7 +79,7 @@ void unwind_from_waiting(struct unwind *walk, uintptr_t stack_pointer, uintptr_t
 
 static bool copy_page(const struct unwind *walk, uintptr_t address) {
     struct iovec to = {walk->page_copy, 4096}, from = {(void *)(address >> 12 << 12), 4096};
-    return syscall(SYS_process_vm_readv, syscall(SYS_gettid), &to, 1, &from, 1, 0) == 4096;
+    return syscall(SYS_process_vm_readv, thread_id(), &to, 1, &from, 1, 0) == 4096;
 }
 
 /* The kernel reads the mask before it refuses the operation, so this changes nothing. */

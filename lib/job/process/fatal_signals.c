@@ -3,6 +3,7 @@
 #include "job/process/interposing.h"
 #include "job/process/sample_signal.h"
 #include "os/stack_call.h"
+#include "os/tasks.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -82,7 +83,7 @@ static void take_signal(int number, siginfo_t *info, void *context) {
 
     /* It arrives as we return, so a core file shows the program's own place and fault. */
     next_sigaction()(number, &default_action, NULL);
-    if (syscall(SYS_rt_tgsigqueueinfo, getpid(), syscall(SYS_gettid), number, info) != 0)
+    if (syscall(SYS_rt_tgsigqueueinfo, getpid(), thread_id(), number, info) != 0)
         raise(number);
 }
 

@@ -1,6 +1,7 @@
 #include "job/process/signal_stacks.h"
 
 #include "job/process/interposing.h"
+#include "os/tasks.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -95,7 +96,7 @@ void signal_stacks_want(void) {
     if (!wanted || own.memory || own.ended)
         return;
 
-    size_t bytes = syscall(SYS_gettid) == getpid() ? MAIN_BYTES : MOST_BYTES;
+    size_t bytes = thread_id() == getpid() ? MAIN_BYTES : MOST_BYTES;
     void *memory = signal_stacks_allocate(bytes);
     if (memory)
         signal_stacks_take(memory, bytes);
