@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "cali/cali.h"
 #include "journal/runs.h"
+#include "profile/names.h"
 #include "summary/standing.h"
 #include "table/units.h"
 
@@ -10,7 +11,6 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 static const char usage[] =
     "Usage: ranktap recover [-o FILE] [--overwrite] [--journals=DIR] OUTPUT\n"
@@ -73,6 +73,7 @@ static bool would_lose_data(const struct run *run) {
 
     struct profile *there = cali_read_file(run->name, &unreadable);
     bool is_better = there && there->ended_ns >= run->profile->started_ns &&
+                     name_turn(there) == name_turn(run->profile) &&
                      there->size == run->profile->size && there->run_id == run->profile->run_id &&
                      there->ranks.count > run->profile->ranks.count;
 
@@ -81,7 +82,8 @@ static bool would_lose_data(const struct run *run) {
 }
 
 /* Whether an earlier recovery, or the run's own flush, has put no more than this there. */
-static bool holds_same_run(const char *path, const struct profile *profile) {
+static bool holds_same_run(const char *path, const void *recovered) {
+    const struct profile *profile = recovered;
     struct stat file;
     struct error unreadable;
     if (stat(path, &file) != 0 || !S_ISREG(file.st_mode))
@@ -94,36 +96,31 @@ static bool holds_same_run(const char *path, const struct profile *profile) {
     return holds;
 }
 
-/* Adds to `path` the number of the kept file that holds the run, if there is one. */
-static bool find_kept_copy(struct text *path, const struct profile *profile) {
-    size_t length = path->length;
-    for (unsigned number = 1;; number++) {
-        text_printf(path, ".%u", number);
-        if (holds_same_run(text_string(path), profile))
-            return true;
+/* `path` gains a number if a kept file holds the run already. */
+static enum keep_place choose_place(const struct recovery *recovery, const struct run *run,
+                                    struct text *path) {
+    bool takes_name = recovery->destination ? !recovery->first_name.length : !run->is_earlier;
+    if (!takes_name)
+        return keep_find(path, holds_same_run, run->profile) ? KEEP_REPLACING : KEEP_NEW;
 
-        bool exists = access(text_string(path), F_OK) == 0;
-        text_truncate(path, length);
-        if (!exists)
-            return false;
-    }
+    if (recovery->overwrites || holds_same_run(text_string(path), run->profile))
+        return KEEP_REPLACING;
+    return KEEP_OLD;
 }
 
 /* `path` becomes the name that was written. */
 static bool write_profile(const struct recovery *recovery, const struct run *run, struct text *path,
                           struct error *error) {
-    bool takes_name = recovery->destination ? !recovery->first_name.length : !run->is_earlier;
-    enum keep_place place = takes_name ? KEEP_OLD : KEEP_NEW;
-    if (takes_name ? recovery->overwrites || holds_same_run(text_string(path), run->profile)
-                   : find_kept_copy(path, run->profile))
-        place = KEEP_REPLACING;
-
     struct text kept = {0};
+    enum keep_place place = choose_place(recovery, run, path);
     bool written = cali_keep_file(run->profile, text_string(path), place, &kept, error);
+
     if (kept.length && place == KEEP_OLD)
         message_print("the earlier %s is kept as %s", text_string(path), kept.bytes);
-    if (kept.length && place == KEEP_NEW)
-        text_add(path, strrchr(kept.bytes, '.'));
+    if (kept.length && place == KEEP_NEW) {
+        text_truncate(path, 0);
+        text_add(path, kept.bytes);
+    }
 
     text_free(&kept);
     return written || error_set(error, "cannot write %s: %s", text_string(path), error->text);

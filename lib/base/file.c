@@ -249,6 +249,13 @@ void path_add_absolute(struct text *result, const char *path) {
     text_add(result, path);
 }
 
+void path_add_trimmed(struct text *result, const char *path) {
+    size_t length = strlen(path);
+    while (length > 1 && path[length - 1] == '/')
+        length--;
+    text_add_bytes(result, path, length);
+}
+
 bool path_has_suffix(const char *path, const char *suffix) {
     size_t length = strlen(path), suffix_length = strlen(suffix);
     return length >= suffix_length && strcasecmp(path + length - suffix_length, suffix) == 0;

@@ -49,5 +49,7 @@ bool file_size_allowed(uint64_t bytes);
 
 /* Adds `path` from the root, with links and dots resolved in the folders that exist. */
 void path_add_absolute(struct text *result, const char *path);
+/* Adds `path` without the slashes at its end. The root stays "/". */
+void path_add_trimmed(struct text *result, const char *path);
 /* Ignores case. */
 bool path_has_suffix(const char *path, const char *suffix);

@@ -12,13 +12,31 @@ struct placing {
     struct text *kept;
 };
 
+void keep_add_number(struct text *name, unsigned number) { text_printf(name, ".%u", number); }
+
+bool keep_find(struct text *name, keep_test *is_wanted, const void *context) {
+    size_t length = name->length;
+
+    for (unsigned number = 1;; number++) {
+        keep_add_number(name, number);
+        bool exists = !name->failed && access(text_string(name), F_OK) == 0;
+        if (exists && is_wanted(text_string(name), context))
+            return true;
+
+        text_truncate(name, length);
+        if (!exists)
+            return false;
+    }
+}
+
 /* An empty file claims the name, since rename would replace another process's. */
 static bool move_to_numbered(const char *from, const char *path, struct text *kept) {
     int claim = -1;
     errno = EEXIST;
     for (unsigned number = 1; claim < 0 && errno == EEXIST; number++) {
         text_truncate(kept, 0);
-        text_printf(kept, "%s.%u", path, number);
+        text_add(kept, path);
+        keep_add_number(kept, number);
         claim = open(text_string(kept), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     }
     if (claim >= 0 && close(claim) == 0 && rename(from, kept->bytes) == 0)

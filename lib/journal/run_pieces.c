@@ -75,6 +75,12 @@ static void take_newest(struct run_pieces *run, struct sources *found) {
 
 static int compare_last_alive_first(const void *left, const void *right) {
     const struct run_pieces *a = left, *b = right;
+    const struct source *of_a = a->sources.all.items, *of_b = b->sources.all.items;
+
+    /* Of two configs of one job, the later has the name. */
+    if (of_a && of_b && of_a->run_id && of_a->run_id == of_b->run_id && of_a->turn != of_b->turn)
+        return COMPARE(of_b->turn, of_a->turn);
+
     if (a->last_alive_ns != b->last_alive_ns)
         return COMPARE(b->last_alive_ns, a->last_alive_ns);
     return COMPARE(b->started_ns, a->started_ns);

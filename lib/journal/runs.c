@@ -294,6 +294,8 @@ static void visit_earlier(struct search *search, const char *name,
 }
 
 bool runs_are_the_same(const struct profile *one, const struct profile *other) {
+    if (name_turn(one) != name_turn(other))
+        return false;
     if (one->run_id && other->run_id)
         return one->run_id == other->run_id;
     return one->native && other->native && one->size == other->size &&
@@ -302,6 +304,8 @@ bool runs_are_the_same(const struct profile *one, const struct profile *other) {
 
 static bool are_pieces_of(const struct run_pieces *pieces, const struct profile *file) {
     uint64_t id = pieces->sources.all.items[0].run_id;
+    if (pieces->sources.all.items[0].turn != name_turn(file))
+        return false;
     if (id && file->run_id)
         return id == file->run_id;
     return file->native && file->size == pieces->size && file->ended_ns >= pieces->started_ns &&

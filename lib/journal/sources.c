@@ -30,6 +30,7 @@ static struct source describe(enum source_kind kind, const char *path, const cha
                            .rank = profile->ranks.count ? profile->ranks.items[0].rank : 0,
                            .size = profile->size,
                            .run_id = profile->run_id,
+                           .turn = name_turn(profile),
                            .started_ns = profile->started_ns,
                            .ended_ns = profile->ended_ns};
 }
@@ -48,6 +49,8 @@ void sources_free(struct sources *sources) {
 
 /* Ranks that never met have no id, but their lives overlap, and those of two runs do not. */
 bool source_in_run_of(const struct source *source, const struct source *newest) {
+    if (source->turn != newest->turn)
+        return false;
     if (source->run_id && newest->run_id)
         return source->run_id == newest->run_id;
     return source->size == newest->size &&

@@ -15,6 +15,7 @@ struct source {
     const char *output; /* The absolute path of the profile that it is a piece of. */
     uint32_t rank, size;
     uint32_t channel; /* Of a journal. */
+    uint32_t turn;    /* See name_turn. */
     uint64_t run_id, started_ns, ended_ns;
     bool alive;
     bool end_is_known; /* Of a journal: its process did not live on unseen after `ended_ns`. */

@@ -90,3 +90,8 @@ bool name_add_whole(struct text *name, const char *path) {
 
     return false;
 }
+
+uint32_t name_turn(const struct profile *profile) {
+    const struct profile_global *turn = profile_find_global(profile, NAME_TURN);
+    return turn ? (uint32_t)strtoul(turn->value, NULL, 10) : 0;
+}

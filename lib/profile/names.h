@@ -8,6 +8,11 @@
 #define NAME_JOURNALS ".journals"
 #define NAME_STARTED "started"
 #define NAME_PART ".rank-"
+/* The metadata that tells apart the configs of one string that write the same file. */
+#define NAME_TURN "ranktap.output.turn"
+
+/* The value of NAME_TURN, or 0. */
+uint32_t name_turn(const struct profile *profile);
 
 /* Replaces %name% and %[WIDTH]name% by the profile's globals, %mpi.rank% by `rank` (nothing for
  * PROFILE_NONE), and %% by %. Other names lose their percent signs, unless `keep_unknown`.

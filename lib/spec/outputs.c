@@ -19,12 +19,15 @@ static void add_file(struct text *file, const struct spec_channel *channel) {
     if (!output || strcasecmp(output, "stdout") == 0 || strcasecmp(output, "stderr") == 0)
         return;
 
-    const char *extension = !spec_value(channel, "output.format") ? ""
-                            : outputs_wants_json(channel)         ? ".json"
-                                                                  : ".cali";
+    const char *extension = "";
+    if (spec_value(channel, "output.format"))
+        extension = outputs_wants_json(channel) ? ".json" : ".cali";
 
-    text_printf(file, "%s%s%s%s", folder ? folder : "", folder ? "/" : "", output,
-                path_has_suffix(output, extension) ? "" : extension);
+    if (folder)
+        text_printf(file, "%s/", folder);
+    text_add(file, output);
+    if (!path_has_suffix(output, extension))
+        text_add(file, extension);
 }
 
 /* A device or a pipe takes one output after another. */
@@ -44,30 +47,48 @@ static bool are_one_file(const char *first, const char *second) {
     return same;
 }
 
-/* Reports are added to one file, and a trace takes the next free folder. */
-static bool can_share(const struct spec_channel *first, const struct spec_channel *second) {
-    return (spec_enabled(first, "output.append") && spec_enabled(second, "output.append")) ||
-           (first->config->output == OUTPUT_TRACE && second->config->output == OUTPUT_TRACE);
-}
-
-const struct spec_channel *outputs_find_clash(const struct spec *spec,
-                                              const struct spec_channel *channel) {
-    const struct spec_channel *clash = NULL;
+/* The nearest earlier config of that kind whose output is the same as the channel's, or NULL. */
+static struct spec_channel *find_earlier(const struct spec *spec,
+                                         const struct spec_channel *channel, bool is_trace) {
+    struct spec_channel *found = NULL;
     struct text own = {0}, other = {0};
     add_file(&own, channel);
 
-    for (const struct spec_channel *earlier = spec->channels.items;
-         own.length && !clash && earlier < channel; earlier++) {
+    for (struct spec_channel *earlier = spec->channels.items; own.length && earlier < channel;
+         earlier++) {
         text_truncate(&other, 0);
         add_file(&other, earlier);
-        if (other.length && !can_share(earlier, channel) &&
+        if (other.length && (earlier->config->output == OUTPUT_TRACE) == is_trace &&
             are_one_file(text_string(&own), text_string(&other)))
-            clash = earlier;
+            found = earlier;
     }
 
     text_free(&own);
     text_free(&other);
-    return clash;
+    return found;
+}
+
+void outputs_take_turn(struct spec *spec, struct spec_channel *channel) {
+    if (channel->config->output == OUTPUT_TRACE)
+        return;
+
+    struct spec_channel *earlier = find_earlier(spec, channel, false);
+    if (!earlier)
+        return;
+
+    /* Reports are added to one file. */
+    if (spec_enabled(earlier, "output.append") && spec_enabled(channel, "output.append"))
+        return;
+
+    if (!earlier->output_turn)
+        earlier->output_turn = (unsigned)(earlier - spec->channels.items) + 1;
+    channel->output_turn = (unsigned)(channel - spec->channels.items) + 1;
+    channel->follows_another = true;
+}
+
+const struct spec_channel *outputs_find_clash(const struct spec *spec,
+                                              const struct spec_channel *channel) {
+    return find_earlier(spec, channel, channel->config->output != OUTPUT_TRACE);
 }
 
 void outputs_add_numbered(struct text *text, const char *output, unsigned number) {

@@ -5,7 +5,11 @@
 #include "spec/spec.h"
 
 bool outputs_wants_json(const struct spec_channel *channel);
-/* The earlier config whose file this one would replace or spoil, or NULL. */
+/* Marks the channel and an earlier one if they write the same file. The later then takes the name,
+ * and the earlier one's file is kept, as an earlier run's would be. */
+void outputs_take_turn(struct spec *spec, struct spec_channel *channel);
+/* A trace is a folder, so it cannot take turns at one name with a file. Returns the earlier config
+ * that clashes with the channel in that way, or NULL. */
 const struct spec_channel *outputs_find_clash(const struct spec *spec,
                                               const struct spec_channel *channel);
 /* Adds `output` with the number before its extension: run-2.cali. */

@@ -467,8 +467,10 @@ void spec_parse(struct spec *spec, const char *text) {
         free(spec->channels.items[spec->channels.count].metadata.items);
     }
     complain_of_idle_options(&parser);
-    for (uint32_t i = 0; i < spec->channels.count; i++)
+    for (uint32_t i = 0; i < spec->channels.count; i++) {
         keep_output_apart(&parser, &spec->channels.items[i]);
+        outputs_take_turn(spec, &spec->channels.items[i]);
+    }
     if (!spec->channels.count && !spec_has_faults(spec) && !spec->allow_no_config)
         complain(&parser, SPEC_MISTAKE, 0,
                  "no config is named, so nothing is written; put the options inside spot(...)");

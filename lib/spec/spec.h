@@ -25,6 +25,9 @@ struct spec_channel {
     const struct config *config;
     bool by_other_name;
     size_t offset; /* Of its name in the string. */
+    /* Its place in the string, from 1, if another config there writes the same file. Else 0. */
+    unsigned output_turn;
+    bool follows_another; /* That other config comes first, and its file must be kept. */
     spec_modes *modes;
     ARRAY(struct spec_setting) settings; /* What the user set. */
     ARRAY(struct spec_metadata) metadata;

@@ -77,17 +77,12 @@ def test_an_option_need_serve_only_one_config(work, config):
 @pytest.mark.parametrize(
     ("config", "last_output"),
     [
-        ("spot(output=a.cali),spot(output=./a.cali)", "./a-2.cali"),
-        ("spot(output=d/a.cali),spot(outdir=d,output=a.cali)", "a-2.cali"),
-        ("spot(output=a.cali),runtime-profile(output=a)", "a-2"),
-        ("runtime-profile,runtime-profile(profile.mpi)", "region_profile-2"),
-        ("output=a.d/b,spot,runtime-report", "a.d/b-2"),
+        ("trace(output=d/a.cali),spot(outdir=d,output=a.cali)", "a-2.cali"),
+        ("output=a.d/b,runtime-report,trace", "a.d/b-2"),
         ("output=%a.b%,trace,spot", "%a.b%-2"),
-        ("output=a,runtime-report,mpi-report(output.append=false)", "a-2"),
-        ("spot(output=a),spot(output=a-3),spot(output=a)", "a-4"),
     ],
 )
-def test_a_config_that_would_replace_another_s_file_gets_its_own(work, config, last_output):
+def test_a_file_and_a_traces_folder_get_different_names(work, config, last_output):
     result = work.ranktap("check", config, status=2)
     assert result.messages[0].endswith(f"writes '{last_output}'")
     assert f"output={last_output}" in result.stdout.splitlines()[-1].split()
@@ -97,6 +92,7 @@ def test_a_config_that_would_replace_another_s_file_gets_its_own(work, config, l
     "config",
     [
         "spot,spot",
+        "spot(output=a.cali),spot(output=./a.cali)",
         "output=a,runtime-report,mpi-report",
         "output=a,runtime-profile,runtime-profile(output.format=json),spot",
         "output=a,spot(outdir=x),spot(outdir=y)",

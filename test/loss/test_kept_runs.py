@@ -97,6 +97,50 @@ def test_two_configs_of_one_job_both_stay_and_a_later_flush_replaces(work, build
     assert {"a", "b"} <= {row["path"][0] for row in work.report("run.cali.1")["regions"]}
 
 
+def test_a_trace_written_apart_takes_the_name_with_its_profile(work, app):
+    apart = "trace(output=tr,aggregate_across_ranks=false)"
+    work.mpirun(3, app, "first", "ok", config=apart)
+    (message,) = work.mpirun(2, app, "second", "ok", config=apart).messages
+    assert message.endswith("/tr.1")
+
+    assert [region_in(work, kept) for kept in names(work.folder)] == ["second", "first"]
+    assert len(list(work.folder.glob("tr/*.cali"))) == 2
+    assert not list(work.folder.glob("**/*.done"))
+
+
+def configs_in(work):
+    """The `who` of each profile, in the order of their names."""
+    return [work.report(name)["metadata"]["who"] for name in names(work.folder)]
+
+
+THREE_CONFIGS = ",".join(f"spot(output=run.cali,metadata(who={who}))" for who in "abc")
+
+
+@pytest.mark.parametrize("options", ["", ",overwrite"])
+def test_configs_of_one_string_take_the_name_in_turn(work, app, options):
+    messages = work.mpirun(2, app, "work", "ok", config=THREE_CONFIGS + options).messages
+    assert [message.rsplit("/", 1)[1] for message in messages] == ["run.cali.1", "run.cali.2"]
+    assert configs_in(work) == ["c", "a", "b"]
+
+
+@pytest.mark.parametrize("ending", ["abort", "unmerged"])
+def test_configs_of_one_string_are_recovered_apart(work, app, ending):
+    if ending == "abort":
+        die(work, app, "work", ending, config=THREE_CONFIGS)
+    else:
+        work.mpirun(2, app, "work", "ok", config=THREE_CONFIGS + ",aggregate_across_ranks=false")
+
+    work.ranktap("recover", "run.cali")
+    assert configs_in(work) == ["c", "b", "a"] and names(work.journals) == []
+
+
+def test_a_report_keeps_another_configs_json(work, app):
+    config = "output=p.json,runtime-profile(output.format=json),runtime-report"
+    work.mpirun(1, app, "work", "ok", config=config)
+    assert (work / "p.json").read_text().startswith("Path")
+    assert region_in(work, "p.json.1") == "work"
+
+
 def test_recovery_keeps_a_finished_profile_unless_told_not_to(work, app):
     work.mpirun(2, app, "good", "ok")
     die(work, app, "bad", "abort")

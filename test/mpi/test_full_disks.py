@@ -68,9 +68,9 @@ def test_two_configs_with_one_output_lose_nothing(work, build):
     config = f"{FULL},spot(output=~/run.cali)"
     job = work.mpirun(2, build(ENDINGS), "clean", config=config, env={"HOME": str(work.folder)})
     (message,) = job.messages
-    assert "run-2.cali" in message
-    assert_has_the_work(work.report())
-    assert work.report("run-2.cali")["complete"]
+    assert message.endswith("run.cali.1")
+    assert_has_the_work(work.report("run.cali.1"))
+    assert work.report()["complete"]
 
 
 def test_a_full_disk_keeps_the_journals_and_no_half_file(work, on_small_disk):

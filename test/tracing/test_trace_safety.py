@@ -41,9 +41,8 @@ def test_an_existing_folder_keeps_all_it_has(work, scenes, options):
     assert "kept" in message and message.endswith("my trace.1")
     assert (folder / "notes.txt").read_text() == "mine"
 
-    # Ranks that write apart cannot tell when the others are done, so nothing moves.
     counts = [len(Trace(path).messages()) for path in (folder, work / "out/my trace.1")]
-    assert counts == ([2, 4] if options else [4, 2])
+    assert counts == [4, 2]
 
 
 def test_a_forbidden_folder_is_not_called_missing(work, scenes):

@@ -5,6 +5,7 @@
 #include "base/secrets.h"
 #include "job/core/channel.h"
 #include "job/session/adiak.h"
+#include "profile/names.h"
 #include "profile/packed.h"
 
 #include <inttypes.h>
@@ -207,6 +208,12 @@ void metadata_describe_channel(struct text *rows, const struct spec_channel *spe
         text_printf(&name, "opts:%s", option->name);
         add_row(rows, text_string(&name), "true");
         text_printf(&enabled, ",%s", option->name);
+    }
+
+    if (spec->output_turn) {
+        text_truncate(&name, 0);
+        text_add_u64(&name, spec->output_turn);
+        add_row(rows, NAME_TURN, text_string(&name));
     }
 
     if (spec->config->output == OUTPUT_STATISTICS)

@@ -36,7 +36,7 @@ static bool holds_less_of_this_run(const struct ranktap_channel *channel,
 static enum keep_place choose_place(const struct ranktap_channel *channel,
                                     const struct profile *profile, const char *path) {
     struct stat file;
-    if (spec_enabled(channel->spec, "overwrite"))
+    if (spec_enabled(channel->spec, "overwrite") && !channel->spec->follows_another)
         return KEEP_REPLACING;
     if (stat(path, &file) != 0 || !S_ISREG(file.st_mode))
         return KEEP_OLD;

@@ -132,7 +132,7 @@ static void add_journal_folder(struct text *folder) {
 static void write_marker(struct ranktap_channel *channel, const char *output) {
     const struct journal_header *header = runtime.journal.header;
     struct profile *profile = profile_new();
-    struct text content = {0}, folder = {0};
+    struct text content = {0}, folder = {0}, turn = {0};
     struct error ignored; /* The output's own check has spoken. */
     if (!profile)
         return;
@@ -145,6 +145,10 @@ static void write_marker(struct ranktap_channel *channel, const char *output) {
     add_journal_folder(&folder);
     if (folder.length)
         profile_set_text(profile, "ranktap.journal.dir", folder.bytes);
+    if (channel->spec->output_turn) {
+        text_add_u64(&turn, channel->spec->output_turn);
+        profile_set_text(profile, NAME_TURN, text_string(&turn));
+    }
     cali_write(profile, &content);
 
     /* A run that died, or one that overlaps this one, may have the plain name. */
@@ -155,6 +159,7 @@ static void write_marker(struct ranktap_channel *channel, const char *output) {
     if (!file_replace(text_string(&channel->marker), &content, &ignored))
         rescue_remove_marker(channel);
     text_free(&content);
+    text_free(&turn);
     text_free(&folder);
     profile_free(profile);
 }

@@ -118,6 +118,8 @@ struct tracer {
     /* Completes the archive, as of `ticks`. Returns its folder, or NULL if there is none. */
     const char *(*finish)(struct recording *, const struct tracer_team *team, uint64_t ticks,
                           struct error *news);
+    /* Once the rank's profile is in that folder too. It may follow `close`. */
+    void (*conclude)(struct recording *);
     /* Removes what an unfinished recording wrote. Streams may outlive this. */
     void (*close)(struct recording *);
 

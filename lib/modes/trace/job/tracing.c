@@ -11,6 +11,7 @@
 
 const struct tracer *tracing_plugin;
 static const struct ranktap_channel *tracing_channel;
+static struct recording *last_finished; /* Until tracing_conclude. */
 
 static bool load_plugin(struct error *error) {
     const struct tracer *found =
@@ -259,7 +260,14 @@ bool tracing_finish(struct ranktap_channel *channel, bool together, struct profi
         text_add_bytes(&channel->output, *at == '%' ? "%%" : at, *at == '%' ? 2 : 1);
 
     text_add(&channel->output, "/" TRACER_PROFILE_NAME);
+    last_finished = folder ? channel->recording : NULL;
     give_up(channel);
     channel->trace_ended = true;
     return folder != NULL;
+}
+
+void tracing_conclude(void) {
+    if (last_finished)
+        tracing_plugin->conclude(last_finished);
+    last_finished = NULL;
 }

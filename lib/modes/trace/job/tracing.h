@@ -19,6 +19,8 @@ void tracing_begin(bool met);
 /* Completes the trace; collective if `together`. Returns whether the channel's output now names a
  * file for the profile. Troubles go in `profile`, which may be NULL. */
 bool tracing_finish(struct ranktap_channel *channel, bool together, struct profile *profile);
+/* Follows tracing_finish, once the profile is written. */
+void tracing_conclude(void);
 void tracing_end(const struct ranktap_channel *channel);
 /* Once a thread has caught up with the channels: starts or pauses its stream. */
 void tracing_catch_up(struct ranktap_thread *thread);

@@ -1,6 +1,6 @@
 #include "modes/trace/plugin/folder.h"
 
-#include "base/file.h"
+#include "base/keep.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -18,15 +18,13 @@ void folder_add_path(struct text *path, const char *folder, uint64_t location, c
 static void name_candidate(struct recording *recording, int number) {
     struct text *folder = &recording->folder;
     text_truncate(folder, 0);
-    text_add(folder, text_string(&recording->asked));
+    path_add_trimmed(folder, text_string(&recording->asked));
+    if (!number)
+        return;
 
-    while (folder->length > 1 && folder->bytes[folder->length - 1] == '/')
-        text_truncate(folder, folder->length - 1);
-
-    bool is_dots =
-        path_has_suffix(text_string(folder), "/.") || path_has_suffix(text_string(folder), "/..");
-    if (number)
-        text_printf(folder, "%s.%d", is_dots ? "/trace" : "", number);
+    if (path_has_suffix(text_string(folder), "/.") || path_has_suffix(text_string(folder), "/.."))
+        text_add(folder, "/trace");
+    keep_add_number(folder, (unsigned)number);
 }
 
 static bool holds(const char *folder, const char *name) {

@@ -1,7 +1,9 @@
 #include "modes/trace/plugin/newest.h"
 
 #include "modes/trace/plugin/folder.h"
+#include "profile/names.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
@@ -15,6 +17,7 @@
 
 #define OWNER ARCHIVE_NAME "/.owner" /* A symbolic link to "PID HOST". */
 #define MOVING ".ranktap-moving"
+#define DONE_SUFFIX ".done" /* Beside the events of a rank that writes no more. */
 
 /* The folder may hold the user's files too, so only these move. */
 static const char *const entries[] = {ARCHIVE_NAME ".otf2", ARCHIVE_NAME ".def", ARCHIVE_NAME,
@@ -48,15 +51,37 @@ static bool may_be_in_use(const char *folder) {
     return strcmp(owners_host + 1, host) != 0 || kill(pid, 0) == 0 || errno != ESRCH;
 }
 
-static bool move_trace(const char *from, const char *to) {
+static bool move_entry(const char *from, const char *to, const char *name) {
     char old_path[PATH_MAX], new_path[PATH_MAX];
+    return rename(path_in(old_path, from, name), path_in(new_path, to, name)) == 0 ||
+           errno == ENOENT;
+}
+
+/* Ranks that wrote apart may have left their profiles unmerged. */
+static int is_profile_part(const struct dirent *entry) {
+    struct text whole = {0};
+    bool is_part = name_add_whole(&whole, entry->d_name) &&
+                   strcmp(text_string(&whole), TRACER_PROFILE_NAME) == 0;
+    text_free(&whole);
+    return is_part;
+}
+
+static bool move_trace(const char *from, const char *to) {
     for (size_t i = 0; i < COUNT_OF(entries); i++) {
-        if (rename(path_in(old_path, from, entries[i]), path_in(new_path, to, entries[i])) != 0 &&
-            errno != ENOENT)
+        if (!move_entry(from, to, entries[i]))
             return false;
     }
 
-    return true;
+    struct dirent **parts = NULL;
+    int count = scandir(from, &parts, is_profile_part, NULL);
+    bool moved = true;
+    for (int i = 0; i < count; i++) {
+        moved = moved && move_entry(from, to, parts[i]->d_name);
+        free(parts[i]);
+    }
+
+    free(parts);
+    return moved;
 }
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place) {
@@ -80,14 +105,13 @@ static bool change_places(const char *name, const char *own, bool overwrites) {
     return changed;
 }
 
-void newest_take_name(struct recording *recording, bool is_whole) {
+void newest_take_name(struct recording *recording) {
     const char *name = text_string(&recording->asked);
     struct error line;
-    newest_forget_owner(recording);
-    if (recording->folder_number <= 0 || !recording->finished)
+    if (recording->folder_number <= 0)
         return;
 
-    if (!is_whole || may_be_in_use(name) ||
+    if (may_be_in_use(name) ||
         !change_places(name, recording->folder.bytes, recording->settings.overwrites)) {
         error_format(&line, "%s holds another trace, which is kept; this one is in %s", name,
                      recording->folder.bytes);
@@ -103,4 +127,31 @@ void newest_take_name(struct recording *recording, bool is_whole) {
 
     text_truncate(&recording->folder, 0);
     text_add(&recording->folder, name);
+}
+
+static const char *done_path(struct text *path, const struct recording *recording, uint32_t rank) {
+    text_truncate(path, 0);
+    folder_add_path(path, recording->folder.bytes, rank, DONE_SUFFIX);
+    return text_string(path);
+}
+
+/* Leaves word that this rank is done. Returns true for one rank only, once all are. */
+static bool is_last_to_finish(const struct recording *recording) {
+    struct text path = {0};
+    bool is_last = mkdir(done_path(&path, recording, recording->rank), 0777) == 0;
+    for (uint32_t rank = recording->size; is_last && rank-- > 0;)
+        is_last = access(done_path(&path, recording, rank), F_OK) == 0;
+
+    /* Two may finish at once; only one of them can remove rank 0's word. */
+    is_last = is_last && rmdir(done_path(&path, recording, 0)) == 0;
+    for (uint32_t rank = 1; is_last && rank < recording->size; rank++)
+        rmdir(done_path(&path, recording, rank));
+
+    text_free(&path);
+    return is_last;
+}
+
+void newest_take_name_if_last(struct recording *recording) {
+    if (recording->folder_number > 0 && is_last_to_finish(recording))
+        newest_take_name(recording);
 }

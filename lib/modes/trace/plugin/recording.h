@@ -18,6 +18,7 @@ struct recording {
     bool taken;           /* It was tried. */
     bool made_folder, begun, ended, finished;
     bool unannounced;  /* Ranks meet only now, and some may have begun to write. */
+    bool wrote_apart;  /* The ranks finished without meeting. */
     int folder_number; /* See folder_take. */
     uint32_t rank, size;
     uint32_t location_count; /* Not counting the main thread's. */

@@ -154,8 +154,11 @@ static const char *finish(struct recording *recording, const struct tracer_team 
     describe_rank(recording, tracks_end(recording->tracks, false), queued_ns);
     recording->finished =
         team ? unify_together(recording, team) : recording->folder.length && unify_apart(recording);
+    recording->wrote_apart = !team && recording->size > 1;
     if (recording->rank == 0)
-        newest_take_name(recording, recording->finished && (team || recording->size == 1));
+        newest_forget_owner(recording);
+    if (recording->rank == 0 && recording->finished && !recording->wrote_apart)
+        newest_take_name(recording);
 
     const char *reason = SHARED_LOAD(recording->cut_short);
     if (!recording->finished)
@@ -168,12 +171,18 @@ static const char *finish(struct recording *recording, const struct tracer_team 
     return recording->finished ? recording->folder.bytes : NULL;
 }
 
+static void conclude(struct recording *recording) {
+    if (recording->wrote_apart)
+        newest_take_name_if_last(recording);
+}
+
 EXPORT const struct tracer ranktap_tracer = {.version = RANKTAP_VERSION,
                                              .open = open_recording,
                                              .place = place,
                                              .begin = begin,
                                              .lead = stream_lead,
                                              .finish = finish,
+                                             .conclude = conclude,
                                              .close = close_recording,
                                              .attach = stream_attach,
                                              .detach = stream_detach,
