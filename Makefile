@@ -1,6 +1,6 @@
 # make [MPICC=...] [BUILD=dir]      the library, the command and the plug-ins
 # make install PREFIX=... [DESTDIR=...]
-# make demo | check | bench | lint | fuzz | dist | clean
+# make demo | check | check-quick | bench | lint | fuzz | dist | clean
 #
 # $(BUILD) has the layout of an installed tree, and works as one.
 

@@ -1,14 +1,28 @@
 """Fixtures for the tests that run programs."""
 
+import fcntl
 import functools
+import hashlib
 import html
 import json
+import os
 import re
 import shutil
 import subprocess
 
 import pytest
-from harness import INCLUDE, LINK, MPICC, MPICXX, MPIFC, SANITIZE, SHARED_DATA, SOURCE, Workspace
+from harness import (
+    INCLUDE,
+    LINK,
+    MPICC,
+    MPICXX,
+    MPIFC,
+    OPEN_MPI,
+    SANITIZE,
+    SHARED_DATA,
+    SOURCE,
+    Workspace,
+)
 
 pytest.register_assert_rewrite("printed_traces")
 
@@ -21,6 +35,14 @@ COMPILERS = {
 
 def pytest_configure(config):
     config.addinivalue_line("filterwarnings", "ignore::DeprecationWarning:(hatchet|thicket).*")
+    config.addinivalue_line("markers", "alone: needs idle cores, so no other test runs beside it")
+
+
+@pytest.fixture(autouse=True)
+def undisturbed_if_alone(request, monkeypatch):
+    """A test that is marked `alone` gets its MPI as users have it."""
+    if request.node.get_closest_marker("alone"):
+        monkeypatch.setattr(Workspace, "shares_cores", False)
 
 
 @pytest.fixture
@@ -33,19 +55,32 @@ def work(tmp_path_factory):
 @pytest.fixture(scope="session")
 def build(tmp_path_factory):
     """build("test/mpi/ring.c") compiles once, with plain -lranktap unless `link` is given."""
+    base = tmp_path_factory.getbasetemp()
+    programs = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "programs"
+
+    def compile_once(name, command):
+        """Parallel workers share the result: the first to take the lock compiles it."""
+        folder = programs / hashlib.sha1(repr(command).encode()).hexdigest()[:12]
+        folder.mkdir(parents=True, exist_ok=True)
+        with open(folder.with_suffix(".lock"), "w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not (folder / name).exists():
+                subprocess.run([*command, "-o", name], cwd=folder, check=True)
+        return folder / name
 
     @functools.cache
     def compile_program(source, link=tuple(LINK), compiler=None):
         path = SOURCE / source
-        folder = tmp_path_factory.mktemp("program")
         command = [compiler] if compiler else COMPILERS[path.suffix]
         sanitize = [f"-fsanitize={SANITIZE}"] if SANITIZE else []
-        subprocess.run(
-            [*command, "-O1", "-g", *sanitize, *INCLUDE, path, "-o", path.stem, *link],
-            cwd=folder,
-            check=True,
+
+        naps = []
+        if not (OPEN_MPI or compiler or {"-shared", "-static", "-c"} & set(link)):
+            naps = [compile_once("nap.o", ["cc", "-O1", "-c", SOURCE / "test/nap_when_idle.c"])]
+
+        return compile_once(
+            path.stem, [*command, "-O1", "-g", *sanitize, *INCLUDE, path, *naps, *link]
         )
-        return folder / path.stem
 
     return compile_program
 

@@ -22,6 +22,14 @@ INCLUDE = [f"-I{PREFIX}/include/ranktap", f"-I{PREFIX}/include"]
 LINK = [f"-L{PREFIX}/lib", f"-Wl,-rpath,{PREFIX}/lib", "-lranktap"]
 FULL = "spot(output=run.cali,profile.mpi,comm.stats)"
 
+# For jobs that run beside other tests: ranks that wait give up their core, and start-up is short.
+SHARING_CORES = {
+    "NAP_WHEN_IDLE": "1",  # For MPICH; see nap_when_idle.c.
+    "OMPI_MCA_mpi_yield_when_idle": "1",
+    "OMPI_MCA_hwloc_base_binding_policy": "none",  # Or every job would begin on the first core.
+    "HWLOC_PLUGINS_PATH": "/nonexistent",  # They look for GPUs.
+}
+
 _header = subprocess.run(
     [MPICC, "-E", "-dM", "-x", "c", "-"],
     input="#include <mpi.h>\n",
@@ -48,6 +56,8 @@ class Result:
 class Workspace:
     """An empty folder to run jobs in, with a journal folder of its own."""
 
+    shares_cores = True
+
     def __init__(self, folder, journals):
         self.folder = folder
         self.journals = journals
@@ -65,9 +75,11 @@ class Workspace:
             "OMPI_ALLOW_RUN_AS_ROOT": "1",
             "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
             "OMPI_MCA_rmaps_base_oversubscribe": "1",
+            "OMPI_MCA_pml": "ob1",  # Probing for the others takes 0.2 s.
             "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",  # Open MPI 5.
             "ASAN_OPTIONS": "detect_leaks=0",  # The MPIs leak.
             "UCX_MEM_EVENTS": "no" if SANITIZE == "thread" else None,  # Its hooks crash TSan.
+            **(SHARING_CORES if self.shares_cores else {}),
             **(env or {}),
         }
         process = subprocess.Popen(

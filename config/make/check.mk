@@ -12,26 +12,48 @@ $(BUILD)/test/unit/%: $(OBJ)/test/unit/%.o $(call objects,test/unit/*.c) $(CORE)
 	@mkdir -p $(@D)
 	$(call say,LINK)$(CC) $(LINK_FLAGS) $^ -o $@ $(call package_libraries,cmocka jansson) $(SYSTEM_LIBRARIES)
 
-.PHONY: check check-unit check-jobs
-check: check-unit check-jobs
+UNIT_RUNS := $(UNIT_TESTS:%=%.run)
+.PHONY: check check-quick check-unit check-jobs $(UNIT_RUNS)
 
-check-unit: $(UNIT_TESTS)
-	@set -e; for test in $^; do echo "$$test"; $$test; done
+check: all check-unit
+	@$(MAKE) --no-print-directory check-jobs
 
-# TESTS selects, as in TESTS='test/mpi -k cancel'.
+QUICK_TESTS := test/mpi/exact/test_exact_hard_cases.py test/mpi/test_regions.py test/mpi/test_options.py \
+               test/api/test_api_annotations.py test/command/test_check.py test/command/test_report.py \
+               test/install/test_manual.py
+check-quick: all check-unit lint-layers
+	@$(MAKE) --no-print-directory check-jobs TESTS='$(QUICK_TESTS)' WORKERS=3
+
+check-unit: $(UNIT_RUNS)
+$(UNIT_RUNS): %.run: %
+	@$< >$<.log 2>&1 || { cat $<.log; exit 1; }
+	@echo "$$(tail -n 1 $<.log) $<"
+
+# TESTS selects, as in TESTS='test/mpi -k cancel'. WORKERS tests run at a time; those that are
+# marked `alone` follow one by one. pytest exits with 5 if there are none of them.
 TESTS ?= test
+WORKERS ?= $(if $(filter test,$(TESTS)),4,1)
+PYTEST = RANKTAP_PREFIX=$(abspath $(BUILD)) MPICC=$(MPICC) MPICXX=$(MPICXX) MPIFC=$(MPIFC) \
+         MPIEXEC=$(MPIEXEC) SANITIZE=$(SANITIZE) $(PYTHON) -m pytest -q -rsfE $(TESTS)
 check-jobs: all
-	RANKTAP_PREFIX=$(abspath $(BUILD)) MPICC=$(MPICC) MPICXX=$(MPICXX) MPIFC=$(MPIFC) \
-	    MPIEXEC=$(MPIEXEC) SANITIZE=$(SANITIZE) $(PYTHON) -m pytest -q -rs $(TESTS)
+ifeq ($(WORKERS),1)
+	$(PYTEST)
+else
+	$(PYTEST) -m 'not alone' -n $(WORKERS) --dist=worksteal
+	$(PYTEST) -m alone || [ $$? = 5 ]
+endif
 
 .PHONY: lint lint-format lint-scripts lint-layers
 RUFF ?= $(if $(wildcard $(VENV)/bin/ruff),$(VENV)/bin/ruff,ruff)
 LINT_FILES ?= $(shell find lib include bin test share -name '*.[ch]' -o -name '*.cpp')
+# How many states the static analyzer explores in a function. Its own default, 225000, takes ten times as long.
+ANALYZER_NODES ?= 10000
+LINT := $(BUILD)/lint/$(ANALYZER_NODES)
 LINT_FLAGS = $(SOURCE_FLAGS) $(PLUGIN_FLAGS) -Itest/unit \
              $(patsubst -I%,-isystem %,$(filter -I%,$(shell $(MPICC) -show)))
 # PETSc's headers take only the MPI that it was built with, which on Debian is Open MPI.
 ifeq ($(call has_package,petsc ompi-c),yes)
-$(BUILD)/lint/test/mpi/real/laplace.c.ok: \
+$(LINT)/test/mpi/real/laplace.c.ok: \
     LINT_FLAGS = $(patsubst -I%,-isystem %,$(call package_flags,petsc ompi-c))
 else
 UNLINTED += test/mpi/real/laplace.c
@@ -41,7 +63,7 @@ UNLINTED += $(filter-out $(UNIT_SOURCES),$(wildcard test/unit/modes/*/test_*.c))
 
 # A stamp for each file, so that -j works and a second run is quick.
 # UNLINTED are those whose headers this machine lacks; the build says which.
-LINT_STAMPS = $(patsubst %,$(BUILD)/lint/%.ok,$(filter-out $(UNLINTED),$(filter %.c,$(LINT_FILES))))
+LINT_STAMPS = $(patsubst %,$(LINT)/%.ok,$(filter-out $(UNLINTED),$(filter %.c,$(LINT_FILES))))
 
 lint: lint-format lint-scripts lint-layers $(LINT_STAMPS)
 
@@ -56,8 +78,10 @@ lint-scripts:
 lint-layers:
 	config/check-layers
 
-$(BUILD)/lint/%.ok: % .clang-tidy $(filter %.h,$(LINT_FILES)) $(MPI_HEADERS) $(MODE_LIST)
+# The examples are compiled too, since the build leaves them out.
+$(LINT)/%.ok: % .clang-tidy $(filter %.h,$(LINT_FILES)) $(MPI_HEADERS) $(MODE_LIST)
 	@mkdir -p $(@D)
-	$(call say,LINT)clang-tidy --quiet $< -- $(LINT_FLAGS) 2>$@.log || { cat $@.log; exit 1; }
-	@$(if $(filter test/%,$<),true,$(CC) $(LINT_FLAGS) $(WARNINGS) -Werror -O2 -c $< -o /dev/null)
+	$(call say,LINT)clang-tidy --quiet $< -- $(LINT_FLAGS) \
+	    -Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_NODES) 2>$@.log || { cat $@.log; exit 1; }
+	@$(if $(filter share/%,$<),$(CC) $(LINT_FLAGS) $(WARNINGS) -Werror -O2 -c $< -o /dev/null)
 	@touch $@

@@ -9,6 +9,7 @@ from harness import OPEN_MPI
 
 @pytest.mark.skipif(OPEN_MPI, reason="Open MPI may yield the core while it waits")
 @pytest.mark.skipif(not Path("/proc/self/schedstat").exists(), reason="the kernel does not say")
+@pytest.mark.alone
 def test_ranks_on_one_core_are_a_matter_of_placement(work, build, analyze):
     on_one_core = ("taskset", "-c", str(min(os.sched_getaffinity(0))))
     work.mpirun(2, *on_one_core, build("test/analysis/exchange.c"), config="trace(output=t)")

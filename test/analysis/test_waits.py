@@ -21,6 +21,7 @@ def place(culprit):
     return culprit["rank"], culprit["path"]
 
 
+@pytest.mark.alone
 def test_planted_waits_in_a_real_job(work, build, analyze):
     job = work.mpirun(2, build("test/analysis/planted.c"), config="trace(output=t)")
     planted = dict(line.split() for line in job.stdout.splitlines())

@@ -76,6 +76,7 @@ def test_published_counts_give_the_published_shares(work, feed, recipe):
 
 
 @pytest.mark.parametrize(("recipe", "shares"), [("sapphirerapids", [0.532 / 2]), ("zen4", [])])
+@pytest.mark.alone
 def test_a_large_loss_is_a_finding(work, feed, monkeypatch, recipe, shares):
     monkeypatch.setenv("FEED_SLOWLY", "1")
     run_fed(work, feed, recipe, VECTORS[recipe][1], "topdown.toplevel")

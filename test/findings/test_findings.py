@@ -65,12 +65,14 @@ def test_a_fault_of_known_size_is_the_only_finding(
         ("overhead", 1, ["tiny"], "5,000,000 times"),
     ],
 )
+@pytest.mark.alone
 def test_a_fault_whose_time_depends_on_the_machine(profile, kind, ranks, path, evidence):
     findings = profile(kind, ranks, NO_PLACEMENT, real_time=True)["findings"]
     (finding,) = (finding for finding in findings if finding["kind"] == kind)
     assert finding["path"] == path and evidence in finding["evidence"]
 
 
+@pytest.mark.alone
 def test_a_hot_spot(profile):
     findings = profile("hot_spot", 4, NO_PLACEMENT)["findings"]
     (finding,) = (finding for finding in findings if finding["kind"] == "hot_spot")
@@ -86,6 +88,7 @@ def test_a_slow_node(work, skipping):
     assert finding["seconds"] == pytest.approx(600, rel=0.02)
 
 
+@pytest.mark.alone
 def test_ranks_bound_to_one_cpu(work, build):
     if not (PREFIX / "lib/ranktap/placement.so").exists() or not os.path.exists(
         "/proc/self/schedstat"

@@ -146,6 +146,7 @@ def test_abandoned_operations_do_not_crowd_out_waits(work, launch):
     assert found == {"lost": (5000, 0), "kept": (1000, 1000)}
 
 
+@pytest.mark.alone
 def test_estimated_mpi_time_is_not_cut_to_the_operations_that_were_timed(work, launch):
     launch("many", CONFIG + ",ga.period=1000,time.period=2", ranks=1)
     run = work.report()
@@ -166,6 +167,7 @@ def test_elements_of_every_type_and_fields(work, launch):
 @pytest.mark.parametrize(
     ("kind", "words"), [("hot_owner", "held by rank 0"), ("hot_array", "are remote")]
 )
+@pytest.mark.alone
 def test_costly_traffic_is_found(work, launch, kind, words):
     launch(kind, "spot(output=run.cali,profile.ga)")
     (finding,) = (f for f in work.report()["findings"] if "'tasks'" in f["evidence"])

@@ -84,6 +84,7 @@ def test_no_sample_disturbs_the_saving_of_the_journal(work, build):
     assert (work / "run.cali.journals/rank-0.journal").exists()
 
 
+@pytest.mark.alone
 def test_an_old_kernel_gets_timers_of_user_time(work, build):
     """Time in the kernel then goes to the next sample, so the total is still right."""
     command = ["setarch", "--uname-2.6", build("test/harm/signals.c", SHARED), "system_calls"]

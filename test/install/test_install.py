@@ -5,7 +5,6 @@ import shlex
 import shutil
 import subprocess
 
-import pytest
 from harness import MPICC, SOURCE, mpi_calls, regions
 
 
@@ -17,35 +16,36 @@ def make(folder, *arguments):
     subprocess.run(command, cwd=folder, env=env, check=True)
 
 
-def install_from_tarball(scratch):
+def unpack_tarball(scratch):
     copy = scratch / "copy"
     left_out = {".git", ".venv", *(path.name for path in SOURCE.glob("build*"))}
     shutil.copytree(SOURCE, copy, ignore=lambda *_: left_out)
     make(copy, "dist")
     (tarball,) = copy.glob("ranktap-*.tar.gz")
     subprocess.run(["tar", "-xf", tarball], cwd=scratch, check=True)
-    source = scratch / tarball.name.removesuffix(".tar.gz")
+    return scratch / tarball.name.removesuffix(".tar.gz")
+
+
+def test_moved_trees(work, tmp_path):
+    """One build is installed twice: staged by DESTDIR, and straight into its PREFIX."""
+    scratch = tmp_path / "scratch"
+    scratch.mkdir()
+    source = unpack_tarball(scratch)
     make(source, "install", "PREFIX=/opt/ranktap", f"DESTDIR={scratch}/stage")
     assert [path.name for path in (scratch / "stage").iterdir()] == ["opt"]
-    return scratch / "stage/opt/ranktap"
+    make(source, "install", f"PREFIX={scratch}/prefix")
 
-
-def install_from_clone(scratch):
-    if not (SOURCE / ".git").exists():
-        pytest.skip("this is not a git checkout")
-    subprocess.run(["git", "clone", "-q", SOURCE, scratch / "clone"], check=True)
-    make(scratch / "clone", "install", f"PREFIX={scratch}/prefix")
-    return scratch / "prefix"
-
-
-@pytest.mark.parametrize(
-    ("install", "folder"), [(install_from_tarball, "moved"), (install_from_clone, "with space")]
-)
-def test_a_moved_tree(work, tmp_path, install, folder):
-    scratch, tree = tmp_path / "scratch", tmp_path / folder
-    scratch.mkdir()
-    install(scratch).rename(tree)
+    moved = (scratch / "stage/opt/ranktap").rename(tmp_path / "moved")
+    with_space = (scratch / "prefix").rename(tmp_path / "with space")
     shutil.rmtree(scratch)
+
+    assert_works(work, moved)
+    for path in work.folder.iterdir():
+        path.unlink()
+    assert_works(work, with_space)
+
+
+def assert_works(work, tree):
     for name in ("lib/libranktap.a", "include/ranktap/mode.h", "share/man/man1/ranktap-run.1"):
         assert (tree / name).is_file()
     assert not (tree / "include/caliper").exists()

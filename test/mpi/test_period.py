@@ -10,6 +10,7 @@ CALL = ("calls", "MPI_Reduce_local")
 
 
 @pytest.mark.parametrize("config", [TIMED, COUNTED])
+@pytest.mark.alone
 def test_the_estimate_does_not_lock_onto_a_rhythm(work, build, config):
     result = work.mpirun(1, build(SKEWED), "rhythm", config=config)
     found = regions(work.report())
@@ -20,6 +21,7 @@ def test_the_estimate_does_not_lock_onto_a_rhythm(work, build, config):
 
 
 @pytest.mark.parametrize("options", ["profile.mpi", "mpi.callsites", "mpi.callsites,comm.stats"])
+@pytest.mark.alone
 def test_calls_are_spared_beside_other_options(work, build, options):
     config = f"spot(output=run.cali,{options},time.period=1000000)"
     work.mpirun(1, build(SKEWED), "late", config=config)

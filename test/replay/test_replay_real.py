@@ -38,6 +38,7 @@ def test_persistent_collectives_may_start_in_any_order(work, build):
 
 
 @needs_replay
+@pytest.mark.alone
 def test_a_calibrated_model_replays_what_was_measured(work):
     result = work.mpirun(2, RANKTAP, "calibrate", "--time=0.2s", "-o", "here.net", config=None)
     number, unit = re.search(r"an empty message takes ([\d.]+) (.?s)", result.stdout).groups()
@@ -55,6 +56,7 @@ def test_a_calibrated_model_replays_what_was_measured(work):
 
 
 @pytest.mark.skipif(OPEN_MPI, reason="only MPICH can pretend to have two nodes")
+@pytest.mark.alone
 def test_calibration_prefers_another_node(work):
     env = {"MPIR_CVAR_NUM_CLIQUES": 2, "UCX_TLS": "sm,self"}
     model = work.mpirun(3, RANKTAP, "calibrate", "--time=10ms", config=None, env=env).stdout
@@ -63,18 +65,21 @@ def test_calibration_prefers_another_node(work):
 
 
 @pytest.mark.skipif(OPEN_MPI, reason="Open MPI may yield the core while it waits")
+@pytest.mark.alone
 def test_calibration_on_one_core_says_so(work):
     on_one_core = ("taskset", "-c", str(min(os.sched_getaffinity(0))))
     result = work.mpirun(2, *on_one_core, RANKTAP, "calibrate", "--time=10ms", config=None)
     assert "probably shared a core" in result.stderr
 
 
+@pytest.mark.alone
 def test_calibration_prints_its_help_once(work):
     alone = work.ranktap("calibrate", "--help").stdout
     assert alone.count("Usage:") == 1
     assert work.mpirun(3, RANKTAP, "calibrate", "--help", config=None).stdout == alone
 
 
+@pytest.mark.alone
 def test_calibration_refuses_early(work):
     assert "needs two ranks" in work.ranktap("calibrate", status=2).stderr
     assert "a time with its unit" in work.ranktap("calibrate", "--time=3", status=2).stderr

@@ -29,6 +29,7 @@ def about(seconds):
     return pytest.approx(seconds, abs=0.03, rel=0.1)
 
 
+@pytest.mark.alone
 def test_60_30_10_is_measured_within_3_points(work, program):
     assert work.mpirun(1, program("shares.c"), "plain", 1.5, config=SAMPLING).messages == []
     run = work.report()
@@ -53,6 +54,7 @@ def test_60_30_10_is_measured_within_3_points(work, program):
 
 
 @pytest.mark.parametrize("linking", ["shared", "static"])
+@pytest.mark.alone
 def test_every_thread_is_sampled_under_the_open_region(work, build, program, linking):
     static = ("-O2", "-fopenmp", f"{PREFIX}/lib/libranktap.a", "-lm")
     path = program("shares.c") if linking == "shared" else build("test/sampling/shares.c", static)
@@ -66,6 +68,7 @@ def test_every_thread_is_sampled_under_the_open_region(work, build, program, lin
 
 
 @pytest.mark.parametrize("kind", ["posix", "c11"])
+@pytest.mark.alone
 def test_a_thread_may_outlive_main_and_end_the_process(work, program, kind):
     if kind == "c11" and SANITIZE:
         pytest.skip("the sanitizers do not know C11 threads")
@@ -75,6 +78,7 @@ def test_a_thread_may_outlive_main_and_end_the_process(work, program, kind):
     assert 0.27 < totals(run)["outlive"] < 0.34
 
 
+@pytest.mark.alone
 def test_stacks_stop_at_mpi_and_findings_name_the_code(work, program):
     config = "spot(output=run.cali,sampling,mpi.callsites,sample.clock=wall,placement=false)"
     work.mpirun(2, program("shares.c"), "uneven", 0.5, config=config)
@@ -104,6 +108,7 @@ def test_start_up_is_not_sampled(work, program):
     assert "sixty" in names and "hwloc_topology_load" not in names
 
 
+@pytest.mark.alone
 def test_wall_clock_sees_sleep_and_spares_one_already_begun(work, program):
     config = "spot(output=run.cali,sampling,sample.clock=WALL,sample.frequency=1000)"
     work.mpirun(1, program("shares.c"), "sleep", 0.4, config=config)
@@ -114,6 +119,7 @@ def test_wall_clock_sees_sleep_and_spares_one_already_begun(work, program):
 
 @pytest.mark.skipif(bool(SANITIZE), reason="the sanitizers intercept these calls too")
 @pytest.mark.parametrize("clock", ["cpu", "wall"])
+@pytest.mark.alone
 def test_waits_are_not_cut_short(work, program, clock):
     config = f"spot(output=run.cali,sampling,sample.clock={clock},sample.frequency=5000)"
     assert work.mpirun(1, program("waits.c"), config=config).stdout == "done\n"
@@ -121,6 +127,7 @@ def test_waits_are_not_cut_short(work, program, clock):
 
 
 @pytest.mark.skipif(bool(SANITIZE), reason="the sanitizers do not survive fork in threads")
+@pytest.mark.alone
 def test_no_deadlock_at_5_khz(work, program):
     config = "spot(output=run.cali,sampling,sample.clock=wall,sample.frequency=5000)"
     assert work.mpirun(1, program("hazards.cpp"), 0.5, config=config).stdout == "survived\n"
@@ -129,6 +136,7 @@ def test_no_deadlock_at_5_khz(work, program):
         assert seconds[f"hazard::{name}()"] > 0.2
 
 
+@pytest.mark.alone
 def test_a_deep_stack_at_the_highest_rate_still_runs(work, program):
     config = "spot(output=run.cali,sampling,sample.clock=wall,sample.frequency=10000)"
     work.mpirun(1, program("shares.c"), "deep", 0.2, config=config)
@@ -143,6 +151,7 @@ def make_library(work, name, file):
     work.run([MPICC, "-O2", "-g", "-shared", "-fPIC", f"-DNAME={name}", source, "-o", file])
 
 
+@pytest.mark.alone
 def test_libraries_that_come_and_go_keep_their_names(work, program):
     make_library(work, "first", "a.so")
     make_library(work, "other", "b.so")
@@ -189,6 +198,7 @@ def test_a_manager_starts_while_another_thread_loads_a_library(work, while_loadi
     assert work.report()["warnings"] == []
 
 
+@pytest.mark.alone
 def test_a_killed_run_is_named_unless_the_program_has_changed(work, program):
     shutil.copy(program("shares.c"), work / "app")
     work.mpirun(1, "./app", "killed", 0.3, config=SAMPLING, status=None)
@@ -200,6 +210,7 @@ def test_a_killed_run_is_named_unless_the_program_has_changed(work, program):
     assert any("app is gone or was rebuilt" in warning for warning in run["warnings"])
 
 
+@pytest.mark.alone
 def test_names_are_stored_and_diff_compares_functions(work, program):
     shutil.copy(program("shares.c"), work / "app")
     work.mpirun(1, "./app", "plain", 0.2, config="spot(output=old.cali,sampling)")
@@ -212,6 +223,7 @@ def test_names_are_stored_and_diff_compares_functions(work, program):
     assert re.search(r"^sixty .*\+", work.ranktap("diff", "old.cali", "new.cali").stdout, re.M)
 
 
+@pytest.mark.alone
 def test_calipers_configs(work, program):
     config = (
         "sample-report(output=stdout,source.module,source.location),"
@@ -239,6 +251,7 @@ def test_calipers_configs(work, program):
     assert {region["kind"] for region in run["regions"]} == {"region", "mpi.function"}
 
 
+@pytest.mark.alone
 def test_a_plug_in_gets_the_samples(work, program):
     source = SOURCE / "test/sampling/listener.c"
     work.run(["cc", "-shared", "-fPIC", *INCLUDE, source, "-o", "listener.so"])

@@ -47,6 +47,7 @@ def assert_is_on_true_time(trace, rank, tolerance):
 
 
 @pytest.mark.parametrize("clock", ["counter", "monotonic"])
+@pytest.mark.alone
 def test_a_shift_and_a_drift_are_found(work, launch, clock):
     trace = launch([(0, 0), (1000, 2000)], "stamps", 10, env={"RANKTAP_CLOCK": clock})
     (start, first, _), (end, last, _) = trace.clocks[1]

@@ -143,6 +143,7 @@ def test_gpu_work_is_put_in_order_on_a_location_for_each_stream(work, play):
     assert trace.calls()["memcpy HtoD",] == 1
 
 
+@pytest.mark.alone
 def test_samples_name_their_functions(play):
     trace = play(2, "spin", config="trace(output=trace,sampling)")
     for rank in (0, 1):

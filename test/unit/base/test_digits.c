@@ -40,8 +40,8 @@ TEST(real_numbers_are_those_of_strtold) {
 }
 
 TEST(decimals_round_to_the_nearest_whole_number) {
-    struct decimal number;
-    uint64_t whole;
+    struct decimal number = {0};
+    uint64_t whole = 0;
     assert_int_equal(decimal_read("1.48455e+04", &number), 11);
     assert_true(decimal_round(number, &whole) && whole == 14846);
     assert_true(decimal_round((struct decimal){148454, -1}, &whole) && whole == 14845);
