@@ -94,12 +94,17 @@ enum ranktap_message_kind {
 };
 
 #define RANKTAP_NO_PEER (-1)
+#define RANKTAP_NO_TAG (-1)
 
 struct ranktap_message {
     enum ranktap_message_kind kind;
     int peer; /* A world rank, for point-to-point messages within the job. */
     uint64_t bytes_out, bytes_in;
     uint64_t pending_ticks; /* From posting a receive to the call that completed it, or 0. */
+    /* The same number on all its ranks: 1 for MPI_COMM_WORLD, 2 for MPI_COMM_SELF. It is 0 for
+     * one-sided and file calls, and for a communicator with members outside the job. */
+    uint64_t communicator;
+    int tag; /* Of a point-to-point message; otherwise RANKTAP_NO_TAG. */
 };
 
 enum ranktap_shown { RANKTAP_IN_TREE = 1, RANKTAP_IN_TABLE = 2 };
@@ -221,6 +226,10 @@ struct ranktap_host {
                              void (*take)(void *state, const struct ranktap_device_work *work));
     /* For any thread. Hands work to those that take it. */
     void (*tell_device_work)(const struct ranktap_device_work *work);
+
+    /* For open. Says that the message hook reads neither `communicator` nor `tag`. MPI calls are
+     * quicker while no mode needs those. */
+    void (*skip_envelopes)(struct ranktap_channel *channel);
 };
 
 /* Every hook but open may be NULL. The host preserves errno around them. Hooks with a scope run

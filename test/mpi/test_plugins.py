@@ -88,3 +88,18 @@ def test_a_mode_that_fails_on_one_rank(work, build, failing, setting, words):
     assert (kernel["Calls (total)"], kernel["Depths"]) == (20, 10 * 4)
     (warning,) = work.report()["warnings"]
     assert words in warning
+
+
+def test_a_message_names_its_communicator_and_tag(work, build):
+    env = build_plugin(work, SOURCE / "test/mpi/envelope_mode.c", "envelopes.so")
+    config = "spot(output=run.cali,envelopes)"
+    work.mpirun(2, build("test/mpi/envelopes.c"), config=config, env=env, timeout=30)
+    lines = [line for path in work.folder.glob("envelopes.[0-9]*") for line in path.open()]
+    assert len(lines) == 2 * 3 * 3 * 9
+
+    numbers = {1: set(), 2: set(), 3: set()}
+    for kind, size, communicator, tag in (map(int, line.split()) for line in lines):
+        assert tag == (-1 if kind == 2 else size)
+        numbers[size // 10].add(communicator)
+    (world,), (first,), (second,) = numbers.values()
+    assert world == 1 and len({0, world, first, second}) == 4

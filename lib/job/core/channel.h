@@ -15,7 +15,7 @@ struct mode_instance {
     void (*take_device_work)(void *state, const struct ranktap_device_work *work);
     struct tracer_counters *named; /* Its counters, for a trace; or NULL. */
     unsigned watched, users;
-    bool ended;
+    bool ended, skips_envelopes;
     uint32_t counter_count, counters[THREAD_COUNTER_LIMIT];
 };
 

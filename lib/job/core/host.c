@@ -99,6 +99,11 @@ static void host_profile_mpi(struct ranktap_channel *channel, bool messages) {
     channel->wants_messages |= messages;
 }
 
+static void host_skip_envelopes(struct ranktap_channel *channel) {
+    if (channel->being_opened)
+        channel->being_opened->skips_envelopes = true;
+}
+
 static void host_add(const struct ranktap_scope *scope, uint32_t metric, int peer, uint64_t value) {
     struct ranktap_thread *thread = scope->thread;
     if (LIKELY(thread->tree.current))
@@ -206,6 +211,7 @@ const struct ranktap_host runtime_host = {
     .column = host_column,
     .watch = host_watch,
     .profile_mpi = host_profile_mpi,
+    .skip_envelopes = host_skip_envelopes,
     .add = host_add,
     .add_to_region = host_add_to_region,
     .listen = host_listen,

@@ -152,6 +152,16 @@ static void read_filter(struct filter *filter, const struct ranktap_channel *cha
         check_names(channel, option, filter);
 }
 
+static bool wants_envelopes(const struct ranktap_channel *channel) {
+    for (uint32_t i = 0; i < channel->instances.count; i++) {
+        const struct mode_instance *instance = channel->instances.items[i];
+        if (instance->mode->message && !instance->skips_envelopes)
+            return true;
+    }
+
+    return false;
+}
+
 /* The filters only shape the output: MPI time and byte totals need every call. */
 void job_notice_channel(const struct ranktap_channel *opened) {
     struct filter included, excluded;
@@ -173,7 +183,7 @@ void job_notice_channel(const struct ranktap_channel *opened) {
         startup_join_late();
 
     period_notice_channel(opened);
-    SHARED_STORE(traced_is_on, traced_is_on || opened->recording);
+    SHARED_STORE(traced_is_on, traced_is_on || opened->recording || wants_envelopes(opened));
     SHARED_STORE(call_counts_traffic, call_counts_traffic || opened->wants_messages);
     SHARED_STORE(call_counts_and_times, call_counts_traffic && period_calls == 1);
     fill_targets(state);

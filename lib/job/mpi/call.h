@@ -2,6 +2,7 @@
 #pragma once
 
 #include "job/core/traffic.h"
+#include "job/mpi/envelope.h"
 #include "job/mpi/handles.h"
 #include "job/mpi/library.h"
 #include "job/mpi/period.h"
@@ -151,8 +152,8 @@ HOT_INLINE void call_report(struct call *call, enum ranktap_message_kind kind, i
     if (UNLIKELY(thread->listeners.count)) {
         uint64_t now = call->node->entered_ticks,
                  pending = posted_ticks && *posted_ticks < now ? now - *posted_ticks : 0;
-        thread_report_message(thread,
-                              &(struct ranktap_message){kind, peer, bytes_out, bytes_in, pending});
+        envelope_deliver(thread,
+                         &(struct counted_message){kind, peer, bytes_out, bytes_in, pending});
     }
 }
 

@@ -55,6 +55,7 @@ HOT_INLINE void claims_finish(struct call *call, struct tracked *entry, const MP
 
     uint64_t before = call->bytes;
     entry->active = false;
+    TRACED(traced_set_request_envelope(entry, code == MPI_SUCCESS ? status : NULL));
     if (LIKELY(code == MPI_SUCCESS && entry->kind == TRACKED_RECEIVE && !entry->wildcard))
         p2p_complete_receive(call, entry, status, entry->peer);
     else if (code == MPI_SUCCESS)

@@ -60,6 +60,7 @@ HOT_INLINE void collective_now(struct call *call, struct moved moved) {
 /* `request` is NULL for a blocking call. */
 HOT_INLINE void collective_call(struct call *call, struct moved moved, enum tracer_collective which,
                                 MPI_Comm comm, int root, const MPI_Request *request) {
+    TRACED(traced_set_envelope(comm, RANKTAP_NO_TAG));
     collective_now(call, moved);
     TRACED(traced_collective(which, comm, root, moved.out, moved.in, request));
 }

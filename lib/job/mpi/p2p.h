@@ -7,7 +7,8 @@
 #include "job/mpi/traced.h"
 
 HOT_INLINE void p2p_send(struct call *call, MPI_Count count, MPI_Datatype type, int destination,
-                         MPI_Comm comm) {
+                         int tag, MPI_Comm comm) {
+    TRACED(traced_set_envelope(comm, tag));
     if (LIKELY(destination != MPI_PROC_NULL))
         call_report(call, RANKTAP_SENT, communicator_world_rank(comm, destination),
                     bytes_of(count, type), 0, NULL);
@@ -17,7 +18,9 @@ HOT_INLINE void p2p_receive(struct call *call, int source, MPI_Comm comm,
                             const MPI_Status *status) {
     if (source == MPI_PROC_NULL)
         return;
+
     uint64_t sent = call->bytes;
+    TRACED(traced_set_envelope(comm, status->MPI_TAG));
     call_report(call, RANKTAP_RECEIVED, communicator_world_rank(comm, status->MPI_SOURCE), 0,
                 status_bytes(status), NULL);
     TRACED(traced_receive(comm, status, call->bytes - sent));

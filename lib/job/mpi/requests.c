@@ -131,6 +131,7 @@ CALL_WRAPPERS(Request_get_status_some,
 HOT_INLINE void start(struct call *call, struct tracked *entry) {
     entry->active = true;
     entry->posted_ticks = call->node->entered_ticks;
+    TRACED(traced_set_request_envelope(entry, NULL));
     if (entry->kind == TRACKED_SEND)
         call_report(call, RANKTAP_SENT, entry->peer, entry->bytes_out, 0, NULL);
     else if (entry->kind == TRACKED_COLLECTIVE)

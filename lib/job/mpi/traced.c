@@ -241,6 +241,27 @@ void traced_post_matched(MPI_Request request) {
     taken_match = NULL;
 }
 
+void traced_set_envelope(MPI_Comm comm, int tag) { envelope_set(identity_of(comm), tag); }
+
+void traced_set_request_envelope(const struct tracked *entry, const MPI_Status *status) {
+    if (!entry->traced) {
+        envelope_set(NULL, RANKTAP_NO_TAG);
+        return;
+    }
+
+    const struct tracer_operation *operation = &entry->traced->operation;
+    bool has_status = status && (entry->kind != TRACKED_EXCHANGE || STATUS_OF_EXCHANGE_IS_FILLED);
+    envelope_set(operation->communicator,
+                 operation->tag == MPI_ANY_TAG && has_status ? status->MPI_TAG : operation->tag);
+}
+
+void traced_set_matched_envelope(void) {
+    if (taken_match)
+        envelope_set(taken_match->operation.communicator, taken_match->operation.tag);
+    else
+        envelope_set(NULL, RANKTAP_NO_TAG);
+}
+
 void traced_cancel(const MPI_Request *request) {
     tracked_lock();
     struct tracked *entry = request ? tracked_find(REQUEST_KEY(*request)) : NULL;

@@ -41,6 +41,12 @@ void traced_take_match(const MPI_Message *message);
 void traced_receive_matched(uint64_t bytes, int result);
 void traced_post_matched(MPI_Request request);
 
+/* These set the envelope (envelope.h) of the message that is counted next. `status` is NULL for a
+ * request that is being started. */
+void traced_set_envelope(MPI_Comm comm, int tag);
+void traced_set_request_envelope(const struct tracked *entry, const MPI_Status *status);
+void traced_set_matched_envelope(void);
+
 /* Before the call: afterwards another thread may have completed the request. */
 void traced_cancel(const MPI_Request *request);
 /* For claimed entries. */

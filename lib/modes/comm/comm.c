@@ -30,6 +30,7 @@ static bool comm_open(const struct ranktap_host *host, struct ranktap_channel *c
         comm_visits_open(comm, channel);
     comm_columns(host, channel);
     host->profile_mpi(channel, true);
+    host->skip_envelopes(channel);
     *state = comm;
     return true;
 }
