@@ -4,7 +4,7 @@
 #include "base/nearest.h"
 #include "commands.h"
 #include "rank_files.h"
-#include "summary/standing.h"
+#include "summary/unfinished.h"
 
 #include <strings.h>
 
@@ -40,11 +40,11 @@ static const char *metadata_value(const struct profile *profile, const char *key
 static bool add_run(struct comparison *comparison, const struct summary *summary,
                     struct error *error) {
     const struct profile *profile = summary->profile;
-    if (!profile->native && !standing_complete(profile))
+    if (!profile->native && !run_is_complete(profile))
         return error_set(error, "only %u of its %u ranks have data, so its time cannot be compared",
                          summary->ranks, profile->size);
 
-    if (!standing_complete(profile))
+    if (!run_is_complete(profile))
         return error_set(error, "the run is unfinished, so its time cannot be compared");
     if (!(summary_elapsed_ns(summary) > 0))
         return error_set(error, "it recorded no time");

@@ -1,7 +1,7 @@
 #include "rank_files.h"
 
 #include "cali/cali.h"
-#include "summary/standing.h"
+#include "summary/unfinished.h"
 #include "tools/report/input/cali_json.h"
 
 #include <stdlib.h>
@@ -112,7 +112,7 @@ static void visit_joined(struct joiner *joiner, struct held_run *held) {
     if (held->files > 1)
         text_printf(&name, " and %u more", held->files - 1);
 
-    if (!standing_complete(held->profile)) {
+    if (!run_is_complete(held->profile)) {
         text_printf(&warning, "only %u of the %u ranks have data, and averages are over those",
                     profile_ranks_present(held->profile), held->profile->size);
         profile_add_warning(held->profile,
@@ -132,7 +132,7 @@ static void visit_joined(struct joiner *joiner, struct held_run *held) {
 
 static void visit_file(void *context, struct run *file) {
     struct joiner *joiner = context;
-    if (file->profile->native || standing_complete(file->profile)) {
+    if (file->profile->native || run_is_complete(file->profile)) {
         joiner->visitor->run(joiner->visitor->context, file);
         return;
     }

@@ -4,7 +4,7 @@
 #include "cali/cali.h"
 #include "journal/runs.h"
 #include "profile/names.h"
-#include "summary/standing.h"
+#include "summary/unfinished.h"
 #include "table/units.h"
 
 #include <getopt.h>
@@ -127,7 +127,7 @@ static bool write_profile(const struct recovery *recovery, const struct run *run
 }
 
 static void finish(struct recovery *recovery, const struct run *run, const char *path) {
-    struct rank_set missing = standing_missing(run->profile);
+    struct rank_set missing = run_missing_ranks(run->profile);
     struct stat file;
     describe(run, path, &missing);
     if (!recovery->first_name.length)

@@ -1,7 +1,7 @@
 #include "summary/ensemble.h"
 
 #include "summary/extras.h"
-#include "summary/standing.h"
+#include "summary/unfinished.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -96,7 +96,7 @@ bool ensemble_add(struct ensemble *ensemble, const char *name, bool running,
         .size = summary->profile->size,
         .warnings = summary->profile->warnings.count,
         .native = summary->profile->native,
-        .complete = standing_complete(summary->profile),
+        .complete = run_is_complete(summary->profile),
         .running = running,
         .time_ns = summary->time.avg,
         .sent_bytes = summary->traffic.measured[TRAFFIC_P2P] ? traffic_sent(traffic) : NAN,

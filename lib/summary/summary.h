@@ -1,8 +1,8 @@
 /* What every report needs to know of one run. */
 #pragma once
 
-#include "summary/spread.h"
 #include "summary/traffic.h"
+#include "table/spread.h"
 
 /* The POP metrics; share/doc/report.md gives their formulas. */
 struct efficiency {

@@ -1,6 +1,6 @@
 #include "summary/traffic.h"
 
-#include "summary/spread.h"
+#include "table/spread.h"
 
 #include <stdlib.h>
 #include <string.h>

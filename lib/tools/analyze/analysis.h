@@ -17,7 +17,7 @@ enum wait_kind {
     WAIT_KINDS
 };
 
-extern const struct finding_name wait_names[WAIT_KINDS];
+extern const struct finding_kind wait_names[WAIT_KINDS];
 
 /* What a rank was doing, and how much waiting that accounts for. */
 struct culprit {

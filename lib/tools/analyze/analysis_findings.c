@@ -10,31 +10,37 @@ enum { PATH_WIDTH = 60, RANK_RANGES = 4 };
 
 static const double CROWDED_SHARE = 0.2; /* Of the run, in the queue for a CPU. */
 
+static const struct finding_kind late_sender_finding = {"late_sender", "Late senders"};
+static const struct finding_kind late_receiver_finding = {"late_receiver", "Late receivers"};
+static const struct finding_kind late_arrival_finding = {"late_arrival", "Late arrivals"};
+static const struct finding_kind transfer_finding = {"transfer", "Time spent moving data"};
+static const struct finding_kind placement_finding = {"placement", "Bad placement"};
+
 static const char balance_advice[] = "Give the late ranks less to do before this call, or use the "
                                      "nonblocking form and work meanwhile.";
 
 static const struct {
-    enum finding_kind kind;
+    const struct finding_kind *kind;
     const char *awaited, *advice;
 } rules[WAIT_KINDS] = {
-    [WAIT_LATE_SENDER] = {FINDING_LATE_SENDER, "messages that had not been sent yet",
+    [WAIT_LATE_SENDER] = {&late_sender_finding, "messages that had not been sent yet",
                           "Shorten the sender's work or send before it; or post the receive early, "
                           "and wait for it only when the data is needed."},
-    [WAIT_LATE_RECEIVER] = {FINDING_LATE_RECEIVER, "receives that had not been posted yet",
+    [WAIT_LATE_RECEIVER] = {&late_receiver_finding, "receives that had not been posted yet",
                             "Post the receive earlier with MPI_Irecv, or send with MPI_Isend and "
                             "work meanwhile."},
-    [WAIT_AT_BARRIER] = {FINDING_LATE_ARRIVAL, "the last rank to arrive",
+    [WAIT_AT_BARRIER] = {&late_arrival_finding, "the last rank to arrive",
                          "Even out the work before the barrier, or remove it if nothing needs it."},
-    [WAIT_AT_ALL_TO_ALL] = {FINDING_LATE_ARRIVAL, "the last rank to arrive", balance_advice},
-    [WAIT_LATE_BROADCAST] = {FINDING_LATE_ARRIVAL, "the root",
+    [WAIT_AT_ALL_TO_ALL] = {&late_arrival_finding, "the last rank to arrive", balance_advice},
+    [WAIT_LATE_BROADCAST] = {&late_arrival_finding, "the root",
                              "Share out or shorten what the root does before this call."},
-    [WAIT_EARLY_REDUCE] = {FINDING_LATE_ARRIVAL, "the last rank to contribute", balance_advice},
-    [WAIT_EARLY_SCAN] = {FINDING_LATE_ARRIVAL, "lower ranks", balance_advice},
+    [WAIT_EARLY_REDUCE] = {&late_arrival_finding, "the last rank to contribute", balance_advice},
+    [WAIT_EARLY_SCAN] = {&late_arrival_finding, "lower ranks", balance_advice},
 };
 
 /* NULL if the saving is too small, or memory runs out. */
-static struct finding *add_finding(struct analysis *analysis, enum finding_kind kind, uint32_t path,
-                                   profile_number saving_ns, bool *failed) {
+static struct finding *add_finding(struct analysis *analysis, const struct finding_kind *kind,
+                                   uint32_t path, profile_number saving_ns, bool *failed) {
     if (saving_ns < findings_least_ns(analysis->run_ns))
         return NULL;
 
@@ -68,7 +74,7 @@ static void describe_waits(struct finding *finding, const struct waits *waits,
 
 static bool is_blamed(const struct analysis *analysis, uint32_t path) {
     for (uint32_t i = 0; i < analysis->findings.all.count && i < analysis->by_place.count; i++) {
-        if (analysis->findings.all.items[i].kind != FINDING_LOAD_IMBALANCE &&
+        if (analysis->findings.all.items[i].kind != &load_imbalance_finding &&
             analysis->by_place.items[i].origin.path == path)
             return true;
     }
@@ -125,14 +131,14 @@ static void find_time_in_mpi(struct analysis *analysis, bool *failed) {
         (profile_number)analysis->run_ns - analysis->ideal_ns - analysis->skew.worst_ns;
     double queued = share_queued(analysis);
     struct finding *finding = queued >= CROWDED_SHARE
-                                  ? add_finding(analysis, FINDING_PLACEMENT, PROFILE_ROOT,
+                                  ? add_finding(analysis, &placement_finding, PROFILE_ROOT,
                                                 fminl(ns, 2.0L * queued * analysis->run_ns), failed)
                                   : NULL;
     if (finding) {
         describe_queueing(finding, queued);
         ns -= finding->saving_ns;
     }
-    if ((finding = add_finding(analysis, FINDING_TRANSFER, PROFILE_ROOT, ns, failed)))
+    if ((finding = add_finding(analysis, &transfer_finding, PROFILE_ROOT, ns, failed)))
         describe_transfer(finding, analysis);
 }
 
@@ -156,7 +162,7 @@ bool analysis_find(struct analysis *analysis) {
         profile_number excess_ns = (profile_number)region->ns - region->polled_ns - region->mean_ns;
         if (!profile_is_mpi(trace->paths, region->path) && !is_blamed(analysis, region->path) &&
             (finding =
-                 add_finding(analysis, FINDING_LOAD_IMBALANCE, region->path, excess_ns, &failed)))
+                 add_finding(analysis, &load_imbalance_finding, region->path, excess_ns, &failed)))
             describe_imbalance(finding, region);
     }
 
@@ -167,5 +173,5 @@ bool analysis_find(struct analysis *analysis) {
 
     if (analysis_skew_hides_transfer(analysis))
         analysis->findings.note = "Clock skew hides what faster transfers would save.";
-    return findings_settle(&analysis->findings) && !failed;
+    return findings_keep_best(&analysis->findings) && !failed;
 }

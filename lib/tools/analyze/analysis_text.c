@@ -46,7 +46,7 @@ static void add_warning(void *page, struct text *warning) {
     page_add_paragraph(page, &line);
 }
 
-static void add_efficiency(struct table *figures, const struct analysis *analysis) {
+static void add_efficiency(struct figures *figures, const struct analysis *analysis) {
     struct trace_efficiency shares = analysis_efficiency(analysis);
     if (!isfinite(shares.load_balance))
         return;
@@ -66,7 +66,7 @@ static void add_efficiency(struct table *figures, const struct analysis *analysi
 
 static void add_overview(struct page *page, const struct analysis *analysis) {
     const struct trace *trace = analysis->trace;
-    struct table figures = {0};
+    struct figures figures = {0};
     struct text *text = page_figure(&figures, "Run time");
 
     units_add_time(text, analysis->run_ns);

@@ -10,7 +10,7 @@ enum {
     CALLS_AFTER_PROBE = 4, /* Room for MPI_Get_count and the like. */
 };
 
-const struct finding_name wait_names[WAIT_KINDS] = {
+const struct finding_kind wait_names[WAIT_KINDS] = {
     [WAIT_LATE_SENDER] = {"late_sender", "Late sender"},
     [WAIT_LATE_RECEIVER] = {"late_receiver", "Late receiver"},
     [WAIT_AT_BARRIER] = {"barrier", "At a barrier"},

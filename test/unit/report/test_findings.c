@@ -15,7 +15,7 @@ static void assert_finds(struct profile *profile, const char *expected) {
     assert_true(findings_build(&findings, &summary));
     for (uint32_t i = 0; i < findings.all.count; i++) {
         const struct finding *finding = &findings.all.items[i];
-        text_printf(&found, "%s%s ", i ? "\n" : "", finding_names[finding->kind].key);
+        text_printf(&found, "%s%s ", i ? "\n" : "", finding->kind->key);
         text_add_node_path(&found, profile, finding->node, SIZE_MAX);
         text_add(&found, " [");
         units_add_ranks(&found, &finding->ranks, 0);

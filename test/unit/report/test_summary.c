@@ -1,6 +1,6 @@
 #include "sample.h"
 
-#include "summary/standing.h"
+#include "summary/unfinished.h"
 #include "table/units.h"
 
 static void efficiencies_follow_the_formulas(void **state) {

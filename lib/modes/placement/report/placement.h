@@ -2,7 +2,7 @@
 #pragma once
 
 #include "modes/placement/cpus.h"
-#include "summary/standing.h"
+#include "summary/unfinished.h"
 
 enum placement_kind {
     PLACEMENT_SHARED_CORES,     /* More ranks than cores, on some set of cores. */

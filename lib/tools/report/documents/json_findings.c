@@ -7,12 +7,12 @@ static void write_finding(struct json_stream *json, const struct finding *findin
                           const struct profile *profile, profile_number run_ns) {
     struct text text = {0};
     json_stream_open_line(json, NULL, '{');
-    json_stream_string(json, "kind", finding_names[finding->kind].key);
+    json_stream_string(json, "kind", finding->kind->key);
     json_stream_path(json, profile, finding->node);
     json_stream_ranks(json, "ranks", &finding->ranks);
     json_stream_number(json, "seconds", finding->saving_ns / UNITS_SECOND);
     json_stream_number(json, "share", finding->saving_ns / run_ns);
-    json_stream_string(json, "title", finding_names[finding->kind].title);
+    json_stream_string(json, "title", finding->kind->title);
     json_stream_string(json, "evidence", text_string(&finding->evidence));
     json_stream_string(json, "advice", text_string(&finding->advice));
     finding_add_title(&text, finding, profile, SIZE_MAX);

@@ -2,7 +2,7 @@
 
 #include "profile/paths.h"
 #include "summary/extras.h"
-#include "summary/standing.h"
+#include "summary/unfinished.h"
 #include "table/units.h"
 
 #include <math.h>
@@ -39,7 +39,7 @@ static void begin_row(struct text *row, const struct render_run *run) {
     text_truncate(row, 0);
     add_quoted(row, text_string(&name));
     add_number(row, run->summary->profile->size);
-    text_add(row, standing_complete(run->summary->profile) ? ",true" : ",false");
+    text_add(row, run_is_complete(run->summary->profile) ? ",true" : ",false");
     row->failed |= name.failed;
     text_free(&name);
 }

@@ -1,7 +1,7 @@
 #include "tools/report/render.h"
 
 #include "profile/paths.h"
-#include "summary/standing.h"
+#include "summary/unfinished.h"
 #include "summary/waiting.h"
 #include "table/json.h"
 #include "table/row_path.h"
@@ -290,7 +290,7 @@ static void write_position(struct json_stream *json, const struct profile *profi
     json_stream_string(json, "state", position->state);
     json_stream_path(json, profile, position->node);
 
-    uint32_t region = standing_region(profile, position->node);
+    uint32_t region = enclosing_region(profile, position->node);
     if (region != PROFILE_ROOT) {
         json_stream_string(json, "region", nodes[region].name);
         json_stream_number(json, "region_seconds", position->region_ns / UNITS_SECOND);
@@ -304,10 +304,10 @@ static void write_position(struct json_stream *json, const struct profile *profi
     json_stream_close(json, '}');
 }
 
-static void write_standing(struct json_stream *json, const struct profile *profile) {
-    if (!profile->native && standing_complete(profile))
+static void write_unfinished(struct json_stream *json, const struct profile *profile) {
+    if (!profile->native && run_is_complete(profile))
         return;
-    struct rank_set missing = standing_missing(profile);
+    struct rank_set missing = run_missing_ranks(profile);
     json->new_line = true;
     json_stream_ranks(json, "missing_ranks", &missing);
     rank_set_free(&missing);
@@ -426,9 +426,9 @@ static bool write_run(FILE *out, const struct render_run *run, uint32_t index,
 
     if (summary->rank != PROFILE_NONE)
         json_stream_count(&json, "rank", summary->rank);
-    json_stream_bool(&json, "complete", standing_complete(profile));
+    json_stream_bool(&json, "complete", run_is_complete(profile));
     json_stream_bool(&json, "running", run->running);
-    write_standing(&json, profile);
+    write_unfinished(&json, profile);
 
     bool done = write_findings(&json, summary) && write_facts(&json, profile);
     if (summary->ranks) {

@@ -1,5 +1,5 @@
 /* Findings about ranks that compute for longer than others. */
-#include "tools/report/findings/inquiry.h"
+#include "tools/report/findings/diagnosis.h"
 
 #include "modes/cuda/names.h"
 #include "modes/ga/names.h"
@@ -7,6 +7,9 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+
+static const struct finding_kind slow_rank_finding = {"slow_rank", "One slow rank"};
+static const struct finding_kind slow_node_finding = {"slow_node", "One slow node"};
 
 /* About one region. Its excess is the slowest rank's time outside MPI less the average. */
 struct region {
@@ -23,7 +26,7 @@ struct suspect {
 };
 
 struct balance {
-    struct inquiry *inquiry;
+    struct diagnosis *diagnosis;
     struct region *regions;
     ARRAY(struct suspect) suspects;
     struct rank_set slow; /* Over the whole run. */
@@ -35,8 +38,8 @@ static bool is_slow(struct spread work, profile_number ns) {
     return ns > (work.avg + work.max) / 2;
 }
 
-static profile_number others_average(const struct inquiry *inquiry, struct spread work) {
-    return (work.sum - work.max) / (inquiry->summary->ranks - 1);
+static profile_number others_average(const struct diagnosis *diagnosis, struct spread work) {
+    return (work.sum - work.max) / (diagnosis->summary->ranks - 1);
 }
 
 static profile_number rank_work_ns(const struct profile_rank *rank) {
@@ -45,23 +48,23 @@ static profile_number rank_work_ns(const struct profile_rank *rank) {
 
 /* Whether the rank is slower, by much the same factor, in each of three or more large regions. */
 static bool is_slow_throughout(const struct balance *balance) {
-    const struct inquiry *inquiry = balance->inquiry;
-    const struct summary *summary = inquiry->summary;
+    const struct diagnosis *diagnosis = balance->diagnosis;
+    const struct summary *summary = diagnosis->summary;
     profile_number lowest = INFINITY, highest = 0;
     uint32_t count = 0;
 
     for (uint32_t node = 0; node != PROFILE_NONE;
-         node = profile_walk(inquiry->profile, PROFILE_ROOT, node)) {
+         node = profile_walk(diagnosis->profile, PROFILE_ROOT, node)) {
         struct spread self = summary_spread(summary, node, summary->self_metric);
-        if (inquiry->roles[node] != ROLES || !(self.avg >= summary->compute_time.avg / 20))
+        if (diagnosis->roles[node] != ROLES || !(self.avg >= summary->compute_time.avg / 20))
             continue;
 
-        struct spread calls = inquiry_calls(inquiry, node);
+        struct spread calls = diagnosis_calls(diagnosis, node);
         if (!rank_set_has(&balance->slow, self.max_rank) || calls.max > calls.min)
             return false;
 
-        lowest = fminl(lowest, self.max / others_average(inquiry, self));
-        highest = fmaxl(highest, self.max / others_average(inquiry, self));
+        lowest = fminl(lowest, self.max / others_average(diagnosis, self));
+        highest = fmaxl(highest, self.max / others_average(diagnosis, self));
         count++;
     }
 
@@ -70,7 +73,7 @@ static bool is_slow_throughout(const struct balance *balance) {
 
 /* The host whose ranks, two or more, are exactly the slow ones and at most a third of the job. */
 static const char *slow_host(const struct balance *balance) {
-    const struct profile *profile = balance->inquiry->profile;
+    const struct profile *profile = balance->diagnosis->profile;
     if (balance->slow.count < 2 || balance->slow.count > profile->size / 3)
         return NULL;
 
@@ -90,68 +93,68 @@ static const char *slow_host(const struct balance *balance) {
 }
 
 static bool find_slow_hardware(struct balance *balance) {
-    struct inquiry *inquiry = balance->inquiry;
-    struct spread work = inquiry->summary->compute_time;
+    struct diagnosis *diagnosis = balance->diagnosis;
+    struct spread work = diagnosis->summary->compute_time;
     const char *host = slow_host(balance);
-    if (excess_of(work) < inquiry->jitter_ns ||
+    if (excess_of(work) < diagnosis->jitter_ns ||
         (!host && !(balance->slow.count == 1 && is_slow_throughout(balance))))
         return false;
 
-    struct finding *finding = inquiry_report(
-        inquiry, host ? FINDING_SLOW_NODE : FINDING_SLOW_RANK, PROFILE_ROOT,
-        fminl(excess_of(work), inquiry->idle_ns - inquiry->explained_ns),
+    struct finding *finding = diagnosis_report(
+        diagnosis, host ? &slow_node_finding : &slow_rank_finding, PROFILE_ROOT,
+        fminl(excess_of(work), diagnosis->idle_ns - diagnosis->explained_ns),
         host ? "Run again without that node. If the same ranks stay slow, they have more work"
              : "Check whether it holds more data; if not, whether its core is shared or throttled");
     if (!finding)
         return false;
 
-    inquiry_explain(inquiry, finding->saving_ns);
+    diagnosis_explain(diagnosis, finding->saving_ns);
     rank_set_add_all(&finding->ranks, &balance->slow);
     if (host)
-        finding_say(finding,
-                    "All of {name} ({ranks}), and no other node, is slow: up to {time} outside "
-                    "MPI, against an average of {time}.",
-                    host, (double)work.max, (double)work.avg);
+        evidence_add(finding,
+                     "All of {name} ({ranks}), and no other node, is slow: up to {time} outside "
+                     "MPI, against an average of {time}.",
+                     host, (double)work.max, (double)work.avg);
     else
-        finding_say(finding,
-                    "{Ranks} computes for {factor} times as long as the others. It is slower in "
-                    "every large region, for the same number of visits.",
-                    (double)(work.max / others_average(inquiry, work)));
+        evidence_add(finding,
+                     "{Ranks} computes for {factor} times as long as the others. It is slower in "
+                     "every large region, for the same number of visits.",
+                     (double)(work.max / others_average(diagnosis, work)));
 
     return true;
 }
 
 /* The nodes are in the first rank's order of visits, followed by those that it never entered. */
 static void mark_run(struct balance *balance) {
-    const struct inquiry *inquiry = balance->inquiry;
-    const struct profile *profile = inquiry->profile;
+    const struct diagnosis *diagnosis = balance->diagnosis;
+    const struct profile *profile = diagnosis->profile;
     bool started = true, ended = false;
 
     for (uint32_t node = 0; node < profile->nodes.count; node++)
-        started &= inquiry->roles[node] != ROLE_OUTSIDE_RUN ||
+        started &= diagnosis->roles[node] != ROLE_OUTSIDE_RUN ||
                    strcmp(profile->nodes.items[node].name, "MPI_Finalize") == 0;
 
     for (uint32_t node = 0; node != PROFILE_NONE;
          node = profile_walk(profile, PROFILE_ROOT, node)) {
         struct region *region = &balance->regions[node];
-        if (inquiry->roles[node] == ROLE_OUTSIDE_RUN) {
+        if (diagnosis->roles[node] == ROLE_OUTSIDE_RUN) {
             started = true;
             ended = strcmp(profile->nodes.items[node].name, "MPI_Finalize") == 0;
         }
 
-        bool before = !started && !(inquiry_calls(inquiry, node).max > 1);
-        bool after = ended && summary_entered_by(inquiry->summary, node, 0);
+        bool before = !started && !(diagnosis_calls(diagnosis, node).max > 1);
+        bool after = ended && summary_entered_by(diagnosis->summary, node, 0);
         region->in_run = region->calls_mpi || !profile->native || !(before || after);
     }
 }
 
 /* Time between polls is outside MPI, but it is not work. */
-static bool spins(const struct inquiry *inquiry, uint32_t node, struct spread work) {
-    const struct profile_node *nodes = inquiry->profile->nodes.items;
+static bool spins(const struct diagnosis *diagnosis, uint32_t node, struct spread work) {
+    const struct profile_node *nodes = diagnosis->profile->nodes.items;
     for (uint32_t child = nodes[node].first_child; child != PROFILE_NONE;
          child = nodes[child].next_sibling) {
-        struct spread time = inquiry_time(inquiry, child);
-        if (inquiry->roles[child] == ROLE_POLLING && time.max_rank == work.max_rank &&
+        struct spread time = diagnosis_time(diagnosis, child);
+        if (diagnosis->roles[child] == ROLE_POLLING && time.max_rank == work.max_rank &&
             time.max >= work.max / 4)
             return true;
     }
@@ -161,36 +164,36 @@ static bool spins(const struct inquiry *inquiry, uint32_t node, struct spread wo
 
 /* Other tools' files give the time outside MPI only of regions that make no MPI call. */
 static uint32_t work_metric(const struct balance *balance, uint32_t node) {
-    const struct summary *summary = balance->inquiry->summary;
+    const struct summary *summary = balance->diagnosis->summary;
     return balance->regions[node].calls_mpi ? summary->compute_metric : summary->time_metric;
 }
 
 static void measure_regions(struct balance *balance) {
-    const struct inquiry *inquiry = balance->inquiry;
-    const struct profile_node *nodes = inquiry->profile->nodes.items;
+    const struct diagnosis *diagnosis = balance->diagnosis;
+    const struct profile_node *nodes = diagnosis->profile->nodes.items;
     struct region *regions = balance->regions;
 
     regions[PROFILE_ROOT].calls_mpi = true;
-    for (uint32_t node = inquiry->profile->nodes.count; node-- > PROFILE_TABLES + 1;) {
+    for (uint32_t node = diagnosis->profile->nodes.count; node-- > PROFILE_TABLES + 1;) {
         /* A filter may have hidden the calls, but not their time. */
         regions[node].calls_mpi |=
-            inquiry->roles[node] != ROLES ||
-            summary_spread(inquiry->summary, node, inquiry->summary->compute_metric).sum <
-                inquiry_time(inquiry, node).sum;
+            diagnosis->roles[node] != ROLES ||
+            summary_spread(diagnosis->summary, node, diagnosis->summary->compute_metric).sum <
+                diagnosis_time(diagnosis, node).sum;
         regions[nodes[node].parent].calls_mpi |= regions[node].calls_mpi;
     }
 
     mark_run(balance);
     for (uint32_t node = 0; node != PROFILE_NONE;
-         node = profile_walk(inquiry->profile, PROFILE_ROOT, node)) {
+         node = profile_walk(diagnosis->profile, PROFILE_ROOT, node)) {
         struct region *region = &regions[node];
         region->work = node == PROFILE_ROOT
-                           ? inquiry->summary->compute_time
-                           : summary_spread(inquiry->summary, node, work_metric(balance, node));
+                           ? diagnosis->summary->compute_time
+                           : summary_spread(diagnosis->summary, node, work_metric(balance, node));
         region->spare_ns = excess_of(region->work);
 
         /* One that holds MPI_Init or MPI_Finalize also holds time that is not the run's. */
-        if (inquiry->profile->native && inquiry->summary->outside_run_ns[node] > 0)
+        if (diagnosis->profile->native && diagnosis->summary->outside_run_ns[node] > 0)
             region->spare_ns = fminl(region->spare_ns, regions[PROFILE_ROOT].spare_ns);
 
         bool outermost = node == PROFILE_ROOT || regions[nodes[node].parent].calls_mpi;
@@ -211,22 +214,22 @@ static bool starts_or_ends_library(const struct profile_node *node) {
 
 /* Children first, so that each excess is laid to the innermost region that accounts for it. */
 static void gather_suspects(struct balance *balance) {
-    struct inquiry *inquiry = balance->inquiry;
-    for (uint32_t node = inquiry->profile->nodes.count; node-- > 0;) {
+    struct diagnosis *diagnosis = balance->diagnosis;
+    for (uint32_t node = diagnosis->profile->nodes.count; node-- > 0;) {
         struct region *region = &balance->regions[node];
         if (!region->in_run)
             continue;
 
         profile_number own_ns = region->spare_ns - region->named_ns;
-        const struct profile_node *frame = &inquiry->profile->nodes.items[node];
+        const struct profile_node *frame = &diagnosis->profile->nodes.items[node];
         if (starts_or_ends_library(frame)) {
             region->named_ns = region->spare_ns;
-        } else if (inquiry->roles[node] == ROLES && !is_library_call(frame) &&
-                   own_ns >= fmaxl(inquiry->least_ns, inquiry->jitter_ns)) {
+        } else if (diagnosis->roles[node] == ROLES && !is_library_call(frame) &&
+                   own_ns >= fmaxl(diagnosis->least_ns, diagnosis->jitter_ns)) {
             region->named_ns = region->spare_ns;
-            if (!spins(inquiry, node, region->work)) {
+            if (!spins(diagnosis, node, region->work)) {
                 struct suspect *suspect = ARRAY_ADD(balance->suspects);
-                inquiry->failed |= !suspect;
+                diagnosis->failed |= !suspect;
                 if (suspect)
                     *suspect = (struct suspect){node, own_ns};
             }
@@ -239,7 +242,7 @@ static void gather_suspects(struct balance *balance) {
 
 /* How much less than the average the rank works in a region, at most. */
 static profile_number shortfall_of(const struct balance *balance, uint32_t node, uint32_t rank) {
-    const struct profile *profile = balance->inquiry->profile;
+    const struct profile *profile = balance->diagnosis->profile;
     struct spread work = balance->regions[node].work;
     if (rank != PROFILE_NONE && profile->has_rank_values) {
         const struct profile_cell *cell =
@@ -253,15 +256,15 @@ static profile_number shortfall_of(const struct balance *balance, uint32_t node,
 
 /* The tree orders siblings by first visit, so one that is visited more often may come again. */
 static bool may_wait_again(const struct balance *balance, uint32_t earlier, uint32_t node) {
-    const struct inquiry *inquiry = balance->inquiry;
-    enum function_role role = inquiry->roles[earlier];
+    const struct diagnosis *diagnosis = balance->diagnosis;
+    enum function_role role = diagnosis->roles[earlier];
     return balance->regions[earlier].calls_mpi && role != ROLE_POSTING && role != ROLE_LOCAL &&
-           inquiry_calls(inquiry, earlier).max >= 2 * inquiry_calls(inquiry, node).max;
+           diagnosis_calls(diagnosis, earlier).max >= 2 * diagnosis_calls(diagnosis, node).max;
 }
 
 /* What the rank makes up in the regions before and after this one, with no MPI call between. */
 static profile_number made_up_beside(const struct balance *balance, uint32_t node, uint32_t rank) {
-    const struct profile_node *nodes = balance->inquiry->profile->nodes.items;
+    const struct profile_node *nodes = balance->diagnosis->profile->nodes.items;
     if (balance->regions[node].calls_mpi)
         return 0;
 
@@ -285,25 +288,25 @@ static profile_number made_up_beside(const struct balance *balance, uint32_t nod
 /* An excess costs time only if the others stand idle for it. If they do not, they had other work,
  * and no more can be saved than that rank's excess over the whole run. */
 static profile_number saving_of(struct balance *balance, struct suspect suspect) {
-    struct inquiry *inquiry = balance->inquiry;
+    struct diagnosis *diagnosis = balance->diagnosis;
     const struct region *region = &balance->regions[suspect.node];
     struct region *stretch = &balance->regions[region->stretch];
     profile_number ns =
         fminl(suspect.excess_ns,
               stretch->spare_ns - made_up_beside(balance, region->stretch, region->work.max_rank));
-    if (inquiry->idle_ns - inquiry->explained_ns < 0.8L * ns) {
-        profile_number whole_ns = excess_of(inquiry->summary->compute_time);
+    if (diagnosis->idle_ns - diagnosis->explained_ns < 0.8L * ns) {
+        profile_number whole_ns = excess_of(diagnosis->summary->compute_time);
         bool slow = rank_set_has(&balance->slow, region->work.max_rank);
-        ns = slow ? fminl(ns, whole_ns - inquiry->explained_ns) : 0;
+        ns = slow ? fminl(ns, whole_ns - diagnosis->explained_ns) : 0;
     }
 
-    ns = inquiry_explain(inquiry, ns);
+    ns = diagnosis_explain(diagnosis, ns);
     stretch->spare_ns -= ns;
     return ns;
 }
 
 static void name_slow_ranks(const struct balance *balance, struct finding *finding) {
-    const struct profile *profile = balance->inquiry->profile;
+    const struct profile *profile = balance->diagnosis->profile;
     struct spread work = balance->regions[finding->node].work;
     if (finding->node != PROFILE_ROOT && profile->has_rank_values) {
         const struct profile_cell *cell =
@@ -322,32 +325,33 @@ static void name_slow_ranks(const struct balance *balance, struct finding *findi
 }
 
 /* One rank enters it alone, or it is a phase that rank 0 works in while the others pass through. */
-static bool is_serial(const struct inquiry *inquiry, uint32_t node, struct spread work) {
-    bool phase = inquiry->summary->ranks > 2 && inquiry_calls(inquiry, node).max == 1;
-    return node != PROFILE_ROOT && (summary_entered(inquiry->summary, node) == 1 ||
+static bool is_serial(const struct diagnosis *diagnosis, uint32_t node, struct spread work) {
+    bool phase = diagnosis->summary->ranks > 2 && diagnosis_calls(diagnosis, node).max == 1;
+    return node != PROFILE_ROOT && (summary_entered(diagnosis->summary, node) == 1 ||
                                     (phase && work.max_rank == 0 && work.sum < 1.01L * work.max));
 }
 
 /* Reading and writing outside MPI is not timed, so it looks like computing. */
-static void mention_files(const struct inquiry *inquiry, struct finding *finding, uint32_t rank) {
+static void mention_files(const struct diagnosis *diagnosis, struct finding *finding,
+                          uint32_t rank) {
     static const char *const metrics[] = {"io.read", "io.written"};
     double bytes = 0;
     for (size_t i = 0; i < COUNT_OF(metrics); i++) {
-        struct spread moved = summary_measured(inquiry->summary, finding->node,
-                                               profile_find_metric(inquiry->profile, metrics[i]));
+        struct spread moved = summary_measured(diagnosis->summary, finding->node,
+                                               profile_find_metric(diagnosis->profile, metrics[i]));
         bytes += moved.ranks && moved.max_rank == rank ? (double)moved.max : 0;
     }
 
     if (bytes >= 1e6)
-        finding_say(finding, " That includes reading or writing {bytes}.", bytes);
+        evidence_add(finding, " That includes reading or writing {bytes}.", bytes);
 }
 
 static void report_suspect(struct balance *balance, struct suspect suspect) {
-    struct inquiry *inquiry = balance->inquiry;
+    struct diagnosis *diagnosis = balance->diagnosis;
     struct spread work = balance->regions[suspect.node].work;
-    bool serial = is_serial(inquiry, suspect.node, work), whole = suspect.node == PROFILE_ROOT;
-    struct finding *finding = inquiry_report(
-        inquiry, serial ? FINDING_SERIAL_SECTION : FINDING_LOAD_IMBALANCE, suspect.node,
+    bool serial = is_serial(diagnosis, suspect.node, work), whole = suspect.node == PROFILE_ROOT;
+    struct finding *finding = diagnosis_report(
+        diagnosis, serial ? &serial_section_finding : &load_imbalance_finding, suspect.node,
         saving_of(balance, suspect),
         serial  ? "Share this work among the ranks, or let the others go on meanwhile"
         : whole ? "Mark the phases with CALI_MARK_BEGIN to see which is uneven, and even it out"
@@ -356,23 +360,23 @@ static void report_suspect(struct balance *balance, struct suspect suspect) {
         return;
 
     name_slow_ranks(balance, finding);
-    finding_say(finding, finding->ranks.count > 1 ? "{Ranks} compute for up to"
-                         : finding->ranks.count   ? "{Ranks} computes for"
-                                                  : "The slowest rank computes for");
-    finding_say(finding, whole ? " {time}" : " {time} here", (double)work.max);
+    evidence_add(finding, finding->ranks.count > 1 ? "{Ranks} compute for up to"
+                          : finding->ranks.count   ? "{Ranks} computes for"
+                                                   : "The slowest rank computes for");
+    evidence_add(finding, whole ? " {time}" : " {time} here", (double)work.max);
 
     if (finding->ranks.count > 1 && work.max_rank != PROFILE_NONE)
         text_printf(&finding->evidence, ", most on rank %u", work.max_rank);
 
     if (serial)
-        finding_say(finding, " alone, while the others wait.");
+        evidence_add(finding, " alone, while the others wait.");
     else
-        finding_say(finding, " (average {time}, least {time}); the others wait.", (double)work.avg,
-                    (double)work.min);
+        evidence_add(finding, " (average {time}, least {time}); the others wait.", (double)work.avg,
+                     (double)work.min);
 
     if (suspect.excess_ns < 0.8L * excess_of(work))
-        finding_say(finding, " The saving leaves out the regions beneath that stand out.");
-    mention_files(inquiry, finding, work.max_rank);
+        evidence_add(finding, " The saving leaves out the regions beneath that stand out.");
+    mention_files(diagnosis, finding, work.max_rank);
 }
 
 static int compare_suspects(const void *left_item, const void *right_item) {
@@ -381,13 +385,13 @@ static int compare_suspects(const void *left_item, const void *right_item) {
                                                : COMPARE(left->node, right->node);
 }
 
-void find_uneven_work(struct inquiry *inquiry) {
-    const struct profile *profile = inquiry->profile;
-    struct spread work = inquiry->summary->compute_time;
-    if (!(inquiry->idle_ns > 0))
+void find_uneven_work(struct diagnosis *diagnosis) {
+    const struct profile *profile = diagnosis->profile;
+    struct spread work = diagnosis->summary->compute_time;
+    if (!(diagnosis->idle_ns > 0))
         return;
 
-    struct balance balance = {.inquiry = inquiry,
+    struct balance balance = {.diagnosis = diagnosis,
                               .regions = calloc(profile->nodes.count, sizeof(struct region))};
     for (uint32_t i = 0; work.ranks && i < profile->ranks.count; i++) {
         const struct profile_rank *rank = &profile->ranks.items[i];
@@ -395,8 +399,8 @@ void find_uneven_work(struct inquiry *inquiry) {
             rank_set_add(&balance.slow, rank->rank, rank->rank);
     }
 
-    inquiry->failed |= !balance.regions || balance.slow.failed;
-    profile_number explained_before_ns = inquiry->explained_ns;
+    diagnosis->failed |= !balance.regions || balance.slow.failed;
+    profile_number explained_before_ns = diagnosis->explained_ns;
     if (balance.regions && !find_slow_hardware(&balance)) {
         measure_regions(&balance);
         gather_suspects(&balance);
@@ -406,7 +410,7 @@ void find_uneven_work(struct inquiry *inquiry) {
     }
 
     /* An imbalance too small to report is still no fault of the calls where ranks wait for it. */
-    inquiry_explain(inquiry, excess_of(work) - (inquiry->explained_ns - explained_before_ns));
+    diagnosis_explain(diagnosis, excess_of(work) - (diagnosis->explained_ns - explained_before_ns));
     free(balance.regions);
     free(balance.suspects.items);
     rank_set_free(&balance.slow);

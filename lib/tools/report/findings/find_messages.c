@@ -1,5 +1,5 @@
 /* Findings about how ranks communicate. */
-#include "tools/report/findings/inquiry.h"
+#include "tools/report/findings/diagnosis.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -9,27 +9,34 @@ enum {
     MANY = 1000,        /* Messages or polls, for each rank. */
 };
 
+static const struct finding_kind collectives_finding = {"collectives", "Time lost in collectives"};
+static const struct finding_kind message_waits_finding = {"message_waits",
+                                                          "Time blocked on messages"};
+static const struct finding_kind small_messages_finding = {"small_messages", "Many small messages"};
+static const struct finding_kind polling_finding = {"polling", "Heavy polling"};
+static const struct finding_kind hot_spot_finding = {"hot_spot", "A rank that everyone talks to"};
+
 /* The most that sending or receiving one small message is taken to cost. */
 static const double MESSAGE_END_NS = 5e3;
 /* Joining messages, or polling less often, is taken to leave a tenth of the calls. */
 static const double BATCHING_SAVES = 0.9;
 
-static profile_number p2p_transfer_ns(const struct inquiry *inquiry) {
-    return inquiry->role_transfer_ns[ROLE_BLOCKING] + inquiry->role_transfer_ns[ROLE_POSTING];
+static profile_number p2p_transfer_ns(const struct diagnosis *diagnosis) {
+    return diagnosis->role_transfer_ns[ROLE_BLOCKING] + diagnosis->role_transfer_ns[ROLE_POSTING];
 }
 
 /* Any of the waiting that has a known cause may have been in these calls, and as much again: totals
  * understate an imbalance that varies from step to step. */
-static profile_number unexplained_ns(const struct inquiry *inquiry, profile_number ns,
+static profile_number unexplained_ns(const struct diagnosis *diagnosis, profile_number ns,
                                      profile_number transfer_ns) {
-    if (inquiry->crowded)
+    if (diagnosis->crowded)
         return transfer_ns;
-    return fmaxl(transfer_ns, fminl(ns, inquiry->findings->run_ns) - 2 * inquiry->explained_ns);
+    return fmaxl(transfer_ns, fminl(ns, diagnosis->findings->run_ns) - 2 * diagnosis->explained_ns);
 }
 
-static profile_number unexplained_p2p_ns(const struct inquiry *inquiry) {
-    profile_number ns = inquiry->role_ns[ROLE_BLOCKING] + inquiry->role_ns[ROLE_POSTING];
-    return unexplained_ns(inquiry, ns, p2p_transfer_ns(inquiry));
+static profile_number unexplained_p2p_ns(const struct diagnosis *diagnosis) {
+    profile_number ns = diagnosis->role_ns[ROLE_BLOCKING] + diagnosis->role_ns[ROLE_POSTING];
+    return unexplained_ns(diagnosis, ns, p2p_transfer_ns(diagnosis));
 }
 
 struct load {
@@ -37,9 +44,9 @@ struct load {
     uint32_t senders, receivers;
 };
 
-static void report_hot_spot(struct inquiry *inquiry, uint32_t rank, struct load hub,
+static void report_hot_spot(struct diagnosis *diagnosis, uint32_t rank, struct load hub,
                             struct load all, double next_messages) {
-    double ranks = inquiry->profile->size;
+    double ranks = diagnosis->profile->size;
     uint32_t partners = hub.senders > hub.receivers ? hub.senders : hub.receivers;
     if (partners < 0.75 * (ranks - 1) || hub.messages < 2.5 * next_messages)
         return;
@@ -47,29 +54,29 @@ static void report_hot_spot(struct inquiry *inquiry, uint32_t rank, struct load 
     /* A rank that mostly waits for the others is no bottleneck, so only its handling counts. */
     double part = all.bytes > 0 ? hub.bytes / all.bytes : hub.messages / all.messages;
     profile_number handling_ns =
-        fmaxl(p2p_transfer_ns(inquiry) * ranks * part, hub.messages * MESSAGE_END_NS / 5);
-    profile_number ns = fminl(handling_ns * (1 - 1 / ranks), unexplained_p2p_ns(inquiry));
-    struct finding *finding = inquiry_report(
-        inquiry, FINDING_HOT_SPOT, PROFILE_ROOT, ns,
+        fmaxl(p2p_transfer_ns(diagnosis) * ranks * part, hub.messages * MESSAGE_END_NS / 5);
+    profile_number ns = fminl(handling_ns * (1 - 1 / ranks), unexplained_p2p_ns(diagnosis));
+    struct finding *finding = diagnosis_report(
+        diagnosis, &hot_spot_finding, PROFILE_ROOT, ns,
         "Use a collective such as MPI_Gather or MPI_Bcast, or share that rank's role");
     if (!finding)
         return;
 
-    inquiry->message_cost_ns = unexplained_p2p_ns(inquiry);
+    diagnosis->message_cost_ns = unexplained_p2p_ns(diagnosis);
     rank_set_add(&finding->ranks, rank, rank);
-    finding_say(finding,
-                "{Ranks} exchanges {count} messages ({bytes}) with {count} other ranks; no other "
-                "rank has more than {count}.",
-                hub.messages, hub.bytes, (double)partners, next_messages);
+    evidence_add(finding,
+                 "{Ranks} exchanges {count} messages ({bytes}) with {count} other ranks; no other "
+                 "rank has more than {count}.",
+                 hub.messages, hub.bytes, (double)partners, next_messages);
 }
 
-void find_hot_spot(struct inquiry *inquiry) {
-    const struct profile *profile = inquiry->profile;
+void find_hot_spot(struct diagnosis *diagnosis) {
+    const struct profile *profile = diagnosis->profile;
     if (profile->size < 4 || profile->pair_block > 1 || !profile->pairs.count)
         return;
 
     struct load *loads = calloc(profile->size, sizeof *loads), all = {0};
-    inquiry->failed |= !loads;
+    diagnosis->failed |= !loads;
     if (!loads)
         return;
 
@@ -95,21 +102,21 @@ void find_hot_spot(struct inquiry *inquiry) {
         hub = loads[rank].messages > loads[hub].messages ? rank : hub;
     }
 
-    report_hot_spot(inquiry, hub, loads[hub], all, next_messages);
+    report_hot_spot(diagnosis, hub, loads[hub], all, next_messages);
     free(loads);
 }
 
-static double small_messages(const struct inquiry *inquiry, uint32_t node) {
-    const struct traffic *traffic = traffic_at(&inquiry->summary->traffic, node);
+static double small_messages(const struct diagnosis *diagnosis, uint32_t node) {
+    const struct traffic *traffic = traffic_at(&diagnosis->summary->traffic, node);
     double count = 0;
     for (unsigned size_class = 0; size_class < SMALL_CLASSES; size_class++)
         count += (double)traffic->sizes[size_class];
     return count;
 }
 
-void find_small_messages(struct inquiry *inquiry) {
-    const struct traffic *traffic = traffic_at(&inquiry->summary->traffic, PROFILE_ROOT);
-    double count = small_messages(inquiry, PROFILE_ROOT), ranks = inquiry->summary->ranks;
+void find_small_messages(struct diagnosis *diagnosis) {
+    const struct traffic *traffic = traffic_at(&diagnosis->summary->traffic, PROFILE_ROOT);
+    double count = small_messages(diagnosis, PROFILE_ROOT), ranks = diagnosis->summary->ranks;
     double part = count / (double)traffic->values[P2P_MESSAGES_SENT];
     if (count < MANY * ranks || part < 0.8)
         return;
@@ -120,89 +127,92 @@ void find_small_messages(struct inquiry *inquiry) {
         large_bytes +=
             (double)traffic->sizes[size_class] * (double)traffic_largest_size(size_class);
 
-    profile_number ns = fminl(unexplained_p2p_ns(inquiry) - large_bytes / ranks,
+    profile_number ns = fminl(unexplained_p2p_ns(diagnosis) - large_bytes / ranks,
                               2 * MESSAGE_END_NS * count / ranks);
     uint32_t where = PROFILE_ROOT;
 
     for (uint32_t node = 0; node != PROFILE_NONE;
-         node = profile_walk(inquiry->profile, PROFILE_ROOT, node))
-        where = small_messages(inquiry, node) > 0.6 * count ? node : where;
+         node = profile_walk(diagnosis->profile, PROFILE_ROOT, node))
+        where = small_messages(diagnosis, node) > 0.6 * count ? node : where;
 
-    struct finding *finding =
-        inquiry_report(inquiry, FINDING_SMALL_MESSAGES, where, BATCHING_SAVES * ns,
-                       "Pack what goes to the same rank into one message, or exchange less often");
+    struct finding *finding = diagnosis_report(
+        diagnosis, &small_messages_finding, where, BATCHING_SAVES * ns,
+        "Pack what goes to the same rank into one message, or exchange less often");
     if (!finding)
         return;
 
-    inquiry->message_cost_ns = fmaxl(inquiry->message_cost_ns, ns);
-    finding_say(finding,
-                "{count} messages, {share} of all, are under 1 KiB. A rank sends one every {time}, "
-                "and they cost it about {time} in all.",
-                count, part, (double)(inquiry->findings->run_ns * ranks / count), (double)ns);
+    diagnosis->message_cost_ns = fmaxl(diagnosis->message_cost_ns, ns);
+    evidence_add(
+        finding,
+        "{count} messages, {share} of all, are under 1 KiB. A rank sends one every {time}, "
+        "and they cost it about {time} in all.",
+        count, part, (double)(diagnosis->findings->run_ns * ranks / count), (double)ns);
 }
 
-void find_polling(struct inquiry *inquiry) {
-    uint32_t node = inquiry_costliest(inquiry, ROLE_POLLING);
-    struct spread calls = inquiry_calls(inquiry, node), time = inquiry_time(inquiry, node);
+void find_polling(struct diagnosis *diagnosis) {
+    uint32_t node = diagnosis_costliest(diagnosis, ROLE_POLLING);
+    struct spread calls = diagnosis_calls(diagnosis, node), time = diagnosis_time(diagnosis, node);
     if (node == PROFILE_ROOT || !(calls.max >= MANY))
         return;
 
     /* Polls that mostly complete a message are how this program receives. */
-    const struct traffic *traffic = traffic_at(&inquiry->summary->traffic, node);
+    const struct traffic *traffic = traffic_at(&diagnosis->summary->traffic, node);
     if (calls.sum < 10.0L * traffic->values[P2P_MESSAGES_RECEIVED])
         return;
 
-    struct finding *finding = inquiry_report(
-        inquiry, FINDING_POLLING, node, BATCHING_SAVES * inquiry->role_ns[ROLE_POLLING],
+    struct finding *finding = diagnosis_report(
+        diagnosis, &polling_finding, node, BATCHING_SAVES * diagnosis->role_ns[ROLE_POLLING],
         "Do more work between polls. With none to do, block in MPI_Wait and see who is late");
     if (!finding)
         return;
 
-    finding_say(finding, "{count} calls here take {time} a rank", (double)calls.sum,
-                (double)time.avg);
+    evidence_add(finding, "{count} calls here take {time} a rank", (double)calls.sum,
+                 (double)time.avg);
     if (time.max_rank != PROFILE_NONE && time.max > 1.5L * time.avg) {
         rank_set_add(&finding->ranks, time.max_rank, time.max_rank);
-        finding_say(finding, ", and {time} on {ranks}", (double)time.max);
+        evidence_add(finding, ", and {time} on {ranks}", (double)time.max);
     }
 
-    finding_say(finding, ".");
+    evidence_add(finding, ".");
 }
 
-static void describe_blocked(const struct inquiry *inquiry, struct finding *finding,
+static void describe_blocked(const struct diagnosis *diagnosis, struct finding *finding,
                              enum function_role role) {
-    struct spread calls = inquiry_calls(inquiry, finding->node);
-    profile_number ns = inquiry->role_ns[role], transfer_ns = inquiry->role_transfer_ns[role];
-    finding_say(finding, "{name} take {time} a rank",
-                role == ROLE_COLLECTIVE ? "Collectives" : "Blocking calls", (double)ns);
+    struct spread calls = diagnosis_calls(diagnosis, finding->node);
+    profile_number ns = diagnosis->role_ns[role], transfer_ns = diagnosis->role_transfer_ns[role];
+    evidence_add(finding, "{name} take {time} a rank",
+                 role == ROLE_COLLECTIVE ? "Collectives" : "Blocking calls", (double)ns);
 
     if (transfer_ns > 0)
-        finding_say(finding, ", about {share} of it waiting", (double)(1 - transfer_ns / ns));
-    finding_say(finding, "; {share} is here",
-                (double)(inquiry_time(inquiry, finding->node).avg / ns));
+        evidence_add(finding, ", about {share} of it waiting", (double)(1 - transfer_ns / ns));
+    evidence_add(finding, "; {share} is here",
+                 (double)(diagnosis_time(diagnosis, finding->node).avg / ns));
 
     if (calls.avg >= 1.5L)
-        finding_say(finding, ", in {count} calls", (double)calls.avg);
+        evidence_add(finding, ", in {count} calls", (double)calls.avg);
 
-    if (inquiry->explained_ns >= ns / 10)
-        finding_say(finding, ". Other causes explain only {time}",
-                    (double)fminl(inquiry->explained_ns, ns - transfer_ns));
-    finding_say(finding, ".");
+    if (diagnosis->explained_ns >= ns / 10)
+        evidence_add(finding, ". Other causes explain only {time}",
+                     (double)fminl(diagnosis->explained_ns, ns - transfer_ns));
+    evidence_add(finding, ".");
 }
 
 /* Some communication is needed, so a fix is taken to save half of what nothing else explains. */
-static void report_blocked(struct inquiry *inquiry, enum function_role role, enum finding_kind kind,
-                           profile_number claimed_ns, const char *const advice[2]) {
-    profile_number transfer_ns = inquiry->role_transfer_ns[role];
-    profile_number ns = unexplained_ns(inquiry, inquiry->role_ns[role], transfer_ns) - claimed_ns;
-    uint32_t node = inquiry_costliest(inquiry, role);
-    bool brief = inquiry_time(inquiry, node).avg < 20e3L * inquiry_calls(inquiry, node).avg;
+static void report_blocked(struct diagnosis *diagnosis, enum function_role role,
+                           const struct finding_kind *kind, profile_number claimed_ns,
+                           const char *const advice[2]) {
+    profile_number transfer_ns = diagnosis->role_transfer_ns[role];
+    profile_number ns =
+        unexplained_ns(diagnosis, diagnosis->role_ns[role], transfer_ns) - claimed_ns;
+    uint32_t node = diagnosis_costliest(diagnosis, role);
+    bool brief = diagnosis_time(diagnosis, node).avg < 20e3L * diagnosis_calls(diagnosis, node).avg;
     struct finding *finding =
-        inquiry_report(inquiry, kind, node, ns / 2, advice[brief || transfer_ns > ns / 2]);
+        diagnosis_report(diagnosis, kind, node, ns / 2, advice[brief || transfer_ns > ns / 2]);
     if (finding)
-        describe_blocked(inquiry, finding, role);
+        describe_blocked(diagnosis, finding, role);
 }
 
-void find_blocked_time(struct inquiry *inquiry) {
+void find_blocked_time(struct diagnosis *diagnosis) {
     static const char *const collectives[] = {
         "Synchronise less often. Ranks arrive apart if the load shifts by step or cores are "
         "shared",
@@ -210,10 +220,10 @@ void find_blocked_time(struct inquiry *inquiry) {
     static const char *const messages[] = {
         "Post receives and sends early and work before waiting. Check that no cores are shared",
         "Send less, or overlap the transfers with work: post them early, and wait for them late"};
-    if (inquiry->summary->ranks < 2)
+    if (diagnosis->summary->ranks < 2)
         return;
 
-    report_blocked(inquiry, ROLE_COLLECTIVE, FINDING_COLLECTIVES, 0, collectives);
-    report_blocked(inquiry, ROLE_BLOCKING, FINDING_MESSAGE_WAITS, inquiry->message_cost_ns,
+    report_blocked(diagnosis, ROLE_COLLECTIVE, &collectives_finding, 0, collectives);
+    report_blocked(diagnosis, ROLE_BLOCKING, &message_waits_finding, diagnosis->message_cost_ns,
                    messages);
 }

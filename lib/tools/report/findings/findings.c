@@ -2,7 +2,7 @@
 
 #include "summary/waiting.h"
 #include "table/row_path.h"
-#include "tools/report/findings/inquiry.h"
+#include "tools/report/findings/diagnosis.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -11,42 +11,23 @@
 static const double LEAST_PERCENT = 5;
 static const double LEAST_NS = 10e6; /* One turn of the scheduler can cost this much. */
 
-const struct finding_name finding_names[FINDING_KINDS] = {
-    [FINDING_LOAD_IMBALANCE] = {"load_imbalance", "Load imbalance"},
-    [FINDING_SLOW_RANK] = {"slow_rank", "One slow rank"},
-    [FINDING_SLOW_NODE] = {"slow_node", "One slow node"},
-    [FINDING_SERIAL_SECTION] = {"serial_section", "Serial section"},
-    [FINDING_COLLECTIVES] = {"collectives", "Time lost in collectives"},
-    [FINDING_MESSAGE_WAITS] = {"message_waits", "Time blocked on messages"},
-    [FINDING_SMALL_MESSAGES] = {"small_messages", "Many small messages"},
-    [FINDING_POLLING] = {"polling", "Heavy polling"},
-    [FINDING_HOT_SPOT] = {"hot_spot", "A rank that everyone talks to"},
-    [FINDING_FILE_IO] = {"file_io", "File I/O"},
-    [FINDING_PLACEMENT] = {"placement", "Bad placement"},
-    [FINDING_TOP_DOWN] = {"top_down", "Processor bottleneck"},
-    [FINDING_OVERHEAD] = {"overhead", "ranktap's own overhead"},
-    [FINDING_LATE_SENDER] = {"late_sender", "Late senders"},
-    [FINDING_LATE_RECEIVER] = {"late_receiver", "Late receivers"},
-    [FINDING_LATE_ARRIVAL] = {"late_arrival", "Late arrivals"},
-    [FINDING_TRANSFER] = {"transfer", "Time spent moving data"},
-    [FINDING_HOT_ARRAY] = {"hot_array", "A costly global array"},
-    [FINDING_HOT_OWNER] = {"hot_owner", "One owner serves a global array"},
-};
+const struct finding_kind load_imbalance_finding = {"load_imbalance", "Load imbalance"};
+const struct finding_kind serial_section_finding = {"serial_section", "Serial section"};
 
 void finding_add_title(struct text *text, const struct finding *finding,
                        const struct profile *profile, size_t width) {
-    text_add(text, finding_names[finding->kind].title);
+    text_add(text, finding->kind->title);
     if (finding->node == PROFILE_ROOT)
         return;
     text_add(text, profile_is_mpi(profile, finding->node) ? " at " : " in ");
-    size_t used = strlen(finding_names[finding->kind].title) + strlen(" in ");
+    size_t used = strlen(finding->kind->title) + strlen(" in ");
     text_add_node_path(text, profile, finding->node, width > used ? width - used : 0);
 }
 
 /* After a hang or a death, the times tell of that and not of the program's speed. */
 static const char *reason_to_withhold(const struct summary *summary, profile_number least_ns) {
     const struct profile *profile = summary->profile;
-    if (standing_complete(profile))
+    if (run_is_complete(profile))
         return NULL;
     if (summary->ranks < profile->size)
         return "Findings need every rank's data.";
@@ -64,15 +45,15 @@ static const char *reason_to_withhold(const struct summary *summary, profile_num
 
 static bool has_mpi_times(const struct summary *summary) { return !isnan(summary->mpi_share); }
 
-static const char *limits_of(const struct inquiry *inquiry) {
-    const struct summary *summary = inquiry->summary;
+static const char *limits_of(const struct diagnosis *diagnosis) {
+    const struct summary *summary = diagnosis->summary;
     const struct profile *profile = summary->profile;
     if (profile->size > 1 && !has_mpi_times(summary))
         return "Without profile.mpi in the config, waiting cannot be told from work.";
-    if (profile->native && !standing_complete(profile))
+    if (profile->native && !run_is_complete(profile))
         return "The run is unfinished, so this covers only what it recorded.";
 
-    if (inquiry->crowded)
+    if (diagnosis->crowded)
         return "Cores were shared, so waiting in MPI is not blamed on the program.";
     if (!profile->native && profile->size > 1)
         return "Caliper's files allow only some checks, on the regions that make no MPI call.";
@@ -82,35 +63,35 @@ static const char *limits_of(const struct inquiry *inquiry) {
     return NULL;
 }
 
-static void total_roles(struct inquiry *inquiry) {
-    const struct summary *summary = inquiry->summary;
-    const struct profile *profile = inquiry->profile;
+static void total_roles(struct diagnosis *diagnosis) {
+    const struct summary *summary = diagnosis->summary;
+    const struct profile *profile = diagnosis->profile;
     for (uint32_t node = 0; node < profile->nodes.count; node++) {
         const struct profile_node *at = &profile->nodes.items[node];
         enum function_role role = profile_is_mpi(profile, node) ? functions_role(at->name) : ROLES;
-        inquiry->roles[node] = (uint8_t)role;
+        diagnosis->roles[node] = (uint8_t)role;
         if (role == ROLES || at->parent != summary->functions)
             continue;
-        inquiry->role_ns[role] += spread_or_zero(inquiry_time(inquiry, node).avg);
-        inquiry->role_transfer_ns[role] += waiting_of_function(summary, node).transfer_ns;
+        diagnosis->role_ns[role] += spread_or_zero(diagnosis_time(diagnosis, node).avg);
+        diagnosis->role_transfer_ns[role] += waiting_of_function(summary, node).transfer_ns;
     }
 }
 
 /* MPI time that is not known to be work, and the time by which ranks finish early. A loop of polls
  * is one way of standing idle, though no single poll waits. */
-static profile_number idle_time(const struct inquiry *inquiry) {
-    const struct summary *summary = inquiry->summary;
+static profile_number idle_time(const struct diagnosis *diagnosis) {
+    const struct summary *summary = diagnosis->summary;
     if (!has_mpi_times(summary) || summary->ranks < 2)
         return 0;
 
     profile_number ns = summary->mpi_share * summary->time.avg;
     for (enum function_role role = 0; role < ROLES; role++) {
         if (role != ROLE_POLLING && role != ROLE_FILE)
-            ns -= inquiry->role_transfer_ns[role];
+            ns -= diagnosis->role_transfer_ns[role];
     }
 
     ns = fmaxl(0, ns);
-    if (summary->profile->native && standing_complete(summary->profile))
+    if (summary->profile->native && run_is_complete(summary->profile))
         ns += summary->time.max - summary->time.avg;
     return ns;
 }
@@ -119,8 +100,9 @@ static int compare_findings(const void *left_item, const void *right_item) {
     const struct finding *left = left_item, *right = right_item;
     if (left->saving_ns != right->saving_ns)
         return COMPARE(right->saving_ns, left->saving_ns);
-    return left->kind != right->kind ? COMPARE(left->kind, right->kind)
-                                     : COMPARE(left->node, right->node);
+
+    int by_kind = strcmp(left->kind->key, right->kind->key);
+    return by_kind ? by_kind : COMPARE(left->node, right->node);
 }
 
 static void keep_first(struct findings *findings, uint32_t count) {
@@ -136,7 +118,7 @@ profile_number findings_least_ns(profile_number run_ns) {
     return fmaxl(run_ns * LEAST_PERCENT / 100, LEAST_NS);
 }
 
-bool findings_settle(struct findings *findings) {
+bool findings_keep_best(struct findings *findings) {
     bool failed = false;
     ARRAY_SORT(findings->all, compare_findings);
     keep_first(findings, FINDINGS_LIMIT);
@@ -147,45 +129,45 @@ bool findings_settle(struct findings *findings) {
     return !failed;
 }
 
-static bool inquire(struct findings *findings, const struct summary *summary) {
-    static void (*const rules[])(struct inquiry *) = {
+static bool diagnose(struct findings *findings, const struct summary *summary) {
+    static void (*const rules[])(struct diagnosis *) = {
         find_some_sharing_cores, find_file_io,     find_hot_arrays,     find_uneven_work,
         find_all_sharing_cores,  find_hot_spot,    find_small_messages, find_polling,
         find_blocked_time,       find_bottlenecks, find_overhead,       find_code,
     };
 
     findings->run_ns = summary_elapsed_ns(summary);
-    struct inquiry inquiry = {.summary = summary,
-                              .profile = summary->profile,
-                              .findings = findings,
-                              .least_ns = findings_least_ns(findings->run_ns)};
+    struct diagnosis diagnosis = {.summary = summary,
+                                  .profile = summary->profile,
+                                  .findings = findings,
+                                  .least_ns = findings_least_ns(findings->run_ns)};
 
-    findings->note = reason_to_withhold(summary, inquiry.least_ns);
+    findings->note = reason_to_withhold(summary, diagnosis.least_ns);
     if (findings->note || !(findings->run_ns > 0))
         return true;
 
-    inquiry.roles = malloc(summary->profile->nodes.count);
-    if (!inquiry.roles)
+    diagnosis.roles = malloc(summary->profile->nodes.count);
+    if (!diagnosis.roles)
         return false;
 
-    total_roles(&inquiry);
-    inquiry.idle_ns = idle_time(&inquiry);
+    total_roles(&diagnosis);
+    diagnosis.idle_ns = idle_time(&diagnosis);
 
     for (size_t i = 0; i < COUNT_OF(rules); i++)
-        rules[i](&inquiry);
+        rules[i](&diagnosis);
 
-    free(inquiry.roles);
-    findings->note = limits_of(&inquiry);
-    return findings_settle(findings) && !inquiry.failed;
+    free(diagnosis.roles);
+    findings->note = limits_of(&diagnosis);
+    return findings_keep_best(findings) && !diagnosis.failed;
 }
 
 bool findings_build(struct findings *findings, const struct summary *summary) {
     *findings = (struct findings){0};
     if (summary->rank == PROFILE_NONE)
-        return inquire(findings, summary);
+        return diagnose(findings, summary);
 
     struct summary whole;
-    bool done = summary_view(&whole, summary->profile, PROFILE_NONE) && inquire(findings, &whole);
+    bool done = summary_view(&whole, summary->profile, PROFILE_NONE) && diagnose(findings, &whole);
     summary_free(&whole);
     return done;
 }

@@ -2,40 +2,20 @@
  * each rule. */
 #pragma once
 
-#include "summary/standing.h"
 #include "summary/summary.h"
+#include "summary/unfinished.h"
 
-enum finding_kind {
-    FINDING_LOAD_IMBALANCE,
-    FINDING_SLOW_RANK,
-    FINDING_SLOW_NODE,
-    FINDING_SERIAL_SECTION,
-    FINDING_COLLECTIVES,
-    FINDING_MESSAGE_WAITS,
-    FINDING_SMALL_MESSAGES,
-    FINDING_POLLING,
-    FINDING_HOT_SPOT,
-    FINDING_FILE_IO,
-    FINDING_PLACEMENT,
-    FINDING_TOP_DOWN,
-    FINDING_OVERHEAD,
-    FINDING_HOT_ARRAY,
-    FINDING_HOT_OWNER,
-    FINDING_LATE_SENDER, /* These four need a trace. */
-    FINDING_LATE_RECEIVER,
-    FINDING_LATE_ARRIVAL,
-    FINDING_TRANSFER,
-    FINDING_KINDS
+/* Each kind is a constant beside the rule that finds it. */
+struct finding_kind {
+    const char *key; /* In JSON. */
+    const char *title;
 };
 
-struct finding_name {
-    const char *key, *title;
-};
-
-extern const struct finding_name finding_names[FINDING_KINDS];
+/* These two are also found in traces, or given more detail by modes. */
+extern const struct finding_kind load_imbalance_finding, serial_section_finding;
 
 struct finding {
-    enum finding_kind kind;
+    const struct finding_kind *kind;
     uint32_t node;         /* PROFILE_ROOT: the whole run. */
     struct rank_set ranks; /* Those to look at; empty if it is all, or the file does not say. */
     profile_number saving_ns;
@@ -55,7 +35,7 @@ bool findings_build(struct findings *findings, const struct summary *summary) MU
 /* The least saving that makes a finding, in a run that long. */
 profile_number findings_least_ns(profile_number run_ns);
 /* Keeps the best, in order. False if memory ran out while any was written. */
-bool findings_settle(struct findings *findings) MUST_CHECK;
+bool findings_keep_best(struct findings *findings) MUST_CHECK;
 void findings_free(struct findings *findings);
 /* Adds "Load imbalance in main > solve", printable, with the path cut to suit `width`. */
 void finding_add_title(struct text *text, const struct finding *finding,

@@ -2,6 +2,7 @@
 
 #include "table/units.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum { USUAL_WIDTH = 100, SCREEN_LINES = 45, NARROWEST_NAME = 16 };
@@ -54,24 +55,71 @@ static size_t width_with_unit(const char *word, const char *rest) {
     return text_width(word) + (joined ? 1 + next : 0);
 }
 
-void page_add_indented(struct page *page, struct text *paragraph, size_t first, size_t later) {
-    page->text.failed |= paragraph->failed;
-    size_t column = 0;
+/* Continues a line that has reached `column`, ends the last line, and frees the paragraph. */
+static void add_wrapped(struct page *page, struct text *paragraph, size_t column, size_t indent) {
     char *rest = paragraph->length ? paragraph->bytes : NULL;
+    bool first = true;
 
-    for (const char *word; (word = strsep(&rest, " "));) {
-        size_t width = text_width(word);
-        bool breaks = column && column + 1 + width_with_unit(word, rest) > page_width(page);
-        size_t gap = breaks ? later : column ? 1 : first;
-        text_add(&page->text, breaks ? "\n" : "");
-        table_add_spaces(&page->text, gap);
+    for (const char *word; (word = strsep(&rest, " ")); first = false) {
+        if (!first && column + 1 + width_with_unit(word, rest) > page_width(page)) {
+            text_add_char(&page->text, '\n');
+            table_add_spaces(&page->text, indent);
+            column = indent;
+        } else if (!first) {
+            text_add_char(&page->text, ' ');
+            column++;
+        }
+
         text_add(&page->text, word);
-        column = (breaks ? 0 : column) + gap + width;
+        column += text_width(word);
     }
 
-    if (paragraph->length)
-        text_add_char(&page->text, '\n');
+    text_add_char(&page->text, '\n');
+    page->text.failed |= paragraph->failed;
     text_free(paragraph);
+}
+
+void page_add_indented(struct page *page, struct text *paragraph, size_t first, size_t later) {
+    if (paragraph->length) {
+        table_add_spaces(&page->text, first);
+        add_wrapped(page, paragraph, first, later);
+    }
+
+    page->text.failed |= paragraph->failed;
+    text_free(paragraph);
+}
+
+struct text *page_figure(struct figures *figures, const char *label) {
+    struct figure *figure = ARRAY_ADD(figures->all);
+    if (!figure) {
+        figures->lost.failed = true;
+        return &figures->lost;
+    }
+
+    figure->label = label;
+    return &figure->sentence;
+}
+
+void page_add_figures(struct page *page, struct figures *figures) {
+    enum { GAP = 2 };
+    size_t column = 0;
+    for (uint32_t i = 0; i < figures->all.count; i++) {
+        size_t width = strlen(figures->all.items[i].label) + GAP;
+        if (width > column)
+            column = width;
+    }
+
+    if (figures->all.count)
+        text_add_char(&page->text, '\n');
+
+    for (uint32_t i = 0; i < figures->all.count; i++) {
+        struct figure *figure = &figures->all.items[i];
+        text_printf(&page->text, "%-*s", (int)column, figure->label);
+        add_wrapped(page, &figure->sentence, column, column);
+    }
+
+    page->text.failed |= figures->lost.failed;
+    free(figures->all.items);
 }
 
 void page_note_cut(struct page *page, uint64_t count, const char *noun) {

@@ -32,15 +32,27 @@ void page_note_cut(struct page *page, uint64_t count, const char *noun);
 /* Adds the notes, writes the page and frees it. False if memory ran out. */
 bool page_finish(struct page *page, FILE *out);
 
-/* Figures are labelled sentences. page_figure returns the text to add one to; the table starts from
- * {0}. */
-struct text *page_figure(struct table *figures, const char *label);
-void page_add_figures(struct page *page, struct table *figures);
+struct figure {
+    const char *label;
+    struct text sentence;
+};
+
+/* Sentences that line up beside their labels. Start from {0}. */
+struct figures {
+    ARRAY(struct figure) all;
+    struct text lost; /* Takes the sentences that memory had no room for. */
+};
+
+/* Returns the text to write the sentence in, which is valid until the next figure. */
+struct text *page_figure(struct figures *figures, const char *label);
+/* Adds the figures after an empty line, and frees them. */
+void page_add_figures(struct page *page, struct figures *figures);
+
 void page_list_findings(struct page *page, const struct findings *findings,
                         const struct profile *profile);
 
 void page_add_heading(struct page *page, const struct render_run *run);
-void page_add_standing(struct page *page, const struct render_run *run);
+void page_add_unfinished(struct page *page, const struct render_run *run);
 void page_add_findings(struct page *page, const struct summary *summary);
 void page_add_overview(struct page *page, const struct summary *summary);
 void page_add_warnings(struct page *page, const struct profile *profile);

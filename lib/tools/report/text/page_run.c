@@ -77,7 +77,7 @@ void page_add_heading(struct page *page, const struct render_run *run) {
     text_add_printable(&line, run->name);
     text_add(&line, ": ");
 
-    if (profile->native && profile->complete && !standing_complete(profile))
+    if (profile->native && profile->complete && !run_is_complete(profile))
         text_add(&line, "RANKS MISSING, ");
     else if (profile->native && !profile->complete)
         text_add(&line, run->running ? "STILL RUNNING, " : "UNFINISHED, ");
@@ -97,7 +97,7 @@ void page_add_heading(struct page *page, const struct render_run *run) {
 }
 
 static void add_group(struct page *page, struct table *table, const struct profile *profile,
-                      const struct standing_group *group) {
+                      const struct position_group *group) {
     struct text shortest = {0}, longest = {0};
     units_add_ranks(table_cell(table), &group->ranks, page->options->all ? 0 : SHOWN_RANGES);
     text_add(&table->cells, group->workers ? " (threads)" : "");
@@ -116,8 +116,8 @@ static void add_group(struct page *page, struct table *table, const struct profi
 }
 
 static void add_groups(struct page *page, const struct profile *profile) {
-    struct standing standing;
-    page->text.failed |= !standing_build(&standing, profile);
+    struct positions positions;
+    page->text.failed |= !positions_group(&positions, profile);
 
     struct table table = page_table(page);
     table_column(&table, TABLE_LEFT, "Ranks");
@@ -126,16 +126,16 @@ static void add_groups(struct page *page, const struct profile *profile) {
     table_column(&table, TABLE_NAMES, "Where");
 
     uint32_t shown = 0;
-    for (; shown < standing.groups.count && (page->options->all || shown < SHOWN_GROUPS); shown++)
-        add_group(page, &table, profile, &standing.groups.items[shown]);
+    for (; shown < positions.groups.count && (page->options->all || shown < SHOWN_GROUPS); shown++)
+        add_group(page, &table, profile, &positions.groups.items[shown]);
 
-    page_note_cut(page, standing.groups.count - shown, "position");
+    page_note_cut(page, positions.groups.count - shown, "position");
     page_add_table(page, &table);
-    standing_free(&standing);
+    positions_free(&positions);
 }
 
 static void add_missing(struct page *page, const struct render_run *run) {
-    struct rank_set missing = standing_missing(run->summary->profile);
+    struct rank_set missing = run_missing_ranks(run->summary->profile);
     struct text line = {0};
     if (missing.count) {
         text_printf(&line, "Missing: rank%s ", missing.count == 1 ? "" : "s");
@@ -150,9 +150,9 @@ static void add_missing(struct page *page, const struct render_run *run) {
     rank_set_free(&missing);
 }
 
-void page_add_standing(struct page *page, const struct render_run *run) {
+void page_add_unfinished(struct page *page, const struct render_run *run) {
     const struct profile *profile = run->summary->profile;
-    if (standing_complete(profile) || !profile->native) /* Caliper's files get a warning. */
+    if (run_is_complete(profile) || !profile->native) /* Caliper's files get a warning. */
         return;
 
     struct text line = {0};
@@ -175,14 +175,6 @@ void page_add_standing(struct page *page, const struct render_run *run) {
 
     page_add_paragraph(page, &line);
     add_groups(page, profile);
-}
-
-struct text *page_figure(struct table *table, const char *label) {
-    table->headless = true;
-    for (uint32_t i = table->columns.count; i < 2; i++)
-        table_column(table, TABLE_LEFT, "");
-    text_add(table_cell(table), label);
-    return table_cell(table);
 }
 
 static void add_spread(struct text *text, const struct summary *summary, struct spread time) {
@@ -220,39 +212,39 @@ static void add_outside_run(struct text *text, const struct summary *summary) {
     }
 }
 
-static void add_waiting(struct table *table, const struct summary *summary) {
+static void add_waiting(struct figures *figures, const struct summary *summary) {
     struct waiting split = waiting_of_run(summary);
     if (!split.known || summary->profile->size < 2)
         return;
 
-    struct text *text = page_figure(table, "  estimated");
+    struct text *text = page_figure(figures, "  estimated");
     units_add_time(text, split.waiting_ns);
     text_add(text, " a rank waiting for others, ");
     units_add_time(text, split.transfer_ns);
     text_add(text, " transferring");
 }
 
-static void add_times(struct table *table, const struct summary *summary) {
+static void add_times(struct figures *figures, const struct summary *summary) {
     if (summary->time.ranks)
-        add_spread(page_figure(table, "Run time"), summary, summary->time);
+        add_spread(page_figure(figures, "Run time"), summary, summary->time);
 
     if (!isnan(summary->mpi_share)) {
-        struct text *text = page_figure(table, "In MPI");
+        struct text *text = page_figure(figures, "In MPI");
         units_add_percent(text, summary->mpi_share);
         text_add(text, " of the run");
         add_outside_run(text, summary);
     } else if (summary->profile->native && summary->profile->size > 1) {
-        text_add(page_figure(table, "In MPI"), "not measured: add profile.mpi to the config");
+        text_add(page_figure(figures, "In MPI"), "not measured: add profile.mpi to the config");
     }
 
-    add_waiting(table, summary);
+    add_waiting(figures, summary);
     if (summary->compute_time.ranks)
-        add_spread(page_figure(table, "Outside MPI"), summary, summary->compute_time);
+        add_spread(page_figure(figures, "Outside MPI"), summary, summary->compute_time);
     if (summary->compute_time.ranks > 2 && summary->compute_time.max > 0)
-        page_draw_work(page_figure(table, "  by rank"), summary);
+        page_draw_work(page_figure(figures, "  by rank"), summary);
 
     if (summary->efficiency.known && summary->rank == PROFILE_NONE)
-        text_printf(page_figure(table, "Efficiency"),
+        text_printf(page_figure(figures, "Efficiency"),
                     "parallel %.1f%% = load balance %.1f%% x communication %.1f%%",
                     100 * summary->efficiency.parallel, 100 * summary->efficiency.load_balance,
                     100 * summary->efficiency.communication);
@@ -268,23 +260,23 @@ static void add_volume(struct text *text, uint64_t count, const char *noun, uint
     text_add(text, " received");
 }
 
-static void add_traffic(struct table *table, const struct summary *summary) {
+static void add_traffic(struct figures *figures, const struct summary *summary) {
     const struct traffic *traffic = traffic_at(&summary->traffic, PROFILE_ROOT);
     const uint64_t *values = traffic->values;
     if (summary->traffic.measured[TRAFFIC_P2P])
-        add_volume(page_figure(table, "Point-to-point"), values[P2P_MESSAGES_SENT], "message",
+        add_volume(page_figure(figures, "Point-to-point"), values[P2P_MESSAGES_SENT], "message",
                    values[P2P_BYTES_SENT], values[P2P_BYTES_RECEIVED]);
 
     if (traffic_has(traffic, TRAFFIC_COLLECTIVE))
-        add_volume(page_figure(table, "Collective"), values[COLLECTIVE_CALLS], "call",
+        add_volume(page_figure(figures, "Collective"), values[COLLECTIVE_CALLS], "call",
                    values[COLLECTIVE_BYTES_SENT], values[COLLECTIVE_BYTES_RECEIVED]);
 
     if (traffic_has(traffic, TRAFFIC_ONE_SIDED))
-        add_volume(page_figure(table, "One-sided"), values[ONE_SIDED_CALLS], "call",
+        add_volume(page_figure(figures, "One-sided"), values[ONE_SIDED_CALLS], "call",
                    values[ONE_SIDED_BYTES_SENT], values[ONE_SIDED_BYTES_RECEIVED]);
 
     if (traffic_has(traffic, TRAFFIC_FILE_IO)) {
-        struct text *text = page_figure(table, "MPI file I/O");
+        struct text *text = page_figure(figures, "MPI file I/O");
         units_add_bytes(text, values[FILE_BYTES_WRITTEN]);
         text_add(text, " written, ");
         units_add_bytes(text, values[FILE_BYTES_READ]);
@@ -293,27 +285,10 @@ static void add_traffic(struct table *table, const struct summary *summary) {
 }
 
 void page_add_overview(struct page *page, const struct summary *summary) {
-    struct table table = {0};
-    add_times(&table, summary);
-    add_traffic(&table, summary);
-    page_add_figures(page, &table);
-}
-
-void page_add_figures(struct page *page, struct table *figures) {
-    struct text lines = {0}, line = {0};
-    size_t indent = 0;
-    table_finish(figures, &lines);
-    text_add(&page->text, lines.length ? "\n" : "");
-
-    for (const char *at = text_string(&lines); *at; at += strcspn(at, "\n") + 1) {
-        if (!indent && strstr(at, "  "))
-            indent = (size_t)(strstr(at, "  ") - at) + strspn(strstr(at, "  "), " ");
-        text_add_bytes(&line, at + strspn(at, " "), strcspn(at, "\n") - strspn(at, " "));
-        page_add_indented(page, &line, strspn(at, " "), indent);
-    }
-
-    page->text.failed |= lines.failed;
-    text_free(&lines);
+    struct figures figures = {0};
+    add_times(&figures, summary);
+    add_traffic(&figures, summary);
+    page_add_figures(page, &figures);
 }
 
 void page_add_warnings(struct page *page, const struct profile *profile) {

@@ -104,7 +104,7 @@ static bool write_run(FILE *out, const struct render_run *run, uint32_t index,
     struct page page = {.options = options};
 
     page_add_heading(&page, run);
-    page_add_standing(&page, run);
+    page_add_unfinished(&page, run);
     page_add_warnings(&page, summary->profile);
 
     if (summary->ranks)

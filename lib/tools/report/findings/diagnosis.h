@@ -4,7 +4,7 @@
 #include "summary/functions.h"
 #include "tools/report/findings/findings.h"
 
-struct inquiry {
+struct diagnosis {
     const struct summary *summary;
     const struct profile *profile;
     struct findings *findings;
@@ -23,32 +23,32 @@ struct inquiry {
 
 /* Adds a finding for the caller to complete, or returns NULL if the saving is too small. The
  * advice has no full stop. */
-struct finding *inquiry_report(struct inquiry *inquiry, enum finding_kind kind, uint32_t node,
-                               profile_number saving_ns, const char *advice);
+struct finding *diagnosis_report(struct diagnosis *diagnosis, const struct finding_kind *kind,
+                                 uint32_t node, profile_number saving_ns, const char *advice);
 /* Accounts for up to `ns` of the idle time that is still unexplained, and returns how much. */
-profile_number inquiry_explain(struct inquiry *inquiry, profile_number ns);
-struct spread inquiry_time(const struct inquiry *inquiry, uint32_t node);
-struct spread inquiry_calls(const struct inquiry *inquiry, uint32_t node);
+profile_number diagnosis_explain(struct diagnosis *diagnosis, profile_number ns);
+struct spread diagnosis_time(const struct diagnosis *diagnosis, uint32_t node);
+struct spread diagnosis_calls(const struct diagnosis *diagnosis, uint32_t node);
 /* The value of a numeric global; 0 if there is none. */
-double inquiry_global(const struct inquiry *inquiry, const char *name);
+double diagnosis_global(const struct diagnosis *diagnosis, const char *name);
 /* The call in the tree that has most of a role's time, or PROFILE_ROOT. */
-uint32_t inquiry_costliest(const struct inquiry *inquiry, enum function_role role);
+uint32_t diagnosis_costliest(const struct diagnosis *diagnosis, enum function_role role);
 
 /* Adds to a finding's evidence. Each of these in `format` takes a double: {time} in ns, {bytes},
  * {count}, {share} from 0 to 1 and {factor}. {name} takes a string; {ranks} and {Ranks}, which are
  * the finding's, take nothing. */
-void finding_say(struct finding *finding, const char *format, ...);
+void evidence_add(struct finding *finding, const char *format, ...);
 
 /* The rules, in the order they run. */
-void find_some_sharing_cores(struct inquiry *inquiry);
-void find_file_io(struct inquiry *inquiry);
-void find_hot_arrays(struct inquiry *inquiry);
-void find_uneven_work(struct inquiry *inquiry);
-void find_all_sharing_cores(struct inquiry *inquiry);
-void find_hot_spot(struct inquiry *inquiry);
-void find_small_messages(struct inquiry *inquiry);
-void find_polling(struct inquiry *inquiry);
-void find_blocked_time(struct inquiry *inquiry);
-void find_bottlenecks(struct inquiry *inquiry);
-void find_overhead(struct inquiry *inquiry);
-void find_code(struct inquiry *inquiry);
+void find_some_sharing_cores(struct diagnosis *diagnosis);
+void find_file_io(struct diagnosis *diagnosis);
+void find_hot_arrays(struct diagnosis *diagnosis);
+void find_uneven_work(struct diagnosis *diagnosis);
+void find_all_sharing_cores(struct diagnosis *diagnosis);
+void find_hot_spot(struct diagnosis *diagnosis);
+void find_small_messages(struct diagnosis *diagnosis);
+void find_polling(struct diagnosis *diagnosis);
+void find_blocked_time(struct diagnosis *diagnosis);
+void find_bottlenecks(struct diagnosis *diagnosis);
+void find_overhead(struct diagnosis *diagnosis);
+void find_code(struct diagnosis *diagnosis);

@@ -5,7 +5,7 @@
 #include "table/rank_set.h"
 
 /* Threads in one state at one node. Worker threads are grouped apart from the main ones. */
-struct standing_group {
+struct position_group {
     const char *state;
     uint32_t node;
     bool workers;
@@ -13,17 +13,17 @@ struct standing_group {
     uint64_t shortest_ns, longest_ns; /* Since they entered the node. */
 };
 
-struct standing {
-    ARRAY(struct standing_group) groups; /* Smallest first: the odd one out is the suspect. */
+struct positions {
+    ARRAY(struct position_group) groups; /* Smallest first: the odd one out is the suspect. */
 };
 
 /* False when memory runs out; free it either way. */
-bool standing_build(struct standing *standing, const struct profile *profile) MUST_CHECK;
-void standing_free(struct standing *standing);
+bool positions_group(struct positions *positions, const struct profile *profile) MUST_CHECK;
+void positions_free(struct positions *positions);
 
 /* The ranks of the job that left no data. The caller frees the set. */
-struct rank_set standing_missing(const struct profile *profile);
+struct rank_set run_missing_ranks(const struct profile *profile);
 /* Whether the run ended normally and every rank's data is there. */
-bool standing_complete(const struct profile *profile);
+bool run_is_complete(const struct profile *profile);
 /* The innermost region at or above a node, or PROFILE_ROOT. */
-uint32_t standing_region(const struct profile *profile, uint32_t node);
+uint32_t enclosing_region(const struct profile *profile, uint32_t node);

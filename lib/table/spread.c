@@ -1,4 +1,4 @@
-#include "summary/spread.h"
+#include "table/spread.h"
 
 #include <math.h>
 

@@ -1,4 +1,4 @@
-#include "tools/report/findings/inquiry.h"
+#include "tools/report/findings/diagnosis.h"
 
 #include "table/units.h"
 
@@ -8,48 +8,48 @@
 
 enum { SHOWN_RANGES = 4 };
 
-struct finding *inquiry_report(struct inquiry *inquiry, enum finding_kind kind, uint32_t node,
-                               profile_number saving_ns, const char *advice) {
-    if (!(saving_ns >= inquiry->least_ns))
+struct finding *diagnosis_report(struct diagnosis *diagnosis, const struct finding_kind *kind,
+                                 uint32_t node, profile_number saving_ns, const char *advice) {
+    if (!(saving_ns >= diagnosis->least_ns))
         return NULL;
 
-    struct finding *finding = ARRAY_ADD(inquiry->findings->all);
-    inquiry->failed |= !finding;
+    struct finding *finding = ARRAY_ADD(diagnosis->findings->all);
+    diagnosis->failed |= !finding;
     if (!finding)
         return NULL;
 
     *finding = (struct finding){
-        .kind = kind, .node = node, .saving_ns = fminl(saving_ns, inquiry->findings->run_ns)};
+        .kind = kind, .node = node, .saving_ns = fminl(saving_ns, diagnosis->findings->run_ns)};
     text_printf(&finding->advice, "%s.", advice);
     return finding;
 }
 
-profile_number inquiry_explain(struct inquiry *inquiry, profile_number ns) {
-    ns = fminl(fmaxl(ns, 0), inquiry->idle_ns - inquiry->explained_ns);
-    inquiry->explained_ns += ns;
+profile_number diagnosis_explain(struct diagnosis *diagnosis, profile_number ns) {
+    ns = fminl(fmaxl(ns, 0), diagnosis->idle_ns - diagnosis->explained_ns);
+    diagnosis->explained_ns += ns;
     return ns;
 }
 
-struct spread inquiry_time(const struct inquiry *inquiry, uint32_t node) {
-    return summary_spread(inquiry->summary, node, inquiry->summary->time_metric);
+struct spread diagnosis_time(const struct diagnosis *diagnosis, uint32_t node) {
+    return summary_spread(diagnosis->summary, node, diagnosis->summary->time_metric);
 }
 
-struct spread inquiry_calls(const struct inquiry *inquiry, uint32_t node) {
-    return summary_spread(inquiry->summary, node, inquiry->summary->calls_metric);
+struct spread diagnosis_calls(const struct diagnosis *diagnosis, uint32_t node) {
+    return summary_spread(diagnosis->summary, node, diagnosis->summary->calls_metric);
 }
 
-double inquiry_global(const struct inquiry *inquiry, const char *name) {
-    const struct profile_global *global = profile_find_global(inquiry->profile, name);
+double diagnosis_global(const struct diagnosis *diagnosis, const char *name) {
+    const struct profile_global *global = profile_find_global(diagnosis->profile, name);
     return global ? (double)spread_or_zero(strtod(global->value, NULL)) : 0;
 }
 
-uint32_t inquiry_costliest(const struct inquiry *inquiry, enum function_role role) {
+uint32_t diagnosis_costliest(const struct diagnosis *diagnosis, enum function_role role) {
     uint32_t best = PROFILE_ROOT;
-    for (uint32_t node = profile_walk(inquiry->profile, PROFILE_ROOT, PROFILE_ROOT);
-         node != PROFILE_NONE; node = profile_walk(inquiry->profile, PROFILE_ROOT, node)) {
-        if (inquiry->roles[node] == role &&
+    for (uint32_t node = profile_walk(diagnosis->profile, PROFILE_ROOT, PROFILE_ROOT);
+         node != PROFILE_NONE; node = profile_walk(diagnosis->profile, PROFILE_ROOT, node)) {
+        if (diagnosis->roles[node] == role &&
             (best == PROFILE_ROOT ||
-             inquiry_time(inquiry, node).avg > inquiry_time(inquiry, best).avg))
+             diagnosis_time(diagnosis, node).avg > diagnosis_time(diagnosis, best).avg))
             best = node;
     }
 
@@ -69,7 +69,7 @@ static void add_quantity(struct text *text, char initial, double value) {
         text_printf(text, "%.2f", value);
 }
 
-void finding_say(struct finding *finding, const char *format, ...) {
+void evidence_add(struct finding *finding, const char *format, ...) {
     struct text *text = &finding->evidence;
     va_list arguments;
     va_start(arguments, format);

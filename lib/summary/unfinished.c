@@ -1,4 +1,4 @@
-#include "summary/standing.h"
+#include "summary/unfinished.h"
 
 #include "cali/cali.h"
 
@@ -20,7 +20,7 @@ static int compare_positions(const void *left_item, const void *right_item) {
 }
 
 static int compare_groups(const void *left_item, const void *right_item) {
-    const struct standing_group *left = left_item, *right = right_item;
+    const struct position_group *left = left_item, *right = right_item;
     if (left->workers != right->workers)
         return COMPARE(left->workers, right->workers);
     if (left->ranks.count != right->ranks.count)
@@ -32,15 +32,15 @@ static int compare_groups(const void *left_item, const void *right_item) {
                                    : COMPARE(left->node, right->node);
 }
 
-static bool add_groups(struct standing *standing, const struct profile_position *sorted,
+static bool add_groups(struct positions *positions, const struct profile_position *sorted,
                        uint32_t count) {
-    struct standing_group *group = NULL;
+    struct position_group *group = NULL;
     for (const struct profile_position *at = sorted; at < sorted + count; at++) {
         if (!group || compare_places(at - 1, at) != 0) {
-            group = ARRAY_ADD(standing->groups);
+            group = ARRAY_ADD(positions->groups);
             if (!group)
                 return false;
-            *group = (struct standing_group){.state = at->state,
+            *group = (struct position_group){.state = at->state,
                                              .node = at->node,
                                              .workers = at->thread > 0,
                                              .shortest_ns = at->node_ns};
@@ -59,8 +59,8 @@ static bool add_groups(struct standing *standing, const struct profile_position 
     return true;
 }
 
-bool standing_build(struct standing *standing, const struct profile *profile) {
-    *standing = (struct standing){0};
+bool positions_group(struct positions *positions, const struct profile *profile) {
+    *positions = (struct positions){0};
     uint32_t count = profile->positions.count;
     if (!count)
         return true;
@@ -72,18 +72,18 @@ bool standing_build(struct standing *standing, const struct profile *profile) {
     memcpy(sorted, profile->positions.items, count * sizeof *sorted);
     array_sort(sorted, count, sizeof *sorted, compare_positions);
 
-    bool done = add_groups(standing, sorted, count);
+    bool done = add_groups(positions, sorted, count);
     if (done)
-        ARRAY_SORT(standing->groups, compare_groups);
+        ARRAY_SORT(positions->groups, compare_groups);
     free(sorted);
     return done;
 }
 
-void standing_free(struct standing *standing) {
-    for (uint32_t i = 0; i < standing->groups.count; i++)
-        rank_set_free(&standing->groups.items[i].ranks);
-    free(standing->groups.items);
-    *standing = (struct standing){0};
+void positions_free(struct positions *positions) {
+    for (uint32_t i = 0; i < positions->groups.count; i++)
+        rank_set_free(&positions->groups.items[i].ranks);
+    free(positions->groups.items);
+    *positions = (struct positions){0};
 }
 
 /* Another tool's file has no list of ranks, but all that it has are at the root of its tree. */
@@ -97,9 +97,9 @@ static uint32_t count_present(const struct profile *profile) {
     return profile->native ? profile->ranks.count : profile_ranks_present(profile);
 }
 
-struct rank_set standing_missing(const struct profile *profile) {
+struct rank_set run_missing_ranks(const struct profile *profile) {
     struct rank_set missing = {0};
-    if (!profile->native && standing_complete(profile))
+    if (!profile->native && run_is_complete(profile))
         return missing;
 
     uint32_t next = 0;
@@ -114,11 +114,11 @@ struct rank_set standing_missing(const struct profile *profile) {
     return missing;
 }
 
-bool standing_complete(const struct profile *profile) {
+bool run_is_complete(const struct profile *profile) {
     return profile->complete && count_present(profile) >= profile->size;
 }
 
-uint32_t standing_region(const struct profile *profile, uint32_t node) {
+uint32_t enclosing_region(const struct profile *profile, uint32_t node) {
     while (node != PROFILE_ROOT && profile_is_mpi(profile, node))
         node = profile->nodes.items[node].parent;
     return node;
