@@ -84,7 +84,7 @@ static uint32_t search_all(const struct tables *tables, const uint32_t *table, c
     return 0;
 }
 
-void *loaded_symbol(const struct dl_phdr_info *object, const char *name) {
+const ElfW(Sym) * loaded_symbol_entry(const struct dl_phdr_info *object, const char *name) {
     struct tables tables = read_tables(object);
     uint32_t symbol = 0;
 
@@ -93,7 +93,12 @@ void *loaded_symbol(const struct dl_phdr_info *object, const char *name) {
     else if (tables.tags[DT_HASH])
         symbol = search_all(&tables, table_at(object, tables.tags[DT_HASH]), name);
 
-    return symbol ? address_in(object, tables.symbols[symbol].st_value) : NULL;
+    return symbol ? &tables.symbols[symbol] : NULL;
+}
+
+void *loaded_symbol(const struct dl_phdr_info *object, const char *name) {
+    const ElfW(Sym) *symbol = loaded_symbol_entry(object, name);
+    return symbol ? address_in(object, symbol->st_value) : NULL;
 }
 
 struct search {

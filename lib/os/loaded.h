@@ -14,6 +14,8 @@ const ElfW(Phdr) *
 
 /* The address of a function or variable that the object itself exports, or NULL. */
 void *loaded_symbol(const struct dl_phdr_info *object, const char *name);
+/* Its entry in the object's symbol table, or NULL. */
+const ElfW(Sym) * loaded_symbol_entry(const struct dl_phdr_info *object, const char *name);
 /* Finds the first object, in the order of loading, that exports `name`. */
 bool loaded_find_definer(const char *name, struct dl_phdr_info *found);
 /* Finds the object that holds an address. */

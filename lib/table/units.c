@@ -1,5 +1,7 @@
 #include "table/units.h"
 
+#include "base/ranges.h"
+
 #include <inttypes.h>
 #include <math.h>
 
@@ -87,9 +89,7 @@ void units_add_ranks(struct text *text, const struct rank_set *set, uint32_t ran
     uint32_t left = set->count;
     for (uint32_t i = 0; i < set->ranges.count && (!ranges || i < ranges); i++) {
         struct rank_range range = set->ranges.items[i];
-        text_printf(text, "%s%u", i ? "," : "", range.first);
-        if (range.last > range.first)
-            text_printf(text, "-%u", range.last);
+        ranges_add(text, i == 0, range.first, range.last);
         left -= range.last - range.first + 1;
     }
 

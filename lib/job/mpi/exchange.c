@@ -1,6 +1,7 @@
 #include "job/mpi/exchange.h"
 
 #include "base/clock.h"
+#include "base/ranges.h"
 #include "cali/cali.h"
 #include "job/core/job.h"
 #include "job/mpi/flush_rounds.h"
@@ -146,9 +147,7 @@ static void list_unconfigured(const uint8_t *roles, struct text *list) {
         uint32_t last = first;
         while (last + 1 < runtime.size && roles[last + 1] != ROLE_CONFIG)
             last++;
-        text_printf(list, "%s%u", list->length ? "," : "", first);
-        if (last > first)
-            text_printf(list, "-%u", last);
+        ranges_add(list, list->length == 0, first, last);
         first = last;
     }
 }

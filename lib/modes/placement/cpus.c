@@ -1,5 +1,7 @@
 #include "modes/placement/cpus.h"
 
+#include "base/ranges.h"
+
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
@@ -55,15 +57,12 @@ const char *cpus_parse(struct cpus *cpus, const char *text) {
 }
 
 void cpus_write(const struct cpus *cpus, struct text *text) {
-    const char *separator = "";
+    size_t start = text->length;
     for (uint32_t first = 0, last; (first = cpus_next(cpus, first)) < CPUS_LIMIT;
          first = last + 1) {
         for (last = first; cpus_has(cpus, last + 1);)
             last++;
-        text_printf(text, "%s%u", separator, first);
-        if (last > first)
-            text_printf(text, "-%u", last);
-        separator = ",";
+        ranges_add(text, text->length == start, first, last);
     }
 }
 
