@@ -3,10 +3,12 @@
 #include "arguments.h"
 #include "rank_files.h"
 #include "summary/extras.h"
+#include "tools/report/documents/render_csv.h"
 #include "tools/report/render.h"
 
 #include <getopt.h>
 #include <stdlib.h>
+#include <strings.h>
 
 static const char usage[] =
     "Usage: ranktap report [OPTION]... FILE|FOLDER...\n"
@@ -20,7 +22,8 @@ static const char usage[] =
     "  --rank=N             show one rank's values\n"
     "  --metric=NAME        add columns for any metric; may be repeated\n"
     "  --format=FORMAT      text (the default), json, csv, html or folded\n"
-    "  --table=TABLE        for csv: regions (the default), mpi, ranks or matrix\n"
+    "  --table=TABLE        for csv: regions (the default), mpi, ranks, matrix, or a table of a\n"
+    "                       mode or plug-in, such as callsites or samples\n"
     "  --journals=DIR       look for journals in DIR too\n"
     "  -h, --help           print this help\n";
 
@@ -30,6 +33,7 @@ struct report {
     uint32_t rank;
     const char *journal_folder;
     bool has_table;
+    struct named_csv named; /* Has a name if the table is not one that every run has. */
 
     int status;
     uint32_t count; /* Runs reported so far. */
@@ -84,7 +88,9 @@ static void visit_run(void *context, struct run *run) {
     }
 
     struct render_run shown = {run->name, run->assembled, run->running, &summary};
-    if (!report->renderer->lone_run_only)
+    if (report->named.name)
+        check_memory(report, named_csv_add_run(&report->named, &shown, &report->options));
+    else if (!report->renderer->lone_run_only)
         check_memory(report,
                      report->renderer->run(stdout, &shown, report->count, &report->options));
 
@@ -104,20 +110,35 @@ static void visit_run(void *context, struct run *run) {
     summary_free(&summary);
 }
 
+static void finish_named_table(struct report *report) {
+    struct named_csv *named = &report->named;
+    if (report->count && !named->found)
+        report->status = command_misused("report", "no run has a table '%s'; the first has %s",
+                                         named->name, text_string(&named->other_names));
+
+    check_memory(report, named_csv_finish(named, stdout));
+}
+
 static void finish(struct report *report) {
     const struct renderer *renderer = report->renderer;
     if (report->first_profile && renderer->lone_run_only)
         check_memory(report, renderer->run(stdout, &report->first, 0, &report->options));
     release_first(report);
 
+    if (report->named.name)
+        finish_named_table(report);
+
     struct summary across = {0};
     bool several = report->ensemble.runs.count > 1;
-    if (several && !summary_view(&across, report->ensemble.regions, PROFILE_NONE))
-        check_memory(report, several = false);
+    if (several) {
+        several = summary_view(&across, report->ensemble.regions, PROFILE_NONE);
+        check_memory(report, several);
+    }
 
-    if (renderer->end)
-        check_memory(report, renderer->end(stdout, several ? &report->ensemble : NULL,
-                                           several ? &across : NULL, &report->options));
+    if (several)
+        check_memory(report, renderer->end(stdout, &report->ensemble, &across, &report->options));
+    else if (renderer->end)
+        check_memory(report, renderer->end(stdout, NULL, NULL, &report->options));
 
     summary_free(&across);
     ensemble_free(&report->ensemble);
@@ -136,6 +157,19 @@ static bool read_format(struct report *report, const char *word) {
     return choice >= 0;
 }
 
+/* Which other tables there are is known only once the runs have been read. */
+static void read_table(struct report *report, const char *word) {
+    report->has_table = true;
+    report->named.name = word;
+
+    for (enum render_table table = 0; table < CSV_TABLES; table++) {
+        if (strcasecmp(word, render_table_names[table]) == 0) {
+            report->options.table = table;
+            report->named.name = NULL;
+        }
+    }
+}
+
 static bool read_option(struct report *report, int letter, char **argv) {
     struct render_options *options = &report->options;
     int choice;
@@ -143,7 +177,6 @@ static bool read_option(struct report *report, int letter, char **argv) {
     case 'a':
         options->all = true;
         return true;
-
     case 'd':
         return arguments_read_whole("report", "depth", optarg, 1, &options->outline.depth);
     case 'p':
@@ -161,10 +194,8 @@ static bool read_option(struct report *report, int letter, char **argv) {
     case 'f':
         return read_format(report, optarg);
     case 't':
-        choice = arguments_choose("report", "table", optarg, render_table_names, CSV_TABLES);
-        options->table = (enum render_table)choice;
-        report->has_table = true;
-        return choice >= 0;
+        read_table(report, optarg);
+        return true;
     case 'j':
         report->journal_folder = optarg;
         return true;
@@ -202,8 +233,9 @@ static int run_report(struct report *report, int argc, char **argv) {
         return command_misused("report", "name a profile or a folder");
     if (report->has_table && report->renderer != &render_csv)
         return command_misused("report", "--table needs --format=csv");
-    if (report->renderer->begin)
-        report->renderer->begin(stdout, &report->options);
+
+    if (report->renderer->begin && !report->named.name)
+        check_memory(report, report->renderer->begin(stdout, &report->options));
 
     rank_files_visit(argv + optind, (size_t)(argc - optind),
                      &(struct run_visitor){.run = visit_run,

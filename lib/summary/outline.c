@@ -21,7 +21,13 @@ struct row {
     bool in_view, first;
 };
 
-static double key_of(const struct summary *summary, uint32_t node, enum outline_sort sort) {
+static double key_of(const struct summary *summary, uint32_t node,
+                     const struct outline_options *options) {
+    if (options->key) {
+        profile_number key = options->key(options->key_context, node);
+        return isnan(key) ? -INFINITY : (double)key;
+    }
+
     struct spread time = summary_spread(summary, node, summary->time_metric);
     const struct traffic *traffic = traffic_at(&summary->traffic, node);
     profile_number keys[SORT_KINDS] = {
@@ -33,7 +39,7 @@ static double key_of(const struct summary *summary, uint32_t node, enum outline_
         [SORT_BYTES] = traffic_sent(traffic) + traffic_received(traffic) +
                        traffic->values[FILE_BYTES_WRITTEN] + traffic->values[FILE_BYTES_READ],
     };
-    return (double)spread_or_zero(keys[sort]);
+    return (double)spread_or_zero(keys[options->sort]);
 }
 
 /* Fills `rows` in walking order, and `places` with each node's index there. */
@@ -41,6 +47,7 @@ static uint32_t gather(struct row *rows, uint32_t *places, const struct summary 
                        uint32_t top, const struct outline_options *options) {
     const struct profile *profile = summary->profile;
     enum outline_sort sort = options->sort;
+    bool is_quantity = options->key || (sort != SORT_VISIT && sort != SORT_NAME);
     uint32_t count = 0;
 
     for (uint32_t node = profile_walk(profile, top, top); node != PROFILE_NONE;
@@ -53,14 +60,14 @@ static uint32_t gather(struct row *rows, uint32_t *places, const struct summary 
             .parent = profile->nodes.items[node].parent,
             .visit = count,
             .name = sort == SORT_NAME ? profile->nodes.items[node].name : "",
-            .key = key_of(summary, node, sort),
+            .key = key_of(summary, node, options),
             .share = (double)spread_or_zero(summary_share(summary, node)),
             /* In the call tree, sampled frames have no measured time to show. */
             .in_view = (summary->rank == PROFILE_NONE || summary_entered(summary, node)) &&
                        !(is_code && !profile_find_cell(profile, node, summary->time_metric)),
             .first = options->code_first && (is_code || profile_is_mpi(profile, node)),
         };
-        row->weight = sort == SORT_VISIT || sort == SORT_NAME ? row->share : row->key;
+        row->weight = is_quantity ? row->key : row->share;
     }
 
     for (uint32_t i = count; i-- > 0;) {

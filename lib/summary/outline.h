@@ -24,6 +24,9 @@ struct outline_options {
     double min_share; /* From 0 to 1. */
     uint32_t rows;    /* Keeps the largest by `sort`, or by time where that is no quantity. */
     bool code_first;  /* Among siblings, sampled functions and MPI calls come before regions. */
+    /* If set, it takes the place of `sort`: the largest come first, and NaN last. */
+    profile_number (*key)(const void *context, uint32_t node);
+    const void *key_context;
 };
 
 struct outline {

@@ -106,8 +106,7 @@ bool summary_covers(const char *metric) {
     return is_node_order(metric) || strcmp(metric, METRIC_CALLS) == 0 ||
            strcmp(metric, METRIC_TIME) == 0 || strcmp(metric, METRIC_SELF) == 0 ||
            strcmp(metric, METRIC_COMPUTE) == 0 || traffic_covers(metric) ||
-           stacks_has_metric(metric) ||
-           strncmp(metric, WAITING_METRIC_PREFIX, strlen(WAITING_METRIC_PREFIX)) == 0;
+           has_prefix(metric, WAITING_METRIC_PREFIX);
 }
 
 struct rank_times {

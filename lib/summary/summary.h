@@ -55,5 +55,5 @@ bool summary_has_regions(const struct summary *summary);
 bool summary_has_rank(const struct summary *summary, uint32_t rank);
 /* Whether a matrix entry concerns the rank in view. */
 bool summary_has_pair(const struct summary *summary, const struct profile_pair *pair);
-/* Whether the reports have a key or column of their own for this metric. */
+/* Whether the summary's times, calls, traffic or waiting account for this metric. */
 bool summary_covers(const char *metric);

@@ -77,6 +77,11 @@ void json_stream_bool(struct json_stream *json, const char *key, bool value) {
     end_value(json);
 }
 
+void json_stream_null(struct json_stream *json, const char *key) {
+    text_add(begin_value(json, key), "null");
+    end_value(json);
+}
+
 void json_stream_count(struct json_stream *json, const char *key, uint64_t value) {
     text_add_u64(begin_value(json, key), value);
     end_value(json);
@@ -96,13 +101,36 @@ void json_stream_elements(struct json_stream *json, const char *key, const struc
     json->scratch.failed |= elements->failed;
 }
 
+void json_stream_extremes(struct json_stream *json, struct spread spread, profile_number unit,
+                          const char *max_key) {
+    json_stream_number(json, "min", spread.min / unit);
+    json_stream_number(json, "avg", spread.avg / unit);
+    json_stream_number(json, "max", spread.max / unit);
+    if (spread.max_rank != PROFILE_NONE)
+        json_stream_count(json, max_key, spread.max_rank);
+}
+
+void json_stream_times(struct json_stream *json, const char *key, struct spread ns) {
+    if (!ns.ranks)
+        return;
+
+    json_stream_open(json, key, '{');
+    json_stream_extremes(json, ns, UNITS_SECOND, "max_rank");
+    json_stream_close(json, '}');
+}
+
+void json_stream_strings(struct json_stream *json, const char *key, const char *const *strings,
+                         size_t count) {
+    json_stream_open(json, key, '[');
+    for (size_t i = 0; i < count; i++)
+        json_stream_string(json, NULL, strings[i]);
+    json_stream_close(json, ']');
+}
+
 void json_stream_path(struct json_stream *json, const struct profile *profile, uint32_t node) {
     struct path_names path;
     path_find_names(&path, profile, node);
-    json_stream_open(json, "path", '[');
-    for (uint32_t i = 0; i < path.count; i++)
-        json_stream_string(json, NULL, path.names[i]);
-    json_stream_close(json, ']');
+    json_stream_strings(json, "path", path.names, path.count);
 
     if (path_is_shortened(&profile->nodes.items[node]))
         json_stream_count(json, "depth", profile->nodes.items[node].depth);

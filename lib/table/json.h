@@ -4,6 +4,7 @@
 
 #include "profile/profile.h"
 #include "table/rank_set.h"
+#include "table/spread.h"
 
 #include <stdio.h>
 
@@ -25,9 +26,17 @@ void json_stream_open_line(struct json_stream *json, const char *key, char brack
 void json_stream_close(struct json_stream *json, char bracket);
 void json_stream_string(struct json_stream *json, const char *key, const char *value);
 void json_stream_bool(struct json_stream *json, const char *key, bool value);
+void json_stream_null(struct json_stream *json, const char *key);
 void json_stream_count(struct json_stream *json, const char *key, uint64_t value);
 /* Leaves out a value that is not finite. Whole numbers are exact. */
 void json_stream_number(struct json_stream *json, const char *key, profile_number value);
+/* The keys min, avg and max, in that unit, and `max_key` for the rank that has the maximum. */
+void json_stream_extremes(struct json_stream *json, struct spread spread, profile_number unit,
+                          const char *max_key);
+/* An object of those, in seconds; nothing if no rank has a value. */
+void json_stream_times(struct json_stream *json, const char *key, struct spread ns);
+void json_stream_strings(struct json_stream *json, const char *key, const char *const *strings,
+                         size_t count);
 /* An array, from its encoded elements. */
 void json_stream_elements(struct json_stream *json, const char *key, const struct text *elements);
 /* "path": the names from the root down to the node. A shortened one is followed by "depth". */

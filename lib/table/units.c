@@ -76,6 +76,23 @@ void units_add_value(struct text *text, profile_number value) {
         text_printf(text, "%.4Lg", value);
 }
 
+void units_add_amount(struct text *text, profile_number value, const char *unit) {
+    if (isnan(value))
+        return;
+
+    if (strcmp(unit, "bytes") == 0 && value >= 0) {
+        units_add_bytes(text, value);
+    } else if (strcmp(unit, "ns") == 0 && value >= 0) {
+        units_add_time(text, value);
+    } else {
+        units_add_value(text, value);
+        if (*unit && strcmp(unit, "count") != 0) {
+            text_add_char(text, ' ');
+            text_add_printable(text, unit);
+        }
+    }
+}
+
 void units_add_exact(struct text *text, profile_number value) {
     if (is_count(value))
         text_add_u64(text, (uint64_t)value);

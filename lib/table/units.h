@@ -26,6 +26,8 @@ void units_add_counted(struct text *text, uint64_t count, const char *noun);
 void units_add_percent(struct text *text, double share);
 /* Any metric: whole numbers in full, others to a few digits. */
 void units_add_value(struct text *text, profile_number value);
+/* A value with a metric's unit, which may be "". */
+void units_add_amount(struct text *text, profile_number value, const char *unit);
 /* For programs: whole numbers exactly, others to 15 digits. */
 void units_add_exact(struct text *text, profile_number value);
 /* 0-3,7. Past `ranges` of them it says how many ranks follow; 0 is no limit. */

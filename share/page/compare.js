@@ -103,8 +103,7 @@ function diffPage(diff) {
     tiles([side("Old", diff.old), side("New", diff.new), ["Change", signed(percent)(diff.time.change), toneOf(diff.time)],
       [`Gate at ${percent(diff.gate?.limit)}`, diff.gate && (diff.gate.failed ? "Failed" : "Passed"), diff.gate?.failed ? "bad" : "good"]]),
     section("regions", "Regions", "Self time, averaged over ranks, the largest change first. Changes within the noise are grey.", changesTable(diff.regions)),
-    diff.functions && section("functions", "Sampled functions", "Each function's own time.",
-      changesTable(diff.functions, textColumn("Function", (row) => row.function))),
+    ...modeDiffSections(diff),
     diff.metadata.length > 0 && section("metadata", "Metadata that differs", "", table([
       textColumn("Key", (fact) => fact.key),
       textColumn("Old", (fact) => fact.old ?? null, absent),

@@ -28,7 +28,8 @@ function runTiles(run) {
 
 function findingsSection(run, reveal) {
   const items = run.findings.map((finding) => html("li", {},
-    html("div", { class: "saving" }, html("b", {}, seconds(finding.seconds)), faint(`${Math.round(100 * finding.share)}% of the run`)),
+    html("div", { class: "saving" }, finding.seconds === undefined ? faint("Not estimated") :
+      [html("b", {}, seconds(finding.seconds)), faint(`${Math.round(100 * finding.share)}% of the run`)]),
     html("div", {},
       html("p", {}, html("b", {}, finding.title), " ", finding.path.length > 0 &&
         html("button", { class: "plain link name", onclick: () => reveal(finding) }, pathLabel(finding.path))),
@@ -57,22 +58,6 @@ function sizesSection(run) {
   const format = (value) => (Number.isInteger(value) ? value.toLocaleString("en", { notation: "compact" }) : "");
   return section("sizes", "Message sizes", `${counted(run.p2p.messages_sent, "message")} sent point-to-point, ${bytes(run.p2p.bytes_sent)} in all.`,
     barChart(bars, { width: 560, height: run.ranks > 1 ? 60 + mapSide(run) : 230, format, xTitle: "size, up to twice the label" }));
-}
-
-const TOPDOWN_PARTS = [["retiring", "Retiring", "good"], ["bad_spec", "Bad speculation", "bad"],
-  ["fe_bound", "Front end", "violet"], ["be_bound", "Back end", "work"], ["smt_contention", "SMT contention", "grey"]];
-
-function topdownSection(run) {
-  const rows = [{ ...run, path: ["Whole run"], share: 1 }, ...run.regions].filter((row) => row.topdown && row.share >= 0.01);
-  const parts = (row) => TOPDOWN_PARTS.map(([key, name, colour]) => [row.topdown[key], colour, `${name}: ${percent(row.topdown[key])}`]);
-  return rows.length > 0 && section("topdown", "Top-down", "Where the processor's pipeline slots went, in regions with 1% of the run or more.",
-    html("div", { class: "stacked" }, table([
-      textColumn("Region", (row) => pathText(row.path), (_, row) => pathLabel(row.path)),
-      column("Share", (row) => row.share, percent),
-      column("Retiring", (row) => row.topdown.retiring, percent),
-      column("", () => 0, (_, row) => bar(...parts(row))),
-      textColumn("Bottleneck", (row) => row.topdown.verdict, (name, row) => html("span", { title: row.topdown.advice }, name)),
-    ], rows)), legend(TOPDOWN_PARTS.filter(([key]) => key in rows[0].topdown).map((part) => part.slice(1))));
 }
 
 function functionsSection(run) {
@@ -104,9 +89,9 @@ function runPage(run) {
       "Widths are time, averaged over ranks. Click a region to zoom and see it by rank; click above it to go back.", flame),
     run.ranks > 1 && (run.per_rank || run.regions.some((region) => region.rank_and_ns)) && byRank,
     run.regions.length > 0 && section("tree", "Regions", "Inclusive times across ranks. Click a heading to sort.", tree),
-    ...samplingSections(run), functionsSection(run), callSitesSection(run),
+    functionsSection(run), ...modeSections(run, true),
     sideBySide(run.matrix?.length > 0 && section("matrix", "Who sends to whom", "", heatMap(run)), sizesSection(run)),
-    arraysSection(run), ...gpuSections(run), topdownSection(run),
+    ...modeSections(run, false), ...run.plugin_sheets.map(sheetSection),
     html("section", { id: "metadata" }, html("details", {}, html("summary", {}, "Metadata"),
       table([textColumn("Key", ([key]) => key), textColumn("Value", ([, value]) => value)], Object.entries(run.metadata)))),
   ];

@@ -6,13 +6,13 @@ const SMALL_TREE = 40;
 // Regions come parents first. One whose path is shortened states its depth.
 function growTree(run) {
   const root = { path: [], depth: 0, children: [], open: true };
-  const trail = [root];
+  const ancestors = [root];
   for (const region of run.regions) {
     region.depth ??= region.path.length;
-    const parent = trail[region.depth - 1];
+    const parent = ancestors[region.depth - 1];
     Object.assign(region, { parent, children: [], open: region.share >= 0.01 || run.regions.length <= SMALL_TREE });
     parent.children.push(region);
-    trail[region.depth] = region;
+    ancestors[region.depth] = region;
   }
   root.time_in_run = Math.max(run.time?.avg ?? 0, childrenTime(root));
   return root;

@@ -2,7 +2,7 @@
  * middle ranks have more chemistry to do. */
 #include "base/file.h"
 #include "cali/cali.h"
-#include "modes/papi/names.h"
+#include "profile/shares.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -222,4 +222,4 @@ def test_a_trace_has_every_call(work, launch):
 def test_the_page_lists_the_arrays(launch, browse):
     launch("calls")
     cells = browse(["report", "run.cali"], 'return texts("#arrays td")')
-    assert cells[cells.index("line") :][:4] == ["line", "12", "528 B", "336 B"]
+    assert cells[cells.index("line") :][:4] == ["line", "12", "528 B", "63.6%"]

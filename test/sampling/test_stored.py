@@ -1,6 +1,7 @@
 """A stored profile and journal of test/sampling/shares.c, whose program is gone, stay readable."""
 
 import re
+import csv
 import shutil
 
 import pytest
@@ -32,10 +33,33 @@ def test_a_stored_journal_has_offsets(work):
     assert [site["call"] for site in run["callsites"]] == ["MPI_Init"]
 
 
+def test_sites_and_samples_as_csv_agree_with_json(work):
+    def rows(table):
+        result = work.ranktap("report", "--format=csv", f"--table={table}", profile)
+        return list(csv.DictReader(result.stdout.splitlines()))
+
+    profile = SAMPLES / "sampled.cali"
+    run = work.report(profile)
+    assert [
+        (row["call"], int(row["calls"]), float(row["time_max"])) for row in rows("callsites")
+    ] == [(site["call"], site["calls"], site["time"]["max"]) for site in run["callsites"]]
+    innermost = run["callsites"][0]["frames"][0]
+    assert rows("callsites")[0]["frames"].startswith("{function} ({location})".format(**innermost))
+
+    for table, key, name in [
+        ("samples", "functions", "function"),
+        ("sample_lines", "lines", "location"),
+        ("stacks", "top_down", "name"),
+        ("callers", "bottom_up", "name"),
+    ]:
+        expected = [(row[name], row["share"]) for row in run["sampling"][key]]
+        assert expected and [(row[name], float(row["share"])) for row in rows(table)] == expected
+
+
 def test_the_page_draws_stacks_and_sites(browse):
     script = """click("#stacks button", "uneven");
         return [texts("#stacks button.chosen"), texts("#callers button"),
-                texts("#hot-lines td"), texts("#callsites td"), texts("#hot-functions td")];"""
+                texts("#sample_lines td"), texts("#callsites td"), texts("#samples td")];"""
     chosen, callers, lines, sites, functions = browse(["report", SAMPLES / "sampled.cali"], script)
     assert chosen == ["uneven"] and {"uneven", "MPI_Barrier", "main"} <= set(callers)
     assert lines[0].startswith("shares.c:") and sites[0] == "MPI_Barrier" and "shares" in functions

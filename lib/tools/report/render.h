@@ -30,7 +30,7 @@ struct render_run {
  * stream for write errors. `begin` and `end` may be NULL. */
 struct renderer {
     const char *name;
-    void (*begin)(FILE *out, const struct render_options *options);
+    bool (*begin)(FILE *out, const struct render_options *options);
     /* `index` counts the runs from 0. */
     bool (*run)(FILE *out, const struct render_run *run, uint32_t index,
                 const struct render_options *options);
@@ -44,7 +44,8 @@ extern const struct renderer render_text, render_json, render_csv, render_html, 
 extern const char *const render_table_names[CSV_TABLES];
 
 /* The user's cuts as they apply to the MPI functions, which come by time unless sorted. */
-static inline struct outline_options render_function_order(const struct render_options *options) {
-    return (struct outline_options){.sort = options->sorted ? options->outline.sort : SORT_TIME,
-                                    .min_share = options->outline.min_share};
-}
+struct outline_options render_function_order(const struct render_options *options);
+/* The terminal's width, or a usual one. */
+size_t render_width(const struct render_options *options);
+/* The room for a name beside `used` other columns; no limit if the user asked for everything. */
+size_t render_width_less(const struct render_options *options, size_t used);

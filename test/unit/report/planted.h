@@ -4,6 +4,8 @@
 #include "sample.h"
 
 #include "summary/functions.h"
+#include "table/row_path.h"
+#include "table/units.h"
 #include "tools/report/findings/findings.h"
 
 #include <stdio.h>
@@ -111,3 +113,30 @@ static inline struct profile *planted(struct plan plan) {
 #pragma GCC diagnostic ignored "-Wmissing-field-initializers"
 #define STEP(...) \
     { .path = __VA_ARGS__ }
+
+/* Checks a line "KIND PATH [RANKS] MILLISECONDS" for each finding, and frees the profile. */
+static inline void assert_finds(struct profile *profile, const char *expected) {
+    struct summary summary = summary_of(profile, PROFILE_NONE);
+    struct findings findings;
+    struct text found = {0};
+    assert_true(findings_build(&findings, &summary));
+    for (uint32_t i = 0; i < findings.all.count; i++) {
+        const struct finding *finding = &findings.all.items[i];
+        text_printf(&found, "%s%s ", i ? "\n" : "", finding->kind->key);
+        text_add_node_path(&found, profile, finding->node, SIZE_MAX);
+        text_add(&found, " [");
+        units_add_ranks(&found, &finding->ranks, 0);
+        text_printf(&found, "] %.0Lf", finding->saving_ns / MS);
+        assert_null(strpbrk(text_string(&finding->evidence), "{}"));
+    }
+    assert_string_equal(text_string(&found), expected);
+    text_free(&found);
+    findings_free(&findings);
+    summary_free(&summary);
+    profile_free(profile);
+}
+
+static inline struct profile *imbalanced(uint32_t size, uint32_t slow, double extra_ms) {
+    return PLANTED(size, 2, slow, STEP("main/solve/work", 1000 - extra_ms, 1000),
+                   STEP("main/solve/MPI_Allreduce", extra_ms, 0));
+}

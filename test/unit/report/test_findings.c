@@ -1,38 +1,6 @@
 #include "planted.h"
 
-#include "modes/ga/names.h"
-#include "modes/papi/names.h"
-#include "modes/placement/names.h"
 #include "summary/waiting.h"
-#include "table/row_path.h"
-#include "table/units.h"
-
-/* Checks a line "KIND PATH [RANKS] MILLISECONDS" for each finding, and frees the profile. */
-static void assert_finds(struct profile *profile, const char *expected) {
-    struct summary summary = summary_of(profile, PROFILE_NONE);
-    struct findings findings;
-    struct text found = {0};
-    assert_true(findings_build(&findings, &summary));
-    for (uint32_t i = 0; i < findings.all.count; i++) {
-        const struct finding *finding = &findings.all.items[i];
-        text_printf(&found, "%s%s ", i ? "\n" : "", finding->kind->key);
-        text_add_node_path(&found, profile, finding->node, SIZE_MAX);
-        text_add(&found, " [");
-        units_add_ranks(&found, &finding->ranks, 0);
-        text_printf(&found, "] %.0Lf", finding->saving_ns / MS);
-        assert_null(strpbrk(text_string(&finding->evidence), "{}"));
-    }
-    assert_string_equal(text_string(&found), expected);
-    text_free(&found);
-    findings_free(&findings);
-    summary_free(&summary);
-    profile_free(profile);
-}
-
-static struct profile *imbalanced(uint32_t size, uint32_t slow, double extra_ms) {
-    return PLANTED(size, 2, slow, STEP("main/solve/work", 1000 - extra_ms, 1000),
-                   STEP("main/solve/MPI_Allreduce", extra_ms, 0));
-}
 
 static void imbalance_names_the_work_and_not_the_wait(void **state) {
     (void)state;
@@ -98,16 +66,6 @@ static void many_small_imbalances_name_their_parent(void **state) {
                  "load_imbalance step [1] 60");
 }
 
-static void a_library_call_is_not_blamed_as_a_region(void **state) {
-    (void)state;
-    struct profile *profile =
-        PLANTED(2, 1, 1, STEP("fock/GA_Acc", 100, 500), STEP("MPI_Barrier", 400, 0));
-    profile->nodes.items[node_at(profile, "fock/GA_Acc")].attribute = GA_FUNCTION;
-    assert_finds(profile, "load_imbalance fock [1] 200");
-    assert_finds(PLANTED(2, 1, 1, STEP("GA_Initialize", 100, 500), STEP("MPI_Barrier", 400, 0)),
-                 "");
-}
-
 static void work_after_finalize_is_not_blamed(void **state) {
     (void)state;
     assert_finds(PLANTED(2, 0, 1, STEP("work", 500, 500), STEP("MPI_Alltoall", 500, 500),
@@ -154,68 +112,6 @@ static void blocked_time_without_another_cause(void **state) {
     assert_finds(PLANTED(4, 0, 0, STEP("work", 600), STEP("halo/MPI_Waitall", 400)),
                  "message_waits halo > MPI_Waitall [] 200");
     assert_finds(PLANTED(1, 0, 0, STEP("MPI_Allreduce", 400)), "");
-}
-
-static struct profile *on_cpus(const char *second_cpu, const char *schedule) {
-    struct profile *profile = PLANTED(2, 0, 0, STEP("work", 600), STEP("MPI_Allreduce", 400));
-    profile_set_rank_fact(profile, 0, FACT_CORES, "0=0 1=1");
-    for (uint32_t rank = 0; rank < 2; rank++) {
-        profile_set_rank_fact(profile, rank, FACT_CPUS, rank ? second_cpu : "0");
-        profile_set_rank_fact(profile, rank, FACT_SCHEDULE, schedule);
-    }
-    return profile;
-}
-
-static void waiting_for_a_cpu_is_not_the_programs_fault(void **state) {
-    (void)state;
-    assert_finds(on_cpus("0", "52 48"), "placement  [0-1] 480");
-    assert_finds(on_cpus("0", "20 20"), "");
-    assert_finds(on_cpus("1", "90 10"), "collectives MPI_Allreduce [] 100");
-    assert_finds(on_cpus("1", "80 20"), "");
-    assert_finds(on_cpus("1", "99 0"), "collectives MPI_Allreduce [] 200");
-}
-
-static struct profile *second_rank_queues(double ms, const char *schedule) {
-    struct profile *profile =
-        PLANTED(2, 1, 1, STEP("work", 500, ms), STEP("MPI_Barrier", ms - 500, 0));
-    profile_set_rank_fact(profile, 0, FACT_SCHEDULE, "99 0");
-    profile_set_rank_fact(profile, 1, FACT_SCHEDULE, schedule);
-    return profile;
-}
-
-static void another_job_on_one_cpu_is_no_imbalance(void **state) {
-    (void)state;
-    assert_finds(second_rank_queues(750, "67 33"), "");
-    assert_finds(second_rank_queues(750, "98 2"), "load_imbalance work [1] 125");
-    assert_finds(second_rank_queues(1500, "67 33"), "load_imbalance work [1] 500");
-}
-
-static void cores_that_all_share_do_not_hide_an_imbalance(void **state) {
-    (void)state;
-    struct profile *profile = imbalanced(4, 1, 400);
-    profile_set_rank_fact(profile, 0, FACT_CORES, "0=0 1=1");
-    for (uint32_t rank = 0; rank < 4; rank++) {
-        profile_set_rank_fact(profile, rank, FACT_CPUS, "0-1");
-        profile_set_rank_fact(profile, rank, FACT_SCHEDULE, "50 50");
-    }
-    assert_finds(profile, "load_imbalance main > solve > work [2] 300\nplacement  [0-3] 200");
-}
-
-static struct profile *stalled(double percent) {
-    struct profile *profile = PLANTED(1, 0, 0, STEP("stencil", 500), STEP("rest", 500));
-    profile_set_rank_fact(profile, 0, FACT_RECIPE,
-                          "title Test\ncpu *\nevent all ALL\nevent stalls STALLS\nslots = all\n"
-                          "be_bound = stalls / slots\nretiring = 1 - be_bound\nbad_spec = 0 * all\n"
-                          "fe_bound = 0 * all\n");
-    put(profile, node_at(profile, "stencil"), COUNTER_PREFIX "ALL.self", 0, 100);
-    put(profile, node_at(profile, "stencil"), COUNTER_PREFIX "STALLS.self", 0, percent);
-    return profile;
-}
-
-static void a_bottleneck_must_lose_many_slots(void **state) {
-    (void)state;
-    assert_finds(stalled(60), "top_down stencil [] 150");
-    assert_finds(stalled(39), "");
 }
 
 static struct profile *sending(double messages, unsigned size_class) {
@@ -353,16 +249,11 @@ int main(void) {
         cmocka_unit_test(phases_that_cancel_count_only_if_ranks_wait),
         cmocka_unit_test(neighbours_with_no_mpi_call_between_make_up_for_each_other),
         cmocka_unit_test(many_small_imbalances_name_their_parent),
-        cmocka_unit_test(a_library_call_is_not_blamed_as_a_region),
         cmocka_unit_test(work_after_finalize_is_not_blamed),
         cmocka_unit_test(a_rank_that_is_slow_in_everything),
         cmocka_unit_test(a_node_is_slow_only_if_all_its_ranks_are),
         cmocka_unit_test(serial_sections),
         cmocka_unit_test(blocked_time_without_another_cause),
-        cmocka_unit_test(waiting_for_a_cpu_is_not_the_programs_fault),
-        cmocka_unit_test(another_job_on_one_cpu_is_no_imbalance),
-        cmocka_unit_test(cores_that_all_share_do_not_hide_an_imbalance),
-        cmocka_unit_test(a_bottleneck_must_lose_many_slots),
         cmocka_unit_test(small_messages_must_be_many_and_small),
         cmocka_unit_test(polling_ranks_below_its_cause_and_is_not_work),
         cmocka_unit_test(a_hub_must_be_busy_with_its_messages),

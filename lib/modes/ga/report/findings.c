@@ -1,5 +1,4 @@
-/* Findings from Global Arrays traffic. */
-#include "tools/report/findings/diagnosis.h"
+#include "modes/ga/report/findings.h"
 
 #include "modes/ga/report/arrays.h"
 

@@ -1,7 +1,6 @@
 #include "modes/placement/report/placement.h"
 
 #include "modes/placement/names.h"
-#include "modes/placement/report/problems.h"
 
 #include <stdlib.h>
 
@@ -46,7 +45,7 @@ static int compare_by_host(const void *left, const void *right) {
     return a->host != b->host ? COMPARE(a->host, b->host) : COMPARE(a->rank, b->rank);
 }
 
-bool placement_build(struct placement *placement, const struct profile *profile) {
+bool placement_list(struct placement *placement, const struct profile *profile) {
     struct map hosts = {0};
     bool done = true;
     *placement = (struct placement){0};
@@ -62,7 +61,7 @@ bool placement_build(struct placement *placement, const struct profile *profile)
         placement->hosts.items[i].first = previous->first + previous->count;
     }
 
-    return done && placement_find_problems(placement);
+    return done;
 }
 
 void placement_free(struct placement *placement) {

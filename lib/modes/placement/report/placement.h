@@ -2,7 +2,8 @@
 #pragma once
 
 #include "modes/placement/cpus.h"
-#include "summary/unfinished.h"
+#include "profile/profile.h"
+#include "table/rank_set.h"
 
 enum placement_kind {
     PLACEMENT_SHARED_CORES,     /* More ranks than cores, on some set of cores. */
@@ -23,7 +24,7 @@ struct placement_problem {
     const char *advice;      /* What to change, likewise. */
 };
 
-/* The strings are the profile's, in the forms of base/mode_names.h. */
+/* The strings are the profile's, in the forms of modes/placement/names.h. */
 struct placement_rank {
     uint32_t rank, host;
     const char *cpus;
@@ -43,8 +44,9 @@ struct placement {
     ARRAY(struct placement_problem) problems; /* At most one of a kind, in the kinds' order. */
 };
 
-/* False when memory runs out; free it either way. */
-bool placement_build(struct placement *placement, const struct profile *profile) MUST_CHECK;
+/* Lists the hosts and ranks; problems.h finds the problems too. False when memory runs out; free it
+ * either way. */
+bool placement_list(struct placement *placement, const struct profile *profile) MUST_CHECK;
 void placement_free(struct placement *placement);
 
 /* The program's threads in a rank; 0 if they are not known. */

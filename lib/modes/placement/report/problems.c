@@ -235,7 +235,10 @@ static bool add_problem(struct placement *placement, const struct judge *judge,
     return !problem->ranks.failed && !problem->text.failed;
 }
 
-bool placement_find_problems(struct placement *placement) {
+bool placement_build(struct placement *placement, const struct profile *profile) {
+    if (!placement_list(placement, profile))
+        return false;
+
     struct judge judge = {.placement = placement, .kinds = calloc(placement->ranks.count + 1, 1)};
     uint32_t *found = calloc(placement->ranks.count + 1, sizeof *found);
     judge.failed = !judge.kinds || !found;

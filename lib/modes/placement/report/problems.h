@@ -1,7 +1,7 @@
-/* The part of placement_build that judges the bindings. */
+/* Judges the bindings of ranks and threads. */
 #pragma once
 
 #include "modes/placement/report/placement.h"
 
-/* Fills `problems` from the hosts and ranks. False when memory runs out. */
-bool placement_find_problems(struct placement *placement) MUST_CHECK;
+/* placement_list, and then the problems. False when memory runs out; free it either way. */
+bool placement_build(struct placement *placement, const struct profile *profile) MUST_CHECK;

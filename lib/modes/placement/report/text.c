@@ -1,8 +1,7 @@
-/* The map of ranks to CPUs in the text report. Hosts that are laid out alike share a line. */
-#include "tools/report/text/page.h"
+#include "modes/placement/report/text.h"
 
 #include "modes/placement/names.h"
-#include "modes/placement/report/placement.h"
+#include "modes/placement/report/problems.h"
 #include "table/units.h"
 
 #include <stdlib.h>

@@ -1,5 +1,4 @@
-/* Adds to the findings the function or line that sampled stacks and call sites lay them to. */
-#include "tools/report/findings/diagnosis.h"
+#include "modes/sampling/report/findings.h"
 
 #include "modes/sampling/code.h"
 #include "table/row_path.h"
@@ -109,8 +108,7 @@ void find_code(struct diagnosis *diagnosis) {
         struct finding *finding = &diagnosis->findings->all.items[i];
         if (profile_is_mpi(diagnosis->profile, finding->node))
             name_site(diagnosis, finding);
-        else if (finding->kind == &load_imbalance_finding ||
-                 finding->kind == &serial_section_finding)
+        else if (finding_is_uneven_work(finding))
             name_function(diagnosis, finding);
     }
 }

@@ -114,18 +114,16 @@ static void write_changed(struct json_stream *json, const struct profile *tree,
     json_stream_close(json, '}');
 }
 
-static void write_functions(struct json_stream *json, const struct diff *diff) {
-    if (!diff->functions.count)
-        return;
-
-    json_stream_open_line(json, "functions", '[');
-    for (uint32_t i = 0; i < diff->functions.count; i++) {
-        const struct diff_region *function = &diff->functions.items[i];
+static void write_table(struct json_stream *json, const struct profile *tree,
+                        const struct diff_table *table) {
+    json_stream_open_line(json, table->compared->json_key, '[');
+    for (uint32_t i = 0; i < table->rows.count; i++) {
+        const struct diff_region *row = &table->rows.items[i];
         json_stream_open_line(json, NULL, '{');
-        json_stream_string(json, "function", diff->study->tree->nodes.items[function->node].name);
-        json_stream_string(json, "status", function->status);
-        write_change(json, "time", function->changes[REGION_TIME], UNITS_SECOND);
-        write_change(json, "self_time", function->changes[REGION_SELF], UNITS_SECOND);
+        json_stream_string(json, table->compared->row_key, tree->nodes.items[row->node].name);
+        json_stream_string(json, "status", row->status);
+        write_change(json, "time", row->changes[REGION_TIME], UNITS_SECOND);
+        write_change(json, "self_time", row->changes[REGION_SELF], UNITS_SECOND);
         json_stream_close(json, '}');
     }
 
@@ -183,7 +181,10 @@ bool diff_write_json(FILE *out, const struct diff *diff) {
         write_changed(&json, diff->study->tree, &diff->regions.items[i]);
 
     json_stream_close(&json, ']');
-    write_functions(&json, diff);
+
+    for (uint32_t i = 0; i < diff->tables.count; i++)
+        write_table(&json, diff->study->tree, &diff->tables.items[i]);
+
     json_stream_open_line(&json, "metadata", '[');
 
     for (uint32_t i = 0; i < diff->facts.count; i++)

@@ -1,6 +1,5 @@
 #include "tools/report/compare/diff.h"
 
-#include "profile/stacks.h"
 #include "table/units.h"
 
 #include <math.h>
@@ -37,7 +36,12 @@ static bool compare_at(const struct diff *diff, struct diff_region *region, uint
         return false;
 
     region->node = node;
-    region->status = !study_has(old, node) ? "new" : !study_has(new, node) ? "vanished" : "both";
+    if (!study_has(old, node))
+        region->status = "new";
+    else if (!study_has(new, node))
+        region->status = "vanished";
+    else
+        region->status = "both";
 
     for (enum region_quantity quantity = 0; quantity < REGION_QUANTITIES; quantity++)
         region->changes[quantity] =
@@ -56,20 +60,43 @@ static bool add_regions(struct diff *diff) {
     return true;
 }
 
-static bool add_functions(struct diff *diff) {
-    const struct study_group *old = &diff->study->groups.items[DIFF_OLD], *new = old + 1;
-    const struct profile *tree = diff->study->tree;
-    uint32_t table = profile_find_node(tree, PROFILE_TABLES, TABLE_SAMPLED);
-    if (old->sampled_runs < old->runs || new->sampled_runs < new->runs)
-        return true;
-
-    for (uint32_t row = table;
-         row != PROFILE_NONE && (row = profile_walk(tree, table, row)) != PROFILE_NONE;) {
-        if (!compare_at(diff, ARRAY_ADD(diff->functions), row))
+static bool is_in_every_run(const struct study *study, uint32_t node) {
+    for (uint32_t i = 0; i < study->groups.count; i++) {
+        const struct study_group *group = &study->groups.items[i];
+        if (!study_has(group, node) || group->regions.items[node].runs < group->runs)
             return false;
     }
 
-    ARRAY_SORT(diff->functions, compare_regions);
+    return true;
+}
+
+static bool add_table(struct diff *diff, const struct compared_table *compared) {
+    const struct profile *tree = diff->study->tree;
+    uint32_t top = profile_find_node(tree, PROFILE_TABLES, compared->stored_name);
+    if (!is_in_every_run(diff->study, top) || tree->nodes.items[top].first_child == PROFILE_NONE)
+        return true;
+
+    struct diff_table *table = ARRAY_ADD(diff->tables);
+    if (!table)
+        return false;
+    table->compared = compared;
+
+    for (uint32_t row = tree->nodes.items[top].first_child; row != PROFILE_NONE;
+         row = tree->nodes.items[row].next_sibling) {
+        if (!compare_at(diff, ARRAY_ADD(table->rows), row))
+            return false;
+    }
+
+    ARRAY_SORT(table->rows, compare_regions);
+    return true;
+}
+
+static bool add_tables(struct diff *diff) {
+    for (const struct report_mode *const *mode = report_modes(); *mode; mode++) {
+        if ((*mode)->compared && !add_table(diff, (*mode)->compared))
+            return false;
+    }
+
     return true;
 }
 
@@ -113,13 +140,16 @@ bool diff_build(struct diff *diff) {
     const struct study_group *groups = diff->study->groups.items;
     diff->time = change_of(groups[DIFF_OLD].values[RUN_TIME], groups[DIFF_NEW].values[RUN_TIME]);
     diff->failed = change_share(diff->time) > diff->limit && change_exceeds_noise(diff->time);
-    return add_regions(diff) && add_functions(diff) && add_facts(diff, DIFF_OLD) &&
+    return add_regions(diff) && add_tables(diff) && add_facts(diff, DIFF_OLD) &&
            add_facts(diff, DIFF_NEW);
 }
 
 void diff_free(struct diff *diff) {
+    for (uint32_t i = 0; i < diff->tables.count; i++)
+        free(diff->tables.items[i].rows.items);
+
     free(diff->regions.items);
-    free(diff->functions.items);
+    free(diff->tables.items);
     free(diff->facts.items);
 }
 

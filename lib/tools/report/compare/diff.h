@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tools/report/compare/study.h"
+#include "tools/report/mode.h"
 
 enum diff_side { DIFF_OLD, DIFF_NEW, DIFF_SIDES };
 
@@ -16,6 +17,12 @@ struct diff_region {
     struct change changes[REGION_QUANTITIES];
 };
 
+/* A mode's table that every run has. Its rows have only times. */
+struct diff_table {
+    const struct compared_table *compared;
+    ARRAY(struct diff_region) rows; /* In the same order as regions. */
+};
+
 struct diff_fact {
     const char *key, *values[DIFF_SIDES]; /* NULL: absent. */
 };
@@ -26,10 +33,10 @@ struct diff {
     double limit; /* The slowdown that fails the gate, as a share; NaN if there is no gate. */
 
     struct change time;
-    bool failed;                         /* The gate. */
-    ARRAY(struct diff_region) regions;   /* By the change in self time, largest first. */
-    ARRAY(struct diff_region) functions; /* The same, if every run was sampled; only times. */
-    ARRAY(struct diff_fact) facts;       /* Metadata that differs. */
+    bool failed;                       /* The gate. */
+    ARRAY(struct diff_region) regions; /* By the change in self time, largest first. */
+    ARRAY(struct diff_table) tables;
+    ARRAY(struct diff_fact) facts; /* Metadata that differs. */
 };
 
 /* Start from the first three fields. False when memory runs out. */

@@ -1,13 +1,12 @@
 #include "tools/report/compare/compare.h"
 
-#include "modes/sampling/code.h"
 #include "table/units.h"
 #include "tools/report/text/page.h"
 
 #include <math.h>
 #include <string.h>
 
-enum { SHOWN_REGIONS = 20, SHOWN_FUNCTIONS = 10, SHOWN_FACTS = 8, FIGURES_WIDTH = 56 };
+enum { SHOWN_REGIONS = 20, SHOWN_ROWS = 10, SHOWN_FACTS = 8, FIGURES_WIDTH = 56 };
 
 /* Changes in time below this share of the run are left for --all. */
 static const double LEAST_CHANGE = 0.005;
@@ -109,22 +108,25 @@ static void add_regions(struct page *page, const struct diff *diff, struct time_
     page_note_cut(page, diff->regions.count - shown, "less changed region");
 }
 
-/* A function may be absent from one side by the luck of sampling, so only time counts here. */
-static void add_functions(struct page *page, const struct diff *diff, struct time_scale scale) {
-    struct table table = begin_changes(page, "Sampled function (self time)", scale);
+/* A row may be absent from one side by chance, as with sampling, so only time counts here. */
+static void add_table(struct page *page, const struct diff *diff, const struct diff_table *changes,
+                      struct time_scale scale) {
+    struct table table = begin_changes(page, changes->compared->heading, scale);
     uint32_t shown = 0;
-    for (uint32_t i = 0; i < diff->functions.count; i++) {
-        const struct diff_region *function = &diff->functions.items[i];
-        if (!page->options->all && (shown >= SHOWN_FUNCTIONS || !changed_in_time(diff, function)))
+
+    for (uint32_t i = 0; i < changes->rows.count; i++) {
+        const struct diff_region *row = &changes->rows.items[i];
+        if (!page->options->all && (shown >= SHOWN_ROWS || !changed_in_time(diff, row)))
             continue;
-        code_add_function(table_cell(&table), diff->study->tree->nodes.items[function->node].name,
-                          page->options->all);
-        add_region(&table, function, scale);
+
+        const char *name = diff->study->tree->nodes.items[row->node].name;
+        changes->compared->add_name(table_cell(&table), name, page->options->all);
+        add_region(&table, row, scale);
         shown++;
     }
 
     page_add_table(page, &table);
-    page_note_cut(page, diff->functions.count - shown, "less changed function");
+    page_note_cut(page, changes->rows.count - shown, changes->compared->cut_noun);
 }
 
 static void add_shortened(struct table *table, const char *string, size_t width) {
@@ -163,7 +165,8 @@ bool diff_write_text(FILE *out, const struct diff *diff, const struct render_opt
     page_add_paragraph(&page, &line);
     add_sides(&page, diff, scale);
     add_regions(&page, diff, scale);
-    add_functions(&page, diff, scale);
+    for (uint32_t i = 0; i < diff->tables.count; i++)
+        add_table(&page, diff, &diff->tables.items[i], scale);
     add_facts(&page, diff);
     return page_finish(&page, out);
 }

@@ -1,8 +1,9 @@
 #include "tools/report/compare/study.h"
 
-#include "modes/sampling/code.h"
+#include "profile/stacks.h"
 #include "summary/functions.h"
 #include "table/row_path.h"
+#include "tools/report/mode.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -92,6 +93,19 @@ static void add_region(struct study_region *region, const struct summary *summar
         repeats_add(&region->values[REGION_BYTES], (double)traffic_sent(traffic), 1);
 }
 
+/* The group's values for a node of the study's tree. NULL when memory runs out. */
+static struct study_region *values_at(struct study_group *group, uint32_t node) {
+    if (node == PROFILE_NONE)
+        return NULL;
+
+    while (group->regions.count <= node) {
+        if (!ARRAY_ADD(group->regions))
+            return NULL;
+    }
+
+    return &group->regions.items[node];
+}
+
 static bool add_regions(struct study *study, struct study_group *group,
                         const struct summary *summary) {
     const struct profile *profile = summary->profile;
@@ -110,41 +124,58 @@ static bool add_regions(struct study *study, struct study_group *group,
         if (matches[node] == PROFILE_NONE)
             continue;
 
-        while (done && group->regions.count <= matches[node])
-            done = ARRAY_ADD(group->regions);
-
-        if (done)
-            add_region(&group->regions.items[matches[node]], summary, node);
+        struct study_region *region = values_at(group, matches[node]);
+        if (region)
+            add_region(region, summary, node);
+        else
+            done = false;
     }
 
     free(matches);
     return done;
 }
 
-static bool add_functions(struct study *study, struct study_group *group,
-                          const struct summary *summary) {
+static double average_of(const struct summary *summary, uint32_t row, const char *metric) {
+    uint32_t number = profile_find_metric(summary->profile, metric);
+    return (double)spread_or_zero(summary_spread(summary, row, number).avg);
+}
+
+/* The table's own node counts the runs that have the table. */
+static bool add_table(struct study *study, struct study_group *group, const struct summary *summary,
+                      const struct compared_table *compared) {
     const struct profile_node *nodes = summary->profile->nodes.items;
-    struct summary sampled = code_sampled(summary);
-    uint32_t table = code_table(summary, TABLE_SAMPLED);
+    uint32_t table = profile_find_node(summary->profile, PROFILE_TABLES, compared->stored_name);
     if (table == PROFILE_NONE)
         return true;
 
-    group->sampled_runs++;
+    uint32_t top = profile_table(study->tree, compared->stored_name);
+    struct study_region *values = values_at(group, top);
+    if (!values)
+        return false;
+    values->runs++;
+
     for (uint32_t row = nodes[table].first_child; row != PROFILE_NONE;
          row = nodes[row].next_sibling) {
-        uint32_t match = profile_node(study->tree, profile_table(study->tree, TABLE_SAMPLED),
-                                      nodes[row].attribute, nodes[row].name);
-        while (group->regions.count <= match) {
-            if (match == PROFILE_NONE || !ARRAY_ADD(group->regions))
-                return false;
-        }
+        values =
+            values_at(group, profile_node(study->tree, top, nodes[row].attribute, nodes[row].name));
+        if (!values)
+            return false;
 
-        struct study_region *function = &group->regions.items[match];
-        function->runs++;
-        repeats_add(&function->values[REGION_TIME], (double)summary_inside_run_ns(&sampled, row),
+        values->runs++;
+        repeats_add(&values->values[REGION_TIME], average_of(summary, row, compared->time_metric),
                     1);
-        repeats_add(&function->values[REGION_SELF],
-                    (double)spread_or_zero(code_time(summary, CODE_FUNCTIONS, row).avg), 1);
+        repeats_add(&values->values[REGION_SELF], average_of(summary, row, compared->self_metric),
+                    1);
+    }
+
+    return true;
+}
+
+static bool add_tables(struct study *study, struct study_group *group,
+                       const struct summary *summary) {
+    for (const struct report_mode *const *mode = report_modes(); *mode; mode++) {
+        if ((*mode)->compared && !add_table(study, group, summary, (*mode)->compared))
+            return false;
     }
 
     return true;
@@ -161,7 +192,7 @@ bool study_add(struct study *study, const char *label, const struct summary *sum
     add_metadata(group, summary->profile);
     add_totals(group, summary);
     group->runs++;
-    return add_regions(study, group, summary) && add_functions(study, group, summary) &&
+    return add_regions(study, group, summary) && add_tables(study, group, summary) &&
            !study->tree->failed && !group->metadata->failed;
 }
 

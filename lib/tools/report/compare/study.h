@@ -30,7 +30,7 @@ struct study_region {
 
 struct study_group {
     const char *label;
-    uint32_t runs, sampled_runs, size;
+    uint32_t runs, size;
     bool sizes_differ;
     struct repeats values[RUN_QUANTITIES];
     ARRAY(struct study_region) regions; /* By node of the study's tree; may end early. */
@@ -41,7 +41,7 @@ struct study_group {
 
 /* Start from {0}. */
 struct study {
-    /* Every run's regions and sampled functions, without values, MPI_Init or MPI_Finalize. */
+    /* Every run's regions and compared tables, without values, MPI_Init or MPI_Finalize. */
     struct profile *tree;
     ARRAY(struct study_group) groups;
 };

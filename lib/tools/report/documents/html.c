@@ -1,9 +1,13 @@
 /* The self-contained page: a JSON document, with the script and styles of share/page to draw it. */
 #include "tools/report/documents/html.h"
 
+#include "mode_list.h"
 #include "tools/report/render.h"
 
+#define INCLUDE_SCRIPT(path) ".incbin \"" path "\"\n"
+
 /* The files become part of the command, so an installed tree can move. The makefile lists them. */
+/* clang-format off */
 __asm__(".pushsection .rodata\n"
         ".globl html_head, html_tail\n"
         ".hidden html_head, html_tail\n"
@@ -18,14 +22,15 @@ __asm__(".pushsection .rodata\n"
         ".incbin \"share/page/charts.js\"\n"
         ".incbin \"share/page/tree.js\"\n"
         ".incbin \"share/page/ranks.js\"\n"
-        ".incbin \"share/page/code.js\"\n"
-        ".incbin \"share/page/libraries.js\"\n"
+        ".incbin \"share/page/sheets.js\"\n"
         ".incbin \"share/page/run.js\"\n"
         ".incbin \"share/page/compare.js\"\n"
         ".incbin \"share/page/replay.js\"\n"
+        EACH_PAGE_SCRIPT(INCLUDE_SCRIPT)
         ".incbin \"share/page/main.js\"\n"
         ".asciz \"</script>\\n\"\n"
         ".popsection");
+/* clang-format on */
 extern const char html_head[] INTERNAL, html_tail[] INTERNAL;
 
 /* JSON has '<' only inside strings, where its escape means the same and cannot begin a tag. */
@@ -46,9 +51,9 @@ static FILE *open_data(FILE *out) {
 
 static bool close_data(FILE *data, bool done) { return data && fclose(data) == 0 && done; }
 
-static void write_begin(FILE *out, const struct render_options *options) {
+static bool write_begin(FILE *out, const struct render_options *options) {
     fputs(html_head, out);
-    render_json.begin(out, options);
+    return render_json.begin(out, options);
 }
 
 static bool write_run(FILE *out, const struct render_run *run, uint32_t index,

@@ -1,227 +1,140 @@
-#include "tools/report/render.h"
+#include "tools/report/documents/render_csv.h"
 
-#include "profile/paths.h"
-#include "summary/extras.h"
 #include "summary/unfinished.h"
-#include "table/units.h"
+#include "table/sheet_writers.h"
+#include "tools/report/plugin_tables.h"
+#include "tools/report/run_tables.h"
 
-#include <math.h>
-#include <string.h>
+#include <stdlib.h>
+#include <strings.h>
+
+#define RUN_HEADINGS "file,ranks,complete"
 
 const char *const render_table_names[CSV_TABLES] = {
     [CSV_REGIONS] = "regions", [CSV_MPI] = "mpi", [CSV_RANKS] = "ranks", [CSV_MATRIX] = "matrix"};
 
-/* Spreadsheets run a cell that starts like a formula, unless an apostrophe comes first. */
-static void add_quoted(struct text *row, const char *string) {
-    text_add(row, *string && strchr("=+-@\t\r", *string) ? "\"'" : "\"");
-    for (const char *quote; (quote = strchr(string, '"')); string = quote + 1) {
-        text_add_bytes(row, string, (size_t)(quote + 1 - string));
-        text_add_char(row, '"');
-    }
+static const struct report_table *const run_tables[CSV_TABLES] = {[CSV_REGIONS] = &regions_table,
+                                                                  [CSV_MPI] = &functions_table,
+                                                                  [CSV_RANKS] = &ranks_table,
+                                                                  [CSV_MATRIX] = &matrix_table};
 
-    text_add(row, string);
-    text_add_char(row, '"');
-}
-
-static void add_string(struct text *row, const char *string) {
-    text_add_char(row, ',');
-    add_quoted(row, string);
-}
-
-static void add_number(struct text *row, profile_number value) {
-    text_add_char(row, ',');
-    units_add_exact(row, value);
-}
-
-static void begin_row(struct text *row, const struct render_run *run) {
+/* Every row begins with the fields of RUN_HEADINGS. */
+static void set_prefix(struct csv *csv, const struct render_run *run) {
+    const struct profile *profile = run->summary->profile;
     struct text name = {0};
     text_add_clean(&name, run->name);
-    text_truncate(row, 0);
-    add_quoted(row, text_string(&name));
-    add_number(row, run->summary->profile->size);
-    text_add(row, run_is_complete(run->summary->profile) ? ",true" : ",false");
-    row->failed |= name.failed;
+
+    text_truncate(&csv->prefix, 0);
+    csv_add_quoted(&csv->prefix, text_string(&name));
+    text_printf(&csv->prefix, ",%u,%s", profile->size, run_is_complete(profile) ? "true" : "false");
+
+    csv->prefix.failed |= name.failed;
     text_free(&name);
 }
 
-static void end_row(struct text *row, FILE *out) {
-    text_add_char(row, '\n');
-    fwrite(text_string(row), 1, row->length, out);
-}
+static bool write_begin(FILE *out, const struct render_options *options) {
+    struct csv csv = {.stream = out};
+    struct sheet sheet = sheet_for_csv(&csv);
+    bool done = report_table_write(&sheet, run_tables[options->table], NULL, options);
 
-static void add_value_headings(struct text *row, const struct render_options *options) {
-    static const char *const statistics[] = {"min", "avg", "max", "sum"};
-    text_add(row, ",entered,calls,share,time_min,time_avg,time_max,time_max_rank,self_time_avg");
-
-    for (int field = 0; field < TRAFFIC_FIELDS; field++)
-        text_printf(row, ",%s_%s", traffic_group_keys[traffic_sources[field].group],
-                    traffic_sources[field].key);
-
-    for (uint32_t i = 0; i < options->metrics.count; i++) {
-        for (size_t j = 0; j < COUNT_OF(statistics); j++) {
-            struct text heading = {0};
-            text_add_clean(&heading, options->metrics.items[i]);
-            text_printf(&heading, "_%s", statistics[j]);
-            add_string(row, text_string(&heading));
-            text_free(&heading);
-        }
-    }
-}
-
-static void write_begin(FILE *out, const struct render_options *options) {
-    static const char *const headings[CSV_TABLES] = {
-        [CSV_REGIONS] = "path,name,kind,depth",
-        [CSV_MPI] = "function",
-        [CSV_RANKS] = "rank,host,time,mpi_time",
-        [CSV_MATRIX] = "from,to,block,messages,bytes",
-    };
-    struct text row = {0};
-
-    text_printf(&row, "file,ranks,complete,%s", headings[options->table]);
-    if (options->table == CSV_REGIONS || options->table == CSV_MPI)
-        add_value_headings(&row, options);
-    end_row(&row, out);
-    text_free(&row);
-}
-
-static void add_values(struct text *row, const struct summary *summary, uint32_t node,
-                       const struct render_options *options) {
-    struct spread time = summary_spread(summary, node, summary->time_metric);
-    bool counted = (options->table == CSV_REGIONS || summary->profile->native) &&
-                   !summary->profile->entered_unknown;
-
-    add_number(row, counted ? (profile_number)summary_entered(summary, node) : NAN);
-    add_number(row, summary_spread(summary, node, summary->calls_metric).sum);
-    add_number(row, summary_share(summary, node));
-    add_number(row, time.min / UNITS_SECOND);
-    add_number(row, time.avg / UNITS_SECOND);
-    add_number(row, time.max / UNITS_SECOND);
-    add_number(row, time.max_rank == PROFILE_NONE ? NAN : (profile_number)time.max_rank);
-    add_number(row, summary_spread(summary, node, summary->self_metric).avg / UNITS_SECOND);
-
-    const struct traffic *traffic = traffic_at(&summary->traffic, node);
-    for (int field = 0; field < TRAFFIC_FIELDS; field++) {
-        enum traffic_group group = traffic_sources[field].group;
-        bool known = summary->traffic.measured[group] || traffic_has(traffic, group);
-        add_number(row, known ? (profile_number)traffic->values[field] : NAN);
-    }
-
-    for (uint32_t i = 0; i < options->metrics.count; i++) {
-        struct extra extra = extra_find(summary->profile, options->metrics.items[i]);
-        struct spread spread = summary_measured(summary, node, extra.metric);
-        add_number(row, spread.min);
-        add_number(row, spread.avg);
-        add_number(row, spread.max);
-        add_number(row, spread.sum);
-    }
-}
-
-static void add_path_step(struct text *path, const char *name) {
-    for (; *name; name++) {
-        if (*name == '/' || *name == '\\')
-            text_add_char(path, '\\');
-        text_add_char(path, *name);
-    }
-}
-
-static void add_path(struct text *row, const struct profile *profile, uint32_t node) {
-    struct path_names path;
-    struct text joined = {0};
-    path_find_names(&path, profile, node);
-    for (uint32_t i = 0; i < path.count; i++) {
-        text_add(&joined, i ? "/" : "");
-        add_path_step(&joined, path.names[i]);
-    }
-
-    add_string(row, text_string(&joined));
-    row->failed |= joined.failed;
-    text_free(&joined);
-}
-
-static void write_node(FILE *out, struct text *row, const struct render_run *run, uint32_t node,
-                       const struct render_options *options) {
-    const struct profile *profile = run->summary->profile;
-    const struct profile_node *at = &profile->nodes.items[node];
-    bool tree = options->table == CSV_REGIONS;
-
-    begin_row(row, run);
-    if (tree)
-        add_path(row, profile, node);
-    add_string(row, at->name);
-
-    if (tree) {
-        add_string(row, at->attribute);
-        add_number(row, at->depth);
-    }
-
-    add_values(row, run->summary, node, options);
-    end_row(row, out);
-}
-
-static void write_nodes(FILE *out, struct text *row, const struct render_run *run,
-                        const struct render_options *options) {
-    const struct summary *summary = run->summary;
-    bool tree = options->table == CSV_REGIONS;
-    struct outline_options cuts = tree ? options->outline : render_function_order(options);
-    struct outline outline;
-    row->failed |=
-        !outline_build(&outline, summary, tree ? PROFILE_ROOT : summary->functions, &cuts);
-
-    /* Without regions, a metric's values are at the root, which otherwise has no row. */
-    if (tree && options->metrics.count && summary->ranks && !summary_has_regions(summary))
-        write_node(out, row, run, PROFILE_ROOT, options);
-    for (uint32_t i = 0; i < outline.nodes.count && !ferror(out); i++)
-        write_node(out, row, run, outline.nodes.items[i], options);
-    outline_free(&outline);
-}
-
-static void write_ranks(FILE *out, struct text *row, const struct render_run *run) {
-    const struct profile *profile = run->summary->profile;
-    for (uint32_t i = 0; i < profile->ranks.count; i++) {
-        const struct profile_rank *rank = &profile->ranks.items[i];
-        if (!summary_has_rank(run->summary, rank->rank))
-            continue;
-
-        begin_row(row, run);
-        add_number(row, rank->rank);
-        add_string(row, rank->host);
-        add_number(row, rank->run_ns / UNITS_SECOND);
-        add_number(row, rank->mpi_ns == PROFILE_UNMEASURED ? NAN : rank->mpi_ns / UNITS_SECOND);
-        end_row(row, out);
-    }
-}
-
-static void write_matrix(FILE *out, struct text *row, const struct render_run *run) {
-    const struct profile *profile = run->summary->profile;
-    for (uint32_t i = 0; i < profile->pairs.count; i++) {
-        const struct profile_pair *pair = &profile->pairs.items[i];
-        if (!summary_has_pair(run->summary, pair))
-            continue;
-
-        begin_row(row, run);
-        add_number(row, pair->from);
-        add_number(row, pair->to);
-        add_number(row, profile->pair_block);
-        add_number(row, pair->messages);
-        add_number(row, pair->bytes);
-        end_row(row, out);
-    }
+    csv_write(&csv, out, RUN_HEADINGS);
+    return csv_free(&csv) && done;
 }
 
 static bool write_run(FILE *out, const struct render_run *run, uint32_t index,
                       const struct render_options *options) {
     (void)index;
-    struct text row = {0};
-    if (options->table == CSV_RANKS)
-        write_ranks(out, &row, run);
-    else if (options->table == CSV_MATRIX)
-        write_matrix(out, &row, run);
-    else
-        write_nodes(out, &row, run, options);
+    struct csv csv = {.stream = out};
+    set_prefix(&csv, run);
 
-    bool done = !row.failed;
-    text_free(&row);
-    return done;
+    struct sheet sheet = sheet_for_csv(&csv);
+    bool done = report_table_write(&sheet, run_tables[options->table], run->summary, options);
+    return csv_free(&csv) && done;
 }
 
 const struct renderer render_csv = {.name = "csv", .begin = write_begin, .run = write_run};
+
+typedef ARRAY(const struct report_table *) table_list;
+
+static bool list_table(table_list *list, const struct report_table *table) {
+    const struct report_table **slot = ARRAY_ADD(*list);
+    if (slot)
+        *slot = table;
+    return slot != NULL;
+}
+
+/* Plug-ins' tables come first, so that a built-in table cannot hide one of the same name. */
+static bool list_tables(table_list *list, const struct plugin_tables *plugins) {
+    bool done = true;
+    for (uint32_t i = 0; i < plugins->all.count; i++)
+        done &= list_table(list, &plugins->all.items[i].table);
+    done &= list_table(list, &plugin_facts_table);
+
+    for (const struct report_mode *const *mode = report_modes(); *mode; mode++) {
+        for (const struct report_table *const *table = (*mode)->tables; table && *table; table++)
+            done &= list_table(list, *table);
+    }
+
+    return done;
+}
+
+static const struct report_table *find_table(const table_list *list, const char *name) {
+    for (uint32_t i = 0; i < list->count; i++) {
+        if (strcmp(list->items[i]->name, name) == 0)
+            return list->items[i];
+    }
+
+    for (uint32_t i = 0; i < list->count; i++) {
+        if (strcasecmp(list->items[i]->name, name) == 0)
+            return list->items[i];
+    }
+
+    return NULL;
+}
+
+/* Only filling a table tells whether the run has it. */
+static void add_names_present(struct text *names, const table_list *list,
+                              const struct summary *summary, const struct render_options *options) {
+    for (int i = 0; i < CSV_TABLES; i++)
+        text_printf(names, "%s%s", i ? ", " : "", render_table_names[i]);
+
+    for (uint32_t i = 0; i < list->count; i++) {
+        struct csv unused = {0};
+        struct sheet sheet = sheet_for_csv(&unused);
+        bool done = report_table_write(&sheet, list->items[i], summary, options);
+        names->failed |= !csv_free(&unused) || !done;
+
+        if (sheet.begun)
+            text_printf(names, ", %s", list->items[i]->name);
+    }
+}
+
+bool named_csv_add_run(struct named_csv *table, const struct render_run *run,
+                       const struct render_options *options) {
+    struct plugin_tables plugins;
+    table_list list = {0};
+    bool done = plugin_tables_list(&plugins, run->summary->profile) && list_tables(&list, &plugins);
+
+    const struct report_table *named = find_table(&list, table->name);
+    if (named) {
+        struct sheet sheet = sheet_for_csv(&table->csv);
+        set_prefix(&table->csv, run);
+        done &= report_table_write(&sheet, named, run->summary, options);
+        table->found |= sheet.begun;
+    }
+
+    if (!table->found && !table->other_names.length)
+        add_names_present(&table->other_names, &list, run->summary, options);
+
+    free(list.items);
+    plugin_tables_free(&plugins);
+    return done && !table->other_names.failed;
+}
+
+bool named_csv_finish(struct named_csv *table, FILE *out) {
+    if (table->found)
+        csv_write(&table->csv, out, RUN_HEADINGS);
+
+    text_free(&table->other_names);
+    return csv_free(&table->csv);
+}

@@ -8,31 +8,10 @@
 #include "table/units.h"
 #include "tools/report/documents/json_sections.h"
 #include "tools/report/findings/findings.h"
+#include "tools/report/run_tables.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-static void write_extremes(struct json_stream *json, struct spread spread, profile_number divisor,
-                           const char *max_key) {
-    json_stream_number(json, "min", spread.min / divisor);
-    json_stream_number(json, "avg", spread.avg / divisor);
-    json_stream_number(json, "max", spread.max / divisor);
-    if (spread.max_rank != PROFILE_NONE)
-        json_stream_count(json, max_key, spread.max_rank);
-}
-
-static void write_time_with(struct json_stream *json, const char *key, struct spread time,
-                            const char *max_key) {
-    if (!time.ranks)
-        return;
-    json_stream_open(json, key, '{');
-    write_extremes(json, time, UNITS_SECOND, max_key);
-    json_stream_close(json, '}');
-}
-
-void json_write_time(struct json_stream *json, const char *key, struct spread time) {
-    write_time_with(json, key, time, "max_rank");
-}
 
 static void write_sizes(struct json_stream *json, const struct traffic *traffic) {
     json_stream_open(json, "sizes", '[');
@@ -78,7 +57,7 @@ static void write_other_metrics(struct json_stream *json, const struct summary *
         const struct profile_metric *metric =
             &summary->profile->metrics.items[at->cells.items[i].metric];
         struct spread spread = spread_of_cell(&at->cells.items[i], summary->rank);
-        if (!spread.ranks || summary_covers(metric->name))
+        if (!spread.ranks || report_has_key_for(metric->name))
             continue;
         if (!opened)
             json_stream_open(json, "metrics", '{');
@@ -86,7 +65,7 @@ static void write_other_metrics(struct json_stream *json, const struct summary *
         opened = true;
         json_stream_key(json, metric->name);
         json_stream_open(json, NULL, '{');
-        write_extremes(json, spread, 1, "max_rank");
+        json_stream_extremes(json, spread, 1, "max_rank");
         json_stream_number(json, "sum", spread.sum);
 
         if (!summary->profile->entered_unknown)
@@ -99,6 +78,16 @@ static void write_other_metrics(struct json_stream *json, const struct summary *
 
     if (opened)
         json_stream_close(json, '}');
+}
+
+static void write_metrics(struct json_stream *json, const struct summary *summary, uint32_t node) {
+    write_traffic(json, summary, node);
+    for (const struct report_mode *const *mode = report_modes(); *mode; mode++) {
+        if ((*mode)->write_node_json)
+            (*mode)->write_node_json(json, summary, node);
+    }
+
+    write_other_metrics(json, summary, node);
 }
 
 static void write_calls(struct json_stream *json, const struct summary *summary, uint32_t node) {
@@ -115,17 +104,15 @@ static bool is_estimate(const struct summary *summary, uint32_t node) {
 
 static void write_values(struct json_stream *json, const struct summary *summary, uint32_t node) {
     write_calls(json, summary, node);
-    json_write_time(json, "time", summary_spread(summary, node, summary->time_metric));
+    json_stream_times(json, "time", summary_spread(summary, node, summary->time_metric));
     if (is_estimate(summary, node))
         json_stream_bool(json, "time_is_estimate", true);
 
-    json_write_time(json, "self_time", summary_spread(summary, node, summary->self_metric));
-    json_write_time(json, "time_outside_mpi",
-                    summary_spread(summary, node, summary->compute_metric));
+    json_stream_times(json, "self_time", summary_spread(summary, node, summary->self_metric));
+    json_stream_times(json, "time_outside_mpi",
+                      summary_spread(summary, node, summary->compute_metric));
     json_stream_number(json, "share", summary_share(summary, node));
-    write_traffic(json, summary, node);
-    json_write_counters(json, summary, node);
-    write_other_metrics(json, summary, node);
+    write_metrics(json, summary, node);
 }
 
 static void write_region(struct json_stream *json, const struct summary *summary, uint32_t node) {
@@ -157,13 +144,21 @@ static void write_region_for_page(struct json_stream *json, const struct summary
     write_rank_times(json, "rank_and_ns_outside_mpi", summary, node, summary->compute_metric);
 }
 
+static void write_times_across_runs(struct json_stream *json, const char *key, struct spread ns) {
+    if (!ns.ranks)
+        return;
+
+    json_stream_open(json, key, '{');
+    json_stream_extremes(json, ns, UNITS_SECOND, "max_run");
+    json_stream_close(json, '}');
+}
+
 static void write_region_across_runs(struct json_stream *json, const struct summary *across,
                                      uint32_t node) {
     json_stream_count(json, "runs", summary_entered(across, node));
     write_calls(json, across, node);
-    write_time_with(json, "time", summary_spread(across, node, across->time_metric), "max_run");
-    write_time_with(json, "self_time", summary_spread(across, node, across->self_metric),
-                    "max_run");
+    write_times_across_runs(json, "time", summary_spread(across, node, across->time_metric));
+    write_times_across_runs(json, "self_time", summary_spread(across, node, across->self_metric));
 }
 
 static bool write_regions(struct json_stream *json, const struct summary *summary,
@@ -230,55 +225,36 @@ static bool write_functions(struct json_stream *json, const struct summary *summ
     return done;
 }
 
-static void write_matrix(struct json_stream *json, const struct summary *summary, bool packed) {
+/* Four numbers for each pair, since the page may hold very many. */
+static void write_packed_matrix(struct json_stream *json, const struct summary *summary) {
+    json_stream_open_line(json, "matrix", '[');
+    for (uint32_t i = 0; i < summary->profile->pairs.count; i++) {
+        const struct profile_pair *pair = &summary->profile->pairs.items[i];
+        if (!summary_has_pair(summary, pair))
+            continue;
+
+        json_stream_count(json, NULL, pair->from);
+        json_stream_count(json, NULL, pair->to);
+        json_stream_count(json, NULL, pair->messages);
+        json_stream_count(json, NULL, pair->bytes);
+    }
+
+    json_stream_close(json, ']');
+}
+
+static void write_matrix(struct json_stream *json, const struct summary *summary,
+                         const struct render_options *options) {
     const struct profile *profile = summary->profile;
     if (!summary->traffic.measured[TRAFFIC_P2P] && !profile->pairs.count)
         return;
 
-    json_stream_open_line(json, "matrix", '[');
-    for (uint32_t i = 0; i < profile->pairs.count; i++) {
-        const struct profile_pair *pair = &profile->pairs.items[i];
-        if (!summary_has_pair(summary, pair))
-            continue;
-        if (!packed)
-            json_stream_open_line(json, NULL, '{');
+    if (options->for_page)
+        write_packed_matrix(json, summary);
+    else
+        json_write_sheet(json, &matrix_table, summary, options);
 
-        json_stream_count(json, packed ? NULL : "from", pair->from);
-        json_stream_count(json, packed ? NULL : "to", pair->to);
-        json_stream_count(json, packed ? NULL : "messages", pair->messages);
-        json_stream_count(json, packed ? NULL : "bytes", pair->bytes);
-
-        if (!packed)
-            json_stream_close(json, '}');
-    }
-
-    json_stream_close(json, ']');
     if (profile->pair_block > 1)
         json_stream_count(json, "matrix_block", profile->pair_block);
-}
-
-static void write_ranks(struct json_stream *json, const struct summary *summary) {
-    const struct profile *profile = summary->profile;
-    if (!profile->ranks.count)
-        return;
-
-    json_stream_open_line(json, "per_rank", '[');
-    for (uint32_t i = 0; i < profile->ranks.count; i++) {
-        const struct profile_rank *rank = &profile->ranks.items[i];
-        if (!summary_has_rank(summary, rank->rank))
-            continue;
-
-        json_stream_open_line(json, NULL, '{');
-        json_stream_count(json, "rank", rank->rank);
-        json_stream_string(json, "host", rank->host);
-        json_stream_number(json, "time", rank->run_ns / UNITS_SECOND);
-
-        if (rank->mpi_ns != PROFILE_UNMEASURED)
-            json_stream_number(json, "mpi_time", rank->mpi_ns / UNITS_SECOND);
-        json_stream_close(json, '}');
-    }
-
-    json_stream_close(json, ']');
 }
 
 static void write_position(struct json_stream *json, const struct profile *profile,
@@ -328,7 +304,7 @@ static bool write_findings(struct json_stream *json, const struct summary *summa
     return done;
 }
 
-static bool write_facts(struct json_stream *json, const struct profile *profile) {
+static bool write_warnings_and_metadata(struct json_stream *json, const struct profile *profile) {
     struct text warning = {0};
     json_stream_open_line(json, "warnings", '[');
 
@@ -354,9 +330,9 @@ static bool write_facts(struct json_stream *json, const struct profile *profile)
 
 static void write_run_times(struct json_stream *json, const struct summary *summary) {
     json->new_line = true;
-    json_write_time(json, "time", summary->time);
-    json_write_time(json, "mpi_time", summary->mpi_time);
-    json_write_time(json, "time_outside_mpi", summary->compute_time);
+    json_stream_times(json, "time", summary->time);
+    json_stream_times(json, "mpi_time", summary->mpi_time);
+    json_stream_times(json, "time_outside_mpi", summary->compute_time);
     json_stream_number(json, "mpi_share", summary->mpi_share);
     write_waiting(json, waiting_of_run(summary));
 
@@ -369,48 +345,10 @@ static void write_run_times(struct json_stream *json, const struct summary *summ
     }
 }
 
-/* A block is named by its first iteration. */
-static void write_loop_values(struct json_stream *json, const struct summary *summary,
-                              uint32_t node) {
-    const struct profile *profile = summary->profile;
-    uint32_t iterations = profile_find_metric(profile, "loop.iterations");
-    uint32_t time = profile_find_metric(profile, "loop.time");
-    json_stream_number(json, "iterations", summary_measured(summary, node, iterations).max);
-    json_write_time(json, "time", summary_measured(summary, node, time));
-}
-
-static void write_loops(struct json_stream *json, const struct summary *summary) {
-    const struct profile_node *nodes = summary->profile->nodes.items;
-    uint32_t table = profile_find_node(summary->profile, PROFILE_TABLES, TABLE_TIMESERIES);
-    if (table == PROFILE_NONE)
-        return;
-
-    json_stream_open_line(json, "loops", '[');
-    for (uint32_t loop = nodes[table].first_child; loop != PROFILE_NONE;
-         loop = nodes[loop].next_sibling) {
-        json_stream_open_line(json, NULL, '{');
-        json_stream_string(json, "name", nodes[loop].name);
-        write_loop_values(json, summary, loop);
-        json_stream_open(json, "blocks", '[');
-
-        for (uint32_t block = nodes[loop].first_child; block != PROFILE_NONE;
-             block = nodes[block].next_sibling) {
-            json_stream_open(json, NULL, '{');
-            json_stream_number(json, "first", strtold(nodes[block].name, NULL));
-            write_loop_values(json, summary, block);
-            json_stream_close(json, '}');
-        }
-
-        json_stream_close(json, ']');
-        json_stream_close(json, '}');
-    }
-
-    json_stream_close(json, ']');
-}
-
-static void write_begin(FILE *out, const struct render_options *options) {
+static bool write_begin(FILE *out, const struct render_options *options) {
     (void)options;
     fputs("{\"format\": 1, \"runs\": [", out);
+    return true;
 }
 
 static bool write_run(FILE *out, const struct render_run *run, uint32_t index,
@@ -430,26 +368,19 @@ static bool write_run(FILE *out, const struct render_run *run, uint32_t index,
     json_stream_bool(&json, "running", run->running);
     write_unfinished(&json, profile);
 
-    bool done = write_findings(&json, summary) && write_facts(&json, profile);
+    bool done = write_findings(&json, summary) && write_warnings_and_metadata(&json, profile);
     if (summary->ranks) {
         write_run_times(&json, summary);
-        write_traffic(&json, summary, PROFILE_ROOT);
-        json_write_counters(&json, summary, PROFILE_ROOT);
-        write_other_metrics(&json, summary, PROFILE_ROOT);
+        write_metrics(&json, summary, PROFILE_ROOT);
     }
 
-    done = done &&
-           write_regions(&json, summary, options,
-                         options->for_page ? write_region_for_page : write_region) &&
-           write_functions(&json, summary, options) && json_write_code(&json, summary, options);
-    write_loops(&json, summary);
-    done = done && json_write_arrays(&json, summary);
-    json_write_gpu(&json, summary);
-    write_matrix(&json, summary, options->for_page);
-    write_ranks(&json, summary);
+    done &= write_regions(&json, summary, options,
+                          options->for_page ? write_region_for_page : write_region);
+    done &= write_functions(&json, summary, options);
+    json_write_modes(&json, summary, options);
+    write_matrix(&json, summary, options);
+    json_write_sheet(&json, &ranks_table, summary, options);
 
-    /* The page shows none of it, and in a large job it would be most of the data. */
-    done = done && (options->for_page || json_write_placement(&json, summary));
     json_stream_close(&json, '}');
     return json_stream_finish(&json) && done;
 }

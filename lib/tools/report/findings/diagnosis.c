@@ -8,20 +8,29 @@
 
 enum { SHOWN_RANGES = 4 };
 
+struct finding *diagnosis_add(struct diagnosis *diagnosis, const struct finding_kind *kind,
+                              uint32_t node, profile_number saving_ns, const char *advice) {
+    struct finding *finding = ARRAY_ADD(diagnosis->findings->all);
+    if (!finding) {
+        diagnosis->failed = true;
+        return NULL;
+    }
+
+    if (saving_ns > diagnosis->findings->run_ns)
+        saving_ns = diagnosis->findings->run_ns;
+
+    *finding = (struct finding){
+        .kind = kind, .node = node, .slowest_rank = PROFILE_NONE, .saving_ns = saving_ns};
+    text_add_printable(&finding->advice, advice);
+    text_add_char(&finding->advice, '.');
+    return finding;
+}
+
 struct finding *diagnosis_report(struct diagnosis *diagnosis, const struct finding_kind *kind,
                                  uint32_t node, profile_number saving_ns, const char *advice) {
     if (!(saving_ns >= diagnosis->least_ns))
         return NULL;
-
-    struct finding *finding = ARRAY_ADD(diagnosis->findings->all);
-    diagnosis->failed |= !finding;
-    if (!finding)
-        return NULL;
-
-    *finding = (struct finding){
-        .kind = kind, .node = node, .saving_ns = fminl(saving_ns, diagnosis->findings->run_ns)};
-    text_printf(&finding->advice, "%s.", advice);
-    return finding;
+    return diagnosis_add(diagnosis, kind, node, saving_ns, advice);
 }
 
 profile_number diagnosis_explain(struct diagnosis *diagnosis, profile_number ns) {

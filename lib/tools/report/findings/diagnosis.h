@@ -25,6 +25,9 @@ struct diagnosis {
  * advice has no full stop. */
 struct finding *diagnosis_report(struct diagnosis *diagnosis, const struct finding_kind *kind,
                                  uint32_t node, profile_number saving_ns, const char *advice);
+/* The same whatever the saving, which may be NaN. */
+struct finding *diagnosis_add(struct diagnosis *diagnosis, const struct finding_kind *kind,
+                              uint32_t node, profile_number saving_ns, const char *advice);
 /* Accounts for up to `ns` of the idle time that is still unexplained, and returns how much. */
 profile_number diagnosis_explain(struct diagnosis *diagnosis, profile_number ns);
 struct spread diagnosis_time(const struct diagnosis *diagnosis, uint32_t node);
@@ -39,16 +42,12 @@ uint32_t diagnosis_costliest(const struct diagnosis *diagnosis, enum function_ro
  * the finding's, take nothing. */
 void evidence_add(struct finding *finding, const char *format, ...);
 
-/* The rules, in the order they run. */
-void find_some_sharing_cores(struct diagnosis *diagnosis);
+/* The rules that need no mode. rules.c runs them. */
 void find_file_io(struct diagnosis *diagnosis);
-void find_hot_arrays(struct diagnosis *diagnosis);
 void find_uneven_work(struct diagnosis *diagnosis);
-void find_all_sharing_cores(struct diagnosis *diagnosis);
 void find_hot_spot(struct diagnosis *diagnosis);
 void find_small_messages(struct diagnosis *diagnosis);
 void find_polling(struct diagnosis *diagnosis);
 void find_blocked_time(struct diagnosis *diagnosis);
-void find_bottlenecks(struct diagnosis *diagnosis);
+void find_declared(struct diagnosis *diagnosis);
 void find_overhead(struct diagnosis *diagnosis);
-void find_code(struct diagnosis *diagnosis);

@@ -1,8 +1,7 @@
 /* Findings about ranks that compute for longer than others. */
 #include "tools/report/findings/diagnosis.h"
 
-#include "modes/cuda/names.h"
-#include "modes/ga/names.h"
+#include "tools/report/mode.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -201,17 +200,6 @@ static void measure_regions(struct balance *balance) {
     }
 }
 
-/* The user cannot divide a library's work, so it counts as that of the region around it. */
-static bool is_library_call(const struct profile_node *node) {
-    return strcmp(node->attribute, GA_FUNCTION) == 0 ||
-           strcmp(node->attribute, GPU_RUNTIME_CALL) == 0;
-}
-
-/* As MPI_Init and MPI_Finalize, these are no region's work. */
-static bool starts_or_ends_library(const struct profile_node *node) {
-    return strcmp(node->name, "GA_Initialize") == 0 || strcmp(node->name, "GA_Terminate") == 0;
-}
-
 /* Children first, so that each excess is laid to the innermost region that accounts for it. */
 static void gather_suspects(struct balance *balance) {
     struct diagnosis *diagnosis = balance->diagnosis;
@@ -222,9 +210,9 @@ static void gather_suspects(struct balance *balance) {
 
         profile_number own_ns = region->spare_ns - region->named_ns;
         const struct profile_node *frame = &diagnosis->profile->nodes.items[node];
-        if (starts_or_ends_library(frame)) {
+        if (modes_is_library_setup(frame)) {
             region->named_ns = region->spare_ns;
-        } else if (diagnosis->roles[node] == ROLES && !is_library_call(frame) &&
+        } else if (diagnosis->roles[node] == ROLES && !modes_is_library_call(frame) &&
                    own_ns >= fmaxl(diagnosis->least_ns, diagnosis->jitter_ns)) {
             region->named_ns = region->spare_ns;
             if (!spins(diagnosis, node, region->work)) {
@@ -331,44 +319,20 @@ static bool is_serial(const struct diagnosis *diagnosis, uint32_t node, struct s
                                     (phase && work.max_rank == 0 && work.sum < 1.01L * work.max));
 }
 
-/* Reading and writing outside MPI is not timed, so it looks like computing. */
-static void mention_files(const struct diagnosis *diagnosis, struct finding *finding,
-                          uint32_t rank) {
-    static const char *const metrics[] = {"io.read", "io.written"};
-    double bytes = 0;
-    for (size_t i = 0; i < COUNT_OF(metrics); i++) {
-        struct spread moved = summary_measured(diagnosis->summary, finding->node,
-                                               profile_find_metric(diagnosis->profile, metrics[i]));
-        bytes += moved.ranks && moved.max_rank == rank ? (double)moved.max : 0;
-    }
-
-    if (bytes >= 1e6)
-        evidence_add(finding, " That includes reading or writing {bytes}.", bytes);
+static const char *subject_of(const struct rank_set *ranks) {
+    if (ranks->count > 1)
+        return "{Ranks} compute for up to";
+    return ranks->count ? "{Ranks} computes for" : "The slowest rank computes for";
 }
 
-static void report_suspect(struct balance *balance, struct suspect suspect) {
-    struct diagnosis *diagnosis = balance->diagnosis;
-    struct spread work = balance->regions[suspect.node].work;
-    bool serial = is_serial(diagnosis, suspect.node, work), whole = suspect.node == PROFILE_ROOT;
-    struct finding *finding = diagnosis_report(
-        diagnosis, serial ? &serial_section_finding : &load_imbalance_finding, suspect.node,
-        saving_of(balance, suspect),
-        serial  ? "Share this work among the ranks, or let the others go on meanwhile"
-        : whole ? "Mark the phases with CALI_MARK_BEGIN to see which is uneven, and even it out"
-                : "Divide this region's work by its cost, so that the slow ranks get less");
-    if (!finding)
-        return;
-
-    name_slow_ranks(balance, finding);
-    evidence_add(finding, finding->ranks.count > 1 ? "{Ranks} compute for up to"
-                          : finding->ranks.count   ? "{Ranks} computes for"
-                                                   : "The slowest rank computes for");
-    evidence_add(finding, whole ? " {time}" : " {time} here", (double)work.max);
-
+static void describe_suspect(struct finding *finding, struct suspect suspect, struct spread work) {
+    evidence_add(finding, subject_of(&finding->ranks));
+    evidence_add(finding, suspect.node == PROFILE_ROOT ? " {time}" : " {time} here",
+                 (double)work.max);
     if (finding->ranks.count > 1 && work.max_rank != PROFILE_NONE)
         text_printf(&finding->evidence, ", most on rank %u", work.max_rank);
 
-    if (serial)
+    if (finding->kind == &serial_section_finding)
         evidence_add(finding, " alone, while the others wait.");
     else
         evidence_add(finding, " (average {time}, least {time}); the others wait.", (double)work.avg,
@@ -376,7 +340,29 @@ static void report_suspect(struct balance *balance, struct suspect suspect) {
 
     if (suspect.excess_ns < 0.8L * excess_of(work))
         evidence_add(finding, " The saving leaves out the regions beneath that stand out.");
-    mention_files(diagnosis, finding, work.max_rank);
+}
+
+static void report_suspect(struct balance *balance, struct suspect suspect) {
+    struct diagnosis *diagnosis = balance->diagnosis;
+    struct spread work = balance->regions[suspect.node].work;
+
+    const struct finding_kind *kind = &load_imbalance_finding;
+    const char *advice = "Divide this region's work by its cost, so that the slow ranks get less";
+    if (is_serial(diagnosis, suspect.node, work)) {
+        kind = &serial_section_finding;
+        advice = "Share this work among the ranks, or let the others go on meanwhile";
+    } else if (suspect.node == PROFILE_ROOT) {
+        advice = "Mark the phases with CALI_MARK_BEGIN to see which is uneven, and even it out";
+    }
+
+    struct finding *finding =
+        diagnosis_report(diagnosis, kind, suspect.node, saving_of(balance, suspect), advice);
+    if (!finding)
+        return;
+
+    finding->slowest_rank = work.max_rank;
+    name_slow_ranks(balance, finding);
+    describe_suspect(finding, suspect, work);
 }
 
 static int compare_suspects(const void *left_item, const void *right_item) {

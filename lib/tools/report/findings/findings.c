@@ -1,8 +1,6 @@
 #include "tools/report/findings/findings.h"
 
-#include "summary/waiting.h"
 #include "table/row_path.h"
-#include "tools/report/findings/diagnosis.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -14,92 +12,26 @@ static const double LEAST_NS = 10e6; /* One turn of the scheduler can cost this 
 const struct finding_kind load_imbalance_finding = {"load_imbalance", "Load imbalance"};
 const struct finding_kind serial_section_finding = {"serial_section", "Serial section"};
 
+bool finding_is_uneven_work(const struct finding *finding) {
+    return finding->kind == &load_imbalance_finding || finding->kind == &serial_section_finding;
+}
+
 void finding_add_title(struct text *text, const struct finding *finding,
                        const struct profile *profile, size_t width) {
-    text_add(text, finding->kind->title);
+    text_add_printable(text, finding->kind->title);
     if (finding->node == PROFILE_ROOT)
         return;
-    text_add(text, profile_is_mpi(profile, finding->node) ? " at " : " in ");
+
     size_t used = strlen(finding->kind->title) + strlen(" in ");
+    text_add(text, profile_is_mpi(profile, finding->node) ? " at " : " in ");
     text_add_node_path(text, profile, finding->node, width > used ? width - used : 0);
-}
-
-/* After a hang or a death, the times tell of that and not of the program's speed. */
-static const char *reason_to_withhold(const struct summary *summary, profile_number least_ns) {
-    const struct profile *profile = summary->profile;
-    if (run_is_complete(profile))
-        return NULL;
-    if (summary->ranks < profile->size)
-        return "Findings need every rank's data.";
-
-    bool stalled = summary->time.max - summary->time.min >= least_ns;
-    for (uint32_t i = 0; i < profile->positions.count; i++) {
-        const struct profile_position *at = &profile->positions.items[i];
-        stalled |= !at->thread && profile_is_mpi(profile, at->node) && at->node_ns >= least_ns;
-    }
-
-    return stalled
-               ? "Some ranks stopped or stalled before the others, which would distort findings."
-               : NULL;
-}
-
-static bool has_mpi_times(const struct summary *summary) { return !isnan(summary->mpi_share); }
-
-static const char *limits_of(const struct diagnosis *diagnosis) {
-    const struct summary *summary = diagnosis->summary;
-    const struct profile *profile = summary->profile;
-    if (profile->size > 1 && !has_mpi_times(summary))
-        return "Without profile.mpi in the config, waiting cannot be told from work.";
-    if (profile->native && !run_is_complete(profile))
-        return "The run is unfinished, so this covers only what it recorded.";
-
-    if (diagnosis->crowded)
-        return "Cores were shared, so waiting in MPI is not blamed on the program.";
-    if (!profile->native && profile->size > 1)
-        return "Caliper's files allow only some checks, on the regions that make no MPI call.";
-    if (profile->size > 1 && !summary->traffic.measured[TRAFFIC_P2P])
-        return "Add comm.stats to the config to have messages checked too.";
-
-    return NULL;
-}
-
-static void total_roles(struct diagnosis *diagnosis) {
-    const struct summary *summary = diagnosis->summary;
-    const struct profile *profile = diagnosis->profile;
-    for (uint32_t node = 0; node < profile->nodes.count; node++) {
-        const struct profile_node *at = &profile->nodes.items[node];
-        enum function_role role = profile_is_mpi(profile, node) ? functions_role(at->name) : ROLES;
-        diagnosis->roles[node] = (uint8_t)role;
-        if (role == ROLES || at->parent != summary->functions)
-            continue;
-        diagnosis->role_ns[role] += spread_or_zero(diagnosis_time(diagnosis, node).avg);
-        diagnosis->role_transfer_ns[role] += waiting_of_function(summary, node).transfer_ns;
-    }
-}
-
-/* MPI time that is not known to be work, and the time by which ranks finish early. A loop of polls
- * is one way of standing idle, though no single poll waits. */
-static profile_number idle_time(const struct diagnosis *diagnosis) {
-    const struct summary *summary = diagnosis->summary;
-    if (!has_mpi_times(summary) || summary->ranks < 2)
-        return 0;
-
-    profile_number ns = summary->mpi_share * summary->time.avg;
-    for (enum function_role role = 0; role < ROLES; role++) {
-        if (role != ROLE_POLLING && role != ROLE_FILE)
-            ns -= diagnosis->role_transfer_ns[role];
-    }
-
-    ns = fmaxl(0, ns);
-    if (summary->profile->native && run_is_complete(summary->profile))
-        ns += summary->time.max - summary->time.avg;
-    return ns;
 }
 
 static int compare_findings(const void *left_item, const void *right_item) {
     const struct finding *left = left_item, *right = right_item;
-    if (left->saving_ns != right->saving_ns)
-        return COMPARE(right->saving_ns, left->saving_ns);
+    int by_saving = COMPARE(spread_or_zero(right->saving_ns), spread_or_zero(left->saving_ns));
+    if (by_saving)
+        return by_saving;
 
     int by_kind = strcmp(left->kind->key, right->kind->key);
     return by_kind ? by_kind : COMPARE(left->node, right->node);
@@ -129,51 +61,9 @@ bool findings_keep_best(struct findings *findings) {
     return !failed;
 }
 
-static bool diagnose(struct findings *findings, const struct summary *summary) {
-    static void (*const rules[])(struct diagnosis *) = {
-        find_some_sharing_cores, find_file_io,     find_hot_arrays,     find_uneven_work,
-        find_all_sharing_cores,  find_hot_spot,    find_small_messages, find_polling,
-        find_blocked_time,       find_bottlenecks, find_overhead,       find_code,
-    };
-
-    findings->run_ns = summary_elapsed_ns(summary);
-    struct diagnosis diagnosis = {.summary = summary,
-                                  .profile = summary->profile,
-                                  .findings = findings,
-                                  .least_ns = findings_least_ns(findings->run_ns)};
-
-    findings->note = reason_to_withhold(summary, diagnosis.least_ns);
-    if (findings->note || !(findings->run_ns > 0))
-        return true;
-
-    diagnosis.roles = malloc(summary->profile->nodes.count);
-    if (!diagnosis.roles)
-        return false;
-
-    total_roles(&diagnosis);
-    diagnosis.idle_ns = idle_time(&diagnosis);
-
-    for (size_t i = 0; i < COUNT_OF(rules); i++)
-        rules[i](&diagnosis);
-
-    free(diagnosis.roles);
-    findings->note = limits_of(&diagnosis);
-    return findings_keep_best(findings) && !diagnosis.failed;
-}
-
-bool findings_build(struct findings *findings, const struct summary *summary) {
-    *findings = (struct findings){0};
-    if (summary->rank == PROFILE_NONE)
-        return diagnose(findings, summary);
-
-    struct summary whole;
-    bool done = summary_view(&whole, summary->profile, PROFILE_NONE) && diagnose(findings, &whole);
-    summary_free(&whole);
-    return done;
-}
-
 void findings_free(struct findings *findings) {
     keep_first(findings, 0);
     free(findings->all.items);
+    arena_free(&findings->memory);
     *findings = (struct findings){0};
 }

@@ -16,9 +16,10 @@ extern const struct finding_kind load_imbalance_finding, serial_section_finding;
 
 struct finding {
     const struct finding_kind *kind;
-    uint32_t node;         /* PROFILE_ROOT: the whole run. */
-    struct rank_set ranks; /* Those to look at; empty if it is all, or the file does not say. */
-    profile_number saving_ns;
+    uint32_t node;            /* PROFILE_ROOT: the whole run. */
+    struct rank_set ranks;    /* Those to look at; empty if it is all, or the file does not say. */
+    uint32_t slowest_rank;    /* Of uneven work; else, or if it is not known, PROFILE_NONE. */
+    profile_number saving_ns; /* NaN if a plug-in gives no estimate. */
     struct text evidence, advice; /* Printable sentences. */
 };
 
@@ -28,6 +29,7 @@ struct findings {
     ARRAY(struct finding) all; /* Best first. */
     profile_number run_ns;     /* What savings are a share of. */
     const char *note;          /* What could not be looked for and why, or NULL. */
+    struct arena memory;       /* Holds the kinds that plug-ins declare. */
 };
 
 /* Of all ranks, whichever is in view. False when memory runs out; free it either way. */
@@ -37,6 +39,8 @@ profile_number findings_least_ns(profile_number run_ns);
 /* Keeps the best, in order. False if memory ran out while any was written. */
 bool findings_keep_best(struct findings *findings) MUST_CHECK;
 void findings_free(struct findings *findings);
+/* Whether it is a load imbalance or a serial section. */
+bool finding_is_uneven_work(const struct finding *finding);
 /* Adds "Load imbalance in main > solve", printable, with the path cut to suit `width`. */
 void finding_add_title(struct text *text, const struct finding *finding,
                        const struct profile *profile, size_t width);

@@ -5,16 +5,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { USUAL_WIDTH = 100, SCREEN_LINES = 45, NARROWEST_NAME = 16 };
+enum { SCREEN_LINES = 45 };
 
-size_t page_width(const struct page *page) {
-    return page->options->width ? page->options->width : USUAL_WIDTH;
-}
+size_t page_width(const struct page *page) { return render_width(page->options); }
 
 size_t page_width_less(const struct page *page, size_t used) {
-    if (page->options->all)
-        return SIZE_MAX;
-    return page_width(page) > used + NARROWEST_NAME ? page_width(page) - used : NARROWEST_NAME;
+    return render_width_less(page->options, used);
+}
+
+uint32_t page_rows_to_show(const struct page *page, uint32_t rows, uint32_t most) {
+    return page->options->all || rows < most ? rows : most;
 }
 
 size_t page_count_lines(const struct text *text) {

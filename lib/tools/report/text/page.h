@@ -3,7 +3,7 @@
 
 #include "table/table.h"
 #include "tools/report/findings/findings.h"
-#include "tools/report/render.h"
+#include "tools/report/mode.h"
 
 struct page {
     const struct render_options *options;
@@ -15,6 +15,8 @@ struct page {
 size_t page_width(const struct page *page);
 /* The room for a name beside `used` other columns; no limit if the user asked for everything. */
 size_t page_width_less(const struct page *page, size_t used);
+/* How many of `rows` to show: at most `most`, unless the user asked for everything. */
+uint32_t page_rows_to_show(const struct page *page, uint32_t rows, uint32_t most);
 size_t page_count_lines(const struct text *text);
 /* The rows that a table may have, from `least` to `most`, if the page is to fit a screen with
  * `reserved` more lines. */
@@ -23,6 +25,9 @@ uint32_t page_rows_left(const struct page *page, uint32_t reserved, uint32_t lea
 struct table page_table(const struct page *page);
 /* Adds the table after an empty line, and frees it. */
 void page_add_table(struct page *page, struct table *table);
+/* The same for a described table, with a note of the rows that it left out. */
+void page_add_sheet(struct page *page, const struct report_table *described,
+                    const struct summary *summary);
 /* Adds printable text as a paragraph, broken at spaces, and empties `paragraph`. */
 void page_add_paragraph(struct page *page, struct text *paragraph);
 /* The same, with the first line and the later ones indented. */
@@ -56,17 +61,14 @@ void page_add_unfinished(struct page *page, const struct render_run *run);
 void page_add_findings(struct page *page, const struct summary *summary);
 void page_add_overview(struct page *page, const struct summary *summary);
 void page_add_warnings(struct page *page, const struct profile *profile);
-/* With `across_runs`, the summary's ranks are the runs of an ensemble. */
 void page_add_run_metrics(struct page *page, const struct summary *summary);
+/* With `across_runs`, the summary's ranks are the runs of an ensemble. */
 void page_add_regions(struct page *page, const struct summary *summary, bool across_runs);
 void page_add_functions(struct page *page, const struct summary *summary);
 void page_add_messages(struct page *page, const struct summary *summary);
-/* These add nothing for a profile that lacks their data. */
-void page_add_code(struct page *page, const struct summary *summary);
-void page_add_counters(struct page *page, const struct summary *summary);
-void page_add_placement(struct page *page, const struct summary *summary);
-void page_add_arrays(struct page *page, const struct summary *summary);
-void page_add_gpu(struct page *page, const struct summary *summary);
+/* The sections of the modes that come before the messages, or of the others. */
+void page_add_modes(struct page *page, const struct summary *summary, bool before_messages);
+void page_add_plugins(struct page *page, const struct summary *summary);
 
 /* One line of each rank's time outside MPI. */
 void page_draw_work(struct text *text, const struct summary *summary);

@@ -4,15 +4,18 @@
 #include "table/units.h"
 #include "tools/report/findings/findings.h"
 
+#include <math.h>
 #include <string.h>
 
 static void add_headline(struct page *page, const struct findings *findings, uint32_t index,
                          const struct profile *profile) {
     const struct finding *finding = &findings->all.items[index];
     struct text title = {0}, saving = {0};
-    text_add(&saving, ": could save ");
-    units_add_time(&saving, finding->saving_ns);
-    text_printf(&saving, " (%.0Lf%%)", 100 * finding->saving_ns / findings->run_ns);
+    if (!isnan(finding->saving_ns)) {
+        text_add(&saving, ": could save ");
+        units_add_time(&saving, finding->saving_ns);
+        text_printf(&saving, " (%.0Lf%%)", 100 * finding->saving_ns / findings->run_ns);
+    }
 
     size_t room = page_width_less(page, sizeof "1. " - 1 + saving.length);
     finding_add_title(&title, finding, profile, room);

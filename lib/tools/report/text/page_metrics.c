@@ -5,7 +5,6 @@
 #include "table/units.h"
 
 #include <math.h>
-#include <string.h>
 
 static bool is_in_tree(const struct summary *summary, uint32_t metric) {
     const struct profile *profile = summary->profile;
@@ -16,21 +15,6 @@ static bool is_in_tree(const struct summary *summary, uint32_t metric) {
     }
 
     return false;
-}
-
-static void add_amount(struct text *text, profile_number value, const char *unit) {
-    if (isnan(value))
-        return;
-
-    if (strcmp(unit, "bytes") == 0 && value >= 0) {
-        units_add_bytes(text, value);
-    } else if (strcmp(unit, "ns") == 0 && value >= 0) {
-        units_add_time(text, value);
-    } else {
-        units_add_value(text, value);
-        text_add(text, *unit && strcmp(unit, "count") != 0 ? " " : "");
-        text_add_printable(text, strcmp(unit, "count") != 0 ? unit : "");
-    }
 }
 
 void page_add_run_metrics(struct page *page, const struct summary *summary) {
@@ -50,8 +34,8 @@ void page_add_run_metrics(struct page *page, const struct summary *summary) {
         const char *unit =
             extra.column ? extra.column->unit : profile->metrics.items[extra.metric].unit;
         text_add_printable(table_cell(&table), name);
-        add_amount(table_cell(&table), value, unit);
-        add_amount(table_cell(&table), extra_max(summary, PROFILE_ROOT, extra), unit);
+        units_add_amount(table_cell(&table), value, unit);
+        units_add_amount(table_cell(&table), extra_max(summary, PROFILE_ROOT, extra), unit);
     }
     page_add_table(page, &table);
 }

@@ -5,20 +5,39 @@
 #include "table/units.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { SHOWN_METRICS = 5 };
 
-/* Whether it comes from a mode or plug-in that the report knows nothing of. */
-static bool is_unreported(const char *metric) {
-    static const char *const reported[] = {"p2p.",  "collective.", "onesided.", "file.", "comm.",
-                                           "loop.", "papi.",       "ga.",       "gpu."};
-    for (size_t i = 0; i < COUNT_OF(reported); i++) {
-        if (has_prefix(metric, reported[i]))
-            return false;
+/* Whether some section of the report shows it already. */
+static bool is_reported(const char *metric) {
+    static const char *const traffic[] = {"p2p.", "collective.", "onesided.", "file."};
+    for (size_t i = 0; i < COUNT_OF(traffic); i++) {
+        if (has_prefix(metric, traffic[i]))
+            return true;
     }
 
-    return !summary_covers(metric);
+    return report_has_key_for(metric) || modes_show_metric(metric);
+}
+
+static void mark_metrics(bool *marks, const struct profile *profile, uint32_t top, bool mark) {
+    for (uint32_t node = top; node != PROFILE_NONE; node = profile_walk(profile, top, node)) {
+        for (uint32_t i = 0; i < profile->nodes.items[node].cells.count; i++)
+            marks[profile->nodes.items[node].cells.items[i].metric] = mark;
+    }
+}
+
+/* By metric, whether only tables have it, so that --metric would add an empty column. The caller
+ * frees the array, which is NULL when memory runs out. */
+static bool *find_table_metrics(const struct profile *profile) {
+    bool *only_in_tables = calloc(profile->metrics.count + 1, sizeof *only_in_tables);
+    if (only_in_tables) {
+        mark_metrics(only_in_tables, profile, PROFILE_TABLES, true);
+        mark_metrics(only_in_tables, profile, PROFILE_ROOT, false);
+    }
+
+    return only_in_tables;
 }
 
 /* Of a metric's several forms, the short list names one. */
@@ -36,24 +55,34 @@ static bool is_variant(const struct profile *profile, const char *metric) {
 
 static void add_metric_names(struct page *page, const struct profile *profile) {
     bool all = page->options->all;
-    struct text line = {0};
-    uint32_t count = 0;
     if (page->options->metrics.count && !all)
         return;
 
-    for (uint32_t i = 0; i < profile->metrics.count; i++) {
+    bool *only_in_tables = find_table_metrics(profile);
+    page->text.failed |= !only_in_tables;
+
+    struct text line = {0};
+    uint32_t shown = 0, left_out = 0;
+    for (uint32_t i = 0; only_in_tables && i < profile->metrics.count; i++) {
         const char *name = profile->metrics.items[i].name;
         if (has_prefix(name, WAITING_METRIC_PREFIX)) /* Only the estimate's raw material. */
             continue;
-        if (!all && (!is_unreported(name) || is_variant(profile, name) || count++ >= SHOWN_METRICS))
+        if (!all && (only_in_tables[i] || is_reported(name) || is_variant(profile, name)))
             continue;
-        text_add(&line, line.length ? ", " : "For --metric=NAME: ");
+
+        if (!all && shown == SHOWN_METRICS) {
+            left_out++;
+            continue;
+        }
+
+        text_add(&line, shown++ ? ", " : "For --metric=NAME: ");
         text_add_printable(&line, extra_plain_name(profile, name));
     }
 
-    text_add(&page->text, line.length ? "\n" : "");
+    text_add(&page->text, shown ? "\n" : "");
     page_add_paragraph(page, &line);
-    page_note_cut(page, count > SHOWN_METRICS ? count - SHOWN_METRICS : 0, "metric name");
+    page_note_cut(page, left_out, "metric name");
+    free(only_in_tables);
 }
 
 static void add_metadata(struct page *page, const struct profile *profile) {
@@ -74,24 +103,23 @@ static void add_body(struct page *page, const struct summary *summary) {
     struct text opening = page->text;
     page->text = (struct text){0};
     page_add_messages(page, summary);
-    page_add_arrays(page, summary);
-    page_add_gpu(page, summary);
-    page_add_counters(page, summary);
-    page_add_placement(page, summary);
+    page_add_modes(page, summary, false);
+    page_add_plugins(page, summary);
     add_metric_names(page, summary->profile);
 
     struct text ending = page->text;
+    bool lacks_empty_line = ending.length && ending.bytes[0] != '\n';
     page->text = opening;
-    page->lines_to_come = page_count_lines(&ending);
+    page->lines_to_come = page_count_lines(&ending) + lacks_empty_line;
+
     page_add_findings(page, summary);
     page_add_overview(page, summary);
     page_add_run_metrics(page, summary);
     page_add_regions(page, summary, false);
     page_add_functions(page, summary);
-    page_add_code(page, summary);
+    page_add_modes(page, summary, true);
 
-    if (ending.length && ending.bytes[0] != '\n')
-        text_add_char(&page->text, '\n');
+    text_add(&page->text, lacks_empty_line ? "\n" : "");
     text_add(&page->text, text_string(&ending));
     page->text.failed |= ending.failed;
     text_free(&ending);

@@ -1,10 +1,7 @@
 #include "cali/cali.h"
-#include "modes/papi/names.h"
 #include "modes/placement/names.h"
-#include "modes/placement/report/placement.h"
-#include "profile/shares.h"
-#include "tools/report/documents/json_sections.h"
-#include "tools/report/text/page.h"
+#include "modes/placement/report/problems.h"
+#include "modes/placement/report/text.h"
 #include "unit.h"
 
 #include <stdio.h>
@@ -124,27 +121,12 @@ TEST(cpu_lists_read_back_as_written) {
     }
 }
 
-TEST(unlike_recipes_give_no_shares) {
-    static const char *const recipes[] = {
-        "event slots A\nretiring=slots\nbad_spec=slots\nfe_bound=slots\nbe_bound=slots\n",
-        "event slots B\nretiring=slots\nbad_spec=slots\nfe_bound=slots\nbe_bound=slots\n"};
-    struct profile *profile = profile_new();
-    profile_set_rank_fact(profile, 0, FACT_RECIPE, recipes[0]);
-    profile_set_rank_fact(profile, 1, FACT_RECIPE, recipes[0]);
-    assert_true(profile->recipe && !profile->warnings.count);
-    profile_set_rank_fact(profile, 2, FACT_RECIPE, recipes[1]);
-    profile_set_rank_fact(profile, 3, FACT_RECIPE, recipes[0]);
-    assert_true(!profile->recipe && profile->warnings.count == 1);
-    profile_free(profile);
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(bindings_with_room_are_no_problem),
         cmocka_unit_test(each_problem_names_its_ranks_and_its_worst_place),
         cmocka_unit_test(traffic_is_split_by_host),
         cmocka_unit_test(a_hundred_thousand_ranks_stay_small),
-        cmocka_unit_test(cpu_lists_read_back_as_written),
-        cmocka_unit_test(unlike_recipes_give_no_shares)};
+        cmocka_unit_test(cpu_lists_read_back_as_written)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

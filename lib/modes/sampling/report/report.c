@@ -1,0 +1,113 @@
+/* Sampled stacks and call sites in reports. */
+#include "modes/sampling/code.h"
+#include "modes/sampling/report/findings.h"
+#include "modes/sampling/report/tables.h"
+#include "table/units.h"
+#include "tools/report/documents/json_sections.h"
+#include "tools/report/text/page.h"
+
+static struct spread sampled_time(const struct summary *summary, const char *stored_name) {
+    uint32_t metric = profile_find_metric(summary->profile, METRIC_SAMPLED);
+    return summary_spread(summary, code_table(summary, stored_name), metric);
+}
+
+static void add_opening(struct page *page, const struct summary *summary) {
+    const struct profile_global *clock =
+        profile_find_global(summary->profile, "ranktap.sample.clock");
+    struct text line = {0};
+
+    text_add(&line, "Sampled: ");
+    units_add_time(&line, spread_or_zero(sampled_time(summary, TABLE_SAMPLED).avg));
+    text_printf(&line, " of %s time a rank, summed over its threads.",
+                clock && strcmp(clock->value, "wall") == 0 ? "wall-clock" : "CPU");
+
+    profile_number mpi_threads_ns = sampled_time(summary, TABLE_MPI_THREADS).avg;
+    if (mpi_threads_ns > 0) {
+        text_add(&line, " Not counted: ");
+        units_add_time(&line, mpi_threads_ns);
+        text_add(&line, " in MPI's own threads.");
+    }
+
+    text_add_char(&page->text, '\n');
+    page_add_paragraph(page, &line);
+}
+
+static void add_text(struct page *page, const struct summary *summary) {
+    page_add_sheet(page, &callsites_table, summary);
+    if (code_table(summary, TABLE_STACKS) == PROFILE_NONE)
+        return;
+
+    add_opening(page, summary);
+    page_add_sheet(page, &hot_functions_table, summary);
+    page_add_sheet(page, &hot_lines_table, summary);
+    page_add_sheet(page, &top_down_table, summary);
+    if (page->options->all)
+        page_add_sheet(page, &mpi_threads_table, summary);
+    page_add_sheet(page, &bottom_up_table, summary);
+}
+
+static void write_sampling(struct json_stream *json, const struct summary *summary,
+                           const struct render_options *options) {
+    if (code_table(summary, TABLE_STACKS) == PROFILE_NONE)
+        return;
+
+    json_stream_open_line(json, "sampling", '{');
+    json_stream_times(json, "time", sampled_time(summary, TABLE_SAMPLED));
+    json_write_sheet(json, &top_down_table, summary, options);
+    json_write_sheet(json, &bottom_up_table, summary, options);
+
+    /* The page draws those two as flame graphs, and has the others as sheets. */
+    if (!options->for_page) {
+        json_write_sheet(json, &hot_functions_table, summary, options);
+        json_write_sheet(json, &hot_lines_table, summary, options);
+        json_write_sheet(json, &mpi_threads_table, summary, options);
+    }
+
+    json_stream_close(json, '}');
+}
+
+static void write_json(struct json_stream *json, const struct summary *summary,
+                       const struct render_options *options) {
+    json_write_sheet(json, &callsites_table, summary, options);
+    write_sampling(json, summary, options);
+}
+
+static uint32_t find_stacks(const struct summary *summary, struct summary *view) {
+    *view = code_sampled(summary);
+    return view->tree_ns > 0 ? code_table(summary, TABLE_STACKS) : PROFILE_NONE;
+}
+
+static const struct compared_table compared_functions = {
+    .stored_name = TABLE_SAMPLED,
+    .time_metric = METRIC_SAMPLED,
+    .self_metric = METRIC_SAMPLED_SELF,
+    .json_key = "functions",
+    .row_key = "function",
+    .heading = "Sampled function (self time)",
+    .cut_noun = "less changed function",
+    .add_name = code_add_function,
+};
+
+static const struct report_table *const tables[] = {&hot_functions_table,
+                                                    &hot_lines_table,
+                                                    &callsites_table,
+                                                    &top_down_table,
+                                                    &bottom_up_table,
+                                                    &mpi_threads_table,
+                                                    NULL};
+
+const struct report_mode sampling_report = {
+    .name = "sampling",
+    .order = 10,
+    .tables = tables,
+    .add_text = add_text,
+    .write_json = write_json,
+    .write_page_json = write_sampling,
+    .find = {[STAGE_DETAILS] = find_code},
+    .stored_tables = (const char *const[]){TABLE_STACKS, TABLE_MPI_THREADS, TABLE_SAMPLED,
+                                           TABLE_CALLSITES, NULL},
+    .keyed_metrics = (const char *const[]){METRIC_SAMPLED, METRIC_SAMPLED_SELF, METRIC_SAMPLES,
+                                           METRIC_SITE_SENT, METRIC_SITE_RECEIVED, NULL},
+    .compared = &compared_functions,
+    .stacks = find_stacks,
+};

@@ -1,0 +1,57 @@
+#include "report/planted.h"
+
+#include "modes/placement/names.h"
+
+static struct profile *on_cpus(const char *second_cpu, const char *schedule) {
+    struct profile *profile = PLANTED(2, 0, 0, STEP("work", 600), STEP("MPI_Allreduce", 400));
+    profile_set_rank_fact(profile, 0, FACT_CORES, "0=0 1=1");
+    for (uint32_t rank = 0; rank < 2; rank++) {
+        profile_set_rank_fact(profile, rank, FACT_CPUS, rank ? second_cpu : "0");
+        profile_set_rank_fact(profile, rank, FACT_SCHEDULE, schedule);
+    }
+    return profile;
+}
+
+static void waiting_for_a_cpu_is_not_the_programs_fault(void **state) {
+    (void)state;
+    assert_finds(on_cpus("0", "52 48"), "placement  [0-1] 480");
+    assert_finds(on_cpus("0", "20 20"), "");
+    assert_finds(on_cpus("1", "90 10"), "collectives MPI_Allreduce [] 100");
+    assert_finds(on_cpus("1", "80 20"), "");
+    assert_finds(on_cpus("1", "99 0"), "collectives MPI_Allreduce [] 200");
+}
+
+static struct profile *second_rank_queues(double ms, const char *schedule) {
+    struct profile *profile =
+        PLANTED(2, 1, 1, STEP("work", 500, ms), STEP("MPI_Barrier", ms - 500, 0));
+    profile_set_rank_fact(profile, 0, FACT_SCHEDULE, "99 0");
+    profile_set_rank_fact(profile, 1, FACT_SCHEDULE, schedule);
+    return profile;
+}
+
+static void another_job_on_one_cpu_is_no_imbalance(void **state) {
+    (void)state;
+    assert_finds(second_rank_queues(750, "67 33"), "");
+    assert_finds(second_rank_queues(750, "98 2"), "load_imbalance work [1] 125");
+    assert_finds(second_rank_queues(1500, "67 33"), "load_imbalance work [1] 500");
+}
+
+static void cores_that_all_share_do_not_hide_an_imbalance(void **state) {
+    (void)state;
+    struct profile *profile = imbalanced(4, 1, 400);
+    profile_set_rank_fact(profile, 0, FACT_CORES, "0=0 1=1");
+    for (uint32_t rank = 0; rank < 4; rank++) {
+        profile_set_rank_fact(profile, rank, FACT_CPUS, "0-1");
+        profile_set_rank_fact(profile, rank, FACT_SCHEDULE, "50 50");
+    }
+    assert_finds(profile, "load_imbalance main > solve > work [2] 300\nplacement  [0-3] 200");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(waiting_for_a_cpu_is_not_the_programs_fault),
+        cmocka_unit_test(another_job_on_one_cpu_is_no_imbalance),
+        cmocka_unit_test(cores_that_all_share_do_not_hide_an_imbalance),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
