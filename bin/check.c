@@ -1,7 +1,7 @@
 #include "commands.h"
 
+#include "spec/parse.h"
 #include "spec/registry.h"
-#include "spec/spec.h"
 
 #include <getopt.h>
 #include <stdio.h>
@@ -71,12 +71,14 @@ int command_check(int argc, char **argv) {
         return fputs(help, stdout), EXIT_DONE;
     if (option != -1)
         return command_bad_option(argv, option);
+
     const char *config = optind < argc ? argv[optind] : spec_from_environment(&variable);
     if (!config || optind + 1 < argc)
         return command_misused(argv[0], "give one config string, in quotes");
 
     struct spec spec = {.modes = registry_modes};
     spec_parse(&spec, config);
+
     for (const char *refusal; (refusal = registry_take_refusal());)
         message_print("%s", refusal);
     for (uint32_t i = 0; i < spec.problems.count; i++) {
@@ -86,8 +88,10 @@ int command_check(int argc, char **argv) {
     }
     if (spec.problems.count == SPEC_PROBLEM_LIMIT)
         message_print("no more than %d faults are listed", SPEC_PROBLEM_LIMIT);
+
     for (uint32_t i = 0; i < spec.channels.count; i++)
         print_channel(&spec.channels.items[i]);
+
     int status = spec_has_faults(&spec) ? EXIT_USAGE : EXIT_DONE;
     spec_free(&spec);
     return status;

@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/nearest.h"
-#include "modes/sampling/symbols_plugin.h"
+#include "spec/catalogue.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -73,6 +73,10 @@ static int dispatch(int argc, char **argv) {
 }
 
 int main(int argc, char **argv) {
-    symbols_plugin_attach(); /* For the journals of unfinished runs. */
+    for (const struct mode_options *const *mode = catalogue_modes; *mode; mode++) {
+        if ((*mode)->prepare_command)
+            (*mode)->prepare_command();
+    }
+
     return command_finish(dispatch(argc, argv));
 }

@@ -7,40 +7,96 @@
 #include <stdio.h>
 #include <string.h>
 
+enum { NAME_WIDTH = 32, TITLE_BYTES = 128 };
+
 static const char help[] =
     "Usage: ranktap options [--markdown]\n"
     "Lists the configs and options of this build, and of the plug-ins in RANKTAP_PLUGIN_PATH.\n"
     "  --markdown   as the manual's reference page\n";
 
+static const char *value_name(enum ranktap_option_type type) {
+    switch (type) {
+    case RANKTAP_BOOL:
+        return "";
+    case RANKTAP_COUNT:
+        return "=N";
+    case RANKTAP_SECONDS:
+        return "=SECONDS";
+    case RANKTAP_PATH:
+        return "=PATH";
+    case RANKTAP_NAMES:
+        return "=NAMES";
+    default:
+        return "=TEXT";
+    }
+}
+
+static void print_option(bool markdown, const struct ranktap_option *option) {
+    const char *meaning = option->help ? option->help : "";
+    const char *preset = option->default_value ? option->default_value : "";
+    if (markdown) {
+        printf("| `%s%s` | %s | %s |\n", option->name, value_name(option->type), preset, meaning);
+        return;
+    }
+
+    int room = NAME_WIDTH - (int)strnlen(option->name, NAME_WIDTH);
+    printf("    %s%-*s %s", option->name, room, value_name(option->type), meaning);
+    if (*preset)
+        printf(" [%s]", preset);
+    putchar('\n');
+}
+
 static void print_section(bool markdown, const char *title, const char *about,
                           const struct ranktap_option *options) {
-    static const char *const values[] = {[RANKTAP_BOOL] = "",
-                                         [RANKTAP_COUNT] = "=N",
-                                         [RANKTAP_SECONDS] = "=SECONDS",
-                                         [RANKTAP_TEXT] = "=TEXT"};
-    if (markdown)
-        printf("\n## %s\n\n%s.\n%s", title, about,
-               options ? "\n| Option | Default | Meaning |\n|---|---|---|\n" : "");
-    else
-        printf("\n%s\n  %s.\n", title, about);
+    if (!about)
+        about = "";
+    printf(markdown ? "\n## %s\n\n%s.\n" : "\n%s\n  %s.\n", title, about);
+    if (markdown && options)
+        puts("\n| Option | Default | Meaning |\n|---|---|---|");
 
-    for (; options && options->name; options++) {
-        const char *value = options->type <= RANKTAP_TEXT ? values[options->type] : "",
-                   *meaning = options->help ? options->help : "";
-        const char *preset = options->default_value;
-        if (markdown)
-            printf("| `%s%s` | %s | %s |\n", options->name, value, preset ? preset : "", meaning);
+    for (; options && options->name; options++)
+        print_option(markdown, options);
+}
+
+static void print_configs(bool markdown) {
+    const struct config *config;
+    char title[TITLE_BYTES];
+
+    for (size_t i = 0; (config = catalogue_config(i)); i++) {
+        if (config->other_name)
+            snprintf(title, sizeof title, "Config %s, or %s", config->name, config->other_name);
         else
-            printf("    %s%-*s %s%s%s%s\n", options->name, 32 - (int)strnlen(options->name, 32),
-                   value, meaning, preset ? " [" : "", preset ? preset : "", preset ? "]" : "");
+            snprintf(title, sizeof title, "Config %s", config->name);
+        print_section(markdown, title, config->help, config->options);
     }
+}
+
+/* A mode without options is reached through its configs, and has no section. */
+static void print_mode(bool markdown, const char *name, const char *about,
+                       const struct ranktap_option *options) {
+    char title[TITLE_BYTES];
+    snprintf(title, sizeof title, "Mode %s", name);
+    if (options)
+        print_section(markdown, title, about, options);
+}
+
+static void print_modes(bool markdown) {
+    for (const struct mode_options *const *mode = catalogue_modes; *mode; mode++)
+        print_mode(markdown, (*mode)->name, (*mode)->help, (*mode)->options);
+
+    registry_load_all();
+    for (const struct ranktap_mode *const *mode = registry_modes(NULL); *mode; mode++)
+        print_mode(markdown, (*mode)->name, (*mode)->help, (*mode)->options);
+
+    for (const char *refusal; (refusal = registry_take_refusal());)
+        message_print("%s", refusal);
 }
 
 int command_options(int argc, char **argv) {
     static const struct option options[] = {
         {"help", no_argument, NULL, 'h'}, {"markdown", no_argument, NULL, 'm'}, {0}};
     bool markdown = false;
-    char title[128];
+
     for (int option; (option = getopt_long(argc, argv, ":h", options, NULL)) != -1;
          markdown = true) {
         if (option == 'h')
@@ -55,23 +111,10 @@ int command_options(int argc, char **argv) {
              ? "# Options\n\nThis is the output of `ranktap options --markdown`. "
                "[config.md](config.md) has the grammar."
              : "Write CALI_CONFIG='CONFIG(OPTION,OPTION=VALUE,...)'. Defaults are in brackets.");
-    for (const struct config *config = catalogue_configs; config->name; config++) {
-        snprintf(title, sizeof title, "Config %s%s%s", config->name,
-                 config->other_name ? ", or " : "", config->other_name ? config->other_name : "");
-        print_section(markdown, title, config->help, config->options);
-    }
+    print_configs(markdown);
     print_section(markdown, "Shared options",
                   "Every config takes these, and those of the modes below",
                   catalogue_shared_options);
-    registry_load_all();
-    for (const struct ranktap_mode *const *mode = registry_modes(NULL); *mode; mode++) {
-        /* The page is the same whichever of those plug-ins were built. */
-        if (markdown && !(*mode)->options)
-            continue;
-        snprintf(title, sizeof title, "Mode %s", (*mode)->name);
-        print_section(markdown, title, (*mode)->help ? (*mode)->help : "", (*mode)->options);
-    }
-    for (const char *refusal; (refusal = registry_take_refusal());)
-        message_print("%s", refusal);
+    print_modes(markdown);
     return EXIT_DONE;
 }

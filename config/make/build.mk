@@ -81,9 +81,9 @@ $(OBJ)/bin/run.o: $(GENERATED)/mpi_build.h
 
 $(OBJ)/lib/tools/report/documents/html.o: $(wildcard share/page/*) $(MODE_PAGE_SCRIPTS)
 
-$(CORE): $(CORE_OBJECTS)
+$(CORE): $(CORE_OBJECTS) $(MODE_LIST)
 	@rm -f $@
-	$(call say,AR)$(AR) qcs $@ $^
+	$(call say,AR)$(AR) qcs $@ $(CORE_OBJECTS)
 
 $(COMMAND): $(call objects,bin/*.c) $(CORE)
 	@mkdir -p $(@D)
@@ -93,14 +93,14 @@ $(COMMAND): $(call objects,bin/*.c) $(CORE)
 # ThreadSanitizer calls these before it is ready for instrumented code, at its start and a thread's.
 ifeq ($(SANITIZE),thread)
 $(call objects,$(addprefix lib/job/process/,interposing.c signal_stacks.c fatal_signals.c) \
-    lib/job/session/thread_wrappers.c lib/modes/sampling/job/sampled_threads.c): SANITIZER_FLAGS :=
+    lib/job/session/thread_wrappers.c): SANITIZER_FLAGS :=
 endif
 
 # Our own threads must start through the first pthread_create: a sanitizer crashes on any other.
-$(SHARED_LIBRARY): $(LIBRARY_OBJECTS) $(CORE) config/exports.map
+$(SHARED_LIBRARY): $(LIBRARY_OBJECTS) $(CORE) $(EXPORTS)
 	@mkdir -p $(@D)
 	$(call say,LINK)$(CC) -shared $(LINK_FLAGS) -Wl,-soname,$(@F),-z,nodelete,-Bsymbolic-functions \
-	    $(if $(SANITIZE),,-z defs) -Wl,--version-script=config/exports.map \
+	    $(if $(SANITIZE),,-z defs) -Wl,--version-script=$(EXPORTS) \
 	    -Wl,--export-dynamic-symbol=pthread_create \
 	    $(LIBRARY_OBJECTS) $(CORE) -o $@ $(SYSTEM_LIBRARIES)
 

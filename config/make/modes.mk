@@ -11,6 +11,7 @@ MODE_PAGE_SCRIPTS := $(call in_modes,report/page.js)
 # The registries are made from these lists. The file changes only when a list does.
 MODE_LIST := $(GENERATED)/mode_list.h
 define mode_list
+/* $(MODES) */
 #define EACH_MODE(X) $(foreach mode,$(call modes_with,options.c),X($(mode)))
 #define EACH_JOB_MODE(X) $(foreach mode,$(call modes_with,job/*.c),X($(mode)))
 #define EACH_REPORT_MODE(X) $(foreach mode,$(call modes_with,report/*.c),X($(mode)))
@@ -21,3 +22,9 @@ $(MODE_LIST): export list := $(mode_list)
 $(MODE_LIST): FORCE
 	@mkdir -p $(@D)
 	@echo "$$list" | cmp -s - $@ || echo "$$list" >$@
+
+# The symbols that the shared library exports. A mode lists its own, one a line, in `exports`.
+EXPORTS := $(GENERATED)/exports.map
+MODE_EXPORT_FILES := $(call in_modes,exports)
+$(EXPORTS): config/exports.map.in $(MODE_EXPORT_FILES) $(MODE_LIST)
+	@sed 's/@MODE_EXPORTS@/$(addsuffix ;,$(shell cat /dev/null $(MODE_EXPORT_FILES)))/' $< >$@

@@ -16,3 +16,5 @@ READELF ?= readelf
 has_package = $(shell $(PKG_CONFIG) --exists $(1) 2>/dev/null && echo yes)
 package_flags = $(shell $(PKG_CONFIG) --cflags $(1) 2>/dev/null)
 package_libraries = $(shell $(PKG_CONFIG) --libs $(1) 2>/dev/null)
+
+CUDA_HOME ?= $(patsubst %/bin/nvcc,%,$(or $(realpath $(call on_path,nvcc)),/usr/local/cuda/bin/nvcc))

@@ -2,9 +2,14 @@
  *
  * A plug-in is a shared object that defines `ranktap_mode` and links nothing of ranktap's; it
  * reaches the host through the table that `open` is given. share/doc/modes.md has an example.
- * Later releases only append to these structures and enumerations. */
+ *
+ * Later releases only append to these structures and enumerations, so a plug-in that has been
+ * built keeps working: ranktap reads the size of its `ranktap_mode` from the symbol table, and
+ * takes the hooks beyond that for NULL. */
 #ifndef RANKTAP_MODE_H
 #define RANKTAP_MODE_H
+
+#include "table.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -14,13 +19,16 @@
 extern "C" {
 #endif
 
-#define RANKTAP_MODE_ABI 1
+/* Rises with each release that appends something. A plug-in built for a later one is refused. */
+#define RANKTAP_MODE_ABI 2
 
 enum ranktap_option_type {
     RANKTAP_BOOL,
     RANKTAP_COUNT,   /* A whole number, 0 or more. */
     RANKTAP_SECONDS, /* A number, 0 or more. */
     RANKTAP_TEXT,
+    RANKTAP_PATH,  /* Text in which a leading ~ has been expanded. Never empty. */
+    RANKTAP_NAMES, /* A list that is written like include_regions. */
 };
 
 struct ranktap_option {
@@ -56,7 +64,7 @@ enum ranktap_statistic {
     RANKTAP_SUM,
     RANKTAP_VARIANCE,
     RANKTAP_ORDER,    /* The node's place in the tree; needs no metric. */
-    RANKTAP_EACH_RANK /* For runtime-profile, which has a record per rank. */
+    RANKTAP_EACH_RANK /* For profiles with a record for each rank. */
 };
 
 enum ranktap_column_type { RANKTAP_INT = 1, RANKTAP_UINT, RANKTAP_DOUBLE };
@@ -139,6 +147,23 @@ struct ranktap_sample {
     const uint64_t *codes; /* Innermost first. Each stands for an address, in this process. */
 };
 
+/* What a channel writes, and so which columns it takes. */
+enum ranktap_output {
+    RANKTAP_WRITES_STATISTICS, /* A profile with statistics across ranks, as spot does. */
+    RANKTAP_WRITES_EACH_RANK,  /* A profile with a record for each rank. */
+    RANKTAP_WRITES_TEXT,
+    RANKTAP_WRITES_NOTHING,
+};
+
+/* What the frames of a type stand for. */
+enum ranktap_frame_role {
+    /* A call into a library. A call that is made directly inside one with the same attribute is the
+     * library's own, and is not recorded. Only channels that `show` the attribute have these. */
+    RANKTAP_LIBRARY_CALL,
+    /* A part of the program. Every channel treats it as a phase that the program marked. */
+    RANKTAP_PHASE,
+};
+
 struct ranktap_channel; /* One config of the config string. Valid during open and flush. */
 struct ranktap_thread;
 
@@ -164,7 +189,8 @@ struct ranktap_host {
     /* For open. Declares the next of the rising counters that `read` fills, at most 64. The
      * profile gets its rise inside each node as NAME, and less the children's as NAME.self. */
     void (*counter)(struct ranktap_channel *channel, const char *name, const char *unit);
-    /* For open. runtime-profile takes the columns of RANKTAP_EACH_RANK; other configs the rest. */
+    /* For open. A channel that writes each rank takes the columns of RANKTAP_EACH_RANK, and other
+     * channels take the rest. */
     void (*column)(struct ranktap_channel *channel, const struct ranktap_column *column);
     /* For open. Asks for enter, leave and read on these ranktap_frame_kinds. Frames that no mode
      * watches stay on the fast path. */
@@ -200,11 +226,12 @@ struct ranktap_host {
     /* For open. Shows the frames or credited names of a mode's own attribute in this channel: in
      * the tree, and for names in a table called after the attribute. `where` is ranktap_shown. */
     void (*show)(struct ranktap_channel *channel, const char *attribute, unsigned where);
-    /* For open. `settle` runs before each snapshot, to credit what is still on its way. */
-    void (*before_flush)(struct ranktap_channel *channel, void (*settle)(void *state));
+    /* For open. `prepare` runs before each snapshot, to credit what is still on its way. */
+    void (*before_flush)(struct ranktap_channel *channel, void (*prepare)(void *state));
 
-    /* For the program's threads, outside hooks. Opens a frame that no mode watches; `attribute`
-     * must stay valid. Call `end_frame` only if it returned true. */
+    /* For the program's threads, outside hooks. Opens a frame that no mode watches, for names that
+     * are not known ahead; `enter` is quicker. `attribute` must stay valid. Call `end_frame` only
+     * if it returned true. */
     bool (*begin_frame)(const char *attribute, const char *name);
     void (*end_frame)(const char *attribute);
     /* For the same callers. Stands for the thread's innermost frame until the process ends. */
@@ -230,6 +257,35 @@ struct ranktap_host {
     /* For open. Says that the message hook reads neither `communicator` nor `tag`. MPI calls are
      * quicker while no mode needs those. */
     void (*skip_envelopes)(struct ranktap_channel *channel);
+
+    /* For open and flush. */
+    enum ranktap_output (*output)(const struct ranktap_channel *channel);
+
+    /* For open. `take` gets each item that any mode publishes under this topic: on the publisher's
+     * thread, and one call at a time. It must not call the host. `topic` must stay valid. */
+    void (*subscribe)(struct ranktap_channel *channel, const char *topic,
+                      void (*take)(void *state, const void *item));
+    /* For any thread. Takes a lock of its own. */
+    void (*publish)(const char *topic, const void *item);
+
+    /* For any thread; takes a lock of its own. Returns the number to pass to `enter` and `leave`,
+     * which is the same for the same arguments. The names are copied. Past 16,383 types it returns
+     * 0, which is never entered. */
+    uint32_t (*frame_type)(const char *attribute, const char *name, enum ranktap_frame_role role);
+    /* For the program's threads, outside hooks. After a first visit these cost no more than a
+     * region. Call `leave` only if `enter` returned true. */
+    bool (*enter)(uint32_t type);
+    void (*leave)(uint32_t type);
+    /* For the program's threads, also in hooks with a scope. Adds a value of a `shared_metric` to
+     * the thread's innermost frame, and to one row of a table, which channels `show` with
+     * RANKTAP_IN_TABLE. `key` is any number that stands for this row alone: `name` is read only
+     * when the key is new. `table` must stay valid. No lock, and no allocation after the first
+     * time. */
+    void (*add_to_row)(const char *table, uint64_t key, const char *name, uint32_t metric,
+                       uint64_t value);
+    /* For open. Describes a table to the reports, and shows its rows in this channel. It is copied.
+     */
+    void (*table)(struct ranktap_channel *channel, const struct ranktap_table *table);
 };
 
 /* Every hook but open may be NULL. The host preserves errno around them. Hooks with a scope run
@@ -259,6 +315,8 @@ struct ranktap_mode {
     void (*close)(void *state);
     /* As MPI_Init begins, then with `done` as it ends. A channel opened later gets neither. */
     void (*mpi_start)(void *state, struct ranktap_channel *channel, bool done);
+    /* The channel has started or stopped. MPI_Pcontrol's pauses are not told. */
+    void (*recording)(void *state, bool on);
 };
 
 #ifdef __cplusplus

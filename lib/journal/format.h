@@ -132,6 +132,7 @@ enum { JOURNAL_CODE_RANKTAP = JOURNAL_CODE_OTHERS + 1 };
 #define JOURNAL_CODE_OFFSET(code) ((uint64_t)(code) & ((UINT64_C(1) << 48) - 1))
 /* Marks the key of an MPI call's node that has a `site` note. */
 #define JOURNAL_SITE_KEY (UINT64_C(1) << 59)
+enum { JOURNAL_SITE_DEPTH_LIMIT = 16 }; /* The most codes in such a note. */
 
 struct journal_frame {
     struct journal_record record; /* The key is a code. */

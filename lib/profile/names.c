@@ -71,6 +71,14 @@ void name_visit_keys(const char *pattern, void (*visit)(const char *key, void *c
     text_free(&field);
 }
 
+void name_add_literal(struct text *pattern, const char *text) {
+    for (; *text; text++) {
+        if (*text == '%')
+            text_add_char(pattern, '%');
+        text_add_char(pattern, *text);
+    }
+}
+
 void name_add_part(struct text *name, const char *output, const char *rank) {
     const char *extension = strrchr(basename(output), '.');
     if (!extension)

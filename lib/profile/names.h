@@ -19,6 +19,8 @@ uint32_t name_turn(const struct profile *profile);
  * Returns whether all were known. */
 bool name_expand(struct text *name, const char *pattern, const struct profile *profile,
                  uint32_t rank, bool keep_unknown);
+/* Adds text to a pattern so that it stands for itself: each % is doubled. */
+void name_add_literal(struct text *pattern, const char *text);
 /* Calls `visit` with each %name% that metadata must fill. */
 void name_visit_keys(const char *pattern, void (*visit)(const char *key, void *context),
                      void *context);

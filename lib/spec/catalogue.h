@@ -1,44 +1,36 @@
-/* The configs, and the options that belong to no mode. Lists end with a NULL name. */
+/* All configs and options of this build: the library's own, and those of the folders in lib/modes.
+ * Names are matched in any letter case. */
 #pragma once
 
-#include "base/error.h"
+#include "spec/mode_options.h"
 
-#include <ranktap/mode.h>
-
-enum config_output {
-    OUTPUT_STATISTICS, /* .cali with statistics across ranks. */
-    OUTPUT_EACH_RANK,  /* .cali or JSON with a record per rank. */
-    OUTPUT_TREE_REPORT,
-    OUTPUT_MPI_REPORT,
-    OUTPUT_LOOP_REPORT,
-    OUTPUT_SAMPLE_REPORT,
-    OUTPUT_NONE,
-    OUTPUT_TRACE, /* A folder with an OTF2 archive, and the profile of the same run. */
-};
-
-enum { CATALOGUE_SITE_DEPTH_LIMIT = 16 };
-
-struct config {
-    const char *name, *other_name, *help;
-    enum config_output output;
-    /* Its own options. They come before shared ones of the same name, to change a default. */
-    const struct ranktap_option *options;
-};
-
-extern const struct config catalogue_configs[];
+/* Ends with NULL. */
+extern const struct mode_options *const catalogue_modes[];
+/* Those that belong to no mode. */
 extern const struct ranktap_option catalogue_shared_options[];
 
-/* Names are matched in any letter case. */
+/* The configs from 0, then NULL. */
+const struct config *catalogue_config(size_t index);
 const struct config *catalogue_find_config(const char *name);
-const struct ranktap_option *catalogue_find_option(const struct ranktap_option *options,
-                                                   const char *name);
-/* Whether Caliper has a config or option of this name. */
-bool catalogue_is_caliper_name(const char *name);
-/* Whether the option's value is a list for base/filter.h. */
-bool catalogue_is_filter(const char *name);
-bool catalogue_is_path(const char *name);
-/* The frames that a checked value of mpi.callsites, or NULL, asks for. */
-uint32_t catalogue_site_depth(const char *value);
+
+/* Calls `visit` with each list of options that the config takes, the one that wins first. With no
+ * `config`, those that all configs take. Stops at the first option that `visit` returns. */
+typedef const struct ranktap_option *option_visitor(const struct ranktap_option *options,
+                                                    const void *context);
+const struct ranktap_option *catalogue_visit_options(const struct config *config,
+                                                     option_visitor *visit, const void *context);
+const struct ranktap_option *catalogue_find_option(const struct config *config, const char *name);
+/* Looks in one list, which may be NULL. */
+const struct ranktap_option *catalogue_find_in_list(const struct ranktap_option *options,
+                                                    const char *name);
+/* The first config that takes the option, or NULL. */
+const struct config *catalogue_config_with_option(const char *name);
+
+/* The rules from 0, then NULL. */
+const struct option_rule *catalogue_rule(size_t index);
 /* Checks a value. Booleans become "true" or "false". */
 bool catalogue_check_value(const struct ranktap_option *option, const char **value,
                            struct error *error) MUST_CHECK;
+
+/* Whether Caliper has a config or option of this name. */
+bool catalogue_is_caliper_name(const char *name);

@@ -13,21 +13,44 @@ bool outputs_wants_json(const struct spec_channel *channel) {
     return format && strcasecmp(format, "cali") != 0;
 }
 
+const char *outputs_stream(const struct spec_channel *channel) {
+    const char *output = spec_value(channel, "output");
+    if (output && strcasecmp(output, "stdout") == 0)
+        return "stdout";
+    return output && strcasecmp(output, "stderr") == 0 ? "stderr" : NULL;
+}
+
+const char *outputs_extension(const struct spec_channel *channel, bool is_json) {
+    if (!spec_value(channel, "output.format"))
+        return "";
+    return is_json ? ".json" : ".cali";
+}
+
+void outputs_add_with_extension(struct text *file, const char *name, const char *extension) {
+    text_add(file, name);
+    if (!path_has_suffix(name, extension))
+        text_add(file, extension);
+}
+
+void outputs_add_in_folder(struct text *path, const struct spec_channel *channel,
+                           const char *name) {
+    const char *folder = spec_value(channel, "outdir");
+    if (folder)
+        text_printf(path, "%s/", folder);
+    text_add(path, name);
+}
+
 /* Adds nothing for a stream, or a name that the run will make up. */
 static void add_file(struct text *file, const struct spec_channel *channel) {
-    const char *output = spec_value(channel, "output"), *folder = spec_value(channel, "outdir");
-    if (!output || strcasecmp(output, "stdout") == 0 || strcasecmp(output, "stderr") == 0)
+    const char *output = spec_value(channel, "output");
+    if (!output || outputs_stream(channel))
         return;
 
-    const char *extension = "";
-    if (spec_value(channel, "output.format"))
-        extension = outputs_wants_json(channel) ? ".json" : ".cali";
-
-    if (folder)
-        text_printf(file, "%s/", folder);
-    text_add(file, output);
-    if (!path_has_suffix(output, extension))
-        text_add(file, extension);
+    struct text name = {0};
+    outputs_add_with_extension(&name, output,
+                               outputs_extension(channel, outputs_wants_json(channel)));
+    outputs_add_in_folder(file, channel, text_string(&name));
+    text_free(&name);
 }
 
 /* A device or a pipe takes one output after another. */
@@ -58,7 +81,7 @@ static struct spec_channel *find_earlier(const struct spec *spec,
          earlier++) {
         text_truncate(&other, 0);
         add_file(&other, earlier);
-        if (other.length && (earlier->config->output == OUTPUT_TRACE) == is_trace &&
+        if (other.length && (earlier->config->output == OUTPUT_FOLDER) == is_trace &&
             are_one_file(text_string(&own), text_string(&other)))
             found = earlier;
     }
@@ -69,7 +92,7 @@ static struct spec_channel *find_earlier(const struct spec *spec,
 }
 
 void outputs_take_turn(struct spec *spec, struct spec_channel *channel) {
-    if (channel->config->output == OUTPUT_TRACE)
+    if (channel->config->output == OUTPUT_FOLDER)
         return;
 
     struct spec_channel *earlier = find_earlier(spec, channel, false);
@@ -88,7 +111,7 @@ void outputs_take_turn(struct spec *spec, struct spec_channel *channel) {
 
 const struct spec_channel *outputs_find_clash(const struct spec *spec,
                                               const struct spec_channel *channel) {
-    return find_earlier(spec, channel, channel->config->output != OUTPUT_TRACE);
+    return find_earlier(spec, channel, channel->config->output != OUTPUT_FOLDER);
 }
 
 void outputs_add_numbered(struct text *text, const char *output, unsigned number) {

@@ -9,29 +9,23 @@
 #include <dlfcn.h>
 #include <glob.h>
 #include <limits.h>
+#include <link.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#define BUILT_IN_MODES(X) \
-    X(time_mode)          \
-    X(mpi_mode) X(comm_mode) X(loops_mode) X(memory_mode) X(io_mode) X(ga_mode) X(sampling_mode)
-
-#define DECLARE(mode) extern const struct ranktap_mode mode;
-#define ADDRESS(mode) &(mode),
-BUILT_IN_MODES(DECLARE)
-
 enum { MODE_LIMIT = 64 };
 
-static const struct ranktap_mode *modes[MODE_LIMIT + 1] = {BUILT_IN_MODES(ADDRESS)};
+static struct ranktap_mode descriptors[MODE_LIMIT];
+static const struct ranktap_mode *modes[MODE_LIMIT + 1];
 static ARRAY(char *) tried, refusals;
 static uint32_t refusals_taken;
 
 bool registry_add_library_folder(struct text *path) {
     char resolved[PATH_MAX];
     struct dl_phdr_info self;
-    if (loaded_find_holder(modes, &self) && strstr(basename(self.dlpi_name), "libranktap") &&
-        realpath(self.dlpi_name, resolved)) {
+    if (loaded_find_holder(&refusals_taken, &self) &&
+        strstr(basename(self.dlpi_name), "libranktap") && realpath(self.dlpi_name, resolved)) {
         text_add_bytes(path, resolved, (size_t)(basename(resolved) - resolved));
         return true;
     }
@@ -84,14 +78,24 @@ static bool missing(const char *name, struct error *error) {
         error, "the plug-in %s.so was not built, or RANKTAP_PLUGIN_PATH does not lead to it", name);
 }
 
+/* A plug-in of an earlier release has a shorter descriptor, and so lacks the later hooks. */
+static void copy_descriptor(struct ranktap_mode *copy, const struct ranktap_mode *mode) {
+    const ElfW(Sym) *symbol = NULL;
+    Dl_info unused;
+    dladdr1(mode, &unused, (void **)&symbol, RTLD_DL_SYMENT);
+
+    bool is_shorter = symbol && symbol->st_size < sizeof *copy;
+    memcpy(copy, mode, is_shorter ? symbol->st_size : sizeof *copy);
+}
+
 static bool add_mode(const char *path, struct error *error) {
     void *plugin = open_plugin(path, error);
     const struct ranktap_mode *mode = plugin ? dlsym(plugin, "ranktap_mode") : NULL;
     if (!mode) /* It loaded but is no mode, like json.so. */
         return plugin != NULL;
 
-    if (mode->abi != RANKTAP_MODE_ABI || !mode->name || !mode->open)
-        return error_set(error, "the plug-in %s is not a mode of ABI %d; rebuild it", path,
+    if (!mode->abi || mode->abi > RANKTAP_MODE_ABI || !mode->name || !mode->open)
+        return error_set(error, "the plug-in %s is not a mode of ABI 1 to %d; rebuild it", path,
                          RANKTAP_MODE_ABI);
 
     size_t count = 0;
@@ -103,7 +107,8 @@ static bool add_mode(const char *path, struct error *error) {
     if (count == MODE_LIMIT)
         return error_set(error, "the plug-in %s is past the limit of %d modes", path, MODE_LIMIT);
 
-    modes[count] = mode;
+    copy_descriptor(&descriptors[count], mode);
+    modes[count] = &descriptors[count];
     return true;
 }
 
@@ -149,7 +154,7 @@ const struct ranktap_mode *const *registry_modes(const char *unknown_option) {
     load(stem);
 
     for (const struct ranktap_mode *const *mode = modes; *mode; mode++) {
-        if (catalogue_find_option((*mode)->options, unknown_option))
+        if (catalogue_find_in_list((*mode)->options, unknown_option))
             return modes;
     }
 
@@ -161,11 +166,18 @@ const char *registry_take_refusal(void) {
     return refusals_taken < refusals.count ? refusals.items[refusals_taken++] : NULL;
 }
 
-void *registry_symbol(const char *plugin, const char *symbol, struct error *error) {
+const void *registry_load_table(const char *name, const char *symbol, struct error *error) {
     glob_t found;
-    find_plugins(plugin, &found);
-    missing(plugin, error);
-    void *handle = found.gl_pathc ? open_plugin(found.gl_pathv[0], error) : NULL;
+    find_plugins(name, &found);
+    missing(name, error);
+    void *plugin = found.gl_pathc ? open_plugin(found.gl_pathv[0], error) : NULL;
     globfree(&found);
-    return handle ? dlsym(handle, symbol) : NULL;
+
+    const char *const *version = plugin ? dlsym(plugin, symbol) : NULL;
+    if (version && strcmp(*version, RANKTAP_VERSION) != 0) {
+        error_format(error, "the plug-in %s.so is of release %s, not " RANKTAP_VERSION, name,
+                     *version);
+        return NULL;
+    }
+    return version;
 }

@@ -1,4 +1,4 @@
-/* The modes: those built in, and plug-ins. Callers take turns. */
+/* Finds and loads plug-ins. Not thread-safe. */
 #pragma once
 
 #include "base/error.h"
@@ -15,9 +15,9 @@ bool registry_load(const char *name, struct error *error) MUST_CHECK;
 /* Why plug-ins were refused, one by one, then NULL. */
 const char *registry_take_refusal(void);
 
-/* A symbol of the plug-in NAME.so, for plug-ins that are no modes. */
-void *registry_symbol(const char *plugin, const char *symbol, struct error *error);
+/* For a plug-in that shares the library's own structures, and so serves only the release that it
+ * was built with. Returns its table of functions, whose first member is that version; or NULL. */
+const void *registry_load_table(const char *name, const char *symbol, struct error *error);
 
 /* Adds the folder that holds libranktap.so.0, with a final '/'. False in a static link. */
-
 bool registry_add_library_folder(struct text *path);

@@ -7,8 +7,8 @@
 
 enum { SPEC_LIMIT_BYTES = 64 * 1024, SPEC_CHANNEL_LIMIT = 64, SPEC_PROBLEM_LIMIT = 20 };
 
-/* Returns the modes, ending with NULL. Given an option that none of them has, it may first load
- * more. */
+/* Returns the plug-ins' modes, ending with NULL. Given an option that none of them has, it may
+ * first load more. */
 typedef const struct ranktap_mode *const *spec_modes(const char *unknown_option);
 
 struct spec_setting {
@@ -51,7 +51,7 @@ struct spec_default {
     const char *name, *value;
 };
 
-/* Start from {.modes = ...}, and perhaps defaults. */
+/* Start from {.modes = ...}, and perhaps defaults; then see parse.h. */
 struct spec {
     spec_modes *modes;
     const struct spec_default *defaults; /* Below the string's own; later ones win. */
@@ -66,7 +66,6 @@ struct spec {
     struct arena strings;
 };
 
-void spec_parse(struct spec *spec, const char *text);
 void spec_free(struct spec *spec);
 /* Whether any problem is more than a doubt. */
 bool spec_has_faults(const struct spec *spec);
@@ -75,6 +74,19 @@ bool spec_has_faults(const struct spec *spec);
 const char *spec_value(const struct spec_channel *channel, const char *name);
 bool spec_enabled(const struct spec_channel *channel, const char *name);
 bool spec_is_set(const struct spec_channel *channel, const char *name);
+struct spec_setting *spec_find_setting(const struct spec_channel *channel, const char *name);
+
+/* Whether the output is a profile; and whether it is that, or a folder with one. */
+bool spec_writes_profile(const struct spec_channel *channel);
+bool spec_leaves_profile(const struct spec_channel *channel);
+/* Whether the config lets ranks merge. */
+bool spec_aggregates(const struct spec_channel *channel);
+
+/* Looks in the catalogue, then in the plug-ins that are loaded. `config` may be NULL. */
+const struct ranktap_option *spec_find_option(spec_modes *modes, const struct config *config,
+                                              const char *name);
+const struct ranktap_option *spec_find_in_plugins(const struct ranktap_mode *const *plugins,
+                                                  const char *name);
 
 /* RANKTAP_CONFIG, else CALI_CONFIG, else NULL; a blank one counts as unset. */
 const char *spec_from_environment(const char **variable);

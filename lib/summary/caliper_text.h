@@ -1,27 +1,23 @@
-/* The text that runtime-report, mpi-report, loop-report and sample-report print. Headings and
- * layout are Caliper's, because users' scripts parse them. Needs libc alone, so the library can
- * link it. These compute with floating point: a caller inside a program restores its flags. */
+/* The text that runtime-report and mpi-report print, in Caliper's layout. Needs libc alone, so the
+ * library can link it. */
 #pragma once
 
-#include "profile/profile.h"
+#include "summary/caliper_table.h"
 
-struct caliper_text_options {
-    /* The tree has inclusive times unless only `exclusive` is set. */
-    bool inclusive, exclusive;
-    bool order_by_time;        /* Siblings by falling time, not in first-visit order. */
-    bool metadata;             /* The globals come first. */
-    bool summary, timeseries;  /* The two parts of the loop report. */
-    bool one_rank;             /* The tree's headings under aggregate_across_ranks=false. */
-    bool host_and_gpu;         /* The tree has cuda-activity-report's times instead. */
-    bool callpath, module;     /* The sample report is a tree of callers; it names modules. */
-    unsigned max_column_width; /* 0: the default. */
+/* Adds the report of any config that writes text, and nothing for another. */
+void caliper_text_write(const struct profile *profile, const struct spec_channel *channel,
+                        struct text *text);
+
+struct caliper_tree_options {
+    struct caliper_layout layout;
+    bool exclusive;     /* Times less the children's too. */
+    bool order_by_time; /* Siblings by falling time, not in first-visit order. */
+
+    /* For a mode's config: other columns, in place of the usual times. */
+    void (*add_headings)(struct table *table, const struct caliper_layout *layout);
+    void (*add_times)(struct table *table, const struct profile *profile, uint32_t node,
+                      const struct caliper_layout *layout);
 };
 
-void caliper_text_tree(const struct profile *profile, const struct caliper_text_options *options,
+void caliper_text_tree(const struct profile *profile, const struct caliper_tree_options *options,
                        struct text *text);
-void caliper_text_mpi(const struct profile *profile, const struct caliper_text_options *options,
-                      struct text *text);
-void caliper_text_loops(const struct profile *profile, const struct caliper_text_options *options,
-                        struct text *text);
-void caliper_text_samples(const struct profile *profile, const struct caliper_text_options *options,
-                          struct text *text);

@@ -2,6 +2,8 @@
 
 #include "cali/cali.h"
 #include "profile/names.h"
+#include "spec/parse.h"
+#include "spec/registry.h"
 #include "summary/caliper_text.h"
 #include "tools/report/render.h"
 
@@ -62,17 +64,20 @@ static void add_upper_half(struct profile *profile, const struct profile *lower)
 }
 
 static void render_as_caliper(const struct profile *profile, size_t variety) {
-    struct caliper_text_options options = {.inclusive = true,
-                                           .exclusive = variety & 1,
-                                           .order_by_time = variety & 2,
-                                           .metadata = true,
-                                           .summary = true,
-                                           .timeseries = true,
-                                           .max_column_width = variety % 7};
     struct text text = {0};
-    caliper_text_tree(profile, &options, &text);
-    caliper_text_mpi(profile, &options, &text);
-    caliper_text_loops(profile, &options, &text);
+    const struct config *config;
+
+    for (size_t i = 0; (config = catalogue_config(i)); i++) {
+        char string[256];
+        struct spec spec = {.modes = registry_modes};
+        snprintf(string, sizeof string,
+                 "%s,print.metadata,time.exclusive=%zu,order_by_time=%zu,max_column_width=%zu",
+                 config->name, variety & 1, variety & 2, variety % 7);
+        spec_parse(&spec, string);
+        caliper_text_write(profile, &spec.channels.items[0], &text);
+        spec_free(&spec);
+    }
+
     name_expand(&text, profile->output, profile, 0, variety & 1);
     text_free(&text);
 }

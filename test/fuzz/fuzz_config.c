@@ -1,7 +1,7 @@
 #include "base/filter.h"
 #include "exercise.h"
+#include "spec/parse.h"
 #include "spec/registry.h"
-#include "spec/spec.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -247,7 +247,7 @@ EXPORTED = "MPI_|cali_|ranktap_|__caliper_mod_MOD_|_ZN4cali"
 
 
 def test_exports_and_needs():
-    wrapped = set(re.findall(r"(\w+);", (SOURCE / "config/exports.map").read_text()))
+    wrapped = set(re.findall(r"(\w+);", (SOURCE / "config/exports.map.in").read_text()))
     for symbols in (defined(LIBRARY, "-D") - wrapped, defined(ARCHIVE) - wrapped):
         assert "MPI_Send" in symbols
         assert {name for name in symbols if not re.match(EXPORTED, name)} == set()

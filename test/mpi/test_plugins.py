@@ -67,7 +67,7 @@ def test_a_plugin_that_does_not_fit_costs_only_its_option(work, build, fault):
         (work / "trial.so").write_text("no shared object")
     result = work.mpirun(2, build(RING), config="spot(output=run.cali,trial)", env=env)
     refusal, ignored = result.messages
-    assert "trial.so" in refusal and ("ABI 1" if fault == "abi" else "cannot be loaded") in refusal
+    assert "trial.so" in refusal and ("ABI 1 to 2" if fault == "abi" else "cannot be loaded") in refusal
     assert "'trial' is ignored" in ignored
     assert read_columns(work / "run.cali")[KERNEL]["Calls (total)"] == 20
     assert len(work.report()["warnings"]) == 2

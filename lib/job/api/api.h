@@ -15,7 +15,3 @@ bool api_attribute_is_open(uint64_t id);
 void api_not_served(bool *said, const char *what);
 /* Does that for calls made before there was a journal. Needs the lock. */
 void api_note_unserved(void);
-/* For a request that leads to no profile which could hold a warning. Needs the lock. */
-void api_say_now(const char *text);
-
-bool api_manager_was_made(void);

@@ -1,7 +1,7 @@
 /* cali.h: attributes. An id is a place in a table that only grows, so reading takes no lock. */
 #include "job/api/api.h"
 
-#include "job/core/frames.h"
+#include "job/core/marks.h"
 #include "os/unwind.h"
 
 #include <caliper/cali.h>
@@ -197,7 +197,7 @@ static void begin_frame(const struct attribute *attribute, cali_variant_t value)
     char name[JOURNAL_NAME_LIMIT + 2]; /* Room to be too long, which is then reported. */
     format_value(name, sizeof name, value);
     open_values[attribute->nested_index]++;
-    frames_begin(&(struct tree_label){
+    marks_begin(&(struct tree_label){
         name, attribute->name, attribute->frame_type,
         (uint8_t)((attribute->properties & CALI_ATTR_LEVEL_MASK) >> LEVEL_SHIFT)});
 }
@@ -239,7 +239,7 @@ void cali_end(cali_id_t id) {
         return;
 
     open_values[attribute->nested_index] -= open_values[attribute->nested_index] > 0;
-    frames_end(NULL, attribute->name);
+    marks_end(NULL, attribute->name);
 }
 
 void ranktap_set_value(cali_id_t id, cali_variant_t value) {

@@ -50,7 +50,7 @@ void cali_flush(int options) {
         return;
 
     lifecycle_configure();
-    if (runtime.has_journal && runtime.phase == JOB_NONE && mpi_init_expected()) {
+    if (runtime.has_journal && runtime.phase == JOB_NONE && job_ops.mpi_init_expected()) {
         runtime_launcher_rank(&rank, &size);
         lifecycle_set_rank(rank, size);
     }

@@ -3,9 +3,12 @@
 #include "job/api/api.h"
 
 #include "job/process/signal_stacks.h"
+#include "job/session/channels.h"
 #include "job/session/lifecycle.h"
 #include "job/session/metadata.h"
 #include "job/session/output.h"
+#include "job/session/output_name.h"
+#include "spec/parse.h"
 #include "spec/registry.h"
 
 #include <caliper/cali-manager.h>
@@ -31,10 +34,6 @@ struct ranktap_manager {
 /* On another thread, a mode may outlive its channel, and its options must last as long. */
 static struct addition *retired;
 
-static bool was_made;
-
-bool api_manager_was_made(void) { return SHARED_LOAD(was_made); }
-
 static void append(struct addition **list, struct addition *more) {
     while (*list)
         list = &(*list)->next;
@@ -52,7 +51,7 @@ static bool enter_to_load(const cali_ConfigManager *handle, struct guard *guard)
 
 cali_ConfigManager *cali_ConfigManager_new(cali_ConfigManager *handle) {
     int saved_errno = errno;
-    SHARED_STORE(was_made, true);
+    SHARED_STORE(runtime.has_manager, true);
     signal_stacks_want();
 
     if (handle)
@@ -68,7 +67,7 @@ void cali_ConfigManager_delete(cali_ConfigManager *handle) {
 
     struct ranktap_manager *manager = handle->addr;
     for (uint32_t i = 0; i < manager->channels.count; i++)
-        channel_end(manager->channels.items[i], !manager->channels.items[i]->flush_failed);
+        channels_end(manager->channels.items[i], !manager->channels.items[i]->flush_failed);
 
     append(&manager->opened, retired);
     retired = manager->opened;
@@ -190,12 +189,12 @@ bool cali_ConfigManager_error(cali_ConfigManager *handle) {
 static void open_channels(struct ranktap_manager *manager, const struct addition *added) {
     const struct spec *spec = &added->spec;
     for (uint32_t i = 0; i < spec->channels.count; i++) {
-        struct ranktap_channel *channel = channel_open(&spec->channels.items[i], false), **slot;
+        struct ranktap_channel *channel = channels_open(&spec->channels.items[i], false), **slot;
         if (!channel)
             continue;
 
         if (!(slot = ARRAY_ADD(manager->channels))) {
-            channel_end(channel, true);
+            channels_end(channel, true);
             continue;
         }
 
@@ -212,13 +211,13 @@ static void open_channels(struct ranktap_manager *manager, const struct addition
         describe(&problem, &spec->problems.items[i]);
         error_format(&line, SOURCE ", %s%s", problem.text,
                      spec->syntax_error ? ". Nothing of that string is used" : "");
-        api_say_now(line.text);
+        runtime_say_now(line.text);
     }
 }
 
 static void set_started(const struct ranktap_manager *manager, bool started) {
     for (uint32_t i = 0; i < manager->channels.count; i++)
-        channel_set_started(manager->channels.items[i], started);
+        channels_set_started(manager->channels.items[i], started);
 }
 
 void cali_ConfigManager_start(cali_ConfigManager *handle) {
@@ -265,7 +264,7 @@ void cali_ConfigManager_flush(cali_ConfigManager *handle) {
     for (uint32_t i = 0; i < manager->channels.count; i++) {
         struct ranktap_channel *channel = manager->channels.items[i];
         if (runtime.phase == JOB_APART && !spec_is_set(channel->spec, "output"))
-            channel_name_output(channel); /* The ranks need a name that they agree on. */
+            output_name_choose(channel); /* The ranks need a name that they agree on. */
         channel->flush_failed = !output_flush(channel);
     }
 

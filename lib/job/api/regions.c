@@ -1,7 +1,7 @@
 /* cali.h: regions, phases, loops and comm regions, and the fast path for one seen before. */
 #include "base/clock.h"
 #include "job/core/early.h"
-#include "job/core/frames.h"
+#include "job/core/marks.h"
 
 #include <caliper/cali.h>
 
@@ -13,7 +13,7 @@ static const struct tree_label plain = {NULL, ATTRIBUTE_REGION, JOURNAL_REGION, 
 
 OUT_OF_LINE static void begin_slowly(const char *name, const struct tree_label *kind) {
     struct journal_node *node =
-        frames_begin(&(struct tree_label){name, kind->attribute, kind->type, kind->level});
+        marks_begin(&(struct tree_label){name, kind->attribute, kind->type, kind->level});
     if (node)
         tree_guess_next(&thread_locals.thread->tree, name, node);
 }
@@ -48,7 +48,7 @@ HOT_INLINE void end_recording(const char *name, uint32_t epoch, const struct tre
                  node->skipped | node->carried_ticks ||
                  (name ? strcmp(node->name, name)
                        : strcmp(tree_label_of(node).attribute, kind->attribute)) != 0))
-        frames_end(name, kind->attribute);
+        marks_end(name, kind->attribute);
     else if (is_watched(thread, kind))
         frames_leave(thread);
     else
@@ -108,10 +108,10 @@ void ranktap_end_loop(void) { end(NULL, end_loop); }
 
 void ranktap_begin_iteration(int64_t number) {
     if (SHARED_LOAD(runtime_epoch) != EPOCH_IDLE)
-        frames_iteration(number, true);
+        marks_iteration(number, true);
 }
 
 void ranktap_end_iteration(void) {
     if (SHARED_LOAD(runtime_epoch) != EPOCH_IDLE)
-        frames_iteration(0, false);
+        marks_iteration(0, false);
 }

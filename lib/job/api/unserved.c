@@ -43,14 +43,6 @@ void api_not_served(bool *said, const char *what) {
     runtime_leave(&guard);
 }
 
-void api_say_now(const char *text) {
-    uint32_t rank = runtime.rank, size;
-    if (runtime.phase == JOB_NONE)
-        runtime_launcher_rank(&rank, &size);
-    if (rank == 0 && runtime_first_mention(text))
-        message_print("%s", text);
-}
-
 #define NOT_SERVED()                                          \
     do {                                                      \
         static bool said;                                     \
@@ -83,8 +75,8 @@ void cali_config_allow_read_env(int allow) {
 cali_id_t cali_create_channel(const char *name, int flags, cali_configset_t set) {
     struct guard guard;
     if (runtime_enter(&guard)) {
-        api_say_now("Caliper's cali_create_channel is not served by ranktap, so such a channel "
-                    "records nothing; use a ConfigManager or CALI_CONFIG");
+        runtime_say_now("Caliper's cali_create_channel is not served by ranktap, so such a channel "
+                        "records nothing; use a ConfigManager or CALI_CONFIG");
         runtime_leave(&guard);
     }
 

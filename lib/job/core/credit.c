@@ -33,8 +33,7 @@ static bool add(const struct ranktap_credit *credit) {
     if (!node)
         return false;
 
-    uint32_t size_class = credit->metric & METRIC_BY_SIZE ? thread_size_class(credit->value) : 0;
-    uint64_t key = JOURNAL_VALUE_KEY(credit->metric & METRIC_NUMBER, size_class, RANKTAP_NO_PEER);
+    uint64_t key = thread_value_key(credit->metric, credit->value);
     struct journal_value *total = tree_find(&tree, tree_offset(&tree, node), key);
     if (!total)
         total = tree_new_value(&tree, tree_offset(&tree, node), key);
@@ -50,7 +49,6 @@ bool credit_add(const struct ranktap_credit *credit) {
 
     int saved_errno = errno;
     pthread_mutex_lock(&lock);
-
     bool added = add(credit);
     pthread_mutex_unlock(&lock);
     errno = saved_errno;

@@ -1,8 +1,8 @@
 #include "job/core/early.h"
 
 #include "job/core/frames.h"
+#include "os/tasks.h"
 
-#include <sys/syscall.h>
 #include <unistd.h>
 
 enum { REMEMBERED_BEGINS = 10000, REMEMBERED_DEPTH = 16, NAME_BYTES = 256 };
@@ -20,7 +20,7 @@ static uint32_t begins;
 static THREAD_LOCAL bool is_main;
 
 void early_remember(const struct tree_label *label, int32_t depth) {
-    is_main = is_main || syscall(SYS_gettid) == getpid();
+    is_main = is_main || thread_id() == getpid();
     if (!is_main) {
         ranktap_idle.watch = INT32_MIN;
         return;
@@ -44,7 +44,7 @@ void early_remember(const struct tree_label *label, int32_t depth) {
 void early_adopt(struct ranktap_thread *thread) {
     int32_t depth = 0;
     for (; is_main && depth < known && depth < ranktap_idle.depth; depth++)
-        frames_begin_on(thread, &frames[depth].label);
+        frames_begin(thread, &frames[depth].label, FRAMES_BY_NAME);
     if (depth < ranktap_idle.depth)
         thread->tree.current->skipped += (uint32_t)(ranktap_idle.depth - depth);
     ranktap_idle.depth = 0;

@@ -2,43 +2,11 @@
 
 #include "base/clock.h"
 #include "cali/cali.h"
-#include "job/core/channel.h"
-#include "job/core/early.h"
 #include "job/core/open_frames.h"
-#include "modes/trace/job/tracing.h"
+#include "job/core/slots.h"
+#include "job/core/thread_stream.h"
+#include "job/core/trouble.h"
 #include "os/unwind.h"
-
-enum trouble { MISMATCH, UNCLOSED, OVERFLOW, NO_ROOM, LONG_NAME, TROUBLES };
-
-/* Each kind once: a fault inside a loop would otherwise flood the journal. */
-PRINTF_LIKE(2, 3) static void warn_once(enum trouble trouble, const char *format, ...) {
-    static bool warned[TROUBLES];
-    struct guard guard;
-    if (SHARED_LOAD(warned[trouble]) || unwind_is_in_signal_handler() ||
-        !runtime_enter_soon(&guard))
-        return;
-
-    struct text text = {0};
-    va_list arguments;
-    va_start(arguments, format);
-    text_vprintf(&text, format, arguments);
-    va_end(arguments);
-
-    if (!warned[trouble])
-        warn_for_rank(NULL, text_string(&text));
-    SHARED_STORE(warned[trouble], true);
-
-    text_free(&text);
-    runtime_leave(&guard);
-}
-
-void frames_out_of_room(void) {
-    warn_once(NO_ROOM,
-              "the journal is full, so calls and bytes in places first seen after that are "
-              "missing; raise journal.limit");
-}
-
-static bool is_frame(const struct journal_node *node) { return node->record.type < JOURNAL_ROOT; }
 
 static struct journal_node *parent_of(const struct tree *tree, const struct journal_node *node) {
     return tree_node(tree, node->record.parent);
@@ -54,8 +22,8 @@ static bool watches(const struct mode_slot *slot, const struct journal_node *nod
     return slot->active && slot->watched & node->record.type;
 }
 
-static void enter_untold(struct ranktap_thread *thread, struct journal_node *node) {
-    node->record.needs_slow_path |= NODE_VISIT_IS_UNTOLD;
+static void enter_without_modes(struct ranktap_thread *thread, struct journal_node *node) {
+    node->record.needs_slow_path |= NODE_VISIT_SKIPS_MODES;
     tree_enter(&thread->tree, node, clock_ticks());
 }
 
@@ -64,31 +32,33 @@ static void enter(struct ranktap_thread *thread, struct journal_node *node) {
     struct journal_node *outer = thread->tree.current;
     if (UNLIKELY(node->record.needs_slow_path & NODE_MADE_IN_HANDLER) &&
         unwind_is_in_signal_handler()) {
-        enter_untold(thread, node);
+        enter_without_modes(thread, node);
         return;
     }
 
-    node->record.needs_slow_path &= (uint8_t)~NODE_VISIT_IS_UNTOLD;
+    node->record.needs_slow_path &= (uint8_t)~NODE_VISIT_SKIPS_MODES;
     SHARED_STORE(thread->tree.current, node);
     for (uint32_t i = 0; thread->watched & node->record.type && i < thread->slots.count; i++) {
         struct mode_slot *slot = thread->slots.items[i];
         if (!watches(slot, node))
             continue;
+
         struct ranktap_frame frame = describe(node, 0);
         if (slot->mode->enter)
             slot->mode->enter(&slot->scope, &frame);
-        thread_read_counters(slot, outer);
+        slots_read_counters(slot, outer);
     }
+
     tree_enter(&thread->tree, node, clock_ticks());
     if (UNLIKELY(thread->stream))
-        tracing_enter(thread, node, node->entered_ticks);
+        thread_stream_enter(thread, node, node->entered_ticks);
 }
 
 static void tell_of_leaving(struct mode_slot *slot, const struct journal_node *node, uint64_t now) {
-    if (!watches(slot, node) || node->record.needs_slow_path & NODE_VISIT_IS_UNTOLD)
+    if (!watches(slot, node) || node->record.needs_slow_path & NODE_VISIT_SKIPS_MODES)
         return;
     struct ranktap_frame frame = describe(node, now);
-    thread_read_counters(slot, node);
+    slots_read_counters(slot, node);
     if (slot->mode->leave)
         slot->mode->leave(&slot->scope, &frame);
 }
@@ -103,8 +73,8 @@ static void leave(struct ranktap_thread *thread) {
     node->carried_ticks = 0;
     tree_leave(&thread->tree, node, now);
 
-    if (UNLIKELY(thread->stream) && !(node->record.needs_slow_path & NODE_VISIT_IS_UNTOLD))
-        tracing_leave(thread, now);
+    if (UNLIKELY(thread->stream) && !(node->record.needs_slow_path & NODE_VISIT_SKIPS_MODES))
+        thread_stream_leave(thread, now);
 }
 
 /* Around the work on a thread's frames. */
@@ -122,7 +92,7 @@ HOT_INLINE void work_end(struct work work) {
 
 void frames_enter(struct ranktap_thread *thread, struct journal_node *node) {
     if (busy_now()) {
-        enter_untold(thread, node);
+        enter_without_modes(thread, node);
         return;
     }
 
@@ -158,7 +128,7 @@ OUT_OF_LINE static void move_to_anchor(struct tree *tree) {
 
 /* A worker's outermost frames hang from wherever the lead thread is now. */
 static void follow_lead(struct tree *tree) {
-    if (!is_frame(tree->current) && !tree->current->skipped && !thread_is_at_anchor(tree))
+    if (!node_is_frame(tree->current) && !tree->current->skipped && !thread_is_at_anchor(tree))
         move_to_anchor(tree);
 }
 
@@ -167,43 +137,50 @@ void frames_follow_lead(struct tree *tree) {
         follow_lead(tree);
 }
 
-static struct journal_node *child_region(struct tree *tree, const struct tree_label *label,
-                                         bool may_add) {
+static struct journal_node *find_child(struct tree *tree, const struct tree_label *label,
+                                       uint32_t key, bool may_add) {
     uint32_t parent = tree_offset(tree, tree->current);
-    struct journal_node *node = tree_named_child(tree, parent, label, false);
+    struct journal_node *node =
+        key ? tree_find(tree, parent, key) : tree_named_child(tree, parent, label, false);
     if (node || !may_add)
         return node;
 
     tree->keeps_tables = unwind_is_in_signal_handler();
-    node = tree_named_child(tree, parent, label, true);
+    node = key ? tree_child(tree, parent, key, label) : tree_named_child(tree, parent, label, true);
     if (node && tree->keeps_tables)
         node->record.needs_slow_path |= NODE_MADE_IN_HANDLER;
     tree->keeps_tables = false;
     return node;
 }
 
-/* Regions may take half of the journal; the rest keeps MPI calls and their bytes exact. */
-static struct journal_node *find_region(struct tree *tree, const struct tree_label *label) {
+/* Regions may take half of the journal. The rest keeps calls and their bytes exact. */
+static struct journal_node *find_region(struct tree *tree, const struct tree_label *label,
+                                        uint32_t key) {
     static const struct tree_label overflow = {"(overflow)", ATTRIBUTE_REGION, JOURNAL_OVERFLOW, 0};
+    bool is_call = key && label->type == JOURNAL_MODE_FRAME;
     bool has_room =
-        SHARED_LOAD(tree->journal->header->used_bytes) < tree->journal->limit_bytes / 2 &&
-        tree->current->depth < CALI_DEPTH_LIMIT / 2;
-    struct journal_node *node = child_region(tree, label, has_room);
+        is_call || SHARED_LOAD(tree->journal->header->used_bytes) < tree->journal->limit_bytes / 2;
+    bool is_shallow = tree->current->depth < CALI_DEPTH_LIMIT / 2;
+
+    struct journal_node *node = find_child(tree, label, key, has_room && is_shallow);
     if (node)
         return node;
 
-    warn_once(OVERFLOW,
-              "regions were too many or too deep for the journal, so '%.200s' and later new "
-              "ones are counted as (overflow); raise journal.limit, or use fewer names",
-              label->name);
-    return child_region(tree, &overflow, true);
+    trouble_warn_once(
+        TROUBLE_OVERFLOW,
+        "regions were too many or too deep for the journal, so '%.200s' and later new "
+        "ones are counted as (overflow); raise journal.limit, or use fewer names",
+        label->name);
+    return find_child(tree, &overflow, FRAMES_BY_NAME, true);
 }
 
-static struct journal_node *begin(struct ranktap_thread *thread, const struct tree_label *label) {
+static struct journal_node *begin(struct ranktap_thread *thread, const struct tree_label *label,
+                                  uint32_t key) {
     struct tree *tree = &thread->tree;
     follow_lead(tree);
+
     struct journal_node *node =
-        tree->current->record.type == JOURNAL_OVERFLOW ? NULL : find_region(tree, label);
+        tree->current->record.type == JOURNAL_OVERFLOW ? NULL : find_region(tree, label, key);
     if (!node) {
         tree->current->skipped++;
         return NULL;
@@ -211,77 +188,32 @@ static struct journal_node *begin(struct ranktap_thread *thread, const struct tr
 
     /* In a callback, calls must take the slow path, which leaves call_stack with the outer call. */
     node->record.needs_slow_path |=
-        is_frame(tree->current) && tree->current->record.needs_slow_path;
+        node_is_frame(tree->current) && tree->current->record.needs_slow_path;
     enter(thread, node);
     return node;
 }
 
 /* Apart, so that other regions need little of the stack. */
 OUT_OF_LINE static struct journal_node *begin_cut(struct ranktap_thread *thread,
-                                                  struct tree_label label) {
+                                                  struct tree_label label, uint32_t key) {
     char cut[JOURNAL_NAME_LIMIT + 1];
-    warn_once(LONG_NAME, "the name '%.60s...' was cut to the limit of %d bytes", label.name,
-              JOURNAL_NAME_LIMIT);
+    trouble_warn_once(TROUBLE_LONG_NAME, "the name '%.60s...' was cut to the limit of %d bytes",
+                      label.name, JOURNAL_NAME_LIMIT);
+
     memcpy(cut, label.name, JOURNAL_NAME_LIMIT);
     cut[JOURNAL_NAME_LIMIT] = '\0';
     label.name = cut;
-    return begin(thread, &label);
+    return begin(thread, &label, key);
 }
 
-struct journal_node *frames_begin_on(struct ranktap_thread *thread,
-                                     const struct tree_label *label) {
+struct journal_node *frames_begin(struct ranktap_thread *thread, const struct tree_label *label,
+                                  uint32_t key) {
     struct work work = work_begin();
-    struct journal_node *node = strnlen(label->name, JOURNAL_NAME_LIMIT + 1) > JOURNAL_NAME_LIMIT
-                                    ? begin_cut(thread, *label)
-                                    : begin(thread, label);
+    bool is_too_long = strnlen(label->name, JOURNAL_NAME_LIMIT + 1) > JOURNAL_NAME_LIMIT;
+    struct journal_node *node =
+        is_too_long ? begin_cut(thread, *label, key) : begin(thread, label, key);
     work_end(work);
     return node;
-}
-
-/* Whether this call has interrupted our own work, or is in a handler and would need the lock. */
-HOT_INLINE bool must_skip(void) {
-    uint32_t epoch = SHARED_LOAD(runtime_epoch);
-    return busy_now() || (UNLIKELY(thread_locals.thread->epoch != epoch) && epoch != EPOCH_IDLE &&
-                          unwind_is_in_signal_handler());
-}
-
-static void skip_begin(void) {
-    struct journal_node *current = thread_locals.thread->tree.current;
-    if (current)
-        current->skipped++;
-    else
-        ranktap_idle.depth++;
-
-    if (unwind_is_in_signal_handler())
-        runtime_skipped_in_handler();
-}
-
-/* The region may have begun on the fast path, which is always safe. */
-static void skip_end(const char *name, const char *attribute) {
-    struct tree *tree = &thread_locals.thread->tree;
-    if (!tree->current)
-        ranktap_idle.depth--;
-    else if (tree->current->skipped)
-        tree->current->skipped--;
-    else if (open_frames_match(tree->current, name, attribute))
-        tree_leave(tree, tree->current, clock_ticks());
-}
-
-struct journal_node *frames_begin(const struct tree_label *given) {
-    struct tree_label label = *given;
-    if (must_skip()) {
-        skip_begin();
-        return NULL;
-    }
-
-    struct ranktap_thread *thread = thread_current();
-    label.name = label.name ? label.name : "";
-    if (thread)
-        return frames_begin_on(thread, &label);
-
-    if (!runtime.forked && ranktap_idle.depth++ <= ranktap_idle.watch)
-        early_remember(&label, ranktap_idle.depth - 1);
-    return NULL;
 }
 
 /* An MPI call among the open frames was left by an exception or a longjmp, which is no fault. */
@@ -289,7 +221,22 @@ static struct journal_node *innermost_region(const struct tree *tree) {
     struct journal_node *node = tree->current;
     while (node->record.type == JOURNAL_MPI_CALL)
         node = parent_of(tree, node);
-    return is_frame(node) ? node : NULL;
+    return node_is_frame(node) ? node : NULL;
+}
+
+OUT_OF_LINE static void warn_of_stray_end(const char *name, const char *attribute,
+                                          const struct journal_node *open) {
+    const char *kind = name ? attribute : "a region of";
+    const char *which = name ? name : attribute;
+
+    if (open)
+        trouble_warn_once(TROUBLE_MISMATCH,
+                          "%s '%.200s' ended but was not open (the open one was '%.200s'); the end "
+                          "was ignored",
+                          kind, which, open->name);
+    else
+        trouble_warn_once(TROUBLE_MISMATCH,
+                          "%s '%.200s' ended but was not open; the end was ignored", kind, which);
 }
 
 static void end(struct ranktap_thread *thread, const char *name, const char *attribute) {
@@ -302,40 +249,29 @@ static void end(struct ranktap_thread *thread, const char *name, const char *att
     struct journal_node *ended = open_frames_find(thread, name, attribute),
                         *inner = innermost_region(tree);
     if (!ended) {
-        warn_once(MISMATCH, "%s '%.200s' ended but was not open%s%.200s%s; the end was ignored",
-                  name ? attribute : "a region of", name ? name : attribute,
-                  inner ? " (the open one was '" : "", inner ? inner->name : "", inner ? "')" : "");
+        warn_of_stray_end(name, attribute, inner);
         return;
     }
+
     if (inner && inner != ended)
-        warn_once(MISMATCH,
-                  "%s '%.200s' ended while '%.200s' was still open inside it; both were closed",
-                  attribute, ended->name, inner->name);
+        trouble_warn_once(
+            TROUBLE_MISMATCH,
+            "%s '%.200s' ended while '%.200s' was still open inside it; both were closed",
+            attribute, ended->name, inner->name);
 
     while (tree->current != ended)
         leave(thread);
     leave(thread);
 }
 
-void frames_end(const char *name, const char *attribute) {
-    if (must_skip()) {
-        skip_end(name, attribute);
-        return;
-    }
-
-    struct ranktap_thread *thread = thread_current();
+void frames_end(struct ranktap_thread *thread, const char *name, const char *attribute) {
     struct work work = work_begin();
-    if (thread)
-        end(thread, name, attribute);
-    else
-        ranktap_idle.depth--;
+    end(thread, name, attribute);
     work_end(work);
 }
 
-void frames_iteration(int64_t number, bool begins) {
-    struct ranktap_thread *thread = must_skip() ? NULL : thread_current();
-
-    for (uint32_t i = 0; thread && i < thread->slots.count; i++) {
+void frames_iteration(struct ranktap_thread *thread, int64_t number, bool begins) {
+    for (uint32_t i = 0; i < thread->slots.count; i++) {
         struct mode_slot *slot = thread->slots.items[i];
         if (!slot->active || !slot->mode->iteration)
             continue;
@@ -343,20 +279,12 @@ void frames_iteration(int64_t number, bool begins) {
         struct work work = work_begin();
         const struct journal_node *loop = open_frames_find(thread, NULL, ATTRIBUTE_LOOP);
         if (loop && loop->record.type == JOURNAL_LOOP &&
-            !(loop->record.needs_slow_path & NODE_VISIT_IS_UNTOLD)) {
+            !(loop->record.needs_slow_path & NODE_VISIT_SKIPS_MODES)) {
             struct ranktap_frame frame = describe(loop, 0);
             slot->mode->iteration(&slot->scope, &frame, number, begins);
         }
         work_end(work);
     }
-}
-
-uint32_t frames_place(void) {
-    struct ranktap_thread *thread = thread_current();
-    if (!thread)
-        return 0;
-    frames_follow_lead(&thread->tree);
-    return tree_offset(&thread->tree, thread->tree.current);
 }
 
 struct journal_node *frames_enter_call(struct ranktap_thread *thread, uint64_t key,
@@ -371,28 +299,26 @@ struct journal_node *frames_enter_call(struct ranktap_thread *thread, uint64_t k
     if (node)
         enter(thread, node);
     else
-        frames_out_of_room();
+        trouble_out_of_room();
 
     work_end(work);
     return node;
 }
 
 void frames_leave_call(struct ranktap_thread *thread) {
-    if (thread_current() != thread)
-        return;
-
     struct journal_node *call = thread->tree.current;
-    while (is_frame(call) && call->record.type != JOURNAL_MPI_CALL)
+    while (node_is_frame(call) && call->record.type != JOURNAL_MPI_CALL)
         call = parent_of(&thread->tree, call);
 
-    if (!is_frame(call))
+    if (!node_is_frame(call))
         return;
 
     struct work work = work_begin();
     if (call != thread->tree.current)
-        warn_once(UNCLOSED,
-                  "'%.200s' was still open when its callback returned to %s, and was closed",
-                  thread->tree.current->name, call->name);
+        trouble_warn_once(
+            TROUBLE_UNCLOSED,
+            "'%.200s' was still open when its callback returned to %s, and was closed",
+            thread->tree.current->name, call->name);
 
     while (thread->tree.current != call)
         leave(thread);
@@ -403,17 +329,18 @@ void frames_leave_call(struct ranktap_thread *thread) {
 
 bool frames_in_callback(const struct ranktap_thread *thread) {
     const struct journal_node *node = thread->tree.current;
-    while (is_frame(node) && node->record.needs_slow_path && node->record.type != JOURNAL_MPI_CALL)
+    while (node_is_frame(node) && node->record.needs_slow_path &&
+           node->record.type != JOURNAL_MPI_CALL)
         node = parent_of(&thread->tree, node);
     return node->record.type == JOURNAL_MPI_CALL;
 }
 
 void frames_leave_all(struct ranktap_thread *thread) {
     struct tree *tree = &thread->tree;
-    while (is_frame(tree->current))
+    while (node_is_frame(tree->current))
         leave(thread);
 
-    thread_settle_counters(thread);
+    slots_read_all_counters(thread);
     tree->current->skipped = 0;
     if (tree->current->record.type == JOURNAL_ANCHOR)
         SHARED_STORE(tree->current, parent_of(tree, tree->current));
@@ -427,7 +354,8 @@ void frames_finish_visits(struct ranktap_thread *thread, const struct ranktap_ch
     struct journal_node *innermost = tree->current;
     uint64_t now = clock_ticks();
 
-    for (; is_frame(tree->current); SHARED_STORE(tree->current, parent_of(tree, tree->current))) {
+    for (; node_is_frame(tree->current);
+         SHARED_STORE(tree->current, parent_of(tree, tree->current))) {
         for (uint32_t i = 0; i < thread->slots.count; i++) {
             if (thread->slots.items[i]->instance->channel == channel)
                 tell_of_leaving(thread->slots.items[i], tree->current, now);
@@ -442,7 +370,7 @@ void frames_warn_of_open(struct ranktap_thread *thread, const char *when) {
     struct text names = {0};
     unsigned count = 0;
 
-    for (const struct journal_node *node = thread->tree.current; is_frame(node);
+    for (const struct journal_node *node = thread->tree.current; node_is_frame(node);
          node = parent_of(&thread->tree, node)) {
         /* A region that marks all of main has to enclose MPI_Finalize. */
         if (node->record.type == JOURNAL_MPI_CALL ||
@@ -453,7 +381,8 @@ void frames_warn_of_open(struct ranktap_thread *thread, const char *when) {
     }
 
     if (count)
-        warn_once(UNCLOSED, "region %s%s was still open when %s, and is counted up to then",
-                  text_string(&names), count > NAMES_SHOWN ? " in ..." : "", when);
+        trouble_warn_once(TROUBLE_UNCLOSED,
+                          "region %s%s was still open when %s, and is counted up to then",
+                          text_string(&names), count > NAMES_SHOWN ? " in ..." : "", when);
     text_free(&names);
 }

@@ -1,8 +1,8 @@
-/* Entering and leaving frames, in the general case. The fast paths for plain regions and MPI calls
- * come here for whatever they cannot handle. All of these preserve errno.
+/* Entering and leaving frames in the general case, on a thread that has caught up with the epoch.
+ * The fast paths come here for whatever they cannot handle. All of these preserve errno.
  *
- * A region may begin and end in the program's signal handler. Nothing then locks or allocates: the
- * region is only timed, and where even that is not safe it is skipped, with a warning. */
+ * A region may begin and end in the program's signal handler. Nothing then locks or allocates, and
+ * the region is only timed. */
 #pragma once
 
 #include "job/core/thread.h"
@@ -10,21 +10,21 @@
 #define ATTRIBUTE_REGION "region"
 #define ATTRIBUTE_LOOP "loop"
 
-/* `label->attribute` must live as long as the process. Returns the node entered, or NULL. */
-struct journal_node *frames_begin(const struct tree_label *label);
-/* Ends the innermost open region with this name or, if `name` is NULL, of this attribute. */
-void frames_end(const char *name, const char *attribute);
-/* Tells the modes of an iteration of the innermost loop. */
-void frames_iteration(int64_t number, bool begins);
+enum { FRAMES_BY_NAME = 0 };
 
-/* Steps of frames_begin and frames_end, for a thread that has caught up with the epoch. */
-struct journal_node *frames_begin_on(struct ranktap_thread *thread, const struct tree_label *label);
+/* Finds or adds a child of the current frame, by `key` or FRAMES_BY_NAME, and enters it. Returns
+ * it, or NULL if the frame is skipped; frames_end must follow either way. */
+struct journal_node *frames_begin(struct ranktap_thread *thread, const struct tree_label *label,
+                                  uint32_t key);
+/* Ends the innermost open frame with this name or, if `name` is NULL, of this attribute. */
+void frames_end(struct ranktap_thread *thread, const char *name, const char *attribute);
+/* Tells the modes of an iteration of the innermost loop. */
+void frames_iteration(struct ranktap_thread *thread, int64_t number, bool begins);
+
+/* Steps of frames_begin and frames_end, for a caller that has found the node itself. */
 void frames_follow_lead(struct tree *tree);
 void frames_enter(struct ranktap_thread *thread, struct journal_node *node);
 void frames_leave(struct ranktap_thread *thread);
-
-/* The offset of this thread's innermost frame, or 0 if it records nothing. */
-uint32_t frames_place(void);
 
 /* Returns the MPI call's node, or NULL if it cannot be recorded. The key is the function's number,
  * or its site's. */
@@ -32,7 +32,6 @@ struct journal_node *frames_enter_call(struct ranktap_thread *thread, uint64_t k
                                        const char *name);
 /* Leaves the innermost MPI call, and whatever a callback left open inside it. */
 void frames_leave_call(struct ranktap_thread *thread);
-
 /* Whether the thread is inside an MPI call, where the program runs only through callbacks. */
 bool frames_in_callback(const struct ranktap_thread *thread);
 
@@ -41,4 +40,3 @@ void frames_leave_all(struct ranktap_thread *thread);
 void frames_finish_visits(struct ranktap_thread *thread, const struct ranktap_channel *channel);
 /* `when` completes "still open when ...". */
 void frames_warn_of_open(struct ranktap_thread *thread, const char *when);
-void frames_out_of_room(void);

@@ -1,13 +1,13 @@
-/* The functions that modes are handed. */
-#include "job/core/channel.h"
+#include "job/core/host.h"
 
 #include "job/core/credit.h"
-#include "job/core/device_work.h"
-#include "job/core/frames.h"
+#include "job/core/host_tables.h"
+#include "job/core/mode_frames.h"
+#include "job/core/modules.h"
+#include "job/core/rows.h"
+#include "job/core/topics.h"
 #include "job/core/traffic.h"
-#include "modes/sampling/job/naming.h"
-#include "modes/sampling/job/sampler.h"
-#include "modes/trace/job/tracing.h"
+#include "journal/code.h"
 #include "profile/packed.h"
 
 #include <math.h>
@@ -22,6 +22,20 @@ static bool host_enabled(const struct ranktap_channel *channel, const char *name
 
 static const char *host_config(const struct ranktap_channel *channel) {
     return channel->spec->config->name;
+}
+
+static enum ranktap_output host_output(const struct ranktap_channel *channel) {
+    switch (channel->spec->config->output) {
+    case OUTPUT_STATISTICS:
+    case OUTPUT_FOLDER:
+        return RANKTAP_WRITES_STATISTICS;
+    case OUTPUT_EACH_RANK:
+        return RANKTAP_WRITES_EACH_RANK;
+    case OUTPUT_NONE:
+        return RANKTAP_WRITES_NOTHING;
+    default:
+        return RANKTAP_WRITES_TEXT;
+    }
 }
 
 static void host_warn(struct ranktap_channel *channel, const char *text) {
@@ -51,13 +65,32 @@ static uint32_t host_metric(struct ranktap_channel *channel, const char *name, c
                    unit, keep);
 }
 
+/* The names are never freed: a stream refers to them until it is flushed. */
+static void name_counter(struct mode_instance *instance, const char *name, const char *unit) {
+    static struct arena names;
+    if (instance->counter_count == 1)
+        instance->counter_names = arena_allocate(
+            &names, sizeof *instance->counter_names +
+                        INSTANCE_COUNTER_LIMIT * sizeof *instance->counter_names->each);
+
+    name = arena_copy(&names, name);
+    unit = arena_copy(&names, unit);
+    if (!instance->counter_names || !name || !unit) {
+        instance->counter_names = NULL;
+        return;
+    }
+
+    instance->counter_names->each[instance->counter_names->count].name = name;
+    instance->counter_names->each[instance->counter_names->count++].unit = unit;
+}
+
 static void host_counter(struct ranktap_channel *channel, const char *name, const char *unit) {
     struct mode_instance *instance = channel->being_opened;
-    if (!instance || !instance->mode->read || instance->counter_count == THREAD_COUNTER_LIMIT)
+    if (!instance || !instance->mode->read || instance->counter_count == INSTANCE_COUNTER_LIMIT)
         return;
     instance->counters[instance->counter_count++] =
         host_metric(channel, name, unit, JOURNAL_KEEP_COUNTER | RANKTAP_KEEP_HIDDEN);
-    tracing_name_counter(instance, name, unit);
+    name_counter(instance, name, unit);
 }
 
 _Static_assert((int)RANKTAP_EACH_RANK == (int)PROFILE_EACH_RANK &&
@@ -72,12 +105,12 @@ static void host_column(struct ranktap_channel *channel, const struct ranktap_co
                                     (enum profile_statistic)given->statistic,
                                     given->type ? (enum profile_type)given->type : PROFILE_DOUBLE,
                                     given->decimals};
-    struct text row = {0};
-    if (given->statistic != RANKTAP_ORDER &&
-        (given->statistic == RANKTAP_EACH_RANK) !=
-            (channel->spec->config->output == OUTPUT_EACH_RANK))
+    bool is_for_each_rank = given->statistic == RANKTAP_EACH_RANK;
+    bool writes_each_rank = host_output(channel) == RANKTAP_WRITES_EACH_RANK;
+    if (given->statistic != RANKTAP_ORDER && is_for_each_rank != writes_each_rank)
         return;
 
+    struct text row = {0};
     packed_write_column(&row, &column);
     runtime_add_note(channel, &row);
 }
@@ -120,8 +153,8 @@ static void host_add_to_region(const struct ranktap_scope *scope, uint32_t metri
 }
 
 static void host_listen(struct ranktap_scope *scope, bool wanted) {
-    ((struct mode_slot *)scope)->ignores_messages =
-        !wanted; /* The scope is its slot's first member. */
+    struct mode_slot *slot = (struct mode_slot *)scope; /* The scope is its first member. */
+    slot->ignores_messages = !wanted;
     thread_list_listeners(scope->thread);
 }
 
@@ -181,25 +214,42 @@ static void host_show(struct ranktap_channel *channel, const char *attribute, un
         runtime_note(channel, "view", "in_table", attribute, NULL);
 }
 
-static void host_before_flush(struct ranktap_channel *channel, void (*settle)(void *state)) {
+static void host_before_flush(struct ranktap_channel *channel, void (*prepare)(void *state)) {
     if (channel->being_opened)
-        channel->being_opened->settle = settle;
+        channel->being_opened->before_flush = prepare;
+}
+
+static void host_subscribe(struct ranktap_channel *channel, const char *topic, topic_taker *take) {
+    if (channel->being_opened && !topics_subscribe(channel->being_opened, topic, take))
+        warn_for_job(channel, "no memory is left, so a mode misses what another records");
+}
+
+static void host_publish(const char *topic, const void *item) { topics_publish(NULL, topic, item); }
+
+static void host_take_samples(struct ranktap_channel *channel,
+                              void (*take)(void *, const struct ranktap_sample *)) {
+    host_subscribe(channel, TOPIC_SAMPLES, (topic_taker *)take);
 }
 
 static void host_take_device_work(struct ranktap_channel *channel,
                                   void (*take)(void *, const struct ranktap_device_work *)) {
-    if (channel->being_opened)
-        channel->being_opened->take_device_work = take;
+    host_subscribe(channel, TOPIC_DEVICE_WORK, (topic_taker *)take);
 }
 
-static bool host_begin_frame(const char *attribute, const char *name) {
-    if (!thread_current())
-        return false;
-    frames_begin(&(struct tree_label){name, attribute, JOURNAL_MODE_FRAME, 0});
-    return true;
+static void host_tell_device_work(const struct ranktap_device_work *work) {
+    host_publish(TOPIC_DEVICE_WORK, work);
 }
 
-static void host_end_frame(const char *attribute) { frames_end(NULL, attribute); }
+static const char *host_name_code(uint64_t code) {
+    static struct text frames;
+    struct text module = {0};
+    modules_add_name(&module, code);
+
+    text_truncate(&frames, 0);
+    code_add_frames(&frames, module.length ? text_string(&module) : NULL, code);
+    text_free(&module);
+    return text_string(&frames);
+}
 
 const struct ranktap_host runtime_host = {
     .option = host_option,
@@ -221,12 +271,20 @@ const struct ranktap_host runtime_host = {
     .shared_metric = host_shared_metric,
     .show = host_show,
     .before_flush = host_before_flush,
-    .begin_frame = host_begin_frame,
-    .end_frame = host_end_frame,
-    .place = frames_place,
+    .begin_frame = mode_frames_begin_named,
+    .end_frame = mode_frames_end_named,
+    .place = marks_place,
     .credit = credit_add,
-    .take_samples = sampler_add_listener,
-    .name_code = naming_frames,
+    .take_samples = host_take_samples,
+    .name_code = host_name_code,
     .take_device_work = host_take_device_work,
-    .tell_device_work = device_work_tell,
+    .tell_device_work = host_tell_device_work,
+    .output = host_output,
+    .subscribe = host_subscribe,
+    .publish = host_publish,
+    .frame_type = mode_frames_type,
+    .enter = mode_frames_enter,
+    .leave = mode_frames_leave,
+    .add_to_row = rows_add,
+    .table = host_declare_table,
 };

@@ -42,7 +42,7 @@ bool modules_names_fortran_binding(const char *path) {
     static const char *const prefixes[] = {"libmpichfort", "libmpifort", "libmpi_mpifh",
                                            "libmpi_usempi"};
     for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
-        if (strncmp(basename(path), prefixes[i], strlen(prefixes[i])) == 0)
+        if (has_prefix(basename(path), prefixes[i]))
             return true;
     }
 
@@ -109,8 +109,7 @@ static uint32_t find_module(const struct loaded_object *object) {
     module->bias = object->map->l_addr;
     module->id = read_build_id(object);
     memcpy(module->path, object->map->l_name, strnlen(object->map->l_name, PATH_BYTES - 1));
-    module->is_ranktap =
-        strncmp(basename(module->path), "libranktap.so", strlen("libranktap.so")) == 0;
+    module->is_ranktap = has_prefix(basename(module->path), "libranktap.so");
     module->is_binding = modules_names_fortran_binding(module->path);
 
     for (size_t i = 0; i < first_count; i++)

@@ -17,12 +17,10 @@ struct open_frames {
     } frames[CALI_DEPTH_LIMIT];
 };
 
-static bool is_frame(const struct journal_node *node) { return node->record.type < JOURNAL_ROOT; }
-
 bool open_frames_match(const struct journal_node *node, const char *name, const char *attribute) {
     if (node->record.type == JOURNAL_OVERFLOW)
         return true;
-    if (node->record.type == JOURNAL_MPI_CALL || !is_frame(node))
+    if (node->record.type == JOURNAL_MPI_CALL || !node_is_frame(node))
         return false;
     return name ? strncmp(node->name, name, JOURNAL_NAME_LIMIT) == 0
                 : strcmp(tree_label_of(node).attribute, attribute) == 0;
@@ -59,7 +57,7 @@ static void bring_up_to_date(struct open_frames *index, const struct tree *tree)
     while (index->depth > tree->current->depth)
         pop(index);
 
-    for (const struct journal_node *node = tree->current; is_frame(node);
+    for (const struct journal_node *node = tree->current; node_is_frame(node);
          node = tree_node(tree, node->record.parent)) {
         bool is_indexed = node->depth == index->depth;
         if (is_indexed && index->frames[node->depth].node == tree_offset(tree, node))
@@ -100,7 +98,7 @@ struct journal_node *open_frames_find(struct ranktap_thread *thread, const char 
                                       const char *attribute) {
     struct journal_node *node = thread->tree.current;
 
-    for (unsigned walked = 0; is_frame(node); walked++) {
+    for (unsigned walked = 0; node_is_frame(node); walked++) {
         if (open_frames_match(node, name, attribute))
             return node;
         if (walked == FRAMES_TO_WALK && index_of(thread))

@@ -2,9 +2,6 @@
 
 #include "base/clock.h"
 #include "base/secrets.h"
-#include "job/core/channel.h"
-#include "job/core/thread.h"
-#include "modes/sampling/job/sampler.h"
 #include "os/launcher.h"
 #include "os/loader_lock.h"
 #include "profile/packed.h"
@@ -12,16 +9,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { PATIENCE_MS = 3000 };
+enum { WAIT_LIMIT_MS = 3000 };
 
 struct runtime runtime = {.lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP, .size = 1};
 uint32_t runtime_epoch = EPOCH_UNCONFIGURED;
 
-static ARRAY(char *) untold;
+static ARRAY(char *) unprinted;
 static struct map mentioned;
-static bool turned_away, skipped_in_handler;
+static bool timed_out, skipped_in_handler;
 
-static unsigned patience_ms(void) { return SHARED_LOAD(turned_away) ? 0 : PATIENCE_MS; }
+/* After one time-out, the lock is probably still held, so later callers do not wait. */
+static unsigned wait_limit_ms(void) { return SHARED_LOAD(timed_out) ? 0 : WAIT_LIMIT_MS; }
 
 /* Whoever enters next will start the environment's config, and load its plug-ins. */
 static bool config_is_waiting(void) {
@@ -35,7 +33,7 @@ static bool enter(struct guard *guard, bool loads) {
 
     guard_enter(guard);
     if (loads || config_is_waiting())
-        guard->holds_loader = loader_lock_take(PATIENCE_MS);
+        guard->holds_loader = loader_lock_take(WAIT_LIMIT_MS);
     pthread_mutex_lock(&runtime.lock);
     return true;
 }
@@ -56,24 +54,24 @@ bool runtime_enter_soon(struct guard *guard) {
 
     guard_enter(guard);
     bool loads = config_is_waiting();
-    guard->holds_loader = loads && loader_lock_take(patience_ms());
-    struct timespec deadline = clock_wall_deadline(patience_ms());
+    guard->holds_loader = loads && loader_lock_take(wait_limit_ms());
+    struct timespec deadline = clock_wall_deadline(wait_limit_ms());
     if (guard->holds_loader == loads && pthread_mutex_timedlock(&runtime.lock, &deadline) == 0)
         return true;
 
-    SHARED_STORE(turned_away, true);
+    SHARED_STORE(timed_out, true);
     leave_guard(guard);
     return false;
 }
 
 void runtime_skipped_in_handler(void) { SHARED_STORE(skipped_in_handler, true); }
 
-static void warn_of_skipped(void) {
+void runtime_warn_of_skipped(void) {
     static bool warned;
     if (!runtime.has_journal)
         return;
 
-    if (__atomic_exchange_n(&turned_away, false, __ATOMIC_RELAXED))
+    if (__atomic_exchange_n(&timed_out, false, __ATOMIC_RELAXED))
         warn_for_rank(NULL, "one thread took seconds to load a library, or to start or write a "
                             "config, so calls that others made meanwhile may be missing");
     if (SHARED_LOAD(skipped_in_handler) && !warned) {
@@ -84,31 +82,9 @@ static void warn_of_skipped(void) {
 }
 
 void runtime_leave(const struct guard *guard) {
-    warn_of_skipped();
+    runtime_warn_of_skipped();
     pthread_mutex_unlock(&runtime.lock);
     leave_guard(guard);
-}
-
-void runtime_changed(void) {
-    static uint32_t latest = EPOCH_UNCONFIGURED;
-    if (!runtime.has_journal)
-        return;
-
-    latest = latest + 1 == THREAD_NEVER_FAST ? EPOCH_UNCONFIGURED + 1 : latest + 1;
-    warn_of_skipped();
-    runtime.changed_ticks = clock_ticks();
-
-    for (uint32_t i = 0; i < runtime.channels.count; i++) {
-        struct ranktap_channel *channel = runtime.channels.items[i];
-        if (channel_is_recording(channel))
-            channel->record->stopped_ticks = 0;
-        else if (!channel->record->stopped_ticks)
-            channel->record->stopped_ticks = runtime.changed_ticks;
-    }
-
-    SHARED_STORE(runtime_epoch, latest);
-    thread_current();
-    sampler_update();
 }
 
 void runtime_add_note(const struct ranktap_channel *channel, struct text *rows) {
@@ -144,7 +120,7 @@ void warn_for_job(const struct ranktap_channel *channel, const char *text) {
     secrets_add_masked(&masked, text);
     runtime_note(channel, "warning", "0", "0", text_string(&masked), NULL);
 
-    char **slot = runtime_first_mention(text_string(&masked)) ? ARRAY_ADD(untold) : NULL;
+    char **slot = runtime_first_mention(text_string(&masked)) ? ARRAY_ADD(unprinted) : NULL;
     if (slot)
         *slot = strdup(text_string(&masked));
     text_free(&masked);
@@ -154,20 +130,28 @@ void warn_for_rank(const struct ranktap_channel *channel, const char *text) {
     runtime_note(channel, "problem", text, NULL);
 }
 
-bool runtime_has_untold(void) { return untold.count > 0; }
+bool runtime_has_unprinted(void) { return unprinted.count > 0; }
 
-bool runtime_announce(bool speak) {
-    bool any = untold.count > 0;
-    for (uint32_t i = 0; i < untold.count; i++) {
-        if (speak && untold.items[i])
-            message_print("%s", untold.items[i]);
-        free(untold.items[i]);
+bool runtime_print_warnings(bool speak) {
+    bool any = unprinted.count > 0;
+    for (uint32_t i = 0; i < unprinted.count; i++) {
+        if (speak && unprinted.items[i])
+            message_print("%s", unprinted.items[i]);
+        free(unprinted.items[i]);
     }
 
-    untold.count = 0;
+    unprinted.count = 0;
     return any;
 }
 
 void runtime_launcher_rank(uint32_t *rank, uint32_t *size) {
     launcher_rank(rank, size, PROFILE_RANK_LIMIT);
+}
+
+void runtime_say_now(const char *text) {
+    uint32_t rank = runtime.rank, size;
+    if (runtime.phase == JOB_NONE)
+        runtime_launcher_rank(&rank, &size);
+    if (rank == 0 && runtime_first_mention(text))
+        message_print("%s", text);
 }

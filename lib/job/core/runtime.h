@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/array.h"
+#include "job/core/channel.h"
 #include "job/process/guard.h"
 #include "journal/journal.h"
 
@@ -30,6 +31,10 @@ struct runtime {
     bool unsaved;          /* An output failed, so the journal must stay. */
     bool journals_copied;  /* By cali_flush; a clean end removes the copies. */
     bool forked;           /* This is a forked child, which records nothing and takes no lock. */
+
+    /* These two are read without the lock. */
+    bool has_manager;          /* The program has made a ConfigManager. */
+    pid_t thread_starting_mpi; /* It is in MPI_Init, whose frame is not open yet; or 0. */
 };
 
 extern INTERNAL struct runtime runtime;
@@ -54,17 +59,23 @@ void runtime_skipped_in_handler(void);
 
 /* The rest need the lock. */
 
-/* Raises the epoch, and moves this thread over at once. */
-void runtime_changed(void);
+static inline bool channel_is_recording(const struct ranktap_channel *channel) {
+    return channel->started && !(runtime.mpi_paused && channel->profiles_mpi);
+}
+
+/* Warns of calls that were left out, because of a time-out or a signal handler. */
+void runtime_warn_of_skipped(void);
 
 /* For what every rank finds alike: the leader prints it when the run starts. With a `channel` it
  * also goes in that profile; with NULL, in all. */
 void warn_for_job(const struct ranktap_channel *channel, const char *text);
 /* For what this rank finds: it goes in the profiles, and whoever writes them prints it. */
 void warn_for_rank(const struct ranktap_channel *channel, const char *text);
-/* Prints what is waiting to be told, if `speak`. Returns whether there was anything. */
-bool runtime_announce(bool speak);
-bool runtime_has_untold(void);
+/* For a request that leads to no profile which could hold a warning: rank 0 prints it now. */
+void runtime_say_now(const char *text);
+/* Prints the warnings that are waiting, if `speak`. Returns whether there was anything. */
+bool runtime_print_warnings(bool speak);
+bool runtime_has_unprinted(void);
 /* True the first time that it is given a text. */
 bool runtime_first_mention(const char *text);
 /* Adds a note of one row, whose fields are strings; the list ends with NULL. */

@@ -7,12 +7,12 @@
 #include <ranktap/mode.h>
 
 #define THREAD_NEVER_FAST UINT32_MAX
-enum { THREAD_COUNTER_LIMIT = 64, THREAD_FUNCTION_LIMIT = 1024 };
-enum { THREAD_OTHER_CALLS = 64 }; /* The last of those functions are Global Arrays'. */
+enum { THREAD_FUNCTION_LIMIT = 1024 };
 
 /* Further bits of a region's `needs_slow_path`. Modes may lock and allocate, so they are not told
- * of a visit from a signal handler. Finding that out takes too long for any but such a region. */
-enum { NODE_MADE_IN_HANDLER = 2, NODE_VISIT_IS_UNTOLD = 4 };
+ * of a visit from a signal handler. Looking for a handler is slow, so it is done only at regions
+ * whose first visit came from one. */
+enum { NODE_MADE_IN_HANDLER = 2, NODE_VISIT_SKIPS_MODES = 4 };
 
 /* One instance of a mode, on this thread. */
 struct mode_slot {
@@ -43,8 +43,10 @@ struct ranktap_thread {
     struct recent_call {
         struct journal_node *parent, *node;
     } recent[THREAD_FUNCTION_LIMIT];
-    struct open_frames *open_frames; /* NULL until it is needed. */
-    struct stream *stream;           /* Its part of the trace, while that is recording. */
+    struct open_frames *open_frames;    /* NULL until it is needed. */
+    struct stream *stream;              /* Its part of the trace, while that is recording. */
+    const struct tracer_events *tracer; /* What fills that stream. */
+    uint32_t frame_epoch;               /* Like region_epoch, for the frames that modes open. */
 };
 
 struct thread_locals {
@@ -54,6 +56,11 @@ struct thread_locals {
 extern INTERNAL THREAD_LOCAL struct thread_locals thread_locals;
 
 extern INTERNAL struct ranktap_thread *thread_lead;
+
+/* Whether the node is a region or a call, and not a root or an anchor. */
+HOT_INLINE bool node_is_frame(const struct journal_node *node) {
+    return node->record.type < JOURNAL_ROOT;
+}
 
 /* The offset of the node that the lead thread is in, or 0. */
 HOT_INLINE uint32_t thread_lead_position(void) {
@@ -67,35 +74,38 @@ HOT_INLINE bool thread_is_at_anchor(const struct tree *tree) {
     return tree->current->record.key == TREE_ANCHOR_KEY(thread_lead_position());
 }
 
-/* This thread's state, attached and caught up with the epoch, or NULL if nothing can be recorded.
- * Reads the config first if need be. Preserves errno. */
-struct ranktap_thread *thread_current(void);
-/* Makes this the thread that the run's time is taken on. Needs the lock. */
-void thread_become_lead(void);
-/* The offset of the root that any thread last moved to, or 0. */
-uint32_t thread_latest_root(void);
+/* These three need the runtime's lock. A thread attaches at its first record; see epoch.h. */
+struct ranktap_thread *thread_attach(void);
+void thread_detach(struct ranktap_thread *thread);
+/* Makes it the thread that the run's time is taken on. */
+void thread_set_lead(struct ranktap_thread *thread);
+
+bool thread_is_attached(void);
+void thread_close_fast_paths(struct ranktap_thread *thread);
 /* Another thread's state, or NULL if it has never recorded. States are never freed. */
 const struct ranktap_thread *thread_with_id(pid_t id);
 /* In a forked child. */
 void thread_forget(void);
 
-/* Adds the rise of the slot's counters since their last reading to `node`. */
-void thread_read_counters(struct mode_slot *slot, const struct journal_node *node);
-/* The same for all slots and the current region, before a snapshot. */
-void thread_settle_counters(struct ranktap_thread *thread);
-
 /* A metric's handle is its number and these flags, so adding a value needs no look-up. */
 enum { METRIC_BY_SIZE = 1 << 30, METRIC_BY_PEER = 1 << 29, METRIC_NUMBER = (1 << 22) - 1 };
 
 HOT_INLINE uint32_t thread_metric_handle(uint32_t number, unsigned keep) {
-    return number | (keep & RANKTAP_KEEP_SIZES ? METRIC_BY_SIZE : 0) |
-           (keep & (RANKTAP_KEEP_PEERS | RANKTAP_KEEP_MATRIX | RANKTAP_KEEP_BY_PEER)
-                ? METRIC_BY_PEER
-                : 0);
+    if (keep & RANKTAP_KEEP_SIZES)
+        number |= METRIC_BY_SIZE;
+    if (keep & (RANKTAP_KEEP_PEERS | RANKTAP_KEEP_MATRIX | RANKTAP_KEEP_BY_PEER))
+        number |= METRIC_BY_PEER;
+    return number;
 }
 
 HOT_INLINE uint32_t thread_size_class(uint64_t value) {
     return 63 - (uint32_t)__builtin_clzll(value << 1 | 1); /* No branch; sizes stay under 2^63. */
+}
+
+/* The key of the total that a value with no peer goes in. */
+HOT_INLINE uint64_t thread_value_key(uint32_t metric, uint64_t value) {
+    uint32_t size_class = metric & METRIC_BY_SIZE ? thread_size_class(value) : 0;
+    return JOURNAL_VALUE_KEY(metric & METRIC_NUMBER, size_class, RANKTAP_NO_PEER);
 }
 
 void thread_add_slowly(struct ranktap_thread *thread, uint32_t node, uint64_t key, uint64_t value);
@@ -114,8 +124,8 @@ HOT_INLINE void thread_add_to(struct ranktap_thread *thread, uint32_t node, uint
 
 HOT_INLINE void thread_add_value(struct ranktap_thread *thread, uint32_t node, uint32_t metric,
                                  int peer, uint64_t value) {
-    thread_add_to(thread, node, metric & METRIC_NUMBER,
-                  metric & METRIC_BY_SIZE ? thread_size_class(value) : 0,
+    uint32_t size_class = metric & METRIC_BY_SIZE ? thread_size_class(value) : 0;
+    thread_add_to(thread, node, metric & METRIC_NUMBER, size_class,
                   metric & METRIC_BY_PEER ? peer : RANKTAP_NO_PEER, value);
 }
 

@@ -1,9 +1,9 @@
-/* Decides where each MPI call goes: straight on, or through its wrapper. */
-#include "job/mpi/call.h"
+#include "job/mpi/binding.h"
 
 #include "base/filter.h"
 #include "base/nearest.h"
-#include "job/core/job.h"
+#include "job/mpi/call.h"
+#include "job/mpi/imports.h"
 #include "job/mpi/routes.h"
 #include "job/mpi/sites.h"
 #include "job/mpi/startup.h"
@@ -20,7 +20,7 @@ const char *const function_names[FUNCTION_COUNT] = {MPI_FUNCTIONS(NAME)};
 
 static const unsigned char kinds[FUNCTION_COUNT] = {MPI_FUNCTIONS(KIND)};
 
-_Static_assert((int)FUNCTION_COUNT <= THREAD_FUNCTION_LIMIT - THREAD_OTHER_CALLS,
+_Static_assert((int)FUNCTION_COUNT <= THREAD_FUNCTION_LIMIT,
                "a thread has room for every function");
 
 /* Once on, these stay on: requests must be followed while a channel is stopped too. */
@@ -163,7 +163,7 @@ static bool wants_envelopes(const struct ranktap_channel *channel) {
 }
 
 /* The filters only shape the output: MPI time and byte totals need every call. */
-void job_notice_channel(const struct ranktap_channel *opened) {
+void binding_notice_channel(const struct ranktap_channel *opened) {
     struct filter included, excluded;
     read_filter(&included, opened, "mpi.include");
     read_filter(&excluded, opened, "mpi.exclude");
@@ -183,16 +183,11 @@ void job_notice_channel(const struct ranktap_channel *opened) {
         startup_join_late();
 
     period_notice_channel(opened);
-    SHARED_STORE(traced_is_on, traced_is_on || opened->recording || wants_envelopes(opened));
+    SHARED_STORE(traced_is_on, traced_is_on || opened->has_tracer || wants_envelopes(opened));
     SHARED_STORE(call_counts_traffic, call_counts_traffic || opened->wants_messages);
     SHARED_STORE(call_counts_and_times, call_counts_traffic && period_calls == 1);
     fill_targets(state);
 
     if (state == LIBRARY_FOREIGN)
         warn_of_foreign_mpi();
-}
-
-bool job_mpi_has_run(void) {
-    int flag = 0;
-    return library_find(false) == LIBRARY_READY && PMPI(Initialized)(&flag) == MPI_SUCCESS && flag;
 }

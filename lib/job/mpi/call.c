@@ -66,7 +66,7 @@ OUT_OF_LINE static struct journal_node *begin_unready(enum mpi_function function
             return NULL;
 
         while (left && thread->tree.current->record.type == JOURNAL_MPI_CALL)
-            frames_leave_call(thread);
+            marks_leave_call(thread);
     }
 
     if (!frames_in_callback(thread)) {
@@ -88,12 +88,12 @@ struct journal_node *call_begin_slowly(enum mpi_function function, const void *c
 }
 
 word timer_stop_word(word result) {
-    frames_leave_call(thread_locals.thread);
+    marks_leave_call(thread_locals.thread);
     return result;
 }
 
 double timer_stop_double(double result) {
-    frames_leave_call(thread_locals.thread);
+    marks_leave_call(thread_locals.thread);
     return result;
 }
 

@@ -103,7 +103,7 @@ HOT_INLINE void call_end(const struct call *call) {
 
     if (UNLIKELY(thread->tree.current != call->node ||
                  (!call->lean && thread->mpi_epoch == THREAD_NEVER_FAST)))
-        frames_leave_call(thread);
+        marks_leave_call(thread);
     else if (call->lean)
         tree_leave(&thread->tree, call->node, call->returned_ticks);
     else if (UNLIKELY(period_thread.open == call->node))

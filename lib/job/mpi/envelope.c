@@ -1,6 +1,6 @@
 #include "job/mpi/envelope.h"
 
-#include "modes/trace/tracer.h"
+#include "job/core/tracer.h"
 
 static THREAD_LOCAL struct envelope {
     uint64_t communicator;

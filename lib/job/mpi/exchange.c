@@ -3,12 +3,12 @@
 #include "base/clock.h"
 #include "base/ranges.h"
 #include "cali/cali.h"
-#include "job/core/job.h"
 #include "job/mpi/flush_rounds.h"
 #include "job/mpi/roll_call.h"
 #include "job/mpi/roll_call_files.h"
 #include "job/mpi/ucx_finalize.h"
 #include "job/session/lifecycle.h"
+#include "job/session/output_name.h"
 #include "os/loader_lock.h"
 
 #include <stdlib.h>
@@ -98,7 +98,7 @@ static const struct ranktap_channel *first_channel(void) {
 
 void exchange_announce(bool has_config) {
     struct text folder = {0};
-    channel_add_output_folder(&folder, first_channel());
+    output_name_add_folder(&folder, first_channel());
 
     pthread_mutex_unlock(&runtime.lock); /* This may load PMIx. */
     roll_call_announce(has_config ? ROLE_CONFIG : ROLE_MANAGER, text_string(&folder));
@@ -111,9 +111,9 @@ static bool adopt_leaders_config(void) {
     struct {
         uint64_t run_id;
         int config_bytes;
-        struct channel_origin origin;
-    } greeting = {hash_string(clock_wall_ns(), channel_origin()->stamp) | 1,
-                  (int)strnlen(lifecycle_config(), sizeof config - 1), *channel_origin()};
+        struct origin origin;
+    } greeting = {hash_string(clock_wall_ns(), origin_get()->stamp) | 1,
+                  (int)strnlen(lifecycle_config(), sizeof config - 1), *origin_get()};
     memcpy(config, lifecycle_config(), (size_t)greeting.config_bytes);
 
     pthread_mutex_unlock(&runtime.lock);
@@ -214,7 +214,7 @@ void exchange_close(void) {
 /* For ranks whose MPI_Init did not know that they would flush. */
 static void meet_late(const struct ranktap_channel *channel) {
     struct text folder = {0};
-    channel_add_output_folder(&folder, channel);
+    output_name_add_folder(&folder, channel);
     if (roll_call_late(runtime.rank, runtime.size, text_string(&folder), FLUSH_PATIENCE_MS))
         make_flushers(NULL);
     text_free(&folder);
@@ -232,7 +232,7 @@ static int key_of(const struct ranktap_channel *channel) {
     return (int)(key >> 33);
 }
 
-enum job_meeting job_meet(const struct ranktap_channel *channel) {
+enum job_meeting exchange_begin_merge(const struct ranktap_channel *channel) {
     team = channel->automatic ? &configured : &flushers;
     if (!channel->automatic && !flushers.size)
         meet_late(channel);
@@ -246,9 +246,9 @@ enum job_meeting job_meet(const struct ranktap_channel *channel) {
     return team->size == runtime.size ? JOB_ALL_MET : JOB_SOME_MET;
 }
 
-bool job_leads(void) { return team->rank == 0; }
+bool exchange_leads(void) { return team->rank == 0; }
 
-bool job_share(bool outcome) {
+bool exchange_share(bool outcome) {
     int shared = outcome;
     return PMPI(Bcast)(&shared, 1, MPI_INT, 0, team->comm) == MPI_SUCCESS && shared;
 }
@@ -284,7 +284,7 @@ static void send_profile(const struct profile *profile, int destination) {
     text_free(&text);
 }
 
-void job_gather(struct profile **profile) {
+void exchange_gather(struct profile **profile) {
     uint32_t rank = team->rank, step = 1;
     bool whole = *profile;
     for (; step < team->size && !(rank & step); step *= 2) {
@@ -304,7 +304,7 @@ void job_gather(struct profile **profile) {
         send_profile(*profile, (int)(rank - step));
 }
 
-void job_spread(struct profile **profile) {
+void exchange_spread(struct profile **profile) {
     uint32_t rank = team->rank, step = 1;
     while (step < team->size && !(rank & step))
         step *= 2;

@@ -2,6 +2,7 @@
  * never sees. Collective. */
 #pragma once
 
+#include "job/core/job.h"
 #include "job/mpi/library.h"
 
 #include <stdbool.h>
@@ -18,6 +19,13 @@ bool exchange_has_all(void);
 uint32_t exchange_first(bool value);
 /* The communicator of the ranks that last met. */
 MPI_Comm exchange_comm(void);
+
+/* The merge, as job_ops describes it. */
+enum job_meeting exchange_begin_merge(const struct ranktap_channel *channel);
+bool exchange_leads(void);
+void exchange_gather(struct profile **profile);
+void exchange_spread(struct profile **profile);
+bool exchange_share(bool outcome);
 
 /* At MPI_Finalize, with the lock held once: before the last outputs are written, and after. */
 void exchange_end_flushes(void);

@@ -2,8 +2,8 @@
  * name, of the members, and of how many such communicators came before. */
 #pragma once
 
+#include "job/core/tracer.h"
 #include "job/mpi/library.h"
-#include "modes/trace/tracer.h"
 
 /* NULL if it has members outside the job, or memory ran out. */
 const struct tracer_communicator *identity_of(MPI_Comm comm);

@@ -1,6 +1,5 @@
 #include "job/mpi/imports.h"
 
-#include "job/core/job.h"
 #include "job/core/modules.h"
 #include "job/mpi/library.h"
 #include "job/mpi/objects.h"

@@ -16,3 +16,7 @@ enum call_origin imports_origin(const void *address, const char *function);
 
 /* Has the loaded objects call `replacement` for `function`. False if none imports it. */
 bool imports_replace(const char *function, void (*replacement)(void));
+
+/* As in job_ops. */
+void redirect_fortran_imports(void);
+bool mpi_init_expected(void);

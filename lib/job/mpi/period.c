@@ -1,5 +1,6 @@
 #include "job/mpi/period.h"
 
+#include "base/gaps.h"
 #include "job/core/channel.h"
 #include "job/core/traffic.h"
 
@@ -10,17 +11,12 @@ enum { LONGEST_PERIOD = 1 << 20 };
 uint32_t period_calls;
 THREAD_LOCAL struct period_thread period_thread;
 
-/* Gaps of 0 to 2N-2 calls average one timed call in N, and cannot lock onto a loop's rhythm. */
-static uint32_t draw_gap(uint32_t period) {
-    period_thread.random = period_thread.random * UINT64_C(6364136223846793005) + 1;
-    return (uint32_t)((period_thread.random >> 32) * (2 * period - 1) >> 32);
-}
-
 /* A thread's first call is no likelier to be timed than any other. Seen from a random call, what
  * is left of a gap is spread as the lesser of two gaps. */
 static void draw_first_gap(uint32_t period) {
     period_thread.random = clock_counter() * HASH_MULTIPLIER;
-    uint32_t one = draw_gap(period), other = draw_gap(period);
+    uint32_t one = gaps_draw(&period_thread.random, period),
+             other = gaps_draw(&period_thread.random, period);
     period_thread.calls_to_skip = one < other ? one : other;
 }
 
@@ -45,7 +41,7 @@ struct journal_node *period_start(enum mpi_function function, const void *stack)
         return node;
     }
 
-    period_thread.calls_to_skip = draw_gap(period);
+    period_thread.calls_to_skip = gaps_draw(&period_thread.random, period);
     return timer_start(function, stack);
 }
 
@@ -79,7 +75,10 @@ void period_end(bool waited, uint64_t bytes) {
 
 void period_notice_channel(const struct ranktap_channel *channel) {
     unsigned long long asked = strtoull(spec_value(channel->spec, "time.period"), NULL, 10);
-    uint32_t period = asked < 1 ? 1 : asked > LONGEST_PERIOD ? LONGEST_PERIOD : (uint32_t)asked;
+    uint32_t period = asked > LONGEST_PERIOD ? LONGEST_PERIOD : (uint32_t)asked;
+    if (!period)
+        period = 1;
+
     if (channel->profiles_mpi && (!period_calls || period < period_calls))
         SHARED_STORE(period_calls, period);
 }

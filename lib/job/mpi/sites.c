@@ -14,7 +14,7 @@ any_function site_targets[FUNCTION_COUNT];
 uint64_t site_bindings[FUNCTION_COUNT][SITE_BINDING_FRAMES];
 
 struct site {
-    uint64_t codes[CATALOGUE_SITE_DEPTH_LIMIT];
+    uint64_t codes[JOURNAL_SITE_DEPTH_LIMIT];
     uint32_t depth;
     uintptr_t address; /* That the first frame returns to. */
 };
@@ -128,7 +128,7 @@ uint64_t site_find_key(enum mpi_function function, const void *caller, const voi
 }
 
 void site_notice_channel(const struct ranktap_channel *channel) {
-    uint32_t depth = catalogue_site_depth(spec_value(channel->spec, "mpi.callsites"));
+    uint32_t depth = channel->site_depth;
     char digits[16];
     if (depth && !UNWIND_WORKS)
         warn_for_job(channel, "mpi.callsites is off: it needs " UNWIND_NEEDS);

@@ -1,14 +1,15 @@
 #include "job/mpi/startup.h"
 
-#include "job/core/job.h"
+#include "job/core/instances.h"
+#include "job/core/job_mode.h"
 #include "job/mpi/call.h"
 #include "job/mpi/communicators.h"
 #include "job/mpi/exchange.h"
+#include "job/mpi/imports.h"
 #include "job/mpi/tracked.h"
 #include "job/session/lifecycle.h"
 #include "job/session/rescue.h"
-#include "modes/sampling/job/sampler.h"
-#include "modes/trace/job/tracing.h"
+#include "os/tasks.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -68,9 +69,14 @@ static void join_world(void) {
     begin_job(world, JOB_WORLD);
 }
 
+bool startup_mpi_has_run(void) {
+    int flag = 0;
+    return library_find(false) == LIBRARY_READY && PMPI(Initialized)(&flag) == MPI_SUCCESS && flag;
+}
+
 void startup_join_late(void) {
     int finalized = 1;
-    if (runtime.phase != JOB_NONE || runtime.mpi_is_live || !job_mpi_has_run())
+    if (runtime.phase != JOB_NONE || runtime.mpi_is_live || !startup_mpi_has_run())
         return;
 
     PMPI(Finalized)(&finalized);
@@ -88,7 +94,7 @@ static bool before_start(bool may_be) {
     if (!runtime_enter(&guard))
         return false;
 
-    sampled_threads_mute(true); /* This is part of MPI_Init, whose frame is not open yet. */
+    SHARED_STORE(runtime.thread_starting_mpi, thread_id());
     lifecycle_configure();
 
     bool wanted = runtime.has_journal || lifecycle_config() || (may_be && lifecycle_may_flush());
@@ -97,10 +103,10 @@ static bool before_start(bool may_be) {
         runtime_launcher_rank(&rank, &size);
         lifecycle_set_rank(rank, size);
         runtime.mpi_is_live = true;
-        channel_tell_of_mpi(false);
+        instances_tell_of_mpi(false);
     }
 
-    sampled_threads_mute(false);
+    SHARED_STORE(runtime.thread_starting_mpi, 0);
     runtime_leave(&guard);
     return wanted;
 }
@@ -160,7 +166,7 @@ static int after_init(struct call *call, bool wanted, int result) {
     if (failed_rank < runtime.size)
         lifecycle_work_apart(failed_rank);
 
-    tracing_begin(met && exchange_has_all() && !runtime.some_rank_failed);
+    job_modes_ranks_known(met && exchange_has_all() && !runtime.some_rank_failed);
     bool stop = lifecycle_ready();
     uint32_t speaker = met ? exchange_first(stop) : 0;
     if (met ? speaker < runtime.size : stop) {
@@ -170,7 +176,7 @@ static int after_init(struct call *call, bool wanted, int result) {
     }
 
     warn_of_lone_rank();
-    channel_tell_of_mpi(true);
+    instances_tell_of_mpi(true);
     call_end(call);
     lifecycle_set_in_run(true);
     runtime_leave(&guard);
@@ -219,7 +225,7 @@ static void set_paused(bool paused) {
 
     if (runtime.mpi_paused != paused) {
         runtime.mpi_paused = paused;
-        runtime_changed();
+        epoch_raise();
     }
 
     runtime_leave(&guard);
@@ -260,13 +266,13 @@ int wrap_Session_init(MPI_Info info, MPI_Errhandler handler, MPI_Session *sessio
     if (open_sessions++ == 0 && wanted && runtime.phase != JOB_WORLD &&
         PMPI(Group_from_session_pset)(*session, "mpi://WORLD", &world) == MPI_SUCCESS) {
         begin_job(world, JOB_APART);
-        tracing_begin(false);
+        job_modes_ranks_known(false);
         if (lifecycle_ready()) {
             lifecycle_give_up(runtime.rank == 0);
             exit(EXIT_FAILURE);
         }
 
-        channel_tell_of_mpi(true);
+        instances_tell_of_mpi(true);
         lifecycle_set_in_run(true);
     }
 

@@ -1,5 +1,5 @@
-/* What a trace's ranks say to each other. */
-#include "job/core/job.h"
+#include "job/mpi/team.h"
+
 #include "job/mpi/exchange.h"
 
 #include <sched.h>
@@ -61,4 +61,4 @@ static bool receive(uint32_t rank, void *bytes, size_t length) {
                       MPI_STATUS_IGNORE) == MPI_SUCCESS;
 }
 
-const struct tracer_team job_team = {all, broadcast, allgather, send, receive};
+const struct tracer_team team_of_all_ranks = {all, broadcast, allgather, send, receive};

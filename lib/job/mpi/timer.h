@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/clock.h"
-#include "job/core/frames.h"
+#include "job/core/marks.h"
 #include "job/mpi/entry.h"
 
 /* `node` is the current node's child. An anchor holds for one call: the lead thread may move. */

@@ -2,7 +2,6 @@
 
 #include "job/mpi/identities.h"
 #include "job/mpi/sizes.h"
-#include "modes/trace/job/tracing.h"
 
 #include <stdlib.h>
 
@@ -20,10 +19,10 @@ bool traced_is_on;
 static THREAD_LOCAL struct traced_request *taken_match;
 
 static bool emit(const struct tracer_operation *operation) {
-    struct stream *stream = thread_locals.thread->stream;
-    if (stream)
-        tracing_plugin->operation(stream, operation);
-    return stream != NULL;
+    const struct ranktap_thread *thread = thread_locals.thread;
+    if (thread->stream)
+        thread->tracer->operation(thread->stream, operation);
+    return thread->stream != NULL;
 }
 
 static void emit_stage(struct tracer_operation *operation, enum tracer_stage stage) {

@@ -2,9 +2,9 @@
  * Each follows the counting of the same operation, and is handed its bytes. */
 #pragma once
 
+#include "job/core/tracer.h"
 #include "job/mpi/call.h"
 #include "job/mpi/tracked.h"
-#include "modes/trace/tracer.h"
 
 /* Once on it stays on, and the lean wrappers are not used: requests and communicators must be
  * followed while the trace is paused too. */

@@ -1,8 +1,10 @@
 #include "job/session/json_plugin.h"
 
 #include "base/secrets.h"
+#include "job/core/runtime.h"
 #include "job/session/json/json.h"
 #include "job/session/metadata.h"
+#include "job/session/origin.h"
 #include "profile/packed.h"
 #include "spec/outputs.h"
 #include "spec/registry.h"
@@ -14,17 +16,10 @@ static struct error absence;
 static const struct json_plugin *load(void) {
     static const struct json_plugin *plugin;
     static bool tried;
-    if (tried)
-        return plugin;
+    if (!tried)
+        plugin = registry_load_table("json", "ranktap_json", &absence);
 
     tried = true;
-    plugin = registry_symbol("json", "ranktap_json", &absence);
-    if (plugin && strcmp(plugin->version, RANKTAP_VERSION) != 0) {
-        error_format(&absence, "the plug-in json.so is of release %s, not " RANKTAP_VERSION,
-                     plugin->version);
-        plugin = NULL;
-    }
-
     return plugin;
 }
 
@@ -87,7 +82,7 @@ void json_plugin_read_metadata(struct ranktap_channel *channel) {
         if (!item->file || !load())
             continue;
         if (*item->file != '/' && channel->automatic)
-            text_printf(&path, "%s/", channel_origin()->folder);
+            text_printf(&path, "%s/", origin_get()->folder);
 
         text_add(&path, item->file);
         load()->read_metadata(channel->from_files, text_string(&path), item->keys);

@@ -1,21 +1,24 @@
 #include "job/session/lifecycle.h"
 
 #include "base/clock.h"
-#include "job/api/api.h"
-#include "job/core/frames.h"
 #include "job/core/job.h"
+#include "job/core/marks.h"
+#include "job/core/runtime.h"
 #include "job/process/fatal_signals.h"
 #include "job/process/signal_stacks.h"
 #include "job/process/stream_wrappers.h"
+#include "job/session/channels.h"
 #include "job/session/json_plugin.h"
 #include "job/session/metadata.h"
 #include "job/session/output.h"
+#include "job/session/output_name.h"
 #include "job/session/real_caliper.h"
 #include "job/session/rescue.h"
 #include "job/session/silence.h"
 #include "os/loaded.h"
 #include "os/loader_lock.h"
 #include "os/stack_call.h"
+#include "spec/parse.h"
 #include "spec/registry.h"
 
 #include <stdlib.h>
@@ -47,12 +50,12 @@ void lifecycle_tell_problems(const struct spec *spec, const char *source,
 static void start_channels(void) {
     spec_parse(&config.spec, config.text);
     for (uint32_t i = 0; i < config.spec.channels.count; i++) {
-        struct ranktap_channel *channel = channel_open(&config.spec.channels.items[i], true);
+        struct ranktap_channel *channel = channels_open(&config.spec.channels.items[i], true);
         if (!channel)
             continue;
         metadata_note_config(channel, config.text);
         lifecycle_tell_problems(&config.spec, config.variable, channel);
-        channel_set_started(channel, true);
+        channels_set_started(channel, true);
     }
 
     if (!config.spec.channels.count)
@@ -90,12 +93,12 @@ bool lifecycle_ready(void) {
         rescue_mark_start(runtime.channels.items[i]);
 
     if (!runtime_is_leader() && is_strict())
-        return runtime_has_untold(); /* It may be the only rank that knows why the job stops. */
-    return runtime_announce(runtime_is_leader()) && is_strict();
+        return runtime_has_unprinted(); /* It may be the only rank that knows why the job stops. */
+    return runtime_print_warnings(runtime_is_leader()) && is_strict();
 }
 
 void lifecycle_explain_stop(void) {
-    runtime_announce(true);
+    runtime_print_warnings(true);
     message_print("RANKTAP_STRICT is set, so the job stops here");
     message_await_reader();
 }
@@ -105,7 +108,7 @@ void lifecycle_give_up(bool speak) {
         lifecycle_explain_stop();
 
     while (runtime.channels.count)
-        channel_end(runtime.channels.items[0], true);
+        channels_end(runtime.channels.items[0], true);
 
     if (runtime.has_journal)
         journal_remove(&runtime.journal);
@@ -128,14 +131,14 @@ void lifecycle_configure(void) {
         start_channels_on_own_stack();
     if (!runtime.has_journal)
         SHARED_STORE(runtime_epoch, EPOCH_IDLE);
-    if (!config.text || runtime.mpi_is_live || mpi_init_expected())
+    if (!config.text || runtime.mpi_is_live || job_ops.mpi_init_expected())
         return;
 
     /* No MPI_Init is in sight, so this is the start. */
     uint32_t rank, size;
     runtime_launcher_rank(&rank, &size);
 
-    if (rank == 0 ? lifecycle_ready() : runtime_announce(false) && is_strict()) {
+    if (rank == 0 ? lifecycle_ready() : runtime_print_warnings(false) && is_strict()) {
         lifecycle_give_up(rank == 0);
         exit(EXIT_FAILURE);
     }
@@ -158,7 +161,7 @@ bool lifecycle_wants_meeting(void) {
     bool wants = config.text && !config.spec.channels.count &&
                  !strcasestr(config.text, "aggregate_across_ranks");
     for (uint32_t i = 0; i < config.spec.channels.count; i++)
-        wants |= channel_aggregates(&config.spec.channels.items[i]);
+        wants |= spec_aggregates(&config.spec.channels.items[i]);
     return wants;
 }
 
@@ -167,10 +170,10 @@ void lifecycle_set_rank(uint32_t rank, uint32_t size) {
     runtime.size = size;
     if (!runtime.has_journal)
         return;
-    if (size > 1 && runtime.journal.header->run_id == channel_lone_run_id())
+    if (size > 1 && runtime.journal.header->run_id == origin_lone_run_id())
         runtime.journal.header->run_id = 0; /* Until the ranks have met. */
     if (size == 1)
-        runtime.journal.header->run_id = channel_lone_run_id();
+        runtime.journal.header->run_id = origin_lone_run_id();
 
     runtime.journal.header->rank = 0; /* Never at or past the size, whenever we die. */
     PUBLISH(runtime.journal.header->size, size);
@@ -180,7 +183,7 @@ void lifecycle_set_rank(uint32_t rank, uint32_t size) {
 
 static void rename_outputs(void) {
     for (uint32_t i = 0; i < runtime.channels.count; i++)
-        channel_name_output(runtime.channels.items[i]);
+        output_name_choose(runtime.channels.items[i]);
     rescue_prepare();
 }
 
@@ -208,10 +211,10 @@ void lifecycle_channel_opened(struct ranktap_channel *channel) {
     uint32_t rank = runtime.rank, size = runtime.size;
     if (runtime.phase == JOB_NONE) {
         runtime_launcher_rank(&rank, &size);
-        if (job_mpi_has_run()) { /* And ended, or the channel would have joined it. */
+        if (job_ops.mpi_has_run()) { /* And ended, or the channel would have joined it. */
             runtime.phase = JOB_APART;
             metadata_default_integer("jobsize", PROFILE_UINT, size);
-        } else if (mpi_init_expected()) {
+        } else if (job_ops.mpi_init_expected()) {
             return; /* MPI_Init will do the rest. */
         }
     }
@@ -226,7 +229,7 @@ void lifecycle_channel_opened(struct ranktap_channel *channel) {
         rescue_mark_start(channel);
     }
 
-    runtime_announce(rank == runtime.leader);
+    runtime_print_warnings(rank == runtime.leader);
 }
 
 static struct ranktap_channel *first_automatic(void) {
@@ -237,14 +240,14 @@ static struct ranktap_channel *first_automatic(void) {
     return NULL;
 }
 
-void lifecycle_adopt(const char *text, const struct channel_origin *origin, uint64_t run_id) {
+void lifecycle_adopt(const char *text, const struct origin *origin, uint64_t run_id) {
     char *copy = strcmp(text, config.text) != 0 ? strdup(text) : NULL;
-    *channel_origin() = *origin;
+    *origin_get() = *origin;
     if (copy) {
         for (struct ranktap_channel *channel; (channel = first_automatic());)
-            channel_end(channel, true);
+            channels_end(channel, true);
 
-        runtime_announce(false);
+        runtime_print_warnings(false);
         spec_free(&config.spec);
         free(config.text);
         config.text = copy;
@@ -282,7 +285,8 @@ void lifecycle_found_no_team(void) {
 }
 
 bool lifecycle_may_flush(void) {
-    return api_manager_was_made() || loaded_any_imports("ranktap_cali_ConfigManager_flush");
+    return SHARED_LOAD(runtime.has_manager) ||
+           loaded_any_imports("ranktap_cali_ConfigManager_flush");
 }
 
 bool lifecycle_lacks_a_channel(void) {
@@ -304,9 +308,9 @@ void lifecycle_set_in_run(bool in_run) {
     if (runtime.in_run == in_run)
         return;
     if (in_run)
-        thread_become_lead();
+        epoch_become_lead();
     runtime.in_run = in_run;
-    runtime_changed();
+    epoch_raise();
 }
 
 /* A Caliper that was loaded after the config was read will write CALI_CONFIG's outputs itself. */
@@ -316,11 +320,12 @@ static void leave_outputs_to_caliper(void) {
 
     for (uint32_t i = 0; i < runtime.channels.count; i++) {
         struct ranktap_channel *channel = runtime.channels.items[i];
-        if (channel->automatic && channel->spec->config->output != OUTPUT_TRACE)
-            channel_divert_output(channel, "ranktap.cali");
+        if (channel->automatic && channel->spec->config->output != OUTPUT_FOLDER)
+            output_name_divert(channel, "ranktap.cali");
     }
-    api_say_now("the program has loaded Caliper, which keeps its own config and output; ranktap "
-                "writes ranktap.cali");
+    runtime_say_now(
+        "the program has loaded Caliper, which keeps its own config and output; ranktap "
+        "writes ranktap.cali");
 }
 
 /* All stop first, so that one's merge is not in the next one's times. */
@@ -338,14 +343,14 @@ static void write_automatic_channels(const char *when) {
     for (uint32_t i = 0; i < runtime.channels.count; i++)
         runtime.channels.items[i]->started &= !runtime.channels.items[i]->automatic;
 
-    runtime_changed();
+    epoch_raise();
     leave_outputs_to_caliper();
 
     for (struct ranktap_channel *channel; (channel = first_automatic());) {
         bool saved = output_flush(channel);
         if (!saved)
             PUBLISH(runtime.journal.header->state, JOURNAL_FINALIZED);
-        channel_end(channel, saved);
+        channels_end(channel, saved);
     }
 }
 
@@ -390,7 +395,7 @@ static void warn_of_bypass(void) {
     runtime_launcher_rank(&rank, &size);
     lifecycle_set_rank(rank, size);
     warn_for_job(NULL, silence_reason_for_bypass());
-    runtime_announce(rank == 0);
+    runtime_print_warnings(rank == 0);
 }
 
 void lifecycle_aborting(void) {
@@ -413,12 +418,12 @@ static void end_process(int status, void *unused) {
         rescue_now(JOURNAL_EXITED);
     } else if (!runtime.mpi_is_live) {
         if (runtime.phase == JOB_NONE && !ranktap_other_copy_ran &&
-            spec_from_environment(&variable) && job_mpi_has_run())
+            spec_from_environment(&variable) && job_ops.mpi_has_run())
             warn_of_bypass();
-        else if (!config.read && !ranktap_other_copy_ran && !mpi_init_expected())
+        else if (!config.read && !ranktap_other_copy_ran && !job_ops.mpi_init_expected())
             silence_explain_idle_exit();
 
-        runtime_announce(runtime_is_leader());
+        runtime_print_warnings(runtime_is_leader());
         if (runtime.has_journal)
             write_automatic_channels("the program ended");
         release_journal();
@@ -454,7 +459,7 @@ __attribute__((constructor)) static void at_load(void) {
 
     if (spec_from_environment(&variable)) {
         signal_stacks_want();
-        redirect_fortran_imports();
+        job_ops.redirect_fortran_imports();
     }
 
     errno = saved_errno;

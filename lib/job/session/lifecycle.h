@@ -3,6 +3,8 @@
 #pragma once
 
 #include "job/core/channel.h"
+#include "job/core/runtime.h"
+#include "job/session/origin.h"
 
 /* Reads the environment, the first time. */
 void lifecycle_configure(void);
@@ -23,7 +25,7 @@ void lifecycle_channel_opened(struct ranktap_channel *channel);
 void lifecycle_set_rank(uint32_t rank, uint32_t size);
 void lifecycle_job_began(enum job_phase phase, const char *library);
 /* Takes the leader's config, origin and id for the run. */
-void lifecycle_adopt(const char *config, const struct channel_origin *origin, uint64_t run_id);
+void lifecycle_adopt(const char *config, const struct origin *origin, uint64_t run_id);
 /* The ranks in this list have no part in the environment's config. */
 void lifecycle_lacks_ranks(const char *ranks);
 /* It is not known which ranks have, so each writes its own part. */

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/secrets.h"
 #include "job/core/channel.h"
+#include "job/core/runtime.h"
 #include "job/session/adiak.h"
 #include "profile/names.h"
 #include "profile/packed.h"
@@ -247,24 +248,6 @@ static void describe_hosts(struct profile *profile) {
     text_free(&hosts);
 }
 
-/* Hatchet and Thicket drop the record without a path, so they would never see these. */
-static void describe_totals(struct profile *profile) {
-    static const struct {
-        const char *metric, *global;
-        bool adds_up;
-    } totals[] = {{"memory.max", "mem.highwatermark.bytes", false},
-                  {"io.read", "io.read.bytes", true},
-                  {"io.written", "io.written.bytes", true}};
-
-    for (size_t i = 0; i < COUNT_OF(totals); i++) {
-        const struct profile_cell *cell = profile_find_cell(
-            profile, PROFILE_ROOT, profile_find_metric(profile, totals[i].metric));
-        if (cell)
-            profile_set_integer(profile, totals[i].global, PROFILE_UINT,
-                                (uint64_t)(totals[i].adds_up ? cell->sum : cell->max));
-    }
-}
-
 static void copy_globals(struct profile *into, const struct profile *from) {
     for (uint32_t i = 0; from && i < from->globals.count; i++)
         profile_set_global(into, &from->globals.items[i]);
@@ -274,7 +257,6 @@ void metadata_complete(struct profile *profile, const struct ranktap_channel *ch
     const struct spec_channel *spec = channel->spec;
     if (profile->ranks.count)
         describe_hosts(profile);
-    describe_totals(profile);
     copy_globals(profile, globals);
     adiak_import(profile, spec_value(spec, "adiak.import_categories"));
     copy_globals(profile, channel->from_files);

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/keep.h"
 #include "cali/cali.h"
+#include "job/core/runtime.h"
 #include "journal/runs.h"
 
 #include <fcntl.h>

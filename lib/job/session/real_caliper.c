@@ -1,7 +1,7 @@
 #include "job/session/real_caliper.h"
 
 #include "base/file.h"
-#include "job/api/api.h"
+#include "job/core/runtime.h"
 #include "os/loaded.h"
 #include "spec/spec.h"
 
@@ -102,6 +102,6 @@ const char *real_caliper_own_config(const char *text, const char *variable) {
                  "ranktap writes %s, or what RANKTAP_CONFIG asks for",
                  taken ? "ranktap.cali" : "run.cali");
     if (is_calipers || taken)
-        api_say_now(line.text);
+        runtime_say_now(line.text);
     return taken ? SPEC_DEFAULT_WITH_OUTPUT("ranktap.cali") : SPEC_DEFAULT;
 }

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "cali/cali.h"
+#include "job/core/runtime.h"
 #include "job/process/fatal_signals.h"
 #include "job/session/metadata.h"
 #include "journal/journal_files.h"
@@ -189,7 +190,7 @@ void rescue_mark_start(struct ranktap_channel *channel) {
     struct text output = {0}, folder = {0};
     bool known = rescue_expand(&output, channel, &channel->recovery);
     bool is_profile_file = channel_writes_profile(channel) && *text_string(&channel->output) == '/';
-    if (runtime_is_leader() && channel->spec->config->output != OUTPUT_TRACE) {
+    if (runtime_is_leader() && channel->spec->config->output != OUTPUT_FOLDER) {
         check_output(channel);
         if (known && is_profile_file && journal_has_place_beside(text_string(&output)))
             write_marker(channel, output.bytes);

@@ -1,6 +1,6 @@
 #include "job/session/silence.h"
 
-#include "job/api/api.h"
+#include "job/core/runtime.h"
 #include "job/session/real_caliper.h"
 #include "spec/spec.h"
 
@@ -28,7 +28,7 @@ void silence_explain_variables(void) {
                      "%s is not served, and is ignored; use CALI_CONFIG, as in "
                      "CALI_CONFIG=runtime-report",
                      variables[i]);
-        api_say_now(line.text);
+        runtime_say_now(line.text);
         return;
     }
 }
@@ -45,7 +45,7 @@ void silence_explain_idle_exit(void) {
 
     error_format(&line, "%.200s started no MPI and marked no region, so there is no profile",
                  program_invocation_short_name);
-    api_say_now(line.text);
+    runtime_say_now(line.text);
 }
 
 const char *silence_reason_for_bypass(void) {

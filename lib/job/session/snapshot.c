@@ -1,10 +1,12 @@
 #include "job/session/snapshot.h"
 
+#include "job/core/epoch.h"
+#include "job/core/host.h"
+#include "job/core/job_mode.h"
+#include "job/core/slots.h"
 #include "job/session/json_plugin.h"
 #include "journal/fold.h"
 #include "journal/view.h"
-#include "modes/sampling/job/naming.h"
-#include "modes/sampling/job/sampler.h"
 
 #include <stdlib.h>
 #include <strings.h>
@@ -18,7 +20,7 @@ static uint64_t flush_limit_bytes(const struct ranktap_channel *channel) {
 
 static bool is_tracing(void) {
     for (uint32_t i = 0; i < runtime.channels.count; i++) {
-        if (runtime.channels.items[i]->spec->config->output == OUTPUT_TRACE)
+        if (runtime.channels.items[i]->spec->config->output == OUTPUT_FOLDER)
             return true;
     }
     return false;
@@ -42,7 +44,7 @@ static uint32_t profiles_in_merge(const struct ranktap_channel *channel) {
 static struct fold_limits choose_limits(const struct ranktap_channel *channel, bool together) {
     const struct spec_channel *spec = channel->spec;
     bool writes_json = json_plugin_writer(spec) != NULL;
-    bool writes_cali = channel_writes_profile(channel) || spec->config->output == OUTPUT_TRACE;
+    bool writes_cali = channel_writes_profile(channel) || spec->config->output == OUTPUT_FOLDER;
     struct fold_limits limits = {
         .whole_bytes = flush_limit_bytes(channel) / 8 * 7, /* The rest is for code and buffers. */
         .ordinary_nodes = PROFILE_ORDINARY_NODES,
@@ -95,11 +97,11 @@ static void warn_of_losses(struct ranktap_channel *channel, bool has_others) {
 struct profile *snapshot_take(struct ranktap_channel *channel, bool together) {
     struct ranktap_thread *thread = thread_current();
     if (thread)
-        thread_settle_counters(thread);
-    sampler_drain();
+        slots_read_all_counters(thread);
+
     for (uint32_t i = 0; i < channel->instances.count; i++) {
-        if (channel->instances.items[i]->settle)
-            channel->instances.items[i]->settle(channel->instances.items[i]->state);
+        if (channel->instances.items[i]->before_flush)
+            channel->instances.items[i]->before_flush(channel->instances.items[i]->state);
     }
 
     struct folded_journal copy = copy_journal(channel, together);
@@ -107,7 +109,7 @@ struct profile *snapshot_take(struct ranktap_channel *channel, bool together) {
     struct error error;
     bool listed = !copy.bytes.failed &&
                   journal_list(&contents, copy.bytes.bytes, copy.bytes.length, false, &error);
-    naming_begin(channel, listed ? &contents : NULL, copy.channel, together);
+    job_modes_before_view(channel, listed ? &contents : NULL, copy.channel, together);
     struct profile *profile = listed ? journal_view(&contents, copy.channel, NULL) : NULL;
     journal_contents_free(&contents);
     text_free(&copy.bytes);
@@ -124,6 +126,6 @@ struct profile *snapshot_take(struct ranktap_channel *channel, bool together) {
         profile->limit_bytes = flush_limit_bytes(channel) / 4;
     }
     channel->being_flushed = NULL;
-    naming_end();
+    job_modes_after_view();
     return profile;
 }

@@ -1,8 +1,9 @@
 /* Prepares each of the program's threads as it starts. The static library lacks these wrappers. */
+#include "job/core/job_mode.h"
+#include "job/core/thread.h"
 #include "job/process/interposing.h"
 #include "job/process/signal_stacks.h"
 #include "job/session/lifecycle.h"
-#include "modes/sampling/job/sampled_threads.h"
 #include "os/ticker.h"
 
 #include <threads.h>
@@ -23,6 +24,14 @@ struct start {
     bool belongs_to_mpi;
 };
 
+static THREAD_LOCAL bool is_mpi_thread;
+
+/* Whether a thread that this one creates now is MPI's own. */
+static bool creates_for_mpi(void) {
+    const struct journal_node *node = thread_locals.thread->tree.current;
+    return is_mpi_thread || (node && node->record.type == JOURNAL_MPI_CALL);
+}
+
 /* NULL if the thread is to start as it would without us. */
 static struct start *hand_over(struct start start, const pthread_attr_t *attributes) {
     if (!signal_stacks_are_wanted() || runtime.forked)
@@ -33,7 +42,7 @@ static struct start *hand_over(struct start start, const pthread_attr_t *attribu
     struct start *copy = signal_stacks_allocate(start.stack_bytes);
     if (copy) {
         *copy = start;
-        copy->belongs_to_mpi = sampled_threads_creates_for_mpi();
+        copy->belongs_to_mpi = creates_for_mpi();
     }
     return copy;
 }
@@ -41,7 +50,12 @@ static struct start *hand_over(struct start start, const pthread_attr_t *attribu
 static struct start take_over(void *given) {
     struct start start = *(struct start *)given;
     signal_stacks_take(given, start.stack_bytes);
-    sampled_threads_add_self(start.belongs_to_mpi);
+    is_mpi_thread = start.belongs_to_mpi;
+
+    for (const struct job_mode *const *mode = job_modes; *mode; mode++) {
+        if ((*mode)->thread_created)
+            (*mode)->thread_created(start.belongs_to_mpi);
+    }
     return start;
 }
 

@@ -1,31 +1,27 @@
-# The CUDA and NVTX plug-ins, built where a CUDA 13 toolkit is found. It has no pkg-config file for CUPTI.
+# The CUDA plug-in, built where a CUDA 13 toolkit is found. It has no pkg-config file for CUPTI.
 
-CUDA_HOME ?= $(patsubst %/bin/nvcc,%,$(or $(realpath $(call on_path,nvcc)),/usr/local/cuda/bin/nvcc))
 in_toolkit = $(firstword $(wildcard $(addprefix $(CUDA_HOME)/,$(1) $(addprefix extras/CUPTI/,$(1)))))
 CUPTI_RECORDS := $(call in_toolkit,include/cupti_activity.h)
 CUPTI_LIBRARY := $(call in_toolkit,lib64/libcupti.so lib/libcupti.so)
-CUDA_SOURCES := $(wildcard lib/modes/cuda/plugin/*.c lib/modes/nvtx/plugin/*.c)
+CUDA_SOURCES := $(wildcard lib/modes/cuda/plugin/*.c)
 
 ifneq ($(and $(CUPTI_RECORDS),$(CUPTI_LIBRARY),$(shell grep -ls CUpti_ActivityKernel10 $(CUPTI_RECORDS) /dev/null)),)
 CUDA_FLAGS := -isystem $(CUDA_HOME)/include -isystem $(dir $(CUPTI_RECORDS))
 CUPTI_LINK := -L$(dir $(CUPTI_LIBRARY)) -Wl,-rpath,$(dir $(CUPTI_LIBRARY)) -lcupti
-PRODUCTS += $(BUILD)/lib/ranktap/cuda.so $(BUILD)/lib/ranktap/nvtx.so
-PLUGINS_BUILT += cuda nvtx
+PRODUCTS += $(BUILD)/lib/ranktap/cuda.so
+PLUGINS_BUILT += cuda
 PLUGIN_FLAGS += $(CUDA_FLAGS)
 $(call objects,$(CUDA_SOURCES)): SOURCE_FLAGS += $(CUDA_FLAGS)
 check-jobs: export CUDA_HOME := $(CUDA_HOME)
 check-jobs: export CUPTI_BUILD_FLAGS := $(CUDA_FLAGS) $(CUPTI_LINK)
 
 # The C++ runtime turns kernels' names back into C++.
-$(BUILD)/lib/ranktap/cuda.so: PLUGIN_LIBRARIES := $(CUPTI_LINK) -l:libstdc++.so.6
-$(BUILD)/lib/ranktap/cuda.so: $(call objects,lib/modes/cuda/plugin/*.c)
-$(BUILD)/lib/ranktap/nvtx.so: $(call objects,lib/modes/nvtx/plugin/*.c)
-$(BUILD)/lib/ranktap/cuda.so $(BUILD)/lib/ranktap/nvtx.so: $(CORE)
+$(BUILD)/lib/ranktap/cuda.so: $(call objects,$(CUDA_SOURCES)) $(CORE)
 	@mkdir -p $(@D)
-	$(call say,LINK)$(CC) -shared $(LINK_FLAGS) $(filter %.o,$^) $(CORE) -o $@ $(PLUGIN_LIBRARIES) $(SYSTEM_LIBRARIES)
+	$(call say,LINK)$(CC) -shared $(LINK_FLAGS) $^ -o $@ $(CUPTI_LINK) -l:libstdc++.so.6 $(SYSTEM_LIBRARIES)
 else
-PLUGINS_LEFT_OUT += 'Not built: cuda and nvtx, because CUDA_HOME=$(CUDA_HOME) has no CUPTI of CUDA 13'
+PLUGINS_LEFT_OUT += 'Not built: cuda, because CUDA_HOME=$(CUDA_HOME) has no CUPTI of CUDA 13'
 UNLINTED += $(CUDA_SOURCES) test/cuda/%
 endif
 
-$(BUILD)/test/unit/modes/test_busy: $(OBJ)/lib/modes/cuda/plugin/busy.o
+$(BUILD)/test/unit/modes/cuda/test_busy: $(OBJ)/lib/modes/cuda/plugin/busy.o

@@ -2,6 +2,11 @@
 
 $(call plugin,symbols,libdw libelf,lib/modes/sampling/plugin/*.c)
 
+# ThreadSanitizer calls this as a thread starts, before it is ready for instrumented code.
+ifeq ($(SANITIZE),thread)
+$(call objects,lib/modes/sampling/job/sampled_threads.c): SANITIZER_FLAGS :=
+endif
+
 .PHONY: bench-sampling
 bench: bench-sampling
 bench-sampling: all $(BUILD)/bench/sampling

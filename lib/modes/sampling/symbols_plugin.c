@@ -5,19 +5,11 @@
 #include "spec/registry.h"
 
 #include <pthread.h>
-#include <string.h>
 
 static const struct symbols_plugin *plugin;
 static struct error absence;
 
-static void load(void) {
-    const struct symbols_plugin *found = registry_symbol("symbols", "ranktap_symbols", &absence);
-    if (found && strcmp(found->version, RANKTAP_VERSION) != 0)
-        error_format(&absence, "the plug-in symbols.so is of release %s, not " RANKTAP_VERSION,
-                     found->version);
-    else
-        plugin = found;
-}
+static void load(void) { plugin = registry_load_table("symbols", "ranktap_symbols", &absence); }
 
 void symbols_plugin_load(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;

@@ -1,13 +1,11 @@
 #include "unit.h"
 
 #include "base/text.h"
-#include "spec/spec.h"
+#include "spec/parse.h"
 
 static const struct ranktap_mode *const *modes(const char *unknown_option) {
-    static const struct ranktap_option options[] = {{"profile.mpi", RANKTAP_BOOL, NULL, ""},
-                                                    {"comm.stats", RANKTAP_BOOL, NULL, ""},
-                                                    {"interval", RANKTAP_SECONDS, "0.5", ""},
-                                                    {0}};
+    static const struct ranktap_option options[] = {
+        {"comm.stats", RANKTAP_BOOL, NULL, ""}, {"interval", RANKTAP_SECONDS, "0.5", ""}, {0}};
     static const struct ranktap_mode mode = {.name = "test", .options = options};
     static const struct ranktap_mode *const list[] = {&mode, NULL};
     (void)unknown_option;

@@ -1,6 +1,6 @@
-/* The CUDA mode. CUPTI takes one subscriber a process, so all channels share ours.
- * Its options are in spec/catalogue.c, so that they are known where the plug-in is not built. */
+/* The CUDA mode. CUPTI takes one subscriber a process, so all channels share ours. */
 #include "base/error.h"
+#include "base/text.h"
 #include "modes/cuda/names.h"
 #include "modes/cuda/plugin/activity.h"
 #include "modes/cuda/plugin/contexts.h"
@@ -119,7 +119,7 @@ static void settle(void *state) {
 }
 
 static void show_activities(struct ranktap_channel *channel) {
-    if (strncmp(host->config(channel), "cuda-activity-", strlen("cuda-activity-")) == 0)
+    if (has_prefix(host->config(channel), "cuda-activity-"))
         mode_add_columns(host, channel, activity_columns, COUNT_OF(activity_columns));
     else
         mode_add_columns(host, channel, time_columns, COUNT_OF(time_columns));
@@ -172,10 +172,8 @@ static void cuda_close(void *state) {
     free(state);
 }
 
-EXPORT const struct ranktap_mode ranktap_mode = {
-    .abi = RANKTAP_MODE_ABI,
-    .name = "cuda",
-    .help = "CUDA calls, kernels and copies, through CUPTI",
-    .open = cuda_open,
-    .flush = cuda_flush,
-    .close = cuda_close};
+EXPORT const struct ranktap_mode ranktap_mode = {.abi = RANKTAP_MODE_ABI,
+                                                 .name = "cuda",
+                                                 .open = cuda_open,
+                                                 .flush = cuda_flush,
+                                                 .close = cuda_close};

@@ -2,7 +2,7 @@
  * Indices are GA's own: from 1, inclusive, in Fortran order. Preserves errno. */
 #pragma once
 
-#include "modes/ga/job/record.h"
+#include "modes/ga/interface.h"
 
 #include <ga-papi.h>
 

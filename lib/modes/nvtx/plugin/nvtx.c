@@ -1,7 +1,9 @@
 /* Forwards regions to Nsight. A plug-in apart from cuda.so, since Nsight brings its own CUPTI. */
-#include "spec/mode_columns.h"
+#include "base/compiler.h"
 
 #include <nvtx3/nvToolsExt.h>
+#include <ranktap/mode.h>
+#include <string.h>
 
 static bool nvtx_open(const struct ranktap_host *host, struct ranktap_channel *channel,
                       void **state) {
@@ -34,8 +36,6 @@ static void nvtx_thread_stop(struct ranktap_scope *scope) {
 
 EXPORT const struct ranktap_mode ranktap_mode = {.abi = RANKTAP_MODE_ABI,
                                                  .name = "nvtx",
-                                                 .help =
-                                                     "Regions as NVTX ranges, for the nvtx config",
                                                  .open = nvtx_open,
                                                  .thread_stop = nvtx_thread_stop,
                                                  .enter = nvtx_enter,

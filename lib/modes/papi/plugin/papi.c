@@ -3,11 +3,12 @@
 #include "modes/papi/names.h"
 #include "modes/papi/plugin/events.h"
 #include "modes/papi/plugin/recipes.h"
-#include "spec/mode_columns.h"
 
 #include <pthread.h>
+#include <ranktap/mode.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define SEPARATORS ", \t\r\n"
 
@@ -24,7 +25,7 @@ static const struct ranktap_option options[] = {
     {"papi.topdown.all", RANKTAP_BOOL, NULL, "topdown.all, without the columns of older Calipers"},
     {"perf.topdown.toplevel", RANKTAP_BOOL, NULL, "The same as papi.topdown.toplevel"},
     {"perf.topdown.all", RANKTAP_BOOL, NULL, "The same as papi.topdown.all"},
-    {"topdown.recipe", RANKTAP_TEXT, NULL, "A recipe's file or installed name. Default: the one for this CPU"},
+    {"topdown.recipe", RANKTAP_PATH, NULL, "A recipe's file or installed name. Default: the one for this CPU"},
     {0}};
 /* clang-format on */
 
@@ -73,6 +74,10 @@ static void tell_refusals(const struct counting *counting, struct refusals *refu
     free(refusals->all.items);
 }
 
+static enum ranktap_output output_of(const struct counting *counting) {
+    return counting->host->output(counting->channel);
+}
+
 /* The name that `column` has is only the part before `stem`. */
 static void add_column(const struct counting *counting, struct ranktap_column column,
                        const char *stem) {
@@ -80,14 +85,14 @@ static void add_column(const struct counting *counting, struct ranktap_column co
     text_printf(&name, "%s%s", column.name, stem);
     column.name = text_string(&name);
 
-    if (mode_has_each_rank(counting->host, counting->channel))
+    if (output_of(counting) == RANKTAP_WRITES_EACH_RANK)
         column.statistic = RANKTAP_EACH_RANK;
     counting->host->column(counting->channel, &column);
     text_free(&name);
 }
 
 static void add_count_columns(const struct counting *counting, const char *event) {
-    bool each_rank = mode_has_each_rank(counting->host, counting->channel);
+    bool each_rank = output_of(counting) == RANKTAP_WRITES_EACH_RANK;
     struct text metric = {0}, alias = {0};
     text_printf(&metric, COUNTER_PREFIX "%s", event);
 
@@ -114,7 +119,7 @@ static void add_count_columns(const struct counting *counting, const char *event
 /* Thicket notebooks know the older columns, which are fractions; an alias would rename them. */
 static void add_share_columns(const struct counting *counting, enum topdown_part part, bool older) {
     const struct topdown_part_info *info = &topdown_parts[part];
-    bool each_rank = mode_has_each_rank(counting->host, counting->channel);
+    bool each_rank = output_of(counting) == RANKTAP_WRITES_EACH_RANK;
     struct text metric = {0};
 
     text_printf(&metric, TOPDOWN_PREFIX "%s", info->name);
@@ -131,7 +136,7 @@ static void add_share_columns(const struct counting *counting, enum topdown_part
     column.alias = column.unit = "";
     column.decimals = 2;
 
-    if (older && info->older_name && !strstr(counting->host->config(counting->channel), "-report"))
+    if (older && info->older_name && output_of(counting) != RANKTAP_WRITES_TEXT)
         add_column(counting, column, info->older_name);
     text_free(&metric);
 }

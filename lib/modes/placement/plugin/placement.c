@@ -110,7 +110,10 @@ static bool placement_open(const struct ranktap_host *given, struct ranktap_chan
                            void **state) {
     (void)state;
     host = given;
-    if (!host->enabled(channel, "placement") || strstr(host->config(channel), "-report"))
+
+    enum ranktap_output output = host->output(channel);
+    bool has_profile = output == RANKTAP_WRITES_STATISTICS || output == RANKTAP_WRITES_EACH_RANK;
+    if (!host->enabled(channel, "placement") || !has_profile)
         return false;
 
     /* Now, because hwloc may call dlopen, and is cheapest before MPI starts threads. */
@@ -145,10 +148,8 @@ static void placement_flush(void *state, struct ranktap_channel *channel) {
     topology_record(host, channel);
 }
 
-EXPORT const struct ranktap_mode ranktap_mode = {
-    .abi = RANKTAP_MODE_ABI,
-    .name = "placement",
-    .help = "The CPUs that each rank and thread is bound to; on unless placement=false",
-    .open = placement_open,
-    .flush = placement_flush,
-    .mpi_start = placement_mpi_start};
+EXPORT const struct ranktap_mode ranktap_mode = {.abi = RANKTAP_MODE_ABI,
+                                                 .name = "placement",
+                                                 .open = placement_open,
+                                                 .flush = placement_flush,
+                                                 .mpi_start = placement_mpi_start};

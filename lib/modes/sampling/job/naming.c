@@ -1,19 +1,17 @@
 #include "modes/sampling/job/naming.h"
 
-#include "job/core/channel.h"
 #include "job/core/job.h"
-#include "job/core/modules.h"
+#include "job/core/runtime.h"
 #include "journal/code.h"
 #include "modes/sampling/symbols_plugin.h"
 
 void naming_begin(const struct ranktap_channel *channel, const struct journal_contents *contents,
                   uint32_t listed_channel, bool together) {
-    bool wanted = spec_enabled(channel->spec, "sampling") ||
-                  catalogue_site_depth(spec_value(channel->spec, "mpi.callsites"));
+    bool wanted = spec_enabled(channel->spec, "sampling") || channel->site_depth;
     symbols_plugin_attach();
 
     /* Another thread may hold the loader's lock, and want ours for a region in a constructor. */
-    if (wanted && (!together || job_leads())) {
+    if (wanted && (!together || job_ops.leads())) {
         pthread_mutex_unlock(&runtime.lock);
         symbols_plugin_load();
         pthread_mutex_lock(&runtime.lock);
@@ -23,22 +21,22 @@ void naming_begin(const struct ranktap_channel *channel, const struct journal_co
         return;
 
     pthread_mutex_unlock(&runtime.lock);
-    wanted = job_share(wanted); /* The ranks of a program's own manager may differ. */
+    wanted = job_ops.share(wanted); /* The ranks of a program's own manager may differ. */
 
     struct profile *list = wanted ? profile_new() : NULL;
     if (list && contents)
         code_list(list, contents, listed_channel);
     if (wanted)
-        job_gather(&list);
+        job_ops.gather(&list);
 
     pthread_mutex_lock(&runtime.lock);
     if (!wanted)
         return;
-    if (list && job_leads())
+    if (list && job_ops.leads())
         code_name_all(list);
 
     pthread_mutex_unlock(&runtime.lock);
-    job_spread(&list);
+    job_ops.spread(&list);
     pthread_mutex_lock(&runtime.lock);
 
     profile_free(code_names.known);
@@ -49,16 +47,4 @@ void naming_end(void) {
     profile_free(code_names.known);
     code_names.known = NULL;
     symbols_plugin_close_files();
-}
-
-const char *naming_frames(uint64_t code) {
-    static struct text frames;
-    struct text module = {0};
-    symbols_plugin_attach();
-    modules_add_name(&module, code);
-    text_truncate(&frames, 0);
-    code_add_frames(&frames, module.length ? text_string(&module) : NULL, code);
-
-    text_free(&module);
-    return text_string(&frames);
 }

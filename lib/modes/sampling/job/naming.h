@@ -12,5 +12,3 @@ void naming_begin(const struct ranktap_channel *channel, const struct journal_co
                   uint32_t listed_channel, bool together);
 /* Closes the files that were read. */
 void naming_end(void);
-/* The host's name_code. */
-const char *naming_frames(uint64_t code);

@@ -2,6 +2,7 @@
 #include "modes/sampling/job/sample_ring.h"
 
 #include "base/clock.h"
+#include "job/core/epoch.h"
 #include "job/core/modules.h"
 #include "job/core/thread.h"
 #include "os/tasks.h"
@@ -18,7 +19,7 @@ static uint32_t lead_region(void) {
     uint32_t offset = thread_lead_position();
     while (offset && node_at(offset)->record.type == JOURNAL_MPI_CALL)
         offset = node_at(offset)->record.parent;
-    return offset ? offset : thread_latest_root(); /* The lead has ended, or never recorded. */
+    return offset ? offset : epoch_latest_root(); /* The lead has ended, or never recorded. */
 }
 
 /* A thread with no frame of its own works for the region that the lead thread is in. */
@@ -100,18 +101,23 @@ static void add_sample(struct sample_ring *ring, struct sample_source *source,
     if (source->waiting_cpu_ns && source->waiting_cpu_ns != task_cpu_ns(sample.thread_id))
         return;
 
+    uint64_t flags = in_mpi ? IN_MPI : 0;
+    if (sample.mpi_thread)
+        flags |= MPI_THREAD;
+
     *word_at(ring, at + DEPTH_AND_NODE) = depth << 32 | node;
     *word_at(ring, at + NS) = ring->owed_ns;
     *word_at(ring, at + TICKS) = now;
-    *word_at(ring, at + THREAD_AND_FLAGS) = (uint64_t)sample.thread_id << 32 |
-                                            (in_mpi ? IN_MPI : 0) |
-                                            (sample.mpi_thread ? MPI_THREAD : 0);
+    *word_at(ring, at + THREAD_AND_FLAGS) = (uint64_t)sample.thread_id << 32 | flags;
+
     for (uint64_t i = 0; i < depth; i++)
         sample.stack = (sample.stack ^ sample.stack >> 29 ^ *word_at(ring, at + HEAD_WORDS + i)) *
                        HASH_MULTIPLIER;
     *word_at(ring, at + STACK) = sample.stack;
+
     ring->owed_ns = 0;
     PUBLISH(ring->written, at + HEAD_WORDS + depth);
+
     /* A walk that outlasts the period would otherwise leave the program no time at all. */
     if (!source->waiting_cpu_ns)
         ring->rest_ticks = 2 * clock_ticks() - now;

@@ -37,6 +37,6 @@ struct sample_source {
  * having done nothing, if another call is adding to the ring. */
 bool ring_add_sample(struct sample_ring *ring, struct sample_source *source,
                      struct ranktap_sample sample);
-/* Counts the samples in the journal, and shows each to `also`. Callers take turns, over all rings.
+/* Counts the samples in the journal, and shows each to `also`. Not thread-safe, even for two rings.
  */
 void ring_drain(struct sample_ring *ring, void (*also)(const struct ranktap_sample *sample));

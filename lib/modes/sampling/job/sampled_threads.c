@@ -13,7 +13,6 @@
 #include <stdalign.h>
 #include <stdlib.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -41,25 +40,21 @@ static struct {
     uint32_t count;
     struct sampling_settings settings;
     bool running, user_time_only, warned, mpi_is_starting;
-    pid_t only_thread, muted_thread;
+    pid_t only_thread;
     pthread_key_t exit_key;
 } sampled; /* All zero, the mutex too, so that it takes no room in the file. */
-
-static THREAD_LOCAL bool is_mpi_thread;
 
 /* Nothing here runs in a forked child, where the id would be stale. */
 static pid_t own_id(void) {
     static THREAD_LOCAL pid_t id;
-    return id ? id : (id = (pid_t)syscall(SYS_gettid));
+    return id ? id : (id = thread_id());
 }
-
-void sampled_threads_mute(bool muted) { SHARED_STORE(sampled.muted_thread, muted ? own_id() : 0); }
 
 static void add_sample(struct sampled_thread *thread, struct sample_source *source, uint64_t ns) {
     struct ranktap_sample sample = {.ns = ns,
                                     .thread_id = SHARED_LOAD(thread->id),
                                     .mpi_thread = SHARED_LOAD(thread->belongs_to_mpi)};
-    if (!ns || !sample.thread_id || sample.thread_id == SHARED_LOAD(sampled.muted_thread))
+    if (!ns || !sample.thread_id || sample.thread_id == SHARED_LOAD(runtime.thread_starting_mpi))
         return;
 
     if (!ring_add_sample(&thread->memory->ring, source, sample))
@@ -225,14 +220,8 @@ static void thread_ended(void *unused) {
     pthread_mutex_unlock(&sampled.lock);
 }
 
-bool sampled_threads_creates_for_mpi(void) {
-    const struct journal_node *node = thread_locals.thread->tree.current;
-    return is_mpi_thread || (node && node->record.type == JOURNAL_MPI_CALL);
-}
-
 void sampled_threads_add_self(bool belongs_to_mpi) {
     struct guard guard;
-    is_mpi_thread = belongs_to_mpi;
     if (!ACQUIRE(sampled.settings.period_ns) || sampled.only_thread)
         return;
 
@@ -310,7 +299,7 @@ static void watch_thread(struct sampled_thread *thread) {
         unwind_from_waiting(&waiting.source.walk, stack_pointer, instruction, page_copy);
         dl_iterate_phdr(add_waiting_sample, &waiting);
         pthread_mutex_unlock(&fork_lock);
-    } else if (id != SHARED_LOAD(sampled.muted_thread)) {
+    } else if (id != SHARED_LOAD(runtime.thread_starting_mpi)) {
         __atomic_fetch_add(&thread->unsampled_ns, waiting.ns, __ATOMIC_RELAXED);
     }
 }

@@ -26,10 +26,5 @@ bool sampled_threads_watch(void);
 /* Empties the rings into the journal, and shows each sample to `also`. Not thread-safe. */
 void sampled_threads_drain(void (*also)(const struct ranktap_sample *sample));
 
-/* While one thread is muted, its samples are dropped. */
-void sampled_threads_mute(bool muted);
-
-/* Whether a thread that this one creates now would be MPI's own. */
-bool sampled_threads_creates_for_mpi(void);
 /* For a thread that has just started. */
 void sampled_threads_add_self(bool belongs_to_mpi);

@@ -1,9 +1,11 @@
 #include "modes/sampling/job/sampler.h"
 
 #include "base/clock.h"
-#include "job/core/channel.h"
+#include "job/core/runtime.h"
+#include "job/core/topics.h"
 #include "job/process/fatal_signals.h"
 #include "job/process/signal_stacks.h"
+#include "modes/sampling/job/sampled_threads.h"
 #include "os/ticker.h"
 #include "os/unwind.h"
 
@@ -16,26 +18,20 @@ enum { SAMPLES_PER_DRAIN = 20, LEAST_DRAIN_NS = 10000000, MOST_DRAIN_NS = 100000
 /* Only the shared library defines it. */
 extern const bool thread_wrappers_exist __attribute__((weak, visibility("hidden")));
 
-struct listener {
-    void (*take)(void *state, const struct ranktap_sample *sample);
-    void *state;
-};
-
 static struct {
-    pthread_mutex_t lock;              /* For the listeners. Taken after the runtime's. */
-    ARRAY(struct listener) listeners;  /* Of the channels that are started. */
+    pthread_mutex_t lock; /* For draining, and for the channels. Taken after the runtime's. */
+    ARRAY(const struct ranktap_channel *) started;
     struct sampling_settings settings; /* The period is 0 until a channel has asked. */
-    bool running;
 } sampler = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
-static void tell_listeners(const struct ranktap_sample *sample) {
-    for (uint32_t i = 0; i < sampler.listeners.count; i++)
-        sampler.listeners.items[i].take(sampler.listeners.items[i].state, sample);
+static void publish(const struct ranktap_sample *sample) {
+    for (uint32_t i = 0; i < sampler.started.count; i++)
+        topics_publish(sampler.started.items[i], TOPIC_SAMPLES, sample);
 }
 
 void sampler_drain(void) {
     pthread_mutex_lock(&sampler.lock);
-    sampled_threads_drain(tell_listeners);
+    sampled_threads_drain(publish);
     pthread_mutex_unlock(&sampler.lock);
 }
 
@@ -46,38 +42,6 @@ static bool drain(void) {
 
 static struct ticker watcher = {.tick = sampled_threads_watch},
                      drainer = {.tick = drain, .companion = &watcher};
-
-void sampler_add_listener(struct ranktap_channel *channel,
-                          void (*take)(void *state, const struct ranktap_sample *sample)) {
-    if (channel->being_opened)
-        channel->being_opened->take_sample = take;
-}
-
-static void add_listeners(const struct ranktap_channel *channel) {
-    for (uint32_t i = 0; i < channel->instances.count; i++) {
-        const struct mode_instance *instance = channel->instances.items[i];
-        struct listener *listener = instance->take_sample ? ARRAY_ADD(sampler.listeners) : NULL;
-        if (listener)
-            *listener = (struct listener){instance->take_sample, instance->state};
-    }
-}
-
-/* Returns whether any channel wants samples now. */
-static bool list_listeners(void) {
-    bool wanted = false;
-
-    pthread_mutex_lock(&sampler.lock);
-    sampler.listeners.count = 0;
-    for (uint32_t i = 0; i < runtime.channels.count; i++) {
-        const struct ranktap_channel *channel = runtime.channels.items[i];
-        if (channel->samples && channel->started) {
-            wanted = true;
-            add_listeners(channel);
-        }
-    }
-    pthread_mutex_unlock(&sampler.lock);
-    return wanted;
-}
 
 static void start(void) {
     uint64_t drain_ns = sampler.settings.period_ns * SAMPLES_PER_DRAIN, watch_ns = 0;
@@ -102,28 +66,57 @@ static void stop(void) {
     ticker_stop(&drainer);
 }
 
-void sampler_update(void) {
-    if (!sampler.settings.period_ns)
-        return;
+static void list_channel(const struct ranktap_channel *channel, bool started) {
+    pthread_mutex_lock(&sampler.lock);
+    for (uint32_t i = sampler.started.count; i-- > 0;) {
+        if (sampler.started.items[i] == channel)
+            sampler.started.items[i] = sampler.started.items[--sampler.started.count];
+    }
 
-    sampler_drain();
-    bool wanted = list_listeners();
-    if (wanted && !sampler.running)
-        start();
-    if (!wanted && sampler.running)
-        stop();
-    sampler.running = wanted;
+    const struct ranktap_channel **place = started ? ARRAY_ADD(sampler.started) : NULL;
+    if (place)
+        *place = channel;
+    pthread_mutex_unlock(&sampler.lock);
+}
 
+void sampler_notice_mpi(void) {
     sampled_threads_expect_mpi(runtime.mpi_is_live && runtime.phase == JOB_NONE);
 }
 
-void sampler_notice_channel(struct ranktap_channel *channel) {
+void sampler_set_started(const struct ranktap_channel *channel, bool started) {
+    bool was_running = sampler.started.count > 0;
+    sampler_drain(); /* What was taken so far belongs to the channels as they were. */
+    list_channel(channel, started);
+
+    if (sampler.started.count && !was_running)
+        start();
+    if (!sampler.started.count && was_running)
+        stop();
+    sampler_notice_mpi();
+}
+
+static void note_settings(const struct ranktap_channel *channel) {
     const struct spec_channel *spec = channel->spec;
-    if (!spec_enabled(spec, "sampling"))
-        return;
+    bool in_tree = strcmp(spec->config->name, "sample-profile") == 0;
+    char digits[24];
+
+    snprintf(digits, sizeof digits, "%llu", (unsigned long long)sampler.settings.period_ns);
+    runtime_note(channel, "sampling", digits, spec_value(spec, "callpath"),
+                 spec_value(spec, "source.function"), spec_value(spec, "source.module"),
+                 spec_value(spec, "source.location"), in_tree ? "true" : "false", NULL);
+
+    snprintf(digits, sizeof digits, "%llu",
+             (unsigned long long)(NS_PER_SECOND / sampler.settings.period_ns));
+    runtime_note(channel, "global", "ranktap.sample.frequency", digits, "2", NULL);
+    runtime_note(channel, "global", "ranktap.sample.clock",
+                 sampler.settings.wall_clock ? "wall" : "cpu", "0", NULL);
+}
+
+bool sampler_open(const struct ranktap_channel *channel) {
+    const struct spec_channel *spec = channel->spec;
     if (!UNWIND_WORKS) {
         warn_for_job(channel, "sampling is off: it needs " UNWIND_NEEDS);
-        return;
+        return false;
     }
 
     struct sampling_settings asked = {
@@ -140,16 +133,6 @@ void sampler_notice_channel(struct ranktap_channel *channel) {
                               "sample.clock and main_thread_only hold");
     }
 
-    channel->samples = true;
-    char digits[24];
-    snprintf(digits, sizeof digits, "%llu", (unsigned long long)sampler.settings.period_ns);
-    runtime_note(channel, "sampling", digits, spec_value(spec, "callpath"),
-                 spec_value(spec, "source.function"), spec_value(spec, "source.module"),
-                 spec_value(spec, "source.location"),
-                 strcmp(spec->config->name, "sample-profile") == 0 ? "true" : "false", NULL);
-    snprintf(digits, sizeof digits, "%llu",
-             (unsigned long long)(NS_PER_SECOND / sampler.settings.period_ns));
-    runtime_note(channel, "global", "ranktap.sample.frequency", digits, "2", NULL);
-    runtime_note(channel, "global", "ranktap.sample.clock",
-                 sampler.settings.wall_clock ? "wall" : "cpu", "0", NULL);
+    note_settings(channel);
+    return true;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/clock.h"
-#include "modes/trace/tracer.h"
+#include "modes/trace/plugin/interface.h"
 
 #define BOUND_UNKNOWN UINT64_MAX
 

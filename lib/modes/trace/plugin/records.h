@@ -2,7 +2,7 @@
  * body. They become OTF2 when the buffer is flushed. */
 #pragma once
 
-#include "modes/trace/tracer.h"
+#include "modes/trace/plugin/interface.h"
 
 enum record_type {
     RECORD_ENTER,

@@ -2,7 +2,7 @@
  * and each sampled thread is a location of its own. Any thread may call these. */
 #pragma once
 
-#include "modes/trace/tracer.h"
+#include "modes/trace/plugin/interface.h"
 
 /* NULL if memory runs out. */
 struct tracks *tracks_open(struct recording *recording);

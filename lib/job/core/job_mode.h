@@ -1,0 +1,54 @@
+/* A mode that is linked into the library. lib/modes/NAME/job/ defines NAME_job.
+ *
+ * Beside what a plug-in has, it gets these hooks, any of which may be NULL. They run whether or not
+ * the mode is open for the channel, so that all ranks can take part in the collective ones. All but
+ * thread_created have the runtime's lock; a collective one lets go of it while it talks. */
+#pragma once
+
+#include "job/core/channel.h"
+
+struct journal_contents;
+
+struct job_mode {
+    int order; /* Modes open, and so add their columns, from the lowest. Plug-ins follow. */
+    const struct ranktap_mode *mode;
+
+    /* On a thread that the program has just started. The static library is not told of those. */
+    void (*thread_created)(bool belongs_to_mpi);
+    /* The channel's output, or the rank, has changed. */
+    void (*output_named)(const struct ranktap_channel *channel);
+    /* MPI has started. Collective if `all_met`. */
+    void (*ranks_known)(bool all_met);
+
+    /* Around the making of this rank's profile. `contents` is the copy of the journal that it is
+     * made from, or NULL. The first is collective if `together`. */
+    void (*before_view)(const struct ranktap_channel *channel,
+                        const struct journal_contents *contents, uint32_t listed_channel,
+                        bool together);
+    void (*after_view)(void);
+
+    /* For a config with OUTPUT_FOLDER. Collective if `all_met`. Returns true if the channel is this
+     * mode's, and its output now names a file for the profile. Troubles go in `profile`, which may
+     * be NULL. */
+    bool (*fill_folder)(struct ranktap_channel *channel, bool all_met, struct profile *profile);
+    /* On the rank that writes, just before: may add globals and warnings to the merged profile. */
+    void (*complete)(struct profile *profile, const struct ranktap_channel *channel);
+    /* This rank has written all that it will for one flush. */
+    void (*written)(const struct ranktap_channel *channel);
+    void (*channel_ended)(const struct ranktap_channel *channel);
+};
+
+/* By their folders' names; ends with NULL. */
+extern INTERNAL const struct job_mode *const job_modes[];
+
+/* Each of these runs one hook of every mode. */
+void job_modes_output_named(const struct ranktap_channel *channel);
+void job_modes_ranks_known(bool all_met);
+void job_modes_before_view(const struct ranktap_channel *channel,
+                           const struct journal_contents *contents, uint32_t listed_channel,
+                           bool together);
+void job_modes_after_view(void);
+bool job_modes_fill_folder(struct ranktap_channel *channel, bool all_met, struct profile *profile);
+void job_modes_complete(struct profile *profile, const struct ranktap_channel *channel);
+void job_modes_written(const struct ranktap_channel *channel);
+void job_modes_channel_ended(const struct ranktap_channel *channel);

@@ -1,0 +1,7 @@
+/* Messages among all ranks, for a mode, on ranktap's own communicator. */
+#pragma once
+
+#include "base/compiler.h"
+#include "job/core/tracer.h"
+
+extern INTERNAL const struct tracer_team team_of_all_ranks;

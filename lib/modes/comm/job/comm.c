@@ -1,0 +1,63 @@
+#include "modes/comm/job/comm.h"
+#include "job/core/job_mode.h"
+
+#include <stdlib.h>
+
+static bool comm_open(const struct ranktap_host *host, struct ranktap_channel *channel,
+                      void **state) {
+    bool stats = host->enabled(channel, "comm.stats"),
+         size = host->enabled(channel, "mpi.message.size");
+    struct comm *comm = stats || size || host->enabled(channel, "mpi.message.count")
+                            ? calloc(1, sizeof *comm)
+                            : NULL;
+    if (!comm)
+        return false;
+
+    *comm = (struct comm){.host = host, .wants_size = size};
+    if (size)
+        comm->size = host->metric(channel, "message.size", "bytes",
+                                  RANKTAP_KEEP_MIN | RANKTAP_KEEP_MEAN | RANKTAP_KEEP_MAX);
+
+    if (stats)
+        comm_visits_open(comm, channel);
+    comm_columns(host, channel);
+    host->profile_mpi(channel, true);
+    host->skip_envelopes(channel);
+    *state = comm;
+    return true;
+}
+
+static void comm_thread_start(struct ranktap_scope *scope) {
+    const struct comm *comm = scope->state;
+    comm->host->listen(scope, comm->wants_size);
+}
+
+static void count_size(const struct comm *comm, struct ranktap_scope *scope,
+                       const struct ranktap_message *message) {
+    uint64_t bytes = message->kind == RANKTAP_RECEIVED ? message->bytes_in : message->bytes_out;
+    /* As in Caliper, a barrier has no size, and a rank that only receives a broadcast has size 0.
+     */
+    if (message->kind < RANKTAP_COLLECTIVE ||
+        (message->kind == RANKTAP_COLLECTIVE && (bytes || message->bytes_in)))
+        comm->host->add(scope, comm->size, RANKTAP_NO_PEER, bytes);
+}
+
+static void comm_message(struct ranktap_scope *scope, const struct ranktap_message *message) {
+    const struct comm *comm = scope->state;
+    if (comm->wants_size)
+        count_size(comm, scope, message);
+    if (scope->local)
+        comm_visits_count(scope, message);
+}
+
+static const struct ranktap_mode comm_mode = {.abi = RANKTAP_MODE_ABI,
+                                              .name = "comm",
+                                              .open = comm_open,
+                                              .thread_start = comm_thread_start,
+                                              .thread_stop = comm_visits_stop,
+                                              .enter = comm_visits_enter,
+                                              .leave = comm_visits_leave,
+                                              .message = comm_message,
+                                              .close = free};
+
+const struct job_mode comm_job = {.order = 20, .mode = &comm_mode};

@@ -1,0 +1,8 @@
+/* The text that cuda-activity-report prints. */
+#pragma once
+
+#include "profile/profile.h"
+#include "spec/spec.h"
+
+void activity_report_write(const struct profile *profile, const struct spec_channel *channel,
+                           struct text *text);

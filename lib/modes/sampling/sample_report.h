@@ -1,0 +1,8 @@
+/* The text that sample-report prints. */
+#pragma once
+
+#include "profile/profile.h"
+#include "spec/spec.h"
+
+void sample_report_write(const struct profile *profile, const struct spec_channel *channel,
+                         struct text *text);
