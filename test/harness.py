@@ -20,6 +20,8 @@ SANITIZE = os.environ.get("SANITIZE", "")
 
 INCLUDE = [f"-I{PREFIX}/include/ranktap", f"-I{PREFIX}/include"]
 LINK = [f"-L{PREFIX}/lib", f"-Wl,-rpath,{PREFIX}/lib", "-lranktap"]
+# For programs that use the project's inner code.
+CORE = ["-D_GNU_SOURCE", f"-I{SOURCE}/lib", f"{PREFIX}/obj/core.a", "-Wl,--gc-sections", "-lm"]
 FULL = "spot(output=run.cali,profile.mpi,comm.stats)"
 
 # For jobs that run beside other tests: ranks that wait give up their core, and start-up is short.
@@ -46,6 +48,11 @@ class Result:
     status: int
     stdout: str
     stderr: str
+
+    @property
+    def words(self):
+        """stdout on one line, since where text wraps depends on its figures and paths."""
+        return " ".join(self.stdout.split())
 
     @property
     def messages(self):

@@ -283,9 +283,8 @@ def test_critical_path_and_efficiencies(analyze):
 
 def test_the_text_opens_with_findings(work, scripted):
     text = work.ranktap("analyze", scripted(CHAIN)).stdout
-    assert (
-        text.splitlines()[2] == "1. Late arrivals at main > MPI_Allreduce: could save 30.0 ms (15%)"
-    )
+    after_heading = text.split("\n\n")[1].splitlines()[0]
+    assert after_heading == "1. Late arrivals at main > MPI_Allreduce: could save 30.0 ms (15%)"
     words = " ".join(text.split())
     assert "100% of that goes back to rank 2, which fell behind in main > compute." in words
     assert "2. Time spent moving data: could save 20.0 ms (10%)" in words

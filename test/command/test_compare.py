@@ -150,8 +150,8 @@ def test_runs_with_and_without_mpi_times_get_a_note(work, build):
     config = "spot(output=with.cali,profile.mpi),spot(output=without.cali)"
     work.mpirun(2, build("test/mpi/ring.c"), config=config)
     for command in ("diff", "scaling"):
-        assert "Only some" in work.ranktap(command, "with.cali", "without.cali").stdout
-        assert "Only some" not in work.ranktap(command, "with.cali", "with.cali").stdout
+        assert "Only some" in work.ranktap(command, "with.cali", "without.cali").words
+        assert "Only some" not in work.ranktap(command, "with.cali", "with.cali").words
 
 
 def test_the_tutorial(work, build):

@@ -5,7 +5,7 @@ import shutil
 import subprocess
 
 import pytest
-from harness import RANKTAP, SOURCE
+from harness import CORE, RANKTAP, SOURCE
 from spot_files import write_spot
 
 HOSTILE = [
@@ -18,18 +18,11 @@ HOSTILE = [
 
 
 @pytest.fixture(scope="module")
-def large(tmp_path_factory):
+def large(tmp_path_factory, build):
     """A profile of 4,096 ranks."""
     folder = tmp_path_factory.mktemp("large")
-    sources = [
-        *SOURCE.glob("lib/base/*.c"),
-        *SOURCE.glob("lib/profile/*.c"),
-        *SOURCE.glob("lib/cali/*.c"),
-    ]
-    flags = ["-D_GNU_SOURCE", '-DRANKTAP_VERSION="0"', f"-I{SOURCE}/lib", "-pthread"]
-    main = SOURCE / "test/command/write_large.c"
-    subprocess.run(["cc", *flags, main, *sources, "-o", folder / "write", "-lm"], check=True)
-    subprocess.run([folder / "write", folder / "large.cali", "16"], check=True)
+    writer = build("test/command/write_large.c", tuple(CORE), "cc")
+    subprocess.run([writer, folder / "large.cali", "16"], check=True)
     return folder / "large.cali"
 
 

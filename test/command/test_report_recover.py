@@ -1,27 +1,13 @@
 """`ranktap report` and `recover` on the files of single ranks."""
 
-import subprocess
-
 import pytest
-from harness import SOURCE, regions
-
-
-@pytest.fixture(scope="module")
-def writer(tmp_path_factory):
-    program = tmp_path_factory.mktemp("writer") / "write_part"
-    sources = [
-        *SOURCE.glob("lib/base/*.c"),
-        *SOURCE.glob("lib/profile/*.c"),
-        *SOURCE.glob("lib/cali/*.c"),
-    ]
-    flags = ["-D_GNU_SOURCE", '-DRANKTAP_VERSION="0"', f"-I{SOURCE}/lib", "-pthread"]
-    main = SOURCE / "test/command/write_part.c"
-    subprocess.run(["cc", *flags, main, *sources, "-o", program, "-lm"], check=True)
-    return program
+from harness import CORE, regions
 
 
 @pytest.fixture
-def write_parts(work, writer):
+def write_parts(work, build):
+    writer = build("test/command/write_part.c", tuple(CORE), "cc")
+
     def write(*ranks):
         for rank in ranks:
             work.run([writer, "run.cali", rank, 4])
