@@ -190,19 +190,22 @@ struct overhead {
     double seconds, seconds_a_byte;
 };
 
-static struct overhead overhead_at(const struct network *network, bool sends, bool eager,
-                                   double bytes) {
+static bool is_eager_size(const struct network *network, double bytes) {
+    return bytes <= network->eager_limit || network->kind == NETWORK_IDEAL;
+}
+
+static struct overhead overhead_at(const struct network *network, bool sends, double bytes) {
     struct network_range range = network_range_at(network, bytes);
     double fixed = network->overhead + (sends ? range.send : range.receive);
     double copy = sends ? range.send_copy : range.receive_copy;
-    if (eager)
+    if (is_eager_size(network, bytes))
         copy += network->copy;
 
     return (struct overhead){fixed * network->latency_factor, copy / network->bandwidth_factor};
 }
 
-double platform_eager_seconds(const struct network *network, bool sends, double bytes) {
-    struct overhead overhead = overhead_at(network, sends, true, bytes);
+double platform_overhead_seconds(const struct network *network, bool sends, double bytes) {
+    struct overhead overhead = overhead_at(network, sends, bytes);
     return overhead.seconds + overhead.seconds_a_byte * bytes;
 }
 
@@ -210,13 +213,13 @@ double platform_eager_seconds(const struct network *network, bool sends, double 
 static void price_from(struct platform_costs *costs, const struct network *network,
                        double near_latency, double from) {
     struct network_range range = network_range_at(network, from);
-    bool eager = from <= network->eager_limit || network->kind == NETWORK_IDEAL;
+    bool eager = is_eager_size(network, from);
     bool own = network->kind != NETWORK_PLATFORM;
     double slower = network->latency_factor, faster = network->bandwidth_factor;
     double below = fmax(0, from - 1);
 
-    struct overhead send = overhead_at(network, true, eager, from);
-    struct overhead receive = overhead_at(network, false, eager, from);
+    struct overhead send = overhead_at(network, true, from);
+    struct overhead receive = overhead_at(network, false, from);
     text_printf(&costs->send, "%.0f:%.17g:%.17g;", below, send.seconds, send.seconds_a_byte);
     text_printf(&costs->receive, "%.0f:%.17g:%.17g;", below, receive.seconds,
                 receive.seconds_a_byte);

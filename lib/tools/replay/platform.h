@@ -25,8 +25,8 @@ double platform_latency(const struct network *network);
 /* The latency between two ranks of one node. */
 double platform_node_latency(const struct network *network);
 
-/* The software time that an eager message costs its sender, or its receiver. */
-double platform_eager_seconds(const struct network *network, bool sends, double bytes);
+/* The software time that a message costs its sender, or an eager one its receiver. */
+double platform_overhead_seconds(const struct network *network, bool sends, double bytes);
 
 /* SMPI's tables by message size. Start from {0}. */
 struct platform_costs {

@@ -1,5 +1,4 @@
-/* Works out a collective's sizes from the trace, and runs the chosen algorithm. */
-#include "tools/replay/smpi/world.h"
+#include "tools/replay/smpi/collectives.h"
 
 #include <dlfcn.h>
 #include <math.h>

@@ -2,69 +2,20 @@
 
 #include "base/file.h"
 #include "tools/replay/platform.h"
+#include "tools/replay/smpi/ranks.h"
 #include "tools/replay/smpi/world.h"
 
-#include <errno.h>
 #include <libgen.h>
 #include <malloc.h>
-#include <math.h>
 #include <simgrid/engine.h>
 #include <simgrid/version.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <unistd.h>
 #include <xbt/config.h>
 
 enum { PLATFORM_LIMIT_BYTES = 1 << 30 };
-
-struct world world;
-
-_Noreturn void world_fail(const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(world.outcome->error.text, sizeof world.outcome->error.text, format, arguments);
-    va_end(arguments);
-    _exit(1);
-}
-
-void *world_allocate(size_t count, size_t item_bytes) {
-    void *memory = calloc(count ? count : 1, item_bytes);
-    if (!memory)
-        world_fail("out of memory");
-    return memory;
-}
-
-void world_load(void (*load)(const char *path), const struct text *xml) {
-    int file = xml->failed ? -1 : memfd_create("xml", 0);
-    if (file < 0 || !file_write_text(file, xml))
-        world_fail("cannot write SimGrid's input: %s", strerror(errno));
-
-    char path[32];
-    snprintf(path, sizeof path, "/proc/self/fd/%d", file);
-    load(path);
-    close(file);
-}
-
-double world_bytes(const struct job *job, double traced_bytes) {
-    return round(whatif_bytes(&job->whatif, traced_bytes) * world.scenario->size_factor);
-}
-
-struct element world_element(double largest_bytes) {
-    /* Leaves room for rounding each rank's block up. */
-    const double most_elements = INT_MAX - (1 << 24);
-    struct element element = {MPI_BYTE, 1};
-    if (largest_bytes > most_elements) {
-        element.type = MPI_C_LONG_DOUBLE_COMPLEX;
-        MPI_Type_size(element.type, &element.bytes);
-    }
-
-    if (largest_bytes > most_elements * element.bytes)
-        world_fail("one call moves %.0f GB on a rank, and the limit is %.0f GB",
-                   largest_bytes / 1e9, floor(most_elements * element.bytes / 1e9));
-    return element;
-}
 
 static void start_simgrid(const struct network *network) {
     /* The network model is always set, since the default corrects for TCP over long distances.

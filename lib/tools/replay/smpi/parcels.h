@@ -1,8 +1,8 @@
-/* Parcels: eager messages that go round SMPI, for a rank that has a long backlog.
+/* Parcels: messages that bypass SMPI, for ranks that have a long backlog.
  *
- * SMPI keeps a rank's waiting messages in one queue, and each that it takes costs the queue's
- * length. A parcel has a mailbox to itself, and takes the same route and the same simulated time.
- * Whichever end of a message is posted first decides whether it is a parcel. */
+ * SMPI keeps a rank's waiting messages in one queue and its open requests in another, and each that
+ * it takes costs the queue's length. A parcel has a mailbox to itself, and takes the same route and
+ * the same simulated time. Whichever end of a message is posted first decides if it is a parcel. */
 #pragma once
 
 #include <stdbool.h>
@@ -16,15 +16,22 @@ struct parcel_message {
     struct parcel *first, *last; /* Those of which just one end is posted. */
 };
 
-/* Ranks are counted over all jobs. Call it before the simulation runs. */
+/* What both ends know of a message. Ranks are counted over all jobs. */
+struct parcel_address {
+    struct parcel_message *message;
+    uint32_t sender, receiver;
+    double bytes;
+    bool is_rendezvous; /* It leaves only once its receive is posted. */
+    bool sender_waits;  /* The sender will wait for its end. */
+};
+
+/* Call it before the simulation runs. */
 void parcels_start(uint32_t ranks);
 
-/* Call it for each end of each eager message. NULL if SMPI is to carry this one. */
-struct parcel *parcel_post(struct parcel_message *message, bool sends, uint32_t receiver,
-                           double bytes);
-/* Takes the sender's overhead, and does not wait for the transfer. */
-void parcel_send(struct parcel *parcel, uint32_t sender);
-/* Waits for the transfer, takes the receiver's overhead, and ends the parcel. */
-void parcel_receive(struct parcel *parcel);
-/* An eager message that SMPI carried has left the receiver's backlog. */
-void parcels_note_received(uint32_t receiver);
+/* Posts one end of a message, which for a send takes the sender's overhead. Does nothing and
+ * returns NULL if SMPI is to carry this one. */
+struct parcel *parcel_post(const struct parcel_address *address, bool sends);
+/* Waits until that end is complete. */
+void parcel_await(struct parcel *parcel, const struct parcel_address *address, bool sends);
+/* One end of a message that SMPI carried is complete. */
+void parcels_note_completed(const struct parcel_address *address, bool sends);

@@ -1,12 +1,11 @@
-/* Each job is an instance of SMPI whose actors follow the plan.
- *
- * SMPI's nonblocking collectives send everything to everyone, whatever algorithm is chosen. So
- * each background team is one more instance, whose actors, the helpers, sit beside the members and
- * run the blocking algorithm for them. */
-#include "tools/replay/smpi/world.h"
+/* SMPI's nonblocking collectives send everything to everyone, whatever algorithm is chosen. So a
+ * background team has helpers, which run the blocking algorithm for its members. */
+#include "tools/replay/smpi/ranks.h"
 
 #include "tools/analyze/ideal.h"
 #include "tools/replay/platform.h"
+#include "tools/replay/smpi/helpers.h"
+#include "tools/replay/smpi/lanes.h"
 #include "tools/replay/smpi/parcels.h"
 
 #include <math.h>
@@ -14,37 +13,25 @@
 #include <simgrid/actor.h>
 #include <simgrid/barrier.h>
 #include <simgrid/engine.h>
-#include <simgrid/mailbox.h>
 #include <simgrid/semaphore.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 #include <xbt/config.h>
 
 enum { ACTOR_LIMIT = 1 << 17, DEADLOCKED_RANKS_SHOWN = 4 };
 
-struct helper {
-    const struct job *job;
-    const char *instance;
-    uint32_t member;
-    ARRAY(uint32_t) queue; /* Collectives. */
-    uint64_t queued, finished;
-    sg_sem_t work, progress;
-};
-
 union request {
     struct {
         MPI_Request message;
         struct parcel *parcel; /* In place of `message`. */
-        bool eager;
     };
-    uint64_t ticket; /* How many collectives the helper must have finished. */
+    uint64_t ticket; /* For helper_await. */
 };
 
 struct membership {
     uint32_t team;
-    MPI_Comm communicator;
+    MPI_Comm communicator; /* Of a blocking team. */
+    struct helper *helper; /* Of a background team. */
 };
 
 enum send_mode { SEND_STANDARD, SEND_SYNCHRONOUS, SEND_UNAWAITED, SEND_PERSISTENT };
@@ -58,33 +45,34 @@ struct job_state {
     uint32_t first_rank;             /* Among all jobs' ranks. */
     MPI_Group *groups;               /* For each blocking team. */
     enum send_mode *modes;           /* For each path. */
+    struct lanes *lanes;
 };
 
 struct rank {
     struct job_state *state;
     uint32_t rank;
-    ARRAY(struct membership) teams; /* The blocking ones. */
-    struct map places;              /* From a team to its place in `teams`, or among all helpers. */
+    ARRAY(struct membership) teams;
+    struct map places; /* From a team to its place in `teams`. */
     const struct instruction *current;
-    double owed; /* Seconds of computation that the clock has yet to pass. */
+    double pending_seconds; /* Computation that the simulated clock has yet to pass. */
     bool finished;
 };
 
 static struct {
     struct rank *ranks;
-    struct helper *helpers;
-    uint32_t rank_count, helper_count, running;
+    uint32_t rank_count, running;
     sg_bar_t barrier;
     double start;
-    bool eager; /* No message waits for its receive. */
 } all;
 
 static const struct trace_operation *operation_at(const struct rank *rank, uint32_t index) {
     return &rank->state->job->trace.operations.items[index];
 }
 
-static uint32_t place_of(const struct rank *rank, const struct trace_operation *collective) {
-    return map_find(&rank->places, rank->state->job->team_of[collective->match]);
+static const struct membership *membership_of(const struct rank *rank,
+                                              const struct trace_operation *collective) {
+    uint32_t team = rank->state->job->team_of[collective->match];
+    return &rank->teams.items[map_find(&rank->places, team)];
 }
 
 static enum send_mode mode_of(const struct rank *rank, uint32_t call) {
@@ -110,91 +98,100 @@ static bool is_awaited(const struct rank *rank, const struct trace_operation *op
     return mode != SEND_UNAWAITED && mode_of(rank, operation->completed) != SEND_UNAWAITED;
 }
 
-static void post_message(struct rank *rank, const struct instruction *instruction) {
-    const struct trace_operation *operation = operation_at(rank, instruction->operation);
-    bool sends = instruction->kind == DO_SEND;
-    uint32_t send_index = sends ? instruction->operation : operation->match;
-    double bytes =
-        world_bytes(rank->state->job, (double)operation_at(rank, send_index)->sent_bytes);
-    struct element element = world_element(bytes);
-    int count = (int)ceil(bytes / element.bytes), peer = (int)operation->peer;
-    bool waits = waits_for_receiver(rank, send_index, bytes);
-    /* SMPI queues eager, synchronous and large messages apart, and mismatches them under one tag.
-     */
-    uint32_t queue = waits ? 1 + (bytes > world.scenario->network.eager_limit) : 0;
+/* The message that a send or a receive of this rank is one end of. */
+static struct parcel_address address_of(const struct rank *rank, uint32_t index) {
+    const struct trace_operation *operation = operation_at(rank, index);
+    bool sends = operation->kind == TRACE_SEND;
+    uint32_t send_index = sends ? index : operation->match;
+    const struct trace_operation *send = operation_at(rank, send_index);
+    double bytes = world_bytes(rank->state->job, (double)send->sent_bytes);
+
+    return (struct parcel_address){
+        .message = &rank->state->messages[send_index],
+        .sender = rank->state->first_rank + (sends ? rank->rank : operation->peer),
+        .receiver = rank->state->first_rank + (sends ? operation->peer : rank->rank),
+        .bytes = bytes,
+        .is_rendezvous = waits_for_receiver(rank, send_index, bytes),
+        .sender_waits = is_awaited(rank, send),
+    };
+}
+
+static void post_to_smpi(const struct instruction *instruction, int peer,
+                         const struct parcel_address *address, MPI_Request *request) {
+    struct element element = world_element(address->bytes);
+    int count = (int)ceil(address->bytes / element.bytes);
+
+    /* SMPI queues eager, synchronous and large messages apart. Under one tag it mismatches them. */
+    bool is_large = address->bytes > world.scenario->network.eager_limit;
+    uint32_t queue = address->is_rendezvous ? 1 + is_large : 0;
     int tag = (int)((3 * instruction->tag + queue) & INT_MAX);
 
-    const struct job_state *state = rank->state;
-    union request *request = &state->requests[instruction->operation];
-    uint32_t receiver = state->first_rank + (sends ? operation->peer : rank->rank);
-    request->eager = !waits;
-    request->parcel =
-        waits ? NULL : parcel_post(&state->messages[send_index], sends, receiver, bytes);
+    if (instruction->kind == DO_RECEIVE)
+        MPI_Irecv(world.buffer, count, element.type, peer, tag, MPI_COMM_WORLD, request);
+    else if (address->is_rendezvous)
+        MPI_Issend(world.buffer, count, element.type, peer, tag, MPI_COMM_WORLD, request);
+    else
+        MPI_Isend(world.buffer, count, element.type, peer, tag, MPI_COMM_WORLD, request);
+}
 
-    MPI_Request *message = &request->message;
-    if (request->parcel) {
-        if (sends)
-            parcel_send(request->parcel, state->first_rank + rank->rank);
-    } else if (!sends) {
-        MPI_Irecv(world.buffer, count, element.type, peer, tag, MPI_COMM_WORLD, message);
-    } else if (waits) {
-        MPI_Issend(world.buffer, count, element.type, peer, tag, MPI_COMM_WORLD, message);
-    } else {
-        MPI_Isend(world.buffer, count, element.type, peer, tag, MPI_COMM_WORLD, message);
-    }
+static void post_message(struct rank *rank, const struct instruction *instruction) {
+    struct parcel_address address = address_of(rank, instruction->operation);
+    union request *request = &rank->state->requests[instruction->operation];
+    bool sends = instruction->kind == DO_SEND;
+
+    request->parcel = parcel_post(&address, sends);
+    if (!request->parcel)
+        post_to_smpi(instruction, (int)operation_at(rank, instruction->operation)->peer, &address,
+                     &request->message);
 
     const struct network *network = &world.scenario->network;
-    double linger = sends ? network_range_at(network, bytes).linger * network->latency_factor : 0;
-    if (linger > 0)
+    double linger = network_range_at(network, address.bytes).linger * network->latency_factor;
+    if (sends && linger > 0)
         sg_actor_sleep_for(linger);
 }
 
-static void await_message(struct rank *rank, union request *request, bool receives) {
-    if (!request->parcel)
-        MPI_Wait(&request->message, MPI_STATUS_IGNORE);
-    else if (receives)
-        parcel_receive(request->parcel);
+static void await_message(struct rank *rank, uint32_t operation) {
+    union request *request = &rank->state->requests[operation];
+    struct parcel_address address = address_of(rank, operation);
+    bool sends = operation_at(rank, operation)->kind == TRACE_SEND;
 
-    if (receives && request->eager && !request->parcel)
-        parcels_note_received(rank->state->first_rank + rank->rank);
+    if (request->parcel) {
+        parcel_await(request->parcel, &address, sends);
+    } else if (request->message != MPI_REQUEST_NULL) {
+        MPI_Wait(&request->message, MPI_STATUS_IGNORE);
+        parcels_note_completed(&address, sends);
+    }
+
     *request = (union request){.message = MPI_REQUEST_NULL};
 }
 
 static void communicate(struct rank *rank, const struct instruction *instruction) {
-    const struct job *job = rank->state->job;
-    const struct trace_operation *operation = operation_at(rank, instruction->operation);
-    union request *request = &rank->state->requests[instruction->operation];
-    if (instruction->kind == DO_COLLECTIVE) {
-        collective_run(job, operation->match,
-                       rank->teams.items[place_of(rank, operation)].communicator);
-    } else if (instruction->kind == DO_START) {
-        struct helper *helper = &all.helpers[place_of(rank, operation)];
-        if (!ARRAY_ADD(helper->queue))
-            world_fail("out of memory");
-        helper->queue.items[helper->queue.count - 1] = operation->match;
-        request->ticket = ++helper->queued;
-        sg_sem_release(helper->work);
-    } else if (instruction->kind != DO_WAIT) {
+    uint32_t index = instruction->operation;
+    const struct trace_operation *operation = operation_at(rank, index);
+    union request *request = &rank->state->requests[index];
+
+    if (instruction->kind == DO_COLLECTIVE)
+        lanes_run(rank->state->lanes, index, membership_of(rank, operation)->communicator);
+    else if (instruction->kind == DO_START)
+        request->ticket = helper_queue(membership_of(rank, operation)->helper, index);
+    else if (instruction->kind != DO_WAIT)
         post_message(rank, instruction);
-    } else if (operation->kind == TRACE_COLLECTIVE) {
-        struct helper *helper = &all.helpers[place_of(rank, operation)];
-        while (helper->finished < request->ticket)
-            sg_sem_acquire(helper->progress);
-    } else if (is_awaited(rank, operation)) {
-        await_message(rank, request, operation->kind == TRACE_RECEIVE);
-    }
+    else if (operation->kind == TRACE_COLLECTIVE)
+        helper_await(membership_of(rank, operation)->helper, request->ticket);
+    else if (is_awaited(rank, operation))
+        await_message(rank, index);
 }
 
-static void pay_owed(struct rank *rank) {
-    if (rank->owed > 0)
-        sg_actor_sleep_for(rank->owed);
-    rank->owed = 0;
+static void pass_pending_time(struct rank *rank) {
+    if (rank->pending_seconds > 0)
+        sg_actor_sleep_for(rank->pending_seconds);
+    rank->pending_seconds = 0;
 }
 
 /* Returns the seconds that it takes. */
 static double execute(struct rank *rank, const struct instruction *instruction) {
     if (instruction->kind > DO_KEEP) {
-        pay_owed(rank);
+        pass_pending_time(rank);
         double begin = simgrid_get_clock();
         rank->current = instruction;
         communicate(rank, instruction);
@@ -207,7 +204,7 @@ static double execute(struct rank *rank, const struct instruction *instruction) 
     else if (instruction->kind == DO_KEEP && world.scenario->network.kind == NETWORK_IDEAL)
         seconds = 0;
 
-    rank->owed += seconds;
+    rank->pending_seconds += seconds;
     return seconds;
 }
 
@@ -232,16 +229,7 @@ static void follow_plan(struct rank *rank) {
         }
     }
 
-    pay_owed(rank);
-}
-
-/* SMPI sorts eager messages into a mailbox of their own, under a lock, which is a quarter of a
- * replay's time. If all are eager, the main mailbox can take them as they come. */
-static void open_mailbox(void) {
-    char name[32];
-    snprintf(name, sizeof name, "SMPI-%ld", (long)sg_actor_self_get_pid());
-    if (all.eager)
-        sg_mailbox_set_receiver(name);
+    pass_pending_time(rank);
 }
 
 /* SMPI lets the members alone create a communicator. */
@@ -252,6 +240,9 @@ static void join_teams(struct rank *rank) {
 
     for (uint32_t i = 0; i < rank->teams.count; i++) {
         struct membership *own = &rank->teams.items[i];
+        if (own->helper)
+            continue;
+
         struct trace_span members = job->teams.items[own->team].members;
         MPI_Group *group = &rank->state->groups[own->team];
         if (!*group)
@@ -262,8 +253,8 @@ static void join_teams(struct rank *rank) {
 }
 
 static void run_rank(int argc, char **argv) {
-    struct rank *rank = &all.ranks[strtoul(argv[argc - 1], NULL, 10)];
-    open_mailbox();
+    struct rank *rank = &all.ranks[world_actor_number(argc, argv)];
+    world_open_mailbox();
     MPI_Init(NULL, NULL);
     join_teams(rank);
     sg_barrier_wait(all.barrier);
@@ -284,54 +275,25 @@ static void run_rank(int argc, char **argv) {
     sg_sem_acquire(sg_sem_init(0));
 }
 
-static void run_helper(int argc, char **argv) {
-    struct helper *helper = &all.helpers[strtoul(argv[argc - 1], NULL, 10)];
-    open_mailbox();
-    smpi_replay_init(helper->instance, (int)helper->member, 0);
-
-    for (uint32_t next = 0;;) {
-        sg_sem_acquire(helper->work);
-        uint32_t collective = helper->queue.items[next++];
-        if (next == helper->queue.count)
-            next = helper->queue.count = 0;
-        collective_run(helper->job, collective, MPI_COMM_WORLD);
-        helper->finished++;
-        sg_sem_release(helper->progress);
-    }
+static void run_in_background(void *lanes, uint32_t operation, MPI_Comm communicator) {
+    lanes_run(lanes, operation, communicator);
 }
 
-static const char *add_instance(uint32_t size) {
-    static uint32_t instances;
-    enum { NAME_BYTES = 16 };
-    char *name = world_allocate(NAME_BYTES, 1);
-    snprintf(name, NAME_BYTES, "%u", instances++);
-    SMPI_app_instance_register(name, NULL, (int)size);
-    return name;
-}
-
-static void add_helper(const struct job *job, const char *instance, uint32_t member,
-                       sg_host_t host) {
-    char word[16];
-    snprintf(word, sizeof word, "%u", all.helper_count);
-    all.helpers[all.helper_count++] =
-        (struct helper){job, instance, member, .work = sg_sem_init(0), .progress = sg_sem_init(0)};
-    sg_actor_create(word, host, run_helper, 1, (char *[]){word, NULL});
-}
-
-static void add_team(const struct job *job, uint32_t team, uint32_t first_rank) {
+static void add_team(const struct job_state *state, uint32_t team) {
+    const struct job *job = state->job;
     struct trace_span members = job->teams.items[team].members;
-    const char *instance = job->teams.items[team].background ? add_instance(members.count) : NULL;
+    struct helper **helpers = NULL;
+    if (job->teams.items[team].background)
+        helpers = helpers_start(job, state->first_rank, team, run_in_background, state->lanes);
+
     for (uint32_t member = 0; member < members.count; member++) {
-        uint32_t index = first_rank + job->trace.members.items[members.first + member];
+        uint32_t index = state->first_rank + job->trace.members.items[members.first + member];
         struct rank *rank = &all.ranks[index];
-        if (!map_add(&rank->places, team, instance ? all.helper_count : rank->teams.count) ||
-            (!instance && !ARRAY_ADD(rank->teams)))
+        if (!map_add(&rank->places, team, rank->teams.count) || !ARRAY_ADD(rank->teams))
             world_fail("out of memory");
 
-        if (instance)
-            add_helper(job, instance, member, world.hosts[index]);
-        else
-            rank->teams.items[rank->teams.count - 1].team = team;
+        rank->teams.items[rank->teams.count - 1] =
+            (struct membership){.team = team, .helper = helpers ? helpers[member] : NULL};
     }
 }
 
@@ -356,7 +318,7 @@ static void deploy_ranks(void) {
     text_free(&xml);
 }
 
-/* It may wrongly say no. */
+/* Whether no message of the job waits for its receive. If in doubt, the answer is no. */
 static bool is_all_eager(const struct job_state *state) {
     const struct job *job = state->job;
     const struct trace *trace = &job->trace;
@@ -377,34 +339,40 @@ static bool is_all_eager(const struct job_state *state) {
     return !job->whatif.resizes.count && !job->across_groups;
 }
 
+static enum send_mode mode_named(const char *function) {
+    if (strcasestr(function, "ssend"))
+        return SEND_SYNCHRONOUS;
+    if (strcasestr(function, "bsend") || strcasestr(function, "request_free"))
+        return SEND_UNAWAITED;
+    return strcasestr(function, "MPI_Start") ? SEND_PERSISTENT : SEND_STANDARD;
+}
+
 static void add_job(const struct job *job, struct job_outcome *outcome) {
     const struct trace *trace = &job->trace;
     struct job_state *state = world_allocate(1, sizeof *state);
-    *state = (struct job_state){job,
-                                outcome,
-                                add_instance(trace->ranks.count),
-                                world_allocate(trace->operations.count, sizeof *state->requests),
-                                world_allocate(trace->operations.count, sizeof *state->messages),
-                                all.rank_count,
-                                world_allocate(job->teams.count, sizeof *state->groups),
-                                world_allocate(trace->paths->nodes.count, sizeof *state->modes)};
+    *state = (struct job_state){
+        .job = job,
+        .outcome = outcome,
+        .instance = world_add_instance(trace->ranks.count),
+        .requests = world_allocate(trace->operations.count, sizeof *state->requests),
+        .messages = world_allocate(trace->operations.count, sizeof *state->messages),
+        .first_rank = all.rank_count,
+        .groups = world_allocate(job->teams.count, sizeof *state->groups),
+        .modes = world_allocate(trace->paths->nodes.count, sizeof *state->modes),
+        .lanes = lanes_create(job, all.rank_count),
+    };
 
     for (uint32_t path = 0; path < trace->paths->nodes.count; path++) {
-        const char *name =
-            trace->paths->nodes.items[path].depth ? trace_path_name(trace, path) : "";
-        state->modes[path] = strcasestr(name, "ssend") ? SEND_SYNCHRONOUS
-                             : strcasestr(name, "bsend") || strcasestr(name, "request_free")
-                                 ? SEND_UNAWAITED
-                             : strcasestr(name, "MPI_Start") ? SEND_PERSISTENT
-                                                             : SEND_STANDARD;
+        if (trace->paths->nodes.items[path].depth)
+            state->modes[path] = mode_named(trace_path_name(trace, path));
     }
 
-    all.eager = all.eager && is_all_eager(state);
+    world.all_eager = world.all_eager && is_all_eager(state);
     for (uint32_t rank = 0; rank < trace->ranks.count; rank++)
         all.ranks[all.rank_count++] = (struct rank){.state = state, .rank = rank};
 
     for (uint32_t team = 0; team < job->teams.count; team++)
-        add_team(job, team, state->first_rank);
+        add_team(state, team);
 }
 
 void ranks_start(void) {
@@ -422,15 +390,14 @@ void ranks_start(void) {
                    (double)(all.running + helpers), ACTOR_LIMIT);
 
     all.ranks = world_allocate(all.running, sizeof *all.ranks);
-    all.helpers = world_allocate(helpers, sizeof *all.helpers);
-    all.eager = true;
+    world.all_eager = true;
     parcels_start(all.running);
     all.barrier = sg_barrier_init(all.running);
 
     for (uint32_t job = 0; job < workload->jobs.count; job++)
         add_job(&workload->jobs.items[job], &world.outcome->jobs[job]);
 
-    if (all.eager)
+    if (world.all_eager)
         sg_cfg_set_int("smpi/async-small-thresh", 0);
     deploy_ranks();
 }

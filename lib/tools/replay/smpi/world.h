@@ -14,6 +14,7 @@ struct world {
     struct outcome *outcome;
     sg_host_t *hosts; /* For the ranks of all jobs. */
     char *buffer;     /* Addresses only: in a replay, SMPI copies no data. */
+    bool all_eager;   /* No message waits for its receive. */
 };
 
 extern struct world world;
@@ -35,10 +36,10 @@ struct element {
 
 struct element world_element(double largest_bytes);
 
-/* Creates the actors. The last rank to finish ends the process. */
-void ranks_start(void);
-/* If the simulation ends before that. */
-_Noreturn void ranks_report_deadlock(void);
-
-/* One member's part in a collective of the trace, on a communicator that has just its members. */
-void collective_run(const struct job *job, uint32_t collective, MPI_Comm communicator);
+/* Registers an MPI world of that many actors with SMPI, and returns its name. */
+const char *world_add_instance(uint32_t size);
+/* `run` gets the number back from world_actor_number. Other actors may run meanwhile. */
+void world_start_actor(xbt_main_func_t run, sg_host_t host, uint32_t number);
+uint32_t world_actor_number(int argc, char **argv);
+/* Each actor that calls MPI calls this first. */
+void world_open_mailbox(void);
