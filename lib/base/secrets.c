@@ -1,82 +1,216 @@
 #include "base/secrets.h"
 
+#include "base/file.h"
+
 #include <ctype.h>
 #include <string.h>
 #include <strings.h>
 
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-."
 #define SPACES " \t\r\n"
+#define PEM_DASHES "-----"
+#define DIGITS "0123456789"
+#define LOWER_CASE "abcdefghijklmnopqrstuvwxyz"
 
-enum { NAME_LIMIT = 128, SHORT_NUMBER_DIGITS = 4, SHORTEST_TOKEN = 20, VALUE_LIMIT = 256 };
+enum {
+    NAME_LIMIT = 128,
+    VALUE_LIMIT = 256,
+    COUNT_DIGITS = 4,    /* A longer number may be a password. */
+    INDEX_DIGITS = 10,   /* A longer number may be a key. */
+    LONGEST_WORDS = 20,  /* Longer plain words may be a passphrase. */
+    SHORTEST_TOKEN = 20, /* With its prefix. */
+    RANDOM_RUN = 16,     /* A token has so many letters and digits in a row. */
+    COMMAND_REACH = 256, /* How far back a flag's command is looked for. */
+};
 
-/* In lower case, with a space around each word: dbPassword and DB_PASSWORD give " db password ". */
-static void split_words(char words[2 * NAME_LIMIT + 3], const char *name, size_t length) {
-    const unsigned char *start = (const unsigned char *)name;
-    if (length > NAME_LIMIT) {
-        start += length - NAME_LIMIT;
-        length = NAME_LIMIT;
-    }
+/* Part of a string. */
+struct slice {
+    const char *start;
+    size_t length;
+};
 
-    *words++ = ' ';
-    for (size_t i = 0; i < length; i++) {
-        if (i && isupper(start[i]) && islower(start[i - 1]))
-            *words++ = ' ';
-        *words++ = isalpha(start[i]) ? (char)tolower(start[i]) : ' ';
-    }
-    memcpy(words, " ", 2);
+static struct slice slice_of(const char *string) { return (struct slice){string, strlen(string)}; }
+
+static bool slice_is(struct slice slice, const char *string) {
+    return slice.length == strlen(string) && strncasecmp(slice.start, string, slice.length) == 0;
 }
 
-/* As in --pass=2 or --auth=false. */
-static bool is_count_or_switch(const char *value, size_t length) {
+static bool has_only(struct slice slice, const char *characters) {
+    return strspn(slice.start, characters) >= slice.length;
+}
+
+static struct slice without_quotes(struct slice value) {
+    bool is_quoted = value.length >= 2 && strchr("\"'", *value.start) &&
+                     value.start[value.length - 1] == *value.start;
+    return is_quoted ? (struct slice){value.start + 1, value.length - 2} : value;
+}
+
+/* As in --pass=2, --low-pass=0.25 or --auth=false. */
+static bool is_quantity_or_switch(struct slice value) {
     static const char *const switches[] = {"true", "false", "yes", "no", "on", "off", "none"};
     for (size_t i = 0; i < COUNT_OF(switches); i++) {
-        if (length == strlen(switches[i]) && strncasecmp(value, switches[i], length) == 0)
+        if (slice_is(value, switches[i]))
             return true;
     }
-    return length <= SHORT_NUMBER_DIGITS && strspn(value, "0123456789") >= length;
+
+    if (has_only(value, DIGITS))
+        return value.length <= COUNT_DIGITS;
+    return has_only(value, DIGITS ".e+-") && memchr(value.start, '.', value.length);
 }
 
-static bool is_secret(const char *name, size_t name_length, const char *value, size_t length) {
-    static const char *const certain[] = {"password",   "passwd",        "passphrase", "secret",
-                                          "credential", "apikey",        "accesskey",  "privatekey",
-                                          "licensekey", "authorization", "authkey",    "dbpass"};
-    /* These count only as the name's last word: --token-file and --key-length are harmless. */
-    static const char *const last_words[] = {"token ", " key ", " pass ",
-                                             " pwd ",  " pw ",  " auth "};
-    char words[2 * NAME_LIMIT + 3];
-    split_words(words, name, name_length);
+static bool is_index(struct slice value) {
+    return value.length <= INDEX_DIGITS && has_only(value, DIGITS);
+}
 
-    for (size_t i = 0; length && i < COUNT_OF(certain); i++) {
-        if (strstr(words, certain[i]))
-            return true;
+/* As in key=density or --sort-key=Total_energy. */
+static bool is_plain_words(struct slice value) {
+    struct slice rest = {value.start + 1, value.length - 1};
+    return value.length <= LONGEST_WORDS && isalpha((unsigned char)*value.start) &&
+           has_only(rest, LOWER_CASE "_-.");
+}
+
+/* A key in base64 may begin with a slash too, but capitals soon follow. */
+static bool is_path(struct slice value) {
+    if (has_prefix(value.start, "./") || has_prefix(value.start, "~/"))
+        return true;
+    if (*value.start != '/')
+        return false;
+
+    size_t top_length = 1 + strspn(value.start + 1, LOWER_CASE DIGITS);
+    return top_length >= value.length || value.start[top_length] == '/';
+}
+
+/* What a name says of its value. */
+enum name_kind {
+    NAME_HARMLESS,
+    NAME_SECRET,   /* Whatever the value. */
+    NAME_PASSWORD, /* Or a pass over data: short for a password, which may be a plain word. */
+    NAME_TOKEN,    /* Or the number of a language model's token. */
+    NAME_KEY,      /* Or what to sort by, a method or a file. */
+    NAME_USER,     /* With a password after a colon. */
+};
+
+/* A name in lower case, with one space around each word: dbPassword gives " db password ". */
+struct words {
+    char text[2 * NAME_LIMIT + 3];
+    size_t length;
+};
+
+static void end_word(struct words *words) {
+    if (words->text[words->length - 1] != ' ')
+        words->text[words->length++] = ' ';
+}
+
+static struct words split_words(struct slice name) {
+    const unsigned char *letters = (const unsigned char *)name.start;
+    size_t first = name.length > NAME_LIMIT ? name.length - NAME_LIMIT : 0;
+    struct words words = {" ", 1};
+
+    for (size_t i = first; i < name.length; i++) {
+        if (!isalpha(letters[i]) || (i && isupper(letters[i]) && islower(letters[i - 1])))
+            end_word(&words);
+        if (isalpha(letters[i]))
+            words.text[words.length++] = (char)tolower(letters[i]);
     }
 
-    size_t end = strlen(words);
-    while (end > 1 && words[end - 2] == ' ')
-        words[--end] = '\0';
-    for (size_t i = 0; i < COUNT_OF(last_words); i++) {
-        size_t word_length = strlen(last_words[i]);
-        if (end >= word_length && strcmp(words + end - word_length, last_words[i]) == 0)
-            return !is_count_or_switch(value, length);
+    end_word(&words);
+    return words;
+}
+
+/* These take a list that ends with NULL. A space in an entry stands for the edge of a word. */
+
+static bool contains_any(const struct words *words, const char *const *list) {
+    while (*list && !strstr(words->text, *list))
+        list++;
+    return *list != NULL;
+}
+
+static bool ends_with_any(const struct words *words, const char *const *list) {
+    while (*list && !path_has_suffix(words->text, *list))
+        list++;
+    return *list != NULL;
+}
+
+#define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+static enum name_kind classify(struct slice name) {
+    struct words words = split_words(name);
+    if (ends_with_any(&words, LIST(" file ", " path ", " dir ", " stdin ", " no password ")))
+        return NAME_HARMLESS;
+
+    if (contains_any(&words, LIST("password", "passwd", "passphrase", "passcode", "dbpass",
+                                  "secret ", "secrets ", "credential", "authorization")) ||
+        contains_any(&words, LIST("apikey", "accesskey", "privatekey", "licensekey", "authkey",
+                                  "secretkey")) ||
+        ends_with_any(&words, LIST("api key ", "access key ", "private key ", "license key ",
+                                   "auth key ", "encryption key ", "master key ")))
+        return NAME_SECRET;
+
+    /* These count only as the last word: --token-count and --key-length are harmless. */
+    if (ends_with_any(&words, LIST(" pass ", " sshpass ", " pwd ", " pw ")))
+        return NAME_PASSWORD;
+    if (ends_with_any(&words, LIST("token ", " bearer ", " cookie ")))
+        return NAME_TOKEN;
+    if (ends_with_any(&words, LIST(" key ", " auth ", " sig ", " signature ")))
+        return NAME_KEY;
+    return ends_with_any(&words, LIST(" user ")) ? NAME_USER : NAME_HARMLESS;
+}
+
+/* USER:PASSWORD, but not the UID:GID of a container. */
+static bool has_password(struct slice value) {
+    return memchr(value.start, ':', value.length) && !has_only(value, DIGITS ":");
+}
+
+static bool is_secret(struct slice name, struct slice value) {
+    value = without_quotes(value);
+    if (!value.length)
+        return false;
+
+    switch (classify(name)) {
+    case NAME_SECRET:
+        return true;
+    case NAME_PASSWORD:
+        return !is_quantity_or_switch(value) && !is_path(value);
+    case NAME_TOKEN:
+        return !is_quantity_or_switch(value) && !is_index(value);
+    case NAME_KEY:
+        return !is_quantity_or_switch(value) && !is_index(value) && !is_plain_words(value) &&
+               !is_path(value);
+    case NAME_USER:
+        return has_password(value);
+    default:
+        return false;
     }
-    return false;
 }
 
 bool secrets_is_setting(const char *name, const char *value) {
-    return is_secret(name, strlen(name), value, strlen(value));
+    return is_secret(slice_of(name), slice_of(value));
 }
 
-static bool is_known_token(const char *word, size_t length) {
-    static const char *const prefixes[] = {"ghp_",   "gho_", "ghs_", "github_pat_",
-                                           "glpat-", "hf_",  "sk-",  "xoxb-",
-                                           "xoxp-",  "AKIA", "ASIA", "eyJ"};
+/* A file's name, such as hf_water_dimer_basis.inp, has no long run of random characters. */
+static bool begins_randomly(const char *text) {
+    size_t length = 0;
+    while (isalnum((unsigned char)text[length]))
+        length++;
+    return length >= RANDOM_RUN && !has_only((struct slice){text, length}, LOWER_CASE);
+}
 
-    for (size_t i = 0; length >= SHORTEST_TOKEN && i < COUNT_OF(prefixes); i++) {
-        size_t prefix = strlen(prefixes[i]);
-        /* A file's name, such as hf_water_dimer_basis.inp, has no long run of random characters. */
-        if (strncmp(word, prefixes[i], prefix) == 0 &&
-            (strcspn(word + prefix, "_-. ") >= SHORTEST_TOKEN - 4 || *word == 'x' || *word == 'g' ||
-             strncmp(word, "sk-proj-", 8) == 0 || strncmp(word, "sk-ant-", 7) == 0))
+static bool is_known_token(struct slice word) {
+    static const char *const certain[] = {
+        "ghp_",     "gho_",     "ghs_",      "ghu_",  "ghr_",     "github_pat_",
+        "glpat-",   "xoxb-",    "xoxp-",     "xapp-", "sk-proj-", "sk-ant-",
+        "sk_live_", "pypi-AgE", "dckr_pat_", "AIza",  "ya29."};
+    static const char *const likely[] = {"hf_", "sk-", "npm_", "AKIA", "ASIA", "eyJ"};
+    if (word.length < SHORTEST_TOKEN)
+        return false;
+
+    for (size_t i = 0; i < COUNT_OF(certain); i++) {
+        if (has_prefix(word.start, certain[i]))
+            return true;
+    }
+
+    for (size_t i = 0; i < COUNT_OF(likely); i++) {
+        if (has_prefix(word.start, likely[i]) && begins_randomly(word.start + strlen(likely[i])))
             return true;
     }
 
@@ -90,7 +224,9 @@ static size_t separator_length(const char *name, const char *after) {
         return (size_t)(at + 1 - after) + strspn(at + 1, " ");
 
     size_t spaces = strspn(after, " ,"); /* A list of arguments has commas. */
-    return *name == '-' && after[spaces] != '-' ? spaces : 0;
+    bool takes_value =
+        *name == '-' || (has_prefix(name, "Bearer") && after == name + strlen("Bearer"));
+    return takes_value && after[spaces] != '-' ? spaces : 0;
 }
 
 /* A password may hold any of these marks, so they end it only where what follows agrees. */
@@ -107,18 +243,19 @@ static size_t value_length(const char *value) {
     }
 
     size_t length = 0;
-    if (strncasecmp(value, "Bearer ", 7) == 0 || strncasecmp(value, "Basic ", 6) == 0)
+    if (has_prefix_any_case(value, "Bearer ") || has_prefix_any_case(value, "Basic ") ||
+        has_prefix_any_case(value, "Token "))
         length = strcspn(value, " ") + 1;
+
     while (length < VALUE_LIMIT && !ends_value(value + length))
         length += value[length] == '\\' && value[length + 1] ? 2 : 1;
     return length < VALUE_LIMIT ? length : length + strcspn(value + length, SPACES);
 }
 
-/* Finds the '@' of USER:PASSWORD@HOST, or gives NULL. A password may hold '/', and a port is none.
- */
+/* The '@' of USER:PASSWORD@HOST, or NULL. A password may hold '/'; HOST:PORT/ is not one. */
 static const char *find_host_mark(const char *user) {
     const char *colon = user + strspn(user, NAME_CHARACTERS "%+");
-    if (*colon != ':' || colon[1] == '/' || colon[1 + strspn(colon + 1, "0123456789")] == '/')
+    if (*colon != ':' || colon[1] == '/' || colon[1 + strspn(colon + 1, DIGITS)] == '/')
         return NULL;
 
     size_t length = 0;
@@ -127,28 +264,93 @@ static const char *find_host_mark(const char *user) {
     return memrchr(colon, '@', length);
 }
 
+/* One-letter flags that give a password only to certain commands: elsewhere -p 4 is harmless. */
+struct password_flag {
+    const char *command, *flag;
+    bool takes_next; /* Its value may be the next argument. */
+};
+
+static bool mentions_command(const struct text *so_far, const char *command) {
+    const char *text = text_string(so_far);
+    const char *at = text + (so_far->length > COMMAND_REACH ? so_far->length - COMMAND_REACH : 0);
+
+    for (; (at = strstr(at, command)); at++) {
+        bool begins_word = at == text || !strchr(NAME_CHARACTERS, at[-1]);
+        if (begins_word && strchr(" ,", at[strlen(command)]))
+            return true;
+    }
+
+    return false;
+}
+
+/* The flag that `word` begins with, if the text so far has named its command; or NULL. */
+static const struct password_flag *find_password_flag(const struct text *so_far, const char *word) {
+    static const struct password_flag flags[] = {
+        {"mysql", "-p", false},  {"mysqldump", "-p", false}, {"mariadb", "-p", false},
+        {"sshpass", "-p", true}, {"login", "-p", true},      {"mongosh", "-p", true},
+        {"curl", "-u", true},    {"redis-cli", "-a", true},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(flags); i++) {
+        if (has_prefix(word, flags[i].flag) && mentions_command(so_far, flags[i].command))
+            return &flags[i];
+    }
+
+    return NULL;
+}
+
+/* The secret value that `word` is the flag or the name of. It is empty if there is none. */
+static struct slice find_value(const struct text *so_far, struct slice word) {
+    const char *after = word.start + word.length;
+    size_t gap = separator_length(word.start, after);
+
+    const struct password_flag *flag = find_password_flag(so_far, word.start);
+    if (flag) {
+        const char *start = word.start + strlen(flag->flag);
+        if (start == after && flag->takes_next)
+            start += gap;
+
+        struct slice value = {start, value_length(start)};
+        return is_quantity_or_switch(value) ? slice_of("") : value;
+    }
+
+    struct slice value = {after + gap, gap ? value_length(after + gap) : 0};
+    return is_secret(word, value) ? value : slice_of("");
+}
+
 /* Each of these adds what it recognises at `at`, and returns where that ends. */
 
 static const char *add_word(struct text *masked, const char *at) {
-    size_t length = strspn(at, NAME_CHARACTERS), gap = separator_length(at, at + length);
-    const char *value = at + length + gap;
-    if (is_known_token(at, length)) {
+    struct slice word = {at, strspn(at, NAME_CHARACTERS)};
+    if (is_known_token(word)) {
         text_add(masked, SECRETS_MASK);
-        return at + length;
+        return at + word.length;
     }
-    const char *host_mark = at[length] == ':' ? find_host_mark(at) : NULL;
+
+    const char *host_mark = at[word.length] == ':' ? find_host_mark(at) : NULL;
     if (host_mark) {
         text_add(masked, SECRETS_MASK);
         return host_mark;
     }
-    if (!gap || !is_secret(at, length, value, value_length(value))) {
-        text_add_bytes(masked, at, length);
-        return at + length;
+
+    struct slice value = find_value(masked, word);
+    if (!value.length) {
+        text_add_bytes(masked, at, word.length);
+        return at + word.length;
     }
 
-    text_add_bytes(masked, at, length + gap);
+    text_add_bytes(masked, at, (size_t)(value.start - at));
     text_add(masked, SECRETS_MASK);
-    return value + value_length(value);
+    return value.start + value.length;
+}
+
+/* In the PEM format. Certificates, which look alike, are of no use in a profile either. */
+static const char *add_armoured_key(struct text *masked, const char *at) {
+    const char *footer = strstr(at, PEM_DASHES "END ");
+    const char *end = footer ? strstr(footer + strlen(PEM_DASHES), PEM_DASHES) : NULL;
+
+    text_add(masked, SECRETS_MASK);
+    return end ? end + strlen(PEM_DASHES) : at + strlen(at);
 }
 
 static const char *add_credentials(struct text *masked, const char *at) {
@@ -162,42 +364,41 @@ static const char *add_credentials(struct text *masked, const char *at) {
 
 void secrets_add_masked(struct text *masked, const char *text) {
     while (*text) {
-        if (strchr(NAME_CHARACTERS, *text))
+        if (has_prefix(text, PEM_DASHES "BEGIN "))
+            text = add_armoured_key(masked, text);
+        else if (strchr(NAME_CHARACTERS, *text))
             text = add_word(masked, text);
-        else if (strncmp(text, "://", strlen("://")) == 0)
+        else if (has_prefix(text, "://"))
             text = add_credentials(masked, text);
         else
             text_add_char(masked, *text++);
     }
 }
 
-/* Whether an argument names the next one: --token, or the `password` of LAMMPS's -var password X.
+/* Whether an argument names the next, as --token does, or `password` in LAMMPS's -var password X.
  */
-static bool names_next_secret(const char *name, const char *value) {
-    static const char *const bare_endings[] = {"password", "passwd", "secret", "token"};
-    size_t length = strlen(name);
-    if (name[strspn(name, NAME_CHARACTERS)] || strncmp(value, "--", 2) == 0)
+static bool names_next_secret(const struct text *so_far, const char *name, const char *value) {
+    if (!has_only(slice_of(name), NAME_CHARACTERS) || has_prefix(value, "--"))
         return false;
-    if (strcmp(name, "--user") == 0)
-        return strchr(value, ':') != NULL;
 
-    bool is_name = *name == '-';
-    for (size_t i = 0; i < COUNT_OF(bare_endings); i++) {
-        size_t ending = strlen(bare_endings[i]);
-        is_name |= length >= ending && strcasecmp(name + length - ending, bare_endings[i]) == 0;
-    }
+    const struct password_flag *flag = find_password_flag(so_far, name);
+    if (flag && strcmp(name, flag->flag) == 0)
+        return flag->takes_next && !is_quantity_or_switch(slice_of(value));
+
+    struct words words = split_words(slice_of(name));
+    bool is_name = *name == '-' || ends_with_any(&words, LIST("password ", "passwd ", "secret ",
+                                                              "token ", " bearer "));
     return is_name && secrets_is_setting(name, value);
 }
 
 void secrets_add_argument(struct text *masked, const char *argument, const char *before) {
-    size_t name_length = strspn(argument, NAME_CHARACTERS);
-    const char *value = argument + name_length + 1;
+    struct slice name = {argument, strspn(argument, NAME_CHARACTERS)};
+    const char *after = argument + name.length;
 
-    if (names_next_secret(before, argument)) {
+    if (names_next_secret(masked, before, argument)) {
         text_add(masked, SECRETS_MASK);
-    } else if (argument[name_length] == '=' &&
-               is_secret(argument, name_length, value, strlen(value))) {
-        text_add_bytes(masked, argument, name_length + 1);
+    } else if (*after == '=' && is_secret(name, slice_of(after + 1))) {
+        text_add_bytes(masked, argument, name.length + 1);
         text_add(masked, SECRETS_MASK);
     } else {
         secrets_add_masked(masked, argument);

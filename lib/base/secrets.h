@@ -10,6 +10,6 @@ bool secrets_is_setting(const char *name, const char *value);
 /* Adds `text` without the secrets in it: the values in NAME=VALUE, NAME: VALUE and --NAME VALUE,
  * credentials in URLs, and tokens of well-known forms. */
 void secrets_add_masked(struct text *masked, const char *text);
-/* The same for one argument of a command, whose value may hold spaces. `before` is the previous
- * argument, which may be the flag that this one is the value of, or "". */
+/* The same for one argument of a command, whose value may hold spaces. `masked` holds the command
+ * so far. `before` is the previous argument, which may be this one's flag, or "". */
 void secrets_add_argument(struct text *masked, const char *argument, const char *before);

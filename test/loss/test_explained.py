@@ -90,6 +90,6 @@ def test_warnings_quote_no_secret(work, app):
 
 
 def test_a_masked_value_in_a_name_is_explained(work, app):
-    config = "spot(output=%key%.cali,metadata(key=large))"
+    config = "spot(output=%token%.cali,metadata(token=large))"
     (message,) = work.mpirun(1, app, "work", "ok", config=config).messages
-    assert "%key%" in message and "masked" in message
+    assert "%token%" in message and "masked" in message

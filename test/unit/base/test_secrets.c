@@ -26,6 +26,14 @@ static void secrets_are_masked(void **state) {
          "metadata(token=***,key=***,pw=***,secret=***)"},
         {"https://me:a/1@host me:a1@host/db", "https://***@host ***@host/db"},
         {"--authkey=a1 --dbpass=a1", "--authkey=*** --dbpass=***"},
+        {"mysql -uroot -pa1 -P3306 db", "mysql -uroot -p*** -P3306 db"},
+        {"[/bin/sshpass,-p,a1,ssh,-p,22]", "[/bin/sshpass,-p,***,ssh,-p,22]"},
+        {"curl -u me:a1 --user=me:a1 host", "curl -u *** --user=*** host"},
+        {"Authorization: token a1, Bearer a1 next", "Authorization: ***, Bearer *** next"},
+        {"api_key=word --pass word key=QmFzZQ", "api_key=*** --pass *** key=***"},
+        {"x?sv=2&sig=a%2B1&n=4", "x?sv=2&sig=***&n=4"},
+        {"a -----BEGIN KEY-----\nQm\n-----END KEY----- b", "a *** b"},
+        {"AIza0000000000-000000000 npm_A000000000000000", "*** ***"},
         {"with AKIA0000000000000000 here", "with *** here"}};
     (void)state;
 
@@ -38,6 +46,11 @@ static void ordinary_settings_stay(void **state) {
         "--max-tokens=512 --pass=2 --auth=false --key-length=64000",
         "keys=a,b monkey=7b bypass=fast --token-file /a/b",
         "https://host/a@b https://host:80/a@b me@host:dir hf_water_dimer_basis.inp",
+        "-p 4 -pc_type lu -u 1:10 mysql -p db",
+        "key=density --keys 1000 --max-key=8388608 --sort-key Total_energy --key ./id_rsa",
+        "--low-pass=0.25 secretion_rate=2.5e-3 sig=3.405 --eos-token 50256 --auth=munge",
+        "--password-file /a/b --no-password in.dat PWD=/home/me --user 1000:1000",
+        "hf_benzenedimerstacked.inp",
         "--password --verbose",
         "the secret of speed",
         "key="};
@@ -45,6 +58,34 @@ static void ordinary_settings_stay(void **state) {
 
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         assert_masked(cases[i], cases[i]);
+}
+
+static void arguments_are_masked_whole(void **state) {
+    static const struct {
+        const char *arguments[7], *expected;
+    } cases[] = {
+        {{"app", "--password", "two words", "-p", "4"}, "app --password *** -p 4 "},
+        {{"app", "--token=two words", "-p", "jacobi"}, "app --token=*** -p jacobi "},
+        {{"lmp", "-var", "password", "a1", "key", "a1"}, "lmp -var password *** key a1 "},
+        {{"mysql", "-pa1", "-p", "db"}, "mysql -p*** -p db "},
+        {{"sshpass", "-p", "two words", "ssh"}, "sshpass -p *** ssh "},
+        {{"app", "-H", "Authorization: Bearer a1", "Bearer", "a1"},
+         "app -H Authorization: *** Bearer *** "},
+    };
+    (void)state;
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct text command = {0};
+        const char *before = "";
+        for (const char *const *argument = cases[i].arguments; *argument; before = *argument++) {
+            secrets_add_argument(&command, *argument, before);
+            text_add_char(&command, ' ');
+        }
+
+        assert_string_equal(text_string(&command), cases[i].expected);
+        assert_masked(cases[i].expected, cases[i].expected);
+        text_free(&command);
+    }
 }
 
 static void masking_twice_changes_nothing_and_no_secret_stays(void **state) {
@@ -70,6 +111,7 @@ static void masking_twice_changes_nothing_and_no_secret_stays(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(secrets_are_masked), cmocka_unit_test(ordinary_settings_stay),
+        cmocka_unit_test(arguments_are_masked_whole),
         cmocka_unit_test(masking_twice_changes_nothing_and_no_secret_stays)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
