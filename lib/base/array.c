@@ -24,7 +24,7 @@ void *array_add(void *items_address, uint32_t *count, uint32_t *room, size_t ite
 
 void array_sort(void *items, size_t count, size_t item_bytes,
                 int (*compare)(const void *, const void *)) {
-    /* Much is in order already, and qsort would copy it all. Nor may it be given NULL. */
+    /* Many arrays are sorted already, and qsort would copy them. An empty one may be NULL, too. */
     for (size_t i = 1; i < count; i++) {
         const char *item = (char *)items + i * item_bytes;
         if (compare(item - item_bytes, item) > 0) {

@@ -45,7 +45,9 @@ struct clock_mark clock_mark(void) {
 
     /* An interruption between the two clocks would skew every time; keep the tightest try. */
     for (int attempt = 0; attempt < 4; attempt++) {
-        uint64_t before = clock_ticks(), ns = clock_monotonic_ns(), width = clock_ticks() - before;
+        uint64_t before = clock_ticks();
+        uint64_t ns = clock_monotonic_ns();
+        uint64_t width = clock_ticks() - before;
         if (width < narrowest) {
             narrowest = width;
             best = (struct clock_mark){clock_uses_counter ? before + width / 2 : ns, ns};

@@ -1,6 +1,6 @@
 #include "base/error.h"
 
-#include "base/file.h"
+#include "base/file_write.h"
 #include "base/streams.h"
 #include "base/text.h"
 
@@ -26,25 +26,26 @@ void message_print(const char *format, ...) {
     va_start(arguments, format);
     text_vprintf(&raw, format, arguments);
     va_end(arguments);
+
     text_add(&line, "ranktap: ");
     text_add_printable(&line, text_string(&raw));
     text_add_char(&line, '\n');
 
-    /* Not stdio: its lock and buffer belong to the program. */
-    bool written = streams_is_intact(STDERR_FILENO) &&
-                   file_write_all(STDERR_FILENO, text_string(&line), line.length);
+    /* Not stdio: its lock and buffer belong to the program. A failure can be reported nowhere. */
+    if (streams_is_intact(STDERR_FILENO))
+        (void)!file_write_all(STDERR_FILENO, text_string(&line), line.length);
 
-    (void)written; /* There is nowhere else to say so. */
     text_free(&raw);
     text_free(&line);
 }
 
 void message_await_reader(void) {
     struct stat status;
-    int unread = streams_is_intact(STDERR_FILENO) && fstat(STDERR_FILENO, &status) == 0 &&
-                 S_ISFIFO(status.st_mode);
+    if (!streams_is_intact(STDERR_FILENO) || fstat(STDERR_FILENO, &status) != 0 ||
+        !S_ISFIFO(status.st_mode))
+        return;
 
-    for (int ms = 0; unread && ms < 500; ms++) {
+    for (int ms = 0, unread = 1; unread && ms < 500; ms++) {
         if (ioctl(STDERR_FILENO, FIONREAD, &unread) != 0)
             return;
         usleep(1000);

@@ -1,20 +1,14 @@
 #include "base/file.h"
 
-#include "base/clock.h"
-
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <limits.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
-
-THREAD_LOCAL struct file_traffic file_own_traffic;
 
 static bool fail_with_errno(struct error *error) { return error_set(error, "%s", strerror(errno)); }
 
@@ -57,54 +51,6 @@ bool file_read(const char *path, size_t limit_bytes, struct text *content, struc
     bool done = read_all(descriptor, limit_bytes, content, error);
     close(descriptor);
     return done;
-}
-
-bool file_size_allowed(uint64_t bytes) {
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_FSIZE, &limit) != 0 || bytes <= limit.rlim_cur)
-        return true;
-    errno = EFBIG;
-    return false;
-}
-
-static bool write_all(int descriptor, const void *bytes, size_t length) {
-    for (const char *rest = bytes; length > 0;) {
-        ssize_t written = TEMP_FAILURE_RETRY(write(descriptor, rest, length));
-        if (written < 0)
-            return false;
-        file_own_traffic.written_bytes += (uint64_t)written;
-        rest += written;
-        length -= (size_t)written;
-    }
-
-    return true;
-}
-
-/* A reader that has gone must not kill the program. */
-static bool write_without_sigpipe(int descriptor, const void *bytes, size_t length) {
-    sigset_t pipe_only, blocked, pending;
-    sigemptyset(&pipe_only);
-    sigaddset(&pipe_only, SIGPIPE);
-    pthread_sigmask(SIG_BLOCK, &pipe_only, &blocked);
-    sigpending(&pending);
-
-    bool written = write_all(descriptor, bytes, length);
-    int cause = errno;
-    if (!written && cause == EPIPE && !sigismember(&pending, SIGPIPE))
-        sigtimedwait(&pipe_only, NULL, &(struct timespec){0});
-    if (!sigismember(&blocked, SIGPIPE))
-        pthread_sigmask(SIG_UNBLOCK, &pipe_only, NULL);
-
-    errno = cause;
-    return written;
-}
-
-bool file_write_all(int descriptor, const void *bytes, size_t length) {
-    struct stat status;
-    if (fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode))
-        return write_without_sigpipe(descriptor, bytes, length);
-    return file_size_allowed((uint64_t)status.st_size + length) &&
-           write_all(descriptor, bytes, length);
 }
 
 int file_make_parents(const char *path) {
@@ -168,7 +114,7 @@ static bool is_special(const char *path) {
     return stat(path, &status) == 0 && !S_ISREG(status.st_mode);
 }
 
-static bool leads_nowhere(const char *link) {
+static bool is_dangling_link(const char *link) {
     struct stat status;
     return lstat(link, &status) == 0 && stat(link, &status) != 0;
 }
@@ -177,14 +123,17 @@ static bool leads_nowhere(const char *link) {
 static bool write_temporary(const char *path, file_writer *writer, const void *source,
                             file_placer *placer, void *context, struct error *error) {
     char resolved[PATH_MAX], temporary[PATH_MAX + 64];
-    if (placer && leads_nowhere(path))
+    if (placer && is_dangling_link(path))
         close(open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666));
     if (realpath(path, resolved))
         path = resolved;
 
+    /* Processes on other hosts may have the same id, so the name has the time too. */
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
     int folder_length = (int)(basename(path) - path);
-    snprintf(temporary, sizeof temporary, "%.*s.ranktap-%d-%" PRIx64 ".tmp", folder_length, path,
-             (int)getpid(), clock_monotonic_ns());
+    snprintf(temporary, sizeof temporary, "%.*s.ranktap-%d-%llx%08lx.tmp", folder_length, path,
+             (int)getpid(), (long long)now.tv_sec, now.tv_nsec);
 
     int descriptor = open_with_parents(temporary, O_EXCL);
     bool done = write_and_close(descriptor, writer, source, error) &&
@@ -228,35 +177,4 @@ bool file_check_writable(const char *path, struct error *error) {
     char probe[] = "\n";
     return write_temporary(path, file_write_text, &(struct text){.bytes = probe, .length = 1}, NULL,
                            NULL, error);
-}
-
-void path_add_absolute(struct text *result, const char *path) {
-    char folder[PATH_MAX], resolved[PATH_MAX];
-    size_t length = strlen(path);
-    do {
-        while (length > 0 && path[--length] != '/') {
-        }
-
-        bool relative = length == 0 && path[0] != '/';
-        snprintf(folder, sizeof folder, "%.*s/", relative ? 1 : (int)length, relative ? "." : path);
-        if (realpath(folder, resolved)) {
-            text_printf(result, "%s/%s", strcmp(resolved, "/") == 0 ? "" : resolved,
-                        path + length + !relative);
-            return;
-        }
-    } while (length > 0);
-
-    text_add(result, path);
-}
-
-void path_add_trimmed(struct text *result, const char *path) {
-    size_t length = strlen(path);
-    while (length > 1 && path[length - 1] == '/')
-        length--;
-    text_add_bytes(result, path, length);
-}
-
-bool path_has_suffix(const char *path, const char *suffix) {
-    size_t length = strlen(path), suffix_length = strlen(suffix);
-    return length >= suffix_length && strcasecmp(path + length - suffix_length, suffix) == 0;
 }

@@ -1,17 +1,10 @@
-/* Whole files and paths. Error texts give the reason; the caller names the file. */
+/* Whole files. Error texts give the reason; the caller names the file. */
 #pragma once
 
 #include "base/error.h"
+#include "base/file_write.h"
+#include "base/path.h"
 #include "base/text.h"
-
-#include <stdint.h>
-
-/* The bytes that ranktap itself has read and written on this thread, which io.bytes leaves out. */
-struct file_traffic {
-    uint64_t read_bytes, written_bytes;
-};
-
-extern INTERNAL THREAD_LOCAL struct file_traffic file_own_traffic;
 
 /* Appends the file to `content`. Refuses one that is longer than `limit_bytes`. */
 bool file_read(const char *path, size_t limit_bytes, struct text *content,
@@ -39,17 +32,6 @@ bool file_check_writable(const char *path, struct error *error) MUST_CHECK;
 
 /* A file_writer for a struct text. */
 bool file_write_text(int descriptor, const void *text) MUST_CHECK;
-/* Safe in a signal handler. Sets errno on failure. */
-bool file_write_all(int descriptor, const void *bytes, size_t length) MUST_CHECK;
 /* Creates the folders above `path`. Returns why one could not be made, or else ENOENT: report this
  * if opening `path` then fails with ENOENT. Safe in a signal handler. */
 int file_make_parents(const char *path);
-/* Whether `ulimit -f` allows that size; passing the limit would raise SIGXFSZ. */
-bool file_size_allowed(uint64_t bytes);
-
-/* Adds `path` from the root, with links and dots resolved in the folders that exist. */
-void path_add_absolute(struct text *result, const char *path);
-/* Adds `path` without the slashes at its end. The root stays "/". */
-void path_add_trimmed(struct text *result, const char *path);
-/* Ignores case. */
-bool path_has_suffix(const char *path, const char *suffix);

@@ -18,7 +18,7 @@ struct filter_rule {
     regex_t regex;
 };
 
-/* regcomp writes repeats out, so stacked ones take gigabytes. */
+/* regcomp expands a repeat into copies, so repeats of repeats can take gigabytes. */
 static unsigned long count_copies(const char *pattern) {
     unsigned long copies = 1;
     for (const char *at = pattern; *at && copies <= REPEAT_LIMIT; at++) {
@@ -37,8 +37,9 @@ static unsigned long count_copies(const char *pattern) {
     return copies;
 }
 
-/* regcomp follows every way through parts that match nothing, which doubles at each of them, from
- * inside a repeated group or after an anchor. Back-references take as long when matching. */
+/* Some patterns take exponential time. regcomp tries every way through the parts that can match
+ * nothing, if they are in a repeated group or follow an anchor. Back-references are as slow when
+ * matching. */
 static bool is_affordable(const char *pattern) {
     unsigned long copies = count_copies(pattern), branches = 0, inner_anchors = 0, depth = 0;
     bool repeats_group = false;
@@ -50,7 +51,11 @@ static bool is_affordable(const char *pattern) {
             continue;
         }
 
-        depth += *at == '(' ? 1 : *at == ')' && depth ? -1 : 0;
+        if (*at == '(')
+            depth++;
+        else if (*at == ')' && depth)
+            depth--;
+
         branches += strchr("*+?{|", *at) != NULL;
         repeats_group |= strchr(")*+?}", *at) && at[1] && strchr("*+{", at[1]);
 
@@ -60,10 +65,11 @@ static bool is_affordable(const char *pattern) {
             inner_anchors += depth || at[1] != '|';
     }
 
-    return strlen(pattern) <= REGEX_LIMIT && copies <= REPEAT_LIMIT &&
-           !(repeats_group && inner_anchors) &&
-           (!(repeats_group || inner_anchors) ||
-            (branches + inner_anchors) * copies <= BRANCH_LIMIT);
+    if (strlen(pattern) > REGEX_LIMIT || copies > REPEAT_LIMIT || (repeats_group && inner_anchors))
+        return false;
+    if (!repeats_group && !inner_anchors)
+        return true;
+    return (branches + inner_anchors) * copies <= BRANCH_LIMIT;
 }
 
 static bool add_rule(struct filter *filter, enum rule_kind kind, const char *text,
@@ -75,9 +81,8 @@ static bool add_rule(struct filter *filter, enum rule_kind kind, const char *tex
     if (!rule || !(rule->text = strdup(text)))
         return error_set(error, "out of memory");
 
-    int status = kind != REGEX ? 0
-                               : regcomp(&rule->regex, text,
-                                         REG_EXTENDED | (filter->any_case ? REG_ICASE : 0));
+    int flags = REG_EXTENDED | (filter->any_case ? REG_ICASE : 0);
+    int status = kind == REGEX ? regcomp(&rule->regex, text, flags) : 0;
     if (status == 0) {
         rule->kind = kind;
         return true;
@@ -105,6 +110,14 @@ static const char *read_name(const char *at, struct text *name) {
     return NULL;
 }
 
+/* RULE_KINDS if the word names none. */
+static enum rule_kind find_kind(const char *word) {
+    enum rule_kind kind = EXACT;
+    while (kind < RULE_KINDS && strcasecmp(word, kind_names[kind]) != 0)
+        kind++;
+    return kind;
+}
+
 static bool parse_rules(struct filter *filter, const char *at, struct text *name,
                         struct error *error) {
     enum rule_kind kind = EXACT;
@@ -113,10 +126,7 @@ static bool parse_rules(struct filter *filter, const char *at, struct text *name
             return error_set(error, "a quote is never closed");
 
         if (*at == '(') {
-            for (kind = 0;
-                 kind < RULE_KINDS && strcasecmp(text_string(name), kind_names[kind]) != 0;)
-                kind++;
-
+            kind = find_kind(text_string(name));
             if (inside || kind == RULE_KINDS)
                 return error_set(error,
                                  "'%s(' is not match(, startswith( or regex(; quote a name "

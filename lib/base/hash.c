@@ -50,13 +50,16 @@ static void place(struct map *map, struct map_slot slot) {
     map->count++;
 }
 
-/* Fourfold while the map is small, which spares most of the moving. */
-static bool grow(struct map *map) {
+/* A small map grows fourfold, so that its keys are moved less often. */
+static uint32_t larger_mask(const struct map *map) {
     enum { FIRST_MASK = 15, SMALL_MASK = 1023 };
-    struct map larger = {.mask = !map->slots              ? FIRST_MASK
-                                 : map->mask < SMALL_MASK ? map->mask * 4 + 3
-                                                          : map->mask * 2 + 1};
+    if (!map->slots)
+        return FIRST_MASK;
+    return map->mask < SMALL_MASK ? map->mask * 4 + 3 : map->mask * 2 + 1;
+}
 
+static bool grow(struct map *map) {
+    struct map larger = {.mask = larger_mask(map)};
     larger.slots = calloc((size_t)larger.mask + 1, sizeof *larger.slots);
     if (!larger.slots)
         return false;

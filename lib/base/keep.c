@@ -29,7 +29,7 @@ bool keep_find(struct text *name, keep_test *is_wanted, const void *context) {
     }
 }
 
-/* An empty file claims the name, since rename would replace another process's. */
+/* An empty file reserves the number first, since rename would replace another process's file. */
 static bool move_to_numbered(const char *from, const char *path, struct text *kept) {
     int claim = -1;
     errno = EEXIST;

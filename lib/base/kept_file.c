@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* The kernel's table, which every fork copies, is as long as the highest number. */
+/* Not higher: every fork copies the table of descriptors, up to the highest one in use. */
 enum { HIGHEST_NUMBER = 1024 };
 
 int descriptor_move_high(int descriptor) {

@@ -1,6 +1,6 @@
 #include "base/secrets.h"
 
-#include "base/file.h"
+#include "base/path.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -16,6 +16,8 @@ static uint64_t identity_of(int descriptor) {
     int saved_errno = errno;
     bool is_open = fstat(descriptor, &status) == 0;
     errno = saved_errno;
+
+    /* Bit 1 is set, so that no file is taken for NOT_NOTED or CLOSED. */
     return is_open ? (status.st_dev * HASH_MULTIPLIER + status.st_ino) << 2 | 2 : CLOSED;
 }
 

@@ -90,7 +90,7 @@ locale_t text_locale(void) {
     return utf8_locale;
 }
 
-/* Bytes in the character at `string`, or 0 if it is no text. Needs text_locale(). */
+/* Bytes in the character at `string`, or 0 if it is invalid or a control. Needs text_locale(). */
 static size_t decode(const char *string, wchar_t *character) {
     mbstate_t state = {0};
     size_t length = mbrtowc(character, string, strnlen(string, 4), &state);
@@ -106,7 +106,7 @@ size_t text_plain_length(const char *string) {
     return length;
 }
 
-/* These would turn the rest of a line around, figures included. */
+/* These make a terminal show the rest of the line from right to left, figures included. */
 static bool sets_direction(wchar_t character) {
     return (character >= 0x202a && character <= 0x202e) ||
            (character >= 0x2066 && character <= 0x2069);

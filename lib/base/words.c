@@ -11,8 +11,10 @@ const char *words_read(const char *at, struct text *word) {
     for (; *at && (quoted || !strchr(",=()" SPACE, *at)); at++) {
         if (*at == '"')
             quoted = !quoted;
+        else if (*at == '\\' && at[1])
+            text_add_char(word, *++at);
         else
-            text_add_char(word, *(*at == '\\' && at[1] ? ++at : at));
+            text_add_char(word, *at);
     }
 
     return quoted ? NULL : at;

@@ -1,6 +1,7 @@
 #include "journal/journal_files.h"
 
 #include "base/clock.h"
+#include "base/digits.h"
 #include "base/file.h"
 
 #include <dirent.h>
@@ -46,8 +47,8 @@ static bool was_seen_just_now(const struct journal_header *header) {
     return (seen_ns > now_ns ? seen_ns - now_ns : now_ns - seen_ns) < SILENCE_NS;
 }
 
-/* A copy made with cp has a recent beat too, but no next one. After one journal has shown a next
- * beat the others are trusted, or a large job would take minutes. */
+/* Waits for the journal's next heartbeat, since a copy made with cp has a recent one too. Once one
+ * journal has shown a next beat, a recent beat is enough, or a large job would take minutes. */
 static bool has_heartbeat(int descriptor, const struct journal_header *header) {
     static bool trusted;
     struct journal_header later = *header;
@@ -84,7 +85,7 @@ uint64_t journal_seen_wall_ns(const struct journal_header *header) {
 /* Anyone can write to /dev/shm, so only this user's regular files count. */
 void journal_visit_file(int folder, const char *name, journal_visit *visit, void *context) {
     struct found_journal found = {.name = name};
-    if (strncmp(name, JOURNAL_PREFIX, strlen(JOURNAL_PREFIX)) != 0 || !strstr(name, JOURNAL_SUFFIX))
+    if (!has_prefix(name, JOURNAL_PREFIX) || !strstr(name, JOURNAL_SUFFIX))
         return;
 
     found.descriptor = openat(folder, name, O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
@@ -126,12 +127,10 @@ struct rescue {
     bool own_copied, others_busy;
 };
 
+/* printf is not safe in a signal handler. */
 static char *append_number(char *end, uint64_t number) {
-    char digits[21] = {0}, *first = digits + 20;
-    do {
-        *--first = (char)('0' + number % 10);
-    } while (number /= 10);
-    return stpcpy(end, first);
+    char digits[DIGITS_LIMIT + 1] = "";
+    return stpcpy(end, digits_write(digits + DIGITS_LIMIT, number));
 }
 
 bool journal_has_place_beside(const char *output) {
@@ -214,6 +213,7 @@ static void rescue_one(void *context, const struct found_journal *found) {
         clock_monotonic_ns() > rescue->deadline_ns)
         return;
 
+    /* `rescue_ns` is odd while some rank is copying that journal. */
     uint64_t last = ACQUIRE(found->header->rescue_ns), now = clock_wall_ns() | 1;
     bool busy = last & 1 && now - last < RESCUE_NS;
     if (!busy && (is_own ? rescue->own_copied : now - last < FRESH_COPY_NS))
@@ -270,7 +270,7 @@ void journal_rescue(struct journal *journal, const char *const *folders, size_t 
         close(folder);
 }
 
-/* Without an id, a run that overlapped ours and died looks like ours, but for its state. */
+/* Without an id, only its state tells a run that overlapped ours and died from our own. */
 static bool is_copy_of_run(const struct journal_header *copy, const struct journal_header *own) {
     return in_same_run(own, copy) &&
            (own->run_id || (copy->state == JOURNAL_RUNNING && !copy->found_dead));

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-/* A killed rank was last seen at its last heartbeat. */
+/* A killed rank may have lived this long after its last heartbeat. */
 enum { UNSEEN_NS = 400000000 };
 
 static int compare_sources(const void *left, const void *right) {
@@ -26,15 +26,16 @@ static struct source find_newest(const struct sources *found) {
     return *newest;
 }
 
-/* Runs without an id may overlap, and one job may have two configs with the same output. */
-static bool is_rival(const struct source *source, const struct source *taken) {
+/* Two journals of one rank are two runs: runs without an id may overlap in time, and one job may
+ * have two configs with the same output. */
+static bool is_other_run_of_rank(const struct source *source, const struct source *taken) {
     return taken && source->kind == SOURCE_JOURNAL && taken->kind == SOURCE_JOURNAL &&
            source->rank == taken->rank &&
            (source->started_ns != taken->started_ns || source->channel != taken->channel);
 }
 
-static void measure(struct run_pieces *run) {
-    bool end_is_known = !run_pieces_have(run, SOURCE_JOURNAL), alive = false;
+static void find_lifetime(struct run_pieces *run) {
+    bool end_is_known = !sources_have(&run->sources, SOURCE_JOURNAL), alive = false;
     run->started_ns = UINT64_MAX;
 
     for (uint32_t i = 0; i < run->sources.all.count; i++) {
@@ -61,8 +62,9 @@ static void take_newest(struct run_pieces *run, struct sources *found) {
     for (uint32_t i = 0; i < found->all.count; i++) {
         struct source source = found->all.items[i];
         uint32_t taken = run->sources.all.count;
-        bool belongs = source.size == newest.size && source_in_run_of(&source, &newest) &&
-                       !is_rival(&source, taken ? &run->sources.all.items[taken - 1] : NULL);
+        bool belongs =
+            source.size == newest.size && source_in_run_of(&source, &newest) &&
+            !is_other_run_of_rank(&source, taken ? &run->sources.all.items[taken - 1] : NULL);
         if (belongs || (source.path == newest.path && !taken))
             sources_add(&run->sources, &source);
         else
@@ -70,7 +72,7 @@ static void take_newest(struct run_pieces *run, struct sources *found) {
     }
 
     found->all.count = left;
-    measure(run);
+    find_lifetime(run);
 }
 
 static int compare_last_alive_first(const void *left, const void *right) {
@@ -101,12 +103,4 @@ void run_list_free(struct run_list *list) {
     for (uint32_t i = 0; i < list->all.count; i++)
         sources_free(&list->all.items[i].sources);
     free(list->all.items);
-}
-
-bool run_pieces_have(const struct run_pieces *run, enum source_kind kind) {
-    for (uint32_t i = 0; i < run->sources.all.count; i++) {
-        if (run->sources.all.items[i].kind == kind)
-            return true;
-    }
-    return false;
 }

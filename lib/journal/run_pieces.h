@@ -1,4 +1,4 @@
-/* Sorts the pieces of one output into the runs that left them, for runs.c. */
+/* Sorts the pieces of one output into the runs that left them. */
 #pragma once
 
 #include "journal/sources.h"
@@ -17,5 +17,3 @@ struct run_list {
 /* Empties `found`. */
 struct run_list run_list_make(struct sources *found);
 void run_list_free(struct run_list *list);
-
-bool run_pieces_have(const struct run_pieces *run, enum source_kind kind);

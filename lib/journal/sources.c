@@ -41,6 +41,21 @@ void sources_add_profile(struct sources *sources, enum source_kind kind, const c
     sources_add(sources, &source);
 }
 
+void sources_add_matching(struct sources *sources, const struct sources *from, const char *output) {
+    for (uint32_t i = 0; i < from->all.count; i++) {
+        if (strcmp(from->all.items[i].output, output) == 0)
+            sources_add(sources, &from->all.items[i]);
+    }
+}
+
+bool sources_have(const struct sources *sources, enum source_kind kind) {
+    for (uint32_t i = 0; i < sources->all.count; i++) {
+        if (sources->all.items[i].kind == kind)
+            return true;
+    }
+    return false;
+}
+
 void sources_free(struct sources *sources) {
     free(sources->all.items);
     arena_free(&sources->strings);

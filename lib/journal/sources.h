@@ -1,10 +1,10 @@
-/* The pieces that a run can be put together from, for runs.c. */
+/* The pieces that a run can be put together from. */
 #pragma once
 
 #include "profile/profile.h"
 
 enum source_kind {
-    SOURCE_STARTED, /* Only word that the run began. */
+    SOURCE_STARTED, /* The marker that a run leaves as it begins. It has no data. */
     SOURCE_JOURNAL,
     SOURCE_PART, /* One rank's own file. */
 };
@@ -18,7 +18,7 @@ struct source {
     uint32_t turn;    /* See name_turn. */
     uint64_t run_id, started_ns, ended_ns;
     bool alive;
-    bool end_is_known; /* Of a journal: its process did not live on unseen after `ended_ns`. */
+    bool end_is_known; /* Of a journal: its process is known to have ended at `ended_ns`. */
 };
 
 /* Start from {0}. */
@@ -33,6 +33,9 @@ bool sources_add_journal(struct sources *sources, const char *path, struct error
 void sources_add_profile(struct sources *sources, enum source_kind kind, const char *path,
                          const char *output, const struct profile *profile);
 void sources_add(struct sources *sources, const struct source *source);
+/* Adds those of `from` that are pieces of `output`. */
+void sources_add_matching(struct sources *sources, const struct sources *from, const char *output);
+bool sources_have(const struct sources *sources, enum source_kind kind);
 void sources_free(struct sources *sources);
 
 bool source_in_run_of(const struct source *source, const struct source *newest);

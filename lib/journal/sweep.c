@@ -19,14 +19,14 @@ enum { KEEP_SECONDS = 7 * 24 * 3600, KEEP_BYTES = 256 << 20 };
 struct dead_journal {
     char name[NAME_MAX + 1];
     int64_t touched_seconds, bytes;
-    bool must_go;
+    bool must_move;
 };
 
 struct sweep {
     const char *folder;
     uint64_t repeated_key;
     ARRAY(struct dead_journal) dead;
-    struct map mentioned; /* The outputs that have had their line. */
+    struct map mentioned; /* The outputs that a message has named. */
 };
 
 static void note_if_dead(void *context, const struct found_journal *found) {
@@ -44,14 +44,14 @@ static void note_if_dead(void *context, const struct found_journal *found) {
     snprintf(dead->name, sizeof dead->name, "%s", found->name);
     dead->touched_seconds = found->status.st_mtime;
     dead->bytes = found->status.st_size;
-    dead->must_go =
+    dead->must_move =
         is_old || (sweep->repeated_key && found->header->output_key == sweep->repeated_key);
 }
 
 /* A folder that the user has removed is not made again. */
 static bool folder_exists(const char *output) {
     struct text folder = {0};
-    text_add_bytes(&folder, output, (size_t)(basename(output) - output));
+    path_add_folder(&folder, output);
     bool exists = access(text_string(&folder), W_OK) == 0;
     text_free(&folder);
     return exists;
@@ -61,7 +61,9 @@ static bool copy_beside(struct sweep *sweep, const struct found_journal *found,
                         const char *output) {
     struct text folder = {0};
     struct stat status;
-    /* What went to /dev/null or the like is not wanted. A folder was named by mistake. */
+
+    /* A run whose output is /dev/null or the like is not wanted. But a folder was named as the
+     * output by mistake, so that journal stays. */
     if (!journal_has_place_beside(output))
         return stat(output, &status) != 0 || !S_ISDIR(status.st_mode);
 
@@ -117,8 +119,8 @@ void sweep_journals(const char *folder, uint64_t repeated_key) {
     int64_t kept_bytes = 0;
     for (uint32_t i = 0; i < sweep.dead.count; i++) {
         const struct dead_journal *dead = &sweep.dead.items[i];
-        kept_bytes += dead->must_go ? 0 : dead->bytes;
-        if (dead->must_go || kept_bytes > KEEP_BYTES)
+        kept_bytes += dead->must_move ? 0 : dead->bytes;
+        if (dead->must_move || kept_bytes > KEEP_BYTES)
             journal_visit_file(opened, dead->name, move_out, &sweep);
     }
 

@@ -1,0 +1,132 @@
+#include "journal/gather.h"
+
+#include "base/keep.h"
+#include "cali/cali.h"
+#include "journal/format.h"
+#include "profile/names.h"
+
+#include <unistd.h>
+
+struct gathering {
+    struct search *search;
+    const char *output;
+    struct sources *found;
+    bool may_be_numbered; /* Its one-rank files may have been named with %mpi.rank%. */
+};
+
+static void gather_file(struct gathering *gathering, enum source_kind kind, const char *path) {
+    struct error error;
+    struct profile *profile = cali_read_file(path, &error);
+    if (!profile) {
+        search_report_error(gathering->search, error.text);
+    } else if (kind == SOURCE_STARTED) {
+        const struct profile_global *folder = profile_find_global(profile, "ranktap.journal.dir");
+        search_scan_node_folder(gathering->search, folder ? folder->value : NULL);
+    }
+
+    if (profile && (kind == SOURCE_STARTED || profile->part))
+        sources_add_profile(gathering->found, kind, path, gathering->output, profile);
+    profile_free(profile);
+}
+
+/* The folder may have been moved, so its journals match by file name, or because they hold only
+ * one output. */
+static void gather_saved(void *context, const char *path) {
+    struct gathering *gathering = context;
+    struct sources channels = {0};
+    struct error error;
+    if (has_prefix(basename(path), NAME_STARTED))
+        gather_file(gathering, SOURCE_STARTED, path);
+    else if (path_has_suffix(path, JOURNAL_SUFFIX) && !sources_add_journal(&channels, path, &error))
+        search_report_error(gathering->search, error.text);
+
+    for (uint32_t i = 0; i < channels.all.count; i++) {
+        if (channels.all.count == 1 ||
+            strcmp(basename(channels.all.items[i].output), basename(gathering->output)) == 0)
+            sources_add(gathering->found, &channels.all.items[i]);
+    }
+
+    sources_free(&channels);
+}
+
+/* Whether `path` is `output` with a number put in, as %mpi.rank% does. */
+static bool adds_number(const char *path, const char *output) {
+    size_t same = 0, length = strlen(output);
+    while (output[same] && path[same] == output[same])
+        same++;
+    size_t added = strlen(path) > length ? strlen(path) - length : 0;
+    return added && strspn(path + same, "0123456789") >= added &&
+           strcmp(path + same + added, output + same) == 0;
+}
+
+/* Such a name may as well be another run's, so only the file's content can tell. */
+static void gather_numbered(struct gathering *gathering, const char *path) {
+    struct error ignored;
+    struct text whole = {0};
+    struct profile *profile = cali_read_file(path, &ignored);
+    if (profile && profile->part)
+        name_expand(&whole, profile->output, profile, PROFILE_NONE, false);
+    if (strcmp(basename(text_string(&whole)), basename(gathering->output)) == 0)
+        sources_add_profile(gathering->found, SOURCE_PART, path, gathering->output, profile);
+
+    profile_free(profile);
+    text_free(&whole);
+}
+
+static bool is_part_of(const char *path, const char *output) {
+    struct text whole = {0};
+    bool is_part = name_add_whole(&whole, path) && strcmp(text_string(&whole), output) == 0;
+    text_free(&whole);
+    return is_part;
+}
+
+/* A later run may have taken the names of some of a run's parts, or of all. */
+static void gather_part(void *context, const char *path) {
+    struct gathering *gathering = context;
+    struct text former = {0};
+    keep_add_former_name(&former, path);
+
+    if (is_part_of(path, gathering->output) || is_part_of(text_string(&former), gathering->output))
+        gather_file(gathering, SOURCE_PART, path);
+    else if (gathering->may_be_numbered && adds_number(path, gathering->output))
+        gather_numbered(gathering, path);
+    text_free(&former);
+}
+
+void gather_journals(struct search *search, const char *output, struct sources *found) {
+    struct gathering gathering = {.search = search, .output = output, .found = found};
+    struct text folder = {0};
+    text_printf(&folder, "%s" NAME_JOURNALS, output);
+
+    search_list_folder(text_string(&folder), gather_saved, &gathering);
+    sources_add_matching(found, &search->on_node, output);
+    text_free(&folder);
+}
+
+static void note_part(void *context, const char *path) {
+    *(bool *)context |= strstr(basename(path), NAME_PART) != NULL;
+}
+
+/* Remembered: listing a folder for each of its thousand profiles would take quadratic time. */
+static bool folder_has_parts(struct search *search, const char *folder) {
+    uint64_t key = hash_string(0, folder);
+    uint32_t known = map_find(&search->with_parts, key);
+    bool found = false;
+    if (known != MAP_NONE)
+        return known;
+
+    search_list_folder(folder, note_part, &found);
+    return !map_add(&search->with_parts, key, found) || found;
+}
+
+void gather_all(struct search *search, const char *output, struct sources *found) {
+    struct gathering gathering = {.search = search, .output = output, .found = found};
+    gather_journals(search, output, found);
+    gathering.may_be_numbered = found->all.count || access(output, F_OK) != 0;
+
+    struct text folder = {0};
+    path_add_folder(&folder, output);
+    if (gathering.may_be_numbered || folder_has_parts(search, text_string(&folder)))
+        search_list_folder(text_string(&folder), gather_part, &gathering);
+    text_free(&folder);
+}
