@@ -96,9 +96,14 @@ static bool write_and_close(int descriptor, file_writer *writer, const void *sou
 }
 
 bool file_append(const char *path, const struct text *content, struct error *error) {
+    return file_append_by(path, file_write_text, content, error);
+}
+
+bool file_append_by(const char *path, file_writer *writer, const void *source,
+                    struct error *error) {
     struct stat before;
     bool existed = stat(path, &before) == 0;
-    if (write_and_close(open_with_parents(path, O_APPEND), file_write_text, content, error))
+    if (write_and_close(open_with_parents(path, O_APPEND), writer, source, error))
         return true;
 
     /* Half a report would pass for a whole one. */

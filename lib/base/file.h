@@ -27,6 +27,8 @@ bool file_place_by(const char *path, file_writer *writer, const void *source, fi
 
 /* Appends all of `content`, or nothing. */
 bool file_append(const char *path, const struct text *content, struct error *error) MUST_CHECK;
+bool file_append_by(const char *path, file_writer *writer, const void *source,
+                    struct error *error) MUST_CHECK;
 /* Whether file_replace could work now. Creates the folders. */
 bool file_check_writable(const char *path, struct error *error) MUST_CHECK;
 

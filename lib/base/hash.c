@@ -33,7 +33,7 @@ uint64_t hash_string(uint64_t seed, const char *string) {
     return mix(hash ^ tail_of(string, length, length % sizeof word));
 }
 
-struct map_slot {
+struct __attribute__((packed, aligned(4))) map_slot {
     uint64_t key;
     uint32_t value_plus_one; /* 0 in an empty slot. */
 };

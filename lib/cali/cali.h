@@ -8,7 +8,9 @@ enum { CALI_FILE_LIMIT_BYTES = 1 << 30, CALI_DEPTH_LIMIT = 100000, CALI_NODE_LIM
 
 /* The file that users get: Caliper's columns, and our own data hidden beside them. */
 void cali_write(const struct profile *profile, struct text *text);
-/* The same through file_replace, a piece at a time. Refuses a file that cali_read would. */
+/* The same as a file_writer, whose source is the profile. It writes a piece at a time. */
+bool cali_write_in_pieces(int descriptor, const void *profile) MUST_CHECK;
+/* The same through file_replace. Refuses a file that cali_read would. */
 bool cali_write_file(const struct profile *profile, const char *path,
                      struct error *error) MUST_CHECK;
 /* The same through keep_write. */

@@ -361,7 +361,7 @@ static bool store_values(struct storing *storing, const struct cali_import *impo
 static void spread_over_job(struct profile_cell *cell, enum cali_operation operation,
                             uint32_t size) {
     profile_number value = cell->sum;
-    cell_drop_samples(cell);
+    cell_drop_list(cell);
     cell->min_rank = cell->max_rank = PROFILE_NONE;
     cell->min = operation == CALI_MIN ? value : NAN;
     cell->max = operation == CALI_MAX ? value : NAN;

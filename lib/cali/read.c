@@ -175,6 +175,9 @@ static struct profile *read_text(const char *bytes, size_t length, struct profil
     struct reader reader = {.parser = {.rest = bytes, .end = bytes + length},
                             .profile = profile_new(),
                             .merger.into = into};
+    if (into && reader.profile)
+        reader.profile->compaction.enabled = into->compaction.enabled;
+
     if (!(reader.profile ? read_all(&reader, error) : error_set(error, "out of memory"))) {
         error_format(error, "line %zu: %s", reader.parser.line + !reader.parser.line, error->text);
         profile_free(reader.profile);

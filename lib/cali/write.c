@@ -53,7 +53,12 @@ static uint64_t helper_attribute(struct writer *writer, const char *prefix,
 }
 
 static uint64_t path_attribute(struct writer *writer, const char *name) {
-    int level = strcmp(name, "comm.region") == 0 ? 1 : strcmp(name, "phase") == 0 ? 4 : 0;
+    int level = 0;
+    if (strcmp(name, "comm.region") == 0)
+        level = 1;
+    else if (strcmp(name, "phase") == 0)
+        level = 4;
+
     return cali_attribute(&writer->nodes, CALI_AS_KIND, *name ? name : "region",
                           CALI_REGION + level * CALI_LEVEL, CALI_TYPE_NODE_STRING);
 }
@@ -123,8 +128,9 @@ static bool may_have_value(const struct writer *writer, uint32_t node, uint32_t 
 
 static void add_summary(struct writer *writer, uint32_t node) {
     const struct profile *profile = writer->profile;
-    for (uint32_t i = 0; i < profile->nodes.items[node].cells.count; i++)
-        writer->last_node_with[profile->nodes.items[node].cells.items[i].metric] = node;
+    const struct profile_node *owner = profile_expand(profile, node);
+    for (uint32_t i = 0; i < owner->cells.count; i++)
+        writer->last_node_with[owner->cells.items[i].metric] = node;
 
     for (uint32_t i = 0; i < profile->columns.count; i++) {
         const struct profile_column *column = &profile->columns.items[i];
@@ -190,18 +196,24 @@ static void add_own_data(struct writer *writer, uint32_t node) {
 static void write_records(struct writer *writer, uint32_t node, uint64_t id, bool with_own_data) {
     const struct profile *profile = writer->profile;
     bool each_rank = profile->each_rank && !writer->bare;
-    const struct profile_cell *time = each_rank ? profile_ranks_of(profile, node) : NULL;
-    uint32_t ranks = time ? profile_cell_samples(time) : 0;
+    uint32_t records = 1;
 
-    for (uint32_t i = 0; i == 0 || i < ranks; i++) {
-        if (ranks)
+    for (uint32_t i = 0; i < records; i++) {
+        /* Found anew each time, because the root's own data compacts the profile. */
+        const struct profile_cell *time = each_rank ? profile_ranks_of(profile, node) : NULL;
+        if (time && profile_cell_samples(time)) {
+            records = profile_cell_samples(time);
             add_rank(writer, node, profile_cell_sample(time, i).rank);
-        else if (!writer->bare && !each_rank)
+        } else if (!writer->bare && !each_rank) {
             add_summary(writer, node);
+        }
+
         if (i == 0 && with_own_data)
             add_own_data(writer, node);
         end_record(writer, id, writer->region_channel);
     }
+
+    profile_compact(profile);
 }
 
 static void write_tree(struct writer *writer) {
@@ -255,6 +267,7 @@ static void write_loop(struct writer *writer, uint32_t node, uint64_t channel) {
     }
 
     free(rows.items);
+    profile_compact(writer->profile);
 }
 
 static bool write_timeseries(struct writer *writer) {
@@ -408,7 +421,7 @@ void cali_write_bare(const struct profile *profile, struct text *text) {
     write_profile(profile, text, NO_FILE, true);
 }
 
-static bool write_in_pieces(int descriptor, const void *profile) {
+bool cali_write_in_pieces(int descriptor, const void *profile) {
     struct text piece = {0};
     int status = write_profile(profile, &piece, descriptor, false);
     text_free(&piece);
@@ -424,7 +437,7 @@ static bool has_too_many_nodes(const struct profile *profile) {
 }
 
 static bool write_if_readable(int descriptor, const void *profile) {
-    if (!write_in_pieces(descriptor, profile))
+    if (!cali_write_in_pieces(descriptor, profile))
         return false;
     errno = EFBIG;
     return lseek(descriptor, 0, SEEK_CUR) <= CALI_FILE_LIMIT_BYTES;

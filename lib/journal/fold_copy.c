@@ -223,26 +223,10 @@ static void copy_node(struct fold_copy *copy, uint32_t offset, uint32_t threshol
         add_visits(at(copy, *place_of(copy, offset)), node, true);
 }
 
-static void count_new_value(struct fold_copy *copy, const struct journal_record *value,
-                            uint32_t keep) {
-    uint32_t node = value->parent;
-    fold_cost_add_value(&copy->cost, value->key, keep, *path_of(copy, node));
-
-    /* The many folded regions above may share one place, which says nothing of those higher up. */
-    for (uint32_t last = 0; keep & RANKTAP_KEEP_PEERS && node;
-         node = fold_record(copy->source, node)->parent) {
-        uint32_t path = *path_of(copy, node);
-        if (path != last && !fold_cost_add_peer(&copy->cost, value->key, path))
-            break;
-        last = path;
-    }
-}
-
 static void copy_value(struct fold_copy *copy, const struct journal_value *value) {
     const struct declared_metric *metric = fold_metric(copy->notes, value->record.key);
     uint32_t node = *place_of(copy, value->record.parent);
-    if (!node || !metric ||
-        (node & COUNTED_BY_OUTER && strncmp(metric->name, "comm.", strlen("comm.")) == 0))
+    if (!node || !metric || (node & COUNTED_BY_OUTER && has_prefix(metric->name, "comm.")))
         return;
 
     bool added;
@@ -252,7 +236,8 @@ static void copy_value(struct fold_copy *copy, const struct journal_value *value
     if (!place)
         return;
     if (added)
-        count_new_value(copy, &value->record, metric->keep);
+        fold_cost_add_value(&copy->cost, fields.key, metric->keep,
+                            *path_of(copy, value->record.parent));
 
     struct journal_value *sum = at(copy, place);
     sum->count += fold_read(&value->count);
@@ -315,18 +300,18 @@ static void forget_trees(struct fold_copy *copy) {
     copy->has_others = false;
 }
 
-bool fold_copy_trees(struct fold_copy *copy, struct fold_thresholds thresholds,
-                     uint64_t most_bytes) {
+bool fold_copy_trees(struct fold_copy *copy, struct fold_thresholds thresholds, double most_share) {
     const struct fold_source *source = copy->source;
     forget_trees(copy);
 
-    for (uint32_t i = 0; i < source->spans.count && copy->cost.bytes <= most_bytes; i++) {
+    for (uint32_t i = 0;
+         i < source->spans.count && fold_cost_share(&copy->cost, copy->limits) <= most_share; i++) {
         if (source->spans.items[i].thread != JOURNAL_NO_THREAD)
             copy_span(copy, source->spans.items[i], thresholds);
     }
 
     copy->bytes.failed |= copy->cost.failed;
-    return copy->cost.bytes <= most_bytes;
+    return fold_cost_share(&copy->cost, copy->limits) <= most_share;
 }
 
 void fold_copy_finish(struct fold_copy *copy) {

@@ -10,10 +10,11 @@ struct fold_thresholds {
     uint32_t nodes, frames;
 };
 
-/* Start from {.source = ..., .source_channel = ...}. */
+/* Start from {.source = ..., .source_channel = ..., .limits = ...}. */
 struct fold_copy {
     struct fold_source *source;
     uint32_t source_channel;
+    const struct fold_limits *limits;
     const struct channel_notes *notes; /* Set before fold_copy_trees. */
     struct text bytes;
     uint32_t channel; /* In `bytes`, as are the next two. */
@@ -27,8 +28,7 @@ struct fold_copy {
 /* Makes `bytes` a journal with the channel and its notes. */
 void fold_copy_notes(struct fold_copy *copy);
 /* Adds the trees, in place of any from an earlier call. Gives up, and returns false, once they cost
- * more than `most_bytes`. Lack of memory shows in `bytes.failed`. */
-bool fold_copy_trees(struct fold_copy *copy, struct fold_thresholds thresholds,
-                     uint64_t most_bytes);
+ * more than that share of the limits. Lack of memory shows in `bytes.failed`. */
+bool fold_copy_trees(struct fold_copy *copy, struct fold_thresholds thresholds, double most_share);
 /* Frees all but `bytes`. */
 void fold_copy_finish(struct fold_copy *copy);

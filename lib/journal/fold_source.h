@@ -25,7 +25,10 @@ enum {
     FOLD_TOP_PRIORITY = FOLD_TOP_GRADE << FOLD_AGE_BITS, /* What has this always stays. */
 };
 
-/* Both return false if memory runs out. Free the source either way. */
+/* Both return false if memory runs out. Free the source either way.
+ *
+ * Ranks with the same regions should keep the same ones, or their merge would hold them all. So
+ * with `will_merge`, brief regions, whose times are mostly noise, are graded by their age alone. */
 bool fold_source_open(struct fold_source *source, struct journal *journal) MUST_CHECK;
 bool fold_source_grade(struct fold_source *source, const struct channel_notes *notes,
                        bool will_merge) MUST_CHECK;

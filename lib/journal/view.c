@@ -20,16 +20,18 @@ struct visit {
     bool in_run, in_mpi;
 };
 
-/* About one node of the outline. */
+/* A node of the outline. Parents come before their children, and the first is PROFILE_ROOT. */
 struct path {
     uint64_t calls;
     uint64_t ticks; /* Of the thread that spent longest in it. */
     uint64_t thread_ticks;
-    uint32_t thread;
     uint64_t mpi_ticks, visible_children_ticks;
+    uint32_t thread;
+    uint32_t parent;
+    uint32_t entry; /* The first journal node with this path, which gives its name and kind. */
     uint32_t shown; /* In the profile: itself if `visible`, else its nearest visible ancestor. */
     uint8_t level;
-    bool recorded, in_branch, visible;
+    bool is_mpi, recorded, in_branch, visible;
     bool unwanted; /* A frame of a mode that only another channel has. */
 };
 
@@ -37,10 +39,12 @@ struct view {
     const struct journal_contents *contents;
     const struct listed_node *nodes;
     struct channel_notes notes;
-    struct profile *profile, *outline;
+    struct profile *profile;
     struct visit *visits;
     uint64_t *ticks; /* Of each journal node, with its open visit. */
     struct path *paths;
+    uint32_t path_count;
+    struct map path_index;      /* From the hash of a parent and a name. */
     uint32_t *order;            /* Journal nodes, thread by thread, the lead first. */
     struct map outermost_names; /* Of the workers' regions. */
     uint32_t channel, lead;
@@ -105,12 +109,45 @@ static void measure_visits(struct view *view) {
     }
 }
 
-static int compare_lead_first(const void *left, const void *right, void *context) {
-    const struct view *view = context;
+static uint64_t thread_order(const struct view *view, uint32_t entry) {
+    uint32_t thread = view->nodes[entry].thread;
+    return thread == view->lead ? 0 : thread + UINT64_C(1);
+}
+
+static int compare_lead_first(const void *left, const void *right, void *view) {
     uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
-    uint64_t first = view->nodes[a].thread == view->lead ? 0 : view->nodes[a].thread + UINT64_C(1);
-    uint64_t second = view->nodes[b].thread == view->lead ? 0 : view->nodes[b].thread + UINT64_C(1);
+    uint64_t first = thread_order(view, a), second = thread_order(view, b);
     return first != second ? COMPARE(first, second) : COMPARE(a, b);
+}
+
+/* These two are not for the root. */
+static const char *name_of(const struct view *view, uint32_t path) {
+    return view->nodes[view->paths[path].entry].node->name;
+}
+
+static const char *attribute_of(const struct view *view, uint32_t path) {
+    return view->nodes[view->paths[path].entry].attribute;
+}
+
+/* Finds or adds the child of `parent` that has the name of the journal node `entry`. */
+static uint32_t child_path(struct view *view, uint32_t parent, uint32_t entry) {
+    const char *name = view->nodes[entry].node->name;
+    uint64_t key = hash_string(parent, name);
+    if (parent == PROFILE_NONE)
+        return PROFILE_NONE;
+
+    for (uint32_t cursor = 0, path;
+         (path = map_next(&view->path_index, key, &cursor)) != MAP_NONE;) {
+        if (view->paths[path].parent == parent && strcmp(name_of(view, path), name) == 0)
+            return path;
+    }
+
+    view->profile->failed |= !map_add(&view->path_index, key, view->path_count);
+    view->paths[view->path_count] =
+        (struct path){.parent = parent,
+                      .entry = entry,
+                      .is_mpi = strcmp(view->nodes[entry].attribute, ATTRIBUTE_MPI) == 0};
+    return view->path_count++;
 }
 
 /* The region that the lead thread was in. If the lead was itself at work in the parallel section,
@@ -120,16 +157,15 @@ static uint32_t anchor_path(const struct view *view, const struct journal_node *
     if (lead == MAP_NONE || view->visits[lead].path == PROFILE_NONE)
         return PROFILE_ROOT;
 
-    const struct profile_node *nodes = view->outline->nodes.items;
+    const struct path *paths = view->paths;
     uint32_t path = view->visits[lead].path;
-    while (profile_is_mpi(view->outline, path))
-        path = nodes[path].parent;
+    while (paths[path].is_mpi)
+        path = paths[path].parent;
 
-    for (uint32_t at = path; at != PROFILE_ROOT; at = nodes[at].parent) {
-        if (map_find(&view->outermost_names, hash_string(0, nodes[at].name)) != MAP_NONE)
-            return nodes[at].parent;
+    for (uint32_t at = path; at != PROFILE_ROOT; at = paths[at].parent) {
+        if (map_find(&view->outermost_names, hash_string(0, name_of(view, at))) != MAP_NONE)
+            return paths[at].parent;
     }
-
     return path;
 }
 
@@ -142,14 +178,13 @@ static uint32_t place_node(struct view *view, uint32_t entry) {
     if (type_of(view, entry) == JOURNAL_ANCHOR)
         return anchor_path(view, listed->node);
 
+    /* A worker that outlasted the lead's region does not belong in it. */
     uint32_t above = view->visits[listed->parent].path;
-
-    /* A worker that outlasted that region does not belong in it. */
     while (type_of(view, listed->parent) == JOURNAL_ANCHOR && above != PROFILE_ROOT &&
            above != PROFILE_NONE && view->paths[above].ticks < view->ticks[entry])
-        above = view->outline->nodes.items[above].parent;
+        above = view->paths[above].parent;
 
-    return profile_node(view->outline, above, listed->attribute, listed->node->name);
+    return child_path(view, above, entry);
 }
 
 static void draw_outline(struct view *view) {
@@ -186,6 +221,9 @@ static void draw_outline(struct view *view) {
         if (type_of(view, entry) == JOURNAL_MPI_CALL && visit->in_run && !visit->in_mpi)
             view->mpi_ticks = larger(view->mpi_ticks, thread_mpi_ticks += view->ticks[entry]);
     }
+
+    map_free(&view->path_index);
+    map_free(&view->outermost_names);
 }
 
 static bool allows(const struct filter *include, const struct filter *exclude, const char *name) {
@@ -195,8 +233,8 @@ static bool allows(const struct filter *include, const struct filter *exclude, c
 
 static bool passes_filters(const struct view *view, uint32_t node) {
     const struct filter *filters = view->notes.filters;
-    const char *name = view->outline->nodes.items[node].name;
-    if (profile_is_mpi(view->outline, node) &&
+    const char *name = name_of(view, node);
+    if (view->paths[node].is_mpi &&
         !(view->notes.profiles_mpi && allows(&filters[INCLUDE_MPI], &filters[EXCLUDE_MPI], name)))
         return false;
 
@@ -210,14 +248,13 @@ static bool is_open(const struct view *view, uint32_t entry) {
 
 /* A filtered region stays if something beneath it does, as in Caliper. */
 static void choose_visible(struct view *view, bool keep_open) {
-    const struct profile_node *nodes = view->outline->nodes.items;
     const struct filter *branches = &view->notes.filters[INCLUDE_BRANCHES];
     struct path *paths = view->paths;
 
     paths[PROFILE_ROOT].in_branch = !branches->rules.count;
-    for (uint32_t node = PROFILE_TABLES + 1; node < view->outline->nodes.count; node++) {
+    for (uint32_t node = PROFILE_ROOT + 1; node < view->path_count; node++) {
         paths[node].in_branch =
-            paths[nodes[node].parent].in_branch || filter_matches(branches, nodes[node].name);
+            paths[paths[node].parent].in_branch || filter_matches(branches, name_of(view, node));
         paths[node].visible =
             paths[node].recorded && !paths[node].unwanted && passes_filters(view, node);
     }
@@ -227,9 +264,9 @@ static void choose_visible(struct view *view, bool keep_open) {
             paths[view->visits[entry].path].visible = true;
     }
 
-    for (uint32_t node = view->outline->nodes.count; node-- > PROFILE_TABLES + 1;) {
-        struct path *path = &paths[node], *above = &paths[nodes[node].parent];
-        if (profile_is_mpi(view->outline, node))
+    for (uint32_t node = view->path_count; node-- > PROFILE_ROOT + 1;) {
+        struct path *path = &paths[node], *above = &paths[paths[node].parent];
+        if (view->paths[node].is_mpi)
             path->mpi_ticks = path->ticks;
         above->mpi_ticks += path->mpi_ticks;
         above->visible |= path->visible;
@@ -244,10 +281,10 @@ static uint64_t to_ns(const struct view *view, uint64_t ticks) {
 }
 
 static uint32_t function_row(struct view *view, uint32_t path) {
-    if (!view->paths[path].visible || !profile_is_mpi(view->outline, path))
+    if (!view->paths[path].visible || !view->paths[path].is_mpi)
         return PROFILE_NONE;
     return profile_node(view->profile, profile_table(view->profile, TABLE_FUNCTIONS), ATTRIBUTE_MPI,
-                        view->outline->nodes.items[path].name);
+                        name_of(view, path));
 }
 
 static void accumulate(struct view *view, uint32_t node, uint32_t metric, uint64_t value) {
@@ -262,11 +299,10 @@ static void fill_tree(struct view *view) {
              compute = view->notes.profiles_mpi ? profile_metric(profile, METRIC_COMPUTE, "ns")
                                                 : PROFILE_NONE;
 
-    for (uint32_t node = 0; node < view->outline->nodes.count; node++) {
-        const struct profile_node *outlined = &view->outline->nodes.items[node];
+    for (uint32_t node = 0; node < view->path_count; node++) {
         struct path *path = &view->paths[node];
-        if (outlined->parent != PROFILE_NONE)
-            path->shown = view->paths[outlined->parent].shown;
+        if (node != PROFILE_ROOT)
+            path->shown = view->paths[path->parent].shown;
         if (!path->visible)
             continue;
 
@@ -275,7 +311,8 @@ static void fill_tree(struct view *view) {
             /* A region that was open when the channel started has had a visit too. */
             uint64_t visits = larger(path->calls, path->recorded);
             uint32_t row = function_row(view, node);
-            path->shown = profile_node(profile, path->shown, outlined->attribute, outlined->name);
+            path->shown =
+                profile_node(profile, path->shown, attribute_of(view, node), name_of(view, node));
             accumulate(view, path->shown, calls, visits);
             accumulate(view, row, calls, visits);
             accumulate(view, row, time, ns);
@@ -285,12 +322,23 @@ static void fill_tree(struct view *view) {
         accumulate(view, path->shown, self,
                    to_ns(view, ticks_less(path->ticks, path->visible_children_ticks)));
 
-        if (!profile_is_mpi(view->outline, node))
+        if (!view->paths[node].is_mpi)
             accumulate(view, path->shown, compute,
                        to_ns(view, ticks_less(path->ticks, path->mpi_ticks)));
+        profile_compact(profile);
     }
 }
 
+static void free_outline(struct view *view) {
+    free(view->visits);
+    free(view->paths);
+    free(view->order);
+    view->visits = NULL;
+    view->paths = NULL;
+    view->order = NULL;
+}
+
+/* This comes last, since it frees the outline to make room for the values. */
 static void fill_values(struct view *view) {
     struct destination *destinations =
         calloc(view->contents->nodes.count + 1, sizeof *destinations);
@@ -308,10 +356,7 @@ static void fill_values(struct view *view) {
                 view->paths[path].shown, function_row(view, path), !view->paths[path].visible};
     }
 
-    /* It has served, and the values' cells can take its memory. */
-    view->profile->failed |= view->outline->failed;
-    profile_free(view->outline);
-    view->outline = NULL;
+    free_outline(view);
     view_place_rows(view->profile, view->contents, &view->notes, destinations);
     view_add_values(view->profile, view->contents, &view->notes, destinations);
     view_add_code(view->profile, view->contents, view->channel, &view->notes, destinations,
@@ -384,7 +429,6 @@ static void fill_profile(struct view *view, const char *state) {
     draw_outline(view);
     choose_visible(view, state != NULL);
     fill_tree(view);
-    fill_values(view);
 
     if (state)
         fill_positions(view, state);
@@ -396,18 +440,19 @@ static void fill_profile(struct view *view, const char *state) {
 
     profile_add_rank(view->profile, &rank);
     note_threads(view);
+    fill_values(view);
     profile_settle(view->profile);
 }
 
-struct profile *journal_view(const struct journal_contents *contents, uint32_t channel,
-                             const char *state) {
-    size_t room = (size_t)contents->nodes.count + 2;
+static struct profile *make_view(const struct journal_contents *contents, uint32_t channel,
+                                 const char *state, bool compacts) {
+    size_t room = (size_t)contents->nodes.count + 1;
     struct view view = {.contents = contents,
                         .nodes = contents->nodes.items,
-                        .outline = profile_new(),
                         .visits = calloc(room, sizeof *view.visits),
                         .ticks = calloc(room, sizeof *view.ticks),
                         .paths = calloc(room, sizeof *view.paths),
+                        .path_count = 1,
                         .order = calloc(room, sizeof *view.order),
                         .channel = channel,
                         .lead = contents->header.lead_thread};
@@ -415,10 +460,11 @@ struct profile *journal_view(const struct journal_contents *contents, uint32_t c
         view.lead = view.nodes[0].thread;
 
     view.profile = journal_read_notes(contents, channel, &view.notes);
-    bool ready =
-        view.profile && view.outline && view.visits && view.ticks && view.paths && view.order;
-    if (ready)
+    bool ready = view.profile && view.visits && view.ticks && view.paths && view.order;
+    if (ready) {
+        view.profile->compaction.enabled = compacts;
         fill_profile(&view, state);
+    }
 
     if (!ready || view.profile->failed) {
         profile_free(view.profile);
@@ -426,11 +472,16 @@ struct profile *journal_view(const struct journal_contents *contents, uint32_t c
     }
 
     channel_notes_free(&view.notes);
-    profile_free(view.outline);
-    map_free(&view.outermost_names);
-    free(view.visits);
+    free_outline(&view);
     free(view.ticks);
-    free(view.paths);
-    free(view.order);
     return view.profile;
+}
+
+struct profile *journal_view(const struct journal_contents *contents, uint32_t channel,
+                             const char *state) {
+    return make_view(contents, channel, state, false);
+}
+
+struct profile *journal_view_compact(const struct journal_contents *contents, uint32_t channel) {
+    return make_view(contents, channel, NULL, true);
 }

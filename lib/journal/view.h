@@ -7,3 +7,5 @@
  * profile says where each thread stands. NULL if memory runs out. */
 struct profile *journal_view(const struct journal_contents *contents, uint32_t channel,
                              const char *state);
+/* The same for a finished run, as a profile that is kept small: see profile/compact.h. */
+struct profile *journal_view_compact(const struct journal_contents *contents, uint32_t channel);

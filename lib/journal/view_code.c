@@ -114,8 +114,10 @@ static uint32_t frame_row(struct code_view *view, uint32_t above, const struct n
     struct text name = {0};
     if (in_tree && by_function && notes->by_module && !is_call)
         text_printf(&name, "%s [%s]", frame->function, frame->module);
-    else
-        text_add(&name, by_function ? frame->function : notes->by_module ? frame->module : "");
+    else if (by_function)
+        text_add(&name, frame->function);
+    else if (notes->by_module)
+        text_add(&name, frame->module);
 
     if (name.length)
         above = profile_node(view->profile, above,
@@ -237,6 +239,7 @@ static void add_samples(struct code_view *view) {
         const struct journal_frame *frame = frame_at(view, contents->frames.items[i]);
         if (frame->ns)
             add_sample(view, frame);
+        profile_compact(view->profile);
     }
 
     /* A node that no sample ended in was measured all the same. */
@@ -244,6 +247,7 @@ static void add_samples(struct code_view *view) {
          node = profile_walk(view->profile, PROFILE_ROOT, node)) {
         add_to(view, node, view->self, 0);
         add_to(view, node, view->samples, 0);
+        profile_compact(view->profile);
     }
 }
 
@@ -308,6 +312,7 @@ static void add_sites(struct code_view *view, const struct channel_notes *notes,
         add_to(view, rows[i], profile_metric(profile, METRIC_CALLS, "count"), calls);
         add_to(view, rows[i], profile_metric(profile, METRIC_TIME, "ns"),
                clock_ticks_to_ns(ticks[i], contents->header.rate));
+        profile_compact(profile);
     }
 
     for (uint32_t i = 0; rows && i < contents->values.count; i++) {
@@ -316,6 +321,7 @@ static void add_sites(struct code_view *view, const struct channel_notes *notes,
         if (metric)
             add_to(view, rows[listed->node], profile_metric(profile, metric, "bytes"),
                    listed->value->sum);
+        profile_compact(profile);
     }
 
     free(rows);

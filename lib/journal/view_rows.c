@@ -48,5 +48,6 @@ void view_place_rows(struct profile *profile, const struct journal_contents *con
         else if (listed->node->record.type == JOURNAL_ROW)
             destinations[entry] = place_row(profile, contents->header.rank, notes, listed,
                                             destinations[listed->parent]);
+        profile_compact(profile);
     }
 }

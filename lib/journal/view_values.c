@@ -1,3 +1,5 @@
+/* Values are totalled one metric at a time, and each total goes straight into the profile, so
+ * little memory is needed beside that. */
 #include "journal/view_values.h"
 
 #include "base/clock.h"
@@ -7,43 +9,41 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A node's values of one metric, over all threads. Each size class has a total of its own. */
+enum {
+    KEEP_BY_SIZE = RANKTAP_KEEP_SIZES | JOURNAL_KEEP_TIMES_BY_SIZE,
+    KEEP_INCLUSIVE = RANKTAP_KEEP_NESTED | JOURNAL_KEEP_COUNTER,
+};
+
+/* One of the journal's values, and a node of the profile that it counts for. */
+struct term {
+    uint32_t node, value;
+};
+
 struct total {
-    uint32_t node, metric, size_class_plus_one;
-    uint64_t count, sum, min, max, peers;
-    uint64_t beneath; /* The children's inclusive sums, for counters. */
+    uint64_t count, sum, min, max;
 };
 
 struct totals {
     struct profile *profile;
-    const struct journal_header *header;
-    const struct channel_notes *notes;
-    ARRAY(struct total) all;
-    struct map index, seen_peers;
+    const struct journal_contents *contents;
+    const struct destination *destinations;
+    const struct declared_metric *metric; /* The one being totalled. */
+    ARRAY(struct term) terms;             /* Of that metric. */
     struct text name;
-    struct total dropped; /* Takes what memory had no room for. */
 };
 
-/* Nodes fit in 27 bits, metrics in 11 and ranks in 25. */
-static uint64_t key_of(uint32_t node, uint32_t metric, uint32_t detail) {
-    return (uint64_t)node << 37 | (uint64_t)metric << 26 | detail;
+static const struct journal_value *value_of(const struct totals *totals, struct term term) {
+    return totals->contents->values.items[term.value].value;
 }
 
-static struct total *total_of(struct totals *totals, uint32_t node, uint32_t metric,
-                              uint32_t size_class_plus_one) {
-    uint64_t key = key_of(node, metric, size_class_plus_one);
-    uint32_t found = map_find(&totals->index, key);
-    if (found != MAP_NONE)
-        return &totals->all.items[found];
+static uint32_t size_class_of(const struct totals *totals, struct term term) {
+    return JOURNAL_KEY_SIZE_CLASS(value_of(totals, term)->record.key);
+}
 
-    struct total *total = ARRAY_ADD(totals->all);
-    if (!total || !map_add(&totals->index, key, totals->all.count - 1)) {
-        totals->profile->failed = true;
-        return &totals->dropped;
-    }
-
-    *total = (struct total){node, metric, size_class_plus_one, .min = UINT64_MAX};
-    return total;
+/* PROFILE_NONE if the value has no peer among the job's ranks. */
+static uint32_t peer_of(const struct totals *totals, const struct journal_value *value) {
+    uint32_t peer = JOURNAL_KEY_PEER_PLUS_ONE(value->record.key) - 1;
+    return peer < totals->contents->header.size ? peer : PROFILE_NONE;
 }
 
 static bool is_table_row(const struct profile *profile, uint32_t node) {
@@ -51,215 +51,311 @@ static bool is_table_row(const struct profile *profile, uint32_t node) {
     return nodes[node].depth == 2 && nodes[nodes[node].parent].parent == PROFILE_TABLES;
 }
 
-static void add_peer(struct totals *totals, uint32_t node, uint32_t metric, uint32_t peer) {
-    const struct profile_node *nodes = totals->profile->nodes.items;
-
-    /* A function's row stands alone; in the call tree, a peer counts for every ancestor too. */
-    bool is_row = is_table_row(totals->profile, node);
-    for (; node != PROFILE_NONE; node = is_row ? PROFILE_NONE : nodes[node].parent) {
-        uint64_t key = key_of(node, metric, peer);
-        if (map_find(&totals->seen_peers, key) != MAP_NONE)
-            return;
-        totals->profile->failed |= !map_add(&totals->seen_peers, key, 0);
-        total_of(totals, node, metric, 0)->peers++;
-    }
+/* The node whose inclusive values hold this one's. A table's row stands alone. */
+static uint32_t including_node(const struct profile *profile, uint32_t node) {
+    return is_table_row(profile, node) ? PROFILE_NONE : profile->nodes.items[node].parent;
 }
 
-static bool has_peer(const struct totals *totals, const struct journal_value *value) {
-    return JOURNAL_KEY_PEER_PLUS_ONE(value->record.key) - 1 < totals->header->size;
+static void add_term(struct totals *totals, uint32_t node, uint32_t value) {
+    if (node == PROFILE_NONE)
+        return;
+
+    struct term *term = ARRAY_ADD(totals->terms);
+    if (term)
+        *term = (struct term){node, value};
+    else
+        totals->profile->failed = true;
 }
 
-static void add_to_total(struct total *total, const struct journal_value *value) {
-    total->count += value->count;
-    total->sum += value->sum;
-    total->min = value->min < total->min ? value->min : total->min;
-    total->max = value->max > total->max ? value->max : total->max;
-}
-
-static void add_value(struct totals *totals, uint32_t node, uint32_t metric,
-                      const struct journal_value *value) {
-    uint32_t keep = totals->notes->metrics.items[metric].keep;
-    add_to_total(total_of(totals, node, metric, 0), value);
-    if (keep & (RANKTAP_KEEP_SIZES | JOURNAL_KEEP_TIMES_BY_SIZE))
-        add_to_total(total_of(totals, node, metric, JOURNAL_KEY_SIZE_CLASS(value->record.key) + 1),
-                     value);
-
-    if (keep & RANKTAP_KEEP_PEERS && has_peer(totals, value))
-        add_peer(totals, node, metric, JOURNAL_KEY_PEER_PLUS_ONE(value->record.key) - 1);
+static uint32_t numbered_row(struct profile *profile, uint32_t parent, uint32_t number) {
+    char name[16];
+    snprintf(name, sizeof name, "%u", number);
+    return profile_node(profile, parent, "", name);
 }
 
 /* Threads are numbered as in positions: the lead is 0. */
 static uint32_t thread_row(struct totals *totals, uint32_t thread) {
-    uint32_t lead = totals->header->lead_thread;
-    char name[16];
-    snprintf(name, sizeof name, "%u", thread == lead ? 0 : thread - (thread > lead));
-    return profile_node(totals->profile, profile_table(totals->profile, TABLE_THREADS), "", name);
+    uint32_t lead = totals->contents->header.lead_thread;
+    return numbered_row(totals->profile, profile_table(totals->profile, TABLE_THREADS),
+                        thread == lead ? 0 : thread - (thread > lead));
 }
 
-static void add_to_peer_row(struct totals *totals, uint32_t row, uint32_t metric,
-                            const struct journal_value *value) {
-    char name[16];
-    snprintf(name, sizeof name, "%u", JOURNAL_KEY_PEER_PLUS_ONE(value->record.key) - 1);
-    uint32_t child = profile_node(totals->profile, row, "", name);
-    if (child != PROFILE_NONE)
-        add_value(totals, child, metric, value);
-}
-
-static void collect(struct totals *totals, const struct journal_contents *contents,
-                    const struct destination *destinations) {
-    struct map declared = {0};
-    for (uint32_t i = 0; i < totals->notes->metrics.count; i++)
-        totals->profile->failed |= !map_add(&declared, totals->notes->metrics.items[i].id, i);
-
-    for (uint32_t i = 0; i < contents->values.count; i++) {
-        const struct journal_value *value = contents->values.items[i].value;
-        const struct destination *to = &destinations[contents->values.items[i].node];
-        uint32_t metric = map_find(&declared, JOURNAL_KEY_METRIC(value->record.key));
-        if (metric == MAP_NONE || to->node == PROFILE_NONE || !value->count)
-            continue;
-
-        uint32_t keep = totals->notes->metrics.items[metric].keep;
-        if (!to->hidden || keep & RANKTAP_KEEP_HIDDEN)
-            add_value(totals, to->node, metric, value);
-        if (to->function != PROFILE_NONE && !(keep & JOURNAL_KEEP_COUNTER))
-            add_value(totals, to->function, metric, value);
-        if (to->function != PROFILE_NONE && keep & RANKTAP_KEEP_BY_PEER && has_peer(totals, value))
-            add_to_peer_row(totals, to->function, metric, value);
-
-        uint32_t row =
-            keep & JOURNAL_KEEP_COUNTER
-                ? thread_row(totals, contents->nodes.items[contents->values.items[i].node].thread)
-                : PROFILE_NONE;
-        if (row != PROFILE_NONE)
-            add_value(totals, row, metric, value);
-
-        if (keep & RANKTAP_KEEP_MATRIX && has_peer(totals, value))
-            profile_add_pair(totals->profile, &(struct profile_pair){
-                                                  totals->header->rank,
-                                                  JOURNAL_KEY_PEER_PLUS_ONE(value->record.key) - 1,
-                                                  value->count, value->sum});
-    }
-
-    map_free(&declared);
-}
-
-/* Counters are recorded as each node's own share. Children follow their parents in the array. */
-static void roll_up_counter(struct totals *totals, uint32_t metric) {
-    if (!totals->all.items)
+static void add_terms_of(struct totals *totals, uint32_t value) {
+    const struct journal_contents *contents = totals->contents;
+    const struct listed_value *listed = &contents->values.items[value];
+    const struct destination *to = &totals->destinations[listed->node];
+    uint32_t keep = totals->metric->keep, peer = peer_of(totals, listed->value);
+    if (to->node == PROFILE_NONE || !listed->value->count)
         return;
 
-    for (uint32_t node = totals->profile->nodes.count; node-- > PROFILE_TABLES + 1;) {
-        uint32_t found = map_find(&totals->index, key_of(node, metric, 0));
-        if (found == MAP_NONE || is_table_row(totals->profile, node))
-            continue;
-        uint64_t inclusive = totals->all.items[found].sum + totals->all.items[found].beneath;
-        total_of(totals, totals->profile->nodes.items[node].parent, metric, 0)->beneath +=
-            inclusive;
-    }
+    if (!to->hidden || keep & RANKTAP_KEEP_HIDDEN)
+        add_term(totals, to->node, value);
+    if (keep & JOURNAL_KEEP_COUNTER)
+        add_term(totals, thread_row(totals, contents->nodes.items[listed->node].thread), value);
+    else
+        add_term(totals, to->function, value);
+
+    if (keep & RANKTAP_KEEP_BY_PEER && peer != PROFILE_NONE)
+        add_term(totals, numbered_row(totals->profile, to->function, peer), value);
+    if (keep & RANKTAP_KEEP_MATRIX && peer != PROFILE_NONE)
+        profile_add_pair(totals->profile,
+                         &(struct profile_pair){contents->header.rank, peer, listed->value->count,
+                                                listed->value->sum});
 }
 
 static bool in_ticks(const struct declared_metric *metric) {
     return strcmp(metric->unit, RANKTAP_TICKS) == 0;
 }
 
-static uint32_t derived_metric(struct totals *totals, const struct declared_metric *metric,
-                               const char *suffix, bool is_count) {
+/* The profile's metric that has the name of the one being totalled, and then `suffix`. */
+static uint32_t derived_metric(struct totals *totals, const char *suffix, bool is_count) {
+    const char *unit = in_ticks(totals->metric) ? "ns" : totals->metric->unit;
+
     text_truncate(&totals->name, 0);
-    text_add(&totals->name, metric->name);
+    text_add(&totals->name, totals->metric->name);
     text_add(&totals->name, suffix);
-    return profile_metric(totals->profile, text_string(&totals->name),
-                          is_count           ? "count"
-                          : in_ticks(metric) ? "ns"
-                                             : metric->unit);
+    return profile_metric(totals->profile, text_string(&totals->name), is_count ? "count" : unit);
 }
 
-static void warn_of_clash(struct totals *totals, uint32_t number) {
-    struct error words;
-    error_format(&words, "two metrics are named '%.200s', so values of the second are left out",
-                 totals->profile->metrics.items[number].name);
-    profile_add_warning(totals->profile, &(struct profile_warning){.text = words.text});
-}
+static void store(struct totals *totals, uint32_t node, uint32_t metric, profile_number value) {
+    struct profile *profile = totals->profile;
 
-static void store(struct totals *totals, const struct total *total, const char *suffix,
-                  bool is_count, uint64_t value, uint64_t divisor) {
-    const struct declared_metric *metric = &totals->notes->metrics.items[total->metric];
-    if (!is_count && in_ticks(metric))
-        value = clock_ticks_to_ns(value, totals->header->rate);
-
-    uint32_t number = derived_metric(totals, metric, suffix, is_count);
-    if (profile_find_cell(totals->profile, total->node, number))
-        warn_of_clash(totals, number);
-    else
-        profile_add_value(totals->profile, total->node, number, totals->header->rank,
-                          (profile_number)value / divisor);
-}
-
-static void store_class(struct totals *totals, const struct total *total, const char *what,
-                        bool is_count, uint64_t value) {
-    char suffix[32];
-    snprintf(suffix, sizeof suffix, ".%s.%u", what, total->size_class_plus_one - 1);
-    store(totals, total, suffix, is_count, value, 1);
-}
-
-static void store_total(struct totals *totals, const struct total *total) {
-    uint32_t keep = totals->notes->metrics.items[total->metric].keep;
-    if (total->size_class_plus_one && keep & JOURNAL_KEEP_TIMES_BY_SIZE) {
-        store_class(totals, total, "calls", true, total->count);
-        store_class(totals, total, "time", false, total->sum);
-        store_class(totals, total, "fastest", false, total->min);
-        return;
+    if (profile_find_cell(profile, node, metric)) {
+        struct error words;
+        error_format(&words, "two metrics are named '%.200s', so values of the second are left out",
+                     profile->metrics.items[metric].name);
+        profile_add_warning(profile, &(struct profile_warning){.text = words.text});
+    } else {
+        profile_add_value(profile, node, metric, totals->contents->header.rank, value);
     }
+    profile_compact(profile);
+}
 
-    if (total->size_class_plus_one) {
-        store_class(totals, total, "size", true, total->count);
-        return;
-    }
+static uint64_t in_unit(const struct totals *totals, uint64_t amount) {
+    return in_ticks(totals->metric) ? clock_ticks_to_ns(amount, totals->contents->header.rate)
+                                    : amount;
+}
 
-    if (keep & (JOURNAL_KEEP_COUNTER | RANKTAP_KEEP_NESTED)) {
-        store(totals, total, "", false, total->sum + total->beneath, 1);
-        store(totals, total, ".self", false, total->sum, 1);
-        return;
-    }
+static void store_count(struct totals *totals, uint32_t node, const char *suffix, uint64_t count) {
+    store(totals, node, derived_metric(totals, suffix, true), count);
+}
 
-    if (total->peers)
-        store(totals, total, ".peers", true, total->peers, 1);
-    if (!total->count)
-        return;
+static void store_amount(struct totals *totals, uint32_t node, const char *suffix,
+                         uint64_t amount) {
+    store(totals, node, derived_metric(totals, suffix, false), in_unit(totals, amount));
+}
+
+static void store_total(struct totals *totals, uint32_t node, const struct total *total) {
+    uint32_t keep = totals->metric->keep;
+
     if (keep & RANKTAP_KEEP_SUM)
-        store(totals, total, "", false, total->sum, 1);
-
+        store_amount(totals, node, "", total->sum);
     if (keep & RANKTAP_KEEP_COUNT)
-        store(totals, total, ".count", true, total->count, 1);
+        store_count(totals, node, ".count", total->count);
     if (keep & RANKTAP_KEEP_MIN)
-        store(totals, total, ".min", false, total->min, 1);
+        store_amount(totals, node, ".min", total->min);
     if (keep & RANKTAP_KEEP_MAX)
-        store(totals, total, ".max", false, total->max, 1);
+        store_amount(totals, node, ".max", total->max);
+    if (keep & RANKTAP_KEEP_MEAN && total->count)
+        store(totals, node, derived_metric(totals, ".mean", false),
+              (profile_number)in_unit(totals, total->sum) / total->count);
+}
 
-    if (keep & RANKTAP_KEEP_MEAN)
-        store(totals, total, ".mean", false, total->sum, total->count);
+static void store_size_class(struct totals *totals, uint32_t node, uint32_t size_class,
+                             const struct total *total) {
+    char suffix[32];
+
+    if (!(totals->metric->keep & JOURNAL_KEEP_TIMES_BY_SIZE)) {
+        snprintf(suffix, sizeof suffix, ".size.%u", size_class);
+        store_count(totals, node, suffix, total->count);
+        return;
+    }
+
+    snprintf(suffix, sizeof suffix, ".calls.%u", size_class);
+    store_count(totals, node, suffix, total->count);
+    snprintf(suffix, sizeof suffix, ".time.%u", size_class);
+    store_amount(totals, node, suffix, total->sum);
+    snprintf(suffix, sizeof suffix, ".fastest.%u", size_class);
+    store_amount(totals, node, suffix, total->min);
+}
+
+static int compare_node_and_size(const void *left, const void *right, void *totals) {
+    const struct term *a = left, *b = right;
+    if (a->node != b->node)
+        return COMPARE(a->node, b->node);
+    return COMPARE(size_class_of(totals, *a), size_class_of(totals, *b));
+}
+
+/* Totals the sorted terms from `*next` on that share its node, and its size class if `by_size`.
+ * Moves `*next` past them. */
+static struct total take_group(const struct totals *totals, uint32_t *next, bool by_size) {
+    const struct term *terms = totals->terms.items, first = terms[*next];
+    struct total total = {.min = UINT64_MAX};
+
+    for (; *next < totals->terms.count && terms[*next].node == first.node; ++*next) {
+        const struct journal_value *value = value_of(totals, terms[*next]);
+        if (by_size && size_class_of(totals, terms[*next]) != size_class_of(totals, first))
+            break;
+
+        total.count += value->count;
+        total.sum += value->sum;
+        if (value->min < total.min)
+            total.min = value->min;
+        if (value->max > total.max)
+            total.max = value->max;
+    }
+    return total;
+}
+
+static void store_groups(struct totals *totals, bool by_size) {
+    for (uint32_t next = 0; next < totals->terms.count;) {
+        struct term first = totals->terms.items[next];
+        struct total total = take_group(totals, &next, by_size);
+
+        if (by_size)
+            store_size_class(totals, first.node, size_class_of(totals, first), &total);
+        else
+            store_total(totals, first.node, &total);
+    }
+}
+
+/* Counters are recorded as each node's own share, and stored with and without the children's. */
+static void store_inclusive(struct totals *totals) {
+    struct profile *profile = totals->profile;
+    struct {
+        uint64_t own, beneath;
+        bool has_value;
+    } *shares = calloc(profile->nodes.count, sizeof *shares);
+    if (!shares) {
+        profile->failed = true;
+        return;
+    }
+
+    for (uint32_t i = 0; i < totals->terms.count; i++) {
+        struct term term = totals->terms.items[i];
+        shares[term.node].own += value_of(totals, term)->sum;
+        shares[term.node].has_value = true;
+    }
+
+    /* Backwards, so that children come before their parents. */
+    for (uint32_t node = profile->nodes.count; node-- > 0;) {
+        uint64_t inclusive = shares[node].own + shares[node].beneath;
+        uint32_t above = including_node(profile, node);
+        if (!shares[node].has_value)
+            continue;
+
+        store_amount(totals, node, "", inclusive);
+        store_amount(totals, node, ".self", shares[node].own);
+        if (above != PROFILE_NONE) {
+            shares[above].beneath += inclusive;
+            shares[above].has_value = true;
+        }
+    }
+    free(shares);
+}
+
+static int compare_peers(const void *left, const void *right, void *totals) {
+    const struct term *a = left, *b = right;
+    return COMPARE(peer_of(totals, value_of(totals, *a)), peer_of(totals, value_of(totals, *b)));
+}
+
+/* Counts the different peers in and beneath each node. With the terms sorted by peer, a node only
+ * has to remember the last one that it counted. */
+static void store_peers(struct totals *totals) {
+    struct profile *profile = totals->profile;
+    struct {
+        uint32_t count, last;
+    } *peers = calloc(profile->nodes.count, sizeof *peers);
+    if (!peers) {
+        profile->failed = true;
+        return;
+    }
+
+    qsort_r(totals->terms.items, totals->terms.count, sizeof(struct term), compare_peers, totals);
+    for (uint32_t i = 0; i < totals->terms.count; i++) {
+        uint32_t peer = peer_of(totals, value_of(totals, totals->terms.items[i]));
+        uint32_t node = peer == PROFILE_NONE ? PROFILE_NONE : totals->terms.items[i].node;
+
+        while (node != PROFILE_NONE && !(peers[node].count && peers[node].last == peer)) {
+            peers[node].count++;
+            peers[node].last = peer;
+            node = including_node(profile, node);
+        }
+    }
+
+    for (uint32_t node = 0; node < profile->nodes.count; node++) {
+        if (peers[node].count)
+            store_count(totals, node, ".peers", peers[node].count);
+    }
+    free(peers);
+}
+
+static void store_terms(struct totals *totals) {
+    uint32_t keep = totals->metric->keep;
+    qsort_r(totals->terms.items, totals->terms.count, sizeof(struct term), compare_node_and_size,
+            totals);
+
+    if (keep & KEEP_INCLUSIVE)
+        store_inclusive(totals);
+    else
+        store_groups(totals, false);
+
+    if (keep & KEEP_BY_SIZE)
+        store_groups(totals, true);
+    if (keep & RANKTAP_KEEP_PEERS && !(keep & KEEP_INCLUSIVE))
+        store_peers(totals);
+}
+
+/* Chains the values of each declared metric in their order: `first` is by metric, `next` by value.
+ */
+static bool chain_values(const struct journal_contents *contents, const struct channel_notes *notes,
+                         uint32_t *first, uint32_t *next) {
+    struct map declared = {0};
+    bool listed = true;
+    for (uint32_t i = 0; i < notes->metrics.count; i++) {
+        listed &= map_add(&declared, notes->metrics.items[i].id, i);
+        first[i] = PROFILE_NONE;
+    }
+
+    for (uint32_t i = contents->values.count; i-- > 0;) {
+        uint64_t key = contents->values.items[i].value->record.key;
+        uint32_t metric = map_find(&declared, JOURNAL_KEY_METRIC(key));
+        if (metric != MAP_NONE) {
+            next[i] = first[metric];
+            first[metric] = i;
+        }
+    }
+
+    map_free(&declared);
+    return listed;
 }
 
 void view_add_values(struct profile *profile, const struct journal_contents *contents,
                      const struct channel_notes *notes, const struct destination *destinations) {
-    struct totals totals = {.profile = profile, .header = &contents->header, .notes = notes};
-    collect(&totals, contents, destinations);
+    struct totals totals = {.profile = profile, .contents = contents, .destinations = destinations};
+    uint32_t *first = calloc(notes->metrics.count + 1, sizeof *first);
+    uint32_t *next = calloc(contents->values.count + 1, sizeof *next);
+    bool chained = first && next && chain_values(contents, notes, first, next);
 
+    /* Declared even with no values: that tells "none" from "not measured". */
     for (uint32_t i = 0; i < notes->metrics.count; i++) {
-        const struct declared_metric *metric = &notes->metrics.items[i];
-        /* Declared even with no values: that tells "none" from "not measured". */
-        if (metric->keep & (RANKTAP_KEEP_SUM | JOURNAL_KEEP_COUNTER | RANKTAP_KEEP_NESTED))
-            derived_metric(&totals, metric, "", false);
-        if (metric->keep & (JOURNAL_KEEP_COUNTER | RANKTAP_KEEP_NESTED))
-            roll_up_counter(&totals, i);
+        totals.metric = &notes->metrics.items[i];
+        if (totals.metric->keep & (RANKTAP_KEEP_SUM | KEEP_INCLUSIVE))
+            derived_metric(&totals, "", false);
     }
 
-    map_free(&totals.index); /* Now, so that the cells can take their place. */
-    map_free(&totals.seen_peers);
+    for (uint32_t i = 0; chained && i < notes->metrics.count; i++) {
+        totals.metric = &notes->metrics.items[i];
+        totals.terms.count = 0;
+        for (uint32_t value = first[i]; value != PROFILE_NONE; value = next[value])
+            add_terms_of(&totals, value);
+        if (totals.terms.count)
+            store_terms(&totals);
+    }
 
-    for (uint32_t i = 0; i < totals.all.count; i++)
-        store_total(&totals, &totals.all.items[i]);
-
-    profile->failed |= totals.name.failed;
-    free(totals.all.items);
+    profile->failed |= !chained || totals.name.failed;
+    free(first);
+    free(next);
+    free(totals.terms.items);
     text_free(&totals.name);
 }

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* About what they take in memory, but the same on every machine. */
+/* About what they take in memory when expanded, but the same on every machine. */
 enum { NODE_BYTES = 160, CELL_BYTES = 80 };
 /* A table whose rare rows are under this part of the budget comes first, as it may have no times.
  */
@@ -38,9 +38,11 @@ static bool is_common(const struct weighing *weighing, uint32_t ranks) {
 /* Ties go by number, so a parent stays before its children. */
 static int compare_worth(const void *left, const void *right) {
     const struct candidate *a = left, *b = right;
-    return a->common != b->common ? COMPARE(b->common, a->common)
-           : a->worth != b->worth ? COMPARE(b->worth, a->worth)
-                                  : COMPARE(a->number, b->number);
+    if (a->common != b->common)
+        return COMPARE(b->common, a->common);
+    if (a->worth != b->worth)
+        return COMPARE(b->worth, a->worth);
+    return COMPARE(a->number, b->number);
 }
 
 /* Keeps the common ones and the worthiest of the rare. Returns whether any are lost. */
@@ -67,7 +69,7 @@ static bool choose(struct candidate *all, uint32_t count, double room, uint32_t 
 /* All in one pass, because the cells are too many for any cache. A node is worth its time. */
 static void weigh_node(const struct profile *profile, uint32_t number, const bool *is_time,
                        struct candidate *candidate) {
-    const struct profile_node *node = &profile->nodes.items[number];
+    const struct profile_node *node = profile_expand(profile, number);
     *candidate = (struct candidate){.number = number, .is_sum = profile_is_others(profile, number)};
 
     for (uint32_t i = 0; i < node->cells.count; i++) {
@@ -93,6 +95,7 @@ static bool find_common_nodes(struct weighing *weighing) {
     selection->ranks = profile->ranks.count ? profile->ranks.count : 1;
     for (uint32_t i = 0; i < profile->nodes.count; i++) {
         weigh_node(profile, i, is_time, &nodes[i]);
+        profile_compact(profile);
         selection->ranks = nodes[i].ranks > selection->ranks ? nodes[i].ranks : selection->ranks;
     }
 
@@ -117,7 +120,7 @@ static void choose_metrics(struct weighing *weighing) {
         weighing->metrics[i].number = i;
 
     for (uint32_t i = 0; i < profile->nodes.count; i++) {
-        const struct profile_node *node = &profile->nodes.items[i];
+        const struct profile_node *node = profile_expand(profile, i);
         bool is_sum = weighing->nodes[i].is_sum,
              stays = weighing->nodes[is_sum ? node->parent : i].common;
 
@@ -129,6 +132,7 @@ static void choose_metrics(struct weighing *weighing) {
             metric->common |= !is_sum && is_common(weighing, cell->ranks);
             all_ranks_bytes += stays && !is_sum ? (double)CELL_BYTES * cell->ranks : 0;
         }
+        profile_compact(profile);
     }
 
     weighing->selection->loses_metrics =
@@ -178,6 +182,18 @@ static void charge_parents(const struct profile *profile, struct candidate *node
     }
 }
 
+/* The profile's limit is on real memory. This gives it in the bytes that the budget counts. */
+static double limit_as_counted(const struct profile *profile) {
+    double counted_bytes = 0, real_bytes = 0;
+
+    for (uint32_t i = 0; i < profile->nodes.count; i++) {
+        const struct profile_node *node = &profile->nodes.items[i];
+        counted_bytes += (double)budget_node_bytes(node);
+        real_bytes += (double)(NODE_BYTES + strlen(node->name) + cells_bytes(node));
+    }
+    return (double)profile->limit_bytes * counted_bytes / real_bytes;
+}
+
 static double room_for_rare_nodes(struct weighing *weighing) {
     const struct profile *profile = weighing->profile;
     double all_ranks_bytes = 0, common_bytes = 0;
@@ -195,11 +211,12 @@ static double room_for_rare_nodes(struct weighing *weighing) {
         room = PROFILE_RARE_NODE_BYTES + 2 * all_ranks_bytes / weighing->selection->ranks;
 
     /* The limit makes room for the ranks that are still to come. */
-    bool has_limit = profile->limit_bytes && profile->ranks.count < profile->size &&
-                     !profile->each_rank && profile->nodes.count > PROFILE_ORDINARY_NODES;
-    double limit = (double)profile->limit_bytes;
+    if (!profile->limit_bytes || profile->ranks.count >= profile->size)
+        return room;
+
+    double limit = limit_as_counted(profile);
     double limited_room = fmax(limit - common_bytes, limit / 4);
-    weighing->selection->at_limit = has_limit && limited_room < room;
+    weighing->selection->at_limit = limited_room < room;
     return weighing->selection->at_limit ? limited_room : room;
 }
 

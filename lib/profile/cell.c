@@ -1,23 +1,10 @@
-/* One metric of one node. Cells are most of a profile's memory, so they are kept small. */
 #include "profile/cell.h"
+
+#include "profile/compact.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-struct __attribute__((packed, aligned(4))) stored_sample {
-    union {
-        uint64_t whole;
-        double real;
-    };
-    uint32_t rank : 31, is_real : 1;
-};
-
-static struct stored_sample store(struct rank_value sample) {
-    if (profile_is_whole(sample.value))
-        return (struct stored_sample){.whole = (uint64_t)sample.value, .rank = sample.rank};
-    return (struct stored_sample){.real = (double)sample.value, .rank = sample.rank, .is_real = 1};
-}
 
 /* Consecutive ranks with one value need no list, and most counts and sizes are like that. */
 static bool is_uniform(const struct profile_cell *cell) {
@@ -25,25 +12,23 @@ static bool is_uniform(const struct profile_cell *cell) {
 }
 
 uint32_t profile_cell_samples(const struct profile_cell *cell) {
-    return cell->samples || is_uniform(cell) ? cell->ranks : 0;
+    return cell->list || is_uniform(cell) ? cell->ranks : 0;
 }
 
 struct rank_value profile_cell_sample(const struct profile_cell *cell, uint32_t index) {
-    if (!cell->samples)
+    if (!cell->list)
         return (struct rank_value){cell->min, cell->min_rank + index};
-    struct stored_sample stored = cell->samples[index];
-    return (struct rank_value){
-        stored.is_real ? (profile_number)stored.real : (profile_number)stored.whole, stored.rank};
+    return list_entry_read(cell->list[index]);
 }
 
 profile_number profile_cell_value(const struct profile_cell *cell, uint32_t rank) {
     for (uint32_t low = 0, high = profile_cell_samples(cell); low < high;) {
         uint32_t middle = low + (high - low) / 2;
-        struct rank_value sample = profile_cell_sample(cell, middle);
-        if (sample.rank == rank)
-            return sample.value;
+        struct rank_value entry = profile_cell_sample(cell, middle);
+        if (entry.rank == rank)
+            return entry.value;
 
-        if (sample.rank < rank)
+        if (entry.rank < rank)
             low = middle + 1;
         else
             high = middle;
@@ -52,38 +37,30 @@ profile_number profile_cell_value(const struct profile_cell *cell, uint32_t rank
     return NAN;
 }
 
-void cell_drop_samples(struct profile_cell *cell) {
-    free(cell->samples);
-    cell->samples = NULL;
+void cell_drop_list(struct profile_cell *cell) {
+    free(cell->list);
+    cell->list = NULL;
     cell->uniform = false;
 }
 
-/* A list's room follows from its length, which spares each cell a field. */
-static size_t room_for(size_t samples) {
-    size_t room = 2;
-    while (room < samples)
-        room *= 2;
-    return room;
-}
-
 static bool list_both(struct profile_cell *into, const struct profile_cell *from) {
-    struct stored_sample *list = into->samples;
-    size_t room = room_for((size_t)into->ranks + from->ranks);
-    if (!list || room > room_for(into->ranks))
+    struct list_entry *list = into->list;
+    size_t room = list_room_for((size_t)into->ranks + from->ranks);
+    if (!list || room > list_room_for(into->ranks))
         list = reallocarray(list, room, sizeof *list);
     if (!list)
         return false;
 
-    for (uint32_t i = 0; !into->samples && i < into->ranks; i++)
-        list[i] = store(profile_cell_sample(into, i));
+    for (uint32_t i = 0; !into->list && i < into->ranks; i++)
+        list[i] = list_entry_make(profile_cell_sample(into, i));
 
-    if (from->samples)
-        memcpy(list + into->ranks, from->samples, from->ranks * sizeof *list);
+    if (from->list)
+        memcpy(list + into->ranks, from->list, from->ranks * sizeof *list);
 
-    for (uint32_t i = 0; !from->samples && i < from->ranks; i++)
-        list[into->ranks + i] = store(profile_cell_sample(from, i));
+    for (uint32_t i = 0; !from->list && i < from->ranks; i++)
+        list[into->ranks + i] = list_entry_make(profile_cell_sample(from, i));
 
-    into->samples = list;
+    into->list = list;
     into->uniform = false;
     return true;
 }
@@ -93,15 +70,15 @@ static bool stay_uniform(const struct profile_cell *into, const struct profile_c
                                                  into->min_rank + into->ranks == from->min_rank));
 }
 
-static void merge_samples(struct profile *profile, struct profile_cell *into,
-                          const struct profile_cell *from) {
+static void merge_lists(struct profile *profile, struct profile_cell *into,
+                        const struct profile_cell *from) {
     if (!profile->has_rank_values || profile_cell_samples(into) != into->ranks ||
         profile_cell_samples(from) != from->ranks) {
-        cell_drop_samples(into);
+        cell_drop_list(into);
     } else if (stay_uniform(into, from)) {
         into->uniform = true;
     } else if (!list_both(into, from)) {
-        cell_drop_samples(into);
+        cell_drop_list(into);
         profile->failed = true;
     }
 }
@@ -112,7 +89,7 @@ void cell_merge(struct profile *profile, struct profile_cell *into,
     if (!into || !from->ranks)
         return;
 
-    merge_samples(profile, into, from);
+    merge_lists(profile, into, from);
     if (!into->ranks || from->min < into->min ||
         (from->min == into->min && from->min_rank < into->min_rank)) {
         into->min = from->min;
@@ -141,7 +118,7 @@ void cell_merge(struct profile *profile, struct profile_cell *into,
     into->ranks += from->ranks;
 }
 
-/* cell_merge for one value and no samples. Copying long doubles would be most of the work. */
+/* cell_merge for one value and no list. Copying long doubles would be most of the work. */
 static void add_to_statistics(struct profile_cell *cell, uint32_t rank, profile_number value) {
     if (value < cell->min || (value == cell->min && rank < cell->min_rank)) {
         cell->min = value;
@@ -170,7 +147,7 @@ void profile_add_value(struct profile *profile, uint32_t node, uint32_t metric, 
     if (value < 0x1p53 || !profile_is_whole(value))
         value = (double)value;
 
-    if (cell && cell->ranks && !profile->has_rank_values && !cell->samples && !cell->uniform) {
+    if (cell && cell->ranks && !profile->has_rank_values && !cell->list && !cell->uniform) {
         add_to_statistics(cell, rank, value);
         return;
     }
@@ -182,10 +159,10 @@ void profile_add_value(struct profile *profile, uint32_t node, uint32_t metric, 
 
 static bool list_run(struct profile_cell *cell, uint32_t first_rank, const uint64_t *values,
                      uint32_t count) {
-    cell->samples = reallocarray(NULL, room_for(count), sizeof *cell->samples);
-    for (uint32_t i = 0; cell->samples && i < count; i++)
-        cell->samples[i] = (struct stored_sample){.whole = values[i], .rank = first_rank + i};
-    return cell->samples != NULL;
+    cell->list = reallocarray(NULL, list_room_for(count), sizeof *cell->list);
+    for (uint32_t i = 0; cell->list && i < count; i++)
+        cell->list[i] = (struct list_entry){.whole = values[i], .rank = first_rank + i};
+    return cell->list != NULL;
 }
 
 /* False if the sum passes 64 bits or memory runs out. */
@@ -230,15 +207,15 @@ void cell_add_run(struct profile *profile, uint32_t node, uint32_t metric, uint3
         profile_add_value(profile, node, metric, first_rank + i, values[i]);
 }
 
-static int compare_samples(const void *left, const void *right) {
-    const struct stored_sample *a = left, *b = right;
+static int compare_ranks(const void *left, const void *right) {
+    const struct list_entry *a = left, *b = right;
     return COMPARE(a->rank, b->rank);
 }
 
-void cell_sort_samples(struct profile_cell *cell) {
-    for (uint32_t i = 1; cell->samples && i < cell->ranks; i++) {
-        if (cell->samples[i].rank < cell->samples[i - 1].rank) {
-            qsort(cell->samples, cell->ranks, sizeof *cell->samples, compare_samples);
+void cell_sort_list(struct profile_cell *cell) {
+    for (uint32_t i = 1; cell->list && i < cell->ranks; i++) {
+        if (cell->list[i].rank < cell->list[i - 1].rank) {
+            qsort(cell->list, cell->ranks, sizeof *cell->list, compare_ranks);
             return;
         }
     }
@@ -248,9 +225,11 @@ void cell_sort_samples(struct profile_cell *cell) {
 static inline uint32_t place_of(const struct profile_node *node, uint32_t metric) {
     enum { FEW = 8 };
     uint32_t low = 0, high = node->cells.count;
+
+    /* Most nodes have the first few metrics, and gain the others in order. */
     if (metric < high && node->cells.items[metric].metric == metric)
-        return metric; /* Most nodes have the first few metrics, */
-    if (!high || node->cells.items[high - 1].metric < metric) /* and gain the rest in order. */
+        return metric;
+    if (!high || node->cells.items[high - 1].metric < metric)
         return high;
 
     while (high - low > FEW) {
@@ -271,7 +250,7 @@ const struct profile_cell *profile_find_cell(const struct profile *profile, uint
     if (node == PROFILE_NONE)
         return NULL;
 
-    const struct profile_node *owner = &profile->nodes.items[node];
+    const struct profile_node *owner = profile_expand(profile, node);
     uint32_t place = place_of(owner, metric);
     return place < owner->cells.count && owner->cells.items[place].metric == metric
                ? &owner->cells.items[place]
@@ -282,19 +261,26 @@ const struct profile_cell *profile_find_cell(const struct profile *profile, uint
  * because spare room in each node would add a third to the profile. */
 static size_t cell_room_for(size_t cells) {
     enum { LEAST = 3, MOST_BY_ONE = 64 };
-    return cells > MOST_BY_ONE ? room_for(cells) : cells > LEAST ? cells : LEAST;
+    if (cells > MOST_BY_ONE)
+        return list_room_for(cells);
+    return cells > LEAST ? cells : LEAST;
 }
 
-bool cells_reserve(struct profile_node *node, size_t count) {
-    if (count <= node->cells.room)
+bool cells_reserve(struct profile *profile, uint32_t node, size_t count) {
+    struct profile_node *owner = profile_expand(profile, node);
+    if (count <= owner->cells.room)
         return true;
+    if (!owner->cells.room)
+        compact_note_expanded(profile, node);
 
-    struct profile_cell *cells = reallocarray(node->cells.items, count, sizeof *cells);
-    if (!cells)
+    struct profile_cell *cells = reallocarray(owner->cells.items, count, sizeof *cells);
+    if (!cells) {
+        profile->failed = true;
         return false;
+    }
 
-    node->cells.items = cells;
-    node->cells.room = (uint32_t)count;
+    owner->cells.items = cells;
+    owner->cells.room = (uint32_t)count;
     return true;
 }
 
@@ -302,15 +288,13 @@ struct profile_cell *profile_cell(struct profile *profile, uint32_t node, uint32
     if (node == PROFILE_NONE || metric == PROFILE_NONE)
         return NULL;
 
-    struct profile_node *owner = &profile->nodes.items[node];
+    struct profile_node *owner = profile_expand(profile, node);
     uint32_t count = owner->cells.count, place = place_of(owner, metric);
     if (place < count && owner->cells.items[place].metric == metric)
         return &owner->cells.items[place];
-
-    if (count == owner->cells.room && !cells_reserve(owner, cell_room_for((size_t)count + 1))) {
-        profile->failed = true;
+    if (count == owner->cells.room &&
+        !cells_reserve(profile, node, cell_room_for((size_t)count + 1)))
         return NULL;
-    }
 
     struct profile_cell *cells = owner->cells.items;
     if (place < count)
@@ -319,13 +303,4 @@ struct profile_cell *profile_cell(struct profile *profile, uint32_t node, uint32
     cells[place] =
         (struct profile_cell){.metric = metric, .min_rank = PROFILE_NONE, .max_rank = PROFILE_NONE};
     return &cells[place];
-}
-
-void cells_free(struct profile_node *node) {
-    for (uint32_t i = 0; i < node->cells.count; i++) {
-        if (node->cells.items[i].samples) /* Few have any in a large job; spare the call. */
-            free(node->cells.items[i].samples);
-    }
-    free(node->cells.items);
-    memset(&node->cells, 0, sizeof node->cells);
 }

@@ -36,7 +36,7 @@ static bool is_share(const struct profile *profile, const struct profile_column 
 const struct profile_cell *profile_ranks_of(const struct profile *profile, uint32_t node) {
     const struct profile_cell *time =
         profile_find_cell(profile, node, profile_find_metric(profile, METRIC_TIME));
-    const struct profile_node *owner = &profile->nodes.items[node];
+    const struct profile_node *owner = profile_expand(profile, node);
     return time || !owner->cells.count ? time : &owner->cells.items[0];
 }
 

@@ -1,7 +1,6 @@
 /* The one merge, for ranks, journals and files. */
 #include "profile/merge.h"
 
-#include "profile/cell.h"
 #include "profile/others.h"
 #include "profile/pairs.h"
 #include "profile/shares.h"
@@ -11,23 +10,28 @@
 
 enum { NAMES_FROM_OTHER_RANKS = 1000 }; /* Of globals, and of columns. */
 
-static void drop_samples(struct profile *profile) {
+static void for_each_cell(struct profile *profile, void (*change)(struct profile_cell *cell)) {
+    for (uint32_t i = 0; i < profile->nodes.count; i++) {
+        struct profile_node *node = profile_expand(profile, i);
+        for (uint32_t j = 0; j < node->cells.count; j++)
+            change(&node->cells.items[j]);
+        profile_compact(profile);
+    }
+}
+
+static void drop_rank_values(struct profile *profile) {
     if (!profile->has_rank_values)
         return;
 
     profile->has_rank_values = profile->each_rank = false;
-    for (uint32_t i = 0; i < profile->nodes.count; i++) {
-        struct profile_node *node = &profile->nodes.items[i];
-        for (uint32_t j = 0; j < node->cells.count; j++)
-            cell_drop_samples(&node->cells.items[j]);
-    }
+    for_each_cell(profile, cell_drop_list);
 }
 
 /* By the job's size, not the ranks merged so far: a large job never starts collecting. */
-static void apply_sample_budget(struct profile *profile) {
+static void apply_rank_value_budget(struct profile *profile) {
     if (!profile->each_rank && profile->size > 1 &&
         (uint64_t)profile->size * profile->nodes.count > PROFILE_SAMPLE_BUDGET)
-        drop_samples(profile);
+        drop_rank_values(profile);
 }
 
 static void merge_facts(struct profile *into, const struct profile *from, const uint32_t *node_of,
@@ -91,6 +95,11 @@ static void warn_of_losses(struct profile *profile, const struct selection *sele
 /* Into a new profile, because one never frees a string. */
 static void keep_only(struct profile *profile, const struct selection *selection) {
     struct profile *kept = profile_new();
+    if (kept) {
+        kept->compaction.enabled = profile->compaction.enabled;
+        kept->has_rank_values = profile->has_rank_values;
+    }
+
     uint32_t *node_of = kept ? others_move_trees(kept, profile, selection) : NULL;
     profile->failed |= !node_of;
 
@@ -100,7 +109,6 @@ static void keep_only(struct profile *profile, const struct selection *selection
         kept->part = profile->part;
         kept->each_rank = profile->each_rank;
         kept->entered_unknown = profile->entered_unknown;
-        kept->has_rank_values = profile->has_rank_values;
         kept->limit_bytes = profile->limit_bytes;
         kept->run_id = profile->run_id;
         kept->started_ns = profile->started_ns;
@@ -129,8 +137,8 @@ static void apply_tree_budget(struct profile *profile) {
     if (!budget_select(&selection, profile)) {
         profile->failed = true;
     } else if (selection.loses_nodes || selection.loses_metrics) {
-        if (selection.loses_nodes) /* A sum cannot have each rank's value. */
-            drop_samples(profile);
+        if (selection.loses_nodes && !profile->each_rank)
+            drop_rank_values(profile);
         keep_only(profile, &selection);
     }
 
@@ -163,15 +171,15 @@ static bool match(struct merger *merger, const struct profile *from) {
     if (from->size > into->size)
         into->size = from->size;
     if (!from->has_rank_values)
-        drop_samples(into);
+        drop_rank_values(into);
 
-    apply_sample_budget(into);
+    apply_rank_value_budget(into);
     return merger->node_of.items != NULL;
 }
 
 static void merge_cells(const struct merger *merger, const struct profile *from, uint32_t node) {
     struct profile *into = merger->into;
-    const struct profile_node *owner = &from->nodes.items[node];
+    const struct profile_node *owner = profile_expand(from, node);
     const struct profile_cell *cells = owner->cells.items;
     const uint32_t *metric_of = merger->metric_of.items;
     uint32_t target = merger->node_of.items[node], missing = 0;
@@ -180,13 +188,14 @@ static void merge_cells(const struct merger *merger, const struct profile *from,
     for (uint32_t i = 0; i < owner->cells.count; i++)
         missing += !profile_find_cell(into, target, metric_of[cells[i].metric]);
 
-    if (missing > 1 && target != PROFILE_NONE) {
-        struct profile_node *grown = &into->nodes.items[target];
-        into->failed |= !cells_reserve(grown, (size_t)grown->cells.count + missing);
-    }
+    if (missing > 1 && target != PROFILE_NONE)
+        cells_reserve(into, target, (size_t)into->nodes.items[target].cells.count + missing);
 
     for (uint32_t i = 0; i < owner->cells.count; i++)
         cell_merge(into, profile_cell(into, target, metric_of[cells[i].metric]), &cells[i]);
+
+    profile_compact(into);
+    profile_compact(from);
 }
 
 void merger_take_cells(struct merger *merger, struct profile *from, uint32_t node) {
@@ -238,16 +247,13 @@ static int compare_positions(const void *left, const void *right) {
 }
 
 void profile_settle(struct profile *profile) {
-    apply_sample_budget(profile);
+    apply_rank_value_budget(profile);
     apply_tree_budget(profile);
     pairs_settle(profile);
     shares_warn_if_refused(profile);
     ARRAY_SORT(profile->ranks, compare_ranks);
     ARRAY_SORT(profile->positions, compare_positions);
 
-    for (uint32_t i = 0; profile->has_rank_values && i < profile->nodes.count; i++) {
-        struct profile_node *node = &profile->nodes.items[i];
-        for (uint32_t j = 0; j < node->cells.count; j++)
-            cell_sort_samples(&node->cells.items[j]);
-    }
+    if (profile->has_rank_values)
+        for_each_cell(profile, cell_sort_list);
 }

@@ -9,7 +9,7 @@
 #define SELF ".self"
 #define COUNT ".count"
 
-/* How a node's value stands to those beneath it. */
+/* Whether a node's value includes those of the nodes beneath it. */
 enum reach {
     OWN_SHARE,
     INCLUSIVE,
@@ -22,12 +22,20 @@ struct moved_metric {
     enum reach reach;
 };
 
+/* One rank's part of a sum, in a profile with a record per rank. */
+struct rank_sum {
+    profile_number value;
+    uint32_t metric, rank;
+};
+
 struct move {
     struct profile *into, *from;
     const struct selection *selection;
     struct moved_metric *metrics;
     uint32_t *node_of;
     bool *in_tables;
+    ARRAY(struct rank_sum) rank_sums; /* Of the PROFILE_OTHERS that is being made. */
+    struct map rank_sum_index;
 };
 
 static bool has_part(const char *name, const char *part) {
@@ -64,7 +72,7 @@ static enum reach reach_of(struct profile *profile, const char *name) {
         (path_has_suffix(name, COUNT) && has_own_share(profile, name, length - strlen(COUNT))))
         return OWN_SHARE;
 
-    if (strcmp(name, METRIC_COMPUTE) == 0 || strncmp(name, "comm.", strlen("comm.")) == 0 ||
+    if (strcmp(name, METRIC_COMPUTE) == 0 || has_prefix(name, "comm.") ||
         has_own_share(profile, name, length))
         return INCLUSIVE;
     return INCLUSIVE_IN_TABLES;
@@ -85,38 +93,95 @@ static bool is_counted_above(const struct move *move, uint32_t node, uint32_t me
 }
 
 /* The terms may come from the same ranks or from different ones, so only their sum is known. */
-static void add_to_sum(struct move *move, uint32_t node) {
-    const struct profile_node *summed = &move->from->nodes.items[node];
+static void add_to_total(struct move *move, uint32_t others, uint32_t metric,
+                         const struct profile_cell *term) {
+    struct profile_cell *cell = profile_cell(move->into, others, metric);
+    if (!cell)
+        return;
+
+    cell->min = cell->max = cell->deviation = NAN;
+    cell->sum += term->sum;
+    cell->ranks += term->ranks;
+    if (cell->ranks > move->selection->ranks)
+        cell->ranks = move->selection->ranks;
+}
+
+static void add_to_rank_sum(struct move *move, uint32_t metric, struct rank_value term) {
+    uint64_t key = (uint64_t)metric << 32 | term.rank;
+    uint32_t found = map_find(&move->rank_sum_index, key);
+    if (found != MAP_NONE) {
+        move->rank_sums.items[found].value += term.value;
+        return;
+    }
+
+    struct rank_sum *sum = ARRAY_ADD(move->rank_sums);
+    if (sum)
+        *sum = (struct rank_sum){term.value, metric, term.rank};
+    move->into->failed |= !sum || !map_add(&move->rank_sum_index, key, move->rank_sums.count - 1);
+}
+
+static void store_rank_sums(struct move *move, uint32_t others) {
+    for (uint32_t i = 0; i < move->rank_sums.count; i++) {
+        const struct rank_sum *sum = &move->rank_sums.items[i];
+        profile_add_value(move->into, others, sum->metric, sum->rank, sum->value);
+    }
+
+    move->rank_sums.count = 0;
+    map_free(&move->rank_sum_index);
+}
+
+static void add_to_others(struct move *move, uint32_t others, uint32_t node) {
+    const struct profile_node *summed = profile_expand(move->from, node);
+    move->node_of[node] = others;
+
     for (uint32_t i = 0; i < summed->cells.count; i++) {
         const struct profile_cell *term = &summed->cells.items[i];
-        if (move->metrics[term->metric].reach == NO_SUM ||
-            is_counted_above(move, node, term->metric))
+        const struct moved_metric *metric = &move->metrics[term->metric];
+        if (metric->reach == NO_SUM || is_counted_above(move, node, term->metric))
             continue;
 
-        struct profile_cell *cell =
-            profile_cell(move->into, move->node_of[node], move->metrics[term->metric].number);
-        if (!cell)
+        if (!move->from->each_rank) {
+            add_to_total(move, others, metric->number, term);
             continue;
-
-        cell->min = cell->max = cell->deviation = NAN;
-        cell->sum += term->sum;
-        cell->ranks += term->ranks;
-
-        if (cell->ranks > move->selection->ranks)
-            cell->ranks = move->selection->ranks;
+        }
+        for (uint32_t j = 0; j < profile_cell_samples(term); j++)
+            add_to_rank_sum(move, metric->number, profile_cell_sample(term, j));
     }
+
+    profile_compact(move->from);
+}
+
+/* Sums the children of `parent` that are not kept, and all that is beneath them. */
+static void sum_lost_children(struct move *move, uint32_t parent) {
+    const struct profile_node *nodes = move->from->nodes.items;
+    uint32_t others = PROFILE_NONE;
+
+    for (uint32_t child = nodes[parent].first_child; child != PROFILE_NONE;
+         child = nodes[child].next_sibling) {
+        if (move->selection->keeps_node[child])
+            continue;
+
+        others = profile_node(move->into, move->node_of[parent],
+                              move->in_tables[child] ? "" : "region", PROFILE_OTHERS);
+        for (uint32_t node = child; node != PROFILE_NONE;
+             node = profile_walk(move->from, child, node))
+            add_to_others(move, others, node);
+    }
+
+    store_rank_sums(move, others);
+    profile_compact(move->into);
 }
 
 static void move_cells(struct move *move, uint32_t node) {
-    struct profile_node *from = &move->from->nodes.items[node],
-                        *into = &move->into->nodes.items[move->node_of[node]];
+    struct profile_node *from = profile_expand(move->from, node);
+    struct profile_node *into = &move->into->nodes.items[move->node_of[node]];
     struct profile_cell *cells = from->cells.items;
     uint32_t kept = 0;
 
     for (uint32_t i = 0; i < from->cells.count; i++) {
         uint32_t metric = move->metrics[cells[i].metric].number;
         if (metric == PROFILE_NONE) {
-            free(cells[i].samples);
+            free(cells[i].list);
         } else {
             cells[kept] = cells[i];
             cells[kept++].metric = metric;
@@ -126,45 +191,44 @@ static void move_cells(struct move *move, uint32_t node) {
     into->cells = from->cells;
     into->cells.count = kept;
     memset(&from->cells, 0, sizeof from->cells);
+
+    compact_note_expanded(move->into, move->node_of[node]);
+    profile_compact(move->into);
 }
 
 static void move_nodes(struct move *move) {
     const struct profile_node *nodes = move->from->nodes.items;
     const bool *keeps = move->selection->keeps_node;
+
     for (uint32_t i = 0; i < move->from->nodes.count; i++) {
         uint32_t parent = nodes[i].parent;
         move->in_tables[i] = nodes[i].depth ? move->in_tables[parent] : i == PROFILE_TABLES;
-        if (keeps[i])
-            move->node_of[i] = nodes[i].depth ? profile_node(move->into, move->node_of[parent],
-                                                             nodes[i].attribute, nodes[i].name)
-                                              : i;
+        if (!keeps[i])
+            continue;
 
-        if (keeps[i] && !move->into->failed)
+        move->node_of[i] = nodes[i].depth ? profile_node(move->into, move->node_of[parent],
+                                                         nodes[i].attribute, nodes[i].name)
+                                          : i;
+        if (!move->into->failed)
             move_cells(move, i);
     }
 
     /* Afterwards, so that each sum is its parent's last child. */
     for (uint32_t i = 0; i < move->from->nodes.count; i++) {
-        uint32_t parent = nodes[i].parent;
         if (keeps[i])
-            continue;
-
-        move->node_of[i] = keeps[parent]
-                               ? profile_node(move->into, move->node_of[parent],
-                                              move->in_tables[i] ? "" : "region", PROFILE_OTHERS)
-                               : move->node_of[parent];
-        add_to_sum(move, i);
+            sum_lost_children(move, i);
     }
 }
 
 uint32_t *others_move_trees(struct profile *into, struct profile *from,
                             const struct selection *selection) {
-    struct move move = {into,
-                        from,
-                        selection,
-                        calloc(from->metrics.count + 1, sizeof *move.metrics),
-                        calloc(from->nodes.count, sizeof *move.node_of),
-                        calloc(from->nodes.count, sizeof *move.in_tables)};
+    struct move move = {.into = into,
+                        .from = from,
+                        .selection = selection,
+                        .metrics = calloc(from->metrics.count + 1, sizeof *move.metrics),
+                        .node_of = calloc(from->nodes.count, sizeof *move.node_of),
+                        .in_tables = calloc(from->nodes.count, sizeof *move.in_tables)};
+
     if (move.metrics && move.node_of && move.in_tables) {
         for (uint32_t i = 0; i < from->metrics.count; i++) {
             const struct profile_metric *metric = &from->metrics.items[i];
@@ -182,5 +246,6 @@ uint32_t *others_move_trees(struct profile *into, struct profile *from,
 
     free(move.metrics);
     free(move.in_tables);
+    free(move.rank_sums.items);
     return move.node_of;
 }

@@ -107,7 +107,7 @@ static uint32_t read_new_metric(struct profile *profile, uint32_t node,
 }
 
 /* The rank of the next value, which is `expected` unless RANK: comes first. */
-static uint32_t read_sample_rank(struct packed_reader *reader, uint32_t expected, uint32_t size) {
+static uint32_t read_next_rank(struct packed_reader *reader, uint32_t expected, uint32_t size) {
     uint64_t rank;
     size_t length = digits_read(reader->fields, &rank);
     if (length && reader->fields[length] == ':')
@@ -119,12 +119,12 @@ static uint32_t read_sample_rank(struct packed_reader *reader, uint32_t expected
     return (uint32_t)rank;
 }
 
-static void read_samples(struct profile *profile, uint32_t node, struct packed_reader *reader) {
+static void read_rank_values(struct profile *profile, uint32_t node, struct packed_reader *reader) {
     uint32_t metric = read_new_metric(profile, node, reader);
     uint64_t wholes[1024];
     for (uint32_t rank = 0; reader->fields && !reader->damaged;) {
         uint32_t count = 0;
-        rank = read_sample_rank(reader, rank, profile->size);
+        rank = read_next_rank(reader, rank, profile->size);
 
         while (count < COUNT_OF(wholes) && rank + count < profile->size &&
                take_whole(reader, &wholes[count]))
@@ -293,7 +293,7 @@ static void reserve_cells(struct profile *profile, uint32_t node, const char *ro
     }
 
     if (node != PROFILE_NONE)
-        profile->failed |= !cells_reserve(&profile->nodes.items[node], count);
+        cells_reserve(profile, node, count);
 }
 
 bool packed_read(struct profile *profile, uint32_t node, char *rows) {
@@ -305,12 +305,13 @@ bool packed_read(struct profile *profile, uint32_t node, char *rows) {
          !reader.damaged && !profile->failed && (keyword = packed_next_row(&reader));) {
         int letter = keyword[0] && !keyword[1] ? keyword[0] : 0;
         if (letter == 'v') {
-            read_samples(profile, node, &reader);
+            read_rank_values(profile, node, &reader);
         } else if (letter == 's') {
             read_statistics(profile, node, &reader);
         } else if (letter == 't') {
             read_total(profile, node, &reader);
         } else if (strcmp(keyword, "row") == 0) {
+            profile_compact(profile);
             node = table_row = read_table_row(profile, table_row, &reader);
             reserve_cells(profile, node, reader.rows);
         } else {

@@ -46,46 +46,54 @@ static void add_number(struct text *text, profile_number value) {
         text_printf(text, " %.21Lg", value);
 }
 
-static void write_samples(struct text *text, const struct profile_cell *cell) {
+static void write_rank_values(struct text *text, const struct profile_cell *cell) {
     uint32_t expected_rank = 0;
+    packed_row(text, "v");
+    packed_integer(text, cell->metric);
+
     for (uint32_t i = 0; i < cell->ranks; i++) {
-        struct rank_value sample = profile_cell_sample(cell, i);
+        struct rank_value entry = profile_cell_sample(cell, i);
         text_add_char(text, ' ');
-        if (sample.rank != expected_rank) {
-            text_add_u64(text, sample.rank);
+        if (entry.rank != expected_rank) {
+            text_add_u64(text, entry.rank);
             text_add_char(text, ':');
         }
 
-        packed_digits(text, sample.value);
-        expected_rank = sample.rank + 1;
+        packed_digits(text, entry.value);
+        expected_rank = entry.rank + 1;
     }
 }
 
+static void write_total(struct text *text, const struct profile_cell *cell) {
+    packed_row(text, "t");
+    packed_integer(text, cell->metric);
+    packed_integer(text, cell->ranks);
+    add_number(text, cell->sum);
+}
+
+static void write_statistics(struct text *text, const struct profile_cell *cell) {
+    packed_row(text, "s");
+    packed_integer(text, cell->metric);
+    packed_integer(text, cell->ranks);
+    add_number(text, cell->min);
+    packed_integer(text, cell->min_rank);
+    add_number(text, cell->max);
+    packed_integer(text, cell->max_rank);
+    add_number(text, cell->sum);
+    add_number(text, cell->deviation);
+}
+
 void packed_write_cells(struct text *text, const struct profile *profile, uint32_t node) {
-    const struct profile_node *owner = &profile->nodes.items[node];
+    const struct profile_node *owner = profile_expand(profile, node);
+
     for (uint32_t i = 0; i < owner->cells.count; i++) {
         const struct profile_cell *cell = &owner->cells.items[i];
-        bool listed = profile_cell_samples(cell) == cell->ranks;
-        packed_row(text, listed ? "v" : isnan(cell->min) ? "t" : "s");
-        packed_integer(text, cell->metric);
-
-        if (listed) {
-            write_samples(text, cell);
-            continue;
-        }
-
-        packed_integer(text, cell->ranks);
-        if (isnan(cell->min)) {
-            add_number(text, cell->sum);
-            continue;
-        }
-
-        add_number(text, cell->min);
-        packed_integer(text, cell->min_rank);
-        add_number(text, cell->max);
-        packed_integer(text, cell->max_rank);
-        add_number(text, cell->sum);
-        add_number(text, cell->deviation);
+        if (profile_cell_samples(cell) == cell->ranks)
+            write_rank_values(text, cell);
+        else if (isnan(cell->min))
+            write_total(text, cell);
+        else
+            write_statistics(text, cell);
     }
 }
 
@@ -148,6 +156,7 @@ static void write_tables(struct text *text, const struct profile *profile) {
         packed_string(text, row->attribute);
         packed_string(text, row->name);
         packed_write_cells(text, profile, node);
+        profile_compact(profile);
     }
 }
 

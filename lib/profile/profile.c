@@ -3,8 +3,6 @@
 
 #include "profile/recipe.h"
 
-#include "profile/cell.h"
-
 #include <stdlib.h>
 #include <string.h>
 
@@ -54,6 +52,7 @@ void profile_free(struct profile *profile) {
     for (uint32_t i = 0; i < profile->nodes.count; i++)
         cells_free(&profile->nodes.items[i]);
 
+    free(profile->compaction.expanded.items);
     free(profile->metrics.items);
     free(profile->nodes.items);
     free(profile->columns.items);

@@ -66,6 +66,7 @@ void shares_warn_if_refused(struct profile *profile) {
     double shares[TOPDOWN_PARTS];
 
     for (uint32_t node = 0; profile->recipe && node < profile->nodes.count; node++) {
+        profile_compact(profile);
         if (shares_at(profile, node, PROFILE_NONE, false, shares) == RECIPE_REFUSED) {
             profile_add_warning(profile, &warning);
             return;

@@ -1,5 +1,7 @@
 /* large_trees SHAPE COUNT: records much, and prints for each rank its journal's size and its peak
  * memory, in KiB. With SHAPE "space" it prints the address space that it has after MPI_Init. */
+#include "../process_status.h"
+
 #include <caliper/cali.h>
 #include <dirent.h>
 #include <mpi.h>
@@ -15,19 +17,6 @@ enum { THREADS = 16, STACK_DEPTH = 40 };
 
 static long count;
 static int rank;
-
-static long status_kib(const char *label) {
-    char line[256];
-    long kib = 0;
-    FILE *status = fopen("/proc/self/status", "r");
-    while (status && fgets(line, sizeof line, status)) {
-        if (strncmp(line, label, strlen(label)) == 0)
-            kib = strtol(line + strlen(label), NULL, 10);
-    }
-    if (status)
-        fclose(status);
-    return kib;
-}
 
 static long journal_kib(void) {
     char own[32];
@@ -118,6 +107,8 @@ int main(int argc, char **argv) {
     cali_begin_region("main");
     if (strcmp(shape, "same") == 0 || (strcmp(shape, "workers") == 0 && rank != 0))
         steps(0, 1);
+    else if (strcmp(shape, "regions") == 0)
+        steps(rank, 0);
     else if (strcmp(shape, "own") == 0)
         steps(rank, 1);
     else if (strcmp(shape, "sizes") == 0)

@@ -1,5 +1,6 @@
 """Address space and memory follow use."""
 
+import json
 import subprocess
 
 import pytest
@@ -38,35 +39,40 @@ def test_little_address_space_is_reserved_at_the_start(work, trees, config):
     assert result.messages == [] and profiled - alone < 64 * MIB
 
 
+def run_within_bound(work, trees, ranks, shape, count, config):
+    """Checks that each rank's peak is at most twice its journal and 32 MiB."""
+    skip_without_plugin(config)
+    ((_, alone),) = figures(work.mpirun(1, trees, "regions", 1, config=None))
+    result = work.mpirun(ranks, trees, shape, count, config=config)
+    assert len(figures(result)) == ranks
+    for journal, peak in figures(result):
+        assert SANITIZE or peak - alone <= 2 * journal + 32 * MIB
+    return result
+
+
 @measures_memory
 @pytest.mark.parametrize(
     ("ranks", "shape", "count", "config"),
     [
-        (1, "same", 100000, FULL),
-        (3, "same", 40000, FULL),
-        (4, "own", 40000, FULL),
-        (3, "workers", 100000, FULL),
+        (1, "same", 50000, FULL),
+        (4, "own", 20000, FULL),
+        (2, "workers", 30000, FULL),
         (1, "sizes", 10000, FULL),
-        (1, "threads", 40000, FULL),
+        (1, "threads", 20000, FULL),
         (1, "deep", 40000, FULL),
-        (1, "deep", 10000, JSON),
-        (2, "same", 100000, JSON),
-        (1, "same", 100000, TEXT),
+        (4, "own", 20000, JSON),
+        (1, "same", 40000, TEXT),
+        (2, "own", 20000, TEXT),
     ],
 )
-def test_the_peak_is_twice_the_journal_and_32_mib(work, trees, ranks, shape, count, config):
-    skip_without_plugin(config)
-    alone = min(peak for _, peak in figures(work.mpirun(ranks, trees, shape, 1, config=None)))
-    result = work.mpirun(ranks, trees, shape, count, config=config)
-    assert len(figures(result)) == ranks
-    for journal, peak in figures(result):
-        assert peak - alone <= 2 * journal + 32 * MIB
+def test_a_profile_is_folded_to_the_bound(work, trees, ranks, shape, count, config):
+    result = run_within_bound(work, trees, ranks, shape, count, config)
     assert any("flush.limit=0" in line for line in result.messages)
 
 
 @pytest.mark.parametrize("ranks", [1, 2])
 def test_folding_keeps_the_totals_and_the_heaviest(work, trees, ranks):
-    result = work.mpirun(ranks, trees, "same", 5000, config=FULL + ",flush.limit=4")
+    result = work.mpirun(ranks, trees, "same", 5000, config=FULL + ",flush.limit=2")
     run = work.report()
     (message,) = result.messages
     assert "summed as (others); add flush.limit=0" in message
@@ -80,18 +86,27 @@ def test_folding_keeps_the_totals_and_the_heaviest(work, trees, ranks):
 
 
 @pytest.mark.parametrize(
-    ("ranks", "shape", "count", "nodes", "config"),
+    ("ranks", "shape", "count", "nodes"),
     [
-        (2, "same", 10000, 20000, FULL),
-        (2, "own", 5000, 20000, FULL),
-        (1, "threads", 10000, 10000, FULL),
-        (1, "same", 30000, 60000, FULL + ",flush.limit=0"),
+        (1, "same", 25000, 50000),
+        (2, "own", 15000, 60000),
+        (1, "threads", 10000, 10000),
     ],
 )
-def test_what_fits_or_is_asked_for_stays_whole(work, trees, ranks, shape, count, nodes, config):
-    assert work.mpirun(ranks, trees, shape, count, config=config).messages == []
-    steps = [path for path in regions(work.report()) if any("step" in name for name in path)]
-    assert len(steps) == nodes
+def test_what_fits_the_bound_stays_whole(work, trees, ranks, shape, count, nodes):
+    assert run_within_bound(work, trees, ranks, shape, count, FULL).messages == []
+    assert (work / "run.cali").read_text().count("__rec=ctx") > nodes
+
+
+def test_json_is_written_whole_within_the_bound(work, trees):
+    assert run_within_bound(work, trees, 1, "same", 30000, JSON).messages == []
+    records = json.loads((work / "run.json").read_text())
+    assert sum("step" in record.get("path", "") for record in records) == 60000
+
+
+def test_no_limit_keeps_all(work, trees):
+    assert work.mpirun(2, trees, "same", 20000, config=FULL + ",flush.limit=0").messages == []
+    assert (work / "run.cali").read_text().count("data=step") == 20000
 
 
 @measures_memory

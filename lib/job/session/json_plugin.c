@@ -43,7 +43,7 @@ void json_plugin_check(const struct ranktap_channel *channel) {
     }
 }
 
-profile_writer *json_plugin_writer(const struct spec_channel *spec) {
+file_writer *json_plugin_writer(const struct spec_channel *spec) {
     const struct json_plugin *plugin = outputs_wants_json(spec) ? load() : NULL;
     if (!plugin)
         return NULL;

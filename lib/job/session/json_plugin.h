@@ -1,13 +1,12 @@
 /* The options that json.so serves. These need the runtime's lock. */
 #pragma once
 
+#include "base/file.h"
 #include "job/core/channel.h"
-
-typedef void profile_writer(const struct profile *profile, struct text *text);
 
 /* Says which of a new channel's options are ignored for want of the plug-in. */
 void json_plugin_check(const struct ranktap_channel *channel);
 /* What writes the channel's profile as JSON, or NULL if it is written as .cali. */
-profile_writer *json_plugin_writer(const struct spec_channel *spec);
+file_writer *json_plugin_writer(const struct spec_channel *spec);
 /* Reads the channel's metadata files, the first time. Only a rank that writes need do so. */
 void json_plugin_read_metadata(struct ranktap_channel *channel);

@@ -75,10 +75,11 @@ bool output_file_holds_profile(const char *path) {
 }
 
 bool output_file_write(struct ranktap_channel *channel, const struct profile *profile,
-                       const struct text *content, const char *path, struct error *error) {
+                       const struct output_content *content, const char *path,
+                       struct error *error) {
     struct text kept = {0};
     enum keep_place place = choose_place(channel, profile, path);
-    bool written = content ? keep_write(path, file_write_text, content, place, &kept, error)
+    bool written = content ? keep_write(path, content->write, content->source, place, &kept, error)
                            : cali_keep_file(profile, path, place, &kept, error);
 
     if (kept.length && (!profile->part || runtime_is_leader()))

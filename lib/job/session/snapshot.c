@@ -4,12 +4,10 @@
 #include "job/core/host.h"
 #include "job/core/job_mode.h"
 #include "job/core/slots.h"
-#include "job/session/json_plugin.h"
 #include "journal/fold.h"
 #include "journal/view.h"
 
 #include <stdlib.h>
-#include <strings.h>
 
 /* A journal this small needs no thought, however deep its tree. */
 enum { SMALL_JOURNAL_BYTES = 128 << 10 };
@@ -34,33 +32,29 @@ static uint64_t spare_bytes(void) {
     return journal_bytes > table_bytes && !is_tracing() ? journal_bytes - table_bytes : 0;
 }
 
-/* How many ranks' profiles a rank holds at once, at worst, counted up to 16. */
-static uint32_t profiles_in_merge(const struct ranktap_channel *channel) {
-    if (channel->spec->config->output != OUTPUT_EACH_RANK)
-        return 2;
-    return runtime.size < 16 ? runtime.size : 16;
+static bool is_text_report(const struct ranktap_channel *channel) {
+    return !channel_writes_profile(channel) && channel->spec->config->output != OUTPUT_FOLDER;
 }
 
 static struct fold_limits choose_limits(const struct ranktap_channel *channel, bool together) {
-    const struct spec_channel *spec = channel->spec;
-    bool writes_json = json_plugin_writer(spec) != NULL;
-    bool writes_cali = channel_writes_profile(channel) || spec->config->output == OUTPUT_FOLDER;
-    struct fold_limits limits = {
-        .whole_bytes = flush_limit_bytes(channel) / 8 * 7, /* The rest is for code and buffers. */
-        .ordinary_nodes = PROFILE_ORDINARY_NODES,
-        .ordinary_extra_bytes = flush_limit_bytes(channel) / 8 * 7,
-        .builds_output = writes_json || !writes_cali,
-        .repeats_paths = writes_json && strcasecmp(spec_value(spec, "output.format"), "json") == 0,
-        .will_merge = together};
+    uint64_t usable_bytes = flush_limit_bytes(channel) / 8 * 7; /* The rest is code and buffers. */
+    struct fold_limits limits = {.own_bytes = usable_bytes + spare_bytes(),
+                                 .is_text = is_text_report(channel)};
 
     /* The rank that gets our profile may have a small journal, and so nothing to spare. */
-    if (together) {
-        limits.folded_bytes = limits.whole_bytes / profiles_in_merge(channel);
-    } else {
-        limits.whole_bytes += spare_bytes();
-        limits.folded_bytes = limits.whole_bytes;
-    }
+    if (together)
+        limits.merge_bytes = usable_bytes;
+    if (together && channel->spec->config->output == OUTPUT_EACH_RANK)
+        limits.listed_ranks = runtime.size;
     return limits;
+}
+
+static struct profile *view(const struct ranktap_channel *channel,
+                            const struct journal_contents *contents, uint32_t listed_channel) {
+    /* A text report shares its code with the reporter, which expects expanded cells. */
+    if (is_text_report(channel))
+        return journal_view(contents, listed_channel, NULL);
+    return journal_view_compact(contents, listed_channel);
 }
 
 static struct folded_journal copy_journal(const struct ranktap_channel *channel, bool together) {
@@ -110,7 +104,7 @@ struct profile *snapshot_take(struct ranktap_channel *channel, bool together) {
     bool listed = !copy.bytes.failed &&
                   journal_list(&contents, copy.bytes.bytes, copy.bytes.length, false, &error);
     job_modes_before_view(channel, listed ? &contents : NULL, copy.channel, together);
-    struct profile *profile = listed ? journal_view(&contents, copy.channel, NULL) : NULL;
+    struct profile *profile = listed ? view(channel, &contents, copy.channel) : NULL;
     journal_contents_free(&contents);
     text_free(&copy.bytes);
 
@@ -122,8 +116,8 @@ struct profile *snapshot_take(struct ranktap_channel *channel, bool together) {
     }
     if (profile) {
         warn_of_losses(channel, copy.has_others);
-        /* A merge holds two profiles and the text of one, and each is larger than it counts. */
-        profile->limit_bytes = flush_limit_bytes(channel) / 4;
+        /* A merge takes up to four times the memory of one of its two profiles. */
+        profile->limit_bytes = flush_limit_bytes(channel) / 5;
     }
     channel->being_flushed = NULL;
     job_modes_after_view();

@@ -1,5 +1,7 @@
 /* memory regions|messages: a tree of 1,000 nodes on each rank. Prints, in kB, rank 0's resident
  * memory before MPI_Finalize, its peak afterwards, and how much then comes from files. */
+#include "../../process_status.h"
+
 #include <caliper/cali.h>
 #include <mpi.h>
 #include <stdio.h>
@@ -7,19 +9,6 @@
 #include <string.h>
 
 enum { NODES = 1000 };
-
-static long status_kilobytes(const char *key) {
-    char line[256];
-    long value = 0;
-    FILE *status = fopen("/proc/self/status", "r");
-    while (status && fgets(line, sizeof line, status)) {
-        if (strncmp(line, key, strlen(key)) == 0)
-            value = strtol(line + strlen(key), NULL, 10);
-    }
-    if (status)
-        fclose(status);
-    return value;
-}
 
 int main(int argc, char **argv) {
     int rank, size, sends = argc > 1 && strcmp(argv[1], "messages") == 0;
@@ -36,9 +25,9 @@ int main(int argc, char **argv) {
                          (rank + size - 1) % size, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
         cali_end_region(name);
     }
-    long running = status_kilobytes("VmRSS:");
+    long running = status_kib("VmRSS:");
     MPI_Finalize();
     if (rank == 0)
-        printf("%ld %ld %ld\n", running, status_kilobytes("VmHWM:"), status_kilobytes("RssFile:"));
+        printf("%ld %ld %ld\n", running, status_kib("VmHWM:"), status_kib("RssFile:"));
     return 0;
 }

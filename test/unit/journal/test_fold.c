@@ -100,7 +100,7 @@ static void end_run(struct run *run) {
 }
 
 static struct profile *view_folded(struct run *run, uint64_t bytes, bool *has_others) {
-    struct fold_limits limits = {.whole_bytes = bytes, .folded_bytes = bytes};
+    struct fold_limits limits = {.own_bytes = bytes};
     struct folded_journal copy = journal_fold(&run->recorder.journal, run->channel, &limits);
     struct journal_contents contents;
     struct error error;
@@ -109,7 +109,7 @@ static struct profile *view_folded(struct run *run, uint64_t bytes, bool *has_ot
     contents.header.rate = UINT64_C(1) << 32;
     contents.header.seen_ticks = run->recorder.now;
 
-    struct profile *profile = journal_view(&contents, copy.channel, NULL);
+    struct profile *profile = journal_view_compact(&contents, copy.channel);
     journal_contents_free(&contents);
     text_free(&copy.bytes);
     *has_others = copy.has_others;
@@ -184,7 +184,7 @@ TEST(folding_keeps_totals_and_what_is_open) {
 
         bool has_others;
         struct profile *whole = recorder_view(&run.recorder, run.channel, NULL);
-        struct profile *folded = view_folded(&run, random_below(&run.seed, 200000), &has_others);
+        struct profile *folded = view_folded(&run, random_below(&run.seed, 60000), &has_others);
         assert_true(has_others && folded->nodes.count < whole->nodes.count);
         assert_same_totals(whole, folded);
         assert_int_equal(value_at(folded, "open", METRIC_TIME), 1);

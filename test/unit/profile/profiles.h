@@ -54,7 +54,7 @@ static inline void assert_same_trees(const struct profile *a, const struct profi
         for (uint32_t i = top, j = top; i != PROFILE_NONE;
              i = profile_walk(a, top, i), j = profile_walk(b, top, j)) {
             assert_that(j != PROFILE_NONE);
-            const struct profile_node *left = &a->nodes.items[i], *right = &b->nodes.items[j];
+            const struct profile_node *left = profile_expand(a, i), *right = profile_expand(b, j);
             assert_string_equal(left->name, right->name);
             assert_string_equal(left->attribute, right->attribute);
             assert_int_equal(left->depth, right->depth);

@@ -2,6 +2,7 @@
  * library's own structures, so it serves only the release that it was built with. */
 #pragma once
 
+#include "base/file.h"
 #include "profile/profile.h"
 
 struct json_plugin {
@@ -9,14 +10,13 @@ struct json_plugin {
     /* Sets the values in the file's object as globals of `into`: those that `keys` lists, or all if
      * that is NULL. What goes wrong becomes a warning there. */
     void (*read_metadata)(struct profile *into, const char *path, const char *keys);
-    /* Caliper's two JSON layouts of a profile with a record per rank. */
-    void (*write_records)(const struct profile *profile, struct text *text);
-    void (*write_split)(const struct profile *profile, struct text *text);
+    /* Caliper's two JSON layouts of a profile with a record per rank, which is their source. */
+    file_writer *write_records, *write_split;
 };
 
 extern EXPORT const struct json_plugin ranktap_json;
 
 /* The plug-in's own. */
 void json_read_metadata(struct profile *into, const char *path, const char *keys);
-void json_write_records(const struct profile *profile, struct text *text);
-void json_write_split(const struct profile *profile, struct text *text);
+bool json_write_records(int descriptor, const void *source);
+bool json_write_split(int descriptor, const void *source);

@@ -1,15 +1,23 @@
-/* runtime-profile's json and json-split. Jansson builds one row at a time, because the whole of a
- * large job's would take many times the file's size in memory. */
+/* runtime-profile's json and json-split. Jansson builds one row at a time and the file is written
+ * in pieces, because the whole of a large job's would not fit in memory. */
 #include "job/session/json/json.h"
 
 #include "cali/cali.h"
 #include "profile/paths.h"
 
+#include <errno.h>
 #include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define WHOLE_RUN "(run)" /* Hatchet needs a path, even from a program with no regions. */
+
+enum { PIECE_BYTES = 32 * 1024 };
+
+struct output {
+    int descriptor, write_errno;
+    struct text piece; /* What is not written yet. */
+};
 
 struct row {
     const struct profile *profile;
@@ -23,13 +31,29 @@ static int append(const char *bytes, size_t length, void *text) {
     return 0;
 }
 
+static void write_piece(struct output *output) {
+    if (!output->write_errno && !file_write_text(output->descriptor, &output->piece))
+        output->write_errno = errno;
+    text_truncate(&output->piece, 0);
+}
+
 /* Takes `value` over. */
-static void emit(struct text *text, const char *before, json_t *value) {
-    text_add(text, before);
-    text->failed |=
-        json_dump_callback(value, append, text,
+static void emit(struct output *output, const char *before, json_t *value) {
+    text_add(&output->piece, before);
+    output->piece.failed |=
+        json_dump_callback(value, append, &output->piece,
                            JSON_ENCODE_ANY | JSON_COMPACT | JSON_REAL_PRECISION(15)) != 0;
     json_decref(value);
+
+    if (output->piece.length >= PIECE_BYTES)
+        write_piece(output);
+}
+
+static bool finish(struct output *output) {
+    write_piece(output);
+    text_free(&output->piece);
+    errno = output->write_errno;
+    return !output->write_errno;
 }
 
 static const char *heading(const struct profile_column *column) {
@@ -53,20 +77,21 @@ static bool has_no_regions(const struct profile *profile) {
 }
 
 static void emit_rows(const struct profile *profile, json_t *(*build)(const struct row *),
-                      struct text *text) {
+                      struct output *output) {
     const char *separator = "\n";
-    text_add_char(text, '[');
+    text_add_char(&output->piece, '[');
 
     for (uint32_t node = PROFILE_ROOT, place = 0; node != PROFILE_NONE;
          node = profile_walk(profile, PROFILE_ROOT, node), place++) {
         const struct profile_cell *cell = profile_ranks_of(profile, node);
         for (uint32_t i = 0; cell && i < profile_cell_samples(cell); i++, separator = ",\n")
-            emit(text, separator,
+            emit(output, separator,
                  build(&(struct row){profile, node, profile_cell_sample(cell, i).rank, place,
                                      has_no_regions(profile)}));
+        profile_compact(profile);
     }
 
-    text_add(text, "\n]");
+    text_add(&output->piece, "\n]");
 }
 
 /* Names joined by '/', from the outermost. */
@@ -105,9 +130,13 @@ static json_t *build_record(const struct row *row) {
     return record;
 }
 
-void json_write_records(const struct profile *profile, struct text *text) {
-    emit_rows(profile, build_record, text);
-    text_add_char(text, '\n');
+bool json_write_records(int descriptor, const void *source) {
+    const struct profile *profile = source;
+    struct output output = {.descriptor = descriptor};
+
+    emit_rows(profile, build_record, &output);
+    text_add_char(&output.piece, '\n');
+    return finish(&output);
 }
 
 static json_t *build_split_row(const struct row *row) {
@@ -125,7 +154,7 @@ static json_t *build_split_row(const struct row *row) {
     return values;
 }
 
-static void emit_columns(const struct profile *profile, struct text *text) {
+static void emit_columns(const struct profile *profile, struct output *output) {
     json_t *names = json_array(), *details = json_array();
     for (uint32_t i = 0; i < profile->columns.count; i++) {
         const struct profile_column *column = &profile->columns.items[i];
@@ -139,21 +168,21 @@ static void emit_columns(const struct profile *profile, struct text *text) {
     json_array_append_new(details, json_pack("{sb}", "is_value", true));
     json_array_append_new(names, json_string("path"));
     json_array_append_new(details, json_pack("{sb}", "is_value", false));
-    emit(text, ",\n\"columns\":", names);
-    emit(text, ",\n\"column_metadata\":", details);
+    emit(output, ",\n\"columns\":", names);
+    emit(output, ",\n\"column_metadata\":", details);
 }
 
 static json_t *build_node(const char *label) {
     return json_pack("{ss ss}", "label", label, "column", "path");
 }
 
-static void emit_nodes(const struct profile *profile, struct text *text) {
+static void emit_nodes(const struct profile *profile, struct output *output) {
     uint32_t *places = calloc(profile->nodes.count, sizeof *places), count = 0;
-    text->failed |= !places;
-    text_add(text, ",\n\"nodes\":[");
+    output->piece.failed |= !places;
+    text_add(&output->piece, ",\n\"nodes\":[");
 
     if (has_no_regions(profile))
-        emit(text, "\n", build_node(WHOLE_RUN));
+        emit(output, "\n", build_node(WHOLE_RUN));
 
     for (uint32_t node = PROFILE_ROOT;
          places && (node = profile_walk(profile, PROFILE_ROOT, node)) != PROFILE_NONE;) {
@@ -161,30 +190,34 @@ static void emit_nodes(const struct profile *profile, struct text *text) {
         json_t *entry = build_node(region->name);
         if (region->parent != PROFILE_ROOT)
             json_object_set_new(entry, "parent", json_integer(places[region->parent]));
-        emit(text, count ? ",\n" : "\n", entry);
+        emit(output, count ? ",\n" : "\n", entry);
         places[node] = count++;
     }
 
-    text_add(text, "\n]");
+    text_add(&output->piece, "\n]");
     free(places);
 }
 
-static void emit_global(const struct profile_global *global, struct text *text) {
+static void emit_global(const struct profile_global *global, struct output *output) {
     static const char *const sections[] = {"data", "columns", "column_metadata", "nodes"};
     bool clashes = false;
     for (size_t i = 0; i < COUNT_OF(sections); i++)
         clashes |= strcmp(global->name, sections[i]) == 0;
-    emit(text, ",\n", json_sprintf("%s%s", global->name, clashes ? ".global" : ""));
-    emit(text, ":", json_string(global->value));
+    emit(output, ",\n", json_sprintf("%s%s", global->name, clashes ? ".global" : ""));
+    emit(output, ":", json_string(global->value));
 }
 
-void json_write_split(const struct profile *profile, struct text *text) {
-    text_add(text, "{\"data\":");
-    emit_rows(profile, build_split_row, text);
-    emit_columns(profile, text);
-    emit_nodes(profile, text);
+bool json_write_split(int descriptor, const void *source) {
+    const struct profile *profile = source;
+    struct output output = {.descriptor = descriptor};
+
+    text_add(&output.piece, "{\"data\":");
+    emit_rows(profile, build_split_row, &output);
+    emit_columns(profile, &output);
+    emit_nodes(profile, &output);
 
     for (uint32_t i = 0; i < profile->globals.count; i++)
-        emit_global(&profile->globals.items[i], text);
-    text_add(text, "\n}\n");
+        emit_global(&profile->globals.items[i], &output);
+    text_add(&output.piece, "\n}\n");
+    return finish(&output);
 }
