@@ -8,7 +8,8 @@
  * test/harm/test_memory.py holds them against real runs. */
 enum {
     MAP_ENTRY_BYTES = 32,
-    VIEWED_NODE_BYTES = sizeof(struct listed_node) + MAP_ENTRY_BYTES + 104,
+    VIEWED_NODE_BYTES = sizeof(struct listed_node) + MAP_ENTRY_BYTES + 44,
+    VIEWED_PATH_BYTES = 56,
     VIEWED_VALUE_BYTES = sizeof(struct journal_value) + sizeof(struct listed_value) + 24,
     VIEWED_FRAME_BYTES = sizeof(struct journal_frame) + 4 + 2 * (size_t)MAP_ENTRY_BYTES,
     NAMED_CODE_BYTES = 600,
@@ -45,8 +46,11 @@ static void add_profile_node(struct fold_cost *cost, uint64_t name_bytes, uint64
 void fold_cost_add_node(struct fold_cost *cost, const struct journal_node *node, uint32_t path) {
     enum { CALLS_AND_TIMES = 4 };
     cost->copy_bytes += node->record.words * 8u + VIEWED_NODE_BYTES;
-    if (is_new(cost, path, THE_PATH))
-        add_profile_node(cost, strlen(node->name), CALLS_AND_TIMES);
+    if (!is_new(cost, path, THE_PATH))
+        return;
+
+    cost->copy_bytes += VIEWED_PATH_BYTES;
+    add_profile_node(cost, strlen(node->name), CALLS_AND_TIMES);
 }
 
 static uint64_t cells_of(uint32_t keep) {

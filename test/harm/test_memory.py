@@ -63,6 +63,7 @@ def run_within_bound(work, trees, ranks, shape, count, config):
         (4, "own", 20000, JSON),
         (1, "same", 40000, TEXT),
         (2, "own", 20000, TEXT),
+        (1, "same", 200000, TRACE),
     ],
 )
 def test_a_profile_is_folded_to_the_bound(work, trees, ranks, shape, count, config):

@@ -77,6 +77,7 @@ struct writing {
     const struct definitions *all;
     uint32_t ranks;
     struct map strings;
+    uint32_t string_count;
     bool failed;
 };
 
@@ -91,13 +92,18 @@ static uint32_t id_of(const struct writing *writing, enum definition_kind kind, 
     return definitions_find(writing->all, kind, key);
 }
 
+static OTF2_StringRef new_string(struct writing *writing, const char *text) {
+    OTF2_GlobalDefWriter_WriteString(writing->writer, writing->string_count, text);
+    return writing->string_count++;
+}
+
+/* For a text that may have been written before. */
 static OTF2_StringRef string(struct writing *writing, const char *text) {
     uint64_t key = hash_string(0, text);
     uint32_t id = map_find(&writing->strings, key);
     if (id == MAP_NONE) {
-        id = writing->strings.count;
+        id = new_string(writing, text);
         writing->failed |= !map_add(&writing->strings, key, id);
-        OTF2_GlobalDefWriter_WriteString(writing->writer, id, text);
     }
 
     return id;
@@ -219,7 +225,7 @@ static void write_regions(struct writing *writing) {
     uint32_t id = 0;
     EACH(writing, DEFINED_REGION) {
         const struct defined_region *region = definition->bytes;
-        OTF2_StringRef name = string(writing, region->name);
+        OTF2_StringRef name = new_string(writing, region->name);
         OTF2_GlobalDefWriter_WriteRegion(writing->writer, id++, name, name, empty, region->role,
                                          region->paradigm, OTF2_REGION_FLAG_NONE, empty, 0, 0);
     }
@@ -338,14 +344,34 @@ static bool move_up(const char *scratch, const char *folder, const char *name, b
     return moved;
 }
 
+/* Refusing a second chunk makes OTF2 write the first. It would otherwise hold the whole file. */
+static void *lend_one_chunk(void *unused, OTF2_FileType type, OTF2_LocationRef location,
+                            void **chunk, uint64_t bytes) {
+    (void)unused, (void)type, (void)location;
+    if (*chunk)
+        return NULL;
+
+    *chunk = malloc(bytes);
+    return *chunk;
+}
+
+static void free_chunk(void *unused, OTF2_FileType type, OTF2_LocationRef location, void **chunk,
+                       bool final) {
+    (void)unused, (void)type, (void)location, (void) final;
+    free(*chunk);
+    *chunk = NULL;
+}
+
 bool archive_write_whole(const char *folder, const char *scratch, const struct definitions *all,
                          int64_t date_offset_ns) {
+    static const OTF2_MemoryCallbacks memory = {lend_one_chunk, free_chunk};
     struct writing writing = {.all = all, .ranks = all->of[DEFINED_RANK].count};
     otf2_take_failure();
 
     OTF2_Archive *archive =
         fits_in_a_file(all, 2) ? otf2_open(scratch, ARCHIVE_FOR_WHOLE_TRACE) : NULL;
-    writing.writer = archive ? OTF2_Archive_GetGlobalDefWriter(archive) : NULL;
+    if (archive && OTF2_Archive_SetMemoryCallbacks(archive, &memory, NULL) == OTF2_SUCCESS)
+        writing.writer = OTF2_Archive_GetGlobalDefWriter(archive);
 
     if (writing.writer) {
         describe(archive, &writing);

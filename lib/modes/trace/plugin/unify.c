@@ -89,28 +89,37 @@ static bool share_ids(const struct tracer_team *team, const struct definitions *
     return shared;
 }
 
-bool unify_together(const struct recording *recording, const struct tracer_team *team) {
-    const struct definitions *own = &recording->definitions;
+/* Merging only appends, so the rank's own definitions are the first `counts` of each kind. */
+static bool write_own(const struct recording *recording, const uint32_t *counts,
+                      const struct definitions *ids) {
+    struct definitions own = recording->definitions;
+    for (int kind = 0; kind < DEFINED_KINDS; kind++)
+        own.of[kind].count = counts[kind];
+
+    return archive_write_rank(recording->folder.bytes, &own, ids, &recording->clocks.own);
+}
+
+/* The others' definitions are merged into the rank's own, which spares a copy of every name. */
+bool unify_together(struct recording *recording, const struct tracer_team *team) {
+    struct definitions *all = &recording->definitions, ids = {0};
     const struct alignment *clock = &recording->clocks.own;
-    struct definitions all = {0}, ids = {0};
+    uint32_t own_counts[DEFINED_KINDS];
+    for (int kind = 0; kind < DEFINED_KINDS; kind++)
+        own_counts[kind] = all->of[kind].count;
+
     uint32_t rank = recording->rank, step = 1;
-    bool whole = recording->folder.length && !clock->by_date && merge(&all, own);
+    bool whole = recording->folder.length && !clock->by_date;
     for (; step < recording->size && !(rank & step); step *= 2) {
         if (rank + step < recording->size)
-            whole &= receive_definitions(team, rank + step, &all);
+            whole &= receive_definitions(team, rank + step, all);
     }
-    if (rank != 0) {
-        send_definitions(team, rank - step, whole ? &all : NULL);
-        definitions_free(&all);
-    }
+    if (rank != 0)
+        send_definitions(team, rank - step, whole ? all : NULL);
 
-    whole = share_ids(team, rank == 0 && whole ? &all : NULL, &ids) && whole;
-    whole = team->all(
-        whole && archive_write_rank(recording->folder.bytes, own, rank == 0 ? &all : &ids, clock));
-    whole = team->all(whole && (rank != 0 || write_whole(recording, &all, clock)));
-    definitions_free(&all);
+    whole = share_ids(team, rank == 0 && whole ? all : NULL, &ids) && whole;
+    whole = team->all(whole && write_own(recording, own_counts, rank == 0 ? all : &ids));
     definitions_free(&ids);
-    return whole;
+    return team->all(whole && (rank != 0 || write_whole(recording, all, clock)));
 }
 
 static const char *part_path(struct text *path, const struct recording *recording, uint32_t rank) {
@@ -141,7 +150,23 @@ static bool merge_part(const struct recording *recording, const char *path, uint
     return merged;
 }
 
+/* A lone rank's definitions are the whole trace's, so they need no copy. */
+static bool unify_alone(const struct recording *recording) {
+    const struct definitions *own = &recording->definitions;
+    struct defined_rank *described = rank_in(own, 0);
+    if (!described)
+        return false;
+
+    struct alignment first = described->clock;
+    alignment_by_date(&described->clock, &first);
+    return archive_write_rank(recording->folder.bytes, own, own, &described->clock) &&
+           write_whole(recording, own, &described->clock);
+}
+
 bool unify_apart(const struct recording *recording) {
+    if (recording->size == 1)
+        return unify_alone(recording);
+
     struct text path = {0}, packed = {0};
     struct definitions all = {0};
     struct alignment first = {0};
