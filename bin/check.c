@@ -53,8 +53,10 @@ static void print_channel(const struct spec_channel *channel) {
 
     for (uint32_t i = 0; i < channel->metadata.count; i++) {
         const struct spec_metadata *entry = &channel->metadata.items[i];
-        text_printf(&raw, " metadata(%s=%s)", entry->file ? "file" : entry->name,
-                    entry->file ? entry->file : entry->value);
+        if (entry->file)
+            text_printf(&raw, " metadata(file=%s)", entry->file);
+        else
+            text_printf(&raw, " metadata(%s=%s)", entry->name, entry->value);
     }
 
     text_add_printable(&line, text_string(&raw));

@@ -1,6 +1,6 @@
 # The demo and the benchmarks.
 
-.PHONY: demo bench bench-calls bench-jobs
+.PHONY: demo bench bench-calls bench-frames bench-jobs
 # Benchmarks must not share the cores, even under -j.
 ifneq ($(filter bench%,$(MAKECMDGOALS)),)
 .NOTPARALLEL:
@@ -28,10 +28,17 @@ $(BUILD)/bench/%: test/bench/%.c test/bench/batches.h $(SETTINGS)
 	$(call say,CC)$(MPICC) $(SOURCE_FLAGS) $(WARNINGS) -O2 $< -o $@ -ldl
 
 # PEERS lists other profilers' shared libraries, to measure beside ours.
-bench: bench-calls bench-jobs
+bench: bench-calls bench-frames bench-jobs
 bench-calls: all $(BUILD)/bench/overhead $(BUILD)/bench/idle
 	@test/bench/calls $(abspath $(BUILD)/bench/overhead $(SHARED_LIBRARY) $(PEERS))
 	@CALI_CONFIG= RANKTAP_CONFIG= $(BUILD)/bench/idle
+
+bench-frames: all
+	@mkdir -p $(BUILD)/bench
+	@$(CC) -O2 -D_GNU_SOURCE -shared -fPIC test/bench/mode_frames.c -o $(BUILD)/bench/mode_frames.so $(USE_RANKTAP)
+	@$(CC) -O2 -D_GNU_SOURCE test/bench/mode_frames.c -o $(BUILD)/bench/mode_frames $(USE_RANKTAP) -ldl
+	@cd $(BUILD)/bench && RANKTAP_PLUGIN_PATH=. RANKTAP_CONFIG='spot(output=/dev/null,mode_frames)' \
+	    ./mode_frames ./mode_frames.so
 
 bench-jobs: all $(BUILD)/bench/pingpong $(BUILD)/bench/skewed $(BUILD)/demo/solver
 	@test/bench/jobs $(MPIEXEC) $(abspath $(BUILD))

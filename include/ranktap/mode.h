@@ -276,7 +276,7 @@ struct ranktap_host {
      * region. Call `leave` only if `enter` returned true. */
     bool (*enter)(uint32_t type);
     void (*leave)(uint32_t type);
-    /* For the program's threads, also in hooks with a scope. Adds a value of a `shared_metric` to
+    /* For the program's threads, also in hooks with a scope. Adds a value to
      * the thread's innermost frame, and to one row of a table, which channels `show` with
      * RANKTAP_IN_TABLE. `key` is any number that stands for this row alone: `name` is read only
      * when the key is new. `table` must stay valid. No lock, and no allocation after the first

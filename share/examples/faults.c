@@ -27,9 +27,11 @@ static bool faults_open(const struct ranktap_host *host, struct ranktap_channel 
     (void)state;
     if (!in_mpi && !host->enabled(channel, "faults"))
         return false;
+
     host->counter(channel, "faults", "count");
     for (size_t i = 0; i < sizeof columns / sizeof columns[0]; i++)
         host->column(channel, &columns[i]);
+
     host->watch(channel, RANKTAP_ANNOTATIONS | (in_mpi ? RANKTAP_MPI_CALL : 0));
     if (in_mpi)
         host->profile_mpi(channel, false);

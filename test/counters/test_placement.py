@@ -9,6 +9,7 @@ from harness import MPIEXEC, OPEN_MPI, PREFIX
 
 CONFIG = "spot(output=run.cali,overwrite)"
 TWO_CORES = "package:1 core:2 pu:1"
+from printed_traces import needs_tracing
 
 pytestmark = pytest.mark.skipif(
     not (PREFIX / "lib/ranktap/placement.so").exists() or not {0, 1} <= os.sched_getaffinity(0),
@@ -126,3 +127,10 @@ def test_traffic_on_one_host_stays_within_it(work, build):
     run = work.report()
     assert run["locality"]["bytes_within_hosts"] == run["p2p"]["bytes_sent"] > 0
     assert run["locality"]["messages_between_hosts"] == 0
+
+
+@needs_tracing
+@pytest.mark.parametrize("config", ["trace", "trace,spot", "spot,trace"])
+def test_a_trace_has_placement_wherever_it_stands(work, build, config):
+    work.mpirun(1, build("test/mpi/ring.c"), config=config)
+    assert [rank["rank"] for rank in work.report("ranktap-trace/profile.cali")["placement"]] == [0]

@@ -6,7 +6,8 @@ import subprocess
 import hatchet
 import pytest
 import thicket
-from harness import OPEN_MPI, PREFIX, regions
+from harness import OPEN_MPI, PREFIX, SOURCE, regions
+from plugins import build_plugin
 from printed_traces import Trace, needs_tracing
 
 PACKAGE = PREFIX / "lib/pkgconfig/ranktap-ga.pc"
@@ -39,9 +40,9 @@ def wrappers():
 
 @pytest.fixture
 def launch(work, build, wrappers):
-    def launch_case(case, config=CONFIG, ranks=2, **options):
+    def launch_case(case, config=CONFIG, ranks=2, env=ENV, **options):
         program = build("test/ga/traffic.c", link=(*wrappers, *GA))
-        return work.mpirun(ranks, program, case, config=config, env=ENV, **options)
+        return work.mpirun(ranks, program, case, config=config, env=env, **options)
 
     return launch_case
 
@@ -223,3 +224,10 @@ def test_the_page_lists_the_arrays(launch, browse):
     launch("calls")
     cells = browse(["report", "run.cali"], 'return texts("#arrays td")')
     assert cells[cells.index("line") :][:4] == ["line", "12", "528 B", "63.6%"]
+
+
+def test_calls_inside_another_modes_frame_are_counted(work, launch):
+    build_plugin(work, SOURCE / "test/mpi/library_mode.c", "library.so")
+    launch("other_mode", CONFIG + ",library", env={**ENV, "RANKTAP_PLUGIN_PATH": work.folder})
+    found = regions(work.report())
+    assert found["typed", "GA_Get"]["calls"] == found["named", "GA_Get"]["calls"] == 2 * 8000

@@ -1,5 +1,8 @@
 /* Global Arrays programs of known traffic. The argument names one. */
+#include "../mpi/library_mode.h"
+
 #include <caliper/cali.h>
+#include <dlfcn.h>
 #include <ga.h>
 #include <macdecls.h>
 #include <mpi.h>
@@ -208,6 +211,14 @@ static void hammer(int owner) {
     }
 }
 
+/* Calls inside the frames of another mode are the program's, and not GA's own. */
+static void in_other_mode(void) {
+    void *mode = dlopen("./library.so", RTLD_NOW);
+    __typeof__(library_call) *call = mode ? dlsym(mode, "library_call") : NULL;
+    if (!call || !call(LIBRARY_TYPED, "typed", rhythm) || !call(LIBRARY_NAMED, "named", rhythm))
+        abort();
+}
+
 int main(int argc, char **argv) {
     MPI_Init(&argc, &argv);
     GA_Initialize();
@@ -236,6 +247,8 @@ int main(int argc, char **argv) {
         abandoned();
     if (strcmp(argv[1], "types") == 0)
         types();
+    if (strcmp(argv[1], "other_mode") == 0)
+        in_other_mode();
     GA_Terminate();
     return MPI_Finalize();
 }

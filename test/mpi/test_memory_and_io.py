@@ -63,3 +63,11 @@ def test_a_program_without_regions_gets_the_whole_run(work, build):
     rows = result.stderr.splitlines()
     assert rows[1].split()[::4] == ["(run)", "100.000000", f"{run['Avg written']:.0f}"]
     assert any(row.startswith("  MPI_Barrier ") for row in rows)
+
+
+@pytest.mark.parametrize("config", ["runtime-profile", "sample-profile"])
+def test_every_profile_of_single_ranks_has_the_columns(work, build, config):
+    options = "output=each,io.bytes,mem.highwatermark,region.count"
+    work.mpirun(1, build("test/mpi/ring.c"), config=f"{config}({options})")
+    columns = read_columns(work / "each.cali", 0)["main",]
+    assert {"Bytes read", "Bytes written", "Mem HWM MB", "Calls"} <= set(columns)

@@ -1,27 +1,20 @@
 """Modes built outside the tree, against the installed header."""
 
+import csv
 import json
 import mmap
+import re
 
 import hatchet
 import pytest
 from harness import MPIEXEC, PREFIX, SOURCE
+from plugins import build_plugin
 from readers import read_columns, read_globals
 
 RING = "test/mpi/ring.c"
 EXAMPLE = PREFIX / "share/ranktap/examples/faults.c"
 TRIAL = SOURCE / "test/mpi/trial_mode.c"
 KERNEL = ("main", "steps", "compute", "kernel")
-
-
-def build_plugin(work, source, name, *flags):
-    """Returns the environment that finds it."""
-    found = work.run(
-        ["pkg-config", "--cflags", "ranktap"], env={"PKG_CONFIG_PATH": PREFIX / "lib/pkgconfig"}
-    )
-    flags = ["-shared", "-fPIC", "-Wall", "-Werror", *found.stdout.split(), *flags]
-    work.run(["cc", *flags, source, "-o", name])
-    return {"RANKTAP_PLUGIN_PATH": f"{work / 'absent'}:{work.folder}"}
 
 
 def test_the_example_shows_in_hatchet_and_the_report(work, build):
@@ -48,11 +41,35 @@ def test_the_example_shows_in_hatchet_and_the_report(work, build):
     assert "faults.mpi" in work.ranktap("options", env=env).stdout
 
 
+def test_the_manuals_mode_gives_its_table_and_its_finding(work, build):
+    example = PREFIX / "share/ranktap/examples/tags.c"
+    steps = re.findall(r"```c\n(.*?)```", (SOURCE / "share/doc/modes.md").read_text(), re.S)
+    assert example.read_text().endswith("\n".join(steps)) and len(steps) == 5
+
+    env = build_plugin(work, example, "tags.so")
+    config = "spot(output=run.cali,tags),spot(output=other.cali,tags)"
+    job = work.mpirun(2, build("test/mpi/tagged.c"), config=config, env=env, timeout=60)
+    assert job.messages == []
+
+    run = work.report()
+    expected = [("tag 7", 10001, 80008, 10001), ("tag 9", 3, 3000, 0)]
+    keys = ("name", "messages", "bytes", "small")
+    assert [tuple(row[key] for key in keys) for row in run["tables"]["tags"]["rows"]] == expected
+    (finding,) = (f for f in run["findings"] if f["kind"] == "small_under_one_tag")
+    assert "tag 7" in finding["text"]
+
+    lines = work.ranktap("report", "--format=csv", "--table=tags", "run.cali").stdout.splitlines()
+    assert [int(row["bytes"]) for row in csv.DictReader(lines)] == [80008, 3000]
+    for form in ("text", "html"):
+        page = work.ranktap("report", f"--format={form}", "run.cali").stdout
+        assert "Small messages" in page and "Many small messages under one tag" in page
+
+
 def test_every_hook_runs_whatever_the_file_is_called(work, build):
     env = build_plugin(work, TRIAL, "unrelated.so")
     config = "spot(output=run.cali,trial,trial.step=7)"
     result = work.mpirun(2, build(RING), config=config, env=env)
-    assert result.stderr == "trial closed\n" * 2
+    assert result.stderr == "entries 10, stops 1, starts 12, switches 21, items 8\n" * 2
     run = read_columns(work / "run.cali")
     assert run[KERNEL]["Depths"] == 20 * 4
     assert (run[KERNEL[:-1]]["Rise"], run[KERNEL[:-1]]["Own rise"]) == (20 * 3 * 7, 20 * 2 * 7)
@@ -67,7 +84,10 @@ def test_a_plugin_that_does_not_fit_costs_only_its_option(work, build, fault):
         (work / "trial.so").write_text("no shared object")
     result = work.mpirun(2, build(RING), config="spot(output=run.cali,trial)", env=env)
     refusal, ignored = result.messages
-    assert "trial.so" in refusal and ("ABI 1 to 2" if fault == "abi" else "cannot be loaded") in refusal
+    assert (
+        "trial.so" in refusal
+        and ("ABI 1 to 2" if fault == "abi" else "cannot be loaded") in refusal
+    )
     assert "'trial' is ignored" in ignored
     assert read_columns(work / "run.cali")[KERNEL]["Calls (total)"] == 20
     assert len(work.report()["warnings"]) == 2
@@ -103,3 +123,9 @@ def test_a_message_names_its_communicator_and_tag(work, build):
         numbers[size // 10].add(communicator)
     (world,), (first,), (second,) = numbers.values()
     assert world == 1 and len({0, world, first, second}) == 4
+
+
+def test_a_plugin_of_the_first_release_runs_without_a_rebuild(work, build):
+    env = build_plugin(work, SOURCE / "test/mpi/first_abi_mode.c", "first.so")
+    result = work.mpirun(1, build(RING), config="spot(output=run.cali,first)", env=env)
+    assert result.stderr == "mpi_start 0\nmpi_start 1\n"

@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #ifndef TRIAL_ABI
 #define TRIAL_ABI RANKTAP_MODE_ABI
@@ -10,7 +11,7 @@
 
 static const struct ranktap_host *host;
 static uint32_t depths, sent;
-static unsigned threads, iterations;
+static unsigned threads, iterations, entries, stops, starts, switches, items;
 static uint64_t step;
 
 static const struct ranktap_option options[] = {
@@ -24,6 +25,11 @@ static const struct ranktap_column columns[] = {
     {"sum#rise", "Rise", "", "trial.rise", RANKTAP_SUM, RANKTAP_UINT, 0},
     {"sum#rise.self", "Own rise", "", "trial.rise.self", RANKTAP_SUM, RANKTAP_UINT, 0},
 };
+
+static void take(void *state, const void *item) {
+    (void)state;
+    items += *(const unsigned *)item;
+}
 
 static bool trial_open(const struct ranktap_host *given, struct ranktap_channel *channel,
                        void **state) {
@@ -43,12 +49,35 @@ static bool trial_open(const struct ranktap_host *given, struct ranktap_channel 
         host->column(channel, &columns[i]);
     host->watch(channel, RANKTAP_ANNOTATIONS);
     host->profile_mpi(channel, true);
+    host->subscribe(channel, "trial", take);
     return true;
 }
 
 static void trial_thread_start(struct ranktap_scope *scope) {
     threads++;
     host->listen(scope, true);
+}
+
+static void trial_thread_stop(struct ranktap_scope *scope) {
+    (void)scope;
+    stops++;
+}
+
+static void trial_enter(struct ranktap_scope *scope, const struct ranktap_frame *frame) {
+    (void)scope;
+    entries += strcmp(frame->name, "kernel") == 0;
+}
+
+static void trial_mpi_start(void *state, struct ranktap_channel *channel, bool done) {
+    (void)state, (void)channel;
+    starts = 10 * starts + 1 + done;
+    host->publish("trial", &(unsigned){4});
+    host->publish("another topic", &(unsigned){100});
+}
+
+static void trial_recording(void *state, bool on) {
+    (void)state;
+    switches = 10 * switches + 1 + on;
 }
 
 static void trial_read(struct ranktap_scope *scope, uint64_t *counters) {
@@ -80,7 +109,8 @@ static void trial_flush(void *state, struct ranktap_channel *channel) {
 
 static void trial_close(void *state) {
     (void)state;
-    fputs("trial closed\n", stderr);
+    fprintf(stderr, "entries %u, stops %u, starts %u, switches %u, items %u\n", entries, stops,
+            starts, switches, items);
 }
 
 const struct ranktap_mode ranktap_mode = {.abi = TRIAL_ABI,
@@ -89,9 +119,13 @@ const struct ranktap_mode ranktap_mode = {.abi = TRIAL_ABI,
                                           .options = options,
                                           .open = trial_open,
                                           .thread_start = trial_thread_start,
+                                          .thread_stop = trial_thread_stop,
                                           .read = trial_read,
+                                          .enter = trial_enter,
                                           .leave = trial_leave,
                                           .message = trial_message,
                                           .iteration = trial_iteration,
                                           .flush = trial_flush,
-                                          .close = trial_close};
+                                          .close = trial_close,
+                                          .mpi_start = trial_mpi_start,
+                                          .recording = trial_recording};

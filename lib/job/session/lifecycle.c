@@ -268,9 +268,12 @@ void lifecycle_adopt(const char *text, const struct origin *origin, uint64_t run
 
 void lifecycle_lacks_ranks(const char *ranks) {
     struct error words;
-    bool several = strpbrk(ranks, ",-");
-    error_format(&words, "%s %s ran without ranktap or without its config, and %s missing",
-                 several ? "ranks" : "rank", ranks, several ? "are" : "is");
+    if (strpbrk(ranks, ",-"))
+        error_format(&words, "ranks %s ran without ranktap or without its config, and are missing",
+                     ranks);
+    else
+        error_format(&words, "rank %s ran without ranktap or without its config, and is missing",
+                     ranks);
 
     for (uint32_t i = 0; i < runtime.channels.count; i++) {
         if (runtime.channels.items[i]->automatic)

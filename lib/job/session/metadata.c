@@ -63,8 +63,7 @@ static void note(const struct profile_global *global) {
     runtime_add_note(NULL, &row);
 }
 
-/* A profile never frees a string, so a global that keeps changing needs a fresh one now and then.
- */
+/* A profile never frees a string. If a global keeps changing, all move to a fresh profile. */
 static void shed_old_values(void) {
     struct profile *fresh =
         globals->interned.count > 4 * globals->globals.count + 1000 ? profile_new() : NULL;
@@ -124,16 +123,21 @@ static void describe_command(void) {
         text_add(&command, at ? " " : "");
         size_t start = command.length;
         secrets_add_argument(&command, raw.bytes + at, before);
-        text_printf(&list, "%c%s", at ? ',' : '[', command.failed ? "" : command.bytes + start);
+
+        text_add_char(&list, at ? ',' : '[');
+        if (!command.failed)
+            text_add(&list, command.bytes + start);
         before = raw.bytes + at;
     }
     text_add_char(&list, ']');
+
     metadata_default_text("command", text_string(&command));
     metadata_default_text("cmdline", text_string(&list));
     if (realpath("/proc/self/exe", path)) {
         metadata_default_text("executablepath", path);
         metadata_default_text("executable", basename(path));
     }
+
     text_free(&raw);
     text_free(&command);
     text_free(&list);
@@ -238,8 +242,12 @@ static void describe_hosts(struct profile *profile) {
         const char *host = profile->ranks.items[i].host; /* One address for each name. */
         if (map_find(&seen, (uintptr_t)host) != MAP_NONE || !map_add(&seen, (uintptr_t)host, 0))
             continue;
-        if (++count <= HOSTS_LISTED + 1)
-            text_printf(&hosts, "%s%s", count > 1 ? "," : "", count > HOSTS_LISTED ? "..." : host);
+
+        count++;
+        if (count <= HOSTS_LISTED)
+            text_printf(&hosts, "%s%s", count > 1 ? "," : "", host);
+        else if (count == HOSTS_LISTED + 1)
+            text_add(&hosts, ",...");
     }
 
     profile_set_text(profile, "hosts", text_string(&hosts));
