@@ -19,8 +19,11 @@ int arguments_choose(const char *command, const char *option, const char *word,
     }
 
     struct text choices = {0};
-    for (int i = 0; i < count; i++)
-        text_printf(&choices, "%s'%s'", i == 0 ? "" : i < count - 1 ? ", " : " or ", names[i]);
+    for (int i = 0; i < count; i++) {
+        if (i > 0)
+            text_add(&choices, i < count - 1 ? ", " : " or ");
+        text_printf(&choices, "'%s'", names[i]);
+    }
 
     command_misused(command, "--%s takes %s, not '%s'", option, text_string(&choices), word);
     text_free(&choices);

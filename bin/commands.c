@@ -14,8 +14,8 @@ int command_misused(const char *command, const char *format, ...) {
     va_start(arguments, format);
     text_vprintf(&reason, format, arguments);
     va_end(arguments);
-    message_print("%s; see 'ranktap %s --help'", text_string(&reason), command);
 
+    message_print("%s; see 'ranktap %s --help'", text_string(&reason), command);
     text_free(&reason);
     return EXIT_USAGE;
 }
@@ -24,7 +24,7 @@ int command_bad_option(char **argv, int result) {
     const char *word = argv[optind - 1];
     if (result == ':')
         return command_misused(argv[0], "%s needs a value", word);
-    if (optopt && strncmp(word, "--", 2) != 0)
+    if (optopt && !has_prefix(word, "--"))
         return command_misused(argv[0], "unknown option '-%c'", optopt);
     return command_misused(argv[0], "unknown option '%s'", word);
 }
@@ -33,7 +33,11 @@ int command_finish(int status) {
     errno = 0;
     if (fflush(stdout) == 0 && !ferror(stdout))
         return status;
-    message_print("cannot write the output%s%s", errno ? ": " : "", errno ? strerror(errno) : "");
+
+    if (errno)
+        message_print("cannot write the output: %s", strerror(errno));
+    else
+        message_print("cannot write the output");
     return EXIT_BAD_DATA;
 }
 

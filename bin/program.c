@@ -36,7 +36,7 @@ static const char *mpi_of(const char *library) {
         {"libmpi_cxx", "Open MPI"}};
 
     for (size_t i = 0; i < COUNT_OF(families); i++) {
-        if (strncmp(library, families[i][0], strlen(families[i][0])) == 0)
+        if (has_prefix(library, families[i][0]))
             return families[i][1];
     }
 

@@ -20,7 +20,7 @@ static const char usage[] =
     "  --time=TIME        measure for about this long; 3s by default\n"
     "  -h, --help         print this help\n";
 
-enum { IDLE_POLL_US = 5000, PARTING_US = 100000 };
+enum { IDLE_POLL_US = 5000, FINALIZE_DELAY_US = 100000 };
 
 struct request {
     const char *output;
@@ -59,20 +59,29 @@ struct partners {
     int far, near;
 };
 
+static int main_partner(struct partners partners) {
+    return partners.far < INT_MAX ? partners.far : partners.near;
+}
+
 static struct partners find_partners(int rank) {
     MPI_Comm node;
     int leader = rank;
     MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, rank, MPI_INFO_NULL, &node);
     MPI_Bcast(&leader, 1, MPI_INT, 0, node);
-
     MPI_Comm_free(&node);
-    int lowest[2] = {leader ? rank : INT_MAX, rank && !leader ? rank : INT_MAX};
+
+    int lowest[2] = {INT_MAX, INT_MAX};
+    if (leader != 0)
+        lowest[0] = rank;
+    else if (rank != 0)
+        lowest[1] = rank;
+
     MPI_Allreduce(MPI_IN_PLACE, lowest, 2, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
     return (struct partners){lowest[0], lowest[1]};
 }
 
 /* A barrier at which ranks sleep, so that they take no core from the two that measure. */
-static void rest_until_all_arrive(void) {
+static void sleeping_barrier(void) {
     MPI_Request request;
     MPI_Ibarrier(MPI_COMM_WORLD, &request);
     for (int done = false; MPI_Test(&request, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && !done;)
@@ -86,8 +95,7 @@ static int write_model(const struct request *request, const struct network *netw
                        const struct timings *timings, struct partners partners) {
     struct text model = {0};
     text_printf(&model, "# Measured between rank 0 and rank %d, on %s: an empty message takes ",
-                partners.far < INT_MAX ? partners.far : partners.near,
-                partners.far < INT_MAX ? "two nodes" : "one node");
+                main_partner(partners), partners.far < INT_MAX ? "two nodes" : "one node");
     units_add_time(&model, timings->sizes[0].one_way * UNITS_SECOND);
     text_add(&model, ", and large ones move at ");
     units_add_bytes(&model, network->bandwidth);
@@ -117,15 +125,16 @@ static int write_model(const struct request *request, const struct network *netw
 static int calibrate(const struct request *request, int rank) {
     static char out[MEASURE_LARGEST_BYTES], in[MEASURE_LARGEST_BYTES];
     struct partners partners = find_partners(rank);
-    int partner = partners.far < INT_MAX ? partners.far : partners.near;
+    int partner = main_partner(partners);
     struct probe probe = {rank ? 0 : partner, rank == 0, request->seconds, out, in};
     struct timings timings = {0};
+
     /* Pages never written would all be one page, which stays in the cache. */
     if (rank == 0 || rank == partner || rank == partners.near)
         memset(out, 1, sizeof out);
     if (rank == 0 || rank == partner)
         measure_network(&probe, &timings);
-    rest_until_all_arrive();
+    sleeping_barrier();
 
     struct network network = rank ? network_default(NETWORK_FLAT) : fit_network(&timings);
     if (partners.near != partner && partners.near < INT_MAX && (!rank || rank == partners.near)) {
@@ -134,7 +143,8 @@ static int calibrate(const struct request *request, int rank) {
         network.node_bandwidth =
             MEASURE_LARGEST_BYTES / measure_one_way(&probe, MEASURE_LARGEST_BYTES);
     }
-    rest_until_all_arrive();
+
+    sleeping_barrier();
     return rank ? EXIT_DONE : write_model(request, &network, &timings, partners);
 }
 
@@ -178,7 +188,7 @@ int main(int argc, char **argv) {
 
     /* MPICH over UCX's TCP can hang if one rank finalizes while another is still in a call. */
     MPI_Barrier(MPI_COMM_WORLD);
-    usleep(PARTING_US);
+    usleep(FINALIZE_DELAY_US);
     MPI_Finalize();
     return command_finish(status);
 }

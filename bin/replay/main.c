@@ -1,7 +1,9 @@
 #include "../arguments.h"
 #include "../commands.h"
 
+#include "tools/analyze/load.h"
 #include "tools/replay/items.h"
+#include "tools/replay/plan.h"
 #include "tools/replay/prediction.h"
 #include "tools/report/documents/html.h"
 
@@ -97,7 +99,6 @@ static int read_option(struct request *request, const struct option *option) {
     case 'n':
         request->network = optarg;
         break;
-
     case 'm':
         request->mapping = optarg;
         break;
@@ -109,7 +110,7 @@ static int read_option(struct request *request, const struct option *option) {
     case 'j':
         done = arguments_read_whole("replay", option->name, optarg, 1, &request->job);
         request->job_unused = true;
-        request->last_job = request->job > request->last_job ? request->job : request->last_job;
+        request->last_job = MAX(request->job, request->last_job);
         break;
     case 'r':
         done = arguments_read_whole("replay", option->name, optarg, 1, &request->ranks_per_node);
@@ -208,14 +209,14 @@ static int add_job(struct workload *workload, const struct request *request, str
             continue;
 
         if (workload->jobs.count > 1)
-            items_blame(&error, "for %s", job->name);
+            items_add_context(&error, "for %s", job->name);
         return misused(whatif->option->name, &error);
     }
 
     if (job_plan(job, request->partial, &error))
         return EXIT_DONE;
 
-    items_blame(&error, "%s", job->name);
+    items_add_context(&error, "%s", job->name);
     return fail(&error);
 }
 
@@ -240,6 +241,14 @@ static int load_workload(struct workload *workload, const struct request *reques
                                                                        : misused("mapping", &error);
 }
 
+static bool write_prediction(const struct prediction *prediction, const struct request *request) {
+    if (request->format == FORMAT_JSON)
+        return prediction_write_json(stdout, prediction);
+    if (request->format == FORMAT_HTML)
+        return html_write_page(stdout, prediction_write_json, prediction);
+    return prediction_write_text(stdout, prediction, &request->options);
+}
+
 static int predict(struct prediction *prediction, const struct request *request, char **names) {
     int status = choose_network(prediction, request);
     if (status == EXIT_DONE)
@@ -258,11 +267,7 @@ static int predict(struct prediction *prediction, const struct request *request,
     if (!prediction_run(prediction, &error))
         return fail(&error);
 
-    bool done = request->format == FORMAT_JSON ? prediction_write_json(stdout, prediction)
-                : request->format == FORMAT_HTML
-                    ? html_write_page(stdout, prediction_write_json, prediction)
-                    : prediction_write_text(stdout, prediction, &request->options);
-    return done ? EXIT_DONE : out_of_memory();
+    return write_prediction(prediction, request) ? EXIT_DONE : out_of_memory();
 }
 
 int main(int argc, char **argv) {

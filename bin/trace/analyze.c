@@ -2,6 +2,8 @@
 #include "../arguments.h"
 #include "../commands.h"
 #include "tools/analyze/analysis.h"
+#include "tools/analyze/load.h"
+#include "tools/analyze/passes.h"
 
 #include <getopt.h>
 

@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/keep.h"
 #include "base/words.h"
+#include "tools/analyze/load.h"
 #include "tools/analyze/window.h"
 
 #include <ctype.h>

@@ -3,21 +3,9 @@
 
 #include "tools/analyze/skew.h"
 #include "tools/analyze/trace.h"
+#include "tools/analyze/waits.h"
 #include "tools/report/findings/findings.h"
 #include "tools/report/render.h"
-
-enum wait_kind {
-    WAIT_LATE_SENDER,
-    WAIT_LATE_RECEIVER,
-    WAIT_AT_BARRIER,
-    WAIT_AT_ALL_TO_ALL,
-    WAIT_LATE_BROADCAST,
-    WAIT_EARLY_REDUCE,
-    WAIT_EARLY_SCAN,
-    WAIT_KINDS
-};
-
-extern const struct finding_kind wait_names[WAIT_KINDS];
 
 /* What a rank was doing, and how much waiting that accounts for. */
 struct culprit {
@@ -68,10 +56,9 @@ struct analysis {
     struct findings findings;
 };
 
-/* False when memory runs out; free it either way. */
-bool analysis_build(struct analysis *analysis, const struct trace *trace,
-                    bool show_progress) MUST_CHECK;
 void analysis_free(struct analysis *analysis);
+/* Sorts culprits longest first. */
+int analysis_compare_culprits(const void *left, const void *right);
 
 /* Whether the ranks' clocks differ so much that time in transfers cannot be told from the skew. */
 bool analysis_skew_hides_transfer(const struct analysis *analysis);

@@ -1,7 +1,7 @@
-/* Works out why each awaited rank was late. Since the two ranks last met, the late one has spent
- * longer than the waiting one somewhere: the call path with the greatest excess is blamed. If that
- * is a call in which it was itself waiting, the blame passes on to that wait's origin. */
-#include "tools/analyze/waits.h"
+/* Since the two ranks last met, the late one has spent longer than the waiting one somewhere: the
+ * call path with the greatest excess is blamed. If that is a call in which it was itself waiting,
+ * the blame passes on to that wait's origin. */
+#include "tools/analyze/blame.h"
 
 #include "tools/analyze/tally.h"
 
@@ -18,9 +18,10 @@ enum {
 struct blame {
     uint32_t path;   /* Where the cause fell behind. */
     uint32_t origin; /* The call whose wait this one passes on, or else itself. */
-    bool passed;     /* While its chain is being followed. */
+    bool is_visited; /* While its chain is being followed. */
 };
 
+/* When a thread was last known to be level with others. */
 struct meeting {
     uint32_t thread;
     uint64_t ns;
@@ -188,8 +189,8 @@ static void blame_wait(struct blamer *blamer, uint32_t call) {
     const struct trace *trace = blamer->trace;
     const struct wait *wait = &blamer->waits[call];
     uint64_t from_ns = last_met_ns(blamer, call);
-    struct stretch own = stretch_before(trace, call, from_ns),
-                   late = stretch_before(trace, wait->cause, from_ns);
+    struct stretch own = stretch_before(trace, call, from_ns);
+    struct stretch late = stretch_before(trace, wait->cause, from_ns);
     if ((is_long(own) || is_long(late)) && (own.to_ns - from_ns) / NARROWED_TO_WAITS > wait->ns) {
         from_ns = own.to_ns - NARROWED_TO_WAITS * wait->ns;
         own = stretch_before(trace, call, from_ns);
@@ -248,10 +249,10 @@ static void blame_each(struct blamer *blamer, struct progress *progress) {
 /* Points the whole chain at its first wait. Wrong clocks can close a chain into a ring. */
 static uint32_t find_origin(struct blame *blames, uint32_t call) {
     uint32_t first = call;
-    for (; !blames[first].passed && blames[first].origin != first; first = blames[first].origin)
-        blames[first].passed = true;
+    for (; !blames[first].is_visited && blames[first].origin != first; first = blames[first].origin)
+        blames[first].is_visited = true;
 
-    for (uint32_t next; blames[call].passed; call = next) {
+    for (uint32_t next; blames[call].is_visited; call = next) {
         next = blames[call].origin;
         blames[call] = (struct blame){blames[call].path, first, false};
     }
@@ -259,29 +260,32 @@ static uint32_t find_origin(struct blame *blames, uint32_t call) {
     return first;
 }
 
-/* A rank's threads can wait at once, so only its longest adds to `ns`. Start from {0}. */
-struct held {
+/* A sum of waits. A rank's threads can wait at once, so of each rank only the thread that waited
+ * longest adds to `ns`. Start from {0}. */
+struct longest_thread {
     uint32_t rank, thread;
     uint64_t rank_ns, thread_ns, ns;
 };
 
 /* Waits must come thread by thread. */
-static void add_held(struct held *held, uint32_t rank, uint32_t thread, uint64_t ns) {
-    if (rank != held->rank)
-        held->rank_ns = 0;
-    held->thread_ns = (thread == held->thread ? held->thread_ns : 0) + ns;
-    held->rank = rank;
-    held->thread = thread;
+static void add_to_longest_thread(struct longest_thread *longest_thread, uint32_t rank,
+                                  uint32_t thread, uint64_t ns) {
+    if (rank != longest_thread->rank)
+        longest_thread->rank_ns = 0;
+    longest_thread->thread_ns =
+        (thread == longest_thread->thread ? longest_thread->thread_ns : 0) + ns;
+    longest_thread->rank = rank;
+    longest_thread->thread = thread;
 
-    if (held->thread_ns > held->rank_ns) {
-        held->ns += held->thread_ns - held->rank_ns;
-        held->rank_ns = held->thread_ns;
+    if (longest_thread->thread_ns > longest_thread->rank_ns) {
+        longest_thread->ns += longest_thread->thread_ns - longest_thread->rank_ns;
+        longest_thread->rank_ns = longest_thread->thread_ns;
     }
 }
 
 struct waiters {
     struct rank_set ranks;
-    struct held held;
+    struct longest_thread longest_thread;
 };
 
 /* Rows of `waits`, by two numbers, with what is needed to name each one's culprits. */
@@ -309,7 +313,7 @@ static uint32_t add_to_row(struct summary_rows *summary, uint32_t major, uint32_
 
     if (!summary->rows.failed) {
         rank_set_add(&summary->waiters.items[row].ranks, rank, rank);
-        add_held(&summary->waiters.items[row].held, rank, thread, ns);
+        add_to_longest_thread(&summary->waiters.items[row].longest_thread, rank, thread, ns);
     }
 
     return row;
@@ -317,28 +321,29 @@ static uint32_t add_to_row(struct summary_rows *summary, uint32_t major, uint32_
 
 static void add_up(struct analysis *analysis, const struct blamer *blamer, struct totals *totals) {
     const struct trace *trace = blamer->trace;
-    struct held held = {0};
+    struct longest_thread longest_thread = {0};
     for (uint32_t call = 0; call < trace->calls.count; call++) {
         const struct wait *wait = &blamer->waits[call];
         if (!wait->ns)
             continue;
 
-        uint32_t first = find_origin(blamer->blames, call), rank = trace_call_rank(trace, call),
-                 thread = trace->calls.items[call].thread,
-                 late_rank = trace_call_rank(trace, wait->cause);
-        uint32_t cause = tally_add(&totals->culprits, late_rank, blamer->blames[call].path, 0),
-                 origin = tally_add(&totals->culprits,
-                                    trace_call_rank(trace, blamer->waits[first].cause),
-                                    blamer->blames[first].path, wait->ns);
+        uint32_t first = find_origin(blamer->blames, call);
+        uint32_t rank = trace_call_rank(trace, call), thread = trace->calls.items[call].thread;
+        uint32_t late_rank = trace_call_rank(trace, wait->cause);
+        uint32_t origin_rank = trace_call_rank(trace, blamer->waits[first].cause);
+
+        uint32_t cause = tally_add(&totals->culprits, late_rank, blamer->blames[call].path, 0);
+        uint32_t origin =
+            tally_add(&totals->culprits, origin_rank, blamer->blames[first].path, wait->ns);
         uint32_t place = add_to_row(&totals->by_place, wait->kind, trace->calls.items[call].path,
                                     rank, thread, cause, origin, wait->ns);
 
         add_to_row(&totals->by_cause, place, late_rank, rank, thread, cause, origin, wait->ns);
-        add_held(&held, rank, thread, wait->ns);
+        add_to_longest_thread(&longest_thread, rank, thread, wait->ns);
         analysis->waiting_ns += wait->ns;
     }
 
-    analysis->held_ns = held.ns;
+    analysis->held_ns = longest_thread.ns;
 }
 
 static struct culprit culprit_of(const struct totals *totals, uint32_t index, uint64_t ns) {
@@ -373,7 +378,7 @@ static struct waits *take_rows(const struct totals *totals, struct summary_rows 
                                  .path = place->minor,
                                  .ns = row->ns,
                                  .count = row->count,
-                                 .held_ns = summary->waiters.items[i].held.ns,
+                                 .held_ns = summary->waiters.items[i].longest_thread.ns,
                                  .ranks = summary->waiters.items[i].ranks,
                                  .cause = culprit_of(totals, causes[i].minor, causes[i].ns),
                                  .origin = culprit_of(totals, origins[i].minor, origins[i].ns)};
@@ -415,19 +420,11 @@ static bool take_totals(struct analysis *analysis, struct totals *totals) {
             return false;
     }
 
-    ARRAY_SORT(analysis->origins, waits_compare_culprits);
+    ARRAY_SORT(analysis->origins, analysis_compare_culprits);
     return true;
 }
 
-int waits_compare_culprits(const void *left_item, const void *right_item) {
-    const struct culprit *left = left_item, *right = right_item;
-    if (left->ns != right->ns)
-        return COMPARE(right->ns, left->ns);
-    return left->rank != right->rank ? COMPARE(left->rank, right->rank)
-                                     : COMPARE(left->path, right->path);
-}
-
-bool waits_blame(struct analysis *analysis, const struct wait *waits, struct progress *progress) {
+bool blame_waits(struct analysis *analysis, const struct wait *waits, struct progress *progress) {
     const struct trace *trace = analysis->trace;
     struct blamer blamer = {
         .trace = trace,

@@ -1,6 +1,4 @@
-/* The critical path: from the last rank to finish back to the start, changing to the awaited
- * thread at the end of each wait. */
-#include "tools/analyze/waits.h"
+#include "tools/analyze/critical.h"
 
 #include "tools/analyze/tally.h"
 
@@ -36,10 +34,10 @@ static void add_segment(struct walk *walk, uint32_t index, uint64_t from_ns, uin
         struct trace_step step = *left ? walk->trace->steps.items[thread->steps.first + *left - 1]
                                        : (struct trace_step){.path = PROFILE_ROOT};
         if (step.ns < to_ns)
-            add_time(walk, step, thread->rank, to_ns - (step.ns > from_ns ? step.ns : from_ns));
+            add_time(walk, step, thread->rank, to_ns - (MAX(step.ns, from_ns)));
         if (step.ns <= from_ns)
             return;
-        to_ns = step.ns < to_ns ? step.ns : to_ns;
+        to_ns = MIN(step.ns, to_ns);
     }
 }
 
@@ -72,15 +70,14 @@ static void walk_back(struct walk *walk) {
             return;
         }
 
-        /* Before a worker's first event, the main thread was at work. */
-        uint64_t from_ns = call != TRACE_NONE
-                               ? trace->calls.items[call].begin_ns + walk->waits[call].ns
-                           : thread->steps.count
-                               ? trace_within_run(rank, trace->steps.items[thread->steps.first].ns)
-                               : ns;
+        uint64_t from_ns = ns;
+        if (call != TRACE_NONE)
+            from_ns = trace->calls.items[call].begin_ns + walk->waits[call].ns;
+        else if (thread->steps.count) /* Before a worker's first event, the main thread worked. */
+            from_ns = trace_within_run(rank, trace->steps.items[thread->steps.first].ns);
 
         add_segment(walk, index, from_ns, ns);
-        ns = from_ns < ns ? from_ns : ns;
+        ns = MIN(from_ns, ns);
         index = call == TRACE_NONE ? rank->threads.first
                                    : trace->calls.items[walk->waits[call].cause].thread;
     }
@@ -149,12 +146,12 @@ static bool take_times(struct analysis *analysis, const struct walk *walk) {
     }
 
     ARRAY_SORT(analysis->critical_regions, compare_regions);
-    ARRAY_SORT(analysis->critical_ranks, waits_compare_culprits);
+    ARRAY_SORT(analysis->critical_ranks, analysis_compare_culprits);
     free(longest);
     return done;
 }
 
-bool waits_follow_critical_path(struct analysis *analysis, const struct wait *waits) {
+bool critical_path_follow(struct analysis *analysis, const struct wait *waits) {
     const struct trace *trace = analysis->trace;
     struct walk walk = {.trace = trace,
                         .waits = waits,

@@ -1,5 +1,4 @@
-/* Reads an archive's global definitions, and works out its ranks, threads and communicators. */
-#include "tools/analyze/loader.h"
+#include "tools/analyze/definitions.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -282,16 +281,16 @@ static void add_rank(struct loader *loader, struct definition *location) {
 
     rank->node = place_node(loader, process ? process->parent : OTF2_UNDEFINED_SYSTEM_TREE_NODE);
     const struct definition *bound =
-                                definitions_find(loader, DEFINED_ERROR_BOUND, location->parent),
-                            *cut = definitions_find(loader, DEFINED_TRUNCATION, location->parent);
+        definitions_find(loader, DEFINED_ERROR_BOUND, location->parent);
+    const struct definition *cut = definitions_find(loader, DEFINED_TRUNCATION, location->parent);
+    const struct definition *queued = definitions_find(loader, DEFINED_QUEUED, location->parent);
 
     rank->clock.error_ns = bound ? (double)bound->number : NAN;
-    const struct definition *queued = definitions_find(loader, DEFINED_QUEUED, location->parent);
     rank->queued_ns = queued ? queued->number : 0;
     rank->cut_short = cut;
-
     if (cut && !trace->cut_short)
         trace->cut_short = definitions_string(loader, cut->name);
+
     location->flag = true;
     location->place = trace->ranks.count - 1;
 

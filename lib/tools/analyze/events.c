@@ -1,20 +1,22 @@
-/* OTF2's event records, translated for the timeline. */
-#include "tools/analyze/loader.h"
+#include "tools/analyze/events.h"
+
+#include "tools/analyze/definitions.h"
+#include "tools/analyze/timeline.h"
 
 #include <math.h>
 
 /* Defines the callback on_NAME, which keeps the time and then runs the body that follows. */
 #define UNWRAP(...) __VA_ARGS__
-#define BODY(name, parameters)                                                              \
-    static void read_##name(struct loader *loader, UNUSED const OTF2_AttributeList *extras, \
+#define BODY(name, parameters)                                                                  \
+    static void read_##name(struct loader *loader, UNUSED const OTF2_AttributeList *attributes, \
                             UNWRAP parameters)
 #define EVENT(name, parameters, arguments)                                                    \
     BODY(name, parameters);                                                                   \
     static OTF2_CallbackCode on_##name(UNUSED OTF2_LocationRef location, OTF2_TimeStamp tick, \
                                        UNUSED uint64_t position, void *loader,                \
-                                       OTF2_AttributeList *extras, UNWRAP parameters) {       \
+                                       OTF2_AttributeList *attributes, UNWRAP parameters) {   \
         advance(loader, tick);                                                                \
-        read_##name(loader, extras, UNWRAP arguments);                                        \
+        read_##name(loader, attributes, UNWRAP arguments);                                    \
         return loader_go_on(loader);                                                          \
     }                                                                                         \
     BODY(name, parameters)
@@ -43,12 +45,13 @@ static void advance(struct loader *loader, uint64_t tick) {
         loader->trace->faults.backward_times++;
 }
 
-static bool find_extra(const struct loader *loader, const OTF2_AttributeList *extras,
-                       const char *name, OTF2_AttributeValue *value) {
-    for (uint32_t i = OTF2_AttributeList_GetNumberOfElements(extras); i--;) {
+static bool find_attribute(const struct loader *loader, const OTF2_AttributeList *attributes,
+                           const char *name, OTF2_AttributeValue *value) {
+    for (uint32_t i = OTF2_AttributeList_GetNumberOfElements(attributes); i--;) {
         OTF2_AttributeRef id;
         OTF2_Type type;
-        if (OTF2_AttributeList_GetAttributeByIndex(extras, i, &id, &type, value) == OTF2_SUCCESS &&
+        if (OTF2_AttributeList_GetAttributeByIndex(attributes, i, &id, &type, value) ==
+                OTF2_SUCCESS &&
             definitions_named(loader, DEFINED_ATTRIBUTE, id, name))
             return true;
     }
@@ -97,20 +100,24 @@ static struct trace_operation message(struct loader *loader, enum trace_kind kin
                                       OTF2_CommRef communicator, uint32_t tag, uint64_t bytes) {
     struct trace_operation operation = describe(loader, kind, communicator, peer);
     operation.tag = tag;
-    *(kind == TRACE_SEND ? &operation.sent_bytes : &operation.received_bytes) = bytes;
+    if (kind == TRACE_SEND)
+        operation.sent_bytes = bytes;
+    else
+        operation.received_bytes = bytes;
     return operation;
 }
 
-static struct trace_operation collective(struct loader *loader, const OTF2_AttributeList *extras,
+static struct trace_operation collective(struct loader *loader,
+                                         const OTF2_AttributeList *attributes,
                                          OTF2_CollectiveOp which, OTF2_CommRef communicator,
                                          uint32_t root, uint64_t sent, uint64_t received) {
     struct trace_operation operation = describe(loader, TRACE_COLLECTIVE, communicator, root);
     operation.which = which;
     operation.neighbors =
-        find_extra(loader, extras, "ranktap.neighbors", &(OTF2_AttributeValue){0});
+        find_attribute(loader, attributes, "ranktap.neighbors", &(OTF2_AttributeValue){0});
 
     OTF2_AttributeValue persistent;
-    if (find_extra(loader, extras, "ranktap.persistent", &persistent))
+    if (find_attribute(loader, attributes, "ranktap.persistent", &persistent))
         operation.tag = (uint32_t)persistent.uint64;
 
     operation.sent_bytes = sent;
@@ -122,7 +129,7 @@ EVENT(enter, (OTF2_RegionRef region), (region)) { timeline_enter(loader, region)
 
 EVENT(leave, (OTF2_RegionRef region), (region)) {
     OTF2_AttributeValue inside;
-    if (find_extra(loader, extras, "ranktap.inside", &inside))
+    if (find_attribute(loader, attributes, "ranktap.inside", &inside))
         timeline_fold(loader, inside.uint64);
     timeline_leave(loader, region);
 }
@@ -151,8 +158,8 @@ EVENT(request, (uint64_t request), (request)) {
 EVENT(receive_done,
       (uint32_t from, OTF2_CommRef on, uint32_t tag, uint64_t bytes, uint64_t request),
       (from, on, tag, bytes, request)) {
-    struct trace_operation told = message(loader, TRACE_RECEIVE, from, on, tag, bytes);
-    timeline_complete(loader, &told, request);
+    struct trace_operation described = message(loader, TRACE_RECEIVE, from, on, tag, bytes);
+    timeline_complete(loader, &described, request);
 }
 
 EVENT(cancelled, (uint64_t request), (request)) {
@@ -162,15 +169,16 @@ EVENT(cancelled, (uint64_t request), (request)) {
 EVENT(collective,
       (OTF2_CollectiveOp which, OTF2_CommRef on, uint32_t root, uint64_t sent, uint64_t received),
       (which, on, root, sent, received)) {
-    timeline_post(loader, collective(loader, extras, which, on, root, sent, received), NULL);
+    timeline_post(loader, collective(loader, attributes, which, on, root, sent, received), NULL);
 }
 
 EVENT(collective_done,
       (OTF2_CollectiveOp which, OTF2_CommRef on, uint32_t root, uint64_t sent, uint64_t received,
        uint64_t request),
       (which, on, root, sent, received, request)) {
-    struct trace_operation told = collective(loader, extras, which, on, root, sent, received);
-    timeline_complete(loader, &told, request);
+    struct trace_operation described =
+        collective(loader, attributes, which, on, root, sent, received);
+    timeline_complete(loader, &described, request);
 }
 
 EVENT(flush, (OTF2_TimeStamp end), (end)) {

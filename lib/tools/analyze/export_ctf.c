@@ -97,7 +97,7 @@ static void open_packet(struct merged *merged) {
     text_add_bytes(&merged->out, packet, sizeof *packet);
 }
 
-static void seal_packet(struct merged *merged) {
+static void close_packet(struct merged *merged) {
     struct packet *packet = merged->format;
     packet->content_bits = packet->packet_bits = 8 * (uint64_t)merged->out.length;
     if (merged->out.length >= sizeof *packet)
@@ -137,9 +137,9 @@ static void add_operation(struct merged *merged, const struct moment *moment) {
     add_u32(merged, own->communicator);
     add_u32(merged, own->tag);
     add_u64(merged, sends ? own->sent_bytes : own->received_bytes);
-    add_u64(merged, own->match == TRACE_NONE ? UINT64_MAX
-                    : sends                  ? (uint64_t)(own - trace->operations.items)
-                                             : own->match);
+
+    uint64_t send = sends ? (uint64_t)(own - trace->operations.items) : own->match;
+    add_u64(merged, own->match == TRACE_NONE ? UINT64_MAX : send);
 }
 
 static void add_mark(struct merged *merged, const struct moment *moment) {
@@ -208,7 +208,7 @@ bool export_ctf(const struct trace *trace, const struct selection *selection, co
     bool done =
         check_folder(output, error) &&
         merged_write(&(struct merged){.trace = trace, .selection = selection, .format = &packet},
-                     &(struct merged_format){open_packet, add_moment, NULL, seal_packet},
+                     &(struct merged_format){open_packet, add_moment, NULL, close_packet},
                      text_string(&stream_path), error) &&
         merged_write_text(text_string(&metadata_path), &metadata, error);
 

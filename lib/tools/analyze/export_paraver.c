@@ -196,9 +196,9 @@ static void add_message(struct merged *merged, const struct moment *moment) {
     const struct trace_call *to = &trace->calls.items[receive->completed];
     uint64_t left_ns = trace->calls.items[send->posted].end_ns;
 
-    left_ns = left_ns < to->end_ns ? left_ns : to->end_ns;
+    left_ns = MIN(left_ns, to->end_ns);
     open_record(merged, '3', moment);
-    add_time(merged, left_ns > moment->ns ? left_ns : moment->ns);
+    add_time(merged, MAX(left_ns, moment->ns));
     add_place(merged, to->thread);
     add_time(merged, trace->calls.items[receive->posted].begin_ns);
     add_time(merged, to->end_ns);
@@ -293,27 +293,30 @@ static void number_rows(const struct merged *merged, struct paraver *paraver, ui
     }
 }
 
+static void add_node_name(struct text *text, const char *name) {
+    text_add_printable(text, *name ? name : "-");
+    text_add_char(text, '\n');
+}
+
 static void name_rows(const struct merged *merged, struct text *text) {
     const struct trace *trace = merged->trace;
     const struct paraver *paraver = merged->format;
-    for (int of_nodes = 0; of_nodes < 2; of_nodes++) {
-        text_printf(text, "LEVEL %s SIZE %u\n", of_nodes ? "NODE" : "CPU",
-                    of_nodes ? paraver->nodes : paraver->cpus);
 
-        for (uint32_t node = 0; node < trace->nodes.count; node++) {
-            for (uint32_t cpu = 0; cpu < paraver->node_cpus[node] && (!of_nodes || !cpu); cpu++) {
-                if (!of_nodes)
-                    text_printf(text, "%u.", cpu + 1);
-                text_add_printable(text,
-                                   *trace->nodes.items[node] ? trace->nodes.items[node] : "-");
-                text_add_char(text, '\n');
-            }
+    text_printf(text, "LEVEL CPU SIZE %u\n", paraver->cpus);
+    for (uint32_t node = 0; node < trace->nodes.count; node++) {
+        for (uint32_t cpu = 0; cpu < paraver->node_cpus[node]; cpu++) {
+            text_printf(text, "%u.", cpu + 1);
+            add_node_name(text, trace->nodes.items[node]);
         }
-
-        text_add_char(text, '\n');
     }
 
-    text_printf(text, "LEVEL TASK SIZE %u\n", paraver->tasks);
+    text_printf(text, "\nLEVEL NODE SIZE %u\n", paraver->nodes);
+    for (uint32_t node = 0; node < trace->nodes.count; node++) {
+        if (paraver->node_cpus[node])
+            add_node_name(text, trace->nodes.items[node]);
+    }
+
+    text_printf(text, "\nLEVEL TASK SIZE %u\n", paraver->tasks);
     for (uint32_t i = 0; i < trace->ranks.count; i++) {
         if (merged->selection->ranks[i])
             text_printf(text, "Rank %u\n", i);

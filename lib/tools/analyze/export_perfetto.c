@@ -126,8 +126,9 @@ static void add_slice(struct merged *merged, const struct moment *moment) {
     text_add_char(&merged->out, '}');
 }
 
-/* Perfetto points an arrow from the slice that begins first, which would turn a late sender's
- * round. So arrows end at a slice of their own, in the last nanosecond of the receiving call. */
+/* Perfetto points an arrow from the slice that begins first, so a late sender's arrow would point
+ * backwards. Arrows therefore end at a slice of their own, in the receiving call's last nanosecond.
+ */
 static void add_arrival(struct merged *merged, const struct moment *moment, uint64_t ns) {
     struct perfetto *perfetto = merged->format;
     if (perfetto->arrival == moment->call)
@@ -159,21 +160,24 @@ static void add_arrow_end(struct merged *merged, const struct moment *moment) {
     text_add_char(&merged->out, '}');
 }
 
+static void add_mark_edge(struct merged *merged, const struct moment *moment, const char *phase,
+                          uint64_t ns) {
+    const struct trace_mark *mark = moment->mark;
+    open_event(merged, phase, moment->thread, ns);
+    if (mark->kind == MARK_ITERATION)
+        add_path_name(merged, mark->what);
+    else
+        text_add(&merged->out, mark->kind == MARK_FLUSH ? "\"Trace flush\"" : "\"Not recording\"");
+
+    text_printf(&merged->out, ",\"cat\":\"%s\",\"id2\":{\"local\":\"%td\"}}",
+                mark->kind == MARK_ITERATION ? "iteration" : "recording",
+                mark - merged->trace->marks.items);
+}
+
 /* These need not nest with the regions, so they get tracks of their own. */
 static void add_lasting_mark(struct merged *merged, const struct moment *moment) {
-    const struct trace_mark *mark = moment->mark;
-    for (int ends = 0; ends < 2; ends++) {
-        open_event(merged, ends ? "e" : "b", moment->thread, ends ? moment->end_ns : moment->ns);
-        if (mark->kind == MARK_ITERATION)
-            add_path_name(merged, mark->what);
-        else
-            text_add(&merged->out,
-                     mark->kind == MARK_FLUSH ? "\"Trace flush\"" : "\"Not recording\"");
-
-        text_printf(&merged->out, ",\"cat\":\"%s\",\"id2\":{\"local\":\"%td\"}}",
-                    mark->kind == MARK_ITERATION ? "iteration" : "recording",
-                    mark - merged->trace->marks.items);
-    }
+    add_mark_edge(merged, moment, "b", moment->ns);
+    add_mark_edge(merged, moment, "e", moment->end_ns);
 }
 
 static void add_reading(struct merged *merged, const struct moment *moment) {
@@ -203,8 +207,10 @@ static void add_moment(struct merged *merged, const struct moment *moment) {
         add_slice(merged, moment);
     else if (moment->operation)
         add_arrow_end(merged, moment);
+    else if (moment->mark && trace_mark_lasts(moment->mark))
+        add_lasting_mark(merged, moment);
     else if (moment->mark)
-        (trace_mark_lasts(moment->mark) ? add_lasting_mark : add_reading)(merged, moment);
+        add_reading(merged, moment);
 }
 
 static void end(struct merged *merged) {

@@ -7,8 +7,10 @@
 
 #define NOT_YET UINT64_MAX
 
+/* How far a thread has got. */
 struct runner {
-    uint64_t ideal_ns, real_ns; /* Where it stands: at the entry of `call` once `inside`. */
+    uint64_t ideal_ns,
+        real_ns; /* Its time on both clocks. Once `inside`, at the entry of `call`. */
     uint32_t call, action;
     bool inside;
     uint32_t next;    /* Among the ready, or among those who wait for the same post. */
@@ -39,12 +41,12 @@ bool ideal_send_waits(const struct trace *trace, const struct trace_operation *s
     const struct trace_call *calls = trace->calls.items;
     const char *name = trace_path_name(trace, calls[send->posted].path);
     bool large = send->sent_bytes > eager_limit_bytes;
-    if (large ? strcasestr(name, "bsend") != NULL
-              : !strstr(name, "Ssend") && !strstr(name, "ssend"))
+    if (large && strcasestr(name, "bsend"))
+        return false;
+    if (!large && !strcasestr(name, "ssend"))
         return false;
 
-    return calls[trace->operations.items[send->match].posted].begin_ns <=
-           calls[send->completed].end_ns;
+    return trace_posted_ns(trace, send->match) <= calls[send->completed].end_ns;
 }
 
 static void make_ready(struct ideal *ideal, uint32_t thread) {
@@ -135,7 +137,7 @@ static void leave_call(struct ideal *ideal, struct runner *runner, const struct 
     const struct trace_call *call = &ideal->trace->calls.items[runner->call++];
     uint64_t end_ns = trace_within_run(rank, call->end_ns), ns = end_ns - runner->real_ns;
     if (ideal->trace->roles[call->path] != ROLE_FILE)
-        ns -= call->inside_ns < ns ? call->inside_ns : ns;
+        ns -= MIN(call->inside_ns, ns);
 
     runner->ideal_ns += ns;
     runner->real_ns = end_ns;
@@ -171,7 +173,7 @@ static void run_thread(struct ideal *ideal, uint32_t index) {
 }
 
 /* Threads can be stuck where MPI let a rank leave a collective early, as it may when nothing is
- * moved, or where threads raced for a message. The one that really went on first goes on. */
+ * moved, or where threads raced for a message. The one whose call really ended first goes on. */
 static bool release_one(struct ideal *ideal) {
     const struct trace_call *calls = ideal->trace->calls.items;
     struct runner *first = NULL;
@@ -216,7 +218,7 @@ static uint64_t run_all(struct ideal *ideal) {
         const struct trace_rank *rank = &trace->ranks.items[i];
         const struct runner *runner = &ideal->runners[rank->threads.first];
         uint64_t ns = runner->ideal_ns + rank->end_ns - runner->real_ns;
-        longest_ns = ns > longest_ns ? ns : longest_ns;
+        longest_ns = MAX(ns, longest_ns);
     }
 
     return longest_ns;

@@ -1,9 +1,13 @@
 /* Opens an archive and drives the reading of it. */
-#include "tools/analyze/loader.h"
+#include "tools/analyze/load.h"
 
 #include "base/file.h"
+#include "tools/analyze/definitions.h"
+#include "tools/analyze/events.h"
 #include "tools/analyze/later.h"
+#include "tools/analyze/matching.h"
 #include "tools/analyze/progress.h"
+#include "tools/analyze/timeline.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -25,6 +29,7 @@ enum {
 
 struct archive {
     struct loader loader;
+    struct trace_options options;
     OTF2_Reader *reader;
     OTF2_EvtReaderCallbacks *callbacks;
     struct text stem;       /* The anchor's path without its suffix. */
@@ -35,42 +40,10 @@ struct archive {
     uint64_t offset_tick; /* Of the rank's first clock offset. */
 };
 
-bool loader_fail(struct loader *loader, const char *format, ...) {
-    struct text reason = {0};
-    va_list arguments;
-    va_start(arguments, format);
-    text_vprintf(&reason, format, arguments);
-    va_end(arguments);
-
-    if (!loader->failed)
-        error_format(loader->error, "the trace is damaged: %s", text_string(&reason));
-    text_free(&reason);
-    loader->failed = true;
-    return false;
-}
-
-void *loader_allocated(struct loader *loader, void *item) {
-    if (UNLIKELY(!item) && !loader->failed) {
-        error_format(loader->error, "the trace does not fit in memory");
-        loader->failed = true;
-    }
-    return item;
-}
-
-bool loader_remember(struct loader *loader, struct map *map, uint64_t key, uint32_t value) {
-    return loader_allocated(loader, map_add(map, key, value) ? map : NULL);
-}
-
-bool loader_check(struct loader *loader, OTF2_ErrorCode code, const char *what) {
-    if (code != OTF2_SUCCESS)
-        loader_fail(loader, "%s cannot be read (%s)", what, OTF2_Error_GetDescription(code));
-    return !loader->failed;
-}
-
 /* OTF2 would print a trace of its own functions. */
-static OTF2_ErrorCode keep_quiet(UNUSED void *data, UNUSED const char *file, UNUSED uint64_t line,
-                                 UNUSED const char *function, OTF2_ErrorCode code,
-                                 UNUSED const char *format, UNUSED va_list arguments) {
+static OTF2_ErrorCode ignore_error(UNUSED void *data, UNUSED const char *file, UNUSED uint64_t line,
+                                   UNUSED const char *function, OTF2_ErrorCode code,
+                                   UNUSED const char *format, UNUSED va_list arguments) {
     return code;
 }
 
@@ -149,6 +122,7 @@ static OTF2_CallbackCode on_clock_offset(void *data, OTF2_TimeStamp tick, int64_
     double offset_ns = (double)offset * loader->tick_ns;
     if (loader->thread != rank->threads.first)
         return OTF2_CALLBACK_SUCCESS;
+
     if (!rank->clock.measured) {
         archive->offset_tick = tick;
         rank->clock.offset_ns = offset_ns;
@@ -156,8 +130,8 @@ static OTF2_CallbackCode on_clock_offset(void *data, OTF2_TimeStamp tick, int64_
         rank->clock.drift = (offset_ns - rank->clock.offset_ns) /
                             ((double)(tick - archive->offset_tick) * loader->tick_ns);
     }
-    rank->clock.measured = true;
 
+    rank->clock.measured = true;
     return OTF2_CALLBACK_SUCCESS;
 }
 
@@ -165,9 +139,8 @@ static OTF2_CallbackCode on_clock_offset(void *data, OTF2_TimeStamp tick, int64_
 static bool read_local_definitions(struct archive *archive, const struct definition *defined) {
     uint64_t location = defined->id;
     struct loader *loader = &archive->loader;
-    uint64_t most = most_records(archive, location, "def",
-                                 archive->local_definitions && defined->number),
-             count = 0;
+    bool is_needed = archive->local_definitions && defined->number;
+    uint64_t most = most_records(archive, location, "def", is_needed), count = 0;
     OTF2_DefReader *records = most ? OTF2_Reader_GetDefReader(archive->reader, location) : NULL;
     if (!records)
         return !loader->failed && (!most || !archive->plain_files ||
@@ -260,8 +233,7 @@ static void count_from_first_event(struct loader *loader) {
         struct trace_mark *mark = &trace->marks.items[i];
         mark->ns -= first_ns;
         if (trace_mark_lasts(mark))
-            mark->end_ns =
-                (mark->end_ns < trace->length_ns ? mark->end_ns : trace->length_ns) - first_ns;
+            mark->end_ns = (MIN(mark->end_ns, trace->length_ns)) - first_ns;
     }
 
     trace->length_ns -= first_ns;
@@ -275,11 +247,15 @@ static void count_from_first_event(struct loader *loader) {
 /* Any thread may be the one that starts or ends MPI. */
 static void find_run(const struct trace *trace, struct trace_rank *rank) {
     struct trace_span steps = trace->threads.items[rank->threads.first].steps;
-    const char *init = profile_string(trace->paths, "MPI_Init"),
-               *init_thread = profile_string(trace->paths, "MPI_Init_thread"),
-               *finalize = profile_string(trace->paths, "MPI_Finalize");
-    uint64_t first_ns = steps.count ? trace->steps.items[steps.first].ns : UINT64_MAX,
-             last_ns = steps.count ? trace->steps.items[steps.first + steps.count - 1].ns : 0;
+    const char *init = profile_string(trace->paths, "MPI_Init");
+    const char *init_thread = profile_string(trace->paths, "MPI_Init_thread");
+    const char *finalize = profile_string(trace->paths, "MPI_Finalize");
+
+    uint64_t first_ns = UINT64_MAX, last_ns = 0;
+    if (steps.count) {
+        first_ns = trace->steps.items[steps.first].ns;
+        last_ns = trace->steps.items[steps.first + steps.count - 1].ns;
+    }
 
     rank->begin_ns = rank->end_ns = UINT64_MAX;
     TRACE_EACH (thread, rank->threads) {
@@ -291,14 +267,16 @@ static void find_run(const struct trace *trace, struct trace_rank *rank) {
             else if (name == finalize)
                 rank->end_ns = call->begin_ns;
 
-            first_ns = call->begin_ns < first_ns ? call->begin_ns : first_ns;
-            last_ns = call->end_ns > last_ns ? call->end_ns : last_ns;
+            first_ns = MIN(call->begin_ns, first_ns);
+            last_ns = MAX(call->end_ns, last_ns);
         }
     }
 
-    rank->end_ns = rank->end_ns == UINT64_MAX ? last_ns : rank->end_ns;
-    rank->begin_ns = rank->begin_ns == UINT64_MAX ? first_ns : rank->begin_ns;
-    rank->begin_ns = rank->begin_ns < rank->end_ns ? rank->begin_ns : rank->end_ns;
+    if (rank->end_ns == UINT64_MAX)
+        rank->end_ns = last_ns;
+    if (rank->begin_ns == UINT64_MAX)
+        rank->begin_ns = first_ns;
+    rank->begin_ns = MIN(rank->begin_ns, rank->end_ns);
 }
 
 static void find_runs(struct trace *trace) {
@@ -317,15 +295,15 @@ static void find_runs(struct trace *trace) {
             cut_ns = rank->end_ns;
     }
 
-    trace->end_ns = cut_ns < trace->end_ns ? cut_ns : trace->end_ns;
-    trace->begin_ns = trace->begin_ns < trace->end_ns ? trace->begin_ns : trace->end_ns;
+    trace->end_ns = MIN(cut_ns, trace->end_ns);
+    trace->begin_ns = MIN(trace->begin_ns, trace->end_ns);
 
     for (uint32_t i = 0; i < trace->ranks.count; i++) {
         struct trace_rank *rank = &trace->ranks.items[i];
         if (!rank->end_ns) /* It has no events. */
             rank->begin_ns = rank->end_ns = trace->begin_ns;
-        rank->end_ns = rank->end_ns < trace->end_ns ? rank->end_ns : trace->end_ns;
-        rank->begin_ns = rank->begin_ns < rank->end_ns ? rank->begin_ns : rank->end_ns;
+        rank->end_ns = MIN(rank->end_ns, trace->end_ns);
+        rank->begin_ns = MIN(rank->begin_ns, rank->end_ns);
     }
 }
 
@@ -344,11 +322,10 @@ static void read_anchor(struct archive *archive) {
     OTF2_FileSubstrate substrate = OTF2_SUBSTRATE_UNDEFINED;
     OTF2_Compression compression = OTF2_COMPRESSION_UNDEFINED;
     OTF2_Reader_GetCreator(archive->reader, &creator);
-
     OTF2_Reader_GetFileSubstrate(archive->reader, &substrate);
     OTF2_Reader_GetCompression(archive->reader, &compression);
-    trace->creator = profile_string(trace->paths, creator);
 
+    trace->creator = profile_string(trace->paths, creator);
     archive->plain_files =
         substrate == OTF2_SUBSTRATE_POSIX && compression == OTF2_COMPRESSION_NONE;
     free(creator);
@@ -375,7 +352,7 @@ static bool read_archive(struct archive *archive) {
     check_size(loader, archive->stated_events);
     OTF2_Reader_OpenDefFiles(archive->reader);
     loader_check(loader, OTF2_Reader_OpenEvtFiles(archive->reader), "its events");
-    archive->callbacks = loader_allocated(loader, events_callbacks(loader->options.details));
+    archive->callbacks = loader_allocated(loader, events_callbacks(archive->options.details));
 
     for (uint32_t i = 0; i < trace->ranks.count && !loader->failed; i++)
         read_rank(archive, &trace->ranks.items[i]);
@@ -423,7 +400,7 @@ static bool open_archive(struct archive *archive, const char *path) {
         !find_anchor(path, &archive->stem, loader->error))
         return false;
 
-    OTF2_Error_RegisterCallback(keep_quiet, NULL);
+    OTF2_Error_RegisterCallback(ignore_error, NULL);
     archive->reader = OTF2_Reader_Open(text_string(&archive->stem));
     if (!archive->reader)
         return loader_fail(loader, "%s is no OTF2 anchor file that OTF2 " OTF2_VERSION " can read",
@@ -436,27 +413,13 @@ static bool open_archive(struct archive *archive, const char *path) {
 bool trace_load(struct trace *trace, const char *path, struct trace_options options,
                 struct error *error) {
     *trace = (struct trace){.paths = profile_new(), .stacks = profile_new()};
-    struct archive archive = {
-        .loader = {.trace = trace, .options = options, .error = error, .earliest_ns = UINT64_MAX},
-        .progress.label = options.progress ? "Reading" : NULL};
+    struct archive archive = {.loader = {.trace = trace, .error = error, .earliest_ns = UINT64_MAX},
+                              .options = options,
+                              .progress.label = options.progress ? "Reading" : NULL};
     bool done = open_archive(&archive, path) && read_archive(&archive);
 
     close_archive(&archive);
     if (done)
         later_trace_mention(path);
     return done || error_set(error, "%s: %s", path, error->text);
-}
-
-void trace_free(struct trace *trace) {
-    void *arrays[] = {trace->nodes.items,         trace->ranks.items,   trace->threads.items,
-                      trace->communicators.items, trace->members.items, trace->counters.items,
-                      trace->steps.items,         trace->calls.items,   trace->actions.items,
-                      trace->operations.items,    trace->marks.items,   trace->collectives.items,
-                      trace->parts.items,         trace->roles};
-    for (size_t i = 0; i < COUNT_OF(arrays); i++)
-        free(arrays[i]);
-
-    profile_free(trace->paths);
-    profile_free(trace->stacks);
-    *trace = (struct trace){0};
 }

@@ -37,15 +37,24 @@ enum definition_kind {
     DEFINED_KINDS
 };
 
-/* Its references are OTF2's numbers, since tools write definitions in any order. */
+/* A definition of any kind. Its references are OTF2's numbers, since tools write definitions in any
+ * order. */
 struct definition {
-    uint64_t id, number; /* Of a location: its events. */
+    uint64_t id;
+    uint64_t number; /* A location's count of events, or a property's value. */
     const char *string;
-    uint32_t name, parent, other;
+    uint32_t name;
+    /* A location's process, a process's node, a communicator's group or a context's caller. */
+    uint32_t parent;
+    /* A process's creator, a communicator's second group, a context's region or a counter's unit.
+     */
+    uint32_t other;
     uint8_t type, paradigm;
+    /* A location is a rank's main thread; events name a group's or communicator's members by their
+     * world ranks; or a counter only rises. */
     bool flag;
     struct trace_span list; /* In `listed`. */
-    uint32_t place;         /* What it has become in the trace, or TRACE_NONE. */
+    uint32_t place;         /* Its index in the trace's array for its kind, or TRACE_NONE. */
 };
 
 struct open_region {
@@ -59,8 +68,8 @@ struct request_event {
     uint32_t order;
     uint32_t action; /* TRACE_NONE for a post. */
     uint32_t operation;
-    bool describes; /* The completion tells what the operation was. */
-    struct trace_operation told;
+    bool describes; /* The completion says what the operation was, in `described`. */
+    struct trace_operation described;
 };
 
 struct completion {
@@ -69,7 +78,6 @@ struct completion {
 
 struct loader {
     struct trace *trace;
-    struct trace_options options;
     struct error *error;
     bool failed;
 
@@ -113,47 +121,3 @@ bool loader_check(struct loader *loader, OTF2_ErrorCode code, const char *what);
 static inline OTF2_CallbackCode loader_go_on(const struct loader *loader) {
     return loader->failed ? OTF2_CALLBACK_INTERRUPT : OTF2_CALLBACK_SUCCESS;
 }
-
-/* Fills in the trace's nodes, ranks, threads, communicators and counters. */
-bool definitions_read(struct loader *loader, OTF2_Reader *reader);
-/* Whether a parameter or an attribute has that name. */
-bool definitions_named(const struct loader *loader, enum definition_kind kind, uint32_t id,
-                       const char *name);
-/* NULL if there is none. */
-struct definition *definitions_find(const struct loader *loader, enum definition_kind kind,
-                                    uint64_t id);
-/* The same, but then the load fails. */
-struct definition *definitions_need(struct loader *loader, enum definition_kind kind, uint64_t id);
-const char *definitions_string(const struct loader *loader, uint32_t id);
-/* Where a rank stands among the communicator's members, or TRACE_NONE. */
-uint32_t definitions_position(const struct loader *loader, uint32_t communicator, uint32_t rank);
-
-/* The caller deletes them. */
-OTF2_EvtReaderCallbacks *events_callbacks(bool details);
-
-/* Building the present thread's steps and calls, at `now_ns`. */
-void timeline_begin(struct loader *loader, uint32_t thread);
-void timeline_enter(struct loader *loader, uint32_t region);
-void timeline_leave(struct loader *loader, uint32_t region);
-/* `request` is NULL for a blocking operation. */
-void timeline_post(struct loader *loader, struct trace_operation operation,
-                   const uint64_t *request);
-/* `told` is NULL if the post said it all. */
-void timeline_complete(struct loader *loader, const struct trace_operation *told, uint64_t request);
-/* Returns its index. */
-uint32_t timeline_mark(struct loader *loader, struct trace_mark mark);
-void timeline_iterate(struct loader *loader, bool begins);
-/* The region about to be left stands for many calls, which took that long in all. */
-void timeline_fold(struct loader *loader, uint64_t inside_ns);
-void timeline_switch(struct loader *loader, bool on);
-void timeline_end(struct loader *loader);
-
-bool matching_begin(struct loader *loader);
-/* For the rank just read. `threaded`: several of its threads call MPI. */
-void matching_add_rank(struct loader *loader, uint32_t first_operation, bool threaded);
-/* Counts what is left over, and gathers each collective's parts. */
-void matching_finish(struct loader *loader);
-void matching_free(struct loader *loader);
-
-/* Pairs anew the receives that threads posted at once, where the order of posting is impossible. */
-void racing_rematch(struct loader *loader);

@@ -1,7 +1,9 @@
-/* Pairs requests with their completions, sends with receives, and the parts of collectives. MPI
- * matches in the order of posting, so no clock is compared with another rank's.
- * Persistent collectives match by the order of their _init calls, however they are started. */
-#include "tools/analyze/loader.h"
+/* MPI matches in the order of posting, so no clock is compared with another rank's. Persistent
+ * collectives match by the order of their _init calls, however they are started. */
+#include "tools/analyze/matching.h"
+
+#include "tools/analyze/definitions.h"
+#include "tools/analyze/racing.h"
 
 #include <stdlib.h>
 
@@ -11,8 +13,7 @@ struct channel {
     uint32_t first, last;
 };
 
-/* The starts of one persistent collective so far, or all the other collectives of a communicator.
- */
+/* The starts so far of one persistent collective, or all of a communicator's other collectives. */
 struct series {
     uint32_t communicator;
     ARRAY(uint32_t) collectives;
@@ -41,12 +42,12 @@ static void complete(struct loader *loader, const struct request_event *event, u
         return;
 
     trace->faults.unknown_requests += posted == TRACE_NONE;
-    uint32_t posting_call = posted == TRACE_NONE ? event->told.completed : operation->posted;
+    uint32_t posting_call = posted == TRACE_NONE ? event->described.completed : operation->posted;
     if (event->describes || posted == TRACE_NONE)
-        *operation = event->told;
+        *operation = event->described;
 
     operation->posted = posting_call;
-    operation->completed = event->told.completed;
+    operation->completed = event->described.completed;
     trace->actions.items[event->action].operation = (uint32_t)(operation - trace->operations.items);
 }
 
@@ -75,7 +76,10 @@ static void resolve_requests(struct loader *loader, bool threaded) {
 
         if (events[i].action == TRACE_NONE) {
             events[i].order = TRACE_NONE;
-            *(queue->first == TRACE_NONE ? &queue->first : &events[queue->last].order) = i;
+            if (queue->first == TRACE_NONE)
+                queue->first = i;
+            else
+                events[queue->last].order = i;
             queue->last = i;
         } else if (queue->first == TRACE_NONE) {
             complete(loader, &events[i], TRACE_NONE);
@@ -114,19 +118,20 @@ static struct channel *find_channel(struct loader *loader, struct channel wanted
 
 static void match_message(struct loader *loader, uint32_t index) {
     struct trace_operation *operations = loader->trace->operations.items, *own = &operations[index];
-    bool sends = own->kind == TRACE_SEND;
-    struct channel *channel =
-        find_channel(loader, (struct channel){.from = sends ? loader->rank : own->peer,
-                                              .to = sends ? own->peer : loader->rank,
-                                              .communicator = own->communicator,
-                                              .tag = own->tag,
-                                              .first = TRACE_NONE});
+    struct channel wanted = {
+        .communicator = own->communicator, .tag = own->tag, .first = TRACE_NONE};
+    wanted.from = own->kind == TRACE_SEND ? loader->rank : own->peer;
+    wanted.to = own->kind == TRACE_SEND ? own->peer : loader->rank;
+
+    struct channel *channel = find_channel(loader, wanted);
     if (!channel)
         return;
 
     if (channel->first == TRACE_NONE || operations[channel->first].kind == own->kind) {
-        *(channel->first == TRACE_NONE ? &channel->first : &operations[channel->last].match) =
-            index;
+        if (channel->first == TRACE_NONE)
+            channel->first = index;
+        else
+            operations[channel->last].match = index;
         channel->last = index;
         return;
     }
@@ -141,7 +146,6 @@ static enum trace_shape shape_of(OTF2_CollectiveOp which) {
     switch (which) {
     case OTF2_COLLECTIVE_OP_BARRIER:
         return SHAPE_BARRIER;
-
     case OTF2_COLLECTIVE_OP_BCAST:
     case OTF2_COLLECTIVE_OP_SCATTER:
     case OTF2_COLLECTIVE_OP_SCATTERV:
@@ -186,11 +190,13 @@ static void match_collective(struct loader *loader, struct trace_operation *own)
     series->rank = loader->rank;
     if (trace->communicators.items[own->communicator].self)
         series->next = series->collectives.count = 0;
+
     if (series->next == series->collectives.count) {
         struct trace_collective *added = LOADER_ADD(loader, trace->collectives);
         uint32_t *slot = LOADER_ADD(loader, series->collectives);
         if (!added || !slot)
             return;
+
         *added =
             (struct trace_collective){.root = TRACE_NONE,
                                       .which = own->which,
@@ -198,6 +204,7 @@ static void match_collective(struct loader *loader, struct trace_operation *own)
                                       .whole = true};
         *slot = trace->collectives.count - 1;
     }
+
     own->match = series->collectives.items[series->next++];
     struct trace_collective *collective = &trace->collectives.items[own->match];
     collective->parts.count++;
@@ -222,8 +229,7 @@ static void match(struct loader *loader, uint32_t index) {
 static int compare_posts(const void *left_item, const void *right_item, void *data) {
     const struct trace *trace = data;
     uint32_t left = *(const uint32_t *)left_item, right = *(const uint32_t *)right_item;
-    uint64_t left_ns = trace->calls.items[trace->operations.items[left].posted].begin_ns,
-             right_ns = trace->calls.items[trace->operations.items[right].posted].begin_ns;
+    uint64_t left_ns = trace_posted_ns(trace, left), right_ns = trace_posted_ns(trace, right);
     return left_ns != right_ns ? COMPARE(left_ns, right_ns) : COMPARE(left, right);
 }
 
@@ -279,10 +285,14 @@ static void gather_parts(struct loader *loader) {
         struct trace_collective *collective = &trace->collectives.items[i];
         collective->parts.first = trace->parts.count;
         trace->parts.count += collective->parts.count;
-        *(trace->cut_short ? &trace->faults.cut_off : &trace->faults.broken_collectives) +=
-            !collective->whole;
-        if (!collective->whole)
-            collective->parts.count = 0;
+        if (collective->whole)
+            continue;
+
+        collective->parts.count = 0;
+        if (trace->cut_short)
+            trace->faults.cut_off++;
+        else
+            trace->faults.broken_collectives++;
     }
 
     uint32_t *parts = trace->parts.items =

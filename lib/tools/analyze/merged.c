@@ -24,7 +24,7 @@ struct merge {
 
 uint64_t merged_clamp(const struct merged *merged, uint64_t ns) {
     const struct selection *window = merged->selection;
-    return ns < window->from_ns ? window->from_ns : ns > window->to_ns ? window->to_ns : ns;
+    return ns < window->from_ns ? window->from_ns : MIN(ns, window->to_ns);
 }
 
 bool merged_has_message(const struct merged *merged, const struct trace_operation *send) {
@@ -32,9 +32,9 @@ bool merged_has_message(const struct merged *merged, const struct trace_operatio
         return false;
 
     const struct trace *trace = merged->trace;
-    const struct trace_call *from = &trace->calls.items[send->posted],
-                            *to =
-                                &trace->calls.items[trace->operations.items[send->match].completed];
+    const struct trace_operation *receive = &trace->operations.items[send->match];
+    const struct trace_call *from = &trace->calls.items[send->posted];
+    const struct trace_call *to = &trace->calls.items[receive->completed];
 
     return merged_has_thread(merged, from->thread) && merged_has_thread(merged, to->thread) &&
            merged_clamp(merged, from->begin_ns) == from->begin_ns &&
@@ -82,7 +82,7 @@ static bool peek_action(const struct trace *trace, struct cursor *cursor, struct
     return false;
 }
 
-/* A leave's `end_ns` is for now the time of its entry. */
+/* A leave's `end_ns` holds the time of its entry, until `advance` has cut it to the window. */
 static bool peek_step(const struct merge *merge, const struct cursor *cursor, struct moment *next) {
     const struct trace *trace = merge->merged->trace;
     const struct trace_thread *thread = &trace->threads.items[next->thread];
@@ -107,7 +107,8 @@ static bool take_next(const struct merge *merge, struct cursor *cursor) {
     struct moment *next = &cursor->moment;
     *next = (struct moment){.thread = next->thread, .call = TRACE_NONE};
 
-    bool acts = peek_action(trace, cursor, next), found = acts || peek_step(merge, cursor, next);
+    bool acts = peek_action(trace, cursor, next);
+    bool found = acts || peek_step(merge, cursor, next);
     const struct trace_mark *mark = cursor->mark < end_of(trace->threads.items[next->thread].marks)
                                         ? &trace->marks.items[cursor->mark]
                                         : NULL;
@@ -133,8 +134,9 @@ static bool advance(const struct merge *merge, struct cursor *cursor) {
     while (take_next(merge, cursor)) {
         struct moment *next = &cursor->moment;
         bool leaves = next->kind == MOMENT_LEAVE;
-        if ((leaves ? next->end_ns : next->ns) > window->to_ns ||
-            (leaves ? next->ns : next->end_ns) < window->from_ns)
+        uint64_t from_ns = leaves ? next->end_ns : next->ns;
+        uint64_t to_ns = leaves ? next->ns : next->end_ns;
+        if (from_ns > window->to_ns || to_ns < window->from_ns)
             continue;
 
         next->ns = merged_clamp(merge->merged, next->ns);
@@ -179,8 +181,8 @@ static void start_threads(struct merge *merge) {
 }
 
 static bool empty_buffer(const struct merge *merge, int descriptor) {
-    if (merge->format->seal)
-        merge->format->seal(merge->merged);
+    if (merge->format->before_write)
+        merge->format->before_write(merge->merged);
     bool done = file_write_text(descriptor, &merge->merged->out);
     text_truncate(&merge->merged->out, 0);
     return done;

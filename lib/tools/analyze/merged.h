@@ -27,7 +27,7 @@ struct merged_format {
     void (*moment)(struct merged *merged, const struct moment *moment);
     void (*end)(struct merged *merged);
     /* Called before `out` is written and emptied. */
-    void (*seal)(struct merged *merged);
+    void (*before_write)(struct merged *merged);
 };
 
 bool merged_write(struct merged *merged, const struct merged_format *format, const char *path,

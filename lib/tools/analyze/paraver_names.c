@@ -8,6 +8,7 @@
 #include <string.h>
 
 enum { P2P = TYPE_MPI_FIRST, COLLECTIVE, OTHER, ONE_SIDED, FILES };
+enum { TYPE_INSTRUCTIONS = 42000050, TYPE_CYCLES = 42000059 };
 enum { FIRST_OWN_VALUE = 1000, FIRST_OWN_COUNTER = 42900000 };
 
 static const struct {
@@ -107,7 +108,7 @@ static const struct {
 /* The large-count twins share their plain call's code. */
 static struct paraver_code code_of_call(const char *name) {
     char plain[64];
-    snprintf(plain, sizeof plain, "%s", strncmp(name, "MPI_", 4) == 0 ? name + 4 : name);
+    snprintf(plain, sizeof plain, "%s", skip_prefix(name, "MPI_"));
     if (path_has_suffix(plain, "_c"))
         plain[strlen(plain) - 2] = '\0';
 
@@ -155,9 +156,12 @@ bool paraver_names_build(struct paraver_names *names, const struct trace *trace)
 
     for (uint32_t i = 0; names->counters && i < trace->counters.count; i++) {
         const char *name = trace->counters.items[i].name;
-        names->counters[i] = path_has_suffix(name, "PAPI_TOT_INS")   ? 42000050
-                             : path_has_suffix(name, "PAPI_TOT_CYC") ? 42000059
-                                                                     : FIRST_OWN_COUNTER + i;
+        if (path_has_suffix(name, "PAPI_TOT_INS"))
+            names->counters[i] = TYPE_INSTRUCTIONS;
+        else if (path_has_suffix(name, "PAPI_TOT_CYC"))
+            names->counters[i] = TYPE_CYCLES;
+        else
+            names->counters[i] = FIRST_OWN_COUNTER + i;
     }
 
     return names->paths && names->stacks && names->counters;
@@ -200,13 +204,16 @@ void paraver_names_describe(const struct paraver_names *names, const struct trac
     text_add(text, "DEFAULT_OPTIONS\n\nLEVEL THREAD\nUNITS "
                    "NANOSEC\n\nDEFAULT_SEMANTIC\n\nTHREAD_FUNC State As Is\n");
 
-    for (int colors = 0; colors < 2; colors++) {
-        text_add(text, colors ? "\nSTATES_COLOR\n" : "\nSTATES\n");
-        for (size_t i = 0; i < COUNT_OF(states); i++) {
-            if (states[i].name)
-                text_printf(text, colors ? "%zu {%s}\n" : "%zu %s\n", i,
-                            colors ? states[i].color : states[i].name);
-        }
+    text_add(text, "\nSTATES\n");
+    for (size_t i = 0; i < COUNT_OF(states); i++) {
+        if (states[i].name)
+            text_printf(text, "%zu %s\n", i, states[i].name);
+    }
+
+    text_add(text, "\nSTATES_COLOR\n");
+    for (size_t i = 0; i < COUNT_OF(states); i++) {
+        if (states[i].name)
+            text_printf(text, "%zu {%s}\n", i, states[i].color);
     }
 
     for (uint32_t i = 0; i < COUNT_OF(families); i++)

@@ -32,7 +32,7 @@ static const char *const examples[] = {
 static double take_unit(const struct unit *units, const char **text) {
     const struct unit *best = NULL;
     for (; units->name; units++)
-        if (strncasecmp(*text, units->name, strlen(units->name)) == 0 &&
+        if (has_prefix_any_case(*text, units->name) &&
             (!best || strlen(units->name) > strlen(best->name)))
             best = units;
 
@@ -53,8 +53,9 @@ static double rate_unit(const char *unit) {
     if (strcasecmp(unit, "B/s") != 0 && strcasecmp(unit, "Bps") != 0)
         return NAN;
 
-    /* gb/s is as often bytes as bits. */
-    return *unit == 'B' ? size : all_lower_case ? NAN : size / 8;
+    if (*unit == 'B')
+        return size;
+    return all_lower_case ? NAN : size / 8; /* gb/s is as often bytes as bits. */
 }
 
 static double unit_size(enum quantity_kind kind, const char *unit) {
@@ -94,11 +95,11 @@ bool quantity_read(const char *name, const char *text, struct quantity_rule rule
         return true;
     }
 
+    bool is_low = number < rule.least;
     struct text limit = {0};
-    quantity_add(&limit, rule.kind, number < rule.least ? rule.least : rule.most);
-    error_format(error, "%s must be at %s %s, not '%s'", name,
-                 number < rule.least ? "least" : "most", text_string(&limit), text);
-
+    quantity_add(&limit, rule.kind, is_low ? rule.least : rule.most);
+    error_format(error, "%s must be at %s %s, not '%s'", name, is_low ? "least" : "most",
+                 text_string(&limit), text);
     text_free(&limit);
     return false;
 }

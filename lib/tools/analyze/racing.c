@@ -1,7 +1,7 @@
 /* Threads that post receives for one sender and tag at the same time race: MPI may take them in
  * another order than that in which their calls began. Where that order would have a message arrive
  * before it is sent, the racers take the same sends in the order in which they had to be served. */
-#include "tools/analyze/loader.h"
+#include "tools/analyze/racing.h"
 
 #include <stdlib.h>
 
@@ -9,14 +9,10 @@ struct racer {
     const struct trace_operation *receive;
     uint32_t rank;
     uint64_t begin_ns, end_ns; /* Of the call that posted it. */
-    uint64_t served_ns;        /* It had met its message by then. */
+    uint64_t served_ns;        /* It had been given its message by then. */
     uint64_t soonest_ns;       /* The least `served_ns` of it and those posted after it. */
     uint32_t send;             /* As the order of posting has it. */
 };
-
-static uint64_t earlier(uint64_t left_ns, uint64_t right_ns) {
-    return left_ns < right_ns ? left_ns : right_ns;
-}
 
 static int compare_channels(const struct racer *left, const struct racer *right) {
     if (left->rank != right->rank)
@@ -77,14 +73,14 @@ static void bring_serving_forward(struct racer *racers, uint32_t count) {
         uint32_t after = i + 1;
         for (; after < count && racers[after].begin_ns < own->end_ns; after++) {
             if (racers[after].receive->posted == own->receive->posted)
-                own->served_ns = earlier(own->served_ns, racers[after].served_ns);
+                own->served_ns = MIN(own->served_ns, racers[after].served_ns);
         }
         if (after < count)
-            own->served_ns = earlier(own->served_ns, racers[after].soonest_ns);
+            own->served_ns = MIN(own->served_ns, racers[after].soonest_ns);
 
         own->soonest_ns = own->served_ns;
         if (i + 1 < count)
-            own->soonest_ns = earlier(own->soonest_ns, racers[i + 1].soonest_ns);
+            own->soonest_ns = MIN(own->soonest_ns, racers[i + 1].soonest_ns);
     }
 }
 

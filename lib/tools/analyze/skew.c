@@ -2,10 +2,6 @@
 
 #include <otf2/OTF2_Events.h>
 
-static uint64_t posted_ns(const struct trace *trace, uint32_t operation) {
-    return trace->calls.items[trace->operations.items[operation].posted].begin_ns;
-}
-
 /* Whether the operation seems to end before what it needs has begun. */
 static bool ends_early(struct skew *skew, const struct trace *trace,
                        const struct trace_operation *operation, uint64_t needed_ns) {
@@ -43,15 +39,15 @@ static bool is_left_early(struct skew *skew, const struct trace *trace,
                           const struct trace_collective *collective) {
     uint64_t latest_ns = 0, latest_so_far_ns = 0;
     TRACE_EACH (i, collective->parts) {
-        if (posted_ns(trace, trace->parts.items[i]) > latest_ns)
-            latest_ns = posted_ns(trace, trace->parts.items[i]);
+        if (trace_posted_ns(trace, trace->parts.items[i]) > latest_ns)
+            latest_ns = trace_posted_ns(trace, trace->parts.items[i]);
     }
 
     bool early = false;
     TRACE_EACH (i, collective->parts) {
         uint32_t part = trace->parts.items[i];
-        if (posted_ns(trace, part) > latest_so_far_ns)
-            latest_so_far_ns = posted_ns(trace, part);
+        if (trace_posted_ns(trace, part) > latest_so_far_ns)
+            latest_so_far_ns = trace_posted_ns(trace, part);
         if (!must_wait(trace, part))
             continue;
 
@@ -59,7 +55,7 @@ static bool is_left_early(struct skew *skew, const struct trace *trace,
         if (collective->shape == SHAPE_PREFIX)
             needed_ns = latest_so_far_ns;
         else if (collective->shape == SHAPE_ONE_TO_ALL)
-            needed_ns = posted_ns(trace, collective->root);
+            needed_ns = trace_posted_ns(trace, collective->root);
         early |= ends_early(skew, trace, &trace->operations.items[part], needed_ns);
     }
     return early;
@@ -70,7 +66,8 @@ struct skew skew_find(const struct trace *trace) {
     for (uint32_t i = 0; i < trace->operations.count; i++) {
         const struct trace_operation *receive = &trace->operations.items[i];
         if (receive->kind == TRACE_RECEIVE && receive->match != TRACE_NONE)
-            skew.messages += ends_early(&skew, trace, receive, posted_ns(trace, receive->match));
+            skew.messages +=
+                ends_early(&skew, trace, receive, trace_posted_ns(trace, receive->match));
     }
 
     for (uint32_t i = 0; i < trace->collectives.count; i++)

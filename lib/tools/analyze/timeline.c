@@ -1,9 +1,10 @@
-/* Turns one thread's events into steps that nest, calls, and the calls' actions. */
-#include "tools/analyze/loader.h"
+#include "tools/analyze/timeline.h"
+
+#include "tools/analyze/definitions.h"
 
 #include <string.h>
 
-static uint32_t present_path(const struct loader *loader) {
+static uint32_t current_path(const struct loader *loader) {
     return loader->open.count ? loader->open.items[loader->open.count - 1].path : PROFILE_ROOT;
 }
 
@@ -21,12 +22,12 @@ void timeline_begin(struct loader *loader, uint32_t index) {
 
 /* Not every tool sets the paradigm. */
 static const char *attribute_of(const struct definition *region, const char *name) {
-    if (region->paradigm == OTF2_PARADIGM_MPI || strncmp(name, "MPI_", 4) == 0)
+    if (region->paradigm == OTF2_PARADIGM_MPI || has_prefix(name, "MPI_"))
         return ATTRIBUTE_MPI;
     return region->type == OTF2_REGION_ROLE_LOOP ? ATTRIBUTE_LOOP : ATTRIBUTE_REGION;
 }
 
-/* The child's path, doubled, and 1 more if it is an MPI call. */
+/* Returns twice the child's path, plus 1 if it is an MPI call: one look-up then gives both. */
 static uint32_t find_child(struct loader *loader, uint32_t parent, uint32_t id) {
     uint64_t key = (uint64_t)parent << 32 | id;
     uint32_t found = map_find(&loader->children, key);
@@ -51,7 +52,7 @@ static uint32_t find_child(struct loader *loader, uint32_t parent, uint32_t id) 
 static void add_step(struct loader *loader, bool enters) {
     struct trace_step *step = LOADER_ADD(loader, loader->trace->steps);
     if (step)
-        *step = (struct trace_step){loader->now_ns, present_path(loader), enters, 0};
+        *step = (struct trace_step){loader->now_ns, current_path(loader), enters, 0};
 }
 
 static void add_action(struct loader *loader, uint32_t operation, bool completes) {
@@ -65,7 +66,7 @@ static bool open_call(struct loader *loader) {
     struct trace_call *call = LOADER_ADD(loader, trace->calls);
     if (call)
         *call = (struct trace_call){.begin_ns = loader->now_ns,
-                                    .path = present_path(loader),
+                                    .path = current_path(loader),
                                     .thread = loader->thread,
                                     .steps.first = trace->steps.count,
                                     .actions.first = trace->actions.count};
@@ -100,7 +101,7 @@ static void close_call(struct loader *loader) {
 }
 
 void timeline_enter(struct loader *loader, uint32_t region) {
-    uint32_t child = find_child(loader, present_path(loader), region);
+    uint32_t child = find_child(loader, current_path(loader), region);
     struct open_region *open = child == TRACE_NONE ? NULL : LOADER_ADD(loader, loader->open);
     if (!open)
         return;
@@ -124,7 +125,7 @@ static void leave_innermost(struct loader *loader) {
     add_step(loader, false);
 }
 
-/* A region that is left out of turn takes those inside it along. */
+/* A region that is left out of turn ends those inside it too. */
 void timeline_leave(struct loader *loader, uint32_t region) {
     uint32_t depth = loader->open.count;
     while (depth && loader->open.items[depth - 1].region != region)
@@ -187,15 +188,15 @@ void timeline_post(struct loader *loader, struct trace_operation operation,
     end_action(loader);
 }
 
-void timeline_complete(struct loader *loader, const struct trace_operation *told,
+void timeline_complete(struct loader *loader, const struct trace_operation *described,
                        uint64_t request) {
     struct request_event *event;
     if (!begin_action(loader) || !(event = add_request_event(loader, request)))
         return;
 
-    event->describes = told;
-    event->told = told ? *told : TRACE_VOID_OPERATION;
-    event->told.completed = loader->trace->calls.count - 1;
+    event->describes = described;
+    event->described = described ? *described : TRACE_VOID_OPERATION;
+    event->described.completed = loader->trace->calls.count - 1;
     add_completion(loader, 0, event->order);
     end_action(loader);
 }

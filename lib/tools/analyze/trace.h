@@ -6,6 +6,8 @@
 
 #include "summary/functions.h"
 
+#include <sys/param.h>
+
 #define TRACE_NONE UINT32_MAX
 
 /* Some of an array's items. */
@@ -150,8 +152,8 @@ struct trace_faults {
 
 struct trace {
     const char *creator;
-    const char
-        *cut_short;    /* Why recording stopped early, or NULL. The run ends at the first cut. */
+    /* Why recording stopped early, or NULL. The run ends at the first cut. */
+    const char *cut_short;
     uint64_t events;   /* OTF2 records, of any kind. */
     uint64_t messages; /* Matched pairs. */
     uint64_t length_ns;
@@ -180,15 +182,6 @@ struct trace {
     ARRAY(uint32_t) parts; /* Operations. */
 };
 
-struct trace_options {
-    bool details;  /* Keep counters and samples too. */
-    bool progress; /* Show a bar, if standard error is a terminal. */
-};
-
-/* Reads an OTF2 archive, named by its anchor file or its folder. The error names the archive.
- * Free the trace either way. */
-bool trace_load(struct trace *trace, const char *path, struct trace_options options,
-                struct error *error) MUST_CHECK;
 void trace_free(struct trace *trace);
 
 static inline const char *trace_path_name(const struct trace *trace, uint32_t path) {
@@ -204,7 +197,7 @@ static inline uint32_t trace_caller(const struct trace *trace, uint32_t path) {
 
 /* The nearest time that lies in the rank's run. */
 static inline uint64_t trace_within_run(const struct trace_rank *rank, uint64_t ns) {
-    return ns < rank->begin_ns ? rank->begin_ns : ns > rank->end_ns ? rank->end_ns : ns;
+    return ns < rank->begin_ns ? rank->begin_ns : MIN(ns, rank->end_ns);
 }
 
 static inline bool trace_call_in_run(const struct trace_rank *rank, const struct trace_call *call) {
@@ -222,6 +215,11 @@ static inline bool trace_part_can_wait(const struct trace *trace, uint32_t opera
         return collective->root != operation && collective->root != TRACE_NONE &&
                own->peer != TRACE_NONE;
     return collective->shape != SHAPE_ALL_TO_ONE || collective->root == operation;
+}
+
+/* When the call that posted the operation began. */
+static inline uint64_t trace_posted_ns(const struct trace *trace, uint32_t operation) {
+    return trace->calls.items[trace->operations.items[operation].posted].begin_ns;
 }
 
 static inline uint32_t trace_call_rank(const struct trace *trace, uint32_t call) {

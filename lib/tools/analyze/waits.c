@@ -1,4 +1,3 @@
-/* Finds each call's longest wait. */
 #include "tools/analyze/waits.h"
 
 #include "tools/analyze/ideal.h"
@@ -20,9 +19,9 @@ const struct finding_kind wait_names[WAIT_KINDS] = {
     [WAIT_EARLY_SCAN] = {"early_scan", "Early scan"},
 };
 
-/* `call` could not end before the operation `awaited` was posted. */
-static void offer(const struct trace *trace, struct wait *waits, uint32_t call, uint32_t awaited,
-                  enum wait_kind kind) {
+/* `call` could not end before the operation `awaited` was posted. Keeps its longest such wait. */
+static void note_wait(const struct trace *trace, struct wait *waits, uint32_t call,
+                      uint32_t awaited, enum wait_kind kind) {
     if (call == TRACE_NONE || awaited == TRACE_NONE)
         return;
 
@@ -30,27 +29,23 @@ static void offer(const struct trace *trace, struct wait *waits, uint32_t call, 
     const struct trace_call *own = &trace->calls.items[call];
     uint64_t until_ns = trace->calls.items[cause].begin_ns;
 
-    until_ns = until_ns < own->end_ns ? until_ns : own->end_ns;
+    until_ns = MIN(until_ns, own->end_ns);
     if (until_ns > own->begin_ns + waits[call].ns && trace->roles[own->path] != ROLE_POLLING &&
         trace_call_in_run(&trace->ranks.items[trace_call_rank(trace, call)], own))
         waits[call] = (struct wait){until_ns - own->begin_ns, cause, kind};
-}
-
-static uint64_t posted_ns(const struct trace *trace, uint32_t operation) {
-    return trace->calls.items[trace->operations.items[operation].posted].begin_ns;
 }
 
 /* A call that waits for a sender too may last past the post of a receive by chance. */
 static void find_late_receiver(const struct trace *trace, struct wait *waits,
                                const struct trace_operation *send) {
     if (send->match == TRACE_NONE || send->completed == TRACE_NONE ||
-        posted_ns(trace, send->match) >= trace->calls.items[send->completed].end_ns)
+        trace_posted_ns(trace, send->match) >= trace->calls.items[send->completed].end_ns)
         return;
 
     const struct wait *known = &waits[send->completed];
     if (!known->ns || known->kind == WAIT_LATE_RECEIVER ||
         ideal_send_waits(trace, send, SURELY_EAGER_BYTES))
-        offer(trace, waits, send->completed, send->match, WAIT_LATE_RECEIVER);
+        note_wait(trace, waits, send->completed, send->match, WAIT_LATE_RECEIVER);
 }
 
 static void find_in_collective(const struct trace *trace, struct wait *waits,
@@ -66,12 +61,13 @@ static void find_in_collective(const struct trace *trace, struct wait *waits,
     for (int pass = collective->shape == SHAPE_PREFIX; pass < 2; pass++) {
         TRACE_EACH (i, collective->parts) {
             uint32_t part = trace->parts.items[i];
-            if (latest == TRACE_NONE || posted_ns(trace, part) > posted_ns(trace, latest))
+            if (latest == TRACE_NONE ||
+                trace_posted_ns(trace, part) > trace_posted_ns(trace, latest))
                 latest = part;
             if (pass && trace_part_can_wait(trace, part))
-                offer(trace, waits, trace->operations.items[part].completed,
-                      collective->shape == SHAPE_ONE_TO_ALL ? collective->root : latest,
-                      kinds[collective->shape]);
+                note_wait(trace, waits, trace->operations.items[part].completed,
+                          collective->shape == SHAPE_ONE_TO_ALL ? collective->root : latest,
+                          kinds[collective->shape]);
         }
     }
 }
@@ -87,7 +83,7 @@ static void find_in_probe(const struct trace *trace, struct wait *waits, uint32_
                 &trace->operations.items[trace->actions.items[i].operation];
             if (next->kind != TRACE_RECEIVE || next->posted != call)
                 continue;
-            offer(trace, waits, probe, next->match, WAIT_LATE_SENDER);
+            note_wait(trace, waits, probe, next->match, WAIT_LATE_SENDER);
             return;
         }
     }
@@ -97,7 +93,7 @@ void waits_find(const struct trace *trace, struct wait *waits) {
     const struct trace_operation *operations = trace->operations.items;
     for (uint32_t i = 0; i < trace->operations.count; i++) {
         if (operations[i].kind == TRACE_RECEIVE)
-            offer(trace, waits, operations[i].completed, operations[i].match, WAIT_LATE_SENDER);
+            note_wait(trace, waits, operations[i].completed, operations[i].match, WAIT_LATE_SENDER);
     }
 
     for (uint32_t i = 0; i < trace->collectives.count; i++)
@@ -110,7 +106,8 @@ void waits_find(const struct trace *trace, struct wait *waits) {
 
     for (uint32_t i = 0; i < trace->calls.count; i++) {
         uint32_t path = trace->calls.items[i].path;
-        if (trace->roles[path] == ROLE_BLOCKING && strstr(trace_path_name(trace, path), "robe"))
+        if (trace->roles[path] == ROLE_BLOCKING &&
+            strcasestr(trace_path_name(trace, path), "probe"))
             find_in_probe(trace, waits, i);
     }
 }

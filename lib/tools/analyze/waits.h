@@ -1,9 +1,21 @@
-/* The waiting in each call, and the passes that build on it. They return false when memory runs
- * out. */
+/* Finds each call's longest wait for another rank. */
 #pragma once
 
-#include "tools/analyze/analysis.h"
-#include "tools/analyze/progress.h"
+#include "tools/analyze/trace.h"
+#include "tools/report/findings/findings.h"
+
+enum wait_kind {
+    WAIT_LATE_SENDER,
+    WAIT_LATE_RECEIVER,
+    WAIT_AT_BARRIER,
+    WAIT_AT_ALL_TO_ALL,
+    WAIT_LATE_BROADCAST,
+    WAIT_EARLY_REDUCE,
+    WAIT_EARLY_SCAN,
+    WAIT_KINDS
+};
+
+extern const struct finding_kind wait_names[WAIT_KINDS];
 
 /* The first `ns` of a call went in waiting for another call, `cause`, to begin. */
 struct wait {
@@ -14,9 +26,3 @@ struct wait {
 
 /* Fills in one for each call, from zeros. */
 void waits_find(const struct trace *trace, struct wait *waits);
-/* Fills in the analysis's waits and origins. */
-bool waits_blame(struct analysis *analysis, const struct wait *waits,
-                 struct progress *progress) MUST_CHECK;
-/* Longest first. */
-int waits_compare_culprits(const void *left, const void *right);
-bool waits_follow_critical_path(struct analysis *analysis, const struct wait *waits) MUST_CHECK;

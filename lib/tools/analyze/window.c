@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Nothing leaves `seconds` as it is, and a bare number is seconds. */
+/* An empty text leaves `seconds` unchanged. A number without a unit is seconds. */
 static bool read_instant(const char *text, size_t length, double *seconds, struct error *error) {
     while (length && text[length - 1] == ' ')
         length--;

@@ -65,10 +65,12 @@ struct network fit_network(const struct timings *timings) {
             continue;
 
         struct timing low = sizes[i];
-        struct timing high = last ? (struct timing){0} : at_limit ? low : sizes[i + 1];
         struct network_range *range = &network.ranges[network.range_count++];
+        if (last)
+            *range = fit_range((struct timing){0}, low, network.bandwidth);
+        else
+            *range = fit_range(low, at_limit ? low : sizes[i + 1], network.bandwidth);
 
-        *range = fit_range(last ? high : low, last ? low : high, network.bandwidth);
         range->from = low.bytes;
     }
 

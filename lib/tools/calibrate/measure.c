@@ -10,7 +10,7 @@ enum { TAG_DATA, TAG_CONTROL };
 enum { ROUNDS = 9, SMALLEST_BYTES = 256, USUAL_FIGURES = 30, MOST_REPEATS = 1 << 14 };
 enum { SMALL_SIZES = 5 };
 #define DISTURBED_RATIO 10
-#define LEAST_PATIENCE 0.005
+#define LEAST_TIMEOUT_SECONDS 0.005
 #define STEADY_RATIO 1.5 /* Of the median round to the best. */
 
 enum trial { PING_PONG, LATE_RECEIVE, EXCHANGE };
@@ -25,7 +25,7 @@ static void receive_data(const struct probe *probe, int bytes) {
 }
 
 /* Both get the first rank's value. */
-static double agree(const struct probe *probe, double value) {
+static double share_first_value(const struct probe *probe, double value) {
     if (probe->first)
         MPI_Send(&value, 1, MPI_DOUBLE, probe->partner, TAG_CONTROL, MPI_COMM_WORLD);
     else
@@ -94,7 +94,7 @@ static struct result run_trial(const struct probe *probe, enum trial trial, int 
 /* As many repeats as fit its share of the time, judged by a first few that also warm up. */
 static struct result run_timed(const struct probe *probe, enum trial trial, int bytes,
                                double pause) {
-    double each = agree(probe, run_trial(probe, trial, bytes, 2, pause).whole);
+    double each = share_first_value(probe, run_trial(probe, trial, bytes, 2, pause).whole);
     double repeats = probe->seconds / (ROUNDS * USUAL_FIGURES) / fmax(each, 1e-7);
     return run_trial(probe, trial, bytes, (int)fmax(1, fmin(MOST_REPEATS, repeats)), pause);
 }
@@ -107,12 +107,12 @@ double measure_one_way(const struct probe *probe, int bytes) {
 }
 
 /* Whether a send ends while the other rank is in MPI, but waiting for something else. */
-static bool is_eager(const struct probe *probe, int bytes, double patience) {
+static bool is_eager(const struct probe *probe, int bytes, double timeout_seconds) {
     int done = false;
     MPI_Request request = MPI_REQUEST_NULL;
     if (probe->first) {
         MPI_Isend(probe->out, bytes, MPI_BYTE, probe->partner, TAG_DATA, MPI_COMM_WORLD, &request);
-        for (double until = MPI_Wtime() + patience; !done;) {
+        for (double until = MPI_Wtime() + timeout_seconds; !done;) {
             bool late = MPI_Wtime() > until;
             MPI_Test(&request, &done, MPI_STATUS_IGNORE);
             if (late)
@@ -120,7 +120,7 @@ static bool is_eager(const struct probe *probe, int bytes, double patience) {
         }
     }
 
-    bool eager = agree(probe, done) != 0;
+    bool eager = share_first_value(probe, done) != 0;
     if (!probe->first)
         receive_data(probe, bytes);
     MPI_Wait(&request, MPI_STATUS_IGNORE);
@@ -132,10 +132,11 @@ static int find_eager_limit(const struct probe *probe) {
     int low = 0, high = MEASURE_LARGEST_BYTES / 2;
     run_trial(probe, PING_PONG, high, 1, 0);
 
-    double patience = fmax(LEAST_PATIENCE, run_trial(probe, PING_PONG, high, 1, 0).whole);
+    double timeout_seconds =
+        fmax(LEAST_TIMEOUT_SECONDS, run_trial(probe, PING_PONG, high, 1, 0).whole);
     while (low < high) {
         int middle = low + (high - low + 1) / 2;
-        if (is_eager(probe, middle, patience))
+        if (is_eager(probe, middle, timeout_seconds))
             low = middle;
         else
             high = middle - 1;
@@ -166,11 +167,10 @@ void measure_network(const struct probe *probe, struct timings *timings) {
     *timings = (struct timings){.eager_limit = limit};
     choose_sizes(timings, limit);
 
-    int round = 0;
-
     /* A slow or busy machine gets fewer rounds. */
+    int round = 0;
     for (double until = MPI_Wtime() + 2 * probe->seconds;
-         round < ROUNDS && (!round || agree(probe, MPI_Wtime() < until)); round++) {
+         round < ROUNDS && (!round || share_first_value(probe, MPI_Wtime() < until)); round++) {
         for (uint32_t i = 0; i < timings->count; i++) {
             int bytes = (int)timings->sizes[i].bytes;
             struct result result = run_timed(probe, PING_PONG, bytes, 0);

@@ -114,7 +114,7 @@ static bool read_choice(void *context, const struct syntax_item *item, struct er
 
     struct choosing choosing = {.family = (enum family)family};
     if (!items_read(item->value, read_step, &choosing, error))
-        return items_blame(error, "%s", family_names[family]);
+        return items_add_context(error, "%s", family_names[family]);
 
     if (!choosing.steps.count ||
         isfinite(choosing.steps.items[choosing.steps.count - 1].up_to_bytes))

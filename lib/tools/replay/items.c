@@ -39,10 +39,10 @@ int items_choose(const char *what, const char *word, const char *const *names, s
 
 bool items_read_file(const char *path, struct text *content, struct error *error) {
     if (!file_read(path, FILE_LIMIT_BYTES, content, error))
-        return items_blame(error, "cannot read %s", path);
+        return items_add_context(error, "cannot read %s", path);
     if (strlen(text_string(content)) != content->length)
         return error_set(error, "%s is not UTF-8 text", path);
-    if (strncmp(text_string(content), "\xef\xbb\xbf", 3) == 0)
+    if (has_prefix(text_string(content), "\xef\xbb\xbf"))
         memset(content->bytes, ' ', 3);
 
     bool comment = false;
@@ -58,7 +58,7 @@ bool items_read_file(const char *path, struct text *content, struct error *error
     return true;
 }
 
-bool items_blame(struct error *error, const char *format, ...) {
+bool items_add_context(struct error *error, const char *format, ...) {
     struct error context, cause = *error;
     va_list arguments;
     va_start(arguments, format);

@@ -19,4 +19,4 @@ int items_choose(const char *what, const char *word, const char *const *names, s
  * `#` comments. The error names the file. */
 bool items_read_file(const char *path, struct text *content, struct error *error) MUST_CHECK;
 /* Puts "CONTEXT: " before the error's text, and yields false. */
-bool items_blame(struct error *error, const char *format, ...) PRINTF_LIKE(2, 3);
+bool items_add_context(struct error *error, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 uint32_t mapping_ranks(const struct mapping *mapping) {
@@ -75,7 +76,7 @@ static bool read_file(struct mapping *mapping, struct error *error) {
 
     for (char *rest = mapping->content.bytes, *line; (line = strsep(&rest, "\n")); number++)
         if (!read_line(mapping, line, &placed, error))
-            return items_blame(error, "%s, line %u", mapping->name, number);
+            return items_add_context(error, "%s, line %u", mapping->name, number);
 
     return placed == ranks ||
            error_set(error, "%s places %u of the %u ranks", mapping->name, placed, ranks);
@@ -147,7 +148,7 @@ static uint32_t dealt_node(const struct mapping *mapping, uint32_t ranks_per_nod
     for (uint32_t other = 0; other < mapping->job_sizes.count; other++) {
         uint32_t size = nodes_for(mapping->job_sizes.items[other], ranks_per_node);
         uint32_t turns = index + (other < job);
-        node += size < turns ? size : turns;
+        node += MIN(size, turns);
     }
 
     return node;

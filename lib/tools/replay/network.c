@@ -188,7 +188,7 @@ static bool read_file(struct network *network, const char *path, struct error *e
     } else if (done) {
         done =
             read_list((struct reading){network, .in_file = true}, text_string(&content), error) ||
-            items_blame(error, "%s is not a valid model", path);
+            items_add_context(error, "%s is not a valid model", path);
     }
 
     text_free(&content);

@@ -5,33 +5,36 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* What another thread does is woven into the main thread at the time when it happened. */
-struct side_action {
+/* What a worker thread does is put among the main thread's instructions, at the time it happened.
+ */
+struct worker_action {
     uint64_t ns;
     uint32_t action;
 };
 
 /* A rank's phases count its entries to the repeated loop and its exits, so the odd ones are inside.
  * These are the phases that an operation touches: on its own rank at first, and then on all. */
-struct reach {
+struct phases {
     uint32_t first, last;
     bool posted, looped; /* `looped`: one of them is inside. */
 };
 
-static bool crosses_loop(struct reach reach) { return reach.looped && reach.first != reach.last; }
+static bool crosses_loop(struct phases phases) {
+    return phases.looped && phases.first != phases.last;
+}
 
 struct planner {
     struct job *job;
     const struct trace *trace;
     struct selection selection;
-    struct reach *reaches; /* For each operation. */
+    struct phases *phases_of; /* For each operation. */
     bool failed;
 
-    /* The rank in hand. */
+    /* The rank that is being planned. */
     struct stretch stretch;
     uint64_t now_ns;
-    uint32_t path, next_step, last_step, next_side, phase;
-    ARRAY(struct side_action) sides;
+    uint32_t path, next_step, last_step, next_worker_action, phase;
+    ARRAY(struct worker_action) worker_actions;
 };
 
 static void append(struct planner *planner, struct instruction instruction) {
@@ -65,8 +68,8 @@ static void emit_action(struct planner *planner, struct trace_action action, uin
     if (planner->selection.reasons[action.operation] != OMIT_NONE)
         return;
 
-    struct reach *reach = &planner->reaches[action.operation];
-    if (action.completes && !reach->posted) /* The trace lacks the post. */
+    struct phases *phases = &planner->phases_of[action.operation];
+    if (action.completes && !phases->posted) /* The trace lacks the post. */
         emit_action(planner, (struct trace_action){.operation = action.operation}, path);
 
     if (operation->kind == TRACE_COLLECTIVE) {
@@ -79,16 +82,17 @@ static void emit_action(struct planner *planner, struct trace_action action, uin
     emit(planner, (struct instruction){.kind = (uint8_t)(action.completes ? DO_WAIT : kind),
                                        .operation = action.operation,
                                        .path = path});
-    *reach = (struct reach){reach->posted ? reach->first : planner->phase, planner->phase, true,
-                            reach->looped || planner->phase % 2};
+    *phases = (struct phases){phases->posted ? phases->first : planner->phase, planner->phase, true,
+                              phases->looped || planner->phase % 2};
 }
 
-static void emit_sides(struct planner *planner, uint64_t until_ns, uint32_t path) {
-    for (; planner->next_side < planner->sides.count; planner->next_side++) {
-        struct side_action side = planner->sides.items[planner->next_side];
-        if (side.ns > until_ns)
+static void emit_worker_actions(struct planner *planner, uint64_t until_ns, uint32_t path) {
+    for (; planner->next_worker_action < planner->worker_actions.count;
+         planner->next_worker_action++) {
+        struct worker_action pending = planner->worker_actions.items[planner->next_worker_action];
+        if (pending.ns > until_ns)
             break;
-        emit_action(planner, planner->trace->actions.items[side.action], path);
+        emit_action(planner, planner->trace->actions.items[pending.action], path);
     }
 }
 
@@ -107,14 +111,14 @@ static void compute_until(struct planner *planner, uint64_t until_ns) {
                steps[planner->next_step].ns <= planner->now_ns)
             planner->path = steps[planner->next_step++].path;
 
-        emit_sides(planner, planner->now_ns, planner->path);
+        emit_worker_actions(planner, planner->now_ns, planner->path);
         uint64_t end_ns = until_ns;
         if (planner->next_step < planner->last_step && steps[planner->next_step].ns < end_ns)
             end_ns = steps[planner->next_step].ns;
 
-        if (planner->next_side < planner->sides.count &&
-            planner->sides.items[planner->next_side].ns < end_ns)
-            end_ns = planner->sides.items[planner->next_side].ns;
+        if (planner->next_worker_action < planner->worker_actions.count &&
+            planner->worker_actions.items[planner->next_worker_action].ns < end_ns)
+            end_ns = planner->worker_actions.items[planner->next_worker_action].ns;
 
         emit(planner, (struct instruction){.kind = DO_COMPUTE,
                                            .ns = pass_time(planner, end_ns, planner->path),
@@ -163,7 +167,7 @@ static void emit_actions(struct planner *planner, const struct trace_call *call,
 }
 
 static void plan_call(struct planner *planner, const struct trace_call *call) {
-    uint64_t end_ns = call->end_ns < planner->stretch.to_ns ? call->end_ns : planner->stretch.to_ns;
+    uint64_t end_ns = MIN(call->end_ns, planner->stretch.to_ns);
     compute_until(planner, call->begin_ns);
 
     enum instruction_kind kind = account_for(planner, call);
@@ -180,17 +184,17 @@ static void plan_call(struct planner *planner, const struct trace_call *call) {
     if (kind != DO_WAIT && ns)
         emit(planner, (struct instruction){.kind = (uint8_t)kind, .ns = ns, .path = call->path});
 
-    emit_sides(planner, end_ns, call->path);
+    emit_worker_actions(planner, end_ns, call->path);
     emit_actions(planner, call, true);
 }
 
 static int by_time(const void *left_item, const void *right_item) {
-    const struct side_action *left = left_item, *right = right_item;
+    const struct worker_action *left = left_item, *right = right_item;
     return left->ns != right->ns ? COMPARE(left->ns, right->ns)
                                  : COMPARE(left->action, right->action);
 }
 
-static void gather_sides(struct planner *planner, const struct trace_thread *thread) {
+static void gather_worker_actions(struct planner *planner, const struct trace_thread *thread) {
     TRACE_EACH (index, thread->calls) {
         const struct trace_call *call = &planner->trace->calls.items[index];
         if (!overlaps(planner->stretch, call))
@@ -198,11 +202,12 @@ static void gather_sides(struct planner *planner, const struct trace_thread *thr
 
         account_for(planner, call);
         TRACE_EACH (action, call->actions) {
-            struct side_action *side = ARRAY_ADD(planner->sides);
-            planner->failed |= !side;
+            struct worker_action *pending = ARRAY_ADD(planner->worker_actions);
+            planner->failed |= !pending;
             bool completes = planner->trace->actions.items[action].completes;
-            if (side)
-                *side = (struct side_action){completes ? call->end_ns : call->begin_ns, action};
+            if (pending)
+                *pending =
+                    (struct worker_action){completes ? call->end_ns : call->begin_ns, action};
         }
     }
 }
@@ -213,15 +218,17 @@ static void plan_rank(struct planner *planner, uint32_t rank) {
     planner->stretch = selection_stretch(planner->job, rank);
     if (!threads.count || planner->stretch.from_ns > planner->stretch.to_ns)
         return;
+
     const struct trace_thread *thread = &trace->threads.items[threads.first];
     planner->now_ns = planner->stretch.from_ns;
     planner->path = PROFILE_ROOT;
     planner->next_step = thread->steps.first;
     planner->last_step = thread->steps.first + thread->steps.count;
-    planner->next_side = planner->sides.count = planner->phase = 0;
+    planner->next_worker_action = planner->worker_actions.count = planner->phase = 0;
+
     for (uint32_t other = 1; other < threads.count; other++)
-        gather_sides(planner, thread + other);
-    ARRAY_SORT(planner->sides, by_time);
+        gather_worker_actions(planner, thread + other);
+    ARRAY_SORT(planner->worker_actions, by_time);
 
     append(planner, (struct instruction){.kind = DO_PAUSE,
                                          .ns = planner->now_ns - planner->job->whatif.from_ns,
@@ -229,27 +236,29 @@ static void plan_rank(struct planner *planner, uint32_t rank) {
     TRACE_EACH (call, thread->calls)
         if (overlaps(planner->stretch, &trace->calls.items[call]))
             plan_call(planner, &trace->calls.items[call]);
+
     compute_until(planner, planner->stretch.to_ns);
-    emit_sides(planner, UINT64_MAX, planner->path);
+    emit_worker_actions(planner, UINT64_MAX, planner->path);
     set_in_loop(planner, false);
 }
 
-static struct reach join(struct reach one, struct reach other) {
-    one.first = other.first < one.first ? other.first : one.first;
-    one.last = other.last > one.last ? other.last : one.last;
+static struct phases join(struct phases one, struct phases other) {
+    one.first = MIN(other.first, one.first);
+    one.last = MAX(other.last, one.last);
     one.looped |= other.looped;
     return one;
 }
 
 /* An operation repeats only if all who take part do so within the same visit to the loop. */
-static void join_reaches(struct planner *planner) {
+static void join_phases(struct planner *planner) {
     const struct trace *trace = planner->trace;
-    struct reach *reaches = planner->reaches;
+    struct phases *phases_of = planner->phases_of;
     for (uint32_t i = 0; i < trace->operations.count; i++) {
         const struct trace_operation *operation = &trace->operations.items[i];
         if (operation->kind == TRACE_SEND && planner->selection.reasons[i] == OMIT_NONE) {
-            reaches[i] = reaches[operation->match] = join(reaches[i], reaches[operation->match]);
-            planner->job->unrepeated += crosses_loop(reaches[i]);
+            phases_of[i] = phases_of[operation->match] =
+                join(phases_of[i], phases_of[operation->match]);
+            planner->job->unrepeated += crosses_loop(phases_of[i]);
         }
     }
 
@@ -258,12 +267,12 @@ static void join_reaches(struct planner *planner) {
             continue;
 
         struct trace_span parts = trace->collectives.items[i].parts;
-        struct reach whole = reaches[trace->parts.items[parts.first]];
+        struct phases whole = phases_of[trace->parts.items[parts.first]];
         TRACE_EACH (part, parts)
-            whole = join(whole, reaches[trace->parts.items[part]]);
+            whole = join(whole, phases_of[trace->parts.items[part]]);
 
         TRACE_EACH (part, parts)
-            reaches[trace->parts.items[part]] = whole;
+            phases_of[trace->parts.items[part]] = whole;
         planner->job->unrepeated += crosses_loop(whole);
     }
 }
@@ -295,10 +304,10 @@ static void label_program(struct planner *planner, struct map *tags, struct trac
             continue;
 
         uint32_t index = instruction->operation;
-        struct reach reach = planner->reaches[index];
-        bool once = crosses_loop(reach);
+        struct phases phases = planner->phases_of[index];
+        bool once = crosses_loop(phases);
         if (once && phase % 2)
-            instruction->passes = reach.last > phase ? PASS_LAST : PASS_FIRST;
+            instruction->passes = phases.last > phase ? PASS_LAST : PASS_FIRST;
         if (instruction->kind == DO_RECEIVE)
             index = planner->trace->operations.items[index].match;
 
@@ -327,10 +336,10 @@ bool job_plan(struct job *job, bool partial, struct error *error) {
         return error_set(error, "the trace has no MPI ranks");
 
     struct planner planner = {.job = job, .trace = trace};
-    planner.reaches = calloc(trace->operations.count + 1, sizeof *planner.reaches);
+    planner.phases_of = calloc(trace->operations.count + 1, sizeof *planner.phases_of);
     job->programs = calloc(trace->ranks.count, sizeof *job->programs);
     job->measured_ns = calloc(trace->paths->nodes.count, sizeof *job->measured_ns);
-    planner.failed = !planner.reaches || !job->programs || !job->measured_ns;
+    planner.failed = !planner.phases_of || !job->programs || !job->measured_ns;
 
     bool done = selection_make(&planner.selection, job, partial, error);
     for (uint32_t rank = 0; done && !planner.failed && rank < trace->ranks.count; rank++) {
@@ -340,24 +349,13 @@ bool job_plan(struct job *job, bool partial, struct error *error) {
     }
 
     if (done && !planner.failed) {
-        join_reaches(&planner);
+        join_phases(&planner);
         label_instructions(&planner);
         ARRAY_SORT(job->omissions, by_count);
     }
 
     selection_free(&planner.selection);
-    free(planner.reaches);
-    free(planner.sides.items);
+    free(planner.phases_of);
+    free(planner.worker_actions.items);
     return done && (!planner.failed || error_set(error, "out of memory"));
-}
-
-void job_free(struct job *job) {
-    free(job->instructions.items);
-    free(job->programs);
-    free(job->measured_ns);
-    free(job->teams.items);
-    free(job->team_of);
-    free(job->omissions.items);
-    whatif_free(&job->whatif);
-    trace_free(&job->trace);
 }

@@ -5,7 +5,7 @@
 #include <math.h>
 
 #define IDEAL_BANDWIDTH 1e21
-/* A factor cannot turn no latency into some. */
+/* Delays are applied as factors on the latency, so that must not be 0. */
 #define LEAST_LATENCY 1e-12
 
 struct layout {
@@ -121,13 +121,15 @@ static bool lay_out_torus(struct layout *layout, const struct network *network, 
 static void add_xml(struct text *xml, const struct layout *layout, const struct network *network) {
     bool ideal = network->kind == NETWORK_IDEAL;
     int near_links = network->kind == NETWORK_TORUS ? 1 : 2;
+    double bandwidth = ideal ? IDEAL_BANDWIDTH : network->bandwidth;
+    double node_bandwidth = ideal ? IDEAL_BANDWIDTH : network->node_bandwidth;
+
     text_printf(
         xml,
         PLATFORM_XML_BEGIN
         "<cluster id='network' prefix='' suffix='' radical='0-%.0f' "
         "speed='1Gf' bw='%.17gBps' lat='%.17gs' loopback_bw='%.17gBps' loopback_lat='%.17gs'",
-        layout->nodes - 1, ideal ? IDEAL_BANDWIDTH : network->bandwidth,
-        platform_latency(network) / near_links, ideal ? IDEAL_BANDWIDTH : network->node_bandwidth,
+        layout->nodes - 1, bandwidth, platform_latency(network) / near_links, node_bandwidth,
         platform_node_latency(network));
 
     if (ideal)
@@ -224,8 +226,11 @@ static void price_from(struct platform_costs *costs, const struct network *netwo
     text_printf(&costs->receive, "%.0f:%.17g:%.17g;", below, receive.seconds,
                 receive.seconds_a_byte);
 
-    double latency = slower * ((own ? network->latency : near_latency) + network->nic_delay +
-                               range.delay + (eager ? 0 : network->rendezvous_delay));
+    double latency = (own ? network->latency : near_latency) + network->nic_delay + range.delay;
+    if (!eager)
+        latency += network->rendezvous_delay;
+    latency *= slower;
+
     /* Our latency is that of an empty message, which includes the envelope. */
     if (own)
         latency -= PLATFORM_ENVELOPE_BYTES / (network->bandwidth * range.efficiency * faster);

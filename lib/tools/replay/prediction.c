@@ -3,6 +3,7 @@
 #include "table/units.h"
 #include "tools/analyze/skew.h"
 #include "tools/replay/items.h"
+#include "tools/replay/simulations.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -35,7 +36,7 @@ static bool simulate(struct prediction *prediction, struct error *error) {
     if (!done && failed >= RUN_FIRST_POINT) {
         struct text value = {0};
         quantity_add(&value, sweep->rule.kind, sweep->values[failed - RUN_FIRST_POINT]);
-        items_blame(error, "at %s=%s", sweep->name, text_string(&value));
+        items_add_context(error, "at %s=%s", sweep->name, text_string(&value));
         text_free(&value);
     }
 
@@ -53,8 +54,10 @@ static bool compare_job(struct job_comparison *comparison, const struct job *job
     for (uint32_t path = count; done && path--;) {
         struct comparison_row *row = &rows[path];
         row->path = path;
-        row->measured += row->measured_self = job->measured_ns[path] / 1e9 / ranks;
-        row->predicted += row->predicted_self = outcome->path_seconds[path] / ranks;
+        row->measured_self = job->measured_ns[path] / 1e9 / ranks;
+        row->predicted_self = outcome->path_seconds[path] / ranks;
+        row->measured += row->measured_self;
+        row->predicted += row->predicted_self;
 
         if (!nodes[path].depth)
             continue;
@@ -98,7 +101,7 @@ static bool add_note(struct prediction *prediction, const struct job *job, uint6
     return !note->failed;
 }
 
-/* Counted only if they are worth a word. */
+/* 0 unless they took long enough to deserve a note. */
 static uint64_t count_flushes(const struct job *job) {
     uint64_t flushes = 0, ns = 0;
     for (uint32_t i = 0; i < job->trace.marks.count; i++) {
@@ -162,14 +165,15 @@ static bool note_duplex(struct prediction *prediction) {
                     NULL, "Only a flat network can have a duplex limit, so there is none here.");
 }
 
-static void judge(struct prediction *prediction) {
+static void find_bound(struct prediction *prediction) {
     double seconds = prediction->outcomes[RUN_AS_ASKED]->seconds;
     double latency = fmax(0, 1 - prediction->outcomes[RUN_WITHOUT_LATENCY]->seconds / seconds);
     double bandwidth = fmax(0, 1 - prediction->outcomes[RUN_WITHOUT_BANDWIDTH]->seconds / seconds);
 
-    prediction->bound = fmax(latency, bandwidth) < BINDING_SHARE ? BOUND_NEITHER
-                        : latency > bandwidth                    ? BOUND_LATENCY
-                                                                 : BOUND_BANDWIDTH;
+    if (fmax(latency, bandwidth) < BINDING_SHARE)
+        prediction->bound = BOUND_NEITHER;
+    else
+        prediction->bound = latency > bandwidth ? BOUND_LATENCY : BOUND_BANDWIDTH;
 
     static const char *const causes[] = {"neither latency nor bandwidth", "latency", "bandwidth"};
     text_printf(&prediction->verdict,
@@ -193,7 +197,7 @@ bool prediction_run(struct prediction *prediction, struct error *error) {
     }
 
     if (prediction->sweep.count)
-        judge(prediction);
+        find_bound(prediction);
     return (done && !prediction->verdict.failed) || error_set(error, "out of memory");
 }
 

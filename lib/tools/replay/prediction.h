@@ -1,23 +1,8 @@
 /* What `ranktap replay` works out: a prediction, perhaps a sweep around it, and their formats. */
 #pragma once
 
-#include "tools/replay/simulation.h"
+#include "tools/replay/sweep.h"
 #include "tools/report/render.h"
-
-enum { SWEEP_POINT_LIMIT = 64 };
-
-/* Start from {0}, which is no sweep. */
-struct sweep {
-    const char *name;
-    struct quantity_rule rule;
-    size_t offset; /* Of its double in a scenario. */
-    uint32_t count;
-    double values[SWEEP_POINT_LIMIT]; /* Rising. */
-};
-
-/* Reads `NAME=VALUE,VALUE...`, where a value may be a range `FROM..TO`. */
-bool sweep_parse(struct sweep *sweep, const struct network *network, const char *text,
-                 struct error *error) MUST_CHECK;
 
 /* The simulations. All but the first are run only for a sweep. */
 enum { RUN_AS_ASKED, RUN_WITHOUT_LATENCY, RUN_WITHOUT_BANDWIDTH, RUN_FIRST_POINT };

@@ -4,17 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-const char *const omission_reasons[OMIT_REASONS] = {
-    [OMIT_EDGE] = "partly outside the replayed time",
-    [OMIT_UNMATCHED] = "its other end is not in the trace",
-    [OMIT_BROKEN] = "not every member's part is in the trace",
-    [OMIT_VOID] = "cancelled, or never completed",
-    [OMIT_NEIGHBOURS] = "traces do not name the neighbours",
-    [OMIT_ONE_SIDED] = "one-sided communication",
-    [OMIT_FILE] = "file I/O",
-    [OMIT_UNRECORDED] = "the trace does not say who took part",
-};
-
 static enum call_use use_of(const char *function, enum function_role role) {
     if (fnmatch("MPI_@(Win_*|?(R)@(put|get|accumulate|get_accumulate)?(_c)|Fetch_and_op|"
                 "Compare_and_swap)",
@@ -23,14 +12,15 @@ static enum call_use use_of(const char *function, enum function_role role) {
 
     if (role == ROLE_COLLECTIVE || role == ROLE_SYNCHRONISING)
         return USE_COLLECTIVE;
-    return role == ROLE_FILE ? USE_FILE : role == ROLE_LOCAL ? USE_LOCAL : USE_NOTHING;
+    if (role == ROLE_FILE)
+        return USE_FILE;
+    return role == ROLE_LOCAL ? USE_LOCAL : USE_NOTHING;
 }
 
 struct stretch selection_stretch(const struct job *job, uint32_t rank) {
     const struct trace_rank *own = &job->trace.ranks.items[rank];
-    uint64_t from_ns = job->whatif.from_ns, to_ns = job->whatif.to_ns;
-    return (struct stretch){own->begin_ns > from_ns ? own->begin_ns : from_ns,
-                            own->end_ns < to_ns ? own->end_ns : to_ns};
+    return (struct stretch){MAX(own->begin_ns, job->whatif.from_ns),
+                            MIN(own->end_ns, job->whatif.to_ns)};
 }
 
 static bool lies_inside(const struct job *job, uint32_t index) {
@@ -46,7 +36,7 @@ static const char *function_of(const struct trace *trace, const struct trace_ope
     return trace_path_name(trace, trace->calls.items[operation->posted].path);
 }
 
-static enum omission_reason judge(const struct job *job, uint32_t index) {
+static enum omission_reason find_omission_reason(const struct job *job, uint32_t index) {
     const struct trace_operation *operation = &job->trace.operations.items[index];
     if (!lies_inside(job, index))
         return OMIT_EDGE;
@@ -129,7 +119,7 @@ static uint32_t find_team(struct job *job, struct team_index *index,
     return map_add(&index->by_communicator, key, team) ? team : MAP_NONE;
 }
 
-/* Its parts come as OMIT_BROKEN if nothing else is wrong with them. */
+/* Until now its parts are marked OMIT_BROKEN, unless something else is wrong with them. */
 static bool select_collective(struct selection *selection, struct job *job,
                               struct team_index *index, uint32_t number) {
     const struct trace *trace = &job->trace;
@@ -137,6 +127,7 @@ static bool select_collective(struct selection *selection, struct job *job,
     job->team_of[number] = TRACE_NONE;
     if (!collective->whole)
         return true;
+
     enum omission_reason reason = OMIT_NONE;
     bool background = job->threaded;
     TRACE_EACH (part, collective->parts) {
@@ -146,12 +137,13 @@ static bool select_collective(struct selection *selection, struct job *job,
             reason = selection->reasons[trace->parts.items[part]];
         background |= operation->posted != operation->completed;
     }
+
     TRACE_EACH (part, collective->parts)
         selection->reasons[trace->parts.items[part]] = (uint8_t)reason;
     if (reason != OMIT_NONE || collective->shape == SHAPE_LOCAL || collective->parts.count < 2)
         return true;
-    job->collectives++;
 
+    job->collectives++;
     const struct trace_operation *first =
         &trace->operations.items[trace->parts.items[collective->parts.first]];
     job->across_groups += trace->communicators.items[first->communicator].first_group != 0;
@@ -172,14 +164,15 @@ static bool check_whole(const struct selection *selection, const struct trace *t
     for (uint32_t i = 0; i < trace->operations.count; i++) {
         const struct trace_operation *operation = &trace->operations.items[i];
         bool receives = operation->kind == TRACE_RECEIVE;
-        if (selection->reasons[i] == (receives ? OMIT_UNMATCHED : OMIT_BROKEN))
-            return error_set(error,
-                             "the trace is damaged, and a replay would deadlock: %s of rank %u %s; "
-                             "--partial replays the rest",
-                             function_of(trace, operation),
-                             trace_call_rank(trace, operation->posted),
-                             receives ? "receives a message that is never sent"
-                                      : "is a collective that other members never join");
+        if (selection->reasons[i] != (receives ? OMIT_UNMATCHED : OMIT_BROKEN))
+            continue;
+
+        return error_set(error,
+                         "the trace is damaged, and a replay would deadlock: %s of rank %u %s; "
+                         "--partial replays the rest",
+                         function_of(trace, operation), trace_call_rank(trace, operation->posted),
+                         receives ? "receives a message that is never sent"
+                                  : "is a collective that other members never join");
     }
 
     return true;
@@ -208,7 +201,7 @@ bool selection_make(struct selection *selection, struct job *job, bool partial,
     }
 
     for (uint32_t i = 0; i < trace->operations.count; i++) {
-        selection->reasons[i] = (uint8_t)judge(job, i);
+        selection->reasons[i] = (uint8_t)find_omission_reason(job, i);
         job->messages += trace->operations.items[i].kind == TRACE_SEND && !selection->reasons[i];
     }
 

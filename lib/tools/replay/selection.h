@@ -1,7 +1,7 @@
 /* Which of a trace's operations can be replayed, and the count of those that cannot. */
 #pragma once
 
-#include "tools/replay/plan.h"
+#include "tools/replay/job.h"
 
 /* What a call does if it has no operation to replay. */
 enum call_use {

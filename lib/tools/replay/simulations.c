@@ -1,4 +1,4 @@
-#include "tools/replay/simulation.h"
+#include "tools/replay/simulations.h"
 
 #include "base/words.h"
 #include "tools/analyze/progress.h"
@@ -84,6 +84,14 @@ static bool start(struct child *child, const struct workload *workload,
     return true;
 }
 
+static const char *describe_ending(int status) {
+    if (!WIFSIGNALED(status))
+        return "it gave no reason";
+    if (WTERMSIG(status) == SIGKILL)
+        return "it was killed, perhaps for lack of memory; try a --window";
+    return strsignal(WTERMSIG(status));
+}
+
 /* SimGrid's first line names the cause; a backtrace follows. */
 static void explain_abort(const struct child *child, const struct scenario *scenario,
                           const struct outcome *outcome, int status, struct error *error) {
@@ -96,10 +104,7 @@ static void explain_abort(const struct child *child, const struct scenario *scen
         cause = strstr(thrown, ": ") + 2;
 
     if (!*cause)
-        cause = WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL
-                    ? "it was killed, perhaps for lack of memory; try a --window"
-                : WIFSIGNALED(status) ? strsignal(WTERMSIG(status))
-                                      : "it gave no reason";
+        cause = describe_ending(status);
 
     int length = (int)strcspn(cause, "\n");
     if (!outcome->running && scenario->network.kind == NETWORK_PLATFORM)

@@ -1,4 +1,4 @@
-#include "tools/replay/prediction.h"
+#include "tools/replay/sweep.h"
 
 #include "base/words.h"
 #include "tools/replay/items.h"

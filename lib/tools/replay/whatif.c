@@ -52,7 +52,8 @@ static bool find_region(const struct trace *trace, const char *name, bool *insid
     for (uint32_t path = 0; path < count; path++) {
         if (!nodes[path].depth || strcmp(nodes[path].attribute, ATTRIBUTE_MPI) == 0)
             continue;
-        if (found ? strcmp(nodes[path].name, name) == 0 : strcasecmp(nodes[path].name, name) == 0)
+        if (strcmp(nodes[path].name, name) == 0 ||
+            (!found && strcasecmp(nodes[path].name, name) == 0))
             found = nodes[path].name;
         nearest_offer(&nearest, nodes[path].name);
     }

@@ -1,7 +1,7 @@
 /* The process of one simulation. Only this folder uses SimGrid. */
 #pragma once
 
-#include "tools/replay/simulation.h"
+#include "tools/replay/workload.h"
 
 /* Fills in the outcome, or its error, and ends the process. */
 _Noreturn void engine_run(const struct workload *workload, const struct scenario *scenario,

@@ -4,9 +4,9 @@
 
 #include "tools/analyze/ideal.h"
 #include "tools/replay/platform.h"
+#include "tools/replay/smpi/direct.h"
 #include "tools/replay/smpi/helpers.h"
 #include "tools/replay/smpi/lanes.h"
-#include "tools/replay/smpi/parcels.h"
 
 #include <math.h>
 #include <otf2/OTF2_Events.h>
@@ -23,7 +23,7 @@ enum { ACTOR_LIMIT = 1 << 17, DEADLOCKED_RANKS_SHOWN = 4 };
 union request {
     struct {
         MPI_Request message;
-        struct parcel *parcel; /* In place of `message`. */
+        struct direct *direct; /* In place of `message`. */
     };
     uint64_t ticket; /* For helper_await. */
 };
@@ -40,11 +40,11 @@ struct job_state {
     const struct job *job;
     struct job_outcome *outcome;
     const char *instance;
-    union request *requests;         /* For each operation. */
-    struct parcel_message *messages; /* For each operation; only those of sends are used. */
-    uint32_t first_rank;             /* Among all jobs' ranks. */
-    MPI_Group *groups;               /* For each blocking team. */
-    enum send_mode *modes;           /* For each path. */
+    union request *requests;        /* For each operation. */
+    struct direct_series *messages; /* For each operation; only those of sends are used. */
+    uint32_t first_rank;            /* Among all jobs' ranks. */
+    MPI_Group *groups;              /* For each blocking team. */
+    enum send_mode *modes;          /* For each path. */
     struct lanes *lanes;
 };
 
@@ -99,25 +99,29 @@ static bool is_awaited(const struct rank *rank, const struct trace_operation *op
 }
 
 /* The message that a send or a receive of this rank is one end of. */
-static struct parcel_address address_of(const struct rank *rank, uint32_t index) {
+static struct direct_address address_of(const struct rank *rank, uint32_t index) {
     const struct trace_operation *operation = operation_at(rank, index);
     bool sends = operation->kind == TRACE_SEND;
     uint32_t send_index = sends ? index : operation->match;
     const struct trace_operation *send = operation_at(rank, send_index);
     double bytes = world_bytes(rank->state->job, (double)send->sent_bytes);
 
-    return (struct parcel_address){
+    uint32_t own = rank->state->first_rank + rank->rank;
+    uint32_t peer = rank->state->first_rank + operation->peer;
+    struct direct_address address = {
         .message = &rank->state->messages[send_index],
-        .sender = rank->state->first_rank + (sends ? rank->rank : operation->peer),
-        .receiver = rank->state->first_rank + (sends ? operation->peer : rank->rank),
         .bytes = bytes,
         .is_rendezvous = waits_for_receiver(rank, send_index, bytes),
         .sender_waits = is_awaited(rank, send),
     };
+
+    address.sender = sends ? own : peer;
+    address.receiver = sends ? peer : own;
+    return address;
 }
 
 static void post_to_smpi(const struct instruction *instruction, int peer,
-                         const struct parcel_address *address, MPI_Request *request) {
+                         const struct direct_address *address, MPI_Request *request) {
     struct element element = world_element(address->bytes);
     int count = (int)ceil(address->bytes / element.bytes);
 
@@ -135,12 +139,12 @@ static void post_to_smpi(const struct instruction *instruction, int peer,
 }
 
 static void post_message(struct rank *rank, const struct instruction *instruction) {
-    struct parcel_address address = address_of(rank, instruction->operation);
+    struct direct_address address = address_of(rank, instruction->operation);
     union request *request = &rank->state->requests[instruction->operation];
     bool sends = instruction->kind == DO_SEND;
 
-    request->parcel = parcel_post(&address, sends);
-    if (!request->parcel)
+    request->direct = direct_post(&address, sends);
+    if (!request->direct)
         post_to_smpi(instruction, (int)operation_at(rank, instruction->operation)->peer, &address,
                      &request->message);
 
@@ -152,14 +156,14 @@ static void post_message(struct rank *rank, const struct instruction *instructio
 
 static void await_message(struct rank *rank, uint32_t operation) {
     union request *request = &rank->state->requests[operation];
-    struct parcel_address address = address_of(rank, operation);
+    struct direct_address address = address_of(rank, operation);
     bool sends = operation_at(rank, operation)->kind == TRACE_SEND;
 
-    if (request->parcel) {
-        parcel_await(request->parcel, &address, sends);
+    if (request->direct) {
+        direct_await(request->direct, &address, sends);
     } else if (request->message != MPI_REQUEST_NULL) {
         MPI_Wait(&request->message, MPI_STATUS_IGNORE);
-        parcels_note_completed(&address, sends);
+        direct_note_smpi_done(&address, sends);
     }
 
     *request = (union request){.message = MPI_REQUEST_NULL};
@@ -391,7 +395,7 @@ void ranks_start(void) {
 
     all.ranks = world_allocate(all.running, sizeof *all.ranks);
     world.all_eager = true;
-    parcels_start(all.running);
+    direct_start(all.running);
     all.barrier = sg_barrier_init(all.running);
 
     for (uint32_t job = 0; job < workload->jobs.count; job++)

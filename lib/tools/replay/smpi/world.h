@@ -2,7 +2,7 @@
  * the process ends with the simulation, so nothing is freed. */
 #pragma once
 
-#include "tools/replay/simulation.h"
+#include "tools/replay/workload.h"
 
 #define SMPI_NO_OVERRIDE_MALLOC
 #include <simgrid/host.h>

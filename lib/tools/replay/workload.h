@@ -1,11 +1,10 @@
-/* One replay in SimGrid. SimGrid runs once in a process and aborts on errors, so each simulation
- * has a process of its own, which leaves its outcome in shared memory. */
+/* What a simulation is given, and what it finds. */
 #pragma once
 
 #include "tools/replay/algorithms.h"
+#include "tools/replay/job.h"
 #include "tools/replay/mapping.h"
 #include "tools/replay/network.h"
-#include "tools/replay/plan.h"
 
 /* What all simulations of one command share. */
 struct workload {
@@ -35,10 +34,3 @@ struct outcome {
     size_t mapped_bytes;
     struct job_outcome jobs[];
 };
-
-/* Runs the scenarios, several at a time and with a progress bar, and sets an outcome for each.
- * On failure, `failed` is the first scenario that did. Free the outcomes either way. */
-bool simulations_run(const struct workload *workload, const struct scenario *scenarios,
-                     struct outcome **outcomes, uint32_t count, uint32_t *failed,
-                     struct error *error) MUST_CHECK;
-void outcome_free(struct outcome *outcome);

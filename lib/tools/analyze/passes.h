@@ -1,0 +1,8 @@
+/* Runs the passes that make an analysis of a trace. */
+#pragma once
+
+#include "tools/analyze/analysis.h"
+
+/* False when memory runs out; free it either way. */
+bool analysis_build(struct analysis *analysis, const struct trace *trace,
+                    bool show_progress) MUST_CHECK;

@@ -1,0 +1,22 @@
+/* Turns one thread's events into steps that nest, calls, and the calls' actions. These work on the
+ * thread that is being read, at the loader's `now_ns`. */
+#pragma once
+
+#include "tools/analyze/loader.h"
+
+void timeline_begin(struct loader *loader, uint32_t thread);
+void timeline_enter(struct loader *loader, uint32_t region);
+void timeline_leave(struct loader *loader, uint32_t region);
+/* `request` is NULL for a blocking operation. */
+void timeline_post(struct loader *loader, struct trace_operation operation,
+                   const uint64_t *request);
+/* `described` is NULL if the post described the operation already. */
+void timeline_complete(struct loader *loader, const struct trace_operation *described,
+                       uint64_t request);
+/* Returns its index. */
+uint32_t timeline_mark(struct loader *loader, struct trace_mark mark);
+void timeline_iterate(struct loader *loader, bool begins);
+/* The region about to be left stands for many calls, which took that long in all. */
+void timeline_fold(struct loader *loader, uint64_t inside_ns);
+void timeline_switch(struct loader *loader, bool on);
+void timeline_end(struct loader *loader);
