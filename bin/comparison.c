@@ -52,12 +52,17 @@ static bool add_run(struct comparison *comparison, const struct summary *summary
     char ranks[16];
     snprintf(ranks, sizeof ranks, "%u", profile->size);
 
-    const char *label = comparison->label ? comparison->label
-                        : comparison->key ? metadata_value(profile, comparison->key, error)
-                                          : ranks;
+    const char *label = ranks;
+    if (comparison->label)
+        label = comparison->label;
+    else if (comparison->key)
+        label = metadata_value(profile, comparison->key, error);
+    if (!label)
+        return false;
 
-    return label &&
-           (study_add(&comparison->study, label, summary) || error_set(error, "out of memory"));
+    if (!study_add(&comparison->study, label, summary))
+        return error_set(error, "out of memory");
+    return true;
 }
 
 static void visit_run(void *context, struct run *run) {

@@ -7,12 +7,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The files share no id. Ranks start together, though, and a rank has one file in a run. */
+/* Caliper's files of one run share no id. They are matched by their start, which lies within this
+ * many seconds, and by having no rank in common. */
 enum { START_SPREAD_SECONDS = 60 };
 
-/* It begins as one file, and takes in those that started after it. */
+/* A run that is being put together. It begins as one file, and later files are merged into it. */
 struct held_run {
-    struct profile *profile; /* NULL once another has taken it in. */
+    struct profile *profile; /* NULL once it has been merged into another. */
     char *first_name;
     double start_seconds;
     uint32_t place; /* Among the files as they were named. */
@@ -144,6 +145,7 @@ static void visit_file(void *context, struct run *file) {
         pass_error(joiner, "out of memory");
         return;
     }
+
     *held = (struct held_run){.profile = file->profile,
                               .first_name = name,
                               .start_seconds = start_seconds(file->profile),
@@ -168,5 +170,6 @@ void rank_files_visit(char *const *paths, size_t count, const struct run_visitor
         free(held->first_name);
         map_free(&held->ranks);
     }
+
     free(joiner.held.items);
 }

@@ -8,12 +8,12 @@
 #include <string.h>
 
 /* A metric of the ensemble, which is declared at its first value. */
-struct kept {
+struct ensemble_metric {
     const char *name, *unit;
     uint32_t number;
 };
 
-static inline void add_value(struct profile *regions, uint32_t node, struct kept *metric,
+static inline void add_value(struct profile *regions, uint32_t node, struct ensemble_metric *metric,
                              profile_number value) {
     if (isnan(value))
         return;
@@ -22,14 +22,16 @@ static inline void add_value(struct profile *regions, uint32_t node, struct kept
     profile_add_value(regions, node, metric->number, regions->size - 1, value);
 }
 
-/* The sum or average of summary_spread, without the rest, which would be a tenth of the work. */
+/* The sum or the average that summary_spread gives. Leaving out its other statistics saves a tenth
+ * of the time that many runs take to compare. */
 static inline profile_number value_of(const struct summary *summary, uint32_t node, uint32_t metric,
                                       bool average) {
     const struct profile_cell *cell = profile_find_cell(summary->profile, node, metric);
     if (summary->rank != PROFILE_NONE || !cell || !cell->ranks)
         return summary_spread(summary, node, metric).sum;
-    return average ? cell->sum / (cell->ranks > summary->ranks ? cell->ranks : summary->ranks)
-                   : cell->sum;
+
+    uint32_t ranks = cell->ranks > summary->ranks ? cell->ranks : summary->ranks;
+    return average ? cell->sum / ranks : cell->sum;
 }
 
 static bool is_kept_already(const char *const *metrics, uint32_t index) {
@@ -47,7 +49,7 @@ static void add_extras(struct profile *regions, uint32_t match, const struct sum
                        uint32_t node, const char *const *metrics, uint32_t metric_count) {
     for (uint32_t i = 0; i < metric_count; i++) {
         if (!is_kept_already(metrics, i))
-            add_value(regions, match, &(struct kept){metrics[i], "", PROFILE_NONE},
+            add_value(regions, match, &(struct ensemble_metric){metrics[i], "", PROFILE_NONE},
                       extra_value(summary, node, extra_find(summary->profile, metrics[i])));
     }
 }
@@ -59,8 +61,10 @@ static bool add_regions(struct profile *regions, const struct summary *summary,
     if (!matches)
         return false;
 
-    struct kept time = {METRIC_TIME, "ns", PROFILE_NONE}, self = {METRIC_SELF, "ns", PROFILE_NONE},
-                calls = {METRIC_CALLS, "count", PROFILE_NONE};
+    struct ensemble_metric time = {METRIC_TIME, "ns", PROFILE_NONE};
+    struct ensemble_metric self = {METRIC_SELF, "ns", PROFILE_NONE};
+    struct ensemble_metric calls = {METRIC_CALLS, "count", PROFILE_NONE};
+
     matches[PROFILE_ROOT] = PROFILE_ROOT;
     add_extras(regions, PROFILE_ROOT, summary, PROFILE_ROOT, metrics, metric_count);
 
@@ -69,6 +73,7 @@ static bool add_regions(struct profile *regions, const struct summary *summary,
         const struct profile_node *at = &profile->nodes.items[node];
         uint32_t match = profile_node(regions, matches[at->parent], at->attribute, at->name);
         matches[node] = match;
+
         add_value(regions, match, &time, value_of(summary, node, summary->time_metric, true));
         add_value(regions, match, &self, value_of(summary, node, summary->self_metric, true));
         add_value(regions, match, &calls, value_of(summary, node, summary->calls_metric, false));
@@ -103,6 +108,7 @@ bool ensemble_add(struct ensemble *ensemble, const char *name, bool running,
         .mpi_share = summary->mpi_share,
         .efficiency = summary->efficiency,
     };
+
     regions->size = ensemble->runs.count;
     regions->has_rank_values = false;
     profile_add_rank(regions, &(struct profile_rank){.rank = regions->size - 1,

@@ -7,7 +7,8 @@
 #include <string.h>
 #include <strings.h>
 
-/* The column that a metric of another tool's file was made from as it stood, or NULL. */
+/* In another tool's file, a column that ranktap does not know becomes a metric of the same name.
+ * Returns that column, or NULL. */
 static const struct profile_column *own_column(const struct profile *profile, const char *metric) {
     for (uint32_t i = 0; !profile->native && i < profile->columns.count; i++) {
         const struct profile_column *column = &profile->columns.items[i];
@@ -28,6 +29,7 @@ struct extra extra_find(const struct profile *profile, const char *name) {
         if (strcasecmp(profile->metrics.items[i].name, name) == 0)
             extra.metric = i;
     }
+
     if (extra.metric != PROFILE_NONE)
         extra.column = own_column(profile, profile->metrics.items[extra.metric].name);
 
@@ -36,6 +38,7 @@ struct extra extra_find(const struct profile *profile, const char *name) {
         if (strcasecmp(column->name, name) == 0 || strcasecmp(column->alias, name) == 0)
             extra = (struct extra){profile_find_metric(profile, column->metric), column};
     }
+
     return extra;
 }
 
@@ -78,11 +81,13 @@ static profile_number column_value(const struct summary *summary, uint32_t node,
     }
 
     profile_number value;
-    bool known = summary->rank == PROFILE_NONE
-                     ? profile_column_value(summary->profile, node, &column, extra.metric, &value)
-                     : column.statistic != PROFILE_VARIANCE &&
-                           profile_rank_column_value(summary->profile, node, &column, extra.metric,
-                                                     summary->rank, &value);
+    bool known = false;
+    if (summary->rank == PROFILE_NONE)
+        known = profile_column_value(summary->profile, node, &column, extra.metric, &value);
+    else if (column.statistic != PROFILE_VARIANCE)
+        known = profile_rank_column_value(summary->profile, node, &column, extra.metric,
+                                          summary->rank, &value);
+
     return known ? value : NAN;
 }
 

@@ -5,35 +5,41 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct part {
+/* One rank's value at one call of a function in the tree. */
+struct rank_term {
     uint32_t row;
     struct rank_value sample;
 };
 
-static int compare_parts(const void *left_item, const void *right_item) {
-    const struct part *left = left_item, *right = right_item;
+static int compare_terms(const void *left_item, const void *right_item) {
+    const struct rank_term *left = left_item, *right = right_item;
     return left->row != right->row ? COMPARE(left->row, right->row)
                                    : COMPARE(left->sample.rank, right->sample.rank);
 }
 
 /* The extremes of a sum do not follow from those of its terms. */
 static void add_statistics(struct profile_cell *total, const struct profile_cell *cell) {
-    bool first = !total || !total->ranks;
     if (!total)
         return;
 
-    total->min = first ? cell->min : NAN;
-    total->max = first ? cell->max : NAN;
-    total->min_rank = first ? cell->min_rank : PROFILE_NONE;
-    total->max_rank = first ? cell->max_rank : PROFILE_NONE;
-    total->sum = first ? cell->sum : total->sum + cell->sum;
+    if (!total->ranks) {
+        total->min = cell->min;
+        total->max = cell->max;
+        total->min_rank = cell->min_rank;
+        total->max_rank = cell->max_rank;
+        total->sum = cell->sum;
+    } else {
+        total->min = total->max = NAN;
+        total->min_rank = total->max_rank = PROFILE_NONE;
+        total->sum += cell->sum;
+    }
 
     if (cell->ranks > total->ranks)
         total->ranks = cell->ranks;
 }
 
 static void total_metric(struct profile *profile, uint32_t metric) {
-    ARRAY(struct part) parts = {0};
+    ARRAY(struct rank_term) terms = {0};
     for (uint32_t node = profile_walk(profile, PROFILE_ROOT, PROFILE_ROOT); node != PROFILE_NONE;
          node = profile_walk(profile, PROFILE_ROOT, node)) {
         if (!profile_is_mpi(profile, node))
@@ -48,26 +54,26 @@ static void total_metric(struct profile *profile, uint32_t metric) {
             add_statistics(profile_cell(profile, row, metric), cell);
 
         for (uint32_t i = 0; profile->has_rank_values && i < profile_cell_samples(cell); i++) {
-            struct part *part = ARRAY_ADD(parts);
-            if (part)
-                *part = (struct part){row, profile_cell_sample(cell, i)};
+            struct rank_term *term = ARRAY_ADD(terms);
+            if (term)
+                *term = (struct rank_term){row, profile_cell_sample(cell, i)};
             else
                 profile->failed = true;
         }
     }
 
-    ARRAY_SORT(parts, compare_parts);
+    ARRAY_SORT(terms, compare_terms);
     profile_number sum = 0;
-    for (uint32_t i = 0; i < parts.count; i++) {
-        const struct part *part = &parts.items[i];
-        sum += part->sample.value;
-        if (i + 1 == parts.count || compare_parts(part, part + 1) != 0) {
-            profile_add_value(profile, part->row, metric, part->sample.rank, sum);
+    for (uint32_t i = 0; i < terms.count; i++) {
+        const struct rank_term *term = &terms.items[i];
+        sum += term->sample.value;
+        if (i + 1 == terms.count || compare_terms(term, term + 1) != 0) {
+            profile_add_value(profile, term->row, metric, term->sample.rank, sum);
             sum = 0;
         }
     }
 
-    free(parts.items);
+    free(terms.items);
 }
 
 void functions_add_table(struct profile *profile) {

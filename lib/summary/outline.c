@@ -18,7 +18,8 @@ struct row {
     const char *name; /* Only when sorting by it. */
     double key;
     double weight, share; /* The largest at or under it, so that no parent is cut first. */
-    bool in_view, first;
+    bool in_view;         /* The rank in view entered it, or something under it. */
+    bool first;           /* It comes before its other siblings, whatever their keys. */
 };
 
 static double key_of(const struct summary *summary, uint32_t node,
@@ -70,9 +71,11 @@ static uint32_t gather(struct row *rows, uint32_t *places, const struct summary 
         row->weight = is_quantity ? row->key : row->share;
     }
 
+    /* Children come after their parents, so going backwards passes values up. */
     for (uint32_t i = count; i-- > 0;) {
         if (rows[i].parent == top)
             continue;
+
         struct row *parent = &rows[places[rows[i].parent]];
         parent->weight = fmax(parent->weight, rows[i].weight);
         parent->share = fmax(parent->share, rows[i].share);
@@ -163,6 +166,7 @@ bool outline_build(struct outline *outline, const struct summary *summary, uint3
         uint32_t count = gather(rows, by_node, summary, top, options);
         count = cut(outline, rows, count, summary->profile, top, options);
         array_sort(rows, count, sizeof *rows, compare_siblings);
+
         for (size_t node = 0; node < nodes; node++)
             by_node[node] = PROFILE_NONE;
         done = walk(outline, rows, count, top, by_node, stack);

@@ -97,7 +97,7 @@ bool summary_has_pair(const struct summary *summary, const struct profile_pair *
     return pair->from / block == summary->rank / block || pair->to / block == summary->rank / block;
 }
 
-/* The order of the tree's rows shows this column of Caliper's. */
+/* Caliper's column of first-visit order, which reports show as the order of their rows. */
 static bool is_node_order(const char *metric) {
     return path_has_suffix(metric, "#aggregate.slot") || strcmp(metric, "Node order") == 0;
 }
@@ -146,8 +146,7 @@ static struct efficiency efficiency_of(struct rank_times times) {
     };
 }
 
-/* Files from other tools state no run time, so it is the root's, or that of the outermost regions.
- */
+/* Other tools' files state no run time, so it is the root's or that of the outermost regions. */
 static struct spread time_of_tree(const struct summary *summary) {
     const struct profile_node *nodes = summary->profile->nodes.items;
     struct spread time = summary_spread(summary, PROFILE_ROOT, summary->time_metric);
@@ -167,6 +166,7 @@ static struct spread time_of_tree(const struct summary *summary) {
         struct spread part = summary_spread(summary, node, summary->time_metric);
         if (!part.ranks || is_outside_run(summary->profile, node))
             continue;
+
         if (time.ranks)
             part = (struct spread){.min = NAN,
                                    .avg = time.avg + part.avg,
@@ -176,6 +176,7 @@ static struct spread time_of_tree(const struct summary *summary) {
                                    .ranks = summary->ranks};
         time = part;
     }
+
     return time;
 }
 
@@ -213,9 +214,9 @@ static bool check_rank(const struct profile *profile, uint32_t rank, struct erro
     const struct profile_cell *root = profile_ranks_of(profile, PROFILE_ROOT);
     if (!profile->native && profile->has_rank_values && !spread_of_cell(root, rank).ranks)
         return error_set(error, "rank %u is missing from this run", rank);
+
     if (profile->has_rank_values)
         return true;
-
     if (!profile->native)
         return error_set(error, "this file has only statistics across ranks, so one rank cannot "
                                 "be shown");
@@ -253,9 +254,11 @@ bool summary_build(struct summary *summary, struct profile *profile, uint32_t ra
                    struct error *error) {
     if (rank != PROFILE_NONE && !check_rank(profile, rank, error))
         return false;
+
     functions_add_table(profile);
-    return (!profile->failed && summary_view(summary, profile, rank)) ||
-           error_set(error, "out of memory");
+    if (profile->failed || !summary_view(summary, profile, rank))
+        return error_set(error, "out of memory");
+    return true;
 }
 
 void summary_free(struct summary *summary) {

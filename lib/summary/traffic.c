@@ -37,7 +37,7 @@ static int slot_of(const char *metric, bool comm_regions) {
             return field;
     }
 
-    if (strncmp(metric, size_prefix, strlen(size_prefix)) != 0)
+    if (!has_prefix(metric, size_prefix))
         return NO_SLOT;
 
     const char *digits = metric + strlen(size_prefix);
@@ -51,7 +51,7 @@ static int slot_of(const char *metric, bool comm_regions) {
 
 bool traffic_covers(const char *metric) { return slot_of(metric, false) != NO_SLOT; }
 
-static struct traffic *reach(struct traffic_index *index, uint32_t node) {
+static struct traffic *find_or_add(struct traffic_index *index, uint32_t node) {
     if (!index->by_node[node])
         index->by_node[node] = arena_allocate(&index->memory, sizeof(struct traffic));
     return index->by_node[node];
@@ -66,7 +66,7 @@ static bool read_cells(struct traffic_index *index, const struct profile *profil
             if (slot == NO_SLOT)
                 continue;
 
-            struct traffic *traffic = reach(index, node);
+            struct traffic *traffic = find_or_add(index, node);
             if (!traffic)
                 return false;
 
@@ -87,7 +87,7 @@ static bool roll_up(struct traffic_index *index, const struct profile *profile) 
         if (!child)
             continue;
 
-        struct traffic *parent = reach(index, profile->nodes.items[node].parent);
+        struct traffic *parent = find_or_add(index, profile->nodes.items[node].parent);
         if (!parent)
             return false;
 

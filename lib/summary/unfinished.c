@@ -86,7 +86,7 @@ void positions_free(struct positions *positions) {
     *positions = (struct positions){0};
 }
 
-/* Another tool's file has no list of ranks, but all that it has are at the root of its tree. */
+/* Another tool's file has no list of ranks, but each rank in it has a value at the root. */
 static uint32_t present_rank(const struct profile *profile, uint32_t index) {
     if (profile->native)
         return profile->ranks.items[index].rank;
@@ -109,6 +109,7 @@ struct rank_set run_missing_ranks(const struct profile *profile) {
             rank_set_add(&missing, next, rank - 1);
         next = rank + 1;
     }
+
     if (next < profile->size)
         rank_set_add(&missing, next, profile->size - 1);
     return missing;

@@ -1,4 +1,4 @@
-/* Where the ranks of an unfinished run stand, and which are missing. */
+/* Where the ranks of an unfinished run were last seen, and which are missing. */
 #pragma once
 
 #include "profile/profile.h"
@@ -14,7 +14,8 @@ struct position_group {
 };
 
 struct positions {
-    ARRAY(struct position_group) groups; /* Smallest first: the odd one out is the suspect. */
+    ARRAY(struct position_group)
+    groups; /* Smallest first, since a few ranks apart often cause a hang. */
 };
 
 /* False when memory runs out; free it either way. */

@@ -17,15 +17,14 @@ static uint32_t class_metric(const struct profile *profile, const char *what, un
 
 static bool has_size_classes(const struct profile *profile) {
     for (uint32_t i = 0; i < profile->metrics.count; i++) {
-        if (strncmp(profile->metrics.items[i].name, WAITING_METRIC_PREFIX,
-                    strlen(WAITING_METRIC_PREFIX)) == 0)
+        if (has_prefix(profile->metrics.items[i].name, WAITING_METRIC_PREFIX))
             return true;
     }
     return false;
 }
 
-/* A class's fastest call may itself have waited, so it is believed only up to the time of a larger
- * call, and to what the slowest network would take. */
+/* Each call is taken to transfer for as long as the fastest call of its size class. That one may
+ * itself have waited, so its time is capped by that of larger calls and by the slowest network. */
 static profile_number transfer_sum_ns(const struct summary *summary, uint32_t row, double hops) {
     const struct profile *profile = summary->profile;
     profile_number sum = 0, larger_ns = INFINITY;
@@ -75,6 +74,7 @@ struct waiting waiting_of_run(const struct summary *summary) {
         struct waiting part = waiting_of_function(summary, row);
         if (!part.known && !functions_outside_run(nodes[row].name))
             return part;
+
         total.known |= part.known;
         total.waiting_ns += part.waiting_ns;
         total.transfer_ns += part.transfer_ns;

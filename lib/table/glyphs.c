@@ -21,5 +21,6 @@ void glyphs_add_level(struct text *text, double share) {
 
 void glyphs_add_shade(struct text *text, double share) {
     static const char *const shades[] = {"░", "░", "▒", "▓", "█"};
-    text_add(text, isnan(share) ? "" : share > 0 ? shades[steps_of(share, 4)] : "·");
+    if (!isnan(share))
+        text_add(text, share > 0 ? shades[steps_of(share, 4)] : "·");
 }

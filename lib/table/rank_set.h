@@ -9,7 +9,7 @@ struct rank_range {
     uint32_t first, last;
 };
 
-/* Rising, and without neighbours. Start from {0}. */
+/* The ranges rise, and no two touch. Start from {0}. */
 struct rank_set {
     ARRAY(struct rank_range) ranges;
     uint32_t count;

@@ -1,4 +1,5 @@
-/* The path of each row of an outline, built up row by row: deep trees cost one name a row. */
+/* The path of each row of an outline. Each is made from the one before, so that even in a deep tree
+ * a row costs only its own name. */
 #pragma once
 
 #include "profile/profile.h"

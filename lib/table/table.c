@@ -92,7 +92,7 @@ static const char *cell_at(const struct table *table, size_t index) {
 
 static size_t larger(size_t left, size_t right) { return left > right ? left : right; }
 
-/* Returns the width that is left of `total`. */
+/* `total` is the width of all columns. Returns that of those that stay. */
 static size_t drop_spare_columns(struct table *table, size_t total) {
     struct table_column *columns = table->columns.items;
     size_t slack = 0;
@@ -102,17 +102,17 @@ static size_t drop_spare_columns(struct table *table, size_t total) {
     }
 
     while (table->width && total > table->width + slack) {
-        struct table_column *sparest = NULL;
+        struct table_column *next_to_go = NULL;
         for (size_t i = 0; i < table->columns.count; i++) {
-            if (columns[i].width && columns[i].spare >= (sparest ? sparest->spare : 1))
-                sparest = &columns[i];
+            if (columns[i].width && columns[i].spare >= (next_to_go ? next_to_go->spare : 1))
+                next_to_go = &columns[i];
         }
 
-        if (!sparest)
+        if (!next_to_go)
             break;
 
-        total -= sparest->width + GAP;
-        sparest->width = 0;
+        total -= next_to_go->width + GAP;
+        next_to_go->width = 0;
     }
 
     return total;
@@ -144,8 +144,11 @@ static void measure(struct table *table) {
 }
 
 static void add_row(const struct table *table, size_t row, struct text *text) {
-    size_t owed = 0; /* Spaces wait for the next cell, so that no line ends in them. */
+    const char *mark = table->caliper ? "~~" : "...";
+    size_t gap = table->caliper ? 1 : GAP;
+    size_t pending_spaces = 0; /* They wait for the next cell, so that no line ends in them. */
     struct text shown = {0};
+
     for (size_t i = 0; i < table->columns.count; i++) {
         const struct table_column *column = &table->columns.items[i];
         const char *cell = cell_at(table, row * table->columns.count + i);
@@ -154,24 +157,26 @@ static void add_row(const struct table *table, size_t row, struct text *text) {
 
         bool fitted = column->align == TABLE_NAMES && (table->width || table->name_width);
         text_truncate(&shown, 0);
-        table_add_shortened(&shown, cell, fitted ? column->width : SIZE_MAX,
-                            table->caliper ? "~~" : "...");
+        table_add_shortened(&shown, cell, fitted ? column->width : SIZE_MAX, mark);
 
         size_t width = text_width(text_string(&shown));
         size_t padding = larger(column->width, width) - width;
         bool left = column->align != TABLE_RIGHT || (table->caliper && row == 0);
+        if (!left)
+            pending_spaces += padding;
 
-        owed += left ? 0 : padding;
         if (shown.length) {
-            table_add_spaces(text, owed);
+            table_add_spaces(text, pending_spaces);
             text_add(text, text_string(&shown));
-            owed = 0;
+            pending_spaces = 0;
         }
 
-        owed += (left ? padding : 0) + (table->caliper ? 1 : GAP);
+        pending_spaces += left ? padding + gap : gap;
     }
 
-    table_add_spaces(text, table->caliper && !table->headless ? owed : 0);
+    if (table->caliper && !table->headless)
+        table_add_spaces(text, pending_spaces);
+
     text->failed |= shown.failed;
     text_free(&shown);
 }

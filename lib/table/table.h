@@ -1,4 +1,5 @@
-/* Lays out text in columns. A column whose cells are all empty is left out. */
+/* Lays out text in columns. A column whose cells are all empty is left out. A table that other
+ * formats have too is described as a sheet: see sheet.h. */
 #pragma once
 
 #include "base/array.h"
@@ -9,7 +10,7 @@ enum table_align { TABLE_RIGHT, TABLE_LEFT, TABLE_NAMES /* Left, and shortened t
 struct table_column {
     enum table_align align;
     size_t width;
-    unsigned spare;
+    unsigned spare; /* See table_spare_column. */
 };
 
 /* Start from {0} and any settings; add every column, then the cells row by row. */

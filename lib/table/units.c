@@ -21,6 +21,12 @@ void units_add_scaled(struct text *text, struct time_scale scale, profile_number
         text_printf(text, "%.*Lf", scale.decimals, ns / scale.ns);
 }
 
+static int decimals_for_three_digits(profile_number value) {
+    if (value >= 99.95L)
+        return 0;
+    return value >= 9.995L ? 1 : 2;
+}
+
 static void add_in_steps(struct text *text, profile_number value, const char *const *units,
                          size_t count) {
     if (!isfinite((double)value))
@@ -30,8 +36,7 @@ static void add_in_steps(struct text *text, profile_number value, const char *co
     for (; unit + 1 < count && value >= 999.5L; unit++)
         value /= 1000;
 
-    int decimals = unit == 0 || value >= 99.95L ? 0 : value >= 9.995L ? 1 : 2;
-    text_printf(text, "%.*Lf %s", decimals, value, units[unit]);
+    text_printf(text, "%.*Lf %s", unit ? decimals_for_three_digits(value) : 0, value, units[unit]);
 }
 
 void units_add_time(struct text *text, profile_number ns) {
@@ -48,6 +53,7 @@ void units_add_count(struct text *text, uint64_t count) {
     uint64_t group = 1;
     while (count / group >= 1000)
         group *= 1000;
+
     text_add_u64(text, count / group);
     for (; group > 1; group /= 1000)
         text_printf(text, ",%03" PRIu64, count % group / (group / 1000));
@@ -63,14 +69,10 @@ void units_add_percent(struct text *text, double share) {
         text_printf(text, "%.1f%%", 100 * share);
 }
 
-static bool is_count(profile_number value) {
-    return value >= 0 && value <= (profile_number)UINT64_MAX && value == (uint64_t)value;
-}
-
 void units_add_value(struct text *text, profile_number value) {
-    if (is_count(value))
+    if (profile_is_whole(value))
         units_add_count(text, (uint64_t)value);
-    else if (value >= 1000 && is_count(roundl(value)))
+    else if (value >= 1000 && profile_is_whole(roundl(value)))
         units_add_count(text, (uint64_t)roundl(value));
     else if (isfinite(value))
         text_printf(text, "%.4Lg", value);
@@ -94,9 +96,9 @@ void units_add_amount(struct text *text, profile_number value, const char *unit)
 }
 
 void units_add_exact(struct text *text, profile_number value) {
-    if (is_count(value))
+    if (profile_is_whole(value))
         text_add_u64(text, (uint64_t)value);
-    else if (is_count(-value))
+    else if (profile_is_whole(-value))
         text_printf(text, "-%" PRIu64, (uint64_t)-value);
     else if (isfinite((double)value))
         text_printf(text, "%.15g", (double)value);

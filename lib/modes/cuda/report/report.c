@@ -107,8 +107,8 @@ static int compare_costs(const void *left_item, const void *right_item) {
     return COMPARE(left->node, right->node);
 }
 
-/* The nodes at and under `top` that did any work on a GPU, the costliest first. */
-static bool list_costs(cost_list *costs, const struct summary *summary, uint32_t top) {
+/* The nodes at and under `top` that did any work on a GPU; if `sorted`, the costliest first. */
+static bool list_costs(cost_list *costs, const struct summary *summary, uint32_t top, bool sorted) {
     for (uint32_t node = top; node != PROFILE_NONE;
          node = profile_walk(summary->profile, top, node)) {
         struct cost cost = {node, summary_total(summary, node, GPU_LAUNCHES ".self"),
@@ -122,7 +122,8 @@ static bool list_costs(cost_list *costs, const struct summary *summary, uint32_t
         *listed = cost;
     }
 
-    ARRAY_SORT(*costs, compare_costs);
+    if (sorted)
+        ARRAY_SORT(*costs, compare_costs);
     return true;
 }
 
@@ -159,7 +160,7 @@ static void fill_kernels(struct sheet *sheet, const struct table_request *reques
 
     cost_list costs = {0};
     uint32_t table = profile_find_node(summary->profile, PROFILE_TABLES, GPU_KERNEL);
-    sheet->failed |= !list_costs(&costs, summary, table);
+    sheet->failed |= !list_costs(&costs, summary, table, sheet_is_for_people(sheet));
 
     for (uint32_t i = 0; i < costs.count; i++) {
         if (costs.items[i].node == table || !sheet_add_row(sheet))
@@ -203,7 +204,7 @@ static void fill_launch_sites(struct sheet *sheet, const struct table_request *r
                                            .top_name = "(no region)"});
 
     cost_list costs = {0};
-    sheet->failed |= !list_costs(&costs, request->summary, PROFILE_ROOT);
+    sheet->failed |= !list_costs(&costs, request->summary, PROFILE_ROOT, true);
     for (uint32_t i = 0; i < costs.count; i++)
         add_launch_site(sheet, request, &costs.items[i]);
     free(costs.items);

@@ -11,8 +11,13 @@ struct array_owner array_owner_at(const struct summary *summary, uint32_t node) 
         return (struct array_owner){0};
 
     uint32_t first = (uint32_t)strtoul(summary->profile->nodes.items[node].name, NULL, 10);
-    uint32_t last = first < size ? first + GA_OWNER_BLOCK(size) - 1 : first;
-    return (struct array_owner){first, first < size && last >= size ? size - 1 : last,
+    uint32_t last = first;
+    if (first < size) {
+        uint32_t end = first + GA_OWNER_BLOCK(size);
+        last = (end < size ? end : size) - 1;
+    }
+
+    return (struct array_owner){first, last,
                                 summary_total(summary, node, GA_LOCAL_BYTES) +
                                     summary_total(summary, node, GA_REMOTE_BYTES)};
 }
@@ -50,12 +55,15 @@ bool arrays_list(array_uses *uses, const struct summary *summary) {
     const struct profile_node *nodes = summary->profile->nodes.items;
     uint32_t table = profile_find_node(summary->profile, PROFILE_TABLES, GA_ARRAY);
     *uses = (array_uses){0};
+    if (table == PROFILE_NONE)
+        return true;
 
-    for (uint32_t row = table == PROFILE_NONE ? table : nodes[table].first_child;
-         row != PROFILE_NONE; row = nodes[row].next_sibling) {
+    for (uint32_t row = nodes[table].first_child; row != PROFILE_NONE;
+         row = nodes[row].next_sibling) {
         struct array_use use = use_of(summary, row);
         if (!(use.operations > 0))
             continue;
+
         struct array_use *listed = ARRAY_ADD(*uses);
         if (!listed)
             return false;

@@ -1,5 +1,5 @@
 /* Loops, and their blocks of iterations, in reports. */
-#include "tools/report/mode.h"
+#include "tools/report/text/page.h"
 
 #include <stdlib.h>
 
@@ -54,8 +54,7 @@ static void fill_loops(struct sheet *sheet, const struct table_request *request)
 
     sheet_add_columns(sheet, columns, COUNT_OF(columns));
     sheet_begin(sheet, (struct sheet_look){.title = "Loops",
-                                           .short_rows = 4,
-                                           .row_noun = "loop",
+
                                            .ranks = summary->ranks,
                                            .whole_ns = summary->tree_ns});
 
@@ -67,10 +66,17 @@ static void fill_loops(struct sheet *sheet, const struct table_request *request)
 static const struct report_table loops_table = {
     .name = "loops", .json_key = "loops", .fill = fill_loops};
 
+/* A short report has the loops' times in its tree already. */
+static void add_text(struct page *page, const struct summary *summary) {
+    if (page->options->all)
+        page_add_sheet(page, &loops_table, summary);
+}
+
 const struct report_mode loops_report = {
     .name = "loops",
     .order = 55,
     .tables = (const struct report_table *const[]){&loops_table, NULL},
+    .add_text = add_text,
     .stored_tables = (const char *const[]){TABLE_TIMESERIES, NULL},
     .metric_prefixes = (const char *const[]){"loop.", NULL},
 };

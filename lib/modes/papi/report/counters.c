@@ -22,8 +22,7 @@ const struct counter_rate counter_rates[] = {
     {0}};
 
 static const char *after_prefix(const char *metric) {
-    size_t length = strlen(COUNTER_PREFIX);
-    return strncmp(metric, COUNTER_PREFIX, length) == 0 ? metric + length : NULL;
+    return has_prefix(metric, COUNTER_PREFIX) ? metric + strlen(COUNTER_PREFIX) : NULL;
 }
 
 const char *counters_event(const struct profile *profile, uint32_t metric) {
@@ -42,6 +41,7 @@ profile_number counters_sum(const struct summary *summary, uint32_t node, const 
         if (!name || strncasecmp(name, event, length) != 0 ||
             strcmp(name + length, self ? ".self" : "") != 0)
             continue;
+
         struct spread counts = summary_measured(summary, node, metric);
         return counts.ranks ? counts.sum : NAN;
     }

@@ -20,8 +20,8 @@ static void write_member(struct json_stream *json, const char *key, bool *opened
         return;
     if (!*opened)
         json_stream_open(json, key, '{');
-
     *opened = true;
+
     json_stream_key(json, name);
     json_stream_number(json, NULL, value);
 }

@@ -132,8 +132,9 @@ struct locality placement_locality(const struct profile *profile, uint32_t rank)
             continue;
 
         bool within = profile->ranks.items[from].host == profile->ranks.items[to].host;
-        (within ? &locality.within : &locality.between)->messages += pair->messages;
-        (within ? &locality.within : &locality.between)->bytes += pair->bytes;
+        struct locality_total *total = within ? &locality.within : &locality.between;
+        total->messages += pair->messages;
+        total->bytes += pair->bytes;
     }
 
     map_free(&blocks);

@@ -59,7 +59,7 @@ struct cpus placement_touched(const char *objects, const struct cpus *cpus);
 /* Point-to-point traffic, split by whether it left its host. */
 struct locality {
     bool known;
-    struct {
+    struct locality_total {
         uint64_t messages, bytes;
     } within, between;
 };

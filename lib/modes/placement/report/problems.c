@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-enum { SETS_JUDGED_PER_HOST = 2048, RANGES_SHOWN = 4 };
+enum { SETS_CHECKED_PER_HOST = 2048, RANGES_SHOWN = 4 };
 
 const char *const placement_kind_names[PLACEMENT_KINDS] = {"shared_cores", "too_many_threads",
                                                            "unbound", "spans_numa"};
@@ -25,7 +25,7 @@ struct binding {
     uint32_t rank;       /* A place in placement->ranks. */
     uint32_t threads;    /* 0 for the union of a rank's bindings. */
     uint32_t first_core; /* Most sets can be told apart by this alone. */
-    uint32_t cores;      /* A place in judge->sets. */
+    uint32_t cores;      /* A place in checker->sets. */
 };
 
 struct core_set {
@@ -33,18 +33,19 @@ struct core_set {
     struct cpus cpus;
 };
 
+/* The most oversubscribed set of cores, and how many ranks or threads use it. */
 struct worst {
     double factor;
     const char *host;
-    uint64_t takers;
+    uint64_t users;
     struct core_set set;
 };
 
-struct judge {
+struct checker {
     const struct placement *placement;
     uint8_t *kinds; /* For each rank, a bit for each kind. */
     struct worst worst[PLACEMENT_KINDS];
-    /* Of the host in hand: */
+    /* Of the host that is being checked: */
     const struct placement_host *host;
     uint16_t core_of[CPUS_LIMIT];
     struct cpus all_cpus;
@@ -53,63 +54,65 @@ struct judge {
     bool failed;
 };
 
-/* Without a topology, each CPU passes for a core. */
-static void read_cores(struct judge *judge) {
-    const char *rest = judge->host->cores;
+/* Without a topology, each CPU counts as a core. */
+static void read_cores(struct checker *checker) {
+    const char *rest = checker->host->cores;
     struct cpus core;
-    judge->all_cpus = (struct cpus){0};
+    checker->all_cpus = (struct cpus){0};
 
     for (uint32_t cpu = 0; cpu < CPUS_LIMIT; cpu++)
-        judge->core_of[cpu] = (uint16_t)cpu;
+        checker->core_of[cpu] = (uint16_t)cpu;
 
     for (uint32_t number; cpus_parse_numbered(&core, &number, &rest);) {
         uint32_t first = cpus_next(&core, 0);
         for (uint32_t cpu = first; cpu < CPUS_LIMIT; cpu = cpus_next(&core, cpu + 1))
-            judge->core_of[cpu] = (uint16_t)first;
-        cpus_add_all(&judge->all_cpus, &core);
+            checker->core_of[cpu] = (uint16_t)first;
+        cpus_add_all(&checker->all_cpus, &core);
     }
 }
 
-static void add_binding(struct judge *judge, uint32_t rank, uint32_t threads,
+static void add_binding(struct checker *checker, uint32_t rank, uint32_t threads,
                         const struct cpus *cpus) {
     struct cpus cores = {0};
     for (uint32_t cpu = 0; (cpu = cpus_next(cpus, cpu)) < CPUS_LIMIT; cpu++)
-        cpus_add(&cores, judge->core_of[cpu]);
+        cpus_add(&cores, checker->core_of[cpu]);
 
     uint32_t first = cpus_next(&cores, 0), set = 0;
-    while (set < judge->sets.count && !cpus_equal(&judge->sets.items[set].cores, &cores))
+    while (set < checker->sets.count && !cpus_equal(&checker->sets.items[set].cores, &cores))
         set++;
 
-    if (first == CPUS_LIMIT || set == SETS_JUDGED_PER_HOST)
+    if (first == CPUS_LIMIT || set == SETS_CHECKED_PER_HOST)
         return;
 
-    if ((set == judge->sets.count && !ARRAY_ADD(judge->sets)) || !ARRAY_ADD(judge->bindings)) {
-        judge->failed = true;
+    if ((set == checker->sets.count && !ARRAY_ADD(checker->sets)) ||
+        !ARRAY_ADD(checker->bindings)) {
+        checker->failed = true;
         return;
     }
 
-    judge->sets.items[set].cores = cores;
-    cpus_add_all(&judge->sets.items[set].cpus, cpus);
-    judge->bindings.items[judge->bindings.count - 1] = (struct binding){rank, threads, first, set};
+    checker->sets.items[set].cores = cores;
+    cpus_add_all(&checker->sets.items[set].cpus, cpus);
+    checker->bindings.items[checker->bindings.count - 1] =
+        (struct binding){rank, threads, first, set};
 }
 
-static void flag_worst(struct judge *judge, enum placement_kind kind, const struct core_set *set,
-                       uint64_t takers, double factor) {
-    if (factor > judge->worst[kind].factor)
-        judge->worst[kind] = (struct worst){factor, judge->host->name, takers, *set};
+static void flag_worst(struct checker *checker, enum placement_kind kind,
+                       const struct core_set *set, uint64_t users, double factor) {
+    if (factor > checker->worst[kind].factor)
+        checker->worst[kind] = (struct worst){factor, checker->host->name, users, *set};
 }
 
-static bool is_confined(const struct judge *judge, const struct binding *binding,
+static bool is_confined(const struct checker *checker, const struct binding *binding,
                         const struct core_set *set) {
     return binding->threads && cpus_has(&set->cores, binding->first_core) &&
-           cpus_within(&judge->sets.items[binding->cores].cores, &set->cores);
+           cpus_within(&checker->sets.items[binding->cores].cores, &set->cores);
 }
 
-static void judge_set(struct judge *judge, const struct core_set *set) {
+static void check_set(struct checker *checker, const struct core_set *set) {
     uint64_t threads = 0, ranks = 0, cores = cpus_count(&set->cores);
-    for (uint32_t i = 0, last = PROFILE_NONE; i < judge->bindings.count; i++) {
-        const struct binding *binding = &judge->bindings.items[i];
-        if (!is_confined(judge, binding, set))
+    for (uint32_t i = 0, last = PROFILE_NONE; i < checker->bindings.count; i++) {
+        const struct binding *binding = &checker->bindings.items[i];
+        if (!is_confined(checker, binding, set))
             continue;
         threads += binding->threads;
         ranks += binding->rank != last;
@@ -119,74 +122,75 @@ static void judge_set(struct judge *judge, const struct core_set *set) {
     unsigned kinds = 0;
     if (ranks > cores) {
         kinds |= 1 << PLACEMENT_SHARED_CORES;
-        flag_worst(judge, PLACEMENT_SHARED_CORES, set, ranks, (double)ranks / (double)cores);
+        flag_worst(checker, PLACEMENT_SHARED_CORES, set, ranks, (double)ranks / (double)cores);
     }
 
     if (threads > cores && threads > ranks) {
         kinds |= 1 << PLACEMENT_TOO_MANY_THREADS;
-        flag_worst(judge, PLACEMENT_TOO_MANY_THREADS, set, threads,
+        flag_worst(checker, PLACEMENT_TOO_MANY_THREADS, set, threads,
                    (double)threads / (double)cores);
     }
 
-    for (uint32_t i = 0; kinds && i < judge->bindings.count; i++) {
-        if (is_confined(judge, &judge->bindings.items[i], set))
-            judge->kinds[judge->bindings.items[i].rank] |= (uint8_t)kinds;
+    for (uint32_t i = 0; kinds && i < checker->bindings.count; i++) {
+        if (is_confined(checker, &checker->bindings.items[i], set))
+            checker->kinds[checker->bindings.items[i].rank] |= (uint8_t)kinds;
     }
 }
 
-/* A scheduler may hand a job part of a host, so ranks that all roam the same CPUs are unbound too.
- * A rank that has its host to itself has nobody to get in the way of. */
-static void find_unbound(struct judge *judge, bool all_alike) {
-    for (uint32_t i = 0, whole = 0; judge->host->count > 1 && i < judge->bindings.count; i++) {
-        const struct binding *binding = &judge->bindings.items[i];
-        const struct core_set *set = &judge->sets.items[binding->cores];
+/* A rank is unbound if it may run on the whole host. A scheduler may give a job only part of a
+ * host, so ranks that all have the same CPUs are unbound too. A rank alone on its host never is. */
+static void find_unbound(struct checker *checker, bool all_alike) {
+    for (uint32_t i = 0, whole = 0; checker->host->count > 1 && i < checker->bindings.count; i++) {
+        const struct binding *binding = &checker->bindings.items[i];
+        const struct core_set *set = &checker->sets.items[binding->cores];
         if (!binding->threads)
             whole = binding->cores;
         else if (binding->cores == whole && cpus_count(&set->cores) > 1 &&
-                 (all_alike || (*judge->host->cores && cpus_within(&judge->all_cpus, &set->cpus))))
-            judge->kinds[binding->rank] |= 1 << PLACEMENT_UNBOUND;
+                 (all_alike ||
+                  (*checker->host->cores && cpus_within(&checker->all_cpus, &set->cpus))))
+            checker->kinds[binding->rank] |= 1 << PLACEMENT_UNBOUND;
     }
 }
 
-static void judge_host(struct judge *judge) {
-    const struct placement_host *host = judge->host;
-    const struct placement_rank *ranks = judge->placement->ranks.items;
+static void check_host(struct checker *checker) {
+    const struct placement_host *host = checker->host;
+    const struct placement_rank *ranks = checker->placement->ranks.items;
     bool all_alike = true;
 
-    judge->bindings.count = judge->sets.count = 0;
+    checker->bindings.count = checker->sets.count = 0;
     for (uint32_t rank = host->first; rank < host->first + host->count; rank++) {
         struct cpus cpus;
         cpus_parse(&cpus, ranks[rank].cpus);
         all_alike &= ranks[rank].cpus == ranks[host->first].cpus;
 
         struct cpus numa_nodes = placement_touched(host->numa_nodes, &cpus);
-        judge->kinds[rank] = cpus_count(&numa_nodes) > 1 ? 1 << PLACEMENT_SPANS_NUMA : 0;
-        add_binding(judge, rank, 0, &cpus);
+        checker->kinds[rank] = cpus_count(&numa_nodes) > 1 ? 1 << PLACEMENT_SPANS_NUMA : 0;
+        add_binding(checker, rank, 0, &cpus);
 
         const char *rest = ranks[rank].threads;
         if (!rest)
-            add_binding(judge, rank, 1, &cpus);
+            add_binding(checker, rank, 1, &cpus);
 
         for (uint32_t count; rest && cpus_parse_numbered(&cpus, &count, &rest);)
-            add_binding(judge, rank, count, &cpus);
+            add_binding(checker, rank, count, &cpus);
     }
 
-    for (uint32_t i = 0; i < judge->sets.count; i++)
-        judge_set(judge, &judge->sets.items[i]);
-    find_unbound(judge, all_alike);
+    for (uint32_t i = 0; i < checker->sets.count; i++)
+        check_set(checker, &checker->sets.items[i]);
+    find_unbound(checker, all_alike);
 }
 
 static void describe_worst(struct text *text, const struct worst *worst, const char *noun) {
     uint32_t cores = cpus_count(&worst->set.cores), cpus = cpus_count(&worst->set.cpus);
     text_add(text, ": ");
-    units_add_counted(text, worst->takers, noun);
+    units_add_counted(text, worst->users, noun);
     text_add(text, " on ");
     units_add_counted(text, cores, "core");
     text_add(text, cpus > 1 ? " (CPUs " : " (CPU ");
     cpus_write(&worst->set.cpus, text);
     text_add(text, " of ");
     text_add_printable(text, worst->host);
-    text_add(text, worst->takers <= cpus ? ", by hardware threads)" : ")");
+    text_add(text, worst->users <= cpus ? ", by hardware threads)" : ")");
 }
 
 static void describe(struct placement_problem *problem, const struct worst *worst) {
@@ -211,11 +215,11 @@ static int compare_numbers(const void *left, const void *right) {
 }
 
 /* `found` has room for every rank. */
-static bool add_problem(struct placement *placement, const struct judge *judge,
+static bool add_problem(struct placement *placement, const struct checker *checker,
                         enum placement_kind kind, uint32_t *found) {
     uint32_t count = 0;
     for (uint32_t i = 0; i < placement->ranks.count; i++) {
-        if (judge->kinds[i] >> kind & 1)
+        if (checker->kinds[i] >> kind & 1)
             found[count++] = placement->ranks.items[i].rank;
     }
 
@@ -223,7 +227,7 @@ static bool add_problem(struct placement *placement, const struct judge *judge,
     if (!problem)
         return !count;
 
-    const struct worst *worst = &judge->worst[kind];
+    const struct worst *worst = &checker->worst[kind];
     *problem = (struct placement_problem){
         .kind = kind, .oversubscription = worst->host ? worst->factor : 1, .advice = advice[kind]};
     array_sort(found, count, sizeof *found, compare_numbers);
@@ -239,23 +243,24 @@ bool placement_build(struct placement *placement, const struct profile *profile)
     if (!placement_list(placement, profile))
         return false;
 
-    struct judge judge = {.placement = placement, .kinds = calloc(placement->ranks.count + 1, 1)};
+    struct checker checker = {.placement = placement,
+                              .kinds = calloc(placement->ranks.count + 1, 1)};
     uint32_t *found = calloc(placement->ranks.count + 1, sizeof *found);
-    judge.failed = !judge.kinds || !found;
+    checker.failed = !checker.kinds || !found;
 
-    for (uint32_t i = 0; !judge.failed && i < placement->hosts.count; i++) {
-        judge.host = &placement->hosts.items[i];
-        if (!i || judge.host->cores != judge.host[-1].cores)
-            read_cores(&judge);
-        judge_host(&judge);
+    for (uint32_t i = 0; !checker.failed && i < placement->hosts.count; i++) {
+        checker.host = &placement->hosts.items[i];
+        if (!i || checker.host->cores != checker.host[-1].cores)
+            read_cores(&checker);
+        check_host(&checker);
     }
 
-    for (enum placement_kind kind = 0; !judge.failed && kind < PLACEMENT_KINDS; kind++)
-        judge.failed = !add_problem(placement, &judge, kind, found);
+    for (enum placement_kind kind = 0; !checker.failed && kind < PLACEMENT_KINDS; kind++)
+        checker.failed = !add_problem(placement, &checker, kind, found);
 
     free(found);
-    free(judge.kinds);
-    free(judge.bindings.items);
-    free(judge.sets.items);
-    return !judge.failed;
+    free(checker.kinds);
+    free(checker.bindings.items);
+    free(checker.sets.items);
+    return !checker.failed;
 }

@@ -1,4 +1,4 @@
-/* Judges the bindings of ranks and threads. */
+/* Checks the bindings of ranks and threads. */
 #pragma once
 
 #include "modes/placement/report/placement.h"

@@ -31,8 +31,10 @@ static uint32_t costliest(const struct diagnosis *diagnosis, enum code_kind kind
                              (row = profile_walk(diagnosis->profile, top, row)) != PROFILE_NONE;) {
         profile_number ns = spread_or_zero(code_time(diagnosis->summary, kind, row).avg);
         *all_ns += ns;
-        best = ns > most_ns ? row : best;
-        most_ns = ns > most_ns ? ns : most_ns;
+        if (ns > most_ns) {
+            best = row;
+            most_ns = ns;
+        }
     }
 
     return best;

@@ -43,12 +43,12 @@ static void write_stopped(struct json_stream *json, const struct scaling *scalin
     json_stream_path(json, scaling->study->tree, region->node);
     json_stream_count(json, "stops_at", region->stops_at);
     json_stream_number(json, "seconds", region->lost_ns / UNITS_SECOND);
-    json_stream_open(json, "self_times", '[');
 
+    json_stream_open(json, "self_times", '[');
     for (uint32_t i = 0; i < scaling->points.count; i++)
         json_stream_number(json, NULL, scaling_self_ns(scaling, i, region->node) / UNITS_SECOND);
-
     json_stream_close(json, ']');
+
     json_stream_close(json, '}');
 }
 
@@ -65,24 +65,22 @@ bool scaling_write_json(FILE *out, const struct scaling *scaling) {
 
     if (scaling->key)
         json_stream_string(&json, "by", scaling->key);
-    json_stream_open_line(&json, "points", '[');
 
+    json_stream_open_line(&json, "points", '[');
     for (uint32_t i = 0; i < scaling->points.count; i++)
         write_point(&json, scaling, &scaling->points.items[i]);
-
     json_stream_close(&json, ']');
-    json_stream_open_line(&json, "regions", '[');
 
+    json_stream_open_line(&json, "regions", '[');
     for (uint32_t i = 0; i < scaling->regions.count; i++)
         write_stopped(&json, scaling, &scaling->regions.items[i]);
-
     json_stream_close(&json, ']');
-    json_stream_open_line(&json, "notes", '[');
 
+    json_stream_open_line(&json, "notes", '[');
     for (uint32_t i = 0; i < scaling->notes.count; i++)
         json_stream_string(&json, NULL, text_string(&scaling->notes.items[i]));
-
     json_stream_close(&json, ']');
+
     return end_document(&json);
 }
 
@@ -151,8 +149,8 @@ static void write_verdict(struct json_stream *json, const struct diff *diff) {
     diff_add_verdict(&verdict, diff);
     json_stream_string(json, "text", text_string(&verdict));
     json->scratch.failed |= verdict.failed;
-
     text_free(&verdict);
+
     if (isnan(diff->limit))
         return;
 
@@ -175,22 +173,20 @@ bool diff_write_json(FILE *out, const struct diff *diff) {
     }
 
     write_verdict(&json, diff);
-    json_stream_open_line(&json, "regions", '[');
 
+    json_stream_open_line(&json, "regions", '[');
     for (uint32_t i = 0; i < diff->regions.count; i++)
         write_changed(&json, diff->study->tree, &diff->regions.items[i]);
-
     json_stream_close(&json, ']');
 
     for (uint32_t i = 0; i < diff->tables.count; i++)
         write_table(&json, diff->study->tree, &diff->tables.items[i]);
 
     json_stream_open_line(&json, "metadata", '[');
-
     for (uint32_t i = 0; i < diff->facts.count; i++)
         write_fact(&json, &diff->facts.items[i]);
-
     json_stream_close(&json, ']');
+
     return end_document(&json);
 }
 

@@ -62,19 +62,20 @@ static void add_growth(struct text *text, struct change change) {
 static void add_region(struct table *table, const struct diff_region *region,
                        struct time_scale scale) {
     struct change self = region->changes[REGION_SELF];
-    bool both = strcmp(region->status, "both") == 0;
     units_add_scaled(table_cell(table), scale, self.old_value);
     units_add_scaled(table_cell(table), scale, self.new_value);
     text_printf(table_cell(table), "%+.*Lf", scale.decimals, change_amount(self) / scale.ns);
     units_add_scaled(table_cell(table), scale, self.noise);
-    text_add(table_cell(table), both ? "" : region->status);
 
-    static const enum region_quantity relative[] = {REGION_SELF, REGION_CALLS, REGION_BYTES};
-    for (size_t i = 0; both && i < COUNT_OF(relative); i++)
-        add_growth(i ? table_cell(table) : &table->cells, region->changes[relative[i]]);
-
-    for (size_t i = 1; !both && i < COUNT_OF(relative); i++)
+    if (strcmp(region->status, "both") == 0) {
+        add_growth(table_cell(table), self);
+        add_growth(table_cell(table), region->changes[REGION_CALLS]);
+        add_growth(table_cell(table), region->changes[REGION_BYTES]);
+    } else {
+        text_add(table_cell(table), region->status);
         table_cell(table);
+        table_cell(table);
+    }
 }
 
 static struct table begin_changes(const struct page *page, const char *heading,
@@ -144,9 +145,9 @@ static void add_facts(struct page *page, const struct diff *diff) {
     table_column(&table, TABLE_LEFT, "Old");
     table_column(&table, TABLE_LEFT, "New");
 
-    uint32_t shown = 0;
-    for (; shown < diff->facts.count && (page->options->all || shown < SHOWN_FACTS); shown++) {
-        const struct diff_fact *fact = &diff->facts.items[shown];
+    uint32_t shown = page_rows_to_show(page, diff->facts.count, SHOWN_FACTS);
+    for (uint32_t i = 0; i < shown; i++) {
+        const struct diff_fact *fact = &diff->facts.items[i];
         add_shortened(&table, fact->key, 2 * width);
         for (enum diff_side side = 0; side < DIFF_SIDES; side++)
             add_shortened(&table, fact->values[side] ? fact->values[side] : "(absent)", 3 * width);

@@ -61,7 +61,7 @@ static void add_points(struct page *page, const struct scaling *scaling, struct 
 
 static void add_regions(struct page *page, const struct scaling *scaling, struct time_scale scale) {
     const struct scaling_point *points = scaling->points.items;
-    uint32_t last = scaling->points.count - 1, shown = 0;
+    uint32_t last = scaling->points.count - 1;
     struct table table = page_table(page);
 
     table_column(&table, TABLE_NAMES, "Stops scaling (self time)");
@@ -71,9 +71,9 @@ static void add_regions(struct page *page, const struct scaling *scaling, struct
     text_add(table_column(&table, TABLE_RIGHT, "Lost "), scale.unit);
     table_spare_column(&table, TABLE_RIGHT, "Of run", 1);
 
-    for (; shown < scaling->regions.count && (page->options->all || shown < SHOWN_REGIONS);
-         shown++) {
-        const struct scaling_region *region = &scaling->regions.items[shown];
+    uint32_t shown = page_rows_to_show(page, scaling->regions.count, SHOWN_REGIONS);
+    for (uint32_t i = 0; i < shown; i++) {
+        const struct scaling_region *region = &scaling->regions.items[i];
         study_add_path(table_cell(&table), scaling->study, region->node,
                        page_width_less(page, FIGURES_WIDTH));
         text_add_printable(table_cell(&table), points[region->stops_at].group->label);

@@ -19,7 +19,8 @@ enum run_quantity {
     RUN_COMMUNICATION,
     RUN_QUANTITIES
 };
-/* Times are ns averaged over ranks; calls and bytes sent are sums, the bytes with the children's.
+
+/* Times are ns, averaged over ranks. Calls and bytes sent are sums; bytes include the children's.
  */
 enum region_quantity { REGION_TIME, REGION_SELF, REGION_CALLS, REGION_BYTES, REGION_QUANTITIES };
 
@@ -46,8 +47,7 @@ struct study {
     ARRAY(struct study_group) groups;
 };
 
-/* Adds the run to the group with that label, which is made if need be. False when memory runs out.
- */
+/* Adds the run to the group with that label, or to a new one. False when memory runs out. */
 bool study_add(struct study *study, const char *label, const struct summary *summary) MUST_CHECK;
 void study_free(struct study *study);
 

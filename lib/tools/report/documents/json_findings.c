@@ -5,7 +5,6 @@
 
 static void write_finding(struct json_stream *json, const struct finding *finding,
                           const struct profile *profile, profile_number run_ns) {
-    struct text text = {0};
     json_stream_open_line(json, NULL, '{');
     json_stream_string(json, "kind", finding->kind->key);
     json_stream_path(json, profile, finding->node);
@@ -15,10 +14,13 @@ static void write_finding(struct json_stream *json, const struct finding *findin
     json_stream_string(json, "title", finding->kind->title);
     json_stream_string(json, "evidence", text_string(&finding->evidence));
     json_stream_string(json, "advice", text_string(&finding->advice));
+
+    struct text text = {0};
     finding_add_title(&text, finding, profile, SIZE_MAX);
     text_printf(&text, ". %s %s", text_string(&finding->evidence), text_string(&finding->advice));
     json_stream_string(json, "text", text_string(&text));
     json_stream_close(json, '}');
+
     json->scratch.failed |= text.failed;
     text_free(&text);
 }
@@ -29,6 +31,7 @@ void json_write_findings(struct json_stream *json, const struct findings *findin
     for (uint32_t i = 0; i < findings->all.count; i++)
         write_finding(json, &findings->all.items[i], profile, findings->run_ns);
     json_stream_close(json, ']');
+
     if (findings->note)
         json_stream_string(json, "findings_note", findings->note);
 }

@@ -59,10 +59,11 @@ static void write_other_metrics(struct json_stream *json, const struct summary *
         struct spread spread = spread_of_cell(&at->cells.items[i], summary->rank);
         if (!spread.ranks || report_has_key_for(metric->name))
             continue;
+
         if (!opened)
             json_stream_open(json, "metrics", '{');
-
         opened = true;
+
         json_stream_key(json, metric->name);
         json_stream_open(json, NULL, '{');
         json_stream_extremes(json, spread, 1, "max_rank");
@@ -283,6 +284,7 @@ static void write_position(struct json_stream *json, const struct profile *profi
 static void write_unfinished(struct json_stream *json, const struct profile *profile) {
     if (!profile->native && run_is_complete(profile))
         return;
+
     struct rank_set missing = run_missing_ranks(profile);
     json->new_line = true;
     json_stream_ranks(json, "missing_ranks", &missing);
@@ -306,8 +308,8 @@ static bool write_findings(struct json_stream *json, const struct summary *summa
 
 static bool write_warnings_and_metadata(struct json_stream *json, const struct profile *profile) {
     struct text warning = {0};
-    json_stream_open_line(json, "warnings", '[');
 
+    json_stream_open_line(json, "warnings", '[');
     for (uint32_t i = 0; i < profile->warnings.count; i++) {
         text_truncate(&warning, 0);
         profile_describe_warning(&profile->warnings.items[i], &warning);
@@ -315,8 +317,8 @@ static bool write_warnings_and_metadata(struct json_stream *json, const struct p
     }
 
     json_stream_close(json, ']');
-    json_stream_open_line(json, "metadata", '{');
 
+    json_stream_open_line(json, "metadata", '{');
     for (uint32_t i = 0; i < profile->globals.count; i++) {
         json_stream_key(json, profile->globals.items[i].name);
         json_stream_string(json, NULL, profile->globals.items[i].value);
@@ -361,7 +363,6 @@ static bool write_run(FILE *out, const struct render_run *run, uint32_t index,
     json_stream_open(&json, NULL, '{');
     json_stream_string(&json, "file", run->name);
     json_stream_count(&json, "ranks", profile->size);
-
     if (summary->rank != PROFILE_NONE)
         json_stream_count(&json, "rank", summary->rank);
     json_stream_bool(&json, "complete", run_is_complete(profile));

@@ -10,16 +10,20 @@
 static const struct finding_kind slow_rank_finding = {"slow_rank", "One slow rank"};
 static const struct finding_kind slow_node_finding = {"slow_node", "One slow node"};
 
-/* About one region. Its excess is the slowest rank's time outside MPI less the average. */
+/* A region's work is its time outside MPI. Its excess is the slowest rank's work less the mean. */
 struct region {
     struct spread work;
-    profile_number named_ns; /* Of the excess, what belongs to regions beneath it. */
-    profile_number spare_ns; /* Of the excess, what no finding has claimed yet. */
-    uint32_t stretch;        /* Itself or its outermost ancestor that makes no MPI call. */
-    bool calls_mpi, in_run;
+    profile_number beneath_ns;   /* Of the excess, what belongs to regions beneath it. */
+    profile_number unclaimed_ns; /* Of the excess, what no finding has claimed yet. */
+    /* Itself or its outermost ancestor that makes no MPI call. Ranks cannot wait for each other
+     * inside that one, so its excess limits what can be saved anywhere beneath it. */
+    uint32_t mpi_free_top;
+    bool calls_mpi;
+    bool in_run; /* It lies between MPI_Init and MPI_Finalize. */
 };
 
-struct suspect {
+/* A region with enough excess of its own to make a finding. */
+struct candidate {
     uint32_t node;
     profile_number excess_ns;
 };
@@ -27,7 +31,7 @@ struct suspect {
 struct balance {
     struct diagnosis *diagnosis;
     struct region *regions;
-    ARRAY(struct suspect) suspects;
+    ARRAY(struct candidate) candidates;
     struct rank_set slow; /* Over the whole run. */
 };
 
@@ -91,24 +95,9 @@ static const char *slow_host(const struct balance *balance) {
     return host;
 }
 
-static bool find_slow_hardware(struct balance *balance) {
-    struct diagnosis *diagnosis = balance->diagnosis;
+static void describe_slow_hardware(const struct diagnosis *diagnosis, struct finding *finding,
+                                   const char *host) {
     struct spread work = diagnosis->summary->compute_time;
-    const char *host = slow_host(balance);
-    if (excess_of(work) < diagnosis->jitter_ns ||
-        (!host && !(balance->slow.count == 1 && is_slow_throughout(balance))))
-        return false;
-
-    struct finding *finding = diagnosis_report(
-        diagnosis, host ? &slow_node_finding : &slow_rank_finding, PROFILE_ROOT,
-        fminl(excess_of(work), diagnosis->idle_ns - diagnosis->explained_ns),
-        host ? "Run again without that node. If the same ranks stay slow, they have more work"
-             : "Check whether it holds more data; if not, whether its core is shared or throttled");
-    if (!finding)
-        return false;
-
-    diagnosis_explain(diagnosis, finding->saving_ns);
-    rank_set_add_all(&finding->ranks, &balance->slow);
     if (host)
         evidence_add(finding,
                      "All of {name} ({ranks}), and no other node, is slow: up to {time} outside "
@@ -119,11 +108,41 @@ static bool find_slow_hardware(struct balance *balance) {
                      "{Ranks} computes for {factor} times as long as the others. It is slower in "
                      "every large region, for the same number of visits.",
                      (double)(work.max / others_average(diagnosis, work)));
+}
 
+/* Returns whether one slow node or rank accounts for the uneven work. */
+static bool find_slow_hardware(struct balance *balance) {
+    struct diagnosis *diagnosis = balance->diagnosis;
+    profile_number excess_ns = excess_of(diagnosis->summary->compute_time);
+    if (excess_ns < diagnosis->jitter_ns)
+        return false;
+
+    const char *host = slow_host(balance), *advice;
+    const struct finding_kind *kind;
+    if (host) {
+        kind = &slow_node_finding;
+        advice = "Run again without that node. If the same ranks stay slow, they have more work";
+    } else if (balance->slow.count == 1 && is_slow_throughout(balance)) {
+        kind = &slow_rank_finding;
+        advice =
+            "Check whether it holds more data; if not, whether its core is shared or throttled";
+    } else {
+        return false;
+    }
+
+    profile_number saving_ns = fminl(excess_ns, diagnosis->idle_ns - diagnosis->explained_ns);
+    struct finding *finding = diagnosis_report(diagnosis, kind, PROFILE_ROOT, saving_ns, advice);
+    if (!finding)
+        return false;
+
+    diagnosis_explain(diagnosis, finding->saving_ns);
+    rank_set_add_all(&finding->ranks, &balance->slow);
+    describe_slow_hardware(diagnosis, finding, host);
     return true;
 }
 
-/* The nodes are in the first rank's order of visits, followed by those that it never entered. */
+/* Sets `in_run`, from the order of the nodes: that of the first rank's visits, followed by those
+ * that it never entered. */
 static void mark_run(struct balance *balance) {
     const struct diagnosis *diagnosis = balance->diagnosis;
     const struct profile *profile = diagnosis->profile;
@@ -148,7 +167,7 @@ static void mark_run(struct balance *balance) {
 }
 
 /* Time between polls is outside MPI, but it is not work. */
-static bool spins(const struct diagnosis *diagnosis, uint32_t node, struct spread work) {
+static bool only_polls(const struct diagnosis *diagnosis, uint32_t node, struct spread work) {
     const struct profile_node *nodes = diagnosis->profile->nodes.items;
     for (uint32_t child = nodes[node].first_child; child != PROFILE_NONE;
          child = nodes[child].next_sibling) {
@@ -189,42 +208,42 @@ static void measure_regions(struct balance *balance) {
         region->work = node == PROFILE_ROOT
                            ? diagnosis->summary->compute_time
                            : summary_spread(diagnosis->summary, node, work_metric(balance, node));
-        region->spare_ns = excess_of(region->work);
+        region->unclaimed_ns = excess_of(region->work);
 
         /* One that holds MPI_Init or MPI_Finalize also holds time that is not the run's. */
         if (diagnosis->profile->native && diagnosis->summary->outside_run_ns[node] > 0)
-            region->spare_ns = fminl(region->spare_ns, regions[PROFILE_ROOT].spare_ns);
+            region->unclaimed_ns = fminl(region->unclaimed_ns, regions[PROFILE_ROOT].unclaimed_ns);
 
         bool outermost = node == PROFILE_ROOT || regions[nodes[node].parent].calls_mpi;
-        region->stretch = outermost ? node : regions[nodes[node].parent].stretch;
+        region->mpi_free_top = outermost ? node : regions[nodes[node].parent].mpi_free_top;
     }
 }
 
-/* Children first, so that each excess is laid to the innermost region that accounts for it. */
-static void gather_suspects(struct balance *balance) {
+/* Children first, so that each excess is blamed on the innermost region that accounts for it. */
+static void gather_candidates(struct balance *balance) {
     struct diagnosis *diagnosis = balance->diagnosis;
     for (uint32_t node = diagnosis->profile->nodes.count; node-- > 0;) {
         struct region *region = &balance->regions[node];
         if (!region->in_run)
             continue;
 
-        profile_number own_ns = region->spare_ns - region->named_ns;
+        profile_number own_ns = region->unclaimed_ns - region->beneath_ns;
         const struct profile_node *frame = &diagnosis->profile->nodes.items[node];
         if (modes_is_library_setup(frame)) {
-            region->named_ns = region->spare_ns;
+            region->beneath_ns = region->unclaimed_ns;
         } else if (diagnosis->roles[node] == ROLES && !modes_is_library_call(frame) &&
                    own_ns >= fmaxl(diagnosis->least_ns, diagnosis->jitter_ns)) {
-            region->named_ns = region->spare_ns;
-            if (!spins(diagnosis, node, region->work)) {
-                struct suspect *suspect = ARRAY_ADD(balance->suspects);
-                diagnosis->failed |= !suspect;
-                if (suspect)
-                    *suspect = (struct suspect){node, own_ns};
+            region->beneath_ns = region->unclaimed_ns;
+            if (!only_polls(diagnosis, node, region->work)) {
+                struct candidate *candidate = ARRAY_ADD(balance->candidates);
+                diagnosis->failed |= !candidate;
+                if (candidate)
+                    *candidate = (struct candidate){node, own_ns};
             }
         }
 
         if (node != PROFILE_ROOT)
-            balance->regions[frame->parent].named_ns += region->named_ns;
+            balance->regions[frame->parent].beneath_ns += region->beneath_ns;
     }
 }
 
@@ -242,7 +261,8 @@ static profile_number shortfall_of(const struct balance *balance, uint32_t node,
                           (rank != PROFILE_NONE && rank == work.max_rank ? work.max : work.min));
 }
 
-/* The tree orders siblings by first visit, so one that is visited more often may come again. */
+/* Whether ranks may wait in `earlier` between two visits of `node`. The tree orders siblings by
+ * their first visit only, so one with twice the visits may also come later. */
 static bool may_wait_again(const struct balance *balance, uint32_t earlier, uint32_t node) {
     const struct diagnosis *diagnosis = balance->diagnosis;
     enum function_role role = diagnosis->roles[earlier];
@@ -250,8 +270,10 @@ static bool may_wait_again(const struct balance *balance, uint32_t earlier, uint
            diagnosis_calls(diagnosis, earlier).max >= 2 * diagnosis_calls(diagnosis, node).max;
 }
 
-/* What the rank makes up in the regions before and after this one, with no MPI call between. */
-static profile_number made_up_beside(const struct balance *balance, uint32_t node, uint32_t rank) {
+/* How much less than the average the rank works in the regions just before and after this one. With
+ * no MPI call between them, that cancels its excess here. */
+static profile_number offset_by_siblings(const struct balance *balance, uint32_t node,
+                                         uint32_t rank) {
     const struct profile_node *nodes = balance->diagnosis->profile->nodes.items;
     if (balance->regions[node].calls_mpi)
         return 0;
@@ -275,13 +297,13 @@ static profile_number made_up_beside(const struct balance *balance, uint32_t nod
 
 /* An excess costs time only if the others stand idle for it. If they do not, they had other work,
  * and no more can be saved than that rank's excess over the whole run. */
-static profile_number saving_of(struct balance *balance, struct suspect suspect) {
+static profile_number saving_of(struct balance *balance, struct candidate candidate) {
     struct diagnosis *diagnosis = balance->diagnosis;
-    const struct region *region = &balance->regions[suspect.node];
-    struct region *stretch = &balance->regions[region->stretch];
-    profile_number ns =
-        fminl(suspect.excess_ns,
-              stretch->spare_ns - made_up_beside(balance, region->stretch, region->work.max_rank));
+    const struct region *region = &balance->regions[candidate.node];
+    struct region *top = &balance->regions[region->mpi_free_top];
+    profile_number ns = fminl(candidate.excess_ns,
+                              top->unclaimed_ns - offset_by_siblings(balance, region->mpi_free_top,
+                                                                     region->work.max_rank));
     if (diagnosis->idle_ns - diagnosis->explained_ns < 0.8L * ns) {
         profile_number whole_ns = excess_of(diagnosis->summary->compute_time);
         bool slow = rank_set_has(&balance->slow, region->work.max_rank);
@@ -289,7 +311,7 @@ static profile_number saving_of(struct balance *balance, struct suspect suspect)
     }
 
     ns = diagnosis_explain(diagnosis, ns);
-    stretch->spare_ns -= ns;
+    top->unclaimed_ns -= ns;
     return ns;
 }
 
@@ -325,9 +347,10 @@ static const char *subject_of(const struct rank_set *ranks) {
     return ranks->count ? "{Ranks} computes for" : "The slowest rank computes for";
 }
 
-static void describe_suspect(struct finding *finding, struct suspect suspect, struct spread work) {
+static void describe_candidate(struct finding *finding, struct candidate candidate,
+                               struct spread work) {
     evidence_add(finding, subject_of(&finding->ranks));
-    evidence_add(finding, suspect.node == PROFILE_ROOT ? " {time}" : " {time} here",
+    evidence_add(finding, candidate.node == PROFILE_ROOT ? " {time}" : " {time} here",
                  (double)work.max);
     if (finding->ranks.count > 1 && work.max_rank != PROFILE_NONE)
         text_printf(&finding->evidence, ", most on rank %u", work.max_rank);
@@ -338,35 +361,35 @@ static void describe_suspect(struct finding *finding, struct suspect suspect, st
         evidence_add(finding, " (average {time}, least {time}); the others wait.", (double)work.avg,
                      (double)work.min);
 
-    if (suspect.excess_ns < 0.8L * excess_of(work))
+    if (candidate.excess_ns < 0.8L * excess_of(work))
         evidence_add(finding, " The saving leaves out the regions beneath that stand out.");
 }
 
-static void report_suspect(struct balance *balance, struct suspect suspect) {
+static void report_candidate(struct balance *balance, struct candidate candidate) {
     struct diagnosis *diagnosis = balance->diagnosis;
-    struct spread work = balance->regions[suspect.node].work;
+    struct spread work = balance->regions[candidate.node].work;
 
     const struct finding_kind *kind = &load_imbalance_finding;
     const char *advice = "Divide this region's work by its cost, so that the slow ranks get less";
-    if (is_serial(diagnosis, suspect.node, work)) {
+    if (is_serial(diagnosis, candidate.node, work)) {
         kind = &serial_section_finding;
         advice = "Share this work among the ranks, or let the others go on meanwhile";
-    } else if (suspect.node == PROFILE_ROOT) {
+    } else if (candidate.node == PROFILE_ROOT) {
         advice = "Mark the phases with CALI_MARK_BEGIN to see which is uneven, and even it out";
     }
 
     struct finding *finding =
-        diagnosis_report(diagnosis, kind, suspect.node, saving_of(balance, suspect), advice);
+        diagnosis_report(diagnosis, kind, candidate.node, saving_of(balance, candidate), advice);
     if (!finding)
         return;
 
     finding->slowest_rank = work.max_rank;
     name_slow_ranks(balance, finding);
-    describe_suspect(finding, suspect, work);
+    describe_candidate(finding, candidate, work);
 }
 
-static int compare_suspects(const void *left_item, const void *right_item) {
-    const struct suspect *left = left_item, *right = right_item;
+static int compare_candidates(const void *left_item, const void *right_item) {
+    const struct candidate *left = left_item, *right = right_item;
     return left->excess_ns != right->excess_ns ? COMPARE(right->excess_ns, left->excess_ns)
                                                : COMPARE(left->node, right->node);
 }
@@ -389,15 +412,15 @@ void find_uneven_work(struct diagnosis *diagnosis) {
     profile_number explained_before_ns = diagnosis->explained_ns;
     if (balance.regions && !find_slow_hardware(&balance)) {
         measure_regions(&balance);
-        gather_suspects(&balance);
-        ARRAY_SORT(balance.suspects, compare_suspects);
-        for (uint32_t i = 0; i < balance.suspects.count; i++)
-            report_suspect(&balance, balance.suspects.items[i]);
+        gather_candidates(&balance);
+        ARRAY_SORT(balance.candidates, compare_candidates);
+        for (uint32_t i = 0; i < balance.candidates.count; i++)
+            report_candidate(&balance, balance.candidates.items[i]);
     }
 
     /* An imbalance too small to report is still no fault of the calls where ranks wait for it. */
     diagnosis_explain(diagnosis, excess_of(work) - (diagnosis->explained_ns - explained_before_ns));
     free(balance.regions);
-    free(balance.suspects.items);
+    free(balance.candidates.items);
     rank_set_free(&balance.slow);
 }

@@ -11,9 +11,8 @@ void find_file_io(struct diagnosis *diagnosis) {
     if (node == PROFILE_ROOT)
         return;
 
-    struct spread time = diagnosis_time(diagnosis, node);
-
     /* Spreading it evenly saves what the others wait; tuning is taken to halve the rest. */
+    struct spread time = diagnosis_time(diagnosis, node);
     profile_number all_ns = diagnosis->role_ns[ROLE_FILE];
     profile_number uneven_ns = diagnosis_explain(diagnosis, spread_or_zero(time.max - time.avg));
     bool uneven = uneven_ns >= time.avg / 2;
@@ -51,15 +50,18 @@ void find_overhead(struct diagnosis *diagnosis) {
     uint32_t where = PROFILE_ROOT;
     for (uint32_t node = profile_walk(profile, PROFILE_ROOT, PROFILE_ROOT); node != PROFILE_NONE;
          node = profile_walk(profile, PROFILE_ROOT, node)) {
-        /* Slower polls are mostly just fewer polls. Threads pay for their visits side by side. */
+        /* A loop of polls ends when the message comes, however slow each poll is. */
         if (diagnosis->roles[node] == ROLE_POLLING)
             continue;
 
+        /* Threads pay for their visits at the same time. */
         profile_number ns = spread_or_zero(diagnosis_calls(diagnosis, node).avg) / threads *
                             (diagnosis->roles[node] == ROLES ? 1.25 * pair_ns : call_ns);
         total_ns += ns;
-        where = ns > most_ns ? node : where;
-        most_ns = fmaxl(most_ns, ns);
+        if (ns > most_ns) {
+            where = node;
+            most_ns = ns;
+        }
     }
 
     struct finding *finding = diagnosis_report(diagnosis, &overhead_finding, where, total_ns,

@@ -25,8 +25,9 @@ static profile_number p2p_transfer_ns(const struct diagnosis *diagnosis) {
     return diagnosis->role_transfer_ns[ROLE_BLOCKING] + diagnosis->role_transfer_ns[ROLE_POSTING];
 }
 
-/* Any of the waiting that has a known cause may have been in these calls, and as much again: totals
- * understate an imbalance that varies from step to step. */
+/* Of `ns` in some MPI calls, what earlier findings do not account for. All the waiting that they
+ * explain may have been in these calls. It is counted twice, because totals understate an imbalance
+ * that varies from step to step. */
 static profile_number unexplained_ns(const struct diagnosis *diagnosis, profile_number ns,
                                      profile_number transfer_ns) {
     if (diagnosis->crowded)
@@ -99,7 +100,8 @@ void find_hot_spot(struct diagnosis *diagnosis) {
     double next_messages = 0;
     for (uint32_t rank = 1; rank < profile->size; rank++) {
         next_messages = fmax(next_messages, fmin(loads[rank].messages, loads[hub].messages));
-        hub = loads[rank].messages > loads[hub].messages ? rank : hub;
+        if (loads[rank].messages > loads[hub].messages)
+            hub = rank;
     }
 
     report_hot_spot(diagnosis, hub, loads[hub], all, next_messages);
@@ -129,11 +131,14 @@ void find_small_messages(struct diagnosis *diagnosis) {
 
     profile_number ns = fminl(unexplained_p2p_ns(diagnosis) - large_bytes / ranks,
                               2 * MESSAGE_END_NS * count / ranks);
-    uint32_t where = PROFILE_ROOT;
 
+    /* The innermost node that sends most of them. */
+    uint32_t where = PROFILE_ROOT;
     for (uint32_t node = 0; node != PROFILE_NONE;
-         node = profile_walk(diagnosis->profile, PROFILE_ROOT, node))
-        where = small_messages(diagnosis, node) > 0.6 * count ? node : where;
+         node = profile_walk(diagnosis->profile, PROFILE_ROOT, node)) {
+        if (small_messages(diagnosis, node) > 0.6 * count)
+            where = node;
+    }
 
     struct finding *finding = diagnosis_report(
         diagnosis, &small_messages_finding, where, BATCHING_SAVES * ns,
@@ -197,7 +202,8 @@ static void describe_blocked(const struct diagnosis *diagnosis, struct finding *
     evidence_add(finding, ".");
 }
 
-/* Some communication is needed, so a fix is taken to save half of what nothing else explains. */
+/* Some communication is needed, so a fix is taken to save half of what nothing else explains.
+ * `advice` is first for calls that mostly wait, then for those that mostly transfer. */
 static void report_blocked(struct diagnosis *diagnosis, enum function_role role,
                            const struct finding_kind *kind, profile_number claimed_ns,
                            const char *const advice[2]) {

@@ -32,7 +32,8 @@ struct findings {
     struct arena memory;       /* Holds the kinds that plug-ins declare. */
 };
 
-/* Of all ranks, whichever is in view. False when memory runs out; free it either way. */
+/* Runs the rules, in rules.c, on all ranks whichever is in view. False when memory runs out; free
+ * it either way. */
 bool findings_build(struct findings *findings, const struct summary *summary) MUST_CHECK;
 /* The least saving that makes a finding, in a run that long. */
 profile_number findings_least_ns(profile_number run_ns);

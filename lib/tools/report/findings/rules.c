@@ -6,7 +6,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* After a hang or a death, the times tell of that and not of the program's speed. */
+/* Why a run gets no findings, or NULL. After a hang or a crash, times say nothing of its speed. */
 static const char *reason_to_withhold(const struct summary *summary, profile_number least_ns) {
     const struct profile *profile = summary->profile;
     if (run_is_complete(profile))
@@ -20,21 +20,20 @@ static const char *reason_to_withhold(const struct summary *summary, profile_num
         stalled |= !at->thread && profile_is_mpi(profile, at->node) && at->node_ns >= least_ns;
     }
 
-    return stalled
-               ? "Some ranks stopped or stalled before the others, which would distort findings."
-               : NULL;
+    if (stalled)
+        return "Some ranks stopped or stalled before the others, which would distort findings.";
+    return NULL;
 }
 
 static bool has_mpi_times(const struct summary *summary) { return !isnan(summary->mpi_share); }
 
-static const char *limits_of(const struct diagnosis *diagnosis) {
+static const char *note_on_coverage(const struct diagnosis *diagnosis) {
     const struct summary *summary = diagnosis->summary;
     const struct profile *profile = summary->profile;
     if (profile->size > 1 && !has_mpi_times(summary))
         return "Without profile.mpi in the config, waiting cannot be told from work.";
     if (profile->native && !run_is_complete(profile))
         return "The run is unfinished, so this covers only what it recorded.";
-
     if (diagnosis->crowded)
         return "Cores were shared, so waiting in MPI is not blamed on the program.";
     if (!profile->native && profile->size > 1)
@@ -54,6 +53,7 @@ static void total_roles(struct diagnosis *diagnosis) {
         diagnosis->roles[node] = (uint8_t)role;
         if (role == ROLES || at->parent != summary->functions)
             continue;
+
         diagnosis->role_ns[role] += spread_or_zero(diagnosis_time(diagnosis, node).avg);
         diagnosis->role_transfer_ns[role] += waiting_of_function(summary, node).transfer_ns;
     }
@@ -124,7 +124,7 @@ static bool diagnose(struct findings *findings, const struct summary *summary) {
     run_rules(&diagnosis);
 
     free(diagnosis.roles);
-    findings->note = limits_of(&diagnosis);
+    findings->note = note_on_coverage(&diagnosis);
     return findings_keep_best(findings) && !diagnosis.failed;
 }
 

@@ -39,7 +39,7 @@ static uint64_t put_region(struct converter *converter, const char *name, uint64
     if (parent == CALI_NO_PARENT && strcmp(name, WHOLE_RUN) == 0)
         return CALI_NO_PARENT;
 
-    bool is_mpi = strncmp(name, "MPI_", 4) == 0 && !strchr(name, ' ');
+    bool is_mpi = has_prefix(name, "MPI_") && !strchr(name, ' ');
     uint64_t kind =
         cali_attribute(&converter->nodes, CALI_AS_KIND, is_mpi ? ATTRIBUTE_MPI : "region",
                        CALI_REGION, CALI_TYPE_NODE_STRING);
@@ -59,6 +59,7 @@ static uint64_t put_label(struct converter *converter, const char *column, const
         if (strcmp(column, aliases[i][0]) == 0)
             column = aliases[i][1];
     }
+
     return put_metadata(converter, column, label, parent);
 }
 
@@ -110,9 +111,10 @@ static bool put_split_nodes(struct converter *converter, const json_t *list, uin
         if (!label || (parent && !(json_is_number(parent) && place >= 0 && place < (double)i)))
             return error_set(error, "node %zu needs a label, and its parent must come first", i);
 
-        ids[i] = put_label(converter, column ? column : "path", label,
-                           parent ? ids[(size_t)place] : CALI_NO_PARENT);
+        uint64_t parent_id = parent ? ids[(size_t)place] : CALI_NO_PARENT;
+        ids[i] = put_label(converter, column ? column : "path", label, parent_id);
     }
+
     return true;
 }
 
@@ -136,11 +138,13 @@ static bool put_split_row(struct converter *converter, const json_t *document, s
                       json_string_value(json_object_get(details, CALI_UNIT_ATTRIBUTE)), value);
             continue;
         }
+
         double place = json_number_value(value);
         if (!json_is_number(value) || place < 0 || place >= (double)node_count)
             return error_set(error, "row %zu names a node that the file lacks", number);
         add_reference(converter, ids[(size_t)place]);
     }
+
     put_record(converter, "ctx");
     return true;
 }
@@ -182,8 +186,9 @@ static bool convert_split(struct converter *converter, json_t *document, struct 
 
 struct paths {
     struct map recorded, written; /* By the hash of a path. The second gives its node. */
-    bool has_every_ancestor;      /* So a '/' that follows no record's path is part of a name. */
-    ARRAY(uint64_t) by_depth;     /* The nodes of the path before, from the outermost. */
+    /* Each region has a record. Then a '/' is part of a name unless a record's path ends there. */
+    bool has_every_ancestor;
+    ARRAY(uint64_t) by_depth; /* The nodes of the path before, from the outermost. */
 };
 
 static uint64_t hash_more(uint64_t hash, char byte) {
@@ -207,6 +212,7 @@ static bool survey_paths(struct paths *paths, const json_t *records) {
         if (map_find(&paths->recorded, hash) == MAP_NONE && !map_add(&paths->recorded, hash, 0))
             return false;
     }
+
     return true;
 }
 
@@ -227,6 +233,7 @@ static void follow_path(struct converter *converter, struct paths *paths, const 
     struct text name = {0};
     uint64_t hash = 0;
     paths->by_depth.count = 0;
+
     for (const char *at = path;; hash = hash_more(hash, *at++)) {
         bool ends_name =
             !*at || (*at == '/' && at > path &&
@@ -241,12 +248,14 @@ static void follow_path(struct converter *converter, struct paths *paths, const 
             node = (uint32_t)put_region(converter, text_string(&name), innermost(paths));
             name.failed |= !map_add(&paths->written, hash, node);
         }
+
         descend(converter, paths, node);
         converter->nodes.text->failed |= name.failed;
         text_truncate(&name, 0);
         if (!*at)
             break;
     }
+
     text_free(&name);
 }
 
@@ -263,6 +272,7 @@ static void add_path(struct converter *converter, struct paths *paths, const jso
     } else {
         follow_path(converter, paths, path);
     }
+
     add_reference(converter, innermost(paths));
 }
 
@@ -290,9 +300,10 @@ static void put_listed_record(struct converter *converter, struct paths *paths, 
     json_object_foreach(record, key, value) {
         if (strcmp(key, CALI_FRAME_ATTRIBUTE) == 0)
             add_frames(converter, json_string_value(value));
-        else if (strcmp(key, "path") != 0 && strncmp(key, "path.", strlen("path.")) != 0)
+        else if (strcmp(key, "path") != 0 && !has_prefix(key, "path."))
             add_value(converter, key, NULL, value);
     }
+
     put_record(converter, "ctx");
 }
 
@@ -348,6 +359,7 @@ struct profile *cali_read_any(const char *bytes, size_t length, struct error *er
         if (!profile) /* The error's line number is that of a text which the user never sees. */
             error_format(error, "%s", strstr(error->text, ": ") + strlen(": "));
     }
+
     text_free(&text);
     return profile;
 }

@@ -22,8 +22,8 @@ static void add_headline(struct page *page, const struct findings *findings, uin
     text_printf(&page->text, "%s%u. ", page->options->color ? "\033[1m" : "", index + 1);
     table_add_shortened(&page->text, text_string(&title), room, "...");
     text_printf(&page->text, "%s%s\n", text_string(&saving), page->options->color ? "\033[0m" : "");
-    page->text.failed |= title.failed || saving.failed;
 
+    page->text.failed |= title.failed || saving.failed;
     text_free(&title);
     text_free(&saving);
 }
@@ -48,14 +48,13 @@ static void add_explanation(struct page *page, const struct findings *findings, 
 
 void page_list_findings(struct page *page, const struct findings *findings,
                         const struct profile *profile) {
-    struct text line = {0};
     text_add_char(&page->text, '\n');
-
     for (uint32_t i = 0; i < findings->all.count; i++) {
         add_headline(page, findings, i, profile);
         add_explanation(page, findings, i);
     }
 
+    struct text line = {0};
     if (!findings->all.count)
         text_add(&line, findings->note ? "No findings. "
                                        : "No findings: no known fix would save 5% of the run.");

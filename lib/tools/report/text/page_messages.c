@@ -59,8 +59,8 @@ static void add_sizes(struct page *page, const struct summary *summary, struct t
     struct size_row rows[TRAFFIC_SIZE_CLASSES];
     unsigned count =
         gather_sizes(rows, traffic, page->options->all ? TRAFFIC_SIZE_CLASSES : SHOWN_ROWS);
-    struct table table = {0};
 
+    struct table table = {0};
     table_column(&table, TABLE_LEFT, "Message size");
     table_column(&table, TABLE_RIGHT, "Messages");
     table_column(&table, TABLE_RIGHT, "Share");
@@ -109,9 +109,9 @@ static void add_pairs(struct page *page, const struct summary *summary, struct t
     }
 
     array_sort(pairs, count, sizeof *pairs, compare_pairs);
+
     struct table table = {0};
     table_column(&table, TABLE_LEFT, "Busiest pairs");
-
     if (profile->pair_block > 1)
         text_printf(&table.cells, " (ranks grouped by %u)", profile->pair_block);
     table_column(&table, TABLE_RIGHT, "Messages");
@@ -138,11 +138,31 @@ static size_t widest_line(const struct text *block) {
         text_add_bytes(&line, at, strcspn(at, "\n"));
         if (line.failed)
             break;
-        widest = text_width(text_string(&line)) > widest ? text_width(text_string(&line)) : widest;
+
+        size_t width = text_width(text_string(&line));
+        if (width > widest)
+            widest = width;
     }
 
     text_free(&line);
     return widest;
+}
+
+/* Adds the next line of each block, and moves `rests` past them. */
+static void add_line(struct text *text, const char **rests, const size_t *widths, size_t count) {
+    size_t pending_spaces = 0; /* They wait for the next block, so that no line ends in them. */
+    for (size_t i = 0; i < count; i++) {
+        size_t length = strcspn(rests[i], "\n");
+        if (length) {
+            table_add_spaces(text, pending_spaces);
+            text_add_bytes(text, rests[i], length);
+            pending_spaces = 0;
+        }
+
+        if (widths[i] > length)
+            pending_spaces += widths[i] - length;
+        rests[i] += length + (rests[i][length] == '\n');
+    }
 }
 
 /* Only the last block may hold characters of more than one byte. */
@@ -152,22 +172,17 @@ static void add_side_by_side(struct page *page, const struct text *blocks, size_
     for (size_t i = 0; i < count; i++) {
         rests[i] = text_string(&blocks[i]);
         widths[i] = blocks[i].length ? widest_line(&blocks[i]) + GUTTER : 0;
-        lines = page_count_lines(&blocks[i]) > lines ? page_count_lines(&blocks[i]) : lines;
+        if (page_count_lines(&blocks[i]) > lines)
+            lines = page_count_lines(&blocks[i]);
     }
+
+    if (lines)
+        text_add_char(&page->text, '\n');
 
     for (size_t line = 0; line < lines; line++) {
         bool bold = line == 0 && page->options->color;
-        size_t owed = 0;
-        text_printf(&page->text, "%s%s", line ? "" : "\n", bold ? "\033[1m" : "");
-
-        for (size_t i = 0; i < count; i++) {
-            size_t length = strcspn(rests[i], "\n");
-            table_add_spaces(&page->text, length ? owed : 0);
-            text_add_bytes(&page->text, rests[i], length);
-            owed = (length ? 0 : owed) + (widths[i] > length ? widths[i] - length : 0);
-            rests[i] += length + (rests[i][length] == '\n');
-        }
-
+        text_add(&page->text, bold ? "\033[1m" : "");
+        add_line(&page->text, rests, widths, count);
         text_add(&page->text, bold ? "\033[0m\n" : "\n");
     }
 }
@@ -178,6 +193,7 @@ void page_add_messages(struct page *page, const struct summary *summary) {
     add_pairs(page, summary, &blocks[1]);
     page_draw_matrix(&blocks[2], summary);
 
+    /* As many blocks share their lines as fit the width. */
     size_t first = 0, used = 0;
     for (size_t i = 0; i < BLOCKS; i++) {
         size_t width = widest_line(&blocks[i]);

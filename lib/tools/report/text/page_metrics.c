@@ -37,5 +37,6 @@ void page_add_run_metrics(struct page *page, const struct summary *summary) {
         units_add_amount(table_cell(&table), value, unit);
         units_add_amount(table_cell(&table), extra_max(summary, PROFILE_ROOT, extra), unit);
     }
+
     page_add_table(page, &table);
 }

@@ -45,9 +45,13 @@ void page_draw_matrix(struct text *text, const struct summary *summary) {
     double bytes[MAP_ROWS][MAP_ROWS] = {0}, most = 0;
     for (uint32_t i = 0; i < profile->pairs.count; i++) {
         const struct profile_pair *pair = &profile->pairs.items[i];
-        if (pair->from < profile->size && pair->to < profile->size &&
-            summary_has_pair(summary, pair))
-            most = fmax(most, bytes[pair->from / block][pair->to / block] += (double)pair->bytes);
+        if (pair->from >= profile->size || pair->to >= profile->size ||
+            !summary_has_pair(summary, pair))
+            continue;
+
+        double *cell = &bytes[pair->from / block][pair->to / block];
+        *cell += (double)pair->bytes;
+        most = fmax(most, *cell);
     }
 
     if (rows < 3 || most == 0) /* The list of pairs says it all. */

@@ -36,7 +36,7 @@ static void add_hosts(struct text *text, const struct profile *profile) {
     free(hosts);
 }
 
-static const char *find_fact(const struct profile *profile, const char *name, const char *other) {
+static const char *find_global(const struct profile *profile, const char *name, const char *other) {
     const struct profile_global *global = profile_find_global(profile, name);
     if (!global)
         global = profile_find_global(profile, other);
@@ -46,7 +46,7 @@ static const char *find_fact(const struct profile *profile, const char *name, co
 static void add_date(struct text *text, const struct profile *profile) {
     time_t seconds = (time_t)(profile->started_ns / (uint64_t)UNITS_SECOND);
     if (!seconds)
-        seconds = (time_t)strtoll(find_fact(profile, "launchdate", "starttime.sec"), NULL, 10);
+        seconds = (time_t)strtoll(find_global(profile, "launchdate", "starttime.sec"), NULL, 10);
 
     struct tm local;
     char date[64];
@@ -55,20 +55,20 @@ static void add_date(struct text *text, const struct profile *profile) {
         text_printf(text, ", started %s", date);
 }
 
-/* Facts share a line while they fit. */
-static void add_fact(struct page *page, struct text *line, const char *label, const char *value) {
+/* Details share a line while they fit. */
+static void add_detail(struct page *page, struct text *line, const char *label, const char *value) {
     if (!*value)
         return;
 
-    struct text fact = {0};
-    text_printf(&fact, "%s: ", label);
-    text_add_printable(&fact, value);
+    struct text detail = {0};
+    text_printf(&detail, "%s: ", label);
+    text_add_printable(&detail, value);
 
-    if (text_width(text_string(line)) + text_width(text_string(&fact)) + 3 > page_width(page))
+    if (text_width(text_string(line)) + text_width(text_string(&detail)) + 3 > page_width(page))
         page_add_paragraph(page, line);
     text_add(line, line->length ? "   " : "");
-    table_add_shortened(line, text_string(&fact), page_width(page), "...");
-    text_free(&fact);
+    table_add_shortened(line, text_string(&detail), page_width(page), "...");
+    text_free(&detail);
 }
 
 void page_add_heading(struct page *page, const struct render_run *run) {
@@ -88,31 +88,42 @@ void page_add_heading(struct page *page, const struct render_run *run) {
     add_hosts(&line, profile);
     add_date(&line, profile);
     text_add(&line, profile->native ? "" : ", from Caliper");
+
     text_add(&page->text, page->options->color ? "\033[1m" : "");
     page_add_paragraph(page, &line);
     text_add(&page->text, page->options->color ? "\033[0m" : "");
-    add_fact(page, &line, "Command", find_fact(profile, "command", "cmdline"));
-    add_fact(page, &line, "Config", find_fact(profile, "ranktap.config", "spot.options"));
+
+    add_detail(page, &line, "Command", find_global(profile, "command", "cmdline"));
+    add_detail(page, &line, "Config", find_global(profile, "ranktap.config", "spot.options"));
     page_add_paragraph(page, &line);
+}
+
+static void add_duration(struct text *text, const struct position_group *group) {
+    struct text shortest = {0}, longest = {0};
+    units_add_time(&shortest, group->shortest_ns);
+    units_add_time(&longest, group->longest_ns);
+
+    text_add(text, text_string(&shortest));
+    if (strcmp(text_string(&shortest), text_string(&longest)) != 0)
+        text_printf(text, " to %s", text_string(&longest));
+
+    text_free(&shortest);
+    text_free(&longest);
 }
 
 static void add_group(struct page *page, struct table *table, const struct profile *profile,
                       const struct position_group *group) {
-    struct text shortest = {0}, longest = {0};
-    units_add_ranks(table_cell(table), &group->ranks, page->options->all ? 0 : SHOWN_RANGES);
-    text_add(&table->cells, group->workers ? " (threads)" : "");
+    struct text *ranks = table_cell(table);
+    units_add_ranks(ranks, &group->ranks, page->options->all ? 0 : SHOWN_RANGES);
+    text_add(ranks, group->workers ? " (threads)" : "");
+
     text_add_printable(table_cell(table), group->state);
-    units_add_time(&shortest, group->shortest_ns);
-    units_add_time(&longest, group->longest_ns);
-    text_add(table_cell(table), text_string(&shortest));
+    add_duration(table_cell(table), group);
 
-    if (strcmp(text_string(&shortest), text_string(&longest)) != 0)
-        text_printf(&table->cells, " to %s", text_string(&longest));
-    text_add_node_path(table_cell(table), profile, group->node, SIZE_MAX);
-    text_add(&table->cells, group->node == PROFILE_ROOT ? "(in no region or MPI call)" : "");
-
-    text_free(&shortest);
-    text_free(&longest);
+    if (group->node == PROFILE_ROOT)
+        text_add(table_cell(table), "(in no region or MPI call)");
+    else
+        text_add_node_path(table_cell(table), profile, group->node, SIZE_MAX);
 }
 
 static void add_groups(struct page *page, const struct profile *profile) {
@@ -125,9 +136,9 @@ static void add_groups(struct page *page, const struct profile *profile) {
     table_column(&table, TABLE_RIGHT, "For");
     table_column(&table, TABLE_NAMES, "Where");
 
-    uint32_t shown = 0;
-    for (; shown < positions.groups.count && (page->options->all || shown < SHOWN_GROUPS); shown++)
-        add_group(page, &table, profile, &positions.groups.items[shown]);
+    uint32_t shown = page_rows_to_show(page, positions.groups.count, SHOWN_GROUPS);
+    for (uint32_t i = 0; i < shown; i++)
+        add_group(page, &table, profile, &positions.groups.items[i]);
 
     page_note_cut(page, positions.groups.count - shown, "position");
     page_add_table(page, &table);
@@ -292,12 +303,13 @@ void page_add_overview(struct page *page, const struct summary *summary) {
 }
 
 void page_add_warnings(struct page *page, const struct profile *profile) {
-    uint32_t shown = 0;
-    for (; shown < profile->warnings.count && (page->options->all || shown < SHOWN_WARNINGS);
-         shown++) {
+    uint32_t shown = page_rows_to_show(page, profile->warnings.count, SHOWN_WARNINGS);
+    if (shown)
+        text_add_char(&page->text, '\n');
+
+    for (uint32_t i = 0; i < shown; i++) {
         struct text warning = {0}, line = {0};
-        profile_describe_warning(&profile->warnings.items[shown], &warning);
-        text_add(&page->text, shown ? "" : "\n");
+        profile_describe_warning(&profile->warnings.items[i], &warning);
         text_add(&line, "Warning: ");
         text_add_printable(&line, text_string(&warning));
         page_add_paragraph(page, &line);

@@ -84,10 +84,10 @@ static void add_times(struct listing *listing, uint32_t node) {
     units_add_scaled(table_cell(table), listing->scale, several ? time.min : NAN);
     units_add_scaled(table_cell(table), listing->scale, time.avg);
     units_add_scaled(table_cell(table), listing->scale, several ? time.max : NAN);
-    table_cell(table);
 
+    struct text *slowest = table_cell(table);
     if (several && time.max_rank != PROFILE_NONE)
-        text_printf(&table->cells, listing->across_runs ? "run %u" : "rank %u",
+        text_printf(slowest, listing->across_runs ? "run %u" : "rank %u",
                     time.max_rank + listing->across_runs);
 
     units_add_scaled(table_cell(table), listing->scale,
@@ -119,7 +119,6 @@ static void add_row(struct listing *listing, uint32_t node) {
     /* A function's ranks are not known in a table that was summed from statistics. */
     bool counted = summary->ranks > 1 && !summary->profile->entered_unknown &&
                    (listing->tree || summary->profile->native);
-
     units_add_value(table_cell(table),
                     counted ? (profile_number)summary_entered(summary, node) : NAN);
 
@@ -137,15 +136,17 @@ static struct listing begin_listing(const struct page *page, const struct summar
 void page_add_regions(struct page *page, const struct summary *summary, bool across_runs) {
     const struct render_options *options = page->options;
 
-    /* Without regions the tree would only repeat the table of functions, but for metrics. */
+    /* Without regions or extra metrics, the tree would only repeat the table of functions. */
     if (!across_runs && !options->metrics.count && summary->functions != PROFILE_NONE &&
         !summary_has_regions(summary))
         return;
 
     struct outline_options cuts = options->outline;
-    if (!options->all && !cuts.depth && !(cuts.min_share > 0))
-        cuts.rows = page_rows_left(page, across_runs ? 0 : SHOWN_FUNCTIONS + 2,
-                                   across_runs ? SHOWN_REGIONS : FEWEST_REGIONS, SHOWN_REGIONS);
+    bool is_short = !options->all && !cuts.depth && !(cuts.min_share > 0);
+    if (is_short && across_runs)
+        cuts.rows = SHOWN_REGIONS;
+    else if (is_short)
+        cuts.rows = page_rows_left(page, SHOWN_FUNCTIONS + 2, FEWEST_REGIONS, SHOWN_REGIONS);
 
     struct outline outline;
     page->text.failed |= !outline_build(&outline, summary, PROFILE_ROOT, &cuts);
@@ -170,11 +171,11 @@ void page_add_functions(struct page *page, const struct summary *summary) {
     struct outline outline;
     page->text.failed |= !outline_build(&outline, summary, summary->functions, &cuts);
 
-    uint32_t limit = summary_has_regions(summary) ? SHOWN_FUNCTIONS
-                                                  : page_rows_left(page, 0, SHOWN_FUNCTIONS,
-                                                                   SHOWN_FUNCTIONS + SHOWN_REGIONS);
+    uint32_t limit = SHOWN_FUNCTIONS;
     if (page->options->all || cuts.min_share > 0)
         limit = UINT32_MAX;
+    else if (!summary_has_regions(summary))
+        limit = page_rows_left(page, 0, SHOWN_FUNCTIONS, SHOWN_FUNCTIONS + SHOWN_REGIONS);
 
     struct listing listing = begin_listing(page, summary);
     add_columns(&listing, "MPI function");

@@ -40,7 +40,7 @@ static bool *find_table_metrics(const struct profile *profile) {
     return only_in_tables;
 }
 
-/* Of a metric's several forms, the short list names one. */
+/* Whether it is NAME.self, NAME.min or NAME.mean, and the short list has NAME or NAME.max. */
 static bool is_variant(const struct profile *profile, const char *metric) {
     const char *suffix = strrchr(metric, '.');
     if (!suffix || (strcmp(suffix, ".self") != 0 && strcmp(suffix, ".min") != 0 &&
