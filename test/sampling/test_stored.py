@@ -1,7 +1,7 @@
 """A stored profile and journal of test/sampling/shares.c, whose program is gone, stay readable."""
 
-import re
 import csv
+import re
 import shutil
 
 import pytest

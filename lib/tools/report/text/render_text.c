@@ -110,7 +110,7 @@ static void add_body(struct page *page, const struct summary *summary) {
     struct text ending = page->text;
     bool lacks_empty_line = ending.length && ending.bytes[0] != '\n';
     page->text = opening;
-    page->lines_to_come = page_count_lines(&ending) + lacks_empty_line;
+    page->lines_to_come = page_count_lines(&ending);
 
     page_add_findings(page, summary);
     page_add_overview(page, summary);
