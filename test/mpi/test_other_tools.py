@@ -4,9 +4,11 @@ import re
 import subprocess
 
 import pytest
-from harness import FULL, LIBRARY, LINK, MPICC, MPIFC, PREFIX, RANKTAP, SOURCE, mpi_calls
+from harness import FULL, LIBRARY, LINK, MPIFC, PREFIX, RANKTAP, mpi_calls
 
 CALLS = {"MPI_Init": 1, "MPI_Send": 1, "MPI_Barrier": 3, "MPI_Finalize": 1}
+CALLS_WITH_INIT_THREAD = {"MPI_Init_thread": 1, "MPI_Send": 1, "MPI_Barrier": 3, "MPI_Finalize": 1}
+BUSY_TOOL = "test/mpi/busy_tool.c"
 BINDINGS = {"c": (), "mpif.h": (), "mpi": ("-DBINDING=mpi",), "mpi_f08": ("-DBINDING=mpi_f08",)}
 SHAPES = {
     "plain": ("-DPLAIN",),
@@ -43,8 +45,8 @@ def output(work, *command, preload=(), config=FULL):
     return result.stdout
 
 
-def assert_counted(work):
-    assert mpi_calls(work.report()) == CALLS
+def assert_counted(work, calls=CALLS):
+    assert mpi_calls(work.report()) == calls
     (work / "run.cali").unlink()
 
 
@@ -115,13 +117,57 @@ def test_mpi_is_loaded_later(work, build, program, way):
     assert_counted(work)
 
 
-def test_a_tool_inside_the_executable_is_reported(work):
-    (work / "tool.c").write_text(
-        "#include <mpi.h>\n#include <stdio.h>\n"
-        'int MPI_Barrier(MPI_Comm comm) { puts("tool"); return PMPI_Barrier(comm); }\n'
-    )
-    work.run([MPICC, SOURCE / "test/mpi/few_calls.c", "tool.c", "-o", "app", *LINK])
-    result = work.mpirun(1, "./app")
-    (message,) = result.messages
-    assert result.stdout == 3 * "tool\n" + "done\n"
-    assert "defines MPI_Barrier itself" in message
+@pytest.mark.parametrize("shape", ["plain", "chaining", "both"])
+def test_a_tool_comes_first_and_mpi_is_loaded_later(work, build, tool, program, shape):
+    loader = build("test/mpi/few_calls.c", ("-DLOADER", "-ldl"), "cc")
+    command = [loader, "--global", program("c", *SHARED)]
+
+    alone = output(work, *command, preload=[tool(shape)])
+    assert "MPI_Init" in alone
+    assert output(work, *command, preload=[tool(shape), LIBRARY]) == alone
+    assert_counted(work)
+
+
+def test_a_tool_brings_mpi_and_the_program_is_loaded_later(work, build, program):
+    loader = build("test/mpi/few_calls.c", ("-DLOADER", "-ldl"), "cc")
+    command, busy = [loader, program("c", *SHARED)], build(BUSY_TOOL, SHARED)
+
+    alone = output(work, *command, preload=[busy])
+    assert "MPI_Init" in alone
+    assert output(work, *command, preload=[busy, LIBRARY]) == alone
+    assert_counted(work)
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+@pytest.mark.parametrize("binding", ["c", "mpi"])
+def test_a_tool_whose_fortran_wrappers_call_c(work, build, program, binding, level):
+    busy = build(BUSY_TOOL, (level, *SHARED))
+    alone = output(work, program(binding), preload=[busy])
+    assert alone.count("MPI_Barrier") == 3 + 1
+
+    for preload in ([LIBRARY, busy], [busy, LIBRARY]):
+        assert output(work, program(binding), preload=preload) == alone
+        assert_counted(work, CALLS if binding == "c" else CALLS_WITH_INIT_THREAD)
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+@pytest.mark.parametrize("binding", ["c", "mpi"])
+def test_a_tool_inside_the_executable(work, build, program, binding, level):
+    busy = build(BUSY_TOOL, (level, "-c"))
+    alone = output(work, program(binding, busy))
+    assert alone.count("MPI_Barrier") == 3 + 1
+
+    for command in (
+        [RANKTAP, "run", program(binding, busy)],
+        [program(binding, busy, *LINK)],
+    ):
+        assert output(work, *command) == alone
+        assert_counted(work, CALLS_WITH_INIT_THREAD)
+
+
+def test_a_tool_inside_the_executable_that_cannot_be_seen_is_reported(work, build, program):
+    hidden = build("test/mpi/tool.c", (*SHAPES["both"], "-c"), "cc")
+    config = "spot(output=run.cali,profile.mpi)"
+    result = work.mpirun(1, program("c", hidden, *LINK, KEEP), config=config, timeout=60)
+    assert result.stdout.count("tool saw MPI_Barrier") == 3
+    assert any("MPI calls were missed" in message for message in result.messages)

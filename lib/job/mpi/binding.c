@@ -3,72 +3,19 @@
 #include "base/filter.h"
 #include "base/nearest.h"
 #include "job/mpi/call.h"
-#include "job/mpi/imports.h"
+#include "job/mpi/redirect.h"
 #include "job/mpi/routes.h"
 #include "job/mpi/sites.h"
 #include "job/mpi/startup.h"
+#include "job/mpi/targets.h"
 #include "job/mpi/traced.h"
 #include "job/session/lifecycle.h"
 #include "mpi_build.h"
-
-enum wrapper_kind { TIMED, COUNTED, TRIVIAL, BY_HAND, LIFECYCLE };
-
-#define NAME(name, kind) "MPI_" #name,
-
-#define KIND(name, kind) kind,
-const char *const function_names[FUNCTION_COUNT] = {MPI_FUNCTIONS(NAME)};
-
-static const unsigned char kinds[FUNCTION_COUNT] = {MPI_FUNCTIONS(KIND)};
-
-_Static_assert((int)FUNCTION_COUNT <= THREAD_FUNCTION_LIMIT,
-               "a thread has room for every function");
-
-/* Once on, these stay on: requests must be followed while a channel is stopped too. */
-bool call_counts_traffic, call_counts_and_times;
-static bool wanted[FUNCTION_COUNT];
-/* The targets of functions whose every call must be looked at first: see route_may_repeat. */
-static any_function guarded_targets[FUNCTION_COUNT];
-
-static int lacks_function(void) {
-    message_print("the program called an MPI function that %s",
-                  *library_path() ? "its MPI lacks" : "no library defines: link it to MPI");
-    return MPI_ERR_OTHER;
-}
 
 /* A program that only asks whether MPI is running must not have it loaded. */
 static int answer_no(int *flag) {
     *flag = 0;
     return MPI_SUCCESS;
-}
-
-static any_function wrapper_of(int function) {
-    if (kinds[function] == LIFECYCLE || traced_is_on)
-        return entry_wrappers[function];
-    if (!call_counts_traffic || !entry_counters[function])
-        return period_calls > 1 ? entry_untimed[function] : entry_timers[function];
-    return period_calls > 1 ? entry_wrappers[function] : entry_counters[function];
-}
-
-static any_function target_of(enum library_state state, int function) {
-    if (!library_next[function])
-        return (any_function)lacks_function;
-
-    enum wrapper_kind kind = kinds[function];
-    if (state != LIBRARY_READY || !(wanted[function] || kind == LIFECYCLE))
-        return library_next[function];
-    if (!site_depth)
-        return wrapper_of(function);
-
-    PUBLISH(site_targets[function], wrapper_of(function));
-    return entry_sites[function];
-}
-
-static void fill_targets(enum library_state state) {
-    for (int i = 0; state != LIBRARY_ABSENT && i < FUNCTION_COUNT; i++) {
-        if (route_may_repeat(i))
-            PUBLISH(guarded_targets[i], target_of(state, i));
-        PUBLISH(entry_targets[i], route_may_repeat(i) ? entry_askers[i] : target_of(state, i));
-    }
 }
 
 static void warn_of_foreign_mpi(void) {
@@ -85,8 +32,8 @@ static void warn_of_foreign_mpi(void) {
 static any_function first_call(enum mpi_function function) {
     bool only_asks = function == FUNCTION_Initialized || function == FUNCTION_Finalized;
     struct guard guard;
-    guard_enter(&guard);
 
+    guard_enter(&guard);
     enum library_state state = library_find(!only_asks); /* Before the lock: it may load MPI. */
     guard_leave(&guard);
 
@@ -98,9 +45,9 @@ static any_function first_call(enum mpi_function function) {
 
     /* Launchers and libraries ask without being MPI programs, so that starts nothing. */
     if (!only_asks || runtime_epoch != EPOCH_UNCONFIGURED)
-        fill_targets(state);
+        targets_fill(state);
 
-    any_function target = target_of(state, function);
+    any_function target = targets_choose(state, function);
     if (locked)
         runtime_leave(&guard);
     return state == LIBRARY_ABSENT && only_asks ? (any_function)answer_no : target;
@@ -110,7 +57,7 @@ any_function entry_choose_target(enum mpi_function function) {
     if (route_is_repeating(function))
         return route_ends[ROUTE_EXPORT][function];
 
-    any_function guarded = ACQUIRE(guarded_targets[function]);
+    any_function guarded = targets_guarded(function);
     return guarded ? guarded : first_call(function);
 }
 
@@ -120,7 +67,7 @@ static void tell_of_lost_calls(const struct ranktap_channel *channel) {
         return;
 
     error_format(&error,
-                 "the executable defines %s itself, as a PMPI tool that is linked statically does, "
+                 "the executable defines both %s and its PMPI_ twin, as some PMPI tools do, "
                  "so the calls that it wraps are missed; link that tool as a shared library",
                  route_lost_function());
     warn_for_job(channel, error.text);
@@ -168,11 +115,11 @@ void binding_notice_channel(const struct ranktap_channel *opened) {
     read_filter(&included, opened, "mpi.include");
     read_filter(&excluded, opened, "mpi.exclude");
 
-    for (int i = 0; opened->profiles_mpi && i < FUNCTION_COUNT; i++)
-        wanted[i] |= kinds[i] != TRIVIAL || filter_matches(&included, function_names[i]);
-
+    if (opened->profiles_mpi)
+        targets_record_calls(&included);
     filter_free(&included);
     filter_free(&excluded);
+
     site_notice_channel(opened);
     redirect_fortran_imports();
 
@@ -186,7 +133,7 @@ void binding_notice_channel(const struct ranktap_channel *opened) {
     SHARED_STORE(traced_is_on, traced_is_on || opened->has_tracer || wants_envelopes(opened));
     SHARED_STORE(call_counts_traffic, call_counts_traffic || opened->wants_messages);
     SHARED_STORE(call_counts_and_times, call_counts_traffic && period_calls == 1);
-    fill_targets(state);
+    targets_fill(state);
 
     if (state == LIBRARY_FOREIGN)
         warn_of_foreign_mpi();

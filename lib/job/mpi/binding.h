@@ -1,5 +1,10 @@
-/* Decides where each MPI call goes: straight on, or through its wrapper. */
+/* Connects the entries to the program's MPI, at its first MPI call and whenever a channel opens. */
 #pragma once
+
+#include "job/mpi/entry.h"
+
+/* Returns the function's target, having filled entry_targets if this is the first call. */
+any_function entry_choose_target(enum mpi_function function);
 
 struct ranktap_channel;
 

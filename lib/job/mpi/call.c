@@ -1,9 +1,13 @@
 #include "job/mpi/call.h"
 
+#include "base/text.h"
 #include "job/mpi/imports.h"
 #include "job/mpi/sites.h"
 
-/* What is known of a place that called MPI from inside MPI. */
+bool call_counts_traffic, call_counts_and_times;
+
+/* Whether a call made inside the MPI call `outer` is MPI's own, and not a callback's. The answer
+ * for each caller is looked up once. */
 static bool is_mpi_itself(const void *caller, enum mpi_function function, const char *outer) {
     static struct map known;
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -23,14 +27,16 @@ static bool is_mpi_itself(const void *caller, enum mpi_function function, const 
 
     /* Linked into the program, MPI cannot be told from it; only its I/O layer calls itself. */
     if (origin == ORIGIN_EITHER)
-        return strncmp(outer, "MPI_File_", strlen("MPI_File_")) == 0;
+        return has_prefix(outer, "MPI_File_");
     return origin == ORIGIN_MPI;
 }
 
+/* Finds the call's node without a lock, if it exists already. */
 static bool make_recent(struct ranktap_thread *thread, enum mpi_function function) {
     struct tree *tree = &thread->tree;
     if (thread->mpi_epoch != SHARED_LOAD(runtime_epoch))
         return false;
+
     if (tree->current->record.type == JOURNAL_ANCHOR)
         frames_follow_lead(tree);
     if (tree->current->record.needs_slow_path && !thread_is_at_anchor(tree))
@@ -51,7 +57,9 @@ OUT_OF_LINE static struct journal_node *begin_unready(enum mpi_function function
     struct ranktap_thread *thread = thread_locals.thread;
     if (make_recent(thread, function))
         return period_start(function, stack);
-    if (!(thread = thread_current()) || !handles_attach(thread))
+
+    thread = thread_current();
+    if (!thread || !handles_attach(thread))
         return NULL;
 
     if (thread->tree.current->record.type == JOURNAL_MPI_CALL) {
@@ -74,36 +82,14 @@ OUT_OF_LINE static struct journal_node *begin_unready(enum mpi_function function
         period_thread.open = NULL;
     }
 
-    return frames_enter_call(
-        thread, SHARED_LOAD(site_depth) ? site_find_key(function, caller, stack) : function,
-        function_names[function]);
+    uint64_t key = SHARED_LOAD(site_depth) ? site_find_key(function, caller, stack) : function;
+    return frames_enter_call(thread, key, function_names[function]);
 }
 
-/* Under time.period every call comes here, so the usual one is spared the saving of registers. */
+/* Under time.period every call comes here, so the rare work is in a function of its own. */
 struct journal_node *call_begin_slowly(enum mpi_function function, const void *caller,
                                        const void *stack) {
     if (LIKELY(timer_is_ready(function)))
         return period_start(function, stack);
     return begin_unready(function, caller, stack);
-}
-
-word timer_stop_word(word result) {
-    marks_leave_call(thread_locals.thread);
-    return result;
-}
-
-double timer_stop_double(double result) {
-    marks_leave_call(thread_locals.thread);
-    return result;
-}
-
-void call_warn(const char *text) {
-    static struct map warned;
-    struct guard guard;
-    if (!runtime_enter_soon(&guard))
-        return;
-    if (map_find(&warned, (uintptr_t)text) == MAP_NONE && map_add(&warned, (uintptr_t)text, 0))
-        warn_for_rank(NULL, text);
-
-    runtime_leave(&guard);
 }

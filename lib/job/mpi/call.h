@@ -6,16 +6,19 @@
 #include "job/mpi/handles.h"
 #include "job/mpi/library.h"
 #include "job/mpi/period.h"
+#include "job/mpi/warning.h"
 
+/* Once on, it stays on: requests must be followed while a channel is stopped too. */
 extern INTERNAL bool call_counts_traffic;
 extern INTERNAL bool call_counts_and_times; /* The same, but false under time.period. */
 
-/* Keep its address within inline functions, so that it stays in registers. */
+/* One call in progress. Pass its address only to inline functions, so that it stays in registers.
+ */
 struct call {
     struct ranktap_thread *thread;
     struct journal_node *node; /* NULL if the call is not recorded. */
     bool counts;               /* Its bytes and peers are wanted. */
-    bool lean;                 /* Always a constant: see CALL_WRAPPERS. */
+    bool lean;                 /* In count_NAME; a constant. See CALL_WRAPPERS. */
     bool nested;               /* It was made from a callback. */
     uint64_t bytes;            /* Moved so far, either way. */
     uint64_t returned_ticks;   /* For a lean one: see CALL_MPI. */
@@ -91,9 +94,9 @@ HOT_INLINE int call_returned(struct call *call, int result) {
     return result;
 }
 
-/* How each body must call MPI. The clock waits for the instructions before it, so read ahead of the
- * counting, it lets that overlap with what the program does next. A trace's events must lie within
- * their call, so the general wrappers read it last. */
+/* How each body must call MPI. Reading the clock waits for all earlier instructions, so the lean
+ * wrappers read it before they count: the counting then overlaps with what the program does next.
+ * The general wrappers read it last, because a trace's events must lie within their call. */
 #define CALL_MPI(call, name, ...) call_returned(call, NEXT(name)(__VA_ARGS__))
 
 HOT_INLINE void call_end(const struct call *call) {
@@ -130,6 +133,7 @@ HOT_INLINE void call_end_waiting(const struct call *call) {
                   thread_size_class(call->bytes), RANKTAP_NO_PEER, call->node->ticks - before);
 }
 
+/* Counts one message or operation. `posted_ticks` is when a receive was posted, or NULL. */
 HOT_INLINE void call_report(struct call *call, enum ranktap_message_kind kind, int peer,
                             uint64_t bytes_out, uint64_t bytes_in, const uint64_t *posted_ticks) {
     static const enum traffic_metric outgoing[] = {[RANKTAP_SENT] = TRAFFIC_SENT,
@@ -140,22 +144,21 @@ HOT_INLINE void call_report(struct call *call, enum ranktap_message_kind kind, i
                                                    [RANKTAP_COLLECTIVE] = TRAFFIC_COLLECTIVE_IN,
                                                    [RANKTAP_ONE_SIDED] = TRAFFIC_ONE_SIDED_IN,
                                                    [RANKTAP_FILE_IO] = TRAFFIC_READ};
-    struct ranktap_thread *thread = call->thread;
 
+    struct ranktap_thread *thread = call->thread;
     uint32_t node = tree_offset(&thread->tree, call->node);
     call->bytes += bytes_out + bytes_in;
+
     /* Collective and one-sided operations are counted on the outgoing side, even with no bytes. */
     if (kind != RANKTAP_RECEIVED && (kind != RANKTAP_FILE_IO || bytes_out))
         traffic_add(thread, node, outgoing[kind], peer, bytes_out);
     if (kind == RANKTAP_RECEIVED || bytes_in)
         traffic_add(thread, node, incoming[kind], peer, bytes_in);
+
     if (UNLIKELY(thread->listeners.count)) {
-        uint64_t now = call->node->entered_ticks,
-                 pending = posted_ticks && *posted_ticks < now ? now - *posted_ticks : 0;
+        uint64_t now = call->node->entered_ticks;
+        uint64_t pending = posted_ticks && *posted_ticks < now ? now - *posted_ticks : 0;
         envelope_deliver(thread,
                          &(struct counted_message){kind, peer, bytes_out, bytes_in, pending});
     }
 }
-
-/* For troubles inside a wrapper. Each text is noted once. */
-void call_warn(const char *text);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "job/mpi/p2p.h"
+#include "job/mpi/posts.h"
 
 #include <stdlib.h>
 
@@ -34,8 +35,8 @@ HOT_INLINE struct claims claims_take(const struct call *call, int count,
             claims.first = entry;
         }
     }
-
     tracked_unlock();
+
     return claims;
 }
 
@@ -56,10 +57,13 @@ HOT_INLINE void claims_finish(struct call *call, struct tracked *entry, const MP
     uint64_t before = call->bytes;
     entry->active = false;
     TRACED(traced_set_request_envelope(entry, code == MPI_SUCCESS ? status : NULL));
+
     if (LIKELY(code == MPI_SUCCESS && entry->kind == TRACKED_RECEIVE && !entry->wildcard))
         p2p_complete_receive(call, entry, status, entry->peer);
     else if (code == MPI_SUCCESS)
         call->bytes = claims_count_other(*call, entry, status);
+    else
+        posts_take_back(entry);
 
     TRACED(traced_complete(entry, status, code, call->bytes - before));
 }
@@ -85,7 +89,6 @@ HOT_INLINE void claims_release_first(const struct call *call, struct claims *cla
     entry->claimed = false;
     if (LIKELY(gone))
         tracked_remove(entry);
-
     tracked_unlock();
 }
 
@@ -117,6 +120,7 @@ HOT_INLINE struct statuses claims_many_statuses(const struct claims *claims, int
         return (struct statuses){given, NULL, claims->first != NULL};
     if (LIKELY(count <= ON_STACK))
         return (struct statuses){own, NULL, true};
+
     MPI_Status *allocated = claims_allocate_statuses(count);
     return (struct statuses){allocated ? allocated : given, allocated, allocated != NULL};
 }

@@ -15,12 +15,20 @@ static uint64_t block_bytes(const struct blocks *blocks, int index) {
 }
 
 static uint64_t all_bytes(const struct blocks *blocks, int count) {
-    uint64_t total = 0;
     if (!blocks->count_bytes)
         return bytes_of(blocks->count * count, blocks->type);
+
+    if (!blocks->has_types) {
+        MPI_Count elements = 0;
+        for (int i = 0; i < count; i++)
+            elements += block_count(blocks, i);
+        return bytes_of(elements, blocks->type);
+    }
+
+    uint64_t bytes = 0;
     for (int i = 0; i < count; i++)
-        total += blocks->has_types ? block_bytes(blocks, i) : (uint64_t)block_count(blocks, i);
-    return blocks->has_types ? total : bytes_of((MPI_Count)total, blocks->type);
+        bytes += block_bytes(blocks, i);
+    return bytes;
 }
 
 static bool is_in_place(const void *buffer) { return buffer == MPI_IN_PLACE; }
@@ -39,14 +47,20 @@ static bool is_member(const struct communicator *comm, int root) {
 struct moved moved_bcast(MPI_Count count, MPI_Datatype type, int root, MPI_Comm comm) {
     if (root == MPI_PROC_NULL)
         return moved_nothing();
+
     struct moved moved = {bytes_of(count, type), 0};
     return is_root(communicator_of(comm), root) ? moved : reversed(moved);
 }
 
 struct moved moved_reduce(MPI_Count count, MPI_Datatype type, int root, MPI_Comm comm) {
     const struct communicator *known = communicator_of(comm);
-    return (struct moved){is_member(known, root) ? bytes_of(count, type) : 0,
-                          is_root(known, root) ? bytes_of(count, type) : 0};
+    struct moved moved = moved_nothing();
+
+    if (is_member(known, root))
+        moved.out = bytes_of(count, type);
+    if (is_root(known, root))
+        moved.in = bytes_of(count, type);
+    return moved;
 }
 
 struct moved moved_exscan(MPI_Count count, MPI_Datatype type, MPI_Comm comm) {
@@ -88,6 +102,7 @@ struct moved moved_alltoall(const void *buffer, const struct blocks *out, const 
                           all_bytes(in, partners)};
 }
 
+/* The blocks of the first `most` neighbours that exist. */
 static uint64_t neighbor_bytes(const struct blocks *blocks, const struct neighbors *neighbors,
                                int most) {
     uint64_t total = 0;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "job/mpi/call.h"
+#include "job/mpi/posts.h"
 #include "job/mpi/sizes.h"
 #include "job/mpi/traced.h"
 
@@ -63,6 +64,9 @@ HOT_INLINE void collective_call(struct call *call, struct moved moved, enum trac
     TRACED(traced_set_envelope(comm, RANKTAP_NO_TAG));
     collective_now(call, moved);
     TRACED(traced_collective(which, comm, root, moved.out, moved.in, request));
+
+    if (request && REMEMBERS_POSTS(call))
+        posts_remember_collective(call->node, moved.out, moved.in, *request);
 }
 
 static inline void collective_init(struct moved moved, MPI_Request request) {

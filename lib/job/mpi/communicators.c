@@ -1,7 +1,9 @@
 #include "job/mpi/communicators.h"
 
-#include "job/mpi/call.h"
+#include "job/mpi/handles.h"
+#include "job/mpi/warning.h"
 
+#include <errno.h>
 #include <stdlib.h>
 
 enum { BUCKET_BITS = 10, CACHE_LIMIT = 4096 };
@@ -67,6 +69,7 @@ static struct communicator *place_for(struct communicator_cache *cache, MPI_Comm
     cache->latest = NULL; /* It may move. */
     if (cache->all.count >= CACHE_LIMIT)
         empty_cache(cache);
+
     struct communicator *known = ARRAY_ADD(cache->all);
     return known && map_add(&cache->index, (uintptr_t)comm, cache->all.count - 1) ? known : NULL;
 }
@@ -189,13 +192,13 @@ static int translate_and_cache(struct communicator *known, MPI_Group group, int 
     if (rank < 0 || rank >= known->partners)
         return RANKTAP_NO_PEER;
     if (known->world_ranks && known->world_ranks[rank])
-        return known->world_ranks[rank] - 2;
+        return known->world_ranks[rank] - WORLD_RANK_BIAS;
 
     int translated = translate_in(group, rank);
     if (!known->world_ranks)
         known->world_ranks = calloc((size_t)known->partners, sizeof *known->world_ranks);
     if (known->world_ranks)
-        known->world_ranks[rank] = translated + 2;
+        known->world_ranks[rank] = translated + WORLD_RANK_BIAS;
     return translated;
 }
 
@@ -217,7 +220,7 @@ int communicator_translate(MPI_Comm comm, int rank) {
     if (rank < 0 || rank >= known->partners)
         return RANKTAP_NO_PEER;
     if (LIKELY(known->world_ranks && known->world_ranks[rank]))
-        return known->world_ranks[rank] - 2;
+        return known->world_ranks[rank] - WORLD_RANK_BIAS;
     return translate_slowly(comm, rank);
 }
 
@@ -227,6 +230,7 @@ static struct communicator *entry_for_partners(const struct partners *partners) 
     struct communicator *known = cache->latest;
     if (partners->generation != generation_of(partners->comm) || partners->group == MPI_GROUP_NULL)
         return NULL;
+
     if (!known || known->handle != partners->comm)
         known = place_for(cache, partners->comm);
     if (!known || (known->partners && known->generation == partners->generation))
@@ -271,12 +275,16 @@ static void find_neighbors(struct communicator *known) {
     if (!known->is_inter)
         PMPI(Topo_test)(comm, &topology);
 
-    if (topology == MPI_CART)
-        PMPI(Cartdim_get)(comm, &in), out = in *= 2;
-    else if (topology == MPI_GRAPH)
-        PMPI(Graph_neighbors_count)(comm, known->rank, &in), out = in;
-    else if (topology == MPI_DIST_GRAPH)
+    if (topology == MPI_CART) {
+        int dimensions = 0;
+        PMPI(Cartdim_get)(comm, &dimensions);
+        in = out = 2 * dimensions;
+    } else if (topology == MPI_GRAPH) {
+        PMPI(Graph_neighbors_count)(comm, known->rank, &in);
+        out = in;
+    } else if (topology == MPI_DIST_GRAPH) {
         PMPI(Dist_graph_neighbors_count)(comm, &in, &out, &weighted);
+    }
 
     if (!make_room(known, in, out))
         return;
@@ -286,9 +294,9 @@ static void find_neighbors(struct communicator *known) {
         PMPI(Cart_shift)(comm, i / 2, 1, &sources[i], &sources[i + 1]);
 
     if (topology == MPI_DIST_GRAPH)
-        PMPI(Dist_graph_neighbors)
-    (comm, in, sources, sources + in, out, destinations, destinations + out);
-    else /* A graph's neighbours are all real, as the zeros say. */
+        (void)PMPI(Dist_graph_neighbors)(comm, in, sources, sources + in, out, destinations,
+                                         destinations + out);
+    else /* For MPI_GRAPH both stay zero, which only says that none is MPI_PROC_NULL. */
         memcpy(destinations, sources, (size_t)in * sizeof *sources);
 }
 

@@ -2,42 +2,9 @@
  * be the one that the current call has noted (handles.h), and may have been freed since. */
 #pragma once
 
-#include "base/array.h"
-#include "base/hash.h"
-#include "job/mpi/library.h"
+#include "job/mpi/communicator_types.h"
 
 #include <ranktap/mode.h>
-
-struct neighbors {
-    int count;
-    int *ranks; /* Some may be MPI_PROC_NULL. */
-};
-
-struct communicator {
-    MPI_Comm handle;
-    uint32_t generation;
-    int rank, size;
-    int partners; /* The size of the group that ranks refer to: the remote one, if there is one. */
-    bool is_inter, has_neighbors, has_identity;
-    int *world_ranks; /* Plus two, so that 0 is "not looked up yet". */
-    struct neighbors sources, destinations;
-    const struct tracer_communicator *identity; /* See identities.h. */
-    bool is_saved;                              /* It has been freed, so MPI cannot be asked. */
-    MPI_Group group;                            /* If so, the partners. */
-};
-
-struct communicator_cache {
-    struct communicator *latest;
-    ARRAY(struct communicator) all;
-    struct map index;
-};
-
-/* The group that a communicator's ranks refer to, for use after the call. */
-struct partners {
-    MPI_Group group;
-    MPI_Comm comm; /* With the generation, only a key to the cache. */
-    uint32_t generation;
-};
 
 /* The group that peers are numbered in. Owned here; MPI_GROUP_NULL frees it. */
 void communicator_set_world(MPI_Group group);

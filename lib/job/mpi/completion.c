@@ -16,24 +16,28 @@ HOT_INLINE int end_one(struct call *call, bool blocks, struct claims *claims, in
     return claims_end(call, blocks, result);
 }
 
-/* The general case of a call that can complete many. `completed` is NULL for Waitall and Testall.
- */
+/* Finishes the requests of a call that may have completed only some, and returns the call's bytes.
+ * `completed` is NULL for Waitall and Testall. */
 HOT_INLINE uint64_t complete_many(struct call call, struct claims claims, int result,
                                   const int *flag, const int *completed, const int *indices,
                                   const MPI_Status *statuses) {
-    bool mixed = result != MPI_SUCCESS && error_has_class(result, MPI_ERR_IN_STATUS);
-    bool known = statuses && (mixed || (result == MPI_SUCCESS && (!flag || *flag)));
+    bool each_has_code = result != MPI_SUCCESS && error_has_class(result, MPI_ERR_IN_STATUS);
+    bool known = statuses && (each_has_code || (result == MPI_SUCCESS && (!flag || *flag)));
+
     for (int start = 0; claims.first; claims_release_first(&call, &claims)) {
         struct tracked *entry = claims.first;
 
         /* A plain request that is still there has not completed, which spares most searches. */
         bool pending = !entry->persistent && claims.requests[entry->index] != MPI_REQUEST_NULL;
-        int place = !known || pending ? NOT_DONE
-                    : completed ? claims_place_among(entry->index, indices, *completed, &start)
-                                : entry->index;
-        int code = place == NOT_DONE ? MPI_ERR_PENDING
-                   : mixed           ? statuses[place].MPI_ERROR
-                                     : MPI_SUCCESS;
+        if (!known || pending)
+            continue;
+
+        int place = completed ? claims_place_among(entry->index, indices, *completed, &start)
+                              : entry->index;
+        if (place == NOT_DONE)
+            continue;
+
+        int code = each_has_code ? statuses[place].MPI_ERROR : MPI_SUCCESS;
         if (code != MPI_ERR_PENDING)
             claims_finish(&call, entry, &statuses[place], code);
     }
@@ -49,8 +53,8 @@ HOT_INLINE uint64_t complete_many(struct call call, struct claims claims, int re
         call.lean = is_lean;                                                                    \
         return complete_many(call, claims, result, flag, completed, indices, statuses);         \
     }
-DEFINE_COMPLETE_MANY(complete_many_leanly, true)
-DEFINE_COMPLETE_MANY(complete_many_generally, false)
+DEFINE_COMPLETE_MANY(complete_many_lean, true)
+DEFINE_COMPLETE_MANY(complete_many_general, false)
 
 HOT_INLINE int end_many(struct call *call, bool blocks, struct claims *claims, int result,
                         const int *flag, const int *completed, const int *indices,
@@ -59,9 +63,9 @@ HOT_INLINE int end_many(struct call *call, bool blocks, struct claims *claims, i
         for (; claims->first; claims_release_first(call, claims))
             claims_complete(call, claims->first, &statuses.given_to_mpi[claims->first->index]);
     } else if (claims->first) {
-        call->bytes = (call->lean ? complete_many_leanly : complete_many_generally)(
-            *call, *claims, result, flag, completed, indices,
-            statuses.filled ? statuses.given_to_mpi : NULL);
+        const MPI_Status *filled = statuses.filled ? statuses.given_to_mpi : NULL;
+        call->bytes = (call->lean ? complete_many_lean : complete_many_general)(
+            *call, *claims, result, flag, completed, indices, filled);
     }
 
     if (UNLIKELY(statuses.allocated))

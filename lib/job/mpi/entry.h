@@ -13,7 +13,7 @@
 typedef uintptr_t word;
 typedef void (*any_function)(void);
 
-/* Until the first MPI call these are the entry_askers, which lead to entry_choose_target. */
+/* Until the first MPI call these are the entry_askers, which lead to binding.c. */
 extern INTERNAL any_function entry_targets[FUNCTION_COUNT];
 extern INTERNAL const any_function entry_askers[FUNCTION_COUNT];
 extern INTERNAL const any_function entry_points[FUNCTION_COUNT];
@@ -27,5 +27,5 @@ extern INTERNAL any_function library_own[FUNCTION_COUNT], library_next[FUNCTION_
 extern INTERNAL const any_function entry_wrappers[FUNCTION_COUNT], entry_timers[FUNCTION_COUNT],
     entry_counters[FUNCTION_COUNT];
 
-/* Returns the function's target, having filled the table if this is the first call. */
-any_function entry_choose_target(enum mpi_function function);
+/* For a name such as "MPI_Send". FUNCTION_COUNT if it is none of ours. */
+enum mpi_function function_named(const char *name);

@@ -22,8 +22,10 @@ void envelope_deliver(struct ranktap_thread *thread, const struct counted_messag
         .bytes_out = counted->bytes_out,
         .bytes_in = counted->bytes_in,
         .pending_ticks = counted->pending_ticks,
-        .communicator = has_communicator ? envelope.communicator : 0,
         .tag = has_tag ? envelope.tag : RANKTAP_NO_TAG,
     };
+    if (has_communicator)
+        message.communicator = envelope.communicator;
+
     thread_report_message(thread, &message);
 }

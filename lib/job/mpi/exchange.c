@@ -106,14 +106,20 @@ void exchange_announce(bool has_config) {
     text_free(&folder);
 }
 
+/* What the leader broadcasts ahead of its config. */
+struct greeting {
+    uint64_t run_id;
+    int config_bytes;
+    struct origin origin;
+};
+
 static bool adopt_leaders_config(void) {
     static char config[SPEC_LIMIT_BYTES + 2]; /* Room to be too long, as the leader's may be. */
-    struct {
-        uint64_t run_id;
-        int config_bytes;
-        struct origin origin;
-    } greeting = {hash_string(clock_wall_ns(), origin_get()->stamp) | 1,
-                  (int)strnlen(lifecycle_config(), sizeof config - 1), *origin_get()};
+    struct greeting greeting = {
+        .run_id = hash_string(clock_wall_ns(), origin_get()->stamp) | 1,
+        .config_bytes = (int)strnlen(lifecycle_config(), sizeof config - 1),
+        .origin = *origin_get(),
+    };
     memcpy(config, lifecycle_config(), (size_t)greeting.config_bytes);
 
     pthread_mutex_unlock(&runtime.lock);
@@ -121,8 +127,10 @@ static bool adopt_leaders_config(void) {
         PMPI(Bcast)(&greeting, sizeof greeting, MPI_BYTE, 0, configured.comm) == MPI_SUCCESS &&
         PMPI(Bcast)(config, greeting.config_bytes, MPI_BYTE, 0, configured.comm) == MPI_SUCCESS;
     config[greeting.config_bytes] = '\0';
-    bool holds_loader = met && strcmp(config, lifecycle_config()) != 0 &&
-                        loader_lock_take(LOADER_PATIENCE_MS); /* Before ours, for new plug-ins. */
+
+    /* A new config may load plug-ins, and the loader's lock must be taken before ours. */
+    bool holds_loader =
+        met && strcmp(config, lifecycle_config()) != 0 && loader_lock_take(LOADER_PATIENCE_MS);
     pthread_mutex_lock(&runtime.lock);
 
     if (met)
@@ -147,6 +155,7 @@ static void list_unconfigured(const uint8_t *roles, struct text *list) {
         uint32_t last = first;
         while (last + 1 < runtime.size && roles[last + 1] != ROLE_CONFIG)
             last++;
+
         ranges_add(list, list->length == 0, first, last);
         first = last;
     }
@@ -178,6 +187,7 @@ bool exchange_meet(void) {
 
 bool exchange_has_all(void) { return configured.size == runtime.size; }
 
+/* Lower ranks bring greater numbers, so the greatest names the lowest. */
 uint32_t exchange_first(bool value) {
     int mine = value ? (int)(runtime.size - runtime.rank) : 0, most = mine;
     PMPI(Allreduce)(&mine, &most, 1, MPI_INT, MPI_MAX, configured.comm);
@@ -220,7 +230,8 @@ static void meet_late(const struct ranktap_channel *channel) {
     text_free(&folder);
 }
 
-/* Without digits, since ranks may put their own number or time into the name of one output. */
+/* A number that tells this channel's flush from others. It ignores digits, since ranks may put
+ * their own number or time into the name of one output. */
 static int key_of(const struct ranktap_channel *channel) {
     const char *output = spec_value(channel->spec, "output");
     uint64_t key = hash_string(0, channel->spec->config->name);
@@ -278,12 +289,12 @@ static void send_profile(const struct profile *profile, int destination) {
         cali_write_bare(profile, &text);
 
     bool whole = !text.failed && text.length <= CALI_FILE_LIMIT_BYTES;
-    PMPI(Send)
-    (text_string(&text), whole ? (int)text.length : 0, MPI_BYTE, destination, PROFILE_TAG,
-     team->comm);
+    int length = whole ? (int)text.length : 0;
+    PMPI(Send)(text_string(&text), length, MPI_BYTE, destination, PROFILE_TAG, team->comm);
     text_free(&text);
 }
 
+/* Up a binomial tree: a rank's children are rank + 1, + 2, + 4... below its lowest set bit. */
 void exchange_gather(struct profile **profile) {
     uint32_t rank = team->rank, step = 1;
     bool whole = *profile;
@@ -304,6 +315,7 @@ void exchange_gather(struct profile **profile) {
         send_profile(*profile, (int)(rank - step));
 }
 
+/* Down the same tree. */
 void exchange_spread(struct profile **profile) {
     uint32_t rank = team->rank, step = 1;
     while (step < team->size && !(rank & step))

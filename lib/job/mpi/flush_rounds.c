@@ -5,7 +5,8 @@
 #include <sched.h>
 
 enum { ARRIVAL, GIVING_UP, STEPS };
-/* What a step reduces: "I am in MPI_Finalize" or "I gave up", and the key, to see if all agree. */
+/* A step takes the maximum of each of these. The flag is "I am in MPI_Finalize" for ARRIVAL, and "I
+ * gave up" for GIVING_UP. The negated key yields the least key, to see if all ranks agree. */
 enum { FLAG, KEY, NEGATED_KEY, WORDS };
 
 /* The latest round. Its buffers must outlast the flush that began it. */
@@ -25,8 +26,9 @@ static void post(MPI_Comm comm, int step, bool flag, int key) {
     latest.mine[step][KEY] = key;
     latest.mine[step][NEGATED_KEY] = -key;
     latest.pending = true;
-    PMPI(Iallreduce)
-    (latest.mine[step], latest.most[step], WORDS, MPI_INT, MPI_MAX, comm, &latest.requests[step]);
+
+    MPI_Request *request = &latest.requests[step];
+    PMPI(Iallreduce)(latest.mine[step], latest.most[step], WORDS, MPI_INT, MPI_MAX, comm, request);
 }
 
 static bool is_done(int step) {

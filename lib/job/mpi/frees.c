@@ -1,6 +1,7 @@
 /* The calls that free communicators and datatypes. MPI is asked about a handle only if another call
  * has noted it (handles.h), so freeing an invalid one raises no error but the program's own. */
 #include "job/mpi/call.h"
+#include "job/mpi/communicators.h"
 #include "job/mpi/identities.h"
 #include "job/mpi/sizes.h"
 #include "job/mpi/traced.h"

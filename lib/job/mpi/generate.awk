@@ -4,6 +4,17 @@
 #   mpi_wrappers.h     prototypes of the wrappers
 #   mpi_entries.c      the exported MPI_* symbols
 #   mpi_wrappers.c     the wrappers that record
+#
+# Functions are named without "MPI_". As is usual in awk, the parameters after a wide gap are a
+# function's local variables. These tables are indexed by a function's name:
+#
+#   returns, arity     its return type, and how many parameters it has
+#   typed              its parameters, named a1, a2 and so on
+#   words, arguments   the same as machine words, and their names alone
+#   rule, traced       what runs after it has succeeded: always, or only in a traced process
+#   counted_text       the part of the rule whose handles the lean wrapper needs
+#   before, on_failure the third and fourth fields of its row
+#   is_posting         whether it counts bytes that may have to be taken back
 
 function fail(message) {
     print "generate.awk: " message | "cat 1>&2"
@@ -16,29 +27,41 @@ function trim(text) {
     return text
 }
 
-function read_rule(line,    fields, names, count, i, name, after, known, immediate) {
+# One row stands for the blocking, the nonblocking and the persistent form.
+function add_collective_rules(name, moved, root,    which, nonblocking, persistent) {
+    which = "TRACER_" name ", $COMM, " (root == "" ? 0 : root)
+    nonblocking = "I" tolower(substr(name, 1, 1)) substr(name, 2)
+    persistent = name "_init"
+
+    rule[name] = "collective_call(call, " moved ", " which ", NULL)"
+    rule[nonblocking] = "collective_call(call, " moved ", " which ", $LAST)"
+    rule[persistent] = "collective_init(" moved ", *$LAST); "
+    rule[persistent] = rule[persistent] "TRACED(traced_track_collective(" which ", *$LAST))"
+
+    counted_text[name] = counted_text[nonblocking] = counted_text[persistent] = moved
+    is_posting[nonblocking] = 1
+}
+
+function read_rule(line,    fields, names, count, i, name, after) {
     split(line, fields, /[|]/)
     after = trim(fields[2])
     count = split(fields[1], names, " ")
+
     for (i = 1; i <= count; i++) {
         name = names[i]
         if (after == "unwrapped") {
             gsub(/[*]/, ".*", name)
             unwrapped = unwrapped (unwrapped == "" ? "" : "|") "^" name "$"
         } else if (after ~ /^collective /) {
-            known = "TRACER_" name ", $COMM, " (trim(fields[3]) == "" ? 0 : trim(fields[3]))
-            rule[name] = "collective_call(call, " substr(after, 12) ", " known ", NULL)"
-            immediate = "I" tolower(substr(name, 1, 1)) substr(name, 2)
-            rule[immediate] = "collective_call(call, " substr(after, 12) ", " known ", $LAST)"
-            rule[name "_init"] = "collective_init(" substr(after, 12) ", *$LAST); TRACED(traced_track_collective(" known ", *$LAST))"
-            counted_text[name] = counted_text[immediate] = counted_text[name "_init"] = after
+            add_collective_rules(name, substr(after, length("collective ") + 1), trim(fields[3]))
         } else if (after ~ /^traced( |$)/) {
-            traced[name] = substr(after, 8)
+            traced[name] = substr(after, length("traced ") + 1)
             before[name] = trim(fields[3])
         } else {
             rule[name] = counted_text[name] = after
             before[name] = trim(fields[3])
             on_failure[name] = trim(fields[4])
+            is_posting[name] = after ~ /POSTED\(/
         }
     }
 }
@@ -46,7 +69,7 @@ function read_rule(line,    fields, names, count, i, name, after, known, immedia
 function without_attributes(text,    start, at, depth, character) {
     while ((start = index(text, "__attribute__")) > 0) {
         depth = 0
-        for (at = start + 13; at <= length(text); at++) {
+        for (at = start + length("__attribute__"); at <= length(text); at++) {
             character = substr(text, at, 1)
             depth += (character == "(") - (character == ")")
             if (character == ")" && depth == 0)
@@ -64,10 +87,12 @@ function renamed(parameter, position, name,    brackets, type) {
         brackets = substr(parameter, RSTART)
         parameter = trim(substr(parameter, 1, RSTART - 1))
     }
+
     type = parameter
     sub(/[A-Za-z_][A-Za-z0-9_]*$/, "", type)
     if (trim(type) == "" || trim(type) == "const")
         type = parameter
+
     # Entries pass every argument on as a machine word.
     if (type !~ /^(const )?(int|char|void|MPI_[A-Za-z0-9_]+)[ *]*(const[ *]*)?$/)
         fail("cannot read parameter " position " of MPI_" name ": " parameter)
@@ -78,18 +103,22 @@ function read_declaration(text,    name, list, parameters, count, i) {
     text = without_attributes(text)
     if (!match(text, /PMPI_[A-Za-z0-9_]+ *\(/))
         return
-    name = trim(substr(text, RSTART + 5, RLENGTH - 6))
+
+    name = trim(substr(text, RSTART + length("PMPI_"), RLENGTH - length("PMPI_(")))
     if (name ~ unwrapped || name in returns)
         return
+
     returns[name] = trim(substr(text, 1, RSTART - 1))
     list = trim(substr(text, RSTART + RLENGTH))
     sub(/^extern /, "", returns[name])
     if (returns[name] !~ /^(int|double|MPI_Aint)$/ || !sub(/\)$/, "", list) || list ~ /[()]/)
         fail("cannot read the declaration of MPI_" name ": " text)
+
     functions[++function_count] = name
     sub(/, *\.\.\. *$/, "", list)
     count = trim(list) == "void" ? 0 : split(list, parameters, ",")
     arity[name] = count
+
     for (i = 1; i <= count; i++) {
         typed[name] = typed[name] (i > 1 ? ", " : "") renamed(trim(parameters[i]), i, name)
         words[name] = words[name] (i > 1 ? ", " : "") "word a" i
@@ -99,24 +128,36 @@ function read_declaration(text,    name, list, parameters, count, i) {
         typed[name] = words[name] = "void"
 }
 
+# A large-count twin has the rule of its plain function.
 function base_name(name) {
     sub(/_c$/, "", name)
     return name
 }
 
+# As in targets.c.
 function kind(name,    text) {
     text = rule[base_name(name)]
-    return text == "" ? "TIMED" : text == "trivial" ? "TRIVIAL" : text == "by hand" ? "BY_HAND" : text == "lifecycle" ? "LIFECYCLE" : "COUNTED"
+    if (text == "")
+        return "TIMED"
+    if (text == "trivial")
+        return "TRIVIAL"
+    if (text == "by hand")
+        return "BY_HAND"
+    if (text == "lifecycle")
+        return "LIFECYCLE"
+    return is_posting[base_name(name)] ? "POSTING" : "COUNTED"
 }
 
 function counts(name) {
-    return kind(name) ~ /COUNTED|BY_HAND/
+    return kind(name) ~ /COUNTED|POSTING|BY_HAND/
 }
 
-function expanded(text, name) {
+# Replaces a rule's $N, $LAST and $COMM by the names of the function's parameters.
+function expanded(text, name,    skipped) {
+    skipped = length("MPI_Comm ")
     gsub(/\$LAST/, "a" arity[name], text)
     if (match(typed[name], /MPI_Comm a[0-9]+/))
-        gsub(/\$COMM/, substr(typed[name], RSTART + 9, RLENGTH - 9), text)
+        gsub(/\$COMM/, substr(typed[name], RSTART + skipped, RLENGTH - skipped), text)
     gsub(/\$/, "a", text)
     return text
 }
@@ -151,128 +192,209 @@ function write_table(declaration, prefix,    i) {
     print "};"
 }
 
-function write_entry(name,    type, head, cast, tail, id) {
-    type = returns[name] == "double" ? "double" : "word"
-    head = name "(" words[name] ")"
-    cast = "((" type " (*)(" words[name] "))"
-    tail = ")(" arguments[name] ");"
+# The C for a call of `target` with the entry's own arguments.
+function forward(name, target) {
+    return "((" word_type(name) " (*)(" words[name] "))" target ")(" arguments[name] ")"
+}
+
+function word_type(name) {
+    return returns[name] == "double" ? "double" : "word"
+}
+
+function write_function(qualifiers, prefix, name, body) {
+    print qualifiers word_type(name) " " prefix name "(" words[name] ") {\n" body "}\n"
+}
+
+# The C for a jump to `target`: always, or only under a condition.
+function jump(name, target) {
+    return "    return " forward(name, target) ";\n"
+}
+
+function jump_if(condition, name, target) {
+    return "    if (" condition ")\n    " jump(name, target)
+}
+
+# The exported symbol, and the other ways in and on: see entry.h, routes.h and tool_calls.h.
+function write_routing(name, id,    to_target, cold) {
+    to_target = jump(name, "SHARED_LOAD(entry_targets[" id "])")
+    cold = "__attribute__((cold)) static "
+
+    print "EXPORT " word_type(name) " MPI_" name "(" words[name] ");"
+    write_function("", "MPI_", name, to_target)
+    write_function(cold, "ask_", name, jump(name, "entry_choose_target(" id ")"))
+    write_function("static ", "from_binding_", name,
+                   "    route_enter(" id ", ROUTE_BINDING);\n" to_target)
+    write_function("static ", "from_ahead_", name,
+                   "    route_enter(" id ", ROUTE_AHEAD);\n" to_target)
+    write_function(cold, "from_tool_", name,
+                   jump(name, "tool_calls_choose_target(" id ", __builtin_dwarf_cfa())"))
+    write_function("static ", "switch_", name, jump(name, "route_switch(" id ")"))
+}
+
+# A lean wrapper that counts no bytes. It leaves to the general one where `unusual` holds.
+function write_timer(prefix, name, id, unusual, start, stop,    type, body) {
+    type = word_type(name)
+
+    body = jump_if("UNLIKELY(" unusual ")", name, "entry_wrappers[" id "]")
+    body = body "    " start "(" id ", __builtin_dwarf_cfa());\n"
+    body = body "    " type " result = " forward(name, "library_next[" id "]") ";\n"
+    body = body "    return " stop "(" id ") ? result : timer_stop_" type "(result);\n"
+    write_function("static ", prefix, name, body)
+}
+
+# See sites.h.
+function write_site_entries(name, id,    body) {
+    write_function("OUT_OF_LINE static ", "new_site_", name,
+                   jump(name, "site_make_recent(" id ", __builtin_dwarf_cfa())"))
+
+    body = jump_if("!site_guess_recent(" id ", __builtin_dwarf_cfa())", name, "new_site_" name)
+    body = body jump(name, "SHARED_LOAD(site_targets[" id "])")
+    write_function("static ", "site_", name, body)
+}
+
+function write_entry(name,    id, unready) {
     id = "FUNCTION_" name
-    print "EXPORT " type " MPI_" head ";"
-    print type " MPI_" head " {\n    return " cast "SHARED_LOAD(entry_targets[" id "])" tail "\n}\n"
-    print "__attribute__((cold)) static " type " ask_" head " {"
-    print "    return " cast "entry_choose_target(" id ")" tail "\n}\n"
-    print "static " type " from_binding_" head " {\n    route_enter(" id ", ROUTE_BINDING);"
-    print "    return " cast "SHARED_LOAD(entry_targets[" id "])" tail "\n}\n"
-    print "static " type " from_ahead_" head " {\n    route_enter(" id ", ROUTE_AHEAD);"
-    print "    return " cast "SHARED_LOAD(entry_targets[" id "])" tail "\n}\n"
-    print "static " type " switch_" head " {\n    return " cast "route_switch(" id ")" tail "\n}\n"
-    print "static " type " time_" head " {"
-    print "    if (UNLIKELY(!timer_is_ready(" id ")))\n        return " cast "entry_wrappers[" id "]" tail
-    print "    timer_start(" id ", __builtin_dwarf_cfa());"
-    print "    " type " result = " cast "library_next[" id "]" tail
-    print "    return timer_stop(" id ") ? result : timer_stop_" type "(result);\n}\n"
-    print "static " type " spare_" head " {"
-    print "    if (UNLIKELY(!timer_is_ready(" id ") || !period_spares(" id ")))"
-    print "        return " cast "entry_wrappers[" id "]" tail
-    print "    period_start_untimed(" id ", __builtin_dwarf_cfa());"
-    print "    " type " result = " cast "library_next[" id "]" tail
-    print "    return period_stop_untimed(" id ") ? result : timer_stop_" type "(result);\n}\n"
-    print "OUT_OF_LINE static " type " new_site_" head " {"
-    print "    return " cast "site_make_recent(" id ", __builtin_dwarf_cfa())" tail "\n}\n"
-    print "static " type " site_" head " {"
-    print "    if (!site_guess_recent(" id ", __builtin_dwarf_cfa()))\n        return (new_site_" name tail
-    print "    return " cast "SHARED_LOAD(site_targets[" id "])" tail "\n}\n"
+    unready = "!timer_is_ready(" id ")"
+
+    write_routing(name, id)
+    write_timer("time_", name, id, unready, "timer_start", "timer_stop")
+    write_timer("untimed_", name, id, unready " || !period_spares(" id ")",
+                "period_start_untimed", "period_stop_untimed")
+    write_site_entries(name, id)
+}
+
+function write_includes(headers,    names, count, i) {
+    count = split(headers, names, " ")
+    for (i = 1; i <= count; i++)
+        print "#include \"job/mpi/" names[i] ".h\""
+    print ""
 }
 
 function write_entries(    i) {
-    print "#include \"job/mpi/period.h\"\n#include \"job/mpi/routes.h\"\n#include \"job/mpi/sites.h\"\n"
+    write_includes("binding period routes sites tool_calls")
     for (i = 1; i <= function_count; i++)
         write_entry(functions[i])
+
     write_table("const any_function entry_points", "MPI_")
     write_table("const any_function entry_sites", "site_")
     write_table("const any_function entry_timers", "time_")
-    write_table("const any_function entry_untimed", "spare_")
+    write_table("const any_function entry_untimed", "untimed_")
     write_table("const any_function entry_binding_detours", "from_binding_")
     write_table("const any_function entry_ahead_detours", "from_ahead_")
+    write_table("const any_function entry_tool_detours", "from_tool_")
     write_table("const any_function entry_switches", "switch_")
     write_table("const any_function entry_askers", "ask_")
     write_table("any_function entry_targets", "ask_")
 }
 
-# Those that hand back a request, by the last parameter.
+# Whether it never waits for another rank. Most such calls hand back a request as their last output.
 function returns_at_once(name) {
-    return typed[name] ~ /MPI_Request *[*] *a[0-9]+$/ || rule[base_name(name)] ~ /^one_sided|^p2p_match[(][*]/
+    return typed[name] ~ /MPI_Request *[*] *a[0-9]+$/ ||
+           rule[base_name(name)] ~ /^one_sided|^p2p_match[(][*]/
 }
 
 function mentions(text, argument) {
     return text ~ ("(^|[^A-Za-z0-9_])" argument "([^0-9]|$)")
 }
 
-# Statements that note the handles that `text` names. Only a trace needs those that `counted` lacks.
+# Statements that note the handles that `text` names: see handles.h. Those that `counted` does not
+# name are needed only by a trace, so the lean wrapper skips them.
 function notes(name, text, counted,    parameters, count, i, types, statement, all) {
     count = split(typed[name], parameters, ", ")
     for (i = 1; i <= count; i++) {
-        statement = ""
         if (!mentions(text, "a" i))
             continue
+
         if (parameters[i] ~ /^MPI_Comm a[0-9]+$/)
             statement = "SHARED_STORE(handles->comm, a" i ");"
         else if (parameters[i] ~ /^MPI_Datatype a[0-9]+$/)
             statement = "SHARED_STORE(handles->types[" types++ "], a" i ");"
         else if (parameters[i] ~ /MPI_Datatype/ && all !~ /every_type/)
             statement = "handles_note_every_type(handles, true);"
-        if (statement != "")
-            all = all "        " (mentions(counted, "a" i) ? "" : "if (!call->lean)\n            ") statement "\n"
+        else
+            continue
+
+        if (!mentions(counted, "a" i))
+            statement = "if (!call->lean)\n            " statement
+        all = all "        " statement "\n"
     }
+
     if (types > 2)
         fail("the rule of MPI_" name " names more than two datatypes")
     return all
 }
 
 function write_notes(noted) {
-    if (noted != "")
-        print "    struct handles *handles = call_handles(call);\n    if (LIKELY(call->counts)) {\n" noted "    }"
+    if (noted == "")
+        return
+
+    print "    struct handles *handles = call_handles(call);"
+    print "    if (LIKELY(call->counts)) {\n" noted "    }"
 }
 
-function write_counting_wrapper(name,    after, first, failed_call, status, noted) {
-    after = expanded(rule[base_name(name)], name)
-    first = expanded(before[base_name(name)], name)
-    failed_call = expanded(on_failure[base_name(name)], name)
-    print "HOT_INLINE int body_" name "(struct call *call, " typed[name] ") {"
-    # Asked first: once a helper has had the call's address, the compiler forgets that it is lean.
-    if (gsub(/TRACED\(/, "TRACED_IF(traced, ", after) + gsub(/TRACED\(/, "TRACED_IF(traced, ", first) || failed_call != "")
-        print "    bool traced = IS_TRACED(call);"
-    if (match(after, /STATUS\(a[0-9]+\)/)) {
-        status = substr(after, RSTART + 7, RLENGTH - 8)
-        after = substr(after, 1, RSTART - 1) status substr(after, RSTART + RLENGTH)
-        print "    MPI_Status own_status;"
-        print "    if (call->counts && " status " == MPI_STATUS_IGNORE)\n        " status " = &own_status;"
-    }
-    if (first != "")
-        print "    int before = call->counts ? " first " : 0;"
-    noted = notes(name, after, expanded(counted_text[base_name(name)], name))
-    write_notes(noted)
-    print "    int result = CALL_MPI(call, " name ", " arguments[name] ");"
+# Gives MPI a status of ours where the program ignores it. Returns the rule without its STATUS().
+function write_own_status(after,    status) {
+    if (!match(after, /STATUS\(a[0-9]+\)/))
+        return after
+
+    status = substr(after, RSTART + length("STATUS("), RLENGTH - length("STATUS()"))
+    print "    MPI_Status own_status;"
+    print "    if (call->counts && " status " == MPI_STATUS_IGNORE)"
+    print "        " status " = &own_status;"
+    return substr(after, 1, RSTART - 1) status substr(after, RSTART + RLENGTH)
+}
+
+function write_counting(after, failed_call, noted) {
     if (noted != "")
         print "    call_begin_counting(call, handles);"
+
     print "    if (LIKELY(call->counts) && LIKELY(result == MPI_SUCCESS)) {\n        " after ";"
     if (noted ~ /every_type/)
         print "        handles_note_every_type(handles, false);"
+
     print "    } else if (call->counts) {"
     if (failed_call != "")
         print "        if (traced)\n            " failed_call ";"
     if (noted != "")
         print "        handles_drop_notes(handles_current());"
     print "    }"
+
     if (noted != "")
         print "    call_end_counting(call, handles);"
-    print "    " (returns_at_once(name) ? "call_end" : "call_end_waiting") "(call);\n    return result;\n}"
+}
+
+function write_counting_wrapper(name,    after, first, failed_call, traces, noted) {
+    after = expanded(rule[base_name(name)], name)
+    first = expanded(before[base_name(name)], name)
+    failed_call = expanded(on_failure[base_name(name)], name)
+    print "HOT_INLINE int body_" name "(struct call *call, " typed[name] ") {"
+
+    # Asked first: once a helper has had the call's address, the compiler forgets that it is lean.
+    traces = gsub(/TRACED\(/, "TRACED_IF(traced, ", after)
+    traces += gsub(/TRACED\(/, "TRACED_IF(traced, ", first)
+    if (traces || failed_call != "")
+        print "    bool traced = IS_TRACED(call);"
+    if (gsub(/POSTED\(/, "if (remembers) (", after))
+        print "    bool remembers = REMEMBERS_POSTS(call);"
+
+    after = write_own_status(after)
+    if (first != "")
+        print "    int before = call->counts ? " first " : 0;"
+    noted = notes(name, after, expanded(counted_text[base_name(name)], name))
+    write_notes(noted)
+
+    print "    int result = CALL_MPI(call, " name ", " arguments[name] ");"
+    write_counting(after, failed_call, noted)
+
+    print "    " (returns_at_once(name) ? "call_end" : "call_end_waiting") "(call);"
+    print "    return result;\n}"
     print "CALL_WRAPPERS(" name ", (" typed[name] "), " arguments[name] ")\n"
 }
 
 function write_plain_wrapper(name,    after, noted) {
     after = name in traced ? expanded(traced[name], name) : ""
     noted = notes(name, after, after)
+
     print returns[name] " wrap_" name "(" typed[name] ") {"
     print "    struct call begun = CALL_BEGIN(" name "), *call = &begun;"
     if (before[name] != "")
@@ -280,25 +402,32 @@ function write_plain_wrapper(name,    after, noted) {
     if (noted != "")
         print "    call->counts = IS_TRACED(call);"
     write_notes(noted)
+
     print "    " returns[name] " result = NEXT(" name ")(" arguments[name] ");"
+
     if (noted != "")
         print "    call_begin_counting(call, handles);"
     if (after != "")
         print "    if (IS_TRACED(call) && result == MPI_SUCCESS)\n        " after ";"
-    if (noted != "")
-        print "    else if (call->counts)\n        handles_drop_notes(handles);\n    call_end_counting(call, handles);"
+    if (noted != "") {
+        print "    else if (call->counts)\n        handles_drop_notes(handles);"
+        print "    call_end_counting(call, handles);"
+    }
+
     print "    call_end(call);\n    return result;\n}\n"
 }
 
 function write_wrappers(    i, name) {
-    print "#include \"job/mpi/collectives.h\"\n#include \"job/mpi/p2p.h\"\n#include \"job/mpi/transfers.h\"\n"
+    write_includes("collectives p2p posts transfers")
     for (i = 1; i <= function_count; i++) {
-        if (kind(functions[i]) == "COUNTED")
+        if (kind(functions[i]) ~ /COUNTED|POSTING/)
             write_counting_wrapper(functions[i])
         else if (kind(functions[i]) ~ /TIMED|TRIVIAL/)
             write_plain_wrapper(functions[i])
     }
+
     write_table("const any_function entry_wrappers", "wrap_")
+
     print "const any_function entry_counters[FUNCTION_COUNT] = {"
     for (i = 1; i <= function_count; i++) {
         name = functions[i]
@@ -308,12 +437,14 @@ function write_wrappers(    i, name) {
     print "};"
 }
 
+# The lines of rules.txt.
 FILENAME == ARGV[1] {
     if ($0 !~ /^[ \t]*(#|$)/)
         read_rule($0)
     next
 }
 
+# The lines of mpi.h. A declaration may span several, so they are joined and split at semicolons.
 /^[ \t]*#/ { next }
 
 {
@@ -333,6 +464,7 @@ END {
         exit 1
     if (!("Init" in returns))
         fail("mpi.h declares no PMPI_Init")
+
     print "/* Generated from mpi.h and lib/job/mpi/rules.txt. */"
     if (part == "mpi_functions.h")
         write_list()

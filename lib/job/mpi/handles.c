@@ -1,8 +1,9 @@
 #include "job/mpi/handles.h"
 
-#include "job/mpi/call.h"
 #include "job/mpi/tracked.h"
+#include "job/mpi/warning.h"
 
+#include <errno.h>
 #include <stdlib.h>
 
 static struct handles *all;
@@ -68,7 +69,6 @@ void handles_note_every_type(struct handles *handles, bool noted) {
         handles->freed_bytes.count = 0;
         map_free(&handles->freed_places);
     }
-
     handles_unlock(handles);
 }
 

@@ -12,7 +12,7 @@
 #include "base/array.h"
 #include "base/hash.h"
 #include "job/core/thread.h"
-#include "job/mpi/communicators.h"
+#include "job/mpi/communicator_types.h"
 
 #include <pthread.h>
 

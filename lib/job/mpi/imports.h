@@ -1,6 +1,9 @@
-/* The MPI functions that the loaded objects import. */
+/* The MPI functions that the loaded objects import, and how to lead those elsewhere. */
 #pragma once
 
+#include "job/mpi/entry.h"
+
+#include <link.h>
 #include <stdbool.h>
 
 enum call_origin {
@@ -14,9 +17,15 @@ enum call_origin {
  */
 enum call_origin imports_origin(const void *address, const char *function);
 
+/* Points one import at `to`, unless another tool has already turned it from the function that is
+ * `expected`. With NULL for that, whatever it leads to is replaced. */
+void imports_redirect(const struct dl_phdr_info *object, void **slot, any_function to,
+                      any_function expected);
+/* Changes the object's symbol table, so that the loader's later look-ups of `name` find `to`. */
+void imports_redirect_export(const struct dl_phdr_info *object, const char *name, any_function to);
+
 /* Has the loaded objects call `replacement` for `function`. False if none imports it. */
 bool imports_replace(const char *function, void (*replacement)(void));
 
 /* As in job_ops. */
-void redirect_fortran_imports(void);
 bool mpi_init_expected(void);

@@ -23,7 +23,7 @@ static int pmi_socket(void) {
     return number ? (int)strtol(number, NULL, 10) : -1;
 }
 
-/* From inside a container the other end has no name. */
+/* Whether the socket is known not to be Hydra's. Inside a container its name cannot be read. */
 static bool leads_to_other_server(int socket) {
     struct ucred server;
     struct text name = {0};

@@ -77,8 +77,8 @@ const char *launcher_store_job_name(void) { return ""; }
 /* Under Open MPI 5 with PMIx 5, another host's key is found only by a lookup that waits for ever if
  * there is none. Ranks that missed one another would send messages that nobody expects. */
 static bool shows_all_keys(bool is_open_mpi_5) {
-    const char *size = getenv("OMPI_COMM_WORLD_SIZE"),
-               *local = getenv("OMPI_COMM_WORLD_LOCAL_SIZE");
+    const char *size = getenv("OMPI_COMM_WORLD_SIZE");
+    const char *local = getenv("OMPI_COMM_WORLD_LOCAL_SIZE");
     if (size && local && strcmp(size, local) == 0)
         return true;
 
@@ -104,9 +104,11 @@ bool launcher_store_announce(uint32_t rank) {
     (void)rank;
     bool is_open_mpi_5 = find("PMPI_Session_init") != NULL;
     load_component();
+
     pmix.init = find("PMIx_Init");
     pmix.put = find("PMIx_Put");
     pmix.get = find("PMIx_Get");
+
     return pmix.init && pmix.put && pmix.get && shows_all_keys(is_open_mpi_5) &&
            imports_replace("PMIx_Init", (void (*)(void))start_and_announce);
 }

@@ -14,7 +14,6 @@
 #include <string.h>
 #include <unistd.h>
 
-any_function library_own[FUNCTION_COUNT], library_next[FUNCTION_COUNT];
 #ifdef OPEN_MPI
 void *library_handles[HANDLE_COUNT];
 __typeof__(&PMPI_Comm_create_group) library_create_group_unchecked;

@@ -1,12 +1,12 @@
 #include "job/mpi/objects.h"
 
+#include "base/text.h"
 #include "os/loaded.h"
 
 #include <dlfcn.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 /* How many objects there were when we were loaded. Until our constructor has run, all count. */
 static uint32_t early_count = UINT32_MAX;
@@ -19,12 +19,12 @@ struct profiling_name objects_profiling_name(enum mpi_function function) {
 
 bool objects_is_executable(const struct dl_phdr_info *object) { return !*object->dlpi_name; }
 
-static bool is_this_copy(const struct dl_phdr_info *object) {
+bool objects_is_this_copy(const struct dl_phdr_info *object) {
     return loaded_segment(object, PT_LOAD, entry_points) != NULL;
 }
 
 bool objects_is_ranktap(const struct dl_phdr_info *object) {
-    return is_this_copy(object) || loaded_symbol(object, "ranktap_version");
+    return objects_is_this_copy(object) || loaded_symbol(object, "ranktap_version");
 }
 
 /* A tool may define every function of the standard, but none of these: it needs MPI's own. */
@@ -37,13 +37,17 @@ static bool is_known_mpi(const struct dl_phdr_info *object) {
 static bool leads_to_mpi(const struct dl_phdr_info *object, const char *name, void **slot,
                          const void *context) {
     (void)object, (void)slot, (void)context;
-    return strncasecmp(name, "PMPI_", strlen("PMPI_")) == 0 || strcmp(name, "dlsym") == 0 ||
+    return has_prefix_any_case(name, "PMPI_") || strcmp(name, "dlsym") == 0 ||
            strcmp(name, "dlvsym") == 0;
 }
 
 /* A tool needs a way to reach MPI, which a serial stand-in for MPI has not. */
 static bool can_pass_calls_on(const struct dl_phdr_info *object) {
     return loaded_visit_imports(object, leads_to_mpi, NULL);
+}
+
+bool objects_may_be_tool(const struct dl_phdr_info *object) {
+    return !objects_is_ranktap(object) && !is_known_mpi(object) && can_pass_calls_on(object);
 }
 
 static bool defines_a_function(const struct dl_phdr_info *object) {
@@ -56,12 +60,13 @@ static bool defines_a_function(const struct dl_phdr_info *object) {
 }
 
 /* From the least to the most likely to be MPI. */
-enum likeness { NOT_MPI, PERHAPS_A_TOOL, STAND_IN, KNOWN_MPI };
+enum resemblance { NOT_MPI, PERHAPS_A_TOOL, STAND_IN, KNOWN_MPI };
 
-static enum likeness likeness_of(const struct dl_phdr_info *object) {
+static enum resemblance resemblance_of(const struct dl_phdr_info *object) {
     if ((!loaded_symbol(object, "MPI_Init") && !loaded_symbol(object, "PMPI_Init")) ||
         objects_is_ranktap(object))
         return NOT_MPI;
+
     if (is_known_mpi(object))
         return KNOWN_MPI;
     return can_pass_calls_on(object) ? PERHAPS_A_TOOL : STAND_IN;
@@ -77,7 +82,7 @@ static struct dl_phdr_info copy_of(const struct dl_phdr_info *object) {
 
 struct search {
     struct objects *found;
-    enum likeness likeness;
+    enum resemblance resemblance;
     uint32_t visited, mpi_place;
     uint32_t early_tools; /* How many of the tools were there when we were loaded. */
     bool is_past_us;
@@ -85,18 +90,19 @@ struct search {
 
 static int choose_mpi(struct dl_phdr_info *object, size_t size, void *context) {
     struct search *search = context;
-    enum likeness likeness = likeness_of(object);
+    enum resemblance resemblance = resemblance_of(object);
     (void)size;
 
     /* Tools come before their MPI, so of those that may be either, the last is taken. */
-    if (likeness > search->likeness ||
-        (likeness == PERHAPS_A_TOOL && likeness == search->likeness)) {
+    if (resemblance > search->resemblance ||
+        (resemblance == PERHAPS_A_TOOL && resemblance == search->resemblance)) {
         search->found->mpi = copy_of(object);
-        search->likeness = likeness;
+        search->resemblance = resemblance;
         search->mpi_place = search->visited;
     }
+
     search->visited++;
-    return likeness == KNOWN_MPI;
+    return resemblance == KNOWN_MPI;
 }
 
 static int list_tool(struct dl_phdr_info *object, size_t size, void *context) {
@@ -107,15 +113,15 @@ static int list_tool(struct dl_phdr_info *object, size_t size, void *context) {
 
     if (object->dlpi_phdr == found->mpi.dlpi_phdr)
         return 1;
-    if (is_this_copy(object)) {
+    if (objects_is_this_copy(object)) {
         search->is_past_us = true;
         found->ahead = found->tools.count;
     }
 
     /* The program's calls would reach an early object behind us, whatever it is. Another may have
      * been opened with RTLD_LOCAL, for a purpose of its own. */
-    bool is_in_line = is_early && search->is_past_us;
-    if (objects_is_ranktap(object) || !(is_in_line || can_pass_calls_on(object)) ||
+    bool gets_our_calls = is_early && search->is_past_us;
+    if (objects_is_ranktap(object) || !(gets_our_calls || can_pass_calls_on(object)) ||
         !defines_a_function(object))
         return 0;
 
@@ -139,8 +145,9 @@ static bool keep_loaded(const struct dl_phdr_info *object) {
 bool objects_find(struct objects *found, bool needed) {
     struct search search = {.found = found};
     *found = (struct objects){0};
+
     dl_iterate_phdr(choose_mpi, &search);
-    if (search.likeness < (needed ? PERHAPS_A_TOOL : STAND_IN))
+    if (search.resemblance < (needed ? PERHAPS_A_TOOL : STAND_IN))
         return false;
     if (search.mpi_place >= SHARED_LOAD(early_count) && !keep_loaded(&found->mpi))
         return false;
@@ -164,6 +171,7 @@ struct definition {
 static int look_outside_ranktap(struct dl_phdr_info *object, size_t size, void *context) {
     struct definition *definition = context;
     (void)size;
+
     void *address = loaded_symbol(object, definition->name);
     if (!address || objects_is_ranktap(object))
         return 0;
@@ -203,8 +211,9 @@ __attribute__((constructor)) static void note_early_objects(void) {
     int saved_errno = errno;
     struct objects found = {0};
     struct search search = {.found = &found};
+
     dl_iterate_phdr(choose_mpi, &search);
-    if (search.likeness >= STAND_IN)
+    if (search.resemblance >= STAND_IN)
         keep_loaded(&found.mpi);
 
     uint32_t count = 0;

@@ -28,6 +28,8 @@ any_function objects_find_elsewhere(const char *name);
 void *objects_find_variable(const struct dl_phdr_info *mpi, const char *name);
 
 bool objects_is_executable(const struct dl_phdr_info *object);
+bool objects_may_be_tool(const struct dl_phdr_info *object);
+bool objects_is_this_copy(const struct dl_phdr_info *object);
 /* This copy or another. */
 bool objects_is_ranktap(const struct dl_phdr_info *object);
 

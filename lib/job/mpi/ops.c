@@ -3,6 +3,7 @@
 #include "job/mpi/binding.h"
 #include "job/mpi/exchange.h"
 #include "job/mpi/imports.h"
+#include "job/mpi/redirect.h"
 #include "job/mpi/startup.h"
 #include "job/mpi/team.h"
 #include "job/session/lifecycle.h"

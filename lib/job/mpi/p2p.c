@@ -18,6 +18,7 @@ void p2p_track_receive(MPI_Request request, enum tracked_kind kind, int source, 
         .kind = (uint8_t)kind, .posted_ticks = posted_ticks, .bytes_in = bytes};
     if (source == MPI_PROC_NULL) /* Its status cannot be trusted to say so. */
         return;
+
     describe_source(&fields, source, comm);
     tracked_store(REQUEST_KEY(request), &fields);
 }
@@ -40,6 +41,7 @@ void p2p_receive_init(int source, MPI_Comm comm, MPI_Request request) {
         fields.kind = TRACKED_RECEIVE;
         describe_source(&fields, source, comm);
     }
+
     tracked_store(REQUEST_KEY(request), &fields);
 }
 
@@ -75,8 +77,8 @@ int p2p_take_match(const MPI_Message *message) {
     int peer = entry ? entry->peer : RANKTAP_NO_PEER;
     if (entry)
         tracked_remove(entry);
-
     tracked_unlock();
+
     return peer;
 }
 

@@ -38,14 +38,13 @@ HOT_INLINE void p2p_post_receive(struct call *call, int source, MPI_Comm comm,
     }
 
     int peer = communicator_world_rank(comm, source);
-    tracked_lock();
 
+    tracked_lock();
     struct tracked *entry = tracked_add(REQUEST_KEY(request), TRACKED_RECEIVE);
     if (LIKELY(entry)) {
         entry->peer = peer;
         entry->posted_ticks = call->node->entered_ticks;
     }
-
     tracked_unlock();
 }
 

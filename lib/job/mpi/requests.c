@@ -55,9 +55,11 @@ HOT_INLINE int end_asking(struct call *call, struct claims *claims, int result, 
                           const int *indices, struct statuses statuses) {
     for (int start = 0; claims->first; claims_release_first(call, claims)) {
         struct tracked *entry = claims->first;
-        int place = !done     ? NOT_DONE
-                    : indices ? claims_place_among(entry->index, indices, done, &start)
-                              : entry->index;
+        int place = NOT_DONE;
+        if (done)
+            place =
+                indices ? claims_place_among(entry->index, indices, done, &start) : entry->index;
+
         if (place != NOT_DONE && statuses.filled &&
             is_used_up(entry, claims->requests[entry->index]))
             claims_complete(call, entry, &statuses.given_to_mpi[place]);
@@ -131,6 +133,7 @@ CALL_WRAPPERS(Request_get_status_some,
 HOT_INLINE void start(struct call *call, struct tracked *entry) {
     entry->active = true;
     entry->posted_ticks = call->node->entered_ticks;
+
     TRACED(traced_set_request_envelope(entry, NULL));
     if (entry->kind == TRACKED_SEND)
         call_report(call, RANKTAP_SENT, entry->peer, entry->bytes_out, 0, NULL);
@@ -138,6 +141,8 @@ HOT_INLINE void start(struct call *call, struct tracked *entry) {
         collective_now(call, (struct moved){entry->bytes_out, entry->bytes_in});
 
     TRACED(traced_start(entry));
+    if (REMEMBERS_POSTS(call))
+        posts_remember_start(call->node, entry);
 }
 
 static void warn_of_unknown_request(void) {

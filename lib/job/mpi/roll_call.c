@@ -46,9 +46,8 @@ static void send_roles(uint32_t first, uint32_t end, uint32_t to) {
 }
 
 static void receive_roles(uint32_t first, uint32_t end, uint32_t from) {
-    PMPI(Recv)
-    (roles + first, (int)(end - first), MPI_BYTE, (int)from, ROLES_TAG, MPI_COMM_WORLD,
-     MPI_STATUS_IGNORE);
+    (void)PMPI(Recv)(roles + first, (int)(end - first), MPI_BYTE, (int)from, ROLES_TAG,
+                     MPI_COMM_WORLD, MPI_STATUS_IGNORE);
 }
 
 /* Asking the store about every rank would be quadratic. So blocks of ranks join in pairs, each led
@@ -60,8 +59,8 @@ static void share_roles(uint32_t rank, uint32_t size) {
 
     for (uint32_t width = 1; width < size && leader == rank; width *= 2) {
         uint32_t own = rank / width * width, other = own ^ width;
-        uint32_t other_end = at_most(other + width, size),
-                 partner = lowest_present(other, other_end);
+        uint32_t other_end = at_most(other + width, size);
+        uint32_t partner = lowest_present(other, other_end);
         if (partner >= other_end)
             continue;
 
@@ -97,6 +96,7 @@ uint8_t *roll_call_finish(uint32_t rank, uint32_t size) {
 
     if (known)
         return roles;
+
     free(roles);
     return NULL;
 }

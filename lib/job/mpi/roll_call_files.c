@@ -19,7 +19,7 @@ enum { FIRST_PAUSE_US = 1000, LONGEST_PAUSE_US = 200000, VERDICT_BYTES = 16 };
 
 static struct text folder, own_file, verdict_file;
 
-/* 0 if nothing tells this launch from others. */
+/* A number that all ranks of this launch share, and no other launch; 0 if there is none. */
 static uint64_t job_key(void) {
     static const char *const of_launch[] = {"SLURM_STEP_ID",   "PALS_APID",      "ALPS_APP_ID",
                                             "FLUX_JOB_ID",     "PMIX_NAMESPACE", "PMI_JOBID",
@@ -32,6 +32,7 @@ static uint64_t job_key(void) {
         if ((name = getenv(of_launch[i])))
             key = hash_string(key, name);
     }
+
     for (size_t i = 0; key && i < COUNT_OF(of_allocation); i++) {
         if ((name = getenv(of_allocation[i])))
             key = hash_string(key, name);
@@ -105,8 +106,10 @@ bool roll_call_files_all_present(uint32_t rank, uint32_t size, unsigned patience
             propose(verdict);
             break;
         }
+
         usleep(pause_us);
-        pause_us += pause_us < LONGEST_PAUSE_US ? pause_us / 4 : 0;
+        if (pause_us < LONGEST_PAUSE_US)
+            pause_us += pause_us / 4;
     }
 
     bool all_present = strcmp(verdict, ALL_PRESENT) == 0;

@@ -33,12 +33,48 @@ static any_function defined_by(const struct dl_phdr_info *object, const char *na
     return (any_function)loaded_symbol(object, name);
 }
 
-/* The executable's calls to its own functions go through no import that we could redirect. */
+/* The executable's own wrappers cannot be overtaken. tool_calls.h sees their calls of PMPI_X, but
+ * only where that is an import. */
 static void find_route_ahead(enum mpi_function function, const struct dl_phdr_info *tool) {
-    if (!objects_is_executable(tool))
+    if (objects_is_executable(tool)) {
+        if (!lost_function && loaded_symbol(tool, objects_profiling_name(function).text))
+            lost_function = function_names[function];
+        return;
+    }
+
+    /* If it is known already, the tool's symbol may lead to our detour by now. */
+    if (!route_ends[ROUTE_AHEAD][function])
         route_ends[ROUTE_AHEAD][function] = defined_by(tool, function_names[function]);
-    else if (!lost_function && loaded_imports(tool, objects_profiling_name(function).text))
-        lost_function = function_names[function];
+}
+
+/* `defined` marks the functions that an earlier object defines. */
+static int find_routes_into(struct dl_phdr_info *object, size_t size, void *context) {
+    bool *defined = context;
+    (void)size;
+    if (objects_is_this_copy(object))
+        return 1;
+
+    bool may_be_tool = objects_may_be_tool(object);
+    for (int i = 0; i < FUNCTION_COUNT; i++) {
+        if (defined[i] || !loaded_symbol(object, function_names[i]))
+            continue;
+
+        defined[i] = true;
+        if (may_be_tool)
+            find_route_ahead(i, object);
+    }
+
+    return 0;
+}
+
+void routes_find_ahead_early(void) {
+    bool defined[FUNCTION_COUNT] = {0};
+    dl_iterate_phdr(find_routes_into, defined);
+}
+
+any_function route_binding_entry(enum mpi_function function) {
+    bool has_switch = library_next[function] == entry_switches[function];
+    return has_switch ? entry_binding_detours[function] : entry_points[function];
 }
 
 void routes_find(const struct objects *found) {
@@ -67,6 +103,6 @@ void routes_find(const struct objects *found) {
 
         bool differ = route_ends[ROUTE_AHEAD][i] || route_ends[ROUTE_BINDING][i] != next;
         library_next[i] = next && differ ? entry_switches[i] : next;
-        may_repeat[i] = next && route_ends[ROUTE_AHEAD][i];
+        may_repeat[i] = route_ends[ROUTE_AHEAD][i] != NULL;
     }
 }

@@ -12,7 +12,7 @@
 
 enum route {
     ROUTE_EXPORT,  /* It called our MPI_X, and goes on to the next MPI_X. */
-    ROUTE_BINDING, /* A Fortran binding called PMPI_X. It goes on to the first PMPI_X. */
+    ROUTE_BINDING, /* A Fortran binding or a tool called PMPI_X. It goes on to the first PMPI_X. */
     ROUTE_AHEAD,   /* It called the MPI_X of a tool ahead of us, and goes on to that. */
     ROUTE_COUNT,
 };
@@ -52,6 +52,12 @@ bool route_is_repeating(enum mpi_function function);
 
 /* Fills in the ends and library_next, from library_own and the tools. */
 void routes_find(const struct objects *found);
+/* Fills in the ends of ROUTE_AHEAD alone, while no MPI is loaded. */
+void routes_find_ahead_early(void);
 
-/* A function that the executable itself wraps, so that its calls pass us by; or NULL. */
+/* Where a call enters that is to be counted and go on by ROUTE_BINDING. */
+any_function route_binding_entry(enum mpi_function function);
+
+/* A function whose MPI_X and PMPI_X the executable both defines, so that its calls pass us by; or
+ * NULL. */
 const char *route_lost_function(void);

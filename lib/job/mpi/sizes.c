@@ -1,6 +1,6 @@
 #include "job/mpi/sizes.h"
 
-#include "job/mpi/call.h"
+#include "job/mpi/warning.h"
 
 static uint64_t ask_size(MPI_Datatype type) {
     MPI_Count size = 0;
@@ -52,7 +52,7 @@ uint64_t sizes_look_up(MPI_Count count, MPI_Datatype type) {
     return (uint64_t)count * bytes;
 }
 
-/* The first to be freed is the call's: a later one only has its handle. */
+/* Only the first type freed under a handle is the call's. A later one has reused the handle. */
 static void save_among_all(struct handles *handles, MPI_Datatype type) {
     if (map_find(&handles->freed_places, (uintptr_t)type) != MAP_NONE)
         return;

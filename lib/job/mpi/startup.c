@@ -4,8 +4,10 @@
 #include "job/core/job_mode.h"
 #include "job/mpi/call.h"
 #include "job/mpi/communicators.h"
+#include "job/mpi/error_handlers.h"
 #include "job/mpi/exchange.h"
-#include "job/mpi/imports.h"
+#include "job/mpi/redirect.h"
+#include "job/mpi/targets.h"
 #include "job/mpi/tracked.h"
 #include "job/session/lifecycle.h"
 #include "job/session/rescue.h"
@@ -60,6 +62,7 @@ static void join_world(void) {
     PMPI(Query_thread)(&level);
     if (level == MPI_THREAD_MULTIPLE)
         tracked_table.shared = true;
+    error_handlers_check_world();
     PMPI(Comm_get_parent)(&parent);
     runtime.spawned = parent != MPI_COMM_NULL;
     PMPI(Comm_create_keyval)(never_copy, on_finalize, &key, NULL);
@@ -263,6 +266,7 @@ int wrap_Session_init(MPI_Info info, MPI_Errhandler handler, MPI_Session *sessio
         return result;
 
     tracked_table.shared = true; /* Each session has a thread level of its own. */
+    targets_expect_failures();   /* And its communicators are made with their handlers. */
     if (open_sessions++ == 0 && wanted && runtime.phase != JOB_WORLD &&
         PMPI(Group_from_session_pset)(*session, "mpi://WORLD", &world) == MPI_SUCCESS) {
         begin_job(world, JOB_APART);

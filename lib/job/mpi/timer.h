@@ -59,6 +59,7 @@ HOT_INLINE bool timer_stop(enum mpi_function function) {
     return true;
 }
 
-/* For that case. They hand the result back, so the entry need not keep it across a call. */
+/* End the call where timer_stop could not. They hand the result back, so the entry need not keep it
+ * across a call. */
 word timer_stop_word(word result);
 double timer_stop_double(double result);

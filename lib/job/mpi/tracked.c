@@ -1,7 +1,8 @@
 #include "job/mpi/tracked.h"
 
-#include "job/mpi/call.h"
+#include "job/mpi/warning.h"
 
+#include <errno.h>
 #include <stdlib.h>
 
 enum { FIRST_BUCKETS = 256, BUCKETS_PER_ENTRY = 4 };
@@ -12,8 +13,8 @@ struct tracked_table tracked_table = {.buckets = first_buckets, .mask = FIRST_BU
 
 static void double_buckets(void) {
     size_t size = (size_t)tracked_table.mask + 1;
-    struct tracked **old = tracked_table.buckets,
-                   **fresh = calloc(2 * size, sizeof(struct tracked *));
+    struct tracked **old = tracked_table.buckets;
+    struct tracked **fresh = calloc(2 * size, sizeof(struct tracked *));
     if (!fresh) /* Chains only get longer. */
         return;
 
@@ -25,6 +26,7 @@ static void double_buckets(void) {
             struct tracked **link = tracked_bucket(entry->key);
             while (*link) /* At the end, so that the newest of a handle stays first. */
                 link = &(*link)->next;
+
             next = entry->next;
             entry->next = NULL;
             *link = entry;
@@ -48,8 +50,9 @@ bool tracked_grow(void) {
         entries[i].next = &entries[i + 1];
 
     tracked_table.spares = entries;
-    made += entries ? more : 0;
-    if (!entries)
+    if (entries)
+        made += more;
+    else
         call_warn("memory ran out, so some messages are not counted");
 
     errno = saved_errno;
@@ -66,14 +69,14 @@ void tracked_store(uint64_t key, const struct tracked *fields) {
         entry->key = key;
         entry->active = !fields->persistent;
     }
-
     tracked_unlock();
 }
 
 void tracked_rename(struct tracked *entry, uint64_t key) {
     tracked_lock();
     tracked_remove(entry);
-    tracked_table.spares = entry->next; /* It is not spare after all. */
+    tracked_table.spares = entry->next; /* Takes it off the list of spares again. */
+
     entry->key = key;
     entry->next = *tracked_bucket(key);
     *tracked_bucket(key) = entry;

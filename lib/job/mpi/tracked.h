@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/hash.h"
-#include "job/mpi/communicators.h"
+#include "job/mpi/communicator_types.h"
 #include "os/spin.h"
 
 /* Messages and files may have the same handles as requests. */
@@ -13,7 +13,7 @@
 #define OTHER_KEY(handle) (REQUEST_KEY(handle) | 1)
 
 enum tracked_kind {
-    TRACKED_NOTHING, /* A persistent request with MPI_PROC_NULL. */
+    TRACKED_NOTHING, /* Nothing is left to count when it completes. */
     TRACKED_SEND,
     TRACKED_RECEIVE,
     TRACKED_EXCHANGE, /* The receiving half of MPI_Isendrecv. */
@@ -21,6 +21,16 @@ enum tracked_kind {
     TRACKED_READ,
     TRACKED_WRITE,
     TRACKED_MATCH,
+};
+
+/* Bytes that were added to a total when their operation was posted: see posts.h. */
+struct posted_bytes {
+    struct journal_value *total; /* NULL if there are none. */
+    uint64_t bytes;
+};
+
+struct post {
+    struct posted_bytes out, in;
 };
 
 struct tracked {
@@ -35,6 +45,7 @@ struct tracked {
     uint64_t posted_ticks, bytes_out, bytes_in;
     struct partners partners;      /* If has_group. */
     struct traced_request *traced; /* NULL whenever the entry is spare. */
+    struct post post;
 };
 
 struct tracked_table {
@@ -74,6 +85,7 @@ bool tracked_grow(void);
 HOT_INLINE struct tracked *tracked_add(uint64_t key, enum tracked_kind kind) {
     if (UNLIKELY(!tracked_table.spares) && !tracked_grow())
         return NULL;
+
     struct tracked *entry = tracked_table.spares, **bucket = tracked_bucket(key);
     tracked_table.spares = entry->next;
 
@@ -82,7 +94,9 @@ HOT_INLINE struct tracked *tracked_add(uint64_t key, enum tracked_kind kind) {
     entry->kind = (uint8_t)kind;
     entry->claimed = entry->persistent = entry->wildcard = entry->has_group = false;
     entry->active = true;
-    return *bucket = entry;
+
+    *bucket = entry;
+    return entry;
 }
 
 HOT_INLINE struct tracked *tracked_find(uint64_t key) {
@@ -97,6 +111,7 @@ HOT_INLINE void tracked_remove(struct tracked *entry) {
     while (UNLIKELY(*link != entry))
         link = &(*link)->next;
     *link = entry->next;
+
     entry->next = tracked_table.spares;
     tracked_table.spares = entry;
 }

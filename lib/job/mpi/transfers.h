@@ -17,8 +17,9 @@ static inline void one_sided(struct call *call, int target, MPI_Count count_out,
 static inline void file_io_complete(struct call *call, enum tracked_kind kind, uint64_t asked,
                                     const MPI_Status *status) {
     uint64_t bytes = asked && status_bytes(status) < asked ? status_bytes(status) : asked;
-    call_report(call, RANKTAP_FILE_IO, RANKTAP_NO_PEER, kind == TRACKED_WRITE ? bytes : 0,
-                kind == TRACKED_READ ? bytes : 0, NULL);
+    uint64_t written = kind == TRACKED_WRITE ? bytes : 0;
+    uint64_t read = kind == TRACKED_READ ? bytes : 0;
+    call_report(call, RANKTAP_FILE_IO, RANKTAP_NO_PEER, written, read, NULL);
 }
 
 static inline void file_io(struct call *call, enum tracked_kind kind, MPI_Count count,
@@ -34,12 +35,12 @@ static inline void file_io_post(enum tracked_kind kind, MPI_Count count, MPI_Dat
 /* The end of a split collective, of which a file has at most one. */
 static inline void file_io_end(struct call *call, MPI_File file, const MPI_Status *status) {
     tracked_lock();
-    struct tracked *entry = tracked_find(OTHER_KEY(file)),
-                   begun = entry ? *entry : (struct tracked){0};
+    struct tracked *entry = tracked_find(OTHER_KEY(file));
+    struct tracked begun = entry ? *entry : (struct tracked){0};
     if (entry)
         tracked_remove(entry);
-
     tracked_unlock();
+
     if (entry)
         file_io_complete(call, begun.kind, begun.bytes_in, status);
 }

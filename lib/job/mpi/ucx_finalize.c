@@ -1,6 +1,7 @@
 #include "job/mpi/ucx_finalize.h"
 
 #include "base/hash.h"
+#include "base/text.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -20,7 +21,7 @@ static bool library_is_affected(void) {
     int length;
 
     PMPI(Get_library_version)(text, &length);
-    if (strncmp(text, label, strlen(label)) != 0 || !strstr(text, "ch4:ucx"))
+    if (!has_prefix(text, label) || !strstr(text, "ch4:ucx"))
         return false;
 
     const char *version = text + strlen(label);
@@ -34,12 +35,14 @@ void ucx_finalize_prepare(MPI_Comm own) {
 
     gethostname(host, sizeof host - 1);
     int name = (int)(hash_string(0, host) & INT_MAX);
-    int mine[] = {name, -name, getenv("UCX_TLS") != NULL}, most[COUNT_OF(mine)] = {0};
 
-    PMPI(Allreduce)(mine, most, COUNT_OF(mine), MPI_INT, MPI_MAX, own);
+    enum { HOST, NEGATED_HOST, CHOOSES_TRANSPORT, WORDS };
+    int mine[WORDS] = {name, -name, getenv("UCX_TLS") != NULL}, most[WORDS] = {0};
+    PMPI(Allreduce)(mine, most, WORDS, MPI_INT, MPI_MAX, own);
+    bool spans_hosts = most[HOST] != -most[NEGATED_HOST];
 
     /* Shared memory, which is the default within a host, needs no acknowledgement. */
-    can_hang = most[0] != -most[1] || most[2];
+    can_hang = spans_hosts || most[CHOOSES_TRANSPORT];
 }
 
 void ucx_finalize_wait(void) {

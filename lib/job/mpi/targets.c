@@ -1,0 +1,90 @@
+#include "job/mpi/targets.h"
+
+#include "job/mpi/call.h"
+#include "job/mpi/posts.h"
+#include "job/mpi/routes.h"
+#include "job/mpi/sites.h"
+#include "job/mpi/traced.h"
+
+/* generate.awk gives each function one of these, from its row in rules.txt. */
+enum wrapper_kind { TIMED, COUNTED, POSTING, TRIVIAL, BY_HAND, LIFECYCLE };
+
+#define KIND(name, kind) kind,
+static const unsigned char kinds[FUNCTION_COUNT] = {MPI_FUNCTIONS(KIND)};
+
+_Static_assert((int)FUNCTION_COUNT <= THREAD_FUNCTION_LIMIT,
+               "a thread has room for every function");
+
+/* Once on, these stay on: requests must be followed while a channel is stopped too. */
+static bool is_recorded[FUNCTION_COUNT];
+static any_function guarded_targets[FUNCTION_COUNT];
+
+void targets_record_calls(const struct filter *included) {
+    for (int i = 0; i < FUNCTION_COUNT; i++)
+        is_recorded[i] |= kinds[i] != TRIVIAL || filter_matches(included, function_names[i]);
+}
+
+static int lacks_function(void) {
+    message_print("the program called an MPI function that %s",
+                  *library_path() ? "its MPI lacks" : "no library defines: link it to MPI");
+    return MPI_ERR_OTHER;
+}
+
+/* Whether it counts bytes before the operation is known to succeed. */
+static bool counts_when_posted(enum mpi_function function) {
+    return kinds[function] == POSTING || function == FUNCTION_Start ||
+           function == FUNCTION_Startall;
+}
+
+static any_function wrapper_of(enum mpi_function function) {
+    if (kinds[function] == LIFECYCLE || traced_is_on)
+        return entry_wrappers[function];
+
+    if (!call_counts_traffic || !entry_counters[function])
+        return period_calls > 1 ? entry_untimed[function] : entry_timers[function];
+
+    if (period_calls > 1 || (posts_are_remembered && counts_when_posted(function)))
+        return entry_wrappers[function];
+    return entry_counters[function];
+}
+
+any_function targets_choose(enum library_state state, enum mpi_function function) {
+    if (!library_next[function])
+        return (any_function)lacks_function;
+
+    if (state != LIBRARY_READY || !(is_recorded[function] || kinds[function] == LIFECYCLE))
+        return library_next[function];
+    if (!site_depth)
+        return wrapper_of(function);
+
+    PUBLISH(site_targets[function], wrapper_of(function));
+    return entry_sites[function];
+}
+
+void targets_fill(enum library_state state) {
+    if (state == LIBRARY_ABSENT)
+        return;
+
+    for (int i = 0; i < FUNCTION_COUNT; i++) {
+        any_function target = targets_choose(state, i);
+        if (route_may_repeat(i)) {
+            PUBLISH(guarded_targets[i], target);
+            target = entry_askers[i];
+        }
+        PUBLISH(entry_targets[i], target);
+    }
+}
+
+any_function targets_guarded(enum mpi_function function) {
+    return ACQUIRE(guarded_targets[function]);
+}
+
+void targets_expect_failures(void) {
+    struct guard guard;
+    if (SHARED_LOAD(posts_are_remembered) || !runtime_enter_soon(&guard))
+        return;
+
+    SHARED_STORE(posts_are_remembered, true);
+    targets_fill(LIBRARY_READY);
+    runtime_leave(&guard);
+}
