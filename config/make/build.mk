@@ -92,7 +92,7 @@ $(COMMAND): $(call objects,bin/*.c) $(CORE)
 # Not linked to MPI. Never unloaded: it leaves a thread-exit hook and perhaps a signal handler.
 # ThreadSanitizer calls these before it is ready for instrumented code, at its start and a thread's.
 ifeq ($(SANITIZE),thread)
-$(call objects,$(addprefix lib/job/process/,interposing.c signal_stacks.c fatal_signals.c) \
+$(call objects,$(addprefix lib/job/process/,interposing.c signal_stacks.c fatal_signals.c handler_relay.c) \
     lib/job/session/thread_wrappers.c): SANITIZER_FLAGS :=
 endif
 

@@ -4,6 +4,7 @@
 #include <caliper/cali.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
@@ -242,6 +243,107 @@ static void own_stacks(void) {
     run_in_fiber(burn);
 }
 
+static void set_stack(char *memory, size_t bytes, int flags) {
+    handlers_stack = memory;
+    printf("%d\n", sigaltstack(&(stack_t){memory, flags, bytes}, NULL));
+}
+
+/* The memory is put to other use while it is still the thread's alternate stack. */
+static void *reuse_stack(void *unused) {
+    size_t bytes = 16 * PAGE, changed = 0;
+    set_stack(guarded(bytes), bytes, 0);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = on_own_stack, .sa_flags = SA_ONSTACK},
+              NULL);
+    raise(SIGUSR1);
+
+    memset(handlers_stack, 7, bytes);
+    burn();
+    for (size_t i = 0; i < bytes; i++)
+        changed += handlers_stack[i] != 7;
+    printf("%d %zu\n", (int)handled, changed);
+
+    munmap(handlers_stack, bytes);
+    burn();
+    return unused;
+}
+
+static void freed_stack(void) {
+    pthread_t thread;
+    reuse_stack(NULL);
+    pthread_create(&thread, NULL, reuse_stack, NULL);
+    pthread_join(thread, NULL);
+}
+
+static void describe_handler(int number, siginfo_t *info, void *context) {
+    char here;
+    stack_t stack;
+    sigset_t blocked;
+    sigaltstack(NULL, &stack);
+    sigprocmask(SIG_BLOCK, NULL, &blocked);
+    printf("%d %d %td %x %lx %d\n", number, info->si_code, (&here - handlers_stack) / PAGE / 16,
+           stack.ss_flags, *(unsigned long *)&blocked,
+           sigismember(&((ucontext_t *)context)->uc_sigmask, SIGUSR1));
+
+    if (number == SIGUSR1 && stack.ss_flags == SS_ONSTACK) {
+        printf("%d\n", sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL));
+        raise(SIGUSR2);
+        burn();
+    }
+}
+
+static void nested_handlers(void) {
+    struct sigaction action = {.sa_sigaction = describe_handler,
+                               .sa_flags = SA_ONSTACK | SA_SIGINFO};
+    sigaddset(&action.sa_mask, SIGHUP);
+    sigaction(SIGUSR1, &action, NULL);
+    sigaction(SIGUSR2, &action, NULL);
+
+    set_stack(guarded(16 * PAGE), 16 * PAGE, 0);
+    raise(SIGUSR1);
+    set_stack(handlers_stack, 16 * PAGE, INT_MIN); /* SS_AUTODISARM */
+    raise(SIGUSR1);
+    print_all();
+}
+
+/* A handler must leave the vector registers of what it interrupts as they were. */
+static void interrupted_sums(void) {
+    double sum = 0;
+    long steps = 0;
+    set_stack(guarded(16 * PAGE), 16 * PAGE, 0);
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = count, .sa_flags = SA_ONSTACK}, NULL);
+
+    ualarm(200, 200);
+    for (; handled < 200; steps++)
+        sum += 0.5;
+    burn();
+    ualarm(0, 0);
+    printf("%d\n", sum == 0.5 * (double)steps);
+}
+
+/* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+void __longjmp_chk(sigjmp_buf place, int value);
+static sigjmp_buf recovered;
+
+static void recover(int number) { __longjmp_chk(recovered, number); }
+
+__attribute__((noinline)) static void fault_and_recover(void) {
+    if (!sigsetjmp(recovered, 1))
+        *(volatile char *)(guarded(PAGE) - 1) = 0;
+    puts("recovered");
+}
+
+/* A fortified longjmp, from a stack that lies above the place that it jumps to. */
+static void jump_down(void) {
+    char memory[16 * PAGE];
+    set_stack(memory, sizeof memory, 0);
+    sigaction(SIGSEGV, &(struct sigaction){.sa_handler = recover, .sa_flags = SA_ONSTACK}, NULL);
+
+    fault_and_recover();
+    fault_and_recover();
+    burn();
+    set_stack(NULL, 0, SS_DISABLE);
+}
+
 static void use_much_stack(int number) {
     volatile char bytes[400 << 10];
     for (size_t i = sizeof bytes; i; i -= 512)
@@ -347,12 +449,27 @@ static void children(void) {
 static const struct {
     const char *name;
     void (*run)(void);
-} cases[] = {
-    CASE(query),           CASE(all_fatal),         CASE(all_blocked),   CASE(own_urgent),
-    CASE(set_user),        CASE(chained),           CASE(restored),      CASE(fibers),
-    CASE(own_stacks),      CASE(only_over_default), CASE(children),      CASE(fiber_terminated),
-    CASE(system_calls),    CASE(large_handler),     CASE(handler_jumps), CASE(replaced_by_exec),
-    CASE(large_terminated)};
+} cases[] = {CASE(query),
+             CASE(all_fatal),
+             CASE(all_blocked),
+             CASE(own_urgent),
+             CASE(set_user),
+             CASE(chained),
+             CASE(restored),
+             CASE(fibers),
+             CASE(own_stacks),
+             CASE(only_over_default),
+             CASE(children),
+             CASE(fiber_terminated),
+             CASE(system_calls),
+             CASE(large_handler),
+             CASE(handler_jumps),
+             CASE(replaced_by_exec),
+             CASE(large_terminated),
+             CASE(freed_stack),
+             CASE(nested_handlers),
+             CASE(interrupted_sums),
+             CASE(jump_down)};
 
 int main(int argc, char **argv) {
     CALI_MARK_BEGIN("main");

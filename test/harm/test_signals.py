@@ -52,6 +52,14 @@ def test_nothing_shows_and_sampling_goes_on(work, build, case, config):
     assert seconds_in(run, "burn") > 0.1 and run["warnings"] == []
 
 
+@pytest.mark.parametrize(
+    "case", ["freed_stack", "nested_handlers", "interrupted_sums", "jump_down"]
+)
+def test_the_programs_alternate_stack_gets_its_handlers_and_no_sample(work, build, case):
+    run = run_alike(work, [build("test/harm/signals.c", SHARED), case], CPU)
+    assert seconds_in(run, "burn") > 0.1 and run["warnings"] == []
+
+
 @pytest.mark.parametrize("case", ["query", "all_fatal", "own_stacks", "system_calls"])
 def test_the_static_library_hides_as_much(work, build, case):
     run = run_alike(work, [build("test/harm/signals.c", STATIC), case], WALL)

@@ -1,7 +1,7 @@
 #include "job/process/fatal_signals.h"
 
+#include "job/process/handler_relay.h"
 #include "job/process/interposing.h"
-#include "job/process/sample_signal.h"
 #include "os/stack_call.h"
 #include "os/tasks.h"
 
@@ -18,7 +18,7 @@ int __sigaction(int number, const struct sigaction *action, struct sigaction *ol
 DEFINE_NEXT(sigaction, __sigaction)
 DEFINE_NEXT(signal, ssignal)
 
-static void (*last_words)(int number);
+static void (*before_death)(int number);
 static pid_t owner; /* A child of vfork shares these variables, but not the handlers. */
 static struct sigaction shown[NSIG]; /* The default actions, with the flags last given them. */
 static bool dying, in_force;
@@ -44,10 +44,10 @@ static bool goes_to(int number, sighandler_t handler) {
     return next_sigaction()(number, NULL, &action) == 0 && action.sa_handler == handler;
 }
 
-static void say_last_words(void *number) {
-    void (*say)(int) = ACQUIRE(last_words);
-    if (say)
-        say(*(int *)number);
+static void run_before_death(void *number) {
+    void (*function)(int) = ACQUIRE(before_death);
+    if (function)
+        function(*(int *)number);
 }
 
 /* Not pause(), which is a cancellation point. */
@@ -58,12 +58,12 @@ static void wait_for_death(void) {
 
 /* While we are away from the alternate stack, the kernel would put a sample's frame over ours. libc
  * does not block that signal, so the kernel is asked directly. */
-static void say_last_words_on_own_stack(int number) {
+static void run_on_own_stack(int number) {
     static alignas(16) char stack[128 << 10];
     uint64_t all = UINT64_MAX, before;
 
     syscall(SYS_rt_sigprocmask, SIG_SETMASK, &all, &before, sizeof all);
-    stack_call(say_last_words, &number, stack + sizeof stack);
+    stack_call(run_before_death, &number, stack + sizeof stack);
     syscall(SYS_rt_sigprocmask, SIG_SETMASK, &before, NULL, sizeof before);
 }
 
@@ -78,7 +78,7 @@ static void take_signal(int number, siginfo_t *info, void *context) {
     if (getpid() == SHARED_LOAD(owner)) {
         if (__atomic_exchange_n(&dying, true, __ATOMIC_ACQ_REL))
             wait_for_death();
-        say_last_words_on_own_stack(number);
+        run_on_own_stack(number);
     }
 
     /* It arrives as we return, so a core file shows the program's own place and fault. */
@@ -93,11 +93,11 @@ void fatal_signals_wait_if_dying(void) {
 }
 
 /* Puts our handler in the place of the default action. */
-static void stand_in(int number) {
+static void replace_default(int number) {
     struct sigaction ours = {.sa_sigaction = take_signal,
                              .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART};
     struct sigaction replaced;
-    if (!ACQUIRE(last_words) || !ends_process_by_default(number) ||
+    if (!ACQUIRE(before_death) || !ends_process_by_default(number) ||
         getpid() != SHARED_LOAD(owner) || !goes_to(number, SIG_DFL))
         return;
 
@@ -111,7 +111,7 @@ static void stand_in(int number) {
         next_sigaction()(number, &replaced, NULL);
 }
 
-static void stand_down(int number) {
+static void restore_default(int number) {
     static const uint64_t untouched[4]; /* As the kernel's own struct. */
     struct sigaction replaced;
     if (!goes_to(number, on_signal) || next_sigaction()(number, &shown[number], &replaced) != 0)
@@ -123,31 +123,29 @@ static void stand_down(int number) {
         syscall(SYS_rt_sigaction, number, untouched, NULL, sizeof *untouched);
 }
 
-void fatal_signals_catch(void (*words)(int number)) {
+void fatal_signals_catch(void (*function)(int number)) {
     /* The default action of a container's first process is to ignore the signal. */
-    bool wanted = words && in_force && getpid() != 1;
-    if (wanted == (last_words != NULL))
+    bool wanted = function && in_force && getpid() != 1;
+    if (wanted == (before_death != NULL))
         return;
 
     SHARED_STORE(owner, getpid());
-    PUBLISH(last_words, wanted ? words : NULL);
+    PUBLISH(before_death, wanted ? function : NULL);
     for (int number = 1; number < NSIG; number++) {
         if (wanted)
-            stand_in(number);
+            replace_default(number);
         else
-            stand_down(number);
+            restore_default(number);
     }
 }
 
 static int change_action(int number, const struct sigaction *action, struct sigaction *old) {
+    sighandler_t old_target = relay_target(number);
     struct sigaction given;
     if (action) {
         given = *action;
-        /* The program sized its signal stack for its own handlers, not for a sample on top. One
-         * that blocks nothing may leave by longjmp, and would leave our signal blocked. */
-        if (given.sa_flags & SA_ONSTACK && !(given.sa_flags & SA_NODEFER) &&
-            sample_signal_is_taken())
-            sample_signal_set_in(&given.sa_mask, true);
+        if (given.sa_handler != on_signal)
+            relay_insert(number, &given);
     }
 
     int result = next_sigaction()(number, action ? &given : NULL, old);
@@ -156,10 +154,10 @@ static int change_action(int number, const struct sigaction *action, struct siga
 
     if (old && old->sa_handler == on_signal)
         *old = shown[number];
-    if (old && old->sa_flags & SA_ONSTACK)
-        sample_signal_set_in(&old->sa_mask, false);
+    else if (old)
+        old->sa_handler = relay_hide(old->sa_handler, old_target);
     if (action)
-        stand_in(number);
+        replace_default(number);
     return 0;
 }
 
@@ -172,8 +170,8 @@ INTERPOSED int sigaction(int number, const struct sigaction *action, struct siga
 
 INTERPOSED sighandler_t signal(int number, sighandler_t handler) {
     sighandler_t old = next_signal()(number, handler);
-    stand_in(number);
-    return old == on_signal ? SIG_DFL : old;
+    replace_default(number);
+    return old == on_signal ? SIG_DFL : relay_hide(old, relay_target(number));
 }
 
 INTERPOSED sighandler_t bsd_signal(int number, sighandler_t handler);
@@ -201,9 +199,11 @@ INTERPOSED sighandler_t sigset(int number, sighandler_t handler) {
     sigset_t only, blocked;
 
     sigemptyset(&only);
-    if (sigaddset(&only, number) != 0 || change_action(number, holds ? NULL : &action, &old) != 0 ||
-        sigprocmask(holds ? SIG_BLOCK : SIG_UNBLOCK, &only, &blocked) != 0)
+    if (sigaddset(&only, number) != 0 || change_action(number, holds ? NULL : &action, &old) != 0)
         return SIG_ERR;
+    if (sigprocmask(holds ? SIG_BLOCK : SIG_UNBLOCK, &only, &blocked) != 0)
+        return SIG_ERR;
+
     return sigismember(&blocked, number) ? SIG_HOLD : old.sa_handler;
 }
 

@@ -7,10 +7,10 @@
 
 #include <stdbool.h>
 
-/* `last_words` must be safe in a signal handler; NULL stops the catching. Nothing is caught unless
- * the wrappers are in force. One thread at a time may call this. */
-void fatal_signals_catch(void (*last_words)(int number));
-/* Never returns while another thread is in `last_words`: without us the process would be dead. */
+/* `before_death` must be safe in a signal handler; NULL stops the catching. Nothing is caught
+ * unless the wrappers are in force. One thread at a time may call this. */
+void fatal_signals_catch(void (*before_death)(int number));
+/* Never returns while another thread is in `before_death`: without us the process would be dead. */
 void fatal_signals_wait_if_dying(void);
 /* Whether the program's calls of libc come to the library first. Not so if it was loaded with
  * dlopen, or only as what another library needs. */

@@ -13,7 +13,3 @@ enum { SAMPLE_SIGNAL = 33 };
 /* `take` gets the signals from timers, with all others blocked. Call this after the process has
  * started a thread: only then has glibc installed its handler. */
 bool sample_signal_take(void (*take)(siginfo_t *info, ucontext_t *context));
-bool sample_signal_is_taken(void);
-
-/* As sigaddset and sigdelset, which refuse it. */
-void sample_signal_set_in(sigset_t *set, bool member);

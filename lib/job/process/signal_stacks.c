@@ -1,11 +1,11 @@
 #include "job/process/signal_stacks.h"
 
 #include "job/process/interposing.h"
+#include "os/signal_frame.h"
 #include "os/tasks.h"
 
 #include <errno.h>
 #include <pthread.h>
-#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -17,10 +17,7 @@ enum {
     MOST_BYTES = 1 << 20,
     LEAST_BYTES = 64 << 10,
     GUARD_BYTES = 64 << 10, /* A multiple of every page size. */
-    HANDLER_BYTES = 1024,   /* What our handlers use before they move to stacks of their own. */
     KEYS_WITHOUT_MALLOC = 32,
-    KERNEL_FRAME_SIZE = 51, /* AT_MINSIGSTKSZ, which older headers lack. */
-    LEAST_FRAME_BYTES = 2048,
 };
 
 static bool wanted;
@@ -29,8 +26,8 @@ static THREAD_LOCAL struct {
     void *memory;
     size_t bytes;
     bool ended;
-    stack_t too_small; /* The program's stack, while ours serves in its place. */
 } own;
+static THREAD_LOCAL stack_t programs = {.ss_flags = SS_DISABLE};
 
 static int set_stack(const stack_t *stack, stack_t *old) {
     return (int)syscall(SYS_sigaltstack, stack, old);
@@ -38,8 +35,16 @@ static int set_stack(const stack_t *stack, stack_t *old) {
 
 static stack_t own_stack(void) { return (stack_t){.ss_sp = own.memory, .ss_size = own.bytes}; }
 
-static bool is_own(const stack_t *stack) {
+bool signal_stacks_is_own(const stack_t *stack) {
     return own.memory && stack->ss_sp == own.memory && !(stack->ss_flags & SS_DISABLE);
+}
+
+stack_t *signal_stacks_programs(void) { return &programs; }
+
+/* Not a stack that was set past our wrapper: its handlers may have been installed past the relay.
+ */
+static bool may_replace(const stack_t *installed) {
+    return !installed->ss_size || installed->ss_sp == programs.ss_sp;
 }
 
 size_t signal_stacks_size_for(const pthread_attr_t *attributes) {
@@ -68,7 +73,8 @@ static void thread_ended(void *memory) {
     stack_t current;
     own.ended = true;
     if (set_stack(NULL, &current) != 0 ||
-        (is_own(&current) && set_stack(&(stack_t){.ss_flags = SS_DISABLE}, NULL) != 0))
+        (signal_stacks_is_own(&current) &&
+         set_stack(&(stack_t){.ss_flags = SS_DISABLE}, NULL) != 0))
         return;
 
     own.memory = NULL;
@@ -81,7 +87,7 @@ void signal_stacks_take(void *memory, size_t bytes) {
     own.memory = memory;
     pthread_setspecific(exit_key, memory);
 
-    if (set_stack(NULL, &current) == 0 && current.ss_flags & SS_DISABLE)
+    if (set_stack(NULL, &current) == 0 && may_replace(&current))
         set_stack(&ours, NULL);
 }
 
@@ -105,7 +111,7 @@ void signal_stacks_want(void) {
 bool signal_stacks_are_wanted(void) { return ACQUIRE(wanted); }
 
 void signal_stacks_provide(ucontext_t *context) {
-    if (!ACQUIRE(wanted) || own.ended || context->uc_stack.ss_size)
+    if (!ACQUIRE(wanted) || own.ended || !may_replace(&context->uc_stack))
         return;
 
     if (!own.memory) {
@@ -121,30 +127,64 @@ void signal_stacks_provide(ucontext_t *context) {
         context->uc_stack = own_stack();
 }
 
-/* The kernel accepts stacks that cannot hold this processor's registers. */
-static bool can_take_a_signal(const stack_t *stack) {
-    size_t frame_bytes = getauxval(KERNEL_FRAME_SIZE);
-    return stack->ss_size >= (frame_bytes ? frame_bytes : 2 * LEAST_FRAME_BYTES) + HANDLER_BYTES;
+/* Has the kernel check and answer the call with the program's stack in place, and then puts `ours`
+ * back. No signal may come meanwhile. */
+static int call_on_programs_stack(const stack_t *stack, stack_t *old, const stack_t *ours) {
+    set_stack(&programs, NULL);
+    int result = set_stack(stack, old), saved_errno = errno;
+
+    set_stack(ours, &programs);
+    errno = saved_errno;
+    return result;
+}
+
+/* The kernel refuses to change the stack that a handler runs on, so that call cannot be passed on.
+ */
+static int call_from_handler(const stack_t *stack, stack_t *old, bool is_on_programs) {
+    if (stack && is_on_programs) {
+        errno = EPERM;
+        return -1;
+    }
+
+    stack_t before = programs;
+    if (is_on_programs)
+        before.ss_flags |= SS_ONSTACK;
+    if (stack)
+        programs = stack->ss_flags & SS_DISABLE ? (stack_t){.ss_flags = SS_DISABLE} : *stack;
+    if (old)
+        *old = before;
+    return 0;
+}
+
+static int change_programs_stack(const stack_t *stack, stack_t *old) {
+    stack_t installed;
+    set_stack(NULL, &installed);
+
+    bool is_hidden = signal_stacks_is_own(&installed) || (own.ended && !installed.ss_size);
+    bool is_on_programs = stack_holds(&programs, (uintptr_t)__builtin_dwarf_cfa());
+    if (is_hidden && (is_on_programs || installed.ss_flags & SS_ONSTACK))
+        return call_from_handler(stack, old, is_on_programs);
+    if (is_hidden)
+        return call_on_programs_stack(stack, old, &installed);
+
+    int result = set_stack(stack, old);
+    if (result != 0 || !stack)
+        return result;
+
+    set_stack(NULL, &programs);
+    installed = own_stack();
+    if (own.memory)
+        set_stack(&installed, NULL);
+    else if (ACQUIRE(wanted))
+        signal_stacks_want();
+    return 0;
 }
 
 INTERPOSED int sigaltstack(const stack_t *stack, stack_t *old) {
-    static const stack_t none = {.ss_flags = SS_DISABLE};
-    stack_t given = stack ? *stack : none;
-    if (set_stack(stack, old) != 0)
-        return -1;
+    uint64_t all_signals = UINT64_MAX, mask;
 
-    if (old && is_own(old))
-        *old = own.too_small.ss_size ? own.too_small : none;
-    if (!stack || !own.memory)
-        return 0;
-
-    int saved_errno = errno;
-    bool disables = given.ss_flags & SS_DISABLE;
-    own.too_small = disables || can_take_a_signal(&given) ? none : given;
-    if (disables || own.too_small.ss_size) {
-        stack_t ours = own_stack();
-        set_stack(&ours, NULL);
-    }
-    errno = saved_errno;
-    return 0;
+    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &all_signals, &mask, sizeof mask);
+    int result = change_programs_stack(stack, old);
+    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
+    return result;
 }

@@ -1,6 +1,9 @@
-/* An alternate signal stack for each thread, so that our signals take none of the program's stack.
- * It serves wherever the program has set none of its own. The library wraps sigaltstack, so the
- * program never sees it. */
+/* An alternate signal stack for each thread, so that our signals touch none of the program's
+ * memory.
+ *
+ * The library wraps sigaltstack, so the program never sees ours. One that it sets is only
+ * remembered, for its own handlers (handler_relay.h): it may free that stack without disabling it.
+ */
 #pragma once
 
 #include <pthread.h>
@@ -24,3 +27,9 @@ void signal_stacks_take(void *memory, size_t bytes);
 /* From a handler, for a thread whose start we did not see: it has a stack once the handler has
  * returned to `context`. */
 void signal_stacks_provide(ucontext_t *context);
+
+#define STACK_DISARMS (1U << 31) /* SS_AUTODISARM, which libc's headers lack. */
+
+/* The stack that the program has set on this thread; its size is 0 if there is none. */
+stack_t *signal_stacks_programs(void);
+bool signal_stacks_is_own(const stack_t *stack);
