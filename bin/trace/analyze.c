@@ -1,7 +1,6 @@
 /* The program behind `ranktap analyze`. */
 #include "../arguments.h"
 #include "../commands.h"
-#include "tools/analyze/analysis.h"
 #include "tools/analyze/load.h"
 #include "tools/analyze/passes.h"
 
@@ -18,19 +17,29 @@ static const char usage[] =
 
 enum { AS_TEXT, AS_JSON, FORMATS };
 
-static int analyze(const char *path, int format, const struct render_options *options) {
-    struct trace trace;
-    struct analysis analysis = {0};
-    struct error error;
-    bool done = trace_load(&trace, path, (struct trace_options){.progress = true}, &error) &&
-                ((analysis_build(&analysis, &trace, true) &&
-                  (format == AS_JSON ? analysis_write_json(stdout, &analysis, path)
-                                     : analysis_write_text(stdout, &analysis, path, options))) ||
-                 error_set(&error, "%s: out of memory", path));
-    if (!done)
-        message_print("%s", error.text);
+/* False when memory runs out. */
+static bool write_analysis(const struct trace *trace, const char *path, int format,
+                           const struct render_options *options) {
+    struct analysis analysis;
+    bool done = analysis_build(&analysis, trace, true);
+    if (done && format == AS_JSON)
+        done = analysis_write_json(stdout, &analysis, path);
+    else if (done)
+        done = analysis_write_text(stdout, &analysis, path, options);
 
     analysis_free(&analysis);
+    return done;
+}
+
+static int analyze(const char *path, int format, const struct render_options *options) {
+    struct trace trace;
+    struct error error;
+    bool done = trace_load(&trace, path, (struct trace_options){.progress = true}, &error);
+    if (done && !write_analysis(&trace, path, format, options))
+        done = error_set(&error, "%s: out of memory", path);
+
+    if (!done)
+        message_print("%s", error.text);
     trace_free(&trace);
     return done ? EXIT_DONE : EXIT_BAD_DATA;
 }
@@ -45,8 +54,10 @@ static int run(int argc, char **argv) {
     int format = AS_TEXT;
 
     for (int letter; (letter = getopt_long(argc, argv, ":h", known, NULL)) != -1;) {
-        if (letter == 'h')
-            return fputs(usage, stdout), EXIT_DONE;
+        if (letter == 'h') {
+            fputs(usage, stdout);
+            return EXIT_DONE;
+        }
 
         if (letter == 'a')
             options.all = true;

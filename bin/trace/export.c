@@ -71,30 +71,42 @@ static bool select_part(struct selection *selection, bool *wanted, const struct 
                         const struct request *request, struct error *error) {
     *selection = (struct selection){.to_ns = trace->length_ns, .ranks = wanted, .progress = true};
     memset(wanted, !request->ranks, trace->ranks.count);
-    return (!request->ranks || read_ranks(request->ranks, wanted, trace->ranks.count, error)) &&
-           (!request->window ||
-            window_read(trace, request->window, &selection->from_ns, &selection->to_ns, error) ||
-            error_set(error, "--window: %s", error->text));
+    if (request->ranks && !read_ranks(request->ranks, wanted, trace->ranks.count, error))
+        return false;
+
+    if (request->window &&
+        !window_read(trace, request->window, &selection->from_ns, &selection->to_ns, error))
+        return error_set(error, "--window: %s", error->text);
+    return true;
+}
+
+/* Sets the error if it returns EXIT_BAD_DATA. */
+static int write_part(const struct trace *trace, const struct request *request,
+                      struct error *error) {
+    bool *wanted = malloc(trace->ranks.count);
+    struct selection selection;
+    int status = EXIT_BAD_DATA;
+
+    if (!wanted)
+        error_format(error, "out of memory");
+    else if (!select_part(&selection, wanted, trace, request, error))
+        status = command_misused("export", "%s", error->text);
+    else if (exporters[request->format](trace, &selection, request->output, error))
+        status = EXIT_DONE;
+
+    free(wanted);
+    return status;
 }
 
 static int convert(const char *path, const struct request *request) {
     struct trace trace;
-    struct selection selection;
     struct error error;
-    bool *wanted = NULL;
     int status = EXIT_BAD_DATA;
-    if (trace_load(&trace, path, (struct trace_options){.details = true, .progress = true},
-                   &error) &&
-        ((wanted = malloc(trace.ranks.count)) || error_set(&error, "out of memory"))) {
-        if (!select_part(&selection, wanted, &trace, request, &error))
-            status = command_misused("export", "%s", error.text);
-        else if (exporters[request->format](&trace, &selection, request->output, &error))
-            status = EXIT_DONE;
-    }
+    if (trace_load(&trace, path, (struct trace_options){.details = true, .progress = true}, &error))
+        status = write_part(&trace, request, &error);
 
     if (status == EXIT_BAD_DATA)
         message_print("%s", error.text);
-    free(wanted);
     trace_free(&trace);
     return status;
 }
@@ -118,8 +130,10 @@ static int run(int argc, char **argv) {
     struct error error;
 
     for (int letter; (letter = getopt_long(argc, argv, ":ho:", known, NULL)) != -1;) {
-        if (letter == 'h')
-            return fputs(usage, stdout), EXIT_DONE;
+        if (letter == 'h') {
+            fputs(usage, stdout);
+            return EXIT_DONE;
+        }
 
         if (letter == 'o')
             request.output = optarg;

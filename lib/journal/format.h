@@ -11,6 +11,7 @@
 #include <stdint.h>
 
 #define JOURNAL_MAGIC "ranktapJ"
+#define JOURNAL_PREFIX "ranktap-"
 #define JOURNAL_SUFFIX ".journal"
 #define JOURNAL_DEFAULT_FOLDER "/dev/shm"
 

@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "journal/journal_files.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -5,8 +5,6 @@
 
 #include <sys/stat.h>
 
-#define JOURNAL_PREFIX "ranktap-"
-
 /* RANKTAP_JOURNAL_DIR, else /dev/shm. */
 const char *journal_default_folder(void);
 

@@ -8,7 +8,7 @@
 
 enum { PATH_WIDTH = 60, RANK_RANGES = 4 };
 
-static const double CROWDED_SHARE = 0.2; /* Of the run, in the queue for a CPU. */
+static const double QUEUED_SHARE = 0.2; /* Of the run, in the queue for a CPU. */
 
 static const struct finding_kind late_sender_finding = {"late_sender", "Late senders"};
 static const struct finding_kind late_receiver_finding = {"late_receiver", "Late receivers"};
@@ -130,7 +130,7 @@ static void find_time_in_mpi(struct analysis *analysis, bool *failed) {
     profile_number ns =
         (profile_number)analysis->run_ns - analysis->ideal_ns - analysis->skew.worst_ns;
     double queued = share_queued(analysis);
-    struct finding *finding = queued >= CROWDED_SHARE
+    struct finding *finding = queued >= QUEUED_SHARE
                                   ? add_finding(analysis, &placement_finding, PROFILE_ROOT,
                                                 fminl(ns, 2.0L * queued * analysis->run_ns), failed)
                                   : NULL;

@@ -10,7 +10,8 @@
 
 enum { SHOWN_ROWS = 6, RANK_RANGES = 3 };
 
-/* Notes the rest as left out, from the first row that is too late or under 1% of `whole_ns`. */
+/* False from the first row beyond SHOWN_ROWS or under 1% of `whole_ns`; the rest are noted as cut.
+ */
 static bool shows_row(struct page *page, uint32_t row, uint32_t rows, uint64_t ns,
                       uint64_t whole_ns, const char *noun) {
     if (page->options->all || (row < SHOWN_ROWS && ns >= whole_ns / 100))
@@ -67,15 +68,18 @@ static void add_efficiency(struct figures *figures, const struct analysis *analy
 static void add_overview(struct page *page, const struct analysis *analysis) {
     const struct trace *trace = analysis->trace;
     struct figures figures = {0};
-    struct text *text = page_figure(&figures, "Run time");
 
+    struct text *text = page_figure(&figures, "Run time");
     units_add_time(text, analysis->run_ns);
     text_add(text, "; on an ideal network ");
     units_add_time(text, analysis->ideal_ns);
+
     text = page_figure(&figures, "Waiting");
     units_add_time(text, (profile_number)analysis->held_ns / trace->ranks.count);
     text_add(text, " a rank");
+
     add_efficiency(&figures, analysis);
+
     text = page_figure(&figures, "Matched");
     units_add_counted(text, trace->messages, "message");
     text_add(text, " of ");
@@ -85,6 +89,7 @@ static void add_overview(struct page *page, const struct analysis *analysis) {
     text_add(text, "; ");
     units_add_count(text, analysis->unmatched);
     text_add(text, " unmatched");
+
     text = page_figure(&figures, "Clocks");
     text_add(text,
              isnan(analysis->clock_error_ns) ? "the trace states no error bound" : "agree within ");

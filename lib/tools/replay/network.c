@@ -201,8 +201,9 @@ static bool read_item(void *context, const struct syntax_item *item, struct erro
         return read_setting(reading->network, item, error);
 
     reading->begun = true;
-    if (!reading->in_file && item->value &&
-        !item->nested) { /* A setting, with no kind before it. */
+
+    /* A setting, with no kind before it. */
+    if (!reading->in_file && item->value && !item->nested) {
         *reading->network = network_default(NETWORK_FLAT);
         return read_setting(reading->network, item, error);
     }

@@ -5,8 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* What a worker thread does is put among the main thread's instructions, at the time it happened.
- */
+/* A worker thread's action goes among the main thread's instructions, at the time it happened. */
 struct worker_action {
     uint64_t ns;
     uint32_t action;

@@ -25,9 +25,9 @@ static void add_heading(struct page *page, const struct prediction *prediction) 
     text_add(&line, " measured, on ");
     network_describe(&line, &prediction->scenario.network);
     page_add_paragraph(page, &line);
+
     units_add_counted(&line, mapping_ranks(&prediction->workload.mapping), "rank");
     text_add(&line, " on ");
-
     if (outcome->nodes_used < outcome->nodes) {
         units_add_count(&line, outcome->nodes_used);
         text_add(&line, " of ");
@@ -38,8 +38,8 @@ static void add_heading(struct page *page, const struct prediction *prediction) 
         text_printf(&line, " (%s)", outcome->shape);
     if (prediction->changes.length)
         text_printf(&line, ", with %s", text_string(&prediction->changes));
-
     page_add_paragraph(page, &line);
+
     for (uint32_t i = 0; i < prediction->notes.count; i++) {
         text_add(&line, text_string(&prediction->notes.items[i]));
         page_add_paragraph(page, &line);
@@ -80,10 +80,12 @@ static void add_jobs(struct page *page, const struct prediction *prediction,
         units_add_count(table_cell(&table), job->trace.ranks.count);
         add_times(&table, scale, job_measured_seconds(job),
                   prediction->outcomes[RUN_AS_ASKED]->jobs[i].seconds);
+
         cell = table_cell(&table);
         units_add_percent(cell, comparison->measured_mpi / comparison->rows.items[0].measured);
         text_add(cell, comparison->rows.items[0].measured > 0 ? " -> " : "");
         units_add_percent(cell, comparison->predicted_mpi / comparison->rows.items[0].predicted);
+
         units_add_count(table_cell(&table), job->messages);
         units_add_count(table_cell(&table), job->collectives);
     }
