@@ -4,7 +4,6 @@
 #include "cali/cali.h"
 #include "profile/stacks.h"
 #include "summary/functions.h"
-#include "summary/waiting.h"
 
 #include <math.h>
 #include <stdlib.h>

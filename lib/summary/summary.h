@@ -4,6 +4,9 @@
 #include "summary/traffic.h"
 #include "table/spread.h"
 
+/* Of the metrics that waiting.h makes its estimate from. */
+#define WAITING_METRIC_PREFIX "wait."
+
 /* The POP metrics; share/doc/report.md gives their formulas. */
 struct efficiency {
     bool known;

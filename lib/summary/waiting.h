@@ -3,8 +3,6 @@
 
 #include "summary/summary.h"
 
-#define WAITING_METRIC_PREFIX "wait."
-
 /* Of the run, in ns averaged over the ranks in view. */
 struct waiting {
     bool known;

@@ -31,8 +31,8 @@ enum cell_type {
 struct sheet_column {
     const char *key;     /* In JSON and CSV, which leave out a column without one. */
     const char *heading; /* In text and on the page, likewise. */
-    enum cell_type type;
     const char *unit;
+    enum cell_type type;
     unsigned drop_order;  /* A narrow terminal drops the highest first, and never 0. */
     unsigned left_out_of; /* A set of sheet_format. */
     bool foreign_key;     /* The key comes from a user or a profile, so it must be quoted. */

@@ -49,7 +49,8 @@ static inline void add_call(struct profile *profile, uint32_t node, const struct
     }
     if (step->sends) {
         add_to(profile, node, "p2p.sent.count", rank, calls);
-        add_to(profile, node, "p2p.sent", rank, calls * traffic_smallest_size(step->size_class));
+        add_to(profile, node, "p2p.sent", rank,
+               calls * (double)traffic_smallest_size(step->size_class));
         add_to_class(profile, node, "p2p.sent.size", step, rank, calls);
     }
 }
