@@ -278,8 +278,8 @@ struct ranktap_host {
     void (*leave)(uint32_t type);
     /* For the program's threads, also in hooks with a scope. Adds a value to
      * the thread's innermost frame, and to one row of a table, which channels `show` with
-     * RANKTAP_IN_TABLE. `key` is any number that stands for this row alone: `name` is read only
-     * when the key is new. `table` must stay valid. No lock, and no allocation after the first
+     * RANKTAP_IN_TABLE. `key` is any number that stands for this row alone, and must always come
+     * with the same `name`. `table` must stay valid. No lock, and no allocation after the first
      * time. */
     void (*add_to_row)(const char *table, uint64_t key, const char *name, uint32_t metric,
                        uint64_t value);

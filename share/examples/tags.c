@@ -20,14 +20,14 @@ static const struct ranktap_option options[] = {
 static const struct ranktap_table_column columns[] = {
     {.metric = "tags.sent.count", .key = "messages", .heading = "Messages"},
     {.metric = "tags.sent", .key = "bytes", .heading = "Sent"},
-    {.metric = "tags.small", .key = "small", .heading = "Small messages"},
+    {.metric = "tags.small", .key = "small", .heading = "Under 256 B"},
     {0},
 };
 
 static const struct ranktap_table_finding findings[] = {
     {.kind = "small_under_one_tag",
      .title = "Many small messages under one tag",
-     .advice = "Pack those that go to one rank into a single message",
+     .advice = "If several go to one rank in a row, pack them into one message",
      .column = "small",
      .above = 10000},
     {0},

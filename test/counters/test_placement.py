@@ -6,10 +6,10 @@ import socket
 
 import pytest
 from harness import MPIEXEC, OPEN_MPI, PREFIX
+from printed_traces import needs_tracing
 
 CONFIG = "spot(output=run.cali,overwrite)"
 TWO_CORES = "package:1 core:2 pu:1"
-from printed_traces import needs_tracing
 
 pytestmark = pytest.mark.skipif(
     not (PREFIX / "lib/ranktap/placement.so").exists() or not {0, 1} <= os.sched_getaffinity(0),

@@ -1,9 +1,11 @@
-/* Opens a mode's frames in each of the places where a region may be. Run: library_user ROUNDS */
+/* Opens a mode's frames in each of the places where a region may be. Run: library_user ROUNDS
+ * [overflow] */
 #include "library_mode.h"
 
 #include <caliper/cali.h>
 #include <mpi.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 static void write_files(void) {
@@ -35,11 +37,28 @@ static void *work(void *rounds) {
     return NULL;
 }
 
+/* More regions and rows than a journal of 1 MiB has room for. */
+static void overflow(long rounds) {
+    for (long i = 0; i < rounds; i++) {
+        char name[32];
+        snprintf(name, sizeof name, "name %ld", i);
+        CALI_MARK_BEGIN(name);
+        library_call(LIBRARY_TYPED, "write", NULL);
+        CALI_MARK_END(name);
+        library_wrote((unsigned)i, name, 1);
+    }
+}
+
 int main(int argc, char **argv) {
     int provided;
     pthread_t worker;
     long rounds = strtol(argv[1], NULL, 10);
     MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
+
+    if (argc > 2) {
+        overflow(rounds);
+        return MPI_Finalize();
+    }
 
     CALI_MARK_BEGIN("steps");
     for (long i = 0; i < rounds; i++) {

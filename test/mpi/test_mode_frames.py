@@ -18,9 +18,9 @@ def launch(work):
     source = SOURCE / "test/mpi/library_user.c"
     work.run([MPICC, "-pthread", *INCLUDE, source, work / "library.so", "-o", "user", *LINK])
 
-    def launch_with(config):
-        result = work.mpirun(2, "./user", ROUNDS, config=config, env=env, timeout=30)
-        assert result.messages == []
+    def launch_with(config, arguments=(ROUNDS,), warnings=0):
+        result = work.mpirun(2, "./user", *arguments, config=config, env=env, timeout=30)
+        assert len(result.messages) == warnings
 
     return launch_with
 
@@ -50,3 +50,14 @@ def test_a_trace_has_every_frame(work, launch):
     assert regions(work.report("trace/profile.cali"))[NESTED_WRITE]["calls"] == 2 * ROUNDS
     entered = [event.path[-1] for event in Trace(work / "trace").of("ENTER")]
     assert [entered.count(name) for name in ("write", "named", "on_worker")] == [20, 10, 10]
+
+
+def test_calls_and_values_stay_exact_past_the_journals_budget(work, launch):
+    launch("spot(output=run.cali,library,journal.limit=1)", (5000, "overflow"), warnings=2)
+    run = work.report()
+    calls = {path: region["calls"] for path, region in regions(run).items() if path[-1] == "write"}
+    assert sum(calls.values()) == 2 * 5000 and calls["(overflow)", "write"] > 0
+    written = {
+        row["name"]: row["library.written_sum"] for row in run["tables"]["library.files"]["rows"]
+    }
+    assert sum(written.values()) == 2 * 5000 and written["(overflow)"] > 0

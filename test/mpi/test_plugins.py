@@ -62,7 +62,7 @@ def test_the_manuals_mode_gives_its_table_and_its_finding(work, build):
     assert [int(row["bytes"]) for row in csv.DictReader(lines)] == [80008, 3000]
     for form in ("text", "html"):
         page = work.ranktap("report", f"--format={form}", "run.cali").stdout
-        assert "Small messages" in page and "Many small messages under one tag" in page
+        assert "Under 256 B" in page and "Many small messages under one tag" in page
 
 
 def test_every_hook_runs_whatever_the_file_is_called(work, build):

@@ -6,7 +6,7 @@ import shutil
 
 import hatchet
 import pytest
-from harness import INCLUDE, MPICC, PREFIX, SANITIZE, SOURCE
+from harness import INCLUDE, MPICC, MPIEXEC, PREFIX, SANITIZE, SOURCE
 from marks import line_of
 
 SAMPLING = "spot(output=run.cali,sampling)"
@@ -263,3 +263,13 @@ def test_a_plug_in_gets_the_samples(work, program):
         run["sampling"]["time"]["avg"], abs=0.02
     )
     assert run["metadata"]["outermost"].startswith("_start\t")
+
+
+def test_a_rank_that_takes_the_leaders_config_takes_its_rate(work, program):
+    ranks = [
+        ["-n", 1, "env", f"CALI_CONFIG={SAMPLING},sample.frequency={rate}", program("shares.c")]
+        for rate in (100, 1000)
+    ]
+    job = work.run([MPIEXEC, *ranks[0], "plain", 0.05, ":", *ranks[1], "plain", 0.05], timeout=30)
+    (message,) = job.messages
+    assert "the config differed" in message

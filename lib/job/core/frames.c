@@ -153,17 +153,26 @@ static struct journal_node *find_child(struct tree *tree, const struct tree_labe
     return node;
 }
 
-/* Regions may take half of the journal. The rest keeps calls and their bytes exact. */
-static struct journal_node *find_region(struct tree *tree, const struct tree_label *label,
-                                        uint32_t key) {
+/* Regions may take half of the journal, and of its depth. The rest keeps calls and their bytes
+ * exact, also inside an (overflow) region. */
+static bool has_room_for(const struct tree *tree, bool is_call) {
+    if (is_call)
+        return tree->current->depth < CALI_DEPTH_LIMIT / 4 * 3;
+
+    return tree->current->depth < CALI_DEPTH_LIMIT / 2 &&
+           SHARED_LOAD(tree->journal->header->used_bytes) < tree->journal->limit_bytes / 2;
+}
+
+static struct journal_node *find_frame(struct tree *tree, const struct tree_label *label,
+                                       uint32_t key) {
     static const struct tree_label overflow = {"(overflow)", ATTRIBUTE_REGION, JOURNAL_OVERFLOW, 0};
     bool is_call = key && label->type == JOURNAL_MODE_FRAME;
-    bool has_room =
-        is_call || SHARED_LOAD(tree->journal->header->used_bytes) < tree->journal->limit_bytes / 2;
-    bool is_shallow = tree->current->depth < CALI_DEPTH_LIMIT / 2;
+    bool in_overflow = tree->current->record.type == JOURNAL_OVERFLOW;
+    if (in_overflow && !is_call)
+        return NULL;
 
-    struct journal_node *node = find_child(tree, label, key, has_room && is_shallow);
-    if (node)
+    struct journal_node *node = find_child(tree, label, key, has_room_for(tree, is_call));
+    if (node || in_overflow)
         return node;
 
     trouble_warn_once(
@@ -179,8 +188,7 @@ static struct journal_node *begin(struct ranktap_thread *thread, const struct tr
     struct tree *tree = &thread->tree;
     follow_lead(tree);
 
-    struct journal_node *node =
-        tree->current->record.type == JOURNAL_OVERFLOW ? NULL : find_region(tree, label, key);
+    struct journal_node *node = find_frame(tree, label, key);
     if (!node) {
         tree->current->skipped++;
         return NULL;

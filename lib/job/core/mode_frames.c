@@ -110,7 +110,7 @@ void mode_frames_leave(uint32_t type) {
                !needs_general_end(node)))
         tree_leave(&thread->tree, node, clock_counter());
     else
-        marks_end(NULL, label_of(type)->attribute);
+        marks_end(label_of(type)->name, label_of(type)->attribute);
 }
 
 OUT_OF_LINE static bool begin_named_slowly(const char *attribute, const char *name) {

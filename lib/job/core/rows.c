@@ -1,6 +1,7 @@
 #include "job/core/rows.h"
 
 #include "job/core/marks.h"
+#include "job/core/trouble.h"
 #include "os/unwind.h"
 
 /* Apart, so that other rows need little of the stack. */
@@ -18,6 +19,12 @@ uint32_t rows_make(struct tree *tree, uint32_t frame, uint64_t hash, const char 
     bool is_too_long = strnlen(name, JOURNAL_NAME_LIMIT + 1) > JOURNAL_NAME_LIMIT;
     struct journal_node *row = is_too_long ? make_cut(tree, frame, hash, table, name)
                                            : tree_row(tree, frame, hash, table, name);
+
+    if (row && row->record.key != TREE_ROW_KEY(hash))
+        trouble_warn_once(TROUBLE_TOO_MANY_ROWS,
+                          "the rows of %.200s were too many for the journal, so later new ones are "
+                          "counted as (overflow); raise journal.limit",
+                          table);
 
     errno = saved_errno;
     return row ? tree_offset(tree, row) : frame;
@@ -49,8 +56,8 @@ OUT_OF_LINE static void add_slowly(const char *table, uint64_t hash, const char 
 }
 
 /* NULL unless this thread has added to the row here before. */
-HOT_INLINE struct journal_value *find_total(const struct ranktap_thread *thread, uint64_t hash,
-                                            uint32_t metric, uint64_t value) {
+HOT_INLINE struct journal_value *find_total(const struct ranktap_thread *thread, const char *table,
+                                            uint64_t hash, uint32_t metric, uint64_t value) {
     const struct tree *tree = &thread->tree;
     const struct journal_node *frame = tree->current;
     if (!frame || thread->epoch != SHARED_LOAD(runtime_epoch))
@@ -59,13 +66,15 @@ HOT_INLINE struct journal_value *find_total(const struct ranktap_thread *thread,
         return NULL;
 
     const struct journal_node *row = tree_find(tree, tree_offset(tree, frame), TREE_ROW_KEY(hash));
+    if (UNLIKELY(!row)) /* Once there is an (overflow) row, tree_row makes no others. */
+        row = tree_find(tree, tree_offset(tree, frame), TREE_ROW_KEY(hash_string(0, table)));
     return row ? tree_find(tree, tree_offset(tree, row), thread_value_key(metric, value)) : NULL;
 }
 
 void rows_add(const char *table, uint64_t key, const char *name, uint32_t metric, uint64_t value) {
     /* The view joins rows by name, so it does no harm if one table comes at two addresses. */
     uint64_t hash = (key + (uintptr_t)table * HASH_MULTIPLIER) * HASH_MULTIPLIER;
-    struct journal_value *total = find_total(thread_locals.thread, hash, metric, value);
+    struct journal_value *total = find_total(thread_locals.thread, table, hash, metric, value);
 
     if (LIKELY(total))
         tree_add_value(total, value);

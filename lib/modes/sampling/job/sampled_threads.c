@@ -63,7 +63,7 @@ static void add_sample(struct sampled_thread *thread, struct sample_source *sour
 
 /* The time that a signal's sample stands for. */
 static uint64_t signalled_ns(struct sampled_thread *thread, const siginfo_t *info) {
-    if (sampled.settings.wall_clock)
+    if (SHARED_LOAD(sampled.settings.wall_clock))
         return __atomic_exchange_n(&thread->unsampled_ns, 0, __ATOMIC_RELAXED);
 
     if (sampled.user_time_only) {
@@ -73,7 +73,7 @@ static uint64_t signalled_ns(struct sampled_thread *thread, const siginfo_t *inf
     }
 
     /* Periods that passed unseen count too: CPU timers fire only at the kernel's tick. */
-    return (1 + (uint64_t)info->si_overrun) * sampled.settings.period_ns;
+    return (1 + (uint64_t)info->si_overrun) * SHARED_LOAD(sampled.settings.period_ns);
 }
 
 struct delivery {
@@ -222,7 +222,7 @@ static void thread_ended(void *unused) {
 
 void sampled_threads_add_self(bool belongs_to_mpi) {
     struct guard guard;
-    if (!ACQUIRE(sampled.settings.period_ns) || sampled.only_thread)
+    if (!ACQUIRE(sampled.settings.period_ns) || SHARED_LOAD(sampled.only_thread))
         return;
 
     guard_enter(&guard);
@@ -330,24 +330,32 @@ static bool kernel_signals_inside_calls(void) {
     return uname(&system) != 0 || strverscmp(system.release, "5.10") < 0;
 }
 
-/* Needs the lock. */
-static bool prepare(const struct sampling_settings *settings) {
-    if (!sample_signal_take(on_signal) || pthread_key_create(&sampled.exit_key, thread_ended) != 0)
-        return false;
-    if (settings->wall_clock)
-        pthread_atfork(before_fork, after_fork, after_fork);
+/* Does its work once. */
+static bool prepare(void) {
+    static bool prepared;
+    if (prepared)
+        return true;
 
     sampled.user_time_only = kernel_signals_inside_calls();
-    sampled.only_thread = settings->main_thread_only ? own_id() : 0;
-    sampled.settings.wall_clock = settings->wall_clock;
+    prepared = sample_signal_take(on_signal) &&
+               pthread_key_create(&sampled.exit_key, thread_ended) == 0 &&
+               pthread_atfork(before_fork, after_fork, after_fork) == 0;
+    return prepared;
+}
+
+/* Threads that are starting, and late signals, read these without the lock. */
+static void apply(const struct sampling_settings *settings) {
+    SHARED_STORE(sampled.only_thread, settings->main_thread_only ? own_id() : 0);
+    SHARED_STORE(sampled.settings.wall_clock, settings->wall_clock);
     sampled.settings.told_of_threads = settings->told_of_threads;
     PUBLISH(sampled.settings.period_ns, settings->period_ns);
-    return true;
 }
 
 bool sampled_threads_start(const struct sampling_settings *settings) {
     pthread_mutex_lock(&sampled.lock);
-    bool ready = sampled.settings.period_ns || prepare(settings);
+    bool ready = prepare();
+    if (ready)
+        apply(settings);
     PUBLISH(sampled.running, ready);
 
     if (ready)

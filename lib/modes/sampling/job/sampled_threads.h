@@ -15,7 +15,7 @@ struct sampling_settings {
     bool told_of_threads; /* By the wrappers of pthread_create. Else the watcher finds them. */
 };
 
-/* These three need the runtime's lock. The settings must be the same each time. */
+/* These three need the runtime's lock. */
 bool sampled_threads_start(const struct sampling_settings *settings) MUST_CHECK;
 void sampled_threads_stop(void);
 /* Threads that appear while this is true are MPI's own. */

@@ -21,7 +21,7 @@ extern const bool thread_wrappers_exist __attribute__((weak, visibility("hidden"
 static struct {
     pthread_mutex_t lock; /* For draining, and for the channels. Taken after the runtime's. */
     ARRAY(const struct ranktap_channel *) started;
-    struct sampling_settings settings; /* The period is 0 until a channel has asked. */
+    struct sampling_settings settings; /* Those of the oldest channel that samples. */
 } sampler = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static void publish(const struct ranktap_sample *sample) {
@@ -112,6 +112,15 @@ static void note_settings(const struct ranktap_channel *channel) {
                  sampler.settings.wall_clock ? "wall" : "cpu", "0", NULL);
 }
 
+static bool another_channel_samples(const struct ranktap_channel *channel) {
+    for (uint32_t i = 0; i < runtime.channels.count; i++) {
+        const struct ranktap_channel *other = runtime.channels.items[i];
+        if (other != channel && spec_enabled(other->spec, "sampling"))
+            return true;
+    }
+    return false;
+}
+
 bool sampler_open(const struct ranktap_channel *channel) {
     const struct spec_channel *spec = channel->spec;
     if (!UNWIND_WORKS) {
@@ -124,7 +133,8 @@ bool sampler_open(const struct ranktap_channel *channel) {
         .wall_clock = strcasecmp(spec_value(spec, "sample.clock"), "wall") == 0,
         .main_thread_only = spec_enabled(spec, "main_thread_only"),
         .told_of_threads = &thread_wrappers_exist && fatal_signals_wrappers_in_force()};
-    if (!sampler.settings.period_ns) {
+
+    if (!another_channel_samples(channel)) {
         sampler.settings = asked;
     } else if (asked.period_ns != sampler.settings.period_ns ||
                asked.wall_clock != sampler.settings.wall_clock ||

@@ -61,15 +61,16 @@ static bool repeats_its_parent(const struct profile *profile, const struct rule 
 static void add_evidence(const struct diagnosis *diagnosis, const struct rule *rule,
                          const struct plugin_table *table, struct finding *finding) {
     const struct profile *profile = diagnosis->profile;
-    evidence_add(finding, "{name} '{name}'", table->description.row_heading,
+    evidence_add(finding, "{name}: '{name}'", table->description.title,
                  profile->nodes.items[rule->worst_row].name);
 
     if (rule->column) {
         const char *unit = plugin_column_unit(profile, rule->column);
-        evidence_add(finding, " has {name} of ", rule->column->heading);
+        evidence_add(finding, " has ");
         units_add_amount(&finding->evidence,
                          plugin_cell(diagnosis->summary, rule->worst_row, rule->column), unit);
-        evidence_add(finding, ", over the limit of ");
+        evidence_add(finding, " in the column '{name}', which is more than ",
+                     rule->column->heading);
         units_add_amount(&finding->evidence, rule->declared->above, unit);
     }
 
