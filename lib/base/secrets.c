@@ -17,7 +17,6 @@ enum {
     VALUE_LIMIT = 256,
     COUNT_DIGITS = 4,    /* A longer number may be a password. */
     INDEX_DIGITS = 10,   /* A longer number may be a key. */
-    LONGEST_WORDS = 20,  /* Longer plain words may be a passphrase. */
     SHORTEST_TOKEN = 20, /* With its prefix. */
     RANDOM_RUN = 16,     /* A token has so many letters and digits in a row. */
     COMMAND_REACH = 256, /* How far back a flag's command is looked for. */
@@ -62,13 +61,6 @@ static bool is_index(struct slice value) {
     return value.length <= INDEX_DIGITS && has_only(value, DIGITS);
 }
 
-/* As in key=density or --sort-key=Total_energy. */
-static bool is_plain_words(struct slice value) {
-    struct slice rest = {value.start + 1, value.length - 1};
-    return value.length <= LONGEST_WORDS && isalpha((unsigned char)*value.start) &&
-           has_only(rest, LOWER_CASE "_-.");
-}
-
 /* A key in base64 may begin with a slash too, but capitals soon follow. */
 static bool is_path(struct slice value) {
     if (has_prefix(value.start, "./") || has_prefix(value.start, "~/"))
@@ -84,9 +76,8 @@ static bool is_path(struct slice value) {
 enum name_kind {
     NAME_HARMLESS,
     NAME_SECRET,   /* Whatever the value. */
-    NAME_PASSWORD, /* Or a pass over data: short for a password, which may be a plain word. */
+    NAME_PASSWORD, /* Or a pass over data, a switch or a file. A plain word may be a password. */
     NAME_TOKEN,    /* Or the number of a language model's token. */
-    NAME_KEY,      /* Or what to sort by, a method or a file. */
     NAME_USER,     /* With a password after a colon. */
 };
 
@@ -147,12 +138,11 @@ static enum name_kind classify(struct slice name) {
         return NAME_SECRET;
 
     /* These count only as the last word: --token-count and --key-length are harmless. */
-    if (ends_with_any(&words, LIST(" pass ", " sshpass ", " pwd ", " pw ")))
+    if (ends_with_any(&words, LIST(" pass ", " sshpass ", " pwd ", " pw ", " key ", " auth ",
+                                   " sig ", " signature ")))
         return NAME_PASSWORD;
     if (ends_with_any(&words, LIST("token ", " bearer ", " cookie ")))
         return NAME_TOKEN;
-    if (ends_with_any(&words, LIST(" key ", " auth ", " sig ", " signature ")))
-        return NAME_KEY;
     return ends_with_any(&words, LIST(" user ")) ? NAME_USER : NAME_HARMLESS;
 }
 
@@ -173,9 +163,6 @@ static bool is_secret(struct slice name, struct slice value) {
         return !is_quantity_or_switch(value) && !is_path(value);
     case NAME_TOKEN:
         return !is_quantity_or_switch(value) && !is_index(value);
-    case NAME_KEY:
-        return !is_quantity_or_switch(value) && !is_index(value) && !is_plain_words(value) &&
-               !is_path(value);
     case NAME_USER:
         return has_password(value);
     default:

@@ -1,7 +1,6 @@
 /* Ranks with names of their own: the merged profile stays small, and its totals exact. */
 #include "profiles.h"
 
-#include "modes/placement/names.h"
 #include "profile/budget.h"
 #include "tools/report/render.h"
 
@@ -21,7 +20,7 @@ static struct profile *begin_rank(uint32_t rank) {
     profile->output = profile_string(profile, "run.cali");
     profile_add_rank(profile, &(struct profile_rank){rank, "host", 1000, 10});
     profile_add_pair(profile, &(struct profile_pair){rank, rank + 1, 1, 8});
-    profile_set_rank_fact(profile, rank, FACT_CPUS, rank % 2 ? "1" : "0");
+    profile_set_rank_fact(profile, rank, "cpus", rank % 2 ? "1" : "0");
     profile_set_text(profile, "problem", "sedov");
     return profile;
 }
@@ -178,7 +177,7 @@ static void assert_facts_kept(const struct profile *whole) {
     for (uint32_t rank = 0; rank < RANKS; rank++) {
         const char *place = whole->nodes.items[whole->positions.items[rank].node].name;
         assert_true(strcmp(place, PROFILE_OTHERS) == 0 || strncmp(place, "149 of", 6) == 0);
-        assert_string_equal(profile_rank_fact(whole, rank, FACT_CPUS), rank % 2 ? "1" : "0");
+        assert_string_equal(profile_rank_fact(whole, rank, "cpus"), rank % 2 ? "1" : "0");
     }
 }
 
@@ -293,13 +292,13 @@ static struct profile *rank_with_own_texts(uint32_t rank, uint64_t bytes) {
     struct profile *profile = begin_rank(rank);
     struct text text = {0};
     text_printf(&text, "%u", rank);
-    profile_set_rank_fact(profile, rank, FACT_THREADS, text_string(&text));
+    profile_set_rank_fact(profile, rank, "threads", text_string(&text));
     for (int i = 0; i < 10; i++) {
         text_add_char(&text, 'w');
         profile_add_warning(profile, &(struct profile_warning){text_string(&text), rank, 1});
     }
     text_printf(&text, "%0*d", (int)bytes, 0);
-    profile_set_rank_fact(profile, rank, FACT_SETTINGS, text_string(&text));
+    profile_set_rank_fact(profile, rank, "settings", text_string(&text));
     text_free(&text);
     return profile;
 }
@@ -308,8 +307,8 @@ TEST(long_facts_stop_at_their_budget_and_leave_room_for_short_ones) {
     struct profile *whole = merge_job(rank_with_own_texts, 0, RANKS, PROFILE_FACT_BYTES / 20);
     uint32_t with_settings = 0;
     for (uint32_t rank = 0; rank < RANKS; rank++) {
-        assert_non_null(profile_rank_fact(whole, rank, FACT_THREADS));
-        with_settings += profile_rank_fact(whole, rank, FACT_SETTINGS) != NULL;
+        assert_non_null(profile_rank_fact(whole, rank, "threads"));
+        with_settings += profile_rank_fact(whole, rank, "settings") != NULL;
     }
     assert_int_equal(with_settings, 10);
     assert_true(warns(whole, "other facts") && warns(whole, "further warnings"));

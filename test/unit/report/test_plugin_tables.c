@@ -64,8 +64,10 @@ TEST(a_finding_needs_every_test_that_is_set) {
 TEST(a_finding_without_a_saving_states_none) {
     char *text =
         render(&render_text, RULE(.column = "opens", .above = 5), (struct render_options){0});
-    assert_contains(text, "1. Slow files\n   File 'small' has Opens of 51, over the limit of 5. "
-                          "It is the worst of 2 such rows.\n   Try: Cache.\n");
+    assert_contains(
+        text,
+        "1. Slow files\n   Files: 'small' has 51 in the column 'Opens', which is more than 5.");
+    assert_contains(text, "2 such rows.\n   Try: Cache.\n");
     free(text);
 
     text = render(&render_json, RULE(.column = "opens", .above = 5), (struct render_options){0});
