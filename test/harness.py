@@ -77,6 +77,7 @@ class Workspace:
         """Starts a command in its own process group. A value of None in `env` unsets it."""
         merged = {
             **{k: v for k, v in os.environ.items() if not k.startswith(("CALI_", "RANKTAP_"))},
+            "COLUMNS": None,  # Set in parallel workers; it would change how reports wrap.
             "CALI_CONFIG": config,
             "RANKTAP_JOURNAL_DIR": self.journals,
             "OMPI_ALLOW_RUN_AS_ROOT": "1",
