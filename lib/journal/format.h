@@ -12,6 +12,7 @@
 
 #define JOURNAL_MAGIC "ranktapJ"
 #define JOURNAL_PREFIX "ranktap-"
+#define JOURNAL_PREFIX "ranktap-"
 #define JOURNAL_SUFFIX ".journal"
 #define JOURNAL_DEFAULT_FOLDER "/dev/shm"
 

@@ -3,6 +3,7 @@
 #include "caliper_double.h"
 
 #include <cstdio>
+#include <cstdlib>
 
 enum { LOOP_ID = 23, NESTED = 256 };
 
@@ -13,7 +14,11 @@ variant cali_make_variant(int type, const void *value, size_t bytes) {
     return {static_cast<uint64_t>(type) | bytes << 32, reinterpret_cast<uintptr_t>(value)};
 }
 
-void cali::Caliper::instance() { cali_loop_attr_id = LOOP_ID; }
+void cali::Caliper::instance() {
+    cali_loop_attr_id = LOOP_ID;
+    if (getenv("CALI_LOG_VERBOSITY"))
+        puts("Releasing Caliper thread data: ");
+}
 
 void cali_init() {
     cali::Caliper::instance();

@@ -6,7 +6,7 @@ import re
 import subprocess
 
 import pytest
-from harness import INCLUDE, LIBRARY, LINK, MPICXX, RANKTAP, SANITIZE, SOURCE, regions
+from harness import INCLUDE, LIBRARY, LINK, MPICXX, RANKTAP, SANITIZE, SOURCE, mpi_calls, regions
 
 pytestmark = pytest.mark.skipif(bool(SANITIZE), reason="a sanitizer must be loaded first")
 
@@ -60,6 +60,22 @@ def test_cali_config_is_left_to_caliper(work, user, config, output):
     assert f"ranktap writes {output}" in message
     assert [path.name for path in work.folder.iterdir()] == [output]
     assert paths(work.report(output)) == SOLVE
+
+
+@pytest.mark.parametrize(
+    "link", [("-s",), ("-rdynamic",), LINK], ids=["stripped", "exported", "relinked"]
+)
+def test_a_static_caliper_keeps_its_config_and_the_mpi_calls_are_profiled(work, build, link):
+    program = build("test/harm/caliper_user.cpp", (SOURCE / "test/harm/caliper_double.cpp", *link))
+    alone = work.run([program])
+    assert "init" in alone.stdout and "begin 23 c_loop" in alone.stdout
+
+    result = work.ranktap("run", program, config=CONFIG)
+    (message,) = result.stderr.splitlines()
+    assert result.stdout == alone.stdout
+    assert "linked statically" in message and "writes ranktap.cali" in message
+    assert [path.name for path in work.folder.iterdir()] == ["ranktap.cali"]
+    assert mpi_calls(work.report("ranktap.cali"))["MPI_Barrier"] == 1
 
 
 @pytest.mark.parametrize("way", ["ranktap_first", "caliper_first", "dlopen"])

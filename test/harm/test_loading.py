@@ -22,9 +22,23 @@ def test_a_constructor_waits_for_a_new_thread_that_marks_the_first_region(work, 
     assert set(regions(work.report())) == {("worker",), ("after",)}
 
 
-def test_a_constructor_waits_for_an_older_thread_that_marks_the_first_region(work, load):
-    (message,) = load("old_thread", FULL)
-    assert "may be missing" in message and ("after",) in regions(work.report())
+@pytest.mark.parametrize(
+    ("case", "calls"),
+    [("old_thread", {("worker",): 1, ("after",): 1}), ("old_thread_alone", {("worker",): 1})],
+)
+def test_a_constructor_waits_for_an_older_thread_that_marks_the_first_region(
+    work, load, case, calls
+):
+    assert load(case, FULL) == []
+    assert {path: node["calls"] for path, node in regions(work.report()).items()} == calls
+
+
+def test_a_region_that_began_under_the_constructor_goes_on_after_it(work, load):
+    assert load("old_thread_goes_on", FULL) == []
+    found = regions(work.report())
+    calls = {path: node["calls"] for path, node in found.items()}
+    assert calls == {("outer",): 1, ("outer", "worker"): 1001, ("after",): 1}
+    assert found["outer",]["time"]["avg"] >= 0.1
 
 
 def test_a_constructor_waits_for_a_thread_that_starts_a_manager(work, load):

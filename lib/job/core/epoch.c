@@ -1,6 +1,7 @@
 #include "job/core/epoch.h"
 
 #include "base/clock.h"
+#include "job/core/deferred.h"
 #include "job/core/early.h"
 #include "job/core/frames.h"
 #include "job/core/job.h"
@@ -165,6 +166,8 @@ static struct ranktap_thread *join_epoch(void) {
         catch_up(thread);
     if (thread && is_new && thread->tree.current)
         early_adopt(thread);
+    if (thread && thread->tree.current && !runtime.config_is_starting)
+        deferred_adopt(thread);
     return thread;
 }
 

@@ -1,6 +1,7 @@
 #include "job/core/marks.h"
 
 #include "base/clock.h"
+#include "job/core/deferred.h"
 #include "job/core/early.h"
 #include "job/core/open_frames.h"
 #include "os/unwind.h"
@@ -13,7 +14,7 @@ HOT_INLINE bool must_skip(void) {
 }
 
 struct ranktap_thread *marks_thread(void) {
-    return must_skip() ? NULL : thread_current();
+    return must_skip() || deferred_is_needed() ? NULL : thread_current();
 }
 
 static void skip_begin(void) {
@@ -45,8 +46,13 @@ struct journal_node *marks_begin(const struct tree_label *given) {
         return NULL;
     }
 
-    struct ranktap_thread *thread = thread_current();
     label.name = label.name ? label.name : "";
+    if (deferred_is_needed()) {
+        deferred_begin(&label);
+        return NULL;
+    }
+
+    struct ranktap_thread *thread = thread_current();
     if (thread)
         return frames_begin(thread, &label, FRAMES_BY_NAME);
 
@@ -58,6 +64,10 @@ struct journal_node *marks_begin(const struct tree_label *given) {
 void marks_end(const char *name, const char *attribute) {
     if (must_skip()) {
         skip_end(name, attribute);
+        return;
+    }
+    if (deferred_is_needed()) {
+        deferred_end(name, attribute);
         return;
     }
 

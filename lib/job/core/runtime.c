@@ -64,6 +64,23 @@ bool runtime_enter_soon(struct guard *guard) {
     return false;
 }
 
+bool runtime_config_is_blocked(unsigned wait_ms) {
+    if (runtime.forked || !config_is_waiting())
+        return false;
+    if (loader_lock_take(wait_ms)) {
+        loader_lock_release();
+        return false;
+    }
+
+    /* If ours is taken too, the other thread is starting the config. */
+    if (pthread_mutex_trylock(&runtime.lock) != 0)
+        return false;
+    pthread_mutex_unlock(&runtime.lock);
+    return config_is_waiting();
+}
+
+void runtime_skipped_while_waiting(void) { SHARED_STORE(timed_out, true); }
+
 void runtime_skipped_in_handler(void) { SHARED_STORE(skipped_in_handler, true); }
 
 void runtime_warn_of_skipped(void) {

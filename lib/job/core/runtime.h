@@ -32,6 +32,8 @@ struct runtime {
     bool journals_copied;  /* By cali_flush; a clean end removes the copies. */
     bool forked;           /* This is a forked child, which records nothing and takes no lock. */
 
+    bool config_is_starting; /* Not all of its channels record yet. */
+
     /* These two are read without the lock. */
     bool has_manager;          /* The program has made a ConfigManager. */
     pid_t thread_starting_mpi; /* It is in MPI_Init, whose frame is not open yet; or 0. */
@@ -54,6 +56,11 @@ bool runtime_enter_to_load(struct guard *guard) MUST_CHECK;
 bool runtime_enter_soon(struct guard *guard) MUST_CHECK;
 void runtime_leave(const struct guard *guard);
 
+/* Whether the environment's config has yet to start, and another thread has kept it from that for
+ * `wait_ms` by being inside dlopen. */
+bool runtime_config_is_blocked(unsigned wait_ms);
+/* Has the profile say that something was not recorded for that reason. */
+void runtime_skipped_while_waiting(void);
 /* Has the profile say that a region in a signal handler was not recorded. Safe there. */
 void runtime_skipped_in_handler(void);
 

@@ -28,7 +28,7 @@ void thread_close_fast_paths(struct ranktap_thread *thread) {
     SHARED_STORE(thread->frame_epoch, THREAD_NEVER_FAST);
 }
 
-static struct ranktap_thread *make_thread(void) {
+struct ranktap_thread *thread_make(void) {
     struct ranktap_thread *thread = calloc(1, sizeof *thread);
     if (!thread)
         return NULL;
@@ -52,7 +52,7 @@ void thread_set_lead(struct ranktap_thread *thread) {
 bool thread_is_attached(void) { return thread_locals.thread != &unattached; }
 
 struct ranktap_thread *thread_attach(void) {
-    struct ranktap_thread *thread = spares ? spares : make_thread();
+    struct ranktap_thread *thread = spares ? spares : thread_make();
     if (!thread)
         return NULL;
     if (thread == spares)

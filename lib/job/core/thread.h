@@ -74,6 +74,8 @@ HOT_INLINE bool thread_is_at_anchor(const struct tree *tree) {
     return tree->current->record.key == TREE_ANCHOR_KEY(thread_lead_position());
 }
 
+/* A tree that no thread is attached to, or NULL. */
+struct ranktap_thread *thread_make(void);
 /* These three need the runtime's lock. A thread attaches at its first record; see epoch.h. */
 struct ranktap_thread *thread_attach(void);
 void thread_detach(struct ranktap_thread *thread);

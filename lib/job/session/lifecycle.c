@@ -1,6 +1,7 @@
 #include "job/session/lifecycle.h"
 
 #include "base/clock.h"
+#include "job/core/deferred.h"
 #include "job/core/job.h"
 #include "job/core/marks.h"
 #include "job/core/runtime.h"
@@ -127,8 +128,13 @@ void lifecycle_configure(void) {
     config.is_calipers_too =
         text && strcmp(config.variable, "CALI_CONFIG") == 0 && SHARED_LOAD(real_caliper_is_absent);
 
+    runtime.config_is_starting = true;
     if (config.text)
         start_channels_on_own_stack();
+    runtime.config_is_starting = false;
+
+    if (thread_locals.thread->tree.current)
+        deferred_adopt(thread_locals.thread);
     if (!runtime.has_journal)
         SHARED_STORE(runtime_epoch, EPOCH_IDLE);
     if (!config.text || runtime.mpi_is_live || job_ops.mpi_init_expected())
@@ -334,8 +340,10 @@ static void leave_outputs_to_caliper(void) {
 /* All stop first, so that one's merge is not in the next one's times. */
 static void write_automatic_channels(const char *when) {
     struct ranktap_thread *thread = thread_current();
-    if (thread && first_automatic())
+    if (thread && first_automatic()) {
         frames_warn_of_open(thread, when);
+        deferred_record_others(tree_node(&thread->tree, epoch_latest_root()));
+    }
 
     for (uint32_t i = 0; i < runtime.channels.count; i++) {
         struct ranktap_channel *channel = runtime.channels.items[i];
@@ -416,6 +424,9 @@ static void end_process(int status, void *unused) {
 
     if ((!runtime.has_journal && !spec_from_environment(&variable)) || !runtime_enter(&guard))
         return;
+
+    if (deferred_exist())
+        lifecycle_configure();
 
     if (runtime.mpi_is_live && runtime.has_journal) {
         rescue_now(JOURNAL_EXITED);

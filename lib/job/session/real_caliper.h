@@ -5,11 +5,13 @@
 
 #include <stdbool.h>
 
-/* False until it has been looked for, and once it is found. */
+/* False until its symbols have been looked for, and once they are found. */
 extern INTERNAL bool real_caliper_is_absent;
 
 /* Looks again, since dlopen may have brought it. Takes the lock of the loader's list. */
 bool real_caliper_look(void);
+/* The same, but it also finds a static Caliper that exports nothing, by reading the executable. */
+bool real_caliper_is_present(void);
 /* One of its functions, kept in `*found`; or NULL. */
 void *real_caliper_function(void **found, const char *name);
 

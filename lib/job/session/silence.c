@@ -18,11 +18,13 @@ static bool was_started_by_run(void) {
 void silence_explain_variables(void) {
     static const char *const variables[] = {"CALI_SERVICES_ENABLE", "CALI_CONFIG_PROFILE",
                                             "CALI_CONFIG_FILE"};
-    for (size_t i = 0; i < COUNT_OF(variables) && SHARED_LOAD(real_caliper_is_absent); i++) {
+    for (size_t i = 0; i < COUNT_OF(variables); i++) {
         const char *value = getenv(variables[i]);
         struct error line;
         if (!value || !*value)
             continue;
+        if (real_caliper_is_present())
+            return;
 
         error_format(&line,
                      "%s is not served, and is ignored; use CALI_CONFIG, as in "
