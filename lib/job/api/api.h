@@ -10,8 +10,8 @@ void api_set_global(const char *name, enum profile_type type, const char *format
 /* Whether ending the attribute would end something that this thread has begun. */
 bool api_attribute_is_open(uint64_t id);
 
-/* Has each profile of this run say, once, that `what` is not served. `*said` starts as false and
- * makes later calls cheap; it may be NULL. */
+/* Adds a warning to each profile of this run, once, that `what` is not served. `*said` starts as
+ * false and makes later calls cheap; it may be NULL. */
 void api_not_served(bool *said, const char *what);
-/* Does that for calls made before there was a journal. Needs the lock. */
+/* Adds those warnings for calls made before there was a journal. Needs the runtime's lock. */
 void api_note_unserved(void);

@@ -1,6 +1,7 @@
 /* cali.h: attributes. An id is a place in a table that only grows, so reading takes no lock. */
 #include "job/api/api.h"
 
+#include "base/text.h"
 #include "job/core/marks.h"
 #include "os/unwind.h"
 
@@ -39,12 +40,13 @@ static uint32_t attribute_count = BUILT_IN, nested_count = BUILT_IN;
 static uint16_t ids_by_hash[SLOTS]; /* Open addressing; 0 is empty. */
 static struct arena names;
 
-/* How many values of each nested attribute are open: `set` begins the first, and replaces others.
- */
+/* How many values of each nested attribute are open. Setting one ends the open value, if any. */
 static THREAD_LOCAL uint16_t open_values[NESTED_LIMIT];
 
 static const struct attribute *attribute_of(cali_id_t id) {
-    return id < BUILT_IN ? &built_in[id] : id < ACQUIRE(attribute_count) ? &created[id] : NULL;
+    if (id < BUILT_IN)
+        return &built_in[id];
+    return id < ACQUIRE(attribute_count) ? &created[id] : NULL;
 }
 
 /* The slot that holds the name's id, or the empty one that would. */
@@ -56,14 +58,16 @@ static uint32_t slot_of(const char *name, uint16_t *id) {
 }
 
 cali_id_t cali_find_attribute(const char *name) {
-    uint16_t id = 0;
-    for (cali_id_t i = 0; name && i < BUILT_IN; i++) {
+    if (!name)
+        return CALI_INV_ID;
+
+    for (cali_id_t i = 0; i < BUILT_IN; i++) {
         if (strcmp(built_in[i].name, name) == 0)
             return i;
     }
 
-    if (name)
-        slot_of(name, &id);
+    uint16_t id;
+    slot_of(name, &id);
     return id ? id : CALI_INV_ID;
 }
 
@@ -75,36 +79,42 @@ static enum role role_of(const char *name, int properties) {
     if (properties & CALI_ATTR_NESTED)
         return NESTED;
 
-    return strncmp(name, ITERATION_PREFIX, strlen(ITERATION_PREFIX)) == 0 ? ITERATION : UNRECORDED;
+    return has_prefix(name, ITERATION_PREFIX) ? ITERATION : UNRECORDED;
 }
 
 static cali_id_t add_attribute(const char *name, cali_attr_type type, int properties) {
     uint16_t id;
     uint32_t slot = slot_of(name, &id);
-    enum role role = role_of(name, properties);
-    if (id) /* Another thread was first. */
+    if (id) /* Another thread has just added it. */
         return id;
+
+    enum role role = role_of(name, properties);
     if (attribute_count == ATTRIBUTE_LIMIT || (role == NESTED && nested_count == NESTED_LIMIT))
         return CALI_INV_ID;
 
-    if (!(name = arena_copy(&names, name)))
+    name = arena_copy(&names, name);
+    if (!name)
         return CALI_INV_ID;
 
     id = (uint16_t)attribute_count;
     created[id] = (struct attribute){name, type, properties, role, JOURNAL_REGION, nested_count};
     nested_count += role == NESTED;
+
     PUBLISH(attribute_count, id + 1);
     PUBLISH(ids_by_hash[slot], id);
     return id;
 }
 
 cali_id_t cali_create_attribute(const char *name, cali_attr_type type, int properties) {
-    /* Not the runtime's: constructors make attributes, and must neither wait nor do without. */
+    /* Not the runtime's lock: a constructor that makes an attribute could wait for ever for that
+     * one, and cannot do without the attribute. */
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     static bool said;
+
     cali_id_t id = cali_find_attribute(name);
     if (id != CALI_INV_ID || !name || runtime.forked)
         return id;
+
     if (unwind_is_in_signal_handler()) { /* Adding one locks and allocates. */
         runtime_skipped_in_handler();
         return CALI_INV_ID;
@@ -115,6 +125,7 @@ cali_id_t cali_create_attribute(const char *name, cali_attr_type type, int prope
     id = add_attribute(name, type, properties);
     pthread_mutex_unlock(&lock);
     errno = saved_errno;
+
     if (id == CALI_INV_ID)
         api_not_served(&said, "room for more than 4096 attributes, or 64 nested ones,");
     return id;
@@ -179,14 +190,17 @@ static enum profile_type format_value(char *text, size_t room, cali_variant_t gi
     case CALI_TYPE_BOOL:
         snprintf(text, room, "%s", given.value.v_uint ? "true" : "false");
         return PROFILE_BOOL;
+
     case CALI_TYPE_DOUBLE:
         guard_enter(&guard);
         snprintf(text, room, "%.15g", given.value.v_double);
         guard_leave(&guard);
         return PROFILE_DOUBLE;
+
     case CALI_TYPE_INT:
         snprintf(text, room, "%" PRId64, given.value.v_int);
         return PROFILE_INT;
+
     default:
         snprintf(text, room, "%" PRIu64, given.value.v_uint);
         return PROFILE_UINT;
@@ -194,12 +208,13 @@ static enum profile_type format_value(char *text, size_t room, cali_variant_t gi
 }
 
 static void begin_frame(const struct attribute *attribute, cali_variant_t value) {
-    char name[JOURNAL_NAME_LIMIT + 2]; /* Room to be too long, which is then reported. */
+    /* One byte more than a name may have, so that one which is too long is still reported. */
+    char name[JOURNAL_NAME_LIMIT + 2];
     format_value(name, sizeof name, value);
+
     open_values[attribute->nested_index]++;
-    marks_begin(&(struct tree_label){
-        name, attribute->name, attribute->frame_type,
-        (uint8_t)((attribute->properties & CALI_ATTR_LEVEL_MASK) >> LEVEL_SHIFT)});
+    uint8_t level = (uint8_t)((attribute->properties & CALI_ATTR_LEVEL_MASK) >> LEVEL_SHIFT);
+    marks_begin(&(struct tree_label){name, attribute->name, attribute->frame_type, level});
 }
 
 static void set_global(const char *name, cali_variant_t value) {
@@ -215,6 +230,7 @@ void ranktap_begin_value(cali_id_t id, cali_variant_t value) {
     const struct attribute *attribute = attribute_of(id);
     if (!attribute)
         return;
+
     if (SHARED_LOAD(attribute->type) == CALI_TYPE_INV)
         SHARED_STORE(created[id].type, value.type);
 
@@ -238,7 +254,8 @@ void cali_end(cali_id_t id) {
     if (!attribute || attribute->role != NESTED)
         return;
 
-    open_values[attribute->nested_index] -= open_values[attribute->nested_index] > 0;
+    if (open_values[attribute->nested_index])
+        open_values[attribute->nested_index]--;
     marks_end(NULL, attribute->name);
 }
 

@@ -13,6 +13,7 @@ void cali_init(void) {
     struct guard guard;
     if (!runtime_enter_soon(&guard))
         return;
+
     lifecycle_configure();
     runtime_leave(&guard);
 }
@@ -35,7 +36,8 @@ static void write_files(void) {
         struct ranktap_channel *channel = runtime.channels.items[i];
         if (!channel->automatic || !writes_profile_file(channel) || !output_flush(channel))
             continue;
-        channel->flushed = false; /* The run goes on, so the file is not its last word. */
+
+        channel->flushed = false; /* The run goes on, so the file must be written again. */
         rescue_mark_start(channel);
     }
 }
@@ -44,8 +46,10 @@ void cali_flush(int options) {
     static bool said;
     struct guard guard;
     uint32_t rank, size;
+
     if (options & CALI_FLUSH_CLEAR_BUFFERS)
         api_not_served(&said, "CALI_FLUSH_CLEAR_BUFFERS");
+
     if (!runtime_enter(&guard))
         return;
 

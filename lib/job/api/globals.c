@@ -1,7 +1,7 @@
 /* cali.h: the run's metadata. */
 #include "job/api/api.h"
 
-#include "job/session/lifecycle.h"
+#include "job/session/lifecycle_config.h"
 #include "job/session/metadata.h"
 #include "job/session/rescue.h"
 
@@ -18,6 +18,7 @@ void api_set_global(const char *name, enum profile_type type, const char *format
     va_start(arguments, format);
     text_vprintf(&value, format, arguments);
     va_end(arguments);
+
     lifecycle_configure();
     metadata_set(
         &(struct profile_global){.name = name, .value = text_string(&value), .type = type});

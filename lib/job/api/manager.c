@@ -28,10 +28,11 @@ struct ranktap_manager {
     ARRAY(struct ranktap_channel *) channels;
     ARRAY(struct spec_default) defaults, extras;
     struct arena strings;
-    struct error error; /* The first. */
+    struct error error; /* The first one found. */
 };
 
-/* On another thread, a mode may outlive its channel, and its options must last as long. */
+/* The additions of deleted managers. They are never freed, because a mode may outlive its channel
+ * on another thread, and still read its options. */
 static struct addition *retired;
 
 static void append(struct addition **list, struct addition *more) {
@@ -53,9 +54,9 @@ cali_ConfigManager *cali_ConfigManager_new(cali_ConfigManager *handle) {
     int saved_errno = errno;
     SHARED_STORE(runtime.has_manager, true);
     signal_stacks_want();
-
     if (handle)
         handle->addr = calloc(1, sizeof *handle->addr);
+
     errno = saved_errno;
     return handle;
 }
@@ -72,9 +73,11 @@ void cali_ConfigManager_delete(cali_ConfigManager *handle) {
     append(&manager->opened, retired);
     retired = manager->opened;
 
-    for (struct addition *unused; (unused = manager->waiting); free(unused)) {
-        manager->waiting = unused->next;
-        spec_free(&unused->spec);
+    while (manager->waiting) {
+        struct addition *unopened = manager->waiting;
+        manager->waiting = unopened->next;
+        spec_free(&unopened->spec);
+        free(unopened);
     }
 
     free(manager->channels.items);
@@ -82,6 +85,7 @@ void cali_ConfigManager_delete(cali_ConfigManager *handle) {
     free(manager->extras.items);
     arena_free(&manager->strings);
     free(manager);
+
     handle->addr = NULL;
     runtime_leave(&guard);
 }
@@ -95,9 +99,10 @@ void cali_ConfigManager_set_default_parameter_for_config(cali_ConfigManager *han
 
     struct arena *strings = &handle->addr->strings;
     struct spec_default copy = {config ? arena_copy(strings, config) : NULL,
-                                arena_copy(strings, option), arena_copy(strings, value)},
-                        *slot;
-    if (copy.name && copy.value && (slot = ARRAY_ADD(handle->addr->defaults)))
+                                arena_copy(strings, option), arena_copy(strings, value)};
+
+    struct spec_default *slot = copy.name && copy.value ? ARRAY_ADD(handle->addr->defaults) : NULL;
+    if (slot)
         *slot = copy;
 
     runtime_leave(&guard);
@@ -108,7 +113,7 @@ void cali_ConfigManager_set_default_parameter(cali_ConfigManager *handle, const 
     cali_ConfigManager_set_default_parameter_for_config(handle, NULL, option, value);
 }
 
-static void describe(struct error *line, const struct spec_problem *problem) {
+static void describe_problem(struct error *line, const struct spec_problem *problem) {
     error_format(line, "position %zu: %s", problem->position, problem->text);
 }
 
@@ -121,13 +126,21 @@ static bool is_option(const char *name) {
 }
 
 /* Top-level options are defaults for later strings. */
-static void keep_outer(struct ranktap_manager *manager, const struct spec *spec) {
+static void keep_outer_options(struct ranktap_manager *manager, const struct spec *spec) {
     for (uint32_t i = 0; !spec->syntax_error && i < spec->outer.count; i++) {
         struct spec_default *slot = is_option(spec->outer.items[i].name)
                                         ? ARRAY_ADD(manager->defaults)
                                         : ARRAY_ADD(manager->extras);
         if (slot)
             *slot = spec->outer.items[i];
+    }
+}
+
+static void keep_first_error(struct ranktap_manager *manager, const struct spec *spec) {
+    for (uint32_t i = 0; !manager->error.text[0] && i < spec->problems.count; i++) {
+        enum spec_fault fault = spec->problems.items[i].fault;
+        if (fault == SPEC_SYNTAX || fault == SPEC_MISTAKE)
+            describe_problem(&manager->error, &spec->problems.items[i]);
     }
 }
 
@@ -148,13 +161,8 @@ static void add(cali_ConfigManager *handle, const char *text, bool allow_extras)
         spec_parse(spec, text);
         added->text = arena_copy(&spec->strings, text);
 
-        for (uint32_t i = 0; !manager->error.text[0] && i < spec->problems.count; i++) {
-            enum spec_fault fault = spec->problems.items[i].fault;
-            if (fault == SPEC_SYNTAX || fault == SPEC_MISTAKE)
-                describe(&manager->error, &spec->problems.items[i]);
-        }
-
-        keep_outer(manager, spec);
+        keep_first_error(manager, spec);
+        keep_outer_options(manager, spec);
         append(&manager->waiting, added);
     }
 
@@ -173,6 +181,7 @@ bool ranktap_manager_extra(cali_ConfigManager *handle, size_t index, const char 
                            const char **value) {
     if (!handle || !handle->addr || index >= handle->addr->extras.count)
         return false;
+
     *name = handle->addr->extras.items[index].name;
     *value = handle->addr->extras.items[index].value;
     return true;
@@ -189,11 +198,12 @@ bool cali_ConfigManager_error(cali_ConfigManager *handle) {
 static void open_channels(struct ranktap_manager *manager, const struct addition *added) {
     const struct spec *spec = &added->spec;
     for (uint32_t i = 0; i < spec->channels.count; i++) {
-        struct ranktap_channel *channel = channels_open(&spec->channels.items[i], false), **slot;
+        struct ranktap_channel *channel = channels_open(&spec->channels.items[i], false);
         if (!channel)
             continue;
 
-        if (!(slot = ARRAY_ADD(manager->channels))) {
+        struct ranktap_channel **slot = ARRAY_ADD(manager->channels);
+        if (!slot) {
             channels_end(channel, true);
             continue;
         }
@@ -205,10 +215,11 @@ static void open_channels(struct ranktap_manager *manager, const struct addition
         lifecycle_channel_opened(channel);
     }
 
-    /* These belong in no profile: other strings' channels are not harmed. */
+    /* The problems of a string that gave no channel are only printed. They do not affect the
+     * channels of other strings, so they go in no profile. */
     for (uint32_t i = 0; !spec->channels.count && i < spec->problems.count; i++) {
         struct error problem, line;
-        describe(&problem, &spec->problems.items[i]);
+        describe_problem(&problem, &spec->problems.items[i]);
         error_format(&line, SOURCE ", %s%s", problem.text,
                      spec->syntax_error ? ". Nothing of that string is used" : "");
         runtime_say_now(line.text);
@@ -224,6 +235,7 @@ void cali_ConfigManager_start(cali_ConfigManager *handle) {
     struct guard guard;
     if (!handle || !handle->addr)
         return;
+
     if (!(handle->addr->waiting ? enter_to_load(handle, &guard) : enter(handle, &guard)))
         return;
 
@@ -247,6 +259,7 @@ void cali_ConfigManager_stop(cali_ConfigManager *handle) {
     struct guard guard;
     if (!enter(handle, &guard))
         return;
+
     set_started(handle->addr, false);
     runtime_leave(&guard);
 }
@@ -268,8 +281,10 @@ void cali_ConfigManager_flush(cali_ConfigManager *handle) {
         channel->flush_failed = !output_flush(channel);
     }
 
-    if (manager->channels.count) /* Journals of one run are known by their overlapping times. */
+    /* The journals of one run are recognised by their overlapping times. */
+    if (manager->channels.count)
         journal_touch(&runtime.journal);
+
     set_started(manager, started);
     runtime_leave(&guard);
 }

@@ -5,7 +5,8 @@
 
 #include <caliper/cali.h>
 
-/* No other attribute is stored as a guess, so among guesses the type and level tell it. */
+/* Only these four kinds are stored as guesses, so a guessed node's type and level identify its
+ * attribute, and no strings need be compared. */
 static const struct tree_label plain = {NULL, ATTRIBUTE_REGION, JOURNAL_REGION, 0},
                                phase = {NULL, "phase", JOURNAL_REGION, 4},
                                loop = {NULL, ATTRIBUTE_LOOP, JOURNAL_LOOP, 0},
@@ -18,7 +19,7 @@ OUT_OF_LINE static void begin_slowly(const char *name, const struct tree_label *
         tree_guess_next(&thread_locals.thread->tree, name, node);
 }
 
-/* While region_epoch holds, no mode watches JOURNAL_REGION. */
+/* region_epoch is current only while no mode watches JOURNAL_REGION, so that needs no test. */
 HOT_INLINE bool is_watched(const struct ranktap_thread *thread, const struct tree_label *kind) {
     return kind->type != JOURNAL_REGION && thread->watched & kind->type;
 }
@@ -55,7 +56,8 @@ HOT_INLINE void end_recording(const char *name, uint32_t epoch, const struct tre
         tree_leave(&thread->tree, node, clock_counter());
 }
 
-/* Apart for each kind, so that it is a constant and the idle paths need no stack frame. */
+/* Each kind gets functions of its own, in which the kind is a constant. They are out of line so
+ * that the idle paths need no stack frame. */
 #define DEFINE_RECORDERS(kind)                                               \
     OUT_OF_LINE static void begin_##kind(const char *name, uint32_t epoch) { \
         begin_recording(name, epoch, &(kind));                               \

@@ -1,7 +1,8 @@
-/* The calls that reach into Caliper's engine. They link and do no harm, and the run says so. */
+/* The calls that need Caliper's own engine. They link, do nothing, and leave a warning. */
 #include "job/api/api.h"
 
-#include "job/session/lifecycle.h"
+#include "base/text.h"
+#include "job/session/lifecycle_config.h"
 
 #include <caliper/cali-manager.h>
 #include <caliper/cali_datatracker.h>
@@ -50,13 +51,14 @@ void api_not_served(bool *said, const char *what) {
     } while (0)
 
 void cali_config_set(const char *key, const char *value) {
-    /* Workers' regions are always placed under the main thread's, and there is no log. */
+    /* These settings need no warning: workers' regions are always placed under the main thread's,
+     * and there is no log. */
     static const char *const needless[] = {"CALI_CALIPER_ATTRIBUTE_", "CALI_LOG_",
                                            "CALI_CHANNEL_CONFIG_CHECK"};
     struct error what;
 
     for (size_t i = 0; i < COUNT_OF(needless); i++) {
-        if (!key || strncmp(key, needless[i], strlen(needless[i])) == 0)
+        if (!key || has_prefix(key, needless[i]))
             return;
     }
 
@@ -71,7 +73,7 @@ void cali_config_allow_read_env(int allow) {
         NOT_SERVED();
 }
 
-/* The program asked for measurements, so this speaks even if no config is set. */
+/* The program asked for measurements, so this warns even if no config is set. */
 cali_id_t cali_create_channel(const char *name, int flags, cali_configset_t set) {
     struct guard guard;
     if (runtime_enter(&guard)) {
@@ -83,7 +85,7 @@ cali_id_t cali_create_channel(const char *name, int flags, cali_configset_t set)
     return CALI_INV_ID;
 }
 
-/* These matter only to cali_create_channel, which speaks for them. */
+/* These matter only to cali_create_channel, whose warning covers them. */
 cali_configset_t cali_create_configset(const char *pairs[][2]) { return NULL; }
 void cali_configset_set(cali_configset_t set, const char *key, const char *value) {}
 void cali_delete_configset(cali_configset_t set) {}

@@ -56,23 +56,28 @@ IF_PRESENT int adiak_get_subval(const struct adiak_type *type, const union adiak
 static bool add_value(struct text *text, const union adiak_value *value,
                       const struct adiak_type *type);
 
-/* `marks` opens, separates and closes; a space stands for nothing. */
+/* `marks` holds the opening, separating and closing characters. A space means none. */
 static bool add_items(struct text *text, const union adiak_value *value,
                       const struct adiak_type *type, const char marks[3]) {
     if (!adiak_num_subvals || !adiak_get_subval)
         return false;
 
-    text_add_bytes(text, &marks[0], marks[0] != ' ');
+    if (marks[0] != ' ')
+        text_add_char(text, marks[0]);
+
     for (int i = 0; i < adiak_num_subvals(type); i++) {
         const struct adiak_type *item_type;
         union adiak_value item;
-        text_add_bytes(text, &marks[1], i > 0);
+        if (i > 0)
+            text_add_char(text, marks[1]);
+
         if (adiak_get_subval(type, value, i, &item_type, &item) != 0 ||
             !add_value(text, &item, item_type))
             return false;
     }
 
-    text_add_bytes(text, &marks[2], marks[2] != ' ');
+    if (marks[2] != ' ')
+        text_add_char(text, marks[2]);
     return true;
 }
 
@@ -80,6 +85,7 @@ static bool add_items(struct text *text, const union adiak_value *value,
 static bool add_value(struct text *text, const union adiak_value *value,
                       const struct adiak_type *type) {
     const struct timeval *time = value->address;
+
     switch (type->kind) {
     case ADIAK_INT:
         text_printf(text, "%d", value->as_int);
@@ -88,23 +94,29 @@ static bool add_value(struct text *text, const union adiak_value *value,
     case ADIAK_UINT:
         text_add_u64(text, (unsigned)value->as_int);
         return true;
+
     case ADIAK_LONG:
     case ADIAK_LONG_LONG:
         text_printf(text, "%lld", type->kind == ADIAK_LONG ? value->as_long : value->as_long_long);
         return true;
+
     case ADIAK_ULONG:
     case ADIAK_DATE:
         text_add_u64(text, (unsigned long)value->as_long);
         return true;
+
     case ADIAK_ULONG_LONG:
         text_add_u64(text, (uint64_t)value->as_long_long);
         return true;
+
     case ADIAK_DOUBLE:
         text_printf(text, "%.15g", value->as_double);
         return true;
+
     case ADIAK_TIMEVAL:
         text_printf(text, "%.6f", (double)time->tv_sec + (double)time->tv_usec / 1e6);
         return true;
+
     case ADIAK_VERSION:
     case ADIAK_STRING:
     case ADIAK_CATEGORY_STRING:
@@ -112,6 +124,7 @@ static bool add_value(struct text *text, const union adiak_value *value,
     case ADIAK_JSON:
         text_add(text, value->address ? value->address : "");
         return true;
+
     case ADIAK_RANGE:
         return add_items(text, value, type, " - ");
     case ADIAK_SET:
@@ -120,6 +133,7 @@ static bool add_value(struct text *text, const union adiak_value *value,
         return add_items(text, value, type, "{,}");
     case ADIAK_TUPLE:
         return add_items(text, value, type, "(,)");
+
     default:
         return false;
     }
@@ -137,9 +151,11 @@ static enum profile_type global_type(enum adiak_kind kind) {
     case ADIAK_ULONG_LONG:
     case ADIAK_DATE:
         return PROFILE_UINT;
+
     case ADIAK_DOUBLE:
     case ADIAK_TIMEVAL:
         return PROFILE_DOUBLE;
+
     default:
         return PROFILE_STRING;
     }
@@ -159,10 +175,13 @@ static void import_value(const char *name, int category, const char *subcategory
 
     char *type_name = adiak_type_to_string(type, true);
     if (type_name && add_value(&text, value, type)) {
-        profile_set_global(
-            profile,
-            &(struct profile_global){name, text_string(&text), global_type(type->kind), type_name,
-                                     subcategory && *subcategory ? subcategory : "none", category});
+        struct profile_global global = {name,
+                                        text_string(&text),
+                                        global_type(type->kind),
+                                        type_name,
+                                        subcategory && *subcategory ? subcategory : "none",
+                                        category};
+        profile_set_global(profile, &global);
     } else {
         error_format(&problem, "Adiak's value '%.200s' is of a type that ranktap cannot read",
                      name);

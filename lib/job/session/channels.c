@@ -99,7 +99,7 @@ void channels_end(struct ranktap_channel *channel, bool saved) {
     runtime.unsaved |= !saved;
 
     if (saved)
-        rescue_let_go(channel);
+        rescue_clean_up(channel);
 
     instances_end(channel);
     job_modes_channel_ended(channel);

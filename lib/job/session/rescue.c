@@ -18,14 +18,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { FOLDER_LIMIT = 4, BEATS_A_SECOND = 4 };
+enum { FOLDER_LIMIT = 4, BEATS_A_SECOND = 4, BEATS_PER_FILE_DATE = 600 * BEATS_A_SECOND };
 
-/* Fixed buffers, for the signal handler. */
+/* Where the journals are copied if the run dies. The buffers are fixed, because a signal handler
+ * reads them. */
 static char folders[FOLDER_LIMIT][PATH_MAX];
 static size_t folder_count;
-static pid_t owner;
+static pid_t owner_pid;
 
-static void explain(void) {
+static void explain_missing_output(void) {
     const char *cause = SHARED_LOAD(runtime.journal.header->state) == JOURNAL_EXITED
                             ? "the program ended without MPI_Finalize"
                             : "the program called MPI_Abort";
@@ -39,26 +40,27 @@ static void explain(void) {
 }
 
 void rescue_now(enum journal_state ending) {
-    const char *names[FOLDER_LIMIT];
-    uint32_t running = JOURNAL_RUNNING;
-    if (!runtime.has_journal || getpid() != owner)
+    if (!runtime.has_journal || getpid() != owner_pid)
         return;
 
     journal_touch(&runtime.journal);
-    if (!__atomic_compare_exchange_n(&runtime.journal.header->state, &running, ending, false,
-                                     __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE) &&
-        ending == JOURNAL_EXITED)
-        return; /* MPI_Abort calls exit. */
 
+    uint32_t running = JOURNAL_RUNNING;
+    bool was_running = __atomic_compare_exchange_n(&runtime.journal.header->state, &running, ending,
+                                                   false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
+    if (!was_running && ending == JOURNAL_EXITED)
+        return; /* MPI_Abort calls exit, and has done the rest already. */
+
+    const char *names[FOLDER_LIMIT];
     size_t count = runtime.saves_journal ? ACQUIRE(folder_count) : 0;
     for (size_t i = 0; i < count; i++)
         names[i] = folders[i];
 
-    journal_rescue(&runtime.journal, names, count,
-                   ending == JOURNAL_ABORTED || ending == JOURNAL_EXITED ? explain : NULL);
+    bool explains = ending == JOURNAL_ABORTED || ending == JOURNAL_EXITED;
+    journal_rescue(&runtime.journal, names, count, explains ? explain_missing_output : NULL);
 }
 
-/* A crash counts as killed. */
+/* A crash leaves the state at JOURNAL_RUNNING, so the rank is reported as killed. */
 static void on_fatal_signal(int number) {
     bool crashed = number == SIGSEGV || number == SIGBUS || number == SIGILL || number == SIGFPE ||
                    number == SIGABRT;
@@ -71,6 +73,7 @@ bool rescue_expand(struct text *path, const struct ranktap_channel *channel,
                    const struct text *pattern) {
     struct profile *known = strchr(text_string(pattern), '%') ? profile_new() : NULL;
     bool whole = true;
+
     if (known) {
         metadata_complete(known, channel);
         whole = name_expand(path, text_string(pattern), known, PROFILE_NONE, true);
@@ -87,7 +90,7 @@ void rescue_prepare(void) {
     if (!runtime.has_journal)
         return;
 
-    owner = getpid();
+    owner_pid = getpid();
     for (uint32_t i = 0; i < runtime.channels.count && count < FOLDER_LIMIT; i++) {
         const struct ranktap_channel *channel = runtime.channels.items[i];
         struct text path = {0};
@@ -110,9 +113,11 @@ void rescue_prepare(void) {
 static bool beat(void) {
     static unsigned beats;
     journal_touch(&runtime.journal);
+
     /* Writes through a mapping leave the file's date alone, and old journals are swept by it. */
-    if (++beats % (600 * BEATS_A_SECOND) == 0)
+    if (++beats % BEATS_PER_FILE_DATE == 0)
         utimensat(AT_FDCWD, runtime.journal.path, NULL, 0);
+
     return true;
 }
 
@@ -130,46 +135,62 @@ static void add_journal_folder(struct text *folder) {
     text_add_bytes(folder, path, (size_t)(basename(path) - path));
 }
 
-static void write_marker(struct ranktap_channel *channel, const char *output) {
+/* The marker is an incomplete profile that holds only the run's metadata. */
+static bool encode_marker(struct text *content, const struct ranktap_channel *channel) {
     const struct journal_header *header = runtime.journal.header;
     struct profile *profile = profile_new();
-    struct text content = {0}, folder = {0}, turn = {0};
-    struct error ignored; /* The output's own check has spoken. */
     if (!profile)
-        return;
+        return false;
+
     profile->complete = false;
     profile->size = runtime.size;
     profile->run_id = header->run_id;
     profile->started_ns = header->start_wall_ns;
     profile->ended_ns = clock_wall_ns();
     metadata_complete(profile, channel);
+
+    struct text folder = {0};
     add_journal_folder(&folder);
     if (folder.length)
         profile_set_text(profile, "ranktap.journal.dir", folder.bytes);
+    text_free(&folder);
+
     if (channel->spec->output_turn) {
+        struct text turn = {0};
         text_add_u64(&turn, channel->spec->output_turn);
         profile_set_text(profile, NAME_TURN, text_string(&turn));
+        text_free(&turn);
     }
-    cali_write(profile, &content);
 
-    /* A run that died, or one that overlaps this one, may have the plain name. */
+    cali_write(profile, content);
+    profile_free(profile);
+    return true;
+}
+
+static void write_marker(struct ranktap_channel *channel, const char *output) {
+    struct text content = {0};
+    if (!encode_marker(&content, channel))
+        return;
+
     rescue_remove_marker(channel);
+
+    /* A run that died, or one that overlaps this one, may already have a marker of this name. */
     text_printf(&channel->marker, "%s" NAME_JOURNALS "/" NAME_STARTED, output);
     if (access(text_string(&channel->marker), F_OK) == 0)
         text_printf(&channel->marker, "-%" PRIu64, clock_wall_ns());
+
+    struct error ignored; /* check_output has already warned if nothing can be written there. */
     if (!file_replace(text_string(&channel->marker), &content, &ignored))
         rescue_remove_marker(channel);
+
     text_free(&content);
-    text_free(&turn);
-    text_free(&folder);
-    profile_free(profile);
 }
 
 static void check_output(const struct ranktap_channel *channel) {
     struct text path = {0};
     struct error error;
 
-    /* With a %name% still to come, only the folders before it are certain. */
+    /* If some %name% has no value yet, only the folders before it can be checked. */
     if (!rescue_expand(&path, channel, &channel->output) && path.bytes) {
         text_truncate(&path, strcspn(path.bytes, "%"));
         text_add(&path, "_");
@@ -190,6 +211,7 @@ void rescue_mark_start(struct ranktap_channel *channel) {
     struct text output = {0}, folder = {0};
     bool known = rescue_expand(&output, channel, &channel->recovery);
     bool is_profile_file = channel_writes_profile(channel) && *text_string(&channel->output) == '/';
+
     if (runtime_is_leader() && channel->spec->config->output != OUTPUT_FOLDER) {
         check_output(channel);
         if (known && is_profile_file && journal_has_place_beside(text_string(&output)))
@@ -199,6 +221,7 @@ void rescue_mark_start(struct ranktap_channel *channel) {
     add_journal_folder(&folder);
     if (folder.length)
         sweep_journals(folder.bytes, known && output.length ? hash_string(0, output.bytes) : 0);
+
     text_free(&output);
     text_free(&folder);
 }
@@ -208,9 +231,11 @@ void rescue_remove_marker(struct ranktap_channel *channel) {
         return;
 
     unlink(channel->marker.bytes);
+
     text_truncate(&channel->marker,
                   (size_t)(basename(channel->marker.bytes) - channel->marker.bytes));
     rmdir(channel->marker.bytes);
+
     text_truncate(&channel->marker, 0);
 }
 
@@ -218,12 +243,13 @@ void rescue_remove_copies(const struct ranktap_channel *channel, bool all_ranks)
     struct text folder = {0};
     rescue_expand(&folder, channel, &channel->recovery);
     text_add(&folder, NAME_JOURNALS);
+
     if (channel->recovery.length)
         journal_remove_copies(text_string(&folder), runtime.journal.header, all_ranks);
     text_free(&folder);
 }
 
-void rescue_let_go(struct ranktap_channel *channel) {
+void rescue_clean_up(struct ranktap_channel *channel) {
     rescue_remove_marker(channel);
     if (runtime.journals_copied && !channel->automatic)
         rescue_remove_copies(channel, true);

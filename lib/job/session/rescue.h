@@ -16,15 +16,15 @@ void rescue_now(enum journal_state ending);
 void rescue_start_heartbeat(void);
 void rescue_stop_heartbeat(void);
 
-/* Checks that the output can be written, and leaves word that the run has started, so that an
- * earlier run's file cannot pass for this one's. Moves dead runs' journals off the node. */
+/* Checks that the output can be written, and writes a marker file beside it, so that an earlier
+ * run's output is not mistaken for this one's. Also moves dead runs' journals off the node. */
 void rescue_mark_start(struct ranktap_channel *channel);
 void rescue_remove_marker(struct ranktap_channel *channel);
 /* Once the output is written: removes the copies of all ranks' journals, or of this rank's. */
 void rescue_remove_copies(const struct ranktap_channel *channel, bool all_ranks);
-/* For a channel with nothing to recover: removes its marker, and what cali_flush left for it. */
-void rescue_let_go(struct ranktap_channel *channel);
-/* In a forked child. */
+/* For a channel with nothing to recover: removes its marker, and any copies by cali_flush. */
+void rescue_clean_up(struct ranktap_channel *channel);
+/* Stops catching fatal signals. For a forked child. */
 void rescue_forget(void);
 
 /* Adds the pattern with its %names% filled in, and returns whether all are known by now. */

@@ -9,7 +9,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-/* Whether this is the very process that `ranktap run` became. */
+/* `ranktap run` replaces itself with the program, so this is false in the program's children. */
 static bool was_started_by_run(void) {
     const char *pid = getenv(SPEC_RUN_PID);
     return pid && strtol(pid, NULL, 10) == getpid();
@@ -18,6 +18,7 @@ static bool was_started_by_run(void) {
 void silence_explain_variables(void) {
     static const char *const variables[] = {"CALI_SERVICES_ENABLE", "CALI_CONFIG_PROFILE",
                                             "CALI_CONFIG_FILE"};
+
     for (size_t i = 0; i < COUNT_OF(variables); i++) {
         const char *value = getenv(variables[i]);
         struct error line;
@@ -41,7 +42,7 @@ void silence_explain_idle_exit(void) {
     if (!was_started_by_run())
         return;
 
-    /* A script or a launcher: what it started may well have been profiled. */
+    /* A process with children may be a script or a launcher, and those may have been profiled. */
     if (getrusage(RUSAGE_CHILDREN, &children) != 0 || children.ru_minflt)
         return;
 

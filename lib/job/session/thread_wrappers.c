@@ -3,7 +3,7 @@
 #include "job/core/thread.h"
 #include "job/process/interposing.h"
 #include "job/process/signal_stacks.h"
-#include "job/session/lifecycle.h"
+#include "job/session/lifecycle_config.h"
 #include "os/ticker.h"
 
 #include <threads.h>

@@ -1,4 +1,8 @@
 #include "job/session/json/json.h"
 
-const struct json_plugin ranktap_json = {RANKTAP_VERSION, json_read_metadata, json_write_records,
-                                         json_write_split};
+const struct json_plugin ranktap_json = {
+    .version = RANKTAP_VERSION,
+    .read_metadata = json_read_metadata,
+    .write_records = json_write_records,
+    .write_split = json_write_split,
+};

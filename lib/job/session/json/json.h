@@ -10,13 +10,13 @@ struct json_plugin {
     /* Sets the values in the file's object as globals of `into`: those that `keys` lists, or all if
      * that is NULL. What goes wrong becomes a warning there. */
     void (*read_metadata)(struct profile *into, const char *path, const char *keys);
-    /* Caliper's two JSON layouts of a profile with a record per rank, which is their source. */
+    /* These write a profile that has a record per rank, in Caliper's two JSON layouts. */
     file_writer *write_records, *write_split;
 };
 
 extern EXPORT const struct json_plugin ranktap_json;
 
-/* The plug-in's own. */
+/* The functions behind that table. Only the plug-in calls them by name. */
 void json_read_metadata(struct profile *into, const char *path, const char *keys);
 bool json_write_records(int descriptor, const void *source);
 bool json_write_split(int descriptor, const void *source);

@@ -30,15 +30,15 @@ static void warn(struct profile *into, const char *path, const char *reason) {
     text_free(&text);
 }
 
-/* With the fewest digits that give the same value back: 0.1, not 0.10000000000000001. */
-static char *spell(const json_t *value) {
+/* Uses the fewest digits that read back as the same value: 0.1, not 0.10000000000000001. */
+static char *format_value(const json_t *value) {
     for (size_t digits = DBL_DIG;; digits++) {
         char *text =
             json_dumps(value, JSON_ENCODE_ANY | JSON_COMPACT | JSON_REAL_PRECISION(digits));
         json_t *again = text ? json_loads(text, JSON_DECODE_ANY, NULL) : NULL;
         bool exact = json_equal(value, again);
-
         json_decref(again);
+
         if (exact || digits == DBL_DECIMAL_DIG)
             return text;
         free(text);
@@ -51,12 +51,12 @@ static void set_value(struct reader *reader, const json_t *value) {
         return;
     }
 
-    char *spelled = json_is_string(value) ? NULL : spell(value);
-    const char *text = spelled ? spelled : json_string_value(value);
+    char *formatted = json_is_string(value) ? NULL : format_value(value);
+    const char *text = formatted ? formatted : json_string_value(value);
     if (text)
         profile_set_text(reader->into, text_string(&reader->key), text);
 
-    free(spelled);
+    free(formatted);
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): each level lengthens the key, which has a limit. */
@@ -68,10 +68,12 @@ static void read_object(struct reader *reader, json_t *object, bool selected) {
     json_object_foreach(object, name, value) {
         text_truncate(&reader->key, prefix);
         text_add(&reader->key, name);
+
         const char *key = text_string(&reader->key);
         bool listed = filter_matches(&reader->keys, key);
         if (listed)
             reader->into->failed |= !map_add(&reader->found, hash_string(0, key), 0);
+
         if (reader->key.length > KEY_LIMIT_BYTES || reader->key.failed) {
             reader->left_some_out = true;
         } else if (json_is_object(value)) {
@@ -89,11 +91,12 @@ static json_t *load(const char *path, struct error *error) {
     struct stat status;
     json_error_t fault;
     json_t *top = NULL;
+
     if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
         error_format(error, "not a plain file"); /* A pipe could hold the job up for ever. */
     } else if (file_read(path, FILE_LIMIT_BYTES, &content, error)) {
         const char *text = text_string(&content);
-        size_t skip = strncmp(text, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0;
+        size_t skip = has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
         top = json_loadb(text + skip, content.length - skip, JSON_DECODE_ANY, &fault);
         if (!top)
             error_format(error, "line %d: not valid UTF-8 JSON: %s", fault.line, fault.text);
@@ -108,7 +111,7 @@ static json_t *load(const char *path, struct error *error) {
     return NULL;
 }
 
-static void warn_of_gaps(struct reader *reader, const char *path) {
+static void warn_of_missing_values(struct reader *reader, const char *path) {
     struct error error;
     for (uint32_t i = 0; i < reader->keys.rules.count; i++) {
         const char *key = filter_exact_name(&reader->keys, i);
@@ -129,9 +132,10 @@ void json_read_metadata(struct profile *into, const char *path, const char *keys
     struct reader reader = {.into = into};
     struct error error;
     json_t *top = !keys || filter_parse(&reader.keys, keys, &error) ? load(path, &error) : NULL;
+
     if (top) {
         read_object(&reader, top, !reader.keys.rules.count);
-        warn_of_gaps(&reader, path);
+        warn_of_missing_values(&reader, path);
     } else {
         warn(into, path, error.text);
     }

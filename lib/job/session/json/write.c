@@ -22,8 +22,8 @@ struct output {
 struct row {
     const struct profile *profile;
     uint32_t node, rank;
-    uint32_t place; /* In a walk of the tree, where the root is 0. */
-    bool stands_in; /* It is the root, shown as WHOLE_RUN. */
+    uint32_t place;    /* The node's number in a walk of the tree, where the root is 0. */
+    bool is_whole_run; /* The profile has no regions, so its root is shown as WHOLE_RUN. */
 };
 
 static int append(const char *bytes, size_t length, void *text) {
@@ -37,7 +37,7 @@ static void write_piece(struct output *output) {
     text_truncate(&output->piece, 0);
 }
 
-/* Takes `value` over. */
+/* Writes `before` and then `value`, which it frees. */
 static void emit(struct output *output, const char *before, json_t *value) {
     text_add(&output->piece, before);
     output->piece.failed |=
@@ -84,10 +84,13 @@ static void emit_rows(const struct profile *profile, json_t *(*build)(const stru
     for (uint32_t node = PROFILE_ROOT, place = 0; node != PROFILE_NONE;
          node = profile_walk(profile, PROFILE_ROOT, node), place++) {
         const struct profile_cell *cell = profile_ranks_of(profile, node);
-        for (uint32_t i = 0; cell && i < profile_cell_samples(cell); i++, separator = ",\n")
-            emit(output, separator,
-                 build(&(struct row){profile, node, profile_cell_sample(cell, i).rank, place,
-                                     has_no_regions(profile)}));
+        for (uint32_t i = 0; cell && i < profile_cell_samples(cell); i++) {
+            struct row row = {profile, node, profile_cell_sample(cell, i).rank, place,
+                              has_no_regions(profile)};
+            emit(output, separator, build(&row));
+            separator = ",\n";
+        }
+
         profile_compact(profile);
     }
 
@@ -110,11 +113,14 @@ static json_t *path_of(const struct profile *profile, uint32_t node) {
 static json_t *build_record(const struct row *row) {
     const struct profile *profile = row->profile;
     json_t *record = json_object();
-    if (row->stands_in || row->node != PROFILE_ROOT)
-        json_object_set_new(record, "path",
-                            row->stands_in ? json_string(WHOLE_RUN) : path_of(profile, row->node));
 
-    /* Records come parents first, so these two place one whose path is shortened. */
+    if (row->is_whole_run)
+        json_object_set_new(record, "path", json_string(WHOLE_RUN));
+    else if (row->node != PROFILE_ROOT)
+        json_object_set_new(record, "path", path_of(profile, row->node));
+
+    /* A shortened path does not say where its record belongs in the tree. Since parents come
+     * first, the depth and the name do. */
     const struct profile_node *node = &profile->nodes.items[row->node];
     if (path_is_shortened(node)) {
         json_object_set_new(record, "path.depth", json_integer(node->depth));
@@ -127,6 +133,7 @@ static json_t *build_record(const struct row *row) {
         if (value)
             json_object_set_new(record, heading(&profile->columns.items[i]), value);
     }
+
     return record;
 }
 
@@ -139,6 +146,13 @@ bool json_write_records(int descriptor, const void *source) {
     return finish(&output);
 }
 
+/* The row's index in "nodes", which leaves out the root. */
+static json_t *node_index_of(const struct row *row) {
+    if (row->is_whole_run)
+        return json_integer(0);
+    return row->place ? json_integer(row->place - 1) : json_null();
+}
+
 static json_t *build_split_row(const struct row *row) {
     const struct profile *profile = row->profile;
     json_t *values = json_array();
@@ -148,14 +162,13 @@ static json_t *build_split_row(const struct row *row) {
     }
 
     json_array_append_new(values, json_integer(row->rank));
-    json_array_append_new(values, row->stands_in ? json_integer(0)
-                                  : row->place   ? json_integer(row->place - 1)
-                                                 : json_null());
+    json_array_append_new(values, node_index_of(row));
     return values;
 }
 
 static void emit_columns(const struct profile *profile, struct output *output) {
     json_t *names = json_array(), *details = json_array();
+
     for (uint32_t i = 0; i < profile->columns.count; i++) {
         const struct profile_column *column = &profile->columns.items[i];
         json_array_append_new(names, json_string(heading(column)));
@@ -168,6 +181,7 @@ static void emit_columns(const struct profile *profile, struct output *output) {
     json_array_append_new(details, json_pack("{sb}", "is_value", true));
     json_array_append_new(names, json_string("path"));
     json_array_append_new(details, json_pack("{sb}", "is_value", false));
+
     emit(output, ",\n\"columns\":", names);
     emit(output, ",\n\"column_metadata\":", details);
 }
@@ -190,6 +204,7 @@ static void emit_nodes(const struct profile *profile, struct output *output) {
         json_t *entry = build_node(region->name);
         if (region->parent != PROFILE_ROOT)
             json_object_set_new(entry, "parent", json_integer(places[region->parent]));
+
         emit(output, count ? ",\n" : "\n", entry);
         places[node] = count++;
     }
@@ -203,6 +218,7 @@ static void emit_global(const struct profile_global *global, struct output *outp
     bool clashes = false;
     for (size_t i = 0; i < COUNT_OF(sections); i++)
         clashes |= strcmp(global->name, sections[i]) == 0;
+
     emit(output, ",\n", json_sprintf("%s%s", global->name, clashes ? ".global" : ""));
     emit(output, ":", json_string(global->value));
 }
@@ -218,6 +234,7 @@ bool json_write_split(int descriptor, const void *source) {
 
     for (uint32_t i = 0; i < profile->globals.count; i++)
         emit_global(&profile->globals.items[i], &output);
+
     text_add(&output.piece, "\n}\n");
     return finish(&output);
 }
