@@ -16,7 +16,7 @@ static int64_t divide_down(int64_t value, int64_t divisor) {
     return value / divisor - (value % divisor < 0);
 }
 
-/* The position of the first block at or past `index`. */
+/* Returns the position of the first block whose index is at least `index`. */
 static uint32_t search(const struct series *series, int64_t index) {
     uint32_t low = 0, high = series->count;
     if (series->latest < high && series->blocks[series->latest].index == index)
@@ -36,6 +36,7 @@ static uint32_t search(const struct series *series, int64_t index) {
 static void double_width(struct series *series) {
     struct series_block *blocks = series->blocks;
     uint32_t kept = 0;
+
     for (uint32_t i = 0; i < series->count; i++) {
         blocks[i].index = divide_down(blocks[i].index, 2);
         if (kept && blocks[kept - 1].index == blocks[i].index) {
@@ -50,6 +51,7 @@ static void double_width(struct series *series) {
     series->width *= 2;
 }
 
+/* Returns the position of the number's block. While a new one would not fit, the blocks widen. */
 static uint32_t block_for(struct series *series, int64_t number) {
     for (;; double_width(series)) {
         int64_t index = divide_down(number - series->origin, series->width);
@@ -70,9 +72,14 @@ static uint32_t block_for(struct series *series, int64_t number) {
 }
 
 void series_add(struct series *series, int64_t number, uint64_t ns) {
-    number = number > NUMBER_LIMIT ? NUMBER_LIMIT : number < -NUMBER_LIMIT ? -NUMBER_LIMIT : number;
+    if (number > NUMBER_LIMIT)
+        number = NUMBER_LIMIT;
+    if (number < -NUMBER_LIMIT)
+        number = -NUMBER_LIMIT;
+
     if (!series->count)
         series->origin = number;
+
     series->latest = block_for(series, number);
     series->blocks[series->latest].iterations++;
     series->blocks[series->latest].ns += ns;

@@ -15,7 +15,8 @@ struct series_block {
 struct series {
     int64_t origin; /* The first number seen. */
     int64_t width;
-    uint32_t count, limit, latest;
+    uint32_t count, limit;
+    uint32_t latest;             /* The block that was added to last, which is tried first. */
     struct series_block *blocks; /* In rising order. */
 };
 

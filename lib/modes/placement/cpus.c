@@ -22,6 +22,7 @@ uint32_t cpus_next(const struct cpus *cpus, uint32_t cpu) {
         if (rest)
             return cpu + (uint32_t)__builtin_ctzll(rest);
     }
+
     return CPUS_LIMIT;
 }
 
@@ -37,6 +38,7 @@ bool cpus_within(const struct cpus *part, const struct cpus *whole) {
         if (part->words[i] & ~whole->words[i])
             return false;
     }
+
     return true;
 }
 
@@ -46,6 +48,7 @@ bool cpus_equal(const struct cpus *left, const struct cpus *right) {
 
 const char *cpus_parse(struct cpus *cpus, const char *text) {
     *cpus = (struct cpus){0};
+
     for (char *end; isdigit((unsigned char)*text); text = end + (*end == ',')) {
         unsigned long first = strtoul(text, &end, 10);
         unsigned long last = *end == '-' ? strtoul(end + 1, &end, 10) : first;

@@ -5,11 +5,12 @@
 
 static bool comm_open(const struct ranktap_host *host, struct ranktap_channel *channel,
                       void **state) {
-    bool stats = host->enabled(channel, "comm.stats"),
-         size = host->enabled(channel, "mpi.message.size");
-    struct comm *comm = stats || size || host->enabled(channel, "mpi.message.count")
-                            ? calloc(1, sizeof *comm)
-                            : NULL;
+    bool stats = host->enabled(channel, "comm.stats");
+    bool size = host->enabled(channel, "mpi.message.size");
+    if (!stats && !size && !host->enabled(channel, "mpi.message.count"))
+        return false;
+
+    struct comm *comm = calloc(1, sizeof *comm);
     if (!comm)
         return false;
 
@@ -20,9 +21,11 @@ static bool comm_open(const struct ranktap_host *host, struct ranktap_channel *c
 
     if (stats)
         comm_visits_open(comm, channel);
+
     comm_columns(host, channel);
     host->profile_mpi(channel, true);
     host->skip_envelopes(channel);
+
     *state = comm;
     return true;
 }
@@ -35,8 +38,8 @@ static void comm_thread_start(struct ranktap_scope *scope) {
 static void count_size(const struct comm *comm, struct ranktap_scope *scope,
                        const struct ranktap_message *message) {
     uint64_t bytes = message->kind == RANKTAP_RECEIVED ? message->bytes_in : message->bytes_out;
-    /* As in Caliper, a barrier has no size, and a rank that only receives a broadcast has size 0.
-     */
+
+    /* As in Caliper, a barrier has no size, and a rank that only receives a broadcast has 0. */
     if (message->kind < RANKTAP_COLLECTIVE ||
         (message->kind == RANKTAP_COLLECTIVE && (bytes || message->bytes_in)))
         comm->host->add(scope, comm->size, RANKTAP_NO_PEER, bytes);

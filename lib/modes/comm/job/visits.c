@@ -45,7 +45,7 @@ void comm_visits_open(struct comm *comm, struct ranktap_channel *channel) {
     comm->host->watch(channel, RANKTAP_COMM_REGION);
 }
 
-/* Visits that ended while the channel was stopped. */
+/* Drops the open visits at `depth` and deeper. They ended while the channel was stopped. */
 static void drop_from_depth(struct visits *visits, uint32_t depth) {
     while (visits->open.count && visits->open.items[visits->open.count - 1].depth >= depth)
         visits->open.count--;
@@ -113,6 +113,7 @@ void comm_visits_count(struct ranktap_scope *scope, const struct ranktap_message
 
     bool sent = message->kind == RANKTAP_SENT;
     uint64_t previous = message->peer == RANKTAP_NO_PEER ? UINT64_MAX : note_peer(visits, message);
+
     for (uint32_t i = 0; i < visits->open.count; i++) {
         struct visit *visit = &visits->open.items[i];
         if (message->kind == RANKTAP_COLLECTIVE) {

@@ -1,6 +1,7 @@
 #include "modes/cuda/plugin/activity.h"
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "modes/cuda/names.h"
 #include "modes/cuda/plugin/busy.h"
 #include "modes/cuda/plugin/contexts.h"
@@ -18,7 +19,7 @@ enum {
     FLUSH_PERIOD_MS = 500, /* For full buffers. */
 };
 
-/* Plain KERNEL would make kernels run one at a time. */
+/* CUPTI_ACTIVITY_KIND_KERNEL would make kernels run one at a time. */
 static const CUpti_ActivityKind kinds[] = {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
                                            CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMCPY2,
                                            CUPTI_ACTIVITY_KIND_MEMSET};
@@ -28,23 +29,27 @@ static uint32_t metrics[GPU_METRICS];
 static bool tracing, declared;
 static pid_t tracing_process;
 static uint64_t to_monotonic_ns; /* What to add to CUPTI's times; it may wrap. */
-/* By correlation id: that id, then the place of its call. A graph's kernels share one id. */
+/* Recent launches, by correlation id. Each holds that id in its high half, and in its low half the
+ * place of the call. A graph's kernels share one id. */
 static uint64_t launches[LAUNCH_SLOTS];
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* Guards the rest. */
-static uint32_t buffers_out;
-static uint64_t dropped, unplaced;
+static uint32_t buffers_out;                             /* Lent to CUPTI. */
+static uint64_t dropped;                                 /* Records that were lost. */
+static uint64_t unplaced;                                /* Records whose launch was not seen. */
 static struct busy busy;
 
-/* A run without MPI_Finalize is written after the exit handlers, when CUDA and CUPTI are gone. */
+/* A run without MPI_Finalize is written after the exit handlers, when CUDA and CUPTI are gone. So
+ * an exit handler collects the last records before that. */
 static void finish_before_cuda(void) {
     if (getpid() != tracing_process)
         return;
-    activity_settle();
+
+    activity_collect();
     activity_stop();
 }
 
-/* Handlers run in reverse, so ours must be set after CUDA has set its own. */
+/* Exit handlers run newest first, so ours must be registered after CUDA's. */
 static void watch_for_exit(void) { atexit(finish_before_cuda); }
 
 void activity_note_call(const CUpti_CallbackData *call) {
@@ -62,9 +67,11 @@ void activity_note_call(const CUpti_CallbackData *call) {
 
 static void credit(uint32_t place, enum gpu_metric metric, uint64_t value,
                    const struct ranktap_device_work *work, bool *kept) {
-    bool named = work->kind == RANKTAP_KERNEL;
-    *kept &= host->credit(&(struct ranktap_credit){
-        place, metrics[metric], value, named ? GPU_KERNEL : NULL, named ? work->name : NULL});
+    bool is_kernel = work->kind == RANKTAP_KERNEL;
+    const char *attribute = is_kernel ? GPU_KERNEL : NULL;
+    const char *name = is_kernel ? work->name : NULL;
+
+    *kept &= host->credit(&(struct ranktap_credit){place, metrics[metric], value, attribute, name});
 }
 
 /* `work` has CUPTI's times. `direction` is for copies. */
@@ -105,24 +112,29 @@ char *__cxa_demangle(const char *name, char *buffer, size_t *length, int *status
 
 static void credit_kernel(const CUpti_ActivityKernel10 *kernel) {
     const char *name = kernel->name ? kernel->name : "(unnamed)";
-    /* A C name such as "f" would be taken for a type. */
-    char *readable = strncmp(name, "_Z", 2) == 0 ? __cxa_demangle(name, NULL, NULL, NULL) : NULL;
+
+    /* Without this test, a C name such as "f" would be demangled as a type. */
+    char *readable = has_prefix(name, "_Z") ? __cxa_demangle(name, NULL, NULL, NULL) : NULL;
     credit_work(WORK_OF(kernel, RANKTAP_KERNEL, readable ? readable : name, 0),
                 kernel->correlationId, BYTES_OTHER);
     free(readable);
 }
 
 static void credit_copy(const CUpti_ActivityMemcpy6 *copy) {
-    bool in = copy->copyKind == CUPTI_ACTIVITY_MEMCPY_KIND_HTOD ||
-              copy->copyKind == CUPTI_ACTIVITY_MEMCPY_KIND_HTOA;
-    bool out = copy->copyKind == CUPTI_ACTIVITY_MEMCPY_KIND_DTOH ||
-               copy->copyKind == CUPTI_ACTIVITY_MEMCPY_KIND_ATOH;
-    const char *name = in ? "memcpy HtoD" : out ? "memcpy DtoH" : "memcpy";
+    const char *name = "memcpy";
+    enum gpu_metric direction = BYTES_OTHER;
 
-    credit_work(WORK_OF(copy, RANKTAP_COPY, name, copy->bytes), copy->correlationId,
-                in    ? BYTES_IN
-                : out ? BYTES_OUT
-                      : BYTES_OTHER);
+    if (copy->copyKind == CUPTI_ACTIVITY_MEMCPY_KIND_HTOD ||
+        copy->copyKind == CUPTI_ACTIVITY_MEMCPY_KIND_HTOA) {
+        name = "memcpy HtoD";
+        direction = BYTES_IN;
+    } else if (copy->copyKind == CUPTI_ACTIVITY_MEMCPY_KIND_DTOH ||
+               copy->copyKind == CUPTI_ACTIVITY_MEMCPY_KIND_ATOH) {
+        name = "memcpy DtoH";
+        direction = BYTES_OUT;
+    }
+
+    credit_work(WORK_OF(copy, RANKTAP_COPY, name, copy->bytes), copy->correlationId, direction);
 }
 
 static void credit_record(const CUpti_Activity *record) {
@@ -141,7 +153,7 @@ static void credit_record(const CUpti_Activity *record) {
     }
 }
 
-/* Refused a buffer, CUPTI drops records and counts them. */
+/* When it gets no buffer, CUPTI drops records and counts them. */
 static void CUPTIAPI lend_buffer(uint8_t **buffer, size_t *bytes, size_t *most_records) {
     pthread_mutex_lock(&lock);
     *buffer = buffers_out < MOST_BUFFERS ? malloc(BUFFER_BYTES) : NULL;
@@ -155,6 +167,7 @@ static void count_dropped(CUcontext context, uint32_t stream) {
     size_t count = 0;
     if (cuptiActivityGetNumDroppedRecords(context, stream, &count) != CUPTI_SUCCESS)
         return;
+
     pthread_mutex_lock(&lock);
     dropped += count;
     pthread_mutex_unlock(&lock);
@@ -249,9 +262,10 @@ void activity_stop(void) {
         disable_kinds();
 }
 
-void activity_settle(void) {
+void activity_collect(void) {
     if (!ACQUIRE(tracing))
         return;
+
     contexts_synchronize();
     cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
     count_dropped(NULL, 0);
@@ -259,7 +273,7 @@ void activity_settle(void) {
 
 void activity_warn(struct ranktap_channel *channel) {
     pthread_mutex_lock(&lock);
-    uint64_t lost = dropped, astray = unplaced;
+    uint64_t lost = dropped, without_launch = unplaced;
     pthread_mutex_unlock(&lock);
     host->table_value(channel, (const char *const[]){NULL}, GPU_DROPPED, "count", (double)lost);
 
@@ -269,7 +283,7 @@ void activity_warn(struct ranktap_channel *channel) {
             "some GPU records were dropped or unfinished, so GPU times and bytes are too low; "
             "the metric " GPU_DROPPED " counts them");
 
-    if (astray)
+    if (without_launch)
         host->warn(channel, "the calls that launched some GPU work were not seen, so it counts "
                             "for the whole run and for no region");
 }

@@ -9,9 +9,9 @@ enum gpu_metric { TIME, BUSY, KERNELS, COPIES, BYTES_IN, BYTES_OUT, BYTES_OTHER,
 /* Declares the metrics in a channel. The first call starts the tracing. */
 CUptiResult activity_open(const struct ranktap_host *host, struct ranktap_channel *channel);
 void activity_stop(void);
-/* As a runtime or driver call begins: if it gives the GPU work, notes where the thread is. */
+/* Call as a runtime or driver call begins. If it gives the GPU work, notes where the thread is. */
 void activity_note_call(const CUpti_CallbackData *call);
 /* Waits for the GPU, and credits all that it has done. */
-void activity_settle(void);
-/* Says what was lost. */
+void activity_collect(void);
+/* Records how many records were lost, and warns if any were. */
 void activity_warn(struct ranktap_channel *channel);

@@ -5,7 +5,7 @@
 
 enum { BUSY_STRETCHES = 4096 };
 
-/* The latest stretches of work, in order and apart. Start from {0}. */
+/* The latest stretches of work, sorted and not overlapping. Start from {0}. */
 struct busy {
     uint32_t count;
     struct stretch {

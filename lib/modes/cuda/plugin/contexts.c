@@ -8,7 +8,7 @@
 #include <stdbool.h>
 #include <time.h>
 
-enum { PATIENCE_SECONDS = 5 };
+enum { WAIT_LIMIT_SECONDS = 5 };
 
 static CUcontext contexts[64];
 
@@ -21,8 +21,11 @@ void contexts_add(CUcontext context) {
         if (!context || SHARED_LOAD(contexts[i]) == context)
             return;
     }
-    for (size_t i = 0; i < COUNT_OF(contexts) && !replace(&contexts[i], NULL, context);)
-        i++;
+
+    for (size_t i = 0; i < COUNT_OF(contexts); i++) {
+        if (replace(&contexts[i], NULL, context))
+            return;
+    }
 }
 
 void contexts_remove(CUcontext context) {
@@ -30,7 +33,8 @@ void contexts_remove(CUcontext context) {
         replace(&contexts[i], context, NULL);
 }
 
-/* The driver is not linked, so that the plug-in loads, and can explain itself, without one. */
+/* The driver is not linked, so that the plug-in still loads without one, and can say what is
+ * missing. */
 static void *synchronize_all(void *unused) {
     void *driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
     if (!driver)
@@ -52,8 +56,8 @@ static void *synchronize_all(void *unused) {
     return unused;
 }
 
-/* On a thread of its own, because a kernel may be meant to run until the program tells it to stop.
- * While one wait is stuck, later ones would be too. */
+/* Waits on a thread of its own, with a time limit, because a kernel may be meant to run until the
+ * program tells it to stop. While one such thread is stuck, no other is started. */
 void contexts_synchronize(void) {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     static pthread_t waiter;
@@ -67,8 +71,9 @@ void contexts_synchronize(void) {
         pthread_sigmask(SIG_SETMASK, &all, &previous);
         waiting = pthread_create(&waiter, NULL, synchronize_all, NULL) == 0;
         pthread_sigmask(SIG_SETMASK, &previous, NULL);
+
         clock_gettime(CLOCK_REALTIME, &deadline);
-        deadline.tv_sec += PATIENCE_SECONDS;
+        deadline.tv_sec += WAIT_LIMIT_SECONDS;
         waiting = waiting && pthread_timedjoin_np(waiter, NULL, &deadline) != 0;
     }
 

@@ -59,12 +59,13 @@ static void on_call(CUpti_CallbackDomain domain, const CUpti_CallbackData *call)
         return;
     }
 
-    /* An odd mark, since a call that began before we subscribed may end with anything here. */
-    if (is_runtime)
-        *call->correlationData =
-            SHARED_LOAD(call_users) && host->begin_frame(GPU_RUNTIME_CALL, call->functionName)
-                ? (uintptr_t)&subscriber
-                : 0;
+    /* A call that opened a frame is marked with an address of ours. A plain flag would not do: a
+     * call that began before we subscribed may end with any value there. */
+    if (is_runtime) {
+        bool has_frame =
+            SHARED_LOAD(call_users) && host->begin_frame(GPU_RUNTIME_CALL, call->functionName);
+        *call->correlationData = has_frame ? (uintptr_t)&subscriber : 0;
+    }
 
     activity_note_call(call);
 }
@@ -95,27 +96,28 @@ static CUptiResult subscribe(struct wants wants) {
     /* Libraries such as cuBLAS launch through the driver. */
     if (result == CUPTI_SUCCESS && wants.activities)
         result = cuptiEnableDomain(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API);
-
     if (result == CUPTI_SUCCESS && wants.activities)
         result = cuptiEnableDomain(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE);
+
     return result;
 }
 
-static void explain(struct ranktap_channel *channel, CUptiResult result) {
+static void warn_of_failure(struct ranktap_channel *channel, CUptiResult result) {
     const char *code = "an unknown error";
-    struct error words;
+    struct error warning;
+
     cuptiGetResultString(result, &code);
-    error_format(&words, GPU_LEFT_OUT "%s (%s)",
+    error_format(&warning, GPU_LEFT_OUT "%s (%s)",
                  result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED
                      ? "another tool, such as Nsight or cuda-gdb, is using CUPTI"
                      : "CUPTI finds no driver or no GPU that it can use",
                  code);
-    host->warn(channel, words.text);
+    host->warn(channel, warning.text);
 }
 
-static void settle(void *state) {
+static void collect_before_flush(void *state) {
     (void)state;
-    activity_settle();
+    activity_collect();
 }
 
 static void show_activities(struct ranktap_channel *channel) {
@@ -127,7 +129,7 @@ static void show_activities(struct ranktap_channel *channel) {
     mode_add_columns(host, channel, copy_columns, COUNT_OF(copy_columns));
     host->show(channel, GPU_KERNEL,
                RANKTAP_IN_TABLE | (host->enabled(channel, "show_kernels") ? RANKTAP_IN_TREE : 0));
-    host->before_flush(channel, settle);
+    host->before_flush(channel, collect_before_flush);
 }
 
 static bool cuda_open(const struct ranktap_host *given, struct ranktap_channel *channel,
@@ -137,15 +139,21 @@ static bool cuda_open(const struct ranktap_host *given, struct ranktap_channel *
                               given->enabled(channel, "cuda.memcpy")};
     if (!wants.calls && !wants.activities)
         return false;
+
     if (!host)
         host = given;
 
     CUptiResult result = subscribe(wants);
     if (result == CUPTI_SUCCESS && wants.activities)
         result = activity_open(host, channel);
-    if (result != CUPTI_SUCCESS)
-        explain(channel, result);
-    if (result != CUPTI_SUCCESS || !(*state = malloc(sizeof wants)))
+
+    if (result != CUPTI_SUCCESS) {
+        warn_of_failure(channel, result);
+        return false;
+    }
+
+    *state = malloc(sizeof wants);
+    if (!*state)
         return false;
 
     *(struct wants *)*state = wants;

@@ -13,7 +13,8 @@ enum { MOST_REMEMBERED_OWNERS = 1 << 20 };
 struct array *array_slots[ARRAY_SLOTS];
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
-static size_t own_type_bytes[256]; /* As many as GA has types. */
+/* The sizes of the types that the program has registered. GA has no more types than this. */
+static size_t own_type_bytes[256];
 
 void array_type_registered(int type, size_t bytes) {
     own_type_bytes[(unsigned)type % COUNT_OF(own_type_bytes)] = bytes;
@@ -21,7 +22,7 @@ void array_type_registered(int type, size_t bytes) {
 
 uint64_t array_type_bytes(Integer type) {
     size_t own = own_type_bytes[(unsigned)type % COUNT_OF(own_type_bytes)];
-    if (own) /* MA would take it for an error of the program's. */
+    if (own) /* MA_sizeof does not know these types, and would report an error in the program. */
         return own;
     return (uint64_t)MA_sizeof(pnga_type_f2c(type), 1, MT_C_CHAR);
 }
@@ -31,7 +32,7 @@ static void read_name(struct array *array) {
     pnga_inquire_name(array->handle, &given);
 
     int length = (int)strnlen(given, sizeof array->name.text - 1);
-    while (length && given[length - 1] == ' ') /* Fortran pads. */
+    while (length && given[length - 1] == ' ') /* Fortran pads names with spaces. */
         length--;
 
     if (length)
@@ -42,16 +43,19 @@ static void read_name(struct array *array) {
     array->name.hash = hash_string(0, array->name.text);
 }
 
-/* A rank of the group if the array is regular, else a block's number. */
+/* Identifies the block at `index` along the axis: by its rank in the group if the array is regular,
+ * else by its number. */
 static Integer locate_along(const struct array *array, Integer axis, Integer index) {
     Integer subscript[GA_MAX_DIM], found = -1;
     for (Integer i = 0; i < array->dimensions; i++)
         subscript[i] = i == axis ? index : 1;
+
     pnga_locate(array->handle, subscript, &found);
     return found;
 }
 
-/* The start of the next block. Most blocks are as wide as the one before, which is tried first. */
+/* Finds the start of the next block by bisection. Most blocks are as wide as the one before, so the
+ * two indices that would confirm that are tried first. */
 static Integer find_next_start(const struct array *array, Integer axis, Integer start,
                                Integer width, Integer extent) {
     Integer block = locate_along(array, axis, start), inside = start, outside = extent + 1;
@@ -67,7 +71,8 @@ static Integer find_next_start(const struct array *array, Integer axis, Integer 
     return outside;
 }
 
-/* pnga_locate_region misses blocks of cyclic arrays, and is too slow for each call. */
+/* Finds where the blocks along one axis start. GA's own pnga_locate_region is no substitute: it
+ * misses blocks of cyclic arrays, and is too slow to use at each call. */
 static bool find_starts(struct array *array, Integer number, Integer extent) {
     struct axis *axis = &array->axes[number];
     for (Integer start = 1, width = 1, room = 0;; axis->blocks++) {
@@ -99,8 +104,10 @@ static bool read_grid(struct array *array) {
     Integer shape[GA_MAX_DIM], position[GA_MAX_DIM], size = 1;
     pnga_get_proc_grid(array->handle, shape);
 
-    for (Integer i = 0; i < array->dimensions; i++)
-        size *= array->axes[i].processes = shape[i];
+    for (Integer i = 0; i < array->dimensions; i++) {
+        array->axes[i].processes = shape[i];
+        size *= shape[i];
+    }
 
     array->grid = size > 0 ? calloc((size_t)size, sizeof *array->grid) : NULL;
     for (Integer rank = 0; array->grid && rank < size; rank++) {
@@ -127,7 +134,8 @@ int array_ask_owner(struct array *array, const Integer *position) {
     else
         pnga_locate(array->handle, subscript, &rank);
 
-    return world_rank(array, rank % array->group_size); /* Numbered blocks are dealt in turn. */
+    /* Where GA gives a block's number, the blocks go to the ranks in turn. */
+    return world_rank(array, rank % array->group_size);
 }
 
 static bool read_layout(struct array *array) {
@@ -158,6 +166,7 @@ static bool read_layout(struct array *array) {
 static void array_free(struct array *array) {
     for (int i = 0; i < GA_MAX_DIM; i++)
         free(array->axes[i].starts);
+
     free(array->grid);
     free(array->owners);
     free(array);
@@ -184,9 +193,9 @@ struct array *array_learn(Integer handle) {
     pthread_mutex_lock(&lock);
     if (!*slot_of(handle))
         PUBLISH(*slot_of(handle), read_array(handle));
-
     struct array *array = *slot_of(handle);
     pthread_mutex_unlock(&lock);
+
     errno = saved_errno;
     return array && array->handle == handle ? array : NULL;
 }

@@ -17,7 +17,7 @@ struct array {
         Integer *starts; /* Of each block, and then one past the end. */
         Integer processes;
     } axes[GA_MAX_DIM];
-    int *grid;   /* If blocks are dealt over a grid of processes: the group's ranks by position. */
+    int *grid;   /* If blocks are spread over a grid of processes: the group's ranks by position. */
     int *owners; /* By block: the world rank plus one, or 0 until asked. NULL if too many. */
 };
 

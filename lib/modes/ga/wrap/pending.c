@@ -3,7 +3,7 @@
 #include "base/hash.h"
 #include "os/spin.h"
 
-/* GA itself lets at most 256 be in flight. */
+/* A handle's entry is one of WINDOW slots from its hash. GA lets at most 256 be in flight. */
 enum { SLOT_BITS = 10, WINDOW = 16 };
 
 static struct pending {
@@ -19,7 +19,7 @@ HOT_INLINE struct pending *window_of(Integer handle) {
     return &slots[(uint64_t)handle * HASH_MULTIPLIER >> (64 - SLOT_BITS)];
 }
 
-/* The handle's own slot, or else a free one or the oldest. */
+/* Returns the handle's own slot, or else a free one or the oldest. */
 OUT_OF_LINE static struct pending *search(Integer handle) {
     struct pending *window = window_of(handle), *oldest = window;
     for (int i = 0; i < WINDOW; i++) {
@@ -33,6 +33,7 @@ OUT_OF_LINE static struct pending *search(Integer handle) {
 
 void pending_add(Integer handle, uint32_t row) {
     struct pending *slot = window_of(handle);
+
     spin_lock(&busy);
     if (UNLIKELY(slot->serial))
         slot = search(handle);
@@ -43,8 +44,8 @@ void pending_add(Integer handle, uint32_t row) {
 uint32_t pending_find(Integer handle, bool finished) {
     struct pending *slot = window_of(handle);
     uint32_t row = 0;
-    spin_lock(&busy);
 
+    spin_lock(&busy);
     if (UNLIKELY(!slot->serial || slot->handle != handle))
         slot = search(handle);
 

@@ -1,5 +1,6 @@
-/* Which row each nonblocking operation was counted in. Handles are known by value, since programs
- * copy them. Many are never waited for, so the oldest give way when the table is crowded. */
+/* Which row each nonblocking operation was counted in. Handles are looked up by value, since
+ * programs copy them. Many are never waited for, so when the table is crowded the oldest are
+ * replaced. */
 #pragma once
 
 #include "modes/ga/wrap/arrays.h"

@@ -41,6 +41,7 @@ void shares_add_patch(uint32_t row, struct array *array, const Integer *lo, cons
         if (elements > 0)
             add_block(row, array, position, number, (uint64_t)elements);
 
+        /* On to the next block, first axis fastest. After the last, every axis has wrapped. */
         for (moved = 0; moved < dimensions; moved++) {
             const struct axis *axis = &array->axes[moved];
             if (++position[moved] < axis->blocks && axis->starts[position[moved]] <= hi[moved])

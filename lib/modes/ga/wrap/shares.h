@@ -10,7 +10,7 @@ HOT_INLINE Integer shares_block_holding(const struct axis *axis, Integer index) 
     return first;
 }
 
-/* The usual case: a patch inside one block whose owner is known. Otherwise {0}. */
+/* For the usual case, a patch inside one block whose owner is known. Otherwise its bytes are 0. */
 HOT_INLINE struct ga_share shares_find_only(const struct array *array, const Integer *lo,
                                             const Integer *hi) {
     Integer number = 0;
@@ -20,6 +20,7 @@ HOT_INLINE struct ga_share shares_find_only(const struct array *array, const Int
         Integer block = shares_block_holding(axis, lo[i]);
         if (UNLIKELY(hi[i] < lo[i] || hi[i] >= axis->starts[block + 1]))
             return (struct ga_share){0};
+
         number = number * axis->blocks + block;
         bytes *= (uint64_t)(hi[i] - lo[i] + 1);
     }

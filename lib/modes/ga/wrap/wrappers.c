@@ -5,7 +5,7 @@
 #include "modes/ga/wrap/pending.h"
 #include "modes/ga/wrap/shares.h"
 
-/* Begins the definition of a wrapper, and holds it to the prototype in GA's header. */
+/* Begins the definition of a wrapper, and has the compiler check it against GA's prototype. */
 #define WRAP(type, name)                               \
     extern __typeof__(pnga_##name) __real_pnga_##name; \
     EXPORT __typeof__(pnga_##name) __wrap_pnga_##name; \
@@ -16,12 +16,13 @@ void pnga_initialize(void);
 void pnga_sync(void);
 void pnga_terminate(void);
 
-__attribute__((constructor)) static void announce(void) { ranktap_ga_linked(); }
+__attribute__((constructor)) static void announce_linked(void) { ranktap_ga_linked(); }
 
 /* Returns the array if there is a row to add its bytes to. */
 static struct array *end_transfer(enum ga_visit visit, Integer handle, uint32_t *row) {
     if (!visit)
         return NULL;
+
     struct array *array = array_find(handle);
     *row = ranktap_ga_end_transfer(visit, array ? &array->name : NULL, (struct ga_share){0});
     return *row ? array : NULL;
@@ -63,17 +64,20 @@ static void end_field(enum ga_visit visit, Integer handle, const Integer *lo, co
         pending_add(*request, row);
 }
 
-/* From C, `subscripts` points to rows of C indices; else it is GA's own, back to back. */
+/* From C, `subscripts` points to rows of indices in C's order, from 0. Otherwise it holds GA's own
+ * indices, back to back. */
 static void end_list(enum ga_visit visit, Integer handle, const void *subscripts, Integer from_c,
                      Integer count) {
     uint32_t row;
     struct array *array = end_transfer(visit, handle, &row);
+
     for (Integer i = 0; array && i < count; i++) {
-        Integer turned[GA_MAX_DIM], last = array->dimensions - 1;
+        Integer converted[GA_MAX_DIM], last = array->dimensions - 1;
         for (Integer axis = 0; from_c && axis <= last; axis++)
-            turned[axis] = ((int *const *)subscripts)[i][last - axis] + 1;
-        shares_add_element(row, array,
-                           from_c ? turned : (const Integer *)subscripts + i * array->dimensions);
+            converted[axis] = ((int *const *)subscripts)[i][last - axis] + 1;
+
+        shares_add_element(
+            row, array, from_c ? converted : (const Integer *)subscripts + i * array->dimensions);
     }
 }
 
@@ -95,7 +99,9 @@ static void end_call(enum ga_visit visit, Integer bytes) {
         ranktap_ga_end(bytes > 0 ? (uint64_t)bytes : 0);
 }
 
-/* GA also destroys arrays of its own, out of our sight, so a new array may have a known handle. */
+/* Ends a call that makes or destroys an array, and forgets what was known of its handle. That
+ * matters for a new array too: GA destroys some arrays without passing through a wrapper, and
+ * reuses their handles. */
 static logical end_change(enum ga_visit visit, logical result, const Integer *handle) {
     if (result)
         array_forget(*handle);
@@ -300,7 +306,7 @@ WRAP(void, pgroup_sync)(Integer group) {
     end_call(visit, 0);
 }
 
-/* As frames of their own, these keep the syncs inside them from counting as the program's. */
+/* These sync internally. Their own frames keep that from counting as the program's syncs. */
 
 WRAP(void, initialize)(void) {
     enum ga_visit visit = ranktap_ga_begin(GA_CALL_INITIALIZE);
@@ -441,7 +447,8 @@ WRAP(void, set_array_name)(Integer array, char *name) {
     array_renamed(array);
 }
 
-/* A property can move the data, through an array that GA makes and destroys out of our sight. */
+/* Setting a property can move the data, through an array that GA makes and destroys without passing
+ * through a wrapper. So every layout is learnt anew. */
 WRAP(void, set_property)(Integer array, char *property) {
     enum ga_visit visit = ranktap_ga_begin(GA_CALL_CREATE);
     __real_pnga_set_property(array, property);

@@ -43,7 +43,6 @@ static bool io_open(const struct ranktap_host *host, struct ranktap_channel *cha
     struct proc_file *trial = proc_open(COUNTS_PATH);
     struct io *io = trial && proc_read(trial) ? malloc(sizeof *io) : NULL;
     proc_close(trial);
-
     if (!io) {
         host->warn(channel, "io.bytes is left out: " COUNTS_PATH " cannot be read");
         return false;
@@ -72,7 +71,8 @@ static void io_thread_stop(struct ranktap_scope *scope) { proc_close(scope->loca
 static void io_read(struct ranktap_scope *scope, uint64_t *counters) {
     struct io *io = scope->state;
 
-    /* Taken first: the kernel's figure does not yet include the read that fetches it. */
+    /* ranktap's own traffic is noted first, because the kernel's figure will not include the read
+     * that fetches it. */
     struct file_traffic own = file_own_traffic;
     uint64_t read_bytes, written_bytes;
     if (!scope->local || !proc_read(scope->local) ||

@@ -26,7 +26,7 @@ struct loops {
     struct filter targets;
     int64_t first_width;
     uint32_t block_limit;
-    double least_row_ns;
+    double least_row_ns; /* The shortest time that a row of the report should cover. */
     bool main_thread_only;
 
     pthread_mutex_t lock; /* Guards the rest. */
@@ -39,8 +39,8 @@ struct loops {
 struct follower {
     struct loop *loop;
     uint32_t depth;
-    const char *refused; /* The name last turned down, so that its iterations cost little. */
-    uint64_t counted_ns; /* The loop's time is counted up to then. */
+    const char *refused; /* The last name not followed; its iterations then cost little. */
+    uint64_t counted_ns; /* The loop's time has been counted up to this moment. */
     uint64_t began_ns;   /* Of the open iteration, or 0. */
     int64_t number;
 };
@@ -49,6 +49,7 @@ static void loops_close(void *state) {
     struct loops *loops = state;
     for (uint32_t i = 0; i < loops->count; i++)
         series_free(&loops->all[i].series);
+
     filter_free(&loops->targets);
     pthread_mutex_destroy(&loops->lock);
     free(loops);
@@ -65,7 +66,6 @@ static const char *setting(const struct ranktap_host *host, const struct ranktap
 
 static bool loops_open(const struct ranktap_host *host, struct ranktap_channel *channel,
                        void **state) {
-    struct error ignored; /* The catalogue has checked the list. */
     bool wanted = host->enabled(channel, "timeseries") || host->enabled(channel, "summary");
     struct loops *loops = wanted ? calloc(1, sizeof *loops) : NULL;
     if (!loops)
@@ -83,6 +83,7 @@ static bool loops_open(const struct ranktap_host *host, struct ranktap_channel *
     loops->main_thread_only = host->enabled(channel, "main_thread_only");
     pthread_mutex_init(&loops->lock, NULL);
 
+    struct error ignored; /* The list was checked when the config was parsed. */
     if (targets && !filter_parse(&loops->targets, targets, &ignored)) {
         loops_close(loops);
         return false;
@@ -127,8 +128,10 @@ static void follow(struct loops *loops, struct follower *follower,
         pthread_mutex_unlock(&loops->lock);
     }
 
-    *follower = loop ? (struct follower){loop, frame->depth, .counted_ns = clock_monotonic_ns()}
-                     : (struct follower){.refused = frame->name};
+    if (loop)
+        *follower = (struct follower){loop, frame->depth, .counted_ns = clock_monotonic_ns()};
+    else
+        *follower = (struct follower){.refused = frame->name};
 }
 
 static bool is_nested(const struct follower *follower, const struct ranktap_frame *frame) {
@@ -144,15 +147,15 @@ static bool is_followed(const struct follower *follower, const struct ranktap_fr
 static void count_progress(struct loops *loops, struct follower *follower) {
     struct loop *loop = follower->loop;
     uint64_t now_ns = clock_monotonic_ns();
+
     pthread_mutex_lock(&loops->lock);
     loop->ns += now_ns - follower->counted_ns;
-
     if (follower->began_ns) {
         loop->iterations++;
         series_add(&loop->series, follower->number, now_ns - follower->began_ns);
     }
-
     pthread_mutex_unlock(&loops->lock);
+
     follower->counted_ns = now_ns;
     follower->began_ns = 0;
 }
@@ -166,6 +169,7 @@ static void loops_leave(struct ranktap_scope *scope, const struct ranktap_frame 
     struct follower *follower = scope->local;
     if (!follower || is_nested(follower, frame))
         return;
+
     if (is_followed(follower, frame))
         count_progress(scope->state, follower);
     follower->loop = NULL;
@@ -176,9 +180,10 @@ static void loops_iteration(struct ranktap_scope *scope, const struct ranktap_fr
     struct follower *follower = scope->local;
     if (!follower || is_nested(follower, frame))
         return;
+
     if (!is_followed(follower, frame)) /* Recording may have begun inside the loop. */
         follow(scope->state, follower, frame);
-    if (follower->began_ns) /* A `continue` can skip the mark of the end. */
+    if (follower->began_ns) /* A `continue` can skip the mark that ends an iteration. */
         count_progress(scope->state, follower);
 
     if (follower->loop && begins) {
@@ -197,8 +202,8 @@ static void report_loop(const struct loops *loops, const struct loop *loop,
     host->table_value(channel, path, "loop.time", "ns", (double)loop->ns);
     host->table_value(channel, path, "loop.width", "count", (double)loop->series.width);
     host->table_value(channel, path, "loop.interval", "ns", loops->least_row_ns);
-    path[2] = first;
 
+    path[2] = first;
     for (uint32_t i = 0; i < loop->series.count; i++) {
         double iterations = (double)loop->series.blocks[i].iterations,
                ns = (double)loop->series.blocks[i].ns;
@@ -213,8 +218,8 @@ static void report_loop(const struct loops *loops, const struct loop *loop,
 static void loops_flush(void *state, struct ranktap_channel *channel) {
     struct loops *loops = state;
     struct error warning;
-    pthread_mutex_lock(&loops->lock);
 
+    pthread_mutex_lock(&loops->lock);
     for (uint32_t i = 0; i < loops->count; i++)
         report_loop(loops, &loops->all[i], channel);
 
@@ -228,7 +233,7 @@ static void loops_flush(void *state, struct ranktap_channel *channel) {
     pthread_mutex_unlock(&loops->lock);
 }
 
-/* Only the merged profile can tell: a rank may well have no part in a loop. */
+/* Only the merged profile can tell, since a single rank may well take no part in a loop. */
 static void warn_if_no_loop_ran(struct profile *profile, const struct ranktap_channel *channel) {
     const struct spec_channel *spec = channel->spec;
     if ((spec_enabled(spec, "timeseries") || spec_enabled(spec, "summary")) && !profile->part &&

@@ -1,8 +1,7 @@
 /* The memory mode: the most that the process had resident during each region.
  *
  * The kernel keeps the process's peak. If that rose during a visit, it is the visit's peak too.
- * If not, the best that is known is the largest size seen at the visit's ends and its children's.
- */
+ * If not, the best estimate is the largest size seen at the visit's ends and its children's. */
 #include "base/array.h"
 #include "job/core/job_mode.h"
 #include "os/proc.h"
@@ -23,7 +22,7 @@ static const struct mode_column columns[] = {
 struct memory {
     const struct ranktap_host *host;
     uint32_t metric;
-    uint64_t highest_bytes; /* The kernel's peak can lag the sizes that it reported. */
+    uint64_t highest_bytes; /* Of all visits. The kernel's peak can be below a size it reported. */
 };
 
 struct reading {
@@ -48,6 +47,7 @@ static bool take_reading(struct proc_file *status, struct reading *reading) {
     if (!status || !proc_read(status) || !proc_number(status, "\nVmRSS:", &resident_kib) ||
         !proc_number(status, "\nVmHWM:", &peak_kib))
         return false;
+
     *reading = (struct reading){resident_kib * 1024, peak_kib * 1024};
     return true;
 }
@@ -95,6 +95,7 @@ static void memory_thread_stop(struct ranktap_scope *scope) {
     struct watcher *watcher = scope->local;
     if (!watcher)
         return;
+
     proc_close(watcher->status);
     free(watcher->visits.items);
     free(watcher);
@@ -105,8 +106,8 @@ static struct visit *innermost(struct watcher *watcher) {
                                  : &watcher->outside;
 }
 
-/* Ends the visits at `depth` and below it. Their parent has seen all that they did. */
-static void unwind(struct watcher *watcher, uint32_t depth) {
+/* Ends the visits at `depth` and deeper, and passes their highest size on to their parents. */
+static void end_visits(struct watcher *watcher, uint32_t depth) {
     while (watcher->visits.count && innermost(watcher)->depth >= depth) {
         uint64_t highest_bytes = innermost(watcher)->highest_bytes;
         watcher->visits.count--;
@@ -121,7 +122,7 @@ static void memory_enter(struct ranktap_scope *scope, const struct ranktap_frame
     if (!watcher || !take_reading(watcher->status, &now))
         return;
 
-    unwind(watcher, frame->depth);
+    end_visits(watcher, frame->depth);
     struct visit *visit = ARRAY_ADD(watcher->visits);
     if (visit)
         *visit = (struct visit){frame->depth, now.peak_bytes, now.resident_bytes};
@@ -141,7 +142,7 @@ static void memory_leave(struct ranktap_scope *scope, const struct ranktap_frame
     if (!watcher || !take_reading(watcher->status, &now))
         return;
 
-    unwind(watcher, frame->depth + 1);
+    end_visits(watcher, frame->depth + 1);
     struct visit *visit = innermost(watcher);
     bool peak_rose = now.peak_bytes > visit->entry_peak_bytes;
 
@@ -149,7 +150,7 @@ static void memory_leave(struct ranktap_scope *scope, const struct ranktap_frame
         larger(visit->highest_bytes, peak_rose ? now.peak_bytes : now.resident_bytes);
     memory->host->add(scope, memory->metric, RANKTAP_NO_PEER, visit->highest_bytes);
     note_highest(memory, visit->highest_bytes);
-    unwind(watcher, frame->depth);
+    end_visits(watcher, frame->depth);
 }
 
 static void memory_flush(void *state, struct ranktap_channel *channel) {

@@ -1,4 +1,4 @@
-/* Forwards regions to Nsight. A plug-in apart from cuda.so, since Nsight brings its own CUPTI. */
+/* Forwards regions to Nsight. This is not part of cuda.so, because Nsight brings its own CUPTI. */
 #include "base/compiler.h"
 
 #include <nvtx3/nvToolsExt.h>
@@ -10,6 +10,7 @@ static bool nvtx_open(const struct ranktap_host *host, struct ranktap_channel *c
     (void)state;
     if (strcmp(host->config(channel), "nvtx") != 0)
         return false;
+
     host->watch(channel, RANKTAP_ANNOTATIONS |
                              (host->enabled(channel, "profile.mpi") ? RANKTAP_MPI_CALL : 0));
     return true;
@@ -25,6 +26,7 @@ static void nvtx_leave(struct ranktap_scope *scope, const struct ranktap_frame *
     (void)frame;
     if (!scope->local)
         return;
+
     nvtxRangePop();
     scope->local = (void *)((uintptr_t)scope->local - 1);
 }

@@ -9,8 +9,9 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-/* Ours are marked by the signal that they would send under O_ASYNC, which they never have. Programs
- * do not choose this one, and asking for it does nothing to a file, as an ioctl might. */
+/* Our descriptors are marked with F_SETSIG. That signal is sent only under O_ASYNC, which ours
+ * never have, and programs do not choose this one. Reading the mark is harmless on any file of the
+ * program's, which an ioctl might not be. */
 enum { MARK = SIGWINCH };
 
 struct perf_descriptor perf_descriptor_adopt(int number) {
@@ -24,7 +25,9 @@ bool perf_descriptor_is_ours(const struct perf_descriptor *descriptor) {
     uint64_t id = 0;
     if (fcntl(descriptor->number, F_GETSIG) != MARK)
         return false;
-    ioctl(descriptor->number, PERF_EVENT_IOC_ID, &id); /* Another thread's has the mark too. */
+
+    /* Our other events have the mark too, and one of them may have got this number. */
+    ioctl(descriptor->number, PERF_EVENT_IOC_ID, &id);
     return id == descriptor->id;
 }
 
@@ -45,6 +48,7 @@ perf_descriptors perf_descriptors_list(void) {
         if (event)
             event->number = (int)strtol(entry->d_name, NULL, 10);
     }
+
     closedir(folder);
     return events;
 }
@@ -60,9 +64,10 @@ static bool is_listed(const perf_descriptors *list, int number) {
 perf_descriptors perf_descriptors_adopt_new(const perf_descriptors *before) {
     perf_descriptors events = perf_descriptors_list();
     uint32_t adopted = 0;
+
     for (uint32_t i = 0; i < events.count; i++) {
         int number = events.items[i].number;
-        /* One with a signal was opened meanwhile by another thread, ours or the program's. */
+        /* One with a signal set was opened meanwhile by another thread, for us or the program. */
         if (!is_listed(before, number) && fcntl(number, F_GETSIG) == 0 &&
             !(fcntl(number, F_GETFL) & O_ASYNC))
             events.items[adopted++] = perf_descriptor_adopt(number);

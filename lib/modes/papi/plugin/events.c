@@ -23,6 +23,12 @@ static struct event_list list;
 static bool seen_scaled, seen_lost;
 static _Thread_local struct counters *own;
 
+static const struct source *source_for(const char *name, bool is_raw) {
+    if (is_raw)
+        return &raw_source;
+    return usage_knows(name) ? &usage_source : &papi_source;
+}
+
 uint32_t events_find(const char *name, const uint64_t *raw_config, struct error *error) {
     for (uint32_t i = 0; i < list.count; i++) {
         if (strcasecmp(list.items[i].name, name) == 0)
@@ -36,9 +42,7 @@ uint32_t events_find(const char *name, const uint64_t *raw_config, struct error 
     }
 
     struct event *event = &list.items[list.count++];
-    *event = (struct event){.source = raw_config          ? &raw_source
-                                      : usage_knows(name) ? &usage_source
-                                                          : &papi_source,
+    *event = (struct event){.source = source_for(name, raw_config != NULL),
                             .code = raw_config ? *raw_config : 0};
     memcpy(event->name, name, strlen(name) + 1);
 
@@ -56,18 +60,18 @@ void events_truncate(uint32_t count) { list.count = count; }
 bool events_scaled(void) {
     bool scaled = SHARED_LOAD(seen_scaled);
     for (uint32_t i = 0; i < list.count; i++)
-        scaled |= list.items[i].takes_turns;
+        scaled |= list.items[i].is_multiplexed;
     return scaled;
 }
 
 bool events_lost(void) { return SHARED_LOAD(seen_lost); }
 
-static bool go_together(const struct event *left, const struct event *right) {
+static bool in_same_group(const struct event *left, const struct event *right) {
     return left->source == right->source && left->group == right->group;
 }
 
 static void start_groups(struct counters *counters) {
-    uint64_t placed = 0;
+    uint64_t placed = 0; /* A bit for each event that is in a group already. */
     uint32_t member_count = 0;
     counters->event_count = list.count;
 
@@ -77,7 +81,7 @@ static void start_groups(struct counters *counters) {
 
         struct running_group group = {list.items[i].source, NULL, member_count, 0};
         for (uint32_t j = i; j < list.count; j++) {
-            if (go_together(&list.items[i], &list.items[j])) {
+            if (in_same_group(&list.items[i], &list.items[j])) {
                 counters->members[member_count++] = (uint8_t)j;
                 placed |= UINT64_C(1) << j;
             }
@@ -117,6 +121,7 @@ struct counters *counters_acquire(void) {
 void counters_release(struct counters *counters) {
     if (--counters->users)
         return;
+
     stop_groups(counters);
     free(counters);
     own = NULL;

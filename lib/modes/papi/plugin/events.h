@@ -1,6 +1,6 @@
-/* The events that this process counts, and each thread's counters for them. PAPI runs one set a
- * thread, so all channels share one list, which only grows. All but
- * counters_read need the host's lock. */
+/* The events that this process counts, and each thread's counters for them. PAPI runs only one set
+ * on a thread, so all channels share one list of events, which only grows. Every function but
+ * counters_read needs the host's lock. */
 #pragma once
 
 #include "base/error.h"
@@ -13,9 +13,9 @@ enum { EVENT_LIMIT = 64, EVENT_NAME_BYTES = 256 };
 struct event {
     char name[EVENT_NAME_BYTES];
     const struct source *source;
-    uint64_t code;  /* The source's own. */
-    uint32_t group; /* A source reads its events of one group together. */
-    bool takes_turns;
+    uint64_t code;       /* The source's own. */
+    uint32_t group;      /* A source reads its events of one group together. */
+    bool is_multiplexed; /* It takes turns with other events on the hardware's counters. */
 };
 
 struct event_list {
@@ -30,7 +30,8 @@ struct source {
     bool (*admit)(struct event_list *list, struct error *error);
     /* Counts one group on this thread, from 0. `members` are its places in the list. */
     void *(*start)(const struct event_list *list, const uint8_t *members, uint32_t count);
-    /* Gives the members' counts, and sets `*scaled` if they are estimates. Keeps to integers. */
+    /* Gives the members' counts, and sets `*scaled` if they are estimates. Must leave the program's
+     * floating-point flags alone. */
     bool (*read)(void *running, uint64_t *counts, bool *scaled);
     void (*stop)(void *running);
 };

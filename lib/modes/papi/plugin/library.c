@@ -1,4 +1,4 @@
-/* Events that PAPI counts. A group is one of its components, since a set cannot mix them. */
+/* Events that PAPI counts. Each of its components is one group, since a set cannot mix them. */
 #include "modes/papi/plugin/events.h"
 
 #include "modes/papi/plugin/descriptors.h"
@@ -22,7 +22,7 @@ static _Thread_local unsigned sets_running;
 
 void papi_force(void) { forced = true; }
 
-static unsigned long thread_id(void) { return (unsigned long)pthread_self(); }
+static unsigned long current_pthread(void) { return (unsigned long)pthread_self(); }
 
 /* Our running set would make the program's own PAPI_start fail, even if that comes much later. */
 static bool program_has_papi(void) {
@@ -46,7 +46,7 @@ static bool initialise(struct error *error) {
         return error_set(error, "PAPI does not start (%s). Rebuild ranktap against this PAPI",
                          status < 0 ? PAPI_strerror(status) : "it is another version");
 
-    status = PAPI_thread_init(thread_id);
+    status = PAPI_thread_init(current_pthread);
     initialised = status == PAPI_OK;
     return initialised || error_set(error, "PAPI cannot count threads (%s)", PAPI_strerror(status));
 }
@@ -63,19 +63,19 @@ static bool can_multiplex(uint32_t component) {
     return info && info->kernel_multiplex;
 }
 
-/* Raw events compete for the same counters, and only a multiplexed set is scaled for that. */
+/* Raw events compete for the same counters, and PAPI scales for that only in a multiplexed set. */
 static bool needs_multiplexing(const struct event_list *list, uint32_t component) {
     for (uint32_t i = 0; i < list->count; i++) {
         const struct event *event = &list->items[i];
         if (event->source == &raw_source ||
-            (event->source == &papi_source && event->group == component && event->takes_turns))
+            (event->source == &papi_source && event->group == component && event->is_multiplexed))
             return can_multiplex(component);
     }
 
     return false;
 }
 
-/* Returns PAPI's status. Close the set whatever that is. */
+/* Returns PAPI's status. The caller must close the set even after a failure. */
 static int open_set(struct event_set *set, const struct event_list *list, const uint8_t *members,
                     uint32_t count) {
     uint32_t component = list->items[members[0]].group;
@@ -90,6 +90,7 @@ static int open_set(struct event_set *set, const struct event_list *list, const 
 
     for (uint32_t i = 0; status == PAPI_OK && i < count; i++)
         status = PAPI_add_event(set->handle, (int)list->items[members[i]].code);
+
     return status == PAPI_OK ? PAPI_start(set->handle) : status;
 }
 
@@ -97,36 +98,38 @@ static int open_set(struct event_set *set, const struct event_list *list, const 
 static int try_set(const struct event_list *list) {
     const struct event *last = &list->items[list->count - 1];
     uint8_t members[EVENT_LIMIT] = {0};
-    long long values[EVENT_LIMIT];
-
     uint32_t count = 0;
-    struct event_set set;
     for (uint32_t i = 0; i + 1 < list->count; i++) {
         if (list->items[i].source == &papi_source && list->items[i].group == last->group)
             members[count++] = (uint8_t)i;
     }
 
     members[count] = (uint8_t)(list->count - 1);
+
+    struct event_set set;
     int status = open_set(&set, list, members, count + 1);
 
     /* The sde component takes any name, and reads -1 for one that nothing registered. */
+    long long values[EVENT_LIMIT];
     if (status == PAPI_OK && PAPI_read(set.handle, values) == PAPI_OK && values[count] == -1)
         status = PAPI_ENOEVNT;
 
     close_set(&set);
+
+    /* PAPI_EISRUN is no fault of the event's, if the set that runs on this thread is our own. */
     return status == PAPI_EISRUN && sets_running ? PAPI_OK : status;
 }
 
 static bool explain_failure(const char *name, bool name_is_known, int status, struct error *error) {
-    const char *mark = strstr(name, ":::");
+    const char *separator = strstr(name, ":::");
     const PAPI_component_info_t *component = PAPI_get_component_info(0);
-    for (int i = 0; mark && (component = PAPI_get_component_info(i)); i++) {
-        if (strncmp(component->name, name, (size_t)(mark - name)) == 0)
+    for (int i = 0; separator && (component = PAPI_get_component_info(i)); i++) {
+        if (strncmp(component->name, name, (size_t)(separator - name)) == 0)
             break;
     }
 
     bool is_off = component && component->disabled && component->disabled != PAPI_EDELAY_INIT;
-    if (!mark && (name_is_known || is_off) && !raw_check_hardware(error))
+    if (!separator && (name_is_known || is_off) && !raw_check_hardware(error))
         return false;
 
     if (is_off)
@@ -157,7 +160,7 @@ static bool papi_admit(struct event_list *list, struct error *error) {
     status = try_set(list);
 
     if (status != PAPI_OK && can_multiplex(event->group)) {
-        event->takes_turns = true;
+        event->is_multiplexed = true;
         status = try_set(list);
     }
 
@@ -172,7 +175,8 @@ static bool has_its_descriptors(const struct event_set *set) {
     return true;
 }
 
-/* PAPI cannot end a set without using its descriptors, so one that lost any is left running. */
+/* PAPI cannot end a set without using its descriptors, so if the program has closed any of them the
+ * set is left running. */
 static void papi_stop(void *running) {
     struct event_set *set = running;
     if (has_its_descriptors(set)) {
@@ -189,14 +193,15 @@ static void *papi_start(const struct event_list *list, const uint8_t *members, u
     struct event_set *set = malloc(sizeof *set);
     if (!set)
         return NULL;
-    sets_running++;
 
+    sets_running++;
     perf_descriptors before = perf_descriptors_list();
     int status = open_set(set, list, members, count);
     set->descriptors = perf_descriptors_adopt_new(&before);
     free(before.items);
     if (status == PAPI_OK)
         return set;
+
     papi_stop(set);
     return NULL;
 }
@@ -207,12 +212,14 @@ static bool papi_read(void *running, uint64_t *counts, bool *scaled) {
     if (!has_its_descriptors(set))
         return false;
 
-    fenv_t programs; /* PAPI works out some presets in floating point. */
-    feholdexcept(&programs);
+    fenv_t program_flags; /* PAPI works out some presets in floating point. */
+    feholdexcept(&program_flags);
     int status = PAPI_read(set->handle, values);
-    fesetenv(&programs);
+    fesetenv(&program_flags);
+
     if (status != PAPI_OK)
         return false;
+
     for (uint32_t i = 0; i < set->count; i++)
         counts[i] = values[i] > 0 ? (uint64_t)values[i] : 0;
     *scaled = set->multiplexed;

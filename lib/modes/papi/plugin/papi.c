@@ -33,10 +33,10 @@ struct counting {
     const struct ranktap_host *host;
     struct ranktap_channel *channel; /* Only while opening. */
     uint32_t count;
-    uint8_t events[EVENT_LIMIT]; /* Places in the process's list. */
+    uint8_t events[EVENT_LIMIT]; /* Places in the process's list of events. */
     char names[EVENT_LIMIT][EVENT_NAME_BYTES];
     char topdown_option[32]; /* As messages name it. */
-    bool misled_by_smt;
+    bool misled_by_smt;      /* The recipe assumes that SMT is off, and it is on. */
 };
 
 /* Events that cannot be counted. Those with one reason share a message. */
@@ -78,7 +78,7 @@ static enum ranktap_output output_of(const struct counting *counting) {
     return counting->host->output(counting->channel);
 }
 
-/* The name that `column` has is only the part before `stem`. */
+/* Adds the column under the name column.name + stem. */
 static void add_column(const struct counting *counting, struct ranktap_column column,
                        const char *stem) {
     struct text name = {0};
@@ -107,6 +107,7 @@ static void add_count_columns(const struct counting *counting, const char *event
     add_column(counting, column, event);
     text_add(&metric, ".self");
     text_printf(&alias, "%s (exc)", event);
+
     column.name = each_rank ? "sum#papi." : "sum#sum#papi.";
     column.alias = text_string(&alias);
     column.metric = text_string(&metric);
@@ -116,7 +117,8 @@ static void add_count_columns(const struct counting *counting, const char *event
     text_free(&alias);
 }
 
-/* Thicket notebooks know the older columns, which are fractions; an alias would rename them. */
+/* With `older`, also adds the column of older Calipers, which Thicket notebooks use. It holds a
+ * fraction, and has no alias because that would rename it. */
 static void add_share_columns(const struct counting *counting, enum topdown_part part, bool older) {
     const struct topdown_part_info *info = &topdown_parts[part];
     bool each_rank = output_of(counting) == RANKTAP_WRITES_EACH_RANK;
@@ -132,16 +134,16 @@ static void add_share_columns(const struct counting *counting, enum topdown_part
                                     0};
 
     add_column(counting, column, info->name);
+
     column.name = each_rank ? "any#topdown." : "any#any#topdown.";
     column.alias = column.unit = "";
     column.decimals = 2;
-
     if (older && info->older_name && output_of(counting) != RANKTAP_WRITES_TEXT)
         add_column(counting, column, info->older_name);
     text_free(&metric);
 }
 
-/* A channel counts an event once, under the spelling that it met first, which is returned. */
+/* A channel counts each event once. Returns the spelling under which it was first declared. */
 static const char *declare(struct counting *counting, uint32_t event, const char *name) {
     for (uint32_t i = 0; i < counting->count; i++) {
         if (counting->events[i] == event)
@@ -176,7 +178,8 @@ static void open_listed(struct counting *counting, struct refusals *refusals) {
     free(copy);
 }
 
-/* The deepest level that STEM.toplevel or STEM.all asks for, if that is deeper than `level`. */
+/* Returns the deepest of `level` and those that STEM.toplevel and STEM.all ask for. Keeps the name
+ * of an option that deepens it, for messages. */
 static unsigned level_asked(struct counting *counting, const char *stem, unsigned level) {
     static const char *const endings[] = {"toplevel", "all"};
     static const unsigned levels[] = {1, TOPDOWN_LEVELS};
@@ -185,6 +188,7 @@ static unsigned level_asked(struct counting *counting, const char *stem, unsigne
         snprintf(name, sizeof name, "%s.%s", stem, endings[i]);
         if (!counting->host->enabled(counting->channel, name) || levels[i] <= level)
             continue;
+
         level = levels[i];
         memcpy(counting->topdown_option, name, sizeof name);
     }
@@ -192,29 +196,35 @@ static unsigned level_asked(struct counting *counting, const char *stem, unsigne
     return level;
 }
 
+/* A bit for each of the recipe's events that the levels up to `level` need. */
 static uint64_t needs_of_levels(const struct recipe *recipe, unsigned level) {
     uint64_t needs = 0;
-    for (enum topdown_part part = 0; part < TOPDOWN_PARTS; part++)
-        needs |= topdown_parts[part].level <= level ? recipe_needs(recipe, part) : 0;
+    for (enum topdown_part part = 0; part < TOPDOWN_PARTS; part++) {
+        if (topdown_parts[part].level <= level)
+            needs |= recipe_needs(recipe, part);
+    }
     return needs;
 }
 
-/* Fills `events`, with EVENT_NONE for those left out. Without all of level 1, nothing is kept. */
+/* Fills `events`, with EVENT_NONE for those left out. If an event of level 1 cannot be counted,
+ * keeps none and returns false. */
 static bool find_recipe_events(const struct recipe *recipe, unsigned level, const char *option,
                                uint32_t *events, struct refusals *refusals) {
-    uint64_t wanted = needs_of_levels(recipe, level), vital = needs_of_levels(recipe, 1);
+    uint64_t wanted = needs_of_levels(recipe, level), required = needs_of_levels(recipe, 1);
     uint32_t count_before = events_count();
-    for (uint32_t i = 0; i < recipe->events.count; i++) {
-        const struct recipe_event *event = &recipe->events.items[i];
-        struct error reason;
-        events[i] = wanted >> i & 1
-                        ? events_find(event->name, event->raw ? &event->config : NULL, &reason)
-                        : EVENT_NONE;
 
-        if (events[i] != EVENT_NONE || !(wanted >> i & 1))
+    for (uint32_t i = 0; i < recipe->events.count; i++) {
+        events[i] = EVENT_NONE;
+        if (!(wanted >> i & 1))
             continue;
 
-        if (vital >> i & 1) {
+        const struct recipe_event *event = &recipe->events.items[i];
+        struct error reason;
+        events[i] = events_find(event->name, event->raw ? &event->config : NULL, &reason);
+        if (events[i] != EVENT_NONE)
+            continue;
+
+        if (required >> i & 1) {
             struct error what;
             error_format(&what, "%s (%s)", option, event->name);
             refuse(refusals, what.text, &reason);
@@ -228,39 +238,55 @@ static bool find_recipe_events(const struct recipe *recipe, unsigned level, cons
     return true;
 }
 
+/* The deepest top-down level that is asked for, in each form. 0 means none. */
+struct levels {
+    unsigned shares, older_shares, counts;
+};
+
+static void use_recipe(struct counting *counting, const struct recipe *recipe, struct levels levels,
+                       struct refusals *refusals) {
+    unsigned deepest = levels.shares > levels.counts ? levels.shares : levels.counts;
+    uint32_t events[RECIPE_EVENT_LIMIT];
+    if (!find_recipe_events(recipe, deepest, counting->topdown_option, events, refusals))
+        return;
+
+    for (uint32_t i = 0; i < recipe->events.count; i++) {
+        if (events[i] == EVENT_NONE)
+            continue;
+
+        declare(counting, events[i], recipe->events.items[i].name);
+        if (needs_of_levels(recipe, levels.counts) >> i & 1)
+            add_count_columns(counting, recipe->events.items[i].name);
+    }
+
+    for (enum topdown_part part = 0; part < TOPDOWN_PARTS; part++) {
+        if (topdown_parts[part].level <= levels.shares && recipe_needs(recipe, part))
+            add_share_columns(counting, part, topdown_parts[part].level <= levels.older_shares);
+    }
+
+    counting->host->fact(counting->channel, FACT_RECIPE, text_string(&recipe->text));
+    counting->misled_by_smt = recipe->assumes_no_smt && recipes_smt_is_on();
+}
+
 static void open_topdown(struct counting *counting, struct refusals *refusals) {
-    unsigned older = level_asked(counting, "topdown", 0);
-    unsigned shares =
-        level_asked(counting, "papi.topdown", level_asked(counting, "perf.topdown", older));
-    unsigned counts = level_asked(counting, "topdown-counters", 0);
-    if (!shares && !counts)
+    struct levels levels;
+    levels.older_shares = level_asked(counting, "topdown", 0);
+    levels.shares = level_asked(counting, "perf.topdown", levels.older_shares);
+    levels.shares = level_asked(counting, "papi.topdown", levels.shares);
+    levels.counts = level_asked(counting, "topdown-counters", 0);
+    if (!levels.shares && !levels.counts)
         return;
 
     const char *wanted = counting->host->option(counting->channel, "topdown.recipe");
     struct error reason;
-    uint32_t events[RECIPE_EVENT_LIMIT];
     struct recipe *recipe =
         wanted || raw_check_hardware(&reason) ? recipes_choose(wanted, &reason) : NULL;
     if (!recipe) {
         refuse(refusals, counting->topdown_option, &reason);
-    } else if (find_recipe_events(recipe, shares > counts ? shares : counts,
-                                  counting->topdown_option, events, refusals)) {
-        for (uint32_t i = 0; i < recipe->events.count; i++) {
-            if (events[i] != EVENT_NONE)
-                declare(counting, events[i], recipe->events.items[i].name);
-            if (events[i] != EVENT_NONE && needs_of_levels(recipe, counts) >> i & 1)
-                add_count_columns(counting, recipe->events.items[i].name);
-        }
-
-        for (enum topdown_part part = 0; part < TOPDOWN_PARTS; part++) {
-            if (topdown_parts[part].level <= shares && recipe_needs(recipe, part))
-                add_share_columns(counting, part, topdown_parts[part].level <= older);
-        }
-
-        counting->host->fact(counting->channel, FACT_RECIPE, text_string(&recipe->text));
-        counting->misled_by_smt = recipe->assumes_no_smt && recipes_smt_is_on();
+        return;
     }
 
+    use_recipe(counting, recipe, levels, refusals);
     recipe_free(recipe);
 }
 
@@ -305,9 +331,10 @@ static void papi_thread_stop(struct ranktap_scope *scope) {
 
 static void papi_read_counters(struct ranktap_scope *scope, uint64_t *counters) {
     const struct counting *counting = scope->state;
-    int cancel_state; /* A region is no cancellation point, though reading the counters is one. */
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
 
+    /* Reading the counters is a cancellation point, which a region must not become. */
+    int cancel_state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     const uint64_t *counts = scope->local ? counters_read(scope->local) : NULL;
     pthread_setcancelstate(cancel_state, NULL);
 

@@ -20,8 +20,9 @@ struct reading {
 struct group {
     uint32_t count, opened;
     uint64_t codes[EVENT_LIMIT];
-    struct perf_descriptor descriptors[EVENT_LIMIT]; /* The first leads. */
-    uint64_t counted[EVENT_LIMIT], estimated[EVENT_LIMIT];
+    struct perf_descriptor descriptors[EVENT_LIMIT]; /* The first is the group's leader. */
+    uint64_t counted[EVENT_LIMIT];                   /* The kernel's counts at the last reading. */
+    uint64_t estimated[EVENT_LIMIT]; /* The same, scaled for the time in which they did not run. */
 };
 
 /* User code only: perf_event_paranoid usually allows no more. */
@@ -47,6 +48,7 @@ static bool explain_refusal(int number, struct error *error) {
 
     if (number != EACCES && number != EPERM)
         return error_set(error, "the kernel refuses (%s)", strerror(number));
+
     if (!file_read("/proc/sys/kernel/perf_event_paranoid", 16, &level, error))
         text_add(&level, "unknown");
 
@@ -64,6 +66,7 @@ bool raw_check_hardware(struct error *error) {
     int descriptor = open_event(PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS, -1);
     if (descriptor < 0)
         return explain_refusal(errno, error);
+
     close(descriptor);
     return true;
 }
@@ -80,6 +83,7 @@ static void close_group(struct group *group) {
 static bool open_group(struct group *group) {
     const struct perf_descriptor *leader = &group->descriptors[0];
     memset(group->counted, 0, sizeof group->counted);
+
     for (; group->opened < group->count; group->opened++) {
         int number = open_event(PERF_TYPE_RAW, group->codes[group->opened],
                                 group->opened ? leader->number : -1);
@@ -87,6 +91,7 @@ static bool open_group(struct group *group) {
             break;
         group->descriptors[group->opened] = perf_descriptor_adopt(number);
     }
+
     if (group->opened == group->count && ioctl(leader->number, PERF_EVENT_IOC_ENABLE, 0) == 0)
         return true;
 
@@ -125,13 +130,13 @@ static bool take_reading(const struct group *group, struct reading *reading) {
            read(leader->number, reading, sizeof *reading) > 0 && reading->count == group->count;
 }
 
-/* Each rise is scaled by the group's share of all time so far. A short region's own share would be
- * all or nothing; this way its visits are a fair sample. */
+/* Each increase is scaled by the share of all time so far in which the group has run. Within one
+ * short visit that share would be all or nothing; this way a region's visits are a fair sample. */
 static bool raw_read(void *running, uint64_t *counts, bool *scaled) {
     struct group *group = running;
     struct reading now;
     if (!take_reading(group, &now)) {
-        /* The program has closed some of it. What came since the last reading is lost. */
+        /* The program has closed a descriptor. The counts since the last reading are lost. */
         if (group->opened) {
             close_group(group);
             open_group(group);
@@ -145,13 +150,16 @@ static bool raw_read(void *running, uint64_t *counts, bool *scaled) {
         group->counted[i] += rise;
         if (*scaled && now.running_ns)
             rise = (uint64_t)((unsigned __int128)rise * now.enabled_ns / now.running_ns);
-        counts[i] = group->estimated[i] += rise;
+
+        group->estimated[i] += rise;
+        counts[i] = group->estimated[i];
     }
+
     return true;
 }
 
-/* The kernel accepts a group that needs every counter, yet never runs it if its watchdog has one.
- */
+/* Checks that the group really runs. The kernel accepts one that needs every counter, but never
+ * schedules it if its watchdog holds one of them. */
 static bool try_group(const struct event_list *list, uint32_t number) {
     uint8_t members[EVENT_LIMIT] = {0};
     uint32_t count = 0;
@@ -171,17 +179,20 @@ static bool try_group(const struct event_list *list, uint32_t number) {
     return runs;
 }
 
-/* Groups fill in the recipe's order, which thus decides what leads and what is counted together. */
+/* An event joins the latest group, or else starts a new one. So the recipe's order decides which
+ * events lead, and which are counted together. */
 static bool raw_admit(struct event_list *list, struct error *error) {
     struct event *event = &list->items[list->count - 1];
-    for (const struct event *other = list->items; other < event; other++)
-        event->group = other->source == &raw_source ? other->group : event->group;
+    for (const struct event *other = list->items; other < event; other++) {
+        if (other->source == &raw_source)
+            event->group = other->group;
+    }
 
     if (try_group(list, event->group))
         return true;
 
     event->group++;
-    event->takes_turns = true;
+    event->is_multiplexed = true;
     if (try_group(list, event->group))
         return true;
 

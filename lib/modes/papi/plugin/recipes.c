@@ -27,8 +27,9 @@ static void add_cpu_name(struct text *name) {
     while (file && getline(&line, &room, file) > 1) {
         const char *value = strchr(line, ':');
         for (int field = 0; value && field < FIELDS; field++) {
-            if (strncmp(line, keys[field], strlen(keys[field])) != 0)
+            if (!has_prefix(line, keys[field]))
                 continue;
+
             numbers[field] = strtoul(value + 1, NULL, 0);
             if (field == VENDOR)
                 sscanf(value + 1, "%31s", vendor);
@@ -47,7 +48,7 @@ static void add_cpu_name(struct text *name) {
         fclose(file);
 }
 
-/* From where this plug-in lies, so that an installed tree can be moved. */
+/* The recipes are found from this plug-in's own path, so an installed tree can be moved. */
 static void add_folder(struct text *folder) {
     static const char anchor;
     Dl_info self;
@@ -72,11 +73,21 @@ static struct recipe *read_recipe(const char *path, struct error *error) {
     return recipe;
 }
 
+static struct recipe *read_suitable_recipe(const char *path, const char *cpu, struct error *error) {
+    struct recipe *recipe = read_recipe(path, error);
+    if (!recipe || recipe_suits(recipe, cpu))
+        return recipe;
+
+    recipe_free(recipe);
+    return NULL;
+}
+
 static int is_recipe(const struct dirent *entry) {
     return entry->d_name[0] != '.' && path_has_suffix(entry->d_name, SUFFIX);
 }
 
-/* A broken file is told of only if no other suits, since it may be the one that was meant. */
+/* Returns the first recipe that suits this CPU. If none does, the error names a broken file if
+ * there is one, since that may be the recipe that was meant. */
 static struct recipe *search(struct text *path, struct error *error) {
     struct dirent **entries = NULL;
     struct recipe *recipe = NULL;
@@ -92,12 +103,9 @@ static struct recipe *search(struct text *path, struct error *error) {
     for (int i = 0; i < count; i++) {
         text_truncate(path, folder_length);
         text_add(path, entries[i]->d_name);
-        if (!recipe && (recipe = read_recipe(text_string(path), error)) &&
-            !recipe_suits(recipe, text_string(&cpu))) {
-            recipe_free(recipe);
-            recipe = NULL;
-        }
 
+        if (!recipe)
+            recipe = read_suitable_recipe(text_string(path), text_string(&cpu), error);
         free(entries[i]);
     }
 

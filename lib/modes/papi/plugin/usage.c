@@ -1,6 +1,8 @@
-/* perf's software events, from the accounts that Linux keeps of every thread anyway. They need no
- * PMU, no permission and no PAPI, which turns perf off on a CPU that it does not know. */
+/* perf's software events, from the statistics that Linux keeps for every thread anyway. They need
+ * no PMU, no permission and no PAPI, which turns perf off on a CPU that it does not know. */
 #include "modes/papi/plugin/events.h"
+
+#include "base/text.h"
 
 #include <stdlib.h>
 #include <strings.h>
@@ -23,7 +25,9 @@ struct usage {
 };
 
 static enum figure figure_named(const char *name) {
-    name += strncasecmp(name, "perf::", 6) == 0 ? 6 : 0;
+    if (has_prefix_any_case(name, "perf::"))
+        name += strlen("perf::");
+
     for (enum figure figure = 0; figure < FIGURES; figure++) {
         for (size_t i = 0; i < COUNT_OF(names[0]) && names[figure][i]; i++) {
             if (strcasecmp(names[figure][i], name) == 0)
@@ -36,7 +40,7 @@ static enum figure figure_named(const char *name) {
 
 bool usage_knows(const char *name) { return figure_named(name) != FIGURES; }
 
-/* The clock takes a system call of its own, so it is a group of its own. */
+/* CPU time is read by a different system call than the others, so it has a group of its own. */
 static bool usage_admit(struct event_list *list, struct error *error) {
     struct event *event = &list->items[list->count - 1];
     (void)error;

@@ -2,6 +2,7 @@
  * judges. It has no hook on the hot path, and says nothing when something cannot be read. */
 #include "modes/placement/plugin/placement.h"
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "modes/placement/names.h"
 
@@ -9,12 +10,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 enum { SETTING_LIMIT_BYTES = 512 };
 
-/* Whole names, never prefixes: launchers keep keys among their variables. None differs from rank
- * to rank but the devices, so a profile holds few copies. */
+/* Only these exact names are recorded, never a prefix: launchers keep secret keys in variables with
+ * similar names. Only the device lists differ from rank to rank, so a profile holds few copies. */
 /* clang-format off */
 static const char *const allowed_settings[] = {
     "SLURM_JOB_ID", "SLURM_JOB_NUM_NODES", "SLURM_NTASKS_PER_NODE", "SLURM_TASKS_PER_NODE",
@@ -72,11 +72,10 @@ static struct schedule read_schedule(void) {
     struct schedule schedule = {0};
     struct text line = {0};
     struct error ignored;
-    struct timespec now;
-    if (file_read("/proc/self/schedstat", SETTING_LIMIT_BYTES, &line, &ignored) &&
-        clock_gettime(CLOCK_MONOTONIC, &now) == 0) {
+
+    if (file_read("/proc/self/schedstat", SETTING_LIMIT_BYTES, &line, &ignored)) {
         char *rest;
-        schedule.now_ns = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+        schedule.now_ns = clock_monotonic_ns();
         schedule.ran_ns = strtoull(text_string(&line), &rest, 10);
         schedule.queued_ns = strtoull(rest, NULL, 10);
     }
@@ -85,6 +84,7 @@ static struct schedule read_schedule(void) {
     return schedule;
 }
 
+/* Records the percentages of the run in which the main thread ran, and waited for a CPU. */
 static void record_schedule(struct ranktap_channel *channel) {
     struct schedule start = schedule_at_start, end = read_schedule();
     if (!start.now_ns || end.now_ns <= start.now_ns || !end.ran_ns)
@@ -98,11 +98,12 @@ static void record_schedule(struct ranktap_channel *channel) {
     host->fact(channel, FACT_SCHEDULE, text);
 }
 
-/* For the journal: all that a run which never ends will have. */
+/* These go in the journal early, because a run that is killed never reaches the flush. */
 static void record_start(struct ranktap_channel *channel) {
     struct cpus cpus;
     if (threads_binding(0, &cpus))
         record_cpus(channel, &cpus);
+
     topology_record(host, channel);
 }
 
@@ -116,7 +117,7 @@ static bool placement_open(const struct ranktap_host *given, struct ranktap_chan
     if (!host->enabled(channel, "placement") || !has_profile)
         return false;
 
-    /* Now, because hwloc may call dlopen, and is cheapest before MPI starts threads. */
+    /* Loaded now because hwloc may call dlopen, and costs least before MPI starts threads. */
     topology_load();
     record_settings(channel);
     record_start(channel);

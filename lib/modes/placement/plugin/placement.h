@@ -14,7 +14,7 @@ void threads_describe(struct text *text, struct cpus *all);
 /* Thread 0 is the caller. False if the thread has gone. */
 bool threads_binding(int thread, struct cpus *cpus);
 
-/* Loads the host's cores, NUMA nodes and packages, once, if this is its first rank. */
+/* Loads the host's cores, NUMA nodes and packages, once. Only the host's first rank does so. */
 void topology_load(void);
 /* Keeps as facts what has been loaded. */
 void topology_record(const struct ranktap_host *host, struct ranktap_channel *channel);

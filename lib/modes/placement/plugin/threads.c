@@ -3,15 +3,13 @@
 
 #include "base/array.h"
 #include "base/file.h"
+#include "os/tasks.h"
 
 #include <dirent.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/syscall.h>
-#include <time.h>
-#include <unistd.h>
 
 enum { BINDING_LIMIT = 1024 };
 
@@ -42,13 +40,6 @@ static int next_thread(DIR *tasks) {
     return 0;
 }
 
-/* Linux names a thread's CPU clock by its id, as pthread_getcpuclockid does for a handle. */
-static uint64_t cpu_ns(int thread) {
-    struct timespec used = {0};
-    clock_gettime((clockid_t)(~(unsigned)thread << 3 | 6), &used);
-    return (uint64_t)used.tv_sec * 1000000000 + (uint64_t)used.tv_nsec;
-}
-
 static struct early_thread *find_early(int thread) {
     for (uint32_t i = 0; i < early.count; i++) {
         if (early.items[i].id == thread)
@@ -64,7 +55,7 @@ void threads_survey(bool mpi_started) {
         if (!known && (known = ARRAY_ADD(early)))
             *known = (struct early_thread){thread, mpi_started && surveyed, 0};
         if (known)
-            known->cpu_ns = cpu_ns(thread);
+            known->cpu_ns = task_cpu_ns(thread);
     }
 
     surveyed = true;
@@ -72,7 +63,8 @@ void threads_survey(bool mpi_started) {
         closedir(tasks);
 }
 
-/* The first is ranktap's own; UCX's and CUDA's may start at any time. */
+/* Threads that are not the program's. The first name is ranktap's own. The others are UCX's and
+ * CUDA's, whose threads may start at any time, not only in MPI_Init. */
 static const char *const helper_names[] = {"ranktap\n", "async\n", "cuda-", "cuda0"};
 
 /* Whether the thread's name begins like one of the first `count` helpers'. */
@@ -85,7 +77,7 @@ static bool has_helper_name(int thread, size_t count) {
     snprintf(path, sizeof path, "/proc/self/task/%d/comm", thread);
     if (file_read(path, sizeof path, &name, &ignored)) {
         for (size_t i = 0; i < count; i++)
-            found |= strncmp(text_string(&name), helper_names[i], strlen(helper_names[i])) == 0;
+            found |= has_prefix(text_string(&name), helper_names[i]);
     }
 
     text_free(&name);
@@ -96,20 +88,23 @@ bool threads_alone(void) {
     DIR *tasks = opendir("/proc/self/task");
     uint32_t count = 0;
     for (int thread; count < 2 && (thread = next_thread(tasks));)
-        count += thread == syscall(SYS_gettid) || !has_helper_name(thread, 1);
+        count += thread == thread_id() || !has_helper_name(thread, 1);
 
     if (tasks)
         closedir(tasks);
     return count == 1;
 }
 
-/* A pool that has slept since before MPI started, as a BLAS library's may, takes nobody's core. */
-static bool is_programs(int thread) {
-    const struct early_thread *known = find_early(thread);
-    if (thread == syscall(SYS_gettid))
+/* Leaves out MPI's threads and other helpers. Also leaves out a thread that has slept since MPI
+ * started, as a BLAS library's pool may, since it uses no core. */
+static bool belongs_to_program(int thread) {
+    if (thread == thread_id())
         return true;
-    if (known && (known->made_by_mpi || known->cpu_ns == cpu_ns(thread)))
+
+    const struct early_thread *known = find_early(thread);
+    if (known && (known->made_by_mpi || known->cpu_ns == task_cpu_ns(thread)))
         return false;
+
     return !has_helper_name(thread, COUNT_OF(helper_names));
 }
 
@@ -120,7 +115,7 @@ void threads_describe(struct text *text, struct cpus *all) {
 
     *all = (struct cpus){0};
     for (int thread; (thread = next_thread(tasks));) {
-        if (!is_programs(thread) || !threads_binding(thread, &cpus))
+        if (!belongs_to_program(thread) || !threads_binding(thread, &cpus))
             continue;
 
         cpus_add_all(all, &cpus);

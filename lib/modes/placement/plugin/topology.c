@@ -15,8 +15,8 @@ static struct {
               {HWLOC_OBJ_NUMANODE, FACT_NUMA_NODES, {0}},
               {HWLOC_OBJ_PACKAGE, FACT_PACKAGES, {0}}};
 
-/* An mpiexec inside a batch job inherits the scheduler's variables, so MPI's own come first. Where
- * no launcher says, every rank takes itself for the first. */
+/* An mpiexec inside a batch job inherits the scheduler's variables, so MPI's own are tried first.
+ * If none is set, every rank assumes that it is the first. */
 static bool is_first_on_host(void) {
     static const char *const variables[] = {"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID",
                                             "MV2_COMM_WORLD_LOCAL_RANK",  "PALS_LOCAL_RANKID",
@@ -31,7 +31,7 @@ static bool is_first_on_host(void) {
     return true;
 }
 
-/* A second kind of memory beside the same CPUs is no second place to run, and is left out. */
+/* An object that adds no CPU is left out, such as a NUMA node for a second kind of memory. */
 static void describe_level(hwloc_topology_t topology, hwloc_obj_type_t type, struct text *text) {
     struct cpus covered = {0};
     for (hwloc_obj_t object = NULL;
@@ -57,7 +57,7 @@ static void load(void) {
         hwloc_topology_init(&topology) != 0)
         return;
 
-    /* That back-end would bind this thread to each CPU in turn. */
+    /* The x86 back-end would bind this thread to each CPU in turn. */
     hwloc_topology_set_components(topology, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "x86");
     hwloc_topology_set_flags(topology, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED);
     hwloc_topology_set_cache_types_filter(topology, HWLOC_TYPE_FILTER_KEEP_NONE);
@@ -70,8 +70,8 @@ static void load(void) {
     hwloc_topology_destroy(topology);
 }
 
-/* hwloc's own plug-ins, for GPUs and XML, would take 2 ms and 3 MB. Only the environment keeps them
- * out, and that is safe to change only while no other thread can read it. */
+/* hwloc's own plug-ins, for GPUs and XML, would take 2 ms and 3 MB. Only an environment variable
+ * keeps them out, and setting one is safe only while no other thread can read the environment. */
 void topology_load(void) {
     static const char variable[] = "HWLOC_PLUGINS_PATH";
     static bool tried;

@@ -10,7 +10,8 @@ void naming_begin(const struct ranktap_channel *channel, const struct journal_co
     bool wanted = spec_enabled(channel->spec, "sampling") || channel->site_depth;
     symbols_plugin_attach();
 
-    /* Another thread may hold the loader's lock, and want ours for a region in a constructor. */
+    /* The runtime's lock is released for loading: another thread may hold the loader's lock, and be
+     * waiting for ours to begin a region in a constructor. */
     if (wanted && (!together || job_ops.leads())) {
         pthread_mutex_unlock(&runtime.lock);
         symbols_plugin_load();
@@ -19,9 +20,9 @@ void naming_begin(const struct ranktap_channel *channel, const struct journal_co
 
     if (!together)
         return;
-
     pthread_mutex_unlock(&runtime.lock);
-    wanted = job_ops.share(wanted); /* The ranks of a program's own manager may differ. */
+
+    wanted = job_ops.share(wanted); /* With a ConfigManager, the ranks' options may differ. */
 
     struct profile *list = wanted ? profile_new() : NULL;
     if (list && contents)
@@ -34,8 +35,8 @@ void naming_begin(const struct ranktap_channel *channel, const struct journal_co
         return;
     if (list && job_ops.leads())
         code_name_all(list);
-
     pthread_mutex_unlock(&runtime.lock);
+
     job_ops.spread(&list);
     pthread_mutex_lock(&runtime.lock);
 

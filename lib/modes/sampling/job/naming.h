@@ -5,9 +5,9 @@
 
 struct ranktap_channel;
 
-/* Comes before a view. With `together` it is collective, and lets go of the runtime's lock
- * meanwhile: rank 0 then reads the debug information for all. `contents` is NULL if there is none.
- */
+/* Call before the journal is read into a profile. With `together` it is collective, and the leader
+ * reads the debug information for all. It may release the runtime's lock meanwhile. `contents` is
+ * NULL if this rank has none. */
 void naming_begin(const struct ranktap_channel *channel, const struct journal_contents *contents,
                   uint32_t listed_channel, bool together);
 /* Closes the files that were read. */

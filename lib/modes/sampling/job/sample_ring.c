@@ -1,4 +1,4 @@
-/* A sample is a head and then its codes, innermost first. */
+/* In the ring, a sample is HEAD_WORDS words and then the codes of its stack, innermost first. */
 #include "modes/sampling/job/sample_ring.h"
 
 #include "base/clock.h"
@@ -15,6 +15,7 @@ static const struct journal_node *node_at(uint32_t offset) {
     return (const struct journal_node *)((const char *)runtime.journal.header + offset);
 }
 
+/* The node of the innermost region that the lead thread is in. */
 static uint32_t lead_region(void) {
     uint32_t offset = thread_lead_position();
     while (offset && node_at(offset)->record.type == JOURNAL_MPI_CALL)
@@ -22,7 +23,7 @@ static uint32_t lead_region(void) {
     return offset ? offset : epoch_latest_root(); /* The lead has ended, or never recorded. */
 }
 
-/* A thread with no frame of its own works for the region that the lead thread is in. */
+/* A thread with no frame of its own is counted in the region that the lead thread is in. */
 static uint32_t choose_node(const struct ranktap_thread *thread) {
     const struct journal_node *node = thread ? SHARED_LOAD(thread->tree.current) : NULL;
     return node && node->record.type < JOURNAL_ROOT ? journal_offset(&runtime.journal, node)
@@ -51,14 +52,16 @@ static bool step(struct sample_ring *ring, struct unwind *walk, uint64_t *code) 
     return more;
 }
 
-/* Leaves out the frames at or below `floor`, and the Fortran bindings just above them.
+/* Writes the stack's codes after the head of the next sample, and returns how many there are.
+ * Leaves out the frames at or below `floor`, and the Fortran bindings just above them.
  *
- * Our own work, with what it calls, becomes one frame. Further out, a frame of ours has led to the
- * program's code, as to a callback, and is left out. */
+ * If ranktap itself was interrupted, its frames and those it called become a single one. A frame of
+ * ranktap's further out has called back into the program's code, and is left out. */
 static uint64_t add_stack(struct sample_ring *ring, struct sample_source *source, uintptr_t floor) {
     struct unwind *walk = &source->walk;
     uint64_t first = ring->written + HEAD_WORDS, depth = 0;
     bool more = true;
+
     for (int steps = 0; more && depth < RING_DEPTH_LIMIT && steps < STEP_LIMIT; steps++) {
         uint64_t code;
         more = step(ring, walk, &code);
@@ -75,6 +78,7 @@ static uint64_t add_stack(struct sample_ring *ring, struct sample_source *source
             *word_at(ring, first + depth++) = code;
         }
     }
+
     if (more || !depth)
         *word_at(ring, first + depth++) = more ? JOURNAL_CODE_DEEPER : JOURNAL_CODE_UNKNOWN;
     return depth;
@@ -83,14 +87,16 @@ static uint64_t add_stack(struct sample_ring *ring, struct sample_source *source
 static void add_sample(struct sample_ring *ring, struct sample_source *source,
                        struct ranktap_sample sample) {
     uint64_t now = clock_ticks(), at = ring->written;
-    ring->owed_ns += sample.ns;
-    if (now < ring->rest_ticks)
+    ring->carried_ns += sample.ns;
+    if (now < ring->paused_until_ticks)
         return;
+
     if (at + HEAD_WORDS + MOST_CODES - ACQUIRE(ring->taken) > RING_WORDS) {
-        __atomic_fetch_add(&ring->lost_ns, ring->owed_ns, __ATOMIC_RELAXED);
-        ring->owed_ns = 0;
+        __atomic_fetch_add(&ring->lost_ns, ring->carried_ns, __ATOMIC_RELAXED);
+        ring->carried_ns = 0;
         return;
     }
+
     if (at == ACQUIRE(ring->taken))
         ring->origin = at;
 
@@ -98,6 +104,8 @@ static void add_sample(struct sample_ring *ring, struct sample_source *source,
     bool in_mpi = node && node_at(node)->record.type == JOURNAL_MPI_CALL;
     uint64_t depth =
         add_stack(ring, source, in_mpi ? (uintptr_t)SHARED_LOAD(source->thread->call_stack) : 0);
+
+    /* A waiting thread that has run meanwhile may have changed its stack under the walk. */
     if (source->waiting_cpu_ns && source->waiting_cpu_ns != task_cpu_ns(sample.thread_id))
         return;
 
@@ -106,7 +114,7 @@ static void add_sample(struct sample_ring *ring, struct sample_source *source,
         flags |= MPI_THREAD;
 
     *word_at(ring, at + DEPTH_AND_NODE) = depth << 32 | node;
-    *word_at(ring, at + NS) = ring->owed_ns;
+    *word_at(ring, at + NS) = ring->carried_ns;
     *word_at(ring, at + TICKS) = now;
     *word_at(ring, at + THREAD_AND_FLAGS) = (uint64_t)sample.thread_id << 32 | flags;
 
@@ -115,12 +123,13 @@ static void add_sample(struct sample_ring *ring, struct sample_source *source,
                        HASH_MULTIPLIER;
     *word_at(ring, at + STACK) = sample.stack;
 
-    ring->owed_ns = 0;
+    ring->carried_ns = 0;
     PUBLISH(ring->written, at + HEAD_WORDS + depth);
 
-    /* A walk that outlasts the period would otherwise leave the program no time at all. */
+    /* The thread runs for at least as long as this walk took before the next one. Otherwise a walk
+     * that outlasts the period would leave the program no time at all. */
     if (!source->waiting_cpu_ns)
-        ring->rest_ticks = 2 * clock_ticks() - now;
+        ring->paused_until_ticks = 2 * clock_ticks() - now;
 }
 
 bool ring_add_sample(struct sample_ring *ring, struct sample_source *source,
@@ -138,15 +147,20 @@ static struct tree frames;
 /* Stacks may take a quarter of the journal; past that, new ones are counted as lost. */
 static struct journal_frame *frame_under(uint32_t parent, uint64_t code) {
     struct journal_frame *frame = tree_find(&frames, parent, code);
-    if (frame || (code != JOURNAL_CODE_LOST &&
-                  frames.count * sizeof *frame > runtime.journal.limit_bytes / 4))
+    if (frame)
         return frame;
+
+    if (code != JOURNAL_CODE_LOST && frames.count * sizeof *frame > runtime.journal.limit_bytes / 4)
+        return NULL;
+
     modules_note(code);
     return tree_new_frame(&frames, parent, code);
 }
 
+/* Without a frame, the time is counted as lost, under `node`. */
 static void count_in(struct journal_frame *frame, uint32_t node, uint64_t ns) {
-    frame = frame || !node ? frame : frame_under(node, JOURNAL_CODE_LOST);
+    if (!frame && node)
+        frame = frame_under(node, JOURNAL_CODE_LOST);
     if (frame)
         SHARED_STORE(frame->ns, frame->ns + ns);
 }
@@ -162,7 +176,7 @@ static void count_sample(const struct ranktap_sample *sample, uint32_t node) {
     count_in(frame, node, sample->ns);
 }
 
-void ring_drain(struct sample_ring *ring, void (*also)(const struct ranktap_sample *sample)) {
+void ring_drain(struct sample_ring *ring, void (*visit)(const struct ranktap_sample *sample)) {
     if (!frames.slots && !tree_init(&frames, &runtime.journal, JOURNAL_SAMPLER_THREAD))
         return;
 
@@ -181,7 +195,7 @@ void ring_drain(struct sample_ring *ring, void (*also)(const struct ranktap_samp
             codes[i] = *word_at(ring, at + HEAD_WORDS + i);
 
         count_sample(&sample, (uint32_t)*word_at(ring, at + DEPTH_AND_NODE));
-        also(&sample);
+        visit(&sample);
         at += HEAD_WORDS + sample.depth;
         PUBLISH(ring->taken, at);
     }

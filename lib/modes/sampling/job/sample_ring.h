@@ -9,11 +9,12 @@ enum { RING_WORDS = 1 << 15, RING_DEPTH_LIMIT = 128 };
 
 struct sample_ring {
     uint64_t written, taken; /* Words so far. The handler raises one and the reader the other. */
-    uint64_t origin;     /* The count at words[0]. Moved when it is empty, to keep to warm pages. */
-    uint64_t lost_ns;    /* Of samples that found it full. */
-    uint64_t rest_ticks; /* Until then signals take no sample, */
-    uint64_t owed_ns;    /* and the next one stands for them too. */
+    uint64_t origin;  /* The count at words[0]. An empty ring restarts there, to touch few pages. */
+    uint64_t lost_ns; /* Of samples that found the ring full. */
+    uint64_t paused_until_ticks; /* Until then, signals take no sample. */
+    uint64_t carried_ns; /* Of samples that were skipped; the next one stands for them too. */
     bool in_use;         /* By the thread's handler, or by the watcher on the thread's behalf. */
+
     /* Places seen before. Reading the tables again would be most of the cost of a sample. */
     struct known_place {
         uintptr_t address;
@@ -37,6 +38,6 @@ struct sample_source {
  * having done nothing, if another call is adding to the ring. */
 bool ring_add_sample(struct sample_ring *ring, struct sample_source *source,
                      struct ranktap_sample sample);
-/* Counts the samples in the journal, and shows each to `also`. Not thread-safe, even for two rings.
- */
-void ring_drain(struct sample_ring *ring, void (*also)(const struct ranktap_sample *sample));
+/* Counts the samples in the journal, and passes each to `visit`. Only one thread at a time may
+ * drain, even different rings. */
+void ring_drain(struct sample_ring *ring, void (*visit)(const struct ranktap_sample *sample));

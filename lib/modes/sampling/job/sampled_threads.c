@@ -16,7 +16,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-enum { THREAD_LIMIT = 4096, WALKING_STACK_BYTES = 32 << 10, FORK_PATIENCE_MS = 1000 };
+enum { THREAD_LIMIT = 4096, WALKING_STACK_BYTES = 32 << 10, FORK_WAIT_LIMIT_MS = 1000 };
 
 /* Never freed: a signal can outlive its timer. */
 struct thread_memory {
@@ -28,7 +28,8 @@ struct sampled_thread {
     struct thread_memory *memory;
     pid_t id; /* 0 if the place is free. */
     timer_t timer;
-    bool armed, belongs_to_mpi, seen;
+    bool armed, belongs_to_mpi;
+    bool seen;             /* By the scan that is under way. */
     uint64_t cpu_ns;       /* At its last sample, where timers count user time only. */
     uint64_t watched_ns;   /* When the watcher last looked at it. */
     uint64_t unsampled_ns; /* Wall time that no sample stands for yet. */
@@ -42,12 +43,14 @@ static struct {
     bool running, user_time_only, warned, mpi_is_starting;
     pid_t only_thread;
     pthread_key_t exit_key;
-} sampled; /* All zero, the mutex too, so that it takes no room in the file. */
+} sampled; /* It starts as zeros, the mutex too, so it takes no room in the library's file. */
 
-/* Nothing here runs in a forked child, where the id would be stale. */
+/* thread_id, cached. Nothing here runs in a forked child, where the cached id would be stale. */
 static pid_t own_id(void) {
     static THREAD_LOCAL pid_t id;
-    return id ? id : (id = thread_id());
+    if (!id)
+        id = thread_id();
+    return id;
 }
 
 static void add_sample(struct sampled_thread *thread, struct sample_source *source, uint64_t ns) {
@@ -105,10 +108,10 @@ static void on_signal(siginfo_t *info, ucontext_t *context) {
 }
 
 static void warn_of_missed_thread(const char *reason) {
-    struct error words;
-    error_format(&words, "some threads are not sampled: %s", reason);
+    struct error warning;
+    error_format(&warning, "some threads are not sampled: %s", reason);
     if (!sampled.warned)
-        warn_for_rank(NULL, words.text);
+        warn_for_rank(NULL, warning.text);
     sampled.warned = true;
 }
 
@@ -132,9 +135,10 @@ static void arm(struct sampled_thread *thread) {
     SHARED_STORE(thread->unsampled_ns, 0);
     thread->armed =
         timer_create(task_clock(thread->id, sampled.user_time_only), &event, &thread->timer) == 0;
+
     if (thread->armed)
         timer_settime(thread->timer, 0, &times, NULL);
-    else if (errno != EINVAL) /* That one means it has just ended. */
+    else if (errno != EINVAL) /* EINVAL means that the thread has just ended. */
         warn_of_missed_thread("no timer could be made; see ulimit -i");
 }
 
@@ -182,13 +186,14 @@ static struct sampled_thread *add_thread(pid_t id, bool belongs_to_mpi) {
     return thread;
 }
 
-static void meet_thread(int id) {
+static void found_thread(int id) {
     if ((sampled.only_thread && id != sampled.only_thread) || ticker_has_id(id))
         return;
 
     struct sampled_thread *thread = find_thread(id);
     if (!thread && !(thread = add_thread(id, sampled.mpi_is_starting)))
         return;
+
     thread->seen = true;
     if (!thread->armed)
         arm(thread);
@@ -196,7 +201,7 @@ static void meet_thread(int id) {
 
 /* Finds the threads that pthread_create's wrapper has not told us of. */
 static void scan_threads(void) {
-    if (!task_visit_all(meet_thread)) {
+    if (!task_visit_all(found_thread)) {
         warn_of_missed_thread("/proc/self/task cannot be read");
         return;
     }
@@ -226,7 +231,8 @@ void sampled_threads_add_self(bool belongs_to_mpi) {
         return;
 
     guard_enter(&guard);
-    thread_ended(NULL); /* A scan may have met it first, or an earlier thread of this id. */
+    thread_ended(NULL); /* A scan may have listed it already, or an earlier thread of this id. */
+
     pthread_mutex_lock(&sampled.lock);
     struct sampled_thread *thread = add_thread(own_id(), belongs_to_mpi);
     if (thread && sampled.running)
@@ -237,9 +243,9 @@ void sampled_threads_add_self(bool belongs_to_mpi) {
     guard_leave(&guard);
 }
 
-void sampled_threads_drain(void (*also)(const struct ranktap_sample *sample)) {
+void sampled_threads_drain(void (*visit)(const struct ranktap_sample *sample)) {
     for (uint32_t i = 0; i < ACQUIRE(sampled.count); i++)
-        ring_drain(&sampled.threads[i].memory->ring, also);
+        ring_drain(&sampled.threads[i].memory->ring, visit);
 }
 
 struct waiting_sample {
@@ -256,13 +262,14 @@ static int add_waiting_sample(struct dl_phdr_info *object, size_t size, void *ar
     return 1;
 }
 
-/* A child that was forked during that callback would inherit the loader's list locked. A fork from
- * inside the program's own such callback would wait for ever, so it waits only a while. */
+/* Keeps a fork from happening during that callback, since the child would inherit the loader's list
+ * locked. The wait has a limit: a fork from inside the program's own such callback could otherwise
+ * wait for ever. */
 static pthread_mutex_t fork_lock = PTHREAD_MUTEX_INITIALIZER;
 static THREAD_LOCAL bool holds_fork_lock;
 
 static void before_fork(void) {
-    struct timespec deadline = clock_wall_deadline(FORK_PATIENCE_MS);
+    struct timespec deadline = clock_wall_deadline(FORK_WAIT_LIMIT_MS);
     holds_fork_lock = pthread_mutex_timedlock(&fork_lock, &deadline) == 0;
 }
 
@@ -271,7 +278,8 @@ static void after_fork(void) {
         pthread_mutex_unlock(&fork_lock);
 }
 
-/* Takes the lock only for moments: a thread that holds the loader's list may be waiting for it. */
+/* Holds sampled.lock only briefly, and never while it takes the loader's list: a thread that holds
+ * that list may be waiting for the lock. */
 static void watch_thread(struct sampled_thread *thread) {
     static uintptr_t page_copy[4096 / sizeof(uintptr_t)];
     struct waiting_sample waiting = {.thread = thread};
@@ -282,6 +290,7 @@ static void watch_thread(struct sampled_thread *thread) {
     waiting.ns = now_ns - thread->watched_ns;
     thread->watched_ns = now_ns;
     pthread_mutex_unlock(&sampled.lock);
+
     if (!id)
         return;
 
@@ -314,6 +323,7 @@ bool sampled_threads_watch(void) {
         scan_threads();
         scanned_ns = clock_monotonic_ns();
     }
+
     uint32_t watched = sampled.settings.wall_clock ? sampled.count : 0;
     pthread_mutex_unlock(&sampled.lock);
 
@@ -356,10 +366,11 @@ bool sampled_threads_start(const struct sampling_settings *settings) {
     bool ready = prepare();
     if (ready)
         apply(settings);
-    PUBLISH(sampled.running, ready);
 
+    PUBLISH(sampled.running, ready);
     if (ready)
         scan_threads();
+
     pthread_mutex_unlock(&sampled.lock);
     return ready;
 }

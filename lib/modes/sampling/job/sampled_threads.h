@@ -23,8 +23,8 @@ void sampled_threads_expect_mpi(bool mpi_is_starting);
 
 /* The watcher's tick. */
 bool sampled_threads_watch(void);
-/* Empties the rings into the journal, and shows each sample to `also`. Not thread-safe. */
-void sampled_threads_drain(void (*also)(const struct ranktap_sample *sample));
+/* Empties the rings into the journal, and passes each sample to `visit`. Not thread-safe. */
+void sampled_threads_drain(void (*visit)(const struct ranktap_sample *sample));
 
 /* For a thread that has just started. */
 void sampled_threads_add_self(bool belongs_to_mpi);

@@ -85,7 +85,7 @@ void sampler_notice_mpi(void) {
 
 void sampler_set_started(const struct ranktap_channel *channel, bool started) {
     bool was_running = sampler.started.count > 0;
-    sampler_drain(); /* What was taken so far belongs to the channels as they were. */
+    sampler_drain(); /* Samples taken so far go to the channels that were started until now. */
     list_channel(channel, started);
 
     if (sampler.started.count && !was_running)

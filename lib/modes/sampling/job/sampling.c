@@ -33,7 +33,7 @@ static bool sampling_open(const struct ranktap_host *host, struct ranktap_channe
             host->column(channel, &profile_columns[i]);
     }
 
-    *state = channel; /* The hooks that use it run only while it lives. */
+    *state = channel; /* The hooks that use it run only while the channel is open. */
     host->before_flush(channel, drain);
     return samples && sampler_open(channel);
 }

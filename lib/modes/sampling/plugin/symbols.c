@@ -33,15 +33,16 @@ struct file {
     Elf_Data *frame_index; /* .eh_frame_hdr */
     GElf_Addr frame_index_address;
     ARRAY(struct symbol) symbols;    /* Sorted: libdw would search them all for each address. */
-    ARRAY(struct code_range) ranges; /* Unit by unit, each ended by an empty one. */
-    struct map first_range;
+    ARRAY(struct code_range) ranges; /* Of functions, by unit. An empty one ends a unit. */
+    struct map first_range;          /* Where a unit's ranges begin, by the unit's offset. */
     ARRAY(struct code_range) units;
     Dwarf_Addr bias;
 };
 
 static ARRAY(struct file) files;
 
-/* By build id alone: the standard search would ask debuginfod servers, from inside the job. */
+/* Debug files are found by build id alone: the standard search would contact debuginfod servers
+ * from inside the job. */
 static const Dwfl_Callbacks callbacks = {.find_debuginfo = dwfl_build_id_find_debuginfo,
                                          .section_address = dwfl_offline_section_address};
 
@@ -66,6 +67,7 @@ static void find_frame_index(struct file *file) {
     for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
         if (segment.p_type != PT_GNU_EH_FRAME || segment.p_filesz < HEAD_BYTES)
             continue;
+
         Elf_Data *data =
             elf_getdata_rawchunk(elf, (int64_t)segment.p_offset, segment.p_filesz, ELF_T_WORD);
         if (data && ((uint32_t *)data->d_buf)[2] <= (data->d_size - HEAD_BYTES) / ENTRY_BYTES)
@@ -85,12 +87,12 @@ static void add_stripped_name(struct text *name, const struct file *file, const 
                 found ? file->frame_index_address + (uint64_t)found[0] : offset);
 }
 
-/* Of several names for one function, the shortest comes last and is taken. */
+/* Of several names for one function, the shortest sorts last, and find_symbol takes that. */
 static int compare_symbols(const void *left_item, const void *right_item) {
     const struct symbol *left = left_item, *right = right_item;
-    return left->start != right->start
-               ? COMPARE(left->start, right->start)
-               : COMPARE(strcspn(right->name, "@"), strcspn(left->name, "@"));
+    if (left->start != right->start)
+        return COMPARE(left->start, right->start);
+    return COMPARE(strcspn(right->name, "@"), strcspn(left->name, "@"));
 }
 
 static void list_symbols(struct file *file) {
@@ -99,10 +101,11 @@ static void list_symbols(struct file *file) {
         GElf_Addr start;
         const char *name =
             dwfl_module_getsym_info(file->module, i, &entry, &start, NULL, NULL, NULL);
-        struct symbol *symbol = name && entry.st_size && GELF_ST_TYPE(entry.st_info) != STT_TLS &&
-                                        entry.st_shndx != SHN_UNDEF
-                                    ? ARRAY_ADD(file->symbols)
-                                    : NULL;
+        if (!name || !entry.st_size || GELF_ST_TYPE(entry.st_info) == STT_TLS ||
+            entry.st_shndx == SHN_UNDEF)
+            continue;
+
+        struct symbol *symbol = ARRAY_ADD(file->symbols);
         if (symbol)
             *symbol = (struct symbol){start, start + entry.st_size, name};
     }
@@ -153,14 +156,15 @@ static struct file *open_file(const char *path, const char *build_id) {
     }
 
     struct file *file = ARRAY_ADD(files);
-    struct stat status;
     if (!file)
         return NULL;
 
     *file = (struct file){.key = key, .session = dwfl_begin(&callbacks)};
-    int descriptor = file->session && stat(path, &status) == 0 && S_ISREG(status.st_mode)
-                         ? open(path, O_RDONLY | O_CLOEXEC)
-                         : -1;
+    struct stat status;
+    if (!file->session || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return file;
+
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)
         return file;
 
@@ -168,8 +172,8 @@ static struct file *open_file(const char *path, const char *build_id) {
     if (!module)
         close(descriptor);
     dwfl_report_end(file->session, NULL, NULL);
-    file->module = module && has_build_id(module, build_id) ? module : NULL;
 
+    file->module = module && has_build_id(module, build_id) ? module : NULL;
     if (!file->module)
         return file;
 
@@ -177,8 +181,7 @@ static struct file *open_file(const char *path, const char *build_id) {
     list_symbols(file);
 
     /* Every stack has libc in it, and unpacking its lines would add 0.3 s to every run. */
-    if (strncmp(basename(path), "libc.so", strlen("libc.so")) != 0 &&
-        strncmp(basename(path), "ld-linux", strlen("ld-linux")) != 0)
+    if (!has_prefix(basename(path), "libc.so") && !has_prefix(basename(path), "ld-linux"))
         list_units(file);
 
     return file;
@@ -234,7 +237,7 @@ static size_t find_scopes(struct file *file, Dwarf_Die *unit, Dwarf_Addr address
 
 static char *(*demangle)(const char *, char *, size_t *, int *);
 
-/* Now, because names are looked up under a lock that must not wait for the loader. */
+/* Done at load, because names are looked up under a lock, and must not wait for the loader. */
 __attribute__((constructor)) static void find_demangler(void) {
     void *library = dlopen("libstdc++.so.6", RTLD_LAZY);
     if (library)
@@ -242,10 +245,13 @@ __attribute__((constructor)) static void find_demangler(void) {
 }
 
 static void add_demangled(struct text *text, const char *name) {
-    bool mangled = strncmp(name, "_Z", 2) == 0;
     char *bare = strndup(name, strcspn(name, "@")); /* Without a symbol's version. */
-    char *plain = bare && mangled && demangle ? demangle(bare, NULL, NULL, NULL) : NULL;
-    text_add_printable(text, plain ? plain : bare ? bare : name);
+    char *plain =
+        bare && demangle && has_prefix(name, "_Z") ? demangle(bare, NULL, NULL, NULL) : NULL;
+
+    const char *shown = bare ? bare : name;
+    text_add_printable(text, plain ? plain : shown);
+
     free(plain);
     free(bare);
 }
@@ -255,9 +261,11 @@ static const char *name_of(Dwarf_Die *function, const char *symbol) {
     Dwarf_Attribute found;
     const char *linked =
         dwarf_formstring(dwarf_attr_integrate(function, DW_AT_linkage_name, &found));
+    if (!linked)
+        linked = symbol;
+
     const char *plain = dwarf_diename(function);
-    linked = linked ? linked : symbol;
-    return !plain || strncmp(linked, "_Z", 2) == 0 ? linked : plain;
+    return !plain || has_prefix(linked, "_Z") ? linked : plain;
 }
 
 static const char *caller_of(Dwarf_Die *inlined, int *line) {
@@ -294,7 +302,8 @@ static bool describe(const char *path, const char *build_id, uint64_t offset, st
     add_stripped_name(&stripped, file, path, offset);
 
     const char *symbol = find_symbol(file, offset), *source = NULL;
-    symbol = symbol ? symbol : text_string(&stripped);
+    if (!symbol)
+        symbol = text_string(&stripped);
 
     Dwarf_Die *unit = find_unit(file, offset - file->bias), scopes[NESTING_LIMIT];
     size_t count = unit ? find_scopes(file, unit, offset - file->bias, scopes) : 0;
@@ -315,7 +324,7 @@ static bool describe(const char *path, const char *build_id, uint64_t offset, st
     return true;
 }
 
-static void forget(void) {
+static void close_files(void) {
     while (files.count) {
         struct file *file = &files.items[--files.count];
         dwfl_end(file->session);
@@ -326,4 +335,4 @@ static void forget(void) {
     }
 }
 
-EXPORT const struct symbols_plugin ranktap_symbols = {RANKTAP_VERSION, describe, forget};
+EXPORT const struct symbols_plugin ranktap_symbols = {RANKTAP_VERSION, describe, close_files};

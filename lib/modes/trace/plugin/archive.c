@@ -9,34 +9,45 @@
 #include <string.h>
 #include <unistd.h>
 
-/* `ulimit -f` kills a process that passes it. No record takes more than this for each byte here. */
+/* Passing `ulimit -f` kills the process, so the file's size is overestimated beforehand: no record
+ * takes more than a fixed part and `bytes_for_each` for each byte of its definition. */
 static bool fits_in_a_file(const struct definitions *definitions, size_t bytes_for_each) {
     uint64_t bytes = 4096;
     for (int kind = 0; kind < DEFINED_KINDS; kind++) {
         for (uint32_t id = 0; id < definitions->of[kind].count; id++)
             bytes += 64 + bytes_for_each * definitions->of[kind].items[id].size;
     }
+
     return file_size_allowed(bytes);
+}
+
+/* The id in `all` of one of a rank's definitions. A stack maps to its calling context. */
+static uint32_t global_id(const struct definitions *all, enum definition_kind kind,
+                          const struct definition *local) {
+    if (kind == DEFINED_STACK)
+        return definitions_find(all, DEFINED_CONTEXT, *(const uint64_t *)local->bytes);
+    return definitions_find(all, kind, local->key);
 }
 
 static bool write_mapping(OTF2_DefWriter *writer, OTF2_MappingType type, enum definition_kind kind,
                           const struct definitions *own, const struct definitions *all) {
-    uint32_t count = own->of[kind].count, *ids = calloc(count + 1, sizeof *ids);
+    uint32_t count = own->of[kind].count;
+    uint32_t *ids = calloc(count + 1, sizeof *ids);
+    if (!ids)
+        return false;
+
     bool is_identity = true;
-    for (uint32_t id = 0; ids && id < count; id++) {
-        const struct definition *local = &own->of[kind].items[id];
-        ids[id] = kind == DEFINED_STACK
-                      ? definitions_find(all, DEFINED_CONTEXT, *(const uint64_t *)local->bytes)
-                      : definitions_find(all, kind, local->key);
+    for (uint32_t id = 0; id < count; id++) {
+        ids[id] = global_id(all, kind, &own->of[kind].items[id]);
         is_identity &= ids[id] == id;
     }
 
     OTF2_IdMap *map = is_identity ? NULL : OTF2_IdMap_CreateFromUint32Array(count, ids, false);
     bool written =
-        ids && (is_identity || OTF2_DefWriter_WriteMappingTable(writer, type, map) == OTF2_SUCCESS);
+        is_identity || OTF2_DefWriter_WriteMappingTable(writer, type, map) == OTF2_SUCCESS;
+
     if (map)
         OTF2_IdMap_Free(map);
-
     free(ids);
     return written;
 }
@@ -58,10 +69,11 @@ bool archive_write_rank(const char *folder, const struct definitions *own,
             !write_mapping(writer, OTF2_MAPPING_CALLING_CONTEXT, DEFINED_STACK, own, all))
             return false;
 
-        for (const struct comparison *at = clock->at; at < clock->at + 2; at++)
-            OTF2_DefWriter_WriteClockOffset(writer, at->ns, at->offset_ns,
-                                            at->bound_ns == BOUND_UNKNOWN ? -1
-                                                                          : (double)at->bound_ns);
+        for (int end = AT_START; end <= AT_END; end++) {
+            const struct comparison *at = &clock->at[end];
+            double bound_ns = at->bound_ns == BOUND_UNKNOWN ? -1 : (double)at->bound_ns;
+            OTF2_DefWriter_WriteClockOffset(writer, at->ns, at->offset_ns, bound_ns);
+        }
 
         OTF2_Archive_CloseDefWriter(archive, writer);
         if (otf2_take_failure())
@@ -72,6 +84,7 @@ bool archive_write_rank(const char *folder, const struct definitions *own,
     return OTF2_Archive_Close(archive) == OTF2_SUCCESS;
 }
 
+/* The state while traces.def is written. */
 struct writing {
     OTF2_GlobalDefWriter *writer;
     const struct definitions *all;
@@ -82,7 +95,7 @@ struct writing {
 };
 
 /* Runs with `definition` set to each of that kind. */
-#define EACH(writing, kind)                                                            \
+#define EACH_DEFINED(writing, kind)                                                    \
     for (const struct definition *definition = (writing)->all->of[kind].items;         \
          definition &&                                                                 \
          definition < (writing)->all->of[kind].items + (writing)->all->of[kind].count; \
@@ -97,8 +110,8 @@ static OTF2_StringRef new_string(struct writing *writing, const char *text) {
     return writing->string_count++;
 }
 
-/* For a text that may have been written before. */
-static OTF2_StringRef string(struct writing *writing, const char *text) {
+/* Returns the text's id, and writes the text only the first time. */
+static OTF2_StringRef string_id(struct writing *writing, const char *text) {
     uint64_t key = hash_string(0, text);
     uint32_t id = map_find(&writing->strings, key);
     if (id == MAP_NONE) {
@@ -116,20 +129,29 @@ static const struct defined_rank *rank_of(const struct writing *writing, uint64_
 static void write_clock(struct writing *writing, int64_t date_offset_ns) {
     enum { ROUNDING_NS = 2 }; /* Readers apply the offsets in floating point. */
     uint64_t first = UINT64_MAX, last = 0;
-    EACH(writing, DEFINED_LOCATION) {
+
+    EACH_DEFINED (writing, DEFINED_LOCATION) {
         const struct defined_location *location = definition->bytes;
+        if (!location->first_ns)
+            continue;
+
         const struct alignment *clock = &rank_of(writing, definition->key)->clock;
-        uint64_t from = alignment_apply(clock, location->first_ns) - ROUNDING_NS,
-                 to = alignment_apply(clock, location->last_ns) + ROUNDING_NS;
-        first = location->first_ns && from < first ? from : first;
-        last = location->first_ns && to > last ? to : last;
+        uint64_t from = alignment_apply(clock, location->first_ns) - ROUNDING_NS;
+        uint64_t to = alignment_apply(clock, location->last_ns) + ROUNDING_NS;
+        if (from < first)
+            first = from;
+        if (to > last)
+            last = to;
     }
-    first = first < last ? first : last;
+
+    if (first > last) /* There are no events. */
+        first = last;
+
     OTF2_GlobalDefWriter_WriteClockProperties(writing->writer, NS_PER_SECOND, first, last - first,
                                               first + (uint64_t)date_offset_ns);
 }
 
-static void write_fixed(struct writing *writing) {
+static void write_fixed_definitions(struct writing *writing) {
     static const char *const attributes[ATTRIBUTE_COUNT][2] = {
         {"ranktap.calls", "The calls that this visit stands for"},
         {"ranktap.inside", "The nanoseconds that they took"},
@@ -142,23 +164,23 @@ static void write_fixed(struct writing *writing) {
         {"ranktap.persistent", "Which of the communicator's persistent collectives, from 1"}};
     OTF2_GlobalDefWriter *writer = writing->writer;
 
-    OTF2_GlobalDefWriter_WriteParadigm(writer, OTF2_PARADIGM_MPI, string(writing, "MPI"),
+    OTF2_GlobalDefWriter_WriteParadigm(writer, OTF2_PARADIGM_MPI, string_id(writing, "MPI"),
                                        OTF2_PARADIGM_CLASS_PROCESS);
 
     for (uint32_t i = 0; i < ATTRIBUTE_COUNT; i++)
-        OTF2_GlobalDefWriter_WriteAttribute(writer, i, string(writing, attributes[i][0]),
-                                            string(writing, attributes[i][1]), OTF2_TYPE_UINT64);
+        OTF2_GlobalDefWriter_WriteAttribute(writer, i, string_id(writing, attributes[i][0]),
+                                            string_id(writing, attributes[i][1]), OTF2_TYPE_UINT64);
 
-    OTF2_GlobalDefWriter_WriteParameter(writer, PARAMETER_ITERATION, string(writing, "iteration"),
-                                        OTF2_PARAMETER_TYPE_INT64);
+    OTF2_GlobalDefWriter_WriteParameter(writer, PARAMETER_ITERATION,
+                                        string_id(writing, "iteration"), OTF2_PARAMETER_TYPE_INT64);
     OTF2_GlobalDefWriter_WriteParameter(writer, PARAMETER_ITERATION_END,
-                                        string(writing, "iteration.end"),
+                                        string_id(writing, "iteration.end"),
                                         OTF2_PARAMETER_TYPE_INT64);
 }
 
-static void write_number_of_rank(struct writing *writing, uint32_t rank, const char *name,
-                                 uint64_t value) {
-    OTF2_GlobalDefWriter_WriteLocationGroupProperty(writing->writer, rank, string(writing, name),
+static void write_rank_property(struct writing *writing, uint32_t rank, const char *name,
+                                uint64_t value) {
+    OTF2_GlobalDefWriter_WriteLocationGroupProperty(writing->writer, rank, string_id(writing, name),
                                                     OTF2_TYPE_UINT64,
                                                     (OTF2_AttributeValue){.uint64 = value});
 }
@@ -166,37 +188,38 @@ static void write_number_of_rank(struct writing *writing, uint32_t rank, const c
 static void write_ranks(struct writing *writing) {
     OTF2_GlobalDefWriter *writer = writing->writer;
     struct map nodes = {0};
-    OTF2_GlobalDefWriter_WriteSystemTreeNode(writer, 0, string(writing, "machine"),
-                                             string(writing, "machine"),
+
+    OTF2_GlobalDefWriter_WriteSystemTreeNode(writer, 0, string_id(writing, "machine"),
+                                             string_id(writing, "machine"),
                                              OTF2_UNDEFINED_SYSTEM_TREE_NODE);
 
     for (uint32_t number = 0; number < writing->ranks; number++) {
         const struct defined_rank *rank = rank_of(writing, number);
-        OTF2_StringRef host = string(writing, rank->host);
-        char name[32];
+        OTF2_StringRef host = string_id(writing, rank->host);
         if (map_find(&nodes, host) == MAP_NONE) {
             writing->failed |= !map_add(&nodes, host, nodes.count + 1);
             OTF2_GlobalDefWriter_WriteSystemTreeNode(writer, nodes.count, host,
-                                                     string(writing, "node"), 0);
+                                                     string_id(writing, "node"), 0);
         }
 
+        char name[32];
         snprintf(name, sizeof name, "MPI Rank %u", number);
         OTF2_GlobalDefWriter_WriteLocationGroup(
-            writer, number, string(writing, name), OTF2_LOCATION_GROUP_TYPE_PROCESS,
+            writer, number, string_id(writing, name), OTF2_LOCATION_GROUP_TYPE_PROCESS,
             map_find(&nodes, host), OTF2_UNDEFINED_LOCATION_GROUP);
-        write_number_of_rank(writing, number, "ranktap.clock.leader", rank->clock.leader);
+        write_rank_property(writing, number, "ranktap.clock.leader", rank->clock.leader);
 
         if (rank->clock.at[AT_END].bound_ns != BOUND_UNKNOWN)
-            write_number_of_rank(writing, number, "ranktap.clock.error_bound",
-                                 rank->clock.at[AT_END].bound_ns);
+            write_rank_property(writing, number, "ranktap.clock.error_bound",
+                                rank->clock.at[AT_END].bound_ns);
 
         if (rank->queued_ns)
-            write_number_of_rank(writing, number, "ranktap.queued", rank->queued_ns);
+            write_rank_property(writing, number, "ranktap.queued", rank->queued_ns);
 
         if (rank->cut_short[0])
             OTF2_GlobalDefWriter_WriteLocationGroupProperty(
-                writer, number, string(writing, "ranktap.cut_short"), OTF2_TYPE_STRING,
-                (OTF2_AttributeValue){.stringRef = string(writing, rank->cut_short)});
+                writer, number, string_id(writing, "ranktap.cut_short"), OTF2_TYPE_STRING,
+                (OTF2_AttributeValue){.stringRef = string_id(writing, rank->cut_short)});
     }
 
     map_free(&nodes);
@@ -206,31 +229,34 @@ static void write_location(struct writing *writing, uint64_t id) {
     const struct defined_location *location = definitions_bytes(writing->all, DEFINED_LOCATION, id);
     writing->failed |= !location;
     if (location)
-        OTF2_GlobalDefWriter_WriteLocation(writing->writer, id, string(writing, location->name),
+        OTF2_GlobalDefWriter_WriteLocation(writing->writer, id, string_id(writing, location->name),
                                            location->type, location->events, (uint32_t)id);
 }
 
-/* Some readers take a location's place in the list for its rank. */
+/* The ranks' main threads come first, in order, because some readers take a location's place in the
+ * list for its rank. */
 static void write_locations(struct writing *writing) {
     for (uint32_t rank = 0; rank < writing->ranks; rank++)
         write_location(writing, rank);
-    EACH(writing, DEFINED_LOCATION) {
+
+    EACH_DEFINED (writing, DEFINED_LOCATION) {
         if (definition->key >> 32)
             write_location(writing, definition->key);
     }
 }
 
 static void write_regions(struct writing *writing) {
-    OTF2_StringRef empty = string(writing, "");
+    OTF2_StringRef empty = string_id(writing, "");
     uint32_t id = 0;
-    EACH(writing, DEFINED_REGION) {
+    EACH_DEFINED (writing, DEFINED_REGION) {
         const struct defined_region *region = definition->bytes;
         OTF2_StringRef name = new_string(writing, region->name);
         OTF2_GlobalDefWriter_WriteRegion(writing->writer, id++, name, name, empty, region->role,
                                          region->paradigm, OTF2_REGION_FLAG_NONE, empty, 0, 0);
     }
+
     id = 0;
-    EACH(writing, DEFINED_CONTEXT) {
+    EACH_DEFINED (writing, DEFINED_CONTEXT) {
         const struct defined_context *context = definition->bytes;
         OTF2_GlobalDefWriter_WriteCallingContext(
             writing->writer, id++, id_of(writing, DEFINED_REGION, context->region),
@@ -239,7 +265,7 @@ static void write_regions(struct writing *writing) {
 
     if (id)
         OTF2_GlobalDefWriter_WriteInterruptGenerator(
-            writing->writer, 0, string(writing, "sampling"), OTF2_INTERRUPT_GENERATOR_MODE_TIME,
+            writing->writer, 0, string_id(writing, "sampling"), OTF2_INTERRUPT_GENERATOR_MODE_TIME,
             OTF2_BASE_DECIMAL, -9, rank_of(writing, 0)->sample_ns);
 }
 
@@ -247,17 +273,16 @@ enum { GROUP_OF_LOCATIONS, GROUP_OF_WORLD, GROUP_OF_SELF, FIXED_GROUPS };
 
 static void write_group(struct writing *writing, uint32_t id, OTF2_GroupType type, uint32_t count,
                         const uint64_t *members) {
-    OTF2_GlobalDefWriter_WriteGroup(writing->writer, id, string(writing, ""), type,
+    OTF2_GlobalDefWriter_WriteGroup(writing->writer, id, string_id(writing, ""), type,
                                     OTF2_PARADIGM_MPI, OTF2_GROUP_FLAG_NONE, count, members);
 }
 
 static void write_groups(struct writing *writing) {
     uint64_t *members = calloc(writing->ranks + 1, sizeof *members);
-    uint32_t id = FIXED_GROUPS;
-    writing->failed |= !members;
-
-    if (!members)
+    if (!members) {
+        writing->failed = true;
         return;
+    }
 
     for (uint32_t rank = 0; rank < writing->ranks; rank++)
         members[rank] = rank;
@@ -266,20 +291,23 @@ static void write_groups(struct writing *writing) {
                 members);
     write_group(writing, GROUP_OF_WORLD, OTF2_GROUP_TYPE_COMM_GROUP, writing->ranks, members);
     write_group(writing, GROUP_OF_SELF, OTF2_GROUP_TYPE_COMM_SELF, 0, members);
-    EACH(writing, DEFINED_GROUP) {
+
+    uint32_t id = FIXED_GROUPS;
+    EACH_DEFINED (writing, DEFINED_GROUP) {
         uint32_t count = 0;
         for (; count < definition->size / sizeof(uint32_t) && count < writing->ranks; count++)
             members[count] = ((const uint32_t *)definition->bytes)[count];
         write_group(writing, id++, OTF2_GROUP_TYPE_COMM_GROUP, count, members);
     }
+
     free(members);
 }
 
 static void write_communicators(struct writing *writing) {
     OTF2_GlobalDefWriter *writer = writing->writer;
-    OTF2_GlobalDefWriter_WriteComm(writer, 0, string(writing, "MPI_COMM_WORLD"), GROUP_OF_WORLD,
+    OTF2_GlobalDefWriter_WriteComm(writer, 0, string_id(writing, "MPI_COMM_WORLD"), GROUP_OF_WORLD,
                                    OTF2_UNDEFINED_COMM, OTF2_COMM_FLAG_NONE);
-    OTF2_GlobalDefWriter_WriteComm(writer, 1, string(writing, "MPI_COMM_SELF"), GROUP_OF_SELF,
+    OTF2_GlobalDefWriter_WriteComm(writer, 1, string_id(writing, "MPI_COMM_SELF"), GROUP_OF_SELF,
                                    OTF2_UNDEFINED_COMM, OTF2_COMM_FLAG_NONE);
 
     for (uint32_t id = 2; id < writing->all->of[DEFINED_COMMUNICATOR].count; id++) {
@@ -291,35 +319,40 @@ static void write_communicators(struct writing *writing) {
 
         snprintf(name, sizeof name, "Comm %u", id);
         if (groups[1])
-            OTF2_GlobalDefWriter_WriteInterComm(writer, id, string(writing, name), first,
+            OTF2_GlobalDefWriter_WriteInterComm(writer, id, string_id(writing, name), first,
                                                 FIXED_GROUPS +
                                                     id_of(writing, DEFINED_GROUP, groups[1]),
                                                 OTF2_UNDEFINED_COMM, OTF2_COMM_FLAG_NONE);
         else
-            OTF2_GlobalDefWriter_WriteComm(writer, id, string(writing, name), first,
+            OTF2_GlobalDefWriter_WriteComm(writer, id, string_id(writing, name), first,
                                            OTF2_UNDEFINED_COMM, OTF2_COMM_FLAG_NONE);
     }
 }
 
+/* A set of counters is stored as strings: a name and then a unit for each. */
 static void write_counters(struct writing *writing) {
     uint32_t id = 0, member = 0;
-    EACH(writing, DEFINED_COUNTERS) {
+    EACH_DEFINED (writing, DEFINED_COUNTERS) {
         OTF2_MetricMemberRef members[UINT8_MAX];
         uint8_t count = 0;
-        for (const char *name = definition->bytes, *end = name + definition->size, *unit;
-             name < end; name = unit + strlen(unit) + 1) {
-            unit = name + strlen(name) + 1;
+
+        const char *name = definition->bytes, *end = name + definition->size;
+        while (name < end) {
+            const char *unit = name + strlen(name) + 1;
+            members[count++] = member;
             OTF2_GlobalDefWriter_WriteMetricMember(
-                writing->writer, members[count++] = member++, string(writing, name),
-                string(writing, ""), OTF2_METRIC_TYPE_OTHER, OTF2_METRIC_ACCUMULATED_START,
-                OTF2_TYPE_UINT64, OTF2_BASE_DECIMAL, 0, string(writing, unit));
+                writing->writer, member++, string_id(writing, name), string_id(writing, ""),
+                OTF2_METRIC_TYPE_OTHER, OTF2_METRIC_ACCUMULATED_START, OTF2_TYPE_UINT64,
+                OTF2_BASE_DECIMAL, 0, string_id(writing, unit));
+            name = unit + strlen(unit) + 1;
         }
+
         OTF2_GlobalDefWriter_WriteMetricClass(writing->writer, id++, count, members,
                                               OTF2_METRIC_SYNCHRONOUS, OTF2_RECORDER_KIND_CPU);
     }
 }
 
-static void describe(OTF2_Archive *archive, const struct writing *writing) {
+static void set_properties(OTF2_Archive *archive, const struct writing *writing) {
     OTF2_Archive_SetCreator(archive, "ranktap " RANKTAP_VERSION);
     OTF2_Archive_SetProperty(archive, "RANKTAP::FORMAT", TRACE_FORMAT, true);
 
@@ -330,8 +363,9 @@ static void describe(OTF2_Archive *archive, const struct writing *writing) {
     }
 }
 
-/* Moves the file up if it is `wanted`, and removes it if not. */
-static bool move_up(const char *scratch, const char *folder, const char *name, bool wanted) {
+/* Moves the file from `scratch` to `folder` if it is `wanted`. If not, or if that fails, removes
+ * it. */
+static bool move_or_remove(const char *scratch, const char *folder, const char *name, bool wanted) {
     struct text from = {0}, to = {0};
     text_printf(&from, "%s/%s", scratch, name);
     text_printf(&to, "%s/%s", folder, name);
@@ -339,6 +373,7 @@ static bool move_up(const char *scratch, const char *folder, const char *name, b
     bool moved = wanted && rename(text_string(&from), text_string(&to)) == 0;
     if (!moved)
         remove(text_string(&from));
+
     text_free(&from);
     text_free(&to);
     return moved;
@@ -366,18 +401,18 @@ bool archive_write_whole(const char *folder, const char *scratch, const struct d
                          int64_t date_offset_ns) {
     static const OTF2_MemoryCallbacks memory = {lend_one_chunk, free_chunk};
     struct writing writing = {.all = all, .ranks = all->of[DEFINED_RANK].count};
-    otf2_take_failure();
 
+    otf2_take_failure();
     OTF2_Archive *archive =
         fits_in_a_file(all, 2) ? otf2_open(scratch, ARCHIVE_FOR_WHOLE_TRACE) : NULL;
     if (archive && OTF2_Archive_SetMemoryCallbacks(archive, &memory, NULL) == OTF2_SUCCESS)
         writing.writer = OTF2_Archive_GetGlobalDefWriter(archive);
 
     if (writing.writer) {
-        describe(archive, &writing);
+        set_properties(archive, &writing);
         write_clock(&writing, date_offset_ns);
-        string(&writing, "");
-        write_fixed(&writing);
+        string_id(&writing, ""); /* So that the empty string has id 0. */
+        write_fixed_definitions(&writing);
         write_ranks(&writing);
         write_locations(&writing);
         write_regions(&writing);
@@ -390,9 +425,9 @@ bool archive_write_whole(const char *folder, const char *scratch, const struct d
     bool whole = writing.writer && !writing.failed && !otf2_take_failure() &&
                  OTF2_Archive_Close(archive) == OTF2_SUCCESS && !otf2_take_failure();
 
-    whole = move_up(scratch, folder, ARCHIVE_NAME ".def", whole);
-    whole = move_up(scratch, folder, ARCHIVE_NAME ".otf2", whole);
-    move_up(scratch, folder, ARCHIVE_NAME, false);
+    whole = move_or_remove(scratch, folder, ARCHIVE_NAME ".def", whole);
+    whole = move_or_remove(scratch, folder, ARCHIVE_NAME ".otf2", whole);
+    move_or_remove(scratch, folder, ARCHIVE_NAME, false);
     rmdir(scratch);
     return whole;
 }

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-__extension__ typedef __int128 wide;
+__extension__ typedef __int128 int128;
 
 enum {
     MILLION = 1000000,
@@ -14,13 +14,13 @@ enum {
     LEAST_ROUNDS = 16,
     MOST_ROUNDS = 400,
     GOOD_BOUND_NS = 2000,
-    PATIENCE_NS = 100 * MILLION,
+    COMPARING_LIMIT_NS = 100 * MILLION,
     WORST_DRIFT_PPM = 500, /* The most that the kernel lets NTP steer a clock by. */
     ABSURD_DRIFT_PPM = 10000,
 };
 
 uint64_t clocks_ns(const struct clocks *clocks, uint64_t monotonic_ns) {
-    wide since_opening = (int64_t)(monotonic_ns - clocks->opened.ns);
+    int128 since_opening = (int64_t)(monotonic_ns - clocks->opened.ns);
     return monotonic_ns + (uint64_t)(since_opening * clocks->drift_ppm / MILLION);
 }
 
@@ -33,8 +33,9 @@ static uint64_t now_ns(const struct clocks *clocks) {
     return clocks_ns(clocks, clock_monotonic_ns());
 }
 
-/* CLOCK_MONOTONIC is the same throughout one boot of one kernel, but for a namespace's shift. */
-static uint64_t name_source(const struct clocks *clocks) {
+/* Ranks with the same result read the same clock. CLOCK_MONOTONIC is common to one boot of one
+ * kernel, unless a time namespace shifts it. */
+static uint64_t identify_source(const struct clocks *clocks) {
     struct text name = {0};
     struct error error;
     char host[256] = "";
@@ -50,10 +51,12 @@ static uint64_t name_source(const struct clocks *clocks) {
     return source;
 }
 
-static struct comparison against_date(const struct clocks *clocks) {
+static struct comparison compare_with_wall_clock(const struct clocks *clocks) {
     struct comparison best = {.bound_ns = BOUND_UNKNOWN};
     for (int attempt = 0; attempt < 4; attempt++) {
-        uint64_t before = now_ns(clocks), date = clock_wall_ns(), width = now_ns(clocks) - before;
+        uint64_t before = now_ns(clocks);
+        uint64_t date = clock_wall_ns();
+        uint64_t width = now_ns(clocks) - before;
         if (width < best.bound_ns)
             best = (struct comparison){before, (int64_t)(date - before - width / 2), width};
     }
@@ -68,8 +71,8 @@ void clocks_open(struct clocks *clocks) {
 
     clock_choose();
     *clocks = (struct clocks){.opened = clock_mark(), .drift_ppm = plausible ? drift_ppm : 0};
-    clocks->own = (struct alignment){.source = name_source(clocks), .by_date = true};
-    clocks->own.at[AT_START] = against_date(clocks);
+    clocks->own = (struct alignment){.source = identify_source(clocks), .by_date = true};
+    clocks->own.at[AT_START] = compare_with_wall_clock(clocks);
 
     struct clock_mark later = clock_mark();
     while (later.ns - clocks->opened.ns < CALIBRATION_NS)
@@ -78,9 +81,9 @@ void clocks_open(struct clocks *clocks) {
 }
 
 /* The parent read its clock between the question and the answer, so the offset is off by at most
- * half the round trip. On a busy machine it takes longer to see a quick one. */
-static struct comparison ask(const struct clocks *clocks, const struct tracer_team *team,
-                             uint32_t parent) {
+ * half the round trip. The quickest trip is kept; a busy machine needs more rounds to get one. */
+static struct comparison compare_with_parent(const struct clocks *clocks,
+                                             const struct tracer_team *team, uint32_t parent) {
     struct comparison best = {now_ns(clocks), 0, BOUND_UNKNOWN};
     uint64_t first = 0, theirs;
     bool more = true;
@@ -93,23 +96,28 @@ static struct comparison ask(const struct clocks *clocks, const struct tracer_te
         if (answered && half + 2 < best.bound_ns) /* 2 for rounding. */
             best = (struct comparison){asked + half, (int64_t)(theirs - asked - half), half + 2};
 
-        first = first ? first : now; /* The parent may have been busy with another child. */
-        more = round < LEAST_ROUNDS ||
-               (best.bound_ns > GOOD_BOUND_NS && round < MOST_ROUNDS && now - first < PATIENCE_NS);
+        /* The time limit starts only now: the parent may have been busy with another child. */
+        if (!first)
+            first = now;
+
+        more = round < LEAST_ROUNDS || (best.bound_ns > GOOD_BOUND_NS && round < MOST_ROUNDS &&
+                                        now - first < COMPARING_LIMIT_NS);
     }
 
     team->send(parent, &more, sizeof more);
     return best;
 }
 
-static void answer(const struct clocks *clocks, const struct tracer_team *team, uint32_t child) {
+static void answer_child(const struct clocks *clocks, const struct tracer_team *team,
+                         uint32_t child) {
     for (bool more; team->receive(child, &more, sizeof more) && more;) {
         uint64_t now = now_ns(clocks);
         team->send(child, &now, sizeof now);
     }
 }
 
-/* The lowest rank of each clock leads it. Leaders form a binomial tree, by their places here. */
+/* Of the ranks that read one clock, the lowest is the leader, and measures for them all. The
+ * leaders form a binomial tree, by their places in this list. */
 struct leaders {
     uint32_t *ranks, count;
     uint32_t own; /* The place of this rank's leader. */
@@ -125,6 +133,7 @@ static bool find_leaders(struct leaders *leaders, const struct tracer_team *team
 
     bool ready = sources && leaders->ranks;
     bool found = team->all(ready) && ready && team->allgather(&source, sources, sizeof source);
+
     for (uint32_t rank = 0; found && rank < size; rank++) {
         if (map_find(&seen, sources[rank]) != MAP_NONE)
             continue;
@@ -140,8 +149,9 @@ static bool find_leaders(struct leaders *leaders, const struct tracer_team *team
 
 /* Down the tree at the start and up it at the end, so that a child's two comparisons lie between
  * its parent's, and adding them up needs no extrapolation. */
-static struct comparison compare(const struct clocks *clocks, const struct tracer_team *team,
-                                 const struct leaders *leaders, bool at_start) {
+static struct comparison compare_in_tree(const struct clocks *clocks,
+                                         const struct tracer_team *team,
+                                         const struct leaders *leaders, bool at_start) {
     struct comparison result = {now_ns(clocks), 0, 0};
     uint32_t own = leaders->own, levels = 0;
     while (1u << levels < leaders->count)
@@ -150,9 +160,9 @@ static struct comparison compare(const struct clocks *clocks, const struct trace
     for (uint32_t level = 0; level < levels; level++) {
         uint32_t step = 1u << (at_start ? levels - 1 - level : level);
         if (own % (2 * step) == step)
-            result = ask(clocks, team, leaders->ranks[parent_of(own)]);
+            result = compare_with_parent(clocks, team, leaders->ranks[parent_of(own)]);
         else if (own % (2 * step) == 0 && own + step < leaders->count)
-            answer(clocks, team, leaders->ranks[own + step]);
+            answer_child(clocks, team, leaders->ranks[own + step]);
     }
 
     return result;
@@ -163,7 +173,8 @@ void clocks_begin(struct clocks *clocks, const struct tracer_team *team, uint32_
     struct leaders leaders = {0};
     clocks->met = team && find_leaders(&leaders, team, clocks->own.source, size);
     if (clocks->met && leaders.ranks[leaders.own] == rank)
-        clocks->started = compare(clocks, team, &leaders, true);
+        clocks->started = compare_in_tree(clocks, team, &leaders, true);
+
     if (clocks->met) /* No rank records a message before its clock is known. */
         team->all(true);
 
@@ -171,10 +182,12 @@ void clocks_begin(struct clocks *clocks, const struct tracer_team *team, uint32_
 }
 
 static int64_t offset_at(const struct comparison at[2], uint64_t ns) {
-    wide span = (int64_t)(at[AT_END].ns - at[AT_START].ns),
-         rise = at[AT_END].offset_ns - at[AT_START].offset_ns;
-    return at[AT_START].offset_ns +
-           (span > 0 ? (int64_t)(rise * (int64_t)(ns - at[AT_START].ns) / span) : 0);
+    int128 span = (int64_t)(at[AT_END].ns - at[AT_START].ns);
+    if (span <= 0)
+        return at[AT_START].offset_ns;
+
+    int128 rise = at[AT_END].offset_ns - at[AT_START].offset_ns;
+    return at[AT_START].offset_ns + (int64_t)(rise * (int64_t)(ns - at[AT_START].ns) / span);
 }
 
 uint64_t alignment_apply(const struct alignment *alignment, uint64_t ns) {
@@ -202,8 +215,9 @@ static void follow_to_root(struct comparison at[2], const struct leaders *leader
     }
 }
 
-/* In a short run, coarse comparisons can suggest a rate that would distort every duration. */
-static void settle(struct comparison at[2]) {
+/* In a short run, the errors of two comparisons can look like a huge drift, which would distort
+ * every duration. If they can explain it, both ends get the more exact offset. */
+static void remove_false_drift(struct comparison at[2]) {
     uint64_t rise = (uint64_t)llabs(at[AT_END].offset_ns - at[AT_START].offset_ns);
     if (at[AT_END].ns <= at[AT_START].ns)
         at[AT_END].ns = at[AT_START].ns + 1;
@@ -218,38 +232,51 @@ static void settle(struct comparison at[2]) {
     at[AT_START].bound_ns = at[AT_END].bound_ns = bound_of(at);
 }
 
+/* Collective. Replaces the offsets to the wall clock by offsets to rank 0's clock. `all` has room
+ * for each rank's two comparisons. */
+static void align_with_team(struct clocks *clocks, const struct tracer_team *team,
+                            const struct leaders *leaders, uint32_t rank,
+                            struct comparison (*all)[2]) {
+    struct alignment *own = &clocks->own;
+    struct comparison mine[2] = {{0}};
+    bool compared_at_start = team->all(clocks->met);
+
+    own->leader = leaders->ranks[leaders->own];
+    if (own->leader == rank)
+        mine[AT_END] = compare_in_tree(clocks, team, leaders, false);
+
+    if (compared_at_start) {
+        mine[AT_START] = clocks->started;
+    } else {
+        /* One comparison shows no drift, so the bound allows for the worst. */
+        uint64_t since_opening = now_ns(clocks) - clocks->opened.ns;
+        uint64_t drift_ns = leaders->own ? since_opening / (MILLION / WORST_DRIFT_PPM) : 0;
+        mine[AT_START] = (struct comparison){clocks->opened.ns, mine[AT_END].offset_ns,
+                                             add_bounds(mine[AT_END].bound_ns, drift_ns)};
+    }
+
+    own->by_date = !team->allgather(mine, all, sizeof mine);
+    if (own->by_date)
+        return;
+
+    own->at[AT_START] = all[own->leader][AT_START];
+    own->at[AT_END] = all[own->leader][AT_END];
+    follow_to_root(own->at, leaders, all);
+}
+
 void clocks_finish(struct clocks *clocks, const struct tracer_team *team, uint32_t rank,
                    uint32_t size) {
     struct alignment *own = &clocks->own;
-    struct comparison(*all)[2] = team ? calloc(size, sizeof *all) : NULL, mine[2] = {{0}};
+    struct comparison(*all)[2] = team ? calloc(size, sizeof *all) : NULL;
     struct leaders leaders = {0};
 
-    own->at[AT_END] = against_date(clocks);
+    own->at[AT_END] = compare_with_wall_clock(clocks);
     own->leader = rank;
-    if (team && team->all(all) && all && find_leaders(&leaders, team, own->source, size)) {
-        bool met = team->all(clocks->met);
-        own->leader = leaders.ranks[leaders.own];
-        if (own->leader == rank)
-            mine[AT_END] = compare(clocks, team, &leaders, false);
 
-        mine[AT_START] = clocks->started;
-        if (!met) { /* One comparison shows no drift, so the bound allows for the worst. */
-            uint64_t since_opening = now_ns(clocks) - clocks->opened.ns;
-            mine[AT_START] = (struct comparison){
-                clocks->opened.ns, mine[AT_END].offset_ns,
-                add_bounds(mine[AT_END].bound_ns,
-                           leaders.own ? since_opening / (MILLION / WORST_DRIFT_PPM) : 0)};
-        }
+    if (team && team->all(all) && all && find_leaders(&leaders, team, own->source, size))
+        align_with_team(clocks, team, &leaders, rank, all);
 
-        own->by_date = !team->allgather(mine, all, sizeof mine);
-        if (!own->by_date) {
-            own->at[AT_START] = all[own->leader][AT_START];
-            own->at[AT_END] = all[own->leader][AT_END];
-            follow_to_root(own->at, &leaders, all);
-        }
-    }
-
-    settle(own->at);
+    remove_false_drift(own->at);
     free(leaders.ranks);
     free(all);
 }
@@ -262,7 +289,8 @@ void alignment_by_date(struct alignment *alignment, const struct alignment *firs
         at->bound_ns = same ? 0 : BOUND_UNKNOWN;
     }
 
-    alignment->leader = same ? 0 : alignment->leader;
+    if (same)
+        alignment->leader = 0;
     alignment->by_date = false;
-    settle(alignment->at);
+    remove_false_drift(alignment->at);
 }

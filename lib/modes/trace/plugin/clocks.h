@@ -1,4 +1,4 @@
-/* The trace's clock, and how each rank's stands to rank 0's. */
+/* The trace's clock, and the offset of each rank's from rank 0's. */
 #pragma once
 
 #include "base/clock.h"
@@ -6,7 +6,7 @@
 
 #define BOUND_UNKNOWN UINT64_MAX
 
-/* Add `offset_ns` to this clock's `ns` to get another's. */
+/* When this clock read `ns`, another read `ns + offset_ns`, give or take `bound_ns`. */
 struct comparison {
     uint64_t ns;
     int64_t offset_ns;
@@ -20,16 +20,16 @@ struct alignment {
     struct comparison at[2];
     uint64_t source; /* Equal for ranks that read the same clock. */
     uint32_t leader; /* The rank that measured for that clock. */
-    bool by_date;    /* The offsets still lead to the wall clock: see alignment_by_date. */
+    bool by_date;    /* The offsets are still to the wall clock: see alignment_by_date. */
 };
 
 struct clocks {
     struct clock_mark opened;
-    uint64_t rate; /* A first estimate; see clock_rate. */
-    int64_t drift_ppm;
+    uint64_t rate;     /* A first estimate; see clock_rate. */
+    int64_t drift_ppm; /* Simulated, by RANKTAP_CLOCK_DRIFT. */
     struct alignment own;
-    struct comparison started; /* Of a leader against its parent in the tree. */
-    bool met;
+    struct comparison started; /* A leader's first comparison with its parent in the tree. */
+    bool met;                  /* The ranks met in clocks_begin. */
 };
 
 void clocks_open(struct clocks *clocks);
@@ -43,6 +43,7 @@ void clocks_begin(struct clocks *clocks, const struct tracer_team *team, uint32_
 void clocks_finish(struct clocks *clocks, const struct tracer_team *team, uint32_t rank,
                    uint32_t size);
 
-/* For ranks that never met: makes the offsets lead to the clock of `first`, rank 0. */
+/* For ranks that never met: turns offsets to the wall clock into offsets to `first`, rank 0's
+ * clock. */
 void alignment_by_date(struct alignment *alignment, const struct alignment *first);
 uint64_t alignment_apply(const struct alignment *alignment, uint64_t ns);

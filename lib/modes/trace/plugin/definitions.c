@@ -17,6 +17,7 @@ uint32_t definitions_add(struct definitions *definitions, enum definition_kind k
     id = definitions->of[kind].count;
     void *copy = arena_allocate(&definitions->arena, size + 1);
     struct definition *slot = copy ? ARRAY_ADD(definitions->of[kind]) : NULL;
+
     if (!slot || !map_add(&definitions->index[kind], key, id)) {
         definitions->of[kind].count = id;
         return MAP_NONE;
@@ -48,11 +49,18 @@ void *definitions_bytes(const struct definitions *definitions, enum definition_k
     return id == MAP_NONE ? NULL : definitions->of[kind].items[id].bytes;
 }
 
+static bool is_packed(enum packing packing, uint32_t kind) {
+    if (packing == PACK_TO_MERGE)
+        return kind != DEFINED_STACK;
+    if (packing == PACK_IDS)
+        return kind != DEFINED_GROUP && kind < DEFINED_STACK;
+    return true;
+}
+
 void definitions_pack(const struct definitions *definitions, enum packing packing,
                       struct text *packed) {
     for (uint32_t kind = 0; kind < DEFINED_KINDS; kind++) {
-        if ((packing == PACK_TO_MERGE && kind == DEFINED_STACK) ||
-            (packing == PACK_IDS && (kind == DEFINED_GROUP || kind >= DEFINED_STACK)))
+        if (!is_packed(packing, kind))
             continue;
 
         for (uint32_t id = 0; id < definitions->of[kind].count; id++) {
@@ -71,9 +79,12 @@ bool definitions_unpack(struct definitions *into, const struct text *packed) {
     for (; packed->length - at >= sizeof header; at += header.size) {
         memcpy(&header, packed->bytes + at, sizeof header);
         at += sizeof header;
-        if (header.kind >= DEFINED_KINDS || header.size > packed->length - at ||
-            definitions_add(into, header.kind, header.key, packed->bytes + at, header.size) ==
-                MAP_NONE)
+        if (header.kind >= DEFINED_KINDS || header.size > packed->length - at)
+            return false;
+
+        uint32_t id =
+            definitions_add(into, header.kind, header.key, packed->bytes + at, header.size);
+        if (id == MAP_NONE)
             return false;
     }
 
@@ -85,6 +96,7 @@ void definitions_free(struct definitions *definitions) {
         free(definitions->of[kind].items);
         map_free(&definitions->index[kind]);
     }
+
     arena_free(&definitions->arena);
     *definitions = (struct definitions){0};
 }

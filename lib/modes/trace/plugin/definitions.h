@@ -29,21 +29,22 @@ struct defined_region {
 };
 
 struct defined_communicator {
-    uint64_t groups[2]; /* The second is 0 but for intercommunicators. */
+    uint64_t groups[2]; /* The second is 0, except for an intercommunicator. */
 };
 
 struct defined_context {
-    uint64_t region, parent; /* The second may be 0. */
+    uint64_t region, parent; /* Keys. The outermost context's parent is 0. */
 };
 
 struct defined_rank {
     struct alignment clock;
     uint64_t sample_ns; /* Between samples. */
-    uint64_t queued_ns; /* For a CPU; 0 if not known. */
+    uint64_t queued_ns; /* Time spent waiting for a CPU; 0 if not known. */
     char host[72], cut_short[64];
 };
 
-/* Its key is its OTF2 id: the rank, and above that a number that is 0 for the main thread. */
+/* Its key is its OTF2 id: the rank in the low 32 bits, and in the high ones a number that is 0 for
+ * the main thread. */
 struct defined_location {
     uint64_t events, first_ns, last_ns;
     uint8_t type;
@@ -74,7 +75,7 @@ static inline uint32_t definitions_find(const struct definitions *definitions,
     return map_find(&definitions->index[kind], key);
 }
 
-/* Or NULL. */
+/* Returns NULL if there is no such key. */
 void *definitions_bytes(const struct definitions *definitions, enum definition_kind kind,
                         uint64_t key);
 

@@ -12,8 +12,8 @@ struct pass {
     struct encoder *encoder;
     struct location *location;
     const struct batch *batch;
-    uint32_t mark;              /* The one that the latest time came after. */
-    uint64_t rate;              /* From there to the next. */
+    uint32_t mark;              /* The latest clock mark before the time last converted. */
+    uint64_t rate;              /* Between that mark and the next. */
     const struct record *timed; /* The next record with a time, once it has been looked for. */
 };
 
@@ -33,8 +33,9 @@ static uint64_t ns_of(struct pass *pass, uint64_t ticks) {
     return from.ns + (ticks > from.ticks ? clock_ticks_to_ns(ticks - from.ticks, pass->rate) : 0);
 }
 
-/* A flush is written only now, so that a send keeps the time of a call that the flush fell in. */
-static uint64_t advance(struct encoder *encoder, uint64_t ns) {
+/* Returns the time to give an event at `ns`. The last buffer flush is written just before the first
+ * event that follows it, so that a send keeps the time of the call that the flush interrupted. */
+static uint64_t event_time(struct encoder *encoder, uint64_t ns) {
     struct location *location = &encoder->location;
     if (UNLIKELY(encoder->flush_ns[0]) && ns >= encoder->flush_ns[1]) {
         OTF2_EvtWriter_BufferFlush(location->writer, NULL,
@@ -46,17 +47,19 @@ static uint64_t advance(struct encoder *encoder, uint64_t ns) {
     return location_time(location, ns);
 }
 
+/* For a record with no time of its own: the time of the next one that has one. */
 static uint64_t time_of_next(struct pass *pass, const struct record *record) {
+    const struct batch *batch = pass->batch;
     if (pass->timed <= record) {
-        for (pass->timed = record;
-             pass->timed < pass->batch->end && pass->timed->type >= RECORD_OPERATION;)
+        pass->timed = record;
+        while (pass->timed < batch->end && pass->timed->type >= RECORD_OPERATION)
             pass->timed = record_next(pass->timed);
     }
 
-    return advance(pass->encoder,
-                   pass->timed < pass->batch->end
-                       ? ns_of(pass, ((const struct timed_record *)pass->timed)->ticks)
-                       : pass->batch->now.ns);
+    uint64_t ns = batch->now.ns;
+    if (pass->timed < batch->end)
+        ns = ns_of(pass, ((const struct timed_record *)pass->timed)->ticks);
+    return event_time(pass->encoder, ns);
 }
 
 static uint32_t define_group(struct definitions *definitions, const struct tracer_group *group) {
@@ -97,6 +100,15 @@ static uint32_t define_counters(struct definitions *definitions,
     return id;
 }
 
+static uint32_t define(struct definitions *definitions, enum definition_kind kind,
+                       const void *thing, unsigned frame_kind) {
+    if (kind == DEFINED_REGION)
+        return region_define(definitions, thing, frame_kind);
+    if (kind == DEFINED_COMMUNICATOR)
+        return define_communicator(definitions, thing);
+    return define_counters(definitions, thing);
+}
+
 /* Returns MAP_NONE, having stopped the location, if there is no room for it. */
 static uint32_t id_of(struct encoder *encoder, enum definition_kind kind, const void *thing,
                       unsigned frame_kind) {
@@ -109,11 +121,9 @@ static uint32_t id_of(struct encoder *encoder, enum definition_kind kind, const 
     pthread_mutex_lock(&recording->lock);
     bool has_room = definitions->of[kind].count < DEFINITION_LIMIT;
     if (has_room)
-        id = kind == DEFINED_REGION         ? region_define(definitions, thing, frame_kind)
-             : kind == DEFINED_COMMUNICATOR ? define_communicator(definitions, thing)
-                                            : define_counters(definitions, thing);
-
+        id = define(definitions, kind, thing, frame_kind);
     pthread_mutex_unlock(&recording->lock);
+
     if (id != MAP_NONE && map_add(&encoder->ids, (uintptr_t)thing, id))
         return id;
 
@@ -122,8 +132,9 @@ static uint32_t id_of(struct encoder *encoder, enum definition_kind kind, const 
     return MAP_NONE;
 }
 
-/* For the next event, whose writing empties the list. */
-static OTF2_AttributeList *with(struct encoder *encoder, enum attribute attribute, uint64_t value) {
+/* Adds an attribute for the next event. OTF2 empties the list when it writes that event. */
+static OTF2_AttributeList *add_attribute(struct encoder *encoder, enum attribute attribute,
+                                         uint64_t value) {
     if (!encoder->attributes)
         encoder->attributes = OTF2_AttributeList_New();
     if (encoder->attributes)
@@ -140,17 +151,17 @@ static void enter(struct encoder *encoder, const char *name, unsigned kind, uint
     }
 
     *slot = region;
-    OTF2_EvtWriter_Enter(encoder->location.writer, NULL, advance(encoder, ns), region);
+    OTF2_EvtWriter_Enter(encoder->location.writer, NULL, event_time(encoder, ns), region);
 }
 
 static void leave(struct encoder *encoder, uint64_t ns, OTF2_AttributeList *attributes) {
     if (!encoder->open.count)
         return;
 
-    ns = advance(encoder, ns);
+    ns = event_time(encoder, ns);
     for (unsigned i = 0; i < COUNT_OF(encoder->bytes); i++) {
         if (UNLIKELY(encoder->bytes[i]))
-            attributes = with(encoder, ATTRIBUTE_BYTES + i, encoder->bytes[i]);
+            attributes = add_attribute(encoder, ATTRIBUTE_BYTES + i, encoder->bytes[i]);
         encoder->bytes[i] = 0;
     }
 
@@ -158,10 +169,13 @@ static void leave(struct encoder *encoder, uint64_t ns, OTF2_AttributeList *attr
                          encoder->open.items[--encoder->open.count]);
 }
 
-/* Functions that took turns share the run in proportion to their time. */
+/* A run of polls becomes one visit for each function in it. They divide the run's span in
+ * proportion to the time spent in each. */
 static void write_polls(struct pass *pass, const struct polls_record *polls) {
     struct encoder *encoder = pass->encoder;
-    uint64_t begin = ns_of(pass, polls->begin.ticks), span = ns_of(pass, polls->end_ticks) - begin;
+    uint64_t begin = ns_of(pass, polls->begin.ticks);
+    uint64_t span = ns_of(pass, polls->end_ticks) - begin;
+
     uint64_t total_ticks = 1, ticks = 0;
     int count = 0;
     for (; count < POLL_FUNCTIONS && polls->of[count].name; count++)
@@ -172,19 +186,18 @@ static void write_polls(struct pass *pass, const struct polls_record *polls) {
         const struct poll *poll = &polls->of[i];
         uint32_t depth = encoder->open.count;
         enter(encoder, poll->name, RANKTAP_MPI_CALL, begin + clock_ticks_to_ns(ticks, share));
-
         if (encoder->open.count == depth)
             return;
 
         ticks += poll->ticks;
         bool folded = count > 1 || poll->calls > 1;
         if (folded) {
-            with(encoder, ATTRIBUTE_CALLS, poll->calls);
-            with(encoder, ATTRIBUTE_INSIDE, clock_ticks_to_ns(poll->ticks, pass->rate));
+            add_attribute(encoder, ATTRIBUTE_CALLS, poll->calls);
+            add_attribute(encoder, ATTRIBUTE_INSIDE, clock_ticks_to_ns(poll->ticks, pass->rate));
         }
 
-        leave(encoder, begin + (i + 1 == count ? span : clock_ticks_to_ns(ticks, share)),
-              folded ? encoder->attributes : NULL);
+        uint64_t end = begin + (i + 1 == count ? span : clock_ticks_to_ns(ticks, share));
+        leave(encoder, end, folded ? encoder->attributes : NULL);
     }
 }
 
@@ -194,10 +207,14 @@ static void write_message(struct pass *pass, const struct operation_record *reco
     OTF2_EvtWriter *writer = pass->location->writer;
     uint32_t peer = (uint32_t)message->partner, tag = (uint32_t)message->tag;
     bool sends = message->kind == TRACER_SEND, blocks = message->stage == TRACER_BLOCKING;
-    uint64_t ns = message->stage == TRACER_POSTED || (sends && blocks)
-                      ? pass->location->facts.last_ns
-                      : time_of_next(pass, &record->head);
-    OTF2_AttributeList *list = message->failed ? with(pass->encoder, ATTRIBUTE_FAILED, 1) : NULL;
+
+    /* What begins an operation has the time of the call's entry, and what ends one that of its
+     * exit. */
+    bool is_at_entry = message->stage == TRACER_POSTED || (sends && blocks);
+    uint64_t ns = is_at_entry ? pass->location->facts.last_ns : time_of_next(pass, &record->head);
+    OTF2_AttributeList *list =
+        message->failed ? add_attribute(pass->encoder, ATTRIBUTE_FAILED, 1) : NULL;
+
     if (sends && blocks)
         OTF2_EvtWriter_MpiSend(writer, list, ns, peer, communicator, tag, message->bytes_out);
     else if (blocks)
@@ -227,29 +244,34 @@ static void write_collective(struct pass *pass, const struct operation_record *r
                              uint32_t communicator) {
     static const OTF2_CollectiveOp operations[] = {TRACER_COLLECTIVES(COLLECTIVE_OPERATION)};
     const struct tracer_operation *call = &record->operation;
-    const struct tracer_communicator *among = call->communicator;
+    const struct tracer_communicator *members = call->communicator;
     OTF2_EvtWriter *writer = pass->location->writer;
     enum tracer_collective which = call->collective;
+
     if (call->stage == TRACER_POSTED) {
         OTF2_EvtWriter_NonBlockingCollectiveRequest(writer, NULL, pass->location->facts.last_ns,
                                                     call->request);
         return;
     }
+
     if (call->stage == TRACER_BLOCKING)
         OTF2_EvtWriter_MpiCollectiveBegin(writer, NULL, pass->location->facts.last_ns);
+
     /* Readers expect Score-P's sizes, in which a buffer counts once for each partner. */
-    uint64_t partners = (among->remote ? among->remote : among->local)->count;
+    uint64_t partners = (members->remote ? members->remote : members->local)->count;
     uint64_t sent = call->bytes_out, received = call->bytes_in;
     if (which == TRACER_Allreduce || which == TRACER_Bcast || which == TRACER_Allgather ||
         which == TRACER_Allgatherv)
         sent *= partners;
     if (which == TRACER_Allreduce || which == TRACER_Reduce)
         received *= partners;
+
     uint64_t ns = time_of_next(pass, &record->head);
-    OTF2_AttributeList *list =
-        which >= TRACER_Neighbor_allgather ? with(pass->encoder, ATTRIBUTE_NEIGHBORS, 1) : NULL;
+    OTF2_AttributeList *list = which >= TRACER_Neighbor_allgather
+                                   ? add_attribute(pass->encoder, ATTRIBUTE_NEIGHBORS, 1)
+                                   : NULL;
     if (call->tag)
-        list = with(pass->encoder, ATTRIBUTE_PERSISTENT, (uint64_t)call->tag);
+        list = add_attribute(pass->encoder, ATTRIBUTE_PERSISTENT, (uint64_t)call->tag);
 
     if (call->stage == TRACER_BLOCKING)
         OTF2_EvtWriter_MpiCollectiveEnd(writer, list, ns, operations[which], communicator,
@@ -295,7 +317,7 @@ static void write_reading(struct pass *pass, const struct reading_record *readin
 }
 
 static void write_switch(struct encoder *encoder, uint64_t ns, OTF2_MeasurementMode mode) {
-    OTF2_EvtWriter_MeasurementOnOff(encoder->location.writer, NULL, advance(encoder, ns), mode);
+    OTF2_EvtWriter_MeasurementOnOff(encoder->location.writer, NULL, event_time(encoder, ns), mode);
 }
 
 static void set_recording(struct encoder *encoder, const struct timed_record *record, uint64_t ns) {
@@ -325,7 +347,7 @@ static void write_timed(struct pass *pass, const struct timed_record *record) {
         set_recording(encoder, record, ns);
     else
         OTF2_EvtWriter_ParameterInt(
-            pass->location->writer, NULL, advance(encoder, ns),
+            pass->location->writer, NULL, event_time(encoder, ns),
             record->head.detail ? PARAMETER_ITERATION : PARAMETER_ITERATION_END, record->iteration);
 }
 
@@ -352,10 +374,12 @@ void encoder_write(struct encoder *encoder, const struct batch *batch) {
 void encoder_close(struct encoder *encoder, uint64_t ticks, uint64_t ns) {
     struct location *location = &encoder->location;
     otf2_take_failure();
+
     if (location->writer && !location->broken) {
         bool cut = location->full;
         while (encoder->open.count)
             leave(encoder, cut ? 0 : ns, NULL);
+
         if (!cut && encoder->paused_ns && encoder->paused_ticks < ticks)
             write_switch(encoder, encoder->paused_ns, OTF2_MEASUREMENT_OFF);
     }
@@ -366,5 +390,6 @@ void encoder_close(struct encoder *encoder, uint64_t ticks, uint64_t ns) {
 
     if (encoder->attributes)
         OTF2_AttributeList_Delete(encoder->attributes);
+
     *encoder = (struct encoder){.location = *location};
 }

@@ -8,11 +8,11 @@
 struct encoder {
     struct location location;
     struct map ids;       /* By the address of a name, a communicator or a set of counters. */
-    ARRAY(uint32_t) open; /* Regions. */
+    ARRAY(uint32_t) open; /* The ids of the regions that were entered and not left. */
     OTF2_AttributeList *attributes;
     uint64_t bytes[4];                /* For the next Leave; see ATTRIBUTE_BYTES. */
-    uint64_t flush_ns[2];             /* The last flush, until it is written. */
-    uint64_t paused_ns, paused_ticks; /* 0 while recording. */
+    uint64_t flush_ns[2];             /* The last flush's start and end, until it is written. */
+    uint64_t paused_ns, paused_ticks; /* When recording paused. The first is 0 while it records. */
 };
 
 /* Records, and readings of both clocks from before the first to after the last. */

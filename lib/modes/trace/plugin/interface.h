@@ -1,16 +1,16 @@
-/* What the library and trace.so, which writes OTF2, know of each other. Both are of one release. */
+/* The interface between the library and trace.so, which writes OTF2. Both are of one release. */
 #pragma once
 
 #include "base/error.h"
 #include "job/core/tracer.h"
 
-/* Beside the archive. */
+/* The profile that is written beside the archive. */
 #define TRACER_PROFILE_NAME "profile.cali"
 
 struct tracer_settings {
     uint64_t buffer_bytes; /* For each thread. */
     uint64_t limit_bytes;  /* For the rank. */
-    /* Told of bytes that went to files on this thread, which are not the program's. */
+    /* Called with the bytes that the tracer wrote on this thread: they are not the program's. */
     void (*wrote)(uint64_t bytes);
     void (*say)(const char *line);
     bool overwrites;
@@ -22,22 +22,24 @@ struct tracer {
     const char *version;
 
     /* These are not thread-safe. A NULL `team` stands for a rank that works alone; with one they
-     * are collective, and exchange the same messages whatever fails. `news` is for the user. */
+     * are collective, and exchange the same messages whatever fails. `warning` is for the user. */
     struct recording *(*open)(const struct tracer_settings *settings);
-    /* Until this is called nothing can be written. Once something is, it has no effect. */
+    /* Gives the folder and the rank; nothing can be written before. Once something has been
+     * written, the folder no longer changes. */
     void (*place)(struct recording *, const char *folder, uint32_t rank, uint32_t size);
-    /* Takes the folder and compares the clocks. `lead` becomes the rank's first location. */
-    bool (*begin)(struct recording *, const struct tracer_team *team, struct error *news);
+    /* Takes the folder and compares the clocks. */
+    bool (*begin)(struct recording *, const struct tracer_team *team, struct error *warning);
+    /* Makes this stream the rank's first location, unless the folder is already taken. */
     void (*lead)(struct stream *);
     /* Completes the archive, as of `ticks`. Returns its folder, or NULL if there is none. */
     const char *(*finish)(struct recording *, const struct tracer_team *team, uint64_t ticks,
-                          struct error *news);
-    /* Once the rank's profile is in that folder too. It may follow `close`. */
+                          struct error *warning);
+    /* Call once the rank's profile is in that folder too. It may follow `close`. */
     void (*conclude)(struct recording *);
     /* Removes what an unfinished recording wrote. Streams may outlive this. */
     void (*close)(struct recording *);
 
-    /* For a stream's own thread. They preserve errno, and keep to integers. */
+    /* For a stream's own thread. They preserve errno, and use no floating point. */
     struct stream *(*attach)(struct recording *);
     void (*detach)(struct stream *);
     void (*iteration)(struct stream *, int64_t number, bool begins);

@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 enum {
-    /* What a file starts with. Others stop growing while each rank can still get as much. */
+    /* What a file starts with. No file grows unless this much stays free for each rank. */
     FIRST_RESERVE_BYTES = 3 * EVENT_CHUNK_BYTES,
     RESERVE_AHEAD_BYTES = 8 << 20,
     /* Where nothing can be reserved, this much must be free for each rank, up to so many. */
@@ -30,12 +30,17 @@ static void mark_broken(struct location *location) {
     SHARED_STORE(location->recording->cut_short, "a write failed, and lost a thread's events");
 }
 
+/* Whether the disk has room for `bytes` and a margin. True if that cannot be told. */
 static bool has_margin(struct location *location, uint64_t bytes, uint64_t for_each_rank) {
-    uint64_t ranks = location->recording->size;
     struct statvfs disk;
-    return fstatvfs(kept_file_descriptor(&location->file), &disk) != 0 || !disk.f_blocks ||
-           (uint64_t)disk.f_bavail * disk.f_frsize >
-               bytes + for_each_rank * (ranks < MARGIN_RANKS ? ranks : MARGIN_RANKS);
+    if (fstatvfs(kept_file_descriptor(&location->file), &disk) != 0 || !disk.f_blocks)
+        return true;
+
+    uint64_t ranks = location->recording->size;
+    if (ranks > MARGIN_RANKS)
+        ranks = MARGIN_RANKS;
+
+    return (uint64_t)disk.f_bavail * disk.f_frsize > bytes + for_each_rank * ranks;
 }
 
 static bool reserve_up_to(struct location *location, uint64_t bytes) {
@@ -47,13 +52,13 @@ static bool reserve_up_to(struct location *location, uint64_t bytes) {
         return false;
 
     int result;
-    do
+    do {
         result =
             fallocate(kept_file_descriptor(&location->file), FALLOC_FL_KEEP_SIZE,
                       (off_t)location->reserved_bytes, (off_t)(bytes - location->reserved_bytes));
+    } while (result != 0 && errno == EINTR);
 
-    while (result != 0 && errno == EINTR);
-
+    /* Other errors mean that this file system cannot reserve, so a wide margin must do. */
     if (result != 0 && (errno == ENOSPC || errno == EDQUOT || errno == EFBIG ||
                         !has_margin(location, RESERVE_AHEAD_BYTES, MARGIN_BYTES)))
         return false;
@@ -62,10 +67,10 @@ static bool reserve_up_to(struct location *location, uint64_t bytes) {
     return true;
 }
 
-/* For the chunk in use, and one more. */
+/* Reserves room for the chunk in use and one more, and if possible some way ahead. */
 static void reserve(struct location *location) {
-    uint64_t needed = location->chunk_bytes + EVENT_CHUNK_BYTES,
-             ahead = needed / 4 < RESERVE_AHEAD_BYTES ? needed / 4 : RESERVE_AHEAD_BYTES;
+    uint64_t needed = location->chunk_bytes + EVENT_CHUNK_BYTES;
+    uint64_t ahead = needed / 4 < RESERVE_AHEAD_BYTES ? needed / 4 : RESERVE_AHEAD_BYTES;
     if (needed <= FIRST_RESERVE_BYTES)
         ahead = FIRST_RESERVE_BYTES - needed;
 
@@ -87,9 +92,10 @@ static void *lend_chunk(void *data, OTF2_FileType type, OTF2_LocationRef id, voi
 
     location->chunk_in_use = true;
     location->chunk_bytes += bytes;
-    if (__atomic_add_fetch(&recording->chunk_bytes, bytes, __ATOMIC_RELAXED) >=
-            recording->settings.limit_bytes &&
-        location->chunk_bytes > bytes)
+
+    uint64_t rank_bytes = __atomic_add_fetch(&recording->chunk_bytes, bytes, __ATOMIC_RELAXED);
+    bool is_first_chunk = location->chunk_bytes == bytes;
+    if (rank_bytes >= recording->settings.limit_bytes && !is_first_chunk)
         location_stop(location, "it reached trace.limit");
 
     reserve(location);
@@ -108,8 +114,9 @@ static bool write_chunk(struct location *location) {
     if (!file_size_allowed(offset + bytes) || lseek(descriptor, (off_t)offset, SEEK_SET) < 0 ||
         !file_write_all(descriptor, location->chunk, bytes))
         return false;
+
     location->file_bytes = offset + bytes;
-    location->untold_bytes += bytes;
+    location->unreported_bytes += bytes;
     return true;
 }
 
@@ -117,6 +124,7 @@ static void take_chunk_back(void *data, OTF2_FileType type, OTF2_LocationRef id,
                             bool final) {
     struct location *location = data;
     (void)type, (void)id, (void)buffer, (void) final;
+
     if (location->chunk_in_use && !location->broken && !write_chunk(location))
         mark_broken(location);
     location->chunk_in_use = false;
@@ -125,6 +133,7 @@ static void take_chunk_back(void *data, OTF2_FileType type, OTF2_LocationRef id,
 static bool open_writer(struct location *location, const char *folder) {
     static const OTF2_MemoryCallbacks memory = {lend_chunk, take_chunk_back};
     struct text path = {0};
+
     otf2_take_failure();
     location->chunk_in_use = false;
     location->chunk_bytes = location->reserved_bytes = location->file_bytes = 0;
@@ -140,6 +149,7 @@ static bool open_writer(struct location *location, const char *folder) {
         OTF2_Archive_SetMemoryCallbacks(location->archive, &memory, location) == OTF2_SUCCESS &&
         OTF2_Archive_OpenEvtFiles(location->archive) == OTF2_SUCCESS)
         location->writer = OTF2_Archive_GetEvtWriter(location->archive, location->id);
+
     if (!location->writer)
         kept_file_close(&location->file);
     return location->writer != NULL;
@@ -176,10 +186,11 @@ bool location_open(struct location *location, uint8_t type, const char *name,
 
     pthread_mutex_lock(&recording->lock);
     bool placed = recording->asked.length > 0, is_main = stream && stream == recording->lead;
+
     if (placed)
         open_file(location, is_main, type, is_main ? "Master thread" : name);
     else
-        SHARED_STORE(recording->lacks,
+        SHARED_STORE(recording->missing,
                      "its first events, which filled trace.buffer before MPI_Init");
 
     pthread_mutex_unlock(&recording->lock);
@@ -190,8 +201,8 @@ void location_check(struct location *location) {
     if (otf2_take_failure())
         mark_broken(location);
 
-    location->recording->settings.wrote(location->untold_bytes);
-    location->untold_bytes = 0;
+    location->recording->settings.wrote(location->unreported_bytes);
+    location->unreported_bytes = 0;
 }
 
 static void close_writer(struct location *location) {
@@ -218,6 +229,7 @@ static bool close_file(struct location *location) {
 
     bool trimmed = ftruncate(kept_file_descriptor(&location->file),
                              location->broken ? 0 : (off_t)location->file_bytes) == 0;
+
     kept_file_close(&location->file);
     location->writer = NULL;
     return trimmed && !location->broken;
@@ -230,9 +242,10 @@ void location_close(struct location *location) {
 
     location_check(location);
     bool whole = close_file(location);
+
     pthread_mutex_lock(&recording->lock);
 
-    /* A file without events keeps the rest of the trace readable. */
+    /* A broken file is replaced by one without events, to keep the rest of the trace readable. */
     if (location->broken && open_writer(location, text_string(&recording->folder))) {
         location->broken = false;
         location->facts.last_ns = location->facts.first_ns;
@@ -242,8 +255,8 @@ void location_close(struct location *location) {
     if (whole)
         definitions_add(&recording->definitions, DEFINED_LOCATION, location->id, &location->facts,
                         sizeof location->facts);
-
     pthread_mutex_unlock(&recording->lock);
+
     free(location->chunk);
     location->full = true;
 }

@@ -14,24 +14,26 @@ struct location {
     struct defined_location facts;
     OTF2_Archive *archive;
     OTF2_EvtWriter *writer; /* NULL unless it is open. */
-    bool full;              /* Write only what ends it. */
-    bool broken;            /* A write failed after all. */
+    bool full;              /* It takes no more events, except those that end it. */
+    bool broken;            /* A write failed although its room was reserved, or OTF2 failed. */
 
     struct kept_file file;
     char *chunk;
     bool chunk_in_use;
     uint64_t chunk_bytes, reserved_bytes, file_bytes;
-    uint64_t untold_bytes; /* Written since the host was last told. */
+    uint64_t unreported_bytes; /* Written since the host was last told. */
 };
 
-/* Tries once, but returns false, and may be called again, while the rank is not known. A thread's
- * location has a `stream` in place of a name. Takes the recording's lock. */
+/* Returns false while the rank is not known, and may then be called again. Otherwise it tries once
+ * to open the file. A thread's location has a `stream` in place of a name. Takes the recording's
+ * lock. */
 bool location_open(struct location *location, uint8_t type, const char *name,
                    const struct stream *stream);
 /* Closes the file, and adds the location to the definitions. Takes the lock. */
 void location_close(struct location *location);
 /* After writing: notices failures, and tells the host what went to the disk. */
 void location_check(struct location *location);
+/* Takes no more events, and gives the reason why the trace ends early. */
 void location_stop(struct location *location, const char *reason);
 
 /* The time to give an event: OTF2 refuses one that is earlier than the last. */

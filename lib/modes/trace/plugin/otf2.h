@@ -26,7 +26,8 @@ enum archive_purpose {
 
 /* NULL on failure. */
 OTF2_Archive *otf2_open(const char *folder, enum archive_purpose purpose);
-/* Whether OTF2 has met an error on this thread since one was last taken; it does not return them
- * all. The handle that met it must never be closed. */
+/* Whether OTF2 has met an error on this thread; its return codes do not show them all. The handle
+ * that met it must never be closed. */
 bool otf2_has_failed(void);
+/* The same, and forgets the error. */
 bool otf2_take_failure(void);

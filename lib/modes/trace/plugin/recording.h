@@ -9,15 +9,15 @@
 struct recording {
     struct tracer_settings settings;
     struct clocks clocks;
-    uint64_t queued_before_ns; /* For a CPU, when the recording began. */
+    uint64_t queued_before_ns; /* Time spent waiting for a CPU before the recording began. */
     uint64_t chunk_bytes;      /* Of all locations. Atomic. */
 
     pthread_mutex_t lock; /* Guards the rest. A stream's lock comes first. */
     struct text asked;    /* The folder that the user named; empty until the rank is known. */
     struct text folder;   /* The one that was taken. */
-    bool taken;           /* It was tried. */
+    bool taken;           /* Taking a folder has been tried, whether or not it worked. */
     bool made_folder, begun, ended, finished;
-    bool unannounced;  /* Ranks meet only now, and some may have begun to write. */
+    bool meets_late;   /* The ranks meet only at the end, and some may have begun to write. */
     bool wrote_apart;  /* The ranks finished without meeting. */
     int folder_number; /* See folder_take. */
     uint32_t rank, size;
@@ -25,10 +25,10 @@ struct recording {
     struct definitions definitions;
     struct stream *streams, *lead;
     struct tracks *tracks;
-    struct error trouble;  /* Why there is no folder. */
-    const char *cut_short; /* Why a location ended early, or NULL. */
-    const char *lacks;     /* What else is missing, or NULL. These two need no lock. */
-    struct recording *closed_before;
+    struct error trouble;            /* Why there is no folder. */
+    const char *cut_short;           /* Why a location ended early, or NULL. */
+    const char *missing;             /* What else is missing, or NULL. These two need no lock. */
+    struct recording *closed_before; /* In the list that keeps closed recordings reachable. */
 };
 
 #define OUT_OF_MEMORY "memory ran out"

@@ -1,24 +1,23 @@
 #include "modes/trace/plugin/regions.h"
 
+#include "base/text.h"
+
 #include <fnmatch.h>
 #include <otf2/OTF2_Definitions.h>
 #include <string.h>
-#include <strings.h>
-
-static bool starts_with(const char *name, const char *start) {
-    return strncasecmp(name, start, strlen(start)) == 0;
-}
 
 bool region_is_poll(const char *name) {
     name += strlen("MPI_");
     switch (*name) {
     case 'T':
-        return starts_with(name, "Test") && name[4] != '_';
+        return has_prefix_any_case(name, "Test") && name[4] != '_';
 
     case 'I':
         return strcmp(name, "Iprobe") == 0 || strcmp(name, "Improbe") == 0;
+
     case 'R':
-        return starts_with(name, "Request_get_status");
+        return has_prefix_any_case(name, "Request_get_status");
+
     default:
         return strcmp(name, "Win_test") == 0 || strcmp(name, "Parrived") == 0;
     }
@@ -26,11 +25,13 @@ bool region_is_poll(const char *name) {
 
 /* The function, its nonblocking and persistent forms, and their large-count twins. */
 static bool is_form_of(const char *name, const char *function) {
-    name += *name == 'I';
-    if (!starts_with(name, function))
+    if (*name == 'I')
+        name++;
+    if (!has_prefix_any_case(name, function))
         return false;
+
     name += strlen(function);
-    return !*name || strcmp(name, "_c") == 0 || starts_with(name, "_init");
+    return !*name || strcmp(name, "_c") == 0 || has_prefix_any_case(name, "_init");
 }
 
 #define COLLECTIVE_ROLE(name, operation, role) {#name, OTF2_REGION_ROLE_##role},
@@ -67,8 +68,12 @@ static uint8_t role_of_call(const char *name) {
 uint32_t region_define(struct definitions *definitions, const char *name, unsigned kind) {
     if (kind == RANKTAP_MPI_CALL)
         return definitions_add_region(definitions, name, role_of_call(name), OTF2_PARADIGM_MPI);
-    uint8_t role = kind == RANKTAP_LOOP          ? OTF2_REGION_ROLE_LOOP
-                   : kind == TRACER_LIBRARY_CALL ? OTF2_REGION_ROLE_WRAPPER
-                                                 : OTF2_REGION_ROLE_CODE;
+
+    uint8_t role = OTF2_REGION_ROLE_CODE;
+    if (kind == RANKTAP_LOOP)
+        role = OTF2_REGION_ROLE_LOOP;
+    else if (kind == TRACER_LIBRARY_CALL)
+        role = OTF2_REGION_ROLE_WRAPPER;
+
     return definitions_add_region(definitions, name, role, OTF2_PARADIGM_USER);
 }

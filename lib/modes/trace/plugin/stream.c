@@ -17,17 +17,18 @@ enum {
 };
 
 struct stream {
-    char *cursor;
-    /* The records before this are final. After it come an MPI call that may yet prove a poll, and
-     * counter readings. */
-    char *settled;
+    char *cursor; /* Where the next record goes. */
+    /* The records before this stay. After it may come counter readings, and the entry of an MPI
+     * call, which are taken back if the call turns out to be a poll that found nothing. */
+    char *committed;
     const struct timed_record *call; /* That call. */
-    struct polls_record *polls;      /* The last settled record, if it is a run that may go on. */
+    struct polls_record *polls;      /* The last committed record, if it is a run that may go on. */
     char *published;                 /* Another thread may read up to here. */
-    char *soft_end, *hard_end;
+    char *soft_end;                  /* Past this, the buffer is flushed between calls. */
+    char *hard_end;                  /* Past this, it is flushed at once. */
     uint64_t next_mark_ticks, mark_every_ticks, poll_gap_ticks;
     uint32_t mark_count;
-    struct clock_mark *marks;
+    struct clock_mark *marks; /* Readings of both clocks, by which ticks become nanoseconds. */
     char *buffer;
 
     pthread_mutex_t lock; /* Held while the buffer is read, and guards the encoder. */
@@ -58,7 +59,7 @@ static struct stream *make_stream(struct recording *recording) {
 
     marks[0] = recording->clocks.opened;
     *stream = (struct stream){.cursor = buffer,
-                              .settled = buffer,
+                              .committed = buffer,
                               .published = buffer,
                               .soft_end = buffer + bytes - CALL_SLACK_BYTES,
                               .hard_end = buffer + bytes - RECORD_SLACK_BYTES,
@@ -71,6 +72,7 @@ static struct stream *make_stream(struct recording *recording) {
                               .encoder.location.recording = recording,
                               .recording = recording,
                               .next = recording->streams};
+
     return recording->streams = stream;
 }
 
@@ -100,10 +102,11 @@ void stream_lead(struct stream *stream) {
     pthread_mutex_unlock(&recording->lock);
 }
 
-HOT_INLINE void settle(struct stream *stream) {
+/* Makes all records so far final, and visible to other threads. */
+HOT_INLINE void commit(struct stream *stream) {
     stream->call = NULL;
     stream->polls = NULL;
-    stream->settled = stream->cursor;
+    stream->committed = stream->cursor;
     PUBLISH(stream->published, stream->cursor);
 }
 
@@ -114,13 +117,14 @@ static void free_buffer(struct stream *stream) {
 }
 
 void stream_detach(struct stream *stream) {
-    settle(stream);
+    commit(stream);
+
     pthread_mutex_lock(&stream->lock);
     pthread_mutex_lock(&stream->recording->lock);
     stream->attached = false;
-
     if (stream->closed)
         free_buffer(stream);
+
     pthread_mutex_unlock(&stream->recording->lock);
     pthread_mutex_unlock(&stream->lock);
 }
@@ -141,7 +145,7 @@ static void write_out(struct stream *stream, struct clock_mark now) {
         encoder_write(&stream->encoder, &batch);
 }
 
-/* With nowhere to write, the past goes, but for the frames that are still open. */
+/* While there is no file yet, a full buffer is dropped, except for the entries of open frames. */
 static char *keep_open_frames(struct stream *stream) {
     struct timed_record *first = (struct timed_record *)stream->buffer, *kept = first;
     const struct record *end = (const struct record *)stream->cursor;
@@ -162,7 +166,8 @@ OUT_OF_LINE static void flush(struct stream *stream) {
     const struct clocks *clocks = &stream->recording->clocks;
     int saved_errno = errno, cancel_state;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-    settle(stream);
+
+    commit(stream);
     pthread_mutex_lock(&stream->lock);
 
     struct clock_mark began = clocks_mark(clocks);
@@ -176,9 +181,10 @@ OUT_OF_LINE static void flush(struct stream *stream) {
         stream->cursor = keep_open_frames(stream);
     }
 
-    settle(stream);
+    commit(stream);
     stream->mark_count = 1;
     stream->next_mark_ticks = 0;
+
     pthread_mutex_unlock(&stream->lock);
     pthread_setcancelstate(cancel_state, NULL);
     errno = saved_errno;
@@ -189,12 +195,14 @@ OUT_OF_LINE static void add_mark(struct stream *stream) {
     stream->marks[stream->mark_count] = mark;
     stream->next_mark_ticks = mark.ticks + stream->mark_every_ticks;
     PUBLISH(stream->mark_count, stream->mark_count + 1);
+
     if (stream->mark_count == MARK_LIMIT)
         flush(stream);
 }
 
-/* Every record is added first and flushed after, so that its time is before the flush's. */
-HOT_INLINE void *add(struct stream *stream, enum record_type type, unsigned detail, size_t bytes) {
+/* Callers add the record first and flush afterwards, so that its time is before the flush's. */
+HOT_INLINE void *add_record(struct stream *stream, enum record_type type, unsigned detail,
+                            size_t bytes) {
     struct record *record = (struct record *)stream->cursor;
     *record = (struct record){type, (uint8_t)detail, (uint16_t)bytes};
     stream->cursor += bytes;
@@ -203,40 +211,40 @@ HOT_INLINE void *add(struct stream *stream, enum record_type type, unsigned deta
 
 HOT_INLINE struct timed_record *add_timed(struct stream *stream, enum record_type type,
                                           unsigned detail, uint64_t ticks) {
-    struct timed_record *record = add(stream, type, detail, sizeof *record);
+    struct timed_record *record = add_record(stream, type, detail, sizeof *record);
     record->ticks = ticks;
     return record;
 }
 
-HOT_INLINE void keep_room(struct stream *stream, const char *end) {
+HOT_INLINE void flush_if_past(struct stream *stream, const char *end) {
     if (UNLIKELY(stream->cursor > end))
         flush(stream);
 }
 
-HOT_INLINE void keep_time(struct stream *stream, uint64_t ticks) {
+HOT_INLINE void mark_if_due(struct stream *stream, uint64_t ticks) {
     if (UNLIKELY(ticks > stream->next_mark_ticks))
         add_mark(stream);
 }
 
 void stream_set_recording(struct stream *stream, bool recording, uint64_t ticks) {
     add_timed(stream, RECORD_SWITCH, recording, ticks);
-    settle(stream);
-    keep_room(stream, stream->hard_end);
+    commit(stream);
+    flush_if_past(stream, stream->hard_end);
 }
 
 void stream_enter(struct stream *stream, const char *name, unsigned kind, uint64_t ticks) {
     if (UNLIKELY(stream->call))
-        settle(stream);
+        commit(stream);
 
     struct timed_record *record = add_timed(stream, RECORD_ENTER, kind, ticks);
     record->name = name;
     if (kind == RANKTAP_MPI_CALL)
         stream->call = record;
     else
-        settle(stream);
+        commit(stream);
 
-    keep_room(stream, stream->hard_end);
-    keep_time(stream, ticks);
+    flush_if_past(stream, stream->hard_end);
+    mark_if_due(stream, ticks);
 }
 
 /* The function's place in the run that `call` continues, or NULL. */
@@ -253,18 +261,19 @@ static struct poll *place_in_run(const struct stream *stream, const struct timed
     return NULL;
 }
 
+/* Replaces the call that is ending by a share in a run of polls, which it starts or continues. */
 static void fold_poll(struct stream *stream, uint64_t ticks) {
     struct timed_record call = *stream->call;
     struct poll *poll = place_in_run(stream, &call);
     stream->call = NULL;
-    stream->cursor = stream->settled;
+    stream->cursor = stream->committed;
 
     if (!poll) {
-        settle(stream);
-        stream->polls = add(stream, RECORD_POLLS, 0, sizeof *stream->polls);
+        commit(stream);
+        stream->polls = add_record(stream, RECORD_POLLS, 0, sizeof *stream->polls);
         stream->polls->begin.ticks = call.ticks;
         poll = memset(stream->polls->of, 0, sizeof stream->polls->of);
-        stream->settled = stream->cursor;
+        stream->committed = stream->cursor;
     }
 
     *poll = (struct poll){call.name, poll->calls + 1, poll->ticks + ticks - call.ticks};
@@ -276,44 +285,44 @@ void stream_leave(struct stream *stream, uint64_t ticks) {
         fold_poll(stream, ticks);
     } else {
         add_timed(stream, RECORD_LEAVE, 0, ticks);
-        settle(stream);
+        commit(stream);
     }
 
-    keep_room(stream, stream->soft_end);
-    keep_time(stream, ticks);
+    flush_if_past(stream, stream->soft_end);
+    mark_if_due(stream, ticks);
 }
 
 void stream_iteration(struct stream *stream, int64_t number, bool begins) {
     uint64_t ticks = clock_ticks();
     add_timed(stream, RECORD_ITERATION, begins, ticks)->iteration = number;
-    settle(stream);
-    keep_room(stream, stream->soft_end);
-    keep_time(stream, ticks);
+    commit(stream);
+    flush_if_past(stream, stream->soft_end);
+    mark_if_due(stream, ticks);
 }
 
 void stream_operation(struct stream *stream, const struct tracer_operation *operation) {
-    struct operation_record *record = add(stream, RECORD_OPERATION, 0, sizeof *record);
+    struct operation_record *record = add_record(stream, RECORD_OPERATION, 0, sizeof *record);
     record->operation = *operation;
-    settle(stream);
-    keep_room(stream, stream->hard_end);
+    commit(stream);
+    flush_if_past(stream, stream->hard_end);
 }
 
 void stream_reading(struct stream *stream, const struct tracer_counters *counters,
                     const uint64_t *values) {
     size_t bytes = counters->count * sizeof *values;
-    struct reading_record *record = add(stream, RECORD_READING, 0, sizeof *record + bytes);
+    struct reading_record *record = add_record(stream, RECORD_READING, 0, sizeof *record + bytes);
     record->counters = counters;
     memcpy(record->values, values, bytes);
-    keep_room(stream, stream->hard_end);
+    flush_if_past(stream, stream->hard_end);
 }
 
 bool streams_open_lead(struct recording *recording) {
     pthread_mutex_lock(&recording->lock);
     if (!recording->lead)
         recording->lead = make_stream(recording);
-
     struct stream *lead = recording->lead;
     pthread_mutex_unlock(&recording->lock);
+
     if (!lead)
         return false;
 
@@ -334,12 +343,14 @@ void streams_end(struct recording *recording, uint64_t ticks, bool discard) {
         pthread_mutex_lock(&stream->lock);
         if (!discard && open_location(stream))
             write_out(stream, clocks_mark(&recording->clocks));
+
         encoder_close(&stream->encoder, ticks, ended.ns);
         stream->encoder.location.full = stream->closed = true;
-        pthread_mutex_lock(&recording->lock);
 
+        pthread_mutex_lock(&recording->lock);
         if (!stream->attached)
             free_buffer(stream);
+
         pthread_mutex_unlock(&recording->lock);
         pthread_mutex_unlock(&stream->lock);
     }

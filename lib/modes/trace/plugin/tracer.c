@@ -37,7 +37,7 @@ static void place(struct recording *recording, const char *folder, uint32_t rank
         text_add(&recording->asked, folder);
     }
 
-    /* Files that were written before a late MPI_Init stand only if the rank was right. */
+    /* Files written before a late MPI_Init are valid only if the rank was guessed right. */
     if (recording->taken && rank != recording->rank && recording->folder.length) {
         error_format(&recording->trouble, "its first events were written before MPI_Init gave the "
                                           "rank; raise trace.buffer");
@@ -53,16 +53,18 @@ static void close_recording(struct recording *recording) {
     if (!recording->finished) {
         streams_end(recording, 0, true);
         tracks_end(recording->tracks, true);
+
         pthread_mutex_lock(&recording->lock);
         if (recording->rank == 0)
             newest_forget_owner(recording);
         folder_give_up(recording);
         pthread_mutex_unlock(&recording->lock);
     }
+
     recording->finished = true;
     definitions_free(&recording->definitions);
 
-    /* Threads may still hold its streams, so it stays. A leak checker must be able to reach it. */
+    /* It is never freed, since threads may hold its streams. The list is for leak checkers. */
     static struct recording *volatile last_closed;
     recording->closed_before = last_closed;
     last_closed = recording;
@@ -74,10 +76,11 @@ static bool take_folder(struct recording *recording, const struct tracer_team *t
     if (!team)
         folder_take_alone(recording);
     else if (recording->rank == 0 && !recording->taken)
-        folder_take(recording, ANY_NUMBER, !recording->unannounced);
+        folder_take(recording, ANY_NUMBER, !recording->meets_late);
 
     int number = recording->folder_number;
     pthread_mutex_unlock(&recording->lock);
+
     if (team)
         team->broadcast(&number, sizeof number);
 
@@ -90,15 +93,17 @@ static bool take_folder(struct recording *recording, const struct tracer_team *t
     return taken;
 }
 
-/* Rank 0 speaks for a team's ranks that did not fail themselves. */
-static void explain_absence(struct recording *recording, bool in_team, struct error *news) {
+/* In a team, a rank that did not fail itself says nothing, unless it is rank 0. */
+static void explain_absence(struct recording *recording, bool in_team, struct error *warning) {
     const char *reason = SHARED_LOAD(recording->cut_short);
+    const char *folder = text_string(&recording->asked);
+
     if (recording->trouble.text[0])
-        error_format(news, "there is no trace: %s", recording->trouble.text);
-    else if (reason || !in_team || recording->rank == 0)
-        error_format(news, "there is no trace: %s cannot be written%s%s",
-                     text_string(&recording->asked), reason ? ", since " : " on some rank",
-                     reason ? reason : "");
+        error_format(warning, "there is no trace: %s", recording->trouble.text);
+    else if (reason)
+        error_format(warning, "there is no trace: %s cannot be written, since %s", folder, reason);
+    else if (!in_team || recording->rank == 0)
+        error_format(warning, "there is no trace: %s cannot be written on some rank", folder);
 }
 
 /* How long the main thread has been ready to run but without a CPU; 0 if that is not known. */
@@ -110,11 +115,14 @@ static uint64_t read_queued_ns(void) {
     return known ? ns : 0;
 }
 
-static bool begin(struct recording *recording, const struct tracer_team *team, struct error *news) {
+static bool begin(struct recording *recording, const struct tracer_team *team,
+                  struct error *warning) {
     bool ready = take_folder(recording, team) && streams_open_lead(recording);
     if (!(team ? team->all(ready) : ready)) {
-        explain_absence(recording, team, news);
-        if (team && recording->rank == 0) /* It made the folder, so it leaves last. */
+        explain_absence(recording, team, warning);
+
+        /* Rank 0 made the folder, so it removes its files after all the others have. */
+        if (team && recording->rank == 0)
             team->all(true);
         close_recording(recording);
         if (team && recording->rank != 0)
@@ -125,6 +133,7 @@ static bool begin(struct recording *recording, const struct tracer_team *team, s
     recording->begun = true;
     if (recording->rank == 0)
         newest_mark_owner(recording);
+
     clocks_begin(&recording->clocks, team, recording->rank, recording->size);
     recording->queued_before_ns = read_queued_ns();
     return true;
@@ -141,33 +150,46 @@ static void describe_rank(struct recording *recording, uint64_t sample_ns, uint6
     definitions_add(&recording->definitions, DEFINED_RANK, recording->rank, &rank, sizeof rank);
 }
 
+/* Tells the user if there is no trace, or if it is incomplete. */
+static void explain_outcome(struct recording *recording, bool in_team, struct error *warning) {
+    const char *reason = SHARED_LOAD(recording->cut_short);
+    if (!recording->finished)
+        explain_absence(recording, in_team, warning);
+    else if (reason)
+        error_format(warning, "the trace in %s ends early, because %s", recording->folder.bytes,
+                     reason);
+    else if (recording->missing)
+        error_format(warning, "the trace lacks %s", recording->missing);
+}
+
 static const char *finish(struct recording *recording, const struct tracer_team *team,
-                          uint64_t ticks, struct error *news) {
+                          uint64_t ticks, struct error *warning) {
     uint64_t queued_ns = read_queued_ns();
+
     if (team ? !team->all(recording->begun) : !recording->begun) {
-        recording->unannounced = true;
+        recording->meets_late = true;
         take_folder(recording, team);
     }
+
     clocks_finish(&recording->clocks, team, recording->rank, recording->size);
     streams_open_lead(recording);
     streams_end(recording, ticks, false);
-    describe_rank(recording, tracks_end(recording->tracks, false), queued_ns);
-    recording->finished =
-        team ? unify_together(recording, team) : recording->folder.length && unify_apart(recording);
+
+    uint64_t sample_ns = tracks_end(recording->tracks, false);
+    describe_rank(recording, sample_ns, queued_ns);
+
+    if (team)
+        recording->finished = unify_together(recording, team);
+    else
+        recording->finished = recording->folder.length && unify_apart(recording);
     recording->wrote_apart = !team && recording->size > 1;
+
     if (recording->rank == 0)
         newest_forget_owner(recording);
     if (recording->rank == 0 && recording->finished && !recording->wrote_apart)
         newest_take_name(recording);
 
-    const char *reason = SHARED_LOAD(recording->cut_short);
-    if (!recording->finished)
-        explain_absence(recording, team, news);
-    else if (reason)
-        error_format(news, "the trace in %s ends early, because %s", recording->folder.bytes,
-                     reason);
-    else if (recording->lacks)
-        error_format(news, "the trace lacks %s", recording->lacks);
+    explain_outcome(recording, team, warning);
     return recording->finished ? recording->folder.bytes : NULL;
 }
 

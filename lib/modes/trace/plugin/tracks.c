@@ -7,8 +7,10 @@
 #include <string.h>
 
 enum {
-    PENDING_LIMIT = 8192, /* A GPU's work comes in no order, so the later half waits for more. */
-    TRACK_LIMIT = 256,    /* Of each kind. */
+    /* A GPU's work arrives in no order. So once this many spans are pending, only the earlier half
+     * is written, and spans that come late can still be sorted in among the rest. */
+    PENDING_LIMIT = 8192,
+    TRACK_LIMIT = 256, /* Of each kind. */
     STACK_LIMIT_BYTES = 16 << 20,
 };
 
@@ -34,7 +36,7 @@ struct tracks {
     pthread_mutex_t lock; /* Comes before the recording's. */
     struct recording *recording;
     ARRAY(struct track *) all;
-    struct map index[2];
+    struct map index[2]; /* Places in `all`: of sampled threads, and of GPU streams. */
     uint64_t sample_ns, stack_bytes;
     bool named, ended;
 };
@@ -55,8 +57,10 @@ static struct track *find_track(struct tracks *tracks, bool is_device, uint64_t 
     struct track *track = index->count < TRACK_LIMIT ? calloc(1, sizeof *track) : NULL;
     struct track **slot = track ? ARRAY_ADD(tracks->all) : NULL;
     if (!slot || !map_add(index, key, tracks->all.count - 1)) {
-        tracks->all.count -= slot != NULL;
-        SHARED_STORE(tracks->recording->lacks, "the GPU streams or sampled threads past the 256th");
+        if (slot)
+            tracks->all.count--;
+        SHARED_STORE(tracks->recording->missing,
+                     "the GPU streams or sampled threads past the 256th");
         free(track);
         return NULL;
     }
@@ -79,10 +83,10 @@ static int compare_spans(const void *left, const void *right) {
 
 static void write_earliest(struct track *track, uint32_t count) {
     struct location *location = &track->location;
-    location_open(location,
-                  track->is_device ? OTF2_LOCATION_TYPE_ACCELERATOR_STREAM
-                                   : OTF2_LOCATION_TYPE_CPU_THREAD,
-                  track->name, NULL);
+    uint8_t type =
+        track->is_device ? OTF2_LOCATION_TYPE_ACCELERATOR_STREAM : OTF2_LOCATION_TYPE_CPU_THREAD;
+    location_open(location, type, track->name, NULL);
+
     ARRAY_SORT(track->pending, compare_spans);
     otf2_take_failure();
 
@@ -102,8 +106,8 @@ static void write_earliest(struct track *track, uint32_t count) {
 
     if (location->writer)
         location_check(location);
-    track->pending.count -= count;
 
+    track->pending.count -= count;
     if (track->pending.count)
         memmove(track->pending.items, track->pending.items + count,
                 track->pending.count * sizeof(struct span));
@@ -114,7 +118,7 @@ static void add_span(struct tracks *tracks, bool is_device, uint64_t key, struct
     struct span *slot = track && span.id != MAP_NONE ? ARRAY_ADD(track->pending) : NULL;
     if (!slot) {
         if (track)
-            SHARED_STORE(tracks->recording->lacks, "some kernels or samples, for want of memory");
+            SHARED_STORE(tracks->recording->missing, "some kernels or samples, for want of memory");
         return;
     }
 
@@ -128,39 +132,37 @@ void tracks_take_device_work(void *state, const struct ranktap_device_work *work
     struct tracks *tracks = recording->tracks;
     struct span span = {clocks_ns(&recording->clocks, work->start_ns),
                         clocks_ns(&recording->clocks, work->end_ns), MAP_NONE, 0};
+    uint8_t role =
+        work->kind == RANKTAP_KERNEL ? OTF2_REGION_ROLE_FUNCTION : OTF2_REGION_ROLE_DATA_TRANSFER;
 
     pthread_mutex_lock(&tracks->lock);
     if (!tracks->ended) {
         pthread_mutex_lock(&recording->lock);
         if (recording->definitions.of[DEFINED_REGION].count < DEFINITION_LIMIT)
-            span.id = definitions_add_region(&recording->definitions, work->name,
-                                             work->kind == RANKTAP_KERNEL
-                                                 ? OTF2_REGION_ROLE_FUNCTION
-                                                 : OTF2_REGION_ROLE_DATA_TRANSFER,
+            span.id = definitions_add_region(&recording->definitions, work->name, role,
                                              OTF2_PARADIGM_CUDA);
-
         pthread_mutex_unlock(&recording->lock);
+
         add_span(tracks, true, (uint64_t)work->device << 32 | work->stream, span);
     }
 
     pthread_mutex_unlock(&tracks->lock);
 }
 
-/* Past the budget, new stacks are all the empty one. */
+/* Once stacks have used up their memory, each new one is recorded as the empty stack. */
 static void define_stack(struct tracks *tracks, const struct ranktap_sample *sample,
                          struct span *span) {
     struct definitions *definitions = &tracks->recording->definitions;
     struct text stack = {0};
+
     span->depth = sample->depth;
     span->id = definitions_find(definitions, DEFINED_STACK, sample->stack);
-
     if (span->id != MAP_NONE)
         return;
 
     bool has_room = tracks->stack_bytes < STACK_LIMIT_BYTES;
     span->depth = has_room ? sample->depth : 0;
     text_add_bytes(&stack, &(struct stack){0}, sizeof(struct stack));
-
     if (span->depth)
         text_add_bytes(&stack, sample->codes, span->depth * sizeof *sample->codes);
 
@@ -184,6 +186,7 @@ void tracks_take_sample(void *state, const struct ranktap_sample *sample) {
     if (!tracks->ended && !tracks->named) {
         if (!tracks->sample_ns || sample->ns < tracks->sample_ns)
             tracks->sample_ns = sample->ns;
+
         pthread_mutex_lock(&recording->lock);
         define_stack(tracks, sample, &span);
         pthread_mutex_unlock(&recording->lock);
@@ -203,9 +206,8 @@ static uint64_t define_context(struct definitions *definitions, uint64_t parent,
 
     struct defined_context context = {definitions->of[DEFINED_REGION].items[region].key, parent};
     uint64_t key = hash_string(parent, function);
-    return definitions_add(definitions, DEFINED_CONTEXT, key, &context, sizeof context) == MAP_NONE
-               ? 0
-               : key;
+    uint32_t id = definitions_add(definitions, DEFINED_CONTEXT, key, &context, sizeof context);
+    return id == MAP_NONE ? 0 : key;
 }
 
 /* `lines` are "FUNCTION\tPLACE\n", the innermost inlined function first. */
@@ -215,6 +217,7 @@ static uint64_t define_inlined(struct definitions *definitions, uint64_t parent,
     for (const char *end = lines + strlen(lines), *line; end > lines; end = line) {
         for (line = end - 1; line > lines && line[-1] != '\n';)
             line--;
+
         text_truncate(&function, 0);
         text_add_bytes(&function, line, strcspn(line, "\t\n"));
         parent = define_context(definitions, parent, text_string(&function));
@@ -250,6 +253,7 @@ void tracks_name_stacks(struct recording *recording, const char *(*name_code)(ui
 uint64_t tracks_end(struct tracks *tracks, bool discard) {
     if (!discard && !tracks->named)
         tracks_name_stacks(tracks->recording, NULL);
+
     pthread_mutex_lock(&tracks->lock);
     tracks->ended = true;
 

@@ -6,7 +6,6 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-
 #include <unistd.h>
 
 #define PART_SUFFIX ".part"
@@ -43,7 +42,8 @@ static bool write_whole(const struct recording *recording, const struct definiti
     return written;
 }
 
-/* No bytes stand for definitions that were lost. */
+/* Returns the length. It is 0 if `definitions` is NULL or cannot be packed, which tells the
+ * receiver that they were lost. */
 static uint64_t pack(const struct definitions *definitions, enum packing packing,
                      struct text *packed) {
     if (definitions)
@@ -73,7 +73,7 @@ static bool receive_definitions(const struct tracer_team *team, uint32_t rank,
     return merged;
 }
 
-/* Rank 0 passes `all`, or NULL if it lacks some; the other ranks get the ids. */
+/* Gives the other ranks the final ids. Only rank 0 passes `all`, and only if it is complete. */
 static bool share_ids(const struct tracer_team *team, const struct definitions *all,
                       struct definitions *ids) {
     struct text packed = {0};
@@ -99,7 +99,8 @@ static bool write_own(const struct recording *recording, const uint32_t *counts,
     return archive_write_rank(recording->folder.bytes, &own, ids, &recording->clocks.own);
 }
 
-/* The others' definitions are merged into the rank's own, which spares a copy of every name. */
+/* The definitions are merged up a binomial tree. Each rank merges its children's into its own,
+ * which saves a copy of every name. */
 bool unify_together(struct recording *recording, const struct tracer_team *team) {
     struct definitions *all = &recording->definitions, ids = {0};
     const struct alignment *clock = &recording->clocks.own;
@@ -113,12 +114,14 @@ bool unify_together(struct recording *recording, const struct tracer_team *team)
         if (rank + step < recording->size)
             whole &= receive_definitions(team, rank + step, all);
     }
+
     if (rank != 0)
         send_definitions(team, rank - step, whole ? all : NULL);
 
     whole = share_ids(team, rank == 0 && whole ? all : NULL, &ids) && whole;
     whole = team->all(whole && write_own(recording, own_counts, rank == 0 ? all : &ids));
     definitions_free(&ids);
+
     return team->all(whole && (rank != 0 || write_whole(recording, all, clock)));
 }
 
@@ -128,22 +131,23 @@ static const char *part_path(struct text *path, const struct recording *recordin
     return text_string(path);
 }
 
-/* Ids only ever follow earlier ones, so a rank's are final as soon as it is merged. */
+/* Merging only appends, so a rank's ids are final, and can be written, as soon as it is merged. */
 static bool merge_part(const struct recording *recording, const char *path, uint32_t rank,
                        struct definitions *all, struct alignment *first) {
     struct definitions part = {0};
     struct text packed = {0};
     struct error ignored;
-    struct defined_rank *described =
-        file_read(path, PACKED_LIMIT_BYTES, &packed, &ignored) && definitions_unpack(&part, &packed)
-            ? rank_in(&part, rank)
-            : NULL;
+
+    bool is_read = file_read(path, PACKED_LIMIT_BYTES, &packed, &ignored) &&
+                   definitions_unpack(&part, &packed);
     text_free(&packed);
 
+    struct defined_rank *described = is_read ? rank_in(&part, rank) : NULL;
     if (described && rank == 0)
         *first = described->clock;
     if (described)
         alignment_by_date(&described->clock, first);
+
     bool merged = described && merge(all, &part) &&
                   archive_write_rank(recording->folder.bytes, &part, all, &described->clock);
     definitions_free(&part);
@@ -163,35 +167,64 @@ static bool unify_alone(const struct recording *recording) {
            write_whole(recording, own, &described->clock);
 }
 
-bool unify_apart(const struct recording *recording) {
-    if (recording->size == 1)
-        return unify_alone(recording);
-
+static bool write_part(const struct recording *recording) {
     struct text path = {0}, packed = {0};
+    struct error ignored;
+
+    bool written = pack(&recording->definitions, PACK_ALL, &packed) &&
+                   file_replace(part_path(&path, recording, recording->rank), &packed, &ignored);
+
+    text_free(&path);
+    text_free(&packed);
+    return written;
+}
+
+/* Whether all parts are written, and this rank is the one to merge them. Two ranks may finish at
+ * once, so that is the one which succeeds in renaming rank 0's part, to `claimed`. */
+static bool claim_parts(const struct recording *recording, struct text *claimed) {
+    struct text path = {0};
+    bool all_written = true;
+    for (uint32_t rank = recording->size; all_written && rank-- > 0;)
+        all_written = access(part_path(&path, recording, rank), F_OK) == 0;
+
+    text_printf(claimed, "%s.taken", part_path(&path, recording, 0));
+    bool is_claimed = all_written && rename(text_string(&path), text_string(claimed)) == 0;
+
+    text_free(&path);
+    return is_claimed;
+}
+
+/* Writes the whole trace's definitions, and removes the parts even if that fails. */
+static bool merge_parts(const struct recording *recording, const char *first_part) {
+    struct text path = {0};
     struct definitions all = {0};
     struct alignment first = {0};
-    struct error ignored;
-    bool whole = pack(&recording->definitions, PACK_ALL, &packed) &&
-                 file_replace(part_path(&path, recording, recording->rank), &packed, &ignored);
-    bool is_last = whole;
-    for (uint32_t rank = recording->size; is_last && rank-- > 0;)
-        is_last = access(part_path(&path, recording, rank), F_OK) == 0;
+    bool whole = true;
 
-    /* Two may finish at once; the one that can rename the first part goes on. */
-    text_free(&packed);
-    text_printf(&packed, "%s.taken", part_path(&path, recording, 0));
-    is_last = is_last && rename(text_string(&path), text_string(&packed)) == 0;
-
-    for (uint32_t rank = 0; is_last && rank < recording->size; rank++) {
-        const char *part = rank ? part_path(&path, recording, rank) : text_string(&packed);
+    for (uint32_t rank = 0; rank < recording->size; rank++) {
+        const char *part = rank ? part_path(&path, recording, rank) : first_part;
         whole = whole && merge_part(recording, part, rank, &all, &first);
         unlink(part);
     }
 
-    if (is_last)
-        whole = whole && write_whole(recording, &all, &rank_in(&all, recording->rank)->clock);
+    whole = whole && write_whole(recording, &all, &rank_in(&all, recording->rank)->clock);
+
     definitions_free(&all);
     text_free(&path);
-    text_free(&packed);
+    return whole;
+}
+
+bool unify_apart(const struct recording *recording) {
+    if (recording->size == 1)
+        return unify_alone(recording);
+    if (!write_part(recording))
+        return false;
+
+    struct text claimed = {0};
+    bool whole = true;
+    if (claim_parts(recording, &claimed))
+        whole = merge_parts(recording, text_string(&claimed));
+
+    text_free(&claimed);
     return whole;
 }
