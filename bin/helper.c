@@ -9,17 +9,19 @@
 
 int command_helper(int argc, char **argv) {
     (void)argc;
+
     struct text path = {0};
-    bool placed = registry_add_library_folder(&path);
-
-    text_printf(&path, "ranktap/ranktap-%s", argv[0]);
-    if (placed)
-        execv(text_string(&path), argv);
-
-    if (!placed)
+    if (!registry_add_library_folder(&path)) {
         message_print("cannot find the program for '%s': ranktap must lie in bin/, beside lib/",
                       argv[0]);
-    else if (errno == ENOENT)
+        text_free(&path);
+        return EXIT_BAD_DATA;
+    }
+
+    text_printf(&path, "ranktap/ranktap-%s", argv[0]);
+    execv(text_string(&path), argv);
+
+    if (errno == ENOENT)
         message_print("'%s' was not built (there is no %s); 'make' says which library it lacks",
                       argv[0], text_string(&path));
     else

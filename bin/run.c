@@ -29,7 +29,7 @@ static bool can_profile(const char *name) {
         return false;
     }
 
-    /* It may be a launcher for a program that can be profiled. */
+    /* Only a warning, since this may be a launcher for a program that can be profiled. */
     if (program.linking == PROGRAM_STATIC)
         message_print("%s is linked statically, so nothing can be preloaded into it; link it with "
                       "libranktap.a",
@@ -51,7 +51,7 @@ static bool prepend_to_list(const char *variable, const char *entry) {
     return done;
 }
 
-/* First, so that every MPI call and the libc calls that we wrap come to us. */
+/* The library goes first, so that MPI calls and the libc calls that it wraps reach it. */
 static bool add_preload(const char *library) { return prepend_to_list("LD_PRELOAD", library); }
 
 /* AddressSanitizer insists on being first. The library tells it not to, but is not asked if the
@@ -60,8 +60,7 @@ static bool allow_address_sanitizer(void) {
     return prepend_to_list("ASAN_OPTIONS", "verify_asan_link_order=0");
 }
 
-/* So that the library can tell the program from what that starts, and say why there is no profile.
- */
+/* Lets the library tell the program from its children, when it explains why there is no profile. */
 static bool mark_process(void) {
     char digits[24];
     snprintf(digits, sizeof digits, "%d", (int)getpid());
@@ -97,12 +96,15 @@ int command_run(int argc, char **argv) {
         {"help", no_argument, NULL, 'h'}, {"config", required_argument, NULL, 'c'}, {0}};
     const char *variable, *config = spec_from_environment(&variable) ? NULL : SPEC_DEFAULT;
 
-    for (int option; (option = getopt_long(argc, argv, "+:hc:", options, NULL)) != -1;
-         config = optarg) {
-        if (option == 'h')
-            return fputs(help, stdout), EXIT_DONE;
+    for (int option; (option = getopt_long(argc, argv, "+:hc:", options, NULL)) != -1;) {
+        if (option == 'h') {
+            fputs(help, stdout);
+            return EXIT_DONE;
+        }
         if (option != 'c')
             return command_bad_option(argv, option);
+
+        config = optarg;
     }
 
     if (optind == argc)

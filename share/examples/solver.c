@@ -30,10 +30,11 @@ static int first_row_of(int rank, int ranks, int balance) {
 }
 
 static struct band make_band(int rank, int ranks, int balance) {
-    struct band band = {.first_row = first_row_of(rank, ranks, balance),
-                        .above = rank > 0 ? rank - 1 : MPI_PROC_NULL,
-                        .below = rank < ranks - 1 ? rank + 1 : MPI_PROC_NULL};
+    struct band band = {.first_row = first_row_of(rank, ranks, balance)};
     band.rows = first_row_of(rank + 1, ranks, balance) - band.first_row;
+    band.above = rank > 0 ? rank - 1 : MPI_PROC_NULL;
+    band.below = rank < ranks - 1 ? rank + 1 : MPI_PROC_NULL;
+
     band.now = calloc((size_t)(band.rows + 2) * COLUMNS, sizeof(double));
     band.next = calloc((size_t)(band.rows + 2) * COLUMNS, sizeof(double));
     if (!band.now || !band.next || band.rows < 1) {
@@ -41,16 +42,19 @@ static struct band make_band(int rank, int ranks, int balance) {
         MPI_Abort(MPI_COMM_WORLD, 1);
         exit(1);
     }
+
     for (int row = 0; row < band.rows; row++) { /* Warm inside; the edges stay at zero. */
         for (int i = 1; i < COLUMNS - 1; i++)
             row_of(band.now, row)[i] = 1;
     }
+
     return band;
 }
 
 static void exchange_halos(struct band *band) {
     MPI_Request requests[4];
     MPI_Status statuses[4];
+
     CALI_MARK_COMM_REGION_BEGIN("halo");
     MPI_Irecv(row_of(band->now, -1), COLUMNS, MPI_DOUBLE, band->above, 0, MPI_COMM_WORLD,
               &requests[0]);
@@ -89,11 +93,13 @@ static void react(struct band *band) {
 
 static double residual(struct band *band) {
     double own = 0, total;
+
     CALI_MARK_FUNCTION_BEGIN;
     for (size_t i = COLUMNS; i < (size_t)(band->rows + 1) * COLUMNS; i++)
         own += (band->next[i] - band->now[i]) * (band->next[i] - band->now[i]);
     MPI_Allreduce(&own, &total, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
     CALI_MARK_FUNCTION_END;
+
     return sqrt(total);
 }
 
@@ -101,9 +107,11 @@ int main(int argc, char **argv) {
     int rank, ranks, balance = argc > 1 && strcmp(argv[1], "--balance") == 0;
     int steps = argc > 1 + balance ? atoi(argv[1 + balance]) : 1000;
     double change = 0;
+
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+
     cali_set_global_int_byname("steps", steps);
     cali_set_global_string_byname("bands", balance ? "equal cost" : "equal height");
 
@@ -116,6 +124,7 @@ int main(int argc, char **argv) {
         react(&band);
         if (step % CHECK_EVERY == 0 || step == steps)
             change = residual(&band);
+
         double *old = band.now;
         band.now = band.next;
         band.next = old;
@@ -125,6 +134,7 @@ int main(int argc, char **argv) {
 
     if (rank == 0)
         printf("residual %.6f after %d steps\n", change, steps);
+
     free(band.now);
     free(band.next);
     return MPI_Finalize();

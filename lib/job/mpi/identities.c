@@ -11,7 +11,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Names then repeat, so a program that duplicates and frees for ever needs no more memory. */
+/* After this many communicators with the same origin, names repeat. So a program that duplicates
+ * and frees them for ever does not need ever more memory. */
 enum { GENERATIONS = 4096 };
 
 enum table { GROUPS, NAMED, BY_HANDLE, MADE_SO_FAR, PERSISTENT_SO_FAR, TABLES };
@@ -27,11 +28,12 @@ static struct map tables[TABLES];
 static ARRAY(union entry) entries;
 static struct arena arena;
 
-/* Zero at first; NULL if memory runs out. Valid until the next call. */
+/* A new entry is zero. NULL if memory runs out. Valid until the next call; needs the lock. */
 static union entry *entry_for(enum table table, uint64_t key) {
     uint32_t index = map_find(&tables[table], key);
     if (index != MAP_NONE)
         return &entries.items[index];
+
     union entry *entry = ARRAY_ADD(entries);
     return entry && map_add(&tables[table], key, entries.count - 1) ? entry : NULL;
 }
@@ -41,7 +43,7 @@ static uint64_t combine(uint64_t hash, uint64_t value) {
     return hash ^ hash >> 31;
 }
 
-/* A temporary one, from malloc. */
+/* The caller frees the result. NULL on failure, or if a member is outside the job. */
 static struct tracer_group *list_members(MPI_Comm comm, bool remote) {
     MPI_Group group = MPI_GROUP_NULL;
     int size = 0;
@@ -66,7 +68,7 @@ static struct tracer_group *list_members(MPI_Comm comm, bool remote) {
     return members;
 }
 
-/* The lasting copy. Needs the lock. */
+/* Returns a copy that lasts to the end of the process. Needs the lock. */
 static const struct tracer_group *keep_group(const struct tracer_group *members) {
     union entry *entry = members ? entry_for(GROUPS, members->key) : NULL;
     if (entry && !entry->group) {
@@ -83,13 +85,14 @@ static uint64_t hash_members(const struct tracer_communicator *comm) {
     return comm->local->key + (comm->remote ? comm->remote->key : 0);
 }
 
-/* Fills in the groups, and returns their hash; or 0. */
+/* Fills in the groups, and returns their hash, or 0 on failure. */
 static uint64_t find_groups(struct tracer_communicator *found, MPI_Comm comm) {
     int is_inter = 0;
     PMPI(Comm_test_inter)(comm, &is_inter);
 
     struct tracer_group *local = list_members(comm, false),
                         *remote = is_inter ? list_members(comm, true) : NULL;
+
     pthread_mutex_lock(&lock);
     *found = (struct tracer_communicator){0, keep_group(local), keep_group(remote)};
     pthread_mutex_unlock(&lock);
@@ -109,39 +112,46 @@ static const struct tracer_communicator *keep_named(const struct tracer_communic
         void *copy = arena_allocate(&arena, sizeof *named);
         entry->communicator = copy ? memcpy(copy, named, sizeof *named) : NULL;
     }
+
     return entry ? entry->communicator : NULL;
 }
 
 void identity_create(MPI_Comm made, bool usable, MPI_Comm parent, int tag) {
     struct tracer_communicator found = {0};
     int saved_errno = errno;
-    const struct tracer_communicator *above = parent == MPI_COMM_NULL ? NULL : identity_of(parent);
+    const struct tracer_communicator *parent_identity =
+        parent == MPI_COMM_NULL ? NULL : identity_of(parent);
 
     uint64_t members = 0;
     if (usable) {
         members = find_groups(&found, made);
-    } else if (above) {
-        found = *above;
-        members = hash_members(above);
+    } else if (parent_identity) {
+        found = *parent_identity;
+        members = hash_members(parent_identity);
     }
 
-    uint64_t kin = combine(combine(members, above ? above->key : 0), (uint64_t)tag);
+    uint64_t origin =
+        combine(combine(members, parent_identity ? parent_identity->key : 0), (uint64_t)tag);
+
     pthread_mutex_lock(&lock);
-    union entry *entry = members ? entry_for(MADE_SO_FAR, kin) : NULL;
-    found.key = entry ? combine(kin, entry->count++ % GENERATIONS) : 0;
+    union entry *entry = members ? entry_for(MADE_SO_FAR, origin) : NULL;
+    found.key = entry ? combine(origin, entry->count++ % GENERATIONS) : 0;
     const struct tracer_communicator *named = entry ? keep_named(&found) : NULL;
+
     if ((entry = entry_for(BY_HANDLE, (uintptr_t)made)))
         entry->communicator = named;
     pthread_mutex_unlock(&lock);
+
     communicator_forget(made);
     errno = saved_errno;
 }
 
-/* Those made before the trace began, or by an MPIX_ call, are known by their members alone. */
+/* A communicator that was made before the trace began, or by an MPIX_ call, is named by its members
+ * alone. */
 const struct tracer_communicator *identity_look_up(MPI_Comm comm, int size) {
     struct tracer_communicator found;
-    pthread_mutex_lock(&lock);
 
+    pthread_mutex_lock(&lock);
     const union entry *entry = entry_for(BY_HANDLE, (uintptr_t)comm);
     const struct tracer_communicator *named = entry ? entry->communicator : NULL;
     pthread_mutex_unlock(&lock);
@@ -150,9 +160,13 @@ const struct tracer_communicator *identity_look_up(MPI_Comm comm, int size) {
         return named;
 
     uint64_t members = find_groups(&found, comm);
-    found.key = comm == MPI_COMM_WORLD  ? TRACER_WORLD_KEY
-                : comm == MPI_COMM_SELF ? TRACER_SELF_KEY
-                                        : members;
+    if (comm == MPI_COMM_WORLD)
+        found.key = TRACER_WORLD_KEY;
+    else if (comm == MPI_COMM_SELF)
+        found.key = TRACER_SELF_KEY;
+    else
+        found.key = members;
+
     pthread_mutex_lock(&lock);
     named = members ? keep_named(&found) : NULL;
     pthread_mutex_unlock(&lock);
@@ -170,6 +184,7 @@ const struct tracer_communicator *identity_of(MPI_Comm comm) {
         known->identity = identity_look_up(comm, known->size);
         known->has_identity = true;
     }
+
     communicator_release();
     errno = saved_errno;
     return known->identity;

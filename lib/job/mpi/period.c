@@ -11,8 +11,8 @@ enum { LONGEST_PERIOD = 1 << 20 };
 uint32_t period_calls;
 THREAD_LOCAL struct period_thread period_thread;
 
-/* A thread's first call is no likelier to be timed than any other. Seen from a random call, what
- * is left of a gap is spread as the lesser of two gaps. */
+/* A thread's first call must be no likelier to be timed than any other. From a random call, the
+ * distance to the next timed one is distributed like the smaller of two gaps. */
 static void draw_first_gap(uint32_t period) {
     period_thread.random = clock_counter() * HASH_MULTIPLIER;
     uint32_t one = gaps_draw(&period_thread.random, period),
@@ -25,11 +25,10 @@ struct journal_node *period_start(enum mpi_function function, const void *stack)
     struct journal_node *node = thread->recent[function].node;
     uint32_t period = SHARED_LOAD(period_calls);
 
-    /* Modes that listen to messages are given times. */
-    period_thread.open =
-        period > 1 && period_covers(&thread->recent[function]) && !thread->listeners.count ? node
-                                                                                           : NULL;
-
+    /* A mode that listens to messages needs the time of every call. */
+    bool may_skip =
+        period > 1 && period_covers(&thread->recent[function]) && !thread->listeners.count;
+    period_thread.open = may_skip ? node : NULL;
     if (!period_thread.open)
         return timer_start(function, stack);
     if (!period_thread.random)
@@ -45,6 +44,7 @@ struct journal_node *period_start(enum mpi_function function, const void *stack)
     return timer_start(function, stack);
 }
 
+/* Counts one timed wait as `weight` of them. */
 static void add_waits(struct ranktap_thread *thread, uint32_t node, uint64_t bytes, uint64_t ticks,
                       uint32_t weight) {
     uint32_t size_class = thread_size_class(bytes);
@@ -62,8 +62,8 @@ void period_end(bool waited, uint64_t bytes) {
     struct ranktap_thread *thread = thread_locals.thread;
     struct journal_node *node = period_thread.open;
     uint32_t weight = period_thread.weight;
-    uint64_t now = weight ? clock_counter() : node->entered_ticks,
-             ticks = now - node->entered_ticks;
+    uint64_t now = weight ? clock_counter() : node->entered_ticks;
+    uint64_t ticks = now - node->entered_ticks;
 
     period_thread.open = NULL;
     tree_leave(&thread->tree, node, node->entered_ticks + weight * ticks);

@@ -16,7 +16,7 @@ uint64_t site_bindings[FUNCTION_COUNT][SITE_BINDING_FRAMES];
 struct site {
     uint64_t codes[JOURNAL_SITE_DEPTH_LIMIT];
     uint32_t depth;
-    uintptr_t address; /* That the first frame returns to. */
+    uintptr_t address; /* The return address in the first frame. */
 };
 
 any_function site_make_recent(enum mpi_function function, const void *stack) {
@@ -55,7 +55,8 @@ static void walk_to_site(struct site *site, enum mpi_function function, const vo
             continue;
 
         if (site->depth || !modules_is_fortran_binding(code)) {
-            site->address = site->depth ? site->address : address;
+            if (!site->depth)
+                site->address = address;
             site->codes[site->depth++] = code;
         } else if (more && skipped < SITE_BINDING_FRAMES && walk.fixed_size &&
                    words < BINDING_WORDS_LIMIT && modules_is_permanent(code)) {
@@ -64,8 +65,8 @@ static void walk_to_site(struct site *site, enum mpi_function function, const vo
     }
 }
 
-/* Keys that this thread has had described. */
-static uint64_t *late_key(uint64_t key) {
+/* A small cache of the keys that this thread has already described. */
+static uint64_t *described_key(uint64_t key) {
     static THREAD_LOCAL uint64_t keys[16];
     return &keys[key * HASH_MULTIPLIER >> 60];
 }
@@ -73,14 +74,15 @@ static uint64_t *late_key(uint64_t key) {
 static void describe_once(uint64_t key, const struct site *site) {
     static struct map described;
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    if (*late_key(key) == key)
+    if (*described_key(key) == key)
         return;
 
-    *late_key(key) = key;
-    pthread_mutex_lock(&lock);
+    *described_key(key) = key;
 
+    pthread_mutex_lock(&lock);
     bool is_new = map_find(&described, key) == MAP_NONE && map_add(&described, key, 0);
     pthread_mutex_unlock(&lock);
+
     if (!is_new)
         return;
 
@@ -103,7 +105,7 @@ static void describe_once(uint64_t key, const struct site *site) {
 uint64_t site_find_key(enum mpi_function function, const void *caller, const void *stack) {
     uint32_t depth = SHARED_LOAD(site_depth);
     uint64_t key = site_key(function, site_address(function, stack, SITE_BINDING_FRAMES));
-    if (depth == 1 && *late_key(key) == key)
+    if (depth == 1 && *described_key(key) == key)
         return key;
 
     int saved_errno = errno;
@@ -111,10 +113,12 @@ uint64_t site_find_key(enum mpi_function function, const void *caller, const voi
     if (depth > 1 || modules_is_fortran_binding(site.codes[0]))
         walk_to_site(&site, function, stack, depth);
 
-    site.depth += !site.depth;
+    if (!site.depth) /* No walk was made, or it found nothing: the caller is the site. */
+        site.depth = 1;
     key = site_key(function, site.address);
 
-    /* An address stands for a site only while no other library can be loaded there. */
+    /* The address alone identifies a site only if one frame is kept, and no other library can ever
+     * be loaded there. Otherwise the key is a hash of the frames. */
     if (depth > 1 || !modules_is_permanent(site.codes[0])) {
         uint64_t hash = 0;
         for (uint32_t i = 0; i < site.depth; i++)

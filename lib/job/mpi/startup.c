@@ -63,11 +63,14 @@ static void join_world(void) {
     if (level == MPI_THREAD_MULTIPLE)
         tracked_table.shared = true;
     error_handlers_check_world();
+
     PMPI(Comm_get_parent)(&parent);
     runtime.spawned = parent != MPI_COMM_NULL;
+
     PMPI(Comm_create_keyval)(never_copy, on_finalize, &key, NULL);
     PMPI(Comm_set_attr)(MPI_COMM_SELF, key, NULL);
     PMPI(Comm_free_keyval)(&key);
+
     PMPI(Comm_group)(MPI_COMM_WORLD, &world);
     begin_job(world, JOB_WORLD);
 }
@@ -90,8 +93,9 @@ void startup_join_late(void) {
     lifecycle_set_in_run(true);
 }
 
-/* Returns whether anything is being profiled, was meant to be, or `may_be` later. */
-static bool before_start(bool may_be) {
+/* Returns whether anything is being profiled, or was meant to be. With `counts_managers`, it is
+ * also true if the program may start a ConfigManager later. */
+static bool before_start(bool counts_managers) {
     struct guard guard;
     uint32_t rank, size;
     if (!runtime_enter(&guard))
@@ -100,7 +104,8 @@ static bool before_start(bool may_be) {
     SHARED_STORE(runtime.thread_starting_mpi, thread_id());
     lifecycle_configure();
 
-    bool wanted = runtime.has_journal || lifecycle_config() || (may_be && lifecycle_may_flush());
+    bool wanted =
+        runtime.has_journal || lifecycle_config() || (counts_managers && lifecycle_may_flush());
     if (wanted && runtime.phase == JOB_NONE) {
         redirect_fortran_imports(); /* Python may have loaded bindings since. */
         runtime_launcher_rank(&rank, &size);
@@ -121,7 +126,8 @@ static void stop_job(bool together) {
     }
 
     if (!runtime_is_leader()) {
-        sleep(3); /* The leader says why, and ends the job, if it has found the same. */
+        /* If the leader has found the same, it explains and ends the job in this time. */
+        sleep(3);
         lifecycle_explain_stop();
     }
 
@@ -141,11 +147,11 @@ static void warn_of_lone_rank(void) {
         return;
 
     warn_for_rank(NULL, text);
-    if (rank != 0)
+    if (rank != 0) /* Marks it as printed already. */
         runtime_first_mention(text);
 }
 
-/* Inside MPI_Init's frame, so that its time and its threads count as MPI's. */
+/* Runs inside MPI_Init's frame, so that its time and the threads it starts count as MPI's. */
 static void announce(bool wanted) {
     struct guard guard;
     if (!wanted || !runtime_enter(&guard))
@@ -170,10 +176,11 @@ static int after_init(struct call *call, bool wanted, int result) {
         lifecycle_work_apart(failed_rank);
 
     job_modes_ranks_known(met && exchange_has_all() && !runtime.some_rank_failed);
+
     bool stop = lifecycle_ready();
-    uint32_t speaker = met ? exchange_first(stop) : 0;
-    if (met ? speaker < runtime.size : stop) {
-        lifecycle_give_up(runtime.rank == speaker);
+    uint32_t explaining_rank = met ? exchange_first(stop) : 0;
+    if (met ? explaining_rank < runtime.size : stop) {
+        lifecycle_give_up(runtime.rank == explaining_rank);
         runtime_leave(&guard);
         stop_job(exchange_has_all() || runtime.size == 1);
     }
@@ -234,7 +241,7 @@ static void set_paused(bool paused) {
     runtime_leave(&guard);
 }
 
-/* The call itself counts, whichever way it switches. */
+/* The call itself is counted, whether it pauses or resumes. */
 int wrap_Pcontrol(const int level) {
     if (level > 0)
         set_paused(false);

@@ -5,17 +5,19 @@
 
 #include <stdlib.h>
 
-/* MPI gives all sends that are already complete one handle, and finding one walks past the rest. */
+/* MPI may give one handle to all sends that are complete at once. Finding one of them in the table
+ * walks past the others, so only this many are tracked; the rest are traced as complete. */
 enum { SHARED_HANDLE_LIMIT = 256 };
 
 struct traced_request {
     struct tracer_operation operation; /* Its request is 0 unless the trace has seen it posted. */
     uint64_t send_request;             /* MPI_Isendrecv's other half. */
-    uint32_t sharers;                  /* How many were pending with its handle. */
+    uint32_t same_handle_count;        /* How many were already pending with its handle. */
     bool cancelling;
 };
 
 bool traced_is_on;
+/* The matched message that this thread's current call is receiving. */
 static THREAD_LOCAL struct traced_request *taken_match;
 
 static bool emit(const struct tracer_operation *operation) {
@@ -41,13 +43,17 @@ static struct tracer_operation message(enum tracer_kind kind, int partner, int t
         .communicator = identity_of(comm), .partner = partner, .tag = tag, .kind = (uint8_t)kind};
 }
 
-static struct tracer_operation collective(enum tracer_collective which, MPI_Comm comm, int root) {
-    int partner = !TRACER_HAS_ROOT(which) ? TRACER_NO_ROOT
-                  : root == MPI_ROOT      ? TRACER_IS_ROOT
-                  : root == MPI_PROC_NULL ? TRACER_BESIDE_ROOT
-                                          : root;
-    struct tracer_operation operation = message(TRACER_COLLECTIVE, partner, 0, comm);
+static int root_for_trace(enum tracer_collective which, int root) {
+    if (!TRACER_HAS_ROOT(which))
+        return TRACER_NO_ROOT;
+    if (root == MPI_ROOT)
+        return TRACER_IS_ROOT;
+    return root == MPI_PROC_NULL ? TRACER_BESIDE_ROOT : root;
+}
 
+static struct tracer_operation collective(enum tracer_collective which, MPI_Comm comm, int root) {
+    struct tracer_operation operation =
+        message(TRACER_COLLECTIVE, root_for_trace(which, root), 0, comm);
     operation.collective = (uint8_t)which;
     return operation;
 }
@@ -64,7 +70,7 @@ static struct traced_request *remember(const struct tracer_operation *operation)
     return traced;
 }
 
-/* Counting is done with sends and collectives once they are posted, so these entries are ours. */
+/* Sends and collectives are counted when they are posted, so only the trace needs an entry. */
 static bool is_only_traced(const struct tracked *entry) {
     return entry->kind == TRACKED_NOTHING && !entry->persistent && entry->traced;
 }
@@ -77,8 +83,9 @@ static void post(struct tracer_operation *operation, const MPI_Request *request)
 
     tracked_lock();
     struct tracked *entry = tracked_find(REQUEST_KEY(*request));
-    traced->sharers = entry && is_only_traced(entry) ? entry->traced->sharers + 1 : 0;
-    entry = traced->sharers < SHARED_HANDLE_LIMIT
+    traced->same_handle_count =
+        entry && is_only_traced(entry) ? entry->traced->same_handle_count + 1 : 0;
+    entry = traced->same_handle_count < SHARED_HANDLE_LIMIT
                 ? tracked_add(REQUEST_KEY(*request), TRACKED_NOTHING)
                 : NULL;
 
@@ -86,8 +93,8 @@ static void post(struct tracer_operation *operation, const MPI_Request *request)
         entry->bytes_out = entry->bytes_in = 0;
         entry->traced = traced;
     }
-
     tracked_unlock();
+
     if (!entry) {
         emit_stage(operation, TRACER_COMPLETED);
         free(traced);
@@ -98,6 +105,7 @@ void traced_send(int destination, int tag, MPI_Comm comm, uint64_t bytes,
                  const MPI_Request *request) {
     if (destination == MPI_PROC_NULL)
         return;
+
     struct tracer_operation operation = message(TRACER_SEND, destination, tag, comm);
     operation.bytes_out = bytes;
     post(&operation, request);
@@ -125,9 +133,10 @@ void traced_transfer(enum tracer_kind kind, uint64_t bytes, uint64_t incoming) {
 }
 
 static bool names_a_message(const struct tracer_operation *operation) {
-    const struct tracer_communicator *among = operation->communicator;
-    return among && operation->tag >= 0 &&
-           (uint32_t)operation->partner < (among->remote ? among->remote : among->local)->count;
+    const struct tracer_communicator *members = operation->communicator;
+    return members && operation->tag >= 0 &&
+           (uint32_t)operation->partner <
+               (members->remote ? members->remote : members->local)->count;
 }
 
 void traced_failure(int result, int destination, int tag, MPI_Comm comm, const MPI_Status *status) {
@@ -154,8 +163,8 @@ static void attach(uint64_t key, struct traced_request *traced) {
         entry->traced = traced;
         traced = NULL;
     }
-
     tracked_unlock();
+
     if (posts && !traced)
         emit_stage(&entry->traced->operation, TRACER_POSTED);
     free(traced);
@@ -164,6 +173,7 @@ static void attach(uint64_t key, struct traced_request *traced) {
 void traced_track(enum tracer_kind kind, int partner, int tag, MPI_Comm comm, MPI_Request request) {
     if (partner == MPI_PROC_NULL)
         return;
+
     struct tracer_operation operation = message(kind, partner, tag, comm);
     attach(REQUEST_KEY(request), remember(&operation));
 }
@@ -200,15 +210,16 @@ void traced_match(bool matched, int source, MPI_Comm comm, const MPI_Message *ha
                   const MPI_Status *status) {
     if (!matched || source == MPI_PROC_NULL)
         return;
+
     struct tracer_operation operation =
         message(TRACER_RECEIVE, status->MPI_SOURCE, status->MPI_TAG, comm);
     attach(OTHER_KEY(*handle), remember(&operation));
 }
 
 void traced_take_match(const MPI_Message *handle) {
-    free(taken_match); /* Its call failed. */
-    tracked_lock();
+    free(taken_match); /* Left over if the previous call failed. */
 
+    tracked_lock();
     struct tracked *entry = handle ? tracked_find(OTHER_KEY(*handle)) : NULL;
     taken_match = entry ? entry->traced : NULL;
     if (entry)
@@ -217,7 +228,7 @@ void traced_take_match(const MPI_Message *handle) {
     tracked_unlock();
 }
 
-/* One that was posted while the trace was paused shows as blocking. */
+/* A receive that was posted while the trace was paused is shown as a blocking one. */
 static void complete_receive(struct tracer_operation receive, uint64_t bytes, bool failed) {
     receive.bytes_in = bytes;
     receive.failed = failed;
@@ -280,12 +291,14 @@ void traced_start(struct tracked *entry) {
     emit_stage(&traced->operation, TRACER_POSTED);
 }
 
-/* A claim finds the newest of those that share a handle, but programs wait for the oldest. */
+/* Of entries that share a handle, the newest is found first, but programs wait for the oldest
+ * first. So this swaps the oldest operation into `entry`. */
 static void take_oldest(struct tracked *entry) {
     tracked_lock();
     for (struct tracked *older = entry->next; older; older = older->next) {
         if (older->key != entry->key || older->claimed || !is_only_traced(older))
             continue;
+
         struct tracer_operation newer = entry->traced->operation;
         entry->traced->operation = older->traced->operation;
         older->traced->operation = newer;
@@ -307,9 +320,10 @@ void traced_complete(struct tracked *entry, const MPI_Status *status, int code, 
     struct traced_request *traced = entry->traced;
     if (entry->kind == TRACKED_READ || entry->kind == TRACKED_WRITE)
         traced_transfer(TRACER_FILE, bytes, entry->kind == TRACKED_READ ? bytes : 0);
+
     if (!traced)
         return;
-    if (traced->sharers)
+    if (traced->same_handle_count)
         take_oldest(entry);
 
     complete_exchanged_send(traced);
@@ -321,7 +335,7 @@ void traced_complete(struct tracked *entry, const MPI_Status *status, int code, 
     bool has_status = (succeeded || error_has_class(code, MPI_ERR_TRUNCATE)) &&
                       (entry->kind != TRACKED_EXCHANGE || STATUS_OF_EXCHANGE_IS_FILLED);
 
-    /* The status of a send says nothing otherwise, and may be unset. */
+    /* Unless MPI_Cancel was called on it, a send's status is meaningless, and may be unset. */
     bool cancelled = succeeded && has_status && (receives || traced->cancelling) &&
                      operation.kind != TRACER_COLLECTIVE && status_cancelled(status);
     if (receives && !cancelled) {
@@ -342,7 +356,7 @@ void traced_release(struct tracked *entry) {
 
     /* It was freed while active. A send goes on, but nothing more is known of a receive. */
     if (traced->operation.request) {
-        if (traced->sharers)
+        if (traced->same_handle_count)
             take_oldest(entry);
         complete_exchanged_send(traced);
         emit_stage(&traced->operation,
