@@ -100,6 +100,9 @@ enum { PROFILE_ROOT, PROFILE_TABLES };
 /* In either tree, the child that stands for those that the merge had no room for. */
 #define PROFILE_OTHERS "(others)"
 
+/* A fact, followed by an option's name: why `diagnose` had to do without that option. */
+#define FACT_LEFT_OUT_PREFIX "ranktap.left_out."
+
 /* With this global, the time of an MPI node with more calls than these may be an estimate. */
 #define GLOBAL_TIME_PERIOD "ranktap.time_period"
 enum { PROFILE_CALLS_ALWAYS_TIMED = 10000 };

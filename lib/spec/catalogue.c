@@ -49,6 +49,7 @@ static const struct config own_configs[] = {
 };
 
 const struct ranktap_option catalogue_shared_options[] = {
+    {"diagnose", RANKTAP_BOOL, NULL, "Record all that the report's findings can use. What this machine cannot serve is left out, and the report says so"},
     {"metadata", RANKTAP_TEXT, NULL, "metadata(k=v,...) adds to the run's metadata; file=F adds a JSON object, and keys=\"a.b,c\" selects from it"},
     {"adiak.import_categories", RANKTAP_TEXT, "2,3", "The Adiak categories that become metadata"},
     {"aggregate_across_ranks", RANKTAP_BOOL, "true", "If false, ranks exchange nothing and each writes a file"},
@@ -150,6 +151,19 @@ const struct config *catalogue_config_with_option(const char *name) {
             break;
     }
     return config;
+}
+
+const char *catalogue_diagnose_value(const char *name) {
+    if (strcmp(name, "profile.mpi") == 0)
+        return "true";
+
+    for (const struct mode_options *const *mode = catalogue_modes; *mode; mode++) {
+        for (const struct option_value *set = (*mode)->diagnose; set && set->name; set++) {
+            if (strcmp(set->name, name) == 0)
+                return set->value;
+        }
+    }
+    return NULL;
 }
 
 static bool check_level(const char **value, struct error *error) {

@@ -26,6 +26,9 @@ const struct ranktap_option *catalogue_find_in_list(const struct ranktap_option 
 /* The first config that takes the option, or NULL. */
 const struct config *catalogue_config_with_option(const char *name);
 
+/* The value that `diagnose` gives an option, or NULL. */
+const char *catalogue_diagnose_value(const char *name);
+
 /* The rules from 0, then NULL. */
 const struct option_rule *catalogue_rule(size_t index);
 /* Checks a value. Booleans become "true" or "false". */

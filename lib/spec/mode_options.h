@@ -41,6 +41,10 @@ struct option_rule {
     const char *remedy;
 };
 
+struct option_value {
+    const char *name, *value;
+};
+
 enum plugin_need {
     PLUGIN_UNNEEDED,
     PLUGIN_IF_BUILT, /* It is on by default, so its absence is not worth a warning. */
@@ -53,6 +57,9 @@ struct mode_options {
     const char *only_for_config;          /* unless this names the one that does. */
     const struct option_rule *rules;
     const struct config *configs;
+    /* What `diagnose` sets of its options, unless the user sets them. It must cost next to nothing.
+     */
+    const struct option_value *diagnose;
 
     /* For a mode that records in the plug-in NAME.so: whether a channel needs that, and the words
      * that come before the reason if it cannot be loaded. */

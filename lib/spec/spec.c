@@ -57,6 +57,10 @@ const char *spec_value(const struct spec_channel *channel, const char *name) {
     if (setting)
         return setting->value;
 
+    const struct spec_setting *diagnose = spec_find_setting(channel, "diagnose");
+    if (diagnose && strcmp(diagnose->value, "true") == 0 && catalogue_diagnose_value(name))
+        return catalogue_diagnose_value(name);
+
     const struct ranktap_option *option = spec_find_option(channel->modes, channel->config, name);
     if (option && option->type == RANKTAP_BOOL && !option->default_value)
         return "false";

@@ -70,7 +70,7 @@ void spec_free(struct spec *spec);
 /* Whether any problem is more than a doubt. */
 bool spec_has_faults(const struct spec *spec);
 
-/* The option's value or default, or NULL. */
+/* The option's value, or that which `diagnose` gives it, or its default; or NULL. */
 const char *spec_value(const struct spec_channel *channel, const char *name);
 bool spec_enabled(const struct spec_channel *channel, const char *name);
 bool spec_is_set(const struct spec_channel *channel, const char *name);
@@ -92,7 +92,7 @@ const struct ranktap_option *spec_find_in_plugins(const struct ranktap_mode *con
 const char *spec_from_environment(const char **variable);
 
 /* What `ranktap run` uses where none is given. */
-#define SPEC_DEFAULT_WITH_OUTPUT(output) "spot(output=" output ",profile.mpi,comm.stats)"
+#define SPEC_DEFAULT_WITH_OUTPUT(output) "spot(output=" output ",diagnose)"
 #define SPEC_DEFAULT SPEC_DEFAULT_WITH_OUTPUT("run.cali")
 /* `ranktap run` leaves its process id in this variable. */
 #define SPEC_RUN_PID "RANKTAP_RUN_PID"

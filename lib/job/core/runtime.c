@@ -143,6 +143,18 @@ void warn_for_job(const struct ranktap_channel *channel, const char *text) {
     text_free(&masked);
 }
 
+void warn_of_unserved(const struct ranktap_channel *channel, const char *option, const char *text) {
+    if (spec_is_set(channel->spec, option) || !spec_enabled(channel->spec, "diagnose")) {
+        warn_for_job(channel, text);
+        return;
+    }
+
+    struct text name = {0};
+    text_printf(&name, FACT_LEFT_OUT_PREFIX "%s", option);
+    runtime_note(channel, "fact", text_string(&name), text, NULL);
+    text_free(&name);
+}
+
 void warn_for_rank(const struct ranktap_channel *channel, const char *text) {
     runtime_note(channel, "problem", text, NULL);
 }

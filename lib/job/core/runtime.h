@@ -76,6 +76,9 @@ void runtime_warn_of_skipped(void);
 /* For what every rank finds alike: the leader prints it when the run starts. With a `channel` it
  * also goes in that profile; with NULL, in all. */
 void warn_for_job(const struct ranktap_channel *channel, const char *text);
+/* For an option that this machine cannot serve. If the user set it, this is warn_for_job. If only
+ * `diagnose` did, nothing is printed, and the report says what was not looked for. */
+void warn_of_unserved(const struct ranktap_channel *channel, const char *option, const char *text);
 /* For what this rank finds: it goes in the profiles, and whoever writes them prints it. */
 void warn_for_rank(const struct ranktap_channel *channel, const char *text);
 /* For a request that leads to no profile which could hold a warning: rank 0 prints it now. */

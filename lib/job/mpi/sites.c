@@ -135,7 +135,7 @@ void site_notice_channel(const struct ranktap_channel *channel) {
     uint32_t depth = channel->site_depth;
     char digits[16];
     if (depth && !UNWIND_WORKS)
-        warn_for_job(channel, "mpi.callsites is off: it needs " UNWIND_NEEDS);
+        warn_of_unserved(channel, "mpi.callsites", "mpi.callsites is off: it needs " UNWIND_NEEDS);
     if (!depth || !UNWIND_WORKS)
         return;
 

@@ -9,8 +9,11 @@ static const struct ranktap_option options[] = {
     {0}};
 /* clang-format on */
 
+static const struct option_value diagnose[] = {{"comm.stats", "true"}, {0}};
+
 const struct mode_options comm_options = {
     .name = "comm",
     .help = "What MPI calls move",
     .options = options,
+    .diagnose = diagnose,
 };

@@ -81,11 +81,14 @@ static const struct option_rule rules[] = {
     {"mpi.callsites", check_site_depth, spec_leaves_profile, "use spot"},
     {0}};
 
+static const struct option_value diagnose[] = {{"sampling", "true"}, {"mpi.callsites", "1"}, {0}};
+
 const struct mode_options sampling_options = {
     .name = "sampling",
     .help = "Call stacks, and the lines that call MPI",
     .options = options,
     .rules = rules,
+    .diagnose = diagnose,
     .configs = configs,
     .prepare_command = symbols_plugin_attach, /* For the journals of unfinished runs. */
 };

@@ -320,6 +320,19 @@ TEST(a_blank_variable_counts_as_unset) {
     assert_null(spec_from_environment(&variable));
 }
 
+TEST(diagnose_sets_only_what_the_user_left_unset) {
+    struct spec spec =
+        parse("spot(diagnose),runtime-report(diagnose,profile.mpi=false),spot(diagnose=false)");
+    const struct spec_channel *channels = spec.channels.items;
+    assert_that(spec.channels.count == 3 && !spec.problems.count);
+
+    assert_true(spec_enabled(&channels[0], "profile.mpi"));
+    assert_false(spec_is_set(&channels[0], "profile.mpi"));
+    assert_false(spec_enabled(&channels[1], "profile.mpi"));
+    assert_false(spec_enabled(&channels[2], "profile.mpi"));
+    spec_free(&spec);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(words_end_at_spaces_and_separators),
@@ -343,6 +356,7 @@ int main(void) {
         cmocka_unit_test(an_empty_value_leaves_its_option_out),
         cmocka_unit_test(a_repeated_option_is_reported),
         cmocka_unit_test(any_slips_leave_the_meaning),
+        cmocka_unit_test(diagnose_sets_only_what_the_user_left_unset),
         cmocka_unit_test(a_blank_variable_counts_as_unset),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -124,7 +124,7 @@ static bool another_channel_samples(const struct ranktap_channel *channel) {
 bool sampler_open(const struct ranktap_channel *channel) {
     const struct spec_channel *spec = channel->spec;
     if (!UNWIND_WORKS) {
-        warn_for_job(channel, "sampling is off: it needs " UNWIND_NEEDS);
+        warn_of_unserved(channel, "sampling", "sampling is off: it needs " UNWIND_NEEDS);
         return false;
     }
 
