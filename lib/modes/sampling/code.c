@@ -2,12 +2,13 @@
 
 #include "profile/accumulate.h"
 #include "summary/functions.h"
+#include "table/function_name.h"
 #include "table/row_path.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-enum { CALLER_LIMIT = 32 };
+enum { CALLER_LIMIT = 32, WIDEST_FUNCTION = 48 };
 
 uint32_t code_table(const struct summary *summary, const char *name) {
     return profile_find_node(summary->profile, PROFILE_TABLES, name);
@@ -137,20 +138,10 @@ void callers_free(struct callers *callers) {
 }
 
 void code_add_function(struct text *text, const char *function, bool whole) {
-    const char *end = whole ? NULL : strrchr(function, ')'), *start = end;
-    for (int open = 1; start && open && start > function;) {
-        start--;
-        open += (*start == ')') - (*start == '(');
-    }
-
-    bool has_parameters = start && start > function && (!end[1] || strcmp(end, ") const") == 0) &&
-                          strcmp(function, "operator()") != 0;
-    struct text name = {0};
-
-    text_add_bytes(&name, function, has_parameters ? (size_t)(start - function) : strlen(function));
-    text_add_printable(text, text_string(&name));
-    text->failed |= name.failed;
-    text_free(&name);
+    if (whole)
+        text_add_printable(text, function);
+    else
+        function_name_add(text, function, WIDEST_FUNCTION);
 }
 
 void code_add_line(struct text *text, const char *line, bool whole) {

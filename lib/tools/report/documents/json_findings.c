@@ -3,11 +3,23 @@
 
 #include "table/units.h"
 
+static void write_code(struct json_stream *json, const struct finding_code *code) {
+    if (!code->function.length)
+        return;
+
+    json_stream_open(json, "code", '{');
+    json_stream_string(json, "function", text_string(&code->function));
+    if (code->location.length)
+        json_stream_string(json, "location", text_string(&code->location));
+    json_stream_close(json, '}');
+}
+
 static void write_finding(struct json_stream *json, const struct finding *finding,
                           const struct profile *profile, profile_number run_ns) {
     json_stream_open_line(json, NULL, '{');
     json_stream_string(json, "kind", finding->kind->key);
     json_stream_path(json, profile, finding->node);
+    write_code(json, &finding->code);
     json_stream_ranks(json, "ranks", &finding->ranks);
     json_stream_number(json, "seconds", finding->saving_ns / UNITS_SECOND);
     json_stream_number(json, "share", finding->saving_ns / run_ns);

@@ -1,10 +1,13 @@
 #include "tools/report/findings/findings.h"
 
+#include "table/function_name.h"
 #include "table/row_path.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+
+enum { LEAST_NAME = 16 }; /* Columns that a function keeps in a title. */
 
 static const double LEAST_PERCENT = 5;
 static const double LEAST_NS = 10e6; /* One turn of the scheduler can cost this much. */
@@ -16,15 +19,50 @@ bool finding_is_uneven_work(const struct finding *finding) {
     return finding->kind == &load_imbalance_finding || finding->kind == &serial_section_finding;
 }
 
+void finding_set_code(struct finding *finding, const char *function, const char *location) {
+    text_truncate(&finding->code.function, 0);
+    text_add(&finding->code.function, function);
+    text_truncate(&finding->code.location, 0);
+    text_add(&finding->code.location, location);
+}
+
+static size_t width_less(size_t width, size_t used) { return width > used ? width - used : 0; }
+
+/* An offset in a file is left to JSON: it would take the room of the function's name. */
+static void add_code(struct text *text, const struct finding_code *code, size_t width) {
+    const char *location = basename(text_string(&code->location));
+    struct text line = {0};
+    if (*location && !strstr(location, "+0x")) {
+        text_add(&line, " (");
+        text_add_printable(&line, location);
+        text_add_char(&line, ')');
+    }
+
+    size_t room = width_less(width, text_width(text_string(&line)));
+    function_name_add(text, text_string(&code->function), room > LEAST_NAME ? room : LEAST_NAME);
+    text_add(text, text_string(&line));
+
+    text->failed |= line.failed;
+    text_free(&line);
+}
+
 void finding_add_title(struct text *text, const struct finding *finding,
                        const struct profile *profile, size_t width) {
-    text_add_printable(text, finding->kind->title);
-    if (finding->node == PROFILE_ROOT)
-        return;
+    size_t start = text->length, room = width_less(width, strlen(finding->kind->title) + 4);
+    bool is_call = profile_is_mpi(profile, finding->node);
+    bool is_in_region = finding->node != PROFILE_ROOT &&
+                        (!is_call || profile->nodes.items[finding->node].parent != PROFILE_ROOT);
 
-    size_t used = strlen(finding->kind->title) + strlen(" in ");
-    text_add(text, profile_is_mpi(profile, finding->node) ? " at " : " in ");
-    text_add_node_path(text, profile, finding->node, width > used ? width - used : 0);
+    text_add_printable(text, finding->kind->title);
+    if (finding->node != PROFILE_ROOT) {
+        text_add(text, is_call ? " at " : " in ");
+        text_add_node_path(text, profile, finding->node, room);
+    }
+
+    if (finding->code.function.length && !is_in_region) {
+        text_add(text, " in ");
+        add_code(text, &finding->code, width_less(width, text_width(text_string(text) + start)));
+    }
 }
 
 static int compare_findings(const void *left_item, const void *right_item) {
@@ -43,6 +81,8 @@ static void keep_first(struct findings *findings, uint32_t count) {
         rank_set_free(&last->ranks);
         text_free(&last->evidence);
         text_free(&last->advice);
+        text_free(&last->code.function);
+        text_free(&last->code.location);
     }
 }
 
@@ -55,9 +95,12 @@ bool findings_keep_best(struct findings *findings) {
     ARRAY_SORT(findings->all, compare_findings);
     keep_first(findings, FINDINGS_LIMIT);
 
-    for (uint32_t i = 0; i < findings->all.count; i++)
-        failed |= findings->all.items[i].evidence.failed || findings->all.items[i].advice.failed ||
-                  findings->all.items[i].ranks.failed;
+    for (uint32_t i = 0; i < findings->all.count; i++) {
+        const struct finding *finding = &findings->all.items[i];
+        failed |= finding->evidence.failed || finding->advice.failed || finding->ranks.failed ||
+                  finding->code.function.failed || finding->code.location.failed;
+    }
+
     return !failed;
 }
 

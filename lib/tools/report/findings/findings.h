@@ -14,6 +14,12 @@ struct finding_kind {
 /* These two are also found in traces, or given more detail by modes. */
 extern const struct finding_kind load_imbalance_finding, serial_section_finding;
 
+/* The user's code that a finding is about. */
+struct finding_code {
+    struct text function; /* Empty if none is known. */
+    struct text location; /* FILE:LINE, or MODULE+0xOFFSET; may be empty. */
+};
+
 struct finding {
     const struct finding_kind *kind;
     uint32_t node;            /* PROFILE_ROOT: the whole run. */
@@ -21,6 +27,7 @@ struct finding {
     uint32_t slowest_rank;    /* Of uneven work; else, or if it is not known, PROFILE_NONE. */
     profile_number saving_ns; /* NaN if a plug-in gives no estimate. */
     struct text evidence, advice; /* Printable sentences. */
+    struct finding_code code;
 };
 
 enum { FINDINGS_LIMIT = 5 };
@@ -42,6 +49,9 @@ bool findings_keep_best(struct findings *findings) MUST_CHECK;
 void findings_free(struct findings *findings);
 /* Whether it is a load imbalance or a serial section. */
 bool finding_is_uneven_work(const struct finding *finding);
-/* Adds "Load imbalance in main > solve", printable, with the path cut to suit `width`. */
+/* Copies both strings. */
+void finding_set_code(struct finding *finding, const char *function, const char *location);
+/* Adds "Load imbalance in main > solve", printable, with the path cut to suit `width`. One that
+ * has code and no region is "Load imbalance in solve (a.c:12)". */
 void finding_add_title(struct text *text, const struct finding *finding,
                        const struct profile *profile, size_t width);

@@ -1,0 +1,90 @@
+#include "profile/user_code.h"
+
+#include "base/text.h"
+#include "profile/stacks.h"
+
+#include <fnmatch.h>
+
+/* clang-format off */
+static const char *const library_modules[] = {
+    /* The system and the languages' runtimes. */
+    "libc[.-]*", "libm[.-]*", "libmvec[.-]*", "libpthread[.-]*", "libdl[.-]*", "librt[.-]*",
+    "ld-linux*", "ld-2.*", "*vdso*", "libgcc_s*", "libstdc++*", "libc++*", "libatomic[.-]*",
+    "libgfortran*", "libquadmath*", "libifcore*", "libifport*", "libimf.*", "libsvml.*",
+    "libintlc.*", "libirc.*", "libflang*", "libpgmath.*", "libnvf.*", "libnvc.*", "libnvcpumath.*",
+    "libgomp*", "libomp.*", "libomptarget*", "libiomp5*", "libnvomp.*", "libcraymp.*", "libtbb*",
+    "lib[atl]san.*", "libubsan.*", "libjemalloc*", "libtcmalloc*", "libnuma.*", "libz[.-]*",
+    /* MPI and its transports. */
+    MODULE_MPI, "libmpi[._+-]*", "libmpich*", "libmpifort*", "libmpicxx*", "libopen-pal*",
+    "libopen-rte*", "mca_*", "libmca_*", "libpmi*", "libuc[cmpst][._-]*", "libfabric*", "libpsm*",
+    "libibverbs*", "librdmacm*", "libmlx[45]*", "libcxi.*", "libxpmem*", "libhcoll*", "libhwloc*",
+    "libevent[_-]*", "libarmci*", "libga[.-]*",
+    /* Numerical and file libraries. */
+    "lib*blas*", "libblis*", "lib*lapack*", "libmkl_*", "libsci_*", "libatlas*", "libflame*",
+    "libfftw*", "libgsl[.-]*", "libpetsc*", "libslepc*", "libHYPRE*", "libsuperlu*", "lib*mumps*",
+    "libmetis*", "libparmetis*", "libtrilinos_*", "libkokkos*", "libhdf5*", "libnetcdf*",
+    "libpnetcdf*", "libadios2*",
+    /* GPU runtimes. */
+    "libcuda.*", "libcudart*", "libcufft*", "libcusparse*", "libcusolver*", "libcupti*", "libnccl*",
+    "libamdhip*", "libhsa-runtime*",
+    /* The interpreter, and profilers. */
+    "python", "python[23]", "python[23].*", "libpython*", "libffi[.-]*", "libranktap*",
+    "libcaliper*", NULL};
+
+static const char *const library_sources[] = {
+    "/usr/include/*", "*/include/c++/*", "*/lib/gcc/*", "*/lib/clang/*", "*/sysdeps/*",
+    "*/site-packages/*", "*/dist-packages/*", "*/lib/python3*", "*/lib64/python3*", "<frozen *",
+    NULL};
+
+/* For libraries that are linked or instantiated into the program itself. */
+static const char *const library_functions[] = {
+    "MPI_*", "PMPI_*", "MPIR_*", "MPID*", "ompi_*", "opal_*", "GOMP_*", "gomp_*", "__kmp*",
+    "_gfortran*", "__libc_*", "_IO_*", "__intel_*", "__svml_*", "_start", "cblas_*", "mkl_*",
+    "[sdcz]gem[mv]_*", "[sdcz]axpy_*", "[sd]dot_*", "[sdcz]trsm_*", "[sdcz]getr[fs]_*", "fftw_*",
+    "fftwf_*", "_Py*", "PyEval_*", "PyObject_*", "ranktap_*", "std::*", "__gnu_cxx::*",
+    /* Frames that stand for no code. */
+    "(ranktap)", "(unknown)", "(deeper)", "(lost)", PROFILE_OTHERS, NULL};
+/* clang-format on */
+
+static bool matches_any(const char *const *patterns, const char *text) {
+    for (; *patterns; patterns++) {
+        if (fnmatch(*patterns, text, 0) == 0)
+            return true;
+    }
+
+    return false;
+}
+
+/* An instance of a C++ template is named with its return type first: "void std::sort<int*>(...)".
+ */
+static const char *skip_return_type(const char *function) {
+    const char *name = function;
+    int depth = 0;
+
+    for (const char *at = function; *at && (depth || *at != '('); at++) {
+        depth += (*at == '<') - (*at == '>');
+        if (!depth && *at == ' ')
+            name = at + 1;
+    }
+
+    return name;
+}
+
+bool code_is_users(const char *module, const char *function, const char *source) {
+    if (matches_any(library_sources, source))
+        return false;
+    if (strcmp(module, MODULE_PYTHON) == 0)
+        return true;
+
+    if (matches_any(library_sources, module) || matches_any(library_modules, basename(module)))
+        return false;
+
+    /* Python's packages are installed without debug information. An extension that has some is
+     * taken for the user's. */
+    if (!*source && (strstr(module, ".cpython-") || strstr(module, ".abi3.")))
+        return false;
+
+    return !matches_any(library_functions, skip_return_type(function));
+}
+
+bool code_has_symbol(const char *function) { return !strstr(function, "+0x"); }

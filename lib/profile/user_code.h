@@ -1,0 +1,14 @@
+/* Tells the code that a user can change from the libraries and runtimes beneath it. */
+#pragma once
+
+#include <stdbool.h>
+
+/* The module of frames of Python source. */
+#define MODULE_PYTHON "Python"
+
+/* Whether a frame is the program's own, which includes the shared libraries that an application
+ * is made of. `module` is a file's name or path, and `source` is FILE or FILE:LINE. Either may be
+ * empty if it is not known. */
+bool code_is_users(const char *module, const char *function, const char *source);
+/* Whether the function has a name, as opposed to the MODULE+0xOFFSET of a stripped file. */
+bool code_has_symbol(const char *function);

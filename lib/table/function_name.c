@@ -1,0 +1,67 @@
+#include "table/function_name.h"
+
+#include "table/table.h"
+
+static const char ANONYMOUS[] = "(anonymous namespace)::";
+
+/* The bracket that opens the parameters, or the end of a name that has none. */
+static const char *find_parameters(const char *function) {
+    const char *end = function + strlen(function), *close = strrchr(function, ')');
+    if (!close || (close[1] && close[1] != ' '))
+        return end;
+
+    const char *open = close;
+    for (int depth = 1; depth && open > function;) {
+        open--;
+        depth += (*open == ')') - (*open == '(');
+    }
+
+    bool is_name = open == function || strcmp(function, "operator()") == 0;
+    return is_name ? end : open;
+}
+
+/* Adds `name` without its return type, and with <> for the arguments of each template. */
+static void add_without_types(struct text *text, const char *name) {
+    int depth = 0, brackets = 0;
+
+    for (const char *at = name; *at; at++) {
+        at = skip_prefix(at, ANONYMOUS);
+        if (!*at || (!depth && has_prefix(at, "operator"))) {
+            text_add(text, at); /* An operator may have any of these signs in its name. */
+            return;
+        }
+
+        depth -= *at == '>';
+        brackets += (*at == '(') - (*at == ')');
+        if (!depth && !brackets && *at == ' ' && at[1] != '[')
+            text_truncate(text, 0);
+        else if (!depth)
+            text_add_char(text, *at);
+        depth += *at == '<';
+    }
+}
+
+void function_name_add(struct text *text, const char *function, size_t width) {
+    struct text bare = {0}, printable = {0}, brief = {0};
+    text_add_bytes(&bare, function, (size_t)(find_parameters(function) - function));
+    text_add_printable(&printable, text_string(&bare));
+
+    const char *name = text_string(&printable);
+    if (text_width(name) > width) {
+        add_without_types(&brief, name);
+        name = text_string(&brief);
+    }
+
+    while (text_width(name) > width && strstr(name, "::"))
+        name = strstr(name, "::") + strlen("::");
+
+    if (text_width(name) > width)
+        table_add_shortened(text, name, width, "...");
+    else
+        text_add(text, name);
+
+    text->failed |= bare.failed || printable.failed || brief.failed;
+    text_free(&bare);
+    text_free(&printable);
+    text_free(&brief);
+}

@@ -1,0 +1,83 @@
+#include "unit.h"
+
+#include "profile/user_code.h"
+#include "table/function_name.h"
+
+struct frame {
+    const char *module, *function, *source;
+};
+
+TEST(an_application_and_its_libraries_are_the_users) {
+    static const struct frame frames[] = {
+        {"app", "main", "/home/a/app.c:3"},
+        {"liblammps.so.0", "LAMMPS_NS::PairLJCut::compute(int, int)", ""},
+        {"/usr/lib/libgromacs_mpi.so.7", "gmx_pmeonly(gmx_pme_t*)", ""},
+        {"libmesh.so", "refine", ""},
+        {"libcfd.so", "void sweep<std::pair<int, int> >(std::vector<int>&)", ""},
+        {"app", "std::vector<int> split<int>(int)", ""},
+        {"Python", "track_particles", "/home/a/particles.py:9"},
+        {"fast.cpython-311-x86_64-linux-gnu.so", "push", "/home/a/fast.c:10"},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(frames); i++)
+        assert_true(code_is_users(frames[i].module, frames[i].function, frames[i].source));
+}
+
+TEST(runtimes_and_installed_libraries_are_not) {
+    static const struct frame frames[] = {
+        {"libc.so.6", "__printf_fp_l", ""},
+        {"/lib/x86_64-linux-gnu/libm.so.6", "sin", ""},
+        {"app", "operator[]", "/usr/include/c++/12/bits/stl_vector.h:1124"},
+        {"app", "void std::__introsort_loop<int*, long>(int*, int*, long)", ""},
+        {"app", "dgemm_", ""},
+        {"libgfortran.so.5", "write_float", ""},
+        {"libgomp.so.1.0.0", "libgomp.so.1.0.0+0x1f5e0", ""},
+        {"MPI", "MPI_Send", ""},
+        {"mca_btl_vader.so", "progress", ""},
+        {"libscipy_openblas64_-ff651d7f.so", "inner_thread", ""},
+        {"libpetsc_real.so.3.18", "KSPSolve", ""},
+        {"python3.11", "python3.11+0x12b000", ""},
+        {"_multiarray_umath.cpython-311-x86_64-linux-gnu.so", "DOUBLE_add", ""},
+        {"Python", "roll", "/usr/lib/python3/dist-packages/numpy/core/numeric.py:1200"},
+        {"Python", "dumps", "/usr/lib/python3.11/json/__init__.py:231"},
+        {"linux-vdso.so.1", "linux-vdso.so.1", ""},
+        {"", "(ranktap)", ""},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(frames); i++)
+        assert_false(code_is_users(frames[i].module, frames[i].function, frames[i].source));
+}
+
+TEST(names_lose_their_least_useful_parts_first) {
+    static const char sweep[] = "void cfd::Grid<std::pair<int, int> >::sweep<3>(double*) const";
+    static const struct {
+        const char *function;
+        size_t width;
+        const char *shown;
+    } cases[] = {
+        {sweep, 80, "void cfd::Grid<std::pair<int, int> >::sweep<3>"},
+        {sweep, 30, "cfd::Grid<>::sweep<>"},
+        {sweep, 16, "Grid<>::sweep<>"},
+        {sweep, 10, "sweep<>"},
+        {"(anonymous namespace)::relax(int)", 20, "relax"},
+        {"geometry::Point::operator<(Point const&)", 20, "Point::operator<"},
+        {"operator()", 20, "operator()"},
+        {"(ranktap)", 20, "(ranktap)"},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct text shown = {0};
+        function_name_add(&shown, cases[i].function, cases[i].width);
+        assert_string_equal(text_string(&shown), cases[i].shown);
+        text_free(&shown);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(an_application_and_its_libraries_are_the_users),
+        cmocka_unit_test(runtimes_and_installed_libraries_are_not),
+        cmocka_unit_test(names_lose_their_least_useful_parts_first),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
