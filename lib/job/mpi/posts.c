@@ -59,9 +59,19 @@ static void remember(MPI_Request request, struct post post) {
     tracked_unlock();
 }
 
+/* MPICH's ABI tells a predefined handle by its two highest bits. A small send usually gets one. */
+static bool is_complete_already(MPI_Request request) {
+#ifdef MPICH_NUMVERSION
+    return (unsigned)request >> 30 == 1;
+#else
+    (void)request;
+    return false;
+#endif
+}
+
 void posts_remember_send(const struct journal_node *node, int destination, MPI_Comm comm,
                          uint64_t bytes, MPI_Request request) {
-    if (destination != MPI_PROC_NULL)
+    if (destination != MPI_PROC_NULL && !is_complete_already(request))
         remember(request, describe_send(node, communicator_world_rank(comm, destination), bytes));
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "base/text.h"
+#include "job/core/thread.h"
 #include "job/mpi/imports.h"
 #include "job/mpi/objects.h"
 #include "job/mpi/routes.h"
@@ -196,6 +197,12 @@ static const struct wrapper *find_open_wrapper(const struct tool *tool, const vo
     return NULL;
 }
 
+/* Whether this thread's innermost frame is a call of the function. */
+static bool is_being_recorded(enum mpi_function function) {
+    const struct ranktap_thread *thread = thread_locals.thread;
+    return thread->tree.current && thread->tree.current == thread->recent[function].node;
+}
+
 static bool is_programs_call(enum mpi_function function, const void *stack) {
     uintptr_t return_address = ((const uintptr_t *)stack)[-1];
     const struct tool *tool = tool_at(return_address - 1);
@@ -204,6 +211,10 @@ static bool is_programs_call(enum mpi_function function, const void *stack) {
      * for Fortran must still store the result. */
     if (!tool)
         return SHARED_LOAD(executable_wraps[function]);
+
+    /* We called the library's C wrapper. This only saves the walk, which takes a microsecond. */
+    if (!tool->is_executable && is_being_recorded(function))
+        return false;
 
     const struct wrapper *wrapper = wrapper_of_frame(tool, return_address);
     if (!wrapper)
