@@ -76,10 +76,6 @@ static const struct {
     {"Visits", CALI_CALLS, 0},
 };
 
-static bool starts_with(const char *name, const char *prefix) {
-    return strncmp(name, prefix, strlen(prefix)) == 0;
-}
-
 static enum cali_operation operation_of(const struct cali_node *attribute) {
     static const struct {
         const char *prefix;
@@ -88,7 +84,7 @@ static enum cali_operation operation_of(const struct cali_node *attribute) {
                     {"sum#", CALI_SUM},   {"scale#", CALI_SUM},    {"iscale#", CALI_SUM},
                     {"scount", CALI_SUM}, {"inclusive#", CALI_SUM}};
     for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
-        if (starts_with(attribute->data, prefixes[i].prefix))
+        if (has_prefix(attribute->data, prefixes[i].prefix))
             return prefixes[i].operation;
     }
 
@@ -100,15 +96,15 @@ static enum cali_use use_of(const struct cali_node *attribute) {
     const char *name = attribute->data;
     if (strcmp(name, CALI_RANK_ATTRIBUTE) == 0)
         return CALI_RANK_NUMBER;
-    if (starts_with(name, "avg.sum#"))
+    if (has_prefix(name, "avg.sum#"))
         return CALI_AVERAGE_SUM;
-    if (starts_with(name, "avg.count#"))
+    if (has_prefix(name, "avg.count#"))
         return CALI_AVERAGE_COUNT;
 
     bool is_number = attribute->type != PROFILE_STRING && attribute->type != PROFILE_BOOL;
     /* These say when an event was and which, not how much of anything. */
-    bool marks_event = starts_with(name, "event.") || starts_with(name, "time.offset") ||
-                       starts_with(name, "iteration#");
+    bool marks_event = has_prefix(name, "event.") || has_prefix(name, "time.offset") ||
+                       has_prefix(name, "iteration#");
     if (!is_number || marks_event || attribute->flags & CALI_FLAG_HIDDEN)
         return CALI_UNUSED;
     return CALI_VALUE;
@@ -129,8 +125,8 @@ static void read_metadata(struct cali_column *column, const struct cali_parser *
 }
 
 static void find_source(struct cali_column *column) {
-    bool is_statistic = starts_with(column->name, "min#") || starts_with(column->name, "max#") ||
-                        starts_with(column->name, "sum#") || starts_with(column->name, "avg#");
+    bool is_statistic = has_prefix(column->name, "min#") || has_prefix(column->name, "max#") ||
+                        has_prefix(column->name, "sum#") || has_prefix(column->name, "avg#");
     for (uint32_t row = 0; is_statistic && row < CALI_SOURCES; row++) {
         if (strcmp(column->operand, cali_sources[row].name) == 0)
             column->source = row;

@@ -5,12 +5,11 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
 
 enum { MARKS_AT_ONCE = 64 };
 
+/* A bit for each of 8 bytes. The XOR turns marks into zero bytes, and the multiplication gathers
+ * one bit from each byte into the top one. */
 static inline uint64_t marks_among_8(const char *bytes, char mark) {
     const uint64_t ones = UINT64_MAX / 0xff, low_bits = 0x7f * ones, gather = 0x2040810204081;
     uint64_t word;
@@ -25,12 +24,7 @@ static inline uint64_t marks_find(const char *bytes, size_t length, char mark) {
     uint64_t found = 0;
     size_t at = 0;
     length = length < MARKS_AT_ONCE ? length : MARKS_AT_ONCE;
-#ifdef __SSE2__
-    for (; at + 16 <= length; at += 16) {
-        __m128i block = _mm_loadu_si128((const __m128i *)(bytes + at));
-        found |= (uint64_t)_mm_movemask_epi8(_mm_cmpeq_epi8(block, _mm_set1_epi8(mark))) << at;
-    }
-#endif
+
     for (; at + 8 <= length; at += 8)
         found |= marks_among_8(bytes + at, mark) << at;
     for (; at < length; at++)

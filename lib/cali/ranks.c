@@ -3,7 +3,6 @@
 #include "cali/import.h"
 
 #include "base/file.h"
-#include "profile/cell.h"
 #include "profile/gpu_names.h"
 #include "profile/stacks.h"
 
@@ -110,6 +109,7 @@ bool cali_ranks_add(struct cali_import *import, const struct cali_parser *parser
         profile_number number;
         if (column->use != CALI_VALUE)
             continue;
+
         if (column->quantity == CALI_OTHER)
             number = cali_read_number(word);
         else if (!cali_read_amount(word, 1e19, &number, error))
@@ -201,7 +201,6 @@ static enum profile_statistic statistic_of_sums(enum cali_operation operation) {
     switch (operation) {
     case CALI_MIN:
         return PROFILE_MIN;
-
     case CALI_MAX:
         return PROFILE_MAX;
     case CALI_SUM:
@@ -222,10 +221,13 @@ static void declare_columns(struct storing *storing, uint32_t count, bool summed
         struct cali_source source = {.metric = metrics[column->quantity],
                                      .unit = column->quantity == CALI_CALLS ? "count" : "ns",
                                      .decimals = column->decimals};
-        if (column->use == CALI_VALUE)
-            cali_column_declare(column, storing->profile,
-                                storing->chosen[column->quantity] == i ? &source : NULL,
-                                summed ? statistic_of_sums(column->operation) : PROFILE_EACH_RANK);
+        if (column->use != CALI_VALUE)
+            continue;
+
+        enum profile_statistic statistic =
+            summed ? statistic_of_sums(column->operation) : PROFILE_EACH_RANK;
+        bool is_chosen = storing->chosen[column->quantity] == i;
+        cali_column_declare(column, storing->profile, is_chosen ? &source : NULL, statistic);
     }
 }
 
@@ -326,7 +328,6 @@ static double combine(enum cali_operation operation, double left, double right) 
     switch (operation) {
     case CALI_MIN:
         return fmin(left, right);
-
     case CALI_MAX:
         return fmax(left, right);
     case CALI_SUM:
@@ -345,6 +346,7 @@ static bool store_values(struct storing *storing, const struct cali_import *impo
         for (; i < import->values.count && compare_values(&value, &next[i]) == 0; i++)
             value.value =
                 combine(storing->columns[value.column].operation, value.value, next[i].value);
+
         store_value(storing, value);
         if (i < import->values.count && next[i].rank == value.rank)
             continue;

@@ -103,7 +103,7 @@ static bool find_path(struct reader *reader, uint32_t *node, struct error *error
 static bool read_context(struct reader *reader, struct error *error) {
     char *data = reader->native || !reader->has_records ? own_data(&reader->parser) : NULL;
     uint32_t node;
-    if (!reader->has_records && data && strncmp(data, "run ", 4) == 0) {
+    if (!reader->has_records && data && has_prefix(data, "run ")) {
         reader->native = true;
         unsigned long format = strtoul(data + 4, NULL, 10);
         if (format > PROFILE_FORMAT)

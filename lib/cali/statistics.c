@@ -175,9 +175,12 @@ static bool store_other(const struct record *record, const struct cali_parser *p
 }
 
 static void declare(struct cali_column *column, struct profile *profile) {
-    cali_column_declare(
-        column, profile, column->source == PROFILE_NONE ? NULL : &cali_sources[column->source],
-        column->operation == CALI_UNKNOWN ? PROFILE_AVG : statistics[column->operation]);
+    const struct cali_source *source =
+        column->source == PROFILE_NONE ? NULL : &cali_sources[column->source];
+    enum profile_statistic statistic =
+        column->operation == CALI_UNKNOWN ? PROFILE_AVG : statistics[column->operation];
+
+    cali_column_declare(column, profile, source, statistic);
 }
 
 static bool is_other(const struct cali_column *column) {

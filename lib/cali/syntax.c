@@ -69,13 +69,19 @@ static inline bool take(struct field *field, const char *start) {
 }
 
 static struct field *place_of(struct line *line, struct field *field) {
-    return take(field, "__rec=")    ? &line->kind
-           : take(field, "attr=")   ? &line->attributes
-           : take(field, "data=")   ? &line->data
-           : take(field, "ref=")    ? &line->references
-           : take(field, "id=")     ? &line->id
-           : take(field, "parent=") ? &line->parent
-                                    : NULL;
+    if (take(field, "__rec="))
+        return &line->kind;
+    if (take(field, "attr="))
+        return &line->attributes;
+    if (take(field, "data="))
+        return &line->data;
+    if (take(field, "ref="))
+        return &line->references;
+    if (take(field, "id="))
+        return &line->id;
+    if (take(field, "parent="))
+        return &line->parent;
+    return NULL;
 }
 
 static bool split_line(struct field rest, struct line *line, struct error *error) {
@@ -291,9 +297,12 @@ static size_t split_escaped_values(struct cali_parser *parser, struct field data
 }
 
 static bool read_values(struct cali_parser *parser, struct field data, struct error *error) {
-    size_t values = !data.rest            ? 0
-                    : parser->has_escapes ? split_escaped_values(parser, data)
-                                          : split_plain_values(parser, data);
+    size_t values = 0;
+    if (data.rest && parser->has_escapes)
+        values = split_escaped_values(parser, data);
+    else if (data.rest)
+        values = split_plain_values(parser, data);
+
     return values == parser->entries.count ||
            error_set(error, "%u attributes but %zu values", parser->entries.count, values);
 }

@@ -87,7 +87,7 @@ static void add_value(struct writer *writer, uint64_t id, const struct profile_c
     }
 }
 
-static void drain(struct writer *writer, size_t least_bytes) {
+static void write_piece(struct writer *writer, size_t least_bytes) {
     if (writer->descriptor == NO_FILE || writer->nodes.text->length < least_bytes)
         return;
     if (!writer->write_errno && !file_write_text(writer->descriptor, writer->nodes.text))
@@ -115,7 +115,7 @@ static void end_record(struct writer *writer, uint64_t first_reference, uint64_t
     text_truncate(&writer->attributes, 0);
     text_truncate(&writer->values, 0);
     text_truncate(&writer->packed, 0);
-    drain(writer, PIECE_BYTES);
+    write_piece(writer, PIECE_BYTES);
 }
 
 /* Spares a search of each node for each of the columns that single ranks have added. */
@@ -144,7 +144,7 @@ static void add_summary(struct writer *writer, uint32_t node) {
             ids->value = column_attribute(writer, column);
         add_value(writer, ids->value, column, value);
 
-        if (column->statistic != PROFILE_AVG || strncmp(column->name, "avg#", 4) != 0)
+        if (column->statistic != PROFILE_AVG || !has_prefix(column->name, "avg#"))
             continue;
 
         if (!ids->avg_sum) {
@@ -402,7 +402,7 @@ static int write_profile(const struct profile *profile, struct text *text, int d
     write_globals(&writer, write_timeseries(&writer));
     text->failed |=
         profile->failed || writer.attributes.failed || writer.values.failed || writer.packed.failed;
-    drain(&writer, 0);
+    write_piece(&writer, 0);
 
     free(writer.columns);
     free(writer.last_node_with);

@@ -12,7 +12,8 @@ enum {
     FILTER_FAVOUR = 1 << 30, /* Multiplies the weight of what the config asks for by name. */
 };
 
-/* Anchors refer to the lead's nodes; links and sampled frames to any thread's. */
+/* The order of copying: what a record refers to must come first. Anchors refer to the lead's nodes,
+ * and links and sampled frames to any thread's. */
 static int stage_of(const struct fold_source *source, uint32_t thread) {
     if (thread == JOURNAL_NO_THREAD || thread == source->header.lead_thread)
         return 0;

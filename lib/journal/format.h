@@ -12,7 +12,6 @@
 
 #define JOURNAL_MAGIC "ranktapJ"
 #define JOURNAL_PREFIX "ranktap-"
-#define JOURNAL_PREFIX "ranktap-"
 #define JOURNAL_SUFFIX ".journal"
 #define JOURNAL_DEFAULT_FOLDER "/dev/shm"
 

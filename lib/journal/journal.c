@@ -179,8 +179,8 @@ static struct journal_segment *add_segment(struct journal *journal, uint32_t thr
     struct journal_segment *segment = NULL;
     int cancel_state; /* A region is no cancellation point, though opening the file is one. */
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-    /* The program's handlers may mark a region or jump away, and neither must find the lock held.
-     */
+
+    /* A handler of the program's may mark a region or jump away, so none may run under the lock. */
     sigset_t all_signals, programs_mask;
     sigfillset(&all_signals);
     pthread_sigmask(SIG_BLOCK, &all_signals, &programs_mask);

@@ -58,7 +58,7 @@ static uint8_t type_of(const struct view *view, uint32_t entry) {
     return view->nodes[entry].node->record.type;
 }
 
-/* Once each: the map searches all entries of a key, and a name may hang from every anchor. */
+/* Adds each name once. A name may occur under every anchor, and repeats would slow the map down. */
 static void note_outermost(struct view *view, const char *name) {
     uint64_t key = hash_string(0, name);
     if (map_find(&view->outermost_names, key) == MAP_NONE)
@@ -92,9 +92,8 @@ static void measure_visits(struct view *view) {
 
     for (uint32_t i = 0; i < count; i++) {
         const struct journal_node *node = view->nodes[i].node;
-        uint64_t open = node->entered_ticks
-                            ? ticks_less(stopped ? stopped : view->end_ticks, node->entered_ticks)
-                            : 0;
+        uint64_t until = stopped ? stopped : view->end_ticks;
+        uint64_t open = node->entered_ticks ? ticks_less(until, node->entered_ticks) : 0;
         view->ticks[i] = node->ticks + open;
     }
 
@@ -187,7 +186,7 @@ static uint32_t place_node(struct view *view, uint32_t entry) {
     return child_path(view, above, entry);
 }
 
-static void draw_outline(struct view *view) {
+static void build_outline(struct view *view) {
     uint64_t thread_mpi_ticks = 0;
     for (uint32_t i = 0, thread = JOURNAL_NO_THREAD; i < view->contents->nodes.count; i++) {
         uint32_t entry = view->order[i];
@@ -426,7 +425,7 @@ static void fill_profile(struct view *view, const char *state) {
     qsort_r(view->order, view->contents->nodes.count, sizeof *view->order, compare_lead_first,
             view);
     measure_visits(view);
-    draw_outline(view);
+    build_outline(view);
     choose_visible(view, state != NULL);
     fill_tree(view);
 

@@ -73,11 +73,11 @@ static void push_code(struct code_view *view, uint64_t code) {
 static void drop_startup(struct code_view *view) {
     const struct named_frame *frames = view->stack.items;
     uint32_t count = view->stack.count;
-    if (count > 2 && strncmp(frames[count - 2].module, "libc.so", strlen("libc.so")) == 0 &&
-        strncmp(frames[count - 2].function, "__libc_start", strlen("__libc_start")) == 0)
+    if (count > 2 && has_prefix(frames[count - 2].module, "libc.so") &&
+        has_prefix(frames[count - 2].function, "__libc_start"))
         count--;
 
-    while (count > 1 && strncmp(frames[count - 1].module, "libc.so", strlen("libc.so")) == 0)
+    while (count > 1 && has_prefix(frames[count - 1].module, "libc.so"))
         count--;
     view->stack.count = count;
 }

@@ -5,7 +5,7 @@
 /* About one journal node. */
 struct shares {
     uint64_t timed_ticks, estimated_ticks; /* Its children's. */
-    uint64_t unsure_ticks;                 /* The part of its own that is estimated. */
+    uint64_t own_estimated_ticks;          /* The part of its own that is estimated. */
 };
 
 static void add_up(const struct journal_contents *contents, struct shares *shares,
@@ -18,17 +18,18 @@ static void add_up(const struct journal_contents *contents, struct shares *share
         struct shares *own = &shares[i], *outer = &shares[listed->parent];
         if (listed->node->record.type == JOURNAL_MPI_CALL &&
             listed->node->calls > PROFILE_CALLS_ALWAYS_TIMED)
-            own->unsure_ticks = ticks[i];
+            own->own_estimated_ticks = ticks[i];
 
-        /* Under ga.period such a frame has less time than its calls, and takes theirs. */
+        /* A mode may time only some visits to its frame. That has at least the time of its calls.
+         */
         if (listed->node->record.type == JOURNAL_MODE_FRAME) {
-            uint64_t sure = ticks[i] > own->timed_ticks ? ticks[i] : own->timed_ticks;
-            own->unsure_ticks = ticks_less(own->timed_ticks + own->estimated_ticks, sure);
-            ticks[i] = sure + own->unsure_ticks;
+            uint64_t timed = ticks[i] > own->timed_ticks ? ticks[i] : own->timed_ticks;
+            own->own_estimated_ticks = ticks_less(own->timed_ticks + own->estimated_ticks, timed);
+            ticks[i] = timed + own->own_estimated_ticks;
         }
 
-        outer->estimated_ticks += own->unsure_ticks;
-        outer->timed_ticks += ticks[i] - own->unsure_ticks;
+        outer->estimated_ticks += own->own_estimated_ticks;
+        outer->timed_ticks += ticks[i] - own->own_estimated_ticks;
     }
 }
 
@@ -41,9 +42,11 @@ static void scale_down(const struct journal_contents *contents, const struct sha
         if (parent == PROFILE_NONE || nodes[parent].node->record.type == JOURNAL_ANCHOR)
             continue;
         uint64_t room = ticks_less(ticks[parent], shares[parent].timed_ticks),
-                 estimated = shares[parent].estimated_ticks, unsure = shares[i].unsure_ticks;
+                 estimated = shares[parent].estimated_ticks,
+                 own_estimated = shares[i].own_estimated_ticks;
         if (estimated > room)
-            ticks[i] -= unsure - (uint64_t)((profile_number)unsure * room / estimated);
+            ticks[i] -=
+                own_estimated - (uint64_t)((profile_number)own_estimated * room / estimated);
     }
 }
 

@@ -1,6 +1,6 @@
 #include "os/loaded.h"
 
-#include "base/compiler.h"
+#include "base/text.h"
 
 #include <string.h>
 
@@ -175,7 +175,7 @@ bool loaded_imports(const struct dl_phdr_info *object, const char *name) {
 static bool import_has_prefix(const struct dl_phdr_info *object, const char *name, void **slot,
                               const void *prefix) {
     (void)object, (void)slot;
-    return strncmp(name, prefix, strlen(prefix)) == 0;
+    return has_prefix(name, prefix);
 }
 
 static int check_imports(struct dl_phdr_info *object, size_t size, void *prefix) {

@@ -11,7 +11,7 @@
 enum { SEARCH_BYTES = 3072 };
 
 static pthread_mutex_t *lock;
-static THREAD_LOCAL bool was_refused;
+static THREAD_LOCAL bool timed_out;
 
 static bool is_recursive(const pthread_mutex_t *mutex) {
     return mutex->__data.__kind == PTHREAD_MUTEX_RECURSIVE_NP;
@@ -48,16 +48,16 @@ static pthread_mutex_t *find(void) {
     return lock;
 }
 
-bool loader_lock_take(unsigned patience_ms) {
-    struct timespec deadline = clock_wall_deadline(patience_ms);
-    was_refused = find() && pthread_mutex_timedlock(lock, &deadline) != 0;
-    return !was_refused;
+bool loader_lock_take(unsigned wait_ms) {
+    struct timespec deadline = clock_wall_deadline(wait_ms);
+    timed_out = find() && pthread_mutex_timedlock(lock, &deadline) != 0;
+    return !timed_out;
 }
 
 bool loader_lock_is_out_of_reach(void) {
-    if (was_refused && loader_lock_take(0))
+    if (timed_out && loader_lock_take(0))
         loader_lock_release();
-    return was_refused;
+    return timed_out;
 }
 
 void loader_lock_release(void) {

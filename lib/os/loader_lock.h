@@ -11,7 +11,7 @@
 #include <stdbool.h>
 
 /* It is recursive. Returns false if another thread has kept it for so long. */
-bool loader_lock_take(unsigned patience_ms) MUST_CHECK;
+bool loader_lock_take(unsigned wait_ms) MUST_CHECK;
 void loader_lock_release(void);
 /* Whether this thread last failed to take it, and still would. */
 bool loader_lock_is_out_of_reach(void);

@@ -59,9 +59,9 @@ static bool wait_a_period(struct ticker *ticker) {
     pthread_mutex_lock(&ticker->lock);
     while (!ticker->stopping && pthread_cond_timedwait(&ticker->wake, &ticker->lock, &until) == 0) {
     }
-    bool goes_on = !ticker->stopping;
+    bool continues = !ticker->stopping;
     pthread_mutex_unlock(&ticker->lock);
-    return goes_on;
+    return continues;
 }
 
 static void *run(void *argument) {
@@ -80,7 +80,7 @@ static void *run(void *argument) {
     pthread_mutex_unlock(&ids_lock);
 
     if (ended) /* The program's exit handlers may run on this thread. */
-        pthread_sigmask(SIG_SETMASK, &ticker->starters_mask, NULL);
+        pthread_sigmask(SIG_SETMASK, &ticker->creator_mask, NULL);
     return NULL;
 }
 
@@ -101,7 +101,7 @@ static bool create_thread(struct ticker *ticker) {
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, stack_bytes);
     sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &ticker->starters_mask);
+    pthread_sigmask(SIG_SETMASK, &all, &ticker->creator_mask);
 
     /* Under the lock, so that no listing of threads takes it for the program's. */
     pthread_mutex_lock(&ids_lock);
@@ -115,7 +115,7 @@ static bool create_thread(struct ticker *ticker) {
     }
     pthread_mutex_unlock(&ids_lock);
 
-    pthread_sigmask(SIG_SETMASK, &ticker->starters_mask, NULL);
+    pthread_sigmask(SIG_SETMASK, &ticker->creator_mask, NULL);
     pthread_attr_destroy(&attributes);
     return created;
 }

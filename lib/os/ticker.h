@@ -19,7 +19,7 @@ struct ticker {
     pid_t id;
     pthread_mutex_t lock;
     pthread_cond_t wake;
-    sigset_t starters_mask;
+    sigset_t creator_mask;
     uint64_t period_ns;
     bool is_companion, running, stopping;
 };

@@ -82,7 +82,8 @@ static bool copy_page(const struct unwind *walk, uintptr_t address) {
     return syscall(SYS_process_vm_readv, thread_id(), &to, 1, &from, 1, 0) == 4096;
 }
 
-/* The kernel reads the mask before it refuses the operation, so this changes nothing. */
+/* Tests whether the address can be read, with an invalid sigprocmask: the kernel reads the mask
+ * before it refuses the call, so the error is EFAULT or EINVAL, and nothing changes. */
 static bool probe_page(uintptr_t address) {
     return syscall(SYS_rt_sigprocmask, -1, address, NULL, 8) != 0 && errno == EINVAL;
 }
@@ -234,9 +235,15 @@ static bool set_rule(struct rules *rules, const struct rules *initial, const str
     return true;
 }
 
-/* Follows instructions until they pass `distance` bytes into the function. */
-static bool follow(struct rules *rules, const struct entry *entry, const uint8_t *at,
-                   const uint8_t *end, int64_t distance) {
+static int64_t read_advance(const uint8_t **at, uint8_t code) {
+    if (code == ADVANCE_1)
+        return *(*at)++;
+    return read_number(at, code == ADVANCE_2 ? U16 : U32);
+}
+
+/* Runs instructions until they pass `distance` bytes into the function. */
+static bool run_instructions(struct rules *rules, const struct entry *entry, const uint8_t *at,
+                             const uint8_t *end, int64_t distance) {
     struct rules initial = *rules, remembered[2];
     unsigned depth = 0;
     while (at < end && distance >= 0) {
@@ -244,9 +251,7 @@ static bool follow(struct rules *rules, const struct entry *entry, const uint8_t
         if ((code & 0xc0) == ADVANCE) {
             distance -= (code & 0x3f) * entry->code_unit;
         } else if (code >= ADVANCE_1 && code <= ADVANCE_4) {
-            distance -=
-                (code == ADVANCE_1 ? *at++ : read_number(&at, code == ADVANCE_2 ? U16 : U32)) *
-                entry->code_unit;
+            distance -= read_advance(&at, code) * entry->code_unit;
         } else if (code == REMEMBER && depth < COUNT_OF(remembered)) {
             remembered[depth++] = *rules;
         } else if (code == RECALL && depth) {
@@ -266,6 +271,19 @@ static bool follow(struct rules *rules, const struct entry *entry, const uint8_t
     }
 
     return true;
+}
+
+static uintptr_t apply_binary(uint8_t code, uintptr_t left, uintptr_t right) {
+    switch (code) {
+    case OP_AND:
+        return left & right;
+    case OP_PLUS:
+        return left + right;
+    case OP_AT_LEAST:
+        return left >= right;
+    default:
+        return left << (right & 63);
+    }
 }
 
 /* The operations that compilers use for realigned stacks, linkage stubs and signal frames. */
@@ -288,10 +306,7 @@ static bool evaluate(struct unwind *walk, const uint8_t *at, uintptr_t *result) 
         } else if (depth > 1 && (code == OP_AND || code == OP_PLUS || code == OP_AT_LEAST ||
                                  code == OP_SHIFT_LEFT)) {
             uintptr_t left = stack[depth -= 2];
-            value = code == OP_AND        ? left & right
-                    : code == OP_PLUS     ? left + right
-                    : code == OP_AT_LEAST ? left >= right
-                                          : left << (right & 63);
+            value = apply_binary(code, left, right);
         } else {
             return false;
         }
@@ -304,7 +319,7 @@ static bool evaluate(struct unwind *walk, const uint8_t *at, uintptr_t *result) 
     return depth > 0;
 }
 
-/* 0 if it cannot be had. */
+/* A register's value in the caller, or 0 if it is lost. */
 static uintptr_t callers_value(struct unwind *walk, const struct entry *entry, struct rule rule,
                                uintptr_t frame) {
     uintptr_t place = frame + (uintptr_t)rule.value, value = 0;
@@ -386,7 +401,8 @@ static uintptr_t local_bytes(const struct entry *entry, uintptr_t address) {
 }
 
 /* A waiting thread's frame pointer is unknown unless a callee has saved it. It points just below
- * the return address, which is the first above the locals: among those, old ones may linger. */
+ * the return address. The search for that skips the locals, where stale return addresses may lie.
+ */
 static uintptr_t search_frame_pointer(struct unwind *walk, const struct entry *entry) {
     enum { SEARCH_BYTES = 64 << 10 };
     uintptr_t lowest = walk->registers[UNWIND_SP] + local_bytes(entry, unwind_address(walk)), word;
@@ -403,10 +419,12 @@ bool unwind_step(struct unwind *walk) {
     struct entry entry;
     struct rules rules = {.base = UNWIND_REGISTERS, .registers[UNWIND_PC].kind = LOST};
     uintptr_t address = unwind_address(walk), frame = 0, next[UNWIND_REGISTERS];
+
     walk->layout.base = 0;
     if (!find_entry(address, &entry) ||
-        !follow(&rules, &entry, entry.common, entry.common_end, INT64_MAX) ||
-        !follow(&rules, &entry, entry.own, entry.own_end, (int64_t)(address - entry.start)))
+        !run_instructions(&rules, &entry, entry.common, entry.common_end, INT64_MAX) ||
+        !run_instructions(&rules, &entry, entry.own, entry.own_end,
+                          (int64_t)(address - entry.start)))
         return false;
 
     if (walk->page_copy && !walk->registers[UNWIND_FP] && !entry.is_signal_frame &&
@@ -420,12 +438,14 @@ bool unwind_step(struct unwind *walk) {
     if (frame <= walk->registers[UNWIND_SP] && !entry.is_signal_frame &&
         rules.registers[UNWIND_PC].kind != IN_REGISTER)
         return false;
+
     for (int i = 0; i < UNWIND_REGISTERS; i++)
         next[i] = rules.registers[i].kind == UNCHANGED
                       ? walk->registers[i]
                       : callers_value(walk, &entry, rules.registers[i], frame);
     next[UNWIND_SP] = frame;
     memcpy(walk->registers, next, sizeof next);
+
     walk->interrupted = entry.is_signal_frame;
     if (!entry.is_signal_frame)
         walk->layout = layout_of(&rules);

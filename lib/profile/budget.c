@@ -6,8 +6,7 @@
 
 /* About what they take in memory when expanded, but the same on every machine. */
 enum { NODE_BYTES = 160, CELL_BYTES = 80 };
-/* A table whose rare rows are under this part of the budget comes first, as it may have no times.
- */
+/* A table whose rare rows take under 1/16 of the budget is kept first, as it may have no times. */
 enum { SMALL_TABLE_PART = 16 };
 
 /* A node or a metric. */
@@ -18,7 +17,7 @@ struct candidate {
     uint32_t lightest_child; /* Or its sum, if it has one; 0 if it has neither. */
     bool common, is_sum;
     uint64_t bytes;
-    double worth;
+    double weight;
 };
 
 struct weighing {
@@ -36,16 +35,16 @@ static bool is_common(const struct weighing *weighing, uint32_t ranks) {
 }
 
 /* Ties go by number, so a parent stays before its children. */
-static int compare_worth(const void *left, const void *right) {
+static int compare_weights(const void *left, const void *right) {
     const struct candidate *a = left, *b = right;
     if (a->common != b->common)
         return COMPARE(b->common, a->common);
-    if (a->worth != b->worth)
-        return COMPARE(b->worth, a->worth);
+    if (a->weight != b->weight)
+        return COMPARE(b->weight, a->weight);
     return COMPARE(a->number, b->number);
 }
 
-/* Keeps the common ones and the worthiest of the rare. Returns whether any are lost. */
+/* Keeps the common ones, and the heaviest of the rare. Returns whether any are lost. */
 static bool choose(struct candidate *all, uint32_t count, double room, uint32_t limit,
                    bool *keeps) {
     double wanted = 0;
@@ -57,7 +56,7 @@ static bool choose(struct candidate *all, uint32_t count, double room, uint32_t 
     if (wanted <= room && count <= limit)
         return false;
 
-    array_sort(all, count, sizeof *all, compare_worth);
+    array_sort(all, count, sizeof *all, compare_weights);
     for (uint32_t i = 0; i < count; i++) {
         room -= all[i].common ? 0 : (double)all[i].bytes;
         keeps[all[i].number] = room >= 0 && i < limit;
@@ -66,7 +65,7 @@ static bool choose(struct candidate *all, uint32_t count, double room, uint32_t 
     return true;
 }
 
-/* All in one pass, because the cells are too many for any cache. A node is worth its time. */
+/* A node's weight is its time. Its ranks are found in the same pass over the cells, for speed. */
 static void weigh_node(const struct profile *profile, uint32_t number, const bool *is_time,
                        struct candidate *candidate) {
     const struct profile_node *node = profile_expand(profile, number);
@@ -76,8 +75,8 @@ static void weigh_node(const struct profile *profile, uint32_t number, const boo
         const struct profile_cell *cell = &node->cells.items[i];
         if (cell->ranks > candidate->ranks)
             candidate->ranks = cell->ranks;
-        if (is_time[cell->metric] && !candidate->is_sum && cell->sum > candidate->worth)
-            candidate->worth = (double)cell->sum;
+        if (is_time[cell->metric] && !candidate->is_sum && cell->sum > candidate->weight)
+            candidate->weight = (double)cell->sum;
     }
 }
 
@@ -111,8 +110,8 @@ static bool find_common_nodes(struct weighing *weighing) {
     return true;
 }
 
-/* A rare metric pays for its cells at the nodes that are sure to stay; rare nodes pay for the
- * others. It is worth the values that it holds. */
+/* A metric's weight is its number of values. Its bytes are those of its cells at common nodes; a
+ * rare node's cells count for that node. */
 static void choose_metrics(struct weighing *weighing) {
     const struct profile *profile = weighing->profile;
     double all_ranks_bytes = 0;
@@ -127,7 +126,7 @@ static void choose_metrics(struct weighing *weighing) {
         for (uint32_t j = 0; j < node->cells.count; j++) {
             const struct profile_cell *cell = &node->cells.items[j];
             struct candidate *metric = &weighing->metrics[cell->metric];
-            metric->worth += cell->ranks;
+            metric->weight += cell->ranks;
             metric->bytes += stays ? CELL_BYTES : 0;
             metric->common |= !is_sum && is_common(weighing, cell->ranks);
             all_ranks_bytes += stays && !is_sum ? (double)CELL_BYTES * cell->ranks : 0;
@@ -153,25 +152,25 @@ static void favour_small_tables(const struct profile *profile, struct candidate 
         if (nodes[i].table == i ||
             (nodes[i].table &&
              table_bytes[nodes[i].table] < PROFILE_RARE_NODE_BYTES / SMALL_TABLE_PART))
-            nodes[i].worth = INFINITY;
+            nodes[i].weight = INFINITY;
     }
 }
 
-/* A node is worth at least what any child is. */
+/* A node weighs at least as much as any child. */
 static void weigh_children(const struct profile *profile, struct candidate *nodes) {
     for (uint32_t i = profile->nodes.count; i-- > PROFILE_TABLES + 1;) {
         struct candidate *parent = &nodes[profile->nodes.items[i].parent];
         const struct candidate *lightest = &nodes[parent->lightest_child];
         nodes[i].bytes = budget_node_bytes(&profile->nodes.items[i]);
-        parent->worth = fmax(parent->worth, nodes[i].worth);
+        parent->weight = fmax(parent->weight, nodes[i].weight);
         if (!parent->lightest_child || nodes[i].is_sum ||
-            (!lightest->is_sum && nodes[i].worth < lightest->worth))
+            (!lightest->is_sum && nodes[i].weight < lightest->weight))
             parent->lightest_child = i;
     }
 }
 
-/* A node that stays has either all its children or a PROFILE_OTHERS in place of the lightest. So it
- * pays for that child, and losing only that one saves nothing. */
+/* A node that loses children gains a PROFILE_OTHERS, so losing only the lightest saves nothing.
+ * That child's bytes therefore count for the parent. */
 static void charge_parents(const struct profile *profile, struct candidate *nodes) {
     for (uint32_t i = PROFILE_TABLES + 1; i < profile->nodes.count; i++) {
         struct candidate *parent = &nodes[profile->nodes.items[i].parent];

@@ -149,6 +149,19 @@ bool formula_parse(struct formula *formula, const char *text, formula_lookup *lo
     return parse_level(&parser, 0) && (!peek(&parser) || expected(&parser, "an operator"));
 }
 
+/* 0 / 0 is 0: none of no events. */
+static double divide(double left, double right) {
+    if (right != 0)
+        return left / right;
+    return left == 0 ? 0 : NAN;
+}
+
+static double choose(double condition, double if_true, double if_false) {
+    if (isnan(condition))
+        return NAN;
+    return condition != 0 ? if_true : if_false;
+}
+
 static double combine(char operation, double left, double right) {
     if (isnan(left) || isnan(right))
         return NAN;
@@ -156,13 +169,12 @@ static double combine(char operation, double left, double right) {
     switch (operation) {
     case '+':
         return left + right;
-
     case '-':
         return left - right;
     case '*':
         return left * right;
     case '/':
-        return right != 0 ? left / right : left == 0 ? 0 : NAN;
+        return divide(left, right);
     case '<':
         return left < right;
     case '>':
@@ -182,7 +194,7 @@ double formula_value(const struct formula *formula, const double *values) {
             *top = -*top;
         } else if (step->operation == IF && top - stack >= 3) {
             top -= 2;
-            *top = isnan(*top) ? NAN : *top != 0 ? top[1] : top[2];
+            *top = choose(*top, top[1], top[2]);
         } else if (top - stack >= 2) {
             top--;
             *top = combine(step->operation, *top, top[1]);

@@ -27,7 +27,8 @@ static void drop_rank_values(struct profile *profile) {
     for_each_cell(profile, cell_drop_list);
 }
 
-/* By the job's size, not the ranks merged so far: a large job never starts collecting. */
+/* By the job's size, not the ranks merged so far, so that a large job never lists its ranks'
+ * values. */
 static void apply_rank_value_budget(struct profile *profile) {
     if (!profile->each_rank && profile->size > 1 &&
         (uint64_t)profile->size * profile->nodes.count > PROFILE_SAMPLE_BUDGET)
@@ -64,7 +65,7 @@ static void merge_facts(struct profile *into, const struct profile *from, const 
     if (from->pair_block > into->pair_block)
         into->pair_block = from->pair_block;
     if (into->pairs.count > 2 * PROFILE_PAIR_BUDGET)
-        pairs_settle(into);
+        pairs_apply_budget(into);
 
     into->complete &= from->complete;
     into->failed |= from->failed;
@@ -92,7 +93,7 @@ static void warn_of_losses(struct profile *profile, const struct selection *sele
                       "lack some ranks");
 }
 
-/* Into a new profile, because one never frees a string. */
+/* Moves what is kept into a new profile, because a profile cannot free single strings. */
 static void keep_only(struct profile *profile, const struct selection *selection) {
     struct profile *kept = profile_new();
     if (kept) {
@@ -219,7 +220,7 @@ void merger_finish(struct merger *merger, const struct profile *from) {
     struct profile *into = merger->into;
     merge_facts(into, from, merger->node_of.items, NAMES_FROM_OTHER_RANKS);
 
-    /* It copies each rank's facts, so it waits longer the more ranks there are. */
+    /* Applying the budget copies each rank's facts, so it is done less often as the ranks grow. */
     if (into->unweighed_bytes >
         PROFILE_RARE_NODE_BYTES + BYTES_PER_RANK * (uint64_t)into->ranks.count)
         apply_tree_budget(into);
@@ -249,7 +250,7 @@ static int compare_positions(const void *left, const void *right) {
 void profile_settle(struct profile *profile) {
     apply_rank_value_budget(profile);
     apply_tree_budget(profile);
-    pairs_settle(profile);
+    pairs_apply_budget(profile);
     shares_warn_if_refused(profile);
     ARRAY_SORT(profile->ranks, compare_ranks);
     ARRAY_SORT(profile->positions, compare_positions);

@@ -10,7 +10,7 @@
 #define COUNT ".count"
 
 /* Whether a node's value includes those of the nodes beneath it. */
-enum reach {
+enum inclusion {
     OWN_SHARE,
     INCLUSIVE,
     INCLUSIVE_IN_TABLES, /* A row is the total of its children; a region's calls are its own. */
@@ -19,7 +19,7 @@ enum reach {
 
 struct moved_metric {
     uint32_t number; /* In the new profile, or PROFILE_NONE. */
-    enum reach reach;
+    enum inclusion inclusion;
 };
 
 /* One rank's part of a sum, in a profile with a record per rank. */
@@ -58,7 +58,7 @@ static bool has_own_share(struct profile *profile, const char *name, size_t leng
 }
 
 /* By the conventions for names, which share/doc/format.md gives. */
-static enum reach reach_of(struct profile *profile, const char *name) {
+static enum inclusion inclusion_of(struct profile *profile, const char *name) {
     static const char *const no_sums[] = {".min",     ".max",  ".mean",  ".peers",
                                           ".fastest", ".rate", ".width", ".interval"};
     size_t length = strlen(name);
@@ -80,8 +80,8 @@ static enum reach reach_of(struct profile *profile, const char *name) {
 
 /* Whether a node above, which is summed too, already holds this value. */
 static bool is_counted_above(const struct move *move, uint32_t node, uint32_t metric) {
-    enum reach reach = move->metrics[metric].reach;
-    if (reach != INCLUSIVE && !(reach == INCLUSIVE_IN_TABLES && move->in_tables[node]))
+    enum inclusion inclusion = move->metrics[metric].inclusion;
+    if (inclusion != INCLUSIVE && !(inclusion == INCLUSIVE_IN_TABLES && move->in_tables[node]))
         return false;
 
     while (!move->selection->keeps_node[node = move->from->nodes.items[node].parent]) {
@@ -137,7 +137,7 @@ static void add_to_others(struct move *move, uint32_t others, uint32_t node) {
     for (uint32_t i = 0; i < summed->cells.count; i++) {
         const struct profile_cell *term = &summed->cells.items[i];
         const struct moved_metric *metric = &move->metrics[term->metric];
-        if (metric->reach == NO_SUM || is_counted_above(move, node, term->metric))
+        if (metric->inclusion == NO_SUM || is_counted_above(move, node, term->metric))
             continue;
 
         if (!move->from->each_rank) {
@@ -235,7 +235,7 @@ uint32_t *others_move_trees(struct profile *into, struct profile *from,
             move.metrics[i] = (struct moved_metric){
                 selection->keeps_metric[i] ? profile_metric(into, metric->name, metric->unit)
                                            : PROFILE_NONE,
-                reach_of(from, metric->name)};
+                inclusion_of(from, metric->name)};
         }
 
         move_nodes(&move);

@@ -59,7 +59,7 @@ static void join_blocks(struct profile *profile) {
     profile->pairs.count = kept;
 }
 
-void pairs_settle(struct profile *profile) {
+void pairs_apply_budget(struct profile *profile) {
     join_blocks(profile);
     while (profile->pairs.count > PROFILE_PAIR_BUDGET) {
         profile->pair_block *= 2;

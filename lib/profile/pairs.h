@@ -4,4 +4,4 @@
 #include "profile/profile.h"
 
 /* Sorts the pairs, joins equal ones, and doubles the blocks until the budget holds. */
-void pairs_settle(struct profile *profile);
+void pairs_apply_budget(struct profile *profile);

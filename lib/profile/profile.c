@@ -178,7 +178,7 @@ uint32_t profile_node(struct profile *profile, uint32_t parent, const char *attr
     if (parent == PROFILE_NONE)
         return PROFILE_NONE;
 
-    /* Ranks and runs are alike, so they mostly ask for the nodes in the order of their adding. */
+    /* Ranks and runs are alike, so the node after the last one found is a good guess. */
     uint32_t node = profile->last_node + 1;
     if (name && node < profile->nodes.count && is_node(profile, node, parent, name))
         return profile->last_node = node;

@@ -44,7 +44,7 @@ static uint32_t find_term(const struct recipe *recipe, const char *name, size_t 
     return FORMULA_NO_NAME;
 }
 
-/* The last term is the one being defined, so it rests on whatever it names. */
+/* The last term is the one being defined, so it depends on the events of whatever it names. */
 static uint32_t use_term(void *context, const char *name, size_t length) {
     struct recipe *recipe = context;
     uint32_t found = find_term(recipe, name, length), last = recipe->terms.count - 1;
@@ -77,7 +77,7 @@ static bool read_config(struct recipe_event *event, const char *word, struct err
     errno = 0;
     event->raw = true;
     event->config = strtoull(word, &end, 16);
-    return (strncasecmp(word, "0x", 2) == 0 && !*end && !errno) ||
+    return (has_prefix_any_case(word, "0x") && !*end && !errno) ||
            error_set(error, "'%.60s' is no raw code, such as 0x01c2", word);
 }
 
@@ -169,7 +169,7 @@ static bool add_lines(struct recipe *recipe, char *at, struct error *error) {
     struct error reason;
     for (unsigned number = 1; *at; number++) {
         char *line = at, *end = at + strcspn(at, "\r\n");
-        at = end + (strncmp(end, "\r\n", 2) == 0 ? 2 : *end != '\0');
+        at = end + (has_prefix(end, "\r\n") ? 2 : *end != '\0');
         *end = '\0';
 
         uint32_t terms = recipe->terms.count;
@@ -201,7 +201,7 @@ static bool find_parts(struct recipe *recipe, struct error *error) {
     return find_required(recipe, "slots", &recipe->slots, error);
 }
 
-/* A formula that leads nowhere is most likely a part's, with the name misspelt. */
+/* A formula that nothing uses is most likely a part's, with the name misspelt. */
 static bool check_formulas_used(const struct recipe *recipe, struct error *error) {
     for (uint32_t i = 0; i < recipe->terms.count; i++) {
         const struct recipe_term *term = &recipe->terms.items[i];
@@ -232,9 +232,10 @@ struct recipe *recipe_parse(const char *bytes, size_t length, struct error *erro
     bool parsed = (recipe && copy) || out_of_memory(error);
     if (parsed) {
         recipe->title = "untitled";
-        parsed =
-            add_lines(recipe, copy + (strncmp(copy, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0), error) &&
-            find_parts(recipe, error) && check_formulas_used(recipe, error);
+        parsed = add_lines(recipe,
+                           copy + (has_prefix(copy, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0),
+                           error) &&
+                 find_parts(recipe, error) && check_formulas_used(recipe, error);
     }
 
     free(copy);
@@ -310,35 +311,45 @@ static bool adds_up(const struct recipe *recipe, const double *values) {
     return sum <= 1 + RECIPE_SUM_TOLERANCE && (!whole || sum >= 1 - RECIPE_SUM_TOLERANCE);
 }
 
-double recipe_apply(const struct recipe *recipe, const double *counts, double *shares) {
-    double values[RECIPE_NAME_LIMIT];
+/* A term that needs a missing count is NaN. */
+static void evaluate_terms(const struct recipe *recipe, const double *counts, double *values) {
     uint64_t missing = 0;
     for (uint32_t i = 0; i < recipe->events.count; i++)
         missing |= (uint64_t)(isnan(counts[i]) != 0) << i;
+
     for (uint32_t i = 0; i < recipe->terms.count; i++) {
         const struct recipe_term *term = &recipe->terms.items[i];
-        values[i] = term->events & missing      ? NAN
-                    : term->formula.steps.count ? formula_value(&term->formula, values)
-                                                : counts[__builtin_ctzll(term->events)];
+        if (term->events & missing)
+            values[i] = NAN;
+        else if (term->formula.steps.count)
+            values[i] = formula_value(&term->formula, values);
+        else
+            values[i] = counts[__builtin_ctzll(term->events)];
     }
+}
+
+double recipe_apply(const struct recipe *recipe, const double *counts, double *shares) {
+    double values[RECIPE_NAME_LIMIT];
+    evaluate_terms(recipe, counts, values);
+
     bool known = values[recipe->slots] > 0;
     for (enum topdown_part part = 0; part <= TOPDOWN_BE_BOUND; part++)
         known &= isfinite(values[recipe->parts[part]]) != 0;
-
     bool refused = known && !adds_up(recipe, values);
     known &= !refused;
 
     for (enum topdown_part part = 0; part < TOPDOWN_PARTS; part++) {
         const struct topdown_part_info *info = &topdown_parts[part];
-        shares[part] =
-            known && recipe->parts[part] != FORMULA_NO_NAME
-                ? clamp(values[recipe->parts[part]], info->level == 2 ? shares[info->parent] : 1)
-                : NAN;
+        double most = info->level == 2 ? shares[info->parent] : 1;
+        bool is_defined = recipe->parts[part] != FORMULA_NO_NAME;
+        shares[part] = known && is_defined ? clamp(values[recipe->parts[part]], most) : NAN;
     }
+
     for (enum topdown_part part = 0, twin; part < TOPDOWN_PARTS; part++) {
         if (is_remainder(recipe, part, &twin))
             shares[part] = shares[topdown_parts[part].parent] - shares[twin];
     }
+
     if (refused)
         return RECIPE_REFUSED;
     return known ? values[recipe->slots] : 0;

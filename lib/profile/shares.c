@@ -75,7 +75,7 @@ void shares_warn_if_refused(struct profile *profile) {
 }
 
 enum topdown_part shares_part(const char *metric) {
-    if (strncmp(metric, TOPDOWN_PREFIX, strlen(TOPDOWN_PREFIX)) != 0)
+    if (!has_prefix(metric, TOPDOWN_PREFIX))
         return TOPDOWN_PARTS;
 
     enum topdown_part part = 0;

@@ -33,8 +33,11 @@ static void share_our_ids(bool shared) {
                                    {&plain_cali_comm_region_attr_id, &cali_comm_region_attr_id}};
 
     for (size_t i = 0; i < COUNT_OF(pairs); i++) {
-        if (*pairs[i][0] == (shared ? CALI_INV_ID : *pairs[i][1]))
-            *pairs[i][0] = shared ? *pairs[i][1] : CALI_INV_ID;
+        cali_id_t *plain = pairs[i][0], ours = *pairs[i][1];
+        if (shared && *plain == CALI_INV_ID)
+            *plain = ours;
+        else if (!shared && *plain == ours)
+            *plain = CALI_INV_ID;
     }
 }
 
