@@ -44,8 +44,8 @@ static double start_seconds(const struct profile *profile) {
 
 static bool share_a_rank(const struct held_run *held, const struct profile *file) {
     const struct profile_cell *root = profile_ranks_of(file, PROFILE_ROOT);
-    for (uint32_t i = 0; i < profile_cell_samples(root); i++) {
-        if (map_find(&held->ranks, profile_cell_sample(root, i).rank) != MAP_NONE)
+    for (uint32_t i = 0; i < profile_cell_entries(root); i++) {
+        if (map_find(&held->ranks, profile_cell_entry(root, i).rank) != MAP_NONE)
             return true;
     }
     return false;
@@ -53,8 +53,8 @@ static bool share_a_rank(const struct held_run *held, const struct profile *file
 
 static void note_ranks(struct held_run *held, const struct profile *file) {
     const struct profile_cell *root = profile_ranks_of(file, PROFILE_ROOT);
-    for (uint32_t i = 0; i < profile_cell_samples(root); i++)
-        held->profile->failed |= !map_add(&held->ranks, profile_cell_sample(root, i).rank, 0);
+    for (uint32_t i = 0; i < profile_cell_entries(root); i++)
+        held->profile->failed |= !map_add(&held->ranks, profile_cell_entry(root, i).rank, 0);
     held->files++;
 }
 
@@ -108,7 +108,7 @@ static void join_files(struct joiner *joiner) {
 
 static void visit_joined(struct joiner *joiner, struct held_run *held) {
     struct text name = {0}, warning = {0};
-    profile_settle(held->profile);
+    profile_finish(held->profile);
     text_add(&name, held->first_name);
     if (held->files > 1)
         text_printf(&name, " and %u more", held->files - 1);

@@ -19,7 +19,7 @@ bool cali_keep_file(const struct profile *profile, const char *path, enum keep_p
 /* Our own data alone, for sending to another rank. */
 void cali_write_bare(const struct profile *profile, struct text *text);
 
-/* Reads ranktap's or Caliper's text, which need not end in a NUL. Returns a settled profile that
+/* Reads ranktap's or Caliper's text, which need not end in a NUL. Returns a finished profile that
  * the caller frees, or NULL and an error that begins "line N: " where a line is at fault. */
 struct profile *cali_read(const char *bytes, size_t length, struct error *error);
 /* Merges the text of cali_write_bare as profile_merge would, holding one record at a time.

@@ -166,7 +166,7 @@ static bool read_all(struct reader *reader, struct error *error) {
                          : cali_import_finish(&reader->import, reader->profile, error)))
         return false;
 
-    profile_settle(reader->profile);
+    profile_finish(reader->profile);
     return !reader->profile->failed || error_set(error, "out of memory");
 }
 

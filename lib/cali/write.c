@@ -201,9 +201,9 @@ static void write_records(struct writer *writer, uint32_t node, uint64_t id, boo
     for (uint32_t i = 0; i < records; i++) {
         /* Found anew each time, because the root's own data compacts the profile. */
         const struct profile_cell *time = each_rank ? profile_ranks_of(profile, node) : NULL;
-        if (time && profile_cell_samples(time)) {
-            records = profile_cell_samples(time);
-            add_rank(writer, node, profile_cell_sample(time, i).rank);
+        if (time && profile_cell_entries(time)) {
+            records = profile_cell_entries(time);
+            add_rank(writer, node, profile_cell_entry(time, i).rank);
         } else if (!writer->bare && !each_rank) {
             add_summary(writer, node);
         }

@@ -48,7 +48,7 @@ static void assemble(struct search *search, const struct run_pieces *pieces, str
     run->profile->complete &= run->profile->ranks.count == run->profile->size;
     if (run->profile->complete)
         run->profile->positions.count = 0;
-    profile_settle(run->profile);
+    profile_finish(run->profile);
 }
 
 static void describe_earlier(struct search *search, const char *name,

@@ -440,7 +440,7 @@ static void fill_profile(struct view *view, const char *state) {
     profile_add_rank(view->profile, &rank);
     note_threads(view);
     fill_values(view);
-    profile_settle(view->profile);
+    profile_finish(view->profile);
 }
 
 static struct profile *make_view(const struct journal_contents *contents, uint32_t channel,

@@ -11,20 +11,20 @@ static bool is_uniform(const struct profile_cell *cell) {
     return cell->uniform || (cell->ranks == 1 && cell->min_rank != PROFILE_NONE);
 }
 
-uint32_t profile_cell_samples(const struct profile_cell *cell) {
+uint32_t profile_cell_entries(const struct profile_cell *cell) {
     return cell->list || is_uniform(cell) ? cell->ranks : 0;
 }
 
-struct rank_value profile_cell_sample(const struct profile_cell *cell, uint32_t index) {
+struct rank_value profile_cell_entry(const struct profile_cell *cell, uint32_t index) {
     if (!cell->list)
         return (struct rank_value){cell->min, cell->min_rank + index};
     return list_entry_read(cell->list[index]);
 }
 
 profile_number profile_cell_value(const struct profile_cell *cell, uint32_t rank) {
-    for (uint32_t low = 0, high = profile_cell_samples(cell); low < high;) {
+    for (uint32_t low = 0, high = profile_cell_entries(cell); low < high;) {
         uint32_t middle = low + (high - low) / 2;
-        struct rank_value entry = profile_cell_sample(cell, middle);
+        struct rank_value entry = profile_cell_entry(cell, middle);
         if (entry.rank == rank)
             return entry.value;
 
@@ -52,13 +52,13 @@ static bool list_both(struct profile_cell *into, const struct profile_cell *from
         return false;
 
     for (uint32_t i = 0; !into->list && i < into->ranks; i++)
-        list[i] = list_entry_make(profile_cell_sample(into, i));
+        list[i] = list_entry_make(profile_cell_entry(into, i));
 
     if (from->list)
         memcpy(list + into->ranks, from->list, from->ranks * sizeof *list);
 
     for (uint32_t i = 0; !from->list && i < from->ranks; i++)
-        list[into->ranks + i] = list_entry_make(profile_cell_sample(from, i));
+        list[into->ranks + i] = list_entry_make(profile_cell_entry(from, i));
 
     into->list = list;
     into->uniform = false;
@@ -72,8 +72,8 @@ static bool stay_uniform(const struct profile_cell *into, const struct profile_c
 
 static void merge_lists(struct profile *profile, struct profile_cell *into,
                         const struct profile_cell *from) {
-    if (!profile->has_rank_values || profile_cell_samples(into) != into->ranks ||
-        profile_cell_samples(from) != from->ranks) {
+    if (!profile->has_rank_values || profile_cell_entries(into) != into->ranks ||
+        profile_cell_entries(from) != from->ranks) {
         cell_drop_list(into);
     } else if (stay_uniform(into, from)) {
         into->uniform = true;

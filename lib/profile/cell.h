@@ -14,9 +14,9 @@ const struct profile_cell *profile_find_cell(const struct profile *profile, uint
 void profile_add_value(struct profile *profile, uint32_t node, uint32_t metric, uint32_t rank,
                        profile_number value);
 /* How many single values a cell holds: all its ranks', or none. */
-uint32_t profile_cell_samples(const struct profile_cell *cell);
-struct rank_value profile_cell_sample(const struct profile_cell *cell, uint32_t index);
-/* One rank's value in a cell of a settled profile, or NaN. */
+uint32_t profile_cell_entries(const struct profile_cell *cell);
+struct rank_value profile_cell_entry(const struct profile_cell *cell, uint32_t index);
+/* One rank's value in a cell of a finished profile, or NaN. */
 profile_number profile_cell_value(const struct profile_cell *cell, uint32_t rank);
 
 /* Adds the ranks of `from`. Their single values are kept if the profile keeps such. */

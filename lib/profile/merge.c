@@ -31,7 +31,7 @@ static void drop_rank_values(struct profile *profile) {
  * values. */
 static void apply_rank_value_budget(struct profile *profile) {
     if (!profile->each_rank && profile->size > 1 &&
-        (uint64_t)profile->size * profile->nodes.count > PROFILE_SAMPLE_BUDGET)
+        (uint64_t)profile->size * profile->nodes.count > PROFILE_RANK_VALUE_BUDGET)
         drop_rank_values(profile);
 }
 
@@ -247,7 +247,7 @@ static int compare_positions(const void *left, const void *right) {
     return a->rank != b->rank ? COMPARE(a->rank, b->rank) : COMPARE(a->thread, b->thread);
 }
 
-void profile_settle(struct profile *profile) {
+void profile_finish(struct profile *profile) {
     apply_rank_value_budget(profile);
     apply_tree_budget(profile);
     pairs_apply_budget(profile);

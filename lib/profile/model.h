@@ -15,9 +15,9 @@
 #define PROFILE_FORMAT 1
 
 enum {
-    PROFILE_SAMPLE_BUDGET = 250000,    /* Ranks x nodes up to which each rank's value is kept. */
-    PROFILE_PAIR_BUDGET = 500000,      /* Matrix entries before ranks are grouped into blocks. */
-    PROFILE_RARE_NODE_BYTES = 8 << 20, /* These two: see budget.h. */
+    PROFILE_RANK_VALUE_BUDGET = 250000, /* Ranks x nodes up to which each rank's value is kept. */
+    PROFILE_PAIR_BUDGET = 500000,       /* Matrix entries before ranks are grouped into blocks. */
+    PROFILE_RARE_NODE_BYTES = 8 << 20,  /* These two: see budget.h. */
     PROFILE_RARE_METRIC_BYTES = 4 << 20,
     PROFILE_FACT_BYTES = 4 << 20, /* Of different facts, taken from other ranks. */
     PROFILE_METRIC_LIMIT = 4096,
@@ -86,7 +86,7 @@ struct profile_cell {
     uint32_t metric : 31;
     uint32_t uniform : 1; /* Consecutive ranks have one value, so there is no list. */
     uint32_t ranks, min_rank, max_rank;
-    struct list_entry *list; /* Each rank's value. Read it through profile_cell_sample. */
+    struct list_entry *list; /* Each rank's value. Read it through profile_cell_entry. */
 };
 
 /* Two trees share the node array, and a parent always comes before its children.

@@ -144,8 +144,8 @@ static void add_to_others(struct move *move, uint32_t others, uint32_t node) {
             add_to_total(move, others, metric->number, term);
             continue;
         }
-        for (uint32_t j = 0; j < profile_cell_samples(term); j++)
-            add_to_rank_sum(move, metric->number, profile_cell_sample(term, j));
+        for (uint32_t j = 0; j < profile_cell_entries(term); j++)
+            add_to_rank_sum(move, metric->number, profile_cell_entry(term, j));
     }
 
     profile_compact(move->from);

@@ -52,7 +52,7 @@ static void write_rank_values(struct text *text, const struct profile_cell *cell
     packed_integer(text, cell->metric);
 
     for (uint32_t i = 0; i < cell->ranks; i++) {
-        struct rank_value entry = profile_cell_sample(cell, i);
+        struct rank_value entry = profile_cell_entry(cell, i);
         text_add_char(text, ' ');
         if (entry.rank != expected_rank) {
             text_add_u64(text, entry.rank);
@@ -88,7 +88,7 @@ void packed_write_cells(struct text *text, const struct profile *profile, uint32
 
     for (uint32_t i = 0; i < owner->cells.count; i++) {
         const struct profile_cell *cell = &owner->cells.items[i];
-        if (profile_cell_samples(cell) == cell->ranks)
+        if (profile_cell_entries(cell) == cell->ranks)
             write_rank_values(text, cell);
         else if (isnan(cell->min))
             write_total(text, cell);

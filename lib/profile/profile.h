@@ -57,11 +57,11 @@ void profile_describe_warning(const struct profile_warning *warning, struct text
 
 /* Adds the ranks of `from`, which must not be in `into` already, matching nodes by path.
  * The profile with the lowest ranks should be `into`: its globals and node order win.
- * This and profile_settle may renumber the nodes and metrics of `into`, and move its strings. */
+ * This and profile_finish may renumber the nodes and metrics of `into`, and move its strings. */
 void profile_merge(struct profile *into, const struct profile *from);
 /* Sorts ranks, their values and pairs, and applies the budgets. profile_merge leaves that to the
  * end, so that merging many profiles takes linear time. */
-void profile_settle(struct profile *profile);
+void profile_finish(struct profile *profile);
 
 /* The cell whose ranks get a record each, or NULL. */
 const struct profile_cell *profile_ranks_of(const struct profile *profile, uint32_t node);

@@ -35,10 +35,10 @@ static void tally_block(struct tally *tally, const struct profile *profile, uint
     if (!tally->by_rank)
         tally->max += cell->max;
 
-    for (uint32_t i = 0; tally->by_rank && i < profile_cell_samples(cell); i++) {
-        struct rank_value sample = profile_cell_sample(cell, i);
-        if (sample.rank < profile->size)
-            tally->max = fmaxl(tally->max, tally->by_rank[sample.rank] += sample.value);
+    for (uint32_t i = 0; tally->by_rank && i < profile_cell_entries(cell); i++) {
+        struct rank_value entry = profile_cell_entry(cell, i);
+        if (entry.rank < profile->size)
+            tally->max = fmaxl(tally->max, tally->by_rank[entry.rank] += entry.value);
     }
 }
 

@@ -53,10 +53,10 @@ static void total_metric(struct profile *profile, uint32_t metric) {
         if (!profile->has_rank_values)
             add_statistics(profile_cell(profile, row, metric), cell);
 
-        for (uint32_t i = 0; profile->has_rank_values && i < profile_cell_samples(cell); i++) {
+        for (uint32_t i = 0; profile->has_rank_values && i < profile_cell_entries(cell); i++) {
             struct rank_term *term = ARRAY_ADD(terms);
             if (term)
-                *term = (struct rank_term){row, profile_cell_sample(cell, i)};
+                *term = (struct rank_term){row, profile_cell_entry(cell, i)};
             else
                 profile->failed = true;
         }

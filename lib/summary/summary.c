@@ -223,7 +223,7 @@ static bool check_rank(const struct profile *profile, uint32_t rank, struct erro
     return error_set(error,
                      "each rank's values were not kept, as ranks x regions is over %d; "
                      "--format=json still has each rank's run time and MPI time",
-                     PROFILE_SAMPLE_BUDGET);
+                     PROFILE_RANK_VALUE_BUDGET);
 }
 
 bool summary_view(struct summary *summary, const struct profile *profile, uint32_t rank) {

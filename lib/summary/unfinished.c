@@ -90,7 +90,7 @@ void positions_free(struct positions *positions) {
 static uint32_t present_rank(const struct profile *profile, uint32_t index) {
     if (profile->native)
         return profile->ranks.items[index].rank;
-    return profile_cell_sample(profile_ranks_of(profile, PROFILE_ROOT), index).rank;
+    return profile_cell_entry(profile_ranks_of(profile, PROFILE_ROOT), index).rank;
 }
 
 static uint32_t count_present(const struct profile *profile) {

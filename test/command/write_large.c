@@ -92,7 +92,7 @@ int main(int argc, char **argv) {
     profile_set_rank_fact(profile, 0, FACT_RECIPE, recipe);
     for (rank = 0; rank < profile->size; rank++)
         add_rank(side);
-    profile_settle(profile);
+    profile_finish(profile);
     struct text content = {0};
     struct error error;
     cali_write(profile, &content);

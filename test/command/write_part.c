@@ -21,7 +21,7 @@ int main(int argc, char **argv) {
     profile_add_value(profile, profile_node(profile, PROFILE_ROOT, "region", "main"),
                       profile_metric(profile, METRIC_TIME, "ns"), rank, ns);
     profile_add_pair(profile, &(struct profile_pair){rank, 0, 1, 8});
-    profile_settle(profile);
+    profile_finish(profile);
 
     struct text name = {0}, content = {0};
     struct error error;

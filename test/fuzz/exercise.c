@@ -57,7 +57,7 @@ static void add_upper_half(struct profile *profile, const struct profile *lower)
     struct error error = {""};
     cali_write_bare(upper, &text);
     require(cali_merge(profile, text_string(&text), text.length, &error), error.text);
-    profile_settle(profile);
+    profile_finish(profile);
     text_free(&text);
     profile_free(upper);
     free(node_of);

@@ -304,7 +304,7 @@ void exchange_gather(struct profile **profile) {
     }
 
     if (whole)
-        profile_settle(*profile);
+        profile_finish(*profile);
 
     if (!whole || !*profile || (*profile)->failed) {
         profile_free(*profile);

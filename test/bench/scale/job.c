@@ -186,7 +186,7 @@ struct profile *job_first_rank(const struct job *job) {
         profile_add_column(profile,
                            &(struct profile_column){"max#queue" OWN, "", "", "queue.length" OWN,
                                                     PROFILE_MAX, PROFILE_UINT, 0});
-    profile_settle(profile);
+    profile_finish(profile);
     return profile;
 }
 
@@ -210,13 +210,13 @@ static const char *moved_name(struct move *move, const char *name) {
 static void move_cell(struct move *move, uint32_t node, const struct profile_cell *cell) {
     struct profile *to = move->to;
     long double factor = strcmp(to->metrics.items[cell->metric].unit, "ns") ? 1 : move->slowdown;
-    for (uint32_t i = 0; i < profile_cell_samples(cell); i++) {
-        struct rank_value sample = profile_cell_sample(cell, i);
+    for (uint32_t i = 0; i < profile_cell_entries(cell); i++) {
+        struct rank_value sample = profile_cell_entry(cell, i);
         profile_add_value(to, node, cell->metric, sample.rank + move->by,
                           roundl(sample.value * factor));
     }
     struct profile_cell *moved =
-        profile_cell_samples(cell) ? NULL : profile_cell(to, node, cell->metric);
+        profile_cell_entries(cell) ? NULL : profile_cell(to, node, cell->metric);
     if (!moved)
         return;
     *moved = *cell;

@@ -47,7 +47,7 @@ static bool in_child(void) {
 static void send_profile(struct rank rank, FILE *wire) {
     struct text message = {0};
     double start = cpu_seconds();
-    profile_settle(rank.profile);
+    profile_finish(rank.profile);
     cali_write_bare(rank.profile, &message);
     struct envelope envelope = {rank.seconds + cpu_seconds() - start, message.length};
     _exit(message.failed || !fwrite(&envelope, sizeof envelope, 1, wire) ||
@@ -143,7 +143,7 @@ static void merge_job(const struct job *job, bool every_rank, const char *path) 
     struct stat file;
     struct rusage usage;
     double start = cpu_seconds();
-    profile_settle(root.profile);
+    profile_finish(root.profile);
     require(cali_write_file(root.profile, path, &error), error.text);
     root.seconds += cpu_seconds() - start;
     struct totals all = totals_of(root.profile);

@@ -71,7 +71,7 @@ static struct profile *run_profile(uint32_t number) {
         profile_merge(whole, other);
         profile_free(other);
     }
-    profile_settle(whole);
+    profile_finish(whole);
     profile_free(first);
     return whole;
 }

@@ -41,9 +41,9 @@ static inline void assert_same_cell(const struct profile_cell *a, const struct p
     assert_that(a->max == b->max && a->max_rank == b->max_rank);
     assert_that(a->sum == b->sum);
     assert_close(a->deviation, b->deviation);
-    assert_int_equal(profile_cell_samples(a), profile_cell_samples(b));
-    for (uint32_t i = 0; i < profile_cell_samples(a); i++) {
-        struct rank_value left = profile_cell_sample(a, i), right = profile_cell_sample(b, i);
+    assert_int_equal(profile_cell_entries(a), profile_cell_entries(b));
+    for (uint32_t i = 0; i < profile_cell_entries(a); i++) {
+        struct rank_value left = profile_cell_entry(a, i), right = profile_cell_entry(b, i);
         assert_that(left.rank == right.rank && left.value == right.value);
     }
 }

@@ -50,7 +50,7 @@ static struct profile *merge_job(rank_maker *make, uint32_t first, uint32_t rank
         text_free(&text);
         profile_free(from);
     }
-    profile_settle(into);
+    profile_finish(into);
     assert_false(into->failed);
     return into;
 }
@@ -62,7 +62,7 @@ static struct profile *merge_one_by_one(rank_maker *make, uint32_t ranks, uint64
         profile_merge(into, from);
         profile_free(from);
     }
-    profile_settle(into);
+    profile_finish(into);
     assert_false(into->failed);
     return into;
 }

@@ -87,7 +87,7 @@ static struct profile *random_profile(uint64_t seed, uint32_t nodes) {
                 profile_add_value(profile, i % nodes, i / nodes, rank, RANDOM_OF(&seed, values));
         }
     }
-    profile_settle(profile);
+    profile_finish(profile);
     return profile;
 }
 

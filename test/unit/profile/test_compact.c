@@ -57,7 +57,7 @@ static struct profile *merge_job(const struct job *job) {
         profile_free(from);
     }
 
-    profile_settle(into);
+    profile_finish(into);
     assert_false(into->failed);
     return into;
 }

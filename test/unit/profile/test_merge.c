@@ -61,7 +61,7 @@ static struct profile *rank_profile(const struct job *job, uint32_t rank) {
 static void merge_as_ranks_do(struct profile *into, struct profile *from) {
     struct text text = {0};
     struct error error;
-    profile_settle(from);
+    profile_finish(from);
     cali_write_bare(from, &text);
     assert_true(cali_merge(into, text.bytes, text.length, &error));
     text_free(&text);
@@ -80,7 +80,7 @@ static struct profile *merge_at_random(struct profile **pieces, uint32_t count, 
             profile_merge(into, from);
         profile_free(from);
     }
-    profile_settle(pieces[0]);
+    profile_finish(pieces[0]);
     assert_false(pieces[0]->failed);
     return pieces[0];
 }
@@ -96,7 +96,7 @@ static void check_cell(const struct job *job, int path, int metric, const struct
             continue;
         assert_that(cell && ranks < cell->ranks);
         if (has_rank_values) {
-            struct rank_value sample = profile_cell_sample(cell, ranks);
+            struct rank_value sample = profile_cell_entry(cell, ranks);
             assert_true(sample.rank == rank && sample.value == value);
         }
         least = !ranks || value < job->value[least][path][metric] ? rank : least;
@@ -112,7 +112,7 @@ static void check_cell(const struct job *job, int path, int metric, const struct
     assert_true(cell->min == job->value[least][path][metric]);
     assert_true(cell->max == job->value[most][path][metric]);
     assert_close(cell->deviation, deviation);
-    assert_int_equal(profile_cell_samples(cell), has_rank_values || ranks == 1 ? ranks : 0);
+    assert_int_equal(profile_cell_entries(cell), has_rank_values || ranks == 1 ? ranks : 0);
 }
 
 static void check_facts(const struct job *job, const struct profile *profile) {
@@ -135,7 +135,8 @@ static void check_facts(const struct job *job, const struct profile *profile) {
 TEST(any_order_gives_the_models_result) {
     for (uint64_t round = 0; round < 150; round++) {
         /* The last size passes the budget only once ranks with different paths have met. */
-        const uint32_t sizes[] = {RANKS, PROFILE_SAMPLE_BUDGET, PROFILE_SAMPLE_BUDGET / PATHS};
+        const uint32_t sizes[] = {RANKS, PROFILE_RANK_VALUE_BUDGET,
+                                  PROFILE_RANK_VALUE_BUDGET / PATHS};
         struct job job = {.size = sizes[round % 3]};
         struct profile *pieces[RANKS];
         uint64_t seed = round;
@@ -144,7 +145,7 @@ TEST(any_order_gives_the_models_result) {
             pieces[rank] = rank_profile(&job, rank);
         struct profile *whole = merge_at_random(pieces, RANKS, &seed);
         assert_int_equal(whole->has_rank_values,
-                         (uint64_t)job.size * whole->nodes.count <= PROFILE_SAMPLE_BUDGET);
+                         (uint64_t)job.size * whole->nodes.count <= PROFILE_RANK_VALUE_BUDGET);
         for (int i = 0; i < PATHS * METRICS; i++)
             check_cell(&job, i / METRICS, i % METRICS,
                        cell_named(whole, node_of(whole, i / METRICS), metric_names[i % METRICS]),
@@ -155,7 +156,7 @@ TEST(any_order_gives_the_models_result) {
 }
 
 TEST(a_record_per_rank_has_no_budget) {
-    struct job job = {.size = PROFILE_SAMPLE_BUDGET};
+    struct job job = {.size = PROFILE_RANK_VALUE_BUDGET};
     struct profile *pieces[RANKS];
     uint64_t seed = 1;
     invent(&job, &seed);
@@ -186,7 +187,7 @@ TEST(past_the_pair_budget_blocks_hold_exact_totals) {
                 profile_add_pair(pieces[i],
                                  &(struct profile_pair){at / SIZE, at % SIZE, 1,
                                                         bytes_between(at / SIZE, at % SIZE)});
-            profile_settle(pieces[i]);
+            profile_finish(pieces[i]);
         }
         struct profile *whole = merge_at_random(pieces, PIECES, &seed);
         assert_that(whole->pair_block == 2 && whole->pairs.count == BLOCKS * BLOCKS);

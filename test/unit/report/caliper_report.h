@@ -15,7 +15,7 @@ static inline void assert_prints(const char *config, struct profile *profile,
     assert_int_equal(spec.problems.count, 0);
 
     struct text text = {0};
-    profile_settle(profile);
+    profile_finish(profile);
     caliper_text_write(profile, &spec.channels.items[0], &text);
     assert_false(text.failed);
     assert_string_equal(text_string(&text), expected);

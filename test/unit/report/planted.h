@@ -103,7 +103,7 @@ static inline struct profile *planted(struct plan plan) {
         profile_merge(profile, one);
         profile_free(one);
     }
-    profile_settle(profile);
+    profile_finish(profile);
     return profile;
 }
 

@@ -97,7 +97,7 @@ static inline struct profile *sample_profile(void) {
     profile->size = 4;
     for (uint32_t rank = 0; rank < 4; rank++)
         add_sample_rank(profile, rank);
-    profile_settle(profile);
+    profile_finish(profile);
     return profile;
 }
 
@@ -113,7 +113,7 @@ static inline struct profile *bare_profile(uint32_t present, uint32_t size) {
 static inline struct summary summary_of(struct profile *profile, uint32_t rank) {
     struct summary summary;
     struct error error;
-    profile_settle(profile);
+    profile_finish(profile);
     assert_true(summary_build(&summary, profile, rank, &error));
     return summary;
 }

@@ -84,8 +84,8 @@ static void emit_rows(const struct profile *profile, json_t *(*build)(const stru
     for (uint32_t node = PROFILE_ROOT, place = 0; node != PROFILE_NONE;
          node = profile_walk(profile, PROFILE_ROOT, node), place++) {
         const struct profile_cell *cell = profile_ranks_of(profile, node);
-        for (uint32_t i = 0; cell && i < profile_cell_samples(cell); i++) {
-            struct row row = {profile, node, profile_cell_sample(cell, i).rank, place,
+        for (uint32_t i = 0; cell && i < profile_cell_entries(cell); i++) {
+            struct row row = {profile, node, profile_cell_entry(cell, i).rank, place,
                               has_no_regions(profile)};
             emit(output, separator, build(&row));
             separator = ",\n";

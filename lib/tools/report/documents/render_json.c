@@ -129,9 +129,9 @@ static void write_rank_times(struct json_stream *json, const char *key,
         return;
 
     json_stream_open(json, key, '[');
-    for (uint32_t i = 0; i < profile_cell_samples(cell); i++) {
-        json_stream_count(json, NULL, profile_cell_sample(cell, i).rank);
-        json_stream_count(json, NULL, spread_count(profile_cell_sample(cell, i).value));
+    for (uint32_t i = 0; i < profile_cell_entries(cell); i++) {
+        json_stream_count(json, NULL, profile_cell_entry(cell, i).rank);
+        json_stream_count(json, NULL, spread_count(profile_cell_entry(cell, i).value));
     }
 
     json_stream_close(json, ']');

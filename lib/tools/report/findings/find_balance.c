@@ -321,8 +321,8 @@ static void name_slow_ranks(const struct balance *balance, struct finding *findi
     if (finding->node != PROFILE_ROOT && profile->has_rank_values) {
         const struct profile_cell *cell =
             profile_find_cell(profile, finding->node, work_metric(balance, finding->node));
-        for (uint32_t i = 0; i < profile_cell_samples(cell); i++) {
-            struct rank_value sample = profile_cell_sample(cell, i);
+        for (uint32_t i = 0; i < profile_cell_entries(cell); i++) {
+            struct rank_value sample = profile_cell_entry(cell, i);
             if (is_slow(work, sample.value))
                 rank_set_add(&finding->ranks, sample.rank, sample.rank);
         }

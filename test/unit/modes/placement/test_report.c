@@ -71,10 +71,10 @@ TEST(traffic_is_split_by_host) {
     assert_true(all.known && all.within.bytes == 1 + 4 && all.between.bytes == 2 + 8);
     assert_int_equal(placement_locality(profile, 3).between.bytes, 8);
     profile->pair_block = 2;
-    profile_settle(profile);
+    profile_finish(profile);
     assert_int_equal(placement_locality(profile, PROFILE_NONE).between.messages, 2);
     profile->pair_block = 4;
-    profile_settle(profile);
+    profile_finish(profile);
     assert_false(placement_locality(profile, PROFILE_NONE).known);
     profile_free(profile);
 }
