@@ -97,8 +97,8 @@ static void add_tree_row(struct table *table, const struct profile *profile, uin
         profile_number value;
         bool known = profile_column_value(profile, node, column,
                                           profile_find_metric(profile, column->metric), &value);
-        caliper_table_add_number(table, column->type == PROFILE_DOUBLE ? 6 : 0,
-                                 known ? value : NAN);
+        int decimals = column->type == PROFILE_DOUBLE ? 6 : 0;
+        caliper_table_add_number(table, decimals, known ? value : NAN);
     }
 }
 

@@ -2,7 +2,7 @@
 
 #include "base/words.h"
 #include "tools/analyze/progress.h"
-#include "tools/replay/smpi/engine.h"
+#include "tools/replay/engine.h"
 
 #include <errno.h>
 #include <sched.h>

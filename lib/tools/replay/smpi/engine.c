@@ -1,4 +1,4 @@
-#include "tools/replay/smpi/engine.h"
+#include "tools/replay/engine.h"
 
 #include "base/file.h"
 #include "tools/replay/platform.h"

@@ -1,4 +1,4 @@
-/* The process of one simulation. Only this folder uses SimGrid. */
+/* The process of one simulation. smpi/ implements it, and is the only code that uses SimGrid. */
 #pragma once
 
 #include "tools/replay/workload.h"
