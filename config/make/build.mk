@@ -25,15 +25,18 @@ CORE := $(OBJ)/core.a
 CORE_FOLDERS := base os spec profile cali journal table summary tools/report tools/report/*
 CORE_OBJECTS := $(call objects,$(CORE_FOLDERS:%=lib/%/*.c) $(MODE_SHARED_SOURCES))
 KEEP := $(OBJ)/lib/job/mpi/keep.o
-LIBRARY_OBJECTS := $(filter-out $(KEEP),$(call objects,lib/job/*/*.c $(MODE_JOB_SOURCES))) \
-                   $(OBJ)/mpi_entries.o $(OBJ)/mpi_wrappers.o
+# It is slow to compile and never sanitized, so a build may borrow another's for the same MPI.
+ENTRIES_OBJECT ?= $(OBJ)/mpi_entries.o
+# The slowest come first, so that a parallel build does not end by waiting for them.
+LIBRARY_OBJECTS := $(OBJ)/mpi_wrappers.o $(ENTRIES_OBJECT) \
+                   $(filter-out $(KEEP),$(call objects,lib/job/*/*.c $(MODE_JOB_SOURCES)))
 ARCHIVE_OBJECTS := $(filter-out %/thread_wrappers.o %/stream_wrappers.o %/library.o,$(LIBRARY_OBJECTS)) \
                    $(OBJ)/lib/job/process/stream_wrappers-static.o $(OBJ)/lib/job/mpi/library-static.o
 MPI_HEADERS := $(addprefix $(GENERATED)/,mpi_functions.h mpi_wrappers.h mpi_build.h)
 
 COMMAND := $(BUILD)/bin/ranktap
 SHARED_LIBRARY := $(BUILD)/lib/libranktap.so.0
-PRODUCTS := $(COMMAND) $(SHARED_LIBRARY) $(BUILD)/lib/libranktap.a $(BUILD)/lib/ranktap/keep.o
+PRODUCTS := $(SHARED_LIBRARY) $(COMMAND) $(BUILD)/lib/libranktap.a $(BUILD)/lib/ranktap/keep.o
 
 # Changes only when the compilers or flags do, so that a build never mixes two MPIs.
 SETTINGS := $(OBJ)/settings
