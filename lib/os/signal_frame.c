@@ -34,15 +34,17 @@ bool signal_frame_move(const struct signal_frame *frame, const stack_t *to,
     uint64_t all_signals = UINT64_MAX, handlers_mask;
     syscall(SYS_rt_sigprocmask, SIG_SETMASK, &all_signals, &handlers_mask, sizeof all_signals);
 
+    void *new_start = (void *)(start + shift);
+    siginfo_t *moved_info = (siginfo_t *)((uintptr_t)frame->info + shift);
     ucontext_t *moved = (ucontext_t *)((uintptr_t)context + shift);
-    memcpy((void *)(start + shift), (void *)start, end - start);
+    memcpy(new_start, (void *)start, end - start);
     if (moved->uc_mcontext.fpregs)
         moved->uc_mcontext.fpregs = (fpregset_t)((uintptr_t)moved->uc_mcontext.fpregs + shift);
 
     registers[REG_RIP] = (greg_t)handler;
-    registers[REG_RSP] = (greg_t)(start + shift);
+    registers[REG_RSP] = (greg_t)new_start;
     registers[REG_RDI] = frame->number;
-    registers[REG_RSI] = (greg_t)((uintptr_t)frame->info + shift);
+    registers[REG_RSI] = (greg_t)moved_info;
     registers[REG_RDX] = (greg_t)moved;
     registers[REG_RAX] = 0;
     registers[REG_EFL] &= ~(greg_t)FLAGS_TO_CLEAR;
