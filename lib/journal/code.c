@@ -9,19 +9,43 @@
 
 struct code_names code_names;
 
-static void read_module(struct code_notes *notes, struct packed_reader *reader) {
-    uint64_t number = packed_read_integer(reader, UINT16_MAX);
-    struct text name = {0};
-    text_printf(&name, "%s ", packed_read_string(reader));
-    text_add(&name, packed_read_string(reader));
-
+/* Takes over `name`. The key is a module's number, or the code of a script function's line 0. */
+static void add_module(struct code_notes *notes, uint64_t key, struct text name) {
     char **slot = name.failed ? NULL : ARRAY_ADD(notes->modules);
     if (slot)
         *slot = name.bytes;
     else
         text_free(&name);
 
-    notes->failed |= !slot || !map_add(&notes->module_index, number, notes->modules.count - 1);
+    notes->failed |= !slot || !map_add(&notes->module_index, key, notes->modules.count - 1);
+}
+
+static void read_module(struct code_notes *notes, struct packed_reader *reader) {
+    uint64_t number = packed_read_integer(reader, UINT16_MAX);
+    struct text name = {0};
+    text_printf(&name, "%s ", packed_read_string(reader));
+    text_add(&name, packed_read_string(reader));
+    add_module(notes, number, name);
+}
+
+void code_add_script_module(struct text *text, const char *function, const char *file,
+                            const char *language) {
+    const char *fields[] = {function, file, language};
+    for (size_t i = 0; i < COUNT_OF(fields); i++) {
+        text_add_char(text, '\t');
+        text_add_printable(text, fields[i]);
+    }
+}
+
+static void read_script(struct code_notes *notes, struct packed_reader *reader) {
+    uint64_t number = packed_read_integer(reader, UINT16_MAX);
+    const char *function = packed_read_string(reader);
+    const char *file = packed_read_string(reader);
+    struct text name = {0};
+
+    code_add_script_module(&name, *function ? function : "(unknown)", file,
+                           packed_read_string(reader));
+    add_module(notes, JOURNAL_SCRIPT_CODE(number, 0), name);
 }
 
 static void read_site(struct code_notes *notes, struct packed_reader *reader) {
@@ -66,6 +90,8 @@ void code_notes_read(struct code_notes *notes, const struct journal_contents *co
 
         if (strcmp(keyword, "module") == 0)
             read_module(notes, &reader);
+        else if (strcmp(keyword, "script") == 0)
+            read_script(notes, &reader);
         else if (strcmp(keyword, "site") == 0)
             read_site(notes, &reader);
         else if (strcmp(keyword, "sampling") == 0)
@@ -91,15 +117,23 @@ void code_notes_free(struct code_notes *notes) {
 
 const char *code_module(const struct code_notes *notes, uint64_t code) {
     uint32_t found = map_find(&notes->module_index, JOURNAL_CODE_MODULE(code));
+    if (found == MAP_NONE && JOURNAL_CODE_MODULE(code) == JOURNAL_SCRIPT_MODULE)
+        found = map_find(&notes->module_index, code - JOURNAL_SCRIPT_LINE(code));
     return found == MAP_NONE ? NULL : notes->modules.items[found];
 }
 
+static bool is_script(const char *module) { return module && *module == '\t'; }
+
 const char *code_file_name(const char *module) {
+    if (is_script(module))
+        return strrchr(module, '\t') + 1;
     return module ? basename(strchr(module, ' ') + 1) : "";
 }
 
 /* The kernel's own code, the vDSO, has a name but no file. */
-static bool is_file(const char *module) { return module && strchr(module, '/'); }
+static bool is_file(const char *module) {
+    return module && !is_script(module) && strchr(module, '/');
+}
 
 static uint32_t row_of(struct profile *list, const char *module, uint64_t code) {
     char offset[24];
@@ -185,7 +219,25 @@ static const char *name_without_module(uint64_t code) {
     }
 }
 
+static void add_script_frame(struct text *frames, const char *module, uint64_t code) {
+    const char *function = module + 1;
+    size_t length = strcspn(function, "\t");
+    text_add_bytes(frames, function, length);
+    text_add_char(frames, '\t');
+
+    const char *file = function + length + (function[length] != '\0');
+    length = strcspn(file, "\t");
+    if (length)
+        text_printf(frames, "%.*s:%" PRIu32, (int)length, file, JOURNAL_SCRIPT_LINE(code));
+    text_add_char(frames, '\n');
+}
+
 void code_add_frames(struct text *frames, const char *module, uint64_t code) {
+    if (is_script(module)) {
+        add_script_frame(frames, module, code);
+        return;
+    }
+
     if (!is_file(module)) {
         text_add_printable(frames, module ? code_file_name(module) : name_without_module(code));
         text_add(frames, "\t\n");

@@ -8,7 +8,7 @@ struct code_site {
 };
 
 struct code_notes {
-    ARRAY(char *) modules; /* Each "BUILD_ID PATH". */
+    ARRAY(char *) modules; /* See code_module. */
     ARRAY(struct code_site) sites;
     ARRAY(uint64_t) site_codes;
     struct map module_index, site_index;
@@ -22,10 +22,14 @@ struct code_notes {
 void code_notes_read(struct code_notes *notes, const struct journal_contents *contents,
                      uint32_t channel);
 void code_notes_free(struct code_notes *notes);
-/* "BUILD_ID PATH" of the code's module, or NULL. */
+/* "BUILD_ID PATH" of the code's module, or NULL. For a script's line it names the function, as
+ * code_add_script_module does. */
 const char *code_module(const struct code_notes *notes, uint64_t code);
-/* The file name in that, or "". */
+/* The file name in that, or a script's language, or "". */
 const char *code_file_name(const char *module);
+/* Adds "\tFUNCTION\tFILE\tLANGUAGE". */
+void code_add_script_module(struct text *text, const char *function, const char *file,
+                            const char *language);
 
 /* Names, kept as a profile's tables so that ranks can merge and send them: a row for each module,
  * beneath it one for each offset, and beneath that the frames there, if they are known. */

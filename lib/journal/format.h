@@ -131,6 +131,12 @@ enum { JOURNAL_CODE_RANKTAP = JOURNAL_CODE_OTHERS + 1 };
 #define JOURNAL_CODE(module, offset) ((uint64_t)(module) << 48 | JOURNAL_CODE_OFFSET(offset))
 #define JOURNAL_CODE_MODULE(code) ((uint32_t)((code) >> 48))
 #define JOURNAL_CODE_OFFSET(code) ((uint64_t)(code) & ((UINT64_C(1) << 48) - 1))
+/* The lines of scripts have a module of their own, and each function has a `script` note. */
+enum { JOURNAL_SCRIPT_MODULE = 1023 };
+#define JOURNAL_SCRIPT_CODE(function, line) \
+    JOURNAL_CODE(JOURNAL_SCRIPT_MODULE, (uint64_t)(function) << 32 | (uint32_t)(line))
+#define JOURNAL_SCRIPT_FUNCTION(code) ((uint32_t)(JOURNAL_CODE_OFFSET(code) >> 32))
+#define JOURNAL_SCRIPT_LINE(code) ((uint32_t)(code))
 /* Marks the key of an MPI call's node that has a `site` note. */
 #define JOURNAL_SITE_KEY (UINT64_C(1) << 59)
 enum { JOURNAL_SITE_DEPTH_LIMIT = 16 }; /* The most codes in such a note. */
@@ -153,6 +159,7 @@ struct journal_channel {
  *   output PATTERN                   the path to recover to; a later row replaces it
  *   value METRIC NAME UNIT KEEP      a mode's metric
  *   module NUMBER BUILD_ID PATH      the file that codes with that number are in
+ *   script NUMBER FUNCTION FILE LANGUAGE     a function of an interpreted language
  *   site KEY COUNT CODE...           innermost first
  *   callsites FRAMES                 the channel shows them
  *   sampling NS CALLPATH FUNCTION MODULE LOCATION IN_TREE     its period, then true or false

@@ -1,6 +1,7 @@
 #include "job/core/modules.h"
 
 #include "job/core/runtime.h"
+#include "job/core/scripts.h"
 #include "os/unwind.h"
 #include "profile/packed.h"
 
@@ -10,7 +11,7 @@
 #include <string.h>
 #include <sys/auxv.h>
 
-enum { MODULE_LIMIT = 1024, PATH_BYTES = 1024, BUILD_ID_BYTES = 32 };
+enum { MODULE_LIMIT = JOURNAL_SCRIPT_MODULE, PATH_BYTES = 1024, BUILD_ID_BYTES = 32 };
 
 struct build_id {
     uint8_t length, bytes[BUILD_ID_BYTES];
@@ -22,7 +23,7 @@ static struct module {
     bool ready, noted, permanent, is_binding, is_ranktap;
     struct build_id id;
     char path[PATH_BYTES];
-} modules[MODULE_LIMIT];
+} modules[MODULE_LIMIT + 1];      /* The last is that of scripts, and stays empty. */
 static uint32_t module_count = 1; /* Module 0 is for codes that are no addresses. */
 
 static uintptr_t first_biases[256];
@@ -133,6 +134,8 @@ bool modules_is_fortran_binding(uint64_t code) {
     return modules[JOURNAL_CODE_MODULE(code)].is_binding;
 }
 
+const char *modules_path(uint64_t code) { return modules[JOURNAL_CODE_MODULE(code)].path; }
+
 static void add_build_id(struct text *text, const struct module *module) {
     for (size_t i = 0; i < module->id.length; i++) {
         char digits[3];
@@ -149,6 +152,8 @@ static const char *path_of(const struct module *module, char resolved[PATH_MAX])
 
 void modules_add_name(struct text *text, uint64_t code) {
     char resolved[PATH_MAX];
+    if (JOURNAL_CODE_MODULE(code) == JOURNAL_SCRIPT_MODULE)
+        scripts_add_name(text, code);
     if (JOURNAL_CODE_MODULE(code) >= MODULE_LIMIT ||
         !ACQUIRE(modules[JOURNAL_CODE_MODULE(code)].ready))
         return;
@@ -160,6 +165,8 @@ void modules_add_name(struct text *text, uint64_t code) {
 
 void modules_note(uint64_t code) {
     struct module *module = &modules[JOURNAL_CODE_MODULE(code)];
+    if (JOURNAL_CODE_MODULE(code) == JOURNAL_SCRIPT_MODULE)
+        scripts_note(code);
     if (!ACQUIRE(module->ready) || __atomic_exchange_n(&module->noted, true, __ATOMIC_RELAXED))
         return;
 

@@ -7,7 +7,7 @@
 
 #include <stdbool.h>
 
-/* These four are safe in a signal handler. The address must be on the calling thread's stack of
+/* These five are safe in a signal handler. The address must be on the calling thread's stack of
  * calls, so that its library stays loaded. */
 uint64_t modules_code(uintptr_t address);
 /* Whether the code's module came with the program, so that no other can take its addresses. */
@@ -15,10 +15,12 @@ bool modules_is_permanent(uint64_t code);
 bool modules_is_fortran_binding(uint64_t code);
 /* Never so for the static library, which is part of the program's file. */
 bool modules_is_ranktap(uint64_t code);
+/* The path that the loader was given, which is empty for the program. */
+const char *modules_path(uint64_t code);
 
 /* Describes the code's module in the journal, the first time. Thread-safe. */
 void modules_note(uint64_t code);
-/* Adds "BUILD_ID PATH", or nothing for a code that is no address. */
+/* Adds what code_module would give, or nothing for a code that has no module. */
 void modules_add_name(struct text *text, uint64_t code);
 
 bool modules_names_fortran_binding(const char *path);

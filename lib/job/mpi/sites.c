@@ -2,6 +2,7 @@
 
 #include "job/core/channel.h"
 #include "job/core/modules.h"
+#include "job/core/scripts.h"
 #include "os/unwind.h"
 #include "profile/packed.h"
 
@@ -110,7 +111,12 @@ uint64_t site_find_key(enum mpi_function function, const void *caller, const voi
 
     int saved_errno = errno;
     struct site site = {{modules_code((uintptr_t)caller - 1)}, 0, (uintptr_t)caller};
-    if (depth > 1 || modules_is_fortran_binding(site.codes[0]))
+    const struct script_reader *scripts = ACQUIRE(script_reader);
+    if (scripts)
+        site.depth = scripts->find_site(site.codes[0], stack, site.codes, depth);
+
+    bool from_script = site.depth > 0;
+    if (!from_script && (depth > 1 || modules_is_fortran_binding(site.codes[0])))
         walk_to_site(&site, function, stack, depth);
 
     if (!site.depth) /* No walk was made, or it found nothing: the caller is the site. */
@@ -119,7 +125,7 @@ uint64_t site_find_key(enum mpi_function function, const void *caller, const voi
 
     /* The address alone identifies a site only if one frame is kept, and no other library can ever
      * be loaded there. Otherwise the key is a hash of the frames. */
-    if (depth > 1 || !modules_is_permanent(site.codes[0])) {
+    if (depth > 1 || from_script || !modules_is_permanent(site.codes[0])) {
         uint64_t hash = 0;
         for (uint32_t i = 0; i < site.depth; i++)
             hash = (hash ^ hash >> 29 ^ site.codes[i]) * HASH_MULTIPLIER;

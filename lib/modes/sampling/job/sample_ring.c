@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "job/core/epoch.h"
 #include "job/core/modules.h"
+#include "job/core/scripts.h"
 #include "job/core/thread.h"
 #include "os/tasks.h"
 
@@ -52,29 +53,60 @@ static bool step(struct sample_ring *ring, struct unwind *walk, uint64_t *code) 
     return more;
 }
 
+/* A script's frames are placed among the native ones, so those are all walked first. */
+static void walk_with_script(struct sample_ring *ring, struct unwind *walk, pid_t thread,
+                             struct script_stack *stack) {
+    stack->count = 0;
+    for (stack->is_cut = true; stack->is_cut && stack->count < SCRIPT_STACK_LIMIT; stack->count++) {
+        stack->is_cut = step(ring, walk, &stack->frames[stack->count].code);
+        stack->frames[stack->count].end = walk->registers[UNWIND_SP];
+    }
+
+    script_reader->join(stack, thread);
+}
+
+static bool is_binding(const struct script_reader *scripts, uint64_t code) {
+    return modules_is_fortran_binding(code) || (scripts && scripts->is_binding(code));
+}
+
 /* Writes the stack's codes after the head of the next sample, and returns how many there are.
- * Leaves out the frames at or below `floor`, and the Fortran bindings just above them.
+ * Leaves out the frames at or below `floor`, and the bindings of MPI just above them.
  *
  * If ranktap itself was interrupted, its frames and those it called become a single one. A frame of
  * ranktap's further out has called back into the program's code, and is left out. */
-static uint64_t add_stack(struct sample_ring *ring, struct sample_source *source, uintptr_t floor) {
+static uint64_t add_stack(struct sample_ring *ring, struct sample_source *source, pid_t thread,
+                          uintptr_t floor) {
     struct unwind *walk = &source->walk;
     uint64_t first = ring->written + HEAD_WORDS, depth = 0;
     bool more = true;
 
-    for (int steps = 0; more && depth < RING_DEPTH_LIMIT && steps < STEP_LIMIT; steps++) {
+    const struct script_reader *scripts = ACQUIRE(script_reader);
+    struct script_stack joined;
+    if (scripts)
+        walk_with_script(ring, walk, thread, &joined);
+
+    for (uint32_t steps = 0; more && depth < RING_DEPTH_LIMIT && steps < STEP_LIMIT; steps++) {
         uint64_t code;
-        more = step(ring, walk, &code);
-        if (walk->registers[UNWIND_SP] <= floor)
+        uintptr_t end;
+        if (scripts) {
+            code = joined.frames[steps].code;
+            end = joined.frames[steps].end;
+            more = steps + 1 < joined.count;
+        } else {
+            more = step(ring, walk, &code);
+            end = walk->registers[UNWIND_SP];
+        }
+
+        if (end <= floor)
             continue;
 
         bool is_ours = modules_is_ranktap(code);
-        if (walk->registers[UNWIND_SP] <= source->busy_frame || (is_ours && depth <= 1)) {
+        if (end <= source->busy_frame || (is_ours && depth <= 1)) {
             *word_at(ring, first) = JOURNAL_CODE_RANKTAP;
             depth = 1;
         } else if (is_ours) {
             continue;
-        } else if (depth || !floor || !modules_is_fortran_binding(code)) {
+        } else if (depth || !floor || !is_binding(scripts, code)) {
             *word_at(ring, first + depth++) = code;
         }
     }
@@ -102,8 +134,8 @@ static void add_sample(struct sample_ring *ring, struct sample_source *source,
 
     uint32_t node = choose_node(source->thread);
     bool in_mpi = node && node_at(node)->record.type == JOURNAL_MPI_CALL;
-    uint64_t depth =
-        add_stack(ring, source, in_mpi ? (uintptr_t)SHARED_LOAD(source->thread->call_stack) : 0);
+    uint64_t depth = add_stack(ring, source, sample.thread_id,
+                               in_mpi ? (uintptr_t)SHARED_LOAD(source->thread->call_stack) : 0);
 
     /* A waiting thread that has run meanwhile may have changed its stack under the walk. */
     if (source->waiting_cpu_ns && source->waiting_cpu_ns != task_cpu_ns(sample.thread_id))

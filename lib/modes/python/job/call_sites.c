@@ -1,0 +1,114 @@
+#include "modes/python/job/call_sites.h"
+
+#include "job/core/modules.h"
+#include "modes/python/job/interpreter.h"
+#include "modes/python/job/join.h"
+#include "modes/python/job/places.h"
+#include "os/tasks.h"
+#include "os/unwind.h"
+
+/* Whether the kernel's copies have once led to a line, which confirms the version's layout. */
+static bool layout_is_confirmed;
+
+static pid_t own_thread(void) {
+    static THREAD_LOCAL pid_t id; /* A forked child records nothing, so this is never stale. */
+    if (!id)
+        id = thread_id();
+    return id;
+}
+
+/* A thread that has called out of Python has a whole chain of frames, each of which keeps its code
+ * alive, and only that thread can change the chain. The exception is the interpreter's shutdown, in
+ * which the main thread frees the others' frames under them. */
+static bool may_load_directly(void) {
+    static pid_t main_thread;
+    if (!SHARED_LOAD(main_thread))
+        SHARED_STORE(main_thread, getpid());
+
+    return SHARED_LOAD(layout_is_confirmed) && own_thread() == SHARED_LOAD(main_thread) &&
+           python.is_running();
+}
+
+/* Whether a line only passes the call on: one of mpi4py's, or of the machinery that imports it. */
+static bool is_go_between(const char *file, uint64_t caller) {
+    if (has_prefix(file, "<frozen "))
+        return true;
+    if (python_role_of(caller) != ROLE_MPI4PY)
+        return false;
+
+    const char *library = modules_path(caller);
+    return strncmp(file, library, (size_t)(basename(library) - library)) == 0;
+}
+
+/* The innermost line that is no go-between, or else the innermost of all. 0 if there is none. */
+static uint64_t find_line(uint64_t caller) {
+    struct reads reads;
+    struct python_chain chain;
+    reads_begin(&reads, may_load_directly() ? 0 : own_thread());
+    if (!python_is_loaded() || !chain_from_state(&chain, &reads, (uintptr_t)python.own_state()))
+        return 0;
+
+    uint64_t innermost = 0;
+    struct python_frame frame;
+    struct python_place place;
+    while (chain_next(&chain, &frame)) {
+        if (reads.own_thread)
+            places_fetch(&reads, &frame, 1);
+        if (!place_read(&reads, &frame, &place))
+            continue;
+
+        SHARED_STORE(layout_is_confirmed, true);
+        if (!is_go_between(place.file, caller))
+            return scripts_code(place.function, place.file, place.line);
+        if (!innermost)
+            innermost = scripts_code(place.function, place.file, place.line);
+    }
+
+    return innermost;
+}
+
+/* The calling thread's joined stack, without the frames at or below `floor`. */
+static void walk_from_here(struct script_stack *stack, uintptr_t floor) {
+    struct unwind walk;
+    unwind_from_here(&walk);
+
+    stack->count = 0;
+    for (stack->is_cut = true; stack->is_cut && stack->count < SCRIPT_STACK_LIMIT;) {
+        bool is_ours = walk.registers[UNWIND_SP] < floor;
+        uint64_t code = is_ours ? 0 : modules_code(unwind_address(&walk));
+        stack->is_cut = unwind_step(&walk);
+        if (!is_ours)
+            stack->frames[stack->count++] = (struct stack_frame){code, walk.registers[UNWIND_SP]};
+    }
+
+    if (stack->count)
+        python_join(stack, own_thread());
+}
+
+/* The frames from `first` outwards. Without one, from the first frame outside Fortran's binding. */
+OUT_OF_LINE static uint32_t find_frames(uint64_t first, const void *floor, uint64_t *codes,
+                                        uint32_t depth) {
+    struct script_stack stack;
+    uint32_t at = 0, count = 0;
+    walk_from_here(&stack, (uintptr_t)floor);
+
+    while (at < stack.count && (first ? stack.frames[at].code != first
+                                      : modules_is_fortran_binding(stack.frames[at].code)))
+        at++;
+
+    while (at < stack.count && count < depth)
+        codes[count++] = stack.frames[at++].code;
+    return count;
+}
+
+uint32_t python_find_site(uint64_t caller, const void *stack, uint64_t *codes, uint32_t depth) {
+    if (!python_is_binding(caller))
+        return depth > 1 ? find_frames(0, stack, codes, depth) : 0;
+
+    /* mpi4py calls MPI_Finalize when Python has ended. The site is then the binding. */
+    uint64_t line = find_line(caller);
+    codes[0] = line ? line : caller;
+
+    uint32_t count = line && depth > 1 ? find_frames(line, stack, codes, depth) : 0;
+    return count ? count : 1;
+}

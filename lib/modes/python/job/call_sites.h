@@ -1,0 +1,7 @@
+/* The Python line that made an MPI call. */
+#pragma once
+
+#include <stdint.h>
+
+/* As script_reader's `find_site`. */
+uint32_t python_find_site(uint64_t caller, const void *stack, uint64_t *codes, uint32_t depth);
