@@ -9,6 +9,8 @@ import os
 import re
 import shutil
 import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 from harness import (
@@ -90,6 +92,25 @@ def shared_data():
     if not SHARED_DATA.is_dir():
         pytest.skip("../shared/data, which holds profiles written by Caliper, is absent")
     return SHARED_DATA
+
+
+@pytest.fixture
+def mpi4py(work):
+    """A Python with mpi4py for the MPI under test, and the environment that it needs."""
+    if SANITIZE:
+        pytest.skip("Python is not built with the sanitizer")
+    python = "/usr/bin/python3" if OPEN_MPI else sys.executable
+    if not Path(python).exists() or work.run([python, "-c", "import mpi4py"], status=None).status:
+        pytest.skip(f"{python} lacks mpi4py: Debian's serves Open MPI, and PyPI's MPICH")
+    if OPEN_MPI:
+        return python, {}
+
+    # PyPI's build asks for libmpi.so.12, which Debian calls libmpich.so.12.
+    library = subprocess.check_output([MPICC, "-print-file-name=libmpich.so.12"], text=True).strip()
+    if not Path(library).is_absolute():
+        pytest.skip("this MPICH is not the system's libmpich.so.12")
+    (work / "libmpi.so.12").symlink_to(library)
+    return python, {"MPI4PY_MPIABI": "mpich", "LD_LIBRARY_PATH": work.folder}
 
 
 DRIVER = """<script>

@@ -1,12 +1,9 @@
 """Fortran's mpi module, C++ and Python. expected.tsv covers mpif.h and mpi_f08."""
 
 import pickle
-import subprocess
-import sys
 from pathlib import Path
 
-import pytest
-from harness import FULL, MPICC, OPEN_MPI, RANKTAP, SANITIZE, mpi_calls
+from harness import FULL, RANKTAP, mpi_calls
 from tally import barriers, calls, check_totals, collective, received, sent
 
 KINDS = ("p2p", "collective", "matrix")
@@ -40,25 +37,6 @@ def test_cxx(work, build):
         Finalize=calls(2),
     )
     check_job(work.report(), case)
-
-
-@pytest.fixture
-def mpi4py(work):
-    """A Python with mpi4py for the MPI under test, and the environment that it needs."""
-    if SANITIZE:
-        pytest.skip("Python is not built with the sanitizer")
-    python = "/usr/bin/python3" if OPEN_MPI else sys.executable
-    if not Path(python).exists() or work.run([python, "-c", "import mpi4py"], status=None).status:
-        pytest.skip(f"{python} lacks mpi4py: Debian's serves Open MPI, and PyPI's MPICH")
-    if OPEN_MPI:
-        return python, {}
-
-    # PyPI's build asks for libmpi.so.12, which Debian calls libmpich.so.12.
-    library = subprocess.check_output([MPICC, "-print-file-name=libmpich.so.12"], text=True).strip()
-    if not Path(library).is_absolute():
-        pytest.skip("this MPICH is not the system's libmpich.so.12")
-    (work / "libmpi.so.12").symlink_to(library)
-    return python, {"MPI4PY_MPIABI": "mpich", "LD_LIBRARY_PATH": work.folder}
 
 
 def test_mpi4py(work, mpi4py):

@@ -30,14 +30,14 @@ static bool may_load_directly(void) {
 }
 
 /* Whether a line only passes the call on: one of mpi4py's, or of the machinery that imports it. */
-static bool is_go_between(const char *file, uint64_t caller) {
-    if (has_prefix(file, "<frozen "))
+static bool is_go_between(const struct python_place *place, uint64_t caller) {
+    if (place_is_import(place))
         return true;
     if (python_role_of(caller) != ROLE_MPI4PY)
         return false;
 
     const char *library = modules_path(caller);
-    return strncmp(file, library, (size_t)(basename(library) - library)) == 0;
+    return strncmp(place->file, library, (size_t)(basename(library) - library)) == 0;
 }
 
 /* The innermost line that is no go-between, or else the innermost of all. 0 if there is none. */
@@ -58,7 +58,7 @@ static uint64_t find_line(uint64_t caller) {
             continue;
 
         SHARED_STORE(layout_is_confirmed, true);
-        if (!is_go_between(place.file, caller))
+        if (!is_go_between(&place, caller))
             return scripts_code(place.function, place.file, place.line);
         if (!innermost)
             innermost = scripts_code(place.function, place.file, place.line);

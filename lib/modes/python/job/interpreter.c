@@ -111,7 +111,9 @@ static enum python_role find_role(const char *path) {
         if (has_prefix(name, foreign_callers[i]))
             return ROLE_FOREIGN_CALLS;
     }
-    return ROLE_OTHER;
+
+    /* Which of the standard library's modules have files of their own differs between builds. */
+    return strstr(path, "/lib-dynload/") ? ROLE_INTERPRETER : ROLE_OTHER;
 }
 
 enum python_role python_role_of(uint64_t code) {

@@ -7,6 +7,9 @@
 /* More than a sample keeps, since the innermost may be inside an MPI call and be left out. */
 enum { FRAME_LIMIT = 160, FETCHED_TOGETHER = 7 };
 
+/* The code of a frame that is not shown. It is still listed, to be paired with its native call. */
+enum { HIDDEN = 0 };
+
 /* A thread's Python frames, innermost first. `end` is an address in the native frame that runs
  * each, or UINTPTR_MAX if that is not known. */
 struct python_stack {
@@ -18,9 +21,12 @@ struct python_stack {
 static void add_named(struct python_stack *stack, struct reads *reads,
                       const struct python_frame *frame) {
     struct python_place place;
-    if (stack->count < FRAME_LIMIT && place_read(reads, frame, &place))
-        stack->frames[stack->count++] =
-            (struct stack_frame){scripts_code(place.function, place.file, place.line), UINTPTR_MAX};
+    if (stack->count < FRAME_LIMIT && place_read(reads, frame, &place)) {
+        uint64_t code = HIDDEN;
+        if (!place_is_import(&place))
+            code = scripts_code(place.function, place.file, place.line);
+        stack->frames[stack->count++] = (struct stack_frame){code, UINTPTR_MAX};
+    }
 
     for (uint32_t i = stack->count;
          frame->call_address && i > 0 && stack->frames[i - 1].end == UINTPTR_MAX; i--)
@@ -48,7 +54,8 @@ static void read_stack(struct python_stack *stack, pid_t thread) {
 
 /* In a program that has Python linked into its own file, only the loop can be told apart. */
 static bool is_interpreter(uint64_t code) {
-    return python_role_of(code) == ROLE_INTERPRETER || python_is_loop(code);
+    enum python_role role = python_role_of(code);
+    return role == ROLE_INTERPRETER || role == ROLE_FOREIGN_CALLS || python_is_loop(code);
 }
 
 /* The index of the outermost frame that could run Python's, or the count if that may lie beyond
@@ -85,8 +92,11 @@ static void add_frame(struct script_stack *joined, uint64_t code, uintptr_t end)
 
 static void take(struct script_stack *joined, struct python_stack *stack, uint32_t count,
                  uintptr_t end) {
-    while (count--)
-        add_frame(joined, stack->frames[stack->taken++].code, end);
+    for (; count > 0; count--) {
+        uint64_t code = stack->frames[stack->taken++].code;
+        if (code != HIDDEN)
+            add_frame(joined, code, end);
+    }
 }
 
 OUT_OF_LINE static void merge(struct script_stack *joined, struct python_stack *stack,
@@ -123,6 +133,6 @@ void python_join(struct script_stack *stack, pid_t thread) {
     if (python_frames.count)
         merge(stack, &python_frames, outermost);
 
-    if (stack->is_cut)
+    if (stack->is_cut || !stack->count)
         stack->frames[stack->count++] = (struct stack_frame){JOURNAL_CODE_DEEPER, UINTPTR_MAX};
 }

@@ -12,6 +12,11 @@ struct python_place {
     uint32_t line;
 };
 
+/* Whether it is in the machinery of `import`, which Python's own tracebacks leave out too. */
+static inline bool place_is_import(const struct python_place *place) {
+    return has_prefix(place->file, "<frozen importlib._bootstrap");
+}
+
 /* Fetches what place_read will need for these frames, in two system calls. */
 void places_fetch(struct reads *reads, const struct python_frame *frames, size_t count);
 /* False for a frame that is still being set up, or that is no frame. Safe in a signal handler. */
