@@ -207,7 +207,8 @@ static const char *name_without_module(uint64_t code) {
     switch (code) {
     case JOURNAL_CODE_LOST:
         return "(lost)";
-
+    case JOURNAL_CODE_UNSAMPLED:
+        return "(unsampled)";
     case JOURNAL_CODE_RANKTAP:
         return "(ranktap)";
     case JOURNAL_CODE_DEEPER:

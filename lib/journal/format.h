@@ -49,6 +49,9 @@ struct journal_header {
     char host[72];
     uint32_t pid;        /* Of the process that records; 0 in a copy, and in older journals. */
     uint32_t found_dead; /* A later run on its node saw that the process was gone. */
+    /* The time that a typical sample stands for: the sum of the squares of their times, divided by
+     * the sum. 0 without samples, and in older journals. */
+    uint64_t sample_weight_ns;
 };
 
 struct journal_segment {
@@ -127,7 +130,7 @@ struct journal_value {
 /* A code is an address as a module's number and the offset in its file. Module 0 has these. */
 enum { JOURNAL_CODE_UNKNOWN = 1, JOURNAL_CODE_LOST, JOURNAL_CODE_DEEPER, JOURNAL_CODE_MPI_THREAD };
 enum { JOURNAL_CODE_OTHERS = JOURNAL_CODE_MPI_THREAD + 1 }; /* Never stored: see fold.h. */
-enum { JOURNAL_CODE_RANKTAP = JOURNAL_CODE_OTHERS + 1 };
+enum { JOURNAL_CODE_RANKTAP = JOURNAL_CODE_OTHERS + 1, JOURNAL_CODE_UNSAMPLED };
 #define JOURNAL_CODE(module, offset) ((uint64_t)(module) << 48 | JOURNAL_CODE_OFFSET(offset))
 #define JOURNAL_CODE_MODULE(code) ((uint32_t)((code) >> 48))
 #define JOURNAL_CODE_OFFSET(code) ((uint64_t)(code) & ((UINT64_C(1) << 48) - 1))

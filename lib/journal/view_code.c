@@ -232,6 +232,11 @@ static void add_samples(struct code_view *view) {
         view->samples = profile_metric(view->profile, METRIC_SAMPLES, "count");
     profile_table(view->profile, TABLE_STACKS);
 
+    if (contents->header.sample_weight_ns)
+        add_to(view, profile_table(view->profile, TABLE_SAMPLED),
+               profile_metric(view->profile, METRIC_SAMPLE_WEIGHT, "ns"),
+               contents->header.sample_weight_ns);
+
     for (uint32_t i = 0; i < contents->frames.count; i++)
         view->profile->failed |= !map_add(&view->frame_at, contents->frames.items[i], i);
 

@@ -20,7 +20,7 @@ struct ticker {
     pthread_mutex_t lock;
     pthread_cond_t wake;
     sigset_t creator_mask;
-    uint64_t period_ns;
+    uint64_t period_ns; /* `tick` may change it. */
     bool is_companion, running, stopping;
 };
 

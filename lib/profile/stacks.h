@@ -13,6 +13,8 @@
 #define METRIC_SAMPLED "sampled" /* Thread time with the row on the stack. */
 #define METRIC_SAMPLED_SELF "sampled.self"
 #define METRIC_SAMPLES "sampled.count" /* sampled.self in periods. */
+/* On TABLE_SAMPLED itself: the time that a typical sample of the rank stands for. */
+#define METRIC_SAMPLE_WEIGHT "sampled.weight"
 #define METRIC_SITE_SENT "site.sent"
 #define METRIC_SITE_RECEIVED "site.received"
 
@@ -32,6 +34,6 @@ static inline bool stacks_is_code(const struct profile_node *node) {
 
 static inline bool stacks_has_metric(const char *metric) {
     return strcmp(metric, METRIC_SAMPLED) == 0 || strcmp(metric, METRIC_SAMPLED_SELF) == 0 ||
-           strcmp(metric, METRIC_SAMPLES) == 0 || strcmp(metric, METRIC_SITE_SENT) == 0 ||
-           strcmp(metric, METRIC_SITE_RECEIVED) == 0;
+           strcmp(metric, METRIC_SAMPLES) == 0 || strcmp(metric, METRIC_SAMPLE_WEIGHT) == 0 ||
+           strcmp(metric, METRIC_SITE_SENT) == 0 || strcmp(metric, METRIC_SITE_RECEIVED) == 0;
 }

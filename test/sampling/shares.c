@@ -6,8 +6,11 @@
 #include <mpi.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 static double seconds;
@@ -54,6 +57,36 @@ APART static void visit_library(const char *path) {
     dlclose(library);
 }
 
+APART static void nap(void) {
+    usleep(3000);
+    KEEP_FRAME();
+}
+
+/* Returns the time that it slept. */
+APART static double work_and_nap(void) {
+    double slept = 0;
+    for (double stop = seconds_on(CLOCK_MONOTONIC) + seconds; seconds_on(CLOCK_MONOTONIC) < stop;) {
+        BURN(0.003);
+        slept -= seconds_on(CLOCK_MONOTONIC);
+        nap();
+        slept += seconds_on(CLOCK_MONOTONIC);
+    }
+    return slept;
+}
+
+/* With the samples' signal blocked, which libc does not allow, its timer is never heard of. */
+static void *unsignalled(void *unused) {
+    uint64_t all = UINT64_MAX;
+    syscall(SYS_rt_sigprocmask, SIG_BLOCK, &all, NULL, sizeof all);
+    BURN(seconds);
+    return unused;
+}
+
+static void *idle(void *unused) {
+    pause();
+    return unused;
+}
+
 static void *sleep_early(void *cut_short) {
     *(int *)cut_short = usleep((useconds_t)(2e6 * seconds));
     return NULL;
@@ -83,6 +116,12 @@ int main(int argc, char **argv) {
     } else if (strcmp(name, "sleep") == 0) {
         cut_short |= usleep((useconds_t)(1e6 * seconds));
         sixty();
+        pthread_join(early, NULL);
+    } else if (strcmp(name, "naps") == 0) {
+        pthread_create(&early, NULL, idle, NULL);
+        printf("%f\n", work_and_nap());
+    } else if (strcmp(name, "unsignalled") == 0) {
+        pthread_create(&early, NULL, unsignalled, NULL);
         pthread_join(early, NULL);
     } else {
         step();

@@ -118,7 +118,7 @@ def test_wall_clock_sees_sleep_and_spares_one_already_begun(work, program):
 
 
 @pytest.mark.skipif(bool(SANITIZE), reason="the sanitizers intercept these calls too")
-@pytest.mark.parametrize("clock", ["cpu", "wall"])
+@pytest.mark.parametrize("clock", ["cpu", "wall", "mixed"])
 @pytest.mark.alone
 def test_waits_are_not_cut_short(work, program, clock):
     config = f"spot(output=run.cali,sampling,sample.clock={clock},sample.frequency=5000)"

@@ -9,11 +9,15 @@ static inline double seconds_on(clockid_t clock) {
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
+/* Reading its CPU clock lets the kernel take a thread off a crowded core between two ticks. A
+ * thread that read it all the time would never be running at a tick, where timers are checked. */
+#define SPINS_FOR(left) (200000 + (long)(5e7 * (left)))
+
 /* A macro, so that the time is the caller's own. */
-#define BURN(seconds)                                                  \
-    for (double end = seconds_on(CLOCK_THREAD_CPUTIME_ID) + (seconds); \
-         seconds_on(CLOCK_THREAD_CPUTIME_ID) < end;)                   \
-        for (volatile int spin = 0; spin < 200000; spin = spin + 1) {  \
+#define BURN(seconds)                                                                         \
+    for (double left = (seconds), end = seconds_on(CLOCK_THREAD_CPUTIME_ID) + left; left > 0; \
+         left = end - seconds_on(CLOCK_THREAD_CPUTIME_ID))                                    \
+        for (volatile long spin = SPINS_FOR(left); spin > 0; spin = spin - 1) {               \
         }
 
 #define APART __attribute__((noinline))

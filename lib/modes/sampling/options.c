@@ -9,7 +9,7 @@
 static const struct ranktap_option options[] = {
     {"sampling", RANKTAP_BOOL, NULL, "Sample every thread's call stack; times MPI calls too"},
     {"sample.frequency", RANKTAP_COUNT, "200", "Samples a second, from 1 to 10000"},
-    {"sample.clock", RANKTAP_TEXT, "cpu", "cpu, or wall to sample threads that wait too"},
+    {"sample.clock", RANKTAP_TEXT, "cpu", "cpu; wall, to sample threads that wait too; or mixed: wall for the thread that starts MPI, and cpu for the others"},
     {"callpath", RANKTAP_BOOL, "true", "Keep each sample's callers"},
     {"source.function", RANKTAP_BOOL, "true", "Tell sampled stacks apart by function"},
     {"source.module", RANKTAP_BOOL, "false", "Show each sampled function's program or library"},
@@ -51,8 +51,8 @@ static bool check_frequency(const char **value, struct error *error) {
 }
 
 static bool check_clock(const char **value, struct error *error) {
-    return VALUE_IS_ONE_OF(*value, "cpu", "wall") ||
-           error_set(error, "'%s' is neither cpu nor wall", *value);
+    return VALUE_IS_ONE_OF(*value, "cpu", "wall", "mixed") ||
+           error_set(error, "'%s' is not cpu, wall or mixed", *value);
 }
 
 static bool check_site_depth(const char **value, struct error *error) {
@@ -81,7 +81,8 @@ static const struct option_rule rules[] = {
     {"mpi.callsites", check_site_depth, spec_leaves_profile, "use spot"},
     {0}};
 
-static const struct option_value diagnose[] = {{"sampling", "true"}, {"mpi.callsites", "1"}, {0}};
+static const struct option_value diagnose[] = {
+    {"sampling", "true"}, {"sample.clock", "mixed"}, {"mpi.callsites", "1"}, {0}};
 
 const struct mode_options sampling_options = {
     .name = "sampling",

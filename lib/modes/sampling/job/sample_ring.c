@@ -1,4 +1,5 @@
-/* In the ring, a sample is HEAD_WORDS words and then the codes of its stack, innermost first. */
+/* In the ring, a sample is HEAD_WORDS words and then the codes of its stack, innermost first.
+ * One with no codes adds time to the sample before it. */
 #include "modes/sampling/job/sample_ring.h"
 
 #include "base/clock.h"
@@ -16,11 +17,15 @@ static const struct journal_node *node_at(uint32_t offset) {
     return (const struct journal_node *)((const char *)runtime.journal.header + offset);
 }
 
-/* The node of the innermost region that the lead thread is in. */
-static uint32_t lead_region(void) {
-    uint32_t offset = thread_lead_position();
+static uint32_t region_around(uint32_t offset) {
     while (offset && node_at(offset)->record.type == JOURNAL_MPI_CALL)
         offset = node_at(offset)->record.parent;
+    return offset;
+}
+
+/* The node of the innermost region that the lead thread is in. */
+static uint32_t lead_region(void) {
+    uint32_t offset = region_around(thread_lead_position());
     return offset ? offset : epoch_latest_root(); /* The lead has ended, or never recorded. */
 }
 
@@ -116,52 +121,63 @@ static uint64_t add_stack(struct sample_ring *ring, struct sample_source *source
     return depth;
 }
 
-static void add_sample(struct sample_ring *ring, struct sample_source *source,
-                       struct ranktap_sample sample) {
-    uint64_t now = clock_ticks(), at = ring->written;
-    ring->carried_ns += sample.ns;
-    if (now < ring->paused_until_ticks)
-        return;
-
-    if (at + HEAD_WORDS + MOST_CODES - ACQUIRE(ring->taken) > RING_WORDS) {
+/* Without room for another sample, the time that is carried is lost. */
+static bool make_room(struct sample_ring *ring) {
+    uint64_t taken = ACQUIRE(ring->taken);
+    if (ring->written + HEAD_WORDS + MOST_CODES - taken > RING_WORDS) {
         __atomic_fetch_add(&ring->lost_ns, ring->carried_ns, __ATOMIC_RELAXED);
         ring->carried_ns = 0;
-        return;
+        return false;
     }
 
-    if (at == ACQUIRE(ring->taken))
-        ring->origin = at;
+    if (ring->written == taken)
+        ring->origin = taken;
+    return true;
+}
+
+/* Writes the head in front of the codes, and hands the sample to the reader. */
+static void finish_sample(struct sample_ring *ring, struct ranktap_sample sample, uint32_t node) {
+    uint64_t at = ring->written, flags = sample.in_mpi ? IN_MPI : 0;
+    if (sample.mpi_thread)
+        flags |= MPI_THREAD;
+
+    for (uint64_t i = 0; i < sample.depth; i++)
+        sample.stack = (sample.stack ^ sample.stack >> 29 ^ *word_at(ring, at + HEAD_WORDS + i)) *
+                       HASH_MULTIPLIER;
+
+    *word_at(ring, at + DEPTH_AND_NODE) = (uint64_t)sample.depth << 32 | node;
+    *word_at(ring, at + NS) = ring->carried_ns;
+    *word_at(ring, at + TICKS) = sample.ticks;
+    *word_at(ring, at + STACK) = sample.stack;
+    *word_at(ring, at + THREAD_AND_FLAGS) = (uint64_t)sample.thread_id << 32 | flags;
+
+    ring->carried_ns = 0;
+    SHARED_STORE(ring->has_stack, true);
+    PUBLISH(ring->written, at + HEAD_WORDS + sample.depth);
+}
+
+static void add_sample(struct sample_ring *ring, struct sample_source *source,
+                       struct ranktap_sample sample) {
+    sample.ticks = clock_ticks();
+    ring->carried_ns += sample.ns;
+    if (sample.ticks < ring->paused_until_ticks || !make_room(ring))
+        return;
 
     uint32_t node = choose_node(source->thread);
-    bool in_mpi = node && node_at(node)->record.type == JOURNAL_MPI_CALL;
-    uint64_t depth = add_stack(ring, source, sample.thread_id,
-                               in_mpi ? (uintptr_t)SHARED_LOAD(source->thread->call_stack) : 0);
+    sample.in_mpi = node && node_at(node)->record.type == JOURNAL_MPI_CALL;
+    uintptr_t floor = sample.in_mpi ? (uintptr_t)SHARED_LOAD(source->thread->call_stack) : 0;
+    sample.depth = (uint32_t)add_stack(ring, source, sample.thread_id, floor);
 
     /* A waiting thread that has run meanwhile may have changed its stack under the walk. */
     if (source->waiting_cpu_ns && source->waiting_cpu_ns != task_cpu_ns(sample.thread_id))
         return;
 
-    uint64_t flags = in_mpi ? IN_MPI : 0;
-    if (sample.mpi_thread)
-        flags |= MPI_THREAD;
-
-    *word_at(ring, at + DEPTH_AND_NODE) = depth << 32 | node;
-    *word_at(ring, at + NS) = ring->carried_ns;
-    *word_at(ring, at + TICKS) = now;
-    *word_at(ring, at + THREAD_AND_FLAGS) = (uint64_t)sample.thread_id << 32 | flags;
-
-    for (uint64_t i = 0; i < depth; i++)
-        sample.stack = (sample.stack ^ sample.stack >> 29 ^ *word_at(ring, at + HEAD_WORDS + i)) *
-                       HASH_MULTIPLIER;
-    *word_at(ring, at + STACK) = sample.stack;
-
-    ring->carried_ns = 0;
-    PUBLISH(ring->written, at + HEAD_WORDS + depth);
+    finish_sample(ring, sample, node);
 
     /* The thread runs for at least as long as this walk took before the next one. Otherwise a walk
      * that outlasts the period would leave the program no time at all. */
     if (!source->waiting_cpu_ns)
-        ring->paused_until_ticks = 2 * clock_ticks() - now;
+        ring->paused_until_ticks = 2 * clock_ticks() - sample.ticks;
 }
 
 bool ring_add_sample(struct sample_ring *ring, struct sample_source *source,
@@ -173,6 +189,25 @@ bool ring_add_sample(struct sample_ring *ring, struct sample_source *source,
     __atomic_clear(&ring->in_use, __ATOMIC_RELEASE);
     return true;
 }
+
+bool ring_add_rest(struct sample_ring *ring, const struct ranktap_thread *thread,
+                   struct ranktap_sample sample) {
+    if (__atomic_test_and_set(&ring->in_use, __ATOMIC_ACQUIRE))
+        return false;
+
+    ring->carried_ns += sample.ns;
+    if (ring->carried_ns && make_room(ring)) {
+        sample.ticks = clock_ticks();
+        sample.depth = SHARED_LOAD(ring->has_stack) ? 0 : 1;
+        *word_at(ring, ring->written + HEAD_WORDS) = JOURNAL_CODE_UNSAMPLED;
+        finish_sample(ring, sample, region_around(choose_node(thread)));
+    }
+
+    __atomic_clear(&ring->in_use, __ATOMIC_RELEASE);
+    return true;
+}
+
+void ring_forget_stack(struct sample_ring *ring) { SHARED_STORE(ring->has_stack, false); }
 
 static struct tree frames;
 
@@ -197,7 +232,7 @@ static void count_in(struct journal_frame *frame, uint32_t node, uint64_t ns) {
         SHARED_STORE(frame->ns, frame->ns + ns);
 }
 
-static void count_sample(const struct ranktap_sample *sample, uint32_t node) {
+static struct journal_frame *frame_of(const struct ranktap_sample *sample, uint32_t node) {
     uint32_t parent = node;
     struct journal_frame *frame = NULL;
     for (uint32_t i = sample->depth + sample->mpi_thread; parent && i-- > 0;) {
@@ -205,7 +240,20 @@ static void count_sample(const struct ranktap_sample *sample, uint32_t node) {
         parent = frame ? journal_offset(&runtime.journal, frame) : 0;
     }
 
-    count_in(frame, node, sample->ns);
+    return frame;
+}
+
+/* Keeps the mean of the samples' times, each weighted by itself. Sampling error follows from it.
+ * It uses integers, because a thread of the program's may drain, and keeps its floating-point
+ * flags.
+ */
+static void count_weight(uint64_t ns) {
+    __extension__ static unsigned __int128 sum, sum_of_squares;
+    __typeof__(sum) wide_ns = ns;
+
+    sum += wide_ns;
+    sum_of_squares += wide_ns * wide_ns;
+    SHARED_STORE(runtime.journal.header->sample_weight_ns, (uint64_t)(sum_of_squares / sum));
 }
 
 void ring_drain(struct sample_ring *ring, void (*visit)(const struct ranktap_sample *sample)) {
@@ -226,8 +274,16 @@ void ring_drain(struct sample_ring *ring, void (*visit)(const struct ranktap_sam
         for (uint32_t i = 0; i < sample.depth; i++)
             codes[i] = *word_at(ring, at + HEAD_WORDS + i);
 
-        count_sample(&sample, (uint32_t)*word_at(ring, at + DEPTH_AND_NODE));
-        visit(&sample);
+        uint32_t node = (uint32_t)*word_at(ring, at + DEPTH_AND_NODE);
+        if (sample.depth) {
+            ring->latest = frame_of(&sample, node);
+            visit(&sample);
+        }
+
+        count_in(ring->latest, node, sample.ns);
+        if (!sample.mpi_thread)
+            count_weight(sample.ns);
+
         at += HEAD_WORDS + sample.depth;
         PUBLISH(ring->taken, at);
     }

@@ -13,7 +13,9 @@ struct sample_ring {
     uint64_t lost_ns; /* Of samples that found the ring full. */
     uint64_t paused_until_ticks; /* Until then, signals take no sample. */
     uint64_t carried_ns; /* Of samples that were skipped; the next one stands for them too. */
-    bool in_use;         /* By the thread's handler, or by the watcher on the thread's behalf. */
+    bool has_stack;      /* The thread that has the ring now has added a sample to it. */
+    struct journal_frame *latest; /* The reader's: where it counted the last sample. */
+    bool in_use; /* By the thread's handler, or by the watcher on the thread's behalf. */
 
     /* Places seen before. Reading the tables again would be most of the cost of a sample. */
     struct known_place {
@@ -38,6 +40,12 @@ struct sample_source {
  * having done nothing, if another call is adding to the ring. */
 bool ring_add_sample(struct sample_ring *ring, struct sample_source *source,
                      struct ranktap_sample sample);
+/* For time that no further sample will stand for. It goes to the thread's latest stack, or without
+ * one to "(unsampled)". Returns false as above. */
+bool ring_add_rest(struct sample_ring *ring, const struct ranktap_thread *thread,
+                   struct ranktap_sample sample);
+/* The samples so far say nothing of the time that is to come. */
+void ring_forget_stack(struct sample_ring *ring);
 /* Counts the samples in the journal, and passes each to `visit`. Only one thread at a time may
  * drain, even different rings. */
 void ring_drain(struct sample_ring *ring, void (*visit)(const struct ranktap_sample *sample));

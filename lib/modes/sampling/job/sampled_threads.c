@@ -29,10 +29,8 @@ struct sampled_thread {
     pid_t id; /* 0 if the place is free. */
     timer_t timer;
     bool armed, belongs_to_mpi;
-    bool seen;             /* By the scan that is under way. */
-    uint64_t cpu_ns;       /* At its last sample, where timers count user time only. */
-    uint64_t watched_ns;   /* When the watcher last looked at it. */
-    uint64_t unsampled_ns; /* Wall time that no sample stands for yet. */
+    bool seen; /* By the scan that is under way. */
+    struct sample_clock clock;
 };
 
 static struct {
@@ -53,35 +51,54 @@ static pid_t own_id(void) {
     return id;
 }
 
+static struct ranktap_sample sample_of(const struct sampled_thread *thread, uint64_t ns) {
+    return (struct ranktap_sample){.ns = ns,
+                                   .thread_id = SHARED_LOAD(thread->id),
+                                   .mpi_thread = SHARED_LOAD(thread->belongs_to_mpi)};
+}
+
 static void add_sample(struct sampled_thread *thread, struct sample_source *source, uint64_t ns) {
-    struct ranktap_sample sample = {.ns = ns,
-                                    .thread_id = SHARED_LOAD(thread->id),
-                                    .mpi_thread = SHARED_LOAD(thread->belongs_to_mpi)};
+    struct ranktap_sample sample = sample_of(thread, ns);
     if (!ns || !sample.thread_id || sample.thread_id == SHARED_LOAD(runtime.thread_starting_mpi))
         return;
 
     if (!ring_add_sample(&thread->memory->ring, source, sample))
-        __atomic_fetch_add(&thread->unsampled_ns, ns, __ATOMIC_RELAXED);
+        sample_clock_give_back(&thread->clock, ns);
 }
 
-/* The time that a signal's sample stands for. */
-static uint64_t signalled_ns(struct sampled_thread *thread, const siginfo_t *info) {
-    if (SHARED_LOAD(sampled.settings.wall_clock))
-        return __atomic_exchange_n(&thread->unsampled_ns, 0, __ATOMIC_RELAXED);
+/* Needs the lock. */
+static void count_rest(struct sampled_thread *thread) {
+    if (!thread->armed)
+        return;
 
-    if (sampled.user_time_only) {
-        uint64_t before = thread->cpu_ns;
-        thread->cpu_ns = task_cpu_ns(own_id());
-        return thread->cpu_ns - before;
-    }
+    uint64_t ns = sample_clock_take_rest(&thread->clock);
+    if (!ring_add_rest(&thread->memory->ring, thread_with_id(thread->id), sample_of(thread, ns)))
+        sample_clock_give_back(&thread->clock, ns);
+}
 
-    /* Periods that passed unseen count too: CPU timers fire only at the kernel's tick. */
-    return (1 + (uint64_t)info->si_overrun) * SHARED_LOAD(sampled.settings.period_ns);
+static struct timespec to_timespec(uint64_t ns) {
+    return (struct timespec){(time_t)(ns / NS_PER_SECOND), (long)(ns % NS_PER_SECOND)};
+}
+
+static void set_timer(const struct sampled_thread *thread, uint64_t first_ns) {
+    struct itimerspec times = {to_timespec(SHARED_LOAD(thread->clock.interval_ns)),
+                               to_timespec(first_ns)};
+    timer_settime(thread->timer, 0, &times, NULL);
+}
+
+/* In the handler. Another thread may have just deleted the timer. That is harmless, since the
+ * kernel does not give its id to the next one. */
+static void draw_next_interval(struct sampled_thread *thread) {
+    uint64_t interval_ns = sample_schedule_draw(&thread->clock.random);
+    if (interval_ns == SHARED_LOAD(thread->clock.interval_ns))
+        return;
+
+    SHARED_STORE(thread->clock.interval_ns, interval_ns);
+    set_timer(thread, interval_ns);
 }
 
 struct delivery {
     struct sampled_thread *thread;
-    const siginfo_t *info;
     ucontext_t *context;
 };
 
@@ -91,7 +108,8 @@ static void sample_self(void *argument) {
 
     signal_stacks_provide(delivery->context);
     unwind_from_signal(&source.walk, delivery->context);
-    add_sample(delivery->thread, &source, signalled_ns(delivery->thread, delivery->info));
+    add_sample(delivery->thread, &source, sample_clock_take(&delivery->thread->clock));
+    draw_next_interval(delivery->thread);
 }
 
 static void on_signal(siginfo_t *info, ucontext_t *context) {
@@ -102,7 +120,7 @@ static void on_signal(siginfo_t *info, ucontext_t *context) {
     int saved_errno = errno;
     struct sampled_thread *thread = &sampled.threads[index];
     if (ACQUIRE(thread->id) == own_id())
-        stack_call(sample_self, &(struct delivery){thread, info, context},
+        stack_call(sample_self, &(struct delivery){thread, context},
                    thread->memory->walking_stack + WALKING_STACK_BYTES);
     errno = saved_errno;
 }
@@ -115,8 +133,16 @@ static void warn_of_missed_thread(const char *reason) {
     sampled.warned = true;
 }
 
-static struct timespec to_timespec(uint64_t ns) {
-    return (struct timespec){(time_t)(ns / NS_PER_SECOND), (long)(ns % NS_PER_SECOND)};
+static bool is_on_wall_clock(pid_t id) {
+    const struct ranktap_thread *lead = ACQUIRE(thread_lead);
+    if (sampled.settings.schedule.kind == SAMPLE_MIXED)
+        return lead && SHARED_LOAD(lead->id) == id;
+    return sampled.settings.schedule.kind == SAMPLE_WALL;
+}
+
+static void start_clock(struct sampled_thread *thread) {
+    ring_forget_stack(&thread->memory->ring);
+    set_timer(thread, sample_clock_start(&thread->clock, thread->id, is_on_wall_clock(thread->id)));
 }
 
 static void arm(struct sampled_thread *thread) {
@@ -125,24 +151,17 @@ static void arm(struct sampled_thread *thread) {
                              .sigev_value.sival_int = (int)(thread - sampled.threads)};
     event._sigev_un._tid = thread->id;
 
-    /* A random first period treats short threads fairly. */
-    uint64_t now_ns = clock_monotonic_ns(), period_ns = sampled.settings.period_ns;
-    uint64_t first_ns = 1 + (now_ns * HASH_MULTIPLIER >> 20) % period_ns;
-    struct itimerspec times = {to_timespec(period_ns), to_timespec(first_ns)};
-
-    thread->cpu_ns = task_cpu_ns(thread->id);
-    thread->watched_ns = now_ns;
-    SHARED_STORE(thread->unsampled_ns, 0);
     thread->armed =
         timer_create(task_clock(thread->id, sampled.user_time_only), &event, &thread->timer) == 0;
 
     if (thread->armed)
-        timer_settime(thread->timer, 0, &times, NULL);
+        start_clock(thread);
     else if (errno != EINVAL) /* EINVAL means that the thread has just ended. */
         warn_of_missed_thread("no timer could be made; see ulimit -i");
 }
 
 static void disarm(struct sampled_thread *thread) {
+    count_rest(thread);
     if (thread->armed)
         timer_delete(thread->timer);
     thread->armed = false;
@@ -227,7 +246,7 @@ static void thread_ended(void *unused) {
 
 void sampled_threads_add_self(bool belongs_to_mpi) {
     struct guard guard;
-    if (!ACQUIRE(sampled.settings.period_ns) || SHARED_LOAD(sampled.only_thread))
+    if (!ACQUIRE(sampled.settings.schedule.period_ns) || SHARED_LOAD(sampled.only_thread))
         return;
 
     guard_enter(&guard);
@@ -241,6 +260,13 @@ void sampled_threads_add_self(bool belongs_to_mpi) {
 
     pthread_setspecific(sampled.exit_key, &sampled);
     guard_leave(&guard);
+}
+
+void sampled_threads_count_rest(void) {
+    pthread_mutex_lock(&sampled.lock);
+    for (uint32_t i = 0; i < sampled.count; i++)
+        count_rest(&sampled.threads[i]);
+    pthread_mutex_unlock(&sampled.lock);
 }
 
 void sampled_threads_drain(void (*visit)(const struct ranktap_sample *sample)) {
@@ -258,6 +284,7 @@ struct waiting_sample {
 static int add_waiting_sample(struct dl_phdr_info *object, size_t size, void *argument) {
     struct waiting_sample *waiting = argument;
     (void)object, (void)size;
+    sample_clock_count_wait(&waiting->thread->clock, waiting->ns);
     add_sample(waiting->thread, &waiting->source, waiting->ns);
     return 1;
 }
@@ -278,25 +305,37 @@ static void after_fork(void) {
         pthread_mutex_unlock(&fork_lock);
 }
 
+/* Returns the thread's id if it may be waiting, and else 0. Its CPU clock tells that for much less
+ * than a look in /proc costs. */
+static pid_t read_clocks(struct waiting_sample *waiting) {
+    struct sampled_thread *thread = waiting->thread;
+
+    pthread_mutex_lock(&sampled.lock);
+    pid_t id = thread->id;
+    if (thread->armed)
+        sample_clock_choose(&thread->clock, is_on_wall_clock(id));
+
+    if (thread->armed && thread->clock.on_wall) {
+        waiting->source.waiting_cpu_ns = task_cpu_ns(id);
+        waiting->ns = sample_clock_watch(&thread->clock, waiting->source.waiting_cpu_ns);
+    }
+    pthread_mutex_unlock(&sampled.lock);
+
+    return waiting->ns ? id : 0;
+}
+
 /* Holds sampled.lock only briefly, and never while it takes the loader's list: a thread that holds
  * that list may be waiting for the lock. */
 static void watch_thread(struct sampled_thread *thread) {
     static uintptr_t page_copy[4096 / sizeof(uintptr_t)];
     struct waiting_sample waiting = {.thread = thread};
 
-    pthread_mutex_lock(&sampled.lock);
-    pid_t id = thread->armed ? thread->id : 0;
-    uint64_t now_ns = clock_monotonic_ns();
-    waiting.ns = now_ns - thread->watched_ns;
-    thread->watched_ns = now_ns;
-    pthread_mutex_unlock(&sampled.lock);
-
+    pid_t id = read_clocks(&waiting);
     if (!id)
         return;
 
     uintptr_t stack_pointer, instruction;
-    waiting.source =
-        (struct sample_source){.thread = thread_with_id(id), .waiting_cpu_ns = task_cpu_ns(id)};
+    waiting.source.thread = thread_with_id(id);
     enum task_state state = task_look(id, &stack_pointer, &instruction);
 
     if (state == TASK_GONE) {
@@ -308,8 +347,6 @@ static void watch_thread(struct sampled_thread *thread) {
         unwind_from_waiting(&waiting.source.walk, stack_pointer, instruction, page_copy);
         dl_iterate_phdr(add_waiting_sample, &waiting);
         pthread_mutex_unlock(&fork_lock);
-    } else if (id != SHARED_LOAD(runtime.thread_starting_mpi)) {
-        __atomic_fetch_add(&thread->unsampled_ns, waiting.ns, __ATOMIC_RELAXED);
     }
 }
 
@@ -324,7 +361,7 @@ bool sampled_threads_watch(void) {
         scanned_ns = clock_monotonic_ns();
     }
 
-    uint32_t watched = sampled.settings.wall_clock ? sampled.count : 0;
+    uint32_t watched = sampled.settings.schedule.kind == SAMPLE_CPU ? 0 : sampled.count;
     pthread_mutex_unlock(&sampled.lock);
 
     for (uint32_t i = 0; i < watched; i++)
@@ -356,9 +393,9 @@ static bool prepare(void) {
 /* Threads that are starting, and late signals, read these without the lock. */
 static void apply(const struct sampling_settings *settings) {
     SHARED_STORE(sampled.only_thread, settings->main_thread_only ? own_id() : 0);
-    SHARED_STORE(sampled.settings.wall_clock, settings->wall_clock);
+    sampled.settings.schedule.kind = settings->schedule.kind;
     sampled.settings.told_of_threads = settings->told_of_threads;
-    PUBLISH(sampled.settings.period_ns, settings->period_ns);
+    PUBLISH(sampled.settings.schedule.period_ns, settings->schedule.period_ns);
 }
 
 bool sampled_threads_start(const struct sampling_settings *settings) {
@@ -387,6 +424,12 @@ void sampled_threads_expect_mpi(bool mpi_is_starting) {
     pthread_mutex_lock(&sampled.lock);
     if (sampled.running && sampled.mpi_is_starting && !sampled.settings.told_of_threads)
         scan_threads();
+
+    /* The next sample must not stand for any of MPI_Init. */
+    struct sampled_thread *starter = find_thread(own_id());
+    if (sampled.mpi_is_starting && !mpi_is_starting && starter && starter->armed)
+        start_clock(starter);
+
     sampled.mpi_is_starting = mpi_is_starting;
     pthread_mutex_unlock(&sampled.lock);
 }

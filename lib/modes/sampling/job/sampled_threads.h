@@ -6,16 +6,17 @@
 #pragma once
 
 #include "base/compiler.h"
+#include "modes/sampling/job/sample_clock.h"
 
 #include <ranktap/mode.h>
 
 struct sampling_settings {
-    uint64_t period_ns;
-    bool wall_clock, main_thread_only;
+    struct sample_schedule schedule;
+    bool main_thread_only;
     bool told_of_threads; /* By the wrappers of pthread_create. Else the watcher finds them. */
 };
 
-/* These three need the runtime's lock. */
+/* These three need the runtime's lock. The schedule is started first. */
 bool sampled_threads_start(const struct sampling_settings *settings) MUST_CHECK;
 void sampled_threads_stop(void);
 /* Threads that appear while this is true are MPI's own. */
@@ -23,6 +24,8 @@ void sampled_threads_expect_mpi(bool mpi_is_starting);
 
 /* The watcher's tick. */
 bool sampled_threads_watch(void);
+/* Gives each thread's latest sample the time that has passed since. */
+void sampled_threads_count_rest(void);
 /* Empties the rings into the journal, and passes each sample to `visit`. Not thread-safe. */
 void sampled_threads_drain(void (*visit)(const struct ranktap_sample *sample));
 

@@ -18,10 +18,14 @@ enum { SAMPLES_PER_DRAIN = 20, LEAST_DRAIN_NS = 10000000, MOST_DRAIN_NS = 100000
 /* Only the shared library defines it. */
 extern const bool thread_wrappers_exist __attribute__((weak, visibility("hidden")));
 
+static const char *const clock_names[] = {
+    [SAMPLE_CPU] = "cpu", [SAMPLE_WALL] = "wall", [SAMPLE_MIXED] = "mixed"};
+
 static struct {
     pthread_mutex_t lock; /* For draining, and for the channels. Taken after the runtime's. */
     ARRAY(const struct ranktap_channel *) started;
-    struct sampling_settings settings; /* Those of the oldest channel that samples. */
+    struct sampling_settings settings; /* Those of the oldest channel that asked for any. */
+    bool is_default;                   /* Only `diagnose` has asked for samples. */
 } sampler = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static void publish(const struct ranktap_sample *sample) {
@@ -29,36 +33,56 @@ static void publish(const struct ranktap_sample *sample) {
         topics_publish(sampler.started.items[i], TOPIC_SAMPLES, sample);
 }
 
-void sampler_drain(void) {
+static bool drain(void) {
     pthread_mutex_lock(&sampler.lock);
     sampled_threads_drain(publish);
     pthread_mutex_unlock(&sampler.lock);
-}
-
-static bool drain(void) {
-    sampler_drain();
     return true;
 }
 
-static struct ticker watcher = {.tick = sampled_threads_watch},
-                     drainer = {.tick = drain, .companion = &watcher};
+void sampler_drain(void) {
+    sampled_threads_count_rest();
+    drain();
+}
+
+static bool watch(void);
+
+static struct ticker watcher = {.tick = watch}, drainer = {.tick = drain, .companion = &watcher};
+
+static bool watch(void) {
+    static uint64_t random;
+    if (sampler.settings.schedule.kind == SAMPLE_MIXED)
+        watcher.period_ns = sample_schedule_draw(&random);
+    return sampled_threads_watch();
+}
+
+/* With `diagnose` alone nothing is printed, and the report says what was not looked for. */
+static void warn_of_failed_start(void) {
+    static const char text[] = "nothing is sampled: no thread or no signal could be had for it";
+    if (sampler.is_default)
+        runtime_note(NULL, "fact", FACT_LEFT_OUT_PREFIX "sampling", text, NULL);
+    else
+        warn_for_rank(NULL, text);
+}
 
 static void start(void) {
-    uint64_t drain_ns = sampler.settings.period_ns * SAMPLES_PER_DRAIN, watch_ns = 0;
+    const struct sample_schedule *schedule = &sampler.settings.schedule;
+    uint64_t drain_ns = schedule->period_ns * SAMPLES_PER_DRAIN, watch_ns = 0;
     if (drain_ns < LEAST_DRAIN_NS)
         drain_ns = LEAST_DRAIN_NS;
     if (drain_ns > MOST_DRAIN_NS)
         drain_ns = MOST_DRAIN_NS;
 
-    if (sampler.settings.wall_clock)
-        watch_ns = sampler.settings.period_ns;
+    if (schedule->kind != SAMPLE_CPU)
+        watch_ns = schedule->period_ns;
     else if (!sampler.settings.told_of_threads)
         watch_ns = drain_ns;
 
     signal_stacks_want();
+    sample_schedule_start(schedule);
     ticker_start(&drainer, drain_ns, watch_ns);
     if (!drainer.running || !sampled_threads_start(&sampler.settings))
-        warn_for_rank(NULL, "nothing is sampled: no thread or no signal could be had for it");
+        warn_of_failed_start();
 }
 
 static void stop(void) {
@@ -98,18 +122,19 @@ void sampler_set_started(const struct ranktap_channel *channel, bool started) {
 static void note_settings(const struct ranktap_channel *channel) {
     const struct spec_channel *spec = channel->spec;
     bool in_tree = strcmp(spec->config->name, "sample-profile") == 0;
+    const struct sample_schedule *schedule = &sampler.settings.schedule;
     char digits[24];
 
-    snprintf(digits, sizeof digits, "%llu", (unsigned long long)sampler.settings.period_ns);
+    snprintf(digits, sizeof digits, "%llu", (unsigned long long)schedule->period_ns);
     runtime_note(channel, "sampling", digits, spec_value(spec, "callpath"),
                  spec_value(spec, "source.function"), spec_value(spec, "source.module"),
                  spec_value(spec, "source.location"), in_tree ? "true" : "false", NULL);
 
     snprintf(digits, sizeof digits, "%llu",
-             (unsigned long long)(NS_PER_SECOND / sampler.settings.period_ns));
-    runtime_note(channel, "global", "ranktap.sample.frequency", digits, "2", NULL);
-    runtime_note(channel, "global", "ranktap.sample.clock",
-                 sampler.settings.wall_clock ? "wall" : "cpu", "0", NULL);
+             (unsigned long long)(NS_PER_SECOND / schedule->period_ns));
+    if (!schedule->slows_down)
+        runtime_note(channel, "global", "ranktap.sample.frequency", digits, "2", NULL);
+    runtime_note(channel, "global", "ranktap.sample.clock", clock_names[schedule->kind], "0", NULL);
 }
 
 static bool another_channel_samples(const struct ranktap_channel *channel) {
@@ -121,6 +146,51 @@ static bool another_channel_samples(const struct ranktap_channel *channel) {
     return false;
 }
 
+static struct sampling_settings read_settings(const struct spec_channel *spec) {
+    struct sample_schedule schedule = {
+        .period_ns = NS_PER_SECOND / strtoul(spec_value(spec, "sample.frequency"), NULL, 10)};
+    for (size_t i = 0; i < COUNT_OF(clock_names); i++) {
+        if (strcasecmp(spec_value(spec, "sample.clock"), clock_names[i]) == 0)
+            schedule.kind = (enum sample_clock_kind)i;
+    }
+    schedule.slows_down = schedule.kind == SAMPLE_MIXED && !spec_is_set(spec, "sample.frequency");
+
+    return (struct sampling_settings){.schedule = schedule,
+                                      .main_thread_only = spec_enabled(spec, "main_thread_only"),
+                                      .told_of_threads = &thread_wrappers_exist &&
+                                                         fatal_signals_wrappers_in_force()};
+}
+
+static bool are_in_force(const struct sampling_settings *asked) {
+    const struct sampling_settings *settings = &sampler.settings;
+    return asked->schedule.kind == settings->schedule.kind &&
+           asked->schedule.period_ns == settings->schedule.period_ns &&
+           asked->schedule.slows_down == settings->schedule.slows_down &&
+           asked->main_thread_only == settings->main_thread_only;
+}
+
+static bool leaves_it_to_diagnose(const struct spec_channel *spec) {
+    return spec_enabled(spec, "diagnose") && !spec_is_set(spec, "sampling") &&
+           !spec_is_set(spec, "sample.frequency") && !spec_is_set(spec, "sample.clock") &&
+           !spec_enabled(spec, "main_thread_only");
+}
+
+/* The settings of `diagnose` give way to those that a config asks for, even in mid-run. */
+static void replace_settings(const struct sampling_settings *asked) {
+    if (sampler.started.count)
+        stop();
+
+    sampler.settings = *asked;
+    sampler.is_default = false;
+    for (uint32_t i = 0; i < runtime.channels.count; i++) {
+        if (spec_enabled(runtime.channels.items[i]->spec, "sampling"))
+            note_settings(runtime.channels.items[i]);
+    }
+
+    if (sampler.started.count)
+        start();
+}
+
 bool sampler_open(const struct ranktap_channel *channel) {
     const struct spec_channel *spec = channel->spec;
     if (!UNWIND_WORKS) {
@@ -128,17 +198,15 @@ bool sampler_open(const struct ranktap_channel *channel) {
         return false;
     }
 
-    struct sampling_settings asked = {
-        .period_ns = NS_PER_SECOND / strtoul(spec_value(spec, "sample.frequency"), NULL, 10),
-        .wall_clock = strcasecmp(spec_value(spec, "sample.clock"), "wall") == 0,
-        .main_thread_only = spec_enabled(spec, "main_thread_only"),
-        .told_of_threads = &thread_wrappers_exist && fatal_signals_wrappers_in_force()};
+    struct sampling_settings asked = read_settings(spec);
+    bool is_default = leaves_it_to_diagnose(spec);
 
     if (!another_channel_samples(channel)) {
         sampler.settings = asked;
-    } else if (asked.period_ns != sampler.settings.period_ns ||
-               asked.wall_clock != sampler.settings.wall_clock ||
-               asked.main_thread_only != sampler.settings.main_thread_only) {
+        sampler.is_default = is_default;
+    } else if (!is_default && sampler.is_default) {
+        replace_settings(&asked);
+    } else if (!is_default && !are_in_force(&asked)) {
         warn_for_job(channel, "configs share one sampler, so the first one's sample.frequency, "
                               "sample.clock and main_thread_only hold");
     }

@@ -14,7 +14,7 @@ modeScripts.sampling = {
   run(run, tables) {
     if (!run.sampling) return tables;
 
-    const clock = run.metadata["ranktap.sample.clock"] === "wall" ? "wall-clock" : "CPU";
+    const clock = ["wall", "mixed"].includes(run.metadata["ranktap.sample.clock"]) ? "wall-clock" : "CPU";
     const topDown = stacksSection(run, "stacks", "Sampled stacks",
       `Widths are ${clock} time, summed over threads and averaged over ranks. Click to zoom.`, run.sampling.top_down);
     const bottomUp = stacksSection(run, "callers", "Bottom-up",

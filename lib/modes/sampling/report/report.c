@@ -19,7 +19,7 @@ static void add_opening(struct page *page, const struct summary *summary) {
     text_add(&line, "Sampled: ");
     units_add_time(&line, spread_or_zero(sampled_time(summary, TABLE_SAMPLED).avg));
     text_printf(&line, " of %s time a rank, summed over its threads.",
-                clock && strcmp(clock->value, "wall") == 0 ? "wall-clock" : "CPU");
+                clock && strcmp(clock->value, "cpu") != 0 ? "wall-clock" : "CPU");
 
     profile_number mpi_threads_ns = sampled_time(summary, TABLE_MPI_THREADS).avg;
     if (mpi_threads_ns > 0) {
@@ -106,8 +106,9 @@ const struct report_mode sampling_report = {
     .find = {[STAGE_DETAILS] = find_code},
     .stored_tables = (const char *const[]){TABLE_STACKS, TABLE_MPI_THREADS, TABLE_SAMPLED,
                                            TABLE_CALLSITES, NULL},
-    .keyed_metrics = (const char *const[]){METRIC_SAMPLED, METRIC_SAMPLED_SELF, METRIC_SAMPLES,
-                                           METRIC_SITE_SENT, METRIC_SITE_RECEIVED, NULL},
+    .keyed_metrics =
+        (const char *const[]){METRIC_SAMPLED, METRIC_SAMPLED_SELF, METRIC_SAMPLES,
+                              METRIC_SAMPLE_WEIGHT, METRIC_SITE_SENT, METRIC_SITE_RECEIVED, NULL},
     .compared = &compared_functions,
     .stacks = find_stacks,
 };

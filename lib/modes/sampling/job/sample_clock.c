@@ -1,0 +1,141 @@
+#include "modes/sampling/job/sample_clock.h"
+
+#include "base/clock.h"
+#include "base/gaps.h"
+#include "base/hash.h"
+#include "os/tasks.h"
+
+/* A period that slows down is a fixed share of the run so far, between these two. A run of 0.3 s
+ * then gets all the samples that the kernel's tick allows, and a long one 50 a second. */
+enum { SHORTEST_PERIOD_NS = 2000000, LONGEST_PERIOD_NS = 20000000, PERIODS_IN_RUN = 400 };
+
+/* A thread that was off its CPU for less than this share of an interval counts as running. */
+enum { NEGLIGIBLE_SHARE = 64 };
+
+/* Late signals read these while a new schedule starts. */
+static struct sample_schedule schedule;
+static uint64_t started_ns;
+
+void sample_schedule_start(const struct sample_schedule *given) {
+    SHARED_STORE(schedule.kind, given->kind);
+    SHARED_STORE(schedule.period_ns, given->period_ns);
+    SHARED_STORE(schedule.slows_down, given->slows_down);
+    SHARED_STORE(started_ns, clock_monotonic_ns());
+}
+
+static uint64_t current_period_ns(void) {
+    if (!SHARED_LOAD(schedule.slows_down))
+        return SHARED_LOAD(schedule.period_ns);
+
+    uint64_t period_ns = (clock_monotonic_ns() - SHARED_LOAD(started_ns)) / PERIODS_IN_RUN;
+    if (period_ns < SHORTEST_PERIOD_NS)
+        return SHORTEST_PERIOD_NS;
+    return period_ns < LONGEST_PERIOD_NS ? period_ns : LONGEST_PERIOD_NS;
+}
+
+/* Fixed intervals could keep in step with a loop, and always see the same part of it. */
+uint64_t sample_schedule_draw(uint64_t *random) {
+    uint64_t period_ns = current_period_ns();
+    if (SHARED_LOAD(schedule.kind) != SAMPLE_MIXED)
+        return period_ns;
+
+    return period_ns / 2 + gaps_draw(random, period_ns / 2);
+}
+
+static void start_wall(struct sample_clock *clock) {
+    clock->watched_ns = clock_monotonic_ns();
+    clock->watched_cpu_ns = task_cpu_ns(clock->thread);
+    clock->off_cpu_ns = 0;
+    SHARED_STORE(clock->counted_wall_ns, (int64_t)clock->watched_ns);
+}
+
+/* A thread begins at a random point of its first period, and that sample stands for the whole
+ * period. Threads that are shorter than a period then get their time on average. */
+uint64_t sample_clock_start(struct sample_clock *clock, pid_t thread, bool on_wall) {
+    uint64_t seed = clock_monotonic_ns() * HASH_MULTIPLIER;
+    uint64_t period_ns = current_period_ns(), first_ns = 1 + (seed >> 20) % period_ns;
+
+    SHARED_STORE(clock->thread, thread);
+    SHARED_STORE(clock->random, seed);
+    SHARED_STORE(clock->interval_ns, period_ns);
+
+    start_wall(clock);
+    SHARED_STORE(clock->counted_cpu_ns, (int64_t)(clock->watched_cpu_ns + first_ns - period_ns));
+    PUBLISH(clock->on_wall, on_wall);
+    return first_ns;
+}
+
+void sample_clock_choose(struct sample_clock *clock, bool on_wall) {
+    if (on_wall == clock->on_wall)
+        return;
+
+    if (on_wall)
+        start_wall(clock);
+    else
+        SHARED_STORE(clock->counted_cpu_ns, (int64_t)task_cpu_ns(clock->thread));
+    PUBLISH(clock->on_wall, on_wall);
+}
+
+/* The watcher's samples are estimates, so the count may be ahead of the clock for a while. */
+static uint64_t take_wall(struct sample_clock *clock) {
+    int64_t due_ns = (int64_t)clock_monotonic_ns() - SHARED_LOAD(clock->counted_wall_ns);
+    if (due_ns <= 0)
+        return 0;
+
+    __atomic_fetch_add(&clock->counted_wall_ns, due_ns, __ATOMIC_RELAXED);
+    return (uint64_t)due_ns;
+}
+
+static uint64_t take_cpu(struct sample_clock *clock, uint64_t least_ns) {
+    uint64_t cpu_ns = task_cpu_ns(SHARED_LOAD(clock->thread));
+    int64_t due_ns = (int64_t)cpu_ns - SHARED_LOAD(clock->counted_cpu_ns);
+    if (!cpu_ns || due_ns < (int64_t)least_ns)
+        return 0;
+
+    /* Whole periods, so that time and the count of samples are in proportion. */
+    if (SHARED_LOAD(schedule.kind) == SAMPLE_CPU)
+        due_ns -= due_ns % (int64_t)SHARED_LOAD(schedule.period_ns);
+
+    __atomic_fetch_add(&clock->counted_cpu_ns, due_ns, __ATOMIC_RELAXED);
+    return (uint64_t)due_ns;
+}
+
+uint64_t sample_clock_take(struct sample_clock *clock) {
+    return ACQUIRE(clock->on_wall) ? take_wall(clock) : take_cpu(clock, 0);
+}
+
+/* The kernel looks at a CPU timer only if its thread is running at a tick, and on a crowded core
+ * a thread can miss them all. Less than one interval is no loss: the first sample made up for it.
+ */
+uint64_t sample_clock_take_rest(struct sample_clock *clock) {
+    if (ACQUIRE(clock->on_wall))
+        return take_wall(clock);
+    return take_cpu(clock, SHARED_LOAD(clock->interval_ns));
+}
+
+void sample_clock_count_wait(struct sample_clock *clock, uint64_t ns) {
+    __atomic_fetch_add(&clock->counted_wall_ns, (int64_t)ns, __ATOMIC_RELAXED);
+    clock->off_cpu_ns -= ns < clock->off_cpu_ns ? ns : clock->off_cpu_ns;
+}
+
+void sample_clock_give_back(struct sample_clock *clock, uint64_t ns) {
+    int64_t *counted = ACQUIRE(clock->on_wall) ? &clock->counted_wall_ns : &clock->counted_cpu_ns;
+    __atomic_fetch_sub(counted, (int64_t)ns, __ATOMIC_RELAXED);
+}
+
+uint64_t sample_clock_watch(struct sample_clock *clock, uint64_t cpu_ns) {
+    uint64_t now_ns = clock_monotonic_ns();
+    uint64_t passed_ns = now_ns - clock->watched_ns;
+    uint64_t ran_ns = cpu_ns > clock->watched_cpu_ns ? cpu_ns - clock->watched_cpu_ns : 0;
+    uint64_t off_ns = passed_ns > ran_ns ? passed_ns - ran_ns : 0;
+
+    clock->watched_ns = now_ns;
+    clock->watched_cpu_ns = cpu_ns;
+    clock->off_cpu_ns += off_ns;
+    if (off_ns < passed_ns / NEGLIGIBLE_SHARE)
+        return 0;
+
+    /* A watcher that shares the thread's core tends to get it just when the thread waits. So waits
+     * are never given more time than the thread has spent off the CPU. */
+    return passed_ns < clock->off_cpu_ns ? passed_ns : clock->off_cpu_ns;
+}

@@ -1,0 +1,51 @@
+"""The sampling that `diagnose` switches on."""
+
+import hatchet
+import pytest
+import thicket
+from test_sampling import about, totals
+
+DIAGNOSE = "spot(output=run.cali,diagnose)"
+
+
+@pytest.mark.alone
+def test_the_lead_threads_waits_count_and_an_idle_thread_does_not(work, program):
+    slept = float(work.mpirun(1, program("shares.c"), "naps", 0.8, config=DIAGNOSE).stdout)
+    run = work.report()
+    assert run["sampling"]["time"]["avg"] == about(run["time"]["avg"])
+    assert totals(run)["nap"] == pytest.approx(slept, rel=0.35)
+    assert "idle" not in totals(run)
+
+
+@pytest.mark.parametrize("config", [DIAGNOSE, "spot(output=run.cali,sampling)"])
+def test_the_time_of_a_thread_that_got_no_signal_is_shown(work, program, config):
+    work.mpirun(1, program("shares.c"), "unsignalled", 0.15, config=config)
+    assert totals(work.report())["(unsampled)"] > 0.13
+
+
+@pytest.mark.parametrize(
+    "config",
+    [f"{DIAGNOSE},sample-profile(output=own.cali)", f"sample-profile(output=own.cali),{DIAGNOSE}"],
+)
+def test_diagnose_gives_way_to_a_config_that_samples(work, program, config):
+    assert work.mpirun(1, program("shares.c"), "plain", 0.02, config=config).messages == []
+    for file in ("own.cali", "run.cali"):
+        metadata = work.report(file)["metadata"]
+        assert metadata["ranktap.sample.clock"] == "cpu"
+        assert int(metadata["ranktap.sample.frequency"]) == 200
+
+
+def test_hatchet_and_thicket_see_the_same_regions(work, program):
+    for file, option in [("plain.cali", "profile.mpi"), ("run.cali", "diagnose")]:
+        config = f"spot(output={file},{option})"
+        work.mpirun(2, program("shares.c"), "threads", 0.02, config=config)
+
+    def regions(frame):
+        return {tuple(node.frame["name"] for node in end.path()) for end in frame.graph.traverse()}
+
+    for reader in (hatchet.GraphFrame, thicket.Thicket):
+        plain, diagnosed = (
+            regions(reader.from_caliperreader(str(work / file)))
+            for file in ("plain.cali", "run.cali")
+        )
+        assert diagnosed == plain and ("parallel",) in plain
