@@ -80,6 +80,9 @@ $(OBJ)/mpi_wrappers.o: $(GENERATED)/mpi_wrappers.c $(MPI_HEADERS)
 $(OBJ)/mpi_entries.o: $(GENERATED)/mpi_entries.c $(MPI_HEADERS)
 	$(call say,CC)$(CC) $(COMPILE_FLAGS) -O2 -fno-lto -fno-sanitize=all -fno-stack-protector -c $< -o $@
 
+# So must the call of a thread's function, or samples in it would count as ranktap's own.
+$(call objects,lib/job/session/thread_wrappers.c): override CFLAGS += -O2
+
 $(OBJ)/bin/run.o: $(GENERATED)/mpi_build.h
 
 $(OBJ)/lib/tools/report/documents/html.o: $(wildcard share/page/*) $(MODE_PAGE_SCRIPTS)
