@@ -124,11 +124,13 @@ const char *code_module(const struct code_notes *notes, uint64_t code) {
 
 static bool is_script(const char *module) { return module && *module == '\t'; }
 
-const char *code_file_name(const char *module) {
+const char *code_file_path(const char *module) {
     if (is_script(module))
         return strrchr(module, '\t') + 1;
-    return module ? basename(strchr(module, ' ') + 1) : "";
+    return module ? strchr(module, ' ') + 1 : "";
 }
+
+const char *code_file_name(const char *module) { return basename(code_file_path(module)); }
 
 /* The kernel's own code, the vDSO, has a name but no file. */
 static bool is_file(const char *module) {

@@ -25,7 +25,8 @@ void code_notes_free(struct code_notes *notes);
 /* "BUILD_ID PATH" of the code's module, or NULL. For a script's line it names the function, as
  * code_add_script_module does. */
 const char *code_module(const struct code_notes *notes, uint64_t code);
-/* The file name in that, or a script's language, or "". */
+/* The file's path or name in that, or a script's language, or "". */
+const char *code_file_path(const char *module);
 const char *code_file_name(const char *module);
 /* Adds "\tFUNCTION\tFILE\tLANGUAGE". */
 void code_add_script_module(struct text *text, const char *function, const char *file,

@@ -1,5 +1,7 @@
 #include "journal/fold_cost.h"
 
+#include "journal/view_user_stacks.h"
+
 #include <math.h>
 #include <ranktap/mode.h>
 #include <string.h>
@@ -86,13 +88,22 @@ void fold_cost_add_frame(struct fold_cost *cost, uint64_t code, bool outermost) 
 
     if (cost->shows_callers)
         add_profile_node(cost, FUNCTION_NAME_BYTES, SAMPLED_CELLS);
-    if (outermost) /* The table of stacks has a row for its region too. */
+
+    /* Each table of stacks has a row for the region too. */
+    for (int table = 0; outermost && table < 2; table++)
         add_profile_node(cost, 0, SAMPLED_CELLS);
+
+    /* In the user's stacks, a frame may become a function and a line. */
+    for (int row = 0; row < 2 && cost->user_rows < USER_STACKS_ROW_LIMIT; row++) {
+        add_profile_node(cost, FUNCTION_NAME_BYTES, SAMPLED_CELLS);
+        cost->user_rows++;
+    }
 }
 
 void fold_cost_clear(struct fold_cost *cost) {
     map_free(&cost->counted);
     cost->copy_bytes = cost->nodes = cost->cells = cost->name_bytes = 0;
+    cost->user_rows = 0;
 }
 
 static uint64_t larger(uint64_t left, uint64_t right) { return left > right ? left : right; }

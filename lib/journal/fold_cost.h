@@ -19,6 +19,7 @@ struct fold_cost {
     uint64_t copy_bytes;   /* The copy of the journal, and the view's arrays. */
     uint64_t nodes, cells; /* Of the profile. */
     uint64_t name_bytes;   /* Of those nodes. */
+    uint32_t user_rows;    /* Of the nodes, those in TABLE_USER_STACKS. */
     struct map counted;
     bool failed;
 };

@@ -2,19 +2,15 @@
 
 #include "base/clock.h"
 #include "journal/code.h"
+#include "journal/view_user_stacks.h"
 #include "profile/accumulate.h"
 #include "profile/stacks.h"
+#include "profile/user_code.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 enum { STACK_LIMIT = 256 };
-
-/* The strings are the profile's. */
-struct named_frame {
-    const char *function, *line, *module;
-    uint64_t code;
-};
 
 struct code_view {
     struct profile *profile;
@@ -26,10 +22,22 @@ struct code_view {
     struct map first_named;
     ARRAY(struct named_frame) stack; /* Of one sample or site, innermost first. */
     uint32_t sampled, self, samples;
+    struct user_stacks user_stacks;
 };
 
 static void add_to(struct code_view *view, uint32_t row, uint32_t metric, uint64_t value) {
     profile_accumulate(view->profile, row, metric, view->contents->header.rank, value);
+}
+
+static struct named_frame name_frame(struct profile *profile, const char *module, uint64_t code,
+                                     const char *function, const char *line) {
+    bool is_users = module && code_is_users(code_file_path(module), function, line);
+    return (struct named_frame){.function = profile_string(profile, function),
+                                .line = profile_string(profile, line),
+                                .module = profile_string(profile, code_file_name(module)),
+                                .code = code,
+                                .is_users = is_users,
+                                .file_use = is_users ? FILE_UNUSED : file_use_of(function)};
 }
 
 static uint32_t name_code(struct code_view *view, uint64_t code) {
@@ -46,9 +54,7 @@ static uint32_t name_code(struct code_view *view, uint64_t code) {
         struct named_frame *frame = ARRAY_ADD(view->named);
         profile->failed |= !frame;
         if (frame && rest)
-            *frame = (struct named_frame){profile_string(profile, function),
-                                          profile_string(profile, line ? line : ""),
-                                          profile_string(profile, code_file_name(module)), code};
+            *frame = name_frame(profile, module, code, function, line ? line : "");
     }
 
     text_free(&frames);
@@ -69,6 +75,14 @@ static void push_code(struct code_view *view, uint64_t code) {
         push(view, view->named.items[at]);
 }
 
+/* Other threads begin in libc too, but not in __libc_start_main. A stack that was cut short tells
+ * nothing, and is taken for the main thread's. */
+static bool is_main_thread(const struct code_view *view) {
+    const struct named_frame *outermost = &view->stack.items[view->stack.count - 1];
+    return !has_prefix(outermost->module, "libc.so") ||
+           has_prefix(outermost->function, "__libc_start");
+}
+
 /* What starts the program or a thread is the same in every stack. */
 static void drop_startup(struct code_view *view) {
     const struct named_frame *frames = view->stack.items;
@@ -82,9 +96,9 @@ static void drop_startup(struct code_view *view) {
     view->stack.count = count;
 }
 
-/* The row of the stacks table that stands for a node of the call tree. */
-static uint32_t region_row(struct profile *profile, uint32_t node) {
-    uint32_t row = profile_table(profile, TABLE_STACKS), depth = profile->nodes.items[node].depth;
+/* The row of a table of stacks that stands for a node of the call tree. */
+static uint32_t region_row(struct profile *profile, const char *table, uint32_t node) {
+    uint32_t row = profile_table(profile, table), depth = profile->nodes.items[node].depth;
     uint32_t *path = calloc(depth + 1, sizeof *path);
     profile->failed |= !path;
 
@@ -176,7 +190,15 @@ static bool is_outside_run(const char *call) {
            strcmp(call, "MPI_Finalize") == 0;
 }
 
-static void add_sample(struct code_view *view, const struct journal_frame *leaf) {
+struct sample {
+    struct sampled_stack stack; /* Its frames are the view's `stack`. */
+    uint32_t region;
+    bool on_mpi_thread;
+};
+
+/* Reads the stack that ends in `leaf`. Returns false if the profile leaves it out. */
+static bool read_sample(struct code_view *view, const struct journal_frame *leaf,
+                        struct sample *sample) {
     struct profile *profile = view->profile;
     const struct journal_frame *outermost = leaf;
     for (int i = 0; i < STACK_LIMIT && frame_at(view, outermost->record.parent); i++)
@@ -184,13 +206,13 @@ static void add_sample(struct code_view *view, const struct journal_frame *leaf)
 
     uint32_t entry = map_find(&view->contents->node_at, outermost->record.parent);
     if (entry == MAP_NONE || view->destinations[entry].node == PROFILE_NONE)
-        return;
+        return false;
 
     const struct journal_node *node = view->contents->nodes.items[entry].node;
     bool in_mpi = node->record.type == JOURNAL_MPI_CALL;
     bool apart = outermost->record.key == JOURNAL_CODE_MPI_THREAD;
     if (in_mpi && is_outside_run(node->name))
-        return;
+        return false;
 
     uint32_t region = view->destinations[entry].node;
     while (profile_is_mpi(profile, region))
@@ -198,7 +220,9 @@ static void add_sample(struct code_view *view, const struct journal_frame *leaf)
 
     view->stack.count = 0;
     if (in_mpi)
-        push(view, (struct named_frame){profile_string(profile, node->name), "", MODULE_MPI, 0});
+        push(view, (struct named_frame){.function = profile_string(profile, node->name),
+                                        .line = "",
+                                        .module = MODULE_MPI});
 
     for (const struct journal_frame *frame = leaf; frame;
          frame = frame == outermost ? NULL : frame_at(view, frame->record.parent)) {
@@ -207,20 +231,55 @@ static void add_sample(struct code_view *view, const struct journal_frame *leaf)
     }
 
     if (profile->failed || !view->stack.count)
-        return;
+        return false;
 
+    bool on_main_thread = is_main_thread(view);
     drop_startup(view);
-    add_stack(view, apart ? profile_table(profile, TABLE_MPI_THREADS) : region_row(profile, region),
-              false, leaf->ns);
+    *sample = (struct sample){.stack = {.frames = view->stack.items,
+                                        .depth = view->stack.count,
+                                        .ns = leaf->ns,
+                                        .in_mpi = in_mpi,
+                                        .on_main_thread = on_main_thread},
+                              .region = region,
+                              .on_mpi_thread = apart};
+    return true;
+}
 
+static void add_sample(struct code_view *view, const struct sample *sample) {
+    struct profile *profile = view->profile;
+    uint64_t ns = sample->stack.ns;
+
+    if (sample->on_mpi_thread) {
+        add_stack(view, profile_table(profile, TABLE_MPI_THREADS), false, ns);
+        if (view->notes.in_tree)
+            add_stack(view,
+                      profile_node(profile, PROFILE_ROOT, ATTRIBUTE_FUNCTION, ROW_MPI_THREADS),
+                      true, ns);
+        return;
+    }
+
+    add_stack(view, region_row(profile, TABLE_STACKS, sample->region), false, ns);
     if (view->notes.in_tree)
-        add_stack(view,
-                  apart ? profile_node(profile, PROFILE_ROOT, ATTRIBUTE_FUNCTION, ROW_MPI_THREADS)
-                        : region,
-                  true, leaf->ns);
+        add_stack(view, sample->region, true, ns);
+    add_to_functions(view, ns);
+}
 
-    if (!apart)
-        add_to_functions(view, leaf->ns);
+static void add_user_stack(struct code_view *view, const struct sample *sample) {
+    if (!sample->on_mpi_thread)
+        user_stacks_add(&view->user_stacks,
+                        region_row(view->profile, TABLE_USER_STACKS, sample->region),
+                        &sample->stack);
+}
+
+static void visit_samples(struct code_view *view,
+                          void (*visit)(struct code_view *view, const struct sample *sample)) {
+    for (uint32_t i = 0; !view->profile->failed && i < view->contents->frames.count; i++) {
+        const struct journal_frame *frame = frame_at(view, view->contents->frames.items[i]);
+        struct sample sample;
+        if (frame->ns && read_sample(view, frame, &sample))
+            visit(view, &sample);
+        profile_compact(view->profile);
+    }
 }
 
 static void add_samples(struct code_view *view) {
@@ -240,12 +299,8 @@ static void add_samples(struct code_view *view) {
     for (uint32_t i = 0; i < contents->frames.count; i++)
         view->profile->failed |= !map_add(&view->frame_at, contents->frames.items[i], i);
 
-    for (uint32_t i = 0; !view->profile->failed && i < contents->frames.count; i++) {
-        const struct journal_frame *frame = frame_at(view, contents->frames.items[i]);
-        if (frame->ns)
-            add_sample(view, frame);
-        profile_compact(view->profile);
-    }
+    visit_samples(view, add_sample);
+    visit_samples(view, add_user_stack);
 
     /* A node that no sample ended in was measured all the same. */
     for (uint32_t node = PROFILE_ROOT; view->notes.in_tree && node != PROFILE_NONE;
@@ -335,8 +390,10 @@ static void add_sites(struct code_view *view, const struct channel_notes *notes,
 void view_add_code(struct profile *profile, const struct journal_contents *contents,
                    uint32_t channel, const struct channel_notes *notes,
                    const struct destination *destinations, const uint64_t *ticks) {
-    struct code_view view = {
-        .profile = profile, .contents = contents, .destinations = destinations};
+    struct code_view view = {.profile = profile,
+                             .contents = contents,
+                             .destinations = destinations,
+                             .user_stacks = {.profile = profile, .rank = contents->header.rank}};
     code_notes_read(&view.notes, contents, channel);
     profile->failed |= view.notes.failed;
 

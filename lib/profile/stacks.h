@@ -23,6 +23,15 @@
 #define ROW_MPI_THREADS "(MPI's threads)"
 #define MODULE_MPI "MPI"
 
+/* Regions, then the user's own functions. Beside its callees, a function has a row for each of its
+ * lines, and a line one for each library function that it calls. All times are inclusive. */
+#define TABLE_USER_STACKS "stacks.user"
+#define METRIC_SAMPLED_WORK "sampled.work" /* Outside MPI. */
+#define METRIC_SAMPLED_MPI "sampled.mpi"
+#define METRIC_SAMPLED_FILES "sampled.files" /* Of the work, the main thread's on files. */
+#define ATTRIBUTE_LIBRARY_CALL "library.function"
+#define ATTRIBUTE_STRIPPED "stripped.module" /* The user's code that has no symbols. */
+
 static inline bool stacks_is_line(const struct profile_node *node) {
     return strcmp(node->attribute, ATTRIBUTE_LINE) == 0;
 }
@@ -35,5 +44,7 @@ static inline bool stacks_is_code(const struct profile_node *node) {
 static inline bool stacks_has_metric(const char *metric) {
     return strcmp(metric, METRIC_SAMPLED) == 0 || strcmp(metric, METRIC_SAMPLED_SELF) == 0 ||
            strcmp(metric, METRIC_SAMPLES) == 0 || strcmp(metric, METRIC_SAMPLE_WEIGHT) == 0 ||
-           strcmp(metric, METRIC_SITE_SENT) == 0 || strcmp(metric, METRIC_SITE_RECEIVED) == 0;
+           strcmp(metric, METRIC_SAMPLED_WORK) == 0 || strcmp(metric, METRIC_SAMPLED_MPI) == 0 ||
+           strcmp(metric, METRIC_SAMPLED_FILES) == 0 || strcmp(metric, METRIC_SITE_SENT) == 0 ||
+           strcmp(metric, METRIC_SITE_RECEIVED) == 0;
 }

@@ -43,7 +43,7 @@ static const char *const library_functions[] = {
     "[sdcz]gem[mv]_*", "[sdcz]axpy_*", "[sd]dot_*", "[sdcz]trsm_*", "[sdcz]getr[fs]_*", "fftw_*",
     "fftwf_*", "_Py*", "PyEval_*", "PyObject_*", "ranktap_*", "std::*", "__gnu_cxx::*",
     /* Frames that stand for no code. */
-    "(ranktap)", "(unknown)", "(deeper)", "(lost)", PROFILE_OTHERS, NULL};
+    "(ranktap)", "(unknown)", "(deeper)", "(lost)", "(unsampled)", PROFILE_OTHERS, NULL};
 /* clang-format on */
 
 static bool matches_any(const char *const *patterns, const char *text) {
@@ -88,3 +88,8 @@ bool code_is_users(const char *module, const char *function, const char *source)
 }
 
 bool code_has_symbol(const char *function) { return !strstr(function, "+0x"); }
+
+bool code_has_line(const char *location) {
+    const char *colon = strrchr(location, ':');
+    return colon && colon[1] && !colon[1 + strspn(colon + 1, "0123456789")];
+}

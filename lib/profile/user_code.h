@@ -12,3 +12,5 @@
 bool code_is_users(const char *module, const char *function, const char *source);
 /* Whether the function has a name, as opposed to the MODULE+0xOFFSET of a stripped file. */
 bool code_has_symbol(const char *function);
+/* Whether a location is FILE:LINE, as opposed to a module with or without an offset. */
+bool code_has_line(const char *location);

@@ -47,13 +47,15 @@ void function_name_add(struct text *text, const char *function, size_t width) {
     text_add_printable(&printable, text_string(&bare));
 
     const char *name = text_string(&printable);
-    if (text_width(name) > width) {
+    bool is_python = *name == '<' || strstr(name, ".<"); /* As in "run.<locals>.<lambda>". */
+    if (text_width(name) > width && !is_python) {
         add_without_types(&brief, name);
         name = text_string(&brief);
     }
 
-    while (text_width(name) > width && strstr(name, "::"))
-        name = strstr(name, "::") + strlen("::");
+    const char *scope = is_python ? "." : "::";
+    while (text_width(name) > width && strstr(name, scope))
+        name = strstr(name, scope) + strlen(scope);
 
     if (text_width(name) > width)
         table_add_shortened(text, name, width, "...");

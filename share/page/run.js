@@ -36,7 +36,8 @@ function findingsSection(run, reveal) {
       html("p", {}, finding.evidence), html("p", {}, html("span", { class: "faint" }, "Try: "), finding.advice))));
   return section("findings", items.length ? "What to change" : "No findings",
     items.length ? "Ranked by the time that a fix could save, as estimated." : !run.findings_note && "No known fix would save 5% of the run.",
-    html("ol", { class: "findings" }, items), faint(run.findings_note));
+    html("ol", { class: "findings" }, items), faint(run.findings_note),
+    faint(run.rerun && `To check everything and name the code, run: ${run.rerun}`));
 }
 
 function positionsSection(run) {

@@ -63,7 +63,7 @@ def test_every_thread_is_sampled_under_the_open_region(work, build, program, lin
     run = work.report()
     late = 0 if linking == "shared" else 0.25  # Without the wrappers, threads are found by a scan.
     assert 0.37 - late < totals(run)["in_thread"] < 0.44
-    assert 1.1 - 2 * late < totals(run)["run_threads._omp_fn.0"] < 1.3
+    assert 1.1 - 2 * late < totals(run)["run_threads [OpenMP]"] < 1.3
     assert paths(run["sampling"]["top_down"])[("parallel",)] > 0.95 * run["sampling"]["time"]["avg"]
 
 
@@ -90,7 +90,8 @@ def test_stacks_stop_at_mpi_and_findings_name_the_code(work, program):
     assert run["sampling"]["time"]["avg"] == about(run["time"]["avg"])  # No thread of MPI's.
     (uneven,) = [row for row in run["sampling"]["functions"] if row["function"] == "uneven"]
     assert uneven["self_time"]["max_rank"] == 1
-    assert f"is uneven, hottest at {line_of('shares.c', 'uneven')}" in run["findings"][0]["text"]
+    code = run["findings"][0]["code"]
+    assert code["function"] == "uneven" and code["location"].endswith(line_of("shares.c", "uneven"))
 
 
 def test_the_librarys_own_code_is_one_frame(work, program):
@@ -237,7 +238,7 @@ def test_calipers_configs(work, program):
         r" +Function +Module +Source",
         result.stdout,
     )
-    assert re.search(r"^parallel *\n \|- .* run_threads._omp_fn.0 +shares ", result.stdout, re.M)
+    assert re.search(r"^parallel *\n \|- .* run_threads \[OpenMP\] +shares ", result.stdout, re.M)
     assert re.search(r"^parallel *\n(.*\n)* +in_thread +0.1", (work / "tree").read_text(), re.M)
     for frame in (
         hatchet.GraphFrame.from_caliperreader(str(work / "sample_profile.cali")),

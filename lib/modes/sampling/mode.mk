@@ -11,3 +11,10 @@ endif
 bench: bench-sampling
 bench-sampling: all $(BUILD)/bench/sampling
 	@test/bench/sampling $(abspath $(BUILD)/bench/sampling $(SHARED_LIBRARY))
+
+# CASES is a pattern that selects some of them.
+.PHONY: bench-findings
+bench: bench-findings
+bench-findings: all
+	@MPICC=$(MPICC) MPICXX=$(MPICXX) MPIFC=$(MPIFC) MPIEXEC=$(MPIEXEC) \
+	    $(PYTHON) test/bench/findings $(BUILD) '$(CASES)'

@@ -61,6 +61,7 @@ TEST(names_lose_their_least_useful_parts_first) {
         {sweep, 10, "sweep<>"},
         {"(anonymous namespace)::relax(int)", 20, "relax"},
         {"geometry::Point::operator<(Point const&)", 20, "Point::operator<"},
+        {"Solver.step.<locals>.<listcomp>", 20, "<locals>.<listcomp>"},
         {"operator()", 20, "operator()"},
         {"(ranktap)", 20, "(ranktap)"},
     };

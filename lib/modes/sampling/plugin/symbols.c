@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "base/hash.h"
+#include "modes/sampling/symbol_name.h"
 #include "os/unwind.h"
 
 #include <dlfcn.h>
@@ -235,25 +236,13 @@ static size_t find_scopes(struct file *file, Dwarf_Die *unit, Dwarf_Addr address
     return count;
 }
 
-static char *(*demangle)(const char *, char *, size_t *, int *);
+static cxx_demangler *demangle;
 
 /* Done at load, because names are looked up under a lock, and must not wait for the loader. */
 __attribute__((constructor)) static void find_demangler(void) {
     void *library = dlopen("libstdc++.so.6", RTLD_LAZY);
     if (library)
-        demangle = (__typeof__(demangle))dlsym(library, "__cxa_demangle");
-}
-
-static void add_demangled(struct text *text, const char *name) {
-    char *bare = strndup(name, strcspn(name, "@")); /* Without a symbol's version. */
-    char *plain =
-        bare && demangle && has_prefix(name, "_Z") ? demangle(bare, NULL, NULL, NULL) : NULL;
-
-    const char *shown = bare ? bare : name;
-    text_add_printable(text, plain ? plain : shown);
-
-    free(plain);
-    free(bare);
+        demangle = (cxx_demangler *)dlsym(library, "__cxa_demangle");
 }
 
 /* `symbol` is the linker's name for it, if it is not inlined. */
@@ -283,7 +272,7 @@ static const char *caller_of(Dwarf_Die *inlined, int *line) {
 }
 
 static void add_frame(struct text *frames, const char *function, const char *source, int line) {
-    add_demangled(frames, function);
+    symbol_add_name(frames, function, demangle);
     text_add_char(frames, '\t');
     if (source && line > 0) {
         text_add_printable(frames, source);

@@ -105,10 +105,11 @@ const struct report_mode sampling_report = {
     .write_page_json = write_sampling,
     .find = {[STAGE_DETAILS] = find_code},
     .stored_tables = (const char *const[]){TABLE_STACKS, TABLE_MPI_THREADS, TABLE_SAMPLED,
-                                           TABLE_CALLSITES, NULL},
+                                           TABLE_CALLSITES, TABLE_USER_STACKS, NULL},
     .keyed_metrics =
         (const char *const[]){METRIC_SAMPLED, METRIC_SAMPLED_SELF, METRIC_SAMPLES,
-                              METRIC_SAMPLE_WEIGHT, METRIC_SITE_SENT, METRIC_SITE_RECEIVED, NULL},
+                              METRIC_SAMPLE_WEIGHT, METRIC_SAMPLED_WORK, METRIC_SAMPLED_MPI,
+                              METRIC_SAMPLED_FILES, METRIC_SITE_SENT, METRIC_SITE_RECEIVED, NULL},
     .compared = &compared_functions,
     .stacks = find_stacks,
 };

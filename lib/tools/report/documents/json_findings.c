@@ -46,4 +46,6 @@ void json_write_findings(struct json_stream *json, const struct findings *findin
 
     if (findings->note)
         json_stream_string(json, "findings_note", findings->note);
+    if (findings->rerun)
+        json_stream_string(json, "rerun", findings->rerun);
 }

@@ -375,7 +375,7 @@ static void report_candidate(struct balance *balance, struct candidate candidate
         kind = &serial_section_finding;
         advice = "Share this work among the ranks, or let the others go on meanwhile";
     } else if (candidate.node == PROFILE_ROOT) {
-        advice = "Mark the phases with CALI_MARK_BEGIN to see which is uneven, and even it out";
+        advice = "Move some of the work from the slow ranks to the others";
     }
 
     struct finding *finding =

@@ -3,7 +3,6 @@
 
 #include <math.h>
 
-static const struct finding_kind file_io_finding = {"file_io", "File I/O"};
 static const struct finding_kind overhead_finding = {"overhead", "ranktap's own overhead"};
 
 void find_file_io(struct diagnosis *diagnosis) {
@@ -19,7 +18,8 @@ void find_file_io(struct diagnosis *diagnosis) {
     struct finding *finding = diagnosis_report(
         diagnosis, &file_io_finding, node, uneven_ns + all_ns / 2,
         uneven ? "Let every rank read or write its own part, with MPI_File_write_all and the like"
-               : "Read and write less often, in larger and collective calls; check the striping");
+               : "Read and write less often, in larger pieces, with collective calls such as "
+                 "MPI_File_write_all");
     if (!finding)
         return;
 

@@ -12,9 +12,7 @@ enum {
 static const struct finding_kind collectives_finding = {"collectives", "Time lost in collectives"};
 static const struct finding_kind message_waits_finding = {"message_waits",
                                                           "Time blocked on messages"};
-static const struct finding_kind small_messages_finding = {"small_messages", "Many small messages"};
 static const struct finding_kind polling_finding = {"polling", "Heavy polling"};
-static const struct finding_kind hot_spot_finding = {"hot_spot", "A rank that everyone talks to"};
 
 /* The most that sending or receiving one small message is taken to cost. */
 static const double MESSAGE_END_NS = 5e3;
@@ -167,7 +165,7 @@ void find_polling(struct diagnosis *diagnosis) {
 
     struct finding *finding = diagnosis_report(
         diagnosis, &polling_finding, node, BATCHING_SAVES * diagnosis->role_ns[ROLE_POLLING],
-        "Do more work between polls. With none to do, block in MPI_Wait and see who is late");
+        "Do more work between polls. If there is none to do, block in MPI_Wait instead");
     if (!finding)
         return;
 
@@ -220,11 +218,12 @@ static void report_blocked(struct diagnosis *diagnosis, enum function_role role,
 
 void find_blocked_time(struct diagnosis *diagnosis) {
     static const char *const collectives[] = {
-        "Synchronise less often. Ranks arrive apart if the load shifts by step or cores are "
-        "shared",
-        "Call it less often or with less data, or overlap its nonblocking form with work"};
+        "Make this call less often, or even out each step's work: different ranks arrive late at "
+        "different steps",
+        "Make this call less often or with less data, or use its nonblocking form and compute "
+        "meanwhile"};
     static const char *const messages[] = {
-        "Post receives and sends early and work before waiting. Check that no cores are shared",
+        "Send the data as soon as it is ready, and do other work before waiting for it",
         "Send less, or overlap the transfers with work: post them early, and wait for them late"};
     if (diagnosis->summary->ranks < 2)
         return;

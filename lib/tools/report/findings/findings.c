@@ -1,5 +1,6 @@
 #include "tools/report/findings/findings.h"
 
+#include "profile/user_code.h"
 #include "table/function_name.h"
 #include "table/row_path.h"
 
@@ -14,6 +15,9 @@ static const double LEAST_NS = 10e6; /* One turn of the scheduler can cost this 
 
 const struct finding_kind load_imbalance_finding = {"load_imbalance", "Load imbalance"};
 const struct finding_kind serial_section_finding = {"serial_section", "Serial section"};
+const struct finding_kind file_io_finding = {"file_io", "File I/O"};
+const struct finding_kind small_messages_finding = {"small_messages", "Many small messages"};
+const struct finding_kind hot_spot_finding = {"hot_spot", "A rank that everyone talks to"};
 
 bool finding_is_uneven_work(const struct finding *finding) {
     return finding->kind == &load_imbalance_finding || finding->kind == &serial_section_finding;
@@ -29,10 +33,10 @@ void finding_set_code(struct finding *finding, const char *function, const char 
 static size_t width_less(size_t width, size_t used) { return width > used ? width - used : 0; }
 
 /* An offset in a file is left to JSON: it would take the room of the function's name. */
-static void add_code(struct text *text, const struct finding_code *code, size_t width) {
+void finding_add_code(struct text *text, const struct finding_code *code, size_t width) {
     const char *location = basename(text_string(&code->location));
     struct text line = {0};
-    if (*location && !strstr(location, "+0x")) {
+    if (code_has_line(location)) {
         text_add(&line, " (");
         text_add_printable(&line, location);
         text_add_char(&line, ')');
@@ -61,7 +65,8 @@ void finding_add_title(struct text *text, const struct finding *finding,
 
     if (finding->code.function.length && !is_in_region) {
         text_add(text, " in ");
-        add_code(text, &finding->code, width_less(width, text_width(text_string(text) + start)));
+        finding_add_code(text, &finding->code,
+                         width_less(width, text_width(text_string(text) + start)));
     }
 }
 

@@ -13,11 +13,13 @@ struct finding_kind {
 
 /* These two are also found in traces, or given more detail by modes. */
 extern const struct finding_kind load_imbalance_finding, serial_section_finding;
+/* Modes give these their code, and find more of the first. */
+extern const struct finding_kind file_io_finding, small_messages_finding, hot_spot_finding;
 
 /* The user's code that a finding is about. */
 struct finding_code {
     struct text function; /* Empty if none is known. */
-    struct text location; /* FILE:LINE, or MODULE+0xOFFSET; may be empty. */
+    struct text location; /* FILE:LINE, else a module, perhaps with +0xOFFSET; or empty. */
 };
 
 struct finding {
@@ -36,7 +38,8 @@ struct findings {
     ARRAY(struct finding) all; /* Best first. */
     profile_number run_ns;     /* What savings are a share of. */
     const char *note;          /* What could not be looked for and why, or NULL. */
-    struct arena memory;       /* Holds the kinds that plug-ins declare. */
+    const char *rerun;         /* The command that would record all they can use, or NULL. */
+    struct arena memory;       /* Holds those texts, and the kinds that plug-ins declare. */
 };
 
 /* Runs the rules, in rules.c, on all ranks whichever is in view. False when memory runs out; free
@@ -51,6 +54,8 @@ void findings_free(struct findings *findings);
 bool finding_is_uneven_work(const struct finding *finding);
 /* Copies both strings. */
 void finding_set_code(struct finding *finding, const char *function, const char *location);
+/* Adds "solve (a.c:12)", printable, with the function shortened to suit `width`. */
+void finding_add_code(struct text *text, const struct finding_code *code, size_t width);
 /* Adds "Load imbalance in main > solve", printable, with the path cut to suit `width`. One that
  * has code and no region is "Load imbalance in solve (a.c:12)". */
 void finding_add_title(struct text *text, const struct finding *finding,

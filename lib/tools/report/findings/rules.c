@@ -1,5 +1,6 @@
 /* Prepares a diagnosis, and runs the rules of the core and of the modes in their order. */
 #include "summary/waiting.h"
+#include "tools/report/findings/coverage.h"
 #include "tools/report/findings/diagnosis.h"
 #include "tools/report/mode.h"
 
@@ -26,23 +27,6 @@ static const char *reason_to_withhold(const struct summary *summary, profile_num
 }
 
 static bool has_mpi_times(const struct summary *summary) { return !isnan(summary->mpi_share); }
-
-static const char *note_on_coverage(const struct diagnosis *diagnosis) {
-    const struct summary *summary = diagnosis->summary;
-    const struct profile *profile = summary->profile;
-    if (profile->size > 1 && !has_mpi_times(summary))
-        return "Without profile.mpi in the config, waiting cannot be told from work.";
-    if (profile->native && !run_is_complete(profile))
-        return "The run is unfinished, so this covers only what it recorded.";
-    if (diagnosis->crowded)
-        return "Cores were shared, so waiting in MPI is not blamed on the program.";
-    if (!profile->native && profile->size > 1)
-        return "Caliper's files allow only some checks, on the regions that make no MPI call.";
-    if (profile->size > 1 && !summary->traffic.measured[TRAFFIC_P2P])
-        return "Add comm.stats to the config to have messages checked too.";
-
-    return NULL;
-}
 
 static void total_roles(struct diagnosis *diagnosis) {
     const struct summary *summary = diagnosis->summary;
@@ -124,7 +108,7 @@ static bool diagnose(struct findings *findings, const struct summary *summary) {
     run_rules(&diagnosis);
 
     free(diagnosis.roles);
-    findings->note = note_on_coverage(&diagnosis);
+    coverage_describe(&diagnosis);
     return findings_keep_best(findings) && !diagnosis.failed;
 }
 

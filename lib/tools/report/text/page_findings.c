@@ -61,6 +61,11 @@ void page_list_findings(struct page *page, const struct findings *findings,
 
     text_add(&line, findings->note ? findings->note : "");
     page_add_paragraph(page, &line);
+
+    /* The command is not wrapped, so that it can be copied. */
+    if (findings->rerun)
+        text_printf(&page->text, "To check everything and name the code, run:\n    %s\n",
+                    findings->rerun);
 }
 
 void page_add_findings(struct page *page, const struct summary *summary) {

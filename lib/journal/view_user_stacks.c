@@ -1,0 +1,163 @@
+#include "journal/view_user_stacks.h"
+
+#include "profile/accumulate.h"
+#include "profile/stacks.h"
+#include "profile/user_code.h"
+
+/* A function with less of the rank's sampled time counts as part of its caller. */
+static const double LEAST_SHARE = 0.002;
+
+/* One stack on its way into the table. */
+struct addition {
+    struct user_stacks *stacks;
+    const struct sampled_stack *stack;
+    bool uses_files;
+};
+
+static profile_number sampled_ns(struct profile *profile, uint32_t row) {
+    const struct profile_cell *cell =
+        profile_cell(profile, row, profile_find_metric(profile, METRIC_SAMPLED));
+    return cell ? cell->sum : 0;
+}
+
+static bool has_enough_time(struct profile *profile, const char *function) {
+    uint32_t table = profile_table(profile, TABLE_SAMPLED);
+    profile_number all_ns = sampled_ns(profile, table);
+    return sampled_ns(profile, profile_find_node(profile, table, function)) >= LEAST_SHARE * all_ns;
+}
+
+static void add_time(const struct addition *addition, uint32_t row) {
+    struct profile *profile = addition->stacks->profile;
+    uint32_t rank = addition->stacks->rank;
+    uint64_t ns = addition->stack->ns;
+    const char *metric = addition->stack->in_mpi ? METRIC_SAMPLED_MPI : METRIC_SAMPLED_WORK;
+
+    profile_accumulate(profile, row, profile_metric(profile, metric, "ns"), rank, ns);
+    if (addition->uses_files)
+        profile_accumulate(profile, row, profile_metric(profile, METRIC_SAMPLED_FILES, "ns"), rank,
+                           ns);
+}
+
+/* Adds the time to a child of `parent`, and returns it; PROFILE_NONE if there is no room. */
+static uint32_t add_row(const struct addition *addition, uint32_t parent, const char *attribute,
+                        const char *name) {
+    struct user_stacks *stacks = addition->stacks;
+    uint32_t row = profile_find_node(stacks->profile, parent, name);
+    if (row == PROFILE_NONE && parent != PROFILE_NONE && stacks->rows < USER_STACKS_ROW_LIMIT) {
+        row = profile_node(stacks->profile, parent, attribute, name);
+        stacks->rows++;
+    }
+
+    if (row != PROFILE_NONE)
+        add_time(addition, row);
+    return row;
+}
+
+/* The innermost of the user's frames that has a symbol, or failing that of those without.
+ * `depth` if none is the user's. */
+static uint32_t innermost_user_frame(const struct sampled_stack *stack) {
+    uint32_t unnamed = stack->depth;
+    for (uint32_t i = 0; i < stack->depth; i++) {
+        if (!stack->frames[i].is_users)
+            continue;
+        if (code_has_symbol(stack->frames[i].function))
+            return i;
+        if (unnamed == stack->depth)
+            unnamed = i;
+    }
+
+    return unnamed;
+}
+
+/* Of the first `count` frames, the name of the outermost that uses a file, or NULL. Closing a file
+ * also writes what is left in its buffer, so opening and closing yield to the other uses. */
+static const char *find_file_call(const struct named_frame *frames, uint32_t count) {
+    const char *call = NULL;
+    for (uint32_t i = 0; i < count; i++) {
+        const char *statement = NULL;
+        if (has_prefix(frames[i + 1].module, "libgfortran") &&
+            has_prefix(frames[i].module, "libc.so"))
+            statement = file_fortran_statement(frames[i].function);
+
+        if (statement)
+            call = statement;
+        else if (frames[i].file_use > FILE_OPENING || (frames[i].file_use == FILE_OPENING && !call))
+            call = frames[i].function;
+    }
+
+    return call;
+}
+
+/* The frame that the user's frame `caller` called, or NULL. */
+static const struct named_frame *find_callee(const struct named_frame *frames, uint32_t caller) {
+    /* What is wholly inlined from a system header is just a part of the line. */
+    return frames[0].code == frames[caller].code ? NULL : &frames[caller - 1];
+}
+
+/* A name such as __sin_fma or _PyEval_EvalFrame would tell the user less than its library's. */
+static void add_callee(const struct addition *addition, uint32_t line,
+                       const struct named_frame *callee) {
+    if (callee->is_users)
+        add_row(addition, line, ATTRIBUTE_STRIPPED, callee->module);
+    else if (code_has_symbol(callee->function) && *callee->function != '_')
+        add_row(addition, line, ATTRIBUTE_LIBRARY_CALL, callee->function);
+    else
+        add_row(addition, line, ATTRIBUTE_LIBRARY_CALL, callee->module);
+}
+
+/* Whether a frame outside the innermost one has a row. Recursion keeps only its innermost frame. */
+static bool has_own_row(const struct named_frame *frames, uint32_t at, uint32_t innermost) {
+    if (!frames[at].is_users || !code_has_symbol(frames[at].function))
+        return false;
+
+    uint32_t callee = at - 1;
+    while (callee > innermost && !frames[callee].is_users)
+        callee--;
+    return frames[callee].function != frames[at].function;
+}
+
+/* Adds rows for the user's functions and their lines. Returns the row of the innermost line, or
+ * PROFILE_NONE if the stack was cut before it. */
+static uint32_t add_functions(const struct addition *addition, uint32_t row, uint32_t innermost) {
+    const struct named_frame *frames = addition->stack->frames;
+    uint32_t line = PROFILE_NONE;
+
+    for (uint32_t i = addition->stack->depth; i-- > innermost;) {
+        if (i > innermost && !has_own_row(frames, i, innermost))
+            continue;
+        if (!has_enough_time(addition->stacks->profile, frames[i].function))
+            return PROFILE_NONE;
+
+        row = add_row(addition, row, ATTRIBUTE_FUNCTION, frames[i].function);
+        line = add_row(addition, row, ATTRIBUTE_LINE,
+                       *frames[i].line ? frames[i].line : frames[i].module);
+    }
+
+    return line;
+}
+
+void user_stacks_add(struct user_stacks *stacks, uint32_t row, const struct sampled_stack *stack) {
+    const struct profile *profile = stacks->profile;
+    uint32_t innermost = innermost_user_frame(stack);
+    if (innermost == stack->depth)
+        return;
+
+    /* Other threads may write files while the main one computes, which costs no time. */
+    const char *file_call = NULL;
+    if (stack->on_main_thread && !stack->in_mpi)
+        file_call = find_file_call(stack->frames, innermost);
+
+    struct addition addition = {.stacks = stacks, .stack = stack, .uses_files = file_call};
+    for (uint32_t at = row; at != PROFILE_NONE && at > PROFILE_TABLES;
+         at = profile->nodes.items[at].parent)
+        add_time(&addition, at);
+
+    uint32_t line = add_functions(&addition, row, innermost);
+    const struct named_frame *callee = find_callee(stack->frames, innermost);
+    if (stack->in_mpi)
+        add_row(&addition, line, ATTRIBUTE_MPI, stack->frames[0].function);
+    else if (file_call)
+        add_row(&addition, line, ATTRIBUTE_LIBRARY_CALL, file_call);
+    else if (callee)
+        add_callee(&addition, line, callee);
+}

@@ -1,0 +1,35 @@
+/* Builds TABLE_USER_STACKS: the sampled stacks with the user's own frames alone, and their lines.
+ */
+#pragma once
+
+#include "profile/file_calls.h"
+#include "profile/profile.h"
+
+/* A rank adds no rows past this number. Later stacks end at the last row that they find. */
+enum { USER_STACKS_ROW_LIMIT = 4096 };
+
+/* The strings are the profile's. */
+struct named_frame {
+    const char *function, *line, *module;
+    uint64_t code;
+    bool is_users;
+    enum file_use file_use; /* Of a library's function. */
+};
+
+struct user_stacks {
+    struct profile *profile;
+    uint32_t rank;
+    uint32_t rows; /* Added so far. */
+};
+
+struct sampled_stack {
+    const struct named_frame *frames; /* Innermost first. */
+    uint32_t depth;
+    uint64_t ns;
+    bool in_mpi; /* The first frame is then the call. */
+    bool on_main_thread;
+};
+
+/* Adds the stack beneath `row`. TABLE_SAMPLED must be complete: it tells which functions have too
+ * little time for rows of their own. */
+void user_stacks_add(struct user_stacks *stacks, uint32_t row, const struct sampled_stack *stack);

@@ -1,0 +1,241 @@
+#include "modes/sampling/report/blame.h"
+
+#include "modes/sampling/code.h"
+#include "profile/user_code.h"
+#include "table/function_name.h"
+#include "table/row_path.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { SHOWN_CALLERS = 3, NAME_WIDTH = 32, CALLER_WIDTH = 24 };
+
+uint32_t blame_region_row(const struct diagnosis *diagnosis, uint32_t region) {
+    const struct profile *profile = diagnosis->profile;
+    uint32_t *path = node_ancestors(profile, region);
+    uint32_t row = code_table(diagnosis->summary, TABLE_USER_STACKS);
+    for (uint32_t i = 0; path && i < profile->nodes.items[region].depth; i++)
+        row = profile_find_node(profile, row, profile->nodes.items[path[i]].name);
+
+    free(path);
+    return row;
+}
+
+struct measure measure_of(struct diagnosis *diagnosis, const char *metric,
+                          const struct finding *uneven) {
+    return (struct measure){diagnosis, profile_find_metric(diagnosis->profile, metric), uneven};
+}
+
+static profile_number average_over(const struct profile_cell *cell, const struct rank_set *ranks) {
+    profile_number sum = 0;
+    for (uint32_t i = 0; i < profile_cell_entries(cell); i++) {
+        struct rank_value entry = profile_cell_entry(cell, i);
+        if (rank_set_has(ranks, entry.rank))
+            sum += entry.value;
+    }
+
+    return sum / ranks->count;
+}
+
+profile_number measure_at(const struct measure *measure, uint32_t row) {
+    const struct profile *profile = measure->diagnosis->profile;
+    struct spread time = summary_spread(measure->diagnosis->summary, row, measure->metric);
+    if (!measure->uneven)
+        return spread_or_zero(time.avg);
+
+    const struct rank_set *slow = &measure->uneven->ranks;
+    if (!time.ranks || !slow->count)
+        return 0;
+    if (profile->has_rank_values)
+        return average_over(profile_find_cell(profile, row, measure->metric), slow) - time.avg;
+
+    /* A large job's profile has only the extremes. */
+    bool slow_have_most = rank_set_has(slow, time.max_rank);
+    return spread_or_zero((slow_have_most ? time.max : time.min) - time.avg);
+}
+
+/* A function may be reached in several ways, and has a row for each. */
+struct function_total {
+    uint32_t best_row;
+    profile_number best_ns, ns, average_ns;
+};
+
+struct function_totals {
+    ARRAY(struct function_total) all;
+    struct map by_name;
+};
+
+static bool is_function(const struct profile_node *node) {
+    return strcmp(node->attribute, ATTRIBUTE_FUNCTION) == 0;
+}
+
+/* Whether a caller is the same function, whose time then includes this row's. */
+static bool is_recursive(const struct profile_node *nodes, uint32_t row) {
+    for (uint32_t at = nodes[row].parent; is_function(&nodes[at]); at = nodes[at].parent) {
+        if (nodes[at].name == nodes[row].name) /* A profile's equal strings share one address. */
+            return true;
+    }
+
+    return false;
+}
+
+/* Returns false when memory runs out. */
+static bool add_to_total(struct function_totals *totals, const struct measure *measure,
+                         uint32_t row) {
+    const struct summary *summary = measure->diagnosis->summary;
+    uint64_t key = (uintptr_t)summary->profile->nodes.items[row].name;
+    if (map_find(&totals->by_name, key) == MAP_NONE &&
+        !(ARRAY_ADD(totals->all) && map_add(&totals->by_name, key, totals->all.count - 1)))
+        return false;
+
+    struct function_total *total = &totals->all.items[map_find(&totals->by_name, key)];
+    profile_number ns = measure_at(measure, row);
+    total->ns += ns;
+    total->average_ns += spread_or_zero(summary_spread(summary, row, measure->metric).avg);
+    if (ns > total->best_ns) {
+        total->best_ns = ns;
+        total->best_row = row;
+    }
+
+    return true;
+}
+
+/* Regions have rows too, and do not count as depth. */
+static uint32_t callers_of(const struct profile_node *nodes, uint32_t row) {
+    uint32_t count = 0;
+    for (uint32_t at = nodes[row].parent; is_function(&nodes[at]); at = nodes[at].parent)
+        count++;
+    return count;
+}
+
+static const struct function_total *choose_deepest(const struct function_totals *totals,
+                                                   const struct profile_node *nodes) {
+    profile_number most_ns = 0;
+    for (uint32_t i = 0; i < totals->all.count; i++)
+        most_ns = fmaxl(most_ns, totals->all.items[i].ns);
+
+    const struct function_total *chosen = NULL;
+    uint32_t deepest = 0;
+    for (uint32_t i = 0; most_ns > 0 && i < totals->all.count; i++) {
+        const struct function_total *total = &totals->all.items[i];
+        if (total->ns < most_ns / 2)
+            continue;
+
+        uint32_t depth = callers_of(nodes, total->best_row);
+        if (!chosen || depth > deepest || (depth == deepest && total->ns > chosen->ns)) {
+            chosen = total;
+            deepest = depth;
+        }
+    }
+
+    return chosen;
+}
+
+/* Of a function's lines, or of what a line calls, the one with most time. */
+static uint32_t costliest_part(const struct measure *measure, uint32_t row) {
+    const struct profile *profile = measure->diagnosis->profile;
+    const struct profile_node *nodes = profile->nodes.items;
+    uint32_t best = PROFILE_NONE;
+    profile_number most_ns = 0;
+
+    for (uint32_t child = row == PROFILE_NONE ? row : nodes[row].first_child; child != PROFILE_NONE;
+         child = nodes[child].next_sibling) {
+        profile_number ns = measure_at(measure, child);
+        if (ns > most_ns && !is_function(&nodes[child]) && !profile_is_others(profile, child)) {
+            best = child;
+            most_ns = ns;
+        }
+    }
+
+    return best;
+}
+
+struct blame blame_find(const struct measure *measure, uint32_t top) {
+    struct diagnosis *diagnosis = measure->diagnosis;
+    const struct profile *profile = diagnosis->profile;
+    const struct profile_node *nodes = profile->nodes.items;
+    struct function_totals totals = {0};
+
+    for (uint32_t row = top; row != PROFILE_NONE && !diagnosis->failed;
+         row = profile_walk(profile, top, row)) {
+        if (is_function(&nodes[row]) && !profile_is_others(profile, row) &&
+            !is_recursive(nodes, row))
+            diagnosis->failed |= !add_to_total(&totals, measure, row);
+    }
+
+    const struct function_total *chosen = choose_deepest(&totals, nodes);
+    struct blame blame = {.function = PROFILE_NONE};
+    if (chosen)
+        blame = (struct blame){
+            .function = chosen->best_row, .ns = chosen->ns, .average_ns = chosen->average_ns};
+
+    blame.line = costliest_part(measure, blame.function);
+    blame.callee = costliest_part(measure, blame.line);
+
+    free(totals.all.items);
+    map_free(&totals.by_name);
+    return blame;
+}
+
+/* A count of n samples varies by about the square root of n. */
+bool blame_is_certain(const struct diagnosis *diagnosis, profile_number ns,
+                      profile_number sampled_ns) {
+    const struct summary *summary = diagnosis->summary;
+    uint32_t metric = profile_find_metric(summary->profile, METRIC_SAMPLE_WEIGHT);
+    profile_number sample_ns =
+        spread_or_zero(summary_spread(summary, code_table(summary, TABLE_SAMPLED), metric).max);
+    return ns > 1.5L * sqrtl(sampled_ns * sample_ns);
+}
+
+void blame_set_code(struct finding *finding, const struct profile *profile,
+                    const struct blame *blame) {
+    const struct profile_node *nodes = profile->nodes.items;
+    finding_set_code(finding, nodes[blame->function].name,
+                     blame->line == PROFILE_NONE ? "" : nodes[blame->line].name);
+}
+
+void blame_add_function(struct text *text, const struct profile *profile, uint32_t function) {
+    function_name_add(text, profile->nodes.items[function].name, NAME_WIDTH);
+}
+
+void blame_describe_callers(struct finding *finding, const struct profile *profile,
+                            const struct blame *blame) {
+    const struct profile_node *nodes = profile->nodes.items;
+    uint32_t count = callers_of(nodes, blame->function);
+    uint32_t *path = count ? node_ancestors(profile, blame->function) : NULL;
+    if (!path)
+        return;
+
+    uint32_t end = nodes[blame->function].depth - 1;
+    uint32_t shown = count < SHOWN_CALLERS ? count : SHOWN_CALLERS;
+    evidence_add(finding, shown < count ? " It is called from ... > " : " It is called from ");
+
+    for (uint32_t i = end - shown; i < end; i++) {
+        function_name_add(&finding->evidence, nodes[path[i]].name, CALLER_WIDTH);
+        evidence_add(finding, i + 1 < end ? " > " : ".");
+    }
+
+    free(path);
+}
+
+void blame_describe_missing_symbols(struct finding *finding, const struct measure *measure,
+                                    const struct blame *blame) {
+    const struct profile_node *nodes = measure->diagnosis->profile->nodes.items;
+    if (blame->line == PROFILE_NONE || code_has_line(nodes[blame->line].name))
+        return;
+
+    /* Without a line, the row is named for the program or library. */
+    const char *module = nodes[blame->line].name;
+    bool calls_stripped =
+        blame->callee != PROFILE_NONE &&
+        strcmp(nodes[blame->callee].attribute, ATTRIBUTE_STRIPPED) == 0 &&
+        measure_at(measure, blame->callee) > measure_at(measure, blame->function) / 2;
+
+    if (calls_stripped)
+        evidence_add(finding, " Debug symbols for {name} would name the functions beneath it.",
+                     nodes[blame->callee].name);
+    else if (!code_has_symbol(nodes[blame->function].name))
+        evidence_add(finding, " Debug symbols for {name} would name the function.", module);
+    else
+        evidence_add(finding, " Debug symbols (-g) for {name} would give the line.", module);
+}

@@ -1,0 +1,44 @@
+/* Finds, in the user's sampled stacks, the function and line that some time is due to. */
+#pragma once
+
+#include "tools/report/findings/diagnosis.h"
+
+/* The time that is to be explained. */
+struct measure {
+    struct diagnosis *diagnosis;
+    uint32_t metric;
+    /* If it is set, the time is that of this finding's slow ranks less the average. Else it is the
+     * average. */
+    const struct finding *uneven;
+};
+
+/* The rows are those of TABLE_USER_STACKS. */
+struct blame {
+    uint32_t function;     /* Of its rows, the one with most time; PROFILE_NONE if none has any. */
+    uint32_t line, callee; /* That row's costliest line, and what is called there; or none. */
+    profile_number ns;     /* By the measure, over all the function's rows. */
+    profile_number average_ns; /* Over the same rows and all ranks. */
+};
+
+/* The row that stands for a node of the call tree, or PROFILE_NONE. */
+uint32_t blame_region_row(const struct diagnosis *diagnosis, uint32_t region);
+struct measure measure_of(struct diagnosis *diagnosis, const char *metric,
+                          const struct finding *uneven);
+profile_number measure_at(const struct measure *measure, uint32_t row);
+
+/* The deepest function beneath `top` that has at least half as much time as any other. */
+struct blame blame_find(const struct measure *measure, uint32_t top);
+/* Whether `ns` stands out from the error of sampling a function for `sampled_ns`. */
+bool blame_is_certain(const struct diagnosis *diagnosis, profile_number ns,
+                      profile_number sampled_ns);
+
+/* Sets the finding's code. */
+void blame_set_code(struct finding *finding, const struct profile *profile,
+                    const struct blame *blame);
+/* Adds the function's name, shortened for a sentence. */
+void blame_add_function(struct text *text, const struct profile *profile, uint32_t function);
+/* These add sentences to the evidence, if there is anything to say. */
+void blame_describe_callers(struct finding *finding, const struct profile *profile,
+                            const struct blame *blame);
+void blame_describe_missing_symbols(struct finding *finding, const struct measure *measure,
+                                    const struct blame *blame);

@@ -1,0 +1,171 @@
+#include "modes/sampling/report/blame_calls.h"
+
+#include "modes/sampling/code.h"
+#include "modes/sampling/report/blame.h"
+#include "profile/user_code.h"
+
+enum { SITE_WIDTH = 60 };
+
+/* The calls that are looked for. */
+struct call_search {
+    struct diagnosis *diagnosis;
+    const char *call;             /* NULL for any that exchanges data. */
+    bool point_to_point;          /* Of those, no collective. */
+    const struct finding *uneven; /* If set, only time that its slow ranks do not spend counts. */
+};
+
+struct call_place {
+    const char *call; /* NULL if none was found. */
+    struct finding_code code;
+    profile_number ns, all_ns; /* Here, and in all the calls that were looked for. */
+};
+
+static bool is_wanted(const struct call_search *search, const char *call) {
+    if (search->call)
+        return strcmp(search->call, call) == 0;
+
+    enum function_role role = functions_role(call);
+    if (search->point_to_point)
+        return role == ROLE_BLOCKING || role == ROLE_POSTING;
+    return role != ROLE_OUTSIDE_RUN && role != ROLE_LOCAL;
+}
+
+/* A row of the call sites belongs to the call at its top. In the stacks, the call is a row. */
+static const char *call_of(const struct profile *profile, uint32_t table, uint32_t row) {
+    if (strcmp(profile->nodes.items[table].name, TABLE_CALLSITES) == 0)
+        row = code_site_call(profile, row);
+    return profile_is_mpi(profile, row) ? profile->nodes.items[row].name : NULL;
+}
+
+/* Returns the row with most time, and fills all of `place` but its code. */
+static uint32_t find_costliest(const struct call_search *search, const char *table_name,
+                               const char *metric, struct call_place *place) {
+    const struct profile *profile = search->diagnosis->profile;
+    struct measure measure = measure_of(search->diagnosis, metric, search->uneven);
+    uint32_t table = code_table(search->diagnosis->summary, table_name), best = PROFILE_NONE;
+
+    for (uint32_t row = table; row != PROFILE_NONE; row = profile_walk(profile, table, row)) {
+        const char *call = call_of(profile, table, row);
+        if (!call || !is_wanted(search, call) || profile->nodes.items[row].depth < 3)
+            continue;
+
+        profile_number ns = search->uneven ? -measure_at(&measure, row) : measure_at(&measure, row);
+        place->all_ns += ns > 0 ? ns : 0;
+        if (ns > place->ns) {
+            place->call = call;
+            place->ns = ns;
+            best = row;
+        }
+    }
+
+    return best;
+}
+
+/* A frame of a call site is named "FUNCTION\tFILE:LINE" or "FUNCTION\tMODULE+0xOFFSET". Sets the
+ * code to the frame's, and returns whether that is a function of the user's that has a name. */
+static bool read_site_frame(const struct diagnosis *diagnosis, const char *frame,
+                            struct finding_code *code) {
+    const char *tab = strchrnul(frame, '\t'), *location = *tab ? tab + 1 : tab;
+    text_truncate(&code->function, 0);
+    text_add_bytes(&code->function, frame, (size_t)(tab - frame));
+    text_truncate(&code->location, 0);
+    text_add(&code->location, location);
+
+    const struct profile *profile = diagnosis->profile;
+    const char *function = text_string(&code->function), *offset = strstr(location, "+0x");
+    uint32_t sampled =
+        profile_find_node(profile, code_table(diagnosis->summary, TABLE_SAMPLED), function);
+
+    struct text module = {0};
+    if (offset)
+        text_add_bytes(&module, location, (size_t)(offset - location));
+    else if (sampled != PROFILE_NONE)
+        text_add(&module, profile->nodes.items[sampled].attribute);
+
+    bool is_users = code_is_users(text_string(&module), function, offset ? "" : location);
+    text_free(&module);
+    return is_users && code_has_symbol(function);
+}
+
+/* Call sites have exact times. Returns whether the costliest is in the user's code. */
+static bool find_in_sites(const struct call_search *search, struct call_place *place) {
+    const struct profile_node *nodes = search->diagnosis->profile->nodes.items;
+    uint32_t row = find_costliest(search, TABLE_CALLSITES, METRIC_TIME, place);
+    uint32_t innermost = PROFILE_NONE;
+
+    /* A site's row is its outermost frame, and its ancestors are the frames further in. */
+    for (; row != PROFILE_NONE && nodes[row].depth > 2; row = nodes[row].parent) {
+        if (read_site_frame(search->diagnosis, nodes[row].name, &place->code))
+            innermost = row;
+    }
+
+    return innermost != PROFILE_NONE &&
+           read_site_frame(search->diagnosis, nodes[innermost].name, &place->code);
+}
+
+/* Samples see through the library that made the call. */
+static bool find_in_samples(const struct call_search *search, struct call_place *place) {
+    const struct profile_node *nodes = search->diagnosis->profile->nodes.items;
+    uint32_t row = find_costliest(search, TABLE_USER_STACKS, METRIC_SAMPLED_MPI, place);
+    if (row == PROFILE_NONE)
+        return false;
+
+    const struct profile_node *line = &nodes[nodes[row].parent];
+    text_add(&place->code.function, nodes[line->parent].name);
+    text_add(&place->code.location, line->name);
+    return true;
+}
+
+static void free_place(struct call_place *place) {
+    text_free(&place->code.function);
+    text_free(&place->code.location);
+    *place = (struct call_place){0};
+}
+
+/* Free the place whether or not it was found. */
+static bool find_place(const struct call_search *search, struct call_place *place) {
+    if (find_in_sites(search, place))
+        return true;
+
+    free_place(place);
+    return find_in_samples(search, place);
+}
+
+void blame_mpi_call(struct diagnosis *diagnosis, struct finding *finding) {
+    const struct profile *profile = diagnosis->profile;
+    struct call_search search = {.diagnosis = diagnosis, .point_to_point = true};
+    if (profile_is_mpi(profile, finding->node))
+        search.call = profile->nodes.items[finding->node].name;
+
+    struct call_place place = {0};
+    if (find_place(&search, &place)) {
+        finding_set_code(finding, text_string(&place.code.function),
+                         text_string(&place.code.location));
+
+        double share = (double)(place.ns / place.all_ns);
+        if (search.call)
+            evidence_add(finding, " Over the whole run, {share} of {name}'s time is in ", share,
+                         place.call);
+        else
+            evidence_add(finding, " {share} of the messages' time is at {name} in ", share,
+                         place.call);
+
+        finding_add_code(&finding->evidence, &place.code, SITE_WIDTH);
+        evidence_add(finding, ".");
+    }
+
+    free_place(&place);
+}
+
+void blame_describe_waiting(struct diagnosis *diagnosis, struct finding *finding) {
+    struct call_search search = {.diagnosis = diagnosis, .uneven = finding};
+    struct call_place place = {0};
+
+    if (find_place(&search, &place) && place.ns >= finding->saving_ns / 4) {
+        evidence_add(finding, " The others wait at {name} in ", place.call);
+        finding_add_code(&finding->evidence, &place.code, SITE_WIDTH);
+        evidence_add(finding, ".");
+    }
+
+    free_place(&place);
+}

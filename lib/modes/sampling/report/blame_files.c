@@ -1,0 +1,230 @@
+#include "modes/sampling/report/blame_files.h"
+
+#include "modes/sampling/code.h"
+#include "modes/sampling/report/blame.h"
+#include "modes/sampling/report/blame_calls.h"
+#include "profile/file_calls.h"
+#include "profile/user_code.h"
+#include "table/function_name.h"
+
+#include <fnmatch.h>
+#include <math.h>
+
+enum { CALL_WIDTH = 32 };
+
+/* Binary in place of text, or far fewer calls, is taken to leave a tenth of the time. */
+static const double CURE_SAVES = 0.9;
+
+/* How a language reads and writes a whole array. */
+struct language {
+    const char *read_array, *write_array;
+};
+
+static const struct language in_c = {"fread", "fwrite"};
+static const struct language in_cxx = {"istream::read", "ostream::write"};
+static const struct language in_fortran = {"one unformatted READ", "one unformatted WRITE"};
+static const struct language in_python = {"numpy.load", "numpy.save"};
+
+static const struct use_words {
+    const char *activity;
+    const char *advice; /* {array} stands for the language's way to move a whole array. */
+    bool is_input;
+} words_of[FILE_USES] = {
+    [FILE_OPENING] = {"opening and closing files", "Open each file once and keep it open, or use "
+                                                   "fewer files"},
+    [FILE_INPUT] = {"reading input",
+                    "Read each file only once, in large pieces: a whole array with {array}", true},
+    [FILE_TEXT_INPUT] = {"reading input number by number",
+                         "Keep the input in binary, and read a whole array with {array}", true},
+    [FILE_OUTPUT] = {"writing output",
+                     "If the writes are small, write a whole array at a time with {array}. If they "
+                     "are large already, write less often"},
+    [FILE_TEXT_OUTPUT] = {"writing output number by number",
+                          "Write binary in place of text, a whole array at a time with {array}"},
+    [FILE_SYNC] = {"waiting for its output to reach the disk",
+                   "Sync the file once, after the last write, or leave that to the system"},
+};
+
+/* What a blamed function does with files. */
+struct file_work {
+    struct blame blame;
+    enum file_use use; /* FILE_UNUSED if it is not known. */
+    const char *call;  /* The library's function that has most of the time. */
+};
+
+/* Only a part of the samples in a Fortran statement show what it is, but it is the whole line. */
+static void count_whole_line(const struct measure *files, struct blame *blame) {
+    const struct summary *summary = files->diagnosis->summary;
+    struct measure all = measure_of(files->diagnosis, METRIC_SAMPLED_WORK, files->uneven);
+    if (blame->line == PROFILE_NONE ||
+        !code_has_line(summary->profile->nodes.items[blame->line].name))
+        return;
+
+    blame->ns += measure_at(&all, blame->line) - measure_at(files, blame->line);
+    blame->average_ns += summary_spread(summary, blame->line, all.metric).avg -
+                         summary_spread(summary, blame->line, files->metric).avg;
+}
+
+static struct file_work find_file_work(const struct measure *measure, uint32_t top) {
+    const struct profile *profile = measure->diagnosis->profile;
+    struct file_work work = {.blame = blame_find(measure, top)};
+    profile_number most_ns = 0;
+
+    /* The function may have left the calls to several of its own callees. */
+    for (uint32_t row = work.blame.function; row != PROFILE_NONE;
+         row = profile_walk(profile, work.blame.function, row)) {
+        const struct profile_node *node = &profile->nodes.items[row];
+        profile_number ns = measure_at(measure, row);
+        if (ns > most_ns && strcmp(node->attribute, ATTRIBUTE_LIBRARY_CALL) == 0) {
+            work.use = file_use_of(node->name);
+            work.call = node->name;
+            most_ns = ns;
+        }
+    }
+
+    if (work.use && file_is_fortran_statement(work.call))
+        count_whole_line(measure, &work.blame);
+    return work;
+}
+
+static const struct language *language_of(const struct finding *finding, const char *call) {
+    const char *source = basename(text_string(&finding->code.location));
+    if (fnmatch("*.py:*", source, 0) == 0)
+        return &in_python;
+    if (fnmatch("*.[fF]*:*", source, 0) == 0 || file_is_fortran_statement(call))
+        return &in_fortran;
+    if (fnmatch("*.[ch][cpx]*:*", source, 0) == 0 || strstr(call, "std::"))
+        return &in_cxx;
+    return &in_c;
+}
+
+static void set_advice(struct finding *finding, const struct file_work *work) {
+    const struct use_words *words = &words_of[work->use];
+    const struct language *language = language_of(finding, work->call);
+    const char *slot = strchrnul(words->advice, '{');
+
+    text_truncate(&finding->advice, 0);
+    text_add_bytes(&finding->advice, words->advice, (size_t)(slot - words->advice));
+    if (*slot) {
+        text_add(&finding->advice, words->is_input ? language->read_array : language->write_array);
+        text_add(&finding->advice, slot + strlen("{array}"));
+    }
+
+    text_add_char(&finding->advice, '.');
+}
+
+/* Ends a sentence with "writing output in save, mostly in fwrite", and adds the rest. */
+static void describe(struct finding *finding, const struct measure *measure,
+                     const struct file_work *work) {
+    const struct profile *profile = measure->diagnosis->profile;
+    blame_set_code(finding, profile, &work->blame);
+    set_advice(finding, work);
+
+    evidence_add(finding, " {name} in ", words_of[work->use].activity);
+    blame_add_function(&finding->evidence, profile, work->blame.function);
+    evidence_add(finding, ", mostly in ");
+    function_name_add(&finding->evidence, work->call, CALL_WIDTH);
+    evidence_add(finding, ".");
+
+    blame_describe_callers(finding, profile, &work->blame);
+    blame_describe_missing_symbols(finding, measure, &work->blame);
+}
+
+static bool is_on_all_ranks(const struct measure *measure, const struct file_work *work) {
+    struct spread time =
+        summary_spread(measure->diagnosis->summary, work->blame.function, measure->metric);
+    return time.min >= time.avg / 2;
+}
+
+static void describe_all_ranks(struct finding *finding, const struct measure *measure,
+                               const struct file_work *work) {
+    profile_number ns = work->blame.average_ns, run_ns = measure->diagnosis->findings->run_ns;
+    evidence_add(finding, "Each rank spends about {time}, {share} of the run,", (double)ns,
+                 (double)fminl(1, ns / run_ns));
+    describe(finding, measure, work);
+}
+
+/* Plain reads and writes may be as cheap as they can be, so the ranks can only share them. The
+ * other uses have a cure, which saves the slow ranks' whole lead and not only their excess. */
+static void advise_slow_ranks(struct diagnosis *diagnosis, struct finding *finding,
+                              enum file_use use, profile_number file_share) {
+    const char *verb = words_of[use].is_input ? "read" : "write";
+    if (use == FILE_INPUT || use == FILE_OUTPUT) {
+        text_truncate(&finding->advice, 0);
+        text_printf(&finding->advice,
+                    "Let every rank %s its own part, in large pieces, with MPI_File_%s_at_all or a "
+                    "file each.",
+                    verb, verb);
+        return;
+    }
+
+    profile_number slow_part = (profile_number)finding->ranks.count / diagnosis->summary->ranks;
+    finding->saving_ns *= CURE_SAVES * file_share / (1 - slow_part);
+    finding->saving_ns = fminl(finding->saving_ns, diagnosis->findings->run_ns);
+    if (use != FILE_SYNC)
+        text_printf(&finding->advice, " Or let every rank %s its own part.", verb);
+}
+
+bool blame_files_for_excess(struct diagnosis *diagnosis, struct finding *finding) {
+    struct measure files = measure_of(diagnosis, METRIC_SAMPLED_FILES, finding);
+    struct measure all = measure_of(diagnosis, METRIC_SAMPLED_WORK, finding);
+    uint32_t top = blame_region_row(diagnosis, finding->node);
+    struct file_work work = find_file_work(&files, top);
+
+    profile_number excess_ns = fmaxl(measure_at(&all, top), finding->saving_ns);
+    if (!work.use || work.blame.ns < excess_ns / 2 ||
+        finding->ranks.count >= diagnosis->summary->ranks)
+        return false;
+
+    finding->kind = &file_io_finding;
+    text_truncate(&finding->evidence, 0);
+
+    /* When all ranks do it, that some are slower at it matters less than that it is slow. */
+    if (is_on_all_ranks(&files, &work)) {
+        finding->saving_ns = CURE_SAVES * (work.blame.average_ns + work.blame.ns);
+        finding->saving_ns = fminl(finding->saving_ns, diagnosis->findings->run_ns);
+        finding->slowest_rank = PROFILE_NONE;
+        rank_set_free(&finding->ranks);
+        describe_all_ranks(finding, &files, &work);
+        return true;
+    }
+
+    struct spread time = summary_spread(diagnosis->summary, work.blame.function, files.metric);
+    evidence_add(finding, time.ranks == finding->ranks.count ? "{Ranks} alone" : "{Ranks}");
+    evidence_add(finding, finding->ranks.count == 1 ? " spends {time}" : " each spend {time}",
+                 (double)(work.blame.average_ns + work.blame.ns));
+    describe(finding, &files, &work);
+    blame_describe_waiting(diagnosis, finding);
+
+    advise_slow_ranks(diagnosis, finding, work.use, fminl(1, work.blame.ns / excess_ns));
+    return true;
+}
+
+static bool is_reported(const struct diagnosis *diagnosis, const char *function) {
+    for (uint32_t i = 0; i < diagnosis->findings->all.count; i++) {
+        const struct finding *finding = &diagnosis->findings->all.items[i];
+        if (finding->kind == &file_io_finding &&
+            strcmp(text_string(&finding->code.function), function) == 0)
+            return true;
+    }
+
+    return false;
+}
+
+void blame_files_on_all_ranks(struct diagnosis *diagnosis) {
+    struct measure files = measure_of(diagnosis, METRIC_SAMPLED_FILES, NULL);
+    struct file_work work = find_file_work(&files, blame_region_row(diagnosis, PROFILE_ROOT));
+    if (!work.use || !is_on_all_ranks(&files, &work) ||
+        is_reported(diagnosis, diagnosis->profile->nodes.items[work.blame.function].name))
+        return;
+
+    /* A few samples that happen to fall into a write must not make a finding. */
+    profile_number saving_ns = CURE_SAVES * work.blame.ns;
+    if (!blame_is_certain(diagnosis, saving_ns - diagnosis->least_ns, work.blame.ns))
+        return;
+
+    struct finding *finding =
+        diagnosis_report(diagnosis, &file_io_finding, PROFILE_ROOT, saving_ns, "");
+    if (finding)
+        describe_all_ranks(finding, &files, &work);
+}

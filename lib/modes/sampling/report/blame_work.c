@@ -1,0 +1,171 @@
+#include "modes/sampling/report/blame_work.h"
+
+#include "modes/sampling/code.h"
+#include "modes/sampling/report/blame.h"
+#include "modes/sampling/report/blame_calls.h"
+#include "profile/user_code.h"
+#include "table/function_name.h"
+#include "table/units.h"
+
+#include <math.h>
+
+enum { CALL_WIDTH = 32, SHOWN_RANGES = 4 };
+
+static const double NEARLY_ALL = 0.98;
+
+/* How the ranks share the blamed function. */
+enum sharing {
+    SHARED_UNEVENLY,
+    SERIAL,       /* Only one rank runs it, and the others have nothing to do instead. */
+    SEPARATE_TASK /* Only the slow ranks run it, and the others run other code. */
+};
+
+static profile_number slow_ranks_ns(const struct blame *blame) {
+    return blame->average_ns + blame->ns;
+}
+
+static profile_number average_ns(const struct measure *measure, uint32_t row) {
+    return spread_or_zero(summary_spread(measure->diagnosis->summary, row, measure->metric).avg);
+}
+
+/* The slow ranks' part of all ranks' time, given the average and their excess over it. */
+static profile_number slow_ranks_part(const struct measure *measure, profile_number average,
+                                      profile_number excess) {
+    uint32_t slow_count = measure->uneven->ranks.count, ranks = measure->diagnosis->summary->ranks;
+    return (average + excess) * slow_count / (average * ranks);
+}
+
+static profile_number slow_ranks_part_at(const struct measure *measure, uint32_t row) {
+    return slow_ranks_part(measure, average_ns(measure, row), measure_at(measure, row));
+}
+
+/* The outermost of the function and its callers that only the slow ranks run. */
+static uint32_t task_of(const struct measure *measure, uint32_t function) {
+    const struct profile_node *nodes = measure->diagnosis->profile->nodes.items;
+    while (stacks_is_code(&nodes[nodes[function].parent]) &&
+           slow_ranks_part_at(measure, nodes[function].parent) >= NEARLY_ALL)
+        function = nodes[function].parent;
+    return function;
+}
+
+/* Whether the others spend a tenth of `slow_ns` in some function that the slow ranks never run. */
+static bool others_have_own_task(const struct measure *measure, uint32_t top,
+                                 profile_number slow_ns) {
+    const struct profile *profile = measure->diagnosis->profile;
+    uint32_t slow_count = measure->uneven->ranks.count, ranks = measure->diagnosis->summary->ranks;
+
+    for (uint32_t row = top; row != PROFILE_NONE; row = profile_walk(profile, top, row)) {
+        const char *attribute = profile->nodes.items[row].attribute;
+        profile_number ns = average_ns(measure, row) * ranks / (ranks - slow_count);
+        if (strcmp(attribute, ATTRIBUTE_FUNCTION) == 0 && ns >= slow_ns / 10 &&
+            slow_ranks_part_at(measure, row) <= 1 - NEARLY_ALL &&
+            blame_is_certain(measure->diagnosis, ns / 2, ns))
+            return true;
+    }
+
+    return false;
+}
+
+static enum sharing sharing_of(const struct measure *measure, const struct blame *blame,
+                               uint32_t top) {
+    if (slow_ranks_part(measure, blame->average_ns, blame->ns) < NEARLY_ALL)
+        return SHARED_UNEVENLY;
+    if (others_have_own_task(measure, top, slow_ranks_ns(blame)))
+        return SEPARATE_TASK;
+    return measure->uneven->ranks.count == 1 ? SERIAL : SHARED_UNEVENLY;
+}
+
+static void describe_function(struct finding *finding, const struct measure *measure,
+                              const struct blame *blame, enum sharing sharing) {
+    const struct profile *profile = measure->diagnosis->profile;
+    uint32_t ranks = measure->diagnosis->summary->ranks, slow_count = finding->ranks.count;
+    profile_number slow_ns = slow_ranks_ns(blame);
+
+    evidence_add(finding, sharing == SHARED_UNEVENLY ? "{Ranks}" : "{Ranks} alone");
+    evidence_add(finding, slow_count == 1 ? " spends {time} in " : " each spend {time} in ",
+                 (double)slow_ns);
+    blame_add_function(&finding->evidence, profile, blame->function);
+
+    if (sharing == SHARED_UNEVENLY) {
+        profile_number others_ns = fmaxl(0, blame->average_ns * ranks - slow_ns * slow_count);
+        evidence_add(finding, ", against {time} on the others",
+                     (double)(others_ns / (ranks - slow_count)));
+    } else if (sharing == SEPARATE_TASK) {
+        evidence_add(finding, ", while the others have a different task");
+    }
+
+    const struct profile_node *nodes = profile->nodes.items;
+    if (blame->callee != PROFILE_NONE &&
+        strcmp(nodes[blame->callee].attribute, ATTRIBUTE_LIBRARY_CALL) == 0 &&
+        measure_at(measure, blame->callee) > blame->ns / 2) {
+        evidence_add(finding, "; most of that is in ");
+        function_name_add(&finding->evidence, nodes[blame->callee].name, CALL_WIDTH);
+    }
+
+    evidence_add(finding, ".");
+}
+
+static void add_slow_ranks(struct text *text, const struct finding *finding) {
+    text_add(text, finding->ranks.count == 1 ? "rank " : "ranks ");
+    units_add_ranks(text, &finding->ranks, SHOWN_RANGES);
+}
+
+static void set_advice(struct finding *finding, const struct measure *measure,
+                       const struct blame *blame, enum sharing sharing) {
+    const struct profile *profile = measure->diagnosis->profile;
+    struct text *advice = &finding->advice;
+    text_truncate(advice, 0);
+
+    if (sharing == SERIAL) {
+        text_add(advice, "Split the work of ");
+        blame_add_function(advice, profile, blame->function);
+        text_add(advice, " among all ranks, or let the others go on meanwhile.");
+    } else if (sharing == SEPARATE_TASK) {
+        text_add(advice, "Give more of the ranks to the task in ");
+        blame_add_function(advice, profile, task_of(measure, blame->function));
+        text_add(advice, ", or let every rank do a part of each task.");
+    } else {
+        text_printf(advice, "Move about %.0Lf%% of the data that ",
+                    100 * blame->ns / slow_ranks_ns(blame));
+        blame_add_function(advice, profile, blame->function);
+        text_add(advice, " works on from ");
+        add_slow_ranks(advice, finding);
+        text_add(advice, " to the other ranks.");
+    }
+}
+
+void blame_work_for_excess(struct diagnosis *diagnosis, struct finding *finding) {
+    struct measure measure = measure_of(diagnosis, METRIC_SAMPLED_WORK, finding);
+    uint32_t top = blame_region_row(diagnosis, finding->node);
+    struct blame blame = blame_find(&measure, top);
+
+    if (blame.function == PROFILE_NONE || blame.ns < finding->saving_ns / 4 ||
+        finding->ranks.count >= diagnosis->summary->ranks ||
+        !blame_is_certain(diagnosis, blame.ns, slow_ranks_ns(&blame))) {
+        if (top != PROFILE_NONE)
+            evidence_add(finding, " The samples single out no function; more of them might.");
+        blame_describe_waiting(diagnosis, finding);
+        return;
+    }
+
+    enum sharing sharing = sharing_of(&measure, &blame, top);
+    if (sharing == SERIAL)
+        finding->kind = &serial_section_finding;
+    blame_set_code(finding, diagnosis->profile, &blame);
+    set_advice(finding, &measure, &blame, sharing);
+
+    /* A region's own times are exact, and its title does not name the function. */
+    if (finding->node == PROFILE_ROOT)
+        text_truncate(&finding->evidence, 0);
+    else
+        evidence_add(finding, " ");
+    describe_function(finding, &measure, &blame, sharing);
+
+    const char *location = text_string(&finding->code.location);
+    if (finding->node != PROFILE_ROOT && code_has_line(location))
+        evidence_add(finding, " Its hottest line is {name}.", basename(location));
+
+    blame_describe_callers(finding, diagnosis->profile, &blame);
+    blame_describe_waiting(diagnosis, finding);
+    blame_describe_missing_symbols(finding, &measure, &blame);
+}

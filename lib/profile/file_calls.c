@@ -1,0 +1,58 @@
+#include "profile/file_calls.h"
+
+#include "base/compiler.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+/* Only entry points are listed: what lies beneath fprintf also serves snprintf. */
+/* clang-format off */
+static const char *const *const patterns[FILE_USES] = {
+    [FILE_OPENING] = (const char *const[]){
+        "open", "open64", "openat", "creat", "close", "fopen", "fopen64", "fclose", "stat",
+        "stat64", "fstatat*", "access", "mkdir", "unlink", "remove", "rename", "ftruncate*",
+         "H5Fcreate", "H5Fopen", "H5Fclose", NULL},
+    [FILE_INPUT] = (const char *const[]){
+        "read", "readv", "pread*", "__read_chk", "fread*", "__fread*_chk", "fgets*", "__fgets*_chk",
+        "getline", "getdelim", "H5Dread", "nc_get_var*", "READ", NULL},
+    [FILE_TEXT_INPUT] = (const char *const[]){
+        "fscanf", "scanf", "__isoc*_fscanf", "__isoc*_scanf", "*std::istream::_M_extract<*",
+        "std::istream::operator>>*", "loadtxt", "genfromtxt", "formatted READ", NULL},
+    [FILE_OUTPUT] = (const char *const[]){
+        "write", "writev", "pwrite*", "sendfile*", "fwrite*", "fputs*", "fputc*", "putc", "puts",
+        "fflush*", "H5Dwrite", "nc_put_var*", "WRITE", NULL},
+    [FILE_TEXT_OUTPUT] = (const char *const[]){
+        "fprintf", "printf", "vfprintf", "__fprintf_chk", "__printf_chk", "__vfprintf_chk",
+        "*std::ostream::_M_insert<*", "std::ostream::operator<<*", "savetxt", "formatted WRITE", NULL},
+    [FILE_SYNC] = (const char *const[]){"fsync", "fdatasync", "sync", "syncfs", "msync", NULL},
+};
+/* clang-format on */
+
+enum file_use file_use_of(const char *function) {
+    for (enum file_use use = FILE_OPENING; use < FILE_USES; use++) {
+        for (const char *const *pattern = patterns[use]; *pattern; pattern++) {
+            if (fnmatch(*pattern, function, 0) == 0)
+                return use;
+        }
+    }
+
+    return FILE_UNUSED;
+}
+
+const char *file_fortran_statement(const char *libc_function) {
+    static const char *const statements[][2] = {{"*snprintf*", "formatted WRITE"},
+                                                {"*strto[df]*", "formatted READ"},
+                                                {"write", "WRITE"},
+                                                {"read", "READ"}};
+
+    for (size_t i = 0; i < COUNT_OF(statements); i++) {
+        if (fnmatch(statements[i][0], libc_function, 0) == 0)
+            return statements[i][1];
+    }
+
+    return NULL;
+}
+
+bool file_is_fortran_statement(const char *function) {
+    return strstr(function, "WRITE") || strstr(function, "READ");
+}

@@ -1,0 +1,60 @@
+"""The planted causes in suite/, and what the first finding must say of each."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+SUITE = Path(__file__).resolve().parent / "suite"
+# These kinds are about the machine, which may be busy whatever the program does.
+MACHINE_KINDS = {"placement", "cpu_contention"}
+
+
+@dataclass(frozen=True)
+class Case:
+    source: str
+    name: str
+    kind: str = ""  # Empty for a healthy control.
+    function: str = ""
+    ranks: tuple = ()
+    advice: str = ""
+
+    def __str__(self):
+        return f"{self.source}-{self.name}"
+
+    def line(self, marker):
+        """FILE:LINE of a comment in the source."""
+        lines = (SUITE / self.source).read_text().splitlines()
+        (number,) = (i for i, line in enumerate(lines, 1) if marker in line)
+        return f"{self.source}:{number}"
+
+    def expected(self):
+        return (self.kind, self.function, self.line(f"cause: {self.name}"), self.ranks)
+
+
+SORT = "mesh::Cells<double>::reorder()"
+PRINT = "mesh::Cells<double>::print(std::ostream&) const"
+CAUSES = [
+    Case("causes.c", "uneven", "load_imbalance", "push_particles", (1,), "from rank 1"),
+    Case("causes.c", "serial", "serial_section", "serial", (0,), "Split the work of serial"),
+    Case("causes.c", "text", "file_io", "write_text", (0,), "fwrite"),
+    Case("causes.c", "syncs", "file_io", "syncs", (0,), "Sync the file once"),
+    Case("causes.c", "small_writes", "file_io", "small_writes", (), "whole array"),
+    Case("causes.c", "small_messages", "small_messages", "small_messages", (), "one message"),
+    Case("causes.cpp", "uneven", "load_imbalance", SORT, (1,), "from rank 1"),
+    Case("causes.cpp", "text", "file_io", PRINT, (0,), "ostream::write"),
+    Case("causes.f90", "uneven", "load_imbalance", "react", (1,), "from rank 1"),
+    Case("causes.f90", "text", "file_io", "dump", (0,), "unformatted WRITE"),
+    Case("causes.py", "uneven", "load_imbalance", "track_particles", (1,), "from rank 1"),
+    Case("causes.py", "text", "file_io", "save", (0,), "numpy.save"),
+]
+CONTROLS = [Case(f"causes.{language}", "healthy") for language in ("c", "cpp", "f90", "py")]
+
+
+def about_the_program(run):
+    return [finding for finding in run["findings"] if finding["kind"] not in MACHINE_KINDS]
+
+
+def named_by(finding):
+    """A finding in the form of Case.expected."""
+    code = finding.get("code", {})
+    location = Path(code.get("location", "")).name
+    return (finding["kind"], code.get("function"), location, tuple(finding["ranks"]))

@@ -1,0 +1,137 @@
+/* causes CASE STEPS [fixed]: a program without annotations that has one planted cause of lost time.
+ * A comment "cause: CASE" marks the line that its first finding must name. */
+#include <mpi.h>
+
+#include <fcntl.h>
+#include <math.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { CELLS = 100000, PARTICLES = 1200000 };
+
+static int rank, size;
+static bool fixed;
+static double cells[CELLS];
+static volatile double result;
+
+static void check(bool succeeded) {
+    if (!succeeded)
+        MPI_Abort(MPI_COMM_WORLD, 1);
+}
+
+static void relax(void) {
+    for (int sweep = 0; sweep < 3; sweep++) {
+        for (int i = 0; i < CELLS; i++)
+            cells[i] = cos(i + sweep);
+    }
+}
+
+static void push_particles(int count) {
+    for (int i = 0; i < count; i++)
+        result = sin(i * 0.001); /* cause: uneven */
+}
+
+static void healthy(void) { push_particles(PARTICLES); }
+
+static void uneven(void) {
+    int share = rank == size - 1 ? 3 * size + 1 : 1;
+    push_particles(PARTICLES / 4 * (fixed ? 4 : share));
+}
+
+static void serial(void) {
+    int count = rank == 0 ? 2 * PARTICLES : 0;
+    if (fixed)
+        count = 2 * PARTICLES / size;
+
+    for (int i = 0; i < count; i++)
+        result = log(i + 1.0) + exp(i * 1e-7); /* cause: serial */
+}
+
+static void write_text(FILE *file) {
+    for (int i = 0; i < CELLS; i++)
+        fprintf(file, "%.12e\n", cells[i]); /* cause: text */
+}
+
+static void text(void) {
+    if (rank != 0)
+        return;
+
+    FILE *file = fopen("output", "a");
+    check(file);
+    if (fixed)
+        check(fwrite(cells, sizeof cells, 1, file) == 1);
+    else
+        write_text(file);
+    fclose(file);
+}
+
+static int open_own_file(void) {
+    char name[32];
+    snprintf(name, sizeof name, "output.%d", rank);
+
+    int file = open(name, O_WRONLY | O_CREAT, 0644);
+    check(file >= 0);
+    return file;
+}
+
+static void syncs(void) {
+    enum { BLOCKS = 100, BLOCK_BYTES = 4096 };
+    if (rank != 0)
+        return;
+
+    int file = open_own_file();
+    for (int block = 1; block <= BLOCKS; block++) {
+        check(write(file, cells, BLOCK_BYTES) == BLOCK_BYTES);
+        if (!fixed || block == BLOCKS)
+            fsync(file); /* cause: syncs */
+    }
+
+    close(file);
+}
+
+static void small_writes(void) {
+    int file = open_own_file(), at_once = fixed ? CELLS / 2 : 1;
+    for (int i = 0; i < CELLS / 2; i += at_once)
+        check(write(file, cells + i, at_once * sizeof *cells) > 0); /* cause: small_writes */
+    close(file);
+}
+
+static void small_messages(void) {
+    int at_once = fixed ? CELLS / 2 : 1, next = (rank + 1) % size, last = (rank + size - 1) % size;
+    for (double *cell = cells; cell < cells + CELLS / 2; cell += at_once)
+        MPI_Sendrecv_replace(cell, at_once, MPI_DOUBLE, next, 0, last, /* cause: small_messages */
+                             0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+}
+
+int main(int argc, char **argv) {
+    static const struct {
+        const char *name;
+        void (*run)(void);
+    } cases[] = {{"healthy", healthy},
+                 {"uneven", uneven},
+                 {"serial", serial},
+                 {"text", text},
+                 {"syncs", syncs},
+                 {"small_writes", small_writes},
+                 {"small_messages", small_messages}};
+
+    MPI_Init(&argc, &argv);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &size);
+    fixed = argc > 3;
+
+    size_t chosen = 0;
+    while (strcmp(cases[chosen].name, argv[1]) != 0)
+        check(++chosen < sizeof cases / sizeof *cases);
+
+    for (long steps = strtol(argv[2], NULL, 10); steps > 0; steps--) {
+        relax();
+        cases[chosen].run();
+        MPI_Barrier(MPI_COMM_WORLD); /* wait: all */
+    }
+
+    return MPI_Finalize();
+}

@@ -1,0 +1,45 @@
+"""causes.py CASE STEPS [fixed]: as causes.c, with mpi4py and NumPy."""
+
+import math
+import sys
+
+import numpy as np
+from mpi4py import MPI
+
+world = MPI.COMM_WORLD
+
+
+def smooth(field):
+    return (np.roll(field, 1) + np.roll(field, -1)) / 2
+
+
+def track_particles(count):
+    total = 0.0
+    for i in range(count):
+        total += math.sin(i * 0.001) * math.sqrt(i)  # cause: uneven
+    return total
+
+
+def save(field, binary):
+    with open("output", "ab") as file:
+        if binary:
+            np.save(file, field)
+        else:
+            np.savetxt(file, field)  # cause: text
+
+
+def main(name, steps, fixed=False):
+    particles = 40_000 if name == "text" else 160_000
+    if name == "uneven" and not fixed:
+        particles = 40_000 * (3 * world.size + 1 if world.rank == world.size - 1 else 1)
+
+    field = np.linspace(0, 1, 20_000)
+    for _ in range(int(steps)):
+        field = smooth(field)
+        total = track_particles(particles)
+        if name == "text" and world.rank == 0:
+            save(field, fixed)
+        world.allreduce(total)  # wait: all
+
+
+main(*sys.argv[1:])

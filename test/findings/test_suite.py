@@ -1,0 +1,79 @@
+"""Programs without annotations, run as `ranktap run` does by default. `make bench-findings` runs
+them for longer, and checks the savings too."""
+
+import pytest
+from harness import MPIEXEC, PREFIX, RANKTAP, SANITIZE
+from planted import CAUSES, CONTROLS, SUITE, about_the_program, named_by
+
+pytestmark = [
+    pytest.mark.alone,
+    pytest.mark.skipif(bool(SANITIZE), reason="the sanitizers' own code would take the time"),
+    pytest.mark.skipif(
+        not (PREFIX / "lib/ranktap/symbols.so").exists(), reason="needs the symbols plug-in"
+    ),
+]
+
+STEPS = 5
+# How long these take depends on the disk, and on how MPI moves small messages.
+FOR_THE_BENCHMARK = {"syncs", "small_messages"}
+
+
+@pytest.fixture
+def diagnose(request, work, build):
+    def run_until(accept, source, name, flags=()):
+        """A moment's load on the machine is a real delay, so a run may be repeated."""
+        if source.endswith(".py"):
+            python, env = request.getfixturevalue("mpi4py")
+            program = [python, SUITE / source]
+        else:
+            program, env = [build(f"test/findings/suite/{source}", ("-O2", "-lm", *flags))], None
+
+        for _ in range(3):
+            command = [RANKTAP, "run", "--", *program, name, STEPS]
+            work.mpirun(2, *command, config=None, env=env, timeout=60)
+            findings = about_the_program(work.report())
+            if accept(findings):
+                return findings
+
+        return pytest.fail(f"three runs had the wrong findings; the last had {findings}")
+
+    return run_until
+
+
+@pytest.mark.parametrize("case", [c for c in CAUSES if c.name not in FOR_THE_BENCHMARK], ids=str)
+def test_the_first_finding_names_the_cause(diagnose, case):
+    first, *_ = diagnose(
+        lambda found: found and named_by(found[0]) == case.expected(), case.source, case.name
+    )
+    assert case.advice in first["advice"]
+    if case.ranks:
+        assert f"({case.line('wait: all')})" in first["evidence"]
+
+
+@pytest.mark.parametrize("case", CONTROLS, ids=str)
+def test_a_healthy_program_gets_no_finding(diagnose, case):
+    assert diagnose(lambda found: not found, case.source, case.name) == []
+
+
+def test_without_debug_information_the_finding_asks_for_it(diagnose):
+    first, *_ = diagnose(
+        lambda found: found and "code" in found[0], "causes.f90", "uneven", ["-g0"]
+    )
+    assert first["code"] == {"function": "physics::react", "location": "causes"}
+    assert "Debug symbols (-g) for causes would give the line" in first["evidence"]
+
+
+def test_a_run_without_diagnose_gives_the_command_that_has_it(work, build):
+    program = build("test/findings/suite/causes.c", ("-O2", "-lm"))
+    arguments = [program, "healthy", 1, "it's a, b", ""]
+    old = "spot(output=run.cali,profile.mpi)"
+    work.run([MPIEXEC, "-n", 2, RANKTAP, "run", "--", *arguments], old, timeout=60)
+    before = work.report()
+    assert f"\n    {before['rerun']}\n" in work.ranktap("report", "run.cali").stdout
+
+    command = before["rerun"].replace("mpiexec", MPIEXEC, 1)
+    command = command.replace(" ranktap run", f" {RANKTAP} run", 1)
+    work.run(["sh", "-c", command], old, timeout=60)
+    after = work.report()
+    assert "rerun" not in after and "sampling" in after
+    assert after["metadata"]["cmdline"] == before["metadata"]["cmdline"]

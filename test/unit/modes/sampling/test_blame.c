@@ -1,0 +1,180 @@
+#include "unit.h"
+
+#include "modes/sampling/symbol_name.h"
+#include "profile/stacks.h"
+#include "report/planted.h"
+
+enum { RANKS = 4, SLOW_RANK = 2 };
+
+/* A row of the user's stacks, with its inclusive time on the other ranks and on the slow one. */
+struct row {
+    const char *path;
+    double ms, slow_ms;
+    const char *metric; /* NULL for work. */
+};
+
+/* In these tests, a line has a colon or is a library, and what a line calls is a library's. */
+static const char *attribute_of(const struct profile_node *parent, const char *name) {
+    if (has_prefix(name, "MPI_"))
+        return ATTRIBUTE_MPI;
+    if (stacks_is_line(parent))
+        return has_prefix(name, "lib") ? ATTRIBUTE_STRIPPED : ATTRIBUTE_LIBRARY_CALL;
+    return strchr(name, ':') || has_prefix(name, "lib") ? ATTRIBUTE_LINE : ATTRIBUTE_FUNCTION;
+}
+
+static void add_row(struct profile *profile, const char *table, struct row row) {
+    char *copy = strdup(row.path), *rest = copy;
+    uint32_t node = profile_table(profile, table);
+    for (const char *name; (name = strsep(&rest, "/"));)
+        node = profile_node(profile, node, attribute_of(&profile->nodes.items[node], name), name);
+    free(copy);
+
+    for (uint32_t rank = 0; rank < RANKS; rank++) {
+        double ms = rank == SLOW_RANK ? row.slow_ms : row.ms;
+        if (ms > 0)
+            put(profile, node, row.metric ? row.metric : METRIC_SAMPLED_WORK, rank, ms * MS);
+    }
+}
+
+/* A run of one second, in which all ranks but the slow one wait for `wait_ms`. */
+static struct profile *sampled_run(double wait_ms, double sample_ms, const struct row *rows) {
+    struct profile *profile = PLANTED(RANKS, SLOW_RANK, 1, STEP("MPI_Barrier", wait_ms, 0));
+    for (uint32_t rank = 0; rank < RANKS; rank++) {
+        profile->ranks.items[rank].run_ns = 1000 * MS;
+        put(profile, profile_table(profile, TABLE_SAMPLED), METRIC_SAMPLE_WEIGHT, rank,
+            sample_ms * MS);
+    }
+
+    for (; rows->path; rows++)
+        add_row(profile, TABLE_USER_STACKS, *rows);
+    return profile;
+}
+
+#define RUN(wait_ms, sample_ms, ...) \
+    sampled_run(wait_ms, sample_ms, (const struct row[]){__VA_ARGS__, {0}})
+
+/* Checks "KIND FUNCTION LOCATION" of the only finding, or "" for none, and that its evidence or
+ * advice has `words`. Frees the profile. */
+static void assert_blames(struct profile *profile, const char *expected, const char *words) {
+    struct summary summary = summary_of(profile, PROFILE_NONE);
+    struct findings findings;
+    struct text found = {0}, said = {0};
+    assert_true(findings_build(&findings, &summary));
+
+    for (uint32_t i = 0; i < findings.all.count; i++) {
+        const struct finding *finding = &findings.all.items[i];
+        text_printf(&found, "%s %s %s", finding->kind->key, text_string(&finding->code.function),
+                    text_string(&finding->code.location));
+        text_printf(&said, "%s %s", text_string(&finding->evidence), text_string(&finding->advice));
+    }
+
+    assert_string_equal(text_string(&found), expected);
+    if (!strstr(text_string(&said), words))
+        fail_msg("'%s' is not in '%s'", words, text_string(&said));
+
+    text_free(&found);
+    text_free(&said);
+    findings_free(&findings);
+    summary_free(&summary);
+    profile_free(profile);
+}
+
+static struct profile *uneven_forces(double sample_ms) {
+    return RUN(400, sample_ms, {"main", 600, 1000}, {"main/hot", 500, 500}, {"main/step", 100, 500},
+               {"main/step/forces", 80, 400}, {"main/step/forces/a.c:5", 70, 90},
+               {"main/step/forces/a.c:7", 10, 310}, {"main/step/forces/dot", 20, 100},
+               {"main/step/lists", 20, 100});
+}
+
+TEST(the_deepest_function_with_most_of_the_excess_is_named) {
+    assert_blames(uneven_forces(2), "load_imbalance forces a.c:7",
+                  "Rank 2 spends 400 ms in forces, against 80.0 ms on the others. It is called "
+                  "from main > step. Move about 60% of the data");
+}
+
+TEST(a_large_job_needs_no_values_of_single_ranks) {
+    struct profile *profile = uneven_forces(2);
+    profile->has_rank_values = false;
+    assert_blames(profile, "load_imbalance forces a.c:7", "Rank 2 spends 400 ms");
+}
+
+TEST(too_few_samples_name_nothing) {
+    assert_blames(uneven_forces(100), "load_imbalance  ", "single out no function");
+}
+
+TEST(a_function_counts_once_however_it_is_reached) {
+    assert_blames(RUN(400, 2, {"main", 600, 1000}, {"main/a", 100, 250}, {"main/a/walk", 100, 250},
+                      {"main/a/walk/visit", 50, 100}, {"main/a/walk/visit/walk", 50, 100},
+                      {"main/b", 100, 230}, {"main/b/walk", 100, 230}),
+                  "load_imbalance walk ", "spends 480 ms in walk");
+}
+
+TEST(a_serial_section_differs_from_a_separate_task) {
+    assert_blames(RUN(400, 2, {"main", 600, 1000}, {"main/mesh", 0, 400}), "serial_section mesh ",
+                  "Split the work of mesh");
+    assert_blames(RUN(400, 2, {"main", 600, 1000}, {"main/ocean", 600, 0}, {"main/air", 0, 1000},
+                      {"main/air/clouds", 0, 700}),
+                  "load_imbalance clouds ", "Give more of the ranks to the task in air");
+}
+
+TEST(a_stripped_library_is_named_for_its_symbols) {
+    assert_blames(RUN(400, 2, {"solve", 600, 1000}, {"solve/libcfd.so", 600, 1000},
+                      {"solve/libcfd.so/libcfd.so", 600, 1000}),
+                  "load_imbalance solve libcfd.so",
+                  "Debug symbols for libcfd.so would name the functions beneath it");
+}
+
+TEST(a_call_inside_a_library_is_traced_to_the_users_line) {
+    struct profile *profile =
+        RUN(400, 2, {"main", 600, 1000}, {"main/a.c:9/MPI_Barrier", 400, 0, METRIC_SAMPLED_MPI});
+    add_row(profile, TABLE_CALLSITES,
+            (struct row){"MPI_Barrier/VecNorm\tlibpetsc.so.3+0x10", 400, 0, METRIC_TIME});
+    assert_blames(profile, "load_imbalance main ", "wait at MPI_Barrier in main (a.c:9).");
+}
+
+static struct profile *writing(double ms, double sample_ms) {
+    return RUN(0, sample_ms, {"save", ms, ms, METRIC_SAMPLED_FILES},
+               {"save/a.f90:3", ms, ms, METRIC_SAMPLED_FILES},
+               {"save/a.f90:3/write", ms, ms, METRIC_SAMPLED_FILES});
+}
+
+TEST(output_on_all_ranks_must_stand_out_from_the_error_of_sampling) {
+    assert_blames(writing(100, 2), "file_io save a.f90:3", "one unformatted WRITE");
+    assert_blames(writing(100, 20), "", "");
+    assert_blames(writing(40, 0.1), "", "");
+}
+
+TEST(compilers_names_become_those_of_the_source) {
+    static const char *const cases[][2] = {
+        {"__hydro_mod_MOD_advect", "hydro_mod::advect"},
+        {"__hydro_MOD_advect._omp_fn.0", "hydro::advect [OpenMP]"},
+        {"hydro_mp_advect_", "hydro::advect"},
+        {"hydro_mp_advect_.DIR.OMP.PARALLEL.2", "hydro::advect [OpenMP]"},
+        {"solve.constprop.0.isra.0", "solve"},
+        {"memcpy@GLIBC_2.14", "memcpy"},
+        {"gmp_mp_free", "gmp_mp_free"},
+        {"libcfd.so.1+0x2b0", "libcfd.so.1+0x2b0"},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct text name = {0};
+        symbol_add_name(&name, cases[i][0], NULL);
+        assert_string_equal(text_string(&name), cases[i][1]);
+        text_free(&name);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_deepest_function_with_most_of_the_excess_is_named),
+        cmocka_unit_test(a_large_job_needs_no_values_of_single_ranks),
+        cmocka_unit_test(too_few_samples_name_nothing),
+        cmocka_unit_test(a_function_counts_once_however_it_is_reached),
+        cmocka_unit_test(a_serial_section_differs_from_a_separate_task),
+        cmocka_unit_test(a_stripped_library_is_named_for_its_symbols),
+        cmocka_unit_test(a_call_inside_a_library_is_traced_to_the_users_line),
+        cmocka_unit_test(output_on_all_ranks_must_stand_out_from_the_error_of_sampling),
+        cmocka_unit_test(compilers_names_become_those_of_the_source),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
