@@ -57,7 +57,7 @@ def test_a_healthy_program_gets_no_finding(diagnose, case):
 
 def test_without_debug_information_the_finding_asks_for_it(diagnose):
     first, *_ = diagnose(
-        lambda found: found and "code" in found[0], "causes.f90", "uneven", ["-g0"]
+        lambda found: found and "code" in found[0], "causes.f90", "uneven", ["-g0", "-fno-inline"]
     )
     assert first["code"] == {"function": "physics::react", "location": "causes"}
     assert "Debug symbols (-g) for causes would give the line" in first["evidence"]

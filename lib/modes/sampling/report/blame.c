@@ -177,14 +177,22 @@ struct blame blame_find(const struct measure *measure, uint32_t top) {
     return blame;
 }
 
+static profile_number most_on_a_rank(const struct summary *summary, const char *metric_name) {
+    uint32_t metric = profile_find_metric(summary->profile, metric_name);
+    return spread_or_zero(summary_spread(summary, code_table(summary, TABLE_SAMPLED), metric).max);
+}
+
 /* A count of n samples varies by about the square root of n. */
+profile_number blame_sampling_error_ns(const struct diagnosis *diagnosis,
+                                       profile_number sampled_ns) {
+    return 1.5L * sqrtl(sampled_ns * most_on_a_rank(diagnosis->summary, METRIC_SAMPLE_WEIGHT));
+}
+
+/* A rank's samples add up to a known time, so a function that has most of them varies less. */
 bool blame_is_certain(const struct diagnosis *diagnosis, profile_number ns,
                       profile_number sampled_ns) {
-    const struct summary *summary = diagnosis->summary;
-    uint32_t metric = profile_find_metric(summary->profile, METRIC_SAMPLE_WEIGHT);
-    profile_number sample_ns =
-        spread_or_zero(summary_spread(summary, code_table(summary, TABLE_SAMPLED), metric).max);
-    return ns > 1.5L * sqrtl(sampled_ns * sample_ns);
+    profile_number share = sampled_ns / most_on_a_rank(diagnosis->summary, METRIC_SAMPLED);
+    return ns > blame_sampling_error_ns(diagnosis, sampled_ns * (1 - fminl(share, 0.75L)));
 }
 
 void blame_set_code(struct finding *finding, const struct profile *profile,

@@ -28,6 +28,9 @@ profile_number measure_at(const struct measure *measure, uint32_t row);
 
 /* The deepest function beneath `top` that has at least half as much time as any other. */
 struct blame blame_find(const struct measure *measure, uint32_t top);
+/* The least difference that samples can show in a time of `sampled_ns`. */
+profile_number blame_sampling_error_ns(const struct diagnosis *diagnosis,
+                                       profile_number sampled_ns);
 /* Whether `ns` stands out from the error of sampling a function for `sampled_ns`. */
 bool blame_is_certain(const struct diagnosis *diagnosis, profile_number ns,
                       profile_number sampled_ns);

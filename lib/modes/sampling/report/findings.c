@@ -1,5 +1,6 @@
 #include "modes/sampling/report/findings.h"
 
+#include "modes/sampling/report/blame.h"
 #include "modes/sampling/report/blame_calls.h"
 #include "modes/sampling/report/blame_files.h"
 #include "modes/sampling/report/blame_work.h"
@@ -9,6 +10,15 @@ static bool is_about_calls(const struct diagnosis *diagnosis, const struct findi
            finding->kind == &small_messages_finding || finding->kind == &hot_spot_finding;
 }
 
+/* An imbalance that has no place, and is too small for the samples to find one, is no more than a
+ * short run sees by chance. */
+static bool is_chance(const struct diagnosis *diagnosis, const struct finding *finding) {
+    profile_number work_ns = diagnosis->summary->compute_time.max;
+    return finding_is_uneven_work(finding) && finding->node == PROFILE_ROOT &&
+           !finding->code.function.length &&
+           finding->saving_ns < blame_sampling_error_ns(diagnosis, work_ns);
+}
+
 void find_code(struct diagnosis *diagnosis) {
     for (uint32_t i = 0; i < diagnosis->findings->all.count; i++) {
         struct finding *finding = &diagnosis->findings->all.items[i];
@@ -16,6 +26,11 @@ void find_code(struct diagnosis *diagnosis) {
             blame_mpi_call(diagnosis, finding);
         else if (finding_is_uneven_work(finding) && !blame_files_for_excess(diagnosis, finding))
             blame_work_for_excess(diagnosis, finding);
+    }
+
+    for (uint32_t i = diagnosis->findings->all.count; i-- > 0;) {
+        if (is_chance(diagnosis, &diagnosis->findings->all.items[i]))
+            findings_remove(diagnosis->findings, i);
     }
 
     blame_files_on_all_ranks(diagnosis);

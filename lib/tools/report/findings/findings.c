@@ -80,15 +80,20 @@ static int compare_findings(const void *left_item, const void *right_item) {
     return by_kind ? by_kind : COMPARE(left->node, right->node);
 }
 
+void findings_remove(struct findings *findings, uint32_t index) {
+    struct finding *finding = &findings->all.items[index];
+    rank_set_free(&finding->ranks);
+    text_free(&finding->evidence);
+    text_free(&finding->advice);
+    text_free(&finding->code.function);
+    text_free(&finding->code.location);
+
+    *finding = findings->all.items[--findings->all.count];
+}
+
 static void keep_first(struct findings *findings, uint32_t count) {
-    while (findings->all.count > count) {
-        struct finding *last = &findings->all.items[--findings->all.count];
-        rank_set_free(&last->ranks);
-        text_free(&last->evidence);
-        text_free(&last->advice);
-        text_free(&last->code.function);
-        text_free(&last->code.location);
-    }
+    while (findings->all.count > count)
+        findings_remove(findings, findings->all.count - 1);
 }
 
 profile_number findings_least_ns(profile_number run_ns) {

@@ -49,6 +49,8 @@ bool findings_build(struct findings *findings, const struct summary *summary) MU
 profile_number findings_least_ns(profile_number run_ns);
 /* Keeps the best, in order. False if memory ran out while any was written. */
 bool findings_keep_best(struct findings *findings) MUST_CHECK;
+/* The last finding takes its place. */
+void findings_remove(struct findings *findings, uint32_t index);
 void findings_free(struct findings *findings);
 /* Whether it is a load imbalance or a serial section. */
 bool finding_is_uneven_work(const struct finding *finding);

@@ -43,6 +43,7 @@ static struct profile *sampled_run(double wait_ms, double sample_ms, const struc
         profile->ranks.items[rank].run_ns = 1000 * MS;
         put(profile, profile_table(profile, TABLE_SAMPLED), METRIC_SAMPLE_WEIGHT, rank,
             sample_ms * MS);
+        put(profile, profile_table(profile, TABLE_SAMPLED), METRIC_SAMPLED, rank, 1000 * MS);
     }
 
     for (; rows->path; rows++)
@@ -99,7 +100,8 @@ TEST(a_large_job_needs_no_values_of_single_ranks) {
 }
 
 TEST(too_few_samples_name_nothing) {
-    assert_blames(uneven_forces(100), "load_imbalance  ", "single out no function");
+    assert_blames(uneven_forces(200), "", "");
+    assert_blames(RUN(400, 2, {"main", 600, 600}), "load_imbalance  ", "single out no function");
 }
 
 TEST(a_function_counts_once_however_it_is_reached) {
