@@ -45,6 +45,13 @@ def short_lived():
         names.popitem()[1]()
 
 
+def same_length():
+    """The same, with tables of lines that differ only in their contents."""
+    for turn in range(12):
+        source = "x = 0\n" + "\n" * (3 + turn % 3) + "mpi.MPI_Barrier(counted())"
+        exec(compile(source, "/same.py", "exec"))
+
+
 def long_function(file):
     """It has a long table of lines, with long steps both ways."""
     lines = ["for turn in range(2):"]
@@ -59,6 +66,7 @@ def main():
     Solver().step()  # line: main
     list(generator())
     short_lived()
+    same_length()
     for file in ("/é;100% one.py", "/λ/" + "long/" * 60 + "two.py", "/𝜋/four.py"):
         long_function(file)
 

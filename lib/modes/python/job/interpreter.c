@@ -71,7 +71,10 @@ static bool find_symbols(const struct dl_phdr_info *object, struct error *reason
 
     bool found = python.code_type && python.string_type && python.bytes_type &&
                  python.main_interpreter && python.own_state && python.is_running;
-    return found || error_set(reason, "this Python does not export its usual symbols");
+    if (!found)
+        return error_set(reason, "this Python does not export its usual symbols");
+    return JOURNAL_CODE_MODULE(python.loop_code) ||
+           error_set(reason, "there are too many libraries");
 }
 
 enum python_search python_find(struct error *reason) {

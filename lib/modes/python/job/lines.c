@@ -1,5 +1,7 @@
 #include "modes/python/job/lines.h"
 
+#include "base/compiler.h"
+
 /* Reads the table a piece at a time, since the line is often near its start. */
 struct cursor {
     struct reads *reads;
@@ -96,7 +98,7 @@ static int64_t search_with_columns(struct cursor *cursor, size_t offset) {
     return line;
 }
 
-uint32_t lines_find(struct reads *reads, const struct line_table *table, size_t offset) {
+static uint32_t search(struct reads *reads, const struct line_table *table, size_t offset) {
     struct cursor cursor = {
         .reads = reads, .next_piece = table->address, .end = table->address + table->bytes};
     int64_t line = table->first_line;
@@ -109,4 +111,42 @@ uint32_t lines_find(struct reads *reads, const struct line_table *table, size_t 
         line += search_with_columns(&cursor, offset);
 
     return line > 0 && line <= INT32_MAX ? (uint32_t)line : 0;
+}
+
+/* A script may call MPI in a loop, hundreds of lines down. Comparing the table with a copy takes
+ * far less time than searching it, and still notices another table at the same address. */
+static uint32_t search_with_memory(struct reads *reads, const struct line_table *table,
+                                   size_t offset) {
+    static struct known_table {
+        size_t bytes;
+        int32_t first_line;
+        struct known_line {
+            uint32_t offset, line; /* The line is 0 if the place is free. */
+        } lines[61];
+        uint8_t copy[16 << 10];
+    } tables[13];
+
+    struct known_table *known = &tables[table->address % COUNT_OF(tables)];
+    const void *content = (const void *)table->address;
+    if (table->bytes > sizeof known->copy)
+        return search(reads, table, offset);
+
+    if (known->bytes != table->bytes || known->first_line != table->first_line ||
+        memcmp(known->copy, content, table->bytes) != 0) {
+        known->bytes = table->bytes;
+        known->first_line = table->first_line;
+        memcpy(known->copy, content, table->bytes);
+        memset(known->lines, 0, sizeof known->lines);
+    }
+
+    struct known_line *place = &known->lines[offset % COUNT_OF(known->lines)];
+    if (!place->line || place->offset != offset)
+        *place = (struct known_line){(uint32_t)offset, search(reads, table, offset)};
+    return place->line;
+}
+
+uint32_t lines_find(struct reads *reads, const struct line_table *table, size_t offset) {
+    if (reads->own_thread)
+        return search(reads, table, offset);
+    return search_with_memory(reads, table, offset);
 }

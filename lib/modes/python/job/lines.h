@@ -19,5 +19,6 @@ struct line_table {
 };
 
 /* `offset` is in bytes from the first instruction. One that has no line, such as the clean-up after
- * an exception, gets that of the code before it. Any bytes at all give some line. */
+ * an exception, gets that of the code before it. Any bytes at all give some line.
+ * Only one thread may use plain loads here, and not in a signal handler. */
 uint32_t lines_find(struct reads *reads, const struct line_table *table, size_t offset);
