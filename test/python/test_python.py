@@ -1,4 +1,7 @@
-"""Python's frames in samples and call sites, on Debian's Python and on those that PYTHONS names."""
+"""Python's frames in samples and call sites.
+
+The tests run on Debian's Python, on those that `config/setup ci` installs, and on any in $PYTHONS.
+"""
 
 import json
 import os
