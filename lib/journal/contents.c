@@ -66,6 +66,8 @@ static bool list_record(struct journal_contents *contents, uint32_t offset, uint
         slot = ARRAY_ADD(contents->channels);
     else if (record->type == JOURNAL_FRAME && bytes >= sizeof(struct journal_frame))
         slot = ARRAY_ADD(contents->frames);
+    else if (record->type == JOURNAL_WORK_BEFORE && bytes >= sizeof(struct journal_frame))
+        slot = ARRAY_ADD(contents->work_before);
     else if (record->type == JOURNAL_NOTE && memchr(record + 1, '\0', bytes - sizeof *record))
         slot = ARRAY_ADD(contents->notes);
 
@@ -131,6 +133,7 @@ void journal_contents_free(struct journal_contents *contents) {
     free(contents->channels.items);
     free(contents->notes.items);
     free(contents->frames.items);
+    free(contents->work_before.items);
     map_free(&contents->node_at);
 }
 

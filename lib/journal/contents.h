@@ -22,8 +22,9 @@ struct journal_contents {
     struct journal_header header; /* A copy, which the reader may bring up to date. */
     ARRAY(struct listed_node) nodes;
     ARRAY(struct listed_value) values;
-    ARRAY(uint32_t) channels; /* These three hold offsets. */
+    ARRAY(uint32_t) channels; /* These four hold offsets. */
     ARRAY(uint32_t) frames;
+    ARRAY(uint32_t) work_before;
     ARRAY(uint32_t) notes;
     struct map node_at; /* From offsets to entries of `nodes`. */
 };

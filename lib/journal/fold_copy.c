@@ -275,6 +275,22 @@ static void copy_frame(struct fold_copy *copy, uint32_t offset, uint32_t thresho
     copy->has_others |= folded;
 }
 
+/* It is kept if its frame is, and that frame's time is not changed by it. */
+static void copy_work_before(struct fold_copy *copy, const struct journal_frame *work) {
+    uint32_t place = find_place(copy, work->record.parent);
+    if (!place || place & FOLDED)
+        return;
+
+    bool added;
+    struct journal_record fields = {
+        .parent = without_flags(place), .type = JOURNAL_WORK_BEFORE, .key = work->record.key};
+    place = find_or_add(copy, fields, sizeof *work, &added);
+    if (added)
+        fold_cost_add_work_before(&copy->cost);
+    if (place)
+        ((struct journal_frame *)at(copy, place))->ns += fold_read(&work->ns);
+}
+
 static void copy_span(struct fold_copy *copy, struct span span, struct fold_thresholds thresholds) {
     begin_segment(copy, span.thread);
     for (uint32_t offset = span.start; offset < span.end && !copy->bytes.failed;
@@ -284,6 +300,8 @@ static void copy_span(struct fold_copy *copy, struct span span, struct fold_thre
             copy_node(copy, offset, thresholds.nodes);
         else if (record->type == JOURNAL_VALUE)
             copy_value(copy, (const struct journal_value *)record);
+        else if (record->type == JOURNAL_WORK_BEFORE)
+            copy_work_before(copy, (const struct journal_frame *)record);
         else
             copy_frame(copy, offset, thresholds.frames);
     }

@@ -100,6 +100,11 @@ void fold_cost_add_frame(struct fold_cost *cost, uint64_t code, bool outermost) 
     }
 }
 
+/* The view has a sum for each, of about the same size. Few of them become rows. */
+void fold_cost_add_work_before(struct fold_cost *cost) {
+    cost->copy_bytes += 2 * (uint64_t)VIEWED_FRAME_BYTES;
+}
+
 void fold_cost_clear(struct fold_cost *cost) {
     map_free(&cost->counted);
     cost->copy_bytes = cost->nodes = cost->cells = cost->name_bytes = 0;

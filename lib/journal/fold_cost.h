@@ -27,6 +27,7 @@ struct fold_cost {
 void fold_cost_add_node(struct fold_cost *cost, const struct journal_node *node, uint32_t path);
 void fold_cost_add_value(struct fold_cost *cost, uint64_t key, uint32_t keep, uint32_t path);
 void fold_cost_add_frame(struct fold_cost *cost, uint64_t code, bool outermost);
+void fold_cost_add_work_before(struct fold_cost *cost);
 /* Back to nothing. */
 void fold_cost_clear(struct fold_cost *cost);
 

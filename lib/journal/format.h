@@ -85,6 +85,9 @@ enum journal_type {
     JOURNAL_CHANNEL = 65,
     JOURNAL_NOTE = 66,  /* Its parent is a channel, or 0 for all of them. */
     JOURNAL_FRAME = 67, /* Of sampled stacks. Its parent is its caller, or a node of any thread. */
+    /* A journal_frame whose parent is a frame, and whose key is a call site's. It holds the part of
+     * the parent's time after which the lead thread could first wait at that site. */
+    JOURNAL_WORK_BEFORE = 68,
 };
 
 struct journal_record {

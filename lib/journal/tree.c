@@ -175,8 +175,9 @@ struct journal_value *tree_new_value(struct tree *tree, uint32_t node, uint64_t 
     return value;
 }
 
-struct journal_frame *tree_new_frame(struct tree *tree, uint32_t parent, uint64_t code) {
-    struct journal_frame *frame = reserve(tree, parent, code, JOURNAL_FRAME, sizeof *frame);
+struct journal_frame *tree_new_frame(struct tree *tree, uint32_t parent, uint64_t key,
+                                     enum journal_type type) {
+    struct journal_frame *frame = reserve(tree, parent, key, type, sizeof *frame);
     if (frame)
         publish(tree, &frame->record);
     return frame;

@@ -101,7 +101,13 @@ struct journal_node *tree_named_child(struct tree *tree, uint32_t parent,
 struct journal_node *tree_row(struct tree *tree, uint32_t parent, uint64_t hash,
                               const char *attribute, const char *name);
 struct journal_value *tree_new_value(struct tree *tree, uint32_t node, uint64_t key);
-struct journal_frame *tree_new_frame(struct tree *tree, uint32_t parent, uint64_t code);
+struct journal_frame *tree_new_frame(struct tree *tree, uint32_t parent, uint64_t key,
+                                     enum journal_type type);
+
+/* Sampled stacks may take a quarter of the journal. */
+static inline bool tree_has_room_for_frames(const struct tree *tree) {
+    return tree->count * sizeof(struct journal_frame) <= tree->journal->limit_bytes / 4;
+}
 
 static inline struct tree_label tree_label_of(const struct journal_node *node) {
     return (struct tree_label){node->name, node->name + strlen(node->name) + 1, node->record.type,

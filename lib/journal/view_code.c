@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "journal/code.h"
 #include "journal/view_user_stacks.h"
+#include "journal/view_work_before.h"
 #include "profile/accumulate.h"
 #include "profile/stacks.h"
 #include "profile/user_code.h"
@@ -23,6 +24,7 @@ struct code_view {
     ARRAY(struct named_frame) stack; /* Of one sample or site, innermost first. */
     uint32_t sampled, self, samples;
     struct user_stacks user_stacks;
+    struct map site_rows; /* By the sites' keys. */
 };
 
 static void add_to(struct code_view *view, uint32_t row, uint32_t metric, uint64_t value) {
@@ -368,7 +370,11 @@ static void add_sites(struct code_view *view, const struct channel_notes *notes,
     profile->failed |= !rows;
     for (uint32_t i = 0; rows && i < contents->nodes.count; i++) {
         uint64_t calls = contents->nodes.items[i].node->calls;
+        uint64_t key = contents->nodes.items[i].node->record.key;
         rows[i] = site_row(view, i);
+        if (rows[i] != PROFILE_NONE && map_find(&view->site_rows, key) == MAP_NONE)
+            profile->failed |= !map_add(&view->site_rows, key, rows[i]);
+
         add_to(view, rows[i], profile_metric(profile, METRIC_CALLS, "count"), calls);
         add_to(view, rows[i], profile_metric(profile, METRIC_TIME, "ns"),
                clock_ticks_to_ns(ticks[i], contents->header.rate));
@@ -387,6 +393,24 @@ static void add_sites(struct code_view *view, const struct channel_notes *notes,
     free(rows);
 }
 
+/* After the samples and the sites. */
+static void add_work_before(struct code_view *view) {
+    const struct journal_contents *contents = view->contents;
+    struct work_before work = {0};
+
+    for (uint32_t i = 0; i < contents->work_before.count; i++) {
+        const struct journal_frame *part =
+            journal_frame_at(contents, contents->work_before.items[i]);
+        const struct journal_frame *leaf = frame_at(view, part->record.parent);
+        uint32_t site = map_find(&view->site_rows, part->record.key);
+        struct sample sample;
+        if (leaf && site != MAP_NONE && read_sample(view, leaf, &sample))
+            work_before_add_stack(&work, site, &sample.stack, part->ns);
+    }
+
+    work_before_finish(&work, view->profile, contents->header.rank);
+}
+
 void view_add_code(struct profile *profile, const struct journal_contents *contents,
                    uint32_t channel, const struct channel_notes *notes,
                    const struct destination *destinations, const uint64_t *ticks) {
@@ -401,6 +425,8 @@ void view_add_code(struct profile *profile, const struct journal_contents *conte
         add_samples(&view);
     if (view.notes.site_depth && !profile->failed)
         add_sites(&view, notes, ticks);
+    if (!profile->failed)
+        add_work_before(&view);
 
     for (uint32_t i = 0;
          view.named.count && code_names.known && i < code_names.known->warnings.count; i++)
@@ -408,6 +434,7 @@ void view_add_code(struct profile *profile, const struct journal_contents *conte
 
     code_notes_free(&view.notes);
     map_free(&view.frame_at);
+    map_free(&view.site_rows);
     map_free(&view.first_named);
     free(view.named.items);
     free(view.stack.items);

@@ -53,9 +53,7 @@ static uint32_t add_row(const struct addition *addition, uint32_t parent, const 
     return row;
 }
 
-/* The innermost of the user's frames that has a symbol, or failing that of those without.
- * `depth` if none is the user's. */
-static uint32_t innermost_user_frame(const struct sampled_stack *stack) {
+uint32_t user_stacks_innermost(const struct sampled_stack *stack) {
     uint32_t unnamed = stack->depth;
     for (uint32_t i = 0; i < stack->depth; i++) {
         if (!stack->frames[i].is_users)
@@ -138,7 +136,7 @@ static uint32_t add_functions(const struct addition *addition, uint32_t row, uin
 
 void user_stacks_add(struct user_stacks *stacks, uint32_t row, const struct sampled_stack *stack) {
     const struct profile *profile = stacks->profile;
-    uint32_t innermost = innermost_user_frame(stack);
+    uint32_t innermost = user_stacks_innermost(stack);
     if (innermost == stack->depth)
         return;
 

@@ -9,6 +9,9 @@
 #define TABLE_MPI_THREADS "stacks.mpi" /* The same for MPI's own threads, without regions. */
 #define TABLE_SAMPLED "sampled"     /* A row per function, its module as attribute; then lines. */
 #define TABLE_CALLSITES "callsites" /* A row per MPI function; then callers, innermost first. */
+/* Rows of TABLE_CALLSITES. Beneath a site, the functions that the lead thread ran on its way there.
+ */
+#define TABLE_WORK_BEFORE "work_before"
 
 #define METRIC_SAMPLED "sampled" /* Thread time with the row on the stack. */
 #define METRIC_SAMPLED_SELF "sampled.self"

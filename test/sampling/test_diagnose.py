@@ -3,6 +3,7 @@
 import hatchet
 import pytest
 import thicket
+from marks import line_of
 from test_sampling import about, totals
 
 DIAGNOSE = "spot(output=run.cali,diagnose)"
@@ -49,3 +50,24 @@ def test_hatchet_and_thicket_see_the_same_regions(work, program):
             for file in ("plain.cali", "run.cali")
         )
         assert diagnosed == plain and ("parallel",) in plain
+
+
+@pytest.mark.parametrize("ending", [[], ["killed"]], ids=["finished", "killed"])
+@pytest.mark.alone
+def test_each_wait_is_tied_to_the_late_ranks_work(work, program, ending):
+    work.mpirun(2, program("late.c"), *ending, config=DIAGNOSE, status=None if ending else 0)
+    run = work.report()
+    rows = [row for row in run["work_before"] if row["time"]["max"] > 0.06]
+    assert {(row["call"], row["function"], row["time"]["max_rank"]) for row in rows} == {
+        ("MPI_Waitall", "assemble", 1),
+        ("MPI_Barrier", "save", 0),
+        ("MPI_Send", "smooth", 1),
+        ("MPI_Recv", "smooth", 1),
+    }
+    (halo,) = [row for row in rows if row["call"] == "MPI_Waitall"]
+    assert line_of("late.c", "halo") in halo["site"] and halo["site_time"]["max_rank"] == 0
+    assert {site["calls"] for site in run["callsites"] if site["call"] == "MPI_Irecv"} == {8}
+
+    assert "Ran before it" in work.ranktap("report", "--all", "run.cali").stdout
+    csv = work.ranktap("report", "--format=csv", "--table=work_before", "run.cali").stdout
+    assert ",assemble," in csv

@@ -200,7 +200,7 @@ void epoch_raise(void) {
     if (!runtime.has_journal)
         return;
 
-    latest = latest + 1 == THREAD_NEVER_FAST ? EPOCH_UNCONFIGURED + 1 : latest + 1;
+    latest = latest + 1 == THREAD_SEEKS_WAIT ? EPOCH_UNCONFIGURED + 1 : latest + 1;
     runtime_warn_of_skipped();
     runtime.changed_ticks = clock_ticks();
 

@@ -7,6 +7,7 @@
 #include <ranktap/mode.h>
 
 #define THREAD_NEVER_FAST UINT32_MAX
+#define THREAD_SEEKS_WAIT (UINT32_MAX - 1) /* An `mpi_epoch` for a while: see next_wait.h. */
 enum { THREAD_FUNCTION_LIMIT = 1024 };
 
 /* Further bits of a region's `needs_slow_path`. Modes may lock and allocate, so they are not told

@@ -1,6 +1,7 @@
 #include "job/mpi/call.h"
 
 #include "base/text.h"
+#include "job/core/next_wait.h"
 #include "job/mpi/imports.h"
 #include "job/mpi/sites.h"
 
@@ -83,7 +84,10 @@ OUT_OF_LINE static struct journal_node *begin_unready(enum mpi_function function
     }
 
     uint64_t key = SHARED_LOAD(site_depth) ? site_find_key(function, caller, stack) : function;
-    return frames_enter_call(thread, key, function_names[function]);
+    struct journal_node *node = frames_enter_call(thread, key, function_names[function]);
+    if (node)
+        next_wait_notice_call(thread, function, node);
+    return node;
 }
 
 /* Under time.period every call comes here, so the rare work is in a function of its own. */

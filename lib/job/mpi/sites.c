@@ -2,6 +2,7 @@
 
 #include "job/core/channel.h"
 #include "job/core/modules.h"
+#include "job/core/next_wait.h"
 #include "job/core/scripts.h"
 #include "os/unwind.h"
 #include "profile/packed.h"
@@ -147,5 +148,6 @@ void site_notice_channel(const struct ranktap_channel *channel) {
 
     snprintf(digits, sizeof digits, "%u", depth);
     runtime_note(channel, "callsites", digits, NULL);
+    next_wait_enable();
     SHARED_STORE(site_depth, depth > site_depth ? depth : site_depth);
 }

@@ -1,4 +1,4 @@
-# Sampling and call sites: the plug-in that names code, and their benchmark.
+# Sampling and call sites: the plug-in that names code, and their benchmarks.
 
 $(call plugin,symbols,libdw libelf,lib/modes/sampling/plugin/*.c)
 
@@ -18,3 +18,8 @@ bench: bench-findings
 bench-findings: all
 	@MPICC=$(MPICC) MPICXX=$(MPICXX) MPIFC=$(MPIFC) MPIEXEC=$(MPIEXEC) \
 	    $(PYTHON) test/bench/findings $(BUILD) '$(CASES)'
+
+.PHONY: bench-diagnose
+bench: bench-diagnose
+bench-diagnose: all $(BUILD)/bench/diagnose
+	@test/bench/diagnose $(MPIEXEC) $(abspath $(BUILD))

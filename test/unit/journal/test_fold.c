@@ -30,7 +30,7 @@ static void take_sample(struct run *run, int thread) {
     for (uint32_t depth = 1 + random_below(&run->seed, 4); depth > 0; depth--) {
         uint64_t code = JOURNAL_CODE(1, 16 + random_below(&run->seed, 3));
         frame = tree_find(&run->samples, parent, code);
-        frame = frame ? frame : tree_new_frame(&run->samples, parent, code);
+        frame = frame ? frame : tree_new_frame(&run->samples, parent, code, JOURNAL_FRAME);
         assert_that(frame);
         parent = journal_offset(&run->recorder.journal, frame);
     }

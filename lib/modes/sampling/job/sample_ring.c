@@ -5,12 +5,14 @@
 #include "base/clock.h"
 #include "job/core/epoch.h"
 #include "job/core/modules.h"
+#include "job/core/next_wait.h"
 #include "job/core/scripts.h"
-#include "job/core/thread.h"
+#include "modes/sampling/job/work_before.h"
 #include "os/tasks.h"
 
-enum { DEPTH_AND_NODE, NS, TICKS, STACK, THREAD_AND_FLAGS, HEAD_WORDS };
+enum { DEPTH_AND_NODE, NS, TICKS, STACK, THREAD_AND_FLAGS, NEXT_WAIT, HEAD_WORDS };
 enum { IN_MPI = 1, MPI_THREAD = 2 };
+static const uint64_t NO_NEXT_WAIT = UINT64_MAX;
 enum { MOST_CODES = RING_DEPTH_LIMIT + 1, STEP_LIMIT = 1024 };
 
 static const struct journal_node *node_at(uint32_t offset) {
@@ -136,7 +138,8 @@ static bool make_room(struct sample_ring *ring) {
 }
 
 /* Writes the head in front of the codes, and hands the sample to the reader. */
-static void finish_sample(struct sample_ring *ring, struct ranktap_sample sample, uint32_t node) {
+static void finish_sample(struct sample_ring *ring, struct ranktap_sample sample, uint32_t node,
+                          uint64_t next_wait) {
     uint64_t at = ring->written, flags = sample.in_mpi ? IN_MPI : 0;
     if (sample.mpi_thread)
         flags |= MPI_THREAD;
@@ -150,6 +153,7 @@ static void finish_sample(struct sample_ring *ring, struct ranktap_sample sample
     *word_at(ring, at + TICKS) = sample.ticks;
     *word_at(ring, at + STACK) = sample.stack;
     *word_at(ring, at + THREAD_AND_FLAGS) = (uint64_t)sample.thread_id << 32 | flags;
+    *word_at(ring, at + NEXT_WAIT) = next_wait;
 
     ring->carried_ns = 0;
     SHARED_STORE(ring->has_stack, true);
@@ -172,7 +176,9 @@ static void add_sample(struct sample_ring *ring, struct sample_source *source,
     if (source->waiting_cpu_ns && source->waiting_cpu_ns != task_cpu_ns(sample.thread_id))
         return;
 
-    finish_sample(ring, sample, node);
+    struct ranktap_thread *lead = ACQUIRE(thread_lead);
+    bool precedes_wait = next_wait_is_enabled() && lead && source->thread == lead && !sample.in_mpi;
+    finish_sample(ring, sample, node, precedes_wait ? next_wait_search(lead) : NO_NEXT_WAIT);
 
     /* The thread runs for at least as long as this walk took before the next one. Otherwise a walk
      * that outlasts the period would leave the program no time at all. */
@@ -200,7 +206,7 @@ bool ring_add_rest(struct sample_ring *ring, const struct ranktap_thread *thread
         sample.ticks = clock_ticks();
         sample.depth = SHARED_LOAD(ring->has_stack) ? 0 : 1;
         *word_at(ring, ring->written + HEAD_WORDS) = JOURNAL_CODE_UNSAMPLED;
-        finish_sample(ring, sample, region_around(choose_node(thread)));
+        finish_sample(ring, sample, region_around(choose_node(thread)), NO_NEXT_WAIT);
     }
 
     __atomic_clear(&ring->in_use, __ATOMIC_RELEASE);
@@ -211,17 +217,17 @@ void ring_forget_stack(struct sample_ring *ring) { SHARED_STORE(ring->has_stack,
 
 static struct tree frames;
 
-/* Stacks may take a quarter of the journal; past that, new ones are counted as lost. */
+/* Once there is no more room, new stacks are counted as lost. */
 static struct journal_frame *frame_under(uint32_t parent, uint64_t code) {
     struct journal_frame *frame = tree_find(&frames, parent, code);
     if (frame)
         return frame;
 
-    if (code != JOURNAL_CODE_LOST && frames.count * sizeof *frame > runtime.journal.limit_bytes / 4)
+    if (code != JOURNAL_CODE_LOST && !tree_has_room_for_frames(&frames))
         return NULL;
 
     modules_note(code);
-    return tree_new_frame(&frames, parent, code);
+    return tree_new_frame(&frames, parent, code, JOURNAL_FRAME);
 }
 
 /* Without a frame, the time is counted as lost, under `node`. */
@@ -284,6 +290,10 @@ void ring_drain(struct sample_ring *ring, void (*visit)(const struct ranktap_sam
         if (!sample.mpi_thread)
             count_weight(sample.ns);
 
+        uint64_t next_wait = *word_at(ring, at + NEXT_WAIT);
+        if (ring->latest && next_wait != NO_NEXT_WAIT)
+            work_before_add(&frames, ring->latest, sample.ns, (uint32_t)next_wait);
+
         at += HEAD_WORDS + sample.depth;
         PUBLISH(ring->taken, at);
     }
@@ -291,4 +301,9 @@ void ring_drain(struct sample_ring *ring, void (*visit)(const struct ranktap_sam
     uint64_t lost_ns = __atomic_exchange_n(&ring->lost_ns, 0, __ATOMIC_RELAXED);
     if (lost_ns)
         count_in(NULL, lead_region(), lost_ns);
+}
+
+void ring_finish_draining(uint32_t wait_count) {
+    if (frames.slots)
+        work_before_update(&frames, wait_count);
 }

@@ -49,3 +49,5 @@ void ring_forget_stack(struct sample_ring *ring);
 /* Counts the samples in the journal, and passes each to `visit`. Only one thread at a time may
  * drain, even different rings. */
 void ring_drain(struct sample_ring *ring, void (*visit)(const struct ranktap_sample *sample));
+/* After all rings. `wait_count` is what next_wait_count was before the first. */
+void ring_finish_draining(uint32_t wait_count);

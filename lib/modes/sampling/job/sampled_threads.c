@@ -1,7 +1,7 @@
 #include "modes/sampling/job/sampled_threads.h"
 
 #include "base/clock.h"
-#include "job/core/thread.h"
+#include "job/core/next_wait.h"
 #include "job/process/sample_signal.h"
 #include "job/process/signal_stacks.h"
 #include "modes/sampling/job/sample_ring.h"
@@ -270,8 +270,10 @@ void sampled_threads_count_rest(void) {
 }
 
 void sampled_threads_drain(void (*visit)(const struct ranktap_sample *sample)) {
+    uint32_t wait_count = next_wait_count();
     for (uint32_t i = 0; i < ACQUIRE(sampled.count); i++)
         ring_drain(&sampled.threads[i].memory->ring, visit);
+    ring_finish_draining(wait_count);
 }
 
 struct waiting_sample {

@@ -2,6 +2,7 @@
 #include "modes/sampling/code.h"
 #include "modes/sampling/report/findings.h"
 #include "modes/sampling/report/tables.h"
+#include "modes/sampling/report/work_before.h"
 #include "table/units.h"
 #include "tools/report/documents/json_sections.h"
 #include "tools/report/text/page.h"
@@ -37,6 +38,9 @@ static void add_text(struct page *page, const struct summary *summary) {
     if (code_table(summary, TABLE_STACKS) == PROFILE_NONE)
         return;
 
+    if (page->options->all)
+        page_add_sheet(page, &work_before_table, summary);
+
     add_opening(page, summary);
     page_add_sheet(page, &hot_functions_table, summary);
     page_add_sheet(page, &hot_lines_table, summary);
@@ -69,6 +73,7 @@ static void write_sampling(struct json_stream *json, const struct summary *summa
 static void write_json(struct json_stream *json, const struct summary *summary,
                        const struct render_options *options) {
     json_write_sheet(json, &callsites_table, summary, options);
+    json_write_sheet(json, &work_before_table, summary, options);
     write_sampling(json, summary, options);
 }
 
@@ -88,13 +93,9 @@ static const struct compared_table compared_functions = {
     .add_name = code_add_function,
 };
 
-static const struct report_table *const tables[] = {&hot_functions_table,
-                                                    &hot_lines_table,
-                                                    &callsites_table,
-                                                    &top_down_table,
-                                                    &bottom_up_table,
-                                                    &mpi_threads_table,
-                                                    NULL};
+static const struct report_table *const tables[] = {
+    &hot_functions_table, &hot_lines_table, &callsites_table,   &work_before_table,
+    &top_down_table,      &bottom_up_table, &mpi_threads_table, NULL};
 
 const struct report_mode sampling_report = {
     .name = "sampling",
@@ -104,8 +105,9 @@ const struct report_mode sampling_report = {
     .write_json = write_json,
     .write_page_json = write_sampling,
     .find = {[STAGE_DETAILS] = find_code},
-    .stored_tables = (const char *const[]){TABLE_STACKS, TABLE_MPI_THREADS, TABLE_SAMPLED,
-                                           TABLE_CALLSITES, TABLE_USER_STACKS, NULL},
+    .stored_tables =
+        (const char *const[]){TABLE_STACKS, TABLE_MPI_THREADS, TABLE_SAMPLED, TABLE_CALLSITES,
+                              TABLE_USER_STACKS, TABLE_WORK_BEFORE, NULL},
     .keyed_metrics =
         (const char *const[]){METRIC_SAMPLED, METRIC_SAMPLED_SELF, METRIC_SAMPLES,
                               METRIC_SAMPLE_WEIGHT, METRIC_SAMPLED_WORK, METRIC_SAMPLED_MPI,

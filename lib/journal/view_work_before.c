@@ -1,0 +1,62 @@
+#include "journal/view_work_before.h"
+
+#include "profile/accumulate.h"
+#include "profile/stacks.h"
+
+#include <stdlib.h>
+
+/* A rank has a row for at most so many sites and so many functions: those with at least their share
+ * of the time. A smaller function still counts in its site's row. */
+enum { MOST_ROWS = 200 };
+
+static void add_to_sum(struct work_before *work, uint32_t site, const char *function, uint64_t ns) {
+    uint64_t key = (uintptr_t)function * HASH_MULTIPLIER + site;
+    uint32_t at = map_find(&work->sum_of, key);
+    if (at != MAP_NONE) {
+        work->sums.items[at].ns += ns;
+        return;
+    }
+
+    struct work_sum *sum = ARRAY_ADD(work->sums);
+    if (sum)
+        *sum = (struct work_sum){site, function, ns};
+    work->failed |= !sum || !map_add(&work->sum_of, key, work->sums.count - 1);
+}
+
+void work_before_add_stack(struct work_before *work, uint32_t site,
+                           const struct sampled_stack *stack, uint64_t ns) {
+    uint32_t innermost = user_stacks_innermost(stack);
+    const char *function = stack->frames[innermost < stack->depth ? innermost : 0].function;
+
+    add_to_sum(work, site, NULL, ns);
+    add_to_sum(work, site, function, ns);
+    work->all_ns += ns;
+}
+
+/* The row with the same path as the site's. The path is no longer than a site's frames. */
+/* NOLINTNEXTLINE(misc-no-recursion) */
+static uint32_t copy_site(struct profile *profile, uint32_t site) {
+    struct profile_node node = profile->nodes.items[site];
+    if (node.parent == PROFILE_TABLES)
+        return profile_table(profile, TABLE_WORK_BEFORE);
+    return profile_node(profile, copy_site(profile, node.parent), node.attribute, node.name);
+}
+
+void work_before_finish(struct work_before *work, struct profile *profile, uint32_t rank) {
+    profile->failed |= work->failed;
+
+    for (uint32_t i = 0; !profile->failed && i < work->sums.count; i++) {
+        const struct work_sum *sum = &work->sums.items[i];
+        if (sum->ns < work->all_ns / MOST_ROWS)
+            continue;
+
+        uint32_t row = copy_site(profile, sum->site);
+        if (sum->function)
+            row = profile_node(profile, row, ATTRIBUTE_FUNCTION, sum->function);
+        profile_accumulate(profile, row, profile_metric(profile, METRIC_SAMPLED, "ns"), rank,
+                           sum->ns);
+    }
+
+    free(work->sums.items);
+    map_free(&work->sum_of);
+}

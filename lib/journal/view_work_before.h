@@ -1,0 +1,23 @@
+/* Builds TABLE_WORK_BEFORE: for each call site at which a rank may wait, the functions that the
+ * rank ran on its way there. */
+#pragma once
+
+#include "journal/view_user_stacks.h"
+
+struct work_before {
+    ARRAY(struct work_sum {
+        uint32_t site;        /* Its row in TABLE_CALLSITES. */
+        const char *function; /* The profile's string, or NULL for the site's total. */
+        uint64_t ns;
+    })
+    sums;
+    struct map sum_of;
+    uint64_t all_ns;
+    bool failed;
+};
+
+/* Counts the time for the stack's innermost function of the user's own. */
+void work_before_add_stack(struct work_before *work, uint32_t site,
+                           const struct sampled_stack *stack, uint64_t ns);
+/* Adds the larger sums to the profile, and frees them all. */
+void work_before_finish(struct work_before *work, struct profile *profile, uint32_t rank);
