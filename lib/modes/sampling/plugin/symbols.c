@@ -35,7 +35,7 @@ struct file {
     GElf_Addr frame_index_address;
     ARRAY(struct symbol) symbols;    /* Sorted: libdw would search them all for each address. */
     ARRAY(struct code_range) ranges; /* Of functions, by unit. An empty one ends a unit. */
-    struct map first_range;          /* Where a unit's ranges begin, by the unit's offset. */
+    struct map first_range;          /* Where a unit's ranges begin, by the unit and the reach. */
     ARRAY(struct code_range) units;
     Dwarf_Addr bias;
 };
@@ -188,8 +188,11 @@ static struct file *open_file(const char *path, const char *build_id) {
     return file;
 }
 
-/* Functions nest in namespaces, in Fortran's modules and, for OpenMP, in other functions. */
-static void list_functions(struct file *file, Dwarf_Die *parent, int nesting) {
+/* Most functions are in a unit itself, or in its namespaces or Fortran modules. Others, such as
+ * OpenMP's, are inside functions, whose entries are most of a unit and slow to read. */
+enum reach { OUTER_FUNCTIONS, ALL_FUNCTIONS, REACHES };
+
+static void list_functions(struct file *file, Dwarf_Die *parent, enum reach reach, int nesting) {
     Dwarf_Die child;
     if (nesting == NESTING_LIMIT || dwarf_child(parent, &child) != 0)
         return;
@@ -197,36 +200,49 @@ static void list_functions(struct file *file, Dwarf_Die *parent, int nesting) {
     do {
         struct code_range range = {.owner = child}, *slot;
         Dwarf_Addr base;
+        int tag = dwarf_tag(&child);
         for (ptrdiff_t at = 0;
-             dwarf_tag(&child) == DW_TAG_subprogram &&
+             tag == DW_TAG_subprogram &&
              (at = dwarf_ranges(&child, at, &base, &range.start, &range.end)) > 0;) {
             if (range.start && (slot = ARRAY_ADD(file->ranges))) /* 0: the linker dropped it. */
                 *slot = range;
         }
 
-        list_functions(file, &child, nesting + 1);
+        if (reach == ALL_FUNCTIONS || tag == DW_TAG_namespace || tag == DW_TAG_module)
+            list_functions(file, &child, reach, nesting + 1);
     } while (dwarf_siblingof(&child, &child) == 0);
+}
+
+static bool find_function(struct file *file, Dwarf_Die *unit, enum reach reach, Dwarf_Addr address,
+                          Dwarf_Die *function) {
+    uint64_t key = dwarf_dieoffset(unit) * REACHES + reach;
+    uint32_t first = map_find(&file->first_range, key);
+    if (first == MAP_NONE) {
+        first = file->ranges.count;
+        list_functions(file, unit, reach, 0);
+        if (!ARRAY_ADD(file->ranges) || !map_add(&file->first_range, key, first))
+            return false;
+    }
+
+    for (const struct code_range *range = &file->ranges.items[first]; range->start; range++) {
+        if (range->start <= address && address < range->end) {
+            *function = range->owner;
+            return true;
+        }
+    }
+    return false;
 }
 
 /* The function at the address, and then those inlined in it there. */
 static size_t find_scopes(struct file *file, Dwarf_Die *unit, Dwarf_Addr address,
                           Dwarf_Die *scopes) {
-    uint32_t first = map_find(&file->first_range, dwarf_dieoffset(unit));
-    if (first == MAP_NONE) {
-        first = file->ranges.count;
-        list_functions(file, unit, 0);
-        if (!ARRAY_ADD(file->ranges) || !map_add(&file->first_range, dwarf_dieoffset(unit), first))
-            return 0;
-    }
+    if (!find_function(file, unit, OUTER_FUNCTIONS, address, scopes) &&
+        !find_function(file, unit, ALL_FUNCTIONS, address, scopes))
+        return 0;
 
-    size_t count = 0;
-    for (uint32_t i = first; !count && file->ranges.items[i].start; i++) {
-        if (file->ranges.items[i].start <= address && address < file->ranges.items[i].end)
-            scopes[count++] = file->ranges.items[i].owner;
-    }
-
+    size_t count = 1;
     Dwarf_Die at;
-    for (bool more = count && dwarf_child(scopes, &at) == 0; more && count < NESTING_LIMIT;) {
+    for (bool more = dwarf_child(scopes, &at) == 0; more && count < NESTING_LIMIT;) {
         bool inside = dwarf_haspc(&at, address) > 0;
         if (inside && dwarf_tag(&at) == DW_TAG_inlined_subroutine)
             scopes[count++] = at;
