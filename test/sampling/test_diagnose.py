@@ -70,4 +70,4 @@ def test_each_wait_is_tied_to_the_late_ranks_work(work, program, ending):
 
     assert "Ran before it" in work.ranktap("report", "--all", "run.cali").stdout
     csv = work.ranktap("report", "--format=csv", "--table=work_before", "run.cali").stdout
-    assert ",assemble," in csv
+    assert ',"assemble",' in csv
