@@ -2,6 +2,7 @@
 
 #include "modes/sampling/code.h"
 #include "modes/sampling/report/blame.h"
+#include "modes/sampling/report/work_before.h"
 #include "profile/user_code.h"
 
 enum { SITE_WIDTH = 60 };
@@ -12,11 +13,14 @@ struct call_search {
     const char *call;             /* NULL for any that exchanges data. */
     bool point_to_point;          /* Of those, no collective. */
     const struct finding *uneven; /* If set, only time that its slow ranks do not spend counts. */
+    const char
+        *after; /* If set, only sites that those ranks reach late because of this function. */
 };
 
 struct call_place {
     const char *call; /* NULL if none was found. */
     struct finding_code code;
+    uint32_t site; /* Its row of the call sites; PROFILE_NONE if it was found in samples. */
     profile_number ns, all_ns; /* Here, and in all the calls that were looked for. */
 };
 
@@ -37,6 +41,14 @@ static const char *call_of(const struct profile *profile, uint32_t table, uint32
     return profile_is_mpi(profile, row) ? profile->nodes.items[row].name : NULL;
 }
 
+/* Whether, on their way to the site, the slow ranks spend long enough in the function `after`. */
+static bool follows_function(const struct call_search *search, uint32_t site) {
+    const struct profile *profile = search->diagnosis->profile;
+    struct measure measure = measure_of(search->diagnosis, METRIC_SAMPLED, search->uneven);
+    uint32_t row = profile_find_node(profile, work_before_find(profile, site), search->after);
+    return measure_at(&measure, row) >= search->uneven->saving_ns / 4;
+}
+
 /* Returns the row with most time, and fills all of `place` but its code. */
 static uint32_t find_costliest(const struct call_search *search, const char *table_name,
                                const char *metric, struct call_place *place) {
@@ -47,6 +59,8 @@ static uint32_t find_costliest(const struct call_search *search, const char *tab
     for (uint32_t row = table; row != PROFILE_NONE; row = profile_walk(profile, table, row)) {
         const char *call = call_of(profile, table, row);
         if (!call || !is_wanted(search, call) || profile->nodes.items[row].depth < 3)
+            continue;
+        if (search->after && !follows_function(search, row))
             continue;
 
         profile_number ns = search->uneven ? -measure_at(&measure, row) : measure_at(&measure, row);
@@ -92,6 +106,7 @@ static bool find_in_sites(const struct call_search *search, struct call_place *p
     const struct profile_node *nodes = search->diagnosis->profile->nodes.items;
     uint32_t row = find_costliest(search, TABLE_CALLSITES, METRIC_TIME, place);
     uint32_t innermost = PROFILE_NONE;
+    place->site = row;
 
     /* A site's row is its outermost frame, and its ancestors are the frames further in. */
     for (; row != PROFILE_NONE && nodes[row].depth > 2; row = nodes[row].parent) {
@@ -113,6 +128,7 @@ static bool find_in_samples(const struct call_search *search, struct call_place 
     const struct profile_node *line = &nodes[nodes[row].parent];
     text_add(&place->code.function, nodes[line->parent].name);
     text_add(&place->code.location, line->name);
+    place->site = PROFILE_NONE;
     return true;
 }
 
@@ -129,6 +145,27 @@ static bool find_place(const struct call_search *search, struct call_place *plac
 
     free_place(place);
     return find_in_samples(search, place);
+}
+
+/* Ranks that wait at a site wait for the work that others do on their way to it. */
+static void describe_work_before(struct diagnosis *diagnosis, struct finding *finding,
+                                 const struct call_place *place) {
+    const struct profile *profile = diagnosis->profile;
+    struct measure measure = measure_of(diagnosis, METRIC_SAMPLED, NULL);
+    uint32_t top =
+        place->site == PROFILE_NONE ? PROFILE_NONE : work_before_find(profile, place->site);
+    if (top == PROFILE_NONE)
+        return;
+
+    for (uint32_t row = profile->nodes.items[top].first_child; row != PROFILE_NONE;
+         row = profile->nodes.items[row].next_sibling) {
+        profile_number ns = measure_at(&measure, row);
+        if (ns > measure_at(&measure, top) / 2 && ns > place->ns / 4) {
+            evidence_add(finding, " Most of the work before that call is in ");
+            blame_add_function(&finding->evidence, profile, row);
+            evidence_add(finding, ".");
+        }
+    }
 }
 
 void blame_mpi_call(struct diagnosis *diagnosis, struct finding *finding) {
@@ -152,16 +189,30 @@ void blame_mpi_call(struct diagnosis *diagnosis, struct finding *finding) {
 
         finding_add_code(&finding->evidence, &place.code, SITE_WIDTH);
         evidence_add(finding, ".");
+        if (finding->kind != &small_messages_finding)
+            describe_work_before(diagnosis, finding, &place);
     }
 
     free_place(&place);
 }
 
-void blame_describe_waiting(struct diagnosis *diagnosis, struct finding *finding) {
-    struct call_search search = {.diagnosis = diagnosis, .uneven = finding};
-    struct call_place place = {0};
+/* Ranks may wait in several places, for several causes. The site that follows the finding's own
+ * function is preferred to the one with the longest wait. */
+static bool find_waiting_place(struct diagnosis *diagnosis, const struct finding *finding,
+                               struct call_place *place) {
+    struct call_search search = {
+        .diagnosis = diagnosis, .uneven = finding, .after = text_string(&finding->code.function)};
+    if (find_in_sites(&search, place) && place->ns >= finding->saving_ns / 2)
+        return true;
 
-    if (find_place(&search, &place) && place.ns >= finding->saving_ns / 4) {
+    free_place(place);
+    search.after = NULL;
+    return find_place(&search, place) && place->ns >= finding->saving_ns / 4;
+}
+
+void blame_describe_waiting(struct diagnosis *diagnosis, struct finding *finding) {
+    struct call_place place = {0};
+    if (find_waiting_place(diagnosis, finding, &place)) {
         evidence_add(finding, " The others wait at {name} in ", place.call);
         finding_add_code(&finding->evidence, &place.code, SITE_WIDTH);
         evidence_add(finding, ".");

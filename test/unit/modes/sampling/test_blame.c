@@ -134,6 +134,16 @@ TEST(a_call_inside_a_library_is_traced_to_the_users_line) {
     assert_blames(profile, "load_imbalance main ", "wait at MPI_Barrier in main (a.c:9).");
 }
 
+TEST(the_wait_that_follows_the_function_is_named) {
+    struct profile *profile = RUN(400, 2, {"main", 600, 1000}, {"main/mesh", 100, 350});
+    add_row(profile, TABLE_CALLSITES, (struct row){"MPI_Bcast/main\ta.c:4", 250, 0, METRIC_TIME});
+    add_row(profile, TABLE_CALLSITES, (struct row){"MPI_Barrier/main\ta.c:8", 300, 0, METRIC_TIME});
+
+    add_row(profile, TABLE_WORK_BEFORE,
+            (struct row){"MPI_Bcast/main\ta.c:4/mesh", 100, 350, METRIC_SAMPLED});
+    assert_blames(profile, "load_imbalance mesh ", "wait at MPI_Bcast in main (a.c:4).");
+}
+
 static struct profile *writing(double ms, double sample_ms) {
     return RUN(0, sample_ms, {"save", ms, ms, METRIC_SAMPLED_FILES},
                {"save/a.f90:3", ms, ms, METRIC_SAMPLED_FILES},
@@ -175,6 +185,7 @@ int main(void) {
         cmocka_unit_test(a_serial_section_differs_from_a_separate_task),
         cmocka_unit_test(a_stripped_library_is_named_for_its_symbols),
         cmocka_unit_test(a_call_inside_a_library_is_traced_to_the_users_line),
+        cmocka_unit_test(the_wait_that_follows_the_function_is_named),
         cmocka_unit_test(output_on_all_ranks_must_stand_out_from_the_error_of_sampling),
         cmocka_unit_test(compilers_names_become_those_of_the_source),
     };
