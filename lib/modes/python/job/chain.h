@@ -9,9 +9,8 @@
 struct python_frame {
     uintptr_t code_object;
     uintptr_t instruction; /* Its address, or in older versions its offset. */
-    /* Its outermost frame tells where a native call of the interpreter's loop is: this is an
-     * address in that call's stack frame. It is 0 for the others, and where each frame has a call.
-     */
+    /* If this is the outermost frame that one call of the interpreter's loop runs, an address in
+     * that call's stack frame. Otherwise 0, as it always is with CALL_PER_FRAME. */
     uintptr_t call_address;
 };
 

@@ -16,7 +16,7 @@ struct python_interpreter python;
 /* Whether the program's own file is Python's, and not one that embeds it. */
 static bool program_is_python;
 
-static bool find_whether_program_is_python(void) {
+static bool program_has_pythons_name(void) {
     char path[PATH_MAX];
     return realpath("/proc/thread-self/exe", path) && has_prefix(basename(path), "python");
 }
@@ -92,7 +92,7 @@ enum python_search python_find(struct error *reason) {
     }
 
     python.thread_id_offset = find_thread_id_offset(&reads);
-    program_is_python = find_whether_program_is_python();
+    program_is_python = program_has_pythons_name();
     return PYTHON_FOUND;
 }
 

@@ -44,4 +44,7 @@ static inline bool python_is_loop(uint64_t code) {
     return code - python.loop_code < python.loop_bytes;
 }
 
-static inline bool python_is_binding(uint64_t code) { return python_role_of(code) >= ROLE_MPI4PY; }
+static inline bool python_is_binding(uint64_t code) {
+    enum python_role role = python_role_of(code);
+    return role == ROLE_MPI4PY || role == ROLE_FOREIGN_CALLS;
+}
