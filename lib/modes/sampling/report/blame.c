@@ -79,16 +79,25 @@ static bool is_recursive(const struct profile_node *nodes, uint32_t row) {
     return false;
 }
 
+/* Adds the total if it is not there yet. NULL when memory runs out. */
+static struct function_total *total_of(struct function_totals *totals, const char *name) {
+    uint32_t index = map_find(&totals->by_name, (uintptr_t)name);
+    if (index < totals->all.count)
+        return &totals->all.items[index];
+
+    if (!map_add(&totals->by_name, (uintptr_t)name, totals->all.count))
+        return NULL;
+    return ARRAY_ADD(totals->all);
+}
+
 /* Returns false when memory runs out. */
 static bool add_to_total(struct function_totals *totals, const struct measure *measure,
                          uint32_t row) {
     const struct summary *summary = measure->diagnosis->summary;
-    uint64_t key = (uintptr_t)summary->profile->nodes.items[row].name;
-    if (map_find(&totals->by_name, key) == MAP_NONE &&
-        !(ARRAY_ADD(totals->all) && map_add(&totals->by_name, key, totals->all.count - 1)))
+    struct function_total *total = total_of(totals, summary->profile->nodes.items[row].name);
+    if (!total)
         return false;
 
-    struct function_total *total = &totals->all.items[map_find(&totals->by_name, key)];
     profile_number ns = measure_at(measure, row);
     total->ns += ns;
     total->average_ns += spread_or_zero(summary_spread(summary, row, measure->metric).avg);
