@@ -24,7 +24,7 @@ def test_the_trace_stays_whole(work, closer, how):
 
 
 def test_files_of_proc_are_opened_again(work, closer, how):
-    result = work.run([closer, how, 1], "spot(output=run.cali,io.bytes,mem.highwatermark)")
+    result = work.run([closer, how, 1], "spot(output=run.cali,diagnose,io.bytes,mem.highwatermark)")
     metrics = regions(work.report())["work",]["metrics"]
     assert result.messages == [] and metrics["io.written"]["max"] == 5
     assert all(values["max"] < 1 << 36 for values in metrics.values())

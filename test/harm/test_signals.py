@@ -13,6 +13,7 @@ STATIC = (f"{PREFIX}/lib/libranktap.a", "-lm", "-Wl,-z,now")
 PLAIN = "spot(output=run.cali)"
 CPU = "spot(output=run.cali,sampling,sample.frequency=1000)"
 WALL = "spot(output=run.cali,sampling,sample.frequency=1000,sample.clock=wall)"
+DIAGNOSE = "spot(output=run.cali,diagnose)"
 PLUGINS = {"RANKTAP_PLUGIN_PATH": PREFIX / "lib/ranktap"}
 
 
@@ -29,7 +30,7 @@ def seconds_in(run, function):
     )
 
 
-@pytest.mark.parametrize("config", [CPU, WALL], ids=["cpu", "wall"])
+@pytest.mark.parametrize("config", [CPU, WALL, DIAGNOSE], ids=["cpu", "wall", "diagnose"])
 @pytest.mark.parametrize(
     "case",
     [

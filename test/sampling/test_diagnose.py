@@ -36,6 +36,12 @@ def test_diagnose_gives_way_to_a_config_that_samples(work, program, config):
         assert int(metadata["ranktap.sample.frequency"]) == 200
 
 
+def test_without_timers_only_the_report_says_so(work, program):
+    command = ["prlimit", "--sigpending=0", program("shares.c"), "plain", 0.02]
+    assert work.mpirun(1, *command, config=DIAGNOSE).messages == []
+    assert "Not recorded: sampling" in work.ranktap("report", "run.cali").stdout
+
+
 def test_hatchet_and_thicket_see_the_same_regions(work, program):
     for file, option in [("plain.cali", "profile.mpi"), ("run.cali", "diagnose")]:
         config = f"spot(output={file},{option})"

@@ -125,11 +125,18 @@ static void on_signal(siginfo_t *info, ucontext_t *context) {
     errno = saved_errno;
 }
 
+void sampled_threads_warn(const struct sampling_settings *settings, const char *text) {
+    if (settings->is_default)
+        runtime_note(NULL, "fact", FACT_LEFT_OUT_PREFIX "sampling", text, NULL);
+    else
+        warn_for_rank(NULL, text);
+}
+
 static void warn_of_missed_thread(const char *reason) {
     struct error warning;
     error_format(&warning, "some threads are not sampled: %s", reason);
     if (!sampled.warned)
-        warn_for_rank(NULL, warning.text);
+        sampled_threads_warn(&sampled.settings, warning.text);
     sampled.warned = true;
 }
 
@@ -397,6 +404,7 @@ static void apply(const struct sampling_settings *settings) {
     SHARED_STORE(sampled.only_thread, settings->main_thread_only ? own_id() : 0);
     sampled.settings.schedule.kind = settings->schedule.kind;
     sampled.settings.told_of_threads = settings->told_of_threads;
+    sampled.settings.is_default = settings->is_default;
     PUBLISH(sampled.settings.schedule.period_ns, settings->schedule.period_ns);
 }
 

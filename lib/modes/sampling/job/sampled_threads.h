@@ -13,6 +13,7 @@
 struct sampling_settings {
     struct sample_schedule schedule;
     bool main_thread_only;
+    bool is_default;      /* Only `diagnose` has asked for samples. */
     bool told_of_threads; /* By the wrappers of pthread_create. Else the watcher finds them. */
 };
 
@@ -21,6 +22,9 @@ bool sampled_threads_start(const struct sampling_settings *settings) MUST_CHECK;
 void sampled_threads_stop(void);
 /* Threads that appear while this is true are MPI's own. */
 void sampled_threads_expect_mpi(bool mpi_is_starting);
+
+/* With default settings nothing is printed, and the report says what was not looked for. */
+void sampled_threads_warn(const struct sampling_settings *settings, const char *text);
 
 /* The watcher's tick. */
 bool sampled_threads_watch(void);

@@ -25,7 +25,6 @@ static struct {
     pthread_mutex_t lock; /* For draining, and for the channels. Taken after the runtime's. */
     ARRAY(const struct ranktap_channel *) started;
     struct sampling_settings settings; /* Those of the oldest channel that asked for any. */
-    bool is_default;                   /* Only `diagnose` has asked for samples. */
 } sampler = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static void publish(const struct ranktap_sample *sample) {
@@ -56,15 +55,6 @@ static bool watch(void) {
     return sampled_threads_watch();
 }
 
-/* With `diagnose` alone nothing is printed, and the report says what was not looked for. */
-static void warn_of_failed_start(void) {
-    static const char text[] = "nothing is sampled: no thread or no signal could be had for it";
-    if (sampler.is_default)
-        runtime_note(NULL, "fact", FACT_LEFT_OUT_PREFIX "sampling", text, NULL);
-    else
-        warn_for_rank(NULL, text);
-}
-
 static void start(void) {
     const struct sample_schedule *schedule = &sampler.settings.schedule;
     uint64_t drain_ns = schedule->period_ns * SAMPLES_PER_DRAIN, watch_ns = 0;
@@ -82,7 +72,8 @@ static void start(void) {
     sample_schedule_start(schedule);
     ticker_start(&drainer, drain_ns, watch_ns);
     if (!drainer.running || !sampled_threads_start(&sampler.settings))
-        warn_of_failed_start();
+        sampled_threads_warn(&sampler.settings,
+                             "nothing is sampled: no thread or no signal could be had for it");
 }
 
 static void stop(void) {
@@ -146,6 +137,12 @@ static bool another_channel_samples(const struct ranktap_channel *channel) {
     return false;
 }
 
+static bool leaves_it_to_diagnose(const struct spec_channel *spec) {
+    return spec_enabled(spec, "diagnose") && !spec_is_set(spec, "sampling") &&
+           !spec_is_set(spec, "sample.frequency") && !spec_is_set(spec, "sample.clock") &&
+           !spec_enabled(spec, "main_thread_only");
+}
+
 static struct sampling_settings read_settings(const struct spec_channel *spec) {
     struct sample_schedule schedule = {
         .period_ns = NS_PER_SECOND / strtoul(spec_value(spec, "sample.frequency"), NULL, 10)};
@@ -157,6 +154,7 @@ static struct sampling_settings read_settings(const struct spec_channel *spec) {
 
     return (struct sampling_settings){.schedule = schedule,
                                       .main_thread_only = spec_enabled(spec, "main_thread_only"),
+                                      .is_default = leaves_it_to_diagnose(spec),
                                       .told_of_threads = &thread_wrappers_exist &&
                                                          fatal_signals_wrappers_in_force()};
 }
@@ -169,19 +167,12 @@ static bool are_in_force(const struct sampling_settings *asked) {
            asked->main_thread_only == settings->main_thread_only;
 }
 
-static bool leaves_it_to_diagnose(const struct spec_channel *spec) {
-    return spec_enabled(spec, "diagnose") && !spec_is_set(spec, "sampling") &&
-           !spec_is_set(spec, "sample.frequency") && !spec_is_set(spec, "sample.clock") &&
-           !spec_enabled(spec, "main_thread_only");
-}
-
 /* The settings of `diagnose` give way to those that a config asks for, even in mid-run. */
 static void replace_settings(const struct sampling_settings *asked) {
     if (sampler.started.count)
         stop();
 
     sampler.settings = *asked;
-    sampler.is_default = false;
     for (uint32_t i = 0; i < runtime.channels.count; i++) {
         if (spec_enabled(runtime.channels.items[i]->spec, "sampling"))
             note_settings(runtime.channels.items[i]);
@@ -199,14 +190,12 @@ bool sampler_open(const struct ranktap_channel *channel) {
     }
 
     struct sampling_settings asked = read_settings(spec);
-    bool is_default = leaves_it_to_diagnose(spec);
 
     if (!another_channel_samples(channel)) {
         sampler.settings = asked;
-        sampler.is_default = is_default;
-    } else if (!is_default && sampler.is_default) {
+    } else if (!asked.is_default && sampler.settings.is_default) {
         replace_settings(&asked);
-    } else if (!is_default && !are_in_force(&asked)) {
+    } else if (!asked.is_default && !are_in_force(&asked)) {
         warn_for_job(channel, "configs share one sampler, so the first one's sample.frequency, "
                               "sample.clock and main_thread_only hold");
     }
