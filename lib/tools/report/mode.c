@@ -46,6 +46,9 @@ bool modes_show_table(const char *stored_name) {
 }
 
 bool modes_show_fact(const char *name) {
+    if (has_prefix(name, FACT_LEFT_OUT_PREFIX))
+        return true; /* The note on the findings has these. */
+
     for (const struct report_mode *const *mode = report_modes(); *mode; mode++) {
         if (is_listed((*mode)->facts, name))
             return true;
