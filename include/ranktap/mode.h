@@ -20,7 +20,7 @@ extern "C" {
 #endif
 
 /* Rises with each release that appends something. A plug-in built for a later one is refused. */
-#define RANKTAP_MODE_ABI 2
+#define RANKTAP_MODE_ABI 3
 
 enum ranktap_option_type {
     RANKTAP_BOOL,
@@ -317,6 +317,10 @@ struct ranktap_mode {
     void (*mpi_start)(void *state, struct ranktap_channel *channel, bool done);
     /* The channel has started or stopped. MPI_Pcontrol's pauses are not told. */
     void (*recording)(void *state, bool on);
+    /* Runs just before the run begins, as MPI_Init returns, and last as MPI_Finalize is called.
+     * Between those it runs on a helper thread, never beside another hook that has no scope. Returns
+     * the ns until it should run again. It should be brief, and not call malloc or the host. */
+    uint64_t (*tick)(void *state);
 };
 
 #ifdef __cplusplus

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <strings.h>
 
-enum { DECLARED_METRIC_LIMIT = 1024 };
+enum { DECLARED_METRIC_LIMIT = 1024, ROW_DEPTH_LIMIT = 8 };
 
 static bool damaged(struct error *error, size_t offset) {
     return error_set(error, "the journal is damaged at byte %zu", offset);
@@ -190,9 +190,32 @@ static void read_fact(struct profile *profile, struct packed_reader *reader, uin
     profile_set_rank_fact(profile, rank, name, packed_read_string(reader));
 }
 
+static uint32_t read_row(struct profile *profile, struct packed_reader *reader) {
+    uint64_t names = packed_read_integer(reader, ROW_DEPTH_LIMIT);
+    uint32_t node = names ? PROFILE_TABLES : PROFILE_NONE;
+
+    for (uint64_t i = 0; i < names && !reader->damaged; i++)
+        node = profile_node(profile, node, "", packed_read_string(reader));
+    return node;
+}
+
+static void read_cell(struct profile *profile, struct packed_reader *reader, uint32_t row,
+                      uint32_t rank) {
+    const char *name = packed_read_string(reader), *unit = packed_read_string(reader);
+    uint64_t value = packed_read_integer(reader, UINT64_MAX);
+    if (reader->damaged)
+        return;
+
+    uint32_t metric = profile_metric(profile, name, unit);
+    if (!profile_find_cell(profile, row, metric))
+        profile_add_value(profile, row, metric, rank, value);
+}
+
 static void read_note(struct profile *profile, struct channel_notes *notes, char *rows,
                       uint32_t rank) {
     struct packed_reader reader = {.rows = rows};
+    uint32_t row = PROFILE_NONE;
+
     for (const char *keyword; !reader.damaged && (keyword = packed_next_row(&reader));) {
         if (strcmp(keyword, "output") == 0)
             profile->output = profile_string(profile, packed_read_string(&reader));
@@ -202,6 +225,10 @@ static void read_note(struct profile *profile, struct channel_notes *notes, char
             read_value(profile, notes, &reader);
         else if (strcmp(keyword, "fact") == 0)
             read_fact(profile, &reader, rank);
+        else if (strcmp(keyword, "row") == 0)
+            row = read_row(profile, &reader);
+        else if (strcmp(keyword, "cell") == 0)
+            read_cell(profile, &reader, row, rank);
         else if (strcmp(keyword, "problem") == 0)
             profile_add_warning(profile,
                                 &(struct profile_warning){packed_read_string(&reader), rank, 1});

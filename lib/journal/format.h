@@ -162,6 +162,8 @@ struct journal_channel {
  *   global NAME VALUE TYPE           TYPE as for columns, with 0 for text and 4 for bool
  *   problem TEXT                     a warning about this rank
  *   fact NAME VALUE                  about this rank; a later row replaces it
+ *   row COUNT NAME...                a table's name and then a row's, for the cells that follow
+ *   cell METRIC UNIT VALUE           this rank's value in that row
  *   output PATTERN                   the path to recover to; a later row replaces it
  *   value METRIC NAME UNIT KEEP      a mode's metric
  *   module NUMBER BUILD_ID PATH      the file that codes with that number are in

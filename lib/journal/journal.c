@@ -257,6 +257,14 @@ bool journal_add_note(struct journal *journal, const struct journal_channel *cha
     return add_shared(journal, fields, rows, sizeof(struct journal_note)) != NULL;
 }
 
+char *journal_add_empty_note(struct journal *journal, const struct journal_channel *channel,
+                             size_t room_bytes) {
+    struct journal_record fields = {.type = JOURNAL_NOTE,
+                                    .parent = journal_offset(journal, channel)};
+    struct journal_note *note = add_shared(journal, fields, "", sizeof *note + room_bytes);
+    return note ? note->rows : NULL;
+}
+
 /* The race with recording threads is meant: words are read whole and in rising order, so a
  * segment's `used` is read before the records that it covers. */
 __attribute__((no_sanitize("thread"))) void journal_snapshot(struct journal *journal,

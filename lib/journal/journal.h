@@ -46,6 +46,9 @@ struct journal_channel *journal_add_channel(struct journal *journal);
 /* `channel` is NULL for a note about the whole process. Returns false if there is no room. */
 bool journal_add_note(struct journal *journal, const struct journal_channel *channel,
                       const char *rows);
+/* Returns its rows, which are zeroes, or NULL. See live_note.h. */
+char *journal_add_empty_note(struct journal *journal, const struct journal_channel *channel,
+                             size_t room_bytes);
 
 /* A copy to read while threads go on recording. */
 void journal_snapshot(struct journal *journal, struct text *copy);

@@ -128,7 +128,7 @@ static uint32_t cut(struct outline *outline, struct row *rows, uint32_t count,
 
 /* `rows` are sorted by parent. `first_child` and `stack` are room for one entry a node. */
 static bool walk(struct outline *outline, const struct row *rows, uint32_t count, uint32_t top,
-                 uint32_t *first_child, uint32_t *stack) {
+                 uint32_t *first_child, uint32_t *stack, bool with_weights) {
     for (uint32_t i = count; i-- > 0;)
         first_child[rows[i].parent] = i;
 
@@ -139,10 +139,14 @@ static bool walk(struct outline *outline, const struct row *rows, uint32_t count
     while (height) {
         uint32_t at = stack[--height];
         uint32_t *node = ARRAY_ADD(outline->nodes);
-        if (!node)
+        double *weight = with_weights ? ARRAY_ADD(outline->weights) : NULL;
+        if (!node || (with_weights && !weight))
             return false;
 
         *node = rows[at].node;
+        if (weight)
+            *weight = rows[at].weight;
+
         if (at + 1 < count && rows[at + 1].parent == rows[at].parent)
             stack[height++] = at + 1;
         if (first_child[*node] != PROFILE_NONE)
@@ -169,7 +173,7 @@ bool outline_build(struct outline *outline, const struct summary *summary, uint3
 
         for (size_t node = 0; node < nodes; node++)
             by_node[node] = PROFILE_NONE;
-        done = walk(outline, rows, count, top, by_node, stack);
+        done = walk(outline, rows, count, top, by_node, stack, options->rows != 0);
     }
 
     free(rows);
@@ -180,5 +184,6 @@ bool outline_build(struct outline *outline, const struct summary *summary, uint3
 
 void outline_free(struct outline *outline) {
     free(outline->nodes.items);
+    free(outline->weights.items);
     *outline = (struct outline){0};
 }

@@ -31,6 +31,8 @@ struct outline_options {
 
 struct outline {
     ARRAY(uint32_t) nodes; /* Parents first. */
+    /* With a limit on rows, what each is kept by. No parent weighs less than its child. */
+    ARRAY(double) weights;
     uint32_t cut;          /* Rows that the options left out. */
 };
 

@@ -16,6 +16,7 @@ struct mode_instance {
     void (*before_flush)(void *state);
     const struct tracer_events *tracer;    /* NULL unless the mode is a tracer. */
     struct tracer_counters *counter_names; /* NULL if it has no counters. */
+    uint64_t tick_due_ns;
     unsigned watched, users;
     bool is_open, ended, skips_envelopes;
     uint32_t counter_count, counters[INSTANCE_COUNTER_LIMIT];

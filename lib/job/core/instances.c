@@ -12,11 +12,16 @@
 static void load_plugin(const struct ranktap_channel *channel, const struct mode_options *mode) {
     enum plugin_need need = mode->plugin_need ? mode->plugin_need(channel->spec) : PLUGIN_UNNEEDED;
     struct error error, words;
-    if (need == PLUGIN_UNNEEDED || registry_load(mode->name, &error) || need == PLUGIN_IF_BUILT)
+    if (need == PLUGIN_UNNEEDED || registry_load(mode->name, &error))
+        return;
+    if (need == PLUGIN_IF_BUILT && !spec_enabled(channel->spec, "diagnose"))
         return;
 
     error_format(&words, "%s%s", mode->without_plugin ? mode->without_plugin : "", error.text);
-    warn_for_job(channel, words.text);
+    if (need == PLUGIN_IF_BUILT)
+        warn_of_unserved(channel, mode->name, words.text);
+    else
+        warn_for_job(channel, words.text);
 }
 
 static void open_mode(struct ranktap_channel *channel, const struct ranktap_mode *mode) {

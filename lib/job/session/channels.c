@@ -5,6 +5,7 @@
 #include "job/core/instances.h"
 #include "job/core/job.h"
 #include "job/core/job_mode.h"
+#include "job/core/ticks.h"
 #include "job/session/json_plugin.h"
 #include "job/session/metadata.h"
 #include "job/session/origin.h"
@@ -75,6 +76,8 @@ struct ranktap_channel *channels_open(const struct spec_channel *spec, bool auto
     output_name_choose(channel);
     rescue_prepare();
     epoch_raise();
+    if (runtime.in_run)
+        ticks_start();
     return channel;
 }
 

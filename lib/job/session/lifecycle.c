@@ -2,6 +2,7 @@
 
 #include "job/core/epoch.h"
 #include "job/core/job.h"
+#include "job/core/ticks.h"
 #include "job/session/json_plugin.h"
 #include "job/session/metadata.h"
 #include "job/session/output_name.h"
@@ -136,10 +137,15 @@ void lifecycle_set_in_run(bool in_run) {
     if (runtime.in_run == in_run)
         return;
 
-    if (in_run)
+    if (in_run) {
         epoch_become_lead();
+        ticks_start();
+    }
+
     runtime.in_run = in_run;
     epoch_raise();
+    if (!in_run)
+        ticks_stop();
 }
 
 void lifecycle_release_journal(void) {

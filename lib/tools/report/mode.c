@@ -68,6 +68,15 @@ bool modes_show_metric(const char *name) {
     return false;
 }
 
+bool modes_hide_metric(const char *name) {
+    for (const struct report_mode *const *mode = report_modes(); *mode; mode++) {
+        if ((*mode)->private_metric_prefix && has_prefix(name, (*mode)->private_metric_prefix))
+            return true;
+    }
+
+    return false;
+}
+
 bool report_has_key_for(const char *metric) {
     if (summary_covers(metric))
         return true;

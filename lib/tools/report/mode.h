@@ -9,7 +9,9 @@
 #include "table/sheet.h"
 #include "tools/report/render.h"
 
+struct account;
 struct diagnosis;
+struct figures;
 struct page;
 struct report_table;
 
@@ -19,6 +21,16 @@ struct table_request {
     const struct render_options *options;
 };
 
+/* Which parts of the text report keep their lines when not all fit a screen. */
+enum page_priority {
+    PAGE_FIRST = -3, /* The leading findings and warnings. */
+    PAGE_MAIN,       /* The tables that name the program's own code. */
+    PAGE_SECOND,     /* The other findings and warnings. */
+    PAGE_USUAL,
+    PAGE_MINOR,
+    PAGE_LAST, /* Shown whole or not at all. */
+};
+
 /* A flat table, which one function fills for every format. */
 struct report_table {
     const char *name;     /* For --table=NAME, and its id on the page. */
@@ -26,6 +38,7 @@ struct report_table {
     /* Does not begin the sheet if the run has no such table. */
     void (*fill)(struct sheet *sheet, const struct table_request *request);
     bool not_on_page; /* The mode's page.js draws it in another way, or it is too large. */
+    enum page_priority priority; /* PAGE_USUAL if it is left out. */
 };
 
 /* When a mode's rules run. Causes are judged before symptoms, since waiting that one finding has
@@ -49,13 +62,18 @@ struct compared_table {
     void (*add_name)(struct text *text, const char *name, bool whole);
 };
 
-/* Modes with a lower order come before the section on messages, and the others after it. */
-enum { ORDER_OF_MESSAGES = 50 };
+/* Modes with a lower order come before the section on MPI's functions, or on messages. */
+enum { ORDER_OF_MPI = 15, ORDER_OF_MESSAGES = 50 };
 
 /* Lists end with NULL. */
 struct report_mode {
     const char *name;
     int order; /* Of its sections among other modes', and of its rules within a stage. */
+
+    /* Calls account_add for the parts of the run's time that it can tell apart. */
+    void (*add_to_account)(struct account *account, const struct summary *summary);
+    /* Adds figures of the whole run to the text, below the account. */
+    void (*add_figures)(struct figures *figures, const struct summary *summary);
 
     const struct report_table *const *tables;
     /* Without these two, text and JSON have each of `tables` in turn. A mode that needs prose or
@@ -81,6 +99,7 @@ struct report_mode {
     const char *const *facts;
     const char *const *metric_prefixes; /* Not offered for --metric, except under --all. */
     const char *const *keyed_metrics;   /* Nor listed under "metrics" in JSON. */
+    const char *private_metric_prefix;  /* Not offered even under --all. */
 
     const struct compared_table *compared;
     /* For --format=folded: a stored tree to use in place of the regions, and in `view` the summary
@@ -94,6 +113,7 @@ const struct report_mode *const *report_modes(void);
 bool modes_show_table(const char *stored_name);
 bool modes_show_fact(const char *name);
 bool modes_show_metric(const char *name);
+bool modes_hide_metric(const char *name);
 /* Whether the reports have a key or column of their own for this metric. */
 bool report_has_key_for(const char *metric);
 bool modes_is_library_call(const struct profile_node *node);

@@ -19,7 +19,8 @@ static bool list_facts(fact_list *facts, const struct summary *summary) {
     for (uint32_t i = 0; i < profile->rank_facts.count; i++) {
         const struct profile_rank_fact *fact = &profile->rank_facts.items[i];
         if (!summary_has_rank(summary, fact->rank) || modes_show_fact(fact->name) ||
-            has_prefix(fact->name, DECLARATION_FACT_PREFIX))
+            has_prefix(fact->name, DECLARATION_FACT_PREFIX) ||
+ has_prefix(fact->name, FACT_LEFT_OUT_PREFIX))
             continue;
 
         struct profile_rank_fact *listed = ARRAY_ADD(*facts);

@@ -93,8 +93,8 @@ static void record_schedule(struct ranktap_channel *channel) {
     char text[48];
     uint64_t period_ns = end.now_ns - start.now_ns;
     snprintf(text, sizeof text, "%" PRIu64 " %" PRIu64,
-             100 * (end.ran_ns - start.ran_ns) / period_ns,
-             100 * (end.queued_ns - start.queued_ns) / period_ns);
+             (100 * (end.ran_ns - start.ran_ns) + period_ns / 2) / period_ns,
+             (100 * (end.queued_ns - start.queued_ns) + period_ns / 2) / period_ns);
     host->fact(channel, FACT_SCHEDULE, text);
 }
 

@@ -2,11 +2,16 @@
 
 #include "modes/placement/names.h"
 #include "modes/placement/report/problems.h"
+#include "summary/waiting.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 static const struct finding_kind placement_finding = {"placement", "Bad placement"};
+static const struct finding_kind contention_finding = {"cpu_contention", "CPU contention"};
+
+/* Daemons and helper threads take a few percent of any rank's CPU. */
+static const double LEAST_CONTENTION = 0.1;
 
 /* Shares of the run, averaged over some ranks. NaN if they are not known. */
 struct queueing {
@@ -16,26 +21,44 @@ struct queueing {
     double lost;
 };
 
+static struct queueing queueing_of_rank(const struct profile *profile,
+                                        const struct profile_rank *rank) {
+    const char *fact = profile_rank_fact(profile, rank->rank, FACT_SCHEDULE);
+    if (!fact)
+        return (struct queueing){NAN, NAN};
+
+    char *rest;
+    double ran = strtod(fact, &rest) / 100, queued = fmin(fmax(strtod(rest, NULL) / 100, 0), 1);
+    double in_mpi = (double)rank->mpi_ns / (double)rank->run_ns;
+    bool seldom_sleeps = ran + queued >= 0.9;
+    return (struct queueing){queued, seldom_sleeps ? queued : fmax(0, queued - in_mpi)};
+}
+
 /* Of these ranks, or of all if NULL. */
 static struct queueing queueing_of(const struct profile *profile, const struct rank_set *ranks) {
     double queued = 0, lost = 0, count = 0;
     for (uint32_t i = 0; i < profile->ranks.count; i++) {
         const struct profile_rank *rank = &profile->ranks.items[i];
-        const char *fact = profile_rank_fact(profile, rank->rank, FACT_SCHEDULE);
-        if (!fact || (ranks && !rank_set_has(ranks, rank->rank)))
+        struct queueing shares = queueing_of_rank(profile, rank);
+        if (isnan(shares.queued) || (ranks && !rank_set_has(ranks, rank->rank)))
             continue;
 
-        char *rest;
-        double ran = strtod(fact, &rest) / 100, waited = strtod(rest, NULL) / 100;
-        double in_mpi = (double)rank->mpi_ns / (double)rank->run_ns;
-        bool seldom_sleeps = ran + waited >= 0.9;
-
-        queued += waited;
-        lost += seldom_sleeps ? waited : fmax(0, waited - in_mpi);
+        queued += shares.queued;
+        lost += shares.lost;
         count++;
     }
 
     return (struct queueing){queued / count, lost / count};
+}
+
+void add_queueing_to_account(struct account *account, const struct summary *summary) {
+    struct rank_set in_view = {0};
+    if (summary->rank != PROFILE_NONE)
+        rank_set_add(&in_view, summary->rank, summary->rank);
+
+    double queued = queueing_of(summary->profile, summary->rank == PROFILE_NONE ? NULL : &in_view).queued;
+    account_add(account, &account_queueing, queued * account->run_ns, ACCOUNT_FROM_ALL);
+    rank_set_free(&in_view);
 }
 
 static void report_shared_cores(struct diagnosis *diagnosis,
@@ -102,11 +125,112 @@ void find_some_sharing_cores(struct diagnosis *diagnosis) {
         allow_for_other_jobs(diagnosis);
 }
 
+/* The share of the run for which the job's own ranks and threads make a rank queue. */
+static double own_queueing(const struct placement *placement, uint32_t rank) {
+    double share = 0;
+    for (uint32_t i = 0; i < placement->problems.count; i++) {
+        const struct placement_problem *problem = &placement->problems.items[i];
+        if (problem->oversubscription > 1 && rank_set_has(&problem->ranks, rank))
+            share = fmax(share, 1 - 1 / problem->oversubscription);
+    }
+
+    return share;
+}
+
+/* The ranks that queue for more than their placement explains. */
+struct contention {
+    struct rank_set ranks;
+    double all_run;                /* The share of the run in which none of them is held up. */
+    profile_number longest_work_ns; /* Of any rank, had it not been held up. */
+    double worst_queued;
+    const struct profile_rank *worst;
+};
+
+static struct contention measure_contention(const struct profile *profile,
+                                            const struct placement *placement) {
+    struct contention contention = {.all_run = 1};
+
+    for (uint32_t i = 0; i < profile->ranks.count; i++) {
+        const struct profile_rank *rank = &profile->ranks.items[i];
+        struct queueing shares = queueing_of_rank(profile, rank);
+        double lost = shares.lost - own_queueing(placement, rank->rank);
+        if (!(lost >= LEAST_CONTENTION))
+            lost = 0;
+
+        profile_number work_ns = rank->run_ns > rank->mpi_ns ? rank->run_ns - rank->mpi_ns : 0;
+        contention.longest_work_ns = fmaxl(contention.longest_work_ns, work_ns * (1 - lost));
+        if (lost == 0)
+            continue;
+
+        contention.all_run *= 1 - lost;
+        rank_set_add(&contention.ranks, rank->rank, rank->rank);
+        if (shares.queued > contention.worst_queued) {
+            contention.worst_queued = shares.queued;
+            contention.worst = rank;
+        }
+    }
+
+    return contention;
+}
+
+/* While one rank is held up, the others soon wait for it. But the run cannot get shorter than its
+ * longest work and the transfers. Without MPI times, only the worst rank's own loss is known. */
+static profile_number saving_of(const struct diagnosis *diagnosis,
+                                const struct contention *contention) {
+    profile_number run_ns = diagnosis->findings->run_ns;
+    if (isnan(diagnosis->summary->mpi_share))
+        return run_ns * fmin(contention->worst_queued, 1 - contention->all_run);
+
+    profile_number transfer_ns = waiting_of_run(diagnosis->summary).transfer_ns;
+    return fminl(run_ns * (1 - contention->all_run),
+                 run_ns - contention->longest_work_ns - transfer_ns * contention->all_run);
+}
+
+static void describe_contention(const struct diagnosis *diagnosis, struct finding *finding,
+                                const struct contention *contention) {
+    rank_set_add_all(&finding->ranks, &contention->ranks);
+    evidence_add(finding, "{Ranks} queued for a CPU for {share} of the run",
+                 queueing_of(diagnosis->profile, &contention->ranks).queued);
+
+    if (contention->ranks.count > 1)
+        evidence_add(finding, ", at worst {share}", contention->worst_queued);
+    evidence_add(finding,
+                 " on {name}. The job's own placement does not explain that, so other processes "
+                 "probably held the cores.",
+                 contention->worst->host);
+}
+
+static void find_contention(struct diagnosis *diagnosis) {
+    struct placement placement;
+    diagnosis->failed |= !placement_build(&placement, diagnosis->profile);
+    struct contention contention = measure_contention(diagnosis->profile, &placement);
+    placement_free(&placement);
+
+    struct finding *finding = NULL;
+    if (contention.worst)
+        finding = diagnosis_report(
+            diagnosis, &contention_finding, PROFILE_ROOT, saving_of(diagnosis, &contention),
+            "Look with top for what else runs there. Ask for whole nodes, as with srun --exclusive, "
+            "and check for a CPU quota");
+
+    if (finding) {
+        describe_contention(diagnosis, finding, &contention);
+        diagnosis_explain(diagnosis, finding->saving_ns);
+    }
+
+    diagnosis->failed |= contention.ranks.failed;
+    rank_set_free(&contention.ranks);
+}
+
 void find_all_sharing_cores(struct diagnosis *diagnosis) {
     find_shared_cores(diagnosis, true);
 
-    /* Other jobs may hold the cores too. That is no finding, but it does make ranks wait. */
+    profile_number explained_before_ns = diagnosis->explained_ns;
+    find_contention(diagnosis);
+
+    /* Queueing that is too little for a finding makes ranks wait all the same. */
     double queued = queueing_of(diagnosis->profile, NULL).queued;
-    diagnosis_explain(diagnosis, spread_or_zero(queued) * diagnosis->findings->run_ns);
+    diagnosis_explain(diagnosis, spread_or_zero(queued) * diagnosis->findings->run_ns -
+                                     (diagnosis->explained_ns - explained_before_ns));
     diagnosis->crowded |= queued >= 0.2;
 }

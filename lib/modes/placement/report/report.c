@@ -189,6 +189,7 @@ const struct report_mode placement_report = {
     .name = "placement",
     .order = 90,
     .tables = (const struct report_table *const[]){&ranks_table, NULL},
+    .add_to_account = add_queueing_to_account,
     .add_text = page_add_placement,
     .write_json = write_json,
     .find =

@@ -83,7 +83,8 @@ static uint32_t add_layout(struct page *page, struct text *line, const struct pl
     return host->count - done;
 }
 
-static void add_map(struct page *page, struct text *line, const struct placement *placement) {
+/* Returns how many ranks it left out. */
+static uint32_t add_map(struct page *page, struct text *line, const struct placement *placement) {
     uint32_t *alike = calloc(placement->hosts.count, sizeof *alike), layouts = 0, cut = 0;
     struct map first_with = {0};
     page->text.failed |= !alike;
@@ -104,9 +105,9 @@ static void add_map(struct page *page, struct text *line, const struct placement
             cut += host->count * alike[i];
     }
 
-    page_note_cut(page, cut, "binding");
     map_free(&first_with);
     free(alike);
+    return cut;
 }
 
 static void add_one_rank(struct page *page, struct text *line, const struct placement *placement,
@@ -173,12 +174,14 @@ void page_add_placement(struct page *page, const struct summary *summary) {
     if (placement.ranks.count && !page->text.failed) {
         struct text line = {0};
         bool one = summary->rank != PROFILE_NONE;
+        size_t start = page->text.length;
+        uint32_t cut = 0;
         text_add_char(&page->text, '\n');
 
         if (one)
             add_one_rank(page, &line, &placement, summary->rank);
         else
-            add_map(page, &line, &placement);
+            cut = add_map(page, &line, &placement);
 
         add_problems(page, &line, &placement);
         if (placement.hosts.count > 1 || page->options->all)
@@ -187,6 +190,12 @@ void page_add_placement(struct page *page, const struct summary *summary) {
         if (page->options->all)
             add_settings(page, summary->profile,
                          one ? summary->rank : placement.ranks.items[0].rank);
+
+        page_mark_part(page, start,
+                       (struct page_part){.priority = placement.problems.count ? PAGE_USUAL : PAGE_MINOR,
+                                          .noun = "binding", .rows = 1,
+                                          .things_per_row = one ? 1 : placement.ranks.count - cut,
+                                          .left_out = cut});
     }
 
     placement_free(&placement);

@@ -1,11 +1,13 @@
 #include "tools/report/render.h"
 
 #include "profile/paths.h"
+#include "summary/left_out.h"
 #include "summary/unfinished.h"
 #include "summary/waiting.h"
 #include "table/json.h"
 #include "table/row_path.h"
 #include "table/units.h"
+#include "tools/report/account.h"
 #include "tools/report/documents/json_sections.h"
 #include "tools/report/findings/findings.h"
 #include "tools/report/run_tables.h"
@@ -298,11 +300,29 @@ static void write_unfinished(struct json_stream *json, const struct profile *pro
     json_stream_close(json, ']');
 }
 
+static void write_left_out(struct json_stream *json, const struct profile *profile) {
+    struct left_out list = left_out_of(profile);
+    if (!list.count)
+        return;
+
+    json_stream_open_line(json, "left_out", '[');
+    for (uint32_t i = 0; i < list.count; i++) {
+        json_stream_open(json, NULL, '{');
+        json_stream_string(json, "name", list.each[i].name);
+        json_stream_string(json, "reason", list.each[i].reason);
+        json_stream_close(json, '}');
+    }
+
+    json_stream_close(json, ']');
+}
+
 static bool write_findings(struct json_stream *json, const struct summary *summary) {
     struct findings findings;
     bool done = findings_build(&findings, summary);
     json_write_findings(json, &findings, summary->profile);
     findings_free(&findings);
+
+    write_left_out(json, summary->profile);
     return done;
 }
 
@@ -330,7 +350,29 @@ static bool write_warnings_and_metadata(struct json_stream *json, const struct p
     return done;
 }
 
+static void write_account(struct json_stream *json, const struct summary *summary) {
+    struct account account = account_of(summary);
+    if (!account.count)
+        return;
+
+    json_stream_open_line(json, "account", '[');
+    for (uint32_t i = 0; i < account.count; i++) {
+        const struct account_part *part = &account.parts[i];
+        json_stream_open(json, NULL, '{');
+        json_stream_string(json, "part", part->kind->key);
+        json_stream_string(json, "label", part->kind->label);
+        json_stream_number(json, "seconds", part->ns / UNITS_SECOND);
+        json_stream_number(json, "share", part->ns / account.run_ns);
+        json_stream_bool(json, "is_estimate", part->kind->is_estimate);
+        json_stream_close(json, '}');
+    }
+
+    json_stream_close(json, ']');
+}
+
 static void write_run_times(struct json_stream *json, const struct summary *summary) {
+    write_account(json, summary);
+
     json->new_line = true;
     json_stream_times(json, "time", summary->time);
     json_stream_times(json, "mpi_time", summary->mpi_time);

@@ -5,8 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SCREEN_LINES = 45 };
-
 size_t page_width(const struct page *page) { return render_width(page->options); }
 
 size_t page_width_less(const struct page *page, size_t used) {
@@ -22,15 +20,6 @@ size_t page_count_lines(const struct text *text) {
     for (size_t i = 0; i < text->length; i++)
         lines += text->bytes[i] == '\n';
     return lines;
-}
-
-uint32_t page_rows_left(const struct page *page, uint32_t reserved, uint32_t least, uint32_t most) {
-    enum { HEADING_AND_NOTES = 5 };
-    size_t used =
-        page_count_lines(&page->text) + page->lines_to_come + reserved + HEADING_AND_NOTES;
-    if (used + least > SCREEN_LINES)
-        return least;
-    return used + most > SCREEN_LINES ? SCREEN_LINES - (uint32_t)used : most;
 }
 
 struct table page_table(const struct page *page) {
@@ -100,11 +89,21 @@ struct text *page_figure(struct figures *figures, const char *label) {
     return &figure->sentence;
 }
 
+struct text *page_sub_figure(struct figures *figures, const char *label) {
+    struct text *sentence = page_figure(figures, label);
+    if (sentence != &figures->lost)
+        figures->all.items[figures->all.count - 1].is_indented = true;
+    return sentence;
+}
+
+static size_t indent_of(const struct figure *figure) { return figure->is_indented ? 2 : 0; }
+
 void page_add_figures(struct page *page, struct figures *figures) {
     enum { GAP = 2 };
     size_t column = 0;
     for (uint32_t i = 0; i < figures->all.count; i++) {
-        size_t width = strlen(figures->all.items[i].label) + GAP;
+        const struct figure *figure = &figures->all.items[i];
+        size_t width = indent_of(figure) + strlen(figure->label) + GAP;
         if (width > column)
             column = width;
     }
@@ -114,7 +113,8 @@ void page_add_figures(struct page *page, struct figures *figures) {
 
     for (uint32_t i = 0; i < figures->all.count; i++) {
         struct figure *figure = &figures->all.items[i];
-        text_printf(&page->text, "%-*s", (int)column, figure->label);
+        table_add_spaces(&page->text, indent_of(figure));
+        text_printf(&page->text, "%-*s", (int)(column - indent_of(figure)), figure->label);
         add_wrapped(page, &figure->sentence, column, column);
     }
 
@@ -125,23 +125,30 @@ void page_add_figures(struct page *page, struct figures *figures) {
 void page_note_cut(struct page *page, uint64_t count, const char *noun) {
     if (!count)
         return;
-    text_add(&page->cuts, page->cuts.length ? ", " : "Not shown: ");
+    text_add(&page->cuts, page->cuts.length ? ", " : "");
     units_add_counted(&page->cuts, count, noun);
 }
 
-bool page_finish(struct page *page, FILE *out) {
+void page_add_cuts(struct page *page) {
     const struct outline_options *asked = &page->options->outline;
+    struct text line = {.failed = page->cuts.failed};
     if (page->cuts.length) {
         text_add_char(&page->text, '\n');
-        text_add(&page->cuts, asked->depth || asked->min_share > 0
-                                  ? ". Use --all, without --depth or --min-share, to see them."
-                                  : ". Use --all to see them.");
+        text_printf(&line, "Not shown: %s. Use --all%s to see them.", text_string(&page->cuts),
+                    asked->depth || asked->min_share > 0 ? ", without --depth or --min-share," : "");
     }
 
-    page_add_paragraph(page, &page->cuts);
+    page_add_paragraph(page, &line);
+    text_free(&page->cuts);
+}
+
+bool page_finish(struct page *page, FILE *out) {
+    page_add_cuts(page);
     bool done = !page->text.failed;
     fwrite(text_string(&page->text), 1, page->text.length, out);
 
     text_free(&page->text);
+    free(page->parts.items);
+    arena_free(&page->memory);
     return done;
 }

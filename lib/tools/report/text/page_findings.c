@@ -1,11 +1,14 @@
 /* The findings of the text report. */
 #include "tools/report/text/page.h"
 
+#include "summary/left_out.h"
 #include "table/units.h"
 #include "tools/report/findings/findings.h"
 
 #include <math.h>
 #include <string.h>
+
+enum { LEADING_FINDINGS = 3 };
 
 static void add_headline(struct page *page, const struct findings *findings, uint32_t index,
                          const struct profile *profile) {
@@ -51,7 +54,11 @@ void page_list_findings(struct page *page, const struct findings *findings,
     text_add_char(&page->text, '\n');
     for (uint32_t i = 0; i < findings->all.count; i++) {
         add_headline(page, findings, i, profile);
+
+        size_t start = page->text.length;
         add_explanation(page, findings, i);
+        page_mark_paragraph(page, start, i < LEADING_FINDINGS ? PAGE_FIRST : PAGE_SECOND,
+                            "explanation");
     }
 
     struct text line = {0};
@@ -68,9 +75,30 @@ void page_list_findings(struct page *page, const struct findings *findings,
                     findings->rerun);
 }
 
+static void add_left_out(struct page *page, const struct profile *profile) {
+    struct left_out list = left_out_of(profile);
+    struct text line = {0};
+
+    for (uint32_t i = 0; i < list.count; i++) {
+        text_add(&line, i ? ", " : "Not looked for, as it could not be recorded: ");
+        text_add_printable(&line, list.each[i].name);
+        if (page->options->all) {
+            text_add(&line, " (");
+            text_add_printable(&line, list.each[i].reason);
+            text_add(&line, ")");
+        }
+    }
+
+    if (list.count)
+        text_add(&line, page->options->all ? "." : ". --all says why.");
+    page_add_paragraph(page, &line);
+}
+
 void page_add_findings(struct page *page, const struct summary *summary) {
     struct findings findings;
     page->text.failed |= !findings_build(&findings, summary);
     page_list_findings(page, &findings, summary->profile);
     findings_free(&findings);
+
+    add_left_out(page, summary->profile);
 }

@@ -97,7 +97,8 @@ static void add_block(struct text *text, const struct profile *profile, uint32_t
     }
 }
 
-static void add_pairs(struct page *page, const struct summary *summary, struct text *text) {
+/* Returns how many pairs there are. */
+static uint32_t add_pairs(struct page *page, const struct summary *summary, struct text *text) {
     const struct profile *profile = summary->profile;
     struct profile_pair *pairs = calloc(profile->pairs.count + 1, sizeof *pairs);
     uint32_t count = 0, shown = 0;
@@ -126,8 +127,8 @@ static void add_pairs(struct page *page, const struct summary *summary, struct t
     }
 
     table_finish(&table, text);
-    page_note_cut(page, count - shown, "pair");
     free(pairs);
+    return count;
 }
 
 static size_t widest_line(const struct text *block) {
@@ -190,11 +191,11 @@ static void add_side_by_side(struct page *page, const struct text *blocks, size_
 void page_add_messages(struct page *page, const struct summary *summary) {
     struct text blocks[BLOCKS] = {0};
     add_sizes(page, summary, &blocks[0]);
-    add_pairs(page, summary, &blocks[1]);
+    uint32_t pairs = add_pairs(page, summary, &blocks[1]);
     page_draw_matrix(&blocks[2], summary);
 
     /* As many blocks share their lines as fit the width. */
-    size_t first = 0, used = 0;
+    size_t start = page->text.length, first = 0, used = 0;
     for (size_t i = 0; i < BLOCKS; i++) {
         size_t width = widest_line(&blocks[i]);
         if (used + width > page_width(page)) {
@@ -206,6 +207,12 @@ void page_add_messages(struct page *page, const struct summary *summary) {
     }
 
     add_side_by_side(page, &blocks[first], BLOCKS - first);
+
+    uint32_t shown = page_rows_to_show(page, pairs, SHOWN_ROWS);
+    page_mark_part(page, start,
+                   (struct page_part){.priority = PAGE_MINOR, .noun = "pair", .rows = 1,
+                                      .things_per_row = shown, .left_out = pairs - shown});
+
     for (size_t i = 0; i < BLOCKS; i++) {
         page->text.failed |= blocks[i].failed;
         text_free(&blocks[i]);

@@ -12,9 +12,14 @@ void page_add_sheet(struct page *page, const struct report_table *described,
     struct sheet sheet = sheet_for_text(&table, !page->options->all);
     page->text.failed |= !report_table_write(&sheet, described, summary, page->options);
 
+    size_t start = page->text.length;
     page_add_table(page, &table);
     if (sheet.begun)
-        page_note_cut(page, sheet.left_out, sheet.look.row_noun);
+        page_mark_part(page, start,
+                       (struct page_part){.priority = described->priority,
+                                          .noun = sheet.look.row_noun,
+                                          .rows = sheet.rows,
+                                          .left_out = sheet.left_out});
 }
 
 static void add_mode(struct page *page, const struct report_mode *mode,
@@ -28,9 +33,9 @@ static void add_mode(struct page *page, const struct report_mode *mode,
         page_add_sheet(page, *table, summary);
 }
 
-void page_add_modes(struct page *page, const struct summary *summary, bool before_messages) {
+void page_add_modes(struct page *page, const struct summary *summary, int from, int to) {
     for (const struct report_mode *const *mode = report_modes(); *mode; mode++) {
-        if (((*mode)->order < ORDER_OF_MESSAGES) == before_messages)
+        if ((*mode)->order >= from && (*mode)->order < to)
             add_mode(page, *mode, summary);
     }
 }

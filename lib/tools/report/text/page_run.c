@@ -2,7 +2,6 @@
 #include "tools/report/text/page.h"
 
 #include "summary/functions.h"
-#include "summary/waiting.h"
 #include "table/row_path.h"
 #include "table/units.h"
 
@@ -11,7 +10,7 @@
 #include <string.h>
 #include <time.h>
 
-enum { SHOWN_GROUPS = 10, SHOWN_RANGES = 6, SHOWN_WARNINGS = 5 };
+enum { SHOWN_GROUPS = 10, SHOWN_RANGES = 6, SHOWN_WARNINGS = 5, LEADING_WARNINGS = 2 };
 
 static int compare_addresses(const void *left, const void *right) {
     return COMPARE(*(const uintptr_t *)left, *(const uintptr_t *)right);
@@ -140,8 +139,11 @@ static void add_groups(struct page *page, const struct profile *profile) {
     for (uint32_t i = 0; i < shown; i++)
         add_group(page, &table, profile, &positions.groups.items[i]);
 
-    page_note_cut(page, positions.groups.count - shown, "position");
+    size_t start = page->text.length;
     page_add_table(page, &table);
+    page_mark_part(page, start,
+                   (struct page_part){.priority = PAGE_FIRST, .noun = "position", .rows = shown,
+                                      .left_out = positions.groups.count - shown});
     positions_free(&positions);
 }
 
@@ -188,7 +190,7 @@ void page_add_unfinished(struct page *page, const struct render_run *run) {
     add_groups(page, profile);
 }
 
-static void add_spread(struct text *text, const struct summary *summary, struct spread time) {
+void page_describe_time(struct text *text, const struct summary *summary, struct spread time) {
     units_add_time(text, time.avg);
     if (summary->ranks < 2)
         return;
@@ -223,22 +225,7 @@ static void add_outside_run(struct text *text, const struct summary *summary) {
     }
 }
 
-static void add_waiting(struct figures *figures, const struct summary *summary) {
-    struct waiting split = waiting_of_run(summary);
-    if (!split.known || summary->profile->size < 2)
-        return;
-
-    struct text *text = page_figure(figures, "  estimated");
-    units_add_time(text, split.waiting_ns);
-    text_add(text, " a rank waiting for others, ");
-    units_add_time(text, split.transfer_ns);
-    text_add(text, " transferring");
-}
-
 static void add_times(struct figures *figures, const struct summary *summary) {
-    if (summary->time.ranks)
-        add_spread(page_figure(figures, "Run time"), summary, summary->time);
-
     if (!isnan(summary->mpi_share)) {
         struct text *text = page_figure(figures, "In MPI");
         units_add_percent(text, summary->mpi_share);
@@ -248,11 +235,10 @@ static void add_times(struct figures *figures, const struct summary *summary) {
         text_add(page_figure(figures, "In MPI"), "not measured: add profile.mpi to the config");
     }
 
-    add_waiting(figures, summary);
     if (summary->compute_time.ranks)
-        add_spread(page_figure(figures, "Outside MPI"), summary, summary->compute_time);
+        page_describe_time(page_figure(figures, "Outside MPI"), summary, summary->compute_time);
     if (summary->compute_time.ranks > 2 && summary->compute_time.max > 0)
-        page_draw_work(page_figure(figures, "  by rank"), summary);
+        page_draw_work(page_sub_figure(figures, "by rank"), summary);
 
     if (summary->efficiency.known && summary->rank == PROFILE_NONE)
         text_printf(page_figure(figures, "Efficiency"),
@@ -295,11 +281,17 @@ static void add_traffic(struct figures *figures, const struct summary *summary) 
     }
 }
 
-void page_add_overview(struct page *page, const struct summary *summary) {
+void page_add_mpi_figures(struct page *page, const struct summary *summary) {
     struct figures figures = {0};
     add_times(&figures, summary);
     add_traffic(&figures, summary);
+
+    size_t start = page->text.length;
+    uint32_t count = figures.all.count;
     page_add_figures(page, &figures);
+    page_mark_part(page, start,
+                   (struct page_part){.priority = PAGE_USUAL, .noun = "MPI figure", .rows = 1,
+                                      .things_per_row = count});
 }
 
 void page_add_warnings(struct page *page, const struct profile *profile) {
@@ -312,9 +304,13 @@ void page_add_warnings(struct page *page, const struct profile *profile) {
         profile_describe_warning(&profile->warnings.items[i], &warning);
         text_add(&line, "Warning: ");
         text_add_printable(&line, text_string(&warning));
-        page_add_paragraph(page, &line);
         text_free(&warning);
+
+        size_t start = page->text.length;
+        page_add_paragraph(page, &line);
+        page_mark_paragraph(page, start, i < LEADING_WARNINGS ? PAGE_FIRST : PAGE_SECOND, "warning");
     }
 
-    page_note_cut(page, profile->warnings.count - shown, "warning");
+    page_mark_part(page, page->text.length,
+                   (struct page_part){.noun = "warning", .left_out = profile->warnings.count - shown});
 }

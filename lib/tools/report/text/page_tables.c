@@ -8,7 +8,7 @@
 
 #include <math.h>
 
-enum { SHOWN_REGIONS = 18, FEWEST_REGIONS = 9, SHOWN_FUNCTIONS = 5, DEEPEST_INDENT = 12 };
+enum { SHOWN_REGIONS = 18, SHOWN_FUNCTIONS = 5, DEEPEST_INDENT = 12 };
 
 struct listing {
     struct table table;
@@ -133,6 +133,47 @@ static struct listing begin_listing(const struct page *page, const struct summar
                             .scale = units_time_scale(summary->tree_ns)};
 }
 
+/* Whether its share reads 0.0%, and no rank spends long in it. A row that holds MPI_Init has time
+ * beyond its share, and a user who asks for other values may want any row. */
+static bool is_negligible(const struct listing *listing, uint32_t node) {
+    const struct summary *summary = listing->summary;
+    enum outline_sort sort = listing->options->outline.sort;
+    if (listing->options->metrics.count || (sort != SORT_VISIT && sort != SORT_TIME))
+        return false;
+
+    return summary_share(summary, node) < PAGE_LEAST_SHARE && !(summary->outside_run_ns[node] > 0) &&
+           !(summary_spread(summary, node, summary->time_metric).max > summary->tree_ns / 100);
+}
+
+static bool is_short(const struct render_options *options) {
+    return !options->all && !options->outline.depth && !(options->outline.min_share > 0);
+}
+
+/* `weights` has room for the rows of a short report. */
+static void add_tree_rows(struct listing *listing, const struct outline *outline,
+                          struct page_part *part, double *weights) {
+    const struct profile *profile = listing->summary->profile;
+    uint32_t folded_depth = UINT32_MAX;
+
+    for (uint32_t i = 0; i < outline->nodes.count; i++) {
+        uint32_t node = outline->nodes.items[i], depth = profile->nodes.items[node].depth;
+        if (!listing->options->all && is_in_overview(profile, node))
+            continue;
+
+        if (depth <= folded_depth)
+            folded_depth = is_short(listing->options) && is_negligible(listing, node) ? depth : UINT32_MAX;
+        if (depth >= folded_depth) {
+            part->left_out++;
+            continue;
+        }
+
+        add_row(listing, node);
+        if (outline->weights.count)
+            weights[part->rows] = outline->weights.items[i];
+        part->rows++;
+    }
+}
+
 void page_add_regions(struct page *page, const struct summary *summary, bool across_runs) {
     const struct render_options *options = page->options;
 
@@ -142,11 +183,8 @@ void page_add_regions(struct page *page, const struct summary *summary, bool acr
         return;
 
     struct outline_options cuts = options->outline;
-    bool is_short = !options->all && !cuts.depth && !(cuts.min_share > 0);
-    if (is_short && across_runs)
+    if (is_short(options))
         cuts.rows = SHOWN_REGIONS;
-    else if (is_short)
-        cuts.rows = page_rows_left(page, SHOWN_FUNCTIONS + 2, FEWEST_REGIONS, SHOWN_REGIONS);
 
     struct outline outline;
     page->text.failed |= !outline_build(&outline, summary, PROFILE_ROOT, &cuts);
@@ -156,13 +194,14 @@ void page_add_regions(struct page *page, const struct summary *summary, bool acr
     listing.across_runs = across_runs;
     add_columns(&listing, across_runs ? "Region, across runs" : "Region");
 
-    for (uint32_t i = 0; i < outline.nodes.count; i++) {
-        if (options->all || !is_in_overview(summary->profile, outline.nodes.items[i]))
-            add_row(&listing, outline.nodes.items[i]);
-    }
+    double weights[SHOWN_REGIONS] = {0};
+    struct page_part part = {.priority = PAGE_MAIN, .noun = "tree row",
+                             .weights = outline.weights.count ? weights : NULL, .left_out = outline.cut};
+    add_tree_rows(&listing, &outline, &part, weights);
 
+    size_t start = page->text.length;
     page_add_table(page, &listing.table);
-    page_note_cut(page, outline.cut, "tree row");
+    page_mark_part(page, start, part);
     outline_free(&outline);
 }
 
@@ -175,23 +214,27 @@ void page_add_functions(struct page *page, const struct summary *summary) {
     if (page->options->all || cuts.min_share > 0)
         limit = UINT32_MAX;
     else if (!summary_has_regions(summary))
-        limit = page_rows_left(page, 0, SHOWN_FUNCTIONS, SHOWN_FUNCTIONS + SHOWN_REGIONS);
+        limit = SHOWN_FUNCTIONS + SHOWN_REGIONS;
 
     struct listing listing = begin_listing(page, summary);
     add_columns(&listing, "MPI function");
 
-    uint32_t shown = 0, cut = outline.cut;
+    struct page_part part = {.priority = PAGE_USUAL, .noun = "MPI function", .left_out = outline.cut};
     for (uint32_t i = 0; i < outline.nodes.count; i++) {
         uint32_t node = outline.nodes.items[i];
         if (!page->options->all && functions_outside_run(summary->profile->nodes.items[node].name))
             continue;
-        if (shown++ < limit)
+
+        if (part.rows == limit || (is_short(page->options) && is_negligible(&listing, node))) {
+            part.left_out++;
+        } else {
             add_row(&listing, node);
-        else
-            cut++;
+            part.rows++;
+        }
     }
 
+    size_t start = page->text.length;
     page_add_table(page, &listing.table);
-    page_note_cut(page, cut, "MPI function");
+    page_mark_part(page, start, part);
     outline_free(&outline);
 }

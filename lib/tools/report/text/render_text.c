@@ -4,11 +4,12 @@
 #include "summary/waiting.h"
 #include "table/units.h"
 
+#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { SHOWN_METRICS = 5 };
+enum { SHOWN_METRICS = 5, SCREEN_LINES = 50 };
 
 /* Whether some section of the report shows it already. */
 static bool is_reported(const char *metric) {
@@ -65,7 +66,7 @@ static void add_metric_names(struct page *page, const struct profile *profile) {
     uint32_t shown = 0, left_out = 0;
     for (uint32_t i = 0; only_in_tables && i < profile->metrics.count; i++) {
         const char *name = profile->metrics.items[i].name;
-        if (has_prefix(name, WAITING_METRIC_PREFIX)) /* Only the estimate's raw material. */
+        if (has_prefix(name, WAITING_METRIC_PREFIX) || modes_hide_metric(name))
             continue;
         if (!all && (only_in_tables[i] || is_reported(name) || is_variant(profile, name)))
             continue;
@@ -79,9 +80,12 @@ static void add_metric_names(struct page *page, const struct profile *profile) {
         text_add_printable(&line, extra_plain_name(profile, name));
     }
 
+    size_t start = page->text.length;
     text_add(&page->text, shown ? "\n" : "");
     page_add_paragraph(page, &line);
-    page_note_cut(page, left_out, "metric name");
+    page_mark_part(page, start,
+                   (struct page_part){.priority = PAGE_MINOR, .noun = "metric name", .rows = 1,
+                                      .things_per_row = shown, .left_out = left_out});
     free(only_in_tables);
 }
 
@@ -98,31 +102,28 @@ static void add_metadata(struct page *page, const struct profile *profile) {
     page_add_table(page, &table);
 }
 
-/* The last sections are laid out first, so that the tree can take the lines that are left. */
 static void add_body(struct page *page, const struct summary *summary) {
-    struct text opening = page->text;
-    page->text = (struct text){0};
-    page_add_messages(page, summary);
-    page_add_modes(page, summary, false);
-    page_add_plugins(page, summary);
-    add_metric_names(page, summary->profile);
-
-    struct text ending = page->text;
-    bool lacks_empty_line = ending.length && ending.bytes[0] != '\n';
-    page->text = opening;
-    page->lines_to_come = page_count_lines(&ending);
-
     page_add_findings(page, summary);
-    page_add_overview(page, summary);
+    page_add_account(page, summary);
+
     page_add_run_metrics(page, summary);
     page_add_regions(page, summary, false);
-    page_add_functions(page, summary);
-    page_add_modes(page, summary, true);
+    page_add_modes(page, summary, INT_MIN, ORDER_OF_MPI);
 
-    text_add(&page->text, lacks_empty_line ? "\n" : "");
-    text_add(&page->text, text_string(&ending));
-    page->text.failed |= ending.failed;
-    text_free(&ending);
+    page_add_mpi_figures(page, summary);
+    page_add_functions(page, summary);
+    page_add_modes(page, summary, ORDER_OF_MPI, ORDER_OF_MESSAGES);
+
+    page_add_messages(page, summary);
+    page_add_modes(page, summary, ORDER_OF_MESSAGES, INT_MAX);
+    page_add_plugins(page, summary);
+    add_metric_names(page, summary->profile);
+}
+
+/* A user who says which rows to show gets them all. */
+static size_t most_lines(const struct render_options *options) {
+    bool rows_are_chosen = options->all || options->outline.depth || options->outline.min_share > 0;
+    return rows_are_chosen ? SIZE_MAX : SCREEN_LINES;
 }
 
 static bool write_run(FILE *out, const struct render_run *run, uint32_t index,
@@ -140,6 +141,7 @@ static bool write_run(FILE *out, const struct render_run *run, uint32_t index,
     if (options->all)
         add_metadata(&page, summary->profile);
 
+    page_fit(&page, most_lines(options));
     return page_finish(&page, out);
 }
 
@@ -193,6 +195,7 @@ static bool write_end(FILE *out, const struct ensemble *ensemble, const struct s
     add_runs(&page, ensemble, across);
     page_add_run_metrics(&page, across);
     page_add_regions(&page, across, true);
+    page_fit(&page, SIZE_MAX);
     return page_finish(&page, out);
 }
 

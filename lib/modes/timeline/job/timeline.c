@@ -1,0 +1,213 @@
+/* The timeline mode: a rank's peak memory and CPU use, and its run in bins.
+ *
+ * It has no hook on the hot path. Each tick reads totals that are kept anyway, and rewrites one note
+ * of the journal. The runtime's lock is held throughout. */
+#include "base/clock.h"
+#include "job/core/job_mode.h"
+#include "job/core/thread.h"
+#include "journal/live_note.h"
+#include "modes/timeline/bins.h"
+#include "modes/timeline/job/lead_times.h"
+#include "os/proc.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum {
+    NOTE_BYTES = (2 * TIMELINE_BINS + 8) * 48,
+    TIME_PER_TICK_TIME = 200, /* A large tree is read less often, so that it costs 0.5% at most. */
+};
+
+/* Totals that only rise. */
+struct reading {
+    uint64_t wall_ns, cpu_ns, queued_ns;
+    struct lead_times lead;
+};
+
+struct timeline {
+    const struct ranktap_channel *channel;
+    struct live_note note;
+    struct proc_file *status, *schedule; /* NULL if they cannot be read. */
+    bool run_began, run_ended;
+    struct reading first, latest;
+    uint64_t peak_bytes;
+    struct bins bins;
+};
+
+static uint64_t smaller(uint64_t left, uint64_t right) { return left < right ? left : right; }
+
+static uint64_t larger(uint64_t left, uint64_t right) { return left > right ? left : right; }
+
+static uint64_t cpu_ns_of(clockid_t clock) {
+    struct timespec used = {0};
+    clock_gettime(clock, &used);
+    return (uint64_t)used.tv_sec * NS_PER_SECOND + (uint64_t)used.tv_nsec;
+}
+
+/* The file begins with the ns that the thread ran, and those that it queued. A kernel that keeps no
+ * such statistics may give zeroes. */
+static bool read_queueing(struct proc_file *schedule, uint64_t *queued_ns) {
+    char *rest;
+    if (!schedule || !proc_read(schedule) || !strtoull(schedule->content, &rest, 10))
+        return false;
+
+    *queued_ns = strtoull(rest, NULL, 10);
+    return true;
+}
+
+static void open_schedule(struct timeline *timeline) {
+    char path[64];
+    uint64_t queued_ns;
+    snprintf(path, sizeof path, "/proc/self/task/%d/schedstat", thread_lead ? thread_lead->id : 0);
+    timeline->schedule = proc_open(path);
+    if (read_queueing(timeline->schedule, &queued_ns))
+        return;
+
+    proc_close(timeline->schedule);
+    timeline->schedule = NULL;
+    runtime_note(timeline->channel, "fact", FACT_LEFT_OUT_PREFIX "queueing",
+                 "this kernel does not say how long threads wait for a CPU", NULL);
+}
+
+/* Not getrusage: its peak includes that of the process which this one replaced by exec. */
+static void read_peak_memory(struct timeline *timeline) {
+    uint64_t kib;
+    if (timeline->status && proc_read(timeline->status) &&
+        proc_number(timeline->status, "\nVmHWM:", &kib))
+        timeline->peak_bytes = larger(timeline->peak_bytes, kib * 1024);
+}
+
+static struct reading take_reading(const struct timeline *timeline) {
+    struct reading now = timeline->latest;
+    now.wall_ns = clock_monotonic_ns();
+    now.cpu_ns = cpu_ns_of(CLOCK_PROCESS_CPUTIME_ID);
+    if (!timeline->run_began)
+        return now;
+
+    /* The clock's rate is still being refined, so a time can seem to fall a little. */
+    struct lead_times lead = lead_times_read(&runtime.journal, timeline->channel->record);
+    now.lead.run_ns = larger(now.lead.run_ns, lead.run_ns);
+    now.lead.mpi_ns = larger(now.lead.mpi_ns, lead.mpi_ns);
+    read_queueing(timeline->schedule, &now.queued_ns);
+    return now;
+}
+
+static void advance(struct timeline *timeline) {
+    struct reading before = timeline->latest, now = take_reading(timeline);
+    uint64_t length_ns = now.lead.run_ns - before.lead.run_ns;
+    uint64_t mpi_ns = smaller(now.lead.mpi_ns - before.lead.mpi_ns, length_ns);
+    uint64_t queued_ns = smaller(now.queued_ns - before.queued_ns, length_ns);
+
+    bins_append(&timeline->bins, length_ns, (struct bin){length_ns - mpi_ns, queued_ns});
+    timeline->latest = now;
+}
+
+static void write_usage(struct timeline *timeline) {
+    struct live_note *note = &timeline->note;
+    struct reading first = timeline->first, latest = timeline->latest;
+
+    live_note_add_row(note, "row 1 " TABLE_USAGE);
+    live_note_add_row(note, "cell " METRIC_WATCHED " ns %" PRIu64, latest.wall_ns - first.wall_ns);
+    live_note_add_row(note, "cell " METRIC_CPU " ns %" PRIu64, latest.cpu_ns - first.cpu_ns);
+    if (timeline->schedule)
+        live_note_add_row(note, "cell " METRIC_QUEUED " ns %" PRIu64,
+                          latest.queued_ns - first.queued_ns);
+    if (timeline->peak_bytes)
+        live_note_add_row(note, "cell " METRIC_PEAK_MEMORY " bytes %" PRIu64, timeline->peak_bytes);
+}
+
+static void write_bins(struct timeline *timeline) {
+    struct live_note *note = &timeline->note;
+    const struct bins *bins = &timeline->bins;
+    uint32_t first_rank = runtime.rank - runtime.rank % timeline_ranks_per_group(runtime.size);
+
+    live_note_add_row(note, "row 3 " TABLE_TIMELINE " %" PRIu64 " %u", bins->width_ns, first_rank);
+    live_note_add_row(note, "cell " METRIC_SPAN " ns %" PRIu64, bins->span_ns);
+
+    for (uint32_t i = 0; i < bins_used(bins); i++) {
+        struct bin bin = bins->each[i];
+        live_note_add_row(note, "cell " METRIC_BIN_WORK "%u us %" PRIu64, i, bin.work_ns / 1000);
+        if (timeline->schedule)
+            live_note_add_row(note, "cell " METRIC_BIN_QUEUED "%u us %" PRIu64, i,
+                              bin.queued_ns / 1000);
+    }
+}
+
+static void update(void *state) {
+    struct timeline *timeline = state;
+    if (!timeline->run_ended)
+        advance(timeline);
+    read_peak_memory(timeline);
+
+    write_usage(timeline);
+    if (timeline->bins.span_ns && timeline->channel->profiles_mpi)
+        write_bins(timeline);
+    live_note_publish(&timeline->note);
+}
+
+static void begin_run(struct timeline *timeline) {
+    open_schedule(timeline);
+    timeline->run_began = true;
+    timeline->first = timeline->latest = take_reading(timeline);
+}
+
+static uint64_t timeline_tick(void *state) {
+    struct timeline *timeline = state;
+    if (!timeline->run_began) {
+        begin_run(timeline);
+        return TIMELINE_FIRST_WIDTH_NS;
+    }
+
+    uint64_t cost_ns = cpu_ns_of(CLOCK_THREAD_CPUTIME_ID);
+    timeline->run_ended = false;
+    update(timeline);
+    timeline->run_ended = !runtime.in_run;
+    cost_ns = cpu_ns_of(CLOCK_THREAD_CPUTIME_ID) - cost_ns;
+
+    /* At the end of each bin, and every second for the sake of a job that is killed. */
+    const struct bins *bins = &timeline->bins;
+    uint64_t wait_ns = smaller(bins->width_ns - bins->span_ns % bins->width_ns, NS_PER_SECOND);
+    return larger(wait_ns, TIME_PER_TICK_TIME * cost_ns);
+}
+
+static void timeline_close(void *state) {
+    struct timeline *timeline = state;
+    proc_close(timeline->status);
+    proc_close(timeline->schedule);
+    free(timeline);
+}
+
+static bool timeline_open(const struct ranktap_host *host, struct ranktap_channel *channel,
+                          void **state) {
+    if (!host->enabled(channel, "timeline") || !spec_leaves_profile(channel->spec))
+        return false;
+
+    struct timeline *timeline = calloc(1, sizeof *timeline);
+    if (!timeline ||
+        !live_note_open(&timeline->note, &runtime.journal, channel->record, NOTE_BYTES)) {
+        warn_of_unserved(channel, "timeline", "timeline is off: there is no room for it");
+        free(timeline);
+        return false;
+    }
+
+    timeline->status = proc_open("/proc/self/status");
+    if (!timeline->status)
+        runtime_note(channel, "fact", FACT_LEFT_OUT_PREFIX "memory",
+                     "/proc/self/status cannot be read", NULL);
+
+    timeline->channel = channel;
+    timeline->bins.width_ns = TIMELINE_FIRST_WIDTH_NS;
+    timeline->first = timeline->latest = take_reading(timeline);
+    host->before_flush(channel, update);
+    *state = timeline;
+    return true;
+}
+
+static const struct ranktap_mode timeline_mode = {.abi = RANKTAP_MODE_ABI,
+                                                  .name = "timeline",
+                                                  .open = timeline_open,
+                                                  .tick = timeline_tick,
+                                                  .close = timeline_close};
+
+const struct job_mode timeline_job = {.order = 90, .mode = &timeline_mode};

@@ -1,0 +1,24 @@
+/* What the timeline mode leaves in a profile. share/doc/format.md describes it. */
+#pragma once
+
+/* A table without rows: its own cells hold each rank's totals. */
+#define TABLE_USAGE "usage"
+#define METRIC_PEAK_MEMORY "usage.peak_memory"
+#define METRIC_WATCHED "usage.time"  /* The time in which the next two were counted. */
+#define METRIC_CPU "usage.cpu"       /* Of all the process's threads. */
+#define METRIC_QUEUED "usage.queued" /* The lead thread's wait for a CPU. */
+
+/* A row for each width of bins, named by its ns. Beneath that, a row for each group of ranks, named
+ * by its first rank. Ranks whose runs differ in length may have different widths. */
+#define TABLE_TIMELINE "timeline"
+#define METRIC_SPAN "timeline.time" /* What the rank's bins cover. */
+/* Each of these two is followed by the number of a bin. Their values are microseconds. */
+#define METRIC_BIN_WORK "timeline.work." /* Outside MPI. */
+#define METRIC_BIN_QUEUED "timeline.queued."
+
+/* Bins begin this narrow, and double in width whenever the run outgrows them. */
+enum { TIMELINE_BINS = 64, TIMELINE_FIRST_WIDTH_NS = 10000000, TIMELINE_GROUPS = 64 };
+
+static inline unsigned timeline_ranks_per_group(unsigned ranks) {
+    return (ranks + TIMELINE_GROUPS - 1) / TIMELINE_GROUPS;
+}

@@ -1,0 +1,201 @@
+#include "modes/timeline/report/findings.h"
+
+#include "modes/timeline/report/excess.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static const struct finding_kind moving_finding = {"moving_imbalance", "Moving load imbalance"};
+
+/* These take the place of the plain kinds, and keep their keys. */
+static const struct finding_kind uneven_startup_finding = {"load_imbalance", "Start-up imbalance"};
+static const struct finding_kind serial_startup_finding = {"serial_section", "Serial start-up"};
+static const struct finding_kind growing_finding = {"load_imbalance", "Growing load imbalance"};
+
+/* A machine's noise also makes one rank or another slow for a moment. So an imbalance that moves
+ * must be large in each bin, last for some bins, and add up to a good part of the run. */
+static const double UNEVEN_SHARE_OF_WORK = 0.15, LEAST_MOVING_NS = 100e6;
+enum { FEWEST_UNEVEN_BINS = 4 };
+
+/* NULL unless it tells the same story as the totals. It follows only the lead thread, so it does
+ * not if others make the MPI calls. */
+static struct timeline *read_if_usable(struct diagnosis *diagnosis) {
+    const struct summary *summary = diagnosis->summary;
+    struct timeline *timeline = timeline_read(summary, &diagnosis->failed);
+    if (timeline && timeline->ranks == summary->ranks && timeline->ranks > 1 &&
+        fabs(timeline_mpi_share(timeline, 0) - summary->mpi_share) < 0.1)
+        return timeline;
+
+    free(timeline);
+    return NULL;
+}
+
+/* The busiest rank's excess in each bin, less its wait for a CPU; 0 where that may be noise. */
+static struct excess lasting_excess(const struct timeline *timeline) {
+    struct excess excess = excess_of_rank(timeline, PROFILE_NONE);
+    uint32_t stretch_start = 0;
+
+    for (uint32_t bin = 0; bin < timeline->bins; bin++) {
+        const struct timeline_group *busiest = timeline_busiest(timeline, bin);
+        excess.ns[bin] -= busiest->queued[bin].max;
+        if (excess.ns[bin] < UNEVEN_SHARE_OF_WORK * busiest->work[bin].max)
+            excess.ns[bin] = 0;
+    }
+
+    for (uint32_t bin = 0; bin <= timeline->bins; bin++) {
+        if (bin < timeline->bins && excess.ns[bin] > 0)
+            continue;
+
+        for (uint32_t i = stretch_start; bin - stretch_start < FEWEST_UNEVEN_BINS && i < bin; i++)
+            excess.ns[i] = 0;
+        stretch_start = bin + 1;
+    }
+
+    return excess;
+}
+
+/* The ranks that are the busiest in uneven bins, in the order of their first turns. */
+struct turns {
+    uint32_t count;
+    struct turn {
+        uint32_t rank, first_bin;
+    } each[TIMELINE_BINS];
+};
+
+static struct turns list_turns(const struct excess *excess) {
+    struct turns turns = {0};
+
+    for (uint32_t bin = 0; bin < excess->timeline->bins; bin++) {
+        uint32_t rank = timeline_busiest(excess->timeline, bin)->work[bin].max_rank, i = 0;
+        while (i < turns.count && turns.each[i].rank != rank)
+            i++;
+
+        if (i == turns.count && excess->ns[bin] > 0 && rank != PROFILE_NONE)
+            turns.each[turns.count++] = (struct turn){rank, bin};
+    }
+
+    return turns;
+}
+
+static int compare_turns(const void *left_item, const void *right_item) {
+    const struct turn *left = left_item, *right = right_item;
+    return COMPARE(left->rank, right->rank);
+}
+
+static void describe_moving(const struct diagnosis *diagnosis, struct finding *finding,
+                            const struct excess *excess, struct turns turns) {
+    struct spread work = diagnosis->summary->compute_time;
+    evidence_add(finding, "The slowest rank changes as the run goes on: first rank {count}, from ",
+                 (double)turns.each[0].rank);
+    evidence_add(finding, "{time} rank {count}{name}. The others wait {time} for it, ",
+                 turns.each[1].first_bin * excess->timeline->width_ns, (double)turns.each[1].rank,
+                 turns.count > 2 ? ", and so on" : "",
+                 excess_sum(excess, 0, excess->timeline->bins));
+    evidence_add(finding, "of which the run's totals show only {time}.",
+                 (double)(work.max - work.avg));
+
+    array_sort(turns.each, turns.count, sizeof *turns.each, compare_turns);
+    for (uint32_t i = 0; i < turns.count; i++)
+        rank_set_add(&finding->ranks, turns.each[i].rank, turns.each[i].rank);
+}
+
+static void report_moving(struct diagnosis *diagnosis, const struct timeline *timeline) {
+    struct excess excess = lasting_excess(timeline);
+    struct turns turns = list_turns(&excess);
+    profile_number explained_ns = diagnosis->explained_ns;
+    profile_number hidden_ns =
+        fminl(excess_sum(&excess, 0, timeline->bins), diagnosis->idle_ns) - explained_ns;
+    if (turns.count < 2 || hidden_ns < fmaxl(2 * diagnosis->least_ns, LEAST_MOVING_NS))
+        return;
+
+    /* What was too small for a finding of its own would be saved too. */
+    profile_number saving_ns = diagnosis_explain(diagnosis, hidden_ns);
+    if (!diagnosis->findings->all.count)
+        saving_ns += explained_ns;
+
+    struct finding *finding = diagnosis_report(
+        diagnosis, &moving_finding, PROFILE_ROOT, saving_ns,
+        "Divide the work again at intervals, or give each rank many small pieces from all over "
+        "the problem");
+    if (finding)
+        describe_moving(diagnosis, finding, &excess, turns);
+}
+
+void find_moving_imbalance(struct diagnosis *diagnosis) {
+    struct timeline *timeline = diagnosis->crowded ? NULL : read_if_usable(diagnosis);
+    if (timeline)
+        report_moving(diagnosis, timeline);
+    free(timeline);
+}
+
+/* The rank's excess may also hold that of other findings. This one is of start-up if too little is
+ * left for it later, or if its region is entered once and matches start-up in length and excess. */
+static bool is_only_in_startup(const struct diagnosis *diagnosis, const struct finding *finding,
+                               const struct excess *excess, struct startup startup) {
+    if (excess_sum(excess, startup.bins, excess->timeline->bins) < 0.25 * finding->saving_ns)
+        return true;
+
+    return finding->node != PROFILE_ROOT && diagnosis_calls(diagnosis, finding->node).max == 1 &&
+           diagnosis_time(diagnosis, finding->node).max <=
+               (startup.bins + 1) * excess->timeline->width_ns &&
+           fabsl(finding->saving_ns - startup.extra_ns) < 0.5 * finding->saving_ns;
+}
+
+/* Returns whether the run has an uneven start. */
+static bool describe_startup(const struct diagnosis *diagnosis, struct finding *finding,
+                             const struct excess *excess) {
+    struct startup startup = excess_find_startup(excess);
+    double end_ns = startup.bins * excess->timeline->width_ns;
+    if (!startup.bins)
+        return false;
+
+    if (is_only_in_startup(diagnosis, finding, excess, startup)) {
+        finding->kind = finding->kind == &serial_section_finding ? &serial_startup_finding
+                                                                 : &uneven_startup_finding;
+        evidence_add(finding, " It ends within the first {time}, so a longer run saves no more.",
+                     end_ns);
+    } else if (finding->node == PROFILE_ROOT) {
+        evidence_add(finding,
+                     " Of the rank's excess, {time} is start-up, which does not grow with the run; "
+                     "after the first {time} it costs {share} of the time.",
+                     startup.extra_ns, end_ns,
+                     excess_share(excess, startup.bins, excess->timeline->bins));
+    }
+
+    return true;
+}
+
+/* It must rise from each third of the run to the next, which output at the end does not. */
+static void describe_growth(struct finding *finding, const struct excess *excess) {
+    uint32_t bins = excess->timeline->bins, third = bins / 3;
+    if (third < 3 || finding->kind != &load_imbalance_finding)
+        return;
+
+    double early = fmax(0, excess_share(excess, 0, third));
+    double middle = excess_share(excess, third, bins - third);
+    double late = excess_share(excess, bins - third, bins), step = (late - early) / 6;
+    if (late < 1.5 * early + 0.08 || middle < early + step || middle > late - step / 2)
+        return;
+
+    finding->kind = &growing_finding;
+    evidence_add(finding,
+                 " It grows from {share} of the time in the first third of the run to {share} in "
+                 "the last, so the work must be divided again as the run goes on.",
+                 early, late);
+}
+
+void find_when_work_is_uneven(struct diagnosis *diagnosis) {
+    struct timeline *timeline = read_if_usable(diagnosis);
+
+    for (uint32_t i = 0; timeline && i < diagnosis->findings->all.count; i++) {
+        struct finding *finding = &diagnosis->findings->all.items[i];
+        if (!finding_is_uneven_work(finding) || finding->slowest_rank == PROFILE_NONE)
+            continue;
+
+        struct excess excess = excess_of_rank(timeline, finding->slowest_rank);
+        if (!describe_startup(diagnosis, finding, &excess))
+            describe_growth(finding, &excess);
+    }
+
+    free(timeline);
+}

@@ -1,0 +1,38 @@
+/* The account of a run: parts that do not overlap, and add up to the average rank's run time. */
+#pragma once
+
+#include "summary/summary.h"
+
+struct account_kind {
+    const char *key;   /* In JSON. */
+    const char *label; /* For people. */
+    bool in_mpi;       /* It is time inside MPI calls. */
+    bool is_estimate;
+};
+
+/* Several modes can measure this one. */
+extern const struct account_kind account_queueing;
+
+enum { ACCOUNT_PART_LIMIT = 16 };
+
+struct account {
+    profile_number run_ns;
+    uint32_t count; /* 0 if the run's MPI time is not known. */
+    struct account_part {
+        const struct account_kind *kind;
+        profile_number ns;
+    } parts[ACCOUNT_PART_LIMIT];
+};
+
+/* The account of the ranks in view, with the parts that modes add. */
+struct account account_of(const struct summary *summary);
+
+enum account_source { ACCOUNT_FROM_OUTSIDE_MPI, ACCOUNT_FROM_MPI, ACCOUNT_FROM_ALL };
+
+/* For a mode's `add_to_account`. Makes a new part of up to `ns`, taken in proportion from the parts
+ * of `source`. Does nothing if `ns` is NaN, or an earlier mode has added that kind. */
+void account_add(struct account *account, const struct account_kind *kind, profile_number ns,
+                 enum account_source source);
+
+/* Each part's share in tenths of a percent, rounded so that they add up to 1,000. */
+void account_round(const struct account *account, uint32_t permille[ACCOUNT_PART_LIMIT]);
