@@ -318,8 +318,9 @@ struct ranktap_mode {
     /* The channel has started or stopped. MPI_Pcontrol's pauses are not told. */
     void (*recording)(void *state, bool on);
     /* Runs just before the run begins, as MPI_Init returns, and last as MPI_Finalize is called.
-     * Between those it runs on a helper thread, never beside another hook that has no scope. Returns
-     * the ns until it should run again. It should be brief, and not call malloc or the host. */
+     * Between those it runs on a helper thread, never beside another hook that has no scope.
+     * Returns the ns until it should run again. It should be brief, and not call malloc or the
+     * host. */
     uint64_t (*tick)(void *state);
 };
 

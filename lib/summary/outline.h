@@ -33,7 +33,7 @@ struct outline {
     ARRAY(uint32_t) nodes; /* Parents first. */
     /* With a limit on rows, what each is kept by. No parent weighs less than its child. */
     ARRAY(double) weights;
-    uint32_t cut;          /* Rows that the options left out. */
+    uint32_t cut; /* Rows that the options left out. */
 };
 
 /* The rows under `top`, which may be PROFILE_NONE. False when memory runs out; free it anyway. */

@@ -20,7 +20,7 @@ static bool list_facts(fact_list *facts, const struct summary *summary) {
         const struct profile_rank_fact *fact = &profile->rank_facts.items[i];
         if (!summary_has_rank(summary, fact->rank) || modes_show_fact(fact->name) ||
             has_prefix(fact->name, DECLARATION_FACT_PREFIX) ||
- has_prefix(fact->name, FACT_LEFT_OUT_PREFIX))
+            has_prefix(fact->name, FACT_LEFT_OUT_PREFIX))
             continue;
 
         struct profile_rank_fact *listed = ARRAY_ADD(*facts);

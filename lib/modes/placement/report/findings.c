@@ -56,7 +56,8 @@ void add_queueing_to_account(struct account *account, const struct summary *summ
     if (summary->rank != PROFILE_NONE)
         rank_set_add(&in_view, summary->rank, summary->rank);
 
-    double queued = queueing_of(summary->profile, summary->rank == PROFILE_NONE ? NULL : &in_view).queued;
+    double queued =
+        queueing_of(summary->profile, summary->rank == PROFILE_NONE ? NULL : &in_view).queued;
     account_add(account, &account_queueing, queued * account->run_ns, ACCOUNT_FROM_ALL);
     rank_set_free(&in_view);
 }
@@ -140,7 +141,7 @@ static double own_queueing(const struct placement *placement, uint32_t rank) {
 /* The ranks that queue for more than their placement explains. */
 struct contention {
     struct rank_set ranks;
-    double all_run;                /* The share of the run in which none of them is held up. */
+    double all_run;                 /* The share of the run in which none of them is held up. */
     profile_number longest_work_ns; /* Of any rank, had it not been held up. */
     double worst_queued;
     const struct profile_rank *worst;
@@ -208,10 +209,11 @@ static void find_contention(struct diagnosis *diagnosis) {
 
     struct finding *finding = NULL;
     if (contention.worst)
-        finding = diagnosis_report(
-            diagnosis, &contention_finding, PROFILE_ROOT, saving_of(diagnosis, &contention),
-            "Look with top for what else runs there. Ask for whole nodes, as with srun --exclusive, "
-            "and check for a CPU quota");
+        finding = diagnosis_report(diagnosis, &contention_finding, PROFILE_ROOT,
+                                   saving_of(diagnosis, &contention),
+                                   "Look with top for what else runs there. Ask for whole nodes, "
+                                   "as with srun --exclusive, "
+                                   "and check for a CPU quota");
 
     if (finding) {
         describe_contention(diagnosis, finding, &contention);

@@ -1,7 +1,7 @@
 /* The timeline mode: a rank's peak memory and CPU use, and its run in bins.
  *
- * It has no hook on the hot path. Each tick reads totals that are kept anyway, and rewrites one note
- * of the journal. The runtime's lock is held throughout. */
+ * It has no hook on the hot path. Each tick reads totals that are kept anyway, and rewrites one
+ * note of the journal. The runtime's lock is held throughout. */
 #include "base/clock.h"
 #include "job/core/job_mode.h"
 #include "job/core/thread.h"

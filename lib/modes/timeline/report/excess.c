@@ -13,9 +13,10 @@ struct excess excess_of_rank(const struct timeline *timeline, uint32_t rank) {
     struct excess excess = {.timeline = timeline};
 
     for (uint32_t bin = 0; bin < timeline->bins; bin++) {
-        const struct timeline_group *group = rank < timeline->ranks_per_group * TIMELINE_GROUPS
-                                                 ? &timeline->groups[rank / timeline->ranks_per_group]
-                                                 : timeline_busiest(timeline, bin);
+        const struct timeline_group *group =
+            rank < timeline->ranks_per_group * TIMELINE_GROUPS
+                ? &timeline->groups[rank / timeline->ranks_per_group]
+                : timeline_busiest(timeline, bin);
         excess.ns[bin] = group->work[bin].max - timeline_average_work(timeline, bin);
     }
 
@@ -55,7 +56,8 @@ struct startup excess_find_startup(const struct excess *excess) {
         return (struct startup){0};
 
     uint32_t steady_from = timeline->bins * 4 / 5, end = 0;
-    double steady_ns = fmax(0, excess_share(excess, steady_from, timeline->bins)) * timeline->width_ns;
+    double steady_ns =
+        fmax(0, excess_share(excess, steady_from, timeline->bins)) * timeline->width_ns;
     double uneven_ns = steady_ns + ABOVE_STEADY * timeline->width_ns, sum = 0, most = 0;
 
     for (uint32_t bin = 0; bin < steady_from; bin++) {

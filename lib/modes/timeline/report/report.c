@@ -147,8 +147,8 @@ const struct report_mode timeline_report = {
     .add_figures = add_figures,
     .write_json = write_json,
     .write_page_json = write_json,
-    .find = {[STAGE_AFTER_BALANCE] = find_moving_imbalance,
-             [STAGE_DETAILS] = find_when_work_is_uneven},
+    .find =
+        {[STAGE_AFTER_BALANCE] = find_moving_imbalance, [STAGE_DETAILS] = find_when_work_is_uneven},
     .stored_tables = (const char *const[]){TABLE_USAGE, TABLE_TIMELINE, NULL},
     .private_metric_prefix = "timeline.",
 };

@@ -135,7 +135,8 @@ void page_add_cuts(struct page *page) {
     if (page->cuts.length) {
         text_add_char(&page->text, '\n');
         text_printf(&line, "Not shown: %s. Use --all%s to see them.", text_string(&page->cuts),
-                    asked->depth || asked->min_share > 0 ? ", without --depth or --min-share," : "");
+                    asked->depth || asked->min_share > 0 ? ", without --depth or --min-share,"
+                                                         : "");
     }
 
     page_add_paragraph(page, &line);

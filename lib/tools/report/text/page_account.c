@@ -17,7 +17,7 @@ static void add_part(struct figures *figures, const struct account_part *part, u
     glyphs_add_bar(text, permille / 1000.0);
     if (part->kind->is_estimate)
         text_add(text, text->length && text->bytes[text->length - 1] == ' ' ? "(estimated)"
-                                                                           : " (estimated)");
+                                                                            : " (estimated)");
 
     while (text->length && text->bytes[text->length - 1] == ' ')
         text_truncate(text, text->length - 1);

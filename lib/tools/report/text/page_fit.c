@@ -14,8 +14,8 @@ static const struct round {
     enum page_priority priority;
     uint32_t rows;
 } rounds[] = {
-    {PAGE_FIRST, ALL_ROWS}, {PAGE_MAIN, 3},        {PAGE_SECOND, ALL_ROWS}, {PAGE_MAIN, 5},
-    {PAGE_USUAL, 2},        {PAGE_MAIN, 9},        {PAGE_USUAL, 5},         {PAGE_MINOR, 3},
+    {PAGE_FIRST, ALL_ROWS}, {PAGE_MAIN, 3},         {PAGE_SECOND, ALL_ROWS}, {PAGE_MAIN, 5},
+    {PAGE_USUAL, 2},        {PAGE_MAIN, 9},         {PAGE_USUAL, 5},         {PAGE_MINOR, 3},
     {PAGE_MAIN, ALL_ROWS},  {PAGE_USUAL, ALL_ROWS}, {PAGE_MINOR, ALL_ROWS},  {PAGE_LAST, ALL_ROWS},
 };
 

@@ -210,8 +210,11 @@ void page_add_messages(struct page *page, const struct summary *summary) {
 
     uint32_t shown = page_rows_to_show(page, pairs, SHOWN_ROWS);
     page_mark_part(page, start,
-                   (struct page_part){.priority = PAGE_MINOR, .noun = "pair", .rows = 1,
-                                      .things_per_row = shown, .left_out = pairs - shown});
+                   (struct page_part){.priority = PAGE_MINOR,
+                                      .noun = "pair",
+                                      .rows = 1,
+                                      .things_per_row = shown,
+                                      .left_out = pairs - shown});
 
     for (size_t i = 0; i < BLOCKS; i++) {
         page->text.failed |= blocks[i].failed;

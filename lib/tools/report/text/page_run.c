@@ -142,7 +142,9 @@ static void add_groups(struct page *page, const struct profile *profile) {
     size_t start = page->text.length;
     page_add_table(page, &table);
     page_mark_part(page, start,
-                   (struct page_part){.priority = PAGE_FIRST, .noun = "position", .rows = shown,
+                   (struct page_part){.priority = PAGE_FIRST,
+                                      .noun = "position",
+                                      .rows = shown,
                                       .left_out = positions.groups.count - shown});
     positions_free(&positions);
 }
@@ -289,9 +291,10 @@ void page_add_mpi_figures(struct page *page, const struct summary *summary) {
     size_t start = page->text.length;
     uint32_t count = figures.all.count;
     page_add_figures(page, &figures);
-    page_mark_part(page, start,
-                   (struct page_part){.priority = PAGE_USUAL, .noun = "MPI figure", .rows = 1,
-                                      .things_per_row = count});
+    page_mark_part(
+        page, start,
+        (struct page_part){
+            .priority = PAGE_USUAL, .noun = "MPI figure", .rows = 1, .things_per_row = count});
 }
 
 void page_add_warnings(struct page *page, const struct profile *profile) {
@@ -308,9 +311,11 @@ void page_add_warnings(struct page *page, const struct profile *profile) {
 
         size_t start = page->text.length;
         page_add_paragraph(page, &line);
-        page_mark_paragraph(page, start, i < LEADING_WARNINGS ? PAGE_FIRST : PAGE_SECOND, "warning");
+        page_mark_paragraph(page, start, i < LEADING_WARNINGS ? PAGE_FIRST : PAGE_SECOND,
+                            "warning");
     }
 
-    page_mark_part(page, page->text.length,
-                   (struct page_part){.noun = "warning", .left_out = profile->warnings.count - shown});
+    page_mark_part(
+        page, page->text.length,
+        (struct page_part){.noun = "warning", .left_out = profile->warnings.count - shown});
 }

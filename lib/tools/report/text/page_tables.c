@@ -141,7 +141,8 @@ static bool is_negligible(const struct listing *listing, uint32_t node) {
     if (listing->options->metrics.count || (sort != SORT_VISIT && sort != SORT_TIME))
         return false;
 
-    return summary_share(summary, node) < PAGE_LEAST_SHARE && !(summary->outside_run_ns[node] > 0) &&
+    return summary_share(summary, node) < PAGE_LEAST_SHARE &&
+           !(summary->outside_run_ns[node] > 0) &&
            !(summary_spread(summary, node, summary->time_metric).max > summary->tree_ns / 100);
 }
 
@@ -161,7 +162,8 @@ static void add_tree_rows(struct listing *listing, const struct outline *outline
             continue;
 
         if (depth <= folded_depth)
-            folded_depth = is_short(listing->options) && is_negligible(listing, node) ? depth : UINT32_MAX;
+            folded_depth =
+                is_short(listing->options) && is_negligible(listing, node) ? depth : UINT32_MAX;
         if (depth >= folded_depth) {
             part->left_out++;
             continue;
@@ -195,8 +197,10 @@ void page_add_regions(struct page *page, const struct summary *summary, bool acr
     add_columns(&listing, across_runs ? "Region, across runs" : "Region");
 
     double weights[SHOWN_REGIONS] = {0};
-    struct page_part part = {.priority = PAGE_MAIN, .noun = "tree row",
-                             .weights = outline.weights.count ? weights : NULL, .left_out = outline.cut};
+    struct page_part part = {.priority = PAGE_MAIN,
+                             .noun = "tree row",
+                             .weights = outline.weights.count ? weights : NULL,
+                             .left_out = outline.cut};
     add_tree_rows(&listing, &outline, &part, weights);
 
     size_t start = page->text.length;
@@ -219,7 +223,8 @@ void page_add_functions(struct page *page, const struct summary *summary) {
     struct listing listing = begin_listing(page, summary);
     add_columns(&listing, "MPI function");
 
-    struct page_part part = {.priority = PAGE_USUAL, .noun = "MPI function", .left_out = outline.cut};
+    struct page_part part = {
+        .priority = PAGE_USUAL, .noun = "MPI function", .left_out = outline.cut};
     for (uint32_t i = 0; i < outline.nodes.count; i++) {
         uint32_t node = outline.nodes.items[i];
         if (!page->options->all && functions_outside_run(summary->profile->nodes.items[node].name))

@@ -84,8 +84,11 @@ static void add_metric_names(struct page *page, const struct profile *profile) {
     text_add(&page->text, shown ? "\n" : "");
     page_add_paragraph(page, &line);
     page_mark_part(page, start,
-                   (struct page_part){.priority = PAGE_MINOR, .noun = "metric name", .rows = 1,
-                                      .things_per_row = shown, .left_out = left_out});
+                   (struct page_part){.priority = PAGE_MINOR,
+                                      .noun = "metric name",
+                                      .rows = 1,
+                                      .things_per_row = shown,
+                                      .left_out = left_out});
     free(only_in_tables);
 }
 
