@@ -19,6 +19,7 @@ enum cell_type {
     CELL_RATIO,      /* People read three decimals. */
     CELL_ID,         /* A number that names something, such as a rank. */
     CELL_NAME,       /* Text that is shortened if the terminal is too narrow. */
+    CELL_PHRASE,     /* The same, but its start matters most, so it loses its end. */
     CELL_TEXT,       /* Text that stays whole. */
     CELL_RIGHT_TEXT, /* The same, aligned like a number. */
     CELL_BAR,        /* The rest each have a function of their own, below. */

@@ -14,6 +14,8 @@ static enum table_align alignment(enum cell_type type) {
     case CELL_NAME:
     case CELL_PATH:
         return TABLE_NAMES;
+    case CELL_PHRASE:
+        return TABLE_PHRASES;
     case CELL_ID:
     case CELL_TEXT:
     case CELL_RANKS:

@@ -6,7 +6,8 @@
 enum {
     GAP = 2,
     NARROWEST_NAMES = 12,
-    ROOMY_NAMES = 36,    /* Spare columns go before names are cut shorter than this. */
+    ROOMY_NAMES = 36, /* Spare columns go before names are cut shorter than this. */
+    ROOMY_PHRASES = 64,
     WIDEST_PADDING = 80, /* One huge name must not widen every row. */
 };
 
@@ -86,6 +87,26 @@ void table_add_shortened(struct text *text, const char *string, size_t width, co
     text_add(text, tail);
 }
 
+/* A word that would be cut goes whole, unless it is most of what fits. */
+static void add_without_end(struct text *text, const char *string, size_t width) {
+    static const char mark[] = " ...";
+    if (text_width(string) <= width || width <= strlen(mark)) {
+        text_add(text, string);
+        return;
+    }
+
+    size_t bytes = bytes_within(string, width - strlen(mark));
+    const char *space = memrchr(string, ' ', bytes + 1);
+    bool ends_at_word = space && (size_t)(space - string) >= bytes / 3;
+
+    text_add_bytes(text, string, ends_at_word ? (size_t)(space - string) : bytes);
+    text_add(text, ends_at_word ? mark : mark + 1);
+}
+
+static bool can_shorten(const struct table_column *column) {
+    return column->align == TABLE_NAMES || column->align == TABLE_PHRASES;
+}
+
 static const char *cell_at(const struct table *table, size_t index) {
     return table->cells.bytes + table->starts.items[index];
 }
@@ -97,8 +118,9 @@ static size_t drop_spare_columns(struct table *table, size_t total) {
     struct table_column *columns = table->columns.items;
     size_t slack = 0;
     for (size_t i = 0; i < table->columns.count; i++) {
-        if (columns[i].align == TABLE_NAMES)
-            slack = larger(columns[i].width, ROOMY_NAMES) - ROOMY_NAMES;
+        size_t roomy = columns[i].align == TABLE_PHRASES ? ROOMY_PHRASES : ROOMY_NAMES;
+        if (can_shorten(&columns[i]))
+            slack = larger(columns[i].width, roomy) - roomy;
     }
 
     while (table->width && total > table->width + slack) {
@@ -134,9 +156,9 @@ static void measure(struct table *table) {
     total = drop_spare_columns(table, total);
     for (size_t i = 0; i < count; i++) {
         size_t others = total - columns[i].width, limit = WIDEST_PADDING;
-        if (columns[i].align == TABLE_NAMES && table->width)
+        if (can_shorten(&columns[i]) && table->width)
             limit = larger(table->width, others + NARROWEST_NAMES) - others;
-        else if (columns[i].align == TABLE_NAMES && table->name_width)
+        else if (can_shorten(&columns[i]) && table->name_width)
             limit = larger(table->name_width, text_width(cell_at(table, i)));
         if (columns[i].width > limit)
             columns[i].width = limit;
@@ -155,9 +177,12 @@ static void add_row(const struct table *table, size_t row, struct text *text) {
         if (!column->width)
             continue;
 
-        bool fitted = column->align == TABLE_NAMES && (table->width || table->name_width);
+        bool fitted = can_shorten(column) && (table->width || table->name_width);
         text_truncate(&shown, 0);
-        table_add_shortened(&shown, cell, fitted ? column->width : SIZE_MAX, mark);
+        if (fitted && column->align == TABLE_PHRASES)
+            add_without_end(&shown, cell, column->width);
+        else
+            table_add_shortened(&shown, cell, fitted ? column->width : SIZE_MAX, mark);
 
         size_t width = text_width(text_string(&shown));
         size_t padding = larger(column->width, width) - width;

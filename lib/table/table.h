@@ -5,7 +5,12 @@
 #include "base/array.h"
 #include "base/text.h"
 
-enum table_align { TABLE_RIGHT, TABLE_LEFT, TABLE_NAMES /* Left, and shortened to fit. */ };
+enum table_align {
+    TABLE_RIGHT,
+    TABLE_LEFT,
+    TABLE_NAMES,   /* Left, and shortened in the middle to fit. */
+    TABLE_PHRASES, /* Left, and shortened at the end. */
+};
 
 struct table_column {
     enum table_align align;

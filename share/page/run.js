@@ -18,12 +18,25 @@ function runHeading(run) {
 function runTiles(run) {
   return tiles([
     ["Run time", seconds(run.time?.max ?? run.time?.avg)],
-    ["In MPI", percent(run.mpi_share)],
-    ["Waiting, estimated", percent(run.estimate?.waiting / run.time?.avg)],
+    ...fromModes("tiles", run),
     ["Parallel efficiency", percent(run.efficiency?.parallel)],
     ["Load balance", percent(run.efficiency?.load_balance)],
     ["Communication eff.", percent(run.efficiency?.communication)],
   ]);
+}
+
+const ACCOUNT_COLOURS = { computing: "work", mpi: "mpi", mpi_waiting: "mpi", mpi_transfer: "teal", queueing: "violet" };
+const SPARE_COLOURS = ["good", "bad", "grey"];
+
+function accountSection(run) {
+  let spare = 0;
+  const parts = (run.account ?? []).map((part) => ({
+    share: part.share,
+    colour: ACCOUNT_COLOURS[part.part] ?? SPARE_COLOURS[spare++ % SPARE_COLOURS.length],
+    label: `${part.label}${part.is_estimate ? " (estimated)" : ""} ${percent(part.share)}, ${seconds(part.seconds)}`,
+  }));
+  return parts.length > 0 && section("account", "The whole run", "The average rank's time.",
+    bar(...parts.map((part) => [part.share, part.colour, part.label])), legend(parts.map((part) => [part.label, part.colour])));
 }
 
 function findingsSection(run, reveal) {
@@ -37,7 +50,8 @@ function findingsSection(run, reveal) {
   return section("findings", items.length ? "What to change" : "No findings",
     items.length ? "Ranked by the time that a fix could save, as estimated." : !run.findings_note && "No known fix would save 5% of the run.",
     html("ol", { class: "findings" }, items), faint(run.findings_note),
-    faint(run.rerun && `To check everything and name the code, run: ${run.rerun}`));
+    faint(run.rerun && `To check everything and name the code, run: ${run.rerun}`),
+    faint(run.left_out && `Not looked for, as it could not be recorded: ${run.left_out.map((one) => `${one.name} (${one.reason})`).join(", ")}.`));
 }
 
 function positionsSection(run) {
@@ -62,7 +76,8 @@ function sizesSection(run) {
 }
 
 function functionsSection(run) {
-  const rows = Object.entries(run.mpi ?? {}).map(([name, values]) => ({ ...values, name }));
+  const rows = Object.entries(run.mpi ?? {}).map(([name, values]) => ({ ...values, name }))
+    .sort((a, b) => (b.share ?? -1) - (a.share ?? -1));
   return rows.length > 0 && section("functions", "MPI functions", "",
     table([textColumn("Function", (row) => row.name), ...timeColumns(run, () => "mpi")], rows));
 }
@@ -72,6 +87,10 @@ function runPage(run) {
   const flame = flameGraph(root, choose), tree = treeTable(run, root, choose);
   const byRank = html("section", { id: "ranks" });
 
+  // Without annotations, the regions are only MPI calls, which say little of where the time goes.
+  const [modeFlame] = fromModes("flame", run), isAnnotated = run.regions.some((region) => !isMpi(region));
+  const showsRegionFlame = modeFlame ? isAnnotated : run.regions.length > 0;
+
   function choose(region) {
     flame.show(region);
     tree.show(region);
@@ -80,17 +99,19 @@ function runPage(run) {
 
   function reveal(finding) {
     choose(findRegion(run, finding) ?? root);
-    flame.parentNode.scrollIntoView();
+    (flame.parentNode ?? byRank).scrollIntoView();
   }
 
   choose(root);
   return [
-    runHeading(run), positionsSection(run), findingsSection(run, reveal), runTiles(run),
-    run.regions.length > 0 && section("flame", "Where the time goes",
+    runHeading(run), positionsSection(run), findingsSection(run, reveal), accountSection(run), runTiles(run),
+    ...fromModes("lead", run), modeFlame,
+    showsRegionFlame && section("flame", modeFlame ? "Time by region" : "Where the time goes",
       "Widths are time, averaged over ranks. Click a region to zoom and see it by rank; click above it to go back.", flame),
     run.ranks > 1 && (run.per_rank || run.regions.some((region) => region.rank_and_ns)) && byRank,
-    run.regions.length > 0 && section("tree", "Regions", "Inclusive times across ranks. Click a heading to sort.", tree),
-    functionsSection(run), ...modeSections(run, true),
+    (showsRegionFlame || !run.mpi) && run.regions.length > 0 &&
+      section("tree", "Regions", "Inclusive times across ranks, longest first. Click a heading to sort.", tree),
+    ...modeSections(run, true), functionsSection(run),
     sideBySide(run.matrix?.length > 0 && section("matrix", "Who sends to whom", "", heatMap(run)), sizesSection(run)),
     ...modeSections(run, false), ...run.plugin_sheets.map(sheetSection),
     html("section", { id: "metadata" }, html("details", {}, html("summary", {}, "Metadata"),

@@ -2,6 +2,8 @@
 
 // A mode's report/page.js may add itself here, under its name. `run(run, tables)` returns its
 // sections of a run's page in place of its tables, and `diff(diff)` those of a diff's page.
+// `lead(run)` returns sections that follow the account, `tiles(run)` more figures of the whole run,
+// and `flame(run)` a better picture of where the time goes than the regions give, if it has one.
 const modeScripts = {};
 
 function amount(value, unit) {
@@ -52,5 +54,6 @@ function modeSections(run, beforeMessages) {
   });
 }
 
-const modeDiffSections = (diff) => Object.values(modeScripts).flatMap((script) => script.diff?.(diff) ?? []);
+const fromModes = (hook, run) => Object.values(modeScripts).flatMap((script) => script[hook]?.(run) ?? []);
+const modeDiffSections = (diff) => fromModes("diff", diff);
 

@@ -1,6 +1,6 @@
 // The regions as a flame graph and as a sortable tree.
 
-// A larger tree starts with its longest regions first, and its short ones folded.
+// A larger tree starts with its short regions folded.
 const SMALL_TREE = 40;
 
 // Regions come parents first. One whose path is shortened states its depth.
@@ -107,7 +107,7 @@ function treeTable(run, root, choose) {
       const region = pending.pop();
       if (region.parent) rows.push(region);
       if (!region.open) continue;
-      const children = run.regions.length > SMALL_TREE ? [...region.children].sort((a, b) => b.time_in_run - a.time_in_run) : region.children;
+      const children = [...region.children].sort((a, b) => b.time_in_run - a.time_in_run);
       for (const child of [...sort(children)].reverse()) pending.push(child);
     }
     return rows;

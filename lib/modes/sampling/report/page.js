@@ -11,15 +11,15 @@ function stacksSection(run, id, title, hint, rows) {
 }
 
 modeScripts.sampling = {
-  run(run, tables) {
-    if (!run.sampling) return tables;
-
+  flame(run) {
     const clock = ["wall", "mixed"].includes(run.metadata["ranktap.sample.clock"]) ? "wall-clock" : "CPU";
-    const topDown = stacksSection(run, "stacks", "Sampled stacks",
-      `Widths are ${clock} time, summed over threads and averaged over ranks. Click to zoom.`, run.sampling.top_down);
-    const bottomUp = stacksSection(run, "callers", "Bottom-up",
-      "Each function's own time, and beneath it the callers that it was spent for.", run.sampling.bottom_up);
-    return [topDown, ...tables, bottomUp];
+    return run.sampling && stacksSection(run, "stacks", "Where the time goes",
+      `Sampled stacks. Widths are ${clock} time, summed over threads and averaged over ranks. Click to zoom.`, run.sampling.top_down);
+  },
+
+  run(run, tables) {
+    return [...tables, run.sampling && stacksSection(run, "callers", "Bottom-up",
+      "Each function's own time, and beneath it the callers that it was spent for.", run.sampling.bottom_up)];
   },
 
   diff(diff) {

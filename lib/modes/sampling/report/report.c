@@ -2,6 +2,7 @@
 #include "modes/sampling/code.h"
 #include "modes/sampling/report/findings.h"
 #include "modes/sampling/report/tables.h"
+#include "modes/sampling/report/user_functions.h"
 #include "modes/sampling/report/work_before.h"
 #include "table/units.h"
 #include "tools/report/documents/json_sections.h"
@@ -33,7 +34,9 @@ static void add_opening(struct page *page, const struct summary *summary) {
     page_add_paragraph(page, &line);
 }
 
+/* The user's functions and the call sites say most, so a short report has little else. */
 static void add_text(struct page *page, const struct summary *summary) {
+    page_add_sheet(page, &user_functions_table, summary);
     page_add_sheet(page, &callsites_table, summary);
     if (code_table(summary, TABLE_STACKS) == PROFILE_NONE)
         return;
@@ -41,7 +44,10 @@ static void add_text(struct page *page, const struct summary *summary) {
     if (page->options->all)
         page_add_sheet(page, &work_before_table, summary);
 
+    size_t start = page->text.length;
     add_opening(page, summary);
+    page_mark_paragraph(page, start, PAGE_MINOR, "note");
+
     page_add_sheet(page, &hot_functions_table, summary);
     page_add_sheet(page, &hot_lines_table, summary);
     page_add_sheet(page, &top_down_table, summary);
@@ -62,6 +68,7 @@ static void write_sampling(struct json_stream *json, const struct summary *summa
 
     /* The page draws those two as flame graphs, and has the others as sheets. */
     if (!options->for_page) {
+        json_write_sheet(json, &user_functions_table, summary, options);
         json_write_sheet(json, &hot_functions_table, summary, options);
         json_write_sheet(json, &hot_lines_table, summary, options);
         json_write_sheet(json, &mpi_threads_table, summary, options);
@@ -94,8 +101,9 @@ static const struct compared_table compared_functions = {
 };
 
 static const struct report_table *const tables[] = {
-    &hot_functions_table, &hot_lines_table, &callsites_table,   &work_before_table,
-    &top_down_table,      &bottom_up_table, &mpi_threads_table, NULL};
+    &user_functions_table, &hot_functions_table, &hot_lines_table,
+    &callsites_table,      &work_before_table,   &top_down_table,
+    &bottom_up_table,      &mpi_threads_table,   NULL};
 
 const struct report_mode sampling_report = {
     .name = "sampling",

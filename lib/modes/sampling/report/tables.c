@@ -3,6 +3,7 @@
 #include "modes/sampling/code.h"
 #include "table/row_path.h"
 #include "table/table.h"
+#include "tools/report/text/page.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -40,7 +41,7 @@ static bool has_stacks(const struct summary *summary) {
 }
 
 static const struct sheet_column site_columns[] = {
-    {.heading = "Call site", .type = CELL_NAME, .left_out_of = SHEET_PAGE},
+    {.heading = "Call site", .type = CELL_PHRASE, .left_out_of = SHEET_PAGE},
     {.key = "call", .heading = "Call", .type = CELL_TEXT, .left_out_of = SHEET_TEXT},
     {.key = "frames", .heading = "From", .type = CELL_NESTED, .left_out_of = SHEET_TEXT},
     {.key = "share", .heading = "Share", .type = CELL_BAR},
@@ -104,10 +105,8 @@ static void fill_sites(struct sheet *sheet, const struct table_request *request)
     sheet_add_columns(sheet, site_columns, COUNT_OF(site_columns));
     begin(sheet, summary, (struct sheet_look){.title = "Call sites", .row_noun = "call site"});
 
-    /* However small a site is, it is listed; but MPI_Init's, which has no share, only if all are.
-     */
     struct outline_options cuts = cuts_of(sheet, request->options, SHOWN_SITES);
-    cuts.min_share = cuts.rows ? 1e-12 : request->options->outline.min_share;
+    cuts.min_share = cuts.rows ? PAGE_LEAST_SHARE : request->options->outline.min_share;
 
     struct outline ranking;
     sheet->failed |= !code_rank(&ranking, summary, CODE_SITES, &cuts);
@@ -203,7 +202,7 @@ static void fill_hot_functions(struct sheet *sheet, const struct table_request *
     fill_hot(sheet, request, CODE_FUNCTIONS,
              (struct sheet_look){.title = "Hot functions",
                                  .hint = "Each function's own time.",
-                                 .row_noun = "function"});
+                                 .row_noun = "sampled function"});
 }
 
 static void fill_hot_lines(struct sheet *sheet, const struct table_request *request) {
@@ -333,15 +332,21 @@ static void fill_bottom_up(struct sheet *sheet, const struct table_request *requ
 }
 
 const struct report_table callsites_table = {
-    .name = "callsites", .json_key = "callsites", .fill = fill_sites};
+    .name = "callsites", .json_key = "callsites", .fill = fill_sites, .priority = PAGE_MAIN};
 const struct report_table hot_functions_table = {
-    .name = "samples", .json_key = "functions", .fill = fill_hot_functions};
+    .name = "samples", .json_key = "functions", .fill = fill_hot_functions, .priority = PAGE_LAST};
 const struct report_table hot_lines_table = {
-    .name = "sample_lines", .json_key = "lines", .fill = fill_hot_lines};
-const struct report_table top_down_table = {
-    .name = "stacks", .json_key = "top_down", .fill = fill_top_down, .not_on_page = true};
-const struct report_table bottom_up_table = {
-    .name = "callers", .json_key = "bottom_up", .fill = fill_bottom_up, .not_on_page = true};
+    .name = "sample_lines", .json_key = "lines", .fill = fill_hot_lines, .priority = PAGE_LAST};
+const struct report_table top_down_table = {.name = "stacks",
+                                            .json_key = "top_down",
+                                            .fill = fill_top_down,
+                                            .not_on_page = true,
+                                            .priority = PAGE_LAST};
+const struct report_table bottom_up_table = {.name = "callers",
+                                             .json_key = "bottom_up",
+                                             .fill = fill_bottom_up,
+                                             .not_on_page = true,
+                                             .priority = PAGE_LAST};
 const struct report_table mpi_threads_table = {.name = "mpi_threads",
                                                .json_key = "mpi_threads",
                                                .fill = fill_mpi_threads,

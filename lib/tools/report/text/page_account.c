@@ -5,24 +5,27 @@
 #include "table/units.h"
 #include "tools/report/account.h"
 
-enum { TIME_COLUMNS = 8 };
+enum { TIME_COLUMNS = 8, BAR_COLUMNS = 10 };
 
 static void add_part(struct figures *figures, const struct account_part *part, uint32_t permille) {
-    struct text time = {0};
+    struct text time = {0}, bar = {0};
     units_add_time(&time, part->ns);
+    glyphs_add_bar(&bar, permille / 1000.0);
 
     struct text *text = page_sub_figure(figures, part->kind->label);
-    text_printf(text, "%3u.%u%% %*s  ", permille / 10, permille % 10, TIME_COLUMNS,
+    text_printf(text, "%3u.%u%% %*s", permille / 10, permille % 10, TIME_COLUMNS,
                 text_string(&time));
-    glyphs_add_bar(text, permille / 1000.0);
-    if (part->kind->is_estimate)
-        text_add(text, text->length && text->bytes[text->length - 1] == ' ' ? "(estimated)"
-                                                                            : " (estimated)");
+    if (bar.length || part->kind->is_estimate)
+        text_printf(text, "  %s", text_string(&bar));
 
-    while (text->length && text->bytes[text->length - 1] == ' ')
-        text_truncate(text, text->length - 1);
-    text->failed |= time.failed;
+    if (part->kind->is_estimate) {
+        table_add_spaces(text, BAR_COLUMNS - text_width(text_string(&bar)));
+        text_add(text, "  estimated");
+    }
+
+    text->failed |= time.failed || bar.failed;
     text_free(&time);
+    text_free(&bar);
 }
 
 void page_add_account(struct page *page, const struct summary *summary) {
