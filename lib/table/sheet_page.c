@@ -9,11 +9,11 @@ enum { SHOWN_RANGES = 20 };
 
 /* The keys of CELL_COLUMNS in share/page/sheets.js. */
 static const char *const type_names[] = {
-    [CELL_NUMBER] = "number", [CELL_BYTES] = "bytes", [CELL_TIME] = "time",
-    [CELL_SHARE] = "share",   [CELL_RATIO] = "ratio", [CELL_ID] = "id",
-    [CELL_NAME] = "text",     [CELL_TEXT] = "text",   [CELL_RIGHT_TEXT] = "text",
-    [CELL_BAR] = "bar",       [CELL_TIMES] = "times", [CELL_PATH] = "path",
-    [CELL_RANKS] = "text",    [CELL_NESTED] = "text",
+    [CELL_NUMBER] = "number",   [CELL_BYTES] = "bytes", [CELL_TIME] = "time",
+    [CELL_SHARE] = "share",     [CELL_RATIO] = "ratio", [CELL_ID] = "id",
+    [CELL_NAME] = "text",       [CELL_PHRASE] = "text", [CELL_TEXT] = "text",
+    [CELL_RIGHT_TEXT] = "text", [CELL_BAR] = "bar",     [CELL_TIMES] = "times",
+    [CELL_PATH] = "path",       [CELL_RANKS] = "text",  [CELL_NESTED] = "text",
 };
 
 static void begin(struct sheet *sheet) {

@@ -65,6 +65,15 @@ def test_the_manuals_mode_gives_its_table_and_its_finding(work, build):
         assert "Under 256 B" in page and "Many small messages under one tag" in page
 
 
+def test_ticks_come_at_both_ends_of_the_run_and_from_a_helper_between(work, build):
+    env = build_plugin(work, TRIAL, "trial.so")
+    config = "spot(output=run.cali,trial)"
+    work.mpirun(1, build("test/timeline/phases.c"), "steady", config=config, env=env, timeout=60)
+
+    own, helper = map(int, read_globals(work / "run.cali")["trial.ticks"].split())
+    assert own == 2 and helper >= 5
+
+
 def test_every_hook_runs_whatever_the_file_is_called(work, build):
     env = build_plugin(work, TRIAL, "unrelated.so")
     config = "spot(output=run.cali,trial,trial.step=7)"

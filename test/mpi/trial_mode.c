@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #ifndef TRIAL_ABI
 #define TRIAL_ABI RANKTAP_MODE_ABI
@@ -12,6 +14,7 @@
 static const struct ranktap_host *host;
 static uint32_t depths, sent;
 static unsigned threads, iterations, entries, stops, starts, switches, items;
+static unsigned own_ticks, helper_ticks;
 static uint64_t step;
 
 static const struct ranktap_option options[] = {
@@ -80,6 +83,16 @@ static void trial_recording(void *state, bool on) {
     switches = 10 * switches + 1 + on;
 }
 
+/* Asks for the next tick at once, so that the helper thread gets some too. */
+static uint64_t trial_tick(void *state) {
+    (void)state;
+    if (getpid() == syscall(SYS_gettid))
+        own_ticks++;
+    else
+        helper_ticks++;
+    return 0;
+}
+
 static void trial_read(struct ranktap_scope *scope, uint64_t *counters) {
     (void)scope;
     counters[0] += step;
@@ -105,6 +118,9 @@ static void trial_flush(void *state, struct ranktap_channel *channel) {
     (void)state;
     snprintf(text, sizeof text, "%s %u %u", host->config(channel), threads, iterations);
     host->global(channel, "trial", text);
+
+    snprintf(text, sizeof text, "%u %u", own_ticks, helper_ticks);
+    host->global(channel, "trial.ticks", text);
 }
 
 static void trial_close(void *state) {
@@ -128,4 +144,5 @@ const struct ranktap_mode ranktap_mode = {.abi = TRIAL_ABI,
                                           .flush = trial_flush,
                                           .close = trial_close,
                                           .mpi_start = trial_mpi_start,
-                                          .recording = trial_recording};
+                                          .recording = trial_recording,
+                                          .tick = trial_tick};

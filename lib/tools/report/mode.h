@@ -28,7 +28,7 @@ enum page_priority {
     PAGE_SECOND,     /* The other findings and warnings. */
     PAGE_USUAL,
     PAGE_MINOR,
-    PAGE_LAST, /* Shown whole or not at all. */
+    PAGE_LAST, /* Shown whole, until one does not fit. */
 };
 
 /* A flat table, which one function fills for every format. */

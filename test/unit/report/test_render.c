@@ -59,28 +59,24 @@ static void text_shows_the_whole_run(void **state) {
         "   Rank 3 computes for 80.0 ms here (average 50.0 ms, least 20.0 ms); the others wait.\n"
         "   Try: Divide this region's work by its cost, so that the slow ranks get less.\n"
         "\n"
-        "Run time        100 ms a rank\n"
+        "Run time     100 ms a rank\n"
+        "  computing   50.0%  50.0 ms  █████\n"
+        "  in MPI      50.0%  50.0 ms  █████\n"
+        "\n"
+        "Region         Share              Min ms  Avg ms  Max ms  Slowest  Calls     Sent  Ranks\n"
+        "main          100.0%  ██████████  100.00  100.00  100.00   rank 0      4  10.0 kB      4\n"
+        "  work         50.0%  █████        20.00   50.00   80.00   rank 3     40               4\n"
+        "  halo         50.0%  █████        20.00   50.00   80.00   rank 0     40  10.0 kB      4\n"
+        "    MPI_Recv   50.0%  █████        20.00   50.00   80.00   rank 0     40               4\n"
+        "\n"
         "In MPI          50.0% of the run; not counting MPI_Init 500 ms\n"
         "Outside MPI     50.0 ms a rank, from 20.0 ms to 80.0 ms on rank 3\n"
         "  by rank       0 ▂▂▂▄▄▄▆▆▆███ 3\n"
         "Efficiency      parallel 50.0% = load balance 62.5% x communication 80.0%\n"
         "Point-to-point  41 messages, 10.0 kB sent, 10.0 kB received\n"
         "\n"
-        "Region         Share              Min ms  Avg ms  Max ms  Slowest  Calls     Sent  Ranks\n"
-        "main          100.0%  ██████████  100.00  100.00  100.00   rank 0      4  10.0 kB      4\n"
-        "  work         50.0%  █████        20.00   50.00   80.00   rank 3     40               4\n"
-        "  halo         50.0%  █████        20.00   50.00   80.00   rank 0     40  10.0 kB      4\n"
-        "    MPI_Send    0.0%                0.00    0.00    0.00   rank 0     40  10.0 kB      4\n"
-        "    MPI_Recv   50.0%  █████        20.00   50.00   80.00   rank 0     40               4\n"
-        "  io            0.0%                0.00    0.00    0.00   rank 1      1               1\n"
-        "    MPI_Send    0.0%                0.00    0.00    0.00   rank 1      1               1\n"
-        "\n"
-        "MPI function  Share         Min ms  Avg ms  Max ms  Slowest  Calls     Sent  Received  "
-        "Ranks\n"
-        "MPI_Recv      50.0%  █████   20.00   50.00   80.00   rank 0     40            10.0 kB     "
-        " 4\n"
-        "MPI_Send       0.0%           0.00    0.00    0.00   rank 0     41  10.0 kB               "
-        " 4\n"
+        "MPI function  Share         Min ms  Avg ms  Max ms  Slowest  Calls  Received  Ranks\n"
+        "MPI_Recv      50.0%  █████   20.00   50.00   80.00   rank 0     40   10.0 kB      4\n"
         "\n"
         "Message size     Messages  Share    Busiest pairs  Messages    Bytes    From  to 0-3\n"
         "0 B                     1   2.4%    3 -> 0               10  4.00 kB       0  ··░░····\n"
@@ -88,7 +84,7 @@ static void text_shows_the_whole_run(void **state) {
         "128 B to <256 B        10  24.4%    1 -> 2               10  2.00 kB       2  ······▓▓\n"
         "256 B to <512 B        20  48.8%    0 -> 1               10  1.00 kB       3  ██······\n"
         "\n"
-        "Not shown: 1 pair. Use --all to see them.\n");
+        "Not shown: 3 tree rows, 1 MPI function, 1 pair. Use --all to see them.\n");
     free(text);
 }
 
@@ -276,7 +272,7 @@ static struct profile *large_tree(uint32_t nodes, bool deep) {
         char name[16];
         snprintf(name, sizeof name, "%u", deep ? 0 : i);
         node = profile_node(profile, deep ? node : PROFILE_ROOT, "region", name);
-        visit(profile, node, 0, 1, nodes - i, 1);
+        visit(profile, node, 0, 1, (nodes - i) * MS, MS);
     }
     return profile;
 }

@@ -130,10 +130,10 @@ static struct spread time_of(const struct user_times *times, uint32_t function) 
          frame = times->facts[frame].next_frame) {
         const struct profile_cell *cell =
             profile_find_cell(profile, frame, times->sampled.self_metric);
-        for (uint32_t i = 0; cell && i < profile_cell_samples(cell); i++) {
-            struct rank_value sample = profile_cell_sample(cell, i);
-            if (sample.rank < profile->size)
-                times->rank_ns[sample.rank] += (double)sample.value;
+        for (uint32_t i = 0; cell && i < profile_cell_entries(cell); i++) {
+            struct rank_value entry = profile_cell_entry(cell, i);
+            if (entry.rank < profile->size)
+                times->rank_ns[entry.rank] += (double)entry.value;
         }
     }
 

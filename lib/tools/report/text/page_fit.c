@@ -75,8 +75,13 @@ static void share_lines(struct page *page, uint32_t room) {
 
     for (size_t i = 0; i < COUNT_OF(rounds); i++) {
         for (uint32_t j = 0; j < page->parts.count; j++) {
-            if (page->parts.items[j].part.priority == rounds[i].priority)
-                grow(&page->parts.items[j], rounds[i].rows, &room);
+            struct marked_part *marked = &page->parts.items[j];
+            if (marked->part.priority != rounds[i].priority)
+                continue;
+
+            grow(marked, rounds[i].rows, &room);
+            if (rounds[i].priority == PAGE_LAST && marked->kept_rows < marked->part.rows)
+                return;
         }
     }
 }

@@ -16,8 +16,8 @@ static void waiting_for_a_cpu_is_not_the_programs_fault(void **state) {
     (void)state;
     assert_finds(on_cpus("0", "52 48"), "placement  [0-1] 480");
     assert_finds(on_cpus("0", "20 20"), "");
-    assert_finds(on_cpus("1", "90 10"), "collectives MPI_Allreduce [] 100");
-    assert_finds(on_cpus("1", "80 20"), "");
+    assert_finds(on_cpus("1", "92 8"), "collectives MPI_Allreduce [] 120");
+    assert_finds(on_cpus("1", "80 20"), "cpu_contention  [0-1] 360");
     assert_finds(on_cpus("1", "99 0"), "collectives MPI_Allreduce [] 200");
 }
 
@@ -31,9 +31,10 @@ static struct profile *second_rank_queues(double ms, const char *schedule) {
 
 static void another_job_on_one_cpu_is_no_imbalance(void **state) {
     (void)state;
-    assert_finds(second_rank_queues(750, "67 33"), "");
+    assert_finds(second_rank_queues(750, "67 33"), "cpu_contention  [1] 248");
     assert_finds(second_rank_queues(750, "98 2"), "load_imbalance work [1] 125");
-    assert_finds(second_rank_queues(1500, "67 33"), "load_imbalance work [1] 500");
+    assert_finds(second_rank_queues(1500, "67 33"),
+                 "load_imbalance work [1] 500\ncpu_contention  [1] 495");
 }
 
 static void cores_that_all_share_do_not_hide_an_imbalance(void **state) {
