@@ -41,6 +41,11 @@ def test_folded_stacks_add_up_to_the_run(work, large):
 def test_a_large_run_fits_the_terminal(work, large):
     for width in (80, 100):
         lines = work.ranktap("report", large, env={"COLUMNS": width}).stdout.splitlines()
+        assert max(map(len, lines)) <= width and len(lines) <= 50
+
+        # Asking for rows lifts the limit on lines, but not that on columns.
+        report = work.ranktap("report", "--min-share=0.1", large, env={"COLUMNS": width})
+        lines = report.stdout.splitlines()
         assert max(map(len, lines)) <= width
         assert any(re.search("3584\\+  [·░▒▓█]{16}$", line) for line in lines)
 

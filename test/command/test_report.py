@@ -33,7 +33,7 @@ def test_every_caliper_file_in_every_format(work, shared_data):
         assert all(isinstance(value, str) for value in run["metadata"].values())
         assert not {"efficiency", "per_rank", "p2p", "matrix"} & run.keys()
         lines = work.ranktap("report", path).stdout.splitlines()
-        assert len(lines) <= 45 and max(map(len, lines)) <= 100, path
+        assert len(lines) <= 50 and max(map(len, lines)) <= 100, path
         assert not re.search(r"\b(nan|inf)\b", "\n".join(lines))
 
 

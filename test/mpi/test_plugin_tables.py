@@ -87,7 +87,7 @@ def test_every_format_has_the_tables_facts_and_findings(work, launch):
     check_json(work.report())
     check_text(work.ranktap("report", "--all", "run.cali").stdout)
 
-    narrow = work.ranktap("report", "run.cali", env={"COLUMNS": 60}).stdout
+    narrow = work.ranktap("report", "--min-share=0.01", "run.cali", env={"COLUMNS": 60}).stdout
     assert re.search("^Way +Volume +Cost$", narrow, re.MULTILINE)
 
     assert csv_rows(work, "ledger.ways") == [
