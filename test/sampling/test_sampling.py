@@ -43,7 +43,9 @@ def test_60_30_10_is_measured_within_3_points(work, program):
     assert paths(sampled["bottom_up"])[("sixty", "step", "main")] == hottest["self_time"]["avg"]
     assert sampled["lines"][0]["location"].endswith(line_of("shares.c", "sixty"))
 
-    text = work.ranktap("report", "run.cali").stdout
+    short = work.ranktap("report", "run.cali").stdout
+    assert re.search(r"^Hot user function .*\nsixty\b.* [56]\d\.\d%", short, re.MULTILINE)
+    text = work.ranktap("report", "--all", "run.cali").stdout
     for heading in ("Hot function", "Hot line", "Stacks, top-down", "Stacks, bottom-up"):
         assert heading in text
     assert re.search(r"^sixty +[56]\d\.\d%", text, re.MULTILINE)
