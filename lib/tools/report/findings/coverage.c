@@ -21,26 +21,6 @@ static const char *limit_of_run(const struct diagnosis *diagnosis) {
     return NULL;
 }
 
-/* Adds a sentence for each part of `diagnose` that some rank had to do without. */
-static void add_left_out(struct text *note, const struct profile *profile) {
-    struct map seen = {0};
-    for (uint32_t i = 0; i < profile->rank_facts.count; i++) {
-        const struct profile_rank_fact *fact = &profile->rank_facts.items[i];
-        uint64_t key = hash_string(0, fact->name);
-        if (!has_prefix(fact->name, FACT_LEFT_OUT_PREFIX) || map_find(&seen, key) != MAP_NONE)
-            continue;
-
-        note->failed |= !map_add(&seen, key, 0);
-        text_add(note, note->length ? " Not recorded: " : "Not recorded: ");
-        text_add_printable(note, skip_prefix(fact->name, FACT_LEFT_OUT_PREFIX));
-        text_add(note, " (");
-        text_add_printable(note, fact->value);
-        text_add(note, ").");
-    }
-
-    map_free(&seen);
-}
-
 static void add_shell_word(struct text *text, const char *word, size_t length) {
     static const char plain[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
                                 "0123456789_-+=/.,:@%";
@@ -105,7 +85,6 @@ void coverage_describe(struct diagnosis *diagnosis) {
     const char *limit = limit_of_run(diagnosis);
     struct text note = {0}, rerun = {0};
     text_add(&note, limit ? limit : "");
-    add_left_out(&note, diagnosis->profile);
     add_rerun(&rerun, diagnosis->profile);
 
     diagnosis->findings->note = keep(diagnosis, &note);
