@@ -51,7 +51,8 @@ function findingsSection(run, reveal) {
     items.length ? "Ranked by the time that a fix could save, as estimated." : !run.findings_note && "No known fix would save 5% of the run.",
     html("ol", { class: "findings" }, items), faint(run.findings_note),
     faint(run.rerun && `To check everything and name the code, run: ${run.rerun}`),
-    faint(run.left_out && `Not looked for, as it could not be recorded: ${run.left_out.map((one) => `${one.name} (${one.reason})`).join(", ")}.`));
+    faint(run.left_out &&
+      `Not recorded: ${run.left_out.map((one) => `${one.name} (${one.reason})`).join(", ")}. What needs that was not looked for.`));
 }
 
 function positionsSection(run) {

@@ -56,8 +56,9 @@ TEST(what_was_left_out_takes_one_line) {
     }
 
     char *text = render(&render_text, profile, defaults);
-    assert_contains(text, "\nNot looked for, as it could not be recorded: sampling, placement. "
-                          "--all says why.\n");
+    assert_contains(text,
+                    "\nNot recorded: sampling, placement. What needs that was not looked for; "
+                    "--all says why.\n");
     assert_null(strstr(text, "no timer"));
     free(text);
 }

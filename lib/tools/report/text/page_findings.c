@@ -80,7 +80,7 @@ static void add_left_out(struct page *page, const struct profile *profile) {
     struct text line = {0};
 
     for (uint32_t i = 0; i < list.count; i++) {
-        text_add(&line, i ? ", " : "Not looked for, as it could not be recorded: ");
+        text_add(&line, i ? ", " : "Not recorded: ");
         text_add_printable(&line, list.each[i].name);
         if (page->options->all) {
             text_add(&line, " (");
@@ -90,7 +90,8 @@ static void add_left_out(struct page *page, const struct profile *profile) {
     }
 
     if (list.count)
-        text_add(&line, page->options->all ? "." : ". --all says why.");
+        text_printf(&line, ". What needs that was not looked for%s.",
+                    page->options->all ? "" : "; --all says why");
     page_add_paragraph(page, &line);
 }
 
