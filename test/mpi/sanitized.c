@@ -1,11 +1,13 @@
 /* For builds with sanitizers. "overflow" and "leak" make those mistakes, and "serial" leaves MPI
- * alone. With -DOWN_OPTIONS it has defaults of its own for AddressSanitizer. */
+ * alone. "busy" runs for long enough to be sampled. With -DOWN_OPTIONS it has defaults of its own
+ * for AddressSanitizer. */
 #include <dlfcn.h>
 #include <mpi.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #ifdef OWN_OPTIONS
 const char *__asan_default_options(void);                          /* NOLINT */
@@ -24,6 +26,15 @@ static void *mark_region(void *unused) {
     return unused;
 }
 
+static void keep_busy(void) {
+    for (clock_t end = clock() + CLOCKS_PER_SEC / 4; clock() < end;) {
+        for (int i = 0; i < 10000; i++) {
+            block = malloc(8);
+            free(block);
+        }
+    }
+}
+
 int main(int argc, char **argv) {
     const char *mistake = argc > 1 ? argv[1] : "";
     int uses_mpi = strcmp(mistake, "serial") != 0;
@@ -31,6 +42,8 @@ int main(int argc, char **argv) {
 
     if (uses_mpi)
         MPI_Init(&argc, &argv);
+    if (strcmp(mistake, "busy") == 0)
+        keep_busy();
     mark_region(NULL);
     if (pthread_create(&thread, NULL, mark_region, NULL) == 0)
         pthread_join(thread, NULL);

@@ -61,6 +61,17 @@ def test_other_sanitizers(work, program, compiler, sanitizer, way):
     assert mpi_calls(work.report())["MPI_Barrier"] == 1
 
 
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_diagnose_takes_no_samples_under_thread_sanitizer(work, program, compiler):
+    command = [RANKTAP, "run", program(compiler, "thread", "run"), "busy"]
+    result = work.mpirun(
+        1, *command, env={**QUIET_MPI, "TSAN_OPTIONS": "report_bugs=0"}, config=None
+    )
+    assert (result.stdout, result.messages) == ("done\n", [])
+    assert "sampling" not in work.report()
+    assert "ThreadSanitizer" in work.ranktap("report", "--all", "run.cali").stdout
+
+
 @pytest.mark.parametrize("sanitizer", ["address", "leak", "thread"])
 def test_ranktap_adds_no_finding(work, program, sanitizer):
     command = [RANKTAP, "run", program("gcc", sanitizer, "run"), "serial"]

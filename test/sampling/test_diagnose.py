@@ -39,7 +39,7 @@ def test_diagnose_gives_way_to_a_config_that_samples(work, program, config):
 def test_without_timers_only_the_report_says_so(work, program):
     command = ["prlimit", "--sigpending=0", program("shares.c"), "plain", 0.02]
     assert work.mpirun(1, *command, config=DIAGNOSE).messages == []
-    text = " ".join(work.ranktap("report", "run.cali").stdout.split())
+    text = " ".join(work.ranktap("report", "--all", "run.cali").stdout.split())
     assert "Not recorded: sampling" in text and text.count("no timer could be made") == 1
 
 

@@ -222,10 +222,52 @@ TEST(nested_comm_regions_count_once) {
     end_run(&run);
 }
 
+static uint64_t time_before_sites(const struct profile *profile) {
+    uint32_t table = profile_find_node(profile, PROFILE_TABLES, TABLE_WORK_BEFORE);
+    return table == PROFILE_NONE ? 0 : sum_under(profile, table, METRIC_SAMPLED);
+}
+
+TEST(the_work_before_a_site_is_kept_with_its_stack_and_adds_no_time) {
+    static const uint64_t site_key = JOURNAL_SITE_KEY | 7;
+    struct run run;
+    char note[80];
+    begin_run(&run, 0, 1);
+    snprintf(note, sizeof note, "site %llu 1 %d", (unsigned long long)site_key,
+             JOURNAL_CODE_UNKNOWN);
+    assert_true(journal_add_note(&run.recorder.journal, NULL, note));
+    assert_true(journal_add_note(&run.recorder.journal, NULL, "callsites 1"));
+
+    struct tree *tree = &run.recorder.trees[0];
+    uint32_t root = tree_offset(tree, tree->current);
+    struct journal_node *call =
+        tree_child(tree, root, site_key,
+                   &(struct tree_label){"MPI_Barrier", ATTRIBUTE_MPI, JOURNAL_MPI_CALL, 0});
+    struct journal_frame *frame =
+        tree_new_frame(&run.samples, root, JOURNAL_CODE(1, 16), JOURNAL_FRAME);
+    assert_that(call && frame);
+    struct journal_frame *work = tree_new_frame(
+        &run.samples, journal_offset(&run.recorder.journal, frame), site_key, JOURNAL_WORK_BEFORE);
+    assert_that(work);
+    call->calls = 1;
+    frame->ns = 5000;
+    work->ns = 3000;
+
+    for (uint64_t limit = 0; limit <= 1 << 30; limit += 1 << 30) {
+        bool has_others;
+        struct profile *folded = view_folded(&run, limit, &has_others);
+        uint32_t stacks = profile_find_node(folded, PROFILE_TABLES, TABLE_STACKS);
+        assert_int_equal(sum_under(folded, stacks, METRIC_SAMPLED_SELF), 5000);
+        assert_int_equal(time_before_sites(folded), limit ? 2 * 3000 : 0); /* Site and function. */
+        profile_free(folded);
+    }
+    end_run(&run);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(folding_keeps_totals_and_what_is_open),
         cmocka_unit_test(nested_comm_regions_count_once),
+        cmocka_unit_test(the_work_before_a_site_is_kept_with_its_stack_and_adds_no_time),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -18,6 +18,9 @@ enum { SAMPLES_PER_DRAIN = 20, LEAST_DRAIN_NS = 10000000, MOST_DRAIN_NS = 100000
 /* Only the shared library defines it. */
 extern const bool thread_wrappers_exist __attribute__((weak, visibility("hidden")));
 
+/* Only a program that was built with ThreadSanitizer has it. */
+extern void __tsan_init(void) __attribute__((weak, visibility("default"))); /* NOLINT */
+
 static const char *const clock_names[] = {
     [SAMPLE_CPU] = "cpu", [SAMPLE_WALL] = "wall", [SAMPLE_MIXED] = "mixed"};
 
@@ -182,10 +185,25 @@ static void replace_settings(const struct sampling_settings *asked) {
         start();
 }
 
+/* The sanitizer sees our calls of libc but not our atomics, and does not know of our signal. It
+ * would report races that do not exist, and may crash in the handler. */
+static bool program_has_thread_sanitizer(void) {
+#ifdef __SANITIZE_THREAD__
+    return false;
+#else
+    return __tsan_init != NULL;
+#endif
+}
+
 bool sampler_open(const struct ranktap_channel *channel) {
     const struct spec_channel *spec = channel->spec;
     if (!UNWIND_WORKS) {
         warn_of_unserved(channel, "sampling", "sampling is off: it needs " UNWIND_NEEDS);
+        return false;
+    }
+
+    if (program_has_thread_sanitizer()) {
+        warn_of_unserved(channel, "sampling", "sampling is off: the program uses ThreadSanitizer");
         return false;
     }
 
