@@ -27,17 +27,24 @@ static uint64_t now_ns(void) {
     return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion) */
-__attribute__((noinline)) static uint64_t paused_ns(int depth, uint64_t run_ns) {
-    volatile uint64_t sum = depth ? paused_ns(depth - 1, run_ns) : 0;
-
-    for (uint64_t last = now_ns(), end = last + run_ns; !depth && last < end;) {
-        uint64_t now = now_ns();
-        if (now - last > SHORTEST_PAUSE_NS && now - last < LONGEST_PAUSE_NS)
-            sum = sum + now - last;
+static double paused_share(uint64_t run_ns) {
+    uint64_t paused_ns = 0, own_ns = 0;
+    for (uint64_t last = now_ns(), end = last + run_ns; last < end;) {
+        uint64_t now = now_ns(), step_ns = now - last;
+        if (step_ns < SHORTEST_PAUSE_NS)
+            own_ns += step_ns;
+        else if (step_ns < LONGEST_PAUSE_NS)
+            paused_ns += step_ns;
         last = now;
     }
-    return sum;
+
+    return (double)paused_ns / (double)own_ns;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion) */
+__attribute__((noinline)) static double run_at_depth(int depth, uint64_t run_ns) {
+    volatile double share = depth ? run_at_depth(depth - 1, run_ns) : paused_share(run_ns);
+    return share;
 }
 
 static void time_run(uint64_t run_ns) {
@@ -46,7 +53,7 @@ static void time_run(uint64_t run_ns) {
     MPI_Init(NULL, NULL);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
 
-    double own = 100 * (double)paused_ns(DEPTH, run_ns) / (double)run_ns;
+    double own = 100 * run_at_depth(DEPTH, run_ns);
     MPI_Gather(&own, 1, MPI_DOUBLE, lost, 1, MPI_DOUBLE, 0, MPI_COMM_WORLD);
     if (rank == 0)
         printf("%.3f %.3f\n", lost[0], lost[1]);

@@ -14,10 +14,10 @@ static inline double seconds_on(clockid_t clock) {
 #define SPINS_FOR(left) (200000 + (long)(5e7 * (left)))
 
 /* A macro, so that the time is the caller's own. */
-#define BURN(seconds)                                                                         \
-    for (double left = (seconds), end = seconds_on(CLOCK_THREAD_CPUTIME_ID) + left; left > 0; \
-         left = end - seconds_on(CLOCK_THREAD_CPUTIME_ID))                                    \
-        for (volatile long spin = SPINS_FOR(left); spin > 0; spin = spin - 1) {               \
+#define BURN(seconds)                                                           \
+    for (double left, end = seconds_on(CLOCK_THREAD_CPUTIME_ID) + (seconds);    \
+         (left = end - seconds_on(CLOCK_THREAD_CPUTIME_ID)) > 0;)               \
+        for (volatile long spin = SPINS_FOR(left); spin > 0; spin = spin - 1) { \
         }
 
 #define APART __attribute__((noinline))
