@@ -5,7 +5,6 @@ FUZZ_SECONDS ?= 600
 # 0 draws a new one.
 FUZZ_RANDOM_SEED ?= 0
 FUZZ_CC ?= clang
-FUZZ_CFLAGS ?= -O1 -g
 FUZZ_BUILD := $(BUILD)/fuzz
 FUZZERS := $(patsubst test/fuzz/fuzz_%.c,%,$(wildcard test/fuzz/fuzz_*.c))
 # Each run starts from these. A corpus is only read, unless it is the first.
@@ -19,7 +18,7 @@ fuzz: $(FUZZERS:%=fuzz-%)
 
 fuzzers:
 	@$(MAKE) --no-print-directory BUILD=$(FUZZ_BUILD) CC='$(FUZZ_CC)' SANITIZE=address,undefined \
-	    CFLAGS='$(FUZZ_CFLAGS) -fsanitize=fuzzer-no-link' $(FUZZERS:%=$(FUZZ_BUILD)/fuzz_%)
+	    CFLAGS='-O1 -g -fsanitize=fuzzer-no-link' $(FUZZERS:%=$(FUZZ_BUILD)/fuzz_%)
 
 $(BUILD)/fuzz_%: $(OBJ)/test/fuzz/fuzz_%.o $(OBJ)/test/fuzz/exercise.o $(CORE)
 	$(call say,LINK)$(CC) $(LINK_FLAGS) -fsanitize=fuzzer $^ -o $@ $(call package_libraries,jansson) $(SYSTEM_LIBRARIES)

@@ -1,4 +1,4 @@
-"""The manual's links."""
+"""The manual's links, and the source files that it names."""
 
 import re
 
@@ -39,3 +39,12 @@ def test_a_broken_link_is_seen(tmp_path):
     page = tmp_path / "a.md"
     page.write_text("## The `x`, y\n[1](a.md#the-x-y) [2](#z) [3](b.md) [4](https://example.org)")
     assert list(broken_links(page)) == [("", "z"), ("b.md", "")]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_source_path_exists(page):
+    """Capitals, as in lib/modes/NAME, stand for any name."""
+    paths = re.findall(r"`((?:lib|bin|config|test)/[a-z0-9_./-]+)`", page.read_text())
+    assert [
+        path for path in paths if not (SOURCE / path).exists() and not (PREFIX / path).exists()
+    ] == []
