@@ -92,6 +92,15 @@ def shared_data():
     return SHARED_DATA
 
 
+@pytest.fixture(params=["own", "calipers"])
+def two_profiles(request):
+    """One with statistics across ranks, and one with each rank's values."""
+    if request.param == "own":
+        return [SOURCE / f"test/samples/format-1/{n}.cali" for n in ("statistics", "each-rank")]
+    folder = request.getfixturevalue("shared_data") / "caliper-ring"
+    return [folder / "spot-commstats.cali", folder / "region-profile.cali"]
+
+
 DRIVER = """<script>
 const all = (selector) => [...document.querySelectorAll(selector)];
 const texts = (selector) => all(selector).map((node) => node.textContent);

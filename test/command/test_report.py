@@ -123,11 +123,11 @@ def test_bad_files_cost_only_themselves(work):
     assert report_json(work, *bad, status=1) == {"format": 1, "runs": []}
 
 
-def test_mutated_files_give_a_report_or_a_message(work, shared_data):
+def test_mutated_files_give_a_report_or_a_message(work, two_profiles):
     generator = random.Random(1)
     names = []
-    for source in ("spot-commstats.cali", "region-profile.cali"):
-        original = (shared_data / "caliper-ring" / source).read_bytes()
+    for source in two_profiles:
+        original = source.read_bytes()
         for _ in range(100):
             content = bytearray(original)
             for _ in range(3):
@@ -149,9 +149,10 @@ def test_names_stay_text(work):
     assert "\x1b" not in work.ranktap("report", "=\x1b.cali").stdout
 
 
-def test_csv_of_mpi_functions(work, shared_data):
-    rows = report_csv(work, "--table=mpi", shared_data / "caliper-ring/spot-mpi.cali")
-    assert {row["function"]: row["calls"] for row in rows}["MPI_Irecv"] == "80"
+def test_csv_of_mpi_functions(work, two_profiles):
+    """ring.c posts 20 receives on each rank."""
+    rows = {row["function"]: row for row in report_csv(work, "--table=mpi", two_profiles[0])}
+    assert int(rows["MPI_Irecv"]["calls"]) == 20 * int(rows["MPI_Irecv"]["ranks"])
 
 
 @pytest.mark.parametrize(("no_color", "bold"), [("", True), ("1", False)])
