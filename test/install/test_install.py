@@ -5,14 +5,16 @@ import shlex
 import shutil
 import subprocess
 
-from harness import MPICC, SOURCE, mpi_calls, regions
+from harness import MPICC, PREFIX, SOURCE, mpi_calls, regions
 
 
 def make(folder, *arguments):
     """Without the variables that the make which runs these tests hands down."""
     outer = ("MAKEFLAGS", "MAKELEVEL", "MFLAGS", "SANITIZE", "BUILD", "DESTDIR")
     env = {name: value for name, value in os.environ.items() if name not in outer}
-    command = ["make", "-j2", f"MPICC={MPICC}", "CFLAGS=-O0", *arguments]
+    # This object is optimised whatever CFLAGS says, and would take a third of the time.
+    borrowed = [f"ENTRIES_OBJECT={path}" for path in PREFIX.glob("obj/mpi_entries.o")]
+    command = ["make", "-j2", f"MPICC={MPICC}", "CFLAGS=-O0", *borrowed, *arguments]
     subprocess.run(command, cwd=folder, env=env, check=True)
 
 
