@@ -78,10 +78,13 @@ lint-scripts:
 lint-layers:
 	config/check-layers
 
+TIDY = clang-tidy --quiet $< -- $(LINT_FLAGS)
+
+# A search that is cut short can raise false alarms, so a file that fails it gets the full search.
 # The examples are compiled too, since the build leaves them out.
 $(LINT)/%.ok: % .clang-tidy $(filter %.h,$(LINT_FILES)) $(MPI_HEADERS) $(MODE_LIST)
 	@mkdir -p $(@D)
-	$(call say,LINT)clang-tidy --quiet $< -- $(LINT_FLAGS) \
-	    -Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_NODES) 2>$@.log || { cat $@.log; exit 1; }
+	$(call say,LINT)$(TIDY) -Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_NODES) >$@.log 2>&1 || \
+	    $(TIDY) >$@.log 2>&1 || { cat $@.log; exit 1; }
 	@$(if $(filter share/%,$<),$(CC) $(LINT_FLAGS) $(WARNINGS) -Werror -O2 -c $< -o /dev/null)
 	@touch $@
