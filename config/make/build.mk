@@ -80,6 +80,9 @@ $(OBJ)/mpi_wrappers.o: $(GENERATED)/mpi_wrappers.c $(MPI_HEADERS)
 $(OBJ)/mpi_entries.o: $(GENERATED)/mpi_entries.c $(MPI_HEADERS)
 	$(call say,CC)$(CC) $(COMPILE_FLAGS) -O2 -fno-lto -fno-sanitize=all -fno-stack-protector -c $< -o $@
 
+# A thread must start by a jump, or the sampler would take the program's first function for ours.
+$(OBJ)/lib/job/session/thread_wrappers.o: private COMPILE_FLAGS += -O2
+
 $(OBJ)/bin/run.o: $(GENERATED)/mpi_build.h
 
 $(OBJ)/lib/tools/report/documents/html.o: $(wildcard share/page/*) $(MODE_PAGE_SCRIPTS)

@@ -51,7 +51,7 @@ static struct tables read_tables(const struct dl_phdr_info *object) {
 }
 
 static bool defines(const struct tables *tables, uint32_t symbol, const char *name) {
-    return tables->symbols[symbol].st_shndx != SHN_UNDEF &&
+    return tables->symbols && tables->symbols[symbol].st_shndx != SHN_UNDEF &&
            strcmp(tables->names + tables->symbols[symbol].st_name, name) == 0;
 }
 

@@ -24,11 +24,11 @@ enum config_output {
 struct config {
     const char *name, *other_name, *help;
     enum config_output output;
+    bool has_own_time_columns; /* They take the place of the usual ones. */
     /* Its own options. They come before shared ones of the same name, to change a default. */
     const struct ranktap_option *options;
     void (*write_text)(const struct profile *profile, const struct spec_channel *channel,
                        struct text *text);
-    bool has_own_time_columns; /* They take the place of the usual ones. */
 };
 
 /* More about an option than its type says. */

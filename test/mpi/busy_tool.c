@@ -25,7 +25,10 @@ HELPER finish(void) {
     return PMPI_Finalize();
 }
 
-int MPI_Init(int *argc, char ***argv) { return start(); }
+int MPI_Init(int *argc, char ***argv) {
+    (void)argc, (void)argv;
+    return start();
+}
 
 int MPI_Barrier(MPI_Comm comm) { return barrier(comm); }
 

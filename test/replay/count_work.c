@@ -15,9 +15,10 @@ void add_reference(void *activity) {
     static void (*real)(void *);
     static uint64_t *count;
     if (!real) {
+        const char *path = getenv("WORK_COUNT");
         real = (void (*)(void *))dlsym(RTLD_NEXT, SYMBOL);
         count = mmap(NULL, sizeof *count, PROT_READ | PROT_WRITE, MAP_SHARED,
-                     open(getenv("WORK_COUNT"), O_RDWR), 0);
+                     path ? open(path, O_RDWR) : -1, 0);
     }
 
     ++*count;

@@ -101,7 +101,7 @@ HOT_INLINE void add_bytes(struct ranktap_thread *thread, uint32_t row, struct ga
 uint32_t ranktap_ga_end_transfer(enum ga_visit visit, const struct ga_name *array,
                                  struct ga_share share) {
     struct ranktap_thread *thread = thread_locals.thread;
-    uint64_t ticks;
+    uint64_t ticks = 0;
     const struct journal_node *frame = leave(thread, visit, &ticks);
     if (UNLIKELY(!frame))
         return 0;
@@ -121,7 +121,7 @@ uint32_t ranktap_ga_end_transfer(enum ga_visit visit, const struct ga_name *arra
 
 void ranktap_ga_end_wait(uint32_t posted) {
     struct ranktap_thread *thread = thread_locals.thread;
-    uint64_t ticks;
+    uint64_t ticks = 0;
     const struct journal_node *frame = leave(thread, GA_TIMED, &ticks);
     if (UNLIKELY(!frame))
         return;
@@ -138,7 +138,7 @@ void ranktap_ga_end_wait(uint32_t posted) {
 
 void ranktap_ga_end(uint64_t collective_bytes) {
     struct ranktap_thread *thread = thread_locals.thread;
-    uint64_t ticks;
+    uint64_t ticks = 0;
     const struct journal_node *frame = leave(thread, GA_TIMED, &ticks);
     if (frame && collective_bytes)
         add(thread, tree_offset(&thread->tree, frame), ga_settings.collective_bytes,
