@@ -1,6 +1,7 @@
 /* The program behind `ranktap analyze`. */
 #include "../arguments.h"
 #include "../commands.h"
+#include "tools/analyze/causes.h"
 #include "tools/analyze/load.h"
 #include "tools/analyze/passes.h"
 
@@ -21,13 +22,15 @@ enum { AS_TEXT, AS_JSON, FORMATS };
 static bool write_analysis(const struct trace *trace, const char *path, int format,
                            const struct render_options *options) {
     struct analysis analysis;
-    bool done = analysis_build(&analysis, trace, true);
+    struct profile *profile = causes_read_profile(path, trace);
+    bool done = analysis_build(&analysis, trace, profile, true);
     if (done && format == AS_JSON)
         done = analysis_write_json(stdout, &analysis, path);
     else if (done)
         done = analysis_write_text(stdout, &analysis, path, options);
 
     analysis_free(&analysis);
+    profile_free(profile);
     return done;
 }
 

@@ -7,6 +7,8 @@
 /* OUTPUT.journals/ holds word that the run began, and the journals of one that died. */
 #define NAME_JOURNALS ".journals"
 #define NAME_STARTED "started"
+/* In the folder of a trace. */
+#define NAME_TRACE_PROFILE "profile.cali"
 #define NAME_PART ".rank-"
 /* The metadata that tells apart the configs of one string that write the same file. */
 #define NAME_TURN "ranktap.output.turn"

@@ -38,6 +38,7 @@ void analysis_free(struct analysis *analysis) {
     free(analysis->critical_regions.items);
     free(analysis->critical_ranks.items);
     findings_free(&analysis->findings);
+    findings_free(&analysis->of_profile);
     *analysis = (struct analysis){0};
 }
 

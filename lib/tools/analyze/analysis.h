@@ -54,6 +54,10 @@ struct analysis {
     uint64_t critical_ns;
 
     struct findings findings;
+    /* See causes.h. Until the findings are sorted, the first `cause_count` are from the profile. */
+    struct findings of_profile;
+    uint32_t cause_count;
+    bool lacks_samples; /* It is known that ranktap made the trace without them. */
 };
 
 void analysis_free(struct analysis *analysis);
@@ -81,8 +85,6 @@ enum { FAULT_KINDS = sizeof(struct trace_faults) / sizeof(uint64_t) };
 extern const struct fault_name fault_names[FAULT_KINDS];
 uint64_t analysis_fault_count(const struct analysis *analysis, const struct fault_name *fault);
 
-/* Adds to the findings. False when memory runs out. */
-bool analysis_find(struct analysis *analysis) MUST_CHECK;
 /* Passes each printable sentence on what is wrong with the trace, and frees it afterwards. */
 void analysis_warn(const struct analysis *analysis, void (*warn)(void *context, struct text *text),
                    void *context);

@@ -1,8 +1,8 @@
-/* What to change, from a trace's waits, critical path and ideal time. */
-#include "tools/analyze/analysis.h"
+#include "tools/analyze/analysis_findings.h"
 
 #include "table/row_path.h"
 #include "table/units.h"
+#include "tools/analyze/causes.h"
 
 #include <math.h>
 
@@ -51,8 +51,23 @@ static struct finding *add_finding(struct analysis *analysis, const struct findi
     return finding;
 }
 
+/* Whether the run's work is uneven, and this rank has most of this work on the critical path. */
+static bool has_most_work(const struct analysis *analysis, struct culprit origin) {
+    if (profile_is_mpi(analysis->trace->paths, origin.path) ||
+        analysis->most_work_ns - analysis->mean_work_ns < findings_least_ns(analysis->run_ns))
+        return false;
+
+    for (uint32_t i = 0; i < analysis->critical_regions.count; i++) {
+        const struct critical_region *region = &analysis->critical_regions.items[i];
+        if (region->path == origin.path)
+            return region->rank == origin.rank;
+    }
+    return false;
+}
+
 static void describe_waits(struct finding *finding, const struct waits *waits,
-                           const struct trace *trace) {
+                           const struct analysis *analysis) {
+    const struct trace *trace = analysis->trace;
     struct text *text = &finding->evidence;
     text_add(text, waits->ranks.count == 1 ? "Rank " : "Ranks ");
     units_add_ranks(text, &waits->ranks, RANK_RANGES);
@@ -69,13 +84,40 @@ static void describe_waits(struct finding *finding, const struct waits *waits,
     text_add_node_path(text, trace->paths, origin.path, PATH_WIDTH);
     text_add_char(text, '.');
     rank_set_add(&finding->ranks, origin.rank, origin.rank);
-    text_add(&finding->advice, rules[waits->kind].advice);
+
+    /* Reordering calls cannot help while the late rank simply has more to do. */
+    if (waits->kind == WAIT_LATE_RECEIVER && has_most_work(analysis, origin))
+        text_printf(&finding->advice,
+                    "Give rank %u less to do: it computes for longer than the others, and so posts "
+                    "its receives late.",
+                    origin.rank);
+    else
+        text_add(&finding->advice, rules[waits->kind].advice);
 }
 
+/* Waits that follow from a cause are its evidence, and no finding of their own. */
+static void describe_symptom(struct finding *cause, const struct waits *waits,
+                             const struct trace *trace) {
+    struct text *text = &cause->evidence;
+    text_add(text, waits->ranks.count == 1 ? " In the trace, rank " : " In the trace, ranks ");
+    units_add_ranks(text, &waits->ranks, RANK_RANGES);
+    text_add(text, " waited ");
+    units_add_time(text, waits->ns);
+    text_add(text, " for it at ");
+    text_add_node_path(text, trace->paths, waits->path, PATH_WIDTH);
+    text_add_char(text, '.');
+}
+
+static profile_number saving_of(const struct analysis *analysis, const struct waits *waits) {
+    return (profile_number)waits->held_ns / analysis->trace->ranks.count;
+}
+
+/* Whether waits that are large enough for a finding go back to this path. */
 static bool is_blamed(const struct analysis *analysis, uint32_t path) {
-    for (uint32_t i = 0; i < analysis->findings.all.count && i < analysis->by_place.count; i++) {
-        if (analysis->findings.all.items[i].kind != &load_imbalance_finding &&
-            analysis->by_place.items[i].origin.path == path)
+    for (uint32_t i = 0; i < analysis->by_place.count; i++) {
+        const struct waits *waits = &analysis->by_place.items[i];
+        if (waits->origin.path == path &&
+            saving_of(analysis, waits) >= findings_least_ns(analysis->run_ns))
             return true;
     }
     return false;
@@ -142,29 +184,60 @@ static void find_time_in_mpi(struct analysis *analysis, bool *failed) {
         describe_transfer(finding, analysis);
 }
 
-bool analysis_find(struct analysis *analysis) {
-    const struct trace *trace = analysis->trace;
-    struct finding *finding;
-    bool failed = false;
+static void find_waits(struct analysis *analysis, bool *failed) {
+    /* What is left of each cause's saving. It explains twice that much waiting, as in the report.
+     */
+    profile_number left_ns[FINDINGS_LIMIT];
+    for (uint32_t i = 0; i < analysis->cause_count; i++)
+        left_ns[i] = 2 * analysis->findings.all.items[i].saving_ns;
 
-    analysis->findings.run_ns = analysis->run_ns;
     for (uint32_t i = 0; i < analysis->by_place.count; i++) {
         const struct waits *waits = &analysis->by_place.items[i];
-        profile_number mean_ns = (profile_number)waits->held_ns / trace->ranks.count;
-        if ((finding =
-                 add_finding(analysis, rules[waits->kind].kind, waits->path, mean_ns, &failed)))
-            describe_waits(finding, waits, trace);
-    }
+        profile_number ns = saving_of(analysis, waits);
 
+        struct finding *cause = causes_covering(analysis, waits->origin.rank, waits->origin.path);
+        if (cause) {
+            profile_number *left = &left_ns[cause - analysis->findings.all.items];
+            profile_number explained_ns = fminl(ns, *left);
+            if (*left == 2 * cause->saving_ns)
+                describe_symptom(cause, waits, analysis->trace);
+            *left -= explained_ns;
+            ns -= explained_ns;
+        }
+
+        struct finding *finding =
+            add_finding(analysis, rules[waits->kind].kind, waits->path, ns, failed);
+        if (finding)
+            describe_waits(finding, waits, analysis);
+    }
+}
+
+static void find_imbalance(struct analysis *analysis, bool *failed) {
     for (uint32_t i = 0; i < analysis->critical_regions.count; i++) {
         const struct critical_region *region = &analysis->critical_regions.items[i];
+        if (profile_is_mpi(analysis->trace->paths, region->path) ||
+            is_blamed(analysis, region->path) ||
+            causes_covering(analysis, region->rank, region->path))
+            continue;
+
         /* A rank that polls may only be passing the time until another is ready. */
         profile_number excess_ns = (profile_number)region->ns - region->polled_ns - region->mean_ns;
-        if (!profile_is_mpi(trace->paths, region->path) && !is_blamed(analysis, region->path) &&
-            (finding =
-                 add_finding(analysis, &load_imbalance_finding, region->path, excess_ns, &failed)))
+        struct finding *finding =
+            add_finding(analysis, &load_imbalance_finding, region->path, excess_ns, failed);
+        if (finding)
             describe_imbalance(finding, region);
     }
+}
+
+bool analysis_find(struct analysis *analysis) {
+    bool failed = false;
+    analysis->findings.run_ns = analysis->run_ns;
+    find_waits(analysis, &failed);
+    find_imbalance(analysis, &failed);
+
+    if (analysis->lacks_samples && is_blamed(analysis, PROFILE_ROOT))
+        analysis->findings.note =
+            "To have the late rank's function named, trace again with 'trace(diagnose)'.";
 
     find_time_in_mpi(analysis, &failed);
     if (!analysis->findings.all.count &&

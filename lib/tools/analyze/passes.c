@@ -1,6 +1,8 @@
 #include "tools/analyze/passes.h"
 
+#include "tools/analyze/analysis_findings.h"
 #include "tools/analyze/blame.h"
+#include "tools/analyze/causes.h"
 #include "tools/analyze/critical.h"
 #include "tools/analyze/ideal.h"
 
@@ -93,7 +95,8 @@ static void measure_rank(struct analysis *analysis, const struct trace_rank *ran
     }
 }
 
-bool analysis_build(struct analysis *analysis, const struct trace *trace, bool show_progress) {
+bool analysis_build(struct analysis *analysis, const struct trace *trace, struct profile *profile,
+                    bool show_progress) {
     *analysis = (struct analysis){.trace = trace, .run_ns = trace->end_ns - trace->begin_ns};
     struct progress progress = {.label = show_progress ? "Analysing" : NULL};
     progress_show(&progress, 0, 1);
@@ -114,7 +117,8 @@ bool analysis_build(struct analysis *analysis, const struct trace *trace, bool s
         waits_find(trace, waits);
 
     bool done = waits && blame_waits(analysis, waits, &progress) &&
-                critical_path_follow(analysis, waits) && analysis_find(analysis);
+                critical_path_follow(analysis, waits) &&
+                (!profile || causes_find(analysis, profile)) && analysis_find(analysis);
     free(waits);
     progress_end(&progress);
     return done;

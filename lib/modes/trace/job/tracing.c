@@ -185,7 +185,7 @@ static bool trace_fill_folder(struct ranktap_channel *channel, bool all_met,
 
     text_truncate(&channel->output, 0);
     name_add_literal(&channel->output, folder ? folder : "");
-    text_add(&channel->output, "/" TRACER_PROFILE_NAME);
+    text_add(&channel->output, "/" NAME_TRACE_PROFILE);
 
     just_finished = folder ? own : NULL;
     close_recording(channel);

@@ -42,7 +42,7 @@ static int claim(struct recording *recording, bool first) {
     const char *folder = text_string(&recording->folder);
     struct text path = {0};
     if (holds(folder, ARCHIVE_NAME ".otf2") || holds(folder, ARCHIVE_NAME ".def") ||
-        holds(folder, TRACER_PROFILE_NAME))
+        holds(folder, NAME_TRACE_PROFILE))
         return EEXIST;
 
     recording->made_folder = access(folder, F_OK) != 0;

@@ -3,9 +3,7 @@
 
 #include "base/error.h"
 #include "job/core/tracer.h"
-
-/* The profile that is written beside the archive. */
-#define TRACER_PROFILE_NAME "profile.cali"
+#include "profile/names.h"
 
 struct tracer_settings {
     uint64_t buffer_bytes; /* For each thread. */

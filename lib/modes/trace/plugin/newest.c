@@ -21,7 +21,7 @@
 
 /* The folder may hold the user's files too, so only these move. */
 static const char *const entries[] = {ARCHIVE_NAME ".otf2", ARCHIVE_NAME ".def", ARCHIVE_NAME,
-                                      TRACER_PROFILE_NAME};
+                                      NAME_TRACE_PROFILE};
 
 static const char *path_in(char path[PATH_MAX], const char *folder, const char *name) {
     return snprintf(path, PATH_MAX, "%s/%s", folder, name) < PATH_MAX ? path : "";
@@ -61,7 +61,7 @@ static bool move_entry(const char *from, const char *to, const char *name) {
 static int is_profile_part(const struct dirent *entry) {
     struct text whole = {0};
     bool is_part = name_add_whole(&whole, entry->d_name) &&
-                   strcmp(text_string(&whole), TRACER_PROFILE_NAME) == 0;
+                   strcmp(text_string(&whole), NAME_TRACE_PROFILE) == 0;
     text_free(&whole);
     return is_part;
 }
