@@ -8,13 +8,12 @@ endif
 
 USE_RANKTAP = $$(PKG_CONFIG_PATH=$(abspath $(BUILD))/lib/pkgconfig $(PKG_CONFIG) --cflags --libs ranktap)
 
-$(BUILD)/demo/solver: share/examples/solver.c $(PRODUCTS)
+$(BUILD)/demo/solver: share/examples/solver.c $(SETTINGS)
 	@mkdir -p $(@D)
-	$(MPICC) -O2 $< -o $@ $(USE_RANKTAP) -lm
+	$(MPICC) -O2 -g $< -o $@ -lm
 
 demo: all $(BUILD)/demo/solver
-	cd $(BUILD)/demo && CALI_CONFIG='spot(output=run.cali,profile.mpi,comm.stats)' \
-	    $(MPIEXEC) -bind-to core -n 2 ./solver
+	cd $(BUILD)/demo && $(MPIEXEC) -bind-to core -n 2 $(abspath $(COMMAND)) run -- ./solver
 	$(COMMAND) report $(BUILD)/demo/run.cali
 
 $(BUILD)/bench/skewed: test/mpi/skewed.c

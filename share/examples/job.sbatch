@@ -1,5 +1,5 @@
 #!/bin/sh
-# Profiles a program under Slurm, with the config that Benchpark builds:
+# Profiles a program under Slurm:
 #     sbatch --nodes=2 --ntasks=64 job.sbatch ./app ARGUMENT...
 # MODES chooses the options. The program needs no relinking. If srun's default does not suit its MPI,
 # export SLURM_MPI_TYPE=pmi2 or pmix first.
@@ -8,7 +8,7 @@
 set -eu
 
 profile=profiles/job-$SLURM_JOB_ID.cali
-modes=${MODES:-time.exclusive,profile.mpi,comm.stats}
+modes=${MODES:-diagnose}
 export CALI_CONFIG="spot(output=$profile,$modes),metadata(slurm.job=$SLURM_JOB_ID)"
 
 status=0

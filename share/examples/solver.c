@@ -1,11 +1,10 @@
 /* Heat diffusion in a plate with a reacting layer along its top edge, by Jacobi iteration.
  *
- *     mpicc solver.c -o solver $(pkg-config --cflags --libs ranktap) -lm
+ *     mpicc -O2 -g solver.c -o solver -lm
  *     mpiexec -n 2 ./solver [--balance] [STEPS]
  *
  * Each rank owns a band of rows. Rows in the reacting layer cost far more than the others, so
  * bands of equal height leave most of the work to rank 0. --balance cuts bands of equal cost. */
-#include <caliper/cali.h>
 #include <math.h>
 #include <mpi.h>
 #include <stdio.h>
@@ -55,7 +54,6 @@ static void exchange_halos(struct band *band) {
     MPI_Request requests[4];
     MPI_Status statuses[4];
 
-    CALI_MARK_COMM_REGION_BEGIN("halo");
     MPI_Irecv(row_of(band->now, -1), COLUMNS, MPI_DOUBLE, band->above, 0, MPI_COMM_WORLD,
               &requests[0]);
     MPI_Irecv(row_of(band->now, band->rows), COLUMNS, MPI_DOUBLE, band->below, 1, MPI_COMM_WORLD,
@@ -65,11 +63,9 @@ static void exchange_halos(struct band *band) {
     MPI_Isend(row_of(band->now, band->rows - 1), COLUMNS, MPI_DOUBLE, band->below, 0,
               MPI_COMM_WORLD, &requests[3]);
     MPI_Waitall(4, requests, statuses);
-    CALI_MARK_COMM_REGION_END("halo");
 }
 
 static void diffuse(struct band *band) {
-    CALI_MARK_FUNCTION_BEGIN;
     for (int row = 0; row < band->rows; row++) {
         const double *up = row_of(band->now, row - 1), *here = row_of(band->now, row),
                      *down = row_of(band->now, row + 1);
@@ -77,28 +73,23 @@ static void diffuse(struct band *band) {
         for (int i = 1; i < COLUMNS - 1; i++)
             next[i] = 0.25 * (up[i] + down[i] + here[i - 1] + here[i + 1]);
     }
-    CALI_MARK_FUNCTION_END;
 }
 
 /* Heat released at an Arrhenius rate. */
 static void react(struct band *band) {
-    CALI_MARK_FUNCTION_BEGIN;
     for (int row = 0; row < band->rows && band->first_row + row < REACTING_ROWS; row++) {
         double *next = row_of(band->next, row);
         for (int i = 1; i < COLUMNS - 1; i++)
             next[i] += 0.01 * exp(-1 / (0.5 + next[i]));
     }
-    CALI_MARK_FUNCTION_END;
 }
 
 static double residual(struct band *band) {
     double own = 0, total;
 
-    CALI_MARK_FUNCTION_BEGIN;
     for (size_t i = COLUMNS; i < (size_t)(band->rows + 1) * COLUMNS; i++)
         own += (band->next[i] - band->now[i]) * (band->next[i] - band->now[i]);
     MPI_Allreduce(&own, &total, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
-    CALI_MARK_FUNCTION_END;
 
     return sqrt(total);
 }
@@ -112,13 +103,8 @@ int main(int argc, char **argv) {
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
 
-    cali_set_global_int_byname("steps", steps);
-    cali_set_global_string_byname("bands", balance ? "equal cost" : "equal height");
-
     struct band band = make_band(rank, ranks, balance);
-    CALI_MARK_LOOP_BEGIN(solve, "solve");
     for (int step = 1; step <= steps; step++) {
-        CALI_MARK_ITERATION_BEGIN(solve, step);
         exchange_halos(&band);
         diffuse(&band);
         react(&band);
@@ -128,9 +114,7 @@ int main(int argc, char **argv) {
         double *old = band.now;
         band.now = band.next;
         band.next = old;
-        CALI_MARK_ITERATION_END(solve);
     }
-    CALI_MARK_LOOP_END(solve);
 
     if (rank == 0)
         printf("residual %.6f after %d steps\n", change, steps);

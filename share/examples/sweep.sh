@@ -11,7 +11,7 @@ folder=$1
 counts=$2
 shift 2
 
-modes=${MODES:-time.exclusive,profile.mpi,comm.stats}
+modes=${MODES:-diagnose}
 export CALI_CONFIG="spot(outdir=\"$folder\",output=%mpi.world.size%-ranks.cali,$modes)"
 for ranks in $counts; do
     ${LAUNCHER:-mpiexec} -n "$ranks" ranktap run -- "$@"

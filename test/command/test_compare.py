@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from harness import LINK, regions
+from harness import RANKTAP, regions
 from spot_files import write_spot
 
 
@@ -155,14 +155,15 @@ def test_runs_with_and_without_mpi_times_get_a_note(work, build):
 
 
 def test_the_tutorial(work, build):
-    solver = build("share/examples/solver.c", (*LINK, "-lm"))
+    solver = build("share/examples/solver.c", ("-lm",))
     for name, flags in [("slow", [20]), ("fixed", ["--balance", 40])]:
-        work.mpirun(2, solver, *flags, config=f"spot(output={name}.cali,profile.mpi,comm.stats)")
+        config = f"spot(output={name}.cali,diagnose),metadata(bands={name})"
+        work.mpirun(2, RANKTAP, "run", "-c", config, "--", solver, *flags)
     diff = compare(work, "diff", "slow.cali", "fixed.cali")
-    halo = regions(diff)["solve", "halo"]
-    assert (halo["calls"]["old"], halo["calls"]["new"]) == (40, 80)
-    assert (halo["bytes"]["old"], halo["bytes"]["new"]) == (40 * 4096, 80 * 4096)
-    assert {"key": "bands", "old": "equal height", "new": "equal cost"} in diff["metadata"]
+    sends = regions(diff)["MPI_Isend",]
+    assert (sends["calls"]["old"], sends["calls"]["new"]) == (80, 160)
+    assert (sends["bytes"]["old"], sends["bytes"]["new"]) == (40 * 4096, 80 * 4096)
+    assert {"key": "bands", "old": "slow", "new": "fixed"} in diff["metadata"]
     assert "date" not in [fact["key"] for fact in diff["metadata"]]
 
 
