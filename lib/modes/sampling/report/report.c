@@ -46,7 +46,7 @@ static void add_text(struct page *page, const struct summary *summary) {
 
     size_t start = page->text.length;
     add_opening(page, summary);
-    page_mark_paragraph(page, start, PAGE_MINOR, "note");
+    page_mark_paragraph(page, start, PAGE_MINOR, NULL);
 
     page_add_sheet(page, &hot_functions_table, summary);
     page_add_sheet(page, &hot_lines_table, summary);

@@ -11,7 +11,7 @@
 /* A part of the page that may lose rows, or go altogether, so that the page fits a screen. */
 struct page_part {
     enum page_priority priority;
-    const char *noun;        /* For "Not shown: 3 kernels". */
+    const char *noun;        /* For "Not shown: 3 kernels"; with NULL, cuts go unsaid. */
     uint32_t rows;           /* Its last lines. Those before them are its heading. */
     const double *weights;   /* The lightest rows go first; with NULL, the last. */
     uint64_t things_per_row; /* How many of `noun` a row stands for; 0 means one. */

@@ -37,7 +37,7 @@ void page_mark_part(struct page *page, size_t start, struct page_part part) {
     if (part.rows > lines)
         part.rows = lines;
 
-    part.noun = arena_copy(&page->memory, part.noun ? part.noun : "row");
+    part.noun = arena_copy(&page->memory, part.noun ? part.noun : "");
     if (part.weights && part.rows) {
         size_t bytes = part.rows * sizeof *part.weights;
         double *copy = arena_allocate(&page->memory, bytes);
@@ -128,7 +128,7 @@ static void note_cuts(struct page *fitted, const struct page *page) {
             }
         }
 
-        if (is_first)
+        if (is_first && *parts[i].part.noun)
             page_note_cut(fitted, count, parts[i].part.noun);
     }
 }
