@@ -40,7 +40,7 @@ static bool open_path(struct kept_file *file, int flags) {
     return true;
 }
 
-static bool is_still_ours(const struct kept_file *file) {
+bool kept_file_is_open(const struct kept_file *file) {
     struct stat status;
     return fstat(file->descriptor, &status) == 0 && status.st_dev == file->device &&
            status.st_ino == file->inode;
@@ -55,13 +55,13 @@ bool kept_file_open(struct kept_file *file, const char *path, int flags) {
 }
 
 int kept_file_descriptor(struct kept_file *file) {
-    if (!is_still_ours(file))
+    if (!kept_file_is_open(file))
         open_path(file, file->flags & ~(O_CREAT | O_EXCL | O_TRUNC));
     return file->descriptor;
 }
 
 void kept_file_close(struct kept_file *file) {
-    if (is_still_ours(file))
+    if (kept_file_is_open(file))
         close(file->descriptor);
     free(file->path);
 }

@@ -18,6 +18,8 @@ struct kept_file {
 
 /* `path` must be absolute, and `flags` are those of open. Sets errno on failure. */
 bool kept_file_open(struct kept_file *file, const char *path, int flags) MUST_CHECK;
+/* False if the program has closed it, so that the next use would open it again. */
+bool kept_file_is_open(const struct kept_file *file);
 /* A descriptor for use right now, or -1. It may be a new one, so give an offset with each read or
  * write. */
 int kept_file_descriptor(struct kept_file *file);

@@ -45,7 +45,9 @@ function findingsSection(run, reveal) {
       [html("b", {}, seconds(finding.seconds)), faint(`${Math.round(100 * finding.share)}% of the run`)]),
     html("div", {},
       html("p", {}, html("b", {}, finding.title), " ", finding.path.length > 0 &&
-        html("button", { class: "plain link name", onclick: () => reveal(finding) }, pathLabel(finding.path))),
+        html("button", { class: "plain link name", onclick: () => reveal(finding) }, pathLabel(finding.path)),
+        finding.code && html("span", { class: "name" }, ` in ${finding.code.function}`,
+          finding.code.location && ` (${finding.code.location.split("/").at(-1)})`)),
       html("p", {}, finding.evidence), html("p", {}, html("span", { class: "faint" }, "Try: "), finding.advice))));
   return section("findings", items.length ? "What to change" : "No findings",
     items.length ? "Ranked by the time that a fix could save, as estimated." : !run.findings_note && "No known fix would save 5% of the run.",

@@ -40,30 +40,32 @@ struct account account_of(const struct summary *summary) {
     return account;
 }
 
-static bool is_in_source(const struct account_part *part, enum account_source source) {
-    return source == ACCOUNT_FROM_ALL || part->kind->in_mpi == (source == ACCOUNT_FROM_MPI);
+/* Returns how much there was to take. */
+static profile_number take(struct account *account, bool in_mpi, profile_number ns) {
+    profile_number side_ns = 0;
+    for (uint32_t i = 0; i < account->count; i++)
+        side_ns += account->parts[i].kind->in_mpi == in_mpi ? account->parts[i].ns : 0;
+
+    ns = fminl(ns, side_ns);
+    for (uint32_t i = 0; ns > 0 && i < account->count; i++) {
+        if (account->parts[i].kind->in_mpi == in_mpi)
+            account->parts[i].ns *= 1 - ns / side_ns;
+    }
+
+    return ns;
 }
 
-void account_add(struct account *account, const struct account_kind *kind, profile_number ns,
-                 enum account_source source) {
-    profile_number source_ns = 0;
+void account_add(struct account *account, const struct account_kind *kind,
+                 profile_number outside_mpi_ns, profile_number in_mpi_ns) {
     for (uint32_t i = 0; i < account->count; i++) {
         if (account->parts[i].kind == kind)
             return;
-        if (is_in_source(&account->parts[i], source))
-            source_ns += account->parts[i].ns;
     }
 
-    if (!(ns >= 0) || !(source_ns > 0) || account->count == ACCOUNT_PART_LIMIT)
-        return;
-
-    ns = fminl(ns, source_ns);
-    for (uint32_t i = 0; i < account->count; i++) {
-        if (is_in_source(&account->parts[i], source))
-            account->parts[i].ns *= 1 - ns / source_ns;
-    }
-
-    append(account, kind, ns);
+    bool has_room = account->count && account->count < ACCOUNT_PART_LIMIT;
+    if (has_room && outside_mpi_ns >= 0 && in_mpi_ns >= 0)
+        append(account, kind,
+               take(account, false, outside_mpi_ns) + take(account, true, in_mpi_ns));
 }
 
 /* The running total is what is rounded, so the errors cannot add up. */

@@ -27,12 +27,11 @@ struct account {
 /* The account of the ranks in view, with the parts that modes add. */
 struct account account_of(const struct summary *summary);
 
-enum account_source { ACCOUNT_FROM_OUTSIDE_MPI, ACCOUNT_FROM_MPI, ACCOUNT_FROM_ALL };
-
-/* For a mode's `add_to_account`. Makes a new part of up to `ns`, taken in proportion from the parts
- * of `source`. Does nothing if `ns` is NaN, or an earlier mode has added that kind. */
-void account_add(struct account *account, const struct account_kind *kind, profile_number ns,
-                 enum account_source source);
+/* For a mode's `add_to_account`. Makes a new part of time that has so far been counted outside MPI,
+ * and of time that has been counted inside. Each is taken in proportion from the parts on its side.
+ * Does nothing if either is NaN, or an earlier mode has added that kind. */
+void account_add(struct account *account, const struct account_kind *kind,
+                 profile_number outside_mpi_ns, profile_number in_mpi_ns);
 
 /* Each part's share in tenths of a percent, rounded so that they add up to 1,000. */
 void account_round(const struct account *account, uint32_t permille[ACCOUNT_PART_LIMIT]);

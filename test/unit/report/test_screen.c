@@ -23,9 +23,9 @@ TEST(a_part_that_a_mode_adds_comes_out_of_the_others) {
     struct summary summary = summary_of(profile, PROFILE_NONE);
     struct account account = account_of(&summary);
 
-    account_add(&account, &files, 100 * MS, ACCOUNT_FROM_OUTSIDE_MPI);
-    account_add(&account, &account_queueing, 1000.0L * MS / 3, ACCOUNT_FROM_ALL);
-    account_add(&account, &account_queueing, 100 * MS, ACCOUNT_FROM_ALL);
+    account_add(&account, &files, 100 * MS, 0);
+    account_add(&account, &account_queueing, 200 * MS, 400.0L * MS / 3);
+    account_add(&account, &account_queueing, 100 * MS, 0);
 
     uint32_t permille[ACCOUNT_PART_LIMIT];
     account_round(&account, permille);

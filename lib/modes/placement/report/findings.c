@@ -58,7 +58,8 @@ void add_queueing_to_account(struct account *account, const struct summary *summ
 
     double queued =
         queueing_of(summary->profile, summary->rank == PROFILE_NONE ? NULL : &in_view).queued;
-    account_add(account, &account_queueing, queued * account->run_ns, ACCOUNT_FROM_ALL);
+    profile_number ns = queued * account->run_ns;
+    account_add(account, &account_queueing, ns * (1 - summary->mpi_share), ns * summary->mpi_share);
     rank_set_free(&in_view);
 }
 
@@ -194,11 +195,13 @@ static void describe_contention(const struct diagnosis *diagnosis, struct findin
                  queueing_of(diagnosis->profile, &contention->ranks).queued);
 
     if (contention->ranks.count > 1)
-        evidence_add(finding, ", at worst {share}", contention->worst_queued);
-    evidence_add(finding,
-                 " on {name}. The job's own placement does not explain that, so other processes "
-                 "probably held the cores.",
-                 contention->worst->host);
+        evidence_add(finding, " (rank {count} on {name} for {share})",
+                     (double)contention->worst->rank, contention->worst->host,
+                     contention->worst_queued);
+    else
+        evidence_add(finding, ", on {name}", contention->worst->host);
+
+    evidence_add(finding, ". Other processes probably held the cores.");
 }
 
 static void find_contention(struct diagnosis *diagnosis) {

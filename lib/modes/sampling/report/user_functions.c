@@ -2,6 +2,7 @@
 
 #include "modes/sampling/code.h"
 #include "profile/user_code.h"
+#include "table/function_name.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -191,7 +192,15 @@ static void add_names(struct sheet *sheet, const char *function, const char *lin
     }
 
     sheet_take_text(sheet, &label);
-    sheet_add_text(sheet, function);
+
+    /* The page has room for long names, but parameters only clutter it. */
+    struct text name = {0};
+    if (sheet_is_for_people(sheet))
+        function_name_add(&name, function, SIZE_MAX);
+    else
+        text_add(&name, function);
+
+    sheet_take_text(sheet, &name);
     sheet_add_text(sheet, line);
     sheet_add_text(sheet, callee);
 }

@@ -9,6 +9,8 @@
 #include "modes/timeline/bins.h"
 #include "modes/timeline/job/lead_times.h"
 #include "os/proc.h"
+#include "os/tasks.h"
+#include "os/ticker.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -45,11 +47,18 @@ static uint64_t cpu_ns_of(clockid_t clock) {
     return (uint64_t)used.tv_sec * NS_PER_SECOND + (uint64_t)used.tv_nsec;
 }
 
+/* If the program has closed the file, the helper thread does not open it again: for a moment, it
+ * would take a descriptor that the program may be counting on. */
+static bool read_file(struct proc_file *file) {
+    return file && (kept_file_is_open(&file->kept) || !ticker_has_id(thread_id())) &&
+           proc_read(file);
+}
+
 /* The file begins with the ns that the thread ran, and those that it queued. A kernel that keeps no
  * such statistics may give zeroes. */
 static bool read_queueing(struct proc_file *schedule, uint64_t *queued_ns) {
     char *rest;
-    if (!schedule || !proc_read(schedule) || !strtoull(schedule->content, &rest, 10))
+    if (!read_file(schedule) || !strtoull(schedule->content, &rest, 10))
         return false;
 
     *queued_ns = strtoull(rest, NULL, 10);
@@ -73,8 +82,7 @@ static void open_schedule(struct timeline *timeline) {
 /* Not getrusage: its peak includes that of the process which this one replaced by exec. */
 static void read_peak_memory(struct timeline *timeline) {
     uint64_t kib;
-    if (timeline->status && proc_read(timeline->status) &&
-        proc_number(timeline->status, "\nVmHWM:", &kib))
+    if (read_file(timeline->status) && proc_number(timeline->status, "\nVmHWM:", &kib))
         timeline->peak_bytes = larger(timeline->peak_bytes, kib * 1024);
 }
 

@@ -141,6 +141,22 @@ static bool is_only_in_startup(const struct diagnosis *diagnosis, const struct f
            fabsl(finding->saving_ns - startup.extra_ns) < 0.5 * finding->saving_ns;
 }
 
+static void replace_advice(struct finding *finding, const char *advice) {
+    text_truncate(&finding->advice, 0);
+    text_add(&finding->advice, advice);
+}
+
+static void call_it_startup(struct finding *finding) {
+    if (finding->kind == &serial_section_finding)
+        finding->kind = &serial_startup_finding;
+    if (finding->kind != &load_imbalance_finding)
+        return;
+
+    finding->kind = &uneven_startup_finding;
+    replace_advice(finding, "Share the start-up work among the ranks, unless real runs are so long "
+                            "that it does not matter.");
+}
+
 /* Returns whether the run has an uneven start. */
 static bool describe_startup(const struct diagnosis *diagnosis, struct finding *finding,
                              const struct excess *excess) {
@@ -150,9 +166,13 @@ static bool describe_startup(const struct diagnosis *diagnosis, struct finding *
         return false;
 
     if (is_only_in_startup(diagnosis, finding, excess, startup)) {
-        finding->kind = finding->kind == &serial_section_finding ? &serial_startup_finding
-                                                                 : &uneven_startup_finding;
-        evidence_add(finding, " It ends within the first {time}, so a longer run saves no more.",
+        /* Others may be uneven for longer, and the report's line on start-up gives that time. */
+        struct excess of_all = excess_of_rank(excess->timeline, PROFILE_NONE);
+        end_ns = fmax(end_ns, excess_find_startup(&of_all).bins * excess->timeline->width_ns);
+
+        call_it_startup(finding);
+        evidence_add(finding,
+                     " The excess ends within the first {time}, so a longer run saves no more.",
                      end_ns);
     } else if (finding->node == PROFILE_ROOT) {
         evidence_add(finding,
@@ -180,8 +200,21 @@ static void describe_growth(struct finding *finding, const struct excess *excess
     finding->kind = &growing_finding;
     evidence_add(finding,
                  " It grows from {share} of the time in the first third of the run to {share} in "
-                 "the last, so the work must be divided again as the run goes on.",
+                 "the last.",
                  early, late);
+    replace_advice(
+        finding,
+        "Divide the work again at intervals, since it gathers on these ranks as the run goes on.");
+}
+
+/* The rank whose excess the finding is about, or PROFILE_NONE. */
+static uint32_t rank_with_excess(const struct finding *finding) {
+    if (finding_is_uneven_work(finding))
+        return finding->slowest_rank;
+    if (strcmp(finding->kind->key, "file_io") == 0 && finding->ranks.count == 1)
+        return finding->ranks.ranges.items[0].first;
+
+    return PROFILE_NONE;
 }
 
 void find_when_work_is_uneven(struct diagnosis *diagnosis) {
@@ -189,10 +222,11 @@ void find_when_work_is_uneven(struct diagnosis *diagnosis) {
 
     for (uint32_t i = 0; timeline && i < diagnosis->findings->all.count; i++) {
         struct finding *finding = &diagnosis->findings->all.items[i];
-        if (!finding_is_uneven_work(finding) || finding->slowest_rank == PROFILE_NONE)
+        uint32_t rank = rank_with_excess(finding);
+        if (rank == PROFILE_NONE)
             continue;
 
-        struct excess excess = excess_of_rank(timeline, finding->slowest_rank);
+        struct excess excess = excess_of_rank(timeline, rank);
         if (!describe_startup(diagnosis, finding, &excess))
             describe_growth(finding, &excess);
     }

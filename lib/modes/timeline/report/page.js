@@ -66,5 +66,5 @@ modeScripts.timeline = {
       legend([["Computing", "work"], ["In MPI", "mpi"], ...(hasQueueing ? [["Queueing for a CPU", "violet"]] : [])]));
   },
 
-  tiles: (run) => [["Peak memory of a rank", bytes(run.peak_memory?.max)], ["CPU use, of one core", percent(run.cpu_use)]],
+  tiles: (run) => [["Peak memory", bytes(run.peak_memory?.max)], ["CPU use, of one core", percent(run.cpu_use)]],
 };

@@ -20,8 +20,13 @@ static double share_of_time(const struct summary *summary, const char *metric) {
 }
 
 static void add_to_account(struct account *account, const struct summary *summary) {
-    account_add(account, &account_queueing, share_of_time(summary, METRIC_QUEUED) * account->run_ns,
-                ACCOUNT_FROM_ALL);
+    bool ignored = false; /* Without the bins, the whole run's proportions do. */
+    struct timeline *timeline = timeline_read(summary, &ignored);
+    double in_mpi = timeline ? timeline_queueing_in_mpi(timeline) : summary->mpi_share;
+    free(timeline);
+
+    profile_number ns = share_of_time(summary, METRIC_QUEUED) * account->run_ns;
+    account_add(account, &account_queueing, ns * (1 - in_mpi), ns * in_mpi);
 }
 
 /* 0 if the run has no uneven start. */

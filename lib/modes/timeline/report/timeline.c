@@ -166,3 +166,19 @@ double timeline_mpi_share(const struct timeline *timeline, uint32_t first_bin) {
 
     return time_ns > work_ns ? 1 - work_ns / time_ns : 0;
 }
+
+double timeline_queueing_in_mpi(const struct timeline *timeline) {
+    double all_ns = 0, in_mpi_ns = 0;
+
+    for (uint32_t i = 0; i < TIMELINE_GROUPS; i++) {
+        const struct timeline_group *group = &timeline->groups[i];
+        for (uint32_t bin = 0; group->ranks && bin < timeline->bins; bin++) {
+            double work_share =
+                group->work[bin].sum / group->ranks / timeline_bin_ns(timeline, bin);
+            all_ns += group->queued[bin].sum;
+            in_mpi_ns += group->queued[bin].sum * fmax(0, 1 - work_share);
+        }
+    }
+
+    return all_ns > 0 ? in_mpi_ns / all_ns : 0;
+}

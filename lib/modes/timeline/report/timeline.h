@@ -34,3 +34,5 @@ double timeline_average_work(const struct timeline *timeline, uint32_t bin);
 const struct timeline_group *timeline_busiest(const struct timeline *timeline, uint32_t bin);
 /* The share of the ranks' time from that bin on which is in MPI. */
 double timeline_mpi_share(const struct timeline *timeline, uint32_t first_bin);
+/* The share of all queueing that falls in MPI, if it is spread evenly within each bin. */
+double timeline_queueing_in_mpi(const struct timeline *timeline);
