@@ -18,6 +18,7 @@
 
 enum {
     NOTE_BYTES = (2 * TIMELINE_BINS + 8) * 48,
+    LONGEST_HOLD_UP_NS = 50000000,
     TIME_PER_TICK_TIME = 200, /* A large tree is read less often, so that it costs 0.5% at most. */
 };
 
@@ -104,10 +105,15 @@ static struct reading take_reading(const struct timeline *timeline) {
 static void advance(struct timeline *timeline) {
     struct reading before = timeline->latest, now = take_reading(timeline);
     uint64_t length_ns = now.lead.run_ns - before.lead.run_ns;
-    uint64_t mpi_ns = smaller(now.lead.mpi_ns - before.lead.mpi_ns, length_ns);
+    uint64_t new_mpi_ns = now.lead.mpi_ns - before.lead.mpi_ns;
+    uint64_t mpi_ns = smaller(new_mpi_ns, length_ns);
     uint64_t queued_ns = smaller(now.queued_ns - before.queued_ns, length_ns);
 
     bins_append(&timeline->bins, length_ns, (struct bin){length_ns - mpi_ns, queued_ns});
+
+    /* If this thread was held up while it read, it saw calls that belong to the next stretch. Any
+     * more than that was recorded for another channel, while this one was stopped. */
+    now.lead.mpi_ns -= smaller(new_mpi_ns - mpi_ns, LONGEST_HOLD_UP_NS);
     timeline->latest = now;
 }
 
