@@ -236,7 +236,8 @@ static void fill(struct sheet *sheet, const struct table_request *request) {
 
     struct user_times times = {.sampled = code_sampled(summary),
                                .facts = calloc(profile->nodes.count, sizeof *times.facts)};
-    if (profile->has_rank_values && summary->rank == PROFILE_NONE)
+    if (profile->has_rank_values && summary->rank == PROFILE_NONE &&
+        profile->size <= PROFILE_RANK_VALUE_BUDGET)
         times.rank_ns = calloc(profile->size, sizeof *times.rank_ns);
 
     sheet->failed |= !times.facts || !measure(&times);
