@@ -66,7 +66,7 @@ def test_a_killed_job_keeps_its_timeline_and_peak_memory(work, build):
 )
 def test_uneven_work_is_placed_in_time(work, build, pattern, title, seconds):
     first = own_findings(run_phases(work, build, pattern))[0]
-    assert first["title"] == title
+    assert (first["title"], first["code"]["function"]) == (title, "work")
     assert first["seconds"] == pytest.approx(seconds, rel=0.3)
 
 

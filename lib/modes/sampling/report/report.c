@@ -112,7 +112,7 @@ const struct report_mode sampling_report = {
     .add_text = add_text,
     .write_json = write_json,
     .write_page_json = write_sampling,
-    .find = {[STAGE_DETAILS] = find_code},
+    .find = {[STAGE_CODE] = find_code_of_moving_work, [STAGE_DETAILS] = find_code},
     .stored_tables =
         (const char *const[]){TABLE_STACKS, TABLE_MPI_THREADS, TABLE_SAMPLED, TABLE_CALLSITES,
                               TABLE_USER_STACKS, TABLE_WORK_BEFORE, NULL},

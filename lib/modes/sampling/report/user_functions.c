@@ -227,11 +227,21 @@ static void add_rows(struct sheet *sheet, const struct user_times *times,
     }
 }
 
+static bool has_samples(const struct summary *summary) {
+    return code_table(summary, TABLE_STACKS) != PROFILE_NONE &&
+           code_table(summary, TABLE_SAMPLED) != PROFILE_NONE;
+}
+
+static void free_times(struct user_times *times) {
+    free(times->facts);
+    free(times->functions.items);
+    free(times->rank_ns);
+}
+
 static void fill(struct sheet *sheet, const struct table_request *request) {
     const struct summary *summary = request->summary;
     const struct profile *profile = summary->profile;
-    if (code_table(summary, TABLE_STACKS) == PROFILE_NONE ||
-        code_table(summary, TABLE_SAMPLED) == PROFILE_NONE)
+    if (!has_samples(summary))
         return;
 
     struct user_times times = {.sampled = code_sampled(summary),
@@ -254,10 +264,42 @@ static void fill(struct sheet *sheet, const struct table_request *request) {
     if (sheet->begun)
         add_rows(sheet, &times, request->options);
 
-    free(times.facts);
-    free(times.functions.items);
-    free(times.rank_ns);
+    free_times(&times);
 }
 
 const struct report_table user_functions_table = {
     .name = "user_functions", .json_key = "user_functions", .fill = fill, .priority = PAGE_MAIN};
+
+static void name_main_function(struct finding *finding, const struct user_times *times) {
+    const struct profile_node *nodes = times->sampled.profile->nodes.items;
+    uint32_t function = times->functions.items[0], line = times->facts[function].hottest_line;
+
+    double all_ns = 0;
+    for (uint32_t i = 0; i < times->functions.count; i++)
+        all_ns += times->facts[times->functions.items[i]].ns;
+
+    double share = times->facts[function].ns / all_ns;
+    if (share <= 0.5 || !times->facts[function].is_users)
+        return;
+
+    finding_set_code(finding, nodes[function].name, line ? nodes[line].name : "");
+    evidence_add(finding, " Of all the work, {share} is in ", share);
+    code_add_function(&finding->evidence, nodes[function].name, false);
+    evidence_add(finding, ".");
+}
+
+void find_code_of_moving_work(struct diagnosis *diagnosis) {
+    for (uint32_t i = 0; i < diagnosis->findings->all.count; i++) {
+        struct finding *finding = &diagnosis->findings->all.items[i];
+        if (strcmp(finding->kind->key, "moving_imbalance") != 0 || !has_samples(diagnosis->summary))
+            continue;
+
+        struct user_times times = {
+            .sampled = code_sampled(diagnosis->summary),
+            .facts = calloc(diagnosis->profile->nodes.count, sizeof *times.facts)};
+        diagnosis->failed |= !times.facts || !measure(&times);
+        if (times.functions.count)
+            name_main_function(finding, &times);
+        free_times(&times);
+    }
+}

@@ -2,6 +2,11 @@
  * called it, since that is what the user can change. Time in MPI is left to the call sites. */
 #pragma once
 
+#include "tools/report/findings/diagnosis.h"
 #include "tools/report/mode.h"
 
 extern const struct report_table user_functions_table;
+
+/* Samples are not kept by time, so they cannot show what is uneven in an imbalance that moves. If
+ * one function does most of all the work, this names it. */
+void find_code_of_moving_work(struct diagnosis *diagnosis);
