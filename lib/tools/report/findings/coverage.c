@@ -12,7 +12,7 @@ static const char *limit_of_run(const struct diagnosis *diagnosis) {
     if (profile->native && !run_is_complete(profile))
         return "The run is unfinished, so this covers only what it recorded.";
     if (diagnosis->crowded)
-        return "Cores were shared, so waiting in MPI is not blamed on the program.";
+        return "Cores were shared, so MPI calls are not judged by their time.";
     if (!profile->native && profile->size > 1)
         return "Caliper's files allow only some checks, on the regions that make no MPI call.";
     if (profile->size > 1 && !summary->traffic.measured[TRAFFIC_P2P])
