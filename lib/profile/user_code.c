@@ -33,7 +33,8 @@ static const char *const library_modules[] = {
 
 static const char *const library_sources[] = {
     "/usr/include/*", "*/include/c++/*", "*/lib/gcc/*", "*/lib/clang/*", "*/sysdeps/*",
-    "*/site-packages/*", "*/dist-packages/*", "*/lib/python3*", "*/lib64/python3*", "<frozen *",
+    "*/site-packages/*", "*/dist-packages/*", "*/lib/python3*", "*/lib64/python3*",
+    "<[!s]*", /* Generated Python, such as <frozen os>, but not <stdin> or <string>. */
     NULL};
 
 /* For libraries that are linked or instantiated into the program itself. */

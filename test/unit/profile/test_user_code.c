@@ -40,6 +40,7 @@ TEST(runtimes_and_installed_libraries_are_not) {
         {"_multiarray_umath.cpython-311-x86_64-linux-gnu.so", "DOUBLE_add", ""},
         {"Python", "roll", "/usr/lib/python3/dist-packages/numpy/core/numeric.py:1200"},
         {"Python", "dumps", "/usr/lib/python3.11/json/__init__.py:231"},
+        {"Python", "savetxt", "<__array_function__ internals>:200"},
         {"linux-vdso.so.1", "linux-vdso.so.1", ""},
         {"", "(ranktap)", ""},
     };
