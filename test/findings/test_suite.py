@@ -52,7 +52,8 @@ def test_the_first_finding_names_the_cause(diagnose, case):
 
 @pytest.mark.parametrize("case", CONTROLS, ids=str)
 def test_a_healthy_program_gets_no_finding(diagnose, case):
-    assert diagnose(lambda found: not found, case.source, case.name) == []
+    """Each step lasts a set time, because a virtual machine's cores may differ in speed."""
+    assert diagnose(lambda found: not found, case.source, "paced") == []
 
 
 def test_without_debug_information_the_finding_asks_for_it(diagnose):

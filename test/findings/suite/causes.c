@@ -14,7 +14,7 @@ enum { CELLS = 100000, PARTICLES = 1200000 };
 
 static int rank, size;
 static bool fixed;
-static double cells[CELLS];
+static double cells[CELLS], step_start;
 static volatile double result;
 
 static void check(bool succeeded) {
@@ -35,6 +35,12 @@ static void push_particles(int count) {
 }
 
 static void healthy(void) { push_particles(PARTICLES); }
+
+/* Balanced even where one core is slower than another. */
+static void paced(void) {
+    while (MPI_Wtime() < step_start + 0.03)
+        push_particles(1000);
+}
 
 static void uneven(void) {
     int share = rank == size - 1 ? 3 * size + 1 : 1;
@@ -111,6 +117,7 @@ int main(int argc, char **argv) {
         const char *name;
         void (*run)(void);
     } cases[] = {{"healthy", healthy},
+                 {"paced", paced},
                  {"uneven", uneven},
                  {"serial", serial},
                  {"text", text},
@@ -128,6 +135,7 @@ int main(int argc, char **argv) {
         check(++chosen < sizeof cases / sizeof *cases);
 
     for (long steps = strtol(argv[2], NULL, 10); steps > 0; steps--) {
+        step_start = MPI_Wtime();
         relax();
         cases[chosen].run();
         MPI_Barrier(MPI_COMM_WORLD); /* wait: all */

@@ -48,14 +48,17 @@ int main(int argc, char **argv) {
 
     const std::string name = argv[1];
     const bool fixed = argc > 3;
-    size_t count = name == "text" ? 100000 : 400000;
+    size_t count = name == "text" || name == "paced" ? 100000 : 400000;
     if (name == "uneven" && !fixed)
         count = rank == size - 1 ? 100000 * (3 * size + 1) : 100000;
 
     mesh::Cells<double> cells(count);
     for (int step = std::stoi(argv[2]); step > 0; step--) {
+        double start = MPI_Wtime();
         cells.scatter();
         cells.reorder();
+        while (name == "paced" && MPI_Wtime() < start + 0.03)
+            cells.scatter();
 
         if (name == "text" && rank == 0) {
             std::ofstream out("output", std::ios::app);

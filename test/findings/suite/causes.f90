@@ -39,7 +39,7 @@ program causes
   character(32) :: name, word
   integer :: rank, ranks, error, steps, step, sweeps
   logical :: fixed
-  real(8) :: cells(40000) = 0.5d0
+  real(8) :: cells(40000) = 0.5d0, start
 
   call MPI_Init(error)
   call MPI_Comm_rank(MPI_COMM_WORLD, rank, error)
@@ -50,11 +50,17 @@ program causes
   read (word, *) steps
   fixed = command_argument_count() > 2
 
-  sweeps = merge(25, 100, name == "text")
+  sweeps = merge(25, 100, name == "text" .or. name == "paced")
   if (name == "uneven" .and. .not. fixed) sweeps = merge(25*(3*ranks + 1), 25, rank == ranks - 1)
 
   do step = 1, steps
+    start = MPI_Wtime()
     call react(cells, sweeps)
+    do while (name == "paced")
+      if (MPI_Wtime() > start + 0.03) exit
+      call react(cells, 1)
+    end do
+
     if (name == "text" .and. rank == 0) call dump(cells, fixed)
     call MPI_Barrier(MPI_COMM_WORLD, error) ! wait: all
   end do

@@ -29,14 +29,18 @@ def save(field, binary):
 
 
 def main(name, steps, fixed=False):
-    particles = 40_000 if name == "text" else 160_000
+    particles = 40_000 if name in ("text", "paced") else 160_000
     if name == "uneven" and not fixed:
         particles = 40_000 * (3 * world.size + 1 if world.rank == world.size - 1 else 1)
 
     field = np.linspace(0, 1, 20_000)
     for _ in range(int(steps)):
+        start = MPI.Wtime()
         field = smooth(field)
         total = track_particles(particles)
+        while name == "paced" and MPI.Wtime() < start + 0.03:
+            track_particles(1000)
+
         if name == "text" and world.rank == 0:
             save(field, fixed)
         world.allreduce(total)  # wait: all

@@ -49,7 +49,8 @@ static bool is_one_early_stretch(const struct excess *excess, uint32_t end, doub
 }
 
 /* The last fifth of the run is taken to be steady. Start-up ends where the excess above that level
- * has stopped adding up. */
+ * has stopped adding up. One that fills most of the run is more likely the main loop, followed by
+ * an even ending such as an interpreter's exit. */
 struct startup excess_find_startup(const struct excess *excess) {
     const struct timeline *timeline = excess->timeline;
     if (timeline->bins < FEWEST_BINS)
@@ -69,7 +70,7 @@ struct startup excess_find_startup(const struct excess *excess) {
     }
 
     double extra_ns = excess_sum(excess, 0, end) - end * steady_ns;
-    if (end == steady_from || extra_ns < findings_least_ns(timeline->span_ns) ||
+    if (end > timeline->bins * 3 / 5 || extra_ns < findings_least_ns(timeline->span_ns) ||
         !is_one_early_stretch(excess, end, uneven_ns))
         return (struct startup){0};
 
