@@ -13,55 +13,61 @@ pytestmark = [
     ),
 ]
 
-STEPS = 5
+STEPS, ATTEMPTS = 5, 5
 # How long these take depends on the disk, and on how MPI moves small messages.
 FOR_THE_BENCHMARK = {"syncs", "small_messages"}
 
 
 @pytest.fixture
-def diagnose(request, work, build):
-    def run_until(accept, source, name, flags=()):
-        """A moment's load on the machine is a real delay, so a run may be repeated."""
+def check_findings(request, work, build):
+    def run_and_check(check, source, name, flags=()):
+        """A moment's load on the machine is a real delay, so a failure gets a longer run."""
         if source.endswith(".py"):
             python, env = request.getfixturevalue("mpi4py")
             program = [python, SUITE / source]
         else:
             program, env = [build(f"test/findings/suite/{source}", ("-O2", "-lm", *flags))], None
 
-        for _ in range(3):
-            command = [RANKTAP, "run", "--", *program, name, STEPS]
+        for attempt in range(1, ATTEMPTS + 1):
+            command = [RANKTAP, "run", "--", *program, name, STEPS * attempt]
             work.mpirun(2, *command, config=None, env=env, timeout=60)
-            findings = about_the_program(work.report())
-            if accept(findings):
-                return findings
+            try:
+                return check(about_the_program(work.report()))
+            except AssertionError:
+                if attempt == ATTEMPTS:
+                    raise
 
-        return pytest.fail(f"three runs had the wrong findings; the last had {findings}")
-
-    return run_until
+    return run_and_check
 
 
 @pytest.mark.parametrize("case", [c for c in CAUSES if c.name not in FOR_THE_BENCHMARK], ids=str)
-def test_the_first_finding_names_the_cause(diagnose, case):
-    first, *_ = diagnose(
-        lambda found: found and named_by(found[0]) == case.expected(), case.source, case.name
-    )
-    assert case.advice in first["advice"]
-    if case.ranks:
-        assert f"({case.line('wait: all')})" in first["evidence"]
+def test_the_first_finding_names_the_cause(check_findings, case):
+    def check(findings):
+        assert findings and named_by(findings[0]) == case.expected()
+        assert case.advice in findings[0]["advice"]
+        if case.ranks:
+            assert f"({case.line('wait: all')})" in findings[0]["evidence"]
+
+    check_findings(check, case.source, case.name)
 
 
 @pytest.mark.parametrize("case", CONTROLS, ids=str)
-def test_a_healthy_program_gets_no_finding(diagnose, case):
+def test_a_healthy_program_gets_no_finding(check_findings, case):
     """Each step lasts a set time, because a virtual machine's cores may differ in speed."""
-    assert diagnose(lambda found: not found, case.source, "paced") == []
+
+    def check(findings):
+        assert findings == []
+
+    check_findings(check, case.source, "paced")
 
 
-def test_without_debug_information_the_finding_asks_for_it(diagnose):
-    first, *_ = diagnose(
-        lambda found: found and "code" in found[0], "causes.f90", "uneven", ["-g0", "-fno-inline"]
-    )
-    assert first["code"] == {"function": "physics::react", "location": "causes"}
-    assert "Debug symbols (-g) for causes would give the line" in first["evidence"]
+def test_without_debug_information_the_finding_asks_for_it(check_findings):
+    def check(findings):
+        assert findings
+        assert findings[0].get("code") == {"function": "physics::react", "location": "causes"}
+        assert "Debug symbols (-g) for causes would give the line" in findings[0]["evidence"]
+
+    check_findings(check, "causes.f90", "uneven", ["-g0", "-fno-inline"])
 
 
 def test_a_run_without_diagnose_gives_the_command_that_has_it(work, build):
