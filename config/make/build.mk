@@ -73,8 +73,9 @@ $(OBJ)/lib/job/mpi/library-static.o: lib/job/mpi/library.c $(MPI_HEADERS)
 	@mkdir -p $(@D)
 	$(call say,CC)$(MPICC) $(COMPILE_FLAGS) -DRANKTAP_STATIC -c $< -o $@
 
+# A lean wrapper must jump to the general one, or that would take it for the call's site.
 $(OBJ)/mpi_wrappers.o: $(GENERATED)/mpi_wrappers.c $(MPI_HEADERS)
-	$(call say,CC)$(MPICC) $(COMPILE_FLAGS) -c $< -o $@
+	$(call say,CC)$(MPICC) $(COMPILE_FLAGS) -foptimize-sibling-calls -c $< -o $@
 
 # Entries must be plain jumps, whatever CFLAGS says.
 $(OBJ)/mpi_entries.o: $(GENERATED)/mpi_entries.c $(MPI_HEADERS)

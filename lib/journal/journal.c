@@ -66,6 +66,11 @@ static int map_file(struct journal *journal, const char *folder) {
     if (!status && !mapping_open(&journal->mapping, descriptor, journal->limit_bytes))
         status = errno;
 
+    if (!status && !kept_file_open(&journal->file, journal->path, O_RDWR | O_NOFOLLOW)) {
+        status = errno;
+        mapping_close(&journal->mapping);
+    }
+
     if (status) {
         unlink(journal->path);
     } else {
@@ -126,8 +131,10 @@ bool journal_open(struct journal *journal, const char *folder, size_t limit_byte
 
 void journal_remove(struct journal *journal) {
     pthread_mutex_lock(&journal->lock);
-    if (journal->path[0])
+    if (journal->path[0]) {
         unlink(journal->path);
+        kept_file_close(&journal->file);
+    }
     journal->path[0] = '\0';
     pthread_mutex_unlock(&journal->lock);
 }
@@ -148,11 +155,7 @@ static bool grow_file(struct journal *journal, size_t bytes) {
     if (!journal->path[0])
         return false;
 
-    int descriptor = open(journal->path, O_RDWR | O_CLOEXEC | O_NOFOLLOW);
-    int status = extend_file(descriptor, journal->file_bytes, bytes);
-    if (descriptor >= 0)
-        close(descriptor);
-
+    int status = extend_file(kept_file_descriptor(&journal->file), journal->file_bytes, bytes);
     if (status)
         SHARED_STORE(journal->growth_errno, status);
     else

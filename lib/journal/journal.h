@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/kept_file.h"
 #include "base/text.h"
 #include "journal/format.h"
 #include "journal/mapping.h"
@@ -14,9 +15,12 @@ struct journal {
     struct journal_header *header; /* Also the base that offsets count from. */
     size_t limit_bytes;
     struct mapping mapping;
-    size_t table_bytes;       /* Of all its trees' tables. Atomic. */
-    size_t file_bytes;        /* How much of the mapping the file backs. */
-    char path[PATH_MAX];      /* Empty if there is no file. */
+    size_t table_bytes;  /* Of all its trees' tables. Atomic. */
+    size_t file_bytes;   /* How much of the mapping the file backs. */
+    char path[PATH_MAX]; /* Empty if there is no file. */
+    /* Kept open, at a high number. Opening it to grow, as a helper thread may at any moment, would
+     * take the low number that the program expects next. */
+    struct kept_file file;
     bool in_memory;           /* The rest of the mapping is anonymous. */
     int growth_errno;         /* Why the file could not grow, or 0. */
     bool lacks_address_space; /* The mapping could not grow, so records were refused. */

@@ -66,3 +66,10 @@ void loader_lock_release(void) {
 }
 
 bool loader_lock_is_held(void) { return find() && is_own(lock); }
+
+bool loader_lock_try_list(void) { return !find() || pthread_mutex_trylock(lock + 1) == 0; }
+
+void loader_lock_release_list(void) {
+    if (lock)
+        pthread_mutex_unlock(lock + 1);
+}

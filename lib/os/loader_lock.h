@@ -17,3 +17,8 @@ void loader_lock_release(void);
 bool loader_lock_is_out_of_reach(void);
 /* Whether the calling thread has it. */
 bool loader_lock_is_held(void);
+
+/* The lock of the list of libraries, which dl_iterate_phdr takes. Returns false at once if another
+ * thread has it. */
+bool loader_lock_try_list(void) MUST_CHECK;
+void loader_lock_release_list(void);

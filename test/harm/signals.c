@@ -446,10 +446,37 @@ static void children(void) {
 
 #define CASE(function) \
     { #function, function }
+static ucontext_t scheduler, coroutine;
+
+static void yield_to_scheduler(int number) {
+    (void)number;
+    swapcontext(&coroutine, &scheduler);
+    handled++;
+}
+
+static void be_preempted(void) { raise(SIGUSR1); }
+
+/* The handler's frame must outlast the samples that are taken while it is suspended. */
+static void suspended_handler(void) {
+    struct sigaction action = {.sa_handler = yield_to_scheduler, .sa_flags = SA_ONSTACK};
+    sigaction(SIGUSR1, &action, NULL);
+
+    getcontext(&coroutine);
+    coroutine.uc_stack = (stack_t){.ss_sp = guarded(64 * PAGE), .ss_size = 64 * PAGE};
+    coroutine.uc_link = &scheduler;
+    makecontext(&coroutine, be_preempted, 0);
+
+    swapcontext(&scheduler, &coroutine);
+    burn();
+    swapcontext(&scheduler, &coroutine);
+    printf("resumed %d\n", handled);
+}
+
 static const struct {
     const char *name;
     void (*run)(void);
-} cases[] = {CASE(query),
+} cases[] = {CASE(suspended_handler),
+             CASE(query),
              CASE(all_fatal),
              CASE(all_blocked),
              CASE(own_urgent),

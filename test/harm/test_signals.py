@@ -54,7 +54,7 @@ def test_nothing_shows_and_sampling_goes_on(work, build, case, config):
 
 
 @pytest.mark.parametrize(
-    "case", ["freed_stack", "nested_handlers", "interrupted_sums", "jump_down"]
+    "case", ["freed_stack", "nested_handlers", "interrupted_sums", "jump_down", "suspended_handler"]
 )
 def test_the_programs_alternate_stack_gets_its_handlers_and_no_sample(work, build, case):
     run = run_alike(work, [build("test/harm/signals.c", SHARED), case], CPU)

@@ -5,6 +5,7 @@ import re
 import shlex
 import shutil
 import subprocess
+import sys
 
 import pytest
 from endings import names
@@ -254,3 +255,12 @@ def test_exports_and_needs():
         assert {name for name in symbols if not re.match(EXPORTED, name)} == set()
     needed = re.findall(r"NEEDED.*\[(.*?)\.so", output_of("readelf", "-d", LIBRARY))
     assert {name for name in needed if not name.startswith("ld-")} <= {"libc", "libm"}
+
+
+def test_mpi4py_chooses_the_mpi_that_it_would_alone(work):
+    """PyPI's build looks for MPI in the process first, and there finds whatever we export."""
+    command = [sys.executable, "-c", "from mpi4py import _mpiabi; print(_mpiabi._get_mpiabi())"]
+    alone = work.run(command, status=None)
+    if alone.status:
+        pytest.skip("this needs PyPI's mpi4py, and a libmpi.so for it")
+    assert work.run([RANKTAP, "run", "--", *command]).stdout == alone.stdout

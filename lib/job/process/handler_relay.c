@@ -28,6 +28,11 @@ static void relay(int number, siginfo_t *info, void *context) {
     const stack_t *programs = signal_stacks_programs();
     bool disarms = (unsigned)programs->ss_flags & STACK_DISARMS;
 
+    /* With no alternate stack, the kernel would have used whichever stack it interrupted. */
+    static const stack_t any_stack = {.ss_size = SIZE_MAX};
+    if (programs->ss_flags & SS_DISABLE || !programs->ss_size)
+        programs = &any_stack;
+
     /* A runtime that asks the kernel directly can find the relay, and call it from its own handler.
      */
     bool is_from_kernel = __builtin_dwarf_cfa() == context;

@@ -191,12 +191,13 @@ void page_add_placement(struct page *page, const struct summary *summary) {
             add_settings(page, summary->profile,
                          one ? summary->rank : placement.ranks.items[0].rank);
 
+        uint32_t shown = one ? 1 : placement.ranks.count - cut;
         page_mark_part(
             page, start,
             (struct page_part){.priority = placement.problems.count ? PAGE_USUAL : PAGE_MINOR,
                                .noun = "binding",
                                .rows = 1,
-                               .things_per_row = one ? 1 : placement.ranks.count - cut,
+                               .things_per_row = shown,
                                .left_out = cut});
     }
 

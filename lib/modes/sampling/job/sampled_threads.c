@@ -5,6 +5,7 @@
 #include "job/process/sample_signal.h"
 #include "job/process/signal_stacks.h"
 #include "modes/sampling/job/sample_ring.h"
+#include "os/loader_lock.h"
 #include "os/stack_call.h"
 #include "os/tasks.h"
 #include "os/ticker.h"
@@ -353,8 +354,12 @@ static void watch_thread(struct sampled_thread *thread) {
             release(thread);
         pthread_mutex_unlock(&sampled.lock);
     } else if (state == TASK_WAITING && pthread_mutex_trylock(&fork_lock) == 0) {
-        unwind_from_waiting(&waiting.source.walk, stack_pointer, instruction, page_copy);
-        dl_iterate_phdr(add_waiting_sample, &waiting);
+        /* Whoever has the list may be about to wait for this thread to end. */
+        if (loader_lock_try_list()) {
+            unwind_from_waiting(&waiting.source.walk, stack_pointer, instruction, page_copy);
+            dl_iterate_phdr(add_waiting_sample, &waiting);
+            loader_lock_release_list();
+        }
         pthread_mutex_unlock(&fork_lock);
     }
 }
