@@ -65,3 +65,16 @@ def test_the_page_draws_stacks_and_sites(browse):
     assert lines[0].startswith("shares.c:") and sites[0] == "MPI_Barrier" and "shares" in functions
     script = 'return texts("#functions td");'
     assert "uneven" in browse(["diff", SAMPLES / "sampled.cali", SAMPLES / "sampled.cali"], script)
+
+
+def test_a_stored_diagnosis_names_the_same_code(work):
+    (finding,) = work.report(SAMPLES / "diagnosed.cali")["findings"]
+    assert (finding["kind"], finding["code"]["function"]) == ("load_imbalance", "uneven")
+    assert "wait at MPI_Barrier in main" in finding["text"]
+
+
+def test_a_stored_journal_of_a_diagnosis_has_its_samples_and_memory(work):
+    text = work.ranktap("report", SAMPLES / "diagnosed.journal").stdout
+    assert re.search(r"^Peak memory +\d", text, re.MULTILINE)
+    run = work.report(SAMPLES / "diagnosed.journal")
+    assert run["sampling"]["time"]["avg"] > 1  # It computed, and then slept for a second.
