@@ -39,6 +39,7 @@ static struct named_frame name_frame(struct profile *profile, const char *module
                                 .module = profile_string(profile, code_file_name(module)),
                                 .code = code,
                                 .is_users = is_users,
+                                .system_use = is_users ? SYSTEM_UNUSED : system_use_of(function),
                                 .file_use = is_users ? FILE_UNUSED : file_use_of(function)};
 }
 

@@ -86,8 +86,14 @@ static const char *find_file_call(const struct named_frame *frames, uint32_t cou
     return call;
 }
 
-/* The frame that the user's frame `caller` called, or NULL. */
+/* The frame that the user's frame `caller` called, or NULL. A sleep or an allocation is preferred
+ * to the layers of a language's runtime above it. */
 static const struct named_frame *find_callee(const struct named_frame *frames, uint32_t caller) {
+    for (uint32_t i = caller; i-- > 0;) {
+        if (frames[i].system_use)
+            return &frames[i];
+    }
+
     /* What is wholly inlined from a system header is just a part of the line. */
     return frames[0].code == frames[caller].code ? NULL : &frames[caller - 1];
 }

@@ -4,6 +4,7 @@
 
 #include "profile/file_calls.h"
 #include "profile/profile.h"
+#include "profile/system_calls.h"
 
 /* A rank adds no rows past this number. Later stacks end at the last row that they find. */
 enum { USER_STACKS_ROW_LIMIT = 4096 };
@@ -13,6 +14,7 @@ struct named_frame {
     const char *function, *line, *module;
     uint64_t code;
     bool is_users;
+    enum system_use system_use;
     enum file_use file_use; /* Of a library's function. */
 };
 

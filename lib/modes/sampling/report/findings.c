@@ -3,6 +3,7 @@
 #include "modes/sampling/report/blame.h"
 #include "modes/sampling/report/blame_calls.h"
 #include "modes/sampling/report/blame_files.h"
+#include "modes/sampling/report/blame_system.h"
 #include "modes/sampling/report/blame_work.h"
 
 static bool is_about_calls(const struct diagnosis *diagnosis, const struct finding *finding) {
@@ -19,13 +20,18 @@ static bool is_chance(const struct diagnosis *diagnosis, const struct finding *f
            finding->saving_ns < blame_sampling_error_ns(diagnosis, work_ns);
 }
 
+static void blame_excess(struct diagnosis *diagnosis, struct finding *finding) {
+    if (!blame_files_for_excess(diagnosis, finding) && !blame_sleep_for_excess(diagnosis, finding))
+        blame_work_for_excess(diagnosis, finding);
+}
+
 void find_code(struct diagnosis *diagnosis) {
     for (uint32_t i = 0; i < diagnosis->findings->all.count; i++) {
         struct finding *finding = &diagnosis->findings->all.items[i];
         if (is_about_calls(diagnosis, finding))
             blame_mpi_call(diagnosis, finding);
-        else if (finding_is_uneven_work(finding) && !blame_files_for_excess(diagnosis, finding))
-            blame_work_for_excess(diagnosis, finding);
+        else if (finding_is_uneven_work(finding))
+            blame_excess(diagnosis, finding);
     }
 
     for (uint32_t i = diagnosis->findings->all.count; i-- > 0;) {

@@ -144,6 +144,24 @@ TEST(the_wait_that_follows_the_function_is_named) {
     assert_blames(profile, "load_imbalance mesh ", "wait at MPI_Bcast in main (a.c:4).");
 }
 
+/* In ms, of the first finding. Frees the profile. */
+static double saving_of(struct profile *profile) {
+    struct summary summary = summary_of(profile, PROFILE_NONE);
+    struct findings findings;
+    assert_true(findings_build(&findings, &summary));
+    double ms = findings.all.count ? (double)findings.all.items[0].saving_ns / MS : 0;
+
+    findings_free(&findings);
+    summary_free(&summary);
+    profile_free(profile);
+    return ms;
+}
+
+static struct profile *steering(const char *call) {
+    return RUN(400, 2, {"main", 600, 1000}, {"main/steer", 0, 400}, {"main/steer/a.c:5", 0, 400},
+               {call, 0, 400});
+}
+
 static struct profile *writing(double ms, double sample_ms) {
     return RUN(0, sample_ms, {"save", ms, ms, METRIC_SAMPLED_FILES},
                {"save/a.f90:3", ms, ms, METRIC_SAMPLED_FILES},
@@ -176,6 +194,14 @@ TEST(compilers_names_become_those_of_the_source) {
     }
 }
 
+TEST(sleeping_is_not_work_to_divide) {
+    assert_blames(steering("main/steer/a.c:5/usleep"), "sleeping steer a.c:5",
+                  "Rank 2 spends 400 ms asleep in usleep");
+    assert_blames(steering("main/steer/a.c:5/poll"), "sleeping steer a.c:5", "Do not wait in poll");
+    assert_near(saving_of(steering("main/steer/a.c:5/usleep")), 400);
+    assert_near(saving_of(steering("main/steer/a.c:5/qsort")), 300);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_deepest_function_with_most_of_the_excess_is_named),
@@ -188,6 +214,7 @@ int main(void) {
         cmocka_unit_test(the_wait_that_follows_the_function_is_named),
         cmocka_unit_test(output_on_all_ranks_must_stand_out_from_the_error_of_sampling),
         cmocka_unit_test(compilers_names_become_those_of_the_source),
+        cmocka_unit_test(sleeping_is_not_work_to_divide),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,96 @@
+#include "modes/sampling/report/blame_system.h"
+
+#include "modes/sampling/code.h"
+#include "modes/sampling/report/blame.h"
+#include "modes/sampling/report/blame_calls.h"
+#include "profile/system_calls.h"
+
+#include <math.h>
+
+static const struct finding_kind sleeping_finding = {"sleeping", "Sleeping or blocked"};
+
+/* The calls of one use. */
+struct system_time {
+    struct blame costliest; /* The user's line that has most of it, and the call made there. */
+    profile_number ns;      /* In all places, by the measure. */
+};
+
+static bool is_call_for(const struct profile_node *node, enum system_use use) {
+    return strcmp(node->attribute, ATTRIBUTE_LIBRARY_CALL) == 0 && system_use_of(node->name) == use;
+}
+
+static struct system_time find_system_time(const struct measure *measure, uint32_t top,
+                                           enum system_use use) {
+    const struct summary *summary = measure->diagnosis->summary;
+    const struct profile_node *nodes = summary->profile->nodes.items;
+    struct system_time time = {0};
+
+    for (uint32_t row = top; row != PROFILE_NONE; row = profile_walk(summary->profile, top, row)) {
+        if (!is_call_for(&nodes[row], use))
+            continue;
+
+        profile_number ns = measure_at(measure, row);
+        time.ns += ns;
+        if (ns > time.costliest.ns)
+            time.costliest = (struct blame){
+                .function = nodes[nodes[row].parent].parent,
+                .line = nodes[row].parent,
+                .callee = row,
+                .ns = ns,
+                .average_ns = spread_or_zero(summary_spread(summary, row, measure->metric).avg)};
+    }
+
+    return time;
+}
+
+static void describe_sleep(struct finding *finding, const struct measure *measure,
+                           const struct blame *blame, enum system_use use) {
+    const struct profile *profile = measure->diagnosis->profile;
+    const char *call = profile->nodes.items[blame->callee].name;
+    blame_set_code(finding, profile, blame);
+
+    text_truncate(&finding->evidence, 0);
+    evidence_add(finding, finding->ranks.count == 1 ? "{Ranks} spends" : "{Ranks} each spend");
+    evidence_add(finding, " {time} {name} in {name}, not computing, in ",
+                 (double)(blame->average_ns + blame->ns),
+                 use == SYSTEM_SLEEPING ? "asleep" : "blocked", call);
+    blame_add_function(&finding->evidence, profile, blame->function);
+    evidence_add(finding, ".");
+
+    blame_describe_callers(finding, profile, blame);
+    blame_describe_waiting(measure->diagnosis, finding);
+    blame_describe_missing_symbols(finding, measure, blame);
+
+    text_truncate(&finding->advice, 0);
+    if (use == SYSTEM_SLEEPING)
+        text_add(&finding->advice, "Remove the sleep. If it waits for something, check for that "
+                                   "once a step and go on.");
+    else
+        text_printf(&finding->advice,
+                    "Do not wait in %s while the others need this rank: go on, and check later.",
+                    call);
+}
+
+bool blame_sleep_for_excess(struct diagnosis *diagnosis, struct finding *finding) {
+    struct measure measure = measure_of(diagnosis, METRIC_SAMPLED_WORK, finding);
+    uint32_t top = blame_region_row(diagnosis, finding->node);
+    if (finding->ranks.count >= diagnosis->summary->ranks)
+        return false;
+
+    for (enum system_use use = SYSTEM_SLEEPING; use <= SYSTEM_BLOCKING; use++) {
+        struct system_time time = find_system_time(&measure, top, use);
+        if (time.ns <= fmaxl(measure_at(&measure, top), finding->saving_ns) / 2)
+            continue;
+
+        finding->kind = &sleeping_finding;
+        describe_sleep(finding, &measure, &time.costliest, use);
+
+        /* Nobody has to take this time over, so the slow ranks' whole lead is saved. */
+        profile_number slow_part = (profile_number)finding->ranks.count / diagnosis->summary->ranks;
+        finding->saving_ns = fminl(finding->saving_ns, time.ns) / (1 - slow_part);
+        finding->saving_ns = fminl(finding->saving_ns, diagnosis->findings->run_ns);
+        return true;
+    }
+
+    return false;
+}

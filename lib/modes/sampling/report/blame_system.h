@@ -1,0 +1,8 @@
+/* Findings about time that the system takes outside MPI and files, which is not work to divide. */
+#pragma once
+
+#include "tools/report/findings/diagnosis.h"
+
+/* If sleeping or blocking accounts for most of an uneven finding's excess, makes it one about that,
+ * and returns true. */
+bool blame_sleep_for_excess(struct diagnosis *diagnosis, struct finding *finding);

@@ -1,0 +1,29 @@
+#include "profile/system_calls.h"
+
+#include <fnmatch.h>
+#include <stddef.h>
+
+/* Waiting for a thread is not listed, since that thread does the rank's work meanwhile. */
+/* clang-format off */
+static const char *const *const patterns[SYSTEM_USES] = {
+    [SYSTEM_SLEEPING] = (const char *const[]){
+        "sleep", "usleep", "nanosleep", "clock_nanosleep", "thrd_sleep", NULL},
+    [SYSTEM_BLOCKING] = (const char *const[]){
+        "poll", "ppoll", "select", "pselect", "epoll_wait", "accept", "connect", "recv", "recvfrom",
+        "flock", "lockf", "system", "pclose", "wait", "waitpid", NULL},
+    [SYSTEM_ALLOCATING] = (const char *const[]){
+        "malloc", "calloc", "realloc", "free", "cfree", "posix_memalign", "aligned_alloc",
+        "memalign", "operator new*", "operator delete*", NULL},
+};
+/* clang-format on */
+
+enum system_use system_use_of(const char *function) {
+    for (enum system_use use = SYSTEM_SLEEPING; use < SYSTEM_USES; use++) {
+        for (const char *const *pattern = patterns[use]; *pattern; pattern++) {
+            if (fnmatch(*pattern, function, 0) == 0)
+                return use;
+        }
+    }
+
+    return SYSTEM_UNUSED;
+}
