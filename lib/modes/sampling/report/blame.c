@@ -117,8 +117,23 @@ static uint32_t callers_of(const struct profile_node *nodes, uint32_t row) {
     return count;
 }
 
+/* Whether one caller brings nearly all of a function's excess, while others use it evenly. */
+static bool is_shared_helper(const struct measure *measure, const struct function_total *total) {
+    struct spread best =
+        summary_spread(measure->diagnosis->summary, total->best_row, measure->metric);
+    return measure->uneven && total->best_ns >= 0.75L * total->ns &&
+           best.avg < 0.7L * total->average_ns;
+}
+
+/* Whether the caller of a function's costliest row is a better place to name. */
+static bool yields_to_caller(const struct measure *measure, const struct function_total *total) {
+    const struct profile_node *nodes = measure->diagnosis->profile->nodes.items;
+    return callers_of(nodes, total->best_row) && is_shared_helper(measure, total);
+}
+
 static const struct function_total *choose_deepest(const struct function_totals *totals,
-                                                   const struct profile_node *nodes) {
+                                                   const struct measure *measure) {
+    const struct profile_node *nodes = measure->diagnosis->profile->nodes.items;
     profile_number most_ns = 0;
     for (uint32_t i = 0; i < totals->all.count; i++)
         most_ns = fmaxl(most_ns, totals->all.items[i].ns);
@@ -127,7 +142,7 @@ static const struct function_total *choose_deepest(const struct function_totals 
     uint32_t deepest = 0;
     for (uint32_t i = 0; most_ns > 0 && i < totals->all.count; i++) {
         const struct function_total *total = &totals->all.items[i];
-        if (total->ns < most_ns / 2)
+        if (total->ns < most_ns / 2 || yields_to_caller(measure, total))
             continue;
 
         uint32_t depth = callers_of(nodes, total->best_row);
@@ -172,7 +187,7 @@ struct blame blame_find(const struct measure *measure, uint32_t top) {
             diagnosis->failed |= !add_to_total(&totals, measure, row);
     }
 
-    const struct function_total *chosen = choose_deepest(&totals, nodes);
+    const struct function_total *chosen = choose_deepest(&totals, measure);
     struct blame blame = {.function = PROFILE_NONE};
     if (chosen)
         blame = (struct blame){

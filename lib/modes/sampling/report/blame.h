@@ -26,7 +26,8 @@ struct measure measure_of(struct diagnosis *diagnosis, const char *metric,
                           const struct finding *uneven);
 profile_number measure_at(const struct measure *measure, uint32_t row);
 
-/* The deepest function beneath `top` that has at least half as much time as any other. */
+/* The deepest function beneath `top` that has at least half as much time as any other. A helper
+ * that is uneven under only one of its callers yields to that caller. */
 struct blame blame_find(const struct measure *measure, uint32_t top);
 /* The least difference that samples can show in a time of `sampled_ns`. */
 profile_number blame_sampling_error_ns(const struct diagnosis *diagnosis,

@@ -75,6 +75,23 @@ static enum sharing sharing_of(const struct measure *measure, const struct blame
     return measure->uneven->ranks.count == 1 ? SERIAL : SHARED_UNEVENLY;
 }
 
+/* The function, or else the library call, that has most of the blamed function's excess. */
+static uint32_t main_callee(const struct measure *measure, const struct blame *blame) {
+    const struct profile_node *nodes = measure->diagnosis->profile->nodes.items;
+    for (uint32_t row = nodes[blame->function].first_child; row != PROFILE_NONE;
+         row = nodes[row].next_sibling) {
+        if (strcmp(nodes[row].attribute, ATTRIBUTE_FUNCTION) == 0 &&
+            measure_at(measure, row) > blame->ns / 2)
+            return row;
+    }
+
+    if (blame->callee != PROFILE_NONE &&
+        strcmp(nodes[blame->callee].attribute, ATTRIBUTE_LIBRARY_CALL) == 0 &&
+        measure_at(measure, blame->callee) > blame->ns / 2)
+        return blame->callee;
+    return PROFILE_NONE;
+}
+
 static void describe_function(struct finding *finding, const struct measure *measure,
                               const struct blame *blame, enum sharing sharing) {
     const struct profile *profile = measure->diagnosis->profile;
@@ -94,12 +111,10 @@ static void describe_function(struct finding *finding, const struct measure *mea
         evidence_add(finding, ", while the others have a different task");
     }
 
-    const struct profile_node *nodes = profile->nodes.items;
-    if (blame->callee != PROFILE_NONE &&
-        strcmp(nodes[blame->callee].attribute, ATTRIBUTE_LIBRARY_CALL) == 0 &&
-        measure_at(measure, blame->callee) > blame->ns / 2) {
+    uint32_t callee = main_callee(measure, blame);
+    if (callee != PROFILE_NONE) {
         evidence_add(finding, "; most of that is in ");
-        function_name_add(&finding->evidence, nodes[blame->callee].name, CALL_WIDTH);
+        function_name_add(&finding->evidence, profile->nodes.items[callee].name, CALL_WIDTH);
     }
 
     evidence_add(finding, ".");
@@ -108,6 +123,42 @@ static void describe_function(struct finding *finding, const struct measure *mea
 static void add_slow_ranks(struct text *text, const struct finding *finding) {
     text_add(text, finding->ranks.count == 1 ? "rank " : "ranks ");
     units_add_ranks(text, &finding->ranks, SHOWN_RANGES);
+}
+
+/* Of the slow ranks' time in a row, the part that is above the average. */
+static profile_number excess_share_at(const struct measure *measure, uint32_t row) {
+    profile_number ns = measure_at(measure, row);
+    return ns / (average_ns(measure, row) + ns);
+}
+
+/* The deepest function may handle one number at a time. Work is divided further out: in the
+ * outermost caller that is as uneven, makes no MPI call, and is not the whole program. */
+static uint32_t function_to_divide(const struct measure *measure, const struct blame *blame) {
+    const struct profile_node *nodes = measure->diagnosis->profile->nodes.items;
+    struct measure in_mpi = measure_of(measure->diagnosis, METRIC_SAMPLED_MPI, NULL);
+    profile_number share = blame->ns / slow_ranks_ns(blame);
+    uint32_t function = blame->function;
+
+    for (uint32_t caller = nodes[function].parent;
+         stacks_is_code(&nodes[caller]) && stacks_is_code(&nodes[nodes[caller].parent]);
+         caller = nodes[caller].parent) {
+        if (measure_at(&in_mpi, caller) > 0 || measure_at(measure, caller) < 0.9L * blame->ns ||
+            fabsl(excess_share_at(measure, caller) - share) > 0.1L * share)
+            break;
+        function = caller;
+    }
+
+    return function;
+}
+
+static void advise_moving_work(struct text *advice, const struct measure *measure,
+                               const struct blame *blame) {
+    text_printf(advice, "Move about %.0Lf%% of the work of ",
+                100 * blame->ns / slow_ranks_ns(blame));
+    blame_add_function(advice, measure->diagnosis->profile, function_to_divide(measure, blame));
+    text_add(advice, " from ");
+    add_slow_ranks(advice, measure->uneven);
+    text_add(advice, " to the other ranks.");
 }
 
 static void set_advice(struct finding *finding, const struct measure *measure,
@@ -125,12 +176,7 @@ static void set_advice(struct finding *finding, const struct measure *measure,
         blame_add_function(advice, profile, task_of(measure, blame->function));
         text_add(advice, ", or let every rank do a part of each task.");
     } else {
-        text_printf(advice, "Move about %.0Lf%% of the data that ",
-                    100 * blame->ns / slow_ranks_ns(blame));
-        blame_add_function(advice, profile, blame->function);
-        text_add(advice, " works on from ");
-        add_slow_ranks(advice, finding);
-        text_add(advice, " to the other ranks.");
+        advise_moving_work(advice, measure, blame);
     }
 }
 

@@ -90,7 +90,7 @@ static struct profile *uneven_forces(double sample_ms) {
 TEST(the_deepest_function_with_most_of_the_excess_is_named) {
     assert_blames(uneven_forces(2), "load_imbalance forces a.c:7",
                   "Rank 2 spends 400 ms in forces, against 80.0 ms on the others. It is called "
-                  "from main > step. Move about 60% of the data");
+                  "from main > step. Move about 60% of the work of step");
 }
 
 TEST(a_large_job_needs_no_values_of_single_ranks) {
@@ -202,6 +202,20 @@ TEST(sleeping_is_not_work_to_divide) {
     assert_near(saving_of(steering("main/steer/a.c:5/qsort")), 300);
 }
 
+TEST(a_shared_helper_yields_to_the_caller_that_is_uneven) {
+    assert_blames(
+        RUN(400, 2, {"main", 600, 1000}, {"main/solve", 500, 500}, {"main/solve/dot", 500, 500},
+            {"main/contact", 100, 500}, {"main/contact/dot", 100, 500}),
+        "load_imbalance contact ",
+        "most of that is in dot. It is called from main. Move about 60% of the work of contact");
+}
+
+TEST(work_is_divided_in_the_outermost_caller_that_is_as_uneven) {
+    assert_blames(RUN(400, 2, {"main", 600, 1000}, {"main/step", 600, 1000},
+                      {"main/step/chemistry", 100, 500}, {"main/step/chemistry/rate", 80, 400}),
+                  "load_imbalance rate ", "60% of the work of chemistry from rank 2");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_deepest_function_with_most_of_the_excess_is_named),
@@ -215,6 +229,8 @@ int main(void) {
         cmocka_unit_test(output_on_all_ranks_must_stand_out_from_the_error_of_sampling),
         cmocka_unit_test(compilers_names_become_those_of_the_source),
         cmocka_unit_test(sleeping_is_not_work_to_divide),
+        cmocka_unit_test(a_shared_helper_yields_to_the_caller_that_is_uneven),
+        cmocka_unit_test(work_is_divided_in_the_outermost_caller_that_is_as_uneven),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
