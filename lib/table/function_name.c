@@ -3,6 +3,7 @@
 #include "table/table.h"
 
 static const char ANONYMOUS[] = "(anonymous namespace)::";
+static const char LAMBDA_IN[] = "lambda in ";
 
 /* The bracket that opens the parameters, or the end of a name that has none. */
 static const char *find_parameters(const char *function) {
@@ -41,13 +42,37 @@ static void add_without_types(struct text *text, const char *name) {
     }
 }
 
-void function_name_add(struct text *text, const char *function, size_t width) {
+/* Python calls a comprehension in `run` "run.<locals>.<listcomp>". Such an ending says less than
+ * the function's name. */
+static void drop_unnamed_ending(struct text *name) {
+    const char *start = text_string(name), *dot;
+    while ((dot = strrchr(start, '.')) && dot[1] == '<')
+        text_truncate(name, (size_t)(dot - start));
+}
+
+/* Of "f(int)::{lambda()#1}::operator()", where "f(int)" ends. NULL for any other function, such as
+ * a template that has a lambda among its arguments. */
+static const char *find_lambda(const char *function) {
+    int depth = 0;
+    for (const char *at = function; *at; at++) {
+        if (!depth && has_prefix(at, "::{lambda("))
+            return at;
+        depth += (*at == '<' || *at == '(') - (*at == '>' || *at == ')');
+    }
+
+    return NULL;
+}
+
+static void add_shortened(struct text *text, const char *function, size_t width) {
     struct text bare = {0}, printable = {0}, brief = {0};
     text_add_bytes(&bare, function, (size_t)(find_parameters(function) - function));
     text_add_printable(&printable, text_string(&bare));
 
     const char *name = text_string(&printable);
     bool is_python = *name == '<' || strstr(name, ".<"); /* As in "run.<locals>.<lambda>". */
+    if (text_width(name) > width && is_python)
+        drop_unnamed_ending(&printable);
+
     if (text_width(name) > width && !is_python) {
         add_without_types(&brief, name);
         name = text_string(&brief);
@@ -66,4 +91,23 @@ void function_name_add(struct text *text, const char *function, size_t width) {
     text_free(&bare);
     text_free(&printable);
     text_free(&brief);
+}
+
+void function_name_add(struct text *text, const char *function, size_t width) {
+    const char *lambda = find_lambda(function);
+    if (!lambda) {
+        add_shortened(text, strcmp(function, "MAIN__") == 0 ? "main program" : function, width);
+        return;
+    }
+
+    struct text enclosing = {0};
+    text_add_bytes(&enclosing, function, (size_t)(lambda - function));
+    if (width > 2 * strlen(LAMBDA_IN)) {
+        text_add(text, LAMBDA_IN);
+        width -= strlen(LAMBDA_IN);
+    }
+
+    add_shortened(text, skip_prefix(text_string(&enclosing), "auto "), width);
+    text->failed |= enclosing.failed;
+    text_free(&enclosing);
 }

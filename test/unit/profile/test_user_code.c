@@ -62,7 +62,13 @@ TEST(names_lose_their_least_useful_parts_first) {
         {sweep, 10, "sweep<>"},
         {"(anonymous namespace)::relax(int)", 20, "relax"},
         {"geometry::Point::operator<(Point const&)", 20, "Point::operator<"},
-        {"Solver.step.<locals>.<listcomp>", 20, "<locals>.<listcomp>"},
+        {"Solver.step.<locals>.<listcomp>", 20, "Solver.step"},
+        {"Solver.step.<locals>.inner", 10, "inner"},
+        {"auto sim::Tree<int, 3>::build()::{lambda(auto:1&)#1}::operator()<P<int, 3> >(P<int, 3>&) "
+         "const",
+         32, "lambda in sim::Tree<>::build"},
+        {"void each<f()::{lambda(int)#1}>(int)", 20, "each<>"},
+        {"MAIN__", 20, "main program"},
         {"operator()", 20, "operator()"},
         {"(ranktap)", 20, "(ranktap)"},
     };

@@ -5,6 +5,7 @@
 #include "table/function_name.h"
 #include "table/row_path.h"
 
+#include <fnmatch.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -125,10 +126,17 @@ static bool is_shared_helper(const struct measure *measure, const struct functio
            best.avg < 0.7L * total->average_ns;
 }
 
+/* gcc's names for an inlined lambda, and for a template that runs one, tell the user nothing. */
+static bool is_lambda_or_its_runner(const char *function) {
+    return strcmp(function, "operator()") == 0 || strstr(function, "::<lambda(");
+}
+
 /* Whether the caller of a function's costliest row is a better place to name. */
 static bool yields_to_caller(const struct measure *measure, const struct function_total *total) {
     const struct profile_node *nodes = measure->diagnosis->profile->nodes.items;
-    return callers_of(nodes, total->best_row) && is_shared_helper(measure, total);
+    return callers_of(nodes, total->best_row) &&
+           (is_shared_helper(measure, total) ||
+            is_lambda_or_its_runner(nodes[total->best_row].name));
 }
 
 static const struct function_total *choose_deepest(const struct function_totals *totals,
@@ -230,10 +238,33 @@ void blame_add_function(struct text *text, const struct profile *profile, uint32
     function_name_add(text, profile->nodes.items[function].name, NAME_WIDTH);
 }
 
+/* gfortran makes a `main` that only calls the user's main program. */
+static bool is_fortran_wrapper(const struct profile_node *nodes, uint32_t function) {
+    if (strcmp(nodes[function].name, "main") != 0)
+        return false;
+
+    for (uint32_t row = nodes[function].first_child; row != PROFILE_NONE;
+         row = nodes[row].next_sibling) {
+        if (strcmp(nodes[row].name, "MAIN__") == 0 ||
+            (stacks_is_line(&nodes[row]) &&
+             fnmatch("*.[fF]*:*", basename(nodes[row].name), 0) == 0))
+            return true;
+    }
+
+    return false;
+}
+
+static uint32_t callers_in_source(const struct profile_node *nodes, uint32_t row) {
+    uint32_t count = 0;
+    for (uint32_t at = nodes[row].parent; is_function(&nodes[at]); at = nodes[at].parent)
+        count += !is_fortran_wrapper(nodes, at);
+    return count;
+}
+
 void blame_describe_callers(struct finding *finding, const struct profile *profile,
                             const struct blame *blame) {
     const struct profile_node *nodes = profile->nodes.items;
-    uint32_t count = callers_of(nodes, blame->function);
+    uint32_t count = callers_in_source(nodes, blame->function);
     uint32_t *path = count ? node_ancestors(profile, blame->function) : NULL;
     if (!path)
         return;

@@ -17,6 +17,8 @@ struct row {
 static const char *attribute_of(const struct profile_node *parent, const char *name) {
     if (has_prefix(name, "MPI_"))
         return ATTRIBUTE_MPI;
+    if (strstr(name, "::"))
+        return ATTRIBUTE_FUNCTION;
     if (stacks_is_line(parent))
         return has_prefix(name, "lib") ? ATTRIBUTE_STRIPPED : ATTRIBUTE_LIBRARY_CALL;
     return strchr(name, ':') || has_prefix(name, "lib") ? ATTRIBUTE_LINE : ATTRIBUTE_FUNCTION;
@@ -216,6 +218,15 @@ TEST(work_is_divided_in_the_outermost_caller_that_is_as_uneven) {
                   "load_imbalance rate ", "60% of the work of chemistry from rank 2");
 }
 
+TEST(what_the_compiler_made_is_not_named) {
+    assert_blames(RUN(400, 2, {"eos", 600, 1000}, {"eos/each<eos()::<lambda(int)> >", 600, 1000},
+                      {"eos/each<eos()::<lambda(int)> >/operator()", 600, 1000}),
+                  "load_imbalance eos ", "");
+    assert_blames(RUN(400, 2, {"main", 600, 1000}, {"main/a.f90:30", 600, 1000},
+                      {"main/climate", 600, 1000}, {"main/climate/rain", 100, 500}),
+                  "load_imbalance rain ", "It is called from climate.");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_deepest_function_with_most_of_the_excess_is_named),
@@ -231,6 +242,7 @@ int main(void) {
         cmocka_unit_test(sleeping_is_not_work_to_divide),
         cmocka_unit_test(a_shared_helper_yields_to_the_caller_that_is_uneven),
         cmocka_unit_test(work_is_divided_in_the_outermost_caller_that_is_as_uneven),
+        cmocka_unit_test(what_the_compiler_made_is_not_named),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
