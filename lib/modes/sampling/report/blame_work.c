@@ -12,6 +12,8 @@
 enum { CALL_WIDTH = 32, SHOWN_RANGES = 4 };
 
 static const double NEARLY_ALL = 0.98;
+/* Of a rank's time, what a throttled core or busy memory is taken to account for at most. */
+static const double MOST_FROM_SLOWER_CORE = 0.3;
 
 /* How the ranks share the blamed function. */
 enum sharing {
@@ -151,10 +153,27 @@ static uint32_t function_to_divide(const struct measure *measure, const struct b
     return function;
 }
 
+/* A slower core adds a little to everything that a rank does. So does a little more data. */
+static bool may_be_slower_core(const struct measure *measure, const struct blame *blame) {
+    profile_number share = blame->ns / slow_ranks_ns(blame);
+    profile_number slow_part =
+        (profile_number)measure->uneven->ranks.count / measure->diagnosis->summary->ranks;
+    uint32_t whole_run = blame_region_row(measure->diagnosis, PROFILE_ROOT);
+
+    /* The share by which they pass the average, as one by which they pass the others. */
+    return share / (1 - slow_part) < MOST_FROM_SLOWER_CORE &&
+           share < 1.5L * excess_share_at(measure, whole_run);
+}
+
 static void advise_moving_work(struct text *advice, const struct measure *measure,
                                const struct blame *blame) {
-    text_printf(advice, "Move about %.0Lf%% of the work of ",
-                100 * blame->ns / slow_ranks_ns(blame));
+    if (may_be_slower_core(measure, blame))
+        text_add(advice, "Run again, since a slower core looks the same. If the same ranks are "
+                         "slow and have more to do, move");
+    else
+        text_add(advice, "Move");
+
+    text_printf(advice, " about %.0Lf%% of the work of ", 100 * blame->ns / slow_ranks_ns(blame));
     blame_add_function(advice, measure->diagnosis->profile, function_to_divide(measure, blame));
     text_add(advice, " from ");
     add_slow_ranks(advice, measure->uneven);

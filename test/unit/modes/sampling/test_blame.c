@@ -27,7 +27,7 @@ static const char *attribute_of(const struct profile_node *parent, const char *n
 static void add_row(struct profile *profile, const char *table, struct row row) {
     char *copy = strdup(row.path), *rest = copy;
     uint32_t node = profile_table(profile, table);
-    for (const char *name; (name = strsep(&rest, "/"));)
+    for (const char *name; (name = strsep(&rest, "/")) && *name;)
         node = profile_node(profile, node, attribute_of(&profile->nodes.items[node], name), name);
     free(copy);
 
@@ -227,6 +227,18 @@ TEST(what_the_compiler_made_is_not_named) {
                   "load_imbalance rain ", "It is called from climate.");
 }
 
+TEST(a_small_excess_in_everything_may_be_a_slower_core) {
+    struct profile *everywhere =
+        RUN(200, 0.1, {"main", 800, 1000}, {"main/a", 560, 700}, {"main/b", 240, 300});
+    add_row(everywhere, TABLE_USER_STACKS, (struct row){"", 800, 1000});
+    assert_blames(everywhere, "load_imbalance a ", "a slower core looks the same");
+
+    struct profile *in_one =
+        RUN(100, 0.1, {"main", 900, 1000}, {"main/a", 400, 500}, {"main/b", 500, 500});
+    add_row(in_one, TABLE_USER_STACKS, (struct row){"", 900, 1000});
+    assert_blames(in_one, "load_imbalance a ", "Move about 15%");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_deepest_function_with_most_of_the_excess_is_named),
@@ -243,6 +255,7 @@ int main(void) {
         cmocka_unit_test(a_shared_helper_yields_to_the_caller_that_is_uneven),
         cmocka_unit_test(work_is_divided_in_the_outermost_caller_that_is_as_uneven),
         cmocka_unit_test(what_the_compiler_made_is_not_named),
+        cmocka_unit_test(a_small_excess_in_everything_may_be_a_slower_core),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
