@@ -8,6 +8,12 @@
 #include <math.h>
 
 static const struct finding_kind sleeping_finding = {"sleeping", "Sleeping or blocked"};
+static const struct finding_kind allocation_finding = {"allocation", "Memory allocation"};
+
+/* Every program allocates, so it makes a finding only from this share of the run. */
+static const double LEAST_ALLOCATING = 0.2;
+/* Reusing memory is taken to leave a tenth of the time. */
+static const double REUSE_SAVES = 0.9;
 
 /* The calls of one use. */
 struct system_time {
@@ -93,4 +99,41 @@ bool blame_sleep_for_excess(struct diagnosis *diagnosis, struct finding *finding
     }
 
     return false;
+}
+
+static profile_number allocating_ns(const struct measure *measure, uint32_t function) {
+    return find_system_time(measure, function, SYSTEM_ALLOCATING).ns;
+}
+
+void blame_allocation(struct diagnosis *diagnosis) {
+    const struct profile *profile = diagnosis->profile;
+    struct measure measure = measure_of(diagnosis, METRIC_SAMPLED_WORK, NULL);
+    uint32_t top = blame_region_row(diagnosis, PROFILE_ROOT);
+    struct system_time time = find_system_time(&measure, top, SYSTEM_ALLOCATING);
+
+    /* Samples add up a rank's threads, which allocate at the same time. */
+    struct measure in_mpi = measure_of(diagnosis, METRIC_SAMPLED_MPI, NULL);
+    profile_number run_ns = diagnosis->findings->run_ns;
+    profile_number sampled_ns = fmaxl(run_ns, measure_at(&measure, top) + measure_at(&in_mpi, top));
+    profile_number share = time.ns / sampled_ns;
+    if (share < LEAST_ALLOCATING || !blame_is_certain(diagnosis, time.ns / 2, time.ns))
+        return;
+
+    struct finding *finding =
+        diagnosis_report(diagnosis, &allocation_finding, PROFILE_ROOT, REUSE_SAVES * share * run_ns,
+                         "Allocate once, outside the loop, and use the memory again");
+    if (!finding)
+        return;
+
+    const struct blame *blame = &time.costliest;
+    blame_set_code(finding, profile, blame);
+    evidence_add(
+        finding,
+        "Allocating and freeing memory takes {share} of the time, and {share} of that is in ",
+        (double)share, (double)(allocating_ns(&measure, blame->function) / time.ns));
+    blame_add_function(&finding->evidence, profile, blame->function);
+    evidence_add(finding, ".");
+
+    blame_describe_callers(finding, profile, blame);
+    blame_describe_missing_symbols(finding, &measure, blame);
 }

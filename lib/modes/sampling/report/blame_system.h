@@ -6,3 +6,5 @@
 /* If sleeping or blocking accounts for most of an uneven finding's excess, makes it one about that,
  * and returns true. */
 bool blame_sleep_for_excess(struct diagnosis *diagnosis, struct finding *finding);
+/* Adds a finding if much of the run goes to allocating and freeing memory. */
+void blame_allocation(struct diagnosis *diagnosis);

@@ -164,6 +164,10 @@ static struct profile *steering(const char *call) {
                {call, 0, 400});
 }
 
+static struct profile *allocating(double ms) {
+    return RUN(0, 2, {"grow/a.c:5/malloc", ms, ms}, {"grow/a.c:7/free", ms / 2, ms / 2});
+}
+
 static struct profile *writing(double ms, double sample_ms) {
     return RUN(0, sample_ms, {"save", ms, ms, METRIC_SAMPLED_FILES},
                {"save/a.f90:3", ms, ms, METRIC_SAMPLED_FILES},
@@ -239,6 +243,12 @@ TEST(a_small_excess_in_everything_may_be_a_slower_core) {
     assert_blames(in_one, "load_imbalance a ", "Move about 15%");
 }
 
+TEST(allocation_is_a_finding_if_it_takes_a_fifth_of_the_run) {
+    assert_blames(allocating(400), "allocation grow a.c:5", "takes 60% of the time");
+    assert_near(saving_of(allocating(400)), 540);
+    assert_blames(allocating(120), "", "");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_deepest_function_with_most_of_the_excess_is_named),
@@ -256,6 +266,7 @@ int main(void) {
         cmocka_unit_test(work_is_divided_in_the_outermost_caller_that_is_as_uneven),
         cmocka_unit_test(what_the_compiler_made_is_not_named),
         cmocka_unit_test(a_small_excess_in_everything_may_be_a_slower_core),
+        cmocka_unit_test(allocation_is_a_finding_if_it_takes_a_fifth_of_the_run),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
