@@ -20,7 +20,7 @@ static const char *const *const patterns[FILE_USES] = {
         "std::istream::operator>>*", "loadtxt", "genfromtxt", "formatted READ", NULL},
     [FILE_OUTPUT] = (const char *const[]){
         "write", "writev", "pwrite*", "sendfile*", "fwrite*", "fputs*", "fputc*", "putc", "puts",
-        "fflush*", "H5Dwrite", "nc_put_var*", "WRITE", NULL},
+        "fflush*", "std::ostream::flush*", "H5Dwrite", "nc_put_var*", "WRITE", NULL},
     [FILE_TEXT_OUTPUT] = (const char *const[]){
         "fprintf", "printf", "vfprintf", "__fprintf_chk", "__printf_chk", "__vfprintf_chk",
         "*std::ostream::_M_insert<*", "std::ostream::operator<<*", "savetxt", "formatted WRITE", NULL},

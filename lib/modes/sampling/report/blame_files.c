@@ -37,13 +37,16 @@ static const struct use_words {
     [FILE_TEXT_INPUT] = {"reading input number by number",
                          "Keep the input in binary, and read a whole array with {array}", true},
     [FILE_OUTPUT] = {"writing output",
-                     "If the writes are small, write a whole array at a time with {array}. If they "
-                     "are large already, write less often"},
+                     "Write less often, and a whole array at a time with {array}"},
     [FILE_TEXT_OUTPUT] = {"writing output number by number",
                           "Write binary in place of text, a whole array at a time with {array}"},
     [FILE_SYNC] = {"waiting for its output to reach the disk",
                    "Sync the file once, after the last write, or leave that to the system"},
 };
+
+static const struct use_words flushing_words = {
+    "flushing its output",
+    "Drop the flush, or flush once after the last write, so that the buffer can fill", false};
 
 /* What a blamed function does with files. */
 struct file_work {
@@ -98,8 +101,12 @@ static const struct language *language_of(const struct finding *finding, const c
     return &in_c;
 }
 
+static const struct use_words *words_for(const struct file_work *work) {
+    return strstr(work->call, "flush") ? &flushing_words : &words_of[work->use];
+}
+
 static void set_advice(struct finding *finding, const struct file_work *work) {
-    const struct use_words *words = &words_of[work->use];
+    const struct use_words *words = words_for(work);
     const struct language *language = language_of(finding, work->call);
     const char *slot = strchrnul(words->advice, '{');
 
@@ -120,7 +127,7 @@ static void describe(struct finding *finding, const struct measure *measure,
     blame_set_code(finding, profile, &work->blame);
     set_advice(finding, work);
 
-    evidence_add(finding, " {name} in ", words_of[work->use].activity);
+    evidence_add(finding, " {name} in ", words_for(work)->activity);
     blame_add_function(&finding->evidence, profile, work->blame.function);
     evidence_add(finding, ", mostly in ");
     function_name_add(&finding->evidence, work->call, CALL_WIDTH);
@@ -147,9 +154,11 @@ static void describe_all_ranks(struct finding *finding, const struct measure *me
 /* Plain reads and writes may be as cheap as they can be, so the ranks can only share them. The
  * other uses have a cure, which saves the slow ranks' whole lead and not only their excess. */
 static void advise_slow_ranks(struct diagnosis *diagnosis, struct finding *finding,
-                              enum file_use use, profile_number file_share) {
+                              const struct file_work *work, profile_number file_share) {
+    enum file_use use = work->use;
+    bool flushes = words_for(work) == &flushing_words;
     const char *verb = words_of[use].is_input ? "read" : "write";
-    if (use == FILE_INPUT || use == FILE_OUTPUT) {
+    if (use == FILE_INPUT || (use == FILE_OUTPUT && !flushes)) {
         text_truncate(&finding->advice, 0);
         text_printf(&finding->advice,
                     "Let every rank %s its own part, in large pieces, with MPI_File_%s_at_all or a "
@@ -161,7 +170,7 @@ static void advise_slow_ranks(struct diagnosis *diagnosis, struct finding *findi
     profile_number slow_part = (profile_number)finding->ranks.count / diagnosis->summary->ranks;
     finding->saving_ns *= CURE_SAVES * file_share / (1 - slow_part);
     finding->saving_ns = fminl(finding->saving_ns, diagnosis->findings->run_ns);
-    if (use != FILE_SYNC)
+    if (use != FILE_SYNC && !flushes)
         text_printf(&finding->advice, " Or let every rank %s its own part.", verb);
 }
 
@@ -196,7 +205,7 @@ bool blame_files_for_excess(struct diagnosis *diagnosis, struct finding *finding
     describe(finding, &files, &work);
     blame_describe_waiting(diagnosis, finding);
 
-    advise_slow_ranks(diagnosis, finding, work.use, fminl(1, work.blame.ns / excess_ns));
+    advise_slow_ranks(diagnosis, finding, &work, fminl(1, work.blame.ns / excess_ns));
     return true;
 }
 

@@ -69,8 +69,13 @@ void find_overhead(struct diagnosis *diagnosis) {
                                                    ? "Trust the counts more than the times. Leave "
                                                      "out comm.stats or profile.mpi to time it"
                                                    : "Move this annotation out of the inner loop");
-    if (finding)
-        evidence_add(finding,
-                     "It is entered {count} times a rank, and recording that costs about {time}.",
-                     (double)diagnosis_calls(diagnosis, where).avg, (double)most_ns);
+    if (!finding)
+        return;
+
+    evidence_add(finding,
+                 "It is entered {count} times a rank, and recording that costs about {time}.",
+                 (double)diagnosis_calls(diagnosis, where).avg, (double)most_ns);
+    if (total_ns > 1.05L * most_ns)
+        evidence_add(finding, " Recording the other calls and regions costs {time} more.",
+                     (double)(total_ns - most_ns));
 }

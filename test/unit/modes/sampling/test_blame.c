@@ -249,6 +249,17 @@ TEST(allocation_is_a_finding_if_it_takes_a_fifth_of_the_run) {
     assert_blames(allocating(120), "", "");
 }
 
+TEST(a_flush_is_to_be_dropped) {
+    assert_blames(RUN(0, 2, {"log", 500, 500, METRIC_SAMPLED_FILES},
+                      {"log/a.c:6", 500, 500, METRIC_SAMPLED_FILES},
+                      {"log/a.c:6/fflush", 500, 500, METRIC_SAMPLED_FILES}),
+                  "file_io log a.c:6", "Drop the flush");
+    assert_blames(RUN(400, 2, {"log", 0, 400, METRIC_SAMPLED_FILES},
+                      {"log/a.c:6", 0, 400, METRIC_SAMPLED_FILES},
+                      {"log/a.c:6/fflush", 0, 400, METRIC_SAMPLED_FILES}),
+                  "file_io log a.c:6", "Drop the flush");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_deepest_function_with_most_of_the_excess_is_named),
@@ -267,6 +278,7 @@ int main(void) {
         cmocka_unit_test(what_the_compiler_made_is_not_named),
         cmocka_unit_test(a_small_excess_in_everything_may_be_a_slower_core),
         cmocka_unit_test(allocation_is_a_finding_if_it_takes_a_fifth_of_the_run),
+        cmocka_unit_test(a_flush_is_to_be_dropped),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
