@@ -43,7 +43,7 @@ def test_a_healthy_program_gets_none(work, profile, program):
         ("unannotated", FULL, "load_imbalance", [], [1], 400),
         ("slow_rank", FULL, "slow_rank", [], [1], 450),
         ("serial", FULL, "serial_section", ["mesh"], [0], 400),
-        ("shifting_load", FULL, "collectives", ["MPI_Barrier"], [], 250),
+        ("shifting_load", FULL, "moving_imbalance", [], [], 500),
         ("pipeline", FULL, "message_waits", ["MPI_Recv"], [], 250),
     ],
 )

@@ -114,6 +114,18 @@ static void blocked_time_without_another_cause(void **state) {
     assert_finds(PLANTED(1, 0, 0, STEP("MPI_Allreduce", 400)), "");
 }
 
+static void waiting_with_even_totals_is_an_imbalance_that_moves(void **state) {
+    (void)state;
+    assert_finds(PLANTED(2, 0, 0, STEP("work", 700), STEP("MPI_Allreduce", 300, 0, 50, 0.02, 4)),
+                 "moving_imbalance  [] 299");
+    /* Short calls, and ranks that come late from waiting for messages. */
+    assert_finds(PLANTED(2, 0, 0, STEP("work", 700), STEP("MPI_Allreduce", 300, 0, 1e4, 0.001, 4)),
+                 "collectives MPI_Allreduce [] 150");
+    assert_finds(PLANTED(2, 0, 0, STEP("work", 500), STEP("MPI_Recv", 200),
+                         STEP("MPI_Allreduce", 300, 0, 50, 0.02, 4)),
+                 "collectives MPI_Allreduce [] 150\nmessage_waits MPI_Recv [] 100");
+}
+
 static struct profile *sending(double messages, unsigned size_class) {
     return PLANTED(2, 0, 0, STEP("work", 900),
                    STEP("halo/MPI_Isend", 100, 0, messages, 0, size_class, true));
@@ -254,6 +266,7 @@ int main(void) {
         cmocka_unit_test(a_node_is_slow_only_if_all_its_ranks_are),
         cmocka_unit_test(serial_sections),
         cmocka_unit_test(blocked_time_without_another_cause),
+        cmocka_unit_test(waiting_with_even_totals_is_an_imbalance_that_moves),
         cmocka_unit_test(small_messages_must_be_many_and_small),
         cmocka_unit_test(polling_ranks_below_its_cause_and_is_not_work),
         cmocka_unit_test(a_hub_must_be_busy_with_its_messages),

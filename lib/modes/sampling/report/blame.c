@@ -227,6 +227,13 @@ bool blame_is_certain(const struct diagnosis *diagnosis, profile_number ns,
     return ns > blame_sampling_error_ns(diagnosis, sampled_ns * (1 - fminl(share, 0.75L)));
 }
 
+bool blame_is_only_suspect(const struct diagnosis *diagnosis, profile_number ns,
+                           profile_number work_ns, profile_number wait_ns) {
+    /* The rest causes the longest wait if one rank does all of it. */
+    profile_number rest_ns = work_ns - ns;
+    return ns > work_ns / 2 && rest_ns * (diagnosis->summary->ranks - 1) < wait_ns / 2;
+}
+
 void blame_set_code(struct finding *finding, const struct profile *profile,
                     const struct blame *blame) {
     const struct profile_node *nodes = profile->nodes.items;

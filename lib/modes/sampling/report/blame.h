@@ -36,6 +36,12 @@ profile_number blame_sampling_error_ns(const struct diagnosis *diagnosis,
 bool blame_is_certain(const struct diagnosis *diagnosis, profile_number ns,
                       profile_number sampled_ns);
 
+/* Totals do not show which function is uneven if the ranks take turns. This tells whether it must
+ * be one that has `ns` of the work, because the rest is too little to make ranks wait for
+ * `wait_ns`. */
+bool blame_is_only_suspect(const struct diagnosis *diagnosis, profile_number ns,
+                           profile_number work_ns, profile_number wait_ns);
+
 /* Sets the finding's code. */
 void blame_set_code(struct finding *finding, const struct profile *profile,
                     const struct blame *blame);

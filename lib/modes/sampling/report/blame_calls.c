@@ -160,7 +160,8 @@ static void describe_work_before(struct diagnosis *diagnosis, struct finding *fi
     for (uint32_t row = profile->nodes.items[top].first_child; row != PROFILE_NONE;
          row = profile->nodes.items[row].next_sibling) {
         profile_number ns = measure_at(&measure, row);
-        if (ns > measure_at(&measure, top) / 2 && ns > place->ns / 4) {
+        if (ns > place->ns / 4 &&
+            blame_is_only_suspect(diagnosis, ns, measure_at(&measure, top), place->ns)) {
             evidence_add(finding, " Most of the work before that call is in ");
             blame_add_function(&finding->evidence, profile, row);
             evidence_add(finding, ".");

@@ -1,6 +1,7 @@
 #include "modes/sampling/report/user_functions.h"
 
 #include "modes/sampling/code.h"
+#include "modes/sampling/report/blame.h"
 #include "profile/user_code.h"
 #include "table/function_name.h"
 
@@ -270,7 +271,8 @@ static void fill(struct sheet *sheet, const struct table_request *request) {
 const struct report_table user_functions_table = {
     .name = "user_functions", .json_key = "user_functions", .fill = fill, .priority = PAGE_MAIN};
 
-static void name_main_function(struct finding *finding, const struct user_times *times) {
+static void name_main_function(const struct diagnosis *diagnosis, struct finding *finding,
+                               const struct user_times *times) {
     const struct profile_node *nodes = times->sampled.profile->nodes.items;
     uint32_t function = times->functions.items[0], line = times->facts[function].hottest_line;
 
@@ -278,9 +280,14 @@ static void name_main_function(struct finding *finding, const struct user_times 
     for (uint32_t i = 0; i < times->functions.count; i++)
         all_ns += times->facts[times->functions.items[i]].ns;
 
-    double share = times->facts[function].ns / all_ns;
-    if (share <= 0.5 || !times->facts[function].is_users)
+    double ns = times->facts[function].ns, share = ns / all_ns;
+    if (!times->facts[function].is_users ||
+        !blame_is_only_suspect(diagnosis, ns, all_ns, finding->saving_ns)) {
+        evidence_add(
+            finding,
+            " Samples are not kept by time, so they cannot tell which function is uneven.");
         return;
+    }
 
     finding_set_code(finding, nodes[function].name, line ? nodes[line].name : "");
     evidence_add(finding, " Of all the work, {share} is in ", share);
@@ -291,7 +298,7 @@ static void name_main_function(struct finding *finding, const struct user_times 
 void find_code_of_moving_work(struct diagnosis *diagnosis) {
     for (uint32_t i = 0; i < diagnosis->findings->all.count; i++) {
         struct finding *finding = &diagnosis->findings->all.items[i];
-        if (strcmp(finding->kind->key, "moving_imbalance") != 0 || !has_samples(diagnosis->summary))
+        if (finding->kind != &moving_imbalance_finding || !has_samples(diagnosis->summary))
             continue;
 
         struct user_times times = {
@@ -299,7 +306,7 @@ void find_code_of_moving_work(struct diagnosis *diagnosis) {
             .facts = calloc(diagnosis->profile->nodes.count, sizeof *times.facts)};
         diagnosis->failed |= !times.facts || !measure(&times);
         if (times.functions.count)
-            name_main_function(finding, &times);
+            name_main_function(diagnosis, finding, &times);
         free_times(&times);
     }
 }

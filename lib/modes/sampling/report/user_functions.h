@@ -8,5 +8,5 @@
 extern const struct report_table user_functions_table;
 
 /* Samples are not kept by time, so they cannot show what is uneven in an imbalance that moves. If
- * one function does most of all the work, this names it. */
+ * all functions but one are too short to be the cause, this names that one. */
 void find_code_of_moving_work(struct diagnosis *diagnosis);

@@ -4,8 +4,7 @@
 
 #include <math.h>
 #include <stdlib.h>
-
-static const struct finding_kind moving_finding = {"moving_imbalance", "Moving load imbalance"};
+#include <string.h>
 
 /* These take the place of the plain kinds, and keep their keys. */
 static const struct finding_kind uneven_startup_finding = {"load_imbalance", "Start-up imbalance"};
@@ -13,7 +12,7 @@ static const struct finding_kind serial_startup_finding = {"serial_section", "Se
 static const struct finding_kind growing_finding = {"load_imbalance", "Growing load imbalance"};
 
 /* A machine's noise also makes one rank or another slow for a moment. So an imbalance that moves
- * must be large in each bin, last for some bins, and add up to a good part of the run. */
+ * must be large for some bins in a row, and add up to a good part of the run. */
 static const double UNEVEN_SHARE_OF_WORK = 0.15, LEAST_MOVING_NS = 100e6;
 enum { FEWEST_UNEVEN_BINS = 4 };
 
@@ -30,28 +29,34 @@ static struct timeline *read_if_usable(struct diagnosis *diagnosis) {
     return NULL;
 }
 
+/* Whether the few bins from `first` on are uneven. A bin may be shorter than a step, and then holds
+ * more or less of the step's wait, so a single bin needs only half the share. */
+static bool is_uneven_stretch(const struct excess *excess, uint32_t first) {
+    uint32_t end = first + FEWEST_UNEVEN_BINS;
+    double all_work_ns = 0;
+
+    for (uint32_t bin = first; bin < end; bin++) {
+        double work_ns = timeline_busiest(excess->timeline, bin)->work[bin].max;
+        if (excess->ns[bin] <= UNEVEN_SHARE_OF_WORK / 2 * work_ns)
+            return false;
+        all_work_ns += work_ns;
+    }
+
+    return excess_sum(excess, first, end) >= UNEVEN_SHARE_OF_WORK * all_work_ns;
+}
+
 /* The busiest rank's excess in each bin, less its wait for a CPU; 0 where that may be noise. */
 static struct excess lasting_excess(const struct timeline *timeline) {
-    struct excess excess = excess_of_rank(timeline, PROFILE_NONE);
-    uint32_t stretch_start = 0;
+    struct excess all = excess_of_rank(timeline, PROFILE_NONE), lasting = {.timeline = timeline};
+    for (uint32_t bin = 0; bin < timeline->bins; bin++)
+        all.ns[bin] -= timeline_busiest(timeline, bin)->queued[bin].max;
 
-    for (uint32_t bin = 0; bin < timeline->bins; bin++) {
-        const struct timeline_group *busiest = timeline_busiest(timeline, bin);
-        excess.ns[bin] -= busiest->queued[bin].max;
-        if (excess.ns[bin] < UNEVEN_SHARE_OF_WORK * busiest->work[bin].max)
-            excess.ns[bin] = 0;
+    for (uint32_t first = 0; first + FEWEST_UNEVEN_BINS <= timeline->bins; first++) {
+        if (is_uneven_stretch(&all, first))
+            memcpy(&lasting.ns[first], &all.ns[first], FEWEST_UNEVEN_BINS * sizeof *all.ns);
     }
 
-    for (uint32_t bin = 0; bin <= timeline->bins; bin++) {
-        if (bin < timeline->bins && excess.ns[bin] > 0)
-            continue;
-
-        for (uint32_t i = stretch_start; bin - stretch_start < FEWEST_UNEVEN_BINS && i < bin; i++)
-            excess.ns[i] = 0;
-        stretch_start = bin + 1;
-    }
-
-    return excess;
+    return lasting;
 }
 
 /* The ranks that are the busiest in uneven bins, in the order of their first turns. */
@@ -114,7 +119,7 @@ static void report_moving(struct diagnosis *diagnosis, const struct timeline *ti
         saving_ns += explained_ns;
 
     struct finding *finding = diagnosis_report(
-        diagnosis, &moving_finding, PROFILE_ROOT, saving_ns,
+        diagnosis, &moving_imbalance_finding, PROFILE_ROOT, saving_ns,
         "Divide the work again at intervals, or give each rank many small pieces from all over "
         "the problem");
     if (finding)

@@ -16,6 +16,8 @@ static const struct finding_kind polling_finding = {"polling", "Heavy polling"};
 
 /* The most that sending or receiving one small message is taken to cost. */
 static const double MESSAGE_END_NS = 5e3;
+/* A small collective that takes longer is taken to be waiting for some rank. */
+static const double LONG_WAIT_NS = 500e3;
 /* Joining messages, or polling less often, is taken to leave a tenth of the calls. */
 static const double BATCHING_SAVES = 0.9;
 
@@ -216,6 +218,47 @@ static void report_blocked(struct diagnosis *diagnosis, enum function_role role,
         describe_blocked(diagnosis, finding, role);
 }
 
+/* Whether collectives are slow only because some rank comes late. A rank may also be late because
+ * it waited for a message, and a wait of some microseconds is the network's. */
+static bool collectives_wait_for_work(const struct diagnosis *diagnosis, uint32_t costliest) {
+    profile_number ns = diagnosis->role_ns[ROLE_COLLECTIVE];
+    profile_number transfer_ns = diagnosis->role_transfer_ns[ROLE_COLLECTIVE];
+    profile_number other_mpi_ns = diagnosis->summary->mpi_share * diagnosis->summary->time.avg - ns;
+
+    return transfer_ns > 0 && transfer_ns < ns / 10 && other_mpi_ns < ns / 4 &&
+           diagnosis_time(diagnosis, costliest).avg >
+               LONG_WAIT_NS * diagnosis_calls(diagnosis, costliest).avg;
+}
+
+/* Ranks that wait for each other's work, though their totals are even, take turns at being late.
+ * Returns whether that made a finding. */
+static bool report_taking_turns(struct diagnosis *diagnosis) {
+    uint32_t node = diagnosis_costliest(diagnosis, ROLE_COLLECTIVE);
+    profile_number ns = diagnosis->role_ns[ROLE_COLLECTIVE];
+    profile_number transfer_ns = diagnosis->role_transfer_ns[ROLE_COLLECTIVE];
+    profile_number unexplained = unexplained_ns(diagnosis, ns, transfer_ns);
+    if (diagnosis->crowded || !collectives_wait_for_work(diagnosis, node) ||
+        unexplained < 2 * diagnosis->least_ns)
+        return false;
+
+    /* What was too small for a finding of its own would be saved too. */
+    profile_number saving_ns = (diagnosis->findings->all.count ? unexplained : ns) - transfer_ns;
+    struct finding *finding =
+        diagnosis_report(diagnosis, &moving_imbalance_finding, PROFILE_ROOT, saving_ns,
+                         "Even out the work of each step, or let ranks run several steps between "
+                         "collectives. If the steps are even already, the machine is noisy");
+    if (!finding)
+        return false;
+
+    struct spread work = diagnosis->summary->compute_time;
+    evidence_add(finding,
+                 "Different ranks come late at different steps. Each waits {time} in collectives, "
+                 "most of all in {name}, of which the run's totals show only {time}.",
+                 (double)(ns - transfer_ns), diagnosis->profile->nodes.items[node].name,
+                 (double)spread_or_zero(work.max - work.avg));
+    return true;
+}
+
 void find_blocked_time(struct diagnosis *diagnosis) {
     static const char *const collectives[] = {
         "Make this call less often, or even out each step's work: different ranks arrive late at "
@@ -228,7 +271,8 @@ void find_blocked_time(struct diagnosis *diagnosis) {
     if (diagnosis->summary->ranks < 2)
         return;
 
-    report_blocked(diagnosis, ROLE_COLLECTIVE, &collectives_finding, 0, collectives);
+    if (!report_taking_turns(diagnosis))
+        report_blocked(diagnosis, ROLE_COLLECTIVE, &collectives_finding, 0, collectives);
     report_blocked(diagnosis, ROLE_BLOCKING, &message_waits_finding, diagnosis->message_cost_ns,
                    messages);
 }

@@ -15,6 +15,7 @@ static const double LEAST_NS = 10e6; /* One turn of the scheduler can cost this 
 
 const struct finding_kind load_imbalance_finding = {"load_imbalance", "Load imbalance"};
 const struct finding_kind serial_section_finding = {"serial_section", "Serial section"};
+const struct finding_kind moving_imbalance_finding = {"moving_imbalance", "Moving load imbalance"};
 const struct finding_kind file_io_finding = {"file_io", "File I/O"};
 const struct finding_kind small_messages_finding = {"small_messages", "Many small messages"};
 const struct finding_kind hot_spot_finding = {"hot_spot", "A rank that everyone talks to"};

@@ -13,6 +13,8 @@ struct finding_kind {
 
 /* These two are also found in traces, or given more detail by modes. */
 extern const struct finding_kind load_imbalance_finding, serial_section_finding;
+/* Found from the waiting in collectives, or by a mode that sees the run over time. */
+extern const struct finding_kind moving_imbalance_finding;
 /* Modes give these their code, and find more of the first. */
 extern const struct finding_kind file_io_finding, small_messages_finding, hot_spot_finding;
 

@@ -168,6 +168,22 @@ static struct profile *allocating(double ms) {
     return RUN(0, 2, {"grow/a.c:5/malloc", ms, ms}, {"grow/a.c:7/free", ms / 2, ms / 2});
 }
 
+static struct profile *waiting_after(double bulk_ms, double sweep_ms) {
+    struct profile *profile = PLANTED(RANKS, 0, 0, STEP("MPI_Barrier", 400));
+    for (uint32_t rank = 0; rank < RANKS; rank++)
+        profile->ranks.items[rank].run_ns = 1000 * MS;
+
+    add_row(profile, TABLE_CALLSITES,
+            (struct row){"MPI_Barrier/main\ta.c:8", 400, 400, METRIC_TIME});
+    add_row(profile, TABLE_WORK_BEFORE,
+            (struct row){"MPI_Barrier/main\ta.c:8", 600, 600, METRIC_SAMPLED});
+    add_row(profile, TABLE_WORK_BEFORE,
+            (struct row){"MPI_Barrier/main\ta.c:8/bulk", bulk_ms, bulk_ms, METRIC_SAMPLED});
+    add_row(profile, TABLE_WORK_BEFORE,
+            (struct row){"MPI_Barrier/main\ta.c:8/sweep", sweep_ms, sweep_ms, METRIC_SAMPLED});
+    return profile;
+}
+
 static struct profile *writing(double ms, double sample_ms) {
     return RUN(0, sample_ms, {"save", ms, ms, METRIC_SAMPLED_FILES},
                {"save/a.f90:3", ms, ms, METRIC_SAMPLED_FILES},
@@ -260,6 +276,12 @@ TEST(a_flush_is_to_be_dropped) {
                   "file_io log a.c:6", "Drop the flush");
 }
 
+TEST(work_before_a_wait_is_named_only_if_no_other_can_be_the_cause) {
+    assert_blames(waiting_after(40, 560), "collectives main a.c:8", "before that call is in sweep");
+    assert_blames(waiting_after(400, 200), "collectives main a.c:8",
+                  "main (a.c:8). Make this call");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_deepest_function_with_most_of_the_excess_is_named),
@@ -279,6 +301,7 @@ int main(void) {
         cmocka_unit_test(a_small_excess_in_everything_may_be_a_slower_core),
         cmocka_unit_test(allocation_is_a_finding_if_it_takes_a_fifth_of_the_run),
         cmocka_unit_test(a_flush_is_to_be_dropped),
+        cmocka_unit_test(work_before_a_wait_is_named_only_if_no_other_can_be_the_cause),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -120,6 +120,13 @@ static double passes_work_on(uint32_t rank, uint32_t step) {
     return rank == (step >= 48) ? 1 : 0.4;
 }
 
+/* Every few bins, the wait dips below what would count by itself. */
+static double passes_work_on_in_waves(uint32_t rank, uint32_t step) {
+    if (rank == (step >= 48))
+        return 1;
+    return step % 6 < 3 ? 0.76 : 0.4;
+}
+
 static double stumbles(uint32_t rank, uint32_t step) {
     return step % 10 == 0 && rank == step / 10 % 2 ? 0.5 : 0.99;
 }
@@ -151,6 +158,7 @@ TEST(an_imbalance_that_grows_is_called_that) {
 TEST(an_imbalance_that_moves_is_found_though_totals_hide_it) {
     assert_finds(run_of(2, passes_work_on), "moving_imbalance  [0-1] 3000");
     assert_first_finding(2, passes_work_on, "Moving load imbalance", "from 4.80 s rank 1");
+    assert_finds(run_of(2, passes_work_on_in_waves), "moving_imbalance  [0-1] 2064");
 }
 
 TEST(ranks_whose_bins_differ_in_width_line_up) {
