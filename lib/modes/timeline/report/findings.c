@@ -29,6 +29,15 @@ static struct timeline *read_if_usable(struct diagnosis *diagnosis) {
     return NULL;
 }
 
+/* How often, within these bins, the busiest rank of one works less than the average in the next. */
+static uint32_t count_swaps(const struct timeline *timeline, uint32_t first, uint32_t end) {
+    uint32_t swaps = 0;
+    for (uint32_t bin = first + 1; bin < end; bin++)
+        swaps += timeline_busiest(timeline, bin - 1)->work[bin].max <
+                 timeline_average_work(timeline, bin);
+    return swaps;
+}
+
 /* Whether the few bins from `first` on are uneven. A bin may be shorter than a step, and then holds
  * more or less of the step's wait, so a single bin needs only half the share. */
 static bool is_uneven_stretch(const struct excess *excess, uint32_t first) {
@@ -42,7 +51,9 @@ static bool is_uneven_stretch(const struct excess *excess, uint32_t first) {
         all_work_ns += work_ns;
     }
 
-    return excess_sum(excess, first, end) >= UNEVEN_SHARE_OF_WORK * all_work_ns;
+    /* Bins blur ranks that swap at every step. The waiting in collectives measures that better. */
+    return count_swaps(excess->timeline, first, end) <= 1 &&
+           excess_sum(excess, first, end) >= UNEVEN_SHARE_OF_WORK * all_work_ns;
 }
 
 /* The busiest rank's excess in each bin, less its wait for a CPU; 0 where that may be noise. */

@@ -127,6 +127,10 @@ static double passes_work_on_in_waves(uint32_t rank, uint32_t step) {
     return step % 6 < 3 ? 0.76 : 0.4;
 }
 
+static double takes_short_turns(uint32_t rank, uint32_t step) {
+    return rank == step / 2 % 2 ? 1 : 0.1;
+}
+
 static double stumbles(uint32_t rank, uint32_t step) {
     return step % 10 == 0 && rank == step / 10 % 2 ? 0.5 : 0.99;
 }
@@ -158,7 +162,8 @@ TEST(an_imbalance_that_grows_is_called_that) {
 TEST(an_imbalance_that_moves_is_found_though_totals_hide_it) {
     assert_finds(run_of(2, passes_work_on), "moving_imbalance  [0-1] 3000");
     assert_first_finding(2, passes_work_on, "Moving load imbalance", "from 4.80 s rank 1");
-    assert_finds(run_of(2, passes_work_on_in_waves), "moving_imbalance  [0-1] 2064");
+    assert_finds(run_of(2, passes_work_on_in_waves), "moving_imbalance  [0-1] 2082");
+    assert_first_finding(2, takes_short_turns, "Time lost in collectives", "");
 }
 
 TEST(ranks_whose_bins_differ_in_width_line_up) {
