@@ -86,10 +86,23 @@ static const char *find_file_call(const struct named_frame *frames, uint32_t cou
     return call;
 }
 
+/* Whether a frame is in a shared library other than a language's runtime. */
+static bool is_in_other_library(const struct named_frame *frame) {
+    static const char *const runtimes[] = {"libc.so",     "libstdc++", "libc++",
+                                           "libgfortran", "libifport", "libpython"};
+    for (size_t i = 0; i < COUNT_OF(runtimes); i++) {
+        if (has_prefix(frame->module, runtimes[i]))
+            return false;
+    }
+
+    return has_prefix(frame->module, "lib");
+}
+
 /* The frame that the user's frame `caller` called, or NULL. A sleep or an allocation is preferred
- * to the layers of a language's runtime above it. */
+ * to the layers of a language's runtime above it. Other libraries have their own reasons: CUDA
+ * sleeps while the GPU works. */
 static const struct named_frame *find_callee(const struct named_frame *frames, uint32_t caller) {
-    for (uint32_t i = caller; i-- > 0;) {
+    for (uint32_t i = caller; i-- > 0 && !is_in_other_library(&frames[i]);) {
         if (frames[i].system_use)
             return &frames[i];
     }
