@@ -94,3 +94,7 @@ bool code_has_line(const char *location) {
     const char *colon = strrchr(location, ':');
     return colon && colon[1] && !colon[1 + strspn(colon + 1, "0123456789")];
 }
+
+bool code_is_inlined_lambda(const char *function) {
+    return strcmp(function, "operator()") == 0 || strstr(function, "::<lambda(");
+}

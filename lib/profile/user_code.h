@@ -14,3 +14,6 @@ bool code_is_users(const char *module, const char *function, const char *source)
 bool code_has_symbol(const char *function);
 /* Whether a location is FILE:LINE, as opposed to a module with or without an offset. */
 bool code_has_line(const char *location);
+/* Whether it is gcc's name for an inlined lambda, or for a template that runs one. Such a name
+ * tells the user nothing. */
+bool code_is_inlined_lambda(const char *function);

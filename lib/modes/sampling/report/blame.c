@@ -126,17 +126,12 @@ static bool is_shared_helper(const struct measure *measure, const struct functio
            best.avg < 0.7L * total->average_ns;
 }
 
-/* gcc's names for an inlined lambda, and for a template that runs one, tell the user nothing. */
-static bool is_lambda_or_its_runner(const char *function) {
-    return strcmp(function, "operator()") == 0 || strstr(function, "::<lambda(");
-}
-
 /* Whether the caller of a function's costliest row is a better place to name. */
 static bool yields_to_caller(const struct measure *measure, const struct function_total *total) {
     const struct profile_node *nodes = measure->diagnosis->profile->nodes.items;
     return callers_of(nodes, total->best_row) &&
            (is_shared_helper(measure, total) ||
-            is_lambda_or_its_runner(nodes[total->best_row].name));
+            code_is_inlined_lambda(nodes[total->best_row].name));
 }
 
 static const struct function_total *choose_deepest(const struct function_totals *totals,

@@ -83,7 +83,7 @@ static uint32_t main_callee(const struct measure *measure, const struct blame *b
     for (uint32_t row = nodes[blame->function].first_child; row != PROFILE_NONE;
          row = nodes[row].next_sibling) {
         if (strcmp(nodes[row].attribute, ATTRIBUTE_FUNCTION) == 0 &&
-            measure_at(measure, row) > blame->ns / 2)
+            !code_is_inlined_lambda(nodes[row].name) && measure_at(measure, row) > blame->ns / 2)
             return row;
     }
 

@@ -70,7 +70,8 @@ static void place_frame(struct user_times *times, uint32_t functions, uint32_t f
         return;
 
     if (times->facts[function].is_users) {
-        facts->caller = function;
+        if (!facts->caller || !code_is_inlined_lambda(name))
+            facts->caller = function;
         facts->library_entry = 0;
     } else if (facts->caller && !facts->library_entry) {
         facts->library_entry = function;

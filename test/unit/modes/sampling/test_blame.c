@@ -241,7 +241,7 @@ TEST(work_is_divided_in_the_outermost_caller_that_is_as_uneven) {
 TEST(what_the_compiler_made_is_not_named) {
     assert_blames(RUN(400, 2, {"eos", 600, 1000}, {"eos/each<eos()::<lambda(int)> >", 600, 1000},
                       {"eos/each<eos()::<lambda(int)> >/operator()", 600, 1000}),
-                  "load_imbalance eos ", "");
+                  "load_imbalance eos ", "600 ms on the others.");
     assert_blames(RUN(400, 2, {"main", 600, 1000}, {"main/a.f90:30", 600, 1000},
                       {"main/climate", 600, 1000}, {"main/climate/rain", 100, 500}),
                   "load_imbalance rain ", "It is called from climate.");
