@@ -1,5 +1,6 @@
 #include "unit.h"
 
+#include "journal/view_user_stacks.h"
 #include "modes/sampling/symbol_name.h"
 #include "profile/stacks.h"
 #include "report/planted.h"
@@ -184,6 +185,21 @@ static struct profile *waiting_after(double bulk_ms, double sweep_ms) {
     return profile;
 }
 
+/* Checks what a line is said to call, when a function of `module` sleeps beneath it. */
+static void assert_sleep_counts_for(const char *module, const char *expected) {
+    struct profile *profile = profile_new();
+    struct named_frame frames[] = {{"nanosleep", "", "libc.so.6", 1, .system_use = SYSTEM_SLEEPING},
+                                   {"pause_a_while", "", module, 2, .system_use = SYSTEM_UNUSED},
+                                   {"main", "a.c:3", "a.out", 3, .is_users = true}};
+    uint32_t row = profile_table(profile, TABLE_USER_STACKS);
+    user_stacks_add(&(struct user_stacks){.profile = profile}, row,
+                    &(struct sampled_stack){.frames = frames, .depth = 3, .ns = MS});
+
+    row = profile_find_node(profile, profile_find_node(profile, row, "main"), "a.c:3");
+    assert_int_not_equal(profile_find_node(profile, row, expected), PROFILE_NONE);
+    profile_free(profile);
+}
+
 static struct profile *writing(double ms, double sample_ms) {
     return RUN(0, sample_ms, {"save", ms, ms, METRIC_SAMPLED_FILES},
                {"save/a.f90:3", ms, ms, METRIC_SAMPLED_FILES},
@@ -282,6 +298,11 @@ TEST(work_before_a_wait_is_named_only_if_no_other_can_be_the_cause) {
                   "main (a.c:8). Make this call");
 }
 
+TEST(a_sleep_shows_through_a_runtime_but_not_through_other_libraries) {
+    assert_sleep_counts_for("libgfortran.so.5", "nanosleep");
+    assert_sleep_counts_for("libcuda.so.1", "pause_a_while");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_deepest_function_with_most_of_the_excess_is_named),
@@ -302,6 +323,7 @@ int main(void) {
         cmocka_unit_test(allocation_is_a_finding_if_it_takes_a_fifth_of_the_run),
         cmocka_unit_test(a_flush_is_to_be_dropped),
         cmocka_unit_test(work_before_a_wait_is_named_only_if_no_other_can_be_the_cause),
+        cmocka_unit_test(a_sleep_shows_through_a_runtime_but_not_through_other_libraries),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
