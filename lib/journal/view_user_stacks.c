@@ -102,6 +102,10 @@ static bool is_in_other_library(const struct named_frame *frame) {
  * to the layers of a language's runtime above it. Other libraries have their own reasons: CUDA
  * sleeps while the GPU works. */
 static const struct named_frame *find_callee(const struct named_frame *frames, uint32_t caller) {
+    /* Behind a binding such as mpi4py, ranktap's time would pass for the binding's. */
+    if (strcmp(frames[0].function, ROW_RANKTAP) == 0)
+        return &frames[0];
+
     for (uint32_t i = caller; i-- > 0 && !is_in_other_library(&frames[i]);) {
         if (frames[i].system_use)
             return &frames[i];
@@ -116,6 +120,8 @@ static void add_callee(const struct addition *addition, uint32_t line,
                        const struct named_frame *callee) {
     if (callee->is_users)
         add_row(addition, line, ATTRIBUTE_STRIPPED, callee->module);
+    else if (strcmp(callee->function, "<module>") == 0) /* A Python library's top level. */
+        add_row(addition, line, ATTRIBUTE_LIBRARY_CALL, "import");
     else if (code_has_symbol(callee->function) && *callee->function != '_')
         add_row(addition, line, ATTRIBUTE_LIBRARY_CALL, callee->function);
     else

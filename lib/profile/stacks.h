@@ -24,6 +24,7 @@
 #define ATTRIBUTE_FUNCTION "source.function"
 #define ATTRIBUTE_LINE "source.location"
 #define ROW_MPI_THREADS "(MPI's threads)"
+#define ROW_RANKTAP "(ranktap)"
 #define MODULE_MPI "MPI"
 
 /* Regions, then the user's own functions. Beside its callees, a function has a row for each of its

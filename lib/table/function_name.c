@@ -4,6 +4,7 @@
 
 static const char ANONYMOUS[] = "(anonymous namespace)::";
 static const char LAMBDA_IN[] = "lambda in ";
+static const char CALL_OPERATOR[] = "operator()";
 
 /* The bracket that opens the parameters, or the end of a name that has none. */
 static const char *find_parameters(const char *function) {
@@ -27,6 +28,12 @@ static void add_without_types(struct text *text, const char *name) {
 
     for (const char *at = name; *at; at++) {
         at = skip_prefix(at, ANONYMOUS);
+        if (!depth && has_prefix(at, CALL_OPERATOR)) {
+            text_add(text, CALL_OPERATOR); /* A generic lambda's has template arguments. */
+            at += strlen(CALL_OPERATOR) - 1;
+            continue;
+        }
+
         if (!*at || (!depth && has_prefix(at, "operator"))) {
             text_add(text, at); /* An operator may have any of these signs in its name. */
             return;

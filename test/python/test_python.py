@@ -164,6 +164,14 @@ def test_mpi4py_and_numpy(work, mpi4py):
     assert_mostly(stacks, "meets", "<module>;meets;MPI_Barrier")
     assert not [stack for stack in stacks if "_find_and_load" in stack]
 
+    # NumPy's and Python's own code, native or not, counts for the script's nearest function.
+    own = {entry["function"]: entry for entry in run["sampling"]["user_functions"]}
+    assert set(own) <= {"<module>", "sorts", "meets", "shares"}
+    assert own["sorts"]["location"] == line_of("uses_mpi4py.py", "sort")
+    assert own["sorts"]["time"]["max"] > 0.1
+    assert own["<module>"]["location"].startswith(str(HERE / "uses_mpi4py.py"))
+    assert own["<module>"].get("mostly_in") != "<module>"
+
 
 def test_an_embedded_python_may_restart_and_be_closed(work, build):
     ask = "import sysconfig; print(*sysconfig.get_config_vars('LIBDIR', 'INSTSONAME'), sep='/')"

@@ -10,7 +10,7 @@ from mpi4py.util import pkl5
 def sorts():
     end = time.thread_time() + 0.15
     while time.thread_time() < end:
-        numpy.arange(200000.0)[::-1].copy().sort(kind="heapsort")
+        numpy.arange(200000.0)[::-1].copy().sort(kind="heapsort")  # line: sort
 
 
 def meets():

@@ -70,6 +70,7 @@ TEST(names_lose_their_least_useful_parts_first) {
         {"void each<f()::{lambda(int)#1}>(int)", 20, "each<>"},
         {"MAIN__", 20, "main program"},
         {"operator()", 20, "operator()"},
+        {"operator()<sim::Particle<double, 3> >", 20, "operator()<>"},
         {"(ranktap)", 20, "(ranktap)"},
     };
 

@@ -8,136 +8,173 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { SHOWN_FUNCTIONS = 8 };
+enum { SHOWN_FUNCTIONS = 8, CALLER_WIDTH = 30, CALLEE_WIDTH = 24 };
 
 static const double LEAST_IN_TEXT = 0.005;
 
-/* What is known of one node of the profile. Rows of TABLE_SAMPLED are called functions here, and
- * rows of TABLE_STACKS frames. What is not there is 0, which is no table's row. */
-struct node_facts {
-    /* Of a function. */
-    bool is_users;
-    uint32_t hottest_line, first_frame;
-    double ns; /* Of the frames that count for it. */
-
-    /* Of a frame. */
-    bool in_mpi;
-    uint32_t caller;        /* The innermost of the user's functions on its stack. */
-    uint32_t library_entry; /* The function that `caller` called on the way here. */
-    uint32_t next_frame;    /* Of those that count for the same function. */
+/* A function has a row of TABLE_USER_STACKS for each way in which it is reached. */
+struct user_function {
+    const char *name;
+    uint32_t first_row;
+    double ns;
 };
 
 struct user_times {
     struct summary sampled;
-    struct node_facts *facts;
-    ARRAY(uint32_t) functions; /* Those with time, longest first. */
-    double *rank_ns;           /* Room for each rank's time; NULL if that is not known. */
+    uint32_t work_metric;
+    ARRAY(struct user_function) functions; /* Longest first. */
+    uint32_t *next_row;                    /* By row, the function's next one; 0 after the last. */
+    double *rank_ns;                       /* Room for each rank's time; NULL if it is not known. */
+    bool failed;
 };
 
-static double self_ns(const struct user_times *times, uint32_t node) {
-    return (double)spread_or_zero(code_time(&times->sampled, CODE_FUNCTIONS, node).avg);
-}
+/* Times, added up by name. */
+struct named_time {
+    const char *name;
+    double ns;
+};
 
-static void classify(struct user_times *times, uint32_t function) {
-    const struct profile_node *nodes = times->sampled.profile->nodes.items;
-    uint32_t hottest = 0;
-    for (uint32_t line = nodes[function].first_child; line != PROFILE_NONE;
-         line = nodes[line].next_sibling) {
-        if (!hottest || self_ns(times, line) > self_ns(times, hottest))
-            hottest = line;
+struct tally {
+    ARRAY(struct named_time) all;
+    struct map by_name; /* A profile's equal strings share one address. */
+    struct named_time largest;
+};
+
+static void tally_add(struct user_times *times, struct tally *tally, const char *name, double ns) {
+    uint32_t index = map_find(&tally->by_name, (uintptr_t)name);
+    if (index == MAP_NONE) {
+        index = tally->all.count;
+        if (!ARRAY_ADD(tally->all) || !map_add(&tally->by_name, (uintptr_t)name, index)) {
+            times->failed = true;
+            return;
+        }
     }
 
-    times->facts[function].hottest_line = hottest;
-    times->facts[function].is_users = code_has_symbol(nodes[function].name) &&
-                                      code_is_users(nodes[function].attribute, nodes[function].name,
-                                                    hottest ? nodes[hottest].name : "");
+    struct named_time *total = &tally->all.items[index];
+    *total = (struct named_time){name, total->ns + ns};
+    if (total->ns > tally->largest.ns)
+        tally->largest = *total;
 }
 
-/* A frame with none of the user's code on its stack counts for its own function. */
-static void place_frame(struct user_times *times, uint32_t functions, uint32_t frame) {
+/* Frees the tally, and returns the name with most time. */
+static struct named_time tally_finish(struct tally *tally) {
+    free(tally->all.items);
+    map_free(&tally->by_name);
+    return tally->largest;
+}
+
+static bool is_function(const struct profile *profile, uint32_t row) {
+    return strcmp(profile->nodes.items[row].attribute, ATTRIBUTE_FUNCTION) == 0 &&
+           !profile_is_others(profile, row);
+}
+
+static double work_ns(const struct user_times *times, uint32_t row) {
+    return (double)spread_or_zero(summary_spread(&times->sampled, row, times->work_metric).avg);
+}
+
+/* Of a child of a function's row, the row whose time is not the function's own, or PROFILE_NONE.
+ * That is another of the user's functions, or ranktap beneath a line. */
+static uint32_t foreign_part(const struct profile *profile, uint32_t child) {
+    return is_function(profile, child) ? child : profile_find_node(profile, child, ROW_RANKTAP);
+}
+
+static double own_ns(const struct user_times *times, uint32_t row) {
     const struct profile *profile = times->sampled.profile;
-    const struct profile_node *node = &profile->nodes.items[frame];
-    struct node_facts *facts = &times->facts[frame];
-    const struct node_facts *above = &times->facts[node->parent];
+    const struct profile_node *nodes = profile->nodes.items;
+    double ns = work_ns(times, row);
 
-    const char *name = stacks_is_line(node) ? profile->nodes.items[node->parent].name : node->name;
-    uint32_t function = profile_find_node(profile, functions, name);
-    facts->in_mpi = above->in_mpi || profile_is_mpi(profile, frame);
-    facts->caller = above->caller;
-    facts->library_entry = above->library_entry;
-    if (!stacks_is_code(node) || function == PROFILE_NONE || facts->in_mpi ||
-        strcmp(profile->nodes.items[function].attribute, MODULE_MPI) == 0)
-        return;
-
-    if (times->facts[function].is_users) {
-        if (!facts->caller || !code_is_inlined_lambda(name))
-            facts->caller = function;
-        facts->library_entry = 0;
-    } else if (facts->caller && !facts->library_entry) {
-        facts->library_entry = function;
+    for (uint32_t child = nodes[row].first_child; child != PROFILE_NONE;
+         child = nodes[child].next_sibling) {
+        uint32_t part = foreign_part(profile, child);
+        if (part != PROFILE_NONE)
+            ns -= work_ns(times, part);
     }
 
-    struct node_facts *owner = &times->facts[facts->caller ? facts->caller : function];
-    owner->ns += self_ns(times, frame);
-    facts->next_frame = owner->first_frame;
-    owner->first_frame = frame;
+    return ns;
 }
 
-static int compare_functions(const void *left_item, const void *right_item, void *context) {
-    const struct node_facts *facts = context;
-    uint32_t left = *(const uint32_t *)left_item, right = *(const uint32_t *)right_item;
-    if (facts[left].ns != facts[right].ns)
-        return COMPARE(facts[right].ns, facts[left].ns);
-    return COMPARE(left, right);
+/* An inlined lambda has no name of its own, so it counts for its caller. */
+static const char *owner_of(const struct profile *profile, uint32_t row) {
+    const struct profile_node *nodes = profile->nodes.items;
+    while (code_is_inlined_lambda(nodes[row].name) && is_function(profile, nodes[row].parent))
+        row = nodes[row].parent;
+    return nodes[row].name;
 }
 
 /* False when memory runs out. */
-static bool measure(struct user_times *times) {
-    const struct profile *profile = times->sampled.profile;
-    const struct profile_node *nodes = profile->nodes.items;
-    uint32_t functions = code_table(&times->sampled, TABLE_SAMPLED);
-    uint32_t stacks = code_table(&times->sampled, TABLE_STACKS);
-
-    for (uint32_t row = nodes[functions].first_child; row != PROFILE_NONE;
-         row = nodes[row].next_sibling)
-        classify(times, row);
-
-    for (uint32_t frame = stacks; (frame = profile_walk(profile, stacks, frame)) != PROFILE_NONE;)
-        place_frame(times, functions, frame);
-
-    for (uint32_t row = nodes[functions].first_child; row != PROFILE_NONE;
-         row = nodes[row].next_sibling) {
-        if (!(times->facts[row].ns > 0))
-            continue;
-
-        uint32_t *listed = ARRAY_ADD(times->functions);
-        if (!listed)
+static bool add_to_function(struct user_times *times, struct map *by_name, uint32_t row) {
+    const char *name = owner_of(times->sampled.profile, row);
+    uint32_t index = map_find(by_name, (uintptr_t)name);
+    if (index == MAP_NONE) {
+        index = times->functions.count;
+        if (!ARRAY_ADD(times->functions) || !map_add(by_name, (uintptr_t)name, index))
             return false;
-        *listed = row;
     }
 
-    if (times->functions.count)
-        qsort_r(times->functions.items, times->functions.count, sizeof(uint32_t), compare_functions,
-                times->facts);
+    struct user_function *function = &times->functions.items[index];
+    times->next_row[row] = function->first_row;
+    *function = (struct user_function){name, row, function->ns + own_ns(times, row)};
     return true;
 }
 
-/* Without each rank's values, only the average can be summed over frames. */
-static struct spread time_of(const struct user_times *times, uint32_t function) {
+static int compare_functions(const void *left_item, const void *right_item) {
+    const struct user_function *left = left_item, *right = right_item;
+    if (left->ns != right->ns)
+        return COMPARE(right->ns, left->ns);
+    return COMPARE(left->first_row, right->first_row);
+}
+
+static struct user_times measure(const struct summary *summary) {
+    const struct profile *profile = summary->profile;
+    struct user_times times = {.sampled = code_sampled(summary),
+                               .work_metric = profile_find_metric(profile, METRIC_SAMPLED_WORK),
+                               .next_row = calloc(profile->nodes.count, sizeof *times.next_row)};
+    times.failed = !times.next_row;
+
+    struct map by_name = {0};
+    uint32_t table = code_table(summary, TABLE_USER_STACKS);
+    for (uint32_t row = table; row != PROFILE_NONE && !times.failed;
+         row = profile_walk(profile, table, row)) {
+        if (is_function(profile, row))
+            times.failed = !add_to_function(&times, &by_name, row);
+    }
+    map_free(&by_name);
+
+    if (times.functions.count)
+        qsort(times.functions.items, times.functions.count, sizeof *times.functions.items,
+              compare_functions);
+
+    /* Less than a nanosecond is only what rounding left of a function that has no time itself. */
+    while (times.functions.count && times.functions.items[times.functions.count - 1].ns < 1)
+        times.functions.count--;
+    return times;
+}
+
+static void add_rank_times(const struct user_times *times, uint32_t row, double sign) {
     const struct profile *profile = times->sampled.profile;
+    const struct profile_cell *cell =
+        row == PROFILE_NONE ? NULL : profile_find_cell(profile, row, times->work_metric);
+
+    for (uint32_t i = 0; cell && i < profile_cell_entries(cell); i++) {
+        struct rank_value entry = profile_cell_entry(cell, i);
+        if (entry.rank < profile->size)
+            times->rank_ns[entry.rank] += sign * (double)entry.value;
+    }
+}
+
+/* Without each rank's values, only the average can be summed over rows. */
+static struct spread time_of(const struct user_times *times, const struct user_function *function) {
+    const struct profile *profile = times->sampled.profile;
+    const struct profile_node *nodes = profile->nodes.items;
     if (!times->rank_ns)
-        return (struct spread){NAN, times->facts[function].ns, NAN, NAN, PROFILE_NONE, 1};
+        return (struct spread){NAN, function->ns, NAN, NAN, PROFILE_NONE, 1};
 
     memset(times->rank_ns, 0, profile->size * sizeof *times->rank_ns);
-    for (uint32_t frame = times->facts[function].first_frame; frame;
-         frame = times->facts[frame].next_frame) {
-        const struct profile_cell *cell =
-            profile_find_cell(profile, frame, times->sampled.self_metric);
-        for (uint32_t i = 0; cell && i < profile_cell_entries(cell); i++) {
-            struct rank_value entry = profile_cell_entry(cell, i);
-            if (entry.rank < profile->size)
-                times->rank_ns[entry.rank] += (double)entry.value;
-        }
+    for (uint32_t row = function->first_row; row; row = times->next_row[row]) {
+        add_rank_times(times, row, 1);
+        for (uint32_t child = nodes[row].first_child; child != PROFILE_NONE;
+             child = nodes[child].next_sibling)
+            add_rank_times(times, foreign_part(profile, child), -1);
     }
 
     struct spread time = spread_unknown();
@@ -149,25 +186,75 @@ static struct spread time_of(const struct user_times *times, uint32_t function) 
     return spread_over(time, times->sampled.ranks);
 }
 
-/* The library function that more than half of a function's time is spent in, or 0. A weighted vote
- * leaves the only candidate, and a second pass checks it. */
-static uint32_t main_callee(const struct user_times *times, uint32_t function) {
-    const struct node_facts *facts = times->facts;
-    uint32_t candidate = 0;
-    double lead_ns = 0, total_ns = 0;
+/* Where a function's own time goes. */
+struct parts {
+    const char *line;   /* The hottest, or NULL. */
+    const char *callee; /* The library code that takes more than half, or NULL. */
+};
 
-    for (uint32_t frame = facts[function].first_frame; frame; frame = facts[frame].next_frame) {
-        double ns = self_ns(times, frame);
-        lead_ns += facts[frame].library_entry == candidate ? ns : -ns;
-        if (lead_ns < 0) {
-            candidate = facts[frame].library_entry;
-            lead_ns = -lead_ns;
+struct part_tallies {
+    /* A line's row includes the user's functions that it calls, so its own time is not stored. It
+     * is at least what samples show in the line and its libraries, and at least what remains
+     * without all the function's callees. */
+    struct tally seen_in_lines, left_in_lines;
+    struct tally callees;
+};
+
+static void tally_row(struct user_times *times, struct part_tallies *tallies, uint32_t row) {
+    const struct profile_node *nodes = times->sampled.profile->nodes.items;
+    double foreign_ns = work_ns(times, row) - own_ns(times, row);
+
+    for (uint32_t line = nodes[row].first_child; line != PROFILE_NONE;
+         line = nodes[line].next_sibling) {
+        if (!stacks_is_line(&nodes[line]))
+            continue;
+
+        tally_add(times, &tallies->left_in_lines, nodes[line].name,
+                  fmax(0, work_ns(times, line) - foreign_ns));
+        for (uint32_t callee = nodes[line].first_child; callee != PROFILE_NONE;
+             callee = nodes[callee].next_sibling) {
+            if (strcmp(nodes[callee].name, ROW_RANKTAP) == 0)
+                continue;
+
+            tally_add(times, &tallies->seen_in_lines, nodes[line].name, work_ns(times, callee));
+            tally_add(times, &tallies->callees, nodes[callee].name, work_ns(times, callee));
         }
     }
+}
 
-    for (uint32_t frame = facts[function].first_frame; frame; frame = facts[frame].next_frame)
-        total_ns += facts[frame].library_entry == candidate ? self_ns(times, frame) : 0;
-    return total_ns > facts[function].ns / 2 ? candidate : 0;
+/* Adds the time of the function's own instructions, to the lines that are the user's. */
+static void tally_self_times(struct user_times *times, struct part_tallies *tallies,
+                             const char *function) {
+    const struct profile *profile = times->sampled.profile;
+    const struct profile_node *nodes = profile->nodes.items;
+    uint32_t row = profile_find_node(profile, code_table(&times->sampled, TABLE_SAMPLED), function);
+    if (row == PROFILE_NONE)
+        return;
+
+    for (uint32_t line = nodes[row].first_child; line != PROFILE_NONE;
+         line = nodes[line].next_sibling) {
+        if (map_find(&tallies->left_in_lines.by_name, (uintptr_t)nodes[line].name) != MAP_NONE)
+            tally_add(times, &tallies->seen_in_lines, nodes[line].name,
+                      (double)spread_or_zero(code_time(&times->sampled, CODE_LINES, line).avg));
+    }
+}
+
+static struct parts parts_of(struct user_times *times, const struct user_function *function) {
+    struct part_tallies tallies = {0};
+    for (uint32_t row = function->first_row; row; row = times->next_row[row])
+        tally_row(times, &tallies, row);
+    tally_self_times(times, &tallies, function->name);
+
+    struct named_time seen = tally_finish(&tallies.seen_in_lines);
+    struct named_time left = tally_finish(&tallies.left_in_lines);
+    struct named_time callee = tally_finish(&tallies.callees);
+
+    struct parts parts = {.line = seen.ns > left.ns ? seen.name : left.name};
+    if (parts.line && !code_has_line(parts.line))
+        parts.line = NULL;
+    if (callee.ns > function->ns / 2)
+        parts.callee = callee.name;
+    return parts;
 }
 
 static const struct sheet_column columns[] = {
@@ -179,20 +266,44 @@ static const struct sheet_column columns[] = {
     {.key = "time", .heading = "Time", .type = CELL_TIMES},
 };
 
-static void add_names(struct sheet *sheet, const char *function, const char *line,
-                      const char *callee, bool whole) {
-    struct text label = {0};
-    code_add_function(&label, function, whole);
+/* The file of a Python extension ends in a long tag, such as .cpython-311-x86_64-linux-gnu.so. */
+static void add_short_callee(struct text *label, const char *callee) {
+    const char *tag = strstr(callee, ".cpython-");
+    struct text name = {0};
+    text_add_bytes(&name, callee, tag ? (size_t)(tag - callee) : strlen(callee));
+    function_name_add(label, text_string(&name), CALLEE_WIDTH);
 
-    if (callee) {
-        text_add(&label, ", mostly in ");
-        code_add_function(&label, callee, whole);
-    } else if (line) {
-        text_add(&label, " (");
-        code_add_line(&label, line, whole);
-        text_add(&label, ")");
+    label->failed |= name.failed;
+    text_free(&name);
+}
+
+/* Two names share the room of one, so that the table need not cut the second off. */
+static void add_label(struct text *label, const char *function, struct parts parts, bool whole) {
+    if (parts.callee && !whole)
+        function_name_add(label, function, CALLER_WIDTH);
+    else
+        code_add_function(label, function, whole);
+
+    /* Python's <module> says nothing without its file. */
+    if (parts.line && (!parts.callee || *function == '<')) {
+        text_add(label, " (");
+        code_add_line(label, parts.line, whole);
+        text_add(label, ")");
     }
 
+    if (!parts.callee)
+        return;
+
+    text_add(label, ", mostly in ");
+    if (whole)
+        code_add_function(label, parts.callee, true);
+    else
+        add_short_callee(label, parts.callee);
+}
+
+static void add_names(struct sheet *sheet, const char *function, struct parts parts, bool whole) {
+    struct text label = {0};
+    add_label(&label, function, parts, whole);
     sheet_take_text(sheet, &label);
 
     /* The page has room for long names, but parameters only clutter it. */
@@ -203,27 +314,24 @@ static void add_names(struct sheet *sheet, const char *function, const char *lin
         text_add(&name, function);
 
     sheet_take_text(sheet, &name);
-    sheet_add_text(sheet, line);
-    sheet_add_text(sheet, callee);
+    sheet_add_text(sheet, parts.line);
+    sheet_add_text(sheet, parts.callee);
 }
 
-static void add_rows(struct sheet *sheet, const struct user_times *times,
+static void add_rows(struct sheet *sheet, struct user_times *times,
                      const struct render_options *options) {
-    const struct profile_node *nodes = times->sampled.profile->nodes.items;
     double least = options->outline.min_share;
     if (sheet->is_short && !(least > 0))
         least = LEAST_IN_TEXT;
 
     for (uint32_t i = 0; i < times->functions.count; i++) {
-        uint32_t function = times->functions.items[i];
-        double share = fmin(1, times->facts[function].ns / (double)times->sampled.tree_ns);
+        const struct user_function *function = &times->functions.items[i];
+        double share = fmin(1, function->ns / (double)times->sampled.tree_ns);
         sheet->left_out += share < least;
         if (share < least || !sheet_add_row(sheet))
             continue;
 
-        uint32_t line = times->facts[function].hottest_line, callee = main_callee(times, function);
-        add_names(sheet, nodes[function].name, line ? nodes[line].name : NULL,
-                  callee ? nodes[callee].name : NULL, options->all);
+        add_names(sheet, function->name, parts_of(times, function), options->all);
         sheet_add_bar(sheet, share, false);
         sheet_add_times(sheet, time_of(times, function));
     }
@@ -235,7 +343,7 @@ static bool has_samples(const struct summary *summary) {
 }
 
 static void free_times(struct user_times *times) {
-    free(times->facts);
+    free(times->next_row);
     free(times->functions.items);
     free(times->rank_ns);
 }
@@ -246,13 +354,11 @@ static void fill(struct sheet *sheet, const struct table_request *request) {
     if (!has_samples(summary))
         return;
 
-    struct user_times times = {.sampled = code_sampled(summary),
-                               .facts = calloc(profile->nodes.count, sizeof *times.facts)};
+    struct user_times times = measure(summary);
     if (profile->has_rank_values && summary->rank == PROFILE_NONE &&
         profile->size <= PROFILE_RANK_VALUE_BUDGET)
         times.rank_ns = calloc(profile->size, sizeof *times.rank_ns);
 
-    sheet->failed |= !times.facts || !measure(&times);
     sheet_add_columns(sheet, columns, COUNT_OF(columns));
     sheet_begin(
         sheet,
@@ -263,9 +369,10 @@ static void fill(struct sheet *sheet, const struct table_request *request) {
             .row_noun = "user function",
             .ranks = summary->ranks,
             .whole_ns = times.sampled.tree_ns});
-    if (sheet->begun)
+    if (sheet->begun && !times.failed)
         add_rows(sheet, &times, request->options);
 
+    sheet->failed |= times.failed;
     free_times(&times);
 }
 
@@ -273,26 +380,26 @@ const struct report_table user_functions_table = {
     .name = "user_functions", .json_key = "user_functions", .fill = fill, .priority = PAGE_MAIN};
 
 static void name_main_function(const struct diagnosis *diagnosis, struct finding *finding,
-                               const struct user_times *times) {
-    const struct profile_node *nodes = times->sampled.profile->nodes.items;
-    uint32_t function = times->functions.items[0], line = times->facts[function].hottest_line;
+                               struct user_times *times) {
+    const struct user_function *function = &times->functions.items[0];
 
     double all_ns = 0;
     for (uint32_t i = 0; i < times->functions.count; i++)
-        all_ns += times->facts[times->functions.items[i]].ns;
+        all_ns += times->functions.items[i].ns;
 
-    double ns = times->facts[function].ns, share = ns / all_ns;
-    if (!times->facts[function].is_users ||
-        !blame_is_only_suspect(diagnosis, ns, all_ns, finding->saving_ns)) {
+    double share = function->ns / all_ns;
+    if (!code_has_symbol(function->name) ||
+        !blame_is_only_suspect(diagnosis, function->ns, all_ns, finding->saving_ns)) {
         evidence_add(
             finding,
             " Samples are not kept by time, so they cannot tell which function is uneven.");
         return;
     }
 
-    finding_set_code(finding, nodes[function].name, line ? nodes[line].name : "");
+    const char *line = parts_of(times, function).line;
+    finding_set_code(finding, function->name, line ? line : "");
     evidence_add(finding, " Of all the work, {share} is in ", share);
-    code_add_function(&finding->evidence, nodes[function].name, false);
+    code_add_function(&finding->evidence, function->name, false);
     evidence_add(finding, ".");
 }
 
@@ -302,12 +409,11 @@ void find_code_of_moving_work(struct diagnosis *diagnosis) {
         if (finding->kind != &moving_imbalance_finding || !has_samples(diagnosis->summary))
             continue;
 
-        struct user_times times = {
-            .sampled = code_sampled(diagnosis->summary),
-            .facts = calloc(diagnosis->profile->nodes.count, sizeof *times.facts)};
-        diagnosis->failed |= !times.facts || !measure(&times);
-        if (times.functions.count)
+        struct user_times times = measure(diagnosis->summary);
+        if (times.functions.count && !times.failed)
             name_main_function(diagnosis, finding, &times);
+
+        diagnosis->failed |= times.failed;
         free_times(&times);
     }
 }
