@@ -76,5 +76,10 @@ bool unwind_step(struct unwind *walk);
 /* The same, by the layout that a step from this address has left. */
 bool unwind_step_by(struct unwind *walk, const struct frame_layout *layout);
 
+/* After a step has returned false, whether that was for another reason than the stack's end. */
+static inline bool unwind_is_lost(const struct unwind *walk) {
+    return walk->registers[UNWIND_PC] != 0;
+}
+
 /* Whether a signal handler is among the nearest callers. Takes microseconds. Preserves errno. */
 bool unwind_is_in_signal_handler(void);

@@ -20,3 +20,9 @@ int native_call_back(int (*function)(void)) { return function() + 1; }
 int native_barrier(void) { return MPI_Barrier(MPI_COMM_WORLD) + 1; /* line: native */ }
 
 long native_world(void) { return (long)MPI_COMM_WORLD; }
+
+/* Like the kernels of a BLAS, it has no unwinding information. */
+void bare_count(long turns);
+__asm__(".text; .globl bare_count; .type bare_count, @function\n"
+        "bare_count: dec %rdi; jnz bare_count; ret\n"
+        ".size bare_count, . - bare_count");

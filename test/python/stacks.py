@@ -31,6 +31,12 @@ def calls_native():
     native.native_spin(MILLISECONDS)
 
 
+def calls_assembly():
+    end = time.thread_time() + MILLISECONDS / 1000
+    while time.thread_time() < end:
+        native.bare_count(ctypes.c_long(5_000_000))
+
+
 def called_back():
     spin()
     return 0
@@ -89,6 +95,7 @@ def main():
     plain()
     größe_λ()
     calls_native()
+    calls_assembly()
     calls_back()
     consumes()
     asyncio.run(awaits())

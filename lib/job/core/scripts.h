@@ -17,7 +17,8 @@ struct stack_frame {
 
 struct script_stack {
     uint32_t count;
-    bool is_cut;                                       /* There are further callers. */
+    bool is_cut;  /* There are further callers. */
+    bool is_lost; /* The walk could not find the last frame's caller. */
     struct stack_frame frames[SCRIPT_STACK_LIMIT + 1]; /* Innermost first. */
 };
 

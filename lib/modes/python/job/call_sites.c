@@ -81,6 +81,7 @@ static void walk_from_here(struct script_stack *stack, uintptr_t floor) {
             stack->frames[stack->count++] = (struct stack_frame){code, walk.registers[UNWIND_SP]};
     }
 
+    stack->is_lost = !stack->is_cut && unwind_is_lost(&walk);
     if (stack->count)
         python_join(stack, own_thread());
 }

@@ -62,7 +62,7 @@ static bool is_interpreter(uint64_t code) {
  * the frames that were walked. -1 if there is none. */
 static int find_outermost(const struct script_stack *native) {
     int last = (int)native->count - 1;
-    if (native->is_cut || native->frames[last].code == JOURNAL_CODE_UNKNOWN)
+    if (native->is_cut || native->is_lost)
         return (int)native->count;
 
     /* The last frame starts the program, though it is in Python's file. */
@@ -118,7 +118,8 @@ OUT_OF_LINE static void merge(struct script_stack *joined, struct python_stack *
             add_frame(joined, frame->code, frame->end);
     }
 
-    /* Python's callers are known even where the native walk ended early, as it does in a JIT. */
+    /* Python's callers are known even where the native walk ended early, as it does in a JIT
+     * or in assembly code. */
     take(joined, stack, stack->count - stack->taken, UINTPTR_MAX);
 }
 

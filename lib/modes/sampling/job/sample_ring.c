@@ -69,6 +69,7 @@ static void walk_with_script(struct sample_ring *ring, struct unwind *walk, pid_
         stack->frames[stack->count].end = walk->registers[UNWIND_SP];
     }
 
+    stack->is_lost = !stack->is_cut && unwind_is_lost(walk);
     script_reader->join(stack, thread);
 }
 
