@@ -1,6 +1,9 @@
 /* Findings about time that is neither computing nor messages: files, and ranktap itself. */
 #include "tools/report/findings/diagnosis.h"
 
+#include "profile/stacks.h"
+#include "profile/user_code.h"
+
 #include <math.h>
 
 static const struct finding_kind overhead_finding = {"overhead", "ranktap's own overhead"};
@@ -38,6 +41,52 @@ void find_file_io(struct diagnosis *diagnosis) {
     evidence_add(finding, ".");
 }
 
+static bool has_python(const struct profile *profile, uint32_t functions) {
+    const struct profile_node *nodes = profile->nodes.items;
+    for (uint32_t row = nodes[functions].first_child; row != PROFILE_NONE;
+         row = nodes[row].next_sibling) {
+        if (strcmp(nodes[row].attribute, MODULE_PYTHON) == 0)
+            return true;
+    }
+
+    return false;
+}
+
+/* What finding a call's Python line costs depends on the thread and the script, so it is taken from
+ * the samples that fell in ranktap. 0 if there are none, or there is no Python. */
+static double python_call_ns(const struct diagnosis *diagnosis) {
+    /* With few calls, a chance sample would otherwise make each look costly. */
+    enum { MOST_NS = 20000 };
+    const struct profile *profile = diagnosis->profile;
+    uint32_t functions = profile_find_node(profile, PROFILE_TABLES, TABLE_SAMPLED);
+    if (functions == PROFILE_NONE || !has_python(profile, functions))
+        return 0;
+
+    profile_number calls = 0;
+    for (uint32_t node = PROFILE_ROOT; node != PROFILE_NONE;
+         node = profile_walk(profile, PROFILE_ROOT, node)) {
+        if (profile_is_mpi(profile, node))
+            calls += spread_or_zero(diagnosis_calls(diagnosis, node).avg);
+    }
+
+    uint32_t row = profile_find_node(profile, functions, ROW_RANKTAP);
+    if (row == PROFILE_NONE || !(calls > 0))
+        return 0;
+
+    uint32_t metric = profile_find_metric(profile, METRIC_SAMPLED_SELF);
+    profile_number ns = spread_or_zero(summary_spread(diagnosis->summary, row, metric).avg);
+    return fmin(MOST_NS, (double)(ns / calls));
+}
+
+static const char *overhead_advice(bool is_mpi, bool finds_python_lines) {
+    if (!is_mpi)
+        return "Move this annotation out of the inner loop";
+    if (finds_python_lines)
+        return "Trust the counts more than the times. Add mpi.callsites=false to time it without "
+               "finding each call's Python line";
+    return "Trust the counts more than the times. Leave out comm.stats or profile.mpi to time it";
+}
+
 void find_overhead(struct diagnosis *diagnosis) {
     const struct profile *profile = diagnosis->profile;
     double pair_ns = diagnosis_global(diagnosis, "ranktap.clock_pair_ns");
@@ -45,6 +94,13 @@ void find_overhead(struct diagnosis *diagnosis) {
     double call_ns = pair_ns * (diagnosis->summary->traffic.measured[TRAFFIC_P2P] ? 1.75 : 1.25);
     if (diagnosis_global(diagnosis, GLOBAL_TIME_PERIOD) > 0)
         call_ns = fmax(0, call_ns - pair_ns); /* Most calls then read no clock. */
+
+    double python_ns = python_call_ns(diagnosis);
+    bool finds_python_lines =
+        python_ns > call_ns &&
+        profile_find_node(profile, PROFILE_TABLES, TABLE_CALLSITES) != PROFILE_NONE;
+    if (finds_python_lines)
+        call_ns = python_ns;
 
     profile_number total_ns = 0, most_ns = 0;
     uint32_t where = PROFILE_ROOT;
@@ -64,11 +120,9 @@ void find_overhead(struct diagnosis *diagnosis) {
         }
     }
 
-    struct finding *finding = diagnosis_report(diagnosis, &overhead_finding, where, total_ns,
-                                               profile_is_mpi(profile, where)
-                                                   ? "Trust the counts more than the times. Leave "
-                                                     "out comm.stats or profile.mpi to time it"
-                                                   : "Move this annotation out of the inner loop");
+    const char *advice = overhead_advice(profile_is_mpi(profile, where), finds_python_lines);
+    struct finding *finding =
+        diagnosis_report(diagnosis, &overhead_finding, where, total_ns, advice);
     if (!finding)
         return;
 
