@@ -52,6 +52,18 @@ def same_length():
         exec(compile(source, "/same.py", "exec"))
 
 
+def one_difference():
+    """The same, with code that differs from the last only in its name, file or first line."""
+
+    def template():
+        mpi.MPI_Barrier(counted())
+
+    name = "co_qualname" if hasattr(template.__code__, "co_qualname") else "co_name"
+    for field, values in (name, "ab"), ("co_filename", "cd"), ("co_firstlineno", (900, 901)):
+        for value in [*values] * 4:
+            type(template)(template.__code__.replace(**{field: value}), globals())()
+
+
 def long_function(file):
     """It has a long table of lines, with long steps both ways."""
     lines = ["for turn in range(2):"]
@@ -67,6 +79,7 @@ def main():
     list(generator())
     short_lived()
     same_length()
+    one_difference()
     for file in ("/é;100% one.py", "/λ/" + "long/" * 60 + "two.py", "/𝜋/four.py"):
         long_function(file)
 

@@ -104,12 +104,15 @@ static void describe_once(uint64_t key, const struct site *site) {
     guard_leave(&guard);
 }
 
-uint64_t site_find_key(enum mpi_function function, const void *caller, const void *stack) {
-    uint32_t depth = SHARED_LOAD(site_depth);
-    uint64_t key = site_key(function, site_address(function, stack, SITE_BINDING_FRAMES));
-    if (depth == 1 && *described_key(key) == key)
-        return key;
+static uint64_t hashed_key(enum mpi_function function, const uint64_t *codes, uint32_t depth) {
+    uint64_t hash = 0;
+    for (uint32_t i = 0; i < depth; i++)
+        hash = (hash ^ hash >> 29 ^ codes[i]) * HASH_MULTIPLIER;
+    return site_key(function, hash >> (64 - SITE_ADDRESS_BITS)) | JOURNAL_SITE_KEY >> 1;
+}
 
+OUT_OF_LINE static uint64_t find_and_describe(enum mpi_function function, const void *caller,
+                                              const void *stack, uint32_t depth) {
     int saved_errno = errno;
     struct site site = {{modules_code((uintptr_t)caller - 1)}, 0, (uintptr_t)caller};
     const struct script_reader *scripts = ACQUIRE(script_reader);
@@ -122,18 +125,34 @@ uint64_t site_find_key(enum mpi_function function, const void *caller, const voi
 
     if (!site.depth) /* No walk was made, or it found nothing: the caller is the site. */
         site.depth = 1;
-    key = site_key(function, site.address);
 
     /* The address alone identifies a site only if one frame is kept, and no other library can ever
      * be loaded there. Otherwise the key is a hash of the frames. */
-    if (depth > 1 || from_script || !modules_is_permanent(site.codes[0])) {
-        uint64_t hash = 0;
-        for (uint32_t i = 0; i < site.depth; i++)
-            hash = (hash ^ hash >> 29 ^ site.codes[i]) * HASH_MULTIPLIER;
-        key = site_key(function, hash >> (64 - SITE_ADDRESS_BITS)) | JOURNAL_SITE_KEY >> 1;
-    }
+    uint64_t key = site_key(function, site.address);
+    if (depth > 1 || from_script || !modules_is_permanent(site.codes[0]))
+        key = hashed_key(function, site.codes, site.depth);
 
     describe_once(key, &site);
+    errno = saved_errno;
+    return key;
+}
+
+uint64_t site_find_key(enum mpi_function function, const void *caller, const void *stack) {
+    uint32_t depth = SHARED_LOAD(site_depth);
+    if (depth > 1)
+        return find_and_describe(function, caller, stack, depth);
+
+    const struct script_reader *scripts = ACQUIRE(script_reader);
+    uint64_t line = scripts ? scripts->recall_site(caller) : 0;
+    uint64_t key = line ? hashed_key(function, &line, 1)
+                        : site_key(function, site_address(function, stack, SITE_BINDING_FRAMES));
+    if (*described_key(key) == key)
+        return key;
+    if (!line)
+        return find_and_describe(function, caller, stack, depth);
+
+    int saved_errno = errno;
+    describe_once(key, &(struct site){.codes = {line}, .depth = 1});
     errno = saved_errno;
     return key;
 }

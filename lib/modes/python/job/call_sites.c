@@ -1,8 +1,10 @@
 #include "modes/python/job/call_sites.h"
 
+#include "base/hash.h"
 #include "job/core/modules.h"
 #include "modes/python/job/interpreter.h"
 #include "modes/python/job/join.h"
+#include "modes/python/job/known_lines.h"
 #include "modes/python/job/places.h"
 #include "os/tasks.h"
 #include "os/unwind.h"
@@ -26,7 +28,7 @@ static bool may_load_directly(void) {
         SHARED_STORE(main_thread, getpid());
 
     return SHARED_LOAD(layout_is_confirmed) && own_thread() == SHARED_LOAD(main_thread) &&
-           python.is_running();
+           python_is_loaded() && python.is_running();
 }
 
 /* Whether a line only passes the call on: one of mpi4py's, or of the machinery that imports it. */
@@ -58,10 +60,16 @@ static uint64_t find_line(uint64_t caller) {
             continue;
 
         SHARED_STORE(layout_is_confirmed, true);
-        if (!is_go_between(&place, caller))
-            return scripts_code(place.function, place.file, place.line);
-        if (!innermost)
-            innermost = scripts_code(place.function, place.file, place.line);
+        if (is_go_between(&place, caller)) {
+            if (!innermost)
+                innermost = scripts_code(place.function, place.file, place.line);
+            continue;
+        }
+
+        uint64_t line = scripts_code(place.function, place.file, place.line);
+        if (!reads.own_thread && chain.steps == 1)
+            known_lines_add((uintptr_t)python.own_state(), line);
+        return line;
     }
 
     return innermost;
@@ -102,9 +110,24 @@ OUT_OF_LINE static uint32_t find_frames(uint64_t first, const void *floor, uint6
     return count;
 }
 
+/* Return addresses that have been found to lie in a binding. Python never unloads one. */
+static uintptr_t *binding_slot(uintptr_t address) {
+    static uintptr_t addresses[1024];
+    return &addresses[(address * HASH_MULTIPLIER >> 40) % COUNT_OF(addresses)];
+}
+
+uint64_t python_recall_site(const void *caller) {
+    if (SHARED_LOAD(*binding_slot((uintptr_t)caller)) != (uintptr_t)caller || !may_load_directly())
+        return 0;
+    return known_lines_find((uintptr_t)python.own_state());
+}
+
 uint32_t python_find_site(uint64_t caller, const void *stack, uint64_t *codes, uint32_t depth) {
     if (!python_is_binding(caller))
         return depth > 1 ? find_frames(0, stack, codes, depth) : 0;
+
+    uintptr_t address = ((const uintptr_t *)stack)[-1];
+    SHARED_STORE(*binding_slot(address), address);
 
     /* mpi4py calls MPI_Finalize when Python has ended. The site is then the binding. */
     uint64_t line = find_line(caller);

@@ -84,6 +84,26 @@ static uintptr_t instruction_of(const uint8_t *frame) {
     return index > 0 ? (uintptr_t)index * layout->frame.index_bytes : 0;
 }
 
+static struct python_frame frame_in(const uint8_t *copy) {
+    uintptr_t reference = word_in(copy, python.layout->frame.code);
+    return (struct python_frame){.code_object = reference & ~(uintptr_t)REFERENCE_FLAGS,
+                                 .instruction = instruction_of(copy)};
+}
+
+bool chain_load_innermost(uintptr_t state, struct python_frame *frame) {
+    const struct python_layout *layout = python.layout;
+    uintptr_t address = state ? word_in((const uint8_t *)state, layout->state.frame) : 0;
+    if (address && layout->state.has_record)
+        address = word_in((const uint8_t *)address, layout->record.frame);
+    if (!address)
+        return false;
+
+    const uint8_t *memory = (const uint8_t *)address;
+    *frame = frame_in(memory);
+    return layout->calls != CALL_ENDS_AT_MARKER ||
+           memory[layout->frame.ends_call] < layout->frame.least_end_value;
+}
+
 bool chain_next(struct python_chain *chain, struct python_frame *frame) {
     const struct python_layout *layout = python.layout;
     uintptr_t address = chain->next;
@@ -96,9 +116,7 @@ bool chain_next(struct python_chain *chain, struct python_frame *frame) {
         return false;
 
     chain->next = word_in(copy, layout->frame.caller);
-    *frame = (struct python_frame){.code_object = word_in(copy, layout->frame.code) &
-                                                  ~(uintptr_t)REFERENCE_FLAGS,
-                                   .instruction = instruction_of(copy)};
+    *frame = frame_in(copy);
 
     if (layout->calls == CALL_PER_FRAME ||
         copy[layout->frame.ends_call] < layout->frame.least_end_value)

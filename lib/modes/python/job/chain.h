@@ -27,3 +27,7 @@ bool chain_from_thread(struct python_chain *chain, struct reads *reads, pid_t th
 
 /* Gives the frames, innermost first. One that only marks a call has no code object. */
 bool chain_next(struct python_chain *chain, struct python_frame *frame);
+
+/* Only the innermost frame, by plain loads, and without its `call_address`. False if there is none,
+ * or it only marks a call. */
+bool chain_load_innermost(uintptr_t state, struct python_frame *frame);

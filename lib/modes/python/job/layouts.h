@@ -16,6 +16,12 @@ enum {
     STATE_NEXT = 8,
 };
 
+/* In a string's flags. */
+enum { STRING_HOLDS_ITS_CHARACTERS = 0x20, STRING_IS_ASCII = 0x40 };
+
+/* The bytes of each character. */
+static inline size_t string_width(uint8_t flags) { return flags >> 2 & 7; }
+
 /* How Python's frames are divided among the native calls of the interpreter's loop. */
 enum python_calls {
     CALL_PER_FRAME,

@@ -74,18 +74,17 @@ static bool read_wide_characters(struct reads *reads, uintptr_t address, size_t 
 }
 
 static bool read_string(struct reads *reads, uintptr_t address, char *to, size_t room) {
-    enum { WIDTH_SHIFT = 2, WIDTH_MASK = 7, HOLDS_ITS_CHARACTERS = 0x20, IS_ASCII = 0x40 };
     uint8_t head[STRING_FLAGS + 1];
     if (!reads_copy(reads, address, head, sizeof head) ||
         word_in(head, OBJECT_TYPE) != python.string_type)
         return false;
 
     uint8_t flags = head[STRING_FLAGS];
-    size_t count = word_in(head, OBJECT_LENGTH), width = flags >> WIDTH_SHIFT & WIDTH_MASK;
-    if (!(flags & HOLDS_ITS_CHARACTERS) || !width || width > sizeof(uint32_t))
+    size_t count = word_in(head, OBJECT_LENGTH), width = string_width(flags);
+    if (!(flags & STRING_HOLDS_ITS_CHARACTERS) || !width || width > sizeof(uint32_t))
         return false;
 
-    if (!(flags & IS_ASCII))
+    if (!(flags & STRING_IS_ASCII))
         return read_wide_characters(reads, address + python.layout->characters.other, count, width,
                                     to, room);
 

@@ -6,8 +6,10 @@
 #include "modes/python/job/join.h"
 #include "os/unwind.h"
 
-static const struct script_reader reader = {
-    .join = python_join, .is_binding = python_is_binding, .find_site = python_find_site};
+static const struct script_reader reader = {.join = python_join,
+                                            .is_binding = python_is_binding,
+                                            .find_site = python_find_site,
+                                            .recall_site = python_recall_site};
 
 /* Returns whether the process has a Python, readable or not. */
 static bool look_for_python(const struct ranktap_channel *channel) {
