@@ -120,8 +120,45 @@ static void add_code(struct profile *profile) {
         uint32_t row = add_row(profile, functions, "app", function, i, METRIC_SAMPLED, 22);
         add_row(profile, row, ATTRIBUTE_LINE, "/home/u/grid.cpp:", i, METRIC_SAMPLED, 22);
         add_row(profile, stacks, ATTRIBUTE_FUNCTION, function, i, METRIC_SAMPLED, 22);
+        row = add_row(profile, profile_table(profile, TABLE_USER_STACKS), ATTRIBUTE_FUNCTION,
+                      function, i, METRIC_SAMPLED_WORK, 22);
+        add_row(profile, row, ATTRIBUTE_LINE, "/home/u/grid.cpp:", i, METRIC_SAMPLED_WORK, 22);
         add_row(profile, call, ATTRIBUTE_FUNCTION, "exchange\thalo.cpp:", i, METRIC_TIME, 5);
     }
+}
+
+static uint32_t add_work(struct profile *profile, uint32_t parent, const char *attribute,
+                         const char *name, double ms) {
+    return add_row(profile, parent, attribute, name, -1, METRIC_SAMPLED_WORK, ms);
+}
+
+TEST(a_user_function_has_its_libraries_time_but_not_its_callees_or_ranktaps) {
+    struct profile *profile = PLANTED(2, 0, 0, STEP("work", 1000));
+    uint32_t functions =
+        add_row(profile, PROFILE_TABLES, "", TABLE_SAMPLED, -1, METRIC_SAMPLED, 1000);
+    add_row(profile, functions, "libblas.so", "kernel", -1, METRIC_SAMPLED, 100);
+    add_row(profile, profile_table(profile, TABLE_STACKS), ATTRIBUTE_FUNCTION, "kernel", -1,
+            METRIC_SAMPLED, 100);
+
+    uint32_t outer = add_work(profile, profile_table(profile, TABLE_USER_STACKS),
+                              ATTRIBUTE_FUNCTION, "outer", 900);
+    add_work(profile, outer, ATTRIBUTE_LINE, "a.c:1", 500);
+    uint32_t line = add_work(profile, outer, ATTRIBUTE_LINE, "a.c:2", 400);
+    add_work(profile, line, ATTRIBUTE_LIBRARY_CALL, ROW_RANKTAP, 250);
+    add_work(profile, line, ATTRIBUTE_LIBRARY_CALL, "qsort", 50);
+
+    uint32_t inner = add_work(profile, outer, ATTRIBUTE_FUNCTION, "inner", 500);
+    line = add_work(profile, inner, ATTRIBUTE_LINE, "a.c:9", 500);
+    add_work(profile, line, ATTRIBUTE_LIBRARY_CALL, "dgemm", 400);
+
+    char *text = render(&render_text, profile, defaults);
+    assert_contains(text, "\ninner, mostly in dgemm  50.0%");
+    assert_contains(text, "\nouter (a.c:2)           15.0%");
+
+    char *table = strstr(text, "Hot user function");
+    *strstr(table, "\n\n") = '\0';
+    assert_null(strstr(table, "kernel"));
+    free(text);
 }
 
 /* Each table makes a finding, whose advice has that many words. */
@@ -206,6 +243,7 @@ int main(void) {
         cmocka_unit_test(what_was_left_out_takes_one_line),
         cmocka_unit_test(rows_that_round_to_nothing_fold_away),
         cmocka_unit_test(a_phrase_loses_its_end),
+        cmocka_unit_test(a_user_function_has_its_libraries_time_but_not_its_callees_or_ranktaps),
         cmocka_unit_test(any_report_fits_50_lines),
         cmocka_unit_test(the_programs_own_code_keeps_its_place_on_a_full_screen),
     };

@@ -42,7 +42,7 @@ struct tally {
 
 static void tally_add(struct user_times *times, struct tally *tally, const char *name, double ns) {
     uint32_t index = map_find(&tally->by_name, (uintptr_t)name);
-    if (index == MAP_NONE) {
+    if (index >= tally->all.count) {
         index = tally->all.count;
         if (!ARRAY_ADD(tally->all) || !map_add(&tally->by_name, (uintptr_t)name, index)) {
             times->failed = true;
@@ -105,7 +105,7 @@ static const char *owner_of(const struct profile *profile, uint32_t row) {
 static bool add_to_function(struct user_times *times, struct map *by_name, uint32_t row) {
     const char *name = owner_of(times->sampled.profile, row);
     uint32_t index = map_find(by_name, (uintptr_t)name);
-    if (index == MAP_NONE) {
+    if (index >= times->functions.count) {
         index = times->functions.count;
         if (!ARRAY_ADD(times->functions) || !map_add(by_name, (uintptr_t)name, index))
             return false;
