@@ -26,13 +26,20 @@ function runTiles(run) {
 }
 
 const ACCOUNT_COLOURS = { computing: "work", mpi: "mpi", mpi_waiting: "mpi", mpi_transfer: "teal", queueing: "violet" };
-const SPARE_COLOURS = ["good", "bad", "grey"];
+const SPARE_COLOURS = ["good", "bad", "grey", "olive", "pink", "brown"];
+
+// The account's parts that have any time, each with its colour.
+function accountParts(run) {
+  let spare = 0;
+  return (run.account ?? []).filter((part) => part.share > 0 || part.part in ACCOUNT_COLOURS).map((part) => ({
+    ...part,
+    colour: ACCOUNT_COLOURS[part.part] ?? SPARE_COLOURS[spare++ % SPARE_COLOURS.length],
+  }));
+}
 
 function accountSection(run) {
-  let spare = 0;
-  const parts = (run.account ?? []).map((part) => ({
-    share: part.share,
-    colour: ACCOUNT_COLOURS[part.part] ?? SPARE_COLOURS[spare++ % SPARE_COLOURS.length],
+  const parts = accountParts(run).map((part) => ({
+    ...part,
     label: `${part.label}${part.is_estimate ? " (estimated)" : ""} ${percent(part.share)}, ${seconds(part.seconds)}`,
   }));
   return parts.length > 0 && section("account", "The whole run", "The average rank's time.",

@@ -9,9 +9,19 @@
 
 struct journal_contents;
 
+/* A part of a rank's time outside MPI that a mode can tell apart, for modes that show the run over
+ * time. Parts must not overlap. */
+struct time_part {
+    const char *key; /* That of its account_kind, which gives it a label. */
+    /* A total that only rises, and no faster than the clock. Any thread may ask, with the runtime's
+     * lock held. It must be brief, and not allocate. */
+    uint64_t (*ticks_so_far)(void);
+};
+
 struct job_mode {
     int order; /* Modes open, and so add their columns, from the lowest. Plug-ins follow. */
     const struct ranktap_mode *mode;
+    const struct time_part *time_parts; /* NULL, or a list that ends with a NULL key. */
 
     /* On a thread that the program has just started. The static library is not told of those. */
     void (*thread_created)(bool belongs_to_mpi);

@@ -34,6 +34,18 @@ void bins_append(struct bins *bins, uint64_t length_ns, struct bin amounts) {
     }
 }
 
+void bins_fill_backwards(struct bins *bins, const struct bins *whole, uint64_t work_ns) {
+    for (uint32_t i = bins_used(bins); work_ns && i-- > 0;) {
+        if (bins->each[i].work_ns >= whole->each[i].work_ns)
+            continue;
+
+        uint64_t room_ns = whole->each[i].work_ns - bins->each[i].work_ns;
+        uint64_t part_ns = room_ns < work_ns ? room_ns : work_ns;
+        bins->each[i].work_ns += part_ns;
+        work_ns -= part_ns;
+    }
+}
+
 uint32_t bins_used(const struct bins *bins) {
     return (uint32_t)((bins->span_ns + bins->width_ns - 1) / bins->width_ns);
 }

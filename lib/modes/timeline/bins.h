@@ -18,5 +18,7 @@ struct bins {
 
 /* Appends a stretch of the run. Its amounts are spread evenly over the bins that it touches. */
 void bins_append(struct bins *bins, uint64_t length_ns, struct bin amounts);
+/* Adds work to the latest bins that have less than the same bins of `whole`, up to that. */
+void bins_fill_backwards(struct bins *bins, const struct bins *whole, uint64_t work_ns);
 /* How many hold any of the run. */
 uint32_t bins_used(const struct bins *bins);

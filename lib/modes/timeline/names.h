@@ -15,6 +15,10 @@
 /* Each of these two is followed by the number of a bin. Their values are microseconds. */
 #define METRIC_BIN_WORK "timeline.work." /* Outside MPI. */
 #define METRIC_BIN_QUEUED "timeline.queued."
+/* Of the work, a part that another mode tells apart. Followed by KEY.BIN, and left out if 0. */
+#define METRIC_BIN_PART "timeline.part."
+
+enum { TIMELINE_PARTS = 6, TIMELINE_PART_KEY_BYTES = 32 };
 
 /* Bins begin this narrow, and double in width whenever the run outgrows them. */
 enum { TIMELINE_BINS = 64, TIMELINE_FIRST_WIDTH_NS = 10000000, TIMELINE_GROUPS = 64 };

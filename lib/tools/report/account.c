@@ -68,6 +68,22 @@ void account_add(struct account *account, const struct account_kind *kind,
                take(account, false, outside_mpi_ns) + take(account, true, in_mpi_ns));
 }
 
+void account_split(struct account *account, const struct account_kind *kind, profile_number ns) {
+    if (account->count == ACCOUNT_PART_LIMIT || !(ns >= 0))
+        return;
+
+    for (uint32_t i = 0; i < account->count; i++) {
+        struct account_part *whole = &account->parts[i];
+        bool is_transfer = whole->kind == &transfer || whole->kind == &unsplit_mpi;
+        if (kind->in_mpi ? is_transfer : whole->kind == &computing) {
+            ns = fminl(ns, whole->ns);
+            whole->ns -= ns;
+            append(account, kind, ns);
+            return;
+        }
+    }
+}
+
 /* The running total is what is rounded, so the errors cannot add up. */
 void account_round(const struct account *account, uint32_t permille[ACCOUNT_PART_LIMIT]) {
     profile_number total_ns = 0;

@@ -33,5 +33,9 @@ struct account account_of(const struct summary *summary);
 void account_add(struct account *account, const struct account_kind *kind,
                  profile_number outside_mpi_ns, profile_number in_mpi_ns);
 
+/* The same for a time that is known to be all computing or, if the kind is `in_mpi`, all transfer.
+ * It is taken from that part alone. */
+void account_split(struct account *account, const struct account_kind *kind, profile_number ns);
+
 /* Each part's share in tenths of a percent, rounded so that they add up to 1,000. */
 void account_round(const struct account *account, uint32_t permille[ACCOUNT_PART_LIMIT]);

@@ -18,6 +18,7 @@
 
 enum {
     NOTE_BYTES = (2 * TIMELINE_BINS + 8) * 48,
+    NOTE_BYTES_PER_PART = TIMELINE_BINS * (48 + TIMELINE_PART_KEY_BYTES),
     LONGEST_HOLD_UP_NS = 50000000,
     TIME_PER_TICK_TIME = 200, /* A large tree is read less often, so that it costs 0.5% at most. */
 };
@@ -28,6 +29,13 @@ struct reading {
     struct lead_times lead;
 };
 
+/* What another mode tells apart of the work. Its bins are as wide as the timeline's. */
+struct part {
+    const struct time_part *source;
+    uint64_t binned_ns; /* How much of its total has been put in bins, or came before the run. */
+    struct bins bins;
+};
+
 struct timeline {
     const struct ranktap_channel *channel;
     struct live_note note;
@@ -36,6 +44,8 @@ struct timeline {
     struct reading first, latest;
     uint64_t peak_bytes;
     struct bins bins;
+    struct part parts[TIMELINE_PARTS];
+    uint32_t part_count;
 };
 
 static uint64_t smaller(uint64_t left, uint64_t right) { return left < right ? left : right; }
@@ -102,6 +112,35 @@ static struct reading take_reading(const struct timeline *timeline) {
     return now;
 }
 
+static void list_parts(struct timeline *timeline) {
+    for (const struct job_mode *const *mode = job_modes; *mode; mode++) {
+        const struct time_part *source = (*mode)->time_parts;
+        for (; source && source->key && timeline->part_count < TIMELINE_PARTS; source++)
+            timeline->parts[timeline->part_count++] =
+                (struct part){.source = source, .bins.width_ns = TIMELINE_FIRST_WIDTH_NS};
+    }
+}
+
+static uint64_t total_ns_of(const struct part *part) {
+    uint64_t rate = SHARED_LOAD(runtime.journal.header->rate);
+    return clock_ticks_to_ns(part->source->ticks_so_far(), rate);
+}
+
+/* A mode may count a long call only once it has ended. What does not fit this stretch then goes to
+ * the bins before it. */
+static void advance_parts(struct timeline *timeline, uint64_t length_ns, uint64_t work_ns) {
+    for (uint32_t i = 0; i < timeline->part_count; i++) {
+        struct part *part = &timeline->parts[i];
+        uint64_t new_ns = larger(total_ns_of(part), part->binned_ns) - part->binned_ns;
+        uint64_t fitting_ns = smaller(new_ns, work_ns);
+
+        bins_append(&part->bins, length_ns, (struct bin){.work_ns = fitting_ns});
+        bins_fill_backwards(&part->bins, &timeline->bins, new_ns - fitting_ns);
+        part->binned_ns += new_ns;
+        work_ns -= fitting_ns;
+    }
+}
+
 static void advance(struct timeline *timeline) {
     struct reading before = timeline->latest, now = take_reading(timeline);
     uint64_t length_ns = now.lead.run_ns - before.lead.run_ns;
@@ -110,6 +149,7 @@ static void advance(struct timeline *timeline) {
     uint64_t queued_ns = smaller(now.queued_ns - before.queued_ns, length_ns);
 
     bins_append(&timeline->bins, length_ns, (struct bin){length_ns - mpi_ns, queued_ns});
+    advance_parts(timeline, length_ns, length_ns - mpi_ns);
 
     /* If this thread was held up while it read, it saw calls that belong to the next stretch. Any
      * more than that was recorded for another channel, while this one was stopped. */
@@ -131,6 +171,15 @@ static void write_usage(struct timeline *timeline) {
         live_note_add_row(note, "cell " METRIC_PEAK_MEMORY " bytes %" PRIu64, timeline->peak_bytes);
 }
 
+static void write_part(struct live_note *note, const struct part *part) {
+    for (uint32_t i = 0; i < bins_used(&part->bins); i++) {
+        uint64_t us = part->bins.each[i].work_ns / 1000;
+        if (us)
+            live_note_add_row(note, "cell " METRIC_BIN_PART "%s.%u us %" PRIu64, part->source->key,
+                              i, us);
+    }
+}
+
 static void write_bins(struct timeline *timeline) {
     struct live_note *note = &timeline->note;
     const struct bins *bins = &timeline->bins;
@@ -146,6 +195,9 @@ static void write_bins(struct timeline *timeline) {
             live_note_add_row(note, "cell " METRIC_BIN_QUEUED "%u us %" PRIu64, i,
                               bin.queued_ns / 1000);
     }
+
+    for (uint32_t i = 0; i < timeline->part_count; i++)
+        write_part(note, &timeline->parts[i]);
 }
 
 static void update(void *state) {
@@ -164,6 +216,8 @@ static void begin_run(struct timeline *timeline) {
     open_schedule(timeline);
     timeline->run_began = true;
     timeline->first = timeline->latest = take_reading(timeline);
+    for (uint32_t i = 0; i < timeline->part_count; i++)
+        timeline->parts[i].binned_ns = total_ns_of(&timeline->parts[i]);
 }
 
 static uint64_t timeline_tick(void *state) {
@@ -198,8 +252,11 @@ static bool timeline_open(const struct ranktap_host *host, struct ranktap_channe
         return false;
 
     struct timeline *timeline = calloc(1, sizeof *timeline);
-    if (!timeline ||
-        !live_note_open(&timeline->note, &runtime.journal, channel->record, NOTE_BYTES)) {
+    if (timeline)
+        list_parts(timeline);
+
+    if (!timeline || !live_note_open(&timeline->note, &runtime.journal, channel->record,
+                                     NOTE_BYTES + timeline->part_count * NOTE_BYTES_PER_PART)) {
         warn_of_unserved(channel, "timeline", "timeline is off: there is no room for it");
         free(timeline);
         return false;

@@ -2,24 +2,38 @@
 
 const TIMELINE_WIDTH = 1160, TIMELINE_LEFT = 74;
 
-// A bin's parts as [seconds, colour], from the bottom. A group shows its busiest rank, so that no straggler is
-// averaged away. Queueing is taken in proportion from the other two, as in the account.
-function binParts(timeline, group, i) {
-  const work = (group.most_outside_mpi ?? group.outside_mpi)[i];
+// The parts that other modes tell apart of the time outside MPI, as [key, label, colour].
+function modeParts(run) {
+  const keys = Object.keys(run.timeline.groups[0]?.parts ?? {});
+  return accountParts(run).filter((part) => keys.includes(part.part)).map((part) => [part.part, part.label, part.colour]);
+}
+
+// A bin's parts as [seconds, colour, label], from the bottom. A group shows its busiest rank, so that no straggler is
+// averaged away. Queueing is taken in proportion from the others, as in the account.
+function binParts(run, group, i) {
+  const { timeline } = run, work = (group.most_outside_mpi ?? group.outside_mpi)[i];
   const length = Math.max(work, Math.min(timeline.bin_seconds, group.seconds - i * timeline.bin_seconds));
   const queued = Math.min(length, group.queueing?.[i] ?? 0), running = length && 1 - queued / length;
-  return { length, parts: [[work * running, "work"], [(length - work) * running, "mpi"], [queued, "violet"]] };
+
+  let computing = work;
+  const others = modeParts(run).map(([key, label, colour]) => {
+    const time = Math.min(computing, (group.most_parts ?? group.parts)[key][i]);
+    computing -= time;
+    return [time * running, colour, label];
+  });
+
+  const parts = [[computing * running, "work", "computing"], ...others, [(length - work) * running, "mpi", "in MPI"]];
+  return { length, parts: group.queueing ? [...parts, [queued, "violet", "queueing"]] : parts };
 }
 
 function timelineLane(run, group, x, top, height) {
   const { timeline } = run, name = blockText(group.first_rank, timeline.ranks_per_group, run.ranks);
   return group.outside_mpi.map((_, i) => {
-    const { length, parts } = binParts(timeline, group, i), start = i * timeline.bin_seconds;
-    const [work, mpi, queued] = parts.map(([time]) => time / length);
+    const { length, parts } = binParts(run, group, i), start = i * timeline.bin_seconds;
+    const shares = parts.map(([time, , label]) => `${percent(time / length)} ${label}`);
     let floor = top + height;
     return length > 0 && svg("g", { "shape-rendering": "crispEdges" },
-      svg("title", {}, `${name}, from ${seconds(start)}: ${percent(work)} computing, ${percent(mpi)} in MPI` +
-        (group.queueing ? `, ${percent(queued)} queueing` : "")),
+      svg("title", {}, `${name}, from ${seconds(start)}: ${shares.join(", ")}`),
       parts.filter(([time]) => time > 0).map(([time, colour]) => {
         floor -= (height * time) / length;
         return svg("rect", {
@@ -63,7 +77,8 @@ modeScripts.timeline = {
     return section("timeline", "The run over time",
       `Each column is ${seconds(run.timeline.bin_seconds)}.` + (block > 1 ? ` A lane shows the busiest of ${count(block)} ranks.` : ""),
       timelineChart(run),
-      legend([["Computing", "work"], ["In MPI", "mpi"], ...(hasQueueing ? [["Queueing for a CPU", "violet"]] : [])]));
+      legend([["Computing", "work"], ...modeParts(run).map(([, label, colour]) => [label[0].toUpperCase() + label.slice(1), colour]),
+        ["In MPI", "mpi"], ...(hasQueueing ? [["Queueing for a CPU", "violet"]] : [])]));
   },
 
   tiles: (run) => [["Peak memory", bytes(run.peak_memory?.max)], ["CPU use, of one core", percent(run.cpu_use)]],

@@ -91,6 +91,15 @@ static void write_bins(struct json_stream *json, const char *key, const struct t
     json_stream_close(json, ']');
 }
 
+static void write_parts(struct json_stream *json, const char *key, const struct timeline *timeline,
+                        const struct timeline_group *group, bool of_busiest) {
+    json_stream_open(json, key, '{');
+    for (uint32_t i = 0; i < timeline->part_count; i++)
+        write_bins(json, timeline->part_keys[i], timeline, group->parts[i], group->ranks,
+                   of_busiest);
+    json_stream_close(json, '}');
+}
+
 static void write_group(struct json_stream *json, const struct timeline *timeline,
                         const struct timeline_group *group) {
     json_stream_open_line(json, NULL, '{');
@@ -103,6 +112,10 @@ static void write_group(struct json_stream *json, const struct timeline *timelin
         write_bins(json, "most_outside_mpi", timeline, group->work, group->ranks, true);
     if (timeline->has_queueing)
         write_bins(json, "queueing", timeline, group->queued, group->ranks, false);
+    if (timeline->part_count)
+        write_parts(json, "parts", timeline, group, false);
+    if (timeline->part_count && group->ranks > 1)
+        write_parts(json, "most_parts", timeline, group, true);
 
     json_stream_close(json, '}');
 }

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* The ns that a row is named by, or 0 if that is no width of bins. */
 static uint64_t width_of(const struct profile_node *row) {
@@ -19,7 +20,7 @@ static bool read_bins(struct bin_values *bins, const struct summary *summary, ui
                       const char *prefix, uint32_t ranks) {
     bool any = false;
     for (uint32_t i = 0; i < TIMELINE_BINS; i++) {
-        char metric[32];
+        char metric[64 + TIMELINE_PART_KEY_BYTES];
         snprintf(metric, sizeof metric, "%s%u", prefix, i);
         struct spread us = stored(summary, row, metric);
 
@@ -72,6 +73,44 @@ static void add_ranks(struct bin_values *into, const struct bin_values *from, bo
     }
 }
 
+struct stored_row {
+    const struct summary *summary;
+    uint32_t row, ranks;
+    uint64_t width_ns;
+};
+
+/* Adds one kind of a row's bins, at the timeline's width. Returns whether it has any. */
+static bool add_bins(struct bin_values *into, const struct timeline *timeline,
+                     const struct stored_row *from, const char *prefix, bool is_first) {
+    struct bin_values bins[TIMELINE_BINS];
+    bool any = read_bins(bins, from->summary, from->row, prefix, from->ranks);
+    for (double ns = (double)from->width_ns; ns < timeline->width_ns;) {
+        double_width(bins);
+        ns *= 2;
+    }
+
+    add_ranks(into, bins, is_first);
+    return any;
+}
+
+/* The parts are known only by the names of their metrics. */
+static void list_parts(struct timeline *timeline, const struct profile *profile) {
+    for (uint32_t i = 0; i < profile->metrics.count && timeline->part_count < TIMELINE_PARTS; i++) {
+        const char *name = profile->metrics.items[i].name;
+        if (!has_prefix(name, METRIC_BIN_PART))
+            continue;
+
+        name += strlen(METRIC_BIN_PART);
+        char *key = timeline->part_keys[timeline->part_count];
+        snprintf(key, TIMELINE_PART_KEY_BYTES, "%.*s", (int)strcspn(name, "."), name);
+
+        uint32_t same = 0;
+        while (strcmp(timeline->part_keys[same], key) != 0)
+            same++;
+        timeline->part_count += same == timeline->part_count;
+    }
+}
+
 static void read_group(struct timeline *timeline, const struct summary *summary, uint32_t row,
                        uint64_t width_ns) {
     const char *name = summary->profile->nodes.items[row].name;
@@ -80,18 +119,18 @@ static void read_group(struct timeline *timeline, const struct summary *summary,
     if (*name < '0' || *name > '9' || number >= TIMELINE_GROUPS || !(span.max > 0))
         return;
 
-    struct bin_values work[TIMELINE_BINS], queued[TIMELINE_BINS];
-    read_bins(work, summary, row, METRIC_BIN_WORK, span.ranks);
-    timeline->has_queueing |= read_bins(queued, summary, row, METRIC_BIN_QUEUED, span.ranks);
-    for (double ns = (double)width_ns; ns < timeline->width_ns;) {
-        double_width(work);
-        double_width(queued);
-        ns *= 2;
+    struct timeline_group *group = &timeline->groups[number];
+    struct stored_row from = {summary, row, span.ranks, width_ns};
+    add_bins(group->work, timeline, &from, METRIC_BIN_WORK, !group->ranks);
+    timeline->has_queueing |=
+        add_bins(group->queued, timeline, &from, METRIC_BIN_QUEUED, !group->ranks);
+
+    for (uint32_t i = 0; i < timeline->part_count; i++) {
+        char prefix[32 + TIMELINE_PART_KEY_BYTES];
+        snprintf(prefix, sizeof prefix, METRIC_BIN_PART "%s.", timeline->part_keys[i]);
+        add_bins(group->parts[i], timeline, &from, prefix, !group->ranks);
     }
 
-    struct timeline_group *group = &timeline->groups[number];
-    add_ranks(group->work, work, !group->ranks);
-    add_ranks(group->queued, queued, !group->ranks);
     group->first_rank = (uint32_t)number * timeline->ranks_per_group;
     group->ranks += span.ranks;
     group->span_sum_ns += (double)spread_or_zero(span.sum);
@@ -126,6 +165,7 @@ struct timeline *timeline_read(const struct summary *summary, bool *failed) {
         return NULL;
 
     timeline->ranks_per_group = timeline_ranks_per_group(summary->profile->size);
+    list_parts(timeline, summary->profile);
     read_groups(timeline, summary, table);
     if (!timeline->ranks) {
         free(timeline);

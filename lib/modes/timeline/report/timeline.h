@@ -14,12 +14,15 @@ struct timeline_group {
     uint32_t first_rank, ranks;
     double span_sum_ns; /* What its ranks' bins cover. */
     struct bin_values work[TIMELINE_BINS], queued[TIMELINE_BINS];
+    struct bin_values parts[TIMELINE_PARTS][TIMELINE_BINS]; /* Of the work. */
 };
 
 struct timeline {
     double width_ns, span_ns; /* The span is the longest rank's. */
     uint32_t bins, ranks, ranks_per_group;
     bool has_queueing;
+    uint32_t part_count;
+    char part_keys[TIMELINE_PARTS][TIMELINE_PART_KEY_BYTES];
     struct timeline_group groups[TIMELINE_GROUPS]; /* One without data has 0 ranks. */
 };
 
