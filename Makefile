@@ -1,5 +1,6 @@
 # make [MPICC=...] [BUILD=dir]      the library, the command and the plug-ins
-# make install PREFIX=... [DESTDIR=...]
+# make WITHOUT='papi cuda'          leaves parts out; WITH=... fails if they cannot be built
+# make install | uninstall  PREFIX=... [LIBDIR=...] [DESTDIR=...]
 # make demo | check | check-quick | bench | lint | fuzz | dist | clean
 #
 # $(BUILD) has the layout of an installed tree, and works as one.
@@ -7,6 +8,7 @@
 VERSION := 0.1.0
 BUILD ?= build
 PREFIX ?= /usr/local
+LIBDIR ?= lib
 CFLAGS ?= -O2 -g
 
 .PHONY: all
@@ -15,6 +17,8 @@ CFLAGS ?= -O2 -g
 .SECONDARY:
 
 include config/make/probe.mk
+include config/make/parts.mk
+include config/make/layout.mk
 include config/make/build.mk
 include config/make/install.mk
 include config/make/check.mk

@@ -11,8 +11,11 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-int arguments_choose(const char *command, const char *option, const char *word,
-                     const char *const *names, int count) {
+int arguments_choose(const struct usage *usage, int key, const char *word) {
+    const struct usage_option *option = command_option(usage, key);
+    const char *const *names = option->choices.names;
+    int count = (int)option->choices.count;
+
     for (int i = 0; i < count; i++) {
         if (strcasecmp(word, names[i]) == 0)
             return i;
@@ -25,7 +28,8 @@ int arguments_choose(const char *command, const char *option, const char *word,
         text_printf(&choices, "'%s'", names[i]);
     }
 
-    command_misused(command, "--%s takes %s, not '%s'", option, text_string(&choices), word);
+    command_misused(usage->name, "--%s takes %s, not '%s'", option->name, text_string(&choices),
+                    word);
     text_free(&choices);
     return -1;
 }

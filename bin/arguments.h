@@ -2,10 +2,10 @@
 #pragma once
 
 #include "tools/report/render.h"
+#include "usage.h"
 
-/* The index of `word` among `names` in any letter case, or -1. */
-int arguments_choose(const char *command, const char *option, const char *word,
-                     const char *const *names, int count);
+/* The index of `word`, in any letter case, among the choices of the option with that key; or -1. */
+int arguments_choose(const struct usage *usage, int key, const char *word);
 bool arguments_read_whole(const char *command, const char *option, const char *word, uint32_t least,
                           uint32_t *value);
 /* Turns "5" or "5%" into 0.05, up to the share `most`, which may be INFINITY. */

@@ -7,11 +7,6 @@
 #include <stdio.h>
 #include <string.h>
 
-static const char help[] =
-    "Usage: ranktap check ['CONFIG']\n"
-    "Checks a config string, by default RANKTAP_CONFIG or CALI_CONFIG, and prints what it\n"
-    "would run. The exit status is 2 after a mistake, but 0 if slips of typing were mended.\n";
-
 /* Shows the string around a position, with a caret under it. */
 static void point_at(const char *config, size_t position) {
     enum { CONTEXT_BYTES = 40 };
@@ -66,11 +61,10 @@ static void print_channel(const struct spec_channel *channel) {
 }
 
 int command_check(int argc, char **argv) {
-    static const struct option options[] = {{"help", no_argument, NULL, 'h'}, {0}};
     const char *variable;
-    int option = getopt_long(argc, argv, ":h", options, NULL);
+    int option = command_next_option(&usage_check, argc, argv);
     if (option == 'h')
-        return fputs(help, stdout), EXIT_DONE;
+        return command_help(&usage_check);
     if (option != -1)
         return command_bad_option(argv, option);
 

@@ -85,9 +85,9 @@ void comparison_read(struct comparison *comparison, char *const *paths, size_t c
             .run = visit_run, .error = note_error, .context = comparison, .note = command_note});
 }
 
-bool comparison_read_format(const char *command, const char *word, enum comparison_format *format) {
-    static const char *const names[COMPARISON_FORMATS] = {"text", "json", "html"};
-    int choice = arguments_choose(command, "format", word, names, COMPARISON_FORMATS);
-    *format = (enum comparison_format)choice;
+bool comparison_read_format(const struct usage *usage, const char *word,
+                            enum output_format *format) {
+    int choice = arguments_choose(usage, 'f', word);
+    *format = (enum output_format)choice;
     return choice >= 0;
 }

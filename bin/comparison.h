@@ -2,8 +2,7 @@
 #pragma once
 
 #include "tools/report/compare/study.h"
-
-enum comparison_format { FORMAT_TEXT, FORMAT_JSON, FORMAT_HTML, COMPARISON_FORMATS };
+#include "usage.h"
 
 struct comparison {
     struct study study;
@@ -16,4 +15,5 @@ struct comparison {
 /* A run that cannot be compared gets a message, sets the status and is left out. */
 void comparison_read(struct comparison *comparison, char *const *paths, size_t count);
 void comparison_check_memory(struct comparison *comparison, bool done);
-bool comparison_read_format(const char *command, const char *word, enum comparison_format *format);
+bool comparison_read_format(const struct usage *usage, const char *word,
+                            enum output_format *format);

@@ -7,24 +7,14 @@
 #include <getopt.h>
 #include <math.h>
 
-static const char usage[] =
-    "Usage: ranktap diff [OPTION]... OLD NEW\n"
-    "Shows what changed in time, calls, bytes and metadata. OLD and NEW are each a profile, or a\n"
-    "folder of repeats, from which the noise is taken.\n"
-    "\n"
-    "  --fail-above=PERCENT  exit 1 if the run slowed by more than this, and beyond the noise\n"
-    "  --all                 show every row and whole names\n"
-    "  --format=FORMAT       text (the default), json or html\n"
-    "  -h, --help            print this help\n";
-
-static bool write_diff(const struct diff *diff, enum comparison_format format,
+static bool write_diff(const struct diff *diff, enum output_format format,
                        const struct render_options *options) {
     if (format == FORMAT_TEXT)
         return diff_write_text(stdout, diff, options);
     return format == FORMAT_JSON ? diff_write_json(stdout, diff) : diff_write_html(stdout, diff);
 }
 
-static int compare(char *const *paths, double limit, enum comparison_format format,
+static int compare(char *const *paths, double limit, enum output_format format,
                    const struct render_options *options) {
     struct comparison comparison = {0};
     struct diff diff = {.study = &comparison.study, .names = {paths[0], paths[1]}, .limit = limit};
@@ -52,30 +42,21 @@ static int compare(char *const *paths, double limit, enum comparison_format form
 }
 
 int command_diff(int argc, char **argv) {
-    static const struct option known[] = {
-        {"fail-above", required_argument, NULL, 'g'},
-        {"all", no_argument, NULL, 'a'},
-        {"format", required_argument, NULL, 'f'},
-        {"help", no_argument, NULL, 'h'},
-        {0},
-    };
     struct render_options options = arguments_for_terminal();
-    enum comparison_format format = FORMAT_TEXT;
+    enum output_format format = FORMAT_TEXT;
     double limit = NAN;
 
-    for (int letter; (letter = getopt_long(argc, argv, ":h", known, NULL)) != -1;) {
+    for (int letter; (letter = command_next_option(&usage_diff, argc, argv)) != -1;) {
         bool valid = true;
-        if (letter == 'h') {
-            fputs(usage, stdout);
-            return EXIT_DONE;
-        }
+        if (letter == 'h')
+            return command_help(&usage_diff);
 
         if (letter == 'a')
             options.all = true;
         else if (letter == 'g')
             valid = arguments_read_share("diff", "fail-above", optarg, INFINITY, &limit);
         else if (letter == 'f')
-            valid = comparison_read_format("diff", optarg, &format);
+            valid = comparison_read_format(&usage_diff, optarg, &format);
         else
             return command_bad_option(argv, letter);
 

@@ -1,6 +1,7 @@
 /* Hands a subcommand to its own program, so that `ranktap` links neither OTF2 nor SimGrid. */
 #include "commands.h"
 
+#include "layout.h"
 #include "spec/registry.h"
 
 #include <errno.h>
@@ -12,8 +13,9 @@ int command_helper(int argc, char **argv) {
 
     struct text path = {0};
     if (!registry_add_library_folder(&path)) {
-        message_print("cannot find the program for '%s': ranktap must lie in bin/, beside lib/",
-                      argv[0]);
+        message_print(
+            "cannot find the program for '%s': ranktap must lie in bin/, beside " LAYOUT_LIB "/",
+            argv[0]);
         text_free(&path);
         return EXIT_BAD_DATA;
     }

@@ -7,31 +7,32 @@
 #include <stdio.h>
 #include <string.h>
 
+/* The other commands are programs of their own. */
 static const struct {
-    const char *name;
+    const struct usage *usage;
     int (*run)(int argc, char **argv);
-    const char *help;
-} commands[] = {
-    {"report", command_report, "summarise profiles, or a job that died or is still running"},
-    {"scaling", command_scaling, "show how runs of several sizes scale, and what stops them"},
-    {"diff", command_diff, "compare two runs or sets of repeats, and gate on a slowdown"},
-    {"analyze", command_helper, "check a trace, and show who waited for whom"},
-    {"export", command_helper, "convert a trace for Paraver, Perfetto or CTF readers"},
-    {"replay", command_helper, "predict how a traced run would go on another network"},
-    {"calibrate", command_helper, "measure this network, under mpiexec, for replay"},
-    {"run", command_run, "profile a program that was not linked with ranktap"},
-    {"check", command_check, "check a config string before a job depends on it"},
-    {"options", command_options, "list the configs and their options"},
-    {"recover", command_recover, "write the profile of a job that did not finish"},
+} built_in[] = {
+    {&usage_report, command_report},   {&usage_scaling, command_scaling},
+    {&usage_diff, command_diff},       {&usage_run, command_run},
+    {&usage_check, command_check},     {&usage_options, command_options},
+    {&usage_recover, command_recover},
 };
+
+static int run_command(const struct usage *usage, int argc, char **argv) {
+    for (size_t i = 0; i < COUNT_OF(built_in); i++) {
+        if (built_in[i].usage == usage)
+            return built_in[i].run(argc, argv);
+    }
+    return command_helper(argc, argv);
+}
 
 static void print_usage(FILE *out) {
     fputs("Usage: ranktap COMMAND [OPTION]... [ARGUMENT]...\n"
           "Profiles MPI programs, and reports where their time goes.\n\n",
           out);
 
-    for (size_t i = 0; i < COUNT_OF(commands); i++)
-        fprintf(out, "  %-9s %s\n", commands[i].name, commands[i].help);
+    for (const struct usage *const *usage = usage_all; *usage; usage++)
+        fprintf(out, "  %-9s %s\n", (*usage)->name, (*usage)->summary);
 
     fputs("\n'ranktap COMMAND --help' describes one; 'ranktap --version' prints the version.\n",
           out);
@@ -60,11 +61,14 @@ static int dispatch(int argc, char **argv) {
         return EXIT_DONE;
     }
 
+    if (strcmp(name, "--complete") == 0)
+        return command_complete(argc - 2, argv + 2);
+
     struct nearest nearest = {.typed = name};
-    for (size_t i = 0; i < COUNT_OF(commands); i++) {
-        if (strcmp(name, commands[i].name) == 0)
-            return commands[i].run(argc - 1, argv + 1);
-        nearest_offer(&nearest, commands[i].name);
+    for (const struct usage *const *usage = usage_all; *usage; usage++) {
+        if (strcmp(name, (*usage)->name) == 0)
+            return run_command(*usage, argc - 1, argv + 1);
+        nearest_offer(&nearest, (*usage)->name);
     }
 
     message_print("unknown command '%s'; the nearest is '%s', and 'ranktap --help' lists them",

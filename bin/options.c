@@ -9,11 +9,6 @@
 
 enum { NAME_WIDTH = 32, TITLE_BYTES = 128 };
 
-static const char help[] =
-    "Usage: ranktap options [--markdown]\n"
-    "Lists the configs and options of this build, and of the plug-ins in RANKTAP_PLUGIN_PATH.\n"
-    "  --markdown   as the manual's reference page\n";
-
 static const char *value_name(enum ranktap_option_type type) {
     switch (type) {
     case RANKTAP_BOOL:
@@ -93,14 +88,12 @@ static void print_modes(bool markdown) {
 }
 
 int command_options(int argc, char **argv) {
-    static const struct option options[] = {
-        {"help", no_argument, NULL, 'h'}, {"markdown", no_argument, NULL, 'm'}, {0}};
     bool markdown = false;
 
-    for (int option; (option = getopt_long(argc, argv, ":h", options, NULL)) != -1;
+    for (int option; (option = command_next_option(&usage_options, argc, argv)) != -1;
          markdown = true) {
         if (option == 'h')
-            return fputs(help, stdout), EXIT_DONE;
+            return command_help(&usage_options);
         if (option != 'm')
             return command_bad_option(argv, option);
     }

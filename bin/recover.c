@@ -12,17 +12,6 @@
 #include <string.h>
 #include <sys/stat.h>
 
-static const char usage[] =
-    "Usage: ranktap recover [-o FILE] [--overwrite] [--journals=DIR] OUTPUT\n"
-    "Writes the profile of a job that died or is still running, from its journals or one-rank\n"
-    "files. OUTPUT is the name that the job's config gave. The newest run gets that name, and\n"
-    "the others OUTPUT.1, OUTPUT.2 and so on.\n"
-    "\n"
-    "  -o, --output=FILE  write to FILE, not to OUTPUT\n"
-    "  --overwrite        replace the file that is there, and do not keep it\n"
-    "  --journals=DIR     look for journals in DIR too\n"
-    "  -h, --help         print this help\n";
-
 enum { SHOWN_RANGES = 20 };
 
 struct recovery {
@@ -180,26 +169,18 @@ static void visit_run(void *context, struct run *run) {
 }
 
 int command_recover(int argc, char **argv) {
-    static const struct option options[] = {
-        {"output", required_argument, NULL, 'o'},
-        {"journals", required_argument, NULL, 'j'},
-        {"overwrite", no_argument, NULL, 'w'},
-        {"help", no_argument, NULL, 'h'},
-        {0},
-    };
     struct recovery recovery = {0};
 
-    for (int letter; (letter = getopt_long(argc, argv, ":o:h", options, NULL)) != -1;) {
+    for (int letter; (letter = command_next_option(&usage_recover, argc, argv)) != -1;) {
         if (letter == 'o') {
             recovery.destination = optarg;
         } else if (letter == 'j') {
             recovery.journal_folder = optarg;
         } else if (letter == 'w') {
             recovery.overwrites = true;
-        } else if (letter == 'h') {
-            fputs(usage, stdout);
-            return EXIT_DONE;
-        } else {
+        } else if (letter == 'h')
+            return command_help(&usage_recover);
+        else {
             return command_bad_option(argv, letter);
         }
     }

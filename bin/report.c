@@ -10,23 +10,6 @@
 #include <stdlib.h>
 #include <strings.h>
 
-static const char usage[] =
-    "Usage: ranktap report [OPTION]... FILE|FOLDER...\n"
-    "Summarises a profile, or compares several. For a job that died or is still running, name\n"
-    "its output: the report comes from its journals.\n"
-    "\n"
-    "  --all                show every row, whole names, the metrics and the metadata\n"
-    "  --depth=N            show N levels of the region tree\n"
-    "  --min-share=PERCENT  leave out rows with less of the time\n"
-    "  --sort=KEY           visit, time, self, max, imbalance, calls, bytes or name\n"
-    "  --rank=N             show one rank's values\n"
-    "  --metric=NAME        add columns for any metric; may be repeated\n"
-    "  --format=FORMAT      text (the default), json, csv, html or folded\n"
-    "  --table=TABLE        for csv: regions (the default), mpi, ranks, matrix, or a table of a\n"
-    "                       mode or plug-in, such as callsites or samples\n"
-    "  --journals=DIR       look for journals in DIR too\n"
-    "  -h, --help           print this help\n";
-
 struct report {
     struct render_options options;
     const struct renderer *renderer;
@@ -145,13 +128,13 @@ static void finish(struct report *report) {
 }
 
 static bool read_format(struct report *report, const char *word) {
-    const struct renderer *const renderers[] = {&render_text, &render_json, &render_csv,
-                                                &render_html, &render_folded};
-    const char *names[COUNT_OF(renderers)];
-    for (size_t i = 0; i < COUNT_OF(renderers); i++)
-        names[i] = renderers[i]->name;
+    static const struct renderer *const renderers[] = {[FORMAT_TEXT] = &render_text,
+                                                       [FORMAT_JSON] = &render_json,
+                                                       [FORMAT_HTML] = &render_html,
+                                                       [FORMAT_CSV] = &render_csv,
+                                                       [FORMAT_FOLDED] = &render_folded};
 
-    int choice = arguments_choose("report", "format", word, names, COUNT_OF(renderers));
+    int choice = arguments_choose(&usage_report, 'f', word);
     if (choice >= 0)
         report->renderer = renderers[choice];
     return choice >= 0;
@@ -182,7 +165,7 @@ static bool read_option(struct report *report, int letter, char **argv) {
     case 'p':
         return arguments_read_share("report", "min-share", optarg, 1, &options->outline.min_share);
     case 's':
-        choice = arguments_choose("report", "sort", optarg, outline_sort_names, SORT_KINDS);
+        choice = arguments_choose(&usage_report, 's', optarg);
         options->outline.sort = (enum outline_sort)choice;
         options->sorted = true;
         return choice >= 0;
@@ -206,25 +189,9 @@ static bool read_option(struct report *report, int letter, char **argv) {
 }
 
 static int run_report(struct report *report, int argc, char **argv) {
-    static const struct option options[] = {
-        {"all", no_argument, NULL, 'a'},
-        {"depth", required_argument, NULL, 'd'},
-        {"min-share", required_argument, NULL, 'p'},
-        {"sort", required_argument, NULL, 's'},
-        {"rank", required_argument, NULL, 'r'},
-        {"metric", required_argument, NULL, 'm'},
-        {"format", required_argument, NULL, 'f'},
-        {"table", required_argument, NULL, 't'},
-        {"journals", required_argument, NULL, 'j'},
-        {"help", no_argument, NULL, 'h'},
-        {0},
-    };
-
-    for (int letter; (letter = getopt_long(argc, argv, ":h", options, NULL)) != -1;) {
-        if (letter == 'h') {
-            fputs(usage, stdout);
-            return EXIT_DONE;
-        }
+    for (int letter; (letter = command_next_option(&usage_report, argc, argv)) != -1;) {
+        if (letter == 'h')
+            return command_help(&usage_report);
         if (!read_option(report, letter, argv))
             return EXIT_USAGE;
     }

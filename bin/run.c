@@ -1,6 +1,7 @@
 #include "commands.h"
 #include "program.h"
 
+#include "layout.h"
 #include "mpi_build.h"
 #include "spec/registry.h"
 #include "spec/spec.h"
@@ -13,12 +14,6 @@
 #include <unistd.h>
 
 #define LIBRARY "libranktap.so.0"
-
-static const char help[] =
-    "Usage: mpiexec -n N ranktap run [-c CONFIG] -- PROGRAM [ARGUMENT]...\n"
-    "Runs the program with the library preloaded.\n"
-    "  -c, --config=CONFIG   by default RANKTAP_CONFIG, else CALI_CONFIG, else\n"
-    "                        " SPEC_DEFAULT "\n";
 
 static bool can_profile(const char *name) {
     struct program program = program_inspect(name);
@@ -76,7 +71,8 @@ static bool preload(void) {
 
     bool done = folder_length && access(text_string(&path), R_OK) == 0 && !strchr(path.bytes, ':');
     if (!done) {
-        message_print("cannot preload %s: it must lie in lib/ beside the command's bin/, on a path "
+        message_print("cannot preload %s: it must lie in " LAYOUT_LIB
+                      "/ beside the command's bin/, on a path "
                       "with no ':'",
                       text_string(&path));
     } else if (strchr(path.bytes, ' ')) {
@@ -92,15 +88,11 @@ static bool preload(void) {
 }
 
 int command_run(int argc, char **argv) {
-    static const struct option options[] = {
-        {"help", no_argument, NULL, 'h'}, {"config", required_argument, NULL, 'c'}, {0}};
     const char *variable, *config = spec_from_environment(&variable) ? NULL : SPEC_DEFAULT;
 
-    for (int option; (option = getopt_long(argc, argv, "+:hc:", options, NULL)) != -1;) {
-        if (option == 'h') {
-            fputs(help, stdout);
-            return EXIT_DONE;
-        }
+    for (int option; (option = command_next_option(&usage_run, argc, argv)) != -1;) {
+        if (option == 'h')
+            return command_help(&usage_run);
         if (option != 'c')
             return command_bad_option(argv, option);
 

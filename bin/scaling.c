@@ -7,18 +7,7 @@
 #include <getopt.h>
 #include <strings.h>
 
-static const char usage[] =
-    "Usage: ranktap scaling [OPTION]... FILE|FOLDER...\n"
-    "Shows time, speed-up and efficiency against the number of ranks, and the regions that stop\n"
-    "scaling first. Runs of one size count as repeats.\n"
-    "\n"
-    "  --weak           the problem grows with the ranks, so the ideal time stays the same\n"
-    "  --by=KEY         group runs by this metadata, such as threads, and not by ranks\n"
-    "  --all            show every row and whole names\n"
-    "  --format=FORMAT  text (the default), json or html\n"
-    "  -h, --help       print this help\n";
-
-static bool write_scaling(const struct scaling *scaling, enum comparison_format format,
+static bool write_scaling(const struct scaling *scaling, enum output_format format,
                           const struct render_options *options) {
     if (format == FORMAT_TEXT)
         return scaling_write_text(stdout, scaling, options);
@@ -27,21 +16,14 @@ static bool write_scaling(const struct scaling *scaling, enum comparison_format 
 }
 
 int command_scaling(int argc, char **argv) {
-    static const struct option known[] = {
-        {"weak", no_argument, NULL, 'w'}, {"by", required_argument, NULL, 'b'},
-        {"all", no_argument, NULL, 'a'},  {"format", required_argument, NULL, 'f'},
-        {"help", no_argument, NULL, 'h'}, {0},
-    };
     struct render_options options = arguments_for_terminal();
-    enum comparison_format format = FORMAT_TEXT;
+    enum output_format format = FORMAT_TEXT;
     struct comparison comparison = {0};
     struct scaling scaling = {.study = &comparison.study};
 
-    for (int letter; (letter = getopt_long(argc, argv, ":h", known, NULL)) != -1;) {
-        if (letter == 'h') {
-            fputs(usage, stdout);
-            return EXIT_DONE;
-        }
+    for (int letter; (letter = command_next_option(&usage_scaling, argc, argv)) != -1;) {
+        if (letter == 'h')
+            return command_help(&usage_scaling);
 
         if (letter == 'w')
             scaling.weak = true;
@@ -51,7 +33,7 @@ int command_scaling(int argc, char **argv) {
             options.all = true;
         else if (letter != 'f')
             return command_bad_option(argv, letter);
-        else if (!comparison_read_format("scaling", optarg, &format))
+        else if (!comparison_read_format(&usage_scaling, optarg, &format))
             return EXIT_USAGE;
     }
 

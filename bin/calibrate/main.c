@@ -11,15 +11,6 @@
 #include <string.h>
 #include <unistd.h>
 
-static const char usage[] =
-    "Usage: mpiexec -n 2 ranktap calibrate [OPTION]...\n"
-    "Measures the network between rank 0 and the first rank on another node, or else rank 1, and\n"
-    "writes a model for 'ranktap replay --network=FILE'. Give each rank an idle core.\n"
-    "\n"
-    "  -o, --output=FILE  write the model there, and not to standard output\n"
-    "  --time=TIME        measure for about this long; 3s by default\n"
-    "  -h, --help         print this help\n";
-
 enum { IDLE_POLL_US = 5000, FINALIZE_DELAY_US = 100000 };
 
 struct request {
@@ -29,13 +20,9 @@ struct request {
 };
 
 static int read_options(struct request *request, int argc, char **argv) {
-    static const struct option known[] = {{"output", required_argument, NULL, 'o'},
-                                          {"time", required_argument, NULL, 't'},
-                                          {"help", no_argument, NULL, 'h'},
-                                          {0}};
     struct error error;
 
-    for (int letter; (letter = getopt_long(argc, argv, ":ho:", known, NULL)) != -1;) {
+    for (int letter; (letter = command_next_option(&usage_calibrate, argc, argv)) != -1;) {
         if (letter == 'h')
             request->help = true;
         else if (letter == 'o')
@@ -166,7 +153,7 @@ static void print_help(void) {
     uint32_t rank, ranks;
     launcher_rank(&rank, &ranks, UINT32_MAX);
     if (rank == 0)
-        fputs(usage, stdout);
+        command_help(&usage_calibrate);
 }
 
 int main(int argc, char **argv) {

@@ -11,63 +11,27 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char usage[] =
-    "Usage: ranktap replay [OPTION]... TRACE...\n"
-    "Predicts how a traced run would go on another network. Several traces are jobs that share "
-    "it.\n"
-    "\n"
-    "  --network=NETWORK    ideal, flat (the default), fattree, dragonfly, torus, a model from\n"
-    "                       'ranktap calibrate' or a SimGrid platform file; with any settings:\n"
-    "                       'fattree(bandwidth=25GB/s,latency=1us,taper=2,eager_limit=8KiB)'\n"
-    "  --collectives=LIST   a preset (default, tracer) or algorithms: 'tracer,allreduce=ring'\n"
-    "  --ranks-per-node=N   1 by default\n"
-    "  --mapping=MAPPING    block (the default), round-robin, random or a file\n"
-    "  --seed=N             for the random mapping\n"
-    "  --sweep=NAME=VALUES  also try a setting at other values: latency=1us,2us or "
-    "latency=1us..64us\n"
-    "  --partial            replay what can be of a damaged trace\n"
-    "  --all                show every region\n"
-    "  --format=FORMAT      text (the default), json or html\n"
-    "  -h, --help           print this help\n"
-    "\n"
-    "What-ifs:\n"
-    "  --speedup=[REGION=]F  computation is F times as fast, everywhere or in one region\n"
-    "  --scale-messages=F    every size is multiplied by F\n"
-    "  --resize=OLD=NEW      a size is replaced; OLD+ means that size or more\n"
-    "  --repeat=LOOP=N       a marked loop or region runs N times over\n"
-    "  --window=FROM:TO      only this part of the run, such as 1.5s:2s\n"
-    "  --job=N               the what-ifs that follow are for the Nth trace alone\n";
-
-enum { FORMAT_TEXT, FORMAT_JSON, FORMAT_HTML };
-
-static const struct option known[] = {
-    {"speedup", required_argument, NULL, 'w'},
-    {"scale-messages", required_argument, NULL, 'w'},
-    {"resize", required_argument, NULL, 'w'},
-    {"repeat", required_argument, NULL, 'w'},
-    {"window", required_argument, NULL, 'w'},
-    {"job", required_argument, NULL, 'j'},
-    {"collectives", required_argument, NULL, 'c'},
-    {"ranks-per-node", required_argument, NULL, 'r'},
-    {"mapping", required_argument, NULL, 'm'},
-    {"seed", required_argument, NULL, 'e'},
-    {"network", required_argument, NULL, 'n'},
-    {"sweep", required_argument, NULL, 's'},
-    {"partial", no_argument, NULL, 'p'},
-    {"all", no_argument, NULL, 'a'},
-    {"format", required_argument, NULL, 'f'},
-    {"help", no_argument, NULL, 'h'},
-    {0},
-};
-
-/* For the first options of `known`. */
-static whatif_reader *const whatif_readers[] = {whatif_read_speedup, whatif_read_scale,
-                                                whatif_read_resize, whatif_read_repeat,
-                                                whatif_read_window};
+/* NULL if the option of that key is no what-if. */
+static whatif_reader *whatif_reader_of(int key) {
+    switch (key) {
+    case 'F':
+        return whatif_read_speedup;
+    case 'M':
+        return whatif_read_scale;
+    case 'Z':
+        return whatif_read_resize;
+    case 'R':
+        return whatif_read_repeat;
+    case 'W':
+        return whatif_read_window;
+    default:
+        return NULL;
+    }
+}
 
 /* An option that can be read only once the network or the traces are known. */
 struct deferred {
-    const struct option *option;
+    const struct usage_option *option;
     const char *value;
     uint32_t job; /* From 1; 0 for all. */
 };
@@ -92,10 +56,24 @@ static int fail(const struct error *error) {
 
 static int out_of_memory(void) { return fail(&(struct error){"out of memory"}); }
 
-static int read_option(struct request *request, const struct option *option) {
-    static const char *const formats[] = {"text", "json", "html"};
+/* For --collectives and the what-ifs. */
+static int defer(struct request *request, const struct usage_option *option) {
+    if (!*optarg)
+        return command_misused("replay", "--%s needs a value", option->name);
+    if (whatif_reader_of(option->key))
+        request->job_unused = false;
+
+    struct deferred *deferred = ARRAY_ADD(request->deferred);
+    if (!deferred)
+        return out_of_memory();
+
+    *deferred = (struct deferred){option, optarg, request->job};
+    return EXIT_DONE;
+}
+
+static int read_option(struct request *request, const struct usage_option *option) {
     bool done = true;
-    switch (option->val) {
+    switch (option->key) {
     case 'n':
         request->network = optarg;
         break;
@@ -119,40 +97,38 @@ static int read_option(struct request *request, const struct option *option) {
         done = arguments_read_whole("replay", option->name, optarg, 0, &request->seed);
         break;
     case 'f':
-        request->format = arguments_choose("replay", "format", optarg, formats, COUNT_OF(formats));
+        request->format = arguments_choose(&usage_replay, 'f', optarg);
         done = request->format >= 0;
         break;
-    case 'c':
-    case 'w':
-        if (!*optarg)
-            return command_misused("replay", "--%s needs a value", option->name);
-        request->job_unused &= option->val != 'w';
-        if (!ARRAY_ADD(request->deferred))
-            return out_of_memory();
-        request->deferred.items[request->deferred.count - 1] =
-            (struct deferred){option, optarg, request->job};
+    case 'p':
+        request->partial = true;
+        break;
+    case 'a':
+        request->options.all = true;
         break;
     default:
-        request->partial |= option->val == 'p';
-        request->options.all |= option->val == 'a';
+        return defer(request, option);
     }
     return done ? EXIT_DONE : EXIT_USAGE;
 }
 
 static int read_options(struct request *request, struct text *changes, int argc, char **argv) {
-    for (int letter, index; (letter = getopt_long(argc, argv, ":h", known, &index)) != -1;) {
+    for (int letter; (letter = command_next_option(&usage_replay, argc, argv)) != -1;) {
         if (letter == 'h') {
             request->help = true;
             return EXIT_DONE;
         }
 
-        int status = letter == ':' || letter == '?' ? command_bad_option(argv, letter)
-                                                    : read_option(request, &known[index]);
+        const struct usage_option *option = command_option(&usage_replay, letter);
+        if (!option)
+            return command_bad_option(argv, letter);
+
+        int status = read_option(request, option);
         if (status != EXIT_DONE)
             return status;
 
-        if (strchr("wjcrme", letter)) {
-            text_printf(changes, "%s--%s=", changes->length ? " " : "", known[index].name);
+        if (whatif_reader_of(letter) || strchr("jcrme", letter)) {
+            text_printf(changes, "%s--%s=", changes->length ? " " : "", option->name);
             text_add_printable(changes, optarg);
         }
     }
@@ -185,7 +161,7 @@ static int choose_network(struct prediction *prediction, const struct request *r
     bool done =
         algorithms_parse(algorithms, network->kind == NETWORK_IDEAL ? "ideal" : "default", &error);
     for (uint32_t i = 0; done && i < request->deferred.count; i++)
-        if (request->deferred.items[i].option->val == 'c')
+        if (request->deferred.items[i].option->key == 'c')
             done = algorithms_parse(algorithms, request->deferred.items[i].value, &error);
 
     return done ? EXIT_DONE : misused("collectives", &error);
@@ -203,9 +179,9 @@ static int add_job(struct workload *workload, const struct request *request, str
     *size = job->trace.ranks.count;
     for (uint32_t i = 0; i < request->deferred.count; i++) {
         const struct deferred *whatif = &request->deferred.items[i];
-        if (whatif->option->val != 'w' ||
-            (whatif->job && whatif->job != workload->mapping.job_sizes.count) ||
-            whatif_readers[whatif->option - known](&job->whatif, whatif->value, &error))
+        whatif_reader *read = whatif_reader_of(whatif->option->key);
+        if (!read || (whatif->job && whatif->job != workload->mapping.job_sizes.count) ||
+            read(&job->whatif, whatif->value, &error))
             continue;
 
         if (workload->jobs.count > 1)
@@ -278,7 +254,7 @@ int main(int argc, char **argv) {
                               .options = arguments_for_terminal()};
     int status = read_options(&request, &prediction.changes, argc, argv);
     if (request.help)
-        fputs(usage, stdout);
+        command_help(&usage_replay);
     else if (status == EXIT_DONE)
         status = predict(&prediction, &request, argv + optind);
 

@@ -13,20 +13,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char usage[] =
-    "Usage: ranktap export --to=FORMAT [OPTION]... TRACE -o OUT\n"
-    "Converts an OTF2 trace, merged and on the common clock.\n"
-    "\n"
-    "  --to=FORMAT       paraver: OUT.prv, OUT.pcf and OUT.row\n"
-    "                    perfetto: the JSON file OUT, for ui.perfetto.dev\n"
-    "                    ctf: the folder OUT, for babeltrace2 and Trace Compass\n"
-    "  -o, --output=OUT  where to write\n"
-    "  --window=FROM:TO  only this part of the run, such as 1.5s:2s\n"
-    "  --ranks=LIST      only these ranks, such as 0-3,8\n"
-    "  -h, --help        print this help\n";
-
-static const char *const format_names[] = {"paraver", "perfetto", "ctf"};
-static exporter *const exporters[] = {export_paraver, export_perfetto, export_ctf};
+static exporter *const exporters[] = {[EXPORT_PARAVER] = export_paraver,
+                                      [EXPORT_PERFETTO] = export_perfetto,
+                                      [EXPORT_CTF] = export_ctf};
 
 struct request {
     int format;
@@ -121,19 +110,12 @@ static bool names_a_recording(const char *path) {
 }
 
 static int run(int argc, char **argv) {
-    static const struct option known[] = {
-        {"to", required_argument, NULL, 't'},     {"output", required_argument, NULL, 'o'},
-        {"window", required_argument, NULL, 'w'}, {"ranks", required_argument, NULL, 'r'},
-        {"help", no_argument, NULL, 'h'},         {0},
-    };
     struct request request = {.format = -1};
     struct error error;
 
-    for (int letter; (letter = getopt_long(argc, argv, ":ho:", known, NULL)) != -1;) {
-        if (letter == 'h') {
-            fputs(usage, stdout);
-            return EXIT_DONE;
-        }
+    for (int letter; (letter = command_next_option(&usage_export, argc, argv)) != -1;) {
+        if (letter == 'h')
+            return command_help(&usage_export);
 
         if (letter == 'o')
             request.output = optarg;
@@ -143,8 +125,7 @@ static int run(int argc, char **argv) {
             request.ranks = optarg;
         else if (letter != 't')
             return command_bad_option(argv, letter);
-        else if ((request.format = arguments_choose("export", "to", optarg, format_names,
-                                                    COUNT_OF(format_names))) < 0)
+        else if ((request.format = arguments_choose(&usage_export, 't', optarg)) < 0)
             return EXIT_USAGE;
     }
 

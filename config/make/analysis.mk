@@ -9,15 +9,13 @@ $(TRACE): $(call objects,lib/tools/analyze/*.c)
 
 # $(call subcommand,NAME,PACKAGES,SOURCES) builds lib/ranktap/ranktap-NAME where pkg-config has the packages.
 define subcommand_rule
-ifeq ($(call has_package,$(2)),yes)
-PRODUCTS += $(BUILD)/lib/ranktap/ranktap-$(1)
+ifeq ($(call packaged_part,$(1),$(2)),yes)
+PRODUCTS += $(BUILD)/$(LIB)/ranktap/ranktap-$(1)
 PLUGIN_FLAGS += $(call package_flags,$(2))
 $(call objects,$(3)): SOURCE_FLAGS += $(call package_flags,$(2))
-$(BUILD)/lib/ranktap/ranktap-$(1): $(call objects,$(3) bin/commands.c bin/arguments.c) $(TRACE) $(CORE)
+$(BUILD)/$(LIB)/ranktap/ranktap-$(1): $(call objects,$(3) bin/usage.c bin/commands.c bin/arguments.c) $(TRACE) $(CORE)
 	@mkdir -p $$(@D)
 	$$(call say,LINK)$$(CC) $$(LINK_FLAGS) $$^ -o $$@ $(call package_libraries,$(2) jansson) $(SYSTEM_LIBRARIES)
-else
-PLUGINS_LEFT_OUT += 'Not built: ranktap $(1), because pkg-config does not find $(2)'
 endif
 endef
 subcommand = $(eval $(call subcommand_rule,$(1),$(2),$(3)))

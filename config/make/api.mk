@@ -5,7 +5,7 @@ $(call ship,config/cmake/ranktap-config.cmake,lib/cmake/ranktap/ranktap-config.c
 $(call ship,config/cmake/ranktap-config-version.cmake,lib/cmake/ranktap/ranktap-config-version.cmake)
 $(foreach file,$(wildcard config/caliper/*),$(call ship,$(file),lib/ranktap/caliper/$(notdir $(file))))
 
-ifeq ($(shell $(MPIFC) --version >/dev/null 2>&1 && echo yes),yes)
+ifeq ($(call part,fortran,$(shell $(MPIFC) --version >/dev/null 2>&1 && echo yes),$(MPIFC) does not run),yes)
 FORTRAN_OBJECT := $(OBJ)/fortran/caliper_mod.o
 FORTRAN_MODULE := $(BUILD)/include/ranktap/caliper/fortran/caliper_mod.mod
 PRODUCTS += $(FORTRAN_MODULE)
@@ -18,15 +18,13 @@ $(FORTRAN_OBJECT): include/caliper/fortran/caliper_mod.f90 $(SETTINGS)
 $(FORTRAN_MODULE): $(FORTRAN_OBJECT)
 	@mkdir -p $(@D)
 	@cp $(<D)/$(@F) $@
-else
-PLUGINS_LEFT_OUT += 'Not built: the Fortran module, because $(MPIFC) does not run'
 endif
 
 # libranktap.so names this archive, so it exists even when empty.
-PRODUCTS += $(BUILD)/lib/ranktap/fortran.a
-$(BUILD)/lib/ranktap/fortran.a: $(FORTRAN_OBJECT)
+PRODUCTS += $(BUILD)/$(LIB)/ranktap/fortran.a
+$(BUILD)/$(LIB)/ranktap/fortran.a: $(FORTRAN_OBJECT)
 	@mkdir -p $(@D)
 	@rm -f $@
 	@$(AR) qcs $@ $^
 
-$(BUILD)/lib/libranktap.a: | $(BUILD)/lib/ranktap/fortran.a
+$(BUILD)/$(LIB)/libranktap.a: | $(BUILD)/$(LIB)/ranktap/fortran.a

@@ -6,7 +6,7 @@ ifneq ($(filter bench%,$(MAKECMDGOALS)),)
 .NOTPARALLEL:
 endif
 
-USE_RANKTAP = $$(PKG_CONFIG_PATH=$(abspath $(BUILD))/lib/pkgconfig $(PKG_CONFIG) --cflags --libs ranktap)
+USE_RANKTAP = $$(PKG_CONFIG_PATH=$(abspath $(BUILD))/$(LIB)/pkgconfig $(PKG_CONFIG) --cflags --libs ranktap)
 
 $(BUILD)/demo/solver: share/examples/solver.c $(SETTINGS)
 	@mkdir -p $(@D)

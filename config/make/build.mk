@@ -35,8 +35,8 @@ ARCHIVE_OBJECTS := $(filter-out %/thread_wrappers.o %/stream_wrappers.o %/librar
 MPI_HEADERS := $(addprefix $(GENERATED)/,mpi_functions.h mpi_wrappers.h mpi_build.h)
 
 COMMAND := $(BUILD)/bin/ranktap
-SHARED_LIBRARY := $(BUILD)/lib/libranktap.so.0
-PRODUCTS := $(SHARED_LIBRARY) $(COMMAND) $(BUILD)/lib/libranktap.a $(BUILD)/lib/ranktap/keep.o
+SHARED_LIBRARY := $(BUILD)/$(LIB)/libranktap.so.0
+PRODUCTS := $(SHARED_LIBRARY) $(COMMAND) $(BUILD)/$(LIB)/libranktap.a $(BUILD)/$(LIB)/ranktap/keep.o
 
 # Changes only when the compilers or flags do, so that a build never mixes two MPIs.
 SETTINGS := $(OBJ)/settings
@@ -46,7 +46,7 @@ $(SETTINGS): FORCE
 	@echo "$$settings" | cmp -s - $@ || echo "$$settings" >$@
 .PHONY: FORCE
 
-$(OBJ)/%.o: %.c $(SETTINGS) | $(MODE_LIST)
+$(OBJ)/%.o: %.c $(SETTINGS) | $(MODE_LIST) $(LAYOUT)
 	@mkdir -p $(@D)
 	$(call say,CC)$(CC) $(COMPILE_FLAGS) -c $< -o $@
 
@@ -112,61 +112,63 @@ $(SHARED_LIBRARY): $(LIBRARY_OBJECTS) $(CORE) $(EXPORTS)
 	    $(LIBRARY_OBJECTS) $(CORE) -o $@ $(SYSTEM_LIBRARIES)
 
 # One object whose inner names are local, so that none can clash with the program's.
-$(BUILD)/lib/libranktap.a: $(ARCHIVE_OBJECTS) $(CORE)
+$(BUILD)/$(LIB)/libranktap.a: $(ARCHIVE_OBJECTS) $(CORE)
 	@mkdir -p $(@D)
 	$(call say,LINK)$(CC) -r -nostdlib $(filter-out %/asan_options.o,$^) -o $(OBJ)/ranktap.o
 	@$(OBJCOPY) --localize-hidden $(OBJ)/ranktap.o
 	@rm -f $@
 	@$(AR) qcs $@ $(OBJ)/ranktap.o $(FORTRAN_OBJECT)
 
-# Files that are only copied: $(call ship,SOURCE,PLACE_IN_THE_TREE). @VERSION@ is filled in, and
-# the manual's links follow the files to their installed places.
+# Files that are only copied: $(call ship,SOURCE,PLACE_IN_THE_TREE). A place in lib/ goes in
+# LIBDIR. The words of FILL_IN are filled in, and the manual's links follow the files.
 define ship_rule
 PRODUCTS += $(BUILD)/$(2)
-$(BUILD)/$(2): $(1) Makefile config/make/build.mk
+$(BUILD)/$(2): $(1) Makefile config/make/build.mk $(LAYOUT)
 	@mkdir -p $$(@D)
-	@sed 's/@VERSION@/$(VERSION)/; s,](share/doc/,](,g; s,](\.\./examples/,](../../ranktap/examples/,g' $$< >$$@
+	@sed '$(FILL_IN); s,](share/doc/,](,g; s,](\.\./examples/,](../../ranktap/examples/,g' $$< >$$@
 endef
-ship = $(eval $(call ship_rule,$(1),$(2)))
+ship = $(eval $(call ship_rule,$(1),$(patsubst lib/%,$(LIB)/%,$(2))))
 
 $(call ship,config/libranktap.so,lib/libranktap.so)
 $(call ship,config/ranktap.pc.in,lib/pkgconfig/ranktap.pc)
+$(call ship,config/modulefile.in,share/modulefiles/ranktap/$(VERSION))
+$(call ship,share/completion/ranktap.bash,share/bash-completion/completions/ranktap)
+$(call ship,share/completion/ranktap.zsh,share/zsh/site-functions/_ranktap)
 $(foreach file,$(wildcard include/ranktap/*.h),$(call ship,$(file),$(file)))
 $(foreach file,$(shell find include/caliper -type f),$(call ship,$(file),$(file:include/%=include/ranktap/%)))
 $(foreach file,$(wildcard share/man/*.[1-9]),$(call ship,$(file),share/man/man$(subst .,,$(suffix $(file)))/$(notdir $(file))))
 $(foreach file,$(wildcard share/doc/*.md README COPYING),$(call ship,$(file),share/doc/ranktap/$(notdir $(file))))
 $(foreach file,$(shell find share/examples -type f),$(call ship,$(file),$(file:share/%=share/ranktap/%)))
 
-$(BUILD)/lib/ranktap/keep.o: lib/job/mpi/keep.c $(SETTINGS)
+$(BUILD)/$(LIB)/ranktap/keep.o: lib/job/mpi/keep.c $(SETTINGS)
 	@mkdir -p $(@D)
 	$(call say,CC)$(CC) -Iinclude -O2 -fPIC -c $< -o $@
 
 # What programs are linked to, in place of the library: see config/libranktap.so.
-PRODUCTS += $(BUILD)/lib/ranktap/link-stub.so
+PRODUCTS += $(BUILD)/$(LIB)/ranktap/link-stub.so
 $(GENERATED)/link_stub.c: config/describe-exports $(SHARED_LIBRARY)
 	$(call say,GEN)AWK='$(AWK)' READELF='$(READELF)' $^ >$@
 
-$(BUILD)/lib/ranktap/link-stub.so: $(GENERATED)/link_stub.c
+$(BUILD)/$(LIB)/ranktap/link-stub.so: $(GENERATED)/link_stub.c
 	@mkdir -p $(@D)
 	$(call say,LINK)$(CC) -std=c11 -shared -fPIC -nostdlib -Wl,--as-needed,-soname,$(notdir $(SHARED_LIBRARY)) $< -o $@
 
 # $(call plugin,NAME,PACKAGES,SOURCES) builds lib/ranktap/NAME.so where pkg-config has the packages.
 define plugin_rule
-ifeq ($(call has_package,$(2)),yes)
-PRODUCTS += $(BUILD)/lib/ranktap/$(1).so
+ifeq ($(call packaged_part,$(1),$(2)),yes)
+PRODUCTS += $(BUILD)/$(LIB)/ranktap/$(1).so
 PLUGINS_BUILT += $(1)
 PLUGIN_FLAGS += $(call package_flags,$(2))
 $(call objects,$(3)): SOURCE_FLAGS += $(call package_flags,$(2))
-$(BUILD)/lib/ranktap/$(1).so: $(call objects,$(3)) $(CORE)
+$(BUILD)/$(LIB)/ranktap/$(1).so: $(call objects,$(3)) $(CORE)
 	@mkdir -p $$(@D)
 	$$(call say,LINK)$$(CC) -shared $$(LINK_FLAGS) $$^ -o $$@ $(call package_libraries,$(2)) $(SYSTEM_LIBRARIES)
-else
-PLUGINS_LEFT_OUT += 'Not built: $(1), because pkg-config does not find $(2)'
 endif
 endef
 plugin = $(eval $(call plugin_rule,$(1),$(2),$(3)))
 
 include config/make/plugins.mk
+$(check_part_names)
 
 all: $(PRODUCTS)
 	@echo "Built for $$(sed -n 's/.*BUILT_FOR_NAME "\(.*\)"/\1/p' $(GENERATED)/mpi_build.h) ($(MPICC)) in $(BUILD)/"

@@ -71,7 +71,7 @@ lint-format:
 	clang-format --dry-run --Werror $(LINT_FILES)
 
 lint-scripts:
-	shellcheck $$(grep -rIlE '^#!(/usr)?/bin/(env )?(ba)?sh' config share test .ci)
+	shellcheck $$(grep -rIlE '^#!(/usr)?/bin/(env )?(ba)?sh' config share test .ci) share/completion/*.bash
 	$(RUFF) check -q test config share
 	$(RUFF) format -q --check test config share
 
@@ -82,7 +82,7 @@ TIDY = clang-tidy --quiet $< -- $(LINT_FLAGS)
 
 # A search that is cut short can raise false alarms, so a file that fails it gets the full search.
 # The examples are compiled too, since the build leaves them out.
-$(LINT)/%.ok: % .clang-tidy $(filter %.h,$(LINT_FILES)) $(MPI_HEADERS) $(MODE_LIST)
+$(LINT)/%.ok: % .clang-tidy $(filter %.h,$(LINT_FILES)) $(MPI_HEADERS) $(MODE_LIST) $(LAYOUT)
 	@mkdir -p $(@D)
 	$(call say,LINT)$(TIDY) -Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_NODES) >$@.log 2>&1 || \
 	    $(TIDY) >$@.log 2>&1 || { cat $@.log; exit 1; }

@@ -11,8 +11,10 @@ $(CALIBRATE_OBJECTS): $(OBJ)/%.o: %.c $(SETTINGS)
 	@mkdir -p $(@D)
 	$(call say,CC)$(MPICC) $(COMPILE_FLAGS) -c $< -o $@
 
-PRODUCTS += $(BUILD)/lib/ranktap/ranktap-calibrate
-$(BUILD)/lib/ranktap/ranktap-calibrate: $(CALIBRATE_OBJECTS) $(NETWORK_OBJECTS) $(OBJ)/bin/commands.o $(CORE)
+ifeq ($(call part,calibrate,yes),yes)
+PRODUCTS += $(BUILD)/$(LIB)/ranktap/ranktap-calibrate
+endif
+$(BUILD)/$(LIB)/ranktap/ranktap-calibrate: $(CALIBRATE_OBJECTS) $(NETWORK_OBJECTS) $(OBJ)/bin/usage.o $(OBJ)/bin/commands.o $(CORE)
 	@mkdir -p $(@D)
 	$(call say,LINK)$(MPICC) $(LINK_FLAGS) $^ -o $@ $(SYSTEM_LIBRARIES)
 

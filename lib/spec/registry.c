@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "base/file.h"
+#include "layout.h"
 #include "os/loaded.h"
 #include "os/loader_lock.h"
 #include "spec/catalogue.h"
@@ -33,7 +34,8 @@ bool registry_add_library_folder(struct text *path) {
     if (!realpath("/proc/self/exe", resolved) || !path_has_suffix(resolved, "/bin/ranktap"))
         return false;
 
-    text_printf(path, "%.*slib/", (int)(strlen(resolved) - strlen("bin/ranktap")), resolved);
+    text_printf(path, "%.*s" LAYOUT_LIB "/", (int)(strlen(resolved) - strlen("bin/ranktap")),
+                resolved);
     return true;
 }
 

@@ -5,17 +5,26 @@ import shlex
 import shutil
 import subprocess
 
+import pytest
 from harness import MPICC, PREFIX, SOURCE, mpi_calls, regions
 
 
-def make(folder, *arguments):
+def make(folder, *arguments, succeeds=True):
     """Without the variables that the make which runs these tests hands down."""
     outer = ("MAKEFLAGS", "MAKELEVEL", "MFLAGS", "SANITIZE", "BUILD", "DESTDIR")
     env = {name: value for name, value in os.environ.items() if name not in outer}
     # This object is optimised whatever CFLAGS says, and would take a third of the time.
     borrowed = [f"ENTRIES_OBJECT={path}" for path in PREFIX.glob("obj/mpi_entries.o")]
     command = ["make", "-j2", f"MPICC={MPICC}", "CFLAGS=-O0", *borrowed, *arguments]
-    subprocess.run(command, cwd=folder, env=env, check=True)
+    result = subprocess.run(
+        command, cwd=folder, env=env, capture_output=True, text=True, check=False
+    )
+    assert (result.returncode == 0) == succeeds, result.stdout + result.stderr
+    return result.stdout + result.stderr
+
+
+def files_of(tree):
+    return {str(path.relative_to(tree)) for path in tree.rglob("*") if not path.is_dir()}
 
 
 def unpack_tarball(scratch):
@@ -29,36 +38,76 @@ def unpack_tarball(scratch):
 
 
 def test_moved_trees(work, tmp_path):
-    """One build is installed twice: staged by DESTDIR, and straight into its PREFIX."""
+    """One build is staged by DESTDIR, and then installed in a PREFIX with another LIBDIR."""
     scratch = tmp_path / "scratch"
     scratch.mkdir()
     source = unpack_tarball(scratch)
     make(source, "install", "PREFIX=/opt/ranktap", f"DESTDIR={scratch}/stage")
     assert [path.name for path in (scratch / "stage").iterdir()] == ["opt"]
-    make(source, "install", f"PREFIX={scratch}/prefix")
+    assert_parts_can_be_left_out_and_all_removed(source, scratch / "used prefix")
+    make(source, "install", f"PREFIX={scratch}/prefix", f"LIBDIR={scratch}/prefix/lib64/arch/")
+    assert sorted(path.name for path in (scratch / "prefix").iterdir()) == [
+        "bin",
+        "include",
+        "lib64",
+        "share",
+    ]
 
     moved = (scratch / "stage/opt/ranktap").rename(tmp_path / "moved")
     with_space = (scratch / "prefix").rename(tmp_path / "with space")
     shutil.rmtree(scratch)
 
-    assert_works(work, moved)
+    assert_works(work, moved, "lib")
     for path in work.folder.iterdir():
         path.unlink()
-    assert_works(work, with_space)
+    assert_works(work, with_space, "lib64/arch")
 
 
-def assert_works(work, tree):
-    for name in ("lib/libranktap.a", "include/ranktap/mode.h", "share/man/man1/ranktap-run.1"):
+def assert_parts_can_be_left_out_and_all_removed(source, prefix):
+    others = {"bin/other", "lib/ranktap/own_plugin.so"}
+    for name in others:
+        (prefix / name).parent.mkdir(parents=True)
+        (prefix / name).touch()
+
+    make(source, "install", f"PREFIX={prefix}")
+    whole = files_of(prefix)
+    said = make(source, "install", f"PREFIX={prefix}", "WITHOUT=PAPI, calibrate")
+    assert "Not built: papi, because WITHOUT names it" in said
+    assert whole - files_of(prefix) == {"lib/ranktap/papi.so", "lib/ranktap/ranktap-calibrate"}
+
+    make(source, "uninstall", f"PREFIX={prefix}")
+    assert files_of(prefix) == others
+    assert list(prefix.rglob("*ranktap*")) == [prefix / "lib/ranktap"]
+    assert "not installed" in make(source, "uninstall", f"PREFIX={prefix}", succeeds=False)
+
+
+@pytest.mark.parametrize(
+    ("setting", "message"),
+    [
+        (["WITHOUT=pappy"], "There is no part 'pappy'. The parts are: analyze"),
+        (["WITH=cuda", "CUDA_HOME=/none"], "WITH names cuda, but CUDA_HOME=/none has no"),
+        (["WITH=papi", "WITHOUT=papi"], "WITH names papi, but WITHOUT names it"),
+        (["PREFIX=/opt/a", "LIBDIR=/usr/lib64"], "must be a folder inside PREFIX=/opt/a"),
+        (["LIBDIR=lib/../.."], "must be a folder inside PREFIX"),
+    ],
+)
+def test_a_wrong_setting_stops_make_at_once(tmp_path, setting, message):
+    assert message in make(SOURCE, f"BUILD={tmp_path}", *setting, succeeds=False)
+
+
+def assert_works(work, tree, lib):
+    for name in (f"{lib}/libranktap.a", "include/ranktap/mode.h", "share/man/man1/ranktap-run.1"):
         assert (tree / name).is_file()
     assert not (tree / "include/caliper").exists()
 
     query = ["pkg-config", "--cflags", "--libs", "ranktap"]
-    flags = work.run(query, env={"PKG_CONFIG_PATH": tree / "lib/pkgconfig"}).stdout
+    flags = work.run(query, env={"PKG_CONFIG_PATH": tree / lib / "pkgconfig"}).stdout
     work.run([MPICC, SOURCE / "test/mpi/ring.c", "-o", "ring", *shlex.split(flags)])
     assert work.mpirun(2, "./ring").messages == []
     assert regions(work.report())["main", "steps", "halo"]["calls"] == 20
 
     command = tree / "bin/ranktap"
+    assert "Usage" in work.run([command, "calibrate", "--help"]).stdout
     work.run([MPICC, SOURCE / "test/mpi/partial.c", "-o", "plain"])
     config = "spot(output=run.cali,overwrite,profile.mpi),runtime-profile(output.format=json)"
     assert work.mpirun(2, command, "run", "./plain", "wildcard", config=config).messages == []

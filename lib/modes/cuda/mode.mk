@@ -5,10 +5,11 @@ CUPTI_RECORDS := $(call in_toolkit,include/cupti_activity.h)
 CUPTI_LIBRARY := $(call in_toolkit,lib64/libcupti.so lib/libcupti.so)
 CUDA_SOURCES := $(wildcard lib/modes/cuda/plugin/*.c)
 
-ifneq ($(and $(CUPTI_RECORDS),$(CUPTI_LIBRARY),$(shell grep -ls CUpti_ActivityKernel10 $(CUPTI_RECORDS) /dev/null)),)
+CUPTI_FOUND := $(and $(CUPTI_RECORDS),$(CUPTI_LIBRARY),$(shell grep -ls CUpti_ActivityKernel10 $(CUPTI_RECORDS) /dev/null))
+ifeq ($(call part,cuda,$(CUPTI_FOUND),CUDA_HOME=$(CUDA_HOME) has no CUPTI of CUDA 13),yes)
 CUDA_FLAGS := -isystem $(CUDA_HOME)/include -isystem $(dir $(CUPTI_RECORDS))
 CUPTI_LINK := -L$(dir $(CUPTI_LIBRARY)) -Wl,-rpath,$(dir $(CUPTI_LIBRARY)) -lcupti
-PRODUCTS += $(BUILD)/lib/ranktap/cuda.so
+PRODUCTS += $(BUILD)/$(LIB)/ranktap/cuda.so
 PLUGINS_BUILT += cuda
 PLUGIN_FLAGS += $(CUDA_FLAGS)
 $(call objects,$(CUDA_SOURCES)): SOURCE_FLAGS += $(CUDA_FLAGS)
@@ -16,11 +17,10 @@ check-jobs: export CUDA_HOME := $(CUDA_HOME)
 check-jobs: export CUPTI_BUILD_FLAGS := $(CUDA_FLAGS) $(CUPTI_LINK)
 
 # The C++ runtime turns kernels' names back into C++.
-$(BUILD)/lib/ranktap/cuda.so: $(call objects,$(CUDA_SOURCES)) $(CORE)
+$(BUILD)/$(LIB)/ranktap/cuda.so: $(call objects,$(CUDA_SOURCES)) $(CORE)
 	@mkdir -p $(@D)
 	$(call say,LINK)$(CC) -shared $(LINK_FLAGS) $^ -o $@ $(CUPTI_LINK) -l:libstdc++.so.6 $(SYSTEM_LIBRARIES)
 else
-PLUGINS_LEFT_OUT += 'Not built: cuda, because CUDA_HOME=$(CUDA_HOME) has no CUPTI of CUDA 13'
 UNLINTED += $(CUDA_SOURCES) test/cuda/%
 endif
 

@@ -2,16 +2,15 @@
 
 NVTX_SOURCES := $(wildcard lib/modes/nvtx/plugin/*.c)
 
-ifneq ($(wildcard $(CUDA_HOME)/include/nvtx3/nvToolsExt.h),)
+ifeq ($(call part,nvtx,$(wildcard $(CUDA_HOME)/include/nvtx3/nvToolsExt.h),CUDA_HOME=$(CUDA_HOME) has no NVTX 3),yes)
 PLUGIN_FLAGS += -isystem $(CUDA_HOME)/include
 $(call objects,$(NVTX_SOURCES)): SOURCE_FLAGS += -isystem $(CUDA_HOME)/include
-PRODUCTS += $(BUILD)/lib/ranktap/nvtx.so
+PRODUCTS += $(BUILD)/$(LIB)/ranktap/nvtx.so
 PLUGINS_BUILT += nvtx
 
-$(BUILD)/lib/ranktap/nvtx.so: $(call objects,$(NVTX_SOURCES))
+$(BUILD)/$(LIB)/ranktap/nvtx.so: $(call objects,$(NVTX_SOURCES))
 	@mkdir -p $(@D)
 	$(call say,LINK)$(CC) -shared $(LINK_FLAGS) $^ -o $@ $(SYSTEM_LIBRARIES)
 else
-PLUGINS_LEFT_OUT += 'Not built: nvtx, because CUDA_HOME=$(CUDA_HOME) has no NVTX 3'
 UNLINTED += $(NVTX_SOURCES)
 endif

@@ -1,6 +1,7 @@
 #include "modes/papi/plugin/recipes.h"
 
 #include "base/file.h"
+#include "layout.h"
 
 #include <dirent.h>
 #include <dlfcn.h>
@@ -55,7 +56,8 @@ static void add_folder(struct text *folder) {
     struct text relative = {0};
     const char *path = dladdr(&anchor, &self) ? self.dli_fname : "";
 
-    text_printf(&relative, "%.*s../../share/ranktap/topdown/", (int)(basename(path) - path), path);
+    text_printf(&relative, "%.*s../" LAYOUT_LIB_TO_PREFIX "/share/ranktap/topdown/",
+                (int)(basename(path) - path), path);
     path_add_absolute(folder, text_string(&relative));
     text_free(&relative);
 }
