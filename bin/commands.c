@@ -7,6 +7,7 @@
 #include <getopt.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 
 enum { OPTION_LIMIT = 32 };
 

@@ -2,9 +2,10 @@
 # shellcheck shell=bash
 
 # Splits the line up to the cursor into `words` as the shell would, and expands nothing.
-# COMP_WORDS will not do, since it is also split at '=', ':' and '('.
+# `quote` is left with the quote that is still open. COMP_WORDS will not do, since it is also
+# split at '=', ':' and '('.
 _ranktap_split() {
-    local line=${COMP_LINE:0:COMP_POINT} word='' quote='' started='' letter i
+    local line=${COMP_LINE:0:COMP_POINT} word='' started='' letter i
     for ((i = 0; i < ${#line}; i++)); do
         letter=${line:i:1}
         if [[ $letter == \\ && $quote != \' ]]; then
@@ -27,7 +28,7 @@ _ranktap_split() {
 
 # $2 is the part of the last word that bash will replace.
 _ranktap() {
-    local words=() answer line
+    local words=() quote='' answer line
     _ranktap_split
     mapfile -t answer < <("${1/#\~\//$HOME/}" --complete "${words[@]:1}" 2>/dev/null)
 
@@ -43,7 +44,10 @@ _ranktap() {
         mapfile -t COMPREPLY < <(compgen -c -- "$word")
     elif [[ $kind != words && ${#COMPREPLY[@]} == 0 ]]; then
         compopt -o default
-    elif [[ ${COMPREPLY[0]-} == *= || $word == *\(* ]]; then
+    elif [[ $quote && ${#COMPREPLY[@]} == 1 ]]; then
+        # A lone match would close the quote, in the middle of a config string.
+        COMPREPLY+=("${COMPREPLY[0]}...")
+    elif [[ ${COMPREPLY[0]-} == *= ]]; then
         compopt -o nospace
     fi
 }

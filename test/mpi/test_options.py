@@ -209,7 +209,8 @@ def test_an_empty_tree_says_why(work, build):
 def test_the_report_names_one_form_of_each_metric(work, build):
     config = "spot(output=run.cali,comm.stats,io.bytes,region.stats,mem.highwatermark)"
     work.mpirun(2, build(RING), config=config)
-    (names,) = re.findall("For --metric=NAME: (.*)", work.ranktap("report", "run.cali").stdout)
+    uncut = work.ranktap("report", "--depth=9", "run.cali").stdout
+    (names,) = re.findall("For --metric=NAME: (.*)", uncut)
     assert sorted(names.split(", ")) == ["io.read", "io.written", "memory.max", "visit.max"]
     every = work.ranktap("report", "--all", "run.cali").stdout
     assert "visit.min" in every and "wait.calls" not in every
