@@ -14,6 +14,7 @@ static void add_warning(struct profile *profile, const char *text) {
 /* `run->profile` stays NULL if nothing loads. */
 static void assemble(struct search *search, const struct run_pieces *pieces, struct run *run) {
     uint32_t last_rank = PROFILE_NONE;
+    struct examination examination = examination_begin();
     run->assembled = true;
     run->pieces = pieces;
 
@@ -26,7 +27,7 @@ static void assemble(struct search *search, const struct run_pieces *pieces, str
         if (source->kind == SOURCE_STARTED ? run->profile != NULL : source->rank == last_rank)
             continue;
 
-        struct profile *piece = source_load(source, &error);
+        struct profile *piece = source_load(source, &examination, &error);
         if (!piece) {
             search_report_error(search, error.text);
             continue;
@@ -41,14 +42,15 @@ static void assemble(struct search *search, const struct run_pieces *pieces, str
         }
     }
 
-    if (!run->profile)
-        return;
+    if (run->profile) {
+        run->profile->part = false;
+        run->profile->complete &= run->profile->ranks.count == run->profile->size;
+        if (run->profile->complete)
+            run->profile->positions.count = 0;
+        profile_finish(run->profile);
+    }
 
-    run->profile->part = false;
-    run->profile->complete &= run->profile->ranks.count == run->profile->size;
-    if (run->profile->complete)
-        run->profile->positions.count = 0;
-    profile_finish(run->profile);
+    examination_end(&examination, run->profile);
 }
 
 static void describe_earlier(struct search *search, const char *name,

@@ -70,6 +70,8 @@ static bool list_record(struct journal_contents *contents, uint32_t offset, uint
         slot = ARRAY_ADD(contents->work_before);
     else if (record->type == JOURNAL_NOTE && memchr(record + 1, '\0', bytes - sizeof *record))
         slot = ARRAY_ADD(contents->notes);
+    else if (record->type == JOURNAL_DATA)
+        slot = ARRAY_ADD(contents->data);
 
     if (slot)
         *slot = offset;
@@ -134,7 +136,20 @@ void journal_contents_free(struct journal_contents *contents) {
     free(contents->notes.items);
     free(contents->frames.items);
     free(contents->work_before.items);
+    free(contents->data.items);
     map_free(&contents->node_at);
+}
+
+const void *journal_next_data(const struct journal_contents *contents, uint64_t key, size_t bytes,
+                              uint32_t *cursor) {
+    while (*cursor < contents->data.count) {
+        const struct journal_record *record =
+            (const void *)(contents->bytes + contents->data.items[(*cursor)++]);
+        if (record->key == key && record->words * (size_t)8 >= sizeof *record + bytes)
+            return record + 1;
+    }
+
+    return NULL;
 }
 
 static void read_view(struct profile *profile, struct channel_notes *notes,

@@ -22,10 +22,11 @@ struct journal_contents {
     struct journal_header header; /* A copy, which the reader may bring up to date. */
     ARRAY(struct listed_node) nodes;
     ARRAY(struct listed_value) values;
-    ARRAY(uint32_t) channels; /* These four hold offsets. */
+    ARRAY(uint32_t) channels; /* These five hold offsets. */
     ARRAY(uint32_t) frames;
     ARRAY(uint32_t) work_before;
     ARRAY(uint32_t) notes;
+    ARRAY(uint32_t) data;
     struct map node_at; /* From offsets to entries of `nodes`. */
 };
 
@@ -33,6 +34,11 @@ struct journal_contents {
 bool journal_list(struct journal_contents *contents, const char *bytes, size_t length,
                   bool notes_only, struct error *error) MUST_CHECK;
 void journal_contents_free(struct journal_contents *contents);
+
+/* The state in each JOURNAL_DATA record that has this key and at least that many bytes, oldest
+ * first, and then NULL. `*cursor` starts at 0. */
+const void *journal_next_data(const struct journal_contents *contents, uint64_t key, size_t bytes,
+                              uint32_t *cursor);
 
 /* Whether the channel was recording what is under that root. */
 bool journal_root_names(const struct journal_node *root, uint32_t channel);

@@ -88,6 +88,8 @@ enum journal_type {
     /* A journal_frame whose parent is a frame, and whose key is a call site's. It holds the part of
      * the parent's time after which the lead thread could first wait at that site. */
     JOURNAL_WORK_BEFORE = 68,
+    /* Binary state that is rewritten in place, among the notes. The key says what it is. */
+    JOURNAL_DATA = 80,
 };
 
 struct journal_record {

@@ -268,6 +268,12 @@ char *journal_add_empty_note(struct journal *journal, const struct journal_chann
     return note ? note->rows : NULL;
 }
 
+void *journal_add_data(struct journal *journal, uint64_t key, size_t bytes) {
+    struct journal_record fields = {.type = JOURNAL_DATA, .key = key};
+    struct journal_record *record = add_shared(journal, fields, "", sizeof *record + bytes);
+    return record ? record + 1 : NULL;
+}
+
 /* The race with recording threads is meant: words are read whole and in rising order, so a
  * segment's `used` is read before the records that it covers. */
 __attribute__((no_sanitize("thread"))) void journal_snapshot(struct journal *journal,

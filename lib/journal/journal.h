@@ -53,6 +53,8 @@ bool journal_add_note(struct journal *journal, const struct journal_channel *cha
 /* Returns its rows, which are zeroes, or NULL. See live_note.h. */
 char *journal_add_empty_note(struct journal *journal, const struct journal_channel *channel,
                              size_t room_bytes);
+/* Zeroed room for a JOURNAL_DATA record's state, or NULL. See journal_next_data. */
+void *journal_add_data(struct journal *journal, uint64_t key, size_t bytes);
 
 /* A copy to read while threads go on recording. */
 void journal_snapshot(struct journal *journal, struct text *copy);

@@ -174,7 +174,8 @@ static struct profile *view_channel(const struct loaded_journal *journal, uint32
     return NULL;
 }
 
-struct profile *source_load(const struct source *source, struct error *error) {
+struct profile *source_load(const struct source *source, struct examination *examination,
+                            struct error *error) {
     if (source->kind != SOURCE_JOURNAL)
         return cali_read_file(source->path, error);
 
@@ -183,6 +184,12 @@ struct profile *source_load(const struct source *source, struct error *error) {
     if (load_journal(&journal, source->path, false, error) &&
         !(profile = view_channel(&journal, source->channel)))
         error_format(error, "%s: out of memory, or the journal was replaced", source->path);
+
+    if (profile)
+        examination_take(examination, &(struct examined_journal){.contents = &journal.contents,
+                                                                 .channel = source->channel,
+                                                                 .is_running = journal.alive,
+                                                                 .profile = profile});
 
     free_journal(&journal);
     return profile;

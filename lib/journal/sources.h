@@ -1,6 +1,7 @@
 /* The pieces that a run can be put together from. */
 #pragma once
 
+#include "journal/examiner.h"
 #include "profile/profile.h"
 
 enum source_kind {
@@ -39,7 +40,9 @@ bool sources_have(const struct sources *sources, enum source_kind kind);
 void sources_free(struct sources *sources);
 
 bool source_in_run_of(const struct source *source, const struct source *newest);
-/* The source's ranks as a profile, or NULL. The error begins with its path. */
-struct profile *source_load(const struct source *source, struct error *error);
+/* The source's ranks as a profile, or NULL. The error begins with its path. A journal is also
+ * shown to the examination. */
+struct profile *source_load(const struct source *source, struct examination *examination,
+                            struct error *error);
 /* Once its run is saved. A journal stays for as long as it has another output to recover. */
 void source_remove(const struct source *source);

@@ -8,6 +8,7 @@
 
 #include <ranktap/mode.h>
 
+struct examiner;
 struct profile;
 struct spec_channel;
 
@@ -65,6 +66,10 @@ struct mode_options {
      * that come before the reason if it cannot be loaded. */
     enum plugin_need (*plugin_need)(const struct spec_channel *channel);
     const char *without_plugin;
+
+    /* These look at the journals of a run that is put together; see journal/examiner.h. The list
+     * ends with NULL. */
+    const struct examiner *const *examiners;
 
     /* Runs as the `ranktap` command starts. */
     void (*prepare_command)(void);

@@ -55,7 +55,8 @@ function findingsSection(run, reveal) {
         html("button", { class: "plain link name", onclick: () => reveal(finding) }, pathLabel(finding.path)),
         finding.code && html("span", { class: "name" }, ` in ${finding.code.function}`,
           finding.code.location && ` (${finding.code.location.split("/").at(-1)})`)),
-      html("p", {}, finding.evidence), html("p", {}, html("span", { class: "faint" }, "Try: "), finding.advice))));
+      html("p", {}, finding.evidence), finding.details && html("pre", { class: "details" }, finding.details),
+      html("p", {}, html("span", { class: "faint" }, "Try: "), finding.advice))));
   return section("findings", items.length ? "What to change" : "No findings",
     items.length ? "Ranked by the time that a fix could save, as estimated." : !run.findings_note && "No known fix would save 5% of the run.",
     html("ol", { class: "findings" }, items), faint(run.findings_note),

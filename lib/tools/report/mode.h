@@ -44,7 +44,10 @@ struct report_table {
 /* When a mode's rules run. Causes are judged before symptoms, since waiting that one finding has
  * explained is not blamed on anything else. */
 enum finding_stage {
-    STAGE_MACHINE,       /* First: what slows some ranks from outside the program. */
+    /* Why the run hung or died, and faults that could make it do so. These rules alone run for an
+     * unfinished run too, and their findings come first, in the order that they were added. */
+    STAGE_ENDING,
+    STAGE_MACHINE, /* First of those about speed: what slows some ranks from outside the program. */
     STAGE_LIBRARIES,     /* Before uneven work is looked for. */
     STAGE_AFTER_BALANCE, /* After that, and before the MPI calls are judged. */
     STAGE_CODE,          /* After those. */

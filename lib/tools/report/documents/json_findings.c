@@ -25,11 +25,15 @@ static void write_finding(struct json_stream *json, const struct finding *findin
     json_stream_number(json, "share", finding->saving_ns / run_ns);
     json_stream_string(json, "title", finding->kind->title);
     json_stream_string(json, "evidence", text_string(&finding->evidence));
+    if (finding->details.length)
+        json_stream_string(json, "details", text_string(&finding->details));
     json_stream_string(json, "advice", text_string(&finding->advice));
 
     struct text text = {0};
     finding_add_title(&text, finding, profile, SIZE_MAX);
-    text_printf(&text, ". %s %s", text_string(&finding->evidence), text_string(&finding->advice));
+    text_printf(&text, ". %s%c%s%s", text_string(&finding->evidence),
+                finding->details.length ? '\n' : ' ', text_string(&finding->details),
+                text_string(&finding->advice));
     json_stream_string(json, "text", text_string(&text));
     json_stream_close(json, '}');
 

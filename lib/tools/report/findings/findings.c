@@ -73,6 +73,9 @@ void finding_add_title(struct text *text, const struct finding *finding,
 
 static int compare_findings(const void *left_item, const void *right_item) {
     const struct finding *left = left_item, *right = right_item;
+    if (left->precedence != right->precedence)
+        return COMPARE(right->precedence, left->precedence);
+
     int by_saving = COMPARE(spread_or_zero(right->saving_ns), spread_or_zero(left->saving_ns));
     if (by_saving)
         return by_saving;
@@ -86,6 +89,7 @@ void findings_remove(struct findings *findings, uint32_t index) {
     rank_set_free(&finding->ranks);
     text_free(&finding->evidence);
     text_free(&finding->advice);
+    text_free(&finding->details);
     text_free(&finding->code.function);
     text_free(&finding->code.location);
 
@@ -95,6 +99,10 @@ void findings_remove(struct findings *findings, uint32_t index) {
 static void keep_first(struct findings *findings, uint32_t count) {
     while (findings->all.count > count)
         findings_remove(findings, findings->all.count - 1);
+}
+
+bool findings_explain_ending(const struct findings *findings) {
+    return findings->all.count && findings->all.items[0].precedence;
 }
 
 profile_number findings_least_ns(profile_number run_ns) {
@@ -109,7 +117,8 @@ bool findings_keep_best(struct findings *findings) {
     for (uint32_t i = 0; i < findings->all.count; i++) {
         const struct finding *finding = &findings->all.items[i];
         failed |= finding->evidence.failed || finding->advice.failed || finding->ranks.failed ||
-                  finding->code.function.failed || finding->code.location.failed;
+                  finding->code.function.failed || finding->code.location.failed ||
+                  finding->details.failed;
     }
 
     return !failed;

@@ -32,6 +32,8 @@ struct finding {
     profile_number saving_ns; /* NaN if a plug-in gives no estimate. */
     struct text evidence, advice; /* Printable sentences. */
     struct finding_code code;
+    struct text details; /* Printable lines that follow the evidence, each ended by a newline. */
+    uint32_t precedence; /* Above 0 it outranks any saving, and the highest comes first. */
 };
 
 enum { FINDINGS_LIMIT = 5 };
@@ -47,6 +49,8 @@ struct findings {
 /* Runs the rules, in rules.c, on all ranks whichever is in view. False when memory runs out; free
  * it either way. */
 bool findings_build(struct findings *findings, const struct summary *summary) MUST_CHECK;
+/* Whether the first tells why the run hung or died, or how it might. */
+bool findings_explain_ending(const struct findings *findings);
 /* The least saving that makes a finding, in a run that long. */
 profile_number findings_least_ns(profile_number run_ns);
 /* Keeps the best, in order. False if memory ran out while any was written. */

@@ -22,7 +22,8 @@ static const char *reason_to_withhold(const struct summary *summary, profile_num
     }
 
     if (stalled)
-        return "Some ranks stopped or stalled before the others, which would distort findings.";
+        return "Speed is not judged, since waiting at the end of an unfinished run would distort "
+               "it.";
     return NULL;
 }
 
@@ -95,9 +96,17 @@ static bool diagnose(struct findings *findings, const struct summary *summary) {
                                   .findings = findings,
                                   .least_ns = findings_least_ns(findings->run_ns)};
 
-    findings->note = reason_to_withhold(summary, diagnosis.least_ns);
-    if (findings->note || !(findings->run_ns > 0))
-        return true;
+    run_modes(&diagnosis, STAGE_ENDING);
+    for (uint32_t i = 0; i < findings->all.count; i++)
+        findings->all.items[i].precedence = findings->all.count - i;
+
+    /* What those rules have said of an unfinished run stands in place of any other note. */
+    bool is_explained =
+        !run_is_complete(summary->profile) && (findings->all.count || findings->note);
+    if (!is_explained)
+        findings->note = reason_to_withhold(summary, diagnosis.least_ns);
+    if (is_explained || findings->note || !(findings->run_ns > 0))
+        return findings_keep_best(findings) && !diagnosis.failed;
 
     diagnosis.roles = malloc(summary->profile->nodes.count);
     if (!diagnosis.roles)

@@ -92,7 +92,8 @@ void page_list_findings(struct page *page, const struct findings *findings,
 
 void page_add_heading(struct page *page, const struct render_run *run);
 void page_add_unfinished(struct page *page, const struct render_run *run);
-void page_add_findings(struct page *page, const struct summary *summary);
+void page_add_findings(struct page *page, const struct findings *findings,
+                       const struct profile *profile);
 void page_add_account(struct page *page, const struct summary *summary);
 void page_add_mpi_figures(struct page *page, const struct summary *summary);
 void page_add_warnings(struct page *page, const struct profile *profile);

@@ -31,6 +31,17 @@ static void add_headline(struct page *page, const struct findings *findings, uin
     text_free(&saving);
 }
 
+/* A line that is too long goes on further in, so that each still stands out. */
+static void add_details(struct page *page, const char *lines) {
+    struct text line = {0};
+    while (*lines) {
+        size_t indent = strspn(lines, " "), length = strcspn(lines, "\n");
+        text_add_bytes(&line, lines + indent, length - indent);
+        page_add_indented(page, &line, 5 + indent, 9 + indent);
+        lines += length + (lines[length] != '\0');
+    }
+}
+
 static void add_explanation(struct page *page, const struct findings *findings, uint32_t index) {
     const char *advice = text_string(&findings->all.items[index].advice);
     uint32_t first = 0;
@@ -40,6 +51,7 @@ static void add_explanation(struct page *page, const struct findings *findings, 
     struct text line = {0};
     text_add(&line, text_string(&findings->all.items[index].evidence));
     page_add_indented(page, &line, 3, 3);
+    add_details(page, text_string(&findings->all.items[index].details));
 
     if (first < index)
         text_printf(&line, "Try: The same as for %u.", first + 1);
@@ -57,8 +69,9 @@ void page_list_findings(struct page *page, const struct findings *findings,
 
         size_t start = page->text.length;
         add_explanation(page, findings, i);
-        page_mark_paragraph(page, start, i < LEADING_FINDINGS ? PAGE_FIRST : PAGE_SECOND,
-                            "explanation");
+        if (!findings->all.items[i].precedence) /* The cause of a hang is never cut. */
+            page_mark_paragraph(page, start, i < LEADING_FINDINGS ? PAGE_FIRST : PAGE_SECOND,
+                                "explanation");
     }
 
     struct text line = {0};
@@ -95,11 +108,8 @@ static void add_left_out(struct page *page, const struct profile *profile) {
     page_add_paragraph(page, &line);
 }
 
-void page_add_findings(struct page *page, const struct summary *summary) {
-    struct findings findings;
-    page->text.failed |= !findings_build(&findings, summary);
-    page_list_findings(page, &findings, summary->profile);
-    findings_free(&findings);
-
-    add_left_out(page, summary->profile);
+void page_add_findings(struct page *page, const struct findings *findings,
+                       const struct profile *profile) {
+    page_list_findings(page, findings, profile);
+    add_left_out(page, profile);
 }

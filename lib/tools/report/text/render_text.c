@@ -105,8 +105,27 @@ static void add_metadata(struct page *page, const struct profile *profile) {
     page_add_table(page, &table);
 }
 
+/* The cause of a hang or a crash comes before all else. */
+static void add_opening(struct page *page, const struct render_run *run) {
+    const struct summary *summary = run->summary;
+    struct findings findings = {0};
+    if (summary->ranks)
+        page->text.failed |= !findings_build(&findings, summary);
+
+    bool cause_first = findings_explain_ending(&findings) && !run_is_complete(summary->profile);
+    if (cause_first) {
+        page_add_findings(page, &findings, summary->profile);
+        text_add_char(&page->text, '\n');
+    }
+
+    page_add_unfinished(page, run);
+    page_add_warnings(page, summary->profile);
+    if (summary->ranks && !cause_first)
+        page_add_findings(page, &findings, summary->profile);
+    findings_free(&findings);
+}
+
 static void add_body(struct page *page, const struct summary *summary) {
-    page_add_findings(page, summary);
     page_add_account(page, summary);
 
     page_add_run_metrics(page, summary);
@@ -136,8 +155,7 @@ static bool write_run(FILE *out, const struct render_run *run, uint32_t index,
     struct page page = {.options = options};
 
     page_add_heading(&page, run);
-    page_add_unfinished(&page, run);
-    page_add_warnings(&page, summary->profile);
+    add_opening(&page, run);
 
     if (summary->ranks)
         add_body(&page, summary);
