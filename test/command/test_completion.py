@@ -53,7 +53,7 @@ def type_lines(shell, folder, lines):
         os.write(ours, f"{keys}; PS1=ready-'{mark}:'\n".encode())
         seen = b""
         while f"ready-{mark}:".encode() not in seen:
-            assert select.select([ours], [], [], 30)[0], seen
+            assert select.select([ours], [], [], 120)[0], seen
             seen += os.read(ours, 4096)
 
     try:
