@@ -1,5 +1,6 @@
 #include "commands.h"
 
+#include "spec/environment.h"
 #include "spec/parse.h"
 #include "spec/registry.h"
 
@@ -60,18 +61,7 @@ static void print_channel(const struct spec_channel *channel) {
     text_free(&line);
 }
 
-int command_check(int argc, char **argv) {
-    const char *variable;
-    int option = command_next_option(&usage_check, argc, argv);
-    if (option == 'h')
-        return command_help(&usage_check);
-    if (option != -1)
-        return command_bad_option(argv, option);
-
-    const char *config = optind < argc ? argv[optind] : spec_from_environment(&variable);
-    if (!config || optind + 1 < argc)
-        return command_misused(argv[0], "give one config string, in quotes");
-
+static int check_config(const char *config) {
     struct spec spec = {.modes = registry_modes};
     spec_parse(&spec, config);
 
@@ -90,5 +80,28 @@ int command_check(int argc, char **argv) {
 
     int status = spec_has_faults(&spec) ? EXIT_USAGE : EXIT_DONE;
     spec_free(&spec);
+    return status;
+}
+
+int command_check(int argc, char **argv) {
+    int option = command_next_option(&usage_check, argc, argv);
+    if (option == 'h')
+        return command_help(&usage_check);
+    if (option != -1)
+        return command_bad_option(argv, option);
+
+    if (optind + 1 == argc)
+        return check_config(argv[optind]);
+
+    struct text config = {0}, remark = {0};
+    if (optind == argc)
+        environment_add_config(&config, &remark);
+    if (remark.length)
+        message_print("%s", text_string(&remark));
+
+    int status = config.length ? check_config(text_string(&config))
+                               : command_misused(argv[0], "give one config string, in quotes");
+    text_free(&config);
+    text_free(&remark);
     return status;
 }

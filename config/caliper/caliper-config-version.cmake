@@ -1,4 +1,1 @@
-# The release in caliper-config.h. Whichever one a project asks for, its user has chosen ranktap.
-set(PACKAGE_VERSION 2.14.0)
-set(PACKAGE_VERSION_COMPATIBLE TRUE)
-set(PACKAGE_VERSION_EXACT TRUE)
+include("${CMAKE_CURRENT_LIST_DIR}/share/cmake/caliper/caliper-config-version.cmake")

@@ -1,8 +1,2 @@
-# Answers find_package(caliper) with ranktap.
-
-include("${CMAKE_CURRENT_LIST_DIR}/../../cmake/ranktap/ranktap-config.cmake")
-ranktap_import_as(caliper)
-set(caliper_INCLUDE_DIR "${ranktap_INCLUDE_DIR}")
-if(NOT caliper_FIND_QUIETLY)
-  message(STATUS "caliper is served by ranktap @VERSION@ in ${ranktap_PREFIX}")
-endif()
+# Lets caliper_DIR name this folder, as CALIPER_DIR does.
+include("${CMAKE_CURRENT_LIST_DIR}/share/cmake/caliper/caliper-config.cmake")

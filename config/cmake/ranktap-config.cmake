@@ -5,18 +5,19 @@ get_filename_component(ranktap_PREFIX "${ranktap_PREFIX}/../../@LIB_TO_PREFIX@" 
 set(ranktap_INCLUDE_DIR "${ranktap_PREFIX}/include/ranktap")
 
 # The link option puts ranktap ahead of MPI, in whatever order the project lists its libraries.
-function(ranktap_import_as target)
+function(ranktap_import_as target library includes)
   if(TARGET ${target})
     return()
   endif()
+  get_filename_component(folder "${library}" DIRECTORY)
   add_library(${target} SHARED IMPORTED)
   set_target_properties(${target} PROPERTIES
-    IMPORTED_LOCATION "${ranktap_PREFIX}/@LIB@/libranktap.so"
+    IMPORTED_LOCATION "${library}"
     IMPORTED_SONAME libranktap.so.0
-    INTERFACE_INCLUDE_DIRECTORIES
-      "${ranktap_INCLUDE_DIR};${ranktap_INCLUDE_DIR}/caliper/fortran;${ranktap_PREFIX}/include"
-    INTERFACE_LINK_DIRECTORIES "${ranktap_PREFIX}/@LIB@"
-    INTERFACE_LINK_OPTIONS "LINKER:${ranktap_PREFIX}/@LIB@/libranktap.so")
+    INTERFACE_INCLUDE_DIRECTORIES "${includes}"
+    INTERFACE_LINK_DIRECTORIES "${folder}"
+    INTERFACE_LINK_OPTIONS "LINKER:${library}")
 endfunction()
 
-ranktap_import_as(ranktap::ranktap)
+ranktap_import_as(ranktap::ranktap "${ranktap_PREFIX}/@LIB@/libranktap.so"
+  "${ranktap_INCLUDE_DIR};${ranktap_INCLUDE_DIR}/caliper/fortran;${ranktap_PREFIX}/include")

@@ -18,6 +18,9 @@ REMOVE_FILES = while IFS= read -r file; do \
 # What only an earlier installation had is removed, or a part that is left out now would still load.
 install: all
 	@set -e; for file in $(INSTALLED); do \
+	    if [ -L "$(BUILD)/$$file" ]; then \
+	        ln -sfn "$$(readlink "$(BUILD)/$$file")" "$(DESTDIR)$(PREFIX)/$$file"; continue; \
+	    fi; \
 	    if [ -x "$(BUILD)/$$file" ]; then mode=755; else mode=644; fi; \
 	    install -D -m $$mode "$(BUILD)/$$file" "$(DESTDIR)$(PREFIX)/$$file"; \
 	done

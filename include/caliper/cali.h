@@ -27,7 +27,8 @@ void cali_set_global_uint_byname(const char *name, uint64_t value);
 void cali_set_global_double_byname(const char *name, double value);
 
 /* Attributes. The values of a CALI_ATTR_NESTED one are regions, and those of a CALI_ATTR_GLOBAL one
- * are metadata; others are accepted and not recorded. A name keeps its first properties. */
+ * are metadata. Those of a CALI_ATTR_AGGREGATABLE one are columns, if an option asks for them.
+ * Others are accepted and not recorded. A name keeps its first properties. */
 cali_id_t cali_create_attribute(const char *name, cali_attr_type type, int properties);
 /* The same: the metadata is dropped. */
 cali_id_t cali_create_attribute_with_metadata(const char *name, cali_attr_type type, int properties,
@@ -111,6 +112,9 @@ void ranktap_begin_iteration(int64_t number);
 void ranktap_end_iteration(void);
 void ranktap_begin_value(cali_id_t attribute, cali_variant_t value);
 void ranktap_set_value(cali_id_t attribute, cali_variant_t value);
+
+/* Has a profiled run say, once, that Caliper's `what` is not served. */
+void ranktap_not_served(const char *what);
 
 const char *ranktap_version(void);
 

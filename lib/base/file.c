@@ -53,6 +53,14 @@ bool file_read(const char *path, size_t limit_bytes, struct text *content, struc
     return done;
 }
 
+bool file_read_plain(const char *path, size_t limit_bytes, struct text *content,
+                     struct error *error) {
+    struct stat status;
+    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
+        return error_set(error, "not a plain file");
+    return file_read(path, limit_bytes, content, error);
+}
+
 int file_make_parents(const char *path) {
     char folder[PATH_MAX];
     int cause = ENOENT;

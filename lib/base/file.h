@@ -9,6 +9,9 @@
 /* Appends the file to `content`. Refuses one that is longer than `limit_bytes`. */
 bool file_read(const char *path, size_t limit_bytes, struct text *content,
                struct error *error) MUST_CHECK;
+/* The same, but it refuses a pipe or a device, which could hold a job up for ever. */
+bool file_read_plain(const char *path, size_t limit_bytes, struct text *content,
+                     struct error *error) MUST_CHECK;
 /* Writes a temporary file, checks it and renames it, so `path` is never half-written.
  * Creates the folders. A device or pipe is written in place. */
 bool file_replace(const char *path, const struct text *content, struct error *error) MUST_CHECK;

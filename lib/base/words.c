@@ -35,3 +35,13 @@ const char *words_find_close(const char *at) {
 
     return NULL;
 }
+
+void words_add_quoted(struct text *text, const char *word) {
+    text_add_char(text, '"');
+    for (; *word; word++) {
+        if (*word == '"' || *word == '\\')
+            text_add_char(text, '\\');
+        text_add_char(text, *word);
+    }
+    text_add_char(text, '"');
+}

@@ -8,3 +8,5 @@ const char *words_skip_space(const char *at);
 const char *words_read(const char *at, struct text *word);
 /* Given the text after a '(', returns its matching ')', or NULL. */
 const char *words_find_close(const char *at);
+/* Appends the word in quotes, so that words_read gives it back. */
+void words_add_quoted(struct text *text, const char *word);

@@ -1,5 +1,6 @@
 #include "journal/fold_copy.h"
 
+#include "journal/real_values.h"
 #include "journal/tree.h"
 
 #include <ranktap/mode.h>
@@ -241,7 +242,11 @@ static void copy_value(struct fold_copy *copy, const struct journal_value *value
 
     struct journal_value *sum = at(copy, place);
     sum->count += fold_read(&value->count);
-    sum->sum += fold_read(&value->sum);
+    if (metric->keep & JOURNAL_KEEP_REAL)
+        sum->sum = real_value_add(sum->sum, fold_read(&value->sum));
+    else
+        sum->sum += fold_read(&value->sum);
+
     uint64_t min = fold_read(&value->min), max = fold_read(&value->max);
     if (added || min < sum->min)
         sum->min = min;

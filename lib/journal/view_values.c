@@ -3,7 +3,9 @@
 #include "journal/view_values.h"
 
 #include "base/clock.h"
+#include "journal/real_values.h"
 
+#include <math.h>
 #include <ranktap/mode.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -161,6 +163,24 @@ static void store_total(struct totals *totals, uint32_t node, const struct total
               (profile_number)in_unit(totals, total->sum) / total->count);
 }
 
+static void store_real(struct totals *totals, uint32_t node, const char *suffix, double value) {
+    if (fabs(value) <= PROFILE_VALUE_LIMIT)
+        store(totals, node, derived_metric(totals, suffix, false), value);
+}
+
+static void store_real_total(struct totals *totals, uint32_t node, const struct total *total) {
+    uint32_t keep = totals->metric->keep;
+
+    if (keep & RANKTAP_KEEP_SUM)
+        store_real(totals, node, "", real_value_read(total->sum));
+    if (keep & RANKTAP_KEEP_MIN)
+        store_real(totals, node, ".min", real_value_read(total->min));
+    if (keep & RANKTAP_KEEP_MAX)
+        store_real(totals, node, ".max", real_value_read(total->max));
+    if (keep & RANKTAP_KEEP_MEAN)
+        store_real(totals, node, ".mean", real_value_read(total->sum) / (double)total->count);
+}
+
 static void store_size_class(struct totals *totals, uint32_t node, uint32_t size_class,
                              const struct total *total) {
     char suffix[32];
@@ -198,7 +218,11 @@ static struct total take_group(const struct totals *totals, uint32_t *next, bool
             break;
 
         total.count += value->count;
-        total.sum += value->sum;
+        if (totals->metric->keep & JOURNAL_KEEP_REAL)
+            total.sum = real_value_add(total.sum, value->sum);
+        else
+            total.sum += value->sum;
+
         if (value->min < total.min)
             total.min = value->min;
         if (value->max > total.max)
@@ -214,6 +238,8 @@ static void store_groups(struct totals *totals, bool by_size) {
 
         if (by_size)
             store_size_class(totals, first.node, size_class_of(totals, first), &total);
+        else if (totals->metric->keep & JOURNAL_KEEP_REAL)
+            store_real_total(totals, first.node, &total);
         else
             store_total(totals, first.node, &total);
     }

@@ -71,7 +71,7 @@ const struct ranktap_option catalogue_shared_options[] = {
 
 static const char *const caliper_names[] = {
     "alloc.stats", "async_events", "cross_query", "cuda.activities",
-    "io.read.bandwidth", "io.write.bandwidth", "load", "local_query",
+    "io.read.bandwidth", "io.write.bandwidth", "local_query",
     "loop.stats", "mem.bandwidth", "mem.pages", "mem.read.bandwidth", "mem.write.bandwidth", "memcpy",
     "openmp-report", "openmp.efficiency", "openmp.threads", "openmp.times", "papi.counters",
     "papi.topdown.all", "papi.topdown.toplevel", "perf.topdown.all", "perf.topdown.toplevel",

@@ -5,6 +5,18 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* A top-level option is checked for each config. Definitions may add several things that are not
+ * served at one position. */
+static bool is_known(const struct spec *spec, const struct spec_problem *problem) {
+    for (uint32_t i = 0; i < spec->problems.count; i++) {
+        const struct spec_problem *known = &spec->problems.items[i];
+        if (known->position == problem->position && known->fault == problem->fault &&
+            (known->fault != SPEC_NOT_SERVED || strcmp(known->text, problem->text) == 0))
+            return true;
+    }
+    return false;
+}
+
 void complain(struct parser *parser, enum spec_fault fault, size_t offset, const char *format,
               ...) {
     struct spec *spec = parser->spec;
@@ -20,18 +32,13 @@ void complain(struct parser *parser, enum spec_fault fault, size_t offset, const
     for (size_t i = 0; i < offset && parser->text[i]; i++)
         problem.position += (parser->text[i] & 0xc0) != 0x80;
 
-    for (uint32_t i = 0; i < spec->problems.count; i++) {
-        const struct spec_problem *known = &spec->problems.items[i];
-        if (known->position == problem.position && known->fault == fault)
-            return; /* A top-level option is checked for each config. */
-    }
-
     struct text text = {0};
     va_list arguments;
     va_start(arguments, format);
     text_vprintf(&text, format, arguments);
     va_end(arguments);
-    problem.text = arena_copy(&spec->strings, text_string(&text));
+    problem.text = text_string(&text);
+    problem.text = is_known(spec, &problem) ? NULL : arena_copy(&spec->strings, problem.text);
 
     struct spec_problem *slot = problem.text ? ARRAY_ADD(spec->problems) : NULL;
     if (slot)

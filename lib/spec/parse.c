@@ -11,11 +11,14 @@
 #include <strings.h>
 
 /* Loads plug-ins if nothing else has the name. */
-static const struct ranktap_option *search_option(spec_modes *modes, const struct config *config,
-                                                  const char *name) {
-    const struct ranktap_option *option = spec_find_option(modes, config, name);
-    return option || catalogue_config_with_option(name) ? option
-                                                        : spec_find_in_plugins(modes(name), name);
+static const struct ranktap_option *search_option(const struct spec *spec,
+                                                  const struct config *config, const char *name) {
+    const struct ranktap_option *option = spec_find_option(spec->modes, config, name);
+    if (option || catalogue_config_with_option(name))
+        return option;
+
+    const struct defined_option *defined = definitions_find_option(&spec->definitions, name);
+    return defined ? &defined->option : spec_find_in_plugins(spec->modes(name), name);
 }
 
 /* No shell expands a ~ inside the string. */
@@ -103,8 +106,12 @@ static const char *value_of(struct parser *parser, const struct ranktap_option *
 /* The first value that a channel is given wins. */
 static void apply(struct parser *parser, struct spec_channel *channel,
                   const struct ranktap_option *option, const struct syntax_item *item) {
-    struct spec_setting setting = {option, value_of(parser, option, item)}, *slot;
+    struct spec_setting setting = {option, value_of(parser, option, item), NULL}, *slot;
     struct error error;
+    const struct defined_option *defined =
+        definitions_find_option(&parser->spec->definitions, option->name);
+    if (defined && &defined->option == option)
+        setting.defined = defined;
     if (option->type == RANKTAP_PATH)
         setting.value = expand_home(parser, setting.value);
 
@@ -121,8 +128,7 @@ static void apply(struct parser *parser, struct spec_channel *channel,
 
 static void apply_inner(struct parser *parser, struct spec_channel *channel,
                         const struct syntax_item *item) {
-    const struct ranktap_option *option =
-        search_option(channel->modes, channel->config, item->name);
+    const struct ranktap_option *option = search_option(parser->spec, channel->config, item->name);
     if (!option)
         complain_of_name(parser, channel->config, item);
     else if (item->empty)
@@ -133,8 +139,8 @@ static void apply_inner(struct parser *parser, struct spec_channel *channel,
         apply(parser, channel, option, item);
 }
 
-static void add_channel(struct parser *parser, const struct config *config,
-                        const struct syntax_item *item) {
+static struct spec_channel *add_channel(struct parser *parser, const struct config *config,
+                                        const struct syntax_item *item) {
     struct spec *spec = parser->spec;
     struct syntax_list list = {0};
     struct error error;
@@ -157,6 +163,112 @@ static void add_channel(struct parser *parser, const struct config *config,
     for (uint32_t i = 0; channel && i < list.items.count; i++)
         apply_inner(parser, channel, &list.items.items[i]);
     free(list.items.items);
+    return channel;
+}
+
+/* Splits a text that a definition gave. Complaints about its items point at `offset`. */
+static struct syntax_list split_defined(struct parser *parser, const char *text, size_t offset) {
+    struct syntax_list list;
+    struct error error;
+    if (!syntax_split(&list, text ? text : "", 0, NULL, &parser->spec->strings, &error)) {
+        complain(parser, SPEC_MISTAKE, offset, "a definition is ignored: %s", error.text);
+        list.items.count = 0;
+    }
+
+    for (uint32_t i = 0; i < list.items.count; i++)
+        list.items.items[i].offset = list.items.items[i].value_offset = offset;
+    return list;
+}
+
+static void add_defined_channels(struct parser *parser, const struct defined_config *defined,
+                                 const struct syntax_item *item) {
+    struct syntax_list list = split_defined(parser, defined->configs, item->offset);
+    if (*defined->unserved)
+        complain(parser, SPEC_NOT_SERVED, item->offset,
+                 "of the config '%.200s', ranktap leaves out %s", defined->name, defined->unserved);
+
+    for (uint32_t i = 0; i < list.items.count; i++) {
+        const struct config *config = catalogue_find_config(list.items.items[i].name);
+        struct spec_channel *channel = config ? add_channel(parser, config, item) : NULL;
+        if (!config)
+            complain_of_name(parser, NULL, &list.items.items[i]);
+        if (!channel)
+            continue;
+
+        channel->defined = defined;
+        channel->defined_options = list.items.items[i].value;
+        channel->by_other_name = false;
+    }
+    free(list.items.items);
+}
+
+/* As apply_inner, for an option that the user may have set already. */
+static void apply_implied(struct parser *parser, struct spec_channel *channel,
+                          const struct syntax_item *item) {
+    const struct ranktap_option *option = search_option(parser->spec, channel->config, item->name);
+    if (option)
+        apply(parser, channel, option, item);
+    else
+        complain_of_name(parser, channel->config, item);
+}
+
+static void apply_implied_text(struct parser *parser, struct spec_channel *channel,
+                               const char *text) {
+    struct syntax_list list = split_defined(parser, text, channel->offset);
+    for (uint32_t i = 0; i < list.items.count; i++)
+        apply_implied(parser, channel, &list.items.items[i]);
+    free(list.items.items);
+}
+
+/* Comes last, so that whatever the user has set holds. */
+static void apply_definitions(struct parser *parser, struct spec_channel *channel) {
+    if (channel->defined) {
+        apply_implied_text(parser, channel, channel->defined->defaults);
+        apply_implied_text(parser, channel, channel->defined_options);
+    }
+
+    /* The loop also reaches the settings that it adds. */
+    for (uint32_t i = 0; i < channel->settings.count; i++) {
+        const struct defined_option *defined = channel->settings.items[i].defined;
+        if (!defined || strcmp(channel->settings.items[i].value, "false") == 0)
+            continue;
+
+        if (*defined->unserved)
+            complain(parser, SPEC_NOT_SERVED, channel->offset,
+                     "of the option '%.200s', ranktap leaves out %s", defined->option.name,
+                     defined->unserved);
+
+        JSON_TREE_EACH(name, defined->inherited) {
+            apply_implied(parser, channel,
+                          &(struct syntax_item){.name = name->text, .offset = channel->offset});
+        }
+    }
+}
+
+static void load_files(struct parser *parser, const struct syntax_item *item) {
+    struct spec *spec = parser->spec;
+    struct syntax_list list = {0};
+    struct error error;
+
+    if (!item->nested)
+        complain(parser, SPEC_MISTAKE, item->offset, "'load' is ignored: write load(FILE,...)");
+    else if (!syntax_split(&list, item->value, item->value_offset, NULL, &spec->strings, &error))
+        complain(parser, SPEC_SYNTAX, list.error_offset, "%s", error.text);
+
+    for (uint32_t i = 0; !spec->syntax_error && i < list.items.count; i++) {
+        const struct syntax_item *file = &list.items.items[i];
+        if (!definitions_load(&spec->definitions, expand_home(parser, file->name), &spec->strings,
+                              &error))
+            complain(parser, SPEC_MISTAKE, file->offset, "cannot load %.200s: %s", file->name,
+                     error.text);
+    }
+    free(list.items.items);
+}
+
+static bool is_named(const struct spec_channel *channel, const char *name) {
+    if (channel->defined)
+        return strcasecmp(channel->defined->name, name) == 0;
+    return catalogue_find_config(name) == channel->config;
 }
 
 /* One that only another config knows is accepted. */
@@ -165,9 +277,8 @@ static void apply_to_all(struct parser *parser, const char *only_config,
     struct spec *spec = parser->spec;
     for (uint32_t i = 0; i < spec->channels.count; i++) {
         struct spec_channel *channel = &spec->channels.items[i];
-        const struct ranktap_option *option =
-            search_option(spec->modes, channel->config, item->name);
-        if (option && (!only_config || catalogue_find_config(only_config) == channel->config))
+        const struct ranktap_option *option = search_option(spec, channel->config, item->name);
+        if (option && (!only_config || is_named(channel, only_config)))
             apply(parser, channel, option, item);
     }
 }
@@ -183,8 +294,7 @@ static bool is_outer_repeat(const struct spec *spec, const char *name) {
 
 static void apply_outer(struct parser *parser, const struct syntax_item *item) {
     struct spec *spec = parser->spec;
-    bool known =
-        search_option(spec->modes, NULL, item->name) || catalogue_config_with_option(item->name);
+    bool known = search_option(spec, NULL, item->name) || catalogue_config_with_option(item->name);
     if (!known && (!spec->allow_extras || catalogue_is_caliper_name(item->name))) {
         complain_of_name(parser, NULL, item);
         return;
@@ -208,8 +318,8 @@ static bool set_output(struct parser *parser, struct spec_channel *channel, cons
     struct spec_setting *setting = value ? spec_find_setting(channel, "output") : NULL;
     if (!value || (!setting && !(setting = ARRAY_ADD(channel->settings))))
         return false;
-    *setting =
-        (struct spec_setting){spec_find_option(channel->modes, channel->config, "output"), value};
+    *setting = (struct spec_setting){spec_find_option(channel->modes, channel->config, "output"),
+                                     value, NULL};
     return true;
 }
 
@@ -252,18 +362,32 @@ static void split_string(struct parser *parser, struct syntax_list *list) {
     text_free(&meant);
 }
 
-/* The configs come first, so that an option at the top level reaches those that follow it. */
+static bool is_load(const struct syntax_item *item) { return strcasecmp(item->name, "load") == 0; }
+
+/* Files come first and configs next, so that the order of the items does not matter. */
 static void apply_items(struct parser *parser, const struct syntax_list *list) {
     struct spec *spec = parser->spec;
     for (uint32_t i = 0; !spec->syntax_error && i < list->items.count; i++) {
-        const struct config *config = catalogue_find_config(list->items.items[i].name);
-        if (config)
-            add_channel(parser, config, &list->items.items[i]);
+        if (is_load(&list->items.items[i]))
+            load_files(parser, &list->items.items[i]);
     }
 
     for (uint32_t i = 0; !spec->syntax_error && i < list->items.count; i++) {
-        if (!catalogue_find_config(list->items.items[i].name))
-            apply_outer(parser, &list->items.items[i]);
+        const struct syntax_item *item = &list->items.items[i];
+        const struct config *config = catalogue_find_config(item->name);
+        const struct defined_config *defined =
+            definitions_find_config(&spec->definitions, item->name);
+        if (config)
+            add_channel(parser, config, item);
+        else if (defined)
+            add_defined_channels(parser, defined, item);
+    }
+
+    for (uint32_t i = 0; !spec->syntax_error && i < list->items.count; i++) {
+        const struct syntax_item *item = &list->items.items[i];
+        if (!is_load(item) && !catalogue_find_config(item->name) &&
+            !definitions_find_config(&spec->definitions, item->name))
+            apply_outer(parser, item);
     }
 }
 
@@ -291,6 +415,7 @@ void spec_parse(struct spec *spec, const char *text) {
     }
 
     for (uint32_t i = 0; i < spec->channels.count; i++) {
+        apply_definitions(&parser, &spec->channels.items[i]);
         keep_output_apart(&parser, &spec->channels.items[i]);
         outputs_take_turn(spec, &spec->channels.items[i]);
     }

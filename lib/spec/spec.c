@@ -72,16 +72,28 @@ bool spec_enabled(const struct spec_channel *channel, const char *name) {
     return value && strcmp(value, "true") == 0;
 }
 
-const char *spec_from_environment(const char **variable) {
-    static const char *const variables[] = {"RANKTAP_CONFIG", "CALI_CONFIG"};
-    for (size_t i = 0; i < COUNT_OF(variables); i++) {
-        const char *text = getenv(variables[i]);
-        *variable = variables[i];
+static const char *first_set(const char *const *variables) {
+    for (; *variables; variables++) {
+        const char *text = getenv(*variables);
         if (text && *words_skip_space(text))
-            return text;
+            break;
     }
+    return *variables;
+}
 
-    return NULL;
+const char *spec_services_variable(void) {
+    static const char *const variables[] = {"CALI_SERVICES_ENABLE", "CALI_CONFIG_PROFILE",
+                                            "CALI_CONFIG_FILE", NULL};
+    return first_set(variables);
+}
+
+const char *spec_from_environment(const char **variable) {
+    static const char *const variables[] = {"RANKTAP_CONFIG", "CALI_CONFIG", NULL};
+    *variable = first_set(variables);
+    if (!*variable)
+        *variable = spec_services_variable();
+
+    return *variable ? getenv(*variable) : NULL;
 }
 
 bool spec_writes_profile(const struct spec_channel *channel) {

@@ -4,6 +4,7 @@
 #include "base/arena.h"
 #include "base/array.h"
 #include "spec/catalogue.h"
+#include "spec/definitions.h"
 
 enum { SPEC_LIMIT_BYTES = 64 * 1024, SPEC_CHANNEL_LIMIT = 64, SPEC_PROBLEM_LIMIT = 20 };
 
@@ -14,6 +15,7 @@ typedef const struct ranktap_mode *const *spec_modes(const char *unknown_option)
 struct spec_setting {
     const struct ranktap_option *option;
     const char *value;
+    const struct defined_option *defined; /* NULL unless the program or a file defined it. */
 };
 
 /* Either a name and its value, or a JSON file and perhaps the keys to take from it. */
@@ -23,6 +25,8 @@ struct spec_metadata {
 
 struct spec_channel {
     const struct config *config;
+    const struct defined_config *defined; /* The one that the string named, or NULL. */
+    const char *defined_options;          /* What that gives this config, as in a string. */
     bool by_other_name;
     size_t offset; /* Of its name in the string. */
     /* Its place in the string, from 1, if another config there writes the same file. Else 0. */
@@ -42,7 +46,7 @@ enum spec_fault {
 
 struct spec_problem {
     enum spec_fault fault;
-    size_t position; /* In characters, from 1. */
+    size_t position; /* In characters, from 1; 0 if it is about no string. */
     const char *text;
 };
 
@@ -56,8 +60,9 @@ struct spec {
     spec_modes *modes;
     const struct spec_default *defaults; /* Below the string's own; later ones win. */
     size_t default_count;
-    bool allow_no_config; /* Options alone are defaults for a later string. */
-    bool allow_extras;    /* Unknown top-level names are the program's own, not mistakes. */
+    struct definitions definitions; /* load(...) adds to these, in `strings`. */
+    bool allow_no_config;           /* Options alone are defaults for a later string. */
+    bool allow_extras; /* Unknown top-level names are the program's own, not mistakes. */
 
     ARRAY(struct spec_channel) channels;
     ARRAY(struct spec_problem) problems;
@@ -88,8 +93,12 @@ const struct ranktap_option *spec_find_option(spec_modes *modes, const struct co
 const struct ranktap_option *spec_find_in_plugins(const struct ranktap_mode *const *plugins,
                                                   const char *name);
 
-/* RANKTAP_CONFIG, else CALI_CONFIG, else NULL; a blank one counts as unset. */
+/* The value of RANKTAP_CONFIG, else of CALI_CONFIG, else of spec_services_variable, else NULL. A
+ * blank one counts as unset. environment.h makes a config string of them. */
 const char *spec_from_environment(const char **variable);
+/* The name of the first variable that is set among those that choose Caliper's services, or NULL.
+ */
+const char *spec_services_variable(void);
 
 /* What `ranktap run` uses where none is given. */
 #define SPEC_DEFAULT_WITH_OUTPUT(output) "spot(output=" output ",diagnose)"

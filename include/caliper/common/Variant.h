@@ -31,6 +31,24 @@ public:
     RANKTAP_MEMBER cali_attr_type type() const { return held.type; }
     RANKTAP_MEMBER bool empty() const { return cali_variant_is_empty(held); }
     RANKTAP_MEMBER cali_variant_t c_variant() const { return held; }
+    RANKTAP_MEMBER const void *data() const { return cali_variant_get_data(&held); }
+    RANKTAP_MEMBER size_t size() const { return cali_variant_get_size(held); }
+
+    RANKTAP_MEMBER int to_int(bool *converted = nullptr) const {
+        return cali_variant_to_int(held, converted);
+    }
+    RANKTAP_MEMBER int64_t to_int64(bool *converted = nullptr) const {
+        return cali_variant_to_int64(held, converted);
+    }
+    RANKTAP_MEMBER uint64_t to_uint(bool *converted = nullptr) const {
+        return cali_variant_to_uint(held, converted);
+    }
+    RANKTAP_MEMBER double to_double(bool *converted = nullptr) const {
+        return cali_variant_to_double(held, converted);
+    }
+    RANKTAP_MEMBER bool to_bool(bool *converted = nullptr) const {
+        return cali_variant_to_bool(held, converted);
+    }
 
 private:
     cali_variant_t held;

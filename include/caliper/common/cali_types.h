@@ -38,7 +38,9 @@ typedef enum {
     CALI_ATTR_LEVEL_6 = 6 << 16,
     CALI_ATTR_LEVEL_7 = 7 << 16,
     CALI_ATTR_LEVEL_MASK = CALI_ATTR_LEVEL_7,
-    /* The rest tune Caliper's storage, and change nothing here. */
+    CALI_ATTR_AGGREGATABLE = 1 << 11, /* Its numbers can be columns: see add_option_spec. */
+    /* The rest tune Caliper's storage. Only an aggregatable attribute heeds its scope and
+     * CALI_ATTR_SKIP_EVENTS. */
     CALI_ATTR_ASVALUE = 1,
     CALI_ATTR_NOMERGE = 2,
     CALI_ATTR_SCOPE_PROCESS = 3 << 2,
@@ -46,8 +48,21 @@ typedef enum {
     CALI_ATTR_SCOPE_TASK = 6 << 2,
     CALI_ATTR_SCOPE_MASK = 15 << 2,
     CALI_ATTR_SKIP_EVENTS = 1 << 6,
-    CALI_ATTR_UNALIGNED = 1 << 10,
-    CALI_ATTR_AGGREGATABLE = 1 << 11
+    CALI_ATTR_UNALIGNED = 1 << 10
 } cali_attr_properties;
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#pragma GCC visibility push(default)
+
+/* Between a type and its name, such as "int". What is unknown gives "inv" and CALI_TYPE_INV. */
+const char *cali_type2string(cali_attr_type type);
+cali_attr_type cali_string2type(const char *name);
+
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -12,14 +12,14 @@
 enum { ATTRIBUTE_LIMIT = 4096, NESTED_LIMIT = 64, SLOTS = 2 * ATTRIBUTE_LIMIT, LEVEL_SHIFT = 16 };
 #define ITERATION_PREFIX "iteration#"
 
-enum role { UNRECORDED, NESTED, GLOBAL, ITERATION };
+enum role { UNRECORDED, NESTED, GLOBAL, ITERATION, NUMBER };
 
 struct attribute {
     const char *name;
     cali_attr_type type;
     int properties;
     uint8_t role, frame_type;
-    uint8_t nested_index;
+    uint8_t index; /* Among the nested attributes, or among the numbers. */
 };
 
 enum { REGION, LOOP, PHASE, COMM_REGION, BUILT_IN };
@@ -36,7 +36,7 @@ cali_id_t cali_region_attr_id = REGION, cali_annotation_attr_id = REGION, cali_l
           cali_phase_attr_id = PHASE, cali_comm_region_attr_id = COMM_REGION;
 
 static struct attribute created[ATTRIBUTE_LIMIT]; /* By id, from BUILT_IN. */
-static uint32_t attribute_count = BUILT_IN, nested_count = BUILT_IN;
+static uint32_t attribute_count = BUILT_IN, nested_count = BUILT_IN, number_count;
 static uint16_t ids_by_hash[SLOTS]; /* Open addressing; 0 is empty. */
 static struct arena names;
 
@@ -78,6 +78,8 @@ static enum role role_of(const char *name, int properties) {
         return GLOBAL;
     if (properties & CALI_ATTR_NESTED)
         return NESTED;
+    if (properties & CALI_ATTR_AGGREGATABLE && number_count < NUMBER_LIMIT)
+        return NUMBER;
 
     return has_prefix(name, ITERATION_PREFIX) ? ITERATION : UNRECORDED;
 }
@@ -97,8 +99,10 @@ static cali_id_t add_attribute(const char *name, cali_attr_type type, int proper
         return CALI_INV_ID;
 
     id = (uint16_t)attribute_count;
-    created[id] = (struct attribute){name, type, properties, role, JOURNAL_REGION, nested_count};
+    uint8_t index = (uint8_t)(role == NUMBER ? number_count : nested_count);
+    created[id] = (struct attribute){name, type, properties, role, JOURNAL_REGION, index};
     nested_count += role == NESTED;
+    number_count += role == NUMBER;
 
     PUBLISH(attribute_count, id + 1);
     PUBLISH(ids_by_hash[slot], id);
@@ -156,27 +160,6 @@ int cali_attribute_properties(cali_id_t id) {
     return attribute_of(id) ? attribute_of(id)->properties : 0;
 }
 
-cali_variant_t cali_make_variant(cali_attr_type type, const void *value, size_t bytes) {
-    cali_variant_t made = {type, bytes, {0}};
-    bool is_integer = type == CALI_TYPE_INT || type == CALI_TYPE_UINT || type == CALI_TYPE_ADDR;
-    if (!value)
-        return cali_make_empty_variant();
-
-    if (type == CALI_TYPE_STRING)
-        made.value.v_string = value;
-    else if (type == CALI_TYPE_BOOL && bytes == sizeof(bool))
-        made.value.v_uint = *(const bool *)value;
-    else if (is_integer && bytes == sizeof(int))
-        made.value.v_int =
-            type == CALI_TYPE_INT ? (int64_t) * (const int *)value : *(const unsigned *)value;
-    else if ((is_integer || type == CALI_TYPE_DOUBLE) && bytes == sizeof made.value)
-        memcpy(&made.value, value, bytes);
-    else
-        return cali_make_empty_variant();
-
-    return made;
-}
-
 static enum profile_type format_value(char *text, size_t room, cali_variant_t given) {
     struct guard guard;
     switch (given.type) {
@@ -212,7 +195,7 @@ static void begin_frame(const struct attribute *attribute, cali_variant_t value)
     char name[JOURNAL_NAME_LIMIT + 2];
     format_value(name, sizeof name, value);
 
-    open_values[attribute->nested_index]++;
+    open_values[attribute->index]++;
     uint8_t level = (uint8_t)((attribute->properties & CALI_ATTR_LEVEL_MASK) >> LEVEL_SHIFT);
     marks_begin(&(struct tree_label){name, attribute->name, attribute->frame_type, level});
 }
@@ -224,6 +207,28 @@ static void set_global(const char *name, cali_variant_t value) {
                        value.length ? value.value.v_string : "");
     else
         api_set_global(name, format_value(text, sizeof text, value), "%s", text);
+}
+
+bool api_find_number(uint64_t id, struct number_place *place) {
+    const struct attribute *attribute = attribute_of(id);
+    if (!attribute || attribute->role != NUMBER)
+        return false;
+
+    int scope = attribute->properties & CALI_ATTR_SCOPE_MASK;
+    *place = (struct number_place){attribute->index, scope == CALI_ATTR_SCOPE_PROCESS};
+    return true;
+}
+
+/* As in Caliper, numbers do not nest: beginning one sets it, and ending it leaves none. */
+static void set_number(cali_id_t id, cali_variant_t value) {
+    void (*before_change)(void) = SHARED_LOAD(numbers_before_change);
+    struct number_place place;
+    if (!api_find_number(id, &place))
+        return;
+
+    if (before_change && !(cali_attribute_properties(id) & CALI_ATTR_SKIP_EVENTS))
+        before_change();
+    numbers_set(place, value);
 }
 
 void ranktap_begin_value(cali_id_t id, cali_variant_t value) {
@@ -240,28 +245,32 @@ void ranktap_begin_value(cali_id_t id, cali_variant_t value) {
         set_global(attribute->name, value);
     else if (attribute->role == ITERATION)
         ranktap_begin_iteration(value.value.v_int);
+    else if (attribute->role == NUMBER)
+        set_number(id, value);
 }
 
 bool api_attribute_is_open(uint64_t id) {
     const struct attribute *attribute = attribute_of(id);
-    return attribute && (attribute->role != NESTED || open_values[attribute->nested_index]);
+    return attribute && (attribute->role != NESTED || open_values[attribute->index]);
 }
 
 void cali_end(cali_id_t id) {
     const struct attribute *attribute = attribute_of(id);
     if (attribute && attribute->role == ITERATION)
         ranktap_end_iteration();
+    if (attribute && attribute->role == NUMBER)
+        set_number(id, cali_make_empty_variant());
     if (!attribute || attribute->role != NESTED)
         return;
 
-    if (open_values[attribute->nested_index])
-        open_values[attribute->nested_index]--;
+    if (open_values[attribute->index])
+        open_values[attribute->index]--;
     marks_end(NULL, attribute->name);
 }
 
 void ranktap_set_value(cali_id_t id, cali_variant_t value) {
     const struct attribute *attribute = attribute_of(id);
-    if (attribute && attribute->role == NESTED && open_values[attribute->nested_index])
+    if (attribute && attribute->role == NESTED && open_values[attribute->index])
         cali_end(id);
     ranktap_begin_value(id, value);
 }

@@ -1,35 +1,13 @@
-/* cali-manager.h: channels that the program starts, stops and writes. A channel opens at its first
- * start, so a manager that never starts one leaves annotations as cheap as they are with none. */
-#include "job/api/api.h"
+/* cali-manager.h: making a manager, and adding strings and definitions to it. */
+#include "job/api/manager.h"
 
+#include "base/words.h"
 #include "job/process/signal_stacks.h"
 #include "job/session/channels.h"
-#include "job/session/lifecycle.h"
-#include "job/session/metadata.h"
-#include "job/session/output.h"
-#include "job/session/output_name.h"
 #include "spec/parse.h"
 #include "spec/registry.h"
 
-#include <caliper/cali-manager.h>
 #include <stdlib.h>
-
-#define SOURCE "ConfigManager"
-
-/* One call of add. */
-struct addition {
-    struct spec spec;
-    const char *text;
-    struct addition *next;
-};
-
-struct ranktap_manager {
-    struct addition *opened, *waiting; /* Oldest first. */
-    ARRAY(struct ranktap_channel *) channels;
-    ARRAY(struct spec_default) defaults, extras;
-    struct arena strings;
-    struct error error; /* The first one found. */
-};
 
 /* The additions of deleted managers. They are never freed, because a mode may outlive its channel
  * on another thread, and still read its options. */
@@ -39,15 +17,6 @@ static void append(struct addition **list, struct addition *more) {
     while (*list)
         list = &(*list)->next;
     *list = more;
-}
-
-/* As runtime_enter; also false for a manager that was deleted, or had no memory. */
-static bool enter(const cali_ConfigManager *handle, struct guard *guard) {
-    return handle && handle->addr && runtime_enter(guard);
-}
-
-static bool enter_to_load(const cali_ConfigManager *handle, struct guard *guard) {
-    return handle && handle->addr && runtime_enter_to_load(guard);
 }
 
 cali_ConfigManager *cali_ConfigManager_new(cali_ConfigManager *handle) {
@@ -61,25 +30,38 @@ cali_ConfigManager *cali_ConfigManager_new(cali_ConfigManager *handle) {
     return handle;
 }
 
+static void free_additions(struct addition *added) {
+    while (added) {
+        struct addition *next = added->next;
+        spec_free(&added->spec);
+        free(added);
+        added = next;
+    }
+}
+
 void cali_ConfigManager_delete(cali_ConfigManager *handle) {
     struct guard guard;
-    if (!enter(handle, &guard))
+    if (!manager_enter(handle, &guard))
         return;
 
     struct ranktap_manager *manager = handle->addr;
-    for (uint32_t i = 0; i < manager->channels.count; i++)
-        channels_end(manager->channels.items[i], !manager->channels.items[i]->flush_failed);
+    bool has_started = false;
 
-    append(&manager->opened, retired);
-    retired = manager->opened;
-
-    while (manager->waiting) {
-        struct addition *unopened = manager->waiting;
-        manager->waiting = unopened->next;
-        spec_free(&unopened->spec);
-        free(unopened);
+    for (uint32_t i = 0; i < manager->channels.count; i++) {
+        struct ranktap_channel *channel = manager->channels.items[i].open;
+        if (channel)
+            channels_end(channel, !channel->flush_failed);
+        has_started |= manager->channels.items[i].was_tried;
     }
 
+    if (has_started) {
+        append(&manager->additions, retired);
+        retired = manager->additions;
+    } else {
+        free_additions(manager->additions);
+    }
+
+    text_free(&manager->answer);
     free(manager->channels.items);
     free(manager->defaults.items);
     free(manager->extras.items);
@@ -94,7 +76,7 @@ void cali_ConfigManager_set_default_parameter_for_config(cali_ConfigManager *han
                                                          const char *config, const char *option,
                                                          const char *value) {
     struct guard guard;
-    if (!option || !value || !enter(handle, &guard))
+    if (!option || !value || !manager_enter(handle, &guard))
         return;
 
     struct arena *strings = &handle->addr->strings;
@@ -113,12 +95,18 @@ void cali_ConfigManager_set_default_parameter(cali_ConfigManager *handle, const 
     cali_ConfigManager_set_default_parameter_for_config(handle, NULL, option, value);
 }
 
-static void describe_problem(struct error *line, const struct spec_problem *problem) {
-    error_format(line, "position %zu: %s", problem->position, problem->text);
+/* For a string that has all that the manager was told so far. */
+static struct spec new_spec(const struct ranktap_manager *manager, bool allow_extras) {
+    return (struct spec){.modes = registry_modes,
+                         .defaults = manager->defaults.items,
+                         .default_count = manager->defaults.count,
+                         .definitions = manager->definitions,
+                         .allow_no_config = true,
+                         .allow_extras = allow_extras};
 }
 
-static bool is_option(const char *name) {
-    struct spec trial = {.modes = registry_modes, .allow_no_config = true, .allow_extras = false};
+static bool is_option(const struct ranktap_manager *manager, const char *name) {
+    struct spec trial = new_spec(manager, false);
     spec_parse(&trial, name);
     bool known = trial.outer.count > 0;
     spec_free(&trial);
@@ -128,7 +116,7 @@ static bool is_option(const char *name) {
 /* Top-level options are defaults for later strings. */
 static void keep_outer_options(struct ranktap_manager *manager, const struct spec *spec) {
     for (uint32_t i = 0; !spec->syntax_error && i < spec->outer.count; i++) {
-        struct spec_default *slot = is_option(spec->outer.items[i].name)
+        struct spec_default *slot = is_option(manager, spec->outer.items[i].name)
                                         ? ARRAY_ADD(manager->defaults)
                                         : ARRAY_ADD(manager->extras);
         if (slot)
@@ -136,37 +124,113 @@ static void keep_outer_options(struct ranktap_manager *manager, const struct spe
     }
 }
 
-static void keep_first_error(struct ranktap_manager *manager, const struct spec *spec) {
-    for (uint32_t i = 0; !manager->error.text[0] && i < spec->problems.count; i++) {
+/* Leaves an earlier error as it is. */
+static void keep_first_error(struct error *error, const struct spec *spec) {
+    for (uint32_t i = 0; !error->text[0] && i < spec->problems.count; i++) {
         enum spec_fault fault = spec->problems.items[i].fault;
         if (fault == SPEC_SYNTAX || fault == SPEC_MISTAKE)
-            describe_problem(&manager->error, &spec->problems.items[i]);
+            manager_describe_problem(error, &spec->problems.items[i]);
+    }
+}
+
+static void keep_addition(struct ranktap_manager *manager, struct addition *added) {
+    const struct spec *spec = &added->spec;
+    manager->definitions = spec->definitions;
+    keep_first_error(&manager->error, spec);
+    keep_outer_options(manager, spec);
+    append(&manager->additions, added);
+
+    for (uint32_t i = 0; i < spec->channels.count; i++) {
+        struct managed_channel *slot = ARRAY_ADD(manager->channels);
+        if (slot)
+            *slot = (struct managed_channel){.source = added, .spec = &spec->channels.items[i]};
     }
 }
 
 static void add(cali_ConfigManager *handle, const char *text, bool allow_extras) {
     struct guard guard;
-    if (!text || !enter_to_load(handle, &guard))
+    if (!text || !manager_enter_to_load(handle, &guard))
         return;
 
-    struct ranktap_manager *manager = handle->addr;
     struct addition *added = calloc(1, sizeof *added);
     if (added) {
-        struct spec *spec = &added->spec;
-        *spec = (struct spec){.modes = registry_modes,
-                              .defaults = manager->defaults.items,
-                              .default_count = manager->defaults.count,
-                              .allow_no_config = true,
-                              .allow_extras = allow_extras};
-        spec_parse(spec, text);
-        added->text = arena_copy(&spec->strings, text);
-
-        keep_first_error(manager, spec);
-        keep_outer_options(manager, spec);
-        append(&manager->waiting, added);
+        added->spec = new_spec(handle->addr, allow_extras);
+        spec_parse(&added->spec, text);
+        added->text = arena_copy(&added->spec.strings, text);
+        keep_addition(handle->addr, added);
     }
 
     runtime_leave(&guard);
+}
+
+static void add_mistake(struct spec *spec, const char *call, const char *reason) {
+    struct error words;
+    error_format(&words, "%s: %s", call, reason);
+
+    const char *text = arena_copy(&spec->strings, words.text);
+    struct spec_problem *slot = text ? ARRAY_ADD(spec->problems) : NULL;
+    if (slot)
+        *slot = (struct spec_problem){SPEC_MISTAKE, 0, text};
+}
+
+static void define(cali_ConfigManager *handle, const char *call, definitions_adder *adder,
+                   const char *text) {
+    struct guard guard;
+    if (!text || !manager_enter(handle, &guard))
+        return;
+
+    struct addition *added = calloc(1, sizeof *added);
+    if (added) {
+        struct spec *spec = &added->spec;
+        struct error error;
+        *spec = new_spec(handle->addr, false);
+
+        const struct json_tree *json = json_tree_read(text, &spec->strings, &error);
+        if (!json || !adder(&spec->definitions, json, &spec->strings, &error))
+            add_mistake(spec, call, error.text);
+        keep_addition(handle->addr, added);
+    }
+
+    runtime_leave(&guard);
+}
+
+void cali_ConfigManager_add_option_spec(cali_ConfigManager *handle, const char *json) {
+    define(handle, "add_option_spec", definitions_add_options, json);
+}
+
+void cali_ConfigManager_add_config_spec(cali_ConfigManager *handle, const char *json) {
+    define(handle, "add_config_spec", definitions_add_configs, json);
+}
+
+void ranktap_manager_load(cali_ConfigManager *handle, const char *path) {
+    struct text item = {0};
+    int saved_errno = errno;
+
+    text_add(&item, "load(");
+    words_add_quoted(&item, path ? path : "");
+    text_add_char(&item, ')');
+    add(handle, text_string(&item), false);
+
+    text_free(&item);
+    errno = saved_errno;
+}
+
+const char *ranktap_manager_check(cali_ConfigManager *handle, const char *text, bool allow_extras) {
+    struct guard guard;
+    if (!text || !manager_enter_to_load(handle, &guard))
+        return "";
+
+    struct ranktap_manager *manager = handle->addr;
+    struct spec trial = new_spec(manager, allow_extras);
+    struct error error = {""};
+    spec_parse(&trial, text);
+    keep_first_error(&error, &trial);
+    spec_free(&trial);
+
+    text_truncate(&manager->answer, 0);
+    text_add(&manager->answer, error.text);
+    runtime_leave(&guard);
+    return text_string(&manager->answer);
 }
 
 void cali_ConfigManager_add(cali_ConfigManager *handle, const char *text) {
@@ -195,96 +259,17 @@ bool cali_ConfigManager_error(cali_ConfigManager *handle) {
     return *ranktap_manager_message(handle);
 }
 
-static void open_channels(struct ranktap_manager *manager, const struct addition *added) {
-    const struct spec *spec = &added->spec;
-    for (uint32_t i = 0; i < spec->channels.count; i++) {
-        struct ranktap_channel *channel = channels_open(&spec->channels.items[i], false);
-        if (!channel)
-            continue;
+void cali_ConfigManager_error_msg_bufferify(cali_ConfigManager *handle,
+                                            cali_SHROUD_array *message) {
+    int saved_errno = errno;
+    char *copy = strdup(ranktap_manager_message(handle));
 
-        struct ranktap_channel **slot = ARRAY_ADD(manager->channels);
-        if (!slot) {
-            channels_end(channel, true);
-            continue;
-        }
-
-        *slot = channel;
-        metadata_note_config(channel, added->text);
-        lifecycle_tell_problems(spec, SOURCE, channel);
-        api_note_unserved();
-        lifecycle_channel_opened(channel);
-    }
-
-    /* The problems of a string that gave no channel are only printed. They do not affect the
-     * channels of other strings, so they go in no profile. */
-    for (uint32_t i = 0; !spec->channels.count && i < spec->problems.count; i++) {
-        struct error problem, line;
-        describe_problem(&problem, &spec->problems.items[i]);
-        error_format(&line, SOURCE ", %s%s", problem.text,
-                     spec->syntax_error ? ". Nothing of that string is used" : "");
-        runtime_say_now(line.text);
-    }
+    *message = (cali_SHROUD_array){.cxx = {copy}, .addr.ccharp = copy ? copy : "", .size = 1};
+    message->elem_len = strlen(message->addr.ccharp);
+    errno = saved_errno;
 }
 
-static void set_started(const struct ranktap_manager *manager, bool started) {
-    for (uint32_t i = 0; i < manager->channels.count; i++)
-        channels_set_started(manager->channels.items[i], started);
-}
-
-void cali_ConfigManager_start(cali_ConfigManager *handle) {
-    struct guard guard;
-    if (!handle || !handle->addr)
-        return;
-
-    if (!(handle->addr->waiting ? enter_to_load(handle, &guard) : enter(handle, &guard)))
-        return;
-
-    struct ranktap_manager *manager = handle->addr;
-    lifecycle_configure();
-
-    for (const struct addition *added = manager->waiting; added; added = added->next)
-        open_channels(manager, added);
-
-    append(&manager->opened, manager->waiting);
-    manager->waiting = NULL;
-
-    for (uint32_t i = 0; i < manager->channels.count; i++)
-        manager->channels.items[i]->flushed = false;
-
-    set_started(manager, true);
-    runtime_leave(&guard);
-}
-
-void cali_ConfigManager_stop(cali_ConfigManager *handle) {
-    struct guard guard;
-    if (!enter(handle, &guard))
-        return;
-
-    set_started(handle->addr, false);
-    runtime_leave(&guard);
-}
-
-/* Recording pauses meanwhile, so that waiting for the merge is in no profile's times. */
-void cali_ConfigManager_flush(cali_ConfigManager *handle) {
-    struct guard guard;
-    if (!enter(handle, &guard))
-        return;
-
-    const struct ranktap_manager *manager = handle->addr;
-    bool started = manager->channels.count && manager->channels.items[0]->started;
-    set_started(manager, false);
-
-    for (uint32_t i = 0; i < manager->channels.count; i++) {
-        struct ranktap_channel *channel = manager->channels.items[i];
-        if (runtime.phase == JOB_APART && !spec_is_set(channel->spec, "output"))
-            output_name_choose(channel); /* The ranks need a name that they agree on. */
-        channel->flush_failed = !output_flush(channel);
-    }
-
-    /* The journals of one run are recognised by their overlapping times. */
-    if (manager->channels.count)
-        journal_touch(&runtime.journal);
-
-    set_started(manager, started);
-    runtime_leave(&guard);
+void cali_SHROUD_memory_destructor(cali_SHROUD_capsule_data *memory) {
+    free(memory->addr);
+    memory->addr = NULL;
 }

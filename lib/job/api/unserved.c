@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "job/session/lifecycle_config.h"
 
-#include <caliper/cali-manager.h>
+#include <caliper/cali.h>
 #include <caliper/cali_datatracker.h>
 #include <stdlib.h>
 
@@ -43,6 +43,8 @@ void api_not_served(bool *said, const char *what) {
         SHARED_STORE(*said, true);
     runtime_leave(&guard);
 }
+
+void ranktap_not_served(const char *what) { api_not_served(NULL, what ? what : ""); }
 
 #define NOT_SERVED()                                          \
     do {                                                      \
@@ -141,14 +143,6 @@ cali_variant_t cali_channel_get(cali_id_t channel, cali_id_t attribute) {
 const char *cali_get_current_region_or(const char *otherwise) {
     NOT_SERVED();
     return otherwise;
-}
-
-void cali_ConfigManager_add_config_spec(cali_ConfigManager *manager, const char *json) {
-    NOT_SERVED();
-}
-
-void cali_ConfigManager_add_option_spec(cali_ConfigManager *manager, const char *json) {
-    NOT_SERVED();
 }
 
 void cali_datatracker_track(const void *memory, const char *label, size_t bytes) { NOT_SERVED(); }

@@ -126,7 +126,9 @@ void binding_notice_channel(const struct ranktap_channel *opened) {
     enum library_state state = library_find(false);
     if (state == LIBRARY_READY)
         tell_of_lost_calls(opened);
-    if (state == LIBRARY_READY && !opened->automatic)
+
+    /* Behind MPI we may have been loaded after MPI_Init, as by Python's import. */
+    if (state == LIBRARY_READY && (!opened->automatic || route_mpi_ahead[FUNCTION_Init]))
         startup_join_late();
 
     period_notice_channel(opened);

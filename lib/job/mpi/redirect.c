@@ -30,19 +30,32 @@ static int redirect_profiling_imports(struct dl_phdr_info *object, size_t size, 
     return 0;
 }
 
-/* A tool ahead of us calls PMPI_X, so its callers are pointed at us, and we call the tool. */
+/* What the loader gives to the function's callers in place of our MPI_X, or NULL. */
+static any_function definition_ahead(enum mpi_function function) {
+    any_function tool = route_ends[ROUTE_AHEAD][function];
+    return tool ? tool : route_mpi_ahead[function];
+}
+
+/* Where those callers are sent. Our plain entry goes on to MPI, so only a tool needs a detour. */
+static any_function entry_instead(enum mpi_function function) {
+    return route_ends[ROUTE_AHEAD][function] ? entry_ahead_detours[function]
+                                             : entry_points[function];
+}
+
+/* Neither MPI nor a tool ahead of us passes calls to us. So their callers are pointed at us, and we
+ * call them. */
 static bool overtake_import(const struct dl_phdr_info *object, const char *name, void **slot,
                             const void *context) {
     (void)context;
     enum mpi_function function = function_named(name);
-    any_function wrapper = function == FUNCTION_COUNT ? NULL : route_ends[ROUTE_AHEAD][function];
+    any_function wrapper = function == FUNCTION_COUNT ? NULL : definition_ahead(function);
     if (!wrapper)
         return false;
 
     /* A tool's calls to its own wrappers stay as they are. Binding them now keeps a lazy look-up
      * from finding the detour. */
     bool is_a_tool = loaded_symbol(object, name);
-    imports_redirect(object, slot, is_a_tool ? wrapper : entry_ahead_detours[function], wrapper);
+    imports_redirect(object, slot, is_a_tool ? wrapper : entry_instead(function), wrapper);
     return false;
 }
 
@@ -56,17 +69,17 @@ static int overtake_imports(struct dl_phdr_info *object, size_t size, void *cont
 static void overtake_exports(void) {
     for (int i = 0; i < FUNCTION_COUNT; i++) {
         struct dl_phdr_info first;
-        void *wrapper = (void *)route_ends[ROUTE_AHEAD][i];
+        void *wrapper = (void *)definition_ahead(i);
 
         if (wrapper && loaded_find_definer(function_names[i], &first) &&
             loaded_symbol(&first, function_names[i]) == wrapper)
-            imports_redirect_export(&first, function_names[i], entry_ahead_detours[i]);
+            imports_redirect_export(&first, function_names[i], entry_instead(i));
     }
 }
 
-static bool has_tool_ahead(void) {
+static bool has_any_ahead(void) {
     for (int i = 0; i < FUNCTION_COUNT; i++) {
-        if (route_ends[ROUTE_AHEAD][i])
+        if (definition_ahead(i))
             return true;
     }
 
@@ -79,7 +92,7 @@ void redirect_fortran_imports(void) {
     else
         dl_iterate_phdr(redirect_profiling_imports, NULL);
 
-    if (has_tool_ahead()) {
+    if (has_any_ahead()) {
         dl_iterate_phdr(overtake_imports, NULL);
         overtake_exports();
     }

@@ -3,6 +3,7 @@
 #include "os/loaded.h"
 
 any_function route_ends[ROUTE_COUNT][FUNCTION_COUNT];
+any_function route_mpi_ahead[FUNCTION_COUNT];
 THREAD_LOCAL struct route_thread route_thread;
 
 static bool may_repeat[FUNCTION_COUNT];
@@ -77,18 +78,27 @@ any_function route_binding_entry(enum mpi_function function) {
     return has_switch ? entry_binding_detours[function] : entry_points[function];
 }
 
+/* A copy in the executable sees every call already. */
+static bool is_behind_other_copy(const struct objects *found) {
+    struct dl_phdr_info first;
+    return found->mpi_is_ahead && loaded_find_definer("ranktap_version", &first) &&
+           !objects_is_this_copy(&first);
+}
+
 void routes_find(const struct objects *found) {
     const struct dl_phdr_info *tools = found->tools.items, *mpi = &found->mpi;
     uint32_t count = found->tools.count, ahead = found->ahead;
+    bool may_overtake = !is_behind_other_copy(found);
 
     for (int i = 0; i < FUNCTION_COUNT; i++) {
         const char *name = function_names[i];
         struct profiling_name profiling = objects_profiling_name(i);
 
-        /* Behind MPI itself we would see only what the tool wraps, and seem to have seen all. */
         uint32_t before = first_definer(tools, 0, ahead, name);
-        if (before < ahead && !found->mpi_is_ahead)
+        if (may_overtake && before < ahead)
             find_route_ahead(i, &tools[before]);
+        else if (may_overtake && found->mpi_is_ahead)
+            route_mpi_ahead[i] = defined_by(mpi, name);
 
         uint32_t after = first_definer(tools, ahead, count, name);
         any_function next = defined_by(after < count ? &tools[after] : mpi, name);

@@ -22,6 +22,10 @@ extern INTERNAL any_function route_ends[ROUTE_COUNT][FUNCTION_COUNT];
 extern INTERNAL const any_function entry_binding_detours[FUNCTION_COUNT],
     entry_ahead_detours[FUNCTION_COUNT], entry_switches[FUNCTION_COUNT];
 
+/* Where MPI itself comes before us, its MPI_X that the loader gives to callers; else NULL. That is
+ * so if only a shared library links us, or if dlopen has brought us in. */
+extern INTERNAL any_function route_mpi_ahead[FUNCTION_COUNT];
+
 /* Each holds a function plus one, or 0. */
 struct route_thread {
     uint16_t detoured; /* It is between its detour and its switch, on `route`. */

@@ -8,5 +8,3 @@
 void json_plugin_check(const struct ranktap_channel *channel);
 /* What writes the channel's profile as JSON, or NULL if it is written as .cali. */
 file_writer *json_plugin_writer(const struct spec_channel *spec);
-/* Reads the channel's metadata files, the first time. Only a rank that writes need do so. */
-void json_plugin_read_metadata(struct ranktap_channel *channel);

@@ -3,8 +3,8 @@
 #include "job/core/epoch.h"
 #include "job/core/job.h"
 #include "job/core/ticks.h"
-#include "job/session/json_plugin.h"
 #include "job/session/metadata.h"
+#include "job/session/metadata_file.h"
 #include "job/session/output_name.h"
 #include "job/session/rescue.h"
 #include "os/loaded.h"
@@ -74,7 +74,7 @@ void lifecycle_channel_opened(struct ranktap_channel *channel) {
         rescue_start_heartbeat();
 
     if (rank == runtime.leader) {
-        json_plugin_read_metadata(channel);
+        metadata_file_read_all(channel);
         rescue_mark_start(channel);
     }
 
@@ -122,7 +122,8 @@ void lifecycle_found_no_team(void) {
 
 bool lifecycle_may_flush(void) {
     return SHARED_LOAD(runtime.has_manager) ||
-           loaded_any_imports("ranktap_cali_ConfigManager_flush");
+           loaded_any_imports("ranktap_cali_ConfigManager_flush") ||
+           loaded_any_imports("ranktap_manager_flush_channel");
 }
 
 void lifecycle_work_apart(uint32_t failed_rank) {

@@ -5,16 +5,16 @@
 #include "job/core/marks.h"
 #include "job/process/signal_stacks.h"
 #include "job/session/channels.h"
-#include "job/session/json_plugin.h"
 #include "job/session/metadata.h"
+#include "job/session/metadata_file.h"
 #include "job/session/output.h"
 #include "job/session/output_name.h"
 #include "job/session/real_caliper.h"
 #include "job/session/rescue.h"
-#include "job/session/silence.h"
 #include "os/loaded.h"
 #include "os/loader_lock.h"
 #include "os/stack_call.h"
+#include "spec/environment.h"
 #include "spec/parse.h"
 #include "spec/registry.h"
 
@@ -87,7 +87,7 @@ static bool is_strict(void) {
 
 bool lifecycle_ready(void) {
     for (uint32_t i = 0; runtime_is_leader() && i < runtime.channels.count; i++)
-        json_plugin_read_metadata(runtime.channels.items[i]);
+        metadata_file_read_all(runtime.channels.items[i]);
 
     for (uint32_t i = 0; i < runtime.channels.count; i++)
         rescue_mark_start(runtime.channels.items[i]);
@@ -131,17 +131,36 @@ static void check_start_without_mpi(void) {
     }
 }
 
+/* The caller frees the string. NULL if there is nothing to run. */
+static char *read_environment(void) {
+    struct text wanted = {0}, remark = {0};
+    environment_add_config(&wanted, &remark);
+
+    /* `ranktap run` gave no default, since it saw a variable that has now led to nothing. */
+    if (!wanted.length && getenv(SPEC_RUN_PID))
+        text_add(&wanted, SPEC_DEFAULT);
+
+    /* Beside the real Caliper, its variables are its own to serve. */
+    if (remark.length && !real_caliper_is_present())
+        runtime_say_now(text_string(&remark));
+
+    char *text = NULL;
+    if (wanted.length)
+        text = strdup(real_caliper_own_config(text_string(&wanted), config.variable));
+
+    text_free(&wanted);
+    text_free(&remark);
+    return text;
+}
+
 void lifecycle_configure(void) {
     if (config.read)
         return;
 
     config.read = true;
-    silence_explain_variables();
-
-    const char *text = spec_from_environment(&config.variable);
-    config.text = text ? strdup(real_caliper_own_config(text, config.variable)) : NULL;
+    config.text = spec_from_environment(&config.variable) ? read_environment() : NULL;
     config.is_calipers_too =
-        text && strcmp(config.variable, "CALI_CONFIG") == 0 && SHARED_LOAD(real_caliper_is_absent);
+        config.text && has_prefix(config.variable, "CALI_") && SHARED_LOAD(real_caliper_is_absent);
 
     runtime.config_is_starting = true;
     if (config.text)

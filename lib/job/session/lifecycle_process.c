@@ -33,7 +33,9 @@ static void explain_missing_profile(void) {
     if (ranktap_other_copy_ran)
         return;
 
-    if (runtime.phase == JOB_NONE && environment_has_config() && job_ops.mpi_has_run())
+    bool has_config =
+        lifecycle_config_was_read() ? lifecycle_config() != NULL : environment_has_config();
+    if (runtime.phase == JOB_NONE && has_config && job_ops.mpi_has_run())
         warn_of_bypass();
     else if (!lifecycle_config_was_read() && !job_ops.mpi_init_expected())
         silence_explain_idle_exit();

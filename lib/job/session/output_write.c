@@ -135,8 +135,30 @@ static struct output_content prepare_content(const struct ranktap_channel *chann
     return (struct output_content){file_write_text, report};
 }
 
+static struct {
+    const struct ranktap_channel *channel;
+    int descriptor;
+} redirected;
+
+void output_write_redirect(const struct ranktap_channel *channel, int descriptor) {
+    redirected.channel = channel;
+    redirected.descriptor = descriptor;
+}
+
+static bool write_redirected(const struct profile *profile, struct error *error) {
+    struct text report = {0};
+    struct output_content content = prepare_content(redirected.channel, profile, &report);
+
+    bool written = content.write(redirected.descriptor, content.source) ||
+                   error_set(error, "%s", strerror(errno));
+    text_free(&report);
+    return written;
+}
+
 static bool write_to_path(struct ranktap_channel *channel, const struct profile *profile,
                           const char *path, struct error *error) {
+    if (channel == redirected.channel && !profile->part && !channel->folder_is_filled)
+        return write_redirected(profile, error);
     if (output_is_cali_file(channel))
         return output_file_write(channel, profile, NULL, path, error);
 

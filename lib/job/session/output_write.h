@@ -17,3 +17,5 @@ bool output_is_cali_file(const struct ranktap_channel *channel);
 void output_add_path(struct text *path, const struct ranktap_channel *channel,
                      const struct profile *profile, uint32_t rank);
 void output_add_part_name(struct text *path, const char *whole, uint32_t rank);
+/* Until the next call, this channel's output goes to the descriptor. Parts and traces do not. */
+void output_write_redirect(const struct ranktap_channel *channel, int descriptor);

@@ -135,7 +135,7 @@ static void explain(bool is_static, const char *output) {
 
 const char *real_caliper_own_config(const char *text, const char *variable) {
     bool is_static = is_linked_statically();
-    bool is_calipers = strcmp(variable, "CALI_CONFIG") == 0;
+    bool is_calipers = has_prefix(variable, "CALI_");
     if (!is_static && !real_caliper_look())
         return text;
 

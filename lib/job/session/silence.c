@@ -1,7 +1,6 @@
 #include "job/session/silence.h"
 
 #include "job/core/runtime.h"
-#include "job/session/real_caliper.h"
 #include "spec/spec.h"
 
 #include <errno.h>
@@ -13,27 +12,6 @@
 static bool was_started_by_run(void) {
     const char *pid = getenv(SPEC_RUN_PID);
     return pid && strtol(pid, NULL, 10) == getpid();
-}
-
-void silence_explain_variables(void) {
-    static const char *const variables[] = {"CALI_SERVICES_ENABLE", "CALI_CONFIG_PROFILE",
-                                            "CALI_CONFIG_FILE"};
-
-    for (size_t i = 0; i < COUNT_OF(variables); i++) {
-        const char *value = getenv(variables[i]);
-        struct error line;
-        if (!value || !*value)
-            continue;
-        if (real_caliper_is_present())
-            return;
-
-        error_format(&line,
-                     "%s is not served, and is ignored; use CALI_CONFIG, as in "
-                     "CALI_CONFIG=runtime-report",
-                     variables[i]);
-        runtime_say_now(line.text);
-        return;
-    }
 }
 
 void silence_explain_idle_exit(void) {
@@ -57,9 +35,8 @@ const char *silence_reason_for_bypass(void) {
                "program has MPI or its Fortran library linked statically, or looks the functions "
                "up in MPI's own library; have it look in the whole process, as dlopen(NULL) does";
 
-    return "MPI ran, but MPI_Init did not pass through ranktap, so MPI calls were missed. Put "
-           "-lranktap before the MPI libraries on the link line, link MPI's Fortran library "
-           "shared, or start the program with 'ranktap run'";
+    return "MPI ran, but MPI_Init did not pass through ranktap, so MPI calls were missed. Link MPI "
+           "and its Fortran library shared, or start the program with 'ranktap run'";
 }
 
 void silence_explain_spawns(struct profile *profile) {

@@ -3,8 +3,6 @@
 
 #include "profile/profile.h"
 
-/* Call when the config is read. Warns of Caliper's variables that ranktap ignores. */
-void silence_explain_variables(void);
 /* Call at the exit of a process that recorded nothing. */
 void silence_explain_idle_exit(void);
 /* The warning for a process whose MPI_Init did not pass through ranktap. */

@@ -2,7 +2,6 @@
 
 const struct json_plugin ranktap_json = {
     .version = RANKTAP_VERSION,
-    .read_metadata = json_read_metadata,
     .write_records = json_write_records,
     .write_split = json_write_split,
 };

@@ -7,9 +7,6 @@
 
 struct json_plugin {
     const char *version;
-    /* Sets the values in the file's object as globals of `into`: those that `keys` lists, or all if
-     * that is NULL. What goes wrong becomes a warning there. */
-    void (*read_metadata)(struct profile *into, const char *path, const char *keys);
     /* These write a profile that has a record per rank, in Caliper's two JSON layouts. */
     file_writer *write_records, *write_split;
 };
@@ -17,6 +14,5 @@ struct json_plugin {
 extern EXPORT const struct json_plugin ranktap_json;
 
 /* The functions behind that table. Only the plug-in calls them by name. */
-void json_read_metadata(struct profile *into, const char *path, const char *keys);
 bool json_write_records(int descriptor, const void *source);
 bool json_write_split(int descriptor, const void *source);
