@@ -32,6 +32,10 @@ public:
 
 private:
     friend class CollectiveOutputChannel;
+    friend class ConfigManager;
+
+    /* The usual deleter's symbol would be the same as the real Caliper's, for another class. */
+    RANKTAP_MEMBER static void destroy(ChannelController *channel) { delete channel; }
 
     RANKTAP_MEMBER void flush_to(int descriptor) {
         ranktap_manager_flush_channel(manager.get(), index, descriptor);

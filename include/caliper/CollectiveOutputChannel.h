@@ -19,7 +19,7 @@ public:
     RANKTAP_MEMBER ~CollectiveOutputChannel() = default;
 
     RANKTAP_MEMBER static Pointer from(const ConfigManager::ChannelPtr &given) {
-        return given ? Pointer(new CollectiveOutputChannel(*given)) : Pointer();
+        return given ? Pointer(new CollectiveOutputChannel(*given), destroy) : Pointer();
     }
 
     RANKTAP_MEMBER void start() { channel.start(); }
@@ -50,6 +50,8 @@ public:
     }
 
 private:
+    RANKTAP_MEMBER static void destroy(CollectiveOutputChannel *ended) { delete ended; }
+
     RANKTAP_MEMBER static void warn_unless_whole_job(MPI_Comm ranks) {
         int members = 0, job = 0;
         if (ranks != MPI_COMM_NULL)

@@ -71,7 +71,8 @@ public:
     RANKTAP_MEMBER ChannelList get_all_channels() const {
         ChannelList channels;
         while (ranktap_manager_channel_name(handle(), channels.size()))
-            channels.push_back(std::make_shared<ChannelController>(shared, channels.size()));
+            channels.emplace_back(new ChannelController(shared, channels.size()),
+                                  ChannelController::destroy);
         return channels;
     }
     /* The first one of that config, or null. */

@@ -14,7 +14,7 @@ const struct mode_options *const catalogue_modes[] = {EACH_MODE(ADDRESS) NULL};
 
 /* clang-format off */
 static const struct ranktap_option options_of_spot[] = {
-    {"output", RANKTAP_PATH, NULL, "stdout, stderr or a path; %name% stands for a piece of metadata or an environment variable. Default: DATE_PID_RANDOM.cali"},
+    {"output", RANKTAP_PATH, NULL, "stdout, stderr or a path; a name between percent signs stands for a piece of metadata or an environment variable. Default: DATE_PID_RANDOM.cali"},
     {"outdir", RANKTAP_PATH, NULL, "A folder to put in front of the output's name"},
     {"time.exclusive", RANKTAP_BOOL, "true", "Columns of time less the children's"},
     {"time.variance", RANKTAP_BOOL, NULL, "A column of the variance of time across ranks"},

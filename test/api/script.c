@@ -12,6 +12,10 @@ static bool manager_step(const char *step) {
         cali_ConfigManager_add(&manager, step + 4);
     else if (strncmp(step, "output=", 7) == 0)
         cali_ConfigManager_set_default_parameter(&manager, "output", step + 7);
+    else if (strncmp(step, "option=", 7) == 0)
+        cali_ConfigManager_add_option_spec(&manager, step + 7);
+    else if (strncmp(step, "load=", 5) == 0)
+        ranktap_manager_load(&manager, step + 5);
     else if (strcmp(step, "start") == 0)
         cali_ConfigManager_start(&manager);
     else if (strcmp(step, "stop") == 0)
@@ -29,7 +33,17 @@ static bool manager_step(const char *step) {
     return true;
 }
 
-/* +NAME begins a region and -NAME ends it. A word that is no step is a visit to that region. */
+static void set_number(const char *step, const char *mark) {
+    char name[100];
+    snprintf(name, sizeof name, "%.*s", (int)(mark - step), step);
+
+    int properties = CALI_ATTR_ASVALUE | CALI_ATTR_AGGREGATABLE | CALI_ATTR_SKIP_EVENTS;
+    cali_set_double(cali_create_attribute(name, CALI_TYPE_DOUBLE, properties),
+                    strtod(mark + 2, NULL));
+}
+
+/* +NAME begins a region and -NAME ends it. NAME:=NUMBER sets an aggregatable attribute. A word that
+ * is no step is a visit to that region. */
 static void run(const char *step) {
     if (strcmp(step, "init") == 0) {
         MPI_Init(NULL, NULL);
@@ -44,6 +58,8 @@ static void run(const char *step) {
     } else if (strncmp(step, "sh=", 3) == 0) {
         if (rank == 0 && system(step + 3) != 0)
             exit(EXIT_FAILURE);
+    } else if (strstr(step, ":=")) {
+        set_number(step, strstr(step, ":="));
     } else if (*step == '+') {
         cali_begin_region(step + 1);
     } else if (*step == '-') {

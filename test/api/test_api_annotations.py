@@ -78,7 +78,8 @@ def test_fortran(work, build):
     result = work.run([build("test/api/regions.f90", (f"-I{MODULES}", *LINK))])
     assert result.stdout.startswith("position 6: unknown option 'tpyo'")
     run = work.report()
-    assert calls(run) == {"main": 1, "main/solve": 1, "main/solve/inner": 1}
+    regions_made = ["main", "main/solve", "main/solve/inner", "late", "late/steps"]
+    assert calls(run) == dict.fromkeys(regions_made, 1)
     assert int(run["metadata"]["cells"]) == 12
 
 

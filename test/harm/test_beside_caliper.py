@@ -115,7 +115,7 @@ def test_our_headers_use_none_of_calipers_symbols(work):
         work.run([MPICXX, "-O0", "-c", *INCLUDE, SOURCE / source, "-o", "code.o"])
         symbols = work.run(["nm", "--extern-only", "code.o"]).stdout.split()
         theirs = [name for name in symbols if re.match("cali_|_ZNK?4cali", name)]
-        assert theirs and [name for name in theirs if not re.search("ranktap|Owner", name)] == []
+        assert theirs and [name for name in theirs if "ranktap" not in name] == []
 
 
 @pytest.mark.skipif("CALIPER" not in os.environ, reason="CALIPER does not name a real Caliper")

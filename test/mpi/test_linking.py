@@ -88,12 +88,11 @@ def test_a_static_mpi(work):
     assert_profiles(work, "./app", "wildcard")
 
 
-def test_a_bypass_by_link_order_is_reported(work, build):
+@pytest.mark.parametrize("binding", ["lazy", "now"])
+def test_mpi_may_come_first_on_the_link_line(work, build, binding):
     mpi = [flag for flag in shlex.split(output_of(MPICC, "-show")) if flag[:2] in ("-l", "-L")]
-    program = build(C, ("-Wl,--no-as-needed", *mpi, *LINK))
-    (message,) = work.mpirun(2, program, "wildcard").messages
-    assert "did not pass through ranktap" in message and "-lranktap before" in message
-    assert_profiles(work, RANKTAP, "run", program, "wildcard")
+    program = build(C, (f"-Wl,--no-as-needed,-z,{binding}", *mpi, *LINK))
+    assert_profiles(work, program, "wildcard")
 
 
 @pytest.mark.parametrize("link", [tuple(LINK), STATIC], ids=["shared", "static"])

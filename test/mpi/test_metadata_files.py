@@ -40,7 +40,6 @@ def from_file(facts):
     return {key: value for key, value in facts.items() if FLAT.get(key) == value}
 
 
-@needs_plugin
 def test_values_keys_and_names(work, build):
     text = json.dumps(NODE, indent=1, ensure_ascii=False)
     (work / "node.json").write_text(text, encoding="utf-8")
@@ -62,7 +61,6 @@ def test_values_keys_and_names(work, build):
     }
 
 
-@needs_plugin
 def test_a_bad_file_only_warns_even_when_strict(work, build):
     (work / "broken").write_text('{"a": 1,\n "b": 2,\n "c" 3}')
     (work / "list").write_text("[1]")
@@ -96,7 +94,7 @@ def test_a_killed_run_keeps_the_files_values(work, build):
     assert from_file(read_globals(work / "run.json.cali")) == FLAT
 
 
-def test_without_the_plugin_each_option_costs_only_itself(work, build):
+def test_without_the_plugin_only_the_format_is_lost(work, build):
     (work / "lib").mkdir()
     shutil.copy(LIBRARY, work / "lib")
     (work / "node.json").write_text(json.dumps(NODE))
@@ -107,7 +105,7 @@ def test_without_the_plugin_each_option_costs_only_itself(work, build):
         config="runtime-profile(output.format=json-split),metadata(file=node.json,typed=1)",
         env={"LD_LIBRARY_PATH": work / "lib"},
     )
-    assert len(result.messages) == 2 and all("json.so" in line for line in result.messages)
+    assert ["json.so" in line for line in result.messages] == [True]
     facts = read_globals(work / "region_profile.cali")
-    assert facts["typed"] == "1" and from_file(facts) == {}
+    assert facts["typed"] == "1" and from_file(facts) == FLAT
     assert ("solve",) in read_columns(work / "region_profile.cali", rank=1)

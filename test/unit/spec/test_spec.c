@@ -209,7 +209,7 @@ TEST(an_unknown_name_costs_only_itself) {
                    "spot");
     assert_problem("spot(mpi-report)", SPEC_MISTAKE, 6, "is a config", "spot");
     assert_problem("spot(profile.kokkos)", SPEC_NOT_SERVED, 6, "not served", "spot");
-    assert_problem("load(a.json,b.json),spot", SPEC_NOT_SERVED, 1, "'load'", "spot");
+    assert_problem("load(absent.json),spot", SPEC_MISTAKE, 6, "cannot load absent.json", "spot");
 }
 
 TEST(positions_count_characters) {
