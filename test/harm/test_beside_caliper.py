@@ -107,7 +107,11 @@ def test_every_function_is_exported_under_both_names(work):
     names = set(work.run(["nm", "-D", "--defined-only", LIBRARY]).stdout.split()[2::3])
     plain = {name for name in names if name.startswith("cali_")}
     assert len(plain) > 70
-    assert {f"ranktap_{name}" for name in plain} == {n for n in names if "ranktap_cali_" in n}
+
+    # These record nothing, or use types that only our headers have. So Caliper keeps their names.
+    own_only = re.compile("variant_|SHROUD|bufferify|BufferedRegionProfile|type2string|string2type")
+    renamed = {name for name in names if "ranktap_cali_" in name and not own_only.search(name)}
+    assert {f"ranktap_{name}" for name in plain} == renamed
 
 
 def test_our_headers_use_none_of_calipers_symbols(work):
