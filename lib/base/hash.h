@@ -13,6 +13,11 @@
 /* Journals hold these values, so they may never change. */
 uint64_t hash_string(uint64_t seed, const char *string);
 
+static inline uint64_t hash_combine(uint64_t hash, uint64_t value) {
+    hash = (hash * HASH_MULTIPLIER + value + 1) * HASH_MULTIPLIER;
+    return hash ^ hash >> 31;
+}
+
 /* Start from {0}. A key may be added more than once, so keys may be hashes that collide. */
 struct map {
     struct map_slot *slots;

@@ -149,6 +149,8 @@ enum { JOURNAL_SCRIPT_MODULE = 1023 };
 /* Marks the key of an MPI call's node that has a `site` note. */
 #define JOURNAL_SITE_KEY (UINT64_C(1) << 59)
 enum { JOURNAL_SITE_DEPTH_LIMIT = 16 }; /* The most codes in such a note. */
+/* The group of the communicators that were made unseen. It has no `group` note. */
+enum { JOURNAL_GROUP_UNKNOWN = 1 };
 
 struct journal_frame {
     struct journal_record record; /* The key is a code. */
@@ -172,6 +174,8 @@ struct journal_channel {
  *   module NUMBER BUILD_ID PATH      the file that codes with that number are in
  *   script NUMBER FUNCTION FILE LANGUAGE     a function of an interpreted language
  *   site KEY COUNT CODE...           innermost first
+ *   site_group KEY GROUP             the calls of that site's node are on this group
+ *   group GROUP KEY SIZE MADE HEIR SITE FUNCTION NAME         see communicator_notes.h
  *   callsites FRAMES                 the channel shows them
  *   sampling NS CALLPATH FUNCTION MODULE LOCATION IN_TREE     its period, then true or false
  *   view NAME VALUE                  an option that shapes the profile; filters apply on reading

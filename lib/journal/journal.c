@@ -263,7 +263,7 @@ bool journal_add_note(struct journal *journal, const struct journal_channel *cha
 char *journal_add_empty_note(struct journal *journal, const struct journal_channel *channel,
                              size_t room_bytes) {
     struct journal_record fields = {.type = JOURNAL_NOTE,
-                                    .parent = journal_offset(journal, channel)};
+                                    .parent = channel ? journal_offset(journal, channel) : 0};
     struct journal_note *note = add_shared(journal, fields, "", sizeof *note + room_bytes);
     return note ? note->rows : NULL;
 }

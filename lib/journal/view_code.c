@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "journal/code.h"
+#include "journal/view_communicators.h"
 #include "journal/view_user_stacks.h"
 #include "journal/view_work_before.h"
 #include "profile/accumulate.h"
@@ -426,6 +427,9 @@ void view_add_code(struct profile *profile, const struct journal_contents *conte
         add_samples(&view);
     if (view.notes.site_depth && !profile->failed)
         add_sites(&view, notes, ticks);
+    if (!profile->failed)
+        view_add_communicators(&(struct communicator_view){profile, contents, notes, destinations,
+                                                           ticks, &view.site_rows, site_metric});
     if (!profile->failed)
         add_work_before(&view);
 

@@ -35,7 +35,8 @@ struct ranktap_channel {
 
     /* What its modes need of the MPI wrappers. */
     bool profiles_mpi, wants_messages, has_tracer;
-    uint32_t site_depth; /* Frames to keep of each call's site; 0 for no sites. */
+    uint32_t site_depth;        /* Frames to keep of each call's site; 0 for no sites. */
+    bool follows_communicators; /* See job/mpi/labels.h. It brings call sites with it. */
 
     struct profile *from_files; /* The globals of metadata(file=), once they are read. */
     struct text output;         /* stdout, stderr, or an absolute path with its %names% unfilled. */

@@ -3,6 +3,7 @@
 #include "base/filter.h"
 #include "base/nearest.h"
 #include "job/mpi/call.h"
+#include "job/mpi/records.h"
 #include "job/mpi/redirect.h"
 #include "job/mpi/routes.h"
 #include "job/mpi/sites.h"
@@ -130,10 +131,13 @@ void binding_notice_channel(const struct ranktap_channel *opened) {
     /* Behind MPI we may have been loaded after MPI_Init, as by Python's import. */
     if (state == LIBRARY_READY && (!opened->automatic || route_mpi_ahead[FUNCTION_Init]))
         startup_join_late();
+    if (state == LIBRARY_READY)
+        records_start();
 
     period_notice_channel(opened);
     SHARED_STORE(traced_is_on, traced_is_on || opened->has_tracer || wants_envelopes(opened));
-    SHARED_STORE(call_counts_traffic, call_counts_traffic || opened->wants_messages);
+    SHARED_STORE(call_counts_traffic,
+                 call_counts_traffic || opened->wants_messages || labels_are_on);
     SHARED_STORE(call_counts_and_times, call_counts_traffic && period_calls == 1);
     targets_fill(state);
 

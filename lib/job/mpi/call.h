@@ -20,6 +20,7 @@ struct call {
     bool counts;               /* Its bytes and peers are wanted. */
     bool lean;                 /* In count_NAME; a constant. See CALL_WRAPPERS. */
     bool nested;               /* It was made from a callback. */
+    uint32_t bytes_node;       /* If not 0, the offset of the node to count in: see several.h. */
     uint64_t bytes;            /* Moved so far, either way. */
     uint64_t returned_ticks;   /* For a lean one: see CALL_MPI. */
 };
@@ -133,6 +134,13 @@ HOT_INLINE void call_end_waiting(const struct call *call) {
                   thread_size_class(call->bytes), RANKTAP_NO_PEER, call->node->ticks - before);
 }
 
+/* The node that the call's bytes count in. */
+HOT_INLINE struct journal_node *call_bytes_node(const struct call *call) {
+    if (!call->lean && UNLIKELY(call->bytes_node))
+        return tree_node(&call->thread->tree, call->bytes_node);
+    return call->node;
+}
+
 /* Counts one message or operation. `posted_ticks` is when a receive was posted, or NULL. */
 HOT_INLINE void call_report(struct call *call, enum ranktap_message_kind kind, int peer,
                             uint64_t bytes_out, uint64_t bytes_in, const uint64_t *posted_ticks) {
@@ -146,7 +154,7 @@ HOT_INLINE void call_report(struct call *call, enum ranktap_message_kind kind, i
                                                    [RANKTAP_FILE_IO] = TRAFFIC_READ};
 
     struct ranktap_thread *thread = call->thread;
-    uint32_t node = tree_offset(&thread->tree, call->node);
+    uint32_t node = tree_offset(&thread->tree, call_bytes_node(call));
     call->bytes += bytes_out + bytes_in;
 
     /* Collective and one-sided operations are counted on the outgoing side, even with no bytes. */

@@ -3,6 +3,7 @@
 
 #include "job/mpi/p2p.h"
 #include "job/mpi/posts.h"
+#include "job/mpi/several.h"
 
 #include <stdlib.h>
 
@@ -24,6 +25,8 @@ HOT_INLINE struct claims claims_take(const struct call *call, int count,
     struct claims claims = {NULL, requests};
     if (UNLIKELY(!call->counts || !requests))
         return claims;
+    if (HAS_SEVERAL(call))
+        several_begin(call->node, count, requests);
 
     tracked_lock();
     for (int i = count; i-- > 0;) {
@@ -56,6 +59,8 @@ HOT_INLINE void claims_finish(struct call *call, struct tracked *entry, const MP
 
     uint64_t before = call->bytes;
     entry->active = false;
+    if (HAS_SEVERAL(call))
+        call->bytes_node = several_node_of(call->node, entry->index);
     TRACED(traced_set_request_envelope(entry, code == MPI_SUCCESS ? status : NULL));
 
     if (LIKELY(code == MPI_SUCCESS && entry->kind == TRACKED_RECEIVE && !entry->wildcard))
@@ -97,6 +102,9 @@ HOT_INLINE int claims_end(const struct call *call, bool blocks, int result) {
         call_end_waiting(call);
     else
         call_end(call);
+
+    if (HAS_SEVERAL(call))
+        several_end(call->node);
     return result;
 }
 

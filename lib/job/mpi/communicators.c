@@ -187,6 +187,20 @@ bool communicator_translate_all(MPI_Group group, int size, int *world_ranks) {
     return inside;
 }
 
+uint64_t communicator_hash_some_members(MPI_Group group, int size) {
+    enum { SAMPLES = 16 };
+    int count = size < SAMPLES ? size : SAMPLES, ranks[SAMPLES], world_ranks[SAMPLES] = {0};
+    for (int i = 0; i < count; i++) /* The first two tell a grid's rows from its columns. */
+        ranks[i] = i < 2 ? i : (int)((int64_t)i * (size - 1) / (count - 1));
+    if (has_world && count > 0)
+        PMPI(Group_translate_ranks)(group, count, ranks, world, world_ranks);
+
+    uint64_t hash = (uint64_t)size;
+    for (int i = 0; i < count; i++)
+        hash = hash_combine(hash, (uint32_t)world_ranks[i]);
+    return hash;
+}
+
 /* `group` holds the partners of `known`. */
 static int translate_and_cache(struct communicator *known, MPI_Group group, int rank) {
     if (rank < 0 || rank >= known->partners)

@@ -21,6 +21,9 @@ int communicator_translate(MPI_Comm comm, int rank);
 int communicator_translate_partner(const struct partners *partners, int rank);
 /* Fills in all `size` world ranks; false if some have none. */
 bool communicator_translate_all(MPI_Group group, int size, int *world_ranks);
+/* A hash of the size and of some members, or of all in a small group. Open MPI searches the whole
+ * job for each rank that it translates. */
+uint64_t communicator_hash_some_members(MPI_Group group, int size);
 /* The caller frees the group. */
 struct partners communicator_partners(MPI_Comm comm);
 

@@ -3,6 +3,7 @@
 #include "job/mpi/call.h"
 #include "job/mpi/communicators.h"
 #include "job/mpi/identities.h"
+#include "job/mpi/records.h"
 #include "job/mpi/sizes.h"
 #include "job/mpi/traced.h"
 
@@ -54,21 +55,27 @@ static MPI_Datatype before_freeing_type(struct handles *own, const MPI_Datatype 
 }
 
 /* Delete callbacks may have used the handle, so it is forgotten again. */
-HOT_INLINE int end_freeing_communicator(struct call *call, MPI_Comm freed, int result) {
+HOT_INLINE int end_freeing_communicator(struct call *call, MPI_Comm freed, uint32_t label,
+                                        int result) {
     communicator_forget(freed);
+    if (label && result == MPI_SUCCESS)
+        records_remove(freed, label);
+
     call_end(call);
     return result;
 }
 
 HOT_INLINE int body_Comm_free(struct call *call, MPI_Comm *comm) {
     MPI_Comm freed = before_freeing_communicator(call_handles(call), comm);
-    return end_freeing_communicator(call, freed, CALL_MPI(call, Comm_free, comm));
+    uint32_t label = call_label;
+    return end_freeing_communicator(call, freed, label, CALL_MPI(call, Comm_free, comm));
 }
 CALL_WRAPPERS(Comm_free, (MPI_Comm * comm), comm)
 
 HOT_INLINE int body_Comm_disconnect(struct call *call, MPI_Comm *comm) {
     MPI_Comm freed = before_freeing_communicator(call_handles(call), comm);
-    return end_freeing_communicator(call, freed, CALL_MPI(call, Comm_disconnect, comm));
+    uint32_t label = call_label;
+    return end_freeing_communicator(call, freed, label, CALL_MPI(call, Comm_disconnect, comm));
 }
 CALL_WRAPPERS(Comm_disconnect, (MPI_Comm * comm), comm)
 

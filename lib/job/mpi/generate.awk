@@ -1,4 +1,4 @@
-# Writes one generated file: awk -v part=PART -f generate.awk rules.txt PREPROCESSED_MPI_H
+# Writes one generated file: awk -v part=PART -f generate.awk -f labels.awk rules.txt PREPROCESSED_MPI_H
 #
 #   mpi_functions.h    a number for each function, and the list as a macro; needs no mpi.h
 #   mpi_wrappers.h     prototypes of the wrappers
@@ -170,6 +170,7 @@ function write_list(    i) {
     for (i = 1; i <= function_count; i++)
         print "    FUNCTION_" functions[i] ","
     print "    FUNCTION_COUNT\n};"
+    write_handle_type()
 }
 
 function write_prototypes(    i, name) {
@@ -261,6 +262,7 @@ function write_entry(name,    id, unready) {
     write_timer("untimed_", name, id, unready " || !period_spares(" id ")",
                 "period_start_untimed", "period_stop_untimed")
     write_site_entries(name, id)
+    write_labelled_entries(name, id)
 }
 
 function write_includes(headers,    names, count, i) {
@@ -285,6 +287,7 @@ function write_entries(    i) {
     write_table("const any_function entry_switches", "switch_")
     write_table("const any_function entry_askers", "ask_")
     write_table("any_function entry_targets", "ask_")
+    write_label_tables()
 }
 
 # Whether it never waits for another rank. Most such calls hand back a request as their last output.
@@ -383,7 +386,9 @@ function write_counting_wrapper(name,    after, first, failed_call, traces, note
     noted = notes(name, after, expanded(counted_text[base_name(name)], name))
     write_notes(noted)
 
+    write_label_reading(name)
     print "    int result = CALL_MPI(call, " name ", " arguments[name] ");"
+    write_labelling(name)
     write_counting(after, failed_call, noted)
 
     print "    " (returns_at_once(name) ? "call_end" : "call_end_waiting") "(call);"
@@ -403,7 +408,9 @@ function write_plain_wrapper(name,    after, noted) {
         print "    call->counts = IS_TRACED(call);"
     write_notes(noted)
 
+    write_label_reading(name)
     print "    " returns[name] " result = NEXT(" name ")(" arguments[name] ");"
+    write_labelling(name)
 
     if (noted != "")
         print "    call_begin_counting(call, handles);"
@@ -418,7 +425,7 @@ function write_plain_wrapper(name,    after, noted) {
 }
 
 function write_wrappers(    i, name) {
-    write_includes("collectives p2p posts transfers")
+    write_includes("collectives p2p posts records transfers")
     for (i = 1; i <= function_count; i++) {
         if (kind(functions[i]) ~ /COUNTED|POSTING/)
             write_counting_wrapper(functions[i])

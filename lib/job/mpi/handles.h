@@ -27,6 +27,20 @@ struct type_size {
     uint64_t bytes;
 };
 
+struct request_share {
+    uint16_t group;
+    bool has_share;
+};
+
+/* See several.h. */
+struct several_requests {
+    struct journal_node *node; /* The call's; NULL if there is none. */
+    uint32_t group;            /* That of the node. */
+    uint64_t ticks_before;
+    const MPI_Request *requests;
+    ARRAY(struct request_share) each;
+};
+
 /* A thread has one of these for its outermost call, and one for each depth of callback. */
 struct handles {
     /* The notes. Their thread writes them without the lock; others only take them away. */
@@ -46,6 +60,7 @@ struct handles {
     ARRAY(uint64_t) freed_bytes;
     struct map freed_places; /* From a type to its place in freed_bytes. */
 
+    struct several_requests several; /* Only the outermost has one. */
     struct handles *outermost, *inner;
     struct handles *next; /* Among all threads'. They are never freed. */
 };

@@ -38,11 +38,6 @@ static union entry *entry_for(enum table table, uint64_t key) {
     return entry && map_add(&tables[table], key, entries.count - 1) ? entry : NULL;
 }
 
-static uint64_t combine(uint64_t hash, uint64_t value) {
-    hash = (hash * HASH_MULTIPLIER + value + 1) * HASH_MULTIPLIER;
-    return hash ^ hash >> 31;
-}
-
 /* The caller frees the result. NULL on failure, or if a member is outside the job. */
 static struct tracer_group *list_members(MPI_Comm comm, bool remote) {
     MPI_Group group = MPI_GROUP_NULL;
@@ -64,7 +59,7 @@ static struct tracer_group *list_members(MPI_Comm comm, bool remote) {
     members->key = 0;
 
     for (int i = 0; i < size; i++)
-        members->key = combine(members->key, members->ranks[i]);
+        members->key = hash_combine(members->key, members->ranks[i]);
     return members;
 }
 
@@ -130,12 +125,12 @@ void identity_create(MPI_Comm made, bool usable, MPI_Comm parent, int tag) {
         members = hash_members(parent_identity);
     }
 
-    uint64_t origin =
-        combine(combine(members, parent_identity ? parent_identity->key : 0), (uint64_t)tag);
+    uint64_t origin = hash_combine(
+        hash_combine(members, parent_identity ? parent_identity->key : 0), (uint64_t)tag);
 
     pthread_mutex_lock(&lock);
     union entry *entry = members ? entry_for(MADE_SO_FAR, origin) : NULL;
-    found.key = entry ? combine(origin, entry->count++ % GENERATIONS) : 0;
+    found.key = entry ? hash_combine(origin, entry->count++ % GENERATIONS) : 0;
     const struct tracer_communicator *named = entry ? keep_named(&found) : NULL;
 
     if ((entry = entry_for(BY_HANDLE, (uintptr_t)made)))

@@ -133,6 +133,8 @@ CALL_WRAPPERS(Request_get_status_some,
 HOT_INLINE void start(struct call *call, struct tracked *entry) {
     entry->active = true;
     entry->posted_ticks = call->node->entered_ticks;
+    if (HAS_SEVERAL(call))
+        call->bytes_node = several_node_of(call->node, entry->index);
 
     TRACED(traced_set_request_envelope(entry, NULL));
     if (entry->kind == TRACKED_SEND)
@@ -142,7 +144,7 @@ HOT_INLINE void start(struct call *call, struct tracked *entry) {
 
     TRACED(traced_start(entry));
     if (REMEMBERS_POSTS(call))
-        posts_remember_start(call->node, entry);
+        posts_remember_start(call_bytes_node(call), entry);
 }
 
 static void warn_of_unknown_request(void) {

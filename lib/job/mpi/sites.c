@@ -21,13 +21,20 @@ struct site {
     uintptr_t address; /* The return address in the first frame. */
 };
 
-any_function site_make_recent(enum mpi_function function, const void *stack) {
+/* The sites that the journal describes. */
+static struct {
+    pthread_mutex_t lock;
+    struct map by_key;
+    ARRAY(struct site) all;
+} described = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+static any_function make_recent(enum mpi_function function, const void *stack, uint32_t group) {
     struct ranktap_thread *thread = thread_locals.thread;
     struct journal_node *parent = thread->tree.current, *node = NULL;
     if (UNLIKELY(!parent || parent->record.needs_slow_path))
         return entry_wrappers[function];
 
-    uintptr_t address = site_address(function, stack, SITE_BINDING_FRAMES);
+    uintptr_t address = site_address(function, stack, SITE_BINDING_FRAMES) ^ site_salt(group);
     uint32_t offset = tree_offset(&thread->tree, parent);
     if (LIKELY(thread->mpi_epoch == SHARED_LOAD(runtime_epoch)))
         node = tree_find(&thread->tree, offset, site_key(function, address));
@@ -38,6 +45,17 @@ any_function site_make_recent(enum mpi_function function, const void *stack) {
 
     thread->recent[function] = (struct recent_call){node ? parent : NULL, node};
     return node ? SHARED_LOAD(site_targets[function]) : entry_wrappers[function];
+}
+
+any_function site_make_recent(enum mpi_function function, const void *stack) {
+    return make_recent(function, stack, 0);
+}
+
+any_function site_make_labelled_recent(enum mpi_function function, const void *stack,
+                                       uint32_t label) {
+    call_label = label;
+    any_function wrapper = make_recent(function, stack, LABEL_GROUP(label));
+    return label & LABEL_SEVERAL ? entry_wrappers[function] : wrapper;
 }
 
 /* Walks out of our own frames and those of Fortran's bindings, into the program's. */
@@ -73,19 +91,25 @@ static uint64_t *described_key(uint64_t key) {
     return &keys[key * HASH_MULTIPLIER >> 60];
 }
 
-static void describe_once(uint64_t key, const struct site *site) {
-    static struct map described;
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+/* Returns false if it was there already. */
+static bool add_described(uint64_t key, const struct site *site) {
+    pthread_mutex_lock(&described.lock);
+    bool is_known = map_find(&described.by_key, key) != MAP_NONE;
+    struct site *copy = is_known ? NULL : ARRAY_ADD(described.all);
+    if (copy)
+        *copy = *site;
+
+    bool is_new = copy && map_add(&described.by_key, key, described.all.count - 1);
+    pthread_mutex_unlock(&described.lock);
+    return is_new;
+}
+
+static void describe_once(uint64_t key, const struct site *site, uint32_t group) {
     if (*described_key(key) == key)
         return;
 
     *described_key(key) = key;
-
-    pthread_mutex_lock(&lock);
-    bool is_new = map_find(&described, key) == MAP_NONE && map_add(&described, key, 0);
-    pthread_mutex_unlock(&lock);
-
-    if (!is_new)
+    if (!add_described(key, site))
         return;
 
     struct guard guard;
@@ -100,6 +124,12 @@ static void describe_once(uint64_t key, const struct site *site) {
         packed_integer(&row, site->codes[i]);
     }
 
+    if (group) {
+        packed_row(&row, "site_group");
+        packed_integer(&row, key);
+        packed_integer(&row, group);
+    }
+
     runtime_add_note(NULL, &row);
     guard_leave(&guard);
 }
@@ -112,7 +142,7 @@ static uint64_t hashed_key(enum mpi_function function, const uint64_t *codes, ui
 }
 
 OUT_OF_LINE static uint64_t find_and_describe(enum mpi_function function, const void *caller,
-                                              const void *stack, uint32_t depth) {
+                                              const void *stack, uint32_t depth, uint32_t group) {
     int saved_errno = errno;
     struct site site = {{modules_code((uintptr_t)caller - 1)}, 0, (uintptr_t)caller};
     const struct script_reader *scripts = ACQUIRE(script_reader);
@@ -132,29 +162,62 @@ OUT_OF_LINE static uint64_t find_and_describe(enum mpi_function function, const 
     if (depth > 1 || from_script || !modules_is_permanent(site.codes[0]))
         key = hashed_key(function, site.codes, site.depth);
 
-    describe_once(key, &site);
+    key ^= site_salt(group);
+    describe_once(key, &site, group);
     errno = saved_errno;
     return key;
 }
 
 uint64_t site_find_key(enum mpi_function function, const void *caller, const void *stack) {
     uint32_t depth = SHARED_LOAD(site_depth);
+    uint32_t group = entry_labelled_sites[function] ? LABEL_GROUP(call_label) : 0;
     if (depth > 1)
-        return find_and_describe(function, caller, stack, depth);
+        return find_and_describe(function, caller, stack, depth, group);
 
     const struct script_reader *scripts = ACQUIRE(script_reader);
     uint64_t line = scripts ? scripts->recall_site(caller) : 0;
     uint64_t key = line ? hashed_key(function, &line, 1)
                         : site_key(function, site_address(function, stack, SITE_BINDING_FRAMES));
+    key ^= site_salt(group);
     if (*described_key(key) == key)
         return key;
     if (!line)
-        return find_and_describe(function, caller, stack, depth);
+        return find_and_describe(function, caller, stack, depth, group);
 
     int saved_errno = errno;
-    describe_once(key, &(struct site){.codes = {line}, .depth = 1});
+    describe_once(key, &(struct site){.codes = {line}, .depth = 1}, group);
     errno = saved_errno;
     return key;
+}
+
+static struct journal_node *add_sibling(struct tree *tree, const struct journal_node *node,
+                                        uint64_t key, uint32_t group) {
+    struct site site = {0};
+    pthread_mutex_lock(&described.lock);
+    uint32_t found = map_find(&described.by_key, node->record.key);
+    if (found != MAP_NONE)
+        site = described.all.items[found];
+    pthread_mutex_unlock(&described.lock);
+    if (!site.depth)
+        return NULL;
+
+    struct tree_label label = tree_label_of(node);
+    describe_once(key, &site, group);
+    return tree_child(tree, node->record.parent, key, &label);
+}
+
+struct journal_node *site_sibling(const struct journal_node *node, uint32_t from, uint32_t to) {
+    struct tree *tree = &thread_locals.thread->tree;
+    uint64_t key = node->record.key ^ site_salt(from) ^ site_salt(to);
+    struct journal_node *sibling = tree_find(tree, node->record.parent, key);
+    if (sibling)
+        return sibling;
+
+    struct guard guard;
+    guard_enter(&guard);
+    sibling = add_sibling(tree, node, key, to);
+    guard_leave(&guard);
+    return sibling;
 }
 
 void site_notice_channel(const struct ranktap_channel *channel) {
@@ -168,5 +231,6 @@ void site_notice_channel(const struct ranktap_channel *channel) {
     snprintf(digits, sizeof digits, "%u", depth);
     runtime_note(channel, "callsites", digits, NULL);
     next_wait_enable();
+    SHARED_STORE(labels_are_on, labels_are_on || channel->follows_communicators);
     SHARED_STORE(site_depth, depth > site_depth ? depth : site_depth);
 }

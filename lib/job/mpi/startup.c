@@ -6,6 +6,7 @@
 #include "job/mpi/communicators.h"
 #include "job/mpi/error_handlers.h"
 #include "job/mpi/exchange.h"
+#include "job/mpi/records.h"
 #include "job/mpi/redirect.h"
 #include "job/mpi/targets.h"
 #include "job/mpi/tracked.h"
@@ -30,6 +31,7 @@ static void begin_job(MPI_Group world, enum job_phase phase) {
     communicator_set_world(world);
     lifecycle_set_rank((uint32_t)rank, (uint32_t)size);
     lifecycle_job_began(phase, version);
+    records_start();
 }
 
 /* MPI_Finalize deletes MPI_COMM_SELF's attributes first, newest first. Ours is the oldest, so the
@@ -71,6 +73,7 @@ static void join_world(void) {
     PMPI(Comm_set_attr)(MPI_COMM_SELF, key, NULL);
     PMPI(Comm_free_keyval)(&key);
 
+    records_find_shared_request();
     PMPI(Comm_group)(MPI_COMM_WORLD, &world);
     begin_job(world, JOB_WORLD);
 }

@@ -39,6 +39,8 @@ static bool counts_when_posted(enum mpi_function function) {
 static any_function wrapper_of(enum mpi_function function) {
     if (kinds[function] == LIFECYCLE || traced_is_on)
         return entry_wrappers[function];
+    if (labels_are_on && labels_need_general_wrapper[function])
+        return entry_wrappers[function];
 
     if (!call_counts_traffic || !entry_counters[function])
         return period_calls > 1 ? entry_untimed[function] : entry_timers[function];
@@ -58,6 +60,8 @@ any_function targets_choose(enum library_state state, enum mpi_function function
         return wrapper_of(function);
 
     PUBLISH(site_targets[function], wrapper_of(function));
+    if (labels_are_on && entry_labelled_sites[function])
+        return entry_labelled_sites[function];
     return entry_sites[function];
 }
 

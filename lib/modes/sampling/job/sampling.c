@@ -25,6 +25,8 @@ static bool sampling_open(const struct ranktap_host *host, struct ranktap_channe
     bool samples = host->enabled(channel, "sampling");
 
     channel->site_depth = sites ? (uint32_t)strtoul(sites, NULL, 10) : 0;
+    if (channel->follows_communicators && !channel->site_depth)
+        channel->site_depth = 1;
     if (samples || channel->site_depth)
         host->profile_mpi(channel, false);
 
