@@ -18,8 +18,9 @@ struct group {
     uint64_t likeness; /* A hash of its members and name; 0 if those vary. */
     struct group_member first;
     char name[NAME_BYTES];
-    uint64_t made; /* How many communicators it has had, less those that have moved. */
-    uint32_t heir; /* Where the last of those went. */
+    uint64_t made;        /* How many communicators it has had, less those that have moved. */
+    uint64_t sum_of_keys; /* Of those. */
+    uint32_t heir;        /* Where the last of those went. */
     struct live_note note;
 };
 
@@ -84,6 +85,7 @@ uint32_t record_groups_add(const struct group_member *member, const char *name) 
         set_name(&groups[number], likeness, name);
     }
 
+    groups[number].sum_of_keys += member->key;
     if (groups[number].made++ == 0)
         groups[number].first = *member;
     write_note(number);
@@ -104,7 +106,12 @@ uint32_t record_groups_move(const struct group_member *member, uint32_t group, c
         return group;
     }
 
+    /* The key must not stay that of a communicator which is now in another group. */
     old->made--;
+    old->sum_of_keys -= member->key;
+    if (old->first.key == member->key)
+        old->first.key = old->sum_of_keys;
+
     old->heir = record_groups_add(member, name);
     write_note(group);
     return old->heir;

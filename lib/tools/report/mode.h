@@ -31,6 +31,12 @@ enum page_priority {
     PAGE_LAST, /* Shown whole, until one does not fit. */
 };
 
+/* The keys of the columns by which `ranktap diff` and `ranktap scaling` match and compare rows. */
+struct compared_columns {
+    const char *name, *value;
+    bool is_sum; /* The value is a sum over ranks. A time is then compared as an average. */
+};
+
 /* A flat table, which one function fills for every format. */
 struct report_table {
     const char *name;     /* For --table=NAME, and its id on the page. */
@@ -38,7 +44,8 @@ struct report_table {
     /* Does not begin the sheet if the run has no such table. */
     void (*fill)(struct sheet *sheet, const struct table_request *request);
     bool not_on_page; /* The mode's page.js draws it in another way, or it is too large. */
-    enum page_priority priority; /* PAGE_USUAL if it is left out. */
+    enum page_priority priority;      /* PAGE_USUAL if it is left out. */
+    struct compared_columns compared; /* If it is left out, so is the table. */
 };
 
 /* When a mode's rules run. Causes are judged before symptoms, since waiting that one finding has

@@ -1,7 +1,33 @@
 /* The mode of communicators. The MPI wrappers keep each one's calls in nodes of their own, and the
- * view makes the table, so this only asks for both. */
+ * view makes the table, so this only asks for both, and notes which program the rank runs. */
+#include "base/file.h"
 #include "job/core/job_mode.h"
+#include "modes/groups/names.h"
 #include "profile/communicator_table.h"
+
+#include <errno.h>
+
+enum { COMMAND_LIMIT_BYTES = 1 << 20 };
+
+/* Programs in Python share an executable, so they go by their script. */
+static void note_program(const struct ranktap_host *host, struct ranktap_channel *channel) {
+    const char *program = program_invocation_short_name;
+    struct text words = {0};
+    struct error ignored;
+
+    if (has_prefix(program, "python") &&
+        file_read("/proc/self/cmdline", COMMAND_LIMIT_BYTES, &words, &ignored)) {
+        for (size_t at = 0; at < words.length; at += strlen(words.bytes + at) + 1) {
+            if (path_has_suffix(words.bytes + at, ".py")) {
+                program = basename(words.bytes + at);
+                break;
+            }
+        }
+    }
+
+    host->fact(channel, FACT_PROGRAM, program);
+    text_free(&words);
+}
 
 static bool groups_open(const struct ranktap_host *host, struct ranktap_channel *channel,
                         void **state) {
@@ -12,6 +38,7 @@ static bool groups_open(const struct ranktap_host *host, struct ranktap_channel 
     channel->follows_communicators = true;
     host->profile_mpi(channel, true);
     host->show(channel, TABLE_COMMUNICATORS, RANKTAP_IN_TABLE);
+    note_program(host, channel);
     return true;
 }
 
