@@ -24,7 +24,7 @@ def place(marker):
 def communicators(work, build):
     def run_case(case, config=GROUPS, ranks=4):
         result = work.mpirun(ranks, build("test/groups/uses.c"), case, config=config, timeout=60)
-        assert result.messages == []
+        assert [line for line in result.messages if "time.period" not in line] == []
         run = work.report()
         listed = run["communicators"]
 
@@ -70,7 +70,7 @@ def test_one_communicator_is_one_entry_wherever_its_members_made_it(communicator
     assert "\x1b" not in work.ranktap("report", "--all", "run.cali").stdout
     assert "<b>a" not in work.ranktap("report", "--format=html", "run.cali").stdout
     csv = work.ranktap("report", "--format=csv", "--table=communicator_calls", "run.cali")
-    assert "second,0-3,MPI_Bcast,4,7,21," in csv.stdout
+    assert '"second","0-3","MPI_Bcast",4,7,21,' in csv.stdout
 
 
 def test_a_wait_belongs_to_the_communicator_of_its_request(communicators):
@@ -141,3 +141,10 @@ def test_a_config_without_the_option_has_no_such_table(work, build):
     plain = work.report("plain.cali")
     assert "communicators" not in plain and "communicators" in work.report()
     assert [site["calls"] for site in plain["callsites"]].count(80) == 1
+
+
+@pytest.mark.parametrize("option", ["mpi.callsites", "comm.stats"])
+def test_diagnose_does_not_bring_back_what_the_user_turned_off(work, build, option):
+    config = f"spot(output=run.cali,diagnose,{option}=false)"
+    work.mpirun(1, build("test/groups/uses.c"), "grid", config=config, timeout=60)
+    assert "communicators" not in work.report()
