@@ -30,7 +30,7 @@ static bool read_all(int descriptor, size_t limit_bytes, struct text *content,
         if (length < 0)
             return fail_with_errno(error);
 
-        file_own_traffic.read_bytes += (uint64_t)length;
+        file_count_own((uint64_t)length, 0);
         content->length += (size_t)length;
         content->bytes[content->length] = '\0';
 

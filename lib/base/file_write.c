@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 THREAD_LOCAL struct file_traffic file_own_traffic;
+struct file_traffic file_process_traffic;
 
 bool file_size_allowed(uint64_t bytes) {
     struct rlimit limit;
@@ -21,7 +22,7 @@ static bool write_all(int descriptor, const void *bytes, size_t length) {
         ssize_t written = TEMP_FAILURE_RETRY(write(descriptor, rest, length));
         if (written < 0)
             return false;
-        file_own_traffic.written_bytes += (uint64_t)written;
+        file_count_own(0, (uint64_t)written);
         rest += written;
         length -= (size_t)written;
     }

@@ -1,5 +1,6 @@
 #include "journal/code.h"
 
+#include "journal/row_sites.h"
 #include "profile/packed.h"
 
 #include <inttypes.h>
@@ -144,6 +145,19 @@ static uint32_t row_of(struct profile *list, const char *module, uint64_t code) 
                            : PROFILE_NONE;
 }
 
+static void list_row_sites(struct profile *list, const struct journal_contents *contents,
+                           const struct code_notes *notes) {
+    for (uint32_t i = 0; i < contents->nodes.count; i++) {
+        const struct listed_node *row = &contents->nodes.items[i];
+        if (strcmp(row->attribute, ATTRIBUTE_ROW_SITE) != 0)
+            continue;
+
+        uint64_t codes[ROW_SITE_DEPTH];
+        for (uint32_t j = row_site_read_codes(row->node->name, codes); j-- > 0;)
+            row_of(list, code_module(notes, codes[j]), codes[j]);
+    }
+}
+
 void code_list(struct profile *list, const struct journal_contents *contents, uint32_t channel) {
     struct code_notes notes;
     code_notes_read(&notes, contents, channel);
@@ -156,6 +170,7 @@ void code_list(struct profile *list, const struct journal_contents *contents, ui
         row_of(list, code_module(&notes, code), code);
     }
 
+    list_row_sites(list, contents, &notes);
     code_notes_free(&notes);
 }
 

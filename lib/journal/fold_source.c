@@ -131,11 +131,19 @@ static void grade_frame(struct fold_source *source, uint32_t offset) {
         set_weight(source, parent, weight_at(source, parent) + weight);
 }
 
+/* A row weighs the rows beneath it too. */
+static void grade_row(struct fold_source *source, uint32_t offset) {
+    uint32_t parent = fold_record(source, offset)->parent;
+    set_grade(source, offset, weight_at(source, offset));
+    if (fold_record(source, parent)->type == JOURNAL_ROW)
+        set_weight(source, parent, weight_at(source, parent) + weight_at(source, offset));
+}
+
 static void grade_record(struct grading *grading, uint32_t offset) {
     struct fold_source *source = grading->source;
     const struct journal_record *record = fold_record(source, offset);
     if (record->type == JOURNAL_ROW)
-        set_grade(source, offset, weight_at(source, offset));
+        grade_row(source, offset);
     else if (record->type < JOURNAL_VALUE)
         grade_node(grading, offset);
     else if (record->type == JOURNAL_VALUE)

@@ -349,14 +349,14 @@ static void fill_values(struct view *view) {
     for (uint32_t entry = 0; entry < view->contents->nodes.count; entry++) {
         uint32_t path = view->visits[entry].path;
         if (path == PROFILE_NONE || !view->visits[entry].recorded)
-            destinations[entry] = (struct destination){PROFILE_NONE, PROFILE_NONE, true};
+            destinations[entry] = (struct destination){PROFILE_NONE, PROFILE_NONE, true, 0};
         else
             destinations[entry] = (struct destination){
-                view->paths[path].shown, function_row(view, path), !view->paths[path].visible};
+                view->paths[path].shown, function_row(view, path), !view->paths[path].visible, 0};
     }
 
     free_outline(view);
-    view_place_rows(view->profile, view->contents, &view->notes, destinations);
+    view_place_rows(view->profile, view->contents, view->channel, &view->notes, destinations);
     view_add_values(view->profile, view->contents, &view->notes, destinations);
     view_add_code(view->profile, view->contents, view->channel, &view->notes, destinations,
                   view->ticks);

@@ -1,12 +1,25 @@
 #include "journal/view_rows.h"
 
+#include "journal/row_sites.h"
+#include "journal/view_row_sites.h"
+
+#include <string.h>
+
+/* The notes about code are read only if there is a site to name. */
+struct site_names {
+    const struct journal_contents *contents;
+    uint32_t channel;
+    bool has_notes;
+    struct code_notes notes;
+};
+
 static struct destination follow_link(const struct journal_contents *contents,
                                       const struct destination *destinations, uint32_t offset) {
     uint32_t target = map_find(&contents->node_at, offset);
     if (target == MAP_NONE)
-        return (struct destination){PROFILE_ROOT, PROFILE_NONE, false};
+        return (struct destination){PROFILE_ROOT, PROFILE_NONE, false, 0};
     return (struct destination){destinations[target].node, PROFILE_NONE,
-                                destinations[target].hidden};
+                                destinations[target].hidden, 0};
 }
 
 /* Readers expect a time at every node, and the host spends none in a kernel. */
@@ -21,7 +34,7 @@ static void give_no_time(struct profile *profile, uint32_t node, uint32_t rank) 
 static struct destination place_row(struct profile *profile, uint32_t rank,
                                     const struct channel_notes *notes,
                                     const struct listed_node *row, struct destination parent) {
-    struct destination to = {parent.node, PROFILE_NONE, parent.hidden};
+    struct destination to = {parent.node, PROFILE_NONE, parent.hidden, 0};
     if (to.node == PROFILE_NONE)
         return to;
 
@@ -38,16 +51,41 @@ static struct destination place_row(struct profile *profile, uint32_t rank,
     return to;
 }
 
+static struct destination place_site(struct profile *profile, struct site_names *names,
+                                     const struct listed_node *site, struct destination row) {
+    if (row.function == PROFILE_NONE)
+        return row;
+    if (!names->has_notes)
+        code_notes_read(&names->notes, names->contents, names->channel);
+    names->has_notes = true;
+
+    struct text name = {0};
+    view_name_row_site(&name, &names->notes, site->node->name);
+    row.site = profile_node(profile, row.function, ATTRIBUTE_ROW_SITE, text_string(&name));
+
+    profile->failed |= name.failed || names->notes.failed;
+    text_free(&name);
+    return row;
+}
+
 void view_place_rows(struct profile *profile, const struct journal_contents *contents,
-                     const struct channel_notes *notes, struct destination *destinations) {
+                     uint32_t channel, const struct channel_notes *notes,
+                     struct destination *destinations) {
+    struct site_names names = {.contents = contents, .channel = channel};
+
     for (uint32_t entry = 0; entry < contents->nodes.count; entry++) {
         const struct listed_node *listed = &contents->nodes.items[entry];
+        bool is_row = listed->node->record.type == JOURNAL_ROW;
         if (listed->node->record.type == JOURNAL_LINK)
             destinations[entry] =
                 follow_link(contents, destinations, (uint32_t)listed->node->record.key);
-        else if (listed->node->record.type == JOURNAL_ROW)
+        else if (is_row && strcmp(listed->attribute, ATTRIBUTE_ROW_SITE) == 0)
+            destinations[entry] = place_site(profile, &names, listed, destinations[listed->parent]);
+        else if (is_row)
             destinations[entry] = place_row(profile, contents->header.rank, notes, listed,
                                             destinations[listed->parent]);
         profile_compact(profile);
     }
+
+    code_notes_free(&names.notes);
 }

@@ -9,4 +9,5 @@ static inline bool view_shows(const struct map *attributes, const char *attribut
 
 /* Fills in their destinations, given those of all other nodes. */
 void view_place_rows(struct profile *profile, const struct journal_contents *contents,
-                     const struct channel_notes *notes, struct destination *destinations);
+                     uint32_t channel, const struct channel_notes *notes,
+                     struct destination *destinations);

@@ -90,8 +90,10 @@ static void add_terms_of(struct totals *totals, uint32_t value) {
     if (to->node == PROFILE_NONE || !listed->value->count)
         return;
 
-    if (!to->hidden || keep & RANKTAP_KEEP_HIDDEN)
+    if ((!to->hidden || keep & RANKTAP_KEEP_HIDDEN) && !(keep & JOURNAL_KEEP_ROWS_ONLY))
         add_term(totals, to->node, value);
+    if (to->site)
+        add_term(totals, to->site, value);
     if (keep & JOURNAL_KEEP_COUNTER)
         add_term(totals, thread_row(totals, contents->nodes.items[listed->node].thread), value);
     else

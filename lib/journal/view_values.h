@@ -8,6 +8,7 @@ struct destination {
     uint32_t node;     /* In the profile, or PROFILE_NONE if the channel was not recording. */
     uint32_t function; /* The MPI function's row, or PROFILE_NONE. */
     bool hidden;       /* A filter hid it, and `node` is its nearest visible ancestor. */
+    uint32_t site;     /* A row beneath `function`, or 0. */
 };
 
 void view_add_values(struct profile *profile, const struct journal_contents *contents,

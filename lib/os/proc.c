@@ -36,7 +36,7 @@ bool proc_read(struct proc_file *file) {
         return false;
 
     file->content[length] = '\0';
-    file_own_traffic.read_bytes += (uint64_t)length;
+    file_count_own((uint64_t)length, 0);
     return true;
 }
 

@@ -1,6 +1,7 @@
 #include "os/tasks.h"
 
 #include "base/clock.h"
+#include "base/file_write.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -67,7 +68,9 @@ enum task_state task_look(pid_t id, uintptr_t *stack_pointer, uintptr_t *instruc
 
     ssize_t length = read(file, line, sizeof line - 1);
     close(file);
-    line[length > 0 ? length : 0] = '\0';
+    length = length > 0 ? length : 0;
+    line[length] = '\0';
+    file_count_own((uint64_t)length, 0);
 
     char *last = strrchr(line, ' ');
     if (!last)

@@ -37,6 +37,7 @@ struct ranktap_channel {
     bool profiles_mpi, wants_messages, has_tracer;
     uint32_t site_depth;        /* Frames to keep of each call's site; 0 for no sites. */
     bool follows_communicators; /* See job/mpi/labels.h. It brings call sites with it. */
+    bool names_code;            /* A mode records addresses, which need names. */
 
     struct profile *from_files; /* The globals of metadata(file=), once they are read. */
     struct text output;         /* stdout, stderr, or an absolute path with its %names% unfilled. */

@@ -2,6 +2,7 @@
 
 #include "job/core/runtime.h"
 #include "job/core/scripts.h"
+#include "job/process/interposing.h"
 #include "os/unwind.h"
 #include "profile/packed.h"
 
@@ -129,6 +130,11 @@ uint64_t modules_code(uintptr_t address) {
 bool modules_is_permanent(uint64_t code) { return modules[JOURNAL_CODE_MODULE(code)].permanent; }
 
 bool modules_is_ranktap(uint64_t code) { return modules[JOURNAL_CODE_MODULE(code)].is_ranktap; }
+
+bool modules_is_forwarding(uint64_t code) {
+    const struct module *module = &modules[JOURNAL_CODE_MODULE(code)];
+    return module->is_ranktap && interposing_forwards_at(module->bias + JOURNAL_CODE_OFFSET(code));
+}
 
 bool modules_is_fortran_binding(uint64_t code) {
     return modules[JOURNAL_CODE_MODULE(code)].is_binding;

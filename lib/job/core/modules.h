@@ -7,7 +7,7 @@
 
 #include <stdbool.h>
 
-/* These five are safe in a signal handler. The address must be on the calling thread's stack of
+/* These are safe in a signal handler. The address must be on the calling thread's stack of
  * calls, so that its library stays loaded. */
 uint64_t modules_code(uintptr_t address);
 /* Whether the code's module came with the program, so that no other can take its addresses. */
@@ -15,6 +15,8 @@ bool modules_is_permanent(uint64_t code);
 bool modules_is_fortran_binding(uint64_t code);
 /* Never so for the static library, which is part of the program's file. */
 bool modules_is_ranktap(uint64_t code);
+/* Whether it is in one of ranktap's FORWARDING wrappers. */
+bool modules_is_forwarding(uint64_t code);
 /* The path that the loader was given, which is empty for the program. */
 const char *modules_path(uint64_t code);
 

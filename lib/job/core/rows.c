@@ -59,15 +59,8 @@ OUT_OF_LINE static void add_slowly(const char *table, uint64_t hash, const char 
 HOT_INLINE struct journal_value *find_total(const struct ranktap_thread *thread, const char *table,
                                             uint64_t hash, uint32_t metric, uint64_t value) {
     const struct tree *tree = &thread->tree;
-    const struct journal_node *frame = tree->current;
-    if (!frame || thread->epoch != SHARED_LOAD(runtime_epoch))
-        return NULL;
-    if (frame->record.needs_slow_path && !node_is_frame(frame) && !thread_is_at_anchor(tree))
-        return NULL;
-
-    const struct journal_node *row = tree_find(tree, tree_offset(tree, frame), TREE_ROW_KEY(hash));
-    if (UNLIKELY(!row)) /* Once there is an (overflow) row, tree_row makes no others. */
-        row = tree_find(tree, tree_offset(tree, frame), TREE_ROW_KEY(hash_string(0, table)));
+    const struct journal_node *frame = rows_frame(thread);
+    const struct journal_node *row = frame ? rows_recall(tree, frame, hash, table) : NULL;
     return row ? tree_find(tree, tree_offset(tree, row), thread_value_key(metric, value)) : NULL;
 }
 

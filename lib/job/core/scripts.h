@@ -36,6 +36,9 @@ struct script_reader {
     /* A quick way to the site of a repeated call, if one frame is kept. `caller` is the call's
      * return address. With 0, find_site must be asked. */
     uint64_t (*recall_site)(const void *caller);
+    /* A hash of where the calling thread's innermost few frames stand, or 0 if it has none. Far
+     * quicker than `join`, but not for a signal handler. May change errno. */
+    uint64_t (*position)(void);
 };
 
 /* NULL unless the process has an interpreter that a mode can read. */

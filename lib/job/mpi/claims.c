@@ -9,7 +9,7 @@ uint64_t claims_count_other(struct call call, const struct tracked *entry,
     else if (entry->kind == TRACKED_EXCHANGE)
         p2p_complete_exchange(&call, entry, status);
     else if (entry->kind == TRACKED_READ || entry->kind == TRACKED_WRITE)
-        file_io_complete(&call, entry->kind, entry->bytes_in, status);
+        file_io_complete(&call, entry, status);
     else
         call.bytes += entry->bytes_out + entry->bytes_in; /* Counted when it was started. */
 

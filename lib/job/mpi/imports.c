@@ -3,12 +3,11 @@
 #include "base/text.h"
 #include "job/mpi/library.h"
 #include "job/mpi/objects.h"
+#include "os/divert.h"
 #include "os/loaded.h"
 
 #include <link.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 struct origin_search {
     const void *address;
@@ -65,24 +64,6 @@ static bool is_unpatched(const struct dl_phdr_info *object, void *target, any_fu
            dl_iterate_phdr(holds_ranktap, target);
 }
 
-/* Writes a word of the object, whose page the loader may have made read-only. */
-static void overwrite(const struct dl_phdr_info *object, uintptr_t *place, uintptr_t value) {
-    uintptr_t page_bytes = (uintptr_t)sysconf(_SC_PAGESIZE);
-    char *page = (char *)place - (uintptr_t)place % page_bytes;
-    uint32_t flags = loaded_segment(object, PT_LOAD, place)->p_flags;
-    int protection = PROT_READ | (flags & PF_X ? PROT_EXEC : 0);
-
-    /* Of PT_GNU_RELRO, the loader protects only the whole pages. */
-    bool is_protected =
-        !(flags & PF_W) || loaded_segment(object, PT_GNU_RELRO, page + page_bytes - 1);
-    if (is_protected && mprotect(page, page_bytes, protection | PROT_WRITE) != 0)
-        return;
-
-    SHARED_STORE(*place, value);
-    if (is_protected)
-        mprotect(page, page_bytes, protection);
-}
-
 void imports_redirect(const struct dl_phdr_info *object, void **slot, any_function to,
                       any_function expected) {
     void *target = SHARED_LOAD(*slot);
@@ -91,13 +72,13 @@ void imports_redirect(const struct dl_phdr_info *object, void **slot, any_functi
 
     /* A slot among the code is part of an instruction. */
     if (loaded_segment(object, PT_LOAD, slot)->p_flags & PF_W)
-        overwrite(object, (uintptr_t *)slot, (uintptr_t)to);
+        divert_word(object, (uintptr_t *)slot, (uintptr_t)to);
 }
 
 void imports_redirect_export(const struct dl_phdr_info *object, const char *name, any_function to) {
     const ElfW(Sym) *symbol = loaded_symbol_entry(object, name);
     if (symbol)
-        overwrite(object, (uintptr_t *)&symbol->st_value, (uintptr_t)to - object->dlpi_addr);
+        divert_word(object, (uintptr_t *)&symbol->st_value, (uintptr_t)to - object->dlpi_addr);
 }
 
 struct replacing {

@@ -1,6 +1,7 @@
 /* One-sided calls and file I/O. */
 #pragma once
 
+#include "job/core/mpi_files.h"
 #include "job/mpi/call.h"
 #include "job/mpi/sizes.h"
 #include "job/mpi/traced.h"
@@ -13,23 +14,68 @@ static inline void one_sided(struct call *call, int target, MPI_Count count_out,
                     bytes_of(count_in, type_in), NULL);
 }
 
+/* What stands for a file with the mode that listens, if there is one. */
+static inline int file_number(MPI_File file, bool closes) {
+    const struct mpi_file_listener *listener = ACQUIRE(mpi_file_listener);
+    return listener ? listener->number_of((uintptr_t)file, closes) : 0;
+}
+
+static inline void file_tell(const struct call *call, struct mpi_file_call told) {
+    const struct mpi_file_listener *listener = ACQUIRE(mpi_file_listener);
+    told.time_weight = period_thread.open == call->node ? period_thread.weight : 1;
+    if (listener)
+        listener->take(&told);
+}
+
+static inline void file_used(const struct call *call, enum mpi_file_action action, int file) {
+    file_tell(call, (struct mpi_file_call){.action = action, .file = file});
+}
+
+static inline void file_named(const struct call *call, enum mpi_file_action action,
+                              const char *path, MPI_File file) {
+    file_tell(call,
+              (struct mpi_file_call){.action = action, .path = path, .handle = (uintptr_t)file});
+}
+
+static inline enum mpi_file_action file_action(enum tracked_kind kind) {
+    return kind == TRACKED_WRITE ? FILE_CALL_WRITES : FILE_CALL_READS;
+}
+
 /* The status gives the bytes, but MPIs leave it unset when none were asked for. */
-static inline void file_io_complete(struct call *call, enum tracked_kind kind, uint64_t asked,
-                                    const MPI_Status *status) {
+static inline uint64_t file_io_count(struct call *call, enum tracked_kind kind, uint64_t asked,
+                                     const MPI_Status *status) {
     uint64_t bytes = asked && status_bytes(status) < asked ? status_bytes(status) : asked;
     uint64_t written = kind == TRACKED_WRITE ? bytes : 0;
     uint64_t read = kind == TRACKED_READ ? bytes : 0;
     call_report(call, RANKTAP_FILE_IO, RANKTAP_NO_PEER, written, read, NULL);
+    return bytes;
 }
 
-static inline void file_io(struct call *call, enum tracked_kind kind, MPI_Count count,
-                           MPI_Datatype type, const MPI_Status *status) {
-    file_io_complete(call, kind, bytes_of(count, type), status);
+static inline void file_io(struct call *call, enum tracked_kind kind, MPI_File file,
+                           MPI_Count count, MPI_Datatype type, const MPI_Status *status) {
+    uint64_t bytes = file_io_count(call, kind, bytes_of(count, type), status);
+    file_tell(call, (struct mpi_file_call){.action = file_action(kind),
+                                           .file = file_number(file, false),
+                                           .bytes = bytes});
 }
 
-static inline void file_io_post(enum tracked_kind kind, MPI_Count count, MPI_Datatype type,
-                                uint64_t key) {
-    tracked_store(key, &(struct tracked){.kind = (uint8_t)kind, .bytes_in = bytes_of(count, type)});
+/* The entry keeps the file's number in place of a peer. */
+static inline void file_io_post(struct call *call, enum tracked_kind kind, MPI_File file,
+                                MPI_Count count, MPI_Datatype type, uint64_t key) {
+    struct tracked entry = {
+        .kind = (uint8_t)kind, .peer = file_number(file, false), .bytes_in = bytes_of(count, type)};
+    tracked_store(key, &entry);
+    file_tell(call, (struct mpi_file_call){
+                        .action = file_action(kind), .file = entry.peer, .only_begins = true});
+}
+
+static inline void file_io_complete(struct call *call, const struct tracked *entry,
+                                    const MPI_Status *status) {
+    uint64_t bytes = file_io_count(call, entry->kind, entry->bytes_in, status);
+    file_tell(call, (struct mpi_file_call){.action = file_action(entry->kind),
+                                           .file = entry->peer,
+                                           .bytes = bytes,
+                                           .ends_earlier = true});
 }
 
 /* The end of a split collective, of which a file has at most one. */
@@ -42,5 +88,5 @@ static inline void file_io_end(struct call *call, MPI_File file, const MPI_Statu
     tracked_unlock();
 
     if (entry)
-        file_io_complete(call, begun.kind, begun.bytes_in, status);
+        file_io_complete(call, &begun, status);
 }

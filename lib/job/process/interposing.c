@@ -21,3 +21,12 @@ void *interposing_find(void **found, const char *name) {
 
     return next == &none ? NULL : next;
 }
+
+/* The linker defines these. */
+extern INTERNAL const char forwarding_start[] __asm__("__start_ranktap_forwarding");
+extern INTERNAL const char forwarding_end[] __asm__("__stop_ranktap_forwarding");
+
+/* It is in the section itself, so that there always is one. */
+FORWARDING bool interposing_forwards_at(uintptr_t address) {
+    return address >= (uintptr_t)forwarding_start && address < (uintptr_t)forwarding_end;
+}

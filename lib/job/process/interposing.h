@@ -4,9 +4,17 @@
 #include "base/compiler.h"
 
 #include <stdbool.h>
+#include <stdint.h>
 
 /* A program's own function of that name wins, even against libranktap.a. */
 #define INTERPOSED EXPORT __attribute__((weak))
+
+/* Marks a wrapper that calls the real function itself. A sample in that function is then the
+ * program's time, and not ranktap's. */
+#define FORWARDING __attribute__((section("ranktap_forwarding")))
+
+/* Whether an address is in such a wrapper. */
+bool interposing_forwards_at(uintptr_t address);
 
 /* The definition that follows ours, kept in `*found`. NULL in a fully static program. */
 void *interposing_find(void **found, const char *name);

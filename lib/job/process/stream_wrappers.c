@@ -26,12 +26,22 @@ DEFINE_NEXT(dup2, bare_dup2)
 DEFINE_NEXT(dup3, bare_dup3)
 
 static pid_t owner;
+static void (*listener)(int descriptor);
+
+void stream_wrappers_listen(void (*replaced)(int descriptor)) { PUBLISH(listener, replaced); }
+
+static int tell_listener(int descriptor) {
+    void (*replaced)(int) = ACQUIRE(listener);
+    if (replaced)
+        replaced(descriptor);
+    return descriptor;
+}
 
 /* A child of vfork shares our memory, but has descriptors of its own. */
 static int note(int descriptor) {
     if (getpid() == owner)
         streams_note(descriptor);
-    return descriptor;
+    return tell_listener(descriptor);
 }
 
 void stream_wrappers_note_fork(void) { owner = getpid(); }
@@ -49,6 +59,8 @@ INTERPOSED int dup3(int from, int to, int flags) { return note(next_dup3()(from,
 static FILE *note_stream(FILE *stream) {
     if (stream && (stream == stdout || stream == stderr))
         note(fileno(stream));
+    else if (stream)
+        tell_listener(fileno(stream));
     return stream;
 }
 

@@ -136,3 +136,18 @@ uint32_t python_find_site(uint64_t caller, const void *stack, uint64_t *codes, u
     uint32_t count = line && depth > 1 ? find_frames(line, stack, codes, depth) : 0;
     return count ? count : 1;
 }
+
+uint64_t python_position(void) {
+    enum { FRAMES = 12 };
+    struct reads reads;
+    struct python_chain chain;
+    reads_begin(&reads, may_load_directly() ? 0 : own_thread());
+    if (!python_is_loaded() || !chain_from_state(&chain, &reads, (uintptr_t)python.own_state()))
+        return 0;
+
+    uint64_t hash = 0;
+    struct python_frame frame;
+    for (int i = 0; i < FRAMES && chain_next(&chain, &frame); i++)
+        hash = (hash ^ hash >> 29 ^ (frame.code_object * 31 + frame.instruction)) * HASH_MULTIPLIER;
+    return hash;
+}

@@ -7,3 +7,4 @@
 uint32_t python_find_site(uint64_t caller, const void *stack, uint64_t *codes, uint32_t depth);
 /* As its `recall_site`. */
 uint64_t python_recall_site(const void *caller);
+uint64_t python_position(void);

@@ -9,7 +9,8 @@
 static const struct script_reader reader = {.join = python_join,
                                             .is_binding = python_is_binding,
                                             .find_site = python_find_site,
-                                            .recall_site = python_recall_site};
+                                            .recall_site = python_recall_site,
+                                            .position = python_position};
 
 /* Returns whether the process has a Python, readable or not. */
 static bool look_for_python(const struct ranktap_channel *channel) {
@@ -33,8 +34,10 @@ static bool look_for_python(const struct ranktap_channel *channel) {
 static bool python_open(const struct ranktap_host *host, struct ranktap_channel *channel,
                         void **state) {
     (void)state;
-    bool has_stacks = UNWIND_WORKS && (channel->site_depth || host->enabled(channel, "sampling"));
-    return has_stacks && host->enabled(channel, "python") && !look_for_python(channel);
+    bool has_stacks =
+        channel->site_depth || channel->names_code || host->enabled(channel, "sampling");
+    return UNWIND_WORKS && has_stacks && host->enabled(channel, "python") &&
+           !look_for_python(channel);
 }
 
 static void python_mpi_start(void *state, struct ranktap_channel *channel, bool done) {

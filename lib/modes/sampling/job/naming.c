@@ -7,7 +7,8 @@
 
 void naming_begin(const struct ranktap_channel *channel, const struct journal_contents *contents,
                   uint32_t listed_channel, bool together) {
-    bool wanted = spec_enabled(channel->spec, "sampling") || channel->site_depth;
+    bool wanted =
+        spec_enabled(channel->spec, "sampling") || channel->site_depth || channel->names_code;
     symbols_plugin_attach();
 
     /* The runtime's lock is released for loading: another thread may hold the loader's lock, and be

@@ -109,7 +109,8 @@ static uint64_t add_stack(struct sample_ring *ring, struct sample_source *source
             continue;
 
         bool is_ours = modules_is_ranktap(code);
-        if (end <= source->busy_frame || (is_ours && depth <= 1)) {
+        bool is_own_work = is_ours && depth <= 1 && !(depth && modules_is_forwarding(code));
+        if (end <= source->busy_frame || is_own_work) {
             *word_at(ring, first) = JOURNAL_CODE_RANKTAP;
             depth = 1;
         } else if (is_ours) {

@@ -237,3 +237,8 @@ void blame_files_on_all_ranks(struct diagnosis *diagnosis) {
     if (finding)
         describe_all_ranks(finding, &files, &work);
 }
+
+void blame_files_add_waiting(struct diagnosis *diagnosis, struct finding *finding) {
+    if (finding->ranks.count)
+        blame_describe_waiting(diagnosis, finding);
+}

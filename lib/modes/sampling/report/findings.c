@@ -28,7 +28,9 @@ static void blame_excess(struct diagnosis *diagnosis, struct finding *finding) {
 void find_code(struct diagnosis *diagnosis) {
     for (uint32_t i = 0; i < diagnosis->findings->all.count; i++) {
         struct finding *finding = &diagnosis->findings->all.items[i];
-        if (is_about_calls(diagnosis, finding))
+        if (finding->file.length) /* It was measured, and has its code. */
+            blame_files_add_waiting(diagnosis, finding);
+        else if (is_about_calls(diagnosis, finding))
             blame_mpi_call(diagnosis, finding);
         else if (finding_is_uneven_work(finding))
             blame_excess(diagnosis, finding);

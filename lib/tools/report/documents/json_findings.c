@@ -20,6 +20,8 @@ static void write_finding(struct json_stream *json, const struct finding *findin
     json_stream_string(json, "kind", finding->kind->key);
     json_stream_path(json, profile, finding->node);
     write_code(json, &finding->code);
+    if (finding->file.length)
+        json_stream_string(json, "file", text_string(&finding->file));
     json_stream_ranks(json, "ranks", &finding->ranks);
     json_stream_number(json, "seconds", finding->saving_ns / UNITS_SECOND);
     json_stream_number(json, "share", finding->saving_ns / run_ns);

@@ -92,6 +92,7 @@ void findings_remove(struct findings *findings, uint32_t index) {
     text_free(&finding->details);
     text_free(&finding->code.function);
     text_free(&finding->code.location);
+    text_free(&finding->file);
 
     *finding = findings->all.items[--findings->all.count];
 }
@@ -118,7 +119,7 @@ bool findings_keep_best(struct findings *findings) {
         const struct finding *finding = &findings->all.items[i];
         failed |= finding->evidence.failed || finding->advice.failed || finding->ranks.failed ||
                   finding->code.function.failed || finding->code.location.failed ||
-                  finding->details.failed;
+                  finding->details.failed || finding->file.failed;
     }
 
     return !failed;

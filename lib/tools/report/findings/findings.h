@@ -32,6 +32,7 @@ struct finding {
     profile_number saving_ns; /* NaN if a plug-in gives no estimate. */
     struct text evidence, advice; /* Printable sentences. */
     struct finding_code code;
+    struct text file;    /* The path of the file that it is about; empty if none is known. */
     struct text details; /* Printable lines that follow the evidence, each ended by a newline. */
     uint32_t precedence; /* Above 0 it outranks any saving, and the highest comes first. */
 };
