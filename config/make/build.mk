@@ -84,6 +84,9 @@ $(OBJ)/mpi_entries.o: $(GENERATED)/mpi_entries.c $(MPI_HEADERS)
 # A thread must start by a jump, or the sampler would take the program's first function for ours.
 $(OBJ)/lib/job/session/thread_wrappers.o: private COMPILE_FLAGS += -O2
 
+# These too must jump, so that the program's backtraces and core files do not show them.
+$(call objects,lib/job/process/handler_relay.c lib/job/session/ending_wrappers.c): private COMPILE_FLAGS += -O2
+
 $(OBJ)/bin/run.o: $(GENERATED)/mpi_build.h
 
 $(OBJ)/lib/tools/report/documents/html.o: $(wildcard share/page/*) $(MODE_PAGE_SCRIPTS)
@@ -100,7 +103,7 @@ $(COMMAND): $(call objects,bin/*.c) $(CORE)
 # ThreadSanitizer calls these before it is ready for instrumented code, at its start and a thread's.
 ifeq ($(SANITIZE),thread)
 $(call objects,$(addprefix lib/job/process/,interposing.c signal_stacks.c fatal_signals.c handler_relay.c) \
-    lib/job/session/thread_wrappers.c): SANITIZER_FLAGS :=
+    lib/job/session/thread_wrappers.c lib/job/session/ending_wrappers.c): SANITIZER_FLAGS :=
 endif
 
 # Our own threads must start through the first pthread_create: a sanitizer crashes on any other.

@@ -1,5 +1,6 @@
 #include "journal/code.h"
 
+#include "base/clock.h"
 #include "journal/row_sites.h"
 #include "profile/packed.h"
 
@@ -7,6 +8,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 struct code_names code_names;
 
@@ -21,11 +24,27 @@ static void add_module(struct code_notes *notes, uint64_t key, struct text name)
     notes->failed |= !slot || !map_add(&notes->module_index, key, notes->modules.count - 1);
 }
 
-static void read_module(struct code_notes *notes, struct packed_reader *reader) {
+/* For a file with no build id, only its date can tell that it is not the one that ran. */
+static bool is_newer_than_run(const char *path, const struct journal_header *header) {
+    struct stat status;
+    if (header->pid == (uint32_t)getpid() || stat(path, &status) != 0)
+        return false;
+
+    uint64_t changed_ns =
+        (uint64_t)status.st_mtim.tv_sec * NS_PER_SECOND + (uint64_t)status.st_mtim.tv_nsec;
+    return changed_ns > header->start_wall_ns;
+}
+
+static void read_module(struct code_notes *notes, struct packed_reader *reader,
+                        const struct journal_header *header) {
     uint64_t number = packed_read_integer(reader, UINT16_MAX);
+    const char *build_id = packed_read_string(reader);
+    const char *path = packed_read_string(reader);
+    if (!*build_id && is_newer_than_run(path, header))
+        build_id = "none-matches";
+
     struct text name = {0};
-    text_printf(&name, "%s ", packed_read_string(reader));
-    text_add(&name, packed_read_string(reader));
+    text_printf(&name, "%s %s", build_id, path);
     add_module(notes, number, name);
 }
 
@@ -90,7 +109,7 @@ void code_notes_read(struct code_notes *notes, const struct journal_contents *co
             continue;
 
         if (strcmp(keyword, "module") == 0)
-            read_module(notes, &reader);
+            read_module(notes, &reader, &contents->header);
         else if (strcmp(keyword, "script") == 0)
             read_script(notes, &reader);
         else if (strcmp(keyword, "site") == 0)
@@ -201,6 +220,8 @@ void code_name_all(struct profile *list) {
     }
 }
 
+#define NO_FRAMES "\t\n"
+
 static const char *known_frames(const char *module, uint64_t code) {
     struct error error;
     if (!code_names.known && code_names.describe)
@@ -212,7 +233,12 @@ static const char *known_frames(const char *module, uint64_t code) {
         profile_add_warning(list, &(struct profile_warning){.text = error.text});
 
     uint32_t named = row == PROFILE_NONE ? row : list->nodes.items[row].first_child;
-    return named == PROFILE_NONE ? "\t\n" : list->nodes.items[named].name;
+    return named == PROFILE_NONE ? NO_FRAMES : list->nodes.items[named].name;
+}
+
+bool code_lacks_file(const char *module, uint64_t code) {
+    return is_file(module) && code_names.describe && code_names.can_describe() &&
+           strcmp(known_frames(module, code), NO_FRAMES) == 0;
 }
 
 void code_add_offset(struct text *text, const char *module, uint64_t code) {

@@ -39,6 +39,8 @@ struct code_names {
     /* As in modes/sampling/symbols.h. If it is NULL, names that are not known stay so. */
     bool (*describe)(const char *path, const char *build_id, uint64_t offset, struct text *frames,
                      struct error *error);
+    /* False if `describe` fails for every file. Set along with it. */
+    bool (*can_describe)(void);
 };
 
 /* What views use. Callers take turns. */
@@ -48,6 +50,8 @@ extern struct code_names code_names;
 void code_list(struct profile *list, const struct journal_contents *contents, uint32_t channel);
 /* Finds the frames of the rows whose files are to be had here. */
 void code_name_all(struct profile *list);
+/* Whether the code has no name because its file is gone, or is not the one that ran. */
+bool code_lacks_file(const char *module, uint64_t code);
 /* Adds MODULE+0xOFFSET. */
 void code_add_offset(struct text *text, const char *module, uint64_t code);
 /* Adds lines "FUNCTION\tFILE:LINE", innermost first. Without a name, the function is

@@ -232,20 +232,31 @@ void journal_publish(struct journal_segment *segment, const struct journal_recor
     PUBLISH(segment->used, segment->used + record->words * 8u);
 }
 
-static void *add_shared(struct journal *journal, struct journal_record fields, const char *rows,
-                        size_t bytes) {
-    pthread_mutex_lock(&journal->notes_lock);
+static void *add_to(struct journal *journal, struct journal_segment **segment,
+                    struct journal_record fields, const char *rows, size_t bytes) {
     struct journal_record *record =
-        journal_reserve(journal, &journal->notes, JOURNAL_NO_THREAD, bytes + strlen(rows) + 1);
+        journal_reserve(journal, segment, JOURNAL_NO_THREAD, bytes + strlen(rows) + 1);
     if (record) {
         fields.words = record->words;
         *record = fields;
         memcpy((char *)record + bytes, rows, strlen(rows) + 1);
-        journal_publish(journal->notes, record);
+        journal_publish(*segment, record);
     }
 
+    return record;
+}
+
+static void *add_shared(struct journal *journal, struct journal_record fields, const char *rows,
+                        size_t bytes) {
+    pthread_mutex_lock(&journal->notes_lock);
+    void *record = add_to(journal, &journal->notes, fields, rows, bytes);
     pthread_mutex_unlock(&journal->notes_lock);
     return record;
+}
+
+bool journal_add_last_note(struct journal *journal, const char *rows) {
+    return add_to(journal, &journal->last_notes, (struct journal_record){.type = JOURNAL_NOTE},
+                  rows, sizeof(struct journal_note)) != NULL;
 }
 
 struct journal_channel *journal_add_channel(struct journal *journal) {

@@ -25,7 +25,7 @@ struct journal {
     int growth_errno;         /* Why the file could not grow, or 0. */
     bool lacks_address_space; /* The mapping could not grow, so records were refused. */
     pthread_mutex_t lock, notes_lock;
-    struct journal_segment *notes;
+    struct journal_segment *notes, *last_notes;
 };
 
 /* With no `folder`, or if the file cannot be made, the journal lives in memory; `warning` then
@@ -50,6 +50,9 @@ struct journal_channel *journal_add_channel(struct journal *journal);
 /* `channel` is NULL for a note about the whole process. Returns false if there is no room. */
 bool journal_add_note(struct journal *journal, const struct journal_channel *channel,
                       const char *rows);
+/* A note about the whole process, for a signal handler: it goes in a segment of its own, since the
+ * interrupted thread may be adding a note. One thread at a time may call this. */
+bool journal_add_last_note(struct journal *journal, const char *rows);
 /* Returns its rows, which are zeroes, or NULL. See live_note.h. */
 char *journal_add_empty_note(struct journal *journal, const struct journal_channel *channel,
                              size_t room_bytes);

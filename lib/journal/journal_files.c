@@ -7,7 +7,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <fnmatch.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdalign.h>
@@ -297,7 +296,7 @@ void journal_tidy_copies(const char *folder) {
         return;
 
     for (struct dirent *entry; (entry = readdir(listing));) {
-        if (fnmatch("rank-*" JOURNAL_SUFFIX ".*.tmp", entry->d_name, 0) == 0)
+        if (path_has_suffix(entry->d_name, ".tmp"))
             unlinkat(dirfd(listing), entry->d_name, 0);
     }
     closedir(listing);

@@ -43,5 +43,5 @@ void journal_rescue(struct journal *journal, const char *const *folders, size_t 
 /* Removes this rank's copy from a folder of copies, or those of its whole run, and then the folder
  * if that left it empty. */
 void journal_remove_copies(const char *folder, const struct journal_header *own, bool whole_run);
-/* Removes what a rank that was killed while copying has left, and then an empty folder. */
+/* Removes the temporary files that killed ranks have left, and then an empty folder. */
 void journal_tidy_copies(const char *folder);

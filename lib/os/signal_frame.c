@@ -12,6 +12,34 @@ enum {
     FLAGS_TO_CLEAR = 0x10500, /* Trap, direction and resume. */
 };
 
+struct signal_place signal_frame_place(const ucontext_t *context) {
+    const greg_t *registers = context->uc_mcontext.gregs;
+    return (struct signal_place){(uintptr_t)registers[REG_RSP], (uintptr_t)registers[REG_RIP]};
+}
+
+/* The kernel writes a word there if it can, and grows the main thread's stack to do so. */
+static bool can_write(uintptr_t address) {
+    return syscall(SYS_rt_sigprocmask, SIG_BLOCK, NULL, address, sizeof(uint64_t)) == 0;
+}
+
+bool signal_frame_would_overflow(const struct signal_frame *frame) {
+    enum { PAGE_BYTES = 4096 };
+    const stack_t *alternate = &frame->context->uc_stack;
+    uintptr_t interrupted = signal_frame_place(frame->context).stack_pointer;
+    uintptr_t start = (uintptr_t)frame->context - sizeof(void *);
+    if (!stack_holds(alternate, start) || stack_holds(alternate, interrupted))
+        return false;
+
+    uintptr_t bytes = (uintptr_t)alternate->ss_sp + alternate->ss_size - start;
+    uintptr_t top = interrupted - RED_ZONE_BYTES;
+    for (uintptr_t depth = sizeof(uint64_t); depth < bytes; depth += PAGE_BYTES) {
+        if (!can_write(top - depth))
+            return true;
+    }
+
+    return !can_write(top - bytes);
+}
+
 /* From its lowest address, a frame has a return address, the context, the siginfo_t and the vector
  * registers. Returning from a handler loads all registers and the mask from the context. */
 bool signal_frame_move(const struct signal_frame *frame, const stack_t *to,
@@ -54,6 +82,16 @@ bool signal_frame_move(const struct signal_frame *frame, const stack_t *to,
 }
 
 #else
+
+struct signal_place signal_frame_place(const ucontext_t *context) {
+    (void)context;
+    return (struct signal_place){0};
+}
+
+bool signal_frame_would_overflow(const struct signal_frame *frame) {
+    (void)frame;
+    return false;
+}
 
 bool signal_frame_move(const struct signal_frame *frame, const stack_t *to,
                        signal_handler *handler) {

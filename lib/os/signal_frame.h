@@ -19,6 +19,28 @@ static inline bool stack_holds(const stack_t *stack, uintptr_t address) {
     return address - (uintptr_t)stack->ss_sp < stack->ss_size;
 }
 
+/* Whether a handler with this CFA was called by the kernel, and not by another handler. */
+static inline bool signal_frame_is_from_kernel(const void *frame_end, const void *context) {
+    return frame_end == context;
+}
+
+#if defined(__x86_64__)
+#define SIGNAL_FRAME_MOVES 1
+#else
+#define SIGNAL_FRAME_MOVES 0
+#endif
+
+/* Where the signal interrupted the thread. */
+struct signal_place {
+    uintptr_t stack_pointer, instruction;
+};
+
+struct signal_place signal_frame_place(const ucontext_t *context);
+
+/* For a frame on an alternate stack: whether the kernel would have found no room for it on the
+ * stack that it interrupted. May change errno. */
+bool signal_frame_would_overflow(const struct signal_frame *frame);
+
 /* Delivers the signal again, to `handler` on the stack `to`, just as the kernel would have. That
  * happens as the calling handler returns, and leaves the thread's alternate stack free.
  *

@@ -1,5 +1,19 @@
 #include "os/stack_call.h"
 
+#include <signal.h>
+#include <stdint.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* libc does not block the sampler's signal, so the kernel is asked directly. */
+void stack_call_undisturbed(void (*function)(void *), void *argument, void *end) {
+    uint64_t all = UINT64_MAX, before;
+
+    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &all, &before, sizeof all);
+    stack_call(function, argument, end);
+    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &before, NULL, sizeof before);
+}
+
 #if defined(__x86_64__)
 
 __asm__(".pushsection .text\n"

@@ -5,3 +5,7 @@
 /* `end` is one past the stack's last byte, and a multiple of 16. A handler on an alternate stack
  * must have every signal blocked. */
 void stack_call(void (*function)(void *), void *argument, void *end);
+
+/* The same with every signal blocked. While a handler is away from the alternate stack, the kernel
+ * would put the next signal's frame over its own. */
+void stack_call_undisturbed(void (*function)(void *), void *argument, void *end);

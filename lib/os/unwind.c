@@ -453,6 +453,19 @@ bool unwind_step(struct unwind *walk) {
     return next[UNWIND_PC] != 0;
 }
 
+bool unwind_leave_bad_call(struct unwind *walk) {
+    uintptr_t caller;
+    if (!read_stack(walk, walk->registers[UNWIND_SP], &caller) || !is_return_address(caller))
+        return false;
+
+    walk->registers[UNWIND_PC] = caller;
+    walk->registers[UNWIND_SP] += sizeof caller;
+    walk->interrupted = false;
+    return true;
+}
+
+bool unwind_can_read(uintptr_t address) { return address >= 4096 && probe_page(address / 8 * 8); }
+
 OUT_OF_LINE bool unwind_is_in_signal_handler(void) {
     enum { NEAREST_CALLERS = 32 };
     struct unwind walk;

@@ -76,6 +76,11 @@ bool unwind_step(struct unwind *walk);
 /* The same, by the layout that a step from this address has left. */
 bool unwind_step_by(struct unwind *walk, const struct frame_layout *layout);
 
+/* For a walk that stands where a call through a bad pointer has led: moves to the caller. */
+bool unwind_leave_bad_call(struct unwind *walk);
+/* Whether memory is mapped at the address. May change errno. */
+bool unwind_can_read(uintptr_t address);
+
 /* After a step has returned false, whether that was for another reason than the stack's end. */
 static inline bool unwind_is_lost(const struct unwind *walk) {
     return walk->registers[UNWIND_PC] != 0;

@@ -46,6 +46,12 @@ struct option_value {
     const char *name, *value;
 };
 
+/* An option that the user sets may give another its default. */
+struct option_implication {
+    const char *name, *value;
+    const char *implied_by;
+};
+
 enum plugin_need {
     PLUGIN_UNNEEDED,
     PLUGIN_IF_BUILT, /* It is on by default, so its absence is not worth a warning. */
@@ -61,6 +67,7 @@ struct mode_options {
     /* What `diagnose` sets of its options, unless the user sets them. It must cost next to nothing.
      */
     const struct option_value *diagnose;
+    const struct option_implication *implications;
 
     /* For a mode that records in the plug-in NAME.so: whether a channel needs that, and the words
      * that come before the reason if it cannot be loaded. */

@@ -52,6 +52,20 @@ bool spec_is_set(const struct spec_channel *channel, const char *name) {
     return spec_find_setting(channel, name) != NULL;
 }
 
+static const char *implied_value(const struct spec_channel *channel, const char *name) {
+    for (const struct mode_options *const *mode = catalogue_modes; *mode; mode++) {
+        const struct option_implication *each = (*mode)->implications;
+        for (; each && each->name; each++) {
+            const char *cause =
+                strcmp(each->name, name) == 0 ? spec_value(channel, each->implied_by) : NULL;
+            if (cause && strcmp(cause, "false") != 0)
+                return each->value;
+        }
+    }
+
+    return NULL;
+}
+
 const char *spec_value(const struct spec_channel *channel, const char *name) {
     const struct spec_setting *setting = spec_find_setting(channel, name);
     if (setting)
@@ -60,6 +74,10 @@ const char *spec_value(const struct spec_channel *channel, const char *name) {
     const struct spec_setting *diagnose = spec_find_setting(channel, "diagnose");
     if (diagnose && strcmp(diagnose->value, "true") == 0 && catalogue_diagnose_value(name))
         return catalogue_diagnose_value(name);
+
+    const char *implied = implied_value(channel, name);
+    if (implied)
+        return implied;
 
     const struct ranktap_option *option = spec_find_option(channel->modes, channel->config, name);
     if (option && option->type == RANKTAP_BOOL && !option->default_value)

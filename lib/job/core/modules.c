@@ -1,16 +1,19 @@
 #include "job/core/modules.h"
 
+#include "base/digits.h"
 #include "job/core/runtime.h"
 #include "job/core/scripts.h"
 #include "job/process/interposing.h"
 #include "os/unwind.h"
 #include "profile/packed.h"
 
+#include <fcntl.h>
 #include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <unistd.h>
 
 enum { MODULE_LIMIT = JOURNAL_SCRIPT_MODULE, PATH_BYTES = 1024, BUILD_ID_BYTES = 32 };
 
@@ -21,7 +24,7 @@ struct build_id {
 /* A handler fills one and then sets `ready`. Two threads may add the same module; no harm. */
 static struct module {
     uintptr_t bias;
-    bool ready, noted, permanent, is_binding, is_ranktap;
+    bool ready, noted, noted_last, permanent, is_binding, is_ranktap;
     struct build_id id;
     char path[PATH_BYTES];
 } modules[MODULE_LIMIT + 1];      /* The last is that of scripts, and stays empty. */
@@ -143,10 +146,10 @@ bool modules_is_fortran_binding(uint64_t code) {
 const char *modules_path(uint64_t code) { return modules[JOURNAL_CODE_MODULE(code)].path; }
 
 static void add_build_id(struct text *text, const struct module *module) {
+    static const char hex[] = "0123456789abcdef";
     for (size_t i = 0; i < module->id.length; i++) {
-        char digits[3];
-        snprintf(digits, sizeof digits, "%02x", module->id.bytes[i]);
-        text_add(text, digits);
+        text_add_char(text, hex[module->id.bytes[i] >> 4]);
+        text_add_char(text, hex[module->id.bytes[i] & 15]);
     }
 }
 
@@ -169,27 +172,71 @@ void modules_add_name(struct text *text, uint64_t code) {
     text_add(text, path_of(&modules[JOURNAL_CODE_MODULE(code)], resolved));
 }
 
+/* Fixed buffers, because the sampler's thread and signal handlers do without malloc. */
+struct note_room {
+    char row[4 * PATH_MAX], id[4 * BUILD_ID_BYTES], path[PATH_MAX];
+};
+
+static const char *write_note(struct note_room *room, uint32_t number, const char *path) {
+    struct text row = {room->row, 0, sizeof room->row, false};
+    struct text id = {room->id, 0, sizeof room->id, false};
+
+    *room->id = '\0';
+    add_build_id(&id, &modules[number]);
+    packed_row(&row, "module");
+    packed_integer(&row, number);
+    packed_string(&row, text_string(&id));
+    packed_string(&row, strlen(path) < PATH_MAX ? path : "");
+    return text_string(&row);
+}
+
 void modules_note(uint64_t code) {
-    struct module *module = &modules[JOURNAL_CODE_MODULE(code)];
-    if (JOURNAL_CODE_MODULE(code) == JOURNAL_SCRIPT_MODULE)
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static struct note_room room;
+    uint32_t number = JOURNAL_CODE_MODULE(code);
+    struct module *module = &modules[number];
+
+    if (number == JOURNAL_SCRIPT_MODULE)
         scripts_note(code);
     if (!ACQUIRE(module->ready) || __atomic_exchange_n(&module->noted, true, __ATOMIC_RELAXED))
         return;
 
-    /* Fixed buffers, because the sampler's thread does without malloc. */
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    static char row_bytes[4 * PATH_MAX], id_bytes[4 * BUILD_ID_BYTES], resolved[PATH_MAX];
-    struct text row = {row_bytes, 0, sizeof row_bytes, false},
-                id = {id_bytes, 0, sizeof id_bytes, false};
-
     pthread_mutex_lock(&lock);
-    *id_bytes = '\0';
-    add_build_id(&id, module);
-    const char *path = path_of(module, resolved);
-    packed_row(&row, "module");
-    packed_integer(&row, JOURNAL_CODE_MODULE(code));
-    packed_string(&row, text_string(&id));
-    packed_string(&row, strlen(path) < PATH_MAX ? path : "");
-    journal_add_note(&runtime.journal, NULL, text_string(&row));
+    journal_add_note(&runtime.journal, NULL, write_note(&room, number, path_of(module, room.path)));
     pthread_mutex_unlock(&lock);
+}
+
+/* Like path_of, which is not safe in a signal handler. */
+static const char *ask_kernel_for_path(const struct module *module, char resolved[PATH_MAX]) {
+    const char *given = *module->path ? module->path : "/proc/thread-self/exe";
+    int file = open(given, O_PATH | O_CLOEXEC);
+    if (file < 0)
+        return *module->path ? module->path : program_invocation_name;
+
+    char link[64], digits[DIGITS_LIMIT + 1] = "";
+    stpcpy(stpcpy(link, "/proc/thread-self/fd/"),
+           digits_write(digits + DIGITS_LIMIT, (uint64_t)file));
+    ssize_t length = readlink(link, resolved, PATH_MAX - 1);
+    close(file);
+    if (length <= 0)
+        return given;
+
+    resolved[length] = '\0';
+    return resolved;
+}
+
+/* Another thread may be halfway through modules_note, so its mark is not trusted. */
+void modules_note_last(uint64_t code) {
+    static struct note_room room;
+    uint32_t number = JOURNAL_CODE_MODULE(code);
+    struct module *module = &modules[number];
+
+    if (number == JOURNAL_SCRIPT_MODULE)
+        scripts_note_last(code);
+    if (!ACQUIRE(module->ready) || module->noted_last)
+        return;
+
+    module->noted_last = true;
+    journal_add_last_note(&runtime.journal,
+                          write_note(&room, number, ask_kernel_for_path(module, room.path)));
 }

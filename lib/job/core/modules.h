@@ -22,6 +22,8 @@ const char *modules_path(uint64_t code);
 
 /* Describes the code's module in the journal, the first time. Thread-safe. */
 void modules_note(uint64_t code);
+/* The same by journal_add_last_note, and so safe in a signal handler. */
+void modules_note_last(uint64_t code);
 /* Adds what code_module would give, or nothing for a code that has no module. */
 void modules_add_name(struct text *text, uint64_t code);
 

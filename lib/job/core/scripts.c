@@ -14,7 +14,7 @@ enum { FUNCTION_LIMIT = 1 << 14, SLOT_COUNT = 2 * FUNCTION_LIMIT, NAME_ROOM_BYTE
 
 struct function {
     const char *name, *file;
-    bool noted;
+    bool noted, noted_last;
 };
 
 /* Signal handlers add to this side by side, so nothing in it moves and nothing is removed. */
@@ -92,25 +92,40 @@ uint64_t scripts_code(const char *function, const char *file, uint32_t line) {
     return JOURNAL_SCRIPT_CODE(number, number ? line : 0);
 }
 
+/* Packing may turn each byte into three. */
+enum { NOTE_BYTES = 4 * (SCRIPT_NAME_BYTES + SCRIPT_FILE_BYTES) };
+
+/* Into a fixed buffer, because the sampler's thread and signal handlers do without malloc. */
+static const char *write_note(char room[NOTE_BYTES], uint32_t number) {
+    struct text row = {room, 0, NOTE_BYTES, false};
+    packed_row(&row, "script");
+    packed_integer(&row, number);
+    packed_string(&row, table->functions[number].name);
+    packed_string(&row, table->functions[number].file);
+    packed_string(&row, language_name);
+    return text_string(&row);
+}
+
 void scripts_note(uint64_t code) {
-    struct function *function = &table->functions[JOURNAL_SCRIPT_FUNCTION(code)];
-    if (__atomic_exchange_n(&function->noted, true, __ATOMIC_RELAXED))
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static char room[NOTE_BYTES];
+    uint32_t number = JOURNAL_SCRIPT_FUNCTION(code);
+    if (__atomic_exchange_n(&table->functions[number].noted, true, __ATOMIC_RELAXED))
         return;
 
-    /* A fixed buffer, because the sampler's thread does without malloc. Packing may turn each byte
-     * into three. */
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    static char row_bytes[4 * (SCRIPT_NAME_BYTES + SCRIPT_FILE_BYTES)];
-    struct text row = {row_bytes, 0, sizeof row_bytes, false};
-
     pthread_mutex_lock(&lock);
-    packed_row(&row, "script");
-    packed_integer(&row, JOURNAL_SCRIPT_FUNCTION(code));
-    packed_string(&row, function->name);
-    packed_string(&row, function->file);
-    packed_string(&row, language_name);
-    journal_add_note(&runtime.journal, NULL, text_string(&row));
+    journal_add_note(&runtime.journal, NULL, write_note(room, number));
     pthread_mutex_unlock(&lock);
+}
+
+void scripts_note_last(uint64_t code) {
+    static char room[NOTE_BYTES];
+    uint32_t number = JOURNAL_SCRIPT_FUNCTION(code);
+    if (table->functions[number].noted_last)
+        return;
+
+    table->functions[number].noted_last = true;
+    journal_add_last_note(&runtime.journal, write_note(room, number));
 }
 
 void scripts_add_name(struct text *text, uint64_t code) {

@@ -51,6 +51,7 @@ bool scripts_start(const char *language, const struct script_reader *reader) MUS
  * They must fit SCRIPT_NAME_BYTES and SCRIPT_FILE_BYTES. Safe in a signal handler. */
 uint64_t scripts_code(const char *function, const char *file, uint32_t line);
 
-/* modules_note and modules_add_name, for such a code. */
+/* modules_note, modules_note_last and modules_add_name, for such a code. */
 void scripts_note(uint64_t code);
+void scripts_note_last(uint64_t code);
 void scripts_add_name(struct text *text, uint64_t code);

@@ -6,6 +6,7 @@
 #include "job/mpi/communicators.h"
 #include "job/mpi/error_handlers.h"
 #include "job/mpi/exchange.h"
+#include "job/mpi/fatal_errors.h"
 #include "job/mpi/records.h"
 #include "job/mpi/redirect.h"
 #include "job/mpi/targets.h"
@@ -189,6 +190,7 @@ static int after_init(struct call *call, bool wanted, int result) {
     }
 
     warn_of_lone_rank();
+    fatal_errors_watch();
     instances_tell_of_mpi(true);
     call_end(call);
     lifecycle_set_in_run(true);
@@ -225,7 +227,7 @@ int wrap_Finalize(void) {
 
 int wrap_Abort(MPI_Comm comm, int code) {
     struct call call = CALL_BEGIN(Abort);
-    lifecycle_aborting();
+    lifecycle_aborting(code);
     int result = NEXT(Abort)(comm, code);
     call_end(&call);
     return result;

@@ -2,6 +2,7 @@
 
 #include "job/process/handler_relay.h"
 #include "job/process/interposing.h"
+#include "os/signal_kinds.h"
 #include "os/stack_call.h"
 #include "os/tasks.h"
 
@@ -18,9 +19,11 @@ int __sigaction(int number, const struct sigaction *action, struct sigaction *ol
 DEFINE_NEXT(sigaction, __sigaction)
 DEFINE_NEXT(signal, ssignal)
 
-static void (*before_death)(int number);
+static signal_listener *before_death, *before_handler;
 static pid_t owner; /* A child of vfork shares these variables, but not the handlers. */
-static struct sigaction shown[NSIG]; /* The default actions, with the flags last given them. */
+static struct sigaction shown[NSIG];  /* The default actions, with the flags last given them. */
+static sighandler_t last_given[NSIG]; /* The handlers that the program gave our wrappers. */
+static bool is_bypassed[NSIG];        /* A handler has been installed past the wrappers. */
 static bool dying, in_force;
 static THREAD_LOCAL volatile bool wrapper_was_reached;
 
@@ -44,10 +47,10 @@ static bool goes_to(int number, sighandler_t handler) {
     return next_sigaction()(number, NULL, &action) == 0 && action.sa_handler == handler;
 }
 
-static void run_before_death(void *number) {
-    void (*function)(int) = ACQUIRE(before_death);
+static void run_before_death(void *frame) {
+    signal_listener *function = ACQUIRE(before_death);
     if (function)
-        function(*(int *)number);
+        function(frame);
 }
 
 /* Not pause(), which is a cancellation point. */
@@ -56,30 +59,24 @@ static void wait_for_death(void) {
         syscall(SYS_ppoll, NULL, 0, NULL, NULL, 0);
 }
 
-/* While we are away from the alternate stack, the kernel would put a sample's frame over ours. libc
- * does not block that signal, so the kernel is asked directly. */
-static void run_on_own_stack(int number) {
+void fatal_signals_run_last(void (*function)(void *), void *argument) {
     static alignas(16) char stack[128 << 10];
-    uint64_t all = UINT64_MAX, before;
+    if (getpid() != SHARED_LOAD(owner))
+        return;
 
-    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &all, &before, sizeof all);
-    stack_call(run_before_death, &number, stack + sizeof stack);
-    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &before, NULL, sizeof before);
+    if (__atomic_exchange_n(&dying, true, __ATOMIC_ACQ_REL))
+        wait_for_death();
+    stack_call_undisturbed(function, argument, stack + sizeof stack);
 }
 
 static void take_signal(int number, siginfo_t *info, void *context) {
     static const struct sigaction default_action = {.sa_handler = SIG_DFL};
-    (void)context;
 
     /* A runtime that asks the kernel directly can find this handler, and call it from its own. */
     if (!goes_to(number, on_signal) && !goes_to(number, SIG_DFL))
         return;
 
-    if (getpid() == SHARED_LOAD(owner)) {
-        if (__atomic_exchange_n(&dying, true, __ATOMIC_ACQ_REL))
-            wait_for_death();
-        run_on_own_stack(number);
-    }
+    fatal_signals_run_last(run_before_death, &(struct signal_frame){number, info, context});
 
     /* It arrives as we return, so a core file shows the program's own place and fault. */
     next_sigaction()(number, &default_action, NULL);
@@ -123,7 +120,7 @@ static void restore_default(int number) {
         syscall(SYS_rt_sigaction, number, untouched, NULL, sizeof *untouched);
 }
 
-void fatal_signals_catch(void (*function)(int number)) {
+void fatal_signals_catch(signal_listener *function) {
     /* The default action of a container's first process is to ignore the signal. */
     bool wanted = function && in_force && getpid() != 1;
     if (wanted == (before_death != NULL))
@@ -139,13 +136,66 @@ void fatal_signals_catch(void (*function)(int number)) {
     }
 }
 
+static int change_action(int number, const struct sigaction *action, struct sigaction *old);
+
+/* A relay_watcher. */
+static void watch_handler(const struct signal_frame *frame, bool resets, bool overflows) {
+    int number = frame->number;
+    struct sigaction action;
+    if (getpid() == SHARED_LOAD(owner))
+        ACQUIRE(before_handler)(frame);
+
+    if ((resets || overflows) && next_sigaction()(number, NULL, &action) == 0 &&
+        (overflows || action.sa_handler == SIG_DFL)) {
+        action.sa_handler = SIG_DFL;
+        action.sa_flags = relay_hide_flags(action.sa_flags, relay_target(number).flags);
+        change_action(number, &action, NULL);
+    }
+
+    /* The signal is queued again, and must not arrive on the stack that take_signal runs on. */
+    if (overflows) {
+        sigset_t all;
+        sigfillset(&all);
+        pthread_sigmask(SIG_SETMASK, &all, NULL);
+        take_signal(number, frame->info, frame->context);
+    }
+}
+
+static bool is_a_handler(sighandler_t handler) {
+    return handler != SIG_DFL && handler != SIG_IGN && handler != on_signal;
+}
+
+/* Whoever goes past the wrappers may have saved the relay, and pass signals on to it. If the relay
+ * then led to a later handler, they would go round in a circle. */
+static bool may_watch(int number) {
+    struct sigaction installed;
+    if (!ACQUIRE(before_handler) || getpid() != SHARED_LOAD(owner) ||
+        !(signal_is_fault(number) || signal_asks_to_stop(number)) ||
+        next_sigaction()(number, NULL, &installed) != 0)
+        return false;
+
+    struct relayed target = relay_target(number);
+    relay_hide(&installed, &target);
+    if (is_a_handler(installed.sa_handler) &&
+        installed.sa_handler != SHARED_LOAD(last_given[number]))
+        SHARED_STORE(is_bypassed[number], true);
+    return !SHARED_LOAD(is_bypassed[number]);
+}
+
+static void remember_given(int number, sighandler_t handler) {
+    if (number > 0 && number < NSIG && is_a_handler(handler))
+        SHARED_STORE(last_given[number], handler);
+}
+
 static int change_action(int number, const struct sigaction *action, struct sigaction *old) {
-    sighandler_t old_target = relay_target(number);
+    struct relayed old_target = relay_target(number);
     struct sigaction given;
     if (action) {
         given = *action;
+        relay_watcher *watcher = may_watch(number) ? watch_handler : NULL;
+        remember_given(number, given.sa_handler);
         if (given.sa_handler != on_signal)
-            relay_insert(number, &given);
+            relay_insert(number, &given, watcher);
     }
 
     int result = next_sigaction()(number, action ? &given : NULL, old);
@@ -155,10 +205,28 @@ static int change_action(int number, const struct sigaction *action, struct siga
     if (old && old->sa_handler == on_signal)
         *old = shown[number];
     else if (old)
-        old->sa_handler = relay_hide(old->sa_handler, old_target);
+        relay_hide(old, &old_target);
     if (action)
         replace_default(number);
     return 0;
+}
+
+/* Installs the signal's handler again, now behind the relay. */
+static void watch_installed(int number) {
+    struct sigaction installed;
+    if (may_watch(number) && change_action(number, NULL, &installed) == 0 &&
+        is_a_handler(installed.sa_handler))
+        change_action(number, &installed, NULL);
+}
+
+void fatal_signals_watch_handlers(signal_listener *function) {
+    if (!in_force || before_handler)
+        return;
+
+    SHARED_STORE(owner, getpid());
+    PUBLISH(before_handler, function);
+    for (int number = 1; number < NSIG; number++)
+        watch_installed(number);
 }
 
 INTERPOSED int sigaction(int number, const struct sigaction *action, struct sigaction *old) {
@@ -169,9 +237,19 @@ INTERPOSED int sigaction(int number, const struct sigaction *action, struct siga
 /* libc builds the older interfaces on a sigaction of its own, so each needs a wrapper. */
 
 INTERPOSED sighandler_t signal(int number, sighandler_t handler) {
-    sighandler_t old = next_signal()(number, handler);
+    struct relayed old_target = relay_target(number);
+    bool watches = may_watch(number);
+    struct sigaction old = {.sa_handler = next_signal()(number, handler)};
+    if (old.sa_handler == SIG_ERR)
+        return SIG_ERR;
+
+    remember_given(number, handler);
     replace_default(number);
-    return old == on_signal ? SIG_DFL : relay_hide(old, relay_target(number));
+    if (watches)
+        watch_installed(number);
+
+    relay_hide(&old, &old_target);
+    return old.sa_handler == on_signal ? SIG_DFL : old.sa_handler;
 }
 
 INTERPOSED sighandler_t bsd_signal(int number, sighandler_t handler);

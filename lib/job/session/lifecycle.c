@@ -1,5 +1,6 @@
 #include "job/session/lifecycle.h"
 
+#include "job/core/ending.h"
 #include "job/core/epoch.h"
 #include "job/core/job.h"
 #include "job/core/ticks.h"
@@ -189,9 +190,10 @@ void lifecycle_job_ending(void) {
     lifecycle_release_journal();
 }
 
-void lifecycle_aborting(void) {
+void lifecycle_aborting(int code) {
     struct guard guard;
     guard_enter(&guard);
+    ending_by_call(ENDING_ABORT, code);
     rescue_now(JOURNAL_ABORTED);
     guard_leave(&guard);
 }

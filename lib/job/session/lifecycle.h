@@ -35,4 +35,4 @@ void lifecycle_job_ending(void);
 /* Removes the journal, unless an output failed and must be recovered from it. */
 void lifecycle_release_journal(void);
 /* From MPI_Abort, without the lock. */
-void lifecycle_aborting(void);
+void lifecycle_aborting(int code);

@@ -1,6 +1,7 @@
 /* The process's load, exit and fork. */
 #include "base/clock.h"
 #include "job/core/deferred.h"
+#include "job/core/ending.h"
 #include "job/core/job.h"
 #include "job/core/thread.h"
 #include "job/process/fatal_signals.h"
@@ -42,8 +43,10 @@ static void explain_missing_profile(void) {
 }
 
 static void end_process(int status, void *unused) {
-    (void)status, (void)unused;
+    (void)unused;
     fatal_signals_wait_if_dying();
+    if (SHARED_LOAD(runtime.mpi_is_live))
+        ending_by_call(ENDING_EXIT, status);
 
     struct guard guard;
     if ((!runtime.has_journal && !environment_has_config()) || !runtime_enter(&guard))

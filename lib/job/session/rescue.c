@@ -3,11 +3,13 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "cali/cali.h"
+#include "job/core/ending.h"
 #include "job/core/runtime.h"
 #include "job/process/fatal_signals.h"
 #include "job/session/metadata.h"
 #include "journal/journal_files.h"
 #include "journal/sweep.h"
+#include "os/signal_kinds.h"
 #include "os/ticker.h"
 #include "profile/names.h"
 
@@ -39,7 +41,7 @@ static void explain_missing_output(void) {
     message_await_reader();
 }
 
-void rescue_now(enum journal_state ending) {
+static void rescue(enum journal_state ending, void (*speak)(void)) {
     if (!runtime.has_journal || getpid() != owner_pid)
         return;
 
@@ -56,15 +58,24 @@ void rescue_now(enum journal_state ending) {
     for (size_t i = 0; i < count; i++)
         names[i] = folders[i];
 
+    journal_rescue(&runtime.journal, names, count, speak);
+}
+
+void rescue_now(enum journal_state ending) {
     bool explains = ending == JOURNAL_ABORTED || ending == JOURNAL_EXITED;
-    journal_rescue(&runtime.journal, names, count, explains ? explain_missing_output : NULL);
+    rescue(ending, explains ? explain_missing_output : NULL);
+}
+
+void rescue_silently(enum journal_state ending) { rescue(ending, NULL); }
+
+const char *rescue_folder(void) {
+    return runtime.saves_journal && ACQUIRE(folder_count) ? folders[0] : NULL;
 }
 
 /* A crash leaves the state at JOURNAL_RUNNING, so the rank is reported as killed. */
-static void on_fatal_signal(int number) {
-    bool crashed = number == SIGSEGV || number == SIGBUS || number == SIGILL || number == SIGFPE ||
-                   number == SIGABRT;
-    rescue_now(crashed ? JOURNAL_RUNNING : JOURNAL_TERMINATED);
+static void on_fatal_signal(const struct signal_frame *frame) {
+    ending_by_signal(frame);
+    rescue_now(signal_is_fault(frame->number) ? JOURNAL_RUNNING : JOURNAL_TERMINATED);
 }
 
 void rescue_forget(void) { fatal_signals_catch(NULL); }

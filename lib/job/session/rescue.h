@@ -10,6 +10,10 @@ void rescue_prepare(void);
  * first ending counts; JOURNAL_RUNNING only copies. Of an abort or an exit, one rank tells the
  * user; otherwise this is safe in a signal handler. Needs no lock. */
 void rescue_now(enum journal_state ending);
+/* The same with no message, and so always safe in a signal handler. */
+void rescue_silently(enum journal_state ending);
+/* The first folder that journals are copied to, or NULL. */
+const char *rescue_folder(void);
 
 /* While MPI runs, a thread marks the journal four times a second, so that a report can say how
  * long a killed rank had been waiting. */

@@ -1,4 +1,5 @@
 /* The options of the hangs mode, and what it looks for in the journals of a run. */
+#include "modes/hangs/crash.h"
 #include "spec/mode_options.h"
 #include "spec/spec.h"
 
@@ -12,8 +13,15 @@ static const struct option_rule rules[] = {{"hangs", NULL, spec_leaves_profile, 
 
 static const struct option_value diagnose[] = {{"hangs", "true"}, {0}};
 
+/* The stacks of ranks that are stuck or killed come from samples. */
+static const struct option_implication implications[] = {
+    {"sampling", "true", "hangs"},
+    {"sample.clock", "mixed", "hangs"},
+    {0},
+};
+
 /* Later ones see the verdicts of those before. */
-static const struct examiner *const examiners[] = {NULL};
+static const struct examiner *const examiners[] = {&crash_examiner, NULL};
 
 const struct mode_options hangs_options = {
     .name = "hangs",
@@ -21,5 +29,6 @@ const struct mode_options hangs_options = {
     .options = options,
     .rules = rules,
     .diagnose = diagnose,
+    .implications = implications,
     .examiners = examiners,
 };

@@ -25,7 +25,15 @@ static bool describe(const char *path, const char *build_id, uint64_t offset, st
            error_set(error, "%.300s is gone or was rebuilt, so its code shows as offsets", path);
 }
 
-void symbols_plugin_attach(void) { code_names.describe = describe; }
+static bool can_describe(void) {
+    symbols_plugin_load();
+    return plugin != NULL;
+}
+
+void symbols_plugin_attach(void) {
+    code_names.describe = describe;
+    code_names.can_describe = can_describe;
+}
 
 void symbols_plugin_close_files(void) {
     if (plugin)

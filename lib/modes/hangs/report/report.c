@@ -1,4 +1,5 @@
 /* The hangs mode in reports: the verdicts that the profile holds become its first findings. */
+#include "modes/hangs/crash_records.h"
 #include "modes/hangs/verdict.h"
 #include "tools/report/findings/diagnosis.h"
 #include "tools/report/mode.h"
@@ -24,16 +25,21 @@ static void add_finding(struct diagnosis *diagnosis, const struct verdict *verdi
 static void find_verdicts(struct diagnosis *diagnosis) {
     struct findings *findings = diagnosis->findings;
     struct verdicts verdicts = verdicts_read(diagnosis->profile);
+    struct text note = {0};
 
     for (uint32_t i = 0; i < verdicts.all.count; i++) {
         const struct verdict *verdict = &verdicts.all.items[i];
         if (verdict->kind == VERDICT_NOTE)
-            findings->note = arena_copy(&findings->memory, text_string(&verdict->evidence));
+            text_printf(&note, "%s%s", note.length ? " " : "", text_string(&verdict->evidence));
         else
             add_finding(diagnosis, verdict);
     }
 
-    diagnosis->failed |= verdicts.failed;
+    if (note.length)
+        findings->note = arena_copy(&findings->memory, text_string(&note));
+
+    diagnosis->failed |= verdicts.failed || note.failed;
+    text_free(&note);
     verdicts_free(&verdicts);
 }
 
@@ -41,5 +47,5 @@ const struct report_mode hangs_report = {
     .name = "hangs",
     .order = 1,
     .find = {[STAGE_ENDING] = find_verdicts},
-    .facts = (const char *const[]){FACT_VERDICTS, NULL},
+    .facts = (const char *const[]){FACT_VERDICTS, FACT_EXCEPTION, NULL},
 };

@@ -1,7 +1,9 @@
 /* The mode that shows Python's frames. It measures nothing itself, but serves samples and sites. */
+#include "job/core/ending.h"
 #include "job/core/job_mode.h"
 #include "job/core/runtime.h"
 #include "modes/python/job/call_sites.h"
+#include "modes/python/job/exceptions.h"
 #include "modes/python/job/interpreter.h"
 #include "modes/python/job/join.h"
 #include "os/unwind.h"
@@ -49,5 +51,12 @@ static void python_mpi_start(void *state, struct ranktap_channel *channel, bool 
 static const struct ranktap_mode python_mode = {
     .abi = RANKTAP_MODE_ABI, .name = "python", .open = python_open, .mpi_start = python_mpi_start};
 
+static void python_ranks_known(bool all_met) {
+    (void)all_met;
+    if (script_reader && ending_is_watched())
+        python_watch_exceptions();
+}
+
 /* After the mode that sets the channel's site_depth. */
-const struct job_mode python_job = {.order = 75, .mode = &python_mode};
+const struct job_mode python_job = {
+    .order = 75, .mode = &python_mode, .ranks_known = python_ranks_known};

@@ -3,6 +3,7 @@
 #include "modes/sampling/job/naming.h"
 #include "modes/sampling/job/sampled_threads.h"
 #include "modes/sampling/job/sampler.h"
+#include "modes/sampling/symbols_plugin.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -34,6 +35,8 @@ static bool sampling_open(const struct ranktap_host *host, struct ranktap_channe
         for (size_t i = 0; i < COUNT_OF(profile_columns); i++)
             host->column(channel, &profile_columns[i]);
     }
+
+    symbols_plugin_attach(); /* Another mode may want names before the first flush. */
 
     *state = channel; /* The hooks that use it run only while the channel is open. */
     host->before_flush(channel, drain);

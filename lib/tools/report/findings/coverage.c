@@ -84,7 +84,9 @@ static const char *keep(struct diagnosis *diagnosis, struct text *text) {
 void coverage_describe(struct diagnosis *diagnosis) {
     const char *limit = limit_of_run(diagnosis);
     struct text note = {0}, rerun = {0};
-    text_add(&note, limit ? limit : "");
+    text_add(&note, diagnosis->findings->note ? diagnosis->findings->note : "");
+    if (limit)
+        text_printf(&note, "%s%s", note.length ? " " : "", limit);
     add_rerun(&rerun, diagnosis->profile);
 
     diagnosis->findings->note = keep(diagnosis, &note);

@@ -100,12 +100,12 @@ static bool diagnose(struct findings *findings, const struct summary *summary) {
     for (uint32_t i = 0; i < findings->all.count; i++)
         findings->all.items[i].precedence = findings->all.count - i;
 
-    /* What those rules have said of an unfinished run stands in place of any other note. */
-    bool is_explained =
-        !run_is_complete(summary->profile) && (findings->all.count || findings->note);
-    if (!is_explained)
-        findings->note = reason_to_withhold(summary, diagnosis.least_ns);
-    if (is_explained || findings->note || !(findings->run_ns > 0))
+    /* What those rules have said of an unfinished run stands in place of a reason to withhold. */
+    bool is_explained = !run_is_complete(summary->profile) && findings->all.count;
+    const char *reason = reason_to_withhold(summary, diagnosis.least_ns);
+    if (!is_explained && !findings->note)
+        findings->note = reason;
+    if (is_explained || reason || !(findings->run_ns > 0))
         return findings_keep_best(findings) && !diagnosis.failed;
 
     diagnosis.roles = malloc(summary->profile->nodes.count);

@@ -1,0 +1,175 @@
+/* Rank 1 fails in the way that is named, while the others wait at a barrier. A test finds a line by
+ * the word in its comment. Run: mpiexec -n N crashes CASE [HANDLER] */
+#define _GNU_SOURCE
+#include <assert.h>
+#include <mpi.h>
+#include <pthread.h>
+#include <setjmp.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define FUNCTION __attribute__((noinline))
+
+static const char *chosen, *handling;
+static int rank;
+static int *volatile nowhere;
+static void (*volatile no_function)(void);
+static volatile int zero, sink;
+static volatile sig_atomic_t was_told_to_stop;
+static sigjmp_buf recovery;
+
+static bool is(const char *name) { return strcmp(chosen, name) == 0; }
+
+static void say(const char *line) {
+    if (write(STDOUT_FILENO, line, strlen(line)) < 0)
+        _exit(99);
+}
+
+/* The ways in which programs and runtimes handle a signal. */
+static void handle(int number) {
+    say("handled\n");
+    if (strcmp(handling, "_exit") == 0)
+        _exit(41);
+    if (strcmp(handling, "exit") == 0)
+        exit(42);
+    if (strcmp(handling, "abort") == 0)
+        abort();
+    if (strcmp(handling, "MPI_Abort") == 0)
+        MPI_Abort(MPI_COMM_WORLD, 59);
+    if (strcmp(handling, "jump") == 0)
+        siglongjmp(recovery, 1);
+
+    was_told_to_stop = 1;
+    if (strcmp(handling, "raise") == 0) {
+        signal(number, SIG_DFL);
+        raise(number);
+    }
+}
+
+static void install_handlers(void) {
+    struct sigaction once = {.sa_handler = handle, .sa_flags = (int)SA_RESETHAND}, found;
+    signal(SIGTERM, handle);
+    if (strcmp(handling, "once") == 0)
+        sigaction(SIGSEGV, &once, NULL);
+    else
+        signal(SIGSEGV, handle);
+
+    sigaction(SIGSEGV, NULL, &found);
+    if (found.sa_handler != handle || found.sa_flags & (SA_ONSTACK | SA_SIGINFO))
+        say("the action has changed\n");
+}
+
+FUNCTION static void store(void) {
+    *nowhere = 1; /* segv */
+    sink++;
+}
+
+FUNCTION static int recurse(int depth) {
+    volatile char room[256] = {(char)depth};
+    return depth < 0 ? 0 : recurse(depth + 1) + room[0];
+}
+
+static void *work(void *unused) {
+    if (is("thread_overflow"))
+        sink = recurse(0);
+    store();
+    return unused;
+}
+
+static void announce(void) {
+    char name[32];
+    snprintf(name, sizeof name, "pid-%d", rank);
+    FILE *file = fopen(name, "w");
+    fprintf(file, "%d", (int)getpid());
+    fclose(file);
+}
+
+FUNCTION static void hoard(void) {
+    enum { BLOCK_BYTES = 4 << 20, BLOCKS = 16 };
+    while (strcmp(handling, "gated") == 0 && access("go", F_OK) != 0)
+        usleep(10000);
+
+    for (int i = 0; i < BLOCKS; i++) {
+        nowhere = memset(malloc(BLOCK_BYTES), 1, BLOCK_BYTES);
+        usleep(10000);
+    }
+
+    announce();
+    for (;;)
+        sleep(1); /* hoard */
+}
+
+FUNCTION static void fail(void) {
+    pthread_t thread;
+    if (is("segv"))
+        store(); /* caller */
+    if (is("division"))
+        sink = sink / zero; /* division */
+    if (is("null_call"))
+        no_function(); /* null_call */
+    if (is("assertion"))
+        assert(zero); /* assertion */
+    if (is("overflow"))
+        sink = recurse(0);
+    if ((is("thread") || is("thread_overflow")) && pthread_create(&thread, NULL, work, NULL) == 0)
+        pthread_join(thread, NULL);
+
+    if (is("MPI_Abort"))
+        MPI_Abort(MPI_COMM_WORLD, 7); /* MPI_Abort */
+    if (is("exit"))
+        exit(3); /* exit */
+    if (is("_exit"))
+        _exit(4); /* _exit */
+    if (is("suicide"))
+        kill(getpid(), SIGKILL); /* suicide */
+    if (is("bad_rank"))
+        MPI_Send(&rank, 1, MPI_INT, 1000, 0, MPI_COMM_WORLD); /* bad_rank */
+    if (is("hoard"))
+        hoard();
+    sink++;
+}
+
+/* Nothing fails here. The job runs until it is ended from outside. */
+static void iterate(void) {
+    if (strcmp(handling, "jump") == 0 && sigsetjmp(recovery, 1) == 0)
+        store();
+    if (strcmp(handling, "jump") == 0)
+        signal(SIGTERM, SIG_DFL);
+
+    announce();
+    while (!was_told_to_stop) {
+        MPI_Barrier(MPI_COMM_WORLD);
+        usleep(2000);
+    }
+    exit(1);
+}
+
+int main(int argc, char **argv) {
+    chosen = argv[1];
+    handling = argc > 2 ? argv[2] : "";
+    MPI_Init(&argc, &argv);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    if (*handling && !is("hoard"))
+        install_handlers();
+    if (is("healthy"))
+        iterate();
+
+    /* Rank 1 goes on once the others are about to wait. */
+    int size;
+    MPI_Comm_size(MPI_COMM_WORLD, &size);
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (rank == 1 || size == 1) {
+        usleep(size > 1 ? 100000 : 0);
+        fail();
+    } else if (is("hoard")) {
+        announce();
+    }
+
+    MPI_Barrier(MPI_COMM_WORLD); /* victim */
+    MPI_Finalize();
+    return 0;
+}
