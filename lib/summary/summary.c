@@ -9,8 +9,15 @@
 #include <stdlib.h>
 #include <string.h>
 
+static struct spread spread_in_view(const struct summary *summary,
+                                    const struct profile_cell *cell) {
+    if (summary->only.count)
+        return spread_among(cell, &summary->only, summary->profile->size);
+    return spread_of_cell(cell, summary->rank);
+}
+
 struct spread summary_measured(const struct summary *summary, uint32_t node, uint32_t metric) {
-    return spread_of_cell(profile_find_cell(summary->profile, node, metric), summary->rank);
+    return spread_in_view(summary, profile_find_cell(summary->profile, node, metric));
 }
 
 profile_number summary_total(const struct summary *summary, uint32_t node, const char *metric) {
@@ -26,7 +33,7 @@ uint32_t summary_entered(const struct summary *summary, uint32_t node) {
     const struct profile_node *at = &summary->profile->nodes.items[node];
     uint32_t most = 0;
     for (uint32_t i = 0; i < at->cells.count && most < summary->ranks; i++) {
-        uint32_t ranks = spread_of_cell(&at->cells.items[i], summary->rank).ranks;
+        uint32_t ranks = spread_in_view(summary, &at->cells.items[i]).ranks;
         most = ranks > most ? ranks : most;
     }
 
@@ -86,6 +93,8 @@ bool summary_has_regions(const struct summary *summary) {
 }
 
 bool summary_has_rank(const struct summary *summary, uint32_t rank) {
+    if (summary->only.count)
+        return rank_set_has(&summary->only, rank);
     return summary->rank == PROFILE_NONE || summary->rank == rank;
 }
 
@@ -112,11 +121,12 @@ struct rank_times {
     struct spread run, mpi, compute;
 };
 
-static struct rank_times rank_times(const struct profile *profile, uint32_t only_rank) {
+static struct rank_times rank_times(const struct summary *view) {
+    const struct profile *profile = view->profile;
     struct rank_times times = {spread_unknown(), spread_unknown(), spread_unknown()};
     for (uint32_t i = 0; i < profile->ranks.count; i++) {
         const struct profile_rank *rank = &profile->ranks.items[i];
-        if (only_rank != PROFILE_NONE && rank->rank != only_rank)
+        if (!summary_has_rank(view, rank->rank))
             continue;
 
         spread_add(&times.run, rank->rank, rank->run_ns);
@@ -187,11 +197,12 @@ static void measure_run(struct summary *summary) {
         summary->outside_run_ns[profile->nodes.items[node].parent] += summary->outside_run_ns[node];
     }
 
-    struct rank_times times = rank_times(profile, summary->rank);
+    struct rank_times times = rank_times(summary);
     summary->time = profile->ranks.count ? times.run : time_of_tree(summary);
     summary->mpi_time = times.mpi;
     summary->compute_time = times.compute;
-    summary->efficiency = efficiency_of(rank_times(profile, PROFILE_NONE));
+    summary->efficiency =
+        efficiency_of(rank_times(&(struct summary){.profile = profile, .rank = PROFILE_NONE}));
 
     /* Regions may begin before MPI_Init, and threads overlap: then the whole grows to fit. */
     profile_number run_ns = spread_or_zero(summary->time.avg), in_functions_ns = NAN;
@@ -207,7 +218,8 @@ static void measure_run(struct summary *summary) {
 static bool check_rank(const struct profile *profile, uint32_t rank, struct error *error) {
     if (rank >= profile->size)
         return error_set(error, "there is no rank %u: the last is %u", rank, profile->size - 1);
-    if (profile->native && !rank_times(profile, rank).run.ranks)
+    if (profile->native &&
+        !rank_times(&(struct summary){.profile = profile, .rank = rank}).run.ranks)
         return error_set(error, "rank %u is missing from this run", rank);
 
     const struct profile_cell *root = profile_ranks_of(profile, PROFILE_ROOT);
@@ -249,6 +261,18 @@ bool summary_view(struct summary *summary, const struct profile *profile, uint32
     return true;
 }
 
+bool summary_view_of_ranks(struct summary *summary, const struct profile *profile,
+                           const struct rank_set *ranks) {
+    if (!summary_view(summary, profile, PROFILE_NONE))
+        return false;
+
+    rank_set_add_all(&summary->only, ranks);
+    summary->ranks = ranks->count;
+    memset(summary->outside_run_ns, 0, profile->nodes.count * sizeof *summary->outside_run_ns);
+    measure_run(summary);
+    return !summary->only.failed;
+}
+
 bool summary_build(struct summary *summary, struct profile *profile, uint32_t rank,
                    struct error *error) {
     if (rank != PROFILE_NONE && !check_rank(profile, rank, error))
@@ -262,6 +286,7 @@ bool summary_build(struct summary *summary, struct profile *profile, uint32_t ra
 
 void summary_free(struct summary *summary) {
     free(summary->outside_run_ns);
+    rank_set_free(&summary->only);
     traffic_index_free(&summary->traffic);
     *summary = (struct summary){0};
 }

@@ -15,8 +15,9 @@ struct efficiency {
 
 struct summary {
     const struct profile *profile;
-    uint32_t rank;  /* The one rank in view, or PROFILE_NONE for all. */
-    uint32_t ranks; /* Ranks in view that have data. */
+    uint32_t rank;        /* The one rank in view, or PROFILE_NONE for all. */
+    uint32_t ranks;       /* Ranks in view that have data. */
+    struct rank_set only; /* If it has any, only these are in view: see summary_view_of_ranks. */
     uint32_t calls_metric, time_metric, self_metric, compute_metric;
     uint32_t functions; /* The node of TABLE_FUNCTIONS, or PROFILE_NONE. */
 
@@ -35,6 +36,9 @@ bool summary_build(struct summary *summary, struct profile *profile, uint32_t ra
                    struct error *error) MUST_CHECK;
 /* The same without the checks and the table. False when memory runs out. */
 bool summary_view(struct summary *summary, const struct profile *profile, uint32_t rank) MUST_CHECK;
+/* A view of some ranks, for comparing them with each other. Its traffic is that of all. */
+bool summary_view_of_ranks(struct summary *summary, const struct profile *profile,
+                           const struct rank_set *ranks) MUST_CHECK;
 void summary_free(struct summary *summary);
 
 /* Over all ranks in view: one that never entered the node counts as 0. */

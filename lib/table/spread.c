@@ -41,6 +41,36 @@ struct spread spread_of_cell(const struct profile_cell *cell, uint32_t rank) {
                            .ranks = cell->ranks};
 }
 
+static struct spread guess_among(const struct profile_cell *cell, const struct rank_set *ranks,
+                                 uint32_t job_size) {
+    struct spread all = spread_of_cell(cell, PROFILE_NONE);
+    int extremes = rank_set_has(ranks, cell->min_rank) + rank_set_has(ranks, cell->max_rank);
+    if (extremes == 2 && cell->ranks <= ranks->count)
+        return all;
+    if (extremes == 0 && cell->ranks + ranks->count <= job_size)
+        return spread_unknown();
+
+    uint32_t count = cell->ranks < ranks->count ? cell->ranks : ranks->count;
+    return (struct spread){all.avg, all.avg, all.avg, all.avg * count, PROFILE_NONE, count};
+}
+
+struct spread spread_among(const struct profile_cell *cell, const struct rank_set *ranks,
+                           uint32_t job_size) {
+    struct spread spread = spread_unknown();
+    if (!cell || !cell->ranks)
+        return spread;
+    if (!profile_cell_entries(cell))
+        return guess_among(cell, ranks, job_size);
+
+    for (uint32_t i = 0; i < profile_cell_entries(cell); i++) {
+        struct rank_value entry = profile_cell_entry(cell, i);
+        if (rank_set_has(ranks, entry.rank))
+            spread_add(&spread, entry.rank, entry.value);
+    }
+
+    return spread;
+}
+
 struct spread spread_over(struct spread spread, uint32_t ranks) {
     if (spread.ranks && spread.ranks < ranks) {
         spread.avg = spread.sum / ranks;

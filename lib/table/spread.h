@@ -2,6 +2,7 @@
 #pragma once
 
 #include "profile/profile.h"
+#include "table/rank_set.h"
 
 /* What is not known is NaN, or PROFILE_NONE for the rank. */
 struct spread {
@@ -13,6 +14,11 @@ struct spread {
 /* Over the ranks that have a value, or of `rank` alone unless that is PROFILE_NONE.
  * `cell` may be NULL. */
 struct spread spread_of_cell(const struct profile_cell *cell, uint32_t rank);
+/* The same among some of the job's ranks. Where the cell has only statistics, it is taken to be
+ * theirs alone or not theirs at all if its count and its extremes allow that, and else to be even.
+ */
+struct spread spread_among(const struct profile_cell *cell, const struct rank_set *ranks,
+                           uint32_t job_size);
 /* The same over `ranks` ranks, of which those without a value count as 0. */
 struct spread spread_over(struct spread spread, uint32_t ranks);
 /* Adds one more rank's value. Start from spread_unknown(). */

@@ -39,8 +39,18 @@ function scalingCharts({ points, regions, weak, by }) {
 
 const pathColumn = textColumn("Region", (region) => pathText(region.path), (_, region) => pathLabel(region.path));
 
+// The account of the run, and the tables of modes and plug-ins.
+const rowNameColumn = textColumn("Name", (row) => row.label ?? row.name);
+const formatOf = ({ unit }) => ({ s: seconds, bytes })[unit] ?? ifKnown((value) => amount(value, unit === "count" ? "" : unit));
+const hintOf = (sheet) => `By ${sheet.column}${sheet.unit === "s" ? ", for the average rank" : ""}.`;
+const accountSection = (study, draw) => study.account && section("account", study.account.title, hintOf(study.account), draw(study.account));
+const tableSections = (study, draw) =>
+  Object.entries(study.tables).map(([name, sheet]) => section(`table-${name}`, sheet.title, hintOf(sheet), draw(sheet)));
+
 function scalingPage(study) {
   const { points, regions } = study, first = pointLabel(points[0]), last = points.at(-1);
+  const byPoint = (sheet) => table([rowNameColumn,
+    ...points.map((point, i) => column(`At ${pointLabel(point)}`, (row) => row.values[i], formatOf(sheet)))], sheet.rows);
   return [
     heading(`${study.weak ? "Weak" : "Strong"} scaling by ${study.by ?? "ranks"}`,
       faint(`Efficiency is ${percent(last.efficiency)} at ${pointLabel(last)}, relative to ${first}.`), study.notes.map(warning)),
@@ -65,6 +75,8 @@ function scalingPage(study) {
       ...[["Efficiency", "efficiency"], ["In MPI", "mpi_share"], ["Parallel", "parallel"], ["Load balance", "load_balance"], ["Communication", "communication"]]
         .map(([title, key]) => column(title, (point) => point[key], percent)),
     ], points)),
+    accountSection(study, byPoint),
+    ...tableSections(study, byPoint),
   ];
 }
 
@@ -93,6 +105,17 @@ function changesTable(regions, nameColumn = pathColumn) {
   ], regions);
 }
 
+function changedSheet(sheet) {
+  if (sheet.unit === "s") return changesTable(sheet.rows.map((row) => ({ ...row, self_time: row.value })), rowNameColumn);
+  return table([
+    rowNameColumn,
+    textColumn("Status", (row) => (row.status === "both" ? undefined : row.status)),
+    column("Old", (row) => row.value.old, formatOf(sheet)),
+    column("New", (row) => row.value.new, formatOf(sheet)),
+    column("Change", (row) => row.value.change, signed(percent)),
+  ], sheet.rows);
+}
+
 function diffPage(diff) {
   const side = (label, group) => [
     `${label}: ${counted(group.runs, "run")}${group.ranks ? ` of ${counted(group.ranks, "rank")}` : ""}`,
@@ -102,8 +125,10 @@ function diffPage(diff) {
     heading(`${diff.old.name} → ${diff.new.name}`, html("p", {}, diff.text)),
     tiles([side("Old", diff.old), side("New", diff.new), ["Change", signed(percent)(diff.time.change), toneOf(diff.time)],
       [`Gate at ${percent(diff.gate?.limit)}`, diff.gate && (diff.gate.failed ? "Failed" : "Passed"), diff.gate?.failed ? "bad" : "good"]]),
+    accountSection(diff, changedSheet),
     section("regions", "Regions", "Self time, averaged over ranks, the largest change first. Changes within the noise are grey.", changesTable(diff.regions)),
     ...modeDiffSections(diff),
+    ...tableSections(diff, changedSheet),
     diff.metadata.length > 0 && section("metadata", "Metadata that differs", "", table([
       textColumn("Key", (fact) => fact.key),
       textColumn("Old", (fact) => fact.old ?? null, absent),

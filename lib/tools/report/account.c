@@ -68,20 +68,29 @@ void account_add(struct account *account, const struct account_kind *kind,
                take(account, false, outside_mpi_ns) + take(account, true, in_mpi_ns));
 }
 
-void account_split(struct account *account, const struct account_kind *kind, profile_number ns) {
+static void split_part(struct account *account, const struct account_kind *from,
+                       const struct account_kind *kind, profile_number ns) {
     if (account->count == ACCOUNT_PART_LIMIT || !(ns >= 0))
         return;
 
     for (uint32_t i = 0; i < account->count; i++) {
         struct account_part *whole = &account->parts[i];
-        bool is_transfer = whole->kind == &transfer || whole->kind == &unsplit_mpi;
-        if (kind->in_mpi ? is_transfer : whole->kind == &computing) {
+        if (whole->kind == from || (from->in_mpi && whole->kind == &unsplit_mpi)) {
             ns = fminl(ns, whole->ns);
             whole->ns -= ns;
             append(account, kind, ns);
             return;
         }
     }
+}
+
+void account_split(struct account *account, const struct account_kind *kind, profile_number ns) {
+    split_part(account, kind->in_mpi ? &transfer : &computing, kind, ns);
+}
+
+void account_split_waiting(struct account *account, const struct account_kind *kind,
+                           profile_number ns) {
+    split_part(account, &waiting, kind, ns);
 }
 
 /* The running total is what is rounded, so the errors cannot add up. */

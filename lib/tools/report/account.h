@@ -37,5 +37,9 @@ void account_add(struct account *account, const struct account_kind *kind,
  * It is taken from that part alone. */
 void account_split(struct account *account, const struct account_kind *kind, profile_number ns);
 
+/* The same for a time that is all waiting in MPI. */
+void account_split_waiting(struct account *account, const struct account_kind *kind,
+                           profile_number ns);
+
 /* Each part's share in tenths of a percent, rounded so that they add up to 1,000. */
 void account_round(const struct account *account, uint32_t permille[ACCOUNT_PART_LIMIT]);

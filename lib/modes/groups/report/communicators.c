@@ -121,7 +121,8 @@ static uint64_t find_members(const struct listing *listing, const struct row *ro
     for (uint32_t i = 0; i < count; i++)
         add_members(&list, listing, &rows[i]);
 
-    ARRAY_SORT(list.ranks, compare_ranks);
+    if (count > 1) /* One row's are in order. */
+        ARRAY_SORT(list.ranks, compare_ranks);
     bool is_known = list.ranks.count == list.memberships;
     for (uint32_t i = 0; is_known && i < list.ranks.count; i++)
         rank_set_add(&found->members, list.ranks.items[i], list.ranks.items[i]);

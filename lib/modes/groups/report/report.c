@@ -1,17 +1,103 @@
 /* Communicators and roles in reports. */
 #include "modes/groups/names.h"
+#include "modes/groups/report/findings.h"
+#include "modes/groups/report/sizes.h"
 #include "modes/groups/report/tables.h"
 #include "profile/communicator_table.h"
-#include "tools/report/mode.h"
+#include "profile/stacks.h"
+#include "tools/report/account.h"
 
-static const struct report_table *const tables[] = {&communicators_table, &communicator_calls_table,
-                                                    NULL};
+#include <math.h>
+
+static const struct account_kind role_waiting = {"role_waiting", "waiting for a role", true, true};
+
+static void add_to_account(struct account *account, const struct summary *summary) {
+    struct roles roles;
+    profile_number ns = 0;
+    roles_find(&roles, summary);
+
+    for (uint32_t i = 0; i < roles.count; i++) {
+        const struct role *role = &roles.all[i];
+        if (summary->rank == PROFILE_NONE)
+            ns += role_wait_ns(&roles, role) * role->ranks.count / summary->ranks;
+        else if (rank_set_has(&role->ranks, summary->rank))
+            ns = role_wait_ns(&roles, role);
+    }
+
+    if (roles.count)
+        account_split_waiting(account, &role_waiting, ns);
+    roles_free(&roles);
+}
+
+static const char *main_function(const struct profile *profile, const struct role *role) {
+    if (role->main_row == PROFILE_NONE || !stacks_is_code(&profile->nodes.items[role->main_row]))
+        return NULL;
+    return profile->nodes.items[role->main_row].name;
+}
+
+static void fill_roles(struct sheet *sheet, const struct table_request *request) {
+    static const struct sheet_column columns[] = {
+        {"name", "Role", .type = CELL_NAME},
+        {"ranks", "Ranks", .type = CELL_RANKS, .left_out_of = SHEET_CSV},
+        {"members", NULL, .type = CELL_RANKS,
+         .left_out_of = SHEET_JSON}, /* CSV has "ranks" already. */
+        {"program", NULL, .type = CELL_TEXT},
+        {"function", NULL, .type = CELL_TEXT},
+        {"work", "Work a rank", .type = CELL_TIME},
+        {"mpi_share", "In MPI", .type = CELL_SHARE, .drop_order = 1},
+        {"load_balance", "Balance within", .type = CELL_SHARE},
+        {"best_size", "Best size", .drop_order = 2},
+    };
+
+    struct roles roles;
+    roles_find(&roles, request->summary);
+    sheet->failed |= roles.failed;
+    if (!roles.count)
+        return;
+
+    struct best_sizes best = best_sizes_of(&roles);
+    sheet_add_columns(sheet, columns, COUNT_OF(columns));
+    sheet_begin(sheet, (struct sheet_look){.title = "Roles",
+                                           .hint = "Ranks that run different code.",
+                                           .row_noun = "role"});
+
+    for (uint32_t i = 0; i < roles.count && sheet_add_row(sheet); i++) {
+        const struct role *role = &roles.all[i];
+        sheet_add_text(sheet, text_string(&role->name));
+        sheet_add_ranks(sheet, &role->ranks);
+        sheet_add_ranks(sheet, &role->ranks);
+        sheet_add_text(sheet, role->program);
+        sheet_add_text(sheet, main_function(request->summary->profile, role));
+
+        sheet_add_number(sheet, role->work.avg);
+        sheet_add_number(sheet, 1 - role->work.avg / role->run_ns);
+        sheet_add_number(sheet, role->work.max > 0 ? role->work.avg / role->work.max : 1);
+        sheet_add_number(sheet, best.ranks[i]);
+    }
+
+    roles_free(&roles);
+}
+
+static const struct report_table roles_table = {
+    .name = "roles",
+    .json_key = "roles",
+    .fill = fill_roles,
+    .priority = PAGE_MAIN,
+    .compared = {"name", "work"},
+};
+
+static const struct report_table *const tables[] = {&roles_table, &communicators_table,
+                                                    &communicator_calls_table, NULL};
 
 const struct report_mode groups_report = {
     .name = "groups",
     .order = 40,
+    .add_to_account = add_to_account,
     .tables = tables,
-    .facts = (const char *const[]){FACT_PROGRAM, NULL},
+    .find = {[STAGE_MACHINE] = find_roles,
+             [STAGE_AFTER_BALANCE] = find_wrong_sizes,
+             [STAGE_DETAILS] = name_compared_roles},
     .stored_tables = (const char *const[]){TABLE_COMMUNICATORS, NULL},
+    .facts = (const char *const[]){FACT_PROGRAM, NULL},
     .keyed_metrics = (const char *const[]){METRIC_MEMBER, METRIC_MADE, NULL},
 };

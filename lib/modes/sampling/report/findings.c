@@ -21,8 +21,12 @@ static bool is_chance(const struct diagnosis *diagnosis, const struct finding *f
 }
 
 static void blame_excess(struct diagnosis *diagnosis, struct finding *finding) {
+    const struct summary *whole = diagnosis->summary;
+    diagnosis->summary = diagnosis_peers_of(diagnosis, finding->slowest_rank);
+
     if (!blame_files_for_excess(diagnosis, finding) && !blame_sleep_for_excess(diagnosis, finding))
         blame_work_for_excess(diagnosis, finding);
+    diagnosis->summary = whole;
 }
 
 void find_code(struct diagnosis *diagnosis) {

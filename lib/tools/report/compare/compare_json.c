@@ -2,6 +2,7 @@
 
 #include "table/json.h"
 #include "table/units.h"
+#include "tools/report/compare/study_tables.h"
 #include "tools/report/documents/html.h"
 
 #include <math.h>
@@ -52,6 +53,62 @@ static void write_stopped(struct json_stream *json, const struct scaling *scalin
     json_stream_close(json, '}');
 }
 
+/* Leaves the object and its array of rows open. */
+static void begin_sheet(struct json_stream *json, const struct study_table *table) {
+    json->new_line = true;
+    json_stream_key(json, table->key);
+    json_stream_open(json, NULL, '{');
+    json_stream_string(json, "title", table->title);
+    json_stream_string(json, "column", table->column);
+    json_stream_string(json, "unit", study_table_has_times(table) ? "s" : table->unit);
+    json_stream_open(json, "rows", '[');
+}
+
+static void end_sheet(struct json_stream *json) {
+    json_stream_close(json, ']');
+    json_stream_close(json, '}');
+}
+
+/* Leaves the object open. */
+static void begin_sheet_row(struct json_stream *json, const struct study *study,
+                            const struct study_table *table, uint32_t row) {
+    json_stream_open_line(json, NULL, '{');
+    json_stream_string(json, "name", study->tree->nodes.items[row].name);
+    if (table->is_account)
+        json_stream_string(json, "label", study_row_label(study, row));
+}
+
+static profile_number unit_of(const struct study_table *table) {
+    return study_table_has_times(table) ? UNITS_SECOND : 1;
+}
+
+static void write_scaled_sheet(struct json_stream *json, const struct scaling *scaling,
+                               const struct scaling_sheet *sheet) {
+    begin_sheet(json, sheet->table);
+    for (uint32_t i = 0; i < sheet->rows.count; i++) {
+        uint32_t row = sheet->rows.items[i];
+        begin_sheet_row(json, scaling->study, sheet->table, row);
+
+        json_stream_open(json, "values", '[');
+        for (uint32_t point = 0; point < scaling->points.count; point++)
+            json_stream_number(json, NULL,
+                               scaling_self_ns(scaling, point, row) / unit_of(sheet->table));
+        json_stream_close(json, ']');
+        json_stream_close(json, '}');
+    }
+
+    end_sheet(json);
+}
+
+/* The account, which comes first, is a key of its own. The other sheets are in "tables". */
+static void write_scaled_sheets(struct json_stream *json, const struct scaling *scaling,
+                                bool is_account) {
+    for (uint32_t i = 0; i < scaling->sheets.count; i++) {
+        if (scaling->sheets.items[i].table->is_account == is_account)
+            write_scaled_sheet(json, scaling, &scaling->sheets.items[i]);
+    }
+}
+
 static bool end_document(struct json_stream *json) {
     fputs("}\n", json->out);
     return json_stream_finish(json);
@@ -75,6 +132,11 @@ bool scaling_write_json(FILE *out, const struct scaling *scaling) {
     for (uint32_t i = 0; i < scaling->regions.count; i++)
         write_stopped(&json, scaling, &scaling->regions.items[i]);
     json_stream_close(&json, ']');
+
+    write_scaled_sheets(&json, scaling, true);
+    json_stream_open_line(&json, "tables", '{');
+    write_scaled_sheets(&json, scaling, false);
+    json_stream_close(&json, '}');
 
     json_stream_open_line(&json, "notes", '[');
     for (uint32_t i = 0; i < scaling->notes.count; i++)
@@ -126,6 +188,28 @@ static void write_table(struct json_stream *json, const struct profile *tree,
     }
 
     json_stream_close(json, ']');
+}
+
+static void write_changed_sheet(struct json_stream *json, const struct study *study,
+                                const struct diff_sheet *sheet) {
+    begin_sheet(json, sheet->table);
+    for (uint32_t i = 0; i < sheet->rows.count; i++) {
+        const struct diff_region *row = &sheet->rows.items[i];
+        begin_sheet_row(json, study, sheet->table, row->node);
+        json_stream_string(json, "status", row->status);
+        write_change(json, "value", row->changes[REGION_SELF], unit_of(sheet->table));
+        json_stream_close(json, '}');
+    }
+
+    end_sheet(json);
+}
+
+static void write_changed_sheets(struct json_stream *json, const struct diff *diff,
+                                 bool is_account) {
+    for (uint32_t i = 0; i < diff->sheets.count; i++) {
+        if (diff->sheets.items[i].table->is_account == is_account)
+            write_changed_sheet(json, diff->study, &diff->sheets.items[i]);
+    }
 }
 
 static const char *const side_keys[DIFF_SIDES] = {"old", "new"};
@@ -181,6 +265,11 @@ bool diff_write_json(FILE *out, const struct diff *diff) {
 
     for (uint32_t i = 0; i < diff->tables.count; i++)
         write_table(&json, diff->study->tree, &diff->tables.items[i]);
+
+    write_changed_sheets(&json, diff, true);
+    json_stream_open_line(&json, "tables", '{');
+    write_changed_sheets(&json, diff, false);
+    json_stream_close(&json, '}');
 
     json_stream_open_line(&json, "metadata", '[');
     for (uint32_t i = 0; i < diff->facts.count; i++)

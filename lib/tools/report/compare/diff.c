@@ -1,6 +1,7 @@
 #include "tools/report/compare/diff.h"
 
 #include "table/units.h"
+#include "tools/report/compare/study_tables.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -60,20 +61,11 @@ static bool add_regions(struct diff *diff) {
     return true;
 }
 
-static bool is_in_every_run(const struct study *study, uint32_t node) {
-    for (uint32_t i = 0; i < study->groups.count; i++) {
-        const struct study_group *group = &study->groups.items[i];
-        if (!study_has(group, node) || group->regions.items[node].runs < group->runs)
-            return false;
-    }
-
-    return true;
-}
-
 static bool add_table(struct diff *diff, const struct compared_table *compared) {
     const struct profile *tree = diff->study->tree;
     uint32_t top = profile_find_node(tree, PROFILE_TABLES, compared->stored_name);
-    if (!is_in_every_run(diff->study, top) || tree->nodes.items[top].first_child == PROFILE_NONE)
+    if (!study_is_in_every_run(diff->study, top) ||
+        tree->nodes.items[top].first_child == PROFILE_NONE)
         return true;
 
     struct diff_table *table = ARRAY_ADD(diff->tables);
@@ -91,7 +83,31 @@ static bool add_table(struct diff *diff, const struct compared_table *compared) 
     return true;
 }
 
+static bool add_sheet(struct diff *diff, const struct study_table *table) {
+    const struct profile_node *nodes = diff->study->tree->nodes.items;
+    struct diff_sheet *sheet = ARRAY_ADD(diff->sheets);
+    if (!sheet)
+        return false;
+    sheet->table = table;
+
+    for (uint32_t row = nodes[table->top].first_child; row != PROFILE_NONE;
+         row = nodes[row].next_sibling) {
+        if (!compare_at(diff, ARRAY_ADD(sheet->rows), row))
+            return false;
+    }
+
+    if (!table->is_account)
+        ARRAY_SORT(sheet->rows, compare_regions);
+    return true;
+}
+
 static bool add_tables(struct diff *diff) {
+    for (uint32_t i = 0; i < diff->study->tables.count; i++) {
+        const struct study_table *table = &diff->study->tables.items[i];
+        if (study_table_is_comparable(diff->study, table) && !add_sheet(diff, table))
+            return false;
+    }
+
     for (const struct report_mode *const *mode = report_modes(); *mode; mode++) {
         if ((*mode)->compared && !add_table(diff, (*mode)->compared))
             return false;
@@ -147,7 +163,10 @@ bool diff_build(struct diff *diff) {
 void diff_free(struct diff *diff) {
     for (uint32_t i = 0; i < diff->tables.count; i++)
         free(diff->tables.items[i].rows.items);
+    for (uint32_t i = 0; i < diff->sheets.count; i++)
+        free(diff->sheets.items[i].rows.items);
 
+    free(diff->sheets.items);
     free(diff->regions.items);
     free(diff->tables.items);
     free(diff->facts.items);

@@ -23,6 +23,12 @@ struct diff_table {
     ARRAY(struct diff_region) rows; /* In the same order as regions. */
 };
 
+/* The account, or a table of a mode or a plug-in. Its rows have only REGION_SELF. */
+struct diff_sheet {
+    const struct study_table *table;
+    ARRAY(struct diff_region) rows; /* The largest change first; the account's in its own order. */
+};
+
 struct diff_fact {
     const char *key, *values[DIFF_SIDES]; /* NULL: absent. */
 };
@@ -36,6 +42,7 @@ struct diff {
     bool failed;                       /* The gate. */
     ARRAY(struct diff_region) regions; /* By the change in self time, largest first. */
     ARRAY(struct diff_table) tables;
+    ARRAY(struct diff_sheet) sheets;
     ARRAY(struct diff_fact) facts; /* Metadata that differs. */
 };
 

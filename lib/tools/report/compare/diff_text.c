@@ -1,12 +1,19 @@
 #include "tools/report/compare/compare.h"
 
 #include "table/units.h"
+#include "tools/report/compare/study_tables.h"
 #include "tools/report/text/page.h"
 
 #include <math.h>
 #include <string.h>
 
-enum { SHOWN_REGIONS = 20, SHOWN_ROWS = 10, SHOWN_FACTS = 8, FIGURES_WIDTH = 56 };
+enum {
+    SHOWN_REGIONS = 20,
+    SHOWN_ROWS = 10,
+    SHOWN_SHEET_ROWS = 5,
+    SHOWN_FACTS = 8,
+    FIGURES_WIDTH = 56
+};
 
 /* Changes in time below this share of the run are left for --all. */
 static const double LEAST_CHANGE = 0.005;
@@ -130,6 +137,77 @@ static void add_table(struct page *page, const struct diff *diff, const struct d
     page_note_cut(page, changes->rows.count - shown, changes->compared->cut_noun);
 }
 
+static void add_amounts(struct table *table, const struct study_table *compared,
+                        const struct diff_region *row) {
+    struct change change = row->changes[REGION_SELF];
+    study_table_add_amount(table_cell(table), compared, change.old_value);
+    study_table_add_amount(table_cell(table), compared, change.new_value);
+
+    if (strcmp(row->status, "both") == 0)
+        add_growth(table_cell(table), change);
+    else
+        text_add(table_cell(table), row->status);
+}
+
+static struct table begin_amounts(const struct page *page, const char *heading) {
+    struct table table = page_table(page);
+    table_column(&table, TABLE_NAMES, heading);
+    table_column(&table, TABLE_RIGHT, "Old");
+    table_column(&table, TABLE_RIGHT, "New");
+    table_column(&table, TABLE_RIGHT, "Change");
+    return table;
+}
+
+static bool is_worth_a_line(const struct diff *diff, const struct study_table *table,
+                            const struct diff_region *row) {
+    struct change change = row->changes[REGION_SELF];
+    if (table->is_account)
+        return fmax(change.old_value, change.new_value) >= PAGE_LEAST_SHARE * diff->time.old_value;
+    return study_table_has_times(table) ? changed_in_time(diff, row) : change_exceeds_noise(change);
+}
+
+static void add_sheet(struct page *page, const struct diff *diff, const struct diff_sheet *sheet,
+                      struct time_scale scale, uint64_t *left_out) {
+    const struct study_table *compared = sheet->table;
+    bool has_times = study_table_has_times(compared);
+    struct text heading = {0};
+    study_table_add_heading(&heading, compared);
+
+    struct table table = has_times ? begin_changes(page, text_string(&heading), scale)
+                                   : begin_amounts(page, text_string(&heading));
+    uint32_t shown = 0, most = compared->is_account ? sheet->rows.count : SHOWN_SHEET_ROWS;
+
+    for (uint32_t i = 0; i < sheet->rows.count; i++) {
+        const struct diff_region *row = &sheet->rows.items[i];
+        if (!page->options->all && (shown >= most || !is_worth_a_line(diff, compared, row)))
+            continue;
+
+        text_add_printable(table_cell(&table), study_row_label(diff->study, row->node));
+        if (has_times)
+            add_region(&table, row, scale);
+        else
+            add_amounts(&table, compared, row);
+        shown++;
+    }
+
+    page_add_table(page, &table);
+    page->text.failed |= heading.failed;
+    text_free(&heading);
+    *left_out += compared->is_account ? 0 : sheet->rows.count - shown;
+}
+
+/* Either the account, or the other tables. */
+static void add_sheets(struct page *page, const struct diff *diff, struct time_scale scale,
+                       bool is_account) {
+    uint64_t left_out = 0;
+    for (uint32_t i = 0; i < diff->sheets.count; i++) {
+        if (diff->sheets.items[i].table->is_account == is_account)
+            add_sheet(page, diff, &diff->sheets.items[i], scale, &left_out);
+    }
+
+    page_note_cut(page, left_out, "less changed table row");
+}
+
 static void add_shortened(struct table *table, const char *string, size_t width) {
     struct text printable = {0};
     text_add_printable(&printable, string);
@@ -165,9 +243,11 @@ bool diff_write_text(FILE *out, const struct diff *diff, const struct render_opt
     diff_add_verdict(&line, diff);
     page_add_paragraph(&page, &line);
     add_sides(&page, diff, scale);
+    add_sheets(&page, diff, scale, true);
     add_regions(&page, diff, scale);
     for (uint32_t i = 0; i < diff->tables.count; i++)
         add_table(&page, diff, &diff->tables.items[i], scale);
+    add_sheets(&page, diff, scale, false);
     add_facts(&page, diff);
     return page_finish(&page, out);
 }

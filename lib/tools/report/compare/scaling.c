@@ -1,5 +1,7 @@
 #include "tools/report/compare/scaling.h"
 
+#include "tools/report/compare/study_tables.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -113,6 +115,49 @@ static bool add_regions(struct scaling *scaling) {
     return true;
 }
 
+static double largest_at_any_point(const struct scaling *scaling, uint32_t node) {
+    double largest = 0;
+    for (uint32_t i = 0; i < scaling->points.count; i++)
+        largest = fmax(largest, scaling_self_ns(scaling, i, node));
+    return largest;
+}
+
+static int compare_rows(const void *left_item, const void *right_item, void *scaling) {
+    uint32_t left = *(const uint32_t *)left_item, right = *(const uint32_t *)right_item;
+    int order = COMPARE(largest_at_any_point(scaling, right), largest_at_any_point(scaling, left));
+    return order ? order : COMPARE(left, right);
+}
+
+static bool add_sheet(struct scaling *scaling, const struct study_table *table) {
+    const struct profile_node *nodes = scaling->study->tree->nodes.items;
+    struct scaling_sheet *sheet = ARRAY_ADD(scaling->sheets);
+    if (!sheet)
+        return false;
+    sheet->table = table;
+
+    for (uint32_t row = nodes[table->top].first_child; row != PROFILE_NONE;
+         row = nodes[row].next_sibling) {
+        uint32_t *slot = ARRAY_ADD(sheet->rows);
+        if (!slot)
+            return false;
+        *slot = row;
+    }
+
+    if (!table->is_account && sheet->rows.count)
+        qsort_r(sheet->rows.items, sheet->rows.count, sizeof(uint32_t), compare_rows, scaling);
+    return true;
+}
+
+static bool add_sheets(struct scaling *scaling) {
+    for (uint32_t i = 0; i < scaling->study->tables.count; i++) {
+        const struct study_table *table = &scaling->study->tables.items[i];
+        if (study_table_is_comparable(scaling->study, table) && !add_sheet(scaling, table))
+            return false;
+    }
+
+    return true;
+}
+
 static bool add_note(struct scaling *scaling, const char *before, const char *label,
                      const char *after) {
     struct text *note = ARRAY_ADD(scaling->notes);
@@ -166,12 +211,16 @@ static bool add_notes(struct scaling *scaling) {
 }
 
 bool scaling_build(struct scaling *scaling) {
-    return add_points(scaling) && add_regions(scaling) && add_notes(scaling);
+    return add_points(scaling) && add_regions(scaling) && add_sheets(scaling) && add_notes(scaling);
 }
 
 void scaling_free(struct scaling *scaling) {
     for (uint32_t i = 0; i < scaling->notes.count; i++)
         text_free(&scaling->notes.items[i]);
+    for (uint32_t i = 0; i < scaling->sheets.count; i++)
+        free(scaling->sheets.items[i].rows.items);
+
+    free(scaling->sheets.items);
     free(scaling->notes.items);
     free(scaling->points.items);
     free(scaling->regions.items);

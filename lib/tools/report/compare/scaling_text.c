@@ -2,11 +2,12 @@
 
 #include "table/glyphs.h"
 #include "table/units.h"
+#include "tools/report/compare/study_tables.h"
 #include "tools/report/text/page.h"
 
 #include <math.h>
 
-enum { SHOWN_REGIONS = 10, FIGURES_WIDTH = 44 };
+enum { SHOWN_REGIONS = 10, SHOWN_SHEET_ROWS = 5, FIGURES_WIDTH = 44 };
 
 static void add_heading(struct page *page, const struct scaling *scaling) {
     struct text line = {0};
@@ -90,6 +91,69 @@ static void add_regions(struct page *page, const struct scaling *scaling, struct
         text_add(&page->text, "\nNo region stops scaling.\n");
 }
 
+/* A narrow terminal keeps the first point and the last. */
+static struct table begin_sheet(const struct page *page, const struct scaling *scaling,
+                                const struct study_table *compared, struct time_scale scale) {
+    struct table table = page_table(page);
+    struct text *heading = table_column(&table, TABLE_NAMES, "");
+    study_table_add_heading(heading, compared);
+    if (study_table_has_times(compared))
+        text_printf(heading, ", %s", scale.unit);
+
+    for (uint32_t i = 0; i < scaling->points.count; i++) {
+        unsigned spare = i + 1 < scaling->points.count ? i : 0;
+        text_add_printable(table_spare_column(&table, TABLE_RIGHT, "At ", spare),
+                           scaling->points.items[i].group->label);
+    }
+
+    return table;
+}
+
+static bool is_worth_a_line(const struct scaling *scaling, const struct study_table *table,
+                            uint32_t row) {
+    for (uint32_t i = 0; study_table_has_times(table) && i < scaling->points.count; i++) {
+        double run_ns = scaling->points.items[i].group->values[RUN_TIME].mean;
+        if (scaling_self_ns(scaling, i, row) >= PAGE_LEAST_SHARE * run_ns)
+            return true;
+    }
+
+    return !study_table_has_times(table);
+}
+
+/* Returns how many rows it left out. */
+static uint32_t add_sheet(struct page *page, const struct scaling *scaling,
+                          const struct scaling_sheet *sheet, struct time_scale scale) {
+    const struct study_table *compared = sheet->table;
+    struct table table = begin_sheet(page, scaling, compared, scale);
+    uint32_t shown = 0, most = compared->is_account ? sheet->rows.count : SHOWN_SHEET_ROWS;
+
+    for (uint32_t i = 0; i < sheet->rows.count; i++) {
+        uint32_t row = sheet->rows.items[i];
+        if (!page->options->all && (shown >= most || !is_worth_a_line(scaling, compared, row)))
+            continue;
+
+        text_add_printable(table_cell(&table), study_row_label(scaling->study, row));
+        for (uint32_t point = 0; point < scaling->points.count; point++) {
+            double value = scaling_self_ns(scaling, point, row);
+            if (study_table_has_times(compared))
+                units_add_scaled(table_cell(&table), scale, value);
+            else
+                study_table_add_amount(table_cell(&table), compared, value);
+        }
+        shown++;
+    }
+
+    page_add_table(page, &table);
+    return compared->is_account ? 0 : sheet->rows.count - shown;
+}
+
+static void add_sheets(struct page *page, const struct scaling *scaling, struct time_scale scale) {
+    uint64_t left_out = 0;
+    for (uint32_t i = 0; i < scaling->sheets.count; i++)
+        left_out += add_sheet(page, scaling, &scaling->sheets.items[i], scale);
+    page_note_cut(page, left_out, "table row");
+}
+
 bool scaling_write_text(FILE *out, const struct scaling *scaling,
                         const struct render_options *options) {
     struct page page = {.options = options};
@@ -99,5 +163,6 @@ bool scaling_write_text(FILE *out, const struct scaling *scaling,
     add_heading(&page, scaling);
     add_points(&page, scaling, scale);
     add_regions(&page, scaling, scale);
+    add_sheets(&page, scaling, scale);
     return page_finish(&page, out);
 }

@@ -3,13 +3,14 @@
 #include "profile/stacks.h"
 #include "summary/functions.h"
 #include "table/row_path.h"
+#include "tools/report/compare/study_tables.h"
 #include "tools/report/mode.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-static void repeats_add(struct repeats *repeats, double value, uint32_t times) {
+void repeats_add(struct repeats *repeats, double value, uint32_t times) {
     if (!times || !isfinite(value))
         return;
 
@@ -93,8 +94,7 @@ static void add_region(struct study_region *region, const struct summary *summar
         repeats_add(&region->values[REGION_BYTES], (double)traffic_sent(traffic), 1);
 }
 
-/* The group's values for a node of the study's tree. NULL when memory runs out. */
-static struct study_region *values_at(struct study_group *group, uint32_t node) {
+struct study_region *study_values_at(struct study_group *group, uint32_t node) {
     if (node == PROFILE_NONE)
         return NULL;
 
@@ -124,7 +124,7 @@ static bool add_regions(struct study *study, struct study_group *group,
         if (matches[node] == PROFILE_NONE)
             continue;
 
-        struct study_region *region = values_at(group, matches[node]);
+        struct study_region *region = study_values_at(group, matches[node]);
         if (region)
             add_region(region, summary, node);
         else
@@ -149,15 +149,15 @@ static bool add_table(struct study *study, struct study_group *group, const stru
         return true;
 
     uint32_t top = profile_table(study->tree, compared->stored_name);
-    struct study_region *values = values_at(group, top);
+    struct study_region *values = study_values_at(group, top);
     if (!values)
         return false;
     values->runs++;
 
     for (uint32_t row = nodes[table].first_child; row != PROFILE_NONE;
          row = nodes[row].next_sibling) {
-        values =
-            values_at(group, profile_node(study->tree, top, nodes[row].attribute, nodes[row].name));
+        values = study_values_at(
+            group, profile_node(study->tree, top, nodes[row].attribute, nodes[row].name));
         if (!values)
             return false;
 
@@ -193,7 +193,8 @@ bool study_add(struct study *study, const char *label, const struct summary *sum
     add_totals(group, summary);
     group->runs++;
     return add_regions(study, group, summary) && add_tables(study, group, summary) &&
-           !study->tree->failed && !group->metadata->failed;
+           study_tables_add(study, group, summary) && !study->tree->failed &&
+           !group->metadata->failed;
 }
 
 void study_free(struct study *study) {
@@ -203,6 +204,7 @@ void study_free(struct study *study) {
     }
 
     free(study->groups.items);
+    free(study->tables.items);
     profile_free(study->tree);
     *study = (struct study){0};
 }
@@ -218,6 +220,16 @@ bool study_mixes_mpi_timing(const struct study *study) {
 
 bool study_has(const struct study_group *group, uint32_t node) {
     return node < group->regions.count && group->regions.items[node].runs;
+}
+
+bool study_is_in_every_run(const struct study *study, uint32_t node) {
+    for (uint32_t i = 0; i < study->groups.count; i++) {
+        const struct study_group *group = &study->groups.items[i];
+        if (!study_has(group, node) || group->regions.items[node].runs < group->runs)
+            return false;
+    }
+
+    return true;
 }
 
 struct repeats study_region(const struct study_group *group, uint32_t node,

@@ -40,11 +40,21 @@ struct study_group {
 
 #define STUDY_VARIES "(varies)"
 
+/* The account, or a table of a mode or a plug-in: see study_tables.h. Its strings are the tree's.
+ */
+struct study_table {
+    uint32_t top; /* The node whose children are its rows. */
+    const char *key, *title;
+    const char *column, *unit; /* Of the value that is compared. Times are averaged over ranks. */
+    bool is_account;
+};
+
 /* Start from {0}. */
 struct study {
     /* Every run's regions and compared tables, without values, MPI_Init or MPI_Finalize. */
     struct profile *tree;
     ARRAY(struct study_group) groups;
+    ARRAY(struct study_table) tables;
 };
 
 /* Adds the run to the group with that label, or to a new one. False when memory runs out. */
@@ -56,12 +66,17 @@ void study_free(struct study *study);
 bool study_mixes_mpi_timing(const struct study *study);
 
 bool study_has(const struct study_group *group, uint32_t node);
+bool study_is_in_every_run(const struct study *study, uint32_t node);
+/* Adds them if they are not there yet. NULL when memory runs out. */
+struct study_region *study_values_at(struct study_group *group, uint32_t node);
 /* A run without the region counts as 0. The count is 0 where the quantity was not measured. */
 struct repeats study_region(const struct study_group *group, uint32_t node,
                             enum region_quantity quantity);
 /* Adds a node's path; the root stands for the time outside all regions. */
 void study_add_path(struct text *text, const struct study *study, uint32_t node, size_t width);
 
+/* Passes over a value that is not finite. */
+void repeats_add(struct repeats *repeats, double value, uint32_t times);
 /* NaN without a value. */
 double repeats_mean(struct repeats repeats);
 /* The sample's standard deviation; NaN without two values. */

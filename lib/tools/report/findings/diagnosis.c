@@ -33,6 +33,20 @@ struct finding *diagnosis_report(struct diagnosis *diagnosis, const struct findi
     return diagnosis_add(diagnosis, kind, node, saving_ns, advice);
 }
 
+void diagnosis_add_peers(struct diagnosis *diagnosis, const struct rank_set *ranks) {
+    struct summary *view = ARRAY_ADD(diagnosis->peers);
+    diagnosis->failed |= !view || !summary_view_of_ranks(view, diagnosis->profile, ranks);
+}
+
+const struct summary *diagnosis_peers_of(const struct diagnosis *diagnosis, uint32_t rank) {
+    for (uint32_t i = 0; i < diagnosis->peers.count; i++) {
+        if (rank_set_has(&diagnosis->peers.items[i].only, rank))
+            return &diagnosis->peers.items[i];
+    }
+
+    return diagnosis->summary;
+}
+
 profile_number diagnosis_explain(struct diagnosis *diagnosis, profile_number ns) {
     ns = fminl(fmaxl(ns, 0), diagnosis->idle_ns - diagnosis->explained_ns);
     diagnosis->explained_ns += ns;

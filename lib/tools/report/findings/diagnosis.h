@@ -19,6 +19,8 @@ struct diagnosis {
      * causes first, so that the calls where ranks wait are not blamed for it again. */
     profile_number idle_ns, explained_ns;
     profile_number message_cost_ns; /* Of point-to-point time, what a finding has claimed. */
+    /* If ranks run different code, a view of each set that is to be compared only within itself. */
+    ARRAY(struct summary) peers;
 };
 
 /* Adds a finding for the caller to complete, or returns NULL if the saving is too small. The
@@ -28,6 +30,10 @@ struct finding *diagnosis_report(struct diagnosis *diagnosis, const struct findi
 /* The same whatever the saving, which may be NaN. */
 struct finding *diagnosis_add(struct diagnosis *diagnosis, const struct finding_kind *kind,
                               uint32_t node, profile_number saving_ns, const char *advice);
+/* For STAGE_MACHINE. The sets must not overlap, and together have all ranks. */
+void diagnosis_add_peers(struct diagnosis *diagnosis, const struct rank_set *ranks);
+/* The view of the ranks that this one is compared with. */
+const struct summary *diagnosis_peers_of(const struct diagnosis *diagnosis, uint32_t rank);
 /* Accounts for up to `ns` of the idle time that is still unexplained, and returns how much. */
 profile_number diagnosis_explain(struct diagnosis *diagnosis, profile_number ns);
 struct spread diagnosis_time(const struct diagnosis *diagnosis, uint32_t node);

@@ -323,7 +323,8 @@ static void name_slow_ranks(const struct balance *balance, struct finding *findi
             profile_find_cell(profile, finding->node, work_metric(balance, finding->node));
         for (uint32_t i = 0; i < profile_cell_entries(cell); i++) {
             struct rank_value sample = profile_cell_entry(cell, i);
-            if (is_slow(work, sample.value))
+            if (is_slow(work, sample.value) &&
+                summary_has_rank(balance->diagnosis->summary, sample.rank))
                 rank_set_add(&finding->ranks, sample.rank, sample.rank);
         }
     } else if (rank_set_has(&balance->slow, work.max_rank) &&
@@ -394,7 +395,7 @@ static int compare_candidates(const void *left_item, const void *right_item) {
                                                : COMPARE(left->node, right->node);
 }
 
-void find_uneven_work(struct diagnosis *diagnosis) {
+static void compare_ranks_in_view(struct diagnosis *diagnosis) {
     const struct profile *profile = diagnosis->profile;
     struct spread work = diagnosis->summary->compute_time;
     if (!(diagnosis->idle_ns > 0))
@@ -404,7 +405,7 @@ void find_uneven_work(struct diagnosis *diagnosis) {
                               .regions = calloc(profile->nodes.count, sizeof(struct region))};
     for (uint32_t i = 0; work.ranks && i < profile->ranks.count; i++) {
         const struct profile_rank *rank = &profile->ranks.items[i];
-        if (is_slow(work, rank_work_ns(rank)))
+        if (is_slow(work, rank_work_ns(rank)) && summary_has_rank(diagnosis->summary, rank->rank))
             rank_set_add(&balance.slow, rank->rank, rank->rank);
     }
 
@@ -423,4 +424,31 @@ void find_uneven_work(struct diagnosis *diagnosis) {
     free(balance.regions);
     free(balance.candidates.items);
     rank_set_free(&balance.slow);
+}
+
+/* Evening out one set of peers gains nothing once another set is the slower. */
+static void compare_peers(struct diagnosis *diagnosis, const struct summary *peers) {
+    profile_number busiest_ns = 0;
+    for (uint32_t i = 0; i < diagnosis->peers.count; i++)
+        busiest_ns = fmaxl(busiest_ns, diagnosis->peers.items[i].compute_time.avg);
+
+    struct diagnosis among = *diagnosis;
+    among.summary = peers;
+    among.idle_ns =
+        fminl(diagnosis->idle_ns, diagnosis->explained_ns + peers->compute_time.max - busiest_ns);
+    if (among.idle_ns > among.explained_ns)
+        compare_ranks_in_view(&among);
+
+    diagnosis->explained_ns = among.explained_ns;
+    diagnosis->failed |= among.failed;
+}
+
+void find_uneven_work(struct diagnosis *diagnosis) {
+    if (!diagnosis->peers.count)
+        compare_ranks_in_view(diagnosis);
+
+    for (uint32_t i = 0; i < diagnosis->peers.count; i++) {
+        if (diagnosis->peers.items[i].ranks > 1)
+            compare_peers(diagnosis, &diagnosis->peers.items[i]);
+    }
 }

@@ -116,6 +116,9 @@ static bool diagnose(struct findings *findings, const struct summary *summary) {
     diagnosis.idle_ns = idle_time(&diagnosis);
     run_rules(&diagnosis);
 
+    for (uint32_t i = 0; i < diagnosis.peers.count; i++)
+        summary_free(&diagnosis.peers.items[i]);
+    free(diagnosis.peers.items);
     free(diagnosis.roles);
     coverage_describe(&diagnosis);
     return findings_keep_best(findings) && !diagnosis.failed;
