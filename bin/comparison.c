@@ -5,6 +5,7 @@
 #include "commands.h"
 #include "rank_files.h"
 #include "summary/unfinished.h"
+#include "tools/report/compare/study_add.h"
 
 #include <strings.h>
 

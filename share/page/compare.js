@@ -41,10 +41,11 @@ const pathColumn = textColumn("Region", (region) => pathText(region.path), (_, r
 
 // The account of the run, and the tables of modes and plug-ins.
 const rowNameColumn = textColumn("Name", (row) => row.label ?? row.name);
-const formatOf = ({ unit }) => ({ s: seconds, bytes })[unit] ?? ifKnown((value) => amount(value, unit === "count" ? "" : unit));
+const KNOWN_UNITS = new Map([["s", seconds], ["bytes", bytes]]);
+const formatOf = ({ unit }) => KNOWN_UNITS.get(unit) ?? ifKnown((value) => amount(value, unit === "count" ? "" : unit));
 const hintOf = (sheet) => `By ${sheet.column}${sheet.unit === "s" ? ", for the average rank" : ""}.`;
-const accountSection = (study, draw) => study.account && section("account", study.account.title, hintOf(study.account), draw(study.account));
-const tableSections = (study, draw) =>
+const comparedAccount = (study, draw) => study.account && section("account", study.account.title, hintOf(study.account), draw(study.account));
+const comparedTables = (study, draw) =>
   Object.entries(study.tables).map(([name, sheet]) => section(`table-${name}`, sheet.title, hintOf(sheet), draw(sheet)));
 
 function scalingPage(study) {
@@ -75,8 +76,8 @@ function scalingPage(study) {
       ...[["Efficiency", "efficiency"], ["In MPI", "mpi_share"], ["Parallel", "parallel"], ["Load balance", "load_balance"], ["Communication", "communication"]]
         .map(([title, key]) => column(title, (point) => point[key], percent)),
     ], points)),
-    accountSection(study, byPoint),
-    ...tableSections(study, byPoint),
+    comparedAccount(study, byPoint),
+    ...comparedTables(study, byPoint),
   ];
 }
 
@@ -125,10 +126,10 @@ function diffPage(diff) {
     heading(`${diff.old.name} → ${diff.new.name}`, html("p", {}, diff.text)),
     tiles([side("Old", diff.old), side("New", diff.new), ["Change", signed(percent)(diff.time.change), toneOf(diff.time)],
       [`Gate at ${percent(diff.gate?.limit)}`, diff.gate && (diff.gate.failed ? "Failed" : "Passed"), diff.gate?.failed ? "bad" : "good"]]),
-    accountSection(diff, changedSheet),
+    comparedAccount(diff, changedSheet),
     section("regions", "Regions", "Self time, averaged over ranks, the largest change first. Changes within the noise are grey.", changesTable(diff.regions)),
     ...modeDiffSections(diff),
-    ...tableSections(diff, changedSheet),
+    ...comparedTables(diff, changedSheet),
     diff.metadata.length > 0 && section("metadata", "Metadata that differs", "", table([
       textColumn("Key", (fact) => fact.key),
       textColumn("Old", (fact) => fact.old ?? null, absent),

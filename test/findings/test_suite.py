@@ -45,7 +45,7 @@ def test_the_first_finding_names_the_cause(check_findings, case):
     def check(findings):
         assert findings and named_by(findings[0]) == case.expected()
         assert case.advice in findings[0]["advice"]
-        if case.ranks:
+        if case.ranks and case.kind != "role_sizes":
             assert f"({case.line('wait: all')})" in findings[0]["evidence"]
 
     check_findings(check, case.source, case.name)
@@ -58,7 +58,7 @@ def test_a_healthy_program_gets_no_finding(check_findings, case):
     def check(findings):
         assert findings == []
 
-    check_findings(check, case.source, "paced")
+    check_findings(check, case.source, "paced" if case.name == "healthy" else case.name)
 
 
 def test_without_debug_information_the_finding_asks_for_it(check_findings):

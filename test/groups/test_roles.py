@@ -86,8 +86,7 @@ def test_diff_and_scaling_show_the_account_and_the_tables(run_case, work, browse
     diff = json.loads(work.ranktap("diff", "--format=json", *files).stdout)
     account = {row["name"]: row["value"] for row in diff["account"]["rows"]}
     assert account["role_waiting"]["new"] < account["role_waiting"]["old"] / 2
-    ocean = diff["tables"]["roles"]["rows"]
-    assert {row["name"] for row in ocean} == {"ocean_step", "air_step"}
+    assert {row["name"] for row in diff["tables"]["roles"]["rows"]} == {"ocean_step", "air_step"}
     assert diff["tables"]["communicators"]["rows"][0]["name"] == "MPI_COMM_WORLD"
 
     scaling = json.loads(work.ranktap("scaling", "--format=json", *files).stdout)

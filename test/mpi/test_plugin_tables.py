@@ -1,6 +1,7 @@
 """An outside plug-in's tables, facts and findings in each format, read without the plug-in."""
 
 import csv
+import json
 import re
 
 import pytest
@@ -38,6 +39,21 @@ def launch(work, build):
 def csv_rows(work, table):
     result = work.ranktap("report", "--format=csv", f"--table={table}", "run.cali")
     return [row[3:] for row in csv.reader(result.stdout.splitlines())]
+
+
+def test_diff_and_scaling_compare_a_plugins_tables(work, launch):
+    launch()
+    files = ["run.cali", "run.cali"]
+    tables = json.loads(work.ranktap("diff", "--format=json", *files).stdout)["tables"]
+    (way,) = tables["ledger.ways"]["rows"]
+    assert (tables["ledger.ways"]["column"], way["name"]) == ("cost", AWKWARD)
+    assert way["value"] == {"old": 500, "new": 500, "change": 0}
+
+    tables = json.loads(work.ranktap("scaling", "--format=json", *files).stdout)["tables"]
+    assert tables["ledger.credits"]["rows"] == [{"name": "received", "values": [30]}]
+    for command in ("diff", "scaling"):
+        text = work.ranktap(command, "--all", *files).stdout
+        assert "outer > inner" in text and "\x1b" not in text
 
 
 def check_json(run):

@@ -57,8 +57,6 @@ struct study {
     ARRAY(struct study_table) tables;
 };
 
-/* Adds the run to the group with that label, or to a new one. False when memory runs out. */
-bool study_add(struct study *study, const char *label, const struct summary *summary) MUST_CHECK;
 void study_free(struct study *study);
 
 #define STUDY_MIXED_TIMING \
