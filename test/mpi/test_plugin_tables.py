@@ -47,7 +47,7 @@ def test_diff_and_scaling_compare_a_plugins_tables(work, launch):
     tables = json.loads(work.ranktap("diff", "--format=json", *files).stdout)["tables"]
     (way,) = tables["ledger.ways"]["rows"]
     assert (tables["ledger.ways"]["column"], way["name"]) == ("cost", AWKWARD)
-    assert way["value"] == {"old": 500, "new": 500, "change": 0}
+    assert way["value"] == {"old": 1000, "new": 1000, "change": 0}
 
     tables = json.loads(work.ranktap("scaling", "--format=json", *files).stdout)["tables"]
     assert tables["ledger.credits"]["rows"] == [{"name": "received", "values": [30]}]

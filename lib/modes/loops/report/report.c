@@ -64,7 +64,7 @@ static void fill_loops(struct sheet *sheet, const struct table_request *request)
 }
 
 static const struct report_table loops_table = {
-    .name = "loops", .json_key = "loops", .fill = fill_loops};
+    .name = "loops", .json_key = "loops", .fill = fill_loops, .compared = {"name", "time"}};
 
 /* A short report has the loops' times in its tree already. */
 static void add_text(struct page *page, const struct summary *summary) {
