@@ -32,9 +32,11 @@ def column(work, alias, name="run.cali", rank=None):
 
 def test_an_attribute_becomes_a_column(work, script):
     setup = [f"option={KERNEL_INFO}", "add=info", "add=spot(output=run.cali,profile.mpi)", "start"]
-    steps = "none Bytes/Rep:=4096 +suite a Bytes/Rep:=0.5 b Bytes/Rep:=nan c -suite flush finalize"
+    steps = (
+        "none Bytes/Rep:=4096 +all a Bytes/Rep:=0.5 barrier Bytes/Rep:=nan c -all flush finalize"
+    )
     assert work.mpirun(2, script, "init", *setup, *steps.split(), config=None).messages == []
-    assert column(work, "Bytes/Rep") == {"suite": 4096, "suite/a": 4096, "suite/b": 0.5}
+    assert column(work, "Bytes/Rep") == {"all": 4096, "all/a": 4096, "all/MPI_Barrier": 0.5}
 
     hatchet = pytest.importorskip("hatchet")
     table = hatchet.GraphFrame.from_caliperreader(str(work / "run.cali")).dataframe

@@ -1,7 +1,7 @@
 /* The attributes mode: the columns of options that the program has defined. See spec/query.h.
  *
  * As in Caliper, the present values count for a region whenever it ends, and whenever another
- * begins directly inside it. */
+ * begins directly inside it. An MPI call is a region too. */
 #include "job/api/api.h"
 #include "job/core/job_mode.h"
 #include "job/core/marks.h"
@@ -189,7 +189,7 @@ static bool attributes_open(const struct ranktap_host *host, struct ranktap_chan
     for (uint32_t i = 0; i < found.all.count; i++)
         declare_metric(host, channel, &found.all.items[i]);
 
-    host->watch(channel, RANKTAP_ANNOTATIONS);
+    host->watch(channel, RANKTAP_ANNOTATIONS | (channel->profiles_mpi ? RANKTAP_MPI_CALL : 0));
     SHARED_STORE(numbers_before_change, before_change);
     *sources = found;
     *state = sources;
