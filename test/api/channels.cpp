@@ -5,6 +5,7 @@
 #include <caliper/common/Attribute.h>
 
 #include <cassert>
+#include <cmath>
 #include <sstream>
 #include <unistd.h>
 
@@ -13,7 +14,8 @@ static void sleep_in(const char *region, int ms) {
     usleep(ms * 1000);
 }
 
-static bool nearly(double left, double right) { return left - right < 1e-5 && right - left < 1e-5; }
+// The clock's rate is measured anew for each answer.
+static bool nearly(double left, double right) { return std::abs(left - right) < 1e-3 * right; }
 
 static void read_own_times() {
     cali::RegionProfile profile;

@@ -15,6 +15,7 @@ from harness import (
     LINK,
     MPICC,
     MPIEXEC,
+    MPIFC,
     OPEN_MPI,
     PREFIX,
     RANKTAP,
@@ -88,11 +89,16 @@ def test_a_static_mpi(work):
     assert_profiles(work, "./app", "wildcard")
 
 
-@pytest.mark.parametrize("binding", ["lazy", "now"])
-def test_mpi_may_come_first_on_the_link_line(work, build, binding):
-    mpi = [flag for flag in shlex.split(output_of(MPICC, "-show")) if flag[:2] in ("-l", "-L")]
-    program = build(C, (f"-Wl,--no-as-needed,-z,{binding}", *mpi, *LINK))
-    assert_profiles(work, program, "wildcard")
+@pytest.mark.parametrize(("source", "binding"), [(C, "now"), *((s, "lazy") for s in PROGRAMS)])
+def test_mpi_may_come_first_on_the_link_line(work, build, source, binding):
+    shown = shlex.split(output_of(MPICC if source == C else MPIFC, "-show"))
+    mpi = [flag for flag in shown if flag[:2] in ("-l", "-L")]
+    program = build(source, (f"-Wl,--no-as-needed,-z,{binding}", *mpi, *LINK))
+
+    argument, sends = PROGRAMS[source]
+    assert work.mpirun(2, program, argument).messages == []
+    calls = mpi_calls(work.report())
+    assert (calls["MPI_Send"], calls["MPI_Finalize"]) == (sends, 2)
 
 
 @pytest.mark.parametrize("link", [tuple(LINK), STATIC], ids=["shared", "static"])
