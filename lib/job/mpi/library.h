@@ -22,7 +22,7 @@
     X(ompi_mpi_comm_world) X(ompi_mpi_comm_self) X(ompi_mpi_comm_null) X(ompi_mpi_group_null) \
     X(ompi_request_null) X(ompi_message_no_proc) X(ompi_mpi_byte) X(ompi_mpi_int) \
     X(ompi_mpi_op_no_op) X(ompi_mpi_op_max) X(ompi_mpi_errors_return) X(ompi_mpi_info_null) \
-    X(ompi_mpi_datatype_null) X(ompi_mpi_errors_are_fatal)
+    X(ompi_mpi_datatype_null) X(ompi_mpi_errors_are_fatal) X(ompi_mpi_file_null)
 /* clang-format on */
 #define LIBRARY_HANDLE_NUMBER(name) HANDLE_##name,
 enum { LIBRARY_HANDLES(LIBRARY_HANDLE_NUMBER) HANDLE_COUNT };
