@@ -111,7 +111,7 @@ static void fill_arrays(struct sheet *sheet, const struct table_request *request
 }
 
 static const struct report_table arrays_table = {
-    .name = "arrays", .json_key = "arrays", .fill = fill_arrays, .compared = {"name", "time"}};
+    .name = "arrays", .json_key = "arrays", .fill = fill_arrays, .compared = {"name", "bytes"}};
 
 const struct report_mode ga_report = {
     .name = "ga",
