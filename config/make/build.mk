@@ -30,7 +30,9 @@ ENTRIES_OBJECT ?= $(OBJ)/mpi_entries.o
 # The slowest come first, so that a parallel build does not end by waiting for them.
 LIBRARY_OBJECTS := $(OBJ)/mpi_wrappers.o $(ENTRIES_OBJECT) \
                    $(filter-out $(KEEP),$(call objects,lib/job/*/*.c $(MODE_JOB_SOURCES)))
-ARCHIVE_OBJECTS := $(filter-out %/thread_wrappers.o %/stream_wrappers.o %/library.o,$(LIBRARY_OBJECTS)) \
+# What would change the symbols that a static program links, or serves only a preloaded library.
+SHARED_ONLY := %/getenv_wrapper.o %/job/exported.o
+ARCHIVE_OBJECTS := $(filter-out $(SHARED_ONLY) %/thread_wrappers.o %/stream_wrappers.o %/library.o,$(LIBRARY_OBJECTS)) \
                    $(OBJ)/lib/job/process/stream_wrappers-static.o $(OBJ)/lib/job/mpi/library-static.o
 MPI_HEADERS := $(addprefix $(GENERATED)/,mpi_functions.h mpi_wrappers.h mpi_build.h)
 

@@ -53,10 +53,10 @@ LINT_FLAGS = $(SOURCE_FLAGS) $(PLUGIN_FLAGS) -Itest/unit \
              $(patsubst -I%,-isystem %,$(filter -I%,$(shell $(MPICC) -show)))
 # PETSc's headers take only the MPI that it was built with, which on Debian is Open MPI.
 ifeq ($(call has_package,petsc ompi-c),yes)
-$(LINT)/test/mpi/real/laplace.c.ok: \
+$(LINT)/test/mpi/real/laplace.c.ok $(LINT)/test/phases/solver.c.ok: \
     LINT_FLAGS = $(patsubst -I%,-isystem %,$(call package_flags,petsc ompi-c))
 else
-UNLINTED += test/mpi/real/laplace.c
+UNLINTED += test/mpi/real/laplace.c test/phases/solver.c
 endif
 
 UNLINTED += $(filter-out $(UNIT_SOURCES),$(wildcard test/unit/modes/*/test_*.c))

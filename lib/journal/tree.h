@@ -44,6 +44,11 @@ HOT_INLINE struct journal_node *tree_node(const struct tree *tree, uint32_t offs
     return (struct journal_node *)(tree->base + offset);
 }
 
+/* Whether it is a region that a framework has named. */
+HOT_INLINE bool node_is_phase(const struct journal_node *node) {
+    return node->record.key / JOURNAL_PHASE_KEY == 1 && node->record.type == JOURNAL_REGION;
+}
+
 HOT_INLINE uint32_t tree_hash(uint32_t parent, uint64_t key) {
     return (uint32_t)((((uint64_t)parent << 20) + key) * HASH_MULTIPLIER >> 40);
 }

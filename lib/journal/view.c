@@ -32,7 +32,8 @@ struct path {
     uint32_t shown; /* In the profile: itself if `visible`, else its nearest visible ancestor. */
     uint8_t level;
     bool is_mpi, recorded, in_branch, visible;
-    bool unwanted; /* A frame of a mode that only another channel has. */
+    bool is_continued; /* It holds the rest of visits that are counted elsewhere. */
+    bool unwanted;     /* A frame of a mode that only another channel has. */
 };
 
 struct view {
@@ -99,6 +100,7 @@ static void measure_visits(struct view *view) {
 
     if (view->notes.time_period > 1 && view->notes.profiles_mpi)
         view_fit_estimates(view->profile, view->contents, view->notes.time_period, view->ticks);
+    view_fit_brief_phases(view->profile, view->contents, view->ticks);
 
     for (uint32_t i = count; i-- > 0;) {
         /* A process can die after it was last seen, having finished more children. */
@@ -202,6 +204,7 @@ static void build_outline(struct view *view) {
 
         struct path *path = &view->paths[visit->path];
         path->recorded = true;
+        path->is_continued |= view->nodes[entry].node->is_continued;
         path->unwanted = type_of(view, entry) == JOURNAL_MODE_FRAME &&
                          !view_shows(&view->notes.in_tree, view->nodes[entry].attribute);
 
@@ -308,7 +311,7 @@ static void fill_tree(struct view *view) {
         uint64_t ns = to_ns(view, path->ticks);
         if (node != PROFILE_ROOT) {
             /* A region that was open when the channel started has had a visit too. */
-            uint64_t visits = larger(path->calls, path->recorded);
+            uint64_t visits = larger(path->calls, path->recorded && !path->is_continued);
             uint32_t row = function_row(view, node);
             path->shown =
                 profile_node(profile, path->shown, attribute_of(view, node), name_of(view, node));

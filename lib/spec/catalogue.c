@@ -75,7 +75,7 @@ static const char *const caliper_names[] = {
     "loop.stats", "mem.bandwidth", "mem.pages", "mem.read.bandwidth", "mem.write.bandwidth", "memcpy",
     "openmp-report", "openmp.efficiency", "openmp.threads", "openmp.times", "papi.counters",
     "papi.topdown.all", "papi.topdown.toplevel", "perf.topdown.all", "perf.topdown.toplevel",
-    "profile.hip", "profile.kokkos", "rocm-activity-profile", "rocm-activity-report",
+    "profile.hip", "rocm-activity-profile", "rocm-activity-report",
     "rocm.activities", "rocm.activity.stats", "rocm.alloc.stats", "rocm.counters", "rocm.gputime",
     "roctx", "show_regions", "show_thread_type", "show_threads",
     "timeseries.metrics", "topdown-counters.all", "topdown-counters.toplevel", "topdown.all",

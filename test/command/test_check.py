@@ -28,7 +28,7 @@ def test_the_environment_is_checked_by_default(work):
         ("spot(profile.mip,comm.stats)", "mean 'profile.mpi'", "profile.mip", "comm.stats=true"),
         ("spot(output=größe,oops)", "position 19", "oops", "output=größe"),
         (f"spot(output={'x' * 300},level=9)", "not 0 to 7", "9)", "output=xxx"),
-        ("spot(profile.kokkos)", "not served", "profile.kokkos", "spot"),
+        ("spot(profile.hip)", "not served", "profile.hip", "spot"),
         ("spot(output=a(b))", "double quotes", "(b)", None),
         ('spot,output="a', "never closed", '"a', None),
         ("profile.mpi", "no config is named", "profile.mpi", None),

@@ -224,10 +224,86 @@ struct journal_node *frames_begin(struct ranktap_thread *thread, const struct tr
     return node;
 }
 
+static struct journal_node *begin_phase(struct ranktap_thread *thread,
+                                        const struct tree_label *label, uint32_t key) {
+    struct tree *tree = &thread->tree;
+    if (tree->current->skipped || tree->current->record.type == JOURNAL_OVERFLOW ||
+        frames_in_callback(thread))
+        return NULL;
+
+    follow_lead(tree);
+    struct journal_node *node = find_child(tree, label, key, has_room_for(tree, false));
+    if (node) {
+        enter(thread, node);
+        node->carried_ticks = FRAMES_OPEN_PHASE;
+    }
+    return node;
+}
+
+bool frames_begin_phase(struct ranktap_thread *thread, const struct tree_label *label,
+                        uint32_t key) {
+    struct work work = work_begin();
+    bool entered = begin_phase(thread, label, key);
+    work_end(work);
+    return entered;
+}
+
+/* Enters a frame like `left`, for the rest of its visit. */
+static void continue_frame(struct ranktap_thread *thread, const struct journal_node *left) {
+    struct tree_label label = tree_label_of(left);
+    uint32_t key = left->record.key >> 32 ? FRAMES_BY_NAME : (uint32_t)left->record.key;
+    struct journal_node *node =
+        node_is_phase(left) ? begin_phase(thread, &label, key) : begin(thread, &label, key);
+
+    if (node) {
+        node->calls--;
+        node->is_continued = true;
+    }
+}
+
+/* Leaves a frame that has others open inside it. The phases among those go on beside it, and if it
+ * is itself a phase, all of them do. */
+OUT_OF_LINE static void leave_from_beneath(struct ranktap_thread *thread,
+                                           const struct journal_node *ended) {
+    enum { MOST_CONTINUED = 128 };
+    struct tree *tree = &thread->tree;
+    uint32_t going_on[MOST_CONTINUED], count = 0, skipped = 0;
+
+    for (const struct journal_node *node = NULL; node != ended; leave(thread)) {
+        node = tree->current;
+        bool goes_on = node != ended && (node_is_phase(ended) || node_is_phase(node));
+        if (goes_on && count < MOST_CONTINUED)
+            going_on[count++] = tree_offset(tree, node);
+        if (node_is_phase(ended))
+            skipped += node->skipped;
+    }
+
+    while (count)
+        continue_frame(thread, tree_node(tree, going_on[--count]));
+    tree->current->skipped += skipped;
+}
+
+bool frames_end_phase(struct ranktap_thread *thread, uint32_t key) {
+    struct journal_node *node = thread->tree.current;
+    bool is_in_call = false;
+    for (; node_is_frame(node) && node->record.key != key; node = parent_of(&thread->tree, node))
+        is_in_call |= node->record.type == JOURNAL_MPI_CALL;
+
+    if (!node_is_frame(node))
+        return true;
+    if (is_in_call)
+        return false;
+
+    struct work work = work_begin();
+    leave_from_beneath(thread, node);
+    work_end(work);
+    return true;
+}
+
 /* An MPI call among the open frames was left by an exception or a longjmp, which is no fault. */
 static struct journal_node *innermost_region(const struct tree *tree) {
     struct journal_node *node = tree->current;
-    while (node->record.type == JOURNAL_MPI_CALL)
+    while (node->record.type == JOURNAL_MPI_CALL || node_is_phase(node))
         node = parent_of(tree, node);
     return node_is_frame(node) ? node : NULL;
 }
@@ -267,9 +343,10 @@ static void end(struct ranktap_thread *thread, const char *name, const char *att
             "%s '%.200s' ended while '%.200s' was still open inside it; both were closed",
             attribute, ended->name, inner->name);
 
-    while (tree->current != ended)
+    if (tree->current == ended)
         leave(thread);
-    leave(thread);
+    else
+        leave_from_beneath(thread, ended);
 }
 
 void frames_end(struct ranktap_thread *thread, const char *name, const char *attribute) {
@@ -373,6 +450,14 @@ void frames_finish_visits(struct ranktap_thread *thread, const struct ranktap_ch
     SHARED_STORE(tree->current, innermost);
 }
 
+/* A region that marks all of main has to enclose MPI_Finalize. */
+static bool marks_main(const struct tree *tree, const struct journal_node *node) {
+    const struct journal_node *outer = parent_of(tree, node);
+    while (node_is_phase(outer))
+        outer = parent_of(tree, outer);
+    return !node_is_frame(outer) && strcmp(node->name, "main") == 0;
+}
+
 void frames_warn_of_open(struct ranktap_thread *thread, const char *when) {
     enum { NAMES_SHOWN = 4 };
     struct text names = {0};
@@ -380,9 +465,8 @@ void frames_warn_of_open(struct ranktap_thread *thread, const char *when) {
 
     for (const struct journal_node *node = thread->tree.current; node_is_frame(node);
          node = parent_of(&thread->tree, node)) {
-        /* A region that marks all of main has to enclose MPI_Finalize. */
-        if (node->record.type == JOURNAL_MPI_CALL ||
-            (node->depth == 1 && strcmp(node->name, "main") == 0))
+        if (node->record.type == JOURNAL_MPI_CALL || node_is_phase(node) ||
+            marks_main(&thread->tree, node))
             continue;
         if (++count <= NAMES_SHOWN)
             text_printf(&names, "%s'%.200s'", count > 1 ? " in " : "", node->name);

@@ -21,6 +21,17 @@ void frames_end(struct ranktap_thread *thread, const char *name, const char *att
 /* Tells the modes of an iteration of the innermost loop. */
 void frames_iteration(struct ranktap_thread *thread, int64_t number, bool begins);
 
+/* An open phase has this in `carried_ticks`, which keeps the fast end of a region from taking it
+ * for the region of that name. */
+enum { FRAMES_OPEN_PHASE = 1 };
+
+/* For phases.h. Returns false if the phase is not recorded; it must then not be ended. */
+bool frames_begin_phase(struct ranktap_thread *thread, const struct tree_label *label,
+                        uint32_t key);
+/* Frames that are still open inside the phase go on beside it. Returns false, having done nothing,
+ * if one of them is an MPI call. */
+bool frames_end_phase(struct ranktap_thread *thread, uint32_t key);
+
 /* Steps of frames_begin and frames_end, for a caller that has found the node itself. */
 void frames_follow_lead(struct tree *tree);
 void frames_enter(struct ranktap_thread *thread, struct journal_node *node);

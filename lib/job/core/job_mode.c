@@ -45,3 +45,12 @@ void job_modes_written(const struct ranktap_channel *channel) { RUN_HOOK(written
 void job_modes_channel_ended(const struct ranktap_channel *channel) {
     RUN_HOOK(channel_ended, (channel))
 }
+
+const char *job_modes_missing_variable(const char *name) {
+    const char *value = NULL;
+    for (const struct job_mode *const *mode = job_modes; *mode && !value; mode++) {
+        if ((*mode)->missing_variable)
+            value = (*mode)->missing_variable(name);
+    }
+    return value;
+}

@@ -46,6 +46,11 @@ struct job_mode {
     /* This rank has written all that it will for one flush. */
     void (*written)(const struct ranktap_channel *channel);
     void (*channel_ended)(const struct ranktap_channel *channel);
+
+    /* getenv has found no such variable, and will return what this does: usually NULL. It runs
+     * without the lock, in any process and at any time, so it must first test the name. The static
+     * library is not told. */
+    const char *(*missing_variable)(const char *name);
 };
 
 /* By their folders' names; ends with NULL. */
@@ -62,3 +67,4 @@ bool job_modes_fill_folder(struct ranktap_channel *channel, bool all_met, struct
 void job_modes_complete(struct profile *profile, const struct ranktap_channel *channel);
 void job_modes_written(const struct ranktap_channel *channel);
 void job_modes_channel_ended(const struct ranktap_channel *channel);
+const char *job_modes_missing_variable(const char *name);

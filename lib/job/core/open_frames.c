@@ -20,7 +20,7 @@ struct open_frames {
 bool open_frames_match(const struct journal_node *node, const char *name, const char *attribute) {
     if (node->record.type == JOURNAL_OVERFLOW)
         return true;
-    if (node->record.type == JOURNAL_MPI_CALL || !node_is_frame(node))
+    if (node->record.type == JOURNAL_MPI_CALL || !node_is_frame(node) || node_is_phase(node))
         return false;
     return name ? strncmp(node->name, name, JOURNAL_NAME_LIMIT) == 0
                 : strcmp(tree_label_of(node).attribute, attribute) == 0;

@@ -5,7 +5,8 @@
 #include "job/core/thread.h"
 
 /* The innermost open frame with this name or, if `name` is NULL, of this attribute; or NULL. MPI
- * calls never match, and an (overflow) region always does. Safe in a signal handler. */
+ * calls and frameworks' phases never match, and an (overflow) region always does. Safe in a signal
+ * handler. */
 struct journal_node *open_frames_find(struct ranktap_thread *thread, const char *name,
                                       const char *attribute);
 /* Whether that frame would match. */

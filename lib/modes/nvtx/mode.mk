@@ -12,5 +12,5 @@ $(BUILD)/$(LIB)/ranktap/nvtx.so: $(call objects,$(NVTX_SOURCES))
 	@mkdir -p $(@D)
 	$(call say,LINK)$(CC) -shared $(LINK_FLAGS) $^ -o $@ $(SYSTEM_LIBRARIES)
 else
-UNLINTED += $(NVTX_SOURCES)
+UNLINTED += $(NVTX_SOURCES) test/phases/ranges.c test/phases/helper.c
 endif

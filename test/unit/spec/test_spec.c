@@ -208,7 +208,7 @@ TEST(an_unknown_name_costs_only_itself) {
     assert_problem("spot,runtime_report(x)", SPEC_MISTAKE, 6, "did you mean 'runtime-report'",
                    "spot");
     assert_problem("spot(mpi-report)", SPEC_MISTAKE, 6, "is a config", "spot");
-    assert_problem("spot(profile.kokkos)", SPEC_NOT_SERVED, 6, "not served", "spot");
+    assert_problem("spot(profile.hip)", SPEC_NOT_SERVED, 6, "not served", "spot");
     assert_problem("load(absent.json),spot", SPEC_MISTAKE, 6, "cannot load absent.json", "spot");
 }
 

@@ -3,8 +3,10 @@
 
 #include "profile/stacks.h"
 #include "profile/user_code.h"
+#include "spec/catalogue.h"
 
 #include <math.h>
+#include <stdio.h>
 
 static const struct finding_kind overhead_finding = {"overhead", "ranktap's own overhead"};
 
@@ -87,6 +89,26 @@ static const char *overhead_advice(bool is_mpi, bool finds_python_lines) {
     return "Trust the counts more than the times. Leave out comm.stats or profile.mpi to time it";
 }
 
+/* A mode's frames have attributes such as petsc.event, and an option such as profile.petsc. Returns
+ * that option if `diagnose` sets it, and so the user did not ask for the frame. */
+static const char *option_behind(const struct profile_node *node) {
+    char name[64];
+    int length = (int)strcspn(node->attribute, ".");
+    snprintf(name, sizeof name, "profile.%.*s", length, node->attribute);
+
+    const struct ranktap_option *option = catalogue_find_option(NULL, name);
+    bool is_mpi = strcmp(name, "profile.mpi") == 0;
+    return option && !is_mpi && catalogue_diagnose_value(name) ? option->name : NULL;
+}
+
+/* The cost of a visit to a region, in clock pairs. */
+static double region_pairs(const struct diagnosis *diagnosis, uint32_t node) {
+    const struct profile_node *region = &diagnosis->profile->nodes.items[node];
+    bool is_mostly_untimed = profile_find_global(diagnosis->profile, GLOBAL_PHASES_ESTIMATED) &&
+                             region->first_child == PROFILE_NONE && option_behind(region);
+    return is_mostly_untimed ? 0.75 : 1.25;
+}
+
 void find_overhead(struct diagnosis *diagnosis) {
     const struct profile *profile = diagnosis->profile;
     double pair_ns = diagnosis_global(diagnosis, "ranktap.clock_pair_ns");
@@ -111,8 +133,9 @@ void find_overhead(struct diagnosis *diagnosis) {
             continue;
 
         /* Threads pay for their visits at the same time. */
-        profile_number ns = spread_or_zero(diagnosis_calls(diagnosis, node).avg) / threads *
-                            (diagnosis->roles[node] == ROLES ? 1.25 * pair_ns : call_ns);
+        profile_number ns =
+            spread_or_zero(diagnosis_calls(diagnosis, node).avg) / threads *
+            (diagnosis->roles[node] == ROLES ? region_pairs(diagnosis, node) * pair_ns : call_ns);
         total_ns += ns;
         if (ns > most_ns) {
             where = node;
@@ -125,6 +148,14 @@ void find_overhead(struct diagnosis *diagnosis) {
         diagnosis_report(diagnosis, &overhead_finding, where, total_ns, advice);
     if (!finding)
         return;
+
+    const char *option = option_behind(&profile->nodes.items[where]);
+    if (option) {
+        text_truncate(&finding->advice, 0);
+        text_printf(&finding->advice,
+                    "Do more work in each call, or add %s=false to time the run without them.",
+                    option);
+    }
 
     evidence_add(finding,
                  "It is entered {count} times a rank, and recording that costs about {time}.",
