@@ -255,7 +255,12 @@ EXPORTED = "MPI_|cali_|ranktap_|__caliper_mod_MOD_|_ZN4cali"
 
 def test_exports_and_needs():
     wrapped = set(re.findall(r"(\w+);", (SOURCE / "config/exports.map.in").read_text()))
-    for symbols in (defined(LIBRARY, "-D") - wrapped, defined(ARCHIVE) - wrapped):
+    shared = defined(LIBRARY, "-D") - wrapped
+    for exports in SOURCE.glob("lib/modes/*/exports"):
+        for pattern in exports.read_text().split():
+            shared -= set(fnmatch.filter(shared, pattern))
+
+    for symbols in (shared, defined(ARCHIVE) - wrapped):
         assert "MPI_Send" in symbols
         assert {name for name in symbols if not re.match(EXPORTED, name)} == set()
     needed = re.findall(r"NEEDED.*\[(.*?)\.so", output_of("readelf", "-d", LIBRARY))
