@@ -84,16 +84,12 @@ static const char *keep(struct diagnosis *diagnosis, struct text *text) {
 void coverage_describe(struct diagnosis *diagnosis) {
     const char *limit = limit_of_run(diagnosis);
     struct text note = {0}, rerun = {0};
-<<<<<<< HEAD
     text_add(&note, diagnosis->findings->note ? diagnosis->findings->note : "");
     if (limit)
         text_printf(&note, "%s%s", note.length ? " " : "", limit);
-=======
-    text_add(&note, limit ? limit : "");
     if (profile_find_global(diagnosis->profile, GLOBAL_PHASES_ESTIMATED))
         text_printf(&note, "%sThe briefest phases' times are estimates; their calls are exact.",
-                    limit ? " " : "");
->>>>>>> a9d2d62 (Take phases from Kokkos, PETSc, NVTX and ROCTx)
+                    note.length ? " " : "");
     add_rerun(&rerun, diagnosis->profile);
 
     diagnosis->findings->note = keep(diagnosis, &note);
