@@ -64,7 +64,7 @@ $(GENERATED)/mpi.i: $(GENERATED)/mpi_build.h
 	$(call say,GEN)echo '#include <mpi.h>' | $(MPICC) -E -x c - >$@
 
 $(addprefix $(GENERATED)/,mpi_functions.h mpi_wrappers.h mpi_entries.c mpi_wrappers.c): \
-        $(wildcard lib/job/mpi/*.awk) lib/job/mpi/rules.txt $(GENERATED)/mpi.i
+        $(wildcard lib/job/mpi/*.awk) lib/job/mpi/rules.txt lib/job/mpi/watch_rules.txt $(GENERATED)/mpi.i
 	$(call say,GEN)$(AWK) -v part=$(@F) $(patsubst %.awk,-f %.awk,$^) >$@
 
 $(OBJ)/lib/job/mpi/%.o: lib/job/mpi/%.c $(MPI_HEADERS)

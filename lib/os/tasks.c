@@ -58,19 +58,39 @@ bool task_visit_all(void (*visit)(int id)) {
     return true;
 }
 
-/* The file says "running", or ends with the two addresses. */
-enum task_state task_look(pid_t id, uintptr_t *stack_pointer, uintptr_t *instruction) {
-    char line[256];
-    snprintf(line, sizeof line, "/proc/self/task/%d/syscall", (int)id);
+enum { SYSCALL_LINE_BYTES = 256 };
+
+/* The line is "running", or a system call's number, its six arguments and two addresses. */
+static bool read_system_call(pid_t id, char line[SYSCALL_LINE_BYTES]) {
+    snprintf(line, SYSCALL_LINE_BYTES, "/proc/self/task/%d/syscall", (int)id);
     int file = open(line, O_RDONLY | O_CLOEXEC);
     if (file < 0)
-        return task_cpu_ns(id) ? TASK_RUNNING : TASK_GONE;
+        return false;
 
-    ssize_t length = read(file, line, sizeof line - 1);
+    ssize_t length = read(file, line, SYSCALL_LINE_BYTES - 1);
     close(file);
     length = length > 0 ? length : 0;
     line[length] = '\0';
     file_count_own((uint64_t)length, 0);
+    return true;
+}
+
+bool task_sleeps_until_woken(pid_t id) {
+    enum { TIME_OUT_ARGUMENT = 4 };
+    char line[SYSCALL_LINE_BYTES], *rest;
+    if (!read_system_call(id, line) || strtol(line, &rest, 10) != SYS_futex)
+        return false;
+
+    unsigned long long argument = 0;
+    for (int i = 0; i < TIME_OUT_ARGUMENT; i++)
+        argument = strtoull(rest, &rest, 16);
+    return argument == 0;
+}
+
+enum task_state task_look(pid_t id, uintptr_t *stack_pointer, uintptr_t *instruction) {
+    char line[SYSCALL_LINE_BYTES];
+    if (!read_system_call(id, line))
+        return task_cpu_ns(id) ? TASK_RUNNING : TASK_GONE;
 
     char *last = strrchr(line, ' ');
     if (!last)

@@ -24,6 +24,9 @@ bool task_visit_all(void (*visit)(int id));
 enum task_state { TASK_GONE, TASK_RUNNING, TASK_WAITING };
 /* For a thread that waits, also gives where. One that queues for a core counts as running. */
 enum task_state task_look(pid_t id, uintptr_t *stack_pointer, uintptr_t *instruction);
+/* Whether it sleeps on a lock, a condition or a thread's end with no time-out, so that only another
+ * thread can wake it. */
+bool task_sleeps_until_woken(pid_t id);
 
 /* Gives the calling thread an empty table of descriptors, where the kernel allows that. What it
  * opens can then neither take a number that the program expects nor be closed by the program. */

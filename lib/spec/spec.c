@@ -127,3 +127,8 @@ bool spec_aggregates(const struct spec_channel *channel) {
     return spec_enabled(channel, "aggregate_across_ranks") &&
            (!spec_is_set(channel, "use.mpi") || spec_enabled(channel, "use.mpi"));
 }
+
+bool spec_is_turned_off(const struct spec_channel *spec, const char *option) {
+    const char *value = spec_is_set(spec, option) ? spec_value(spec, option) : "";
+    return strcmp(value, "false") == 0 || strcmp(value, "0") == 0;
+}

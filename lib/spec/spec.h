@@ -79,6 +79,8 @@ bool spec_has_faults(const struct spec *spec);
 const char *spec_value(const struct spec_channel *channel, const char *name);
 bool spec_enabled(const struct spec_channel *channel, const char *name);
 bool spec_is_set(const struct spec_channel *channel, const char *name);
+/* Whether the user has set it to false or 0. */
+bool spec_is_turned_off(const struct spec_channel *spec, const char *option);
 struct spec_setting *spec_find_setting(const struct spec_channel *channel, const char *name);
 
 /* Whether the output is a profile; and whether it is that, or a folder with one. */

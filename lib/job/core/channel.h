@@ -36,6 +36,7 @@ struct ranktap_channel {
     /* What its modes need of the MPI wrappers. */
     bool profiles_mpi, wants_messages, has_tracer;
     uint32_t site_depth;        /* Frames to keep of each call's site; 0 for no sites. */
+    bool watches_calls;         /* See watched.h. It needs messages and call sites. */
     bool follows_communicators; /* See job/mpi/labels.h. It brings call sites with it. */
     bool names_code;            /* A mode records addresses, which need names. */
 

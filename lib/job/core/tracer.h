@@ -83,6 +83,7 @@ struct tracer_team {
     bool (*send)(uint32_t rank, const void *bytes, size_t length);
     /* Takes the message even where it fails because `length` is too short. */
     bool (*receive)(uint32_t rank, void *bytes, size_t length);
+    bool (*add_up)(uint64_t *values, size_t count); /* Replaces each by its sum over the ranks. */
 };
 
 /* A frame's kind is a ranktap_frame_kind, or this. */

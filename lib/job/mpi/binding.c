@@ -135,6 +135,7 @@ void binding_notice_channel(const struct ranktap_channel *opened) {
         records_start();
 
     period_notice_channel(opened);
+    watch_notice_channel(opened);
     SHARED_STORE(traced_is_on, traced_is_on || opened->has_tracer || wants_envelopes(opened));
     SHARED_STORE(call_counts_traffic,
                  call_counts_traffic || opened->wants_messages || labels_are_on);

@@ -7,6 +7,7 @@
 #include "job/mpi/library.h"
 #include "job/mpi/period.h"
 #include "job/mpi/warning.h"
+#include "job/mpi/watcher.h"
 
 /* Once on, it stays on: requests must be followed while a channel is stopped too. */
 extern INTERNAL bool call_counts_traffic;
@@ -18,51 +19,75 @@ struct call {
     struct ranktap_thread *thread;
     struct journal_node *node; /* NULL if the call is not recorded. */
     bool counts;               /* Its bytes and peers are wanted. */
-    bool lean;                 /* In count_NAME; a constant. See CALL_WRAPPERS. */
+    bool lean;                 /* In a lean wrapper; a constant. See CALL_WRAPPERS. */
+    bool watches;              /* See watch.h. In a lean one it is a constant. */
     bool nested;               /* It was made from a callback. */
     uint32_t bytes_node;       /* If not 0, the offset of the node to count in: see several.h. */
     uint64_t bytes;            /* Moved so far, either way. */
+    struct tracked *posted;    /* The receive that it has posted, if that is at hand. */
     uint64_t returned_ticks;   /* For a lean one: see CALL_MPI. */
 };
 
 struct journal_node *call_begin_slowly(enum mpi_function function, const void *caller,
                                        const void *stack);
 
+HOT_INLINE bool call_is_watched(enum mpi_function function, const struct journal_node *node) {
+    if (!SHARED_LOAD(watch_is_on))
+        return false;
+    return LIKELY(node && watcher) || watch_admit(function, node != NULL);
+}
+
+HOT_INLINE struct call call_of_ready(struct ranktap_thread *thread, enum mpi_function function,
+                                     const void *stack) {
+    struct journal_node *node = timer_start_on(thread, function, stack);
+    return (struct call){
+        .thread = thread, .node = node, .counts = true, .watches = call_is_watched(function, node)};
+}
+
 HOT_INLINE struct call call_begin(enum mpi_function function, const void *caller,
                                   const void *stack) {
     struct ranktap_thread *thread = thread_locals.thread;
     if (LIKELY(SHARED_LOAD(call_counts_and_times)) && LIKELY(timer_is_ready_on(thread, function)))
-        return (struct call){
-            .thread = thread, .node = timer_start_on(thread, function, stack), .counts = true};
+        return call_of_ready(thread, function, stack);
 
     struct journal_node *node = call_begin_slowly(function, caller, stack);
     return (struct call){.thread = thread_locals.thread,
                          .node = node,
                          .counts = node && SHARED_LOAD(call_counts_traffic),
+                         .watches = call_is_watched(function, node),
                          .nested = thread_locals.thread->call_stack != stack};
 }
 
 #define CALL_BEGIN(name) \
     call_begin(FUNCTION_##name, __builtin_return_address(0), __builtin_dwarf_cfa())
 
-/* Defines a counting wrapper twice from one inline body: wrap_NAME for every case, and count_NAME
- * for a call that its region has made before, with no trace and no time.period. */
-#define CALL_WRAPPERS(name, parameters, ...)                                                    \
-    int wrap_##name parameters {                                                                \
-        struct call call = CALL_BEGIN(name);                                                    \
-        return body_##name(&call, __VA_ARGS__);                                                 \
-    }                                                                                           \
-    int count_##name parameters {                                                               \
+/* A wrapper for a call that its region has made before, with no trace and no time.period. */
+#define CALL_LEAN_WRAPPER(prefix, is_watched, name, parameters, ...)                            \
+    int prefix##name parameters {                                                               \
         struct ranktap_thread *thread = thread_locals.thread;                                   \
-        if (UNLIKELY(!timer_is_ready_on(thread, FUNCTION_##name)))                              \
+        if (UNLIKELY(!timer_is_ready_on(thread, FUNCTION_##name) || (is_watched && !watcher)))  \
             return ((__typeof__(&wrap_##name))entry_wrappers[FUNCTION_##name])(__VA_ARGS__);    \
         struct call call = {.thread = thread,                                                   \
                             .node =                                                             \
                                 timer_start_on(thread, FUNCTION_##name, __builtin_dwarf_cfa()), \
                             .counts = true,                                                     \
-                            .lean = true};                                                      \
+                            .lean = true,                                                       \
+                            .watches = is_watched};                                             \
         return body_##name(&call, __VA_ARGS__);                                                 \
     }
+
+/* These define several wrappers from one inline body: wrap_NAME for every case, the lean watch_NAME
+ * for a watched process, and for a function that counts bytes, the lean count_NAME. */
+#define CALL_WATCHED_WRAPPERS(name, parameters, ...) \
+    int wrap_##name parameters {                     \
+        struct call call = CALL_BEGIN(name);         \
+        return body_##name(&call, __VA_ARGS__);      \
+    }                                                \
+    CALL_LEAN_WRAPPER(watch_, true, name, parameters, __VA_ARGS__)
+
+#define CALL_WRAPPERS(name, parameters, ...)             \
+    CALL_WATCHED_WRAPPERS(name, parameters, __VA_ARGS__) \
+    CALL_LEAN_WRAPPER(count_, false, name, parameters, __VA_ARGS__)
 
 /* Where the call notes its handles; NULL if it does not count. */
 HOT_INLINE struct handles *call_handles(struct call *call) {
@@ -73,6 +98,8 @@ HOT_INLINE struct handles *call_handles(struct call *call) {
 
     struct handles *handles = handles_of_nested_call(call->thread);
     call->counts = handles != NULL;
+    if (!handles && call->watches)
+        call->watches = watch_admit_none();
     return handles;
 }
 

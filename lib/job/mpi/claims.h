@@ -4,6 +4,7 @@
 #include "job/mpi/p2p.h"
 #include "job/mpi/posts.h"
 #include "job/mpi/several.h"
+#include "job/mpi/watch.h"
 
 #include <stdlib.h>
 
@@ -31,6 +32,7 @@ HOT_INLINE struct claims claims_take(const struct call *call, int count,
     tracked_lock();
     for (int i = count; i-- > 0;) {
         struct tracked *entry = tracked_find(REQUEST_KEY(requests[i]));
+        WATCHED(watch_stamp(entry, requests[i]));
         if (entry) {
             entry->claimed = true;
             entry->index = i;
@@ -59,6 +61,7 @@ HOT_INLINE void claims_finish(struct call *call, struct tracked *entry, const MP
 
     uint64_t before = call->bytes;
     entry->active = false;
+    WATCHED(watch_complete(entry, code == MPI_SUCCESS ? status : NULL));
     if (HAS_SEVERAL(call))
         call->bytes_node = several_node_of(call->node, entry->index);
     TRACED(traced_set_request_envelope(entry, code == MPI_SUCCESS ? status : NULL));
@@ -87,8 +90,10 @@ HOT_INLINE void claims_release_first(const struct call *call, struct claims *cla
 
     if (UNLIKELY(entry->has_group) && gone)
         PMPI(Group_free)(&entry->partners.group);
-    if (gone)
+    if (gone) {
         TRACED(traced_release(entry));
+        WATCHED(watch_release(entry));
+    }
 
     tracked_lock();
     entry->claimed = false;

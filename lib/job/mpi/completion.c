@@ -4,6 +4,8 @@
 /* A call that completes at most one request. `flag` and `index` are its outputs, if it has them. */
 HOT_INLINE int end_one(struct call *call, bool blocks, struct claims *claims, int result,
                        const int *flag, const int *index, const MPI_Status *status) {
+    WATCHED(watch_tested(call, result != MPI_SUCCESS || !flag || *flag, false));
+
     /* After an error the outputs may be unset, unless the error is the request's own. */
     bool done = claims->first && (LIKELY(result == MPI_SUCCESS) || claims_request_failed(result)) &&
                 (!flag || *flag);
@@ -46,26 +48,33 @@ HOT_INLINE uint64_t complete_many(struct call call, struct claims claims, int re
 }
 
 /* Once for each kind of wrapper, so that the lean ones need not ask about traces. */
-#define DEFINE_COMPLETE_MANY(name, is_lean)                                                     \
+#define DEFINE_COMPLETE_MANY(name, is_lean, is_watched)                                         \
     OUT_OF_LINE static uint64_t name(struct call call, struct claims claims, int result,        \
                                      const int *flag, const int *completed, const int *indices, \
                                      const MPI_Status *statuses) {                              \
         call.lean = is_lean;                                                                    \
+        call.watches &= is_watched;                                                             \
         return complete_many(call, claims, result, flag, completed, indices, statuses);         \
     }
-DEFINE_COMPLETE_MANY(complete_many_lean, true)
-DEFINE_COMPLETE_MANY(complete_many_general, false)
+DEFINE_COMPLETE_MANY(complete_many_lean, true, false)
+DEFINE_COMPLETE_MANY(complete_many_watched, true, true)
+DEFINE_COMPLETE_MANY(complete_many_general, false, true)
 
 HOT_INLINE int end_many(struct call *call, bool blocks, struct claims *claims, int result,
                         const int *flag, const int *completed, const int *indices,
                         struct statuses statuses) {
+    WATCHED(
+        watch_tested(call, result != MPI_SUCCESS || blocks || (flag ? *flag : *completed), flag));
+
     if (!flag && !completed && LIKELY(result == MPI_SUCCESS && statuses.filled)) {
         for (; claims->first; claims_release_first(call, claims))
             claims_complete(call, claims->first, &statuses.given_to_mpi[claims->first->index]);
     } else if (claims->first) {
         const MPI_Status *filled = statuses.filled ? statuses.given_to_mpi : NULL;
-        call->bytes = (call->lean ? complete_many_lean : complete_many_general)(
-            *call, *claims, result, flag, completed, indices, filled);
+        __typeof__(&complete_many_lean) lean =
+            call->watches ? complete_many_watched : complete_many_lean;
+        call->bytes = (call->lean ? lean : complete_many_general)(*call, *claims, result, flag,
+                                                                  completed, indices, filled);
     }
 
     if (UNLIKELY(statuses.allocated))
@@ -74,6 +83,7 @@ HOT_INLINE int end_many(struct call *call, bool blocks, struct claims *claims, i
 }
 
 HOT_INLINE int body_Wait(struct call *call, MPI_Request *request, MPI_Status *status) {
+    WATCHED((void)watch_enter(call, WATCH_IN_WAIT_ALL));
     struct claims claims = claims_take(call, 1, request);
     MPI_Status own;
     status = claims_one_status(&claims, status, &own);
@@ -92,6 +102,7 @@ CALL_WRAPPERS(Test, (MPI_Request * request, int *flag, MPI_Status *status), requ
 
 HOT_INLINE int body_Waitany(struct call *call, int count, MPI_Request requests[], int *index,
                             MPI_Status *status) {
+    WATCHED((void)watch_enter(call, WATCH_IN_WAIT_ANY));
     struct claims claims = claims_take(call, count, requests);
     MPI_Status own;
     status = claims_one_status(&claims, status, &own);
@@ -116,6 +127,7 @@ CALL_WRAPPERS(Testany,
 
 HOT_INLINE int body_Waitall(struct call *call, int count, MPI_Request requests[],
                             MPI_Status *given) {
+    WATCHED((void)watch_enter(call, WATCH_IN_WAIT_ALL));
     struct claims claims = claims_take(call, count, requests);
     MPI_Status own[ON_STACK];
     struct statuses statuses = claims_many_statuses(&claims, count, given, own);
@@ -138,6 +150,7 @@ CALL_WRAPPERS(Testall, (int count, MPI_Request requests[], int *flag, MPI_Status
 
 HOT_INLINE int body_Waitsome(struct call *call, int count, MPI_Request requests[], int *completed,
                              int indices[], MPI_Status *given) {
+    WATCHED((void)watch_enter(call, WATCH_IN_WAIT_ANY));
     struct claims claims = claims_take(call, count, requests);
     MPI_Status own[ON_STACK];
     struct statuses statuses = claims_many_statuses(&claims, count, given, own);

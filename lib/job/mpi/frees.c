@@ -6,6 +6,7 @@
 #include "job/mpi/records.h"
 #include "job/mpi/sizes.h"
 #include "job/mpi/traced.h"
+#include "job/mpi/watch.h"
 
 static void save_communicator(struct handles *handles, MPI_Comm comm) {
     if (SHARED_LOAD(handles->comm) != comm)
@@ -54,10 +55,19 @@ static MPI_Datatype before_freeing_type(struct handles *own, const MPI_Datatype 
     return *given;
 }
 
+/* Freeing is collective by the standard, but no MPI waits in it, and programs rely on that. */
+HOT_INLINE uint32_t begin_watched_free(const struct call *call, MPI_Comm freed) {
+    WATCHED(watch_other(call));
+    return call->watches ? watch_serial_of(HANDLE_BITS(freed)) : 0;
+}
+
 /* Delete callbacks may have used the handle, so it is forgotten again. */
 HOT_INLINE int end_freeing_communicator(struct call *call, MPI_Comm freed, uint32_t label,
-                                        int result) {
+                                        uint32_t serial, int result) {
     communicator_forget(freed);
+    WATCHED(watch_leave());
+    if (serial && result == MPI_SUCCESS)
+        watch_remove(HANDLE_BITS(freed), serial);
     if (label && result == MPI_SUCCESS)
         records_remove(freed, label);
 
@@ -68,14 +78,17 @@ HOT_INLINE int end_freeing_communicator(struct call *call, MPI_Comm freed, uint3
 HOT_INLINE int body_Comm_free(struct call *call, MPI_Comm *comm) {
     MPI_Comm freed = before_freeing_communicator(call_handles(call), comm);
     uint32_t label = call_label;
-    return end_freeing_communicator(call, freed, label, CALL_MPI(call, Comm_free, comm));
+    uint32_t serial = begin_watched_free(call, freed);
+    return end_freeing_communicator(call, freed, label, serial, CALL_MPI(call, Comm_free, comm));
 }
 CALL_WRAPPERS(Comm_free, (MPI_Comm * comm), comm)
 
 HOT_INLINE int body_Comm_disconnect(struct call *call, MPI_Comm *comm) {
     MPI_Comm freed = before_freeing_communicator(call_handles(call), comm);
     uint32_t label = call_label;
-    return end_freeing_communicator(call, freed, label, CALL_MPI(call, Comm_disconnect, comm));
+    uint32_t serial = begin_watched_free(call, freed);
+    return end_freeing_communicator(call, freed, label, serial,
+                                    CALL_MPI(call, Comm_disconnect, comm));
 }
 CALL_WRAPPERS(Comm_disconnect, (MPI_Comm * comm), comm)
 

@@ -1,4 +1,5 @@
-# Writes one generated file: awk -v part=PART -f generate.awk -f labels.awk rules.txt PREPROCESSED_MPI_H
+# Writes one generated file. It is given the other .awk files too, and then rules.txt,
+# watch_rules.txt and the preprocessed mpi.h. The variable `part` names the file:
 #
 #   mpi_functions.h    a number for each function, and the list as a macro; needs no mpi.h
 #   mpi_wrappers.h     prototypes of the wrappers
@@ -180,6 +181,8 @@ function write_prototypes(    i, name) {
         print returns[name] " wrap_" name "(" typed[name] ");"
         if (counts(name))
             print "int count_" name "(" typed[name] ");"
+        if (is_watched(name))
+            print "int watch_" name "(" typed[name] ");"
         # Open MPI has calls of later standards than its MPI_VERSION says.
         if (kind(name) ~ /BY_HAND|LIFECYCLE/)
             print "#define HAS_" name
@@ -347,7 +350,7 @@ function write_own_status(after,    status) {
     return substr(after, 1, RSTART - 1) status substr(after, RSTART + RLENGTH)
 }
 
-function write_counting(after, failed_call, noted) {
+function write_counting(name, after, failed_call, noted) {
     if (noted != "")
         print "    call_begin_counting(call, handles);"
 
@@ -362,6 +365,7 @@ function write_counting(after, failed_call, noted) {
         print "        handles_drop_notes(handles_current());"
     print "    }"
 
+    write_watch_after(name)
     if (noted != "")
         print "    call_end_counting(call, handles);"
 }
@@ -387,9 +391,10 @@ function write_counting_wrapper(name,    after, first, failed_call, traces, note
     write_notes(noted)
 
     write_label_reading(name)
+    write_watch_before(name)
     print "    int result = CALL_MPI(call, " name ", " arguments[name] ");"
     write_labelling(name)
-    write_counting(after, failed_call, noted)
+    write_counting(name, after, failed_call, noted)
 
     print "    " (returns_at_once(name) ? "call_end" : "call_end_waiting") "(call);"
     print "    return result;\n}"
@@ -400,8 +405,13 @@ function write_plain_wrapper(name,    after, noted) {
     after = name in traced ? expanded(traced[name], name) : ""
     noted = notes(name, after, after)
 
-    print returns[name] " wrap_" name "(" typed[name] ") {"
-    print "    struct call begun = CALL_BEGIN(" name "), *call = &begun;"
+    if (is_watched(name)) {
+        print "HOT_INLINE int body_" name "(struct call *call, " typed[name] ") {"
+    } else {
+        print returns[name] " wrap_" name "(" typed[name] ") {"
+        print "    struct call begun = CALL_BEGIN(" name "), *call = &begun;"
+    }
+
     if (before[name] != "")
         print "    TRACED(" expanded(before[name], name) ");"
     if (noted != "")
@@ -409,7 +419,11 @@ function write_plain_wrapper(name,    after, noted) {
     write_notes(noted)
 
     write_label_reading(name)
-    print "    " returns[name] " result = NEXT(" name ")(" arguments[name] ");"
+    write_watch_before(name)
+    if (is_watched(name))
+        print "    int result = CALL_MPI(call, " name ", " arguments[name] ");"
+    else
+        print "    " returns[name] " result = NEXT(" name ")(" arguments[name] ");"
     write_labelling(name)
 
     if (noted != "")
@@ -421,11 +435,15 @@ function write_plain_wrapper(name,    after, noted) {
         print "    call_end_counting(call, handles);"
     }
 
-    print "    call_end(call);\n    return result;\n}\n"
+    write_watch_after(name)
+    print "    call_end(call);\n    return result;\n}"
+    if (is_watched(name))
+        print "CALL_WATCHED_WRAPPERS(" name ", (" typed[name] "), " arguments[name] ")"
+    print ""
 }
 
 function write_wrappers(    i, name) {
-    write_includes("collectives p2p posts records transfers")
+    write_includes("collectives p2p posts records transfers watch_collectives")
     for (i = 1; i <= function_count; i++) {
         if (kind(functions[i]) ~ /COUNTED|POSTING/)
             write_counting_wrapper(functions[i])
@@ -442,12 +460,20 @@ function write_wrappers(    i, name) {
             print "    [FUNCTION_" name "] = (any_function)count_" name ","
     }
     print "};"
+    write_watch_table()
 }
 
 # The lines of rules.txt.
 FILENAME == ARGV[1] {
     if ($0 !~ /^[ \t]*(#|$)/)
         read_rule($0)
+    next
+}
+
+# Those of watch_rules.txt.
+FILENAME == ARGV[2] {
+    if ($0 !~ /^[ \t]*(#|$)/)
+        read_watch_rule($0)
     next
 }
 

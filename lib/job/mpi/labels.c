@@ -19,17 +19,17 @@ static uint64_t *slot_of(struct label_table *table, handle_bits handle) {
     return NULL;
 }
 
-static uint32_t find(struct label_table *table, handle_bits handle, uint32_t otherwise) {
+uint32_t labels_find(struct label_table *table, handle_bits handle, uint32_t otherwise) {
     const uint64_t *slot = slot_of(table, handle);
     uint64_t label = slot ? labels_read(slot, handle) : otherwise;
     return labels_is_found(label) ? (uint32_t)label : otherwise;
 }
 
 uint32_t labels_of_communicator(handle_bits comm) {
-    return find(&labels_of_communicators, comm, LABEL(0, JOURNAL_GROUP_UNKNOWN));
+    return labels_find(&labels_of_communicators, comm, LABEL(0, JOURNAL_GROUP_UNKNOWN));
 }
 
-uint32_t labels_of_other(handle_bits handle) { return find(&labels_of_others, handle, 0); }
+uint32_t labels_of_other(handle_bits handle) { return labels_find(&labels_of_others, handle, 0); }
 
 /* A shared handle that the program has copied gets the label that it was last given. */
 uint32_t labels_of_request(const handle_bits *request) {

@@ -102,6 +102,7 @@ uint32_t labels_of_other(handle_bits handle);
 uint32_t labels_of_request(const handle_bits *request);
 uint32_t labels_of_requests(int count, const handle_bits *requests);
 
+uint32_t labels_find(struct label_table *table, handle_bits handle, uint32_t otherwise);
 void labels_set(struct label_table *table, handle_bits handle, uint32_t label);
 /* Unless the handle has another label by now: MPI may have given it to a new communicator. */
 void labels_remove(struct label_table *table, handle_bits handle, uint32_t label);

@@ -46,6 +46,7 @@ HOT_INLINE void p2p_post_receive(struct call *call, int source, MPI_Comm comm,
         entry->posted_ticks = call->node->entered_ticks;
     }
     tracked_unlock();
+    call->posted = entry;
 }
 
 static inline void p2p_post_exchange(struct call *call, MPI_Count count, MPI_Datatype type,

@@ -108,7 +108,7 @@ void records_start(void) {
 void records_find_shared_request(void) {
     MPI_Request requests[2];
     MPI_Status statuses[2];
-    if (!labels_are_on)
+    if (!labels_are_on && !watch_is_on)
         return;
 
     for (int i = 0; i < 2; i++)

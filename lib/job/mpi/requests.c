@@ -34,6 +34,7 @@ HOT_INLINE int body_Request_free(struct call *call, MPI_Request *request) {
     }
 
     int result = CALL_MPI(call, Request_free, request);
+    WATCHED(watch_leave());
     if (entry)
         claims_release_first(call, &claims);
     return claims_end(call, false, result);
@@ -53,6 +54,8 @@ static bool is_used_up(const struct tracked *entry, MPI_Request request) {
 /* `done` requests have a status. `indices` is NULL where those line up with the requests. */
 HOT_INLINE int end_asking(struct call *call, struct claims *claims, int result, int done,
                           const int *indices, struct statuses statuses) {
+    WATCHED(watch_tested(call, done || result != MPI_SUCCESS, false));
+
     for (int start = 0; claims->first; claims_release_first(call, claims)) {
         struct tracked *entry = claims->first;
         int place = NOT_DONE;
@@ -143,6 +146,7 @@ HOT_INLINE void start(struct call *call, struct tracked *entry) {
         collective_now(call, (struct moved){entry->bytes_out, entry->bytes_in});
 
     TRACED(traced_start(entry));
+    WATCHED(watch_start(call, entry));
     if (REMEMBERS_POSTS(call))
         posts_remember_start(call_bytes_node(call), entry);
 }
@@ -155,6 +159,7 @@ static void warn_of_unknown_request(void) {
 }
 
 HOT_INLINE int end_start(struct call *call, struct claims *claims, int result, int count) {
+    WATCHED(watch_leave());
     for (; claims->first; claims_release_first(call, claims), count--) {
         /* Open MPI may give a request a new handle when it is started again. */
         uint64_t key = REQUEST_KEY(claims->requests[claims->first->index]);
@@ -164,8 +169,10 @@ HOT_INLINE int end_start(struct call *call, struct claims *claims, int result, i
             start(call, claims->first);
     }
 
-    if (call->counts && result == MPI_SUCCESS && count > 0)
+    if (call->counts && result == MPI_SUCCESS && count > 0) {
         warn_of_unknown_request();
+        WATCHED(watched_note_loss(WATCH_LOST_FLOWS | WATCH_LOST_RECEIVES));
+    }
     return claims_end(call, false, result);
 }
 

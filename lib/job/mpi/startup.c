@@ -41,6 +41,7 @@ static int on_finalize(MPI_Comm comm, int key, void *value, void *extra) {
     struct guard guard;
     (void)comm, (void)key, (void)value, (void)extra;
     if (runtime_enter(&guard)) {
+        watch_end_job();
         exchange_end_flushes();
         lifecycle_job_ending();
         exchange_close();
@@ -77,6 +78,7 @@ static void join_world(void) {
     records_find_shared_request();
     PMPI(Comm_group)(MPI_COMM_WORLD, &world);
     begin_job(world, JOB_WORLD);
+    watch_begin_job(level);
 }
 
 bool startup_mpi_has_run(void) {

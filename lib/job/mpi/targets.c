@@ -36,24 +36,33 @@ static bool counts_when_posted(enum mpi_function function) {
            function == FUNCTION_Startall;
 }
 
+static bool needs_general_wrapper(enum mpi_function function) {
+    return period_calls > 1 || (posts_are_remembered && counts_when_posted(function));
+}
+
 static any_function wrapper_of(enum mpi_function function) {
     if (kinds[function] == LIFECYCLE || traced_is_on)
         return entry_wrappers[function];
     if (labels_are_on && labels_need_general_wrapper[function])
         return entry_wrappers[function];
 
+    if (watch_is_on && entry_watchers[function])
+        return needs_general_wrapper(function) ? entry_wrappers[function]
+                                               : entry_watchers[function];
+
     if (!call_counts_traffic || !entry_counters[function])
         return period_calls > 1 ? entry_untimed[function] : entry_timers[function];
 
-    if (period_calls > 1 || (posts_are_remembered && counts_when_posted(function)))
-        return entry_wrappers[function];
-    return entry_counters[function];
+    return needs_general_wrapper(function) ? entry_wrappers[function] : entry_counters[function];
 }
 
 any_function targets_choose(enum library_state state, enum mpi_function function) {
     if (!library_next[function])
         return (any_function)lacks_function;
 
+    if (state == LIBRARY_READY && watch_is_on && function == FUNCTION_Wtime &&
+        !is_recorded[function])
+        return (any_function)watch_wtime;
     if (state != LIBRARY_READY || !(is_recorded[function] || kinds[function] == LIFECYCLE))
         return library_next[function];
     if (!site_depth)

@@ -61,4 +61,12 @@ static bool receive(uint32_t rank, void *bytes, size_t length) {
                       MPI_STATUS_IGNORE) == MPI_SUCCESS;
 }
 
-const struct tracer_team team_of_all_ranks = {all, broadcast, allgather, send, receive};
+static bool add_up(uint64_t *values, size_t count) {
+    MPI_Request request;
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): MPI_IN_PLACE is such a cast. */
+    return finish(PMPI(Iallreduce)(MPI_IN_PLACE, values, (int)count, MPI_UINT64_T, MPI_SUM,
+                                   exchange_comm(), &request),
+                  &request);
+}
+
+const struct tracer_team team_of_all_ranks = {all, broadcast, allgather, send, receive, add_up};

@@ -64,7 +64,9 @@ void tracked_store(uint64_t key, const struct tracked *fields) {
     struct tracked *entry = tracked_add(key, fields->kind);
     if (entry) {
         struct tracked *next = entry->next;
+        struct watch_operation *watched = entry->watched;
         *entry = *fields;
+        entry->watched = watched;
         entry->next = next;
         entry->key = key;
         entry->active = !fields->persistent;

@@ -46,6 +46,8 @@ struct tracked {
     struct partners partners;      /* If has_group. */
     struct traced_request *traced; /* NULL whenever the entry is spare. */
     struct post post;
+    struct watch_operation
+        *watched; /* See watch.h. It stays with the entry, whatever that is for. */
 };
 
 struct tracked_table {

@@ -1,5 +1,6 @@
 /* The options of the hangs mode, and what it looks for in the journals of a run. */
 #include "modes/hangs/crash.h"
+#include "modes/hangs/examine.h"
 #include "spec/mode_options.h"
 #include "spec/spec.h"
 
@@ -21,7 +22,7 @@ static const struct option_implication implications[] = {
 };
 
 /* Later ones see the verdicts of those before. */
-static const struct examiner *const examiners[] = {&crash_examiner, NULL};
+static const struct examiner *const examiners[] = {&crash_examiner, &waits_examiner, NULL};
 
 const struct mode_options hangs_options = {
     .name = "hangs",

@@ -29,17 +29,12 @@ static void note_program(const struct ranktap_host *host, struct ranktap_channel
     text_free(&words);
 }
 
-static bool is_turned_off(const struct spec_channel *spec, const char *option) {
-    const char *value = spec_is_set(spec, option) ? spec_value(spec, option) : "";
-    return strcmp(value, "false") == 0 || strcmp(value, "0") == 0;
-}
-
 /* This mode needs call sites and byte counts, and `diagnose` yields to what the user has set. */
 static bool is_wanted(const struct spec_channel *spec) {
     if (spec_is_set(spec, "comm.groups"))
         return spec_enabled(spec, "comm.groups");
-    return spec_enabled(spec, "comm.groups") && !is_turned_off(spec, "mpi.callsites") &&
-           !is_turned_off(spec, "comm.stats");
+    return spec_enabled(spec, "comm.groups") && !spec_is_turned_off(spec, "mpi.callsites") &&
+           !spec_is_turned_off(spec, "comm.stats");
 }
 
 static bool groups_open(const struct ranktap_host *host, struct ranktap_channel *channel,

@@ -1,5 +1,6 @@
 /* The hangs mode in reports: the verdicts that the profile holds become its first findings. */
 #include "modes/hangs/crash_records.h"
+#include "modes/hangs/history_fact.h"
 #include "modes/hangs/verdict.h"
 #include "tools/report/findings/diagnosis.h"
 #include "tools/report/mode.h"
@@ -47,5 +48,5 @@ const struct report_mode hangs_report = {
     .name = "hangs",
     .order = 1,
     .find = {[STAGE_ENDING] = find_verdicts},
-    .facts = (const char *const[]){FACT_VERDICTS, FACT_EXCEPTION, NULL},
+    .facts = (const char *const[]){FACT_VERDICTS, FACT_HISTORIES, FACT_EXCEPTION, NULL},
 };

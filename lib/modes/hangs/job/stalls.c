@@ -1,0 +1,174 @@
+#include "modes/hangs/job/stalls.h"
+
+#include "base/clock.h"
+#include "job/core/scripts.h"
+#include "job/core/thread.h"
+#include "job/core/watched.h"
+#include "modes/hangs/job/parked.h"
+#include "os/proc.h"
+#include "os/tasks.h"
+
+#include <stdio.h>
+
+enum {
+    PERIOD_NS = 250000000,
+    STALLED_PERIOD_NS = 100000000,
+    LONGEST_STEP_NS = 2 * PERIOD_NS, /* The process was stopped for the rest. */
+    LONGEST_POLL_GAP_NS = 1500000000,
+    /* CPU time between two polls that is too little to be work. */
+    LOOP_CPU_NS = 1000,
+    SCRIPT_LOOP_CPU_NS = 10000,
+    SLEEPING_LOOP_CPU_NS = 100000,
+};
+
+#define BUSY_AFTER_IO_NS (3 * (uint64_t)NS_PER_SECOND)
+
+/* The runtime's lock guards this. */
+static struct {
+    uint64_t looked_ns, progress, still_ns;
+    struct proc_file *lead_io; /* NULL if it cannot be read. */
+    uint64_t lead_io_calls;
+    bool has_begun;
+} observer;
+
+bool stalls_are_watched(void) { return ACQUIRE(watched.process) != NULL; }
+
+uint64_t stalls_progress(void) {
+    const uint64_t count_mask = (UINT64_C(1) << WATCH_THREAD_SHIFT) - 1;
+    uint64_t sum = 0;
+    for (const struct watched_thread *at = ACQUIRE(watched.newest_thread); at; at = at->older)
+        sum += SHARED_LOAD(at->record->position) & count_mask;
+    return sum;
+}
+
+void stalls_note_timeout(uint64_t ns) {
+    if (stalls_are_watched())
+        SHARED_STORE(watched.process->timeout_ns, ns);
+}
+
+/* The race with the thread that polls is meant. */
+__attribute__((no_sanitize("thread"))) static uint64_t mean_call_ns(uint32_t site) {
+    const struct journal_header *header = runtime.journal.header;
+    const volatile struct journal_node *node = (const void *)((const char *)header + site);
+    uint64_t calls = node->calls;
+    return calls ? clock_ticks_to_ns(node->ticks / calls, SHARED_LOAD(header->rate)) : 0;
+}
+
+static bool only_polled(const struct watch_thread *thread, uint64_t polls, uint64_t cpu_ns,
+                        uint64_t step_ns) {
+    uint64_t loop_ns = ACQUIRE(script_reader) ? SCRIPT_LOOP_CPU_NS : LOOP_CPU_NS;
+    if (cpu_ns / polls <= 2 * mean_call_ns(SHARED_LOAD(thread->site)) + loop_ns)
+        return true;
+
+    bool sleeps = cpu_ns < step_ns / 4 && cpu_ns / polls < SLEEPING_LOOP_CPU_NS;
+    return sleeps || cpu_ns < step_ns / 100;
+}
+
+/* Whether a thread that is outside MPI has spent this step waiting in a loop of polls. One that
+ * works between its polls, or looks at the clock, may yet do something else. */
+static bool is_polling(struct watched_thread *seen, uint64_t cpu_ns, uint64_t step_ns) {
+    const struct watch_thread *thread = seen->record;
+    uint64_t polls = SHARED_LOAD(thread->polls) - seen->seen_polls;
+    seen->ns_since_poll = polls ? 0 : seen->ns_since_poll + step_ns;
+
+    if (SHARED_LOAD(thread->clocks) != seen->seen_clocks)
+        return false;
+    if (polls)
+        return only_polled(thread, polls, cpu_ns, step_ns);
+    return thread->stall.polling_ns && seen->ns_since_poll < LONGEST_POLL_GAP_NS &&
+           cpu_ns < step_ns / 4;
+}
+
+/* If the program has closed the file, it is not opened again: that would take, for a
+ * moment, a descriptor that the program may be counting on. */
+static bool lead_did_io(bool is_first_look) {
+    uint64_t reads, writes, before = observer.lead_io_calls;
+    struct proc_file *file = observer.lead_io;
+    if (!file || !kept_file_is_open(&file->kept) || !proc_read(file) ||
+        !proc_number(file, "syscr:", &reads) || !proc_number(file, "syscw:", &writes))
+        return false;
+
+    observer.lead_io_calls = reads + writes;
+    return !is_first_look && observer.lead_io_calls != before;
+}
+
+static void look_for_io(struct watch_stall *stall, uint64_t step_ns) {
+    if (lead_did_io(stall->ns == 0))
+        stall->busy_ns = BUSY_AFTER_IO_NS;
+    else
+        stall->busy_ns -= stall->busy_ns < step_ns ? stall->busy_ns : step_ns;
+}
+
+static void observe(struct watched_thread *seen, uint64_t step_ns) {
+    struct watch_thread *thread = seen->record;
+    struct watch_stall *stall = &thread->stall;
+    uint64_t position = SHARED_LOAD(thread->position);
+    pid_t id = (pid_t)SHARED_LOAD(thread->id);
+    uint64_t cpu_ns = id ? task_cpu_ns(id) : 0;
+
+    if (position != stall->position || !runtime.in_run) {
+        stall->ns = stall->cpu_ns = stall->busy_ns = 0;
+        SHARED_STORE(stall->polling_ns, 0);
+        PUBLISH(stall->position, position);
+    } else {
+        uint64_t used_ns = cpu_ns > seen->seen_cpu_ns ? cpu_ns - seen->seen_cpu_ns : 0;
+        bool is_outside = !(position & WATCH_STATE_MASK);
+        bool polls = is_outside && is_polling(seen, used_ns, step_ns);
+
+        if (is_outside && thread_lead && id == SHARED_LOAD(thread_lead->id))
+            look_for_io(stall, step_ns);
+        SHARED_STORE(stall->polling_ns, polls ? stall->polling_ns + step_ns : 0);
+        stall->ns += step_ns;
+        stall->cpu_ns += used_ns;
+    }
+
+    seen->seen_cpu_ns = cpu_ns;
+    seen->seen_polls = SHARED_LOAD(thread->polls);
+    seen->seen_clocks = SHARED_LOAD(thread->clocks);
+}
+
+static void observe_process(uint64_t step_ns) {
+    struct watch_process *process = watched.process;
+    uint64_t progress = stalls_progress();
+    if (progress != observer.progress && observer.still_ns > process->longest_stall_ns)
+        process->longest_stall_ns = observer.still_ns;
+
+    observer.still_ns = progress == observer.progress ? observer.still_ns + step_ns : 0;
+    observer.progress = progress;
+    process->observed_wall_ns = clock_wall_ns();
+}
+
+/* The first tick is on the thread that started MPI. */
+static void begin(void) {
+    char path[64];
+    snprintf(path, sizeof path, "/proc/self/task/%d/io", (int)thread_id());
+    observer.lead_io = proc_open(path);
+    observer.looked_ns = clock_monotonic_ns();
+    observer.has_begun = true;
+    parked_start();
+}
+
+uint64_t stalls_tick(void) {
+    if (!stalls_are_watched() || runtime.phase != JOB_WORLD)
+        return UINT64_MAX;
+
+    if (!observer.has_begun)
+        begin();
+
+    uint64_t now_ns = clock_monotonic_ns(), step_ns = now_ns - observer.looked_ns;
+    observer.looked_ns = now_ns;
+    if (step_ns > LONGEST_STEP_NS)
+        step_ns = LONGEST_STEP_NS;
+
+    for (struct watched_thread *at = ACQUIRE(watched.newest_thread); at; at = at->older)
+        observe(at, step_ns);
+    observe_process(step_ns);
+
+    return observer.still_ns ? STALLED_PERIOD_NS : PERIOD_NS;
+}
+
+void stalls_end(void) {
+    parked_stop();
+    proc_close(observer.lead_io);
+    observer.lead_io = NULL;
+}

@@ -1,0 +1,10 @@
+# The benchmark of watching calls, and of a report on many journals.
+
+$(BUILD)/bench/hung_journals: $(OBJ)/test/bench/hung_journals.o $(CORE)
+	@mkdir -p $(@D)
+	$(call say,LINK)$(CC) $(LINK_FLAGS) $^ -o $@ $(SYSTEM_LIBRARIES)
+
+.PHONY: bench-hangs
+bench: bench-hangs
+bench-hangs: all $(BUILD)/bench/overhead $(BUILD)/bench/hung_journals
+	@test/bench/hangs $(abspath $(BUILD) $(SHARED_LIBRARY))

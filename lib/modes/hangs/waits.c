@@ -1,0 +1,76 @@
+#include "modes/hangs/waits.h"
+
+#include <stdlib.h>
+
+uint32_t waits_rank_at(const struct waits *waits, uint32_t communicator, uint32_t place) {
+    return map_find(&waits->member_index, (uint64_t)communicator << 32 | place);
+}
+
+const struct channel *waits_channel(const struct waits *waits, uint32_t communicator, uint32_t from,
+                                    uint32_t to, uint32_t tag_class) {
+    uint64_t key = waits_envelope_key(communicator, from, to, (int32_t)tag_class);
+    uint32_t found = map_find(&waits->channel_index, key);
+    return found == MAP_NONE ? NULL : &waits->channels.items[found];
+}
+
+bool waits_has_receive_for(const struct waits *waits, const struct operation *send) {
+    const uint32_t sources[] = {send->own_place, PLACE_ANY(PLACE_SIDE(send->own_place))};
+    const int32_t tags[] = {send->tag, WAITS_ANY_TAG};
+
+    for (int i = 0; i < 4; i++) {
+        uint64_t key =
+            waits_envelope_key(send->communicator, sources[i / 2], send->peer, tags[i % 2]);
+        if (map_find(&waits->posted, key) != MAP_NONE)
+            return true;
+    }
+    return false;
+}
+
+bool channel_has_one_tag(const struct channel *channel, int32_t *tag) {
+    if (channel->pending <= 0)
+        return false;
+
+    uint64_t count = (uint64_t)channel->pending;
+    const int32_t guesses[] = {channel->last_tag, (int32_t)((uint32_t)channel->tag_sum / count)};
+    for (size_t i = 0; i < COUNT_OF(guesses); i++) {
+        *tag = guesses[i];
+        if (count * watch_tag_term(*tag) == channel->tag_sum)
+            return true;
+    }
+
+    return false;
+}
+
+void waits_finish(struct waits *waits) {
+    for (uint32_t i = waits->channels.count; i-- > 0;) {
+        struct channel *channel = &waits->channels.items[i];
+        uint32_t rank = channel->pending ? waits_rank_at(waits, channel->communicator, channel->to)
+                                         : WAITS_NONE;
+        if (rank == WAITS_NONE)
+            continue;
+
+        channel->next = waits->ranks.items[rank].first_channel;
+        waits->ranks.items[rank].first_channel = i;
+    }
+
+    waits->failed |= waits->sites.failed;
+}
+
+void waits_free(struct waits *waits) {
+    free(waits->ranks.items);
+    free(waits->threads.items);
+    free(waits->operations.items);
+    free(waits->communicators.items);
+    free(waits->members.items);
+    free(waits->channels.items);
+    free(waits->locks.items);
+
+    map_free(&waits->communicator_index);
+    map_free(&waits->member_index);
+    map_free(&waits->channel_index);
+    map_free(&waits->posted);
+
+    call_sites_free(&waits->sites);
+    stack_store_free(&waits->stacks);
+    histories_free(&waits->histories);
+}

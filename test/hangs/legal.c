@@ -1,0 +1,219 @@
+/* Correct programs that look like faulty ones: legal CASE. Each but `collectives` stands still
+ * until the file "go" exists, and then finishes. */
+#include <mpi.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define WORLD MPI_COMM_WORLD
+#define IGNORE MPI_STATUS_IGNORE
+
+static int rank, peer, values[64], results[64];
+
+static int may_go(void) { return access("go", F_OK) == 0; }
+
+static void stand_still(void) {
+    while (!may_go())
+        usleep(20000);
+}
+
+static void *send_late(void *unused) {
+    stand_still();
+    MPI_Send(values, 1, MPI_INT, peer, 1, WORLD);
+    return unused;
+}
+
+/* Both receive first, but a thread that has never called MPI will send. */
+static void thread(void) {
+    pthread_t sender;
+    pthread_create(&sender, NULL, send_late, NULL);
+    MPI_Recv(results, 1, MPI_INT, peer, 1, WORLD, IGNORE);
+    pthread_join(sender, NULL);
+}
+
+/* Both poll in vain until a time that they read from MPI. */
+static void deadline(void) {
+    for (int found; MPI_Wtime() >= 0 && !may_go(); usleep(5000))
+        MPI_Iprobe(peer, 1, WORLD, &found, IGNORE);
+}
+
+static void add_slowly(void *in, void *both, int *count, MPI_Datatype *type) {
+    (void)in, (void)both, (void)count, (void)type;
+    stand_still();
+}
+
+/* All have entered the call, and it is slow. */
+static void operation(void) {
+    MPI_Op slow;
+    MPI_Op_create(add_slowly, 1, &slow);
+    MPI_Reduce(values, results, 1, MPI_INT, slow, 0, WORLD);
+    MPI_Sendrecv(values, 1, MPI_INT, peer, 1, results, 1, MPI_INT, peer, 1, WORLD, IGNORE);
+}
+
+static int send_in_finalize(MPI_Comm comm, int key, void *value, void *extra) {
+    (void)comm, (void)key, (void)value, (void)extra;
+    send_late(NULL);
+    return MPI_SUCCESS;
+}
+
+/* Rank 1 waits for a rank that is in MPI_Finalize. */
+static void finalizer(void) {
+    int key;
+    MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, send_in_finalize, &key, NULL);
+    if (rank == 0)
+        MPI_Comm_set_attr(MPI_COMM_SELF, key, NULL);
+    else
+        MPI_Recv(results, 1, MPI_INT, 0, 1, WORLD, IGNORE);
+}
+
+static int query(void *extra, MPI_Status *status) {
+    (void)extra;
+    stand_still();
+    MPI_Status_set_elements(status, MPI_BYTE, 0);
+    return MPI_Status_set_cancelled(status, 0);
+}
+
+static int release(void *extra) { return extra ? MPI_ERR_OTHER : MPI_SUCCESS; }
+
+static int cancel(void *extra, int complete) { return extra && complete; }
+
+/* Stands for a slow transfer: each waits for a message that was sent, and not yet counted. */
+static void in_flight(void) {
+    MPI_Request requests[4];
+    MPI_Status statuses[4];
+    MPI_Grequest_start(query, release, cancel, NULL, &requests[0]);
+    MPI_Grequest_complete(requests[0]);
+    MPI_Irecv(results, 1, MPI_INT, peer, 17, WORLD, &requests[1]);
+    MPI_Irecv(results + 1, 1, MPI_INT, MPI_ANY_SOURCE, MPI_ANY_TAG, WORLD, &requests[2]);
+    MPI_Send(values, 1, MPI_INT, peer, 17, WORLD);
+    MPI_Issend(values, 1, MPI_INT, peer, 33, WORLD, &requests[3]);
+    MPI_Waitall(4, requests, statuses);
+}
+
+/* Rank 1 is behind at every step, and never for long. */
+static void uneven(void) {
+    for (int done = 0; !done;) {
+        usleep(rank ? 1500000 : 0);
+        values[0] = may_go();
+        MPI_Allreduce(values, &done, 1, MPI_INT, MPI_MAX, WORLD);
+    }
+}
+
+static void add(void *in, void *both, int *count, MPI_Datatype *type) {
+    (void)type;
+    for (int i = 0; i < *count; i++)
+        ((int *)both)[i] += ((int *)in)[i];
+}
+
+static void differ_in_arguments(void) {
+    MPI_Datatype pair;
+    MPI_Op operations[2];
+    int counts[] = {1, 2, 3}, places[] = {0, 8, 16};
+    MPI_Type_contiguous(2, MPI_INT, &pair);
+    MPI_Type_commit(&pair);
+    MPI_Op_create(add, 1, &operations[0]);
+    MPI_Op_create(add, 1, &operations[1]);
+
+    MPI_Bcast(values, rank ? 4 : 2, rank ? MPI_INT : pair, 0, WORLD);
+    MPI_Bcast(values, 0, rank ? MPI_DOUBLE : pair, 0, WORLD);
+    MPI_Gather(rank ? values : MPI_IN_PLACE, rank ? 2 : 99, MPI_INT, results, rank ? -1 : 1,
+               rank ? MPI_DATATYPE_NULL : pair, 0, WORLD);
+    MPI_Scatter(values, rank ? 7 : 2, MPI_INT, rank ? results : MPI_IN_PLACE, rank ? 1 : 5, pair, 0,
+                WORLD);
+    MPI_Allgather(MPI_IN_PLACE, rank, MPI_INT, results, rank ? 2 : 1, rank ? MPI_INT : pair, WORLD);
+    MPI_Gatherv(values, rank + 1, MPI_INT, results, counts, places, MPI_INT, 0, WORLD);
+    MPI_Allreduce(values, results, 1, MPI_INT, operations[rank % 2], WORLD);
+#if MPI_VERSION >= 4
+    if (rank)
+        MPI_Bcast_c(values, 1, MPI_INT, 0, WORLD);
+    else
+        MPI_Bcast(values, 1, MPI_INT, 0, WORLD);
+#endif
+}
+
+static void differ_in_order(void) {
+    MPI_Comm twins[2];
+    MPI_Request requests[2];
+    MPI_Comm_dup(WORLD, &twins[0]);
+    MPI_Comm_idup(WORLD, &twins[1], &requests[0]);
+    MPI_Wait(&requests[0], IGNORE);
+
+    for (int i = 0; i < 2; i++) {
+        int which = (rank + i) % 2;
+        MPI_Ibcast(values + which, 1, MPI_INT, which, twins[which], &requests[which]);
+    }
+    for (int i = 0; i < 2; i++) {
+        MPI_Wait(&requests[(rank + i) % 2], IGNORE);
+        MPI_Comm_free(&twins[(rank + i) % 2]);
+    }
+}
+
+static void differ_by_side(void) {
+    MPI_Comm side, both;
+    int roots[] = {MPI_ROOT, MPI_PROC_NULL, 0};
+    MPI_Comm_split(WORLD, rank / 2, 0, &side);
+    MPI_Intercomm_create(side, 0, WORLD, rank < 2 ? 2 : 0, 9, &both);
+
+    MPI_Bcast(values, rank == 1 ? 0 : 3, MPI_INT, roots[rank], both);
+    MPI_Allgather(values, 1 + rank / 2, MPI_INT, results, 2 - rank / 2, MPI_INT, both);
+    for (int i = 0; i < 1 + rank / 2; i++)
+        MPI_Barrier(side);
+}
+
+/* The first of these outlives many that are made alike, and each is used differently. */
+static void churn(void) {
+    MPI_Comm kept, passing;
+    MPI_Comm_dup(WORLD, &kept);
+    for (int i = 0; i < 80; i++) {
+        MPI_Comm_split(WORLD, i % 3 == rank ? MPI_UNDEFINED : 0, 0, &passing);
+        if (passing == MPI_COMM_NULL)
+            continue;
+
+        MPI_Bcast(values, i % 5, MPI_INT, i % 2, passing);
+        if (rank || i % 7)
+            MPI_Comm_free(&passing);
+    }
+    MPI_Barrier(kept);
+}
+
+/* For three ranks. */
+static void collectives(void) {
+    differ_in_arguments();
+    differ_in_order();
+    differ_by_side();
+    churn();
+
+    MPI_Pcontrol(rank);
+    MPI_Barrier(WORLD);
+    MPI_Pcontrol(1);
+
+    MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
+    if (rank == 0 && MPI_Bcast(values, 1, MPI_INT, 99, WORLD) == MPI_SUCCESS)
+        abort();
+    MPI_Barrier(WORLD);
+}
+
+int main(int count, char **words) {
+#define ROW(name) \
+    { #name, name }
+    static const struct {
+        const char *name;
+        void (*run)(void);
+    } cases[] = {ROW(thread),    ROW(deadline), ROW(operation),  ROW(finalizer),
+                 ROW(in_flight), ROW(uneven),   ROW(collectives)};
+
+    int level = strcmp(words[1], "thread") == 0 ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE;
+    MPI_Init_thread(&count, &words, level, &level);
+    MPI_Comm_rank(WORLD, &rank);
+    peer = 1 - rank;
+
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        if (strcmp(words[1], cases[i].name) == 0)
+            cases[i].run();
+    }
+
+    MPI_Finalize();
+    return 0;
+}

@@ -1,0 +1,141 @@
+"""A job that hangs says who waits for whom, while it runs and after it is killed."""
+
+import os
+import signal
+import sys
+
+import pytest
+from harness import SOURCE
+from hung_jobs import alarms, await_finding, code_of, line_of, look, start
+
+sys.path.append(str(SOURCE / "test/mpi"))
+from endings import wait_for_death  # noqa: E402
+
+WORLD = "on MPI_COMM_WORLD"
+
+
+@pytest.fixture
+def program(build):
+    return build("test/hangs/planted.c", ())
+
+
+def deadlocks(work, program, *cases):
+    for case in cases:
+        start(work, program, case)
+
+    findings = [await_finding(work, case, "deadlock") for case in cases]
+    assert [finding["kind"] for finding in findings] == ["deadlock"] * len(cases)
+    return findings
+
+
+def test_a_cycle_opens_the_report_and_outlives_the_job(work, program):
+    job = start(work, program, "receives", ranks=3)
+    finding = await_finding(work, "receives", "deadlock")
+    assert finding["ranks"] == [0, 1, 2]
+    assert code_of(finding) == ("receives", line_of("receive first"))
+    assert finding["evidence"] == (
+        "Rank 0 waits for rank 2, which waits for rank 1, which waits for rank 0."
+    )
+    assert finding["details"].startswith("Ranks 0-2: MPI_Recv in receives")
+    assert f"rank 1 waits for a message from rank 0 with tag 42 {WORLD}\n" in finding["details"]
+
+    text = work.ranktap("report", "receives.cali").stdout
+    assert text.index("1. Deadlock in receives") < text.index("The job is still running")
+    assert "stalled" not in text and "No findings" not in text
+
+    os.killpg(job.pid, signal.SIGTERM)
+    job.communicate(timeout=60)
+    wait_for_death(work)
+    assert [f["evidence"] for f in alarms(look(work, "receives"))] == [finding["evidence"]]
+
+    work.ranktap("recover", "-o", "kept.cali", "receives.cali")
+    assert [f["evidence"] for f in alarms(look(work, "kept"))] == [finding["evidence"]]
+
+
+def test_a_missing_journal_leaves_a_note_and_no_verdict(work, program):
+    job = start(work, program, "receives")
+    await_finding(work, "receives", "deadlock")
+    os.killpg(job.pid, signal.SIGTERM)
+    job.communicate(timeout=60)
+    wait_for_death(work)
+
+    journals = [*work.journals.glob("*.journal"), *work.folder.glob("*/*.journal")]
+    for journal in journals:
+        if int.from_bytes(journal.read_bytes()[16:20], sys.byteorder) == 1:
+            journal.unlink()
+
+    run = look(work, "receives")
+    assert not alarms(run)
+    assert "a message from rank 1 (of which there is no record)" in run["findings_note"]
+
+
+def test_a_missed_message_is_shown_beside_its_receive(work, program):
+    tag, communicator = deadlocks(work, program, "tag", "communicator")
+
+    assert tag["evidence"] == "Rank 0 waits for rank 1, which has already called MPI_Finalize."
+    assert code_of(tag) == ("tag", line_of("right tag"))
+    assert (
+        f"with tag 7 {WORLD}\n    but rank 1 has sent it a message with tag 23 {WORLD}, "
+        f"by MPI_Send in tag ({line_of('wrong tag')})\n"
+    ) in tag["details"]
+
+    assert (
+        f'from rank 1 with tag 7 on "halo"\n    but rank 1 has sent it a message with tag 7 {WORLD}, '
+        f"another communicator, by MPI_Send in communicator ({line_of('wrong communicator')})\n"
+    ) in communicator["details"]
+    assert f"rank 1 waits for rank 0 to join collective call 2 {WORLD}" in communicator["details"]
+
+
+def test_requests_and_wildcards(work, program):
+    every, one, wildcard = deadlocks(work, program, "waitall", "waitany", "wildcard")
+
+    assert code_of(every) == ("waitall", line_of("wait for all"))
+    posts = f"by MPI_Irecv in waitall ({line_of('three posts')})"
+    assert f"3 messages from rank 1 with tag 5 {WORLD}, {posts}\n" in every["details"]
+
+    assert "rank 0 waits for rank 1 to receive a message with tag 2" in one["details"]
+    assert "; or for a message from rank 1 with tag 1" in one["details"]
+    assert f"a message from any rank with any tag {WORLD}" in wildcard["details"]
+
+
+def test_sends_collectives_and_intercommunicators(work, program):
+    sends, barriers, sides = deadlocks(work, program, "sends", "barriers", "sides")
+
+    assert f"rank 0 waits for rank 1 to receive a message with tag 3 {WORLD}" in sends["details"]
+    assert "collective call 1 on the communicator from MPI_Comm_dup in" in barriers["details"]
+    assert code_of(sides) == ("sides", line_of("across sides"))
+    assert "rank 0 waits for a message from rank 1 with tag 4" in sides["details"]
+
+
+def test_what_takes_patience(work, program, build):
+    fortran = build("test/hangs/planted.f90", ())
+    start(work, program, "polls")
+    start(work, program, "stuck")
+    (work / "fortran").mkdir()
+    in_fortran = type(work)(work / "fortran", work.journals)
+    in_fortran.started = work.started
+    start(in_fortran, fortran, "stuck")
+
+    threads, lock = deadlocks(work, program, "threads", "lock")
+    assert code_of(threads) == ("receive_on_thread", line_of("on a thread"))
+    assert f"which rank 0 holds since MPI_Win_lock in lock ({line_of('held lock')})" in (
+        lock["details"]
+    )
+
+    polls = await_finding(work, "polls", "deadlock")
+    assert code_of(polls) == ("polls", line_of("endless probe"))
+    assert "a loop of MPI_Iprobe" in polls["details"]
+
+    stuck = await_finding(work, "stuck", "stuck_rank")
+    assert (stuck["kind"], stuck["ranks"]) == ("stuck_rank", [1])
+    assert code_of(stuck) == ("iterate", line_of("endless loop"))
+    assert f"rank 0 waits for rank 1 to join collective call 1 {WORLD}" in stuck["details"]
+
+    stuck = await_finding(in_fortran, "stuck", "stuck_rank")
+    assert code_of(stuck)[1] == line_of("endless loop", ".f90")
+
+
+def test_from_fortran(work, build):
+    (finding,) = deadlocks(work, build("test/hangs/planted.f90", ()), "receives")
+    assert code_of(finding)[1] == line_of("wait first", ".f90")
+    assert f"rank 0 waits for a message from rank 1 with tag 42 {WORLD}" in finding["details"]

@@ -1,0 +1,55 @@
+"""No correct program is said to hang or to mismatch, whenever it is looked at."""
+
+import time
+
+import pytest
+from hung_jobs import alarms, finish, look, start
+
+PATIENCE_SECONDS = 4
+
+
+@pytest.fixture
+def program(build):
+    return build("test/hangs/legal.c", ())
+
+
+@pytest.mark.parametrize("options", ["", ",aggregate_across_ranks=false"])
+def test_collectives_may_differ_in_these_ways(work, program, options):
+    job = start(work, program, "collectives", ranks=3, options=options)
+    while job.poll() is None:
+        assert not alarms(look(work, "collectives"))
+
+    finish(job)
+    run = look(work, "collectives")
+    assert run["complete"] and not alarms(run)
+
+
+def test_waits_that_can_end(work, program):
+    reasons = {
+        "thread": "Other threads may still call MPI",
+        "operation": "Nothing shows that this wait cannot end",
+        "in_flight": "Nothing shows that this wait cannot end",
+        "finalizer": "Rank 1 has waited",
+        "uneven": "That may only be slow",
+        "deadline": "",
+    }
+    jobs = [start(work, program, case) for case in reasons]
+    unseen = dict(reasons)
+
+    deadline, patience_ends = time.monotonic() + 60, None
+    while unseen or time.monotonic() < patience_ends:
+        for case, reason in reasons.items():
+            run = look(work, case)
+            assert not alarms(run), case
+            if run and reason in run.get("findings_note", ""):
+                unseen.pop(case, None)
+
+        if patience_ends is None and "thread" not in unseen:
+            patience_ends = time.monotonic() + PATIENCE_SECONDS
+        assert time.monotonic() < deadline, unseen
+        time.sleep(0.2)
+
+    (work / "go").touch()
+    for case, job in zip(reasons, jobs):
+        finish(job)
+        assert not alarms(look(work, case)), case
