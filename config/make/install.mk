@@ -9,6 +9,7 @@ INSTALLED = $(PRODUCTS:$(BUILD)/%=%)
 # Removes the files that standard input names, and those of ranktap's own folders that this empties.
 REMOVE_FILES = while IFS= read -r file; do \
 	    rm -f -- "$$file"; \
+	    case $$file in (*ranktap*/__init__.py) rm -rf -- "$${file%/*}/__pycache__";; esac; \
 	    while file=$$(dirname -- "$$file"); case $$file in (*ranktap*) true;; (*) false;; esac; do \
 	        [ ! -d "$$file" ] || rmdir --ignore-fail-on-non-empty -- "$$file"; \
 	    done; \

@@ -31,7 +31,7 @@ const char *json_tree_text(const struct json_tree *object, const char *key);
 void json_tree_add_compact(struct text *text, const struct json_tree *value);
 
 /* Visits the items of a list. Anything else counts as a list of one, and NULL as an empty one. */
-#define JSON_TREE_EACH(item, list)                                        \
-    for (const struct json_tree *item = json_tree_next(list, NULL); item; \
-         item = json_tree_next(list, item))
+#define JSON_TREE_EACH(item, list)                                            \
+    for (const struct json_tree *(item) = json_tree_next(list, NULL); (item); \
+         (item) = json_tree_next(list, item))
 const struct json_tree *json_tree_next(const struct json_tree *list, const struct json_tree *item);

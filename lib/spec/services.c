@@ -189,8 +189,8 @@ static void add_config(struct translation *translation, const char *name, const 
 
 static void add_report(struct translation *translation, const char *variable) {
     const char *file = value_of(translation, variable);
-    add_config(translation, translation->samples ? "sample-report" : "runtime-report",
-               file ? file : "stdout");
+    const char *config = translation->samples ? "sample-report" : "runtime-report";
+    add_config(translation, config, file ? file : "stdout");
 }
 
 static void add_recorder(struct translation *translation) {
