@@ -144,7 +144,7 @@ void find_wrong_sizes(struct diagnosis *diagnosis) {
         roles_find(&roles, diagnosis->summary);
 
     if (roles.count) {
-        struct best_sizes best = best_sizes_of(&roles);
+        struct best_sizes best = best_sizes_of(&roles, diagnosis->crowded);
         report_sizes(diagnosis, &roles, &best);
         explain_waiting(diagnosis, &roles, best.take_turns);
     }

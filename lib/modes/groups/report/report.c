@@ -46,7 +46,6 @@ static void fill_roles(struct sheet *sheet, const struct table_request *request)
         {"work", "Work a rank", .type = CELL_TIME},
         {"mpi_share", "In MPI", .type = CELL_SHARE, .drop_order = 1},
         {"load_balance", "Balance within", .type = CELL_SHARE},
-        {"best_size", "Best size", .drop_order = 2},
     };
 
     struct roles roles;
@@ -55,7 +54,6 @@ static void fill_roles(struct sheet *sheet, const struct table_request *request)
     if (!roles.count)
         return;
 
-    struct best_sizes best = best_sizes_of(&roles);
     sheet_add_columns(sheet, columns, COUNT_OF(columns));
     sheet_begin(sheet, (struct sheet_look){.title = "Roles",
                                            .hint = "Ranks that run different code.",
@@ -72,7 +70,6 @@ static void fill_roles(struct sheet *sheet, const struct table_request *request)
         sheet_add_number(sheet, role->work.avg);
         sheet_add_number(sheet, 1 - role->work.avg / role->run_ns);
         sheet_add_number(sheet, role->work.max > 0 ? role->work.avg / role->work.max : 1);
-        sheet_add_number(sheet, best.ranks[i]);
     }
 
     roles_free(&roles);

@@ -46,8 +46,8 @@ static uint32_t neediest(const struct roles *roles, const struct best_sizes *bes
     return chosen;
 }
 
-struct best_sizes best_sizes_of(const struct roles *roles) {
-    struct best_sizes best = {.take_turns = take_turns(roles)};
+struct best_sizes best_sizes_of(const struct roles *roles, bool crowded) {
+    struct best_sizes best = {.take_turns = !crowded && take_turns(roles)};
     uint32_t now[ROLE_LIMIT], spare_ranks = 0, working_ranks = 0;
     profile_number all_work_ns = 0;
 

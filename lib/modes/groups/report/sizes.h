@@ -13,6 +13,8 @@ struct best_sizes {
     bool take_turns;    /* The roles do not work at the same time, so their times add up. */
 };
 
-struct best_sizes best_sizes_of(const struct roles *roles);
+/* Ranks that are `crowded` on their cores wait whatever the program does, so they are not taken to
+ * work in turns. */
+struct best_sizes best_sizes_of(const struct roles *roles, bool crowded);
 /* How long a role's average rank waits for the busiest role. */
 profile_number role_wait_ns(const struct roles *roles, const struct role *role);

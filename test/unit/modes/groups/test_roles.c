@@ -113,7 +113,7 @@ TEST(roles_that_take_turns_are_not_evened_out) {
     struct roles roles;
     roles_find(&roles, &summary);
 
-    struct best_sizes best = best_sizes_of(&roles);
+    struct best_sizes best = best_sizes_of(&roles, false);
     assert_true(best.take_turns);
     assert_int_equal(best.ranks[1], 5);
     assert_int_equal(spread_count(best.saving_ns / MS), 67);
