@@ -1,6 +1,7 @@
-/* The frame that the kernel puts on a stack to deliver a signal. Nothing here works but on x86-64.
- */
+/* The frame that the kernel puts on a stack to deliver a signal. */
 #pragma once
+
+#include "os/cpu.h"
 
 #include <signal.h>
 #include <stdbool.h>
@@ -13,6 +14,7 @@ struct signal_frame {
     int number;
     siginfo_t *info;
     ucontext_t *context;
+    const void *handlers_return; /* Needed only for a move. */
 };
 
 static inline bool stack_holds(const stack_t *stack, uintptr_t address) {
@@ -20,15 +22,12 @@ static inline bool stack_holds(const stack_t *stack, uintptr_t address) {
 }
 
 /* Whether a handler with this CFA was called by the kernel, and not by another handler. */
-static inline bool signal_frame_is_from_kernel(const void *frame_end, const void *context) {
-    return frame_end == context;
+static inline bool signal_frame_is_from_kernel(const void *frame_end, const void *info,
+                                               const void *context) {
+    return CPU_IS_PORTED && frame_end == (CPU_CALLS_PUSH_RETURN ? context : info);
 }
 
-#if defined(__x86_64__)
-#define SIGNAL_FRAME_MOVES 1
-#else
-#define SIGNAL_FRAME_MOVES 0
-#endif
+#define SIGNAL_FRAME_MOVES CPU_IS_PORTED
 
 /* Where the signal interrupted the thread. */
 struct signal_place {

@@ -38,6 +38,36 @@ __asm__(".pushsection .text\n"
         ".size stack_call, . - stack_call\n"
         ".popsection\n");
 
+#elif defined(__aarch64__)
+
+__asm__(".pushsection .text\n"
+        ".globl stack_call\n"
+        ".hidden stack_call\n"
+        ".type stack_call, %function\n"
+        ".balign 4\n"
+        "stack_call:\n"
+        "    .cfi_startproc\n"
+        "    hint 34\n" /* bti c */
+        "    stp x29, x30, [sp, -16]!\n"
+        "    .cfi_def_cfa_offset 16\n"
+        "    .cfi_offset x29, -16\n"
+        "    .cfi_offset x30, -8\n"
+        "    mov x29, sp\n"
+        "    .cfi_def_cfa_register x29\n"
+        "    mov sp, x2\n"
+        "    mov x2, x0\n"
+        "    mov x0, x1\n"
+        "    blr x2\n"
+        "    mov sp, x29\n"
+        "    ldp x29, x30, [sp], 16\n"
+        "    .cfi_def_cfa sp, 0\n"
+        "    .cfi_restore x29\n"
+        "    .cfi_restore x30\n"
+        "    ret\n"
+        "    .cfi_endproc\n"
+        ".size stack_call, . - stack_call\n"
+        ".popsection\n");
+
 #else
 
 /* Here only the thread's alternate signal stack keeps a handler off the program's. */

@@ -4,7 +4,7 @@
 #include "job/core/runtime.h"
 #include "job/core/scripts.h"
 #include "job/process/interposing.h"
-#include "os/unwind.h"
+#include "os/object_at.h"
 #include "profile/packed.h"
 
 #include <fcntl.h>
@@ -126,7 +126,7 @@ static uint32_t find_module(const struct loaded_object *object) {
 
 uint64_t modules_code(uintptr_t address) {
     struct loaded_object object;
-    uint32_t module = unwind_find_object(address, &object) ? find_module(&object) : 0;
+    uint32_t module = object_at(address, &object) ? find_module(&object) : 0;
     return module ? JOURNAL_CODE(module, address - object.map->l_addr) : JOURNAL_CODE_UNKNOWN;
 }
 

@@ -33,9 +33,10 @@ static void run_disarmed(int number, siginfo_t *info, void *context) {
 
 /* Tells the watcher, and moves the frame to the stack that the kernel would have chosen. Returns
  * whether the relay is still to call the handler. */
-OUT_OF_LINE static bool prepare_delivery(int number, siginfo_t *info, ucontext_t *context) {
+OUT_OF_LINE static bool prepare_delivery(int number, siginfo_t *info, ucontext_t *context,
+                                         const void *way_back) {
     static const stack_t interrupted_stack = {.ss_size = SIZE_MAX};
-    struct signal_frame frame = {number, info, context};
+    struct signal_frame frame = {number, info, context, way_back};
     struct relayed target = relay_target(number);
     int saved_errno = errno;
 
@@ -65,8 +66,8 @@ OUT_OF_LINE static bool prepare_delivery(int number, siginfo_t *info, ucontext_t
  * can find the relay, and call it from its own handler. */
 static void relay(int number, siginfo_t *info, void *context) {
     signal_handler *handler = with_three_arguments(relay_target(number).handler);
-    if (!signal_frame_is_from_kernel(__builtin_dwarf_cfa(), context) ||
-        prepare_delivery(number, info, context))
+    if (!signal_frame_is_from_kernel(__builtin_dwarf_cfa(), info, context) ||
+        prepare_delivery(number, info, context, CPU_CALLER()))
         handler(number, info, context);
 }
 

@@ -3,7 +3,7 @@
 #include "base/array.h"
 #include "base/hash.h"
 #include "modes/sampling/symbol_name.h"
-#include "os/unwind.h"
+#include "os/unwind_tables.h"
 
 #include <dlfcn.h>
 #include <dwarf.h>
