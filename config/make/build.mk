@@ -108,12 +108,10 @@ $(call objects,$(addprefix lib/job/process/,interposing.c signal_stacks.c fatal_
     lib/job/session/thread_wrappers.c lib/job/session/ending_wrappers.c): SANITIZER_FLAGS :=
 endif
 
-# Our own threads must start through the first pthread_create: a sanitizer crashes on any other.
 $(SHARED_LIBRARY): $(LIBRARY_OBJECTS) $(CORE) $(EXPORTS)
 	@mkdir -p $(@D)
 	$(call say,LINK)$(CC) -shared $(LINK_FLAGS) -Wl,-soname,$(@F),-z,nodelete,-Bsymbolic-functions \
 	    $(if $(SANITIZE),,-z defs) -Wl,--version-script=$(EXPORTS) \
-	    -Wl,--export-dynamic-symbol=pthread_create \
 	    $(LIBRARY_OBJECTS) $(CORE) -o $@ $(SYSTEM_LIBRARIES)
 
 # One object whose inner names are local, so that none can clash with the program's.

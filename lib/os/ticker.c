@@ -92,6 +92,15 @@ static int add_thread_locals(struct dl_phdr_info *object, size_t size, void *byt
     return 0;
 }
 
+/* The one that the program itself would call. A sanitizer crashes on a thread that it did not
+ * start. */
+static __typeof__(&pthread_create) first_pthread_create(void) {
+    struct dl_phdr_info first;
+    if (!loaded_find_definer("pthread_create", &first))
+        return pthread_create; /* The program is static. */
+    return (__typeof__(&pthread_create))loaded_symbol(&first, "pthread_create");
+}
+
 static bool create_thread(struct ticker *ticker) {
     pthread_attr_t attributes;
     sigset_t all;
@@ -103,10 +112,12 @@ static bool create_thread(struct ticker *ticker) {
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &ticker->creator_mask);
 
+    __typeof__(&pthread_create) create = first_pthread_create();
+
     /* Under the lock, so that no listing of threads takes it for the program's. */
     pthread_mutex_lock(&ids_lock);
     is_starting = true;
-    bool created = pthread_create(&ticker->thread, &attributes, run, ticker) == 0;
+    bool created = create(&ticker->thread, &attributes, run, ticker) == 0;
     is_starting = false;
     if (created) {
         ticker->id = task_id_of(ticker->thread);

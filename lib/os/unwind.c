@@ -153,6 +153,7 @@ bool unwind_step_by(struct unwind *walk, const struct frame_layout *layout) {
             *value = 0;
     }
 
+    walk->return_place = frame + (uintptr_t)(8L * layout->saved[UNWIND_SAVED_COUNT - 1]);
     walk->interrupted = false;
     return arrive(walk, frame);
 }
@@ -189,6 +190,7 @@ bool unwind_step(struct unwind *walk) {
 
     walk->layout.base = 0;
     walk->fixed_size = false;
+    walk->return_place = 0;
     bool is_described = unwind_find_entry(address, &entry);
     if ((!is_described || entry.is_signal_frame) && cpu_step_without_tables(walk))
         return true;
@@ -207,6 +209,8 @@ bool unwind_step(struct unwind *walk) {
                       : callers_value(walk, &entry, rules.registers[i], frame);
     memcpy(walk->registers, next, sizeof next);
 
+    if (rules.registers[CPU_RETURN].kind == AT_OFFSET)
+        walk->return_place = frame + (uintptr_t)rules.registers[CPU_RETURN].value;
     walk->interrupted = entry.is_signal_frame;
     if (!entry.is_signal_frame)
         walk->layout = layout_of(&rules);

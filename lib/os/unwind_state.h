@@ -18,6 +18,7 @@ struct frame_layout {
 
 struct unwind {
     uintptr_t registers[CPU_REGISTERS];
+    uintptr_t return_place; /* Where the PC lay on the stack, perhaps signed; or 0. */
     uintptr_t readable_page;
     uintptr_t *page_copy;       /* For another thread's stack, which may be unmapped at any time. */
     struct frame_layout layout; /* Of the frame last left. */

@@ -146,6 +146,14 @@ bool registry_load(const char *name, struct error *error) {
     return loaded;
 }
 
+bool registry_has(const char *name) {
+    glob_t found;
+    find_plugins(name, &found);
+    bool exists = found.gl_pathc > 0;
+    globfree(&found);
+    return exists;
+}
+
 const struct ranktap_mode *const *registry_modes(const char *unknown_option) {
     if (!unknown_option)
         return modes;

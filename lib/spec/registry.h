@@ -12,6 +12,8 @@ const struct ranktap_mode *const *registry_modes(const char *unknown_option);
 void registry_load_all(void);
 /* Adds the mode in NAME.so. A failure is the caller's to tell. */
 bool registry_load(const char *name, struct error *error) MUST_CHECK;
+/* Whether there is a NAME.so, even one that will not load. */
+bool registry_has(const char *name);
 /* Why plug-ins were refused, one by one, then NULL. */
 const char *registry_take_refusal(void);
 

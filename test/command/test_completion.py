@@ -17,7 +17,8 @@ SHELLS = {
     ),
     "zsh": (
         ["zsh", "-f", "-i"],
-        f"fpath=({PREFIX}/share/zsh/site-functions $fpath); bindkey -e; autoload compinit; compinit -uD",
+        f"fpath=({PREFIX}/share/zsh/site-functions $fpath); bindkey -e; "
+        "autoload compinit; compinit -uD",
     ),
 }
 # What is typed, and the arguments that the line then has.
@@ -109,7 +110,8 @@ def test_the_environment_module_finds_its_tree(work, linked):
         (work / "site/ranktap/1").symlink_to(next(folder.glob("ranktap/*")))
         folder = work / "site"
 
-    script = """eval "$(modulecmd sh load ranktap)"; command -v ranktap; pkg-config --modversion ranktap
+    script = """eval "$(modulecmd sh load ranktap)"; command -v ranktap
+                pkg-config --modversion ranktap
                 eval "$(modulecmd sh unload ranktap)"; command -v ranktap || echo gone"""
     env = {"MODULEPATH": folder, "PATH": "/usr/bin:/bin"}
     version = work.ranktap("--version").stdout.split()[1]

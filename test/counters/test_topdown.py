@@ -39,6 +39,30 @@ VECTORS = {
              core_bound=4.4, light_ops=63.4, heavy_ops=0.0),
         "retiring"),
 }
+# Made-up counts, whose shares were worked out by hand from the vendors' formulas.
+STALLS = dict(cycles=1000, load_stalls=700, l1_stalls=650, l2_stalls=550, l3_stalls=500)
+LOADS = dict(l2_hits=100, buffer_hits=100, l1_misses=200, buffers_full=50, all_stalls=750)
+ARM = dict(cycles=1000, flushing=50, retired=900, started=1000, all_waits=500, memory_waits=400)
+WORKED = {
+    "sapphirerapids": (
+        dict(slots=6000, used=1200, backend=4800, memory=4200, **STALLS),
+        dict(mem_bound=70, l2_bound=10, l3_bound=5, dram_bound=50), "memory bound (DRAM)"),
+    "skylake": (
+        dict(retired=800, issued=800, **STALLS, **LOADS),
+        dict(be_bound=80, l2_bound=7.5, dram_bound=52.5), "memory bound (DRAM)"),
+    "icelake": (
+        dict(slots=5000, used=1000, backend=4000, **STALLS, **LOADS),
+        dict(be_bound=80, l2_bound=7.5, dram_bound=52.5), "memory bound (DRAM)"),
+    "neoverse-n3": (
+        dict(frontend=1000, backend=3000, stalled=4000, **ARM),
+        dict(retiring=18, bad_spec=7, fe_bound=15, be_bound=60, mem_bound=48), "memory bound"),
+    "neoverse-v3": (
+        dict(frontend=7000, backend=2000, stalled=9000, **ARM),
+        dict(retiring=9, bad_spec=6, fe_bound=65, be_bound=20, core_bound=4), "frontend bound"),
+    "zen3": (
+        dict(cycles=1000, retired=1200, dispatched=1500, starved=100),
+        dict(retiring=20, bad_spec=5, fe_bound=10, be_bound=65), "backend bound"),
+}
 # fmt: on
 
 
@@ -73,6 +97,15 @@ def test_published_counts_give_the_published_shares(work, feed, recipe):
     assert ("mem_bound" in shares) == (level == "all")
     text = work.ranktap("report", "run.cali").stdout
     assert re.search(rf"kernel +{100 * shares['retiring']:.1f}%.* {verdict}\n", text)
+
+
+@pytest.mark.parametrize("recipe", WORKED)
+def test_worked_examples_reach_their_bottleneck(work, feed, recipe):
+    counts, expected, verdict = WORKED[recipe]
+    run_fed(work, feed, recipe, counts, "topdown.all")
+    shares = regions(work.report())[("kernel",)]["topdown"]
+    assert {part: 100 * shares[part] for part in expected} == pytest.approx(expected, abs=0.01)
+    assert f" {verdict}\n" in work.ranktap("report", "--depth=9", "run.cali").stdout
 
 
 @pytest.mark.parametrize(("recipe", "shares"), [("sapphirerapids", [0.532 / 2]), ("zen4", [])])
@@ -174,6 +207,8 @@ PMUS = [
     ("skylake", "clx"),
     ("icelake", "icx"),
     ("sapphirerapids", "spr"),
+    ("zen2", "amd64_fam17h_zen2"),
+    ("zen3", "amd64_fam19h_zen3"),
     ("zen4", "amd64_fam19h_zen4"),
     ("zen5", "amd64_fam19h_zen4"),  # libpfm 4.13 has no Zen 5, which keeps Zen 4's codes.
 ]
@@ -186,5 +221,5 @@ def test_libpfm_encodes_each_event_as_the_recipe_does(work, recipe, cpu):
     events = EVENT.findall((RECIPES / f"{recipe}.recipe").read_text())
     codes = {name: code for _, name, code in events if not NOT_IN_LIBPFM.match(name)}
     result = work.run([sys.executable, "-c", ENCODER, *codes], env={"LIBPFM_FORCE_PMU": cpu})
-    assert len(codes) >= 7
+    assert len(codes) >= 4
     assert dict(zip(codes, result.stdout.split(), strict=True)) == codes

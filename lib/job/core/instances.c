@@ -14,11 +14,14 @@ static void load_plugin(const struct ranktap_channel *channel, const struct mode
     struct error error, words;
     if (need == PLUGIN_UNNEEDED || registry_load(mode->name, &error))
         return;
-    if (need == PLUGIN_IF_BUILT && !spec_enabled(channel->spec, "diagnose"))
+
+    /* One that was built and will not load means a broken installation. */
+    bool is_optional = need == PLUGIN_IF_BUILT && !registry_has(mode->name);
+    if (is_optional && !spec_enabled(channel->spec, "diagnose"))
         return;
 
     error_format(&words, "%s%s", mode->without_plugin ? mode->without_plugin : "", error.text);
-    if (need == PLUGIN_IF_BUILT)
+    if (is_optional)
         warn_of_unserved(channel, mode->name, words.text);
     else
         warn_for_job(channel, words.text);

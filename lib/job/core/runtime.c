@@ -173,8 +173,8 @@ bool runtime_print_warnings(bool speak) {
     return any;
 }
 
-void runtime_launcher_rank(uint32_t *rank, uint32_t *size) {
-    launcher_rank(rank, size, PROFILE_RANK_LIMIT);
+bool runtime_launcher_rank(uint32_t *rank, uint32_t *size) {
+    return launcher_rank(rank, size, PROFILE_RANK_LIMIT);
 }
 
 void runtime_say_now(const char *text) {

@@ -94,4 +94,4 @@ void runtime_note(const struct ranktap_channel *channel, const char *keyword, ..
 void runtime_add_note(const struct ranktap_channel *channel, struct text *rows);
 
 /* The rank and size that the launcher's environment gives, else 0 and 1. Needs no lock. */
-void runtime_launcher_rank(uint32_t *rank, uint32_t *size);
+bool runtime_launcher_rank(uint32_t *rank, uint32_t *size);

@@ -17,7 +17,8 @@ static uint32_t launcher_size;
 
 void roll_call_announce(enum role role, const char *folder) {
     uint32_t rank;
-    runtime_launcher_rank(&rank, &launcher_size);
+    if (!runtime_launcher_rank(&rank, &launcher_size))
+        launcher_size = 1; /* All ranks must decide alike below. */
     own_role = role;
 
     if (launcher_store_is_offered()) {

@@ -148,12 +148,13 @@ static void warn_of_lone_rank(void) {
         "mpiexec of the program's own MPI, or give srun the --mpi= that it needs";
     uint32_t rank, size;
 
-    runtime_launcher_rank(&rank, &size);
+    /* Where the launcher does not tell the size, rank 0 cannot know of the others. */
+    uint32_t printing_rank = runtime_launcher_rank(&rank, &size) ? 0 : 1;
     if (runtime.size > 1 || runtime.spawned || size == 1)
         return;
 
     warn_for_rank(NULL, text);
-    if (rank != 0) /* Marks it as printed already. */
+    if (rank != printing_rank) /* Marks it as printed already. */
         runtime_first_mention(text);
 }
 

@@ -1,12 +1,13 @@
-# The CUDA plug-in, built where a CUDA 13 toolkit is found. It has no pkg-config file for CUPTI.
+# The CUDA plug-in, built where a toolkit of CUDA 11.8 or later is found. It has no pkg-config file for CUPTI.
 
 in_toolkit = $(firstword $(wildcard $(addprefix $(CUDA_HOME)/,$(1) $(addprefix extras/CUPTI/,$(1)))))
 CUPTI_RECORDS := $(call in_toolkit,include/cupti_activity.h)
 CUPTI_LIBRARY := $(call in_toolkit,lib64/libcupti.so lib/libcupti.so)
 CUDA_SOURCES := $(wildcard lib/modes/cuda/plugin/*.c)
 
-CUPTI_FOUND := $(and $(CUPTI_RECORDS),$(CUPTI_LIBRARY),$(shell grep -ls CUpti_ActivityKernel10 $(CUPTI_RECORDS) /dev/null))
-ifeq ($(call part,cuda,$(CUPTI_FOUND),CUDA_HOME=$(CUDA_HOME) has no CUPTI of CUDA 13),yes)
+CUDA_RELEASE := $(shell sed -n 's/^.define CUDA_VERSION *//p' $(call in_toolkit,include/cuda.h) /dev/null)
+CUPTI_FOUND := $(and $(CUPTI_RECORDS),$(CUPTI_LIBRARY),$(shell [ 0$(CUDA_RELEASE) -ge 11080 ] && echo yes))
+ifeq ($(call part,cuda,$(CUPTI_FOUND),CUDA_HOME=$(CUDA_HOME) has no CUPTI of CUDA 11.8 or later),yes)
 CUDA_FLAGS := -isystem $(CUDA_HOME)/include -isystem $(dir $(CUPTI_RECORDS))
 CUPTI_LINK := -L$(dir $(CUPTI_LIBRARY)) -Wl,-rpath,$(dir $(CUPTI_LIBRARY)) -lcupti
 PRODUCTS += $(BUILD)/$(LIB)/ranktap/cuda.so

@@ -118,15 +118,23 @@ TEST(mistakes_name_their_line) {
     }
 }
 
+#define RAPIDS "Sapphire, Emerald and Granite Rapids"
+#define ZEN_2 "Zen 2 (estimated)"
+#define ZEN_3 "Zen 3 (estimated)"
+
 TEST(each_cpu_has_its_one_recipe) {
     /* clang-format off */
     static const char *const cpus[][2] = {
         {"GenuineIntel-6-3F-2", "Haswell"}, {"GenuineIntel-6-4F-1", "Broadwell"},
         {"GenuineIntel-6-55-7", "Skylake and Cascade Lake"}, {"GenuineIntel-6-6A-6", "Ice Lake"},
-        {"GenuineIntel-6-8F-8", "Sapphire Rapids"}, {"GenuineIntel-6-AD-1", ""},
+        {"GenuineIntel-6-8F-8", RAPIDS}, {"GenuineIntel-6-CF-2", RAPIDS},
+        {"GenuineIntel-6-AD-1", RAPIDS}, {"GenuineIntel-6-AE-1", RAPIDS}, {"GenuineIntel-6-AF-3", ""},
+        {"AuthenticAMD-23-31-0", ZEN_2}, {"AuthenticAMD-23-71-0", ZEN_2},
+        {"AuthenticAMD-23-1-2", ""}, {"AuthenticAMD-23-8-2", ""}, {"AuthenticAMD-23-18-1", ""},
+        {"arm-41-D8E-r0p0", "Neoverse N3"}, {"arm-41-D84-r0p1", "Neoverse V3"},
         {"AuthenticAMD-25-11-1", "Zen 4"}, {"AuthenticAMD-25-A0-2", "Zen 4"},
-        {"AuthenticAMD-25-1-1", ""}, {"AuthenticAMD-25-50-0", ""},
-        {"AuthenticAMD-25-30-1", ""}, {"AuthenticAMD-25-21-0", ""},
+        {"AuthenticAMD-25-1-1", ZEN_3}, {"AuthenticAMD-25-50-0", ZEN_3},
+        {"AuthenticAMD-25-30-1", ZEN_3}, {"AuthenticAMD-25-21-0", ZEN_3},
         {"AuthenticAMD-25-61-2", "Zen 4"}, {"AuthenticAMD-25-90-1", "Zen 4"},
         {"AuthenticAMD-26-2-1", "Zen 5"}, {"AuthenticAMD-26-50-0", ""},
         {"arm-41-D40-r1p1", "Neoverse V1"}, {"arm-41-D4F-r0p0", "Neoverse V2"},

@@ -101,6 +101,18 @@ static void credit_work(struct ranktap_device_work work, uint32_t correlation,
     host->tell_device_work(&work);
 }
 
+/* Each toolkit adds fields under a new name. Those that are read here have never moved. */
+#if CUDA_VERSION >= 13000
+typedef CUpti_ActivityKernel10 kernel_record;
+typedef CUpti_ActivityMemcpy6 copy_record;
+#elif CUDA_VERSION >= 12000
+typedef CUpti_ActivityKernel9 kernel_record;
+typedef CUpti_ActivityMemcpy5 copy_record;
+#else
+typedef CUpti_ActivityKernel8 kernel_record;
+typedef CUpti_ActivityMemcpy5 copy_record;
+#endif
+
 /* CUPTI's records share these fields, but no type. */
 #define WORK_OF(record, kind, name, bytes)                                                        \
     (struct ranktap_device_work) {                                                                \
@@ -110,7 +122,7 @@ static void credit_work(struct ranktap_device_work work, uint32_t correlation,
 /* Of the C++ runtime, which the plug-in links. */
 char *__cxa_demangle(const char *name, char *buffer, size_t *length, int *status);
 
-static void credit_kernel(const CUpti_ActivityKernel10 *kernel) {
+static void credit_kernel(const kernel_record *kernel) {
     const char *name = kernel->name ? kernel->name : "(unnamed)";
 
     /* Without this test, a C name such as "f" would be demangled as a type. */
@@ -120,7 +132,7 @@ static void credit_kernel(const CUpti_ActivityKernel10 *kernel) {
     free(readable);
 }
 
-static void credit_copy(const CUpti_ActivityMemcpy6 *copy) {
+static void credit_copy(const copy_record *copy) {
     const char *name = "memcpy";
     enum gpu_metric direction = BYTES_OTHER;
 
@@ -139,9 +151,9 @@ static void credit_copy(const CUpti_ActivityMemcpy6 *copy) {
 
 static void credit_record(const CUpti_Activity *record) {
     if (record->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) {
-        credit_kernel((const CUpti_ActivityKernel10 *)record);
+        credit_kernel((const kernel_record *)record);
     } else if (record->kind == CUPTI_ACTIVITY_KIND_MEMCPY) {
-        credit_copy((const CUpti_ActivityMemcpy6 *)record);
+        credit_copy((const copy_record *)record);
     } else if (record->kind == CUPTI_ACTIVITY_KIND_MEMCPY2) {
         const CUpti_ActivityMemcpyPtoP4 *copy = (const CUpti_ActivityMemcpyPtoP4 *)record;
         credit_work(WORK_OF(copy, RANKTAP_COPY, "memcpy PtoP", copy->bytes), copy->correlationId,

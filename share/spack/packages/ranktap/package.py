@@ -40,7 +40,7 @@ class Ranktap(MakefilePackage):
     depends_on("hwloc@2:")
     depends_on("jansson")
     depends_on("mpi")
-    depends_on("cuda@13:", when="+cuda")
+    depends_on("cuda@11.8:", when="+cuda")
     depends_on("globalarrays", when="+ga")
     depends_on("otf2@3:", when="+trace")
     depends_on("papi", when="+papi")
