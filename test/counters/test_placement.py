@@ -106,12 +106,11 @@ def test_it_can_be_switched_off(work, pinned):
     assert "placement" not in launch(work, [("0", pinned)], config=CONFIG + ",placement=false")
 
 
-def test_a_plug_in_that_cannot_load_is_mentioned_only_if_asked_for(work, pinned):
+def test_a_plug_in_that_was_built_but_will_not_load_says_why(work, pinned):
     shutil.copy(__file__, work / "placement.so")
-    env = {"RANKTAP_PLUGIN_PATH": work.folder}
-    assert "placement" not in launch(work, [("0", pinned)], env=env)
-    (message,) = work.run([pinned], CONFIG + ",placement", env).messages
-    assert "placement.so" in message
+    (message,) = work.run([pinned], CONFIG, {"RANKTAP_PLUGIN_PATH": work.folder}).messages
+    assert "placement.so: invalid ELF header" in message
+    assert "placement" not in work.report()
 
 
 def test_a_killed_run_keeps_its_binding_and_topology(work, build):

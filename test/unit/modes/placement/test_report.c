@@ -102,6 +102,8 @@ TEST(a_hundred_thousand_ranks_stay_small) {
     assert_in_range(page.text.length, 1, 200);
     assert_problems(read, "");
     text_free(&page.text);
+    free(page.parts.items);
+    arena_free(&page.memory);
     text_free(&file);
     profile_free(profile);
     profile_free(merged);
