@@ -1,6 +1,7 @@
-# make [MPICC=...] [BUILD=dir]      the library, the command and the plug-ins
+# make [MPICC='...'] [BUILD=dir]    the library, for each MPI; the command; and the plug-ins
 # make WITHOUT='papi cuda'          leaves parts out; WITH=... fails if they cannot be built
 # make install | uninstall  PREFIX=... [LIBDIR=...] [DESTDIR=...]
+# make install-mpi MPICC=... PREFIX=...    adds an MPI to an installed tree
 # make demo | check | check-quick | bench | lint | fuzz | dist | clean
 #
 # $(BUILD) has the layout of an installed tree, and works as one.

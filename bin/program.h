@@ -1,11 +1,7 @@
-/* What kind of program a file holds, for `ranktap run`. */
+/* Looks into the program that `ranktap run` is about to start. */
 #pragma once
 
-struct program {
-    enum { PROGRAM_OTHER, PROGRAM_DYNAMIC, PROGRAM_STATIC } linking;
-    const char *mpi;      /* "MPICH" or "Open MPI" if it links one directly, else NULL. */
-    char mpi_library[64]; /* The library that shows it. */
-};
+#include <stdbool.h>
 
-/* Looks `name` up as execvp would. Scripts and missing files are PROGRAM_OTHER. */
-struct program program_inspect(const char *name);
+/* `name` is looked for on the path, as execvp does. False for a script, or if it cannot be read. */
+bool program_is_static(const char *name);

@@ -2,7 +2,6 @@
 #include "program.h"
 
 #include "layout.h"
-#include "mpi_build.h"
 #include "spec/registry.h"
 #include "spec/spec.h"
 
@@ -15,22 +14,12 @@
 
 #define LIBRARY "libranktap.so.0"
 
-static bool can_profile(const char *name) {
-    struct program program = program_inspect(name);
-    if (program.mpi && strcmp(program.mpi, BUILT_FOR_NAME) != 0) {
-        message_print("%s was built for %s (it needs %s), but this ranktap for " BUILT_FOR_NAME
-                      ", and their handles differ; build one with MPICC set to the program's mpicc",
-                      name, program.mpi, program.mpi_library);
-        return false;
-    }
-
-    /* Only a warning, since this may be a launcher for a program that can be profiled. */
-    if (program.linking == PROGRAM_STATIC)
+/* Only a warning, since this may be a launcher for a program that can be profiled. */
+static void warn_if_static(const char *name) {
+    if (program_is_static(name))
         message_print("%s is linked statically, so nothing can be preloaded into it; link it with "
                       "libranktap.a",
                       name);
-
-    return true;
 }
 
 static bool prepend_to_list(const char *variable, const char *entry) {
@@ -102,7 +91,8 @@ int command_run(int argc, char **argv) {
     if (optind == argc)
         return command_misused(argv[0], "name a program to run");
 
-    if (!can_profile(argv[optind]) || !preload() || !allow_address_sanitizer() || !mark_process() ||
+    warn_if_static(argv[optind]);
+    if (!preload() || !allow_address_sanitizer() || !mark_process() ||
         (config && setenv("RANKTAP_CONFIG", config, 1) != 0))
         return EXIT_BAD_DATA;
 

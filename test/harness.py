@@ -12,6 +12,7 @@ SHARED_DATA = SOURCE.parent / "shared" / "data"
 PREFIX = Path(os.environ.get("RANKTAP_PREFIX", SOURCE / "build"))
 RANKTAP = PREFIX / "bin" / "ranktap"
 LIBRARY = PREFIX / "lib" / "libranktap.so.0"
+ARCHIVE = next(PREFIX.glob(f"lib/ranktap/mpi/{os.environ.get('BACKEND', 'mpich*')}/libranktap.a"))
 MPICC = os.environ.get("MPICC", "mpicc.mpich")
 MPICXX = os.environ.get("MPICXX", "mpicxx.mpich")
 MPIFC = os.environ.get("MPIFC", "mpif90.mpich")

@@ -20,8 +20,8 @@ endif
 endef
 subcommand = $(eval $(call subcommand_rule,$(1),$(2),$(3)))
 
-$(call subcommand,analyze,otf2,bin/trace/analyze.c)
-$(call subcommand,export,otf2,bin/trace/export.c)
+$(call subcommand,analyze,otf2@3.0,bin/trace/analyze.c)
+$(call subcommand,export,otf2@3.0,bin/trace/export.c)
 
 # Tests and benchmarks make their traces with this.
 TRACE_WRITER := $(BUILD)/test/write_trace
@@ -29,7 +29,7 @@ $(TRACE_WRITER): test/analysis/write_trace.c $(SETTINGS)
 	@mkdir -p $(@D)
 	$(call say,CC)$(CC) $(SOURCE_FLAGS) $(call package_flags,otf2) $(WARNINGS) -O2 $< -o $@ $(call package_libraries,otf2)
 
-ifeq ($(call has_package,otf2),yes)
+ifeq ($(call has_package,otf2@3.0),yes)
 check-jobs: $(TRACE_WRITER)
 
 .PHONY: bench-analysis

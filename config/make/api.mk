@@ -26,7 +26,7 @@ $(BUILD)/$(CALIPER_FOLDER)/lib64: | $(BUILD)/$(CALIPER_FOLDER)/lib/libcaliper.so
 
 $(foreach file,$(wildcard share/python/pycaliper/*.py),$(call ship,$(file),$(file:share/%=lib/ranktap/%)))
 
-ifeq ($(call part,fortran,$(shell $(MPIFC) --version >/dev/null 2>&1 && echo yes),$(MPIFC) does not run),yes)
+ifeq ($(call part,fortran,$(shell $(or $(MPIFC),false) --version >/dev/null 2>&1 && echo yes),$(or $(MPIFC),MPIFC) does not run),yes)
 FORTRAN_OBJECT := $(OBJ)/fortran/caliper_mod.o
 FORTRAN_MODULES := $(patsubst %,$(BUILD)/%/caliper/fortran/caliper_mod.mod,include/ranktap $(CALIPER_FOLDER)/include)
 PRODUCTS += $(FORTRAN_MODULES)
@@ -47,5 +47,3 @@ $(BUILD)/$(LIB)/ranktap/fortran.a: $(FORTRAN_OBJECT)
 	@mkdir -p $(@D)
 	@rm -f $@
 	@$(AR) qcs $@ $^
-
-$(BUILD)/$(LIB)/libranktap.a: | $(BUILD)/$(LIB)/ranktap/fortran.a

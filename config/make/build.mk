@@ -3,16 +3,19 @@
 OBJ := $(BUILD)/obj
 GENERATED := $(BUILD)/generated
 
-WARNINGS := -Wall -Wextra -Wshadow -Wmissing-prototypes -Wstrict-prototypes -Wformat=2 -Wvla \
-            -Wpointer-arith -Wundef
+WARNINGS := $(call known_flags,-Wall -Wextra -Wshadow -Wmissing-prototypes -Wstrict-prototypes -Wformat=2 \
+                               -Wvla -Wpointer-arith -Wundef)
 SOURCE_FLAGS := -std=c11 -D_GNU_SOURCE -DRANKTAP_VERSION='"$(VERSION)"' -Ilib -Iinclude \
                 -I$(GENERATED) $(call package_flags,jansson)
 # SANITIZE=address,undefined or thread; use a BUILD of its own.
 SANITIZER_FLAGS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
-COMPILE_FLAGS = $(SOURCE_FLAGS) $(WARNINGS) -fPIC -fvisibility=hidden -fno-plt -MMD -MP \
-                -ffunction-sections -fdata-sections $(SANITIZER_FLAGS) $(CPPFLAGS) $(CFLAGS)
-LINK_FLAGS = -pthread -Wl,--gc-sections $(SANITIZER_FLAGS) $(CFLAGS) $(LDFLAGS)
-SYSTEM_LIBRARIES := -ldl -lm
+CODE_FLAGS := $(call known_flags,-fPIC -fvisibility=hidden -fno-plt -ffunction-sections -fdata-sections)
+# Link-time optimisation cannot see through the joined objects and assembly that are built here.
+USER_FLAGS := $(filter-out -flto% -ffat-lto-objects,$(CFLAGS))
+COMPILE_FLAGS = $(SOURCE_FLAGS) $(WARNINGS) $(CODE_FLAGS) -MMD -MP $(SANITIZER_FLAGS) $(CPPFLAGS) $(USER_FLAGS)
+LINK_FLAGS = -pthread -Wl,--gc-sections $(SANITIZER_FLAGS) $(USER_FLAGS) $(LDFLAGS)
+# glibc before 2.34 has timers in librt.
+SYSTEM_LIBRARIES := -ldl -lm -lrt
 
 # V=1 shows whole commands.
 say = $(if $(V),,@echo '  $(1) $(@:$(BUILD)/%=%)';)
@@ -24,25 +27,21 @@ include config/make/modes.mk
 CORE := $(OBJ)/core.a
 CORE_FOLDERS := base os spec profile cali journal table summary tools/report tools/report/*
 CORE_OBJECTS := $(call objects,$(CORE_FOLDERS:%=lib/%/*.c) $(MODE_SHARED_SOURCES))
-KEEP := $(OBJ)/lib/job/mpi/keep.o
-# It is slow to compile and never sanitized, so a build may borrow another's for the same MPI.
-ENTRIES_OBJECT ?= $(OBJ)/mpi_entries.o
-# The slowest come first, so that a parallel build does not end by waiting for them.
-LIBRARY_OBJECTS := $(OBJ)/mpi_wrappers.o $(ENTRIES_OBJECT) \
-                   $(filter-out $(KEEP),$(call objects,lib/job/*/*.c $(MODE_JOB_SOURCES)))
+JOB_OBJECTS := $(call objects,$(filter-out lib/job/mpi/%,$(wildcard lib/job/*/*.c)) $(MODE_JOB_SOURCES))
 # What would change the symbols that a static program links, or serves only a preloaded library.
-SHARED_ONLY := %/getenv_wrapper.o %/job/exported.o
-ARCHIVE_OBJECTS := $(filter-out $(SHARED_ONLY) %/thread_wrappers.o %/stream_wrappers.o %/library.o,$(LIBRARY_OBJECTS)) \
-                   $(OBJ)/lib/job/process/stream_wrappers-static.o $(OBJ)/lib/job/mpi/library-static.o
-MPI_HEADERS := $(addprefix $(GENERATED)/,mpi_functions.h mpi_wrappers.h mpi_build.h)
+SHARED_ONLY := %/getenv_wrapper.o %/job/exported.o %/thread_wrappers.o %/asan_options.o
+# These are compiled again for the archive, with RANKTAP_STATIC.
+TWO_FORMS := $(filter %/stream_wrappers.o %/backends/backends.o %/backends/exported.o,$(JOB_OBJECTS))
+ARCHIVE_OBJECTS := $(filter-out $(SHARED_ONLY) $(TWO_FORMS),$(JOB_OBJECTS)) $(TWO_FORMS:.o=-static.o)
+BACKEND_LIST := $(GENERATED)/backend_list.h
 
 COMMAND := $(BUILD)/bin/ranktap
 SHARED_LIBRARY := $(BUILD)/$(LIB)/libranktap.so.0
-PRODUCTS := $(SHARED_LIBRARY) $(COMMAND) $(BUILD)/$(LIB)/libranktap.a $(BUILD)/$(LIB)/ranktap/keep.o
+PRODUCTS := $(SHARED_LIBRARY) $(COMMAND) $(BUILD)/$(LIB)/ranktap/keep.o
 
-# Changes only when the compilers or flags do, so that a build never mixes two MPIs.
+# Changes only when the compiler or its flags do.
 SETTINGS := $(OBJ)/settings
-$(SETTINGS): export settings := $(CC) $(MPICC) $(COMPILE_FLAGS) $(LINK_FLAGS)
+$(SETTINGS): export settings := $(CC) $(COMPILE_FLAGS) $(LINK_FLAGS)
 $(SETTINGS): FORCE
 	@mkdir -p $(@D)
 	@echo "$$settings" | cmp -s - $@ || echo "$$settings" >$@
@@ -52,44 +51,17 @@ $(OBJ)/%.o: %.c $(SETTINGS) | $(MODE_LIST) $(LAYOUT)
 	@mkdir -p $(@D)
 	$(call say,CC)$(CC) $(COMPILE_FLAGS) -c $< -o $@
 
-$(OBJ)/%-static.o: %.c $(SETTINGS)
+$(OBJ)/%-static.o: %.c $(SETTINGS) | $(MODE_LIST) $(LAYOUT)
 	@mkdir -p $(@D)
 	$(call say,CC)$(CC) $(COMPILE_FLAGS) -DRANKTAP_STATIC -c $< -o $@
 
-$(GENERATED)/mpi_build.h: config/describe-mpi $(SETTINGS)
-	@mkdir -p $(@D)
-	$(call say,GEN)config/describe-mpi $(MPICC) >$@
-
-$(GENERATED)/mpi.i: $(GENERATED)/mpi_build.h
-	$(call say,GEN)echo '#include <mpi.h>' | $(MPICC) -E -x c - >$@
-
-$(addprefix $(GENERATED)/,mpi_functions.h mpi_wrappers.h mpi_entries.c mpi_wrappers.c): \
-        $(wildcard lib/job/mpi/*.awk) lib/job/mpi/rules.txt lib/job/mpi/watch_rules.txt $(GENERATED)/mpi.i
-	$(call say,GEN)$(AWK) -v part=$(@F) $(patsubst %.awk,-f %.awk,$^) >$@
-
-$(OBJ)/lib/job/mpi/%.o: lib/job/mpi/%.c $(MPI_HEADERS)
-	@mkdir -p $(@D)
-	$(call say,CC)$(MPICC) $(COMPILE_FLAGS) -c $< -o $@
-
-$(OBJ)/lib/job/mpi/library-static.o: lib/job/mpi/library.c $(MPI_HEADERS)
-	@mkdir -p $(@D)
-	$(call say,CC)$(MPICC) $(COMPILE_FLAGS) -DRANKTAP_STATIC -c $< -o $@
-
-# A lean wrapper must jump to the general one, or that would take it for the call's site.
-$(OBJ)/mpi_wrappers.o: $(GENERATED)/mpi_wrappers.c $(MPI_HEADERS)
-	$(call say,CC)$(MPICC) $(COMPILE_FLAGS) -foptimize-sibling-calls -c $< -o $@
-
-# Entries must be plain jumps, whatever CFLAGS says.
-$(OBJ)/mpi_entries.o: $(GENERATED)/mpi_entries.c $(MPI_HEADERS)
-	$(call say,CC)$(CC) $(COMPILE_FLAGS) -O2 -fno-lto -fno-sanitize=all -fno-stack-protector -c $< -o $@
+include config/make/backends.mk
 
 # A thread must start by a jump, or the sampler would take the program's first function for ours.
 $(OBJ)/lib/job/session/thread_wrappers.o: private COMPILE_FLAGS += -O2
 
 # These too must jump, so that the program's backtraces and core files do not show them.
 $(call objects,lib/job/process/handler_relay.c lib/job/session/ending_wrappers.c): private COMPILE_FLAGS += -O2
-
-$(OBJ)/bin/run.o: $(GENERATED)/mpi_build.h
 
 $(OBJ)/lib/tools/report/documents/html.o: $(wildcard share/page/*) $(MODE_PAGE_SCRIPTS)
 
@@ -108,19 +80,11 @@ $(call objects,$(addprefix lib/job/process/,interposing.c signal_stacks.c fatal_
     lib/job/session/thread_wrappers.c lib/job/session/ending_wrappers.c): SANITIZER_FLAGS :=
 endif
 
-$(SHARED_LIBRARY): $(LIBRARY_OBJECTS) $(CORE) $(EXPORTS)
+$(SHARED_LIBRARY): $(BACKEND_OBJECTS) $(OBJ)/mpi_exported.o $(JOB_OBJECTS) $(CORE) $(EXPORTS)
 	@mkdir -p $(@D)
 	$(call say,LINK)$(CC) -shared $(LINK_FLAGS) -Wl,-soname,$(@F),-z,nodelete,-Bsymbolic-functions \
 	    $(if $(SANITIZE),,-z defs) -Wl,--version-script=$(EXPORTS) \
-	    $(LIBRARY_OBJECTS) $(CORE) -o $@ $(SYSTEM_LIBRARIES)
-
-# One object whose inner names are local, so that none can clash with the program's.
-$(BUILD)/$(LIB)/libranktap.a: $(ARCHIVE_OBJECTS) $(CORE)
-	@mkdir -p $(@D)
-	$(call say,LINK)$(CC) -r -nostdlib $(filter-out %/asan_options.o,$^) -o $(OBJ)/ranktap.o
-	@$(OBJCOPY) --localize-hidden $(OBJ)/ranktap.o
-	@rm -f $@
-	@$(AR) qcs $@ $(OBJ)/ranktap.o $(FORTRAN_OBJECT)
+	    $(filter-out $(EXPORTS),$^) -o $@ $(SYSTEM_LIBRARIES)
 
 # Files that are only copied: $(call ship,SOURCE,PLACE_IN_THE_TREE). A place in lib/ goes in
 # LIBDIR. The words of FILL_IN are filled in, and the manual's links follow the files.
@@ -174,8 +138,8 @@ include config/make/plugins.mk
 $(check_part_names)
 
 all: $(PRODUCTS)
-	@echo "Built for $$(sed -n 's/.*BUILT_FOR_NAME "\(.*\)"/\1/p' $(GENERATED)/mpi_build.h) ($(MPICC)) in $(BUILD)/"
+	@echo "Built for $(foreach name,$(BACKENDS),$(name) ($(MPICC_$(name)))) in $(BUILD)/"
 	@echo "Modes: $(MODES)$(if $(PLUGINS_BUILT),; plug-ins: $(strip $(PLUGINS_BUILT)))"
 	@for reason in $(PLUGINS_LEFT_OUT); do echo "$$reason"; done
 
--include $(shell find $(OBJ) -name '*.d' 2>/dev/null)
+-include $(shell find $(OBJ) $(BUILD)/mpi -name '*.d' 2>/dev/null)

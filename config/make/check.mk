@@ -33,7 +33,7 @@ $(UNIT_RUNS): %.run: %
 # marked `alone` follow one by one. pytest exits with 5 if there are none of them.
 TESTS ?= test
 WORKERS ?= $(if $(filter test,$(TESTS)),4,1)
-PYTEST = RANKTAP_PREFIX=$(abspath $(BUILD)) MPICC=$(MPICC) MPICXX=$(MPICXX) MPIFC=$(MPIFC) \
+PYTEST = RANKTAP_PREFIX=$(abspath $(BUILD)) BACKEND=$(TEST_BACKEND) MPICC=$(MPICC) MPICXX=$(MPICXX) MPIFC=$(MPIFC) \
          MPIEXEC=$(MPIEXEC) SANITIZE=$(SANITIZE) $(PYTHON) -m pytest -q -rsfE $(TESTS)
 check-jobs: all
 ifeq ($(WORKERS),1)
@@ -50,7 +50,7 @@ LINT_FILES ?= $(shell find lib include bin test share -name '*.[ch]' -o -name '*
 ANALYZER_NODES ?= 10000
 LINT := $(BUILD)/lint/$(ANALYZER_NODES)
 LINT_FLAGS = $(SOURCE_FLAGS) $(PLUGIN_FLAGS) -Itest/unit \
-             $(patsubst -I%,-isystem %,$(filter -I%,$(shell $(MPICC) -show)))
+             -I$(BUILD)/mpi/$(TEST_BACKEND) $(patsubst -I%,-isystem %,$(MPI_FLAGS_$(TEST_BACKEND)))
 # PETSc's headers take only the MPI that it was built with, which on Debian is Open MPI.
 ifeq ($(call has_package,petsc ompi-c),yes)
 $(LINT)/test/mpi/real/laplace.c.ok $(LINT)/test/phases/solver.c.ok: \
@@ -82,7 +82,7 @@ TIDY = clang-tidy --quiet $< -- $(LINT_FLAGS)
 
 # A search that is cut short can raise false alarms, so a file that fails it gets the full search.
 # The examples are compiled too, since the build leaves them out.
-$(LINT)/%.ok: % .clang-tidy $(filter %.h,$(LINT_FILES)) $(MPI_HEADERS) $(MODE_LIST) $(LAYOUT)
+$(LINT)/%.ok: % .clang-tidy $(filter %.h,$(LINT_FILES)) $(HEADERS_$(TEST_BACKEND)) $(BACKEND_LIST) $(MODE_LIST) $(LAYOUT)
 	@mkdir -p $(@D)
 	$(call say,LINT)$(TIDY) -Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_NODES) >$@.log 2>&1 || \
 	    $(TIDY) >$@.log 2>&1 || { cat $@.log; exit 1; }

@@ -14,7 +14,7 @@ leave_out = $(eval PLUGINS_LEFT_OUT += 'Not built: $(1), because $(2)')$(if $(fi
     $(error WITH names $(1), but $(2)))
 
 # The same for a part that needs only these packages of pkg-config: $(call packaged_part,NAME,PACKAGES)
-packaged_part = $(call part,$(1),$(call has_package,$(2)),pkg-config does not find $(2))
+packaged_part = $(if $(call has_package,$(2)),$(call part,$(1),yes),$(call part,$(1),,$(call package_fault,$(2))))
 
 # To be expanded once every part has been declared.
 check_part_names = $(foreach name,$(filter-out $(PARTS),$(UNWANTED_PARTS) $(REQUIRED_PARTS)), \

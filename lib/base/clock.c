@@ -39,6 +39,16 @@ uint64_t clock_monotonic_ns(void) { return read_ns(CLOCK_MONOTONIC); }
 
 uint64_t clock_wall_ns(void) { return read_ns(CLOCK_REALTIME); }
 
+uint64_t clock_ticks_in_microsecond(void) {
+    uint64_t per_second = NS_PER_SECOND;
+#if defined(__x86_64__)
+    per_second = 2700000000;
+#elif defined(__aarch64__)
+    __asm__("mrs %0, cntfrq_el0" : "=r"(per_second));
+#endif
+    return (clock_uses_counter ? per_second : NS_PER_SECOND) / 1000000;
+}
+
 struct clock_mark clock_mark(void) {
     struct clock_mark best = {0};
     uint64_t narrowest = UINT64_MAX;

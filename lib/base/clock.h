@@ -32,6 +32,9 @@ HOT_INLINE uint64_t clock_ticks(void) {
     return LIKELY(clock_uses_counter) ? clock_counter() : clock_monotonic_ns();
 }
 
+/* Roughly, and without measuring. Arm's counter may tick as seldom as 25 times in a microsecond. */
+uint64_t clock_ticks_in_microsecond(void);
+
 /* One instant on both clocks. Two of them calibrate the ticks. */
 struct clock_mark {
     uint64_t ticks, ns;

@@ -9,28 +9,28 @@ enum { TRAIL_LENGTH = 48 };
 struct call_trail {
     uintptr_t floor; /* The end of the frame that it starts above. */
     uint32_t length;
-    uint32_t ends[TRAIL_LENGTH]; /* Of the frames, from the floor. */
+    uint32_t places[TRAIL_LENGTH]; /* Of the return addresses, from the floor. */
     uintptr_t addresses[TRAIL_LENGTH];
 };
 
-/* The return address of the frame that ends at `end`. Only where UNWIND_WORKS. */
+/* A return address as it lies on the stack, perhaps signed. */
 __attribute__((no_sanitize("address", "thread"))) static inline uintptr_t
-trail_return_address(uintptr_t end) {
-    return ((const uintptr_t *)end)[-1];
+trail_return_address(uintptr_t place) {
+    return *(const uintptr_t *)place;
 }
 
 /* Adds the frame that the walk has just left, if there is room. False if it has no ordinary return
  * address, as a signal's frame does not: the trail is then of no use. */
 static inline bool trail_add(struct call_trail *trail, const struct unwind *walk) {
-    uintptr_t end = walk->registers[UNWIND_SP], address = walk->registers[UNWIND_PC];
-    if (walk->interrupted || end - trail->floor > UINT32_MAX)
+    uintptr_t place = walk->return_place;
+    if (walk->interrupted || !place || place - trail->floor > UINT32_MAX)
         return false;
     if (trail->length == TRAIL_LENGTH)
         return true;
 
-    trail->ends[trail->length] = (uint32_t)(end - trail->floor);
-    trail->addresses[trail->length++] = address;
-    return trail_return_address(end) == address;
+    trail->places[trail->length] = (uint32_t)(place - trail->floor);
+    trail->addresses[trail->length++] = trail_return_address(place);
+    return true;
 }
 
 /* It looks from the inside out, so it reads only frames that the ones before have vouched for. */
@@ -39,7 +39,7 @@ static inline bool trail_matches(const struct call_trail *trail, uintptr_t floor
         return false;
 
     for (uint32_t i = 0; i < trail->length; i++) {
-        if (trail_return_address(floor + trail->ends[i]) != trail->addresses[i])
+        if (trail_return_address(floor + trail->places[i]) != trail->addresses[i])
             return false;
     }
     return true;

@@ -5,7 +5,9 @@
 
 #include "base/compiler.h"
 
+#include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 #if defined(__x86_64__)
 
@@ -28,6 +30,16 @@ HOT_INLINE void cpu_read_registers(uintptr_t registers[CPU_REGISTERS]) {
 }
 
 HOT_INLINE uintptr_t cpu_plain_address(uintptr_t return_address) { return return_address; }
+
+/* The function called by the instruction before a return address, if that names it; else 0. */
+static inline uintptr_t cpu_direct_callee(uintptr_t return_address) {
+    enum { CALL_OPCODE = 0xe8, CALL_BYTES = 5 };
+    int32_t distance;
+    memcpy(&distance, (const char *)return_address - sizeof distance, sizeof distance);
+
+    bool is_direct = *(const uint8_t *)(return_address - CALL_BYTES) == CALL_OPCODE;
+    return is_direct ? return_address + (uintptr_t)(intptr_t)distance : 0;
+}
 
 #elif defined(__aarch64__)
 
@@ -55,6 +67,12 @@ HOT_INLINE uintptr_t cpu_plain_address(uintptr_t return_address) {
     return link;
 }
 
+/* A bl has 26 bits for a distance in instructions. */
+static inline uintptr_t cpu_direct_callee(uintptr_t return_address) {
+    const uint32_t *call = (const uint32_t *)return_address - 1;
+    return *call >> 26 == 0x25 ? (uintptr_t)(call + ((int32_t)(*call << 6) >> 6)) : 0;
+}
+
 #else
 
 #define CPU_IS_PORTED 0
@@ -66,6 +84,11 @@ enum { CPU_FP = 1, CPU_SP, CPU_PC, CPU_RETURN = CPU_PC, CPU_REGISTERS };
 HOT_INLINE void cpu_read_registers(uintptr_t registers[CPU_REGISTERS]) { (void)registers; }
 
 HOT_INLINE uintptr_t cpu_plain_address(uintptr_t return_address) { return return_address; }
+
+static inline uintptr_t cpu_direct_callee(uintptr_t return_address) {
+    (void)return_address;
+    return 0;
+}
 
 #endif
 

@@ -50,7 +50,7 @@ static bool is_return_address(uintptr_t address) {
         return false;
 
     uint32_t before = ((const uint32_t *)address)[-1];
-    return before >> 26 == 0x25 || (before & 0xfffffc1f) == 0xd63f0000;
+    return cpu_direct_callee(address) || (before & 0xfffffc1f) == 0xd63f0000;
 }
 
 bool cpu_return_at_once(struct unwind *walk) {

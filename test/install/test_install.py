@@ -13,8 +13,8 @@ def make(folder, *arguments, succeeds=True):
     """Without the variables that the make which runs these tests hands down."""
     outer = ("MAKEFLAGS", "MAKELEVEL", "MFLAGS", "SANITIZE", "BUILD", "DESTDIR")
     env = {name: value for name, value in os.environ.items() if name not in outer}
-    # This object is optimised whatever CFLAGS says, and would take a third of the time.
-    borrowed = [f"ENTRIES_OBJECT={path}" for path in PREFIX.glob("obj/mpi_entries.o")]
+    # The entries are optimised whatever CFLAGS says, and would take a third of the time.
+    borrowed = [f"ENTRIES_FROM={PREFIX}"] if (PREFIX / "mpi").exists() else []
     command = ["make", "-j2", f"MPICC={MPICC}", "CFLAGS=-O0", *borrowed, *arguments]
     result = subprocess.run(
         command, cwd=folder, env=env, capture_output=True, text=True, check=False

@@ -119,7 +119,8 @@ static bool is_stack_overflow(const struct ending *ending, uintptr_t stack_point
         return false;
     if (ending->address <= stack_pointer)
         return stack_pointer - ending->address <= NEAR_STACK_BYTES;
-    return ending->address - stack_pointer < LARGEST_FRAME_BYTES && !unwind_can_read(stack_pointer);
+    return ending->address - stack_pointer < LARGEST_FRAME_BYTES &&
+           !is_readable(stack_pointer / 8 * 8);
 }
 
 /* ranktap's own frames are left out, unless the fault is in one. */

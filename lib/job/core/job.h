@@ -1,5 +1,5 @@
 /* All that the lower layers need of those above them: the session's start, and MPI.
- * lib/job/mpi/ops.c fills the table in, so nothing outside lib/job/mpi includes mpi.h. */
+ * lib/job/backends/ops.c fills the table in, so nothing outside lib/job/mpi includes mpi.h. */
 #pragma once
 
 #include "job/core/channel.h"
@@ -41,7 +41,7 @@ struct job_ops {
     /* Returns the leader's `outcome`. */
     bool (*share)(bool outcome);
     /* For a mode's own messages. */
-    const struct tracer_team *team;
+    const struct tracer_team *(*team)(void);
 };
 
 extern INTERNAL const struct job_ops job_ops;

@@ -32,7 +32,7 @@ struct script_reader {
     /* Fills in up to `depth` frames of the site of an MPI call, and returns how many. With 0, the
      * site is a native one. `caller` is the code that made the call, and `stack` the end of the
      * wrapper's frame, just above the return address. May change errno. */
-    uint32_t (*find_site)(uint64_t caller, const void *stack, uint64_t *codes, uint32_t depth);
+    uint32_t (*find_site)(const void *caller, const void *stack, uint64_t *codes, uint32_t depth);
     /* A quick way to the site of a repeated call, if one frame is kept. `caller` is the call's
      * return address. With 0, find_site must be asked. */
     uint64_t (*recall_site)(const void *caller);

@@ -2,6 +2,8 @@
 
 #include "base/filter.h"
 #include "base/nearest.h"
+#include "job/backends/backends.h"
+#include "job/backends/unserved.h"
 #include "job/mpi/call.h"
 #include "job/mpi/records.h"
 #include "job/mpi/redirect.h"
@@ -11,7 +13,6 @@
 #include "job/mpi/targets.h"
 #include "job/mpi/traced.h"
 #include "job/session/lifecycle.h"
-#include "mpi_build.h"
 
 /* A program that only asks whether MPI is running must not have it loaded. */
 static int answer_no(int *flag) {
@@ -25,9 +26,33 @@ static void warn_of_foreign_mpi(void) {
     runtime_launcher_rank(&rank, &size);
 
     if (rank == 0 && spec_from_environment(&variable) && runtime_first_mention(library_path()))
-        message_print("the program uses %s, but this ranktap was built for " BUILT_FOR_NAME
-                      ", so MPI is not profiled; build one with MPICC set to the program's mpicc",
-                      library_path());
+        unserved_explain(library_path());
+}
+
+static void notice_channel(const struct ranktap_channel *opened);
+
+/* Channels that opened before MPI was loaded have told the likeliest back end, which may be
+ * another. */
+static void notice_earlier_channels(const struct ranktap_channel *but) {
+    static bool has_noticed;
+    if (has_noticed)
+        return;
+
+    has_noticed = true;
+    for (uint32_t i = 0; i < runtime.channels.count; i++) {
+        if (runtime.channels.items[i] != but)
+            notice_channel(runtime.channels.items[i]);
+    }
+}
+
+/* Python loads MPI after us and asks whether it runs. Its next call may be one that we do not
+ * export. */
+static void redirect_if_asked_for(void) {
+    static bool is_done;
+    const char *variable;
+    if (!is_done && spec_from_environment(&variable))
+        redirect_fortran_imports();
+    is_done = true;
 }
 
 static any_function first_call(enum mpi_function function) {
@@ -38,9 +63,17 @@ static any_function first_call(enum mpi_function function) {
     enum library_state state = library_find(!only_asks); /* Before the lock: it may load MPI. */
     guard_leave(&guard);
 
+    /* A tool was led to this back end before MPI came, and another has been chosen since. */
+    if (state == LIBRARY_ABSENT && backends_current() != &this_backend)
+        return route_ends[ROUTE_AHEAD][function];
+
     bool locked = runtime_enter(&guard);
+    if (locked && state == LIBRARY_READY)
+        notice_earlier_channels(NULL);
     if (locked && state == LIBRARY_READY && !only_asks)
         lifecycle_configure();
+    if (locked && state == LIBRARY_READY && only_asks)
+        redirect_if_asked_for();
     if (locked && state == LIBRARY_FOREIGN)
         warn_of_foreign_mpi();
 
@@ -60,6 +93,16 @@ any_function entry_choose_target(enum mpi_function function) {
 
     any_function guarded = targets_guarded(function);
     return guarded ? guarded : first_call(function);
+}
+
+any_function binding_target_named(const char *name) {
+    enum mpi_function function = function_named(name);
+    if (function != FUNCTION_COUNT)
+        return SHARED_LOAD(entry_targets[function]);
+
+    /* Our mpi.h is too old to have it. */
+    any_function elsewhere = objects_find_elsewhere(name);
+    return elsewhere ? elsewhere : (any_function)targets_lack_function;
 }
 
 static void tell_of_lost_calls(const struct ranktap_channel *channel) {
@@ -111,7 +154,7 @@ static bool wants_envelopes(const struct ranktap_channel *channel) {
 }
 
 /* The filters only shape the output: MPI time and byte totals need every call. */
-void binding_notice_channel(const struct ranktap_channel *opened) {
+static void notice_channel(const struct ranktap_channel *opened) {
     struct filter included, excluded;
     read_filter(&included, opened, "mpi.include");
     read_filter(&excluded, opened, "mpi.exclude");
@@ -144,4 +187,9 @@ void binding_notice_channel(const struct ranktap_channel *opened) {
 
     if (state == LIBRARY_FOREIGN)
         warn_of_foreign_mpi();
+}
+
+void binding_notice_channel(const struct ranktap_channel *opened) {
+    notice_earlier_channels(opened);
+    notice_channel(opened);
 }

@@ -58,8 +58,7 @@ HOT_INLINE struct call call_begin(enum mpi_function function, const void *caller
                          .nested = thread_locals.thread->call_stack != stack};
 }
 
-#define CALL_BEGIN(name) \
-    call_begin(FUNCTION_##name, __builtin_return_address(0), __builtin_dwarf_cfa())
+#define CALL_BEGIN(name) call_begin(FUNCTION_##name, ENTRY_CALLER(), __builtin_dwarf_cfa())
 
 /* A wrapper for a call that its region has made before, with no trace and no time.period. */
 #define CALL_LEAN_WRAPPER(prefix, is_watched, name, parameters, ...)                            \

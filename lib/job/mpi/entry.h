@@ -1,17 +1,13 @@
-/* The exported MPI_* symbols. Each is one jump through a table: to MPI, or to our wrapper.
+/* The back end's MPI_* functions. Each is one jump through a table: to MPI, or to our wrapper.
+ * libranktap.a exports them. The shared library has its own, with a copy of the table.
  *
  * They take every argument as a machine word, so a program built for another MPI, whose handles
  * have another width, passes through unharmed. They must compile to real jumps: wrappers look at
  * their return address. */
 #pragma once
 
-#include "base/compiler.h"
+#include "job/backends/caller.h"
 #include "mpi_functions.h"
-
-#include <stdint.h>
-
-typedef uintptr_t word;
-typedef void (*any_function)(void);
 
 /* Until the first MPI call these are the entry_askers, which lead to binding.c. */
 extern INTERNAL any_function entry_targets[FUNCTION_COUNT];

@@ -219,8 +219,9 @@ function jump_if(condition, name, target) {
 }
 
 # The exported symbol, and the other ways in and on: see entry.h, routes.h and tool_calls.h.
-function write_routing(name, id,    to_target, cold) {
-    to_target = jump(name, "SHARED_LOAD(entry_targets[" id "])")
+function write_routing(name, id,    noting, to_target, cold) {
+    noting = "    ENTRY_NOTE_CALLER();\n"
+    to_target = noting jump(name, "SHARED_LOAD(entry_targets[" id "])")
     cold = "__attribute__((cold)) static "
 
     print "EXPORT " word_type(name) " MPI_" name "(" words[name] ");"
@@ -231,7 +232,7 @@ function write_routing(name, id,    to_target, cold) {
     write_function("static ", "from_ahead_", name,
                    "    route_enter(" id ", ROUTE_AHEAD);\n" to_target)
     write_function(cold, "from_tool_", name,
-                   jump(name, "tool_calls_choose_target(" id ", __builtin_dwarf_cfa())"))
+                   noting jump(name, "tool_calls_choose_target(" id ", ENTRY_CALLER(), __builtin_dwarf_cfa())"))
     write_function("static ", "switch_", name, jump(name, "route_switch(" id ")"))
 }
 
@@ -249,9 +250,9 @@ function write_timer(prefix, name, id, unusual, start, stop,    type, body) {
 # See sites.h.
 function write_site_entries(name, id,    body) {
     write_function("OUT_OF_LINE static ", "new_site_", name,
-                   jump(name, "site_make_recent(" id ", __builtin_dwarf_cfa())"))
+                   jump(name, "site_make_recent(" id ", ENTRY_CALLER(), __builtin_dwarf_cfa())"))
 
-    body = jump_if("!site_guess_recent(" id ", __builtin_dwarf_cfa())", name, "new_site_" name)
+    body = jump_if("!site_guess_recent(" id ", ENTRY_CALLER(), __builtin_dwarf_cfa())", name, "new_site_" name)
     body = body jump(name, "SHARED_LOAD(site_targets[" id "])")
     write_function("static ", "site_", name, body)
 }

@@ -75,7 +75,7 @@ function write_labelled_entries(name, id,    stack, target, body) {
     if (subject_of(name) == "")
         return
 
-    stack = "__builtin_dwarf_cfa()"
+    stack = "ENTRY_CALLER(), __builtin_dwarf_cfa()"
     target = "site_make_labelled_recent(" id ", " stack ", labels_of_" subject_of(name) ")"
     write_function("OUT_OF_LINE static ", "new_label_", name, jump(name, target))
 

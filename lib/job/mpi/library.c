@@ -1,6 +1,7 @@
 #include "job/mpi/library.h"
 
 #include "base/text.h"
+#include "job/backends/backends.h"
 #include "job/mpi/objects.h"
 #include "job/mpi/routes.h"
 #include "mpi_build.h"
@@ -61,15 +62,22 @@ static enum library_state adopt(const struct objects *found) {
     return LIBRARY_READY;
 }
 
-static bool find_objects(struct objects *found, bool load) {
-    (void)load;
+static bool find_objects(struct objects *found, bool needed) {
+    (void)needed;
     return objects_find(found, false) && loaded_symbol(&found->mpi, "PMPI_Init");
 }
+
+int library_fit(bool needed) {
+    (void)needed;
+    return 1;
+}
+
+void library_load(void) {}
 
 #else
 
 /* As the loader would have: a site picks among MPIs of one ABI with LD_LIBRARY_PATH. */
-static void load_built_for(void) {
+void library_load(void) {
     struct text folders = {0};
     char candidate[PATH_MAX];
     const char *listed = getenv("LD_LIBRARY_PATH");
@@ -84,23 +92,45 @@ static void load_built_for(void) {
     text_free(&folders);
     if (chosen || !dlopen(BUILT_FOR_PATH, RTLD_LAZY | RTLD_GLOBAL))
         dlopen(BUILT_FOR_SONAME, RTLD_LAZY | RTLD_GLOBAL);
-}
-
-static bool find_objects(struct objects *found, bool load) {
-    if (objects_find(found, load))
-        return true;
-    if (!load)
-        return false;
-
-    load_built_for();
     dlerror(); /* Our failures are not the program's. */
-    return objects_find(found, true);
 }
 
-static bool has_our_abi(const struct dl_phdr_info *mpi) {
+static bool find_objects(struct objects *found, bool needed) { return objects_find(found, needed); }
+
+static bool is_of_our_family(const struct dl_phdr_info *mpi) {
     /* Serial stand-ins for MPI have no PMPI. */
-    if (!loaded_symbol(mpi, "PMPI_Init") || strstr(mpi->dlpi_name, "libmpi_abi"))
+    if (!loaded_symbol(mpi, "PMPI_Init"))
         return false;
+
+    bool is_standard = has_prefix(basename(mpi->dlpi_name), "libmpi_abi");
+#if defined(OPEN_MPI)
+    return !is_standard && loaded_symbol(mpi, "ompi_mpi_comm_world");
+#elif defined(MPICH_NUMVERSION)
+    return !is_standard && loaded_symbol(mpi, "MPIR_Dup_fn");
+#elif defined(MPI_ABI_VERSION)
+    return is_standard;
+#else
+    return !is_standard && strcmp(basename(mpi->dlpi_name), BUILT_FOR_SONAME) == 0;
+#endif
+}
+
+/* Within a family, the best back end is the one that wraps the most of the library's functions, and
+ * then the one that expects the fewest that it lacks. */
+int library_fit(bool needed) {
+    struct objects found;
+    if (!objects_find_mpi(&found, needed))
+        return BACKEND_SEES_NO_MPI;
+    if (!is_of_our_family(&found.mpi))
+        return BACKEND_DOES_NOT_FIT;
+
+    enum { MORE_THAN_ALL = 4096 };
+    int score = MORE_THAN_ALL;
+    for (int i = 0; i < FUNCTION_COUNT; i++)
+        score += loaded_symbol(&found.mpi, objects_profiling_name(i).text) ? MORE_THAN_ALL : -1;
+    return score;
+}
+
+static bool find_handles(const struct dl_phdr_info *mpi) {
 #ifdef OPEN_MPI
 #define NAME(name) #name,
     static const char *const names[HANDLE_COUNT] = {LIBRARY_HANDLES(NAME)};
@@ -111,10 +141,9 @@ static bool has_our_abi(const struct dl_phdr_info *mpi) {
     }
     library_create_group_unchecked =
         (__typeof__(&PMPI_Comm_create_group))loaded_symbol(mpi, "ompi_comm_create_group");
-    return true;
-#else
-    return !loaded_symbol(mpi, "ompi_mpi_comm_world");
 #endif
+    (void)mpi;
+    return true;
 }
 
 static enum library_state adopt(const struct objects *found) {
@@ -122,7 +151,8 @@ static enum library_state adopt(const struct objects *found) {
         return LIBRARY_ABSENT;
 
     fill_tables(found);
-    return has_our_abi(&found->mpi) ? LIBRARY_READY : LIBRARY_FOREIGN;
+    return is_of_our_family(&found->mpi) && find_handles(&found->mpi) ? LIBRARY_READY
+                                                                      : LIBRARY_FOREIGN;
 }
 
 #endif
@@ -131,6 +161,8 @@ enum library_state library_find(bool load) {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     if (ACQUIRE(state) != LIBRARY_ABSENT)
         return ACQUIRE(state);
+    if (backends_choose(load) != &this_backend)
+        return LIBRARY_ABSENT;
 
     struct objects objects;
     bool found = find_objects(&objects, load); /* Before the lock: it may wait for the loader. */

@@ -39,8 +39,8 @@ extern INTERNAL __typeof__(&PMPI_Comm_create_group) library_create_group_uncheck
 #endif
 
 enum library_state {
-    LIBRARY_ABSENT,
-    LIBRARY_FOREIGN, /* Not the kind that we were built for: calls only pass through. */
+    LIBRARY_ABSENT,  /* Or another back end serves it. */
+    LIBRARY_FOREIGN, /* No back end fits it: calls only pass through. */
     LIBRARY_READY,
 };
 
@@ -48,5 +48,9 @@ enum library_state {
  * is none: --as-needed drops it from a program that is linked to libranktap.so.0 itself, and not
  * through libranktap.so. Otherwise it waits for the loader only if MPI was loaded after us. */
 enum library_state library_find(bool load);
+/* As struct backend's `fit` and `load_mpi`. */
+int library_fit(bool needed);
+void library_load(void);
+
 /* The path of the library that was found. */
 const char *library_path(void);

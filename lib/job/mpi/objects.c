@@ -142,17 +142,21 @@ static bool keep_loaded(const struct dl_phdr_info *object) {
     return false;
 }
 
-bool objects_find(struct objects *found, bool needed) {
+bool objects_find_mpi(struct objects *found, bool needed) {
     struct search search = {.found = found};
     *found = (struct objects){0};
 
     dl_iterate_phdr(choose_mpi, &search);
     if (search.resemblance < (needed ? PERHAPS_A_TOOL : STAND_IN))
         return false;
-    if (search.mpi_place >= SHARED_LOAD(early_count) && !keep_loaded(&found->mpi))
+    return search.mpi_place < SHARED_LOAD(early_count) || keep_loaded(&found->mpi);
+}
+
+bool objects_find(struct objects *found, bool needed) {
+    struct search search = {.found = found};
+    if (!objects_find_mpi(found, needed))
         return false;
 
-    search.visited = 0;
     dl_iterate_phdr(list_tool, &search);
     found->mpi_is_ahead = !search.is_past_us;
     if (found->mpi_is_ahead)

@@ -20,6 +20,8 @@ struct objects {
 /* Returns false if there is no MPI. When one is `needed`, an unknown kind will do. The caller frees
  * `tools`. Waits for the loader only if MPI was loaded after us, to keep it from being unloaded. */
 bool objects_find(struct objects *found, bool needed);
+/* The same without the tools. */
+bool objects_find_mpi(struct objects *found, bool needed);
 
 /* For a function that the MPI library lacks: the first definition that is not ranktap's, or NULL.
  */

@@ -9,6 +9,7 @@
 enum { LONGEST_PERIOD = 1 << 20 };
 
 uint32_t period_calls;
+uint64_t period_short_ticks;
 THREAD_LOCAL struct period_thread period_thread;
 
 /* A thread's first call must be no likelier to be timed than any other. From a random call, the
@@ -79,6 +80,7 @@ void period_notice_channel(const struct ranktap_channel *channel) {
     if (!period)
         period = 1;
 
+    SHARED_STORE(period_short_ticks, clock_ticks_in_microsecond() * PERIOD_SHORT_NS / 1000);
     if (channel->profiles_mpi && (!period_calls || period < period_calls))
         SHARED_STORE(period_calls, period);
 }

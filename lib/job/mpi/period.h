@@ -21,12 +21,13 @@ struct period_thread {
 extern INTERNAL THREAD_LOCAL struct period_thread period_thread;
 
 /* Beside a call that averages more, the clock costs under 1%, and such calls vary the most. */
-enum { PERIOD_SHORT_TICKS = 4096 };
+enum { PERIOD_SHORT_NS = 1500 };
+extern INTERNAL uint64_t period_short_ticks;
 
 /* Not a call at an anchor, which has no time of its own to bound an estimate. */
 HOT_INLINE bool period_covers(const struct recent_call *call) {
     return call->parent && call->node->calls >= PROFILE_CALLS_ALWAYS_TIMED &&
-           call->node->ticks / PERIOD_SHORT_TICKS < call->node->calls;
+           call->node->ticks < call->node->calls * SHARED_LOAD(period_short_ticks);
 }
 
 /* These three need timer_is_ready. */

@@ -1,5 +1,6 @@
 #include "job/mpi/routes.h"
 
+#include "job/backends/exported.h"
 #include "os/loaded.h"
 
 any_function route_ends[ROUTE_COUNT][FUNCTION_COUNT];
@@ -79,25 +80,29 @@ any_function route_binding_entry(enum mpi_function function) {
 }
 
 /* A copy in the executable sees every call already. */
-static bool is_behind_other_copy(const struct objects *found) {
+static bool is_behind_other_copy(void) {
     struct dl_phdr_info first;
-    return found->mpi_is_ahead && loaded_find_definer("ranktap_version", &first) &&
-           !objects_is_this_copy(&first);
+    return loaded_find_definer("ranktap_version", &first) && !objects_is_this_copy(&first);
 }
 
 void routes_find(const struct objects *found) {
     const struct dl_phdr_info *tools = found->tools.items, *mpi = &found->mpi;
-    uint32_t count = found->tools.count, ahead = found->ahead;
-    bool may_overtake = !is_behind_other_copy(found);
+    uint32_t count = found->tools.count;
+    bool is_second_copy = is_behind_other_copy();
 
     for (int i = 0; i < FUNCTION_COUNT; i++) {
         const char *name = function_names[i];
         struct profiling_name profiling = objects_profiling_name(i);
 
+        /* If we do not export it, the loader finds everyone else's first. */
+        bool is_last = found->mpi_is_ahead || !exported_has(name);
+        bool may_overtake = !(is_last && is_second_copy);
+        uint32_t ahead = is_last ? count : found->ahead;
+
         uint32_t before = first_definer(tools, 0, ahead, name);
         if (may_overtake && before < ahead)
             find_route_ahead(i, &tools[before]);
-        else if (may_overtake && found->mpi_is_ahead)
+        else if (may_overtake && is_last)
             route_mpi_ahead[i] = defined_by(mpi, name);
 
         uint32_t after = first_definer(tools, ahead, count, name);

@@ -9,7 +9,7 @@
 
 #include <stdio.h>
 
-enum { STEP_LIMIT = 64, BINDING_WORDS_LIMIT = 1 << 16 };
+enum { STEP_LIMIT = 64 };
 
 uint32_t site_depth;
 any_function site_targets[FUNCTION_COUNT];
@@ -28,13 +28,15 @@ static struct {
     ARRAY(struct site) all;
 } described = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
-static any_function make_recent(enum mpi_function function, const void *stack, uint32_t group) {
+static any_function make_recent(enum mpi_function function, const void *caller, const void *stack,
+                                uint32_t group) {
     struct ranktap_thread *thread = thread_locals.thread;
     struct journal_node *parent = thread->tree.current, *node = NULL;
     if (UNLIKELY(!parent || parent->record.needs_slow_path))
         return entry_wrappers[function];
 
-    uintptr_t address = site_address(function, stack, SITE_BINDING_FRAMES) ^ site_salt(group);
+    uintptr_t address =
+        site_address(function, caller, stack, SITE_BINDING_FRAMES) ^ site_salt(group);
     uint32_t offset = tree_offset(&thread->tree, parent);
     if (LIKELY(thread->mpi_epoch == SHARED_LOAD(runtime_epoch)))
         node = tree_find(&thread->tree, offset, site_key(function, address));
@@ -47,15 +49,28 @@ static any_function make_recent(enum mpi_function function, const void *stack, u
     return node ? SHARED_LOAD(site_targets[function]) : entry_wrappers[function];
 }
 
-any_function site_make_recent(enum mpi_function function, const void *stack) {
-    return make_recent(function, stack, 0);
+any_function site_make_recent(enum mpi_function function, const void *caller, const void *stack) {
+    return make_recent(function, caller, stack, 0);
 }
 
-any_function site_make_labelled_recent(enum mpi_function function, const void *stack,
-                                       uint32_t label) {
+any_function site_make_labelled_recent(enum mpi_function function, const void *caller,
+                                       const void *stack, uint32_t label) {
     call_label = label;
-    any_function wrapper = make_recent(function, stack, LABEL_GROUP(label));
+    any_function wrapper = make_recent(function, caller, stack, LABEL_GROUP(label));
     return label & LABEL_SEVERAL ? entry_wrappers[function] : wrapper;
+}
+
+/* The shape of the frame that began at `bottom`, and that the walk has just left; or 0. */
+static uint64_t shape_of(const struct unwind *walk, uintptr_t bottom) {
+    uint64_t words = (walk->registers[UNWIND_SP] - bottom) / sizeof bottom;
+    uint64_t return_word = (walk->return_place - bottom) / sizeof bottom;
+    if (!walk->fixed_size || words >> SITE_SIZE_BITS || return_word >= words)
+        return 0;
+    if (CPU_CALLS_PUSH_RETURN)
+        return words;
+
+    uint64_t shape = return_word << SITE_SIZE_BITS | words;
+    return shape >> SITE_SHAPE_BITS ? 0 : shape;
 }
 
 /* Walks out of our own frames and those of Fortran's bindings, into the program's. */
@@ -70,7 +85,7 @@ static void walk_to_site(struct site *site, enum mpi_function function, const vo
         uint64_t code = bottom < (uintptr_t)stack ? 0 : modules_code(unwind_address(&walk));
         more = unwind_step(&walk);
 
-        uintptr_t words = (walk.registers[UNWIND_SP] - bottom) / sizeof bottom;
+        uint64_t shape = shape_of(&walk, bottom);
         if (bottom < (uintptr_t)stack)
             continue;
 
@@ -78,9 +93,8 @@ static void walk_to_site(struct site *site, enum mpi_function function, const vo
             if (!site->depth)
                 site->address = address;
             site->codes[site->depth++] = code;
-        } else if (more && skipped < SITE_BINDING_FRAMES && walk.fixed_size &&
-                   words < BINDING_WORDS_LIMIT && modules_is_permanent(code)) {
-            SHARED_STORE(site_bindings[function][skipped++], words << SITE_ADDRESS_BITS | address);
+        } else if (more && skipped < SITE_BINDING_FRAMES && shape && modules_is_permanent(code)) {
+            SHARED_STORE(site_bindings[function][skipped++], shape << SITE_ADDRESS_BITS | address);
         }
     }
 }
@@ -147,7 +161,7 @@ OUT_OF_LINE static uint64_t find_and_describe(enum mpi_function function, const 
     struct site site = {{modules_code((uintptr_t)caller - 1)}, 0, (uintptr_t)caller};
     const struct script_reader *scripts = ACQUIRE(script_reader);
     if (scripts)
-        site.depth = scripts->find_site(site.codes[0], stack, site.codes, depth);
+        site.depth = scripts->find_site(caller, stack, site.codes, depth);
 
     bool from_script = site.depth > 0;
     if (!from_script && (depth > 1 || modules_is_fortran_binding(site.codes[0])))
@@ -176,8 +190,9 @@ uint64_t site_find_key(enum mpi_function function, const void *caller, const voi
 
     const struct script_reader *scripts = ACQUIRE(script_reader);
     uint64_t line = scripts ? scripts->recall_site(caller) : 0;
-    uint64_t key = line ? hashed_key(function, &line, 1)
-                        : site_key(function, site_address(function, stack, SITE_BINDING_FRAMES));
+    uint64_t key =
+        line ? hashed_key(function, &line, 1)
+             : site_key(function, site_address(function, caller, stack, SITE_BINDING_FRAMES));
     key ^= site_salt(group);
     if (*described_key(key) == key)
         return key;

@@ -1,5 +1,6 @@
 #include "job/mpi/targets.h"
 
+#include "job/backends/exported.h"
 #include "job/mpi/call.h"
 #include "job/mpi/posts.h"
 #include "job/mpi/routes.h"
@@ -24,7 +25,7 @@ void targets_record_calls(const struct filter *included) {
         is_recorded[i] |= kinds[i] != TRIVIAL || filter_matches(included, function_names[i]);
 }
 
-static int lacks_function(void) {
+int targets_lack_function(void) {
     message_print("the program called an MPI function that %s",
                   *library_path() ? "its MPI lacks" : "no library defines: link it to MPI");
     return MPI_ERR_OTHER;
@@ -58,7 +59,7 @@ static any_function wrapper_of(enum mpi_function function) {
 
 any_function targets_choose(enum library_state state, enum mpi_function function) {
     if (!library_next[function])
-        return (any_function)lacks_function;
+        return (any_function)targets_lack_function;
 
     if (state == LIBRARY_READY && watch_is_on && function == FUNCTION_Wtime &&
         !is_recorded[function])
@@ -85,6 +86,7 @@ void targets_fill(enum library_state state) {
             target = entry_askers[i];
         }
         PUBLISH(entry_targets[i], target);
+        exported_set_target(function_names[i], target);
     }
 }
 

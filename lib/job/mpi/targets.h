@@ -12,6 +12,9 @@ void targets_record_calls(const struct filter *included);
 any_function targets_choose(enum library_state state, enum mpi_function function);
 void targets_fill(enum library_state state);
 
+/* The target of a function that no library defines. It says so, and returns an error. */
+int targets_lack_function(void);
+
 /* The target of a function whose entry must first look at each call (route_may_repeat), or NULL. */
 any_function targets_guarded(enum mpi_function function);
 

@@ -160,21 +160,9 @@ static const struct wrapper *wrapper_at(const struct tool *tool, uintptr_t addre
                    sizeof *tool->wrappers.items, compare_to_wrapper);
 }
 
-/* The function called by the instruction before a return address, if that names it; else 0. */
-static uintptr_t direct_callee(uintptr_t return_address) {
-    int32_t word_before;
-    memcpy(&word_before, (const char *)return_address - sizeof word_before, sizeof word_before);
-#if defined(__x86_64__)
-    enum { CALL_OPCODE = 0xe8, CALL_BYTES = 5 };
-    if (*(const uint8_t *)(return_address - CALL_BYTES) == CALL_OPCODE)
-        return return_address + (uintptr_t)(intptr_t)word_before;
-#endif
-    return 0;
-}
-
 /* A wrapper that ends in a jump leaves no frame, but its caller's instruction still names it. */
 static const struct wrapper *wrapper_of_frame(const struct tool *tool, uintptr_t return_address) {
-    const struct wrapper *called = wrapper_at(tool, direct_callee(return_address));
+    const struct wrapper *called = wrapper_at(tool, cpu_direct_callee(return_address));
     return called ? called : wrapper_at(tool, return_address - 1);
 }
 
@@ -203,8 +191,8 @@ static bool is_being_recorded(enum mpi_function function) {
     return thread->tree.current && thread->tree.current == thread->recent[function].node;
 }
 
-static bool is_programs_call(enum mpi_function function, const void *stack) {
-    uintptr_t return_address = ((const uintptr_t *)stack)[-1];
+static bool is_programs_call(enum mpi_function function, uintptr_t return_address,
+                             const void *stack) {
     const struct tool *tool = tool_at(return_address - 1);
 
     /* The wrapper has jumped here. The only ones that can are the executable's C wrappers: those
@@ -226,9 +214,10 @@ static bool is_programs_call(enum mpi_function function, const void *stack) {
     return tool->is_executable;
 }
 
-any_function tool_calls_choose_target(enum mpi_function function, const void *stack) {
+any_function tool_calls_choose_target(enum mpi_function function, const void *caller,
+                                      const void *stack) {
     int saved_errno = errno;
-    bool counts = is_programs_call(function, stack);
+    bool counts = is_programs_call(function, (uintptr_t)caller, stack);
     errno = saved_errno;
 
     return counts ? route_binding_entry(function) : route_ends[ROUTE_BINDING][function];

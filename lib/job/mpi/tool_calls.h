@@ -17,5 +17,6 @@ extern INTERNAL const any_function entry_tool_detours[FUNCTION_COUNT];
  * keeps other callers out. */
 void tool_calls_redirect(const struct dl_phdr_info *object);
 
-/* `stack` is the detour's frame, with the return address just below it. Preserves errno. */
-any_function tool_calls_choose_target(enum mpi_function function, const void *stack);
+/* The detour returns to `caller`, whose frame begins at `stack`. Preserves errno. */
+any_function tool_calls_choose_target(enum mpi_function function, const void *caller,
+                                      const void *stack);

@@ -76,7 +76,7 @@ static void take_signal(int number, siginfo_t *info, void *context) {
     if (!goes_to(number, on_signal) && !goes_to(number, SIG_DFL))
         return;
 
-    fatal_signals_run_last(run_before_death, &(struct signal_frame){number, info, context});
+    fatal_signals_run_last(run_before_death, &(struct signal_frame){number, info, context, NULL});
 
     /* It arrives as we return, so a core file shows the program's own place and fault. */
     next_sigaction()(number, &default_action, NULL);

@@ -10,7 +10,7 @@ $(call objects,$(GA_SOURCES)): SOURCE_FLAGS += $(GA_CFLAGS)
 
 # One object whose inner names are local, so that none can clash with the program's.
 $(OBJ)/ranktap-ga.o: $(call objects,$(GA_SOURCES)) $(OBJ)/lib/base/hash.o
-	$(call say,LINK)$(CC) -r -nostdlib $^ -o $@
+	$(call say,LINK)$(LD) -r -d $^ -o $@
 	@$(OBJCOPY) --localize-hidden $@
 
 $(BUILD)/$(LIB)/libranktap-ga.a: $(OBJ)/ranktap-ga.o

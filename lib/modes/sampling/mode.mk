@@ -1,6 +1,6 @@
 # Sampling and call sites: the plug-in that names code, and their benchmarks.
 
-$(call plugin,symbols,libdw libelf,lib/modes/sampling/plugin/*.c)
+$(call plugin,symbols,libdw@0.174 libelf,lib/modes/sampling/plugin/*.c)
 
 # ThreadSanitizer calls this as a thread starts, before it is ready for instrumented code.
 ifeq ($(SANITIZE),thread)

@@ -122,11 +122,13 @@ uint64_t python_recall_site(const void *caller) {
     return known_lines_find((uintptr_t)python.own_state());
 }
 
-uint32_t python_find_site(uint64_t caller, const void *stack, uint64_t *codes, uint32_t depth) {
+uint32_t python_find_site(const void *return_address, const void *stack, uint64_t *codes,
+                          uint32_t depth) {
+    uintptr_t address = (uintptr_t)return_address;
+    uint64_t caller = modules_code(address - 1);
     if (!python_is_binding(caller))
         return depth > 1 ? find_frames(0, stack, codes, depth) : 0;
 
-    uintptr_t address = ((const uintptr_t *)stack)[-1];
     SHARED_STORE(*binding_slot(address), address);
 
     /* mpi4py calls MPI_Finalize when Python has ended. The site is then the binding. */

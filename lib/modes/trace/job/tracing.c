@@ -158,7 +158,8 @@ static void trace_ranks_known(bool all_met) {
     for (uint32_t i = 0; i < runtime.channels.count; i++) {
         const struct ranktap_channel *channel = runtime.channels.items[i];
         if (channel->automatic && wants_trace(channel))
-            begin_channel(channel, all_met && spec_aggregates(channel->spec) ? job_ops.team : NULL);
+            begin_channel(channel,
+                          all_met && spec_aggregates(channel->spec) ? job_ops.team() : NULL);
     }
 }
 
@@ -169,7 +170,7 @@ static bool trace_fill_folder(struct ranktap_channel *channel, bool all_met,
         return false;
 
     struct recording *own = channel == traced_channel ? recording : NULL;
-    const struct tracer_team *team = all_met ? job_ops.team : NULL;
+    const struct tracer_team *team = all_met ? job_ops.team() : NULL;
     uint64_t ticks = channel->record->stopped_ticks;
     struct error news = {""};
     if (own)
