@@ -3,13 +3,13 @@
 import signal
 
 import pytest
-from harness import LINK, PREFIX, SANITIZE
+from harness import ARCHIVE, LINK, PREFIX, SANITIZE
 
 pytestmark = pytest.mark.skipif(bool(SANITIZE), reason="the sanitizers take signals themselves")
 
 # Lazy binding would take more stack than the fibers have.
 SHARED = (*LINK, "-Wl,-z,now")
-STATIC = (f"{PREFIX}/lib/libranktap.a", "-lm", "-Wl,-z,now")
+STATIC = (ARCHIVE, "-lm", "-Wl,-z,now")
 PLAIN = "spot(output=run.cali)"
 CPU = "spot(output=run.cali,sampling,sample.frequency=1000)"
 WALL = "spot(output=run.cali,sampling,sample.frequency=1000,sample.clock=wall)"

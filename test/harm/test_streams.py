@@ -1,11 +1,9 @@
 """Reports and messages follow a redirected stream, and stay out of a file that took its number."""
 
 import pytest
-from harness import LINK, PREFIX
+from harness import ARCHIVE, LINK
 
-LINKS = pytest.mark.parametrize(
-    "link", [tuple(LINK), (f"{PREFIX}/lib/libranktap.a", "-lm")], ids=["shared", "static"]
-)
+LINKS = pytest.mark.parametrize("link", [tuple(LINK), (ARCHIVE, "-lm")], ids=["shared", "static"])
 
 
 @LINKS

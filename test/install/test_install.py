@@ -4,9 +4,12 @@ import os
 import shlex
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
-from harness import MPICC, PREFIX, SOURCE, mpi_calls, regions
+from harness import MPICC, OPEN_MPI, PREFIX, SOURCE, mpi_calls, regions
+
+OTHER_MPI = "mpich" if OPEN_MPI else "openmpi"
 
 
 def make(folder, *arguments, succeeds=True):
@@ -53,6 +56,8 @@ def test_moved_trees(work, tmp_path):
         "share",
     ]
 
+    assert_an_mpi_can_be_added(work, source, scratch / "prefix")
+
     moved = (scratch / "stage/opt/ranktap").rename(tmp_path / "moved")
     with_space = (scratch / "prefix").rename(tmp_path / "with space")
     shutil.rmtree(scratch)
@@ -61,6 +66,29 @@ def test_moved_trees(work, tmp_path):
     for path in work.folder.iterdir():
         path.unlink()
     assert_works(work, with_space, "lib64/arch")
+
+
+def assert_an_mpi_can_be_added(work, source, prefix):
+    """By the command that a program of that MPI is told."""
+    if not any(PREFIX.glob(f"mpi/{OTHER_MPI}-*")):
+        return
+    work.run([f"mpicc.{OTHER_MPI}", SOURCE / "test/mpi/partial.c", "-o", "other"])
+    job = [f"mpiexec.{OTHER_MPI}", "-n", 2, prefix / "bin/ranktap", "run", "./other", "wildcard"]
+    (message,) = work.run(job).messages
+    arguments = shlex.split(message.split("source: make ")[1])
+
+    header = source / "lib/base/text.h"
+    text = header.read_text()
+    times = (header.stat().st_atime, header.stat().st_mtime)
+    header.write_text(text + "\n")
+    assert "from this source" in make(source, *arguments, succeeds=False)
+    header.write_text(text)
+    os.utime(header, times)
+
+    make(source, *arguments)
+    assert work.run(job).messages == []
+    assert mpi_calls(work.report())["MPI_Send"] == 1
+    (work / "run.cali").unlink()
 
 
 def assert_parts_can_be_left_out_and_all_removed(source, prefix):
@@ -73,7 +101,10 @@ def assert_parts_can_be_left_out_and_all_removed(source, prefix):
     whole = files_of(prefix)
     said = make(source, "install", f"PREFIX={prefix}", "WITHOUT=PAPI, calibrate")
     assert "Not built: papi, because WITHOUT names it" in said
-    assert whole - files_of(prefix) == {"lib/ranktap/papi.so", "lib/ranktap/ranktap-calibrate"}
+    assert {Path(name).name for name in whole - files_of(prefix)} == {
+        "papi.so",
+        "ranktap-calibrate",
+    }
 
     make(source, "uninstall", f"PREFIX={prefix}")
     assert files_of(prefix) == others
@@ -84,6 +115,7 @@ def assert_parts_can_be_left_out_and_all_removed(source, prefix):
 @pytest.mark.parametrize(
     ("setting", "message"),
     [
+        (["MPICC=mpicc.none"], "'mpicc.none' cannot compile an MPI program"),
         (["WITHOUT=pappy"], "There is no part 'pappy'. The parts are: analyze"),
         (["WITH=cuda", "CUDA_HOME=/none"], "WITH names cuda, but CUDA_HOME=/none has no"),
         (["WITH=papi", "WITHOUT=papi"], "WITH names papi, but WITHOUT names it"),

@@ -10,6 +10,7 @@ import sys
 import pytest
 from endings import names
 from harness import (
+    ARCHIVE,
     FULL,
     LIBRARY,
     LINK,
@@ -24,7 +25,6 @@ from harness import (
 )
 
 C = "test/mpi/partial.c"
-ARCHIVE = PREFIX / "lib/libranktap.a"
 STATIC = ("-Wl,-u,ranktap_version", ARCHIVE, "-pthread", "-ldl", "-lm")
 # Each program's argument and the sends that it makes on two ranks.
 PROGRAMS = {
@@ -33,6 +33,7 @@ PROGRAMS = {
     "test/mpi/exact/f_usempif08.f90": ("plain", 10),
 }
 OTHER_MPI = "mpich" if OPEN_MPI else "openmpi"
+SERVES_OTHER_MPI = any(PREFIX.glob(f"lib/ranktap/mpi/{OTHER_MPI}-*"))
 
 
 def output_of(*command, **options):
@@ -71,7 +72,7 @@ def test_the_library_before_the_source(work):
 def test_pkg_config(work, static):
     command = ["pkg-config", "--cflags", "--libs", *["--static"] * static, "ranktap"]
     flags = work.run(command, env={"PKG_CONFIG_PATH": PREFIX / "lib/pkgconfig"}).stdout
-    flags = flags.replace("-lranktap", "-l:libranktap.a") if static else flags
+    flags = flags.replace("-lranktap", str(ARCHIVE)) if static else flags
     work.run([MPICC, SOURCE / "test/mpi/endings.c", "-o", "app", *shlex.split(flags)])
     assert ("libranktap" in output_of("readelf", "-d", work / "app")) != static
     assert_profiles(work, "./app", "clean", sends=10)
@@ -147,17 +148,28 @@ def foreign(build):
     return build(C, (), f"mpicc.{OTHER_MPI}")
 
 
-def test_run_refuses_a_program_of_another_mpi(work, foreign):
-    (message,) = work.ranktap("run", foreign, "wildcard", status=1).messages
-    assert "MPICH" in message and "Open MPI" in message and "MPICC" in message
+def test_another_mpi_is_served_or_passes_through_unharmed(work, foreign):
+    command = [f"mpiexec.{OTHER_MPI}", "-n", 2, RANKTAP, "run", foreign, "wildcard"]
+    result = work.run(command)
+    assert result.stdout == "done\n"
+    if SERVES_OTHER_MPI:
+        assert (result.messages, mpi_calls(work.report())["MPI_Send"]) == ([], 1)
+    else:
+        (message,) = result.messages
+        assert f"make install-mpi MPICC=/usr/bin/mpicc.{OTHER_MPI} PREFIX={PREFIX}" in message
+        assert (names(work.folder), names(work.journals)) == ([], [])
 
 
-def test_a_foreign_mpi_passes_through_unharmed(work, foreign):
-    command = [f"mpiexec.{OTHER_MPI}", "-n", 2, foreign, "wildcard"]
-    result = work.run(command, FULL, env={"LD_PRELOAD": LIBRARY})
-    (message,) = result.messages
-    assert result.stdout == "done\n" and "MPI is not profiled" in message
-    assert (names(work.folder), names(work.journals)) == ([], [])
+@pytest.mark.parametrize("mpi", ["mpich", "openmpi"])
+@pytest.mark.parametrize("config", [None, FULL])
+def test_a_weak_symbol_shows_only_what_the_mpi_has(work, build, mpi, config):
+    if not any(PREFIX.glob(f"lib/ranktap/mpi/{mpi}-*")):
+        pytest.skip(f"needs a back end for {mpi}")
+    command = [f"mpiexec.{mpi}", "-n", 1, build("test/mpi/weak_symbols.c", (), f"mpicc.{mpi}")]
+    alone = work.run(command).stdout
+    assert work.run(command, config, {"LD_PRELOAD": LIBRARY}).stdout == alone
+    if config:
+        assert mpi_calls(work.report()).get("MPI_Send_c", 0) == alone.count("has MPI_Send_c")
 
 
 def needed_by(program):
@@ -178,7 +190,7 @@ def test_linking_leaves_the_program_its_own_mpi(work, mpi, compiler, suffix, lin
 
     result = work.run([f"mpiexec.{mpi}", "-n", 1, "./app"], FULL)
     assert result.stdout == "done\n"
-    if mpi == OTHER_MPI:
+    if mpi == OTHER_MPI and not SERVES_OTHER_MPI:
         (message,) = result.messages
         assert "MPI is not profiled" in message
     else:
@@ -241,7 +253,7 @@ def test_run_around_the_launcher(work, build):
 def test_every_function_is_wrapped_or_listed(build):
     libraries = re.findall(r"=> (\S*libmpi(?:ch)?\.so\S*)", output_of("ldd", build(C, ())))
     theirs = {name[5:] for name in defined(libraries[0], "-D") if name.startswith("PMPI_")}
-    ours = {name[4:] for name in defined(LIBRARY, "-D") if name.startswith("MPI_")}
+    ours = {name[4:] for name in defined(ARCHIVE) if name.startswith("MPI_")}
     rules = [
         line.split("|") for line in (SOURCE / "lib/job/mpi/rules.txt").read_text().splitlines()
     ]

@@ -4,7 +4,7 @@ import re
 import subprocess
 
 import pytest
-from harness import FULL, LIBRARY, LINK, MPIFC, PREFIX, RANKTAP, mpi_calls
+from harness import ARCHIVE, FULL, LIBRARY, LINK, MPIFC, RANKTAP, mpi_calls
 
 CALLS = {"MPI_Init": 1, "MPI_Send": 1, "MPI_Barrier": 3, "MPI_Finalize": 1}
 CALLS_WITH_INIT_THREAD = {"MPI_Init_thread": 1, "MPI_Send": 1, "MPI_Barrier": 3, "MPI_Finalize": 1}
@@ -17,7 +17,7 @@ SHAPES = {
     "both": ("-DPLAIN", "-DPROFILING"),
     "fortran": ("-DPLAIN", "-DFORTRAN"),
 }
-STATIC = ("-Wl,-u,ranktap_version", PREFIX / "lib/libranktap.a", "-pthread", "-ldl", "-lm")
+STATIC = ("-Wl,-u,ranktap_version", ARCHIVE, "-pthread", "-ldl", "-lm")
 SHARED = ("-shared", "-fPIC")
 KEEP = "-Wl,--no-as-needed"
 

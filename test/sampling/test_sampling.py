@@ -6,7 +6,7 @@ import shutil
 
 import hatchet
 import pytest
-from harness import INCLUDE, MPICC, MPIEXEC, PREFIX, SANITIZE, SOURCE
+from harness import ARCHIVE, INCLUDE, MPICC, MPIEXEC, PREFIX, SANITIZE, SOURCE
 from marks import line_of
 
 SAMPLING = "spot(output=run.cali,sampling)"
@@ -58,7 +58,7 @@ def test_60_30_10_is_measured_within_3_points(work, program):
 @pytest.mark.parametrize("linking", ["shared", "static"])
 @pytest.mark.alone
 def test_every_thread_is_sampled_under_the_open_region(work, build, program, linking):
-    static = ("-O2", "-fopenmp", f"{PREFIX}/lib/libranktap.a", "-lm")
+    static = ("-O2", "-fopenmp", ARCHIVE, "-lm")
     path = program("shares.c") if linking == "shared" else build("test/sampling/shares.c", static)
     plugins = {"RANKTAP_PLUGIN_PATH": PREFIX / "lib/ranktap"}
     work.mpirun(1, path, "threads", 0.4, config=SAMPLING, env=plugins)
