@@ -78,12 +78,16 @@ static const struct ended_rank *find_first_failure(const struct ended_ranks *ran
     return was_asked_to_stop(ranks, first->ending.wall_ns, within_ns) ? NULL : first;
 }
 
-/* A scheduler may take seconds to reach every node with SIGKILL, so a rank on another host counts
- * only if it was ended more gently, as launchers end the survivors. */
+/* In a job that was suspended, some ranks may wake before its end and others not. A scheduler may
+ * take seconds to reach every node with SIGKILL, and a network file system shows other hosts'
+ * journals late. So a rank there counts only if it was ended gently, as launchers end survivors. */
 static bool has_outlived(const struct ended_rank *survivor, const struct ended_rank *dead) {
-    if (survivor->seen_wall_ns < dead->seen_wall_ns + SILENCE_NS)
+    if (survivor->seen_wall_ns < dead->seen_wall_ns + SILENCE_NS ||
+        (survivor->awake_wall_ns > dead->seen_wall_ns && !survivor->is_running))
         return false;
-    return survivor->host == dead->host || survivor->ending.kind || survivor->vitals.stop_wall_ns;
+
+    bool are_here = survivor->is_on_this_host && dead->is_on_this_host;
+    return are_here || survivor->ending.kind || survivor->vitals.stop_wall_ns;
 }
 
 static const struct ended_rank *find_killed_first(const struct ended_ranks *ranks) {

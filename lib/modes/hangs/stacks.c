@@ -4,6 +4,7 @@
 #include "base/digits.h"
 #include "journal/code.h"
 #include "modes/hangs/crash_records.h"
+#include "profile/user_code.h"
 
 #include <stdlib.h>
 
@@ -176,6 +177,15 @@ uint32_t stack_store_add_call(struct stack_store *store, const struct journal_co
     return add(store, contents, channel, codes, depth, 0);
 }
 
+/* A stub by which a file calls a library has no name, though the file's functions do. */
+static void disown_stub(struct named_stack *stack) {
+    struct named_frame *frames = stack->frames.items;
+    if (stack->frames.count > 1 && !code_has_symbol(frames[0].function) &&
+        code_has_line(frames[1].location) && !*frames[0].location &&
+        strcmp(frames[0].module, frames[1].module) == 0)
+        frames[0].is_users = false;
+}
+
 static void name_stack(struct kept_stack *stack) {
     struct text frames = {0};
 
@@ -194,6 +204,7 @@ static void name_stack(struct kept_stack *stack) {
             stack->named.changed_file = code_file_path(each->module);
     }
 
+    disown_stub(&stack->named);
     stack->named.failed |= frames.failed;
     text_free(&frames);
 }
