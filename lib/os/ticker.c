@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 /* The default stack follows `ulimit -s`, which some sites set to gigabytes. */
-enum { TICKER_LIMIT = 8, STACK_BYTES = 2 << 20 };
+enum { TICKER_LIMIT = 16, STACK_BYTES = 2 << 20 };
 
 static pthread_mutex_t ids_lock = PTHREAD_MUTEX_INITIALIZER;
 static pid_t ids[TICKER_LIMIT]; /* 0 is a free place. */

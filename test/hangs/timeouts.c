@@ -7,7 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { STEPS = 60, STEP_US = 25000 };
+enum { STEPS = 50, STEP_US = 25000 };
 
 static const char *chosen;
 static int rank, size;

@@ -42,5 +42,6 @@ uint64_t timeout_option_ns(const char *value) {
 
 bool timeout_option_check(const char **value, struct error *error) {
     return timeout_option_ns(*value) ||
-           error_set(error, "'%s' is not a time such as 90s, 10m or 2h, from 0.1s to a year", *value);
+           error_set(error, "'%s' is not a time such as 90s, 10m or 2h, from 0.1s to a year",
+                     *value);
 }

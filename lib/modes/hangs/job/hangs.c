@@ -7,13 +7,15 @@
 #include "modes/hangs/job/parked.h"
 #include "modes/hangs/job/stack_keeper.h"
 #include "modes/hangs/job/stalls.h"
+#include "modes/hangs/job/timeout.h"
 #include "modes/hangs/mismatch.h"
 
 /* Watching needs the counting wrappers and call sites, but `diagnose` yields to what the user has
  * turned off. Counts that begin after MPI_Init would agree with no other rank's. */
 static void ask_for_watching(const struct ranktap_host *host, struct ranktap_channel *channel) {
     const struct spec_channel *spec = channel->spec;
-    if (!spec_is_set(spec, "hangs") && spec_is_turned_off(spec, "comm.stats"))
+    bool is_asked_for = spec_is_set(spec, "hangs") || spec_is_set(spec, "hangs.timeout");
+    if (!is_asked_for && spec_is_turned_off(spec, "comm.stats"))
         return;
 
     if (runtime.phase != JOB_NONE && !stalls_are_watched()) {
@@ -37,6 +39,7 @@ static bool hangs_open(const struct ranktap_host *host, struct ranktap_channel *
     ask_for_watching(host, channel);
     stack_keeper_open(host, channel);
     crash_notes_open(host);
+    timeout_open(channel);
 
     *state = channel; /* The hooks that use it run only while the channel is open. */
     return true;
@@ -82,4 +85,6 @@ const struct job_mode hangs_job = {
     .thread_created = hangs_thread_created,
     .before_view = agreement_check,
     .complete = hangs_complete,
+    .ranks_known = timeout_ranks_known,
+    .channel_ended = timeout_channel_ended,
 };

@@ -137,9 +137,9 @@ TEST(a_cancelled_job_never_crashed) {
 }
 
 TEST(times_are_read_exactly_or_refused) {
-    static const char *const wrong[] = {"",    ".",    "m",     "0",   "0.05", "-1",
-                                        "1e3", "10 m", "10days", "1.2345", "9000h",
-                                        "99999999999999999999999"};
+    static const char *const wrong[] = {"",       ".",      "m",     "0",
+                                        "0.05",   "-1",     "1e3",   "10 m",
+                                        "10days", "1.2345", "9000h", "99999999999999999999999"};
     static const struct {
         const char *name;
         uint64_t seconds;
@@ -150,7 +150,8 @@ TEST(times_are_read_exactly_or_refused) {
         assert_int_equal(timeout_option_ns(wrong[i]), 0);
 
     for (int round = 0; round < 2000; round++) {
-        uint64_t tenths = 1 + random_below(&seed, 50000), unit = random_below(&seed, COUNT_OF(units));
+        uint64_t tenths = 1 + random_below(&seed, 50000),
+                 unit = random_below(&seed, COUNT_OF(units));
         char text[64];
         snprintf(text, sizeof text, "%" PRIu64 ".%" PRIu64 "%s", tenths / 10, tenths % 10,
                  units[unit].name);
