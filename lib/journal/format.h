@@ -52,9 +52,6 @@ struct journal_header {
     /* The time that a typical sample stands for: the sum of the squares of their times, divided by
      * the sum. 0 without samples, and in older journals. */
     uint64_t sample_weight_ns;
-    /* Since then `seen_ticks` has risen with no long pause, as a suspension would make. 0 if it
-     * always has, and in older journals. */
-    uint64_t awake_ticks;
 };
 
 struct journal_segment {

@@ -18,7 +18,6 @@ enum {
     LARGEST_SEGMENT_BYTES = 128 * 1024,
     GROWTH_BYTES = MAPPING_STEP_BYTES,
     CALIBRATION_NS = 20000,
-    LONG_PAUSE_NS = 700000000, /* Nearly three heartbeats. */
 };
 
 static size_t round_up(size_t bytes, size_t unit) { return (bytes + unit - 1) / unit * unit; }
@@ -148,12 +147,7 @@ void journal_close(struct journal *journal) {
 void journal_touch(struct journal *journal) {
     struct journal_header *header = journal->header;
     struct clock_mark start = {header->start_ticks, header->start_ns}, now = clock_mark();
-    uint64_t rate = clock_rate(start, now), seen_ticks = SHARED_LOAD(header->seen_ticks);
-
-    if (seen_ticks && now.ticks > seen_ticks &&
-        clock_ticks_to_ns(now.ticks - seen_ticks, rate) > LONG_PAUSE_NS)
-        SHARED_STORE(header->awake_ticks, now.ticks);
-    SHARED_STORE(header->rate, rate);
+    SHARED_STORE(header->rate, clock_rate(start, now));
     SHARED_STORE(header->seen_ticks, now.ticks);
 }
 

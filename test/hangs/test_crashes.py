@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import pytest
 from harness import MPICC, MPIEXEC, OPEN_MPI, RANKTAP, SANITIZE, SOURCE
@@ -131,6 +132,29 @@ def test_the_fault_is_named_whatever_its_handler_does(work, program, handler):
     assert code_of(finding) == ("store", line_of("segv"))
 
 
+@pytest.mark.skipif(
+    not shutil.which("gdb") or Path("/proc/sys/kernel/core_pattern").read_text() != "core\n",
+    reason="needs gdb, and core files in the job's folder",
+)
+@pytest.mark.parametrize(("case", "handler"), [("segv", "once"), ("overflow", "_exit")])
+def test_the_core_file_shows_the_programs_own_place(work, program, case, handler):
+    shell = ["sh", "-c", 'ulimit -c unlimited && ulimit -s 512 && exec "$@"', "sh"]
+    work.run([*shell, *RUN, program, case, handler], status=-signal.SIGSEGV)
+
+    (core,) = work.folder.glob("core*")
+    quick = [
+        "-nx",
+        "-batch",
+        "-iex",
+        "set auto-solib-add off",
+        "-iex",
+        "set debuginfod enabled off",
+    ]
+    shown = work.run(["gdb", *quick, program, core]).stdout
+    core.unlink()
+    assert re.search(f"#0 .*{'store' if case == 'segv' else 'recurse'} ", shown)
+
+
 def test_a_handler_that_has_no_stack_left_does_not_run(work, program):
     assert "a stack overflow" in crash_alone(work, program, "overflow", "_exit")["evidence"]
 
@@ -210,6 +234,17 @@ def test_a_cancelled_job_did_not_crash(work, program, handler):
 def test_a_job_whose_launcher_is_killed_did_not_crash(work, program):
     job, _ = start(work, program, "healthy")
     job.kill()
+    assert "crash" not in kinds_after(work, job)
+
+
+def test_a_job_that_is_cancelled_while_suspended_did_not_crash(work, program):
+    job, ranks = start(work, program, "healthy")
+    for pid in ranks:
+        os.kill(pid, signal.SIGSTOP)
+    time.sleep(1)
+
+    os.kill(ranks[0], signal.SIGTERM)
+    os.kill(ranks[0], signal.SIGCONT)
     assert "crash" not in kinds_after(work, job)
 
 

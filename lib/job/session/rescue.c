@@ -21,12 +21,26 @@
 #include <unistd.h>
 
 enum { FOLDER_LIMIT = 4, BEATS_A_SECOND = 4, BEATS_PER_FILE_DATE = 600 * BEATS_A_SECOND };
+enum { LONG_PAUSE_NS = 700000000 }; /* Nearly three beats. */
 
 /* Where the journals are copied if the run dies. The buffers are fixed, because a signal handler
  * reads them. */
 static char folders[FOLDER_LIMIT][PATH_MAX];
 static size_t folder_count;
 static pid_t owner_pid;
+
+static uint64_t *awake_wall_ns, marked_ns;
+
+void rescue_note_waking_in(uint64_t *wall_ns) { PUBLISH(awake_wall_ns, wall_ns); }
+
+static void mark_alive(void) {
+    uint64_t now_ns = clock_monotonic_ns(), *awake = ACQUIRE(awake_wall_ns);
+    uint64_t before_ns = __atomic_exchange_n(&marked_ns, now_ns, __ATOMIC_RELAXED);
+    if (awake && before_ns && now_ns > before_ns + LONG_PAUSE_NS)
+        SHARED_STORE(*awake, clock_wall_ns());
+
+    journal_touch(&runtime.journal);
+}
 
 static void explain_missing_output(void) {
     const char *cause = SHARED_LOAD(runtime.journal.header->state) == JOURNAL_EXITED
@@ -45,7 +59,7 @@ static void rescue(enum journal_state ending, void (*speak)(void)) {
     if (!runtime.has_journal || getpid() != owner_pid)
         return;
 
-    journal_touch(&runtime.journal);
+    mark_alive();
 
     uint32_t running = JOURNAL_RUNNING;
     bool was_running = __atomic_compare_exchange_n(&runtime.journal.header->state, &running, ending,
@@ -123,7 +137,7 @@ void rescue_prepare(void) {
 
 static bool beat(void) {
     static unsigned beats;
-    journal_touch(&runtime.journal);
+    mark_alive();
 
     /* Writes through a mapping leave the file's date alone, and old journals are swept by it. */
     if (++beats % BEATS_PER_FILE_DATE == 0)
@@ -135,8 +149,10 @@ static bool beat(void) {
 static struct ticker heartbeat = {.tick = beat};
 
 void rescue_start_heartbeat(void) {
-    if (runtime.has_journal && runtime.journal.path[0])
+    if (runtime.has_journal && runtime.journal.path[0]) {
+        mark_alive();
         ticker_start(&heartbeat, NS_PER_SECOND / BEATS_A_SECOND, 0);
+    }
 }
 
 void rescue_stop_heartbeat(void) { ticker_stop(&heartbeat); }

@@ -19,6 +19,8 @@ const char *rescue_folder(void);
  * long a killed rank had been waiting. */
 void rescue_start_heartbeat(void);
 void rescue_stop_heartbeat(void);
+/* Has the heartbeat store the time there whenever it goes on after a long pause. */
+void rescue_note_waking_in(uint64_t *wall_ns);
 
 /* Checks that the output can be written, and writes a marker file beside it, so that an earlier
  * run's output is not mistaken for this one's. Also moves dead runs' journals off the node. */

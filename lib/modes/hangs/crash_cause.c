@@ -83,7 +83,7 @@ static const struct ended_rank *find_first_failure(const struct ended_ranks *ran
  * journals late. So a rank there counts only if it was ended gently, as launchers end survivors. */
 static bool has_outlived(const struct ended_rank *survivor, const struct ended_rank *dead) {
     if (survivor->seen_wall_ns < dead->seen_wall_ns + SILENCE_NS ||
-        (survivor->awake_wall_ns > dead->seen_wall_ns && !survivor->is_running))
+        (survivor->vitals.awake_wall_ns > dead->seen_wall_ns && !survivor->is_running))
         return false;
 
     bool are_here = survivor->is_on_this_host && dead->is_on_this_host;

@@ -1,6 +1,5 @@
 #include "modes/hangs/crash_ranks.h"
 
-#include "base/clock.h"
 #include "journal/journal_files.h"
 #include "profile/packed.h"
 
@@ -97,13 +96,6 @@ static bool shows_death(const struct journal_header *header) {
            (header->rescue_ns > seen_ns && header->rescue_ns - seen_ns >= SILENCE_NS);
 }
 
-static uint64_t awake_wall_ns(const struct journal_header *header) {
-    if (!header->awake_ticks)
-        return 0;
-    return header->start_wall_ns +
-           clock_ticks_to_ns(header->awake_ticks - header->start_ticks, header->rate);
-}
-
 static bool was_ended_by_mpi(const struct ended_rank *rank) {
     const struct rank_ending *ending = &rank->ending;
     bool is_deliberate =
@@ -139,7 +131,6 @@ void ended_ranks_add(struct ended_ranks *ranks, const struct examined_journal *j
     *rank = (struct ended_rank){.rank = header->rank,
                                 .host = hash_string(0, header->host),
                                 .seen_wall_ns = journal_seen_wall_ns(header),
-                                .awake_wall_ns = awake_wall_ns(header),
                                 .is_on_this_host = journal_is_from_this_host(header),
                                 .is_running = journal->is_running,
                                 .vitals = *vitals,

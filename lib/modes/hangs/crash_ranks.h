@@ -18,7 +18,6 @@ struct ended_rank {
     uint32_t rank;
     uint64_t host;
     uint64_t seen_wall_ns, lived_ns;
-    uint64_t awake_wall_ns; /* It has not been suspended since then. */
     bool is_running, is_on_this_host;
     /* It is dead, and had no chance to say why. Not so if all we have is a copy from its life. */
     bool is_silent;

@@ -43,6 +43,8 @@ struct vitals {
     uint64_t pool_used_bytes, pool_limit_bytes;
     uint64_t pool_is_cgroup;  /* Otherwise it is the node's. */
     uint64_t pool_rise_bytes; /* The latest rise from one reading to the next, if it is recent. */
+
+    uint64_t awake_wall_ns; /* When it last woke from a suspension, or 0. */
 };
 
 /* A rank that ends before its time adds one note:

@@ -4,6 +4,7 @@
 #include "job/core/ending.h"
 #include "job/core/modules.h"
 #include "job/core/thread.h"
+#include "job/session/rescue.h"
 #include "journal/code.h"
 #include "modes/hangs/crash_records.h"
 #include "modes/hangs/job/crash_memory.h"
@@ -132,6 +133,7 @@ void crash_notes_open(const struct ranktap_host *given) {
 
     launcher = getppid();
     crash_memory_open(vitals);
+    rescue_note_waking_in(&vitals->awake_wall_ns);
     ending_watch(&watcher);
 }
 

@@ -88,7 +88,7 @@ TEST(a_rank_was_killed_first_only_if_another_is_known_to_have_gone_on) {
     assert_cause(CAUSE_KILLED_FIRST, 1);
 
     for (uint32_t i = 0; i < RANKS; i++) /* The others woke from a suspension. */
-        each[i].awake_wall_ns = i == 1 ? 0 : END;
+        each[i].vitals.awake_wall_ns = i == 1 ? 0 : END;
     assert_cause(CAUSE_ALL_KILLED, RANKS - 1);
 
     kill_all();
