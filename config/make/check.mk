@@ -59,6 +59,13 @@ else
 UNLINTED += test/mpi/real/laplace.c test/phases/solver.c
 endif
 
+ifeq ($(call has_package,hdf5-mpich),yes)
+$(LINT)/test/mpi/real/slabs.c.ok: \
+    LINT_FLAGS = $(patsubst -I%,-isystem %,$(call package_flags,hdf5-mpich))
+else
+UNLINTED += test/mpi/real/slabs.c
+endif
+
 UNLINTED += $(filter-out $(UNIT_SOURCES),$(wildcard test/unit/modes/*/test_*.c))
 
 # A stamp for each file, so that -j works and a second run is quick.

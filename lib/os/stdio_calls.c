@@ -1,5 +1,6 @@
 #include "os/stdio_calls.h"
 
+#include "base/compiler.h"
 #include "os/divert.h"
 #include "os/loaded.h"
 #include "os/tasks.h"
@@ -10,6 +11,8 @@
 
 enum { STREAM_LIMIT = 1 << 16, MAGIC_SHIFT = 16, MAGIC = 0xfbad };
 
+static struct _IO_FILE **all_streams; /* The head of glibc's list. */
+
 /* The tables' layout is private, so their slots are known by the addresses that they hold. */
 static void replace_address(const struct dl_phdr_info *libc, const ElfW(Phdr) * data,
                             uintptr_t address, uintptr_t replacement) {
@@ -17,7 +20,7 @@ static void replace_address(const struct dl_phdr_info *libc, const ElfW(Phdr) * 
     start += -start % sizeof start;
 
     for (uintptr_t *word = (uintptr_t *)start; (uintptr_t)(word + 1) <= end; word++) {
-        if (__atomic_load_n(word, __ATOMIC_RELAXED) == address)
+        if (SHARED_LOAD(*word) == address)
             divert_word(libc, word, replacement);
     }
 }
@@ -34,6 +37,7 @@ void stdio_divert(const struct stdio_calls *wrappers, struct stdio_calls *next) 
     if (!next->read || !next->close || !table)
         return;
 
+    all_streams = loaded_symbol(&libc, "_IO_list_all");
     const ElfW(Phdr) *data = loaded_segment(&libc, PT_LOAD, table);
     replace_address(&libc, data, (uintptr_t)next->close, (uintptr_t)wrappers->close);
     replace_address(&libc, data, (uintptr_t)next->read, (uintptr_t)wrappers->read);
@@ -48,12 +52,7 @@ static bool copy_stream(const struct _IO_FILE *stream, struct _IO_FILE *copy) {
 }
 
 void stdio_visit_unwritten(void (*visit)(int descriptor, uint64_t bytes)) {
-    struct dl_phdr_info libc;
-    if (!loaded_find_definer("_IO_list_all", &libc))
-        return;
-
-    struct _IO_FILE **list = loaded_symbol(&libc, "_IO_list_all");
-    const struct _IO_FILE *stream = __atomic_load_n(list, __ATOMIC_RELAXED);
+    const struct _IO_FILE *stream = all_streams ? SHARED_LOAD(*all_streams) : NULL;
     struct _IO_FILE copy = {0}; /* NOLINT(cert-fio38-c,misc-non-copyable-objects): only read. */
 
     for (int i = 0; stream && i < STREAM_LIMIT && copy_stream(stream, &copy); i++) {

@@ -26,6 +26,6 @@ static inline bool stdio_is_unbuffered(const FILE *stream) {
     return stream->_IO_buf_end - stream->_IO_buf_base <= 1;
 }
 
-/* Visits the streams that hold output which is not written yet. It takes no lock, and other threads
- * may close streams meanwhile. */
+/* After that, visits the streams that hold output which is not written yet. It takes no lock, and
+ * other threads may close streams meanwhile. */
 void stdio_visit_unwritten(void (*visit)(int descriptor, uint64_t bytes));

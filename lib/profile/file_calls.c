@@ -56,3 +56,21 @@ const char *file_fortran_statement(const char *libc_function) {
 bool file_is_fortran_statement(const char *function) {
     return strstr(function, "WRITE") || strstr(function, "READ");
 }
+
+enum file_language file_language_at(const char *location) {
+    const char *source = basename(location);
+    if (fnmatch("*.py:*", source, 0) == 0)
+        return LANGUAGE_PYTHON;
+    if (fnmatch("*.[fF]*:*", source, 0) == 0)
+        return LANGUAGE_FORTRAN;
+    return fnmatch("*.[ch][cpx]*:*", source, 0) == 0 ? LANGUAGE_CXX : LANGUAGE_C;
+}
+
+const char *file_array_call(enum file_language language, bool is_input) {
+    static const char *const calls[][2] = {
+        [LANGUAGE_C] = {"fwrite", "fread"},
+        [LANGUAGE_CXX] = {"ostream::write", "istream::read"},
+        [LANGUAGE_FORTRAN] = {"one unformatted WRITE", "one unformatted READ"},
+        [LANGUAGE_PYTHON] = {"numpy.save", "numpy.load"}};
+    return calls[language][is_input];
+}

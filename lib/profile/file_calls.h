@@ -21,3 +21,10 @@ enum file_use file_use_of(const char *function);
  * or NULL. */
 const char *file_fortran_statement(const char *libc_function);
 bool file_is_fortran_statement(const char *function);
+
+enum file_language { LANGUAGE_C, LANGUAGE_CXX, LANGUAGE_FORTRAN, LANGUAGE_PYTHON };
+
+/* By the name in FILE:LINE; C if that does not tell. */
+enum file_language file_language_at(const char *location);
+/* How the language reads or writes a whole array. */
+const char *file_array_call(enum file_language language, bool is_input);

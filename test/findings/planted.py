@@ -32,6 +32,8 @@ class Case:
 
 SORT = "mesh::Cells<double>::reorder()"
 PRINT = "mesh::Cells<double>::print(std::ostream&) const"
+LIST = "mesh::Cells<double>::list(std::ostream&, bool) const"
+
 CAUSES = [
     Case("causes.c", "uneven", "load_imbalance", "push_particles", (1,), "from rank 1"),
     Case("causes.c", "serial", "serial_section", "serial", (0,), "Split the work of serial"),
@@ -39,6 +41,14 @@ CAUSES = [
     Case("causes.c", "syncs", "file_io", "syncs", (0,), "Sync the file once"),
     Case("causes.c", "small_writes", "file_io", "small_writes", (), "whole array"),
     Case("causes.c", "small_messages", "small_messages", "small_messages", (), "one message"),
+    Case("files.c", "flushes", "file_io", "flushes", (), "Drop the fflush"),
+    Case("files.c", "unbuffered", "file_io", "unbuffered", (0,), "setvbuf"),
+    Case("files.c", "opens", "file_io", "opens", (), "keep it open"),
+    Case("files.c", "one_writer", "file_io", "one_writer", (0,), "Let every rank write"),
+    Case("files.c", "independent", "file_io", "independent", (), "MPI_File_write_at_all"),
+    Case("causes.cpp", "endl", "file_io", LIST, (0,), "in place of std::endl"),
+    Case("causes.f90", "flushes", "file_io", "trace", (0,), "Drop the FLUSH"),
+    Case("causes.py", "flushes", "file_io", "log", (0,), "Drop the flush"),
     Case("causes.cpp", "uneven", "load_imbalance", SORT, (1,), "from rank 1"),
     Case("causes.cpp", "text", "file_io", PRINT, (0,), "ostream::write"),
     Case("causes.f90", "uneven", "load_imbalance", "react", (1,), "from rank 1"),
@@ -49,6 +59,7 @@ CAUSES = [
 ]
 CONTROLS = [Case(f"causes.{language}", "healthy") for language in ("c", "cpp", "f90", "py")]
 CONTROLS += [Case("roles.c", "paced"), Case("roles.c", "farm")]
+CONTROLS += [Case("files.c", "healthy")]
 
 
 def about_the_program(run):

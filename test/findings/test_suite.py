@@ -15,7 +15,7 @@ pytestmark = [
 
 STEPS, ATTEMPTS = 5, 5
 # How long these take depends on the disk, and on how MPI moves small messages.
-FOR_THE_BENCHMARK = {"syncs", "small_messages"}
+FOR_THE_BENCHMARK = {"syncs", "one_writer", "small_messages"}
 
 
 @pytest.fixture
@@ -45,6 +45,9 @@ def test_the_first_finding_names_the_cause(check_findings, case):
     def check(findings):
         assert findings and named_by(findings[0]) == case.expected()
         assert case.advice in findings[0]["advice"]
+        if case.kind == "file_io":
+            assert [finding["kind"] for finding in findings].count("file_io") == 1
+            assert "/output" in findings[0]["file"] and "B/s" in findings[0]["evidence"]
         if case.ranks and case.kind != "role_sizes":
             assert f"({case.line('wait: all')})" in findings[0]["evidence"]
 

@@ -10,29 +10,27 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { STACK_BYTES = 128 << 10 };
-
 static char *spares[8];
 
-static char *take_stack(void) {
+void *spare_memory_take(void) {
     for (size_t i = 0; i < COUNT_OF(spares); i++) {
         char *stack = __atomic_exchange_n(&spares[i], NULL, __ATOMIC_ACQUIRE);
         if (stack)
             return stack;
     }
 
-    return signal_stacks_allocate(STACK_BYTES);
+    return signal_stacks_allocate(SPARE_BYTES);
 }
 
-static void give_back(char *stack) {
+void spare_memory_give_back(void *memory) {
     for (size_t i = 0; i < COUNT_OF(spares); i++) {
         char *none = NULL;
-        if (__atomic_compare_exchange_n(&spares[i], &none, stack, false, __ATOMIC_RELEASE,
+        if (__atomic_compare_exchange_n(&spares[i], &none, memory, false, __ATOMIC_RELEASE,
                                         __ATOMIC_RELAXED))
             return;
     }
 
-    signal_stacks_free(stack, STACK_BYTES);
+    signal_stacks_free(memory, SPARE_BYTES);
 }
 
 /* pthread_sigmask would let through the signals that glibc keeps for itself, and samples use one.
@@ -49,10 +47,10 @@ bool spare_stack_run(void (*work)(void *), void *argument) {
     swap_mask(&mask);
     uintptr_t outer_work = busy_begin();
 
-    char *stack = take_stack();
+    char *stack = spare_memory_take();
     if (stack) {
-        stack_call(work, argument, stack + STACK_BYTES);
-        give_back(stack);
+        stack_call(work, argument, stack + SPARE_BYTES);
+        spare_memory_give_back(stack);
     }
 
     busy_end(outer_work);

@@ -28,6 +28,15 @@ public:
             out << key << '\n'; // cause: text
     }
 
+    void list(std::ostream &out, bool buffered) const {
+        for (size_t i = 0; i < keys.size() / 4; i++) {
+            if (buffered)
+                out << "cell\n";
+            else
+                out << "cell" << std::endl; // cause: endl
+        }
+    }
+
     void save(std::ostream &out) const {
         out.write(reinterpret_cast<const char *>(keys.data()), keys.size() * sizeof(Key));
     }
@@ -48,7 +57,7 @@ int main(int argc, char **argv) {
 
     const std::string name = argv[1];
     const bool fixed = argc > 3;
-    size_t count = name == "text" || name == "paced" ? 100000 : 400000;
+    size_t count = name == "uneven" || name == "healthy" ? 400000 : 100000;
     if (name == "uneven" && !fixed)
         count = rank == size - 1 ? 100000 * (3 * size + 1) : 100000;
 
@@ -66,6 +75,11 @@ int main(int argc, char **argv) {
                 cells.save(out);
             else
                 cells.print(out);
+        }
+
+        if (name == "endl" && rank == 0) {
+            std::ofstream out("output", std::ios::app);
+            cells.list(out, fixed);
         }
 
         MPI_Barrier(MPI_COMM_WORLD); // wait: all

@@ -30,6 +30,18 @@ contains
     end if
     close (unit)
   end subroutine
+
+  subroutine trace(buffered)
+    logical, intent(in) :: buffered
+    integer :: unit, i
+
+    open (newunit=unit, file="output", position="append")
+    do i = 1, 20000
+      write (unit, "(a)") "cell"
+      if (.not. buffered) flush (unit) ! cause: flushes
+    end do
+    close (unit)
+  end subroutine
 end module
 
 program causes
@@ -50,7 +62,7 @@ program causes
   read (word, *) steps
   fixed = command_argument_count() > 2
 
-  sweeps = merge(25, 100, name == "text" .or. name == "paced")
+  sweeps = merge(100, 25, name == "uneven" .or. name == "healthy")
   if (name == "uneven" .and. .not. fixed) sweeps = merge(25*(3*ranks + 1), 25, rank == ranks - 1)
 
   do step = 1, steps
@@ -62,6 +74,7 @@ program causes
     end do
 
     if (name == "text" .and. rank == 0) call dump(cells, fixed)
+    if (name == "flushes" .and. rank == 0) call trace(fixed)
     call MPI_Barrier(MPI_COMM_WORLD, error) ! wait: all
   end do
 

@@ -28,8 +28,14 @@ def save(field, binary):
             np.savetxt(file, field)  # cause: text
 
 
+def log(buffered):
+    with open("output", "a") as file:
+        for _ in range(20_000):
+            print("cell", file=file, flush=not buffered)  # cause: flushes
+
+
 def main(name, steps, fixed=False):
-    particles = 40_000 if name in ("text", "paced") else 160_000
+    particles = 160_000 if name in ("uneven", "healthy") else 40_000
     if name == "uneven" and not fixed:
         particles = 40_000 * (3 * world.size + 1 if world.rank == world.size - 1 else 1)
 
@@ -43,6 +49,8 @@ def main(name, steps, fixed=False):
 
         if name == "text" and world.rank == 0:
             save(field, fixed)
+        if name == "flushes" and world.rank == 0:
+            log(fixed)
         world.allreduce(total)  # wait: all
 
 

@@ -7,23 +7,12 @@
 #include "profile/user_code.h"
 #include "table/function_name.h"
 
-#include <fnmatch.h>
 #include <math.h>
 
 enum { CALL_WIDTH = 32 };
 
 /* Binary in place of text, or far fewer calls, is taken to leave a tenth of the time. */
 static const double CURE_SAVES = 0.9;
-
-/* How a language reads and writes a whole array. */
-struct language {
-    const char *read_array, *write_array;
-};
-
-static const struct language in_c = {"fread", "fwrite"};
-static const struct language in_cxx = {"istream::read", "ostream::write"};
-static const struct language in_fortran = {"one unformatted READ", "one unformatted WRITE"};
-static const struct language in_python = {"numpy.load", "numpy.save"};
 
 static const struct use_words {
     const char *activity;
@@ -90,15 +79,11 @@ static struct file_work find_file_work(const struct measure *measure, uint32_t t
     return work;
 }
 
-static const struct language *language_of(const struct finding *finding, const char *call) {
-    const char *source = basename(text_string(&finding->code.location));
-    if (fnmatch("*.py:*", source, 0) == 0)
-        return &in_python;
-    if (fnmatch("*.[fF]*:*", source, 0) == 0 || file_is_fortran_statement(call))
-        return &in_fortran;
-    if (fnmatch("*.[ch][cpx]*:*", source, 0) == 0 || strstr(call, "std::"))
-        return &in_cxx;
-    return &in_c;
+static enum file_language language_of(const struct finding *finding, const char *call) {
+    if (file_is_fortran_statement(call))
+        return LANGUAGE_FORTRAN;
+    return strstr(call, "std::") ? LANGUAGE_CXX
+                                 : file_language_at(text_string(&finding->code.location));
 }
 
 static const struct use_words *words_for(const struct file_work *work) {
@@ -107,13 +92,13 @@ static const struct use_words *words_for(const struct file_work *work) {
 
 static void set_advice(struct finding *finding, const struct file_work *work) {
     const struct use_words *words = words_for(work);
-    const struct language *language = language_of(finding, work->call);
+    enum file_language language = language_of(finding, work->call);
     const char *slot = strchrnul(words->advice, '{');
 
     text_truncate(&finding->advice, 0);
     text_add_bytes(&finding->advice, words->advice, (size_t)(slot - words->advice));
     if (*slot) {
-        text_add(&finding->advice, words->is_input ? language->read_array : language->write_array);
+        text_add(&finding->advice, file_array_call(language, words->is_input));
         text_add(&finding->advice, slot + strlen("{array}"));
     }
 
