@@ -18,9 +18,9 @@ struct translation {
 static const struct {
     const char *service, *option;
 } plain_options[] = {
-    {"io", "io.bytes"},        {"alloc", "mem.highwatermark"},  {"memstat", "mem.highwatermark"},
-    {"cupti", "profile.cuda"}, {"cuptitrace", "cuda.gputime"},  {"kokkostime", "profile.kokkos"},
-    {"ompt", "openmp.times"},  {"topdown", "topdown.toplevel"},
+    {"io", "io.bytes"},         {"alloc", "mem.highwatermark"},  {"memstat", "mem.highwatermark"},
+    {"cupti", "profile.cuda"},  {"cuptitrace", "cuda.gputime"},  {"kokkostime", "profile.kokkos"},
+    {"ompt", "profile.openmp"}, {"topdown", "topdown.toplevel"},
 };
 
 /* Variables that one option stands for. */
