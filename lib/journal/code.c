@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "journal/row_sites.h"
+#include "journal/team_rows.h"
 #include "profile/packed.h"
 
 #include <inttypes.h>
@@ -181,6 +182,15 @@ void code_list(struct profile *list, const struct journal_contents *contents, ui
     struct code_notes notes;
     code_notes_read(&notes, contents, channel);
 
+    for (uint32_t i = 0; i < contents->nodes.count; i++) {
+        if (!is_team_row(&contents->nodes.items[i]))
+            continue;
+
+        struct team_codes codes = team_row_codes(&contents->nodes.items[i]);
+        row_of(list, code_module(&notes, codes.region), codes.region);
+        row_of(list, code_module(&notes, codes.barrier), codes.barrier);
+    }
+
     for (uint32_t i = 0; notes.site_depth && i < notes.site_codes.count; i++)
         row_of(list, code_module(&notes, notes.site_codes.items[i]), notes.site_codes.items[i]);
 
@@ -254,6 +264,10 @@ static const char *name_without_module(uint64_t code) {
         return "(unsampled)";
     case JOURNAL_CODE_RANKTAP:
         return "(ranktap)";
+    case JOURNAL_CODE_IDLE:
+        return "(idle)";
+    case JOURNAL_CODE_WORKER:
+        return "(worker)";
     case JOURNAL_CODE_DEEPER:
         return "(deeper)";
     case JOURNAL_CODE_OTHERS:

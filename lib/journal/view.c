@@ -6,6 +6,7 @@
 #include "journal/view_code.h"
 #include "journal/view_estimates.h"
 #include "journal/view_rows.h"
+#include "journal/view_teams.h"
 #include "journal/view_values.h"
 #include "profile/accumulate.h"
 
@@ -105,7 +106,7 @@ static void measure_visits(struct view *view) {
     for (uint32_t i = count; i-- > 0;) {
         /* A process can die after it was last seen, having finished more children. */
         view->ticks[i] = larger(view->ticks[i], view->visits[i].children_ticks);
-        if (view->nodes[i].parent != PROFILE_NONE)
+        if (view->nodes[i].parent != PROFILE_NONE && type_of(view, i) != JOURNAL_ROW)
             view->visits[view->nodes[i].parent].children_ticks += view->ticks[i];
     }
 }
@@ -360,6 +361,8 @@ static void fill_values(struct view *view) {
 
     free_outline(view);
     view_place_rows(view->profile, view->contents, view->channel, &view->notes, destinations);
+    view_place_teams(view->profile, view->contents, view->channel, &view->notes, destinations,
+                     view->ticks);
     view_add_values(view->profile, view->contents, &view->notes, destinations);
     view_add_code(view->profile, view->contents, view->channel, &view->notes, destinations,
                   view->ticks);

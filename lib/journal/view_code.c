@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "journal/code.h"
 #include "journal/view_communicators.h"
+#include "journal/view_team_stacks.h"
 #include "journal/view_user_stacks.h"
 #include "journal/view_work_before.h"
 #include "profile/accumulate.h"
@@ -82,6 +83,11 @@ static void push_code(struct code_view *view, uint64_t code) {
 /* Other threads begin in libc too, but not in __libc_start_main. A stack that was cut short tells
  * nothing, and is taken for the main thread's. */
 static bool is_main_thread(const struct code_view *view) {
+    for (uint32_t i = 0; i < view->stack.count; i++) {
+        if (view->stack.items[i].code == JOURNAL_CODE_WORKER)
+            return false;
+    }
+
     const struct named_frame *outermost = &view->stack.items[view->stack.count - 1];
     return !has_prefix(outermost->module, "libc.so") ||
            has_prefix(outermost->function, "__libc_start");
@@ -237,15 +243,14 @@ static bool read_sample(struct code_view *view, const struct journal_frame *leaf
     if (profile->failed || !view->stack.count)
         return false;
 
-    bool on_main_thread = is_main_thread(view);
+    *sample = (struct sample){
+        .stack = {.ns = leaf->ns, .in_mpi = in_mpi, .on_main_thread = is_main_thread(view)},
+        .region = region,
+        .on_mpi_thread = apart};
+
     drop_startup(view);
-    *sample = (struct sample){.stack = {.frames = view->stack.items,
-                                        .depth = view->stack.count,
-                                        .ns = leaf->ns,
-                                        .in_mpi = in_mpi,
-                                        .on_main_thread = on_main_thread},
-                              .region = region,
-                              .on_mpi_thread = apart};
+    team_stack_tidy(&sample->stack, profile, view->stack.items, view->stack.count);
+    view->stack.count = sample->stack.depth;
     return true;
 }
 

@@ -1,6 +1,7 @@
 #include "journal/view_rows.h"
 
 #include "journal/row_sites.h"
+#include "journal/team_rows.h"
 #include "journal/view_row_sites.h"
 
 #include <string.h>
@@ -76,6 +77,9 @@ void view_place_rows(struct profile *profile, const struct journal_contents *con
     for (uint32_t entry = 0; entry < contents->nodes.count; entry++) {
         const struct listed_node *listed = &contents->nodes.items[entry];
         bool is_row = listed->node->record.type == JOURNAL_ROW;
+        if (is_team_row(listed))
+            continue;
+
         if (listed->node->record.type == JOURNAL_LINK)
             destinations[entry] =
                 follow_link(contents, destinations, (uint32_t)listed->node->record.key);

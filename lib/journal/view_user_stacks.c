@@ -33,6 +33,9 @@ static void add_time(const struct addition *addition, uint32_t row) {
     const char *metric = addition->stack->in_mpi ? METRIC_SAMPLED_MPI : METRIC_SAMPLED_WORK;
 
     profile_accumulate(profile, row, profile_metric(profile, metric, "ns"), rank, ns);
+    if (!addition->stack->in_mpi && (addition->stack->in_team || !addition->stack->on_main_thread))
+        profile_accumulate(profile, row, profile_metric(profile, METRIC_SAMPLED_PARALLEL, "ns"),
+                           rank, ns);
     if (addition->uses_files)
         profile_accumulate(profile, row, profile_metric(profile, METRIC_SAMPLED_FILES, "ns"), rank,
                            ns);
@@ -162,7 +165,7 @@ static uint32_t add_functions(const struct addition *addition, uint32_t row, uin
 void user_stacks_add(struct user_stacks *stacks, uint32_t row, const struct sampled_stack *stack) {
     const struct profile *profile = stacks->profile;
     uint32_t innermost = user_stacks_innermost(stack);
-    if (innermost == stack->depth)
+    if (innermost == stack->depth || stack->is_idle)
         return;
 
     /* Other threads may write files while the main one computes, which costs no time. */

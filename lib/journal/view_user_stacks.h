@@ -30,6 +30,7 @@ struct sampled_stack {
     uint64_t ns;
     bool in_mpi; /* The first frame is then the call. */
     bool on_main_thread;
+    bool in_team, is_idle;
 };
 
 /* The innermost of the user's frames that has a symbol, or failing that of those without.

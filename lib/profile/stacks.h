@@ -25,6 +25,9 @@
 #define ATTRIBUTE_LINE "source.location"
 #define ROW_MPI_THREADS "(MPI's threads)"
 #define ROW_RANKTAP "(ranktap)"
+#define ROW_IDLE "(idle)" /* A thread that waits for its team, or for the next parallel region. */
+#define ROW_OPENMP_RUNTIME "(OpenMP runtime)"
+#define SUFFIX_PARALLEL_BODY " [OpenMP]" /* After the name of the function that has the pragma. */
 #define MODULE_MPI "MPI"
 
 /* Regions, then the user's own functions. Beside its callees, a function has a row for each of its
@@ -33,6 +36,8 @@
 #define METRIC_SAMPLED_WORK "sampled.work" /* Outside MPI. */
 #define METRIC_SAMPLED_MPI "sampled.mpi"
 #define METRIC_SAMPLED_FILES "sampled.files" /* Of the work, the main thread's on files. */
+/* Of the work, that in a parallel region or on another thread than the main one. */
+#define METRIC_SAMPLED_PARALLEL "sampled.parallel"
 #define ATTRIBUTE_LIBRARY_CALL "library.function"
 #define ATTRIBUTE_STRIPPED "stripped.module" /* The user's code that has no symbols. */
 
@@ -50,5 +55,5 @@ static inline bool stacks_has_metric(const char *metric) {
            strcmp(metric, METRIC_SAMPLES) == 0 || strcmp(metric, METRIC_SAMPLE_WEIGHT) == 0 ||
            strcmp(metric, METRIC_SAMPLED_WORK) == 0 || strcmp(metric, METRIC_SAMPLED_MPI) == 0 ||
            strcmp(metric, METRIC_SAMPLED_FILES) == 0 || strcmp(metric, METRIC_SITE_SENT) == 0 ||
-           strcmp(metric, METRIC_SITE_RECEIVED) == 0;
+           strcmp(metric, METRIC_SAMPLED_PARALLEL) == 0 || strcmp(metric, METRIC_SITE_RECEIVED) == 0;
 }

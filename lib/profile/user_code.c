@@ -12,7 +12,7 @@ static const char *const library_modules[] = {
     "ld-linux*", "ld-2.*", "*vdso*", "libgcc_s*", "libstdc++*", "libc++*", "libatomic[.-]*",
     "libgfortran*", "libquadmath*", "libifcore*", "libifport*", "libimf.*", "libsvml.*",
     "libintlc.*", "libirc.*", "libflang*", "libpgmath.*", "libnvf.*", "libnvc.*", "libnvcpumath.*",
-    "libgomp*", "libomp.*", "libomptarget*", "libiomp5*", "libnvomp.*", "libcraymp.*", "libtbb*",
+    "libgomp*", "libomp[.-]*", "libomptarget*", "libiomp5*", "libnvomp.*", "libcraymp.*", "libtbb*",
     "lib[atl]san.*", "libubsan.*", "libjemalloc*", "libtcmalloc*", "libnuma.*", "libz[.-]*",
     /* MPI and its transports. */
     MODULE_MPI, "libmpi[._+-]*", "libmpich*", "libmpifort*", "libmpicxx*", "libopen-pal*",

@@ -143,18 +143,6 @@ static struct rank_times rank_times(const struct summary *view) {
     return times;
 }
 
-static struct efficiency efficiency_of(struct rank_times times) {
-    if (!times.compute.ranks || !(times.run.max > 0))
-        return (struct efficiency){0};
-
-    return (struct efficiency){
-        .known = true,
-        .parallel = (double)(times.compute.avg / times.run.max),
-        .load_balance = times.compute.max > 0 ? (double)(times.compute.avg / times.compute.max) : 1,
-        .communication = (double)(times.compute.max / times.run.max),
-    };
-}
-
 /* Other tools' files state no run time, so it is the root's or that of the outermost regions. */
 static struct spread time_of_tree(const struct summary *summary) {
     const struct profile_node *nodes = summary->profile->nodes.items;
@@ -201,8 +189,7 @@ static void measure_run(struct summary *summary) {
     summary->time = profile->ranks.count ? times.run : time_of_tree(summary);
     summary->mpi_time = times.mpi;
     summary->compute_time = times.compute;
-    summary->efficiency =
-        efficiency_of(rank_times(&(struct summary){.profile = profile, .rank = PROFILE_NONE}));
+    summary->efficiency = efficiency_of(profile);
 
     /* Regions may begin before MPI_Init, and threads overlap: then the whole grows to fit. */
     profile_number run_ns = spread_or_zero(summary->time.avg), in_functions_ns = NAN;

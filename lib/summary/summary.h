@@ -1,17 +1,12 @@
 /* What every report needs to know of one run. */
 #pragma once
 
+#include "summary/efficiency.h"
 #include "summary/traffic.h"
 #include "table/spread.h"
 
 /* Of the metrics that waiting.h makes its estimate from. */
 #define WAITING_METRIC_PREFIX "wait."
-
-/* The POP metrics; share/doc/report.md gives their formulas. */
-struct efficiency {
-    bool known;
-    double parallel, load_balance, communication;
-};
 
 struct summary {
     const struct profile *profile;

@@ -16,6 +16,9 @@ struct time_part {
     /* A total that only rises, and no faster than the clock. Any thread may ask, with the runtime's
      * lock held. It must be brief, and not allocate. */
     uint64_t (*ticks_so_far)(void);
+    /* The total is of the time that is not in this part, which gets all else that earlier parts
+     * have left. It has no time for as long as the total is 0. */
+    bool is_the_rest;
 };
 
 struct job_mode {

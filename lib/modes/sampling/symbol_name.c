@@ -1,6 +1,7 @@
 #include "modes/sampling/symbol_name.h"
 
 #include "base/array.h"
+#include "profile/stacks.h"
 
 #include <stdlib.h>
 
@@ -52,7 +53,7 @@ void symbol_add_name(struct text *text, const char *symbol, cxx_demangler *deman
         add_fortran_name(&plain, text_string(&bare));
 
     text_add_printable(text, text_string(&plain));
-    text_add(text, is_openmp ? " [OpenMP]" : "");
+    text_add(text, is_openmp ? SUFFIX_PARALLEL_BODY : "");
 
     text->failed |= bare.failed || plain.failed;
     free(cxx);

@@ -77,15 +77,15 @@ static bool is_binding(const struct script_reader *scripts, uint64_t code) {
     return modules_is_fortran_binding(code) || (scripts && scripts->is_binding(code));
 }
 
-/* Writes the stack's codes after the head of the next sample, and returns how many there are.
+/* Writes a stack's codes after the first `depth` of the next sample, and returns the new depth.
  * Leaves out the frames at or below `floor`, and the bindings of MPI just above them.
  *
  * If ranktap itself was interrupted, its frames and those it called become a single one. A frame of
  * ranktap's further out has called back into the program's code, and is left out. */
-static uint64_t add_stack(struct sample_ring *ring, struct sample_source *source, pid_t thread,
-                          uintptr_t floor) {
+static uint64_t add_frames(struct sample_ring *ring, struct sample_source *source, pid_t thread,
+                           uintptr_t floor, uint64_t depth) {
     struct unwind *walk = &source->walk;
-    uint64_t first = ring->written + HEAD_WORDS, depth = 0;
+    uint64_t first = ring->written + HEAD_WORDS;
     bool more = true;
 
     const struct script_reader *scripts = ACQUIRE(script_reader);
@@ -123,6 +123,37 @@ static uint64_t add_stack(struct sample_ring *ring, struct sample_source *source
     if (more || !depth)
         *word_at(ring, first + depth++) = more ? JOURNAL_CODE_DEEPER : JOURNAL_CODE_UNKNOWN;
     return depth;
+}
+
+/* A worker's stack goes on in that of the thread which started its team. */
+static uint64_t add_starters_frames(struct sample_ring *ring, const struct sample_source *worker,
+                                    uint64_t depth) {
+    const struct team_start *team = worker->member.team;
+    struct sample_source starter = {.walk.page_copy = worker->walk.page_copy};
+    starter.walk.registers[UNWIND_PC] = SHARED_LOAD(team->instruction);
+    starter.walk.registers[UNWIND_SP] = SHARED_LOAD(team->stack_pointer);
+    starter.walk.registers[UNWIND_FP] = SHARED_LOAD(team->frame_pointer);
+    if (!starter.walk.registers[UNWIND_PC] || depth + 1 >= RING_DEPTH_LIMIT)
+        return depth;
+
+    *word_at(ring, ring->written + HEAD_WORDS + depth) = JOURNAL_CODE_WORKER;
+    return add_frames(ring, &starter, team->thread, 0, depth + 1);
+}
+
+/* Returns the sample's depth. */
+static uint64_t add_stack(struct sample_ring *ring, struct sample_source *source, pid_t thread,
+                          uintptr_t floor) {
+    const struct team_member *member = &source->member;
+    uint64_t depth = 0;
+    if (member->is_idle)
+        *word_at(ring, ring->written + HEAD_WORDS + depth++) = JOURNAL_CODE_IDLE;
+
+    /* The region may be over, and its starter elsewhere. */
+    if (member->is_idle && member->is_worker)
+        return depth;
+
+    depth = add_frames(ring, source, thread, floor, depth);
+    return member->team && member->is_worker ? add_starters_frames(ring, source, depth) : depth;
 }
 
 /* Without room for another sample, the time that is carried is lost. */
@@ -177,6 +208,9 @@ static void add_sample(struct sample_ring *ring, struct sample_source *source,
     /* A waiting thread that has run meanwhile may have changed its stack under the walk. */
     if (source->waiting_cpu_ns && source->waiting_cpu_ns != task_cpu_ns(sample.thread_id))
         return;
+
+    if (sample.in_mpi && source->member.team)
+        __atomic_fetch_add(&source->member.team->sampled_mpi_ns, ring->carried_ns, __ATOMIC_RELAXED);
 
     struct ranktap_thread *lead = ACQUIRE(thread_lead);
     bool precedes_wait = next_wait_is_enabled() && lead && source->thread == lead && !sample.in_mpi;

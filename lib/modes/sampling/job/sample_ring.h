@@ -1,6 +1,7 @@
 /* One thread's samples, on their way from its signal handler to the journal. */
 #pragma once
 
+#include "job/core/teams.h"
 #include "os/unwind.h"
 
 #include <ranktap/mode.h>
@@ -33,6 +34,7 @@ struct sample_source {
     /* For a thread that waits, the CPU time that it had used then; else 0. If it has used more
      * after the walk, its stack may have changed, and its next sample stands for this one too. */
     uint64_t waiting_cpu_ns;
+    struct team_member member;
     uintptr_t busy_frame; /* See busy.h; 0 if that is not known. */
 };
 

@@ -32,6 +32,8 @@ struct sampled_thread {
     bool armed, belongs_to_mpi;
     bool seen; /* By the scan that is under way. */
     struct sample_clock clock;
+    /* In the thread's own memory, so it is set only if we will hear of that thread's end. */
+    const struct team_member *member;
 };
 
 static struct {
@@ -105,7 +107,7 @@ struct delivery {
 
 static void sample_self(void *argument) {
     const struct delivery *delivery = argument;
-    struct sample_source source = {.thread = thread_locals.thread, .busy_frame = busy_frame};
+    struct sample_source source = {.thread = thread_locals.thread, .member = team_member_read(&team_member), .busy_frame = busy_frame};
 
     signal_stacks_provide(delivery->context);
     unwind_from_signal(&source.walk, delivery->context);
@@ -208,6 +210,7 @@ static struct sampled_thread *add_thread(pid_t id, bool belongs_to_mpi) {
     if (!thread && !(thread = add_place()))
         return NULL;
 
+    thread->member = id == own_id() && id == getpid() ? &team_member : NULL;
     SHARED_STORE(thread->belongs_to_mpi, belongs_to_mpi);
     PUBLISH(thread->id, id);
     return thread;
@@ -262,6 +265,8 @@ void sampled_threads_add_self(bool belongs_to_mpi) {
 
     pthread_mutex_lock(&sampled.lock);
     struct sampled_thread *thread = add_thread(own_id(), belongs_to_mpi);
+    if (thread)
+        thread->member = &team_member;
     if (thread && sampled.running)
         arm(thread);
     pthread_mutex_unlock(&sampled.lock);
@@ -328,6 +333,8 @@ static pid_t read_clocks(struct waiting_sample *waiting) {
     if (thread->armed && thread->clock.on_wall) {
         waiting->source.waiting_cpu_ns = task_cpu_ns(id);
         waiting->ns = sample_clock_watch(&thread->clock, waiting->source.waiting_cpu_ns);
+        if (thread->member)
+            waiting->source.member = team_member_read(thread->member);
     }
     pthread_mutex_unlock(&sampled.lock);
 

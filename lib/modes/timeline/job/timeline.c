@@ -133,9 +133,15 @@ static void advance_parts(struct timeline *timeline, uint64_t length_ns, uint64_
         struct part *part = &timeline->parts[i];
         uint64_t new_ns = larger(total_ns_of(part), part->binned_ns) - part->binned_ns;
         uint64_t fitting_ns = smaller(new_ns, work_ns);
+        uint64_t earlier_ns = new_ns - fitting_ns;
+
+        if (part->source->is_the_rest) {
+            fitting_ns = work_ns - fitting_ns;
+            earlier_ns = 0;
+        }
 
         bins_append(&part->bins, length_ns, (struct bin){.work_ns = fitting_ns});
-        bins_fill_backwards(&part->bins, &timeline->bins, new_ns - fitting_ns);
+        bins_fill_backwards(&part->bins, &timeline->bins, earlier_ns);
         part->binned_ns += new_ns;
         work_ns -= fitting_ns;
     }
@@ -172,6 +178,9 @@ static void write_usage(struct timeline *timeline) {
 }
 
 static void write_part(struct live_note *note, const struct part *part) {
+    if (!part->binned_ns)
+        return;
+
     for (uint32_t i = 0; i < bins_used(&part->bins); i++) {
         uint64_t us = part->bins.each[i].work_ns / 1000;
         if (us)

@@ -370,6 +370,19 @@ static void write_account(struct json_stream *json, const struct summary *summar
     json_stream_close(json, ']');
 }
 
+static void write_hybrid_efficiency(struct json_stream *json, const struct efficiency *shares) {
+    if (!shares->has_teams)
+        return;
+
+    json_stream_number(json, "mpi", shares->mpi);
+    json_stream_number(json, "between_nodes", shares->between_hosts);
+    json_stream_number(json, "within_nodes", shares->within_hosts);
+    json_stream_number(json, "openmp", shares->teams);
+    json_stream_number(json, "openmp_serialization", shares->serialization);
+    json_stream_number(json, "openmp_balance", shares->team_balance);
+    json_stream_number(json, "openmp_scheduling", shares->scheduling);
+}
+
 static void write_run_times(struct json_stream *json, const struct summary *summary) {
     write_account(json, summary);
 
@@ -385,6 +398,7 @@ static void write_run_times(struct json_stream *json, const struct summary *summ
         json_stream_number(json, "parallel", summary->efficiency.parallel);
         json_stream_number(json, "load_balance", summary->efficiency.load_balance);
         json_stream_number(json, "communication", summary->efficiency.communication);
+        write_hybrid_efficiency(json, &summary->efficiency);
         json_stream_close(json, '}');
     }
 }

@@ -227,6 +227,30 @@ static void add_outside_run(struct text *text, const struct summary *summary) {
     }
 }
 
+static void add_efficiency(struct figures *figures, const struct efficiency *shares) {
+    struct text *text = page_figure(figures, "Efficiency");
+    text_printf(text, "parallel %.1f%%", 100 * shares->parallel);
+    if (shares->has_teams) {
+        text_add(text, " of all threads' time");
+        text = page_sub_figure(figures, "MPI");
+        text_printf(text, "%.1f%%", 100 * shares->mpi);
+    }
+
+    text_printf(text, " = load balance %.1f%% x communication %.1f%%", 100 * shares->load_balance,
+                100 * shares->communication);
+    if (shares->hosts > 1)
+        text_printf(page_sub_figure(figures, "load balance"),
+                    "%.1f%% = between nodes %.1f%% x within nodes %.1f%%",
+                    100 * shares->load_balance, 100 * shares->between_hosts,
+                    100 * shares->within_hosts);
+
+    if (shares->has_teams)
+        text_printf(page_sub_figure(figures, "OpenMP"),
+                    "%.1f%% = serialization %.1f%% x balance %.1f%% x scheduling %.1f%%",
+                    100 * shares->teams, 100 * shares->serialization, 100 * shares->team_balance,
+                    100 * shares->scheduling);
+}
+
 static void add_times(struct figures *figures, const struct summary *summary) {
     if (!isnan(summary->mpi_share)) {
         struct text *text = page_figure(figures, "In MPI");
@@ -243,10 +267,7 @@ static void add_times(struct figures *figures, const struct summary *summary) {
         page_draw_work(page_sub_figure(figures, "by rank"), summary);
 
     if (summary->efficiency.known && summary->rank == PROFILE_NONE)
-        text_printf(page_figure(figures, "Efficiency"),
-                    "parallel %.1f%% = load balance %.1f%% x communication %.1f%%",
-                    100 * summary->efficiency.parallel, 100 * summary->efficiency.load_balance,
-                    100 * summary->efficiency.communication);
+        add_efficiency(figures, &summary->efficiency);
 }
 
 static void add_volume(struct text *text, uint64_t count, const char *noun, uint64_t sent,

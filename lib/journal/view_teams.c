@@ -1,0 +1,117 @@
+#include "journal/view_teams.h"
+
+#include "base/clock.h"
+#include "journal/code.h"
+#include "journal/team_rows.h"
+#include "journal/view_rows.h"
+#include "profile/accumulate.h"
+#include "profile/stacks.h"
+
+struct team_view {
+    struct profile *profile;
+    const struct journal_contents *contents;
+    struct code_notes notes;
+    bool has_run; /* Without MPI, all of the process's life counts as the run. */
+};
+
+/* Adds "FUNCTION\tLOCATION". The code is that of a call, or the first of a body that the compiler
+ * has made a function of. What is inlined at the start of a body is no part of its name. */
+static void add_place(struct text *place, const struct team_view *view, uint64_t code) {
+    const char *module = code_module(&view->notes, code);
+    struct text frames = {0};
+    code_add_frames(&frames, module, code);
+
+    const char *frame = text_string(&frames), *body = strstr(frame, SUFFIX_PARALLEL_BODY "\t");
+    while (body && strchr(frame, '\n') < body)
+        frame = strchr(frame, '\n') + 1;
+
+    const char *line = frame + strcspn(frame, "\t");
+    size_t line_length = strcspn(line, "\n");
+    text_add_bytes(place, frame, (size_t)((body ? body : line) - frame));
+    text_add_bytes(place, line, line_length);
+    if (line_length == 1 && module)
+        code_add_offset(place, module, code);
+
+    place->failed |= frames.failed;
+    text_free(&frames);
+}
+
+static uint32_t row_for(struct team_view *view, const struct listed_node *listed) {
+    struct profile *profile = view->profile;
+    struct team_codes codes = team_row_codes(listed);
+    struct text region = {0}, barrier = {0};
+
+    if (codes.region)
+        add_place(&region, view, codes.region);
+    else
+        text_add(&region, listed->node->name);
+    uint32_t row =
+        profile_node(profile, profile_table(profile, listed->attribute), "", text_string(&region));
+
+    if (codes.barrier) {
+        add_place(&barrier, view, codes.barrier);
+        row = profile_node(profile, row, "", text_string(&barrier));
+    }
+
+    profile->failed |= region.failed || barrier.failed;
+    text_free(&region);
+    text_free(&barrier);
+    return row;
+}
+
+static bool counts_for_run(const struct team_view *view, const struct listed_node *listed) {
+    const struct journal_node *root = view->contents->nodes.items[listed->parent].node;
+    return team_row_is_of(listed, TABLE_TEAMS) &&
+           listed->thread == view->contents->header.lead_thread &&
+           (root->record.type == JOURNAL_ROOT_IN_RUN || !view->has_run);
+}
+
+static void add_visits(struct team_view *view, uint32_t row, uint64_t calls, uint64_t ticks) {
+    struct profile *profile = view->profile;
+    const struct journal_header *header = &view->contents->header;
+
+    profile_accumulate(profile, row, profile_metric(profile, METRIC_CALLS, "count"), header->rank,
+                       calls);
+    profile_accumulate(profile, row, profile_metric(profile, METRIC_TIME, "ns"), header->rank,
+                       clock_ticks_to_ns(ticks, header->rate));
+}
+
+static struct destination place_row(struct team_view *view, const struct listed_node *listed,
+                                    uint64_t ticks) {
+    struct destination to = {.node = profile_table(view->profile, listed->attribute),
+                             .function = row_for(view, listed),
+                             .hidden = !counts_for_run(view, listed)};
+
+    if (team_row_is_of(listed, TABLE_TEAMS))
+        add_visits(view, to.function, listed->node->calls, ticks);
+    if (!to.hidden)
+        add_visits(view, to.node, listed->node->calls, ticks);
+
+    profile_compact(view->profile);
+    return to;
+}
+
+void view_place_teams(struct profile *profile, const struct journal_contents *contents,
+                      uint32_t channel, const struct channel_notes *notes,
+                      struct destination *destinations, const uint64_t *ticks) {
+    const struct listed_node *nodes = contents->nodes.items;
+    struct team_view view = {.profile = profile, .contents = contents};
+    bool has_teams = false;
+
+    for (uint32_t i = 0; i < contents->nodes.count; i++) {
+        view.has_run |= nodes[i].node->record.type == JOURNAL_ROOT_IN_RUN;
+        has_teams |= is_team_row(&nodes[i]);
+    }
+
+    if (!has_teams || !view_shows(&notes->in_table, TABLE_TEAMS))
+        return;
+
+    code_notes_read(&view.notes, contents, channel);
+    profile->failed |= view.notes.failed;
+    for (uint32_t i = 0; i < contents->nodes.count && !profile->failed; i++) {
+        if (is_team_row(&nodes[i]) && destinations[nodes[i].parent].node != PROFILE_NONE)
+            destinations[i] = place_row(&view, &nodes[i], ticks[i]);
+    }
+
+    code_notes_free(&view.notes);
+}

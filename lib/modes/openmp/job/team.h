@@ -1,0 +1,141 @@
+/* Times the visits of parallel regions, whichever runtime tells us of them.
+ *
+ * Each thread of a team adds up its own work between two barriers, in a slot of its own. After each
+ * barrier the thread that started the team compares the slots, and adds to its journal. So workers
+ * take no lock and have no tree. Nothing here changes errno. */
+#pragma once
+
+#include "base/clock.h"
+#include "job/core/teams.h"
+#include "job/core/thread.h"
+
+#include <stdalign.h>
+
+enum { TEAM_THREAD_LIMIT = 4096, TEAM_DEPTH_LIMIT = 8, TEAM_CACHED_REGIONS = 512, CACHE_LINE = 64 };
+
+enum region_total {
+    TOTAL_THREADS,
+    TOTAL_ALONE,
+    TOTAL_TOGETHER,
+    TOTAL_PHASES,
+    TOTAL_THREAD_TIME,
+    TOTAL_IMBALANCE,
+    TOTAL_OVERHEAD,
+    TOTAL_MPI,
+    TOTAL_ONE_BUSY,
+    TOTAL_WITH_TASKS,
+    REGION_TOTALS
+};
+
+struct site;
+
+/* One parallel region, as one thread starts it. */
+struct region {
+    /* What libgomp's workers are handed. It seldom changes, so it stays in their caches. */
+    alignas(CACHE_LINE) void *first_word; /* Of `data`, where task reductions are looked for. */
+    void *data;
+    const struct site *site;
+    struct team *team;
+
+    uint32_t epoch;
+    struct journal_node *row;
+    struct journal_value *totals[REGION_TOTALS];
+};
+
+/* A thread may be one phase ahead of the one that is being compared, but no more. */
+struct slot {
+    alignas(CACHE_LINE) uint64_t work_ticks[2];
+    bool ran_task[2];
+};
+
+struct visit {
+    struct journal_node *row;
+    struct journal_value *alone;
+    uint64_t began_ticks, earlier_ticks; /* The second is the team's `finished_ticks` then. */
+};
+
+/* What a thread needs in order to start teams. Never freed. */
+struct team {
+    struct team_start start;
+    const struct ranktap_thread *owner;
+    struct region *region; /* The innermost that is open. */
+    uint32_t threads, depth;
+    uint64_t phase_ticks;    /* When the current phase began. */
+    uint64_t finished_ticks; /* In all visits that have ended. */
+    uint64_t check_ticks;    /* When to look for new libraries again. */
+
+    /* Other threads read these, for the timeline. The first is 0 outside a team. */
+    uint64_t together_since_ticks, together_ticks, imbalance_ticks, overhead_ticks;
+    uint32_t most_threads;
+
+    /* Only a region with one thread can have others that are timed inside it. */
+    struct visit visits[TEAM_DEPTH_LIMIT];
+    struct region regions[TEAM_CACHED_REGIONS];
+    struct slot slots[TEAM_THREAD_LIMIT];
+};
+
+/* The calling thread's part in all this. */
+struct team_self {
+    struct team *own;
+    struct team *team; /* That it last joined, or NULL. */
+    struct slot *slot;
+    uint64_t since_ticks; /* It has worked since then; 0 while it waits, and outside a team. */
+    uint64_t work_ticks;  /* In this phase, before that. */
+    uint32_t phase;
+    uint32_t untimed; /* Open regions that are not timed. What is inside them is plain work. */
+    bool hears_from_ompt;
+    bool is_in_wrapper; /* A wrapper is starting a region that OMPT must not count again. */
+};
+
+extern INTERNAL THREAD_LOCAL struct team_self team_self;
+/* How many channels that have the mode are started. */
+extern INTERNAL uint32_t team_channels;
+
+/* Whether the thread runs the program's code directly inside a region that libgomp's wrappers time.
+ * LLVM's runtime has those functions too, but in a region that OMPT
+ * told us of, it also tells of the waits and tasks. */
+HOT_INLINE bool team_works_for_gomp(void) {
+    return team_self.since_ticks && !team_self.untimed && !team_self.hears_from_ompt;
+}
+
+HOT_INLINE void team_resume(void) {
+    team_self.since_ticks = clock_ticks();
+    SHARED_STORE(team_member.is_idle, false);
+}
+
+HOT_INLINE void team_pause(void) {
+    team_self.work_ticks += clock_ticks() - team_self.since_ticks;
+    team_self.since_ticks = 0;
+    SHARED_STORE(team_member.is_idle, true);
+    SHARED_STORE(team_self.slot->work_ticks[team_self.phase % 2], team_self.work_ticks);
+}
+
+/* For a task that the thread takes up while it waits. */
+HOT_INLINE void team_resume_for_task(void) {
+    SHARED_STORE(team_self.slot->ran_task[team_self.phase % 2], true);
+    team_resume();
+}
+
+/* Tells the sampler where the team's stacks go on. `frame` is that of the function which the program
+ * called: its caller's frame pointer, and then its return address. NULL if it is not known. */
+HOT_INLINE void team_set_start(struct team *team, void *const *frame) {
+    SHARED_STORE(team->start.instruction, frame ? (uintptr_t)frame[1] : 0);
+    if (frame) {
+        SHARED_STORE(team->start.frame_pointer, (uintptr_t)frame[0]);
+        SHARED_STORE(team->start.stack_pointer, (uintptr_t)&frame[2]);
+    }
+}
+
+/* For each thread of a team of several, as it begins the region's body. */
+void team_join(struct team *team, uint32_t number, uint32_t threads);
+/* After a barrier that the thread paused for. `address` is where the barrier's call returns to. */
+void team_pass_barrier(const void *address);
+
+/* Returns NULL if the region is not timed. Call team_end either way. `site` may be NULL. */
+struct region *team_begin(const struct site *site);
+void team_end(void);
+
+/* For the timeline: the lead thread's totals, in wall time. */
+uint64_t team_together_ticks(void);
+uint64_t team_imbalance_ticks(void);
+uint64_t team_overhead_ticks(void);

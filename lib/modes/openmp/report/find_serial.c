@@ -1,0 +1,225 @@
+#include "modes/openmp/report/find_serial.h"
+
+#include "profile/stacks.h"
+#include "profile/user_code.h"
+#include "table/function_name.h"
+
+#include <math.h>
+
+enum { NAME_WIDTH = 32, SHOWN_CALLERS = 3 };
+
+static const struct finding_kind serial_finding = {"openmp_serial", "Serial code"};
+
+/* With less of the run in parallel regions, the threads may be only some library's. */
+static const double LEAST_PARALLEL_SHARE = 0.05;
+
+/* The rest of the functions are about rows of TABLE_USER_STACKS. */
+static profile_number sampled_ns(const struct summary *summary, uint32_t row, const char *metric) {
+    return summary_total(summary, row, metric) / summary->ranks;
+}
+
+static profile_number serial_ns(const struct summary *summary, uint32_t row) {
+    return sampled_ns(summary, row, METRIC_SAMPLED_WORK) -
+           sampled_ns(summary, row, METRIC_SAMPLED_PARALLEL);
+}
+
+static bool is_function(const struct profile_node *node) {
+    return strcmp(node->attribute, ATTRIBUTE_FUNCTION) == 0;
+}
+
+struct children {
+    uint32_t largest; /* PROFILE_NONE if none has serial time. */
+    profile_number largest_ns, all_ns;
+};
+
+/* Either the row's lines, or its other children. */
+static struct children children_of(const struct summary *summary, uint32_t row, bool lines) {
+    const struct profile_node *nodes = summary->profile->nodes.items;
+    struct children children = {.largest = PROFILE_NONE};
+
+    for (uint32_t child = nodes[row].first_child; child != PROFILE_NONE;
+         child = nodes[child].next_sibling) {
+        if (stacks_is_line(&nodes[child]) != lines || profile_is_others(summary->profile, child))
+            continue;
+
+        profile_number ns = serial_ns(summary, child);
+        children.all_ns += ns;
+        if (ns > children.largest_ns) {
+            children.largest = child;
+            children.largest_ns = ns;
+        }
+    }
+
+    return children;
+}
+
+/* Whether parallel regions call the function too. Its caller is then what has to change. */
+static bool is_used_by_teams(const struct profile *profile, uint32_t table, const char *function) {
+    const struct profile_node *nodes = profile->nodes.items;
+    for (uint32_t row = table; row != PROFILE_NONE; row = profile_walk(profile, table, row)) {
+        if (nodes[row].name != function) /* A profile's equal strings share one address. */
+            continue;
+
+        for (uint32_t at = nodes[row].parent; at != table; at = nodes[at].parent) {
+            if (strstr(nodes[at].name, SUFFIX_PARALLEL_BODY))
+                return true;
+        }
+    }
+
+    return false;
+}
+
+static bool should_descend(const struct summary *summary, uint32_t table, uint32_t row,
+                           const struct children *callees) {
+    const struct profile_node *nodes = summary->profile->nodes.items;
+    const char *callee = nodes[callees->largest].name;
+    if (!is_function(&nodes[row]))
+        return true;
+    if (code_is_inlined_lambda(callee) || is_used_by_teams(summary->profile, table, callee))
+        return false;
+
+    /* A function that also leads to the parallel regions is too general to name. */
+    profile_number ns = serial_ns(summary, row);
+    bool is_driver = sampled_ns(summary, row, METRIC_SAMPLED_PARALLEL) > 0;
+    return callees->largest_ns > (is_driver ? ns - callees->all_ns : ns / 2);
+}
+
+/* PROFILE_NONE if the samples show none. */
+static uint32_t find_function(const struct summary *summary, uint32_t table) {
+    uint32_t row = table;
+    while (row != PROFILE_NONE) {
+        struct children callees = children_of(summary, row, false);
+        if (callees.largest == PROFILE_NONE || !should_descend(summary, table, row, &callees))
+            break;
+        row = callees.largest;
+    }
+
+    return row != PROFILE_NONE && is_function(&summary->profile->nodes.items[row]) ? row
+                                                                                   : PROFILE_NONE;
+}
+
+/* Over all the ways in which the function is reached. */
+static profile_number function_ns(const struct summary *summary, uint32_t table, uint32_t function) {
+    const struct profile *profile = summary->profile;
+    const struct profile_node *nodes = profile->nodes.items;
+    profile_number ns = 0;
+
+    for (uint32_t row = table; row != PROFILE_NONE; row = profile_walk(profile, table, row)) {
+        if (nodes[row].name == nodes[function].name && is_function(&nodes[row]))
+            ns += serial_ns(summary, row);
+    }
+
+    return ns;
+}
+
+static void describe_callers(struct finding *finding, const struct profile *profile,
+                             uint32_t function) {
+    const struct profile_node *nodes = profile->nodes.items;
+    uint32_t callers[SHOWN_CALLERS], count = 0;
+    for (uint32_t at = nodes[function].parent; is_function(&nodes[at]) && count < SHOWN_CALLERS;
+         at = nodes[at].parent)
+        callers[count++] = at;
+
+    evidence_add(finding, count ? " It is called from " : "");
+    while (count--) {
+        function_name_add(&finding->evidence, nodes[callers[count]].name, NAME_WIDTH);
+        evidence_add(finding, count ? " > " : ".");
+    }
+}
+
+static void name_function(struct finding *finding, const struct summary *summary, uint32_t function,
+                          profile_number ns) {
+    const struct profile_node *nodes = summary->profile->nodes.items;
+    uint32_t line = children_of(summary, function, true).largest;
+    finding_set_code(finding, nodes[function].name, line == PROFILE_NONE ? "" : nodes[line].name);
+
+    bool uses_files =
+        sampled_ns(summary, function, METRIC_SAMPLED_FILES) > serial_ns(summary, function) / 3;
+    evidence_add(finding, " Of that, {time} is in ", (double)ns);
+    function_name_add(&finding->evidence, nodes[function].name, NAME_WIDTH);
+    evidence_add(finding, uses_files ? ", which reads or writes files." : ".");
+    describe_callers(finding, summary->profile, function);
+
+    text_truncate(&finding->advice, 0);
+    text_add(&finding->advice, uses_files ? "Shorten the input or output in "
+                                          : "Make a parallel region of the loops in ");
+    function_name_add(&finding->advice, nodes[function].name, NAME_WIDTH);
+    text_add(&finding->advice, uses_files ? ", or do it on one thread while the others compute"
+                                          : ", as with omp parallel for");
+    text_add(&finding->advice, ". Or run more ranks with fewer threads each.");
+}
+
+static void find_function_between_regions(struct diagnosis *diagnosis,
+                                          const struct run_division *run, profile_number ns) {
+    const struct summary *summary = diagnosis->summary;
+    uint32_t table = profile_find_node(summary->profile, PROFILE_TABLES, TABLE_USER_STACKS);
+    uint32_t function = find_function(summary, table);
+    profile_number named_ns = 0, saved_share = 1 - 1 / run->threads;
+    if (function != PROFILE_NONE)
+        named_ns = fminl(ns, function_ns(summary, table, function));
+
+    /* Where the time is spread over many functions, the saving takes them all. */
+    bool is_enough_alone = named_ns >= ns / 3 && named_ns * saved_share >= diagnosis->least_ns;
+    struct finding *finding = diagnosis_report(
+        diagnosis, &serial_finding, PROFILE_ROOT, (is_enough_alone ? named_ns : ns) * saved_share,
+        "Make parallel regions of more of the code, or run more ranks with fewer threads each");
+    if (!finding)
+        return;
+
+    evidence_add(finding,
+                 "Only one of {count} threads works for {time}, {share} of the run, between the "
+                 "OpenMP regions.",
+                 run->threads, (double)ns, (double)(ns / diagnosis->findings->run_ns));
+    if (named_ns > 0)
+        name_function(finding, summary, function, named_ns);
+}
+
+/* Returns the time that it has named. */
+static profile_number find_region_of_one_thread(struct diagnosis *diagnosis,
+                                                const struct run_division *run,
+                                                const struct parallel_region *region) {
+    profile_number ns = fminl(run->serial_ns, region->times.alone / diagnosis->summary->ranks);
+    struct finding *finding = diagnosis_report(
+        diagnosis, &serial_finding, PROFILE_ROOT, ns * (1 - 1 / run->threads),
+        "Check the region's if and num_threads clauses, and calls of omp_set_num_threads");
+    if (!finding)
+        return 0;
+
+    const char *name = diagnosis->profile->nodes.items[region->row].name;
+    struct text function = place_function(name);
+    finding_set_code(finding, text_string(&function), place_location(name));
+    evidence_add(finding, "This parallel region runs on one of {count} threads for {time}.",
+                 run->threads, (double)ns);
+
+    diagnosis->failed |= function.failed;
+    text_free(&function);
+    return ns;
+}
+
+/* Whether the first rank's host has a CPU for more than one thread of each rank. */
+static bool has_spare_cpus(const struct profile *profile) {
+    uint32_t neighbours = 0, cpus = 0;
+    for (uint32_t i = 0; i < profile->ranks.count; i++) {
+        const struct profile_rank *rank = &profile->ranks.items[i];
+        if (rank->host != profile->ranks.items[0].host)
+            continue;
+
+        uint32_t host_cpus = team_size_of(profile, rank->rank).host_cpus;
+        cpus = host_cpus > cpus ? host_cpus : cpus;
+        neighbours++;
+    }
+
+    return cpus >= 2 * neighbours;
+}
+
+void find_serial_code(struct diagnosis *diagnosis, const struct parallel_regions *regions) {
+    struct run_division run = run_division_of(diagnosis->summary);
+    bool is_incidental = run.parallel_ns < LEAST_PARALLEL_SHARE * diagnosis->findings->run_ns;
+    if (!(run.threads > 1) || (is_incidental && !has_spare_cpus(diagnosis->profile)))
+        return;
+
+    profile_number ns = run.serial_ns;
+    for (uint32_t i = 0; i < regions->all.count; i++)
+        ns -= find_region_of_one_thread(diagnosis, &run, &regions->all.items[i]);
+    find_function_between_regions(diagnosis, &run, ns);
+}

@@ -1,0 +1,196 @@
+#include "modes/openmp/report/findings.h"
+
+#include "modes/openmp/report/find_serial.h"
+#include "profile/user_code.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static const struct finding_kind imbalance_finding = {"openmp_imbalance", "OpenMP imbalance"};
+static const struct finding_kind overhead_finding = {"openmp_overhead",
+                                                     "Parallel region too small"};
+
+/* Cores differ a little in speed, and much more if threads have to share them. These are shares of
+ * the region's time. */
+static const double LEAST_IMBALANCE = 0.1, LEAST_IMBALANCE_IF_CROWDED = 0.25;
+
+/* A region is too small if a thread has this little to do between two barriers, and this share of
+ * the time is overhead. Merging such regions is taken to leave a tenth of it. */
+static const double SMALL_WORK_NS = 100e3, LEAST_OVERHEAD = 0.25, MERGING_SAVES = 0.9;
+
+static profile_number average_wall_ns(const struct diagnosis *diagnosis,
+                                      const struct team_times *times, profile_number thread_ns) {
+    return team_wall_ns(times, thread_ns) / diagnosis->summary->ranks;
+}
+
+/* Of the average thread, in one phase. */
+static profile_number work_ns(const struct team_times *times) {
+    return team_wall_ns(times, times->thread_time - times->imbalance - times->overhead) /
+           times->phases;
+}
+
+static bool is_too_small(const struct team_times *times) {
+    return times->phases > 0 && work_ns(times) < SMALL_WORK_NS &&
+           times->overhead >= LEAST_OVERHEAD * times->thread_time;
+}
+
+static void set_code(struct diagnosis *diagnosis, struct finding *finding, uint32_t row) {
+    const char *name = diagnosis->profile->nodes.items[row].name;
+    struct text function = place_function(name);
+    finding_set_code(finding, text_string(&function), place_location(name));
+
+    diagnosis->failed |= function.failed;
+    text_free(&function);
+}
+
+static void describe_missing_line(struct finding *finding) {
+    if (!code_has_line(text_string(&finding->code.location)))
+        evidence_add(finding, " Debug symbols (-g) would give the pragma's line.");
+}
+
+/* A region may hold several loops, each with its own barrier. */
+static void describe_worst_barrier(const struct diagnosis *diagnosis, struct finding *finding,
+                                   const struct parallel_region *region) {
+    const struct profile *profile = diagnosis->profile;
+    const struct profile_node *nodes = profile->nodes.items;
+    uint32_t table = profile_find_node(profile, PROFILE_TABLES, TABLE_TEAM_BARRIERS);
+    uint32_t barriers = profile_find_node(profile, table, nodes[region->row].name);
+    if (barriers == PROFILE_NONE)
+        return;
+
+    const char *worst = "";
+    profile_number most_ns = 0, all_ns = 0;
+    for (uint32_t row = nodes[barriers].first_child; row != PROFILE_NONE;
+         row = nodes[row].next_sibling) {
+        profile_number ns = summary_total(diagnosis->summary, row, METRIC_TEAM_IMBALANCE);
+        all_ns += ns;
+        if (ns > most_ns) {
+            most_ns = ns;
+            worst = place_location(nodes[row].name);
+        }
+    }
+
+    profile_number whole_ns = region->times.imbalance;
+    if (whole_ns - all_ns > most_ns)
+        evidence_add(finding, " Of the waiting, {share} is at the region's end.",
+                     (double)((whole_ns - all_ns) / whole_ns));
+    else if (code_has_line(worst))
+        evidence_add(finding, " Of the waiting, {share} is at the barrier of {name}.",
+                     (double)(most_ns / whole_ns), basename(worst));
+}
+
+static const char *advice_for(const struct team_times *times) {
+    if (times->with_tasks > times->imbalance / 2)
+        return "Split the longest tasks, or create them first. For a loop, try schedule(dynamic)";
+    if (times->one_busy > times->imbalance / 2)
+        return "If a loop has its work in a few iterations, try schedule(dynamic) or collapse. If "
+               "it is a single or master block, divide that among the threads";
+    if (work_ns(times) < SMALL_WORK_NS)
+        return "Try schedule(static,N) with a small chunk N on its loop; the work is too short for "
+               "schedule(dynamic)";
+    return "Try schedule(dynamic) on its loop, or schedule(dynamic,N) if iterations take under a "
+           "microsecond. If it is dynamic already, use a smaller chunk";
+}
+
+/* Where the imbalance makes one rank the slowest, the others wait for that rank too. */
+static profile_number excess_of_slowest_rank(struct diagnosis *diagnosis, uint32_t row,
+                                             profile_number average_ns) {
+    struct spread work = diagnosis->summary->compute_time;
+    if (!diagnosis->profile->has_rank_values || work.max_rank == PROFILE_NONE)
+        return 0;
+
+    struct team_times slowest = team_times_of(diagnosis->profile, row, work.max_rank);
+    profile_number ns = team_wall_ns(&slowest, imbalance_of_work(&slowest)) - average_ns;
+    return diagnosis_explain(diagnosis, fminl(ns, work.max - work.avg));
+}
+
+static void find_imbalance(struct diagnosis *diagnosis, const struct parallel_region *region) {
+    const struct team_times *times = &region->times;
+    profile_number idle_ns = imbalance_of_work(times);
+    double least = diagnosis->crowded ? LEAST_IMBALANCE_IF_CROWDED : LEAST_IMBALANCE;
+    if (!(idle_ns > least * times->thread_time))
+        return;
+
+    profile_number ns = average_wall_ns(diagnosis, times, idle_ns);
+    struct finding *finding =
+        diagnosis_report(diagnosis, &imbalance_finding, PROFILE_ROOT,
+                         ns + excess_of_slowest_rank(diagnosis, region->row, ns), advice_for(times));
+    if (!finding)
+        return;
+
+    set_code(diagnosis, finding, region->row);
+    evidence_add(finding,
+                 "In this parallel region, which takes {time}, the {count} threads spend {share} of "
+                 "their time waiting for the busiest.",
+                 (double)(times->together / diagnosis->summary->ranks), (double)times->threads,
+                 (double)(idle_ns / times->thread_time));
+
+    describe_worst_barrier(diagnosis, finding, region);
+    describe_missing_line(finding);
+}
+
+static void describe_small_region(const struct diagnosis *diagnosis, struct finding *finding,
+                                  const struct team_times *times) {
+    bool has_barriers = times->phases > 2 * times->calls;
+    evidence_add(finding,
+                 has_barriers ? "Its threads meet at a barrier {count} times"
+                              : "It starts and stops its threads {count} times",
+                 (double)((has_barriers ? times->phases : times->calls) / diagnosis->summary->ranks));
+    evidence_add(finding, ". Each time, a thread works for {time} and OpenMP takes {time}.",
+                 (double)work_ns(times),
+                 (double)(team_wall_ns(times, times->overhead) / times->phases));
+
+    bool one_is_quicker = times->thread_time - times->imbalance - times->overhead < times->together;
+    text_truncate(&finding->advice, 0);
+    if (has_barriers)
+        text_add(&finding->advice, "Merge its loops, or add nowait where the next needs no result");
+    else
+        text_add(&finding->advice, "Make the loop around it the parallel one, or merge regions");
+
+    text_add(&finding->advice, one_is_quicker ? ". Or remove the pragma: one thread would be quicker."
+                                              : ". Skip small sizes with an if clause.");
+}
+
+static void find_small_regions(struct diagnosis *diagnosis, const struct parallel_regions *regions) {
+    const struct parallel_region *worst = NULL;
+    profile_number most_ns = 0, all_ns = 0;
+
+    for (uint32_t i = 0; i < regions->all.count; i++) {
+        const struct parallel_region *region = &regions->all.items[i];
+        if (!is_too_small(&region->times))
+            continue;
+
+        profile_number ns = average_wall_ns(diagnosis, &region->times, region->times.overhead);
+        all_ns += ns;
+        if (ns > most_ns) {
+            worst = region;
+            most_ns = ns;
+        }
+    }
+
+    struct finding *finding =
+        worst ? diagnosis_report(diagnosis, &overhead_finding, PROFILE_ROOT, MERGING_SAVES * all_ns, "")
+              : NULL;
+    if (!finding)
+        return;
+
+    set_code(diagnosis, finding, worst->row);
+    describe_small_region(diagnosis, finding, &worst->times);
+    if (all_ns > 1.05L * most_ns)
+        evidence_add(finding, " Other small regions lose {time} more.", (double)(all_ns - most_ns));
+    describe_missing_line(finding);
+}
+
+void find_openmp_losses(struct diagnosis *diagnosis) {
+    struct parallel_regions regions = parallel_regions_list(diagnosis->summary);
+    diagnosis->failed |= regions.failed;
+
+    for (uint32_t i = 0; i < regions.all.count; i++) {
+        if (!is_too_small(&regions.all.items[i].times))
+            find_imbalance(diagnosis, &regions.all.items[i]);
+    }
+
+    find_small_regions(diagnosis, &regions);
+    find_serial_code(diagnosis, &regions);
+    free(regions.all.items);
+}

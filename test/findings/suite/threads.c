@@ -1,0 +1,95 @@
+/* threads CASE STEPS [fixed]: as causes.c, for one rank with two threads. */
+#include <mpi.h>
+
+#include <math.h>
+#include <omp.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { CELLS = 400000, ROWS = 400, PATCH_CELLS = 16 };
+
+static bool fixed;
+static double cells[CELLS], sums[ROWS];
+
+static void relax(void) {
+#pragma omp parallel for schedule(dynamic, 2000)
+    for (int i = 0; i < CELLS; i++)
+        cells[i] = cos(i) + sin(i);
+}
+
+static void healthy(void) { relax(); }
+
+static void serial(void) {
+    if (fixed) {
+#pragma omp parallel for schedule(dynamic, 2000)
+        for (int i = 0; i < 4 * CELLS; i++)
+            cells[i / 4] = log(i + 1.0) + exp(i * 1e-7);
+        return;
+    }
+
+    for (int i = 0; i < 4 * CELLS; i++)
+        cells[i / 4] = log(i + 1.0) + exp(i * 1e-7); /* cause: serial */
+}
+
+static void sum_row(int row) {
+    double sum = 0;
+    for (int i = 0; i < row * row / 10; i++)
+        sum += sin(i * 0.001);
+    sums[row] = sum;
+}
+
+static void uneven(void) {
+    omp_set_schedule(fixed ? omp_sched_dynamic : omp_sched_static, 0);
+#pragma omp parallel for schedule(runtime) /* cause: uneven */
+    for (int row = 0; row < ROWS; row++)
+        sum_row(row);
+}
+
+static void smooth(double *patch) {
+#pragma omp parallel for /* cause: small */
+    for (int i = 0; i < PATCH_CELLS; i++)
+        patch[i] = patch[i] / 2 + 1;
+}
+
+static void small(void) {
+    if (fixed) {
+#pragma omp parallel for
+        for (int i = 0; i < CELLS; i++)
+            cells[i] = cells[i] / 2 + 1;
+        return;
+    }
+
+    for (int first = 0; first < CELLS; first += PATCH_CELLS)
+        smooth(cells + first);
+}
+
+int main(int argc, char **argv) {
+    static const struct {
+        const char *name;
+        void (*run)(void);
+    } cases[] = {{"healthy", healthy},
+                 {"paced", healthy},
+                 {"serial", serial},
+                 {"uneven", uneven},
+                 {"small", small}};
+
+    int provided;
+    MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
+    omp_set_num_threads(2);
+    fixed = argc > 3;
+
+    size_t chosen = 0;
+    while (strcmp(cases[chosen].name, argv[1]) != 0) {
+        if (++chosen == sizeof cases / sizeof *cases)
+            MPI_Abort(MPI_COMM_WORLD, 1);
+    }
+
+    for (long steps = strtol(argv[2], NULL, 10); steps > 0; steps--) {
+        relax();
+        cases[chosen].run();
+        MPI_Barrier(MPI_COMM_WORLD);
+    }
+
+    return MPI_Finalize() || isnan(cells[0] + sums[0]);
+}
