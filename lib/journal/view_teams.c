@@ -14,20 +14,17 @@ struct team_view {
     bool has_run; /* Without MPI, all of the process's life counts as the run. */
 };
 
-/* Adds "FUNCTION\tLOCATION". The code is that of a call, or the first of a body that the compiler
- * has made a function of. What is inlined at the start of a body is no part of its name. */
+/* Adds "FUNCTION\tLOCATION". The code is that of a call, or the first of a region's body. */
 static void add_place(struct text *place, const struct team_view *view, uint64_t code) {
     const char *module = code_module(&view->notes, code);
     struct text frames = {0};
     code_add_frames(&frames, module, code);
 
-    const char *frame = text_string(&frames), *body = strstr(frame, SUFFIX_PARALLEL_BODY "\t");
-    while (body && strchr(frame, '\n') < body)
-        frame = strchr(frame, '\n') + 1;
-
-    const char *line = frame + strcspn(frame, "\t");
+    const char *function = text_string(&frames), *line = function + strcspn(function, "\t");
+    const char *suffix = strstr(function, SUFFIX_PARALLEL_BODY "\t");
     size_t line_length = strcspn(line, "\n");
-    text_add_bytes(place, frame, (size_t)((body ? body : line) - frame));
+
+    text_add_bytes(place, function, (size_t)((suffix && suffix < line ? suffix : line) - function));
     text_add_bytes(place, line, line_length);
     if (line_length == 1 && module)
         code_add_offset(place, module, code);

@@ -55,5 +55,6 @@ static inline bool stacks_has_metric(const char *metric) {
            strcmp(metric, METRIC_SAMPLES) == 0 || strcmp(metric, METRIC_SAMPLE_WEIGHT) == 0 ||
            strcmp(metric, METRIC_SAMPLED_WORK) == 0 || strcmp(metric, METRIC_SAMPLED_MPI) == 0 ||
            strcmp(metric, METRIC_SAMPLED_FILES) == 0 || strcmp(metric, METRIC_SITE_SENT) == 0 ||
-           strcmp(metric, METRIC_SAMPLED_PARALLEL) == 0 || strcmp(metric, METRIC_SITE_RECEIVED) == 0;
+           strcmp(metric, METRIC_SAMPLED_PARALLEL) == 0 ||
+           strcmp(metric, METRIC_SITE_RECEIVED) == 0;
 }

@@ -2,11 +2,11 @@
  * body, and that times the body on each thread. */
 #include "modes/openmp/job/gomp_starters.h"
 
-#include "modes/openmp/job/gomp_imports.h"
+#include "job/process/interposing.h"
 #include "modes/openmp/job/config.h"
+#include "modes/openmp/job/gomp_imports.h"
 #include "modes/openmp/job/sites.h"
 #include "modes/openmp/job/team.h"
-#include "job/process/interposing.h"
 
 enum { TICKS_BETWEEN_CHECKS = 1 << 22 };
 
@@ -57,7 +57,8 @@ HOT_INLINE struct region *begin(const struct site *site, void *data, void *const
         return NULL;
 
     /* A library that was loaded since may have barriers, even if it starts no region. */
-    if (UNLIKELY(region->row->calls == 1 || region->team->phase_ticks >= region->team->check_ticks)) {
+    if (UNLIKELY(region->row->calls == 1 ||
+                 region->team->phase_ticks >= region->team->check_ticks)) {
         region->team->check_ticks = region->team->phase_ticks + TICKS_BETWEEN_CHECKS;
         gomp_imports_redirect(gomp_starters);
     }
@@ -77,7 +78,7 @@ HOT_INLINE struct region *begin(const struct site *site, void *data, void *const
     INTERPOSED __attribute__((alias("ranktap_" #name))) __typeof__(ranktap_##name) GOMP_##name;
 
 #define DEFINE_STARTER(name, parameters, arguments)                                \
-    FORWARDING static void ranktap_##name STARTER_PARAMETERS(parameters) {                    \
+    FORWARDING static void ranktap_##name STARTER_PARAMETERS(parameters) {         \
         const struct site *site = site_find((const void *)body, CALL_##name);      \
         __typeof__(&ranktap_##name) next = (__typeof__(next))site->function;       \
         if (!is_watching()) {                                                      \
@@ -93,8 +94,8 @@ HOT_INLINE struct region *begin(const struct site *site, void *data, void *const
 
 GOMP_STARTERS(DEFINE_STARTER)
 
-FORWARDING static unsigned ranktap_parallel_reductions(gomp_body *body, void *data, unsigned threads,
-                                            unsigned flags) {
+FORWARDING static unsigned ranktap_parallel_reductions(gomp_body *body, void *data,
+                                                       unsigned threads, unsigned flags) {
     const struct site *site = site_find((const void *)body, CALL_parallel_reductions);
     __typeof__(&ranktap_parallel_reductions) next = (__typeof__(next))site->function;
     if (!is_watching())
@@ -115,17 +116,17 @@ FORWARDING static unsigned ranktap_parallel_reductions(gomp_body *body, void *da
 EXPORT_STARTER(parallel_reductions)
 
 /* The wrapper's frame is gone while the workers run, so their stacks stand alone. */
-#define DEFINE_OLD_STARTER(name, parameters, arguments)                       \
-    FORWARDING static void ranktap_##name STARTER_PARAMETERS(parameters) {               \
-        const struct site *site = site_find((const void *)body, CALL_##name); \
-        __typeof__(&ranktap_##name) next = (__typeof__(next))site->function;  \
+#define DEFINE_OLD_STARTER(name, parameters, arguments)                         \
+    FORWARDING static void ranktap_##name STARTER_PARAMETERS(parameters) {      \
+        const struct site *site = site_find((const void *)body, CALL_##name);   \
+        __typeof__(&ranktap_##name) next = (__typeof__(next))site->function;    \
         struct region *region = begin(is_watching() ? site : NULL, data, NULL); \
-        if (region) {                                                         \
-            next(ranktap_run_body, region, threads GOMP_UNWRAP arguments);    \
-            join(region);                                                     \
-        } else {                                                              \
-            next(body, data, threads GOMP_UNWRAP arguments);                  \
-        }                                                                     \
+        if (region) {                                                           \
+            next(ranktap_run_body, region, threads GOMP_UNWRAP arguments);      \
+            join(region);                                                       \
+        } else {                                                                \
+            next(body, data, threads GOMP_UNWRAP arguments);                    \
+        }                                                                       \
     }
 
 GOMP_OLD_STARTERS(DEFINE_OLD_STARTER)

@@ -1,10 +1,10 @@
-/* A task that a thread runs while it waits is work. libgomp copies a task's data and writes into it,
- * so we cannot add the body's address there. Each body gets a function of its own instead. */
+/* A task that a thread runs while it waits is work. libgomp copies a task's data and writes into
+ * it, so we cannot add the body's address there. Each body gets a function of its own instead. */
 #include "modes/openmp/job/gomp_tasks.h"
 
+#include "job/process/interposing.h"
 #include "modes/openmp/job/sites.h"
 #include "modes/openmp/job/team.h"
-#include "job/process/interposing.h"
 
 /* clang-format off */
 #define EIGHT(X, p) X(p##0) X(p##1) X(p##2) X(p##3) X(p##4) X(p##5) X(p##6) X(p##7)
@@ -35,8 +35,10 @@ FORWARDING OUT_OF_LINE static void ranktap_run_task(void *data, gomp_body *body)
     SHARED_STORE(team_member.is_idle, before.is_idle);
 }
 
-#define DEFINE_TASK(number) \
-    FORWARDING static void ranktap_task##number(void *data) { ranktap_run_task(data, ACQUIRE(bodies[number])); }
+#define DEFINE_TASK(number)                                   \
+    FORWARDING static void ranktap_task##number(void *data) { \
+        ranktap_run_task(data, ACQUIRE(bodies[number]));      \
+    }
 #define TASK(number) ranktap_task##number,
 
 EACH_BODY(DEFINE_TASK)
@@ -64,28 +66,28 @@ HOT_INLINE gomp_body *timed_task(const struct site *site) {
 }
 
 /* Older compilers pass fewer arguments, and the flags tell libgomp not to read the others. */
-FORWARDING static void ranktap_task(gomp_body *body, void *data, void *copy, long bytes, long alignment,
-                         bool may_defer, unsigned flags, void **depends, int priority,
-                         void *detach) {
+FORWARDING static void ranktap_task(gomp_body *body, void *data, void *copy, long bytes,
+                                    long alignment, bool may_defer, unsigned flags, void **depends,
+                                    int priority, void *detach) {
     const struct site *site = site_find((const void *)body, CALL_task);
-    ((__typeof__(&ranktap_task))site->function)(team_works_for_gomp() ? timed_task(site) : body, data, copy,
-                                                bytes, alignment, may_defer, flags, depends,
-                                                priority, detach);
+    ((__typeof__(&ranktap_task))site->function)(team_works_for_gomp() ? timed_task(site) : body,
+                                                data, copy, bytes, alignment, may_defer, flags,
+                                                depends, priority, detach);
 }
 
 /* The call waits for its tasks. Both forms have arguments of the same sizes. */
-#define DEFINE_TASK_LOOP(name)                                                                     \
-    FORWARDING static void ranktap_##name(gomp_body *body, void *data, void *copy, long bytes,                \
-                               long alignment, unsigned flags, unsigned long tasks, int priority,  \
-                               long start, long end, long step) {                                  \
-        const struct site *site = site_find((const void *)body, CALL_##name);                      \
-        gomp_body *task = team_works_for_gomp() ? timed_task(site) : body;                                    \
-        if (task != body)                                                                          \
-            team_pause();                                                                          \
-        ((__typeof__(&ranktap_##name))site->function)(task, data, copy, bytes, alignment, flags,   \
-                                                      tasks, priority, start, end, step);          \
-        if (task != body)                                                                          \
-            team_resume();                                                                         \
+#define DEFINE_TASK_LOOP(name)                                                                   \
+    FORWARDING static void ranktap_##name(gomp_body *body, void *data, void *copy, long bytes,   \
+                                          long alignment, unsigned flags, unsigned long tasks,   \
+                                          int priority, long start, long end, long step) {       \
+        const struct site *site = site_find((const void *)body, CALL_##name);                    \
+        gomp_body *task = team_works_for_gomp() ? timed_task(site) : body;                       \
+        if (task != body)                                                                        \
+            team_pause();                                                                        \
+        ((__typeof__(&ranktap_##name))site->function)(task, data, copy, bytes, alignment, flags, \
+                                                      tasks, priority, start, end, step);        \
+        if (task != body)                                                                        \
+            team_resume();                                                                       \
     }
 
 DEFINE_TASK_LOOP(taskloop)

@@ -1,15 +1,15 @@
 #include "modes/openmp/job/gomp_waits.h"
 
-#include "modes/openmp/job/team.h"
 #include "job/process/interposing.h"
+#include "modes/openmp/job/team.h"
 
 #define EACH_COPY(X) X(0) X(1) X(2) X(3) X(4) X(5) X(6) X(7)
 enum { COPY_LIMIT = 8 };
 
 static void *functions[COPY_LIMIT][GOMP_WAIT_CALLS];
 
-/* All have one type, so that one macro can define the wrappers. Only a barrier that can be cancelled
- * has a result. */
+/* All have one type, so that one macro can define the wrappers. Only a barrier that can be
+ * cancelled has a result. */
 FORWARDING static bool barrier(void *function, const void *address) {
     if (!team_works_for_gomp())
         return ((bool (*)(void))function)();
@@ -56,7 +56,7 @@ FORWARDING static bool old_end(void *function, const void *address) {
 }
 
 #define DEFINE_WRAPPER(name, kind, copy)                                                 \
-    FORWARDING static bool ranktap_##name##copy(void) {                                             \
+    FORWARDING static bool ranktap_##name##copy(void) {                                  \
         return kind(ACQUIRE(functions[copy][CALL_##name]), __builtin_return_address(0)); \
     }
 #define DEFINE_COPY(copy) GOMP_WAITS(DEFINE_WRAPPER, copy)

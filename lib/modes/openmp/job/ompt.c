@@ -11,7 +11,12 @@
 
 /* The standard fixes these numbers and layouts, and gcc has no header for them. */
 enum { ON_PARALLEL_BEGIN = 3, ON_PARALLEL_END = 4, ON_TASK_SCHEDULE = 6, ON_IMPLICIT_TASK = 7 };
-enum { ON_SYNC_REGION_WAIT = 16, SCOPE_BEGIN = 1, TASK_IS_INITIAL = 1, REGION_IS_LEAGUE = 0x40000000 };
+enum {
+    ON_SYNC_REGION_WAIT = 16,
+    SCOPE_BEGIN = 1,
+    TASK_IS_INITIAL = 1,
+    REGION_IS_LEAGUE = 0x40000000
+};
 enum { SYNC_TASKWAIT = 5, SYNC_TASKGROUP = 6, SYNC_REDUCTION = 7 };
 
 union tool_data {
@@ -99,8 +104,8 @@ HOT_INLINE bool is_in_timed_team(void) {
     return team_self.slot && team_self.hears_from_ompt && !team_self.untimed;
 }
 
-/* The end of a region's last barrier has no `parallel`. A worker hears of it only as the next region
- * begins, so the starter's own end of the region stands for it. */
+/* The end of a region's last barrier has no `parallel`. A worker hears of it only as the next
+ * region begins, so the starter's own end of the region stands for it. */
 static void on_wait(int kind, int endpoint, union tool_data *parallel, union tool_data *task,
                     const void *address) {
     if (!is_in_timed_team() || kind == SYNC_REDUCTION || (endpoint != SCOPE_BEGIN && !parallel))

@@ -3,7 +3,7 @@
 #include "modes/openmp/job/gomp_imports.h"
 #include "modes/openmp/job/gomp_starters.h"
 #include "modes/openmp/job/ompt.h"
-#include "modes/openmp/job/regions.h"
+#include "modes/openmp/job/team.h"
 #include "modes/openmp/names.h"
 
 static const struct ranktap_host *host;

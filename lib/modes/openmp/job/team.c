@@ -1,7 +1,6 @@
 #include "modes/openmp/job/team.h"
 
 #include "job/core/marks.h"
-#include "modes/openmp/job/regions.h"
 #include "modes/openmp/job/sites.h"
 
 #include <sys/mman.h>

@@ -7,40 +7,9 @@
 
 #include "base/clock.h"
 #include "job/core/teams.h"
-#include "job/core/thread.h"
+#include "modes/openmp/job/regions.h"
 
-#include <stdalign.h>
-
-enum { TEAM_THREAD_LIMIT = 4096, TEAM_DEPTH_LIMIT = 8, TEAM_CACHED_REGIONS = 512, CACHE_LINE = 64 };
-
-enum region_total {
-    TOTAL_THREADS,
-    TOTAL_ALONE,
-    TOTAL_TOGETHER,
-    TOTAL_PHASES,
-    TOTAL_THREAD_TIME,
-    TOTAL_IMBALANCE,
-    TOTAL_OVERHEAD,
-    TOTAL_MPI,
-    TOTAL_ONE_BUSY,
-    TOTAL_WITH_TASKS,
-    REGION_TOTALS
-};
-
-struct site;
-
-/* One parallel region, as one thread starts it. */
-struct region {
-    /* What libgomp's workers are handed. It seldom changes, so it stays in their caches. */
-    alignas(CACHE_LINE) void *first_word; /* Of `data`, where task reductions are looked for. */
-    void *data;
-    const struct site *site;
-    struct team *team;
-
-    uint32_t epoch;
-    struct journal_node *row;
-    struct journal_value *totals[REGION_TOTALS];
-};
+enum { TEAM_THREAD_LIMIT = 4096, TEAM_DEPTH_LIMIT = 8, TEAM_CACHED_REGIONS = 512 };
 
 /* A thread may be one phase ahead of the one that is being compared, but no more. */
 struct slot {
@@ -116,8 +85,9 @@ HOT_INLINE void team_resume_for_task(void) {
     team_resume();
 }
 
-/* Tells the sampler where the team's stacks go on. `frame` is that of the function which the program
- * called: its caller's frame pointer, and then its return address. NULL if it is not known. */
+/* Tells the sampler where the team's stacks go on. `frame` is that of the function which the
+ * program called: its caller's frame pointer, and then its return address. NULL if it is not known.
+ */
 HOT_INLINE void team_set_start(struct team *team, void *const *frame) {
     SHARED_STORE(team->start.instruction, frame ? (uintptr_t)frame[1] : 0);
     if (frame) {

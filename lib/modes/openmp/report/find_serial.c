@@ -54,16 +54,13 @@ static struct children children_of(const struct summary *summary, uint32_t row, 
 }
 
 /* Whether parallel regions call the function too. Its caller is then what has to change. */
-static bool is_used_by_teams(const struct profile *profile, uint32_t table, const char *function) {
-    const struct profile_node *nodes = profile->nodes.items;
+static bool is_used_by_teams(const struct summary *summary, uint32_t table, const char *function) {
+    const struct profile *profile = summary->profile;
     for (uint32_t row = table; row != PROFILE_NONE; row = profile_walk(profile, table, row)) {
-        if (nodes[row].name != function) /* A profile's equal strings share one address. */
-            continue;
-
-        for (uint32_t at = nodes[row].parent; at != table; at = nodes[at].parent) {
-            if (strstr(nodes[at].name, SUFFIX_PARALLEL_BODY))
-                return true;
-        }
+        /* A profile's equal strings share one address. */
+        if (profile->nodes.items[row].name == function && serial_ns(summary, row) < 1 &&
+            sampled_ns(summary, row, METRIC_SAMPLED_PARALLEL) > 0)
+            return true;
     }
 
     return false;
@@ -75,7 +72,7 @@ static bool should_descend(const struct summary *summary, uint32_t table, uint32
     const char *callee = nodes[callees->largest].name;
     if (!is_function(&nodes[row]))
         return true;
-    if (code_is_inlined_lambda(callee) || is_used_by_teams(summary->profile, table, callee))
+    if (code_is_inlined_lambda(callee) || is_used_by_teams(summary, table, callee))
         return false;
 
     /* A function that also leads to the parallel regions is too general to name. */
@@ -99,7 +96,8 @@ static uint32_t find_function(const struct summary *summary, uint32_t table) {
 }
 
 /* Over all the ways in which the function is reached. */
-static profile_number function_ns(const struct summary *summary, uint32_t table, uint32_t function) {
+static profile_number function_ns(const struct summary *summary, uint32_t table,
+                                  uint32_t function) {
     const struct profile *profile = summary->profile;
     const struct profile_node *nodes = profile->nodes.items;
     profile_number ns = 0;

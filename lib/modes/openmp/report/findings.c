@@ -81,14 +81,14 @@ static void describe_worst_barrier(const struct diagnosis *diagnosis, struct fin
 
 static const char *advice_for(const struct team_times *times) {
     if (times->with_tasks > times->imbalance / 2)
-        return "Split the longest tasks, or create them first. For a loop, try schedule(dynamic)";
+        return "Split the longest tasks, or create them first. For a loop, use schedule(dynamic)";
     if (times->one_busy > times->imbalance / 2)
-        return "If a loop has its work in a few iterations, try schedule(dynamic) or collapse. If "
+        return "If a loop has its work in a few iterations, use schedule(dynamic) or collapse. If "
                "it is a single or master block, divide that among the threads";
     if (work_ns(times) < SMALL_WORK_NS)
-        return "Try schedule(static,N) with a small chunk N on its loop; the work is too short for "
+        return "Give its loop schedule(static,N) with a small chunk N; the work is too short for "
                "schedule(dynamic)";
-    return "Try schedule(dynamic) on its loop, or schedule(dynamic,N) if iterations take under a "
+    return "Give its loop schedule(dynamic), or schedule(dynamic,N) if iterations take under a "
            "microsecond. If it is dynamic already, use a smaller chunk";
 }
 
@@ -112,18 +112,19 @@ static void find_imbalance(struct diagnosis *diagnosis, const struct parallel_re
         return;
 
     profile_number ns = average_wall_ns(diagnosis, times, idle_ns);
-    struct finding *finding =
-        diagnosis_report(diagnosis, &imbalance_finding, PROFILE_ROOT,
-                         ns + excess_of_slowest_rank(diagnosis, region->row, ns), advice_for(times));
+    struct finding *finding = diagnosis_report(
+        diagnosis, &imbalance_finding, PROFILE_ROOT,
+        ns + excess_of_slowest_rank(diagnosis, region->row, ns), advice_for(times));
     if (!finding)
         return;
 
     set_code(diagnosis, finding, region->row);
-    evidence_add(finding,
-                 "In this parallel region, which takes {time}, the {count} threads spend {share} of "
-                 "their time waiting for the busiest.",
-                 (double)(times->together / diagnosis->summary->ranks), (double)times->threads,
-                 (double)(idle_ns / times->thread_time));
+    evidence_add(
+        finding,
+        "In this parallel region, which takes {time}, the {count} threads spend {share} of "
+        "their time waiting for the busiest.",
+        (double)(times->together / diagnosis->summary->ranks), (double)times->threads,
+        (double)(idle_ns / times->thread_time));
 
     describe_worst_barrier(diagnosis, finding, region);
     describe_missing_line(finding);
@@ -132,10 +133,11 @@ static void find_imbalance(struct diagnosis *diagnosis, const struct parallel_re
 static void describe_small_region(const struct diagnosis *diagnosis, struct finding *finding,
                                   const struct team_times *times) {
     bool has_barriers = times->phases > 2 * times->calls;
-    evidence_add(finding,
-                 has_barriers ? "Its threads meet at a barrier {count} times"
-                              : "It starts and stops its threads {count} times",
-                 (double)((has_barriers ? times->phases : times->calls) / diagnosis->summary->ranks));
+    evidence_add(
+        finding,
+        has_barriers ? "Its threads meet at a barrier {count} times"
+                     : "It starts and stops its threads {count} times",
+        (double)((has_barriers ? times->phases : times->calls) / diagnosis->summary->ranks));
     evidence_add(finding, ". Each time, a thread works for {time} and OpenMP takes {time}.",
                  (double)work_ns(times),
                  (double)(team_wall_ns(times, times->overhead) / times->phases));
@@ -147,11 +149,13 @@ static void describe_small_region(const struct diagnosis *diagnosis, struct find
     else
         text_add(&finding->advice, "Make the loop around it the parallel one, or merge regions");
 
-    text_add(&finding->advice, one_is_quicker ? ". Or remove the pragma: one thread would be quicker."
-                                              : ". Skip small sizes with an if clause.");
+    text_add(&finding->advice, one_is_quicker
+                                   ? ". Or remove the pragma: one thread would be quicker."
+                                   : ". Skip small sizes with an if clause.");
 }
 
-static void find_small_regions(struct diagnosis *diagnosis, const struct parallel_regions *regions) {
+static void find_small_regions(struct diagnosis *diagnosis,
+                               const struct parallel_regions *regions) {
     const struct parallel_region *worst = NULL;
     profile_number most_ns = 0, all_ns = 0;
 
@@ -168,9 +172,9 @@ static void find_small_regions(struct diagnosis *diagnosis, const struct paralle
         }
     }
 
-    struct finding *finding =
-        worst ? diagnosis_report(diagnosis, &overhead_finding, PROFILE_ROOT, MERGING_SAVES * all_ns, "")
-              : NULL;
+    struct finding *finding = worst ? diagnosis_report(diagnosis, &overhead_finding, PROFILE_ROOT,
+                                                       MERGING_SAVES * all_ns, "")
+                                    : NULL;
     if (!finding)
         return;
 

@@ -84,12 +84,13 @@ static void fill_regions(struct sheet *sheet, const struct table_request *reques
         return;
 
     sheet_add_columns(sheet, columns, COUNT_OF(columns));
-    sheet_begin(sheet, (struct sheet_look){
-                           .title = "OpenMP regions",
-                           .hint = "The average rank's time. Imbalance is the busiest thread's work "
-                                   "less the average thread's.",
-                           .short_rows = SHOWN_REGIONS,
-                           .row_noun = "parallel region"});
+    sheet_begin(sheet,
+                (struct sheet_look){
+                    .title = "OpenMP regions",
+                    .hint = "The average rank's time. Imbalance is the busiest thread's work "
+                            "less the average thread's.",
+                    .short_rows = SHOWN_REGIONS,
+                    .row_noun = "parallel region"});
 
     for (uint32_t i = 0; i < regions.all.count; i++) {
         if (sheet_add_row(sheet))

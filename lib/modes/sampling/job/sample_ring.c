@@ -210,7 +210,8 @@ static void add_sample(struct sample_ring *ring, struct sample_source *source,
         return;
 
     if (sample.in_mpi && source->member.team)
-        __atomic_fetch_add(&source->member.team->sampled_mpi_ns, ring->carried_ns, __ATOMIC_RELAXED);
+        __atomic_fetch_add(&source->member.team->sampled_mpi_ns, ring->carried_ns,
+                           __ATOMIC_RELAXED);
 
     struct ranktap_thread *lead = ACQUIRE(thread_lead);
     bool precedes_wait = next_wait_is_enabled() && lead && source->thread == lead && !sample.in_mpi;

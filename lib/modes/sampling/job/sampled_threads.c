@@ -107,7 +107,9 @@ struct delivery {
 
 static void sample_self(void *argument) {
     const struct delivery *delivery = argument;
-    struct sample_source source = {.thread = thread_locals.thread, .member = team_member_read(&team_member), .busy_frame = busy_frame};
+    struct sample_source source = {.thread = thread_locals.thread,
+                                   .member = team_member_read(&team_member),
+                                   .busy_frame = busy_frame};
 
     signal_stacks_provide(delivery->context);
     unwind_from_signal(&source.walk, delivery->context);

@@ -298,6 +298,30 @@ static void add_frame(struct text *frames, const char *function, const char *sou
     text_add_char(frames, '\n');
 }
 
+/* If the address begins a body that gcc has made a function of, the pragma's row; else NULL. The
+ * rows of the body's first statements may have the same address, and libdw would give the last. */
+static Dwarf_Line *find_pragma(Dwarf_Die *unit, Dwarf_Die *function, Dwarf_Addr address) {
+    const char *name = dwarf_diename(function);
+    Dwarf_Addr base, start, end;
+    Dwarf_Lines *rows;
+    size_t count;
+    if (!name || !strstr(name, "._omp_fn.") ||
+        dwarf_ranges(function, 0, &base, &start, &end) <= 0 || start != address ||
+        dwarf_getsrclines(unit, &rows, &count) != 0)
+        return NULL;
+
+    for (size_t i = 0; i < count; i++) {
+        Dwarf_Line *row = dwarf_onesrcline(rows, i);
+        bool is_statement = false, is_end = true;
+        if (dwarf_lineaddr(row, &start) == 0 && start == address &&
+            dwarf_linebeginstatement(row, &is_statement) == 0 && is_statement &&
+            dwarf_lineendsequence(row, &is_end) == 0 && !is_end)
+            return row;
+    }
+
+    return NULL;
+}
+
 static bool describe(const char *path, const char *build_id, uint64_t offset, struct text *frames) {
     struct file *file = open_file(path, build_id);
     if (!file || !file->module)
@@ -313,6 +337,12 @@ static bool describe(const char *path, const char *build_id, uint64_t offset, st
     Dwarf_Die *unit = find_unit(file, offset - file->bias), scopes[NESTING_LIMIT];
     size_t count = unit ? find_scopes(file, unit, offset - file->bias, scopes) : 0;
     Dwarf_Line *row = unit ? dwarf_getsrc_die(unit, offset - file->bias) : NULL;
+    Dwarf_Line *pragma = count ? find_pragma(unit, scopes, offset - file->bias) : NULL;
+    if (pragma) {
+        row = pragma;
+        count = 1;
+    }
+
     int line = 0;
     if (row && dwarf_lineno(row, &line) == 0)
         source = dwarf_linesrc(row, NULL, NULL);

@@ -1,0 +1,213 @@
+/* regions CASE: parallel regions whose threads sleep for known times. A comment "region: NAME"
+ * marks each pragma that a test looks for. */
+#include <mpi.h>
+
+#include <omp.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define APART __attribute__((noinline))
+
+static int rank;
+static volatile int counted;
+
+APART static void nap(int ms) {
+    usleep(1000 * ms);
+    counted = 1;
+}
+
+APART static void spin(int ms) {
+    for (double end = omp_get_wtime() + ms / 1e3; omp_get_wtime() < end;) {
+        for (int i = 0; i < 10000; i++)
+            counted = i;
+    }
+}
+
+static int by_thread(int first, int second) { return omp_get_thread_num() ? second : first; }
+
+/* clang ends this one by jumping into its runtime. */
+APART static void uneven(void) {
+#pragma omp parallel /* region: uneven */
+    nap(by_thread(10, 50));
+}
+
+APART static void opposite(void) {
+#pragma omp parallel /* region: opposite */
+    {
+        nap(by_thread(60, 10));
+#pragma omp barrier /* barrier: opposite */
+        nap(by_thread(10, 40));
+    }
+    counted = 1;
+}
+
+APART static void tasks(void) {
+#pragma omp parallel /* region: tasks */
+#pragma omp single
+    for (int i = 0; i < 10; i++) {
+#pragma omp task
+        nap(10);
+    }
+
+#pragma omp parallel /* region: last_barrier */
+#pragma omp master
+    for (int i = 0; i < 10; i++) {
+#pragma omp task
+        nap(10);
+    }
+
+#pragma omp parallel /* region: taskloop */
+#pragma omp single
+#pragma omp taskloop num_tasks(10)
+    for (int i = 0; i < 10; i++)
+        nap(10);
+    counted = 1;
+}
+
+APART static void serial_part(void) {
+    spin(140); /* line: serial */
+    counted = 1;
+}
+
+APART static void timed(void) {
+    uneven();
+    serial_part();
+    uneven();
+    opposite();
+    tasks();
+}
+
+APART static void left(void) {
+#pragma omp parallel
+    spin(by_thread(10, 60));
+    counted = 1;
+}
+
+APART static void stacks(void) {
+    left();
+    serial_part();
+    left();
+    counted = 1;
+}
+
+static long loops(void) {
+    long sum = 0;
+#pragma omp parallel for schedule(dynamic) /* region: dynamic */
+    for (int i = 0; i < 100; i++)
+        __atomic_add_fetch(&sum, i, __ATOMIC_RELAXED);
+#pragma omp parallel for schedule(guided, 3)
+    for (int i = 0; i < 100; i++)
+        __atomic_add_fetch(&sum, i, __ATOMIC_RELAXED);
+#pragma omp parallel for schedule(runtime)
+    for (int i = 0; i < 100; i += 7)
+        __atomic_add_fetch(&sum, i, __ATOMIC_RELAXED);
+
+#pragma omp parallel sections reduction(+ : sum)
+    {
+        sum += 1;
+#pragma omp section
+        sum += 2;
+    }
+
+#pragma omp parallel reduction(task, + : sum) /* region: reductions */
+    {
+#pragma omp task in_reduction(+ : sum)
+        sum += 5;
+#pragma omp taskwait
+    }
+
+    return sum;
+}
+
+static long nested_and_cancelled(void) {
+    long sum = 0;
+#pragma omp parallel /* region: outer */
+#pragma omp parallel num_threads(2)
+    {
+#pragma omp barrier
+        __atomic_add_fetch(&sum, 1, __ATOMIC_RELAXED);
+    }
+
+#pragma omp parallel num_threads(1) /* region: alone */
+    {
+#pragma omp parallel num_threads(2) /* region: inside_alone */
+        __atomic_add_fetch(&sum, 10, __ATOMIC_RELAXED);
+        counted = 1;
+    }
+
+#pragma omp parallel /* region: cancelled */
+    {
+#pragma omp cancel parallel if (omp_get_thread_num() == 1)
+#pragma omp barrier
+        __atomic_add_fetch(&sum, 1000, __ATOMIC_RELAXED);
+    }
+
+    return sum;
+}
+
+static void constructs(void) {
+    long sum = 0;
+    omp_set_max_active_levels(2);
+    for (int i = 0; i < 5; i++)
+        sum += loops() + nested_and_cancelled();
+    printf("%ld\n", sum);
+}
+
+/* The child leaves a region that its parent began. */
+static void forks(void) {
+    pid_t child = 1;
+#pragma omp parallel num_threads(1) /* region: forks */
+    child = fork();
+
+    for (int i = 0; !child && i < 3; i++) {
+#pragma omp parallel num_threads(1)
+        counted = i;
+    }
+
+    if (!child)
+        _exit(0);
+    waitpid(child, NULL, 0);
+}
+
+static void waits_for_mpi(void) {
+    if (rank == 1)
+        nap(200);
+
+#pragma omp parallel
+    {
+#pragma omp master
+        MPI_Barrier(MPI_COMM_WORLD);
+    }
+}
+
+static void dies(void) {
+    uneven();
+#pragma omp parallel /* region: dies */
+    {
+        nap(by_thread(100, 5000));
+        raise(SIGTERM);
+    }
+    counted = 1;
+}
+
+int main(int argc, char **argv) {
+    static const struct {
+        const char *name;
+        void (*run)(void);
+    } cases[] = {{"timed", timed}, {"stacks", stacks}, {"constructs", constructs},
+                 {"forks", forks}, {"dies", dies},     {"mpi", waits_for_mpi}};
+
+    int provided;
+    MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        if (strcmp(cases[i].name, argv[1]) == 0)
+            cases[i].run();
+    }
+
+    return MPI_Finalize();
+}
