@@ -17,6 +17,8 @@ static const double LEAST_IMBALANCE = 0.1, LEAST_IMBALANCE_IF_CROWDED = 0.25;
 /* A region is too small if a thread has this little to do between two barriers, and this share of
  * the time is overhead. Merging such regions is taken to leave a tenth of it. */
 static const double SMALL_WORK_NS = 100e3, LEAST_OVERHEAD = 0.25, MERGING_SAVES = 0.9;
+/* No runtime takes this long for one phase. Its threads must have waited for a CPU. */
+static const double LONGEST_OVERHEAD_NS = 500e3;
 
 static profile_number average_wall_ns(const struct diagnosis *diagnosis,
                                       const struct team_times *times, profile_number thread_ns) {
@@ -29,8 +31,13 @@ static profile_number work_ns(const struct team_times *times) {
            times->phases;
 }
 
+static profile_number overhead_ns(const struct team_times *times) {
+    return team_wall_ns(times, times->overhead) / times->phases;
+}
+
 static bool is_too_small(const struct team_times *times) {
     return times->phases > 0 && work_ns(times) < SMALL_WORK_NS &&
+           overhead_ns(times) < LONGEST_OVERHEAD_NS &&
            times->overhead >= LEAST_OVERHEAD * times->thread_time;
 }
 
@@ -139,8 +146,7 @@ static void describe_small_region(const struct diagnosis *diagnosis, struct find
                      : "It starts and stops its threads {count} times",
         (double)((has_barriers ? times->phases : times->calls) / diagnosis->summary->ranks));
     evidence_add(finding, ". Each time, a thread works for {time} and OpenMP takes {time}.",
-                 (double)work_ns(times),
-                 (double)(team_wall_ns(times, times->overhead) / times->phases));
+                 (double)work_ns(times), (double)overhead_ns(times));
 
     bool one_is_quicker = times->thread_time - times->imbalance - times->overhead < times->together;
     text_truncate(&finding->advice, 0);
