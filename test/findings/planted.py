@@ -16,9 +16,10 @@ class Case:
     function: str = ""
     ranks: tuple = ()
     advice: str = ""
+    runtime: str = ""  # OpenMP's. The program then runs as one rank with two threads.
 
     def __str__(self):
-        return f"{self.source}-{self.name}"
+        return "-".join(filter(None, (self.source, self.name, self.runtime)))
 
     def line(self, marker):
         """FILE:LINE of a comment in the source."""
@@ -60,6 +61,14 @@ CAUSES = [
 CONTROLS = [Case(f"causes.{language}", "healthy") for language in ("c", "cpp", "f90", "py")]
 CONTROLS += [Case("roles.c", "paced"), Case("roles.c", "farm")]
 CONTROLS += [Case("files.c", "healthy")]
+
+for runtime in ("libgomp", "libomp"):
+    CAUSES += [
+        Case("threads.c", "serial", "openmp_serial", "serial", (), "parallel region", runtime),
+        Case("threads.c", "uneven", "openmp_imbalance", "uneven", (), "schedule(dynamic)", runtime),
+        Case("threads.c", "small", "openmp_overhead", "smooth", (), "loop around it", runtime),
+    ]
+    CONTROLS += [Case("threads.c", "healthy", runtime=runtime)]
 
 
 def about_the_program(run):

@@ -18,19 +18,30 @@ STEPS, ATTEMPTS = 5, 5
 FOR_THE_BENCHMARK = {"syncs", "one_writer", "small_messages"}
 
 
+def quick(cases):
+    """test/openmp has the same findings under libomp."""
+    return [c for c in cases if c.name not in FOR_THE_BENCHMARK and c.runtime != "libomp"]
+
+
 @pytest.fixture
 def check_findings(request, work, build):
-    def run_and_check(check, source, name, flags=()):
+    def run_and_check(check, source, name, flags=(), has_threads=False):
         """A moment's load on the machine is a real delay, so a failure gets a longer run."""
+        if has_threads:
+            flags = (*flags, "-fopenmp")
+
         if source.endswith(".py"):
             python, env = request.getfixturevalue("mpi4py")
             program = [python, SUITE / source]
         else:
             program, env = [build(f"test/findings/suite/{source}", ("-O2", "-lm", *flags))], None
 
+        if has_threads:
+            env = {"OMP_PROC_BIND": "true", "OMPI_MCA_hwloc_base_binding_policy": "none"}
+
         for attempt in range(1, ATTEMPTS + 1):
             command = [RANKTAP, "run", "--", *program, name, STEPS * attempt]
-            work.mpirun(2, *command, config=None, env=env, timeout=60)
+            work.mpirun(1 if has_threads else 2, *command, config=None, env=env, timeout=60)
             try:
                 return check(about_the_program(work.report()))
             except AssertionError:
@@ -40,7 +51,7 @@ def check_findings(request, work, build):
     return run_and_check
 
 
-@pytest.mark.parametrize("case", [c for c in CAUSES if c.name not in FOR_THE_BENCHMARK], ids=str)
+@pytest.mark.parametrize("case", quick(CAUSES), ids=str)
 def test_the_first_finding_names_the_cause(check_findings, case):
     def check(findings):
         assert findings and named_by(findings[0]) == case.expected()
@@ -51,17 +62,18 @@ def test_the_first_finding_names_the_cause(check_findings, case):
         if case.ranks and case.kind != "role_sizes":
             assert f"({case.line('wait: all')})" in findings[0]["evidence"]
 
-    check_findings(check, case.source, case.name)
+    check_findings(check, case.source, case.name, has_threads=bool(case.runtime))
 
 
-@pytest.mark.parametrize("case", CONTROLS, ids=str)
+@pytest.mark.parametrize("case", quick(CONTROLS), ids=str)
 def test_a_healthy_program_gets_no_finding(check_findings, case):
     """Each step lasts a set time, because a virtual machine's cores may differ in speed."""
 
     def check(findings):
         assert findings == []
 
-    check_findings(check, case.source, "paced" if case.name == "healthy" else case.name)
+    name = "paced" if case.name == "healthy" else case.name
+    check_findings(check, case.source, name, has_threads=bool(case.runtime))
 
 
 def test_without_debug_information_the_finding_asks_for_it(check_findings):

@@ -75,7 +75,8 @@ APART static void serial_part(void) {
 APART static void timed(void) {
     uneven();
     serial_part();
-    uneven();
+    void (*volatile through_pointer)(void) = uneven;
+    through_pointer();
     opposite();
     tasks();
 }

@@ -153,7 +153,9 @@ def test_python_with_several_runtimes(work, mpi4py):
         expected["count_d"] = 1
 
     python, env = mpi4py
-    result = diagnose(work, python, HERE / "extensions.py", env={**env, "LD_LIBRARY_PATH": work.folder})
+    result = diagnose(
+        work, python, HERE / "extensions.py", env={**env, "LD_LIBRARY_PATH": work.folder}
+    )
     assert result.stdout.split() == ["4951"] * sum(expected.values())
 
     rows = work.report()["openmp"]["regions"]

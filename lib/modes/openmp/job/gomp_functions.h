@@ -1,6 +1,8 @@
 /* The functions of libgomp that the mode wraps. */
 #pragma once
 
+#define FORK_FUNCTION "__kmpc_fork_call"
+
 typedef void gomp_body(void *data);
 
 /* X(NAME, PARAMETERS, ARGUMENTS), for what follows the body, its data and the number of threads. */
@@ -51,7 +53,12 @@ typedef void gomp_body(void *data);
 /* clang-format on */
 
 #define GOMP_NUMBER(name, ...) CALL_##name,
-enum gomp_call { GOMP_FUNCTIONS(GOMP_NUMBER) GOMP_CALLS, CALL_OF_OMPT = GOMP_CALLS };
+enum gomp_call {
+    GOMP_FUNCTIONS(GOMP_NUMBER) /* And LLVM's own way to start a region: */
+    CALL_FORK,
+    GOMP_CALLS,
+    CALL_OF_OMPT = GOMP_CALLS
+};
 enum { GOMP_WAIT_CALLS = CALL_parallel };
 
 #define GOMP_UNWRAP(...) __VA_ARGS__

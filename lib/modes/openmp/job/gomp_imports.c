@@ -5,6 +5,7 @@
 #include "modes/openmp/job/gomp_tasks.h"
 #include "modes/openmp/job/gomp_waits.h"
 #include "modes/openmp/job/runtimes.h"
+#include "modes/openmp/job/tail_calls.h"
 #include "os/divert.h"
 #include "os/loaded.h"
 #include "os/loader_lock.h"
@@ -21,7 +22,8 @@ struct redirection {
 };
 
 static enum gomp_call call_named(const char *name) {
-    enum gomp_call call = has_prefix(name, "GOMP_") ? 0 : GOMP_CALLS;
+    enum gomp_call call =
+        has_prefix(name, "GOMP_") || has_prefix(name, "__kmpc_f") ? 0 : GOMP_CALLS;
     while (call < GOMP_CALLS && strcmp(name, gomp_names[call]) != 0)
         call++;
     return call;
@@ -58,6 +60,8 @@ static void *wrapper_for(const struct redirection *redirection, enum gomp_call c
                          void *function) {
     if (call < (enum gomp_call)GOMP_WAIT_CALLS)
         return gomp_wait_wrapper(call, function);
+    if (call == CALL_FORK)
+        return tail_calls_fork_wrapper(function);
 
     /* An old starter's wrapper needs that of the region's end. */
     bool is_old = call > CALL_parallel_reductions && call < CALL_task;

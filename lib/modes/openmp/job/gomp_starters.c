@@ -4,11 +4,8 @@
 
 #include "job/process/interposing.h"
 #include "modes/openmp/job/config.h"
-#include "modes/openmp/job/gomp_imports.h"
 #include "modes/openmp/job/sites.h"
 #include "modes/openmp/job/team.h"
-
-enum { TICKS_BETWEEN_CHECKS = 1 << 22 };
 
 /* Returns false if the team has one thread, whose work needs no clock. */
 HOT_INLINE bool join(const struct region *region) {
@@ -56,13 +53,7 @@ HOT_INLINE struct region *begin(const struct site *site, void *data, void *const
     if (!region)
         return NULL;
 
-    /* A library that was loaded since may have barriers, even if it starts no region. */
-    if (UNLIKELY(region->row->calls == 1 ||
-                 region->team->phase_ticks >= region->team->check_ticks)) {
-        region->team->check_ticks = region->team->phase_ticks + TICKS_BETWEEN_CHECKS;
-        gomp_imports_redirect(gomp_starters);
-    }
-
+    gomp_starters_keep_up(region);
     team_set_start(region->team, frame);
     team_self.is_in_wrapper = true;
     if (region->data != data)

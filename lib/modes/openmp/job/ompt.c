@@ -2,9 +2,10 @@
 
 #include "job/process/interposing.h"
 #include "modes/openmp/job/config.h"
+#include "modes/openmp/job/gomp_starters.h"
 #include "modes/openmp/job/runtimes.h"
 #include "modes/openmp/job/sites.h"
-#include "modes/openmp/job/team.h"
+#include "modes/openmp/job/tail_calls.h"
 #include "os/loaded.h"
 
 #include <stdlib.h>
@@ -54,10 +55,19 @@ static void *const *frame_of_call(const struct task_frame *frame, const void *ad
     return is_on_stack && words[1] == address ? words : NULL;
 }
 
+static const struct site *find_site(const void *address, const void *body) {
+    const struct site *site = site_find(address, CALL_OF_OMPT);
+    const struct site *of_body = body && site->may_be_in_caller ? site_find(body, CALL_FORK) : NULL;
+    return of_body && of_body->code ? of_body : site;
+}
+
 static void on_parallel_begin(union tool_data *task, const struct task_frame *frame,
                               union tool_data *parallel, unsigned threads, int flags,
                               const void *address) {
     (void)task, (void)threads;
+    const void *body = tail_calls_body;
+    tail_calls_body = NULL;
+
     parallel->pointer = NULL;
     passed_over = passed_over << 1 | team_self.is_in_wrapper;
     if (team_self.is_in_wrapper)
@@ -65,8 +75,9 @@ static void on_parallel_begin(union tool_data *task, const struct task_frame *fr
 
     bool is_wanted = (SHARED_LOAD(team_channels) || config_start_if_asked()) && address &&
                      !(flags & REGION_IS_LEAGUE) && !team_self.since_ticks && !team_self.untimed;
-    struct region *region = team_begin(is_wanted ? site_find(address, CALL_OF_OMPT) : NULL);
+    struct region *region = team_begin(is_wanted ? find_site(address, body) : NULL);
     if (region) {
+        gomp_starters_keep_up(region);
         team_set_start(region->team, frame_of_call(frame, address));
         parallel->pointer = region->team;
     }
@@ -189,8 +200,8 @@ struct tool *ompt_start_tool(unsigned version, const char *runtime_name) {
 
 const char *ompt_reason_for_silence(void) {
     struct dl_phdr_info first;
-    if (SHARED_LOAD(is_active) || !loaded_find_definer("__kmpc_fork_call", &first) ||
-        !loaded_any_imports("__kmpc_fork_call"))
+    if (SHARED_LOAD(is_active) || !loaded_find_definer(FORK_FUNCTION, &first) ||
+        !loaded_any_imports(FORK_FUNCTION))
         return NULL;
 
     const char *setting = getenv("OMP_TOOL");

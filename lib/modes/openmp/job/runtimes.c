@@ -9,7 +9,7 @@
 #define RUNTIME_MARK "omp_get_thread_num"
 
 #define NAME(name, ...) "GOMP_" #name,
-const char *const gomp_names[GOMP_CALLS] = {GOMP_FUNCTIONS(NAME)};
+const char *const gomp_names[GOMP_CALLS] = {GOMP_FUNCTIONS(NAME) FORK_FUNCTION};
 
 bool is_openmp_runtime(const struct dl_phdr_info *object) {
     return loaded_symbol(object, RUNTIME_MARK) && loaded_symbol(object, "GOMP_barrier");
@@ -38,7 +38,7 @@ static int count_runtime(struct dl_phdr_info *object, size_t size, void *context
 static bool is_bound_to_runtime(const struct dl_phdr_info *object, const char *name, void **slot,
                                 const void *runtime) {
     (void)object;
-    return (has_prefix(name, "omp_") || has_prefix(name, "GOMP_")) &&
+    return (has_prefix(name, "omp_") || has_prefix(name, "GOMP_") || has_prefix(name, "__kmpc_")) &&
            find_runtime_at(SHARED_LOAD(*slot), (struct dl_phdr_info *)runtime);
 }
 

@@ -36,13 +36,18 @@ static void find_functions(struct site *site) {
 
 static struct site describe(const void *address, enum gomp_call call) {
     struct site site = {.address = address, .call = call, .unloads = loader_counts_read().unloads};
-    uintptr_t named = (uintptr_t)address;
-    if (call == CALL_OF_OMPT)
-        named = tail_calls_find_fork(address);
-    else
+    if (call == CALL_OF_OMPT) {
+        uintptr_t jump = tail_calls_jump_behind(address);
+        site.code = modules_code(jump ? jump : (uintptr_t)address - 1);
+        site.may_be_in_caller = !tail_calls_is_direct(address);
+    } else if (call == CALL_FORK) {
+        uintptr_t jump = tail_calls_jump_for(address);
+        site.code = jump ? modules_code(jump) : 0;
+    } else {
         find_functions(&site);
+        site.code = modules_code((uintptr_t)address);
+    }
 
-    site.code = modules_code(named);
     site.is_permanent = modules_is_permanent(modules_code((uintptr_t)address));
     return site;
 }

@@ -19,8 +19,9 @@ struct site {
     unsigned long long unloads; /* Otherwise, the loader's count when it was last checked. */
     struct site *next;
 
-    uint64_t code;   /* What names it. */
-    uint32_t number; /* Sites are counted from 0. */
+    uint64_t code;         /* What names it, or 0. */
+    uint32_t number;       /* Sites are counted from 0. */
+    bool may_be_in_caller; /* See tail_calls.h. */
 
     /* For libgomp's calls. */
     void *function; /* What the call would have reached. */

@@ -1,15 +1,34 @@
 #include "modes/openmp/job/tail_calls.h"
 
+#include "modes/openmp/job/gomp_functions.h"
 #include "os/loaded.h"
 #include "os/unwind.h"
 
 #include <string.h>
 
+THREAD_LOCAL const void *tail_calls_body __attribute__((used));
+
 #if UNWIND_WORKS
+
+INTERNAL void *tail_calls_fork_function __attribute__((used));
+
+/* The function takes any number of arguments, so only a jump can pass them on. */
+__attribute__((naked)) static void ranktap_fork(void) {
+    __asm__("mov tail_calls_body@gottpoff(%rip), %r11; mov %rdx, %fs:(%r11);"
+            "jmp *tail_calls_fork_function(%rip)");
+}
+
+void *tail_calls_fork_wrapper(void *function) {
+    if (!tail_calls_fork_function)
+        PUBLISH(tail_calls_fork_function, function);
+    return tail_calls_fork_function == function ? (void *)ranktap_fork : NULL;
+}
 
 /* x86-64's direct call and jump are one byte and a distance. */
 enum { CALL = 0xe8, JUMP = 0xe9, BRANCH_BYTES = 5, LONGEST_STUB_BYTES = 11 };
-enum { LONGEST_SEARCH_BYTES = 1 << 16 };
+enum { MOVE_TO_EDX = 0xba, LEA_BYTES = 7 };
+/* The second is the most code between one argument and the jump. */
+enum { LONGEST_SEARCH_BYTES = 1 << 16, ARGUMENT_BYTES = 96 };
 
 static const uint8_t *target_of(const uint8_t *instruction_end) {
     int32_t distance;
@@ -39,8 +58,10 @@ static const uint8_t *follow_stub(const struct dl_phdr_info *object, const uint8
 
 static bool is_fork(const uint8_t *code) {
     struct dl_phdr_info holder;
+    if (code == (const uint8_t *)ranktap_fork)
+        return true;
     return code && loaded_find_holder(code, &holder) &&
-           code == loaded_symbol(&holder, "__kmpc_fork_call");
+           code == loaded_symbol(&holder, FORK_FUNCTION);
 }
 
 /* Up to the next function in the unwinding tables. */
@@ -58,39 +79,81 @@ static size_t length_of(const uint8_t *function) {
     return entry == last ? LONGEST_SEARCH_BYTES : (size_t)(entry[2] - start);
 }
 
-/* The function's jump to the runtime. If it has several, the function itself; if none, NULL. */
-static const uint8_t *find_jump(const uint8_t *function) {
+/* The first jump to the runtime in so many bytes, or NULL. */
+static const uint8_t *next_jump(const uint8_t *code, size_t bytes) {
     struct dl_phdr_info object;
-    if (!function || !loaded_find_holder(function, &object))
+    if (!loaded_find_holder(code, &object))
         return NULL;
 
-    const uint8_t *found = NULL;
-    for (size_t at = 0, length = length_of(function);
-         at < length && at < LONGEST_SEARCH_BYTES && holds(&object, function, at + BRANCH_BYTES);
-         at++) {
-        const uint8_t *end = function + at + BRANCH_BYTES;
-        if (function[at] != JUMP || !is_fork(follow_stub(&object, target_of(end))))
-            continue;
-        if (found)
-            return function;
-        found = function + at;
+    for (size_t at = 0; at < bytes && holds(&object, code, at + BRANCH_BYTES); at++) {
+        if (code[at] == JUMP && is_fork(follow_stub(&object, target_of(code + at + BRANCH_BYTES))))
+            return code + at;
     }
 
-    return found;
+    return NULL;
 }
 
-uintptr_t tail_calls_find_fork(const void *return_address) {
-    const uint8_t *end = return_address, *jump = NULL;
+/* What a direct call that returns there has called, or NULL. */
+static const uint8_t *callee_of(const uint8_t *end) {
     struct dl_phdr_info caller;
+    bool is_call = loaded_find_holder(end, &caller) &&
+                   holds(&caller, end - BRANCH_BYTES, BRANCH_BYTES) && end[-BRANCH_BYTES] == CALL;
+    return is_call ? follow_stub(&caller, target_of(end)) : NULL;
+}
 
-    if (loaded_find_holder(end, &caller) && holds(&caller, end - BRANCH_BYTES, BRANCH_BYTES) &&
-        end[-BRANCH_BYTES] == CALL)
-        jump = find_jump(follow_stub(&caller, target_of(end)));
-    return jump ? (uintptr_t)jump : (uintptr_t)end - 1;
+bool tail_calls_is_direct(const void *return_address) { return is_fork(callee_of(return_address)); }
+
+uintptr_t tail_calls_jump_behind(const void *return_address) {
+    const uint8_t *function = callee_of(return_address);
+    return function && !is_fork(function) ? (uintptr_t)next_jump(function, length_of(function)) : 0;
+}
+
+/* Whether the instruction that ends there puts the body's address in the third argument. */
+static bool loads_body(const uint8_t *end, const uint8_t *body) {
+    uint32_t constant;
+    memcpy(&constant, end - sizeof constant, sizeof constant);
+
+    bool is_lea = memcmp(end - LEA_BYTES, "\x48\x8d\x15", 3) == 0 && target_of(end) == body;
+    return is_lea || (end[-BRANCH_BYTES] == MOVE_TO_EDX && constant == (uintptr_t)body);
+}
+
+/* clang puts a body after the function that starts it. */
+uintptr_t tail_calls_jump_for(const void *body) {
+    const uint8_t *start = body;
+    struct dl_phdr_info object;
+    if (!loaded_find_holder(body, &object))
+        return 0;
+
+    for (size_t back = 0;
+         back < LONGEST_SEARCH_BYTES && holds(&object, start - back - LEA_BYTES, back + LEA_BYTES);
+         back++) {
+        if (loads_body(start - back, start))
+            return (uintptr_t)next_jump(start - back, ARGUMENT_BYTES);
+    }
+
+    return 0;
 }
 
 #else
 
-uintptr_t tail_calls_find_fork(const void *return_address) { return (uintptr_t)return_address - 1; }
+void *tail_calls_fork_wrapper(void *function) {
+    (void)function;
+    return NULL;
+}
+
+bool tail_calls_is_direct(const void *return_address) {
+    (void)return_address;
+    return true;
+}
+
+uintptr_t tail_calls_jump_behind(const void *return_address) {
+    (void)return_address;
+    return 0;
+}
+
+uintptr_t tail_calls_jump_for(const void *body) {
+    (void)body;
+    return 0;
+}
 
 #endif
