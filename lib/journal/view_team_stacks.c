@@ -35,6 +35,12 @@ static const struct named_frame *entry_of(const struct named_frame *frames, uint
     return end > first ? &frames[end - 1] : NULL;
 }
 
+static bool is_of_team(const struct named_frame *frames, uint32_t first, uint32_t end) {
+    while (first < end && is_system(&frames[first]))
+        first++;
+    return first < end;
+}
+
 static struct named_frame made_up(struct profile *profile, const char *name) {
     return (struct named_frame){
         .function = profile_string(profile, name), .line = "", .module = ""};
@@ -85,10 +91,7 @@ void team_stack_tidy(struct sampled_stack *stack, struct profile *profile,
     uint32_t kept = 0;
     for (uint32_t i = 0; i < count;) {
         uint32_t end = end_of_stretch(frames, i, count);
-        bool is_of_team = entry_of(frames, i, end) || (end > i && is_marker(&frames[i])) ||
-                          (end > i && is_marker(&frames[end - 1]));
-
-        if (!is_of_team) {
+        if (!is_of_team(frames, i, end)) {
             do
                 frames[kept++] = frames[i++];
             while (i < end);
