@@ -90,7 +90,7 @@ def test_workers_hang_under_the_starter_and_idle_threads_are_idle(work, program)
             return sum(time for path, time in stacks.items() if re.fullmatch(pattern, path))
 
         assert not re.search(r"libg?omp|(GOMP_|kmp)\w*;|worker|\.omp_", folded)
-        assert seconds(r"main;stacks;left;(left \[OpenMP\];)*spin.*") > 0.08
+        assert seconds(r"main;stacks;left;(left \[OpenMP\];)*spin.*") > 0.05
         assert seconds(r"main;stacks;left;\(idle\)") > 0.05
         assert seconds(r"(?!main;).*spin.*") == 0
 

@@ -99,16 +99,23 @@ static const char *advice_for(const struct team_times *times) {
            "microsecond. If it is dynamic already, use a smaller chunk";
 }
 
-/* Where the imbalance makes one rank the slowest, the others wait for that rank too. */
-static profile_number excess_of_slowest_rank(struct diagnosis *diagnosis, uint32_t row,
-                                             profile_number average_ns) {
+/* Where the imbalance makes one rank the slowest, the others wait so long for that rank. */
+static profile_number excess_of_slowest_rank(const struct diagnosis *diagnosis, uint32_t row) {
+    const struct profile *profile = diagnosis->profile;
     struct spread work = diagnosis->summary->compute_time;
-    if (!diagnosis->profile->has_rank_values || work.max_rank == PROFILE_NONE)
+    if (row == PROFILE_NONE || !profile->has_rank_values || work.max_rank == PROFILE_NONE)
         return 0;
 
-    struct team_times slowest = team_times_of(diagnosis->profile, row, work.max_rank);
-    profile_number ns = team_wall_ns(&slowest, imbalance_of_work(&slowest)) - average_ns;
-    return diagnosis_explain(diagnosis, fminl(ns, work.max - work.avg));
+    struct team_times all = team_times_of(profile, row, PROFILE_NONE);
+    struct team_times slowest = team_times_of(profile, row, work.max_rank);
+    profile_number ns = team_wall_ns(&slowest, imbalance_of_work(&slowest)) -
+                        average_wall_ns(diagnosis, &all, imbalance_of_work(&all));
+    return fmaxl(0, fminl(ns, work.max - work.avg));
+}
+
+void explain_waiting_for_teams(struct diagnosis *diagnosis) {
+    diagnosis_explain(diagnosis,
+                      excess_of_slowest_rank(diagnosis, teams_table(diagnosis->profile)));
 }
 
 static void find_imbalance(struct diagnosis *diagnosis, const struct parallel_region *region) {
@@ -119,9 +126,9 @@ static void find_imbalance(struct diagnosis *diagnosis, const struct parallel_re
         return;
 
     profile_number ns = average_wall_ns(diagnosis, times, idle_ns);
-    struct finding *finding = diagnosis_report(
-        diagnosis, &imbalance_finding, PROFILE_ROOT,
-        ns + excess_of_slowest_rank(diagnosis, region->row, ns), advice_for(times));
+    struct finding *finding =
+        diagnosis_report(diagnosis, &imbalance_finding, PROFILE_ROOT,
+                         ns + excess_of_slowest_rank(diagnosis, region->row), advice_for(times));
     if (!finding)
         return;
 

@@ -131,7 +131,7 @@ const struct report_mode openmp_report = {
     .add_to_account = add_to_account,
     .tables = (const struct report_table *const[]){&regions_table, NULL},
     .write_json = write_json,
-    .find = {[STAGE_LIBRARIES] = find_openmp_losses},
+    .find = {[STAGE_LIBRARIES] = explain_waiting_for_teams, [STAGE_CODE] = find_openmp_losses},
     .stored_tables = (const char *const[]){TABLE_TEAMS, TABLE_TEAM_BARRIERS, NULL},
     .facts = (const char *const[]){FACT_TEAM_SIZE, NULL},
     .private_metric_prefix = METRIC_TEAM_PREFIX,
