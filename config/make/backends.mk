@@ -54,12 +54,13 @@ $(call backend_folder,$(1))/backend.o: $(2)/backend-whole.o
 	@mkdir -p $$(@D)
 	@$(OBJCOPY) --strip-debug $$< $$@
 
-# One object whose inner names are local, so that none can clash with the program's.
+# One object whose inner names are local, so that none can clash with the program's. A mode.mk
+# may add exported names to SHARED_ONLY_SYMBOLS.
 $(call backend_folder,$(1))/libranktap.a: $$(filter-out %/library.o,$$(OBJECTS_$(1))) $(2)/library-static.o \
         $(ARCHIVE_OBJECTS) $(CORE) | $(BUILD)/$(LIB)/ranktap/fortran.a
 	@mkdir -p $$(@D)
 	$$(call say,LINK)$(LD) -r -d $$^ -o $(2)/ranktap.o
-	@$(OBJCOPY) --localize-hidden $(2)/ranktap.o
+	@$(OBJCOPY) --localize-hidden $$(SHARED_ONLY_SYMBOLS:%=--localize-symbol=%) $(2)/ranktap.o
 	@rm -f $$@
 	@$(AR) qcs $$@ $(2)/ranktap.o $$(FORTRAN_OBJECT)
 	@rm $(2)/ranktap.o

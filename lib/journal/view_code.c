@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "journal/code.h"
+#include "journal/team_rows.h"
 #include "journal/view_communicators.h"
 #include "journal/view_team_stacks.h"
 #include "journal/view_user_stacks.h"

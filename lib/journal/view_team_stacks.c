@@ -1,6 +1,6 @@
 #include "journal/view_team_stacks.h"
 
-#include "journal/format.h"
+#include "journal/team_rows.h"
 #include "profile/stacks.h"
 #include "profile/user_code.h"
 

@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import LIBRARY, LINK, MPICC, PREFIX
+from harness import ARCHIVE, LIBRARY, LINK, MPICC, PREFIX
 from teams import FLAGS, HERE, TWO_THREADS, diagnose, region
 
 EXPLICIT = "spot(output=run.cali,profile.openmp)"
@@ -44,7 +44,7 @@ def test_gcc_s_code_on_llvm_s_runtime_counts_once(work, build, clang):
 
 @pytest.mark.parametrize(
     "link",
-    [LINK, ["-lgomp", "-Wl,-z,now", *LINK], [f"{PREFIX}/lib/libranktap.a", "-lm"]],
+    [LINK, ["-lgomp", "-Wl,-z,now", *LINK], [str(ARCHIVE), "-lm"]],
     ids=["shared", "after_libgomp", "static"],
 )
 def test_linked(work, build, link):
@@ -56,7 +56,7 @@ def test_linked(work, build, link):
 
 @pytest.mark.parametrize(
     "link",
-    [LINK, [f"{PREFIX}/lib/libranktap.a", "-lm"], [str(LIBRARY), LINK[1]]],
+    [LINK, [str(ARCHIVE), "-lm"], [str(LIBRARY), LINK[1]]],
     ids=["shared", "static", "by_soname"],
 )
 def test_a_program_that_needs_only_what_we_export_keeps_its_threads(work, build, link):

@@ -1,7 +1,7 @@
 /* The stacks of threads in a team, as the view tidies them. */
 #include "journal/view_team_stacks.h"
 
-#include "journal/format.h"
+#include "journal/team_rows.h"
 #include "unit.h"
 
 enum { DEPTH_LIMIT = 12 };

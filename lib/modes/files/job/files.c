@@ -102,6 +102,6 @@ static const struct ranktap_mode files_mode = {.abi = RANKTAP_MODE_ABI,
 const struct job_mode files_job = {
     .order = 72,
     .mode = &files_mode,
-    .time_parts = (const struct time_part[]){{PART_FILES, record_lead_ticks}, {0}},
+    .time_parts = (const struct time_part[]){{PART_FILES, record_lead_ticks, false}, {0}},
     .thread_created = files_thread_created,
 };

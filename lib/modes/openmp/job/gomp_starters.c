@@ -43,8 +43,8 @@ HOT_INLINE bool is_watching(void) {
     return SHARED_LOAD(team_channels) || team_self.since_ticks || config_start_if_asked();
 }
 
-/* `frame` is the wrapper's. Returns NULL if the region is not timed. */
-HOT_INLINE struct region *begin(const struct site *site, void *data, void *const *frame) {
+/* Returns NULL if the region is not timed. */
+HOT_INLINE struct region *begin(const struct site *site, void *data, struct program_call call) {
     /* A worker of a region that is not timed must not take its inner regions for outermost ones. */
     bool is_lead = thread_locals.thread == SHARED_LOAD(thread_lead);
     bool is_nested = !is_lead && site && site->active_level() > 0;
@@ -54,7 +54,7 @@ HOT_INLINE struct region *begin(const struct site *site, void *data, void *const
         return NULL;
 
     gomp_starters_keep_up(region);
-    team_set_start(region->team, frame);
+    team_set_start(region->team, call);
     team_self.is_in_wrapper = true;
     if (region->data != data)
         region->data = data;
@@ -68,19 +68,19 @@ HOT_INLINE struct region *begin(const struct site *site, void *data, void *const
 #define EXPORT_STARTER(name) \
     INTERPOSED __attribute__((alias("ranktap_" #name))) __typeof__(ranktap_##name) GOMP_##name;
 
-#define DEFINE_STARTER(name, parameters, arguments)                                \
-    FORWARDING static void ranktap_##name STARTER_PARAMETERS(parameters) {         \
-        const struct site *site = site_find((const void *)body, CALL_##name);      \
-        __typeof__(&ranktap_##name) next = (__typeof__(next))site->function;       \
-        if (!is_watching()) {                                                      \
-            next(body, data, threads GOMP_UNWRAP arguments);                       \
-        } else {                                                                   \
-            struct region *region = begin(site, data, __builtin_frame_address(0)); \
-            next(region ? ranktap_run_body : body, region ? region : data,         \
-                 threads GOMP_UNWRAP arguments);                                   \
-            team_end();                                                            \
-        }                                                                          \
-    }                                                                              \
+#define DEFINE_STARTER(name, parameters, arguments)                           \
+    FORWARDING static void ranktap_##name STARTER_PARAMETERS(parameters) {    \
+        const struct site *site = site_find((const void *)body, CALL_##name); \
+        __typeof__(&ranktap_##name) next = (__typeof__(next))site->function;  \
+        if (!is_watching()) {                                                 \
+            next(body, data, threads GOMP_UNWRAP arguments);                  \
+        } else {                                                              \
+            struct region *region = begin(site, data, PROGRAM_CALL());        \
+            next(region ? ranktap_run_body : body, region ? region : data,    \
+                 threads GOMP_UNWRAP arguments);                              \
+            team_end();                                                       \
+        }                                                                     \
+    }                                                                         \
     EXPORT_STARTER(name)
 
 GOMP_STARTERS(DEFINE_STARTER)
@@ -92,7 +92,7 @@ FORWARDING static unsigned ranktap_parallel_reductions(gomp_body *body, void *da
     if (!is_watching())
         return next(body, data, threads, flags);
 
-    struct region *region = begin(site, data, __builtin_frame_address(0));
+    struct region *region = begin(site, data, PROGRAM_CALL());
     if (region) {
         region->first_word = *(void **)data;
         body = ranktap_run_body;
@@ -111,7 +111,8 @@ EXPORT_STARTER(parallel_reductions)
     FORWARDING static void ranktap_##name STARTER_PARAMETERS(parameters) {      \
         const struct site *site = site_find((const void *)body, CALL_##name);   \
         __typeof__(&ranktap_##name) next = (__typeof__(next))site->function;    \
-        struct region *region = begin(is_watching() ? site : NULL, data, NULL); \
+        struct region *region =                                                 \
+            begin(is_watching() ? site : NULL, data, (struct program_call){0}); \
         if (region) {                                                           \
             next(ranktap_run_body, region, threads GOMP_UNWRAP arguments);      \
             join(region);                                                       \

@@ -55,9 +55,9 @@ FORWARDING static bool old_end(void *function, const void *address) {
     return false;
 }
 
-#define DEFINE_WRAPPER(name, kind, copy)                                                 \
-    FORWARDING static bool ranktap_##name##copy(void) {                                  \
-        return kind(ACQUIRE(functions[copy][CALL_##name]), __builtin_return_address(0)); \
+#define DEFINE_WRAPPER(name, kind, copy)                                  \
+    FORWARDING static bool ranktap_##name##copy(void) {                   \
+        return kind(ACQUIRE(functions[copy][CALL_##name]), CPU_CALLER()); \
     }
 #define DEFINE_COPY(copy) GOMP_WAITS(DEFINE_WRAPPER, copy)
 

@@ -47,12 +47,15 @@ static THREAD_LOCAL uint64_t passed_over;
 
 static bool is_active, has_yielded;
 
-/* LLVM gives the frame of the function that the program called. */
-static void *const *frame_of_call(const struct task_frame *frame, const void *address) {
+/* LLVM gives the frame of the function that the program called. Its caller's stack pointer
+ * follows from that only where a call pushes the return address. */
+static struct program_call find_call(const struct task_frame *frame, const void *address) {
     void *const *words = frame ? frame->enter_frame.pointer : NULL;
     uintptr_t distance = (uintptr_t)words - (uintptr_t)__builtin_frame_address(0);
     bool is_on_stack = distance < (1 << 16) && distance % sizeof *words == 0;
-    return is_on_stack && words[1] == address ? words : NULL;
+    if (!CPU_CALLS_PUSH_RETURN || !is_on_stack || words[1] != address)
+        return (struct program_call){0};
+    return (struct program_call){words, &words[2]};
 }
 
 static const struct site *find_site(const void *address, const void *body) {
@@ -78,7 +81,7 @@ static void on_parallel_begin(union tool_data *task, const struct task_frame *fr
     struct region *region = team_begin(is_wanted ? find_site(address, body) : NULL);
     if (region) {
         gomp_starters_keep_up(region);
-        team_set_start(region->team, frame_of_call(frame, address));
+        team_set_start(region->team, find_call(frame, address));
         parallel->pointer = region->team;
     }
 }

@@ -2,13 +2,14 @@
 
 #include "modes/openmp/job/gomp_functions.h"
 #include "os/loaded.h"
-#include "os/unwind.h"
+#include "os/object_at.h"
+#include "os/unwind_tables.h"
 
 #include <string.h>
 
 THREAD_LOCAL const void *tail_calls_body __attribute__((used));
 
-#if UNWIND_WORKS
+#ifdef __x86_64__
 
 INTERNAL void *tail_calls_fork_function __attribute__((used));
 
@@ -67,7 +68,7 @@ static bool is_fork(const uint8_t *code) {
 /* Up to the next function in the unwinding tables. */
 static size_t length_of(const uint8_t *function) {
     struct loaded_object object;
-    if (!unwind_find_object((uintptr_t)function, &object) || !object.frame_index)
+    if (!object_at((uintptr_t)function, &object) || !object.frame_index)
         return 0;
 
     const uint8_t *index = object.frame_index;

@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "job/core/teams.h"
 #include "modes/openmp/job/regions.h"
+#include "os/cpu.h"
 
 enum { TEAM_THREAD_LIMIT = 4096, TEAM_DEPTH_LIMIT = 8, TEAM_CACHED_REGIONS = 512 };
 
@@ -85,15 +86,26 @@ HOT_INLINE void team_resume_for_task(void) {
     team_resume();
 }
 
-/* Tells the sampler where the team's stacks go on. `frame` is that of the function which the
- * program called: its caller's frame pointer, and then its return address. NULL if it is not known.
- */
-HOT_INLINE void team_set_start(struct team *team, void *const *frame) {
-    SHARED_STORE(team->start.instruction, frame ? (uintptr_t)frame[1] : 0);
-    if (frame) {
-        SHARED_STORE(team->start.frame_pointer, (uintptr_t)frame[0]);
-        SHARED_STORE(team->start.stack_pointer, (uintptr_t)&frame[2]);
+/* The call with which the program starts a region. */
+struct program_call {
+    void *const
+        *frame;        /* Holds the caller's frame pointer, and then the return address; or NULL. */
+    const void *stack; /* The caller's stack pointer. */
+};
+
+/* For the function that the program has called. */
+#define PROGRAM_CALL() ((struct program_call){__builtin_frame_address(0), __builtin_dwarf_cfa()})
+
+/* Tells the sampler where the stacks of the team's workers go on. */
+HOT_INLINE void team_set_start(struct team *team, struct program_call call) {
+    if (!call.frame) {
+        SHARED_STORE(team->start.instruction, 0);
+        return;
     }
+
+    SHARED_STORE(team->start.instruction, cpu_plain_address((uintptr_t)call.frame[1]));
+    SHARED_STORE(team->start.frame_pointer, (uintptr_t)call.frame[0]);
+    SHARED_STORE(team->start.stack_pointer, (uintptr_t)call.stack);
 }
 
 /* For each thread of a team of several, as it begins the region's body. */

@@ -7,6 +7,7 @@
 #include "job/core/modules.h"
 #include "job/core/next_wait.h"
 #include "job/core/scripts.h"
+#include "journal/team_rows.h"
 #include "modes/sampling/job/work_before.h"
 #include "os/tasks.h"
 
