@@ -14,7 +14,6 @@ pytestmark = [
     ),
 ]
 
-# Without placement and the timeline, since four ranks may have to share fewer cores.
 CONFIG = "spot(output={}.cali,comm.groups,sampling,sample.clock=wall,sample.frequency=200)"
 # Waiting ranks nap, as they do beside other tests.
 NAPS = {"NAP_WHEN_IDLE": "1", "OMPI_MCA_mpi_yield_when_idle": "1"}
@@ -22,9 +21,9 @@ NAPS = {"NAP_WHEN_IDLE": "1", "OMPI_MCA_mpi_yield_when_idle": "1"}
 
 @pytest.fixture
 def run_case(work, build):
-    def run(case, ranks=4):
+    def run(case, ranks=4, more=""):
         program = build("test/groups/roles.c")
-        work.mpirun(ranks, program, case, config=CONFIG.format(case), env=NAPS, timeout=60)
+        work.mpirun(ranks, program, case, config=CONFIG.format(case) + more, env=NAPS, timeout=60)
         return work.report(f"{case}.cali")
 
     return run
@@ -78,8 +77,13 @@ def test_the_programs_of_one_launch_are_roles(work, build):
     assert "give fluid 2 ranks (now 1) and solid 2 ranks (now 3)" in run["findings"][0]["advice"]
 
 
-def test_diff_and_scaling_show_the_account_and_the_tables(run_case, work, browse):
-    run_case("coupled")
+def test_roles_feed_the_timeline_diff_and_scaling(run_case, work, browse):
+    run_case("coupled", more=",timeline")
+    assert browse(["report", "coupled.cali"], 'return texts(".lane-name")') == [
+        "ocean_step",
+        "air_step",
+    ]
+
     run_case("even", 2)
     files = ["coupled.cali", "even.cali"]
 

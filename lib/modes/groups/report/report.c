@@ -75,6 +75,35 @@ static void fill_roles(struct sheet *sheet, const struct table_request *request)
     roles_free(&roles);
 }
 
+/* Pictures that have a lane for each rank label the lanes with these. */
+static void write_rank_names(struct json_stream *json, const struct summary *summary,
+                             const struct render_options *options) {
+    struct roles roles;
+    (void)options;
+    roles_find(&roles, summary);
+    json->scratch.failed |= roles.failed;
+
+    json_stream_open_line(json, "rank_names", '[');
+    for (uint32_t i = 0; i < roles.count; i++) {
+        const struct rank_set *ranks = &roles.all[i].ranks;
+        json_stream_open_line(json, NULL, '{');
+        json_stream_string(json, "name", text_string(&roles.all[i].name));
+
+        json_stream_open(json, "ranges", '[');
+        for (uint32_t range = 0; range < ranks->ranges.count; range++) {
+            json_stream_open(json, NULL, '[');
+            json_stream_count(json, NULL, ranks->ranges.items[range].first);
+            json_stream_count(json, NULL, ranks->ranges.items[range].last);
+            json_stream_close(json, ']');
+        }
+        json_stream_close(json, ']');
+        json_stream_close(json, '}');
+    }
+
+    json_stream_close(json, ']');
+    roles_free(&roles);
+}
+
 static const struct report_table roles_table = {
     .name = "roles",
     .json_key = "roles",
@@ -91,6 +120,7 @@ const struct report_mode groups_report = {
     .order = 40,
     .add_to_account = add_to_account,
     .tables = tables,
+    .write_page_json = write_rank_names,
     .find = {[STAGE_MACHINE] = find_roles,
              [STAGE_AFTER_BALANCE] = find_wrong_sizes,
              [STAGE_DETAILS] = name_compared_roles},

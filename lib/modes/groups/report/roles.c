@@ -8,6 +8,7 @@
 #include "profile/stacks.h"
 #include "table/function_name.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 enum { CANDIDATES_OF_A_KIND = 24, NAME_WIDTH = 28 };
@@ -101,10 +102,30 @@ static void list_candidates(struct search *search) {
     }
 }
 
+/* Sets the average run time, and returns the time outside MPI. */
+static struct spread measure(const struct profile *profile, const struct rank_set *ranks,
+                             profile_number *run_ns) {
+    struct spread work = spread_unknown();
+    *run_ns = 0;
+
+    for (uint32_t i = 0; i < profile->ranks.count; i++) {
+        const struct profile_rank *rank = &profile->ranks.items[i];
+        if (!rank_set_has(ranks, rank->rank))
+            continue;
+
+        spread_add(&work, rank->rank,
+                   rank->run_ns > rank->mpi_ns ? rank->run_ns - rank->mpi_ns : 0);
+        *run_ns += (profile_number)rank->run_ns / ranks->count;
+    }
+
+    return work;
+}
+
 /* One side of a division that is being tried. */
 struct side {
     struct rank_set ranks;
     struct own_code code;
+    profile_number work_ns, run_ns; /* Measured, since samples misjudge a rank that hardly works. */
 };
 
 static bool has_own_work(const struct own_code *code, bool counts_lines) {
@@ -117,13 +138,14 @@ static bool is_master(const struct side *side, const struct side *workers) {
     bool is_first = side->ranks.ranges.items[0].first < workers->ranks.ranges.items[0].first;
     return side->ranks.count == 1 && (workers->ranks.count > 1 || is_first) &&
            side->code.hands_out && side->code.mpi_share >= 0.8 &&
-           side->code.work_ns <= LIGHT_WORK * workers->code.work_ns;
+           side->work_ns <= LIGHT_WORK * workers->work_ns;
 }
 
 /* A few ranks with a communicator of their own, which do none of the others' work. */
 static bool are_servers(const struct side *side, const struct side *workers) {
+    profile_number shared_ns = fminl(side->work_ns, side->code.work_ns - side->code.own_ns);
     return side->ranks.count < workers->ranks.count && side->code.mpi_share >= 0.8 &&
-           side->code.work_ns - side->code.own_ns <= 0.03L * workers->code.work_ns;
+           shared_ns <= 0.03L * workers->work_ns;
 }
 
 static bool are_roles(const struct side *one, const struct side *other, bool is_communicator) {
@@ -138,7 +160,8 @@ static bool are_roles(const struct side *one, const struct side *other, bool is_
     if (one_works == other_works)
         return one_works;
 
-    const struct side *workers = one_works ? one : other, *idle = one_works ? other : one;
+    const struct side *workers = one_works ? one : other;
+    const struct side *idle = one_works ? other : one;
     return is_master(idle, workers) || (is_communicator && are_servers(idle, workers));
 }
 
@@ -151,6 +174,11 @@ static void divide(const struct rank_set *whole, const struct rank_set *by, stru
     }
 }
 
+static void examine(struct search *search, struct side *side, const struct side *other) {
+    side->code = own_code_of(search->profile, &side->ranks, &other->ranks, &search->roles->failed);
+    side->work_ns = measure(search->profile, &side->ranks, &side->run_ns).avg;
+}
+
 static void try_candidate(struct search *search, struct role *role,
                           const struct candidate *candidate) {
     struct roles *roles = search->roles;
@@ -160,8 +188,8 @@ static void try_candidate(struct search *search, struct role *role,
 
     bool is_division = inside.ranks.count && outside.ranks.count && !roles->failed;
     if (is_division) {
-        inside.code = own_code_of(search->profile, &inside.ranks, &outside.ranks, &roles->failed);
-        outside.code = own_code_of(search->profile, &outside.ranks, &inside.ranks, &roles->failed);
+        examine(search, &inside, &outside);
+        examine(search, &outside, &inside);
     }
 
     if (!is_division || !are_roles(&inside, &outside, candidate->is_communicator)) {
@@ -180,19 +208,6 @@ static void try_candidates(struct search *search) {
     for (uint32_t i = 0; i < search->candidate_count; i++) {
         for (uint32_t at = 0, count = roles->count; at < count && roles->count < ROLE_LIMIT; at++)
             try_candidate(search, &roles->all[at], &search->candidates[i]);
-    }
-}
-
-static void measure(struct role *role, const struct profile *profile) {
-    role->work = spread_unknown();
-    for (uint32_t i = 0; i < profile->ranks.count; i++) {
-        const struct profile_rank *rank = &profile->ranks.items[i];
-        if (!rank_set_has(&role->ranks, rank->rank))
-            continue;
-
-        spread_add(&role->work, rank->rank,
-                   rank->run_ns > rank->mpi_ns ? rank->run_ns - rank->mpi_ns : 0);
-        role->run_ns += (profile_number)rank->run_ns / role->ranks.count;
     }
 }
 
@@ -260,7 +275,7 @@ static void describe_all(struct search *search) {
 
     array_sort(roles->all, roles->count, sizeof *roles->all, compare_first_ranks);
     for (uint32_t i = 0; i < roles->count; i++)
-        measure(&roles->all[i], search->profile);
+        roles->all[i].work = measure(search->profile, &roles->all[i].ranks, &roles->all[i].run_ns);
     for (uint32_t i = 0; i < roles->count; i++)
         describe(search, &roles->all[i], &all);
     rank_set_free(&all);

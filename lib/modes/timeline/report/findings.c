@@ -115,13 +115,25 @@ static void describe_moving(const struct diagnosis *diagnosis, struct finding *f
         rank_set_add(&finding->ranks, turns.each[i].rank, turns.each[i].rank);
 }
 
+/* Work cannot be moved between ranks that run different code. */
+static bool are_peers(const struct diagnosis *diagnosis, const struct turns *turns) {
+    for (uint32_t i = 1; i < turns->count; i++) {
+        if (diagnosis_peers_of(diagnosis, turns->each[i].rank) !=
+            diagnosis_peers_of(diagnosis, turns->each[0].rank))
+            return false;
+    }
+
+    return true;
+}
+
 static void report_moving(struct diagnosis *diagnosis, const struct timeline *timeline) {
     struct excess excess = lasting_excess(timeline);
     struct turns turns = list_turns(&excess);
     profile_number explained_ns = diagnosis->explained_ns;
     profile_number hidden_ns =
         fminl(excess_sum(&excess, 0, timeline->bins), diagnosis->idle_ns) - explained_ns;
-    if (turns.count < 2 || hidden_ns < fmaxl(2 * diagnosis->least_ns, LEAST_MOVING_NS))
+    if (turns.count < 2 || !are_peers(diagnosis, &turns) ||
+        hidden_ns < fmaxl(2 * diagnosis->least_ns, LEAST_MOVING_NS))
         return;
 
     /* What was too small for a finding of its own would be saved too. */

@@ -26,14 +26,21 @@ function binParts(run, group, i) {
   return { length, parts: group.queueing ? [...parts, [queued, "violet", "queueing"]] : parts };
 }
 
+// What another mode calls a lane's ranks, such as their role.
+function laneName(run, group) {
+  const isInLane = ([first, last]) => last >= group.first_rank && first < group.first_rank + run.timeline.ranks_per_group;
+  return (run.rank_names ?? []).filter(({ ranges }) => ranges.some(isInLane)).map(({ name }) => name).join(", ");
+}
+
 function timelineLane(run, group, x, top, height) {
   const { timeline } = run, name = blockText(group.first_rank, timeline.ranks_per_group, run.ranks);
+  const role = laneName(run, group), title = role ? `${name} (${role})` : name;
   return group.outside_mpi.map((_, i) => {
     const { length, parts } = binParts(run, group, i), start = i * timeline.bin_seconds;
     const shares = parts.map(([time, , label]) => `${percent(time / length)} ${label}`);
     let floor = top + height;
     return length > 0 && svg("g", { "shape-rendering": "crispEdges" },
-      svg("title", {}, `${name}, from ${seconds(start)}: ${shares.join(", ")}`),
+      svg("title", {}, `${title}, from ${seconds(start)}: ${shares.join(", ")}`),
       parts.filter(([time]) => time > 0).map(([time, colour]) => {
         floor -= (height * time) / length;
         return svg("rect", {
@@ -57,6 +64,12 @@ function timelineChart(run) {
     fill(node, {}, [timelineLane(run, group, x, y, pitch - (pitch > 12 ? 3 : 1)), i % blockFor(16, pitch) === 0 &&
       svg("text", { x: TIMELINE_LEFT - 8, y: y + pitch / 2 + 3, "text-anchor": "end" },
         block > 1 ? `${group.first_rank}+` : `rank ${group.first_rank}`)]);
+  });
+
+  groups.forEach((group, i) => {
+    const name = laneName(run, group);
+    if (name === (i ? laneName(run, groups[i - 1]) : "")) return;
+    node.append(svg("text", { class: "lane-name", x: TIMELINE_LEFT + 6, y: top + i * pitch + Math.min(14, pitch) }, name));
   });
 
   for (let i = 0, step = tickStep(span); i * step <= span; i++) {
