@@ -205,6 +205,17 @@ static bool in_same_run(const struct journal_header *own, const struct journal_h
            journal_seen_wall_ns(other) >= own->start_wall_ns;
 }
 
+/* A rank that is only stopped is as silent as a dead one, but keeps its lock. */
+static void mark_if_dead(const struct journal_header *own, const struct found_journal *found) {
+    if (found->header->state != JOURNAL_RUNNING ||
+        strncmp(own->host, found->header->host, sizeof own->host) != 0 ||
+        flock(found->descriptor, LOCK_SH | LOCK_NB) != 0)
+        return;
+
+    flock(found->descriptor, LOCK_UN);
+    SHARED_STORE(found->header->found_dead, true);
+}
+
 static void rescue_one(void *context, const struct found_journal *found) {
     struct rescue *rescue = context;
     bool is_own = found->header == rescue->own->header;
@@ -224,6 +235,8 @@ static void rescue_one(void *context, const struct found_journal *found) {
         return;
     }
 
+    if (!is_own)
+        mark_if_dead(rescue->own->header, found);
     for (size_t i = 0; i < rescue->folder_count; i++)
         journal_copy(found->header, (size_t)found->status.st_size, rescue->folders[i],
                      rescue->deadline_ns);

@@ -248,6 +248,15 @@ def test_a_job_that_is_cancelled_while_suspended_did_not_crash(work, program):
     assert "crash" not in kinds_after(work, job)
 
 
+def test_a_rank_that_was_only_stopped_did_not_crash(work, program):
+    job, ranks = start(work, program, "healthy")
+    os.kill(ranks[1], signal.SIGSTOP)
+    time.sleep(1)
+
+    os.kill(ranks[0], signal.SIGTERM)
+    assert "crash" not in kinds_after(work, job)
+
+
 def test_sigkill_for_all_gives_the_last_stack_but_no_finding(work, program):
     job, ranks = start(work, program, "hoard")
     time.sleep(0.4)

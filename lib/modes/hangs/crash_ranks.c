@@ -89,11 +89,11 @@ static const struct journal_node *find_open_call(const struct journal_contents *
     return found;
 }
 
-/* A copy has no process id. It shows a death only if its rank was silent when it was made. */
+/* A copy, which has no process id, may be from the rank's life. And a rank that was still there
+ * when it was copied, long after its last heartbeat, had only been stopped. */
 static bool shows_death(const struct journal_header *header) {
-    uint64_t seen_ns = journal_seen_wall_ns(header);
-    return header->pid || header->found_dead ||
-           (header->rescue_ns > seen_ns && header->rescue_ns - seen_ns >= SILENCE_NS);
+    bool was_stopped = header->rescue_ns >= journal_seen_wall_ns(header) + SILENCE_NS;
+    return header->found_dead || (header->pid && !was_stopped);
 }
 
 static bool was_ended_by_mpi(const struct ended_rank *rank) {

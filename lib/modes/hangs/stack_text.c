@@ -107,8 +107,12 @@ void stack_add_place(struct text *text, const struct named_stack *stack) {
     }
 }
 
+static bool is_in_c_library(const struct named_frame *frame) {
+    return has_prefix(frame->module, "libc.") || has_prefix(frame->module, "libm.");
+}
+
 /* Of a library's frames, the user needs the one that their code called, and the innermost if that
- * has a name. Those that only start the program or the thread say nothing. */
+ * tells more. Those that only start the program or the thread say nothing. */
 static bool is_shown(const struct named_stack *stack, uint32_t index) {
     const struct named_frame *frames = stack->frames.items;
     if (frames[index].is_users || !stack_has_user_code(stack))
@@ -117,7 +121,10 @@ static bool is_shown(const struct named_stack *stack, uint32_t index) {
         return strcmp(frames[index].function, "(deeper)") == 0;
     if (frames[index + 1].is_users)
         return true;
-    return !index && code_has_symbol(frames[0].function) &&
+
+    const struct named_frame *called = stack_called_function(stack);
+    return !index && called && code_has_symbol(frames[0].function) &&
+           !(is_in_c_library(&frames[0]) && is_in_c_library(called)) &&
            !strstr(frames[0].function, "pthread_kill");
 }
 

@@ -184,6 +184,10 @@ static void consider_question(void) {
 
     PUBLISH(stage, STAGE_DIAGNOSING);
     text_truncate(&diagnosis, 0);
+    if (watch.answers < runtime.size)
+        text_printf(&diagnosis, "Rank %u does not answer, so it is stopped or dead.\n",
+                    watch.answers);
+
     diagnose();
     progress_skip_traffic();
     PUBLISH(stage, STAGE_TO_PRINT);
