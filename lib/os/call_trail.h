@@ -9,7 +9,8 @@ enum { TRAIL_LENGTH = 48 };
 struct call_trail {
     uintptr_t floor; /* The end of the frame that it starts above. */
     uint32_t length;
-    uint32_t places[TRAIL_LENGTH]; /* Of the return addresses, from the floor. */
+    int32_t
+        places[TRAIL_LENGTH]; /* Of the return addresses, from the floor. The first is below it. */
     uintptr_t addresses[TRAIL_LENGTH];
 };
 
@@ -23,12 +24,13 @@ trail_return_address(uintptr_t place) {
  * address, as a signal's frame does not: the trail is then of no use. */
 static inline bool trail_add(struct call_trail *trail, const struct unwind *walk) {
     uintptr_t place = walk->return_place;
-    if (walk->interrupted || !place || place - trail->floor > UINT32_MAX)
+    intptr_t distance = (intptr_t)(place - trail->floor);
+    if (walk->interrupted || !place || distance != (int32_t)distance)
         return false;
     if (trail->length == TRAIL_LENGTH)
         return true;
 
-    trail->places[trail->length] = (uint32_t)(place - trail->floor);
+    trail->places[trail->length] = (int32_t)distance;
     trail->addresses[trail->length++] = trail_return_address(place);
     return true;
 }
@@ -39,7 +41,7 @@ static inline bool trail_matches(const struct call_trail *trail, uintptr_t floor
         return false;
 
     for (uint32_t i = 0; i < trail->length; i++) {
-        if (trail_return_address(floor + trail->places[i]) != trail->addresses[i])
+        if (trail_return_address(floor + (uintptr_t)trail->places[i]) != trail->addresses[i])
             return false;
     }
     return true;

@@ -136,6 +136,30 @@ __attribute__((noinline)) static void log_twice(FILE *stream) {
     }
 }
 
+/* ranktap asks for this whenever it takes the slow way. */
+static _Thread_local int slow_calls;
+
+pid_t getpid(void) {
+    slow_calls++;
+    return (pid_t)syscall(SYS_getpid);
+}
+
+static void repeated(void) {
+    FILE *stream = fopen(own("repeated"), "w");
+    MPI_File file;
+    MPI_File_open(MPI_COMM_SELF, own("repeated-mpi"), MPI_MODE_CREATE | MPI_MODE_WRONLY,
+                  MPI_INFO_NULL, &file);
+
+    int before = slow_calls;
+    for (int i = 0; i < 200; i++) {
+        log_twice(stream);
+        CHECK(write(fileno(stream), data, 8) == 8);
+        MPI_File_write(file, data, 8, MPI_BYTE, MPI_STATUS_IGNORE);
+    }
+    printf("%d\n", slow_calls - before);
+    MPI_File_close(&file);
+}
+
 static void regions(void) {
     CALI_MARK_BEGIN("outer");
     FILE *stream = fopen(own("log"), "w");
@@ -191,10 +215,10 @@ int main(int argc, char **argv) {
     static const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {{"posix", posix},  {"stdio", stdio},     {"not_files", not_files},
-                 {"many", many},    {"missed", missed},   {"odd_name", odd_name},
-                 {"mpi", mpi},      {"regions", regions}, {"phases", phases},
-                 {"killed", killed}};
+    } cases[] = {{"posix", posix},       {"stdio", stdio},     {"not_files", not_files},
+                 {"many", many},         {"missed", missed},   {"odd_name", odd_name},
+                 {"mpi", mpi},           {"regions", regions}, {"phases", phases},
+                 {"repeated", repeated}, {"killed", killed}};
 
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);

@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import LIBRARY, LINK, MPIEXEC, PREFIX, RANKTAP, SANITIZE
+from harness import ARCHIVE, LIBRARY, LINK, MPIEXEC, PREFIX, RANKTAP, SANITIZE
 
 HERE = Path(__file__).parent
 CONFIG = "spot(output=run.cali,profile.io)"
@@ -116,6 +116,11 @@ def test_regions_and_sites_have_their_own_bytes(run_calls):
     }
 
 
+def test_a_repeated_call_does_not_walk_the_stack_again(work, build):
+    result = work.mpirun(1, build("test/files/calls.c"), "repeated", config=CONFIG, timeout=60)
+    assert 0 < int(result.stdout) < 30
+
+
 @pytest.mark.parametrize("limit", ["", ",flush.limit=1"])
 def test_many_files_are_grouped_with_exact_totals(work, build, limit):
     config = f"spot(output=run.cali,profile.io{limit})"
@@ -203,7 +208,7 @@ def test_another_tool_in_front_of_libc_still_sees_its_calls(work, build, order):
 
 
 def test_the_static_library_counts_the_same(build, run_calls):
-    program = build("test/files/calls.c", (PREFIX / "lib/libranktap.a", "-ldl", "-lm"))
+    program = build("test/files/calls.c", (ARCHIVE, "-ldl", "-lm"))
     run = run_calls("posix", "not_files", ranks=1, program=program)
     assert moved(run) == {
         "posix.0": (1611, 1111),

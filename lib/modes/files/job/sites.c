@@ -13,8 +13,8 @@ enum {
     /* The first may be a template's, or lack a name, so the view gets a few to choose from. */
     NATIVE_DEPTH = 3,
     LEAST_STEPS = 32, /* In which a signal's frame is looked for. */
-    SETS = 32,
-    WAYS = 8,
+    SETS = 16,
+    WAYS = 32, /* The calls of one function share a set. */
     THREAD_LIMIT = 1024,
 };
 
@@ -36,7 +36,7 @@ static uint64_t mix(uint64_t hash, uint64_t value) {
 }
 
 static struct known_trail *set_at(struct known_trails *trails, uintptr_t floor) {
-    return trails->sets[(mix(floor, trail_return_address(floor)) >> 32) % SETS];
+    return trails->sets[(floor * HASH_MULTIPLIER >> 32) % SETS];
 }
 
 static uint64_t script_key(void) {
@@ -55,7 +55,7 @@ uint64_t file_site_recall(const struct ranktap_thread *thread, uintptr_t floor) 
         return 0;
 
     const struct known_trail *set = set_at(trails_of[number], floor);
-    for (const struct known_trail *known = set; known < set + WAYS; known++) {
+    for (const struct known_trail *known = set; known < set + WAYS && known->trail.floor; known++) {
         if (trail_matches(&known->trail, floor))
             return known->key ? known->key : script_key();
     }
