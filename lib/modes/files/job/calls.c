@@ -61,14 +61,13 @@ static bool is_inside_mpi(void) {
 }
 
 /* A child of vfork shares our memory, but has descriptors of its own. */
-static void identify(struct file_call *call, int descriptor, const char *path) {
+static void identify(struct file_call *call, int descriptor, const char *opened_as) {
     call->file.number = FILE_UNKNOWN;
     if (!record_is_own_process())
         return;
 
-    call->file = known_file_find(descriptor, path);
-    if (!path)
-        store(descriptor, call->file.number);
+    call->file = known_file_at_descriptor(descriptor, opened_as);
+    store(descriptor, call->file.number);
 }
 
 static bool counts(const struct file_call *call) {
@@ -186,14 +185,14 @@ void call_end_copy(struct file_call *reading, struct file_call *writing, ssize_t
     }
 }
 
-void call_end_open(struct file_call *call, int descriptor) {
+void call_end_open(struct file_call *call, int descriptor, const char *path) {
     uint64_t ticks = ticks_of(call);
     if (descriptor < 0)
         return;
 
     calls_forget(descriptor);
     if (call->start_ticks) {
-        identify(call, descriptor, NULL);
+        identify(call, descriptor, path);
         finish(call, OPERATION_OPEN, ticks);
     }
 }
@@ -203,7 +202,10 @@ void call_end_at_path(struct file_call *call, enum operation kind, int folder, c
     if (!call->start_ticks)
         return;
 
-    identify(call, folder, path && *path ? path : NULL);
+    if (path && *path)
+        call->file = known_file_at_path(folder, path);
+    else
+        identify(call, folder, NULL);
     finish(call, kind, ticks);
 }
 
@@ -212,7 +214,7 @@ static void count_unwritten(int descriptor, uint64_t bytes) {
     if (!entry || bytes <= SHARED_LOAD(entry->counted_bytes))
         return;
 
-    struct file_operation operation = {.file = known_file_find(descriptor, NULL),
+    struct file_operation operation = {.file = known_file_at_descriptor(descriptor, NULL),
                                        .kind = OPERATION_WRITE,
                                        .interface = BY_STDIO,
                                        .bytes = bytes - SHARED_LOAD(entry->counted_bytes)};

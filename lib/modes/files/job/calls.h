@@ -33,8 +33,8 @@ void call_end_on(struct file_call *call, enum operation kind);
 
 /* For a call whose file is known only once it has succeeded. */
 void call_begin_unnamed(struct file_call *call, enum interface interface, uintptr_t floor);
-/* `descriptor` is -1 if it failed. */
-void call_end_open(struct file_call *call, int descriptor);
+/* `descriptor` is -1 if it failed. `path` may be NULL. */
+void call_end_open(struct file_call *call, int descriptor, const char *path);
 /* `folder` is as for openat. */
 void call_end_at_path(struct file_call *call, enum operation kind, int folder, const char *path);
 

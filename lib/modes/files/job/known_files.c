@@ -3,6 +3,7 @@
 
 #include "base/digits.h"
 #include "base/hash.h"
+#include "job/core/runtime.h"
 #include "job/process/spare_stack.h"
 #include "profile/model.h"
 
@@ -147,22 +148,47 @@ static size_t read_path(int descriptor, char path[PATH_MAX]) {
     return (size_t)length;
 }
 
-static struct known_file at_descriptor(struct buffers *buffers, int descriptor) {
+static struct known_file at_link(struct buffers *buffers, int descriptor) {
     static const char deleted[] = " (deleted)";
     char *path = buffers->path;
+    size_t length = read_path(descriptor, path);
+    if (length > strlen(deleted) && strcmp(path + length - strlen(deleted), deleted) == 0)
+        path[length - strlen(deleted)] = '\0';
+    return length ? find_file(buffers) : (struct known_file){.number = FILE_OTHERS};
+}
 
+/* Reading the link costs more than the open. It is spared if the same name led to the same inode
+ * before, in this epoch: the file's numbers have been recorded then too. */
+static struct known_file at_link_or_recent(struct buffers *buffers, int descriptor,
+                                           const char *opened_as) {
+    static uint64_t recent[256]; /* A hash, whose lowest bits are the file's number. */
+    const uint64_t number_bits = 2 * SLOTS - 1;
+    const struct statx *status = &buffers->status;
+
+    uint64_t device = (uint64_t)status->stx_dev_major << 20 ^ status->stx_dev_minor;
+    uint64_t seed = (device << 32 ^ SHARED_LOAD(runtime_epoch)) * HASH_MULTIPLIER + status->stx_ino;
+    uint64_t hash = hash_string(seed, opened_as) * HASH_MULTIPLIER & ~number_bits;
+    uint64_t *slot = &recent[hash >> 56], found = ACQUIRE(*slot);
+    if ((found & ~number_bits) == hash)
+        return (struct known_file){.number = (uint32_t)(found & number_bits)};
+
+    struct known_file file = at_link(buffers, descriptor);
+    PUBLISH(*slot, hash | file.number);
+    return file;
+}
+
+static struct known_file at_descriptor(struct buffers *buffers, int descriptor,
+                                       const char *opened_as) {
     /* Unlike fstat, this need not ask a file server for the size. */
-    if (syscall(SYS_statx, descriptor, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_TYPE,
-                &buffers->status) != 0 ||
+    if (syscall(SYS_statx, descriptor, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC,
+                STATX_TYPE | STATX_INO, &buffers->status) != 0 ||
         S_ISDIR(buffers->status.stx_mode))
         return (struct known_file){.number = FILE_UNKNOWN};
     if (!S_ISREG(buffers->status.stx_mode))
         return (struct known_file){.number = FILE_LEFT_OUT};
 
-    size_t length = read_path(descriptor, path);
-    if (length > strlen(deleted) && strcmp(path + length - strlen(deleted), deleted) == 0)
-        path[length - strlen(deleted)] = '\0';
-    return length ? find_file(buffers) : (struct known_file){.number = FILE_OTHERS};
+    return opened_as ? at_link_or_recent(buffers, descriptor, opened_as)
+                     : at_link(buffers, descriptor);
 }
 
 static struct known_file at_path(struct buffers *buffers, int folder, const char *path) {
@@ -183,15 +209,25 @@ static struct known_file at_path(struct buffers *buffers, int folder, const char
     return find_file(buffers);
 }
 
-struct known_file known_file_find(int descriptor, const char *path) {
+typedef struct known_file finder(struct buffers *buffers, int descriptor, const char *path);
+
+static struct known_file with_buffers(finder *find, int descriptor, const char *path) {
     int saved_errno = errno;
     struct known_file file = {.number = FILE_UNKNOWN};
     struct buffers *buffers = spare_memory_take();
     if (buffers) {
-        file = path ? at_path(buffers, descriptor, path) : at_descriptor(buffers, descriptor);
+        file = find(buffers, descriptor, path);
         spare_memory_give_back(buffers);
     }
 
     errno = saved_errno;
     return file;
+}
+
+struct known_file known_file_at_descriptor(int descriptor, const char *opened_as) {
+    return with_buffers(at_descriptor, descriptor, opened_as);
+}
+
+struct known_file known_file_at_path(int folder, const char *path) {
+    return with_buffers(at_path, folder, path);
 }

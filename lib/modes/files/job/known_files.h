@@ -16,9 +16,12 @@ struct known_file {
 /* Call it first. Returns the folder that patterns are relative to, which may be empty. */
 const char *known_files_start(void);
 
-/* With a `path`, the descriptor is its folder as for openat, and the file need not exist. Without,
- * anything but a regular file is left out; a folder stays unknown, because closedir would close it
- * unseen. Takes microseconds. Preserves errno. */
-struct known_file known_file_find(int descriptor, const char *path);
+/* These two take microseconds, and preserve errno. */
+
+/* Anything but a regular file is left out. A folder stays unknown, because closedir would close it
+ * unseen. `opened_as` is the name by which the program has just opened it, or NULL. */
+struct known_file known_file_at_descriptor(int descriptor, const char *opened_as);
+/* `folder` is as for openat. The file need not exist. */
+struct known_file known_file_at_path(int folder, const char *path);
 
 const char *known_file_name(uint32_t number);

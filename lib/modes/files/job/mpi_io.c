@@ -79,7 +79,7 @@ OUT_OF_LINE static struct known_file name_file(const char *path) {
     }
 
     errno = saved_errno;
-    return known_file_find(AT_FDCWD, exists ? resolved : path);
+    return known_file_at_path(AT_FDCWD, exists ? resolved : path);
 }
 
 /* One call may end several transfers, and its time counts for the first of them. */

@@ -94,18 +94,19 @@
     X(__openat64_2, (int folder, const char *path, int flags), (folder, path, flags)) \
     X(creat, (const char *path, mode_t mode), (path, mode)) \
     X(creat64, (const char *path, mode_t mode), (path, mode)) \
-    X(mkstemp, (char *name), (name)) \
-    X(mkstemp64, (char *name), (name)) \
-    X(mkostemp, (char *name, int flags), (name, flags)) \
-    X(mkostemp64, (char *name, int flags), (name, flags))
+    X(mkstemp, (char *path), (path)) \
+    X(mkstemp64, (char *path), (path)) \
+    X(mkostemp, (char *path, int flags), (path, flags)) \
+    X(mkostemp64, (char *path, int flags), (path, flags))
 
+/* X(name, parameters, arguments, the path or NULL) */
 #define STREAM_OPENS(X) \
-    X(fopen, (const char *path, const char *mode), (path, mode)) \
-    X(fopen64, (const char *path, const char *mode), (path, mode)) \
-    X(freopen, (const char *path, const char *mode, FILE *old), (path, mode, old)) \
-    X(freopen64, (const char *path, const char *mode, FILE *old), (path, mode, old)) \
-    X(tmpfile, (void), ()) \
-    X(tmpfile64, (void), ())
+    X(fopen, (const char *path, const char *mode), (path, mode), path) \
+    X(fopen64, (const char *path, const char *mode), (path, mode), path) \
+    X(freopen, (const char *path, const char *mode, FILE *old), (path, mode, old), path) \
+    X(freopen64, (const char *path, const char *mode, FILE *old), (path, mode, old), path) \
+    X(tmpfile, (void), (), NULL) \
+    X(tmpfile64, (void), (), NULL)
 
 /* They only give a descriptor another file. */
 #define DUPLICATIONS(X) \
@@ -171,7 +172,7 @@
         struct file_call call;                                              \
         call_begin_unnamed(&call, BY_POSIX, FLOOR);                         \
         int result = next_##name arguments;                                 \
-        call_end_open(&call, result);                                       \
+        call_end_open(&call, result, path);                                 \
         return result;                                                      \
     }
 
@@ -180,17 +181,17 @@
         struct file_call call;                      \
         call_begin_unnamed(&call, BY_POSIX, FLOOR); \
         int result = next_##name arguments;         \
-        call_end_open(&call, result);               \
+        call_end_open(&call, result, path);         \
         return result;                              \
     }
 
-#define DEFINE_STREAM_OPEN(name, parameters, arguments)               \
-    BEGIN_WRAPPER(FILE *, name, parameters) {                         \
-        struct file_call call;                                        \
-        call_begin_unnamed(&call, BY_STDIO, FLOOR);                   \
-        FILE *stream = next_##name arguments;                         \
-        call_end_open(&call, stream ? stdio_descriptor(stream) : -1); \
-        return stream;                                                \
+#define DEFINE_STREAM_OPEN(name, parameters, arguments, name_given)               \
+    BEGIN_WRAPPER(FILE *, name, parameters) {                                     \
+        struct file_call call;                                                    \
+        call_begin_unnamed(&call, BY_STDIO, FLOOR);                               \
+        FILE *stream = next_##name arguments;                                     \
+        call_end_open(&call, stream ? stdio_descriptor(stream) : -1, name_given); \
+        return stream;                                                            \
     }
 
 #define DEFINE_DUPLICATION(name, parameters, arguments) \
