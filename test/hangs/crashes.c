@@ -35,11 +35,11 @@ static void handle(int number) {
     if (strcmp(handling, "_exit") == 0)
         _exit(41);
     if (strcmp(handling, "exit") == 0)
-        exit(42);
+        exit(42); /* NOLINT(bugprone-signal-handler) */
     if (strcmp(handling, "abort") == 0)
         abort();
     if (strcmp(handling, "MPI_Abort") == 0)
-        MPI_Abort(MPI_COMM_WORLD, 59);
+        MPI_Abort(MPI_COMM_WORLD, 59); /* NOLINT(bugprone-signal-handler) */
     if (strcmp(handling, "jump") == 0)
         siglongjmp(recovery, 1);
 
@@ -113,6 +113,8 @@ FUNCTION static void fail(void) {
         no_function(); /* null_call */
     if (is("assertion"))
         assert(zero); /* assertion */
+    if (is("overrun") && (nowhere = malloc(sizeof(int))))
+        nowhere[1 + zero] = 1; /* overrun */
     if (is("overflow"))
         sink = recurse(0);
     if ((is("thread") || is("thread_overflow")) && pthread_create(&thread, NULL, work, NULL) == 0)

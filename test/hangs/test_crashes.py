@@ -159,6 +159,12 @@ def test_a_handler_that_has_no_stack_left_does_not_run(work, program):
     assert "a stack overflow" in crash_alone(work, program, "overflow", "_exit")["evidence"]
 
 
+def test_a_program_that_its_sanitizer_ends(work, build):
+    finding = crash_alone(work, build(f"{PLANTED}.c", ("-fsanitize=address",)), "overrun")
+    assert "was ended by AddressSanitizer" in finding["evidence"]
+    assert code_of(finding) == ("fail", line_of("overrun"))
+
+
 def test_an_uncaught_cxx_exception(work, build):
     finding = crash(work, build(f"{PLANTED}.cpp", ()))
     assert "threw a C++ exception of type std::domain_error" in finding["evidence"]

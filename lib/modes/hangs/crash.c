@@ -135,7 +135,7 @@ static void add_victims(struct text *details, struct ended_ranks *ranks,
     for (uint32_t i = 0; i < ranks->all.count && !groups.failed; i++) {
         const struct ended_rank *rank = &ranks->all.items[i];
         uint32_t number = rank == culprit ? MAP_NONE : find_group(&groups, ranks, rank);
-        if (number == MAP_NONE)
+        if (number >= groups.all.count)
             continue;
 
         others_failed |= cause_is_failure(rank);

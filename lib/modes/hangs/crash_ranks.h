@@ -15,19 +15,20 @@ struct rank_ending {
 };
 
 struct ended_rank {
-    uint32_t rank;
-    uint64_t host;
+    uint64_t host; /* A hash of its name. */
     uint64_t seen_wall_ns, lived_ns;
+    struct vitals vitals;
+    struct rank_ending ending;
+
+    const char *call; /* The MPI call that its lead thread is in, or NULL. */
+    uint32_t stack;   /* The callers of that, or else the latest sample. */
+    uint32_t rank;
+
     bool is_running, is_on_this_host;
     /* It is dead, and had no chance to say why. Not so if all we have is a copy from its life. */
     bool is_silent;
-
-    struct vitals vitals;
-    struct rank_ending ending;
-    const char *call; /* The MPI call that its lead thread is in, or NULL. */
     /* MPI itself ended it, for an error. If that may be a lost connection, it may be a victim. */
     bool was_ended_by_mpi, may_have_lost_peer;
-    uint32_t stack; /* The callers of that, or else the latest sample. */
 };
 
 /* Start from {0}. */

@@ -163,6 +163,12 @@ const char *words_add_ending(struct text *text, struct ended_ranks *ranks,
         (ending->thrown_type != STACK_NONE || stack_has_called(stack, throwers)))
         return add_cxx_exception(text, stack_store_name(&ranks->stacks, ending->thrown_type));
 
+    if (ending->kind == NOTED_EXIT && stack->frames.count &&
+        has_prefix(stack->frames.items[0].module, "libasan")) {
+        text_add(text, "was ended by AddressSanitizer");
+        return ADVICE_TO_READ_LOG;
+    }
+
     if (rank->was_ended_by_mpi) {
         text_add(text, "was ended by an error inside ");
         text_add_printable(text, rank->call);

@@ -15,6 +15,7 @@
 enum { TEXT_BYTES = 300, THROW_DEPTH = 8, FACT_DEPTH = 16 };
 
 #define CXX_TYPE_SYMBOL "__cxa_current_exception_type"
+#define DEATH_CALLBACK_SYMBOL "__sanitizer_set_death_callback"
 
 static const struct ranktap_host *host;
 static struct vitals *vitals;
@@ -119,6 +120,29 @@ static void note_ending(const struct ending *ending) {
     journal_add_last_note(&runtime.journal, text_string(&row));
 }
 
+/* A sanitizer ends the process by a raw system call, with a status of 1 unless it is told another.
+ */
+static void on_sanitizer_death(void) {
+    if (!ending_is_watched() || !SHARED_LOAD(runtime.mpi_is_live))
+        return;
+
+    ending_by_call(ENDING_EXIT, 1);
+    rescue_silently(JOURNAL_EXITED);
+}
+
+/* It has room for one callback. Only where it is a library can the program's use of that be seen.
+ */
+static void watch_sanitizer(void) {
+    struct dl_phdr_info sanitizer;
+    if (!loaded_find_definer(DEATH_CALLBACK_SYMBOL, &sanitizer) ||
+        !has_prefix(basename(sanitizer.dlpi_name), "libasan") ||
+        loaded_any_imports(DEATH_CALLBACK_SYMBOL))
+        return;
+
+    void (*set_callback)(void (*)(void)) = loaded_symbol(&sanitizer, DEATH_CALLBACK_SYMBOL);
+    set_callback(on_sanitizer_death);
+}
+
 void crash_notes_open(const struct ranktap_host *given) {
     static const struct ending_watcher watcher = {note_ending, crash_notes_asked_to_stop};
     struct dl_phdr_info cxx_runtime;
@@ -135,6 +159,7 @@ void crash_notes_open(const struct ranktap_host *given) {
     crash_memory_open(vitals);
     rescue_note_waking_in(&vitals->awake_wall_ns);
     ending_watch(&watcher);
+    watch_sanitizer();
 }
 
 uint64_t crash_notes_tick(void) {
