@@ -45,7 +45,7 @@ static void begin_table(struct reading *reading, const char *key, const char *ti
 static void add_row(struct reading *reading, const char *name, const char *label, double value) {
     uint32_t node = profile_node(reading->study->tree, reading->table.top, label, name);
     uint32_t found = map_find(&reading->row_index, node);
-    if (found != MAP_NONE) {
+    if (found < reading->rows.count) {
         reading->rows.items[found].value += value;
         return;
     }
