@@ -12,6 +12,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -32,6 +33,13 @@ uint64_t task_cpu_ns(pid_t id) {
     struct timespec used = {0};
     clock_gettime(task_clock(id, false), &used);
     return (uint64_t)used.tv_sec * NS_PER_SECOND + (uint64_t)used.tv_nsec;
+}
+
+/* The folder has two links, and one for each thread. */
+unsigned task_count(void) {
+    struct stat folder;
+    bool is_known = stat("/proc/self/task", &folder) == 0 && folder.st_nlink > 2;
+    return is_known ? (unsigned)folder.st_nlink - 2 : 0;
 }
 
 /* Not readdir, which allocates. */

@@ -18,6 +18,8 @@ clockid_t task_clock(pid_t id, bool user_time_only);
 /* 0 if the thread has ended. Safe in a signal handler. */
 uint64_t task_cpu_ns(pid_t id);
 
+/* 0 if they cannot be counted. It opens nothing. */
+unsigned task_count(void);
 /* Returns false if the threads cannot be listed. */
 bool task_visit_all(void (*visit)(int id));
 

@@ -5,7 +5,6 @@
 #include "os/tasks.h"
 
 #include <errno.h>
-#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -37,18 +36,18 @@ static unsigned count_ids(pid_t id) {
     return count;
 }
 
+unsigned ticker_count(void) { return TICKER_LIMIT - count_ids(0); }
+
 bool ticker_has_id(pid_t id) { return count_ids(id) > 0; }
 
 /* After pthread_exit in main, the process ends with its last thread. Main stays listed, but its
- * link to the program is gone. The folder has two links, and one for each thread. */
+ * link to the program is gone. */
 static bool program_has_ended(void) {
-    struct stat threads;
     if (access("/proc/self/exe", F_OK) == 0 || errno != ENOENT)
         return false;
 
-    unsigned tickers = TICKER_LIMIT - count_ids(0);
-    return stat("/proc/self/task", &threads) == 0 && threads.st_nlink == 2 + 1 + tickers &&
-           tickers == TICKER_LIMIT - count_ids(0);
+    unsigned tickers = ticker_count();
+    return task_count() == 1 + tickers && tickers == ticker_count();
 }
 
 /* Returns false if the ticker is told to stop. */

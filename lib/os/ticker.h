@@ -31,5 +31,6 @@ void ticker_stop(struct ticker *ticker);
 
 /* Whether the thread that the calling one creates just now is a ticker. */
 bool ticker_is_starting(void);
+unsigned ticker_count(void);
 /* Whether a thread is a ticker. */
 bool ticker_has_id(pid_t id);

@@ -46,9 +46,15 @@ function accountSection(run) {
     bar(...parts.map((part) => [part.share, part.colour, part.label])), legend(parts.map((part) => [part.label, part.colour])));
 }
 
+// The cause of a hang or a crash comes before all else.
+function openingSections(run, reveal) {
+  const sections = [positionsSection(run), findingsSection(run, reveal)];
+  return run.findings[0]?.details ? sections.reverse() : sections;
+}
+
 function findingsSection(run, reveal) {
   const items = run.findings.map((finding) => html("li", {},
-    html("div", { class: "saving" }, finding.seconds === undefined ? faint("Not estimated") :
+    html("div", { class: "saving" }, finding.seconds === undefined ? faint(finding.details ? "Fault" : "Not estimated") :
       [html("b", {}, seconds(finding.seconds)), faint(`${Math.round(100 * finding.share)}% of the run`)]),
     html("div", {},
       html("p", {}, html("b", {}, finding.title), " ", finding.path.length > 0 &&
@@ -58,7 +64,8 @@ function findingsSection(run, reveal) {
       html("p", {}, finding.evidence), finding.details && html("pre", { class: "details" }, finding.details),
       html("p", {}, html("span", { class: "faint" }, "Try: "), finding.advice))));
   return section("findings", items.length ? "What to change" : "No findings",
-    items.length ? "Ranked by the time that a fix could save, as estimated." : !run.findings_note && "No known fix would save 5% of the run.",
+    run.findings.some((finding) => !finding.details) && "Ranked by the time that a fix could save, as estimated." ||
+      !items.length && !run.findings_note && "No known fix would save 5% of the run.",
     html("ol", { class: "findings" }, items), faint(run.findings_note),
     faint(run.rerun && `To check everything and name the code, run: ${run.rerun}`),
     faint(run.left_out &&
@@ -115,7 +122,7 @@ function runPage(run) {
 
   choose(root);
   return [
-    runHeading(run), positionsSection(run), findingsSection(run, reveal), accountSection(run), runTiles(run),
+    runHeading(run), ...openingSections(run, reveal), accountSection(run), runTiles(run),
     ...fromModes("lead", run), modeFlame,
     showsRegionFlame && section("flame", modeFlame ? "Time by region" : "Where the time goes",
       "Widths are time, averaged over ranks. Click a region to zoom and see it by rank; click above it to go back.", flame),

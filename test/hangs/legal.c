@@ -39,6 +39,22 @@ static void deadline(void) {
         MPI_Iprobe(peer, 1, WORLD, &found, IGNORE);
 }
 
+static void *work(void *is_done) {
+    stand_still();
+    __atomic_store_n((int *)is_done, 1, __ATOMIC_RELAXED);
+    return NULL;
+}
+
+/* Both poll in vain until a thread that may not call MPI has done its work. */
+static void worker(void) {
+    pthread_t helper;
+    int is_done = 0;
+    pthread_create(&helper, NULL, work, &is_done);
+    for (int found; !__atomic_load_n(&is_done, __ATOMIC_RELAXED); usleep(5000))
+        MPI_Iprobe(peer, 1, WORLD, &found, IGNORE);
+    pthread_join(helper, NULL);
+}
+
 static void add_slowly(void *in, void *both, int *count, MPI_Datatype *type) {
     (void)in, (void)both, (void)count, (void)type;
     stand_still();
@@ -201,10 +217,10 @@ int main(int count, char **words) {
     static const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {ROW(thread),    ROW(deadline), ROW(operation),  ROW(finalizer),
+    } cases[] = {ROW(thread), ROW(worker),    ROW(deadline), ROW(operation),  ROW(finalizer),
                  ROW(in_flight), ROW(uneven),   ROW(collectives)};
 
-    int level = strcmp(words[1], "thread") == 0 ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE;
+    int level = strcmp(words[1], "thread") == 0 ? MPI_THREAD_MULTIPLE : MPI_THREAD_FUNNELED;
     MPI_Init_thread(&count, &words, level, &level);
     MPI_Comm_rank(WORLD, &rank);
     peer = 1 - rank;

@@ -26,7 +26,8 @@ def test_collectives_may_differ_in_these_ways(work, program, options):
 
 def test_waits_that_can_end(work, program):
     reasons = {
-        "thread": "Other threads may still call MPI",
+        "thread": "Other threads may still act",
+        "worker": "Other threads may still act",
         "operation": "Nothing shows that this wait cannot end",
         "in_flight": "Nothing shows that this wait cannot end",
         "finalizer": "Rank 1 has waited",

@@ -215,7 +215,8 @@ static void add_doubt(struct text *text, const struct profile *profile, struct w
 
     for (uint32_t i = 0; i < waits->threads.count; i++) {
         const struct seen_thread *thread = &waits->threads.items[i];
-        threads_may_act |= waits->ranks.items[thread->rank].other_threads_may_act;
+        threads_may_act |= thread->activity != THREAD_OUTSIDE &&
+                           waits->ranks.items[thread->rank].other_threads_may_act;
         some_poll |= thread->activity == THREAD_POLLING && !wait_graph_is_blocked(graph, thread);
     }
 
@@ -229,7 +230,7 @@ static void add_doubt(struct text *text, const struct profile *profile, struct w
     } else if (some_poll) {
         text_add(text, " A loop of polls may give up, so it is too early to call this a deadlock.");
     } else if (threads_may_act) {
-        text_add(text, " Other threads may still call MPI, so this may be no deadlock.");
+        text_add(text, " Other threads may still act, so this may be no deadlock.");
     } else {
         text_add(text, " Nothing shows that this wait cannot end.");
     }

@@ -454,10 +454,10 @@ static void take_threads(struct reading *reading) {
             read_stack(reading, seen, thread->site);
     }
 
-    bool others_may_call = process->threading != WATCH_ONE_CALLER &&
-                           !(process->threading == WATCH_ONE_AT_A_TIME && any_in_call);
+    /* A loop of polls may be waiting for another thread's work, though that never calls MPI. */
+    bool others_matter = process->threading == WATCH_MANY_CALLERS || !any_in_call;
     reading->waits->ranks.items[reading->rank].other_threads_may_act =
-        others_may_call && process->others_are_parked_at != marks;
+        others_matter && process->others_are_parked_at != marks;
 }
 
 static void take_messages(struct reading *reading) {

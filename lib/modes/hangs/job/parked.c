@@ -84,6 +84,27 @@ static bool take_census(void) {
     return true;
 }
 
+/* Needs no descriptor, so it serves where the census has no thread to run on. */
+static bool has_only_one_thread(void) {
+    uint32_t known = 1 + ticker_count();
+    for (size_t i = 0; i < MPI_THREAD_LIMIT; i++) {
+        pid_t id = SHARED_LOAD(mpi_threads[i]);
+        known += id && task_cpu_ns(id);
+    }
+
+    return task_count() == known;
+}
+
+void parked_tick(void) {
+    if (watched.process->threading != WATCH_ONE_CALLER)
+        return;
+
+    const struct watched_thread *thread = ACQUIRE(watched.newest_thread);
+    bool polls = thread && thread->record->stall.polling_ns;
+    SHARED_STORE(watched.process->others_are_parked_at,
+                 polls && has_only_one_thread() ? sum_marks() : 0);
+}
+
 static bool go_on(void) { return true; }
 
 /* The census opens files, so it runs on a companion, whose descriptors are its own. */

@@ -65,13 +65,13 @@ static bool only_polled(const struct watch_thread *thread, uint64_t polls, uint6
 }
 
 /* Whether a thread that is outside MPI has spent this step waiting in a loop of polls. One that
- * works between its polls, or looks at the clock, may yet do something else. */
+ * works between its polls, reads, or looks at the clock, may yet do something else. */
 static bool is_polling(struct watched_thread *seen, uint64_t cpu_ns, uint64_t step_ns) {
     const struct watch_thread *thread = seen->record;
     uint64_t polls = SHARED_LOAD(thread->polls) - seen->seen_polls;
     seen->ns_since_poll = polls ? 0 : seen->ns_since_poll + step_ns;
 
-    if (SHARED_LOAD(thread->clocks) != seen->seen_clocks)
+    if (SHARED_LOAD(thread->clocks) != seen->seen_clocks || thread->stall.busy_ns)
         return false;
     if (polls)
         return only_polled(thread, polls, cpu_ns, step_ns);
@@ -113,10 +113,10 @@ static void observe(struct watched_thread *seen, uint64_t step_ns) {
     } else {
         uint64_t used_ns = cpu_ns > seen->seen_cpu_ns ? cpu_ns - seen->seen_cpu_ns : 0;
         bool is_outside = !(position & WATCH_STATE_MASK);
-        bool polls = is_outside && is_polling(seen, used_ns, step_ns);
-
         if (is_outside && thread_lead && id == SHARED_LOAD(thread_lead->id))
             look_for_io(stall, step_ns);
+
+        bool polls = is_outside && is_polling(seen, used_ns, step_ns);
         SHARED_STORE(stall->polling_ns, polls ? stall->polling_ns + step_ns : 0);
         stall->ns += step_ns;
         stall->cpu_ns += used_ns;
@@ -163,6 +163,7 @@ uint64_t stalls_tick(void) {
     for (struct watched_thread *at = ACQUIRE(watched.newest_thread); at; at = at->older)
         observe(at, step_ns);
     observe_process(step_ns);
+    parked_tick();
 
     return observer.still_ns ? STALLED_PERIOD_NS : PERIOD_NS;
 }
