@@ -5,7 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BLOCK_BYTES = 16 * 1024 };
+/* The first block is small, because most arenas are, and a block is zeroed. */
+enum { FIRST_BLOCK_BYTES = 1024, BLOCK_BYTES = 16 * 1024 };
 
 struct arena_block {
     struct arena_block *older;
@@ -20,7 +21,8 @@ void *arena_allocate(struct arena *arena, size_t bytes) {
 
     bytes = (bytes + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
     if (!block || block->size - block->used < bytes) {
-        size_t size = bytes > BLOCK_BYTES ? bytes : BLOCK_BYTES;
+        size_t usual = block ? BLOCK_BYTES : FIRST_BLOCK_BYTES;
+        size_t size = bytes > usual ? bytes : usual;
         block = calloc(1, sizeof *block + size);
         if (!block)
             return NULL;

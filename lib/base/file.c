@@ -12,8 +12,7 @@
 
 static bool fail_with_errno(struct error *error) { return error_set(error, "%s", strerror(errno)); }
 
-static bool read_all(int descriptor, size_t limit_bytes, struct text *content,
-                     struct error *error) {
+bool file_read_open(int descriptor, size_t limit_bytes, struct text *content, struct error *error) {
     enum { CHUNK_BYTES = 4096 };
     struct stat status;
     uint64_t stated = fstat(descriptor, &status) == 0 ? (uint64_t)status.st_size : 0;
@@ -48,7 +47,7 @@ bool file_read(const char *path, size_t limit_bytes, struct text *content, struc
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)
         return fail_with_errno(error);
-    bool done = read_all(descriptor, limit_bytes, content, error);
+    bool done = file_read_open(descriptor, limit_bytes, content, error);
     close(descriptor);
     return done;
 }

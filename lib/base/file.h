@@ -9,6 +9,9 @@
 /* Appends the file to `content`. Refuses one that is longer than `limit_bytes`. */
 bool file_read(const char *path, size_t limit_bytes, struct text *content,
                struct error *error) MUST_CHECK;
+/* The same from a descriptor, which stays open. */
+bool file_read_open(int descriptor, size_t limit_bytes, struct text *content,
+                    struct error *error) MUST_CHECK;
 /* The same, but it refuses a pipe or a device, which could hold a job up for ever. */
 bool file_read_plain(const char *path, size_t limit_bytes, struct text *content,
                      struct error *error) MUST_CHECK;

@@ -7,6 +7,7 @@
 #include "journal/view.h"
 #include "profile/names.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stddef.h>
 #include <stdlib.h>
@@ -88,19 +89,30 @@ static void bring_up_to_date(struct journal_header *header) {
     header->seen_ticks = now.ticks;
 }
 
+/* A copy is of no process. Older journals name none either, so for those only the folder tells. */
+static bool is_copy(const struct journal_header *header, const char *path) {
+    return !header->pid && strstr(path, NAME_JOURNALS "/");
+}
+
+/* A large job has many journals, so each takes as few system calls as it can. */
 static bool load_journal(struct loaded_journal *journal, const char *path, bool notes_only,
                          struct error *error) {
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    *journal = (struct loaded_journal){.alive = descriptor >= 0 && journal_is_alive(descriptor)};
-    if (descriptor >= 0)
-        close(descriptor);
+    const struct journal_header *header = &journal->contents.header;
+    *journal = (struct loaded_journal){0};
 
-    if (!file_read(path, JOURNAL_LIMIT_BYTES, &journal->bytes, error) ||
-        !journal_list(&journal->contents, text_string(&journal->bytes), journal->bytes.length,
-                      notes_only, error))
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (descriptor < 0)
+        return error_set(error, "%s: %s", path, strerror(errno));
+
+    bool is_read = file_read_open(descriptor, JOURNAL_LIMIT_BYTES, &journal->bytes, error) &&
+                   journal_list(&journal->contents, text_string(&journal->bytes),
+                                journal->bytes.length, notes_only, error);
+    journal->alive = is_read && header->state == JOURNAL_RUNNING && !is_copy(header, path) &&
+                     journal_is_alive(descriptor);
+    close(descriptor);
+    if (!is_read)
         return error_set(error, "%s: %s", path, error->text);
 
-    journal->alive &= journal->contents.header.state == JOURNAL_RUNNING;
     if (journal->alive)
         bring_up_to_date(&journal->contents.header);
     return true;
@@ -210,13 +222,13 @@ static void mark_done(const struct source *source) {
 static bool serves_another(const struct source *source) {
     struct sources channels = {0};
     struct error ignored;
-    bool is_copy = strstr(source->path, NAME_JOURNALS "/"), serves = false;
+    bool is_beside_output = strstr(source->path, NAME_JOURNALS "/"), serves = false;
 
     if (sources_add_journal(&channels, source->path, &ignored)) {
         for (uint32_t i = 0; i < channels.all.count; i++) {
             const struct source *other = &channels.all.items[i];
             serves |= other->channel != source->channel &&
-                      (!is_copy || strcmp(other->output, source->output) == 0);
+                      (!is_beside_output || strcmp(other->output, source->output) == 0);
         }
     }
     sources_free(&channels);

@@ -70,15 +70,14 @@ struct watch_operation {
     };
     uint32_t communicator, site;
     uint32_t handle; /* The low bits of a post's request. */
-    uint8_t kind;
-    bool is_active; /* Only for WATCH_REQUESTS. */
+    uint16_t kind;
+    uint16_t is_active; /* Only for WATCH_REQUESTS. */
 };
 
 /* The low byte of a thread's position. */
 enum watch_state {
     WATCH_OUTSIDE,
-    /* These three wait for all of the thread's `own`. */
-    WATCH_IN_MESSAGE,
+    WATCH_IN_MESSAGE, /* It waits for both of the thread's `own`, and the next two for the first. */
     WATCH_IN_COLLECTIVE,
     WATCH_IN_CALL, /* One that may run the program's callbacks, or that takes a lock. */
     /* These two wait for the operations that have the position as their stamp. */
@@ -147,12 +146,14 @@ struct watch_collective {
     uint32_t site, padding;
 };
 
+static inline uint64_t watch_call_term(uint64_t what, uint64_t bytes) {
+    return hash_combine(what, bytes);
+}
+
 /* A reader can check each call in a ring by this, so that one which was being written, or which a
  * later call or communicator has left there, is never believed. */
-static inline uint64_t watch_next_hash(uint64_t before, uint64_t number, uint64_t what,
-                                       uint64_t bytes) {
-    uint64_t hash = ((before + what) ^ number << 8) * HASH_MULTIPLIER;
-    return (hash ^ hash >> 32) + bytes;
+static inline uint64_t watch_next_hash(uint64_t before, uint64_t number, uint64_t term) {
+    return (before + number) * HASH_MULTIPLIER + term;
 }
 
 enum { WATCH_RING = 32, WATCH_NAME_BYTES = 64, WATCH_WORLD_ID = 1 };
@@ -167,7 +168,7 @@ struct watch_communicator {
     int32_t rank, size, remote_size;
     uint8_t side; /* 0 or 1, in an intercommunicator. */
     uint8_t object;
-    bool is_unreliable; /* A collective failed, so the members may count them differently. */
+    uint8_t is_unreliable; /* A collective failed, so the members may count them differently. */
 
     uint64_t freed_mark; /* Once it is freed, its id plus its collectives; before that, 0. */
     uint64_t collectives;

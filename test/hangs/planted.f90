@@ -1,7 +1,7 @@
 ! As planted.c, from Fortran: planted CASE.
 program planted
-  use mpi
   implicit none
+  include 'mpif.h'
   character(len=16) :: name
   integer :: rank, error, request, value
   integer, volatile :: residual

@@ -24,6 +24,15 @@ def test_collectives_may_differ_in_these_ways(work, program, options):
     assert run["complete"] and not alarms(run)
 
 
+@pytest.mark.parametrize(
+    "name, ranks", [("callbacks", 2), ("collectives", 3), ("completion", 2), ("files", 2)]
+)
+def test_the_programs_whose_counts_are_checked(work, build, name, ranks):
+    program = build(f"test/mpi/exact/{name}.c")
+    work.mpirun(ranks, program, config="spot(output=run.cali,diagnose)")
+    assert not alarms(work.report())
+
+
 def test_waits_that_can_end(work, program):
     reasons = {
         "thread": "Other threads may still act",

@@ -1,6 +1,7 @@
 #include "job/mpi/sizes.h"
 
 #include "job/mpi/warning.h"
+#include "job/mpi/watch_pool.h"
 
 static uint64_t ask_size(MPI_Datatype type) {
     MPI_Count size = 0;
@@ -89,6 +90,7 @@ void sizes_save(struct handles *handles, MPI_Datatype type) {
 }
 
 void sizes_forget(MPI_Datatype type) {
+    watch_forget_memos();
     for (struct handles *handles = handles_first(); handles; handles = handles->next) {
         struct type_size *slot = handles_size_slot(handles, type);
         if (SHARED_LOAD(slot->type) == type)

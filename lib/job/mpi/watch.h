@@ -23,14 +23,18 @@ void watch_interrupt(void);
 /* After a call has failed. */
 void watch_fail(void);
 
-HOT_INLINE struct watch_thread *watch_enter(const struct call *call, enum watch_state state) {
+HOT_INLINE struct watch_thread *watch_enter_at(uint32_t site, enum watch_state state) {
     struct watch_thread *thread = watcher->record;
     if (UNLIKELY(thread->position & WATCH_STATE_MASK))
         watch_interrupt();
 
     SHARED_STORE(thread->position, thread->position + state);
-    SHARED_STORE(thread->site, watch_site(call));
+    SHARED_STORE(thread->site, site);
     return thread;
+}
+
+HOT_INLINE struct watch_thread *watch_enter(const struct call *call, enum watch_state state) {
+    return watch_enter_at(watch_site(call), state);
 }
 
 /* Also for a call that never waits, and so was not entered. */
@@ -48,7 +52,7 @@ HOT_INLINE void watch_describe(struct watch_operation *operation, enum watch_kin
     operation->peer = peer;
     operation->tag = tag;
     operation->communicator = communicator;
-    operation->kind = (uint8_t)kind;
+    operation->kind = (uint16_t)kind;
 }
 
 HOT_INLINE void watch_count_sent(uint32_t site, int peer, int tag, uint32_t communicator) {
@@ -276,7 +280,6 @@ void watch_ask_for_lock(uint32_t site, bool exclusive, int target, int assertion
 HOT_INLINE void watch_use_lock(const struct call *call, int target, MPI_Win window) {
     struct watch_thread *thread = watch_enter(call, WATCH_IN_CALL);
     watch_describe(&thread->own[0], WATCH_LOCK, target, 0, watch_serial_of(HANDLE_BITS(window)));
-    thread->own[1].kind = WATCH_NOTHING;
 }
 
 /* After the call that watch_use_lock described. */

@@ -25,89 +25,73 @@ struct agreed {
 #define ROOT_BLOCK(count_, type_) \
     .root_has_own_block = true, .root_count = (count_), .root_type = (type_)
 
-uint32_t watch_number_operation(MPI_Op operation);
-/* For a type that this thread has not sized yet. */
-uint64_t watch_size_slowly(struct watch_communicator *record, MPI_Count count, MPI_Datatype type);
+/* For a call that its site has not just made. Fills in the memo if it can. */
+void watch_new_collective(struct watch_memo *memo, struct watch_arguments arguments, uint32_t site,
+                          enum mpi_function function, handle_bits handle,
+                          const struct agreed *agreed);
 /* After the call, if the size was WATCH_SIZE_TO_COME. */
 void watch_add_size(void);
 
-HOT_INLINE uint64_t watch_size(struct watch_communicator *record, MPI_Count count,
-                               MPI_Datatype type) {
-#ifdef MPICH_NUMVERSION
-    if (LIKELY((unsigned)type >> 16 == 0x4c00))
-        return bytes_of(count, type);
-#endif
-    const struct type_size *slot = handles_size_slot(handles_current(), type);
-    if (LIKELY(SHARED_LOAD(slot->type) == type))
-        return (uint64_t)count * slot->bytes;
-    return watch_size_slowly(record, count, type);
+/* Handles that differ do so in their low bits. A call has no operation if it has a root's block. */
+HOT_INLINE struct watch_arguments watch_pack(uint32_t site, handle_bits handle,
+                                             const struct agreed *agreed) {
+    uint32_t other = (uint32_t)(HANDLE_BITS(agreed->operation) | HANDLE_BITS(agreed->root_type));
+    uint64_t counts = (uint64_t)agreed->count + (uint64_t)agreed->root_count * 0x9e3779b1;
+
+    return (struct watch_arguments){{
+        (uint64_t)handle << 32 | site,
+        (uint64_t)HANDLE_BITS(agreed->type) << 32 | other,
+        counts + ((uint64_t)agreed->root << 40) + SHARED_LOAD(watch_generation),
+    }};
 }
 
-HOT_INLINE void watch_add_to_tally(uint32_t serial, uint64_t number, uint64_t what, uint64_t bytes,
-                                   uint32_t site) {
-    uint32_t hash = (uint32_t)((what + (bytes << 20) + site) * HASH_MULTIPLIER >> 32);
-    struct watch_tally *tally =
-        watch_pool_find(&watcher->tallies, (uint64_t)serial << 32 | hash | 1);
+HOT_INLINE void watch_put_in_ring(const struct watch_memo *call, uint64_t number, uint32_t site) {
+    struct watch_collective *ring = call->record->ring, *entry = &ring[number % WATCH_RING];
+    uint64_t hash = watch_next_hash(ring[(number - 1) % WATCH_RING].hash, number, call->term);
 
-    if (UNLIKELY(!tally->count)) {
-        tally->first_number = number;
-        tally->what = what;
-        tally->bytes = bytes;
-        tally->site = site;
-    }
+    entry->what = call->what;
+    entry->bytes = call->bytes;
+    entry->hash = hash;
+    entry->site = site;
+}
 
+HOT_INLINE void watch_add_to_tally(struct watch_tally *tally, uint64_t number) {
     tally->count++;
     tally->number_sum += number;
     tally->last_number = number;
 }
 
-HOT_INLINE void watch_hash_collective(struct watch_communicator *record, uint64_t number,
-                                      uint64_t what, uint64_t bytes, uint32_t site) {
-    struct watch_collective *entry = &record->ring[number % WATCH_RING];
-    entry->what = what;
-    entry->bytes = bytes;
-    entry->hash =
-        watch_next_hash(record->ring[(number - 1) % WATCH_RING].hash, number, what, bytes);
-    entry->site = site;
-
-    if (LIKELY(bytes != WATCH_SIZE_TO_COME))
-        watch_add_to_tally(record->serial, number, what, bytes, site);
-}
-
-/* `function` is the same for a function and its large-count twin. */
-HOT_INLINE void watch_collective(const struct call *call, enum mpi_function function,
-                                 handle_bits handle, struct agreed agreed) {
-    struct watch_communicator *record = watched.communicators[watch_slot_of(handle)];
-    struct watch_thread *thread =
-        watch_enter(call, agreed.calls_back ? WATCH_IN_CALL : WATCH_IN_COLLECTIVE);
-    thread->own[1].kind = WATCH_NOTHING;
-    if (UNLIKELY(!record)) {
-        thread->own[0].kind = WATCH_UNKNOWN;
-        return;
-    }
-
-    /* The two sides of an intercommunicator, and the ranks beside a root, pass different things. */
-    uint64_t what = WATCH_WHAT(function, 0, -1), bytes = WATCH_NO_SIZE;
-    if (LIKELY(!record->remote_size)) {
-        uint32_t operation = 0;
-        if (agreed.has_operation)
-            operation = agreed.operation == MPI_SUM ? 1 : watch_number_operation(agreed.operation);
-
-        what = WATCH_WHAT(function, operation, agreed.has_root ? agreed.root : -1);
-        what |= agreed.needs_all ? WATCH_NEEDS_ALL : 0;
-        if (agreed.root_has_own_block && agreed.root == record->rank)
-            bytes = watch_size(record, agreed.root_count, agreed.root_type);
-        else if (agreed.has_size)
-            bytes = watch_size(record, agreed.count, agreed.type);
-    }
-
+/* Gives the call its number, and returns that. */
+HOT_INLINE uint64_t watch_number_collective(struct watch_thread *thread,
+                                            const struct watch_memo *call, uint32_t site) {
+    struct watch_communicator *record = call->record;
     uint64_t number = record->collectives;
     thread->own[0].number = number;
     thread->own[0].communicator = record->serial;
     thread->own[0].kind = WATCH_COLLECTIVE;
 
-    watch_hash_collective(record, number, what, bytes, watch_site(call));
+    watch_put_in_ring(call, number, site);
     PUBLISH(record->collectives, number + 1);
+    return number;
+}
+
+/* `function` is the same for a function and its large-count twin. */
+HOT_INLINE void watch_collective(const struct call *call, enum mpi_function function,
+                                 handle_bits handle, struct agreed agreed) {
+    uint32_t site = watch_site(call);
+    struct watch_memo *memo = &watcher->memos[site / 64 % WATCH_MEMOS];
+    struct watch_arguments arguments = watch_pack(site, handle, &agreed);
+    struct watch_thread *thread =
+        watch_enter_at(site, agreed.calls_back ? WATCH_IN_CALL : WATCH_IN_COLLECTIVE);
+
+    const uint64_t *known = memo->arguments.words, *given = arguments.words;
+    if (LIKELY(known[0] == given[0] && known[1] == given[1] && known[2] == given[2])) {
+        watch_add_to_tally(memo->tally, watch_number_collective(thread, memo, site));
+        return;
+    }
+
+    struct agreed copy = agreed; /* So that only this branch puts it in memory. */
+    watch_new_collective(memo, arguments, site, function, handle, &copy);
 }
 
 /* After such a call has succeeded, and while its handles may be asked about. */

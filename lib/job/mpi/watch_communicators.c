@@ -74,6 +74,7 @@ struct description {
 
 static void keep(handle_bits handle, struct description described) {
     uint32_t slot = described.id ? take_slot() : 0;
+    watch_forget_memos();
     if (!slot) { /* The handle may be that of one which was freed unseen. */
         labels_remove(&watch_handles, handle, labels_find(&watch_handles, handle, 0));
         return;
@@ -259,6 +260,7 @@ void watch_remove(handle_bits handle, uint32_t serial) {
 
     if (record->serial == serial && !record->freed_mark) {
         labels_remove(&watch_handles, handle, slot);
+        watch_forget_memos();
         record->freed_mark = record->id + record->collectives;
         freed_slots[freed_count++ % WATCHED_SLOTS] = (uint16_t)slot;
     }

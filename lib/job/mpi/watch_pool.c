@@ -3,6 +3,7 @@
 #include "job/core/runtime.h"
 
 uint32_t watch_retired_count;
+uint64_t watch_generation;
 
 void watch_pool_init(struct watch_pool *pool, const struct watch_pool_kind *kind) {
     pool->kind = kind;

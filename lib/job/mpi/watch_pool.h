@@ -25,6 +25,15 @@ struct watch_pool {
 /* How many communicators' records have served again. */
 extern INTERNAL uint32_t watch_retired_count;
 
+/* A part of the arguments in every memo (watcher.h), which changes when a handle may have a new
+ * meaning. */
+extern INTERNAL uint64_t watch_generation;
+
+static inline void watch_forget_memos(void) {
+    if (SHARED_LOAD(watched.process))
+        __atomic_add_fetch(&watch_generation, HASH_MULTIPLIER, __ATOMIC_RELAXED);
+}
+
 void watch_pool_init(struct watch_pool *pool, const struct watch_pool_kind *kind);
 /* Preserves errno. Where there is no room it gives an item that nobody reads. */
 void *watch_pool_find_slowly(struct watch_pool *pool, uint64_t key);

@@ -6,10 +6,26 @@
 
 struct ranktap_channel;
 
+/* A collective call's arguments, packed, with its site and its communicator's handle. */
+struct watch_arguments {
+    uint64_t words[3];
+};
+
+/* What a site's latest collective call came to. Most sites repeat their arguments. */
+struct watch_memo {
+    struct watch_arguments arguments;
+    struct watch_communicator *record;
+    struct watch_tally *tally;
+    uint64_t what, bytes, term;
+};
+
+enum { WATCH_MEMOS = 64 };
+
 /* One thread's state. When the thread ends, it passes to the next that starts. */
 struct watcher {
     struct watch_thread *record;
     struct watch_pool flows, tallies;
+    struct watch_memo memos[WATCH_MEMOS];
 
     /* Of a collective whose size is WATCH_SIZE_TO_COME. */
     struct watch_communicator *unsized; /* NULL if there is none. */

@@ -38,7 +38,7 @@ uint64_t history_hash_before(const struct history *history, uint64_t number) {
     uint64_t hash = history->hash_before, first = history_first_known(history);
     for (uint64_t at = first; at < number; at++) {
         const struct history_call *call = &history->calls[at - first];
-        hash = watch_next_hash(hash, at, call->what, call->bytes);
+        hash = watch_next_hash(hash, at, watch_call_term(call->what, call->bytes));
     }
 
     return hash;
@@ -82,8 +82,8 @@ static uint32_t count_whole_calls(const struct watch_communicator *record) {
     for (; known < WATCH_RING - 1 && known < record->collectives; known++) {
         uint64_t number = record->collectives - 1 - known;
         const struct watch_collective *call = &record->ring[number % WATCH_RING];
-        if (call->hash !=
-            watch_next_hash(ring_hash_before(record, number), number, call->what, call->bytes))
+        if (call->hash != watch_next_hash(ring_hash_before(record, number), number,
+                                          watch_call_term(call->what, call->bytes)))
             break;
     }
 

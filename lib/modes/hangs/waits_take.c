@@ -280,7 +280,8 @@ static void add_own(struct reading *reading, const struct watch_thread *thread) 
         return;
     }
 
-    for (size_t i = 0; i < COUNT_OF(thread->own); i++) {
+    size_t count = (thread->position & WATCH_STATE_MASK) == WATCH_IN_MESSAGE ? 2 : 1;
+    for (size_t i = 0; i < count; i++) {
         struct operation operation = read_operation(reading, &thread->own[i], thread->site);
         note_posted(reading->waits, &operation);
         add_operation(reading->waits, operation);

@@ -152,7 +152,8 @@ static inline void simulated_receive(struct simulated *rank, int peer, int tag) 
 static inline void simulated_broadcast(struct simulated *rank, int root) {
     struct watch_communicator *world = rank->world;
     uint64_t number = world->collectives++, what = WATCH_WHAT(1, 0, root);
-    uint64_t hash = watch_next_hash(world->ring[(number - 1) % WATCH_RING].hash, number, what, 8);
+    uint64_t hash = watch_next_hash(world->ring[(number - 1) % WATCH_RING].hash, number,
+                                    watch_call_term(what, 8));
 
     world->ring[number % WATCH_RING] = (struct watch_collective){
         .what = what, .bytes = 8, .hash = hash, .site = rank->sites[SIMULATED_BCAST]};
