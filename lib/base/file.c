@@ -14,13 +14,14 @@ static bool fail_with_errno(struct error *error) { return error_set(error, "%s",
 
 bool file_read_open(int descriptor, size_t limit_bytes, struct text *content, struct error *error) {
     enum { CHUNK_BYTES = 4096 };
-    struct stat status;
+    struct stat status = {0};
     uint64_t stated = fstat(descriptor, &status) == 0 ? (uint64_t)status.st_size : 0;
     bool too_long = stated > limit_bytes;
 
     for (size_t total = 0; !too_long;) {
-        /* Pipes and /proc state no size, and a file may grow. */
-        size_t wanted = total < stated ? (size_t)stated - total : CHUNK_BYTES;
+        /* Pipes and /proc state no size, and a file may grow. Asking for a byte more than is stated
+         * shows the end without another call. */
+        size_t wanted = total < stated ? (size_t)stated - total + 1 : CHUNK_BYTES;
         if (!text_make_room(content, wanted))
             return error_set(error, "out of memory");
 
@@ -33,7 +34,7 @@ bool file_read_open(int descriptor, size_t limit_bytes, struct text *content, st
         content->length += (size_t)length;
         content->bytes[content->length] = '\0';
 
-        if (length == 0)
+        if (length == 0 || (S_ISREG(status.st_mode) && total + (size_t)length == stated))
             return true;
 
         total += (size_t)length;

@@ -1,4 +1,4 @@
-"""Starts the planted programs, several at a time since they mostly wait, and reads their reports."""
+"""Starts the planted programs, which mostly wait and so may overlap, and reads their reports."""
 
 import json
 import os

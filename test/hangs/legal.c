@@ -217,8 +217,8 @@ int main(int count, char **words) {
     static const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {ROW(thread), ROW(worker),    ROW(deadline), ROW(operation),  ROW(finalizer),
-                 ROW(in_flight), ROW(uneven),   ROW(collectives)};
+    } cases[] = {ROW(thread),    ROW(worker),    ROW(deadline), ROW(operation),
+                 ROW(finalizer), ROW(in_flight), ROW(uneven),   ROW(collectives)};
 
     int level = strcmp(words[1], "thread") == 0 ? MPI_THREAD_MULTIPLE : MPI_THREAD_FUNNELED;
     MPI_Init_thread(&count, &words, level, &level);

@@ -80,7 +80,8 @@ def test_a_missed_message_is_shown_beside_its_receive(work, program):
     ) in tag["details"]
 
     assert (
-        f'from rank 1 with tag 7 on "halo"\n    but rank 1 has sent it a message with tag 7 {WORLD}, '
+        'from rank 1 with tag 7 on "halo"\n'
+        f"    but rank 1 has sent it a message with tag 7 {WORLD}, "
         f"another communicator, by MPI_Send in communicator ({line_of('wrong communicator')})\n"
     ) in communicator["details"]
     assert f"rank 1 waits for rank 0 to join collective call 2 {WORLD}" in communicator["details"]
@@ -118,8 +119,9 @@ def test_what_takes_patience(work, program, build):
 
     threads, lock = deadlocks(work, program, "threads", "lock")
     assert code_of(threads) == ("receive_on_thread", line_of("on a thread"))
-    assert f"which rank 0 holds since MPI_Win_lock in lock ({line_of('held lock')})" in (
-        lock["details"]
+    assert (
+        f"which rank 0 holds since MPI_Win_lock in lock ({line_of('held lock')})"
+        in (lock["details"])
     )
 
     polls = await_finding(work, "polls", "deadlock")

@@ -60,6 +60,6 @@ def test_waits_that_can_end(work, program):
         time.sleep(0.2)
 
     (work / "go").touch()
-    for case, job in zip(reasons, jobs):
+    for case, job in zip(reasons, jobs, strict=True):
         finish(job)
         assert not alarms(look(work, case)), case

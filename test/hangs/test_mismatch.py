@@ -34,7 +34,9 @@ def test_roots_in_a_run_that_finishes(work, program, options):
 
 def test_one_operation_long_before_the_end(work, program):
     finding = finished(work, program, "old")
-    assert "at collective call 41 on MPI_COMM_WORLD: they passed different op" in finding["evidence"]
+    assert (
+        "at collective call 41 on MPI_COMM_WORLD: they passed different op" in finding["evidence"]
+    )
     assert finding["details"].splitlines() == [
         f"Rank 0: MPI_Allreduce with MPI_MAX, 4 bytes in old ({line_of('one operation')})",
         f"Rank 1: MPI_Allreduce with MPI_MIN, 4 bytes in old ({line_of('one operation')})",

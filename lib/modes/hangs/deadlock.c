@@ -83,7 +83,7 @@ static bool follow(struct chain *chain, const struct wait_graph *graph) {
         chain->start = chain->ranks.count - SHOWN_STEPS;
 
     map_free(&seen);
-    return true;
+    return chain->ranks.items != NULL;
 }
 
 static void add_chain(struct text *text, const struct waits *waits, const struct chain *chain) {

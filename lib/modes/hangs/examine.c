@@ -4,6 +4,7 @@
 #include "modes/hangs/mismatch.h"
 #include "modes/hangs/stuck.h"
 #include "modes/hangs/wait_words.h"
+#include "modes/hangs/waits_take.h"
 
 #include <stdlib.h>
 

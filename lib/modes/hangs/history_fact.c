@@ -158,7 +158,7 @@ void history_facts_take(struct histories *histories, struct call_sites *sites,
             continue;
 
         uint32_t found = map_find(&span_of, (uintptr_t)fact);
-        if (found != MAP_NONE) {
+        if (found < spans.count) {
             for (uint32_t at = spans.items[found].first; at < spans.items[found].end; at++)
                 histories_add_holder(histories, histories->holders.items[at].history, rank);
         } else {

@@ -167,8 +167,10 @@ static void add_miss(struct text *lines, struct waits *waits, const struct chann
     add_peer(lines, waits, channel->communicator, channel->from);
     text_add(lines, " has sent it ");
     add_messages(lines, (uint64_t)channel->pending);
-    text_printf(lines, "%s with tag %d", has_one_tag ? "" : ", the latest",
-                has_one_tag ? tag : channel->last_tag);
+    if (has_one_tag)
+        add_tag(lines, tag);
+    else
+        text_printf(lines, ", the latest with tag %d", channel->last_tag);
 
     add_communicator(lines, waits, channel->communicator);
     text_add(lines, channel->communicator == receives_communicator ? "" : ", another communicator");

@@ -4,7 +4,6 @@
  * rank has since done what another waits for, the counts of the two show it. */
 #pragma once
 
-#include "journal/examiner.h"
 #include "modes/hangs/history.h"
 #include "modes/hangs/stacks.h"
 
@@ -109,7 +108,6 @@ struct waits {
     bool failed;
 };
 
-void waits_take(struct waits *waits, const struct examined_journal *journal);
 /* After the last journal. */
 void waits_finish(struct waits *waits);
 void waits_free(struct waits *waits);
