@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-int main(void) {
+static int use_tool(void) {
     if (getenv("KOKKOS_PROFILE_LIBRARY"))
         puts("that variable is deprecated");
 
@@ -21,3 +21,16 @@ int main(void) {
     ((void (*)(void))dlsym(tool, "kokkosp_pop_profile_region"))();
     return puts(fences[0] ? "fences" : "no fences") < 0;
 }
+
+#ifdef WITH_MPI
+#include <mpi.h>
+
+int main(void) {
+    MPI_Init(NULL, NULL);
+    int status = use_tool();
+    MPI_Barrier(MPI_COMM_WORLD);
+    return MPI_Finalize() | status;
+}
+#else
+int main(void) { return use_tool(); }
+#endif

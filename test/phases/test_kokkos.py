@@ -50,6 +50,12 @@ def test_ranktap_may_be_named_as_the_tool(work, kernels):
     assert result.stdout == work.mpirun(1, kernels, "fences", config=None).stdout
 
 
+def test_a_tool_that_is_loaded_after_mpi_started_writes_one_profile(work, build):
+    loader = build("test/phases/kokkos_loader.c", link=("-DWITH_MPI",))
+    work.mpirun(2, loader, config="spot(output=run.cali)", env={"KOKKOS_TOOLS_LIBS": LIBRARY})
+    assert calls_by_path(work.report()) == {"phase": 2}
+
+
 @pytest.mark.parametrize("options", ["profile.mpi", "diagnose,profile.kokkos=false"])
 def test_other_configs_have_no_phases(work, profiled, kernels, options):
     profiled(kernels, config=f"spot(output=run.cali,{options})")

@@ -27,6 +27,7 @@ struct runtime {
     bool in_run;      /* Between MPI_Init's return and MPI_Finalize's entry. */
     bool mpi_paused;  /* By MPI_Pcontrol. */
     bool spawned;     /* By MPI_Comm_spawn. */
+    bool joined_late; /* MPI had started before the first channel did. */
     bool some_rank_failed; /* To start the environment's config, which then cannot be merged. */
     bool unsaved;          /* An output failed, so the journal must stay. */
     bool journals_copied;  /* By cali_flush; a clean end removes the copies. */

@@ -95,6 +95,7 @@ void startup_join_late(void) {
     if (finalized)
         return;
 
+    runtime.joined_late = true;
     join_world();
     lifecycle_set_in_run(true);
 }
