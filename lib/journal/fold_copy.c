@@ -161,8 +161,6 @@ static void add_visits(struct journal_node *sum, const struct journal_node *node
     if (!with_time)
         return;
 
-    sum->is_estimated |= node->is_estimated;
-    sum->has_children |= node->has_children;
     sum->ticks += fold_read(&node->ticks);
     uint64_t entered_ticks = fold_read(&node->entered_ticks);
     if (entered_ticks) {

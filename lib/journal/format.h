@@ -108,9 +108,7 @@ struct journal_node {
     uint64_t entered_ticks; /* 0 unless it is open. */
     uint64_t carried_ticks; /* The open visit's time under earlier roots. */
     uint32_t skipped;       /* Open regions just inside it that were not recorded. */
-    uint32_t depth : 26;
-    uint32_t has_children : 1; /* Kept only for a phase. */
-    uint32_t is_estimated : 1; /* Only some of its visits were timed. */
+    uint32_t depth : 28;
     uint32_t is_continued : 1; /* It has held the rest of a visit that was counted elsewhere. */
     uint32_t level : 3;
     char name[]; /* Then a second string: the attribute. */

@@ -119,8 +119,6 @@ static struct journal_node *add_node(struct tree *tree, uint32_t parent, uint64_
                                    label->type == JOURNAL_OVERFLOW || label->type == JOURNAL_ANCHOR;
     node->depth = parent ? tree_node(tree, parent)->depth + (label->type != JOURNAL_ANCHOR) : 0;
     node->level = label->level;
-    if (parent && node_is_phase(tree_node(tree, parent)))
-        tree_node(tree, parent)->has_children = true;
     memcpy(node->name, label->name, name_bytes);
     memcpy(node->name + name_bytes, label->attribute, attribute_bytes);
     publish(tree, &node->record);

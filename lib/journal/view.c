@@ -101,7 +101,6 @@ static void measure_visits(struct view *view) {
 
     if (view->notes.time_period > 1 && view->notes.profiles_mpi)
         view_fit_estimates(view->profile, view->contents, view->notes.time_period, view->ticks);
-    view_fit_brief_phases(view->profile, view->contents, view->ticks);
 
     for (uint32_t i = count; i-- > 0;) {
         /* A process can die after it was last seen, having finished more children. */

@@ -69,33 +69,3 @@ void view_fit_estimates(struct profile *profile, const struct journal_contents *
     profile_add_warning(profile, &(struct profile_warning){.text = words.text});
     profile_set_integer(profile, GLOBAL_TIME_PERIOD, PROFILE_UINT, period);
 }
-
-void view_fit_brief_phases(struct profile *profile, const struct journal_contents *contents,
-                           uint64_t *ticks) {
-    const struct listed_node *nodes = contents->nodes.items;
-    bool has_estimates = false;
-    for (uint32_t i = 0; i < contents->nodes.count; i++)
-        has_estimates |= nodes[i].node->is_estimated;
-    if (!has_estimates)
-        return;
-
-    struct shares *shares = calloc(contents->nodes.count, sizeof *shares);
-    if (!shares) {
-        profile->failed = true;
-        return;
-    }
-
-    for (uint32_t i = 0; i < contents->nodes.count; i++) {
-        if (nodes[i].parent == PROFILE_NONE)
-            continue;
-        if (nodes[i].node->is_estimated && !nodes[i].node->has_children)
-            shares[i].own_estimated_ticks = ticks[i];
-
-        shares[nodes[i].parent].estimated_ticks += shares[i].own_estimated_ticks;
-        shares[nodes[i].parent].timed_ticks += ticks[i] - shares[i].own_estimated_ticks;
-    }
-
-    scale_down(contents, shares, ticks);
-    free(shares);
-    profile_set_integer(profile, GLOBAL_PHASES_ESTIMATED, PROFILE_UINT, 1);
-}

@@ -10,6 +10,3 @@ static inline uint64_t ticks_less(uint64_t whole, uint64_t part) {
 /* Corrects `ticks`, which has an entry for each journal node, and marks the profile. */
 void view_fit_estimates(struct profile *profile, const struct journal_contents *contents,
                         uint64_t period, uint64_t *ticks);
-/* The same for frameworks' phases of which only some visits were timed. */
-void view_fit_brief_phases(struct profile *profile, const struct journal_contents *contents,
-                           uint64_t *ticks);

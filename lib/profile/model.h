@@ -105,8 +105,6 @@ enum { PROFILE_ROOT, PROFILE_TABLES };
 
 /* With this global, the time of an MPI node with more calls than these may be an estimate. */
 #define GLOBAL_TIME_PERIOD "ranktap.time_period"
-/* Set if only some visits to some of a framework's phases were timed. */
-#define GLOBAL_PHASES_ESTIMATED "ranktap.phases_estimated"
 enum { PROFILE_CALLS_ALWAYS_TIMED = 10000 };
 
 struct profile_node {

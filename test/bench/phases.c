@@ -6,7 +6,7 @@
 #include <mpi.h>
 #include <stdio.h>
 
-enum { ROUNDS = 10000 }; /* Long enough for ranktap to notice that the visits are many. */
+enum { ROUNDS = 600 };
 
 static void (*begin)(const char *name, uint32_t device, uint64_t *id);
 static void (*end)(uint64_t id);
@@ -26,13 +26,14 @@ static void clock_pair(void) {
 int main(int argc, char **argv) {
     begin = (__typeof__(begin))dlsym(RTLD_DEFAULT, "kokkosp_begin_parallel_for");
     end = (__typeof__(end))dlsym(RTLD_DEFAULT, "kokkosp_end_parallel_for");
-    if (argc != 2 || !begin || !end) {
-        fputs("Usage: ranktap run -c CONFIG -- phases LABEL\n", stderr);
+    if (!begin || !end) {
+        fputs("Usage: ranktap run -- phases\n", stderr);
         return 1;
     }
 
     MPI_Init(&argc, &argv);
     struct step_times best = compare_batches(kernel, clock_pair, ROUNDS);
-    printf("  %-36s %7.1f ns %5.2f\n", argv[1], best.with_ns, best.with_ns / best.without_ns);
+    printf("  %-36s %7.1f ns %5.2f\n", "begin and end", best.with_ns,
+           best.with_ns / best.without_ns);
     return MPI_Finalize();
 }

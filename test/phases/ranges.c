@@ -6,7 +6,7 @@
  *   begin=NAME end=NAME      a region of the program's own
  *   sleep=MS, last_sleeps=MS, barrier, pop_in_callback, init, finalize, system=COMMAND
  *   numbered=N, words=N      so many ranges, each with a name of its own
- *   brief=N                  so many empty ranges, and one of 300 ms with the same name */
+ *   empty=N                  so many ranges with one name */
 #include <caliper/cali.h>
 #include <mpi.h>
 #include <nvtx3/nvToolsExt.h>
@@ -43,15 +43,6 @@ static void mark_many(int count, int in_letters) {
             *at += 'a' - '0';
 
         nvtxRangePushA(name);
-        nvtxRangePop();
-    }
-}
-
-static void mark_brief(int count) {
-    for (int i = 0; i <= count; i++) {
-        nvtxRangePushA("brief");
-        if (i == count)
-            usleep(300000);
         nvtxRangePop();
     }
 }
@@ -104,8 +95,10 @@ static void mark(const char *verb, char *name, int number) {
 
     if (strcmp(verb, "numbered") == 0 || strcmp(verb, "words") == 0)
         mark_many(number, *verb == 'w');
-    if (strcmp(verb, "brief") == 0)
-        mark_brief(number);
+    for (int i = strcmp(verb, "empty") == 0 ? number : 0; i > 0; i--) {
+        nvtxRangePushA("empty");
+        nvtxRangePop();
+    }
 }
 
 static void act(const char *verb, const char *command, int number) {

@@ -2,6 +2,7 @@
 
 import importlib.util
 import random
+import re
 from collections import Counter
 from pathlib import Path
 
@@ -109,18 +110,32 @@ def test_names_and_depth_are_bounded(work, mark):
     assert sum(count for path, count in calls.items() if "/" not in path) == 10002
 
 
-def test_brief_ranges_are_counted_exactly_and_a_long_visit_is_not_lost(work, mark):
-    count = 10_000_000
-    mark(f"brief={count} push=after pop")
+def test_the_cost_of_very_brief_ranges_is_reported_with_its_remedy(work, mark):
+    mark("empty=100000 sleep=50")
+
+    # As if the clock took 100 us to read, so that the finding does not depend on this machine.
+    text = (work / "run.cali").read_text()
+    attribute = re.search(r"id=(\d+),attr=8,data=ranktap\.clock_pair_ns", text)[1]
+    (work / "run.cali").write_text(re.sub(rf"(attr={attribute},data=)\d+", r"\g<1>100000", text))
+
     run = work.report()
-    assert calls_by_path(run) == {"brief": count + 1, "after": 1}
-    assert 0.28 <= regions(run)["brief",]["time"]["max"] <= run["time"]["max"]
+    (finding,) = (finding for finding in run["findings"] if finding["kind"] == "overhead")
+    assert finding["path"] == ["empty"] and "profile.nvtx=false" in finding["advice"]
+    assert calls_by_path(run) == {"empty": 100_000}
 
 
+@pytest.mark.alone
 def test_a_finding_names_the_range(work, mark):
     mark("push=solve push=sweep last_sleeps=400 pop barrier pop", ranks=2)
     paths = [finding["path"] for finding in work.report()["findings"]]
     assert ["solve", "sweep"] in paths
+
+
+def test_hatchet_reads_the_ranges(work, mark):
+    hatchet = pytest.importorskip("hatchet")
+    mark("push=a push=b barrier pop pop")
+    names = hatchet.GraphFrame.from_caliperreader(str(work / "run.cali")).dataframe["name"]
+    assert {"a", "b", "MPI_Barrier"} <= set(names)
 
 
 @pytest.mark.parametrize("options", ["profile.mpi", "diagnose,profile.nvtx=false"])

@@ -2,7 +2,6 @@
 
 #include "job/core/job.h"
 #include "job/core/marks.h"
-#include "job/core/phase_timing.h"
 #include "os/loaded.h"
 #include "spec/parse.h"
 
@@ -96,13 +95,9 @@ void phases_choose(struct phase_source *source) {
 
 bool phases_open(struct phase_source *source, const struct ranktap_channel *channel) {
     bool is_wanted = spec_enabled(channel->spec, source->option);
-    bool is_set = spec_is_set(channel->spec, source->option);
-
     if (is_wanted)
         SHARED_STORE(source->demand, PHASES_WANTED);
-    if (is_set && is_wanted)
-        phase_timing_keep_exact();
-    if (is_set && !is_wanted)
+    else if (spec_is_set(channel->spec, source->option))
         SHARED_STORE(source->is_switched_off, true);
     return is_wanted;
 }

@@ -34,7 +34,7 @@ enum phase_request phases_request(const struct phase_source *source);
 /* The user has named this library as the framework's tool, which needs no option. */
 void phases_choose(struct phase_source *source);
 
-/* For the mode's hooks of those names. The mode also takes phase_timing_tick. */
+/* For the mode's hooks of those names. */
 bool phases_open(struct phase_source *source, const struct ranktap_channel *channel);
 void phases_flush(const struct phase_source *source, const struct ranktap_channel *channel);
 

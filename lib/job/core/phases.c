@@ -1,5 +1,6 @@
 #include "job/core/phases.h"
 
+#include "base/clock.h"
 #include "job/core/marks.h"
 #include "job/core/trouble.h"
 
@@ -16,7 +17,6 @@ struct span {
 struct visit {
     uintptr_t group; /* Or the address of its span. */
     uint16_t phase;
-    uint8_t timing;
     bool is_recorded, is_span;
     bool has_ended; /* But its frame could not be left yet. */
 };
@@ -26,7 +26,6 @@ struct visits {
     uint32_t count;
     uint32_t too_deep; /* Those beyond DEPTH_LIMIT. */
     uint32_t late_ends_seen;
-    struct phase_pace pace;
     struct visit items[DEPTH_LIMIT];
 };
 
@@ -89,7 +88,7 @@ OUT_OF_LINE static bool enter_slowly(uint32_t phase) {
     return thread && frames_begin_phase(thread, phase_label(phase), JOURNAL_PHASE_KEY | phase);
 }
 
-HOT_INLINE void enter(struct visits *visits, struct visit *visit) {
+HOT_INLINE void enter(struct visit *visit) {
     struct ranktap_thread *thread = thread_locals.thread;
     struct journal_node *node = guess_node(thread, JOURNAL_PHASE_KEY | visit->phase);
     if (UNLIKELY(!node)) {
@@ -97,11 +96,9 @@ HOT_INLINE void enter(struct visits *visits, struct visit *visit) {
         return;
     }
 
-    uint64_t now;
-    visit->timing = (uint8_t)phase_timing_begin(&visits->pace, node, &now);
     visit->is_recorded = true;
     node->carried_ticks = FRAMES_OPEN_PHASE;
-    tree_enter(&thread->tree, node, now);
+    tree_enter(&thread->tree, node, clock_counter());
 }
 
 OUT_OF_LINE static bool leave_slowly(uint32_t key) {
@@ -113,7 +110,7 @@ OUT_OF_LINE static bool leave_slowly(uint32_t key) {
 }
 
 /* Returns false if that has to wait. */
-HOT_INLINE bool leave(const struct visits *visits, const struct visit *visit) {
+HOT_INLINE bool leave(const struct visit *visit) {
     struct ranktap_thread *thread = thread_locals.thread;
     struct journal_node *node = thread->tree.current;
     uint32_t key = JOURNAL_PHASE_KEY | visit->phase;
@@ -122,7 +119,7 @@ HOT_INLINE bool leave(const struct visits *visits, const struct visit *visit) {
         return leave_slowly(key);
 
     node->carried_ticks = 0;
-    tree_leave(&thread->tree, node, phase_timing_end(&visits->pace, node, visit->timing));
+    tree_leave(&thread->tree, node, clock_counter());
     return true;
 }
 
@@ -130,7 +127,7 @@ static void note_late_end(void) { __atomic_add_fetch(&late_ends, 1, __ATOMIC_REL
 
 HOT_INLINE void end_visit(struct visits *visits, uint32_t place) {
     struct visit *visit = &visits->items[place];
-    if (visit->is_recorded && UNLIKELY(!leave(visits, visit))) {
+    if (visit->is_recorded && UNLIKELY(!leave(visit))) {
         visit->has_ended = true;
         note_late_end();
         return;
@@ -211,7 +208,7 @@ void phases_begin(uint32_t phase, uintptr_t group) {
     struct visits *visits = visits_with_room();
     struct visit *visit = visits ? add_visit(visits, phase, group) : NULL;
     if (visit && phase != PHASE_NONE)
-        enter(visits, visit);
+        enter(visit);
 }
 
 void phases_begin_outermost(uint32_t phase, uintptr_t group) {
@@ -225,7 +222,7 @@ void phases_begin_outermost(uint32_t phase, uintptr_t group) {
 
     struct visit *visit = add_visit(visits, phase, group);
     if (!is_open && phase != PHASE_NONE)
-        enter(visits, visit);
+        enter(visit);
 }
 
 void phases_begin_hidden(uint32_t phase, uintptr_t group) {
@@ -286,7 +283,7 @@ void phases_begin_span(uint32_t phase, uint64_t id) {
     SHARED_STORE(span->has_ended, false);
     struct visit *visit = add_visit(visits, phase, (uintptr_t)span);
     visit->is_span = true;
-    enter(visits, visit);
+    enter(visit);
 }
 
 void phases_end_span(uint64_t id) {

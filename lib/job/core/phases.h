@@ -9,7 +9,6 @@
 
 #include "job/core/phase_names.h"
 #include "job/core/phase_sources.h"
-#include "job/core/phase_timing.h"
 
 /* `group` is any number that the mode needs to find the visit again, such as the address of the
  * stack of ranges that it was pushed on. PHASE_NONE only holds a place there. */

@@ -167,11 +167,8 @@ static void kokkos_flush(void *state, struct ranktap_channel *channel) {
     phases_flush(&kokkos_source, channel);
 }
 
-static const struct ranktap_mode kokkos_mode = {.abi = RANKTAP_MODE_ABI,
-                                                .name = "kokkos",
-                                                .open = kokkos_open,
-                                                .flush = kokkos_flush,
-                                                .tick = phase_timing_tick};
+static const struct ranktap_mode kokkos_mode = {
+    .abi = RANKTAP_MODE_ABI, .name = "kokkos", .open = kokkos_open, .flush = kokkos_flush};
 
 const struct job_mode kokkos_job = {
     .order = 90, .mode = &kokkos_mode, .missing_variable = kokkos_missing_variable};

@@ -81,7 +81,7 @@ static bool nvtx_open(const struct ranktap_host *host, struct ranktap_channel *c
 }
 
 static const struct ranktap_mode nvtx_mode = {
-    .abi = RANKTAP_MODE_ABI, .name = "nvtx", .open = nvtx_open, .tick = phase_timing_tick};
+    .abi = RANKTAP_MODE_ABI, .name = "nvtx", .open = nvtx_open};
 
 const struct job_mode nvtx_job = {
     .order = 90, .mode = &nvtx_mode, .missing_variable = nvtx_missing_variable};

@@ -127,6 +127,6 @@ static bool petsc_open(const struct ranktap_host *host, struct ranktap_channel *
 }
 
 static const struct ranktap_mode petsc_mode = {
-    .abi = RANKTAP_MODE_ABI, .name = "petsc", .open = petsc_open, .tick = phase_timing_tick};
+    .abi = RANKTAP_MODE_ABI, .name = "petsc", .open = petsc_open};
 
 const struct job_mode petsc_job = {.order = 90, .mode = &petsc_mode};

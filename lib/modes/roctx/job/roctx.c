@@ -11,6 +11,6 @@ static bool roctx_open(const struct ranktap_host *host, struct ranktap_channel *
 }
 
 static const struct ranktap_mode roctx_mode = {
-    .abi = RANKTAP_MODE_ABI, .name = "roctx", .open = roctx_open, .tick = phase_timing_tick};
+    .abi = RANKTAP_MODE_ABI, .name = "roctx", .open = roctx_open};
 
 const struct job_mode roctx_job = {.order = 90, .mode = &roctx_mode};

@@ -87,9 +87,6 @@ void coverage_describe(struct diagnosis *diagnosis) {
     text_add(&note, diagnosis->findings->note ? diagnosis->findings->note : "");
     if (limit)
         text_printf(&note, "%s%s", note.length ? " " : "", limit);
-    if (profile_find_global(diagnosis->profile, GLOBAL_PHASES_ESTIMATED))
-        text_printf(&note, "%sThe briefest phases' times are estimates; their calls are exact.",
-                    note.length ? " " : "");
     add_rerun(&rerun, diagnosis->profile);
 
     diagnosis->findings->note = keep(diagnosis, &note);

@@ -101,14 +101,6 @@ static const char *option_behind(const struct profile_node *node) {
     return option && !is_mpi && catalogue_diagnose_value(name) ? option->name : NULL;
 }
 
-/* The cost of a visit to a region, in clock pairs. */
-static double region_pairs(const struct diagnosis *diagnosis, uint32_t node) {
-    const struct profile_node *region = &diagnosis->profile->nodes.items[node];
-    bool is_mostly_untimed = profile_find_global(diagnosis->profile, GLOBAL_PHASES_ESTIMATED) &&
-                             region->first_child == PROFILE_NONE && option_behind(region);
-    return is_mostly_untimed ? 0.75 : 1.25;
-}
-
 void find_overhead(struct diagnosis *diagnosis) {
     const struct profile *profile = diagnosis->profile;
     double pair_ns = diagnosis_global(diagnosis, "ranktap.clock_pair_ns");
@@ -133,9 +125,8 @@ void find_overhead(struct diagnosis *diagnosis) {
             continue;
 
         /* Threads pay for their visits at the same time. */
-        profile_number ns =
-            spread_or_zero(diagnosis_calls(diagnosis, node).avg) / threads *
-            (diagnosis->roles[node] == ROLES ? region_pairs(diagnosis, node) * pair_ns : call_ns);
+        profile_number ns = spread_or_zero(diagnosis_calls(diagnosis, node).avg) / threads *
+                            (diagnosis->roles[node] == ROLES ? 1.25 * pair_ns : call_ns);
         total_ns += ns;
         if (ns > most_ns) {
             where = node;
