@@ -1,4 +1,4 @@
-/* Rank 1 fails in the way that is named, while the others wait at a barrier. A test finds a line by
+/* Rank 1 fails in the way that is named, while the others wait for it. A test finds a line by
  * the word in its comment. Run: mpiexec -n N crashes CASE [HANDLER] */
 #define _GNU_SOURCE
 #include <assert.h>
@@ -160,18 +160,19 @@ int main(int argc, char **argv) {
     if (is("healthy"))
         iterate();
 
-    /* Rank 1 goes on once the others are about to wait. */
-    int size;
+    int size, word = 0;
     MPI_Comm_size(MPI_COMM_WORLD, &size);
-    MPI_Barrier(MPI_COMM_WORLD);
     if (rank == 1 || size == 1) {
-        usleep(size > 1 ? 100000 : 0);
+        for (int i = 1; i < size; i++) /* So the others are known to be in their call. */
+            MPI_Recv(&word, 1, MPI_INT, MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
         fail();
-    } else if (is("hoard")) {
-        announce();
+    } else {
+        MPI_Status status;
+        if (is("hoard"))
+            announce();
+        MPI_Sendrecv_replace(&word, 1, MPI_INT, 1, 0, 1, 0, MPI_COMM_WORLD, &status); /* victim */
     }
 
-    MPI_Barrier(MPI_COMM_WORLD); /* victim */
     MPI_Finalize();
     return 0;
 }

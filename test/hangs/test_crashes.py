@@ -75,7 +75,7 @@ def test_the_report_opens_with_the_stack_and_the_victims(work, program):
 
     details = details_of(finding)
     assert details[1:3] == [f"store ({line_of('segv')})", f"fail ({line_of('caller')})"]
-    assert details[-1] == f"Ranks 0,2: in MPI_Barrier at main ({line_of('victim')})"
+    assert details[-1] == f"Ranks 0,2: in MPI_Sendrecv_replace at main ({line_of('victim')})"
     assert f"1. Crash in store ({line_of('segv')})" in work.ranktap("report", "run.cali").stdout
     assert {p["rank"]: p["state"] for p in work.report()["positions"]}[1] == "crashed"
 
