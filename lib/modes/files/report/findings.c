@@ -125,8 +125,32 @@ static bool is_overruled(const struct diagnosis *diagnosis, const struct finding
            work->totals.ns / diagnosis->summary->ranks >= sampled->saving_ns / 2;
 }
 
+/* The layers above a system call can cost more than the call, as they do in Python. Samples then
+ * find uneven work at the very line that a finding about files has. */
+static bool repeats_file_finding(const struct findings *findings, const struct finding *uneven) {
+    for (uint32_t i = 0; i < findings->all.count; i++) {
+        const struct finding *other = &findings->all.items[i];
+        if (other->file.length && other->code.location.length &&
+            other->saving_ns >= uneven->saving_ns / 4 &&
+            strcmp(other->code.location.bytes, text_string(&uneven->code.location)) == 0)
+            return true;
+    }
+
+    return false;
+}
+
+static void remove_repeats(struct findings *findings) {
+    for (uint32_t i = findings->all.count; i-- > 0;) {
+        const struct finding *finding = &findings->all.items[i];
+        if (finding_is_uneven_work(finding) && repeats_file_finding(findings, finding))
+            findings_remove(findings, i);
+    }
+}
+
 void complete_sampled_findings(struct diagnosis *diagnosis) {
     struct findings *findings = diagnosis->findings;
+    remove_repeats(findings);
+
     struct file_usage usage = file_usage_read(diagnosis->summary);
     file_works works = file_works_judge(diagnosis, &usage);
 
