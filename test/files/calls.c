@@ -4,6 +4,7 @@
 #include <mpi.h>
 
 #include <fcntl.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -96,6 +97,12 @@ static void not_files(void) {
     CHECK(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0 && ends[0] == file);
     CHECK(write(ends[0], data, 100) == 100 && read(ends[1], data, 100) == 100);
 
+    stream = popen("echo", "r"); /* NOLINT(cert-env33-c) */
+    int kept = create(own("fourth"));
+    file = fileno(stream);
+    CHECK(fgetc(stream) == '\n' && pclose(stream) == 0);
+    CHECK(fcntl(kept, F_DUPFD, file) == file && write(file, data, 4) == 4);
+
     CHECK(read(open("/etc/passwd", O_RDONLY), data, 10) == 10);
     CHECK(read(open("/proc/self/stat", O_RDONLY), data, 10) == 10);
     CHECK(write(open("/dev/null", O_WRONLY), data, sizeof data) == sizeof data);
@@ -121,6 +128,23 @@ static void many(void) {
         write_once(name, 5);
         CHECK(unlink(name) == 0);
     }
+}
+
+static void *write_numbered(void *number) {
+    char name[32];
+    snprintf(name, sizeof name, "thread.%d", *(int *)number);
+    for (int i = 0; i < 10; i++)
+        write_once(name, 5);
+    return NULL;
+}
+
+static void threads(void) {
+    pthread_t each[4];
+    int numbers[] = {0, 1, 2, 3};
+    for (int i = 0; i < 4; i++)
+        CHECK(pthread_create(&each[i], NULL, write_numbered, &numbers[i]) == 0);
+    for (int i = 0; i < 4; i++)
+        CHECK(pthread_join(each[i], NULL) == 0);
 }
 
 static void odd_name(void) { write_once(own("<b>\033[31m\t\"a*b\",\n"), 4); }
@@ -218,7 +242,10 @@ int main(int argc, char **argv) {
     } cases[] = {{"posix", posix},       {"stdio", stdio},     {"not_files", not_files},
                  {"many", many},         {"missed", missed},   {"odd_name", odd_name},
                  {"mpi", mpi},           {"regions", regions}, {"phases", phases},
-                 {"repeated", repeated}, {"killed", killed}};
+                 {"repeated", repeated}, {"threads", threads}, {"killed", killed}};
+
+    if (strcmp(argv[1], "before_mpi") == 0)
+        regions();
 
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);

@@ -11,6 +11,7 @@ from harness import ARCHIVE, LIBRARY, LINK, MPIEXEC, PREFIX, RANKTAP, SANITIZE
 
 HERE = Path(__file__).parent
 CONFIG = "spot(output=run.cali,profile.io)"
+BESIDE_PIPES = {"first.0": (0, 7), "second.0": (0, 9), "third.0": (0, 3), "fourth.0": (0, 4)}
 HAS_NAMES = (PREFIX / "lib/ranktap/symbols.so").exists()
 needs_names = pytest.mark.skipif(not HAS_NAMES, reason="needs the symbols plug-in")
 
@@ -85,7 +86,7 @@ def test_fortified_stdio_has_every_byte(work, build, run_calls):
 
 def test_pipes_sockets_and_system_files_stay_out(run_calls):
     run = run_calls("not_files", ranks=1, config="spot(output=run.cali,diagnose),trace")
-    assert moved(run) == {"first.0": (0, 7), "second.0": (0, 9), "third.0": (0, 3)}
+    assert moved(run) == BESIDE_PIPES
     assert "note" not in run["file_check"]
 
 
@@ -114,6 +115,18 @@ def test_regions_and_sites_have_their_own_bytes(run_calls):
         line("calls.c", "site: short"): ("log_twice", 40, 80),
         line("calls.c", "site: long"): ("log_twice", 40, 160),
     }
+
+
+def test_files_before_the_run_are_listed_but_no_part_of_it(run_calls):
+    run = run_calls("before_mpi", ranks=1)
+    assert moved(run) == {"log.0": (0, 120)}
+    assert "files" not in [part["part"] for part in run["account"]]
+
+
+def test_a_config_without_a_profile_is_told_so(work):
+    result = work.ranktap("check", "runtime-report,profile.io", status=None)
+    assert "writes a profile" in result.stdout + result.stderr
+    work.ranktap("check", "runtime-report,diagnose")
 
 
 def test_a_repeated_call_does_not_walk_the_stack_again(work, build):
@@ -178,6 +191,18 @@ def test_files_are_a_part_of_the_account_the_timeline_and_a_diff(work, run_calls
     assert "early.0" in work.ranktap("diff", "before.cali", "run.cali").stdout
 
 
+def test_the_page_and_a_scaling_study_show_files(work, run_calls, browse):
+    config = "spot(output=run.cali,profile.io,timeline)"
+    run_calls("mpi", ranks=1, config=config)
+    os.rename(work / "run.cali", work / "one.cali")
+    run_calls("mpi", "missed", "phases", config=config)
+    assert "early.*" in work.ranktap("scaling", "--all", "one.cali", "run.cali").stdout
+
+    script = 'return ["#timeline .legend span", "#files td", "#file-check"].map(texts)'
+    legend, cells, check = browse(["report", "run.cali"], script)
+    assert "File I/O" in legend and "early.*" in cells and "was missed" in check[0]
+
+
 def test_the_program_sees_no_difference(work, build):
     library = build("test/files/late.c", ("-shared", "-fPIC"), "cc")
     command = [build("test/files/hazards.c"), library]
@@ -210,13 +235,7 @@ def test_another_tool_in_front_of_libc_still_sees_its_calls(work, build, order):
 def test_the_static_library_counts_the_same(build, run_calls):
     program = build("test/files/calls.c", (ARCHIVE, "-ldl", "-lm"))
     run = run_calls("posix", "not_files", ranks=1, program=program)
-    assert moved(run) == {
-        "posix.0": (1611, 1111),
-        "copy.0": (0, 500),
-        "first.0": (0, 7),
-        "second.0": (0, 9),
-        "third.0": (0, 3),
-    }
+    assert moved(run) == {"posix.0": (1611, 1111), "copy.0": (0, 500), **BESIDE_PIPES}
 
 
 def test_the_library_exports_no_file_call():
@@ -267,3 +286,16 @@ def test_python_and_numpy(work, mpi4py):
         line("arrays.py", "site: short"): ("log", 10, 20),
         line("arrays.py", "site: long"): ("log", 10, 40),
     }
+
+
+@pytest.mark.skipif(bool(SANITIZE), reason="ranktap has a sanitizer of its own")
+@pytest.mark.parametrize("sanitizer", ["address", "thread"])
+def test_a_sanitized_program_is_counted_and_has_nothing_reported(work, build, sanitizer):
+    program = build("test/files/calls.c", (f"-fsanitize={sanitizer}", *LINK))
+    env = {"UCX_MEM_EVENTS": "no", "TSAN_OPTIONS": "exitcode=0"}  # The MPIs have races.
+    result = work.mpirun(1, program, "posix", "stdio", "threads", config=CONFIG, env=env)
+    assert "ranktap_" not in result.stderr
+
+    counted = moved(work.report())
+    assert counted["posix.0"] == (1611, 1111) and counted["thread.*"] == (0, 4 * 50)
+    assert counted["text.0"] == (size(work, "text.0"),) * 2

@@ -138,11 +138,10 @@ static struct known_file find_file(struct buffers *buffers) {
 /* Returns the length, or 0. */
 static size_t read_path(int descriptor, char path[PATH_MAX]) {
     static const char folder[] = "/proc/thread-self/fd/";
-    char link[sizeof folder + DIGITS_LIMIT] = "";
-    char *digits = digits_write(link + sizeof link - 1, (unsigned)descriptor);
-    char *start = memcpy(digits - strlen(folder), folder, strlen(folder));
+    char digits[DIGITS_LIMIT + 1] = "", link[sizeof folder + DIGITS_LIMIT];
+    stpcpy(stpcpy(link, folder), digits_write(digits + DIGITS_LIMIT, (unsigned)descriptor));
 
-    long length = syscall(SYS_readlinkat, AT_FDCWD, start, path, PATH_MAX - 1);
+    long length = syscall(SYS_readlinkat, AT_FDCWD, link, path, PATH_MAX - 1);
     length = length > 0 ? length : 0;
     path[length] = '\0';
     return (size_t)length;

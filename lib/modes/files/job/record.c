@@ -1,5 +1,6 @@
 #include "modes/files/job/record.h"
 
+#include "job/core/job.h"
 #include "job/core/marks.h"
 #include "job/core/rows.h"
 #include "job/process/spare_stack.h"
@@ -13,6 +14,7 @@ static struct {
 } metrics;
 
 static pid_t own_process;
+static bool expects_mpi;
 static uint64_t lead_ticks;
 
 /* The values of one operation. The first `site_count` go to its site, and the rest to its file. */
@@ -56,6 +58,7 @@ void record_declare(const struct ranktap_host *host, struct ranktap_channel *cha
     if (!own_process) {
         metrics = made;
         own_process = getpid();
+        expects_mpi = job_ops.mpi_init_expected();
     }
     host->show(channel, TABLE_FILES, RANKTAP_IN_TABLE);
 }
@@ -70,8 +73,9 @@ static void add(struct additions *additions, uint32_t metric, uint64_t value) {
 
 /* A program without MPI has no run but its whole life. */
 static bool blocks_run(const struct ranktap_thread *thread) {
-    return thread == ACQUIRE(thread_lead) &&
-           (SHARED_LOAD(runtime.in_run) || SHARED_LOAD(runtime.phase) == JOB_NONE);
+    if (thread != ACQUIRE(thread_lead))
+        return false;
+    return SHARED_LOAD(runtime.in_run) || (!expects_mpi && SHARED_LOAD(runtime.phase) == JOB_NONE);
 }
 
 static void list_additions(struct additions *additions, const struct file_operation *operation,

@@ -229,6 +229,14 @@ BEGIN_WRAPPER(void, closefrom, (int first)) {
     next_closefrom(first);
 }
 
+/* Such a stream has a close of its own. */
+BEGIN_WRAPPER(int, pclose, (FILE * stream)) {
+    int file = stream ? stdio_descriptor(stream) : -1;
+    int result = next_pclose(stream);
+    calls_forget(file);
+    return result;
+}
+
 static struct stdio_calls next_stdio;
 
 static enum interface interface_of(const FILE *stream) {
@@ -265,7 +273,7 @@ FORWARDING static int ranktap_stream_close(FILE *stream) {
 static const struct diversion diversions[] = {
     TRANSFERS(DIVERSION) COPIES(DIVERSION) ON_DESCRIPTORS(DIVERSION) ON_PATHS(DIVERSION)
     VARIADIC_OPENS(DIVERSION) OPENS(DIVERSION) STREAM_OPENS(DIVERSION) DUPLICATIONS(DIVERSION)
-    DIVERSION(close,) DIVERSION(close_range,) DIVERSION(closefrom,)};
+    DIVERSION(close,) DIVERSION(close_range,) DIVERSION(closefrom,) DIVERSION(pclose,)};
 /* clang-format on */
 
 _Static_assert(COUNT_OF(diversions) <= DIVERSION_LIMIT, "all can be diverted");
