@@ -1,8 +1,9 @@
 /* The journal's rows of parallel regions and their barriers. They hang from a thread's roots, and
  * have the tables of profile/teams.h as attributes.
  *
- * A row's name is one or two codes, in hexadecimal: the region's, and then the barrier's. A
- * region's row has calls and ticks like a frame's, but they are no part of the tree's time. */
+ * A row's name is three codes, in hexadecimal: the region's, the barrier's, and that of a call
+ * which started the region. A region's row has calls and ticks like a frame's, but they are no part
+ * of the tree's time. */
 #pragma once
 
 #include "journal/contents.h"
@@ -16,7 +17,7 @@
 enum { JOURNAL_CODE_IDLE = 32, JOURNAL_CODE_WORKER };
 
 struct team_codes {
-    uint64_t region, barrier; /* 0 for none, as in a row that stands for many. */
+    uint64_t region, barrier, starter; /* 0 for none, as in a row that stands for many. */
 };
 
 static inline bool team_row_is_of(const struct listed_node *row, const char *table) {
@@ -30,5 +31,6 @@ static inline bool is_team_row(const struct listed_node *row) {
 static inline struct team_codes team_row_codes(const struct listed_node *row) {
     char *rest;
     uint64_t region = strtoull(row->node->name, &rest, 16);
-    return (struct team_codes){region, strtoull(rest, NULL, 16)};
+    uint64_t barrier = strtoull(rest, &rest, 16);
+    return (struct team_codes){region, barrier, strtoull(rest, NULL, 16)};
 }

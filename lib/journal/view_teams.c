@@ -33,13 +33,37 @@ static void add_place(struct text *place, const struct team_view *view, uint64_t
     text_free(&frames);
 }
 
+static bool is_unnamed(const struct text *place) {
+    const char *name = text_string(place), *offset = strstr(name, "+0x");
+    return offset && offset < strchrnul(name, '\t');
+}
+
+/* Stripping takes the names of bodies, but leaves those of a library's exported functions. */
+static void add_region(struct text *region, const struct team_view *view, struct team_codes codes) {
+    add_place(region, view, codes.region);
+
+    struct text starter = {0};
+    if (codes.starter && is_unnamed(region))
+        add_place(&starter, view, codes.starter);
+
+    if (starter.length && !is_unnamed(&starter)) {
+        text_truncate(&starter, strcspn(text_string(&starter), "\t"));
+        text_add(&starter, strchrnul(text_string(region), '\t'));
+        text_truncate(region, 0);
+        text_add(region, text_string(&starter));
+    }
+
+    region->failed |= starter.failed;
+    text_free(&starter);
+}
+
 static uint32_t row_for(struct team_view *view, const struct listed_node *listed) {
     struct profile *profile = view->profile;
     struct team_codes codes = team_row_codes(listed);
     struct text region = {0}, barrier = {0};
 
     if (codes.region)
-        add_place(&region, view, codes.region);
+        add_region(&region, view, codes);
     else
         text_add(&region, listed->node->name);
     uint32_t row =

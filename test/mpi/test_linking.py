@@ -262,7 +262,7 @@ def test_every_function_is_wrapped_or_listed(build):
     assert len(theirs) > 400 and theirs - unwrapped - ours == set()
 
 
-EXPORTED = "MPI_|cali_|ranktap_|__caliper_mod_MOD_|_ZN4cali"
+EXPORTED = "MPI_|cali_|ranktap_|__caliper_mod_MOD_|_ZN4cali|ompt_start_tool$"
 
 
 def test_exports_and_needs():

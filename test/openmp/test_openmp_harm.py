@@ -54,6 +54,12 @@ def test_linked(work, build, link):
     check_constructs(work.report())
 
 
+def test_the_archive_serves_ompt(work, build, clang):
+    program = build("test/openmp/regions.c", (*FLAGS, str(ARCHIVE), "-lm"), clang)
+    assert work.run([program, "constructs"], EXPLICIT, {**TWO_THREADS, **PLUGINS}).stdout == SUM
+    check_constructs(work.report())
+
+
 @pytest.mark.parametrize(
     "link",
     [LINK, [str(ARCHIVE), "-lm"], [str(LIBRARY), LINK[1]]],
@@ -161,4 +167,11 @@ def test_python_with_several_runtimes(work, mpi4py):
     rows = work.report()["openmp"]["regions"]
     assert {row["function"]: row["calls"] for row in rows} == expected
     folded = work.ranktap("report", "--format=folded", "run.cali").stdout
-    assert all(re.match(r"<module>;call;count_", s) for s in folded.splitlines() if "OpenMP]" in s)
+    bodies = [stack for stack in folded.splitlines() if "[OpenMP]" in stack]
+    assert bodies and all(re.match(r"<module>;call;count_", stack) for stack in bodies)
+
+
+def test_a_stripped_region_is_named_after_its_starter(work, build):
+    diagnose(work, build("test/openmp/smooth.cpp", (*FLAGS, "-s", "-rdynamic", "-fno-inline")))
+    (row,) = work.report()["openmp"]["regions"]
+    assert row["function"].startswith("grid::smooth") and row["location"].startswith("smooth+0x")

@@ -49,6 +49,9 @@ HOT_INLINE struct region *begin(const struct site *site, void *data, struct prog
     bool is_lead = thread_locals.thread == SHARED_LOAD(thread_lead);
     bool is_nested = !is_lead && site && site->active_level() > 0;
 
+    if (UNLIKELY(site && call.frame && !SHARED_LOAD(site->starter)))
+        SHARED_STORE(((struct site *)site)->starter, cpu_plain_address((uintptr_t)call.frame[1]));
+
     struct region *region = team_begin(is_nested ? NULL : site);
     if (!region)
         return NULL;

@@ -39,29 +39,34 @@ static uint64_t row_hash(uint64_t region_code, uintptr_t barrier) {
     return (region_code * HASH_MULTIPLIER + barrier + 1) * HASH_MULTIPLIER;
 }
 
+static uint64_t code_of_call(uintptr_t return_address) {
+    uint64_t code = return_address ? modules_code(return_address - 1) : 0;
+    modules_note(code);
+    return code;
+}
+
 /* Returns the row's offset, or that of the root if there is no room. */
-OUT_OF_LINE static uint32_t make_row(struct tree *tree, uint32_t root, uint64_t region_code,
+OUT_OF_LINE static uint32_t make_row(struct tree *tree, uint32_t root, const struct site *site,
                                      uintptr_t barrier) {
     struct guard guard;
     guard_enter(&guard);
 
-    uint64_t barrier_code = barrier ? modules_code(barrier - 1) : 0;
-    modules_note(region_code);
-    modules_note(barrier_code);
+    char name[64];
+    snprintf(name, sizeof name, "%" PRIx64 " %" PRIx64 " %" PRIx64, site->code,
+             code_of_call(barrier), code_of_call(SHARED_LOAD(site->starter)));
+    modules_note(site->code);
 
-    char name[40];
-    snprintf(name, sizeof name, "%" PRIx64 " %" PRIx64, region_code, barrier_code);
-    uint32_t row = rows_make(tree, root, row_hash(region_code, barrier),
+    uint32_t row = rows_make(tree, root, row_hash(site->code, barrier),
                              barrier ? TABLE_TEAM_BARRIERS : TABLE_TEAMS, name);
 
     guard_leave(&guard);
     return row;
 }
 
-HOT_INLINE uint32_t find_row(struct tree *tree, uint32_t root, uint64_t region_code,
+HOT_INLINE uint32_t find_row(struct tree *tree, uint32_t root, const struct site *site,
                              uintptr_t barrier) {
-    struct journal_node *row = tree_find(tree, root, TREE_ROW_KEY(row_hash(region_code, barrier)));
-    return LIKELY(row) ? tree_offset(tree, row) : make_row(tree, root, region_code, barrier);
+    struct journal_node *row = tree_find(tree, root, TREE_ROW_KEY(row_hash(site->code, barrier)));
+    return LIKELY(row) ? tree_offset(tree, row) : make_row(tree, root, site, barrier);
 }
 
 static uint32_t root_of(const struct tree *tree) {
@@ -82,7 +87,7 @@ static struct journal_value *find_total(struct ranktap_thread *thread, uint32_t 
 
 bool region_prepare(struct region *region, struct ranktap_thread *thread, const struct site *site) {
     struct tree *tree = &thread->tree;
-    uint32_t root = root_of(tree), row = find_row(tree, root, site->code, 0);
+    uint32_t root = root_of(tree), row = find_row(tree, root, site, 0);
     if (row == root)
         return false;
 
@@ -107,7 +112,7 @@ void region_add_barrier(const struct region *region, const void *address,
 
     struct ranktap_thread *thread = thread_locals.thread;
     uint32_t root = region->row->record.parent;
-    uint32_t row = find_row(&thread->tree, root, region->site->code, (uintptr_t)address);
+    uint32_t row = find_row(&thread->tree, root, region->site, (uintptr_t)address);
     if (LIKELY(row != root))
         thread_add_value(thread, row, SHARED_LOAD(metrics[TOTAL_IMBALANCE]), RANKTAP_NO_PEER,
                          imbalance_ticks);

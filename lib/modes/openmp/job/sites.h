@@ -11,7 +11,7 @@
 
 enum { SITE_BUCKET_BITS = 12 };
 
-/* Never freed. Only `unloads` and `timed_task` change. */
+/* Never freed. Only `unloads`, `starter` and `timed_task` change. */
 struct site {
     const void *address; /* The body's; for OMPT, where the call returns to. */
     enum gomp_call call;
@@ -24,7 +24,8 @@ struct site {
     bool may_be_in_caller; /* See tail_calls.h. */
 
     /* For libgomp's calls. */
-    void *function; /* What the call would have reached. */
+    uintptr_t starter; /* Where the first call that was timed returned to, or 0. */
+    void *function;    /* What the call would have reached. */
     int (*thread_number)(void), (*team_size)(void), (*active_level)(void);
     gomp_body *timed_task; /* Runs the body as work; NULL until a team runs it as a task. */
 };

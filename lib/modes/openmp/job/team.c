@@ -12,6 +12,7 @@ enum { ONE_BUSY_PART = 16 };
 
 THREAD_LOCAL struct team_self team_self;
 uint32_t team_channels;
+uint64_t team_tolerance_ticks;
 
 /* By the number of a thread's tree, so that a team passes to the next thread with the tree. */
 static struct team *teams[STARTER_LIMIT];
@@ -30,6 +31,9 @@ static struct team *team_for(const struct ranktap_thread *thread) {
             return NULL;
         PUBLISH(teams[number], (struct team *)memory);
     }
+
+    uint64_t rate = SHARED_LOAD(runtime.journal.header->rate);
+    SHARED_STORE(team_tolerance_ticks, rate ? ((uint64_t)TEAM_TOLERANCE_NS << 32) / rate : 0);
 
     teams[number]->start.thread = thread->id;
     teams[number]->owner = thread;

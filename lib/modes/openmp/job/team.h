@@ -60,6 +60,9 @@ struct team_self {
 extern INTERNAL THREAD_LOCAL struct team_self team_self;
 /* How many channels that have the mode are started. */
 extern INTERNAL uint32_t team_channels;
+/* A slot is left as it is while its thread's work is this near to what it says. */
+enum { TEAM_TOLERANCE_NS = 50 };
+extern INTERNAL uint64_t team_tolerance_ticks;
 
 /* Whether the thread runs the program's code directly inside a region that libgomp's wrappers time.
  * LLVM's runtime has those functions too, but in a region that OMPT
@@ -77,7 +80,12 @@ HOT_INLINE void team_pause(void) {
     team_self.work_ticks += clock_ticks() - team_self.since_ticks;
     team_self.since_ticks = 0;
     SHARED_STORE(team_member.is_idle, true);
-    SHARED_STORE(team_self.slot->work_ticks[team_self.phase % 2], team_self.work_ticks);
+
+    /* Writing the slot moves it between two caches, twice. That takes longer than the tolerance. */
+    uint64_t *stored = &team_self.slot->work_ticks[team_self.phase % 2];
+    uint64_t tolerance = SHARED_LOAD(team_tolerance_ticks);
+    if (team_self.work_ticks - SHARED_LOAD(*stored) + tolerance > 2 * tolerance)
+        SHARED_STORE(*stored, team_self.work_ticks);
 }
 
 /* For a task that the thread takes up while it waits. */

@@ -2,6 +2,7 @@
 #include "modes/openmp/names.h"
 #include "modes/openmp/report/findings.h"
 #include "modes/openmp/report/parallel_regions.h"
+#include "profile/user_code.h"
 #include "table/function_name.h"
 #include "table/units.h"
 #include "tools/report/account.h"
@@ -50,9 +51,11 @@ static void add_names(struct sheet *sheet, const char *row_name, bool whole) {
     const char *location = place_location(row_name);
 
     function_name_add(&label, text_string(&function), whole ? SIZE_MAX : FUNCTION_WIDTH);
-    if (*location) {
+    if (*location && code_has_symbol(text_string(&function))) {
+        /* Without a line, the offset alone tells a function's regions apart. */
+        const char *offset = whole ? NULL : strstr(location, "+0x");
         text_add(&label, " (");
-        text_add_printable(&label, basename(location));
+        text_add_printable(&label, offset ? offset : basename(location));
         text_add(&label, ")");
     }
 
