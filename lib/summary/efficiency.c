@@ -40,7 +40,7 @@ static int compare_hosts(const void *left, const void *right) {
 static bool split_by_host(struct efficiency *efficiency, const struct profile *profile,
                           const struct totals *all) {
     uint32_t count = profile->ranks.count;
-    struct profile_rank *ranks = calloc(count, sizeof *ranks);
+    struct profile_rank *ranks = calloc(count + 1, sizeof *ranks);
     if (!ranks)
         return false;
 

@@ -18,7 +18,8 @@ static void body(void *data) { __asm__ volatile("" : : "r"(*(int *)data)); }
 
 static void read_clock_twice(void (*unused)(void *), void *data, unsigned threads, unsigned flags) {
     (void)unused, (void)data, (void)threads, (void)flags;
-    __asm__ volatile("" : : "r"(clock_counter() - clock_counter()));
+    uint64_t first = clock_counter();
+    __asm__ volatile("" : : "r"(clock_counter() - first));
 }
 
 static double ticks_of(start_function *start) {

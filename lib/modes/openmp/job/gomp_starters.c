@@ -71,19 +71,21 @@ HOT_INLINE struct region *begin(const struct site *site, void *data, struct prog
 #define EXPORT_STARTER(name) \
     INTERPOSED __attribute__((alias("ranktap_" #name))) __typeof__(ranktap_##name) GOMP_##name;
 
-#define DEFINE_STARTER(name, parameters, arguments)                           \
-    FORWARDING static void ranktap_##name STARTER_PARAMETERS(parameters) {    \
-        const struct site *site = site_find((const void *)body, CALL_##name); \
-        __typeof__(&ranktap_##name) next = (__typeof__(next))site->function;  \
-        if (!is_watching()) {                                                 \
-            next(body, data, threads GOMP_UNWRAP arguments);                  \
-        } else {                                                              \
-            struct region *region = begin(site, data, PROGRAM_CALL());        \
-            next(region ? ranktap_run_body : body, region ? region : data,    \
-                 threads GOMP_UNWRAP arguments);                              \
-            team_end();                                                       \
-        }                                                                     \
-    }                                                                         \
+#define DEFINE_STARTER(name, parameters, arguments)                            \
+    FORWARDING static void ranktap_##name STARTER_PARAMETERS(parameters) {     \
+        const struct site *site = site_find((const void *)body, CALL_##name);  \
+        __typeof__(&ranktap_##name) next = (__typeof__(next))site->function;   \
+        if (!is_watching()) {                                                  \
+            next(body, data, threads GOMP_UNWRAP arguments);                   \
+        } else {                                                               \
+            struct region *region = begin(site, data, PROGRAM_CALL());         \
+            if (region)                                                        \
+                next(ranktap_run_body, region, threads GOMP_UNWRAP arguments); \
+            else                                                               \
+                next(body, data, threads GOMP_UNWRAP arguments);               \
+            team_end();                                                        \
+        }                                                                      \
+    }                                                                          \
     EXPORT_STARTER(name)
 
 GOMP_STARTERS(DEFINE_STARTER)

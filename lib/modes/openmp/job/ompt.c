@@ -52,7 +52,7 @@ static bool is_active, has_yielded;
 static struct program_call find_call(const struct task_frame *frame, const void *address) {
     void *const *words = frame ? frame->enter_frame.pointer : NULL;
     uintptr_t distance = (uintptr_t)words - (uintptr_t)__builtin_frame_address(0);
-    bool is_on_stack = distance < (1 << 16) && distance % sizeof *words == 0;
+    bool is_on_stack = words && distance < (1 << 16) && distance % sizeof *words == 0;
     if (!CPU_CALLS_PUSH_RETURN || !is_on_stack || words[1] != address)
         return (struct program_call){0};
     return (struct program_call){words, &words[2]};

@@ -147,11 +147,13 @@ static void find_imbalance(struct diagnosis *diagnosis, const struct parallel_re
 static void describe_small_region(const struct diagnosis *diagnosis, struct finding *finding,
                                   const struct team_times *times) {
     bool has_barriers = times->phases > 2 * times->calls;
-    evidence_add(
-        finding,
-        has_barriers ? "Its threads meet at a barrier {count} times"
-                     : "It starts and stops its threads {count} times",
-        (double)((has_barriers ? times->phases : times->calls) / diagnosis->summary->ranks));
+    uint32_t ranks = diagnosis->summary->ranks;
+    if (has_barriers)
+        evidence_add(finding, "Its threads meet at a barrier {count} times",
+                     (double)(times->phases / ranks));
+    else
+        evidence_add(finding, "It starts and stops its threads {count} times",
+                     (double)(times->calls / ranks));
     evidence_add(finding, ". Each time, a thread works for {time} and OpenMP takes {time}.",
                  (double)work_ns(times), (double)overhead_ns(times));
 
