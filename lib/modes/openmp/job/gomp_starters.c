@@ -9,13 +9,16 @@
 
 /* Returns false if the team has one thread, whose work needs no clock. */
 HOT_INLINE bool join(const struct region *region) {
-    uint32_t threads = (uint32_t)region->site->team_size();
+    /* Only the starter needs the size, and asking would cost a worker a cache miss. */
+    uint32_t number = (uint32_t)region->site->thread_number();
+    uint32_t threads = number ? 0 : (uint32_t)region->site->team_size();
+
     team_self.is_in_wrapper = false;
-    if (threads < 2)
+    if (threads == 1)
         return false;
 
     team_self.hears_from_ompt = false;
-    team_join(region->team, (uint32_t)region->site->thread_number(), threads);
+    team_join(region->team, number, threads);
     return true;
 }
 

@@ -61,7 +61,7 @@ extern INTERNAL THREAD_LOCAL struct team_self team_self;
 /* How many channels that have the mode are started. */
 extern INTERNAL uint32_t team_channels;
 /* A slot is left as it is while its thread's work is this near to what it says. */
-enum { TEAM_TOLERANCE_NS = 50 };
+enum { TEAM_TOLERANCE_NS = 100 };
 extern INTERNAL uint64_t team_tolerance_ticks;
 
 /* Whether the thread runs the program's code directly inside a region that libgomp's wrappers time.
@@ -116,7 +116,8 @@ HOT_INLINE void team_set_start(struct team *team, struct program_call call) {
     SHARED_STORE(team->start.stack_pointer, (uintptr_t)call.stack);
 }
 
-/* For each thread of a team of several, as it begins the region's body. */
+/* For each thread of a team of several, as it begins the region's body. Only thread 0's
+ * `threads` is read. */
 void team_join(struct team *team, uint32_t number, uint32_t threads);
 /* After a barrier that the thread paused for. `address` is where the barrier's call returns to. */
 void team_pass_barrier(const void *address);

@@ -141,6 +141,9 @@ static void find_imbalance(struct diagnosis *diagnosis, const struct parallel_re
         (double)(idle_ns / times->thread_time));
 
     describe_worst_barrier(diagnosis, finding, region);
+    if (diagnosis->crowded)
+        evidence_add(finding,
+                     " Cores were shared, so a thread may only have been slow to get one.");
     describe_missing_line(finding);
 }
 
