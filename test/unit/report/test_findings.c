@@ -136,6 +136,10 @@ static void small_messages_must_be_many_and_small(void **state) {
     assert_finds(sending(1e5, 10), "small_messages halo > MPI_Isend [] 90");
     assert_finds(sending(1e5, 11), "");
     assert_finds(sending(2e3, 4), "");
+
+    struct profile *profile = sending(1e6, 10);
+    profile_set_text(profile, "ranktap.clock_pair_ns", "16");
+    assert_finds(profile, "small_messages halo > MPI_Isend [] 108");
 }
 
 static void polling_ranks_below_its_cause_and_is_not_work(void **state) {

@@ -18,6 +18,8 @@ static const struct finding_kind polling_finding = {"polling", "Heavy polling"};
 static const double MESSAGE_END_NS = 5e3;
 /* A small collective that takes longer is taken to be waiting for some rank. */
 static const double LONG_WAIT_NS = 500e3;
+/* Of a call's cost, what lies outside its two reads of the clock, in pairs of such reads. */
+static const double UNTIMED_PAIRS = 1.25;
 /* Joining messages, or polling less often, is taken to leave a tenth of the calls. */
 static const double BATCHING_SAVES = 0.9;
 
@@ -147,6 +149,13 @@ void find_small_messages(struct diagnosis *diagnosis) {
         return;
 
     diagnosis->message_cost_ns = fmaxl(diagnosis->message_cost_ns, ns);
+
+    /* The way into and out of each call counts as work, and goes with the calls too. */
+    double pair_ns = diagnosis_global(diagnosis, "ranktap.clock_pair_ns");
+    ns += fminl(UNTIMED_PAIRS * pair_ns * count / ranks,
+                spread_or_zero(diagnosis->summary->compute_time.avg));
+    finding->saving_ns = BATCHING_SAVES * ns;
+
     evidence_add(
         finding,
         "{count} messages, {share} of all, are under 1 KiB. A rank sends one every {time}, "
