@@ -22,12 +22,14 @@ static void start(int sequence, uint64_t version, uint32_t device_count, void *d
     phases_choose(&kokkos_source);
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the lists come with their own. */
 #define DEFINE_ENTRY(name, ours, parameters, arguments)                          \
     EXPORT void name parameters;                                                 \
     void name parameters {                                                       \
         static void *chosen;                                                     \
         ((__typeof__(&(ours)))choose(&chosen, #name, (void *)(ours))) arguments; \
     }
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #define DEFINE_KERNEL_ENTRIES(kind)                                                     \
     DEFINE_ENTRY(kokkosp_begin_parallel_##kind, kokkos_begin_kernel,                    \
