@@ -78,7 +78,7 @@ def build(tmp_path_factory):
 
         naps = []
         if not (OPEN_MPI or compiler or {"-shared", "-static", "-c"} & set(link)):
-            naps = [compile_once("nap.o", ["cc", "-O1", "-c", SOURCE / "test/nap_when_idle.c"])]
+            naps = [compile_once("nap.o", [MPICC, "-O1", "-c", SOURCE / "test/nap_when_idle.c"])]
 
         return compile_once(
             path.stem, [*command, "-O1", "-g", *sanitize, *INCLUDE, path, *naps, *link]

@@ -18,6 +18,8 @@ MPICXX = os.environ.get("MPICXX", "mpicxx.mpich")
 MPIFC = os.environ.get("MPIFC", "mpif90.mpich")
 MPIEXEC = os.environ.get("MPIEXEC", "mpiexec.mpich")
 SANITIZE = os.environ.get("SANITIZE", "")
+# Runs the programs of another processor; see test/systems/check.
+EMULATOR = os.environ.get("EMULATOR")
 
 INCLUDE = [f"-I{PREFIX}/include/ranktap", f"-I{PREFIX}/include"]
 LINK = [f"-L{PREFIX}/lib", f"-Wl,-rpath,{PREFIX}/lib", "-lranktap"]
@@ -42,6 +44,23 @@ _header = subprocess.run(
 ).stdout
 OPEN_MPI = "#define OPEN_MPI " in _header
 MPI_VERSION = int(_header.split("#define MPI_VERSION ")[1].split()[0])
+
+
+def processor_of(path):
+    """The number that an ELF file has for it, or None."""
+    if not os.path.isfile(path):
+        return None
+    with open(path, "rb") as file:
+        header = file.read(20)
+    return header[18:] if header.startswith(b"\x7fELF") else None
+
+
+def with_emulator(command, folder):
+    for place, word in enumerate(command if EMULATOR else ()):
+        is_program = place == 0 or command[0] == MPIEXEC
+        if is_program and processor_of(folder / str(word)) not in (None, processor_of("/bin/sh")):
+            return [*command[:place], EMULATOR, *command[place:]]
+    return command
 
 
 @dataclass
@@ -92,7 +111,7 @@ class Workspace:
             **(env or {}),
         }
         process = subprocess.Popen(
-            [str(word) for word in command],
+            [str(word) for word in with_emulator(command, self.folder)],
             cwd=self.folder,
             env={k: str(v) for k, v in merged.items() if v is not None},
             stdin=subprocess.DEVNULL,
