@@ -17,6 +17,11 @@ struct mapped_file {
 };
 
 /* NULL unless the file has all of them. */
+/* The first is gone once the main thread has ended, but emulators know only that one. */
+const char *program_file_link(void) {
+    return access(EXECUTABLE, F_OK) == 0 ? EXECUTABLE : "/proc/thread-self/exe";
+}
+
 static const void *bytes_at(struct mapped_file file, size_t offset, size_t count) {
     return offset <= file.length && count <= file.length - offset ? file.bytes + offset : NULL;
 }

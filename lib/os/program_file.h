@@ -4,6 +4,9 @@
 #include <link.h>
 #include <stdbool.h>
 
+/* A link to the executable. Safe in a signal handler; may change errno. */
+const char *program_file_link(void);
+
 /* Whether that text is among the executable's constants. False if the file cannot be read. */
 bool program_file_has_constant(const char *text);
 

@@ -26,7 +26,7 @@ def test_times_agree_with_the_programs_own_clock(work, program):
     found = regions(work.report())
     assert 0.999 * inside <= found["long",]["time"]["avg"] <= 1.001 * outside
     assert found["short",]["calls"] == 1000
-    assert 0 < found["short",]["time"]["avg"] < work.report()["time"]["elapsed"] - inside
+    assert 0 < found["short",]["time"]["avg"] < work.report()["time"]["avg"] - inside
 
 
 @needs_stacks
@@ -62,6 +62,6 @@ def test_diagnose_counts_files_and_says_what_it_lacks(work, program):
 
 def test_a_crash_is_named(work, program):
     work.mpirun(1, program, "crash", config=DIAGNOSE, status=None)
-    finding = work.report()["findings"]["items"][0]
+    finding = work.report()["findings"][0]
     assert finding["kind"] == "crash" and "SIGSEGV" in finding["evidence"]
     assert not HAS_STACKS or finding["code"]["function"] == "fail"

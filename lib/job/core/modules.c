@@ -5,6 +5,7 @@
 #include "job/core/scripts.h"
 #include "job/process/interposing.h"
 #include "os/object_at.h"
+#include "os/program_file.h"
 #include "profile/packed.h"
 
 #include <fcntl.h>
@@ -154,7 +155,7 @@ static void add_build_id(struct text *text, const struct module *module) {
 }
 
 static const char *path_of(const struct module *module, char resolved[PATH_MAX]) {
-    if (realpath(*module->path ? module->path : "/proc/thread-self/exe", resolved))
+    if (realpath(*module->path ? module->path : program_file_link(), resolved))
         return resolved;
     return *module->path ? module->path : program_invocation_name;
 }
@@ -208,7 +209,7 @@ void modules_note(uint64_t code) {
 
 /* Like path_of, which is not safe in a signal handler. */
 static const char *ask_kernel_for_path(const struct module *module, char resolved[PATH_MAX]) {
-    const char *given = *module->path ? module->path : "/proc/thread-self/exe";
+    const char *given = *module->path ? module->path : program_file_link();
     int file = open(given, O_PATH | O_CLOEXEC);
     if (file < 0)
         return *module->path ? module->path : program_invocation_name;

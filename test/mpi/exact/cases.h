@@ -22,7 +22,8 @@ enum { BUFFER_INTS = 16384 };
 static int rank;
 static int peer; /* The other rank, in two-rank programs. */
 static int out[BUFFER_INTS];
-static int in[BUFFER_INTS];
+/* MPICH 4.0 puts data below a window whose start is not a multiple of 16. */
+static __attribute__((aligned(16))) int in[BUFFER_INTS];
 
 static inline void check(int holds, const char *text, int line) {
     if (!holds) {

@@ -2,6 +2,7 @@
 
 #include "job/core/modules.h"
 #include "os/loaded.h"
+#include "os/program_file.h"
 #include "os/tasks.h"
 
 #include <errno.h>
@@ -18,7 +19,7 @@ static bool program_is_python;
 
 static bool program_has_pythons_name(void) {
     char path[PATH_MAX];
-    return realpath("/proc/thread-self/exe", path) && has_prefix(basename(path), "python");
+    return realpath(program_file_link(), path) && has_prefix(basename(path), "python");
 }
 
 /* A program that uses one of a library's variables may hold the only copy that counts. */
