@@ -26,7 +26,7 @@ check-quick: all check-unit lint-layers
 
 check-unit: $(UNIT_RUNS)
 $(UNIT_RUNS): %.run: %
-	@$< >$<.log 2>&1 || { cat $<.log; exit 1; }
+	@$(EMULATOR) $< >$<.log 2>&1 || { cat $<.log; exit 1; }
 	@echo "$$(tail -n 1 $<.log) $<"
 
 # TESTS selects, as in TESTS='test/mpi -k cancel'. WORKERS tests run at a time; those that are

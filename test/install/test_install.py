@@ -15,6 +15,7 @@ OTHER_MPI = "mpich" if OPEN_MPI else "openmpi"
 def make(folder, *arguments, succeeds=True):
     """Without the variables that the make which runs these tests hands down."""
     outer = ("MAKEFLAGS", "MAKELEVEL", "MFLAGS", "SANITIZE", "BUILD", "DESTDIR")
+    outer += ("MPICXX", "MPIFC", "MPIEXEC", "TEST_MPI")
     env = {name: value for name, value in os.environ.items() if name not in outer}
     # The entries are optimised whatever CFLAGS says, and would take a third of the time.
     borrowed = [f"ENTRIES_FROM={PREFIX}"] if (PREFIX / "mpi").exists() else []

@@ -26,6 +26,11 @@ static bool is_mpi_itself(const void *caller, enum mpi_function function, const 
         (void)remembered;
     }
 
+    /* A callback that ends in a call returns straight into MPI, which never calls the very function
+     * that it is in. */
+    if (strcmp(outer, function_names[function]) == 0)
+        return false;
+
     /* Linked into the program, MPI cannot be told from it; only its I/O layer calls itself. */
     if (origin == ORIGIN_EITHER)
         return has_prefix(outer, "MPI_File_");

@@ -6,6 +6,7 @@
 #include "job/mpi/handles.h"
 #include "job/mpi/library.h"
 #include "job/mpi/period.h"
+#include "job/mpi/refusals.h"
 #include "job/mpi/warning.h"
 #include "job/mpi/watcher.h"
 
@@ -125,6 +126,11 @@ HOT_INLINE int call_returned(struct call *call, int result) {
  * wrappers read it before they count: the counting then overlaps with what the program does next.
  * The general wrappers read it last, because a trace's events must lie within their call. */
 #define CALL_MPI(call, name, ...) call_returned(call, NEXT(name)(__VA_ARGS__))
+
+/* For a call that counts. */
+HOT_INLINE bool call_has_succeeded(const struct call *call, int result) {
+    return result == MPI_SUCCESS && (call->lean || !refusals_include(call->node));
+}
 
 HOT_INLINE void call_end(const struct call *call) {
     struct ranktap_thread *thread = call->thread;

@@ -355,7 +355,7 @@ function write_counting(name, after, failed_call, noted) {
     if (noted != "")
         print "    call_begin_counting(call, handles);"
 
-    print "    if (LIKELY(call->counts) && LIKELY(result == MPI_SUCCESS)) {\n        " after ";"
+    print "    if (LIKELY(call->counts) && LIKELY(call_has_succeeded(call, result))) {\n        " after ";"
     if (noted ~ /every_type/)
         print "        handles_note_every_type(handles, false);"
 

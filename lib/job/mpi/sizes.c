@@ -35,7 +35,6 @@ static const uint64_t *saved_size(const struct handles *handles, MPI_Datatype ty
 }
 
 uint64_t sizes_look_up(MPI_Count count, MPI_Datatype type) {
-    /* MPICH 5 reports success for a refused call once the program's error handler has returned. */
     if (count <= 0 || type == MPI_DATATYPE_NULL)
         return 0;
 

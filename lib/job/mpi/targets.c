@@ -42,7 +42,7 @@ static bool needs_general_wrapper(enum mpi_function function) {
 }
 
 static any_function wrapper_of(enum mpi_function function) {
-    if (kinds[function] == LIFECYCLE || traced_is_on)
+    if (kinds[function] == LIFECYCLE || traced_is_on || refusals_are_hidden)
         return entry_wrappers[function];
     if (labels_are_on && labels_need_general_wrapper[function])
         return entry_wrappers[function];
@@ -94,12 +94,16 @@ any_function targets_guarded(enum mpi_function function) {
     return ACQUIRE(guarded_targets[function]);
 }
 
-void targets_expect_failures(void) {
+static void switch_on(bool *setting) {
     struct guard guard;
-    if (SHARED_LOAD(posts_are_remembered) || !runtime_enter_soon(&guard))
+    if (SHARED_LOAD(*setting) || !runtime_enter_soon(&guard))
         return;
 
-    SHARED_STORE(posts_are_remembered, true);
+    SHARED_STORE(*setting, true);
     targets_fill(LIBRARY_READY);
     runtime_leave(&guard);
 }
+
+void targets_expect_failures(void) { switch_on(&posts_are_remembered); }
+
+void targets_expect_hidden_refusals(void) { switch_on(&refusals_are_hidden); }

@@ -20,3 +20,6 @@ any_function targets_guarded(enum mpi_function function);
 
 /* The program can now outlive a failed operation, so posts must be remembered: see posts.h. */
 void targets_expect_failures(void);
+
+/* The program has an error handler of its own, under an MPI that needs refusals.h. */
+void targets_expect_hidden_refusals(void);

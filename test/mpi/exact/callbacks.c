@@ -101,8 +101,9 @@ static void error_handler(void) {
     MPI_Comm_set_errhandler(comm, handler);
     MPI_Send(out, 1, MPI_INT, 99, 0, comm); /* MPICH 5 then returns MPI_SUCCESS. */
     MPI_Send(out, 1, MPI_DATATYPE_NULL, peer, 0, comm);
+    MPI_Send(out, 1, MPI_INT, peer, -7, comm);
     MPI_Comm_call_errhandler(comm, MPI_ERR_OTHER);
-    CHECK(errors == 3);
+    CHECK(errors == 4);
     MPI_Errhandler_free(&handler);
     MPI_Comm_free(&comm);
 }

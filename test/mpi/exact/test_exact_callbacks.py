@@ -38,9 +38,9 @@ CASES = dict(
         "Win_free/Barrier": barriers(2),
     },
     error_handler={
-        **each_rank(Comm_dup=1, Comm_create_errhandler=1, Comm_set_errhandler=1, Send=2),
+        **each_rank(Comm_dup=1, Comm_create_errhandler=1, Comm_set_errhandler=1, Send=3),
         **each_rank(Comm_call_errhandler=1, Errhandler_free=1, Comm_free=1),
-        "Send/Sendrecv": swaps(12, times=2),
+        "Send/Sendrecv": swaps(12, times=3),
         "Comm_call_errhandler/Sendrecv": swaps(12),
     },
     generalized_request={
