@@ -5,6 +5,8 @@ GENERATED := $(BUILD)/generated
 
 WARNINGS := $(call known_flags,-Wall -Wextra -Wshadow -Wmissing-prototypes -Wstrict-prototypes -Wformat=2 \
                                -Wvla -Wpointer-arith -Wundef)
+# gcc before 9 misreads nested designators.
+WARNINGS += $(if $(filter 7 7.% 8 8.%,$(shell $(CC) -dumpversion)),-Wno-missing-field-initializers)
 SOURCE_FLAGS := -std=c11 -D_GNU_SOURCE -DRANKTAP_VERSION='"$(VERSION)"' -Ilib -Iinclude \
                 -I$(GENERATED) $(call package_flags,jansson)
 # SANITIZE=address,undefined or thread; use a BUILD of its own.

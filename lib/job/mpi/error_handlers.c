@@ -35,7 +35,7 @@ int wrap_Win_set_errhandler(MPI_Win window, MPI_Errhandler handler) {
     return result;
 }
 
-static any_function watched(any_function handler) {
+static any_function relayed(any_function handler) {
     any_function relay = refusals_watch(handler);
     if (relay != handler)
         targets_expect_hidden_refusals();
@@ -43,7 +43,7 @@ static any_function watched(any_function handler) {
 }
 
 int wrap_Comm_create_errhandler(MPI_Comm_errhandler_function *function, MPI_Errhandler *handler) {
-    function = (MPI_Comm_errhandler_function *)watched((any_function)function);
+    function = (MPI_Comm_errhandler_function *)relayed((any_function)function);
 
     struct call call = CALL_BEGIN(Comm_create_errhandler);
     int result = NEXT(Comm_create_errhandler)(function, handler);
@@ -52,7 +52,7 @@ int wrap_Comm_create_errhandler(MPI_Comm_errhandler_function *function, MPI_Errh
 }
 
 int wrap_Win_create_errhandler(MPI_Win_errhandler_function *function, MPI_Errhandler *handler) {
-    function = (MPI_Win_errhandler_function *)watched((any_function)function);
+    function = (MPI_Win_errhandler_function *)relayed((any_function)function);
 
     struct call call = CALL_BEGIN(Win_create_errhandler);
     int result = NEXT(Win_create_errhandler)(function, handler);

@@ -213,12 +213,12 @@ static bool add_misses(struct text *lines, struct waits *waits, uint32_t rank,
 static bool add_waiter(struct text *lines, struct wait_graph *graph,
                        const struct seen_thread *thread) {
     struct waits *waits = graph->waits;
-    const struct operation *main = wait_words_main_operation(graph, thread), *receive = NULL;
+    const struct operation *principal = wait_words_main_operation(graph, thread), *receive = NULL;
     uint32_t count = 0;
 
-    for (uint32_t i = 0; main && i < thread->operation_count; i++) {
+    for (uint32_t i = 0; principal && i < thread->operation_count; i++) {
         const struct operation *at = &waits->operations.items[thread->first_operation + i];
-        bool is_as_sure = weight_of(graph, at) == weight_of(graph, main);
+        bool is_as_sure = weight_of(graph, at) == weight_of(graph, principal);
         if (!(is_as_sure || (!thread->needs_all_operations && weight_of(graph, at))) ||
             ++count > SHOWN_OPERATIONS)
             continue;
