@@ -79,6 +79,7 @@ def build(tmp_path_factory):
         naps = []
         if not (OPEN_MPI or compiler or {"-shared", "-static", "-c"} & set(link)):
             naps = [compile_once("nap.o", [MPICC, "-O1", "-c", SOURCE / "test/nap_when_idle.c"])]
+            naps.append("-ldl")
 
         return compile_once(
             path.stem, [*command, "-O1", "-g", *sanitize, *INCLUDE, path, *naps, *link]

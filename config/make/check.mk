@@ -6,7 +6,8 @@ PYTHON ?= $(if $(wildcard $(VENV)/bin/python),$(VENV)/bin/python,python3)
 UNIT_SOURCES := $(wildcard test/unit/*/test_*.c $(MODES:%=test/unit/modes/%/test_*.c))
 UNIT_TESTS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
 
-$(OBJ)/test/%.o: SOURCE_FLAGS += -Itest/unit
+# cmocka 2 deprecates macros that cmocka 1 has no others for.
+$(OBJ)/test/%.o: SOURCE_FLAGS += -Itest/unit $(call package_flags,cmocka) -Wno-deprecated-declarations
 
 $(BUILD)/test/unit/%: $(OBJ)/test/unit/%.o $(call objects,test/unit/*.c) $(CORE)
 	@mkdir -p $(@D)
