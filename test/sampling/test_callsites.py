@@ -49,7 +49,8 @@ def test_each_line_has_its_own_calls_and_bytes(work, program, options):
         assert sites[key].get(direction) == (moved if options else None)
     assert_adds_up(run)
     assert regions(run)[("inner", "MPI_Isend")]["calls"] == 20
-    assert f"MPI_Isend in exchange ({at('large')[0]})" in work.ranktap("report", "run.cali").stdout
+    whole = work.ranktap("report", "--all", "run.cali").stdout
+    assert re.search(rf"MPI_Isend in exchange \(\S*{at('large')[0]}\)", whole)
 
 
 def test_more_frames_tell_callers_apart_for_the_config_that_asks(work, program):

@@ -6,9 +6,11 @@ function, without "MPI_", to its tally; "Comm_dup/Send" is a Send made inside Co
 
 from collections import Counter
 
-from harness import regions
+from harness import MPI_VERSION, OPEN_MPI, regions
 
 KINDS = ("p2p", "collective", "one_sided", "file_io")
+# MPICH 5 completes a persistent receive that is only asked about, so which call does so varies.
+ASKING_COMPLETES = MPI_VERSION >= 5 and not OPEN_MPI
 # The programs poll and check themselves with these, so only their traffic is compared.
 UNCOUNTED = {"Request_get_status", "Get_count", "Test_cancelled", "Error_class"}
 
@@ -105,6 +107,11 @@ def check_region(run, path, case):
     for name, tally in case.items():
         inside = total(inner for key, inner in case.items() if key.startswith(name + "/"))
         expected[name] = {"calls": tally["calls"], **only(tally + inside, *KINDS)}
+
+    if ASKING_COMPLETES and reported.pop("Request_get_status", None):
+        for tallies in (reported, expected):
+            for name in (name for name in tallies if name.startswith(("Wait", "Test"))):
+                tallies[name] = tallies[name]["calls"]
     assert reported == expected
 
 
@@ -118,6 +125,8 @@ def check_totals(run, cases, kinds):
 
     kinds = [kind for kind in kinds if kind != "matrix"]
     for name in functions.keys() | run["mpi"].keys():
+        if ASKING_COMPLETES and name.startswith(("MPI_Wait", "MPI_Test", "MPI_Request_get_status")):
+            continue
         assert only(traffic(run["mpi"][name]), *kinds) == only(functions.get(name, {}), *kinds), (
             name
         )
