@@ -49,10 +49,11 @@ HOT_INLINE bool status_cancelled(const MPI_Status *status) {
 #endif
 }
 
-#ifdef MPICH_NUMVERSION
-enum { STATUS_OF_EXCHANGE_IS_FILLED = false }; /* That of MPI_Isendrecv. */
-#else
+/* That of MPI_Isendrecv. MPICH leaves it empty, under the standard ABI too. */
+#ifdef OPEN_MPI
 enum { STATUS_OF_EXCHANGE_IS_FILLED = true };
+#else
+enum { STATUS_OF_EXCHANGE_IS_FILLED = false };
 #endif
 
 static inline bool error_has_class(int code, int wanted) {

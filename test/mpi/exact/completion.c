@@ -199,7 +199,11 @@ static void bad_arguments(void) {
     CHECK(MPI_Bcast(in, 1, MPI_INT, 99, WORLD) != MPI_SUCCESS);
     CHECK(MPI_Allreduce(out, in, 1, MPI_INT, MPI_OP_NULL, WORLD) != MPI_SUCCESS);
     CHECK(MPI_Wait(NULL, ignore) != MPI_SUCCESS);
+#ifdef MPI_ABI /* MPICH's translation from the standard ABI crashes on NULL. */
+    CHECK(MPI_Waitall(-2, requests, MPI_STATUSES_IGNORE) != MPI_SUCCESS);
+#else
     CHECK(MPI_Waitall(2, NULL, MPI_STATUSES_IGNORE) != MPI_SUCCESS);
+#endif
     CHECK(MPI_Waitall(-1, requests, MPI_STATUSES_IGNORE) != MPI_SUCCESS);
     CHECK(MPI_Start(NULL) != MPI_SUCCESS);
     CHECK(MPI_Request_free(NULL) != MPI_SUCCESS);
