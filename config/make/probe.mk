@@ -71,7 +71,7 @@ package_flags = $(shell $(PKG_CONFIG) --cflags $(call package_names,$(1)) 2>/dev
 
 # pkg-config names only the folders that are not the system's. Those must be found at run time too.
 comma := ,
-with_run_paths = $(1) $(patsubst -L%,-Wl$(comma)-rpath$(comma)%,$(filter -L%,$(1)))
+with_run_paths = $(strip $(1)) $(patsubst -L%,-Wl$(comma)-rpath$(comma)%,$(filter -L%,$(1)))
 package_libraries = $(call with_run_paths,$(shell $(PKG_CONFIG) --libs $(call package_names,$(1)) 2>/dev/null))
 
 # Why the first of these packages that will not do, will not.
