@@ -92,8 +92,10 @@ def test_a_kokkos_without_its_functions_is_offered_the_library(work, build, prof
 
 
 def test_a_stripped_program_may_have_a_tool_so_the_option_must_be_given(work, build, profiled):
-    loader = build("test/phases/kokkos_loader.c", link=("-s",), compiler="cc")
+    loader = build("test/phases/kokkos_loader.c", link=("-s", "-DWITH_MPI"))
     assert profiled(loader).stdout == "no tool\n"
+    reasons = {part["name"]: part["reason"] for part in work.report()["left_out"]}
+    assert "add profile.kokkos" in reasons["profile.kokkos"]
 
     assert profiled(loader, config="spot(output=run.cali,profile.kokkos)").stdout == "no fences\n"
     assert calls_by_path(work.report()) == {"phase": 1}

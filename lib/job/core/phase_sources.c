@@ -102,12 +102,6 @@ bool phases_open(struct phase_source *source, const struct ranktap_channel *chan
     return is_wanted;
 }
 
-void phases_flush(const struct phase_source *source, const struct ranktap_channel *channel) {
-    const char *reason = SHARED_LOAD(source->left_out);
-    if (reason)
-        warn_of_unserved(channel, source->option, reason);
-}
-
 const char *phases_library_path(void) {
     struct dl_phdr_info self;
     return loaded_find_holder(&runtime, &self) && *self.dlpi_name ? self.dlpi_name : NULL;

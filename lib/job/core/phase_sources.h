@@ -15,7 +15,6 @@ struct phase_source {
     const char *option;
     enum phase_demand demand;
     bool is_switched_off; /* A config sets the option to false. */
-    const char *left_out; /* Why it cannot be served. */
 };
 
 bool phases_decide(struct phase_source *source);
@@ -34,9 +33,8 @@ enum phase_request phases_request(const struct phase_source *source);
 /* The user has named this library as the framework's tool, which needs no option. */
 void phases_choose(struct phase_source *source);
 
-/* For the mode's hooks of those names. */
+/* For the mode's `open`. Returns whether the channel wants the phases. */
 bool phases_open(struct phase_source *source, const struct ranktap_channel *channel);
-void phases_flush(const struct phase_source *source, const struct ranktap_channel *channel);
 
 /* The file of this library, for a framework that loads its tool by name. NULL if it is unknown. */
 const char *phases_library_path(void);

@@ -49,6 +49,8 @@ struct kokkos {
     bool may_have_callbacks; /* The program has the means to set some, or there is no telling. */
 };
 
+static const char *left_out; /* Why Kokkos cannot be served. */
+
 static void note_function(const char *name, void *address, void *context) {
     struct kokkos *kokkos = context;
     if (strcmp(name, GET_CALLBACKS) == 0)
@@ -104,7 +106,7 @@ static const char *offer_library(const struct kokkos *kokkos, bool is_new_variab
                  "not, add profile.kokkos";
 
     bool offers = is_new_variable && (!kokkos->may_have_callbacks || request == PHASES_BY_OPTION);
-    SHARED_STORE(kokkos_source.left_out, offers ? NULL : reason);
+    SHARED_STORE(left_out, offers ? NULL : reason);
     return offers ? phases_library_path() : NULL;
 }
 
@@ -123,7 +125,7 @@ static const char *attach(const struct dl_phdr_info *object, bool is_new_variabl
     if (kokkos.can_decline_fences)
         set_callbacks_if_free(&kokkos);
     else
-        SHARED_STORE(kokkos_source.left_out, "Kokkos before 3.4 would fence at every kernel");
+        SHARED_STORE(left_out, "Kokkos before 3.4 would fence at every kernel");
     return NULL;
 }
 
@@ -156,19 +158,25 @@ static const char *kokkos_missing_variable(const char *name) {
     return value;
 }
 
-static bool kokkos_open(const struct ranktap_host *host, struct ranktap_channel *channel,
-                        void **state) {
-    (void)host, (void)state;
-    return phases_open(&kokkos_source, channel);
+/* Kokkos may start before the channel opens, or after. */
+static void note_left_out(void *channel) {
+    const char *reason = SHARED_LOAD(left_out);
+    if (reason)
+        warn_of_unserved(channel, kokkos_source.option, reason);
 }
 
-static void kokkos_flush(void *state, struct ranktap_channel *channel) {
-    (void)state;
-    phases_flush(&kokkos_source, channel);
+static bool kokkos_open(const struct ranktap_host *host, struct ranktap_channel *channel,
+                        void **state) {
+    if (!phases_open(&kokkos_source, channel))
+        return false;
+
+    *state = channel;
+    host->before_flush(channel, note_left_out);
+    return true;
 }
 
 static const struct ranktap_mode kokkos_mode = {
-    .abi = RANKTAP_MODE_ABI, .name = "kokkos", .open = kokkos_open, .flush = kokkos_flush};
+    .abi = RANKTAP_MODE_ABI, .name = "kokkos", .open = kokkos_open};
 
 const struct job_mode kokkos_job = {
     .order = 90, .mode = &kokkos_mode, .missing_variable = kokkos_missing_variable};
