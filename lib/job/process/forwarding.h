@@ -2,6 +2,8 @@
  * been opened with RTLD_LOCAL, where RTLD_NEXT does not look, and there may be several copies. */
 #pragma once
 
+#include "os/cpu.h"
+
 #include <stdint.h>
 
 enum { FORWARDING_CALLERS = 16 };
@@ -21,4 +23,4 @@ struct forwarding {
 void *forwarding_target(struct forwarding *function, const void *caller);
 
 /* For the body of the exported function itself. */
-#define FORWARDING_TARGET(function) forwarding_target(&(function), __builtin_return_address(0))
+#define FORWARDING_TARGET(function) forwarding_target(&(function), CPU_CALLER())
