@@ -4,6 +4,8 @@
 
 #include <stdlib.h>
 
+THREAD_LOCAL uint64_t backends_site_keys[16];
+
 #if !CPU_IS_PORTED
 THREAD_LOCAL const void *entry_caller;
 #endif

@@ -27,6 +27,10 @@ struct backend {
 /* Inside a back end, its own descriptor. The build renames each. */
 extern INTERNAL const struct backend this_backend;
 
+/* For job/mpi/sites.c. Back ends share it, since a library that is opened late gets only some 1,600
+ * bytes of such variables. */
+extern INTERNAL THREAD_LOCAL uint64_t backends_site_keys[16];
+
 /* The chosen one, or NULL while there is no MPI. If none fits, one is chosen to pass calls through.
  * With `mpi_is_needed`, an MPI is loaded if there is none. It may wait for the loader. */
 const struct backend *backends_choose(bool mpi_is_needed);

@@ -1,5 +1,6 @@
 #include "job/mpi/sites.h"
 
+#include "job/backends/backends.h"
 #include "job/core/channel.h"
 #include "job/core/modules.h"
 #include "job/core/next_wait.h"
@@ -101,8 +102,7 @@ static void walk_to_site(struct site *site, enum mpi_function function, const vo
 
 /* A small cache of the keys that this thread has already described. */
 static uint64_t *described_key(uint64_t key) {
-    static THREAD_LOCAL uint64_t keys[16];
-    return &keys[key * HASH_MULTIPLIER >> 60];
+    return &backends_site_keys[key * HASH_MULTIPLIER >> 60];
 }
 
 /* Returns false if it was there already. */

@@ -33,12 +33,13 @@ class Caliper(Package, CudaPackage, ROCmPackage):
     version("master")
     version("2.14.0")
 
-    for name, default in ACCEPTED.items():
-        variant(name, default=default, description="Accepted for Caliper's sake")
+    for option, default in ACCEPTED.items():
+        variant(option, default=default, description="Accepted for Caliper's sake")
 
-    for name, default in PASSED_ON.items():
-        variant(name, default=default, description=f"Build ranktap with +{name}")
-        depends_on(f"ranktap+{name}", when=f"+{name}")
+    for option, default in PASSED_ON.items():
+        variant(option, default=default, description=f"Build ranktap with +{option}")
+        depends_on(f"ranktap+{option}", when=f"+{option}")
+        depends_on(f"ranktap~{option}", when=f"~{option}")
 
     depends_on("ranktap", type=("build", "link", "run"))
     depends_on("ranktap+cuda", when="+cuda")
