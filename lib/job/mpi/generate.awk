@@ -94,6 +94,9 @@ function renamed(parameter, position, name,    brackets, type) {
     if (trim(type) == "" || trim(type) == "const")
         type = parameter
 
+    # Intel's header lacks this const, so wrappers that are written by hand do too.
+    sub(/^const MPI_Request/, "MPI_Request", type)
+
     # Entries pass every argument on as a machine word.
     if (type !~ /^(const )?(int|char|void|MPI_[A-Za-z0-9_]+)[ *]*(const[ *]*)?$/)
         fail("cannot read parameter " position " of MPI_" name ": " parameter)

@@ -86,9 +86,8 @@ CALL_WRAPPERS(Request_get_status, (MPI_Request request, int *flag, MPI_Status *g
 
 #ifdef HAS_Request_get_status_any
 
-HOT_INLINE int body_Request_get_status_any(struct call *call, int count,
-                                           const MPI_Request requests[], int *index, int *flag,
-                                           MPI_Status *given) {
+HOT_INLINE int body_Request_get_status_any(struct call *call, int count, MPI_Request requests[],
+                                           int *index, int *flag, MPI_Status *given) {
     struct claims claims = claims_take(call, count, requests);
     MPI_Status own;
     struct statuses status = {claims_one_status(&claims, given, &own), NULL, true};
@@ -97,12 +96,11 @@ HOT_INLINE int body_Request_get_status_any(struct call *call, int count,
     return end_asking(call, &claims, result, result == MPI_SUCCESS && *flag, index, status);
 }
 CALL_WRAPPERS(Request_get_status_any,
-              (int count, const MPI_Request requests[], int *index, int *flag, MPI_Status *given),
-              count, requests, index, flag, given)
+              (int count, MPI_Request requests[], int *index, int *flag, MPI_Status *given), count,
+              requests, index, flag, given)
 
-HOT_INLINE int body_Request_get_status_all(struct call *call, int count,
-                                           const MPI_Request requests[], int *flag,
-                                           MPI_Status *given) {
+HOT_INLINE int body_Request_get_status_all(struct call *call, int count, MPI_Request requests[],
+                                           int *flag, MPI_Status *given) {
     struct claims claims = claims_take(call, count, requests);
     MPI_Status own[ON_STACK];
     struct statuses statuses = claims_many_statuses(&claims, count, given, own);
@@ -113,12 +111,11 @@ HOT_INLINE int body_Request_get_status_all(struct call *call, int count,
                       statuses);
 }
 CALL_WRAPPERS(Request_get_status_all,
-              (int count, const MPI_Request requests[], int *flag, MPI_Status *given), count,
-              requests, flag, given)
+              (int count, MPI_Request requests[], int *flag, MPI_Status *given), count, requests,
+              flag, given)
 
-HOT_INLINE int body_Request_get_status_some(struct call *call, int count,
-                                            const MPI_Request requests[], int *done, int indices[],
-                                            MPI_Status *given) {
+HOT_INLINE int body_Request_get_status_some(struct call *call, int count, MPI_Request requests[],
+                                            int *done, int indices[], MPI_Status *given) {
     struct claims claims = claims_take(call, count, requests);
     MPI_Status own[ON_STACK];
     struct statuses statuses = claims_many_statuses(&claims, count, given, own);
@@ -127,8 +124,7 @@ HOT_INLINE int body_Request_get_status_some(struct call *call, int count,
     return end_asking(call, &claims, result, result == MPI_SUCCESS ? *done : 0, indices, statuses);
 }
 CALL_WRAPPERS(Request_get_status_some,
-              (int count, const MPI_Request requests[], int *done, int indices[],
-               MPI_Status *given),
+              (int count, MPI_Request requests[], int *done, int indices[], MPI_Status *given),
               count, requests, done, indices, given)
 
 #endif
