@@ -9,21 +9,42 @@
 
 THREAD_LOCAL const void *tail_calls_body __attribute__((used));
 
-#ifdef __x86_64__
+#if CPU_IS_PORTED
 
 INTERNAL void *tail_calls_fork_function __attribute__((used));
 
-/* The function takes any number of arguments, so only a jump can pass them on. */
-__attribute__((naked)) static void ranktap_fork(void) {
-    __asm__("mov tail_calls_body@gottpoff(%rip), %r11; mov %rdx, %fs:(%r11);"
-            "jmp *tail_calls_fork_function(%rip)");
-}
+/* It notes the third argument, which is the body. The function takes any number of them, so only a
+ * jump can pass them on. */
+INTERNAL void ranktap_fork(void);
+__asm__(".pushsection .text; .balign 16; .type ranktap_fork, %function; .globl ranktap_fork;"
+        ".hidden ranktap_fork; ranktap_fork: .cfi_startproc;"
+#ifdef __x86_64__
+        "mov tail_calls_body@gottpoff(%rip), %r11; mov %rdx, %fs:(%r11);"
+        "jmp *tail_calls_fork_function(%rip);"
+#else
+        "hint 34; mrs x17, tpidr_el0; adrp x16, :gottprel:tail_calls_body;"
+        "ldr x16, [x16, :gottprel_lo12:tail_calls_body]; str x2, [x17, x16];"
+        "adrp x16, tail_calls_fork_function; ldr x16, [x16, :lo12:tail_calls_fork_function]; br "
+        "x16;"
+#endif
+        ".cfi_endproc; .size ranktap_fork, . - ranktap_fork; .popsection");
 
 void *tail_calls_fork_wrapper(void *function) {
     if (!tail_calls_fork_function)
         PUBLISH(tail_calls_fork_function, function);
     return tail_calls_fork_function == function ? (void *)ranktap_fork : NULL;
 }
+
+#else
+
+void *tail_calls_fork_wrapper(void *function) {
+    (void)function;
+    return NULL;
+}
+
+#endif
+
+#ifdef __x86_64__
 
 /* x86-64's direct call and jump are one byte and a distance. */
 enum { CALL = 0xe8, JUMP = 0xe9, BRANCH_BYTES = 5, LONGEST_STUB_BYTES = 11 };
@@ -136,11 +157,6 @@ uintptr_t tail_calls_jump_for(const void *body) {
 }
 
 #else
-
-void *tail_calls_fork_wrapper(void *function) {
-    (void)function;
-    return NULL;
-}
 
 bool tail_calls_is_direct(const void *return_address) {
     (void)return_address;
