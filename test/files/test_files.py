@@ -3,6 +3,7 @@
 import csv
 import io
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -220,6 +221,22 @@ def test_the_program_sees_no_difference(work, build):
 
     # A handler that interrupts ranktap's own work is not recorded.
     assert size(work, "ticks") - 5 <= written["ticks"] <= size(work, "ticks")
+
+
+@pytest.mark.skipif(bool(SANITIZE), reason="sanitizers put off signals")
+def test_alarms_whose_handler_leaves_by_longjmp(work, build):
+    program = build("test/files/alarms.c")
+    result = work.mpirun(1, program, config="spot(output=run.cali,diagnose)", timeout=30)
+    assert result.stdout == "2000\n"
+
+
+@pytest.mark.skipif(bool(SANITIZE), reason="needs a library without a sanitizer")
+def test_a_program_s_thread_sanitizer_reports_nothing_of_ours(work, build):
+    program = build("test/files/threads.c", ("-fsanitize=thread", *LINK))
+    env = {"UCX_MEM_EVENTS": "no", "TSAN_OPTIONS": "exitcode=0"}  # MPI may have reports of its own.
+    result = work.mpirun(1, program, config=CONFIG, env=env, timeout=60)
+    assert not re.search(r"#[0-2] (?!pthread_create).*libranktap", result.stderr)
+    assert moved(work.report()) == {"left": (0, 20), "right": (0, 20)}
 
 
 @pytest.mark.skipif(bool(SANITIZE), reason="the sanitizer must come first")

@@ -61,8 +61,12 @@ HOT_INLINE uint32_t find(const struct phase_kind *kind, const char *name, size_t
     }
 }
 
+/* A program's ThreadSanitizer would see a memcpy, but not how it is published. */
 static const char *keep_text(const char *text, size_t length) {
-    char *copy = memcpy(known.pool + known.pool_used, text, length);
+    char *copy = known.pool + known.pool_used;
+    for (size_t i = 0; i < length; i++)
+        SHARED_STORE(copy[i], text[i]);
+
     known.pool_used += (uint32_t)length + 1;
     return copy;
 }

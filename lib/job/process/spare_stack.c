@@ -10,27 +10,21 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+/* Only a program that was built with ThreadSanitizer has these. They cover reads too. */
+extern void AnnotateIgnoreWritesBegin(const char *file, int line)
+    __attribute__((weak, visibility("default")));
+extern void AnnotateIgnoreWritesEnd(const char *file, int line)
+    __attribute__((weak, visibility("default")));
+
 static char *spares[8];
 
-void *spare_memory_take(void) {
-    for (size_t i = 0; i < COUNT_OF(spares); i++) {
-        char *stack = __atomic_exchange_n(&spares[i], NULL, __ATOMIC_ACQUIRE);
-        if (stack)
-            return stack;
-    }
-
-    return signal_stacks_allocate(SPARE_BYTES);
-}
-
-void spare_memory_give_back(void *memory) {
-    for (size_t i = 0; i < COUNT_OF(spares); i++) {
-        char *none = NULL;
-        if (__atomic_compare_exchange_n(&spares[i], &none, memory, false, __ATOMIC_RELEASE,
-                                        __ATOMIC_RELAXED))
-            return;
-    }
-
-    signal_stacks_free(memory, SPARE_BYTES);
+/* Such a sanitizer sees our calls of libc but not our atomics, and would report false races. */
+static bool has_half_blind_sanitizer(void) {
+#ifdef __SANITIZE_THREAD__
+    return false;
+#else
+    return AnnotateIgnoreWritesBegin && AnnotateIgnoreWritesEnd;
+#endif
 }
 
 /* pthread_sigmask would let through the signals that glibc keeps for itself, and samples use one.
@@ -38,6 +32,49 @@ void spare_memory_give_back(void *memory) {
 static void swap_mask(uint64_t *mask) {
     uint64_t wanted = *mask;
     syscall(SYS_rt_sigprocmask, SIG_SETMASK, &wanted, mask, sizeof *mask);
+}
+
+/* UCX holds a lock in mmap and munmap. A handler that left them by longjmp would keep it for good.
+ */
+static void *allocate_undisturbed(void) {
+    uint64_t mask = UINT64_MAX;
+    swap_mask(&mask);
+    void *memory = signal_stacks_allocate(SPARE_BYTES);
+    swap_mask(&mask);
+    return memory;
+}
+
+static void free_undisturbed(void *memory) {
+    uint64_t mask = UINT64_MAX;
+    swap_mask(&mask);
+    signal_stacks_free(memory, SPARE_BYTES);
+    swap_mask(&mask);
+}
+
+void *spare_memory_take(void) {
+    void *memory = NULL;
+    for (size_t i = 0; !memory && i < COUNT_OF(spares); i++)
+        memory = __atomic_exchange_n(&spares[i], NULL, __ATOMIC_ACQUIRE);
+    if (!memory)
+        memory = allocate_undisturbed();
+
+    if (memory && has_half_blind_sanitizer())
+        AnnotateIgnoreWritesBegin(__FILE__, __LINE__);
+    return memory;
+}
+
+void spare_memory_give_back(void *memory) {
+    if (has_half_blind_sanitizer())
+        AnnotateIgnoreWritesEnd(__FILE__, __LINE__);
+
+    for (size_t i = 0; i < COUNT_OF(spares); i++) {
+        char *none = NULL;
+        if (__atomic_compare_exchange_n(&spares[i], &none, memory, false, __ATOMIC_RELEASE,
+                                        __ATOMIC_RELAXED))
+            return;
+    }
+
+    free_undisturbed(memory);
 }
 
 bool spare_stack_run(void (*work)(void *), void *argument) {

@@ -6,6 +6,7 @@
 #include "job/session/lifecycle_config.h"
 #include "os/ticker.h"
 
+#include <signal.h>
 #include <threads.h>
 
 /* Where libc comes before the library, only we call these, and get libc's. */
@@ -47,10 +48,21 @@ static struct start *hand_over(struct start start, const pthread_attr_t *attribu
     return copy;
 }
 
+/* An alarm goes to the main thread, unless that has it blocked, as it has during a sample. On one
+ * of MPI's threads it would interrupt no call, and a handler that leaves by longjmp would crash. */
+static void leave_alarms_to_program(void) {
+    sigset_t alarms;
+    sigemptyset(&alarms);
+    sigaddset(&alarms, SIGALRM);
+    pthread_sigmask(SIG_BLOCK, &alarms, NULL);
+}
+
 static struct start take_over(void *given) {
     struct start start = *(struct start *)given;
     signal_stacks_take(given, start.stack_bytes);
     is_mpi_thread = start.belongs_to_mpi;
+    if (is_mpi_thread)
+        leave_alarms_to_program();
 
     for (const struct job_mode *const *mode = job_modes; *mode; mode++) {
         if ((*mode)->thread_created)

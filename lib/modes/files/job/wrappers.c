@@ -97,7 +97,11 @@
     X(mkstemp, (char *path), (path)) \
     X(mkstemp64, (char *path), (path)) \
     X(mkostemp, (char *path, int flags), (path, flags)) \
-    X(mkostemp64, (char *path, int flags), (path, flags))
+    X(mkostemp64, (char *path, int flags), (path, flags)) \
+    X(mkstemps, (char *path, int suffix), (path, suffix)) \
+    X(mkstemps64, (char *path, int suffix), (path, suffix)) \
+    X(mkostemps, (char *path, int suffix, int flags), (path, suffix, flags)) \
+    X(mkostemps64, (char *path, int suffix, int flags), (path, suffix, flags))
 
 /* X(name, parameters, arguments, the path or NULL) */
 #define STREAM_OPENS(X) \
