@@ -173,6 +173,38 @@ static void forks(void) {
     waitpid(child, NULL, 0);
 }
 
+/* libgomp runs a deferred target as a task, in whichever barrier a thread has reached. */
+static void targets(void) {
+    static int sums[2];
+    for (int i = 0; i < 20; i++) {
+#pragma omp parallel /* region: targets */
+        for (int round = 0; round < 2; round++) {
+#pragma omp barrier
+            int *sum = &sums[omp_get_thread_num()];
+#pragma omp target nowait map(sum[:1])
+#pragma omp parallel num_threads(2)
+            __atomic_add_fetch(sum, 1, __ATOMIC_RELAXED);
+        }
+    }
+    printf("%d\n", sums[0] + sums[1]);
+}
+
+APART static void write_bytes(void) {
+    FILE *file = fopen("bytes", "w");
+    for (double end = omp_get_wtime() + 0.2; omp_get_wtime() < end;) {
+        for (int i = 0; i < 100; i++)
+            counted = fputc(i, file) + fflush(file);
+    }
+    counted = fclose(file);
+}
+
+static void output(void) {
+    left();
+    write_bytes();
+    serial_part();
+    counted = 1;
+}
+
 static void waits_for_mpi(void) {
     if (rank == 1)
         nap(200);
@@ -198,8 +230,9 @@ int main(int argc, char **argv) {
     static const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {{"timed", timed}, {"stacks", stacks}, {"constructs", constructs},
-                 {"forks", forks}, {"dies", dies},     {"mpi", waits_for_mpi}};
+    } cases[] = {{"timed", timed},     {"stacks", stacks}, {"constructs", constructs},
+                 {"forks", forks},     {"dies", dies},     {"mpi", waits_for_mpi},
+                 {"targets", targets}, {"output", output}};
 
     int provided;
     MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);

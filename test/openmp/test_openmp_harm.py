@@ -97,6 +97,11 @@ def test_a_forked_child_leaves_the_journal_alone(work, build):
     assert region(run, "forks")["calls"] == 1
 
 
+def test_a_region_that_starts_while_its_thread_waits_in_another(work, build):
+    assert diagnose(work, build("test/openmp/regions.c", FLAGS), "targets").stdout == "160\n"
+    assert region(work.report(), "targets")["calls"] == 20
+
+
 def test_the_calls_of_old_compilers(work, build):
     assert diagnose(work, build("test/openmp/old_calls.c", FLAGS)).stdout == "6\n"
     rows = work.report()["openmp"]["regions"]

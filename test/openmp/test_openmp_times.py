@@ -101,6 +101,17 @@ def test_workers_hang_under_the_starter_and_idle_threads_are_idle(work, program)
     with_retries(check)
 
 
+def test_serial_output_is_one_finding_and_hides_no_other_serial_code(work, build):
+    def check():
+        diagnose(work, build("test/openmp/regions.c", FLAGS), "output")
+        run = work.report()
+        assert [one["code"]["function"] for one in findings(run, "file_io")] == ["write_bytes"]
+        (serial,) = findings(run, "openmp_serial")
+        assert serial["code"]["function"] == "serial_part"
+
+    with_retries(check)
+
+
 def test_waiting_for_a_thread_in_mpi_is_no_imbalance_of_the_loop(work, program):
     def check():
         diagnose(work, program, "mpi", ranks=2)

@@ -68,7 +68,8 @@ HOT_INLINE struct region *find_region(const struct site *site) {
 }
 
 struct region *team_begin(const struct site *site) {
-    bool is_outermost = !team_self.since_ticks && !team_self.untimed;
+    /* A thread that waits for its team may run a task that we do not time, such as a `target`. */
+    bool is_outermost = !team_self.since_ticks && !team_self.untimed && !team_member.team;
     struct region *region = site && is_outermost ? find_region(site) : NULL;
     if (UNLIKELY(!region || region->team->depth == TEAM_DEPTH_LIMIT)) {
         team_self.untimed++;

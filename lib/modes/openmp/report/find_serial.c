@@ -1,10 +1,12 @@
 #include "modes/openmp/report/find_serial.h"
 
+#include "modes/openmp/report/parallel_regions.h"
 #include "profile/stacks.h"
 #include "profile/user_code.h"
 #include "table/function_name.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 enum { NAME_WIDTH = 32, SHOWN_CALLERS = 3 };
 
@@ -18,7 +20,7 @@ static profile_number sampled_ns(const struct summary *summary, uint32_t row, co
     return summary_total(summary, row, metric) / summary->ranks;
 }
 
-static profile_number serial_ns(const struct summary *summary, uint32_t row) {
+static profile_number all_serial_ns(const struct summary *summary, uint32_t row) {
     return sampled_ns(summary, row, METRIC_SAMPLED_WORK) -
            sampled_ns(summary, row, METRIC_SAMPLED_PARALLEL);
 }
@@ -27,22 +29,68 @@ static bool is_function(const struct profile_node *node) {
     return strcmp(node->attribute, ATTRIBUTE_FUNCTION) == 0;
 }
 
+static bool has_file_finding(const struct findings *findings, const char *function) {
+    for (uint32_t i = 0; i < findings->all.count; i++) {
+        const struct finding *finding = &findings->all.items[i];
+        if (finding->kind == &file_io_finding &&
+            strcmp(text_string(&finding->code.function), function) == 0)
+            return true;
+    }
+
+    return false;
+}
+
+/* The serial time that a finding about the row's function accounts for. Samples tell only a part of
+ * the work of formatting, so a function that is mainly about files has all of its own time. */
+static profile_number on_files_ns(const struct summary *summary, uint32_t row) {
+    const struct profile_node *nodes = summary->profile->nodes.items;
+    profile_number own_ns = all_serial_ns(summary, row);
+    profile_number files_ns = sampled_ns(summary, row, METRIC_SAMPLED_FILES);
+
+    for (uint32_t child = nodes[row].first_child; child != PROFILE_NONE;
+         child = nodes[child].next_sibling) {
+        if (is_function(&nodes[child]))
+            own_ns -= fmaxl(0, all_serial_ns(summary, child) -
+                                   sampled_ns(summary, child, METRIC_SAMPLED_FILES));
+    }
+
+    return files_ns > own_ns / 3 ? own_ns : files_ns;
+}
+
+/* Of the serial time in and beneath the row, that which findings about files have reported. */
+static profile_number reported_ns(const struct diagnosis *diagnosis, uint32_t top) {
+    const struct profile *profile = diagnosis->profile;
+    profile_number ns = 0;
+
+    for (uint32_t row = top; row != PROFILE_NONE; row = profile_walk(profile, top, row)) {
+        const struct profile_node *node = &profile->nodes.items[row];
+        if (is_function(node) && has_file_finding(diagnosis->findings, node->name))
+            ns += on_files_ns(diagnosis->summary, row);
+    }
+
+    return ns;
+}
+
+static profile_number serial_ns(const struct diagnosis *diagnosis, uint32_t row) {
+    return fmaxl(0, all_serial_ns(diagnosis->summary, row) - reported_ns(diagnosis, row));
+}
+
 struct children {
     uint32_t largest; /* PROFILE_NONE if none has serial time. */
     profile_number largest_ns, all_ns;
 };
 
 /* Either the row's lines, or its other children. */
-static struct children children_of(const struct summary *summary, uint32_t row, bool lines) {
-    const struct profile_node *nodes = summary->profile->nodes.items;
+static struct children children_of(const struct diagnosis *diagnosis, uint32_t row, bool lines) {
+    const struct profile_node *nodes = diagnosis->profile->nodes.items;
     struct children children = {.largest = PROFILE_NONE};
 
     for (uint32_t child = nodes[row].first_child; child != PROFILE_NONE;
          child = nodes[child].next_sibling) {
-        if (stacks_is_line(&nodes[child]) != lines || profile_is_others(summary->profile, child))
+        if (stacks_is_line(&nodes[child]) != lines || profile_is_others(diagnosis->profile, child))
             continue;
 
-        profile_number ns = serial_ns(summary, child);
+        profile_number ns = serial_ns(diagnosis, child);
         children.all_ns += ns;
         if (ns > children.largest_ns) {
             children.largest = child;
@@ -58,7 +106,7 @@ static bool is_used_by_teams(const struct summary *summary, uint32_t table, cons
     const struct profile *profile = summary->profile;
     for (uint32_t row = table; row != PROFILE_NONE; row = profile_walk(profile, table, row)) {
         /* A profile's equal strings share one address. */
-        if (profile->nodes.items[row].name == function && serial_ns(summary, row) < 1 &&
+        if (profile->nodes.items[row].name == function && all_serial_ns(summary, row) < 1 &&
             sampled_ns(summary, row, METRIC_SAMPLED_PARALLEL) > 0)
             return true;
     }
@@ -66,8 +114,9 @@ static bool is_used_by_teams(const struct summary *summary, uint32_t table, cons
     return false;
 }
 
-static bool should_descend(const struct summary *summary, uint32_t table, uint32_t row,
+static bool should_descend(const struct diagnosis *diagnosis, uint32_t table, uint32_t row,
                            const struct children *callees) {
+    const struct summary *summary = diagnosis->summary;
     const struct profile_node *nodes = summary->profile->nodes.items;
     const char *callee = nodes[callees->largest].name;
     if (!is_function(&nodes[row]))
@@ -76,35 +125,35 @@ static bool should_descend(const struct summary *summary, uint32_t table, uint32
         return false;
 
     /* A function that also leads to the parallel regions is too general to name. */
-    profile_number ns = serial_ns(summary, row);
+    profile_number ns = serial_ns(diagnosis, row);
     bool is_driver = sampled_ns(summary, row, METRIC_SAMPLED_PARALLEL) > 0;
     return callees->largest_ns > (is_driver ? ns - callees->all_ns : ns / 2);
 }
 
 /* PROFILE_NONE if the samples show none. */
-static uint32_t find_function(const struct summary *summary, uint32_t table) {
+static uint32_t find_function(const struct diagnosis *diagnosis, uint32_t table) {
     uint32_t row = table;
     while (row != PROFILE_NONE) {
-        struct children callees = children_of(summary, row, false);
-        if (callees.largest == PROFILE_NONE || !should_descend(summary, table, row, &callees))
+        struct children callees = children_of(diagnosis, row, false);
+        if (callees.largest == PROFILE_NONE || !should_descend(diagnosis, table, row, &callees))
             break;
         row = callees.largest;
     }
 
-    return row != PROFILE_NONE && is_function(&summary->profile->nodes.items[row]) ? row
-                                                                                   : PROFILE_NONE;
+    return row != PROFILE_NONE && is_function(&diagnosis->profile->nodes.items[row]) ? row
+                                                                                     : PROFILE_NONE;
 }
 
 /* Over all the ways in which the function is reached. */
-static profile_number function_ns(const struct summary *summary, uint32_t table,
+static profile_number function_ns(const struct diagnosis *diagnosis, uint32_t table,
                                   uint32_t function) {
-    const struct profile *profile = summary->profile;
+    const struct profile *profile = diagnosis->profile;
     const struct profile_node *nodes = profile->nodes.items;
     profile_number ns = 0;
 
     for (uint32_t row = table; row != PROFILE_NONE; row = profile_walk(profile, table, row)) {
         if (nodes[row].name == nodes[function].name && is_function(&nodes[row]))
-            ns += serial_ns(summary, row);
+            ns += serial_ns(diagnosis, row);
     }
 
     return ns;
@@ -125,14 +174,15 @@ static void describe_callers(struct finding *finding, const struct profile *prof
     }
 }
 
-static void name_function(struct finding *finding, const struct summary *summary, uint32_t function,
-                          profile_number ns) {
+static void name_function(struct finding *finding, const struct diagnosis *diagnosis,
+                          uint32_t function, profile_number ns) {
+    const struct summary *summary = diagnosis->summary;
     const struct profile_node *nodes = summary->profile->nodes.items;
-    uint32_t line = children_of(summary, function, true).largest;
+    uint32_t line = children_of(diagnosis, function, true).largest;
     finding_set_code(finding, nodes[function].name, line == PROFILE_NONE ? "" : nodes[line].name);
 
     bool uses_files =
-        sampled_ns(summary, function, METRIC_SAMPLED_FILES) > serial_ns(summary, function) / 3;
+        sampled_ns(summary, function, METRIC_SAMPLED_FILES) > all_serial_ns(summary, function) / 3;
     evidence_add(finding, " Of that, {time} is in ", (double)ns);
     function_name_add(&finding->evidence, nodes[function].name, NAME_WIDTH);
     evidence_add(finding, uses_files ? ", which reads or writes files." : ".");
@@ -151,10 +201,13 @@ static void find_function_between_regions(struct diagnosis *diagnosis,
                                           const struct run_division *run, profile_number ns) {
     const struct summary *summary = diagnosis->summary;
     uint32_t table = profile_find_node(summary->profile, PROFILE_TABLES, TABLE_USER_STACKS);
-    uint32_t function = find_function(summary, table);
+    profile_number files_ns = reported_ns(diagnosis, table);
+    ns -= files_ns;
+
+    uint32_t function = find_function(diagnosis, table);
     profile_number named_ns = 0, saved_share = 1 - 1 / run->threads;
     if (function != PROFILE_NONE)
-        named_ns = fminl(ns, function_ns(summary, table, function));
+        named_ns = fminl(ns, function_ns(diagnosis, table, function));
 
     /* Where the time is spread over many functions, the saving takes them all. */
     bool is_enough_alone = named_ns >= ns / 3 && named_ns * saved_share >= diagnosis->least_ns;
@@ -166,10 +219,11 @@ static void find_function_between_regions(struct diagnosis *diagnosis,
 
     evidence_add(finding,
                  "Only one of {count} threads works for {time}, {share} of the run, between the "
-                 "OpenMP regions.",
+                 "OpenMP regions",
                  run->threads, (double)ns, (double)(ns / diagnosis->findings->run_ns));
+    evidence_add(finding, files_ns > 0 ? ", not counting file I/O." : ".");
     if (named_ns > 0)
-        name_function(finding, summary, function, named_ns);
+        name_function(finding, diagnosis, function, named_ns);
 }
 
 /* Returns the time that it has named. */
@@ -210,14 +264,19 @@ static bool has_spare_cpus(const struct profile *profile) {
     return cpus >= 2 * neighbours;
 }
 
-void find_serial_code(struct diagnosis *diagnosis, const struct parallel_regions *regions) {
+void find_serial_code(struct diagnosis *diagnosis) {
     struct run_division run = run_division_of(diagnosis->summary);
     bool is_incidental = run.parallel_ns < LEAST_PARALLEL_SHARE * diagnosis->findings->run_ns;
     if (!(run.threads > 1) || (is_incidental && !has_spare_cpus(diagnosis->profile)))
         return;
 
+    struct parallel_regions regions = parallel_regions_list(diagnosis->summary);
+    diagnosis->failed |= regions.failed;
+
     profile_number ns = run.serial_ns;
-    for (uint32_t i = 0; i < regions->all.count; i++)
-        ns -= find_region_of_one_thread(diagnosis, &run, &regions->all.items[i]);
+    for (uint32_t i = 0; i < regions.all.count; i++)
+        ns -= find_region_of_one_thread(diagnosis, &run, &regions.all.items[i]);
+    free(regions.all.items);
+
     find_function_between_regions(diagnosis, &run, ns);
 }

@@ -1,7 +1,7 @@
 /* The finding about code that one thread runs while the others stand idle. */
 #pragma once
 
-#include "modes/openmp/report/parallel_regions.h"
 #include "tools/report/findings/diagnosis.h"
 
-void find_serial_code(struct diagnosis *diagnosis, const struct parallel_regions *regions);
+/* After the findings about files are complete, since it leaves their time to them. */
+void find_serial_code(struct diagnosis *diagnosis);

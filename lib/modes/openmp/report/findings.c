@@ -1,6 +1,6 @@
 #include "modes/openmp/report/findings.h"
 
-#include "modes/openmp/report/find_serial.h"
+#include "modes/openmp/report/parallel_regions.h"
 #include "profile/user_code.h"
 
 #include <math.h>
@@ -213,6 +213,5 @@ void find_openmp_losses(struct diagnosis *diagnosis) {
     }
 
     find_small_regions(diagnosis, &regions);
-    find_serial_code(diagnosis, &regions);
     free(regions.all.items);
 }

@@ -1,5 +1,6 @@
 /* OpenMP's regions and the serial code between them in reports. */
 #include "modes/openmp/names.h"
+#include "modes/openmp/report/find_serial.h"
 #include "modes/openmp/report/findings.h"
 #include "modes/openmp/report/parallel_regions.h"
 #include "profile/user_code.h"
@@ -134,7 +135,9 @@ const struct report_mode openmp_report = {
     .add_to_account = add_to_account,
     .tables = (const struct report_table *const[]){&regions_table, NULL},
     .write_json = write_json,
-    .find = {[STAGE_LIBRARIES] = explain_waiting_for_teams, [STAGE_CODE] = find_openmp_losses},
+    .find = {[STAGE_LIBRARIES] = explain_waiting_for_teams,
+             [STAGE_CODE] = find_openmp_losses,
+             [STAGE_DETAILS] = find_serial_code},
     .stored_tables = (const char *const[]){TABLE_TEAMS, TABLE_TEAM_BARRIERS, NULL},
     .facts = (const char *const[]){FACT_TEAM_SIZE, NULL},
     .private_metric_prefix = METRIC_TEAM_PREFIX,
