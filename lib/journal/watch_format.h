@@ -46,6 +46,7 @@ struct watch_process {
     /* No thread can act but those that are in MPI or poll, if this is the sum of their marks. */
     uint64_t others_are_parked_at;
     uint64_t timeout_ns; /* How long the user lets the job stand still, once it has. */
+    uint64_t has_clock;  /* The program can tell the time by other means than MPI_Wtime. */
 };
 
 enum watch_kind {
@@ -56,9 +57,16 @@ enum watch_kind {
     WATCH_PROBE,
     WATCH_COLLECTIVE,
     WATCH_LOCK, /* The peer is the target, or any_source for all. The tag has the flags below. */
+
+    /* Nothing is counted for these, so only time tells that they are not under way. */
+    WATCH_PARTITIONS, /* A partitioned send or receive. */
+    WATCH_EPOCH,      /* Its tag is one of those below. The peer is any_source. */
+
+    WATCH_BUFFER, /* The delivery of buffered sends. */
 };
 
 enum { WATCH_EXCLUSIVE = 1, WATCH_ACQUIRING = 2 };
+enum { WATCH_STARTS, WATCH_COMPLETES, WATCH_AWAITS_END }; /* MPI_Win_start, _complete and _wait. */
 
 struct watch_operation {
     uint64_t stamp; /* The position of the thread that last waited for it, or polled it. */
@@ -73,6 +81,9 @@ struct watch_operation {
     uint16_t kind;
     uint16_t is_active; /* Only for WATCH_REQUESTS. */
 };
+
+/* In place of a true `is_active`: it may end without any other rank. */
+enum { WATCH_CANCELLED = 2 };
 
 /* The low byte of a thread's position. */
 enum watch_state {
@@ -92,9 +103,12 @@ enum { WATCH_PROBES = 8, WATCH_LOCKS = 8, WATCH_POST_BITS = 7 };
 /* How long a thread has been seen at one position. */
 struct watch_stall {
     uint64_t position, ns, cpu_ns;
-    uint64_t polling_ns; /* The end of that in which it has done nothing but poll. */
-    uint64_t busy_ns;    /* Above 0 for some seconds after it has read or written. */
+    uint64_t polling_ns;  /* The end of that in which it has done nothing but poll. */
+    uint64_t busy_ns;     /* Above 0 for some seconds after it has read or written. */
+    uint64_t changing_ns; /* The same after another sign that it will go on by itself. */
 };
+
+enum { WATCH_STATE_WANTED = 1 };
 
 struct watch_thread {
     /* Rises as the thread enters or leaves a call that communicates; a poll that fails is no such
@@ -107,6 +121,8 @@ struct watch_thread {
     uint64_t unknown; /* The stamp of the operations that are listed nowhere. */
     /* The position of its latest poll, and whether all its polls there were one MPI_Testall. */
     uint64_t polled_at, polls_for_all;
+    /* See job/core/repeats.h. The next poll that fails stores it, if it is WATCH_STATE_WANTED. */
+    uint64_t poll_state;
     struct watch_operation own[2];
 
     struct watch_stall stall;

@@ -95,6 +95,17 @@ bool task_sleeps_until_woken(pid_t id) {
     return argument == 0;
 }
 
+/* Python before 3.11 sleeps by a select with no descriptors. */
+bool task_sleeps_for_a_time(pid_t id) {
+    char line[SYSCALL_LINE_BYTES], *rest;
+    if (!read_system_call(id, line))
+        return false;
+
+    long call = strtol(line, &rest, 10);
+    return call == SYS_nanosleep || call == SYS_clock_nanosleep ||
+           (call == SYS_pselect6 && strtoull(rest, NULL, 16) == 0);
+}
+
 enum task_state task_look(pid_t id, uintptr_t *stack_pointer, uintptr_t *instruction) {
     char line[SYSCALL_LINE_BYTES];
     if (!read_system_call(id, line))

@@ -29,6 +29,8 @@ enum task_state task_look(pid_t id, uintptr_t *stack_pointer, uintptr_t *instruc
 /* Whether it sleeps on a lock, a condition or a thread's end with no time-out, so that only another
  * thread can wake it. */
 bool task_sleeps_until_woken(pid_t id);
+/* Whether it waits for nothing but a time. */
+bool task_sleeps_for_a_time(pid_t id);
 
 /* Gives the calling thread an empty table of descriptors, where the kernel allows that. What it
  * opens can then neither take a number that the program expects nor be closed by the program. */

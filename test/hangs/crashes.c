@@ -2,6 +2,7 @@
  * the word in its comment. Run: mpiexec -n N crashes CASE [HANDLER] */
 #define _GNU_SOURCE
 #include <assert.h>
+#include <fcntl.h>
 #include <mpi.h>
 #include <pthread.h>
 #include <setjmp.h>
@@ -10,6 +11,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/signalfd.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #define FUNCTION __attribute__((noinline))
@@ -103,6 +106,19 @@ FUNCTION static void hoard(void) {
         sleep(1); /* hoard */
 }
 
+/* This thread gets SIGIO, which kills, just as its journal is saved. */
+static void ask_for_late_signal(void) {
+    struct f_owner_ex owner = {F_OWNER_TID, (pid_t)syscall(SYS_gettid)};
+    int folder = open("run.cali.journals", O_RDONLY);
+    if (folder >= 0 && fcntl(folder, F_NOTIFY, DN_CREATE) == 0)
+        fcntl(folder, F_SETOWN_EX, &owner);
+}
+
+static int broken_pipe(void) {
+    int ends[2];
+    return pipe(ends) == 0 && close(ends[0]) == 0 ? ends[1] : -1;
+}
+
 FUNCTION static void fail(void) {
     pthread_t thread;
     if (is("segv"))
@@ -124,7 +140,13 @@ FUNCTION static void fail(void) {
         MPI_Abort(MPI_COMM_WORLD, 7); /* MPI_Abort */
     if (is("exit"))
         exit(3); /* exit */
-    if (is("_exit"))
+    if (is("late_signal"))
+        ask_for_late_signal();
+    if (is("pipe"))
+        sink = (int)write(broken_pipe(), "", 1); /* pipe */
+    if (is("no_reader") && dup2(broken_pipe(), STDOUT_FILENO) >= 0)
+        say("unread\n");
+    if (is("_exit") || is("late_signal"))
         _exit(4); /* _exit */
     if (is("suicide"))
         kill(getpid(), SIGKILL); /* suicide */
@@ -150,15 +172,35 @@ static void iterate(void) {
     exit(1);
 }
 
+static void stop_without_handler(const sigset_t *stops) {
+    struct signalfd_siginfo info;
+    int number;
+    announce();
+
+    if (is("signalfd") && read(signalfd(-1, stops, 0), &info, sizeof info) > 0)
+        MPI_Abort(MPI_COMM_WORLD, 1);
+    sigwait(stops, &number);
+    exit(1);
+}
+
 int main(int argc, char **argv) {
     chosen = argv[1];
     handling = argc > 2 ? argv[2] : "";
+
+    sigset_t stops;
+    sigemptyset(&stops);
+    if (is("sigwait") || is("signalfd"))
+        sigaddset(&stops, SIGTERM);
+    sigprocmask(SIG_BLOCK, &stops, NULL);
+
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     if (*handling && !is("hoard"))
         install_handlers();
     if (is("healthy"))
         iterate();
+    if (sigismember(&stops, SIGTERM))
+        stop_without_handler(&stops);
 
     int size, word = 0;
     MPI_Comm_size(MPI_COMM_WORLD, &size);

@@ -2,9 +2,12 @@
  * until the file "go" exists, and then finishes. */
 #include <mpi.h>
 #include <pthread.h>
+#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #define WORLD MPI_COMM_WORLD
@@ -53,6 +56,17 @@ static void worker(void) {
     for (int found; !__atomic_load_n(&is_done, __ATOMIC_RELAXED); usleep(5000))
         MPI_Iprobe(peer, 1, WORLD, &found, IGNORE);
     pthread_join(helper, NULL);
+}
+
+/* Both poll in vain until a program that they have started ends. */
+static void child(void) {
+    char *words[] = {"sh", "-c", "while [ ! -e go ] && kill -0 $PPID; do sleep 0.3; done", NULL};
+    pid_t task;
+    if (posix_spawnp(&task, "sh", NULL, NULL, words, (char *[]){NULL}) != 0)
+        abort();
+
+    for (int found; !waitpid(task, NULL, WNOHANG); usleep(5000))
+        MPI_Iprobe(peer, 1, WORLD, &found, IGNORE);
 }
 
 static void add_slowly(void *in, void *both, int *count, MPI_Datatype *type) {
@@ -108,6 +122,17 @@ static void in_flight(void) {
     MPI_Waitall(4, requests, statuses);
 }
 
+/* Each also waits for a message that will never be sent, but has cancelled that receive. */
+static void cancelled(void) {
+    MPI_Request requests[2];
+    MPI_Status statuses[2];
+    MPI_Grequest_start(query, release, cancel, NULL, &requests[0]);
+    MPI_Grequest_complete(requests[0]);
+    MPI_Irecv(results, 1, MPI_INT, peer, 1, WORLD, &requests[1]);
+    MPI_Cancel(&requests[1]);
+    MPI_Waitall(2, requests, statuses);
+}
+
 /* Rank 1 is behind at every step, and never for long. */
 static void uneven(void) {
     for (int done = 0; !done;) {
@@ -115,6 +140,42 @@ static void uneven(void) {
         values[0] = may_go();
         MPI_Allreduce(values, &done, 1, MPI_INT, MPI_MAX, WORLD);
     }
+}
+
+/* Unlike MPI_Barrier, it leaves the core to others. */
+static void meet(void) {
+    MPI_Request request;
+    MPI_Ibarrier(WORLD, &request);
+    for (int done = 0; !done; usleep(5000))
+        MPI_Test(&request, &done, IGNORE);
+}
+
+/* Rank 1 has a serial part with many steps. */
+static void counting(void) {
+    for (volatile long step = 0; rank && step < 1000000 && !may_go(); step++)
+        usleep(5000);
+    meet();
+}
+
+/* The same as one sleep, which outlasts the patience. */
+static void asleep(void) {
+    sleep(rank ? 6 : 0);
+    meet();
+}
+
+/* Both poll in vain, up to a number of times. */
+static void tries(void) {
+    for (int found, left = 1000000; left > 0 && !may_go(); left--, usleep(5000))
+        MPI_Iprobe(peer, 1, WORLD, &found, IGNORE);
+}
+
+/* The same up to a time. Only its own build has the clock, which would excuse `tries` too. */
+static void timed(void) {
+#ifdef WITH_CLOCK
+    int found;
+    for (time_t end = time(NULL) + 1000; time(NULL) < end && !may_go(); usleep(5000))
+        MPI_Iprobe(peer, 1, WORLD, &found, IGNORE);
+#endif
 }
 
 static void add(void *in, void *both, int *count, MPI_Datatype *type) {
@@ -217,8 +278,9 @@ int main(int count, char **words) {
     static const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {ROW(thread),    ROW(worker),    ROW(deadline), ROW(operation),
-                 ROW(finalizer), ROW(in_flight), ROW(uneven),   ROW(collectives)};
+    } cases[] = {ROW(thread),    ROW(worker), ROW(deadline),    ROW(operation), ROW(finalizer),
+                 ROW(in_flight), ROW(uneven), ROW(collectives), ROW(child),     ROW(cancelled),
+                 ROW(counting),  ROW(asleep), ROW(tries),       ROW(timed)};
 
     int level = strcmp(words[1], "thread") == 0 ? MPI_THREAD_MULTIPLE : MPI_THREAD_FUNNELED;
     MPI_Init_thread(&count, &words, level, &level);

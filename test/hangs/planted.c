@@ -69,6 +69,18 @@ CASE waitall(void) {
     MPI_Waitall(5, requests, statuses); /* wait for all */
 }
 
+/* All these tags have the same low bits. Rank 0 leaves one out, and rank 1 gets one wrong. */
+CASE tags(void) {
+    MPI_Request requests[4];
+    MPI_Status statuses[4];
+    for (int i = 0; i < 4; i++) {
+        MPI_Irecv(large + 8 * i, 1, MPI_INT, previous, 16 * i, WORLD, &requests[i]);
+        if (rank == 1 || i != 1)
+            MPI_Send(&value, 1, MPI_INT, next, rank == 1 && i == 2 ? 160 : 16 * i, WORLD);
+    }
+    MPI_Waitall(4, requests, statuses);
+}
+
 CASE waitany(void) {
     MPI_Request requests[2];
     MPI_Recv_init(&value, 1, MPI_INT, previous, 1, WORLD, &requests[0]);
@@ -129,6 +141,60 @@ CASE lock(void) {
     }
 }
 
+/* Both expose their window, and neither begins an access. */
+CASE epochs(void) {
+    MPI_Win window;
+    MPI_Group all, origin;
+    int *memory;
+    MPI_Win_allocate(sizeof *memory, 1, MPI_INFO_NULL, WORLD, &memory, &window);
+    MPI_Comm_group(WORLD, &all);
+    MPI_Group_incl(all, 1, &previous, &origin);
+
+    MPI_Win_post(origin, 0, window);
+    MPI_Win_wait(window); /* no origin */
+}
+
+CASE buffer(void) {
+    int bytes = LARGE + MPI_BSEND_OVERHEAD;
+    void *room = malloc((size_t)bytes);
+    MPI_Buffer_attach(room, bytes);
+    MPI_Bsend(large, LARGE, MPI_CHAR, next, 9, WORLD); /* buffered */
+    MPI_Buffer_detach(&room, &bytes);
+}
+
+#if MPI_VERSION >= 4
+
+/* The second partition is never marked as ready. */
+CASE partitions(void) {
+    MPI_Request request;
+    if (rank == 0)
+        MPI_Psend_init(large, 2, 8, MPI_CHAR, 1, 4, WORLD, MPI_INFO_NULL, &request);
+    else
+        MPI_Precv_init(large, 2, 8, MPI_CHAR, 0, 4, WORLD, MPI_INFO_NULL, &request);
+
+    MPI_Start(&request);
+    if (rank == 0)
+        MPI_Pready(0, request);
+    MPI_Wait(&request, IGNORE);
+}
+
+CASE session(void) {
+    MPI_Session own;
+    MPI_Group all;
+    MPI_Comm comm;
+    MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &own);
+    MPI_Group_from_session_pset(own, "mpi://WORLD", &all);
+    MPI_Comm_create_from_group(all, "planted", MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &comm);
+
+    MPI_Comm_rank(comm, &rank);
+    MPI_Recv(&value, 1, MPI_INT, 1 - rank, 2, comm, IGNORE); /* in a session */
+}
+
+#else
+static void partitions(void) { abort(); }
+static void session(void) { abort(); }
+#endif
+
 static volatile int residual = 1;
 
 CASE iterate(void) {
@@ -158,6 +224,14 @@ CASE later(void) {
     swap_some();
     if (rank == 0)
         MPI_Recv(&value, 1, MPI_INT, 1, 1, WORLD, IGNORE);
+}
+
+CASE view(void) {
+    MPI_File file;
+    MPI_File_open(WORLD, "view.dat", MPI_MODE_CREATE | MPI_MODE_RDWR, MPI_INFO_NULL, &file);
+    if (rank == 0)
+        MPI_File_set_view(file, 0, MPI_INT, MPI_INT, "native", MPI_INFO_NULL); /* lone view */
+    MPI_Barrier(WORLD);
 }
 
 /* The rest finish. */
@@ -196,10 +270,14 @@ int main(int count, char **words) {
     static const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {ROW(receives), ROW(sends),    ROW(tag),      ROW(communicator), ROW(waitall),
-                 ROW(waitany),  ROW(wildcard), ROW(barriers), ROW(sides),        ROW(polls),
-                 ROW(threads),  ROW(lock),     ROW(stuck),    ROW(skipped),      ROW(later),
-                 ROW(roots),    ROW(old),      ROW(sizes)};
+    } cases[] = {ROW(receives), ROW(sends),    ROW(tag),       ROW(communicator), ROW(waitall),
+                 ROW(waitany),  ROW(wildcard), ROW(barriers),  ROW(sides),        ROW(polls),
+                 ROW(threads),  ROW(lock),     ROW(stuck),     ROW(skipped),      ROW(later),
+                 ROW(roots),    ROW(old),      ROW(sizes),     ROW(view),         ROW(tags),
+                 ROW(epochs),   ROW(buffer),   ROW(partitions)};
+
+    if (strcmp(words[1], "session") == 0)
+        session();
 
     int level = strcmp(words[1], "threads") == 0 ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE;
     MPI_Init_thread(&count, &words, level, &level);

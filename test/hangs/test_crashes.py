@@ -113,6 +113,8 @@ def crash_alone(work, program, *arguments):
         ("null_call", "SIGSEGV (a null pointer)", "fail", "null_call"),
         ("assertion", "SIGABRT (a failed assertion)", "fail", "assertion"),
         ("_exit", "exited with status 4", "fail", "_exit"),
+        ("late_signal", "exited with status 4", "fail", "_exit"),
+        ("pipe", "got SIGPIPE", "fail", "pipe"),
         ("thread", "SIGSEGV (a null pointer), on a worker thread", "store", "segv"),
         ("overflow", "SIGSEGV (a stack overflow)", "recurse", None),
         ("thread_overflow", "SIGSEGV (a stack overflow), on a worker thread", "recurse", None),
@@ -235,6 +237,22 @@ def test_a_cancelled_job_did_not_crash(work, program, handler):
         except ProcessLookupError:  # The launcher was quicker.
             pass
     assert "crash" not in kinds_after(work, job)
+
+
+@pytest.mark.parametrize("case", ["sigwait", "signalfd"])
+def test_a_job_that_takes_its_cancellation_with_no_handler(work, program, case):
+    job = work.start([*RUN, program, case])
+    wait_until(lambda: (work / "pid-0").exists())
+    job.terminate()
+
+    assert "crash" not in kinds_after(work, job)
+    assert "may be its answer to being cancelled" in work.report()["findings_note"]
+
+
+def test_a_job_whose_output_lost_its_reader_did_not_crash(work, program):
+    job = work.start([*RUN, program, "no_reader"])
+    assert "crash" not in kinds_after(work, job)
+    assert job.returncode == -signal.SIGPIPE
 
 
 def test_a_job_whose_launcher_is_killed_did_not_crash(work, program):

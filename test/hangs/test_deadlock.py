@@ -5,7 +5,7 @@ import signal
 import sys
 
 import pytest
-from harness import SOURCE
+from harness import OPEN_MPI, SOURCE
 from hung_jobs import alarms, await_finding, code_of, line_of, look, start
 
 sys.path.append(str(SOURCE / "test/mpi"))
@@ -108,10 +108,37 @@ def test_sends_collectives_and_intercommunicators(work, program):
     assert "rank 0 waits for a message from rank 1 with tag 4" in sides["details"]
 
 
+def test_one_of_many_tags_and_a_files_view(work, program):
+    tags, view = deadlocks(work, program, "tags", "view")
+    assert f"rank 0 waits for a message from rank 1 with tag 32 {WORLD}" in tags["details"]
+    assert f"rank 1 waits for a message from rank 0 with tag 16 {WORLD}" in tags["details"]
+    assert "; and for" not in tags["details"] and "has sent it" not in tags["details"]
+    assert f"MPI_File_set_view in view ({line_of('lone view')})" in view["details"]
+
+
+def test_a_buffer_that_nobody_empties(work, program):
+    (buffer,) = deadlocks(work, program, "buffer")
+    assert "MPI_Buffer_detach in buffer" in buffer["details"]
+    sent = f"with tag 9 {WORLD}, by MPI_Bsend in buffer ({line_of('buffered')})"
+    assert f"rank 0 waits for rank 1 to receive a message {sent}" in buffer["details"]
+
+
+@pytest.mark.skipif(OPEN_MPI, reason="Open MPI 4 has neither")
+def test_sessions_and_partitions(work, program):
+    start(work, program, "partitions", options=",hangs.timeout=1s")
+    (session,) = deadlocks(work, program, "session")
+    assert code_of(session) == ("session", line_of("in a session"))
+    assert "tag 2 on the communicator from MPI_Comm_create_from_group" in session["details"]
+
+    parts = await_finding(work, "partitions", "deadlock")
+    assert f"a partitioned transfer with rank 0 with tag 4 {WORLD}" in parts["details"]
+
+
 def test_what_takes_patience(work, program, build):
     fortran = build("test/hangs/planted.f90", ())
     start(work, program, "polls")
     start(work, program, "stuck")
+    start(work, program, "epochs")
     (work / "fortran").mkdir()
     in_fortran = type(work)(work / "fortran", work.journals)
     in_fortran.started = work.started
@@ -127,8 +154,14 @@ def test_what_takes_patience(work, program, build):
     polls = await_finding(work, "polls", "deadlock")
     assert code_of(polls) == ("polls", line_of("endless probe"))
     assert "a loop of MPI_Iprobe" in polls["details"]
+    assert polls["evidence"].endswith("only if a loop of polls gives up by itself.")
+
+    epochs = await_finding(work, "epochs", "deadlock")
+    assert code_of(epochs) == ("epochs", line_of("no origin"))
+    assert "waits for an origin to call MPI_Win_complete on the window" in epochs["details"]
 
     stuck = await_finding(work, "stuck", "stuck_rank")
+    assert "No sign of progress was seen" in stuck["evidence"]
     assert (stuck["kind"], stuck["ranks"]) == ("stuck_rank", [1])
     assert code_of(stuck) == ("iterate", line_of("endless loop"))
     assert f"rank 0 waits for rank 1 to join collective call 1 {WORLD}" in stuck["details"]

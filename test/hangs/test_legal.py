@@ -33,17 +33,24 @@ def test_the_programs_whose_counts_are_checked(work, build, name, ranks):
     assert not alarms(work.report())
 
 
-def test_waits_that_can_end(work, program):
+def test_waits_that_can_end(work, program, build):
     reasons = {
         "thread": "Other threads may still act",
         "worker": "Other threads may still act",
         "operation": "Nothing shows that this wait cannot end",
         "in_flight": "Nothing shows that this wait cannot end",
+        "cancelled": "Nothing shows that this wait cannot end",
         "finalizer": "Rank 1 has waited",
         "uneven": "That may only be slow",
         "deadline": "",
+        "child": "",
+        "counting": "It shows signs of work",
+        "asleep": "",
+        "tries": "A loop of polls may give up",
+        "timed": "A loop of polls may give up",
     }
-    jobs = [start(work, program, case) for case in reasons]
+    with_clock = build("test/hangs/legal.c", ("-DWITH_CLOCK",))
+    jobs = [start(work, with_clock if case == "timed" else program, case) for case in reasons]
     unseen = dict(reasons)
 
     deadline, patience_ends = time.monotonic() + 60, None

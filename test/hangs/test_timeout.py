@@ -54,7 +54,7 @@ def test_without_abort_the_job_is_told_once_and_may_finish(work, program):
     told = ""
     while "the job runs on" not in told and job.poll() is None:
         told += job.stderr.readline()
-    assert "Stuck rank." in told and "wait_for_go" in told
+    assert "Stuck or slow rank." in told and "wait_for_go" in told
     assert {"rank-0.journal", "rank-1.journal"} <= set(names(work / "run.cali.journals"))
 
     with pytest.raises(subprocess.TimeoutExpired):
@@ -89,7 +89,7 @@ def test_mistakes_are_explained(work, options, complaint):
 @needs_hosts
 def test_across_hosts_all_journals_are_saved(work, program):
     _, stderr = on_hosts(work, program, "stuck", config()).communicate(timeout=60)
-    assert "Stuck rank." in stderr and "wait_for_go" in stderr
+    assert "Stuck or slow rank." in stderr and "wait_for_go" in stderr
 
     wait_for_death(work)
     assert work.report()["missing_ranks"] == []

@@ -183,9 +183,23 @@ void ending_by_signal(const struct signal_frame *frame) {
     tell(&told);
 }
 
+static bool stop_is_blocked(void) {
+    sigset_t blocked;
+    pthread_sigmask(SIG_BLOCK, NULL, &blocked);
+
+    for (int number = 1; number < NSIG; number++) {
+        if (signal_asks_to_stop(number) && sigismember(&blocked, number))
+            return true;
+    }
+    return false;
+}
+
 OUT_OF_LINE void ending_by_call(enum ending_kind kind, int number) {
-    struct told told = {
-        .ending = {.kind = kind, .number = number, .wall_ns = clock_wall_ns(), .text = ""}};
+    struct told told = {.ending = {.kind = kind,
+                                   .number = number,
+                                   .wall_ns = clock_wall_ns(),
+                                   .stop_is_blocked = kind != ENDING_SIGNAL && stop_is_blocked(),
+                                   .text = ""}};
     unwind_from_here(&told.walk);
     tell(&told);
 }

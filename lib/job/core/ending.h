@@ -24,6 +24,9 @@ struct ending {
     uintptr_t address;   /* Of a fault. */
     bool stack_overflow; /* The fault was at the end of the thread's stack. */
 
+    /* A request to stop may have gone unseen, to sigwait or a signalfd. Not set for a signal. */
+    bool stop_is_blocked;
+
     const char *text; /* An exception's type and message, or "". */
     const struct script_stack *stack;
 };

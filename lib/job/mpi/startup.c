@@ -286,6 +286,7 @@ int wrap_Session_init(MPI_Info info, MPI_Errhandler handler, MPI_Session *sessio
     if (open_sessions++ == 0 && wanted && runtime.phase != JOB_WORLD &&
         PMPI(Group_from_session_pset)(*session, "mpi://WORLD", &world) == MPI_SUCCESS) {
         begin_job(world, JOB_APART);
+        watch_begin_job(MPI_THREAD_MULTIPLE);
         job_modes_ranks_known(false);
         if (lifecycle_ready()) {
             lifecycle_give_up(runtime.rank == 0);
@@ -294,6 +295,8 @@ int wrap_Session_init(MPI_Info info, MPI_Errhandler handler, MPI_Session *sessio
 
         instances_tell_of_mpi(true);
         lifecycle_set_in_run(true);
+    } else if (runtime.phase == JOB_WORLD) {
+        watch_begin_job(MPI_THREAD_MULTIPLE);
     }
 
     runtime_leave(&guard);

@@ -74,6 +74,24 @@ void watch_track(uint32_t site, enum watch_kind kind, int peer, int tag, MPI_Com
     operation->is_active = entry->active;
 }
 
+void watch_cancelled(MPI_Request request) {
+    tracked_lock();
+    struct tracked *entry = tracked_find(REQUEST_KEY(request));
+    if (entry && entry->watched && entry->watched->is_active)
+        entry->watched->is_active = WATCH_CANCELLED;
+    tracked_unlock();
+    if (entry)
+        return;
+
+    struct watch_operation *post = watch_post_of(request);
+    if (post->handle == (uint32_t)HANDLE_BITS(request))
+        post->kind = WATCH_UNKNOWN;
+
+    /* It may be one that another thread is waiting for, which cannot be found from here. */
+    if (ACQUIRE(watched.newest_thread)->older)
+        watched_note_loss(WATCH_LOST_FLOWS);
+}
+
 /* Past WATCH_LOCKS a lock is not listed, so nobody is said to wait for it. */
 void watch_ask_for_lock(uint32_t site, bool exclusive, int target, int assertion, MPI_Win window) {
     struct watch_thread *thread = watcher->record;

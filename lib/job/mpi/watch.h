@@ -6,6 +6,7 @@
  * here is paid in each call of a diagnosed run, so measure any change. */
 #pragma once
 
+#include "job/core/repeats.h"
 #include "job/mpi/call.h"
 #include "job/mpi/sizes.h"
 #include "job/mpi/tracked.h"
@@ -125,6 +126,8 @@ HOT_INLINE void watch_note_poll(const struct call *call, bool for_all) {
     SHARED_STORE(thread->polled_at, thread->position);
     SHARED_STORE(thread->site, site);
     SHARED_STORE(thread->polls, thread->polls + 1);
+    if (UNLIKELY(SHARED_LOAD(thread->poll_state) == WATCH_STATE_WANTED))
+        SHARED_STORE(thread->poll_state, repeats_state_of_caller(call->thread->call_stack));
 }
 
 /* After a test. The requests got their stamps before it. */
@@ -236,6 +239,9 @@ HOT_INLINE void watch_stamp(const struct tracked *entry, MPI_Request request) {
         thread->unknown = thread->position;
 }
 
+/* After MPI_Cancel. */
+void watch_cancelled(MPI_Request request);
+
 /* The rest are for claimed entries. */
 
 HOT_INLINE void watch_start(const struct call *call, const struct tracked *entry) {
@@ -244,7 +250,7 @@ HOT_INLINE void watch_start(const struct call *call, const struct tracked *entry
         return;
 
     operation->is_active = true;
-    if (entry->kind == TRACKED_SEND)
+    if (entry->kind == TRACKED_SEND && operation->kind != WATCH_PARTITIONS)
         watch_count_sent(watch_site(call), operation->peer, operation->tag,
                          operation->communicator);
 }
@@ -273,7 +279,17 @@ HOT_INLINE void watch_release(const struct tracked *entry) {
     operation->kind = WATCH_UNKNOWN;
 }
 
-/* ---- One-sided locks ---- */
+/* Before a call that waits until buffered sends have been delivered. */
+HOT_INLINE void watch_empty_buffer(const struct call *call) {
+    watch_describe(&watch_enter(call, WATCH_IN_CALL)->own[0], WATCH_BUFFER, 0, 0, 0);
+}
+
+/* ---- One-sided epochs and locks ---- */
+
+HOT_INLINE void watch_epoch(const struct call *call, int step, MPI_Win window) {
+    watch_describe(&watch_enter(call, WATCH_IN_CALL)->own[0], WATCH_EPOCH, MPI_ANY_SOURCE, step,
+                   watch_serial_of(HANDLE_BITS(window)));
+}
 
 /* These two come before the call. `target` is MPI_ANY_SOURCE for all. */
 void watch_ask_for_lock(uint32_t site, bool exclusive, int target, int assertion, MPI_Win window);

@@ -139,6 +139,11 @@ void watch_begin_job(int thread_level) {
     if (!watch_is_on)
         return;
 
+    if (watched.slots_used) { /* A session, or MPI_Init after one. */
+        SHARED_STORE(watched.process->threading, WATCH_MANY_CALLERS);
+        return;
+    }
+
     if (thread_level <= MPI_THREAD_FUNNELED)
         watched.process->threading = WATCH_ONE_CALLER;
     else if (thread_level == MPI_THREAD_SERIALIZED)

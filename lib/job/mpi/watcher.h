@@ -45,7 +45,7 @@ extern INTERNAL const any_function entry_watchers[FUNCTION_COUNT];
 
 /* Needs the runtime's lock. */
 void watch_notice_channel(const struct ranktap_channel *opened);
-/* As MPI_Init returns. */
+/* As MPI_Init returns, and with MPI_THREAD_MULTIPLE as each session begins. */
 void watch_begin_job(int thread_level);
 /* In MPI_Finalize, once the program can communicate no more. */
 void watch_end_job(void);

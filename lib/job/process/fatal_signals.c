@@ -24,7 +24,8 @@ static pid_t owner; /* A child of vfork shares these variables, but not the hand
 static struct sigaction shown[NSIG];  /* The default actions, with the flags last given them. */
 static sighandler_t last_given[NSIG]; /* The handlers that the program gave our wrappers. */
 static bool is_bypassed[NSIG];        /* A handler has been installed past the wrappers. */
-static bool dying, in_force;
+static pid_t dying_thread;            /* The first that began to end the process, or 0. */
+static bool in_force;
 static THREAD_LOCAL volatile bool wrapper_was_reached;
 
 static void take_signal(int number, siginfo_t *info, void *context);
@@ -64,9 +65,10 @@ void fatal_signals_run_last(void (*function)(void *), void *argument) {
     if (getpid() != SHARED_LOAD(owner))
         return;
 
-    if (__atomic_exchange_n(&dying, true, __ATOMIC_ACQ_REL))
-        wait_for_death();
-    stack_call_undisturbed(function, argument, stack + sizeof stack);
+    if (__sync_bool_compare_and_swap(&dying_thread, 0, thread_id()))
+        stack_call_undisturbed(function, argument, stack + sizeof stack);
+    else
+        fatal_signals_wait_if_dying();
 }
 
 static void take_signal(int number, siginfo_t *info, void *context) {
@@ -84,8 +86,10 @@ static void take_signal(int number, siginfo_t *info, void *context) {
         raise(number);
 }
 
+/* A second signal may interrupt the dying thread itself, which must not wait for its own end. */
 void fatal_signals_wait_if_dying(void) {
-    if (ACQUIRE(dying) && getpid() == SHARED_LOAD(owner))
+    pid_t dying = ACQUIRE(dying_thread);
+    if (dying && dying != thread_id() && getpid() == SHARED_LOAD(owner))
         wait_for_death();
 }
 

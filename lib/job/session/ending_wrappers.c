@@ -6,6 +6,7 @@
 #include "job/process/interposing.h"
 #include "job/session/rescue.h"
 
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -34,6 +35,11 @@ OUT_OF_LINE static void end_now(enum ending_kind kind, int number, enum journal_
         return;
 
     ending_by_call(kind, number);
+
+    /* Without us, the process would be gone before any signal that comes from here on. */
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, NULL);
     fatal_signals_run_last(save_journals, &state);
 }
 

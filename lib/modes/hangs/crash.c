@@ -248,14 +248,20 @@ static void describe_all_killed(struct verdict *verdict, struct ended_ranks *ran
     words_add_memory(evidence, &largest->vitals);
 }
 
-static void describe_lost_peer(struct verdict *verdict, struct ended_ranks *ranks,
-                               const struct ended_rank *rank) {
+/* For an ending that a cancellation can also bring about. */
+static void describe_doubt(struct verdict *verdict, struct ended_ranks *ranks, struct cause cause) {
+    const struct ended_rank *rank = cause.rank;
     struct text *evidence = &verdict->evidence;
     add_opening(evidence, rank);
     words_add_ending(evidence, ranks, rank);
     add_place(evidence, " at ", stack_store_name(&ranks->stacks, rank->ending.stack));
-    text_add(evidence, ". That also happens when a rank on another host is killed, so read MPI's "
-                       "message in the job's log.");
+
+    if (cause.kind == CAUSE_LOST_PEER)
+        text_add(evidence, ". That also happens when a rank on another host is killed, so read "
+                           "MPI's message in the job's log.");
+    else
+        text_add(evidence, ". It had blocked a signal that stops jobs, as for sigwait or signalfd, "
+                           "so that may be its answer to being cancelled.");
 }
 
 static void conclude(void *state, struct profile *profile) {
@@ -264,12 +270,13 @@ static void conclude(void *state, struct profile *profile) {
     if (cause.kind == CAUSE_NONE || verdicts_include(profile, VERDICT_CRASH))
         return;
 
-    bool is_certain = cause.kind != CAUSE_ALL_KILLED && cause.kind != CAUSE_LOST_PEER;
+    bool is_in_doubt = cause.kind == CAUSE_LOST_PEER || cause.kind == CAUSE_UNSEEN_STOP;
+    bool is_certain = cause.kind != CAUSE_ALL_KILLED && !is_in_doubt;
     struct verdict verdict = {.kind = is_certain ? VERDICT_CRASH : VERDICT_NOTE};
     if (cause.kind == CAUSE_ALL_KILLED)
         describe_all_killed(&verdict, ranks, cause.rank);
-    else if (cause.kind == CAUSE_LOST_PEER)
-        describe_lost_peer(&verdict, ranks, cause.rank);
+    else if (is_in_doubt)
+        describe_doubt(&verdict, ranks, cause);
     else if (cause.kind == CAUSE_FAILURE)
         describe_failure(&verdict, ranks, cause.rank);
     else

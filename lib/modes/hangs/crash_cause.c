@@ -18,6 +18,12 @@ static bool is_fault(const struct rank_ending *ending) {
            (signal_is_fault(ending->number) || ending->number == SIGXFSZ);
 }
 
+/* A connection of MPI's breaks when the rank at its other end is killed. */
+static bool broke_own_pipe(const struct ended_rank *rank) {
+    return rank->ending.number == SIGPIPE && !rank->call &&
+           !(rank->ending.flags & (NOTED_FROM_OUTSIDE | NOTED_ON_MPI_THREAD | NOTED_ON_WORKER));
+}
+
 bool cause_is_failure(const struct ended_rank *rank) {
     const struct rank_ending *ending = &rank->ending;
     if (!ending->kind)
@@ -29,7 +35,8 @@ bool cause_is_failure(const struct ended_rank *rank) {
     if (ending->flags & NOTED_ORPHAN ||
         (ending->kind == NOTED_EXIT && ending->flags & NOTED_ON_MPI_THREAD))
         return false;
-    return ending->kind != NOTED_SIGNAL || is_fault(ending) || ending->number == SIGKILL;
+    return ending->kind != NOTED_SIGNAL || is_fault(ending) || ending->number == SIGKILL ||
+           broke_own_pipe(rank);
 }
 
 /* When something from outside began to end the rank, or NEVER. */
@@ -175,6 +182,8 @@ struct cause cause_find(const struct ended_ranks *ranks, uint32_t job_size) {
         return (struct cause){lacked_memory ? CAUSE_NO_MEMORY : CAUSE_KILLED_FIRST, killed};
     }
 
+    if (failed && failed->ending.flags & NOTED_STOP_BLOCKED && !failed->was_ended_by_mpi)
+        return (struct cause){CAUSE_UNSEEN_STOP, failed};
     if (failed && !failed->may_have_lost_peer)
         return (struct cause){CAUSE_FAILURE, failed};
 

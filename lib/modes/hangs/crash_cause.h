@@ -7,6 +7,7 @@ enum cause_kind {
     CAUSE_NONE,
     CAUSE_FAILURE,      /* The rank noted its own ending. */
     CAUSE_LOST_PEER,    /* MPI ended it, perhaps because a rank on another host was killed. */
+    CAUSE_UNSEEN_STOP,  /* It ended itself, perhaps because it was asked to. */
     CAUSE_KILLED_FIRST, /* It died without a word, well before the others. */
     CAUSE_NO_MEMORY,    /* It died without a word, as memory ran out. */
     CAUSE_ALL_KILLED,   /* All did, for no reason that shows. The rank is the largest. */

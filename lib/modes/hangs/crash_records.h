@@ -61,8 +61,9 @@ enum {
     NOTED_OVERFLOW = 4,
     NOTED_ON_WORKER = 8,
     NOTED_ON_MPI_THREAD = 16,
-    NOTED_ORPHAN = 32,   /* The launcher had gone. */
-    NOTED_DIVISION = 64, /* Of integers, by zero. */
+    NOTED_ORPHAN = 32,        /* The launcher had gone. */
+    NOTED_DIVISION = 64,      /* Of integers, by zero. */
+    NOTED_STOP_BLOCKED = 128, /* It may have taken a request to stop by sigwait or a signalfd. */
 };
 
 /* A rank's exception, in a run that ends normally: its text, a newline, and its frames. */

@@ -32,6 +32,8 @@ static const struct signal_words signals[] = {
     {SIGTRAP, "SIGTRAP", "a trap", "Look for a breakpoint or a failed check on that line"},
     {SIGSYS, "SIGSYS", "a forbidden system call", "Check the container's seccomp policy"},
     {SIGXFSZ, "SIGXFSZ", "a file grew too large", "Raise `ulimit -f`, or write smaller files"},
+    {SIGPIPE, "SIGPIPE", "a write to a pipe or socket that nobody reads",
+     "See why its other end was closed. A program that ignores SIGPIPE gets an error instead"},
     {SIGKILL, "SIGKILL", "from itself", "See why the program sends it on that line"},
     {0, "a signal", "unknown", ADVICE_TO_READ_LOG},
 };

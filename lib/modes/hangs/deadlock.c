@@ -134,6 +134,11 @@ static const char *choose_advice(unsigned kinds, bool is_cycle, bool has_miss) {
     if (kinds & 1u << WATCH_LOCK)
         return "Take locks in the same order on all ranks, and unlock before waiting for a rank "
                "that needs the lock";
+    if (kinds & 1u << WATCH_EPOCH)
+        return "Call MPI_Win_post before MPI_Win_start, and MPI_Win_complete before MPI_Win_wait, "
+               "with groups that name each other";
+    if (kinds & 1u << WATCH_PARTITIONS)
+        return "Start both requests, and mark every partition with MPI_Pready before waiting";
     if (!is_cycle)
         return "Make that rank do its part before MPI_Finalize; look for a loop that it leaves "
                "early, or a wrong peer";
@@ -173,6 +178,16 @@ static void add_count(struct verdict *verdict, const struct profile *profile,
         text_add(&verdict->evidence, " This holds whatever the ranks that left no record do.");
 }
 
+/* Nothing shows from outside whether a loop has another way out. */
+static void add_doubt(struct text *text, const struct waits *waits, const bool *in_chain) {
+    for (uint32_t i = 0; i < waits->threads.count; i++) {
+        if (in_chain[i] && waits->threads.items[i].activity == THREAD_POLLING) {
+            text_add(text, " The job goes on only if a loop of polls gives up by itself.");
+            return;
+        }
+    }
+}
+
 void deadlock_add_verdict(struct profile *profile, struct wait_graph *graph) {
     struct waits *waits = graph->waits;
     struct verdict verdict = {.kind = VERDICT_DEADLOCK};
@@ -198,6 +213,7 @@ void deadlock_add_verdict(struct profile *profile, struct wait_graph *graph) {
 
     add_chain(&verdict.evidence, waits, &chain);
     add_count(&verdict, profile, waits, chain.ranks.count - chain.start);
+    add_doubt(&verdict.evidence, waits, in_chain);
     bool has_miss = wait_words_add_groups(&verdict.details, graph, is_shown, in_chain);
     text_add(&verdict.advice, choose_advice(kinds, chain.is_cycle, has_miss));
 

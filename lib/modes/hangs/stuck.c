@@ -8,8 +8,6 @@
 
 enum { SHOWN_GROUPS = 3 };
 
-/* A rank that reads or writes is more likely at work, so it is given this long. */
-#define PATIENCE_WITH_FILES_NS (60 * (uint64_t)NS_PER_SECOND)
 #define NOTED_WAIT_NS ((uint64_t)NS_PER_SECOND)
 
 static const struct seen_thread *first_thread(const struct waits *waits, uint32_t rank) {
@@ -30,9 +28,8 @@ static bool all_stand_still(const struct wait_graph *graph) {
     const struct waits *waits = graph->waits;
     for (uint32_t i = 0; i < waits->threads.count; i++) {
         const struct seen_thread *thread = &waits->threads.items[i];
-        bool has_more_time = thread->is_busy_with_files && !waits->timeout_ns;
-        if (thread->ns < graph->patience_ns ||
-            (has_more_time && thread->ns < PATIENCE_WITH_FILES_NS))
+        bool is_at_work = thread->activity == THREAD_OUTSIDE && thread->may_go_on;
+        if (thread->ns < (is_at_work ? graph->long_patience_ns : graph->patience_ns))
             return false;
     }
     return true;
@@ -151,7 +148,11 @@ static void add_verdict(struct profile *profile, struct wait_graph *graph,
     text_printf(&verdict.evidence, ", which %s been outside MPI for ",
                 verdict.ranks.count == 1 ? "has" : "have");
     units_add_time(&verdict.evidence, smallest->longest_ns);
-    text_add(&verdict.evidence, ". It is no deadlock: the job goes on if that code ever ends.");
+    if (first_thread(waits, smallest->example)->may_go_on)
+        text_add(&verdict.evidence, ". That code is still at work, and may only be slow.");
+    else
+        text_add(&verdict.evidence, ". No sign of progress was seen in that code.");
+    text_add(&verdict.evidence, " The job goes on if it ever ends.");
 
     add_stacks(&verdict.details, waits, groups);
     add_waiters(&verdict.details, graph);
@@ -224,6 +225,8 @@ static void add_doubt(struct text *text, const struct profile *profile, struct w
         text_add_char(text, ' ');
         rank_group_add_line(text, groups.all.items);
         text_add(text, ". That may only be slow.");
+        if (first_thread(waits, groups.all.items->example)->may_go_on)
+            text_add(text, " It shows signs of work, as an endless loop that counts also would.");
     } else if (waits->ranks.count < profile->size) {
         text_add(text, " The ranks that left a record are in no deadlock among themselves, so look "
                        "at the others.");

@@ -13,7 +13,7 @@ static const struct {
     [VERDICT_CRASH] = {"crash", "Crash"},
     [VERDICT_MISMATCH] = {"collective_mismatch", "Mismatched collectives"},
     [VERDICT_DEADLOCK] = {"deadlock", "Deadlock"},
-    [VERDICT_STUCK] = {"stuck_rank", "Stuck rank"},
+    [VERDICT_STUCK] = {"stuck_rank", "Stuck or slow rank"},
     [VERDICT_NOTE] = {"note", "Note"},
 };
 

@@ -1,6 +1,7 @@
 #include "modes/hangs/wait_graph.h"
 
 #include "base/clock.h"
+#include "modes/hangs/shortage.h"
 
 #include <stdlib.h>
 
@@ -13,11 +14,14 @@ enum { STEP_LIMIT = 50000000 };
 #define SPINNING_CPU_NS SECONDS(0.02)
 #define ASLEEP_NS SECONDS(4)
 
-/* Nothing tells a slow rank from a stuck one but how long it takes, beside the run so far. */
-static uint64_t choose_patience(const struct waits *waits) {
-    uint64_t ns = SECONDS(4), of_run = waits->run_ns / 4;
-    if (of_run > SECONDS(300))
-        of_run = SECONDS(300);
+#define PATIENCE_NS SECONDS(4)
+#define LONG_PATIENCE_NS SECONDS(300)
+
+/* It is at least `ns`, and grows with the run so far. */
+static uint64_t choose_patience(const struct waits *waits, uint64_t ns) {
+    uint64_t of_run = waits->run_ns / 4;
+    if (of_run > LONG_PATIENCE_NS)
+        of_run = LONG_PATIENCE_NS;
 
     if (ns < of_run)
         ns = of_run;
@@ -30,11 +34,19 @@ static uint64_t choose_patience(const struct waits *waits) {
     return ns;
 }
 
+/* That the program has a clock counts for less than a message that its polls have missed. */
+static bool may_give_up(const struct waits *waits, const struct seen_thread *poller) {
+    const struct seen_rank *rank = &waits->ranks.items[poller->rank];
+    return poller->may_go_on || (rank->has_clock && rank->first_channel == WAITS_NONE);
+}
+
 bool wait_graph_is_blocked(const struct wait_graph *graph, const struct seen_thread *thread) {
     if (thread->activity == THREAD_FINALIZING)
         return true;
     if (thread->activity == THREAD_OUTSIDE)
         return false;
+    if (thread->activity == THREAD_POLLING && may_give_up(graph->waits, thread))
+        return thread->ns >= graph->long_patience_ns;
     if (thread->ns >= graph->patience_ns)
         return true;
 
@@ -161,7 +173,8 @@ static uint32_t any_sender(struct wait_graph *graph, uint32_t number, uint32_t s
 static uint32_t node_of_receive(struct wait_graph *graph, uint32_t rank,
                                 const struct operation *receive, uint32_t wanted) {
     const struct waits *waits = graph->waits;
-    if (!counts_messages(waits, rank) || count_supply(graph, rank, receive) >= wanted)
+    if (!counts_messages(waits, rank) ||
+        (!receive->lacks_message && count_supply(graph, rank, receive) >= wanted))
         return graph->free_node;
     if (PLACE_IS_ANY(receive->peer))
         return any_sender(graph, receive->communicator, PLACE_SIDE(receive->peer));
@@ -275,6 +288,20 @@ static uint32_t node_of_lock(struct wait_graph *graph, const struct seen_thread 
     return node;
 }
 
+/* The members of its group are not known. MPI_Win_complete may be moving data. */
+static uint32_t node_of_epoch(struct wait_graph *graph, const struct seen_thread *thread,
+                              const struct operation *epoch) {
+    uint64_t least_ns =
+        epoch->tag == WATCH_COMPLETES ? graph->long_patience_ns : graph->patience_ns;
+    return thread->ns < least_ns ? graph->free_node : any_sender(graph, epoch->communicator, 0);
+}
+
+static uint32_t node_of_partitions(const struct wait_graph *graph, const struct seen_thread *thread,
+                                   const struct operation *operation) {
+    uint32_t peer = waits_rank_at(graph->waits, operation->communicator, operation->peer);
+    return thread->ns < graph->long_patience_ns || peer == WAITS_NONE ? graph->free_node : peer;
+}
+
 static uint32_t node_of_operation(struct wait_graph *graph, const struct seen_thread *thread,
                                   const struct operation *operation) {
     uint32_t wanted = thread->needs_all_operations ? operation->copies : 1;
@@ -289,8 +316,26 @@ static uint32_t node_of_operation(struct wait_graph *graph, const struct seen_th
         return node_of_collective(graph, operation);
     case WATCH_LOCK:
         return node_of_lock(graph, thread, operation);
+    case WATCH_EPOCH:
+        return node_of_epoch(graph, thread, operation);
+    case WATCH_PARTITIONS:
+        return node_of_partitions(graph, thread, operation);
     default:
         return graph->free_node;
+    }
+}
+
+/* A message that has been matched may still need its other end to call MPI. */
+static void add_matched_peers(struct wait_graph *graph, uint32_t node,
+                              const struct seen_thread *thread) {
+    const struct operation *operations = &graph->waits->operations.items[thread->first_operation];
+    for (const struct operation *at = operations; at < operations + thread->operation_count; at++) {
+        if (at->node != graph->free_node || at->kind == WATCH_UNKNOWN ||
+            at->kind == WATCH_COLLECTIVE)
+            continue;
+
+        uint32_t peer = waits_rank_at(graph->waits, at->communicator, at->peer);
+        add_edge(graph, node, peer == WAITS_NONE ? graph->free_node : peer);
     }
 }
 
@@ -302,9 +347,10 @@ static uint32_t node_of_wait_for_all(struct wait_graph *graph, const struct seen
     uint32_t node = add_node(graph), doubtful = add_node(graph);
     uint32_t certain_count = 0, doubtful_count = 0, free_count = 0;
 
+    add_matched_peers(graph, doubtful, thread);
     for (const struct operation *at = operations; at < operations + thread->operation_count; at++) {
-        bool is_doubtful =
-            at->kind == WATCH_SEND || (at->kind == WATCH_COLLECTIVE && !at->needs_all);
+        bool is_doubtful = at->kind == WATCH_SEND || at->kind == WATCH_PARTITIONS ||
+                           (at->kind == WATCH_COLLECTIVE && !at->needs_all);
         if (at->node == graph->free_node) {
             free_count++;
         } else if (is_doubtful) {
@@ -329,6 +375,8 @@ static uint32_t node_of_thread(struct wait_graph *graph, const struct seen_threa
         return graph->free_node;
 
     struct operation *operations = &graph->waits->operations.items[thread->first_operation];
+    if (thread->needs_all_operations)
+        shortage_mark(graph->waits, operations, thread->operation_count);
     for (uint32_t i = 0; i < thread->operation_count; i++)
         operations[i].node = node_of_operation(graph, thread, &operations[i]);
     if (thread->needs_all_operations)
@@ -383,8 +431,10 @@ static void release_waiters(struct wait_graph *graph) {
 }
 
 struct wait_graph wait_graph_build(struct waits *waits) {
-    struct wait_graph graph = {
-        .waits = waits, .steps_left = STEP_LIMIT, .patience_ns = choose_patience(waits)};
+    struct wait_graph graph = {.waits = waits,
+                               .steps_left = STEP_LIMIT,
+                               .patience_ns = choose_patience(waits, PATIENCE_NS),
+                               .long_patience_ns = choose_patience(waits, LONG_PATIENCE_NS)};
     for (uint32_t i = 0; i < waits->ranks.count; i++)
         add_node(&graph);
 

@@ -118,6 +118,13 @@ void wait_words_add_operation(struct text *text, struct wait_graph *graph,
         add_absent_members(text, waits, operation);
         text_add(text, " to join collective call ");
         units_add_count(text, operation->number + 1);
+    } else if (operation->kind == WATCH_EPOCH) {
+        text_add(text, operation->tag == WATCH_AWAITS_END ? "an origin to call MPI_Win_complete"
+                                                          : "a target to call MPI_Win_post");
+    } else if (operation->kind == WATCH_PARTITIONS) {
+        text_add(text, "a partitioned transfer with ");
+        add_peer(text, waits, operation->communicator, operation->peer);
+        add_tag(text, operation->tag);
     } else if (operation->kind == WATCH_SEND) {
         add_peer(text, waits, operation->communicator, operation->peer);
         text_add(text, " to receive ");

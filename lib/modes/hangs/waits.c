@@ -41,16 +41,61 @@ bool channel_has_one_tag(const struct channel *channel, int32_t *tag) {
     return false;
 }
 
+static void link_channel(struct waits *waits, uint32_t number) {
+    struct channel *channel = &waits->channels.items[number];
+    uint32_t receiver = waits_rank_at(waits, channel->communicator, channel->to);
+    uint32_t sender = waits_rank_at(waits, channel->communicator, channel->from);
+
+    if (receiver != WAITS_NONE) {
+        channel->next = waits->ranks.items[receiver].first_channel;
+        waits->ranks.items[receiver].first_channel = number;
+    }
+    if (sender != WAITS_NONE) {
+        channel->next_sent = waits->ranks.items[sender].first_sent;
+        waits->ranks.items[sender].first_sent = number;
+    }
+}
+
+static struct operation send_of(const struct channel *channel) {
+    struct operation send = {.kind = WATCH_SEND,
+                             .communicator = channel->communicator,
+                             .own_place = channel->from,
+                             .peer = channel->to,
+                             .site = channel->last_site,
+                             .copies = (uint32_t)channel->pending};
+    if (!channel_has_one_tag(channel, &send.tag))
+        send.kind = WATCH_UNKNOWN;
+    return send;
+}
+
+/* Any of the rank's messages that have not been received may be the one that is in the buffer. */
+static void list_buffered_sends(struct waits *waits, struct seen_thread *thread) {
+    const struct seen_rank *rank = &waits->ranks.items[thread->rank];
+    thread->first_operation = waits->operations.count;
+    thread->needs_all_operations = false;
+
+    for (uint32_t at = rank->first_sent; at != WAITS_NONE && !rank->has_unlisted_sends;
+         at = waits->channels.items[at].next_sent) {
+        struct operation *send = ARRAY_ADD(waits->operations);
+        waits->failed |= !send;
+        if (send)
+            *send = send_of(&waits->channels.items[at]);
+    }
+
+    thread->operation_count = waits->operations.count - thread->first_operation;
+}
+
 void waits_finish(struct waits *waits) {
     for (uint32_t i = waits->channels.count; i-- > 0;) {
-        struct channel *channel = &waits->channels.items[i];
-        uint32_t rank = channel->pending ? waits_rank_at(waits, channel->communicator, channel->to)
-                                         : WAITS_NONE;
-        if (rank == WAITS_NONE)
-            continue;
+        if (waits->channels.items[i].pending)
+            link_channel(waits, i);
+    }
 
-        channel->next = waits->ranks.items[rank].first_channel;
-        waits->ranks.items[rank].first_channel = i;
+    for (uint32_t i = 0; i < waits->threads.count; i++) {
+        struct seen_thread *thread = &waits->threads.items[i];
+        if (thread->operation_count &&
+            waits->operations.items[thread->first_operation].kind == WATCH_BUFFER)
+            list_buffered_sends(waits, thread);
     }
 
     waits->failed |= waits->sites.failed;

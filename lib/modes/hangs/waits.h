@@ -40,6 +40,7 @@ struct operation {
     int32_t tag;                            /* Or a lock's flags. */
     uint64_t number;                        /* Of a collective. */
     bool needs_all;                         /* See WATCH_NEEDS_ALL. */
+    bool lacks_message;                     /* See shortage.h. */
     uint32_t site;
     uint32_t copies; /* Equal ones are kept as one. */
     uint32_t node;   /* See wait_graph.h. */
@@ -55,7 +56,8 @@ enum activity {
 struct seen_thread {
     enum activity activity;
     bool needs_all_operations; /* Else any one of them ends its wait. */
-    bool is_lead, is_busy_with_files;
+    bool is_lead;
+    bool may_go_on;      /* By itself, though it is outside MPI or polls. */
     uint64_t ns, cpu_ns; /* In that activity. */
     uint32_t rank, site, stack;
     uint32_t first_operation, operation_count;
@@ -65,12 +67,14 @@ struct seen_thread {
 struct seen_rank {
     uint32_t world_rank;
     uint32_t lost; /* As in watch_process. */
-    bool has_ended;
+    bool has_ended, has_clock;
+    bool has_unlisted_sends;    /* On communicators that are not known. */
     bool other_threads_may_act; /* Those that are not listed, or are listed as outside MPI. */
     uint64_t observed_wall_ns;
     uint32_t first_thread, thread_count;
     uint32_t worker_stack;
     uint32_t first_channel; /* Of those that lead to it and hold messages; see waits_finish. */
+    uint32_t first_sent;    /* The same for those that lead from it. */
 };
 
 /* The messages from one member to another whose tags have the same low bits. */
@@ -80,7 +84,7 @@ struct channel {
     uint64_t tag_sum;
     int32_t last_tag;
     uint32_t last_site;
-    uint32_t next; /* To the same rank. */
+    uint32_t next, next_sent; /* To the same rank, and from it. */
 };
 
 struct held_lock {

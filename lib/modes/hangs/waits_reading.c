@@ -29,7 +29,9 @@ struct operation reading_operation(struct reading *reading, const struct watch_o
     bool has_no_peer = given->kind != WATCH_COLLECTIVE && given->peer == process->no_process;
     if (given->kind == WATCH_NOTHING || (has_no_peer && given->kind != WATCH_UNKNOWN))
         operation.kind = WATCH_NOTHING;
-    if (operation.kind == WATCH_NOTHING || !own || given->kind > WATCH_LOCK)
+    if (given->kind == WATCH_BUFFER)
+        operation.kind = WATCH_BUFFER;
+    if (operation.kind != WATCH_UNKNOWN || !own || given->kind > WATCH_BUFFER)
         return operation;
 
     operation.communicator = own->number;

@@ -104,10 +104,12 @@ static struct channel *find_or_add_channel(struct waits *waits, struct channel w
 static void take_flow(struct reading *reading, const struct watch_flow *flow) {
     const struct own_communicator *own =
         reading_find_own(reading, WATCH_KEY_COMMUNICATOR(flow->key));
-    if (!own)
-        return;
-
     bool is_received = flow->key & WATCH_FLOW_RECEIVED;
+    if (!own) {
+        reading->waits->ranks.items[reading->rank].has_unlisted_sends |= !is_received;
+        return;
+    }
+
     uint32_t peer = PLACE(peer_side(own), WATCH_FLOW_PEER(flow->key));
     struct channel wanted = {.communicator = own->number,
                              .from = own_place(own),
@@ -167,10 +169,12 @@ static bool add_rank(struct waits *waits, const struct examined_journal *journal
         .lost = process->lost,
         .has_ended = header->state == JOURNAL_ABORTED ||
                      (header->state == JOURNAL_EXITED && !process->finalize_site),
+        .has_clock = process->has_clock,
         .observed_wall_ns = process->observed_wall_ns,
         .first_thread = waits->threads.count,
         .worker_stack = stack_store_add_worker(&waits->stacks, journal->contents, journal->channel),
-        .first_channel = WAITS_NONE};
+        .first_channel = WAITS_NONE,
+        .first_sent = WAITS_NONE};
 
     raise_to(&waits->longest_stall_ns, process->longest_stall_ns);
     raise_to(&waits->timeout_ns, process->timeout_ns);

@@ -20,15 +20,19 @@ static void add_if_stamped(struct reading *reading, const struct watch_operation
 
 static void add_stamped(struct reading *reading, const struct watch_thread *thread) {
     struct batch_cursor cursor = {0};
+    bool has_unknown = thread->unknown == thread->position;
+
     for (const struct watch_operation *request;
          (request = reading_next_item(reading, WATCH_REQUESTS, sizeof *request, &cursor));) {
-        if (request->is_active)
+        if (request->is_active == WATCH_CANCELLED)
+            has_unknown |= request->stamp == thread->position;
+        else if (request->is_active)
             add_if_stamped(reading, request, 1, thread->position);
     }
 
     add_if_stamped(reading, thread->probes, COUNT_OF(thread->probes), thread->position);
     add_if_stamped(reading, thread->posts, COUNT_OF(thread->posts), thread->position);
-    if (thread->unknown == thread->position)
+    if (has_unknown)
         add_operation(reading->waits, (struct operation){.kind = WATCH_UNKNOWN, .copies = 1});
 }
 
@@ -146,7 +150,7 @@ static void read_activity(struct reading *reading, struct seen_thread *seen,
 
     seen->ns = stall.ns;
     seen->cpu_ns = stall.cpu_ns;
-    seen->is_busy_with_files = stall.busy_ns;
+    seen->may_go_on = stall.busy_ns || stall.changing_ns;
     seen->needs_all_operations = state != WATCH_IN_WAIT_ANY;
     if (state == WATCH_OUTSIDE && !stall.polling_ns)
         return;

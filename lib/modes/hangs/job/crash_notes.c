@@ -12,6 +12,8 @@
 #include "os/tasks.h"
 #include "profile/packed.h"
 
+#include <poll.h>
+
 enum { TEXT_BYTES = 300, THROW_DEPTH = 8, FACT_DEPTH = 16 };
 
 #define CXX_TYPE_SYMBOL "__cxa_current_exception_type"
@@ -41,6 +43,13 @@ void crash_notes_asked_to_stop(int number) {
     SHARED_STORE(vitals->stop_wall_ns, clock_wall_ns());
 }
 
+/* Whoever read the program's output has gone, as a launcher or `head` does. */
+static bool output_is_broken(void) {
+    struct pollfd streams[] = {{.fd = STDOUT_FILENO}, {.fd = STDERR_FILENO}};
+    return poll(streams, COUNT_OF(streams), 0) > 0 &&
+           (streams[0].revents | streams[1].revents) & (POLLERR | POLLHUP);
+}
+
 static unsigned flags_of(const struct ending *ending) {
     const struct ranktap_thread *lead = ACQUIRE(thread_lead);
     unsigned flags = 0;
@@ -53,12 +62,16 @@ static unsigned flags_of(const struct ending *ending) {
         flags |= NOTED_OVERFLOW;
     if (ending->number == SIGFPE && ending->signal_code == FPE_INTDIV)
         flags |= NOTED_DIVISION;
+    if (ending->stop_is_blocked)
+        flags |= NOTED_STOP_BLOCKED;
 
     if (is_mpi_thread)
         flags |= NOTED_ON_MPI_THREAD;
     else if (thread_id() != getpid() && (!lead || thread_id() != SHARED_LOAD(lead->id)))
         flags |= NOTED_ON_WORKER;
     if (runtime.size > 1 && getppid() != launcher)
+        flags |= NOTED_ORPHAN;
+    if (ending->kind == ENDING_SIGNAL && ending->number == SIGPIPE && output_is_broken())
         flags |= NOTED_ORPHAN;
     return flags;
 }

@@ -5,10 +5,12 @@
 #include "job/core/thread.h"
 #include "job/core/watched.h"
 #include "modes/hangs/job/parked.h"
+#include "modes/hangs/job/signs.h"
 #include "os/proc.h"
 #include "os/tasks.h"
 
 #include <stdio.h>
+#include <sys/wait.h>
 
 enum {
     PERIOD_NS = 250000000,
@@ -21,7 +23,8 @@ enum {
     SLEEPING_LOOP_CPU_NS = 100000,
 };
 
-#define BUSY_AFTER_IO_NS (3 * (uint64_t)NS_PER_SECOND)
+/* How long a sign of work counts. */
+#define SIGN_LIFE_NS (3 * (uint64_t)NS_PER_SECOND)
 
 /* The runtime's lock guards this. */
 static struct {
@@ -92,11 +95,24 @@ static bool lead_did_io(bool is_first_look) {
     return !is_first_look && observer.lead_io_calls != before;
 }
 
-static void look_for_io(struct watch_stall *stall, uint64_t step_ns) {
-    if (lead_did_io(stall->ns == 0))
-        stall->busy_ns = BUSY_AFTER_IO_NS;
+/* This reaps nothing. */
+static bool has_child(void) {
+    siginfo_t ignored;
+    return waitid(P_ALL, 0, &ignored, WEXITED | WNOHANG | WNOWAIT) == 0;
+}
+
+static void renew_or_age(uint64_t *left_ns, bool is_seen, uint64_t step_ns) {
+    if (is_seen)
+        *left_ns = SIGN_LIFE_NS;
     else
-        stall->busy_ns -= stall->busy_ns < step_ns ? stall->busy_ns : step_ns;
+        *left_ns -= *left_ns < step_ns ? *left_ns : step_ns;
+}
+
+/* A rank that has started a program may be waiting for its end, as in a farm of tasks. */
+static void look_for_work(struct watched_thread *seen, bool is_lead, uint64_t step_ns) {
+    struct watch_stall *stall = &seen->record->stall;
+    renew_or_age(&stall->busy_ns, (is_lead && lead_did_io(stall->ns == 0)) || has_child(), step_ns);
+    renew_or_age(&stall->changing_ns, signs_show_change(seen), step_ns);
 }
 
 static void observe(struct watched_thread *seen, uint64_t step_ns) {
@@ -107,14 +123,14 @@ static void observe(struct watched_thread *seen, uint64_t step_ns) {
     uint64_t cpu_ns = id ? task_cpu_ns(id) : 0;
 
     if (position != stall->position || !runtime.in_run) {
-        stall->ns = stall->cpu_ns = stall->busy_ns = 0;
+        stall->ns = stall->cpu_ns = stall->busy_ns = stall->changing_ns = 0;
         SHARED_STORE(stall->polling_ns, 0);
         PUBLISH(stall->position, position);
     } else {
         uint64_t used_ns = cpu_ns > seen->seen_cpu_ns ? cpu_ns - seen->seen_cpu_ns : 0;
         bool is_outside = !(position & WATCH_STATE_MASK);
-        if (is_outside && thread_lead && id == SHARED_LOAD(thread_lead->id))
-            look_for_io(stall, step_ns);
+        if (is_outside)
+            look_for_work(seen, thread_lead && id == SHARED_LOAD(thread_lead->id), step_ns);
 
         bool polls = is_outside && is_polling(seen, used_ns, step_ns);
         SHARED_STORE(stall->polling_ns, polls ? stall->polling_ns + step_ns : 0);
@@ -136,6 +152,7 @@ static void observe_process(uint64_t step_ns) {
     observer.still_ns = progress == observer.progress ? observer.still_ns + step_ns : 0;
     observer.progress = progress;
     process->observed_wall_ns = clock_wall_ns();
+    signs_tick(progress, observer.still_ns);
 }
 
 /* The first tick is on the thread that started MPI. */
@@ -145,11 +162,12 @@ static void begin(void) {
     observer.lead_io = proc_open(path);
     observer.looked_ns = clock_monotonic_ns();
     observer.has_begun = true;
+    watched.process->has_clock = signs_program_has_clock();
     parked_start();
 }
 
 uint64_t stalls_tick(void) {
-    if (!stalls_are_watched() || runtime.phase != JOB_WORLD)
+    if (!stalls_are_watched() || runtime.phase == JOB_NONE)
         return UINT64_MAX;
 
     if (!observer.has_begun)
@@ -169,6 +187,7 @@ uint64_t stalls_tick(void) {
 }
 
 void stalls_end(void) {
+    signs_tick(0, 0);
     parked_stop();
     proc_close(observer.lead_io);
     observer.lead_io = NULL;

@@ -6,6 +6,7 @@
 #include "job/core/epoch.h"
 #include "job/core/modules.h"
 #include "job/core/next_wait.h"
+#include "job/core/repeats.h"
 #include "job/core/scripts.h"
 #include "journal/team_rows.h"
 #include "modes/sampling/job/work_before.h"
@@ -194,6 +195,13 @@ static void finish_sample(struct sample_ring *ring, struct ranktap_sample sample
     PUBLISH(ring->written, at + HEAD_WORDS + sample.depth);
 }
 
+static void note_state(const struct sample_source *source, pid_t thread) {
+    if (!source->waiting_cpu_ns)
+        repeats_note_running(&source->walk);
+    else if (source->thread && source->thread == ACQUIRE(thread_lead))
+        repeats_note_waiting(&source->walk, thread, source->waiting_cpu_ns);
+}
+
 static void add_sample(struct sample_ring *ring, struct sample_source *source,
                        struct ranktap_sample sample) {
     sample.ticks = clock_ticks();
@@ -204,6 +212,8 @@ static void add_sample(struct sample_ring *ring, struct sample_source *source,
     uint32_t node = choose_node(source->thread);
     sample.in_mpi = node && node_at(node)->record.type == JOURNAL_MPI_CALL;
     uintptr_t floor = sample.in_mpi ? (uintptr_t)SHARED_LOAD(source->thread->call_stack) : 0;
+    if (SHARED_LOAD(repeats.stall) && !sample.in_mpi && !sample.mpi_thread)
+        note_state(source, sample.thread_id);
     sample.depth = (uint32_t)add_stack(ring, source, sample.thread_id, floor);
 
     /* A waiting thread that has run meanwhile may have changed its stack under the walk. */

@@ -1,0 +1,81 @@
+#include "job/core/repeats.h"
+
+#include "base/clock.h"
+#include "base/hash.h"
+#include "job/core/scripts.h"
+#include "os/tasks.h"
+
+enum { STACK_WORDS = 256, KNOWN_STATES = 4096, WRAPPER_DEPTH = 8, LONG_SLEEP_NS = 1500000000 };
+
+struct repeats repeats;
+
+static uint64_t mix(uint64_t hash, uint64_t word) {
+    return (hash ^ hash >> 29 ^ word) * HASH_MULTIPLIER;
+}
+
+static uint64_t hash_stack(struct unwind walk) {
+    uint64_t hash = 0;
+    uintptr_t word, top = walk.registers[UNWIND_SP];
+    for (size_t i = 0; i < STACK_WORDS && unwind_read_stack(&walk, top + i * sizeof word, &word);
+         i++)
+        hash = mix(hash, word);
+    return hash;
+}
+
+static void look_for_new_state(const struct unwind *walk) {
+    static uint32_t known[KNOWN_STATES];
+    uint64_t hash = mix(hash_stack(*walk), SHARED_LOAD(repeats.stall));
+    for (int i = 0; i < CPU_REGISTERS; i++)
+        hash = mix(hash, i == UNWIND_PC ? 0 : walk->registers[i]);
+
+    uint32_t state = (uint32_t)(hash >> 32);
+    if (__atomic_exchange_n(&known[state % KNOWN_STATES], state, __ATOMIC_RELAXED) != state)
+        __atomic_fetch_add(&repeats.new_states, 1, __ATOMIC_RELAXED);
+}
+
+void repeats_note_running(const struct unwind *walk) {
+    look_for_new_state(walk);
+    __atomic_fetch_add(&repeats.looks, 1, __ATOMIC_RELAXED);
+}
+
+void repeats_note_waiting(const struct unwind *walk, pid_t id, uint64_t cpu_ns) {
+    static struct wait {
+        uint64_t cpu_ns, began_ns;
+        bool is_long, ends_by_itself;
+    } wait;
+
+    /* Each wait counts once. An interpreter keeps the time of its next waking on the stack. */
+    if (cpu_ns != wait.cpu_ns) {
+        wait = (struct wait){.cpu_ns = cpu_ns, .began_ns = clock_monotonic_ns()};
+        if (!ACQUIRE(script_reader))
+            look_for_new_state(walk);
+        __atomic_fetch_add(&repeats.looks, 1, __ATOMIC_RELAXED);
+    }
+
+    if (!wait.is_long && clock_monotonic_ns() - wait.began_ns >= LONG_SLEEP_NS) {
+        wait.is_long = true;
+        wait.ends_by_itself = task_sleeps_for_a_time(id);
+    }
+    if (wait.ends_by_itself)
+        __atomic_fetch_add(&repeats.long_sleeps, 1, __ATOMIC_RELAXED);
+}
+
+/* The other registers hold what earlier calls have left there. */
+OUT_OF_LINE uint64_t repeats_state_of_caller(const void *wrapper_stack) {
+    static const uint8_t preserved[] = {CPU_SAVED_REGISTERS};
+    int saved_errno = errno;
+    struct unwind walk;
+
+    unwind_from_here(&walk);
+    for (int steps = 0; steps < WRAPPER_DEPTH; steps++) {
+        if (walk.registers[UNWIND_SP] >= (uintptr_t)wrapper_stack || !unwind_step(&walk))
+            break;
+    }
+
+    uint64_t hash = hash_stack(walk);
+    for (size_t i = 0; i < COUNT_OF(preserved); i++)
+        hash = mix(hash, walk.registers[preserved[i]]);
+
+    errno = saved_errno;
+    return hash;
+}

@@ -1,0 +1,93 @@
+#include "modes/hangs/job/signs.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "job/core/repeats.h"
+#include "job/core/scripts.h"
+#include "os/loaded.h"
+
+enum { WINDOW_NS = NS_PER_SECOND, LOOKS_PER_NEW_STATE = 4 };
+
+/* The samples are judged a window at a time. */
+static struct {
+    uint64_t end_ns; /* In the stall. */
+    struct repeats start;
+    bool has_changed; /* At this tick. */
+} window;
+
+static bool is_clock(const struct dl_phdr_info *object, const char *name, void **slot,
+                     const void *context) {
+    /* clang-format off */
+    static const char *const clocks[] = {
+        "time", "times", "clock", "clock_gettime", "gettimeofday", "timespec_get", "getrusage",
+        "alarm", "ualarm", "setitimer", "timer_create", "timerfd_create", "omp_get_wtime"};
+    static const char *const families[] = {
+        "_ZNSt6chrono", "_ZNSt3__16chrono", "_gfortran_system_clock", "_gfortran_cpu_time",
+        "_gfortran_date_and_time", "omp_get_wtime_"};
+    /* clang-format on */
+    (void)object, (void)slot, (void)context;
+
+    bool found = false;
+    for (size_t i = 0; i < COUNT_OF(clocks); i++)
+        found |= strcmp(name, clocks[i]) == 0;
+    for (size_t i = 0; i < COUNT_OF(families); i++)
+        found |= has_prefix(name, families[i]);
+    return found;
+}
+
+/* The first object is the executable. */
+static int check_executable(struct dl_phdr_info *object, size_t size, void *has_clock) {
+    (void)size;
+    *(bool *)has_clock = loaded_visit_imports(object, is_clock, NULL);
+    return 1;
+}
+
+bool signs_program_has_clock(void) {
+    bool has_clock = false;
+    dl_iterate_phdr(check_executable, &has_clock);
+    return has_clock || ACQUIRE(script_reader);
+}
+
+void signs_tick(uint64_t progress, uint64_t still_ns) {
+    SHARED_STORE(repeats.stall, still_ns ? progress + 1 : 0);
+    window.has_changed = false;
+    if (!still_ns)
+        window.end_ns = 0;
+    if (still_ns < window.end_ns + WINDOW_NS)
+        return;
+
+    struct repeats now = {.looks = SHARED_LOAD(repeats.looks),
+                          .new_states = SHARED_LOAD(repeats.new_states),
+                          .long_sleeps = SHARED_LOAD(repeats.long_sleeps)};
+    uint32_t looks = now.looks - window.start.looks;
+    uint32_t new_states = now.new_states - window.start.new_states;
+
+    /* In the first window, every state is new. */
+    window.has_changed = window.end_ns && (new_states * LOOKS_PER_NEW_STATE > looks ||
+                                           now.long_sleeps != window.start.long_sleeps);
+    window.start = now;
+    window.end_ns = still_ns;
+}
+
+/* A loop may poll in several places, each with a state of its own. An interpreter's state is on
+ * its heap. */
+static bool polls_have_changed(struct watched_thread *seen) {
+    uint64_t state = SHARED_LOAD(seen->record->poll_state);
+    if (state == WATCH_STATE_WANTED || ACQUIRE(script_reader))
+        return false;
+
+    SHARED_STORE(seen->record->poll_state, WATCH_STATE_WANTED);
+    for (size_t i = 0; i < COUNT_OF(seen->poll_states); i++) {
+        if (seen->poll_states[i] == state)
+            return false;
+    }
+
+    seen->poll_states[seen->poll_state_count++ % COUNT_OF(seen->poll_states)] = state;
+    return true;
+}
+
+bool signs_show_change(struct watched_thread *seen) {
+    if (SHARED_LOAD(seen->record->clocks) != seen->seen_clocks)
+        return true;
+    return seen->record->stall.polling_ns ? polls_have_changed(seen) : window.has_changed;
+}

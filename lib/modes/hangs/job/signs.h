@@ -1,0 +1,13 @@
+/* Signs that a thread which stands still, as far as MPI can tell, will yet go on by itself. These
+ * need the runtime's lock. */
+#pragma once
+
+#include "job/core/watched.h"
+
+/* Whether the executable can tell the time or be woken, which its loops of polls may then do. */
+bool signs_program_has_clock(void);
+
+/* Once a tick. `progress` is that of the process. */
+void signs_tick(uint64_t progress, uint64_t still_ns);
+/* For a thread that has been outside MPI since the last tick. */
+bool signs_show_change(struct watched_thread *seen);
