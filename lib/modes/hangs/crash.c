@@ -241,7 +241,8 @@ static void describe_all_killed(struct verdict *verdict, struct ended_ranks *ran
                                 const struct ended_rank *largest) {
     struct text *evidence = &verdict->evidence;
     text_add(evidence, "The job ended without a word, as from SIGKILL, and no rank is known to "
-                       "have failed. ");
+                       "have failed. That is a cancellation, or one rank was killed and the "
+                       "launcher killed the rest at once, as MPICH's does. ");
     text_printf(evidence, "The largest was rank %u, ", largest->rank);
     add_whereabouts(evidence, ranks, largest);
     text_add_char(evidence, '.');
