@@ -140,7 +140,7 @@ const char *code_module(const struct code_notes *notes, uint64_t code) {
     uint32_t found = map_find(&notes->module_index, JOURNAL_CODE_MODULE(code));
     if (found == MAP_NONE && JOURNAL_CODE_MODULE(code) == JOURNAL_SCRIPT_MODULE)
         found = map_find(&notes->module_index, code - JOURNAL_SCRIPT_LINE(code));
-    return found == MAP_NONE ? NULL : notes->modules.items[found];
+    return found < notes->modules.count ? notes->modules.items[found] : NULL;
 }
 
 static bool is_script(const char *module) { return module && *module == '\t'; }

@@ -158,6 +158,7 @@ static void add_visits(struct journal_node *sum, const struct journal_node *node
     if (node->level > sum->level)
         sum->level = node->level;
     sum->is_continued |= node->is_continued;
+    sum->is_estimated |= with_time && node->is_estimated;
     if (!with_time)
         return;
 

@@ -52,6 +52,8 @@ struct journal_header {
     /* The time that a typical sample stands for: the sum of the squares of their times, divided by
      * the sum. 0 without samples, and in older journals. */
     uint64_t sample_weight_ns;
+    uint64_t coarse_step_ns; /* The same for the steps of the coarse clock, or 0. */
+    uint64_t own_time_ns;    /* See os/own_time.h. 0 only in older journals. */
 };
 
 struct journal_segment {
@@ -108,11 +110,21 @@ struct journal_node {
     uint64_t entered_ticks; /* 0 unless it is open. */
     uint64_t carried_ticks; /* The open visit's time under earlier roots. */
     uint32_t skipped;       /* Open regions just inside it that were not recorded. */
-    uint32_t depth : 28;
-    uint32_t is_continued : 1; /* It has held the rest of a visit that was counted elsewhere. */
-    uint32_t level : 3;
+    uint32_t depth : 24;
+    union {
+        struct {
+            uint8_t is_estimated : 1; /* From some visit on, it was timed by the coarse clock. */
+            uint8_t unused : 3;
+            uint8_t is_continued : 1; /* It has held the rest of a visit counted elsewhere. */
+            uint8_t level : 3;
+        };
+        uint8_t flags; /* Another thread sets JOURNAL_IS_ESTIMATED here. */
+    };
     char name[]; /* Then a second string: the attribute. */
 };
+
+enum { JOURNAL_IS_ESTIMATED = 1 };
+_Static_assert(sizeof(struct journal_node) == 56, "stored journals have this layout");
 
 /* With a phase's number, the key of a region that a framework has named. */
 #define JOURNAL_PHASE_KEY (UINT32_C(1) << 31)

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "os/own_time.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -149,6 +150,7 @@ void journal_touch(struct journal *journal) {
     struct clock_mark start = {header->start_ticks, header->start_ns}, now = clock_mark();
     SHARED_STORE(header->rate, clock_rate(start, now));
     SHARED_STORE(header->seen_ticks, now.ticks);
+    SHARED_STORE(header->own_time_ns, own_time_ns() + 1);
 }
 
 static bool grow_file(struct journal *journal, size_t bytes) {

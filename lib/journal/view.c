@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "journal/view_code.h"
+#include "journal/view_cost.h"
 #include "journal/view_estimates.h"
 #include "journal/view_rows.h"
 #include "journal/view_teams.h"
@@ -34,7 +35,8 @@ struct path {
     uint8_t level;
     bool is_mpi, recorded, in_branch, visible;
     bool is_continued; /* It holds the rest of visits that are counted elsewhere. */
-    bool unwanted;     /* A frame of a mode that only another channel has. */
+    bool is_estimated;
+    bool unwanted; /* A frame of a mode that only another channel has. */
 };
 
 struct view {
@@ -99,8 +101,7 @@ static void measure_visits(struct view *view) {
         view->ticks[i] = node->ticks + open;
     }
 
-    if (view->notes.time_period > 1 && view->notes.profiles_mpi)
-        view_fit_estimates(view->profile, view->contents, view->notes.time_period, view->ticks);
+    view_fit_estimates(view->profile, view->contents, &view->notes, view->ticks);
 
     for (uint32_t i = count; i-- > 0;) {
         /* A process can die after it was last seen, having finished more children. */
@@ -205,6 +206,8 @@ static void build_outline(struct view *view) {
         struct path *path = &view->paths[visit->path];
         path->recorded = true;
         path->is_continued |= view->nodes[entry].node->is_continued;
+        path->is_estimated |=
+            view->nodes[entry].node->is_estimated && view->contents->header.coarse_step_ns;
         path->unwanted = type_of(view, entry) == JOURNAL_MODE_FRAME &&
                          !view_shows(&view->notes.in_tree, view->nodes[entry].attribute);
 
@@ -293,6 +296,13 @@ static void accumulate(struct view *view, uint32_t node, uint32_t metric, uint64
     profile_accumulate(view->profile, node, metric, view->contents->header.rank, value);
 }
 
+static void mark_estimate(struct view *view, uint32_t node, uint32_t row, uint64_t ns) {
+    uint32_t metric = profile_metric(view->profile, METRIC_TIME_ERROR, "ns");
+    uint64_t error_ns = view_error_of_estimate(view->contents, ns);
+    accumulate(view, node, metric, error_ns);
+    accumulate(view, row, metric, error_ns);
+}
+
 static void fill_tree(struct view *view) {
     struct profile *profile = view->profile;
     uint32_t calls = profile_metric(profile, METRIC_CALLS, "count"),
@@ -318,6 +328,8 @@ static void fill_tree(struct view *view) {
             accumulate(view, path->shown, calls, visits);
             accumulate(view, row, calls, visits);
             accumulate(view, row, time, ns);
+            if (path->is_estimated)
+                mark_estimate(view, path->shown, row, ns);
         }
 
         accumulate(view, path->shown, time, ns);
@@ -445,6 +457,7 @@ static void fill_profile(struct view *view, const char *state) {
     profile_add_rank(view->profile, &rank);
     note_threads(view);
     fill_values(view);
+    view_add_own_cost(view->profile, view->contents, view->channel, view->lead);
     profile_finish(view->profile);
 }
 

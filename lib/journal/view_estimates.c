@@ -1,5 +1,6 @@
 #include "journal/view_estimates.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 /* About one journal node. */
@@ -8,7 +9,7 @@ struct shares {
     uint64_t own_estimated_ticks;          /* The part of its own that is estimated. */
 };
 
-static void add_up(const struct journal_contents *contents, struct shares *shares,
+static void add_up(const struct journal_contents *contents, bool is_one_in_n, struct shares *shares,
                    uint64_t *ticks) {
     for (uint32_t i = contents->nodes.count; i-- > 0;) {
         const struct listed_node *listed = &contents->nodes.items[i];
@@ -16,9 +17,12 @@ static void add_up(const struct journal_contents *contents, struct shares *share
             continue;
 
         struct shares *own = &shares[i], *outer = &shares[listed->parent];
-        if (listed->node->record.type == JOURNAL_MPI_CALL &&
-            listed->node->calls > PROFILE_CALLS_ALWAYS_TIMED)
-            own->own_estimated_ticks = ticks[i];
+        bool was_picked_from = is_one_in_n && listed->node->record.type == JOURNAL_MPI_CALL &&
+                               listed->node->calls > PROFILE_CALLS_ALWAYS_TIMED;
+        if (listed->node->is_estimated || was_picked_from)
+            own->own_estimated_ticks = ticks_less(ticks[i], own->timed_ticks);
+        if (listed->node->is_estimated)
+            ticks[i] = own->timed_ticks + own->own_estimated_ticks;
 
         /* A mode may time only some visits to its frame. That has at least the time of its calls.
          */
@@ -33,7 +37,7 @@ static void add_up(const struct journal_contents *contents, struct shares *share
     }
 }
 
-/* Regions are always timed, so estimates that do not fit inside theirs are scaled down. */
+/* Estimates that do not fit inside their parent are scaled down. */
 static void scale_down(const struct journal_contents *contents, const struct shares *shares,
                        uint64_t *ticks) {
     const struct listed_node *nodes = contents->nodes.items;
@@ -50,22 +54,35 @@ static void scale_down(const struct journal_contents *contents, const struct sha
     }
 }
 
+/* Only journals that know their own time are from after that method. */
+static bool timed_one_in_n(const struct journal_contents *contents,
+                           const struct channel_notes *notes) {
+    return notes->time_period > 1 && notes->profiles_mpi && !contents->header.own_time_ns;
+}
+
 void view_fit_estimates(struct profile *profile, const struct journal_contents *contents,
-                        uint64_t period, uint64_t *ticks) {
+                        const struct channel_notes *notes, uint64_t *ticks) {
+    bool is_one_in_n = timed_one_in_n(contents, notes);
+    if (!is_one_in_n && !contents->header.coarse_step_ns)
+        return;
+
     struct shares *shares = calloc(contents->nodes.count + 1, sizeof *shares);
-    struct error words;
     if (!shares) {
         profile->failed = true;
         return;
     }
 
-    add_up(contents, shares, ticks);
+    add_up(contents, is_one_in_n, shares, ticks);
     scale_down(contents, shares, ticks);
     free(shares);
-    error_format(&words,
-                 "MPI times are estimates: after a function's first %d calls from a region, short "
-                 "ones were timed one in %llu (time.period). Counts and bytes are exact",
-                 PROFILE_CALLS_ALWAYS_TIMED, (unsigned long long)period);
-    profile_add_warning(profile, &(struct profile_warning){.text = words.text});
-    profile_set_integer(profile, GLOBAL_TIME_PERIOD, PROFILE_UINT, period);
+
+    if (is_one_in_n)
+        profile_set_integer(profile, GLOBAL_TIME_PERIOD, PROFILE_UINT, notes->time_period);
+}
+
+/* The steps that fall in a node are counted like raindrops: the variance of their number is that
+ * number at most. The last term covers a node that has had few or none. */
+uint64_t view_error_of_estimate(const struct journal_contents *contents, uint64_t ns) {
+    uint64_t step_ns = contents->header.coarse_step_ns;
+    return (uint64_t)(2 * sqrt((double)ns * (double)step_ns)) + 3 * step_ns;
 }

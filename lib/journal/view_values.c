@@ -197,8 +197,11 @@ static void store_size_class(struct totals *totals, uint32_t node, uint32_t size
     store_count(totals, node, suffix, total->count);
     snprintf(suffix, sizeof suffix, ".time.%u", size_class);
     store_amount(totals, node, suffix, total->sum);
+
+    /* Only the coarse clock may have timed this size, and it knows no fastest call. */
+    bool has_fastest = total->min != UINT64_MAX || !total->count;
     snprintf(suffix, sizeof suffix, ".fastest.%u", size_class);
-    store_amount(totals, node, suffix, total->min);
+    store_amount(totals, node, suffix, has_fastest ? total->min : total->sum / total->count);
 }
 
 static int compare_node_and_size(const void *left, const void *right, void *totals) {

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "os/loaded.h"
+#include "os/own_time.h"
 #include "os/tasks.h"
 
 #include <errno.h>
@@ -69,8 +70,15 @@ static void *run(void *argument) {
     if (ticker->is_companion)
         task_leave_shared_descriptors();
 
-    while (!ended && wait_a_period(ticker) && ticker->tick())
+    pid_t id = thread_id();
+    uint64_t counted_ns = 0;
+    while (!ended && wait_a_period(ticker) && ticker->tick()) {
         ended = !ticker->is_companion && program_has_ended();
+
+        uint64_t used_ns = task_cpu_ns(id);
+        own_time_add(used_ns > counted_ns ? used_ns - counted_ns : 0);
+        counted_ns = used_ns;
+    }
 
     if (ticker->companion)
         ticker_stop(ticker->companion);

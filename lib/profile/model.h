@@ -39,6 +39,8 @@ static inline bool profile_is_whole(profile_number value) {
 #define METRIC_TIME "time"                /* Inclusive. At the root: all recorded time. */
 #define METRIC_SELF "time.self"           /* Less the children. */
 #define METRIC_COMPUTE "time.outside_mpi" /* Inclusive, less the MPI calls beneath. */
+#define METRIC_TIME_ERROR "time.error"    /* Only where the time is an estimate: its 95% bound. */
+#define METRIC_OWN_COST "ranktap.cost"    /* At the root: what recording took from the run. */
 
 struct profile_metric {
     const char *name, *unit;
@@ -103,7 +105,8 @@ enum { PROFILE_ROOT, PROFILE_TABLES };
 /* A fact, followed by an option's name: why `diagnose` had to do without that option. */
 #define FACT_LEFT_OUT_PREFIX "ranktap.left_out."
 
-/* With this global, the time of an MPI node with more calls than these may be an estimate. */
+/* Stored profiles and journals may be from when time.period timed one call in N. With this global,
+ * the time of an MPI node with more calls than these is then an estimate. */
 #define GLOBAL_TIME_PERIOD "ranktap.time_period"
 enum { PROFILE_CALLS_ALWAYS_TIMED = 10000 };
 

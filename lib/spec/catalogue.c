@@ -61,7 +61,8 @@ const struct ranktap_option catalogue_shared_options[] = {
     {"profile.mpi", RANKTAP_BOOL, NULL, "Time each MPI call, under the region that made it"},
     {"mpi.include", RANKTAP_NAMES, NULL, "Show only these MPI functions: \"MPI_Send,MPI_Recv\""},
     {"mpi.exclude", RANKTAP_NAMES, NULL, "Hide these MPI functions"},
-    {"time.period", RANKTAP_COUNT, "1", "Time a random one in N of the short, frequent MPI calls"},
+    {"overhead", RANKTAP_TEXT, NULL, "The share of the run that ranktap may cost, such as 1%. The times of the hottest calls and regions become estimates"},
+    {"time.period", RANKTAP_COUNT, "1", "Above 1, estimate the times of all short, frequent MPI calls"},
     {"journal", RANKTAP_BOOL, "true", "Keep what is recorded in a file, so that it outlives the process"},
     {"journal.dir", RANKTAP_PATH, NULL, "The folder for journals. Default: RANKTAP_JOURNAL_DIR, else /dev/shm"},
     {"journal.limit", RANKTAP_COUNT, "256", "The most that one process records, in MiB, from 1 to 1024"},
@@ -180,7 +181,13 @@ static bool check_journal_limit(const char **value, struct error *error) {
     return value_check_range(*value, 1, 1024, error);
 }
 
+static bool check_overhead(const char **value, struct error *error) {
+    return value_millionths(*value) ||
+           error_set(error, "'%s' is not a percentage from 0.1%% to 50%%, such as 1%%", *value);
+}
+
 static const struct option_rule own_rules[] = {
+    {.name = "overhead", .check = check_overhead},
     {.name = "level", .check = check_level},
     {.name = "output.format", .check = check_format},
     {.name = "journal.limit", .check = check_journal_limit},

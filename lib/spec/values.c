@@ -42,6 +42,13 @@ static bool check_seconds(const char *value, struct error *error) {
            error_set(error, "'%s' is not a number of seconds", value);
 }
 
+uint32_t value_millionths(const char *value) {
+    char *end;
+    double percent = strtod(value, &end);
+    bool is_valid = strcmp(end + strspn(end, " "), "%") == 0 && percent >= 0.1 && percent <= 50;
+    return is_valid ? (uint32_t)(percent * 10000 + 0.5) : 0;
+}
+
 static bool check_names(const char *value, struct error *error) {
     struct filter filter = {0};
     bool valid = filter_parse(&filter, value, error);

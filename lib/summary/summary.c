@@ -114,7 +114,22 @@ bool summary_covers(const char *metric) {
     return is_node_order(metric) || strcmp(metric, METRIC_CALLS) == 0 ||
            strcmp(metric, METRIC_TIME) == 0 || strcmp(metric, METRIC_SELF) == 0 ||
            strcmp(metric, METRIC_COMPUTE) == 0 || traffic_covers(metric) ||
+           strcmp(metric, METRIC_TIME_ERROR) == 0 || strcmp(metric, METRIC_OWN_COST) == 0 ||
            has_prefix(metric, WAITING_METRIC_PREFIX);
+}
+
+bool summary_is_estimate(const struct summary *summary, uint32_t node) {
+    if (summary->error_metric != PROFILE_NONE)
+        return summary_measured(summary, node, summary->error_metric).ranks > 0;
+
+    return profile_is_mpi(summary->profile, node) &&
+           summary_spread(summary, node, summary->calls_metric).max > PROFILE_CALLS_ALWAYS_TIMED &&
+           profile_find_global(summary->profile, GLOBAL_TIME_PERIOD);
+}
+
+struct spread summary_own_cost(const struct summary *summary) {
+    uint32_t metric = profile_find_metric(summary->profile, METRIC_OWN_COST);
+    return summary_measured(summary, PROFILE_ROOT, metric);
 }
 
 struct rank_times {
@@ -234,6 +249,7 @@ bool summary_view(struct summary *summary, const struct profile *profile, uint32
         .calls_metric = profile_find_metric(profile, METRIC_CALLS),
         .time_metric = profile_find_metric(profile, METRIC_TIME),
         .self_metric = profile_find_metric(profile, METRIC_SELF),
+        .error_metric = profile_find_metric(profile, METRIC_TIME_ERROR),
         .compute_metric = profile_find_metric(profile, METRIC_COMPUTE),
         .functions = profile_find_node(profile, PROFILE_TABLES, TABLE_FUNCTIONS),
         .outside_run_ns = calloc(profile->nodes.count, sizeof(profile_number)),

@@ -13,7 +13,7 @@ struct summary {
     uint32_t rank;        /* The one rank in view, or PROFILE_NONE for all. */
     uint32_t ranks;       /* Ranks in view that have data. */
     struct rank_set only; /* If it has any, only these are in view: see summary_view_of_ranks. */
-    uint32_t calls_metric, time_metric, self_metric, compute_metric;
+    uint32_t calls_metric, time_metric, self_metric, compute_metric, error_metric;
     uint32_t functions; /* The node of TABLE_FUNCTIONS, or PROFILE_NONE. */
 
     struct spread time, mpi_time, compute_time; /* Of the run, in ns. */
@@ -42,6 +42,10 @@ struct spread summary_spread(const struct summary *summary, uint32_t node, uint3
 struct spread summary_measured(const struct summary *summary, uint32_t node, uint32_t metric);
 /* The sum of that for a metric given by name; 0 if there is none. */
 profile_number summary_total(const struct summary *summary, uint32_t node, const char *metric);
+/* Whether the node's time is an estimate on any rank. `error_metric` may have its bound. */
+bool summary_is_estimate(const struct summary *summary, uint32_t node);
+/* What recording took from each rank, in ns. It has no ranks if the profile does not say. */
+struct spread summary_own_cost(const struct summary *summary);
 /* Ranks in view that entered the node. */
 uint32_t summary_entered(const struct summary *summary, uint32_t node);
 /* Whether the file shows that this rank entered the node. */

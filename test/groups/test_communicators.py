@@ -24,7 +24,7 @@ def place(marker):
 def communicators(work, build):
     def run_case(case, config=GROUPS, ranks=4):
         result = work.mpirun(ranks, build("test/groups/uses.c"), case, config=config, timeout=60)
-        assert [line for line in result.messages if "time.period" not in line] == []
+        assert result.messages == []
         run = work.report()
         listed = run["communicators"]
 

@@ -1,21 +1,24 @@
-/* Many short MPI calls of very unequal length, for time.period. One rank.
+/* A million short MPI calls a second, and a few long ones, for estimated times. One rank.
  *
- *   skewed rhythm   every 64th call takes 16 us, and prints the seconds that those took at least
- *   skewed tail     the same for a random 1% of calls, which take 5 to 45 us
- *   skewed halo     30,000 messages of 32 bytes
- *   skewed late     in each of 20 regions, the 10,002nd call takes 5 ms
- *   skewed die      is killed inside the 20,001st call */
+ *   skewed rhythm SECONDS   one call in each millisecond of the system's clock takes 85 us
+ *   skewed tail SECONDS     random calls take 20 to 100 us, and very few take 12 ms
+ *   skewed late SECONDS     all calls are short, but for one more at the end, which takes 0.2 s
+ *   skewed die SECONDS      is killed inside that call
+ *   skewed halo SECONDS     messages of 32 bytes, each in a region
+ *
+ * It prints the number of calls, and the seconds that they took. */
 #include <caliper/cali.h>
 #include <mpi.h>
 #include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
-#include <string.h>
+#include <stdlib.h>
 #include <time.h>
 
-enum { CALLS = 640000, MESSAGES = 30000, LAST_CALL = 20001, LATE_CALL = 10002 };
-static const char *pattern;
-static long call, spun_ns;
+enum { CYCLE_NS = 1000000, CALLS_IN_CYCLE = 1024 };
+
+static char pattern;
+static long calls, planned_ns, spun_ns;
 
 static long now_ns(void) {
     struct timespec now;
@@ -23,74 +26,109 @@ static long now_ns(void) {
     return now.tv_sec * 1000000000 + now.tv_nsec;
 }
 
-static long planned_ns(void) {
+static long spin_until(long end_ns) {
+    long ns = now_ns();
+    while (ns < end_ns)
+        ns = now_ns();
+    return ns;
+}
+
+static long plan_ns(void) {
     static uint64_t state = 1;
-    if (*pattern == 'r')
-        return call % 64 == 0 ? 16000 : 0;
-    if (*pattern == 'l')
-        return call == LATE_CALL ? 5000000 : 0;
+    if (pattern == 'r')
+        return calls % CALLS_IN_CYCLE == 0 ? 85000 : 0;
+    if (pattern != 't')
+        return 0;
+
     state = state * UINT64_C(6364136223846793005) + 1;
-    return (state >> 33) % 100 == 0 ? 5000 + (long)(state >> 13 & 0xffff) * 40000 / 0xffff : 0;
+    if (state >> 45 == 0)
+        return 12000000;
+    return state >> 54 == 0 ? 20000 + (long)(state >> 20 & 0xffff) * 80000 / 0xffff : 0;
 }
 
 /* NOLINTNEXTLINE(readability-non-const-parameter): MPI_User_function's type. */
 static void operate(void *in, void *inout, int *count, MPI_Datatype *type) {
     (void)in, (void)inout, (void)count, (void)type;
-    if (*pattern == 'd' && call == LAST_CALL)
+    if (!planned_ns)
+        return;
+    if (pattern == 'd')
         raise(SIGKILL);
-    long ns = planned_ns();
-    for (long start = ns ? now_ns() : 0; ns && now_ns() - start < ns;)
-        continue;
-    spun_ns += ns;
+
+    long start_ns = now_ns();
+    spun_ns += spin_until(start_ns + planned_ns) - start_ns;
 }
 
-static void reduce(void) {
+/* What a short call takes where no profiler sees it. */
+static double bare_call_ns(MPI_Op operation) {
+    enum { BATCHES = 101 };
+    long least_ns = CYCLE_NS;
+    int in = 0, inout = 0;
+
+    for (int batch = 0; batch < BATCHES; batch++) {
+        long start_ns = now_ns();
+        for (int i = 0; i < CALLS_IN_CYCLE; i++)
+            PMPI_Reduce_local(&in, &inout, 1, MPI_INT, operation);
+
+        long ns = now_ns() - start_ns;
+        least_ns = ns < least_ns ? ns : least_ns;
+    }
+
+    return (double)least_ns / CALLS_IN_CYCLE;
+}
+
+static void reduce(long run_ns) {
     MPI_Op operation;
     int in = 0, inout = 0;
     MPI_Op_create(operate, 1, &operation);
+    double short_ns = bare_call_ns(operation);
+
     CALI_MARK_BEGIN("calls");
-    for (call = 1; call <= CALLS; call++) {
+    for (long ns = now_ns(), end_ns = ns + run_ns; ns < end_ns;) {
+        for (int i = 0; i < CALLS_IN_CYCLE; i++, calls++) {
+            planned_ns = plan_ns();
+            MPI_Reduce_local(&in, &inout, 1, MPI_INT, operation);
+        }
+
+        CALI_MARK_BEGIN("cool");
+        ns = spin_until((now_ns() / CYCLE_NS + 1) * CYCLE_NS);
+        CALI_MARK_END("cool");
+    }
+
+    if (pattern == 'l' || pattern == 'd') {
+        planned_ns = 200000000;
+        calls++;
         MPI_Reduce_local(&in, &inout, 1, MPI_INT, operation);
-        /* Time outside MPI, so that an estimate that is too high has room to show. */
-        for (long start = call % 1000 ? 0 : now_ns(); start && now_ns() - start < 200000;)
-            continue;
     }
     CALI_MARK_END("calls");
+
     MPI_Op_free(&operation);
-    printf("%.6f\n", (double)spun_ns / 1e9);
+    printf("%ld %.6f\n", calls, ((double)spun_ns + (double)calls * short_ns) / 1e9);
 }
 
-static void reduce_in_rounds(void) {
-    MPI_Op operation;
-    int in = 0, inout = 0;
-    MPI_Op_create(operate, 1, &operation);
-    for (char name[] = "a"; *name < 'a' + 20; ++*name) {
-        CALI_MARK_BEGIN(name);
-        for (call = 1; call <= LATE_CALL; call++)
-            MPI_Reduce_local(&in, &inout, 1, MPI_INT, operation);
-        CALI_MARK_END(name);
-    }
-    MPI_Op_free(&operation);
-}
-
-static void exchange(void) {
-    for (int i = 0; i < MESSAGES; i++) {
+static void exchange(long run_ns) {
+    for (long end_ns = now_ns() + run_ns; now_ns() < end_ns; calls++) {
         double in[4], out[4] = {0};
         MPI_Request request;
+        CALI_MARK_BEGIN("hot");
         MPI_Irecv(in, 4, MPI_DOUBLE, 0, 1, MPI_COMM_WORLD, &request);
         MPI_Send(out, 4, MPI_DOUBLE, 0, 1, MPI_COMM_WORLD);
         MPI_Wait(&request, MPI_STATUS_IGNORE);
+        CALI_MARK_END("hot");
     }
+
+    printf("%ld %.6f\n", calls, (double)run_ns / 1e9);
 }
 
 int main(int argc, char **argv) {
+    if (argc != 3)
+        return 2;
+
     MPI_Init(&argc, &argv);
-    pattern = argc > 1 ? argv[1] : "tail";
-    if (strcmp(pattern, "halo") == 0)
-        exchange();
-    else if (strcmp(pattern, "late") == 0)
-        reduce_in_rounds();
+    pattern = argv[1][0];
+    long run_ns = (long)(strtod(argv[2], NULL) * 1e9);
+    if (pattern == 'h')
+        exchange(run_ns);
     else
-        reduce();
+        reduce(run_ns);
     return MPI_Finalize();
 }

@@ -6,7 +6,7 @@ from tiny_mpi import mpi, start, world
 
 
 def calls():
-    for _ in range(50000):
+    for _ in range(150000):
         mpi.MPI_Barrier(world)
 
 

@@ -140,10 +140,11 @@ def test_a_killed_job_keeps_its_names(work, run_script):
     assert [*sites_of(run, "MPI_Init_thread")] == [(f"start {line_of('tiny_mpi.py', 'start')}",)]
 
 
+@pytest.mark.alone
 def test_the_cost_of_finding_lines_is_reported(work, run_script):
     run_script(DEBIAN, "diagnose", "many_calls.py")
     run = work.report()
-    assert list(sites_of(run, "MPI_Barrier").values()) == [50000]
+    assert list(sites_of(run, "MPI_Barrier").values()) == [150000]
 
     (finding,) = [entry for entry in run["findings"] if entry["kind"] == "overhead"]
     assert "mpi.callsites=false" in finding["advice"]

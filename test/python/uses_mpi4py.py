@@ -26,3 +26,6 @@ if MPI.COMM_WORLD.rank == 1:
     sorts()
 meets()
 shares()
+
+for _ in range(3000000):  # Enough work for samples to find the module's own code.
+    pass

@@ -38,7 +38,7 @@ HOT_INLINE void begin_recording(const char *name, uint32_t epoch, const struct t
     else if (is_watched(thread, kind))
         frames_enter(thread, node);
     else
-        tree_enter(&thread->tree, node, clock_counter());
+        tree_enter(&thread->tree, node, node_counter(node));
 }
 
 /* With no name, it ends the innermost of its kind. */
@@ -53,7 +53,7 @@ HOT_INLINE void end_recording(const char *name, uint32_t epoch, const struct tre
     else if (is_watched(thread, kind))
         frames_leave(thread);
     else
-        tree_leave(&thread->tree, node, clock_counter());
+        tree_leave(&thread->tree, node, node_counter(node));
 }
 
 /* Each kind gets functions of its own, in which the kind is a constant. They are out of line so

@@ -6,6 +6,7 @@
 #include "job/core/slots.h"
 #include "job/core/thread_stream.h"
 #include "job/core/trouble.h"
+#include "os/own_time.h"
 #include "os/unwind.h"
 
 static struct journal_node *parent_of(const struct tree *tree, const struct journal_node *node) {
@@ -24,7 +25,7 @@ static bool watches(const struct mode_slot *slot, const struct journal_node *nod
 
 static void enter_without_modes(struct ranktap_thread *thread, struct journal_node *node) {
     node->record.needs_slow_path |= NODE_VISIT_SKIPS_MODES;
-    tree_enter(&thread->tree, node, clock_ticks());
+    tree_enter(&thread->tree, node, node_ticks(node));
 }
 
 /* The modes run before the clock is read, so a frame's time does not include their work. */
@@ -49,7 +50,7 @@ static void enter(struct ranktap_thread *thread, struct journal_node *node) {
         slots_read_counters(slot, outer);
     }
 
-    tree_enter(&thread->tree, node, clock_ticks());
+    tree_enter(&thread->tree, node, node_ticks(node));
     if (UNLIKELY(thread->stream))
         thread_stream_enter(thread, node, node->entered_ticks);
 }
@@ -63,11 +64,25 @@ static void tell_of_leaving(struct mode_slot *slot, const struct journal_node *n
         slot->mode->leave(&slot->scope, &frame);
 }
 
+enum { VISITS_PER_MEASURE = 64 };
+
+/* The hooks of one leave, which began at `start`, stand for those of many enters and leaves. */
+OUT_OF_LINE static void count_cost_of_modes(const struct ranktap_thread *thread, uint64_t start) {
+    enum { LONGEST_NS = 50000 }; /* If it took longer, the thread was interrupted. */
+    uint64_t rate = SHARED_LOAD(runtime.journal.header->rate);
+    uint64_t ns = clock_ticks_to_ns(clock_ticks() - start, rate);
+    if (thread == SHARED_LOAD(thread_lead) && ns < LONGEST_NS)
+        own_time_add(ns * 2 * VISITS_PER_MEASURE);
+}
+
 static void leave(struct ranktap_thread *thread) {
     struct journal_node *node = thread->tree.current;
-    uint64_t now = clock_ticks();
+    uint64_t now = node_ticks(node);
     for (uint32_t i = 0; thread->watched & node->record.type && i < thread->slots.count; i++)
         tell_of_leaving(thread->slots.items[i], node, now);
+
+    if (UNLIKELY(node->calls % VISITS_PER_MEASURE == 0) && thread->watched & node->record.type)
+        count_cost_of_modes(thread, now);
 
     node->skipped = 0;
     node->carried_ticks = 0;

@@ -36,7 +36,7 @@ static void skip_end(const char *name, const char *attribute) {
     else if (tree->current->skipped)
         tree->current->skipped--;
     else if (open_frames_match(tree->current, name, attribute))
-        tree_leave(tree, tree->current, clock_ticks());
+        tree_leave(tree, tree->current, node_ticks(tree->current));
 }
 
 struct journal_node *marks_begin(const struct tree_label *given) {

@@ -93,7 +93,7 @@ bool mode_frames_enter(uint32_t type) {
     if (UNLIKELY(!node))
         return mode_frames_enter_slowly(type);
 
-    tree_enter(&thread->tree, node, clock_counter());
+    tree_enter(&thread->tree, node, node_counter(node));
     return true;
 }
 
@@ -108,7 +108,7 @@ void mode_frames_leave(uint32_t type) {
 
     if (LIKELY(mode_frames_are_fast(thread, type) && node->record.key == FRAME_TYPE_KEY(type) &&
                !needs_general_end(node)))
-        tree_leave(&thread->tree, node, clock_counter());
+        tree_leave(&thread->tree, node, node_counter(node));
     else
         marks_end(label_of(type)->name, label_of(type)->attribute);
 }

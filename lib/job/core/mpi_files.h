@@ -26,8 +26,6 @@ struct mpi_file_call {
     uint64_t bytes;
     bool only_begins;  /* A later call ends the transfer, and has its bytes. */
     bool ends_earlier; /* This is that later call. */
-    /* How many calls its time stands for: under time.period, 0 or several. */
-    uint32_t time_weight;
 };
 
 struct mpi_file_listener {

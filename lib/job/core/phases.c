@@ -98,7 +98,7 @@ HOT_INLINE void enter(struct visit *visit) {
 
     visit->is_recorded = true;
     node->carried_ticks = FRAMES_OPEN_PHASE;
-    tree_enter(&thread->tree, node, clock_counter());
+    tree_enter(&thread->tree, node, node_counter(node));
 }
 
 OUT_OF_LINE static bool leave_slowly(uint32_t key) {
@@ -119,7 +119,7 @@ HOT_INLINE bool leave(const struct visit *visit) {
         return leave_slowly(key);
 
     node->carried_ticks = 0;
-    tree_leave(&thread->tree, node, clock_counter());
+    tree_leave(&thread->tree, node, node_counter(node));
     return true;
 }
 

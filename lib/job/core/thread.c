@@ -76,14 +76,14 @@ void thread_detach(struct ranktap_thread *thread) {
     }
 }
 
-void thread_add_slowly(struct ranktap_thread *thread, uint32_t node, uint64_t key, uint64_t value) {
+struct journal_value *thread_find_value(struct ranktap_thread *thread, uint32_t node,
+                                        uint64_t key) {
     struct journal_value *total = tree_find(&thread->tree, node, key);
     if (total) {
         *tree_value_guess(&thread->tree, node, JOURNAL_KEY_METRIC(key), JOURNAL_KEY_SIZE_CLASS(key),
                           (int)JOURNAL_KEY_PEER_PLUS_ONE(key) - 1) =
             journal_offset(thread->tree.journal, total);
-        tree_add_value(total, value);
-        return;
+        return total;
     }
 
     int saved_errno = errno;
@@ -91,12 +91,16 @@ void thread_add_slowly(struct ranktap_thread *thread, uint32_t node, uint64_t ke
     total = tree_new_value(&thread->tree, node, key);
     busy_end(outer_work);
 
+    if (!total)
+        trouble_out_of_room();
+    errno = saved_errno;
+    return total;
+}
+
+void thread_add_slowly(struct ranktap_thread *thread, uint32_t node, uint64_t key, uint64_t value) {
+    struct journal_value *total = thread_find_value(thread, node, key);
     if (total)
         tree_add_value(total, value);
-    else
-        trouble_out_of_room();
-
-    errno = saved_errno;
 }
 
 void thread_report_message(struct ranktap_thread *thread, const struct ranktap_message *message) {

@@ -1,6 +1,7 @@
 /* Each thread's recording state. Only its own thread uses it. */
 #pragma once
 
+#include "job/core/coarse_clock.h"
 #include "job/core/runtime.h"
 #include "journal/tree.h"
 
@@ -111,6 +112,8 @@ HOT_INLINE uint64_t thread_value_key(uint32_t metric, uint64_t value) {
     return JOURNAL_VALUE_KEY(metric & METRIC_NUMBER, size_class, RANKTAP_NO_PEER);
 }
 
+/* Finds or adds a total, and makes it the guess for next time. NULL if there is no room. */
+struct journal_value *thread_find_value(struct ranktap_thread *thread, uint32_t node, uint64_t key);
 void thread_add_slowly(struct ranktap_thread *thread, uint32_t node, uint64_t key, uint64_t value);
 
 HOT_INLINE void thread_add_to(struct ranktap_thread *thread, uint32_t node, uint32_t metric,

@@ -45,3 +45,24 @@ HOT_INLINE void traffic_add(struct ranktap_thread *thread, uint32_t node,
     thread_add_value(thread, node, thread_metric_handle(metric, traffic_metrics[metric].keep), peer,
                      value);
 }
+
+/* By the coarse clock most calls take no time, which must not count as the fastest. */
+HOT_INLINE void traffic_add_wait(struct ranktap_thread *thread, const struct journal_node *call,
+                                 uint64_t bytes, uint64_t ticks) {
+    uint32_t node = tree_offset(&thread->tree, call), size_class = thread_size_class(bytes);
+    uint64_t key = JOURNAL_VALUE_KEY(TRAFFIC_WAIT, size_class, RANKTAP_NO_PEER);
+    uint32_t guess =
+        *tree_value_guess(&thread->tree, node, TRAFFIC_WAIT, size_class, RANKTAP_NO_PEER);
+    struct journal_value *total = (struct journal_value *)(thread->tree.base + guess);
+
+    if (UNLIKELY(total->record.parent != node || total->record.key != key)) {
+        total = thread_find_value(thread, node, key);
+        if (!total)
+            return;
+    }
+
+    total->count++;
+    total->sum += ticks;
+    if (ticks < total->min && !node_is_estimated(call))
+        total->min = ticks;
+}

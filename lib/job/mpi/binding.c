@@ -177,12 +177,10 @@ static void notice_channel(const struct ranktap_channel *opened) {
     if (state == LIBRARY_READY)
         records_start();
 
-    period_notice_channel(opened);
     watch_notice_channel(opened);
     SHARED_STORE(traced_is_on, traced_is_on || opened->has_tracer || wants_envelopes(opened));
     SHARED_STORE(call_counts_traffic,
                  call_counts_traffic || opened->wants_messages || labels_are_on);
-    SHARED_STORE(call_counts_and_times, call_counts_traffic && period_calls == 1);
     targets_fill(state);
 
     if (state == LIBRARY_FOREIGN)

@@ -5,7 +5,7 @@
 #include "job/mpi/imports.h"
 #include "job/mpi/sites.h"
 
-bool call_counts_traffic, call_counts_and_times;
+bool call_counts_traffic;
 
 /* Whether a call made inside the MPI call `outer` is MPI's own, and not a callback's. The answer
  * for each caller is looked up once. */
@@ -62,7 +62,7 @@ OUT_OF_LINE static struct journal_node *begin_unready(enum mpi_function function
                                                       const void *caller, const void *stack) {
     struct ranktap_thread *thread = thread_locals.thread;
     if (make_recent(thread, function))
-        return period_start(function, stack);
+        return timer_start(function, stack);
 
     thread = thread_current();
     if (!thread || !handles_attach(thread))
@@ -83,10 +83,8 @@ OUT_OF_LINE static struct journal_node *begin_unready(enum mpi_function function
             marks_leave_call(thread);
     }
 
-    if (!frames_in_callback(thread)) {
+    if (!frames_in_callback(thread))
         thread->call_stack = stack;
-        period_thread.open = NULL;
-    }
 
     uint64_t key = SHARED_LOAD(site_depth) ? site_find_key(function, caller, stack) : function;
     struct journal_node *node = frames_enter_call(thread, key, function_names[function]);
@@ -95,10 +93,10 @@ OUT_OF_LINE static struct journal_node *begin_unready(enum mpi_function function
     return node;
 }
 
-/* Under time.period every call comes here, so the rare work is in a function of its own. */
+/* Many calls come here only because no bytes are counted, so the rare work stands apart. */
 struct journal_node *call_begin_slowly(enum mpi_function function, const void *caller,
                                        const void *stack) {
     if (LIKELY(timer_is_ready(function)))
-        return period_start(function, stack);
+        return timer_start(function, stack);
     return begin_unready(function, caller, stack);
 }

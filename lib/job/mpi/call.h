@@ -5,14 +5,13 @@
 #include "job/mpi/envelope.h"
 #include "job/mpi/handles.h"
 #include "job/mpi/library.h"
-#include "job/mpi/period.h"
 #include "job/mpi/refusals.h"
+#include "job/mpi/timer.h"
 #include "job/mpi/warning.h"
 #include "job/mpi/watcher.h"
 
 /* Once on, it stays on: requests must be followed while a channel is stopped too. */
 extern INTERNAL bool call_counts_traffic;
-extern INTERNAL bool call_counts_and_times; /* The same, but false under time.period. */
 
 /* One call in progress. Pass its address only to inline functions, so that it stays in registers.
  */
@@ -48,7 +47,7 @@ HOT_INLINE struct call call_of_ready(struct ranktap_thread *thread, enum mpi_fun
 HOT_INLINE struct call call_begin(enum mpi_function function, const void *caller,
                                   const void *stack) {
     struct ranktap_thread *thread = thread_locals.thread;
-    if (LIKELY(SHARED_LOAD(call_counts_and_times)) && LIKELY(timer_is_ready_on(thread, function)))
+    if (LIKELY(SHARED_LOAD(call_counts_traffic)) && LIKELY(timer_is_ready_on(thread, function)))
         return call_of_ready(thread, function, stack);
 
     struct journal_node *node = call_begin_slowly(function, caller, stack);
@@ -61,7 +60,7 @@ HOT_INLINE struct call call_begin(enum mpi_function function, const void *caller
 
 #define CALL_BEGIN(name) call_begin(FUNCTION_##name, ENTRY_CALLER(), __builtin_dwarf_cfa())
 
-/* A wrapper for a call that its region has made before, with no trace and no time.period. */
+/* A wrapper for a call that its region has made before, with no trace. */
 #define CALL_LEAN_WRAPPER(prefix, is_watched, name, parameters, ...)                            \
     int prefix##name parameters {                                                               \
         struct ranktap_thread *thread = thread_locals.thread;                                   \
@@ -118,7 +117,7 @@ HOT_INLINE void call_end_counting(const struct call *call, struct handles *handl
 
 HOT_INLINE int call_returned(struct call *call, int result) {
     if (call->lean)
-        call->returned_ticks = clock_counter();
+        call->returned_ticks = node_counter(call->node);
     return result;
 }
 
@@ -142,10 +141,8 @@ HOT_INLINE void call_end(const struct call *call) {
         marks_leave_call(thread);
     else if (call->lean)
         tree_leave(&thread->tree, call->node, call->returned_ticks);
-    else if (UNLIKELY(period_thread.open == call->node))
-        period_end(false, 0);
     else
-        tree_leave(&thread->tree, call->node, clock_counter());
+        tree_leave(&thread->tree, call->node, node_counter(call->node));
 }
 
 /* For a call that may wait for another rank: its time is also kept by the size of what it moved. */
@@ -155,15 +152,9 @@ HOT_INLINE void call_end_waiting(const struct call *call) {
         return;
     }
 
-    if (!call->lean && UNLIKELY(period_thread.open == call->node)) {
-        period_end(true, call->bytes);
-        return;
-    }
-
     uint64_t before = call->node->ticks;
     call_end(call);
-    thread_add_to(call->thread, tree_offset(&call->thread->tree, call->node), TRAFFIC_WAIT,
-                  thread_size_class(call->bytes), RANKTAP_NO_PEER, call->node->ticks - before);
+    traffic_add_wait(call->thread, call->node, call->bytes, call->node->ticks - before);
 }
 
 /* The node that the call's bytes count in. */

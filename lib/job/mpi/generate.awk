@@ -239,15 +239,15 @@ function write_routing(name, id,    noting, to_target, cold) {
     write_function("static ", "switch_", name, jump(name, "route_switch(" id ")"))
 }
 
-# A lean wrapper that counts no bytes. It leaves to the general one where `unusual` holds.
-function write_timer(prefix, name, id, unusual, start, stop,    type, body) {
+# A lean wrapper that counts no bytes.
+function write_timer(name, id,    type, body) {
     type = word_type(name)
 
-    body = jump_if("UNLIKELY(" unusual ")", name, "entry_wrappers[" id "]")
-    body = body "    " start "(" id ", __builtin_dwarf_cfa());\n"
+    body = jump_if("UNLIKELY(!timer_is_ready(" id "))", name, "entry_wrappers[" id "]")
+    body = body "    timer_start(" id ", __builtin_dwarf_cfa());\n"
     body = body "    " type " result = " forward(name, "library_next[" id "]") ";\n"
-    body = body "    return " stop "(" id ") ? result : timer_stop_" type "(result);\n"
-    write_function("static ", prefix, name, body)
+    body = body "    return timer_stop(" id ") ? result : timer_stop_" type "(result);\n"
+    write_function("static ", "time_", name, body)
 }
 
 # See sites.h.
@@ -260,14 +260,11 @@ function write_site_entries(name, id,    body) {
     write_function("static ", "site_", name, body)
 }
 
-function write_entry(name,    id, unready) {
+function write_entry(name,    id) {
     id = "FUNCTION_" name
-    unready = "!timer_is_ready(" id ")"
 
     write_routing(name, id)
-    write_timer("time_", name, id, unready, "timer_start", "timer_stop")
-    write_timer("untimed_", name, id, unready " || !period_spares(" id ")",
-                "period_start_untimed", "period_stop_untimed")
+    write_timer(name, id)
     write_site_entries(name, id)
     write_labelled_entries(name, id)
 }
@@ -280,14 +277,13 @@ function write_includes(headers,    names, count, i) {
 }
 
 function write_entries(    i) {
-    write_includes("binding period routes sites tool_calls")
+    write_includes("binding routes sites timer tool_calls")
     for (i = 1; i <= function_count; i++)
         write_entry(functions[i])
 
     write_table("const any_function entry_points", "MPI_")
     write_table("const any_function entry_sites", "site_")
     write_table("const any_function entry_timers", "time_")
-    write_table("const any_function entry_untimed", "untimed_")
     write_table("const any_function entry_binding_detours", "from_binding_")
     write_table("const any_function entry_ahead_detours", "from_ahead_")
     write_table("const any_function entry_tool_detours", "from_tool_")

@@ -38,7 +38,7 @@ static bool counts_when_posted(enum mpi_function function) {
 }
 
 static bool needs_general_wrapper(enum mpi_function function) {
-    return period_calls > 1 || (posts_are_remembered && counts_when_posted(function));
+    return posts_are_remembered && counts_when_posted(function);
 }
 
 static any_function wrapper_of(enum mpi_function function) {
@@ -52,7 +52,7 @@ static any_function wrapper_of(enum mpi_function function) {
                                                : entry_watchers[function];
 
     if (!call_counts_traffic || !entry_counters[function])
-        return period_calls > 1 ? entry_untimed[function] : entry_timers[function];
+        return entry_timers[function];
 
     return needs_general_wrapper(function) ? entry_wrappers[function] : entry_counters[function];
 }

@@ -36,7 +36,7 @@ HOT_INLINE struct journal_node *timer_start_on(struct ranktap_thread *thread,
                                                enum mpi_function function, const void *stack) {
     struct journal_node *node = thread->recent[function].node;
     thread->call_stack = stack;
-    tree_enter(&thread->tree, node, clock_counter());
+    tree_enter(&thread->tree, node, node_counter(node));
     return node;
 }
 
@@ -55,7 +55,7 @@ HOT_INLINE bool timer_stop(enum mpi_function function) {
     struct journal_node *node = thread->tree.current;
     if (UNLIKELY(node != thread->recent[function].node || !node))
         return false;
-    tree_leave(&thread->tree, node, clock_counter());
+    tree_leave(&thread->tree, node, node_counter(node));
     return true;
 }
 

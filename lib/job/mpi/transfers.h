@@ -20,21 +20,18 @@ static inline int file_number(MPI_File file, bool closes) {
     return listener ? listener->number_of((uintptr_t)file, closes) : 0;
 }
 
-static inline void file_tell(const struct call *call, struct mpi_file_call told) {
+static inline void file_tell(struct mpi_file_call told) {
     const struct mpi_file_listener *listener = ACQUIRE(mpi_file_listener);
-    told.time_weight = period_thread.open == call->node ? period_thread.weight : 1;
     if (listener)
         listener->take(&told);
 }
 
-static inline void file_used(const struct call *call, enum mpi_file_action action, int file) {
-    file_tell(call, (struct mpi_file_call){.action = action, .file = file});
+static inline void file_used(enum mpi_file_action action, int file) {
+    file_tell((struct mpi_file_call){.action = action, .file = file});
 }
 
-static inline void file_named(const struct call *call, enum mpi_file_action action,
-                              const char *path, MPI_File file) {
-    file_tell(call,
-              (struct mpi_file_call){.action = action, .path = path, .handle = (uintptr_t)file});
+static inline void file_named(enum mpi_file_action action, const char *path, MPI_File file) {
+    file_tell((struct mpi_file_call){.action = action, .path = path, .handle = (uintptr_t)file});
 }
 
 static inline enum mpi_file_action file_action(enum tracked_kind kind) {
@@ -54,28 +51,27 @@ static inline uint64_t file_io_count(struct call *call, enum tracked_kind kind, 
 static inline void file_io(struct call *call, enum tracked_kind kind, MPI_File file,
                            MPI_Count count, MPI_Datatype type, const MPI_Status *status) {
     uint64_t bytes = file_io_count(call, kind, bytes_of(count, type), status);
-    file_tell(call, (struct mpi_file_call){.action = file_action(kind),
-                                           .file = file_number(file, false),
-                                           .bytes = bytes});
+    file_tell((struct mpi_file_call){
+        .action = file_action(kind), .file = file_number(file, false), .bytes = bytes});
 }
 
 /* The entry keeps the file's number in place of a peer. */
-static inline void file_io_post(struct call *call, enum tracked_kind kind, MPI_File file,
-                                MPI_Count count, MPI_Datatype type, uint64_t key) {
+static inline void file_io_post(enum tracked_kind kind, MPI_File file, MPI_Count count,
+                                MPI_Datatype type, uint64_t key) {
     struct tracked entry = {
         .kind = (uint8_t)kind, .peer = file_number(file, false), .bytes_in = bytes_of(count, type)};
     tracked_store(key, &entry);
-    file_tell(call, (struct mpi_file_call){
-                        .action = file_action(kind), .file = entry.peer, .only_begins = true});
+    file_tell((struct mpi_file_call){
+        .action = file_action(kind), .file = entry.peer, .only_begins = true});
 }
 
 static inline void file_io_complete(struct call *call, const struct tracked *entry,
                                     const MPI_Status *status) {
     uint64_t bytes = file_io_count(call, entry->kind, entry->bytes_in, status);
-    file_tell(call, (struct mpi_file_call){.action = file_action(entry->kind),
-                                           .file = entry->peer,
-                                           .bytes = bytes,
-                                           .ends_earlier = true});
+    file_tell((struct mpi_file_call){.action = file_action(entry->kind),
+                                     .file = entry->peer,
+                                     .bytes = bytes,
+                                     .ends_earlier = true});
 }
 
 /* The end of a split collective, of which a file has at most one. */

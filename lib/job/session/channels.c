@@ -1,6 +1,7 @@
 #include "job/session/channels.h"
 
 #include "base/clock.h"
+#include "job/core/budget.h"
 #include "job/core/epoch.h"
 #include "job/core/instances.h"
 #include "job/core/job.h"
@@ -72,6 +73,7 @@ struct ranktap_channel *channels_open(const struct spec_channel *spec, bool auto
     instances_open(channel);
     json_plugin_check(channel);
     job_ops.notice_channel(channel);
+    budget_notice_channel(channel);
 
     output_name_choose(channel);
     rescue_prepare();

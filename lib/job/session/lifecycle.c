@@ -1,5 +1,6 @@
 #include "job/session/lifecycle.h"
 
+#include "job/core/budget.h"
 #include "job/core/ending.h"
 #include "job/core/epoch.h"
 #include "job/core/job.h"
@@ -155,6 +156,7 @@ void lifecycle_release_journal(void) {
         return;
 
     rescue_stop_heartbeat();
+    budget_stop();
 
     /* A channel that the program has not flushed by now is dropped, and not kept for recovery. */
     for (uint32_t i = 0; i < runtime.channels.count; i++) {
@@ -179,6 +181,7 @@ void lifecycle_job_ending(void) {
     runtime.phase = JOB_APART;
     runtime.mpi_is_live = false;
     rescue_stop_heartbeat();
+    budget_stop();
 
     /* The program may yet flush a channel, and that may fail. The journal then stays until the
      * exit. */

@@ -8,6 +8,7 @@
 #include "job/session/adiak.h"
 #include "profile/names.h"
 #include "profile/packed.h"
+#include "profile/prices.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -170,7 +171,7 @@ void metadata_begin(void) {
     for (uint32_t i = 0; globals && i < globals->globals.count; i++)
         note(&globals->globals.items[i]);
 
-    metadata_default_integer("ranktap.clock_pair_ns", PROFILE_UINT,
+    metadata_default_integer(GLOBAL_CLOCK_PAIR, PROFILE_UINT,
                              clock_pair_ns(runtime.journal.header->rate));
     describe_command();
     describe_launch(runtime.journal.header);

@@ -86,7 +86,7 @@ OUT_OF_LINE static struct known_file name_file(const char *path) {
 static uint64_t ticks_in(const struct journal_node *call) {
     static THREAD_LOCAL uint64_t counted_until;
     uint64_t start = call->entered_ticks > counted_until ? call->entered_ticks : counted_until;
-    counted_until = clock_ticks();
+    counted_until = node_ticks(call);
     return call->entered_ticks && start < counted_until ? counted_until - start : 0;
 }
 
@@ -106,7 +106,7 @@ static void take(const struct mpi_file_call *call) {
                                        .interface = file & IS_COLLECTIVE ? BY_COLLECTIVE_MPI
                                                                          : BY_INDEPENDENT_MPI,
                                        .floor = (uintptr_t)thread->call_stack,
-                                       .ticks = ticks_in(thread->tree.current) * call->time_weight,
+                                       .ticks = ticks_in(thread->tree.current),
                                        .bytes = call->bytes,
                                        .only_begins = call->only_begins};
 

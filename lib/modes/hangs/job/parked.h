@@ -1,7 +1,7 @@
 /* Where several threads may call MPI, a rank is stuck only if none of them can act. This finds out
  * whether all that are outside MPI sleep until another wakes them, as in pthread_join or between
- * OpenMP's regions. Where only one may call, the others matter only to a loop of polls, which may be
- * waiting for their work; there it finds out whether there are any. */
+ * OpenMP's regions. Where only one may call, the others matter only to a loop of polls, which may
+ * be waiting for their work; there it finds out whether there are any. */
 #pragma once
 
 #include <stdbool.h>

@@ -9,6 +9,9 @@
  * then gets all the samples that the kernel's tick allows, and a long one 50 a second. */
 enum { SHORTEST_PERIOD_NS = 2000000, LONGEST_PERIOD_NS = 20000000, PERIODS_IN_RUN = 400 };
 
+/* Samples get one of so many parts of a budget. One costs this much on a virtual machine. */
+enum { BUDGET_PARTS = 4, SAMPLE_NS = 40000 };
+
 /* A thread that was off its CPU for less than this share of an interval counts as running. */
 enum { NEGLIGIBLE_SHARE = 64 };
 
@@ -20,6 +23,7 @@ void sample_schedule_start(const struct sample_schedule *given) {
     SHARED_STORE(schedule.kind, given->kind);
     SHARED_STORE(schedule.period_ns, given->period_ns);
     SHARED_STORE(schedule.slows_down, given->slows_down);
+    SHARED_STORE(schedule.budget, given->budget);
     SHARED_STORE(started_ns, clock_monotonic_ns());
 }
 
@@ -29,8 +33,13 @@ static uint64_t current_period_ns(void) {
 
     uint64_t period_ns = (clock_monotonic_ns() - SHARED_LOAD(started_ns)) / PERIODS_IN_RUN;
     if (period_ns < SHORTEST_PERIOD_NS)
-        return SHORTEST_PERIOD_NS;
-    return period_ns < LONGEST_PERIOD_NS ? period_ns : LONGEST_PERIOD_NS;
+        period_ns = SHORTEST_PERIOD_NS;
+    if (period_ns > LONGEST_PERIOD_NS)
+        period_ns = LONGEST_PERIOD_NS;
+
+    uint32_t budget = SHARED_LOAD(schedule.budget);
+    uint64_t affordable_ns = budget ? UINT64_C(1000000) * SAMPLE_NS * BUDGET_PARTS / budget : 0;
+    return period_ns > affordable_ns ? period_ns : affordable_ns;
 }
 
 /* Fixed intervals could keep in step with a loop, and always see the same part of it. */

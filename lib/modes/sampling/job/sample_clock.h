@@ -19,6 +19,7 @@ struct sample_schedule {
     enum sample_clock_kind kind;
     uint64_t period_ns;
     bool slows_down; /* The period follows the run's length, and `period_ns` is not used. */
+    uint32_t budget; /* As budget_of. It makes such a period longer. */
 };
 
 /* Starts the run that a period which slows down is measured against. */

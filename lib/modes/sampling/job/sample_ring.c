@@ -10,6 +10,7 @@
 #include "job/core/scripts.h"
 #include "journal/team_rows.h"
 #include "modes/sampling/job/work_before.h"
+#include "os/own_time.h"
 #include "os/tasks.h"
 
 enum { DEPTH_AND_NODE, NS, TICKS, STACK, THREAD_AND_FLAGS, NEXT_WAIT, HEAD_WORDS };
@@ -230,8 +231,13 @@ static void add_sample(struct sample_ring *ring, struct sample_source *source,
 
     /* The thread runs for at least as long as this walk took before the next one. Otherwise a walk
      * that outlasts the period would leave the program no time at all. */
-    if (!source->waiting_cpu_ns)
-        ring->paused_until_ticks = 2 * clock_ticks() - sample.ticks;
+    if (source->waiting_cpu_ns)
+        return;
+    uint64_t walk_ticks = clock_ticks() - sample.ticks;
+    ring->paused_until_ticks = sample.ticks + 2 * walk_ticks;
+
+    if (lead && source->thread == lead)
+        own_time_add(clock_ticks_to_ns(walk_ticks, SHARED_LOAD(runtime.journal.header->rate)));
 }
 
 bool ring_add_sample(struct sample_ring *ring, struct sample_source *source,

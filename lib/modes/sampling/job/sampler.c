@@ -1,6 +1,7 @@
 #include "modes/sampling/job/sampler.h"
 
 #include "base/clock.h"
+#include "job/core/budget.h"
 #include "job/core/runtime.h"
 #include "job/core/topics.h"
 #include "job/process/fatal_signals.h"
@@ -154,6 +155,7 @@ static struct sampling_settings read_settings(const struct spec_channel *spec) {
             schedule.kind = (enum sample_clock_kind)i;
     }
     schedule.slows_down = schedule.kind == SAMPLE_MIXED && !spec_is_set(spec, "sample.frequency");
+    schedule.budget = budget_of(spec);
 
     return (struct sampling_settings){.schedule = schedule,
                                       .main_thread_only = spec_enabled(spec, "main_thread_only"),

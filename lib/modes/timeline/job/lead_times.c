@@ -1,7 +1,9 @@
 #include "modes/timeline/job/lead_times.h"
 
 #include "base/clock.h"
+#include "job/core/coarse_clock.h"
 #include "journal/contents.h"
+#include "journal/live.h"
 
 struct scan {
     const char *base;
@@ -17,6 +19,8 @@ ticks_so_far(const volatile struct journal_node *node, uint64_t now_ticks) {
     if (node->entered_ticks != entered)
         return node->ticks;
 
+    if (node->is_estimated && SHARED_LOAD(coarse_ticks))
+        now_ticks = SHARED_LOAD(coarse_ticks);
     return entered && entered < now_ticks ? ticks + (now_ticks - entered) : ticks;
 }
 
@@ -30,15 +34,6 @@ static void scan_record(struct scan *scan, const struct journal_record *record) 
         scan->mpi_ticks += ticks_so_far(node, scan->now_ticks);
 }
 
-static void scan_segment(struct scan *scan, const struct journal_segment *segment) {
-    uint32_t used = ACQUIRE(segment->used);
-    for (uint32_t at = sizeof *segment; at < used;) {
-        const struct journal_record *record = (const void *)((const char *)segment + at);
-        scan_record(scan, record);
-        at += record->words * 8u;
-    }
-}
-
 struct lead_times lead_times_read(struct journal *journal, const struct journal_channel *channel) {
     const struct journal_header *header = journal->header;
     journal_touch(journal); /* It refines the clock's rate. */
@@ -46,13 +41,9 @@ struct lead_times lead_times_read(struct journal *journal, const struct journal_
     struct scan scan = {.base = (const char *)header,
                         .channel = journal_offset(journal, channel),
                         .now_ticks = clock_ticks()};
-    uint32_t used = ACQUIRE(header->used_bytes);
-    for (uint32_t at = JOURNAL_HEADER_BYTES; at < used;) {
-        const struct journal_segment *segment = (const void *)(scan.base + at);
-        if (segment->thread == header->lead_thread)
-            scan_segment(&scan, segment);
-        at += segment->bytes;
-    }
+    struct live_walk walk = {.header = journal->header, .thread = header->lead_thread};
+    for (const struct journal_record *record; (record = live_next(&walk));)
+        scan_record(&scan, record);
 
     uint64_t rate = SHARED_LOAD(header->rate);
     return (struct lead_times){clock_ticks_to_ns(scan.run_ticks, rate),

@@ -99,17 +99,15 @@ static void write_calls(struct json_stream *json, const struct summary *summary,
         json_stream_count(json, "calls", spread_count(calls.sum));
 }
 
-static bool is_estimate(const struct summary *summary, uint32_t node) {
-    return profile_is_mpi(summary->profile, node) &&
-           profile_find_global(summary->profile, GLOBAL_TIME_PERIOD) &&
-           summary_spread(summary, node, summary->calls_metric).max > PROFILE_CALLS_ALWAYS_TIMED;
-}
-
 static void write_values(struct json_stream *json, const struct summary *summary, uint32_t node) {
     write_calls(json, summary, node);
     json_stream_times(json, "time", summary_spread(summary, node, summary->time_metric));
-    if (is_estimate(summary, node))
+
+    struct spread error = summary_measured(summary, node, summary->error_metric);
+    if (summary_is_estimate(summary, node))
         json_stream_bool(json, "time_is_estimate", true);
+    if (error.ranks)
+        json_stream_number(json, "time_error", error.max / UNITS_SECOND);
 
     json_stream_times(json, "self_time", summary_spread(summary, node, summary->self_metric));
     json_stream_times(json, "time_outside_mpi",
@@ -391,6 +389,7 @@ static void write_run_times(struct json_stream *json, const struct summary *summ
     json_stream_times(json, "mpi_time", summary->mpi_time);
     json_stream_times(json, "time_outside_mpi", summary->compute_time);
     json_stream_number(json, "mpi_share", summary->mpi_share);
+    json_stream_times(json, "ranktap_cost", summary_own_cost(summary));
     write_waiting(json, waiting_of_run(summary));
 
     if (summary->efficiency.known) {

@@ -1,6 +1,7 @@
 /* Findings about time that is neither computing nor messages: files, and ranktap itself. */
 #include "tools/report/findings/diagnosis.h"
 
+#include "profile/prices.h"
 #include "profile/stacks.h"
 #include "profile/user_code.h"
 #include "spec/catalogue.h"
@@ -80,12 +81,20 @@ static double python_call_ns(const struct diagnosis *diagnosis) {
     return fmin(MOST_NS, (double)(ns / calls));
 }
 
-static const char *overhead_advice(bool is_mpi, bool finds_python_lines) {
-    if (!is_mpi)
-        return "Move this annotation out of the inner loop";
+static const char *overhead_advice(const struct summary *summary, uint32_t node,
+                                   bool finds_python_lines) {
+    bool is_timed = !summary_is_estimate(summary, node);
+    if (!profile_is_mpi(summary->profile, node))
+        return is_timed ? "Move this annotation out of the inner loop, or add overhead=1% to the "
+                          "config to estimate its time"
+                        : "Move this annotation out of the inner loop";
+
     if (finds_python_lines)
         return "Trust the counts more than the times. Add mpi.callsites=false to time it without "
                "finding each call's Python line";
+    if (is_timed)
+        return "Trust the counts more than the times. Add overhead=1% to the config, and calls "
+               "this hot are counted without being timed one by one";
     return "Trust the counts more than the times. Leave out comm.stats or profile.mpi to time it";
 }
 
@@ -103,18 +112,14 @@ static const char *option_behind(const struct profile_node *node) {
 
 void find_overhead(struct diagnosis *diagnosis) {
     const struct profile *profile = diagnosis->profile;
-    double pair_ns = diagnosis_global(diagnosis, "ranktap.clock_pair_ns");
     double threads = fmax(1, diagnosis_global(diagnosis, "ranktap.threads"));
-    double call_ns = pair_ns * (diagnosis->summary->traffic.measured[TRAFFIC_P2P] ? 1.75 : 1.25);
-    if (diagnosis_global(diagnosis, GLOBAL_TIME_PERIOD) > 0)
-        call_ns = fmax(0, call_ns - pair_ns); /* Most calls then read no clock. */
+    struct call_work work = {
+        .counts_bytes = diagnosis->summary->traffic.measured[TRAFFIC_P2P],
+        .finds_site = profile_find_node(profile, PROFILE_TABLES, TABLE_CALLSITES) != PROFILE_NONE};
 
+    double price_ns = diagnosis_global(diagnosis, GLOBAL_CLOCK_PAIR) / 100;
     double python_ns = python_call_ns(diagnosis);
-    bool finds_python_lines =
-        python_ns > call_ns &&
-        profile_find_node(profile, PROFILE_TABLES, TABLE_CALLSITES) != PROFILE_NONE;
-    if (finds_python_lines)
-        call_ns = python_ns;
+    bool finds_python_lines = work.finds_site && python_ns > price_ns * price_of_call(true, work);
 
     profile_number total_ns = 0, most_ns = 0;
     uint32_t where = PROFILE_ROOT;
@@ -124,9 +129,14 @@ void find_overhead(struct diagnosis *diagnosis) {
         if (diagnosis->roles[node] == ROLE_POLLING)
             continue;
 
+        bool reads_clock = !summary_is_estimate(diagnosis->summary, node);
+        double visit_ns = price_ns * price_of_region(reads_clock);
+        if (diagnosis->roles[node] != ROLES)
+            visit_ns = finds_python_lines ? python_ns : price_ns * price_of_call(reads_clock, work);
+
         /* Threads pay for their visits at the same time. */
-        profile_number ns = spread_or_zero(diagnosis_calls(diagnosis, node).avg) / threads *
-                            (diagnosis->roles[node] == ROLES ? 1.25 * pair_ns : call_ns);
+        profile_number ns =
+            spread_or_zero(diagnosis_calls(diagnosis, node).avg) / threads * visit_ns;
         total_ns += ns;
         if (ns > most_ns) {
             where = node;
@@ -134,7 +144,7 @@ void find_overhead(struct diagnosis *diagnosis) {
         }
     }
 
-    const char *advice = overhead_advice(profile_is_mpi(profile, where), finds_python_lines);
+    const char *advice = overhead_advice(diagnosis->summary, where, finds_python_lines);
     struct finding *finding =
         diagnosis_report(diagnosis, &overhead_finding, where, total_ns, advice);
     if (!finding)

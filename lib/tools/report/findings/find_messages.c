@@ -1,4 +1,5 @@
 /* Findings about how ranks communicate. */
+#include "profile/prices.h"
 #include "tools/report/findings/diagnosis.h"
 
 #include <math.h>
@@ -151,7 +152,7 @@ void find_small_messages(struct diagnosis *diagnosis) {
     diagnosis->message_cost_ns = fmaxl(diagnosis->message_cost_ns, ns);
 
     /* The way into and out of each call counts as work, and goes with the calls too. */
-    double pair_ns = diagnosis_global(diagnosis, "ranktap.clock_pair_ns");
+    double pair_ns = diagnosis_global(diagnosis, GLOBAL_CLOCK_PAIR);
     ns += fminl(UNTIMED_PAIRS * pair_ns * count / ranks,
                 spread_or_zero(diagnosis->summary->compute_time.avg));
     finding->saving_ns = BATCHING_SAVES * ns;

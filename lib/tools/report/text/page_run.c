@@ -304,10 +304,40 @@ static void add_traffic(struct figures *figures, const struct summary *summary) 
     }
 }
 
+static void add_largest_error(struct figures *figures, const struct summary *summary) {
+    const struct profile *profile = summary->profile;
+    profile_number error_ns = 0;
+    for (uint32_t node = 0; node < profile->nodes.count; node++) {
+        struct spread error = summary_measured(summary, node, summary->error_metric);
+        if (error.ranks && error.max > error_ns)
+            error_ns = error.max;
+    }
+
+    struct text *text = page_figure(figures, "Estimates");
+    text_add(text, "times marked ~ are within ");
+    units_add_time(text, error_ns);
+    text_add(text, ", 19 times in 20; counts are exact");
+}
+
+static void add_own_cost(struct figures *figures, const struct summary *summary) {
+    struct spread cost = summary_own_cost(summary);
+    if (!cost.ranks || !(summary->time.avg > 0))
+        return;
+
+    struct text *text = page_figure(figures, "ranktap's cost");
+    units_add_percent(text, (double)(cost.avg / summary->time.avg));
+    text_add(text, " of the run, ");
+    units_add_time(text, cost.avg);
+    text_add(text, summary->ranks > 1 ? " a rank" : "");
+}
+
 void page_add_mpi_figures(struct page *page, const struct summary *summary) {
     struct figures figures = {0};
     add_times(&figures, summary);
     add_traffic(&figures, summary);
+    add_own_cost(&figures, summary);
+    if (summary->error_metric != PROFILE_NONE)
+        add_largest_error(&figures, summary);
 
     size_t start = page->text.length;
     uint32_t count = figures.all.count;

@@ -82,7 +82,10 @@ static void add_times(struct listing *listing, uint32_t node) {
     units_add_percent(table_cell(table), summary_share(summary, node));
     glyphs_add_bar(table_cell(table), summary_share(summary, node));
     units_add_scaled(table_cell(table), listing->scale, several ? time.min : NAN);
-    units_add_scaled(table_cell(table), listing->scale, time.avg);
+
+    struct text *average = table_cell(table);
+    text_add(average, summary_is_estimate(summary, node) ? "~" : "");
+    units_add_scaled(average, listing->scale, time.avg);
     units_add_scaled(table_cell(table), listing->scale, several ? time.max : NAN);
 
     struct text *slowest = table_cell(table);

@@ -1,0 +1,8 @@
+/* The part of a view that states what recording took from the rank. */
+#pragma once
+
+#include "journal/contents.h"
+
+/* Comes last, since it reads the rest of the profile. `lead` is the lead thread's number. */
+void view_add_own_cost(struct profile *profile, const struct journal_contents *contents,
+                       uint32_t channel, uint32_t lead);

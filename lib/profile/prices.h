@@ -1,0 +1,18 @@
+/* What recording one visit costs, in hundredths of the time that the job measured for two reads of
+ * the clock. They lie between what `make bench-calls` gives on AMD's processors and on Intel's. */
+#pragma once
+
+#include <stdbool.h>
+
+#define GLOBAL_CLOCK_PAIR "ranktap.clock_pair_ns"
+
+/* What the MPI wrappers do beside timing. */
+struct call_work {
+    bool counts_bytes, finds_site;
+};
+
+static inline unsigned price_of_region(bool reads_clock) { return reads_clock ? 115 : 45; }
+
+static inline unsigned price_of_call(bool reads_clock, struct call_work work) {
+    return (reads_clock ? 90 : 25) + (work.counts_bytes ? 35 : 0) + (work.finds_site ? 35 : 0);
+}
