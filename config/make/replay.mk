@@ -16,7 +16,8 @@ PRODUCTS += $(call backend_folder,$(1))/ranktap-calibrate
 $(call backend_folder,$(1))/ranktap-calibrate: $(2)/calibrate/bin/calibrate/main.o \
         $(2)/calibrate/lib/tools/calibrate/measure.o $(NETWORK_OBJECTS) $(OBJ)/bin/usage.o $(OBJ)/bin/commands.o $(CORE)
 	@mkdir -p $$(@D)
-	$$(call say,LINK)$(MPICC_$(1)) -Wl,--gc-sections $(SANITIZER_FLAGS) $(LDFLAGS) $$^ -o $$@ $(SYSTEM_LIBRARIES) -lpthread
+	$$(call say,LINK)$(MPICC_$(1)) -Wl,--gc-sections $(SANITIZER_FLAGS) $(LDFLAGS) $$^ -o $$@ \
+	    -Wl,--as-needed $(call package_libraries,jansson) $(SYSTEM_LIBRARIES) -lpthread
 endef
 
 ifeq ($(call part,calibrate,yes),yes)

@@ -67,3 +67,11 @@ def test_a_journal(work):
     assert_holds_ranks(run, [0])
     assert_holds_messages(run, [0])
     assert not run["complete"]
+
+def test_times_that_were_estimated_from_one_call_in_n(work):
+    """test/mpi/skewed.c, killed in its 20,001st call under time.period=64."""
+    (work / "period.cali.journals").mkdir()
+    shutil.copy(SAMPLES / "period.journal", work / "period.cali.journals/rank-0.journal")
+    work.ranktap("recover", "period.cali")
+    call = regions(work.report("period.cali"))["calls", "MPI_Reduce_local"]
+    assert (call["calls"], call["time_is_estimate"]) == (20001, True)

@@ -173,8 +173,23 @@ bool runtime_print_warnings(bool speak) {
     return any;
 }
 
+static struct {
+    uint32_t rank, size;
+    bool knows_size;
+} launched;
+
+static void ask_launcher(void) {
+    launched.knows_size = launcher_rank(&launched.rank, &launched.size, PROFILE_RANK_LIMIT);
+}
+
+/* Only the first answer counts: an Open MPI that runs alone sets such variables for itself. */
 bool runtime_launcher_rank(uint32_t *rank, uint32_t *size) {
-    return launcher_rank(rank, size, PROFILE_RANK_LIMIT);
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, ask_launcher);
+
+    *rank = launched.rank;
+    *size = launched.size;
+    return launched.knows_size;
 }
 
 void runtime_say_now(const char *text) {

@@ -73,6 +73,9 @@ TEST(the_callers_are_found_without_the_other_registers) {
     uint64_t seed = 3;
     if (!UNWIND_WORKS)
         skip();
+#ifdef __SANITIZE_ADDRESS__
+    skip(); /* The gaps that it leaves in frames keep old return addresses. */
+#endif
 
     for (int round = 0; round < 100; round++) {
         outer(1 + random_below(&seed, 9000), round % 2);
