@@ -8,3 +8,8 @@ $(BUILD)/bench/hung_journals: $(OBJ)/test/bench/hung_journals.o $(CORE)
 bench: bench-hangs
 bench-hangs: all $(BUILD)/bench/overhead $(BUILD)/bench/hung_journals
 	@test/bench/hangs $(abspath $(BUILD) $(SHARED_LIBRARY))
+
+# ThreadSanitizer calls these as a thread starts, before it is ready for instrumented code.
+ifeq ($(SANITIZE),thread)
+$(call objects,$(addprefix lib/modes/hangs/job/,hangs.c crash_notes.c parked.c)): SANITIZER_FLAGS :=
+endif
