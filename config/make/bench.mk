@@ -1,6 +1,6 @@
 # The demo and the benchmarks.
 
-.PHONY: demo bench bench-calls bench-frames bench-jobs
+.PHONY: demo bench bench-calls bench-instructions bench-frames bench-jobs
 # Benchmarks must not share the cores, even under -j.
 ifneq ($(filter bench%,$(MAKECMDGOALS)),)
 .NOTPARALLEL:
@@ -27,10 +27,13 @@ $(BUILD)/bench/%: test/bench/%.c test/bench/batches.h $(SETTINGS)
 	$(call say,CC)$(MPICC) $(SOURCE_FLAGS) $(WARNINGS) -O2 $< -o $@ -ldl
 
 # PEERS lists other profilers' shared libraries, to measure beside ours.
-bench: bench-calls bench-frames bench-jobs
+bench: bench-calls bench-instructions bench-frames bench-jobs
 bench-calls: all $(BUILD)/bench/overhead $(BUILD)/bench/idle
 	@test/bench/calls $(abspath $(BUILD)/bench/overhead $(SHARED_LIBRARY) $(PEERS))
 	@CALI_CONFIG= RANKTAP_CONFIG= $(BUILD)/bench/idle
+
+bench-instructions: all $(BUILD)/bench/overhead
+	@test/bench/instructions $(abspath $(BUILD)/bench/overhead $(SHARED_LIBRARY))
 
 bench-frames: all
 	@mkdir -p $(BUILD)/bench

@@ -11,7 +11,8 @@
  *     comm       the regions are comm regions
  *     threads    under MPI_THREAD_MULTIPLE, on a worker, while the main thread records too
  *     outermost  on a worker that is in no region, while the main thread waits
- *     restless   the same, while the main thread does nothing but enter and leave a region */
+ *     restless   the same, while the main thread does nothing but enter and leave a region
+ *     counted    times nothing, and only repeats each step for the script `instructions` */
 #include "base/clock.h"
 #include "batches.h"
 
@@ -22,6 +23,7 @@
 #include <string.h>
 
 enum { ROUNDS = 600, REGIONS = 2000, OUTSTANDING = 1000 };
+enum { COUNTED_STEPS = 44000 }; /* Enough to fill the smallest trace buffer twice. */
 static void (*region_begin)(const char *), (*region_end)(const char *);
 static volatile uint64_t sink;
 /* Not a constant, which GCC would take for an array of no statuses. */
@@ -137,13 +139,41 @@ static void measure_on_worker(void) {
     pthread_join(worker, NULL);
 }
 
-static void (*find_marker(const char *verb))(const char *) {
+static void find_markers(const char *kind) {
     char name[32];
-    snprintf(name, sizeof name, "cali_%s_%s", verb,
-             is_set("phase")  ? "phase"
-             : is_set("comm") ? "comm_region"
-                              : "region");
-    return (void (*)(const char *))dlsym(RTLD_DEFAULT, name);
+    snprintf(name, sizeof name, "cali_begin_%s", kind);
+    region_begin = (void (*)(const char *))dlsym(RTLD_DEFAULT, name);
+    snprintf(name, sizeof name, "cali_end_%s", kind);
+    region_end = (void (*)(const char *))dlsym(RTLD_DEFAULT, name);
+}
+
+/* Callgrind counts inside this function, and finds it by its name. */
+void repeat_counted(void (*step)(void));
+OUT_OF_LINE void repeat_counted(void (*step)(void)) {
+    for (int i = 0; i < COUNTED_STEPS; i++)
+        step();
+}
+
+/* Prints the name, and how many calls each of the two counts covers. */
+static void count_both(const char *name, void (*with)(void), void (*without)(void), int calls) {
+    batch_ns(with); /* First visits cost more. */
+    repeat_counted(with);
+    repeat_counted(without);
+    printf("%s %d\n", name, calls * COUNTED_STEPS);
+}
+
+static void count_instructions(void) {
+    region_begin("step");
+    count_both("allreduce", MPI_allreduce, PMPI_allreduce, 1);
+    count_both("halo", MPI_halo, PMPI_halo, 3);
+    count_both("region", region, nothing, 1);
+    region_end("step");
+
+    find_markers("comm_region");
+    count_both("comm_region", region, nothing, 1);
+    region_begin("step");
+    count_both("halo_inside", MPI_halo, PMPI_halo, 3);
+    region_end("step");
 }
 
 int main(int argc, char **argv) {
@@ -153,8 +183,10 @@ int main(int argc, char **argv) {
     MPI_Init_thread(&argc, &argv, threads ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE, &provided);
     world = MPI_COMM_WORLD;
     element = MPI_DOUBLE;
-    region_begin = find_marker("begin");
-    region_end = find_marker("end");
+    if (is_set("comm"))
+        find_markers("comm_region");
+    else
+        find_markers(is_set("phase") ? "phase" : "region");
     for (int i = 0; i < REGIONS; i++)
         snprintf(names[i], sizeof names[i], "region %d", i);
     if (is_set("nodes"))
@@ -163,6 +195,8 @@ int main(int argc, char **argv) {
         measure_on_worker();
     else if (is_set("requests"))
         measure_with_requests();
+    else if (is_set("counted"))
+        count_instructions();
     else if (is_set("derived"))
         measure_with_derived_type();
     else
