@@ -169,12 +169,21 @@ static void tries(void) {
         MPI_Iprobe(peer, 1, WORLD, &found, IGNORE);
 }
 
-/* The same up to a time. Only its own build has the clock, which would excuse `tries` too. */
+/* The same up to a time. Only its own build has the clock, which would excuse others too. */
 static void timed(void) {
 #ifdef WITH_CLOCK
     int found;
     for (time_t end = time(NULL) + 1000; time(NULL) < end && !may_go(); usleep(5000))
         MPI_Iprobe(peer, 1, WORLD, &found, IGNORE);
+#endif
+}
+
+/* Rank 1 waits for a time. */
+static void dozing(void) {
+#ifdef WITH_CLOCK
+    for (time_t end = time(NULL) + 1000; rank && time(NULL) < end && !may_go();)
+        usleep(5000);
+    meet();
 #endif
 }
 
@@ -280,7 +289,7 @@ int main(int count, char **words) {
         void (*run)(void);
     } cases[] = {ROW(thread),    ROW(worker), ROW(deadline),    ROW(operation), ROW(finalizer),
                  ROW(in_flight), ROW(uneven), ROW(collectives), ROW(child),     ROW(cancelled),
-                 ROW(counting),  ROW(asleep), ROW(tries),       ROW(timed)};
+                 ROW(counting),  ROW(asleep), ROW(tries),       ROW(timed),     ROW(dozing)};
 
     int level = strcmp(words[1], "thread") == 0 ? MPI_THREAD_MULTIPLE : MPI_THREAD_FUNNELED;
     MPI_Init_thread(&count, &words, level, &level);

@@ -89,6 +89,17 @@ CASE waitany(void) {
     MPI_Waitany(2, requests, &other, IGNORE); /* wait for any */
 }
 
+/* As under Python. The posts are then remembered, in case they fail. */
+CASE returning(void) {
+    MPI_Request request;
+    MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
+    if (rank == 0)
+        MPI_Issend(&other, 1, MPI_INT, next, 2, WORLD, &request);
+    else
+        MPI_Ibarrier(WORLD, &request);
+    MPI_Wait(&request, IGNORE);
+}
+
 CASE wildcard(void) {
     swap_some();
     MPI_Recv(&value, 1, MPI_INT, MPI_ANY_SOURCE, MPI_ANY_TAG, WORLD, IGNORE); /* from anyone */
@@ -270,11 +281,11 @@ int main(int count, char **words) {
     static const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {ROW(receives), ROW(sends),    ROW(tag),       ROW(communicator), ROW(waitall),
-                 ROW(waitany),  ROW(wildcard), ROW(barriers),  ROW(sides),        ROW(polls),
-                 ROW(threads),  ROW(lock),     ROW(stuck),     ROW(skipped),      ROW(later),
-                 ROW(roots),    ROW(old),      ROW(sizes),     ROW(view),         ROW(tags),
-                 ROW(epochs),   ROW(buffer),   ROW(partitions)};
+    } cases[] = {ROW(receives),  ROW(sends),    ROW(tag),      ROW(communicator), ROW(waitall),
+                 ROW(waitany),   ROW(wildcard), ROW(barriers), ROW(sides),        ROW(polls),
+                 ROW(threads),   ROW(lock),     ROW(stuck),    ROW(skipped),      ROW(later),
+                 ROW(roots),     ROW(old),      ROW(sizes),    ROW(view),         ROW(tags),
+                 ROW(returning), ROW(epochs),   ROW(buffer),   ROW(partitions)};
 
     if (strcmp(words[1], "session") == 0)
         session();

@@ -116,6 +116,12 @@ def test_one_of_many_tags_and_a_files_view(work, program):
     assert f"MPI_File_set_view in view ({line_of('lone view')})" in view["details"]
 
 
+def test_posts_whose_errors_would_return(work, program):
+    (finding,) = deadlocks(work, program, "returning")
+    assert "rank 0 waits for rank 1 to receive a message with tag 2" in finding["details"]
+    assert "rank 1 waits for rank 0 to join collective call 1" in finding["details"]
+
+
 def test_a_buffer_that_nobody_empties(work, program):
     (buffer,) = deadlocks(work, program, "buffer")
     assert "MPI_Buffer_detach in buffer" in buffer["details"]

@@ -47,10 +47,14 @@ def test_waits_that_can_end(work, program, build):
         "counting": "It shows signs of work",
         "asleep": "",
         "tries": "A loop of polls may give up",
+        "dozing": "It shows signs of work",
         "timed": "A loop of polls may give up",
     }
     with_clock = build("test/hangs/legal.c", ("-DWITH_CLOCK",))
-    jobs = [start(work, with_clock if case == "timed" else program, case) for case in reasons]
+    jobs = [
+        start(work, with_clock if case in ("timed", "dozing") else program, case)
+        for case in reasons
+    ]
     unseen = dict(reasons)
 
     deadline, patience_ends = time.monotonic() + 60, None

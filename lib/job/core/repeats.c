@@ -50,6 +50,7 @@ void repeats_note_waiting(const struct unwind *walk, pid_t id, uint64_t cpu_ns) 
         if (!ACQUIRE(script_reader))
             look_for_new_state(walk);
         __atomic_fetch_add(&repeats.looks, 1, __ATOMIC_RELAXED);
+        __atomic_fetch_add(&repeats.new_waits, 1, __ATOMIC_RELAXED);
     }
 
     if (!wait.is_long && clock_monotonic_ns() - wait.began_ns >= LONG_SLEEP_NS) {

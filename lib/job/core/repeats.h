@@ -10,6 +10,7 @@
 struct repeats {
     uint64_t stall; /* Stands for the stall that is being studied; 0 if samples are not wanted. */
     uint32_t looks, new_states;
+    uint32_t new_waits;   /* Those looks that found the lead thread waiting. */
     uint32_t long_sleeps; /* Samples that found the lead thread in one that will end by itself. */
 };
 

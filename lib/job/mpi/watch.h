@@ -218,10 +218,11 @@ HOT_INLINE void watch_post_receive(const struct call *call, int peer, int tag, M
     operation->is_active = true;
 }
 
-/* For each request of a wait or a test. `entry` is NULL if it is not tracked. */
+/* For each request of a wait or a test. `entry` is NULL if it is not tracked. A trace, or errors
+ * that return, give a post an entry with nothing to count. */
 HOT_INLINE void watch_stamp(const struct tracked *entry, MPI_Request request) {
     struct watch_thread *thread = watcher->record;
-    if (entry) {
+    if (entry && LIKELY(entry->kind != TRACKED_NOTHING || entry->persistent)) {
         if (LIKELY(entry->watched && entry->watched->is_active))
             entry->watched->stamp = thread->position;
         else if (entry->active)

@@ -58,13 +58,19 @@ void signs_tick(uint64_t progress, uint64_t still_ns) {
 
     struct repeats now = {.looks = SHARED_LOAD(repeats.looks),
                           .new_states = SHARED_LOAD(repeats.new_states),
+                          .new_waits = SHARED_LOAD(repeats.new_waits),
                           .long_sleeps = SHARED_LOAD(repeats.long_sleeps)};
     uint32_t looks = now.looks - window.start.looks;
     uint32_t new_states = now.new_states - window.start.new_states;
+    bool sleeps_long = now.long_sleeps != window.start.long_sleeps;
+
+    /* What a loop reads from a clock is often gone again by the time that it sleeps. */
+    bool may_await_time = now.new_waits != window.start.new_waits && watched.process->has_clock &&
+                          !ACQUIRE(script_reader);
 
     /* In the first window, every state is new. */
     window.has_changed = window.end_ns && (new_states * LOOKS_PER_NEW_STATE > looks ||
-                                           now.long_sleeps != window.start.long_sleeps);
+                                           sleeps_long || may_await_time);
     window.start = now;
     window.end_ns = still_ns;
 }

@@ -16,6 +16,7 @@ enum {
     PERIOD_NS = 250000000,
     STALLED_PERIOD_NS = 100000000,
     LONGEST_STEP_NS = 2 * PERIOD_NS, /* The process was stopped for the rest. */
+    MOST_EXCUSED_NS = 600000000,
     LONGEST_POLL_GAP_NS = 1500000000,
     /* CPU time between two polls that is too little to be work. */
     LOOP_CPU_NS = 1000,
@@ -67,6 +68,19 @@ static bool only_polled(const struct watch_thread *thread, uint64_t polls, uint6
     return sleeps || cpu_ns < step_ns / 100;
 }
 
+/* On a busy machine, a step now and then costs more. That must not end a stall of minutes. */
+static bool still_only_polls(struct watched_thread *seen, bool did_only_poll, uint64_t step_ns) {
+    if (did_only_poll) {
+        seen->excused_ns -= seen->excused_ns < step_ns / 2 ? seen->excused_ns : step_ns / 2;
+        return true;
+    }
+
+    if (!seen->record->stall.polling_ns || seen->excused_ns + step_ns > MOST_EXCUSED_NS)
+        return false;
+    seen->excused_ns += step_ns;
+    return true;
+}
+
 /* Whether a thread that is outside MPI has spent this step waiting in a loop of polls. One that
  * works between its polls, reads, or looks at the clock, may yet do something else. */
 static bool is_polling(struct watched_thread *seen, uint64_t cpu_ns, uint64_t step_ns) {
@@ -77,7 +91,7 @@ static bool is_polling(struct watched_thread *seen, uint64_t cpu_ns, uint64_t st
     if (SHARED_LOAD(thread->clocks) != seen->seen_clocks || thread->stall.busy_ns)
         return false;
     if (polls)
-        return only_polled(thread, polls, cpu_ns, step_ns);
+        return still_only_polls(seen, only_polled(thread, polls, cpu_ns, step_ns), step_ns);
     return thread->stall.polling_ns && seen->ns_since_poll < LONGEST_POLL_GAP_NS &&
            cpu_ns < step_ns / 4;
 }
