@@ -237,5 +237,5 @@ void find_all_sharing_cores(struct diagnosis *diagnosis) {
     double queued = queueing_of(diagnosis->profile, NULL).queued;
     diagnosis_explain(diagnosis, spread_or_zero(queued) * diagnosis->findings->run_ns -
                                      (diagnosis->explained_ns - explained_before_ns));
-    diagnosis->crowded |= queued >= 0.2;
+    diagnosis->crowded |= queued >= CROWDED_QUEUEING;
 }

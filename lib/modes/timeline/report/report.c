@@ -1,6 +1,7 @@
 /* Peak memory, CPU use and the run over time in reports. */
 #include "modes/timeline/report/excess.h"
 #include "modes/timeline/report/findings.h"
+#include "summary/unfinished.h"
 #include "table/units.h"
 #include "tools/report/account.h"
 #include "tools/report/text/page.h"
@@ -27,6 +28,12 @@ static void add_to_account(struct account *account, const struct summary *summar
 
     profile_number ns = share_of_time(summary, METRIC_QUEUED) * account->run_ns;
     account_add(account, &account_queueing, ns * (1 - in_mpi), ns * in_mpi);
+}
+
+/* Other modes learn of queueing only as a run ends. */
+static void notice_crowding_of_unfinished_run(struct diagnosis *diagnosis) {
+    if (!run_is_complete(diagnosis->profile))
+        diagnosis->crowded |= share_of_time(diagnosis->summary, METRIC_QUEUED) >= CROWDED_QUEUEING;
 }
 
 /* 0 if the run has no uneven start. */
@@ -165,8 +172,9 @@ const struct report_mode timeline_report = {
     .add_figures = add_figures,
     .write_json = write_json,
     .write_page_json = write_json,
-    .find =
-        {[STAGE_AFTER_BALANCE] = find_moving_imbalance, [STAGE_DETAILS] = find_when_work_is_uneven},
+    .find = {[STAGE_MACHINE] = notice_crowding_of_unfinished_run,
+             [STAGE_AFTER_BALANCE] = find_moving_imbalance,
+             [STAGE_DETAILS] = find_when_work_is_uneven},
     .stored_tables = (const char *const[]){TABLE_USAGE, TABLE_TIMELINE, NULL},
     .private_metric_prefix = "timeline.",
 };

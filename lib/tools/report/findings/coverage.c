@@ -9,10 +9,10 @@ static const char *limit_of_run(const struct diagnosis *diagnosis) {
     const struct profile *profile = summary->profile;
     if (profile->size > 1 && isnan(summary->mpi_share))
         return "Without profile.mpi in the config, waiting cannot be told from work.";
-    if (profile->native && !run_is_complete(profile))
-        return "The run is unfinished, so this covers only what it recorded.";
     if (diagnosis->crowded)
         return "Cores were shared, so MPI calls are not judged by their time.";
+    if (profile->native && !run_is_complete(profile))
+        return "The run is unfinished, so this covers only what it recorded.";
     if (!profile->native && profile->size > 1)
         return "Caliper's files allow only some checks, on the regions that make no MPI call.";
     if (profile->size > 1 && !summary->traffic.measured[TRAFFIC_P2P])

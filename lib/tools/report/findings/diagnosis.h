@@ -4,6 +4,9 @@
 #include "summary/functions.h"
 #include "tools/report/findings/findings.h"
 
+/* Ranks that queue for a CPU for this share of the run are `crowded`. */
+#define CROWDED_QUEUEING 0.2
+
 struct diagnosis {
     const struct summary *summary;
     const struct profile *profile;

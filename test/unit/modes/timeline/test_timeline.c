@@ -166,6 +166,30 @@ TEST(an_imbalance_that_moves_is_found_though_totals_hide_it) {
     assert_first_finding(2, takes_short_turns, "Time lost in collectives", "");
 }
 
+static struct profile *unfinished_run_that_queued(uint64_t queued_ms) {
+    struct profile *profile = run_of(2, takes_short_turns);
+    uint32_t usage = profile_table(profile, TABLE_USAGE);
+    profile->complete = false;
+
+    for (uint32_t rank = 0; rank < 2; rank++) {
+        put(profile, usage, METRIC_WATCHED, rank, 1000 * MS);
+        put(profile, usage, METRIC_QUEUED, rank, queued_ms * MS);
+    }
+
+    return profile;
+}
+
+TEST(a_killed_run_that_queued_for_cpus_does_not_blame_mpi) {
+    char *text = render(&render_text, unfinished_run_that_queued(10), (struct render_options){0});
+    assert_contains(text, "Time lost in collectives");
+    free(text);
+
+    text = render(&render_text, unfinished_run_that_queued(500), (struct render_options){0});
+    assert_contains(text, "Cores were shared");
+    assert_null(strstr(text, "Time lost in collectives"));
+    free(text);
+}
+
 TEST(ranks_whose_bins_differ_in_width_line_up) {
     struct profile *profile = bare_profile(2, 2);
     for (uint32_t rank = 0; rank < 2; rank++) {
@@ -215,6 +239,7 @@ int main(void) {
         cmocka_unit_test(other_uneven_work_is_neither_start_up_nor_growth),
         cmocka_unit_test(an_imbalance_that_grows_is_called_that),
         cmocka_unit_test(an_imbalance_that_moves_is_found_though_totals_hide_it),
+        cmocka_unit_test(a_killed_run_that_queued_for_cpus_does_not_blame_mpi),
         cmocka_unit_test(ranks_whose_bins_differ_in_width_line_up),
         cmocka_unit_test(the_timeline_of_100000_ranks_is_small),
     };
