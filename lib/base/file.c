@@ -103,10 +103,6 @@ static bool write_and_close(int descriptor, file_writer *writer, const void *sou
     return done;
 }
 
-bool file_append(const char *path, const struct text *content, struct error *error) {
-    return file_append_by(path, file_write_text, content, error);
-}
-
 bool file_append_by(const char *path, file_writer *writer, const void *source,
                     struct error *error) {
     struct stat before;

@@ -31,8 +31,7 @@ typedef bool file_placer(const char *temporary, const char *path, void *context)
 bool file_place_by(const char *path, file_writer *writer, const void *source, file_placer *placer,
                    void *context, struct error *error) MUST_CHECK;
 
-/* Appends all of `content`, or nothing. */
-bool file_append(const char *path, const struct text *content, struct error *error) MUST_CHECK;
+/* Appends all that the writer gives, or nothing. */
 bool file_append_by(const char *path, file_writer *writer, const void *source,
                     struct error *error) MUST_CHECK;
 /* Whether file_replace could work now. Creates the folders. */

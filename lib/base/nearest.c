@@ -1,12 +1,12 @@
 #include "base/nearest.h"
 
+#include "base/extremes.h"
+
 #include <ctype.h>
 #include <string.h>
 #include <strings.h>
 
 enum { LONGEST = 48 };
-
-static size_t smaller(size_t left, size_t right) { return left < right ? left : right; }
 
 /* Edits between the two names, with a swap of neighbours counted as one. */
 static size_t edit_distance(const char *left, const char *right) {

@@ -1,5 +1,6 @@
 #include "journal/fold_cost.h"
 
+#include "base/extremes.h"
 #include "journal/view_user_stacks.h"
 
 #include <math.h>
@@ -110,8 +111,6 @@ void fold_cost_clear(struct fold_cost *cost) {
     cost->copy_bytes = cost->nodes = cost->cells = cost->name_bytes = 0;
     cost->user_rows = 0;
 }
-
-static uint64_t larger(uint64_t left, uint64_t right) { return left > right ? left : right; }
 
 static uint64_t tree_bytes(const struct fold_cost *cost) {
     return cost->nodes * PROFILE_NODE_BYTES + cost->name_bytes;

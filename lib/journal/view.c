@@ -3,6 +3,7 @@
 #include "journal/view.h"
 
 #include "base/clock.h"
+#include "base/extremes.h"
 #include "journal/view_code.h"
 #include "journal/view_cost.h"
 #include "journal/view_estimates.h"
@@ -55,8 +56,6 @@ struct view {
     uint64_t end_ticks, run_ticks, mpi_ticks;
     bool has_run;
 };
-
-static uint64_t larger(uint64_t left, uint64_t right) { return left > right ? left : right; }
 
 static uint8_t type_of(const struct view *view, uint32_t entry) {
     return view->nodes[entry].node->record.type;

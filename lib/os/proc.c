@@ -47,6 +47,23 @@ bool proc_number(const struct proc_file *file, const char *label, uint64_t *numb
     return found != NULL;
 }
 
+bool proc_schedule(const struct proc_file *file, uint64_t *ran_ns, uint64_t *queued_ns) {
+    char *rest;
+    *ran_ns = strtoull(file->content, &rest, 10);
+    if (!*ran_ns)
+        return false;
+
+    *queued_ns = strtoull(rest, NULL, 10);
+    return true;
+}
+
+bool proc_main_schedule(uint64_t *ran_ns, uint64_t *queued_ns) {
+    struct proc_file *file = proc_open("/proc/self/schedstat");
+    bool is_known = file && proc_read(file) && proc_schedule(file, ran_ns, queued_ns);
+    proc_close(file);
+    return is_known;
+}
+
 void proc_close(struct proc_file *file) {
     int cancel_state;
     if (!file)

@@ -41,13 +41,17 @@
 #define ATTRIBUTE_LIBRARY_CALL "library.function"
 #define ATTRIBUTE_STRIPPED "stripped.module" /* The user's code that has no symbols. */
 
+static inline bool stacks_is_function(const struct profile_node *node) {
+    return strcmp(node->attribute, ATTRIBUTE_FUNCTION) == 0;
+}
+
 static inline bool stacks_is_line(const struct profile_node *node) {
     return strcmp(node->attribute, ATTRIBUTE_LINE) == 0;
 }
 
 /* sample-profile has such nodes in its call tree too, for Caliper's readers. */
 static inline bool stacks_is_code(const struct profile_node *node) {
-    return strcmp(node->attribute, ATTRIBUTE_FUNCTION) == 0 || stacks_is_line(node);
+    return stacks_is_function(node) || stacks_is_line(node);
 }
 
 static inline bool stacks_has_metric(const char *metric) {

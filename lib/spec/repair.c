@@ -16,13 +16,9 @@ struct quotes {
 static const struct quotes quote_pairs[] = {
     {"\"", "\""}, {"'", "'"}, {"\xe2\x80\x9c", "\xe2\x80\x9d"}, {"\xe2\x80\x98", "\xe2\x80\x99"}};
 
-static bool starts_with(const char *text, const char *start) {
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
 static const struct quotes *quotes_opening_at(const char *at) {
     for (size_t i = 0; i < COUNT_OF(quote_pairs); i++) {
-        if (starts_with(at, quote_pairs[i].open))
+        if (has_prefix(at, quote_pairs[i].open))
             return &quote_pairs[i];
     }
     return NULL;
@@ -40,14 +36,14 @@ static char *find_outer_close(char *inside, const struct quotes *quotes) {
     for (char *at = inside; *at; at++) {
         if (*at == '\\' && at[1]) {
             at++;
-        } else if (starts_with(at, quotes->close)) {
+        } else if (has_prefix(at, quotes->close)) {
             const char *after = at + strlen(quotes->close);
             if (!*words_skip_space(after))
                 return at;
             if (!in_value && depth <= 0 && strchr("," SPACE, *after))
                 return at;
             in_value = !in_value;
-        } else if (starts_with(at, quotes->open)) {
+        } else if (has_prefix(at, quotes->open)) {
             in_value = true;
         } else if (!in_value) {
             depth += (*at == '(') - (*at == ')');
@@ -84,7 +80,7 @@ static bool straighten_quotes(char *open, const struct quotes *quotes) {
 static void repair_word_start(char *text, char *at, bool between_items,
                               struct syntax_doubts *doubts) {
     const struct quotes *quotes = quotes_opening_at(at);
-    if (starts_with(at, BYTE_ORDER_MARK))
+    if (has_prefix(at, BYTE_ORDER_MARK))
         memset(at, ' ', strlen(BYTE_ORDER_MARK));
     if (!quotes || (between_items && blank_outer_quotes(at, quotes)))
         return;

@@ -7,7 +7,7 @@ bool sheet_is_for_people(const struct sheet *sheet) {
     return sheet->writer->format & (SHEET_TEXT | SHEET_PAGE);
 }
 
-bool sheet_shows(const struct sheet *sheet, const struct sheet_column *column) {
+static bool sheet_shows(const struct sheet *sheet, const struct sheet_column *column) {
     if (column->left_out_of & sheet->writer->format)
         return false;
     return sheet_is_for_people(sheet) ? column->heading != NULL : column->key != NULL;

@@ -93,7 +93,6 @@ struct sheet {
 
 /* Whether it is text or the page, rather than JSON or CSV. */
 bool sheet_is_for_people(const struct sheet *sheet);
-bool sheet_shows(const struct sheet *sheet, const struct sheet_column *column);
 
 /* The columns' strings must last until sheet_finish, as those of sheet_string do. */
 void sheet_add_column(struct sheet *sheet, struct sheet_column column);

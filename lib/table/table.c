@@ -1,5 +1,7 @@
 #include "table/table.h"
 
+#include "base/extremes.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -110,8 +112,6 @@ static bool can_shorten(const struct table_column *column) {
 static const char *cell_at(const struct table *table, size_t index) {
     return table->cells.bytes + table->starts.items[index];
 }
-
-static size_t larger(size_t left, size_t right) { return left > right ? left : right; }
 
 /* `total` is the width of all columns. Returns that of those that stay. */
 static size_t drop_spare_columns(struct table *table, size_t total) {

@@ -11,3 +11,9 @@ struct journal_node *open_frames_find(struct ranktap_thread *thread, const char 
                                       const char *attribute);
 /* Whether that frame would match. */
 bool open_frames_match(const struct journal_node *node, const char *name, const char *attribute);
+
+/* Whether the calling thread's innermost frame is an MPI call. */
+static inline bool open_frames_end_in_mpi(void) {
+    const struct journal_node *frame = thread_locals.thread->tree.current;
+    return frame && frame->record.type == JOURNAL_MPI_CALL;
+}

@@ -1,5 +1,6 @@
 #include "job/mpi/records.h"
 
+#include "job/core/open_frames.h"
 #include "job/mpi/communicators.h"
 #include "job/mpi/record_groups.h"
 #include "job/mpi/sites.h"
@@ -142,15 +143,10 @@ static void add(struct group_member *member, uint32_t parent, enum traced_making
     leave(&guard);
 }
 
-static bool is_inside_mpi(void) {
-    const struct journal_node *current = thread_locals.thread->tree.current;
-    return current && current->record.type == JOURNAL_MPI_CALL;
-}
-
 void records_add(const struct journal_node *node, uint32_t label, enum traced_making kind,
                  MPI_Comm parent, int tag, MPI_Comm made) {
     struct group_member member = {0};
-    if (!node && is_inside_mpi()) /* It is MPI's own, such as a file's. */
+    if (!node && open_frames_end_in_mpi()) /* It is MPI's own, such as a file's. */
         return;
 
     /* MPI_Comm_idup's may not be used yet, and has its parent's members. */

@@ -1,5 +1,6 @@
 #include "job/mpi/watcher.h"
 
+#include "job/core/open_frames.h"
 #include "job/core/thread.h"
 #include "job/mpi/objects.h"
 #include "job/mpi/watch_communicators.h"
@@ -73,15 +74,10 @@ static void attach(void) {
     guard_leave(&guard);
 }
 
-static bool is_inside_mpi(void) {
-    const struct journal_node *current = thread_locals.thread->tree.current;
-    return current && current->record.type == JOURNAL_MPI_CALL;
-}
-
 bool watch_admit(enum mpi_function function, bool is_recorded) {
     if (runtime.forked || !entry_watchers[function])
         return false;
-    if (!is_recorded && is_inside_mpi()) /* It is MPI's own. */
+    if (!is_recorded && open_frames_end_in_mpi()) /* It is MPI's own. */
         return false;
 
     if (is_recorded)
@@ -157,6 +153,6 @@ void watch_begin_job(int thread_level) {
 
 void watch_end_job(void) {
     const struct tree *tree = &thread_locals.thread->tree;
-    if (watch_is_on && is_inside_mpi())
+    if (watch_is_on && open_frames_end_in_mpi())
         SHARED_STORE(watched.process->finalize_site, tree_offset(tree, tree->current));
 }

@@ -1,5 +1,6 @@
 /* Prepares each of the program's threads as it starts. The static library lacks these wrappers. */
 #include "job/core/job_mode.h"
+#include "job/core/open_frames.h"
 #include "job/core/thread.h"
 #include "job/process/interposing.h"
 #include "job/process/signal_stacks.h"
@@ -28,10 +29,7 @@ struct start {
 static THREAD_LOCAL bool is_mpi_thread;
 
 /* Whether a thread that this one creates now is MPI's own. */
-static bool creates_for_mpi(void) {
-    const struct journal_node *node = thread_locals.thread->tree.current;
-    return is_mpi_thread || (node && node->record.type == JOURNAL_MPI_CALL);
-}
+static bool creates_for_mpi(void) { return is_mpi_thread || open_frames_end_in_mpi(); }
 
 /* NULL if the thread is to start as it would without us. */
 static struct start *hand_over(struct start start, const pthread_attr_t *attributes) {

@@ -1,6 +1,7 @@
 #include "modes/sampling/code.h"
 
 #include "profile/accumulate.h"
+#include "profile/places.h"
 #include "summary/functions.h"
 #include "table/function_name.h"
 #include "table/row_path.h"
@@ -153,14 +154,13 @@ void code_add_site(struct text *text, const struct profile *profile, uint32_t si
     text->failed |= !path;
 
     for (uint32_t i = 2; path && i < profile->nodes.items[site].depth; i++) {
-        const char *name = profile->nodes.items[path[i]].name, *line = strchrnul(name, '\t');
-        struct text function = {0};
-        text_add_bytes(&function, name, (size_t)(line - name));
+        const char *name = profile->nodes.items[path[i]].name, *line = place_location(name);
+        struct text function = place_function(name);
         text_add(text, i > 2 ? " < " : "");
         code_add_function(text, text_string(&function), whole);
 
         text_free(&function);
-        if (!*line || !*++line)
+        if (!*line)
             continue;
 
         text_add(text, " (");

@@ -7,8 +7,7 @@
 enum {
     STATE_RUNNING = 1,
     STATE_NOT_TRACING = 14,
-    TYPE_MPI_FIRST = 50000001, /* Point-to-point, collective, other, one-sided, I/O. */
-    TYPE_MPI_LAST = 50000005,
+    TYPE_MPI_FIRST = 50000001,       /* Point-to-point, collective, other, one-sided, I/O. */
     TYPE_COLLECTIVE_SENT = 50100001, /* Then received, root and communicator. */
     TYPE_REGION = 60000019,
     TYPE_SAMPLE = 30000000,

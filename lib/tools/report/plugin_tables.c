@@ -117,7 +117,8 @@ static void fill(struct sheet *sheet, const struct table_request *request) {
     outline_free(&outline);
 }
 
-struct plugin_table *plugin_tables_find(const struct plugin_tables *tables, const char *name) {
+static struct plugin_table *plugin_tables_find(const struct plugin_tables *tables,
+                                               const char *name) {
     uint64_t hash = hash_string(0, name);
     for (uint32_t cursor = 0, i; (i = map_next(&tables->by_name, hash, &cursor)) != MAP_NONE;) {
         if (strcmp(tables->all.items[i].table.name, name) == 0)

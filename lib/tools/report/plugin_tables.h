@@ -22,8 +22,6 @@ struct plugin_tables {
 
 /* False when memory runs out; free them either way. */
 bool plugin_tables_list(struct plugin_tables *tables, const struct profile *profile) MUST_CHECK;
-/* NULL if there is none. */
-struct plugin_table *plugin_tables_find(const struct plugin_tables *tables, const char *name);
 void plugin_tables_free(struct plugin_tables *tables);
 
 /* The unit of the column's metric, or "". */

@@ -1,5 +1,6 @@
 #include "modes/files/job/calls.h"
 
+#include "job/core/open_frames.h"
 #include "modes/files/job/kernel_check.h"
 #include "os/stdio_calls.h"
 
@@ -55,10 +56,7 @@ void calls_forget_range(unsigned first, unsigned last) {
         calls_forget((int)at);
 }
 
-static bool is_inside_mpi(void) {
-    const struct journal_node *frame = thread_locals.thread->tree.current;
-    return calls_are_mpis_own || (frame && frame->record.type == JOURNAL_MPI_CALL);
-}
+static bool is_inside_mpi(void) { return calls_are_mpis_own || open_frames_end_in_mpi(); }
 
 /* A child of vfork shares our memory, but has descriptors of its own. */
 static void identify(struct file_call *call, int descriptor, const char *opened_as) {

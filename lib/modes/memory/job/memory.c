@@ -3,6 +3,7 @@
  * The kernel keeps the process's peak. If that rose during a visit, it is the visit's peak too.
  * If not, the best estimate is the largest size seen at the visit's ends and its children's. */
 #include "base/array.h"
+#include "base/extremes.h"
 #include "job/core/job_mode.h"
 #include "os/proc.h"
 #include "spec/mode_columns.h"
@@ -39,8 +40,6 @@ struct watcher {
     struct visit outside; /* Stands for the visits that were open when recording began. */
     ARRAY(struct visit) visits;
 };
-
-static uint64_t larger(uint64_t left, uint64_t right) { return left > right ? left : right; }
 
 static bool take_reading(struct proc_file *status, struct reading *reading) {
     uint64_t resident_kib, peak_kib;

@@ -1,5 +1,6 @@
 #include "modes/openmp/job/team.h"
 
+#include "base/extremes.h"
 #include "job/core/marks.h"
 #include "modes/openmp/job/sites.h"
 
@@ -140,8 +141,6 @@ HOT_INLINE struct phase read_slots(struct team *team, uint32_t side) {
 
     return phase;
 }
-
-HOT_INLINE uint64_t smaller(uint64_t left, uint64_t right) { return left < right ? left : right; }
 
 /* Returns the phase's imbalance. A worker may begin a phase before the starter does, and in a
  * cancelled region a slot may be out of date, so the work is capped by the phase's length. */

@@ -1,6 +1,7 @@
 #include "modes/openmp/report/find_serial.h"
 
 #include "modes/openmp/report/parallel_regions.h"
+#include "profile/places.h"
 #include "profile/stacks.h"
 #include "profile/user_code.h"
 #include "table/function_name.h"
@@ -25,10 +26,6 @@ static profile_number all_serial_ns(const struct summary *summary, uint32_t row)
            sampled_ns(summary, row, METRIC_SAMPLED_PARALLEL);
 }
 
-static bool is_function(const struct profile_node *node) {
-    return strcmp(node->attribute, ATTRIBUTE_FUNCTION) == 0;
-}
-
 static bool has_file_finding(const struct findings *findings, const char *function) {
     for (uint32_t i = 0; i < findings->all.count; i++) {
         const struct finding *finding = &findings->all.items[i];
@@ -49,7 +46,7 @@ static profile_number on_files_ns(const struct summary *summary, uint32_t row) {
 
     for (uint32_t child = nodes[row].first_child; child != PROFILE_NONE;
          child = nodes[child].next_sibling) {
-        if (is_function(&nodes[child]))
+        if (stacks_is_function(&nodes[child]))
             own_ns -= fmaxl(0, all_serial_ns(summary, child) -
                                    sampled_ns(summary, child, METRIC_SAMPLED_FILES));
     }
@@ -64,7 +61,7 @@ static profile_number reported_ns(const struct diagnosis *diagnosis, uint32_t to
 
     for (uint32_t row = top; row != PROFILE_NONE; row = profile_walk(profile, top, row)) {
         const struct profile_node *node = &profile->nodes.items[row];
-        if (is_function(node) && has_file_finding(diagnosis->findings, node->name))
+        if (stacks_is_function(node) && has_file_finding(diagnosis->findings, node->name))
             ns += on_files_ns(diagnosis->summary, row);
     }
 
@@ -119,7 +116,7 @@ static bool should_descend(const struct diagnosis *diagnosis, uint32_t table, ui
     const struct summary *summary = diagnosis->summary;
     const struct profile_node *nodes = summary->profile->nodes.items;
     const char *callee = nodes[callees->largest].name;
-    if (!is_function(&nodes[row]))
+    if (!stacks_is_function(&nodes[row]))
         return true;
     if (code_is_inlined_lambda(callee) || is_used_by_teams(summary, table, callee))
         return false;
@@ -140,8 +137,9 @@ static uint32_t find_function(const struct diagnosis *diagnosis, uint32_t table)
         row = callees.largest;
     }
 
-    return row != PROFILE_NONE && is_function(&diagnosis->profile->nodes.items[row]) ? row
-                                                                                     : PROFILE_NONE;
+    return row != PROFILE_NONE && stacks_is_function(&diagnosis->profile->nodes.items[row])
+               ? row
+               : PROFILE_NONE;
 }
 
 /* Over all the ways in which the function is reached. */
@@ -152,7 +150,7 @@ static profile_number function_ns(const struct diagnosis *diagnosis, uint32_t ta
     profile_number ns = 0;
 
     for (uint32_t row = table; row != PROFILE_NONE; row = profile_walk(profile, table, row)) {
-        if (nodes[row].name == nodes[function].name && is_function(&nodes[row]))
+        if (nodes[row].name == nodes[function].name && stacks_is_function(&nodes[row]))
             ns += serial_ns(diagnosis, row);
     }
 
@@ -163,8 +161,8 @@ static void describe_callers(struct finding *finding, const struct profile *prof
                              uint32_t function) {
     const struct profile_node *nodes = profile->nodes.items;
     uint32_t callers[SHOWN_CALLERS], count = 0;
-    for (uint32_t at = nodes[function].parent; is_function(&nodes[at]) && count < SHOWN_CALLERS;
-         at = nodes[at].parent)
+    for (uint32_t at = nodes[function].parent;
+         stacks_is_function(&nodes[at]) && count < SHOWN_CALLERS; at = nodes[at].parent)
         callers[count++] = at;
 
     evidence_add(finding, count ? " It is called from " : "");

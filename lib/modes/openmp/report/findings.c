@@ -1,6 +1,7 @@
 #include "modes/openmp/report/findings.h"
 
 #include "modes/openmp/report/parallel_regions.h"
+#include "profile/places.h"
 #include "profile/user_code.h"
 
 #include <math.h>

@@ -32,17 +32,6 @@ struct parallel_regions parallel_regions_list(const struct summary *summary) {
     return regions;
 }
 
-struct text place_function(const char *row_name) {
-    struct text function = {0};
-    text_add_bytes(&function, row_name, strcspn(row_name, "\t"));
-    return function;
-}
-
-const char *place_location(const char *row_name) {
-    const char *tab = strchr(row_name, '\t');
-    return tab ? tab + 1 : "";
-}
-
 profile_number imbalance_of_work(const struct team_times *times) {
     return fmaxl(0, times->imbalance - (times->threads - 1) * times->mpi);
 }

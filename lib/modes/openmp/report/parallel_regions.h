@@ -16,10 +16,6 @@ struct parallel_regions {
 
 struct parallel_regions parallel_regions_list(const struct summary *summary);
 
-/* The two parts of a row's name. The caller frees the function. */
-struct text place_function(const char *row_name);
-const char *place_location(const char *row_name);
-
 /* Of the imbalance, what is not explained by waiting for a thread that is in an MPI call. */
 profile_number imbalance_of_work(const struct team_times *times);
 

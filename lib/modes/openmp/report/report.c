@@ -3,6 +3,7 @@
 #include "modes/openmp/report/find_serial.h"
 #include "modes/openmp/report/findings.h"
 #include "modes/openmp/report/parallel_regions.h"
+#include "profile/places.h"
 #include "profile/user_code.h"
 #include "table/function_name.h"
 #include "table/units.h"

@@ -3,8 +3,8 @@
 #include "modes/placement/plugin/placement.h"
 
 #include "base/clock.h"
-#include "base/file.h"
 #include "modes/placement/names.h"
+#include "os/proc.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -70,17 +70,8 @@ static struct schedule schedule_at_start;
 /* All 0 where the kernel keeps no such statistics. */
 static struct schedule read_schedule(void) {
     struct schedule schedule = {0};
-    struct text line = {0};
-    struct error ignored;
-
-    if (file_read("/proc/self/schedstat", SETTING_LIMIT_BYTES, &line, &ignored)) {
-        char *rest;
+    if (proc_main_schedule(&schedule.ran_ns, &schedule.queued_ns))
         schedule.now_ns = clock_monotonic_ns();
-        schedule.ran_ns = strtoull(text_string(&line), &rest, 10);
-        schedule.queued_ns = strtoull(rest, NULL, 10);
-    }
-
-    text_free(&line);
     return schedule;
 }
 

@@ -66,13 +66,9 @@ struct function_totals {
     struct map by_name;
 };
 
-static bool is_function(const struct profile_node *node) {
-    return strcmp(node->attribute, ATTRIBUTE_FUNCTION) == 0;
-}
-
 /* Whether a caller is the same function, whose time then includes this row's. */
 static bool is_recursive(const struct profile_node *nodes, uint32_t row) {
-    for (uint32_t at = nodes[row].parent; is_function(&nodes[at]); at = nodes[at].parent) {
+    for (uint32_t at = nodes[row].parent; stacks_is_function(&nodes[at]); at = nodes[at].parent) {
         if (nodes[at].name == nodes[row].name) /* A profile's equal strings share one address. */
             return true;
     }
@@ -113,7 +109,7 @@ static bool add_to_total(struct function_totals *totals, const struct measure *m
 /* Regions have rows too, and do not count as depth. */
 static uint32_t callers_of(const struct profile_node *nodes, uint32_t row) {
     uint32_t count = 0;
-    for (uint32_t at = nodes[row].parent; is_function(&nodes[at]); at = nodes[at].parent)
+    for (uint32_t at = nodes[row].parent; stacks_is_function(&nodes[at]); at = nodes[at].parent)
         count++;
     return count;
 }
@@ -168,7 +164,8 @@ static uint32_t costliest_part(const struct measure *measure, uint32_t row) {
     for (uint32_t child = row == PROFILE_NONE ? row : nodes[row].first_child; child != PROFILE_NONE;
          child = nodes[child].next_sibling) {
         profile_number ns = measure_at(measure, child);
-        if (ns > most_ns && !is_function(&nodes[child]) && !profile_is_others(profile, child)) {
+        if (ns > most_ns && !stacks_is_function(&nodes[child]) &&
+            !profile_is_others(profile, child)) {
             best = child;
             most_ns = ns;
         }
@@ -185,7 +182,7 @@ struct blame blame_find(const struct measure *measure, uint32_t top) {
 
     for (uint32_t row = top; row != PROFILE_NONE && !diagnosis->failed;
          row = profile_walk(profile, top, row)) {
-        if (is_function(&nodes[row]) && !profile_is_others(profile, row) &&
+        if (stacks_is_function(&nodes[row]) && !profile_is_others(profile, row) &&
             !is_recursive(nodes, row))
             diagnosis->failed |= !add_to_total(&totals, measure, row);
     }
@@ -258,7 +255,7 @@ static bool is_fortran_wrapper(const struct profile_node *nodes, uint32_t functi
 
 static uint32_t callers_in_source(const struct profile_node *nodes, uint32_t row) {
     uint32_t count = 0;
-    for (uint32_t at = nodes[row].parent; is_function(&nodes[at]); at = nodes[at].parent)
+    for (uint32_t at = nodes[row].parent; stacks_is_function(&nodes[at]); at = nodes[at].parent)
         count += !is_fortran_wrapper(nodes, at);
     return count;
 }

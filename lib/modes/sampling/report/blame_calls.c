@@ -3,6 +3,7 @@
 #include "modes/sampling/code.h"
 #include "modes/sampling/report/blame.h"
 #include "modes/sampling/report/work_before.h"
+#include "profile/places.h"
 #include "profile/user_code.h"
 
 enum { SITE_WIDTH = 60 };
@@ -79,9 +80,9 @@ static uint32_t find_costliest(const struct call_search *search, const char *tab
  * code to the frame's, and returns whether that is a function of the user's that has a name. */
 static bool read_site_frame(const struct diagnosis *diagnosis, const char *frame,
                             struct finding_code *code) {
-    const char *tab = strchrnul(frame, '\t'), *location = *tab ? tab + 1 : tab;
-    text_truncate(&code->function, 0);
-    text_add_bytes(&code->function, frame, (size_t)(tab - frame));
+    const char *location = place_location(frame);
+    text_free(&code->function);
+    code->function = place_function(frame);
     text_truncate(&code->location, 0);
     text_add(&code->location, location);
 

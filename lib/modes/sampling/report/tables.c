@@ -1,6 +1,7 @@
 #include "modes/sampling/report/tables.h"
 
 #include "modes/sampling/code.h"
+#include "profile/places.h"
 #include "table/row_path.h"
 #include "table/table.h"
 #include "tools/report/text/page.h"
@@ -54,24 +55,24 @@ static const struct sheet_column site_columns[] = {
 /* A site's ancestors are the table, the MPI function, and then callers named "FUNCTION\tLINE". */
 static void write_frames(struct json_stream *json, const struct profile *profile, uint32_t site) {
     uint32_t *path = node_ancestors(profile, site);
-    struct text function = {0};
     json_stream_open(json, "frames", '[');
 
     for (uint32_t i = 2; path && i < profile->nodes.items[site].depth; i++) {
-        const char *name = profile->nodes.items[path[i]].name, *line = strchrnul(name, '\t');
-        text_truncate(&function, 0);
-        text_add_bytes(&function, name, (size_t)(line - name));
+        const char *name = profile->nodes.items[path[i]].name, *line = place_location(name);
+        struct text function = place_function(name);
 
         json_stream_open(json, NULL, '{');
         json_stream_string(json, "function", text_string(&function));
-        if (*line && line[1])
-            json_stream_string(json, "location", line + 1);
+        if (*line)
+            json_stream_string(json, "location", line);
         json_stream_close(json, '}');
+
+        json->scratch.failed |= function.failed;
+        text_free(&function);
     }
 
     json_stream_close(json, ']');
-    json->scratch.failed |= !path || function.failed;
-    text_free(&function);
+    json->scratch.failed |= !path;
     free(path);
 }
 

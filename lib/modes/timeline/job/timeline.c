@@ -3,6 +3,7 @@
  * It has no hook on the hot path. Each tick reads totals that are kept anyway, and rewrites one
  * note of the journal. The runtime's lock is held throughout. */
 #include "base/clock.h"
+#include "base/extremes.h"
 #include "job/core/job_mode.h"
 #include "job/core/thread.h"
 #include "journal/live_note.h"
@@ -48,10 +49,6 @@ struct timeline {
     uint32_t part_count;
 };
 
-static uint64_t smaller(uint64_t left, uint64_t right) { return left < right ? left : right; }
-
-static uint64_t larger(uint64_t left, uint64_t right) { return left > right ? left : right; }
-
 static uint64_t cpu_ns_of(clockid_t clock) {
     struct timespec used = {0};
     clock_gettime(clock, &used);
@@ -65,15 +62,9 @@ static bool read_file(struct proc_file *file) {
            proc_read(file);
 }
 
-/* The file begins with the ns that the thread ran, and those that it queued. A kernel that keeps no
- * such statistics may give zeroes. */
 static bool read_queueing(struct proc_file *schedule, uint64_t *queued_ns) {
-    char *rest;
-    if (!read_file(schedule) || !strtoull(schedule->content, &rest, 10))
-        return false;
-
-    *queued_ns = strtoull(rest, NULL, 10);
-    return true;
+    uint64_t ran_ns;
+    return read_file(schedule) && proc_schedule(schedule, &ran_ns, queued_ns);
 }
 
 static void open_schedule(struct timeline *timeline) {

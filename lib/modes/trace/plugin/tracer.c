@@ -108,11 +108,8 @@ static void explain_absence(struct recording *recording, bool in_team, struct er
 
 /* How long the main thread has been ready to run but without a CPU; 0 if that is not known. */
 static uint64_t read_queued_ns(void) {
-    struct proc_file *file = proc_open("/proc/self/schedstat");
-    uint64_t ns = 0;
-    bool known = file && proc_read(file) && proc_number(file, " ", &ns);
-    proc_close(file);
-    return known ? ns : 0;
+    uint64_t ran_ns, queued_ns;
+    return proc_main_schedule(&ran_ns, &queued_ns) ? queued_ns : 0;
 }
 
 static bool begin(struct recording *recording, const struct tracer_team *team,
