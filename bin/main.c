@@ -28,7 +28,10 @@ static int run_command(const struct usage *usage, int argc, char **argv) {
 
 static void print_usage(FILE *out) {
     fputs("Usage: ranktap COMMAND [OPTION]... [ARGUMENT]...\n"
-          "Profiles MPI programs, and reports where their time goes.\n\n",
+          "Profiles MPI programs, and reports where their time goes. To start:\n\n"
+          "    mpiexec -n 4 ranktap run -- ./app\n"
+          "    ranktap report run.cali\n\n"
+          "Commands:\n",
           out);
 
     for (const struct usage *const *usage = usage_all; *usage; usage++)
@@ -69,6 +72,13 @@ static int dispatch(int argc, char **argv) {
         if (strcmp(name, (*usage)->name) == 0)
             return run_command(*usage, argc - 1, argv + 1);
         nearest_offer(&nearest, (*usage)->name);
+    }
+
+    if (strpbrk(name, "./")) {
+        message_print("'%s' is no command; 'ranktap run' profiles a program, and 'ranktap report' "
+                      "reads a profile",
+                      name);
+        return EXIT_USAGE;
     }
 
     message_print("unknown command '%s'; the nearest is '%s', and 'ranktap --help' lists them",

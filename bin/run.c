@@ -2,6 +2,7 @@
 #include "program.h"
 
 #include "layout.h"
+#include "spec/parse.h"
 #include "spec/registry.h"
 #include "spec/spec.h"
 
@@ -76,6 +77,42 @@ static bool preload(void) {
     return done;
 }
 
+static const struct ranktap_mode *const *no_plugins(const char *unknown_option) {
+    static const struct ranktap_mode *const none[] = {NULL};
+    (void)unknown_option;
+    return none;
+}
+
+static bool has_outer_option(const struct spec *spec, const char *name) {
+    for (uint32_t i = 0; i < spec->outer.count; i++) {
+        if (strcasecmp(spec->outer.items[i].name, name) == 0)
+            return true;
+    }
+
+    return false;
+}
+
+/* Options that come with no config change the default one. That goes last, so that the positions
+ * in messages about the user's text stay right. */
+static bool set_config(const char *given) {
+    struct spec spec = {.modes = no_plugins, .allow_no_config = true, .allow_extras = true};
+    struct text config = {0};
+    spec_parse(&spec, given);
+    text_add(&config, given);
+
+    bool is_blank = !spec.outer.count && !spec.problems.count;
+    if (!spec.channels.count && !spec.syntax_error && !is_blank) {
+        text_add(&config, ",spot");
+        text_add(&config, has_outer_option(&spec, "output") ? "" : ",output=run.cali");
+        text_add(&config, has_outer_option(&spec, "diagnose") ? "" : ",diagnose");
+    }
+
+    bool done = !config.failed && setenv("RANKTAP_CONFIG", text_string(&config), 1) == 0;
+    text_free(&config);
+    spec_free(&spec);
+    return done;
+}
+
 int command_run(int argc, char **argv) {
     const char *variable, *config = spec_from_environment(&variable) ? NULL : SPEC_DEFAULT;
 
@@ -93,7 +130,7 @@ int command_run(int argc, char **argv) {
 
     warn_if_static(argv[optind]);
     if (!preload() || !allow_address_sanitizer() || !mark_process() ||
-        (config && setenv("RANKTAP_CONFIG", config, 1) != 0))
+        (config && !set_config(config)))
         return EXIT_BAD_DATA;
 
     execvp(argv[optind], argv + optind);

@@ -180,14 +180,16 @@ const struct usage usage_calibrate = {
 };
 
 static const struct usage_option run_options[] = {
-    {"config", 'c', "CONFIG", "by default RANKTAP_CONFIG, else CALI_CONFIG, else\n" SPEC_DEFAULT,
+    {"config", 'c', "CONFIG",
+     "by default RANKTAP_CONFIG, else CALI_CONFIG, else\n" SPEC_DEFAULT
+     ".\nOptions alone, as in -c sampling=false, change that one",
      .is_short = true, .completion = COMPLETE_CONFIG},
     {0},
 };
 
 const struct usage usage_run = {
     .name = "run",
-    .summary = "profile a program that was not linked with ranktap",
+    .summary = "profile a program, with no rebuild",
     .synopsis = "mpiexec -n N ranktap run [-c CONFIG] -- PROGRAM [ARGUMENT]...",
     .description = "Runs the program with the library preloaded.",
     .options = run_options,

@@ -157,7 +157,7 @@ def test_runs_with_and_without_mpi_times_get_a_note(work, build):
 def test_the_tutorial(work, build):
     solver = build("share/examples/solver.c", ("-lm",))
     for name, flags in [("slow", [20]), ("fixed", ["--balance", 40])]:
-        config = f"spot(output={name}.cali,diagnose),metadata(bands={name})"
+        config = f"output={name}.cali,metadata(bands={name})"
         work.mpirun(2, RANKTAP, "run", "-c", config, "--", solver, *flags)
     diff = compare(work, "diff", "slow.cali", "fixed.cali")
     sends = regions(diff)["MPI_Isend",]
