@@ -44,3 +44,8 @@ bench-frames: all
 
 bench-jobs: all $(BUILD)/bench/pingpong $(BUILD)/bench/skewed $(BUILD)/demo/solver
 	@test/bench/jobs $(MPIEXEC) $(abspath $(BUILD))
+
+.PHONY: bench-applications
+bench: bench-applications
+bench-applications: all
+	@MPIEXEC=$(MPIEXEC) $(PYTHON) test/bench/applications $(BUILD) '$(CASES)'

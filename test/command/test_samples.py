@@ -68,6 +68,7 @@ def test_a_journal(work):
     assert_holds_messages(run, [0])
     assert not run["complete"]
 
+
 def test_times_that_were_estimated_from_one_call_in_n(work):
     """test/mpi/skewed.c, killed in its 20,001st call under time.period=64."""
     (work / "period.cali.journals").mkdir()
