@@ -63,7 +63,7 @@ bool runtime_find(const struct dl_phdr_info *user, struct dl_phdr_info *runtime)
         return census.count > 0;
 
     /* Imports that are bound count first: a global runtime may have come since. */
-    struct dl_phdr_info chosen;
+    struct dl_phdr_info chosen = {0};
     if (loaded_visit_imports(user, is_bound_to_runtime, &chosen) ||
         find_runtime_at(ask_loader(user), &chosen))
         *runtime = chosen;
