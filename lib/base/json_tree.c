@@ -1,12 +1,12 @@
 #include "base/json_tree.h"
 
+#include "base/byte_order_mark.h"
 #include "base/file.h"
 #include "base/words.h"
 
 #include <ctype.h>
 #include <stdlib.h>
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define SPACE " \t\n\v\f\r"
 
 enum { DEPTH_LIMIT = 100, FILE_LIMIT_BYTES = 1 << 20 };

@@ -1,5 +1,6 @@
 #include "cali/syntax.h"
 
+#include "base/byte_order_mark.h"
 #include "base/digits.h"
 #include "cali/cali.h"
 #include "cali/marks.h"
@@ -444,7 +445,7 @@ static bool read_line(struct cali_parser *parser, bool *is_record, struct error 
 }
 
 size_t cali_byte_order_mark(const char *bytes, size_t length) {
-    static const char mark[] = "\xef\xbb\xbf";
+    static const char mark[] = BYTE_ORDER_MARK;
     return length >= strlen(mark) && memcmp(bytes, mark, strlen(mark)) == 0 ? strlen(mark) : 0;
 }
 

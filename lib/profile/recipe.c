@@ -1,5 +1,6 @@
 #include "profile/recipe.h"
 
+#include "base/byte_order_mark.h"
 #include "base/nearest.h"
 
 #include <errno.h>
@@ -10,7 +11,6 @@
 #include <strings.h>
 
 #define SPACE " \t"
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 const struct topdown_part_info topdown_parts[TOPDOWN_PARTS] = {
     {"retiring", "retiring", "Retiring", 1, TOPDOWN_PARTS},

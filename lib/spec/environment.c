@@ -1,5 +1,6 @@
 #include "spec/environment.h"
 
+#include "base/byte_order_mark.h"
 #include "base/file.h"
 #include "base/words.h"
 #include "spec/services.h"
@@ -63,7 +64,8 @@ static const char *unquote(struct settings *settings, const char *value) {
 static void read_lines(struct settings *settings, char *lines) {
     const char *profile = DEFAULT_PROFILE;
 
-    for (char *line; (line = strsep(&lines, "\n"));) {
+    for (char *line; (line = strsep(&lines, "\r\n"));) {
+        line += strspn(line, " \t");
         char *open = strchr(line, '['), *close = open ? strchr(open, ']') : NULL;
         char *equals = strchr(line, '=');
 
@@ -71,22 +73,34 @@ static void read_lines(struct settings *settings, char *lines) {
             *close = '\0';
             profile = open + 1;
         } else if (*line != '#' && equals) {
-            *equals = '\0';
+            line[strcspn(line, "= \t")] = '\0';
             add_known(settings, (struct assignment){profile, line, unquote(settings, equals + 1)});
         }
     }
 }
 
-static void read_file(const char *path, void *context) {
-    struct settings *settings = context;
+static void read_file(struct settings *settings, const char *path) {
     struct text content = {0};
     struct error error;
 
-    if (file_read_plain(path, FILE_LIMIT_BYTES, &content, &error))
-        read_lines(settings, arena_copy(&settings->strings, text_string(&content)));
-    else
+    if (file_read_plain(path, FILE_LIMIT_BYTES, &content, &error)) {
+        const char *lines = skip_prefix(text_string(&content), BYTE_ORDER_MARK);
+        read_lines(settings, arena_copy(&settings->strings, lines));
+    } else {
         services_add_phrase(&settings->unserved, "the file %.200s (%s)", path, error.text);
+    }
+
     text_free(&content);
+}
+
+/* Unlike the names in other lists, a path may have spaces in it. */
+static void read_files(struct settings *settings, const char *list) {
+    char *rest = arena_copy(&settings->strings, list);
+    for (const char *path; (path = strsep(&rest, ",:"));) {
+        path = words_skip_space(path);
+        if (*path)
+            read_file(settings, path);
+    }
 }
 
 static void choose_profile(const char *name, void *context) {
@@ -124,9 +138,9 @@ static void read_settings(struct settings *settings) {
 
     const char *files = look_up("CALI_CONFIG_FILE", settings);
     if (files)
-        services_visit_list(files, read_file, settings);
+        read_files(settings, files);
     else if (access(USUAL_FILE, F_OK) == 0)
-        read_file(USUAL_FILE, settings);
+        read_file(settings, USUAL_FILE);
 
     /* The default profile may name others. */
     choose_profile(DEFAULT_PROFILE, settings);

@@ -1,10 +1,10 @@
 #include "spec/repair.h"
 
+#include "base/byte_order_mark.h"
 #include "base/words.h"
 
 #include <string.h>
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define SPACE " \t\n\v\f\r"
 
 /* The marks of a pair have one length. */

@@ -123,6 +123,14 @@ def test_services_map_onto_configs(work, settings, configs):
     assert (result.stdout.splitlines(), result.stderr) == (configs, "")
 
 
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_a_file_of_profiles_as_editors_save_it(work, line_end):
+    lines = ["\ufeffCALI_SERVICES_ENABLE=report", "  CALI_REPORT_FILENAME = out.txt ", ""]
+    (work / "my profiles").write_bytes(line_end.join(lines).encode())
+    result = work.ranktap("check", env={"CALI_CONFIG_FILE": "my profiles"})
+    assert (result.stdout, result.stderr) == ("runtime-report: output=out.txt\n", "")
+
+
 def test_services_in_a_job(work, script):
     env = {"CALI_SERVICES_ENABLE": "aggregate,event,libpfm,mpi,mpireport,timestamp"}
     steps = "init +a barrier -a finalize".split()

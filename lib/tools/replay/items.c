@@ -1,5 +1,6 @@
 #include "tools/replay/items.h"
 
+#include "base/byte_order_mark.h"
 #include "base/file.h"
 
 #include <stdio.h>
@@ -42,7 +43,7 @@ bool items_read_file(const char *path, struct text *content, struct error *error
         return items_add_context(error, "cannot read %s", path);
     if (strlen(text_string(content)) != content->length)
         return error_set(error, "%s is not UTF-8 text", path);
-    if (has_prefix(text_string(content), "\xef\xbb\xbf"))
+    if (has_prefix(text_string(content), BYTE_ORDER_MARK))
         memset(content->bytes, ' ', 3);
 
     bool comment = false;

@@ -1,5 +1,6 @@
 #include "tools/replay/engine.h"
 
+#include "base/byte_order_mark.h"
 #include "base/file.h"
 #include "tools/replay/platform.h"
 #include "tools/replay/smpi/ranks.h"
@@ -62,7 +63,7 @@ static bool file_starts_with(const char *path, const char *start) {
 
 /* SimGrid refuses a byte-order mark, so it gets a copy without one. */
 static void load_platform_file(const char *path) {
-    static const char mark[] = "\xef\xbb\xbf";
+    static const char mark[] = BYTE_ORDER_MARK;
     if (file_starts_with(path, "\xff\xfe") || file_starts_with(path, "\xfe\xff"))
         world_fail("the platform %s is in UTF-16; save it as UTF-8", path);
     if (!file_starts_with(path, mark)) {
