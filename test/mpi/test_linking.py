@@ -135,7 +135,11 @@ def test_run_netpipe(work):
 def test_run_takes_its_config_from_the_option_then_the_environment(work):
     show = ["sh", "-c", 'echo "${RANKTAP_CONFIG:-$CALI_CONFIG}"; exit 5']
     default = "spot(output=run.cali,diagnose)"
-    for option, variable, used in (([], None, default), ([], "a", "a"), (["-c", "b"], "a", "b")):
+    for option, variable, used in (
+        ([], None, default),
+        ([], "a", "a"),
+        (["-c", "spot"], "a", "spot"),
+    ):
         assert work.ranktap("run", *option, *show, config=variable, status=5).stdout == used + "\n"
     assert "cannot run" in work.ranktap("run", "./absent", status=1).stderr
     work.ranktap("run", status=2)
