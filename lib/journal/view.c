@@ -295,13 +295,6 @@ static void accumulate(struct view *view, uint32_t node, uint32_t metric, uint64
     profile_accumulate(view->profile, node, metric, view->contents->header.rank, value);
 }
 
-static void mark_estimate(struct view *view, uint32_t node, uint32_t row, uint64_t ns) {
-    uint32_t metric = profile_metric(view->profile, METRIC_TIME_ERROR, "ns");
-    uint64_t error_ns = view_error_of_estimate(view->contents, ns);
-    accumulate(view, node, metric, error_ns);
-    accumulate(view, row, metric, error_ns);
-}
-
 static void fill_tree(struct view *view) {
     struct profile *profile = view->profile;
     uint32_t calls = profile_metric(profile, METRIC_CALLS, "count"),
@@ -328,7 +321,7 @@ static void fill_tree(struct view *view) {
             accumulate(view, row, calls, visits);
             accumulate(view, row, time, ns);
             if (path->is_estimated)
-                mark_estimate(view, path->shown, row, ns);
+                view_mark_estimate(profile, view->contents, path->shown, row, ns);
         }
 
         accumulate(view, path->shown, time, ns);

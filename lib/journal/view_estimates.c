@@ -1,5 +1,7 @@
 #include "journal/view_estimates.h"
 
+#include "profile/accumulate.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -80,9 +82,14 @@ void view_fit_estimates(struct profile *profile, const struct journal_contents *
         profile_set_integer(profile, GLOBAL_TIME_PERIOD, PROFILE_UINT, notes->time_period);
 }
 
-/* The steps that fall in a node are counted like raindrops: the variance of their number is that
- * number at most. The last term covers a node that has had few or none. */
-uint64_t view_error_of_estimate(const struct journal_contents *contents, uint64_t ns) {
+/* The variance of the number of steps that fall in a node is that number at most, and the bound is
+ * two standard errors. The last term covers a node that has had few steps or none. */
+void view_mark_estimate(struct profile *profile, const struct journal_contents *contents,
+                        uint32_t node, uint32_t row, uint64_t ns) {
     uint64_t step_ns = contents->header.coarse_step_ns;
-    return (uint64_t)(2 * sqrt((double)ns * (double)step_ns)) + 3 * step_ns;
+    uint64_t error_ns = (uint64_t)(2 * sqrt((double)ns * (double)step_ns)) + 3 * step_ns;
+
+    uint32_t metric = profile_metric(profile, METRIC_TIME_ERROR, "ns");
+    profile_accumulate(profile, node, metric, contents->header.rank, error_ns);
+    profile_accumulate(profile, row, metric, contents->header.rank, error_ns);
 }

@@ -10,5 +10,7 @@ static inline uint64_t ticks_less(uint64_t whole, uint64_t part) {
 /* Corrects `ticks`, which has an entry for each journal node. */
 void view_fit_estimates(struct profile *profile, const struct journal_contents *contents,
                         const struct channel_notes *notes, uint64_t *ticks);
-/* An estimate of `ns` is within this of the truth 19 times in 20. */
-uint64_t view_error_of_estimate(const struct journal_contents *contents, uint64_t ns);
+/* Gives a node whose time of `ns` is an estimate the bound of its error, and its function's row
+ * too. */
+void view_mark_estimate(struct profile *profile, const struct journal_contents *contents,
+                        uint32_t node, uint32_t row, uint64_t ns);

@@ -14,5 +14,10 @@ struct call_work {
 static inline unsigned price_of_region(bool reads_clock) { return reads_clock ? 115 : 45; }
 
 static inline unsigned price_of_call(bool reads_clock, struct call_work work) {
-    return (reads_clock ? 90 : 25) + (work.counts_bytes ? 35 : 0) + (work.finds_site ? 35 : 0);
+    unsigned price = reads_clock ? 90 : 25;
+    if (work.counts_bytes)
+        price += 35;
+    if (work.finds_site)
+        price += 35;
+    return price;
 }

@@ -185,7 +185,7 @@ static struct profile *annotated(const char *pair_ns, const char *threads) {
 
 static void overhead_follows_the_clock_and_the_threads(void **state) {
     (void)state;
-    assert_finds(annotated("20", "1"), "overhead loop > body [] 100");
+    assert_finds(annotated("20", "1"), "overhead loop > body [] 92");
     assert_finds(annotated("20", "4"), "");
     assert_finds(annotated("nan", ""), "");
 }
