@@ -45,7 +45,9 @@ static void read_module(struct code_notes *notes, struct packed_reader *reader,
         build_id = "none-matches";
 
     struct text name = {0};
-    text_printf(&name, "%s %s", build_id, path);
+    text_add(&name, build_id);
+    text_add_char(&name, ' ');
+    text_add(&name, path);
     add_module(notes, number, name);
 }
 

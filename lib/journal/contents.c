@@ -232,7 +232,9 @@ static void read_note(struct profile *profile, struct channel_notes *notes, char
     uint32_t row = PROFILE_NONE;
 
     for (const char *keyword; !reader.damaged && (keyword = packed_next_row(&reader));) {
-        if (strcmp(keyword, "output") == 0)
+        if (strcmp(keyword, "cell") == 0) /* The commonest. */
+            read_cell(profile, &reader, row, rank);
+        else if (strcmp(keyword, "output") == 0)
             profile->output = profile_string(profile, packed_read_string(&reader));
         else if (strcmp(keyword, "view") == 0)
             read_view(profile, notes, &reader);
@@ -242,8 +244,6 @@ static void read_note(struct profile *profile, struct channel_notes *notes, char
             read_fact(profile, &reader, rank);
         else if (strcmp(keyword, "row") == 0)
             row = read_row(profile, &reader);
-        else if (strcmp(keyword, "cell") == 0)
-            read_cell(profile, &reader, row, rank);
         else if (strcmp(keyword, "problem") == 0)
             profile_add_warning(profile,
                                 &(struct profile_warning){packed_read_string(&reader), rank, 1});
@@ -253,13 +253,24 @@ static void read_note(struct profile *profile, struct channel_notes *notes, char
     }
 }
 
-struct profile *journal_read_notes(const struct journal_contents *contents, uint32_t channel,
-                                   struct channel_notes *notes) {
+static void read_output_and_globals(struct profile *profile, char *rows) {
+    struct packed_reader reader = {.rows = rows};
+
+    for (const char *keyword; !reader.damaged && (keyword = packed_next_row(&reader));) {
+        if (strcmp(keyword, "output") == 0)
+            profile->output = profile_string(profile, packed_read_string(&reader));
+        else if (strcmp(keyword, "global") == 0)
+            packed_read_fact(profile, keyword, &reader);
+    }
+}
+
+/* With no `notes`, it reads only the output and the globals. */
+static struct profile *read_notes(const struct journal_contents *contents, uint32_t channel,
+                                  struct channel_notes *notes) {
     const struct journal_header *header = &contents->header;
     struct profile *profile = profile_new();
     struct text rows = {0};
 
-    *notes = (struct channel_notes){0};
     if (!profile)
         return NULL;
 
@@ -275,12 +286,26 @@ struct profile *journal_read_notes(const struct journal_contents *contents, uint
             continue;
         text_truncate(&rows, 0);
         text_add(&rows, note->rows);
-        read_note(profile, notes, rows.bytes, header->rank);
+
+        if (notes)
+            read_note(profile, notes, rows.bytes, header->rank);
+        else
+            read_output_and_globals(profile, rows.bytes);
     }
 
     profile->failed |= rows.failed;
     text_free(&rows);
     return profile;
+}
+
+struct profile *journal_read_notes(const struct journal_contents *contents, uint32_t channel,
+                                   struct channel_notes *notes) {
+    *notes = (struct channel_notes){0};
+    return read_notes(contents, channel, notes);
+}
+
+struct profile *journal_read_identity(const struct journal_contents *contents, uint32_t channel) {
+    return read_notes(contents, channel, NULL);
 }
 
 void channel_notes_free(struct channel_notes *notes) {

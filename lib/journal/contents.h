@@ -64,6 +64,8 @@ struct channel_notes {
 struct profile *journal_read_notes(const struct journal_contents *contents, uint32_t channel,
                                    struct channel_notes *notes);
 void channel_notes_free(struct channel_notes *notes);
+/* Much quicker, and enough to tell the channel's run and name its output. */
+struct profile *journal_read_identity(const struct journal_contents *contents, uint32_t channel);
 
 static inline const struct journal_channel *
 journal_channel_at(const struct journal_contents *contents, uint32_t channel) {

@@ -125,8 +125,7 @@ static void free_journal(struct loaded_journal *journal) {
 
 static void add_channel(struct sources *sources, const struct loaded_journal *journal,
                         const char *path, uint32_t channel) {
-    struct channel_notes notes;
-    struct profile *profile = journal_read_notes(&journal->contents, channel, &notes);
+    struct profile *profile = journal_read_identity(&journal->contents, channel);
     struct text output = {0};
     if (profile && *profile->output) {
         name_expand(&output, profile->output, profile, PROFILE_NONE, true);
@@ -140,7 +139,6 @@ static void add_channel(struct sources *sources, const struct loaded_journal *jo
     }
 
     text_free(&output);
-    channel_notes_free(&notes);
     profile_free(profile);
 }
 

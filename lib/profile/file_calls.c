@@ -1,6 +1,7 @@
 #include "profile/file_calls.h"
 
 #include "base/compiler.h"
+#include "base/patterns.h"
 
 #include <fnmatch.h>
 #include <string.h>
@@ -30,10 +31,8 @@ static const char *const *const patterns[FILE_USES] = {
 
 enum file_use file_use_of(const char *function) {
     for (enum file_use use = FILE_OPENING; use < FILE_USES; use++) {
-        for (const char *const *pattern = patterns[use]; *pattern; pattern++) {
-            if (fnmatch(*pattern, function, 0) == 0)
-                return use;
-        }
+        if (patterns_match(patterns[use], function))
+            return use;
     }
 
     return FILE_UNUSED;

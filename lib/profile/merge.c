@@ -10,6 +10,10 @@
 
 enum { NAMES_FROM_OTHER_RANKS = 1000 }; /* Of globals, and of columns. */
 
+/* Most ranks list the same names in the same order, so this spares most searches. */
+#define HAS_NAME_AT(array, index, wanted) \
+    ((index) < (array).count && strcmp((array).items[index].name, wanted) == 0)
+
 static void for_each_cell(struct profile *profile, void (*change)(struct profile_cell *cell)) {
     for (uint32_t i = 0; i < profile->nodes.count; i++) {
         struct profile_node *node = profile_expand(profile, i);
@@ -37,8 +41,10 @@ static void apply_rank_value_budget(struct profile *profile) {
 
 static void merge_facts(struct profile *into, const struct profile *from, const uint32_t *node_of,
                         uint32_t most_names) {
-    for (uint32_t i = 0; i < from->columns.count && into->columns.count < most_names; i++)
-        profile_add_column(into, &from->columns.items[i]);
+    for (uint32_t i = 0; i < from->columns.count && into->columns.count < most_names; i++) {
+        if (!HAS_NAME_AT(into->columns, i, from->columns.items[i].name))
+            profile_add_column(into, &from->columns.items[i]);
+    }
 
     for (uint32_t i = 0; i < from->globals.count; i++) {
         const struct profile_global *global = &from->globals.items[i];
@@ -154,7 +160,10 @@ static bool match(struct merger *merger, const struct profile *from) {
         uint32_t *slot = ARRAY_ADD(merger->metric_of);
         if (!slot)
             return false;
-        *slot = profile_metric(into, metric->name, metric->unit);
+
+        *slot = HAS_NAME_AT(into->metrics, i, metric->name)
+                    ? i
+                    : profile_metric(into, metric->name, metric->unit);
     }
 
     for (uint32_t i = merger->node_of.count; i < from->nodes.count; i++) {

@@ -33,9 +33,12 @@ const char *packed_next_row(struct packed_reader *reader) {
     return keyword;
 }
 
+/* Not strsep, which is slow to start. */
 static char *next_field(struct packed_reader *reader) {
-    char *field = strsep(&reader->fields, " ");
+    char *field = reader->fields;
     reader->damaged |= !field;
+    if (field && (reader->fields = strchr(field, ' ')))
+        *reader->fields++ = '\0';
     return field;
 }
 

@@ -117,7 +117,9 @@ uint32_t profile_find_metric(const struct profile *profile, const char *name) {
 }
 
 uint32_t profile_metric(struct profile *profile, const char *name, const char *unit) {
-    name = profile_string(profile, name);
+    if (!is_plain(name))
+        name = profile_string(profile, name);
+
     uint32_t found = profile_find_metric(profile, name);
     if (found != PROFILE_NONE)
         return found;
@@ -126,7 +128,7 @@ uint32_t profile_metric(struct profile *profile, const char *name, const char *u
     if (!metric)
         return fail(profile);
 
-    *metric = (struct profile_metric){name, profile_string(profile, unit)};
+    *metric = (struct profile_metric){intern(profile, name), profile_string(profile, unit)};
     found = profile->metrics.count - 1;
     return map_add(&profile->metric_index, hash_string(0, name), found) ? found : fail(profile);
 }

@@ -1,6 +1,7 @@
 #include "profile/system_calls.h"
 
-#include <fnmatch.h>
+#include "base/patterns.h"
+
 #include <stddef.h>
 
 /* Waiting for a thread is not listed, since that thread does the rank's work meanwhile. */
@@ -19,10 +20,8 @@ static const char *const *const patterns[SYSTEM_USES] = {
 
 enum system_use system_use_of(const char *function) {
     for (enum system_use use = SYSTEM_SLEEPING; use < SYSTEM_USES; use++) {
-        for (const char *const *pattern = patterns[use]; *pattern; pattern++) {
-            if (fnmatch(*pattern, function, 0) == 0)
-                return use;
-        }
+        if (patterns_match(patterns[use], function))
+            return use;
     }
 
     return SYSTEM_UNUSED;

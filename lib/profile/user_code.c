@@ -1,9 +1,8 @@
 #include "profile/user_code.h"
 
+#include "base/patterns.h"
 #include "base/text.h"
 #include "profile/stacks.h"
-
-#include <fnmatch.h>
 
 /* clang-format off */
 static const char *const library_modules[] = {
@@ -47,15 +46,6 @@ static const char *const library_functions[] = {
     "(ranktap)", "(unknown)", "(deeper)", "(lost)", "(unsampled)", PROFILE_OTHERS, NULL};
 /* clang-format on */
 
-static bool matches_any(const char *const *patterns, const char *text) {
-    for (; *patterns; patterns++) {
-        if (fnmatch(*patterns, text, 0) == 0)
-            return true;
-    }
-
-    return false;
-}
-
 /* An instance of a C++ template is named with its return type first: "void std::sort<int*>(...)".
  */
 static const char *skip_return_type(const char *function) {
@@ -72,12 +62,12 @@ static const char *skip_return_type(const char *function) {
 }
 
 bool code_is_users(const char *module, const char *function, const char *source) {
-    if (matches_any(library_sources, source))
+    if (patterns_match(library_sources, source))
         return false;
     if (strcmp(module, MODULE_PYTHON) == 0)
         return true;
 
-    if (matches_any(library_sources, module) || matches_any(library_modules, basename(module)))
+    if (patterns_match(library_sources, module) || patterns_match(library_modules, basename(module)))
         return false;
 
     /* Python's packages are installed without debug information. An extension that has some is
@@ -85,7 +75,7 @@ bool code_is_users(const char *module, const char *function, const char *source)
     if (!*source && (strstr(module, ".cpython-") || strstr(module, ".abi3.")))
         return false;
 
-    return !matches_any(library_functions, skip_return_type(function));
+    return !patterns_match(library_functions, skip_return_type(function));
 }
 
 bool code_has_symbol(const char *function) { return !strstr(function, "+0x"); }
