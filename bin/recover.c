@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "cali/cali.h"
 #include "journal/runs.h"
+#include "os/parallel.h"
 #include "profile/names.h"
 #include "summary/unfinished.h"
 #include "table/units.h"
@@ -194,7 +195,8 @@ int command_recover(int argc, char **argv) {
                                      .context = &recovery,
                                      .journal_folder = recovery.journal_folder,
                                      .visits_earlier = true,
-                                     .note = command_note});
+                                     .note = command_note,
+                                     .lanes = parallel_lanes_available()});
 
     text_free(&recovery.first_name);
     return recovery.status;

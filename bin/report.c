@@ -1,6 +1,7 @@
 #include "commands.h"
 
 #include "arguments.h"
+#include "os/parallel.h"
 #include "rank_files.h"
 #include "summary/extras.h"
 #include "tools/report/documents/render_csv.h"
@@ -209,7 +210,8 @@ static int run_report(struct report *report, int argc, char **argv) {
                                            .error = note_error,
                                            .context = report,
                                            .journal_folder = report->journal_folder,
-                                           .note = command_note});
+                                           .note = command_note,
+                                           .lanes = parallel_lanes_available()});
     finish(report);
     return report->status;
 }

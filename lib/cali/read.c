@@ -120,7 +120,7 @@ static bool read_context(struct reader *reader, struct error *error) {
     if (!reader->native)
         return cali_import_record(&reader->import, &reader->parser, reader->profile, node, error);
 
-    if (!packed_read(reader->profile, node, data))
+    if (!packed_read(reader->profile, node, data, &reader->merger))
         return error_set(error, "ranktap's data in this record is damaged");
     if (reader->merger.into)
         merger_take_cells(&reader->merger, reader->profile, node);

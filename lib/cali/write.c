@@ -95,7 +95,9 @@ static void write_piece(struct writer *writer, size_t least_bytes) {
     text_truncate(writer->nodes.text, 0);
 }
 
-static void end_record(struct writer *writer, uint64_t first_reference, uint64_t second_reference) {
+/* Writes the values so far. More of the last one may follow. */
+static void open_record(struct writer *writer, uint64_t first_reference,
+                        uint64_t second_reference) {
     struct text *text = writer->nodes.text;
     text_add(text, first_reference || second_reference ? "__rec=ctx,ref" : "__rec=ctx");
     if (first_reference)
@@ -108,13 +110,14 @@ static void end_record(struct writer *writer, uint64_t first_reference, uint64_t
         text_add(text, text_string(&writer->attributes));
         text_add(text, ",data");
         text_add(text, text_string(&writer->values));
-        cali_add_escaped(text, text_string(&writer->packed));
     }
 
-    text_add_char(text, '\n');
     text_truncate(&writer->attributes, 0);
     text_truncate(&writer->values, 0);
-    text_truncate(&writer->packed, 0);
+}
+
+static void close_record(struct writer *writer) {
+    text_add_char(writer->nodes.text, '\n');
     write_piece(writer, PIECE_BYTES);
 }
 
@@ -182,14 +185,22 @@ static void add_rank(struct writer *writer, uint32_t node, uint32_t rank) {
     }
 }
 
-/* The record's last value. It stays in `packed`, as it may be most of the file. */
+static void add_own_piece(void *context, const char *piece) {
+    struct writer *writer = context;
+    cali_add_escaped(writer->nodes.text, piece);
+    write_piece(writer, PIECE_BYTES);
+}
+
+/* The open record's last value. The root's may be most of the file. */
 static void add_own_data(struct writer *writer, uint32_t node) {
     if (node == PROFILE_ROOT)
-        packed_write_run(&writer->packed, writer->profile, CALI_FIRST_FREE_ID);
+        packed_write_run(&(struct packed_stream){&writer->packed, add_own_piece, writer},
+                         writer->profile, CALI_FIRST_FREE_ID);
     else
         packed_write_cells(&writer->packed, writer->profile, node);
-    begin_value(writer, writer->data);
-    text_add(&writer->packed, writer->packed.length ? "" : ";");
+
+    add_own_piece(writer, writer->packed.length ? writer->packed.bytes : ";");
+    text_truncate(&writer->packed, 0);
 }
 
 /* Writes the values of `node` under the path node `id`. */
@@ -208,9 +219,14 @@ static void write_records(struct writer *writer, uint32_t node, uint64_t id, boo
             add_summary(writer, node);
         }
 
-        if (i == 0 && with_own_data)
+        bool has_own_data = i == 0 && with_own_data;
+        if (has_own_data)
+            begin_value(writer, writer->data);
+        open_record(writer, id, writer->region_channel);
+
+        if (has_own_data)
             add_own_data(writer, node);
-        end_record(writer, id, writer->region_channel);
+        close_record(writer);
     }
 
     profile_compact(profile);
@@ -263,7 +279,8 @@ static void write_loop(struct writer *writer, uint32_t node, uint64_t channel) {
                 add_value(writer, column_attribute(writer, column), column, values[j]);
         }
 
-        end_record(writer, loop, channel);
+        open_record(writer, loop, channel);
+        close_record(writer);
     }
 
     free(rows.items);

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "cali/cali.h"
+#include "journal/assemble.h"
 #include "profile/names.h"
 
 #include <sys/stat.h>
@@ -9,48 +10,6 @@
 
 static void add_warning(struct profile *profile, const char *text) {
     profile_add_warning(profile, &(struct profile_warning){.text = text});
-}
-
-/* `run->profile` stays NULL if nothing loads. */
-static void assemble(struct search *search, const struct run_pieces *pieces, struct run *run) {
-    uint32_t last_rank = PROFILE_NONE;
-    struct examination examination = examination_begin();
-    run->assembled = true;
-    run->pieces = pieces;
-
-    for (uint32_t i = 0; i < pieces->sources.all.count; i++) {
-        const struct source *source = &pieces->sources.all.items[i];
-        struct error error;
-        run->running |= source->alive;
-
-        /* A rank's best piece comes first, and a marker serves only if nothing else loads. */
-        if (source->kind == SOURCE_STARTED ? run->profile != NULL : source->rank == last_rank)
-            continue;
-
-        struct profile *piece = source_load(source, &examination, &error);
-        if (!piece) {
-            search_report_error(search, error.text);
-            continue;
-        }
-
-        last_rank = source->rank;
-        if (run->profile) {
-            profile_merge(run->profile, piece);
-            profile_free(piece);
-        } else {
-            run->profile = piece;
-        }
-    }
-
-    if (run->profile) {
-        run->profile->part = false;
-        run->profile->complete &= run->profile->ranks.count == run->profile->size;
-        if (run->profile->complete)
-            run->profile->positions.count = 0;
-        profile_finish(run->profile);
-    }
-
-    examination_end(&examination, run->profile);
 }
 
 static void describe_earlier(struct search *search, const char *name,
@@ -82,7 +41,7 @@ static void visit_earlier(struct search *search, const char *name,
         return;
     }
 
-    assemble(search, pieces, &run);
+    assemble_run(search, pieces, &run);
     search_deliver(search, &run);
 }
 
@@ -112,7 +71,7 @@ void choice_visit(struct search *search, const char *name, struct profile *file,
         first && (!file || is_files_run || first->last_alive_ns > ended_ns(file, name));
 
     if (takes_first)
-        assemble(search, first, &run);
+        assemble_run(search, first, &run);
 
     if (file && (!run.profile || (is_files_run && file->ranks.count > run.profile->ranks.count))) {
         profile_free(run.profile);

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "journal/row_sites.h"
 #include "journal/team_rows.h"
+#include "os/parallel.h"
 #include "profile/packed.h"
 
 #include <inttypes.h>
@@ -237,6 +238,7 @@ void code_name_all(struct profile *list) {
 
 static const char *known_frames(const char *module, uint64_t code) {
     struct error error;
+    parallel_lock();
     if (!code_names.known && code_names.describe)
         code_names.known = profile_new();
 
@@ -246,7 +248,16 @@ static const char *known_frames(const char *module, uint64_t code) {
         profile_add_warning(list, &(struct profile_warning){.text = error.text});
 
     uint32_t named = row == PROFILE_NONE ? row : list->nodes.items[row].first_child;
-    return named == PROFILE_NONE ? NO_FRAMES : list->nodes.items[named].name;
+    const char *frames = named == PROFILE_NONE ? NO_FRAMES : list->nodes.items[named].name;
+    parallel_unlock();
+    return frames;
+}
+
+void code_add_warnings(struct profile *profile) {
+    parallel_lock();
+    for (uint32_t i = 0; code_names.known && i < code_names.known->warnings.count; i++)
+        profile_add_warning(profile, &code_names.known->warnings.items[i]);
+    parallel_unlock();
 }
 
 bool code_lacks_file(const char *module, uint64_t code) {

@@ -43,7 +43,7 @@ struct code_names {
     bool (*can_describe)(void);
 };
 
-/* What views use. Callers take turns. */
+/* What views use. Callers take turns, but for the lanes of os/parallel.h. */
 extern struct code_names code_names;
 
 /* Adds a row for each code in the journal. */
@@ -57,3 +57,5 @@ void code_add_offset(struct text *text, const char *module, uint64_t code);
 /* Adds lines "FUNCTION\tFILE:LINE", innermost first. Without a name, the function is
  * MODULE+0xOFFSET. A file that cannot be read leaves a warning in code_names.known. */
 void code_add_frames(struct text *frames, const char *module, uint64_t code);
+/* Copies those warnings. */
+void code_add_warnings(struct profile *profile);

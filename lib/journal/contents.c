@@ -1,13 +1,16 @@
 #include "journal/contents.h"
 
 #include "journal/journal_files.h"
+#include "profile/names.h"
 #include "profile/packed.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
-enum { DECLARED_METRIC_LIMIT = 1024, ROW_DEPTH_LIMIT = 8 };
+enum { DECLARED_METRIC_LIMIT = 1024, ROW_DEPTH_LIMIT = 8, KNOWN_NOTE_LIMIT = 10000 };
+
+typedef ARRAY(uint64_t) note_keys;
 
 static bool damaged(struct error *error, size_t offset) {
     return error_set(error, "the journal is damaged at byte %zu", offset);
@@ -253,24 +256,8 @@ static void read_note(struct profile *profile, struct channel_notes *notes, char
     }
 }
 
-static void read_output_and_globals(struct profile *profile, char *rows) {
-    struct packed_reader reader = {.rows = rows};
-
-    for (const char *keyword; !reader.damaged && (keyword = packed_next_row(&reader));) {
-        if (strcmp(keyword, "output") == 0)
-            profile->output = profile_string(profile, packed_read_string(&reader));
-        else if (strcmp(keyword, "global") == 0)
-            packed_read_fact(profile, keyword, &reader);
-    }
-}
-
-/* With no `notes`, it reads only the output and the globals. */
-static struct profile *read_notes(const struct journal_contents *contents, uint32_t channel,
-                                  struct channel_notes *notes) {
-    const struct journal_header *header = &contents->header;
+static struct profile *start_profile(const struct journal_header *header) {
     struct profile *profile = profile_new();
-    struct text rows = {0};
-
     if (!profile)
         return NULL;
 
@@ -278,34 +265,98 @@ static struct profile *read_notes(const struct journal_contents *contents, uint3
     profile->run_id = header->run_id;
     profile->started_ns = header->start_wall_ns;
     profile->ended_ns = journal_seen_wall_ns(header);
-
-    for (uint32_t i = 0; i < contents->notes.count; i++) {
-        const struct journal_note *note =
-            (const struct journal_note *)(contents->bytes + contents->notes.items[i]);
-        if (note->record.parent && note->record.parent != channel)
-            continue;
-        text_truncate(&rows, 0);
-        text_add(&rows, note->rows);
-
-        if (notes)
-            read_note(profile, notes, rows.bytes, header->rank);
-        else
-            read_output_and_globals(profile, rows.bytes);
-    }
-
-    profile->failed |= rows.failed;
-    text_free(&rows);
     return profile;
 }
 
+/* "" if the note is another channel's. */
+static const char *rows_of(const struct journal_contents *contents, uint32_t note_number,
+                           uint32_t channel) {
+    const struct journal_note *note =
+        (const void *)(contents->bytes + contents->notes.items[note_number]);
+    return note->record.parent && note->record.parent != channel ? "" : note->rows;
+}
+
+/* Since rows are read in place. NULL if memory runs out. */
+static char *copy_rows(struct text *copy, const char *rows) {
+    text_truncate(copy, 0);
+    text_add(copy, rows);
+    return copy->failed ? NULL : copy->bytes;
+}
+
+/* Whether the note is one global or column that an earlier journal had. Adds it to `added` if it is
+ * a new one. */
+static bool is_known(const char *rows, const struct map *known_notes, note_keys *added) {
+    if (!known_notes || !(has_prefix(rows, "column ") || has_prefix(rows, "global ")) ||
+        strchr(rows, ';'))
+        return false;
+
+    uint64_t key = hash_string(0, rows);
+    if (map_find(known_notes, key) != MAP_NONE)
+        return true;
+
+    uint64_t *slot = known_notes->count < KNOWN_NOTE_LIMIT ? ARRAY_ADD(*added) : NULL;
+    if (slot)
+        *slot = key;
+    return false;
+}
+
 struct profile *journal_read_notes(const struct journal_contents *contents, uint32_t channel,
-                                   struct channel_notes *notes) {
+                                   struct channel_notes *notes, struct map *known_notes) {
+    struct profile *profile = start_profile(&contents->header);
+    struct text copy = {0};
+    note_keys added = {0};
     *notes = (struct channel_notes){0};
-    return read_notes(contents, channel, notes);
+    if (!profile)
+        return NULL;
+
+    for (uint32_t i = 0; i < contents->notes.count; i++) {
+        const char *rows = rows_of(contents, i, channel);
+        if (*rows && !is_known(rows, known_notes, &added))
+            read_note(profile, notes, copy_rows(&copy, rows), contents->header.rank);
+    }
+
+    /* Only now, since a global may be set back to a value that it had before. */
+    for (uint32_t i = 0; i < added.count; i++) {
+        if (map_find(known_notes, added.items[i]) == MAP_NONE)
+            profile->failed |= !map_add(known_notes, added.items[i], 0);
+    }
+
+    profile->failed |= copy.failed;
+    text_free(&copy);
+    free(added.items);
+    return profile;
+}
+
+/* Reads the output and the globals, but only from the notes that hold `needed`. */
+static void read_identity_rows(struct profile *profile, const struct journal_contents *contents,
+                               uint32_t channel, const char *needed) {
+    struct text copy = {0};
+    for (uint32_t i = 0; i < contents->notes.count; i++) {
+        const char *rows = rows_of(contents, i, channel);
+        struct packed_reader reader = {.rows =
+                                           strstr(rows, needed) ? copy_rows(&copy, rows) : NULL};
+
+        for (const char *keyword; !reader.damaged && (keyword = packed_next_row(&reader));) {
+            if (strcmp(keyword, "output") == 0)
+                profile->output = profile_string(profile, packed_read_string(&reader));
+            else if (strcmp(keyword, "global") == 0)
+                packed_read_fact(profile, keyword, &reader);
+        }
+    }
+
+    profile->failed |= copy.failed;
+    text_free(&copy);
 }
 
 struct profile *journal_read_identity(const struct journal_contents *contents, uint32_t channel) {
-    return read_notes(contents, channel, NULL);
+    struct profile *profile = start_profile(&contents->header);
+    if (!profile)
+        return NULL;
+
+    read_identity_rows(profile, contents, channel, "output ");
+    bool name_has_globals = strchr(profile->output, '%');
+    read_identity_rows(profile, contents, channel, name_has_globals ? "global " : NAME_TURN);
+    return profile;
 }
 
 void channel_notes_free(struct channel_notes *notes) {

@@ -60,9 +60,11 @@ struct channel_notes {
     bool profiles_mpi, main_thread_only;
 };
 
-/* Starts the channel's profile: all but what the tree gives. NULL if memory runs out. */
+/* Starts the channel's profile: all but what the tree gives. NULL if memory runs out.
+ * A merge keeps the first of each global and column. With `known_notes`, which starts as {0}, those
+ * that earlier calls have read are therefore left out. */
 struct profile *journal_read_notes(const struct journal_contents *contents, uint32_t channel,
-                                   struct channel_notes *notes);
+                                   struct channel_notes *notes, struct map *known_notes);
 void channel_notes_free(struct channel_notes *notes);
 /* Much quicker, and enough to tell the channel's run and name its output. */
 struct profile *journal_read_identity(const struct journal_contents *contents, uint32_t channel);

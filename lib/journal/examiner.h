@@ -8,7 +8,8 @@ struct examined_journal {
     const struct journal_contents *contents; /* Valid during the call. */
     uint32_t channel;
     bool is_running;
-    struct profile *profile; /* This rank's, before it is merged. */
+    /* This rank's, before it is merged. It may lack the globals that a lower rank's had. */
+    struct profile *profile;
 };
 
 struct examiner {

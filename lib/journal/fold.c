@@ -50,7 +50,7 @@ static bool add_trees(struct fold_copy *copy) {
     struct error ignored;
 
     if (journal_list(&contents, copy->bytes.bytes, copy->bytes.length, true, &ignored)) {
-        notes_strings = journal_read_notes(&contents, copy->channel, &notes);
+        notes_strings = journal_read_notes(&contents, copy->channel, &notes, NULL);
         copy->cost.shows_callers = shows_callers(&contents, copy->channel);
     }
     journal_contents_free(&contents);

@@ -3,8 +3,10 @@
 #include "base/keep.h"
 #include "cali/cali.h"
 #include "journal/format.h"
+#include "os/parallel.h"
 #include "profile/names.h"
 
+#include <stdlib.h>
 #include <unistd.h>
 
 struct gathering {
@@ -31,22 +33,91 @@ static void gather_file(struct gathering *gathering, enum source_kind kind, cons
 
 /* The folder may have been moved, so its journals match by file name, or because they hold only
  * one output. */
-static void gather_saved(void *context, const char *path) {
-    struct gathering *gathering = context;
+static bool add_saved(struct sources *found, const char *path, const char *output,
+                      struct error *error) {
     struct sources channels = {0};
-    struct error error;
-    if (has_prefix(basename(path), NAME_STARTED))
-        gather_file(gathering, SOURCE_STARTED, path);
-    else if (path_has_suffix(path, JOURNAL_SUFFIX) && !sources_add_journal(&channels, path, &error))
-        search_report_error(gathering->search, error.text);
+    bool is_read = sources_add_journal(&channels, path, error);
 
     for (uint32_t i = 0; i < channels.all.count; i++) {
         if (channels.all.count == 1 ||
-            strcmp(basename(channels.all.items[i].output), basename(gathering->output)) == 0)
-            sources_add(gathering->found, &channels.all.items[i]);
+            strcmp(basename(channels.all.items[i].output), basename(output)) == 0)
+            sources_add(found, &channels.all.items[i]);
     }
 
     sources_free(&channels);
+    return is_read;
+}
+
+/* The folder of an output's journals. */
+struct saved_folder {
+    struct gathering *gathering;
+    ARRAY(struct saved_journal {
+        const char *path;
+        bool is_read;
+    })
+    journals;
+    struct arena paths;
+};
+
+struct saved_lane {
+    struct saved_folder *folder;
+    struct sources found;
+};
+
+static void list_saved(void *context, const char *path) {
+    struct saved_folder *folder = context;
+    if (has_prefix(basename(path), NAME_STARTED)) {
+        gather_file(folder->gathering, SOURCE_STARTED, path);
+        return;
+    }
+
+    const char *copy =
+        path_has_suffix(path, JOURNAL_SUFFIX) ? arena_copy(&folder->paths, path) : NULL;
+    struct saved_journal *journal = copy ? ARRAY_ADD(folder->journals) : NULL;
+    if (journal) /* Otherwise its rank is reported as missing. */
+        journal->path = copy;
+}
+
+static void read_saved(void *state, uint32_t number) {
+    struct saved_lane *lane = state;
+    struct saved_journal *journal = &lane->folder->journals.items[number];
+    struct error ignored;
+    journal->is_read =
+        add_saved(&lane->found, journal->path, lane->folder->gathering->output, &ignored);
+}
+
+static void gather_saved(struct gathering *gathering, const char *path) {
+    struct saved_folder folder = {.gathering = gathering};
+    search_list_folder(path, list_saved, &folder);
+
+    struct saved_lane lanes[LANES_LIMIT];
+    uint32_t lane_count = search_lanes_for(gathering->search, folder.journals.count);
+    for (uint32_t i = 0; i < lane_count; i++)
+        lanes[i] = (struct saved_lane){.folder = &folder};
+
+    parallel_run(&(struct parallel_work){.items = folder.journals.count,
+                                         .lanes = lanes,
+                                         .lane_bytes = sizeof *lanes,
+                                         .lane_count = lane_count,
+                                         .begin = read_saved});
+
+    for (uint32_t i = 0; i < lane_count; i++) {
+        for (uint32_t j = 0; j < lanes[i].found.all.count; j++)
+            sources_add(gathering->found, &lanes[i].found.all.items[j]);
+        sources_free(&lanes[i].found);
+    }
+
+    /* Those that failed are read again, so that their messages come in order. */
+    for (uint32_t i = 0; i < folder.journals.count; i++) {
+        const struct saved_journal *journal = &folder.journals.items[i];
+        struct error error;
+        if (!journal->is_read &&
+            !add_saved(gathering->found, journal->path, gathering->output, &error))
+            search_report_error(gathering->search, error.text);
+    }
+
+    free(folder.journals.items);
+    arena_free(&folder.paths);
 }
 
 /* Whether `path` is `output` with a number put in, as %mpi.rank% does. */
@@ -98,7 +169,7 @@ void gather_journals(struct search *search, const char *output, struct sources *
     struct text folder = {0};
     text_printf(&folder, "%s" NAME_JOURNALS, output);
 
-    search_list_folder(text_string(&folder), gather_saved, &gathering);
+    gather_saved(&gathering, text_string(&folder));
     sources_add_matching(found, &search->on_node, output);
     text_free(&folder);
 }

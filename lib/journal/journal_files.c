@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/digits.h"
 #include "base/file.h"
+#include "os/parallel.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -52,11 +53,15 @@ static bool has_heartbeat(int descriptor, const struct journal_header *header) {
     static bool trusted;
     struct journal_header later = *header;
 
+    parallel_lock();
     while (!trusted && was_seen_just_now(header) && read_header(descriptor, &later)) {
         trusted = later.seen_ticks != header->seen_ticks;
         poll(NULL, 0, trusted ? 0 : 20);
     }
-    return trusted && was_seen_just_now(&later);
+
+    bool is_trusted = trusted;
+    parallel_unlock();
+    return is_trusted && was_seen_just_now(&later);
 }
 
 bool journal_is_alive(int descriptor) {

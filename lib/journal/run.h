@@ -26,6 +26,7 @@ struct run_visitor {
     bool visits_earlier;
     void (*note)(const char *message);
     profile_reader *read; /* For the files that the user names; NULL for cali_read_file. */
+    uint32_t lanes;       /* The threads that may read a large run's journals; 0 stands for 1. */
 };
 
 /* Removes an ended run's journals and one-rank files, once its profile is written. */

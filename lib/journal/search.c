@@ -22,6 +22,13 @@ void search_end(struct search *search) {
     map_free(&search->with_parts);
 }
 
+uint32_t search_lanes_for(const struct search *search, uint32_t pieces) {
+    enum { LEAST_FOR_A_LANE = 256 };
+    uint32_t wanted = pieces / LEAST_FOR_A_LANE;
+    uint32_t lanes = wanted < search->visitor->lanes ? wanted : search->visitor->lanes;
+    return lanes ? lanes : 1;
+}
+
 void search_report_error(struct search *search, const char *message) {
     search->answers++;
     if (search->visitor->error)

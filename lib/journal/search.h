@@ -19,6 +19,9 @@ struct search {
 void search_begin(struct search *search, const struct run_visitor *visitor);
 void search_end(struct search *search);
 
+/* How many threads to read that many pieces with. */
+uint32_t search_lanes_for(const struct search *search, uint32_t pieces);
+
 void search_report_error(struct search *search, const char *message);
 /* Gives the run to the visitor, if it has a profile, and frees that. */
 void search_deliver(struct search *search, struct run *run);

@@ -5,6 +5,7 @@
 #include "cali/cali.h"
 #include "journal/journal_files.h"
 #include "journal/view.h"
+#include "os/parallel.h"
 #include "profile/names.h"
 
 #include <errno.h>
@@ -73,18 +74,16 @@ bool source_in_run_of(const struct source *source, const struct source *newest) 
            (source->kind == SOURCE_STARTED || source->ended_ns >= newest->started_ns);
 }
 
-struct loaded_journal {
-    struct text bytes;
-    struct journal_contents contents;
-    bool alive;
-};
-
 /* The process runs on this machine, so our clock is its clock. */
 static void bring_up_to_date(struct journal_header *header) {
     if (!journal_is_from_this_host(header))
         return;
+
+    parallel_lock();
     clock_uses_counter = header->uses_counter;
     struct clock_mark now = clock_mark();
+    parallel_unlock();
+
     header->rate = clock_rate((struct clock_mark){header->start_ticks, header->start_ns}, now);
     header->seen_ticks = now.ticks;
 }
@@ -95,46 +94,57 @@ static bool is_copy(const struct journal_header *header, const char *path) {
 }
 
 /* A large job has many journals, so each takes as few system calls as it can. */
-static bool load_journal(struct loaded_journal *journal, const char *path, bool notes_only,
+static bool load_journal(struct source_reader *reader, const char *path, bool notes_only,
                          struct error *error) {
-    const struct journal_header *header = &journal->contents.header;
-    *journal = (struct loaded_journal){0};
+    struct journal_header *header = &reader->contents.header;
+    journal_contents_free(&reader->contents);
+    reader->contents = (struct journal_contents){0};
+    text_truncate(&reader->bytes, 0);
+    reader->bytes.failed = false;
 
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (descriptor < 0)
         return error_set(error, "%s: %s", path, strerror(errno));
 
-    bool is_read = file_read_open(descriptor, JOURNAL_LIMIT_BYTES, &journal->bytes, error) &&
-                   journal_list(&journal->contents, text_string(&journal->bytes),
-                                journal->bytes.length, notes_only, error);
-    journal->alive = is_read && header->state == JOURNAL_RUNNING && !is_copy(header, path) &&
-                     journal_is_alive(descriptor);
+    bool is_read = file_read_open(descriptor, JOURNAL_LIMIT_BYTES, &reader->bytes, error) &&
+                   journal_list(&reader->contents, text_string(&reader->bytes),
+                                reader->bytes.length, notes_only, error);
+    reader->journal.is_running = is_read && header->state == JOURNAL_RUNNING &&
+                                 !is_copy(header, path) && journal_is_alive(descriptor);
     close(descriptor);
     if (!is_read)
         return error_set(error, "%s: %s", path, error->text);
 
-    if (journal->alive)
-        bring_up_to_date(&journal->contents.header);
+    if (reader->journal.is_running)
+        bring_up_to_date(header);
     return true;
 }
 
-static void free_journal(struct loaded_journal *journal) {
-    journal_contents_free(&journal->contents);
-    text_free(&journal->bytes);
+static void clear_cache(struct view_cache *cache) {
+    map_free(&cache->notes);
+    frame_names_free(&cache->names);
+    profile_free(cache->names.strings);
+    *cache = (struct view_cache){0};
 }
 
-static void add_channel(struct sources *sources, const struct loaded_journal *journal,
+void source_reader_free(struct source_reader *reader) {
+    journal_contents_free(&reader->contents);
+    text_free(&reader->bytes);
+    clear_cache(&reader->cache);
+}
+
+static void add_channel(struct sources *sources, const struct source_reader *reader,
                         const char *path, uint32_t channel) {
-    struct profile *profile = journal_read_identity(&journal->contents, channel);
+    struct profile *profile = journal_read_identity(&reader->contents, channel);
     struct text output = {0};
     if (profile && *profile->output) {
         name_expand(&output, profile->output, profile, PROFILE_NONE, true);
         struct source source = describe(SOURCE_JOURNAL, path, text_string(&output), profile);
-        source.rank = journal->contents.header.rank;
+        source.rank = reader->contents.header.rank;
         source.channel = channel;
-        source.alive = journal->alive;
-        source.end_is_known = journal->contents.header.state != JOURNAL_RUNNING ||
-                              journal->contents.header.found_dead;
+        source.alive = reader->journal.is_running;
+        source.end_is_known =
+            reader->contents.header.state != JOURNAL_RUNNING || reader->contents.header.found_dead;
         sources_add(sources, &source);
     }
 
@@ -143,33 +153,34 @@ static void add_channel(struct sources *sources, const struct loaded_journal *jo
 }
 
 bool sources_add_journal(struct sources *sources, const char *path, struct error *error) {
-    struct loaded_journal journal;
-    bool loaded = load_journal(&journal, path, true, error);
-    for (uint32_t i = 0; loaded && i < journal.contents.channels.count; i++) {
-        uint32_t channel = journal.contents.channels.items[i];
-        if (!journal_channel_at(&journal.contents, channel)->done)
-            add_channel(sources, &journal, path, channel);
+    struct source_reader reader = {0};
+    bool loaded = load_journal(&reader, path, true, error);
+    for (uint32_t i = 0; loaded && i < reader.contents.channels.count; i++) {
+        uint32_t channel = reader.contents.channels.items[i];
+        if (!journal_channel_at(&reader.contents, channel)->done)
+            add_channel(sources, &reader, path, channel);
     }
 
-    free_journal(&journal);
+    source_reader_free(&reader);
     return loaded;
 }
 
-static struct profile *view_channel(const struct loaded_journal *journal, uint32_t channel) {
+static struct profile *view_channel(struct source_reader *reader, uint32_t channel) {
     static const char *const states[JOURNAL_STATES] = {"killed", "aborted", "exited", "terminated",
                                                        "finalized"};
-    const struct journal_header *header = &journal->contents.header;
+    const struct journal_header *header = &reader->contents.header;
+    const char *state = reader->journal.is_running ? "running" : states[header->state];
 
-    for (uint32_t i = 0; i < journal->contents.channels.count; i++) {
-        if (journal->contents.channels.items[i] != channel)
+    for (uint32_t i = 0; i < reader->contents.channels.count; i++) {
+        if (reader->contents.channels.items[i] != channel)
             continue;
 
-        struct profile *profile = journal_view(&journal->contents, channel,
-                                               journal->alive ? "running" : states[header->state]);
+        struct profile *profile =
+            journal_view_next(&reader->contents, channel, state, &reader->cache);
         if (!profile)
             break;
 
-        bool whole = header->used_bytes <= journal->bytes.length;
+        bool whole = header->used_bytes <= reader->bytes.length;
         profile->complete = whole && header->state == JOURNAL_FINALIZED;
         if (!whole)
             profile_add_warning(
@@ -184,25 +195,26 @@ static struct profile *view_channel(const struct loaded_journal *journal, uint32
     return NULL;
 }
 
-struct profile *source_load(const struct source *source, struct examination *examination,
+struct profile *source_load(struct source_reader *reader, const struct source *source,
                             struct error *error) {
+    reader->journal = (struct examined_journal){.channel = source->channel};
     if (source->kind != SOURCE_JOURNAL)
         return cali_read_file(source->path, error);
+    if (!load_journal(reader, source->path, false, error))
+        return NULL;
 
-    struct loaded_journal journal;
-    struct profile *profile = NULL;
-    if (load_journal(&journal, source->path, false, error) &&
-        !(profile = view_channel(&journal, source->channel)))
+    struct frame_names *names = &reader->cache.names;
+    if (!names->strings)
+        names->strings = profile_new();
+
+    reader->journal.contents = &reader->contents;
+    reader->journal.profile = names->strings ? view_channel(reader, source->channel) : NULL;
+    if (!reader->journal.profile) {
         error_format(error, "%s: out of memory, or the journal was replaced", source->path);
+        clear_cache(&reader->cache); /* The next profile must have what this one would have. */
+    }
 
-    if (profile)
-        examination_take(examination, &(struct examined_journal){.contents = &journal.contents,
-                                                                 .channel = source->channel,
-                                                                 .is_running = journal.alive,
-                                                                 .profile = profile});
-
-    free_journal(&journal);
-    return profile;
+    return reader->journal.profile;
 }
 
 static void mark_done(const struct source *source) {

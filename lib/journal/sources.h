@@ -2,6 +2,7 @@
 #pragma once
 
 #include "journal/examiner.h"
+#include "journal/view.h"
 #include "profile/profile.h"
 
 enum source_kind {
@@ -40,9 +41,20 @@ bool sources_have(const struct sources *sources, enum source_kind kind);
 void sources_free(struct sources *sources);
 
 bool source_in_run_of(const struct source *source, const struct source *newest);
-/* The source's ranks as a profile, or NULL. The error begins with its path. A journal is also
- * shown to the examination. */
-struct profile *source_load(const struct source *source, struct examination *examination,
+
+/* Loads one source after another, for profiles that are merged in that order. Start from {0}. */
+struct source_reader {
+    struct examined_journal journal; /* The latest source. No contents if it is no journal. */
+    struct text bytes;
+    struct journal_contents contents;
+    struct view_cache cache;
+};
+
+/* The source's ranks as a profile, or NULL. The error begins with its path. A profile may lack the
+ * globals and columns that an earlier one had. */
+struct profile *source_load(struct source_reader *reader, const struct source *source,
                             struct error *error);
+void source_reader_free(struct source_reader *reader);
+
 /* Once its run is saved. A journal stays for as long as it has another output to recover. */
 void source_remove(const struct source *source);

@@ -44,6 +44,7 @@ struct view {
     const struct journal_contents *contents;
     const struct listed_node *nodes;
     struct channel_notes notes;
+    struct frame_names *known_names; /* May be NULL. */
     struct profile *profile;
     struct visit *visits;
     uint64_t *ticks; /* Of each journal node, with its open visit. */
@@ -368,7 +369,7 @@ static void fill_values(struct view *view) {
                      view->ticks);
     view_add_values(view->profile, view->contents, &view->notes, destinations);
     view_add_code(view->profile, view->contents, view->channel, &view->notes, destinations,
-                  view->ticks);
+                  view->ticks, view->known_names);
     free(destinations);
 }
 
@@ -454,7 +455,7 @@ static void fill_profile(struct view *view, const char *state) {
 }
 
 static struct profile *make_view(const struct journal_contents *contents, uint32_t channel,
-                                 const char *state, bool compacts) {
+                                 const char *state, bool compacts, struct view_cache *cache) {
     size_t room = (size_t)contents->nodes.count + 1;
     struct view view = {.contents = contents,
                         .nodes = contents->nodes.items,
@@ -463,12 +464,13 @@ static struct profile *make_view(const struct journal_contents *contents, uint32
                         .paths = calloc(room, sizeof *view.paths),
                         .path_count = 1,
                         .order = calloc(room, sizeof *view.order),
+                        .known_names = cache ? &cache->names : NULL,
                         .channel = channel,
                         .lead = contents->header.lead_thread};
     if (view.lead == JOURNAL_NO_THREAD && contents->nodes.count)
         view.lead = view.nodes[0].thread;
 
-    view.profile = journal_read_notes(contents, channel, &view.notes);
+    view.profile = journal_read_notes(contents, channel, &view.notes, cache ? &cache->notes : NULL);
     bool ready = view.profile && view.visits && view.ticks && view.paths && view.order;
     if (ready) {
         view.profile->compaction.enabled = compacts;
@@ -488,9 +490,14 @@ static struct profile *make_view(const struct journal_contents *contents, uint32
 
 struct profile *journal_view(const struct journal_contents *contents, uint32_t channel,
                              const char *state) {
-    return make_view(contents, channel, state, false);
+    return make_view(contents, channel, state, false, NULL);
+}
+
+struct profile *journal_view_next(const struct journal_contents *contents, uint32_t channel,
+                                  const char *state, struct view_cache *cache) {
+    return make_view(contents, channel, state, false, cache);
 }
 
 struct profile *journal_view_compact(const struct journal_contents *contents, uint32_t channel) {
-    return make_view(contents, channel, NULL, true);
+    return make_view(contents, channel, NULL, true, NULL);
 }

@@ -9,7 +9,6 @@
 #include "journal/view_work_before.h"
 #include "profile/accumulate.h"
 #include "profile/stacks.h"
-#include "profile/user_code.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -21,9 +20,9 @@ struct code_view {
     const struct journal_contents *contents;
     const struct destination *destinations;
     struct code_notes notes;
-    struct map frame_at;             /* The offsets of the journal's frames. */
-    ARRAY(struct named_frame) named; /* For each code a run of frames, ended by an empty one. */
-    struct map first_named;
+    struct map frame_at; /* The offsets of the journal's frames. */
+    struct frame_names *names;
+    struct map first_named;          /* From a code to its frames in `names`. */
     ARRAY(struct named_frame) stack; /* Of one sample or site, innermost first. */
     uint32_t sampled, self, samples;
     struct user_stacks user_stacks;
@@ -32,39 +31,6 @@ struct code_view {
 
 static void add_to(struct code_view *view, uint32_t row, uint32_t metric, uint64_t value) {
     profile_accumulate(view->profile, row, metric, view->contents->header.rank, value);
-}
-
-static struct named_frame name_frame(struct profile *profile, const char *module, uint64_t code,
-                                     const char *function, const char *line) {
-    bool is_users = module && code_is_users(code_file_path(module), function, line);
-    return (struct named_frame){.function = profile_string(profile, function),
-                                .line = profile_string(profile, line),
-                                .module = profile_string(profile, code_file_name(module)),
-                                .code = code,
-                                .is_users = is_users,
-                                .system_use = is_users ? SYSTEM_UNUSED : system_use_of(function),
-                                .file_use = is_users ? FILE_UNUSED : file_use_of(function)};
-}
-
-static uint32_t name_code(struct code_view *view, uint64_t code) {
-    struct profile *profile = view->profile;
-    uint32_t first = view->named.count;
-    struct text frames = {0};
-    const char *module = code_module(&view->notes, code);
-
-    code_add_frames(&frames, module, code);
-    profile->failed |= frames.failed || !map_add(&view->first_named, code, first);
-
-    for (char *rest = frames.bytes, *line; !profile->failed && (line = strsep(&rest, "\n"));) {
-        const char *function = strsep(&line, "\t");
-        struct named_frame *frame = ARRAY_ADD(view->named);
-        profile->failed |= !frame;
-        if (frame && rest)
-            *frame = name_frame(profile, module, code, function, line ? line : "");
-    }
-
-    text_free(&frames);
-    return first;
 }
 
 static void push(struct code_view *view, struct named_frame frame) {
@@ -76,9 +42,17 @@ static void push(struct code_view *view, struct named_frame frame) {
 
 static void push_code(struct code_view *view, uint64_t code) {
     uint32_t at = map_find(&view->first_named, code);
-    for (at = at == MAP_NONE ? name_code(view, code) : at;
-         !view->profile->failed && view->named.items[at].function; at++)
-        push(view, view->named.items[at]);
+    if (at == MAP_NONE) {
+        at = frame_names_find(view->names, code_module(&view->notes, code), code);
+        view->profile->failed |=
+            view->names->strings->failed || !map_add(&view->first_named, code, at);
+    }
+
+    for (; !view->profile->failed && view->names->frames.items[at].function; at++) {
+        struct named_frame frame = view->names->frames.items[at];
+        frame.code = code;
+        push(view, frame);
+    }
 }
 
 /* Other threads begin in libc too, but not in __libc_start_main. A stack that was cut short tells
@@ -231,9 +205,10 @@ static bool read_sample(struct code_view *view, const struct journal_frame *leaf
 
     view->stack.count = 0;
     if (in_mpi)
-        push(view, (struct named_frame){.function = profile_string(profile, node->name),
-                                        .line = "",
-                                        .module = MODULE_MPI});
+        push(view,
+             (struct named_frame){.function = profile_string(view->names->strings, node->name),
+                                  .line = "",
+                                  .module = MODULE_MPI});
 
     for (const struct journal_frame *frame = leaf; frame;
          frame = frame == outermost ? NULL : frame_at(view, frame->record.parent)) {
@@ -250,7 +225,7 @@ static bool read_sample(struct code_view *view, const struct journal_frame *leaf
         .on_mpi_thread = apart};
 
     drop_startup(view);
-    team_stack_tidy(&sample->stack, profile, view->stack.items, view->stack.count);
+    team_stack_tidy(&sample->stack, view->names->strings, view->stack.items, view->stack.count);
     view->stack.count = sample->stack.depth;
     return true;
 }
@@ -421,8 +396,11 @@ static void add_work_before(struct code_view *view) {
 
 void view_add_code(struct profile *profile, const struct journal_contents *contents,
                    uint32_t channel, const struct channel_notes *notes,
-                   const struct destination *destinations, const uint64_t *ticks) {
+                   const struct destination *destinations, const uint64_t *ticks,
+                   struct frame_names *known_names) {
+    struct frame_names own_names = {.strings = profile};
     struct code_view view = {.profile = profile,
+                             .names = known_names ? known_names : &own_names,
                              .contents = contents,
                              .destinations = destinations,
                              .user_stacks = {.profile = profile, .rank = contents->header.rank}};
@@ -439,14 +417,14 @@ void view_add_code(struct profile *profile, const struct journal_contents *conte
     if (!profile->failed)
         add_work_before(&view);
 
-    for (uint32_t i = 0;
-         view.named.count && code_names.known && i < code_names.known->warnings.count; i++)
-        profile_add_warning(profile, &code_names.known->warnings.items[i]);
+    profile->failed |= view.names->strings->failed;
+    if (view.first_named.count)
+        code_add_warnings(profile);
 
     code_notes_free(&view.notes);
     map_free(&view.frame_at);
     map_free(&view.site_rows);
     map_free(&view.first_named);
-    free(view.named.items);
+    frame_names_free(&own_names);
     free(view.stack.items);
 }

@@ -9,7 +9,7 @@
 /* A rank adds no rows past this number. Later stacks end at the last row that they find. */
 enum { USER_STACKS_ROW_LIMIT = 4096 };
 
-/* The strings are the profile's. */
+/* Among the frames of a stack, equal strings share an address. */
 struct named_frame {
     const char *function, *line, *module;
     uint64_t code;

@@ -13,7 +13,7 @@ enum { SMALL_TABLE_PART = 16 };
 struct candidate {
     uint32_t number;
     uint32_t table;          /* A node's ancestor of depth 1, if it is a row; else 0. */
-    uint32_t ranks;          /* The most in any of a node's cells. */
+    uint32_t ranks;          /* The most in any of its cells. */
     uint32_t lightest_child; /* Or its sum, if it has one; 0 if it has neither. */
     bool common, is_sum;
     uint64_t bytes;
@@ -24,6 +24,7 @@ struct weighing {
     const struct profile *profile;
     struct selection *selection;
     struct candidate *nodes, *metrics;
+    cell_buffer buffer;
 };
 
 uint64_t budget_node_bytes(const struct profile_node *node) {
@@ -65,16 +66,25 @@ static bool choose(struct candidate *all, uint32_t count, double room, uint32_t 
     return true;
 }
 
-/* A node's weight is its time. Its ranks are found in the same pass over the cells, for speed. */
-static void weigh_node(const struct profile *profile, uint32_t number, const bool *is_time,
-                       struct candidate *candidate) {
-    const struct profile_node *node = profile_expand(profile, number);
+/* A node's weight is its time. For speed, the same pass over the cells finds the ranks of nodes and
+ * metrics, and the bytes of all of a metric's cells. */
+static void weigh_node(struct weighing *weighing, uint32_t number, const bool *is_time) {
+    const struct profile *profile = weighing->profile;
+    struct candidate *candidate = &weighing->nodes[number];
+    uint32_t count;
+    const struct profile_cell *cells = profile_peek(profile, number, &weighing->buffer, &count);
     *candidate = (struct candidate){.number = number, .is_sum = profile_is_others(profile, number)};
 
-    for (uint32_t i = 0; i < node->cells.count; i++) {
-        const struct profile_cell *cell = &node->cells.items[i];
+    for (uint32_t i = 0; i < count; i++) {
+        const struct profile_cell *cell = &cells[i];
         if (cell->ranks > candidate->ranks)
             candidate->ranks = cell->ranks;
+
+        struct candidate *metric = &weighing->metrics[cell->metric];
+        metric->bytes += CELL_BYTES;
+        if (!candidate->is_sum && cell->ranks > metric->ranks)
+            metric->ranks = cell->ranks;
+
         if (is_time[cell->metric] && !candidate->is_sum && cell->sum > candidate->weight)
             candidate->weight = (double)cell->sum;
     }
@@ -93,7 +103,7 @@ static bool find_common_nodes(struct weighing *weighing) {
 
     selection->ranks = profile->ranks.count ? profile->ranks.count : 1;
     for (uint32_t i = 0; i < profile->nodes.count; i++) {
-        weigh_node(profile, i, is_time, &nodes[i]);
+        weigh_node(weighing, i, is_time);
         profile_compact(profile);
         selection->ranks = nodes[i].ranks > selection->ranks ? nodes[i].ranks : selection->ranks;
     }
@@ -110,21 +120,40 @@ static bool find_common_nodes(struct weighing *weighing) {
     return true;
 }
 
+/* This spares most merges a second pass over the cells. */
+static bool all_metrics_fit(const struct weighing *weighing) {
+    uint64_t rare_bytes = 0;
+    for (uint32_t i = 0; i < weighing->profile->metrics.count; i++) {
+        if (!is_common(weighing, weighing->metrics[i].ranks))
+            rare_bytes += weighing->metrics[i].bytes;
+    }
+
+    return rare_bytes <= PROFILE_RARE_METRIC_BYTES &&
+           weighing->profile->metrics.count <= PROFILE_METRIC_LIMIT;
+}
+
 /* A metric's weight is its number of values. Its bytes are those of its cells at common nodes; a
  * rare node's cells count for that node. */
 static void choose_metrics(struct weighing *weighing) {
     const struct profile *profile = weighing->profile;
     double all_ranks_bytes = 0;
+    if (all_metrics_fit(weighing)) {
+        memset(weighing->selection->keeps_metric, true, profile->metrics.count);
+        return;
+    }
+
     for (uint32_t i = 0; i < profile->metrics.count; i++)
-        weighing->metrics[i].number = i;
+        weighing->metrics[i] = (struct candidate){.number = i};
 
     for (uint32_t i = 0; i < profile->nodes.count; i++) {
-        const struct profile_node *node = profile_expand(profile, i);
+        const struct profile_node *node = &profile->nodes.items[i];
+        uint32_t count;
+        const struct profile_cell *cells = profile_peek(profile, i, &weighing->buffer, &count);
         bool is_sum = weighing->nodes[i].is_sum,
              stays = weighing->nodes[is_sum ? node->parent : i].common;
 
-        for (uint32_t j = 0; j < node->cells.count; j++) {
-            const struct profile_cell *cell = &node->cells.items[j];
+        for (uint32_t j = 0; j < count; j++) {
+            const struct profile_cell *cell = &cells[j];
             struct candidate *metric = &weighing->metrics[cell->metric];
             metric->weight += cell->ranks;
             metric->bytes += stays ? CELL_BYTES : 0;
@@ -265,9 +294,11 @@ bool budget_select(struct selection *selection, const struct profile *profile) {
         (struct selection){.keeps_node = calloc(profile->nodes.count, sizeof(bool)),
                            .keeps_metric = calloc(profile->metrics.count + 1, sizeof(bool))};
 
-    struct weighing weighing = {profile, selection,
-                                calloc(profile->nodes.count, sizeof *weighing.nodes),
-                                calloc(profile->metrics.count + 1, sizeof *weighing.metrics)};
+    struct weighing weighing = {.profile = profile,
+                                .selection = selection,
+                                .nodes = calloc(profile->nodes.count, sizeof *weighing.nodes),
+                                .metrics =
+                                    calloc(profile->metrics.count + 1, sizeof *weighing.metrics)};
     bool done = selection->keeps_node && selection->keeps_metric && weighing.nodes &&
                 weighing.metrics && find_common_nodes(&weighing);
     if (done) {
@@ -277,10 +308,11 @@ bool budget_select(struct selection *selection, const struct profile *profile) {
 
     free(weighing.nodes);
     free(weighing.metrics);
+    free(weighing.buffer.items);
     return done;
 }
 
-void selection_free(struct selection *selection) {
+void budget_selection_free(struct selection *selection) {
     free(selection->keeps_node);
     free(selection->keeps_metric);
 }

@@ -19,4 +19,4 @@ struct selection {
 uint64_t budget_node_bytes(const struct profile_node *node);
 /* False when memory runs out; free it either way. */
 bool budget_select(struct selection *selection, const struct profile *profile) MUST_CHECK;
-void selection_free(struct selection *selection);
+void budget_selection_free(struct selection *selection);

@@ -20,13 +20,15 @@ enum { DOUBLE_FOLLOWS = 1, LONG_DOUBLE_FOLLOWS = 3 };
 enum { LEAST_NODE_BYTES = 1024, MOST_EXPANDED_BYTES = 256 << 10 };
 
 static void put_integer(struct text *bytes, uint64_t value) {
-    uint8_t digits[10];
-    size_t count = 0;
+    enum { MOST_BYTES = 10 };
+    if (bytes->capacity - bytes->length <= MOST_BYTES && !text_make_room(bytes, MOST_BYTES))
+        return;
 
+    uint8_t *digit = (uint8_t *)bytes->bytes + bytes->length;
     for (; value >= 0x80; value >>= 7)
-        digits[count++] = (uint8_t)(value | 0x80);
-    digits[count++] = (uint8_t)value;
-    text_add_bytes(bytes, digits, count);
+        *digit++ = (uint8_t)(value | 0x80);
+    *digit++ = (uint8_t)value;
+    bytes->length = (size_t)((char *)digit - bytes->bytes);
 }
 
 static uint64_t take_integer(const uint8_t **at) {
@@ -48,7 +50,10 @@ static void take_bytes(const uint8_t **at, void *to, size_t count) {
 static void put_number(struct text *bytes, profile_number value) {
     double rounded = (double)value;
 
-    if (value < 0x1p63 && profile_is_whole(value)) {
+    /* The first test spares most numbers a slow conversion from long double. */
+    if (rounded >= 0 && rounded < 0x1p63 && (int64_t)rounded == value) {
+        put_integer(bytes, 2 * (uint64_t)(int64_t)rounded);
+    } else if (value < 0x1p63 && profile_is_whole(value)) {
         put_integer(bytes, 2 * (uint64_t)value);
     } else if (rounded == value) {
         put_integer(bytes, DOUBLE_FOLLOWS);
@@ -183,22 +188,25 @@ static void encode(struct profile_node *node, struct text *bytes) {
     node->cells.is_encoded = true;
 }
 
-void compact_decode(struct profile *profile, uint32_t node) {
-    struct profile_node *owner = &profile->nodes.items[node];
-    uint8_t *encoded = owner->cells.encoded;
-    uint32_t count = owner->cells.count;
-    struct profile_cell *cells = calloc(count, sizeof *cells);
-    bool is_whole = cells != NULL;
-
-    const uint8_t *at = encoded;
-    for (uint32_t i = 0; is_whole && i < count; i++) {
+/* `cells` are zeroed. Returns false if memory runs out. */
+static bool take_cells(const uint8_t *at, struct profile_cell *cells, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++) {
         if (i > 0) {
             cells[i].ranks = cells[i - 1].ranks;
             cells[i].min_rank = cells[i - 1].min_rank;
         }
-        is_whole = take_cell(&at, &cells[i]);
+        if (!take_cell(&at, &cells[i]))
+            return false;
     }
-    free(encoded);
+    return true;
+}
+
+void compact_decode(struct profile *profile, uint32_t node) {
+    struct profile_node *owner = &profile->nodes.items[node];
+    uint32_t count = owner->cells.count;
+    struct profile_cell *cells = calloc(count, sizeof *cells);
+    bool is_whole = cells && take_cells(owner->cells.encoded, cells, count);
+    free(owner->cells.encoded);
 
     owner->cells.items = cells;
     owner->cells.count = owner->cells.room = cells ? count : 0;
@@ -208,6 +216,24 @@ void compact_decode(struct profile *profile, uint32_t node) {
         profile->failed = true;
     }
     compact_note_expanded(profile, node);
+}
+
+const struct profile_cell *profile_peek(const struct profile *profile, uint32_t node,
+                                        cell_buffer *buffer, uint32_t *count) {
+    const struct profile_node *owner = &profile->nodes.items[node];
+    *count = owner->cells.count;
+
+    /* Lists of ranks' values would need memory of their own. */
+    if (owner->cells.is_encoded && !profile->has_rank_values) {
+        for (buffer->count = 0; buffer->count < *count && ARRAY_ADD(*buffer);) {
+        }
+        if (buffer->count == *count && take_cells(owner->cells.encoded, buffer->items, *count))
+            return buffer->items;
+    }
+
+    owner = profile_expand(profile, node);
+    *count = owner->cells.count;
+    return owner->cells.items;
 }
 
 void compact_note_expanded(struct profile *profile, uint32_t node) {

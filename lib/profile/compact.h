@@ -19,6 +19,14 @@ static inline struct profile_node *profile_expand(const struct profile *profile,
     return &profile->nodes.items[node];
 }
 
+/* Room for cells that are only looked at. Start from {0}; free `items` when done. */
+typedef ARRAY(struct profile_cell) cell_buffer;
+
+/* The node's `*count` cells, to read until the next call with this buffer. It spares a pass over
+ * all nodes from encoding them again. The pass must still call profile_compact. */
+const struct profile_cell *profile_peek(const struct profile *profile, uint32_t node,
+                                        cell_buffer *buffer, uint32_t *count);
+
 /* Encodes the expanded cells, once they are many. A loop over nodes calls this at each step. It
  * ends the life of every pointer to a cell. */
 void profile_compact(const struct profile *profile);

@@ -65,13 +65,7 @@ static void merge_facts(struct profile *into, const struct profile *from, const 
     for (uint32_t i = 0; i < from->warnings.count; i++)
         profile_add_warning(into, &from->warnings.items[i]);
 
-    for (uint32_t i = 0; i < from->pairs.count; i++)
-        profile_add_pair(into, &from->pairs.items[i]);
-
-    if (from->pair_block > into->pair_block)
-        into->pair_block = from->pair_block;
-    if (into->pairs.count > 2 * PROFILE_PAIR_BUDGET)
-        pairs_apply_budget(into);
+    pairs_merge(into, from);
 
     into->complete &= from->complete;
     into->failed |= from->failed;
@@ -149,7 +143,7 @@ static void apply_tree_budget(struct profile *profile) {
         keep_only(profile, &selection);
     }
 
-    selection_free(&selection);
+    budget_selection_free(&selection);
 }
 
 /* Gives `into` the metrics and nodes that `from` has gained. False when memory runs out. */
@@ -187,12 +181,13 @@ static bool match(struct merger *merger, const struct profile *from) {
     return merger->node_of.items != NULL;
 }
 
-static void merge_cells(const struct merger *merger, const struct profile *from, uint32_t node) {
+static void merge_cells(const struct merger *merger, const struct profile *from, uint32_t node,
+                        uint32_t target) {
     struct profile *into = merger->into;
     const struct profile_node *owner = profile_expand(from, node);
     const struct profile_cell *cells = owner->cells.items;
     const uint32_t *metric_of = merger->metric_of.items;
-    uint32_t target = merger->node_of.items[node], missing = 0;
+    uint32_t missing = 0;
 
     into->unweighed_bytes += budget_node_bytes(owner);
     for (uint32_t i = 0; i < owner->cells.count; i++)
@@ -205,15 +200,41 @@ static void merge_cells(const struct merger *merger, const struct profile *from,
         cell_merge(into, profile_cell(into, target, metric_of[cells[i].metric]), &cells[i]);
 
     profile_compact(into);
-    profile_compact(from);
 }
 
 void merger_take_cells(struct merger *merger, struct profile *from, uint32_t node) {
     if (match(merger, from))
-        merge_cells(merger, from, node);
+        merge_cells(merger, from, node, merger->node_of.items[node]);
     else
         merger->into->failed = true;
     cells_free(&from->nodes.items[node]);
+    profile_compact(from);
+}
+
+void merger_open_row(struct merger *merger, uint32_t depth, const char *attribute,
+                     const char *name) {
+    uint32_t parent = depth > 1 ? merger->open_rows.items[depth - 2] : PROFILE_TABLES;
+    merger->open_rows.count = depth - 1;
+    merger->into->unweighed_bytes += strlen(name);
+
+    uint32_t *row = ARRAY_ADD(merger->open_rows);
+    if (row)
+        *row = profile_node(merger->into, parent, attribute, name);
+    else
+        merger->into->failed = true;
+}
+
+void merger_fill_row(struct merger *merger, struct profile *from) {
+    uint32_t depth = merger->open_rows.count;
+    if (!match(merger, from))
+        merger->into->failed = true;
+    else if (depth)
+        merge_cells(merger, from, PROFILE_TABLES, merger->open_rows.items[depth - 1]);
+
+    /* The room serves the next row. */
+    struct profile_node *holder = profile_expand(from, PROFILE_TABLES);
+    while (holder->cells.count)
+        cell_drop_list(&holder->cells.items[--holder->cells.count]);
 }
 
 void merger_finish(struct merger *merger, const struct profile *from) {
@@ -223,8 +244,10 @@ void merger_finish(struct merger *merger, const struct profile *from) {
         return;
     }
 
-    for (uint32_t node = 0; node < merger->node_of.count; node++)
-        merge_cells(merger, from, node);
+    for (uint32_t node = 0; node < merger->node_of.count; node++) {
+        merge_cells(merger, from, node, merger->node_of.items[node]);
+        profile_compact(from);
+    }
 
     struct profile *into = merger->into;
     merge_facts(into, from, merger->node_of.items, NAMES_FROM_OTHER_RANKS);
@@ -238,6 +261,7 @@ void merger_finish(struct merger *merger, const struct profile *from) {
 void merger_free(struct merger *merger) {
     free(merger->node_of.items);
     free(merger->metric_of.items);
+    free(merger->open_rows.items);
 }
 
 void profile_merge(struct profile *into, const struct profile *from) {

@@ -188,6 +188,15 @@ struct profile_rank_fact {
     const char *name, *value;
 };
 
+enum { FACT_PAGE_RANKS = 32 };
+
+/* Where the facts of one name are, for a few neighbouring ranks. */
+struct fact_page {
+    const char *name;
+    uint32_t first_rank;
+    uint32_t places[FACT_PAGE_RANKS]; /* In `rank_facts`, plus one; 0 for none. */
+};
+
 /* See compact.h. */
 struct compaction {
     bool enabled;
@@ -225,7 +234,8 @@ struct profile {
     const char *recipe_text;
 
     struct arena strings;
-    struct map string_index, node_index, metric_index, global_index, rank_fact_index;
+    struct map string_index, node_index, metric_index, global_index, fact_page_index;
+    ARRAY(struct fact_page) fact_pages;
     uint32_t last_node;      /* What profile_node last returned. */
     struct map merged_texts; /* Hashes of the facts that `fact_bytes` counts. */
     uint64_t fact_bytes;

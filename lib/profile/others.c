@@ -36,6 +36,7 @@ struct move {
     bool *in_tables;
     ARRAY(struct rank_sum) rank_sums; /* Of the PROFILE_OTHERS that is being made. */
     struct map rank_sum_index;
+    cell_buffer terms;
 };
 
 static bool has_part(const char *name, const char *part) {
@@ -131,11 +132,12 @@ static void store_rank_sums(struct move *move, uint32_t others) {
 }
 
 static void add_to_others(struct move *move, uint32_t others, uint32_t node) {
-    const struct profile_node *summed = profile_expand(move->from, node);
+    uint32_t count;
+    const struct profile_cell *terms = profile_peek(move->from, node, &move->terms, &count);
     move->node_of[node] = others;
 
-    for (uint32_t i = 0; i < summed->cells.count; i++) {
-        const struct profile_cell *term = &summed->cells.items[i];
+    for (uint32_t i = 0; i < count; i++) {
+        const struct profile_cell *term = &terms[i];
         const struct moved_metric *metric = &move->metrics[term->metric];
         if (metric->inclusion == NO_SUM || is_counted_above(move, node, term->metric))
             continue;
@@ -172,9 +174,8 @@ static void sum_lost_children(struct move *move, uint32_t parent) {
     profile_compact(move->into);
 }
 
-static void move_cells(struct move *move, uint32_t node) {
+static void renumber_cells(struct move *move, uint32_t node) {
     struct profile_node *from = profile_expand(move->from, node);
-    struct profile_node *into = &move->into->nodes.items[move->node_of[node]];
     struct profile_cell *cells = from->cells.items;
     uint32_t kept = 0;
 
@@ -188,11 +189,20 @@ static void move_cells(struct move *move, uint32_t node) {
         }
     }
 
+    from->cells.count = kept;
+}
+
+static void move_cells(struct move *move, uint32_t node) {
+    struct profile_node *from = &move->from->nodes.items[node];
+    struct profile_node *into = &move->into->nodes.items[move->node_of[node]];
+    if (move->selection->loses_metrics)
+        renumber_cells(move, node);
+
     into->cells = from->cells;
-    into->cells.count = kept;
     memset(&from->cells, 0, sizeof from->cells);
 
-    compact_note_expanded(move->into, move->node_of[node]);
+    if (!into->cells.is_encoded)
+        compact_note_expanded(move->into, move->node_of[node]);
     profile_compact(move->into);
 }
 
@@ -247,5 +257,6 @@ uint32_t *others_move_trees(struct profile *into, struct profile *from,
     free(move.metrics);
     free(move.in_tables);
     free(move.rank_sums.items);
+    free(move.terms.items);
     return move.node_of;
 }

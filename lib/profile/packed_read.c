@@ -287,6 +287,18 @@ static uint32_t read_table_row(struct profile *profile, uint32_t previous,
     return profile_node(profile, previous, attribute, name);
 }
 
+/* The cells of the row before are then complete. */
+static void pass_table_row(struct profile *profile, struct merger *merger,
+                           struct packed_reader *reader) {
+    uint32_t depth = read_u32(reader, merger->open_rows.count + 1);
+    const char *attribute = packed_read_string(reader), *name = packed_read_string(reader);
+    reader->damaged |= depth == 0;
+
+    merger_fill_row(merger, profile);
+    if (!reader->damaged)
+        merger_open_row(merger, depth, attribute, name);
+}
+
 /* Growing a node's cells one at a time would be much of the work of a merge. */
 static void reserve_cells(struct profile *profile, uint32_t node, const char *rows) {
     size_t count = 0;
@@ -299,7 +311,7 @@ static void reserve_cells(struct profile *profile, uint32_t node, const char *ro
         cells_reserve(profile, node, count);
 }
 
-bool packed_read(struct profile *profile, uint32_t node, char *rows) {
+bool packed_read(struct profile *profile, uint32_t node, char *rows, struct merger *merger) {
     struct packed_reader reader = {.rows = rows};
     uint32_t table_row = PROFILE_TABLES;
     reserve_cells(profile, node, rows);
@@ -313,6 +325,9 @@ bool packed_read(struct profile *profile, uint32_t node, char *rows) {
             read_statistics(profile, node, &reader);
         } else if (letter == 't') {
             read_total(profile, node, &reader);
+        } else if (merger->into && strcmp(keyword, "row") == 0) {
+            pass_table_row(profile, merger, &reader);
+            node = PROFILE_TABLES;
         } else if (strcmp(keyword, "row") == 0) {
             profile_compact(profile);
             node = table_row = read_table_row(profile, table_row, &reader);
@@ -322,5 +337,7 @@ bool packed_read(struct profile *profile, uint32_t node, char *rows) {
         }
     }
 
+    if (merger->into && node == PROFILE_TABLES && !reader.damaged)
+        merger_fill_row(merger, profile);
     return !reader.damaged;
 }

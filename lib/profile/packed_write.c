@@ -3,6 +3,8 @@
 #include "base/digits.h"
 
 #include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 void packed_row(struct text *text, const char *keyword) {
@@ -26,10 +28,17 @@ void packed_string(struct text *text, const char *string) {
     }
 }
 
+/* Most of a profile passes here. Copying a fixed length needs no call. */
 void packed_integer(struct text *text, uint64_t value) {
-    char field[1 + DIGITS_LIMIT], *end = field + sizeof field, *start = digits_write(end, value);
+    enum { FIELD_BYTES = 1 + DIGITS_LIMIT + 1 };
+    char field[2 * FIELD_BYTES] = "", *end = field + FIELD_BYTES, *start = digits_write(end, value);
     *--start = ' ';
-    text_add_bytes(text, start, (size_t)(end - start));
+
+    bool has_room = !text->failed && text->capacity - text->length > FIELD_BYTES;
+    if (has_room || text_make_room(text, FIELD_BYTES)) {
+        memcpy(text->bytes + text->length, start, FIELD_BYTES);
+        text->length += (size_t)(end - start);
+    }
 }
 
 void packed_digits(struct text *text, profile_number value) {
@@ -44,6 +53,15 @@ static void add_number(struct text *text, profile_number value) {
         packed_integer(text, (uint64_t)value);
     else
         text_printf(text, " %.21Lg", value);
+}
+
+/* Fewer digits give a double back, and are quicker to find. */
+static void add_double(struct text *text, double value) {
+    char field[32];
+    if (profile_is_whole(value))
+        packed_integer(text, (uint64_t)value);
+    else
+        text_add_bytes(text, field, (size_t)snprintf(field, sizeof field, " %.17g", value));
 }
 
 static void write_rank_values(struct text *text, const struct profile_cell *cell) {
@@ -80,14 +98,16 @@ static void write_statistics(struct text *text, const struct profile_cell *cell)
     add_number(text, cell->max);
     packed_integer(text, cell->max_rank);
     add_number(text, cell->sum);
-    add_number(text, cell->deviation);
+    add_double(text, cell->deviation);
 }
 
-void packed_write_cells(struct text *text, const struct profile *profile, uint32_t node) {
-    const struct profile_node *owner = profile_expand(profile, node);
+static void write_cells(struct text *text, const struct profile *profile, uint32_t node,
+                        cell_buffer *buffer) {
+    uint32_t count;
+    const struct profile_cell *cells = profile_peek(profile, node, buffer, &count);
 
-    for (uint32_t i = 0; i < owner->cells.count; i++) {
-        const struct profile_cell *cell = &owner->cells.items[i];
+    for (uint32_t i = 0; i < count; i++) {
+        const struct profile_cell *cell = &cells[i];
         if (profile_cell_entries(cell) == cell->ranks)
             write_rank_values(text, cell);
         else if (isnan(cell->min))
@@ -95,6 +115,12 @@ void packed_write_cells(struct text *text, const struct profile *profile, uint32
         else
             write_statistics(text, cell);
     }
+}
+
+void packed_write_cells(struct text *text, const struct profile *profile, uint32_t node) {
+    cell_buffer buffer = {0};
+    write_cells(text, profile, node, &buffer);
+    free(buffer.items);
 }
 
 void packed_write_column(struct text *text, const struct profile_column *column) {
@@ -115,7 +141,23 @@ void packed_write_global(struct text *text, const struct profile_global *global)
     packed_integer(text, global->type);
 }
 
-static void write_ranks(struct text *text, const struct profile *profile, uint64_t first_id) {
+/* The last byte stays, so that the next row is known not to be the first. */
+static void pass_on_if_long(const struct packed_stream *stream) {
+    enum { PIECE_BYTES = 32 * 1024 };
+    struct text *text = stream->text;
+    if (text->length < PIECE_BYTES)
+        return;
+
+    char last = text->bytes[text->length - 1];
+    text_truncate(text, text->length - 1);
+    stream->pass_on(stream->context, text->bytes);
+    text_truncate(text, 0);
+    text_add_char(text, last);
+}
+
+static void write_ranks(const struct packed_stream *stream, const struct profile *profile,
+                        uint64_t first_id) {
+    struct text *text = stream->text;
     for (uint32_t i = 0; i < profile->ranks.count; i++) {
         const struct profile_rank *rank = &profile->ranks.items[i];
         packed_row(text, "rank");
@@ -124,6 +166,7 @@ static void write_ranks(struct text *text, const struct profile *profile, uint64
         packed_integer(text, rank->run_ns);
         if (rank->mpi_ns != PROFILE_UNMEASURED)
             packed_integer(text, rank->mpi_ns);
+        pass_on_if_long(stream);
     }
 
     for (uint32_t i = 0; i < profile->positions.count; i++) {
@@ -135,6 +178,7 @@ static void write_ranks(struct text *text, const struct profile *profile, uint64
         packed_integer(text, position->node_ns);
         packed_integer(text, position->region_ns);
         packed_string(text, position->state);
+        pass_on_if_long(stream);
     }
 
     for (uint32_t i = 0; i < profile->pairs.count; i++) {
@@ -144,10 +188,13 @@ static void write_ranks(struct text *text, const struct profile *profile, uint64
         packed_integer(text, pair->to);
         packed_integer(text, pair->messages);
         packed_integer(text, pair->bytes);
+        pass_on_if_long(stream);
     }
 }
 
-static void write_tables(struct text *text, const struct profile *profile) {
+static void write_tables(const struct packed_stream *stream, const struct profile *profile) {
+    struct text *text = stream->text;
+    cell_buffer buffer = {0};
     for (uint32_t node = PROFILE_TABLES;
          (node = profile_walk(profile, PROFILE_TABLES, node)) != PROFILE_NONE;) {
         const struct profile_node *row = &profile->nodes.items[node];
@@ -155,12 +202,16 @@ static void write_tables(struct text *text, const struct profile *profile) {
         packed_integer(text, row->depth);
         packed_string(text, row->attribute);
         packed_string(text, row->name);
-        packed_write_cells(text, profile, node);
+        write_cells(text, profile, node, &buffer);
         profile_compact(profile);
+        pass_on_if_long(stream);
     }
+    free(buffer.items);
 }
 
-void packed_write_run(struct text *text, const struct profile *profile, uint64_t first_id) {
+void packed_write_run(const struct packed_stream *stream, const struct profile *profile,
+                      uint64_t first_id) {
+    struct text *text = stream->text;
     packed_row(text, "run");
     packed_integer(text, PROFILE_FORMAT);
     packed_integer(text, profile->size);
@@ -190,8 +241,8 @@ void packed_write_run(struct text *text, const struct profile *profile, uint64_t
         packed_string(text, profile->warnings.items[i].text);
     }
 
-    write_ranks(text, profile, first_id);
+    write_ranks(stream, profile, first_id);
     packed_write_rank_facts(text, profile);
     packed_write_cells(text, profile, PROFILE_ROOT);
-    write_tables(text, profile);
+    write_tables(stream, profile);
 }

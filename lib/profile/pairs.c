@@ -1,5 +1,8 @@
 #include "profile/pairs.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 enum { SHORT_ROW = 128 };
 
 static int compare_pairs(const void *left, const void *right) {
@@ -65,4 +68,33 @@ void pairs_apply_budget(struct profile *profile) {
         profile->pair_block *= 2;
         join_blocks(profile);
     }
+}
+
+static bool make_room(struct profile *profile, uint32_t count) {
+    if (count <= profile->pairs.room)
+        return true;
+
+    uint32_t room = count + profile->pairs.count / 2;
+    struct profile_pair *pairs = reallocarray(profile->pairs.items, room, sizeof *pairs);
+    if (!pairs)
+        return false;
+
+    profile->pairs.items = pairs;
+    profile->pairs.room = room;
+    return true;
+}
+
+void pairs_merge(struct profile *into, const struct profile *from) {
+    if (!make_room(into, into->pairs.count + from->pairs.count)) {
+        into->failed = true;
+    } else if (from->pairs.count) {
+        memcpy(into->pairs.items + into->pairs.count, from->pairs.items,
+               from->pairs.count * sizeof *from->pairs.items);
+        into->pairs.count += from->pairs.count;
+    }
+
+    if (from->pair_block > into->pair_block)
+        into->pair_block = from->pair_block;
+    if (into->pairs.count > 2 * PROFILE_PAIR_BUDGET)
+        pairs_apply_budget(into);
 }

@@ -62,7 +62,8 @@ void profile_free(struct profile *profile) {
     free(profile->pairs.items);
     free(profile->warnings.items);
     free(profile->rank_facts.items);
-    map_free(&profile->rank_fact_index);
+    free(profile->fact_pages.items);
+    map_free(&profile->fact_page_index);
     map_free(&profile->merged_texts);
     recipe_free(profile->recipe);
     free(profile->interned.items);
@@ -75,7 +76,16 @@ void profile_free(struct profile *profile) {
     free(profile);
 }
 
-static bool is_plain(const char *string) { return string && !string[text_plain_length(string)]; }
+/* Whether it is ASCII that needs no cleaning. Many names of rows have tabs. */
+static bool is_plain(const char *string) {
+    if (!string)
+        return false;
+
+    string += text_plain_length(string);
+    while (*string == '\t' || *string == '\n')
+        string += 1 + text_plain_length(string + 1);
+    return !*string;
+}
 
 static const char *intern(struct profile *profile, const char *clean) {
     uint64_t key = hash_string(0, clean);

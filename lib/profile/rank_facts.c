@@ -5,43 +5,71 @@
 #include <stdlib.h>
 #include <string.h>
 
-static struct profile_rank_fact *find(const struct profile *profile, uint32_t rank,
-                                      const char *name) {
-    uint64_t key = hash_string(rank, name);
+/* The index is by pages, so that a loop over a large job's ranks stays within the cache. */
+static uint64_t page_key(uint32_t rank, const char *name) {
+    return hash_string(rank / FACT_PAGE_RANKS, name);
+}
+
+static bool page_has(const struct fact_page *page, uint32_t rank) {
+    return rank - page->first_rank < FACT_PAGE_RANKS;
+}
+
+static struct fact_page *find_page(const struct profile *profile, uint32_t rank, const char *name) {
+    uint64_t key = page_key(rank, name);
     for (uint32_t cursor = 0, i;
-         (i = map_next(&profile->rank_fact_index, key, &cursor)) != MAP_NONE;) {
-        struct profile_rank_fact *fact = &profile->rank_facts.items[i];
-        if (fact->rank == rank && strcmp(fact->name, name) == 0)
-            return fact;
+         (i = map_next(&profile->fact_page_index, key, &cursor)) != MAP_NONE;) {
+        struct fact_page *page = &profile->fact_pages.items[i];
+        if (page_has(page, rank) && strcmp(page->name, name) == 0)
+            return page;
     }
 
     return NULL;
 }
 
 const char *profile_rank_fact(const struct profile *profile, uint32_t rank, const char *name) {
-    const struct profile_rank_fact *fact = find(profile, rank, name);
-    return fact ? fact->value : NULL;
+    const struct fact_page *page = find_page(profile, rank, name);
+    uint32_t place = page ? page->places[rank % FACT_PAGE_RANKS] : 0;
+    return place ? profile->rank_facts.items[place - 1].value : NULL;
 }
 
-/* The strings are the profile's own already. */
-static void store(struct profile *profile, struct profile_rank_fact given) {
-    struct profile_rank_fact *fact = find(profile, given.rank, given.name);
-    if (!fact && (fact = ARRAY_ADD(profile->rank_facts)))
-        profile->failed |= !map_add(&profile->rank_fact_index, hash_string(given.rank, given.name),
-                                    profile->rank_facts.count - 1);
+static struct fact_page *find_or_add_page(struct profile *profile, uint32_t rank,
+                                          const char *own_name) {
+    struct fact_page *page = find_page(profile, rank, own_name);
+    if (page || !(page = ARRAY_ADD(profile->fact_pages)))
+        return page;
 
-    if (fact)
-        *fact = given;
+    page->name = own_name;
+    page->first_rank = rank - rank % FACT_PAGE_RANKS;
+    return map_add(&profile->fact_page_index, page_key(rank, own_name),
+                   profile->fact_pages.count - 1)
+               ? page
+               : NULL;
+}
+
+/* The strings are the profile's own already. `page` is NULL, or what the call before returned for a
+ * fact with the same name and value. */
+static struct fact_page *store(struct profile *profile, struct fact_page *page,
+                               struct profile_rank_fact given) {
+    if (!page)
+        shares_notice_fact(profile, &given);
+    if (!page || !page_has(page, given.rank))
+        page = find_or_add_page(profile, given.rank, given.name);
+
+    uint32_t *place = page ? &page->places[given.rank % FACT_PAGE_RANKS] : NULL;
+    if (place && !*place && ARRAY_ADD(profile->rank_facts))
+        *place = profile->rank_facts.count;
+
+    if (place && *place)
+        profile->rank_facts.items[*place - 1] = given;
     else
         profile->failed = true;
-
-    shares_notice_fact(profile, &given);
+    return page;
 }
 
 void profile_set_rank_fact(struct profile *profile, uint32_t rank, const char *name,
                            const char *value) {
     name = profile_string(profile, name);
-    store(profile, (struct profile_rank_fact){rank, name, profile_string(profile, value)});
+    store(profile, NULL, (struct profile_rank_fact){rank, name, profile_string(profile, value)});
 }
 
 /* Most ranks have the same few texts, so the work is done once for each group of equal facts. */
@@ -58,12 +86,15 @@ static struct link *group_facts(const struct profile *profile) {
     struct map seen = {0};
     bool done = links != NULL;
 
-    for (uint32_t i = 0; done && i < count; i++) {
+    for (uint32_t i = 0, first = 0; done && i < count; i++) {
         /* With the same name and key, the values are the same. */
         uint64_t key = (uintptr_t)facts[i].name * HASH_MULTIPLIER + (uintptr_t)facts[i].value;
-        uint32_t cursor = 0, first;
+        uint32_t cursor = 0;
 
-        while ((first = map_next(&seen, key, &cursor)) != MAP_NONE &&
+        /* Often it is in the group of the fact before. */
+        bool goes_on =
+            i > 0 && facts[i].name == facts[first].name && facts[i].value == facts[first].value;
+        while (!goes_on && (first = map_next(&seen, key, &cursor)) != MAP_NONE &&
                facts[first].name != facts[i].name) {
         }
 
@@ -115,10 +146,11 @@ void profile_merge_rank_facts(struct profile *into, const struct profile *from) 
         fact.name = profile_string(into, fact.name);
         fact.value = profile_string(into, fact.value);
 
+        struct fact_page *page = NULL;
         uint32_t i = first;
         do {
             fact.rank = from->rank_facts.items[i].rank;
-            store(into, fact);
+            page = store(into, page, fact);
         } while ((i = links[i].next));
     }
 
@@ -133,11 +165,13 @@ void profile_merge_rank_facts(struct profile *into, const struct profile *from) 
 void profile_move_rank_facts(struct profile *into, struct profile *from) {
     struct profile_rank_fact *facts = from->rank_facts.items, given = {0}, copy = {0};
     into->rank_facts = from->rank_facts;
-    into->rank_fact_index = from->rank_fact_index;
+    into->fact_pages = from->fact_pages;
+    into->fact_page_index = from->fact_page_index;
     into->merged_texts = from->merged_texts;
     into->fact_bytes = from->fact_bytes;
     memset(&from->rank_facts, 0, sizeof from->rank_facts);
-    from->rank_fact_index = from->merged_texts = (struct map){0};
+    memset(&from->fact_pages, 0, sizeof from->fact_pages);
+    from->fact_page_index = from->merged_texts = (struct map){0};
 
     for (uint32_t i = 0; i < into->rank_facts.count; i++) {
         if (facts[i].name != given.name || facts[i].value != given.value) {
@@ -150,6 +184,9 @@ void profile_move_rank_facts(struct profile *into, struct profile *from) {
         facts[i].name = copy.name;
         facts[i].value = copy.value;
     }
+
+    for (uint32_t i = 0; i < into->fact_pages.count; i++)
+        into->fact_pages.items[i].name = profile_string(into, into->fact_pages.items[i].name);
 }
 
 void packed_write_rank_facts(struct text *text, const struct profile *profile) {
@@ -181,8 +218,8 @@ void packed_read_rank_facts(struct profile *profile, struct packed_reader *reade
     fact.value = profile_string(profile, packed_read_string(reader));
     reader->damaged |= strlen(fact.name) > NAME_LIMIT_BYTES;
 
-    while (reader->fields && !reader->damaged) {
+    for (struct fact_page *page = NULL; reader->fields && !reader->damaged;) {
         fact.rank = (uint32_t)packed_read_integer(reader, profile->size - 1);
-        store(profile, fact);
+        page = store(profile, page, fact);
     }
 }

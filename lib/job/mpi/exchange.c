@@ -266,32 +266,54 @@ bool exchange_share(bool outcome) {
 
 /* An empty message stands for a profile that was lost. Whatever fails here, the same messages are
  * sent and received, so no rank is left waiting. */
-static bool receive_profile(struct profile *into, int source) {
+struct message {
+    char *bytes;
+    size_t length;
+};
+
+static struct message receive_message(uint32_t source) {
     MPI_Status status;
-    struct error ignored;
     int length = 0;
-    if (PMPI(Probe)(source, PROFILE_TAG, team->comm, &status) == MPI_SUCCESS)
+    if (PMPI(Probe)((int)source, PROFILE_TAG, team->comm, &status) == MPI_SUCCESS)
         PMPI(Get_count)(&status, MPI_BYTE, &length);
 
     char *bytes = length > 0 ? malloc((size_t)length) : NULL;
-    int result =
-        PMPI(Recv)(bytes, bytes ? length : 0, MPI_BYTE, source, PROFILE_TAG, team->comm, &status);
-    bool merged =
-        into && bytes && result == MPI_SUCCESS && cali_merge(into, bytes, (size_t)length, &ignored);
-
-    free(bytes);
-    return merged;
+    int result = PMPI(Recv)(bytes, bytes ? length : 0, MPI_BYTE, (int)source, PROFILE_TAG,
+                            team->comm, &status);
+    return (struct message){bytes, bytes && result == MPI_SUCCESS ? (size_t)length : 0};
 }
 
-static void send_profile(const struct profile *profile, int destination) {
+static void send_message(struct message message, uint32_t destination) {
+    PMPI(Send)
+    (message.length ? message.bytes : "", (int)message.length, MPI_BYTE, (int)destination,
+     PROFILE_TAG, team->comm);
+}
+
+static struct message write_message(const struct profile *profile) {
     struct text text = {0};
     if (profile)
         cali_write_bare(profile, &text);
 
     bool whole = !text.failed && text.length <= CALI_FILE_LIMIT_BYTES;
-    int length = whole ? (int)text.length : 0;
-    PMPI(Send)(text_string(&text), length, MPI_BYTE, destination, PROFILE_TAG, team->comm);
-    text_free(&text);
+    return (struct message){text.bytes, whole ? text.length : 0};
+}
+
+static bool merge_message(struct profile *into, struct message message) {
+    struct error ignored;
+    return into && message.length && cali_merge(into, message.bytes, message.length, &ignored);
+}
+
+static bool receive_profile(struct profile *into, uint32_t source) {
+    struct message message = receive_message(source);
+    bool merged = merge_message(into, message);
+    free(message.bytes);
+    return merged;
+}
+
+static void send_profile(const struct profile *profile, uint32_t destination) {
+    struct message message = write_message(profile);
+    send_message(message, destination);
+    free(message.bytes);
 }
 
 /* Up a binomial tree: a rank's children are rank + 1, + 2, + 4... below its lowest set bit. */
@@ -300,7 +322,7 @@ void exchange_gather(struct profile **profile) {
     bool whole = *profile;
     for (; step < team->size && !(rank & step); step *= 2) {
         if (rank + step < team->size)
-            whole = receive_profile(whole ? *profile : NULL, (int)(rank + step));
+            whole = receive_profile(whole ? *profile : NULL, rank + step);
     }
 
     if (whole)
@@ -312,26 +334,29 @@ void exchange_gather(struct profile **profile) {
     }
 
     if (rank != 0)
-        send_profile(*profile, (int)(rank - step));
+        send_profile(*profile, rank - step);
 }
 
-/* Down the same tree. */
+/* Down the same tree. A rank passes the message on before it reads it, so no rank waits for the
+ * reading of another. */
 void exchange_spread(struct profile **profile) {
     uint32_t rank = team->rank, step = 1;
     while (step < team->size && !(rank & step))
         step *= 2;
 
+    struct message message = rank == 0 ? write_message(*profile) : receive_message(rank - step);
+    while (step /= 2) {
+        if (rank + step < team->size)
+            send_message(message, rank + step);
+    }
+
     if (rank != 0) {
         profile_free(*profile);
         *profile = profile_new();
-        if (!receive_profile(*profile, (int)(rank - step))) {
+        if (!merge_message(*profile, message)) {
             profile_free(*profile);
             *profile = NULL;
         }
     }
-
-    while (step /= 2) {
-        if (rank + step < team->size)
-            send_profile(*profile, (int)(rank + step));
-    }
+    free(message.bytes);
 }

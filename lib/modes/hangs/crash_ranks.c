@@ -106,11 +106,9 @@ static bool was_ended_by_mpi(const struct ended_rank *rank) {
 }
 
 /* Both MPIs exit with the error's code, whose low bits are its class. */
-static bool is_bad_argument(const struct rank_ending *ending, const struct profile *profile) {
+static bool is_bad_argument(const struct rank_ending *ending, bool is_open_mpi) {
     enum { CLASS_BITS = 0x7f, FIRST_CLASS = 2, LAST_CLASS = 12 };
     enum { MPICH_TRUNCATE = 14, OPEN_MPI_TRUNCATE = 15 };
-    const struct profile_global *library = profile_find_global(profile, "mpi.library");
-    bool is_open_mpi = library && has_prefix(library->value, "Open MPI");
 
     int class = ending->kind == NOTED_EXIT ? ending->number & CLASS_BITS : 0;
     return (class >= FIRST_CLASS && class <= LAST_CLASS) ||
@@ -121,6 +119,9 @@ void ended_ranks_add(struct ended_ranks *ranks, const struct examined_journal *j
     const struct journal_contents *contents = journal->contents;
     const struct journal_header *header = &contents->header;
     uint32_t cursor = 0;
+
+    const struct profile_global *library = profile_find_global(journal->profile, "mpi.library");
+    ranks->is_open_mpi |= library && has_prefix(library->value, "Open MPI");
 
     const struct vitals *vitals = journal_next_data(contents, DATA_VITALS, sizeof *vitals, &cursor);
     struct ended_rank *rank = vitals ? ARRAY_ADD(ranks->all) : NULL;
@@ -150,7 +151,7 @@ void ended_ranks_add(struct ended_ranks *ranks, const struct examined_journal *j
 
     rank->was_ended_by_mpi = was_ended_by_mpi(rank);
     rank->may_have_lost_peer =
-        rank->was_ended_by_mpi && !is_bad_argument(&rank->ending, journal->profile);
+        rank->was_ended_by_mpi && !is_bad_argument(&rank->ending, ranks->is_open_mpi);
 }
 
 void ended_ranks_free(struct ended_ranks *ranks) {

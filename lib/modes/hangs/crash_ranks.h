@@ -36,7 +36,7 @@ struct ended_ranks {
     ARRAY(struct ended_rank) all; /* Those that ran the hangs mode, from the lowest. */
     struct stack_store stacks;
     struct arena strings;
-    bool failed;
+    bool is_open_mpi, failed;
 };
 
 /* A rank that has given no sign of life for this long has missed three heartbeats. */

@@ -2,22 +2,18 @@
 
 #include "measure.h"
 #include "modes/placement/names.h"
+#include "recorded.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
 
-/* A name that is a rank's own ends in this mark and the rank. */
-#define OWN "@0"
-
-enum { CALLS = 1000, RANKS_ON_A_HOST = 64, BRANCHES = 7, FRAMES = 500, ROWS = 100 };
+enum { CALLS = 1000, BRANCHES = 7, FRAMES = 500, ROWS = 100 };
 
 static void put(struct profile *profile, uint32_t node, const char *metric, const char *unit,
                 uint64_t value) {
     profile_add_value(profile, node, profile_metric(profile, metric, unit), 0, value);
 }
-
-static uint64_t some_ns(uint32_t seed) { return 100000 + hash_string(seed, "") % 100000000; }
 
 static void put_messages(struct profile *profile, uint32_t node, bool sent, uint64_t count) {
     static const struct {
@@ -168,17 +164,25 @@ static void add_texts(struct profile *profile, bool own) {
     text_free(&text);
 }
 
-struct profile *job_first_rank(const struct job *job) {
-    struct profile *profile = profile_new();
-    require(profile, "out of memory");
-    profile->size = job->size;
+static void make_up_rank(struct profile *profile, const struct job *job) {
     uint64_t mpi_ns = add_tree(profile, job);
     const struct profile_cell *run =
         profile_find_cell(profile, PROFILE_ROOT, profile_find_metric(profile, METRIC_TIME));
     profile_add_rank(profile, &(struct profile_rank){0, "nid000000", (uint64_t)run->sum, mpi_ns});
+    add_columns(profile);
+}
+
+struct profile *job_first_rank(const struct job *job) {
+    struct profile *profile = profile_new();
+    require(profile, "out of memory");
+    profile->size = job->size;
+    if (job->recorded)
+        recorded_copy_first_rank(profile, job->recorded);
+    else
+        make_up_rank(profile, job);
+
     if (!job->times_only)
         add_neighbours(profile);
-    add_columns(profile);
     add_texts(profile, job->own & OWN_TEXTS);
     if (job->own & OWN_ROWS)
         add_own_rows(profile);
@@ -188,121 +192,4 @@ struct profile *job_first_rank(const struct job *job) {
                                                     PROFILE_MAX, PROFILE_UINT, 0});
     profile_finish(profile);
     return profile;
-}
-
-struct move {
-    struct profile *to;
-    uint32_t by;
-    long double slowdown;
-    struct text name;
-};
-
-static const char *moved_name(struct move *move, const char *name) {
-    const char *mark = strrchr(name, OWN[0]);
-    if (!mark)
-        return name;
-    text_truncate(&move->name, 0);
-    text_add_bytes(&move->name, name, (size_t)(mark + 1 - name));
-    text_add_u64(&move->name, strtoull(mark + 1, NULL, 10) + move->by);
-    return profile_string(move->to, text_string(&move->name));
-}
-
-static void move_cell(struct move *move, uint32_t node, const struct profile_cell *cell) {
-    struct profile *to = move->to;
-    long double factor = strcmp(to->metrics.items[cell->metric].unit, "ns") ? 1 : move->slowdown;
-    for (uint32_t i = 0; i < profile_cell_entries(cell); i++) {
-        struct rank_value sample = profile_cell_entry(cell, i);
-        profile_add_value(to, node, cell->metric, sample.rank + move->by,
-                          roundl(sample.value * factor));
-    }
-    struct profile_cell *moved =
-        profile_cell_entries(cell) ? NULL : profile_cell(to, node, cell->metric);
-    if (!moved)
-        return;
-    *moved = *cell;
-    moved->min = roundl(cell->min * factor);
-    moved->max = roundl(cell->max * factor);
-    moved->sum = roundl(cell->sum * factor);
-    moved->min_rank += cell->min_rank == PROFILE_NONE ? 0 : move->by;
-    moved->max_rank += cell->max_rank == PROFILE_NONE ? 0 : move->by;
-}
-
-static void move_trees(struct move *move, const struct profile *from) {
-    for (uint32_t i = 0; i < from->metrics.count; i++)
-        profile_metric(move->to, moved_name(move, from->metrics.items[i].name),
-                       from->metrics.items[i].unit);
-    for (uint32_t i = 0; i < from->nodes.count; i++) {
-        const struct profile_node *node = &from->nodes.items[i];
-        if (node->parent != PROFILE_NONE)
-            profile_node(move->to, node->parent, node->attribute, moved_name(move, node->name));
-        for (uint32_t j = 0; j < node->cells.count; j++)
-            move_cell(move, i, &node->cells.items[j]);
-    }
-}
-
-static void move_fact(struct move *move, const struct profile_rank_fact *fact, bool own) {
-    uint32_t rank = fact->rank + move->by, cpu = rank % RANKS_ON_A_HOST;
-    const char *value = moved_name(move, fact->value);
-    char cpus[32] = "1=";
-    if (strcmp(fact->name, FACT_CORES) == 0 && cpu && !own)
-        return;
-    if (strcmp(fact->name, FACT_CPUS) == 0 || strcmp(fact->name, FACT_THREADS) == 0) {
-        snprintf(cpus + 2, sizeof cpus - 2, own ? "%u,%u" : "%u", cpu, rank / RANKS_ON_A_HOST + 64);
-        value = strcmp(fact->name, FACT_CPUS) == 0 ? cpus + 2 : cpus;
-    }
-    profile_set_rank_fact(move->to, rank, moved_name(move, fact->name), value);
-}
-
-static void move_ranks(struct move *move, const struct profile *from, bool own) {
-    for (uint32_t i = 0; i < from->ranks.count; i++) {
-        struct profile_rank rank = from->ranks.items[i];
-        char host[16];
-        rank.rank += move->by;
-        rank.run_ns = (uint64_t)(rank.run_ns * move->slowdown);
-        rank.mpi_ns = (uint64_t)(rank.mpi_ns * move->slowdown);
-        snprintf(host, sizeof host, "nid%06u", own ? rank.rank : rank.rank / RANKS_ON_A_HOST);
-        rank.host = host;
-        profile_add_rank(move->to, &rank);
-    }
-    for (uint32_t i = 0; i < from->rank_facts.count; i++)
-        move_fact(move, &from->rank_facts.items[i], own);
-    for (uint32_t i = 0; i < from->pairs.count; i++) {
-        struct profile_pair pair = from->pairs.items[i];
-        pair.from += move->by;
-        pair.to = (pair.to + move->by) % from->size;
-        profile_add_pair(move->to, &pair);
-    }
-}
-
-static void move_words(struct move *move, const struct profile *from) {
-    for (uint32_t i = 0; i < from->columns.count; i++) {
-        struct profile_column column = from->columns.items[i];
-        column.name = moved_name(move, column.name);
-        column.metric = moved_name(move, column.metric);
-        profile_add_column(move->to, &column);
-    }
-    for (uint32_t i = 0; i < from->globals.count; i++)
-        profile_set_text(move->to, moved_name(move, from->globals.items[i].name),
-                         from->globals.items[i].value);
-    for (uint32_t i = 0; i < from->warnings.count; i++) {
-        struct profile_warning warning = from->warnings.items[i];
-        warning.text = moved_name(move, warning.text);
-        warning.first_rank += warning.ranks ? move->by : 0;
-        profile_add_warning(move->to, &warning);
-    }
-}
-
-struct profile *job_move(const struct job *job, const struct profile *held, uint32_t by) {
-    struct move move = {profile_new(), by, 0.95L + some_ns(by) / 1e9L, {0}};
-    require(move.to, "out of memory");
-    move.to->size = held->size;
-    move.to->has_rank_values = held->has_rank_values;
-    move.to->pair_block = held->pair_block;
-    move.to->unweighed_bytes = held->unweighed_bytes;
-    move_trees(&move, held);
-    move_ranks(&move, held, job->own & OWN_TEXTS);
-    move_words(&move, held);
-    text_free(&move.name);
-    require(!move.to->failed, "out of memory");
-    return move.to;
 }

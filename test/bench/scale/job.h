@@ -1,7 +1,13 @@
-/* A made-up job: a stencil code under spot(profile.mpi,comm.stats), with placement. */
+/* A large job whose ranks are copies of one. That one is taken from a real profile, or is made up
+ * as a stencil code under spot(profile.mpi,comm.stats), with placement. */
 #pragma once
 
 #include "profile/profile.h"
+
+/* A name that is a rank's own ends in this mark and the rank. */
+#define OWN "@0"
+
+enum { RANKS_ON_A_HOST = 64 };
 
 /* What each rank has under names that no other rank uses. */
 enum {
@@ -13,11 +19,15 @@ enum {
 };
 
 struct job {
-    uint32_t size, nodes;
+    uint32_t size;
+    const struct profile *recorded; /* If it is NULL, a rank of `nodes` nodes is made up. */
+    uint32_t nodes;
     unsigned own;
     uint32_t seed;   /* Of the times. */
     bool times_only; /* Without comm.stats. */
 };
+
+static inline uint64_t some_ns(uint32_t seed) { return 100000 + hash_string(seed, "") % 100000000; }
 
 /* What rank 0 holds before it merges. */
 struct profile *job_first_rank(const struct job *job);

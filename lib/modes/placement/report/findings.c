@@ -28,7 +28,8 @@ static struct queueing queueing_of_rank(const struct profile *profile,
         return (struct queueing){NAN, NAN};
 
     char *rest;
-    double ran = strtod(fact, &rest) / 100, queued = fmin(fmax(strtod(rest, NULL) / 100, 0), 1);
+    double ran = (double)strtol(fact, &rest, 10) / 100;
+    double queued = fmin(fmax((double)strtol(rest, NULL, 10) / 100, 0), 1);
     double in_mpi = (double)rank->mpi_ns / (double)rank->run_ns;
     bool seldom_sleeps = ran + queued >= 0.9;
     return (struct queueing){queued, seldom_sleeps ? queued : fmax(0, queued - in_mpi)};
@@ -39,8 +40,11 @@ static struct queueing queueing_of(const struct profile *profile, const struct r
     double queued = 0, lost = 0, count = 0;
     for (uint32_t i = 0; i < profile->ranks.count; i++) {
         const struct profile_rank *rank = &profile->ranks.items[i];
+        if (ranks && !rank_set_has(ranks, rank->rank))
+            continue;
+
         struct queueing shares = queueing_of_rank(profile, rank);
-        if (isnan(shares.queued) || (ranks && !rank_set_has(ranks, rank->rank)))
+        if (isnan(shares.queued))
             continue;
 
         queued += shares.queued;

@@ -180,6 +180,42 @@ static void check_host(struct checker *checker) {
     find_unbound(checker, all_alike);
 }
 
+/* Equal texts share an address. */
+static uint64_t hash_of_host(const struct placement *placement, const struct placement_host *host) {
+    uint64_t hash = hash_combine((uintptr_t)host->cores, (uintptr_t)host->numa_nodes);
+    for (uint32_t i = host->first; i < host->first + host->count; i++) {
+        const struct placement_rank *rank = &placement->ranks.items[i];
+        hash = hash_combine(hash_combine(hash, (uintptr_t)rank->cpus), (uintptr_t)rank->threads);
+    }
+    return hash;
+}
+
+/* Most hosts of a large job are alike, so each kind of host is checked once. */
+static void check_hosts(struct checker *checker) {
+    const struct placement *placement = checker->placement;
+    struct map checked = {0};
+
+    for (uint32_t i = 0; !checker->failed && i < placement->hosts.count; i++) {
+        const struct placement_host *host = &placement->hosts.items[i];
+        uint64_t key = hash_of_host(placement, host);
+        uint32_t alike = map_find(&checked, key);
+        if (alike != MAP_NONE && placement->hosts.items[alike].count == host->count) {
+            memcpy(checker->kinds + host->first,
+                   checker->kinds + placement->hosts.items[alike].first, host->count);
+            continue;
+        }
+
+        bool has_other_cores = !checker->host || checker->host->cores != host->cores;
+        checker->host = host;
+        if (has_other_cores)
+            read_cores(checker);
+        check_host(checker);
+        checker->failed |= !map_add(&checked, key, i);
+    }
+
+    map_free(&checked);
+}
+
 static void describe_worst(struct text *text, const struct worst *worst, const char *noun) {
     uint32_t cores = cpus_count(&worst->set.cores), cpus = cpus_count(&worst->set.cpus);
     text_add(text, ": ");
@@ -248,13 +284,7 @@ bool placement_build(struct placement *placement, const struct profile *profile)
     uint32_t *found = calloc(placement->ranks.count + 1, sizeof *found);
     checker.failed = !checker.kinds || !found;
 
-    for (uint32_t i = 0; !checker.failed && i < placement->hosts.count; i++) {
-        checker.host = &placement->hosts.items[i];
-        if (!i || checker.host->cores != checker.host[-1].cores)
-            read_cores(&checker);
-        check_host(&checker);
-    }
-
+    check_hosts(&checker);
     for (enum placement_kind kind = 0; !checker.failed && kind < PLACEMENT_KINDS; kind++)
         checker.failed = !add_problem(placement, &checker, kind, found);
 

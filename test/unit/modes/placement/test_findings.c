@@ -1,6 +1,7 @@
 #include "report/planted.h"
 
 #include "modes/placement/names.h"
+#include "modes/placement/report/problems.h"
 
 static struct profile *on_cpus(const char *second_cpu, const char *schedule) {
     struct profile *profile = PLANTED(2, 0, 0, STEP("work", 600), STEP("MPI_Allreduce", 400));
@@ -48,11 +49,30 @@ static void cores_that_all_share_do_not_hide_an_imbalance(void **state) {
     assert_finds(profile, "load_imbalance main > solve > work [2] 300\nplacement  [0-3] 200");
 }
 
+/* Four hosts of two ranks. The first two are alike, and so are the last two. */
+static void hosts_that_are_alike_have_the_same_problems(void **state) {
+    (void)state;
+    static const char *const hosts[] = {"a", "b", "c", "d"};
+    struct profile *profile = profile_new();
+    for (uint32_t rank = 0; rank < 8; rank++) {
+        profile_add_rank(profile, &(struct profile_rank){.rank = rank, .host = hosts[rank / 2]});
+        profile_set_rank_fact(profile, rank, FACT_CPUS, rank < 4 && rank % 2 ? "1" : "0");
+    }
+
+    struct placement placement;
+    assert_that(placement_build(&placement, profile) && placement.problems.count == 1);
+    assert_string_equal(text_string(&placement.problems.items[0].text),
+                        "Ranks 4-7 share cores: 2 ranks on 1 core (CPU 0 of c)");
+    placement_free(&placement);
+    profile_free(profile);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(waiting_for_a_cpu_is_not_the_programs_fault),
         cmocka_unit_test(another_job_on_one_cpu_is_no_imbalance),
         cmocka_unit_test(cores_that_all_share_do_not_hide_an_imbalance),
+        cmocka_unit_test(hosts_that_are_alike_have_the_same_problems),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
