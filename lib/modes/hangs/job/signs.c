@@ -6,7 +6,7 @@
 #include "job/core/scripts.h"
 #include "os/loaded.h"
 
-enum { WINDOW_NS = NS_PER_SECOND, LOOKS_PER_NEW_STATE = 4 };
+enum { WINDOW_NS = NS_PER_SECOND, LOOKS_PER_NEW_STATE = 8 };
 
 /* The samples are judged a window at a time. */
 static struct {
