@@ -135,7 +135,7 @@ void watch_begin_job(int thread_level) {
     if (!watch_is_on)
         return;
 
-    if (watched.slots_used) { /* A session, or MPI_Init after one. */
+    if (ACQUIRE(watched.slots_used)) { /* A session, or MPI_Init after one. */
         SHARED_STORE(watched.process->threading, WATCH_MANY_CALLERS);
         return;
     }
