@@ -10,13 +10,15 @@ backend_folder = $(BUILD)/$(LIB)/ranktap/mpi/$(1)
 ENTRY_FLAGS := $(call known_flags,-O2 -fno-lto -fno-sanitize=all -fno-stack-protector)
 # A lean wrapper must jump to the general one, or that would take it for the call's site.
 WRAPPER_FLAGS := $(call known_flags,-foptimize-sibling-calls)
+# Packing neighbouring counters into vectors takes more instructions than it saves.
+BACKEND_FLAGS := $(call known_flags,-fno-tree-slp-vectorize)
 # Entries are slow to compile and never sanitized, so a build may borrow them from another.
 ENTRIES_FROM ?= $(BUILD)
 
 # $(call backend_rules,NAME,FOLDER)
 define backend_rules
 HEADERS_$(1) := $(addprefix $(2)/,$(GENERATED_HEADERS))
-COMPILE_$(1) = $$(CC) -I$(2) $(MPI_FLAGS_$(1)) $$(COMPILE_FLAGS)
+COMPILE_$(1) = $$(CC) -I$(2) $(MPI_FLAGS_$(1)) $$(COMPILE_FLAGS) $(BACKEND_FLAGS)
 # The slowest come first, so that a parallel build does not end by waiting for them.
 OBJECTS_$(1) := $(2)/mpi_wrappers.o $(ENTRIES_FROM)/mpi/$(1)/mpi_entries.o $(BACKEND_SOURCES:lib/job/mpi/%.c=$(2)/%.o)
 

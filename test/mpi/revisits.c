@@ -1,17 +1,19 @@
 /* Places that are visited again and again, and so by the fast paths. One rank.
  *
  *   revisits kinds    one name, at one address, as each kind of region in turn
+ *   revisits varied   many comm regions inside one, whose visits move different amounts
  *   revisits worker   a worker repeats itself while the main thread goes from region to region
  *   revisits late     a worker's 10,002nd call takes 50 ms */
 #include <caliper/cali.h>
 #include <errno.h>
 #include <mpi.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
-enum { ROUNDS = 5, REPEATS = 3, STAYS = 6, LATE_CALL = 10002 };
+enum { ROUNDS = 5, REPEATS = 3, STAYS = 6, LATE_CALL = 10002, VARIED_REGIONS = 300 };
 static pthread_barrier_t turn;
 static int call;
 
@@ -47,6 +49,30 @@ static void kinds(void) {
         visit(cali_begin_phase, cali_end_phase, 3, 2);
         visit(cali_begin_comm_region, cali_end_comm_region, 4, 4);
         visit(ranktap_begin_loop, end_loop, 5, 8);
+    }
+}
+
+static void visit_varied(int region, int round) {
+    char name[16];
+    snprintf(name, sizeof name, "%d", region);
+
+    cali_begin_comm_region(name);
+    for (int i = 0; i < (region + round) % 4; i++)
+        message(round);
+    for (int i = 0; i < round % 3; i++)
+        MPI_Barrier(MPI_COMM_WORLD);
+    cali_end_comm_region(name);
+}
+
+static void varied(void) {
+    for (int round = 1; round <= ROUNDS; round++) {
+        cali_begin_comm_region("outer");
+        for (int region = 0; region < VARIED_REGIONS; region++)
+            visit_varied(region, round);
+        cali_end_comm_region("outer");
+
+        message(8);
+        visit_varied(0, round);
     }
 }
 
@@ -109,6 +135,8 @@ int main(int argc, char **argv) {
     MPI_Init_thread(&argc, &argv, MPI_THREAD_SERIALIZED, &provided);
     if (strcmp(argv[1], "kinds") == 0)
         kinds();
+    else if (strcmp(argv[1], "varied") == 0)
+        varied();
     else if (strcmp(argv[1], "worker") == 0)
         worker();
     else

@@ -22,6 +22,30 @@ def test_kinds_of_one_name_are_kept_apart(work, build):
 
 
 @pytest.mark.parametrize(
+    "more", ["", ",mpi.message.size", ",diagnose", "),spot(output=other.cali,comm.stats"]
+)
+def test_each_visit_to_a_comm_region_counts(work, build, more):
+    work.mpirun(1, build(REVISITS), "varied", config=f"spot(output=run.cali,comm.stats{more})")
+    found = regions(work.report())
+    rounds = range(1, 6)
+    inner = {("outer", str(region)): [region] for region in range(300)}
+
+    for path, members in {("outer",): range(300), ("0",): [0], **inner}.items():
+        messages = [sum((region + turn) % 4 for region in members) for turn in rounds]
+        moved = [count * turn for count, turn in zip(messages, rounds)]
+        expected = {"collectives.max": 2 * len(members)}
+        for names, visits in (("sends recvs", messages), ("bytes_sent bytes_received", moved)):
+            for name in names.split():
+                expected |= {name: sum(visits), f"{name}.min": min(visits)}
+                expected[f"{name}.max"] = max(visits)
+        for name in ("destinations", "sources"):
+            expected[f"{name}.mean"] = pytest.approx(sum(map(bool, messages)) / len(rounds))
+
+        metrics = found[path]["metrics"]
+        assert {name: metrics[f"comm.{name}"]["sum"] for name in expected} == expected, path
+
+
+@pytest.mark.parametrize(
     "options", ["profile.mpi", "comm.stats", "comm.stats,mpi.callsites", "comm.stats,time.period=8"]
 )
 def test_a_worker_follows_the_main_thread(work, build, options):

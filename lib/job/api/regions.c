@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "job/core/early.h"
 #include "job/core/marks.h"
+#include "job/core/quick_hooks.h"
 
 #include <caliper/cali.h>
 
@@ -36,7 +37,7 @@ HOT_INLINE void begin_recording(const char *name, uint32_t epoch, const struct t
     if (UNLIKELY(!node || node->record.type != kind->type || node->level != kind->level))
         begin_slowly(name, kind);
     else if (is_watched(thread, kind))
-        frames_enter(thread, node);
+        quick_hooks_enter(thread, node);
     else
         tree_enter(&thread->tree, node, node_counter(node));
 }
@@ -51,7 +52,7 @@ HOT_INLINE void end_recording(const char *name, uint32_t epoch, const struct tre
                        : strcmp(tree_label_of(node).attribute, kind->attribute)) != 0))
         marks_end(name, kind->attribute);
     else if (is_watched(thread, kind))
-        frames_leave(thread);
+        quick_hooks_leave(thread, node);
     else
         tree_leave(&thread->tree, node, node_counter(node));
 }

@@ -8,6 +8,15 @@
 
 enum { INSTANCE_COUNTER_LIMIT = 64 };
 
+/* Stand-ins for a mode's hooks, for a frame or a message that no other mode wants. They
+ * preserve errno, and allocate only through the host. Where that is not enough they change nothing
+ * and return false, and the usual hook runs. */
+struct quick_hooks {
+    bool (*enter)(struct ranktap_scope *scope, const struct journal_node *node);
+    bool (*leave)(struct ranktap_scope *scope, const struct journal_node *node);
+    bool (*message)(struct ranktap_scope *scope, const struct ranktap_message *message);
+};
+
 /* One mode, opened for one channel. It can outlive that, until every thread has let go of it. */
 struct mode_instance {
     const struct ranktap_mode *mode;
@@ -15,6 +24,7 @@ struct mode_instance {
     const struct ranktap_channel *channel; /* Only to compare with. */
     void (*before_flush)(void *state);
     const struct tracer_events *tracer;    /* NULL unless the mode is a tracer. */
+    const struct quick_hooks *quick_hooks; /* NULL if it has none. */
     struct tracer_counters *counter_names; /* NULL if it has no counters. */
     uint64_t tick_due_ns;
     unsigned watched, users;

@@ -119,6 +119,7 @@ static void catch_up(struct ranktap_thread *thread) {
         SHARED_STORE(thread->mpi_epoch, thread->epoch);
     if (!thread->stream)
         SHARED_STORE(thread->frame_epoch, thread->epoch);
+    slots_open_quick_paths(thread);
 }
 
 static void at_thread_exit(void *argument) {

@@ -4,6 +4,7 @@
 #include "job/core/deferred.h"
 #include "job/core/early.h"
 #include "job/core/open_frames.h"
+#include "job/core/thread_stream.h"
 #include "os/unwind.h"
 
 /* Whether this call has interrupted our own work, or is in a handler and would need the lock. */
@@ -39,7 +40,36 @@ static void skip_end(const char *name, const char *attribute) {
         tree_leave(tree, tree->current, node_ticks(tree->current));
 }
 
+HOT_INLINE bool is_plain_region(const struct journal_node *node) {
+    return node->record.type == JOURNAL_REGION && !node->record.needs_slow_path;
+}
+
+/* NULL if the region needs more than thread_stream_enter_quickly. */
+static struct journal_node *begin_traced(struct ranktap_thread *thread,
+                                         const struct tree_label *label) {
+    if (label->type != JOURNAL_REGION || !label->name ||
+        thread->tree.current->record.needs_slow_path)
+        return NULL;
+
+    struct journal_node *node = tree_guess(&thread->tree, label->name);
+    bool is_found = node && is_plain_region(node) && node->level == label->level &&
+                    strcmp(tree_label_of(node).attribute, label->attribute) == 0;
+    return is_found && thread_stream_enter_quickly(thread, node) ? node : NULL;
+}
+
+static bool end_traced(struct ranktap_thread *thread, const char *name, const char *attribute) {
+    struct journal_node *node = thread->tree.current;
+    return is_plain_region(node) && open_frames_match(node, name, attribute) &&
+           thread_stream_leave_quickly(thread, node);
+}
+
 struct journal_node *marks_begin(const struct tree_label *given) {
+    if (thread_stream_is_quick(thread_locals.thread)) {
+        struct journal_node *node = begin_traced(thread_locals.thread, given);
+        if (node)
+            return node;
+    }
+
     struct tree_label label = *given;
     if (must_skip()) {
         skip_begin();
@@ -62,6 +92,10 @@ struct journal_node *marks_begin(const struct tree_label *given) {
 }
 
 void marks_end(const char *name, const char *attribute) {
+    if (thread_stream_is_quick(thread_locals.thread) &&
+        end_traced(thread_locals.thread, name, attribute))
+        return;
+
     if (must_skip()) {
         skip_end(name, attribute);
         return;
@@ -85,6 +119,12 @@ void marks_iteration(int64_t number, bool begins) {
 }
 
 void marks_leave_call(struct ranktap_thread *thread) {
+    /* A callback may have left a region open, or forked. */
+    struct journal_node *node = thread->tree.current;
+    if (thread_stream_is_quick(thread) && node && node->record.type == JOURNAL_MPI_CALL &&
+        thread_stream_leave_quickly(thread, node))
+        return;
+
     if (thread_current() == thread)
         frames_leave_call(thread);
 }

@@ -73,7 +73,8 @@ void slots_stop(struct ranktap_thread *thread, bool all) {
 
     thread->slots.count = kept;
     thread->listeners.count = 0;
-    thread->watched = 0;
+    thread->watched = thread->quick_kinds = 0;
+    thread->quick_slot = NULL;
 }
 
 static struct mode_slot *slot_for(struct ranktap_thread *thread, struct mode_instance *instance) {
@@ -111,5 +112,34 @@ void slots_activate(struct ranktap_thread *thread, const struct ranktap_channel 
         slot->active = true;
         thread->watched |= slot->watched;
         slots_read_counters(slot, NULL);
+    }
+}
+
+/* The kinds of frame that `slot` watches, and no other active one does. */
+static unsigned watched_alone(const struct ranktap_thread *thread, const struct mode_slot *slot) {
+    unsigned kinds = slot->watched;
+    for (uint32_t i = 0; i < thread->slots.count; i++) {
+        const struct mode_slot *other = thread->slots.items[i];
+        if (other != slot && other->active)
+            kinds &= ~other->watched;
+    }
+
+    return kinds;
+}
+
+void slots_open_quick_paths(struct ranktap_thread *thread) {
+    for (uint32_t i = 0; i < thread->slots.count; i++) {
+        struct mode_slot *slot = thread->slots.items[i];
+        unsigned kinds = slot->active ? watched_alone(thread, slot) : 0;
+
+        if (kinds && slot->instance->quick_hooks) {
+            thread->quick_slot = slot;
+            thread->quick_hooks = *slot->instance->quick_hooks;
+            thread->quick_kinds = kinds;
+        }
+
+        if (kinds & RANKTAP_MPI_CALL && kinds & RANKTAP_REGION && slot->instance->tracer &&
+            thread->stream)
+            SHARED_STORE(thread->stream_epoch, thread->epoch);
     }
 }

@@ -12,6 +12,9 @@ void slots_stop(struct ranktap_thread *thread, bool all);
 /* The last user to let go closes the mode. */
 void slots_release_instance(struct mode_instance *instance);
 
+/* Once the slots are active: finds the frames that need only one of them. */
+void slots_open_quick_paths(struct ranktap_thread *thread);
+
 /* Adds the rise of the slot's counters since their last reading to `node`, which may be NULL. */
 void slots_read_counters(struct mode_slot *slot, const struct journal_node *node);
 /* The same for all slots and the current region, before a snapshot. */

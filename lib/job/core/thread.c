@@ -7,7 +7,8 @@
 
 static struct ranktap_thread unattached = {.region_epoch = THREAD_NEVER_FAST,
                                            .mpi_epoch = THREAD_NEVER_FAST,
-                                           .frame_epoch = THREAD_NEVER_FAST};
+                                           .frame_epoch = THREAD_NEVER_FAST,
+                                           .stream_epoch = THREAD_NEVER_FAST};
 THREAD_LOCAL struct thread_locals thread_locals = {&unattached};
 
 struct ranktap_thread *thread_lead;
@@ -26,6 +27,7 @@ void thread_close_fast_paths(struct ranktap_thread *thread) {
     SHARED_STORE(thread->region_epoch, THREAD_NEVER_FAST);
     SHARED_STORE(thread->mpi_epoch, THREAD_NEVER_FAST);
     SHARED_STORE(thread->frame_epoch, THREAD_NEVER_FAST);
+    SHARED_STORE(thread->stream_epoch, THREAD_NEVER_FAST);
 }
 
 struct ranktap_thread *thread_make(void) {

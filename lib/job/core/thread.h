@@ -49,6 +49,12 @@ struct ranktap_thread {
     struct stream *stream;              /* Its part of the trace, while that is recording. */
     const struct tracer_events *tracer; /* What fills that stream. */
     uint32_t frame_epoch;               /* Like region_epoch, for the frames that modes open. */
+    uint32_t stream_epoch;              /* The same, for thread_stream_is_quick. */
+
+    /* The slot that has quick hooks, and the kinds of frame that it alone watches. */
+    struct mode_slot *quick_slot;
+    struct quick_hooks quick_hooks;
+    unsigned quick_kinds;
 };
 
 struct thread_locals {

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "job/core/next_wait.h"
+#include "job/core/thread_stream.h"
 #include "job/mpi/imports.h"
 #include "job/mpi/sites.h"
 
@@ -93,10 +94,33 @@ OUT_OF_LINE static struct journal_node *begin_unready(enum mpi_function function
     return node;
 }
 
-/* Many calls come here only because no bytes are counted, so the rare work stands apart. */
+OUT_OF_LINE static struct journal_node *begin_traced(enum mpi_function function, const void *caller,
+                                                     const void *stack) {
+    struct ranktap_thread *thread = thread_locals.thread;
+    struct tree *tree = &thread->tree;
+    if (UNLIKELY(tree->current->record.needs_slow_path))
+        return begin_unready(function, caller, stack);
+
+    bool has_sites = SHARED_LOAD(site_depth);
+    uint64_t key = has_sites ? site_find_key(function, caller, stack) : function;
+    struct journal_node *node = tree_find(tree, tree_offset(tree, tree->current), key);
+
+    thread->call_stack = stack;
+    if (UNLIKELY(!node) || !thread_stream_enter_quickly(thread, node))
+        return begin_unready(function, caller, stack);
+
+    if (has_sites)
+        next_wait_notice_call(thread, function, node);
+    return node;
+}
+
+/* Many calls come here only because no bytes are counted, or for a trace, so the rare work stands
+ * apart. */
 struct journal_node *call_begin_slowly(enum mpi_function function, const void *caller,
                                        const void *stack) {
-    if (LIKELY(timer_is_ready(function)))
+    if (timer_is_ready(function))
         return timer_start(function, stack);
+    if (thread_stream_is_quick(thread_locals.thread))
+        return begin_traced(function, caller, stack);
     return begin_unready(function, caller, stack);
 }

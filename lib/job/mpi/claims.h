@@ -45,7 +45,7 @@ HOT_INLINE struct claims claims_take(const struct call *call, int count,
     return claims;
 }
 
-/* For all but a plain receive. Returns the call's bytes, with this request's. */
+/* For the rarer kinds of request. Returns the call's bytes, with this request's. */
 uint64_t claims_count_other(struct call call, const struct tracked *entry,
                             const MPI_Status *status);
 
@@ -68,6 +68,8 @@ HOT_INLINE void claims_finish(struct call *call, struct tracked *entry, const MP
 
     if (LIKELY(code == MPI_SUCCESS && entry->kind == TRACKED_RECEIVE && !entry->wildcard))
         p2p_complete_receive(call, entry, status, entry->peer);
+    else if (code == MPI_SUCCESS && (entry->kind == TRACKED_NOTHING || entry->kind == TRACKED_SEND))
+        call->bytes += entry->bytes_out + entry->bytes_in; /* Counted when it was posted. */
     else if (code == MPI_SUCCESS)
         call->bytes = claims_count_other(*call, entry, status);
     else

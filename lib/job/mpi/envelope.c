@@ -1,5 +1,6 @@
 #include "job/mpi/envelope.h"
 
+#include "job/core/quick_hooks.h"
 #include "job/core/tracer.h"
 
 static THREAD_LOCAL struct envelope {
@@ -27,5 +28,5 @@ void envelope_deliver(struct ranktap_thread *thread, const struct counted_messag
     if (has_communicator)
         message.communicator = envelope.communicator;
 
-    thread_report_message(thread, &message);
+    quick_hooks_report(thread, &message);
 }

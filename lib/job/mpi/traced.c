@@ -1,5 +1,6 @@
 #include "job/mpi/traced.h"
 
+#include "job/core/tracer_copy.h"
 #include "job/mpi/identities.h"
 #include "job/mpi/sizes.h"
 
@@ -9,25 +10,18 @@
  * walks past the others, so only this many are tracked; the rest are traced as complete. */
 enum { SHARED_HANDLE_LIMIT = 256 };
 
-struct traced_request {
-    struct tracer_operation operation; /* Its request is 0 unless the trace has seen it posted. */
-    uint64_t send_request;             /* MPI_Isendrecv's other half. */
-    uint32_t same_handle_count;        /* How many were already pending with its handle. */
-    bool cancelling;
-};
-
 bool traced_is_on;
 /* The matched message that this thread's current call is receiving. */
-static THREAD_LOCAL struct traced_request *taken_match;
+static THREAD_LOCAL struct tracer_operation *taken_match;
 
-static bool emit(const struct tracer_operation *operation) {
+HOT_INLINE bool emit(const struct tracer_operation *operation) {
     const struct ranktap_thread *thread = thread_locals.thread;
     if (thread->stream)
         thread->tracer->operation(thread->stream, operation);
     return thread->stream != NULL;
 }
 
-static void emit_stage(struct tracer_operation *operation, enum tracer_stage stage) {
+HOT_INLINE void emit_stage(struct tracer_operation *operation, enum tracer_stage stage) {
     static uint64_t requests;
     operation->stage = (uint8_t)stage;
     if (stage == TRACER_POSTED)
@@ -38,7 +32,8 @@ static void emit_stage(struct tracer_operation *operation, enum tracer_stage sta
         operation->request = 0;
 }
 
-static struct tracer_operation message(enum tracer_kind kind, int partner, int tag, MPI_Comm comm) {
+HOT_INLINE struct tracer_operation message(enum tracer_kind kind, int partner, int tag,
+                                           MPI_Comm comm) {
     return (struct tracer_operation){
         .communicator = identity_of(comm), .partner = partner, .tag = tag, .kind = (uint8_t)kind};
 }
@@ -51,23 +46,19 @@ static int root_for_trace(enum tracer_collective which, int root) {
     return root == MPI_PROC_NULL ? TRACER_BESIDE_ROOT : root;
 }
 
-static struct tracer_operation collective(enum tracer_collective which, MPI_Comm comm, int root) {
+HOT_INLINE struct tracer_operation collective(enum tracer_collective which, MPI_Comm comm,
+                                              int root) {
     struct tracer_operation operation =
         message(TRACER_COLLECTIVE, root_for_trace(which, root), 0, comm);
     operation.collective = (uint8_t)which;
     return operation;
 }
 
-static struct traced_request *remember(const struct tracer_operation *operation) {
-    int saved_errno = errno;
-    struct traced_request *traced = malloc(sizeof *traced);
-    if (traced)
-        *traced = (struct traced_request){.operation = *operation};
-    else
-        call_warn("memory ran out, so some requests are missing from the trace");
-
-    errno = saved_errno;
-    return traced;
+HOT_INLINE struct traced_request *keep_in(struct tracked *entry,
+                                          const struct tracer_operation *operation) {
+    entry->own_traced = (struct traced_request){0};
+    tracer_copy(&entry->own_traced.operation, operation);
+    return entry->traced = &entry->own_traced;
 }
 
 /* Sends and collectives are counted when they are posted, so only the trace needs an entry. */
@@ -75,30 +66,27 @@ static bool is_only_traced(const struct tracked *entry) {
     return entry->kind == TRACKED_NOTHING && !entry->persistent && entry->traced;
 }
 
-static void post(struct tracer_operation *operation, const MPI_Request *request) {
+HOT_INLINE void post(struct tracer_operation *operation, const MPI_Request *request) {
     emit_stage(operation, request ? TRACER_POSTED : TRACER_BLOCKING);
-    struct traced_request *traced = request && operation->request ? remember(operation) : NULL;
-    if (!traced)
+    if (!request || !operation->request)
         return;
 
     tracked_lock();
     struct tracked *entry = tracked_find(REQUEST_KEY(*request));
-    traced->same_handle_count =
+    uint32_t same_handle_count =
         entry && is_only_traced(entry) ? entry->traced->same_handle_count + 1 : 0;
-    entry = traced->same_handle_count < SHARED_HANDLE_LIMIT
+    entry = same_handle_count < SHARED_HANDLE_LIMIT
                 ? tracked_add(REQUEST_KEY(*request), TRACKED_NOTHING)
                 : NULL;
 
     if (entry) {
         entry->bytes_out = entry->bytes_in = 0;
-        entry->traced = traced;
+        keep_in(entry, operation)->same_handle_count = same_handle_count;
     }
     tracked_unlock();
 
-    if (!entry) {
+    if (!entry)
         emit_stage(operation, TRACER_COMPLETED);
-        free(traced);
-    }
 }
 
 void traced_send(int destination, int tag, MPI_Comm comm, uint64_t bytes,
@@ -154,20 +142,18 @@ void traced_failure(int result, int destination, int tag, MPI_Comm comm, const M
     }
 }
 
-/* No other thread has the handle yet, so the newest entries under it are this call's. */
-static void attach(uint64_t key, struct traced_request *traced) {
+/* No other thread has the handle yet, so the newest entries under it are this call's. Returns NULL
+ * if there is none. */
+HOT_INLINE struct traced_request *attach(uint64_t key, const struct tracer_operation *operation) {
     tracked_lock();
     struct tracked *entry = tracked_find(key);
-    bool posts = traced && entry && !entry->persistent && !traced->operation.request;
-    if (entry && !entry->traced) {
-        entry->traced = traced;
-        traced = NULL;
-    }
+    struct traced_request *traced = entry && !entry->traced ? keep_in(entry, operation) : NULL;
+    bool posts = traced && !entry->persistent && !operation->request;
     tracked_unlock();
 
-    if (posts && !traced)
-        emit_stage(&entry->traced->operation, TRACER_POSTED);
-    free(traced);
+    if (posts)
+        emit_stage(&traced->operation, TRACER_POSTED);
+    return traced;
 }
 
 void traced_track(enum tracer_kind kind, int partner, int tag, MPI_Comm comm, MPI_Request request) {
@@ -175,7 +161,7 @@ void traced_track(enum tracer_kind kind, int partner, int tag, MPI_Comm comm, MP
         return;
 
     struct tracer_operation operation = message(kind, partner, tag, comm);
-    attach(REQUEST_KEY(request), remember(&operation));
+    attach(REQUEST_KEY(request), &operation);
 }
 
 void traced_exchange(int destination, int send_tag, uint64_t bytes, int source, int tag,
@@ -187,15 +173,14 @@ void traced_exchange(int destination, int send_tag, uint64_t bytes, int source, 
 
     struct tracer_operation send = message(TRACER_SEND, destination, send_tag, comm),
                             receive = message(TRACER_RECEIVE, source, tag, comm);
-    struct traced_request *traced = remember(&receive);
 
     send.bytes_out = bytes;
     if (destination != MPI_PROC_NULL)
         emit_stage(&send, TRACER_POSTED);
+
+    struct traced_request *traced = attach(REQUEST_KEY(request), &receive);
     if (traced)
         traced->send_request = send.request;
-
-    attach(REQUEST_KEY(request), traced);
 }
 
 void traced_track_collective(enum tracer_collective which, MPI_Comm comm, int root,
@@ -203,7 +188,7 @@ void traced_track_collective(enum tracer_collective which, MPI_Comm comm, int ro
     struct tracer_operation operation = collective(which, comm, root);
     if (operation.communicator)
         operation.tag = identity_number_persistent(operation.communicator);
-    attach(REQUEST_KEY(request), remember(&operation));
+    attach(REQUEST_KEY(request), &operation);
 }
 
 void traced_match(bool matched, int source, MPI_Comm comm, const MPI_Message *handle,
@@ -213,34 +198,50 @@ void traced_match(bool matched, int source, MPI_Comm comm, const MPI_Message *ha
 
     struct tracer_operation operation =
         message(TRACER_RECEIVE, status->MPI_SOURCE, status->MPI_TAG, comm);
-    attach(OTHER_KEY(*handle), remember(&operation));
+    attach(OTHER_KEY(*handle), &operation);
+}
+
+static struct tracer_operation *copy_of(const struct tracer_operation *operation) {
+    int saved_errno = errno;
+    struct tracer_operation *copy = malloc(sizeof *copy);
+    if (copy)
+        *copy = *operation;
+    else
+        call_warn("memory ran out, so some requests are missing from the trace");
+
+    errno = saved_errno;
+    return copy;
 }
 
 void traced_take_match(const MPI_Message *handle) {
+    struct tracer_operation operation;
     free(taken_match); /* Left over if the previous call failed. */
 
     tracked_lock();
     struct tracked *entry = handle ? tracked_find(OTHER_KEY(*handle)) : NULL;
-    taken_match = entry ? entry->traced : NULL;
-    if (entry)
+    bool is_traced = entry && entry->traced;
+    if (is_traced) {
+        operation = entry->traced->operation;
         entry->traced = NULL;
-
+    }
     tracked_unlock();
+
+    taken_match = is_traced ? copy_of(&operation) : NULL;
 }
 
 /* A receive that was posted while the trace was paused is shown as a blocking one. */
-static void complete_receive(struct tracer_operation receive, uint64_t bytes, bool failed) {
-    receive.bytes_in = bytes;
-    receive.failed = failed;
-    if (names_a_message(&receive))
-        emit_stage(&receive, receive.request ? TRACER_COMPLETED : TRACER_BLOCKING);
-    else if (receive.request)
-        emit_stage(&receive, TRACER_CANCELLED);
+HOT_INLINE void complete_receive(struct tracer_operation *receive, uint64_t bytes, bool failed) {
+    receive->bytes_in = bytes;
+    receive->failed = failed;
+    if (names_a_message(receive))
+        emit_stage(receive, receive->request ? TRACER_COMPLETED : TRACER_BLOCKING);
+    else if (receive->request)
+        emit_stage(receive, TRACER_CANCELLED);
 }
 
 void traced_receive_matched(uint64_t bytes, int result) {
     if (taken_match && (result == MPI_SUCCESS || error_has_class(result, MPI_ERR_TRUNCATE)))
-        complete_receive(taken_match->operation, bytes, result != MPI_SUCCESS);
+        complete_receive(taken_match, bytes, result != MPI_SUCCESS);
     free(taken_match);
     taken_match = NULL;
 }
@@ -248,12 +249,18 @@ void traced_receive_matched(uint64_t bytes, int result) {
 void traced_post_matched(MPI_Request request) {
     if (taken_match)
         attach(REQUEST_KEY(request), taken_match);
+    free(taken_match);
     taken_match = NULL;
 }
 
-void traced_set_envelope(MPI_Comm comm, int tag) { envelope_set(identity_of(comm), tag); }
+void traced_set_envelope(MPI_Comm comm, int tag) {
+    if (UNLIKELY(thread_locals.thread->listeners.count))
+        envelope_set(identity_of(comm), tag);
+}
 
 void traced_set_request_envelope(const struct tracked *entry, const MPI_Status *status) {
+    if (LIKELY(!thread_locals.thread->listeners.count))
+        return;
     if (!entry->traced) {
         envelope_set(NULL, RANKTAP_NO_TAG);
         return;
@@ -267,7 +274,7 @@ void traced_set_request_envelope(const struct tracked *entry, const MPI_Status *
 
 void traced_set_matched_envelope(void) {
     if (taken_match)
-        envelope_set(taken_match->operation.communicator, taken_match->operation.tag);
+        envelope_set(taken_match->communicator, taken_match->tag);
     else
         envelope_set(NULL, RANKTAP_NO_TAG);
 }
@@ -307,7 +314,7 @@ static void take_oldest(struct tracked *entry) {
     tracked_unlock();
 }
 
-static void complete_exchanged_send(struct traced_request *traced) {
+HOT_INLINE void complete_exchanged_send(struct traced_request *traced) {
     if (traced->send_request)
         emit_stage(&(struct tracer_operation){.communicator = traced->operation.communicator,
                                               .request = traced->send_request,
@@ -327,7 +334,8 @@ void traced_complete(struct tracked *entry, const MPI_Status *status, int code, 
         take_oldest(entry);
 
     complete_exchanged_send(traced);
-    struct tracer_operation operation = traced->operation;
+    struct tracer_operation operation;
+    tracer_copy(&operation, &traced->operation);
     traced->operation.request = 0;
 
     bool receives = operation.kind == TRACER_RECEIVE;
@@ -343,7 +351,7 @@ void traced_complete(struct tracked *entry, const MPI_Status *status, int code, 
             operation.partner = status->MPI_SOURCE;
         if (has_status && operation.tag == MPI_ANY_TAG)
             operation.tag = status->MPI_TAG;
-        complete_receive(operation, bytes, !succeeded);
+        complete_receive(&operation, bytes, !succeeded);
     } else if (operation.request) {
         emit_stage(&operation, cancelled ? TRACER_CANCELLED : TRACER_COMPLETED);
     }
@@ -364,7 +372,6 @@ void traced_release(struct tracked *entry) {
     }
 
     entry->traced = NULL;
-    free(traced);
 }
 
 void traced_creation(enum traced_making kind, MPI_Comm parent, int tag, MPI_Comm made) {

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/hash.h"
+#include "job/core/tracer.h"
 #include "job/mpi/communicator_types.h"
 #include "os/spin.h"
 
@@ -33,6 +34,14 @@ struct post {
     struct posted_bytes out, in;
 };
 
+/* What a trace keeps of a request. See traced.h. */
+struct traced_request {
+    struct tracer_operation operation; /* Its request is 0 unless the trace has seen it posted. */
+    uint64_t send_request;             /* MPI_Isendrecv's other half. */
+    uint32_t same_handle_count;        /* How many were already pending with its handle. */
+    bool cancelling;
+};
+
 struct tracked {
     struct tracked *next, *next_claimed;
     uint64_t key;
@@ -44,10 +53,11 @@ struct tracked {
     int index; /* While claimed: its place among the call's requests. */
     uint64_t posted_ticks, bytes_out, bytes_in;
     struct partners partners;      /* If has_group. */
-    struct traced_request *traced; /* NULL whenever the entry is spare. */
+    struct traced_request *traced; /* `own_traced`, or NULL, as whenever it is spare. */
     struct post post;
     struct watch_operation
         *watched; /* See watch.h. It stays with the entry, whatever that is for. */
+    struct traced_request own_traced;
 };
 
 struct tracked_table {

@@ -18,6 +18,16 @@ HOT_INLINE uintptr_t busy_begin(void) {
     return outer;
 }
 
+/* Quicker, for work that can be done another way. If it returns true, busy_end(0) must follow. */
+HOT_INLINE bool busy_try_begin(void) {
+    if (UNLIKELY(SHARED_LOAD(busy_frame)))
+        return false;
+
+    SHARED_STORE(busy_frame, (uintptr_t)__builtin_dwarf_cfa());
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    return true;
+}
+
 HOT_INLINE void busy_end(uintptr_t outer) {
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
     SHARED_STORE(busy_frame, outer);

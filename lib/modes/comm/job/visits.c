@@ -3,6 +3,7 @@
 
 #include "base/array.h"
 #include "base/hash.h"
+#include "job/core/quick_hooks.h"
 
 #include <stdlib.h>
 
@@ -12,7 +13,24 @@ struct visit {
     uint64_t totals[VISIT_TOTALS];
 };
 
+/* Where the journal has a region's totals. */
+struct known_region {
+    const struct journal_node *node;
+    struct journal_value *totals[VISIT_TOTALS];
+};
+
+/* Where a peer and direction are in `latest`. */
+struct known_peer {
+    uint32_t key_plus_one, index;
+};
+
+enum { KNOWN_REGIONS = 256, KNOWN_PEERS = 256 };
+
 struct visits {
+    /* These two spare look-ups. What they lack is found the long way. */
+    struct known_region regions[KNOWN_REGIONS];
+    struct known_peer peers[KNOWN_PEERS];
+
     ARRAY(struct visit) open;
     uint64_t messages;
     /* For each peer and direction, the number of its latest message: a peer is new to every visit
@@ -20,6 +38,113 @@ struct visits {
     struct map peer_index;
     ARRAY(uint64_t) latest;
 };
+
+HOT_INLINE struct known_region *place_of(struct visits *visits, const struct journal_node *node) {
+    return visits->regions + (uintptr_t)node / sizeof *visits->regions % KNOWN_REGIONS;
+}
+
+HOT_INLINE uint32_t key_of_peer(const struct ranktap_message *message) {
+    return (uint32_t)message->peer * 2 + message->kind;
+}
+
+/* Neighbours in a grid are often a power of two apart. */
+HOT_INLINE struct known_peer *place_of_peer(struct visits *visits, uint32_t key) {
+    return &visits->peers[(key * HASH_MULTIPLIER >> 56) % KNOWN_PEERS];
+}
+
+/* Returns the number of the peer's previous message, or 0. */
+HOT_INLINE uint64_t number_message(struct visits *visits, uint32_t peer_index) {
+    uint64_t previous = visits->latest.items[peer_index];
+    visits->latest.items[peer_index] = ++visits->messages;
+    return previous;
+}
+
+HOT_INLINE void add_to_visits(struct visits *visits, const struct ranktap_message *message,
+                              uint64_t previous) {
+    struct visit *end = visits->open.items + visits->open.count;
+    for (struct visit *visit = visits->open.items; visit < end; visit++) {
+        if (message->kind == RANKTAP_SENT) {
+            visit->totals[SENDS]++;
+            visit->totals[BYTES_SENT] += message->bytes_out;
+            visit->totals[DESTINATIONS] += previous < visit->first_message;
+        } else if (message->kind == RANKTAP_RECEIVED) {
+            visit->totals[RECVS]++;
+            visit->totals[BYTES_RECEIVED] += message->bytes_in;
+            visit->totals[SOURCES] += previous < visit->first_message;
+        } else {
+            visit->totals[COLLECTIVES]++;
+        }
+    }
+}
+
+static bool enter_quickly(struct ranktap_scope *scope, const struct journal_node *node) {
+    struct visits *visits = scope->local;
+    if (UNLIKELY(!visits || visits->open.count == visits->open.room))
+        return false;
+
+    uint32_t count = visits->open.count, depth = node->depth;
+    struct visit *visit = &visits->open.items[count];
+    if (UNLIKELY(count ? visit[-1].depth >= depth : !quick_hooks_listen(scope, true)))
+        return false;
+
+    visit->depth = depth;
+    visit->first_message = visits->messages + 1;
+    memset(visit->totals, 0, sizeof visit->totals);
+    visits->open.count = count + 1;
+    return true;
+}
+
+static bool leave_quickly(struct ranktap_scope *scope, const struct journal_node *node) {
+    const struct comm *comm = scope->state;
+    struct visits *visits = scope->local;
+    if (UNLIKELY(!visits || !visits->open.count))
+        return false;
+
+    uint32_t outer = visits->open.count - 1;
+    const struct visit *visit = &visits->open.items[outer];
+    const struct known_region *known = place_of(visits, node);
+    if (UNLIKELY(known->node != node || visit->depth != node->depth))
+        return false;
+    if (!outer && !comm->wants_size && !quick_hooks_listen(scope, false))
+        return false;
+
+    visits->open.count = outer;
+
+    _Static_assert(VISIT_TOTALS == 7,
+                   "each is written out, since a loop would cost half as much again");
+    tree_add_value(known->totals[SENDS], visit->totals[SENDS]);
+    tree_add_value(known->totals[RECVS], visit->totals[RECVS]);
+    tree_add_value(known->totals[BYTES_SENT], visit->totals[BYTES_SENT]);
+    tree_add_value(known->totals[BYTES_RECEIVED], visit->totals[BYTES_RECEIVED]);
+    tree_add_value(known->totals[DESTINATIONS], visit->totals[DESTINATIONS]);
+    tree_add_value(known->totals[SOURCES], visit->totals[SOURCES]);
+    tree_add_value(known->totals[COLLECTIVES], visit->totals[COLLECTIVES]);
+    return true;
+}
+
+static bool count_quickly(struct ranktap_scope *scope, const struct ranktap_message *message) {
+    const struct comm *comm = scope->state;
+    struct visits *visits = scope->local;
+    if (UNLIKELY(comm->wants_size || !visits || !visits->open.count ||
+                 message->kind > RANKTAP_COLLECTIVE))
+        return false;
+
+    uint64_t previous = UINT64_MAX;
+    if (message->peer != RANKTAP_NO_PEER) {
+        uint32_t key = key_of_peer(message);
+        const struct known_peer *known = place_of_peer(visits, key);
+        if (UNLIKELY(known->key_plus_one != key + 1))
+            return false;
+        previous = number_message(visits, known->index);
+    }
+
+    add_to_visits(visits, message, previous);
+    if (message->pending_ticks)
+        comm->host->add_to_region(scope, comm->gap, message->pending_ticks);
+    return true;
+}
+
+static const struct quick_hooks quick_hooks = {enter_quickly, leave_quickly, count_quickly};
 
 void comm_visits_open(struct comm *comm, struct ranktap_channel *channel) {
     enum { EXTREMES = RANKTAP_KEEP_MIN | RANKTAP_KEEP_MAX };
@@ -43,6 +168,7 @@ void comm_visits_open(struct comm *comm, struct ranktap_channel *channel) {
     comm->gap =
         comm->host->metric(channel, "comm.irecv_gap", RANKTAP_TICKS, EXTREMES | RANKTAP_KEEP_MEAN);
     comm->host->watch(channel, RANKTAP_COMM_REGION);
+    channel->being_opened->quick_hooks = &quick_hooks;
 }
 
 /* Drops the open visits at `depth` and deeper. They ended while the channel was stopped. */
@@ -69,6 +195,19 @@ void comm_visits_enter(struct ranktap_scope *scope, const struct ranktap_frame *
     ((const struct comm *)scope->state)->host->listen(scope, true);
 }
 
+/* For the region that is being left, once it has its totals. */
+static void remember_totals(const struct comm *comm, struct visits *visits, struct tree *tree) {
+    struct known_region found = {.node = tree->current};
+    for (int i = 0; i < VISIT_TOTALS; i++) {
+        found.totals[i] =
+            tree_find(tree, tree_offset(tree, found.node), thread_value_key(comm->per_visit[i], 0));
+        if (!found.totals[i])
+            return;
+    }
+
+    *place_of(visits, found.node) = found;
+}
+
 void comm_visits_leave(struct ranktap_scope *scope, const struct ranktap_frame *frame) {
     const struct comm *comm = scope->state;
     struct visits *visits = scope->local;
@@ -83,13 +222,17 @@ void comm_visits_leave(struct ranktap_scope *scope, const struct ranktap_frame *
     for (int i = 0; i < VISIT_TOTALS; i++)
         comm->host->add(scope, comm->per_visit[i], RANKTAP_NO_PEER, visit->totals[i]);
 
+    struct tree *tree = &scope->thread->tree;
+    if (place_of(visits, tree->current)->node != tree->current)
+        remember_totals(comm, visits, tree);
+
     if (!visits->open.count)
         comm->host->listen(scope, comm->wants_size);
 }
 
-/* Returns the number of the peer's previous message, or 0. */
+/* As number_message. */
 static uint64_t note_peer(struct visits *visits, const struct ranktap_message *message) {
-    uint64_t key = (uint64_t)message->peer * 2 + message->kind;
+    uint32_t key = key_of_peer(message);
     uint32_t index = map_find(&visits->peer_index, key);
     if (index == MAP_NONE) {
         index = visits->latest.count;
@@ -97,9 +240,8 @@ static uint64_t note_peer(struct visits *visits, const struct ranktap_message *m
             return 0;
     }
 
-    uint64_t previous = visits->latest.items[index];
-    visits->latest.items[index] = ++visits->messages;
-    return previous;
+    *place_of_peer(visits, key) = (struct known_peer){key + 1, index};
+    return number_message(visits, index);
 }
 
 void comm_visits_count(struct ranktap_scope *scope, const struct ranktap_message *message) {
@@ -111,21 +253,8 @@ void comm_visits_count(struct ranktap_scope *scope, const struct ranktap_message
     if (message->pending_ticks)
         comm->host->add_to_region(scope, comm->gap, message->pending_ticks);
 
-    bool sent = message->kind == RANKTAP_SENT;
-    uint64_t previous = message->peer == RANKTAP_NO_PEER ? UINT64_MAX : note_peer(visits, message);
-
-    for (uint32_t i = 0; i < visits->open.count; i++) {
-        struct visit *visit = &visits->open.items[i];
-        if (message->kind == RANKTAP_COLLECTIVE) {
-            visit->totals[COLLECTIVES]++;
-            continue;
-        }
-
-        visit->totals[sent ? SENDS : RECVS]++;
-        visit->totals[BYTES_SENT] += message->bytes_out;
-        visit->totals[BYTES_RECEIVED] += message->bytes_in;
-        visit->totals[sent ? DESTINATIONS : SOURCES] += previous < visit->first_message;
-    }
+    add_to_visits(visits, message,
+                  message->peer == RANKTAP_NO_PEER ? UINT64_MAX : note_peer(visits, message));
 }
 
 void comm_visits_stop(struct ranktap_scope *scope) {

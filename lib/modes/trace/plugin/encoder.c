@@ -13,29 +13,35 @@ struct pass {
     struct location *location;
     const struct batch *batch;
     uint32_t mark;              /* The latest clock mark before the time last converted. */
-    uint64_t rate;              /* Between that mark and the next. */
+    struct clock_mark from;     /* That mark. */
+    uint64_t rate;              /* Between it and the next. */
+    uint64_t next_mark_ticks;   /* UINT64_MAX after the last. */
     const struct record *timed; /* The next record with a time, once it has been looked for. */
 };
 
-static struct clock_mark mark_at(const struct batch *batch, uint32_t index) {
-    return index < batch->mark_count ? batch->marks[index] : batch->now;
+static void use_mark(struct pass *pass, uint32_t mark) {
+    const struct batch *batch = pass->batch;
+    bool is_last = mark + 1 >= batch->mark_count;
+    struct clock_mark next = is_last ? batch->now : batch->marks[mark + 1];
+
+    pass->mark = mark;
+    pass->from = batch->marks[mark];
+    pass->rate = clock_rate(pass->from, next);
+    pass->next_mark_ticks = is_last ? UINT64_MAX : next.ticks;
 }
 
-static uint64_t ns_of(struct pass *pass, uint64_t ticks) {
-    const struct batch *batch = pass->batch;
-    while (UNLIKELY(pass->mark + 1 < batch->mark_count &&
-                    ticks >= batch->marks[pass->mark + 1].ticks)) {
-        pass->mark++;
-        pass->rate = clock_rate(batch->marks[pass->mark], mark_at(batch, pass->mark + 1));
-    }
+HOT_INLINE uint64_t ns_of(struct pass *pass, uint64_t ticks) {
+    while (UNLIKELY(ticks > pass->next_mark_ticks))
+        use_mark(pass, pass->mark + 1);
 
-    struct clock_mark from = batch->marks[pass->mark];
-    return from.ns + (ticks > from.ticks ? clock_ticks_to_ns(ticks - from.ticks, pass->rate) : 0);
+    if (UNLIKELY(ticks < pass->from.ticks))
+        return pass->from.ns;
+    return pass->from.ns + clock_ticks_to_ns(ticks - pass->from.ticks, pass->rate);
 }
 
 /* Returns the time to give an event at `ns`. The last buffer flush is written just before the first
  * event that follows it, so that a send keeps the time of the call that the flush interrupted. */
-static uint64_t event_time(struct encoder *encoder, uint64_t ns) {
+HOT_INLINE uint64_t event_time(struct encoder *encoder, uint64_t ns) {
     struct location *location = &encoder->location;
     if (UNLIKELY(encoder->flush_ns[0]) && ns >= encoder->flush_ns[1]) {
         OTF2_EvtWriter_BufferFlush(location->writer, NULL,
@@ -48,7 +54,7 @@ static uint64_t event_time(struct encoder *encoder, uint64_t ns) {
 }
 
 /* For a record with no time of its own: the time of the next one that has one. */
-static uint64_t time_of_next(struct pass *pass, const struct record *record) {
+HOT_INLINE uint64_t time_of_next(struct pass *pass, const struct record *record) {
     const struct batch *batch = pass->batch;
     if (pass->timed <= record) {
         pass->timed = record;
@@ -109,9 +115,8 @@ static uint32_t define(struct definitions *definitions, enum definition_kind kin
     return define_counters(definitions, thing);
 }
 
-/* Returns MAP_NONE, having stopped the location, if there is no room for it. */
-static uint32_t id_of(struct encoder *encoder, enum definition_kind kind, const void *thing,
-                      unsigned frame_kind) {
+OUT_OF_LINE static uint32_t find_id(struct encoder *encoder, enum definition_kind kind,
+                                    const void *thing, unsigned frame_kind) {
     struct recording *recording = encoder->location.recording;
     struct definitions *definitions = &recording->definitions;
     uint32_t id = map_find(&encoder->ids, (uintptr_t)thing);
@@ -132,6 +137,20 @@ static uint32_t id_of(struct encoder *encoder, enum definition_kind kind, const 
     return MAP_NONE;
 }
 
+/* Returns MAP_NONE, having stopped the location, if there is no room for it. */
+HOT_INLINE uint32_t id_of(struct encoder *encoder, enum definition_kind kind, const void *thing,
+                          unsigned frame_kind) {
+    struct recent_id *recent =
+        &encoder->recent_ids[(uintptr_t)thing * HASH_MULTIPLIER >> (64 - RECENT_ID_BITS)];
+    if (LIKELY(recent->thing == thing))
+        return recent->id;
+
+    uint32_t id = find_id(encoder, kind, thing, frame_kind);
+    if (id != MAP_NONE)
+        *recent = (struct recent_id){thing, id};
+    return id;
+}
+
 /* Adds an attribute for the next event. OTF2 empties the list when it writes that event. */
 static OTF2_AttributeList *add_attribute(struct encoder *encoder, enum attribute attribute,
                                          uint64_t value) {
@@ -142,28 +161,37 @@ static OTF2_AttributeList *add_attribute(struct encoder *encoder, enum attribute
     return encoder->attributes;
 }
 
-static void enter(struct encoder *encoder, const char *name, unsigned kind, uint64_t ns) {
-    uint32_t region = id_of(encoder, DEFINED_REGION, name, kind);
-    uint32_t *slot = region == MAP_NONE ? NULL : ARRAY_ADD(encoder->open);
-    if (!slot) {
+HOT_INLINE void enter(struct encoder *encoder, const char *name, unsigned kind, uint64_t ns) {
+    uint32_t region = id_of(encoder, DEFINED_REGION, name, kind), depth = encoder->open.count;
+    if (UNLIKELY(region == MAP_NONE ||
+                 (depth == encoder->open.room && !ARRAY_ADD(encoder->open)))) {
         location_stop(&encoder->location, OUT_OF_MEMORY);
         return;
     }
 
-    *slot = region;
+    encoder->open.items[depth] = region;
+    encoder->open.count = depth + 1;
     OTF2_EvtWriter_Enter(encoder->location.writer, NULL, event_time(encoder, ns), region);
 }
 
-static void leave(struct encoder *encoder, uint64_t ns, OTF2_AttributeList *attributes) {
-    if (!encoder->open.count)
-        return;
-
-    ns = event_time(encoder, ns);
+static OTF2_AttributeList *add_bytes(struct encoder *encoder, OTF2_AttributeList *attributes) {
     for (unsigned i = 0; i < COUNT_OF(encoder->bytes); i++) {
-        if (UNLIKELY(encoder->bytes[i]))
+        if (encoder->bytes[i])
             attributes = add_attribute(encoder, ATTRIBUTE_BYTES + i, encoder->bytes[i]);
         encoder->bytes[i] = 0;
     }
+
+    encoder->has_bytes = false;
+    return attributes;
+}
+
+HOT_INLINE void leave(struct encoder *encoder, uint64_t ns, OTF2_AttributeList *attributes) {
+    if (UNLIKELY(!encoder->open.count))
+        return;
+
+    ns = event_time(encoder, ns);
+    if (UNLIKELY(encoder->has_bytes))
+        attributes = add_bytes(encoder, attributes);
 
     OTF2_EvtWriter_Leave(encoder->location.writer, attributes, ns,
                          encoder->open.items[--encoder->open.count]);
@@ -288,6 +316,7 @@ static void write_operation(struct pass *pass, const struct operation_record *re
         uint64_t *bytes = &pass->encoder->bytes[operation->kind == TRACER_FILE ? 2 : 0];
         bytes[0] += operation->bytes_out;
         bytes[1] += operation->bytes_in;
+        pass->encoder->has_bytes = true;
         return;
     }
 
@@ -352,14 +381,13 @@ static void write_timed(struct pass *pass, const struct timed_record *record) {
 }
 
 void encoder_write(struct encoder *encoder, const struct batch *batch) {
-    struct pass pass = {encoder, &encoder->location, batch,
-                        .rate = clock_rate(batch->marks[0], mark_at(batch, 1)),
-                        .timed = batch->first};
+    struct pass pass = {encoder, &encoder->location, batch, .timed = batch->first};
+    const bool *failed = otf2_failure_flag();
+    use_mark(&pass, 0);
 
     otf2_take_failure();
     for (const struct record *record = batch->first;
-         record < batch->end && !encoder->location.full && !otf2_has_failed();
-         record = record_next(record)) {
+         record < batch->end && !encoder->location.full && !*failed; record = record_next(record)) {
         if (record->type == RECORD_OPERATION)
             write_operation(&pass, (const struct operation_record *)record);
         else if (record->type == RECORD_READING)

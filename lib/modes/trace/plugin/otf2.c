@@ -14,6 +14,8 @@ static OTF2_ErrorCode note_failure(void *data, const char *file, uint64_t line,
 
 bool otf2_has_failed(void) { return failed; }
 
+const bool *otf2_failure_flag(void) { return &failed; }
+
 bool otf2_take_failure(void) {
     bool was = failed;
     failed = false;

@@ -29,5 +29,7 @@ OTF2_Archive *otf2_open(const char *folder, enum archive_purpose purpose);
 /* Whether OTF2 has met an error on this thread; its return codes do not show them all. The handle
  * that met it must never be closed. */
 bool otf2_has_failed(void);
-/* The same, and forgets the error. */
+/* Where this thread has that answer, for a loop that asks often. */
+const bool *otf2_failure_flag(void);
+/* As otf2_has_failed, and forgets the error. */
 bool otf2_take_failure(void);

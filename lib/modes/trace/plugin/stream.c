@@ -1,5 +1,6 @@
 #include "modes/trace/plugin/stream.h"
 
+#include "job/core/tracer_copy.h"
 #include "modes/trace/plugin/encoder.h"
 #include "modes/trace/plugin/regions.h"
 
@@ -221,9 +222,16 @@ HOT_INLINE void flush_if_past(struct stream *stream, const char *end) {
         flush(stream);
 }
 
-HOT_INLINE void mark_if_due(struct stream *stream, uint64_t ticks) {
-    if (UNLIKELY(ticks > stream->next_mark_ticks))
+OUT_OF_LINE static void flush_or_mark(struct stream *stream, const char *end, uint64_t ticks) {
+    flush_if_past(stream, end);
+    if (ticks > stream->next_mark_ticks)
         add_mark(stream);
+}
+
+/* After a record that has a time. */
+HOT_INLINE void end_record(struct stream *stream, const char *end, uint64_t ticks) {
+    if (UNLIKELY(stream->cursor > end || ticks > stream->next_mark_ticks))
+        flush_or_mark(stream, end, ticks);
 }
 
 void stream_set_recording(struct stream *stream, bool recording, uint64_t ticks) {
@@ -243,8 +251,7 @@ void stream_enter(struct stream *stream, const char *name, unsigned kind, uint64
     else
         commit(stream);
 
-    flush_if_past(stream, stream->hard_end);
-    mark_if_due(stream, ticks);
+    end_record(stream, stream->hard_end, ticks);
 }
 
 /* The function's place in the run that `call` continues, or NULL. */
@@ -280,29 +287,40 @@ static void fold_poll(struct stream *stream, uint64_t ticks) {
     stream->polls->end_ticks = ticks;
 }
 
-void stream_leave(struct stream *stream, uint64_t ticks) {
-    if (stream->call && region_is_poll(stream->call->name)) {
+HOT_INLINE void add_leave(struct stream *stream, uint64_t ticks) {
+    add_timed(stream, RECORD_LEAVE, 0, ticks);
+    commit(stream);
+}
+
+/* Ends a call that has told of no operation. */
+OUT_OF_LINE static void leave_empty_call(struct stream *stream, uint64_t ticks) {
+    if (region_is_poll(stream->call->name))
         fold_poll(stream, ticks);
-    } else {
-        add_timed(stream, RECORD_LEAVE, 0, ticks);
-        commit(stream);
+    else
+        add_leave(stream, ticks);
+    end_record(stream, stream->soft_end, ticks);
+}
+
+void stream_leave(struct stream *stream, uint64_t ticks) {
+    if (stream->call) {
+        leave_empty_call(stream, ticks);
+        return;
     }
 
-    flush_if_past(stream, stream->soft_end);
-    mark_if_due(stream, ticks);
+    add_leave(stream, ticks);
+    end_record(stream, stream->soft_end, ticks);
 }
 
 void stream_iteration(struct stream *stream, int64_t number, bool begins) {
     uint64_t ticks = clock_ticks();
     add_timed(stream, RECORD_ITERATION, begins, ticks)->iteration = number;
     commit(stream);
-    flush_if_past(stream, stream->soft_end);
-    mark_if_due(stream, ticks);
+    end_record(stream, stream->soft_end, ticks);
 }
 
 void stream_operation(struct stream *stream, const struct tracer_operation *operation) {
     struct operation_record *record = add_record(stream, RECORD_OPERATION, 0, sizeof *record);
-    record->operation = *operation;
+    tracer_copy(&record->operation, operation);
     commit(stream);
     flush_if_past(stream, stream->hard_end);
 }
