@@ -212,10 +212,11 @@ static void fill_launch_sites(struct sheet *sheet, const struct table_request *r
 
 static const struct report_table gpu_ranks = {
     .name = "gpu", .json_key = "by_rank", .fill = fill_ranks};
-static const struct report_table kernels = {.name = "kernels",
-                                            .json_key = "by_kernel",
-                                            .fill = fill_kernels,
-                                            .compared = {"name", "time", .is_sum = true}};
+static const struct report_table kernels = {
+    .name = "kernels",
+    .json_key = "by_kernel",
+    .fill = fill_kernels,
+    .compared = {.name = "name", .value = "time", .is_sum = true}};
 /* In JSON, each region has these values among its metrics. */
 static const struct report_table launch_sites = {.name = "launch_sites", .fill = fill_launch_sites};
 

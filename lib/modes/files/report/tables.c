@@ -277,11 +277,12 @@ static void fill_regions(struct sheet *sheet, const struct table_request *reques
     free(totals);
 }
 
-const struct report_table files_table = {.name = "files",
-                                         .json_key = "files",
-                                         .fill = fill_files,
-                                         .priority = PAGE_SECOND,
-                                         .compared = {"name", "time", .is_sum = true}};
+const struct report_table files_table = {
+    .name = "files",
+    .json_key = "files",
+    .fill = fill_files,
+    .priority = PAGE_SECOND,
+    .compared = {.name = "name", .value = "time", .is_sum = true}};
 
 const struct report_table file_sites_table = {
     .name = "file_sites", .json_key = "file_sites", .fill = fill_sites};

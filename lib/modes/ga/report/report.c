@@ -110,8 +110,10 @@ static void fill_arrays(struct sheet *sheet, const struct table_request *request
     free(uses.items);
 }
 
-static const struct report_table arrays_table = {
-    .name = "arrays", .json_key = "arrays", .fill = fill_arrays, .compared = {"name", "bytes"}};
+static const struct report_table arrays_table = {.name = "arrays",
+                                                 .json_key = "arrays",
+                                                 .fill = fill_arrays,
+                                                 .compared = {.name = "name", .value = "bytes"}};
 
 const struct report_mode ga_report = {
     .name = "ga",

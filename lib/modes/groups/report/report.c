@@ -109,7 +109,7 @@ static const struct report_table roles_table = {
     .json_key = "roles",
     .fill = fill_roles,
     .priority = PAGE_MAIN,
-    .compared = {"name", "work"},
+    .compared = {.name = "name", .value = "work"},
 };
 
 static const struct report_table *const tables[] = {&roles_table, &communicators_table,

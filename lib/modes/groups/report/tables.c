@@ -193,7 +193,7 @@ const struct report_table communicators_table = {
     .name = "communicators",
     .json_key = "communicators",
     .fill = fill_communicators,
-    .compared = {"name", "time", .is_sum = true},
+    .compared = {.name = "name", .value = "time", .is_sum = true},
 };
 
 const struct report_table communicator_calls_table = {.name = "communicator_calls",

@@ -63,8 +63,10 @@ static void fill_loops(struct sheet *sheet, const struct table_request *request)
         add_loop(sheet, summary, loop);
 }
 
-static const struct report_table loops_table = {
-    .name = "loops", .json_key = "loops", .fill = fill_loops, .compared = {"name", "time"}};
+static const struct report_table loops_table = {.name = "loops",
+                                                .json_key = "loops",
+                                                .fill = fill_loops,
+                                                .compared = {.name = "name", .value = "time"}};
 
 /* A short report has the loops' times in its tree already. */
 static void add_text(struct page *page, const struct summary *summary) {

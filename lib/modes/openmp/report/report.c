@@ -108,7 +108,7 @@ static void fill_regions(struct sheet *sheet, const struct table_request *reques
 static const struct report_table regions_table = {.name = "openmp",
                                                   .json_key = "regions",
                                                   .fill = fill_regions,
-                                                  .compared = {"region", "time", false}};
+                                                  .compared = {.name = "region", .value = "time"}};
 
 static void write_json(struct json_stream *json, const struct summary *summary,
                        const struct render_options *options) {

@@ -19,18 +19,21 @@ static const struct use_words {
     const char *advice; /* {array} stands for the language's way to move a whole array. */
     bool is_input;
 } words_of[FILE_USES] = {
-    [FILE_OPENING] = {"opening and closing files", "Open each file once and keep it open, or use "
-                                                   "fewer files"},
+    [FILE_OPENING] = {"opening and closing files",
+                      "Open each file once and keep it open, or use "
+                      "fewer files",
+                      false},
     [FILE_INPUT] = {"reading input",
                     "Read each file only once, in large pieces: a whole array with {array}", true},
     [FILE_TEXT_INPUT] = {"reading input number by number",
                          "Keep the input in binary, and read a whole array with {array}", true},
-    [FILE_OUTPUT] = {"writing output",
-                     "Write less often, and a whole array at a time with {array}"},
+    [FILE_OUTPUT] = {"writing output", "Write less often, and a whole array at a time with {array}",
+                     false},
     [FILE_TEXT_OUTPUT] = {"writing output number by number",
-                          "Write binary in place of text, a whole array at a time with {array}"},
+                          "Write binary in place of text, a whole array at a time with {array}",
+                          false},
     [FILE_SYNC] = {"waiting for its output to reach the disk",
-                   "Sync the file once, after the last write, or leave that to the system"},
+                   "Sync the file once, after the last write, or leave that to the system", false},
 };
 
 static const struct use_words flushing_words = {
