@@ -8,6 +8,7 @@
 enum { NODE_BYTES = 160, CELL_BYTES = 80 };
 /* A table whose rare rows take under 1/16 of the budget is kept first, as it may have no times. */
 enum { SMALL_TABLE_PART = 16 };
+enum { LARGE_JOB_RANKS = 16384 };
 
 /* A node or a metric. */
 struct candidate {
@@ -241,6 +242,11 @@ static double room_for_rare_nodes(struct weighing *weighing) {
     /* The limit makes room for the ranks that are still to come. */
     if (!profile->limit_bytes || profile->ranks.count >= profile->size)
         return room;
+
+    /* Each level of the merge handles all of these, and a large job has many levels. Its last merge
+     * joins two such halves. */
+    if (profile->size > LARGE_JOB_RANKS)
+        room /= 2;
 
     double limit = limit_as_counted(profile);
     double limited_room = fmax(limit - common_bytes, limit / 4);

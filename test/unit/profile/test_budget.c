@@ -212,6 +212,22 @@ TEST(own_regions_and_rows_are_summed_and_totals_stay_exact) {
     }
 }
 
+static struct profile *rank_inside_a_job(uint32_t rank, uint64_t seed) {
+    struct profile *profile = rank_with_own_nodes(rank, seed);
+    profile->limit_bytes = 100 * (uint64_t)PROFILE_RARE_NODE_BYTES;
+    return profile;
+}
+
+TEST(a_large_job_passes_on_half_of_the_budget_and_totals_stay_exact) {
+    struct profile *one = rank_inside_a_job(0, 0),
+                   *part = merge_job(rank_inside_a_job, 0, RANKS, 0);
+    assert_in_range(tree_bytes(part), PROFILE_RARE_NODE_BYTES / 2,
+                    PROFILE_RARE_NODE_BYTES / 2 + 3 * tree_bytes(one));
+    assert_totals(part, 0);
+    profile_free(part);
+    profile_free(one);
+}
+
 TEST(every_report_copes_with_sums_alone) {
     const struct renderer *const renderers[] = {&render_text, &render_json, &render_csv,
                                                 &render_html, &render_folded};
@@ -343,6 +359,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_lone_leaf_is_not_swapped_for_a_sum_of_its_own_size),
         cmocka_unit_test(own_regions_and_rows_are_summed_and_totals_stay_exact),
+        cmocka_unit_test(a_large_job_passes_on_half_of_the_budget_and_totals_stay_exact),
         cmocka_unit_test(every_report_copes_with_sums_alone),
         cmocka_unit_test(a_large_tree_that_ranks_share_stays_whole),
         cmocka_unit_test(own_metrics_stop_at_their_number_or_their_bytes),

@@ -60,7 +60,8 @@ static void hosts_that_are_alike_have_the_same_problems(void **state) {
     }
 
     struct placement placement;
-    assert_that(placement_build(&placement, profile) && placement.problems.count == 1);
+    assert_true(placement_build(&placement, profile));
+    assert_int_equal(placement.problems.count, 1);
     assert_string_equal(text_string(&placement.problems.items[0].text),
                         "Ranks 4-7 share cores: 2 ranks on 1 core (CPU 0 of c)");
     placement_free(&placement);
