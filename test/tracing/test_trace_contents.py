@@ -42,6 +42,18 @@ def test_regions_and_iterations_have_the_profiles_times(work, play):
     assert re.search(r'Name: "steps".* Role: LOOP', trace.definitions)
 
 
+def test_call_sites_are_kept_beside_a_trace(work, play):
+    sites = "spot(output={}.cali,diagnose,sampling=false)"
+    trace = play(2, "ring", 5, config=f"{TRACE},{sites.format('beside')}")
+    assert_agrees(trace, work.report("trace/profile.cali"))
+    play(2, "ring", 5, config=sites.format("alone"))
+
+    def calls_by_site(name):
+        return sorted((site["function"], site["calls"]) for site in work.report(name)["callsites"])
+
+    assert calls_by_site("beside.cali") == calls_by_site("alone.cali") != []
+
+
 def test_vite_draws_every_message(work, play):
     if not shutil.which("vite"):
         pytest.skip("ViTE is not installed")

@@ -61,6 +61,12 @@ HOT_INLINE bool site_guess_in_group(enum mpi_function function, const void *call
 
     struct tree *tree = &thread->tree;
     uintptr_t address = site_address(function, caller, stack, 2) ^ site_salt(group);
+
+    /* Calls come in bursts from one site. */
+    if (LIKELY(thread->recent[function].parent == tree->current &&
+               thread->recent[function].node->record.key == site_key(function, address)))
+        return true;
+
     uint32_t parent = tree_offset(tree, tree->current);
     struct journal_node *node = tree_node(tree, *tree_child_guess(tree, parent, (uint32_t)address));
     if (UNLIKELY(node->record.parent != parent || node->record.key != site_key(function, address)))
