@@ -22,7 +22,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { ROUNDS = 600, REGIONS = 2000, OUTSTANDING = 1000 };
+enum { ROUNDS = 600, REGIONS = 2000, OUTSTANDING = 1000, WARM_UP_BATCHES = 6 };
 enum { COUNTED_STEPS = 44000 }; /* Enough to fill the smallest trace buffer twice. */
 static void (*region_begin)(const char *), (*region_end)(const char *);
 static volatile uint64_t sink;
@@ -156,7 +156,10 @@ OUT_OF_LINE void repeat_counted(void (*step)(void)) {
 
 /* Prints the name, and how many calls each of the two counts covers. */
 static void count_both(const char *name, void (*with)(void), void (*without)(void), int calls) {
-    batch_ns(with); /* First visits cost more. */
+    /* First visits cost more, and with no config so do the first thousands. */
+    for (int i = 0; i < WARM_UP_BATCHES; i++)
+        batch_ns(with);
+
     repeat_counted(with);
     repeat_counted(without);
     printf("%s %d\n", name, calls * COUNTED_STEPS);

@@ -49,7 +49,7 @@ def test_call_sites_are_kept_beside_a_trace(work, play):
     play(2, "ring", 5, config=sites.format("alone"))
 
     def calls_by_site(name):
-        return sorted((site["function"], site["calls"]) for site in work.report(name)["callsites"])
+        return sorted((site["call"], site["calls"]) for site in work.report(name)["callsites"])
 
     assert calls_by_site("beside.cali") == calls_by_site("alone.cali") != []
 
