@@ -32,7 +32,7 @@ def test_each_visit_to_a_comm_region_counts(work, build, more):
 
     for path, members in {("outer",): range(300), ("0",): [0], **inner}.items():
         messages = [sum((region + turn) % 4 for region in members) for turn in rounds]
-        moved = [count * turn for count, turn in zip(messages, rounds)]
+        moved = [count * turn for count, turn in zip(messages, rounds, strict=True)]
         expected = {"collectives.max": 2 * len(members)}
         for names, visits in (("sends recvs", messages), ("bytes_sent bytes_received", moved)):
             for name in names.split():

@@ -53,7 +53,7 @@ HOT_INLINE uint64_t complete_many(struct call call, struct claims claims, int re
                                      const int *flag, const int *completed, const int *indices, \
                                      const MPI_Status *statuses) {                              \
         call.lean = is_lean;                                                                    \
-        call.watches &= is_watched;                                                             \
+        call.watches &= (is_watched);                                                           \
         return complete_many(call, claims, result, flag, completed, indices, statuses);         \
     }
 DEFINE_COMPLETE_MANY(complete_many_lean, true, false)
