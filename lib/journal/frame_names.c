@@ -7,13 +7,19 @@
 
 static struct named_frame name_frame(struct profile *strings, const char *module,
                                      const char *function, const char *line) {
-    bool is_users = module && code_is_users(code_file_path(module), function, line);
-    return (struct named_frame){.function = profile_string(strings, function),
+    struct named_frame frame = {.function = profile_string(strings, function),
                                 .line = profile_string(strings, line),
                                 .module = profile_string(strings, code_file_name(module)),
-                                .is_users = is_users,
-                                .system_use = is_users ? SYSTEM_UNUSED : system_use_of(function),
-                                .file_use = is_users ? FILE_UNUSED : file_use_of(function)};
+                                .is_users =
+                                    module && code_is_users(code_file_path(module), function, line),
+                                .system_use = SYSTEM_UNUSED,
+                                .file_use = FILE_UNUSED};
+
+    if (!frame.is_users) {
+        frame.system_use = system_use_of(function);
+        frame.file_use = file_use_of(function);
+    }
+    return frame;
 }
 
 static void add_frames(struct frame_names *names, const char *module, uint64_t code) {

@@ -67,7 +67,8 @@ bool code_is_users(const char *module, const char *function, const char *source)
     if (strcmp(module, MODULE_PYTHON) == 0)
         return true;
 
-    if (patterns_match(library_sources, module) || patterns_match(library_modules, basename(module)))
+    if (patterns_match(library_sources, module) ||
+        patterns_match(library_modules, basename(module)))
         return false;
 
     /* Python's packages are installed without debug information. An extension that has some is
