@@ -377,7 +377,11 @@ static void fill(struct sheet *sheet, const struct table_request *request) {
 }
 
 const struct report_table user_functions_table = {
-    .name = "user_functions", .json_key = "user_functions", .fill = fill, .priority = PAGE_MAIN};
+    .name = "user_functions",
+    .json_key = "user_functions",
+    .fill = fill,
+    .priority = PAGE_MAIN,
+    .compared = {.name = "function", .value = "time"}};
 
 static void name_main_function(const struct diagnosis *diagnosis, struct finding *finding,
                                struct user_times *times) {
