@@ -43,6 +43,7 @@ _header = subprocess.run(
     check=True,
 ).stdout
 OPEN_MPI = "#define OPEN_MPI " in _header
+INTEL_MPI = "#define I_MPI_VERSION " in _header
 MPI_VERSION = int(_header.split("#define MPI_VERSION ")[1].split()[0])
 
 

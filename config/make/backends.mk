@@ -9,9 +9,8 @@ backend_folder = $(BUILD)/$(LIB)/ranktap/mpi/$(1)
 # Entries must be plain jumps, whatever CFLAGS says.
 ENTRY_FLAGS := $(call known_flags,-O2 -fno-lto -fno-sanitize=all -fno-stack-protector)
 # A lean wrapper must jump to the general one, or that would take it for the call's site.
-WRAPPER_FLAGS := $(call known_flags,-foptimize-sibling-calls)
 # Packing neighbouring counters into vectors takes more instructions than it saves.
-BACKEND_FLAGS := $(call known_flags,-fno-tree-slp-vectorize)
+BACKEND_FLAGS := $(call known_flags,-foptimize-sibling-calls -fno-tree-slp-vectorize)
 # Entries are slow to compile and never sanitized, so a build may borrow them from another.
 ENTRIES_FROM ?= $(BUILD)
 
@@ -40,7 +39,7 @@ $(2)/library-static.o: lib/job/mpi/library.c $$(HEADERS_$(1))
 	$$(call say,CC)$$(COMPILE_$(1)) -DRANKTAP_STATIC -c $$< -o $$@
 
 $(2)/mpi_wrappers.o: $(2)/mpi_wrappers.c $$(HEADERS_$(1))
-	$$(call say,CC)$$(COMPILE_$(1)) $(WRAPPER_FLAGS) -c $$< -o $$@
+	$$(call say,CC)$$(COMPILE_$(1)) -c $$< -o $$@
 
 $(2)/mpi_entries.o: $(2)/mpi_entries.c $$(HEADERS_$(1))
 	$$(call say,CC)$$(COMPILE_$(1)) $(ENTRY_FLAGS) -c $$< -o $$@

@@ -49,7 +49,11 @@ static void gathers(void) {
 
 static void scatters(void) {
     struct side same = leaf_side(in, UNITS), own = leaf_side(in, rank + 1), all = root_side(out);
+#ifdef I_MPI_VERSION
+    (void)same; /* Intel MPI fails the second start of a persistent Scatter by itself. */
+#else
     FORMS(Scatter, Iscatter, BLOCK(all), BLOCK(same), root, comm);
+#endif
 #ifdef OPEN_MPI
     /* Between groups, Open MPI 4.1 takes the root's counts to be in the receivers' type. */
     if (inter && is_leaf)

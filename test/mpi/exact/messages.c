@@ -305,8 +305,10 @@ int main(void) {
     RUN(message_no_proc);
     RUN(proc_null_requests);
     RUN(persistent_sizes_vary);
+#ifndef I_MPI_VERSION /* Intel MPI crashes on these by itself. */
     RUN(comm_freed_before_completion);
     RUN(handles_freed_before_start);
+#endif
     RUN(handles_reused);
     RUN(intercomm_both_ways);
     RUN(derived_types);

@@ -6,11 +6,11 @@ function, without "MPI_", to its tally; "Comm_dup/Send" is a Send made inside Co
 
 from collections import Counter
 
-from harness import MPI_VERSION, OPEN_MPI, regions
+from harness import INTEL_MPI, MPI_VERSION, OPEN_MPI, regions
 
 KINDS = ("p2p", "collective", "one_sided", "file_io")
-# MPICH 5 completes a persistent receive that is only asked about, so which call does so varies.
-ASKING_COMPLETES = MPI_VERSION >= 5 and not OPEN_MPI
+# These MPIs complete a persistent receive that is only asked about, so which call does so varies.
+ASKING_COMPLETES = INTEL_MPI or (MPI_VERSION >= 5 and not OPEN_MPI)
 # The programs poll and check themselves with these, so only their traffic is compared.
 UNCOUNTED = {"Request_get_status", "Get_count", "Test_cancelled", "Error_class"}
 

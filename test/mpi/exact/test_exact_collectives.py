@@ -2,7 +2,7 @@
 
 import pytest
 from forms import in_all_forms
-from harness import MPI_VERSION
+from harness import INTEL_MPI, MPI_VERSION
 from tally import calls, check_region, collective
 
 PROGRAM, RANKS = "collectives.c", 3
@@ -69,6 +69,8 @@ def settings(rank):
     ("setting", "name"), [(key, name) for key, names in settings(0).items() for name in names]
 )
 def test_collective(run, setting, name):
+    if INTEL_MPI and name == "Scatter":
+        pytest.skip("the program leaves it out")
     for rank in range(RANKS):
         units = settings(rank)[setting][name]
         check_region(run, (f"{setting} on {rank}", name), in_all_forms(name, *units))

@@ -1,7 +1,7 @@
 """Send modes, combined and matched receives, and the lifetimes of handles."""
 
 import pytest
-from harness import MPI_VERSION
+from harness import INTEL_MPI, MPI_VERSION
 from tally import barriers, calls, check_region, check_totals, received, sent, swapped
 
 PROGRAM, RANKS = "messages.c", 2
@@ -101,6 +101,9 @@ CASES = send_modes("") | dict(
         Type_free=calls(4),
     ),
 )
+
+if INTEL_MPI:
+    del CASES["comm_freed_before_completion"], CASES["handles_freed_before_start"]
 
 if MPI_VERSION >= 4:
     CASES |= send_modes("_c") | dict(

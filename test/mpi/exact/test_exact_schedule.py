@@ -10,6 +10,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 import pytest
+from harness import INTEL_MPI
 from tally import calls, check_region, check_totals, collective, received, sent
 
 RANKS, ROUNDS, MAX_BYTES = 3, 40, 65536
@@ -146,6 +147,7 @@ class Schedule:
             self.complete(rank)
 
 
+@pytest.mark.skipif(INTEL_MPI, reason="the player's own checks fail there without ranktap")
 @pytest.mark.parametrize("seed", range(4))
 def test_schedule(work, build, seed):
     schedule = Schedule(seed)
