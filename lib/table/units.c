@@ -108,7 +108,13 @@ void units_add_ranks(struct text *text, const struct rank_set *set, uint32_t ran
     uint32_t left = set->count;
     for (uint32_t i = 0; i < set->ranges.count && (!ranges || i < ranges); i++) {
         struct rank_range range = set->ranges.items[i];
-        ranges_add(text, i == 0, range.first, range.last);
+
+        /* In a sentence, 51,275 would read as one number. */
+        bool needs_space = ranges && i > 0 && set->ranges.items[set->ranges.count - 1].first >= 100;
+        if (needs_space)
+            text_add(text, ", ");
+
+        ranges_add(text, i == 0 || needs_space, range.first, range.last);
         left -= range.last - range.first + 1;
     }
 

@@ -30,5 +30,6 @@ void units_add_value(struct text *text, profile_number value);
 void units_add_amount(struct text *text, profile_number value, const char *unit);
 /* For programs: whole numbers exactly, others to 15 digits. */
 void units_add_exact(struct text *text, profile_number value);
-/* 0-3,7. Past `ranges` of them it says how many ranks follow; 0 is no limit. */
+/* 0-3,7. Past `ranges` of them it says how many ranks follow; 0 is no limit. With a limit,
+ * lists of high ranks have a space after each comma. */
 void units_add_ranks(struct text *text, const struct rank_set *set, uint32_t ranges);
