@@ -170,11 +170,6 @@ static const struct journal_frame *frame_at(const struct code_view *view, uint32
                                                          : journal_frame_at(view->contents, offset);
 }
 
-static bool is_outside_run(const char *call) {
-    return strcmp(call, "MPI_Init") == 0 || strcmp(call, "MPI_Init_thread") == 0 ||
-           strcmp(call, "MPI_Finalize") == 0;
-}
-
 struct sample {
     struct sampled_stack stack; /* Its frames are the view's `stack`. */
     uint32_t region;
@@ -196,7 +191,7 @@ static bool read_sample(struct code_view *view, const struct journal_frame *leaf
     const struct journal_node *node = view->contents->nodes.items[entry].node;
     bool in_mpi = node->record.type == JOURNAL_MPI_CALL;
     bool apart = outermost->record.key == JOURNAL_CODE_MPI_THREAD;
-    if (in_mpi && is_outside_run(node->name))
+    if (in_mpi && profile_is_outside_run(node->name))
         return false;
 
     uint32_t region = view->destinations[entry].node;

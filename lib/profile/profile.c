@@ -222,6 +222,11 @@ bool profile_is_mpi(const struct profile *profile, uint32_t node) {
     return strcmp(profile->nodes.items[node].attribute, ATTRIBUTE_MPI) == 0;
 }
 
+bool profile_is_outside_run(const char *function) {
+    return strcmp(function, "MPI_Init") == 0 || strcmp(function, "MPI_Init_thread") == 0 ||
+           strcmp(function, "MPI_Finalize") == 0;
+}
+
 bool profile_is_others(const struct profile *profile, uint32_t node) {
     return strcmp(profile->nodes.items[node].name, PROFILE_OTHERS) == 0;
 }

@@ -30,6 +30,8 @@ const struct profile_global *profile_find_global(const struct profile *profile, 
 /* The node after `node` in a parents-first walk of the tree under `top`, or PROFILE_NONE. */
 uint32_t profile_walk(const struct profile *profile, uint32_t top, uint32_t node);
 bool profile_is_mpi(const struct profile *profile, uint32_t node);
+/* Whether that function starts or ends MPI, and so lies outside the run time. */
+bool profile_is_outside_run(const char *function);
 bool profile_is_others(const struct profile *profile, uint32_t node);
 /* Ranks with data, which averages divide by. */
 uint32_t profile_ranks_present(const struct profile *profile);

@@ -83,11 +83,6 @@ void functions_add_table(struct profile *profile) {
     total_metric(profile, profile_find_metric(profile, METRIC_TIME));
 }
 
-bool functions_outside_run(const char *name) {
-    return strcmp(name, "MPI_Init") == 0 || strcmp(name, "MPI_Init_thread") == 0 ||
-           strcmp(name, "MPI_Finalize") == 0;
-}
-
 enum function_role functions_role(const char *name) {
     static const char *const patterns[ROLE_LOCAL] = {
         [ROLE_COLLECTIVE] = "MPI_@(Barrier|Bcast|Reduce?(_scatter?(_block))|Allreduce|Scan|Exscan|"
@@ -103,7 +98,7 @@ enum function_role functions_role(const char *name) {
             "MPI_@(Test?(all|any|some)|I?(m)probe|Win_test|Parrived|Request_get_status*)",
         [ROLE_FILE] = "MPI_File_*",
     };
-    if (functions_outside_run(name))
+    if (profile_is_outside_run(name))
         return ROLE_OUTSIDE_RUN;
 
     enum function_role role = ROLE_COLLECTIVE;

@@ -56,7 +56,7 @@ static profile_number average_ns(const struct summary *summary, uint32_t node) {
 }
 
 static bool is_outside_run(const struct profile *profile, uint32_t node) {
-    return profile_is_mpi(profile, node) && functions_outside_run(profile->nodes.items[node].name);
+    return profile_is_mpi(profile, node) && profile_is_outside_run(profile->nodes.items[node].name);
 }
 
 profile_number summary_inside_run_ns(const struct summary *summary, uint32_t node) {

@@ -72,7 +72,7 @@ struct waiting waiting_of_run(const struct summary *summary) {
     for (uint32_t row = nodes[summary->functions].first_child; row != PROFILE_NONE;
          row = nodes[row].next_sibling) {
         struct waiting part = waiting_of_function(summary, row);
-        if (!part.known && !functions_outside_run(nodes[row].name))
+        if (!part.known && !profile_is_outside_run(nodes[row].name))
             return part;
 
         total.known |= part.known;

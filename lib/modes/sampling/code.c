@@ -43,7 +43,7 @@ double code_share(const struct summary *summary, enum code_kind kind, uint32_t r
         kind == CODE_SITES ? summary->functions_ns : code_sampled(summary).tree_ns;
     if (!(whole > 0) ||
         (kind == CODE_SITES &&
-         functions_outside_run(profile->nodes.items[code_site_call(profile, row)].name)))
+         profile_is_outside_run(profile->nodes.items[code_site_call(profile, row)].name)))
         return NAN;
 
     return (double)fminl(1, spread_or_zero(code_time(summary, kind, row).avg) / whole);

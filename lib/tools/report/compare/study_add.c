@@ -84,7 +84,7 @@ static bool add_regions(struct study *study, struct study_group *group,
     for (uint32_t node = PROFILE_ROOT; done && node != PROFILE_NONE;
          node = profile_walk(profile, PROFILE_ROOT, node)) {
         const struct profile_node *at = &profile->nodes.items[node];
-        if ((profile_is_mpi(profile, node) && functions_outside_run(at->name)) ||
+        if ((profile_is_mpi(profile, node) && profile_is_outside_run(at->name)) ||
             stacks_is_code(at))
             matches[node] = PROFILE_NONE;
         else if (node != PROFILE_ROOT)

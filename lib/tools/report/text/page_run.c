@@ -219,7 +219,7 @@ static void add_outside_run(struct text *text, const struct summary *summary) {
     for (uint32_t row = nodes[summary->functions].first_child; row != PROFILE_NONE;
          row = nodes[row].next_sibling) {
         struct spread time = summary_spread(summary, row, summary->time_metric);
-        if (!functions_outside_run(nodes[row].name) || !time.ranks)
+        if (!profile_is_outside_run(nodes[row].name) || !time.ranks)
             continue;
         text_printf(text, "%s%s ", separator, nodes[row].name);
         units_add_time(text, time.avg);

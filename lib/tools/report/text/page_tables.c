@@ -23,7 +23,7 @@ struct listing {
 static bool is_in_overview(const struct profile *profile, uint32_t node) {
     const struct profile_node *at = &profile->nodes.items[node];
     return at->depth == 1 && at->first_child == PROFILE_NONE && profile_is_mpi(profile, node) &&
-           functions_outside_run(at->name);
+           profile_is_outside_run(at->name);
 }
 
 static bool shows_self(const struct listing *listing) {
@@ -230,7 +230,7 @@ void page_add_functions(struct page *page, const struct summary *summary) {
         .priority = PAGE_USUAL, .noun = "MPI function", .left_out = outline.cut};
     for (uint32_t i = 0; i < outline.nodes.count; i++) {
         uint32_t node = outline.nodes.items[i];
-        if (!page->options->all && functions_outside_run(summary->profile->nodes.items[node].name))
+        if (!page->options->all && profile_is_outside_run(summary->profile->nodes.items[node].name))
             continue;
 
         if (part.rows == limit || (is_short(page->options) && is_negligible(&listing, node))) {
