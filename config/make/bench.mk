@@ -45,7 +45,8 @@ bench-frames: all
 bench-jobs: all $(BUILD)/bench/pingpong $(BUILD)/bench/skewed $(BUILD)/demo/solver
 	@test/bench/jobs $(MPIEXEC) $(abspath $(BUILD))
 
+# Debian builds these applications for Open MPI.
 .PHONY: bench-applications
 bench: bench-applications
 bench-applications: all
-	@MPIEXEC=$(MPIEXEC) $(PYTHON) test/bench/applications $(BUILD) '$(CASES)'
+	@MPIEXEC=$(or $(call on_path,mpiexec.openmpi),$(MPIEXEC)) $(PYTHON) test/bench/applications $(BUILD) '$(CASES)'
