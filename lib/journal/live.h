@@ -13,6 +13,7 @@ struct live_walk {
     struct journal_header *header;
     uint32_t thread;
     uint32_t at, used, next_segment; /* Offsets. */
+    uint32_t at_thread;              /* The one whose record came last. */
 };
 
 /* NULL at the end. */
@@ -26,6 +27,7 @@ static inline struct journal_record *live_next(struct live_walk *walk) {
 
         const struct journal_segment *segment = (const void *)(base + start);
         bool is_wanted = walk->thread == LIVE_ALL_THREADS || segment->thread == walk->thread;
+        walk->at_thread = segment->thread;
         walk->at = start + (uint32_t)sizeof *segment;
         walk->used = is_wanted ? start + ACQUIRE(segment->used) : 0;
         walk->next_segment = start + segment->bytes;

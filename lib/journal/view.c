@@ -87,7 +87,7 @@ static void fill_values(struct view *view) {
                 view->paths[path].shown, function_row(view, path), !view->paths[path].visible, 0};
     }
 
-    outline_free(view);
+    view_free_outline(view);
     view_place_rows(view->profile, view->contents, view->channel, &view->notes, destinations);
     view_place_teams(view->profile, view->contents, view->channel, &view->notes, destinations,
                      view->ticks);
@@ -153,13 +153,14 @@ static void note_threads(struct view *view) {
 
 static void fill_profile(struct view *view, const char *state) {
     const struct journal_header *header = &view->contents->header;
-    outline_build(view, state != NULL);
+    view_build_outline(view, state != NULL);
     fill_tree(view);
 
     if (state)
         fill_positions(view, state);
 
     uint64_t run = view->has_run ? view->run_ticks : view->paths[PROFILE_ROOT].ticks;
+    uint64_t outside = ticks_less(view->paths[PROFILE_ROOT].ticks, run);
     struct profile_rank rank = {header->rank, header->host, to_ns(view, run), PROFILE_UNMEASURED};
     if (view->notes.profiles_mpi && view->has_run)
         rank.mpi_ns = to_ns(view, view->mpi_ticks < run ? view->mpi_ticks : run);
@@ -167,7 +168,7 @@ static void fill_profile(struct view *view, const char *state) {
     profile_add_rank(view->profile, &rank);
     note_threads(view);
     fill_values(view);
-    view_add_own_cost(view->profile, view->contents, view->channel, view->lead);
+    view_add_own_cost(view->profile, view->contents, view->channel, view->lead, run, outside);
     profile_finish(view->profile);
 }
 
@@ -200,7 +201,7 @@ static struct profile *make_view(const struct journal_contents *contents, uint32
     }
 
     channel_notes_free(&view.notes);
-    outline_free(&view);
+    view_free_outline(&view);
     free(view.ticks);
     return view.profile;
 }

@@ -1,5 +1,7 @@
 #include "journal/view_cost.h"
 
+#include "base/extremes.h"
+#include "journal/view_estimates.h"
 #include "profile/accumulate.h"
 #include "profile/prices.h"
 #include "profile/stacks.h"
@@ -50,8 +52,18 @@ static uint64_t sampled_ns(struct profile *profile, const struct journal_content
     return ns >= LEAST_SAMPLES * contents->header.sample_weight_ns ? ns : 0;
 }
 
+/* The helpers work on while a channel is stopped, and that part is not the channel's. */
+static uint64_t measured_ns(const struct journal_header *header, uint64_t run_ticks,
+                            uint64_t outside_ticks) {
+    uint64_t whole_ticks = ticks_less(header->seen_ticks, header->start_ticks + outside_ticks);
+    if (run_ticks >= whole_ticks)
+        return header->own_time_ns;
+    return (uint64_t)((profile_number)header->own_time_ns * run_ticks / whole_ticks);
+}
+
 void view_add_own_cost(struct profile *profile, const struct journal_contents *contents,
-                       uint32_t channel, uint32_t lead) {
+                       uint32_t channel, uint32_t lead, uint64_t run_ticks,
+                       uint64_t outside_ticks) {
     const struct profile_global *pair = profile_find_global(profile, GLOBAL_CLOCK_PAIR);
     if (!pair || !contents->header.own_time_ns)
         return;
@@ -62,5 +74,6 @@ void view_add_own_cost(struct profile *profile, const struct journal_contents *c
 
     profile_accumulate(profile, PROFILE_ROOT, profile_metric(profile, METRIC_OWN_COST, "ns"),
                        contents->header.rank,
-                       contents->header.own_time_ns + (priced_ns > seen_ns ? priced_ns : seen_ns));
+                       measured_ns(&contents->header, run_ticks, outside_ticks) +
+                           larger(priced_ns, seen_ns));
 }

@@ -214,7 +214,7 @@ static void choose_visible(struct view *view, bool keep_open) {
     paths[PROFILE_ROOT].visible = true;
 }
 
-void outline_build(struct view *view, bool keep_open) {
+void view_build_outline(struct view *view, bool keep_open) {
     for (uint32_t i = 0; i < view->contents->nodes.count; i++)
         view->order[i] = i;
 
@@ -225,7 +225,7 @@ void outline_build(struct view *view, bool keep_open) {
     choose_visible(view, keep_open);
 }
 
-void outline_free(struct view *view) {
+void view_free_outline(struct view *view) {
     free(view->visits);
     free(view->paths);
     free(view->order);

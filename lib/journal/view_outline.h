@@ -50,9 +50,9 @@ struct view {
 
 /* Fills `visits`, `ticks`, `paths` and `order`. With `keep_open`, no filter hides a node that a
  * thread is still in. */
-void outline_build(struct view *view, bool keep_open);
+void view_build_outline(struct view *view, bool keep_open);
 /* Frees all of those but `ticks`. */
-void outline_free(struct view *view);
+void view_free_outline(struct view *view);
 
 static inline uint8_t type_of(const struct view *view, uint32_t entry) {
     return view->nodes[entry].node->record.type;

@@ -136,3 +136,21 @@ void task_leave_shared_descriptors(void) {
     visit_numbers(folder, close_descriptor, folder);
     close(folder);
 }
+
+void task_wake_promptly(void) {
+    enum { SHORTEST_SLICE_NS = 100000 };
+    struct { /* The kernel's sched_attr, which glibc has only since 2.41. */
+        uint32_t size, policy;
+        uint64_t flags;
+        int32_t nice;
+        uint32_t priority;
+        uint64_t slice_ns, deadline_ns, period_ns;
+    } attributes = {0};
+
+    if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0 ||
+        attributes.policy != SCHED_OTHER)
+        return;
+
+    attributes.slice_ns = SHORTEST_SLICE_NS;
+    syscall(SYS_sched_setattr, 0, &attributes, 0);
+}

@@ -32,6 +32,10 @@ bool task_sleeps_until_woken(pid_t id);
 /* Whether it waits for nothing but a time. */
 bool task_sleeps_for_a_time(pid_t id);
 
+/* Lets the calling thread interrupt the one that has its core as soon as it wakes. Linux 6.12 and
+ * later grant that; before 6.6 a thread that mostly sleeps did so anyway. */
+void task_wake_promptly(void);
+
 /* Gives the calling thread an empty table of descriptors, where the kernel allows that. What it
  * opens can then neither take a number that the program expects nor be closed by the program. */
 void task_leave_shared_descriptors(void);

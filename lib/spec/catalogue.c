@@ -61,7 +61,7 @@ const struct ranktap_option catalogue_shared_options[] = {
     {"profile.mpi", RANKTAP_BOOL, NULL, "Time each MPI call, under the region that made it"},
     {"mpi.include", RANKTAP_NAMES, NULL, "Show only these MPI functions: \"MPI_Send,MPI_Recv\""},
     {"mpi.exclude", RANKTAP_NAMES, NULL, "Hide these MPI functions"},
-    {"overhead", RANKTAP_TEXT, NULL, "The share of the run that ranktap may cost, such as 1%. The times of the hottest calls and regions become estimates"},
+    {"overhead", RANKTAP_TEXT, NULL, "The percentage of the run that ranktap may cost, with its sign. The times of the hottest calls and regions become estimates"},
     {"time.period", RANKTAP_COUNT, "1", "Above 1, estimate the times of all short, frequent MPI calls"},
     {"journal", RANKTAP_BOOL, "true", "Keep what is recorded in a file, so that it outlives the process"},
     {"journal.dir", RANKTAP_PATH, NULL, "The folder for journals. Default: RANKTAP_JOURNAL_DIR, else /dev/shm"},

@@ -2,6 +2,7 @@
 
 #include "cali/cali.h"
 #include "summary/outline.h"
+#include "table/row_path.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -171,6 +172,24 @@ static void write_mpi_report(const struct profile *profile, const struct caliper
     outline_free(&outline);
 }
 
+/* Scripts read the columns, so the marks go below them. */
+static void note_estimates(const struct profile *profile, struct text *text) {
+    enum { PATH_WIDTH = 200 };
+    if (profile_find_metric(profile, METRIC_TIME_ERROR) == PROFILE_NONE)
+        return;
+
+    for (uint32_t node = PROFILE_ROOT; node != PROFILE_NONE;
+         node = profile_walk(profile, PROFILE_ROOT, node)) {
+        struct spread error = caliper_spread_at(profile, node, METRIC_TIME_ERROR);
+        if (!(error.max > 0))
+            continue;
+
+        text_printf(text, "Estimated, to within %.6Lf s: ", error.max / 1e9);
+        text_add_node_path(text, profile, node, PATH_WIDTH);
+        text_add_char(text, '\n');
+    }
+}
+
 void caliper_text_write(const struct profile *profile, const struct spec_channel *channel,
                         struct text *text) {
     struct caliper_tree_options tree = {.layout = caliper_layout_of(channel),
@@ -183,4 +202,8 @@ void caliper_text_write(const struct profile *profile, const struct spec_channel
         write_mpi_report(profile, &tree.layout, text);
     else if (channel->config->output == OUTPUT_MODE_REPORT)
         channel->config->write_text(profile, channel, text);
+
+    if (channel->config->output == OUTPUT_TREE_REPORT ||
+        channel->config->output == OUTPUT_MPI_REPORT)
+        note_estimates(profile, text);
 }

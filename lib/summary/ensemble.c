@@ -42,7 +42,7 @@ static bool is_kept_already(const char *const *metrics, uint32_t index) {
     }
 
     return strcmp(name, METRIC_TIME) == 0 || strcmp(name, METRIC_SELF) == 0 ||
-           strcmp(name, METRIC_CALLS) == 0;
+           strcmp(name, METRIC_CALLS) == 0 || strcmp(name, METRIC_TIME_ERROR) == 0;
 }
 
 static void add_extras(struct profile *regions, uint32_t match, const struct summary *summary,
@@ -64,6 +64,7 @@ static bool add_regions(struct profile *regions, const struct summary *summary,
     struct ensemble_metric time = {METRIC_TIME, "ns", PROFILE_NONE};
     struct ensemble_metric self = {METRIC_SELF, "ns", PROFILE_NONE};
     struct ensemble_metric calls = {METRIC_CALLS, "count", PROFILE_NONE};
+    struct ensemble_metric error = {METRIC_TIME_ERROR, "ns", PROFILE_NONE};
 
     matches[PROFILE_ROOT] = PROFILE_ROOT;
     add_extras(regions, PROFILE_ROOT, summary, PROFILE_ROOT, metrics, metric_count);
@@ -77,6 +78,7 @@ static bool add_regions(struct profile *regions, const struct summary *summary,
         add_value(regions, match, &time, value_of(summary, node, summary->time_metric, true));
         add_value(regions, match, &self, value_of(summary, node, summary->self_metric, true));
         add_value(regions, match, &calls, value_of(summary, node, summary->calls_metric, false));
+        add_value(regions, match, &error, summary_error_ns(summary, node));
         add_extras(regions, match, summary, node, metrics, metric_count);
     }
 

@@ -127,6 +127,14 @@ bool summary_is_estimate(const struct summary *summary, uint32_t node) {
            profile_find_global(summary->profile, GLOBAL_TIME_PERIOD);
 }
 
+profile_number summary_error_ns(const struct summary *summary, uint32_t node) {
+    if (summary->error_metric == PROFILE_NONE)
+        return NAN;
+
+    struct spread error = summary_measured(summary, node, summary->error_metric);
+    return error.ranks ? error.max : NAN;
+}
+
 struct spread summary_own_cost(const struct summary *summary) {
     uint32_t metric = profile_find_metric(summary->profile, METRIC_OWN_COST);
     return summary_measured(summary, PROFILE_ROOT, metric);

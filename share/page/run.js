@@ -22,6 +22,7 @@ function runTiles(run) {
     ["Parallel efficiency", percent(run.efficiency?.parallel)],
     ["Load balance", percent(run.efficiency?.load_balance)],
     ["Communication eff.", percent(run.efficiency?.communication)],
+    ["ranktap's cost", run.ranktap_cost && run.time?.avg && percent(run.ranktap_cost.avg / run.time.avg)],
   ]);
 }
 

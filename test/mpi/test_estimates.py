@@ -1,9 +1,14 @@
 """overhead and time.period: estimated times, exact counts, and ranktap's own cost."""
 
+import csv
+import json
+import shutil
+
 import pytest
 from harness import SANITIZE, mpi_calls, regions
 
 SKEWED = "test/mpi/skewed.c"
+CASES = "test/mpi/budget_cases.c"
 CALL = ("calls", "MPI_Reduce_local")
 BOTH = ["overhead=0.7%", "time.period=64"]
 
@@ -97,6 +102,43 @@ def test_a_killed_job_shows_the_estimated_call_that_it_was_in(work, build):
     assert regions(run)[CALL]["calls"] % 1024 == 1
     assert estimated(run) == {CALL[-1]}
     assert [tuple(position["path"]) for position in run["positions"]] == [CALL]
+
+
+def test_a_killed_serial_program_keeps_its_estimated_time(work, build):
+    config = "spot(output=run.cali,overhead=0.5%)"
+    work.run([build(CASES), "die"], config=config, status=None)
+    hot = regions(work.report())["hot",]
+    assert hot["time_is_estimate"] and hot["time"]["avg"] > 0.15
+
+
+def test_a_config_that_has_ended_has_no_say(work, build):
+    work.run([build(CASES), "managers"])
+    assert estimated(work.report()) == {"hot"}
+
+
+def test_the_stated_cost_leaves_out_a_pause(work, build):
+    work.mpirun(
+        1, build(CASES), "pause", config="spot(output=run.cali,profile.mpi,time.period=2,sampling)"
+    )
+    assert 0 < work.report()["ranktap_cost"]["avg"] < 0.005
+
+
+def test_every_output_marks_estimates(work, build, skewed):
+    skewed("halo", 0.2, "profile.mpi,overhead=1%")
+    shutil.copy(work / "run.cali", work / "again.cali")
+
+    rows = csv.DictReader(work.ranktap("report", "--format=csv", "run.cali").stdout.splitlines())
+    assert "hot" in {row["name"] for row in rows if row["time_error"]}
+    assert "more than the 1% asked for" in work.ranktap("report", "run.cali").stdout
+    assert "~" in work.ranktap("report", "run.cali", "again.cali").stdout
+    assert "are estimates" in work.ranktap("scaling", "run.cali", "again.cali").stdout
+
+    diff = json.loads(work.ranktap("diff", "--format=json", "run.cali", "again.cali").stdout)
+    assert all(row["self_time"]["noise"] > 0 for row in diff["regions"] if row["path"] == ["hot"])
+    assert "are estimates" in work.ranktap("diff", "run.cali", "again.cali").stdout
+
+    config = "runtime-report(overhead=1%,output=stdout)"
+    assert " s: hot\n" in work.mpirun(1, build(SKEWED), "halo", "0.2", config=config).stdout
 
 
 def test_the_stated_cost_follows_the_visits(work, skewed):

@@ -1,5 +1,6 @@
 #include "job/core/budget.h"
 
+#include "base/extremes.h"
 #include "job/core/coarse_clock.h"
 #include "job/core/hot_nodes.h"
 #include "job/core/runtime.h"
@@ -18,6 +19,7 @@ enum { AIMED_AT = 85, FOR_COARSE_CLOCK = 60, LEAST_FOR_VISITS = 10 };
 enum { ADVANCE_NS = 100000000 };
 
 enum { SHORTEST_WINDOW_NS = 10000000, LONGEST_WINDOW_NS = 50000000, WINDOWS_IN_RUN = 200 };
+enum { FOR_WAKING = 20 };        /* In hundredths of the budget. */
 enum { WINDOW_PER_LOOK = 2000 }; /* Looking takes this small a part of the time, at most. */
 
 static struct {
@@ -28,12 +30,13 @@ static struct {
 /* While the helper runs, only it uses these, and nothing changes `asked`. */
 static struct {
     uint64_t started_ns, looked_ns, window_ns, own_time_ns, pair_ns;
-    int64_t balance_ns; /* What the run could still afford. */
+    uint64_t helper_cpu_ns; /* As of the last look. */
+    int64_t balance_ns;     /* What the run could still afford. */
     bool drives_clock;
     uint64_t steps, steps_cpu_ns;
 } account;
 
-static bool is_stopping;
+static bool is_stopping, has_ended;
 
 static uint64_t share_of(uint64_t ns, unsigned hundredths_of_budget) {
     return ns / 100 * hundredths_of_budget * asked.millionths / MILLION;
@@ -65,14 +68,19 @@ static void hold_to_budget(struct hot_costs costs, uint64_t window_ns) {
     account.drives_clock = true;
 }
 
-static uint64_t next_window_ns(uint64_t look_cpu_ns) {
+static uint64_t next_window_ns(uint64_t look_cpu_ns, uint64_t awake_ns) {
     uint64_t window_ns = (account.looked_ns - account.started_ns) / WINDOWS_IN_RUN;
     if (window_ns < SHORTEST_WINDOW_NS)
         window_ns = SHORTEST_WINDOW_NS;
     if (window_ns > LONGEST_WINDOW_NS)
         window_ns = LONGEST_WINDOW_NS;
 
-    return window_ns > look_cpu_ns * WINDOW_PER_LOOK ? window_ns : look_cpu_ns * WINDOW_PER_LOOK;
+    window_ns = larger(window_ns, look_cpu_ns * WINDOW_PER_LOOK);
+    if (!asked.millionths || account.drives_clock)
+        return window_ns;
+
+    /* Merely waking could break a small budget. */
+    return larger(window_ns, awake_ns * 100 / FOR_WAKING * MILLION / asked.millionths);
 }
 
 static void look(pid_t id) {
@@ -85,7 +93,10 @@ static void look(pid_t id) {
     if (asked.millionths)
         hold_to_budget(costs, window_ns);
 
-    account.window_ns = next_window_ns(task_cpu_ns(id) - cpu_ns);
+    uint64_t used_ns = task_cpu_ns(id);
+    account.window_ns = next_window_ns(used_ns - cpu_ns, used_ns - account.helper_cpu_ns);
+    account.helper_cpu_ns = used_ns;
+    journal_touch(&runtime.journal);
 }
 
 static uint64_t draw_step_ns(void) {
@@ -122,8 +133,11 @@ static bool tick(void) {
 
     if (account.drives_clock && !drove_clock)
         coarse_clock_step(runtime.journal.header);
-    if (account.drives_clock)
+    if (account.drives_clock) {
+        /* A step that had to queue for the core would come wherever the program yields it. */
+        task_wake_promptly();
         drive_clock(id);
+    }
 
     helper.period_ns = account.drives_clock ? draw_step_ns() : account.window_ns;
     return true;
@@ -166,20 +180,44 @@ static void open_account(void) {
     account.balance_ns = (int64_t)share_of(ADVANCE_NS, AIMED_AT);
 }
 
-void budget_notice_channel(const struct ranktap_channel *channel) {
-    budget_stop();
-    add_wishes(channel);
+static void stop_helper(void) {
+    SHARED_STORE(is_stopping, true);
+    ticker_stop(&helper);
+    SHARED_STORE(is_stopping, false);
+    coarse_clock_stop();
+}
+
+static void follow_channels(void) {
+    stop_helper();
+    asked.rules = (struct hot_rules){0};
+    asked.millionths = 0;
+    for (uint32_t i = 0; i < runtime.channels.count; i++)
+        add_wishes(runtime.channels.items[i]);
+
     if (!clock_uses_counter || !(asked.millionths || asked.rules.spares_short_calls))
         return;
 
     if (!account.started_ns)
         open_account();
+    account.helper_cpu_ns = 0;
     ticker_start(&helper, account.window_ns, 0);
 }
 
+void budget_notice_channel(const struct ranktap_channel *channel) {
+    if (budget_of(channel->spec) && !clock_uses_counter)
+        warn_for_job(channel, "overhead needs the processor's cycle counter, which the kernel does "
+                              "not use here, so every call is timed");
+
+    has_ended = false;
+    follow_channels();
+}
+
+void budget_notice_channel_end(void) {
+    if (!has_ended)
+        follow_channels();
+}
+
 void budget_stop(void) {
-    SHARED_STORE(is_stopping, true);
-    ticker_stop(&helper);
-    SHARED_STORE(is_stopping, false);
-    coarse_clock_stop();
+    has_ended = true;
+    stop_helper();
 }

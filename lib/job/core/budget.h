@@ -7,6 +7,8 @@
 
 /* For each channel, once its modes are open. What one channel wants timed is timed for all. */
 void budget_notice_channel(const struct ranktap_channel *channel);
+/* Once a channel has left the runtime's list. */
+void budget_notice_channel_end(void);
 /* From now on every visit is timed again. */
 void budget_stop(void);
 

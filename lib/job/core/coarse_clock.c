@@ -12,6 +12,9 @@ static uint64_t sum, sum_of_squares;
 
 void coarse_clock_step(struct journal_header *header) {
     uint64_t before = SHARED_LOAD(coarse_ticks), now = clock_counter();
+
+    /* If the process dies, its open frames must reach as far as the estimates inside them. */
+    SHARED_STORE(header->seen_ticks, now);
     SHARED_STORE(coarse_ticks, now);
     if (!before || now < before)
         return;

@@ -1,5 +1,6 @@
 #include "job/core/hot_nodes.h"
 
+#include "base/extremes.h"
 #include "job/core/coarse_clock.h"
 #include "job/core/thread.h"
 #include "journal/live.h"
@@ -10,7 +11,7 @@
 enum { SHORT_CALL_NS = 1500, LEAST_CALLS = 10000, LONGEST_GAP_NS = 20000 };
 
 /* No two nodes lie closer than this, so a node's offset gives its place in `counts`. */
-enum { NODE_SPACING = 64, COST_CLASSES = 64 };
+enum { NODE_SPACING = 64, COST_CLASSES = 64, THREAD_PLACES = 256 };
 
 struct count {
     uint32_t calls;  /* The low bits of the node's, at the last look. */
@@ -20,6 +21,9 @@ struct count {
 static struct count *counts;
 static size_t counts_bytes;
 static uint64_t cost_by_class[COST_CLASSES]; /* By the number of bits in a node's visits. */
+
+static uint64_t cost_by_thread[THREAD_PLACES];
+static double busiest_share; /* Of all threads' cost. */
 
 static bool make_room(uint32_t journal_bytes) {
     size_t bytes = 2 * (size_t)(journal_bytes / NODE_SPACING + 1) * sizeof *counts;
@@ -63,6 +67,10 @@ static bool may_move(const struct journal_header *header, const struct journal_n
         node_is_estimated(node))
         return false;
 
+    /* A file's time is taken from its calls. */
+    if (type == JOURNAL_MPI_CALL && has_prefix(node->name, "MPI_File_"))
+        return false;
+
     /* The figures of a comm region's visits need the times of its calls. */
     bool needs_calls = type == JOURNAL_MPI_CALL && rules->work.counts_bytes;
     while (needs_calls && node_is_frame(node) && node->record.type != JOURNAL_COMM_REGION)
@@ -81,10 +89,22 @@ static void move(struct journal_node *node) {
     __atomic_or_fetch(&node->flags, JOURNAL_IS_ESTIMATED, __ATOMIC_RELAXED);
 }
 
+static struct hot_costs of_busiest_thread(struct hot_costs costs) {
+    uint64_t most = 0;
+    for (int i = 0; i < THREAD_PLACES; i++)
+        most = larger(most, cost_by_thread[i]);
+
+    busiest_share = most ? (double)most / (double)(costs.avoidable + costs.other) : 1;
+    costs.avoidable = (uint64_t)((double)costs.avoidable * busiest_share);
+    costs.other = (uint64_t)((double)costs.other * busiest_share);
+    return costs;
+}
+
 struct hot_costs hot_nodes_look(struct journal_header *header, const struct hot_rules *rules,
                                 uint64_t window_ns) {
     struct hot_costs costs = {0};
     memset(cost_by_class, 0, sizeof cost_by_class);
+    memset(cost_by_thread, 0, sizeof cost_by_thread);
     if (!make_room(ACQUIRE(header->used_bytes)))
         return costs;
 
@@ -103,6 +123,8 @@ struct hot_costs hot_nodes_look(struct journal_header *header, const struct hot_
             continue;
 
         uint64_t cost = visits * price_of(node, rules);
+        cost_by_thread[walk.at_thread % THREAD_PLACES] += cost;
+
         if (!may_move(header, node, rules)) {
             costs.other += cost;
         } else if (rules->spares_short_calls && visits >= window_ns / LONGEST_GAP_NS &&
@@ -117,11 +139,13 @@ struct hot_costs hot_nodes_look(struct journal_header *header, const struct hot_
         }
     }
 
-    return costs;
+    return of_busiest_thread(costs);
 }
 
 void hot_nodes_spare(struct journal_header *header, const struct hot_rules *rules,
                      uint64_t allowed) {
+    allowed = (uint64_t)((double)allowed / busiest_share);
+
     /* Classes below this one stay whole, and of this one as many nodes as fit. */
     uint32_t cut = 0;
     while (cut < COST_CLASSES && cost_by_class[cut] <= allowed)

@@ -11,7 +11,8 @@ struct hot_rules {
     bool spares_short_calls; /* time.period: whatever they cost in all. */
 };
 
-/* What the visits between two looks cost, in the unit of prices.h. */
+/* What the visits between two looks cost, in the unit of prices.h. Threads pay at the same time, so
+ * the sums are scaled to those of the thread that paid most. */
 struct hot_costs {
     uint64_t avoidable; /* Of the nodes that could be moved, and have not been. */
     uint64_t other;

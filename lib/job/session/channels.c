@@ -108,6 +108,7 @@ void channels_end(struct ranktap_channel *channel, bool saved) {
 
     instances_end(channel);
     job_modes_channel_ended(channel);
+    budget_notice_channel_end();
 
     profile_free(channel->from_files);
     text_free(&channel->output);

@@ -45,6 +45,8 @@ static void add_value_columns(struct sheet *sheet, const struct render_options *
 
     for (uint32_t i = 0; i < options->metrics.count; i++)
         add_metric_columns(sheet, options->metrics.items[i]);
+
+    sheet_add_column(sheet, (struct sheet_column){.key = "time_error", .type = CELL_TIME});
 }
 
 static void add_values(struct sheet *sheet, const struct table_request *request, uint32_t node,
@@ -72,6 +74,8 @@ static void add_values(struct sheet *sheet, const struct table_request *request,
         sheet_add_number(sheet, spread.max);
         sheet_add_number(sheet, spread.sum);
     }
+
+    sheet_add_number(sheet, summary_error_ns(summary, node));
 }
 
 static void add_region(struct sheet *sheet, const struct table_request *request, uint32_t node) {

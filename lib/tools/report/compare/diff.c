@@ -31,6 +31,10 @@ static int compare_regions(const void *left_item, const void *right_item) {
     return left_ns != right_ns ? COMPARE(right_ns, left_ns) : COMPARE(left->node, right->node);
 }
 
+static double error_at(const struct study_group *group, uint32_t node) {
+    return study_has(group, node) ? group->regions.items[node].error_ns : 0;
+}
+
 static bool compare_at(const struct diff *diff, struct diff_region *region, uint32_t node) {
     const struct study_group *old = &diff->study->groups.items[DIFF_OLD], *new = old + 1;
     if (!region)
@@ -47,6 +51,11 @@ static bool compare_at(const struct diff *diff, struct diff_region *region, uint
     for (enum region_quantity quantity = 0; quantity < REGION_QUANTITIES; quantity++)
         region->changes[quantity] =
             change_of(study_region(old, node, quantity), study_region(new, node, quantity));
+
+    /* Repeats show an estimate's error as noise. Without them, its bound stands in. */
+    double error_ns = hypot(error_at(old, node), error_at(new, node));
+    if (error_ns > 0 && isnan(region->changes[REGION_SELF].noise))
+        region->changes[REGION_SELF].noise = error_ns;
     return true;
 }
 
@@ -199,6 +208,8 @@ void diff_add_verdict(struct text *text, const struct diff *diff) {
     add_change(text, diff);
     if (study_mixes_mpi_timing(diff->study))
         text_add(text, " " STUDY_MIXED_TIMING);
+    if (diff->study->has_estimates)
+        text_add(text, " " STUDY_ESTIMATES);
 
     for (enum diff_side side = 0; side < DIFF_SIDES; side++) {
         if (diff->study->groups.items[side].sizes_differ)

@@ -204,6 +204,9 @@ static bool add_notes(struct scaling *scaling) {
     if (study_mixes_mpi_timing(scaling->study))
         done &= add_note(scaling, STUDY_MIXED_TIMING, "", "");
 
+    if (scaling->study->has_estimates)
+        done &= add_note(scaling, STUDY_ESTIMATES, "", "");
+
     if (jump)
         done &= add_note(scaling, "Efficiency rises at ", jump,
                          ", which has one run. Repeat the runs to tell noise from a trend.");

@@ -27,6 +27,7 @@ enum region_quantity { REGION_TIME, REGION_SELF, REGION_CALLS, REGION_BYTES, REG
 struct study_region {
     uint32_t runs; /* Those that have it. */
     struct repeats values[REGION_QUANTITIES];
+    double error_ns; /* The largest bound of its self time, if estimates went into that. */
 };
 
 struct study_group {
@@ -55,9 +56,12 @@ struct study {
     struct profile *tree;
     ARRAY(struct study_group) groups;
     ARRAY(struct study_table) tables;
+    bool has_estimates;
 };
 
 void study_free(struct study *study);
+
+#define STUDY_ESTIMATES "Some regions' times are estimates: see each run's report for their bounds."
 
 #define STUDY_MIXED_TIMING \
     "Only some runs timed their MPI calls; in the others, the regions hold that time."

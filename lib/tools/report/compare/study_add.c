@@ -60,12 +60,16 @@ static void add_region(struct study_region *region, const struct summary *summar
     const struct profile_node *nodes = summary->profile->nodes.items;
     const struct traffic *traffic = traffic_at(&summary->traffic, node);
     double ns = time_in_run(summary, node), self_ns = ns;
+    double error_ns = fmax(0, (double)summary_error_ns(summary, node));
 
     for (uint32_t child = nodes[node].first_child; child != PROFILE_NONE;
-         child = nodes[child].next_sibling)
+         child = nodes[child].next_sibling) {
         self_ns -= time_in_run(summary, child);
+        error_ns = hypot(error_ns, fmax(0, (double)summary_error_ns(summary, child)));
+    }
 
     region->runs++;
+    region->error_ns = fmax(region->error_ns, error_ns);
     repeats_add(&region->values[REGION_TIME], ns, 1);
     repeats_add(&region->values[REGION_SELF], fmax(0, self_ns), 1);
     repeats_add(&region->values[REGION_CALLS],
@@ -161,6 +165,7 @@ bool study_add(struct study *study, const char *label, const struct summary *sum
     add_metadata(group, summary->profile);
     add_totals(group, summary);
     group->runs++;
+    study->has_estimates |= summary->error_metric != PROFILE_NONE;
     return add_regions(study, group, summary) && add_tables(study, group, summary) &&
            study_tables_add(study, group, summary) && !study->tree->failed &&
            !group->metadata->failed;

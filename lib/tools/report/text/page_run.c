@@ -1,6 +1,7 @@
 /* The top of the text report: what ran, how it ended, and the figures of the whole run. */
 #include "tools/report/text/page.h"
 
+#include "spec/values.h"
 #include "summary/functions.h"
 #include "table/row_path.h"
 #include "table/units.h"
@@ -307,11 +308,8 @@ static void add_traffic(struct figures *figures, const struct summary *summary) 
 static void add_largest_error(struct figures *figures, const struct summary *summary) {
     const struct profile *profile = summary->profile;
     profile_number error_ns = 0;
-    for (uint32_t node = 0; node < profile->nodes.count; node++) {
-        struct spread error = summary_measured(summary, node, summary->error_metric);
-        if (error.ranks && error.max > error_ns)
-            error_ns = error.max;
-    }
+    for (uint32_t node = 0; node < profile->nodes.count; node++)
+        error_ns = fmaxl(error_ns, summary_error_ns(summary, node));
 
     struct text *text = page_figure(figures, "Estimates");
     text_add(text, "times marked ~ are within ");
@@ -329,6 +327,11 @@ static void add_own_cost(struct figures *figures, const struct summary *summary)
     text_add(text, " of the run, ");
     units_add_time(text, cost.avg);
     text_add(text, summary->ranks > 1 ? " a rank" : "");
+
+    const struct profile_global *asked = profile_find_global(summary->profile, "opts:overhead");
+    uint32_t millionths = asked ? value_millionths(asked->value) : 0;
+    if (millionths && cost.avg / summary->time.avg * 1e6 > millionths)
+        text_printf(text, "; more than the %g%% asked for", millionths / 1e4);
 }
 
 void page_add_mpi_figures(struct page *page, const struct summary *summary) {
