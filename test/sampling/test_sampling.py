@@ -225,9 +225,7 @@ def test_names_are_stored_and_diff_compares_functions(work, program):
     assert (first["self_time"]["old"], first["self_time"]["new"]) == (about(0.12), about(0.36))
     assert re.search(r"^sixty .*\+", work.ranktap("diff", "old.cali", "new.cali").stdout, re.M)
 
-    scaling = work.ranktap(
-        "scaling", "--all", "--by=command", "old.cali", "new.cali", status=None
-    )
+    scaling = work.ranktap("scaling", "--all", "--by=command", "old.cali", "new.cali", status=None)
     assert re.search(r"^Hot user functions.*\n(.*\n)*sixty ", scaling.stdout, re.M), scaling.stderr
 
 

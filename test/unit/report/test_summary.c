@@ -194,7 +194,7 @@ static void numbers_read_well(void **state) {
     assert_string_equal(text_string(&text),
                         "0-3,7 and 2 more|18,446,744,073,709,551,615|1,000,005|1.00 MB|7200 s");
 
-    text_clear(&text);
+    text_truncate(&text, 0);
     rank_set_add(&set, 275, 275);
     units_add_ranks(&text, &set, 4);
     text_add_char(&text, '|');
