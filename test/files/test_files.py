@@ -316,3 +316,11 @@ def test_a_sanitized_program_is_counted_and_has_nothing_reported(work, build, sa
     counted = moved(work.report())
     assert counted["posix.0"] == (1611, 1111) and counted["thread.*"] == (0, 4 * 50)
     assert counted["text.0"] == (size(work, "text.0"),) * 2
+
+
+def test_samples_do_not_repeat_a_finding_about_mpi_io(work):
+    """In this run of test/mpi/real/slabs.c, shared cores made HDF5's own time uneven."""
+    run = work.report(HERE / "hdf5_on_shared_cores.cali")
+    (finding,) = (finding for finding in run["findings"] if finding["kind"] == "file_io")
+    assert finding["file"] == "/scratch/field.h5"
+    assert "H5Pset_dxpl_mpio" in finding["advice"]

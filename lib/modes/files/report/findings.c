@@ -125,14 +125,18 @@ static bool is_overruled(const struct diagnosis *diagnosis, const struct finding
            work->totals.ns / diagnosis->summary->ranks >= sampled->saving_ns / 2;
 }
 
-/* The layers above a system call can cost more than the call, as they do in Python. Samples then
- * find uneven work at the very line that a finding about files has. */
-static bool repeats_file_finding(const struct findings *findings, const struct finding *uneven) {
+static bool is_sampled_file_finding(const struct finding *finding) {
+    return finding->kind == &file_io_finding && !finding->file.length;
+}
+
+/* The layers above a call can cost more than the call, as they do in Python and HDF5. Samples then
+ * find uneven work, or file I/O, at the very line that a measured finding has. */
+static bool repeats_file_finding(const struct findings *findings, const struct finding *sampled) {
     for (uint32_t i = 0; i < findings->all.count; i++) {
         const struct finding *other = &findings->all.items[i];
         if (other->file.length && other->code.location.length &&
-            other->saving_ns >= uneven->saving_ns / 4 &&
-            strcmp(other->code.location.bytes, text_string(&uneven->code.location)) == 0)
+            other->saving_ns >= sampled->saving_ns / 4 &&
+            strcmp(other->code.location.bytes, text_string(&sampled->code.location)) == 0)
             return true;
     }
 
@@ -142,7 +146,8 @@ static bool repeats_file_finding(const struct findings *findings, const struct f
 static void remove_repeats(struct findings *findings) {
     for (uint32_t i = findings->all.count; i-- > 0;) {
         const struct finding *finding = &findings->all.items[i];
-        if (finding_is_uneven_work(finding) && repeats_file_finding(findings, finding))
+        bool is_sampled = finding_is_uneven_work(finding) || is_sampled_file_finding(finding);
+        if (is_sampled && repeats_file_finding(findings, finding))
             findings_remove(findings, i);
     }
 }
@@ -156,8 +161,8 @@ void complete_sampled_findings(struct diagnosis *diagnosis) {
 
     for (uint32_t i = findings->all.count; i-- > 0;) {
         struct finding *finding = &findings->all.items[i];
-        bool is_sampled = finding->kind == &file_io_finding && !finding->file.length;
-        const struct file_work *work = is_sampled ? work_of(&works, finding) : NULL;
+        const struct file_work *work =
+            is_sampled_file_finding(finding) ? work_of(&works, finding) : NULL;
         if (!work)
             continue;
 

@@ -93,15 +93,21 @@ static const struct use_words *words_for(const struct file_work *work) {
     return strstr(work->call, "flush") ? &flushing_words : &words_of[work->use];
 }
 
+/* Users of HDF5 and netCDF keep their format, so they are told to use the same call. */
+static const char *array_call_for(const struct finding *finding, const struct file_work *work) {
+    if (strncmp(work->call, "H5", 2) == 0 || strncmp(work->call, "nc_", 3) == 0)
+        return work->call;
+    return file_array_call(language_of(finding, work->call), words_for(work)->is_input);
+}
+
 static void set_advice(struct finding *finding, const struct file_work *work) {
     const struct use_words *words = words_for(work);
-    enum file_language language = language_of(finding, work->call);
     const char *slot = strchrnul(words->advice, '{');
 
     text_truncate(&finding->advice, 0);
     text_add_bytes(&finding->advice, words->advice, (size_t)(slot - words->advice));
     if (*slot) {
-        text_add(&finding->advice, file_array_call(language, words->is_input));
+        text_add(&finding->advice, array_call_for(finding, work));
         text_add(&finding->advice, slot + strlen("{array}"));
     }
 
