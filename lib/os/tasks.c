@@ -12,6 +12,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -146,6 +147,10 @@ void task_wake_promptly(void) {
         uint32_t priority;
         uint64_t slice_ns, deadline_ns, period_ns;
     } attributes = {0};
+
+    /* With the default slack of 50 us, a sleep ends with the kernel's tick if that is near. What a
+     * program does just after each tick would then be seen too seldom. */
+    prctl(PR_SET_TIMERSLACK, 1UL);
 
     if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0 ||
         attributes.policy != SCHED_OTHER)

@@ -32,8 +32,8 @@ bool task_sleeps_until_woken(pid_t id);
 /* Whether it waits for nothing but a time. */
 bool task_sleeps_for_a_time(pid_t id);
 
-/* Lets the calling thread interrupt the one that has its core as soon as it wakes. Linux 6.12 and
- * later grant that; before 6.6 a thread that mostly sleeps did so anyway. */
+/* Lets the calling thread wake on time, and then interrupt the one that has its core. Linux 6.12
+ * and later grant the second; before 6.6 a thread that mostly sleeps did so anyway. */
 void task_wake_promptly(void);
 
 /* Gives the calling thread an empty table of descriptors, where the kernel allows that. What it

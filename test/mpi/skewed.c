@@ -58,29 +58,23 @@ static void operate(void *in, void *inout, int *count, MPI_Datatype *type) {
     spun_ns += spin_until(start_ns + planned_ns) - start_ns;
 }
 
-/* What a short call takes where no profiler sees it. */
-static double bare_call_ns(MPI_Op operation) {
-    enum { BATCHES = 101 };
-    long least_ns = CYCLE_NS;
+/* What a cycle's short calls take where no profiler sees them. A shared host changes that within a
+ * run, so it is measured in each cycle. */
+static long bare_calls_ns(MPI_Op operation) {
     int in = 0, inout = 0;
+    long start_ns = now_ns();
 
-    for (int batch = 0; batch < BATCHES; batch++) {
-        long start_ns = now_ns();
-        for (int i = 0; i < CALLS_IN_CYCLE; i++)
-            PMPI_Reduce_local(&in, &inout, 1, MPI_INT, operation);
-
-        long ns = now_ns() - start_ns;
-        least_ns = ns < least_ns ? ns : least_ns;
-    }
-
-    return (double)least_ns / CALLS_IN_CYCLE;
+    planned_ns = 0;
+    for (int i = 0; i < CALLS_IN_CYCLE; i++)
+        PMPI_Reduce_local(&in, &inout, 1, MPI_INT, operation);
+    return now_ns() - start_ns;
 }
 
 static void reduce(long run_ns) {
     MPI_Op operation;
     int in = 0, inout = 0;
     MPI_Op_create(operate, 1, &operation);
-    double short_ns = bare_call_ns(operation);
+    long short_ns = 0;
 
     CALI_MARK_BEGIN("calls");
     for (long ns = now_ns(), end_ns = ns + run_ns; ns < end_ns;) {
@@ -90,6 +84,7 @@ static void reduce(long run_ns) {
         }
 
         CALI_MARK_BEGIN("cool");
+        short_ns += bare_calls_ns(operation);
         ns = spin_until((now_ns() / CYCLE_NS + 1) * CYCLE_NS);
         CALI_MARK_END("cool");
     }
@@ -102,7 +97,7 @@ static void reduce(long run_ns) {
     CALI_MARK_END("calls");
 
     MPI_Op_free(&operation);
-    printf("%ld %.6f\n", calls, ((double)spun_ns + (double)calls * short_ns) / 1e9);
+    printf("%ld %.6f\n", calls, (double)(spun_ns + short_ns) / 1e9);
 }
 
 static void exchange(long run_ns) {

@@ -42,7 +42,10 @@ def test_only_the_hot_call_is_estimated_and_its_bound_holds(skewed, pattern, opt
         row = regions(run)[CALL]
         assert row["calls"] == calls
         assert estimated(run) <= {CALL[-1]}
-        if abs(row["time"]["avg"] - truth) < row.get("time_error", 0) < truth:
+
+        # Where waking is dear, a budget affords only steps of 20 ms, whose bound is twice the time.
+        widest = 0.25 if option.startswith("overhead") else truth
+        if abs(row["time"]["avg"] - truth) < row.get("time_error", 0) < widest:
             return
     pytest.fail(f"{row} is far from {truth}")
 
