@@ -95,7 +95,7 @@ static const struct use_words *words_for(const struct file_work *work) {
 
 /* Users of HDF5 and netCDF keep their format, so they are told to use the same call. */
 static const char *array_call_for(const struct finding *finding, const struct file_work *work) {
-    if (strncmp(work->call, "H5", 2) == 0 || strncmp(work->call, "nc_", 3) == 0)
+    if (has_prefix(work->call, "H5") || has_prefix(work->call, "nc_"))
         return work->call;
     return file_array_call(language_of(finding, work->call), words_for(work)->is_input);
 }
