@@ -37,15 +37,15 @@ def estimated(run):
 @pytest.mark.parametrize("pattern", ["rhythm", "tail"])
 @pytest.mark.parametrize("option", BOTH)
 def test_only_the_hot_call_is_estimated_and_its_bound_holds(skewed, pattern, option):
+    # Where waking is dear, a budget affords only steps of 20 ms. A useful bound needs many of them.
+    seconds = 3 if option.startswith("overhead") else 1
+
     for _ in range(4):  # The bound holds 19 times in 20.
-        run, calls, truth = skewed(pattern, 1, f"profile.mpi,{option}")
+        run, calls, truth = skewed(pattern, seconds, f"profile.mpi,{option}")
         row = regions(run)[CALL]
         assert row["calls"] == calls
         assert estimated(run) <= {CALL[-1]}
-
-        # Where waking is dear, a budget affords only steps of 20 ms, whose bound is twice the time.
-        widest = 0.25 if option.startswith("overhead") else truth
-        if abs(row["time"]["avg"] - truth) < row.get("time_error", 0) < widest:
+        if abs(row["time"]["avg"] - truth) < row.get("time_error", 0) < truth:
             return
     pytest.fail(f"{row} is far from {truth}")
 
