@@ -176,12 +176,20 @@ bool stuck_judge(struct profile *profile, struct wait_graph *graph) {
     return is_stuck;
 }
 
+/* A wait that is long enough to be part of a deadlock is always worth a note. */
+static bool is_worth_a_note(const struct wait_graph *graph, const struct seen_thread *thread) {
+    if (thread->activity == THREAD_IN_CALL && wait_graph_is_blocked(graph, thread))
+        return true;
+    return thread->activity != THREAD_OUTSIDE && thread->ns >= NOTED_WAIT_NS;
+}
+
 /* NULL if none has waited long enough to speak of. One that knows what it waits for says more. */
-static const struct seen_thread *longest_waiter(const struct waits *waits) {
+static const struct seen_thread *longest_waiter(const struct wait_graph *graph) {
+    const struct waits *waits = graph->waits;
     const struct seen_thread *best = NULL;
     for (uint32_t i = 0; i < waits->threads.count; i++) {
         const struct seen_thread *thread = &waits->threads.items[i];
-        if (thread->activity == THREAD_OUTSIDE || thread->ns < NOTED_WAIT_NS)
+        if (!is_worth_a_note(graph, thread))
             continue;
 
         bool knows = thread->operation_count > 0;
@@ -242,7 +250,7 @@ static void add_doubt(struct text *text, const struct profile *profile, struct w
 }
 
 void stuck_add_note(struct profile *profile, struct wait_graph *graph) {
-    const struct seen_thread *thread = longest_waiter(graph->waits);
+    const struct seen_thread *thread = longest_waiter(graph);
     if (!thread)
         return;
 

@@ -218,6 +218,25 @@ TEST(a_cycle_is_found_though_other_ranks_are_missing_and_fits_a_screen) {
     verdict_free(&verdict);
 }
 
+TEST(the_shortest_wait_that_could_be_a_deadlock_gets_a_note_when_its_peer_is_missing) {
+    struct trial trial = {.examination = examination_begin()};
+    struct simulated rank;
+    simulated_open(&rank, 0, 2, "/run.cali");
+    simulated_receive(&rank, 1, 7);
+    rank.thread->stall.ns = rank.thread->stall.cpu_ns = 500000000;
+    show(&trial, &rank, 0);
+
+    profile_finish(trial.profile);
+    examination_end(&trial.examination, trial.profile);
+    struct verdicts verdicts = verdicts_read(trial.profile);
+
+    assert_int_equal(verdicts.all.count, 1);
+    assert_int_equal(verdicts.all.items[0].kind, VERDICT_NOTE);
+    assert_holds(text_string(&verdicts.all.items[0].evidence), "of which there is no record");
+    verdicts_free(&verdicts);
+    profile_free(trial.profile);
+}
+
 TEST(damaged_records_still_give_a_profile) {
     for (int round = 0; round < ROUNDS; round++) {
         struct program program = random_program();
@@ -241,6 +260,8 @@ int main(void) {
         cmocka_unit_test(a_receive_with_another_tag_is_a_deadlock_that_shows_the_message),
         cmocka_unit_test(the_rank_with_another_root_is_named),
         cmocka_unit_test(a_cycle_is_found_though_other_ranks_are_missing_and_fits_a_screen),
+        cmocka_unit_test(
+            the_shortest_wait_that_could_be_a_deadlock_gets_a_note_when_its_peer_is_missing),
         cmocka_unit_test(damaged_records_still_give_a_profile),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
