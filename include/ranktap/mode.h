@@ -115,6 +115,13 @@ struct ranktap_message {
     int tag; /* Of a point-to-point message; otherwise RANKTAP_NO_TAG. */
 };
 
+/* A message that was counted when it was posted, and whose wait or test then failed. */
+struct ranktap_failure {
+    struct ranktap_message message; /* With no communicator or tag. */
+    uint32_t place;                 /* The MPI call that posted it, as from the host's `place`. */
+    uint64_t posted_ticks;
+};
+
 enum ranktap_shown { RANKTAP_IN_TREE = 1, RANKTAP_IN_TABLE = 2 };
 
 /* A value for a frame that may have ended, or be another thread's. */
@@ -322,6 +329,8 @@ struct ranktap_mode {
      * Returns the ns until it should run again. It should be brief, and not call malloc or the
      * host. */
     uint64_t (*tick)(void *state);
+    /* A message of this thread moved nothing after all. It runs also where `listen` is off. */
+    void (*failed)(struct ranktap_scope *scope, const struct ranktap_failure *failure);
 };
 
 #ifdef __cplusplus

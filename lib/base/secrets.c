@@ -15,8 +15,9 @@
 enum {
     NAME_LIMIT = 128,
     VALUE_LIMIT = 256,
-    COUNT_DIGITS = 4,    /* A longer number may be a password. */
-    INDEX_DIGITS = 10,   /* A longer number may be a key. */
+    COUNT_DIGITS = 4,  /* A longer number may be a password. */
+    INDEX_DIGITS = 10, /* A longer number may be a key. */
+    SHORTEST_PASSWORD = 7,
     SHORTEST_TOKEN = 20, /* With its prefix. */
     RANDOM_RUN = 16,     /* A token has so many letters and digits in a row. */
     COMMAND_REACH = 256, /* How far back a flag's command is looked for. */
@@ -151,10 +152,26 @@ static bool has_password(struct slice value) {
     return memchr(value.start, ':', value.length) && !has_only(value, DIGITS ":");
 }
 
+/* -p may give a password, but it may as well give a grid such as 16x16x4, a file or a word. */
+static bool looks_like_password(struct slice value) {
+    bool has_letter = false, has_other = false;
+    for (const char *at = value.start; at < value.start + value.length; at++) {
+        if (strchr("./,:=_- ", *at))
+            return false;
+
+        has_letter |= isalpha((unsigned char)*at) && tolower((unsigned char)*at) != 'x';
+        has_other |= !isalpha((unsigned char)*at);
+    }
+
+    return value.length >= SHORTEST_PASSWORD && has_letter && has_other;
+}
+
 static bool is_secret(struct slice name, struct slice value) {
     value = without_quotes(value);
     if (!value.length)
         return false;
+    if (name.length == 2 && has_prefix(name.start, "-p"))
+        return looks_like_password(value);
 
     switch (classify(name)) {
     case NAME_SECRET:

@@ -182,3 +182,23 @@ struct journal_frame *tree_new_frame(struct tree *tree, uint32_t parent, uint64_
         publish(tree, &frame->record);
     return frame;
 }
+
+/* The subtraction is atomic so that it never undoes the owning thread's additions. */
+void tree_take_back(struct journal_value *total, uint64_t count, uint64_t sum) {
+    if (!total)
+        return;
+
+    uint64_t count_left = __atomic_sub_fetch(&total->count, count, __ATOMIC_RELAXED);
+    uint64_t sum_left = __atomic_sub_fetch(&total->sum, sum, __ATOMIC_RELAXED);
+
+    /* Where whole values go, the others stay within the old extremes. */
+    bool are_equal =
+        count && (sum_left == count_left * total->min || sum_left == count_left * total->max);
+    if (count_left == 0) {
+        SHARED_STORE(total->min, UINT64_MAX);
+        SHARED_STORE(total->max, 0);
+    } else if (count_left == 1 || are_equal) {
+        SHARED_STORE(total->min, sum_left / count_left);
+        SHARED_STORE(total->max, sum_left / count_left);
+    }
+}

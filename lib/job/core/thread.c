@@ -117,6 +117,19 @@ void thread_report_message(struct ranktap_thread *thread, const struct ranktap_m
     errno = saved_errno;
 }
 
+void thread_report_failure(struct ranktap_thread *thread, const struct ranktap_failure *failure) {
+    int saved_errno = errno;
+    uintptr_t outer_work = busy_begin();
+    for (uint32_t i = 0; i < thread->slots.count; i++) {
+        struct mode_slot *slot = thread->slots.items[i];
+        if (slot->active && slot->mode->failed)
+            slot->mode->failed(&slot->scope, failure);
+    }
+
+    busy_end(outer_work);
+    errno = saved_errno;
+}
+
 void thread_list_listeners(struct ranktap_thread *thread) {
     thread->listeners.count = 0;
     for (uint32_t i = 0; i < thread->slots.count; i++) {

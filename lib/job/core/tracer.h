@@ -64,7 +64,7 @@ struct tracer_operation {
     int partner; /* The peer or the root, as the communicator numbers it. */
     int tag;     /* Of a collective: its number among the communicator's persistent ones, or 0. */
     uint8_t kind, stage, collective;
-    bool failed; /* It met its partner, and ended in an error. */
+    bool failed; /* It ended in an error, so it has moved nothing. */
 };
 
 /* A mode's rising counters. Lives as long as the process. */

@@ -15,24 +15,34 @@ static struct posted_bytes find_total(const struct journal_node *node, enum traf
     return (struct posted_bytes){tree_find(tree, tree_offset(tree, node), key), bytes};
 }
 
-static struct post describe_send(const struct journal_node *node, int peer, uint64_t bytes) {
-    return (struct post){.out = find_total(node, TRAFFIC_SENT, peer, bytes)};
+static struct post describe(enum ranktap_message_kind kind, int peer) {
+    const struct ranktap_thread *thread = thread_locals.thread;
+    return (struct post){.thread = thread,
+                         .ticks = clock_ticks(),
+                         .place = tree_offset(&thread->tree, thread->tree.current),
+                         .peer = peer,
+                         .kind = (uint8_t)kind};
 }
 
-/* As in call_report, the incoming side is counted only if it has bytes. */
-static struct post describe_both_ways(const struct journal_node *node, enum traffic_metric outgoing,
-                                      uint64_t bytes_out, enum traffic_metric incoming,
-                                      uint64_t bytes_in) {
-    struct post post = {.out = find_total(node, outgoing, RANKTAP_NO_PEER, bytes_out)};
-    if (bytes_in)
-        post.in = find_total(node, incoming, RANKTAP_NO_PEER, bytes_in);
+static struct post describe_send(const struct journal_node *node, int peer, uint64_t bytes) {
+    struct post post = describe(RANKTAP_SENT, peer);
+    post.out = find_total(node, TRAFFIC_SENT, peer, bytes);
     return post;
 }
 
-static struct post describe_collective(const struct journal_node *node, uint64_t bytes_out,
-                                       uint64_t bytes_in) {
-    return describe_both_ways(node, TRAFFIC_COLLECTIVE_OUT, bytes_out, TRAFFIC_COLLECTIVE_IN,
-                              bytes_in);
+/* As in call_report, the incoming side is counted only if it has bytes. */
+static struct post describe_both_ways(const struct journal_node *node,
+                                      enum ranktap_message_kind kind, uint64_t bytes_out,
+                                      uint64_t bytes_in) {
+    bool is_collective = kind == RANKTAP_COLLECTIVE;
+    enum traffic_metric outgoing = is_collective ? TRAFFIC_COLLECTIVE_OUT : TRAFFIC_ONE_SIDED_OUT;
+    enum traffic_metric incoming = is_collective ? TRAFFIC_COLLECTIVE_IN : TRAFFIC_ONE_SIDED_IN;
+
+    struct post post = describe(kind, RANKTAP_NO_PEER);
+    post.out = find_total(node, outgoing, RANKTAP_NO_PEER, bytes_out);
+    if (bytes_in)
+        post.in = find_total(node, incoming, RANKTAP_NO_PEER, bytes_in);
+    return post;
 }
 
 /* Whether the entry is of a kind that `remember` fills. */
@@ -77,41 +87,33 @@ void posts_remember_send(const struct journal_node *node, int destination, MPI_C
 
 void posts_remember_collective(const struct journal_node *node, uint64_t bytes_out,
                                uint64_t bytes_in, MPI_Request request) {
-    remember(request, describe_collective(node, bytes_out, bytes_in));
+    remember(request, describe_both_ways(node, RANKTAP_COLLECTIVE, bytes_out, bytes_in));
 }
 
 void posts_remember_one_sided(const struct journal_node *node, int target, uint64_t bytes,
                               uint64_t incoming, MPI_Request request) {
     if (target != MPI_PROC_NULL)
-        remember(request, describe_both_ways(node, TRAFFIC_ONE_SIDED_OUT, bytes - incoming,
-                                             TRAFFIC_ONE_SIDED_IN, incoming));
+        remember(request, describe_both_ways(node, RANKTAP_ONE_SIDED, bytes - incoming, incoming));
 }
 
 void posts_remember_start(const struct journal_node *node, struct tracked *entry) {
     if (entry->kind == TRACKED_SEND)
         entry->post = describe_send(node, entry->peer, entry->bytes_out);
     else if (entry->kind == TRACKED_COLLECTIVE)
-        entry->post = describe_collective(node, entry->bytes_out, entry->bytes_in);
+        entry->post =
+            describe_both_ways(node, RANKTAP_COLLECTIVE, entry->bytes_out, entry->bytes_in);
 }
 
-/* The total may be another thread's. The subtraction is atomic so that it never undoes that
- * thread's own additions. */
-static void subtract(struct posted_bytes posted) {
-    struct journal_value *total = posted.total;
-    if (!total)
-        return;
+static void tell_modes(const struct post *post) {
+    struct ranktap_message message = {.kind = post->kind,
+                                      .peer = post->peer,
+                                      .bytes_out = post->out.bytes,
+                                      .bytes_in = post->in.bytes,
+                                      .tag = RANKTAP_NO_TAG};
 
-    uint64_t count = __atomic_sub_fetch(&total->count, 1, __ATOMIC_RELAXED);
-    uint64_t sum = __atomic_sub_fetch(&total->sum, posted.bytes, __ATOMIC_RELAXED);
-
-    /* The least and the greatest size can be worked out again if all that are left are equal. */
-    if (count == 0) {
-        SHARED_STORE(total->min, UINT64_MAX);
-        SHARED_STORE(total->max, 0);
-    } else if (count == 1 || sum == count * total->min || sum == count * total->max) {
-        SHARED_STORE(total->min, sum / count);
-        SHARED_STORE(total->max, sum / count);
-    }
+    if (post->thread == thread_locals.thread)
+        thread_report_failure(thread_locals.thread,
+                              &(struct ranktap_failure){message, post->place, post->ticks});
 }
 
 void posts_take_back(struct tracked *entry) {
@@ -119,7 +121,8 @@ void posts_take_back(struct tracked *entry) {
     if (!entry->persistent && !is_plain_post(entry))
         return;
 
-    subtract(entry->post.out);
-    subtract(entry->post.in);
+    tree_take_back(entry->post.out.total, 1, entry->post.out.bytes);
+    tree_take_back(entry->post.in.total, 1, entry->post.in.bytes);
+    tell_modes(&entry->post);
     entry->post = (struct post){0};
 }

@@ -314,11 +314,12 @@ static void take_oldest(struct tracked *entry) {
     tracked_unlock();
 }
 
-HOT_INLINE void complete_exchanged_send(struct traced_request *traced) {
+HOT_INLINE void complete_exchanged_send(struct traced_request *traced, bool failed) {
     if (traced->send_request)
         emit_stage(&(struct tracer_operation){.communicator = traced->operation.communicator,
                                               .request = traced->send_request,
-                                              .kind = TRACER_SEND},
+                                              .kind = TRACER_SEND,
+                                              .failed = failed},
                    TRACER_COMPLETED);
     traced->send_request = 0;
 }
@@ -333,7 +334,7 @@ void traced_complete(struct tracked *entry, const MPI_Status *status, int code, 
     if (traced->same_handle_count)
         take_oldest(entry);
 
-    complete_exchanged_send(traced);
+    complete_exchanged_send(traced, code != MPI_SUCCESS);
     struct tracer_operation operation;
     tracer_copy(&operation, &traced->operation);
     traced->operation.request = 0;
@@ -353,6 +354,9 @@ void traced_complete(struct tracked *entry, const MPI_Status *status, int code, 
             operation.tag = status->MPI_TAG;
         complete_receive(&operation, bytes, !succeeded);
     } else if (operation.request) {
+        operation.failed = !succeeded;
+        if (!succeeded)
+            operation.bytes_out = operation.bytes_in = 0;
         emit_stage(&operation, cancelled ? TRACER_CANCELLED : TRACER_COMPLETED);
     }
 }
@@ -366,7 +370,7 @@ void traced_release(struct tracked *entry) {
     if (traced->operation.request) {
         if (traced->same_handle_count)
             take_oldest(entry);
-        complete_exchanged_send(traced);
+        complete_exchanged_send(traced, false);
         emit_stage(&traced->operation,
                    traced->operation.kind == TRACER_RECEIVE ? TRACER_CANCELLED : TRACER_COMPLETED);
     }

@@ -32,6 +32,13 @@ struct posted_bytes {
 
 struct post {
     struct posted_bytes out, in;
+
+    /* For the modes, which only that thread may tell. NULL if there is no post. */
+    const struct ranktap_thread *thread;
+    uint64_t ticks;
+    uint32_t place;
+    int peer;
+    uint8_t kind; /* A ranktap_message_kind. */
 };
 
 /* What a trace keeps of a request. See traced.h. */

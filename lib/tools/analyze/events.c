@@ -148,7 +148,12 @@ EVENT(send_post, (uint32_t to, OTF2_CommRef on, uint32_t tag, uint64_t bytes, ui
     timeline_post(loader, message(loader, TRACE_SEND, to, on, tag, bytes), &request);
 }
 
-EVENT(send_done, (uint64_t request), (request)) { timeline_complete(loader, NULL, request); }
+EVENT(send_done, (uint64_t request), (request)) {
+    if (find_attribute(loader, attributes, "ranktap.failed", &(OTF2_AttributeValue){0}))
+        timeline_fail_send(loader, request);
+    else
+        timeline_complete(loader, NULL, request);
+}
 
 /* Only its completion will say what it is. */
 EVENT(request, (uint64_t request), (request)) {

@@ -68,7 +68,8 @@ struct request_event {
     uint32_t order;
     uint32_t action; /* TRACE_NONE for a post. */
     uint32_t operation;
-    bool describes; /* The completion says what the operation was, in `described`. */
+    bool describes;  /* The completion says what the operation was, in `described`. */
+    bool has_failed; /* It is a send that keeps its place among the messages, but has no bytes. */
     struct trace_operation described;
 };
 

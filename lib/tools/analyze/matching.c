@@ -45,6 +45,8 @@ static void complete(struct loader *loader, const struct request_event *event, u
     uint32_t posting_call = posted == TRACE_NONE ? event->described.completed : operation->posted;
     if (event->describes || posted == TRACE_NONE)
         *operation = event->described;
+    if (event->has_failed)
+        operation->sent_bytes = 0;
 
     operation->posted = posting_call;
     operation->completed = event->described.completed;

@@ -201,6 +201,13 @@ void timeline_complete(struct loader *loader, const struct trace_operation *desc
     end_action(loader);
 }
 
+void timeline_fail_send(struct loader *loader, uint64_t request) {
+    uint32_t event = loader->requests.count;
+    timeline_complete(loader, NULL, request);
+    if (event < loader->requests.count)
+        loader->requests.items[event].has_failed = true;
+}
+
 uint32_t timeline_mark(struct loader *loader, struct trace_mark mark) {
     struct trace_mark *added = LOADER_ADD(loader, loader->trace->marks);
     if (!added)

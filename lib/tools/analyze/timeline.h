@@ -13,6 +13,8 @@ void timeline_post(struct loader *loader, struct trace_operation operation,
 /* `described` is NULL if the post described the operation already. */
 void timeline_complete(struct loader *loader, const struct trace_operation *described,
                        uint64_t request);
+/* Completes a send that ended in an error. */
+void timeline_fail_send(struct loader *loader, uint64_t request);
 /* Returns its index. */
 uint32_t timeline_mark(struct loader *loader, struct trace_mark mark);
 void timeline_iterate(struct loader *loader, bool begins);

@@ -25,6 +25,8 @@ int MPI_Waitall(int count, MPI_Request requests[], MPI_Status *statuses) {
 
 #else
 
+#include <caliper/cali.h>
+
 extern int inject_failure;
 
 /* Large enough that no send is complete when it is posted. */
@@ -37,7 +39,9 @@ static void send_twice(int size) {
     MPI_Status statuses[2];
 
     MPI_Send_init(out, size, MPI_BYTE, 1, 0, MPI_COMM_WORLD, &requests[0]);
+    CALI_MARK_COMM_REGION_BEGIN("post");
     MPI_Start(&requests[0]);
+    CALI_MARK_COMM_REGION_END("post");
     MPI_Wait(&requests[0], MPI_STATUS_IGNORE);
     MPI_Request_free(&requests[0]);
 
@@ -60,6 +64,7 @@ int main(void) {
         inject_failure = step == 1;
         int size = inject_failure ? BAD : GOOD;
 
+        CALI_MARK_COMM_REGION_BEGIN("step");
         if (rank == 0)
             send_twice(size);
         for (int i = 0; rank == 1 && i < 3; i++)
@@ -67,6 +72,7 @@ int main(void) {
 
         MPI_Iallreduce(out, in, size, MPI_BYTE, MPI_BOR, MPI_COMM_WORLD, &request);
         MPI_Wait(&request, MPI_STATUS_IGNORE);
+        CALI_MARK_COMM_REGION_END("step");
 
         MPI_Win_lock_all(0, window);
         MPI_Rget(in, size, MPI_BYTE, 1 - rank, 0, size, MPI_BYTE, window, &request);

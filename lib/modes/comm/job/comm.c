@@ -1,5 +1,6 @@
 #include "modes/comm/job/comm.h"
 #include "job/core/job_mode.h"
+#include "job/core/thread.h"
 
 #include <stdlib.h>
 
@@ -35,22 +36,34 @@ static void comm_thread_start(struct ranktap_scope *scope) {
     comm->host->listen(scope, comm->wants_size);
 }
 
-static void count_size(const struct comm *comm, struct ranktap_scope *scope,
-                       const struct ranktap_message *message) {
-    uint64_t bytes = message->kind == RANKTAP_RECEIVED ? message->bytes_in : message->bytes_out;
+static uint64_t size_of(const struct ranktap_message *message) {
+    return message->kind == RANKTAP_RECEIVED ? message->bytes_in : message->bytes_out;
+}
 
-    /* As in Caliper, a barrier has no size, and a rank that only receives a broadcast has 0. */
-    if (message->kind < RANKTAP_COLLECTIVE ||
-        (message->kind == RANKTAP_COLLECTIVE && (bytes || message->bytes_in)))
-        comm->host->add(scope, comm->size, RANKTAP_NO_PEER, bytes);
+/* As in Caliper, a barrier has no size, and a rank that only receives a broadcast has 0. */
+static bool has_size(const struct ranktap_message *message) {
+    return message->kind < RANKTAP_COLLECTIVE ||
+           (message->kind == RANKTAP_COLLECTIVE && (message->bytes_out || message->bytes_in));
 }
 
 static void comm_message(struct ranktap_scope *scope, const struct ranktap_message *message) {
     const struct comm *comm = scope->state;
-    if (comm->wants_size)
-        count_size(comm, scope, message);
+    if (comm->wants_size && has_size(message))
+        comm->host->add(scope, comm->size, RANKTAP_NO_PEER, size_of(message));
     if (scope->local)
         comm_visits_count(scope, message);
+}
+
+static void comm_failed(struct ranktap_scope *scope, const struct ranktap_failure *failure) {
+    const struct comm *comm = scope->state;
+    uint64_t bytes = size_of(&failure->message);
+
+    if (comm->wants_size && has_size(&failure->message)) {
+        uint64_t key = thread_value_key(comm->size, bytes);
+        tree_take_back(tree_find(&scope->thread->tree, failure->place, key), 1, bytes);
+    }
+    if (scope->local)
+        comm_visits_take_back(scope, failure);
 }
 
 static const struct ranktap_mode comm_mode = {.abi = RANKTAP_MODE_ABI,
@@ -61,6 +74,7 @@ static const struct ranktap_mode comm_mode = {.abi = RANKTAP_MODE_ABI,
                                               .enter = comm_visits_enter,
                                               .leave = comm_visits_leave,
                                               .message = comm_message,
-                                              .close = free};
+                                              .close = free,
+                                              .failed = comm_failed};
 
 const struct job_mode comm_job = {.order = 20, .mode = &comm_mode};

@@ -28,4 +28,5 @@ void comm_visits_enter(struct ranktap_scope *scope, const struct ranktap_frame *
 void comm_visits_leave(struct ranktap_scope *scope, const struct ranktap_frame *frame);
 /* Only once the thread has entered a comm region: scope->local is then set. */
 void comm_visits_count(struct ranktap_scope *scope, const struct ranktap_message *message);
+void comm_visits_take_back(struct ranktap_scope *scope, const struct ranktap_failure *failure);
 void comm_visits_stop(struct ranktap_scope *scope);

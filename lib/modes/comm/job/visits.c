@@ -257,6 +257,61 @@ void comm_visits_count(struct ranktap_scope *scope, const struct ranktap_message
                   message->peer == RANKTAP_NO_PEER ? UINT64_MAX : note_peer(visits, message));
 }
 
+/* NULL if the visit to `region` that was open at `ticks` has ended. */
+static struct visit *find_open_visit(struct visits *visits, const struct journal_node *region,
+                                     uint64_t ticks) {
+    if (!region->entered_ticks || region->entered_ticks > ticks)
+        return NULL;
+
+    for (uint32_t i = 0; i < visits->open.count; i++) {
+        if (visits->open.items[i].depth == region->depth)
+            return &visits->open.items[i];
+    }
+    return NULL;
+}
+
+/* The ranks that a visit has sent to are not known one by one, so the failed message's stays among
+ * them, unless there would be more of them than messages. */
+static void take_from_visit(struct visit *visit, const uint64_t *amounts) {
+    for (int i = 0; i < VISIT_TOTALS; i++)
+        visit->totals[i] -= amounts[i] <= visit->totals[i] ? amounts[i] : 0;
+
+    if (visit->totals[DESTINATIONS] > visit->totals[SENDS])
+        visit->totals[DESTINATIONS] = visit->totals[SENDS];
+}
+
+static void take_from_region(const struct comm *comm, const struct tree *tree, uint32_t region,
+                             const uint64_t *amounts) {
+    for (int i = 0; i < VISIT_TOTALS; i++) {
+        struct journal_value *total =
+            tree_find(tree, region, thread_value_key(comm->per_visit[i], 0));
+        if (amounts[i] && total && total->sum >= amounts[i])
+            tree_take_back(total, 0, amounts[i]);
+    }
+}
+
+void comm_visits_take_back(struct ranktap_scope *scope, const struct ranktap_failure *failure) {
+    const struct ranktap_message *message = &failure->message;
+    const struct tree *tree = &scope->thread->tree;
+    uint64_t amounts[VISIT_TOTALS] = {
+        [SENDS] = message->kind == RANKTAP_SENT,
+        [BYTES_SENT] = message->kind == RANKTAP_SENT ? message->bytes_out : 0,
+        [COLLECTIVES] = message->kind == RANKTAP_COLLECTIVE,
+    };
+
+    for (const struct journal_node *node = tree_node(tree, failure->place); node->depth;
+         node = tree_node(tree, node->record.parent)) {
+        if (node->record.type != JOURNAL_COMM_REGION)
+            continue;
+
+        struct visit *visit = find_open_visit(scope->local, node, failure->posted_ticks);
+        if (visit)
+            take_from_visit(visit, amounts);
+        else
+            take_from_region(scope->state, tree, tree_offset(tree, node), amounts);
+    }
+}
+
 void comm_visits_stop(struct ranktap_scope *scope) {
     struct visits *visits = scope->local;
     if (!visits)

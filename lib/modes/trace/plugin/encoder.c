@@ -300,6 +300,8 @@ static void write_collective(struct pass *pass, const struct operation_record *r
                                    : NULL;
     if (call->tag)
         list = add_attribute(pass->encoder, ATTRIBUTE_PERSISTENT, (uint64_t)call->tag);
+    if (call->failed)
+        list = add_attribute(pass->encoder, ATTRIBUTE_FAILED, 1);
 
     if (call->stage == TRACER_BLOCKING)
         OTF2_EvtWriter_MpiCollectiveEnd(writer, list, ns, operations[which], communicator,
