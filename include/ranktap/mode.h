@@ -246,7 +246,7 @@ struct ranktap_host {
     /* For any thread. Takes a lock of its own. Returns false if the journal has no room. */
     bool (*credit)(const struct ranktap_credit *credit);
 
-    /* For open. If the channel samples, `take` gets each sample up to 100 ms later: on a helper
+    /* For open. If the channel samples, `take` gets each sample up to 300 ms later: on a helper
      * thread, one at a time, and in order for each sampled thread. It may not call the host. */
     void (*take_samples)(struct ranktap_channel *channel,
                          void (*take)(void *state, const struct ranktap_sample *sample));

@@ -7,10 +7,18 @@
 /* On a declaration of shared data: lets the hot path reach it without the GOT. */
 #define INTERNAL __attribute__((visibility("hidden")))
 #define MUST_CHECK __attribute__((warn_unused_result))
-#define HOT_INLINE static inline __attribute__((always_inline))
 #define OUT_OF_LINE __attribute__((noinline))
 #define PRINTF_LIKE(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
 #define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
+
+/* Inlining all into the generated wrappers takes minutes in a build that is not meant to be fast.
+ */
+#if defined(GENERATED_WRAPPERS) && \
+    (!defined(__OPTIMIZE__) || defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__))
+#define HOT_INLINE static inline
+#else
+#define HOT_INLINE static inline __attribute__((always_inline))
+#endif
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 /* For words that one thread writes and others read. These compile to plain moves. */

@@ -9,28 +9,30 @@
  * of the time. A smaller function still counts in its site's row. */
 enum { MOST_ROWS = 200 };
 
-static void add_to_sum(struct work_before *work, uint32_t site, const char *function, uint64_t ns) {
-    uint64_t key = (uintptr_t)function * HASH_MULTIPLIER + site;
+static void add_to_sum(struct work_before *work, struct work_sum part) {
+    uint64_t key = (uintptr_t)part.function * HASH_MULTIPLIER + part.site;
     uint32_t at = map_find(&work->sum_of, key);
     if (at != MAP_NONE) {
-        work->sums.items[at].ns += ns;
+        work->sums.items[at].ns += part.ns;
+        work->sums.items[at].late_ns += part.late_ns;
         return;
     }
 
     struct work_sum *sum = ARRAY_ADD(work->sums);
     if (sum)
-        *sum = (struct work_sum){site, function, ns};
+        *sum = part;
     work->failed |= !sum || !map_add(&work->sum_of, key, work->sums.count - 1);
 }
 
 void work_before_add_stack(struct work_before *work, uint32_t site,
-                           const struct sampled_stack *stack, uint64_t ns) {
-    uint32_t innermost = user_stacks_innermost(stack);
-    const char *function = stack->frames[innermost < stack->depth ? innermost : 0].function;
+                           const struct sampled_stack *stack, uint64_t ns, bool came_late) {
+    struct work_sum part = {.site = site, .ns = came_late ? 0 : ns, .late_ns = came_late ? ns : 0};
+    add_to_sum(work, part);
+    work->all_ns += part.ns;
 
-    add_to_sum(work, site, NULL, ns);
-    add_to_sum(work, site, function, ns);
-    work->all_ns += ns;
+    uint32_t innermost = user_stacks_innermost(stack);
+    part.function = stack->frames[innermost < stack->depth ? innermost : 0].function;
+    add_to_sum(work, part);
 }
 
 /* The row with the same path as the site's. The path is no longer than a site's frames. */
@@ -55,6 +57,9 @@ void work_before_finish(struct work_before *work, struct profile *profile, uint3
             row = profile_node(profile, row, ATTRIBUTE_FUNCTION, sum->function);
         profile_accumulate(profile, row, profile_metric(profile, METRIC_SAMPLED, "ns"), rank,
                            sum->ns);
+        if (sum->late_ns)
+            profile_accumulate(profile, row, profile_metric(profile, METRIC_SAMPLED_LATE, "ns"),
+                               rank, sum->late_ns);
     }
 
     free(work->sums.items);

@@ -9,6 +9,7 @@ struct work_before {
         uint32_t site;        /* Its row in TABLE_CALLSITES. */
         const char *function; /* The profile's string, or NULL for the site's total. */
         uint64_t ns;
+        uint64_t late_ns;
     })
     sums;
     struct map sum_of;
@@ -16,8 +17,9 @@ struct work_before {
     bool failed;
 };
 
-/* Counts the time for the stack's innermost function of the user's own. */
+/* Counts the time for the stack's innermost function of the user's own. Time after which the rank
+ * `came_late` is a part of what another call adds. */
 void work_before_add_stack(struct work_before *work, uint32_t site,
-                           const struct sampled_stack *stack, uint64_t ns);
+                           const struct sampled_stack *stack, uint64_t ns, bool came_late);
 /* Adds the larger sums to the profile, and frees them all. */
 void work_before_finish(struct work_before *work, struct profile *profile, uint32_t rank);

@@ -18,6 +18,11 @@ static THREAD_LOCAL bool is_starting;
 
 bool ticker_is_starting(void) { return is_starting; }
 
+uint64_t ticker_until_beat(void) {
+    uint64_t ns = TICKER_BEAT_NS - clock_wall_ns() % TICKER_BEAT_NS;
+    return ns < TICKER_BEAT_NS / 8 ? ns + TICKER_BEAT_NS : ns;
+}
+
 /* Needs the lock. */
 static void replace_id(pid_t old, pid_t new) {
     for (size_t i = 0; i < TICKER_LIMIT; i++) {

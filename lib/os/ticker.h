@@ -29,6 +29,12 @@ struct ticker {
 void ticker_start(struct ticker *ticker, uint64_t period_ns, uint64_t companions_period_ns);
 void ticker_stop(struct ticker *ticker);
 
+/* Ranks that work in step all wait while any one of them is interrupted. So regular work is done on
+ * a beat of the wall clock, which all ranks share: they then lose that time once, together. */
+enum { TICKER_BEAT_NS = 250000000 };
+/* The time to the next beat that is not just ahead. */
+uint64_t ticker_until_beat(void);
+
 /* Whether the thread that the calling one creates just now is a ticker. */
 bool ticker_is_starting(void);
 unsigned ticker_count(void);

@@ -37,6 +37,7 @@ LIST = "mesh::Cells<double>::list(std::ostream&, bool) const"
 
 CAUSES = [
     Case("causes.c", "uneven", "load_imbalance", "push_particles", (1,), "from rank 1"),
+    Case("causes.c", "turns", "moving_imbalance", "collide", (), "each step"),
     Case("causes.c", "serial", "serial_section", "serial", (0,), "Split the work of serial"),
     Case("causes.c", "text", "file_io", "write_text", (0,), "fwrite"),
     Case("causes.c", "syncs", "file_io", "syncs", (0,), "Sync the file once"),

@@ -15,6 +15,12 @@ static struct {
     struct next_wait results[RESULTS_KEPT];
 } search;
 
+/* The site that the lead thread found last, with its totals before that call. */
+static struct {
+    const struct journal_node *call; /* NULL once it has been judged. */
+    uint64_t calls, ticks;
+} found;
+
 void next_wait_enable(void) { SHARED_STORE(search.enabled, true); }
 
 bool next_wait_is_enabled(void) { return SHARED_LOAD(search.enabled); }
@@ -37,13 +43,13 @@ struct next_wait next_wait_result(uint32_t number) {
         return (struct next_wait){0};
 
     const struct next_wait *result = &search.results[number % RESULTS_KEPT];
-    return (struct next_wait){SHARED_LOAD(result->site_key), SHARED_LOAD(result->is_send)};
+    return (struct next_wait){SHARED_LOAD(result->site_key), SHARED_LOAD(result->kind)};
 }
 
-static void add_result(uint64_t site_key, bool is_send) {
+static void add_result(uint64_t site_key, enum next_wait_kind kind) {
     struct next_wait *result = &search.results[search.count % RESULTS_KEPT];
     SHARED_STORE(result->site_key, site_key);
-    SHARED_STORE(result->is_send, is_send);
+    SHARED_STORE(result->kind, kind);
     PUBLISH(search.count, search.count + 1);
 }
 
@@ -67,26 +73,37 @@ static void advance_search(unsigned function, const struct journal_node *call) {
 
     if (kinds[function] == WAITS) {
         SHARED_STORE(search.calls_left, 0);
-        add_result(call->record.key, false);
+        add_result(call->record.key, NEXT_WAIT_FOUND);
+        found = (__typeof__(found)){call, call->calls - 1, call->ticks};
         return;
     }
 
     if (kinds[function] == SENDS && !SHARED_LOAD(search.has_met_send)) {
         SHARED_STORE(search.has_met_send, true);
-        add_result(call->record.key, true);
+        add_result(call->record.key, NEXT_WAIT_SEND);
     }
 
     if (__atomic_sub_fetch(&search.calls_left, 1, __ATOMIC_RELAXED) == 0)
-        add_result(0, false);
+        add_result(0, NEXT_WAIT_FOUND);
+}
+
+static void judge_found_call(void) {
+    uint64_t ticks = found.call->ticks - found.ticks;
+    bool came_late = ticks && found.calls && ticks < found.ticks / found.calls;
+
+    add_result(found.call->record.key, came_late ? NEXT_WAIT_CAME_LATE : NEXT_WAIT_CAME_EARLY);
+    found.call = NULL;
 }
 
 void next_wait_notice_call(struct ranktap_thread *thread, unsigned function,
                            const struct journal_node *call) {
     bool is_lead = thread == SHARED_LOAD(thread_lead);
+    if (is_lead && found.call)
+        judge_found_call();
     if (is_lead && SHARED_LOAD(search.calls_left))
         advance_search(function, call);
 
-    if (SHARED_LOAD(thread->mpi_epoch) == THREAD_SEEKS_WAIT &&
-        !(is_lead && SHARED_LOAD(search.calls_left)))
+    bool needs_next_call = is_lead && (found.call || SHARED_LOAD(search.calls_left));
+    if (SHARED_LOAD(thread->mpi_epoch) == THREAD_SEEKS_WAIT && !needs_next_call)
         SHARED_STORE(thread->mpi_epoch, thread->epoch);
 }

@@ -3,14 +3,23 @@
  * The fast wrappers hold no code for this. A sample closes the thread's fast path, and the general
  * wrapper opens it again at the call that was looked for. Calls that return at once, such as
  * MPI_Irecv, are passed over. A blocking send may or may not wait, so the first one is noted and
- * the search goes on. */
+ * the search goes on. The call after a wait is looked at too, since it shows how long that took. */
 #pragma once
 
 #include "job/core/thread.h"
 
+enum next_wait_kind {
+    NEXT_WAIT_FOUND,
+    NEXT_WAIT_SEND, /* The search goes on. */
+    /* One of these follows each site that was found. A rank that came late waits less than usual.
+     */
+    NEXT_WAIT_CAME_LATE,
+    NEXT_WAIT_CAME_EARLY,
+};
+
 struct next_wait {
     uint64_t site_key; /* 0 if the search ended without a site. */
-    bool is_send;      /* The search goes on. */
+    enum next_wait_kind kind;
 };
 
 /* Searches are made only once call sites are being recorded. */

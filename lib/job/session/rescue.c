@@ -20,8 +20,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { FOLDER_LIMIT = 4, BEATS_A_SECOND = 4, BEATS_PER_FILE_DATE = 600 * BEATS_A_SECOND };
-enum { LONG_PAUSE_NS = 700000000 }; /* Nearly three beats. */
+enum { FOLDER_LIMIT = 4, BEATS_PER_FILE_DATE = 2400 }; /* Ten minutes. */
+enum { LONG_PAUSE_NS = 700000000 };                    /* Nearly three beats. */
 
 /* Where the journals are copied if the run dies. The buffers are fixed, because a signal handler
  * reads them. */
@@ -135,9 +135,13 @@ void rescue_prepare(void) {
     fatal_signals_catch(count && runtime.saves_journal ? on_fatal_signal : NULL);
 }
 
+static bool beat(void);
+static struct ticker heartbeat = {.tick = beat};
+
 static bool beat(void) {
     static unsigned beats;
     mark_alive();
+    heartbeat.period_ns = ticker_until_beat();
 
     /* Writes through a mapping leave the file's date alone, and old journals are swept by it. */
     if (++beats % BEATS_PER_FILE_DATE == 0)
@@ -146,12 +150,10 @@ static bool beat(void) {
     return true;
 }
 
-static struct ticker heartbeat = {.tick = beat};
-
 void rescue_start_heartbeat(void) {
     if (runtime.has_journal && runtime.journal.path[0]) {
         mark_alive();
-        ticker_start(&heartbeat, NS_PER_SECOND / BEATS_A_SECOND, 0);
+        ticker_start(&heartbeat, TICKER_BEAT_NS, 0);
     }
 }
 

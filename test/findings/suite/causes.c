@@ -47,6 +47,22 @@ static void uneven(void) {
     push_particles(PARTICLES / 4 * (fixed ? 4 : share));
 }
 
+static void collide(int count) {
+    for (int i = 0; i < count; i++)
+        result = cos(i * 0.001); /* cause: turns */
+}
+
+/* The ranks take turns at a job that is shorter than their even work. */
+static void turns(void) {
+    static int turn;
+    for (int step = 0; step < 4; step++) {
+        int share = ++turn % size == rank ? size : 0;
+        push_particles(PARTICLES / 2);
+        collide(PARTICLES / 4 * (fixed ? 1 : share));
+        MPI_Barrier(MPI_COMM_WORLD);
+    }
+}
+
 static void serial(void) {
     int count = rank == 0 ? 2 * PARTICLES : 0;
     if (fixed)
@@ -119,6 +135,7 @@ int main(int argc, char **argv) {
     } cases[] = {{"healthy", healthy},
                  {"paced", paced},
                  {"uneven", uneven},
+                 {"turns", turns},
                  {"serial", serial},
                  {"text", text},
                  {"syncs", syncs},

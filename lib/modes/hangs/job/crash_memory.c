@@ -2,10 +2,10 @@
 
 #include "base/clock.h"
 #include "os/memory_pool.h"
+#include "os/ticker.h"
 
 enum {
     SHORTEST_WAIT_NS = 20000000,
-    LONGEST_WAIT_NS = 250000000,
     FASTEST_BYTES_PER_NS = 8, /* Above the rate at which a thread can touch new memory. */
     LEAST_RISE_BYTES = 1 << 20,
     READINGS_TO_EXHAUSTION = 256,
@@ -34,7 +34,7 @@ static bool pool_is_due(uint64_t resident_bytes, uint64_t now_ns) {
 uint64_t crash_memory_read(struct vitals *vitals) {
     uint64_t now_ns = clock_monotonic_ns(), resident_bytes;
     if (!memory_read_resident(&files, &resident_bytes))
-        return LONGEST_WAIT_NS;
+        return ticker_until_beat();
 
     if (pool_is_due(resident_bytes, now_ns)) {
         pool = memory_read_pool(&files);
@@ -57,8 +57,8 @@ uint64_t crash_memory_read(struct vitals *vitals) {
     SHARED_STORE(vitals->pool_is_cgroup, pool.is_cgroup);
 
     uint64_t wait_ns = excess(pool.limit_bytes, pool.used_bytes) / FASTEST_BYTES_PER_NS;
-    if (!pool.limit_bytes || wait_ns > LONGEST_WAIT_NS)
-        return LONGEST_WAIT_NS;
+    if (!pool.limit_bytes || wait_ns > TICKER_BEAT_NS)
+        return ticker_until_beat();
     return wait_ns > SHORTEST_WAIT_NS ? wait_ns : SHORTEST_WAIT_NS;
 }
 

@@ -8,14 +8,14 @@
 #include "modes/hangs/job/signs.h"
 #include "os/proc.h"
 #include "os/tasks.h"
+#include "os/ticker.h"
 
 #include <stdio.h>
 #include <sys/wait.h>
 
 enum {
-    PERIOD_NS = 250000000,
     STALLED_PERIOD_NS = 100000000,
-    LONGEST_STEP_NS = 2 * PERIOD_NS, /* The process was stopped for the rest. */
+    LONGEST_STEP_NS = 2 * TICKER_BEAT_NS, /* The process was stopped for the rest. */
     MOST_EXCUSED_NS = 600000000,
     LONGEST_POLL_GAP_NS = 1500000000,
     /* CPU time between two polls that is too little to be work. */
@@ -197,7 +197,7 @@ uint64_t stalls_tick(void) {
     observe_process(step_ns);
     parked_tick();
 
-    return observer.still_ns ? STALLED_PERIOD_NS : PERIOD_NS;
+    return observer.still_ns ? STALLED_PERIOD_NS : ticker_until_beat();
 }
 
 void stalls_end(void) {

@@ -15,6 +15,11 @@ enum { BUDGET_PARTS = 4, SAMPLE_NS = 40000 };
 /* A thread that was off its CPU for less than this share of an interval counts as running. */
 enum { NEGLIGIBLE_SHARE = 64 };
 
+/* A thread is steady while waits have under this part of its run, and it was off its CPU for under
+ * that part of the latest interval. Waits that are misplaced meanwhile are too small for a finding.
+ */
+enum { STEADY_PART_OF_RUN = 32, STEADY_PART_OF_INTERVAL = 8 };
+
 /* Late signals read these while a new schedule starts. */
 static struct sample_schedule schedule;
 static uint64_t started_ns;
@@ -27,7 +32,7 @@ void sample_schedule_start(const struct sample_schedule *given) {
     SHARED_STORE(started_ns, clock_monotonic_ns());
 }
 
-static uint64_t current_period_ns(void) {
+uint64_t sample_schedule_period_ns(void) {
     if (!SHARED_LOAD(schedule.slows_down))
         return SHARED_LOAD(schedule.period_ns);
 
@@ -44,7 +49,7 @@ static uint64_t current_period_ns(void) {
 
 /* Fixed intervals could keep in step with a loop, and always see the same part of it. */
 uint64_t sample_schedule_draw(uint64_t *random) {
-    uint64_t period_ns = current_period_ns();
+    uint64_t period_ns = sample_schedule_period_ns();
     if (SHARED_LOAD(schedule.kind) != SAMPLE_MIXED)
         return period_ns;
 
@@ -54,7 +59,9 @@ uint64_t sample_schedule_draw(uint64_t *random) {
 static void start_wall(struct sample_clock *clock) {
     clock->watched_ns = clock_monotonic_ns();
     clock->watched_cpu_ns = task_cpu_ns(clock->thread);
-    clock->off_cpu_ns = 0;
+    clock->wall_began_ns = clock->watched_ns;
+    clock->off_cpu_ns = clock->waited_ns = 0;
+    clock->is_steady = false;
     SHARED_STORE(clock->counted_wall_ns, (int64_t)clock->watched_ns);
 }
 
@@ -62,7 +69,7 @@ static void start_wall(struct sample_clock *clock) {
  * period. Threads that are shorter than a period then get their time on average. */
 uint64_t sample_clock_start(struct sample_clock *clock, pid_t thread, bool on_wall) {
     uint64_t seed = clock_monotonic_ns() * HASH_MULTIPLIER;
-    uint64_t period_ns = current_period_ns(), first_ns = 1 + (seed >> 20) % period_ns;
+    uint64_t period_ns = sample_schedule_period_ns(), first_ns = 1 + (seed >> 20) % period_ns;
 
     SHARED_STORE(clock->thread, thread);
     SHARED_STORE(clock->random, seed);
@@ -124,6 +131,7 @@ uint64_t sample_clock_take_rest(struct sample_clock *clock) {
 
 void sample_clock_count_wait(struct sample_clock *clock, uint64_t ns) {
     __atomic_fetch_add(&clock->counted_wall_ns, (int64_t)ns, __ATOMIC_RELAXED);
+    clock->waited_ns += ns;
     clock->off_cpu_ns -= ns < clock->off_cpu_ns ? ns : clock->off_cpu_ns;
 }
 
@@ -141,6 +149,9 @@ uint64_t sample_clock_watch(struct sample_clock *clock, uint64_t cpu_ns) {
     clock->watched_ns = now_ns;
     clock->watched_cpu_ns = cpu_ns;
     clock->off_cpu_ns += off_ns;
+    clock->is_steady = off_ns < passed_ns / STEADY_PART_OF_INTERVAL &&
+                       clock->waited_ns < (now_ns - clock->wall_began_ns) / STEADY_PART_OF_RUN;
+
     if (off_ns < passed_ns / NEGLIGIBLE_SHARE)
         return 0;
 

@@ -24,6 +24,8 @@ struct sample_schedule {
 
 /* Starts the run that a period which slows down is measured against. */
 void sample_schedule_start(const struct sample_schedule *schedule);
+/* The average time between samples just now. */
+uint64_t sample_schedule_period_ns(void);
 /* The time to the next sample, which is random on the mixed clock. Safe in a signal handler. */
 uint64_t sample_schedule_draw(uint64_t *random);
 
@@ -38,6 +40,8 @@ struct sample_clock {
     /* The watcher's. */
     uint64_t watched_ns, watched_cpu_ns; /* The clocks when it last looked. */
     uint64_t off_cpu_ns;                 /* Time off the CPU that no wait has been given yet. */
+    uint64_t wall_began_ns, waited_ns;   /* When it first looked, and the waits found since. */
+    bool is_steady;                      /* It hardly waits, so it needs few looks. */
 };
 
 /* Returns the CPU time after which the first sample is due. */

@@ -295,6 +295,7 @@ struct waiting_sample {
     struct sampled_thread *thread;
     struct sample_source source;
     uint64_t ns;
+    bool needs_looks;
 };
 
 /* No library can be unloaded during a callback of dl_iterate_phdr. */
@@ -335,6 +336,7 @@ static pid_t read_clocks(struct waiting_sample *waiting) {
     if (thread->armed && thread->clock.on_wall) {
         waiting->source.waiting_cpu_ns = task_cpu_ns(id);
         waiting->ns = sample_clock_watch(&thread->clock, waiting->source.waiting_cpu_ns);
+        waiting->needs_looks = !thread->clock.is_steady;
         if (thread->member)
             waiting->source.member = team_member_read(thread->member);
     }
@@ -344,14 +346,14 @@ static pid_t read_clocks(struct waiting_sample *waiting) {
 }
 
 /* Holds sampled.lock only briefly, and never while it takes the loader's list: a thread that holds
- * that list may be waiting for the lock. */
-static void watch_thread(struct sampled_thread *thread) {
+ * that list may be waiting for the lock. Returns whether the thread needs frequent looks. */
+static bool watch_thread(struct sampled_thread *thread) {
     static uintptr_t page_copy[4096 / sizeof(uintptr_t)];
     struct waiting_sample waiting = {.thread = thread};
 
     pid_t id = read_clocks(&waiting);
     if (!id)
-        return;
+        return waiting.needs_looks;
 
     uintptr_t stack_pointer, instruction;
     waiting.source.thread = thread_with_id(id);
@@ -371,6 +373,8 @@ static void watch_thread(struct sampled_thread *thread) {
         }
         pthread_mutex_unlock(&fork_lock);
     }
+
+    return waiting.needs_looks;
 }
 
 bool sampled_threads_watch(void) {
@@ -385,11 +389,12 @@ bool sampled_threads_watch(void) {
     }
 
     uint32_t watched = sampled.settings.schedule.kind == SAMPLE_CPU ? 0 : sampled.count;
+    bool is_needed = !sampled.settings.told_of_threads || SHARED_LOAD(runtime.thread_starting_mpi);
     pthread_mutex_unlock(&sampled.lock);
 
     for (uint32_t i = 0; i < watched; i++)
-        watch_thread(&sampled.threads[i]);
-    return true;
+        is_needed |= watch_thread(&sampled.threads[i]);
+    return is_needed;
 }
 
 /* Newer kernels send a CPU timer's signal once the thread is on its way back to the program. Older

@@ -26,7 +26,7 @@ void sampled_threads_expect_mpi(bool mpi_is_starting);
 /* With default settings nothing is printed, and the report says what was not looked for. */
 void sampled_threads_warn(const struct sampling_settings *settings, const char *text);
 
-/* The watcher's tick. */
+/* One look of the watcher. Returns whether the next is needed soon. */
 bool sampled_threads_watch(void);
 /* Gives each thread's latest sample the time that has passed since. */
 void sampled_threads_count_rest(void);

@@ -15,6 +15,7 @@
 #include <strings.h>
 
 enum { SAMPLES_PER_DRAIN = 20, LEAST_DRAIN_NS = 10000000, MOST_DRAIN_NS = 100000000 };
+enum { MOST_DOUBLINGS = 4 };
 
 /* Only the shared library defines it. */
 extern const bool thread_wrappers_exist __attribute__((weak, visibility("hidden")));
@@ -49,14 +50,35 @@ void sampler_drain(void) {
 }
 
 static bool watch(void);
+static bool drain_regularly(void);
 
-static struct ticker watcher = {.tick = watch}, drainer = {.tick = drain, .companion = &watcher};
+static struct ticker watcher = {.tick = watch};
+static struct ticker drainer = {.tick = drain_regularly, .companion = &watcher};
 
+static bool drain_regularly(void) {
+    if (sampler.settings.schedule.slows_down &&
+        sample_schedule_period_ns() * SAMPLES_PER_DRAIN >= TICKER_BEAT_NS)
+        drainer.period_ns = ticker_until_beat();
+    return drain();
+}
+
+/* The watcher is there to find waits. While the program has next to none, it looks ever less often,
+ * which spares most of its cost. */
 static bool watch(void) {
     static uint64_t random;
+    static unsigned doublings;
+
+    bool is_needed = sampled_threads_watch();
+    if (is_needed || !sampler.settings.schedule.slows_down)
+        doublings = 0;
+    else if (doublings < MOST_DOUBLINGS)
+        doublings++;
+
     if (sampler.settings.schedule.kind == SAMPLE_MIXED)
-        watcher.period_ns = sample_schedule_draw(&random);
-    return sampled_threads_watch();
+        watcher.period_ns = sample_schedule_draw(&random) << doublings;
+    if (doublings && watcher.period_ns > TICKER_BEAT_NS / 2)
+        watcher.period_ns = ticker_until_beat();
+    return true;
 }
 
 static void start(void) {

@@ -12,6 +12,7 @@ static struct {
     } stacks[STACK_LIMIT];
     uint32_t count;
     uint32_t sent;        /* So many of them have been counted before a send already. */
+    uint32_t waited;      /* So many led to a wait, and are kept until its length is known. */
     uint32_t wait_number; /* The first result that has not been read. */
 } pending;
 
@@ -24,31 +25,45 @@ static void count_before(struct tree *frames, const struct pending_stack *stack,
         SHARED_STORE(work->ns, work->ns + stack->ns);
 }
 
-void work_before_update(struct tree *frames, uint32_t wait_count) {
-    while ((int32_t)(wait_count - pending.wait_number) > 0) {
-        struct next_wait wait = next_wait_result(pending.wait_number++);
-        uint32_t first = wait.is_send ? pending.sent : 0;
-        for (uint32_t i = first; wait.site_key && i < pending.count; i++)
-            count_before(frames, &pending.stacks[i], wait.site_key);
-
-        if (!wait.is_send)
-            pending.count = 0;
-        pending.sent = pending.count;
-    }
+static void count_range(struct tree *frames, uint32_t first, uint32_t end, uint64_t site_key) {
+    for (uint32_t i = first; site_key && i < end; i++)
+        count_before(frames, &pending.stacks[i], site_key);
 }
 
-/* A thread that only ever sends would fill the list with stacks that have their site. */
-static void drop_sent(void) {
-    pending.count -= pending.sent;
-    memmove(pending.stacks, pending.stacks + pending.sent, pending.count * sizeof *pending.stacks);
-    pending.sent = 0;
+/* For stacks that have been counted. */
+static void drop_first(uint32_t count) {
+    pending.count -= count;
+    pending.sent -= count;
+    pending.waited = 0;
+    memmove(pending.stacks, pending.stacks + count, pending.count * sizeof *pending.stacks);
+}
+
+static void take_result(struct tree *frames, struct next_wait wait) {
+    if (wait.kind == NEXT_WAIT_CAME_LATE)
+        count_range(frames, 0, pending.waited, wait.site_key | JOURNAL_CAME_LATE);
+    drop_first(pending.waited);
+    if (wait.kind != NEXT_WAIT_FOUND && wait.kind != NEXT_WAIT_SEND)
+        return;
+
+    count_range(frames, wait.kind == NEXT_WAIT_SEND ? pending.sent : 0, pending.count,
+                wait.site_key);
+    pending.sent = pending.count;
+    if (wait.kind == NEXT_WAIT_FOUND)
+        pending.waited = pending.count;
+}
+
+void work_before_update(struct tree *frames, uint32_t wait_count) {
+    while ((int32_t)(wait_count - pending.wait_number) > 0)
+        take_result(frames, next_wait_result(pending.wait_number++));
 }
 
 void work_before_add(struct tree *frames, const struct journal_frame *frame, uint64_t ns,
                      uint32_t wait_number) {
     work_before_update(frames, wait_number);
+
+    /* A thread that only ever sends would fill the list with stacks that have their site. */
     if (pending.count == STACK_LIMIT)
-        drop_sent();
+        drop_first(pending.sent);
 
     uint32_t offset = journal_offset(frames->journal, frame), at = pending.sent;
     while (at < pending.count && pending.stacks[at].frame != offset)

@@ -206,10 +206,14 @@ static profile_number most_on_a_rank(const struct summary *summary, const char *
     return spread_or_zero(summary_spread(summary, code_table(summary, TABLE_SAMPLED), metric).max);
 }
 
+profile_number blame_sample_ns(const struct diagnosis *diagnosis) {
+    return most_on_a_rank(diagnosis->summary, METRIC_SAMPLE_WEIGHT);
+}
+
 /* A count of n samples varies by about the square root of n. */
 profile_number blame_sampling_error_ns(const struct diagnosis *diagnosis,
                                        profile_number sampled_ns) {
-    return 1.5L * sqrtl(sampled_ns * most_on_a_rank(diagnosis->summary, METRIC_SAMPLE_WEIGHT));
+    return 1.5L * sqrtl(sampled_ns * blame_sample_ns(diagnosis));
 }
 
 /* A rank's samples add up to a known time, so a function that has most of them varies less. */

@@ -29,6 +29,8 @@ profile_number measure_at(const struct measure *measure, uint32_t row);
 /* The deepest function beneath `top` that has at least half as much time as any other. A helper
  * that is uneven under only one of its callers yields to that caller. */
 struct blame blame_find(const struct measure *measure, uint32_t top);
+/* The time that a typical sample stands for. */
+profile_number blame_sample_ns(const struct diagnosis *diagnosis);
 /* The least difference that samples can show in a time of `sampled_ns`. */
 profile_number blame_sampling_error_ns(const struct diagnosis *diagnosis,
                                        profile_number sampled_ns);

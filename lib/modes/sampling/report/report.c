@@ -1,5 +1,6 @@
 /* Sampled stacks and call sites in reports. */
 #include "modes/sampling/code.h"
+#include "modes/sampling/report/blame_turns.h"
 #include "modes/sampling/report/findings.h"
 #include "modes/sampling/report/tables.h"
 #include "modes/sampling/report/user_functions.h"
@@ -119,8 +120,8 @@ const struct report_mode sampling_report = {
     .keyed_metrics =
         (const char *const[]){METRIC_SAMPLED, METRIC_SAMPLED_SELF, METRIC_SAMPLES,
                               METRIC_SAMPLE_WEIGHT, METRIC_SAMPLED_WORK, METRIC_SAMPLED_MPI,
-                              METRIC_SAMPLED_FILES, METRIC_SAMPLED_PARALLEL, METRIC_SITE_SENT,
-                              METRIC_SITE_RECEIVED, NULL},
+                              METRIC_SAMPLED_FILES, METRIC_SAMPLED_PARALLEL, METRIC_SAMPLED_LATE,
+                              METRIC_SITE_SENT, METRIC_SITE_RECEIVED, NULL},
     .compared = &compared_functions,
     .stacks = find_stacks,
 };

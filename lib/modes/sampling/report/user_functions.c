@@ -1,7 +1,6 @@
 #include "modes/sampling/report/user_functions.h"
 
 #include "modes/sampling/code.h"
-#include "modes/sampling/report/blame.h"
 #include "profile/user_code.h"
 #include "table/function_name.h"
 
@@ -383,41 +382,24 @@ const struct report_table user_functions_table = {
     .priority = PAGE_MAIN,
     .compared = {.name = "function", .value = "time"}};
 
-static void name_main_function(const struct diagnosis *diagnosis, struct finding *finding,
-                               struct user_times *times) {
-    const struct user_function *function = &times->functions.items[0];
+struct user_work user_functions_find(struct diagnosis *diagnosis, const char *name) {
+    struct user_work work = {0};
+    if (!has_samples(diagnosis->summary))
+        return work;
 
-    double all_ns = 0;
-    for (uint32_t i = 0; i < times->functions.count; i++)
-        all_ns += times->functions.items[i].ns;
-
-    double share = function->ns / all_ns;
-    if (!code_has_symbol(function->name) ||
-        !blame_is_only_suspect(diagnosis, function->ns, all_ns, finding->saving_ns)) {
-        evidence_add(
-            finding,
-            " Samples are not kept by time, so they cannot tell which function is uneven.");
-        return;
-    }
-
-    const char *line = parts_of(times, function).line;
-    finding_set_code(finding, function->name, line ? line : "");
-    evidence_add(finding, " Of all the work, {share} is in ", share);
-    code_add_function(&finding->evidence, function->name, false);
-    evidence_add(finding, ".");
-}
-
-void find_code_of_moving_work(struct diagnosis *diagnosis) {
-    for (uint32_t i = 0; i < diagnosis->findings->all.count; i++) {
-        struct finding *finding = &diagnosis->findings->all.items[i];
-        if (finding->kind != &moving_imbalance_finding || !has_samples(diagnosis->summary))
+    struct user_times times = measure(diagnosis->summary);
+    for (uint32_t i = 0; i < times.functions.count && !times.failed; i++) {
+        const struct user_function *function = &times.functions.items[i];
+        work.all_ns += function->ns;
+        if (name ? strcmp(function->name, name) != 0 : i > 0)
             continue;
 
-        struct user_times times = measure(diagnosis->summary);
-        if (times.functions.count && !times.failed)
-            name_main_function(diagnosis, finding, &times);
-
-        diagnosis->failed |= times.failed;
-        free_times(&times);
+        work.function = function->name;
+        work.line = parts_of(&times, function).line;
+        work.ns = function->ns;
     }
+
+    diagnosis->failed |= times.failed;
+    free_times(&times);
+    return work;
 }

@@ -7,6 +7,11 @@
 
 extern const struct report_table user_functions_table;
 
-/* Samples are not kept by time, so they cannot show what is uneven in an imbalance that moves. If
- * all functions but one are too short to be the cause, this names that one. */
-void find_code_of_moving_work(struct diagnosis *diagnosis);
+/* The texts are the profile's, and NULL if there are none. */
+struct user_work {
+    const char *function, *line; /* The line is its hottest. */
+    double ns, all_ns;           /* The average rank's, in this function and in all. */
+};
+
+/* The function of that name, or with NULL the longest. */
+struct user_work user_functions_find(struct diagnosis *diagnosis, const char *name);

@@ -246,13 +246,14 @@ static bool report_taking_turns(struct diagnosis *diagnosis) {
     uint32_t node = diagnosis_costliest(diagnosis, ROLE_COLLECTIVE);
     profile_number ns = diagnosis->role_ns[ROLE_COLLECTIVE];
     profile_number transfer_ns = diagnosis->role_transfer_ns[ROLE_COLLECTIVE];
-    profile_number unexplained = unexplained_ns(diagnosis, ns, transfer_ns);
+    profile_number rest_ns = ns - diagnosis->explained_ns;
     if (diagnosis->crowded || !collectives_wait_for_work(diagnosis, node) ||
-        unexplained < 2 * diagnosis->least_ns)
+        unexplained_ns(diagnosis, ns, transfer_ns) < diagnosis->least_ns ||
+        rest_ns < 2 * diagnosis->least_ns)
         return false;
 
     /* What was too small for a finding of its own would be saved too. */
-    profile_number saving_ns = (diagnosis->findings->all.count ? unexplained : ns) - transfer_ns;
+    profile_number saving_ns = (diagnosis->findings->all.count ? rest_ns : ns) - transfer_ns;
     struct finding *finding =
         diagnosis_report(diagnosis, &moving_imbalance_finding, PROFILE_ROOT, saving_ns,
                          "Even out the work of each step, or let ranks run several steps between "
