@@ -8,7 +8,8 @@
 /* A row for each parallel region, named "FUNCTION\tLOCATION", with its calls and its time. The
  * table's own cells total the regions that the lead thread started during the run. */
 #define TABLE_TEAMS "teams"
-/* The same rows. Beneath each, the location of each barrier, with METRIC_TEAM_IMBALANCE. */
+/* The same rows. Beneath each, the location of each barrier, with METRIC_TEAM_IMBALANCE, and of
+ * each lock, with METRIC_TEAM_LOCKS. */
 #define TABLE_TEAM_BARRIERS "teams.barriers"
 
 #define METRIC_TEAM_PREFIX "team."
@@ -21,7 +22,8 @@
 /* The rest are summed over the threads, in those phases. */
 #define METRIC_TEAM_THREAD_TIME "team.thread_time"
 #define METRIC_TEAM_IMBALANCE "team.imbalance" /* Less work than the busiest thread had. */
-#define METRIC_TEAM_OVERHEAD "team.overhead"   /* In which not even the busiest worked. */
+#define METRIC_TEAM_OVERHEAD "team.overhead"   /* In which not even the busiest worked, */
+#define METRIC_TEAM_LOCKS "team.locks"         /* or, a part of that, in waits for locks. */
 #define METRIC_TEAM_MPI "team.mpi"             /* Of the work, that in MPI calls, by samples. */
 /* Of the imbalance, that of phases in which one thread had nearly all the work, or tasks ran. */
 #define METRIC_TEAM_ONE_BUSY "team.imbalance.one_busy"

@@ -34,6 +34,7 @@ struct team_times team_times_of(const struct profile *profile, uint32_t row, uin
         .thread_time = sum_at(profile, row, METRIC_TEAM_THREAD_TIME, rank),
         .imbalance = sum_at(profile, row, METRIC_TEAM_IMBALANCE, rank),
         .overhead = sum_at(profile, row, METRIC_TEAM_OVERHEAD, rank),
+        .locks = sum_at(profile, row, METRIC_TEAM_LOCKS, rank),
         .mpi = sum_at(profile, row, METRIC_TEAM_MPI, rank),
         .one_busy = sum_at(profile, row, METRIC_TEAM_ONE_BUSY, rank),
         .with_tasks = sum_at(profile, row, METRIC_TEAM_WITH_TASKS, rank),

@@ -8,7 +8,7 @@
  * as one in which all threads worked. */
 struct team_times {
     profile_number calls, time, alone, together, phases;
-    profile_number thread_time, imbalance, overhead, mpi, one_busy, with_tasks;
+    profile_number thread_time, imbalance, overhead, locks, mpi, one_busy, with_tasks;
     uint32_t threads; /* The most in any visit. */
 };
 

@@ -226,13 +226,40 @@ static void dies(void) {
     counted = 1;
 }
 
+/* In each region, one thread waits 40 ms for the other. */
+static void locks(void) {
+    omp_lock_t lock;
+    omp_init_lock(&lock);
+
+#pragma omp parallel /* region: critical */
+    {
+#pragma omp critical(named) /* lock: critical */
+        nap(40);
+    }
+
+#pragma omp parallel /* region: lock */
+    {
+        omp_set_lock(&lock);
+        nap(40);
+        omp_unset_lock(&lock);
+    }
+
+#pragma omp parallel for ordered /* region: ordered */
+    for (int i = 0; i < 2; i++) {
+#pragma omp ordered
+        nap(40);
+    }
+
+    omp_destroy_lock(&lock);
+}
+
 int main(int argc, char **argv) {
     static const struct {
         const char *name;
         void (*run)(void);
     } cases[] = {{"timed", timed},     {"stacks", stacks}, {"constructs", constructs},
                  {"forks", forks},     {"dies", dies},     {"mpi", waits_for_mpi},
-                 {"targets", targets}, {"output", output}};
+                 {"targets", targets}, {"output", output}, {"locks", locks}};
 
     int provided;
     MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);

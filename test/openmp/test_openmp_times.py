@@ -134,3 +134,19 @@ def test_a_job_that_dies_in_a_region(work, program):
         assert run["openmp"]["serial_time"] == about(0)
 
     with_retries(check)
+
+
+def test_waits_for_locks_are_no_work(work, program):
+    def check():
+        diagnose(work, program, "locks")
+        run = work.report()
+        for name in ("critical", "lock", "ordered"):
+            row = region(run, name)
+            assert (row["time"], row["locks"]) == (about(0.08), about(0.02))
+            assert row["overhead"] >= row["locks"]
+
+        assert run["efficiency"]["parallel"] == pytest.approx(0.5, abs=0.06)
+        named = [finding["code"]["location"] for finding in findings(run, "openmp_locks")]
+        assert any(location.endswith(line("lock: critical")) for location in named)
+
+    with_retries(check)

@@ -46,6 +46,56 @@ static void uneven(void) {
         sum_row(row);
 }
 
+static double wave(int row) {
+    double sum = 0;
+    for (int i = 0; i < 5000; i++)
+        sum += sin((i + row) * 0.001);
+    return sum;
+}
+
+static void critical(void) {
+#pragma omp parallel for schedule(dynamic)
+    for (int row = 0; row < ROWS; row++) {
+        double ready = fixed ? wave(row) : 0;
+#pragma omp critical /* cause: critical */
+        sums[0] += fixed ? ready : wave(row);
+    }
+}
+
+static void locked(void) {
+    omp_lock_t lock;
+    omp_init_lock(&lock);
+
+#pragma omp parallel for schedule(dynamic)
+    for (int row = 0; row < ROWS; row++) {
+        double ready = fixed ? wave(row) : 0;
+        omp_set_lock(&lock); /* cause: locked */
+        sums[0] += fixed ? ready : wave(row);
+        omp_unset_lock(&lock);
+    }
+
+    omp_destroy_lock(&lock);
+}
+
+/* Millions of locks, of which none is ever wanted by two threads. */
+static void free_locks(void) {
+#pragma omp parallel for schedule(dynamic)
+    for (int row = 0; row < ROWS; row++) {
+        omp_lock_t lock;
+        double sum = 0;
+        omp_init_lock(&lock);
+
+        for (int i = 0; i < 2000; i++) {
+            omp_set_lock(&lock);
+            sum += i;
+            omp_unset_lock(&lock);
+        }
+
+        omp_destroy_lock(&lock);
+        sums[row] = sum;
+    }
+}
+
 static void smooth(double *patch) {
 #pragma omp parallel for /* cause: small */
     for (int i = 0; i < PATCH_CELLS; i++)
@@ -68,11 +118,9 @@ int main(int argc, char **argv) {
     static const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {{"healthy", healthy},
-                 {"paced", healthy},
-                 {"serial", serial},
-                 {"uneven", uneven},
-                 {"small", small}};
+    } cases[] = {{"healthy", healthy},       {"paced", healthy},     {"serial", serial},
+                 {"uneven", uneven},         {"critical", critical}, {"locked", locked},
+                 {"free_locks", free_locks}, {"small", small}};
 
     int provided;
     MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);

@@ -1,4 +1,5 @@
-/* slabs ROWS_AT_ONCE: each rank writes its rows of one dataset with parallel HDF5. */
+/* slabs ROWS_AT_ONCE [PASSES]: each rank writes its rows of one dataset with parallel HDF5. With
+ * PASSES, one rank writes them so many times without MPI-IO. */
 #include <hdf5.h>
 #include <mpi.h>
 
@@ -29,13 +30,15 @@ int main(int argc, char **argv) {
     MPI_Comm_size(MPI_COMM_WORLD, &size);
 
     hid_t access = H5Pcreate(H5P_FILE_ACCESS);
-    H5Pset_fapl_mpio(access, MPI_COMM_WORLD, MPI_INFO_NULL);
+    if (argc == 2)
+        H5Pset_fapl_mpio(access, MPI_COMM_WORLD, MPI_INFO_NULL);
     hid_t file = H5Fcreate("field.h5", H5F_ACC_TRUNC, H5P_DEFAULT, access);
     hid_t space = H5Screate_simple(2, (hsize_t[]){(hsize_t)size * ROWS, COLUMNS}, NULL);
     hid_t dataset =
         H5Dcreate(file, "cells", H5T_NATIVE_DOUBLE, space, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
 
-    write_rows(dataset, (hsize_t)rank * ROWS, strtoul(argv[1], NULL, 10));
+    for (long passes = argc == 2 ? 1 : strtol(argv[2], NULL, 10); passes > 0; passes--)
+        write_rows(dataset, (hsize_t)rank * ROWS, strtoul(argv[1], NULL, 10));
     H5Dclose(dataset);
     H5Fclose(file);
     return MPI_Finalize();

@@ -48,6 +48,13 @@ def test_rows_written_one_by_one_are_found(work, slabs):
     assert "H5Pset_dxpl_mpio" in finding["advice"]
 
 
+def test_samples_alone_keep_the_advice_to_hdf5(work, slabs):
+    config = "spot(output=run.cali,diagnose,profile.io=false)"
+    work.mpirun(1, RANKTAP, "run", "--", slabs, 1, 10, config=config, timeout=60)
+    advice = [f["advice"] for f in work.report()["findings"] if f["kind"] == "file_io"]
+    assert advice == ["Write less often, and a whole array at a time with H5Dwrite."]
+
+
 def test_one_collective_write_is_told_apart(work, slabs):
     assert rows_site(diagnose(work, slabs, 20_000)) == ["collective MPI-IO", "HDF5", 2, 640_000]
 

@@ -45,7 +45,17 @@ typedef void gomp_body(void *data);
     X(sections_end_cancel, cancellable_barrier, __VA_ARGS__) \
     X(taskwait, wait_for_tasks, __VA_ARGS__) \
     X(taskgroup_end, wait_for_tasks, __VA_ARGS__) \
+    X(critical_start, wait_for_lock, __VA_ARGS__) \
+    X(critical_name_start, wait_for_lock, __VA_ARGS__) \
+    X(atomic_start, wait_for_lock, __VA_ARGS__) \
+    X(ordered_start, wait_for_lock, __VA_ARGS__) \
     X(parallel_end, old_end, __VA_ARGS__)
+
+/* The same, for names that begin with omp_. Nestable locks are left alone, since libgomp has two
+ * versions of them that do not mix. */
+#define OMP_WAITS(X, ...) \
+    X(set_lock, wait_for_lock, __VA_ARGS__) \
+    X(set_lock_, wait_for_lock, __VA_ARGS__)
 
 #define GOMP_FUNCTIONS(X) \
     GOMP_WAITS(X, ) GOMP_STARTERS(X) X(parallel_reductions, ) GOMP_OLD_STARTERS(X) \
@@ -54,7 +64,7 @@ typedef void gomp_body(void *data);
 
 #define GOMP_NUMBER(name, ...) CALL_##name,
 enum gomp_call {
-    GOMP_FUNCTIONS(GOMP_NUMBER) /* And LLVM's own way to start a region: */
+    OMP_WAITS(GOMP_NUMBER, ) GOMP_FUNCTIONS(GOMP_NUMBER) /* And LLVM's own way to start a region: */
     CALL_FORK,
     GOMP_CALLS,
     CALL_OF_OMPT = GOMP_CALLS

@@ -22,8 +22,9 @@ struct redirection {
 };
 
 static enum gomp_call call_named(const char *name) {
-    enum gomp_call call =
-        has_prefix(name, "GOMP_") || has_prefix(name, "__kmpc_f") ? 0 : GOMP_CALLS;
+    bool may_be_wrapped =
+        has_prefix(name, "GOMP_") || has_prefix(name, "omp_set_l") || has_prefix(name, "__kmpc_f");
+    enum gomp_call call = may_be_wrapped ? 0 : GOMP_CALLS;
     while (call < GOMP_CALLS && strcmp(name, gomp_names[call]) != 0)
         call++;
     return call;

@@ -3,6 +3,7 @@
 #include "job/process/interposing.h"
 #include "modes/openmp/job/config.h"
 #include "modes/openmp/job/gomp_starters.h"
+#include "modes/openmp/job/lock_waits.h"
 #include "modes/openmp/job/runtimes.h"
 #include "modes/openmp/job/sites.h"
 #include "modes/openmp/job/tail_calls.h"
@@ -18,6 +19,7 @@ enum {
     TASK_IS_INITIAL = 1,
     REGION_IS_LEAGUE = 0x40000000
 };
+enum { ON_MUTEX_ACQUIRE = 26, ON_MUTEX_ACQUIRED = 27 };
 enum { SYNC_TASKWAIT = 5, SYNC_TASKGROUP = 6, SYNC_REDUCTION = 7 };
 
 union tool_data {
@@ -150,6 +152,19 @@ static void on_task_schedule(union tool_data *prior, int status, union tool_data
         team_pause();
 }
 
+static void on_mutex_acquire(int kind, unsigned hint, unsigned implementation, uint64_t lock,
+                             const void *address) {
+    (void)kind, (void)hint, (void)implementation, (void)lock, (void)address;
+    if (is_in_timed_team() && !(team_self.since_ticks && lock_wait_begin()))
+        lock_wait_drop();
+}
+
+static void on_mutex_acquired(int kind, uint64_t lock, const void *address) {
+    (void)kind, (void)lock;
+    if (is_in_timed_team())
+        lock_wait_end(address);
+}
+
 static int initialize(look_up_function *look_up, int device, union tool_data *data) {
     (void)device, (void)data;
     int (*set)(int, any_callback *) = (int (*)(int, any_callback *))look_up("ompt_set_callback");
@@ -161,6 +176,8 @@ static int initialize(look_up_function *look_up, int device, union tool_data *da
     set(ON_IMPLICIT_TASK, (any_callback *)on_implicit_task);
     set(ON_SYNC_REGION_WAIT, (any_callback *)on_wait);
     set(ON_TASK_SCHEDULE, (any_callback *)on_task_schedule);
+    set(ON_MUTEX_ACQUIRE, (any_callback *)on_mutex_acquire);
+    set(ON_MUTEX_ACQUIRED, (any_callback *)on_mutex_acquired);
     SHARED_STORE(is_active, true);
     return 1;
 }

@@ -24,6 +24,7 @@ static const struct {
     [TOTAL_MPI] = {METRIC_TEAM_MPI, "ns", RANKTAP_KEEP_SUM},
     [TOTAL_ONE_BUSY] = {METRIC_TEAM_ONE_BUSY, RANKTAP_TICKS, RANKTAP_KEEP_SUM},
     [TOTAL_WITH_TASKS] = {METRIC_TEAM_WITH_TASKS, RANKTAP_TICKS, RANKTAP_KEEP_SUM},
+    [TOTAL_LOCKS] = {METRIC_TEAM_LOCKS, RANKTAP_TICKS, RANKTAP_KEEP_SUM},
 };
 
 static uint32_t metrics[REGION_TOTALS];
@@ -105,8 +106,8 @@ bool region_prepare(struct region *region, struct ranktap_thread *thread, const 
     return true;
 }
 
-void region_add_barrier(const struct region *region, const void *address,
-                        uint64_t imbalance_ticks) {
+void region_add_wait(const struct region *region, const void *address, enum region_total total,
+                     uint64_t ticks) {
     if (!address)
         return;
 
@@ -114,8 +115,7 @@ void region_add_barrier(const struct region *region, const void *address,
     uint32_t root = region->row->record.parent;
     uint32_t row = find_row(&thread->tree, root, region->site, (uintptr_t)address);
     if (LIKELY(row != root))
-        thread_add_value(thread, row, SHARED_LOAD(metrics[TOTAL_IMBALANCE]), RANKTAP_NO_PEER,
-                         imbalance_ticks);
+        thread_add_value(thread, row, SHARED_LOAD(metrics[total]), RANKTAP_NO_PEER, ticks);
 }
 
 void regions_note_team_size(uint32_t threads) {

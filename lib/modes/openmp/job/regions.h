@@ -18,6 +18,7 @@ enum region_total {
     TOTAL_MPI,
     TOTAL_ONE_BUSY,
     TOTAL_WITH_TASKS,
+    TOTAL_LOCKS,
     REGION_TOTALS
 };
 
@@ -43,6 +44,8 @@ void regions_declare(const struct ranktap_host *host, struct ranktap_channel *ch
 /* Points `region` at the site's row under the thread's root. False if the journal has no room. */
 bool region_prepare(struct region *region, struct ranktap_thread *thread,
                     const struct site *site) MUST_CHECK;
-/* For the thread that started the region. */
-void region_add_barrier(const struct region *region, const void *address, uint64_t imbalance_ticks);
+/* For the thread that started the region. Adds to the row of the barrier or the lock at `address`.
+ */
+void region_add_wait(const struct region *region, const void *address, enum region_total total,
+                     uint64_t ticks);
 void regions_note_team_size(uint32_t threads);

@@ -9,7 +9,9 @@
 #define RUNTIME_MARK "omp_get_thread_num"
 
 #define NAME(name, ...) "GOMP_" #name,
-const char *const gomp_names[GOMP_CALLS] = {GOMP_FUNCTIONS(NAME) FORK_FUNCTION};
+#define OMP_NAME(name, ...) "omp_" #name,
+const char *const gomp_names[GOMP_CALLS] = {OMP_WAITS(OMP_NAME, ) GOMP_FUNCTIONS(NAME)
+                                                FORK_FUNCTION};
 
 bool is_openmp_runtime(const struct dl_phdr_info *object) {
     return loaded_symbol(object, RUNTIME_MARK) && loaded_symbol(object, "GOMP_barrier");

@@ -120,9 +120,20 @@ void team_join(struct team *team, uint32_t number, uint32_t threads) {
 }
 
 struct phase {
-    uint64_t all_ticks, most_ticks;
+    uint64_t all_ticks, most_ticks, lock_ticks;
     bool ran_tasks;
 };
+
+/* Empties `waits`. Their time may be an estimate, so it is capped by the thread's work. */
+OUT_OF_LINE static uint64_t take_lock_waits(const struct team *team, struct lock_waits *waits,
+                                            uint64_t work_ticks) {
+    uint64_t ticks = smaller(SHARED_LOAD(waits->ticks), work_ticks);
+    region_add_wait(team->region, SHARED_LOAD(waits->address), TOTAL_LOCKS, ticks);
+
+    SHARED_STORE(waits->ticks, 0);
+    SHARED_STORE(waits->lead_ticks, 0);
+    return ticks;
+}
 
 HOT_INLINE struct phase read_slots(struct team *team, uint32_t side) {
     struct phase phase = {0};
@@ -137,6 +148,8 @@ HOT_INLINE struct phase read_slots(struct team *team, uint32_t side) {
             SHARED_STORE(slot->ran_task[side], false);
             phase.ran_tasks = true;
         }
+        if (UNLIKELY(SHARED_LOAD(slot->locks[side].ticks)))
+            phase.lock_ticks += take_lock_waits(team, &slot->locks[side], ticks);
     }
 
     return phase;
@@ -151,13 +164,16 @@ HOT_INLINE uint64_t finish_phase(struct team *team, uint64_t now) {
 
     uint64_t paced = smaller(phase.most_ticks, length) * team->threads;
     uint64_t imbalance = smaller(phase.most_ticks * team->threads - phase.all_ticks, paced);
-    uint64_t overhead = length * team->threads - paced;
+    uint64_t locks = smaller(phase.lock_ticks, paced - imbalance);
+    uint64_t overhead = length * team->threads - paced + locks;
 
     totals[TOTAL_PHASES]->sum++;
     totals[TOTAL_TOGETHER]->sum += length;
     totals[TOTAL_THREAD_TIME]->sum += length * team->threads;
     totals[TOTAL_IMBALANCE]->sum += imbalance;
     totals[TOTAL_OVERHEAD]->sum += overhead;
+    if (UNLIKELY(locks))
+        totals[TOTAL_LOCKS]->sum += locks;
 
     if (phase.ran_tasks)
         totals[TOTAL_WITH_TASKS]->sum += imbalance;
@@ -180,7 +196,8 @@ void team_pass_barrier(const void *address) {
     /* A forked child shares its parent's journal. */
     struct team *team = team_self.team;
     if (!team_member.is_worker && !runtime.forked)
-        region_add_barrier(team->region, address, finish_phase(team, team_self.since_ticks));
+        region_add_wait(team->region, address, TOTAL_IMBALANCE,
+                        finish_phase(team, team_self.since_ticks));
 
     team_self.phase++;
     team_self.work_ticks = 0;

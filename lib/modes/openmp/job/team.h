@@ -12,10 +12,18 @@
 
 enum { TEAM_THREAD_LIMIT = 4096, TEAM_DEPTH_LIMIT = 8, TEAM_CACHED_REGIONS = 512 };
 
+/* Of a thread's work in one phase, that in waits for locks: see lock_waits.h. */
+struct lock_waits {
+    uint64_t ticks;
+    const void *address; /* Where most of that was, */
+    uint64_t lead_ticks; /* by this much. */
+};
+
 /* A thread may be one phase ahead of the one that is being compared, but no more. */
 struct slot {
     alignas(CACHE_LINE) uint64_t work_ticks[2];
     bool ran_task[2];
+    struct lock_waits locks[2];
 };
 
 struct visit {

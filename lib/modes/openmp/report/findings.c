@@ -8,6 +8,7 @@
 #include <stdlib.h>
 
 static const struct finding_kind imbalance_finding = {"openmp_imbalance", "OpenMP imbalance"};
+static const struct finding_kind locks_finding = {"openmp_locks", "Waiting for a lock"};
 static const struct finding_kind overhead_finding = {"openmp_overhead",
                                                      "Parallel region too small"};
 
@@ -37,8 +38,8 @@ static profile_number overhead_ns(const struct team_times *times) {
 }
 
 static bool is_too_small(const struct team_times *times) {
-    return times->phases > 0 && work_ns(times) < SMALL_WORK_NS &&
-           overhead_ns(times) < LONGEST_OVERHEAD_NS &&
+    return times->phases > 0 && times->locks < times->overhead / 2 &&
+           work_ns(times) < SMALL_WORK_NS && overhead_ns(times) < LONGEST_OVERHEAD_NS &&
            times->overhead >= LEAST_OVERHEAD * times->thread_time;
 }
 
@@ -56,35 +57,47 @@ static void describe_missing_line(struct finding *finding) {
         evidence_add(finding, " Debug symbols (-g) would give the pragma's line.");
 }
 
-/* A region may hold several loops, each with its own barrier. */
-static void describe_worst_barrier(const struct diagnosis *diagnosis, struct finding *finding,
-                                   const struct parallel_region *region) {
+struct worst_wait {
+    const char *place;         /* The name of its row, or "". */
+    profile_number ns, all_ns; /* There, and at all of the region's barriers or locks. */
+};
+
+static struct worst_wait find_worst_wait(const struct diagnosis *diagnosis,
+                                         const struct parallel_region *region, const char *metric) {
     const struct profile *profile = diagnosis->profile;
     const struct profile_node *nodes = profile->nodes.items;
     uint32_t table = profile_find_node(profile, PROFILE_TABLES, TABLE_TEAM_BARRIERS);
-    uint32_t barriers = profile_find_node(profile, table, nodes[region->row].name);
-    if (barriers == PROFILE_NONE)
-        return;
+    uint32_t waits = profile_find_node(profile, table, nodes[region->row].name);
+    struct worst_wait worst = {.place = ""};
 
-    const char *worst = "";
-    profile_number most_ns = 0, all_ns = 0;
-    for (uint32_t row = nodes[barriers].first_child; row != PROFILE_NONE;
-         row = nodes[row].next_sibling) {
-        profile_number ns = summary_total(diagnosis->summary, row, METRIC_TEAM_IMBALANCE);
-        all_ns += ns;
-        if (ns > most_ns) {
-            most_ns = ns;
-            worst = place_location(nodes[row].name);
+    for (uint32_t row = waits == PROFILE_NONE ? waits : nodes[waits].first_child;
+         row != PROFILE_NONE; row = nodes[row].next_sibling) {
+        profile_number ns = spread_or_zero(summary_total(diagnosis->summary, row, metric));
+        worst.all_ns += ns;
+        if (ns > worst.ns) {
+            worst.ns = ns;
+            worst.place = nodes[row].name;
         }
     }
 
+    return worst;
+}
+
+/* A region may hold several loops, each with its own barrier. */
+static void describe_worst_barrier(const struct diagnosis *diagnosis, struct finding *finding,
+                                   const struct parallel_region *region) {
+    struct worst_wait worst = find_worst_wait(diagnosis, region, METRIC_TEAM_IMBALANCE);
+    const char *location = place_location(worst.place);
+    if (!*worst.place)
+        return;
+
     profile_number whole_ns = region->times.imbalance;
-    if (whole_ns - all_ns > most_ns)
+    if (whole_ns - worst.all_ns > worst.ns)
         evidence_add(finding, " Of the waiting, {share} is at the region's end.",
-                     (double)((whole_ns - all_ns) / whole_ns));
-    else if (code_has_line(worst))
+                     (double)((whole_ns - worst.all_ns) / whole_ns));
+    else if (code_has_line(location))
         evidence_add(finding, " Of the waiting, {share} is at the barrier of {name}.",
-                     (double)(most_ns / whole_ns), basename(worst));
+                     (double)(worst.ns / whole_ns), basename(location));
 }
 
 static const char *advice_for(const struct team_times *times) {
@@ -145,6 +158,46 @@ static void find_imbalance(struct diagnosis *diagnosis, const struct parallel_re
     if (diagnosis->crowded)
         evidence_add(finding,
                      " Cores were shared, so a thread may only have been slow to get one.");
+    describe_missing_line(finding);
+}
+
+/* clang names a region's body `.omp_outlined.`, so there the region's function is the better name.
+ */
+static void set_lock_code(struct diagnosis *diagnosis, struct finding *finding, const char *region,
+                          const char *lock) {
+    const char *location = place_location(code_has_line(place_location(lock)) ? lock : region);
+    bool is_named = code_has_line(place_location(lock)) && !strstr(lock, "omp_outlined");
+
+    struct text function = place_function(is_named ? lock : region);
+    finding_set_code(finding, text_string(&function), location);
+    diagnosis->failed |= function.failed;
+    text_free(&function);
+}
+
+/* A thread that loses its core while it holds a lock keeps the others waiting too. */
+static void find_lock_waits(struct diagnosis *diagnosis, const struct parallel_region *region) {
+    const struct team_times *times = &region->times;
+    double least = diagnosis->crowded ? LEAST_IMBALANCE_IF_CROWDED : LEAST_IMBALANCE;
+    if (!(times->locks > least * times->thread_time))
+        return;
+
+    struct finding *finding = diagnosis_report(
+        diagnosis, &locks_finding, PROFILE_ROOT, average_wall_ns(diagnosis, times, times->locks),
+        "Do the work before taking the lock, and hold it only to store the result. For sums, use a "
+        "reduction clause or a copy for each thread");
+    if (!finding)
+        return;
+
+    const char *name = diagnosis->profile->nodes.items[region->row].name;
+    struct worst_wait worst = find_worst_wait(diagnosis, region, METRIC_TEAM_LOCKS);
+    set_lock_code(diagnosis, finding, name, worst.place);
+
+    evidence_add(
+        finding,
+        "In the parallel region of {name}, the {count} threads spend {share} of their time "
+        "waiting for a lock, a critical section or their turn in an ordered loop.",
+        basename(place_location(name)), (double)times->threads,
+        (double)(times->locks / times->thread_time));
     describe_missing_line(finding);
 }
 
@@ -211,6 +264,7 @@ void find_openmp_losses(struct diagnosis *diagnosis) {
     for (uint32_t i = 0; i < regions.all.count; i++) {
         if (!is_too_small(&regions.all.items[i].times))
             find_imbalance(diagnosis, &regions.all.items[i]);
+        find_lock_waits(diagnosis, &regions.all.items[i]);
     }
 
     find_small_regions(diagnosis, &regions);

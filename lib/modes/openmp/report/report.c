@@ -46,6 +46,7 @@ static const struct sheet_column columns[] = {
     {.key = "threads", .heading = "Threads", .type = CELL_NUMBER, .drop_order = 2},
     {.key = "imbalance", .heading = "Imbalance", .type = CELL_TIME},
     {.key = "overhead", .heading = "Overhead", .type = CELL_TIME},
+    {.key = "locks", .heading = "Of it, locks", .type = CELL_TIME, .left_out_of = SHEET_TEXT},
 };
 
 static void add_names(struct sheet *sheet, const char *row_name, bool whole) {
@@ -80,6 +81,7 @@ static void add_region(struct sheet *sheet, const struct table_request *request,
     sheet_add_number(sheet, times->threads);
     sheet_add_number(sheet, team_wall_ns(times, times->imbalance) / summary->ranks);
     sheet_add_number(sheet, team_wall_ns(times, times->overhead) / summary->ranks);
+    sheet_add_number(sheet, team_wall_ns(times, times->locks) / summary->ranks);
 }
 
 static void fill_regions(struct sheet *sheet, const struct table_request *request) {
