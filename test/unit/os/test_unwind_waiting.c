@@ -53,19 +53,31 @@ OUT_OF_LINE static void wait_here(bool in_leaf) {
     leaf();
 }
 
-OUT_OF_LINE static void with_alloca(size_t bytes, bool in_leaf) {
-    volatile char *room = alloca(bytes);
-    for (size_t i = 0; i < bytes; i++)
-        room[i] = 0;
+/* What the array holds, as if an earlier call had left it there. */
+static uintptr_t stale_word;
+
+OUT_OF_LINE static void take_return_address(void) { stale_word = (uintptr_t)CPU_CALLER(); }
+
+/* alloca leaves gaps, and what they hold would differ from run to run. */
+OUT_OF_LINE static void clear_stack(void) {
+    volatile char below[16 << 10];
+    for (size_t i = 0; i < sizeof below; i++)
+        below[i] = 0;
+}
+
+OUT_OF_LINE static void with_alloca(size_t words, bool in_leaf) {
+    volatile uintptr_t *room = alloca(words * sizeof *room);
+    for (size_t i = 0; i < words; i++)
+        room[i] = stale_word;
 
     expected[0] = (uintptr_t)CPU_CALLER();
     wait_here(in_leaf);
     room[0] = 1;
 }
 
-OUT_OF_LINE static void outer(size_t bytes, bool in_leaf) {
+OUT_OF_LINE static void outer(size_t words, bool in_leaf) {
     expected[1] = (uintptr_t)CPU_CALLER();
-    with_alloca(bytes, in_leaf);
+    with_alloca(words, in_leaf);
     leaf();
 }
 
@@ -78,7 +90,12 @@ TEST(the_callers_are_found_without_the_other_registers) {
 #endif
 
     for (int round = 0; round < 100; round++) {
-        outer(1 + random_below(&seed, 9000), round % 2);
+        if (round == 50 && CPU_CALLS_PUSH_RETURN)
+            take_return_address();
+
+        size_t words = 1 + random_below(&seed, 1100);
+        clear_stack();
+        outer(words, round % 2);
         assert_int_equal(matched, COUNT_OF(expected));
     }
 }
