@@ -7,6 +7,7 @@
 /* On a declaration of shared data: lets the hot path reach it without the GOT. */
 #define INTERNAL __attribute__((visibility("hidden")))
 #define MUST_CHECK __attribute__((warn_unused_result))
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define OUT_OF_LINE __attribute__((noinline))
 #define PRINTF_LIKE(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
 #define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
@@ -17,7 +18,7 @@
     (!defined(__OPTIMIZE__) || defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__))
 #define HOT_INLINE static inline
 #else
-#define HOT_INLINE static inline __attribute__((always_inline))
+#define HOT_INLINE ALWAYS_INLINE
 #endif
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 

@@ -89,7 +89,7 @@ enum journal_type {
     JOURNAL_FRAME = 67, /* Of sampled stacks. Its parent is its caller, or a node of any thread. */
     /* A journal_frame whose parent is a frame, and whose key is a call site's. It holds the part of
      * the parent's time after which the lead thread could first wait at that site. With
-     * JOURNAL_CAME_LATE in its key, it holds the part of that after which the wait was short. */
+     * JOURNAL_CAME_LATE or _EARLY in its key, the part of that before a short or a long wait. */
     JOURNAL_WORK_BEFORE = 68,
     /* Binary state that is rewritten in place, among the notes. The key says what it is. */
     JOURNAL_DATA = 80,
@@ -168,6 +168,7 @@ enum { JOURNAL_SCRIPT_MODULE = 1023 };
 /* Marks the key of an MPI call's node that has a `site` note. */
 #define JOURNAL_SITE_KEY (UINT64_C(1) << 59)
 #define JOURNAL_CAME_LATE (UINT64_C(1) << 63)
+#define JOURNAL_CAME_EARLY (UINT64_C(1) << 62)
 enum { JOURNAL_SITE_DEPTH_LIMIT = 16 }; /* The most codes in such a note. */
 /* The group of the communicators that were made unseen. It has no `group` note. */
 enum { JOURNAL_GROUP_UNKNOWN = 1 };

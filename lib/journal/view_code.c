@@ -380,11 +380,11 @@ static void add_work_before(struct code_view *view) {
         const struct journal_frame *part =
             journal_frame_at(contents, contents->work_before.items[i]);
         const struct journal_frame *leaf = frame_at(view, part->record.parent);
-        uint32_t site = map_find(&view->site_rows, part->record.key & ~JOURNAL_CAME_LATE);
-        bool came_late = part->record.key & JOURNAL_CAME_LATE;
+        uint64_t side = part->record.key & (JOURNAL_CAME_LATE | JOURNAL_CAME_EARLY);
+        uint32_t site = map_find(&view->site_rows, part->record.key - side);
         struct sample sample;
         if (leaf && site != MAP_NONE && read_sample(view, leaf, &sample))
-            work_before_add_stack(&work, site, &sample.stack, part->ns, came_late);
+            work_before_add_stack(&work, site, &sample.stack, part->ns, side);
     }
 
     work_before_finish(&work, view->profile, contents->header.rank);

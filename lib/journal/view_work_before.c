@@ -1,5 +1,6 @@
 #include "journal/view_work_before.h"
 
+#include "journal/format.h"
 #include "profile/accumulate.h"
 #include "profile/stacks.h"
 
@@ -15,6 +16,7 @@ static void add_to_sum(struct work_before *work, struct work_sum part) {
     if (at != MAP_NONE) {
         work->sums.items[at].ns += part.ns;
         work->sums.items[at].late_ns += part.late_ns;
+        work->sums.items[at].early_ns += part.early_ns;
         return;
     }
 
@@ -25,8 +27,15 @@ static void add_to_sum(struct work_before *work, struct work_sum part) {
 }
 
 void work_before_add_stack(struct work_before *work, uint32_t site,
-                           const struct sampled_stack *stack, uint64_t ns, bool came_late) {
-    struct work_sum part = {.site = site, .ns = came_late ? 0 : ns, .late_ns = came_late ? ns : 0};
+                           const struct sampled_stack *stack, uint64_t ns, uint64_t side) {
+    struct work_sum part = {.site = site};
+    if (side == JOURNAL_CAME_LATE)
+        part.late_ns = ns;
+    else if (side == JOURNAL_CAME_EARLY)
+        part.early_ns = ns;
+    else
+        part.ns = ns;
+
     add_to_sum(work, part);
     work->all_ns += part.ns;
 
@@ -44,6 +53,12 @@ static uint32_t copy_site(struct profile *profile, uint32_t site) {
     return profile_node(profile, copy_site(profile, node.parent), node.attribute, node.name);
 }
 
+static void add_time(struct profile *profile, uint32_t row, const char *metric, uint32_t rank,
+                     uint64_t ns) {
+    if (ns)
+        profile_accumulate(profile, row, profile_metric(profile, metric, "ns"), rank, ns);
+}
+
 void work_before_finish(struct work_before *work, struct profile *profile, uint32_t rank) {
     profile->failed |= work->failed;
 
@@ -55,11 +70,9 @@ void work_before_finish(struct work_before *work, struct profile *profile, uint3
         uint32_t row = copy_site(profile, sum->site);
         if (sum->function)
             row = profile_node(profile, row, ATTRIBUTE_FUNCTION, sum->function);
-        profile_accumulate(profile, row, profile_metric(profile, METRIC_SAMPLED, "ns"), rank,
-                           sum->ns);
-        if (sum->late_ns)
-            profile_accumulate(profile, row, profile_metric(profile, METRIC_SAMPLED_LATE, "ns"),
-                               rank, sum->late_ns);
+        add_time(profile, row, METRIC_SAMPLED, rank, sum->ns);
+        add_time(profile, row, METRIC_SAMPLED_LATE, rank, sum->late_ns);
+        add_time(profile, row, METRIC_SAMPLED_EARLY, rank, sum->early_ns);
     }
 
     free(work->sums.items);

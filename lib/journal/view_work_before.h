@@ -10,6 +10,7 @@ struct work_before {
         const char *function; /* The profile's string, or NULL for the site's total. */
         uint64_t ns;
         uint64_t late_ns;
+        uint64_t early_ns;
     })
     sums;
     struct map sum_of;
@@ -17,9 +18,9 @@ struct work_before {
     bool failed;
 };
 
-/* Counts the time for the stack's innermost function of the user's own. Time after which the rank
- * `came_late` is a part of what another call adds. */
+/* Counts the time for the stack's innermost function of the user's own. `side` is 0, or
+ * JOURNAL_CAME_LATE or _EARLY for a part of what another call adds. */
 void work_before_add_stack(struct work_before *work, uint32_t site,
-                           const struct sampled_stack *stack, uint64_t ns, bool came_late);
+                           const struct sampled_stack *stack, uint64_t ns, uint64_t side);
 /* Adds the larger sums to the profile, and frees them all. */
 void work_before_finish(struct work_before *work, struct profile *profile, uint32_t rank);

@@ -12,9 +12,10 @@
 /* Rows of TABLE_CALLSITES. Beneath a site, the functions that the lead thread ran on its way there.
  */
 #define TABLE_WORK_BEFORE "work_before"
-/* Of a row's METRIC_SAMPLED, the time after which the rank waited less than it usually does there.
- */
+/* Of a row's METRIC_SAMPLED, the time after which the rank waited less, or more, than is usual
+ * there. The first steps, and unusually long ones, count for neither. */
 #define METRIC_SAMPLED_LATE "sampled.late"
+#define METRIC_SAMPLED_EARLY "sampled.early"
 
 #define METRIC_SAMPLED "sampled" /* Thread time with the row on the stack. */
 #define METRIC_SAMPLED_SELF "sampled.self"
@@ -63,5 +64,6 @@ static inline bool stacks_has_metric(const char *metric) {
            strcmp(metric, METRIC_SAMPLED_WORK) == 0 || strcmp(metric, METRIC_SAMPLED_MPI) == 0 ||
            strcmp(metric, METRIC_SAMPLED_FILES) == 0 || strcmp(metric, METRIC_SITE_SENT) == 0 ||
            strcmp(metric, METRIC_SAMPLED_PARALLEL) == 0 ||
-           strcmp(metric, METRIC_SAMPLED_LATE) == 0 || strcmp(metric, METRIC_SITE_RECEIVED) == 0;
+           strcmp(metric, METRIC_SAMPLED_LATE) == 0 || strcmp(metric, METRIC_SAMPLED_EARLY) == 0 ||
+           strcmp(metric, METRIC_SITE_RECEIVED) == 0;
 }

@@ -250,6 +250,16 @@ static void locks(void) {
         nap(40);
     }
 
+    /* Here too, over all the visits, though whoever comes first finds the lock free. */
+    for (int visit = 0; visit < 20; visit++) {
+#pragma omp parallel /* region: merges */
+        {
+            nap(omp_get_thread_num() == visit % 2);
+#pragma omp critical
+            nap(3);
+        }
+    }
+
     omp_destroy_lock(&lock);
 }
 

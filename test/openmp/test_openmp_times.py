@@ -145,7 +145,8 @@ def test_waits_for_locks_are_no_work(work, program):
             assert (row["time"], row["locks"]) == (about(0.08), about(0.02))
             assert row["overhead"] >= row["locks"]
 
-        assert run["efficiency"]["parallel"] == pytest.approx(0.5, abs=0.06)
+        assert region(run, "merges")["locks"] == pytest.approx(0.02, abs=0.008)
+        assert run["efficiency"]["parallel"] == pytest.approx(0.52, abs=0.06)
         named = [finding["code"]["location"] for finding in findings(run, "openmp_locks")]
         assert any(location.endswith(line("lock: critical")) for location in named)
 

@@ -43,13 +43,15 @@ struct next_wait next_wait_result(uint32_t number) {
         return (struct next_wait){0};
 
     const struct next_wait *result = &search.results[number % RESULTS_KEPT];
-    return (struct next_wait){SHARED_LOAD(result->site_key), SHARED_LOAD(result->kind)};
+    return (struct next_wait){SHARED_LOAD(result->site_key), SHARED_LOAD(result->kind),
+                              SHARED_LOAD(result->earlier_calls)};
 }
 
 static void add_result(uint64_t site_key, enum next_wait_kind kind) {
     struct next_wait *result = &search.results[search.count % RESULTS_KEPT];
     SHARED_STORE(result->site_key, site_key);
     SHARED_STORE(result->kind, kind);
+    SHARED_STORE(result->earlier_calls, (uint32_t)found.calls);
     PUBLISH(search.count, search.count + 1);
 }
 

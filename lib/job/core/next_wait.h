@@ -20,6 +20,7 @@ enum next_wait_kind {
 struct next_wait {
     uint64_t site_key; /* 0 if the search ended without a site. */
     enum next_wait_kind kind;
+    uint32_t earlier_calls; /* At the site, with the last two kinds. */
 };
 
 /* Searches are made only once call sites are being recorded. */

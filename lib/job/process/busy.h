@@ -11,7 +11,7 @@
 extern INTERNAL THREAD_LOCAL uintptr_t busy_frame;
 
 /* Returns what busy_end needs. */
-HOT_INLINE uintptr_t busy_begin(void) {
+ALWAYS_INLINE uintptr_t busy_begin(void) {
     uintptr_t outer = SHARED_LOAD(busy_frame);
     SHARED_STORE(busy_frame, outer ? outer : (uintptr_t)__builtin_dwarf_cfa());
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
@@ -19,7 +19,7 @@ HOT_INLINE uintptr_t busy_begin(void) {
 }
 
 /* Quicker, for work that can be done another way. If it returns true, busy_end(0) must follow. */
-HOT_INLINE bool busy_try_begin(void) {
+ALWAYS_INLINE bool busy_try_begin(void) {
     if (UNLIKELY(SHARED_LOAD(busy_frame)))
         return false;
 
@@ -35,6 +35,6 @@ HOT_INLINE void busy_end(uintptr_t outer) {
 
 bool busy_confirm(uintptr_t frame);
 
-HOT_INLINE bool busy_now(void) {
+ALWAYS_INLINE bool busy_now(void) {
     return UNLIKELY(SHARED_LOAD(busy_frame)) && busy_confirm((uintptr_t)__builtin_dwarf_cfa());
 }

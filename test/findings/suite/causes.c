@@ -55,10 +55,10 @@ static void collide(int count) {
 /* The ranks take turns at a job that is shorter than their even work. */
 static void turns(void) {
     static int turn;
-    for (int step = 0; step < 4; step++) {
+    for (int step = 0; step < 10; step++) {
         int share = ++turn % size == rank ? size : 0;
-        push_particles(PARTICLES / 2);
-        collide(PARTICLES / 4 * (fixed ? 1 : share));
+        push_particles(PARTICLES / 4);
+        collide(PARTICLES / 8 * (fixed ? 1 : share));
         MPI_Barrier(MPI_COMM_WORLD);
     }
 }

@@ -270,14 +270,9 @@ static struct visit *find_open_visit(struct visits *visits, const struct journal
     return NULL;
 }
 
-/* The ranks that a visit has sent to are not known one by one, so the failed message's stays among
- * them, unless there would be more of them than messages. */
 static void take_from_visit(struct visit *visit, const uint64_t *amounts) {
     for (int i = 0; i < VISIT_TOTALS; i++)
         visit->totals[i] -= amounts[i] <= visit->totals[i] ? amounts[i] : 0;
-
-    if (visit->totals[DESTINATIONS] > visit->totals[SENDS])
-        visit->totals[DESTINATIONS] = visit->totals[SENDS];
 }
 
 static void take_from_region(const struct comm *comm, const struct tree *tree, uint32_t region,

@@ -49,7 +49,7 @@ FORWARDING static bool wait_for_tasks(void *function, void *lock, const void *ad
 }
 
 FORWARDING static bool wait_for_lock(void *function, void *lock, const void *address) {
-    if (!team_works_for_gomp() || !lock_wait_begin())
+    if (!team_works_for_gomp() || !lock_wait_begin(address))
         return ((bool (*)(void *))function)(lock);
 
     ((void (*)(void *))function)(lock);

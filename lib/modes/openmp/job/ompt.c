@@ -154,8 +154,8 @@ static void on_task_schedule(union tool_data *prior, int status, union tool_data
 
 static void on_mutex_acquire(int kind, unsigned hint, unsigned implementation, uint64_t lock,
                              const void *address) {
-    (void)kind, (void)hint, (void)implementation, (void)lock, (void)address;
-    if (is_in_timed_team() && !(team_self.since_ticks && lock_wait_begin()))
+    (void)kind, (void)hint, (void)implementation, (void)lock;
+    if (is_in_timed_team() && !(team_self.since_ticks && lock_wait_begin(address)))
         lock_wait_drop();
 }
 

@@ -106,6 +106,7 @@ void team_join(struct team *team, uint32_t number, uint32_t threads) {
     team_self.team = team;
     team_self.slot = &team->slots[number];
     team_self.work_ticks = team_self.phase = team_self.untimed = 0;
+    memset(team_self.locks, 0, sizeof team_self.locks);
     SHARED_STORE(team_member.is_worker, number > 0);
     SHARED_STORE(team_member.team, &team->start);
     team_resume();
@@ -201,6 +202,7 @@ void team_pass_barrier(const void *address) {
 
     team_self.phase++;
     team_self.work_ticks = 0;
+    memset(team_self.locks, 0, sizeof team_self.locks);
 }
 
 HOT_INLINE void leave_team(struct team *team, uint64_t now) {

@@ -52,6 +52,14 @@ struct team {
     struct slot slots[TEAM_THREAD_LIMIT];
 };
 
+/* How a thread has fared at some of the places that take locks, in this phase. */
+struct lock_habit {
+    uint8_t short_waits;
+    uint8_t skipped, to_skip; /* The gap between two timed waits, and what is left of it. */
+};
+
+enum { TEAM_LOCK_HABITS = 8 };
+
 /* The calling thread's part in all this. */
 struct team_self {
     struct team *own;
@@ -61,6 +69,7 @@ struct team_self {
     uint64_t work_ticks;  /* In this phase, before that. */
     uint32_t phase;
     uint32_t untimed; /* Open regions that are not timed. What is inside them is plain work. */
+    struct lock_habit locks[TEAM_LOCK_HABITS];
     bool hears_from_ompt;
     bool is_in_wrapper; /* A wrapper is starting a region that OMPT must not count again. */
 };

@@ -15,10 +15,10 @@ enum { BUDGET_PARTS = 4, SAMPLE_NS = 40000 };
 /* A thread that was off its CPU for less than this share of an interval counts as running. */
 enum { NEGLIGIBLE_SHARE = 64 };
 
-/* A thread is steady while waits have under this part of its run, and it was off its CPU for under
- * that part of the latest interval. Waits that are misplaced meanwhile are too small for a finding.
- */
-enum { STEADY_PART_OF_RUN = 32, STEADY_PART_OF_INTERVAL = 8 };
+/* A thread is steady while waits have under this part of its run, and it was off its CPU for no
+ * more of the latest interval, apart from what a look itself takes. Waits that are misplaced
+ * meanwhile are too small for a finding. */
+enum { STEADY_PART = 32, LOOK_NS = 200000 };
 
 /* Late signals read these while a new schedule starts. */
 static struct sample_schedule schedule;
@@ -149,8 +149,8 @@ uint64_t sample_clock_watch(struct sample_clock *clock, uint64_t cpu_ns) {
     clock->watched_ns = now_ns;
     clock->watched_cpu_ns = cpu_ns;
     clock->off_cpu_ns += off_ns;
-    clock->is_steady = off_ns < passed_ns / STEADY_PART_OF_INTERVAL &&
-                       clock->waited_ns < (now_ns - clock->wall_began_ns) / STEADY_PART_OF_RUN;
+    clock->is_steady = off_ns < passed_ns / STEADY_PART + LOOK_NS &&
+                       clock->waited_ns < (now_ns - clock->wall_began_ns) / STEADY_PART;
 
     if (off_ns < passed_ns / NEGLIGIBLE_SHARE)
         return 0;

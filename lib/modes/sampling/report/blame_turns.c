@@ -3,6 +3,7 @@
 #include "modes/sampling/code.h"
 #include "modes/sampling/report/blame.h"
 #include "modes/sampling/report/user_functions.h"
+#include "modes/sampling/report/work_before.h"
 #include "profile/user_code.h"
 
 #include <math.h>
@@ -22,15 +23,27 @@ struct suspect {
 };
 
 static struct work work_at(const struct diagnosis *diagnosis, uint32_t row) {
-    return (struct work){
-        spread_or_zero(summary_total(diagnosis->summary, row, METRIC_SAMPLED)),
-        spread_or_zero(summary_total(diagnosis->summary, row, METRIC_SAMPLED_LATE))};
+    profile_number late_ns =
+        spread_or_zero(summary_total(diagnosis->summary, row, METRIC_SAMPLED_LATE));
+    profile_number early_ns =
+        spread_or_zero(summary_total(diagnosis->summary, row, METRIC_SAMPLED_EARLY));
+    return (struct work){late_ns + early_ns, late_ns};
+}
+
+/* The time that is late or early together: a sample's, or a step's if that has several. */
+static profile_number trial_ns(const struct diagnosis *diagnosis, uint32_t site_row) {
+    const struct summary *summary = diagnosis->summary;
+    profile_number calls =
+        summary_total(summary, work_before_site(summary->profile, site_row), METRIC_CALLS);
+    return fmaxl(blame_sample_ns(diagnosis),
+                 calls > 0 ? work_at(diagnosis, site_row).ns / calls : 0);
 }
 
 /* Compares a function with the rest of the work before the same site. */
 static struct suspect judge(const struct diagnosis *diagnosis, uint32_t row) {
     struct work own = work_at(diagnosis, row);
-    struct work all = work_at(diagnosis, diagnosis->profile->nodes.items[row].parent);
+    uint32_t site_row = diagnosis->profile->nodes.items[row].parent;
+    struct work all = work_at(diagnosis, site_row);
     profile_number rest_ns = all.ns - own.ns;
     if (!(own.ns > 0 && rest_ns > 0))
         return (struct suspect){.row = PROFILE_NONE};
@@ -38,7 +51,7 @@ static struct suspect judge(const struct diagnosis *diagnosis, uint32_t row) {
     double late_share = (double)(all.late_ns / all.ns);
     profile_number excess_ns = own.late_ns - late_share * own.ns;
     profile_number variance = late_share * (1 - late_share) * own.ns * rest_ns / all.ns;
-    if (!(excess_ns > LEAST_CERTAINTY * sqrtl(variance * blame_sample_ns(diagnosis))))
+    if (!(excess_ns > LEAST_CERTAINTY * sqrtl(variance * trial_ns(diagnosis, site_row))))
         return (struct suspect){.row = PROFILE_NONE};
 
     return (struct suspect){row, excess_ns, (double)(own.late_ns / own.ns),

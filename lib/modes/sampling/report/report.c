@@ -121,7 +121,7 @@ const struct report_mode sampling_report = {
         (const char *const[]){METRIC_SAMPLED, METRIC_SAMPLED_SELF, METRIC_SAMPLES,
                               METRIC_SAMPLE_WEIGHT, METRIC_SAMPLED_WORK, METRIC_SAMPLED_MPI,
                               METRIC_SAMPLED_FILES, METRIC_SAMPLED_PARALLEL, METRIC_SAMPLED_LATE,
-                              METRIC_SITE_SENT, METRIC_SITE_RECEIVED, NULL},
+                              METRIC_SAMPLED_EARLY, METRIC_SITE_SENT, METRIC_SITE_RECEIVED, NULL},
     .compared = &compared_functions,
     .stacks = find_stacks,
 };

@@ -19,6 +19,10 @@ uint32_t work_before_find(const struct profile *profile, uint32_t site) {
     return find_same_site(profile, site, TABLE_WORK_BEFORE);
 }
 
+uint32_t work_before_site(const struct profile *profile, uint32_t row) {
+    return find_same_site(profile, row, TABLE_CALLSITES);
+}
+
 struct work {
     uint32_t row;
     struct spread time;
@@ -45,7 +49,7 @@ static bool is_function_before_site(const struct profile_node *node) {
 
 static struct work read_work(const struct summary *summary, uint32_t row) {
     const struct profile *profile = summary->profile;
-    uint32_t site = find_same_site(profile, profile->nodes.items[row].parent, TABLE_CALLSITES);
+    uint32_t site = work_before_site(profile, profile->nodes.items[row].parent);
 
     return (struct work){
         .row = row,

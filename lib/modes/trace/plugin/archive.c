@@ -155,7 +155,7 @@ static void write_fixed_definitions(struct writing *writing) {
     static const char *const attributes[ATTRIBUTE_COUNT][2] = {
         {"ranktap.calls", "The calls that this visit stands for"},
         {"ranktap.inside", "The nanoseconds that they took"},
-        {"ranktap.failed", "The message met its partner, and ended in an error"},
+        {"ranktap.failed", "The message ended in an error, and counts for no bytes"},
         {"ranktap.neighbors", "Only neighbours in the topology exchange data"},
         {"ranktap.onesided.sent", "Bytes"},
         {"ranktap.onesided.received", "Bytes"},
