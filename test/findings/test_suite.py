@@ -59,6 +59,8 @@ def test_the_first_finding_names_the_cause(check_findings, case):
         if case.kind == "file_io":
             assert [finding["kind"] for finding in findings].count("file_io") == 1
             assert "/output" in findings[0]["file"] and "B/s" in findings[0]["evidence"]
+        if str(case) == "causes.py-flushes":
+            assert "The layers above those calls take" in findings[0]["evidence"]
         if case.ranks and case.kind != "role_sizes":
             assert f"({case.line('wait: all')})" in findings[0]["evidence"]
 

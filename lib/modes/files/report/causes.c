@@ -1,5 +1,7 @@
 #include "modes/files/report/causes.h"
 
+#include "modes/files/report/line_time.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -172,6 +174,7 @@ static profile_number choose_cure(struct file_work *work) {
 static void blame_all_sites(struct file_work *work, enum file_cause cause, profile_number ns) {
     work->cause = cause;
     work->saving_ns = ns;
+    work->layers_ns = 0;
     work->culprit = work->sites.items[0];
     work->culprits = work->totals;
 }
@@ -196,6 +199,28 @@ static profile_number others_idle_ns(const struct diagnosis *diagnosis,
     return others ? sum_ns / others : 0;
 }
 
+/* A call that is spared also spares the layers above it. Returns their time as a share of the
+ * calls' own, and at most as much again. Formatting stays, so it does not count. */
+static profile_number layers_share(const struct diagnosis *diagnosis,
+                                   const struct file_work *work) {
+    if (!work->culprit || work->cause == CAUSE_INDEPENDENT || used_site_is_mpi(work->culprit))
+        return 0;
+
+    profile_number timed_ns = 0, text_ns = 0;
+    for (uint32_t i = 0; i < work->sites.count; i++) {
+        const struct used_site *site = work->sites.items[i];
+        if (strcmp(site->location, work->culprit->location) == 0) {
+            timed_ns += site->totals.ns;
+            text_ns += site->totals.text_ns;
+        }
+    }
+
+    profile_number line_ns =
+        line_time_ns(diagnosis->summary, work->culprit->function, work->culprit->location);
+    profile_number layers_ns = fmaxl(0, line_ns - text_ns - timed_ns);
+    return fminl(1, layers_ns / work->totals.ns);
+}
+
 static void judge(const struct diagnosis *diagnosis, struct file_work *work) {
     struct spread time = work->blocking;
     if (is_by(work->sites.items[0], INTERFACE_COLLECTIVE)) {
@@ -204,7 +229,8 @@ static void judge(const struct diagnosis *diagnosis, struct file_work *work) {
     }
 
     profile_number cured = choose_cure(work);
-    work->saving_ns = cured * time.max;
+    work->layers_ns = layers_share(diagnosis, work) * time.max;
+    work->saving_ns = cured * (time.max + work->layers_ns);
 
     if (work->slow_ranks.count) {
         if (cured < CURE_SAVES / 2 && file_totals_bytes(&work->totals) > 0)

@@ -31,6 +31,7 @@ struct file_work {
 
     enum file_cause cause;
     profile_number saving_ns;
+    profile_number layers_ns; /* Above the system calls, on the slowest rank; from samples. */
     const struct used_site *culprit; /* The site with most of the cause's time. */
     struct file_totals culprits;     /* Of all the sites that have the cause. */
 };

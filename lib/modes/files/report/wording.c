@@ -205,6 +205,9 @@ void file_work_describe(struct finding *finding, const struct file_work *work,
         add_bandwidth(finding, &work->totals, ranks);
     }
     evidence_add(finding, ".");
+    if (work->layers_ns > ns / 10)
+        evidence_add(finding, " The layers above those calls take about {time} more.",
+                     (double)work->layers_ns);
 
     text_truncate(&finding->advice, 0);
     advise(&finding->advice, work);
