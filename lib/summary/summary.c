@@ -127,6 +127,19 @@ bool summary_is_estimate(const struct summary *summary, uint32_t node) {
            profile_find_global(summary->profile, GLOBAL_TIME_PERIOD);
 }
 
+bool summary_self_is_estimate(const struct summary *summary, uint32_t node) {
+    const struct profile_node *nodes = summary->profile->nodes.items;
+    if (summary->error_metric == PROFILE_NONE)
+        return false;
+
+    for (uint32_t child = nodes[node].first_child; child != PROFILE_NONE;
+         child = nodes[child].next_sibling) {
+        if (summary_is_estimate(summary, child))
+            return true;
+    }
+    return summary_is_estimate(summary, node);
+}
+
 profile_number summary_error_ns(const struct summary *summary, uint32_t node) {
     if (summary->error_metric == PROFILE_NONE)
         return NAN;

@@ -44,6 +44,8 @@ struct spread summary_measured(const struct summary *summary, uint32_t node, uin
 profile_number summary_total(const struct summary *summary, uint32_t node, const char *metric);
 /* Whether the node's time is an estimate on any rank. `error_metric` may have its bound. */
 bool summary_is_estimate(const struct summary *summary, uint32_t node);
+/* Whether its self time is one, which it also is if a child's time is. */
+bool summary_self_is_estimate(const struct summary *summary, uint32_t node);
 /* The 95% bound of an estimated time, on the rank where it is largest; NaN if there is none. */
 profile_number summary_error_ns(const struct summary *summary, uint32_t node);
 /* What recording took from each rank, in ns. It has no ranks if the profile does not say. */

@@ -79,7 +79,7 @@ function timeColumns(run, colourOf) {
     column("Estimate within", (row) => row.time_error, seconds),
     column("Max", acrossRanks((row) => row.time?.max), seconds),
     column("Slowest rank", acrossRanks((row) => row.time?.max_rank)),
-    column("Self", (row) => row.self_time?.avg, seconds),
+    column("Self", (row) => row.self_time?.avg, (time, row) => `${row.self_time_is_estimate ? "~" : ""}${seconds(time) ?? ""}`),
     column("Waiting, est.", (row) => row.estimate?.waiting, seconds),
     column("Calls", (row) => row.calls, count),
     column("Sent", sentBytes, bytes),

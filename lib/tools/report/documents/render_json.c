@@ -110,6 +110,8 @@ static void write_values(struct json_stream *json, const struct summary *summary
         json_stream_number(json, "time_error", error.max / UNITS_SECOND);
 
     json_stream_times(json, "self_time", summary_spread(summary, node, summary->self_metric));
+    if (summary_self_is_estimate(summary, node))
+        json_stream_bool(json, "self_time_is_estimate", true);
     json_stream_times(json, "time_outside_mpi",
                       summary_spread(summary, node, summary->compute_metric));
     json_stream_number(json, "share", summary_share(summary, node));

@@ -93,9 +93,11 @@ static void add_times(struct listing *listing, uint32_t node) {
         text_printf(slowest, listing->across_runs ? "run %u" : "rank %u",
                     time.max_rank + listing->across_runs);
 
-    units_add_scaled(table_cell(table), listing->scale,
-                     shows_self(listing) ? summary_spread(summary, node, summary->self_metric).avg
-                                         : NAN);
+    struct text *self = table_cell(table);
+    profile_number self_ns =
+        shows_self(listing) ? summary_spread(summary, node, summary->self_metric).avg : NAN;
+    text_add(self, !isnan(self_ns) && summary_self_is_estimate(summary, node) ? "~" : "");
+    units_add_scaled(self, listing->scale, self_ns);
 }
 
 static void add_bytes(struct listing *listing, uint32_t node) {
