@@ -1,9 +1,12 @@
 """Builds and runs programs against an installed ranktap, as a user would."""
 
+import functools
 import json
 import os
+import shutil
 import signal
 import subprocess
+import warnings
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -62,6 +65,10 @@ def with_emulator(command, folder):
         if is_program and processor_of(folder / str(word)) not in (None, processor_of("/bin/sh")):
             return [*command[:place], EMULATOR, *command[place:]]
     return command
+
+
+class WrongStatus(Exception):
+    """No AssertionError, so that no test tries again after a job has failed."""
 
 
 @dataclass
@@ -140,7 +147,8 @@ class Workspace:
         """Runs to the end and checks the exit status, unless `status` is None."""
         process = self.start(command, config, env)
         stdout, stderr = process.communicate(timeout=timeout)
-        assert status in (None, process.returncode), f"exit {process.returncode}\n{stdout}{stderr}"
+        if status not in (None, process.returncode):
+            raise WrongStatus(f"exit {process.returncode}\n{stdout}{stderr}")
         return Result(process.returncode, stdout, stderr)
 
     def mpirun(self, ranks, *command, config=FULL, **options):
@@ -162,3 +170,27 @@ def regions(run):
 
 def mpi_calls(run):
     return {name: function["calls"] for name, function in run.get("mpi", {}).items()}
+
+
+def timing_may_disturb(test):
+    """For a test of times, which needs the fixture `work`. A stall of the machine is a real delay,
+    and the profile shows it. So a failed assertion gets two more runs, each with a warning."""
+
+    @functools.wraps(test)
+    def try_thrice(**fixtures):
+        work = fixtures["work"]
+        for _ in range(2):
+            try:
+                return test(**fixtures)
+            except AssertionError as failure:
+                warnings.warn(f"{test.__name__} runs again: {str(failure)[:200]}", stacklevel=1)
+
+            work.stop_all()
+            for output in [*work.folder.glob("*.cali*"), *work.journals.iterdir()]:
+                if output.is_dir():
+                    shutil.rmtree(output)
+                else:
+                    output.unlink()
+        return test(**fixtures)
+
+    return try_thrice

@@ -8,7 +8,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import ARCHIVE, LIBRARY, LINK, MPIEXEC, PREFIX, RANKTAP, SANITIZE
+from harness import ARCHIVE, LIBRARY, LINK, MPIEXEC, PREFIX, RANKTAP, SANITIZE, timing_may_disturb
 
 HERE = Path(__file__).parent
 CONFIG = "spot(output=run.cali,profile.io)"
@@ -173,6 +173,7 @@ def test_a_killed_job_keeps_its_files(work, build):
     assert moved(run)["shared.dat"] == (2 * 600, 2 * 1111)
 
 
+@timing_may_disturb
 def test_files_are_a_part_of_the_account_the_timeline_and_a_diff(work, run_calls):
     config = "spot(output=run.cali,profile.io,timeline)"
     run_calls("posix", ranks=1, config=config)

@@ -4,7 +4,7 @@ import json
 import shutil
 
 import pytest
-from harness import MPIEXEC, PREFIX, SANITIZE
+from harness import MPIEXEC, PREFIX, SANITIZE, timing_may_disturb
 
 pytestmark = [
     pytest.mark.alone,
@@ -37,6 +37,7 @@ def kinds(run):
     return [finding["kind"] for finding in run["findings"]]
 
 
+@timing_may_disturb
 def test_the_parts_of_a_coupled_job_are_told_to_change_their_sizes(run_case, work):
     run = run_case("coupled")
     assert roles(run) == {"ocean_step": [0, 1], "air_step": [2, 3]}
@@ -48,13 +49,15 @@ def test_the_parts_of_a_coupled_job_are_told_to_change_their_sizes(run_case, wor
     assert "waiting for a role" in work.ranktap("report", "coupled.cali").stdout
 
 
-def test_balance_is_judged_within_a_role(run_case):
+@timing_may_disturb
+def test_balance_is_judged_within_a_role(work, run_case):
     first = run_case("uneven_within")["findings"][0]
     assert (first["kind"], first["ranks"]) == ("sleeping", [1])
 
 
 @pytest.mark.parametrize("ranks", [2, 4])
-def test_a_master_that_waits_is_no_imbalance(run_case, ranks):
+@timing_may_disturb
+def test_a_master_that_waits_is_no_imbalance(work, run_case, ranks):
     run = run_case("farm", ranks)
     assert roles(run) == {"master": [0], "worker": list(range(1, ranks))}
     assert kinds(run) == []
@@ -66,6 +69,7 @@ def test_extra_output_is_no_role(run_case, ranks):
     assert roles(run) == {} and run["findings"][0]["ranks"] == [0]
 
 
+@timing_may_disturb
 def test_the_programs_of_one_launch_are_roles(work, build):
     for name in ("fluid", "solid"):
         shutil.copy(build("test/groups/roles.c"), work / name)

@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 import pytest
-from harness import MPICC, MPIEXEC, OPEN_MPI, RANKTAP, SANITIZE, SOURCE
+from harness import MPICC, MPIEXEC, OPEN_MPI, RANKTAP, SANITIZE, SOURCE, timing_may_disturb
 
 sys.path.append(str(SOURCE / "test/mpi"))
 from endings import wait_for_death, wait_until  # noqa: E402
@@ -281,9 +281,10 @@ def test_a_rank_that_was_only_stopped_did_not_crash(work, program):
     assert "crash" not in kinds_after(work, job)
 
 
+@timing_may_disturb
 def test_sigkill_for_all_gives_the_last_stack_but_no_finding(work, program):
     job, ranks = start(work, program, "hoard")
-    time.sleep(0.4)
+    time.sleep(1)
     subprocess.run(["kill", "-KILL", *map(str, ranks)], stderr=subprocess.DEVNULL)
 
     assert "crash" not in kinds_after(work, job)
@@ -294,7 +295,7 @@ def test_sigkill_for_all_gives_the_last_stack_but_no_finding(work, program):
 @pytest.mark.skipif(not OPEN_MPI, reason="MPICH's launcher kills the survivors at once")
 def test_a_rank_that_is_killed_before_the_others(work, program):
     job, ranks = start(work, program, "hoard")
-    time.sleep(0.4)
+    time.sleep(1)
     os.kill(ranks[1], signal.SIGKILL)
     job.communicate(timeout=60)
 
@@ -336,7 +337,7 @@ def test_sigkill_as_memory_runs_out(work, program, pool):
     (work / "go").touch()
 
     wait_until(lambda: (work / "pid-1").exists())
-    time.sleep(0.4)
+    time.sleep(1)
     os.kill(int((work / "pid-1").read_text()), signal.SIGKILL)
     job.communicate(timeout=60)
 

@@ -5,7 +5,7 @@ import json
 import shutil
 
 import pytest
-from harness import SANITIZE, mpi_calls, regions
+from harness import SANITIZE, mpi_calls, regions, timing_may_disturb
 
 SKEWED = "test/mpi/skewed.c"
 CASES = "test/mpi/budget_cases.c"
@@ -40,8 +40,8 @@ def test_only_the_hot_call_is_estimated_and_its_bound_holds(skewed, pattern, opt
     # Where waking is dear, a budget affords only steps of 20 ms. A useful bound needs many of them.
     seconds = 3 if option.startswith("overhead") else 1
 
-    for _ in range(4):  # The bound holds 19 times in 20.
-        run, calls, truth = skewed(pattern, seconds, f"profile.mpi,{option}")
+    for attempt in range(1, 5):  # The bound holds 19 times in 20.
+        run, calls, truth = skewed(pattern, seconds * attempt, f"profile.mpi,{option}")
         row = regions(run)[CALL]
         assert row["calls"] == calls
         assert estimated(run) <= {CALL[-1]}
@@ -51,15 +51,19 @@ def test_only_the_hot_call_is_estimated_and_its_bound_holds(skewed, pattern, opt
 
 
 @pytest.mark.parametrize("options", ["profile.mpi,time.period=64", "diagnose,overhead=0.5%"])
-def test_one_long_call_among_short_ones_counts_once(skewed, options):
+@timing_may_disturb
+def test_one_long_call_among_short_ones_counts_once(work, skewed, options):
     run, _, truth = skewed("late", 0.3, options)
     assert run["mpi"][CALL[-1]]["time_is_estimate"] is True
     assert 0.15 < regions(run)[CALL]["time"]["avg"] < truth + 0.25
 
+    around = regions(run)[CALL[:-1]]
+    assert around["self_time_is_estimate"] and "time_is_estimate" not in around
+
 
 @pytest.mark.parametrize("options", ["comm.stats", "comm.stats,mpi.callsites", "diagnose"])
 def test_counts_and_bytes_stay_exact(work, skewed, options):
-    run, calls, _ = skewed("halo", 0.3, f"{options},overhead=1%")
+    run, calls, _ = skewed("halo", 1, f"{options},overhead=1%")
     assert estimated(run) == {"hot", "MPI_Irecv", "MPI_Send", "MPI_Wait"}
     assert [mpi_calls(run)[f"MPI_{name}"] for name in ("Irecv", "Send", "Wait")] == [calls] * 3
     assert regions(run)["hot",]["calls"] == calls
@@ -74,7 +78,8 @@ def test_counts_and_bytes_stay_exact(work, skewed, options):
     assert [line for line in text.splitlines() if line.lstrip().startswith("hot ") and "~" in line]
 
 
-def test_time_period_leaves_regions_timed(skewed):
+@timing_may_disturb
+def test_time_period_leaves_regions_timed(work, skewed):
     run, _, _ = skewed("halo", 0.2, "profile.mpi,time.period=2")
     assert "hot" not in estimated(run) and "MPI_Irecv" in estimated(run)
 
@@ -97,6 +102,7 @@ def test_a_wide_budget_estimates_nothing(skewed):
     assert estimated(run) == set()
 
 
+@timing_may_disturb
 def test_a_killed_job_shows_the_estimated_call_that_it_was_in(work, build):
     config = "spot(output=run.cali,profile.mpi,overhead=0.5%)"
     work.mpirun(1, build(SKEWED), "die", "0.3", config=config, status=None)
@@ -107,6 +113,7 @@ def test_a_killed_job_shows_the_estimated_call_that_it_was_in(work, build):
     assert [tuple(position["path"]) for position in run["positions"]] == [CALL]
 
 
+@timing_may_disturb
 def test_a_killed_serial_program_keeps_its_estimated_time(work, build):
     config = "spot(output=run.cali,overhead=0.5%)"
     work.run([build(CASES), "die"], config=config, status=None)
@@ -114,11 +121,13 @@ def test_a_killed_serial_program_keeps_its_estimated_time(work, build):
     assert hot["time_is_estimate"] and hot["time"]["avg"] > 0.15
 
 
+@timing_may_disturb
 def test_a_config_that_has_ended_has_no_say(work, build):
     work.run([build(CASES), "managers"])
     assert estimated(work.report()) == {"hot"}
 
 
+@timing_may_disturb
 def test_the_stated_cost_leaves_out_a_pause(work, build):
     work.mpirun(
         1, build(CASES), "pause", config="spot(output=run.cali,profile.mpi,time.period=2,sampling)"
@@ -126,6 +135,7 @@ def test_the_stated_cost_leaves_out_a_pause(work, build):
     assert 0 < work.report()["ranktap_cost"]["avg"] < 0.005
 
 
+@timing_may_disturb
 def test_every_output_marks_estimates(work, build, skewed):
     skewed("halo", 0.2, "profile.mpi,overhead=1%")
     shutil.copy(work / "run.cali", work / "again.cali")

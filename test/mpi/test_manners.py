@@ -6,7 +6,7 @@ import sys
 
 import pytest
 from endings import names, runs
-from harness import FULL, LIBRARY, LINK, MPIEXEC, mpi_calls, regions
+from harness import FULL, LIBRARY, LINK, MPIEXEC, WrongStatus, mpi_calls, regions
 
 PRELOAD = {"LD_PRELOAD": LIBRARY}
 # Each reads its own status: a parent blocks signals for a moment when it starts a child.
@@ -59,7 +59,7 @@ def test_exceptions_pass_through_the_wrappers(work, build):
 def test_a_spawned_job_writes_a_profile_of_its_own(work, program):
     try:
         work.mpirun(1, program, "spawn", config=None, timeout=30)
-    except (AssertionError, subprocess.TimeoutExpired):
+    except (WrongStatus, subprocess.TimeoutExpired):
         pytest.skip("this MPI cannot spawn here, even unprofiled")
     assert work.mpirun(1, program, "spawn").messages == []
     parent, child = names(work.folder)

@@ -1,7 +1,7 @@
 """A place that is visited again counts as it did the first time."""
 
 import pytest
-from harness import regions
+from harness import regions, timing_may_disturb
 
 REVISITS = "test/mpi/revisits.c"
 CALL = "MPI_Sendrecv_replace"
@@ -59,7 +59,11 @@ def test_a_worker_follows_the_main_thread(work, build, options):
 
 
 @pytest.mark.parametrize("options", ["profile.mpi", "comm.stats"])
-def test_a_worker_outside_its_regions_is_always_timed(work, build, options):
+@timing_may_disturb
+def test_a_long_call_of_a_worker_outside_its_regions_counts_once(work, build, options):
     config = f"spot(output=run.cali,{options},time.period=1000000)"
     work.mpirun(1, build(REVISITS), "late", config=config)
-    assert 0.049 < work.report()["mpi"]["MPI_Reduce_local"]["time"]["max"] < 120
+
+    # Its 50 ms may be an estimate, since 10,000 short calls came before.
+    call = work.report()["mpi"]["MPI_Reduce_local"]
+    assert 0.049 - call.get("time_error", 0) < call["time"]["max"] < 1

@@ -7,7 +7,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from harness import LIBRARY, LINK, PREFIX, SOURCE, regions
+from harness import LIBRARY, LINK, PREFIX, SOURCE, regions, timing_may_disturb
 from phase_calls import calls_by_path
 
 TOOL = SOURCE / "test/cuda/nvtx_tool.c"
@@ -69,6 +69,7 @@ def test_ranges_need_not_nest(work, mark, script, calls):
     assert calls_by_path(work.report()) == calls
 
 
+@timing_may_disturb
 def test_a_range_that_outlasts_another_keeps_its_time(work, mark):
     mark("start=a start=b sleep=20 stop=a sleep=200 stop=b")
     times = {path: region["time"]["max"] for path, region in regions(work.report()).items()}

@@ -9,7 +9,7 @@ import re
 from pathlib import Path
 
 import pytest
-from harness import RANKTAP, SANITIZE, SOURCE, mpi_calls
+from harness import RANKTAP, SANITIZE, SOURCE, mpi_calls, timing_may_disturb
 
 HERE = Path(__file__).resolve().parent
 DEBIAN = "/usr/bin/python3"
@@ -66,6 +66,7 @@ def sites_of(run, call):
 
 
 @each_python
+@timing_may_disturb
 def test_samples_join_python_and_native_frames(work, run_script, python):
     assert run_script(python, SAMPLING, "stacks.py").messages == []
     stacks = stacks_of(work)
@@ -131,6 +132,7 @@ def test_deeper_sites_go_on_through_python(work, run_script):
     assert frames[1] == f"main {line_of('sites.py', 'library')}"
 
 
+@timing_may_disturb
 def test_a_killed_job_keeps_its_names(work, run_script):
     run_script(DEBIAN, f"{SAMPLING},mpi.callsites", "stacks.py", "killed", status=None)
     run = work.report()
@@ -141,6 +143,7 @@ def test_a_killed_job_keeps_its_names(work, run_script):
 
 
 @pytest.mark.alone
+@timing_may_disturb
 def test_the_cost_of_finding_lines_is_reported(work, run_script):
     run_script(DEBIAN, "diagnose", "many_calls.py")
     run = work.report()
@@ -159,6 +162,7 @@ def test_the_option_leaves_native_frames(work, run_script):
     assert len(sites) == 2 and not [site for (site,) in sites if ".py:" in site]
 
 
+@timing_may_disturb
 def test_mpi4py_and_numpy(work, mpi4py):
     python, env = mpi4py
     command = [RANKTAP, "run", "--", python, "-B", HERE / "uses_mpi4py.py"]

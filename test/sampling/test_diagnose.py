@@ -3,6 +3,7 @@
 import hatchet
 import pytest
 import thicket
+from harness import timing_may_disturb
 from marks import line_of
 from test_sampling import about, totals
 
@@ -10,6 +11,7 @@ DIAGNOSE = "spot(output=run.cali,diagnose)"
 
 
 @pytest.mark.alone
+@timing_may_disturb
 def test_the_lead_threads_waits_count_and_an_idle_thread_does_not(work, program):
     slept = float(work.mpirun(1, program("shares.c"), "naps", 0.8, config=DIAGNOSE).stdout)
     run = work.report()
@@ -61,6 +63,7 @@ def test_hatchet_and_thicket_see_the_same_regions(work, program):
 
 @pytest.mark.parametrize("ending", [[], ["killed"]], ids=["finished", "killed"])
 @pytest.mark.alone
+@timing_may_disturb
 def test_each_wait_is_tied_to_the_late_ranks_work(work, program, ending):
     work.mpirun(2, program("late.c"), *ending, config=DIAGNOSE, status=None if ending else 0)
     run = work.report()

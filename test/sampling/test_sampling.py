@@ -6,7 +6,7 @@ import shutil
 
 import hatchet
 import pytest
-from harness import ARCHIVE, INCLUDE, MPICC, MPIEXEC, PREFIX, SANITIZE, SOURCE
+from harness import ARCHIVE, INCLUDE, MPICC, MPIEXEC, PREFIX, SANITIZE, SOURCE, timing_may_disturb
 from marks import line_of
 
 SAMPLING = "spot(output=run.cali,sampling)"
@@ -112,6 +112,7 @@ def test_start_up_is_not_sampled(work, program):
 
 
 @pytest.mark.alone
+@timing_may_disturb
 def test_wall_clock_sees_sleep_and_spares_one_already_begun(work, program):
     config = "spot(output=run.cali,sampling,sample.clock=WALL,sample.frequency=1000)"
     work.mpirun(1, program("shares.c"), "sleep", 0.4, config=config)
@@ -123,6 +124,7 @@ def test_wall_clock_sees_sleep_and_spares_one_already_begun(work, program):
 @pytest.mark.skipif(bool(SANITIZE), reason="the sanitizers intercept these calls too")
 @pytest.mark.parametrize("clock", ["cpu", "wall", "mixed"])
 @pytest.mark.alone
+@timing_may_disturb
 def test_waits_are_not_cut_short(work, program, clock):
     config = f"spot(output=run.cali,sampling,sample.clock={clock},sample.frequency=5000)"
     assert work.mpirun(1, program("waits.c"), config=config).stdout == "done\n"

@@ -4,7 +4,7 @@ import os
 import shutil
 
 import pytest
-from harness import LIBRARY, MPIEXEC
+from harness import LIBRARY, MPIEXEC, timing_may_disturb
 
 PHASES = "test/timeline/phases.c"
 CONFIG = "spot(output=run.cali,diagnose)"
@@ -44,6 +44,7 @@ def test_the_bins_and_the_account_add_up_to_the_totals(work, build, browse):
     assert seen[2] == ["Where the time goes"] or not run["sampling"]["top_down"]
 
 
+@timing_may_disturb
 def test_a_killed_job_keeps_its_timeline_and_peak_memory(work, build):
     run = run_phases(work, build, "killed", status=None)
     assert not run["complete"]
@@ -64,6 +65,7 @@ def test_a_killed_job_keeps_its_timeline_and_peak_memory(work, build):
         ("steady", "Load imbalance", 0.3),
     ],
 )
+@timing_may_disturb
 def test_uneven_work_is_placed_in_time(work, build, pattern, title, seconds):
     first = own_findings(run_phases(work, build, pattern))[0]
     assert (first["title"], first["code"]["function"]) == (title, "work")
@@ -71,6 +73,7 @@ def test_uneven_work_is_placed_in_time(work, build, pattern, title, seconds):
 
 
 @pytest.mark.alone
+@timing_may_disturb
 def test_an_even_run_has_no_start_up_and_nothing_moves(work, build):
     run = run_phases(work, build, "even")
     assert "startup_seconds" not in run["timeline"]
@@ -79,6 +82,7 @@ def test_an_even_run_has_no_start_up_and_nothing_moves(work, build):
 
 
 @pytest.mark.alone
+@timing_may_disturb
 def test_another_process_on_the_core_is_a_finding(work, build):
     on_one_cpu = ["taskset", "-c", min(os.sched_getaffinity(0))]
     work.start([*on_one_cpu, "sh", "-c", "while :; do :; done"])

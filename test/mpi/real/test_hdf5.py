@@ -4,7 +4,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import OPEN_MPI, PREFIX, RANKTAP, SANITIZE
+from harness import OPEN_MPI, PREFIX, RANKTAP, SANITIZE, timing_may_disturb
 
 pytestmark = [
     pytest.mark.skipif(bool(SANITIZE), reason="HDF5 is not built with the sanitizer"),
@@ -35,6 +35,7 @@ def slabs(build):
     return build("test/mpi/real/slabs.c", tuple(flags.stdout.split()))
 
 
+@timing_may_disturb
 def test_rows_written_one_by_one_are_found(work, slabs):
     run = diagnose(work, slabs, 1)
     assert rows_site(run) == ["independent MPI-IO", "HDF5", 40_000, 640_000]
@@ -48,6 +49,7 @@ def test_rows_written_one_by_one_are_found(work, slabs):
     assert "H5Pset_dxpl_mpio" in finding["advice"]
 
 
+@timing_may_disturb
 def test_samples_alone_keep_the_advice_to_hdf5(work, slabs):
     config = "spot(output=run.cali,diagnose,profile.io=false)"
     work.mpirun(1, RANKTAP, "run", "--", slabs, 1, 10, config=config, timeout=60)

@@ -45,6 +45,8 @@ uint64_t stalls_progress(void) {
     return sum;
 }
 
+uint64_t stalls_still_ns(void) { return SHARED_LOAD(observer.still_ns); }
+
 void stalls_note_timeout(uint64_t ns) {
     if (stalls_are_watched())
         SHARED_STORE(watched.process->timeout_ns, ns);
@@ -163,7 +165,8 @@ static void observe_process(uint64_t step_ns) {
     if (progress != observer.progress && observer.still_ns > process->longest_stall_ns)
         process->longest_stall_ns = observer.still_ns;
 
-    observer.still_ns = progress == observer.progress ? observer.still_ns + step_ns : 0;
+    SHARED_STORE(observer.still_ns,
+                 progress == observer.progress ? observer.still_ns + step_ns : 0);
     observer.progress = progress;
     process->observed_wall_ns = clock_wall_ns();
     signs_tick(progress, observer.still_ns);

@@ -166,6 +166,14 @@ static bool all_have_stalled(void) {
     return latest.kind == NOTICE_QUESTION && latest.question == watch.asked;
 }
 
+/* Another thread puts the stall in the journal. With a short limit it may not have done so yet, and
+ * the diagnosis would find nothing. */
+static bool journal_is_behind(void) {
+    return stalls_are_watched() && SHARED_LOAD(runtime.in_run) &&
+           stalls_still_ns() < settings.limit_ns / 2 &&
+           watch.notice_age_ns < settings.patience_ns / 2;
+}
+
 /* Waiting before the answer lets a busy rank object first, so most questions cost one link. */
 static void consider_question(void) {
     uint64_t question = watch.notice.question;
@@ -177,7 +185,8 @@ static void consider_question(void) {
     if (watch.idle_ns < settings.limit_ns)
         return;
 
-    if (watch.answered != question && watch.notice_age_ns >= settings.read_ns)
+    if (watch.answered != question && watch.notice_age_ns >= settings.read_ns &&
+        !journal_is_behind())
         answer(question);
     if (watch.asked != question || watch.answered != question || !all_have_stalled())
         return;

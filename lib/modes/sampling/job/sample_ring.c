@@ -236,8 +236,10 @@ static void add_sample(struct sample_ring *ring, struct sample_source *source,
     uint64_t walk_ticks = clock_ticks() - sample.ticks;
     ring->paused_until_ticks = sample.ticks + 2 * walk_ticks;
 
-    if (lead && source->thread == lead)
-        own_time_add(clock_ticks_to_ns(walk_ticks, SHARED_LOAD(runtime.journal.header->rate)));
+    enum { LONGEST_WALK_NS = 2000000 }; /* If it took longer, the thread was interrupted. */
+    uint64_t walk_ns = clock_ticks_to_ns(walk_ticks, SHARED_LOAD(runtime.journal.header->rate));
+    if (lead && source->thread == lead && walk_ns < LONGEST_WALK_NS)
+        own_time_add(walk_ns);
 }
 
 bool ring_add_sample(struct sample_ring *ring, struct sample_source *source,
