@@ -1,6 +1,6 @@
 #include "journal/gather.h"
 
-#include "base/keep.h"
+#include "base/file.h"
 #include "cali/cali.h"
 #include "journal/format.h"
 #include "os/parallel.h"
@@ -13,7 +13,6 @@ struct gathering {
     struct search *search;
     const char *output;
     struct sources *found;
-    bool may_be_numbered; /* Its one-rank files may have been named with %mpi.rank%. */
 };
 
 static void gather_file(struct gathering *gathering, enum source_kind kind, const char *path) {
@@ -88,7 +87,7 @@ static void read_saved(void *state, uint32_t number) {
 
 static void gather_saved(struct gathering *gathering, const char *path) {
     struct saved_folder folder = {.gathering = gathering};
-    search_list_folder(path, list_saved, &folder);
+    folder_list(path, list_saved, &folder);
 
     struct saved_lane lanes[LANES_LIMIT];
     uint32_t lane_count = search_lanes_for(gathering->search, folder.journals.count);
@@ -144,26 +143,6 @@ static void gather_numbered(struct gathering *gathering, const char *path) {
     text_free(&whole);
 }
 
-static bool is_part_of(const char *path, const char *output) {
-    struct text whole = {0};
-    bool is_part = name_add_whole(&whole, path) && strcmp(text_string(&whole), output) == 0;
-    text_free(&whole);
-    return is_part;
-}
-
-/* A later run may have taken the names of some of a run's parts, or of all. */
-static void gather_part(void *context, const char *path) {
-    struct gathering *gathering = context;
-    struct text former = {0};
-    keep_add_former_name(&former, path);
-
-    if (is_part_of(path, gathering->output) || is_part_of(text_string(&former), gathering->output))
-        gather_file(gathering, SOURCE_PART, path);
-    else if (gathering->may_be_numbered && adds_number(path, gathering->output))
-        gather_numbered(gathering, path);
-    text_free(&former);
-}
-
 void gather_journals(struct search *search, const char *output, struct sources *found) {
     struct gathering gathering = {.search = search, .output = output, .found = found};
     struct text folder = {0};
@@ -174,30 +153,30 @@ void gather_journals(struct search *search, const char *output, struct sources *
     text_free(&folder);
 }
 
-static void note_part(void *context, const char *path) {
-    *(bool *)context |= strstr(basename(path), NAME_PART) != NULL;
-}
-
-/* Remembered: listing a folder for each of its thousand profiles would take quadratic time. */
-static bool folder_has_parts(struct search *search, const char *folder) {
-    uint64_t key = hash_string(0, folder);
-    uint32_t known = map_find(&search->with_parts, key);
-    bool found = false;
-    if (known != MAP_NONE)
-        return known;
-
-    search_list_folder(folder, note_part, &found);
-    return !map_add(&search->with_parts, key, found) || found;
+static bool is_part_of(const struct folder_entry *entry, const char *output) {
+    return (entry->whole && strcmp(entry->whole, output) == 0) ||
+           (entry->former_whole && strcmp(entry->former_whole, output) == 0);
 }
 
 void gather_all(struct search *search, const char *output, struct sources *found) {
     struct gathering gathering = {.search = search, .output = output, .found = found};
     gather_journals(search, output, found);
-    gathering.may_be_numbered = found->all.count || access(output, F_OK) != 0;
+
+    /* Its one-rank files may have been named with %mpi.rank%. */
+    bool may_be_numbered = found->all.count || access(output, F_OK) != 0;
 
     struct text folder = {0};
     path_add_folder(&folder, output);
-    if (gathering.may_be_numbered || folder_has_parts(search, text_string(&folder)))
-        search_list_folder(text_string(&folder), gather_part, &gathering);
+    folder_index_load(&search->beside_output, text_string(&folder));
     text_free(&folder);
+
+    for (uint32_t i = 0; i < search->beside_output.entries.count; i++) {
+        const struct folder_entry *entry = &search->beside_output.entries.items[i];
+
+        /* The index may be older than a recovery, which removes the parts that it has merged. */
+        if (is_part_of(entry, output) && access(entry->path, F_OK) == 0)
+            gather_file(&gathering, SOURCE_PART, entry->path);
+        else if (may_be_numbered && adds_number(entry->path, output))
+            gather_numbered(&gathering, entry->path);
+    }
 }

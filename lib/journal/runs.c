@@ -189,7 +189,7 @@ static void visit_path(struct search *search, const char *path) {
 
     listing.found += visit_other_output(search, path);
     listing.found += visit_folder_as_output(search, path);
-    if (!search_list_folder(path, visit_entry, &listing))
+    if (!folder_list(path, visit_entry, &listing))
         error_format(&error, "%s: %s", path, strerror(errno));
     else
         error_format(&error, "%s: the folder holds no .cali file or journal", path);

@@ -3,8 +3,6 @@
 #include "base/file.h"
 #include "journal/journal_files.h"
 
-#include <dirent.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 void search_begin(struct search *search, const struct run_visitor *visitor) {
@@ -19,7 +17,7 @@ void search_end(struct search *search) {
     map_free(&search->scanned);
     map_free(&search->visited);
     map_free(&search->merged);
-    map_free(&search->with_parts);
+    folder_index_free(&search->beside_output);
 }
 
 uint32_t search_lanes_for(const struct search *search, uint32_t pieces) {
@@ -40,26 +38,6 @@ bool search_is_new(struct map *seen, const char *path) {
     return map_find(seen, key) == MAP_NONE && map_add(seen, key, 0);
 }
 
-bool search_list_folder(const char *folder, void (*visit)(void *context, const char *path),
-                        void *context) {
-    struct dirent **entries;
-    struct text path = {0};
-    int count = scandir(folder, &entries, NULL, versionsort);
-
-    for (int i = 0; i < count; i++) {
-        text_truncate(&path, 0);
-        path_add_joined(&path, folder, entries[i]->d_name);
-        if (entries[i]->d_name[0] != '.')
-            visit(context, text_string(&path));
-        free(entries[i]);
-    }
-
-    if (count >= 0)
-        free(entries);
-    text_free(&path);
-    return count >= 0;
-}
-
 /* Other users' journals and damaged ones may belong to any run, so they are passed over. */
 static void add_node_journal(void *context, const char *path) {
     struct stat status;
@@ -71,7 +49,7 @@ static void add_node_journal(void *context, const char *path) {
 
 void search_scan_node_folder(struct search *search, const char *folder) {
     if (folder && search_is_new(&search->scanned, folder))
-        search_list_folder(folder, add_node_journal, &search->on_node);
+        folder_list(folder, add_node_journal, &search->on_node);
 }
 
 void search_deliver(struct search *search, struct run *run) {

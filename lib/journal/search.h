@@ -1,6 +1,7 @@
 /* What the parts of one runs_visit share. */
 #pragma once
 
+#include "journal/folder_index.h"
 #include "journal/run.h"
 
 struct search {
@@ -10,10 +11,11 @@ struct search {
     struct sources loose;   /* Pieces that the user named, put together at the end. */
 
     /* These are keyed by the hash of a path. */
-    struct map scanned;    /* The folders whose journals are in `on_node`. */
-    struct map visited;    /* Outputs. */
-    struct map merged;     /* The outputs whose one-rank files have been looked at. */
-    struct map with_parts; /* From a folder to whether it holds one-rank files. */
+    struct map scanned; /* The folders whose journals are in `on_node`. */
+    struct map visited; /* Outputs. */
+    struct map merged;  /* The outputs whose one-rank files have been looked at. */
+
+    struct folder_index beside_output; /* Of the latest output's folder. */
 };
 
 void search_begin(struct search *search, const struct run_visitor *visitor);
@@ -30,6 +32,3 @@ void search_deliver(struct search *search, struct run *run);
 void search_scan_node_folder(struct search *search, const char *folder);
 /* Adds `path` to one of the search's maps. Returns false if it was there. */
 bool search_is_new(struct map *seen, const char *path);
-/* Calls `visit` with each entry's path, in version order. False if the folder cannot be read. */
-bool search_list_folder(const char *folder, void (*visit)(void *context, const char *path),
-                        void *context);

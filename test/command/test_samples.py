@@ -1,6 +1,10 @@
 """What was written in format 1 stays readable. The samples are test/mpi/ring.c on two ranks."""
 
+import ctypes
+import json
+import os
 import shutil
+import struct
 
 import pytest
 from harness import SOURCE, regions
@@ -48,6 +52,23 @@ def test_one_ranks_file(work):
     assert_holds_ranks(run, [1])
     assert_holds_messages(run, [1])
     assert not run["complete"]
+
+
+def test_a_folder_is_not_listed_again_for_each_of_its_runs(work):
+    for number in range(20):
+        shutil.copy(SAMPLES / "statistics.cali", work / f"whole-{number}.cali")
+        shutil.copy(SAMPLES / "part.rank-1.cali", work / f"part-{number}.rank-1.cali")
+
+    # The kernel reports each opening of the folder itself as an event with no name.
+    in_open, in_isdir = 0x20, 0x40000000
+    libc = ctypes.CDLL(None)
+    with os.fdopen(libc.inotify_init(), "rb", buffering=0) as events:
+        assert libc.inotify_add_watch(events.fileno(), bytes(work.folder), in_open) == 1
+        report = json.loads(work.ranktap("report", "--format=json", ".").stdout)
+        listings = events.read(1 << 20).count(struct.pack("iIII", 1, in_open | in_isdir, 0, 0))
+
+    assert len(report["runs"]) == 40
+    assert 1 <= listings <= 3
 
 
 def test_an_unfinished_run(work):
