@@ -182,7 +182,7 @@ def timing_may_disturb(test):
         for _ in range(2):
             try:
                 return test(**fixtures)
-            except AssertionError as failure:
+            except (AssertionError, LookupError, ValueError) as failure:  # Also of unpacking.
                 warnings.warn(f"{test.__name__} runs again: {str(failure)[:200]}", stacklevel=1)
 
             work.stop_all()

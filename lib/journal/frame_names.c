@@ -15,7 +15,9 @@ static struct named_frame name_frame(struct profile *strings, const char *module
                                 .system_use = SYSTEM_UNUSED,
                                 .file_use = FILE_UNUSED};
 
-    if (!frame.is_users) {
+    if (!frame.is_users && strcmp(frame.module, MODULE_PYTHON) == 0) {
+        frame.file_use = file_use_of_python(function);
+    } else if (!frame.is_users) {
         frame.system_use = system_use_of(function);
         frame.file_use = file_use_of(function);
     }

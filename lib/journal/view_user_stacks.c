@@ -101,6 +101,41 @@ static bool is_in_other_library(const struct named_frame *frame) {
     return has_prefix(frame->module, "lib");
 }
 
+static bool is_python(const struct named_frame *frame) {
+    return strcmp(frame->module, MODULE_PYTHON) == 0;
+}
+
+static bool is_mpi4py(const struct named_frame *frame) {
+    return has_prefix(frame->module, "MPI.") &&
+           (strstr(frame->module, ".cpython-") || strstr(frame->module, ".abi3."));
+}
+
+/* A decorator's inner function, or a private one. */
+static bool is_python_wrapper(const struct named_frame *frame) {
+    const char *name = frame->function;
+    return is_python(frame) && (strstr(name, "<locals>") || (name[0] == '_' && name[1] != '_'));
+}
+
+/* Python's libraries put wrappers, some of them compiled, in front of the function that a script
+ * calls. Failing that function, this gives the first frame that is no wrapper in Python. */
+static const struct named_frame *find_scripts_callee(const struct named_frame *frames,
+                                                     uint32_t caller) {
+    const struct named_frame *native = NULL;
+    for (uint32_t i = caller; i-- > 0;) {
+        if (is_python_wrapper(&frames[i]))
+            continue;
+        if (is_python(&frames[i]))
+            return &frames[i];
+
+        if (!native)
+            native = &frames[i];
+        if (is_mpi4py(native) || native->is_users)
+            break;
+    }
+
+    return native ? native : &frames[caller - 1];
+}
+
 /* The frame that the user's frame `caller` called, or NULL. A sleep or an allocation is preferred
  * to the layers of a language's runtime above it. Other libraries have their own reasons: CUDA
  * sleeps while the GPU works. */
@@ -115,7 +150,21 @@ static const struct named_frame *find_callee(const struct named_frame *frames, u
     }
 
     /* What is wholly inlined from a system header is just a part of the line. */
-    return frames[0].code == frames[caller].code ? NULL : &frames[caller - 1];
+    if (frames[0].code == frames[caller].code)
+        return NULL;
+    return is_python(&frames[caller]) ? find_scripts_callee(frames, caller) : &frames[caller - 1];
+}
+
+/* Findings go by a row's name, so NumPy's `select` must not pass for the system's. */
+static void add_python_callee(const struct addition *addition, uint32_t line,
+                              const char *function) {
+    struct text name = {0};
+    text_add(&name, function);
+    if (system_use_of(function) || file_use_of(function) != file_use_of_python(function))
+        text_add(&name, "()");
+
+    add_row(addition, line, ATTRIBUTE_LIBRARY_CALL, text_string(&name));
+    text_free(&name);
 }
 
 /* A name such as __sin_fma or _PyEval_EvalFrame would tell the user less than its library's. */
@@ -125,6 +174,10 @@ static void add_callee(const struct addition *addition, uint32_t line,
         add_row(addition, line, ATTRIBUTE_STRIPPED, callee->module);
     else if (strcmp(callee->function, "<module>") == 0) /* A Python library's top level. */
         add_row(addition, line, ATTRIBUTE_LIBRARY_CALL, "import");
+    else if (is_mpi4py(callee))
+        add_row(addition, line, ATTRIBUTE_LIBRARY_CALL, SYSTEM_MPI4PY_NAME);
+    else if (is_python(callee))
+        add_python_callee(addition, line, callee->function);
     else if (code_has_symbol(callee->function) && *callee->function != '_')
         add_row(addition, line, ATTRIBUTE_LIBRARY_CALL, callee->function);
     else

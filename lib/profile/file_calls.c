@@ -38,6 +38,11 @@ enum file_use file_use_of(const char *function) {
     return FILE_UNUSED;
 }
 
+enum file_use file_use_of_python(const char *function) {
+    static const char *const numpy[] = {"loadtxt", "genfromtxt", "savetxt", NULL};
+    return patterns_match(numpy, function) ? file_use_of(function) : FILE_UNUSED;
+}
+
 const char *file_fortran_statement(const char *libc_function) {
     static const char *const statements[][2] = {{"*snprintf*", "formatted WRITE"},
                                                 {"*strto[df]*", "formatted READ"},

@@ -15,6 +15,8 @@ enum file_use {
 };
 
 enum file_use file_use_of(const char *function);
+/* The same for a function written in Python, whose `close` or `rename` may be about anything. */
+enum file_use file_use_of_python(const char *function);
 
 /* libgfortran's entry points jump to functions without symbols, so its statements are known only by
  * what they call in libc. This gives a name such as "formatted WRITE", which file_use_of accepts,

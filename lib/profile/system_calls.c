@@ -15,6 +15,7 @@ static const char *const *const patterns[SYSTEM_USES] = {
     [SYSTEM_ALLOCATING] = (const char *const[]){
         "malloc", "calloc", "realloc", "free", "cfree", "posix_memalign", "aligned_alloc",
         "memalign", "operator new*", "operator delete*", NULL},
+    [SYSTEM_IN_MPI4PY] = (const char *const[]){SYSTEM_MPI4PY_NAME, NULL},
 };
 /* clang-format on */
 

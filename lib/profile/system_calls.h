@@ -7,7 +7,11 @@ enum system_use {
     SYSTEM_SLEEPING,
     SYSTEM_BLOCKING, /* On something outside the job: a socket, a lock or another process. */
     SYSTEM_ALLOCATING,
+    SYSTEM_IN_MPI4PY, /* Outside MPI itself, where it mostly pickles objects. */
     SYSTEM_USES
 };
+
+/* mpi4py's compiled functions have no useful names, so they all go by this one. */
+#define SYSTEM_MPI4PY_NAME "mpi4py"
 
 enum system_use system_use_of(const char *function);

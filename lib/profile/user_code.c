@@ -22,7 +22,10 @@ static const char *const library_modules[] = {
     "lib*blas*", "libblis*", "lib*lapack*", "libmkl_*", "libsci_*", "libatlas*", "libflame*",
     "libfftw*", "libgsl[.-]*", "libpetsc*", "libslepc*", "libHYPRE*", "libsuperlu*", "lib*mumps*",
     "libmetis*", "libparmetis*", "libtrilinos_*", "libkokkos*", "libhdf5*", "libnetcdf*",
-    "libpnetcdf*", "libadios2*",
+    "libpnetcdf*", "libadios2*", "libscotch*", "libptscotch*", "libzoltan*", "libp4est*",
+    "libblacs*", "libelpa*", "lib*arpack*", "libxc[.f]*", "libsundials_*", "libcholmod*",
+    "libumfpack*", "libgmp[.x]*", "libmpfr.*", "libboost_*", "libcgns*", "libexodus*", "libsilo*",
+    "libzstd.*", "liblzma.*", "libbz2.*", "liblz4.*", "libsz.*", "libaec.*", "libxml2.*",
     /* GPU runtimes. */
     "libcuda.*", "libcudart*", "libcufft*", "libcusparse*", "libcusolver*", "libcupti*", "libnccl*",
     "libamdhip*", "libhsa-runtime*",

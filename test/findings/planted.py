@@ -57,6 +57,8 @@ CAUSES = [
     Case("causes.f90", "text", "file_io", "dump", (0,), "unformatted WRITE"),
     Case("causes.py", "uneven", "load_imbalance", "track_particles", (1,), "from rank 1"),
     Case("causes.py", "text", "file_io", "save", (0,), "numpy.save"),
+    Case("causes.py", "pickled", "pickling", "share", (), "comm.Allgather"),
+    Case("causes.py", "one_line", "serial_section", "load", (0,), "Split the work of line"),
     Case("roles.c", "coupled", "role_sizes", "ocean_step", (1,), "ocean_step needs more ranks"),
 ]
 CONTROLS = [Case(f"causes.{language}", "healthy") for language in ("c", "cpp", "f90", "py")]

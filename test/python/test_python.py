@@ -6,6 +6,7 @@ The tests run on Debian's Python, on those that `config/setup ci` installs, and 
 import json
 import os
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -154,6 +155,33 @@ def test_the_cost_of_finding_lines_is_reported(work, run_script):
 
     (own,) = [entry for entry in run["sampling"]["user_functions"] if entry["function"] == "calls"]
     assert own.get("mostly_in") != "(ranktap)"
+
+
+def sample_installed(work, run_script, python, function):
+    packages = work / "site-packages"
+    packages.mkdir(exist_ok=True)
+    shutil.copy(HERE / "installed.py", packages)
+    run_script(python, SAMPLING, "uses_installed.py", packages, function)
+    return work.report()["sampling"]
+
+
+@timing_may_disturb
+def test_a_packages_function_does_not_pass_for_a_system_call(work, run_script):
+    sampling = sample_installed(work, run_script, DEBIAN, "select")
+    assert sampling["user_functions"][0]["mostly_in"] == "select()"
+
+
+@each_python
+@timing_may_disturb
+def test_an_installed_function_keeps_its_lines_apart(work, run_script, python):
+    sampling = sample_installed(work, run_script, python, "take_turns")
+    seconds = {Path(row["location"]).name: row["self_time"]["avg"] for row in sampling["lines"]}
+    short, long = (seconds[Path(line_of("installed.py", mark)).name] for mark in ("short", "long"))
+    assert 1.3 < long / short < 8
+
+    # The decorator's function is passed over.
+    own = sampling["user_functions"][0]
+    assert (own["function"], own["mostly_in"]) == ("<module>", "take_turns")
 
 
 def test_the_option_leaves_native_frames(work, run_script):

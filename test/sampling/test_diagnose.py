@@ -38,6 +38,13 @@ def test_diagnose_gives_way_to_a_config_that_samples(work, program, config):
         assert int(metadata["ranktap.sample.frequency"]) == 200
 
 
+def test_the_report_says_how_to_name_a_stripped_programs_functions(work, program):
+    work.run(["strip", "-o", "bare", program("shares.c")])
+    for command, is_told in (("./bare", True), (program("shares.c"), False)):
+        work.mpirun(1, command, "plain", 0.1, config=DIAGNOSE)
+        assert (" has no symbols, so " in work.ranktap("report", "run.cali").words) == is_told
+
+
 def test_without_timers_only_the_report_says_so(work, program):
     command = ["prlimit", "--sigpending=0", program("shares.c"), "plain", 0.02]
     assert work.mpirun(1, *command, config=DIAGNOSE).messages == []

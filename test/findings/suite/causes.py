@@ -34,12 +34,30 @@ def log(buffered):
             print("cell", file=file, flush=not buffered)  # cause: flushes
 
 
+def share(values, as_array):
+    if as_array:
+        world.Allgather(values, np.empty(world.size * len(values)))
+    else:
+        world.allgather(values)  # cause: pickled
+
+
+def load(count, divided):
+    """Sorting is one line among others, as in a script."""
+    part = count // world.size if divided else count
+    if divided or world.rank == 0:
+        np.sort(np.sin(np.arange(part)), kind="heapsort")  # cause: one_line
+    return np.cumsum(np.sin(np.arange(4 * count)))
+
+
 def main(name, steps, fixed=False):
     particles = 160_000 if name in ("uneven", "healthy") else 40_000
     if name == "uneven" and not fixed:
         particles = 40_000 * (3 * world.size + 1 if world.rank == world.size - 1 else 1)
 
     field = np.linspace(0, 1, 20_000)
+    if name == "pickled":
+        values = np.arange(600_000.0) if fixed else [float(i) for i in range(600_000)]
+
     for _ in range(int(steps)):
         start = MPI.Wtime()
         field = smooth(field)
@@ -51,6 +69,10 @@ def main(name, steps, fixed=False):
             save(field, fixed)
         if name == "flushes" and world.rank == 0:
             log(fixed)
+        if name == "pickled":
+            share(values, fixed)
+        if name == "one_line":
+            load(400_000, fixed)
         world.allreduce(total)  # wait: all
 
 

@@ -4,7 +4,7 @@ import h5py
 import numpy as np
 from mpi4py import MPI
 
-ROWS = 1000
+ROWS = 5000
 world = MPI.COMM_WORLD
 
 

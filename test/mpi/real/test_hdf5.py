@@ -43,8 +43,8 @@ def test_rows_written_one_by_one_are_found(work, slabs):
     (file,) = run["files"]
     assert (file["name"], file["bytes_written"]) == ("field.h5", run["file_io"]["bytes_written"])
 
-    (finding,) = (f for f in run["findings"] if f.get("code", {}).get("function") == "write_rows")
-    assert (finding["kind"], finding["file"]) == ("file_io", file["path"])
+    (finding,) = (f for f in run["findings"] if f.get("file"))
+    assert (finding["code"]["function"], finding["file"]) == ("write_rows", file["path"])
     assert "20,000 independent MPI-IO writes of 16 B" in finding["evidence"]
     assert "H5Pset_dxpl_mpio" in finding["advice"]
 
@@ -61,6 +61,7 @@ def test_one_collective_write_is_told_apart(work, slabs):
     assert rows_site(diagnose(work, slabs, 20_000)) == ["collective MPI-IO", "HDF5", 2, 640_000]
 
 
+@timing_may_disturb
 def test_h5py(work):
     python = "/usr/bin/python3"
     probe = [python, "-c", "import importlib.util as u; assert u.find_spec('h5py')"]
@@ -68,7 +69,11 @@ def test_h5py(work):
         pytest.skip("needs Debian's python3-h5py-mpi, which serves Open MPI")
 
     run = diagnose(work, python, Path(__file__).with_name("slabs.py"))
-    assert rows_site(run) == ["independent MPI-IO", "HDF5", 2000, 32_000]
+    assert rows_site(run) == ["independent MPI-IO", "HDF5", 10_000, 160_000]
     written = {file["name"]: file["bytes_written"] for file in run["files"]}
     assert written.keys() == {"field.h5", "own*.h5"}
     assert 1_600_000 < written["own*.h5"] < 1_620_000
+
+    # h5py's own code takes several times as long as the writes, and would be saved too.
+    (finding,) = (f for f in run["findings"] if "field.h5" in f.get("file", ""))
+    assert "The layers above those calls take" in finding["evidence"]

@@ -200,10 +200,10 @@ static profile_number others_idle_ns(const struct diagnosis *diagnosis,
 }
 
 /* A call that is spared also spares the layers above it. Returns their time as a share of the
- * calls' own, and at most as much again. Formatting stays, so it does not count. */
+ * calls' own. Formatting stays, so it does not count. */
 static profile_number layers_share(const struct diagnosis *diagnosis,
                                    const struct file_work *work) {
-    if (!work->culprit || work->cause == CAUSE_INDEPENDENT || used_site_is_mpi(work->culprit))
+    if (!work->culprit || work->cause == CAUSE_INDEPENDENT)
         return 0;
 
     profile_number timed_ns = 0, text_ns = 0;
@@ -215,10 +215,15 @@ static profile_number layers_share(const struct diagnosis *diagnosis,
         }
     }
 
-    profile_number line_ns =
-        line_time_ns(diagnosis->summary, work->culprit->function, work->culprit->location);
-    profile_number layers_ns = fmaxl(0, line_ns - text_ns - timed_ns);
-    return fminl(1, layers_ns / work->totals.ns);
+    struct line_time line =
+        line_time_of(diagnosis->summary, work->culprit->function, work->culprit->location);
+    if (used_site_is_mpi(work->culprit)) /* Sampled work leaves MPI's calls out already. */
+        return line.library_ns / work->totals.ns;
+
+    /* Such a library is surely a layer. The rest of a line may compute what it writes, so it counts
+     * for at most as much again as the calls. */
+    profile_number layers_ns = fmaxl(0, line.ns - text_ns - timed_ns);
+    return fmaxl(fminl(work->totals.ns, layers_ns), line.library_ns - timed_ns) / work->totals.ns;
 }
 
 static void judge(const struct diagnosis *diagnosis, struct file_work *work) {

@@ -1,5 +1,6 @@
 #include "modes/files/report/line_time.h"
 
+#include "base/patterns.h"
 #include "profile/stacks.h"
 #include "profile/user_code.h"
 
@@ -22,19 +23,38 @@ static profile_number own_ns(const struct summary *summary, uint32_t function,
     return fmaxl(0, ns);
 }
 
-profile_number line_time_ns(const struct summary *summary, const char *function,
-                            const char *location) {
-    const struct profile *profile = summary->profile;
-    uint32_t table = profile_find_node(profile, PROFILE_TABLES, TABLE_USER_STACKS);
+static profile_number library_ns(const struct summary *summary, uint32_t line) {
+    static const char *const calls[] = {"H5D*", "nc_[pg]?t_var*", "*__[gs]etitem__", NULL};
+    const struct profile_node *nodes = summary->profile->nodes.items;
     profile_number ns = 0;
-    if (!code_has_line(location))
-        return 0;
 
-    for (uint32_t row = table; row != PROFILE_NONE; row = profile_walk(profile, table, row)) {
-        const struct profile_node *node = &profile->nodes.items[row];
-        if (stacks_is_function(node) && strcmp(node->name, function) == 0)
-            ns += own_ns(summary, row, location);
+    for (uint32_t row = nodes[line].first_child; row != PROFILE_NONE;
+         row = nodes[row].next_sibling) {
+        if (patterns_match(calls, nodes[row].name))
+            ns += summary_total(summary, row, METRIC_SAMPLED_WORK);
     }
 
     return ns;
+}
+
+struct line_time line_time_of(const struct summary *summary, const char *function,
+                              const char *location) {
+    const struct profile *profile = summary->profile;
+    uint32_t table = profile_find_node(profile, PROFILE_TABLES, TABLE_USER_STACKS);
+    struct line_time time = {0};
+    if (!code_has_line(location))
+        return time;
+
+    for (uint32_t row = table; row != PROFILE_NONE; row = profile_walk(profile, table, row)) {
+        const struct profile_node *node = &profile->nodes.items[row];
+        if (!stacks_is_function(node) || strcmp(node->name, function) != 0)
+            continue;
+
+        uint32_t line = profile_find_node(profile, row, location);
+        time.ns += own_ns(summary, row, location);
+        if (line != PROFILE_NONE)
+            time.library_ns += library_ns(summary, line);
+    }
+
+    return time;
 }

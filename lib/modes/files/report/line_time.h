@@ -4,7 +4,12 @@
 
 #include "summary/summary.h"
 
-/* In ns, summed over the ranks in view. It leaves out the user's functions that the line may call,
- * and is 0 if there are no samples or no line. */
-profile_number line_time_ns(const struct summary *summary, const char *function,
-                            const char *location);
+/* In ns, summed over the ranks in view. */
+struct line_time {
+    profile_number ns;         /* It leaves out the user's functions that the line may call. */
+    profile_number library_ns; /* The part in HDF5 or netCDF, or in Python's indexing of them. */
+};
+
+/* Both are 0 if there are no samples or no line. */
+struct line_time line_time_of(const struct summary *summary, const char *function,
+                              const char *location);

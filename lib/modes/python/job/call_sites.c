@@ -54,8 +54,10 @@ static uint64_t find_line(uint64_t caller) {
     struct python_frame frame;
     struct python_place place;
     while (chain_next(&chain, &frame)) {
-        if (reads.own_thread)
-            places_fetch(&reads, &frame, 1);
+        if (reads.own_thread) {
+            places_fetch_code(&reads, &frame, 1);
+            places_fetch_names(&reads, &frame, 1);
+        }
         if (!place_read(&reads, &frame, &place))
             continue;
 

@@ -1,7 +1,7 @@
 #include "modes/python/job/join.h"
 
 #include "modes/python/job/interpreter.h"
-#include "modes/python/job/places.h"
+#include "modes/python/job/library_lines.h"
 #include "os/tasks.h"
 
 /* More than a sample keeps, since the innermost may be inside an MPI call and be left out. */
@@ -18,19 +18,47 @@ struct python_stack {
     struct stack_frame frames[FRAME_LIMIT];
 };
 
-static void add_named(struct python_stack *stack, struct reads *reads,
-                      const struct python_frame *frame) {
+/* False for a frame that has no place. */
+static bool find_code(struct reads *reads, const struct python_frame *frame, uint64_t key,
+                      uint64_t *code) {
     struct python_place place;
-    if (stack->count < FRAME_LIMIT && place_read(reads, frame, &place)) {
-        uint64_t code = HIDDEN;
-        if (!place_is_import(&place))
-            code = scripts_code(place.function, place.file, place.line);
+    if (library_lines_find(key, code))
+        return true;
+    if (!place_read(reads, frame, &place))
+        return false;
+
+    *code = place_is_import(&place) ? HIDDEN : scripts_code(place.function, place.file, place.line);
+    library_lines_add(key, &place, *code);
+    return true;
+}
+
+static void add_named(struct python_stack *stack, struct reads *reads,
+                      const struct python_frame *frame, uint64_t key) {
+    uint64_t code;
+    if (stack->count < FRAME_LIMIT && find_code(reads, frame, key, &code))
         stack->frames[stack->count++] = (struct stack_frame){code, UINTPTR_MAX};
-    }
 
     for (uint32_t i = stack->count;
          frame->call_address && i > 0 && stack->frames[i - 1].end == UINTPTR_MAX; i--)
         stack->frames[i - 1].end = frame->call_address;
+}
+
+static void add_batch(struct python_stack *stack, struct reads *reads,
+                      const struct python_frame *frames, size_t count) {
+    struct python_frame unknown[FETCHED_TOGETHER];
+    uint64_t keys[FETCHED_TOGETHER], code;
+    size_t unknown_count = 0;
+
+    places_fetch_code(reads, frames, count);
+    for (size_t i = 0; i < count; i++) {
+        keys[i] = place_key(reads, &frames[i]);
+        if (!library_lines_find(keys[i], &code))
+            unknown[unknown_count++] = frames[i];
+    }
+
+    places_fetch_names(reads, unknown, unknown_count);
+    for (size_t i = 0; i < count; i++)
+        add_named(stack, reads, &frames[i], keys[i]);
 }
 
 static void read_stack(struct python_stack *stack, pid_t thread) {
@@ -45,9 +73,7 @@ static void read_stack(struct python_stack *stack, pid_t thread) {
         for (count = 0; count < FETCHED_TOGETHER && chain_next(&chain, &frames[count]);)
             count++;
 
-        places_fetch(&reads, frames, count);
-        for (size_t i = 0; i < count; i++)
-            add_named(stack, &reads, &frames[i]);
+        add_batch(stack, &reads, frames, count);
         stack->is_cut = stack->count == FRAME_LIMIT;
     }
 }

@@ -1,5 +1,6 @@
 #include "modes/python/job/places.h"
 
+#include "base/hash.h"
 #include "modes/python/job/interpreter.h"
 
 /* How much of each object is fetched before its length is known. */
@@ -13,7 +14,7 @@ static bool read_code(struct reads *reads, const struct python_frame *frame, uin
            word_in(code, OBJECT_TYPE) == python.code_type;
 }
 
-void places_fetch(struct reads *reads, const struct python_frame *frames, size_t count) {
+void places_fetch_code(struct reads *reads, const struct python_frame *frames, size_t count) {
     const struct python_layout *layout = python.layout;
     reads_forget(reads);
 
@@ -22,7 +23,10 @@ void places_fetch(struct reads *reads, const struct python_frame *frames, size_t
             reads_expect(reads, frames[i].code_object, layout->code.bytes);
     }
     reads_fetch(reads);
+}
 
+void places_fetch_names(struct reads *reads, const struct python_frame *frames, size_t count) {
+    const struct python_layout *layout = python.layout;
     for (size_t i = 0; i < count; i++) {
         uint8_t code[CODE_BYTES];
         if (!read_code(reads, &frames[i], code))
@@ -33,6 +37,19 @@ void places_fetch(struct reads *reads, const struct python_frame *frames, size_t
         reads_expect(reads, word_in(code, layout->code.line_table), USUAL_TABLE_BYTES);
     }
     reads_fetch(reads);
+}
+
+uint64_t place_key(struct reads *reads, const struct python_frame *frame) {
+    const struct python_layout *layout = python.layout;
+    uint8_t code[CODE_BYTES];
+    if (!read_code(reads, frame, code))
+        return 0;
+
+    uint64_t key = hash_combine(frame->code_object, frame->instruction);
+    key = hash_combine(key, word_in(code, layout->code.name));
+    key = hash_combine(key, word_in(code, layout->code.file));
+    key = hash_combine(key, word_in(code, layout->code.line_table));
+    return hash_combine(key, (uint32_t)int_in(code, layout->code.first_line));
 }
 
 /* Writes up to four bytes, and returns how many. */

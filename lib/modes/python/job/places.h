@@ -1,6 +1,6 @@
 /* Reads the function, file and line that a Python frame is at.
  *
- * They are read afresh each time. Code objects are freed, and the next one that is compiled often
+ * They are read afresh. Code objects are freed, and the next one that is compiled often
  * gets the same address, as do its strings. */
 #pragma once
 
@@ -17,7 +17,14 @@ static inline bool place_is_import(const struct python_place *place) {
     return has_prefix(place->file, "<frozen importlib._bootstrap");
 }
 
-/* Fetches what place_read will need for these frames, in two system calls. */
-void places_fetch(struct reads *reads, const struct python_frame *frames, size_t count);
+/* These two fetch what place_read will need for the frames, each in one system call. The second
+ * may be given fewer frames than the first. */
+void places_fetch_code(struct reads *reads, const struct python_frame *frames, size_t count);
+void places_fetch_names(struct reads *reads, const struct python_frame *frames, size_t count);
+
+/* A hash of the frame's instruction, and of the addresses that its place is read from. It needs
+ * only the first of those fetches. 0 for what is no frame. */
+uint64_t place_key(struct reads *reads, const struct python_frame *frame);
+
 /* False for a frame that is still being set up, or that is no frame. Safe in a signal handler. */
 bool place_read(struct reads *reads, const struct python_frame *frame, struct python_place *place);

@@ -18,6 +18,8 @@ struct blame {
     uint32_t line, callee; /* That row's costliest line, and what is called there; or none. */
     profile_number ns;     /* By the measure, over all the function's rows. */
     profile_number average_ns; /* Over the same rows and all ranks. */
+    /* If it is not 0, the two times are those of this many lines, among them `line`. */
+    uint32_t line_count;
 };
 
 /* The row that stands for a node of the call tree, or PROFILE_NONE. */

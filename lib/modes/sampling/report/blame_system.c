@@ -9,11 +9,15 @@
 
 static const struct finding_kind sleeping_finding = {"sleeping", "Sleeping or blocked"};
 static const struct finding_kind allocation_finding = {"allocation", "Memory allocation"};
+static const struct finding_kind pickling_finding = {"pickling", "Pickled messages"};
 
-/* Every program allocates, so it makes a finding only from this share of the run. */
-static const double LEAST_ALLOCATING = 0.2;
-/* Reusing memory is taken to leave a tenth of the time. */
-static const double REUSE_SAVES = 0.9;
+/* Most programs allocate or pickle a little, so either makes a finding only from this share. */
+static const double LEAST_CHORE_SHARE = 0.2;
+/* Avoiding it is taken to leave a tenth of the time. */
+static const double AVOIDING_SAVES = 0.9;
+
+/* A call with a buffer spends under a microsecond in mpi4py, and its import some milliseconds. */
+static const double LEAST_PICKLING_NS_A_CALL = 5e3, LEAST_PICKLING_NS = 100e6;
 
 /* The calls of one use. */
 struct system_time {
@@ -101,39 +105,82 @@ bool blame_sleep_for_excess(struct diagnosis *diagnosis, struct finding *finding
     return false;
 }
 
-static profile_number allocating_ns(const struct measure *measure, uint32_t function) {
-    return find_system_time(measure, function, SYSTEM_ALLOCATING).ns;
-}
+/* Something that all ranks do besides their work, and that the program could avoid. */
+struct chore {
+    const struct finding_kind *kind;
+    enum system_use use;
+    const char *name, *advice;
+    profile_number least_ns;
+};
 
-void blame_allocation(struct diagnosis *diagnosis) {
+static void blame_chore(struct diagnosis *diagnosis, const struct chore *chore) {
     const struct profile *profile = diagnosis->profile;
     struct measure measure = measure_of(diagnosis, METRIC_SAMPLED_WORK, NULL);
     uint32_t top = blame_region_row(diagnosis, PROFILE_ROOT);
-    struct system_time time = find_system_time(&measure, top, SYSTEM_ALLOCATING);
+    struct system_time time = find_system_time(&measure, top, chore->use);
 
-    /* Samples add up a rank's threads, which allocate at the same time. */
+    /* Samples add up a rank's threads, which do it at the same time. */
     struct measure in_mpi = measure_of(diagnosis, METRIC_SAMPLED_MPI, NULL);
     profile_number run_ns = diagnosis->findings->run_ns;
     profile_number sampled_ns = fmaxl(run_ns, measure_at(&measure, top) + measure_at(&in_mpi, top));
     profile_number share = time.ns / sampled_ns;
-    if (share < LEAST_ALLOCATING || !blame_is_certain(diagnosis, time.ns / 2, time.ns))
+    if (share < LEAST_CHORE_SHARE || time.ns < chore->least_ns ||
+        !blame_is_certain(diagnosis, time.ns / 2, time.ns))
         return;
 
-    struct finding *finding =
-        diagnosis_report(diagnosis, &allocation_finding, PROFILE_ROOT, REUSE_SAVES * share * run_ns,
-                         "Allocate once, outside the loop, and use the memory again");
+    struct finding *finding = diagnosis_report(diagnosis, chore->kind, PROFILE_ROOT,
+                                               AVOIDING_SAVES * share * run_ns, chore->advice);
     if (!finding)
         return;
 
     const struct blame *blame = &time.costliest;
+    profile_number in_function_ns = find_system_time(&measure, blame->function, chore->use).ns;
     blame_set_code(finding, profile, blame);
-    evidence_add(
-        finding,
-        "Allocating and freeing memory takes {share} of the time, and {share} of that is in ",
-        (double)share, (double)(allocating_ns(&measure, blame->function) / time.ns));
+    text_add(&finding->evidence, chore->name);
+    evidence_add(finding, " takes {share} of the time, and {share} of that is in ", (double)share,
+                 (double)(in_function_ns / time.ns));
     blame_add_function(&finding->evidence, profile, blame->function);
     evidence_add(finding, ".");
 
     blame_describe_callers(finding, profile, blame);
     blame_describe_missing_symbols(finding, &measure, blame);
+}
+
+void blame_allocation(struct diagnosis *diagnosis) {
+    blame_chore(diagnosis,
+                &(struct chore){
+                    .kind = &allocation_finding,
+                    .use = SYSTEM_ALLOCATING,
+                    .name = "Allocating and freeing memory",
+                    .advice = "Allocate once, outside the loop, and use the memory again",
+                });
+}
+
+static profile_number mpi_calls_of_a_rank(const struct summary *summary) {
+    const struct profile *profile = summary->profile;
+    uint32_t table = code_table(summary, TABLE_FUNCTIONS);
+    uint32_t metric = profile_find_metric(profile, METRIC_CALLS);
+
+    profile_number calls = 0;
+    for (uint32_t row = table; row != PROFILE_NONE; row = profile_walk(profile, table, row))
+        calls += spread_or_zero(summary_spread(summary, row, metric).avg);
+    return calls;
+}
+
+void blame_pickling(struct diagnosis *diagnosis) {
+    profile_number calls = mpi_calls_of_a_rank(diagnosis->summary);
+    if (!calls)
+        return;
+
+    blame_chore(
+        diagnosis,
+        &(struct chore){
+            .kind = &pickling_finding,
+            .use = SYSTEM_IN_MPI4PY,
+            .name = "Pickling and unpickling the objects that mpi4py sends",
+            .advice =
+                "Keep the data in NumPy arrays, and send them with the methods that begin with "
+                "a capital, such as comm.Send or comm.Allgather",
+            .least_ns = fmaxl(LEAST_PICKLING_NS, calls * LEAST_PICKLING_NS_A_CALL),
+        });
 }

@@ -41,6 +41,74 @@ static profile_number slow_ranks_part_at(const struct measure *measure, uint32_t
     return slow_ranks_part(measure, average_ns(measure, row), measure_at(measure, row));
 }
 
+static profile_number other_ranks_ns(const struct measure *measure, const struct blame *blame) {
+    uint32_t slow_count = measure->uneven->ranks.count, ranks = measure->diagnosis->summary->ranks;
+    return fmaxl(0, blame->average_ns * ranks - slow_ranks_ns(blame) * slow_count) /
+           (ranks - slow_count);
+}
+
+static bool only_slow_ranks_run(const struct measure *measure, const struct blame *blame) {
+    return slow_ranks_part(measure, blame->average_ns, blame->ns) >= NEARLY_ALL;
+}
+
+/* Of a function's lines, those that take the slow ranks twice as long as the others. */
+static struct blame find_uneven_lines(const struct measure *measure, const struct blame *function) {
+    const struct profile_node *nodes = measure->diagnosis->profile->nodes.items;
+    struct blame lines = {
+        .function = function->function, .line = function->line, .callee = function->callee};
+
+    for (uint32_t row = nodes[function->function].first_child; row != PROFILE_NONE;
+         row = nodes[row].next_sibling) {
+        if (!stacks_is_line(&nodes[row]) || !code_has_line(nodes[row].name))
+            continue;
+
+        struct blame line = {.ns = measure_at(measure, row),
+                             .average_ns = average_ns(measure, row)};
+        if (other_ranks_ns(measure, &line) <= slow_ranks_ns(&line) / 2 &&
+            blame_is_certain(measure->diagnosis, line.ns, slow_ranks_ns(&line))) {
+            lines.ns += line.ns;
+            lines.average_ns += line.average_ns;
+            lines.line_count++;
+        } else if (row == function->line) {
+            return (struct blame){0};
+        }
+    }
+
+    return lines;
+}
+
+/* A script, or a long `main`, does many things in one function. If a few of its lines are uneven
+ * and the rest is not, figures and advice about the whole function would mislead. */
+static struct blame narrow_to_lines(const struct measure *measure, const struct blame *function) {
+    struct blame lines = find_uneven_lines(measure, function);
+    if (!lines.line_count || only_slow_ranks_run(measure, function))
+        return *function;
+
+    if (only_slow_ranks_run(measure, &lines) && lines.ns >= 0.8L * function->ns)
+        return lines;
+
+    /* A slower core adds to every line, so half of the excess is enough if they stand out. */
+    bool stand_out = lines.ns / slow_ranks_ns(&lines) >= 2 * function->ns / slow_ranks_ns(function);
+    return stand_out && lines.ns >= function->ns / 2 ? lines : *function;
+}
+
+/* Adds the name of `function`, or the blamed lines if there are such. */
+static void add_work(struct text *text, const struct profile *profile, const struct blame *blame,
+                     uint32_t function) {
+    if (!blame->line_count) {
+        blame_add_function(text, profile, function);
+        return;
+    }
+
+    text_printf(text, "line %s", strrchr(profile->nodes.items[blame->line].name, ':') + 1);
+    if (blame->line_count == 2)
+        text_add(text, " and one other line");
+    else if (blame->line_count > 2)
+        text_printf(text, " and %u other lines", blame->line_count - 1);
+    text_add(text, " of ");
+    blame_add_function(text, profile, blame->function);
+}
+
 /* The outermost of the function and its callers that only the slow ranks run. */
 static uint32_t task_of(const struct measure *measure, uint32_t function) {
     const struct profile_node *nodes = measure->diagnosis->profile->nodes.items;
@@ -50,16 +118,19 @@ static uint32_t task_of(const struct measure *measure, uint32_t function) {
     return function;
 }
 
-/* Whether the others spend a tenth of `slow_ns` in some function that the slow ranks never run. */
-static bool others_have_own_task(const struct measure *measure, uint32_t top,
-                                 profile_number slow_ns) {
+/* Whether the others spend a tenth of the blamed time in code that the slow ranks never run. */
+static bool others_have_own_task(const struct measure *measure, const struct blame *blame,
+                                 uint32_t top) {
     const struct profile *profile = measure->diagnosis->profile;
     uint32_t slow_count = measure->uneven->ranks.count, ranks = measure->diagnosis->summary->ranks;
 
     for (uint32_t row = top; row != PROFILE_NONE; row = profile_walk(profile, top, row)) {
-        const char *attribute = profile->nodes.items[row].attribute;
+        const struct profile_node *node = &profile->nodes.items[row];
+        bool is_task = strcmp(node->attribute, ATTRIBUTE_FUNCTION) == 0 ||
+                       (blame->line_count && node->parent == blame->function);
+
         profile_number ns = average_ns(measure, row) * ranks / (ranks - slow_count);
-        if (strcmp(attribute, ATTRIBUTE_FUNCTION) == 0 && ns >= slow_ns / 10 &&
+        if (is_task && ns >= slow_ranks_ns(blame) / 10 &&
             slow_ranks_part_at(measure, row) <= 1 - NEARLY_ALL &&
             blame_is_certain(measure->diagnosis, ns / 2, ns))
             return true;
@@ -70,9 +141,9 @@ static bool others_have_own_task(const struct measure *measure, uint32_t top,
 
 static enum sharing sharing_of(const struct measure *measure, const struct blame *blame,
                                uint32_t top) {
-    if (slow_ranks_part(measure, blame->average_ns, blame->ns) < NEARLY_ALL)
+    if (!only_slow_ranks_run(measure, blame))
         return SHARED_UNEVENLY;
-    if (others_have_own_task(measure, top, slow_ranks_ns(blame)))
+    if (others_have_own_task(measure, blame, top))
         return SEPARATE_TASK;
     return measure->uneven->ranks.count == 1 ? SERIAL : SHARED_UNEVENLY;
 }
@@ -97,25 +168,23 @@ static uint32_t main_callee(const struct measure *measure, const struct blame *b
 static void describe_function(struct finding *finding, const struct measure *measure,
                               const struct blame *blame, enum sharing sharing) {
     const struct profile *profile = measure->diagnosis->profile;
-    uint32_t ranks = measure->diagnosis->summary->ranks, slow_count = finding->ranks.count;
-    profile_number slow_ns = slow_ranks_ns(blame);
 
     evidence_add(finding, sharing == SHARED_UNEVENLY ? "{Ranks}" : "{Ranks} alone");
-    evidence_add(finding, slow_count == 1 ? " spends {time} in " : " each spend {time} in ",
-                 (double)slow_ns);
-    blame_add_function(&finding->evidence, profile, blame->function);
+    evidence_add(finding,
+                 finding->ranks.count == 1 ? " spends {time} in " : " each spend {time} in ",
+                 (double)slow_ranks_ns(blame));
+    add_work(&finding->evidence, profile, blame, blame->function);
 
-    if (sharing == SHARED_UNEVENLY) {
-        profile_number others_ns = fmaxl(0, blame->average_ns * ranks - slow_ns * slow_count);
+    if (sharing == SHARED_UNEVENLY)
         evidence_add(finding, ", against {time} on the others",
-                     (double)(others_ns / (ranks - slow_count)));
-    } else if (sharing == SEPARATE_TASK) {
+                     (double)other_ranks_ns(measure, blame));
+    else if (sharing == SEPARATE_TASK)
         evidence_add(finding, ", while the others have a different task");
-    }
 
     uint32_t callee = main_callee(measure, blame);
     if (callee != PROFILE_NONE) {
-        evidence_add(finding, "; most of that is in ");
+        evidence_add(finding, sharing == SHARED_UNEVENLY ? "; most of the difference is in "
+                                                         : "; most of that is in ");
         function_name_add(&finding->evidence, profile->nodes.items[callee].name, CALL_WIDTH);
     }
 
@@ -174,7 +243,7 @@ static void advise_moving_work(struct text *advice, const struct measure *measur
         text_add(advice, "Move");
 
     text_printf(advice, " about %.0Lf%% of the work of ", 100 * blame->ns / slow_ranks_ns(blame));
-    blame_add_function(advice, measure->diagnosis->profile, function_to_divide(measure, blame));
+    add_work(advice, measure->diagnosis->profile, blame, function_to_divide(measure, blame));
     text_add(advice, " from ");
     add_slow_ranks(advice, measure->uneven);
     text_add(advice, " to the other ranks.");
@@ -188,11 +257,11 @@ static void set_advice(struct finding *finding, const struct measure *measure,
 
     if (sharing == SERIAL) {
         text_add(advice, "Split the work of ");
-        blame_add_function(advice, profile, blame->function);
+        add_work(advice, profile, blame, blame->function);
         text_add(advice, " among all ranks, or let the others go on meanwhile.");
     } else if (sharing == SEPARATE_TASK) {
         text_add(advice, "Give more of the ranks to the task in ");
-        blame_add_function(advice, profile, task_of(measure, blame->function));
+        add_work(advice, profile, blame, task_of(measure, blame->function));
         text_add(advice, ", or let every rank do a part of each task.");
     } else {
         advise_moving_work(advice, measure, blame);
@@ -213,6 +282,7 @@ void blame_work_for_excess(struct diagnosis *diagnosis, struct finding *finding)
         return;
     }
 
+    blame = narrow_to_lines(&measure, &blame);
     enum sharing sharing = sharing_of(&measure, &blame, top);
     if (sharing == SERIAL)
         finding->kind = &serial_section_finding;

@@ -35,9 +35,22 @@ static void add_opening(struct page *page, const struct summary *summary) {
     page_add_paragraph(page, &line);
 }
 
+static void add_note_of_missing_symbols(struct page *page, const struct summary *summary) {
+    struct text note = {0};
+    user_functions_describe_unnamed(&note, summary);
+
+    size_t start = page->text.length;
+    if (note.length) {
+        page_add_paragraph(page, &note);
+        page_mark_paragraph(page, start, PAGE_MAIN, NULL);
+    }
+    text_free(&note);
+}
+
 /* The user's functions and the call sites say most, so a short report has little else. */
 static void add_text(struct page *page, const struct summary *summary) {
     page_add_sheet(page, &user_functions_table, summary);
+    add_note_of_missing_symbols(page, summary);
     page_add_sheet(page, &callsites_table, summary);
     if (code_table(summary, TABLE_STACKS) == PROFILE_NONE)
         return;

@@ -403,3 +403,35 @@ struct user_work user_functions_find(struct diagnosis *diagnosis, const char *na
     free_times(&times);
     return work;
 }
+
+void user_functions_describe_unnamed(struct text *text, const struct summary *summary) {
+    if (!has_samples(summary))
+        return;
+
+    struct user_times times = measure(summary);
+    const char *longest = NULL;
+    double unnamed_ns = 0, all_ns = 0;
+    for (uint32_t i = 0; i < times.functions.count; i++) {
+        const struct user_function *function = &times.functions.items[i];
+        all_ns += function->ns;
+        if (code_has_symbol(function->name))
+            continue;
+
+        unnamed_ns += function->ns;
+        if (!longest)
+            longest = function->name;
+    }
+
+    if (longest && unnamed_ns >= all_ns / 5) {
+        char *module = strndup(longest, (size_t)(strstr(longest, "+0x") - longest));
+        text_add_printable(text, module ? module : longest);
+        text_add(
+            text,
+            " has no symbols, so its functions show as offsets. For their names, run again with a "
+            "build that is not stripped, or with its debug symbols installed.");
+        free(module);
+    }
+
+    text->failed |= times.failed;
+    free_times(&times);
+}

@@ -13,5 +13,9 @@ struct user_work {
     double ns, all_ns;           /* The average rank's, in this function and in all. */
 };
 
+/* If functions with no symbol take a fifth of the work, adds a sentence on how to get their names.
+ */
+void user_functions_describe_unnamed(struct text *text, const struct summary *summary);
+
 /* The function of that name, or with NULL the longest. */
 struct user_work user_functions_find(struct diagnosis *diagnosis, const char *name);

@@ -122,6 +122,29 @@ TEST(a_serial_section_differs_from_a_separate_task) {
                   "load_imbalance clouds ", "Give more of the ranks to the task in air");
 }
 
+TEST(uneven_lines_are_told_from_the_rest_of_their_function) {
+    assert_blames(RUN(400, 2, {"main", 600, 1000}, {"main/a.py:3", 0, 400},
+                      {"main/a.py:3/loadtxt", 0, 400}, {"main/a.py:9", 600, 600}),
+                  "serial_section main a.py:3",
+                  "Rank 2 alone spends 400 ms in line 3 of main; most of that is in loadtxt. "
+                  "Split the work of line 3 of main");
+    assert_blames(RUN(400, 2, {"main", 600, 1000}, {"main/a.c:3", 0, 150}, {"main/a.c:4", 0, 250},
+                      {"main/a.c:9", 600, 600}),
+                  "serial_section main a.c:4", "400 ms in line 4 and one other line of main");
+    assert_blames(
+        RUN(400, 2, {"main", 600, 1000}, {"main/a.c:3", 50, 450}, {"main/a.c:9", 550, 550}),
+        "load_imbalance main a.c:3", "Move about 67% of the work of line 3 of main");
+    assert_blames(RUN(400, 2, {"main", 600, 1000}, {"main/a.c:3", 0, 700}, {"main/a.c:5", 300, 0},
+                      {"main/a.c:9", 300, 300}),
+                  "load_imbalance main a.c:3", "more of the ranks to the task in line 3 of main");
+}
+
+TEST(a_function_that_is_uneven_throughout_is_named_whole) {
+    assert_blames(RUN(400, 2, {"main", 600, 1000}, {"main/push", 100, 500},
+                      {"main/push/a.c:3", 60, 300}, {"main/push/a.c:4", 40, 200}),
+                  "load_imbalance push a.c:3", "spends 500 ms in push");
+}
+
 TEST(a_stripped_library_is_named_for_its_symbols) {
     assert_blames(RUN(400, 2, {"solve", 600, 1000}, {"solve/libcfd.so", 600, 1000},
                       {"solve/libcfd.so/libcfd.so", 600, 1000}),
@@ -241,11 +264,12 @@ TEST(sleeping_is_not_work_to_divide) {
 }
 
 TEST(a_shared_helper_yields_to_the_caller_that_is_uneven) {
-    assert_blames(
-        RUN(400, 2, {"main", 600, 1000}, {"main/solve", 500, 500}, {"main/solve/dot", 500, 500},
-            {"main/contact", 100, 500}, {"main/contact/dot", 100, 500}),
-        "load_imbalance contact ",
-        "most of that is in dot. It is called from main. Move about 60% of the work of contact");
+    assert_blames(RUN(400, 2, {"main", 600, 1000}, {"main/solve", 500, 500},
+                      {"main/solve/dot", 500, 500}, {"main/contact", 100, 500},
+                      {"main/contact/dot", 100, 500}),
+                  "load_imbalance contact ",
+                  "most of the difference is in dot. It is called from main. Move about 60% of the "
+                  "work of contact");
 }
 
 TEST(work_is_divided_in_the_outermost_caller_that_is_as_uneven) {
@@ -281,6 +305,18 @@ TEST(allocation_is_a_finding_if_it_takes_a_fifth_of_the_run) {
     assert_blames(allocating(120), "", "");
 }
 
+static struct profile *in_mpi4py(double calls) {
+    struct profile *profile = RUN(0, 2, {"share/a.py:5/mpi4py", 500, 500});
+    add_row(profile, TABLE_FUNCTIONS,
+            (struct row){"MPI_Send", calls / MS, calls / MS, METRIC_CALLS});
+    return profile;
+}
+
+TEST(time_in_mpi4py_is_pickling_unless_the_calls_are_many) {
+    assert_blames(in_mpi4py(1e3), "pickling share a.py:5", "takes 50% of the time");
+    assert_blames(in_mpi4py(1e6), "", "");
+}
+
 TEST(a_flush_is_to_be_dropped) {
     assert_blames(RUN(0, 2, {"log", 500, 500, METRIC_SAMPLED_FILES},
                       {"log/a.c:6", 500, 500, METRIC_SAMPLED_FILES},
@@ -307,7 +343,10 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_deepest_function_with_most_of_the_excess_is_named),
         cmocka_unit_test(a_large_job_needs_no_values_of_single_ranks),
+        cmocka_unit_test(time_in_mpi4py_is_pickling_unless_the_calls_are_many),
         cmocka_unit_test(too_few_samples_name_nothing),
+        cmocka_unit_test(uneven_lines_are_told_from_the_rest_of_their_function),
+        cmocka_unit_test(a_function_that_is_uneven_throughout_is_named_whole),
         cmocka_unit_test(a_function_counts_once_however_it_is_reached),
         cmocka_unit_test(a_serial_section_differs_from_a_separate_task),
         cmocka_unit_test(a_stripped_library_is_named_for_its_symbols),
