@@ -15,12 +15,15 @@ static struct named_frame name_frame(struct profile *strings, const char *module
                                 .system_use = SYSTEM_UNUSED,
                                 .file_use = FILE_UNUSED};
 
-    if (!frame.is_users && strcmp(frame.module, MODULE_PYTHON) == 0) {
-        frame.file_use = file_use_of_python(function);
-    } else if (!frame.is_users) {
+    if (frame.is_users)
+        return frame;
+
+    bool is_python = strcmp(frame.module, MODULE_PYTHON) == 0;
+    frame.file_call = is_python ? file_python_call(function, line) : frame.function;
+    if (frame.file_call)
+        frame.file_use = file_use_of(frame.file_call);
+    if (!is_python)
         frame.system_use = system_use_of(function);
-        frame.file_use = file_use_of(function);
-    }
     return frame;
 }
 

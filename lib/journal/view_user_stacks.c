@@ -83,7 +83,7 @@ static const char *find_file_call(const struct named_frame *frames, uint32_t cou
         if (statement)
             call = statement;
         else if (frames[i].file_use > FILE_OPENING || (frames[i].file_use == FILE_OPENING && !call))
-            call = frames[i].function;
+            call = frames[i].file_call;
     }
 
     return call;
@@ -160,7 +160,7 @@ static void add_python_callee(const struct addition *addition, uint32_t line,
                               const char *function) {
     struct text name = {0};
     text_add(&name, function);
-    if (system_use_of(function) || file_use_of(function) != file_use_of_python(function))
+    if (system_use_of(function) || file_use_of(function))
         text_add(&name, "()");
 
     add_row(addition, line, ATTRIBUTE_LIBRARY_CALL, text_string(&name));
@@ -174,6 +174,8 @@ static void add_callee(const struct addition *addition, uint32_t line,
         add_row(addition, line, ATTRIBUTE_STRIPPED, callee->module);
     else if (strcmp(callee->function, "<module>") == 0) /* A Python library's top level. */
         add_row(addition, line, ATTRIBUTE_LIBRARY_CALL, "import");
+    else if (strcmp(callee->function, "(unknown)") == 0) /* In no file, as Numba's is. */
+        add_row(addition, line, ATTRIBUTE_LIBRARY_CALL, "generated code");
     else if (is_mpi4py(callee))
         add_row(addition, line, ATTRIBUTE_LIBRARY_CALL, SYSTEM_MPI4PY_NAME);
     else if (is_python(callee))

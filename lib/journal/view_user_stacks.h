@@ -16,6 +16,7 @@ struct named_frame {
     bool is_users;
     enum system_use system_use;
     enum file_use file_use; /* Of a library's function. */
+    const char *file_call;  /* With that, the name to show. */
 };
 
 struct user_stacks {

@@ -18,13 +18,15 @@ static const char *const *const patterns[FILE_USES] = {
         "getline", "getdelim", "H5Dread", "nc_get_var*", "READ", NULL},
     [FILE_TEXT_INPUT] = (const char *const[]){
         "fscanf", "scanf", "__isoc*_fscanf", "__isoc*_scanf", "*std::istream::_M_extract<*",
-        "std::istream::operator>>*", "loadtxt", "genfromtxt", "formatted READ", NULL},
+        "std::istream::operator>>*", "loadtxt", "genfromtxt", "json.load", "read_csv",
+        "formatted READ", NULL},
     [FILE_OUTPUT] = (const char *const[]){
         "write", "writev", "pwrite*", "sendfile*", "fwrite*", "fputs*", "fputc*", "putc", "puts",
         "fflush*", "std::ostream::flush*", "H5Dwrite", "nc_put_var*", "WRITE", NULL},
     [FILE_TEXT_OUTPUT] = (const char *const[]){
         "fprintf", "printf", "vfprintf", "__fprintf_chk", "__printf_chk", "__vfprintf_chk",
-        "*std::ostream::_M_insert<*", "std::ostream::operator<<*", "savetxt", "formatted WRITE", NULL},
+        "*std::ostream::_M_insert<*", "std::ostream::operator<<*", "savetxt", "json.dump",
+        "to_csv", "formatted WRITE", NULL},
     [FILE_SYNC] = (const char *const[]){"fsync", "fdatasync", "sync", "syncfs", "msync", NULL},
 };
 /* clang-format on */
@@ -38,9 +40,23 @@ enum file_use file_use_of(const char *function) {
     return FILE_UNUSED;
 }
 
-enum file_use file_use_of_python(const char *function) {
-    static const char *const numpy[] = {"loadtxt", "genfromtxt", "savetxt", NULL};
-    return patterns_match(numpy, function) ? file_use_of(function) : FILE_UNUSED;
+const char *file_python_call(const char *function, const char *location) {
+    static const struct {
+        const char *source, *function, *name;
+    } calls[] = {
+        {"*/numpy/*", "loadtxt", "loadtxt"},          {"*/numpy/*", "genfromtxt", "genfromtxt"},
+        {"*/numpy/*", "savetxt", "savetxt"},          {"*/json/__init__.py*", "load", "json.load"},
+        {"*/json/__init__.py*", "dump", "json.dump"}, {"*/pandas/*", "read_csv", "read_csv"},
+        {"*/pandas/*", "*to_csv", "to_csv"},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(calls); i++) {
+        if (fnmatch(calls[i].function, function, 0) == 0 &&
+            fnmatch(calls[i].source, location, 0) == 0)
+            return calls[i].name;
+    }
+
+    return NULL;
 }
 
 const char *file_fortran_statement(const char *libc_function) {

@@ -15,8 +15,10 @@ enum file_use {
 };
 
 enum file_use file_use_of(const char *function);
-/* The same for a function written in Python, whose `close` or `rename` may be about anything. */
-enum file_use file_use_of_python(const char *function);
+
+/* A function written in Python is known by its source too, since a `dump` or a `close` may be about
+ * anything. This gives a name such as "json.dump", which file_use_of accepts, or NULL. */
+const char *file_python_call(const char *function, const char *location);
 
 /* libgfortran's entry points jump to functions without symbols, so its statements are known only by
  * what they call in libc. This gives a name such as "formatted WRITE", which file_use_of accepts,

@@ -11,7 +11,7 @@ static const char *const *const patterns[SYSTEM_USES] = {
         "sleep", "usleep", "nanosleep", "clock_nanosleep", "thrd_sleep", NULL},
     [SYSTEM_BLOCKING] = (const char *const[]){
         "poll", "ppoll", "select", "pselect", "epoll_wait", "accept", "connect", "recv", "recvfrom",
-        "flock", "lockf", "system", "pclose", "wait", "waitpid", NULL},
+        "flock", "lockf", "system", "pclose", "wait", "waitpid", "wait4", "waitid", NULL},
     [SYSTEM_ALLOCATING] = (const char *const[]){
         "malloc", "calloc", "realloc", "free", "cfree", "posix_memalign", "aligned_alloc",
         "memalign", "operator new*", "operator delete*", NULL},

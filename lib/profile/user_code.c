@@ -29,9 +29,9 @@ static const char *const library_modules[] = {
     /* GPU runtimes. */
     "libcuda.*", "libcudart*", "libcufft*", "libcusparse*", "libcusolver*", "libcupti*", "libnccl*",
     "libamdhip*", "libhsa-runtime*",
-    /* The interpreter, and profilers. */
-    "python", "python[23]", "python[23].*", "libpython*", "libffi[.-]*", "libranktap*",
-    "libcaliper*", NULL};
+    /* The interpreter, compilers that it runs, and profilers. */
+    "python", "python[23]", "python[23].*", "libpython*", "libffi[.-]*", "libLLVM*",
+    "libllvmlite*", "libranktap*", "libcaliper*", NULL};
 
 static const char *const library_sources[] = {
     "/usr/include/*", "*/include/c++/*", "*/lib/gcc/*", "*/lib/clang/*", "*/sysdeps/*",

@@ -57,6 +57,8 @@ CAUSES = [
     Case("causes.f90", "text", "file_io", "dump", (0,), "unformatted WRITE"),
     Case("causes.py", "uneven", "load_imbalance", "track_particles", (1,), "from rank 1"),
     Case("causes.py", "text", "file_io", "save", (0,), "numpy.save"),
+    Case("causes.py", "json", "file_io", "checkpoint", (), "numpy.save"),
+    Case("causes.py", "scalars", "small_messages", "one_by_one", (), "one message"),
     Case("causes.py", "pickled", "pickling", "share", (), "comm.Allgather"),
     Case("causes.py", "one_line", "serial_section", "load", (0,), "Split the work of line"),
     Case("roles.c", "coupled", "role_sizes", "ocean_step", (1,), "ocean_step needs more ranks"),

@@ -208,6 +208,13 @@ def test_a_python_exception_that_leaves_the_job_hanging(work, mpi4py):
     work.start([MPIEXEC, "-n", 2, *RUN, python, SOURCE / f"{PLANTED}.py", "exception"], env=env)
     wait_until(lambda: "1. Crash in fail" in work.ranktap("report", "run.cali", status=None).stdout)
 
+    # The barrier that the failed rank never reaches is a symptom.
+    def positions():
+        return work.ranktap("report", "run.cali").stdout
+
+    wait_until(lambda: "MPI_Barrier" in positions() and "MPI_Finalize" in positions())
+    assert [finding["kind"] for finding in work.report()["findings"]] == ["crash"]
+
 
 def test_a_python_exception_that_was_only_kept_is_no_crash(work, mpi4py):
     python, env = mpi4py

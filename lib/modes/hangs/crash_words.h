@@ -12,7 +12,7 @@ void words_add_memory(struct text *text, const struct vitals *vitals);
 
 #define ADVICE_FOR_EXCEPTION                                                                    \
     "Mend what raises it. Under `python -m mpi4py`, an exception ends the whole job, where it " \
-    "would else leave the other ranks waiting"
+    "would otherwise leave the other ranks waiting"
 #define ADVICE_FOR_MEMORY                                                                       \
     "Look for a leak or an oversized array in that rank, run fewer ranks on each node, or ask " \
     "for more memory"

@@ -242,11 +242,33 @@ static void blame(struct verdict *verdict, const struct rank_groups *groups,
         call_sites_set_code(verdict, sites, call->site);
 }
 
+/* A script that fails still calls MPI_Finalize, and so skips all that it had yet to do. */
+static bool follows_from_crash(const struct profile *profile, const struct histories *histories,
+                               const struct difference *difference) {
+    int skipper = skipping_side(difference);
+    if (skipper < 0 || difference->calls[skipper])
+        return false;
+
+    struct verdicts verdicts = verdicts_read(profile);
+    const struct verdict *first = verdicts.all.items;
+    bool has_crash = verdicts.all.count && first->kind == VERDICT_CRASH, follows = false;
+
+    for (uint32_t i = 0; has_crash && i < histories->holders.count; i++) {
+        const struct history_holder *holder = &histories->holders.items[i];
+        follows |= &histories->all.items[holder->history] == difference->histories[skipper] &&
+                   rank_set_has(&first->ranks, holder->rank);
+    }
+
+    verdicts_free(&verdicts);
+    return follows;
+}
+
 bool mismatch_find(struct verdict *verdict, struct profile *profile, struct histories *histories,
                    struct call_sites *sites) {
     struct difference difference;
     history_facts_take(histories, sites, profile);
-    if (histories->failed || !find_difference(&difference, histories))
+    if (histories->failed || !find_difference(&difference, histories) ||
+        follows_from_crash(profile, histories, &difference))
         return false;
 
     struct rank_groups groups = {0};

@@ -1,5 +1,6 @@
 """causes.py CASE STEPS [fixed]: as causes.c, with mpi4py and NumPy."""
 
+import json
 import math
 import sys
 
@@ -26,6 +27,20 @@ def save(field, binary):
             np.save(file, field)
         else:
             np.savetxt(file, field)  # cause: text
+
+
+def checkpoint(field, binary):
+    with open(f"output{world.rank}", "wb" if binary else "w") as file:
+        if binary:
+            np.save(file, field)
+        else:
+            json.dump(field.tolist(), file)  # cause: json
+
+
+def one_by_one(field, at_once):
+    parts = [field] if at_once else field
+    for part in parts:
+        world.sendrecv(part, (world.rank + 1) % world.size)  # cause: scalars
 
 
 def log(buffered):
@@ -69,6 +84,10 @@ def main(name, steps, fixed=False):
             save(field, fixed)
         if name == "flushes" and world.rank == 0:
             log(fixed)
+        if name == "json":
+            checkpoint(field, fixed)
+        if name == "scalars":
+            one_by_one(field[:6000], fixed)
         if name == "pickled":
             share(values, fixed)
         if name == "one_line":

@@ -93,10 +93,13 @@ static const struct use_words *words_for(const struct file_work *work) {
     return strstr(work->call, "flush") ? &flushing_words : &words_of[work->use];
 }
 
-/* Users of HDF5 and netCDF keep their format, so they are told to use the same call. */
+/* Users of HDF5 and netCDF keep their format, so they are told to use the same call. Those of
+ * pandas keep their tables. */
 static const char *array_call_for(const struct finding *finding, const struct file_work *work) {
     if (has_prefix(work->call, "H5") || has_prefix(work->call, "nc_"))
         return work->call;
+    if (strstr(work->call, "_csv"))
+        return words_for(work)->is_input ? "read_parquet" : "to_parquet";
     return file_array_call(language_of(finding, work->call), words_for(work)->is_input);
 }
 

@@ -1,5 +1,6 @@
 #include "modes/sampling/report/blame_system.h"
 
+#include "base/patterns.h"
 #include "modes/sampling/code.h"
 #include "modes/sampling/report/blame.h"
 #include "modes/sampling/report/blame_calls.h"
@@ -16,8 +17,9 @@ static const double LEAST_CHORE_SHARE = 0.2;
 /* Avoiding it is taken to leave a tenth of the time. */
 static const double AVOIDING_SAVES = 0.9;
 
-/* A call with a buffer spends under a microsecond in mpi4py, and its import some milliseconds. */
-static const double LEAST_PICKLING_NS_A_CALL = 5e3, LEAST_PICKLING_NS = 100e6;
+/* Importing mpi4py takes some milliseconds, and a call with little data a few microseconds. */
+static const double LEAST_MPI4PY_NS = 100e6, LEAST_PICKLING_NS_A_CALL = 20e3;
+enum { MOST_CALLS_A_MESSAGE = 5 }; /* It probes, and asks for sizes. */
 
 /* The calls of one use. */
 struct system_time {
@@ -53,6 +55,10 @@ static struct system_time find_system_time(const struct measure *measure, uint32
     return time;
 }
 
+static bool waits_for_child(const char *call) {
+    return patterns_match((const char *const[]){"wait*", "system", "pclose", NULL}, call);
+}
+
 static void describe_sleep(struct finding *finding, const struct measure *measure,
                            const struct blame *blame, enum system_use use) {
     const struct profile *profile = measure->diagnosis->profile;
@@ -75,6 +81,9 @@ static void describe_sleep(struct finding *finding, const struct measure *measur
     if (use == SYSTEM_SLEEPING)
         text_add(&finding->advice, "Remove the sleep. If it waits for something, check for that "
                                    "once a step and go on.");
+    else if (waits_for_child(call))
+        text_add(&finding->advice, "Let the child process run while this rank goes on, and check "
+                                   "on it later, or share such jobs among the ranks.");
     else
         text_printf(&finding->advice,
                     "Do not wait in %s while the others need this rank: go on, and check later.",
@@ -110,7 +119,6 @@ struct chore {
     const struct finding_kind *kind;
     enum system_use use;
     const char *name, *advice;
-    profile_number least_ns;
 };
 
 static void blame_chore(struct diagnosis *diagnosis, const struct chore *chore) {
@@ -124,8 +132,7 @@ static void blame_chore(struct diagnosis *diagnosis, const struct chore *chore) 
     profile_number run_ns = diagnosis->findings->run_ns;
     profile_number sampled_ns = fmaxl(run_ns, measure_at(&measure, top) + measure_at(&in_mpi, top));
     profile_number share = time.ns / sampled_ns;
-    if (share < LEAST_CHORE_SHARE || time.ns < chore->least_ns ||
-        !blame_is_certain(diagnosis, time.ns / 2, time.ns))
+    if (share < LEAST_CHORE_SHARE || !blame_is_certain(diagnosis, time.ns / 2, time.ns))
         return;
 
     struct finding *finding = diagnosis_report(diagnosis, chore->kind, PROFILE_ROOT,
@@ -167,10 +174,55 @@ static profile_number mpi_calls_of_a_rank(const struct summary *summary) {
     return calls;
 }
 
-void blame_pickling(struct diagnosis *diagnosis) {
-    profile_number calls = mpi_calls_of_a_rank(diagnosis->summary);
-    if (!calls)
+static profile_number messages_of_a_rank(const struct summary *summary) {
+    const uint64_t *counts = traffic_at(&summary->traffic, PROFILE_ROOT)->values;
+    return (profile_number)(counts[P2P_MESSAGES_SENT] + counts[P2P_MESSAGES_RECEIVED] +
+                            counts[COLLECTIVE_CALLS]) /
+           summary->ranks;
+}
+
+static struct finding *find_kind(struct findings *findings, const struct finding_kind *kind) {
+    for (uint32_t i = 0; i < findings->all.count; i++) {
+        if (findings->all.items[i].kind == kind)
+            return &findings->all.items[i];
+    }
+
+    return NULL;
+}
+
+/* MPI's own times do not show what each call costs in the binding. */
+static void blame_many_messages(struct diagnosis *diagnosis, profile_number mpi4py_ns) {
+    struct finding *known = find_kind(diagnosis->findings, &small_messages_finding);
+    if (known) {
+        known->saving_ns = fminl(known->saving_ns + AVOIDING_SAVES * mpi4py_ns,
+                                 AVOIDING_SAVES * diagnosis->findings->run_ns);
+        evidence_add(known, " mpi4py itself takes {time} more.", (double)mpi4py_ns);
         return;
+    }
+
+    blame_chore(diagnosis, &(struct chore){
+                               .kind = &small_messages_finding,
+                               .use = SYSTEM_IN_MPI4PY,
+                               .name = "Passing so many messages through mpi4py",
+                               .advice = "Gather the data in one NumPy array, and send that as one "
+                                         "message, with comm.Send or the like",
+                           });
+}
+
+void blame_mpi4py(struct diagnosis *diagnosis) {
+    struct measure measure = measure_of(diagnosis, METRIC_SAMPLED_WORK, NULL);
+    uint32_t top = blame_region_row(diagnosis, PROFILE_ROOT);
+    profile_number ns = find_system_time(&measure, top, SYSTEM_IN_MPI4PY).ns;
+    profile_number calls = mpi_calls_of_a_rank(diagnosis->summary);
+    if (ns < LEAST_MPI4PY_NS || !calls)
+        return;
+
+    /* Many calls that move nothing are a loop of polls, which has its own finding. */
+    if (ns < calls * LEAST_PICKLING_NS_A_CALL) {
+        if (messages_of_a_rank(diagnosis->summary) >= calls / MOST_CALLS_A_MESSAGE)
+            blame_many_messages(diagnosis, ns);
+        return;
+    }
 
     blame_chore(
         diagnosis,
@@ -181,6 +233,5 @@ void blame_pickling(struct diagnosis *diagnosis) {
             .advice =
                 "Keep the data in NumPy arrays, and send them with the methods that begin with "
                 "a capital, such as comm.Send or comm.Allgather",
-            .least_ns = fmaxl(LEAST_PICKLING_NS, calls * LEAST_PICKLING_NS_A_CALL),
         });
 }

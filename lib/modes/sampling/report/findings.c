@@ -47,5 +47,5 @@ void find_code(struct diagnosis *diagnosis) {
 
     blame_files_on_all_ranks(diagnosis);
     blame_allocation(diagnosis);
-    blame_pickling(diagnosis);
+    blame_mpi4py(diagnosis);
 }

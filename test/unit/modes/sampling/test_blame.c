@@ -259,6 +259,7 @@ TEST(sleeping_is_not_work_to_divide) {
     assert_blames(steering("main/steer/a.c:5/usleep"), "sleeping steer a.c:5",
                   "Rank 2 spends 400 ms asleep in usleep");
     assert_blames(steering("main/steer/a.c:5/poll"), "sleeping steer a.c:5", "Do not wait in poll");
+    assert_blames(steering("main/steer/a.c:5/wait4"), "sleeping steer a.c:5", "the child process");
     assert_near(saving_of(steering("main/steer/a.c:5/usleep")), 400);
     assert_near(saving_of(steering("main/steer/a.c:5/qsort")), 300);
 }
