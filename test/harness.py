@@ -186,7 +186,8 @@ def timing_may_disturb(test):
                 warnings.warn(f"{test.__name__} runs again: {str(failure)[:200]}", stacklevel=1)
 
             work.stop_all()
-            for output in [*work.folder.glob("*.cali*"), *work.journals.iterdir()]:
+            outputs = {*work.folder.glob("*.cali*"), *work.folder.glob("trace")}
+            for output in [*outputs, *work.journals.iterdir()]:
                 if output.is_dir():
                     shutil.rmtree(output)
                 else:

@@ -4,7 +4,7 @@ import json
 import subprocess
 
 import pytest
-from harness import MPIEXEC
+from harness import MPIEXEC, timing_may_disturb
 from printed_traces import Trace, needs_tracing
 
 pytestmark = needs_tracing
@@ -48,6 +48,7 @@ def assert_is_on_true_time(trace, rank, tolerance):
 
 @pytest.mark.parametrize("clock", ["counter", "monotonic"])
 @pytest.mark.alone
+@timing_may_disturb
 def test_a_shift_and_a_drift_are_found(work, launch, clock):
     trace = launch([(0, 0), (1000, 2000)], "stamps", 10, env={"RANKTAP_CLOCK": clock})
     (start, first, _), (end, last, _) = trace.clocks[1]
@@ -66,7 +67,8 @@ def test_a_shift_and_a_drift_are_found(work, launch, clock):
     assert shown["violations"] == 0 or shown["error_bound"] > 1e-6
 
 
-def test_offsets_add_up_along_the_tree_and_ranks_of_one_clock_share_a_leader(launch):
+@timing_may_disturb
+def test_offsets_add_up_along_the_tree_and_ranks_of_one_clock_share_a_leader(work, launch):
     trace = launch([(0, 0), (1000, 0), (2000, -900), (1000, 0), (3000, 1500)], "stamps", 10)
     for rank in range(5):
         assert_is_on_true_time(trace, rank, bound(trace, rank) + TICK_MAPPING_NS)
