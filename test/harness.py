@@ -182,6 +182,8 @@ def timing_may_disturb(test):
         for _ in range(2):
             try:
                 return test(**fixtures)
+            except (json.JSONDecodeError, UnicodeError):
+                raise
             except (AssertionError, LookupError, ValueError) as failure:  # Also of unpacking.
                 warnings.warn(f"{test.__name__} runs again: {str(failure)[:200]}", stacklevel=1)
 

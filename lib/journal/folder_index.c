@@ -7,6 +7,7 @@
 #include <dirent.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 bool folder_list(const char *folder, void (*visit)(void *context, const char *path),
                  void *context) {
@@ -52,10 +53,15 @@ static void add_entry(void *context, const char *path) {
 }
 
 void folder_index_load(struct folder_index *index, const char *folder) {
-    if (index->folder && strcmp(index->folder, folder) == 0)
+    struct stat status = {0};
+    bool is_unchanged = stat(folder, &status) == 0 &&
+                        status.st_mtim.tv_sec == index->changed.tv_sec &&
+                        status.st_mtim.tv_nsec == index->changed.tv_nsec;
+    if (is_unchanged && index->folder && strcmp(index->folder, folder) == 0)
         return;
 
     folder_index_free(index);
+    index->changed = status.st_mtim;
     index->folder = arena_copy(&index->names, folder);
     folder_list(folder, add_entry, index);
 }

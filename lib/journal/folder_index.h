@@ -6,6 +6,7 @@
 #include "base/array.h"
 
 #include <stdbool.h>
+#include <time.h>
 
 struct folder_entry {
     const char *path;
@@ -17,11 +18,13 @@ struct folder_entry {
 /* Start from {0}. */
 struct folder_index {
     const char *folder;
+    struct timespec changed;
     ARRAY(struct folder_entry) entries; /* In version order. */
     struct arena names;
 };
 
-/* Does nothing if it already holds that folder. One that cannot be read has no entries. */
+/* Does nothing if it already holds that folder as it is now. One that cannot be read has no
+ * entries. */
 void folder_index_load(struct folder_index *index, const char *folder);
 void folder_index_free(struct folder_index *index);
 /* Calls `visit` with each entry's path, in version order. False if the folder cannot be read. */

@@ -173,7 +173,7 @@ void gather_all(struct search *search, const char *output, struct sources *found
     for (uint32_t i = 0; i < search->beside_output.entries.count; i++) {
         const struct folder_entry *entry = &search->beside_output.entries.items[i];
 
-        /* The index may be older than a recovery, which removes the parts that it has merged. */
+        /* A recovery may have removed the part within the same tick of the folder's clock. */
         if (is_part_of(entry, output) && access(entry->path, F_OK) == 0)
             gather_file(&gathering, SOURCE_PART, entry->path);
         else if (may_be_numbered && adds_number(entry->path, output))

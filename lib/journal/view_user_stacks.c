@@ -110,6 +110,19 @@ static bool is_mpi4py(const struct named_frame *frame) {
            (strstr(frame->module, ".cpython-") || strstr(frame->module, ".abi3."));
 }
 
+/* mpi4py's frame, unless it is only taking Python's lock back, or in a call that is not recorded.
+ */
+static const struct named_frame *find_beneath_mpi4py(const struct named_frame *frames,
+                                                     uint32_t at) {
+    for (uint32_t i = at; i-- > 0;) {
+        if (has_prefix(frames[i].function, "pthread_cond_") ||
+            has_prefix(frames[i].module, "libmpi"))
+            return &frames[i];
+    }
+
+    return &frames[at];
+}
+
 /* A decorator's inner function, or a private one. */
 static bool is_python_wrapper(const struct named_frame *frame) {
     const char *name = frame->function;
@@ -129,7 +142,9 @@ static const struct named_frame *find_scripts_callee(const struct named_frame *f
 
         if (!native)
             native = &frames[i];
-        if (is_mpi4py(native) || native->is_users)
+        if (is_mpi4py(native))
+            return find_beneath_mpi4py(frames, i);
+        if (native->is_users)
             break;
     }
 

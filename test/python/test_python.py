@@ -219,6 +219,13 @@ def test_mpi4py_and_numpy(work, mpi4py):
     assert own["<module>"].get("mostly_in") != "<module>"
 
 
+def test_waiting_for_pythons_lock_is_not_pickling(work, mpi4py):
+    python, env = mpi4py
+    command = [RANKTAP, "run", "--", python, SOURCE / "test/findings/suite/causes.py", "thread", 8]
+    work.mpirun(1, *command, config=None, env=env, timeout=60)
+    assert "pickling" not in [finding["kind"] for finding in work.report()["findings"]]
+
+
 def test_an_embedded_python_may_restart_and_be_closed(work, build):
     ask = "import sysconfig; print(*sysconfig.get_config_vars('LIBDIR', 'INSTSONAME'), sep='/')"
     library = work.run([DEBIAN, "-c", ask]).stdout.strip()

@@ -1,5 +1,6 @@
 #include "modes/hangs/mismatch.h"
 
+#include "modes/hangs/crash_words.h"
 #include "modes/hangs/difference.h"
 #include "modes/hangs/history_fact.h"
 #include "modes/hangs/rank_groups.h"
@@ -29,7 +30,27 @@ static void keep_earliest(struct difference *best, const struct history *shorter
 /* Each history is compared with the next, whose latest calls are nearest to its own, and with the
  * one that has gone furthest. The first communicator that differs is taken, so the world's first.
  */
-static bool find_difference(struct difference *best, struct histories *histories) {
+/* A script that raises an exception still calls MPI_Finalize, and skips all that it had yet to do.
+ * `crash` may be NULL. */
+static bool follows_from_exception(const struct difference *difference,
+                                   const struct histories *histories, const struct verdict *crash) {
+    const struct history *shorter = difference->histories[0];
+    if (!crash || strcmp(text_string(&crash->advice), ADVICE_FOR_EXCEPTION) != 0 || !shorter ||
+        shorter->end != HISTORY_FINALIZED || difference->number != shorter->count)
+        return false;
+
+    for (uint32_t i = 0; i < histories->holders.count; i++) {
+        const struct history_holder *holder = &histories->holders.items[i];
+        if (&histories->all.items[holder->history] == shorter &&
+            rank_set_has(&crash->ranks, holder->rank))
+            return true;
+    }
+
+    return false;
+}
+
+static bool find_difference(struct difference *best, struct histories *histories,
+                            const struct verdict *crash) {
     uint32_t count = histories->all.count;
     const struct history **sorted = calloc(count + 1, sizeof(const struct history *));
     *best = (struct difference){0};
@@ -49,6 +70,9 @@ static bool find_difference(struct difference *best, struct histories *histories
             keep_earliest(best, sorted[i], sorted[i + 1]);
             keep_earliest(best, sorted[i], sorted[end - 1]);
         }
+
+        if (follows_from_exception(best, histories, crash))
+            *best = (struct difference){0};
     }
 
     free(sorted);
@@ -242,33 +266,17 @@ static void blame(struct verdict *verdict, const struct rank_groups *groups,
         call_sites_set_code(verdict, sites, call->site);
 }
 
-/* A script that fails still calls MPI_Finalize, and so skips all that it had yet to do. */
-static bool follows_from_crash(const struct profile *profile, const struct histories *histories,
-                               const struct difference *difference) {
-    int skipper = skipping_side(difference);
-    if (skipper < 0 || difference->calls[skipper])
-        return false;
-
-    struct verdicts verdicts = verdicts_read(profile);
-    const struct verdict *first = verdicts.all.items;
-    bool has_crash = verdicts.all.count && first->kind == VERDICT_CRASH, follows = false;
-
-    for (uint32_t i = 0; has_crash && i < histories->holders.count; i++) {
-        const struct history_holder *holder = &histories->holders.items[i];
-        follows |= &histories->all.items[holder->history] == difference->histories[skipper] &&
-                   rank_set_has(&first->ranks, holder->rank);
-    }
-
-    verdicts_free(&verdicts);
-    return follows;
-}
-
 bool mismatch_find(struct verdict *verdict, struct profile *profile, struct histories *histories,
                    struct call_sites *sites) {
     struct difference difference;
     history_facts_take(histories, sites, profile);
-    if (histories->failed || !find_difference(&difference, histories) ||
-        follows_from_crash(profile, histories, &difference))
+
+    struct verdicts earlier = verdicts_read(profile);
+    bool has_crash = earlier.all.count && earlier.all.items[0].kind == VERDICT_CRASH;
+    bool differ = !histories->failed &&
+                  find_difference(&difference, histories, has_crash ? earlier.all.items : NULL);
+    verdicts_free(&earlier);
+    if (!differ)
         return false;
 
     struct rank_groups groups = {0};

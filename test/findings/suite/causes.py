@@ -3,6 +3,7 @@
 import json
 import math
 import sys
+import threading
 
 import numpy as np
 from mpi4py import MPI
@@ -64,6 +65,14 @@ def load(count, divided):
     return np.cumsum(np.sin(np.arange(4 * count)))
 
 
+def beside_a_thread(field):
+    """Each call gives up Python's lock, and waits in mpi4py to get it back."""
+    thread = threading.Thread(target=track_particles, args=[400_000])
+    thread.start()
+    while thread.is_alive():
+        MPI.COMM_SELF.Allreduce(field, np.empty_like(field))
+
+
 def main(name, steps, fixed=False):
     particles = 160_000 if name in ("uneven", "healthy") else 40_000
     if name == "uneven" and not fixed:
@@ -84,6 +93,8 @@ def main(name, steps, fixed=False):
             save(field, fixed)
         if name == "flushes" and world.rank == 0:
             log(fixed)
+        if name == "thread":
+            beside_a_thread(field)
         if name == "json":
             checkpoint(field, fixed)
         if name == "scalars":

@@ -217,13 +217,16 @@ static profile_number layers_share(const struct diagnosis *diagnosis,
 
     struct line_time line =
         line_time_of(diagnosis->summary, work->culprit->function, work->culprit->location);
-    if (used_site_is_mpi(work->culprit)) /* Sampled work leaves MPI's calls out already. */
-        return line.library_ns / work->totals.ns;
 
-    /* Such a library is surely a layer. The rest of a line may compute what it writes, so it counts
-     * for at most as much again as the calls. */
-    profile_number layers_ns = fmaxl(0, line.ns - text_ns - timed_ns);
-    return fmaxl(fminl(work->totals.ns, layers_ns), line.library_ns - timed_ns) / work->totals.ns;
+    /* Sampled work leaves MPI's calls out, so all that it has in such a library is a layer. */
+    if (used_site_is_mpi(work->culprit)) {
+        const char *library = work->culprit->library;
+        bool has_layer = strcmp(library, LIBRARY_HDF5) == 0 || strcmp(library, LIBRARY_NETCDF) == 0;
+        return has_layer ? line.library_ns / work->totals.ns : 0;
+    }
+
+    /* Elsewhere the line may compute or compress what it writes, hence the cap. */
+    return fminl(1, fmaxl(0, line.ns - text_ns - timed_ns) / work->totals.ns);
 }
 
 static void judge(const struct diagnosis *diagnosis, struct file_work *work) {

@@ -19,7 +19,10 @@ static const double AVOIDING_SAVES = 0.9;
 
 /* Importing mpi4py takes some milliseconds, and a call with little data a few microseconds. */
 static const double LEAST_MPI4PY_NS = 100e6, LEAST_PICKLING_NS_A_CALL = 20e3;
-enum { MOST_CALLS_A_MESSAGE = 5 }; /* It probes, and asks for sizes. */
+/* Small dictionaries, which are slow to pickle, take about 70 ns for each byte sent. */
+static const double MOST_PICKLING_NS_A_BYTE = 500;
+enum { MOST_CALLS_A_MESSAGE = 8 }; /* It is sent, probed for, measured and received. */
+enum { SMALL_MESSAGE_BYTES = 1024 };
 
 /* The calls of one use. */
 struct system_time {
@@ -174,11 +177,18 @@ static profile_number mpi_calls_of_a_rank(const struct summary *summary) {
     return calls;
 }
 
-static profile_number messages_of_a_rank(const struct summary *summary) {
+/* Many calls that move nothing are a loop of polls, and collectives cannot simply be joined. */
+static bool are_small_messages(const struct summary *summary, profile_number calls) {
     const uint64_t *counts = traffic_at(&summary->traffic, PROFILE_ROOT)->values;
-    return (profile_number)(counts[P2P_MESSAGES_SENT] + counts[P2P_MESSAGES_RECEIVED] +
-                            counts[COLLECTIVE_CALLS]) /
-           summary->ranks;
+    profile_number messages = (profile_number)counts[P2P_MESSAGES_SENT];
+    return messages / summary->ranks >= calls / MOST_CALLS_A_MESSAGE &&
+           counts[P2P_BYTES_SENT] < messages * SMALL_MESSAGE_BYTES;
+}
+
+/* Calls such as MPI.Wtime are not counted, so a loop of them must be told by its lack of data. */
+static bool sends_enough_to_pickle(const struct summary *summary, profile_number ns) {
+    profile_number bytes = traffic_sent(traffic_at(&summary->traffic, PROFILE_ROOT));
+    return ns <= bytes / summary->ranks * MOST_PICKLING_NS_A_BYTE;
 }
 
 static struct finding *find_kind(struct findings *findings, const struct finding_kind *kind) {
@@ -217,12 +227,14 @@ void blame_mpi4py(struct diagnosis *diagnosis) {
     if (ns < LEAST_MPI4PY_NS || !calls)
         return;
 
-    /* Many calls that move nothing are a loop of polls, which has its own finding. */
     if (ns < calls * LEAST_PICKLING_NS_A_CALL) {
-        if (messages_of_a_rank(diagnosis->summary) >= calls / MOST_CALLS_A_MESSAGE)
+        if (are_small_messages(diagnosis->summary, calls))
             blame_many_messages(diagnosis, ns);
         return;
     }
+
+    if (!sends_enough_to_pickle(diagnosis->summary, ns))
+        return;
 
     blame_chore(
         diagnosis,

@@ -59,12 +59,10 @@ static struct blame find_uneven_lines(const struct measure *measure, const struc
 
     for (uint32_t row = nodes[function->function].first_child; row != PROFILE_NONE;
          row = nodes[row].next_sibling) {
-        if (!stacks_is_line(&nodes[row]) || !code_has_line(nodes[row].name))
-            continue;
-
         struct blame line = {.ns = measure_at(measure, row),
                              .average_ns = average_ns(measure, row)};
-        if (other_ranks_ns(measure, &line) <= slow_ranks_ns(&line) / 2 &&
+        if (stacks_is_line(&nodes[row]) && code_has_line(nodes[row].name) &&
+            other_ranks_ns(measure, &line) <= slow_ranks_ns(&line) / 2 &&
             blame_is_certain(measure->diagnosis, line.ns, slow_ranks_ns(&line))) {
             lines.ns += line.ns;
             lines.average_ns += line.average_ns;
@@ -81,15 +79,17 @@ static struct blame find_uneven_lines(const struct measure *measure, const struc
  * and the rest is not, figures and advice about the whole function would mislead. */
 static struct blame narrow_to_lines(const struct measure *measure, const struct blame *function) {
     struct blame lines = find_uneven_lines(measure, function);
-    if (!lines.line_count || only_slow_ranks_run(measure, function))
+    if (!lines.line_count || lines.line == PROFILE_NONE || only_slow_ranks_run(measure, function))
         return *function;
 
     if (only_slow_ranks_run(measure, &lines) && lines.ns >= 0.8L * function->ns)
         return lines;
 
-    /* A slower core adds to every line, so half of the excess is enough if they stand out. */
+    /* A slower core adds to every line, so half of the excess is enough if they stand out. Far
+     * more than all of it means that other lines make up for them. */
     bool stand_out = lines.ns / slow_ranks_ns(&lines) >= 2 * function->ns / slow_ranks_ns(function);
-    return stand_out && lines.ns >= function->ns / 2 ? lines : *function;
+    bool explain_it = lines.ns >= function->ns / 2 && lines.ns <= 1.5L * function->ns;
+    return stand_out && explain_it ? lines : *function;
 }
 
 /* Adds the name of `function`, or the blamed lines if there are such. */

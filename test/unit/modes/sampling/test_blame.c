@@ -143,6 +143,16 @@ TEST(a_function_that_is_uneven_throughout_is_named_whole) {
     assert_blames(RUN(400, 2, {"main", 600, 1000}, {"main/push", 100, 500},
                       {"main/push/a.c:3", 60, 300}, {"main/push/a.c:4", 40, 200}),
                   "load_imbalance push a.c:3", "spends 500 ms in push");
+
+    /* The costliest part has no line. */
+    assert_blames(RUN(400, 1, {"main", 600, 1000}, {"main/libapp", 0, 160}, {"main/a.c:3", 0, 120},
+                      {"main/a.c:4", 0, 120}, {"main/a.c:9", 600, 600}),
+                  "load_imbalance main libapp", "in main, against");
+
+    /* Another line makes up for half of it. */
+    assert_blames(RUN(200, 1, {"main", 800, 1000}, {"main/a.c:3", 50, 450}, {"main/a.c:5", 250, 50},
+                      {"main/a.c:9", 500, 500}),
+                  "load_imbalance main a.c:3", "15% of the work of main");
 }
 
 TEST(a_stripped_library_is_named_for_its_symbols) {
@@ -306,16 +316,28 @@ TEST(allocation_is_a_finding_if_it_takes_a_fifth_of_the_run) {
     assert_blames(allocating(120), "", "");
 }
 
-static struct profile *in_mpi4py(double calls) {
+/* A rank makes so many calls, of which so many send a message of that size. */
+static struct profile *in_mpi4py(double calls, double messages, double bytes) {
     struct profile *profile = RUN(0, 2, {"share/a.py:5/mpi4py", 500, 500});
     add_row(profile, TABLE_FUNCTIONS,
             (struct row){"MPI_Send", calls / MS, calls / MS, METRIC_CALLS});
+
+    uint32_t send = profile_node(profile, PROFILE_ROOT, ATTRIBUTE_MPI, "MPI_Send");
+    for (uint32_t rank = 0; rank < RANKS; rank++) {
+        put(profile, send, "p2p.sent.count", rank, messages);
+        put(profile, send, "p2p.sent", rank, messages * bytes);
+    }
     return profile;
 }
 
-TEST(time_in_mpi4py_is_pickling_unless_the_calls_are_many) {
-    assert_blames(in_mpi4py(1e3), "pickling share a.py:5", "takes 50% of the time");
-    assert_blames(in_mpi4py(1e6), "", "");
+TEST(time_in_mpi4py_is_judged_by_what_was_sent) {
+    assert_blames(in_mpi4py(100, 100, 1e6), "pickling share a.py:5", "takes 50% of the time");
+    assert_blames(in_mpi4py(1e5, 1e5, 20), "small_messages share a.py:5", "through mpi4py");
+
+    assert_blames(in_mpi4py(100, 100, 8), "",
+                  ""); /* A loop over MPI.Wtime, which is not counted. */
+    assert_blames(in_mpi4py(1e6, 100, 1e6), "", ""); /* A loop of polls. */
+    assert_blames(in_mpi4py(1e5, 1e5, 1e4), "", "");
 }
 
 TEST(a_flush_is_to_be_dropped) {
@@ -344,7 +366,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_deepest_function_with_most_of_the_excess_is_named),
         cmocka_unit_test(a_large_job_needs_no_values_of_single_ranks),
-        cmocka_unit_test(time_in_mpi4py_is_pickling_unless_the_calls_are_many),
+        cmocka_unit_test(time_in_mpi4py_is_judged_by_what_was_sent),
         cmocka_unit_test(too_few_samples_name_nothing),
         cmocka_unit_test(uneven_lines_are_told_from_the_rest_of_their_function),
         cmocka_unit_test(a_function_that_is_uneven_throughout_is_named_whole),
