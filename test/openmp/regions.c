@@ -234,7 +234,7 @@ static void locks(void) {
 #pragma omp parallel /* region: critical */
     {
 #pragma omp critical(named) /* lock: critical */
-        nap(40);
+        nap(80);            /* The longest, so that it is among the report's five findings. */
     }
 
 #pragma omp parallel /* region: lock */

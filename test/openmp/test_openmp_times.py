@@ -89,7 +89,8 @@ def test_workers_hang_under_the_starter_and_idle_threads_are_idle(work, program)
         def seconds(pattern):
             return sum(time for path, time in stacks.items() if re.fullmatch(pattern, path))
 
-        assert not re.search(r"libg?omp|(GOMP_|kmp)\w*;|worker|\.omp_", folded)
+        # The runtime's entry may stay at the end of a stack, but never above the program's code.
+        assert not re.search(r"libg?omp|(GOMP_|kmp)\w*;.*(left|spin)|worker|\.omp_", folded)
         assert seconds(r"main;stacks;left;(left \[OpenMP\];)*spin.*") > 0.05
         assert seconds(r"main;stacks;left;\(idle\)") > 0.05
         assert seconds(r"(?!main;).*spin.*") == 0
@@ -140,9 +141,12 @@ def test_waits_for_locks_are_no_work(work, program):
     def check():
         diagnose(work, program, "locks")
         run = work.report()
-        for name in ("critical", "lock", "ordered"):
+        for name, held in (("critical", 0.08), ("lock", 0.04), ("ordered", 0.04)):
             row = region(run, name)
-            assert (row["time"], row["locks"]) == (about(0.08), about(0.02))
+            assert (row["time"], row["locks"]) == (
+                pytest.approx(2 * held, abs=0.025),
+                about(held / 2),
+            )
             assert row["overhead"] >= row["locks"]
 
         assert region(run, "merges")["locks"] == pytest.approx(0.02, abs=0.008)
