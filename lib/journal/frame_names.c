@@ -18,7 +18,7 @@ static struct named_frame name_frame(struct profile *strings, const char *module
     if (frame.is_users)
         return frame;
 
-    bool is_python = strcmp(frame.module, MODULE_PYTHON) == 0;
+    bool is_python = frame_is_python(&frame);
     frame.file_call = is_python ? file_python_call(function, line) : frame.function;
     if (frame.file_call)
         frame.file_use = file_use_of(frame.file_call);

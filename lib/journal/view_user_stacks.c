@@ -101,13 +101,8 @@ static bool is_in_other_library(const struct named_frame *frame) {
     return has_prefix(frame->module, "lib");
 }
 
-static bool is_python(const struct named_frame *frame) {
-    return strcmp(frame->module, MODULE_PYTHON) == 0;
-}
-
 static bool is_mpi4py(const struct named_frame *frame) {
-    return has_prefix(frame->module, "MPI.") &&
-           (strstr(frame->module, ".cpython-") || strstr(frame->module, ".abi3."));
+    return has_prefix(frame->module, "MPI.") && code_is_python_extension(frame->module);
 }
 
 /* mpi4py's frame, unless it is only taking Python's lock back, or in a call that is not recorded.
@@ -126,7 +121,8 @@ static const struct named_frame *find_beneath_mpi4py(const struct named_frame *f
 /* A decorator's inner function, or a private one. */
 static bool is_python_wrapper(const struct named_frame *frame) {
     const char *name = frame->function;
-    return is_python(frame) && (strstr(name, "<locals>") || (name[0] == '_' && name[1] != '_'));
+    return frame_is_python(frame) &&
+           (strstr(name, "<locals>") || (name[0] == '_' && name[1] != '_'));
 }
 
 /* Python's libraries put wrappers, some of them compiled, in front of the function that a script
@@ -137,7 +133,7 @@ static const struct named_frame *find_scripts_callee(const struct named_frame *f
     for (uint32_t i = caller; i-- > 0;) {
         if (is_python_wrapper(&frames[i]))
             continue;
-        if (is_python(&frames[i]))
+        if (frame_is_python(&frames[i]))
             return &frames[i];
 
         if (!native)
@@ -167,7 +163,8 @@ static const struct named_frame *find_callee(const struct named_frame *frames, u
     /* What is wholly inlined from a system header is just a part of the line. */
     if (frames[0].code == frames[caller].code)
         return NULL;
-    return is_python(&frames[caller]) ? find_scripts_callee(frames, caller) : &frames[caller - 1];
+    return frame_is_python(&frames[caller]) ? find_scripts_callee(frames, caller)
+                                            : &frames[caller - 1];
 }
 
 /* Findings go by a row's name, so NumPy's `select` must not pass for the system's. */
@@ -193,7 +190,7 @@ static void add_callee(const struct addition *addition, uint32_t line,
         add_row(addition, line, ATTRIBUTE_LIBRARY_CALL, "generated code");
     else if (is_mpi4py(callee))
         add_row(addition, line, ATTRIBUTE_LIBRARY_CALL, SYSTEM_MPI4PY_NAME);
-    else if (is_python(callee))
+    else if (frame_is_python(callee))
         add_python_callee(addition, line, callee->function);
     else if (code_has_symbol(callee->function) && *callee->function != '_')
         add_row(addition, line, ATTRIBUTE_LIBRARY_CALL, callee->function);

@@ -5,6 +5,9 @@
 #include "profile/file_calls.h"
 #include "profile/profile.h"
 #include "profile/system_calls.h"
+#include "profile/user_code.h"
+
+#include <string.h>
 
 /* A rank adds no rows past this number. Later stacks end at the last row that they find. */
 enum { USER_STACKS_ROW_LIMIT = 4096 };
@@ -18,6 +21,10 @@ struct named_frame {
     enum file_use file_use; /* Of a library's function. */
     const char *file_call;  /* With that, the name to show. */
 };
+
+static inline bool frame_is_python(const struct named_frame *frame) {
+    return strcmp(frame->module, MODULE_PYTHON) == 0;
+}
 
 struct user_stacks {
     struct profile *profile;

@@ -76,10 +76,14 @@ bool code_is_users(const char *module, const char *function, const char *source)
 
     /* Python's packages are installed without debug information. An extension that has some is
      * taken for the user's. */
-    if (!*source && (strstr(module, ".cpython-") || strstr(module, ".abi3.")))
+    if (!*source && code_is_python_extension(module))
         return false;
 
     return !patterns_match(library_functions, skip_return_type(function));
+}
+
+bool code_is_python_extension(const char *module) {
+    return strstr(module, ".cpython-") || strstr(module, ".abi3.");
 }
 
 bool code_has_symbol(const char *function) { return !strstr(function, "+0x"); }

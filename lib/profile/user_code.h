@@ -10,6 +10,8 @@
  * is made of. `module` is a file's name or path, and `source` is FILE or FILE:LINE. Either may be
  * empty if it is not known. */
 bool code_is_users(const char *module, const char *function, const char *source);
+/* Whether a module is a compiled one of Python's, going by its name. */
+bool code_is_python_extension(const char *module);
 /* Whether the function has a name, as opposed to the MODULE+0xOFFSET of a stripped file. */
 bool code_has_symbol(const char *function);
 /* Whether a location is FILE:LINE, as opposed to a module with or without an offset. */

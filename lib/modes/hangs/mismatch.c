@@ -27,9 +27,6 @@ static void keep_earliest(struct difference *best, const struct history *shorter
         *best = found;
 }
 
-/* Each history is compared with the next, whose latest calls are nearest to its own, and with the
- * one that has gone furthest. The first communicator that differs is taken, so the world's first.
- */
 /* A script that raises an exception still calls MPI_Finalize, and skips all that it had yet to do.
  * `crash` may be NULL. */
 static bool follows_from_exception(const struct difference *difference,
@@ -49,6 +46,9 @@ static bool follows_from_exception(const struct difference *difference,
     return false;
 }
 
+/* Each history is compared with the next, whose latest calls are nearest to its own, and with the
+ * one that has gone furthest. The first communicator that differs is taken, so the world's first.
+ */
 static bool find_difference(struct difference *best, struct histories *histories,
                             const struct verdict *crash) {
     uint32_t count = histories->all.count;
