@@ -9,6 +9,7 @@ from harness import FULL, PREFIX, SANITIZE, SOURCE, mpi_calls, regions
 measures_memory = pytest.mark.skipif(bool(SANITIZE), reason="sanitizers take memory of their own")
 MIB = 1024  # The program prints KiB.
 TRACE = "trace(output=trace)"
+TRACE_APART = "trace(output=trace,aggregate_across_ranks=false)"
 JSON = "runtime-profile(output=run.json,output.format=json,profile.mpi)"
 TEXT = "runtime-report(output=run.txt,profile.mpi)"
 
@@ -63,7 +64,9 @@ def run_within_bound(work, trees, ranks, shape, count, config):
         (4, "own", 20000, JSON),
         (1, "same", 40000, TEXT),
         (2, "own", 20000, TEXT),
-        (1, "same", 200000, TRACE),
+        (1, "regions", 490000, TRACE),
+        (4, "regions", 90000, TRACE),
+        (2, "regions", 180000, TRACE_APART),
     ],
 )
 def test_a_profile_is_folded_to_the_bound(work, trees, ranks, shape, count, config):

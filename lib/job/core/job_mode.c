@@ -26,7 +26,16 @@ void job_modes_before_view(const struct ranktap_channel *channel,
     RUN_HOOK(before_view, (channel, contents, listed_channel, together))
 }
 
-void job_modes_after_view(void) { RUN_HOOK(after_view, ()) }
+void job_modes_after_view(void){RUN_HOOK(after_view, ())}
+
+uint64_t job_modes_held_bytes(void) {
+    uint64_t bytes = 0;
+    for (const struct job_mode *const *mode = job_modes; *mode; mode++) {
+        if ((*mode)->held_bytes)
+            bytes += (*mode)->held_bytes();
+    }
+    return bytes;
+}
 
 bool job_modes_fill_folder(struct ranktap_channel *channel, bool all_met, struct profile *profile) {
     for (const struct job_mode *const *mode = job_modes; *mode; mode++) {

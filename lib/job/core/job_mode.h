@@ -33,6 +33,8 @@ struct job_mode {
     /* MPI has started. Collective if `all_met`. */
     void (*ranks_known)(bool all_met);
 
+    /* Memory that the mode holds outside the journal, which the making of a profile must spare. */
+    uint64_t (*held_bytes)(void);
     /* Around the making of this rank's profile. `contents` is the copy of the journal that it is
      * made from, or NULL. The first is collective if `together`. */
     void (*before_view)(const struct ranktap_channel *channel,
@@ -62,6 +64,7 @@ extern INTERNAL const struct job_mode *const job_modes[];
 /* Each of these runs one hook of every mode. */
 void job_modes_output_named(const struct ranktap_channel *channel);
 void job_modes_ranks_known(bool all_met);
+uint64_t job_modes_held_bytes(void);
 void job_modes_before_view(const struct ranktap_channel *channel,
                            const struct journal_contents *contents, uint32_t listed_channel,
                            bool together);

@@ -16,20 +16,20 @@ static uint64_t flush_limit_bytes(const struct ranktap_channel *channel) {
     return strtoull(spec_value(channel->spec, "flush.limit"), NULL, 10) << 20;
 }
 
-static bool is_tracing(void) {
-    for (uint32_t i = 0; i < runtime.channels.count; i++) {
-        if (runtime.channels.items[i]->spec->config->output == OUTPUT_FOLDER)
-            return true;
-    }
-    return false;
+/* The process may take twice its journal, and flush.limit more. The journal, its trees' tables and
+ * what the modes hold are part of that. */
+static uint64_t own_limit_bytes(const struct ranktap_channel *channel) {
+    uint64_t usable = flush_limit_bytes(channel) / 8 * 7; /* The rest is code and buffers. */
+    uint64_t allowed = usable + SHARED_LOAD(runtime.journal.header->used_bytes);
+    uint64_t taken = SHARED_LOAD(runtime.journal.table_bytes) + job_modes_held_bytes();
+    uint64_t least = usable / 8;
+    return allowed > taken + least ? allowed - taken : least;
 }
 
-/* The process may take twice its journal. The journal and its trees' tables are part of that, and
- * a trace's names may take the rest. */
-static uint64_t spare_bytes(void) {
-    uint64_t journal_bytes = SHARED_LOAD(runtime.journal.header->used_bytes);
-    uint64_t table_bytes = SHARED_LOAD(runtime.journal.table_bytes);
-    return journal_bytes > table_bytes && !is_tracing() ? journal_bytes - table_bytes : 0;
+/* The rank that gets our profile may have a small journal, and so nothing to spare. */
+static uint64_t merge_limit_bytes(const struct ranktap_channel *channel) {
+    uint64_t usable = flush_limit_bytes(channel) / 8 * 7, own = own_limit_bytes(channel);
+    return own < usable ? own : usable;
 }
 
 static bool is_text_report(const struct ranktap_channel *channel) {
@@ -37,13 +37,11 @@ static bool is_text_report(const struct ranktap_channel *channel) {
 }
 
 static struct fold_limits choose_limits(const struct ranktap_channel *channel, bool together) {
-    uint64_t usable_bytes = flush_limit_bytes(channel) / 8 * 7; /* The rest is code and buffers. */
-    struct fold_limits limits = {.own_bytes = usable_bytes + spare_bytes(),
+    struct fold_limits limits = {.own_bytes = own_limit_bytes(channel),
                                  .is_text = is_text_report(channel)};
 
-    /* The rank that gets our profile may have a small journal, and so nothing to spare. */
     if (together)
-        limits.merge_bytes = usable_bytes;
+        limits.merge_bytes = merge_limit_bytes(channel);
     if (together && channel->spec->config->output == OUTPUT_EACH_RANK)
         limits.listed_ranks = runtime.size;
     return limits;
@@ -117,7 +115,7 @@ struct profile *snapshot_take(struct ranktap_channel *channel, bool together) {
     if (profile) {
         warn_of_losses(channel, copy.has_others);
         /* A merge takes up to four times the memory of one of its two profiles. */
-        profile->limit_bytes = flush_limit_bytes(channel) / 5;
+        profile->limit_bytes = merge_limit_bytes(channel) / 7 * 8 / 5;
     }
     channel->being_flushed = NULL;
     job_modes_after_view();

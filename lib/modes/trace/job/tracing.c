@@ -201,6 +201,8 @@ static void trace_written(const struct ranktap_channel *channel) {
     just_finished = NULL;
 }
 
+static uint64_t trace_held_bytes(void) { return recording ? plugin->held_bytes(recording) : 0; }
+
 static const struct ranktap_mode trace_mode = {.abi = RANKTAP_MODE_ABI,
                                                .name = "trace",
                                                .open = trace_open,
@@ -215,4 +217,5 @@ const struct job_mode trace_job = {.order = 80,
                                    .ranks_known = trace_ranks_known,
                                    .fill_folder = trace_fill_folder,
                                    .written = trace_written,
+                                   .held_bytes = trace_held_bytes,
                                    .channel_ended = close_recording};

@@ -9,81 +9,6 @@
 #include <string.h>
 #include <unistd.h>
 
-/* Passing `ulimit -f` kills the process, so the file's size is overestimated beforehand: no record
- * takes more than a fixed part and `bytes_for_each` for each byte of its definition. */
-static bool fits_in_a_file(const struct definitions *definitions, size_t bytes_for_each) {
-    uint64_t bytes = 4096;
-    for (int kind = 0; kind < DEFINED_KINDS; kind++) {
-        for (uint32_t id = 0; id < definitions->of[kind].count; id++)
-            bytes += 64 + bytes_for_each * definitions->of[kind].items[id].size;
-    }
-
-    return file_size_allowed(bytes);
-}
-
-/* The id in `all` of one of a rank's definitions. A stack maps to its calling context. */
-static uint32_t global_id(const struct definitions *all, enum definition_kind kind,
-                          const struct definition *local) {
-    if (kind == DEFINED_STACK)
-        return definitions_find(all, DEFINED_CONTEXT, *(const uint64_t *)local->bytes);
-    return definitions_find(all, kind, local->key);
-}
-
-static bool write_mapping(OTF2_DefWriter *writer, OTF2_MappingType type, enum definition_kind kind,
-                          const struct definitions *own, const struct definitions *all) {
-    uint32_t count = own->of[kind].count;
-    uint32_t *ids = calloc(count + 1, sizeof *ids);
-    if (!ids)
-        return false;
-
-    bool is_identity = true;
-    for (uint32_t id = 0; id < count; id++) {
-        ids[id] = global_id(all, kind, &own->of[kind].items[id]);
-        is_identity &= ids[id] == id;
-    }
-
-    OTF2_IdMap *map = is_identity ? NULL : OTF2_IdMap_CreateFromUint32Array(count, ids, false);
-    bool written =
-        is_identity || OTF2_DefWriter_WriteMappingTable(writer, type, map) == OTF2_SUCCESS;
-
-    if (map)
-        OTF2_IdMap_Free(map);
-    free(ids);
-    return written;
-}
-
-bool archive_write_rank(const char *folder, const struct definitions *own,
-                        const struct definitions *all, const struct alignment *clock) {
-    otf2_take_failure();
-    OTF2_Archive *archive =
-        fits_in_a_file(own, 0) ? otf2_open(folder, ARCHIVE_FOR_DEFINITIONS) : NULL;
-    if (!archive || OTF2_Archive_OpenDefFiles(archive) != OTF2_SUCCESS)
-        return false;
-
-    for (uint32_t i = 0; i < own->of[DEFINED_LOCATION].count; i++) {
-        OTF2_DefWriter *writer =
-            OTF2_Archive_GetDefWriter(archive, own->of[DEFINED_LOCATION].items[i].key);
-        if (!writer || !write_mapping(writer, OTF2_MAPPING_REGION, DEFINED_REGION, own, all) ||
-            !write_mapping(writer, OTF2_MAPPING_COMM, DEFINED_COMMUNICATOR, own, all) ||
-            !write_mapping(writer, OTF2_MAPPING_METRIC, DEFINED_COUNTERS, own, all) ||
-            !write_mapping(writer, OTF2_MAPPING_CALLING_CONTEXT, DEFINED_STACK, own, all))
-            return false;
-
-        for (int end = AT_START; end <= AT_END; end++) {
-            const struct comparison *at = &clock->at[end];
-            double bound_ns = at->bound_ns == BOUND_UNKNOWN ? -1 : (double)at->bound_ns;
-            OTF2_DefWriter_WriteClockOffset(writer, at->ns, at->offset_ns, bound_ns);
-        }
-
-        OTF2_Archive_CloseDefWriter(archive, writer);
-        if (otf2_take_failure())
-            return false;
-    }
-
-    OTF2_Archive_CloseDefFiles(archive);
-    return OTF2_Archive_Close(archive) == OTF2_SUCCESS;
-}
-
 /* The state while traces.def is written. */
 struct writing {
     OTF2_GlobalDefWriter *writer;
@@ -245,30 +170,6 @@ static void write_locations(struct writing *writing) {
     }
 }
 
-static void write_regions(struct writing *writing) {
-    OTF2_StringRef empty = string_id(writing, "");
-    uint32_t id = 0;
-    EACH_DEFINED (writing, DEFINED_REGION) {
-        const struct defined_region *region = definition->bytes;
-        OTF2_StringRef name = new_string(writing, region->name);
-        OTF2_GlobalDefWriter_WriteRegion(writing->writer, id++, name, name, empty, region->role,
-                                         region->paradigm, OTF2_REGION_FLAG_NONE, empty, 0, 0);
-    }
-
-    id = 0;
-    EACH_DEFINED (writing, DEFINED_CONTEXT) {
-        const struct defined_context *context = definition->bytes;
-        OTF2_GlobalDefWriter_WriteCallingContext(
-            writing->writer, id++, id_of(writing, DEFINED_REGION, context->region),
-            OTF2_UNDEFINED_SOURCE_CODE_LOCATION, id_of(writing, DEFINED_CONTEXT, context->parent));
-    }
-
-    if (id)
-        OTF2_GlobalDefWriter_WriteInterruptGenerator(
-            writing->writer, 0, string_id(writing, "sampling"), OTF2_INTERRUPT_GENERATOR_MODE_TIME,
-            OTF2_BASE_DECIMAL, -9, rank_of(writing, 0)->sample_ns);
-}
-
 enum { GROUP_OF_LOCATIONS, GROUP_OF_WORLD, GROUP_OF_SELF, FIXED_GROUPS };
 
 static void write_group(struct writing *writing, uint32_t id, OTF2_GroupType type, uint32_t count,
@@ -397,37 +298,140 @@ static void free_chunk(void *unused, OTF2_FileType type, OTF2_LocationRef locati
     *chunk = NULL;
 }
 
-bool archive_write_whole(const char *folder, const char *scratch, const struct definitions *all,
-                         int64_t date_offset_ns) {
+struct whole_archive {
+    struct writing writing;
+    OTF2_Archive *otf2;
+    struct text folder, scratch;
+    uint64_t file_bytes; /* An overestimate. */
+    uint32_t regions, contexts;
+};
+
+static void write_all_but_names(struct whole_archive *archive, int64_t date_offset_ns) {
+    struct writing *writing = &archive->writing;
+
+    set_properties(archive->otf2, writing);
+    write_clock(writing, date_offset_ns);
+    string_id(writing, ""); /* So that the empty string has id 0. */
+    write_fixed_definitions(writing);
+    write_ranks(writing);
+    write_locations(writing);
+    write_groups(writing);
+    write_communicators(writing);
+    write_counters(writing);
+}
+
+struct whole_archive *archive_open_whole(const struct recording *recording,
+                                         const struct definitions *all,
+                                         const struct alignment *own_clock) {
     static const OTF2_MemoryCallbacks memory = {lend_one_chunk, free_chunk};
-    struct writing writing = {.all = all, .ranks = all->of[DEFINED_RANK].count};
+    bool has_all_ranks = all->of[DEFINED_RANK].count == recording->size;
+    struct whole_archive *archive = has_all_ranks ? calloc(1, sizeof *archive) : NULL;
+    if (!archive)
+        return NULL;
+
+    const char *folder = recording->folder.bytes;
+    uint64_t now_ns = alignment_apply(own_clock, clocks_mark(&recording->clocks).ns);
+    int64_t date_offset_ns = (int64_t)(clock_wall_ns() - now_ns);
+
+    archive->writing = (struct writing){.all = all, .ranks = all->of[DEFINED_RANK].count};
+    archive->file_bytes = definitions_file_bytes(all, 2);
+    text_add(&archive->folder, folder);
+    text_printf(&archive->scratch, "%s/" ARCHIVE_NAME "/merging", folder);
 
     otf2_take_failure();
-    OTF2_Archive *archive =
-        fits_in_a_file(all, 2) ? otf2_open(scratch, ARCHIVE_FOR_WHOLE_TRACE) : NULL;
-    if (archive && OTF2_Archive_SetMemoryCallbacks(archive, &memory, NULL) == OTF2_SUCCESS)
-        writing.writer = OTF2_Archive_GetGlobalDefWriter(archive);
+    if (!archive->folder.failed && !archive->scratch.failed &&
+        file_size_allowed(archive->file_bytes))
+        archive->otf2 = otf2_open(archive->scratch.bytes, ARCHIVE_FOR_WHOLE_TRACE);
 
-    if (writing.writer) {
-        set_properties(archive, &writing);
-        write_clock(&writing, date_offset_ns);
-        string_id(&writing, ""); /* So that the empty string has id 0. */
-        write_fixed_definitions(&writing);
-        write_ranks(&writing);
-        write_locations(&writing);
-        write_regions(&writing);
-        write_groups(&writing);
-        write_communicators(&writing);
-        write_counters(&writing);
+    if (archive->otf2 &&
+        OTF2_Archive_SetMemoryCallbacks(archive->otf2, &memory, NULL) == OTF2_SUCCESS)
+        archive->writing.writer = OTF2_Archive_GetGlobalDefWriter(archive->otf2);
+    if (archive->writing.writer)
+        write_all_but_names(archive, date_offset_ns);
+
+    if (archive->writing.writer && !archive->writing.failed && !otf2_take_failure())
+        return archive;
+
+    archive_close_whole(archive, false);
+    return NULL;
+}
+
+static void write_regions(struct whole_archive *archive, const struct definitions *batch) {
+    struct writing *writing = &archive->writing;
+    OTF2_StringRef empty = string_id(writing, "");
+    struct text clean = {0};
+
+    for (uint32_t i = 0; i < batch->of[DEFINED_REGION].count; i++) {
+        const struct definition *region = &batch->of[DEFINED_REGION].items[i];
+        text_truncate(&clean, 0);
+        text_add_clean(&clean, region->bytes);
+
+        OTF2_StringRef name = new_string(writing, text_string(&clean));
+        OTF2_GlobalDefWriter_WriteRegion(writing->writer, archive->regions++, name, name, empty,
+                                         region->role, region->paradigm, OTF2_REGION_FLAG_NONE,
+                                         empty, 0, 0);
     }
 
-    map_free(&writing.strings);
-    bool whole = writing.writer && !writing.failed && !otf2_take_failure() &&
-                 OTF2_Archive_Close(archive) == OTF2_SUCCESS && !otf2_take_failure();
+    writing->failed |= clean.failed;
+    text_free(&clean);
+}
 
-    whole = move_or_remove(scratch, folder, ARCHIVE_NAME ".def", whole);
-    whole = move_or_remove(scratch, folder, ARCHIVE_NAME ".otf2", whole);
-    move_or_remove(scratch, folder, ARCHIVE_NAME, false);
-    rmdir(scratch);
+static void write_contexts(struct whole_archive *archive, const struct definitions *batch) {
+    struct writing *writing = &archive->writing;
+    uint32_t first_id = archive->contexts;
+
+    if (first_id == 0)
+        OTF2_GlobalDefWriter_WriteInterruptGenerator(
+            writing->writer, 0, string_id(writing, "sampling"), OTF2_INTERRUPT_GENERATOR_MODE_TIME,
+            OTF2_BASE_DECIMAL, -9, rank_of(writing, 0)->sample_ns);
+
+    for (uint32_t i = 0; i < batch->of[DEFINED_CONTEXT].count; i++) {
+        const struct numbered_context *context = batch->of[DEFINED_CONTEXT].items[i].bytes;
+        uint32_t in_batch = definitions_find(batch, DEFINED_CONTEXT, context->parent_key);
+
+        OTF2_GlobalDefWriter_WriteCallingContext(
+            writing->writer, archive->contexts++, context->region_id,
+            OTF2_UNDEFINED_SOURCE_CODE_LOCATION,
+            in_batch == MAP_NONE ? context->parent_id : first_id + in_batch);
+    }
+}
+
+bool archive_write_names(struct whole_archive *archive, enum definition_kind kind,
+                         const struct definitions *batch, uint32_t *first_id) {
+    *first_id = kind == DEFINED_REGION ? archive->regions : archive->contexts;
+    archive->file_bytes += definitions_file_bytes(batch, 4); /* Cleaning may lengthen a name. */
+    if (!batch->of[kind].count || !file_size_allowed(archive->file_bytes))
+        return false;
+
+    otf2_take_failure();
+    if (kind == DEFINED_REGION)
+        write_regions(archive, batch);
+    else
+        write_contexts(archive, batch);
+
+    return !otf2_take_failure() && !archive->writing.failed;
+}
+
+bool archive_close_whole(struct whole_archive *archive, bool is_complete) {
+    if (!archive)
+        return false;
+
+    /* OTF2 is not called again after one of its writes may have failed. */
+    otf2_take_failure();
+    bool whole =
+        is_complete && OTF2_Archive_Close(archive->otf2) == OTF2_SUCCESS && !otf2_take_failure();
+
+    if (!archive->folder.failed && !archive->scratch.failed) {
+        const char *scratch = archive->scratch.bytes, *folder = archive->folder.bytes;
+        whole = move_or_remove(scratch, folder, ARCHIVE_NAME ".def", whole);
+        whole = move_or_remove(scratch, folder, ARCHIVE_NAME ".otf2", whole);
+        move_or_remove(scratch, folder, ARCHIVE_NAME, false);
+        rmdir(scratch);
+    }
+
+    map_free(&archive->writing.strings);
+    text_free(&archive->folder);
+    text_free(&archive->scratch);
+    free(archive);
     return whole;
 }

@@ -1,15 +1,26 @@
-/* The files of definitions. */
+/* The whole trace's file of definitions. */
 #pragma once
 
-#include "modes/trace/plugin/definitions.h"
+#include "modes/trace/plugin/recording.h"
 
 #define TRACE_FORMAT "1"
 
-/* For each location of `own`, which holds one rank: writes how its ids map to those of `all`, and
- * its clock's offset from rank 0's. */
-bool archive_write_rank(const char *folder, const struct definitions *own,
-                        const struct definitions *all, const struct alignment *clock) MUST_CHECK;
-/* Writes traces.def and then traces.otf2, by way of the new folder `scratch`. Adding
- * `date_offset_ns` to rank 0's clock gives the wall clock. */
-bool archive_write_whole(const char *folder, const char *scratch, const struct definitions *all,
-                         int64_t date_offset_ns) MUST_CHECK;
+/* Begins traces.def with all but the regions and contexts. `own_clock` is this rank's. Returns NULL
+ * if a rank is missing from `all`, or if the file cannot be written. */
+struct whole_archive *archive_open_whole(const struct recording *recording,
+                                         const struct definitions *all,
+                                         const struct alignment *own_clock);
+
+/* What a context is in a batch of names. A parent that has no id yet is earlier in the batch. */
+struct numbered_context {
+    uint64_t parent_key;
+    uint32_t parent_id, region_id;
+};
+
+/* Adds the regions or the contexts of `batch`, whose ids then begin at `*first_id`. */
+bool archive_write_names(struct whole_archive *archive, enum definition_kind kind,
+                         const struct definitions *batch, uint32_t *first_id) MUST_CHECK;
+
+/* Puts traces.def and then traces.otf2 in place if the trace `is_complete`, and removes them if
+ * not. Frees `archive`, which may be NULL. */
+bool archive_close_whole(struct whole_archive *archive, bool is_complete);

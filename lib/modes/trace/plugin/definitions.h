@@ -1,5 +1,5 @@
-/* What events refer to. Each definition has a key that is equal on all ranks, and refers to others
- * by key, so merging ranks is taking a union. Its place in its list is its id. */
+/* What events refer to. Each definition has a key that is equal on all ranks, so merging ranks is
+ * taking a union. Its place in its list is its id. */
 #pragma once
 
 #include "base/arena.h"
@@ -11,35 +11,33 @@
 /* Of each kind, on one rank. A table of their ids must fit in one of OTF2's chunks. */
 enum { DEFINITION_LIMIT = 500000 };
 
+enum { PACKED_LIMIT_BYTES = 1 << 30 };
+
 enum definition_kind {
-    DEFINED_REGION,
+    DEFINED_REGION,       /* The name, with its NUL. */
     DEFINED_GROUP,        /* World ranks, as uint32_t. */
     DEFINED_COMMUNICATOR, /* The first two are MPI_COMM_WORLD and MPI_COMM_SELF. */
     DEFINED_COUNTERS,     /* Strings: a name and a unit for each. */
     DEFINED_CONTEXT,
-    DEFINED_STACK, /* What samples refer to: the key of a context. Never merged. */
+    DEFINED_STACK, /* What samples refer to: the id of a context, as uint64_t. Never merged. */
     DEFINED_RANK,  /* The key is the rank. */
     DEFINED_LOCATION,
     DEFINED_KINDS
 };
 
-struct defined_region {
-    uint8_t role, paradigm;
-    char name[];
-};
-
 struct defined_communicator {
-    uint64_t groups[2]; /* The second is 0, except for an intercommunicator. */
+    uint64_t groups[2]; /* Keys. The second is 0, except for an intercommunicator. */
 };
 
 struct defined_context {
-    uint64_t region, parent; /* Keys. The outermost context's parent is 0. */
+    uint32_t region, parent; /* The rank's own ids. The outermost context's parent is MAP_NONE. */
 };
 
 struct defined_rank {
     struct alignment clock;
     uint64_t sample_ns; /* Between samples. */
     uint64_t queued_ns; /* Time spent waiting for a CPU; 0 if not known. */
+    uint32_t region_count, context_count;
     char host[72], cut_short[64];
 };
 
@@ -53,8 +51,9 @@ struct defined_location {
 
 struct definition {
     uint64_t key;
-    size_t size;
-    void *bytes; /* With a NUL after them. */
+    void *bytes;
+    uint32_t size;
+    uint8_t role, paradigm; /* Of a region. */
 };
 
 /* Start from {0}. */
@@ -62,6 +61,7 @@ struct definitions {
     ARRAY(struct definition) of[DEFINED_KINDS];
     struct map index[DEFINED_KINDS];
     struct arena arena;
+    uint64_t held_bytes; /* About how much memory all this takes. */
 };
 
 /* These return the id, or MAP_NONE. A key that is there already keeps its bytes. */
@@ -69,6 +69,11 @@ uint32_t definitions_add(struct definitions *definitions, enum definition_kind k
                          const void *bytes, size_t size);
 uint32_t definitions_add_region(struct definitions *definitions, const char *name, uint8_t role,
                                 uint8_t paradigm);
+uint32_t definitions_add_copy(struct definitions *definitions, enum definition_kind kind,
+                              struct definition definition);
+/* This makes no copy, so the name must outlive `definitions`. */
+uint32_t definitions_add_lasting_region(struct definitions *definitions, const char *name,
+                                        uint8_t role, uint8_t paradigm);
 
 static inline uint32_t definitions_find(const struct definitions *definitions,
                                         enum definition_kind kind, uint64_t key) {
@@ -81,11 +86,19 @@ void *definitions_bytes(const struct definitions *definitions, enum definition_k
 
 enum packing {
     PACK_ALL,
-    PACK_TO_MERGE, /* All but the stacks. */
-    PACK_IDS,      /* Only the keys, of the kinds that events refer to. */
+    PACK_BUT_NAMES, /* All but the regions and contexts; see names.h. */
+    PACK_TO_MERGE,  /* Those, less the stacks. */
+    PACK_IDS,       /* Only the keys of those, where events refer to them. */
 };
 
 void definitions_pack(const struct definitions *definitions, enum packing packing,
                       struct text *packed);
-bool definitions_unpack(struct definitions *into, const struct text *packed) MUST_CHECK;
+/* Adds those of the definitions that `packing` takes. */
+bool definitions_unpack(struct definitions *into, const struct text *packed,
+                        enum packing packing) MUST_CHECK;
+
+/* Passing `ulimit -f` kills the process, so the file's size is overestimated beforehand: no record
+ * takes more than a fixed part and `bytes_for_each` for each byte of its definition. */
+uint64_t definitions_file_bytes(const struct definitions *definitions, size_t bytes_for_each);
+
 void definitions_free(struct definitions *definitions);

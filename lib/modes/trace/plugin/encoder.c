@@ -7,6 +7,9 @@
 
 enum { COUNTER_LIMIT = 64 };
 
+/* An encoder's ids only spare it the recording's lock, so it forgets them when they get many. */
+enum { KNOWN_ID_LIMIT = 40000 };
+
 /* A batch being written. */
 struct pass {
     struct encoder *encoder;
@@ -129,6 +132,8 @@ OUT_OF_LINE static uint32_t find_id(struct encoder *encoder, enum definition_kin
         id = define(definitions, kind, thing, frame_kind);
     pthread_mutex_unlock(&recording->lock);
 
+    if (encoder->ids.count >= KNOWN_ID_LIMIT)
+        map_free(&encoder->ids);
     if (id != MAP_NONE && map_add(&encoder->ids, (uintptr_t)thing, id))
         return id;
 

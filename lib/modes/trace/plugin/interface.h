@@ -34,6 +34,8 @@ struct tracer {
                           struct error *warning);
     /* Call once the rank's profile is in that folder too. It may follow `close`. */
     void (*conclude)(struct recording *);
+    /* About how much memory the recording takes, and will take to finish. */
+    uint64_t (*held_bytes)(struct recording *);
     /* Removes what an unfinished recording wrote. Streams may outlive this. */
     void (*close)(struct recording *);
 

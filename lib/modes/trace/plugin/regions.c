@@ -67,7 +67,8 @@ static uint8_t role_of_call(const char *name) {
 
 uint32_t region_define(struct definitions *definitions, const char *name, unsigned kind) {
     if (kind == RANKTAP_MPI_CALL)
-        return definitions_add_region(definitions, name, role_of_call(name), OTF2_PARADIGM_MPI);
+        return definitions_add_lasting_region(definitions, name, role_of_call(name),
+                                              OTF2_PARADIGM_MPI);
 
     uint8_t role = OTF2_REGION_ROLE_CODE;
     if (kind == RANKTAP_LOOP)
@@ -75,5 +76,5 @@ uint32_t region_define(struct definitions *definitions, const char *name, unsign
     else if (kind == TRACER_LIBRARY_CALL)
         role = OTF2_REGION_ROLE_WRAPPER;
 
-    return definitions_add_region(definitions, name, role, OTF2_PARADIGM_USER);
+    return definitions_add_lasting_region(definitions, name, role, OTF2_PARADIGM_USER);
 }

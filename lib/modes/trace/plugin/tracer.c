@@ -142,6 +142,9 @@ static void describe_rank(struct recording *recording, uint64_t sample_ns, uint6
     if (recording->begun && queued_ns > recording->queued_before_ns)
         rank.queued_ns = queued_ns - recording->queued_before_ns;
 
+    rank.region_count = recording->definitions.of[DEFINED_REGION].count;
+    rank.context_count = recording->definitions.of[DEFINED_CONTEXT].count;
+
     gethostname(rank.host, sizeof rank.host - 1);
     snprintf(rank.cut_short, sizeof rank.cut_short, "%s", reason ? reason : "");
     definitions_add(&recording->definitions, DEFINED_RANK, recording->rank, &rank, sizeof rank);
@@ -190,6 +193,16 @@ static const char *finish(struct recording *recording, const struct tracer_team 
     return recording->finished ? recording->folder.bytes : NULL;
 }
 
+static uint64_t held_bytes(struct recording *recording) {
+    /* The default buffer of one thread, OTF2's code and chunks, and a batch of names. */
+    enum { FIXED_BYTES = 20 << 20 };
+
+    pthread_mutex_lock(&recording->lock);
+    uint64_t bytes = recording->definitions.held_bytes;
+    pthread_mutex_unlock(&recording->lock);
+    return bytes + FIXED_BYTES;
+}
+
 static void conclude(struct recording *recording) {
     if (recording->wrote_apart)
         newest_take_name_if_last(recording);
@@ -202,6 +215,7 @@ EXPORT const struct tracer ranktap_tracer = {.version = RANKTAP_VERSION,
                                              .lead = stream_lead,
                                              .finish = finish,
                                              .conclude = conclude,
+                                             .held_bytes = held_bytes,
                                              .close = close_recording,
                                              .attach = stream_attach,
                                              .detach = stream_detach,

@@ -196,22 +196,23 @@ void tracks_take_sample(void *state, const struct ranktap_sample *sample) {
     pthread_mutex_unlock(&tracks->lock);
 }
 
-/* Returns the key of the function's context, or 0. */
-static uint64_t define_context(struct definitions *definitions, uint64_t parent,
+/* Returns the id of the function's context, or MAP_NONE. */
+static uint32_t define_context(struct definitions *definitions, uint32_t parent,
                                const char *function) {
     uint32_t region = definitions_add_region(definitions, function, OTF2_REGION_ROLE_FUNCTION,
                                              OTF2_PARADIGM_SAMPLING);
     if (region == MAP_NONE)
-        return 0;
+        return MAP_NONE;
 
-    struct defined_context context = {definitions->of[DEFINED_REGION].items[region].key, parent};
-    uint64_t key = hash_string(parent, function);
-    uint32_t id = definitions_add(definitions, DEFINED_CONTEXT, key, &context, sizeof context);
-    return id == MAP_NONE ? 0 : key;
+    uint64_t parent_key =
+        parent == MAP_NONE ? 0 : definitions->of[DEFINED_CONTEXT].items[parent].key;
+    struct defined_context context = {region, parent};
+    return definitions_add(definitions, DEFINED_CONTEXT, hash_string(parent_key, function),
+                           &context, sizeof context);
 }
 
 /* `lines` are "FUNCTION\tPLACE\n", the innermost inlined function first. */
-static uint64_t define_inlined(struct definitions *definitions, uint64_t parent,
+static uint32_t define_inlined(struct definitions *definitions, uint32_t parent,
                                const char *lines) {
     struct text function = {0};
     for (const char *end = lines + strlen(lines), *line; end > lines; end = line) {
@@ -236,14 +237,14 @@ void tracks_name_stacks(struct recording *recording, const char *(*name_code)(ui
     for (uint32_t id = 0; id < definitions->of[DEFINED_STACK].count; id++) {
         struct stack *stack = definitions->of[DEFINED_STACK].items[id].bytes;
         size_t depth = definitions->of[DEFINED_STACK].items[id].size / sizeof *stack->codes - 1;
-        stack->context = 0;
+        uint32_t context = MAP_NONE;
 
         while (name_code && depth-- > 0)
-            stack->context =
-                define_inlined(definitions, stack->context, name_code(stack->codes[depth]));
+            context = define_inlined(definitions, context, name_code(stack->codes[depth]));
 
-        if (!stack->context)
-            stack->context = define_context(definitions, 0, "(unknown)");
+        if (context == MAP_NONE)
+            context = define_context(definitions, MAP_NONE, "(unknown)");
+        stack->context = context;
     }
 
     pthread_mutex_unlock(&recording->lock);

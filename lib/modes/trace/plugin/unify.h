@@ -7,4 +7,4 @@
 /* Collective. */
 bool unify_together(struct recording *recording, const struct tracer_team *team);
 /* For ranks that cannot talk: each leaves a file, and the last one merges those. */
-bool unify_apart(const struct recording *recording);
+bool unify_apart(struct recording *recording);
