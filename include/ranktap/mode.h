@@ -20,7 +20,7 @@ extern "C" {
 #endif
 
 /* Rises with each release that appends something. A plug-in built for a later one is refused. */
-#define RANKTAP_MODE_ABI 3
+#define RANKTAP_MODE_ABI 4
 
 enum ranktap_option_type {
     RANKTAP_BOOL,
@@ -331,6 +331,8 @@ struct ranktap_mode {
     uint64_t (*tick)(void *state);
     /* A message of this thread moved nothing after all. It runs also where `listen` is off. */
     void (*failed)(struct ranktap_scope *scope, const struct ranktap_failure *failure);
+    /* The same for a message that another thread posted. It runs on the thread that waited. */
+    void (*failed_elsewhere)(struct ranktap_scope *scope, const struct ranktap_failure *failure);
 };
 
 #ifdef __cplusplus

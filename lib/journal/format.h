@@ -152,6 +152,11 @@ struct journal_value {
     uint64_t count, sum, min, max;
 };
 
+/* Where an operation failed and could not be taken back, a value's `max` says what is now unknown.
+ * Adding to the value, and summing it with others, keep the mark. */
+#define JOURNAL_EXTREMES_UNKNOWN (UINT64_MAX - 1)
+#define JOURNAL_ALL_UNKNOWN UINT64_MAX
+
 /* A code is an address as a module's number and the offset in its file. Module 0 has these. */
 enum { JOURNAL_CODE_UNKNOWN = 1, JOURNAL_CODE_LOST, JOURNAL_CODE_DEEPER, JOURNAL_CODE_MPI_THREAD };
 enum { JOURNAL_CODE_OTHERS = JOURNAL_CODE_MPI_THREAD + 1 }; /* Never stored: see fold.h. */

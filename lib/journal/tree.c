@@ -191,14 +191,19 @@ void tree_take_back(struct journal_value *total, uint64_t count, uint64_t sum) {
     uint64_t count_left = __atomic_sub_fetch(&total->count, count, __ATOMIC_RELAXED);
     uint64_t sum_left = __atomic_sub_fetch(&total->sum, sum, __ATOMIC_RELAXED);
 
+    if (total->max == JOURNAL_ALL_UNKNOWN)
+        return;
+
     /* Where whole values go, the others stay within the old extremes. */
-    bool are_equal =
-        count && (sum_left == count_left * total->min || sum_left == count_left * total->max);
+    bool are_equal = count && total->max != JOURNAL_EXTREMES_UNKNOWN &&
+                     (sum_left == count_left * total->min || sum_left == count_left * total->max);
     if (count_left == 0) {
         SHARED_STORE(total->min, UINT64_MAX);
         SHARED_STORE(total->max, 0);
     } else if (count_left == 1 || are_equal) {
         SHARED_STORE(total->min, sum_left / count_left);
         SHARED_STORE(total->max, sum_left / count_left);
+    } else if (!count || sum == total->min || sum == total->max) {
+        SHARED_STORE(total->max, JOURNAL_EXTREMES_UNKNOWN);
     }
 }

@@ -107,7 +107,7 @@ struct journal_node *tree_row(struct tree *tree, uint32_t parent, uint64_t hash,
                               const char *attribute, const char *name);
 struct journal_value *tree_new_value(struct tree *tree, uint32_t node, uint64_t key);
 /* Takes `sum` and `count` values off a total, which may be NULL, or another thread's. The least and
- * the greatest are put right only where what is left tells them. */
+ * the greatest are put right where what is left tells them, and marked as unknown elsewhere. */
 void tree_take_back(struct journal_value *total, uint64_t count, uint64_t sum);
 struct journal_frame *tree_new_frame(struct tree *tree, uint32_t parent, uint64_t key,
                                      enum journal_type type);

@@ -19,8 +19,7 @@ static struct destination follow_link(const struct journal_contents *contents,
     uint32_t target = map_find(&contents->node_at, offset);
     if (target == MAP_NONE)
         return (struct destination){PROFILE_ROOT, PROFILE_NONE, false, 0};
-    return (struct destination){destinations[target].node, PROFILE_NONE,
-                                destinations[target].hidden, 0};
+    return destinations[target];
 }
 
 /* Readers expect a time at every node, and the host spends none in a kernel. */

@@ -32,6 +32,7 @@ struct totals {
     const struct declared_metric *metric; /* The one being totalled. */
     ARRAY(struct term) terms;             /* Of that metric. */
     struct text name;
+    bool has_unknown;
 };
 
 static const struct journal_value *value_of(const struct totals *totals, struct term term) {
@@ -92,6 +93,12 @@ static void add_terms_of(struct totals *totals, uint32_t value) {
 
     if ((!to->hidden || keep & RANKTAP_KEEP_HIDDEN) && !(keep & JOURNAL_KEEP_ROWS_ONLY))
         add_term(totals, to->node, value);
+
+    /* What is credited to an MPI call, such as a GPU's copy, is no figure of that function. */
+    if (contents->nodes.items[listed->node].node->record.type == JOURNAL_LINK &&
+        listed->value->max != JOURNAL_ALL_UNKNOWN)
+        return;
+
     if (to->site)
         add_term(totals, to->site, value);
     if (keep & JOURNAL_KEEP_COUNTER)
@@ -149,8 +156,27 @@ static void store_amount(struct totals *totals, uint32_t node, const char *suffi
     store(totals, node, derived_metric(totals, suffix, false), in_unit(totals, amount));
 }
 
+/* The metric's `keep`, less what a failed operation has made unknown. */
+static uint32_t known_of(struct totals *totals, const struct total *total) {
+    enum { EXTREMES = RANKTAP_KEEP_MIN | RANKTAP_KEEP_MAX };
+    uint32_t keep = totals->metric->keep, known = keep;
+    if (total->max == JOURNAL_ALL_UNKNOWN && keep & EXTREMES)
+        known = 0;
+    else if (total->max == JOURNAL_EXTREMES_UNKNOWN)
+        known = keep & ~(uint32_t)EXTREMES;
+
+    if (known != keep && !totals->has_unknown) {
+        const char *text = "an operation failed after it was counted, so some figures that it was "
+                           "part of, such as the greatest size, are left out for this rank";
+        profile_add_warning(totals->profile,
+                            &(struct profile_warning){text, totals->contents->header.rank, 1});
+        totals->has_unknown = true;
+    }
+    return known;
+}
+
 static void store_total(struct totals *totals, uint32_t node, const struct total *total) {
-    uint32_t keep = totals->metric->keep;
+    uint32_t keep = known_of(totals, total);
 
     if (keep & RANKTAP_KEEP_SUM)
         store_amount(totals, node, "", total->sum);

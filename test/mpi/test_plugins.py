@@ -95,7 +95,7 @@ def test_a_plugin_that_does_not_fit_costs_only_its_option(work, build, fault):
     refusal, ignored = result.messages
     assert (
         "trial.so" in refusal
-        and ("ABI 1 to 3" if fault == "abi" else "cannot be loaded") in refusal
+        and ("ABI 1 to 4" if fault == "abi" else "cannot be loaded") in refusal
     )
     assert "'trial' is ignored" in ignored
     assert read_columns(work / "run.cali")[KERNEL]["Calls (total)"] == 20

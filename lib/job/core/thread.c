@@ -117,13 +117,16 @@ void thread_report_message(struct ranktap_thread *thread, const struct ranktap_m
     errno = saved_errno;
 }
 
-void thread_report_failure(struct ranktap_thread *thread, const struct ranktap_failure *failure) {
+void thread_report_failure(struct ranktap_thread *thread, const struct ranktap_failure *failure,
+                           bool is_own) {
     int saved_errno = errno;
     uintptr_t outer_work = busy_begin();
     for (uint32_t i = 0; i < thread->slots.count; i++) {
         struct mode_slot *slot = thread->slots.items[i];
-        if (slot->active && slot->mode->failed)
+        if (slot->active && is_own && slot->mode->failed)
             slot->mode->failed(&slot->scope, failure);
+        if (slot->active && !is_own && slot->mode->failed_elsewhere)
+            slot->mode->failed_elsewhere(&slot->scope, failure);
     }
 
     busy_end(outer_work);

@@ -143,6 +143,7 @@ HOT_INLINE void thread_add_value(struct ranktap_thread *thread, uint32_t node, u
 
 /* Runs the message hooks. */
 void thread_report_message(struct ranktap_thread *thread, const struct ranktap_message *message);
-void thread_report_failure(struct ranktap_thread *thread, const struct ranktap_failure *failure);
+void thread_report_failure(struct ranktap_thread *thread, const struct ranktap_failure *failure,
+                           bool is_own);
 /* After a slot's `ignores_messages` or `active` has changed. */
 void thread_list_listeners(struct ranktap_thread *thread);

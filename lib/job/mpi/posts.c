@@ -111,9 +111,10 @@ static void tell_modes(const struct post *post) {
                                       .bytes_in = post->in.bytes,
                                       .tag = RANKTAP_NO_TAG};
 
-    if (post->thread == thread_locals.thread)
+    if (post->thread)
         thread_report_failure(thread_locals.thread,
-                              &(struct ranktap_failure){message, post->place, post->ticks});
+                              &(struct ranktap_failure){message, post->place, post->ticks},
+                              post->thread == thread_locals.thread);
 }
 
 void posts_take_back(struct tracked *entry) {

@@ -26,6 +26,8 @@ int MPI_Waitall(int count, MPI_Request requests[], MPI_Status *statuses) {
 #else
 
 #include <caliper/cali.h>
+#include <pthread.h>
+#include <string.h>
 
 extern int inject_failure;
 
@@ -50,17 +52,47 @@ static void send_twice(int size) {
     MPI_Waitall(2, requests, statuses);
 }
 
-int main(void) {
-    int rank;
+static void *wait_for(void *request) {
+    MPI_Wait(request, MPI_STATUS_IGNORE);
+    return NULL;
+}
+
+/* Three visits send different sizes, and the largest fails after its visit has ended. */
+static void fail_after_visit(int rank, int waits_elsewhere) {
+    for (int step = 0; step < 3; step++) {
+        MPI_Request request;
+        pthread_t thread;
+        inject_failure = step == 2;
+        if (rank == 1) {
+            MPI_Recv(in, BAD, MPI_BYTE, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+            continue;
+        }
+
+        CALI_MARK_COMM_REGION_BEGIN("post");
+        MPI_Issend(out, GOOD + step, MPI_BYTE, 1, 0, MPI_COMM_WORLD, &request);
+        CALI_MARK_COMM_REGION_END("post");
+
+        if (waits_elsewhere && pthread_create(&thread, NULL, wait_for, &request) == 0)
+            pthread_join(thread, NULL);
+        else
+            wait_for(&request);
+    }
+}
+
+int main(int argc, char **argv) {
+    int rank, provided;
     char *exposed;
     MPI_Win window;
     MPI_Request request;
-    MPI_Init(0, 0);
+    MPI_Init_thread(0, 0, argc > 1 ? MPI_THREAD_SERIALIZED : MPI_THREAD_SINGLE, &provided);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Win_allocate(BAD, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &exposed, &window);
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
 
-    for (int step = 0; step < 3; step++) {
+    if (argc > 1)
+        fail_after_visit(rank, strcmp(argv[1], "elsewhere") == 0);
+
+    for (int step = 0; argc == 1 && step < 3; step++) {
         inject_failure = step == 1;
         int size = inject_failure ? BAD : GOOD;
 

@@ -10,10 +10,11 @@ PROGRAM = "test/mpi/exact/failed_posts.c"
 GOOD = 300_000
 
 
-def run_with_failures(work, build, config):
+def run_with_failures(work, build, config, *case):
     injector = build(PROGRAM, ("-DINJECTOR", "-shared", "-fPIC"))
-    result = work.mpirun(2, build(PROGRAM, (*LINK, injector)), config=config, timeout=30)
-    assert result.messages == []
+    program = build(PROGRAM, (*LINK, injector, "-pthread"))
+    (message,) = work.mpirun(2, program, *case, config=config, timeout=30).messages
+    assert "rank 0: an operation failed after it was counted" in message
     return work.report()
 
 
@@ -38,6 +39,24 @@ def test_a_failed_post_is_taken_out_of_its_comm_regions(work, build):
     assert step["comm.bytes_sent.max"]["max"] == 3 * GOOD
     assert (post["comm.sends"]["sum"], post["comm.bytes_sent"]["sum"]) == (2, 2 * GOOD)
     assert regions(run)["step", "MPI_Issend"]["metrics"]["message.size.max"]["max"] == GOOD
+
+
+@pytest.mark.parametrize("waiter", ["here", "elsewhere"])
+def test_what_a_failure_leaves_unknown_is_absent(work, build, waiter):
+    run = run_with_failures(work, build, FULL.replace(")", ",mpi.message.size)"), waiter)
+    assert (run["p2p"]["messages_sent"], run["p2p"]["bytes_sent"]) == (2, 2 * GOOD + 1)
+
+    post = regions(run)["post",]["metrics"]
+    assert not {"comm.bytes_sent.max", "comm.sends.min", "comm.destinations.mean"} & set(post)
+    assert post["comm.recvs.max"]["max"] == 0
+    if waiter == "here":
+        assert (post["comm.sends"]["sum"], post["comm.bytes_sent"]["sum"]) == (2, 2 * GOOD + 1)
+    else:
+        assert not {"comm.sends", "comm.bytes_sent"} & set(post)
+
+    for call in (regions(run)["post", "MPI_Issend"], run["mpi"]["MPI_Issend"]):
+        assert call["calls"] == 3
+        assert not {"p2p.sent.max", "message.size.max"} & set(call.get("metrics", ()))
 
 
 @needs_tracing

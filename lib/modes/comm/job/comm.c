@@ -15,7 +15,7 @@ static bool comm_open(const struct ranktap_host *host, struct ranktap_channel *c
     if (!comm)
         return false;
 
-    *comm = (struct comm){.host = host, .wants_size = size};
+    *comm = (struct comm){.host = host, .wants_size = size, .wants_visits = stats};
     if (size)
         comm->size = host->metric(channel, "message.size", "bytes",
                                   RANKTAP_KEEP_MIN | RANKTAP_KEEP_MEAN | RANKTAP_KEEP_MAX);
@@ -66,6 +66,21 @@ static void comm_failed(struct ranktap_scope *scope, const struct ranktap_failur
         comm_visits_take_back(scope, failure);
 }
 
+void comm_mark_unknown(const struct comm *comm, uint32_t place, uint32_t metric) {
+    comm->host->credit(
+        &(struct ranktap_credit){.place = place, .metric = metric, .value = JOURNAL_ALL_UNKNOWN});
+}
+
+/* Only its own thread may change a tree, so what the message was added to becomes unknown. */
+static void comm_failed_elsewhere(struct ranktap_scope *scope,
+                                  const struct ranktap_failure *failure) {
+    const struct comm *comm = scope->state;
+    if (comm->wants_size && has_size(&failure->message))
+        comm_mark_unknown(comm, failure->place, comm->size);
+    if (comm->wants_visits)
+        comm_visits_mark_unknown(scope, failure);
+}
+
 static const struct ranktap_mode comm_mode = {.abi = RANKTAP_MODE_ABI,
                                               .name = "comm",
                                               .open = comm_open,
@@ -75,6 +90,7 @@ static const struct ranktap_mode comm_mode = {.abi = RANKTAP_MODE_ABI,
                                               .leave = comm_visits_leave,
                                               .message = comm_message,
                                               .close = free,
-                                              .failed = comm_failed};
+                                              .failed = comm_failed,
+                                              .failed_elsewhere = comm_failed_elsewhere};
 
 const struct job_mode comm_job = {.order = 20, .mode = &comm_mode};

@@ -18,8 +18,11 @@ enum visit_total {
 struct comm {
     const struct ranktap_host *host;
     uint32_t size, gap, per_visit[VISIT_TOTALS]; /* Metrics. */
-    bool wants_size;
+    bool wants_size, wants_visits;
 };
+
+/* Leaves the metric out of that node, which may be another thread's. */
+void comm_mark_unknown(const struct comm *comm, uint32_t place, uint32_t metric);
 
 void comm_columns(const struct ranktap_host *host, struct ranktap_channel *channel);
 
@@ -29,4 +32,5 @@ void comm_visits_leave(struct ranktap_scope *scope, const struct ranktap_frame *
 /* Only once the thread has entered a comm region: scope->local is then set. */
 void comm_visits_count(struct ranktap_scope *scope, const struct ranktap_message *message);
 void comm_visits_take_back(struct ranktap_scope *scope, const struct ranktap_failure *failure);
+void comm_visits_mark_unknown(struct ranktap_scope *scope, const struct ranktap_failure *failure);
 void comm_visits_stop(struct ranktap_scope *scope);

@@ -285,7 +285,21 @@ static void take_from_region(const struct comm *comm, const struct tree *tree, u
     }
 }
 
+/* The innermost comm region at or above `place`, or 0. */
+static uint32_t comm_region_around(const struct tree *tree, uint32_t place) {
+    const struct journal_node *node = tree_node(tree, place);
+    while (node->depth && node->record.type != JOURNAL_COMM_REGION)
+        node = tree_node(tree, node->record.parent);
+
+    return node->depth ? tree_offset(tree, node) : 0;
+}
+
+static uint32_t next_comm_region(const struct tree *tree, uint32_t region) {
+    return comm_region_around(tree, tree_node(tree, region)->record.parent);
+}
+
 void comm_visits_take_back(struct ranktap_scope *scope, const struct ranktap_failure *failure) {
+    const struct comm *comm = scope->state;
     const struct ranktap_message *message = &failure->message;
     const struct tree *tree = &scope->thread->tree;
     uint64_t amounts[VISIT_TOTALS] = {
@@ -294,16 +308,34 @@ void comm_visits_take_back(struct ranktap_scope *scope, const struct ranktap_fai
         [COLLECTIVES] = message->kind == RANKTAP_COLLECTIVE,
     };
 
-    for (const struct journal_node *node = tree_node(tree, failure->place); node->depth;
-         node = tree_node(tree, node->record.parent)) {
-        if (node->record.type != JOURNAL_COMM_REGION)
-            continue;
-
-        struct visit *visit = find_open_visit(scope->local, node, failure->posted_ticks);
+    for (uint32_t region = comm_region_around(tree, failure->place); region;
+         region = next_comm_region(tree, region)) {
+        struct visit *visit =
+            find_open_visit(scope->local, tree_node(tree, region), failure->posted_ticks);
         if (visit)
             take_from_visit(visit, amounts);
         else
-            take_from_region(scope->state, tree, tree_offset(tree, node), amounts);
+            take_from_region(comm, tree, region, amounts);
+
+        /* A visit does not know whether it has sent anything else to that peer. */
+        if (message->kind == RANKTAP_SENT)
+            comm_mark_unknown(comm, region, comm->per_visit[DESTINATIONS]);
+    }
+}
+
+void comm_visits_mark_unknown(struct ranktap_scope *scope, const struct ranktap_failure *failure) {
+    const struct comm *comm = scope->state;
+    const struct tree *tree = &scope->thread->tree;
+
+    for (uint32_t region = comm_region_around(tree, failure->place); region;
+         region = next_comm_region(tree, region)) {
+        if (failure->message.kind == RANKTAP_SENT) {
+            comm_mark_unknown(comm, region, comm->per_visit[SENDS]);
+            comm_mark_unknown(comm, region, comm->per_visit[BYTES_SENT]);
+            comm_mark_unknown(comm, region, comm->per_visit[DESTINATIONS]);
+        } else if (failure->message.kind == RANKTAP_COLLECTIVE) {
+            comm_mark_unknown(comm, region, comm->per_visit[COLLECTIVES]);
+        }
     }
 }
 
