@@ -1,6 +1,9 @@
 /* Compiler hints and small helpers that every folder uses. */
 #pragma once
 
+/* Hides how a variable was worked out, so that the compiler keeps it and does not redo that. */
+#define KEEP_IN_REGISTER(variable) __asm__("" : "+r"(variable))
+
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define EXPORT __attribute__((visibility("default")))

@@ -25,6 +25,7 @@ struct call {
     uint32_t bytes_node;       /* If not 0, the offset of the node to count in: see several.h. */
     uint64_t bytes;            /* Moved so far, either way. */
     struct tracked *posted;    /* The receive that it has posted, if that is at hand. */
+    struct watcher *watcher;   /* Only for a lean one that watches. */
     uint64_t returned_ticks;   /* For a lean one: see CALL_MPI. */
 };
 
@@ -64,14 +65,16 @@ HOT_INLINE struct call call_begin(enum mpi_function function, const void *caller
 #define CALL_LEAN_WRAPPER(prefix, is_watched, name, parameters, ...)                            \
     int prefix##name parameters {                                                               \
         struct ranktap_thread *thread = thread_locals.thread;                                   \
-        if (UNLIKELY(!timer_is_ready_on(thread, FUNCTION_##name) || (is_watched && !watcher)))  \
+        struct watcher *own = is_watched ? watcher : NULL;                                      \
+        if (UNLIKELY(!timer_is_ready_on(thread, FUNCTION_##name) || (is_watched && !own)))      \
             return ((__typeof__(&wrap_##name))entry_wrappers[FUNCTION_##name])(__VA_ARGS__);    \
         struct call call = {.thread = thread,                                                   \
                             .node =                                                             \
                                 timer_start_on(thread, FUNCTION_##name, __builtin_dwarf_cfa()), \
                             .counts = true,                                                     \
                             .lean = true,                                                       \
-                            .watches = is_watched};                                             \
+                            .watches = is_watched,                                              \
+                            .watcher = own};                                                    \
         return body_##name(&call, __VA_ARGS__);                                                 \
     }
 

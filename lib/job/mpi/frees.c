@@ -65,7 +65,7 @@ HOT_INLINE uint32_t begin_watched_free(const struct call *call, MPI_Comm freed) 
 HOT_INLINE int end_freeing_communicator(struct call *call, MPI_Comm freed, uint32_t label,
                                         uint32_t serial, int result) {
     communicator_forget(freed);
-    WATCHED(watch_leave());
+    WATCHED(watch_leave(call));
     if (serial && result == MPI_SUCCESS)
         watch_remove(HANDLE_BITS(freed), serial);
     if (label && result == MPI_SUCCESS)

@@ -34,7 +34,7 @@ HOT_INLINE int body_Request_free(struct call *call, MPI_Request *request) {
     }
 
     int result = CALL_MPI(call, Request_free, request);
-    WATCHED(watch_leave());
+    WATCHED(watch_leave(call));
     if (entry)
         claims_release_first(call, &claims);
     return claims_end(call, false, result);
@@ -155,7 +155,7 @@ static void warn_of_unknown_request(void) {
 }
 
 HOT_INLINE int end_start(struct call *call, struct claims *claims, int result, int count) {
-    WATCHED(watch_leave());
+    WATCHED(watch_leave(call));
     for (; claims->first; claims_release_first(call, claims), count--) {
         /* Open MPI may give a request a new handle when it is started again. */
         uint64_t key = REQUEST_KEY(claims->requests[claims->first->index]);

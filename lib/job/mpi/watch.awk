@@ -90,9 +90,9 @@ function write_watch_after(name,    before) {
     before = watch_text_before(name)
     print "    if (watches && LIKELY(result == MPI_SUCCESS)) {"
     if (before != "poll")
-        print "        watch_leave();"
+        print "        watch_leave(call);"
     if (before ~ /BLOCK[(]/)
-        print "        watch_finish_collective();"
+        print "        watch_finish_collective(call);"
     if (watch_text_after(name) != "")
         print "        " watch_text_after(name) ";"
     print "    } else if (watches) {\n        watch_fail();\n    }"

@@ -21,7 +21,7 @@ void watch_interrupt(void) {
     if (state == WATCH_IN_COLLECTIVE)
         distrust_collectives(&thread->own[0]);
 
-    watch_leave();
+    watch_move_on(thread);
 }
 
 void watch_fail(void) {
@@ -32,7 +32,7 @@ void watch_fail(void) {
     if (state == WATCH_IN_CALL && thread->own[0].kind == WATCH_LOCK)
         watched_note_loss(WATCH_LOST_LOCKS);
 
-    watch_leave();
+    watch_move_on(thread);
 }
 
 /* Needs the lock of the tracked requests. */

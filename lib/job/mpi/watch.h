@@ -24,25 +24,30 @@ void watch_interrupt(void);
 /* After a call has failed. */
 void watch_fail(void);
 
-HOT_INLINE struct watch_thread *watch_enter_at(uint32_t site, enum watch_state state) {
-    struct watch_thread *thread = watcher->record;
+HOT_INLINE struct watcher *watcher_of(const struct call *call) {
+    return call->lean ? call->watcher : watcher;
+}
+
+HOT_INLINE void watch_enter_at(struct watch_thread *thread, uint32_t site, enum watch_state state) {
     if (UNLIKELY(thread->position & WATCH_STATE_MASK))
         watch_interrupt();
 
     SHARED_STORE(thread->position, thread->position + state);
     SHARED_STORE(thread->site, site);
-    return thread;
 }
 
 HOT_INLINE struct watch_thread *watch_enter(const struct call *call, enum watch_state state) {
-    return watch_enter_at(watch_site(call), state);
+    struct watch_thread *thread = watcher_of(call)->record;
+    watch_enter_at(thread, watch_site(call), state);
+    return thread;
+}
+
+HOT_INLINE void watch_move_on(struct watch_thread *thread) {
+    SHARED_STORE(thread->position, (thread->position | WATCH_STATE_MASK) + 1);
 }
 
 /* Also for a call that never waits, and so was not entered. */
-HOT_INLINE void watch_leave(void) {
-    struct watch_thread *thread = watcher->record;
-    SHARED_STORE(thread->position, (thread->position | WATCH_STATE_MASK) + 1);
-}
+HOT_INLINE void watch_leave(const struct call *call) { watch_move_on(watcher_of(call)->record); }
 
 HOT_INLINE void watch_other(const struct call *call) { watch_enter(call, WATCH_IN_OTHER); }
 
@@ -133,7 +138,7 @@ HOT_INLINE void watch_note_poll(const struct call *call, bool for_all) {
 /* After a test. The requests got their stamps before it. */
 HOT_INLINE void watch_tested(const struct call *call, bool found, bool for_all) {
     if (found)
-        watch_leave();
+        watch_leave(call);
     else
         watch_note_poll(call, for_all);
 }

@@ -81,9 +81,10 @@ static struct watch_tally *count_in_tally(const struct watch_memo *call, uint64_
     return tally;
 }
 
-void watch_new_collective(struct watch_memo *memo, struct watch_arguments arguments, uint32_t site,
-                          enum mpi_function function, handle_bits handle,
-                          const struct agreed *agreed) {
+void watch_new_collective(struct watch_memo *memo, uint32_t site, enum mpi_function function,
+                          handle_bits handle, const struct agreed *agreed) {
+    /* First, so that a handle that is freed meanwhile leaves the memo out of date. */
+    struct watch_arguments arguments = watch_pack(site, handle, agreed);
     struct watch_communicator *record = watched.communicators[watch_slot_of(handle)];
     if (!record) {
         watcher->record->own[0].kind = WATCH_UNKNOWN;

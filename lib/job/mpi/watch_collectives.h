@@ -26,9 +26,8 @@ struct agreed {
     .root_has_own_block = true, .root_count = (count_), .root_type = (type_)
 
 /* For a call that its site has not just made. Fills in the memo if it can. */
-void watch_new_collective(struct watch_memo *memo, struct watch_arguments arguments, uint32_t site,
-                          enum mpi_function function, handle_bits handle,
-                          const struct agreed *agreed);
+void watch_new_collective(struct watch_memo *memo, uint32_t site, enum mpi_function function,
+                          handle_bits handle, const struct agreed *agreed);
 /* After the call, if the size was WATCH_SIZE_TO_COME. */
 void watch_add_size(void);
 
@@ -38,20 +37,31 @@ HOT_INLINE struct watch_arguments watch_pack(uint32_t site, handle_bits handle,
     uint32_t other = (uint32_t)(HANDLE_BITS(agreed->operation) | HANDLE_BITS(agreed->root_type));
     uint64_t counts = (uint64_t)agreed->count + (uint64_t)agreed->root_count * 0x9e3779b1;
 
-    return (struct watch_arguments){{
-        (uint64_t)handle << 32 | site,
-        (uint64_t)HANDLE_BITS(agreed->type) << 32 | other,
-        counts + ((uint64_t)agreed->root << 40) + SHARED_LOAD(watch_generation),
-    }};
+    return (struct watch_arguments){
+        site, (uint32_t)handle, (uint32_t)HANDLE_BITS(agreed->type), other,
+        counts + ((uint64_t)agreed->root << 40) + SHARED_LOAD(watch_generation)};
+}
+
+HOT_INLINE bool watch_are_same(const struct watch_arguments *a, const struct watch_arguments *b) {
+    return LIKELY(a->site == b->site) && LIKELY(a->handle == b->handle) &&
+           LIKELY(a->type == b->type) && LIKELY(a->other == b->other) &&
+           LIKELY(a->numbers == b->numbers);
 }
 
 HOT_INLINE void watch_put_in_ring(const struct watch_memo *call, uint64_t number, uint32_t site) {
-    struct watch_collective *ring = call->record->ring, *entry = &ring[number % WATCH_RING];
-    uint64_t hash = watch_next_hash(ring[(number - 1) % WATCH_RING].hash, number, call->term);
+    /* In bytes, which takes fewer instructions than two indexes. */
+    enum { STEP = sizeof(struct watch_collective), MASK = (WATCH_RING - 1) * STEP };
+    char *ring = (char *)call->record->ring;
+    uint32_t at = (uint32_t)number * STEP;
+    KEEP_IN_REGISTER(at);
 
-    entry->what = call->what;
-    entry->bytes = call->bytes;
-    entry->hash = hash;
+    struct watch_collective *entry = (void *)(ring + (at & MASK));
+    uint64_t before = ((struct watch_collective *)(ring + ((at - STEP) & MASK)))->hash;
+
+    _Static_assert(offsetof(struct watch_memo, bytes) == offsetof(struct watch_memo, what) + 8,
+                   "the two are copied as one");
+    memcpy(entry, (const char *)call + offsetof(struct watch_memo, what), 2 * sizeof(uint64_t));
+    entry->hash = watch_next_hash(before, number, call->term);
     entry->site = site;
 }
 
@@ -75,28 +85,38 @@ HOT_INLINE uint64_t watch_number_collective(struct watch_thread *thread,
     return number;
 }
 
+/* Nodes are at least as large as a memo, so the offset of one chooses it without a division. */
+HOT_INLINE struct watch_memo *watch_memo_of(struct watcher *own, uint32_t site) {
+    _Static_assert(sizeof(struct watch_memo) == 64, "it must be a power of two");
+    struct watch_memo *memo =
+        (void *)((char *)own->memos + (site & (sizeof own->memos - sizeof *memo)));
+
+    KEEP_IN_REGISTER(memo);
+    return memo;
+}
+
 /* `function` is the same for a function and its large-count twin. */
 HOT_INLINE void watch_collective(const struct call *call, enum mpi_function function,
                                  handle_bits handle, struct agreed agreed) {
     uint32_t site = watch_site(call);
-    struct watch_memo *memo = &watcher->memos[site / 64 % WATCH_MEMOS];
-    struct watch_arguments arguments = watch_pack(site, handle, &agreed);
-    struct watch_thread *thread =
-        watch_enter_at(site, agreed.calls_back ? WATCH_IN_CALL : WATCH_IN_COLLECTIVE);
+    struct watcher *own = watcher_of(call);
+    struct watch_thread *thread = own->record;
+    watch_enter_at(thread, site, agreed.calls_back ? WATCH_IN_CALL : WATCH_IN_COLLECTIVE);
 
-    const uint64_t *known = memo->arguments.words, *given = arguments.words;
-    if (LIKELY(known[0] == given[0] && known[1] == given[1] && known[2] == given[2])) {
+    struct watch_memo *memo = watch_memo_of(own, site);
+    struct watch_arguments arguments = watch_pack(site, handle, &agreed);
+    if (LIKELY(watch_are_same(&memo->arguments, &arguments))) {
         watch_add_to_tally(memo->tally, watch_number_collective(thread, memo, site));
         return;
     }
 
     struct agreed copy = agreed; /* So that only this branch puts it in memory. */
-    watch_new_collective(memo, arguments, site, function, handle, &copy);
+    watch_new_collective(memo, site, function, handle, &copy);
 }
 
 /* After such a call has succeeded, and while its handles may be asked about. */
-HOT_INLINE void watch_finish_collective(void) {
-    if (UNLIKELY(watcher->unsized))
+HOT_INLINE void watch_finish_collective(const struct call *call) {
+    if (UNLIKELY(watcher_of(call)->unsized))
         watch_add_size();
 }
 

@@ -39,10 +39,13 @@ static void thread_ended(void *own) {
 
 /* Needs the lock. */
 static struct watcher *make_watcher(void) {
-    struct watcher *made = calloc(1, sizeof *made);
-    if (made)
-        made->record = journal_add_data(&runtime.journal, WATCH_THREAD, sizeof *made->record);
-    if (!made || !made->record) {
+    struct watcher *made = aligned_alloc(alignof(struct watcher), sizeof *made);
+    if (!made)
+        return NULL;
+
+    memset(made, 0, sizeof *made);
+    made->record = journal_add_data(&runtime.journal, WATCH_THREAD, sizeof *made->record);
+    if (!made->record) {
         free(made);
         return NULL;
     }

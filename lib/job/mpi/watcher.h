@@ -4,11 +4,14 @@
 #include "job/mpi/library.h"
 #include "job/mpi/watch_pool.h"
 
+#include <stdalign.h>
+
 struct ranktap_channel;
 
-/* A collective call's arguments, packed, with its site and its communicator's handle. */
+/* A collective call's arguments, with its site and its communicator's handle. */
 struct watch_arguments {
-    uint64_t words[3];
+    uint32_t site, handle, type, other;
+    uint64_t numbers;
 };
 
 /* What a site's latest collective call came to. Most sites repeat their arguments. */
@@ -24,13 +27,14 @@ enum { WATCH_MEMOS = 64 };
 /* One thread's state. When the thread ends, it passes to the next that starts. */
 struct watcher {
     struct watch_thread *record;
-    struct watch_pool flows, tallies;
-    struct watch_memo memos[WATCH_MEMOS];
 
     /* Of a collective whose size is WATCH_SIZE_TO_COME. */
     struct watch_communicator *unsized; /* NULL if there is none. */
     MPI_Count unsized_count;
     MPI_Datatype unsized_type;
+
+    alignas(sizeof(struct watch_memo)) struct watch_memo memos[WATCH_MEMOS];
+    struct watch_pool flows, tallies;
 
     struct watched_thread shown;
     struct watcher *next_spare;
