@@ -111,7 +111,7 @@ static int divert_imports(struct dl_phdr_info *object, size_t size, void *search
     if (is_library && serves_as_libc(object))
         loaded_visit_imports(object, bind_past_wrapper, search);
     else if (!is_library || !is_ranktap(object))
-        loaded_visit_imports(object, divert_import, search);
+        loaded_visit_undefined(object, divert_import, search);
     return 0;
 }
 

@@ -141,9 +141,21 @@ void *loaded_next_symbol(const char *name, const void *after) {
     return dl_iterate_phdr(check_object, &search) ? loaded_symbol(&found, name) : NULL;
 }
 
-bool loaded_visit_imports(const struct dl_phdr_info *object, loaded_import_visit *visit,
-                          const void *context) {
+/* A library's undefined symbols all come before the first that its hash table lists. An executable
+ * also lists those whose addresses it takes. */
+static size_t end_of_undefined(const struct dl_phdr_info *object, const struct tables *tables) {
+    if (!tables->gnu_hash || !*object->dlpi_name)
+        return SIZE_MAX;
+
+    /* GNU ld gives an empty table the first symbol 1. */
+    const uint32_t *table = table_at(object, tables->gnu_hash);
+    return table[1] > 1 ? table[1] : SIZE_MAX;
+}
+
+static bool visit_relocations(const struct dl_phdr_info *object, bool undefined_only,
+                              loaded_import_visit *visit, const void *context) {
     struct tables tables = read_tables(object);
+    size_t symbol_end = undefined_only ? end_of_undefined(object, &tables) : SIZE_MAX;
     const uintptr_t *tags = tables.tags;
     const uintptr_t lists[][2] = {
         {tags[DT_JMPREL], tags[DT_PLTREL] == DT_RELA ? tags[DT_PLTRELSZ] : 0},
@@ -153,13 +165,24 @@ bool loaded_visit_imports(const struct dl_phdr_info *object, loaded_import_visit
         const ElfW(Rela) *relocations = table_at(object, lists[list][0]);
         for (size_t i = 0; i < lists[list][1] / sizeof *relocations; i++) {
             size_t symbol = ELF64_R_SYM(relocations[i].r_info);
-            if (symbol && !relocations[i].r_addend &&
+            if (symbol && symbol < symbol_end && !relocations[i].r_addend &&
+                (!undefined_only || tables.symbols[symbol].st_shndx == SHN_UNDEF) &&
                 visit(object, tables.names + tables.symbols[symbol].st_name,
                       (void **)address_in(object, relocations[i].r_offset), context))
                 return true;
         }
     }
     return false;
+}
+
+bool loaded_visit_imports(const struct dl_phdr_info *object, loaded_import_visit *visit,
+                          const void *context) {
+    return visit_relocations(object, false, visit, context);
+}
+
+bool loaded_visit_undefined(const struct dl_phdr_info *object, loaded_import_visit *visit,
+                            const void *context) {
+    return visit_relocations(object, true, visit, context);
 }
 
 static bool is_named(const struct dl_phdr_info *object, const char *name, void **slot,
@@ -172,6 +195,10 @@ bool loaded_imports(const struct dl_phdr_info *object, const char *name) {
     return loaded_visit_imports(object, is_named, name);
 }
 
+bool loaded_has_undefined(const struct dl_phdr_info *object, const char *name) {
+    return loaded_visit_undefined(object, is_named, name);
+}
+
 static bool import_has_prefix(const struct dl_phdr_info *object, const char *name, void **slot,
                               const void *prefix) {
     (void)object, (void)slot;
@@ -180,7 +207,11 @@ static bool import_has_prefix(const struct dl_phdr_info *object, const char *nam
 
 static int check_imports(struct dl_phdr_info *object, size_t size, void *prefix) {
     (void)size;
-    return loaded_visit_imports(object, import_has_prefix, prefix);
+
+    /* A library that has ranktap linked into it imports our functions from itself. */
+    if (loaded_symbol(object, "ranktap_version"))
+        return loaded_visit_imports(object, import_has_prefix, prefix);
+    return loaded_visit_undefined(object, import_has_prefix, prefix);
 }
 
 bool loaded_any_imports(const char *prefix) {

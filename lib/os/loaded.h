@@ -29,6 +29,11 @@ typedef bool loaded_import_visit(const struct dl_phdr_info *object, const char *
 /* Returns whether `visit` stopped it. */
 bool loaded_visit_imports(const struct dl_phdr_info *object, loaded_import_visit *visit,
                           const void *context);
+/* The same for only the names that the object does not define itself. In a large C++ library that
+ * is many times quicker. */
+bool loaded_visit_undefined(const struct dl_phdr_info *object, loaded_import_visit *visit,
+                            const void *context);
+bool loaded_has_undefined(const struct dl_phdr_info *object, const char *name);
 bool loaded_imports(const struct dl_phdr_info *object, const char *name);
 /* Whether any object imports a name that begins so. */
 bool loaded_any_imports(const char *prefix);

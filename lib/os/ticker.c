@@ -18,9 +18,22 @@ static THREAD_LOCAL bool is_starting;
 
 bool ticker_is_starting(void) { return is_starting; }
 
-uint64_t ticker_until_beat(void) {
-    uint64_t ns = TICKER_BEAT_NS - clock_wall_ns() % TICKER_BEAT_NS;
-    return ns < TICKER_BEAT_NS / 8 ? ns + TICKER_BEAT_NS : ns;
+static uint64_t until_multiple(uint64_t step_ns, uint64_t least_ns) {
+    return least_ns + step_ns - (clock_wall_ns() + least_ns) % step_ns;
+}
+
+uint64_t ticker_until_beat(void) { return until_multiple(TICKER_BEAT_NS, TICKER_BEAT_NS / 8); }
+
+uint64_t ticker_until_half_beat(void) {
+    return until_multiple(TICKER_BEAT_NS / 2, TICKER_BEAT_NS / 16);
+}
+
+uint64_t ticker_until_shared_moment(uint64_t least_ns, uint64_t leeway_ns) {
+    uint64_t step_ns = TICKER_BEAT_NS;
+    while (step_ns > leeway_ns && step_ns % 2 == 0)
+        step_ns /= 2;
+
+    return until_multiple(step_ns, least_ns);
 }
 
 /* Needs the lock. */

@@ -34,6 +34,11 @@ void ticker_stop(struct ticker *ticker);
 enum { TICKER_BEAT_NS = 250000000 };
 /* The time to the next beat that is not just ahead. */
 uint64_t ticker_until_beat(void);
+uint64_t ticker_until_half_beat(void);
+/* For work that is due in `least_ns`, and may be `leeway_ns` late, or 2 ms if that is more: the
+ * time to a moment that other ranks are likely to choose too. It is a beat, if the leeway allows.
+ */
+uint64_t ticker_until_shared_moment(uint64_t least_ns, uint64_t leeway_ns);
 
 /* Whether the thread that the calling one creates just now is a ticker. */
 bool ticker_is_starting(void);

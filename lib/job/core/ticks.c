@@ -23,7 +23,8 @@ static uint64_t run_hooks(bool all) {
             if (!instance->mode->tick)
                 continue;
 
-            if (all || instance->tick_due_ns <= now_ns) {
+            /* What is nearly due is done now, since waking again costs more than most hooks. */
+            if (all || instance->tick_due_ns <= now_ns + SHORTEST_SLEEP_NS) {
                 uint64_t wait_ns = instance->mode->tick(instance->state);
                 instance->tick_due_ns = wait_ns < NEVER - now_ns ? now_ns + wait_ns : NEVER;
             }

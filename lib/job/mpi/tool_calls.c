@@ -133,10 +133,28 @@ static const struct tool *tool_at(uintptr_t address) {
     return tool;
 }
 
+/* A tool that defines PMPI_X itself must look up MPI's. */
+static bool may_call_own_profiling_names(const struct dl_phdr_info *object) {
+    if (!loaded_has_undefined(object, "dlsym") && !loaded_has_undefined(object, "dlvsym"))
+        return false;
+
+    for (int i = 0; i < FUNCTION_COUNT; i++) {
+        if (loaded_symbol(object, function_names[i]))
+            return true;
+    }
+
+    return false;
+}
+
+static bool calls_profiling_names(const struct dl_phdr_info *object) {
+    return loaded_visit_undefined(object, is_profiling_name, NULL) ||
+           (may_call_own_profiling_names(object) &&
+            loaded_visit_imports(object, is_profiling_name, NULL));
+}
+
 void tool_calls_redirect(const struct dl_phdr_info *object) {
     bool is_mpi = loaded_segment(object, PT_LOAD, (const void *)library_own[FUNCTION_Init]);
-    if (is_mpi || objects_is_ranktap(object) ||
-        !loaded_visit_imports(object, is_profiling_name, NULL))
+    if (is_mpi || objects_is_ranktap(object) || !calls_profiling_names(object))
         return;
 
     const struct tool *tool = tools;

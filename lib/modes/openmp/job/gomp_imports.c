@@ -41,7 +41,7 @@ static int list_user(struct dl_phdr_info *object, size_t size, void *context) {
     struct objects *users = context;
     (void)size;
     if (loaded_symbol(object, "GOMP_parallel") || loaded_symbol(object, "GOMP_barrier") ||
-        !loaded_visit_imports(object, is_wrapped, NULL))
+        !loaded_visit_undefined(object, is_wrapped, NULL))
         return 0;
 
     struct dl_phdr_info *user = ARRAY_ADD(users->all);

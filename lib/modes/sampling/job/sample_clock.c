@@ -1,7 +1,6 @@
 #include "modes/sampling/job/sample_clock.h"
 
 #include "base/clock.h"
-#include "base/gaps.h"
 #include "base/hash.h"
 #include "os/tasks.h"
 
@@ -47,13 +46,26 @@ uint64_t sample_schedule_period_ns(void) {
     return period_ns > affordable_ns ? period_ns : affordable_ns;
 }
 
-/* Fixed intervals could keep in step with a loop, and always see the same part of it. */
-uint64_t sample_schedule_draw(uint64_t *random) {
+/* Ranks that began a moment apart then mostly have the same. */
+static uint64_t round_to_four_bits(uint64_t ns) {
+    int dropped = 64 - __builtin_clzll(ns | 0xf) - 4;
+    return ns >> dropped << dropped;
+}
+
+/* Fixed intervals could keep in step with a loop, and always see the same part of it. And ranks
+ * that work in step all wait while one takes a sample. So the wall clock is cut into periods, and
+ * each has one random moment, which is the same on all ranks. */
+uint64_t sample_schedule_draw(unsigned doublings) {
     uint64_t period_ns = sample_schedule_period_ns();
     if (SHARED_LOAD(schedule.kind) != SAMPLE_MIXED)
         return period_ns;
 
-    return period_ns / 2 + gaps_draw(random, period_ns / 2);
+    period_ns = round_to_four_bits(period_ns) << doublings;
+    uint64_t now_ns = clock_wall_ns(), next = now_ns / period_ns + 1;
+    uint64_t moment_ns = next * period_ns + hash_combine(hash_combine(0, next), 0) % period_ns;
+
+    uint64_t least_ns = period_ns / 8;
+    return moment_ns - now_ns > least_ns ? moment_ns - now_ns : least_ns;
 }
 
 static void start_wall(struct sample_clock *clock) {
@@ -72,7 +84,6 @@ uint64_t sample_clock_start(struct sample_clock *clock, pid_t thread, bool on_wa
     uint64_t period_ns = sample_schedule_period_ns(), first_ns = 1 + (seed >> 20) % period_ns;
 
     SHARED_STORE(clock->thread, thread);
-    SHARED_STORE(clock->random, seed);
     SHARED_STORE(clock->interval_ns, period_ns);
 
     start_wall(clock);

@@ -26,8 +26,9 @@ struct sample_schedule {
 void sample_schedule_start(const struct sample_schedule *schedule);
 /* The average time between samples just now. */
 uint64_t sample_schedule_period_ns(void);
-/* The time to the next sample, which is random on the mixed clock. Safe in a signal handler. */
-uint64_t sample_schedule_draw(uint64_t *random);
+/* The time to the next sample. On the mixed clock it is random, and the period is doubled so many
+ * times. Safe in a signal handler. */
+uint64_t sample_schedule_draw(unsigned doublings);
 
 /* One thread's. Its signal handler and other threads may use it side by side. */
 struct sample_clock {
@@ -35,7 +36,6 @@ struct sample_clock {
     bool on_wall;
     int64_t counted_cpu_ns, counted_wall_ns; /* Samples stand for the time up to these readings. */
     uint64_t interval_ns;                    /* What the thread's timer is set to. */
-    uint64_t random;
 
     /* The watcher's. */
     uint64_t watched_ns, watched_cpu_ns; /* The clocks when it last looked. */

@@ -92,7 +92,7 @@ static void set_timer(const struct sampled_thread *thread, uint64_t first_ns) {
 /* In the handler. Another thread may have just deleted the timer. That is harmless, since the
  * kernel does not give its id to the next one. */
 static void draw_next_interval(struct sampled_thread *thread) {
-    uint64_t interval_ns = sample_schedule_draw(&thread->clock.random);
+    uint64_t interval_ns = sample_schedule_draw(0);
     if (interval_ns == SHARED_LOAD(thread->clock.interval_ns))
         return;
 

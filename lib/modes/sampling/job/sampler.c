@@ -56,16 +56,16 @@ static struct ticker watcher = {.tick = watch};
 static struct ticker drainer = {.tick = drain_regularly, .companion = &watcher};
 
 static bool drain_regularly(void) {
-    if (sampler.settings.schedule.slows_down &&
-        sample_schedule_period_ns() * SAMPLES_PER_DRAIN >= TICKER_BEAT_NS)
-        drainer.period_ns = ticker_until_beat();
+    if (sampler.settings.schedule.slows_down) {
+        bool is_slow = sample_schedule_period_ns() * SAMPLES_PER_DRAIN >= TICKER_BEAT_NS;
+        drainer.period_ns = is_slow ? ticker_until_beat() : ticker_until_half_beat();
+    }
     return drain();
 }
 
 /* The watcher is there to find waits. While the program has next to none, it looks ever less often,
  * which spares most of its cost. */
 static bool watch(void) {
-    static uint64_t random;
     static unsigned doublings;
 
     bool is_needed = sampled_threads_watch();
@@ -75,8 +75,8 @@ static bool watch(void) {
         doublings++;
 
     if (sampler.settings.schedule.kind == SAMPLE_MIXED)
-        watcher.period_ns = sample_schedule_draw(&random) << doublings;
-    if (doublings && watcher.period_ns > TICKER_BEAT_NS / 2)
+        watcher.period_ns = sample_schedule_draw(doublings);
+    if (doublings && sample_schedule_period_ns() << doublings > TICKER_BEAT_NS / 2)
         watcher.period_ns = ticker_until_beat();
     return true;
 }

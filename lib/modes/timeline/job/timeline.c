@@ -20,6 +20,7 @@
 enum {
     NOTE_BYTES = (2 * TIMELINE_BINS + 8) * 48,
     NOTE_BYTES_PER_PART = TIMELINE_BINS * (48 + TIMELINE_PART_KEY_BYTES),
+    NOTE_AGE_NS = 400000000,
     LONGEST_HOLD_UP_NS = 50000000,
     TIME_PER_TICK_TIME = 200, /* A large tree is read less often, so that it costs 0.5% at most. */
 };
@@ -44,6 +45,7 @@ struct timeline {
     bool run_began, run_ended;
     struct reading first, latest;
     uint64_t peak_bytes;
+    uint64_t written_ns; /* The `wall_ns` of the reading that the note has. */
     struct bins bins;
     struct part parts[TIMELINE_PARTS];
     uint32_t part_count;
@@ -200,16 +202,27 @@ static void write_bins(struct timeline *timeline) {
         write_part(note, &timeline->parts[i]);
 }
 
-static void update(void *state) {
-    struct timeline *timeline = state;
-    if (!timeline->run_ended)
-        advance(timeline);
+static void write_note(struct timeline *timeline) {
     read_peak_memory(timeline);
+    timeline->written_ns = timeline->latest.wall_ns;
 
     write_usage(timeline);
     if (timeline->bins.span_ns && timeline->channel->profiles_mpi)
         write_bins(timeline);
     live_note_publish(&timeline->note);
+}
+
+static void update(void *state) {
+    struct timeline *timeline = state;
+    if (!timeline->run_ended)
+        advance(timeline);
+    write_note(timeline);
+}
+
+/* Writing takes several times as long as reading, and is only for the sake of a job that dies. */
+static bool note_is_stale(const struct timeline *timeline) {
+    uint64_t age_ns = timeline->latest.wall_ns - timeline->written_ns;
+    return age_ns >= smaller(timeline->bins.span_ns / 8, NOTE_AGE_NS);
 }
 
 static void begin_run(struct timeline *timeline) {
@@ -228,15 +241,17 @@ static uint64_t timeline_tick(void *state) {
     }
 
     uint64_t cost_ns = cpu_ns_of(CLOCK_THREAD_CPUTIME_ID);
-    timeline->run_ended = false;
-    update(timeline);
+    advance(timeline);
     timeline->run_ended = !runtime.in_run;
+    if (timeline->run_ended || note_is_stale(timeline))
+        write_note(timeline);
     cost_ns = cpu_ns_of(CLOCK_THREAD_CPUTIME_ID) - cost_ns;
 
-    /* At the end of each bin, and every second for the sake of a job that is killed. */
+    /* At the end of each bin, and twice a second for the sake of a job that is killed. */
     const struct bins *bins = &timeline->bins;
-    uint64_t wait_ns = smaller(bins->width_ns - bins->span_ns % bins->width_ns, NS_PER_SECOND);
-    return larger(wait_ns, TIME_PER_TICK_TIME * cost_ns);
+    uint64_t wait_ns = smaller(bins->width_ns - bins->span_ns % bins->width_ns, NOTE_AGE_NS);
+    return ticker_until_shared_moment(larger(wait_ns, TIME_PER_TICK_TIME * cost_ns),
+                                      bins->width_ns / 4);
 }
 
 static void timeline_close(void *state) {
