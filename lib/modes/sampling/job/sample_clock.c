@@ -2,11 +2,15 @@
 
 #include "base/clock.h"
 #include "base/hash.h"
+#include "job/core/repeats.h"
 #include "os/tasks.h"
 
 /* A period that slows down is a fixed share of the run so far, between these two. A run of 0.3 s
- * then gets all the samples that the kernel's tick allows, and a long one 50 a second. */
-enum { SHORTEST_PERIOD_NS = 2000000, LONGEST_PERIOD_NS = 20000000, PERIODS_IN_RUN = 400 };
+ * then gets all the samples that the kernel's tick allows, and a long one 25 a second. */
+enum { SHORTEST_PERIOD_NS = 2000000, LONGEST_PERIOD_NS = 40000000, PERIODS_IN_RUN = 300 };
+
+/* While a rank stands still, each second's samples must tell whether it gets on: see repeats.h. */
+enum { LONGEST_STALLED_PERIOD_NS = 20000000 };
 
 /* Samples get one of so many parts of a budget. One costs this much on a virtual machine. */
 enum { BUDGET_PARTS = 4, SAMPLE_NS = 40000 };
@@ -40,6 +44,8 @@ uint64_t sample_schedule_period_ns(void) {
         period_ns = SHORTEST_PERIOD_NS;
     if (period_ns > LONGEST_PERIOD_NS)
         period_ns = LONGEST_PERIOD_NS;
+    if (period_ns > LONGEST_STALLED_PERIOD_NS && SHARED_LOAD(repeats.stall))
+        period_ns = LONGEST_STALLED_PERIOD_NS;
 
     uint32_t budget = SHARED_LOAD(schedule.budget);
     uint64_t affordable_ns = budget ? UINT64_C(1000000) * SAMPLE_NS * BUDGET_PARTS / budget : 0;

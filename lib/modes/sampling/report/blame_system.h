@@ -8,5 +8,3 @@
 bool blame_sleep_for_excess(struct diagnosis *diagnosis, struct finding *finding);
 /* Adds a finding if much of the run goes to allocating and freeing memory. */
 void blame_allocation(struct diagnosis *diagnosis);
-/* The same for the time in mpi4py, which comes from pickling large objects or from many calls. */
-void blame_mpi4py(struct diagnosis *diagnosis);

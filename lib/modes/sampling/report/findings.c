@@ -3,6 +3,7 @@
 #include "modes/sampling/report/blame.h"
 #include "modes/sampling/report/blame_calls.h"
 #include "modes/sampling/report/blame_files.h"
+#include "modes/sampling/report/blame_mpi4py.h"
 #include "modes/sampling/report/blame_system.h"
 #include "modes/sampling/report/blame_work.h"
 

@@ -1,0 +1,69 @@
+#include "modes/sampling/report/system_time.h"
+
+#include "modes/sampling/code.h"
+#include "modes/sampling/report/blame_calls.h"
+
+#include <math.h>
+
+/* Most programs allocate or pickle a little, so either makes a finding only from this share. */
+static const double LEAST_CHORE_SHARE = 0.2;
+
+static bool is_call_for(const struct profile_node *node, enum system_use use) {
+    return strcmp(node->attribute, ATTRIBUTE_LIBRARY_CALL) == 0 && system_use_of(node->name) == use;
+}
+
+struct system_time find_system_time(const struct measure *measure, uint32_t top,
+                                    enum system_use use) {
+    const struct summary *summary = measure->diagnosis->summary;
+    const struct profile_node *nodes = summary->profile->nodes.items;
+    struct system_time time = {0};
+
+    for (uint32_t row = top; row != PROFILE_NONE; row = profile_walk(summary->profile, top, row)) {
+        if (!is_call_for(&nodes[row], use))
+            continue;
+
+        profile_number ns = measure_at(measure, row);
+        time.ns += ns;
+        if (ns > time.costliest.ns)
+            time.costliest = (struct blame){
+                .function = nodes[nodes[row].parent].parent,
+                .line = nodes[row].parent,
+                .callee = row,
+                .ns = ns,
+                .average_ns = spread_or_zero(summary_spread(summary, row, measure->metric).avg)};
+    }
+
+    return time;
+}
+
+void blame_chore(struct diagnosis *diagnosis, const struct chore *chore) {
+    const struct profile *profile = diagnosis->profile;
+    struct measure measure = measure_of(diagnosis, METRIC_SAMPLED_WORK, NULL);
+    uint32_t top = blame_region_row(diagnosis, PROFILE_ROOT);
+    struct system_time time = find_system_time(&measure, top, chore->use);
+
+    /* Samples add up a rank's threads, which do it at the same time. */
+    struct measure in_mpi = measure_of(diagnosis, METRIC_SAMPLED_MPI, NULL);
+    profile_number run_ns = diagnosis->findings->run_ns;
+    profile_number sampled_ns = fmaxl(run_ns, measure_at(&measure, top) + measure_at(&in_mpi, top));
+    profile_number share = time.ns / sampled_ns;
+    if (share < LEAST_CHORE_SHARE || !blame_is_certain(diagnosis, time.ns / 2, time.ns))
+        return;
+
+    struct finding *finding = diagnosis_report(diagnosis, chore->kind, PROFILE_ROOT,
+                                               AVOIDING_SAVES * share * run_ns, chore->advice);
+    if (!finding)
+        return;
+
+    const struct blame *blame = &time.costliest;
+    profile_number in_function_ns = find_system_time(&measure, blame->function, chore->use).ns;
+    blame_set_code(finding, profile, blame);
+    text_add(&finding->evidence, chore->name);
+    evidence_add(finding, " takes {share} of the time, and {share} of that is in ", (double)share,
+                 (double)(in_function_ns / time.ns));
+    blame_add_function(&finding->evidence, profile, blame->function);
+    evidence_add(finding, ".");
+
+    blame_describe_callers(finding, profile, blame);
+    blame_describe_missing_symbols(finding, &measure, blame);
+}

@@ -1,0 +1,28 @@
+/* The sampled time in library calls of one use, such as sleeping or allocating. */
+#pragma once
+
+#include "modes/sampling/report/blame.h"
+#include "profile/system_calls.h"
+
+/* The calls of one use. */
+struct system_time {
+    struct blame costliest; /* The user's line that has most of it, and the call made there. */
+    profile_number ns;      /* In all places, by the measure. */
+};
+
+/* Beneath the row `top`. */
+struct system_time find_system_time(const struct measure *measure, uint32_t top,
+                                    enum system_use use);
+
+/* Something that all ranks do besides their work, and that the program could avoid. */
+struct chore {
+    const struct finding_kind *kind;
+    enum system_use use;
+    const char *name, *advice;
+};
+
+/* Avoiding a chore is taken to leave a tenth of its time. */
+#define AVOIDING_SAVES 0.9
+
+/* Adds a finding if the chore takes much of the run. */
+void blame_chore(struct diagnosis *diagnosis, const struct chore *chore);
