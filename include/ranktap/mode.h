@@ -207,7 +207,7 @@ struct ranktap_host {
     void (*profile_mpi)(struct ranktap_channel *channel, bool messages);
 
     /* For hooks with a scope. Adds a value to the thread's innermost frame. No lock, and no
-     * allocation after the first time. */
+     * allocation after the first time. The two largest values mean that a figure is unknown. */
     void (*add)(const struct ranktap_scope *scope, uint32_t metric, int peer, uint64_t value);
     /* The same, to the region around the MPI call that the thread is in. */
     void (*add_to_region)(const struct ranktap_scope *scope, uint32_t metric, uint64_t value);

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "journal/real_values.h"
+#include "profile/unknown.h"
 
 #include <math.h>
 #include <ranktap/mode.h>
@@ -156,27 +157,42 @@ static void store_amount(struct totals *totals, uint32_t node, const char *suffi
     store(totals, node, derived_metric(totals, suffix, false), in_unit(totals, amount));
 }
 
-/* The metric's `keep`, less what a failed operation has made unknown. */
-static uint32_t known_of(struct totals *totals, const struct total *total) {
-    enum { EXTREMES = RANKTAP_KEEP_MIN | RANKTAP_KEEP_MAX };
-    uint32_t keep = totals->metric->keep, known = keep;
-    if (total->max == JOURNAL_ALL_UNKNOWN && keep & EXTREMES)
-        known = 0;
-    else if (total->max == JOURNAL_EXTREMES_UNKNOWN)
-        known = keep & ~(uint32_t)EXTREMES;
+static void mark_unknown(struct totals *totals, uint32_t node, uint32_t unknown) {
+    static const struct {
+        uint32_t keep;
+        const char *suffix;
+    } marks[] = {{RANKTAP_KEEP_SUM, METRIC_UNKNOWN_SUFFIX},
+                 {RANKTAP_KEEP_COUNT, ".count" METRIC_UNKNOWN_SUFFIX},
+                 {RANKTAP_KEEP_MIN, ".min" METRIC_UNKNOWN_SUFFIX},
+                 {RANKTAP_KEEP_MAX, ".max" METRIC_UNKNOWN_SUFFIX},
+                 {RANKTAP_KEEP_MEAN, ".mean" METRIC_UNKNOWN_SUFFIX}};
 
-    if (known != keep && !totals->has_unknown) {
-        const char *text = "an operation failed after it was counted, so some figures that it was "
-                           "part of, such as the greatest size, are left out for this rank";
+    for (size_t i = 0; i < COUNT_OF(marks); i++) {
+        if (unknown & marks[i].keep)
+            store_count(totals, node, marks[i].suffix, 1);
+    }
+
+    const char *text = "an operation failed after it was counted, so some figures that it was part "
+                       "of, such as the greatest size, are left out";
+    if (!totals->has_unknown)
         profile_add_warning(totals->profile,
                             &(struct profile_warning){text, totals->contents->header.rank, 1});
-        totals->has_unknown = true;
-    }
-    return known;
+    totals->has_unknown = true;
+}
+
+/* What of the metric's `keep` a failed operation has made unknown. */
+static uint32_t unknown_of(uint32_t keep, const struct total *total) {
+    enum { EXTREMES = RANKTAP_KEEP_MIN | RANKTAP_KEEP_MAX };
+    if (total->max == JOURNAL_ALL_UNKNOWN && keep & EXTREMES)
+        return keep;
+    return total->max == JOURNAL_EXTREMES_UNKNOWN ? keep & EXTREMES : 0;
 }
 
 static void store_total(struct totals *totals, uint32_t node, const struct total *total) {
-    uint32_t keep = known_of(totals, total);
+    uint32_t unknown = unknown_of(totals->metric->keep, total);
+    uint32_t keep = totals->metric->keep & ~unknown;
+    if (unknown)
+        mark_unknown(totals, node, unknown);
 
     if (keep & RANKTAP_KEEP_SUM)
         store_amount(totals, node, "", total->sum);

@@ -104,13 +104,27 @@ static bool is_ranktap(const struct dl_phdr_info *object) {
     return has_prefix(basename(object->dlpi_name), "libranktap.so");
 }
 
+/* The loader may have bound a library's calls of its own copy of a function to libc's. */
+static bool defines_any(const struct dl_phdr_info *object, const struct search *search) {
+    for (size_t i = 0; i < search->count; i++) {
+        if (loaded_symbol(object, search->diversions[i].name))
+            return true;
+    }
+
+    return false;
+}
+
 static int divert_imports(struct dl_phdr_info *object, size_t size, void *search) {
     bool is_library = *object->dlpi_name != '\0';
     (void)size;
 
     if (is_library && serves_as_libc(object))
         loaded_visit_imports(object, bind_past_wrapper, search);
-    else if (!is_library || !is_ranktap(object))
+    else if (is_library && is_ranktap(object))
+        return 0;
+    else if (defines_any(object, search))
+        loaded_visit_imports(object, divert_import, search);
+    else
         loaded_visit_undefined(object, divert_import, search);
     return 0;
 }

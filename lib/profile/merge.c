@@ -4,6 +4,7 @@
 #include "profile/others.h"
 #include "profile/pairs.h"
 #include "profile/shares.h"
+#include "profile/unknown.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -283,6 +284,7 @@ static int compare_positions(const void *left, const void *right) {
 void profile_finish(struct profile *profile) {
     apply_rank_value_budget(profile);
     apply_tree_budget(profile);
+    unknown_drop_values(profile);
     pairs_apply_budget(profile);
     shares_warn_if_refused(profile);
     ARRAY_SORT(profile->ranks, compare_ranks);

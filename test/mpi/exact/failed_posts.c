@@ -57,20 +57,17 @@ static void *wait_for(void *request) {
     return NULL;
 }
 
-/* Three visits send different sizes, and the largest fails after its visit has ended. */
+/* Three visits send different sizes, and on rank 0 the largest fails after its visit has ended. */
 static void fail_after_visit(int rank, int waits_elsewhere) {
     for (int step = 0; step < 3; step++) {
         MPI_Request request;
         pthread_t thread;
-        inject_failure = step == 2;
-        if (rank == 1) {
-            MPI_Recv(in, BAD, MPI_BYTE, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-            continue;
-        }
+        inject_failure = step == 2 && rank == 0;
 
         CALI_MARK_COMM_REGION_BEGIN("post");
-        MPI_Issend(out, GOOD + step, MPI_BYTE, 1, 0, MPI_COMM_WORLD, &request);
+        MPI_Issend(out, GOOD + step, MPI_BYTE, 1 - rank, 0, MPI_COMM_WORLD, &request);
         CALI_MARK_COMM_REGION_END("post");
+        MPI_Recv(in, BAD, MPI_BYTE, 1 - rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
 
         if (waits_elsewhere && pthread_create(&thread, NULL, wait_for, &request) == 0)
             pthread_join(thread, NULL);

@@ -44,18 +44,18 @@ def test_a_failed_post_is_taken_out_of_its_comm_regions(work, build):
 @pytest.mark.parametrize("waiter", ["here", "elsewhere"])
 def test_what_a_failure_leaves_unknown_is_absent(work, build, waiter):
     run = run_with_failures(work, build, FULL.replace(")", ",mpi.message.size)"), waiter)
-    assert (run["p2p"]["messages_sent"], run["p2p"]["bytes_sent"]) == (2, 2 * GOOD + 1)
+    assert (run["p2p"]["messages_sent"], run["p2p"]["bytes_sent"]) == (5, 5 * GOOD + 4)
 
     post = regions(run)["post",]["metrics"]
     assert not {"comm.bytes_sent.max", "comm.sends.min", "comm.destinations.mean"} & set(post)
     assert post["comm.recvs.max"]["max"] == 0
     if waiter == "here":
-        assert (post["comm.sends"]["sum"], post["comm.bytes_sent"]["sum"]) == (2, 2 * GOOD + 1)
+        assert (post["comm.sends"]["sum"], post["comm.bytes_sent"]["sum"]) == (5, 5 * GOOD + 4)
     else:
         assert not {"comm.sends", "comm.bytes_sent"} & set(post)
 
     for call in (regions(run)["post", "MPI_Issend"], run["mpi"]["MPI_Issend"]):
-        assert call["calls"] == 3
+        assert call["calls"] == 6
         assert not {"p2p.sent.max", "message.size.max"} & set(call.get("metrics", ()))
 
 

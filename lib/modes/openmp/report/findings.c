@@ -236,7 +236,10 @@ static void find_small_regions(struct diagnosis *diagnosis,
         if (!is_too_small(&region->times))
             continue;
 
-        profile_number ns = average_wall_ns(diagnosis, &region->times, region->times.overhead);
+        /* Imbalance that is no more than the overhead comes from how threads wake. */
+        const struct team_times *times = &region->times;
+        profile_number lost = times->overhead + fminl(times->imbalance, times->overhead);
+        profile_number ns = average_wall_ns(diagnosis, times, lost);
         all_ns += ns;
         if (ns > most_ns) {
             worst = region;

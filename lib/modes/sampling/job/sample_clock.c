@@ -35,11 +35,18 @@ void sample_schedule_start(const struct sample_schedule *given) {
     SHARED_STORE(started_ns, clock_monotonic_ns());
 }
 
+/* Ranks that began a moment apart then mostly have the same. */
+static uint64_t round_up_to_four_bits(uint64_t ns) {
+    uint64_t step_ns = UINT64_C(1) << (60 - __builtin_clzll(ns | 0xf));
+    return (ns + step_ns - 1) / step_ns * step_ns;
+}
+
 uint64_t sample_schedule_period_ns(void) {
     if (!SHARED_LOAD(schedule.slows_down))
         return SHARED_LOAD(schedule.period_ns);
 
-    uint64_t period_ns = (clock_monotonic_ns() - SHARED_LOAD(started_ns)) / PERIODS_IN_RUN;
+    uint64_t period_ns =
+        round_up_to_four_bits((clock_monotonic_ns() - SHARED_LOAD(started_ns)) / PERIODS_IN_RUN);
     if (period_ns < SHORTEST_PERIOD_NS)
         period_ns = SHORTEST_PERIOD_NS;
     if (period_ns > LONGEST_PERIOD_NS)
@@ -52,12 +59,6 @@ uint64_t sample_schedule_period_ns(void) {
     return period_ns > affordable_ns ? period_ns : affordable_ns;
 }
 
-/* Ranks that began a moment apart then mostly have the same. */
-static uint64_t round_to_four_bits(uint64_t ns) {
-    int dropped = 64 - __builtin_clzll(ns | 0xf) - 4;
-    return ns >> dropped << dropped;
-}
-
 /* Fixed intervals could keep in step with a loop, and always see the same part of it. And ranks
  * that work in step all wait while one takes a sample. So the wall clock is cut into periods, and
  * each has one random moment, which is the same on all ranks. */
@@ -66,7 +67,11 @@ uint64_t sample_schedule_draw(unsigned doublings) {
     if (SHARED_LOAD(schedule.kind) != SAMPLE_MIXED)
         return period_ns;
 
-    period_ns = round_to_four_bits(period_ns) << doublings;
+    period_ns <<= doublings;
+
+    /* A program may well act every 2 or 40 ms of the wall clock, and must not keep in step. */
+    period_ns += period_ns / 1021;
+
     uint64_t now_ns = clock_wall_ns(), next = now_ns / period_ns + 1;
     uint64_t moment_ns = next * period_ns + hash_combine(hash_combine(0, next), 0) % period_ns;
 

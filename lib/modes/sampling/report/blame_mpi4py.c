@@ -62,6 +62,7 @@ static void blame_many_messages(struct diagnosis *diagnosis, profile_number mpi4
     blame_chore(diagnosis, &(struct chore){
                                .kind = &small_messages_finding,
                                .use = SYSTEM_IN_MPI4PY,
+                               .causes_waits = true,
                                .name = "Passing so many messages through mpi4py",
                                .advice = "Gather the data in one NumPy array, and send that as one "
                                          "message, with comm.Send or the like",
@@ -90,6 +91,7 @@ void blame_mpi4py(struct diagnosis *diagnosis) {
         &(struct chore){
             .kind = &pickling_finding,
             .use = SYSTEM_IN_MPI4PY,
+            .causes_waits = true,
             .name = "Pickling and unpickling the objects that mpi4py sends",
             .advice =
                 "Keep the data in NumPy arrays, and send them with the methods that begin with "

@@ -30,12 +30,13 @@ static struct work work_at(const struct diagnosis *diagnosis, uint32_t row) {
     return (struct work){late_ns + early_ns, late_ns};
 }
 
-/* The time that is late or early together: a sample's, or a step's if that has several. */
+/* The time that is late or early together: a sample's, or a step's if that has several. Ranks
+ * are sampled at the same moments, so more of them may add no certainty. */
 static profile_number trial_ns(const struct diagnosis *diagnosis, uint32_t site_row) {
     const struct summary *summary = diagnosis->summary;
     profile_number calls =
         summary_total(summary, work_before_site(summary->profile, site_row), METRIC_CALLS);
-    return fmaxl(blame_sample_ns(diagnosis),
+    return fmaxl(blame_sample_ns(diagnosis) * fmaxl(1, summary->ranks - 1.0L),
                  calls > 0 ? work_at(diagnosis, site_row).ns / calls : 0);
 }
 

@@ -50,8 +50,10 @@ void blame_chore(struct diagnosis *diagnosis, const struct chore *chore) {
     if (share < LEAST_CHORE_SHARE || !blame_is_certain(diagnosis, time.ns / 2, time.ns))
         return;
 
-    struct finding *finding = diagnosis_report(diagnosis, chore->kind, PROFILE_ROOT,
-                                               AVOIDING_SAVES * share * run_ns, chore->advice);
+    profile_number saved_share = chore->causes_waits ? time.ns / measure_at(&measure, top) : share;
+    profile_number saving_ns = AVOIDING_SAVES * fminl(saved_share, 2 * share) * run_ns;
+    struct finding *finding =
+        diagnosis_report(diagnosis, chore->kind, PROFILE_ROOT, saving_ns, chore->advice);
     if (!finding)
         return;
 

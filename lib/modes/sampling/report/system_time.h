@@ -19,6 +19,9 @@ struct chore {
     const struct finding_kind *kind;
     enum system_use use;
     const char *name, *advice;
+    /* One rank does it while another waits for the result, so the time in MPI shrinks as the work
+     * does, though by no more than the chore itself takes. */
+    bool causes_waits;
 };
 
 /* Avoiding a chore is taken to leave a tenth of its time. */

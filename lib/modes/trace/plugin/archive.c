@@ -334,7 +334,7 @@ struct whole_archive *archive_open_whole(const struct recording *recording,
     int64_t date_offset_ns = (int64_t)(clock_wall_ns() - now_ns);
 
     archive->writing = (struct writing){.all = all, .ranks = all->of[DEFINED_RANK].count};
-    archive->file_bytes = definitions_file_bytes(all, 2);
+    archive->file_bytes = definitions_file_bytes(all, PACK_TO_MERGE, 2);
     text_add(&archive->folder, folder);
     text_printf(&archive->scratch, "%s/" ARCHIVE_NAME "/merging", folder);
 
@@ -399,7 +399,8 @@ static void write_contexts(struct whole_archive *archive, const struct definitio
 bool archive_write_names(struct whole_archive *archive, enum definition_kind kind,
                          const struct definitions *batch, uint32_t *first_id) {
     *first_id = kind == DEFINED_REGION ? archive->regions : archive->contexts;
-    archive->file_bytes += definitions_file_bytes(batch, 4); /* Cleaning may lengthen a name. */
+    archive->file_bytes +=
+        definitions_file_bytes(batch, PACK_ALL, 4); /* Cleaning may lengthen a name. */
     if (!batch->of[kind].count || !file_size_allowed(archive->file_bytes))
         return false;
 

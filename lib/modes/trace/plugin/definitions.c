@@ -113,10 +113,11 @@ bool definitions_unpack(struct definitions *into, const struct text *packed, enu
     return !packed->failed && at > 0 && at == packed->length;
 }
 
-uint64_t definitions_file_bytes(const struct definitions *definitions, size_t bytes_for_each) {
+uint64_t definitions_file_bytes(const struct definitions *definitions, enum packing packing,
+                                size_t bytes_for_each) {
     uint64_t bytes = 4096;
     for (int kind = 0; kind < DEFINED_KINDS; kind++) {
-        for (uint32_t id = 0; id < definitions->of[kind].count; id++)
+        for (uint32_t id = 0; is_packed(packing, kind) && id < definitions->of[kind].count; id++)
             bytes += 64 + bytes_for_each * definitions->of[kind].items[id].size;
     }
 

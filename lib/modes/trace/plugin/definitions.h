@@ -99,6 +99,7 @@ bool definitions_unpack(struct definitions *into, const struct text *packed,
 
 /* Passing `ulimit -f` kills the process, so the file's size is overestimated beforehand: no record
  * takes more than a fixed part and `bytes_for_each` for each byte of its definition. */
-uint64_t definitions_file_bytes(const struct definitions *definitions, size_t bytes_for_each);
+uint64_t definitions_file_bytes(const struct definitions *definitions, enum packing packing,
+                                size_t bytes_for_each);
 
 void definitions_free(struct definitions *definitions);

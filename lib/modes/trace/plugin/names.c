@@ -194,13 +194,27 @@ static void take_earlier_ids(struct numbering *numbering, const struct map *earl
         numbering->ids[i] = map_find(earlier, numbering->own->of[numbering->kind].items[i].key);
 }
 
+/* A slice may come from a file, and its contexts' ids are used as indexes. */
+static bool has_valid_contexts(const struct definitions *slice, uint32_t first,
+                               const struct name_ids *ids) {
+    for (uint32_t i = 0; i < slice->of[DEFINED_CONTEXT].count; i++) {
+        const struct definition *definition = &slice->of[DEFINED_CONTEXT].items[i];
+        const struct defined_context *context = definition->bytes;
+        if (definition->size != sizeof *context || context->region >= ids->region_count ||
+            (context->parent != MAP_NONE && context->parent >= first + i))
+            return false;
+    }
+
+    return true;
+}
+
 /* `earlier` keeps only the first names. A name beyond those is written again for
  * each rank that has it, which OTF2 allows. */
 bool names_write_alone(const struct definitions *slice, enum definition_kind kind, uint32_t first,
                        struct whole_archive *archive, struct map *earlier,
                        const struct name_ids *ids) {
     uint32_t count = kind == DEFINED_REGION ? ids->region_count : ids->context_count;
-    if (first + slice->of[kind].count > count)
+    if (first + slice->of[kind].count > count || !has_valid_contexts(slice, first, ids))
         return false;
 
     struct numbering numbering = start_numbering(slice, ids, kind, first);

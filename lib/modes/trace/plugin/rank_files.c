@@ -51,7 +51,8 @@ bool rank_files_write(const char *folder, const struct definitions *own,
                       const struct alignment *clock) {
     const struct rank_ids ids = {own, all, names};
 
-    uint64_t file_bytes = definitions_file_bytes(own, 0) + (uint64_t)names->region_count * 8;
+    uint64_t file_bytes =
+        definitions_file_bytes(own, PACK_BUT_NAMES, 0) + (uint64_t)names->region_count * 8;
 
     otf2_take_failure();
     OTF2_Archive *archive =
