@@ -192,7 +192,7 @@ void code_list(struct profile *list, const struct journal_contents *contents, ui
         struct team_codes codes = team_row_codes(&contents->nodes.items[i]);
         row_of(list, code_module(&notes, codes.region), codes.region);
         row_of(list, code_module(&notes, codes.barrier), codes.barrier);
-        row_of(list, code_module(&notes, codes.starter), codes.starter);
+        row_of(list, code_module(&notes, codes.spare), codes.spare);
     }
 
     for (uint32_t i = 0; notes.site_depth && i < notes.site_codes.count; i++)

@@ -1,9 +1,9 @@
 /* The journal's rows of parallel regions and their barriers. They hang from a thread's roots, and
  * have the tables of profile/teams.h as attributes.
  *
- * A row's name is three codes, in hexadecimal: the region's, the barrier's, and that of a call
- * which started the region. A region's row has calls and ticks like a frame's, but they are no part
- * of the tree's time. */
+ * A row's name is three codes, in hexadecimal: the region's, the barrier's, and a spare one for the
+ * region. Of the first and the last, one is in the body and one in a call that started it. A
+ * region's row has calls and ticks like a frame's, but they are no part of the tree's time. */
 #pragma once
 
 #include "journal/contents.h"
@@ -17,7 +17,7 @@
 enum { JOURNAL_CODE_IDLE = 32, JOURNAL_CODE_WORKER };
 
 struct team_codes {
-    uint64_t region, barrier, starter; /* 0 for none, as in a row that stands for many. */
+    uint64_t region, barrier, spare; /* 0 for none, as in a row that stands for many. */
 };
 
 static inline bool team_row_is_of(const struct listed_node *row, const char *table) {

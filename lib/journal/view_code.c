@@ -4,6 +4,7 @@
 #include "journal/code.h"
 #include "journal/team_rows.h"
 #include "journal/view_communicators.h"
+#include "journal/view_team_samples.h"
 #include "journal/view_team_stacks.h"
 #include "journal/view_user_stacks.h"
 #include "journal/view_work_before.h"
@@ -242,6 +243,8 @@ static void add_sample(struct code_view *view, const struct sample *sample) {
     if (view->notes.in_tree)
         add_stack(view, sample->region, true, ns);
     add_to_functions(view, ns);
+    if (sample->stack.runtime_metric)
+        team_samples_add(profile, view->contents->header.rank, &sample->stack);
 }
 
 static void add_user_stack(struct code_view *view, const struct sample *sample) {

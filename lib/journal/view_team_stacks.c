@@ -41,6 +41,39 @@ static bool is_of_team(const struct named_frame *frames, uint32_t first, uint32_
     return first < end;
 }
 
+static bool takes_chunk(const char *function) {
+    /* libgomp's entries jump to hidden functions. Its ordered loops also wait there. */
+    if (!code_has_symbol(function) || has_prefix(function, "gomp_iter_"))
+        return true;
+    if (has_prefix(function, "GOMP_loop_") || has_prefix(function, "gomp_loop_"))
+        return !strstr(function, "_ordered") && !strstr(function, "_end");
+    return has_prefix(function, "__kmpc_dispatch_next") ||
+           has_prefix(function, "__kmpc_dispatch_init");
+}
+
+/* For the stretch at a stack's innermost end. NULL unless the runtime is dividing work. */
+static const char *runtime_metric_of(const struct named_frame *frames, uint32_t end) {
+    const struct named_frame *entry = entry_of(frames, 0, end);
+    if (!entry || frames[0].code == JOURNAL_CODE_IDLE)
+        return NULL;
+
+    uint32_t innermost = 0;
+    while (!is_runtime(&frames[innermost]))
+        innermost++;
+
+    /* Under libgomp, a call of libc may be the jump with which a task or a body ends. */
+    bool is_llvm = has_prefix(entry->function, "__kmpc_");
+    if (innermost && !is_llvm && frames[innermost - 1].system_use != SYSTEM_ALLOCATING)
+        return NULL;
+
+    if (has_prefix(entry->function, "GOMP_task") || has_prefix(entry->function, "__kmpc_task") ||
+        has_prefix(entry->function, "__kmpc_omp_task"))
+        return METRIC_TEAM_TASKS;
+    if (has_prefix(entry->function, "__kmpc_for_static_"))
+        return METRIC_TEAM_STATIC_LOOPS;
+    return takes_chunk(entry->function) ? METRIC_TEAM_CHUNKS : NULL;
+}
+
 static struct named_frame made_up(struct profile *profile, const char *name) {
     return (struct named_frame){
         .function = profile_string(profile, name), .line = "", .module = ""};
@@ -99,6 +132,7 @@ void team_stack_tidy(struct sampled_stack *stack, struct profile *profile,
         }
 
         if (i == 0) {
+            stack->runtime_metric = end < count ? runtime_metric_of(frames, end) : NULL;
             kept = shorten_leaf(profile, frames, end, count);
             stack->is_idle = strcmp(frames[0].function, ROW_IDLE) == 0;
         }

@@ -5,7 +5,9 @@
 #include "journal/team_rows.h"
 #include "journal/view_rows.h"
 #include "profile/accumulate.h"
+#include "profile/places.h"
 #include "profile/stacks.h"
+#include "profile/user_code.h"
 
 struct team_view {
     struct profile *profile;
@@ -38,23 +40,26 @@ static bool is_unnamed(const struct text *place) {
     return offset && offset < strchrnul(name, '\t');
 }
 
-/* Stripping takes the names of bodies, but leaves those of a library's exported functions. */
+/* Stripping takes the names of bodies, but leaves those of a library's exported functions. And a
+ * call that starts one of several regions has no line, while each body has. */
 static void add_region(struct text *region, const struct team_view *view, struct team_codes codes) {
-    add_place(region, view, codes.region);
+    struct text first = {0}, spare = {0};
+    add_place(&first, view, codes.region);
 
-    struct text starter = {0};
-    if (codes.starter && is_unnamed(region))
-        add_place(&starter, view, codes.starter);
+    bool lacks_line = !code_has_line(place_location(text_string(&first)));
+    if (codes.spare && (lacks_line || is_unnamed(&first)))
+        add_place(&spare, view, codes.spare);
 
-    if (starter.length && !is_unnamed(&starter)) {
-        text_truncate(&starter, strcspn(text_string(&starter), "\t"));
-        text_add(&starter, strchrnul(text_string(region), '\t'));
-        text_truncate(region, 0);
-        text_add(region, text_string(&starter));
-    }
+    bool takes_name = spare.length && is_unnamed(&first) && !is_unnamed(&spare);
+    bool takes_line = lacks_line && code_has_line(place_location(text_string(&spare)));
+    const char *function = text_string(takes_name ? &spare : &first);
 
-    region->failed |= starter.failed;
-    text_free(&starter);
+    text_add_bytes(region, function, strcspn(function, "\t"));
+    text_add(region, strchrnul(text_string(takes_line ? &spare : &first), '\t'));
+
+    region->failed |= first.failed || spare.failed;
+    text_free(&first);
+    text_free(&spare);
 }
 
 static uint32_t row_for(struct team_view *view, const struct listed_node *listed) {

@@ -39,6 +39,7 @@ struct sampled_stack {
     bool in_mpi; /* The first frame is then the call. */
     bool on_main_thread;
     bool in_team, is_idle;
+    const char *runtime_metric; /* Of profile/teams.h, if OpenMP's runtime is dividing work. */
 };
 
 /* The innermost of the user's frames that has a symbol, or failing that of those without.

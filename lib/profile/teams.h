@@ -25,6 +25,11 @@
 #define METRIC_TEAM_OVERHEAD "team.overhead"   /* In which not even the busiest worked, */
 #define METRIC_TEAM_LOCKS "team.locks"         /* or, a part of that, in waits for locks. */
 #define METRIC_TEAM_MPI "team.mpi"             /* Of the work, that in MPI calls, by samples. */
+/* Of the work, that in the runtime, by samples: to start static loops, to take the chunks of other
+ * loops, and to make tasks. Readers move these to the overhead. */
+#define METRIC_TEAM_STATIC_LOOPS "team.runtime.static_loops"
+#define METRIC_TEAM_CHUNKS "team.runtime.chunks"
+#define METRIC_TEAM_TASKS "team.runtime.tasks"
 /* Of the imbalance, that of phases in which one thread had nearly all the work, or tasks ran. */
 #define METRIC_TEAM_ONE_BUSY "team.imbalance.one_busy"
 #define METRIC_TEAM_WITH_TASKS "team.imbalance.tasks"

@@ -24,6 +24,24 @@ static uint32_t as_count(profile_number number) {
     return (uint32_t)fminl(fmaxl(1, spread_or_zero(number)), THREAD_LIMIT);
 }
 
+/* Samples may show more than there was work. */
+static profile_number move_to_overhead(struct team_times *times, profile_number sampled_ns) {
+    profile_number ns = fminl(sampled_ns, fmaxl(0, team_work_ns(times)));
+    times->overhead += ns;
+    return ns;
+}
+
+static void add_runtime_samples(struct team_times *times, const struct profile *profile,
+                                uint32_t row, uint32_t rank) {
+    /* A stripped libgomp looks the same while it waits for a lock, and that has been counted. */
+    profile_number chunks_ns = sum_at(profile, row, METRIC_TEAM_CHUNKS, rank);
+    if (chunks_ns > 2 * times->locks)
+        times->chunks = move_to_overhead(times, chunks_ns - times->locks);
+
+    times->tasks = move_to_overhead(times, sum_at(profile, row, METRIC_TEAM_TASKS, rank));
+    move_to_overhead(times, sum_at(profile, row, METRIC_TEAM_STATIC_LOOPS, rank));
+}
+
 struct team_times team_times_of(const struct profile *profile, uint32_t row, uint32_t rank) {
     struct team_times times = {
         .calls = sum_at(profile, row, METRIC_CALLS, rank),
@@ -46,6 +64,7 @@ struct team_times team_times_of(const struct profile *profile, uint32_t row, uin
         times.thread_time += unfinished_ns * times.threads;
     }
 
+    add_runtime_samples(&times, profile, row, rank);
     return times;
 }
 

@@ -9,13 +9,19 @@
 struct team_times {
     profile_number calls, time, alone, together, phases;
     profile_number thread_time, imbalance, overhead, locks, mpi, one_busy, with_tasks;
-    uint32_t threads; /* The most in any visit. */
+    profile_number chunks, tasks; /* Parts of the overhead, like the locks. */
+    uint32_t threads;             /* The most in any visit. */
 };
 
 /* The node of TABLE_TEAMS, or PROFILE_NONE. */
 uint32_t teams_table(const struct profile *profile);
 /* Of a region's row, or of the table itself. `rank` is PROFILE_NONE for all. */
 struct team_times team_times_of(const struct profile *profile, uint32_t row, uint32_t rank);
+
+static inline profile_number team_work_ns(const struct team_times *times) {
+    return times->thread_time - times->imbalance - times->overhead;
+}
+
 /* Turns a time that is summed over the threads into wall time. */
 profile_number team_wall_ns(const struct team_times *times, profile_number thread_ns);
 

@@ -72,10 +72,13 @@ for runtime in ("libgomp", "libomp"):
         Case("threads.c", "serial", "openmp_serial", "serial", (), "parallel region", runtime),
         Case("threads.c", "uneven", "openmp_imbalance", "uneven", (), "schedule(dynamic)", runtime),
         Case("threads.c", "small", "openmp_overhead", "smooth", (), "loop around it", runtime),
+        Case("threads.c", "chunks", "openmp_chunks", "chunks", (), "larger chunk", runtime),
+        Case("threads.c", "tasks", "openmp_tasks", "tasks", (), "more work", runtime),
         Case("threads.c", "critical", "openmp_locks", "critical", (), "before taking", runtime),
         Case("threads.c", "locked", "openmp_locks", "locked", (), "before taking", runtime),
     ]
-    CONTROLS += [Case("threads.c", name, runtime=runtime) for name in ("healthy", "free_locks")]
+    for name in ("healthy", "free_locks", "clearing_tasks"):
+        CONTROLS.append(Case("threads.c", name, runtime=runtime))
 
 
 def about_the_program(run):

@@ -155,3 +155,24 @@ def test_waits_for_locks_are_no_work(work, program):
         assert any(location.endswith(line("lock: critical")) for location in named)
 
     with_retries(check)
+
+
+def test_dividing_the_work_is_overhead(work, build, compiler):
+    program = build("test/openmp/too_fine.c", FLAGS, compiler)
+
+    def check():
+        diagnose(work, program, 22)
+        run = work.report()
+        rows = {name: region(run, name, "too_fine.c") for name in ("chunks", "tasks", "plain")}
+        assert [row["calls"] for row in rows.values()] == [7, 8, 7]
+
+        for name in ("chunks", "tasks"):
+            row = rows[name]
+            assert 0.15 * row["time"] < row["overhead"] <= row["time"] - row["imbalance"] + 1e-6
+
+        assert not findings(run, "openmp_imbalance")
+        longest = max(("chunks", "tasks"), key=lambda name: rows[name]["time"])
+        (finding,) = findings(run, f"openmp_{longest}")
+        assert finding["code"]["location"] == rows[longest]["location"]
+
+    with_retries(check)

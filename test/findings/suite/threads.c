@@ -114,13 +114,51 @@ static void small(void) {
         smooth(cells + first);
 }
 
+static void chunks(void) {
+    omp_set_schedule(omp_sched_dynamic, fixed ? 1000 : 1);
+#pragma omp parallel for schedule(runtime) /* cause: chunks */
+    for (int i = 0; i < CELLS; i++)
+        sums[omp_get_thread_num() * ROWS / 2] += i;
+}
+
+static void tasks(void) {
+    int block = fixed ? 10000 : 2;
+#pragma omp parallel /* cause: tasks */
+#pragma omp single
+    for (int first = 0; first < CELLS; first += block) {
+#pragma omp task
+        for (int i = first; i < first + block; i++)
+            cells[i] = cells[i] / 2 + 1;
+    }
+}
+
+/* Each task jumps to memset, whose caller then seems to be the runtime. */
+static void clearing_tasks(void) {
+    static char blocks[ROWS][1 << 17];
+#pragma omp parallel
+#pragma omp single
+    for (int row = 0; row < ROWS; row++) {
+        char *volatile block = blocks[row];
+#pragma omp task
+        memset(block, row, sizeof *blocks + (size_t)row % 2 - 1);
+    }
+}
+
 int main(int argc, char **argv) {
     static const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {{"healthy", healthy},       {"paced", healthy},     {"serial", serial},
-                 {"uneven", uneven},         {"critical", critical}, {"locked", locked},
-                 {"free_locks", free_locks}, {"small", small}};
+    } cases[] = {{"healthy", healthy},
+                 {"paced", healthy},
+                 {"serial", serial},
+                 {"uneven", uneven},
+                 {"critical", critical},
+                 {"locked", locked},
+                 {"free_locks", free_locks},
+                 {"small", small},
+                 {"chunks", chunks},
+                 {"tasks", tasks},
+                 {"clearing_tasks", clearing_tasks}};
 
     int provided;
     MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);

@@ -60,10 +60,15 @@ static struct program_call find_call(const struct task_frame *frame, const void 
     return (struct program_call){words, &words[2]};
 }
 
+/* clang may start several regions with one call, so only the body tells them apart. */
 static const struct site *find_site(const void *address, const void *body) {
-    const struct site *site = site_find(address, CALL_OF_OMPT);
-    const struct site *of_body = body && site->may_be_in_caller ? site_find(body, CALL_FORK) : NULL;
-    return of_body && of_body->code ? of_body : site;
+    if (!body)
+        return site_find(address, CALL_OF_OMPT);
+
+    const struct site *site = site_find(body, CALL_FORK);
+    if (UNLIKELY(!SHARED_LOAD(site->starter)))
+        site_note_fork(site, address);
+    return site;
 }
 
 static void on_parallel_begin(union tool_data *task, const struct task_frame *frame,

@@ -52,9 +52,14 @@ OUT_OF_LINE static uint32_t make_row(struct tree *tree, uint32_t root, const str
     struct guard guard;
     guard_enter(&guard);
 
+    /* clang's bodies need not have their function's name, or their pragma's line. */
+    uint64_t starter = code_of_call(SHARED_LOAD(site->starter));
+    bool is_named_by_starter = site->call == CALL_FORK && starter;
+
     char name[64];
-    snprintf(name, sizeof name, "%" PRIx64 " %" PRIx64 " %" PRIx64, site->code,
-             code_of_call(barrier), code_of_call(SHARED_LOAD(site->starter)));
+    snprintf(name, sizeof name, "%" PRIx64 " %" PRIx64 " %" PRIx64,
+             is_named_by_starter ? starter : site->code, code_of_call(barrier),
+             is_named_by_starter ? site->code : starter);
     modules_note(site->code);
 
     uint32_t row = rows_make(tree, root, row_hash(site->code, barrier),

@@ -39,12 +39,9 @@ static struct site describe(const void *address, enum gomp_call call) {
     if (call == CALL_OF_OMPT) {
         uintptr_t jump = tail_calls_jump_behind(address);
         site.code = modules_code(jump ? jump : (uintptr_t)address - 1);
-        site.may_be_in_caller = !tail_calls_is_direct(address);
-    } else if (call == CALL_FORK) {
-        uintptr_t jump = tail_calls_jump_for(address);
-        site.code = jump ? modules_code(jump) : 0;
     } else {
-        find_functions(&site);
+        if (call != CALL_FORK)
+            find_functions(&site);
         site.code = modules_code((uintptr_t)address);
     }
 
@@ -102,4 +99,16 @@ const struct site *site_find_slowly(const void *address, enum gomp_call call) {
     if (site && (site->is_permanent || SHARED_LOAD(site->unloads) == loader_counts_read().unloads))
         return site;
     return renew(site, address, call);
+}
+
+void site_note_fork(const struct site *site, const void *return_address) {
+    struct guard guard;
+    guard_enter(&guard);
+
+    uintptr_t jump = tail_calls_is_direct(return_address) ? 0 : tail_calls_jump_for(site->address);
+    if (!jump)
+        jump = tail_calls_jump_behind(return_address);
+    SHARED_STORE(((struct site *)site)->starter, jump ? jump + 1 : (uintptr_t)return_address);
+
+    guard_leave(&guard);
 }

@@ -19,13 +19,12 @@ struct site {
     unsigned long long unloads; /* Otherwise, the loader's count when it was last checked. */
     struct site *next;
 
-    uint64_t code;         /* What names it, or 0. */
-    uint32_t number;       /* Sites are counted from 0. */
-    bool may_be_in_caller; /* See tail_calls.h. */
+    uint64_t code;     /* What names it, or 0. */
+    uint32_t number;   /* Sites are counted from 0. */
+    uintptr_t starter; /* Where the first call that was timed returned to, or 0. */
 
     /* For libgomp's calls. */
-    uintptr_t starter; /* Where the first call that was timed returned to, or 0. */
-    void *function;    /* What the call would have reached. */
+    void *function; /* What the call would have reached. */
     int (*thread_number)(void), (*team_size)(void), (*active_level)(void);
     gomp_body *timed_task; /* Runs the body as work; NULL until a team runs it as a task. */
 };
@@ -45,3 +44,6 @@ HOT_INLINE const struct site *site_find(const void *address, enum gomp_call call
         return site;
     return site_find_slowly(address, call);
 }
+
+/* Sets the starter of a CALL_FORK. `return_address` is what OMPT gave: see tail_calls.h. */
+void site_note_fork(const struct site *site, const void *return_address);

@@ -1,6 +1,7 @@
 #include "modes/openmp/report/findings.h"
 
-#include "modes/openmp/report/parallel_regions.h"
+#include "modes/openmp/report/find_too_fine.h"
+#include "modes/openmp/report/region_findings.h"
 #include "profile/places.h"
 #include "profile/user_code.h"
 
@@ -9,53 +10,10 @@
 
 static const struct finding_kind imbalance_finding = {"openmp_imbalance", "OpenMP imbalance"};
 static const struct finding_kind locks_finding = {"openmp_locks", "Waiting for a lock"};
-static const struct finding_kind overhead_finding = {"openmp_overhead",
-                                                     "Parallel region too small"};
 
 /* Cores differ a little in speed, and much more if threads have to share them. These are shares of
  * the region's time. */
 static const double LEAST_IMBALANCE = 0.1, LEAST_IMBALANCE_IF_CROWDED = 0.25;
-
-/* A region is too small if a thread has this little to do between two barriers, and this share of
- * the time is overhead. Merging such regions is taken to leave a tenth of it. */
-static const double SMALL_WORK_NS = 100e3, LEAST_OVERHEAD = 0.25, MERGING_SAVES = 0.9;
-/* No runtime takes this long for one phase. Its threads must have waited for a CPU. */
-static const double LONGEST_OVERHEAD_NS = 500e3;
-
-static profile_number average_wall_ns(const struct diagnosis *diagnosis,
-                                      const struct team_times *times, profile_number thread_ns) {
-    return team_wall_ns(times, thread_ns) / diagnosis->summary->ranks;
-}
-
-/* Of the average thread, in one phase. */
-static profile_number work_ns(const struct team_times *times) {
-    return team_wall_ns(times, times->thread_time - times->imbalance - times->overhead) /
-           times->phases;
-}
-
-static profile_number overhead_ns(const struct team_times *times) {
-    return team_wall_ns(times, times->overhead) / times->phases;
-}
-
-static bool is_too_small(const struct team_times *times) {
-    return times->phases > 0 && times->locks < times->overhead / 2 &&
-           work_ns(times) < SMALL_WORK_NS && overhead_ns(times) < LONGEST_OVERHEAD_NS &&
-           times->overhead >= LEAST_OVERHEAD * times->thread_time;
-}
-
-static void set_code(struct diagnosis *diagnosis, struct finding *finding, uint32_t row) {
-    const char *name = diagnosis->profile->nodes.items[row].name;
-    struct text function = place_function(name);
-    finding_set_code(finding, text_string(&function), place_location(name));
-
-    diagnosis->failed |= function.failed;
-    text_free(&function);
-}
-
-static void describe_missing_line(struct finding *finding) {
-    if (!code_has_line(text_string(&finding->code.location)))
-        evidence_add(finding, " Debug symbols (-g) would give the pragma's line.");
-}
 
 struct worst_wait {
     const char *place;         /* The name of its row, or "". */
@@ -106,7 +64,7 @@ static const char *advice_for(const struct team_times *times) {
     if (times->one_busy > times->imbalance / 2)
         return "If a loop has its work in a few iterations, use schedule(dynamic) or collapse. If "
                "it is a single or master block, divide that among the threads";
-    if (work_ns(times) < SMALL_WORK_NS)
+    if (region_phase_work_ns(times) < REGION_SMALL_WORK_NS)
         return "Give its loop schedule(static,N) with a small chunk N; the work is too short for "
                "schedule(dynamic)";
     return "Give its loop schedule(dynamic), or schedule(dynamic,N) if iterations take under a "
@@ -123,7 +81,7 @@ static profile_number excess_of_slowest_rank(const struct diagnosis *diagnosis, 
     struct team_times all = team_times_of(profile, row, PROFILE_NONE);
     struct team_times slowest = team_times_of(profile, row, work.max_rank);
     profile_number ns = team_wall_ns(&slowest, imbalance_of_work(&slowest)) -
-                        average_wall_ns(diagnosis, &all, imbalance_of_work(&all));
+                        region_wall_ns(diagnosis, &all, imbalance_of_work(&all));
     return fmaxl(0, fminl(ns, work.max - work.avg));
 }
 
@@ -139,14 +97,14 @@ static void find_imbalance(struct diagnosis *diagnosis, const struct parallel_re
     if (!(idle_ns > least * times->thread_time))
         return;
 
-    profile_number ns = average_wall_ns(diagnosis, times, idle_ns);
+    profile_number ns = region_wall_ns(diagnosis, times, idle_ns);
     struct finding *finding =
         diagnosis_report(diagnosis, &imbalance_finding, PROFILE_ROOT,
                          ns + excess_of_slowest_rank(diagnosis, region->row), advice_for(times));
     if (!finding)
         return;
 
-    set_code(diagnosis, finding, region->row);
+    region_set_code(diagnosis, finding, region->row);
     evidence_add(
         finding,
         "In this parallel region, which takes {time}, the {count} threads spend {share} of "
@@ -158,7 +116,7 @@ static void find_imbalance(struct diagnosis *diagnosis, const struct parallel_re
     if (diagnosis->crowded)
         evidence_add(finding,
                      " Cores were shared, so a thread may only have been slow to get one.");
-    describe_missing_line(finding);
+    region_describe_missing_line(finding);
 }
 
 /* clang names a region's body `.omp_outlined.`, so there the region's function is the better name.
@@ -182,7 +140,7 @@ static void find_lock_waits(struct diagnosis *diagnosis, const struct parallel_r
         return;
 
     struct finding *finding = diagnosis_report(
-        diagnosis, &locks_finding, PROFILE_ROOT, average_wall_ns(diagnosis, times, times->locks),
+        diagnosis, &locks_finding, PROFILE_ROOT, region_wall_ns(diagnosis, times, times->locks),
         "Do the work before taking the lock, and hold it only to store the result. For sums, use a "
         "reduction clause or a copy for each thread");
     if (!finding)
@@ -198,66 +156,7 @@ static void find_lock_waits(struct diagnosis *diagnosis, const struct parallel_r
         "waiting for a lock, a critical section or their turn in an ordered loop.",
         basename(place_location(name)), (double)times->threads,
         (double)(times->locks / times->thread_time));
-    describe_missing_line(finding);
-}
-
-static void describe_small_region(const struct diagnosis *diagnosis, struct finding *finding,
-                                  const struct team_times *times) {
-    bool has_barriers = times->phases > 2 * times->calls;
-    uint32_t ranks = diagnosis->summary->ranks;
-    if (has_barriers)
-        evidence_add(finding, "Its threads meet at a barrier {count} times",
-                     (double)(times->phases / ranks));
-    else
-        evidence_add(finding, "It starts and stops its threads {count} times",
-                     (double)(times->calls / ranks));
-    evidence_add(finding, ". Each time, a thread works for {time} and OpenMP takes {time}.",
-                 (double)work_ns(times), (double)overhead_ns(times));
-
-    bool one_is_quicker = times->thread_time - times->imbalance - times->overhead < times->together;
-    text_truncate(&finding->advice, 0);
-    if (has_barriers)
-        text_add(&finding->advice, "Merge its loops, or add nowait where the next needs no result");
-    else
-        text_add(&finding->advice, "Make the loop around it the parallel one, or merge regions");
-
-    text_add(&finding->advice, one_is_quicker
-                                   ? ". Or remove the pragma: one thread would be quicker."
-                                   : ". Skip small sizes with an if clause.");
-}
-
-static void find_small_regions(struct diagnosis *diagnosis,
-                               const struct parallel_regions *regions) {
-    const struct parallel_region *worst = NULL;
-    profile_number most_ns = 0, all_ns = 0;
-
-    for (uint32_t i = 0; i < regions->all.count; i++) {
-        const struct parallel_region *region = &regions->all.items[i];
-        if (!is_too_small(&region->times))
-            continue;
-
-        /* Imbalance that is no more than the overhead comes from how threads wake. */
-        const struct team_times *times = &region->times;
-        profile_number lost = times->overhead + fminl(times->imbalance, times->overhead);
-        profile_number ns = average_wall_ns(diagnosis, times, lost);
-        all_ns += ns;
-        if (ns > most_ns) {
-            worst = region;
-            most_ns = ns;
-        }
-    }
-
-    struct finding *finding = worst ? diagnosis_report(diagnosis, &overhead_finding, PROFILE_ROOT,
-                                                       MERGING_SAVES * all_ns, "")
-                                    : NULL;
-    if (!finding)
-        return;
-
-    set_code(diagnosis, finding, worst->row);
-    describe_small_region(diagnosis, finding, &worst->times);
-    if (all_ns > 1.05L * most_ns)
-        evidence_add(finding, " Other small regions lose {time} more.", (double)(all_ns - most_ns));
-    describe_missing_line(finding);
+    region_describe_missing_line(finding);
 }
 
 void find_openmp_losses(struct diagnosis *diagnosis) {
@@ -265,11 +164,11 @@ void find_openmp_losses(struct diagnosis *diagnosis) {
     diagnosis->failed |= regions.failed;
 
     for (uint32_t i = 0; i < regions.all.count; i++) {
-        if (!is_too_small(&regions.all.items[i].times))
+        if (!is_too_fine(&regions.all.items[i].times))
             find_imbalance(diagnosis, &regions.all.items[i]);
         find_lock_waits(diagnosis, &regions.all.items[i]);
     }
 
-    find_small_regions(diagnosis, &regions);
+    find_too_fine(diagnosis, &regions);
     free(regions.all.items);
 }

@@ -1,0 +1,9 @@
+/* Work that is cut so finely that dividing it costs more than it gains: regions, a loop's chunks or
+ * tasks that are too small. */
+#pragma once
+
+#include "modes/openmp/report/region_findings.h"
+
+/* The imbalance of such a region is only a symptom. */
+bool is_too_fine(const struct team_times *times);
+void find_too_fine(struct diagnosis *diagnosis, const struct parallel_regions *regions);
