@@ -44,7 +44,7 @@ def test_a_healthy_program_gets_none(work, profile, program):
         ("slow_rank", FULL, "slow_rank", [], [1], 450),
         ("serial", FULL, "serial_section", ["mesh"], [0], 400),
         ("shifting_load", FULL, "moving_imbalance", [], [], 500),
-        ("pipeline", FULL, "message_waits", ["MPI_Recv"], [], 250),
+        ("pipeline", FULL, "message_waits", ["MPI_Recv"], [], 500),
     ],
 )
 def test_a_fault_of_known_size_is_the_only_finding(

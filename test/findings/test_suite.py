@@ -15,7 +15,7 @@ pytestmark = [
 
 STEPS, ATTEMPTS = 5, 5
 # How long these take depends on the disk, and on how MPI moves small messages.
-FOR_THE_BENCHMARK = {"syncs", "one_writer", "small_messages"}
+FOR_THE_BENCHMARK = {"syncs", "one_writer", "small_messages", "splits", "epochs"}
 
 
 def quick(cases):

@@ -128,6 +128,61 @@ static void small_messages(void) {
                              0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
 }
 
+/* Each rank needs only a number from the one before, but gets it after all of that rank's work. */
+static void chain(void) {
+    int next = rank + 1 < size ? rank + 1 : MPI_PROC_NULL, last = rank ? rank - 1 : MPI_PROC_NULL;
+    double edge = 0;
+
+    MPI_Recv(&edge, 1, MPI_DOUBLE, last, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE); /* cause: chain */
+    push_particles(fixed ? 0 : 4 * PARTICLES);
+    MPI_Send(&edge, 1, MPI_DOUBLE, next, 0, MPI_COMM_WORLD);
+    push_particles(fixed ? 4 * PARTICLES : 0);
+}
+
+static void splits(void) {
+    for (int i = 0; i < (fixed ? 1 : 4000); i++) {
+        MPI_Comm row;
+        MPI_Comm_split(MPI_COMM_WORLD, 0, rank, &row); /* cause: splits */
+        MPI_Comm_free(&row);
+    }
+}
+
+static void epochs(void) {
+    enum { COUNT = 20000 };
+    int at_once = fixed ? COUNT : 1, next = (rank + 1) % size;
+    double *shared;
+    MPI_Win window;
+    MPI_Win_allocate(sizeof cells, sizeof *cells, MPI_INFO_NULL, MPI_COMM_WORLD, &shared, &window);
+
+    for (int i = 0; i < COUNT; i += at_once) {
+        MPI_Win_fence(0, window); /* cause: epochs */
+        MPI_Put(cells + i, at_once, MPI_DOUBLE, next, i, at_once, MPI_DOUBLE, window);
+    }
+
+    MPI_Win_fence(0, window);
+    MPI_Win_free(&window);
+}
+
+static void naps(void) {
+    for (int step = 0; step < 4; step++) {
+        MPI_Request request;
+        int done = 0;
+        MPI_Ibarrier(MPI_COMM_WORLD, &request);
+
+        for (; !done; MPI_Test(&request, &done, MPI_STATUS_IGNORE)) {
+            if (!fixed)
+                usleep(5000); /* cause: naps */
+        }
+    }
+}
+
+static void commands(void) {
+    for (int i = 0; i < 4; i++) {
+        if (!fixed)                            /* NOLINTNEXTLINE(cert-env33-c) */
+            check(system("sleep 0.005") == 0); /* cause: commands */
+    }
+}
+
 int main(int argc, char **argv) {
     static const struct {
         const char *name;
@@ -140,7 +195,12 @@ int main(int argc, char **argv) {
                  {"text", text},
                  {"syncs", syncs},
                  {"small_writes", small_writes},
-                 {"small_messages", small_messages}};
+                 {"small_messages", small_messages},
+                 {"chain", chain},
+                 {"splits", splits},
+                 {"epochs", epochs},
+                 {"naps", naps},
+                 {"commands", commands}};
 
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);

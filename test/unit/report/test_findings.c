@@ -51,7 +51,7 @@ static void neighbours_with_no_mpi_call_between_make_up_for_each_other(void **st
         struct profile *profile = PLANTED(2, 1, 1, STEP("diffuse", 100, 300),
                                           STEP("react", 500, 100), STEP("MPI_Win_fence", 400, 600));
         profile->has_rank_values = samples;
-        assert_finds(profile, "load_imbalance react [0] 100");
+        assert_finds(profile, "one_sided MPI_Win_fence [] 150\nload_imbalance react [0] 100");
     }
     /* A barrier comes before, between and after them. */
     assert_finds(PLANTED(2, 1, 1, STEP("MPI_Barrier", 200, 400, 21), STEP("a", 100, 300),
@@ -140,6 +140,39 @@ static void small_messages_must_be_many_and_small(void **state) {
     struct profile *profile = sending(1e6, 10);
     profile_set_text(profile, "ranktap.clock_pair_ns", "16");
     assert_finds(profile, "small_messages halo > MPI_Isend [] 108");
+}
+
+static void work_that_adds_up_to_the_run_is_a_chain(void **state) {
+    (void)state;
+    assert_finds(PLANTED(4, 0, 0, STEP("work", 250), STEP("MPI_Recv", 750, 0, 100, 0.01, 4)),
+                 "message_waits MPI_Recv [] 749");
+    /* Two ranks work at a time, and then the messages are themselves slow. */
+    assert_finds(PLANTED(4, 0, 0, STEP("work", 500), STEP("MPI_Recv", 500, 0, 100, 0.01, 4)),
+                 "message_waits MPI_Recv [] 250");
+    assert_finds(PLANTED(4, 0, 0, STEP("work", 250), STEP("MPI_Recv", 750, 0, 100, 7, 25)),
+                 "message_waits MPI_Recv [] 375");
+}
+
+static void only_objects_that_are_freed_again_are_repeated(void **state) {
+    (void)state;
+    assert_finds(PLANTED(2, 0, 0, STEP("work", 700), STEP("MPI_Type_commit", 200, 0, 1000),
+                         STEP("MPI_Type_free", 100, 0, 1000)),
+                 "repeated_setup MPI_Type_commit [] 270");
+    assert_finds(PLANTED(2, 0, 0, STEP("work", 700), STEP("MPI_Type_commit", 300, 0, 1000)), "");
+
+    /* At 15 ms a call, these are mostly waiting for some rank. */
+    assert_finds(PLANTED(2, 0, 0, STEP("work", 700), STEP("MPI_Comm_dup", 299, 0, 20),
+                         STEP("MPI_Comm_free", 1, 0, 20)),
+                 "");
+}
+
+static void brief_epochs_can_be_joined_but_a_wait_has_its_own_cause(void **state) {
+    (void)state;
+    assert_finds(PLANTED(2, 0, 0, STEP("work", 500), STEP("MPI_Win_unlock", 400, 0, 1e5),
+                         STEP("MPI_Get", 100, 0, 1e5)),
+                 "one_sided MPI_Win_unlock [] 450");
+    assert_finds(PLANTED(2, 1, 1, STEP("work", 400, 990), STEP("MPI_Win_fence", 600, 10)),
+                 "load_imbalance work [1] 295");
 }
 
 static void polling_ranks_below_its_cause_and_is_not_work(void **state) {
@@ -272,6 +305,9 @@ int main(void) {
         cmocka_unit_test(blocked_time_without_another_cause),
         cmocka_unit_test(waiting_with_even_totals_is_an_imbalance_that_moves),
         cmocka_unit_test(small_messages_must_be_many_and_small),
+        cmocka_unit_test(work_that_adds_up_to_the_run_is_a_chain),
+        cmocka_unit_test(only_objects_that_are_freed_again_are_repeated),
+        cmocka_unit_test(brief_epochs_can_be_joined_but_a_wait_has_its_own_cause),
         cmocka_unit_test(polling_ranks_below_its_cause_and_is_not_work),
         cmocka_unit_test(a_hub_must_be_busy_with_its_messages),
         cmocka_unit_test(file_io_explains_the_wait_for_it),

@@ -1,5 +1,6 @@
 #include "modes/sampling/report/blame_files.h"
 
+#include "base/patterns.h"
 #include "modes/sampling/code.h"
 #include "modes/sampling/report/blame.h"
 #include "modes/sampling/report/blame_calls.h"
@@ -39,6 +40,12 @@ static const struct use_words {
 static const struct use_words flushing_words = {
     "flushing its output",
     "Drop the flush, or flush once after the last write, so that the buffer can fill", false};
+
+static const struct use_words printing_words = {
+    "printing",
+    "Print less often, and on one rank only. If it is data, write it to a file, a whole array at a "
+    "time with {array}",
+    false};
 
 /* What a blamed function does with files. */
 struct file_work {
@@ -90,6 +97,8 @@ static enum file_language language_of(const struct finding *finding, const char 
 }
 
 static const struct use_words *words_for(const struct file_work *work) {
+    if (patterns_match((const char *const[]){"printf", "__printf_chk", "puts", NULL}, work->call))
+        return &printing_words;
     return strstr(work->call, "flush") ? &flushing_words : &words_of[work->use];
 }
 
@@ -153,9 +162,9 @@ static void describe_all_ranks(struct finding *finding, const struct measure *me
 static void advise_slow_ranks(struct diagnosis *diagnosis, struct finding *finding,
                               const struct file_work *work, profile_number file_share) {
     enum file_use use = work->use;
-    bool flushes = words_for(work) == &flushing_words;
+    bool has_own_cure = words_for(work) != &words_of[use];
     const char *verb = words_of[use].is_input ? "read" : "write";
-    if (use == FILE_INPUT || (use == FILE_OUTPUT && !flushes)) {
+    if (use == FILE_INPUT || (use == FILE_OUTPUT && !has_own_cure)) {
         text_truncate(&finding->advice, 0);
         text_printf(&finding->advice,
                     "Let every rank %s its own part, in large pieces, with MPI_File_%s_at_all or a "
@@ -167,7 +176,7 @@ static void advise_slow_ranks(struct diagnosis *diagnosis, struct finding *findi
     profile_number slow_part = (profile_number)finding->ranks.count / diagnosis->summary->ranks;
     finding->saving_ns *= CURE_SAVES * file_share / (1 - slow_part);
     finding->saving_ns = fminl(finding->saving_ns, diagnosis->findings->run_ns);
-    if (use != FILE_SYNC && !flushes)
+    if (use != FILE_SYNC && !has_own_cure)
         text_printf(&finding->advice, " Or let every rank %s its own part.", verb);
 }
 

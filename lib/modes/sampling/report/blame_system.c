@@ -4,6 +4,7 @@
 #include "modes/sampling/code.h"
 #include "modes/sampling/report/blame_calls.h"
 #include "modes/sampling/report/system_time.h"
+#include "profile/places.h"
 
 #include <math.h>
 
@@ -67,6 +68,67 @@ bool blame_sleep_for_excess(struct diagnosis *diagnosis, struct finding *finding
     }
 
     return false;
+}
+
+/* Whether the function or its caller also polls MPI. Any other sleep is taken to be meant. */
+static bool is_in_polling_loop(const struct diagnosis *diagnosis, uint32_t function) {
+    const struct profile *profile = diagnosis->profile;
+    const struct profile_node *nodes = profile->nodes.items;
+    uint32_t table = code_table(diagnosis->summary, TABLE_CALLSITES);
+
+    for (uint32_t row = table; row != PROFILE_NONE; row = profile_walk(profile, table, row)) {
+        if (nodes[row].depth < 3 ||
+            functions_role(nodes[code_site_call(profile, row)].name) != ROLE_POLLING)
+            continue;
+
+        if (place_is_in(nodes[row].name, nodes[function].name) ||
+            place_is_in(nodes[row].name, nodes[nodes[function].parent].name))
+            return true;
+    }
+
+    return false;
+}
+
+static bool has_sleeping_finding(const struct findings *findings) {
+    for (uint32_t i = 0; i < findings->all.count; i++) {
+        if (findings->all.items[i].kind == &sleeping_finding)
+            return true;
+    }
+
+    return false;
+}
+
+void blame_sleep_on_all_ranks(struct diagnosis *diagnosis) {
+    const struct profile *profile = diagnosis->profile;
+    uint32_t top = blame_region_row(diagnosis, PROFILE_ROOT);
+    struct measure work = measure_of(diagnosis, METRIC_SAMPLED_WORK, NULL);
+    struct measure in_threads = measure_of(diagnosis, METRIC_SAMPLED_PARALLEL, NULL);
+
+    /* Other threads may work while the main one sleeps. */
+    if (has_sleeping_finding(diagnosis->findings) ||
+        measure_at(&in_threads, top) > diagnosis->least_ns)
+        return;
+
+    struct blame sleep = find_system_time(&work, top, SYSTEM_SLEEPING).costliest;
+    if (sleep.ns > 0 && is_in_polling_loop(diagnosis, sleep.function))
+        blame_chore(diagnosis, &(struct chore){
+                                   .kind = &sleeping_finding,
+                                   .use = SYSTEM_SLEEPING,
+                                   .name = "Sleeping",
+                                   .advice = "Wait in MPI_Wait or MPI_Probe, which returns as soon "
+                                             "as the message is there, or sleep for less",
+                               });
+
+    struct blame block = find_system_time(&work, top, SYSTEM_BLOCKING).costliest;
+    if (block.ns > 0 && waits_for_child(profile->nodes.items[block.callee].name))
+        blame_chore(diagnosis,
+                    &(struct chore){
+                        .kind = &sleeping_finding,
+                        .use = SYSTEM_BLOCKING,
+                        .name = "Waiting for child processes",
+                        .advice = "Replace small commands, such as mkdir, by library calls. If a "
+                                  "child does the real work, profile that program",
+                    });
 }
 
 void blame_allocation(struct diagnosis *diagnosis) {

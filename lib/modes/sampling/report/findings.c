@@ -47,6 +47,7 @@ void find_code(struct diagnosis *diagnosis) {
     }
 
     blame_files_on_all_ranks(diagnosis);
+    blame_sleep_on_all_ranks(diagnosis);
     blame_allocation(diagnosis);
     blame_mpi4py(diagnosis);
 }

@@ -2,16 +2,25 @@
 #include "modes/sampling/code.h"
 #include "modes/sampling/report/blame_turns.h"
 #include "modes/sampling/report/findings.h"
+#include "modes/sampling/report/system_time.h"
 #include "modes/sampling/report/tables.h"
 #include "modes/sampling/report/user_functions.h"
 #include "modes/sampling/report/work_before.h"
 #include "table/units.h"
+#include "tools/report/account.h"
 #include "tools/report/documents/json_sections.h"
 #include "tools/report/text/page.h"
 
 static struct spread sampled_time(const struct summary *summary, const char *stored_name) {
     uint32_t metric = profile_find_metric(summary->profile, METRIC_SAMPLED);
     return summary_spread(summary, code_table(summary, stored_name), metric);
+}
+
+static void add_to_account(struct account *account, const struct summary *summary) {
+    static const struct account_kind asleep = {"asleep", "asleep or blocked", false, true};
+    profile_number ns = system_idle_ns(summary);
+    if (ns > 0)
+        account_split(account, &asleep, ns);
 }
 
 static void add_opening(struct page *page, const struct summary *summary) {
@@ -122,6 +131,7 @@ static const struct report_table *const tables[] = {
 const struct report_mode sampling_report = {
     .name = "sampling",
     .order = 10,
+    .add_to_account = add_to_account,
     .tables = tables,
     .add_text = add_text,
     .write_json = write_json,

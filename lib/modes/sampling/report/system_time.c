@@ -36,6 +36,21 @@ struct system_time find_system_time(const struct measure *measure, uint32_t top,
     return time;
 }
 
+profile_number system_idle_ns(const struct summary *summary) {
+    const struct profile *profile = summary->profile;
+    uint32_t top = code_table(summary, TABLE_USER_STACKS);
+    profile_number ns = 0;
+
+    for (uint32_t row = top; row != PROFILE_NONE; row = profile_walk(profile, top, row)) {
+        const struct profile_node *node = &profile->nodes.items[row];
+        if (is_call_for(node, SYSTEM_SLEEPING) || is_call_for(node, SYSTEM_BLOCKING))
+            ns += spread_or_zero(summary_total(summary, row, METRIC_SAMPLED_WORK)) -
+                  spread_or_zero(summary_total(summary, row, METRIC_SAMPLED_PARALLEL));
+    }
+
+    return ns / summary->ranks;
+}
+
 void blame_chore(struct diagnosis *diagnosis, const struct chore *chore) {
     const struct profile *profile = diagnosis->profile;
     struct measure measure = measure_of(diagnosis, METRIC_SAMPLED_WORK, NULL);

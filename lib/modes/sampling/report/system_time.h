@@ -14,6 +14,9 @@ struct system_time {
 struct system_time find_system_time(const struct measure *measure, uint32_t top,
                                     enum system_use use);
 
+/* The average rank's time asleep or blocked, on its main thread and outside parallel regions. */
+profile_number system_idle_ns(const struct summary *summary);
+
 /* Something that all ranks do besides their work, and that the program could avoid. */
 struct chore {
     const struct finding_kind *kind;

@@ -53,6 +53,13 @@ profile_number diagnosis_explain(struct diagnosis *diagnosis, profile_number ns)
     return ns;
 }
 
+profile_number diagnosis_unexplained_ns(const struct diagnosis *diagnosis, profile_number ns,
+                                        profile_number transfer_ns) {
+    if (diagnosis->crowded)
+        return transfer_ns;
+    return fmaxl(transfer_ns, fminl(ns, diagnosis->findings->run_ns) - 2 * diagnosis->explained_ns);
+}
+
 struct spread diagnosis_time(const struct diagnosis *diagnosis, uint32_t node) {
     return summary_spread(diagnosis->summary, node, diagnosis->summary->time_metric);
 }

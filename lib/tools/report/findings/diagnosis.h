@@ -6,6 +6,10 @@
 
 /* Ranks that queue for a CPU for this share of the run are `crowded`. */
 #define CROWDED_QUEUEING 0.2
+/* An MPI call that takes less on average is not waiting for another rank's work. */
+#define BRIEF_CALL_NS 20e3
+/* Joining calls, or making them less often, is taken to leave a tenth of them. */
+#define BATCHING_SAVES 0.9
 
 struct diagnosis {
     const struct summary *summary;
@@ -39,6 +43,11 @@ void diagnosis_add_peers(struct diagnosis *diagnosis, const struct rank_set *ran
 const struct summary *diagnosis_peers_of(const struct diagnosis *diagnosis, uint32_t rank);
 /* Accounts for up to `ns` of the idle time that is still unexplained, and returns how much. */
 profile_number diagnosis_explain(struct diagnosis *diagnosis, profile_number ns);
+/* Of `ns` in some MPI calls, what earlier findings do not account for. All the waiting that they
+ * explain may have been in these calls. It is counted twice, because totals understate an imbalance
+ * that varies from step to step. */
+profile_number diagnosis_unexplained_ns(const struct diagnosis *diagnosis, profile_number ns,
+                                        profile_number transfer_ns);
 struct spread diagnosis_time(const struct diagnosis *diagnosis, uint32_t node);
 struct spread diagnosis_calls(const struct diagnosis *diagnosis, uint32_t node);
 /* The value of a numeric global; 0 if there is none. */
@@ -58,5 +67,7 @@ void find_hot_spot(struct diagnosis *diagnosis);
 void find_small_messages(struct diagnosis *diagnosis);
 void find_polling(struct diagnosis *diagnosis);
 void find_blocked_time(struct diagnosis *diagnosis);
+void find_repeated_setup(struct diagnosis *diagnosis);
+void find_one_sided(struct diagnosis *diagnosis);
 void find_declared(struct diagnosis *diagnosis);
 void find_overhead(struct diagnosis *diagnosis);

@@ -1,4 +1,4 @@
-/* Findings about how ranks communicate. */
+/* Findings about patterns of messages: a hot spot, small ones, and polling for them. */
 #include "profile/prices.h"
 #include "tools/report/findings/diagnosis.h"
 
@@ -10,37 +10,20 @@ enum {
     MANY = 1000,        /* Messages or polls, for each rank. */
 };
 
-static const struct finding_kind collectives_finding = {"collectives", "Time lost in collectives"};
-static const struct finding_kind message_waits_finding = {"message_waits",
-                                                          "Time blocked on messages"};
 static const struct finding_kind polling_finding = {"polling", "Heavy polling"};
 
 /* The most that sending or receiving one small message is taken to cost. */
 static const double MESSAGE_END_NS = 5e3;
-/* A small collective that takes longer is taken to be waiting for some rank. */
-static const double LONG_WAIT_NS = 500e3;
 /* Of a call's cost, what lies outside its two reads of the clock, in pairs of such reads. */
 static const double UNTIMED_PAIRS = 1.25;
-/* Joining messages, or polling less often, is taken to leave a tenth of the calls. */
-static const double BATCHING_SAVES = 0.9;
 
 static profile_number p2p_transfer_ns(const struct diagnosis *diagnosis) {
     return diagnosis->role_transfer_ns[ROLE_BLOCKING] + diagnosis->role_transfer_ns[ROLE_POSTING];
 }
 
-/* Of `ns` in some MPI calls, what earlier findings do not account for. All the waiting that they
- * explain may have been in these calls. It is counted twice, because totals understate an imbalance
- * that varies from step to step. */
-static profile_number unexplained_ns(const struct diagnosis *diagnosis, profile_number ns,
-                                     profile_number transfer_ns) {
-    if (diagnosis->crowded)
-        return transfer_ns;
-    return fmaxl(transfer_ns, fminl(ns, diagnosis->findings->run_ns) - 2 * diagnosis->explained_ns);
-}
-
 static profile_number unexplained_p2p_ns(const struct diagnosis *diagnosis) {
     profile_number ns = diagnosis->role_ns[ROLE_BLOCKING] + diagnosis->role_ns[ROLE_POSTING];
-    return unexplained_ns(diagnosis, ns, p2p_transfer_ns(diagnosis));
+    return diagnosis_unexplained_ns(diagnosis, ns, p2p_transfer_ns(diagnosis));
 }
 
 struct load {
@@ -175,9 +158,15 @@ void find_polling(struct diagnosis *diagnosis) {
     if (calls.sum < 10.0L * traffic->values[P2P_MESSAGES_RECEIVED])
         return;
 
-    struct finding *finding = diagnosis_report(
-        diagnosis, &polling_finding, node, BATCHING_SAVES * diagnosis->role_ns[ROLE_POLLING],
-        "Do more work between polls. If there is none to do, block in MPI_Wait instead");
+    /* A rank that polls for a slower one would wait as long in MPI_Wait. */
+    profile_number ns = diagnosis->role_ns[ROLE_POLLING];
+    const char *advice =
+        diagnosis->explained_ns > ns / 2
+            ? "These polls wait for slower ranks, so mend that first. Or do other work between them"
+            : "Do more work between polls. If there is none to do, block in MPI_Wait instead";
+
+    struct finding *finding =
+        diagnosis_report(diagnosis, &polling_finding, node, BATCHING_SAVES * ns, advice);
     if (!finding)
         return;
 
@@ -189,101 +178,4 @@ void find_polling(struct diagnosis *diagnosis) {
     }
 
     evidence_add(finding, ".");
-}
-
-static void describe_blocked(const struct diagnosis *diagnosis, struct finding *finding,
-                             enum function_role role) {
-    struct spread calls = diagnosis_calls(diagnosis, finding->node);
-    profile_number ns = diagnosis->role_ns[role], transfer_ns = diagnosis->role_transfer_ns[role];
-    evidence_add(finding, "{name} take {time} a rank",
-                 role == ROLE_COLLECTIVE ? "Collectives" : "Blocking calls", (double)ns);
-
-    if (transfer_ns > 0)
-        evidence_add(finding, ", about {share} of it waiting", (double)(1 - transfer_ns / ns));
-    evidence_add(finding, "; {share} is here",
-                 (double)(diagnosis_time(diagnosis, finding->node).avg / ns));
-
-    if (calls.avg >= 1.5L)
-        evidence_add(finding, ", in {count} calls", (double)calls.avg);
-
-    if (diagnosis->explained_ns >= ns / 10)
-        evidence_add(finding, ". Other causes explain only {time}",
-                     (double)fminl(diagnosis->explained_ns, ns - transfer_ns));
-    evidence_add(finding, ".");
-}
-
-/* Some communication is needed, so a fix is taken to save half of what nothing else explains.
- * `advice` is first for calls that mostly wait, then for those that mostly transfer. */
-static void report_blocked(struct diagnosis *diagnosis, enum function_role role,
-                           const struct finding_kind *kind, profile_number claimed_ns,
-                           const char *const advice[2]) {
-    profile_number transfer_ns = diagnosis->role_transfer_ns[role];
-    profile_number ns =
-        unexplained_ns(diagnosis, diagnosis->role_ns[role], transfer_ns) - claimed_ns;
-    uint32_t node = diagnosis_costliest(diagnosis, role);
-    bool brief = diagnosis_time(diagnosis, node).avg < 20e3L * diagnosis_calls(diagnosis, node).avg;
-    struct finding *finding =
-        diagnosis_report(diagnosis, kind, node, ns / 2, advice[brief || transfer_ns > ns / 2]);
-    if (finding)
-        describe_blocked(diagnosis, finding, role);
-}
-
-/* Whether collectives are slow only because some rank comes late. A rank may also be late because
- * it waited for a message, and a wait of some microseconds is the network's. */
-static bool collectives_wait_for_work(const struct diagnosis *diagnosis, uint32_t costliest) {
-    profile_number ns = diagnosis->role_ns[ROLE_COLLECTIVE];
-    profile_number transfer_ns = diagnosis->role_transfer_ns[ROLE_COLLECTIVE];
-    profile_number other_mpi_ns = diagnosis->summary->mpi_share * diagnosis->summary->time.avg - ns;
-
-    return transfer_ns > 0 && transfer_ns < ns / 10 && other_mpi_ns < ns / 4 &&
-           diagnosis_time(diagnosis, costliest).avg >
-               LONG_WAIT_NS * diagnosis_calls(diagnosis, costliest).avg;
-}
-
-/* Ranks that wait for each other's work, though their totals are even, take turns at being late.
- * Returns whether that made a finding. */
-static bool report_taking_turns(struct diagnosis *diagnosis) {
-    uint32_t node = diagnosis_costliest(diagnosis, ROLE_COLLECTIVE);
-    profile_number ns = diagnosis->role_ns[ROLE_COLLECTIVE];
-    profile_number transfer_ns = diagnosis->role_transfer_ns[ROLE_COLLECTIVE];
-    profile_number rest_ns = ns - diagnosis->explained_ns;
-    if (diagnosis->crowded || !collectives_wait_for_work(diagnosis, node) ||
-        unexplained_ns(diagnosis, ns, transfer_ns) < diagnosis->least_ns ||
-        rest_ns < 2 * diagnosis->least_ns)
-        return false;
-
-    /* What was too small for a finding of its own would be saved too. */
-    profile_number saving_ns = (diagnosis->findings->all.count ? rest_ns : ns) - transfer_ns;
-    struct finding *finding =
-        diagnosis_report(diagnosis, &moving_imbalance_finding, PROFILE_ROOT, saving_ns,
-                         "Even out the work of each step, or let ranks run several steps between "
-                         "collectives. If the steps are even already, the machine is noisy");
-    if (!finding)
-        return false;
-
-    struct spread work = diagnosis->summary->compute_time;
-    evidence_add(finding,
-                 "Different ranks come late at different steps. Each waits {time} in collectives, "
-                 "most of all in {name}, of which the run's totals show only {time}.",
-                 (double)(ns - transfer_ns), diagnosis->profile->nodes.items[node].name,
-                 (double)spread_or_zero(work.max - work.avg));
-    return true;
-}
-
-void find_blocked_time(struct diagnosis *diagnosis) {
-    static const char *const collectives[] = {
-        "Make this call less often, or even out each step's work: different ranks arrive late at "
-        "different steps",
-        "Make this call less often or with less data, or use its nonblocking form and compute "
-        "meanwhile"};
-    static const char *const messages[] = {
-        "Send the data as soon as it is ready, and do other work before waiting for it",
-        "Send less, or overlap the transfers with work: post them early, and wait for them late"};
-    if (diagnosis->summary->ranks < 2)
-        return;
-
-    if (!report_taking_turns(diagnosis))
-        report_blocked(diagnosis, ROLE_COLLECTIVE, &collectives_finding, 0, collectives);
-    report_blocked(diagnosis, ROLE_BLOCKING, &message_waits_finding, diagnosis->message_cost_ns,
-                   messages);
 }

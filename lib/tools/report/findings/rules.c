@@ -82,6 +82,8 @@ static void run_rules(struct diagnosis *diagnosis) {
     find_small_messages(diagnosis);
     find_polling(diagnosis);
     find_blocked_time(diagnosis);
+    find_repeated_setup(diagnosis);
+    find_one_sided(diagnosis);
 
     run_modes(diagnosis, STAGE_CODE);
     find_declared(diagnosis);
