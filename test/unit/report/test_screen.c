@@ -152,8 +152,8 @@ TEST(a_user_function_has_its_libraries_time_but_not_its_callees_or_ranktaps) {
     add_work(profile, line, ATTRIBUTE_LIBRARY_CALL, "dgemm", 400);
 
     char *text = render(&render_text, profile, defaults);
-    assert_contains(text, "\ninner, mostly in dgemm  50.0%");
-    assert_contains(text, "\nouter (a.c:2)           15.0%");
+    assert_contains(text, "\ninner (a.c:9), mostly in dgemm  50.0%");
+    assert_contains(text, "\nouter (a.c:2)                   15.0%");
 
     char *table = strstr(text, "Hot user function");
     *strstr(table, "\n\n") = '\0';

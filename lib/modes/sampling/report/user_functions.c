@@ -283,8 +283,8 @@ static void add_label(struct text *label, const char *function, struct parts par
     else
         code_add_function(label, function, whole);
 
-    /* Python's <module> says nothing without its file. */
-    if (parts.line && (!parts.callee || *function == '<')) {
+    /* Without debug information, the "line" is only the module. */
+    if (parts.line && (!parts.callee || code_has_line(parts.line))) {
         text_add(label, " (");
         code_add_line(label, parts.line, whole);
         text_add(label, ")");
