@@ -27,6 +27,7 @@ struct code_view {
     ARRAY(struct named_frame) stack; /* Of one sample or site, innermost first. */
     uint32_t sampled, self, samples;
     struct user_stacks user_stacks;
+    struct team_samples team_samples;
     struct map site_rows; /* By the sites' keys. */
 };
 
@@ -244,7 +245,7 @@ static void add_sample(struct code_view *view, const struct sample *sample) {
         add_stack(view, sample->region, true, ns);
     add_to_functions(view, ns);
     if (sample->stack.runtime_metric)
-        team_samples_add(profile, view->contents->header.rank, &sample->stack);
+        team_samples_add(&view->team_samples, &sample->stack);
 }
 
 static void add_user_stack(struct code_view *view, const struct sample *sample) {
@@ -282,6 +283,7 @@ static void add_samples(struct code_view *view) {
     for (uint32_t i = 0; i < contents->frames.count; i++)
         view->profile->failed |= !map_add(&view->frame_at, contents->frames.items[i], i);
 
+    view->team_samples = team_samples_prepare(view->profile, contents, view->destinations);
     visit_samples(view, add_sample);
     visit_samples(view, add_user_stack);
 
@@ -425,5 +427,6 @@ void view_add_code(struct profile *profile, const struct journal_contents *conte
     map_free(&view.site_rows);
     map_free(&view.first_named);
     frame_names_free(&own_names);
+    free(view.team_samples.anchors.items);
     free(view.stack.items);
 }

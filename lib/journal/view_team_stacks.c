@@ -68,7 +68,7 @@ static const char *runtime_metric_of(const struct named_frame *frames, uint32_t 
 
     if (has_prefix(entry->function, "GOMP_task") || has_prefix(entry->function, "__kmpc_task") ||
         has_prefix(entry->function, "__kmpc_omp_task"))
-        return METRIC_TEAM_TASKS;
+        return METRIC_TEAM_MAKING_TASKS;
     if (has_prefix(entry->function, "__kmpc_for_static_"))
         return METRIC_TEAM_STATIC_LOOPS;
     return takes_chunk(entry->function) ? METRIC_TEAM_CHUNKS : NULL;

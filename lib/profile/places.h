@@ -16,7 +16,3 @@ static inline const char *place_location(const char *place) {
     const char *tab = strchr(place, '\t');
     return tab ? tab + 1 : "";
 }
-
-static inline bool place_is_in(const char *place, const char *function) {
-    return has_prefix(place, function) && place[strlen(function)] == '\t';
-}

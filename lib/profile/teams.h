@@ -18,6 +18,7 @@
 #define METRIC_TEAM_ALONE "team.alone"
 #define METRIC_TEAM_TOGETHER "team.together"
 #define METRIC_TEAM_PHASES "team.phases"
+#define METRIC_TEAM_TASKS "team.tasks" /* How many ran in those phases. */
 
 /* The rest are summed over the threads, in those phases. */
 #define METRIC_TEAM_THREAD_TIME "team.thread_time"
@@ -29,7 +30,7 @@
  * loops, and to make tasks. Readers move these to the overhead. */
 #define METRIC_TEAM_STATIC_LOOPS "team.runtime.static_loops"
 #define METRIC_TEAM_CHUNKS "team.runtime.chunks"
-#define METRIC_TEAM_TASKS "team.runtime.tasks"
+#define METRIC_TEAM_MAKING_TASKS "team.runtime.tasks"
 /* Of the imbalance, that of phases in which one thread had nearly all the work, or tasks ran. */
 #define METRIC_TEAM_ONE_BUSY "team.imbalance.one_busy"
 #define METRIC_TEAM_WITH_TASKS "team.imbalance.tasks"

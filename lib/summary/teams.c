@@ -38,7 +38,7 @@ static void add_runtime_samples(struct team_times *times, const struct profile *
     if (chunks_ns > 2 * times->locks)
         times->chunks = move_to_overhead(times, chunks_ns - times->locks);
 
-    times->tasks = move_to_overhead(times, sum_at(profile, row, METRIC_TEAM_TASKS, rank));
+    move_to_overhead(times, sum_at(profile, row, METRIC_TEAM_MAKING_TASKS, rank));
     move_to_overhead(times, sum_at(profile, row, METRIC_TEAM_STATIC_LOOPS, rank));
 }
 
@@ -49,6 +49,7 @@ struct team_times team_times_of(const struct profile *profile, uint32_t row, uin
         .alone = sum_at(profile, row, METRIC_TEAM_ALONE, rank),
         .together = sum_at(profile, row, METRIC_TEAM_TOGETHER, rank),
         .phases = sum_at(profile, row, METRIC_TEAM_PHASES, rank),
+        .tasks = sum_at(profile, row, METRIC_TEAM_TASKS, rank),
         .thread_time = sum_at(profile, row, METRIC_TEAM_THREAD_TIME, rank),
         .imbalance = sum_at(profile, row, METRIC_TEAM_IMBALANCE, rank),
         .overhead = sum_at(profile, row, METRIC_TEAM_OVERHEAD, rank),

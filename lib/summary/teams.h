@@ -7,10 +7,10 @@
 /* The metrics of one row, in ns, summed over ranks. A phase that a dying job did not finish counts
  * as one in which all threads worked. */
 struct team_times {
-    profile_number calls, time, alone, together, phases;
+    profile_number calls, time, alone, together, phases, tasks;
     profile_number thread_time, imbalance, overhead, locks, mpi, one_busy, with_tasks;
-    profile_number chunks, tasks; /* Parts of the overhead, like the locks. */
-    uint32_t threads;             /* The most in any visit. */
+    profile_number chunks; /* A part of the overhead, like the locks. */
+    uint32_t threads;      /* The most in any visit. */
 };
 
 /* The node of TABLE_TEAMS, or PROFILE_NONE. */

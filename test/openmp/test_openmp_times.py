@@ -174,5 +174,22 @@ def test_dividing_the_work_is_overhead(work, build, compiler):
         longest = max(("chunks", "tasks"), key=lambda name: rows[name]["time"])
         (finding,) = findings(run, f"openmp_{longest}")
         assert finding["code"]["location"] == rows[longest]["location"]
+        for tasks in findings(run, "openmp_tasks"):
+            assert "runs 2,400,000 tasks" in tasks["evidence"]
+
+    with_retries(check)
+
+
+def test_without_lines_each_region_still_gets_its_own_samples(work, build):
+    program = build("test/openmp/too_fine.c", (*FLAGS, "-g0"))
+
+    def check():
+        diagnose(work, program, 23)
+        run = work.report()
+        longest = [row for row in run["openmp"]["regions"] if row["time"] > 0.01]
+        (finding,) = findings(run, "openmp_chunks")
+        assert [
+            row["calls"] for row in longest if row["location"] == finding["code"]["location"]
+        ] == [7]
 
     with_retries(check)

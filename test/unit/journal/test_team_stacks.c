@@ -64,8 +64,8 @@ static void assert_metric(const char *letters, const char *expected) {
 TEST(only_the_runtime_s_own_time_is_that_of_dividing_work) {
     assert_metric("gbgu", METRIC_TEAM_CHUNKS);
     assert_metric("ccDbgu", METRIC_TEAM_CHUNKS);
-    assert_metric("Tbgu", METRIC_TEAM_TASKS);
-    assert_metric("cmgTbgu", METRIC_TEAM_TASKS);
+    assert_metric("Tbgu", METRIC_TEAM_MAKING_TASKS);
+    assert_metric("cmgTbgu", METRIC_TEAM_MAKING_TASKS);
 
     assert_metric("cTbgu", ""); /* The task has jumped to libc. */
     assert_metric("uTbgu", "");

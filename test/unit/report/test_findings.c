@@ -164,13 +164,19 @@ static void only_objects_that_are_freed_again_are_repeated(void **state) {
     assert_finds(PLANTED(2, 0, 0, STEP("work", 700), STEP("MPI_Comm_dup", 299, 0, 20),
                          STEP("MPI_Comm_free", 1, 0, 20)),
                  "");
+    assert_finds(PLANTED(2, 0, 0, STEP("work", 750), STEP("MPI_Comm_dup", 249, 0, 1000),
+                         STEP("MPI_Comm_free", 1, 0, 1000)),
+                 "");
 }
 
-static void brief_epochs_can_be_joined_but_a_wait_has_its_own_cause(void **state) {
+static void a_window_s_costliest_call_is_named_unless_it_only_waits(void **state) {
     (void)state;
     assert_finds(PLANTED(2, 0, 0, STEP("work", 500), STEP("MPI_Win_unlock", 400, 0, 1e5),
                          STEP("MPI_Get", 100, 0, 1e5)),
-                 "one_sided MPI_Win_unlock [] 450");
+                 "one_sided MPI_Win_unlock [] 250");
+    assert_finds(
+        PLANTED(2, 0, 0, STEP("work", 500), STEP("MPI_Win_flush", 10), STEP("MPI_Put", 490)),
+        "one_sided MPI_Put [] 250");
     assert_finds(PLANTED(2, 1, 1, STEP("work", 400, 990), STEP("MPI_Win_fence", 600, 10)),
                  "load_imbalance work [1] 295");
 }
@@ -307,7 +313,7 @@ int main(void) {
         cmocka_unit_test(small_messages_must_be_many_and_small),
         cmocka_unit_test(work_that_adds_up_to_the_run_is_a_chain),
         cmocka_unit_test(only_objects_that_are_freed_again_are_repeated),
-        cmocka_unit_test(brief_epochs_can_be_joined_but_a_wait_has_its_own_cause),
+        cmocka_unit_test(a_window_s_costliest_call_is_named_unless_it_only_waits),
         cmocka_unit_test(polling_ranks_below_its_cause_and_is_not_work),
         cmocka_unit_test(a_hub_must_be_busy_with_its_messages),
         cmocka_unit_test(file_io_explains_the_wait_for_it),

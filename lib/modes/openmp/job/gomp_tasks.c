@@ -18,6 +18,7 @@ enum { BODY_LIMIT = 256 };
 static gomp_body *bodies[BODY_LIMIT];
 
 FORWARDING OUT_OF_LINE static void ranktap_run_task(void *data, gomp_body *body) {
+    team_self.tasks += team_self.slot != NULL;
     if (team_self.since_ticks || !team_self.slot) {
         body(data);
         return;

@@ -20,6 +20,7 @@ enum {
     REGION_IS_LEAGUE = 0x40000000
 };
 enum { ON_MUTEX_ACQUIRE = 26, ON_MUTEX_ACQUIRED = 27 };
+enum { TASK_IS_COMPLETE = 1 };
 enum { SYNC_TASKWAIT = 5, SYNC_TASKGROUP = 6, SYNC_REDUCTION = 7 };
 
 union tool_data {
@@ -146,9 +147,11 @@ static void on_wait(int kind, int endpoint, union tool_data *parallel, union too
 }
 
 static void on_task_schedule(union tool_data *prior, int status, union tool_data *next) {
-    (void)prior, (void)status;
+    (void)prior;
     if (!next || !is_in_timed_team())
         return;
+
+    team_self.tasks += status == TASK_IS_COMPLETE;
 
     bool is_working = team_self.since_ticks, will_work = next->value != TASK_WAITS;
     if (will_work && !is_working)

@@ -19,6 +19,7 @@ enum region_total {
     TOTAL_ONE_BUSY,
     TOTAL_WITH_TASKS,
     TOTAL_LOCKS,
+    TOTAL_TASKS,
     REGION_TOTALS
 };
 

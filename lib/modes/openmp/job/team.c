@@ -121,7 +121,7 @@ void team_join(struct team *team, uint32_t number, uint32_t threads) {
 }
 
 struct phase {
-    uint64_t all_ticks, most_ticks, lock_ticks;
+    uint64_t all_ticks, most_ticks, lock_ticks, tasks;
     bool ran_tasks;
 };
 
@@ -145,6 +145,8 @@ HOT_INLINE struct phase read_slots(struct team *team, uint32_t side) {
         if (ticks > phase.most_ticks)
             phase.most_ticks = ticks;
 
+        if (UNLIKELY(SHARED_LOAD(slot->tasks[side])))
+            phase.tasks += __atomic_exchange_n(&slot->tasks[side], 0, __ATOMIC_RELAXED);
         if (UNLIKELY(SHARED_LOAD(slot->ran_task[side]))) {
             SHARED_STORE(slot->ran_task[side], false);
             phase.ran_tasks = true;
@@ -175,6 +177,8 @@ HOT_INLINE uint64_t finish_phase(struct team *team, uint64_t now) {
     totals[TOTAL_OVERHEAD]->sum += overhead;
     if (UNLIKELY(locks))
         totals[TOTAL_LOCKS]->sum += locks;
+    if (UNLIKELY(phase.tasks))
+        totals[TOTAL_TASKS]->sum += phase.tasks;
 
     if (phase.ran_tasks)
         totals[TOTAL_WITH_TASKS]->sum += imbalance;

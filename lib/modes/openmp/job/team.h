@@ -22,7 +22,8 @@ struct lock_waits {
 /* A thread may be one phase ahead of the one that is being compared, but no more. */
 struct slot {
     alignas(CACHE_LINE) uint64_t work_ticks[2];
-    bool ran_task[2];
+    uint64_t tasks[2];
+    bool ran_task[2]; /* While it waited. */
     struct lock_waits locks[2];
 };
 
@@ -67,6 +68,7 @@ struct team_self {
     struct slot *slot;
     uint64_t since_ticks; /* It has worked since then; 0 while it waits, and outside a team. */
     uint64_t work_ticks;  /* In this phase, before that. */
+    uint64_t tasks;       /* Those that it has run since it last paused. */
     uint32_t phase;
     uint32_t untimed; /* Open regions that are not timed. What is inside them is plain work. */
     struct lock_habit locks[TEAM_LOCK_HABITS];
@@ -103,6 +105,12 @@ HOT_INLINE void team_pause(void) {
     uint64_t tolerance = SHARED_LOAD(team_tolerance_ticks);
     if (team_self.work_ticks - SHARED_LOAD(*stored) + tolerance > 2 * tolerance)
         SHARED_STORE(*stored, team_self.work_ticks);
+
+    if (UNLIKELY(team_self.tasks)) {
+        uint64_t *tasks = &team_self.slot->tasks[team_self.phase % 2];
+        SHARED_STORE(*tasks, SHARED_LOAD(*tasks) + team_self.tasks);
+        team_self.tasks = 0;
+    }
 }
 
 /* For a task that the thread takes up while it waits. */

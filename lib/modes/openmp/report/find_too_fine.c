@@ -12,23 +12,30 @@ static const struct finding_kind tasks_finding = {"openmp_tasks", "Tasks too sma
 static const double LEAST_OVERHEAD = 0.25, MERGING_SAVES = 0.9;
 /* No runtime takes this long for one phase. Its threads must have waited for a CPU. */
 static const double LONGEST_OVERHEAD_NS = 500e3;
+/* The most that making one task is taken to hold its team up. */
+static const double LONGEST_MAKING_NS = 1e3;
+
+enum { MANY_TASKS = 1000 };
 
 static profile_number overhead_ns(const struct team_times *times) {
     return team_wall_ns(times, times->overhead) / times->phases;
 }
 
-/* Of the time in which threads are busy, the share that a part of the overhead takes. */
-static double busy_share(const struct team_times *times, profile_number ns) {
-    return ns > 0 ? (double)(ns / (ns + team_work_ns(times))) : 0;
+/* Summed over the threads. While one of them makes tasks, the others wait for those. */
+static profile_number lost_on_tasks_ns(const struct team_times *times) {
+    return fminl(times->overhead - times->locks - times->chunks + imbalance_of_work(times),
+                 times->tasks * LONGEST_MAKING_NS * times->threads);
 }
 
 static bool has_small_tasks(const struct team_times *times) {
-    return times->tasks > times->chunks && busy_share(times, times->tasks) >= LEAST_OVERHEAD;
+    return times->tasks >= MANY_TASKS &&
+           team_work_ns(times) < REGION_SMALL_WORK_NS * times->tasks &&
+           lost_on_tasks_ns(times) >= LEAST_OVERHEAD * times->thread_time;
 }
 
 static bool has_small_chunks(const struct team_times *times) {
     return times->chunks > times->overhead / 2 &&
-           busy_share(times, times->chunks) >= LEAST_OVERHEAD;
+           times->chunks >= LEAST_OVERHEAD * (times->chunks + team_work_ns(times));
 }
 
 static bool is_too_small(const struct team_times *times) {
@@ -64,24 +71,21 @@ static void report_small_chunks(struct diagnosis *diagnosis, const struct parall
 
 static void report_small_tasks(struct diagnosis *diagnosis, const struct parallel_region *region) {
     const struct team_times *times = &region->times;
-
-    /* While one thread makes tasks, the others wait for them. */
-    double share = busy_share(times, times->tasks);
-    profile_number lost_ns =
-        times->overhead - times->locks - times->chunks + share * imbalance_of_work(times);
-
+    profile_number lost_ns = lost_on_tasks_ns(times);
     struct finding *finding = diagnosis_report(
         diagnosis, &tasks_finding, PROFILE_ROOT, region_wall_ns(diagnosis, times, lost_ns),
-        "Give each task more work. In a recursion, make no tasks below some size; in a loop, use "
-        "taskloop or parallel for");
+        "Give each task more work: make no tasks below some size in a recursion, and give a "
+        "taskloop a larger grainsize");
     if (!finding)
         return;
 
     region_set_code(diagnosis, finding, region->row);
     evidence_add(finding,
-                 "In this parallel region, making tasks takes {share} of the time in which threads "
-                 "are busy.",
-                 share);
+                 "This parallel region runs {count} tasks, with about {time} of work each. Its "
+                 "threads spend {share} of their time making them or waiting for them.",
+                 (double)(times->tasks / diagnosis->summary->ranks),
+                 (double)(team_work_ns(times) / times->tasks),
+                 (double)(lost_ns / times->thread_time));
     region_describe_missing_line(finding);
 }
 

@@ -11,6 +11,8 @@
 static const struct finding_kind sleeping_finding = {"sleeping", "Sleeping or blocked"};
 static const struct finding_kind allocation_finding = {"allocation", "Memory allocation"};
 
+enum { LEAST_POLLS = 20 };
+
 static bool waits_for_child(const char *call) {
     return patterns_match((const char *const[]){"wait*", "system", "pclose", NULL}, call);
 }
@@ -70,23 +72,64 @@ bool blame_sleep_for_excess(struct diagnosis *diagnosis, struct finding *finding
     return false;
 }
 
-/* Whether the function or its caller also polls MPI. Any other sleep is taken to be meant. */
-static bool is_in_polling_loop(const struct diagnosis *diagnosis, uint32_t function) {
+static bool is_in_same_file(const char *location, const char *other) {
+    size_t length = strcspn(location, ":+");
+    return length == strcspn(other, ":+") && strncmp(location, other, length) == 0;
+}
+
+/* The average rank's polls of MPI in the source file of a line, or without lines in its module. */
+static profile_number polls_near(const struct diagnosis *diagnosis, uint32_t line) {
     const struct profile *profile = diagnosis->profile;
     const struct profile_node *nodes = profile->nodes.items;
     uint32_t table = code_table(diagnosis->summary, TABLE_CALLSITES);
+    profile_number polls = 0;
 
     for (uint32_t row = table; row != PROFILE_NONE; row = profile_walk(profile, table, row)) {
-        if (nodes[row].depth < 3 ||
-            functions_role(nodes[code_site_call(profile, row)].name) != ROLE_POLLING)
-            continue;
-
-        if (place_is_in(nodes[row].name, nodes[function].name) ||
-            place_is_in(nodes[row].name, nodes[nodes[function].parent].name))
-            return true;
+        if (nodes[row].depth >= 3 &&
+            functions_role(nodes[code_site_call(profile, row)].name) == ROLE_POLLING &&
+            is_in_same_file(basename(place_location(nodes[row].name)), basename(nodes[line].name)))
+            polls += spread_or_zero(summary_total(diagnosis->summary, row, METRIC_CALLS));
     }
 
-    return false;
+    return polls / diagnosis->summary->ranks;
+}
+
+static bool is_on_all_ranks(const struct measure *measure, const struct blame *blame) {
+    if (!(blame->ns > 0))
+        return false;
+
+    const struct summary *summary = measure->diagnosis->summary;
+    struct spread time = summary_spread(summary, blame->callee, measure->metric);
+    return time.ranks == summary->ranks && time.min >= time.avg / 4;
+}
+
+/* Only the last nap of each wait is in vain. The others wait for a message, like a blocking call,
+ * of which a fix is taken to save half. Sleep with no polls near it is taken to be meant. */
+static void blame_naps(struct diagnosis *diagnosis, const struct measure *work,
+                       const struct blame *sleep) {
+    double polls = sleep->ns > 0 ? (double)polls_near(diagnosis, sleep->line) : 0;
+    if (polls < LEAST_POLLS)
+        return;
+
+    const struct summary *summary = diagnosis->summary;
+    const uint64_t *traffic = traffic_at(&summary->traffic, PROFILE_ROOT)->values;
+    double waits =
+        (double)(traffic[P2P_MESSAGES_RECEIVED] + traffic[COLLECTIVE_CALLS]) / summary->ranks;
+    bool is_in_vain = polls < 3 * waits && is_on_all_ranks(work, sleep);
+
+    blame_chore(diagnosis,
+                &(struct chore){
+                    .kind = &sleeping_finding,
+                    .use = SYSTEM_SLEEPING,
+                    .name = "Sleeping between polls",
+                    .advice = is_in_vain
+                                  ? "Wait in MPI_Wait or MPI_Probe, which returns as soon as the "
+                                    "message is there, or sleep for less"
+                                  : "Even out the work, or do some of it meanwhile: the naps wait "
+                                    "for other ranks. With MPI_Wait in their place, a rerun can "
+                                    "name the late code",
+                    .needed_share = is_in_vain ? 0 : 0.5,
+                });
 }
 
 static bool has_sleeping_finding(const struct findings *findings) {
@@ -110,17 +153,10 @@ void blame_sleep_on_all_ranks(struct diagnosis *diagnosis) {
         return;
 
     struct blame sleep = find_system_time(&work, top, SYSTEM_SLEEPING).costliest;
-    if (sleep.ns > 0 && is_in_polling_loop(diagnosis, sleep.function))
-        blame_chore(diagnosis, &(struct chore){
-                                   .kind = &sleeping_finding,
-                                   .use = SYSTEM_SLEEPING,
-                                   .name = "Sleeping",
-                                   .advice = "Wait in MPI_Wait or MPI_Probe, which returns as soon "
-                                             "as the message is there, or sleep for less",
-                               });
+    blame_naps(diagnosis, &work, &sleep);
 
     struct blame block = find_system_time(&work, top, SYSTEM_BLOCKING).costliest;
-    if (block.ns > 0 && waits_for_child(profile->nodes.items[block.callee].name))
+    if (is_on_all_ranks(&work, &block) && waits_for_child(profile->nodes.items[block.callee].name))
         blame_chore(diagnosis,
                     &(struct chore){
                         .kind = &sleeping_finding,

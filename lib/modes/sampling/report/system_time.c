@@ -67,6 +67,7 @@ void blame_chore(struct diagnosis *diagnosis, const struct chore *chore) {
 
     profile_number saved_share = chore->causes_waits ? time.ns / measure_at(&measure, top) : share;
     profile_number saving_ns = AVOIDING_SAVES * fminl(saved_share, 2 * share) * run_ns;
+    saving_ns *= 1 - chore->needed_share;
     struct finding *finding =
         diagnosis_report(diagnosis, chore->kind, PROFILE_ROOT, saving_ns, chore->advice);
     if (!finding)

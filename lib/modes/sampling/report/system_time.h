@@ -25,6 +25,7 @@ struct chore {
     /* One rank does it while another waits for the result, so the time in MPI shrinks as the work
      * does, though by no more than the chore itself takes. */
     bool causes_waits;
+    double needed_share; /* Of its time, what no change would save. */
 };
 
 /* Avoiding a chore is taken to leave a tenth of its time. */

@@ -136,12 +136,18 @@ static bool report_chain(struct diagnosis *diagnosis) {
         diagnosis, &chain_finding, node, ns - transfer_ns - diagnosis->explained_ns,
         "Send before the work that the next rank does not need, or pass the data on in small "
         "pieces, so that it can start on the first");
-    if (finding)
-        evidence_add(finding,
-                     "On average, {factor} of the {count} ranks compute at a time, though all have "
-                     "work. Each waits {time} for the others.",
-                     (double)at_work, (double)summary->ranks, (double)(ns - transfer_ns));
-    return finding;
+    if (!finding)
+        return false;
+
+    /* Two ranks also work one at a time if each has all the work of every other step. */
+    if (summary->ranks == 2)
+        text_add(&finding->advice, " If the ranks take turns at having work, even out each step.");
+
+    evidence_add(finding,
+                 "On average, {factor} of the {count} ranks compute at a time, though all have "
+                 "work. Each waits {time} for the others.",
+                 (double)at_work, (double)summary->ranks, (double)(ns - transfer_ns));
+    return true;
 }
 
 void find_blocked_time(struct diagnosis *diagnosis) {

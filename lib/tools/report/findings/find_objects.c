@@ -6,13 +6,13 @@
 #include <math.h>
 
 /* For each rank. */
-enum { MANY_OBJECTS = 20, MANY_EPOCHS = 1000 };
+enum { MANY_OBJECTS = 20, MANY_CALLS = 1000 };
 
 static const struct finding_kind setup_finding = {"repeated_setup", "Repeated set-up"};
 static const struct finding_kind one_sided_finding = {"one_sided", "Time lost on a window"};
 
-/* For each doubling of the ranks. A call that takes longer is taken to be waiting for some rank. */
-static const double LONGEST_SETUP_NS = 500e3;
+/* Larger operations take their time however they are joined. */
+static const double SMALL_OPERATION_BYTES = 1024;
 
 /* The calls of the functions that match a pattern, for the average rank. */
 struct calls {
@@ -46,19 +46,30 @@ static struct calls calls_of(const struct diagnosis *diagnosis, const char *patt
 struct object {
     const char *noun;
     const char *makers, *freer;
-    bool is_collective;
+    /* Of a collective one: the most that it is taken to need, for each doubling of the ranks. */
+    double longest_ns;
 };
 
 static const struct object objects[] = {
     {"communicators",
      "MPI_@(Comm_@(dup*|split*|create?(_group|_from_group))|Intercomm_*|Cart_@(create|sub)|"
      "@(Graph|Dist_graph)_create*)",
-     "MPI_Comm_free", true},
-    {"windows", "MPI_Win_@(create?(_c|_dynamic)|allocate*)", "MPI_Win_free", true},
+     "MPI_Comm_free", 30e3},
+    {"windows", "MPI_Win_@(create?(_c|_dynamic)|allocate*)", "MPI_Win_free", 100e3},
     {"datatypes",
      "MPI_Type_@(commit|contiguous*|?(h)vector*|?(h)indexed*|struct|dup|create_!(keyval))",
-     "MPI_Type_free", false},
+     "MPI_Type_free", 0},
 };
+
+/* Collective calls also wait for late ranks, though for no longer than the others work. */
+static profile_number without_waiting_ns(const struct diagnosis *diagnosis, profile_number ns,
+                                         profile_number longest_ns) {
+    const struct summary *summary = diagnosis->summary;
+    profile_number others_work_ns =
+        (summary->ranks - 1) * spread_or_zero(summary->compute_time.avg);
+    profile_number most_ns = fmaxl(longest_ns * fmax(1, log2(summary->ranks)), ns - others_work_ns);
+    return fminl(diagnosis_unexplained_ns(diagnosis, ns, 0), most_ns);
+}
 
 static void report_setup(struct diagnosis *diagnosis, const struct object *object) {
     struct calls freed = calls_of(diagnosis, object->freer);
@@ -67,11 +78,8 @@ static void report_setup(struct diagnosis *diagnosis, const struct object *objec
 
     struct calls made = calls_of(diagnosis, object->makers);
     profile_number ns = made.ns + freed.ns, own_ns = ns;
-    if (object->is_collective) {
-        double doublings = fmax(1, log2(diagnosis->summary->ranks));
-        own_ns = fminl(diagnosis_unexplained_ns(diagnosis, ns, 0),
-                       freed.count * LONGEST_SETUP_NS * doublings);
-    }
+    if (object->longest_ns > 0)
+        own_ns = without_waiting_ns(diagnosis, ns, freed.count * object->longest_ns);
 
     struct finding *finding =
         diagnosis_report(diagnosis, &setup_finding, made.costliest, BATCHING_SAVES * own_ns, "");
@@ -90,18 +98,36 @@ void find_repeated_setup(struct diagnosis *diagnosis) {
         report_setup(diagnosis, &objects[i]);
 }
 
-static const char *advice_for_window(const char *call, bool are_brief) {
+static const char *advice_for_operations(bool are_small) {
+    return are_small ? "Join the operations that go to one rank, with a buffer or a datatype"
+                     : "Move less data, or move it less often";
+}
+
+static const char *advice_for_epochs(const char *call, bool can_be_joined, bool move_little) {
     bool is_passive = strstr(call, "lock") || strstr(call, "flush");
-    if (are_brief && is_passive)
+    if (can_be_joined && is_passive)
         return "Do more at a time: lock the window once with MPI_Win_lock_all, and complete many "
                "operations, or larger ones, with one flush";
-    if (are_brief)
+    if (can_be_joined)
         return "Do more at a time: put many operations, or larger ones, between two of these calls";
-    if (is_passive)
-        return "Hold locks briefly, or share them. If the target is computing meanwhile, make the "
-               "window with MPI_Win_allocate, or turn on your MPI's asynchronous progress";
-    return "Move less data, synchronise less often, or even out the work between two of these "
-           "calls";
+
+    if (!is_passive)
+        return "Move less data, synchronise less often, or even out the work between two of these "
+               "calls";
+    if (!move_little)
+        return "Move less data, or compute while it moves. Your MPI may need asynchronous progress "
+               "turned on for that";
+    return "Hold locks briefly, or share them. If the target is computing meanwhile, make the "
+           "window with MPI_Win_allocate, or turn on your MPI's asynchronous progress";
+}
+
+/* False also if the bytes were not counted. */
+static bool has_small_operations(const struct summary *summary) {
+    const struct traffic *traffic = traffic_at(&summary->traffic, PROFILE_ROOT);
+    double bytes = (double)traffic->values[ONE_SIDED_BYTES_SENT] +
+                   (double)traffic->values[ONE_SIDED_BYTES_RECEIVED];
+    return summary->traffic.measured[TRAFFIC_ONE_SIDED] &&
+           bytes <= SMALL_OPERATION_BYTES * (double)traffic->values[ONE_SIDED_CALLS];
 }
 
 /* A library such as Global Arrays chooses how its windows are used, and has its own findings. */
@@ -120,15 +146,21 @@ void find_one_sided(struct diagnosis *diagnosis) {
     struct calls operations =
         calls_of(diagnosis, "MPI_@(Put|Get|Rput|Rget|Accumulate|Raccumulate|@(G|Rg)et_accumulate|"
                             "Fetch_and_op|Compare_and_swap)?(_c)");
-    bool are_brief =
-        epochs.count >= MANY_EPOCHS && epochs.ns + operations.ns < BRIEF_CALL_NS * epochs.count;
+    bool is_in_operations = operations.ns > epochs.ns;
+    struct calls blamed = is_in_operations ? operations : epochs;
 
-    /* Where the calls are long, some of their time is needed. */
+    bool are_small = has_small_operations(diagnosis->summary);
+    bool can_be_joined = are_small && blamed.count >= MANY_CALLS &&
+                         epochs.ns + operations.ns < BRIEF_CALL_NS * blamed.count;
+    const char *call = diagnosis->profile->nodes.items[blamed.costliest].name;
+    const char *advice = is_in_operations ? advice_for_operations(are_small)
+                                          : advice_for_epochs(call, can_be_joined, are_small);
+
+    /* Otherwise some of their time is needed. */
     profile_number ns = diagnosis_unexplained_ns(diagnosis, epochs.ns, 0) + operations.ns;
-    const char *call = diagnosis->profile->nodes.items[epochs.costliest].name;
-    struct finding *finding = diagnosis_report(diagnosis, &one_sided_finding, epochs.costliest,
-                                               are_brief ? BATCHING_SAVES * ns : ns / 2,
-                                               advice_for_window(call, are_brief));
+    struct finding *finding =
+        diagnosis_report(diagnosis, &one_sided_finding, blamed.costliest,
+                         can_be_joined ? BATCHING_SAVES * ns : ns / 2, advice);
     if (finding)
         evidence_add(
             finding,
