@@ -48,6 +48,7 @@ CAUSES = [
     Case("causes.c", "epochs", "one_sided", "epochs", (), "between two of these calls"),
     Case("causes.c", "naps", "sleeping", "naps", (), "MPI_Wait"),
     Case("causes.c", "commands", "sleeping", "commands", (), "library calls"),
+    Case("causes.c", "temporaries", "allocation", "temporaries", (), "Allocate once"),
     Case("files.c", "flushes", "file_io", "flushes", (), "Drop the fflush"),
     Case("files.c", "unbuffered", "file_io", "unbuffered", (0,), "setvbuf"),
     Case("files.c", "opens", "file_io", "opens", (), "keep it open"),

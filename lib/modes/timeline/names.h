@@ -1,12 +1,7 @@
 /* What the timeline mode leaves in a profile. share/doc/format.md describes it. */
 #pragma once
 
-/* A table without rows: its own cells hold each rank's totals. */
-#define TABLE_USAGE "usage"
-#define METRIC_PEAK_MEMORY "usage.peak_memory"
-#define METRIC_WATCHED "usage.time"  /* The time in which the next two were counted. */
-#define METRIC_CPU "usage.cpu"       /* Of all the process's threads. */
-#define METRIC_QUEUED "usage.queued" /* The lead thread's wait for a CPU. */
+#include "profile/usage.h"
 
 /* A row for each width of bins, named by its ns. Beneath that, a row for each group of ranks, named
  * by its first rank. Ranks whose runs differ in length may have different widths. */

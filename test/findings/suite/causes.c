@@ -183,6 +183,21 @@ static void commands(void) {
     }
 }
 
+/* The block is so large that libc maps it anew each time. */
+static void temporaries(void) {
+    enum { BYTES = 40 << 20, STRIDE = 1024 };
+    static volatile char kept[BYTES];
+
+    for (int step = 0; step < 2; step++) {
+        volatile char *block = fixed ? kept : malloc(BYTES);
+        check(block);
+        for (int i = 0; i < BYTES; i += STRIDE)
+            block[i] = 1;
+        if (!fixed)
+            free((void *)block); /* cause: temporaries */
+    }
+}
+
 int main(int argc, char **argv) {
     static const struct {
         const char *name;
@@ -200,7 +215,8 @@ int main(int argc, char **argv) {
                  {"splits", splits},
                  {"epochs", epochs},
                  {"naps", naps},
-                 {"commands", commands}};
+                 {"commands", commands},
+                 {"temporaries", temporaries}};
 
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);

@@ -9,7 +9,6 @@
 #include <math.h>
 
 static const struct finding_kind sleeping_finding = {"sleeping", "Sleeping or blocked"};
-static const struct finding_kind allocation_finding = {"allocation", "Memory allocation"};
 
 enum { LEAST_POLLS = 20 };
 
@@ -165,14 +164,4 @@ void blame_sleep_on_all_ranks(struct diagnosis *diagnosis) {
                         .advice = "Replace small commands, such as mkdir, by library calls. If a "
                                   "child does the real work, profile that program",
                     });
-}
-
-void blame_allocation(struct diagnosis *diagnosis) {
-    blame_chore(diagnosis,
-                &(struct chore){
-                    .kind = &allocation_finding,
-                    .use = SYSTEM_ALLOCATING,
-                    .name = "Allocating and freeing memory",
-                    .advice = "Allocate once, outside the loop, and use the memory again",
-                });
 }

@@ -1,4 +1,4 @@
-/* Findings about time that the system takes outside MPI and files, which is not work to divide. */
+/* Findings about time in which ranks sleep or are blocked, which is not work to divide. */
 #pragma once
 
 #include "tools/report/findings/diagnosis.h"
@@ -6,7 +6,5 @@
 /* If sleeping or blocking accounts for most of an uneven finding's excess, makes it one about that,
  * and returns true. */
 bool blame_sleep_for_excess(struct diagnosis *diagnosis, struct finding *finding);
-/* Adds a finding if much of the run goes to allocating and freeing memory. */
-void blame_allocation(struct diagnosis *diagnosis);
 /* Adds a finding if the ranks sleep between polls, or wait for commands, for much of the run. */
 void blame_sleep_on_all_ranks(struct diagnosis *diagnosis);

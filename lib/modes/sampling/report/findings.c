@@ -1,6 +1,7 @@
 #include "modes/sampling/report/findings.h"
 
 #include "modes/sampling/report/blame.h"
+#include "modes/sampling/report/blame_allocation.h"
 #include "modes/sampling/report/blame_calls.h"
 #include "modes/sampling/report/blame_files.h"
 #include "modes/sampling/report/blame_mpi4py.h"

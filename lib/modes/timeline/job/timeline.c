@@ -16,9 +16,11 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 enum {
-    NOTE_BYTES = (2 * TIMELINE_BINS + 8) * 48,
+    NOTE_BYTES = (2 * TIMELINE_BINS + 10) * 48,
     NOTE_BYTES_PER_PART = TIMELINE_BINS * (48 + TIMELINE_PART_KEY_BYTES),
     NOTE_AGE_NS = 400000000,
     LONGEST_HOLD_UP_NS = 50000000,
@@ -27,7 +29,7 @@ enum {
 
 /* Totals that only rise. */
 struct reading {
-    uint64_t wall_ns, cpu_ns, queued_ns;
+    uint64_t wall_ns, cpu_ns, queued_ns, kernel_ns, faults;
     struct lead_times lead;
 };
 
@@ -55,6 +57,10 @@ static uint64_t cpu_ns_of(clockid_t clock) {
     struct timespec used = {0};
     clock_gettime(clock, &used);
     return (uint64_t)used.tv_sec * NS_PER_SECOND + (uint64_t)used.tv_nsec;
+}
+
+static uint64_t ns_of(struct timeval time) {
+    return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_usec * 1000;
 }
 
 /* If the program has closed the file, the helper thread does not open it again: for a moment, it
@@ -93,7 +99,12 @@ static void read_peak_memory(struct timeline *timeline) {
 static struct reading take_reading(const struct timeline *timeline) {
     struct reading now = timeline->latest;
     now.wall_ns = clock_monotonic_ns();
-    now.cpu_ns = cpu_ns_of(CLOCK_PROCESS_CPUTIME_ID);
+
+    struct rusage usage = {0};
+    getrusage(RUSAGE_SELF, &usage);
+    now.kernel_ns = ns_of(usage.ru_stime);
+    now.cpu_ns = ns_of(usage.ru_utime) + now.kernel_ns;
+    now.faults = (uint64_t)usage.ru_minflt;
     if (!timeline->run_began)
         return now;
 
@@ -163,6 +174,11 @@ static void write_usage(struct timeline *timeline) {
     live_note_add_row(note, "row 1 " TABLE_USAGE);
     live_note_add_row(note, "cell " METRIC_WATCHED " ns %" PRIu64, latest.wall_ns - first.wall_ns);
     live_note_add_row(note, "cell " METRIC_CPU " ns %" PRIu64, latest.cpu_ns - first.cpu_ns);
+    live_note_add_row(note, "cell " METRIC_KERNEL " ns %" PRIu64,
+                      latest.kernel_ns - first.kernel_ns);
+    live_note_add_row(note, "cell " METRIC_FAULTED " bytes %" PRIu64,
+                      (latest.faults - first.faults) * (uint64_t)getpagesize());
+
     if (timeline->schedule)
         live_note_add_row(note, "cell " METRIC_QUEUED " ns %" PRIu64,
                           latest.queued_ns - first.queued_ns);

@@ -1,0 +1,95 @@
+#include "modes/sampling/report/blame_allocation.h"
+
+#include "base/patterns.h"
+#include "modes/sampling/code.h"
+#include "modes/sampling/report/system_time.h"
+#include "profile/usage.h"
+
+#include <math.h>
+
+static const struct finding_kind allocation_finding = {"allocation", "Memory allocation"};
+
+#define REUSE_ADVICE "Allocate once, outside the loop, and use the memory again"
+
+/* A fault takes up to 3 us for 4 KiB on a virtual machine. The kernel's other time is not theirs.
+ */
+static const double LONGEST_BYTE_NS = 0.75;
+/* Memory is used afresh this many times over, and that takes this share of the time. */
+static const double LEAST_TURNOVER = 4, LEAST_SHARE = 0.15;
+/* Faults have other causes too, such as fork. Unmapping takes at least this share of their time. */
+static const double LEAST_UNMAPPING = 0.03;
+
+/* Of the average rank. */
+static profile_number usage_of(const struct summary *summary, const char *metric) {
+    uint32_t table = code_table(summary, TABLE_USAGE);
+    uint32_t index = profile_find_metric(summary->profile, metric);
+    return spread_or_zero(summary_measured(summary, table, index).avg);
+}
+
+/* MPI may have put its own functions in the place of libc's, so several can be on one stack. */
+static profile_number unmapping_ns(const struct summary *summary) {
+    static const char *const calls[] = {"*munmap*", "*brk*", "*madvise*", NULL};
+    const struct profile *profile = summary->profile;
+    uint32_t table = code_table(summary, TABLE_SAMPLED);
+    profile_number ns = 0;
+
+    for (uint32_t row = table; row != PROFILE_NONE; row = profile_walk(profile, table, row)) {
+        if (profile->nodes.items[row].parent == table &&
+            patterns_match(calls, profile->nodes.items[row].name))
+            ns = fmaxl(ns, spread_or_zero(summary_total(summary, row, METRIC_SAMPLED)));
+    }
+
+    return ns / summary->ranks;
+}
+
+/* libc gives large blocks back to the system as they are freed. Each page of the next block then
+ * faults at its first use, in whatever code that is. Returns whether that made a finding. */
+static bool blame_page_faults(struct diagnosis *diagnosis) {
+    const struct summary *summary = diagnosis->summary;
+    profile_number bytes = usage_of(summary, METRIC_FAULTED);
+    profile_number peak_bytes = usage_of(summary, METRIC_PEAK_MEMORY);
+    if (!(peak_bytes > 0) || bytes < LEAST_TURNOVER * peak_bytes)
+        return false;
+
+    profile_number ns = fminl(usage_of(summary, METRIC_KERNEL), LONGEST_BYTE_NS * bytes);
+    profile_number whole_ns = fmaxl(usage_of(summary, METRIC_CPU), diagnosis->findings->run_ns);
+    profile_number share = ns * (1 - peak_bytes / bytes) / whole_ns,
+                   freeing_ns = unmapping_ns(summary);
+    if (share < LEAST_SHARE || freeing_ns < LEAST_UNMAPPING * ns)
+        return false;
+
+    struct finding *finding = diagnosis_report(
+        diagnosis, &allocation_finding, PROFILE_ROOT, share * diagnosis->findings->run_ns,
+        REUSE_ADVICE
+        ". Or have libc keep it: set MALLOC_MMAP_MAX_=0 and MALLOC_TRIM_THRESHOLD_=-1");
+    if (!finding)
+        return false;
+
+    evidence_add(finding,
+                 "A rank takes {bytes} of fresh memory from the system, though it holds at most "
+                 "{bytes}. The page faults and the freeing take about {time}.",
+                 (double)bytes, (double)peak_bytes, (double)ns);
+
+    struct measure measure = measure_of(diagnosis, METRIC_SAMPLED_WORK, NULL);
+    uint32_t top = blame_region_row(diagnosis, PROFILE_ROOT);
+    struct blame blame = find_system_time(&measure, top, SYSTEM_ALLOCATING).costliest;
+    if (blame.ns < freeing_ns / 4)
+        return true;
+
+    blame_set_code(finding, diagnosis->profile, &blame);
+    blame_describe_callers(finding, diagnosis->profile, &blame);
+    blame_describe_missing_symbols(finding, &measure, &blame);
+    return true;
+}
+
+void blame_allocation(struct diagnosis *diagnosis) {
+    if (blame_page_faults(diagnosis))
+        return;
+
+    blame_chore(diagnosis, &(struct chore){
+                               .kind = &allocation_finding,
+                               .use = SYSTEM_ALLOCATING,
+                               .name = "Allocating and freeing memory",
+                               .advice = REUSE_ADVICE,
+                           });
+}
