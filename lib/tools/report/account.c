@@ -1,5 +1,6 @@
 #include "tools/report/account.h"
 
+#include "summary/functions.h"
 #include "summary/waiting.h"
 #include "tools/report/mode.h"
 
@@ -8,11 +9,27 @@
 static const struct account_kind computing = {"computing", "computing", false, false};
 static const struct account_kind waiting = {"mpi_waiting", "MPI waiting", true, true};
 static const struct account_kind transfer = {"mpi_transfer", "MPI transfer", true, true};
+static const struct account_kind polling = {"mpi_polling", "MPI polling", true, false};
 static const struct account_kind unsplit_mpi = {"mpi", "in MPI", true, false};
 const struct account_kind account_queueing = {"queueing", "queueing for a CPU", false, false};
 
 static void append(struct account *account, const struct account_kind *kind, profile_number ns) {
     account->parts[account->count++] = (struct account_part){kind, ns};
+}
+
+/* No single poll waits, but most of them transfer nothing either. */
+static void split_polling(struct account *account, const struct summary *summary) {
+    const struct profile_node *nodes = summary->profile->nodes.items;
+    profile_number ns = 0;
+
+    for (uint32_t row = nodes[summary->functions].first_child; row != PROFILE_NONE;
+         row = nodes[row].next_sibling) {
+        if (functions_role(nodes[row].name) == ROLE_POLLING)
+            ns += spread_or_zero(summary_spread(summary, row, summary->time_metric).avg);
+    }
+
+    if (ns > 0)
+        account_split(account, &polling, ns);
 }
 
 struct account account_of(const struct summary *summary) {
@@ -28,6 +45,7 @@ struct account account_of(const struct summary *summary) {
         profile_number waiting_ns = fminl(fmaxl(split.waiting_ns, 0), mpi_ns);
         append(&account, &waiting, waiting_ns);
         append(&account, &transfer, mpi_ns - waiting_ns);
+        split_polling(&account, summary);
     } else {
         append(&account, &unsplit_mpi, mpi_ns);
     }

@@ -151,6 +151,9 @@ static void work_that_adds_up_to_the_run_is_a_chain(void **state) {
                  "message_waits MPI_Recv [] 250");
     assert_finds(PLANTED(4, 0, 0, STEP("work", 250), STEP("MPI_Recv", 750, 0, 100, 7, 25)),
                  "message_waits MPI_Recv [] 375");
+    assert_finds(PLANTED(4, 0, 0, STEP("work", 249), STEP("MPI_Isend", 1, 0, 100, 0, 25, true),
+                         STEP("MPI_Wait", 750, 0, 100, 0.01, 0)),
+                 "message_waits MPI_Wait [] 375");
 }
 
 static void only_objects_that_are_freed_again_are_repeated(void **state) {

@@ -48,6 +48,16 @@ TEST(the_account_claims_no_more_than_was_measured) {
     free(text);
 }
 
+TEST(polls_are_no_transfer) {
+    struct profile *profile =
+        PLANTED(2, 0, 0, STEP("work", 600), STEP("MPI_Iprobe", 300),
+                STEP("MPI_Sendrecv", 100, .fastest_ms = 10, .size_class = 25, .sends = true));
+    char *text = render(&render_text, profile, defaults);
+    assert_contains(text, "  MPI transfer   10.0%");
+    assert_contains(text, "  MPI polling    30.0%");
+    free(text);
+}
+
 TEST(what_was_left_out_takes_one_line) {
     struct profile *profile = sample_profile();
     for (uint32_t rank = 0; rank < 4; rank++) {
@@ -240,6 +250,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_part_that_a_mode_adds_comes_out_of_the_others),
         cmocka_unit_test(the_account_claims_no_more_than_was_measured),
+        cmocka_unit_test(polls_are_no_transfer),
         cmocka_unit_test(what_was_left_out_takes_one_line),
         cmocka_unit_test(rows_that_round_to_nothing_fold_away),
         cmocka_unit_test(a_phrase_loses_its_end),

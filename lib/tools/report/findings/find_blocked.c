@@ -13,6 +13,15 @@ static const double LONG_WAIT_NS = 500e3;
 /* In a chain, the number of ranks that compute at a time is this near to one. */
 static const double CHAIN_TOLERANCE = 0.15;
 
+/* The bytes of a send or a collective count when it is posted, so all of its MPI_Wait seems to be
+ * waiting. A byte is taken to cost 1 ns at most. */
+static bool may_hide_transfer(const struct diagnosis *diagnosis, uint32_t node) {
+    const struct summary *summary = diagnosis->summary;
+    profile_number bytes = traffic_sent(traffic_at(&summary->traffic, PROFILE_ROOT));
+    return has_prefix(diagnosis->profile->nodes.items[node].name, "MPI_Wait") &&
+           bytes / summary->ranks > diagnosis->role_ns[ROLE_BLOCKING];
+}
+
 static void describe_blocked(const struct diagnosis *diagnosis, struct finding *finding,
                              enum function_role role) {
     struct spread calls = diagnosis_calls(diagnosis, finding->node);
@@ -20,7 +29,7 @@ static void describe_blocked(const struct diagnosis *diagnosis, struct finding *
     evidence_add(finding, "{name} take {time} a rank",
                  role == ROLE_COLLECTIVE ? "Collectives" : "Blocking calls", (double)ns);
 
-    if (transfer_ns > 0)
+    if (transfer_ns > 0 && !may_hide_transfer(diagnosis, finding->node))
         evidence_add(finding, ", about {share} of it waiting", (double)(1 - transfer_ns / ns));
     evidence_add(finding, "; {share} is here",
                  (double)(diagnosis_time(diagnosis, finding->node).avg / ns));
@@ -40,7 +49,8 @@ static const char *advice_for(const struct diagnosis *diagnosis, uint32_t node,
     bool is_brief =
         diagnosis_time(diagnosis, node).avg < BRIEF_CALL_NS * diagnosis_calls(diagnosis, node).avg;
 
-    if (role == ROLE_BLOCKING && (is_brief || mostly_transfers))
+    if (role == ROLE_BLOCKING &&
+        (is_brief || mostly_transfers || may_hide_transfer(diagnosis, node)))
         return "Send less, or overlap the transfers with work: post them early, and wait for them "
                "late";
     if (role == ROLE_BLOCKING)
@@ -129,7 +139,7 @@ static bool report_chain(struct diagnosis *diagnosis) {
         diagnosis->role_ns[ROLE_BLOCKING] > ns / 4 &&
         diagnosis_time(diagnosis, node).avg > BRIEF_CALL_NS * diagnosis_calls(diagnosis, node).avg;
     if (diagnosis->crowded || !waits_for_work || !(fabsl(at_work - 1) < CHAIN_TOLERANCE) ||
-        diagnosis->explained_ns > ns / 4)
+        diagnosis->explained_ns > ns / 4 || may_hide_transfer(diagnosis, node))
         return false;
 
     struct finding *finding = diagnosis_report(
