@@ -70,15 +70,15 @@ static const struct team_anchor *anchor_of(const struct team_samples *samples,
 
     if (!body)
         return NULL;
-    if (strcmp(stack->runtime_metric, METRIC_TEAM_MAKING_TASKS) != 0)
-        return anchor_before(samples, body);
 
-    const struct profile_node *nodes = samples->profile->nodes.items;
-    for (const struct named_frame *frame = body; frame < end; frame++) {
-        const struct team_anchor *anchor = anchor_before(samples, frame);
-        bool is_starter = anchor && frame > body && anchor->code == frame->code;
-        if (is_starter ||
-            (anchor && frame == body && is_in_function_of(nodes[anchor->row].name, body)))
+    const struct team_anchor *anchor = anchor_before(samples, body);
+    if (strcmp(stack->runtime_metric, METRIC_TEAM_MAKING_TASKS) != 0 ||
+        (anchor && is_in_function_of(samples->profile->nodes.items[anchor->row].name, body)))
+        return anchor;
+
+    for (const struct named_frame *caller = body + 1; caller < end; caller++) {
+        anchor = anchor_before(samples, caller);
+        if (anchor && anchor->code == caller->code)
             return anchor;
     }
 

@@ -26,17 +26,6 @@ static profile_number all_serial_ns(const struct summary *summary, uint32_t row)
            sampled_ns(summary, row, METRIC_SAMPLED_PARALLEL);
 }
 
-static bool has_file_finding(const struct findings *findings, const char *function) {
-    for (uint32_t i = 0; i < findings->all.count; i++) {
-        const struct finding *finding = &findings->all.items[i];
-        if (finding->kind == &file_io_finding &&
-            strcmp(text_string(&finding->code.function), function) == 0)
-            return true;
-    }
-
-    return false;
-}
-
 /* The serial time that a finding about the row's function accounts for. Samples tell only a part of
  * the work of formatting, so a function that is mainly about files has all of its own time. */
 static profile_number on_files_ns(const struct summary *summary, uint32_t row) {
@@ -61,7 +50,8 @@ static profile_number reported_ns(const struct diagnosis *diagnosis, uint32_t to
 
     for (uint32_t row = top; row != PROFILE_NONE; row = profile_walk(profile, top, row)) {
         const struct profile_node *node = &profile->nodes.items[row];
-        if (stacks_is_function(node) && has_file_finding(diagnosis->findings, node->name))
+        if (stacks_is_function(node) &&
+            findings_have(diagnosis->findings, &file_io_finding, node->name))
             ns += on_files_ns(diagnosis->summary, row);
     }
 

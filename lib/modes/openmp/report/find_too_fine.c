@@ -54,14 +54,13 @@ bool is_too_fine(const struct team_times *times) {
 
 static void report_small_chunks(struct diagnosis *diagnosis, const struct parallel_region *region) {
     const struct team_times *times = &region->times;
-    struct finding *finding = diagnosis_report(
-        diagnosis, &chunks_finding, PROFILE_ROOT, region_wall_ns(diagnosis, times, times->chunks),
+    struct finding *finding = region_report(
+        diagnosis, &chunks_finding, region, region_wall_ns(diagnosis, times, times->chunks),
         "Give its loop a larger chunk, as in schedule(dynamic,1000), or schedule(static) if all "
         "iterations take equally long");
     if (!finding)
         return;
 
-    region_set_code(diagnosis, finding, region->row);
     evidence_add(finding,
                  "In this parallel region, the {count} threads spend {share} of their time asking "
                  "OpenMP for their next iterations.",
@@ -72,14 +71,13 @@ static void report_small_chunks(struct diagnosis *diagnosis, const struct parall
 static void report_small_tasks(struct diagnosis *diagnosis, const struct parallel_region *region) {
     const struct team_times *times = &region->times;
     profile_number lost_ns = lost_on_tasks_ns(times);
-    struct finding *finding = diagnosis_report(
-        diagnosis, &tasks_finding, PROFILE_ROOT, region_wall_ns(diagnosis, times, lost_ns),
+    struct finding *finding = region_report(
+        diagnosis, &tasks_finding, region, region_wall_ns(diagnosis, times, lost_ns),
         "Give each task more work: make no tasks below some size in a recursion, and give a "
         "taskloop a larger grainsize");
     if (!finding)
         return;
 
-    region_set_code(diagnosis, finding, region->row);
     evidence_add(finding,
                  "This parallel region runs {count} tasks, with about {time} of work each. Its "
                  "threads spend {share} of their time making them or waiting for them.",
@@ -135,13 +133,12 @@ static void find_small_regions(struct diagnosis *diagnosis,
         }
     }
 
-    struct finding *finding = worst ? diagnosis_report(diagnosis, &overhead_finding, PROFILE_ROOT,
-                                                       MERGING_SAVES * all_ns, "")
-                                    : NULL;
+    struct finding *finding =
+        worst ? region_report(diagnosis, &overhead_finding, worst, MERGING_SAVES * all_ns, "")
+              : NULL;
     if (!finding)
         return;
 
-    region_set_code(diagnosis, finding, worst->row);
     describe_small_region(diagnosis, finding, &worst->times);
     if (all_ns > 1.05L * most_ns)
         evidence_add(finding, " Other small regions lose {time} more.", (double)(all_ns - most_ns));

@@ -99,12 +99,11 @@ static void find_imbalance(struct diagnosis *diagnosis, const struct parallel_re
 
     profile_number ns = region_wall_ns(diagnosis, times, idle_ns);
     struct finding *finding =
-        diagnosis_report(diagnosis, &imbalance_finding, PROFILE_ROOT,
-                         ns + excess_of_slowest_rank(diagnosis, region->row), advice_for(times));
+        region_report(diagnosis, &imbalance_finding, region,
+                      ns + excess_of_slowest_rank(diagnosis, region->row), advice_for(times));
     if (!finding)
         return;
 
-    region_set_code(diagnosis, finding, region->row);
     evidence_add(
         finding,
         "In this parallel region, which takes {time}, the {count} threads spend {share} of "

@@ -12,13 +12,20 @@ profile_number region_phase_work_ns(const struct team_times *times) {
     return team_wall_ns(times, team_work_ns(times)) / times->phases;
 }
 
-void region_set_code(struct diagnosis *diagnosis, struct finding *finding, uint32_t row) {
-    const char *name = diagnosis->profile->nodes.items[row].name;
+struct finding *region_report(struct diagnosis *diagnosis, const struct finding_kind *kind,
+                              const struct parallel_region *region, profile_number saving_ns,
+                              const char *advice) {
+    struct finding *finding = diagnosis_report(diagnosis, kind, PROFILE_ROOT, saving_ns, advice);
+    if (!finding)
+        return NULL;
+
+    const char *name = diagnosis->profile->nodes.items[region->row].name;
     struct text function = place_function(name);
     finding_set_code(finding, text_string(&function), place_location(name));
 
     diagnosis->failed |= function.failed;
     text_free(&function);
+    return finding;
 }
 
 void region_describe_missing_line(struct finding *finding) {

@@ -13,5 +13,8 @@ profile_number region_wall_ns(const struct diagnosis *diagnosis, const struct te
 /* Of the average thread, in one phase. */
 profile_number region_phase_work_ns(const struct team_times *times);
 
-void region_set_code(struct diagnosis *diagnosis, struct finding *finding, uint32_t row);
+/* As diagnosis_report, with the region's pragma as the code. */
+struct finding *region_report(struct diagnosis *diagnosis, const struct finding_kind *kind,
+                              const struct parallel_region *region, profile_number saving_ns,
+                              const char *advice);
 void region_describe_missing_line(struct finding *finding);

@@ -3,7 +3,7 @@
 #include "base/patterns.h"
 #include "modes/sampling/code.h"
 #include "modes/sampling/report/system_time.h"
-#include "profile/usage.h"
+#include "summary/usage.h"
 
 #include <math.h>
 
@@ -18,13 +18,6 @@ static const double LONGEST_BYTE_NS = 0.75;
 static const double LEAST_TURNOVER = 4, LEAST_SHARE = 0.15;
 /* Faults have other causes too, such as fork. Unmapping takes at least this share of their time. */
 static const double LEAST_UNMAPPING = 0.03;
-
-/* Of the average rank. */
-static profile_number usage_of(const struct summary *summary, const char *metric) {
-    uint32_t table = code_table(summary, TABLE_USAGE);
-    uint32_t index = profile_find_metric(summary->profile, metric);
-    return spread_or_zero(summary_measured(summary, table, index).avg);
-}
 
 /* MPI may have put its own functions in the place of libc's, so several can be on one stack. */
 static profile_number unmapping_ns(const struct summary *summary) {
@@ -46,15 +39,17 @@ static profile_number unmapping_ns(const struct summary *summary) {
  * faults at its first use, in whatever code that is. Returns whether that made a finding. */
 static bool blame_page_faults(struct diagnosis *diagnosis) {
     const struct summary *summary = diagnosis->summary;
-    profile_number bytes = usage_of(summary, METRIC_FAULTED);
-    profile_number peak_bytes = usage_of(summary, METRIC_PEAK_MEMORY);
+    profile_number bytes = spread_or_zero(usage_of(summary, METRIC_FAULTED).avg);
+    profile_number peak_bytes = spread_or_zero(usage_of(summary, METRIC_PEAK_MEMORY).avg);
     if (!(peak_bytes > 0) || bytes < LEAST_TURNOVER * peak_bytes)
         return false;
 
-    profile_number ns = fminl(usage_of(summary, METRIC_KERNEL), LONGEST_BYTE_NS * bytes);
-    profile_number whole_ns = fmaxl(usage_of(summary, METRIC_CPU), diagnosis->findings->run_ns);
-    profile_number share = ns * (1 - peak_bytes / bytes) / whole_ns,
-                   freeing_ns = unmapping_ns(summary);
+    profile_number ns =
+        fminl(spread_or_zero(usage_of(summary, METRIC_KERNEL).avg), LONGEST_BYTE_NS * bytes);
+    profile_number whole_ns =
+        fmaxl(spread_or_zero(usage_of(summary, METRIC_CPU).avg), diagnosis->findings->run_ns);
+    profile_number share = ns * (1 - peak_bytes / bytes) / whole_ns;
+    profile_number freeing_ns = unmapping_ns(summary);
     if (share < LEAST_SHARE || freeing_ns < LEAST_UNMAPPING * ns)
         return false;
 

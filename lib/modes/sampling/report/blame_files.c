@@ -215,22 +215,12 @@ bool blame_files_for_excess(struct diagnosis *diagnosis, struct finding *finding
     return true;
 }
 
-static bool is_reported(const struct diagnosis *diagnosis, const char *function) {
-    for (uint32_t i = 0; i < diagnosis->findings->all.count; i++) {
-        const struct finding *finding = &diagnosis->findings->all.items[i];
-        if (finding->kind == &file_io_finding &&
-            strcmp(text_string(&finding->code.function), function) == 0)
-            return true;
-    }
-
-    return false;
-}
-
 void blame_files_on_all_ranks(struct diagnosis *diagnosis) {
     struct measure files = measure_of(diagnosis, METRIC_SAMPLED_FILES, NULL);
     struct file_work work = find_file_work(&files, blame_region_row(diagnosis, PROFILE_ROOT));
     if (!work.use || !is_on_all_ranks(&files, &work) ||
-        is_reported(diagnosis, diagnosis->profile->nodes.items[work.blame.function].name))
+        findings_have(diagnosis->findings, &file_io_finding,
+                      diagnosis->profile->nodes.items[work.blame.function].name))
         return;
 
     /* A few samples that happen to fall into a write must not make a finding. */

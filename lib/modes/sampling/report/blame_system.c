@@ -131,15 +131,6 @@ static void blame_naps(struct diagnosis *diagnosis, const struct measure *work,
                 });
 }
 
-static bool has_sleeping_finding(const struct findings *findings) {
-    for (uint32_t i = 0; i < findings->all.count; i++) {
-        if (findings->all.items[i].kind == &sleeping_finding)
-            return true;
-    }
-
-    return false;
-}
-
 void blame_sleep_on_all_ranks(struct diagnosis *diagnosis) {
     const struct profile *profile = diagnosis->profile;
     uint32_t top = blame_region_row(diagnosis, PROFILE_ROOT);
@@ -147,7 +138,7 @@ void blame_sleep_on_all_ranks(struct diagnosis *diagnosis) {
     struct measure in_threads = measure_of(diagnosis, METRIC_SAMPLED_PARALLEL, NULL);
 
     /* Other threads may work while the main one sleeps. */
-    if (has_sleeping_finding(diagnosis->findings) ||
+    if (findings_have(diagnosis->findings, &sleeping_finding, NULL) ||
         measure_at(&in_threads, top) > diagnosis->least_ns)
         return;
 

@@ -2,17 +2,13 @@
 #include "modes/timeline/report/excess.h"
 #include "modes/timeline/report/findings.h"
 #include "summary/unfinished.h"
+#include "summary/usage.h"
 #include "table/units.h"
 #include "tools/report/account.h"
 #include "tools/report/text/page.h"
 
 #include <math.h>
 #include <stdlib.h>
-
-static struct spread usage_of(const struct summary *summary, const char *metric) {
-    uint32_t table = profile_find_node(summary->profile, PROFILE_TABLES, TABLE_USAGE);
-    return summary_measured(summary, table, profile_find_metric(summary->profile, metric));
-}
 
 /* A total's average, as a share of the time in which it was counted. NaN if it is not known. */
 static double share_of_time(const struct summary *summary, const char *metric) {

@@ -13,6 +13,10 @@ static const double LONG_WAIT_NS = 500e3;
 /* In a chain, the number of ranks that compute at a time is this near to one. */
 static const double CHAIN_TOLERANCE = 0.15;
 
+static profile_number average_call_ns(const struct diagnosis *diagnosis, uint32_t node) {
+    return diagnosis_time(diagnosis, node).avg / diagnosis_calls(diagnosis, node).avg;
+}
+
 /* The bytes of a send or a collective count when it is posted, so all of its MPI_Wait seems to be
  * waiting. A byte is taken to cost 1 ns at most. */
 static bool may_hide_transfer(const struct diagnosis *diagnosis, uint32_t node) {
@@ -46,8 +50,7 @@ static void describe_blocked(const struct diagnosis *diagnosis, struct finding *
 static const char *advice_for(const struct diagnosis *diagnosis, uint32_t node,
                               enum function_role role, bool mostly_transfers) {
     const char *call = diagnosis->profile->nodes.items[node].name;
-    bool is_brief =
-        diagnosis_time(diagnosis, node).avg < BRIEF_CALL_NS * diagnosis_calls(diagnosis, node).avg;
+    bool is_brief = average_call_ns(diagnosis, node) < BRIEF_CALL_NS;
 
     if (role == ROLE_BLOCKING &&
         (is_brief || mostly_transfers || may_hide_transfer(diagnosis, node)))
@@ -90,8 +93,7 @@ static bool collectives_wait_for_work(const struct diagnosis *diagnosis, uint32_
     profile_number other_mpi_ns = diagnosis->summary->mpi_share * diagnosis->summary->time.avg - ns;
 
     return transfer_ns > 0 && transfer_ns < ns / 10 && other_mpi_ns < ns / 4 &&
-           diagnosis_time(diagnosis, costliest).avg >
-               LONG_WAIT_NS * diagnosis_calls(diagnosis, costliest).avg;
+           average_call_ns(diagnosis, costliest) > LONG_WAIT_NS;
 }
 
 /* Ranks that wait for each other's work, though their totals are even, take turns at being late.
@@ -134,10 +136,9 @@ static bool report_chain(struct diagnosis *diagnosis) {
         diagnosis->role_transfer_ns[ROLE_BLOCKING] + diagnosis->role_transfer_ns[ROLE_COLLECTIVE];
     profile_number at_work = summary->compute_time.avg * summary->ranks / summary->time.avg;
 
-    bool waits_for_work =
-        diagnosis->role_transfer_ns[ROLE_BLOCKING] > 0 && transfer_ns < ns / 10 &&
-        diagnosis->role_ns[ROLE_BLOCKING] > ns / 4 &&
-        diagnosis_time(diagnosis, node).avg > BRIEF_CALL_NS * diagnosis_calls(diagnosis, node).avg;
+    bool waits_for_work = diagnosis->role_transfer_ns[ROLE_BLOCKING] > 0 && transfer_ns < ns / 10 &&
+                          diagnosis->role_ns[ROLE_BLOCKING] > ns / 4 &&
+                          average_call_ns(diagnosis, node) > BRIEF_CALL_NS;
     if (diagnosis->crowded || !waits_for_work || !(fabsl(at_work - 1) < CHAIN_TOLERANCE) ||
         diagnosis->explained_ns > ns / 4 || may_hide_transfer(diagnosis, node))
         return false;

@@ -102,6 +102,18 @@ static void keep_first(struct findings *findings, uint32_t count) {
         findings_remove(findings, findings->all.count - 1);
 }
 
+bool findings_have(const struct findings *findings, const struct finding_kind *kind,
+                   const char *function) {
+    for (uint32_t i = 0; i < findings->all.count; i++) {
+        const struct finding *finding = &findings->all.items[i];
+        if (finding->kind == kind &&
+            (!function || strcmp(text_string(&finding->code.function), function) == 0))
+            return true;
+    }
+
+    return false;
+}
+
 bool findings_explain_ending(const struct findings *findings) {
     return findings->all.count && findings->all.items[0].precedence;
 }

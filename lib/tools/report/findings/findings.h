@@ -69,3 +69,6 @@ void finding_add_code(struct text *text, const struct finding_code *code, size_t
  * has code and no region is "Load imbalance in solve (a.c:12)". */
 void finding_add_title(struct text *text, const struct finding *finding,
                        const struct profile *profile, size_t width);
+/* Whether there is one of that kind which names the function, or with NULL any at all. */
+bool findings_have(const struct findings *findings, const struct finding_kind *kind,
+                   const char *function);
