@@ -67,16 +67,15 @@ bool task_visit_all(void (*visit)(int id)) {
     return true;
 }
 
-enum { SYSCALL_LINE_BYTES = 256 };
+enum { LINE_BYTES = 256 };
 
-/* The line is "running", or a system call's number, its six arguments and two addresses. */
-static bool read_system_call(pid_t id, char line[SYSCALL_LINE_BYTES]) {
-    snprintf(line, SYSCALL_LINE_BYTES, "/proc/self/task/%d/syscall", (int)id);
+static bool read_line(pid_t id, const char *name, char line[LINE_BYTES]) {
+    snprintf(line, LINE_BYTES, "/proc/self/task/%d/%s", (int)id, name);
     int file = open(line, O_RDONLY | O_CLOEXEC);
     if (file < 0)
         return false;
 
-    ssize_t length = read(file, line, SYSCALL_LINE_BYTES - 1);
+    ssize_t length = read(file, line, LINE_BYTES - 1);
     close(file);
     length = length > 0 ? length : 0;
     line[length] = '\0';
@@ -84,9 +83,24 @@ static bool read_system_call(pid_t id, char line[SYSCALL_LINE_BYTES]) {
     return true;
 }
 
+bool task_read_turns(pid_t id, struct task_turns *turns) {
+    char line[LINE_BYTES], *rest;
+    if (!read_line(id, "schedstat", line) || !strtoull(line, &rest, 10))
+        return false;
+
+    turns->queued_ns = strtoull(rest, &rest, 10);
+    turns->count = strtoull(rest, NULL, 10);
+    return true;
+}
+
+/* The line is "running", or a system call's number, its six arguments and two addresses. */
+static bool read_system_call(pid_t id, char line[LINE_BYTES]) {
+    return read_line(id, "syscall", line);
+}
+
 bool task_sleeps_until_woken(pid_t id) {
     enum { TIME_OUT_ARGUMENT = 4 };
-    char line[SYSCALL_LINE_BYTES], *rest;
+    char line[LINE_BYTES], *rest;
     if (!read_system_call(id, line) || strtol(line, &rest, 10) != SYS_futex)
         return false;
 
@@ -98,7 +112,7 @@ bool task_sleeps_until_woken(pid_t id) {
 
 /* Python before 3.11 sleeps by a select with no descriptors. */
 bool task_sleeps_for_a_time(pid_t id) {
-    char line[SYSCALL_LINE_BYTES], *rest;
+    char line[LINE_BYTES], *rest;
     if (!read_system_call(id, line))
         return false;
 
@@ -108,7 +122,7 @@ bool task_sleeps_for_a_time(pid_t id) {
 }
 
 enum task_state task_look(pid_t id, uintptr_t *stack_pointer, uintptr_t *instruction) {
-    char line[SYSCALL_LINE_BYTES];
+    char line[LINE_BYTES];
     if (!read_system_call(id, line))
         return task_cpu_ns(id) ? TASK_RUNNING : TASK_GONE;
 

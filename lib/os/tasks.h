@@ -23,6 +23,13 @@ unsigned task_count(void);
 /* Returns false if the threads cannot be listed. */
 bool task_visit_all(void (*visit)(int id));
 
+/* How often a thread has been given a CPU, and how long it queued for those turns. */
+struct task_turns {
+    uint64_t count, queued_ns;
+};
+/* Returns false if the kernel keeps no such statistics. */
+bool task_read_turns(pid_t id, struct task_turns *turns);
+
 enum task_state { TASK_GONE, TASK_RUNNING, TASK_WAITING };
 /* For a thread that waits, also gives where. One that queues for a core counts as running. */
 enum task_state task_look(pid_t id, uintptr_t *stack_pointer, uintptr_t *instruction);

@@ -74,6 +74,24 @@ APART static double work_and_nap(void) {
     return slept;
 }
 
+APART static void nap_briefly(void) {
+    usleep(20);
+    KEEP_FRAME();
+}
+
+/* Returns the time that it was off the CPU. */
+APART static double work_and_nap_briefly(void) {
+    double began = seconds_on(CLOCK_MONOTONIC), ran = -seconds_on(CLOCK_THREAD_CPUTIME_ID);
+    while (seconds_on(CLOCK_MONOTONIC) < began + seconds) {
+        for (double stop = seconds_on(CLOCK_MONOTONIC) + 60e-6; seconds_on(CLOCK_MONOTONIC) < stop;)
+            continue;
+        nap_briefly();
+    }
+
+    ran += seconds_on(CLOCK_THREAD_CPUTIME_ID);
+    return seconds_on(CLOCK_MONOTONIC) - began - ran;
+}
+
 /* With the samples' signal blocked, which libc does not allow, its timer is never heard of. */
 static void *unsignalled(void *unused) {
     uint64_t all = UINT64_MAX;
@@ -120,6 +138,8 @@ int main(int argc, char **argv) {
     } else if (strcmp(name, "naps") == 0) {
         pthread_create(&early, NULL, idle, NULL);
         printf("%f\n", work_and_nap());
+    } else if (strcmp(name, "brief-naps") == 0) {
+        printf("%f\n", work_and_nap_briefly());
     } else if (strcmp(name, "unsignalled") == 0) {
         pthread_create(&early, NULL, unsignalled, NULL);
         pthread_join(early, NULL);

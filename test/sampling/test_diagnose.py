@@ -20,6 +20,17 @@ def test_the_lead_threads_waits_count_and_an_idle_thread_does_not(work, program)
     assert "idle" not in totals(run)
 
 
+@pytest.mark.alone
+@timing_may_disturb
+def test_naps_too_brief_for_most_looks_get_all_their_time(work, program):
+    job = work.mpirun(1, program("shares.c"), "brief-naps", 0.8, config=DIAGNOSE)
+    run = work.report()
+    assert run["sampling"]["time"]["avg"] == about(run["time"]["avg"])
+
+    # The kernel's work in each nap may be sampled there too.
+    assert 0.9 < totals(run)["nap_briefly"] / float(job.stdout) < 1.5
+
+
 @pytest.mark.parametrize("config", [DIAGNOSE, "spot(output=run.cali,sampling)"])
 def test_the_time_of_a_thread_that_got_no_signal_is_shown(work, program, config):
     work.mpirun(1, program("shares.c"), "unsignalled", 0.15, config=config)

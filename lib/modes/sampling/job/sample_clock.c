@@ -3,7 +3,6 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "job/core/repeats.h"
-#include "os/tasks.h"
 
 /* A period that slows down is a fixed share of the run so far, between these two. A run of 0.3 s
  * then gets all the samples that the kernel's tick allows, and a long one 25 a second. */
@@ -22,6 +21,10 @@ enum { NEGLIGIBLE_SHARE = 64 };
  * more of the latest interval, apart from what a look itself takes. Waits that are misplaced
  * meanwhile are too small for a finding. */
 enum { STEADY_PART = 32, LOOK_NS = 200000 };
+
+/* A look misses at most this much of the end of a wait. The watcher's timer may end the wait early,
+ * within the wait's timer slack, or the thread wakes before its stack has been walked. */
+enum { MISSED_WAIT_NS = 200000 };
 
 /* Late signals read these while a new schedule starts. */
 static struct sample_schedule schedule;
@@ -85,6 +88,8 @@ static void start_wall(struct sample_clock *clock) {
     clock->wall_began_ns = clock->watched_ns;
     clock->off_cpu_ns = clock->waited_ns = 0;
     clock->is_steady = false;
+    clock->turns = (struct task_turns){0};
+    clock->looks = clock->missed_ns = 0;
     SHARED_STORE(clock->counted_wall_ns, (int64_t)clock->watched_ns);
 }
 
@@ -151,10 +156,13 @@ uint64_t sample_clock_take_rest(struct sample_clock *clock) {
     return take_cpu(clock, SHARED_LOAD(clock->interval_ns));
 }
 
+static uint64_t at_most(uint64_t ns, uint64_t limit_ns) { return ns < limit_ns ? ns : limit_ns; }
+
 void sample_clock_count_wait(struct sample_clock *clock, uint64_t ns) {
     __atomic_fetch_add(&clock->counted_wall_ns, (int64_t)ns, __ATOMIC_RELAXED);
     clock->waited_ns += ns;
-    clock->off_cpu_ns -= ns < clock->off_cpu_ns ? ns : clock->off_cpu_ns;
+    clock->missed_ns = 0;
+    clock->off_cpu_ns -= at_most(ns, clock->off_cpu_ns);
 }
 
 void sample_clock_give_back(struct sample_clock *clock, uint64_t ns) {
@@ -162,8 +170,27 @@ void sample_clock_give_back(struct sample_clock *clock, uint64_t ns) {
     __atomic_fetch_sub(counted, (int64_t)ns, __ATOMIC_RELAXED);
 }
 
-uint64_t sample_clock_watch(struct sample_clock *clock, uint64_t cpu_ns) {
-    uint64_t now_ns = clock_monotonic_ns();
+/* Looks see too little of brief waits. But the time asleep is known, apart from what a hypervisor
+ * steals, and so is the number of waits. So the next wait that is found makes up for the rest. */
+static void count_turns(struct sample_clock *clock) {
+    struct task_turns before = clock->turns;
+    uint64_t looks = clock->looks;
+
+    clock->looks = 0;
+    if (!task_read_turns(clock->thread, &clock->turns) || !before.count)
+        return;
+
+    uint64_t queued_ns = clock->turns.queued_ns - before.queued_ns;
+    clock->off_cpu_ns -= at_most(queued_ns, clock->off_cpu_ns);
+
+    /* Each look may have cost the thread a turn. */
+    uint64_t turns = clock->turns.count - before.count;
+    clock->missed_ns += (turns - at_most(looks, turns)) * MISSED_WAIT_NS;
+    clock->missed_ns = at_most(clock->missed_ns, clock->off_cpu_ns);
+}
+
+uint64_t sample_clock_watch(struct sample_clock *clock) {
+    uint64_t cpu_ns = task_cpu_ns(clock->thread), now_ns = clock_monotonic_ns();
     uint64_t passed_ns = now_ns - clock->watched_ns;
     uint64_t ran_ns = cpu_ns > clock->watched_cpu_ns ? cpu_ns - clock->watched_cpu_ns : 0;
     uint64_t off_ns = passed_ns > ran_ns ? passed_ns - ran_ns : 0;
@@ -171,13 +198,16 @@ uint64_t sample_clock_watch(struct sample_clock *clock, uint64_t cpu_ns) {
     clock->watched_ns = now_ns;
     clock->watched_cpu_ns = cpu_ns;
     clock->off_cpu_ns += off_ns;
+    clock->looks++;
     clock->is_steady = off_ns < passed_ns / STEADY_PART + LOOK_NS &&
                        clock->waited_ns < (now_ns - clock->wall_began_ns) / STEADY_PART;
 
     if (off_ns < passed_ns / NEGLIGIBLE_SHARE)
         return 0;
 
+    count_turns(clock);
+
     /* A watcher that shares the thread's core tends to get it just when the thread waits. So waits
      * are never given more time than the thread has spent off the CPU. */
-    return passed_ns < clock->off_cpu_ns ? passed_ns : clock->off_cpu_ns;
+    return at_most(passed_ns + clock->missed_ns, clock->off_cpu_ns);
 }

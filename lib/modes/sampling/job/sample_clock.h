@@ -4,6 +4,8 @@
  * stands for. So the samples add up to the clock, however late or irregular they are. */
 #pragma once
 
+#include "os/tasks.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
@@ -41,6 +43,9 @@ struct sample_clock {
     uint64_t watched_ns, watched_cpu_ns; /* The clocks when it last looked. */
     uint64_t off_cpu_ns;                 /* Time off the CPU that no wait has been given yet. */
     uint64_t wall_began_ns, waited_ns;   /* When it first looked, and the waits found since. */
+    struct task_turns turns;             /* When it last read them. */
+    uint64_t looks;                      /* Since then. */
+    uint64_t missed_ns;                  /* Of brief waits, since one was last found. */
     bool is_steady;                      /* It hardly waits, so it needs few looks. */
 };
 
@@ -53,11 +58,11 @@ void sample_clock_choose(struct sample_clock *clock, bool on_wall);
  * signal, and is safe in its handler. The second is for the time that no signal has come for. */
 uint64_t sample_clock_take(struct sample_clock *clock);
 uint64_t sample_clock_take_rest(struct sample_clock *clock);
-/* Counts wall time as sampled. */
+/* Counts wall time as sampled, once the wait's sample is recorded. */
 void sample_clock_count_wait(struct sample_clock *clock, uint64_t ns);
 /* Undoes a take whose sample could not be recorded. */
 void sample_clock_give_back(struct sample_clock *clock, uint64_t ns);
 
-/* For each of the watcher's looks, with the thread's CPU time. Returns the time that a sample
+/* For each of the watcher's looks. Returns the time that a sample
  * stands for if the thread is waiting, or 0 if it has been running ever since the last look. */
-uint64_t sample_clock_watch(struct sample_clock *clock, uint64_t cpu_ns);
+uint64_t sample_clock_watch(struct sample_clock *clock);

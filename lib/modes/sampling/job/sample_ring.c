@@ -203,12 +203,12 @@ static void note_state(const struct sample_source *source, pid_t thread) {
         repeats_note_waiting(&source->walk, thread, source->waiting_cpu_ns);
 }
 
-static void add_sample(struct sample_ring *ring, struct sample_source *source,
+static bool add_sample(struct sample_ring *ring, struct sample_source *source,
                        struct ranktap_sample sample) {
     sample.ticks = clock_ticks();
     ring->carried_ns += sample.ns;
-    if (sample.ticks < ring->paused_until_ticks || !make_room(ring))
-        return;
+    if ((!source->waiting_cpu_ns && sample.ticks < ring->paused_until_ticks) || !make_room(ring))
+        return true;
 
     uint32_t node = choose_node(source->thread);
     sample.in_mpi = node && node_at(node)->record.type == JOURNAL_MPI_CALL;
@@ -218,8 +218,10 @@ static void add_sample(struct sample_ring *ring, struct sample_source *source,
     sample.depth = (uint32_t)add_stack(ring, source, sample.thread_id, floor);
 
     /* A waiting thread that has run meanwhile may have changed its stack under the walk. */
-    if (source->waiting_cpu_ns && source->waiting_cpu_ns != task_cpu_ns(sample.thread_id))
-        return;
+    if (source->waiting_cpu_ns && source->waiting_cpu_ns != task_cpu_ns(sample.thread_id)) {
+        ring->carried_ns -= sample.ns;
+        return false;
+    }
 
     if (sample.in_mpi && source->member.team)
         __atomic_fetch_add(&source->member.team->sampled_mpi_ns, ring->carried_ns,
@@ -232,7 +234,8 @@ static void add_sample(struct sample_ring *ring, struct sample_source *source,
     /* The thread runs for at least as long as this walk took before the next one. Otherwise a walk
      * that outlasts the period would leave the program no time at all. */
     if (source->waiting_cpu_ns)
-        return;
+        return true;
+
     uint64_t walk_ticks = clock_ticks() - sample.ticks;
     ring->paused_until_ticks = sample.ticks + 2 * walk_ticks;
 
@@ -240,6 +243,7 @@ static void add_sample(struct sample_ring *ring, struct sample_source *source,
     uint64_t walk_ns = clock_ticks_to_ns(walk_ticks, SHARED_LOAD(runtime.journal.header->rate));
     if (lead && source->thread == lead && walk_ns < LONGEST_WALK_NS)
         own_time_add(walk_ns);
+    return true;
 }
 
 bool ring_add_sample(struct sample_ring *ring, struct sample_source *source,
@@ -247,9 +251,9 @@ bool ring_add_sample(struct sample_ring *ring, struct sample_source *source,
     if (__atomic_test_and_set(&ring->in_use, __ATOMIC_ACQUIRE))
         return false;
 
-    add_sample(ring, source, sample);
+    bool is_added = add_sample(ring, source, sample);
     __atomic_clear(&ring->in_use, __ATOMIC_RELEASE);
-    return true;
+    return is_added;
 }
 
 bool ring_add_rest(struct sample_ring *ring, const struct ranktap_thread *thread,

@@ -32,18 +32,18 @@ struct sample_source {
     struct unwind walk;
     const struct ranktap_thread *thread; /* NULL if it has never recorded. */
     /* For a thread that waits, the CPU time that it had used then; else 0. If it has used more
-     * after the walk, its stack may have changed, and its next sample stands for this one too. */
+     * after the walk, its stack may have changed, and the sample is refused. */
     uint64_t waiting_cpu_ns;
     struct team_member member;
     uintptr_t busy_frame; /* See busy.h; 0 if that is not known. */
 };
 
 /* Takes no lock and allocates nothing. Fills in the sample's time, stack and in_mpi. Returns false,
- * having done nothing, if another call is adding to the ring. */
+ * having done nothing, if another call is adding to the ring or a waiting thread has woken. */
 bool ring_add_sample(struct sample_ring *ring, struct sample_source *source,
                      struct ranktap_sample sample);
 /* For time that no further sample will stand for. It goes to the thread's latest stack, or without
- * one to "(unsampled)". Returns false as above. */
+ * one to "(unsampled)". Returns false if another call is adding to the ring. */
 bool ring_add_rest(struct sample_ring *ring, const struct ranktap_thread *thread,
                    struct ranktap_sample sample);
 /* The samples so far say nothing of the time that is to come. */

@@ -60,13 +60,13 @@ static struct ranktap_sample sample_of(const struct sampled_thread *thread, uint
                                    .mpi_thread = SHARED_LOAD(thread->belongs_to_mpi)};
 }
 
-static void add_sample(struct sampled_thread *thread, struct sample_source *source, uint64_t ns) {
+/* Returns false if the time is left for a later sample. */
+static bool add_sample(struct sampled_thread *thread, struct sample_source *source, uint64_t ns) {
     struct ranktap_sample sample = sample_of(thread, ns);
     if (!ns || !sample.thread_id || sample.thread_id == SHARED_LOAD(runtime.thread_starting_mpi))
-        return;
+        return true;
 
-    if (!ring_add_sample(&thread->memory->ring, source, sample))
-        sample_clock_give_back(&thread->clock, ns);
+    return ring_add_sample(&thread->memory->ring, source, sample);
 }
 
 /* Needs the lock. */
@@ -113,7 +113,10 @@ static void sample_self(void *argument) {
 
     signal_stacks_provide(delivery->context);
     unwind_from_signal(&source.walk, delivery->context);
-    add_sample(delivery->thread, &source, sample_clock_take(&delivery->thread->clock));
+
+    uint64_t ns = sample_clock_take(&delivery->thread->clock);
+    if (!add_sample(delivery->thread, &source, ns))
+        sample_clock_give_back(&delivery->thread->clock, ns);
     draw_next_interval(delivery->thread);
 }
 
@@ -302,8 +305,9 @@ struct waiting_sample {
 static int add_waiting_sample(struct dl_phdr_info *object, size_t size, void *argument) {
     struct waiting_sample *waiting = argument;
     (void)object, (void)size;
-    sample_clock_count_wait(&waiting->thread->clock, waiting->ns);
-    add_sample(waiting->thread, &waiting->source, waiting->ns);
+
+    if (add_sample(waiting->thread, &waiting->source, waiting->ns))
+        sample_clock_count_wait(&waiting->thread->clock, waiting->ns);
     return 1;
 }
 
@@ -334,15 +338,15 @@ static pid_t read_clocks(struct waiting_sample *waiting) {
         sample_clock_choose(&thread->clock, is_on_wall_clock(id));
 
     if (thread->armed && thread->clock.on_wall) {
-        waiting->source.waiting_cpu_ns = task_cpu_ns(id);
-        waiting->ns = sample_clock_watch(&thread->clock, waiting->source.waiting_cpu_ns);
+        waiting->ns = sample_clock_watch(&thread->clock);
+        waiting->source.waiting_cpu_ns = waiting->ns ? task_cpu_ns(id) : 0;
         waiting->needs_looks = !thread->clock.is_steady;
         if (thread->member)
             waiting->source.member = team_member_read(thread->member);
     }
     pthread_mutex_unlock(&sampled.lock);
 
-    return waiting->ns ? id : 0;
+    return waiting->source.waiting_cpu_ns ? id : 0;
 }
 
 /* Holds sampled.lock only briefly, and never while it takes the loader's list: a thread that holds
