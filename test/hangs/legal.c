@@ -2,6 +2,7 @@
  * until the file "go" exists, and then finishes. */
 #include <mpi.h>
 #include <pthread.h>
+#include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -281,15 +282,35 @@ static void collectives(void) {
     MPI_Barrier(WORLD);
 }
 
+static void stop_here(MPI_Comm *comm, int *code, ...) {
+    (void)comm, (void)code;
+    usleep(200000); /* For the others to reach their barrier. */
+    printf("%d\n", (int)getpid());
+    fflush(stdout);
+    raise(SIGSTOP);
+}
+
+/* Rank 0 is stopped inside a collective that fails, and that the others never make. */
+static void refused(void) {
+    MPI_Errhandler handler;
+    MPI_Comm_create_errhandler(stop_here, &handler);
+    MPI_Comm_set_errhandler(WORLD, handler);
+
+    if (rank == 0)
+        MPI_Allreduce(values, results, 1, MPI_INT, MPI_OP_NULL, WORLD);
+    MPI_Barrier(WORLD);
+}
+
 int main(int count, char **words) {
 #define ROW(name) \
     { #name, name }
     static const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {ROW(thread),    ROW(worker), ROW(deadline),    ROW(operation), ROW(finalizer),
-                 ROW(in_flight), ROW(uneven), ROW(collectives), ROW(child),     ROW(cancelled),
-                 ROW(counting),  ROW(asleep), ROW(tries),       ROW(timed),     ROW(dozing)};
+    } cases[] = {ROW(thread),    ROW(worker),    ROW(deadline), ROW(operation),
+                 ROW(finalizer), ROW(in_flight), ROW(uneven),   ROW(collectives),
+                 ROW(child),     ROW(cancelled), ROW(counting), ROW(asleep),
+                 ROW(tries),     ROW(timed),     ROW(dozing),   ROW(refused)};
 
     int level = strcmp(words[1], "thread") == 0 ? MPI_THREAD_MULTIPLE : MPI_THREAD_FUNNELED;
     MPI_Init_thread(&count, &words, level, &level);

@@ -1,5 +1,8 @@
 """No correct program is said to hang or to mismatch, whenever it is looked at."""
 
+import contextlib
+import os
+import signal
 import time
 
 import pytest
@@ -22,6 +25,20 @@ def test_collectives_may_differ_in_these_ways(work, program, options):
     finish(job)
     run = look(work, "collectives")
     assert run["complete"] and not alarms(run)
+
+
+def test_a_collective_that_is_about_to_fail_is_no_mismatch(work, program):
+    job = start(work, program, "refused")
+    stopped = int(job.stdout.readline())
+    run = look(work, "refused")
+
+    while job.poll() is None:
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(stopped, signal.SIGCONT)
+        time.sleep(0.05)
+
+    finish(job)
+    assert run["running"] and not alarms(run)
 
 
 @pytest.mark.parametrize(

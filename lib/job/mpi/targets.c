@@ -1,6 +1,7 @@
 #include "job/mpi/targets.h"
 
 #include "job/backends/exported.h"
+#include "job/core/watched.h"
 #include "job/mpi/call.h"
 #include "job/mpi/posts.h"
 #include "job/mpi/routes.h"
@@ -104,6 +105,10 @@ static void switch_on(bool *setting) {
     runtime_leave(&guard);
 }
 
-void targets_expect_failures(void) { switch_on(&posts_are_remembered); }
+void targets_expect_failures(void) {
+    switch_on(&posts_are_remembered);
+    if (ACQUIRE(watched.process))
+        watched_note_loss(WATCH_LOST_CERTAINTY);
+}
 
 void targets_expect_hidden_refusals(void) { switch_on(&refusals_are_hidden); }

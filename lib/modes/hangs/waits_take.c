@@ -1,5 +1,6 @@
 #include "modes/hangs/waits_take.h"
 
+#include "base/clock.h"
 #include "modes/hangs/waits_threads.h"
 
 #include <stdlib.h>
@@ -50,10 +51,46 @@ static bool add_member(struct reading *reading, const struct own_communicator *o
     return map_add(&waits->member_index, (uint64_t)own->number << 32 | place, reading->rank);
 }
 
+/* Whether a thread has only just entered the latest collective, which MPI may yet refuse. Errors on
+ * files return by default. */
+static bool latest_call_may_fail(const struct reading *reading,
+                                 const struct watch_communicator *record) {
+    bool errors_return =
+        reading->process->lost & WATCH_LOST_CERTAINTY || record->object == WATCH_OF_FILE;
+    if (!errors_return || !record->collectives)
+        return false;
+
+    const struct watch_thread *thread;
+    for (uint32_t cursor = 0;
+         (thread = journal_next_data(reading->contents, WATCH_THREAD, sizeof *thread, &cursor));) {
+        enum watch_state state = thread->position & WATCH_STATE_MASK;
+        bool is_in_call = (state == WATCH_IN_COLLECTIVE || state == WATCH_IN_CALL) &&
+                          thread->own[0].kind == WATCH_COLLECTIVE &&
+                          thread->own[0].communicator == record->serial;
+        bool waits =
+            thread->stall.position == thread->position && thread->stall.ns >= NS_PER_SECOND;
+        if (is_in_call && !waits)
+            return true;
+    }
+
+    return false;
+}
+
+static struct history *add_history(struct reading *reading,
+                                   const struct watch_communicator *record) {
+    return histories_take(&reading->waits->histories, record, reading->contents->header.rank,
+                          reading->process->finalize_site, &reading->sites);
+}
+
 static void take_history(struct reading *reading, const struct watch_communicator *record) {
-    struct history *history =
-        histories_take(&reading->waits->histories, record, reading->contents->header.rank,
-                       reading->process->finalize_site, &reading->sites);
+    if (latest_call_may_fail(reading, record)) {
+        struct watch_communicator before = *record;
+        before.collectives--;
+        add_history(reading, &before); /* Without the tallies, which count that call. */
+        return;
+    }
+
+    struct history *history = add_history(reading, record);
     if (!history || reading->process->lost & WATCH_LOST_TALLIES)
         return;
 
