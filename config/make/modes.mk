@@ -4,7 +4,7 @@ MODES := $(sort $(notdir $(patsubst %/,%,$(dir $(wildcard lib/modes/*/*)))))
 in_modes = $(sort $(wildcard $(MODES:%=lib/modes/%/$(1))))
 modes_with = $(strip $(foreach mode,$(MODES),$(if $(wildcard lib/modes/$(mode)/$(1)),$(mode))))
 
-MODE_SHARED_SOURCES := $(call in_modes,*.c) $(call in_modes,report/*.c)
+MODE_SHARED_SOURCES := $(call in_modes,*.c) $(call in_modes,view/*.c) $(call in_modes,report/*.c)
 MODE_JOB_SOURCES := $(call in_modes,job/*.c)
 MODE_PAGE_SCRIPTS := $(call in_modes,report/page.js)
 
@@ -14,6 +14,7 @@ define mode_list
 /* $(MODES) */
 #define EACH_MODE(X) $(foreach mode,$(call modes_with,options.c),X($(mode)))
 #define EACH_JOB_MODE(X) $(foreach mode,$(call modes_with,job/*.c),X($(mode)))
+#define EACH_VIEW_MODE(X) $(foreach mode,$(call modes_with,view/*.c),X($(mode)))
 #define EACH_REPORT_MODE(X) $(foreach mode,$(call modes_with,report/*.c),X($(mode)))
 #define EACH_PAGE_SCRIPT(X) $(foreach file,$(MODE_PAGE_SCRIPTS),X("$(file)"))
 endef

@@ -1,8 +1,6 @@
 #include "journal/code.h"
 
 #include "base/clock.h"
-#include "journal/row_sites.h"
-#include "journal/team_rows.h"
 #include "os/parallel.h"
 #include "profile/packed.h"
 
@@ -161,50 +159,11 @@ static bool is_file(const char *module) {
     return module && !is_script(module) && strchr(module, '/');
 }
 
-static uint32_t row_of(struct profile *list, const char *module, uint64_t code) {
+uint32_t code_list_row(struct profile *list, const char *module, uint64_t code) {
     char offset[24];
     snprintf(offset, sizeof offset, "%" PRIx64, JOURNAL_CODE_OFFSET(code));
     return is_file(module) ? profile_node(list, profile_table(list, module), "", offset)
                            : PROFILE_NONE;
-}
-
-static void list_row_sites(struct profile *list, const struct journal_contents *contents,
-                           const struct code_notes *notes) {
-    for (uint32_t i = 0; i < contents->nodes.count; i++) {
-        const struct listed_node *row = &contents->nodes.items[i];
-        if (strcmp(row->attribute, ATTRIBUTE_ROW_SITE) != 0)
-            continue;
-
-        uint64_t codes[ROW_SITE_DEPTH];
-        for (uint32_t j = row_site_read_codes(row->node->name, codes); j-- > 0;)
-            row_of(list, code_module(notes, codes[j]), codes[j]);
-    }
-}
-
-void code_list(struct profile *list, const struct journal_contents *contents, uint32_t channel) {
-    struct code_notes notes;
-    code_notes_read(&notes, contents, channel);
-
-    for (uint32_t i = 0; i < contents->nodes.count; i++) {
-        if (!is_team_row(&contents->nodes.items[i]))
-            continue;
-
-        struct team_codes codes = team_row_codes(&contents->nodes.items[i]);
-        row_of(list, code_module(&notes, codes.region), codes.region);
-        row_of(list, code_module(&notes, codes.barrier), codes.barrier);
-        row_of(list, code_module(&notes, codes.spare), codes.spare);
-    }
-
-    for (uint32_t i = 0; notes.site_depth && i < notes.site_codes.count; i++)
-        row_of(list, code_module(&notes, notes.site_codes.items[i]), notes.site_codes.items[i]);
-
-    for (uint32_t i = 0; notes.period_ns && i < contents->frames.count; i++) {
-        uint64_t code = journal_frame_at(contents, contents->frames.items[i])->record.key;
-        row_of(list, code_module(&notes, code), code);
-    }
-
-    list_row_sites(list, contents, &notes);
-    code_notes_free(&notes);
 }
 
 static bool name_row(struct profile *list, uint32_t row, const char *module, struct error *error) {
@@ -243,7 +202,7 @@ static const char *known_frames(const char *module, uint64_t code) {
         code_names.known = profile_new();
 
     struct profile *list = code_names.known;
-    uint32_t row = list ? row_of(list, module, code) : PROFILE_NONE;
+    uint32_t row = list ? code_list_row(list, module, code) : PROFILE_NONE;
     if (row != PROFILE_NONE && !name_row(list, row, module, &error))
         profile_add_warning(list, &(struct profile_warning){.text = error.text});
 

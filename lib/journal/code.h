@@ -46,8 +46,8 @@ struct code_names {
 /* What views use. Callers take turns, but for the lanes of os/parallel.h. */
 extern struct code_names code_names;
 
-/* Adds a row for each code in the journal. */
-void code_list(struct profile *list, const struct journal_contents *contents, uint32_t channel);
+/* The code's row in such a list, which is added if need be. PROFILE_NONE if it is in no file. */
+uint32_t code_list_row(struct profile *list, const char *module, uint64_t code);
 /* Finds the frames of the rows whose files are to be had here. */
 void code_name_all(struct profile *list);
 /* Whether the code has no name because its file is gone, or is not the one that ran. */

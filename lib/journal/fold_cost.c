@@ -1,7 +1,7 @@
 #include "journal/fold_cost.h"
 
 #include "base/extremes.h"
-#include "journal/view_user_stacks.h"
+#include "profile/stacks.h"
 
 #include <math.h>
 #include <ranktap/mode.h>

@@ -161,6 +161,9 @@ struct journal_value {
 enum { JOURNAL_CODE_UNKNOWN = 1, JOURNAL_CODE_LOST, JOURNAL_CODE_DEEPER, JOURNAL_CODE_MPI_THREAD };
 enum { JOURNAL_CODE_OTHERS = JOURNAL_CODE_MPI_THREAD + 1 }; /* Never stored: see fold.h. */
 enum { JOURNAL_CODE_RANKTAP = JOURNAL_CODE_OTHERS + 1, JOURNAL_CODE_UNSAMPLED };
+/* The first says that the thread waits for its team. After the second, a worker's stack goes on in
+ * the frames that started its team. */
+enum { JOURNAL_CODE_IDLE = 32, JOURNAL_CODE_WORKER };
 #define JOURNAL_CODE(module, offset) ((uint64_t)(module) << 48 | JOURNAL_CODE_OFFSET(offset))
 #define JOURNAL_CODE_MODULE(code) ((uint32_t)((code) >> 48))
 #define JOURNAL_CODE_OFFSET(code) ((uint64_t)(code) & ((UINT64_C(1) << 48) - 1))

@@ -1,7 +1,26 @@
 /* The frames at each address, named and classed once. */
 #pragma once
 
-#include "journal/view_user_stacks.h"
+#include "profile/file_calls.h"
+#include "profile/profile.h"
+#include "profile/system_calls.h"
+#include "profile/user_code.h"
+
+#include <string.h>
+
+/* Among the frames of a stack, equal strings share an address. */
+struct named_frame {
+    const char *function, *line, *module;
+    uint64_t code;
+    bool is_users;
+    enum system_use system_use;
+    enum file_use file_use; /* Of a library's function. */
+    const char *file_call;  /* With that, the name to show. */
+};
+
+static inline bool frame_is_python(const struct named_frame *frame) {
+    return strcmp(frame->module, MODULE_PYTHON) == 0;
+}
 
 /* It may serve the journals of many ranks. Start from {.strings = ...}. */
 struct frame_names {

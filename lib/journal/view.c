@@ -3,12 +3,10 @@
 
 #include "base/clock.h"
 #include "base/extremes.h"
-#include "journal/view_code.h"
 #include "journal/view_cost.h"
 #include "journal/view_estimates.h"
 #include "journal/view_outline.h"
 #include "journal/view_rows.h"
-#include "journal/view_teams.h"
 #include "journal/view_values.h"
 #include "profile/accumulate.h"
 
@@ -69,6 +67,30 @@ static void fill_tree(struct view *view) {
     }
 }
 
+static void fill_tables(const struct view *view, struct destination *destinations) {
+    struct frame_names own_names = {.strings = view->profile};
+    struct view_context context = {
+        .profile = view->profile,
+        .contents = view->contents,
+        .notes = &view->notes,
+        .destinations = destinations,
+        .ticks = view->ticks,
+        .stacks = {.profile = view->profile,
+                   .contents = view->contents,
+                   .destinations = destinations,
+                   .names = view->known_names ? view->known_names : &own_names,
+                   .tidy = view_modes_tidy_stack}};
+    stack_reader_open(&context.stacks, view->channel);
+
+    view_place_rows(&context);
+    view_add_values(view->profile, view->contents, &view->notes, destinations);
+    view_modes_add_tables(&context);
+
+    stack_reader_close(&context.stacks);
+    map_free(&context.site_rows);
+    frame_names_free(&own_names);
+}
+
 /* This comes last, since it frees the outline to make room for the values. */
 static void fill_values(struct view *view) {
     struct destination *destinations =
@@ -88,12 +110,7 @@ static void fill_values(struct view *view) {
     }
 
     view_free_outline(view);
-    view_place_rows(view->profile, view->contents, view->channel, &view->notes, destinations);
-    view_place_teams(view->profile, view->contents, view->channel, &view->notes, destinations,
-                     view->ticks);
-    view_add_values(view->profile, view->contents, &view->notes, destinations);
-    view_add_code(view->profile, view->contents, view->channel, &view->notes, destinations,
-                  view->ticks, view->known_names);
+    fill_tables(view, destinations);
     free(destinations);
 }
 

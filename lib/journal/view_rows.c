@@ -1,18 +1,9 @@
 #include "journal/view_rows.h"
 
 #include "journal/row_sites.h"
-#include "journal/team_rows.h"
 #include "journal/view_row_sites.h"
 
 #include <string.h>
-
-/* The notes about code are read only if there is a site to name. */
-struct site_names {
-    const struct journal_contents *contents;
-    uint32_t channel;
-    bool has_notes;
-    struct code_notes notes;
-};
 
 static struct destination follow_link(const struct journal_contents *contents,
                                       const struct destination *destinations, uint32_t offset) {
@@ -51,44 +42,43 @@ static struct destination place_row(struct profile *profile, uint32_t rank,
     return to;
 }
 
-static struct destination place_site(struct profile *profile, struct site_names *names,
+static struct destination place_site(struct profile *profile, const struct code_notes *notes,
                                      const struct listed_node *site, struct destination row) {
     if (row.function == PROFILE_NONE)
         return row;
-    if (!names->has_notes)
-        code_notes_read(&names->notes, names->contents, names->channel);
-    names->has_notes = true;
 
     struct text name = {0};
-    view_name_row_site(&name, &names->notes, site->node->name);
+    view_name_row_site(&name, notes, site->node->name);
     row.site = profile_node(profile, row.function, ATTRIBUTE_ROW_SITE, text_string(&name));
 
-    profile->failed |= name.failed || names->notes.failed;
+    profile->failed |= name.failed;
     text_free(&name);
     return row;
 }
 
-void view_place_rows(struct profile *profile, const struct journal_contents *contents,
-                     uint32_t channel, const struct channel_notes *notes,
-                     struct destination *destinations) {
-    struct site_names names = {.contents = contents, .channel = channel};
+void view_place_rows(struct view_context *view) {
+    struct profile *profile = view->profile;
+    const struct journal_contents *contents = view->contents;
+    struct destination *destinations = view->destinations;
 
     for (uint32_t entry = 0; entry < contents->nodes.count; entry++) {
         const struct listed_node *listed = &contents->nodes.items[entry];
         bool is_row = listed->node->record.type == JOURNAL_ROW;
-        if (is_team_row(listed))
+        uint64_t codes[ROW_SITE_DEPTH];
+        if (is_row && view_modes_row_codes(listed, codes))
             continue;
 
         if (listed->node->record.type == JOURNAL_LINK)
             destinations[entry] =
                 follow_link(contents, destinations, (uint32_t)listed->node->record.key);
         else if (is_row && strcmp(listed->attribute, ATTRIBUTE_ROW_SITE) == 0)
-            destinations[entry] = place_site(profile, &names, listed, destinations[listed->parent]);
+            destinations[entry] =
+                place_site(profile, &view->stacks.notes, listed, destinations[listed->parent]);
         else if (is_row)
-            destinations[entry] = place_row(profile, contents->header.rank, notes, listed,
+            destinations[entry] = place_row(profile, contents->header.rank, view->notes, listed,
                                             destinations[listed->parent]);
         profile_compact(profile);
     }
 
-    code_notes_free(&names.notes);
+    view_modes_place_rows(view);
 }

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "journal/real_values.h"
+#include "profile/stacks.h"
 #include "profile/unknown.h"
 
 #include <math.h>
@@ -431,4 +432,20 @@ void view_add_values(struct profile *profile, const struct journal_contents *con
     free(next);
     free(totals.terms.items);
     text_free(&totals.name);
+}
+
+const char *view_bytes_metric(const struct channel_notes *notes, uint64_t key) {
+    static const char *const names[] = {
+        "p2p.sent",     "collective.sent",     "onesided.sent",     "file.written",
+        "p2p.received", "collective.received", "onesided.received", "file.read"};
+
+    for (uint32_t i = 0; i < notes->metrics.count; i++) {
+        for (size_t j = 0;
+             notes->metrics.items[i].id == JOURNAL_KEY_METRIC(key) && j < COUNT_OF(names); j++) {
+            if (strcmp(notes->metrics.items[i].name, names[j]) == 0)
+                return j < COUNT_OF(names) / 2 ? METRIC_SITE_SENT : METRIC_SITE_RECEIVED;
+        }
+    }
+
+    return NULL;
 }

@@ -13,3 +13,5 @@ struct destination {
 
 void view_add_values(struct profile *profile, const struct journal_contents *contents,
                      const struct channel_notes *notes, const struct destination *destinations);
+/* METRIC_SITE_SENT or METRIC_SITE_RECEIVED if the value of that key is bytes; else NULL. */
+const char *view_bytes_metric(const struct channel_notes *notes, uint64_t key);

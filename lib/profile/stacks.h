@@ -37,6 +37,8 @@
 /* Regions, then the user's own functions. Beside its callees, a function has a row for each of its
  * lines, and a line one for each library function that it calls. All times are inclusive. */
 #define TABLE_USER_STACKS "stacks.user"
+/* A rank adds no rows past this number. Later stacks end at the last row that they find. */
+enum { USER_STACKS_ROW_LIMIT = 4096 };
 #define METRIC_SAMPLED_WORK "sampled.work" /* Outside MPI. */
 #define METRIC_SAMPLED_MPI "sampled.mpi"
 #define METRIC_SAMPLED_FILES "sampled.files" /* Of the work, the main thread's on files. */

@@ -45,6 +45,7 @@ def test_every_mode_is_deleted_and_another_is_added(work, tmp_path):
         ({"modes/io/job/a.c": "modes/ga/names.h"}, "only a mode"),
         ({"tools/report/a.c": "job/core/b.h"}, "runs inside the job"),
         ({"modes/io/job/a.c": "tools/report/b.h"}, "runs after the job"),
+        ({"modes/io/view/a.c": "job/core/b.h"}, "runs inside the job"),
         ({"base/a.c": "base/b.h", "base/b.c": "base/c.h", "base/c.h": "base/a.h"}, "those files"),
         ({"base/x/a.c": "base/y/b.h", "base/y/c.c": "base/x/d.h"}, "those folders"),
         ({"base/a.c": "base/a.h", "os/b.c": "base/a.h", "modes/io/job/c.c": "job/core/d.h"}, None),

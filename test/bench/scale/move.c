@@ -3,9 +3,9 @@
 
 #include "measure.h"
 #include "modes/files/names.h"
+#include "modes/groups/communicator_table.h"
 #include "modes/placement/names.h"
 #include "modes/timeline/names.h"
-#include "profile/communicator_table.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -3,7 +3,7 @@
 #include "cali/cali.h"
 #include "job.h"
 #include "measure.h"
-#include "profile/communicator_table.h"
+#include "modes/groups/communicator_table.h"
 #include "profile/stacks.h"
 
 #include <math.h>

@@ -2,8 +2,8 @@
  * view makes the table, so this only asks for both, and notes which program the rank runs. */
 #include "base/file.h"
 #include "job/core/job_mode.h"
+#include "modes/groups/communicator_table.h"
 #include "modes/groups/names.h"
-#include "profile/communicator_table.h"
 
 #include <errno.h>
 

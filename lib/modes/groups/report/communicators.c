@@ -1,6 +1,6 @@
 #include "modes/groups/report/communicators.h"
 
-#include "profile/communicator_table.h"
+#include "modes/groups/communicator_table.h"
 #include "profile/stacks.h"
 #include "profile/user_code.h"
 #include "table/function_name.h"

@@ -1,9 +1,9 @@
 /* Communicators and roles in reports. */
+#include "modes/groups/communicator_table.h"
 #include "modes/groups/names.h"
 #include "modes/groups/report/findings.h"
 #include "modes/groups/report/sizes.h"
 #include "modes/groups/report/tables.h"
-#include "profile/communicator_table.h"
 #include "profile/stacks.h"
 #include "tools/report/account.h"
 

@@ -1,4 +1,4 @@
-/* The rows of parallel regions in the journal; see journal/team_rows.h. All preserve errno. */
+/* The rows of parallel regions in the journal; see modes/openmp/team_rows.h. All preserve errno. */
 #pragma once
 
 #include "job/core/thread.h"

@@ -8,7 +8,6 @@
 #include "job/core/next_wait.h"
 #include "job/core/repeats.h"
 #include "job/core/scripts.h"
-#include "journal/team_rows.h"
 #include "modes/sampling/job/work_before.h"
 #include "os/own_time.h"
 #include "os/tasks.h"

@@ -1,10 +1,10 @@
 /* Roles and communicators in made-up runs, also in jobs too large to keep each rank's values. */
 #include "unit.h"
 
+#include "modes/groups/communicator_table.h"
 #include "modes/groups/names.h"
 #include "modes/groups/report/communicators.h"
 #include "modes/groups/report/sizes.h"
-#include "profile/communicator_table.h"
 #include "profile/stacks.h"
 #include "report/planted.h"
 

@@ -1,7 +1,7 @@
 #include "unit.h"
 
-#include "journal/view_user_stacks.h"
 #include "modes/sampling/symbol_name.h"
+#include "modes/sampling/view/user_stacks.h"
 #include "profile/stacks.h"
 #include "report/planted.h"
 

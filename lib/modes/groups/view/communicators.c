@@ -1,26 +1,25 @@
-#include "journal/view_communicators.h"
-
+/* Totals a rank's MPI calls by communicator. */
 #include "base/clock.h"
-#include "journal/communicator_notes.h"
+#include "journal/view_mode.h"
 #include "journal/view_rows.h"
+#include "modes/groups/communicator_table.h"
+#include "modes/groups/view/communicator_notes.h"
 #include "profile/accumulate.h"
-#include "profile/communicator_table.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
-static void add_to(const struct communicator_view *view, uint32_t row, const char *metric,
+static void add_to(const struct view_context *view, uint32_t row, const char *metric,
                    const char *unit, uint64_t value) {
     profile_accumulate(view->profile, row, profile_metric(view->profile, metric, unit),
                        view->contents->header.rank, value);
 }
 
 /* "FUNCTION\tLOCATION" of the innermost frame of the call that made the group. */
-static const char *creator_of(const struct communicator_view *view,
-                              const struct noted_group *group) {
+static const char *creator_of(const struct view_context *view, const struct noted_group *group) {
     enum { INNERMOST_DEPTH = 3 }; /* Beneath the table and the MPI function. */
     const struct profile_node *nodes = view->profile->nodes.items;
-    uint32_t row = map_find(view->site_rows, group->site_key);
+    uint32_t row = map_find(&view->site_rows, group->site_key);
     if (row == MAP_NONE || nodes[row].depth < INNERMOST_DEPTH)
         return "\t";
 
@@ -29,7 +28,7 @@ static const char *creator_of(const struct communicator_view *view,
     return nodes[row].name;
 }
 
-static uint32_t group_row(const struct communicator_view *view, const struct noted_group *group) {
+static uint32_t group_row(const struct view_context *view, const struct noted_group *group) {
     struct profile *profile = view->profile;
     const struct journal_header *header = &view->contents->header;
     bool has_key = (uint64_t)group->size * COMMUNICATOR_PARTS_LISTED >= header->size;
@@ -53,7 +52,7 @@ static uint32_t group_row(const struct communicator_view *view, const struct not
 }
 
 /* The row that a group's calls count in. */
-static uint32_t row_of_calls(const struct communicator_view *view,
+static uint32_t row_of_calls(const struct view_context *view,
                              const struct communicator_notes *notes, uint32_t number) {
     static const struct noted_group unknown = {.name = ROW_UNKNOWN_COMMUNICATORS, .function = ""};
     const struct noted_group *group = communicator_notes_group(notes, number);
@@ -65,7 +64,7 @@ static uint32_t row_of_calls(const struct communicator_view *view,
 }
 
 /* The row of the node's function beneath its communicator's, or PROFILE_NONE. */
-static uint32_t function_row(const struct communicator_view *view,
+static uint32_t function_row(const struct view_context *view,
                              const struct communicator_notes *notes, struct map *group_rows,
                              uint32_t entry) {
     const struct journal_node *node = view->contents->nodes.items[entry].node;
@@ -84,7 +83,7 @@ static uint32_t function_row(const struct communicator_view *view,
     return profile_node(view->profile, row, ATTRIBUTE_MPI, node->name);
 }
 
-static void add_calls(const struct communicator_view *view, const struct communicator_notes *notes,
+static void add_calls(const struct view_context *view, const struct communicator_notes *notes,
                       uint32_t *rows) {
     const struct journal_contents *contents = view->contents;
     struct map group_rows = {0};
@@ -104,20 +103,21 @@ static void add_calls(const struct communicator_view *view, const struct communi
     map_free(&group_rows);
 }
 
-static void add_bytes(const struct communicator_view *view, const uint32_t *rows) {
+static void add_bytes(const struct view_context *view, const uint32_t *rows) {
     for (uint32_t i = 0; i < view->contents->values.count; i++) {
         const struct listed_value *listed = &view->contents->values.items[i];
         if (rows[listed->node] == PROFILE_NONE)
             continue;
 
-        const char *metric = view->bytes_metric(view->notes, listed->value->record.key);
+        const char *metric = view_bytes_metric(view->notes, listed->value->record.key);
         if (metric)
             add_to(view, rows[listed->node], metric, "bytes", listed->value->sum);
         profile_compact(view->profile);
     }
 }
 
-void view_add_communicators(const struct communicator_view *view) {
+/* It follows the call sites, which name the places that made communicators. */
+static void add_table(struct view_context *view) {
     if (!view_shows(&view->notes->in_table, TABLE_COMMUNICATORS))
         return;
 
@@ -141,3 +141,5 @@ void view_add_communicators(const struct communicator_view *view) {
     free(rows);
     communicator_notes_free(&notes);
 }
+
+const struct view_mode groups_view = {.complete_tables = add_table};

@@ -1,7 +1,7 @@
 /* The stacks of threads in a team, as the view tidies them. */
-#include "journal/view_team_stacks.h"
+#include "modes/openmp/view/team_stacks.h"
 
-#include "journal/team_rows.h"
+#include "modes/openmp/team_rows.h"
 #include "unit.h"
 
 enum { DEPTH_LIMIT = 12 };
@@ -27,9 +27,9 @@ static struct text tidied(const char *letters, struct sampled_stack *stack) {
     for (; letters[count]; count++)
         frames[count] = kinds[(unsigned char)letters[count]];
 
-    *stack = (struct sampled_stack){0};
+    *stack = (struct sampled_stack){.frames = frames, .depth = count};
     struct text names = {0};
-    team_stack_tidy(stack, profile, frames, count);
+    team_stack_tidy(stack, profile, frames);
     assert_in_range(stack->depth, 1, count);
     for (uint32_t i = 0; i < stack->depth; i++)
         text_printf(&names, "%s%s", i ? " < " : "", stack->frames[i].function);

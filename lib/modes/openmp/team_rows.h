@@ -12,10 +12,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Two more codes of module 0, in sampled stacks. The first says that the thread waits for its team.
- * After the second, a worker's stack goes on in the frames that started its team. */
-enum { JOURNAL_CODE_IDLE = 32, JOURNAL_CODE_WORKER };
-
 struct team_codes {
     uint64_t region, barrier, spare; /* 0 for none, as in a row that stands for many. */
 };

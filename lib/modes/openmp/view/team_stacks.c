@@ -1,7 +1,7 @@
-#include "journal/view_team_stacks.h"
+#include "modes/openmp/view/team_stacks.h"
 
-#include "journal/team_rows.h"
 #include "profile/stacks.h"
+#include "profile/teams.h"
 #include "profile/user_code.h"
 
 static bool is_runtime(const struct named_frame *frame) {
@@ -120,8 +120,8 @@ static void name_bodies(struct profile *profile, struct named_frame *frames, uin
 }
 
 void team_stack_tidy(struct sampled_stack *stack, struct profile *profile,
-                     struct named_frame *frames, uint32_t count) {
-    uint32_t kept = 0;
+                     struct named_frame *frames) {
+    uint32_t kept = 0, count = stack->depth;
     for (uint32_t i = 0; i < count;) {
         uint32_t end = end_of_stretch(frames, i, count);
         if (!is_of_team(frames, i, end)) {
@@ -143,6 +143,5 @@ void team_stack_tidy(struct sampled_stack *stack, struct profile *profile,
 
     if (stack->in_team)
         name_bodies(profile, frames, kept);
-    stack->frames = frames;
     stack->depth = kept;
 }

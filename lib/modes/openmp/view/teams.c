@@ -1,9 +1,8 @@
-#include "journal/view_teams.h"
+#include "modes/openmp/view/teams.h"
 
 #include "base/clock.h"
-#include "journal/code.h"
-#include "journal/team_rows.h"
 #include "journal/view_rows.h"
+#include "modes/openmp/team_rows.h"
 #include "profile/accumulate.h"
 #include "profile/places.h"
 #include "profile/stacks.h"
@@ -12,13 +11,13 @@
 struct team_view {
     struct profile *profile;
     const struct journal_contents *contents;
-    struct code_notes notes;
+    const struct code_notes *notes;
     bool has_run; /* Without MPI, all of the process's life counts as the run. */
 };
 
 /* Adds "FUNCTION\tLOCATION". The code is that of a call, or the first of a region's body. */
 static void add_place(struct text *place, const struct team_view *view, uint64_t code) {
-    const char *module = code_module(&view->notes, code);
+    const char *module = code_module(view->notes, code);
     struct text frames = {0};
     code_add_frames(&frames, module, code);
 
@@ -117,11 +116,11 @@ static struct destination place_row(struct team_view *view, const struct listed_
     return to;
 }
 
-void view_place_teams(struct profile *profile, const struct journal_contents *contents,
-                      uint32_t channel, const struct channel_notes *notes,
-                      struct destination *destinations, const uint64_t *ticks) {
+void teams_place_rows(struct view_context *context) {
+    const struct journal_contents *contents = context->contents;
     const struct listed_node *nodes = contents->nodes.items;
-    struct team_view view = {.profile = profile, .contents = contents};
+    struct team_view view = {
+        .profile = context->profile, .contents = contents, .notes = &context->stacks.notes};
     bool has_teams = false;
 
     for (uint32_t i = 0; i < contents->nodes.count; i++) {
@@ -129,15 +128,12 @@ void view_place_teams(struct profile *profile, const struct journal_contents *co
         has_teams |= is_team_row(&nodes[i]);
     }
 
-    if (!has_teams || !view_shows(&notes->in_table, TABLE_TEAMS))
+    if (!has_teams || !view_shows(&context->notes->in_table, TABLE_TEAMS))
         return;
 
-    code_notes_read(&view.notes, contents, channel);
-    profile->failed |= view.notes.failed;
-    for (uint32_t i = 0; i < contents->nodes.count && !profile->failed; i++) {
+    struct destination *destinations = context->destinations;
+    for (uint32_t i = 0; i < contents->nodes.count && !view.profile->failed; i++) {
         if (is_team_row(&nodes[i]) && destinations[nodes[i].parent].node != PROFILE_NONE)
-            destinations[i] = place_row(&view, &nodes[i], ticks[i]);
+            destinations[i] = place_row(&view, &nodes[i], context->ticks[i]);
     }
-
-    code_notes_free(&view.notes);
 }

@@ -1,4 +1,4 @@
-#include "journal/view_user_stacks.h"
+#include "modes/sampling/view/user_stacks.h"
 
 #include "profile/accumulate.h"
 #include "profile/stacks.h"

@@ -1,10 +1,25 @@
-#include "journal/view_work_before.h"
+#include "modes/sampling/view/work_before.h"
 
 #include "journal/format.h"
+#include "modes/sampling/view/user_stacks.h"
 #include "profile/accumulate.h"
 #include "profile/stacks.h"
 
 #include <stdlib.h>
+
+struct work_before {
+    ARRAY(struct work_sum {
+        uint32_t site;        /* Its row in TABLE_CALLSITES. */
+        const char *function; /* The profile's string, or NULL for the site's total. */
+        uint64_t ns;
+        uint64_t late_ns;
+        uint64_t early_ns;
+    })
+    sums;
+    struct map sum_of;
+    uint64_t all_ns;
+    bool failed;
+};
 
 /* A rank has a row for at most so many sites and so many functions: those with at least their share
  * of the time. A smaller function still counts in its site's row. */
@@ -26,8 +41,10 @@ static void add_to_sum(struct work_before *work, struct work_sum part) {
     work->failed |= !sum || !map_add(&work->sum_of, key, work->sums.count - 1);
 }
 
-void work_before_add_stack(struct work_before *work, uint32_t site,
-                           const struct sampled_stack *stack, uint64_t ns, uint64_t side) {
+/* Counts the time for the stack's innermost function of the user's own. `side` is 0, or
+ * JOURNAL_CAME_LATE or _EARLY for a part of what another call adds. */
+static void add_stack(struct work_before *work, uint32_t site, const struct sampled_stack *stack,
+                      uint64_t ns, uint64_t side) {
     struct work_sum part = {.site = site};
     if (side == JOURNAL_CAME_LATE)
         part.late_ns = ns;
@@ -59,7 +76,8 @@ static void add_time(struct profile *profile, uint32_t row, const char *metric, 
         profile_accumulate(profile, row, profile_metric(profile, metric, "ns"), rank, ns);
 }
 
-void work_before_finish(struct work_before *work, struct profile *profile, uint32_t rank) {
+/* Adds the larger sums to the profile, and frees them all. */
+static void finish(struct work_before *work, struct profile *profile, uint32_t rank) {
     profile->failed |= work->failed;
 
     for (uint32_t i = 0; !profile->failed && i < work->sums.count; i++) {
@@ -77,4 +95,23 @@ void work_before_finish(struct work_before *work, struct profile *profile, uint3
 
     free(work->sums.items);
     map_free(&work->sum_of);
+}
+
+void work_before_add_table(struct view_context *view) {
+    const struct journal_contents *contents = view->contents;
+    struct work_before work = {0};
+
+    for (uint32_t i = 0; i < contents->work_before.count; i++) {
+        const struct journal_frame *part =
+            journal_frame_at(contents, contents->work_before.items[i]);
+        uint64_t side = part->record.key & (JOURNAL_CAME_LATE | JOURNAL_CAME_EARLY);
+        uint32_t site = map_find(&view->site_rows, part->record.key - side);
+
+        struct sampled_stack sample;
+        if (site != MAP_NONE &&
+            stack_reader_read_sample(&view->stacks, part->record.parent, &sample))
+            add_stack(&work, site, &sample, part->ns, side);
+    }
+
+    finish(&work, view->profile, contents->header.rank);
 }

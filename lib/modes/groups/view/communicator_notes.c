@@ -1,4 +1,4 @@
-#include "journal/communicator_notes.h"
+#include "modes/groups/view/communicator_notes.h"
 
 #include "profile/packed.h"
 

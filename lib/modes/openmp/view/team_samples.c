@@ -1,8 +1,21 @@
-#include "journal/view_team_samples.h"
+#include "modes/openmp/view/team_samples.h"
 
-#include "journal/team_rows.h"
+#include "modes/openmp/team_rows.h"
 #include "profile/accumulate.h"
 #include "profile/stacks.h"
+
+/* A code in a region's body, or in a call that started it. */
+struct team_anchor {
+    uint64_t code;
+    uint32_t row; /* Of TABLE_TEAMS. */
+    bool counts_for_run;
+};
+
+struct team_samples {
+    struct profile *profile;
+    uint32_t rank;
+    ARRAY(struct team_anchor) anchors;
+};
 
 static void add_anchor(struct team_samples *samples, uint64_t code, struct destination to) {
     if (!code)
@@ -14,9 +27,9 @@ static void add_anchor(struct team_samples *samples, uint64_t code, struct desti
         *anchor = (struct team_anchor){code, to.function, !to.hidden};
 }
 
-struct team_samples team_samples_prepare(struct profile *profile,
-                                         const struct journal_contents *contents,
-                                         const struct destination *destinations) {
+static struct team_samples find_anchors(struct profile *profile,
+                                        const struct journal_contents *contents,
+                                        const struct destination *destinations) {
     struct team_samples samples = {.profile = profile, .rank = contents->header.rank};
     uint32_t table = profile_find_node(profile, PROFILE_TABLES, TABLE_TEAMS);
 
@@ -85,7 +98,11 @@ static const struct team_anchor *anchor_of(const struct team_samples *samples,
     return NULL;
 }
 
-void team_samples_add(const struct team_samples *samples, const struct sampled_stack *stack) {
+static void add_sample(void *state, const struct sampled_stack *stack) {
+    const struct team_samples *samples = state;
+    if (!stack->runtime_metric || stack->on_mpi_thread)
+        return;
+
     const struct team_anchor *anchor = anchor_of(samples, stack);
     if (!anchor)
         return;
@@ -96,4 +113,11 @@ void team_samples_add(const struct team_samples *samples, const struct sampled_s
     if (anchor->counts_for_run)
         profile_accumulate(profile, profile->nodes.items[anchor->row].parent, metric, samples->rank,
                            stack->ns);
+}
+
+void team_samples_add(struct view_context *view) {
+    struct team_samples samples = find_anchors(view->profile, view->contents, view->destinations);
+    if (samples.anchors.count)
+        stack_reader_visit_samples(&view->stacks, add_sample, &samples);
+    free(samples.anchors.items);
 }
