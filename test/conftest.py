@@ -2,6 +2,7 @@
 
 import fcntl
 import functools
+import gc
 import hashlib
 import html
 import json
@@ -36,6 +37,9 @@ COMPILERS = {
 
 
 def pytest_configure(config):
+    # Or scanning pandas and the parsed reports takes a third of Python's time.
+    gc.set_threshold(100_000)
+
     config.addinivalue_line("filterwarnings", "ignore::DeprecationWarning:(hatchet|thicket).*")
     config.addinivalue_line("markers", "alone: needs idle cores, so no other test runs beside it")
 

@@ -36,6 +36,7 @@ SHARING_CORES = {
     "OMPI_MCA_mpi_yield_when_idle": "1",
     "OMPI_MCA_hwloc_base_binding_policy": "none",  # Or every job would begin on the first core.
     "HWLOC_PLUGINS_PATH": "/nonexistent",  # They look for GPUs.
+    "HWLOC_COMPONENTS": "-linuxio",  # Reading PCI devices can be most of a small job's time.
 }
 
 _header = subprocess.run(
