@@ -25,7 +25,7 @@ def pinned(build):
 def launch(work, ranks, topology=TWO_CORES, config=CONFIG, env=None):
     """`ranks` has each rank's CPU list and command."""
     command = [MPIEXEC, *(["--bind-to", "none"] if OPEN_MPI else [])]
-    synthetic = ["env", f"HWLOC_SYNTHETIC={topology}"] if topology else []
+    synthetic = ["env", "-uHWLOC_COMPONENTS", f"HWLOC_SYNTHETIC={topology}"] if topology else []
     for cpus, *words in ranks:
         command += ["-n", 1, "taskset", "-c", cpus, *synthetic, *words, ":"]
     assert work.run(command[:-1], config, env).messages == []

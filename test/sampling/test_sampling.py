@@ -105,7 +105,7 @@ def test_the_librarys_own_code_is_one_frame(work, program):
 
 def test_start_up_is_not_sampled(work, program):
     config = "spot(output=run.cali,sampling,sample.clock=wall,sample.frequency=5000)"
-    slow_to_load = {"HWLOC_SYNTHETIC": "package:8 core:64 pu:2"}
+    slow_to_load = {"HWLOC_SYNTHETIC": "package:8 core:64 pu:2", "HWLOC_COMPONENTS": None}
     work.mpirun(1, program("shares.c"), "plain", 0.05, config=config, env=slow_to_load)
     names = {row["name"] for row in work.report()["sampling"]["top_down"]}
     assert "sixty" in names and "hwloc_topology_load" not in names
