@@ -7,9 +7,8 @@ static const struct finding_kind overhead_finding = {"openmp_overhead",
 static const struct finding_kind chunks_finding = {"openmp_chunks", "Loop chunks too small"};
 static const struct finding_kind tasks_finding = {"openmp_tasks", "Tasks too small"};
 
-/* Pieces are too small if this share of their time is overhead. Merging them is taken to leave a
- * tenth of it. */
-static const double LEAST_OVERHEAD = 0.25, MERGING_SAVES = 0.9;
+/* Pieces are too small if this share of their time is overhead. */
+static const double LEAST_OVERHEAD = 0.25;
 /* No runtime takes this long for one phase. Its threads must have waited for a CPU. */
 static const double LONGEST_OVERHEAD_NS = 500e3;
 /* The most that making one task is taken to hold its team up. */
@@ -133,9 +132,10 @@ static void find_small_regions(struct diagnosis *diagnosis,
         }
     }
 
+    /* Merging leaves a little of that, but also saves the way into each body, which passes for
+     * work. */
     struct finding *finding =
-        worst ? region_report(diagnosis, &overhead_finding, worst, MERGING_SAVES * all_ns, "")
-              : NULL;
+        worst ? region_report(diagnosis, &overhead_finding, worst, all_ns, "") : NULL;
     if (!finding)
         return;
 

@@ -92,6 +92,7 @@ void blame_mpi4py(struct diagnosis *diagnosis) {
             .kind = &pickling_finding,
             .use = SYSTEM_IN_MPI4PY,
             .causes_waits = true,
+            .leaves_garbage = true,
             .name = "Pickling and unpickling the objects that mpi4py sends",
             .advice =
                 "Keep the data in NumPy arrays, and send them with the methods that begin with "

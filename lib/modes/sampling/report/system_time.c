@@ -51,6 +51,28 @@ profile_number system_idle_ns(const struct summary *summary) {
     return ns / summary->ranks;
 }
 
+/* The time of the lines that make such calls, outside any call, and at most half of the calls'. */
+static profile_number own_time_of_lines(const struct measure *measure, uint32_t top,
+                                        enum system_use use) {
+    const struct profile *profile = measure->diagnosis->profile;
+    const struct profile_node *nodes = profile->nodes.items;
+    profile_number all_ns = 0;
+
+    for (uint32_t row = top; row != PROFILE_NONE; row = profile_walk(profile, top, row)) {
+        if (!is_call_for(&nodes[row], use))
+            continue;
+
+        uint32_t line = nodes[row].parent;
+        profile_number ns = measure_at(measure, line);
+        for (uint32_t call = nodes[line].first_child; call != PROFILE_NONE;
+             call = nodes[call].next_sibling)
+            ns -= measure_at(measure, call);
+        all_ns += fmaxl(0, fminl(ns, measure_at(measure, row) / 2));
+    }
+
+    return all_ns;
+}
+
 void blame_chore(struct diagnosis *diagnosis, const struct chore *chore) {
     const struct profile *profile = diagnosis->profile;
     struct measure measure = measure_of(diagnosis, METRIC_SAMPLED_WORK, NULL);
@@ -65,8 +87,15 @@ void blame_chore(struct diagnosis *diagnosis, const struct chore *chore) {
     if (share < LEAST_CHORE_SHARE || !blame_is_certain(diagnosis, time.ns / 2, time.ns))
         return;
 
-    profile_number saved_share = chore->causes_waits ? time.ns / measure_at(&measure, top) : share;
-    profile_number saving_ns = AVOIDING_SAVES * fminl(saved_share, 2 * share) * run_ns;
+    profile_number ns = time.ns;
+    if (chore->leaves_garbage)
+        ns += own_time_of_lines(&measure, top, chore->use);
+
+    profile_number saved_share = ns / sampled_ns;
+    if (chore->causes_waits)
+        saved_share = fminl(ns / measure_at(&measure, top), 2 * saved_share);
+
+    profile_number saving_ns = AVOIDING_SAVES * saved_share * run_ns;
     saving_ns *= 1 - chore->needed_share;
     struct finding *finding =
         diagnosis_report(diagnosis, chore->kind, PROFILE_ROOT, saving_ns, chore->advice);

@@ -1,5 +1,6 @@
 #include "tools/report/findings/diagnosis.h"
 
+#include "profile/prices.h"
 #include "table/units.h"
 
 #include <math.h>
@@ -118,4 +119,10 @@ void evidence_add(struct finding *finding, const char *format, ...) {
 
     text_add(text, format);
     va_end(arguments);
+}
+
+profile_number diagnosis_untimed_ns(const struct diagnosis *diagnosis, profile_number calls) {
+    const double pairs_of_clock_reads = 1.25;
+    return fminl(calls * pairs_of_clock_reads * diagnosis_global(diagnosis, GLOBAL_CLOCK_PAIR),
+                 spread_or_zero(diagnosis->summary->compute_time.avg));
 }

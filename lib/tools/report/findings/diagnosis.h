@@ -52,6 +52,8 @@ struct spread diagnosis_time(const struct diagnosis *diagnosis, uint32_t node);
 struct spread diagnosis_calls(const struct diagnosis *diagnosis, uint32_t node);
 /* The value of a numeric global; 0 if there is none. */
 double diagnosis_global(const struct diagnosis *diagnosis, const char *name);
+/* The way into and out of so many of a rank's MPI calls. It counts as work, but goes with them. */
+profile_number diagnosis_untimed_ns(const struct diagnosis *diagnosis, profile_number calls);
 /* The call in the tree that has most of a role's time, or PROFILE_ROOT. */
 uint32_t diagnosis_costliest(const struct diagnosis *diagnosis, enum function_role role);
 

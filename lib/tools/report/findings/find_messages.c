@@ -1,5 +1,4 @@
 /* Findings about patterns of messages: a hot spot, small ones, and polling for them. */
-#include "profile/prices.h"
 #include "tools/report/findings/diagnosis.h"
 
 #include <math.h>
@@ -14,8 +13,6 @@ static const struct finding_kind polling_finding = {"polling", "Heavy polling"};
 
 /* The most that sending or receiving one small message is taken to cost. */
 static const double MESSAGE_END_NS = 5e3;
-/* Of a call's cost, what lies outside its two reads of the clock, in pairs of such reads. */
-static const double UNTIMED_PAIRS = 1.25;
 
 static profile_number p2p_transfer_ns(const struct diagnosis *diagnosis) {
     return diagnosis->role_transfer_ns[ROLE_BLOCKING] + diagnosis->role_transfer_ns[ROLE_POSTING];
@@ -134,10 +131,7 @@ void find_small_messages(struct diagnosis *diagnosis) {
 
     diagnosis->message_cost_ns = fmaxl(diagnosis->message_cost_ns, ns);
 
-    /* The way into and out of each call counts as work, and goes with the calls too. */
-    double pair_ns = diagnosis_global(diagnosis, GLOBAL_CLOCK_PAIR);
-    ns += fminl(UNTIMED_PAIRS * pair_ns * count / ranks,
-                spread_or_zero(diagnosis->summary->compute_time.avg));
+    ns += diagnosis_untimed_ns(diagnosis, count / ranks);
     finding->saving_ns = BATCHING_SAVES * ns;
 
     evidence_add(

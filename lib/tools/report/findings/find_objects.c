@@ -158,6 +158,9 @@ void find_one_sided(struct diagnosis *diagnosis) {
 
     /* Otherwise some of their time is needed. */
     profile_number ns = diagnosis_unexplained_ns(diagnosis, epochs.ns, 0) + operations.ns;
+    if (can_be_joined)
+        ns += diagnosis_untimed_ns(diagnosis, epochs.count + operations.count);
+
     struct finding *finding =
         diagnosis_report(diagnosis, &one_sided_finding, blamed.costliest,
                          can_be_joined ? BATCHING_SAVES * ns : ns / 2, advice);

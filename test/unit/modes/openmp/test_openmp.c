@@ -110,7 +110,7 @@ TEST(each_loss_has_its_own_finding) {
     assert_rank_finds((struct hybrid){1000, 300, 0, 0, 10, 0, 4, 4}, "openmp_serial  [] 525");
     assert_rank_finds((struct hybrid){1000, 1000, 0.3, 0, 10, 0, 4, 4}, "openmp_imbalance  [] 300");
     assert_rank_finds((struct hybrid){1000, 1000, 0.2, 0.6, 500000, 0, 4, 4},
-                      "openmp_overhead  [] 720");
+                      "openmp_overhead  [] 800");
 }
 
 TEST(what_the_program_cannot_mend_gets_no_finding) {
