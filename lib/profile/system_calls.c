@@ -15,6 +15,9 @@ static const char *const *const patterns[SYSTEM_USES] = {
     [SYSTEM_ALLOCATING] = (const char *const[]){
         "malloc", "calloc", "realloc", "free", "cfree", "posix_memalign", "aligned_alloc",
         "memalign", "operator new*", "operator delete*", NULL},
+    [SYSTEM_LOCKING] = (const char *const[]){
+        "pthread_mutex_lock", "pthread_mutex_unlock", "pthread_rwlock_*", "pthread_spin_lock",
+        "mtx_lock", "mtx_unlock", NULL},
     [SYSTEM_IN_MPI4PY] = (const char *const[]){SYSTEM_MPI4PY_NAME, NULL},
 };
 /* clang-format on */

@@ -5,8 +5,9 @@
 enum system_use {
     SYSTEM_UNUSED,
     SYSTEM_SLEEPING,
-    SYSTEM_BLOCKING, /* On something outside the job: a socket, a lock or another process. */
+    SYSTEM_BLOCKING, /* On something outside the job: a socket, a file's lock or another process. */
     SYSTEM_ALLOCATING,
+    SYSTEM_LOCKING,
     SYSTEM_IN_MPI4PY, /* Outside MPI itself, where it mostly pickles objects. */
     SYSTEM_USES
 };

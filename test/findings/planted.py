@@ -67,6 +67,8 @@ CAUSES = [
     Case("causes.py", "scalars", "small_messages", "one_by_one", (), "one message"),
     Case("causes.py", "pickled", "pickling", "share", (), "comm.Allgather"),
     Case("causes.py", "one_line", "serial_section", "load", (0,), "Split the work of line"),
+    Case("causes.py", "prints", "file_io", "announce", (0,), "Print less often"),
+    Case("threads.c", "mutex", "locks", "mutex [OpenMP]", (), "before taking", "libgomp"),
     Case("roles.c", "coupled", "role_sizes", "ocean_step", (1,), "ocean_step needs more ranks"),
 ]
 CONTROLS = [Case(f"causes.{language}", "healthy") for language in ("c", "cpp", "f90", "py")]

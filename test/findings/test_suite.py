@@ -56,7 +56,7 @@ def test_the_first_finding_names_the_cause(check_findings, case):
     def check(findings):
         assert findings and named_by(findings[0]) == case.expected()
         assert case.advice in findings[0]["advice"]
-        if case.kind == "file_io":
+        if case.kind == "file_io" and case.name != "prints":
             assert [finding["kind"] for finding in findings].count("file_io") == 1
             assert "/output" in findings[0]["file"] and "B/s" in findings[0]["evidence"]
         if str(case) == "causes.py-flushes":

@@ -50,6 +50,11 @@ def log(buffered):
             print("cell", file=file, flush=not buffered)  # cause: flushes
 
 
+def announce(seldom):
+    for cell in range(0, 5000, 1000 if seldom else 1):
+        print("cell", cell, flush=True)  # cause: prints
+
+
 def share(values, as_array):
     if as_array:
         world.Allgather(values, np.empty(world.size * len(values)))
@@ -93,6 +98,8 @@ def main(name, steps, fixed=False):
             save(field, fixed)
         if name == "flushes" and world.rank == 0:
             log(fixed)
+        if name == "prints" and world.rank == 0:
+            announce(fixed)
         if name == "thread":
             beside_a_thread(field)
         if name == "json":

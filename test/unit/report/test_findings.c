@@ -163,13 +163,13 @@ static void only_objects_that_are_freed_again_are_repeated(void **state) {
                  "repeated_setup MPI_Type_commit [] 270");
     assert_finds(PLANTED(2, 0, 0, STEP("work", 700), STEP("MPI_Type_commit", 300, 0, 1000)), "");
 
-    /* At 15 ms a call, these are mostly waiting for some rank. */
+    /* At 15 ms a call, these are mostly waiting for some rank, of which half is saved. */
     assert_finds(PLANTED(2, 0, 0, STEP("work", 700), STEP("MPI_Comm_dup", 299, 0, 20),
                          STEP("MPI_Comm_free", 1, 0, 20)),
-                 "");
+                 "repeated_setup MPI_Comm_dup [] 150");
     assert_finds(PLANTED(2, 0, 0, STEP("work", 750), STEP("MPI_Comm_dup", 249, 0, 1000),
                          STEP("MPI_Comm_free", 1, 0, 1000)),
-                 "");
+                 "repeated_setup MPI_Comm_dup [] 137");
 }
 
 static void a_window_s_costliest_call_is_named_unless_it_only_waits(void **state) {

@@ -78,6 +78,15 @@ static void report(struct diagnosis *diagnosis, const struct file_work *work, ui
     file_work_describe(finding, work, diagnosis);
 }
 
+static void note_output(struct diagnosis *diagnosis, const struct file_usage *usage) {
+    diagnosis->file_output.is_known = true;
+    for (uint32_t i = 0; i < usage->files.count; i++) {
+        const struct file_totals *totals = &usage->files.items[i].totals;
+        diagnosis->file_output.bytes += totals->bytes[OPERATION_WRITE] / diagnosis->summary->ranks;
+        diagnosis->file_output.ns += totals->times_ns[OPERATION_WRITE] / diagnosis->summary->ranks;
+    }
+}
+
 void find_costly_files(struct diagnosis *diagnosis) {
     if (!file_usage_was_measured(diagnosis->summary))
         return;
@@ -85,6 +94,7 @@ void find_costly_files(struct diagnosis *diagnosis) {
     struct file_usage usage = file_usage_read(diagnosis->summary);
     file_works works = file_works_judge(diagnosis, &usage);
     uint32_t mpi_call = remove_mpi_finding(diagnosis);
+    note_output(diagnosis, &usage);
 
     for (uint32_t i = 0; i < works.count; i++) {
         const struct file_work *work = &works.items[i];

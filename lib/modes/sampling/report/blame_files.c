@@ -52,19 +52,40 @@ struct file_work {
     struct blame blame;
     enum file_use use; /* FILE_UNUSED if it is not known. */
     const char *call;  /* The library's function that has most of the time. */
+    bool prints;
 };
 
-/* Only a part of the samples in a Fortran statement show what it is, but it is the whole line. */
-static void count_whole_line(const struct measure *files, struct blame *blame) {
+/* Adds the rest of the line's time, up to `most` times what the samples have shown to be I/O. */
+static void count_whole_line(const struct measure *files, struct blame *blame, double most) {
     const struct summary *summary = files->diagnosis->summary;
     struct measure all = measure_of(files->diagnosis, METRIC_SAMPLED_WORK, files->uneven);
     if (blame->line == PROFILE_NONE ||
         !code_has_line(summary->profile->nodes.items[blame->line].name))
         return;
 
-    blame->ns += measure_at(&all, blame->line) - measure_at(files, blame->line);
-    blame->average_ns += summary_spread(summary, blame->line, all.metric).avg -
-                         summary_spread(summary, blame->line, files->metric).avg;
+    profile_number rest_ns = measure_at(&all, blame->line) - measure_at(files, blame->line);
+    profile_number average_rest_ns = summary_spread(summary, blame->line, all.metric).avg -
+                                     summary_spread(summary, blame->line, files->metric).avg;
+    blame->ns += fminl(rest_ns, most * blame->ns);
+    blame->average_ns += fminl(average_rest_ns, most * blame->average_ns);
+}
+
+/* Most calls do not tell where their output goes. But the rank's files may have got far too little
+ * for so much time: even numbers are formatted at over 10 MB/s. */
+static bool prints(const struct diagnosis *diagnosis, const struct file_work *work) {
+    const double least_bytes_per_ns = 0.001;
+    if (patterns_match((const char *const[]){"printf", "__printf_chk", "puts", NULL}, work->call))
+        return true;
+
+    bool is_for_data = patterns_match((const char *const[]){"H5*", "nc_*", "pwrite*", "sendfile*",
+                                                            "savetxt", "json.*", "to_csv", NULL},
+                                      work->call);
+    if (is_for_data || (work->use != FILE_OUTPUT && work->use != FILE_TEXT_OUTPUT))
+        return false;
+
+    profile_number ns = work->blame.average_ns;
+    return diagnosis->file_output.is_known && diagnosis->file_output.ns < ns / 10 &&
+           diagnosis->file_output.bytes < least_bytes_per_ns * ns;
 }
 
 static struct file_work find_file_work(const struct measure *measure, uint32_t top) {
@@ -84,8 +105,15 @@ static struct file_work find_file_work(const struct measure *measure, uint32_t t
         }
     }
 
-    if (work.use && file_is_fortran_statement(work.call))
-        count_whole_line(measure, &work.blame);
+    /* Only a part of the samples in a Fortran statement show what it is. */
+    bool is_statement = work.use && file_is_fortran_statement(work.call);
+    if (is_statement)
+        count_whole_line(measure, &work.blame, INFINITY);
+
+    /* A line that prints also builds its text, but it may compute as well. */
+    work.prints = work.use && prints(measure->diagnosis, &work);
+    if (work.prints && !is_statement)
+        count_whole_line(measure, &work.blame, 1);
     return work;
 }
 
@@ -97,7 +125,7 @@ static enum file_language language_of(const struct finding *finding, const char 
 }
 
 static const struct use_words *words_for(const struct file_work *work) {
-    if (patterns_match((const char *const[]){"printf", "__printf_chk", "puts", NULL}, work->call))
+    if (work->prints)
         return &printing_words;
     return strstr(work->call, "flush") ? &flushing_words : &words_of[work->use];
 }

@@ -156,3 +156,18 @@ void blame_sleep_on_all_ranks(struct diagnosis *diagnosis) {
                                   "child does the real work, profile that program",
                     });
 }
+
+void blame_locks(struct diagnosis *diagnosis) {
+    static const struct finding_kind locks_finding = {"locks", "Time lost on a lock"};
+
+    blame_chore(diagnosis,
+                &(struct chore){
+                    .kind = &locks_finding,
+                    .use = SYSTEM_LOCKING,
+                    .blocks_threads = true,
+                    .name = "Taking locks and waiting for them",
+                    .advice = "Do the work before taking the lock, and hold it only to store the "
+                              "result. Or give each thread data of its own, and combine them at "
+                              "the end",
+                });
+}

@@ -8,3 +8,5 @@
 bool blame_sleep_for_excess(struct diagnosis *diagnosis, struct finding *finding);
 /* Adds a finding if the ranks sleep between polls, or wait for commands, for much of the run. */
 void blame_sleep_on_all_ranks(struct diagnosis *diagnosis);
+/* Adds a finding if threads lose much time on locks that are not OpenMP's. */
+void blame_locks(struct diagnosis *diagnosis);

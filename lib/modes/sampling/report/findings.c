@@ -50,5 +50,6 @@ void find_code(struct diagnosis *diagnosis) {
     blame_files_on_all_ranks(diagnosis);
     blame_sleep_on_all_ranks(diagnosis);
     blame_allocation(diagnosis);
+    blame_locks(diagnosis);
     blame_mpi4py(diagnosis);
 }

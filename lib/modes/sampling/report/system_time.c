@@ -2,6 +2,7 @@
 
 #include "modes/sampling/code.h"
 #include "modes/sampling/report/blame_calls.h"
+#include "summary/usage.h"
 
 #include <math.h>
 
@@ -73,6 +74,20 @@ static profile_number own_time_of_lines(const struct measure *measure, uint32_t 
     return all_ns;
 }
 
+/* The share of the run that `ns` of all threads' `sampled_ns` stands for. Under the mixed clock,
+ * what was sampled off a CPU is the main thread's alone, and so is not divided among threads. */
+static profile_number share_with_waits(const struct diagnosis *diagnosis, profile_number ns,
+                                       profile_number sampled_ns) {
+    const struct profile_global *clock =
+        profile_find_global(diagnosis->profile, "ranktap.sample.clock");
+    if (!clock || strcmp(clock->value, "mixed") != 0)
+        return ns / sampled_ns;
+
+    profile_number off_cpu_ns = sampled_ns - usage_of(diagnosis->summary, METRIC_CPU).avg;
+    profile_number waited_ns = fminl(ns, fmaxl(0, spread_or_zero(off_cpu_ns)));
+    return fminl(1, waited_ns / diagnosis->findings->run_ns + (ns - waited_ns) / sampled_ns);
+}
+
 void blame_chore(struct diagnosis *diagnosis, const struct chore *chore) {
     const struct profile *profile = diagnosis->profile;
     struct measure measure = measure_of(diagnosis, METRIC_SAMPLED_WORK, NULL);
@@ -84,6 +99,8 @@ void blame_chore(struct diagnosis *diagnosis, const struct chore *chore) {
     profile_number run_ns = diagnosis->findings->run_ns;
     profile_number sampled_ns = fmaxl(run_ns, measure_at(&measure, top) + measure_at(&in_mpi, top));
     profile_number share = time.ns / sampled_ns;
+    if (chore->blocks_threads)
+        share = share_with_waits(diagnosis, time.ns, sampled_ns);
     if (share < LEAST_CHORE_SHARE || !blame_is_certain(diagnosis, time.ns / 2, time.ns))
         return;
 
@@ -91,7 +108,7 @@ void blame_chore(struct diagnosis *diagnosis, const struct chore *chore) {
     if (chore->leaves_garbage)
         ns += own_time_of_lines(&measure, top, chore->use);
 
-    profile_number saved_share = ns / sampled_ns;
+    profile_number saved_share = share * ns / time.ns;
     if (chore->causes_waits)
         saved_share = fminl(ns / measure_at(&measure, top), 2 * saved_share);
 

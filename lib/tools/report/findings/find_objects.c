@@ -77,12 +77,20 @@ static void report_setup(struct diagnosis *diagnosis, const struct object *objec
         return;
 
     struct calls made = calls_of(diagnosis, object->makers);
-    profile_number ns = made.ns + freed.ns, own_ns = ns;
-    if (object->longest_ns > 0)
+    profile_number ns = made.ns + freed.ns, own_ns = ns, waiting_ns = 0;
+    if (object->longest_ns > 0) {
         own_ns = without_waiting_ns(diagnosis, ns, freed.count * object->longest_ns);
+        waiting_ns = diagnosis_unexplained_ns(diagnosis, ns, 0) - own_ns;
+    }
+
+    /* Without these calls, about half of their waiting is taken to move to others. */
+    profile_number saving_ns = BATCHING_SAVES * own_ns;
+    bool mostly_waits = !diagnosis->crowded && waiting_ns > own_ns;
+    if (mostly_waits)
+        saving_ns += waiting_ns / 2;
 
     struct finding *finding =
-        diagnosis_report(diagnosis, &setup_finding, made.costliest, BATCHING_SAVES * own_ns, "");
+        diagnosis_report(diagnosis, &setup_finding, made.costliest, saving_ns, "");
     if (!finding)
         return;
 
@@ -91,6 +99,12 @@ static void report_setup(struct diagnosis *diagnosis, const struct object *objec
     text_truncate(&finding->advice, 0);
     text_printf(&finding->advice, "Make the %s once, before the loop, and use them again.",
                 object->noun);
+
+    if (mostly_waits) {
+        evidence_add(finding, " Most of that is probably waiting for whichever rank comes last.");
+        text_add(&finding->advice,
+                 " If the wait moves to another call, even out each step's work.");
+    }
 }
 
 void find_repeated_setup(struct diagnosis *diagnosis) {
