@@ -204,7 +204,7 @@ struct journal_channel {
  *   script NUMBER FUNCTION FILE LANGUAGE     a function of an interpreted language
  *   site KEY COUNT CODE...           innermost first
  *   site_group KEY GROUP             the calls of that site's node are on this group
- *   group GROUP KEY SIZE MADE HEIR SITE FUNCTION NAME         see communicator_notes.h
+ *   group GROUP KEY SIZE MADE HEIR SITE FUNCTION NAME         read by the groups mode
  *   callsites FRAMES                 the channel shows them
  *   sampling NS CALLPATH FUNCTION MODULE LOCATION IN_TREE     its period, then true or false
  *   view NAME VALUE                  an option that shapes the profile; filters apply on reading

@@ -27,7 +27,7 @@ enum {
     WATCH_LOST_RECEIVES = 4, /* Some may be posted that are not listed. */
     WATCH_LOST_LOCKS = 8,
     WATCH_LOST_TALLIES = 16,
-    WATCH_LOST_CERTAINTY = 32, /* Errors return, so the call that it is in may come to nothing. */
+    WATCH_LOST_OUTCOMES = 32, /* Errors return, so whether a call under way will count. */
 };
 
 enum watch_threading {

@@ -16,7 +16,7 @@ class Case:
     function: str = ""
     ranks: tuple = ()
     advice: str = ""
-    runtime: str = ""  # OpenMP's. The program then runs as one rank with two threads.
+    runtime: str = ""  # Of its threads. The program then runs as one rank with two threads.
 
     def __str__(self):
         return "-".join(filter(None, (self.source, self.name, self.runtime)))
@@ -68,7 +68,7 @@ CAUSES = [
     Case("causes.py", "pickled", "pickling", "share", (), "comm.Allgather"),
     Case("causes.py", "one_line", "serial_section", "load", (0,), "Split the work of line"),
     Case("causes.py", "prints", "file_io", "announce", (0,), "Print less often"),
-    Case("threads.c", "mutex", "locks", "mutex [OpenMP]", (), "before taking", "libgomp"),
+    Case("mutex.c", "mutex", "locks", "add_waves", (), "before taking", "pthreads"),
     Case("roles.c", "coupled", "role_sizes", "ocean_step", (1,), "ocean_step needs more ranks"),
 ]
 CONTROLS = [Case(f"causes.{language}", "healthy") for language in ("c", "cpp", "f90", "py")]

@@ -108,7 +108,7 @@ static void switch_on(bool *setting) {
 void targets_expect_failures(void) {
     switch_on(&posts_are_remembered);
     if (ACQUIRE(watched.process))
-        watched_note_loss(WATCH_LOST_CERTAINTY);
+        watched_note_loss(WATCH_LOST_OUTCOMES);
 }
 
 void targets_expect_hidden_refusals(void) { switch_on(&refusals_are_hidden); }

@@ -1,5 +1,4 @@
-/* What the groups mode leaves in a profile, beside the table of modes/groups/communicator_table.h.
- */
+/* What the groups mode leaves in a profile, beside the table of communicator_table.h. */
 #pragma once
 
 /* The name of the rank's executable, or of its Python script. */

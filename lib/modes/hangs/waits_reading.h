@@ -15,6 +15,7 @@ struct reading {
     const struct watch_process *process;
     struct site_reader sites;
     uint32_t rank;
+    bool is_running;
     ARRAY(struct own_communicator) communicators;
     struct map by_serial;
 };

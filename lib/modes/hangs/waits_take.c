@@ -52,12 +52,13 @@ static bool add_member(struct reading *reading, const struct own_communicator *o
 }
 
 /* Whether a thread has only just entered the latest collective, which MPI may yet refuse. Errors on
- * files return by default. */
+ * files return by default. If the rank has died in the call, that may be what the call led to. */
 static bool latest_call_may_fail(const struct reading *reading,
                                  const struct watch_communicator *record) {
     bool errors_return =
-        reading->process->lost & WATCH_LOST_CERTAINTY || record->object == WATCH_OF_FILE;
-    if (!errors_return || !record->collectives)
+        reading->process->lost & WATCH_LOST_OUTCOMES || record->object == WATCH_OF_FILE;
+    if (!errors_return || !reading->is_running || reading->process->timeout_ns ||
+        !record->collectives)
         return false;
 
     const struct watch_thread *thread;
@@ -233,6 +234,7 @@ void waits_take(struct waits *waits, const struct examined_journal *journal) {
     struct reading reading = {.waits = waits,
                               .contents = journal->contents,
                               .process = process,
+                              .is_running = journal->is_running,
                               .sites = {.sites = &waits->sites,
                                         .contents = journal->contents,
                                         .channel = journal->channel},

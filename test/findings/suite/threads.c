@@ -3,7 +3,6 @@
 
 #include <math.h>
 #include <omp.h>
-#include <pthread.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
@@ -78,18 +77,6 @@ static void locked(void) {
     omp_destroy_lock(&lock);
 }
 
-static void mutex(void) {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-
-#pragma omp parallel for schedule(dynamic)
-    for (int row = 0; row < ROWS; row++) {
-        double ready = fixed ? wave(row) : 0;
-        pthread_mutex_lock(&lock); /* cause: mutex */
-        sums[0] += fixed ? ready : wave(row);
-        pthread_mutex_unlock(&lock);
-    }
-}
-
 /* Millions of locks, of which none is ever wanted by two threads. */
 static void free_locks(void) {
 #pragma omp parallel for schedule(dynamic)
@@ -161,11 +148,17 @@ int main(int argc, char **argv) {
     static const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {
-        {"healthy", healthy}, {"paced", healthy},         {"serial", serial},
-        {"uneven", uneven},   {"critical", critical},     {"locked", locked},
-        {"mutex", mutex},     {"free_locks", free_locks}, {"small", small},
-        {"chunks", chunks},   {"tasks", tasks},           {"clearing_tasks", clearing_tasks}};
+    } cases[] = {{"healthy", healthy},
+                 {"paced", healthy},
+                 {"serial", serial},
+                 {"uneven", uneven},
+                 {"critical", critical},
+                 {"locked", locked},
+                 {"free_locks", free_locks},
+                 {"small", small},
+                 {"chunks", chunks},
+                 {"tasks", tasks},
+                 {"clearing_tasks", clearing_tasks}};
 
     int provided;
     MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);

@@ -79,11 +79,16 @@ static void report(struct diagnosis *diagnosis, const struct file_work *work, ui
 }
 
 static void note_output(struct diagnosis *diagnosis, const struct file_usage *usage) {
+    const struct summary *summary = diagnosis->summary;
+    uint32_t table = profile_find_node(summary->profile, PROFILE_TABLES, TABLE_FILES);
     diagnosis->file_output.is_known = true;
+    diagnosis->file_output.bytes =
+        spread_or_zero(summary_total(summary, table, METRIC_MISSED_WRITTEN));
+
     for (uint32_t i = 0; i < usage->files.count; i++) {
         const struct file_totals *totals = &usage->files.items[i].totals;
-        diagnosis->file_output.bytes += totals->bytes[OPERATION_WRITE] / diagnosis->summary->ranks;
-        diagnosis->file_output.ns += totals->times_ns[OPERATION_WRITE] / diagnosis->summary->ranks;
+        diagnosis->file_output.bytes += totals->bytes[OPERATION_WRITE];
+        diagnosis->file_output.ns += totals->times_ns[OPERATION_WRITE];
     }
 }
 

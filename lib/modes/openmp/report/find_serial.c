@@ -1,5 +1,6 @@
 #include "modes/openmp/report/find_serial.h"
 
+#include "modes/openmp/report/find_too_fine.h"
 #include "modes/openmp/report/parallel_regions.h"
 #include "profile/places.h"
 #include "profile/stacks.h"
@@ -261,7 +262,7 @@ void find_serial_code(struct diagnosis *diagnosis) {
     struct parallel_regions regions = parallel_regions_list(diagnosis->summary);
     diagnosis->failed |= regions.failed;
 
-    profile_number ns = run.serial_ns;
+    profile_number ns = run.serial_ns - small_regions_entries_ns(diagnosis, &regions);
     for (uint32_t i = 0; i < regions.all.count; i++)
         ns -= find_region_of_one_thread(diagnosis, &run, &regions.all.items[i]);
     free(regions.all.items);

@@ -13,6 +13,8 @@ static const double LEAST_OVERHEAD = 0.25;
 static const double LONGEST_OVERHEAD_NS = 500e3;
 /* The most that making one task is taken to hold its team up. */
 static const double LONGEST_MAKING_NS = 1e3;
+/* The most that entering and leaving a region is taken to need outside its measured time. */
+static const double LONGEST_ENTRY_NS = 250;
 
 enum { MANY_TASKS = 1000 };
 
@@ -49,6 +51,18 @@ static bool is_too_small(const struct team_times *times) {
 
 bool is_too_fine(const struct team_times *times) {
     return has_small_tasks(times) || is_too_small(times);
+}
+
+profile_number small_regions_entries_ns(const struct diagnosis *diagnosis,
+                                        const struct parallel_regions *regions) {
+    profile_number calls = 0;
+    for (uint32_t i = 0; i < regions->all.count; i++) {
+        if (is_too_small(&regions->all.items[i].times))
+            calls += regions->all.items[i].times.calls;
+    }
+
+    return fminl(calls / diagnosis->summary->ranks * LONGEST_ENTRY_NS,
+                 fmaxl(0, run_division_of(diagnosis->summary).serial_ns));
 }
 
 static void report_small_chunks(struct diagnosis *diagnosis, const struct parallel_region *region) {
@@ -114,7 +128,7 @@ static void describe_small_region(const struct diagnosis *diagnosis, struct find
 static void find_small_regions(struct diagnosis *diagnosis,
                                const struct parallel_regions *regions) {
     const struct parallel_region *worst = NULL;
-    profile_number most_ns = 0, all_ns = 0;
+    profile_number most_ns = 0, all_ns = small_regions_entries_ns(diagnosis, regions);
 
     for (uint32_t i = 0; i < regions->all.count; i++) {
         const struct parallel_region *region = &regions->all.items[i];

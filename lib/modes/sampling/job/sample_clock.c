@@ -26,6 +26,9 @@ enum { STEADY_PART = 32, LOOK_NS = 200000 };
  * within the wait's timer slack, or the thread wakes before its stack has been walked. */
 enum { MISSED_WAIT_NS = 200000 };
 
+/* What was missed more periods ago may belong to other code than the next wait that is found. */
+enum { MOST_MISSED_PERIODS = 8 };
+
 /* Late signals read these while a new schedule starts. */
 static struct sample_schedule schedule;
 static uint64_t started_ns;
@@ -180,13 +183,14 @@ static void count_turns(struct sample_clock *clock) {
     if (!task_read_turns(clock->thread, &clock->turns) || !before.count)
         return;
 
+    /* Queueing for a CPU is time off it, but no wait. */
     uint64_t queued_ns = clock->turns.queued_ns - before.queued_ns;
     clock->off_cpu_ns -= at_most(queued_ns, clock->off_cpu_ns);
 
     /* Each look may have cost the thread a turn. */
     uint64_t turns = clock->turns.count - before.count;
     clock->missed_ns += (turns - at_most(looks, turns)) * MISSED_WAIT_NS;
-    clock->missed_ns = at_most(clock->missed_ns, clock->off_cpu_ns);
+    clock->missed_ns = at_most(clock->missed_ns, MOST_MISSED_PERIODS * sample_schedule_period_ns());
 }
 
 uint64_t sample_clock_watch(struct sample_clock *clock) {

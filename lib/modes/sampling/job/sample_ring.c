@@ -202,6 +202,7 @@ static void note_state(const struct sample_source *source, pid_t thread) {
         repeats_note_waiting(&source->walk, thread, source->waiting_cpu_ns);
 }
 
+/* Returns false if the ring has not taken over the sample's time. */
 static bool add_sample(struct sample_ring *ring, struct sample_source *source,
                        struct ranktap_sample sample) {
     sample.ticks = clock_ticks();
@@ -250,9 +251,9 @@ bool ring_add_sample(struct sample_ring *ring, struct sample_source *source,
     if (__atomic_test_and_set(&ring->in_use, __ATOMIC_ACQUIRE))
         return false;
 
-    bool is_added = add_sample(ring, source, sample);
+    bool is_taken = add_sample(ring, source, sample);
     __atomic_clear(&ring->in_use, __ATOMIC_RELEASE);
-    return is_added;
+    return is_taken;
 }
 
 bool ring_add_rest(struct sample_ring *ring, const struct ranktap_thread *thread,

@@ -55,6 +55,19 @@ profile_number measure_at(const struct measure *measure, uint32_t row) {
     return spread_or_zero((slow_have_most ? time.max : time.min) - time.avg);
 }
 
+profile_number measure_callees(const struct measure *measure, uint32_t function) {
+    const struct profile_node *nodes = measure->diagnosis->profile->nodes.items;
+    profile_number ns = 0;
+
+    for (uint32_t row = nodes[function].first_child; row != PROFILE_NONE;
+         row = nodes[row].next_sibling) {
+        if (stacks_is_function(&nodes[row]))
+            ns += fmaxl(0, measure_at(measure, row));
+    }
+
+    return ns;
+}
+
 /* A function may be reached in several ways, and has a row for each. */
 struct function_total {
     uint32_t best_row;

@@ -27,6 +27,9 @@ uint32_t blame_region_row(const struct diagnosis *diagnosis, uint32_t region);
 struct measure measure_of(struct diagnosis *diagnosis, const char *metric,
                           const struct finding *uneven);
 profile_number measure_at(const struct measure *measure, uint32_t row);
+/* Of the user's functions that this one calls. They count in its lines too, but the profile does
+ * not say in which. */
+profile_number measure_callees(const struct measure *measure, uint32_t function);
 
 /* The deepest function beneath `top` that has at least half as much time as any other. A helper
  * that is uneven under only one of its callers yields to that caller. */

@@ -55,23 +55,34 @@ struct file_work {
     bool prints;
 };
 
-/* Adds the rest of the line's time, up to `most` times what the samples have shown to be I/O. */
-static void count_whole_line(const struct measure *files, struct blame *blame, double most) {
-    const struct summary *summary = files->diagnosis->summary;
-    struct measure all = measure_of(files->diagnosis, METRIC_SAMPLED_WORK, files->uneven);
+/* The time of the blamed line that samples do not show to be I/O, by `uneven` or on average. */
+static profile_number rest_of_line_ns(struct diagnosis *diagnosis, const struct finding *uneven,
+                                      const struct blame *blame, bool with_callees) {
+    struct measure all = measure_of(diagnosis, METRIC_SAMPLED_WORK, uneven);
+    struct measure files = measure_of(diagnosis, METRIC_SAMPLED_FILES, uneven);
     if (blame->line == PROFILE_NONE ||
-        !code_has_line(summary->profile->nodes.items[blame->line].name))
-        return;
+        !code_has_line(diagnosis->profile->nodes.items[blame->line].name))
+        return 0;
 
-    profile_number rest_ns = measure_at(&all, blame->line) - measure_at(files, blame->line);
-    profile_number average_rest_ns = summary_spread(summary, blame->line, all.metric).avg -
-                                     summary_spread(summary, blame->line, files->metric).avg;
-    blame->ns += fminl(rest_ns, most * blame->ns);
-    blame->average_ns += fminl(average_rest_ns, most * blame->average_ns);
+    profile_number ns = measure_at(&all, blame->line) - measure_at(&files, blame->line);
+    return with_callees ? ns : fmaxl(0, ns - measure_callees(&all, blame->function));
 }
 
-/* Most calls do not tell where their output goes. But the rank's files may have got far too little
- * for so much time: even numbers are formatted at over 10 MB/s. */
+/* Only a part of the samples in a Fortran statement show what it is, but it is the whole line. */
+static void count_whole_line(const struct measure *files, struct blame *blame) {
+    blame->ns += rest_of_line_ns(files->diagnosis, files->uneven, blame, true);
+    blame->average_ns += rest_of_line_ns(files->diagnosis, NULL, blame, true);
+}
+
+/* A line that prints also builds its text. It may compute as well, hence the limit. */
+static void count_building_of_text(const struct measure *files, struct blame *blame) {
+    struct diagnosis *diagnosis = files->diagnosis;
+    blame->ns += fminl(blame->ns, rest_of_line_ns(diagnosis, files->uneven, blame, false));
+    blame->average_ns += fminl(blame->average_ns, rest_of_line_ns(diagnosis, NULL, blame, false));
+}
+
+/* Most calls do not tell where their output goes. But the job's files may have got far too little
+ * for so much time. The limit is a tenth of the speed at which numbers are formatted. */
 static bool prints(const struct diagnosis *diagnosis, const struct file_work *work) {
     const double least_bytes_per_ns = 0.001;
     if (patterns_match((const char *const[]){"printf", "__printf_chk", "puts", NULL}, work->call))
@@ -83,7 +94,15 @@ static bool prints(const struct diagnosis *diagnosis, const struct file_work *wo
     if (is_for_data || (work->use != FILE_OUTPUT && work->use != FILE_TEXT_OUTPUT))
         return false;
 
-    profile_number ns = work->blame.average_ns;
+    /* Outside Python, a bare write is as likely to go to a socket. */
+    const char *line = work->blame.line == PROFILE_NONE
+                           ? ""
+                           : diagnosis->profile->nodes.items[work->blame.line].name;
+    if (has_prefix(work->call, "write") && file_language_at(line) != LANGUAGE_PYTHON)
+        return false;
+
+    profile_number ns =
+        summary_total(diagnosis->summary, work->blame.function, METRIC_SAMPLED_FILES);
     return diagnosis->file_output.is_known && diagnosis->file_output.ns < ns / 10 &&
            diagnosis->file_output.bytes < least_bytes_per_ns * ns;
 }
@@ -105,15 +124,11 @@ static struct file_work find_file_work(const struct measure *measure, uint32_t t
         }
     }
 
-    /* Only a part of the samples in a Fortran statement show what it is. */
-    bool is_statement = work.use && file_is_fortran_statement(work.call);
-    if (is_statement)
-        count_whole_line(measure, &work.blame, INFINITY);
-
-    /* A line that prints also builds its text, but it may compute as well. */
     work.prints = work.use && prints(measure->diagnosis, &work);
-    if (work.prints && !is_statement)
-        count_whole_line(measure, &work.blame, 1);
+    if (work.use && file_is_fortran_statement(work.call))
+        count_whole_line(measure, &work.blame);
+    else if (work.prints)
+        count_building_of_text(measure, &work.blame);
     return work;
 }
 

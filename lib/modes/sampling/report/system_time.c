@@ -2,7 +2,6 @@
 
 #include "modes/sampling/code.h"
 #include "modes/sampling/report/blame_calls.h"
-#include "summary/usage.h"
 
 #include <math.h>
 
@@ -64,7 +63,8 @@ static profile_number own_time_of_lines(const struct measure *measure, uint32_t 
             continue;
 
         uint32_t line = nodes[row].parent;
-        profile_number ns = measure_at(measure, line);
+        profile_number ns =
+            measure_at(measure, line) - measure_callees(measure, nodes[line].parent);
         for (uint32_t call = nodes[line].first_child; call != PROFILE_NONE;
              call = nodes[call].next_sibling)
             ns -= measure_at(measure, call);
@@ -74,18 +74,12 @@ static profile_number own_time_of_lines(const struct measure *measure, uint32_t 
     return all_ns;
 }
 
-/* The share of the run that `ns` of all threads' `sampled_ns` stands for. Under the mixed clock,
- * what was sampled off a CPU is the main thread's alone, and so is not divided among threads. */
-static profile_number share_with_waits(const struct diagnosis *diagnosis, profile_number ns,
-                                       profile_number sampled_ns) {
-    const struct profile_global *clock =
-        profile_find_global(diagnosis->profile, "ranktap.sample.clock");
-    if (!clock || strcmp(clock->value, "mixed") != 0)
-        return ns / sampled_ns;
-
-    profile_number off_cpu_ns = sampled_ns - usage_of(diagnosis->summary, METRIC_CPU).avg;
-    profile_number waited_ns = fminl(ns, fmaxl(0, spread_or_zero(off_cpu_ns)));
-    return fminl(1, waited_ns / diagnosis->findings->run_ns + (ns - waited_ns) / sampled_ns);
+/* Outside parallel regions. */
+static profile_number main_threads_ns(struct diagnosis *diagnosis, uint32_t top,
+                                      enum system_use use) {
+    struct measure all = measure_of(diagnosis, METRIC_SAMPLED_WORK, NULL);
+    struct measure in_threads = measure_of(diagnosis, METRIC_SAMPLED_PARALLEL, NULL);
+    return find_system_time(&all, top, use).ns - find_system_time(&in_threads, top, use).ns;
 }
 
 void blame_chore(struct diagnosis *diagnosis, const struct chore *chore) {
@@ -100,7 +94,7 @@ void blame_chore(struct diagnosis *diagnosis, const struct chore *chore) {
     profile_number sampled_ns = fmaxl(run_ns, measure_at(&measure, top) + measure_at(&in_mpi, top));
     profile_number share = time.ns / sampled_ns;
     if (chore->blocks_threads)
-        share = share_with_waits(diagnosis, time.ns, sampled_ns);
+        share = fmaxl(share, fminl(1, main_threads_ns(diagnosis, top, chore->use) / run_ns));
     if (share < LEAST_CHORE_SHARE || !blame_is_certain(diagnosis, time.ns / 2, time.ns))
         return;
 

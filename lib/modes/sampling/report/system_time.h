@@ -25,7 +25,8 @@ struct chore {
     /* One rank does it while another waits for the result, so the time in MPI shrinks as the work
      * does, though by no more than the chore itself takes. */
     bool causes_waits;
-    /* Threads sleep in it. Samples may then have only the main thread's part, in full. */
+    /* Threads sleep in it, and only the main thread is sampled while it sleeps. So that thread's
+     * own share counts, if it is more. */
     bool blocks_threads;
     /* It leaves objects that its lines then have to free, in time that is their own. */
     bool leaves_garbage;

@@ -26,7 +26,7 @@ struct diagnosis {
      * causes first, so that the calls where ranks wait are not blamed for it again. */
     profile_number idle_ns, explained_ns;
     profile_number message_cost_ns; /* Of point-to-point time, what a finding has claimed. */
-    /* What the average rank writes to regular files, if a mode has measured that. */
+    /* What all ranks write to regular files, if a mode has measured that. */
     struct {
         bool is_known;
         profile_number bytes, ns;

@@ -83,9 +83,12 @@ static void report_setup(struct diagnosis *diagnosis, const struct object *objec
         waiting_ns = diagnosis_unexplained_ns(diagnosis, ns, 0) - own_ns;
     }
 
-    /* Without these calls, about half of their waiting is taken to move to others. */
+    /* Where ranks also meet in other calls, the waiting would only move there. Otherwise half of it
+     * is taken to be saved. */
+    bool meet_only_here = ns > 0.8 * diagnosis->summary->mpi_time.avg &&
+                          diagnosis_calls(diagnosis, made.costliest).avg >= MANY_OBJECTS;
     profile_number saving_ns = BATCHING_SAVES * own_ns;
-    bool mostly_waits = !diagnosis->crowded && waiting_ns > own_ns;
+    bool mostly_waits = !diagnosis->crowded && meet_only_here && waiting_ns > own_ns;
     if (mostly_waits)
         saving_ns += waiting_ns / 2;
 

@@ -111,6 +111,10 @@ TEST(each_loss_has_its_own_finding) {
     assert_rank_finds((struct hybrid){1000, 1000, 0.3, 0, 10, 0, 4, 4}, "openmp_imbalance  [] 300");
     assert_rank_finds((struct hybrid){1000, 1000, 0.2, 0.6, 500000, 0, 4, 4},
                       "openmp_overhead  [] 800");
+
+    /* What lies between so many regions is the way into them, and no serial code. */
+    assert_rank_finds((struct hybrid){1000, 900, 0.2, 0.6, 500000, 0, 4, 4},
+                      "openmp_overhead  [] 820");
 }
 
 TEST(what_the_program_cannot_mend_gets_no_finding) {
