@@ -28,7 +28,7 @@ enum { MOST_ROWS = 200 };
 static void add_to_sum(struct work_before *work, struct work_sum part) {
     uint64_t key = (uintptr_t)part.function * HASH_MULTIPLIER + part.site;
     uint32_t at = map_find(&work->sum_of, key);
-    if (at != MAP_NONE) {
+    if (at < work->sums.count) {
         work->sums.items[at].ns += part.ns;
         work->sums.items[at].late_ns += part.late_ns;
         work->sums.items[at].early_ns += part.early_ns;
