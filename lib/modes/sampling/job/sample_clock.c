@@ -1,6 +1,7 @@
 #include "modes/sampling/job/sample_clock.h"
 
 #include "base/clock.h"
+#include "base/extremes.h"
 #include "base/hash.h"
 #include "job/core/repeats.h"
 
@@ -159,13 +160,11 @@ uint64_t sample_clock_take_rest(struct sample_clock *clock) {
     return take_cpu(clock, SHARED_LOAD(clock->interval_ns));
 }
 
-static uint64_t at_most(uint64_t ns, uint64_t limit_ns) { return ns < limit_ns ? ns : limit_ns; }
-
 void sample_clock_count_wait(struct sample_clock *clock, uint64_t ns) {
     __atomic_fetch_add(&clock->counted_wall_ns, (int64_t)ns, __ATOMIC_RELAXED);
     clock->waited_ns += ns;
     clock->missed_ns = 0;
-    clock->off_cpu_ns -= at_most(ns, clock->off_cpu_ns);
+    clock->off_cpu_ns -= smaller(ns, clock->off_cpu_ns);
 }
 
 void sample_clock_give_back(struct sample_clock *clock, uint64_t ns) {
@@ -185,12 +184,12 @@ static void count_turns(struct sample_clock *clock) {
 
     /* Queueing for a CPU is time off it, but no wait. */
     uint64_t queued_ns = clock->turns.queued_ns - before.queued_ns;
-    clock->off_cpu_ns -= at_most(queued_ns, clock->off_cpu_ns);
+    clock->off_cpu_ns -= smaller(queued_ns, clock->off_cpu_ns);
 
     /* Each look may have cost the thread a turn. */
     uint64_t turns = clock->turns.count - before.count;
-    clock->missed_ns += (turns - at_most(looks, turns)) * MISSED_WAIT_NS;
-    clock->missed_ns = at_most(clock->missed_ns, MOST_MISSED_PERIODS * sample_schedule_period_ns());
+    clock->missed_ns += (turns - smaller(looks, turns)) * MISSED_WAIT_NS;
+    clock->missed_ns = smaller(clock->missed_ns, MOST_MISSED_PERIODS * sample_schedule_period_ns());
 }
 
 uint64_t sample_clock_watch(struct sample_clock *clock) {
@@ -213,5 +212,5 @@ uint64_t sample_clock_watch(struct sample_clock *clock) {
 
     /* A watcher that shares the thread's core tends to get it just when the thread waits. So waits
      * are never given more time than the thread has spent off the CPU. */
-    return at_most(passed_ns + clock->missed_ns, clock->off_cpu_ns);
+    return smaller(passed_ns + clock->missed_ns, clock->off_cpu_ns);
 }

@@ -63,6 +63,6 @@ void sample_clock_count_wait(struct sample_clock *clock, uint64_t ns);
 /* Undoes a take whose sample could not be recorded. */
 void sample_clock_give_back(struct sample_clock *clock, uint64_t ns);
 
-/* For each of the watcher's looks. Returns the time that a sample
- * stands for if the thread is waiting, or 0 if it has been running ever since the last look. */
+/* For each of the watcher's looks. Returns the time that a sample stands for if the thread is
+ * waiting, or 0 if it has been running ever since the last look. */
 uint64_t sample_clock_watch(struct sample_clock *clock);
