@@ -79,6 +79,7 @@ enum name_kind {
     NAME_SECRET,   /* Whatever the value. */
     NAME_PASSWORD, /* Or a pass over data, a switch or a file. A plain word may be a password. */
     NAME_TOKEN,    /* Or the number of a language model's token. */
+    NAME_HINT,     /* Mentions one of those, so a value that looks random is a secret. */
     NAME_USER,     /* With a password after a colon. */
 };
 
@@ -134,16 +135,20 @@ static enum name_kind classify(struct slice name) {
                                   "secret ", "secrets ", "credential", "authorization")) ||
         contains_any(&words, LIST("apikey", "accesskey", "privatekey", "licensekey", "authkey",
                                   "secretkey")) ||
-        ends_with_any(&words, LIST("api key ", "access key ", "private key ", "license key ",
-                                   "auth key ", "encryption key ", "master key ")))
+        ends_with_any(&words, LIST("api key ", "api keys ", "access key ", "private key ",
+                                   "license key ", "auth key ", "encryption key ", "master key ")))
         return NAME_SECRET;
 
-    /* These count only as the last word: --token-count and --key-length are harmless. */
+    /* These say more as the last word: --token-count and --key-length are harmless. */
     if (ends_with_any(&words, LIST(" pass ", " sshpass ", " pwd ", " pw ", " key ", " auth ",
-                                   " sig ", " signature ")))
+                                   " sig ", " signature ", " creds ", " cred ")))
         return NAME_PASSWORD;
-    if (ends_with_any(&words, LIST("token ", " bearer ", " cookie ")))
+    if (ends_with_any(&words, LIST("token ", " bearer ", " cookie ", " jwt ")))
         return NAME_TOKEN;
+
+    if (contains_any(&words, LIST(" key ", " keys ", " token ", " tokens ", " pass ", " pwd ",
+                                  " pw ", " auth ", " creds ", " jwt ", " bearer ", " cookie ")))
+        return NAME_HINT;
     return ends_with_any(&words, LIST(" user ")) ? NAME_USER : NAME_HARMLESS;
 }
 
@@ -166,6 +171,27 @@ static bool looks_like_password(struct slice value) {
     return value.length >= SHORTEST_PASSWORD && has_letter && has_other;
 }
 
+/* It has a run in which digits, small letters and capitals alternate, unlike uint64 or sha256sum.
+ */
+static bool looks_random(struct slice value) {
+    enum { LEAST_RUN = 8, LEAST_CHANGES = 3 };
+    size_t run = 0, changes = 0;
+
+    for (const char *at = value.start; at < value.start + value.length; at++) {
+        if (!isalnum((unsigned char)*at)) {
+            run = changes = 0;
+            continue;
+        }
+
+        unsigned char now = (unsigned char)*at, before = run ? (unsigned char)at[-1] : now;
+        changes += !isdigit(now) != !isdigit(before) || (isupper(now) && islower(before));
+        if (++run >= LEAST_RUN && changes >= LEAST_CHANGES)
+            return true;
+    }
+
+    return false;
+}
+
 static bool is_secret(struct slice name, struct slice value) {
     value = without_quotes(value);
     if (!value.length)
@@ -180,12 +206,16 @@ static bool is_secret(struct slice name, struct slice value) {
         return !is_quantity_or_switch(value) && !is_path(value);
     case NAME_TOKEN:
         return !is_quantity_or_switch(value) && !is_index(value);
+    case NAME_HINT:
+        return looks_random(value) && !is_path(value);
     case NAME_USER:
         return has_password(value);
     default:
         return false;
     }
 }
+
+bool secrets_is_name(const char *name) { return classify(slice_of(name)) == NAME_SECRET; }
 
 bool secrets_is_setting(const char *name, const char *value) {
     return is_secret(slice_of(name), slice_of(value));

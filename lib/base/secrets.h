@@ -5,6 +5,8 @@
 
 #define SECRETS_MASK "***"
 
+/* Whether the name says that its value is a secret, even if that is a number. */
+bool secrets_is_name(const char *name);
 /* Whether a setting or option of this name and value holds a secret. */
 bool secrets_is_setting(const char *name, const char *value);
 /* Adds `text` without the secrets in it: the values in NAME=VALUE, NAME: VALUE and --NAME VALUE,

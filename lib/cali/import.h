@@ -23,6 +23,7 @@ struct cali_import {
     uint32_t ranks_seen;
 
     bool has_ranks;
+    bool has_events; /* Some time is in records that name no code. */
     ARRAY(struct imported_value) values;
     ARRAY(uint32_t) stack_of_region; /* Each node's twin in TABLE_STACKS, or 0. */
 };

@@ -92,9 +92,27 @@ static bool read_rank(struct cali_import *import, const struct cali_parser *pars
     return true;
 }
 
-/* A trace's samples name code too, but their times are only those since the event before. */
-static bool is_sampled_time(const struct cali_column *column) {
-    return column->quantity == CALI_SELF_TIME && !strstr(column->name, "duration");
+/* The time since the record before. It stands for a sample only if all records are samples. */
+static bool is_duration(const struct cali_column *column) {
+    return strstr(column->name, "duration") != NULL;
+}
+
+/* A trace's samples name code too, but lie among other events. */
+static bool is_sampled_time(const struct cali_import *import, const struct cali_column *column) {
+    return column->quantity == CALI_SELF_TIME &&
+           (!is_duration(column) || (has_prefix(column->name, "sum#") && !import->has_events));
+}
+
+static void drop_sampled_durations(struct cali_import *import) {
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < import->values.count; i++) {
+        struct imported_value value = import->values.items[i];
+        bool is_sampled = value.place == IN_STACKS || value.place == IN_SAMPLED;
+        if (!is_sampled || !is_duration(&import->columns.items[value.column]))
+            import->values.items[kept++] = value;
+    }
+
+    import->values.count = kept;
 }
 
 bool cali_ranks_add(struct cali_import *import, const struct cali_parser *parser,
@@ -121,8 +139,9 @@ bool cali_ranks_add(struct cali_import *import, const struct cali_parser *parser
                                        .rank = rank,
                                        .column = (uint16_t)(column - import->columns.items)};
         keep(import, profile, value, IN_TREE, node);
-        if (is_sampled_time(column)) {
+        if (is_sampled_time(import, column)) {
             struct cali_code_rows code = cali_code_find_rows(import, parser, profile, node);
+            import->has_events |= code.function == PROFILE_NONE && value.value > 0;
             keep(import, profile, value, IN_STACKS, code.stack);
             keep(import, profile, value, IN_SAMPLED, code.function);
             keep(import, profile, value, IN_SAMPLED, code.line);
@@ -406,6 +425,8 @@ bool cali_ranks_finish(struct cali_import *import, struct profile *profile, bool
     choose_columns(&storing, import);
     declare_columns(&storing, import->columns.count, summed);
 
+    if (import->has_events)
+        drop_sampled_durations(import);
     adopt_values_without_rank(import);
     ARRAY_SORT(import->values, compare_values);
     bool done = storing.tallies && storing.touched ? store_values(&storing, import, error)

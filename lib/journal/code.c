@@ -276,11 +276,17 @@ void code_add_frames(struct text *frames, const char *module, uint64_t code) {
     }
 
     for (const char *at = known_frames(module, code); *at;) {
-        size_t length = strcspn(at, "\n");
-        if (*at == '\t')
-            code_add_offset(frames, module, code);
-        text_add_bytes(frames, at, length);
-        text_add_char(frames, '\n');
+        const char *frame = at;
+        size_t length = strcspn(frame, "\n");
         at += length + (at[length] != '\0');
+
+        /* What our header's macros inline belongs to the line that has the macro. */
+        if (*at && has_prefix(frame, "ranktap_"))
+            continue;
+
+        if (*frame == '\t')
+            code_add_offset(frames, module, code);
+        text_add_bytes(frames, frame, length);
+        text_add_char(frames, '\n');
     }
 }

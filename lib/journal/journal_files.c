@@ -3,22 +3,21 @@
 #include "base/clock.h"
 #include "base/digits.h"
 #include "base/file.h"
+#include "os/listing.h"
 #include "os/parallel.h"
 
+#include <ctype.h>
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
-#include <stdalign.h>
-#include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #define RESCUE_NS (NS_PER_SECOND * 19 / 10)
@@ -86,13 +85,19 @@ uint64_t journal_seen_wall_ns(const struct journal_header *header) {
                              SHARED_LOAD(header->rate));
 }
 
-/* Anyone can write to /dev/shm, so only this user's regular files count. */
-void journal_visit_file(int folder, const char *name, journal_visit *visit, void *context) {
-    struct found_journal found = {.name = name};
-    if (!has_prefix(name, JOURNAL_PREFIX) || !strstr(name, JOURNAL_SUFFIX))
-        return;
+static bool is_journal_name(const char *name) {
+    return has_prefix(name, JOURNAL_PREFIX) && strstr(name, JOURNAL_SUFFIX);
+}
 
-    found.descriptor = openat(folder, name, O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+struct visitor {
+    journal_visit *visit;
+    void *context;
+};
+
+/* Anyone can write to /dev/shm, so only this user's regular files count. */
+static void open_and_visit(int folder, const char *name, int flags, const struct visitor *visitor) {
+    struct found_journal found = {.name = name};
+    found.descriptor = openat(folder, name, O_RDWR | O_CLOEXEC | O_NONBLOCK | flags);
     if (found.descriptor < 0)
         return;
 
@@ -102,7 +107,7 @@ void journal_visit_file(int folder, const char *name, journal_visit *visit, void
         found.header = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, found.descriptor, 0);
         if (found.header != MAP_FAILED) {
             if (memcmp(found.header->magic, JOURNAL_MAGIC, sizeof found.header->magic) == 0)
-                visit(context, &found);
+                visitor->visit(visitor->context, &found);
             munmap(found.header, bytes);
         }
     }
@@ -110,16 +115,41 @@ void journal_visit_file(int folder, const char *name, journal_visit *visit, void
     close(found.descriptor);
 }
 
-/* Not readdir, which allocates. */
-void journal_visit_folder(int folder, journal_visit *visit, void *context) {
-    alignas(struct dirent64) char entries[2048];
-    lseek(folder, 0, SEEK_SET);
+static void visit_by_name(int folder, const char *name, void *visitor) {
+    if (is_journal_name(name))
+        open_and_visit(folder, name, O_NOFOLLOW, visitor);
+}
 
-    for (long length; (length = syscall(SYS_getdents64, folder, entries, sizeof entries)) > 0;) {
-        for (long at = 0; at < length; at += ((struct dirent64 *)(entries + at))->d_reclen)
-            journal_visit_file(folder, entries + at + offsetof(struct dirent64, d_name), visit,
-                               context);
-    }
+void journal_visit_file(int folder, const char *name, journal_visit *visit, void *context) {
+    visit_by_name(folder, name, &(struct visitor){visit, context});
+}
+
+void journal_visit_folder(int folder, journal_visit *visit, void *context) {
+    listing_visit(folder, visit_by_name, &(struct visitor){visit, context});
+}
+
+static void visit_if_unlinked(int descriptors, const char *number, void *visitor) {
+    char target[PATH_MAX];
+    ssize_t length = readlinkat(descriptors, number, target, sizeof target - 1);
+    target[length > 0 ? length : 0] = '\0';
+
+    if (path_has_suffix(target, " (deleted)") && is_journal_name(basename(target)))
+        open_and_visit(descriptors, number, 0, visitor);
+}
+
+static void visit_process(int processes, const char *name, void *visitor) {
+    char path[NAME_MAX + sizeof "/fd"];
+    struct stat status;
+    if (!isdigit((unsigned char)*name) || fstatat(processes, name, &status, 0) != 0 ||
+        status.st_uid != geteuid())
+        return;
+
+    stpcpy(stpcpy(path, name), "/fd");
+    listing_visit_at(processes, path, visit_if_unlinked, visitor);
+}
+
+void journal_visit_unlinked(journal_visit *visit, void *context) {
+    listing_visit_at(AT_FDCWD, "/proc", visit_process, &(struct visitor){visit, context});
 }
 
 struct rescue {
@@ -272,6 +302,9 @@ void journal_rescue(struct journal *journal, const char *const *folders, size_t 
     memcpy(path, journal->path, sizeof path);
     *basename(path) = '\0';
     int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+    /* Whatever removed this rank's file, such as systemd at a log-out, took the others' too. */
+    bool was_unlinked = journal->path[0] && access(journal->path, F_OK) != 0;
     do {
         /* From memory, which is whole even if the file was unlinked or could not grow. */
         struct found_journal own = {.header = journal->header,
@@ -280,6 +313,8 @@ void journal_rescue(struct journal *journal, const char *const *folders, size_t 
         rescue_one(&rescue, &own);
         if (folder >= 0)
             journal_visit_folder(folder, rescue_other, &rescue);
+        if (was_unlinked)
+            journal_visit_unlinked(rescue_other, &rescue);
     } while (rescue.others_busy && clock_monotonic_ns() < rescue.deadline_ns &&
              poll(NULL, 0, 10) <= 0);
 

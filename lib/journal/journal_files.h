@@ -22,10 +22,12 @@ struct found_journal {
     struct journal_header *header; /* The whole file, mapped. */
 };
 
-/* These four are safe in a signal handler. */
+/* These five are safe in a signal handler. */
 typedef void journal_visit(void *context, const struct found_journal *found);
 void journal_visit_file(int folder, const char *name, journal_visit *visit, void *context);
 void journal_visit_folder(int folder, journal_visit *visit, void *context);
+/* Those that this user's processes still hold open after their files were removed. */
+void journal_visit_unlinked(journal_visit *visit, void *context);
 /* Devices such as /dev/null have no place beside them. */
 bool journal_has_place_beside(const char *output);
 /* Copies a mapped journal of at most `bytes` into `folder`, in place of an earlier copy of itself

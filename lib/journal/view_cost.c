@@ -1,5 +1,6 @@
 #include "journal/view_cost.h"
 
+#include "base/clock.h"
 #include "base/extremes.h"
 #include "journal/view_estimates.h"
 #include "profile/accumulate.h"
@@ -52,6 +53,17 @@ static uint64_t sampled_ns(struct profile *profile, const struct journal_content
     return ns >= LEAST_SAMPLES * contents->header.sample_weight_ns ? ns : 0;
 }
 
+static uint64_t ticks_in_mpi(const struct journal_contents *contents) {
+    uint64_t ticks = 0;
+    for (uint32_t i = 0; i < contents->nodes.count; i++) {
+        const struct journal_node *node = contents->nodes.items[i].node;
+        if (node->record.type == JOURNAL_MPI_CALL)
+            ticks += node->ticks;
+    }
+
+    return ticks;
+}
+
 /* The helpers work on while a channel is stopped, and that part is not the channel's. */
 static uint64_t measured_ns(const struct journal_header *header, uint64_t run_ticks,
                             uint64_t outside_ticks) {
@@ -72,8 +84,14 @@ void view_add_own_cost(struct profile *profile, const struct journal_contents *c
     uint64_t priced_ns = price_of_visits(profile, contents, channel, lead) / 100 * pair_ns;
     uint64_t seen_ns = sampled_ns(profile, contents);
 
+    /* The prices are too high for a quick processor. Whatever of the cost the samples have not seen
+     * lies inside MPI calls, and all of it within the run. */
+    uint64_t rate = contents->header.rate;
+    if (seen_ns)
+        priced_ns = smaller(priced_ns, seen_ns + clock_ticks_to_ns(ticks_in_mpi(contents), rate));
+
+    uint64_t cost_ns =
+        measured_ns(&contents->header, run_ticks, outside_ticks) + larger(priced_ns, seen_ns);
     profile_accumulate(profile, PROFILE_ROOT, profile_metric(profile, METRIC_OWN_COST, "ns"),
-                       contents->header.rank,
-                       measured_ns(&contents->header, run_ticks, outside_ticks) +
-                           larger(priced_ns, seen_ns));
+                       contents->header.rank, smaller(cost_ns, clock_ticks_to_ns(run_ticks, rate)));
 }

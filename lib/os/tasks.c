@@ -2,13 +2,11 @@
 
 #include "base/clock.h"
 #include "base/file_write.h"
+#include "os/listing.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <sched.h>
-#include <stdalign.h>
-#include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -43,28 +41,13 @@ unsigned task_count(void) {
     return is_known ? (unsigned)folder.st_nlink - 2 : 0;
 }
 
-/* Not readdir, which allocates. */
-static void visit_numbers(int folder, void (*visit)(int number), int except) {
-    alignas(struct dirent64) char entries[2048];
-
-    for (long length; (length = syscall(SYS_getdents64, folder, entries, sizeof entries)) > 0;) {
-        for (long at = 0; at < length; at += ((struct dirent64 *)(entries + at))->d_reclen) {
-            const char *name = entries + at + offsetof(struct dirent64, d_name);
-            int number = (int)strtol(name, NULL, 10);
-            if (*name != '.' && number != except)
-                visit(number);
-        }
-    }
+static void visit_task(int folder, const char *name, void *visit) {
+    (void)folder;
+    (*(void (**)(int))visit)((int)strtol(name, NULL, 10));
 }
 
 bool task_visit_all(void (*visit)(int id)) {
-    int folder = open("/proc/self/task", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (folder < 0)
-        return false;
-
-    visit_numbers(folder, visit, 0);
-    close(folder);
-    return true;
+    return listing_visit_at(AT_FDCWD, "/proc/self/task", visit_task, (void *)&visit);
 }
 
 enum { LINE_BYTES = 256 };
@@ -111,14 +94,25 @@ bool task_sleeps_until_woken(pid_t id) {
 }
 
 /* Python before 3.11 sleeps by a select with no descriptors. */
-bool task_sleeps_for_a_time(pid_t id) {
-    char line[LINE_BYTES], *rest;
-    if (!read_system_call(id, line))
-        return false;
-
+static bool is_sleep(const char *line) {
+    char *rest;
     long call = strtol(line, &rest, 10);
     return call == SYS_nanosleep || call == SYS_clock_nanosleep ||
            (call == SYS_pselect6 && strtoull(rest, NULL, 16) == 0);
+}
+
+bool task_sleeps_for_a_time(pid_t id) {
+    char line[LINE_BYTES];
+    return read_system_call(id, line) && is_sleep(line);
+}
+
+uint64_t task_time_a_nap(void) {
+    enum { NAP_NS = 50000 }; /* Long enough to leave the CPU. */
+    pid_t id = thread_id();
+
+    uint64_t before_ns = task_cpu_ns(id);
+    nanosleep(&(struct timespec){0, NAP_NS}, NULL);
+    return task_cpu_ns(id) - before_ns;
 }
 
 enum task_state task_look(pid_t id, uintptr_t *stack_pointer, uintptr_t *instruction) {
@@ -135,10 +129,17 @@ enum task_state task_look(pid_t id, uintptr_t *stack_pointer, uintptr_t *instruc
     *stack_pointer = before ? strtoull(before + 1, NULL, 16) : 0;
 
     /* The main thread stays listed after pthread_exit, with no addresses. */
-    return *instruction ? TASK_WAITING : TASK_GONE;
+    if (!*instruction)
+        return TASK_GONE;
+    return is_sleep(line) ? TASK_SLEEPING : TASK_WAITING;
 }
 
-static void close_descriptor(int descriptor) { close(descriptor); }
+static void close_descriptor(int folder, const char *name, void *unused) {
+    int descriptor = (int)strtol(name, NULL, 10);
+    (void)unused;
+    if (descriptor != folder)
+        close(descriptor);
+}
 
 void task_leave_shared_descriptors(void) {
     enum { CLOSE_RANGE_CALL = 436, UNSHARE_FIRST = 2 }; /* Since Linux 5.9. */
@@ -147,9 +148,7 @@ void task_leave_shared_descriptors(void) {
         return;
 
     close(0); /* The table may be full. */
-    int folder = open("/proc/thread-self/fd", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    visit_numbers(folder, close_descriptor, folder);
-    close(folder);
+    listing_visit_at(AT_FDCWD, "/proc/thread-self/fd", close_descriptor, NULL);
 }
 
 void task_wake_promptly(void) {

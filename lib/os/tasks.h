@@ -30,14 +30,18 @@ struct task_turns {
 /* Returns false if the kernel keeps no such statistics. */
 bool task_read_turns(pid_t id, struct task_turns *turns);
 
-enum task_state { TASK_GONE, TASK_RUNNING, TASK_WAITING };
-/* For a thread that waits, also gives where. One that queues for a core counts as running. */
+/* A thread that sleeps waits for nothing but a time. One that queues for a core counts as running.
+ */
+enum task_state { TASK_GONE, TASK_RUNNING, TASK_WAITING, TASK_SLEEPING };
+/* For a thread that waits or sleeps, also gives where. */
 enum task_state task_look(pid_t id, uintptr_t *stack_pointer, uintptr_t *instruction);
 /* Whether it sleeps on a lock, a condition or a thread's end with no time-out, so that only another
  * thread can wake it. */
 bool task_sleeps_until_woken(pid_t id);
-/* Whether it waits for nothing but a time. */
 bool task_sleeps_for_a_time(pid_t id);
+
+/* Has the calling thread take a brief nap, and returns the CPU time that it was charged for it. */
+uint64_t task_time_a_nap(void);
 
 /* Lets the calling thread wake on time, and then interrupt the one that has its core. Linux 6.12
  * and later grant the second; before 6.6 a thread that mostly sleeps did so anyway. */

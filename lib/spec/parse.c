@@ -41,6 +41,12 @@ static void add_metadata(struct parser *parser, struct spec_channel *channel,
     struct error error;
     struct spec_metadata from_file = {0}, *slot;
     struct map seen = {0};
+    for (uint32_t i = 0; i < channel->metadata.count; i++) {
+        const char *name = channel->metadata.items[i].name;
+        if (name)
+            (void)!map_add(&seen, hash_string(0, name), 0);
+    }
+
     if (!item->value)
         complain(parser, SPEC_MISTAKE, item->offset,
                  "'metadata' is ignored: write metadata(NAME=VALUE,...)");
@@ -139,6 +145,22 @@ static void apply_inner(struct parser *parser, struct spec_channel *channel,
         apply(parser, channel, option, item);
 }
 
+/* In "output= sampling", a shell variable was unset and a space stands for the comma. */
+static void free_swallowed_options(struct parser *parser, struct syntax_list *list) {
+    for (uint32_t i = 0; i < list->items.count; i++) {
+        struct syntax_item item = list->items.items[i], *option;
+        bool has_swallowed = item.value && item.value_stands_apart &&
+                             (catalogue_config_with_option(item.value) ||
+                              search_option(parser->spec, NULL, item.value));
+        if (!has_swallowed || !(option = ARRAY_ADD(list->items)))
+            continue;
+
+        *option = (struct syntax_item){.name = item.value, .offset = item.value_offset};
+        list->items.items[i].value = NULL;
+        list->items.items[i].empty = true;
+    }
+}
+
 static struct spec_channel *add_channel(struct parser *parser, const struct config *config,
                                         const struct syntax_item *item) {
     struct spec *spec = parser->spec;
@@ -160,6 +182,7 @@ static struct spec_channel *add_channel(struct parser *parser, const struct conf
                                          .offset = item->offset,
                                          .modes = spec->modes};
 
+    free_swallowed_options(parser, &list);
     for (uint32_t i = 0; channel && i < list.items.count; i++)
         apply_inner(parser, channel, &list.items.items[i]);
     free(list.items.items);
@@ -359,6 +382,8 @@ static void split_string(struct parser *parser, struct syntax_list *list) {
     else if (!syntax_split(list, text_string(&meant), 0, &parser->doubts, &parser->spec->strings,
                            &error))
         complain(parser, SPEC_SYNTAX, list->error_offset, "%s", error.text);
+
+    free_swallowed_options(parser, list);
     text_free(&meant);
 }
 

@@ -90,12 +90,24 @@ static void repair_word_start(char *text, char *at, bool between_items,
                      "these quotes are read as \"...\", and are no part of the word");
 }
 
+/* A job script that escapes them once too often leaves \\"...\\" around the whole. */
+static void blank_escaped_quotes(char *text) {
+    char *open = text + strspn(text, SPACE), *close = strrchr(open, '"');
+    if (has_prefix(open, "\\\"") && close > open + 2 && close[-1] == '\\' &&
+        !*words_skip_space(close + 1)) {
+        memset(open, ' ', 2);
+        memset(close - 1, ' ', 2);
+    }
+}
+
 void repair_string(struct text *meant, const char *typed, struct syntax_doubts *doubts) {
     text_add(meant, typed);
     if (meant->failed || !meant->length)
         return;
 
     char *text = meant->bytes;
+    blank_escaped_quotes(text);
+
     size_t depth = 0;
     bool quoted = false, in_word = false, after_equals = false;
     for (char *at = text; *at; at++) {

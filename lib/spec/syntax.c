@@ -2,6 +2,8 @@
 
 #include "base/words.h"
 
+#include <ctype.h>
+
 struct cursor {
     const char *start, *at;
     size_t offset;
@@ -66,6 +68,8 @@ static bool lacks_value(const char *after_equals) {
 
 static bool read_value(struct cursor *cursor, struct syntax_item *item) {
     item->empty = cursor->doubts && lacks_value(cursor->at + 1);
+    item->value_stands_apart = words_skip_space(cursor->at + 1) > cursor->at + 1 &&
+                               !isspace((unsigned char)cursor->at[-1]);
     cursor->at = words_skip_space(cursor->at + 1);
     item->value_offset = offset_of(cursor);
     if (item->empty)

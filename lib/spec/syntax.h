@@ -11,6 +11,7 @@ struct syntax_item {
     const char *value; /* After '=', or the text in parentheses as typed; NULL if there is none. */
     bool nested;       /* It has parentheses. */
     bool empty;        /* Nothing follows its '='. Its value is NULL. */
+    bool value_stands_apart; /* There is space after its '=', and none before. */
     size_t offset, value_offset;
 };
 

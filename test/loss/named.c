@@ -1,6 +1,6 @@
 /* named REGION ENDING [FILE] [ARGUMENT]...: one barrier in a region of that name. ENDING is ok,
  * abort, or a signal's number. Given a FILE other than "-", it first makes REGION.up and waits
- * until FILE exists. If CHILD is set, rank 0 runs that command. */
+ * until FILE exists. If CHILD is set, rank 0 runs that command. If FLUSH is, it flushes first. */
 #include <caliper/cali.h>
 #include <mpi.h>
 #include <signal.h>
@@ -27,6 +27,8 @@ int main(int argc, char **argv) {
     if (child && rank == 0 && system(child) != 0)
         return 1;
     MPI_Barrier(MPI_COMM_WORLD);
+    if (getenv("FLUSH"))
+        cali_flush(0);
     if (argc > 3 && strcmp(argv[3], "-") != 0)
         wait_for(argv[1], argv[3]);
 

@@ -1,5 +1,6 @@
 """Whoever asks for output gets it, or one line on why not. Secrets are in none of it."""
 
+import os
 import shutil
 import sys
 
@@ -15,9 +16,24 @@ def app(build):
 
 
 @preloads
-def test_a_serial_program_under_run(work):
-    (message,) = work.ranktap("run", sys.executable, "-c", "pass").messages
-    assert "no MPI and marked no region" in message
+@pytest.mark.parametrize(
+    "command",
+    [
+        [sys.executable, "-c", "pass"],
+        [sys.executable, "-c", "import os; os._exit(0)"],
+        ["sleep", "0"],  # It closes stderr as it exits.
+        ["sh", "-c", "sleep 0; sleep 0"],
+    ],
+)
+def test_a_serial_program_under_run(work, command):
+    os.utime(work.journals, (0, 0))
+    (message,) = work.ranktap("run", "--", *command).messages
+    assert "marked no region and made no MPI call" in message
+
+
+def test_an_mpi_report_with_no_call(work, build):
+    result = work.run([build("test/api/script.c"), "add=mpi-report", "start", "a", "flush"])
+    assert "mpi-report is empty" in result.stderr
 
 
 @preloads
@@ -61,6 +77,18 @@ def test_names_from_the_environment_and_unknown_ones(work, app):
 
     work.mpirun(1, app, "dead", "abort", config="spot(output=%JOB%.cali)", env=job, status=None)
     assert ("dead",) in regions(work.report("77.cali"))
+
+
+@pytest.mark.parametrize(
+    ("config", "field", "name"),
+    [
+        ("spot(output=a-%mpi.rank%.cali)", "%mpi.rank%", "a-.cali"),
+        ("trace(output=t-%typo%)", "%typo%", "t-typo"),
+    ],
+)
+def test_no_field_of_a_name_goes_in_silence(work, app, config, field, name):
+    (message,) = work.mpirun(2, app, "work", "ok", config=config).messages
+    assert field in message and (work / name).exists()
 
 
 def test_secrets_reach_no_journal_and_no_profile(work, app):

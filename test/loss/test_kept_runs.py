@@ -260,3 +260,40 @@ def test_a_report_that_cannot_be_written_whole_is_left_out_and_recoverable(work,
     assert (work / "report.txt").read_text() == "earlier\n"
     work.ranktap("recover", "-o", "saved.cali", "report.txt")
     assert ["work"] in [row["path"] for row in work.report("saved.cali")["regions"]]
+
+
+def test_unlinked_journals_of_ranks_that_are_killed_are_saved_too(work, app):
+    job = start_waiting(work, app, "dead", "ok", ranks=2)
+    victim = int(next(work.journals.iterdir()).name.split("-")[1])
+    for journal in work.journals.iterdir():
+        journal.unlink()
+
+    os.kill(victim, signal.SIGXCPU)
+    job.communicate(timeout=60)
+    assert len(list((work / "run.cali.journals").glob("rank-*.journal"))) == 2
+
+
+@pytest.mark.skipif(bool(SANITIZE), reason="a sanitizer has handlers and descriptors of its own")
+@pytest.mark.parametrize("ending", ["overflow", "no-descriptors", "handled-once"])
+def test_awkward_endings_save_the_journals(work, build, ending):
+    program = build("test/loss/awkward.c")
+    assert work.mpirun(2, program, ending, config="spot(output=run.cali)", status=None).status
+    assert len(list((work / "run.cali.journals").glob("rank-*.journal"))) == 2
+
+
+def test_a_trace_takes_its_name_from_one_that_died_on_another_host(work, app):
+    die(work, app, "dead", "abort", config="trace(output=tr)")
+    (work / "tr/traces/.owner").unlink()
+    (work / "tr/traces/.owner").symlink_to("1 elsewhere")
+
+    work.mpirun(2, app, "newest", "ok", config="trace(output=tr)")
+    assert region_in(work, "tr/profile.cali") == "newest"
+
+
+def test_a_flush_that_another_job_moved_aside_is_replaced(work, app):
+    job = start_waiting(work, app, "long", "ok", env={"FLUSH": "1"})
+    work.mpirun(1, app, "short", "ok")
+    let_go(work, job)
+
+    assert sorted(path.name for path in work.folder.iterdir()) == ["run.cali", "run.cali.1"]
+    assert (region_in(work), region_in(work, "run.cali.1")) == ("long", "short")

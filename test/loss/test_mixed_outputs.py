@@ -26,7 +26,7 @@ def listed(work, path):
 
 def test_a_managers_later_flush_spares_another_managers_file(work, build):
     work.mpirun(1, build("test/mpi/two_managers.c"), "one_name", config=None)
-    found = [marked(work.report(name)) for name in ("run.cali", "run.cali.2")]
+    found = [marked(work.report(path)) for path in sorted(work.folder.iterdir())]
     assert found == [["first"], ["second"]]
 
 

@@ -79,17 +79,19 @@ APART static void nap_briefly(void) {
     KEEP_FRAME();
 }
 
-/* Returns the time that it was off the CPU. */
+/* Returns the time that the naps took. */
 APART static double work_and_nap_briefly(void) {
-    double began = seconds_on(CLOCK_MONOTONIC), ran = -seconds_on(CLOCK_THREAD_CPUTIME_ID);
+    double began = seconds_on(CLOCK_MONOTONIC), napped = 0;
     while (seconds_on(CLOCK_MONOTONIC) < began + seconds) {
-        for (double stop = seconds_on(CLOCK_MONOTONIC) + 60e-6; seconds_on(CLOCK_MONOTONIC) < stop;)
+        double stop = seconds_on(CLOCK_MONOTONIC) + 60e-6;
+        while (seconds_on(CLOCK_MONOTONIC) < stop)
             continue;
+
         nap_briefly();
+        napped += seconds_on(CLOCK_MONOTONIC) - stop;
     }
 
-    ran += seconds_on(CLOCK_THREAD_CPUTIME_ID);
-    return seconds_on(CLOCK_MONOTONIC) - began - ran;
+    return napped;
 }
 
 /* With the samples' signal blocked, which libc does not allow, its timer is never heard of. */

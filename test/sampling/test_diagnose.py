@@ -26,9 +26,7 @@ def test_naps_too_brief_for_most_looks_get_all_their_time(work, program):
     job = work.mpirun(1, program("shares.c"), "brief-naps", 0.8, config=DIAGNOSE)
     run = work.report()
     assert run["sampling"]["time"]["avg"] == about(run["time"]["avg"])
-
-    # The kernel's work in each nap may be sampled there too.
-    assert 0.9 < totals(run)["nap_briefly"] / float(job.stdout) < 1.5
+    assert totals(run)["nap_briefly"] == pytest.approx(float(job.stdout), rel=0.15)
 
 
 @pytest.mark.parametrize("config", [DIAGNOSE, "spot(output=run.cali,sampling)"])

@@ -20,6 +20,8 @@ void job_modes_output_named(const struct ranktap_channel *channel) {
 
 void job_modes_ranks_known(bool all_met) { RUN_HOOK(ranks_known, (all_met)) }
 
+void job_modes_dying(void) { RUN_HOOK(dying, ()) }
+
 void job_modes_before_view(const struct ranktap_channel *channel,
                            const struct journal_contents *contents, uint32_t listed_channel,
                            bool together) {

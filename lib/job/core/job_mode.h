@@ -2,7 +2,8 @@
  *
  * Beside what a plug-in has, it gets these hooks, any of which may be NULL. They run whether or not
  * the mode is open for the channel, so that all ranks can take part in the collective ones. All but
- * thread_created have the runtime's lock; a collective one lets go of it while it talks. */
+ * thread_created and dying have the runtime's lock; a collective one lets go of it while it talks.
+ */
 #pragma once
 
 #include "job/core/channel.h"
@@ -51,6 +52,8 @@ struct job_mode {
     /* This rank has written all that it will for one flush. */
     void (*written)(const struct ranktap_channel *channel);
     void (*channel_ended)(const struct ranktap_channel *channel);
+    /* The process is about to end with its outputs unwritten. Must be safe in a signal handler. */
+    void (*dying)(void);
 
     /* getenv has found no such variable, and will return what this does: usually NULL. It runs
      * without the lock, in any process and at any time, so it must first test the name. The static
@@ -73,4 +76,5 @@ bool job_modes_fill_folder(struct ranktap_channel *channel, bool all_met, struct
 void job_modes_complete(struct profile *profile, const struct ranktap_channel *channel);
 void job_modes_written(const struct ranktap_channel *channel);
 void job_modes_channel_ended(const struct ranktap_channel *channel);
+void job_modes_dying(void);
 const char *job_modes_missing_variable(const char *name);

@@ -124,30 +124,15 @@ static void restore_default(int number) {
         syscall(SYS_rt_sigaction, number, untouched, NULL, sizeof *untouched);
 }
 
-void fatal_signals_catch(signal_listener *function) {
-    /* The default action of a container's first process is to ignore the signal. */
-    bool wanted = function && in_force && getpid() != 1;
-    if (wanted == (before_death != NULL))
-        return;
-
-    SHARED_STORE(owner, getpid());
-    PUBLISH(before_death, wanted ? function : NULL);
-    for (int number = 1; number < NSIG; number++) {
-        if (wanted)
-            replace_default(number);
-        else
-            restore_default(number);
-    }
-}
-
 static int change_action(int number, const struct sigaction *action, struct sigaction *old);
 
 /* A relay_watcher. */
 static void watch_handler(const struct signal_frame *frame, bool resets, bool overflows) {
     int number = frame->number;
     struct sigaction action;
-    if (getpid() == SHARED_LOAD(owner))
-        ACQUIRE(before_handler)(frame);
+    signal_listener *listener = ACQUIRE(before_handler);
+    if (listener && getpid() == SHARED_LOAD(owner))
+        listener(frame);
 
     if ((resets || overflows) && next_sigaction()(number, NULL, &action) == 0 &&
         (overflows || action.sa_handler == SIG_DFL)) {
@@ -173,7 +158,7 @@ static bool is_a_handler(sighandler_t handler) {
  * then led to a later handler, they would go round in a circle. */
 static bool may_watch(int number) {
     struct sigaction installed;
-    if (!ACQUIRE(before_handler) || getpid() != SHARED_LOAD(owner) ||
+    if (!(ACQUIRE(before_handler) || ACQUIRE(before_death)) || getpid() != SHARED_LOAD(owner) ||
         !(signal_is_fault(number) || signal_asks_to_stop(number)) ||
         next_sigaction()(number, NULL, &installed) != 0)
         return false;
@@ -221,6 +206,25 @@ static void watch_installed(int number) {
     if (may_watch(number) && change_action(number, NULL, &installed) == 0 &&
         is_a_handler(installed.sa_handler))
         change_action(number, &installed, NULL);
+}
+
+void fatal_signals_catch(signal_listener *function) {
+    /* The default action of a container's first process is to ignore the signal. */
+    bool wanted = function && in_force && getpid() != 1;
+    if (wanted == (before_death != NULL))
+        return;
+
+    SHARED_STORE(owner, getpid());
+    PUBLISH(before_death, wanted ? function : NULL);
+    for (int number = 1; number < NSIG; number++) {
+        if (wanted)
+            replace_default(number);
+        else
+            restore_default(number);
+
+        /* A handler may have no stack left to run on, or put the default action back unseen. */
+        watch_installed(number);
+    }
 }
 
 void fatal_signals_watch_handlers(signal_listener *function) {

@@ -38,7 +38,7 @@ static void explain_missing_profile(void) {
         lifecycle_config_was_read() ? lifecycle_config() != NULL : environment_has_config();
     if (runtime.phase == JOB_NONE && has_config && job_ops.mpi_has_run())
         warn_of_bypass();
-    else if (!lifecycle_config_was_read() && !job_ops.mpi_init_expected())
+    else
         silence_explain_idle_exit();
 }
 
@@ -97,6 +97,7 @@ __attribute__((constructor)) static void at_load(void) {
     if (environment_has_config()) {
         signal_stacks_want();
         job_ops.redirect_fortran_imports();
+        silence_prepare();
     }
 
     errno = saved_errno;

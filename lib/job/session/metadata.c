@@ -34,9 +34,11 @@ const struct profile *metadata_globals(void) {
 
 /* The result's value may lie in `value`. */
 static struct profile_global masked(struct profile_global global, struct text *value) {
-    if (global.type != PROFILE_STRING)
+    bool is_secret_number = global.type != PROFILE_BOOL && secrets_is_name(global.name);
+    if (global.type != PROFILE_STRING && !is_secret_number)
         return global;
 
+    global.type = PROFILE_STRING;
     if (secrets_is_setting(global.name, global.value))
         text_add(value, SECRETS_MASK);
     else

@@ -7,6 +7,7 @@
 #include "journal/runs.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -60,6 +61,26 @@ static void remember_writer(struct ranktap_channel *channel, const char *path) {
         (void)!map_add(&writers, identity_of(&file), channel->writer_number);
 }
 
+static bool was_written_by(const char *path, const void *given) {
+    const struct ranktap_channel *channel = given;
+    struct stat file;
+    return stat(path, &file) == 0 &&
+           map_find(&writers, identity_of(&file)) == channel->writer_number;
+}
+
+/* Another job has moved this channel's earlier flush aside. That job's file takes its place. */
+static void replace_earlier_flush(const struct ranktap_channel *channel, const char *path,
+                                  struct text *kept) {
+    struct text earlier = {0};
+    text_add(&earlier, path);
+
+    if (keep_find(&earlier, was_written_by, channel) && rename(kept->bytes, earlier.bytes) == 0) {
+        text_truncate(kept, 0);
+        text_add(kept, earlier.bytes);
+    }
+    text_free(&earlier);
+}
+
 bool output_file_holds_profile(const char *path) {
     static const char mark[] = "__rec=";
     char start[sizeof mark] = "";
@@ -81,6 +102,9 @@ bool output_file_write(struct ranktap_channel *channel, const struct profile *pr
     enum keep_place place = choose_place(channel, profile, path);
     bool written = content ? keep_write(path, content->write, content->source, place, &kept, error)
                            : cali_keep_file(profile, path, place, &kept, error);
+
+    if (written && kept.length && channel->writer_number)
+        replace_earlier_flush(channel, path, &kept);
 
     if (kept.length && (!profile->part || runtime_is_leader()))
         message_print("the earlier %s is kept as %s%s", basename(path), kept.bytes,

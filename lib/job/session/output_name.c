@@ -1,6 +1,7 @@
 #include "job/session/output_name.h"
 
 #include "base/file.h"
+#include "base/secrets.h"
 #include "job/core/job_mode.h"
 #include "job/core/runtime.h"
 #include "job/session/json_plugin.h"
@@ -134,4 +135,61 @@ void output_name_add_folder(struct text *folder, const struct ranktap_channel *c
         text_add_bytes(folder, output, (size_t)(end - output));
     else
         text_add(folder, origin_get()->folder);
+}
+
+static void warn_if_unusable(const char *key, void *profile) {
+    const struct profile_global *global = profile_find_global(profile, key);
+    struct error words;
+
+    if (!global)
+        error_format(&words,
+                     "%%%.100s%% in the output's name is neither metadata nor an environment "
+                     "variable with a value, so the name has '%.100s' there",
+                     key, key);
+    else if (strcmp(global->value, SECRETS_MASK) == 0)
+        error_format(&words,
+                     "%%%.100s%% in the output's name looks like a secret, and is masked; give it "
+                     "another name",
+                     key);
+    else if (!*global->value)
+        error_format(&words, "%%%.100s%% in the output's name has an empty value", key);
+    else
+        return;
+    profile_add_warning(profile, &(struct profile_warning){.text = words.text});
+}
+
+void output_name_add_warnings(struct profile *profile, const struct ranktap_channel *channel) {
+    const char *pattern = text_string(&channel->output);
+    name_visit_keys(pattern, warn_if_unusable, profile);
+
+    if (!profile->part && strstr(pattern, NAME_RANK))
+        profile_add_warning(profile,
+                            &(struct profile_warning){.text = NAME_RANK
+                                                      " is left out of the output's name, "
+                                                      "since all ranks share this one output"});
+}
+
+void output_name_expand_now(struct text *path, const struct ranktap_channel *channel) {
+    struct profile *known = profile_new();
+    path->failed |= !known;
+    if (!known)
+        return;
+
+    metadata_complete(known, channel);
+    name_expand(path, text_string(&channel->output), known, PROFILE_NONE, false);
+    profile_free(known);
+}
+
+void output_name_warn_now(const struct ranktap_channel *channel) {
+    struct profile *known = profile_new();
+    if (!known)
+        return;
+
+    metadata_complete(known, channel);
+    uint32_t first = known->warnings.count;
+    output_name_add_warnings(known, channel);
+
+    for (uint32_t i = first; i < known->warnings.count; i++)
+        warn_for_job(channel, known->warnings.items[i].text);
+    profile_free(known);
 }

@@ -1,7 +1,6 @@
 #include "job/session/output_write.h"
 
 #include "base/file.h"
-#include "base/secrets.h"
 #include "base/streams.h"
 #include "cali/cali.h"
 #include "job/core/job_mode.h"
@@ -10,6 +9,7 @@
 #include "job/session/metadata.h"
 #include "job/session/origin.h"
 #include "job/session/output_file.h"
+#include "job/session/output_name.h"
 #include "job/session/silence.h"
 #include "profile/names.h"
 #include "summary/caliper_text.h"
@@ -35,32 +35,18 @@ void output_complete_profile(struct profile *profile, const struct ranktap_chann
     metadata_complete(profile, channel);
 }
 
-static void warn_if_tree_is_empty(struct profile *profile, const struct spec_channel *spec) {
-    if (spec->config->output == OUTPUT_TREE_REPORT && !profile->part &&
+static void warn_if_report_is_empty(struct profile *profile, const struct spec_channel *spec) {
+    const char *text = NULL;
+    if (spec->config->output == OUTPUT_TREE_REPORT &&
         profile->nodes.items[PROFILE_ROOT].first_child == PROFILE_NONE)
-        profile_add_warning(
-            profile, &(struct profile_warning){
-                         .text = "runtime-report has only the run's time: no region was marked, or "
-                                 "none passes the filters. Add profile.mpi to see MPI calls"});
-}
+        text = "runtime-report has only the run's time: no region was marked, or none passes the "
+               "filters. Add profile.mpi to see MPI calls";
+    if (spec->config->output == OUTPUT_MPI_REPORT &&
+        profile_find_node(profile, PROFILE_TABLES, TABLE_FUNCTIONS) == PROFILE_NONE)
+        text = "mpi-report is empty: no MPI call was made, or none passes the filters";
 
-static void warn_if_unusable(const char *key, void *profile) {
-    const struct profile_global *global = profile_find_global(profile, key);
-    struct error words;
-
-    if (!global)
-        error_format(&words,
-                     "%%%.100s%% in the output's name is neither metadata nor an environment "
-                     "variable with a value, so the name has '%.100s' there",
-                     key, key);
-    else if (strcmp(global->value, SECRETS_MASK) == 0)
-        error_format(&words,
-                     "%%%.100s%% in the output's name looks like a secret, and is masked; give it "
-                     "another name",
-                     key);
-    else
-        return;
-    profile_add_warning(profile, &(struct profile_warning){.text = words.text});
+    if (text && !profile->part)
+        profile_add_warning(profile, &(struct profile_warning){.text = text});
 }
 
 void output_add_part_name(struct text *path, const char *whole, uint32_t rank) {
@@ -191,8 +177,8 @@ bool output_write_profile(struct ranktap_channel *channel, struct profile *profi
     }
 
     output_complete_profile(profile, channel);
-    warn_if_tree_is_empty(profile, channel->spec);
-    name_visit_keys(text_string(&channel->output), warn_if_unusable, profile);
+    warn_if_report_is_empty(profile, channel->spec);
+    output_name_add_warnings(profile, channel);
     silence_explain_spawns(profile);
     output_print_warnings(profile);
 

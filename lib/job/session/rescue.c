@@ -4,12 +4,14 @@
 #include "base/file.h"
 #include "cali/cali.h"
 #include "job/core/ending.h"
+#include "job/core/job_mode.h"
 #include "job/core/runtime.h"
 #include "job/process/fatal_signals.h"
 #include "job/session/metadata.h"
 #include "journal/journal_files.h"
 #include "journal/sweep.h"
 #include "os/signal_kinds.h"
+#include "os/spare_descriptors.h"
 #include "os/ticker.h"
 #include "profile/names.h"
 
@@ -55,6 +57,15 @@ static void explain_missing_output(void) {
     message_await_reader();
 }
 
+static void copy_journals(void *speak) {
+    const char *names[FOLDER_LIMIT];
+    size_t count = runtime.saves_journal ? ACQUIRE(folder_count) : 0;
+    for (size_t i = 0; i < count; i++)
+        names[i] = folders[i];
+
+    journal_rescue(&runtime.journal, names, count, *(void (**)(void))speak);
+}
+
 static void rescue(enum journal_state ending, void (*speak)(void)) {
     if (!runtime.has_journal || getpid() != owner_pid)
         return;
@@ -67,12 +78,9 @@ static void rescue(enum journal_state ending, void (*speak)(void)) {
     if (!was_running && ending == JOURNAL_EXITED)
         return; /* MPI_Abort calls exit, and has done the rest already. */
 
-    const char *names[FOLDER_LIMIT];
-    size_t count = runtime.saves_journal ? ACQUIRE(folder_count) : 0;
-    for (size_t i = 0; i < count; i++)
-        names[i] = folders[i];
-
-    journal_rescue(&runtime.journal, names, count, speak);
+    if (ending != JOURNAL_RUNNING)
+        job_modes_dying();
+    spare_descriptors_call(copy_journals, (void *)&speak);
 }
 
 void rescue_now(enum journal_state ending) {
@@ -89,6 +97,7 @@ const char *rescue_folder(void) {
 /* A crash leaves the state at JOURNAL_RUNNING, so the rank is reported as killed. */
 static void on_fatal_signal(const struct signal_frame *frame) {
     ending_by_signal(frame);
+    job_modes_dying();
     rescue_now(signal_is_fault(frame->number) ? JOURNAL_RUNNING : JOURNAL_TERMINATED);
 }
 

@@ -1,11 +1,22 @@
 #include "job/session/silence.h"
 
+#include "base/clock.h"
+#include "base/file_write.h"
+#include "base/streams.h"
+#include "job/core/deferred.h"
+#include "job/core/job.h"
 #include "job/core/runtime.h"
+#include "job/session/lifecycle.h"
+#include "job/session/lifecycle_config.h"
+#include "journal/journal_files.h"
+#include "os/listing.h"
+#include "os/loaded.h"
 #include "spec/spec.h"
 
-#include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* `ranktap run` replaces itself with the program, so this is false in the program's children. */
@@ -14,19 +25,75 @@ static bool was_started_by_run(void) {
     return pid && strtol(pid, NULL, 10) == getpid();
 }
 
-void silence_explain_idle_exit(void) {
+static bool has_changed_since_load(int folder, const char *path) {
+    enum { FILE_TIME_LAG_NS = 20000000 };
+    struct stat status;
+    if (fstatat(folder, path, &status, 0) != 0)
+        return false;
+
+    uint64_t changed_ns =
+        (uint64_t)status.st_mtim.tv_sec * NS_PER_SECOND + (uint64_t)status.st_mtim.tv_nsec;
+    return changed_ns + FILE_TIME_LAG_NS > runtime.loaded_wall_ns;
+}
+
+static void look_for_new_profile(int folder, const char *name, void *is_found) {
+    if (strstr(name, ".cali") && has_changed_since_load(folder, name))
+        *(bool *)is_found = true;
+}
+
+/* The process may be a script or a launcher. A child that is profiled on this host makes a journal,
+ * and one on another host writes the default config's profile here. */
+static bool children_may_be_profiled(const char *config) {
     struct rusage children = {0};
-    struct error line;
-    if (!was_started_by_run())
+    if (getrusage(RUSAGE_CHILDREN, &children) == 0 && !children.ru_minflt)
+        return false;
+
+    bool is_found = strcmp(config, SPEC_DEFAULT) != 0 ||
+                    has_changed_since_load(AT_FDCWD, journal_default_folder());
+    return is_found || !listing_visit_at(AT_FDCWD, ".", look_for_new_profile, &is_found) ||
+           is_found;
+}
+
+static void explain_if_idle(void) {
+    static const char line[] = "ranktap: the program marked no region and made no MPI call that "
+                               "ranktap could see, so there is no profile\n";
+    static bool has_spoken;
+
+    const char *variable, *config = spec_from_environment(&variable);
+    if (!config || ranktap_other_copy_ran || deferred_exist() || children_may_be_profiled(config))
         return;
 
-    /* A process with children may be a script or a launcher, and those may have been profiled. */
-    if (getrusage(RUSAGE_CHILDREN, &children) != 0 || children.ru_minflt)
-        return;
+    uint32_t rank, size;
+    runtime_launcher_rank(&rank, &size);
+    if (rank == 0 && streams_is_intact(STDERR_FILENO) &&
+        !__atomic_test_and_set(&has_spoken, __ATOMIC_RELAXED))
+        (void)!file_write_all(STDERR_FILENO, line, sizeof line - 1);
+}
 
-    error_format(&line, "%.200s started no MPI and marked no region, so there is no profile",
-                 program_invocation_short_name);
-    runtime_say_now(line.text);
+void silence_explain_idle_exit(void) {
+    if (!lifecycle_config_was_read() && !job_ops.mpi_init_expected() &&
+        (was_started_by_run() || loaded_any_imports("ranktap_cali_begin")))
+        explain_if_idle();
+}
+
+void silence_explain_sudden_exit(void) {
+    struct dl_phdr_info mpi;
+    if (was_started_by_run() && !lifecycle_config_was_read() &&
+        !loaded_find_definer("PMPI_Init", &mpi))
+        explain_if_idle();
+}
+
+static void exit_begins(void *unused) {
+    (void)unused;
+    silence_explain_sudden_exit();
+}
+
+/* libc runs a thread's destructors first of all, as exit begins. */
+int __cxa_thread_atexit_impl(void (*function)(void *), void *argument, void *library); /* NOLINT */
+
+void silence_prepare(void) {
+    if (was_started_by_run())
+        __cxa_thread_atexit_impl(exit_begins, NULL, &runtime);
 }
 
 const char *silence_reason_for_bypass(void) {

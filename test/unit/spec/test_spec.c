@@ -121,6 +121,8 @@ TEST(no_value_means_true) {
 
 TEST(an_empty_value_leaves_its_option_out) {
     assert_doubt("spot(output=)", 6, "'output=' has no value", "spot");
+    assert_doubt("spot(output= profile.mpi)", 6, "'output=' has no value",
+                 "spot[profile.mpi=true]");
     assert_doubt("spot(outdir= ,output=a)", 6, "'outdir=' has no value", "spot[output=a]");
     assert_doubt("spot,spot,profile.mpi=", 11, "has no value", "spot spot");
     assert_doubt("spot(metadata(a=,b=1))", 15, "'a=' has no value", "spot[+b=1]");

@@ -30,6 +30,14 @@ enum { MISSED_WAIT_NS = 200000 };
 /* What was missed more periods ago may belong to other code than the next wait that is found. */
 enum { MOST_MISSED_PERIODS = 8 };
 
+/* A nap is priced each time that the program has taken so many. A higher price is the host's noise.
+ */
+enum { NAPS_PER_PRICING = 64, HIGHEST_NAP_PRICE_NS = 50000, PRICINGS_AVERAGED = 8 };
+
+/* The kernel charges a thread CPU time for falling asleep and waking, in which no timer fires and
+ * no look finds it waiting. The watcher learns how much that is from naps of its own. */
+static struct { uint64_t ns, pricings, naps_since; } nap_price;
+
 /* Late signals read these while a new schedule starts. */
 static struct sample_schedule schedule;
 static uint64_t started_ns;
@@ -91,7 +99,7 @@ static void start_wall(struct sample_clock *clock) {
     clock->watched_cpu_ns = task_cpu_ns(clock->thread);
     clock->wall_began_ns = clock->watched_ns;
     clock->off_cpu_ns = clock->waited_ns = 0;
-    clock->is_steady = false;
+    clock->is_steady = clock->last_slept = false;
     clock->turns = (struct task_turns){0};
     clock->looks = clock->missed_ns = 0;
     SHARED_STORE(clock->counted_wall_ns, (int64_t)clock->watched_ns);
@@ -160,8 +168,9 @@ uint64_t sample_clock_take_rest(struct sample_clock *clock) {
     return take_cpu(clock, SHARED_LOAD(clock->interval_ns));
 }
 
-void sample_clock_count_wait(struct sample_clock *clock, uint64_t ns) {
+void sample_clock_count_wait(struct sample_clock *clock, uint64_t ns, bool is_sleep) {
     __atomic_fetch_add(&clock->counted_wall_ns, (int64_t)ns, __ATOMIC_RELAXED);
+    clock->last_slept = is_sleep;
     clock->waited_ns += ns;
     clock->missed_ns = 0;
     clock->off_cpu_ns -= smaller(ns, clock->off_cpu_ns);
@@ -188,8 +197,24 @@ static void count_turns(struct sample_clock *clock) {
 
     /* Each look may have cost the thread a turn. */
     uint64_t turns = clock->turns.count - before.count;
-    clock->missed_ns += (turns - smaller(looks, turns)) * MISSED_WAIT_NS;
+    uint64_t waits = turns - smaller(looks, turns);
+    clock->missed_ns += waits * MISSED_WAIT_NS;
     clock->missed_ns = smaller(clock->missed_ns, MOST_MISSED_PERIODS * sample_schedule_period_ns());
+
+    if (clock->last_slept) {
+        clock->off_cpu_ns += waits * nap_price.ns;
+        nap_price.naps_since += waits;
+    }
+}
+
+void sample_clock_price_naps(void) {
+    if (nap_price.naps_since < NAPS_PER_PRICING)
+        return;
+
+    uint64_t ns = smaller(task_time_a_nap(), HIGHEST_NAP_PRICE_NS);
+    uint64_t count = smaller(++nap_price.pricings, PRICINGS_AVERAGED);
+    nap_price.ns = (nap_price.ns * (count - 1) + ns) / count;
+    nap_price.naps_since = 0;
 }
 
 uint64_t sample_clock_watch(struct sample_clock *clock) {

@@ -46,6 +46,7 @@ struct sample_clock {
     struct task_turns turns;             /* When it last read them. */
     uint64_t looks;                      /* Since then. */
     uint64_t missed_ns;                  /* Of brief waits, since one was last found. */
+    bool last_slept;                     /* The latest wait that was found was a sleep. */
     bool is_steady;                      /* It hardly waits, so it needs few looks. */
 };
 
@@ -59,10 +60,12 @@ void sample_clock_choose(struct sample_clock *clock, bool on_wall);
 uint64_t sample_clock_take(struct sample_clock *clock);
 uint64_t sample_clock_take_rest(struct sample_clock *clock);
 /* Counts wall time as sampled, once the wait's sample is recorded. */
-void sample_clock_count_wait(struct sample_clock *clock, uint64_t ns);
+void sample_clock_count_wait(struct sample_clock *clock, uint64_t ns, bool is_sleep);
 /* Undoes a take whose sample could not be recorded. */
 void sample_clock_give_back(struct sample_clock *clock, uint64_t ns);
 
 /* For each of the watcher's looks. Returns the time that a sample stands for if the thread is
  * waiting, or 0 if it has been running ever since the last look. */
 uint64_t sample_clock_watch(struct sample_clock *clock);
+/* After the looks, and with no lock held, since the watcher may take a nap. */
+void sample_clock_price_naps(void);

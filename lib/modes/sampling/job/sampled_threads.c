@@ -298,7 +298,7 @@ struct waiting_sample {
     struct sampled_thread *thread;
     struct sample_source source;
     uint64_t ns;
-    bool needs_looks;
+    bool is_sleep, needs_looks;
 };
 
 /* No library can be unloaded during a callback of dl_iterate_phdr. */
@@ -307,7 +307,7 @@ static int add_waiting_sample(struct dl_phdr_info *object, size_t size, void *ar
     (void)object, (void)size;
 
     if (add_sample(waiting->thread, &waiting->source, waiting->ns))
-        sample_clock_count_wait(&waiting->thread->clock, waiting->ns);
+        sample_clock_count_wait(&waiting->thread->clock, waiting->ns, waiting->is_sleep);
     return 1;
 }
 
@@ -362,13 +362,14 @@ static bool watch_thread(struct sampled_thread *thread) {
     uintptr_t stack_pointer, instruction;
     waiting.source.thread = thread_with_id(id);
     enum task_state state = task_look(id, &stack_pointer, &instruction);
+    waiting.is_sleep = state == TASK_SLEEPING;
 
     if (state == TASK_GONE) {
         pthread_mutex_lock(&sampled.lock);
         if (thread->id == id)
             release(thread);
         pthread_mutex_unlock(&sampled.lock);
-    } else if (state == TASK_WAITING && pthread_mutex_trylock(&fork_lock) == 0) {
+    } else if (state != TASK_RUNNING && pthread_mutex_trylock(&fork_lock) == 0) {
         /* Whoever has the list may be about to wait for this thread to end. */
         if (loader_lock_try_list()) {
             unwind_from_waiting(&waiting.source.walk, stack_pointer, instruction, page_copy);
@@ -398,6 +399,8 @@ bool sampled_threads_watch(void) {
 
     for (uint32_t i = 0; i < watched; i++)
         is_needed |= watch_thread(&sampled.threads[i]);
+
+    sample_clock_price_naps();
     return is_needed;
 }
 

@@ -4,7 +4,7 @@
 #include "job/core/host.h"
 #include "job/core/job.h"
 #include "job/core/job_mode.h"
-#include "job/session/rescue.h"
+#include "job/session/output_name.h"
 #include "modes/trace/plugin/interface.h"
 #include "profile/names.h"
 #include "spec/outputs.h"
@@ -104,7 +104,7 @@ static void trace_flush(void *state, struct ranktap_channel *channel) {
 
 static void place(const struct ranktap_channel *channel) {
     struct text folder = {0};
-    rescue_expand(&folder, channel, &channel->output);
+    output_name_expand_now(&folder, channel);
     plugin->place(recording, text_string(&folder), runtime.rank, runtime.size);
     text_free(&folder);
 }
@@ -138,6 +138,8 @@ static void begin_channel(const struct ranktap_channel *channel, const struct tr
     struct recording *own = channel == traced_channel ? recording : NULL;
     struct ranktap_thread *thread = thread_current();
     struct error news = {""};
+    if (own)
+        output_name_warn_now(channel);
     if (own && thread && thread->stream)
         plugin->lead(thread->stream);
 
@@ -201,6 +203,11 @@ static void trace_written(const struct ranktap_channel *channel) {
     just_finished = NULL;
 }
 
+static void trace_dying(void) {
+    if (recording)
+        plugin->abandon(recording);
+}
+
 static uint64_t trace_held_bytes(void) { return recording ? plugin->held_bytes(recording) : 0; }
 
 static const struct ranktap_mode trace_mode = {.abi = RANKTAP_MODE_ABI,
@@ -218,4 +225,5 @@ const struct job_mode trace_job = {.order = 80,
                                    .fill_folder = trace_fill_folder,
                                    .written = trace_written,
                                    .held_bytes = trace_held_bytes,
-                                   .channel_ended = close_recording};
+                                   .channel_ended = close_recording,
+                                   .dying = trace_dying};

@@ -38,6 +38,8 @@ struct tracer {
     uint64_t (*held_bytes)(struct recording *);
     /* Removes what an unfinished recording wrote. Streams may outlive this. */
     void (*close)(struct recording *);
+    /* Leaves word that the trace will never be finished. Safe in a signal handler. */
+    void (*abandon)(const struct recording *);
 
     /* For a stream's own thread. They preserve errno, and use no floating point. */
     struct stream *(*attach)(struct recording *);

@@ -16,6 +16,7 @@
 #include <unistd.h>
 
 #define OWNER ARCHIVE_NAME "/.owner" /* A symbolic link to "PID HOST". */
+#define DEAD ARCHIVE_NAME "/.dead"   /* A folder, which takes no descriptor to make. */
 #define MOVING ".ranktap-moving"
 #define DONE_SUFFIX ".done" /* Beside the events of a rank that writes no more. */
 
@@ -40,8 +41,21 @@ void newest_forget_owner(const struct recording *recording) {
         unlink(path_in(path, recording->folder.bytes, OWNER));
 }
 
+void newest_mark_dead(const struct recording *recording) {
+    char path[PATH_MAX];
+    size_t length = recording->folder.length;
+    if (recording->finished || !length || length + sizeof "/" DEAD > sizeof path)
+        return;
+
+    stpcpy(mempcpy(path, recording->folder.bytes, length), "/" DEAD);
+    mkdir(path, 0777);
+}
+
 static bool may_be_in_use(const char *folder) {
     char path[PATH_MAX], host[HOST_NAME_MAX + 1] = "", owner[sizeof host + 16] = "", *owners_host;
+    if (access(path_in(path, folder, DEAD), F_OK) == 0)
+        return false;
+
     if (readlink(path_in(path, folder, OWNER), owner, sizeof owner - 1) < 0)
         return access(path_in(path, folder, ARCHIVE_NAME), F_OK) == 0 &&
                access(path_in(path, folder, ARCHIVE_NAME ".otf2"), F_OK) != 0;

@@ -9,6 +9,8 @@
 /* For rank 0: records which process writes the trace, so that a later one can tell if it died. */
 void newest_mark_owner(const struct recording *recording);
 void newest_forget_owner(const struct recording *recording);
+/* For any rank that dies, since no other host could tell. Safe in a signal handler. */
+void newest_mark_dead(const struct recording *recording);
 
 /* For one rank, once the trace is whole. Says where the other trace is. */
 void newest_take_name(struct recording *recording);
