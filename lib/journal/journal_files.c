@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/digits.h"
+#include "base/extremes.h"
 #include "base/file.h"
 #include "os/listing.h"
 #include "os/parallel.h"
@@ -21,6 +22,7 @@
 #include <unistd.h>
 
 #define RESCUE_NS (NS_PER_SECOND * 19 / 10)
+#define LINGER_NS (NS_PER_SECOND / 50)
 #define FRESH_COPY_NS NS_PER_SECOND
 #define SILENCE_NS (2 * NS_PER_SECOND) /* Several heartbeats. */
 enum { COPY_CHUNK_BYTES = 1 << 20 };
@@ -157,6 +159,7 @@ struct rescue {
     const char *const *folders;
     size_t folder_count;
     uint64_t deadline_ns;
+    uint64_t latest_wall_ns; /* When any rank last copied a journal, as far as is known. */
     void (*speak)(void);
     bool own_copied, others_busy;
 };
@@ -260,6 +263,7 @@ static void rescue_one(void *context, const struct found_journal *found) {
 
     /* `rescue_ns` is odd while some rank is copying that journal. */
     uint64_t last = ACQUIRE(found->header->rescue_ns), now = clock_wall_ns() | 1;
+    rescue->latest_wall_ns = larger(rescue->latest_wall_ns, last);
     bool busy = last & 1 && now - last < RESCUE_NS;
     if (!busy && (is_own ? rescue->own_copied : now - last < FRESH_COPY_NS))
         return;
@@ -279,13 +283,31 @@ static void rescue_one(void *context, const struct found_journal *found) {
     rescue->own_copied |= is_own;
     if (rescue->speak && found->header->rank == 0 && !last)
         rescue->speak();
-    PUBLISH(found->header->rescue_ns, clock_wall_ns() & ~UINT64_C(1));
+
+    rescue->latest_wall_ns = clock_wall_ns() & ~UINT64_C(1);
+    PUBLISH(found->header->rescue_ns, rescue->latest_wall_ns);
 }
 
 static void rescue_other(void *context, const struct found_journal *found) {
     const struct rescue *rescue = context;
     if (!is_same_process(found->header, rescue->own->header))
         rescue_one(context, found);
+}
+
+/* Returns whether it waited, after which the journals need another look.
+ *
+ * Without ranktap, a signal to the job ends all its ranks at once. If one were much earlier, the
+ * launcher would kill the others, and report that. So all wait for the same moment. */
+static bool wait_for_others(const struct rescue *rescue) {
+    const struct journal_header *own = rescue->own->header;
+    uint64_t now_ns = clock_wall_ns(), end_ns = rescue->latest_wall_ns + LINGER_NS;
+    bool lingers = own->state == JOURNAL_TERMINATED && own->size > 1 && now_ns < end_ns;
+    if ((!rescue->others_busy && !lingers) || clock_monotonic_ns() >= rescue->deadline_ns)
+        return false;
+
+    uint64_t ns = rescue->others_busy ? LINGER_NS / 4 : smaller(end_ns - now_ns, LINGER_NS);
+    ppoll(NULL, 0, &(struct timespec){0, (long)ns}, NULL);
+    return true;
 }
 
 void journal_rescue(struct journal *journal, const char *const *folders, size_t count,
@@ -315,8 +337,7 @@ void journal_rescue(struct journal *journal, const char *const *folders, size_t 
             journal_visit_folder(folder, rescue_other, &rescue);
         if (was_unlinked)
             journal_visit_unlinked(rescue_other, &rescue);
-    } while (rescue.others_busy && clock_monotonic_ns() < rescue.deadline_ns &&
-             poll(NULL, 0, 10) <= 0);
+    } while (wait_for_others(&rescue));
 
     if (folder >= 0)
         close(folder);

@@ -47,7 +47,7 @@ struct watch_process {
     /* No thread can act but those that are in MPI or poll, if this is the sum of their marks. */
     uint64_t others_are_parked_at;
     uint64_t timeout_ns; /* How long the user lets the job stand still, once it has. */
-    uint64_t has_clock;  /* The program can tell the time by other means than MPI_Wtime. */
+    uint64_t has_clock;  /* The program may be telling the time by other means than MPI_Wtime. */
 };
 
 enum watch_kind {

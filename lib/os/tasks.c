@@ -1,6 +1,7 @@
 #include "os/tasks.h"
 
 #include "base/clock.h"
+#include "base/compiler.h"
 #include "base/file_write.h"
 #include "os/listing.h"
 
@@ -81,29 +82,74 @@ static bool read_system_call(pid_t id, char line[LINE_BYTES]) {
     return read_line(id, "syscall", line);
 }
 
-bool task_sleeps_until_woken(pid_t id) {
-    enum { TIME_OUT_ARGUMENT = 4 };
-    char line[LINE_BYTES], *rest;
-    if (!read_system_call(id, line) || strtol(line, &rest, 10) != SYS_futex)
-        return false;
+/* `place` counts from 1; the call's number is at 0. */
+static uint64_t word_of(const char *line, int place) {
+    char *rest;
+    uint64_t word = strtoull(line, &rest, 10);
+    if (rest == line)
+        return UINT64_MAX;
 
-    unsigned long long argument = 0;
-    for (int i = 0; i < TIME_OUT_ARGUMENT; i++)
-        argument = strtoull(rest, &rest, 16);
-    return argument == 0;
+    while (place-- > 0)
+        word = strtoull(rest, &rest, 16);
+    return word;
+}
+
+enum { FUTEX_TIME_OUT = 4 };
+
+bool task_sleeps_until_woken(pid_t id) {
+    char line[LINE_BYTES];
+    return read_system_call(id, line) && word_of(line, 0) == SYS_futex &&
+           word_of(line, FUTEX_TIME_OUT) == 0;
 }
 
 /* Python before 3.11 sleeps by a select with no descriptors. */
 static bool is_sleep(const char *line) {
-    char *rest;
-    long call = strtol(line, &rest, 10);
+    uint64_t call = word_of(line, 0);
     return call == SYS_nanosleep || call == SYS_clock_nanosleep ||
-           (call == SYS_pselect6 && strtoull(rest, NULL, 16) == 0);
+           (call == SYS_pselect6 && word_of(line, 1) == 0);
 }
 
-bool task_sleeps_for_a_time(pid_t id) {
+bool task_has_time_out(pid_t id) {
+    /* A time-out is a pointer that may be NULL, or a number that may be negative. */
+    static const struct {
+        uint64_t call;
+        int place;
+        bool is_number;
+    } waits[] = {
+        {SYS_futex, FUTEX_TIME_OUT, false},
+        {SYS_ppoll, 3, false},
+        {SYS_pselect6, 5, false},
+        {SYS_rt_sigtimedwait, 3, false},
+        {SYS_epoll_pwait, 4, true},
+#ifdef SYS_poll
+        {SYS_poll, 3, true},
+        {SYS_select, 5, false},
+        {SYS_epoll_wait, 4, true},
+#endif
+    };
+
     char line[LINE_BYTES];
-    return read_system_call(id, line) && is_sleep(line);
+    if (!read_system_call(id, line))
+        return false;
+
+    for (size_t i = 0; i < COUNT_OF(waits); i++) {
+        uint64_t time_out = word_of(line, waits[i].place);
+        if (word_of(line, 0) == waits[i].call)
+            return waits[i].is_number ? (int32_t)time_out >= 0 : time_out != 0;
+    }
+    return is_sleep(line);
+}
+
+static void look_for_sleeper(int folder, const char *name, void *is_found) {
+    char line[LINE_BYTES];
+    (void)folder;
+    if (read_system_call((pid_t)strtol(name, NULL, 10), line) && is_sleep(line))
+        *(bool *)is_found = true;
+}
+
+bool task_any_sleeps(void) {
+    bool is_found = false;
+    return listing_visit_at(AT_FDCWD, "/proc/self/task", look_for_sleeper, &is_found) && is_found;
 }
 
 uint64_t task_time_a_nap(void) {

@@ -38,7 +38,10 @@ enum task_state task_look(pid_t id, uintptr_t *stack_pointer, uintptr_t *instruc
 /* Whether it sleeps on a lock, a condition or a thread's end with no time-out, so that only another
  * thread can wake it. */
 bool task_sleeps_until_woken(pid_t id);
-bool task_sleeps_for_a_time(pid_t id);
+/* Whether it sleeps, or waits in a call that will give up after a time. */
+bool task_has_time_out(pid_t id);
+/* Whether any thread waits for nothing but a time. */
+bool task_any_sleeps(void);
 
 /* Has the calling thread take a brief nap, and returns the CPU time that it was charged for it. */
 uint64_t task_time_a_nap(void);

@@ -1,6 +1,7 @@
 /* Correct programs that look like faulty ones: legal CASE. Each but `collectives` stands still
  * until the file "go" exists, and then finishes. */
 #include <mpi.h>
+#include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <spawn.h>
@@ -170,22 +171,39 @@ static void tries(void) {
         MPI_Iprobe(peer, 1, WORLD, &found, IGNORE);
 }
 
-/* The same up to a time. Only its own build has the clock, which would excuse others too. */
+/* The same up to a time, while a message waits for its turn. */
 static void timed(void) {
-#ifdef WITH_CLOCK
     int found;
+    MPI_Send(values, 1, MPI_INT, peer, 2, WORLD);
     for (time_t end = time(NULL) + 1000; time(NULL) < end && !may_go(); usleep(5000))
         MPI_Iprobe(peer, 1, WORLD, &found, IGNORE);
-#endif
+    MPI_Recv(results, 1, MPI_INT, peer, 2, WORLD, IGNORE);
 }
 
 /* Rank 1 waits for a time. */
 static void dozing(void) {
-#ifdef WITH_CLOCK
     for (time_t end = time(NULL) + 1000; rank && time(NULL) < end && !may_go();)
         usleep(5000);
     meet();
-#endif
+}
+
+/* Rank 1 waits in one call that has a time-out. */
+static void patient(void) {
+    poll(NULL, 0, rank ? 6000 : 0);
+    meet();
+}
+
+static void *sleep_long(void *unused) {
+    sleep(rank ? 6 : 0);
+    return unused;
+}
+
+/* Rank 1 waits for a thread that sleeps. */
+static void joining(void) {
+    pthread_t sleeper;
+    pthread_create(&sleeper, NULL, sleep_long, NULL);
+    pthread_join(sleeper, NULL);
+    meet();
 }
 
 static void add(void *in, void *both, int *count, MPI_Datatype *type) {
@@ -307,10 +325,10 @@ int main(int count, char **words) {
     static const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {ROW(thread),    ROW(worker),    ROW(deadline), ROW(operation),
-                 ROW(finalizer), ROW(in_flight), ROW(uneven),   ROW(collectives),
-                 ROW(child),     ROW(cancelled), ROW(counting), ROW(asleep),
-                 ROW(tries),     ROW(timed),     ROW(dozing),   ROW(refused)};
+    } cases[] = {ROW(thread),    ROW(worker),  ROW(deadline),    ROW(operation), ROW(finalizer),
+                 ROW(in_flight), ROW(uneven),  ROW(collectives), ROW(child),     ROW(cancelled),
+                 ROW(counting),  ROW(asleep),  ROW(tries),       ROW(timed),     ROW(dozing),
+                 ROW(refused),   ROW(patient), ROW(joining)};
 
     int level = strcmp(words[1], "thread") == 0 ? MPI_THREAD_MULTIPLE : MPI_THREAD_FUNNELED;
     MPI_Init_thread(&count, &words, level, &level);

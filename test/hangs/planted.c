@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { LARGE = 1 << 20 };
@@ -119,7 +120,9 @@ CASE sides(void) {
     MPI_Probe(0, 4, both, IGNORE); /* across sides */
 }
 
+/* The program has a clock, but the loop does not read it. */
 CASE polls(void) {
+    value = (int)time(NULL);
     for (int found = 0; !found; usleep(rank ? 1000 : 5000))
         MPI_Iprobe(previous, 8, WORLD, &found, IGNORE); /* endless probe */
 }
@@ -266,6 +269,32 @@ CASE old(void) {
     }
 }
 
+/* The calls after the skipped one look just like it. */
+CASE alike(void) {
+    if (rank == 0)
+        MPI_Allreduce(&value, &other, 1, MPI_INT, MPI_SUM, WORLD); /* skipped reduction */
+    reduce_many(100);
+    swap_some();
+}
+
+CASE stray(void) {
+    for (int step = 0; step < 16; step++) {
+        if (rank == 1)
+            MPI_Send(&value, 1, MPI_INT, 0, step == 1 ? 999 : step, WORLD);
+        else
+            MPI_Recv(&value, 1, MPI_INT, 1, step, WORLD, IGNORE);
+    }
+}
+
+/* It goes on, so one rank is often a call ahead. */
+CASE moving(void) {
+    MPI_Allreduce(&value, &other, 1, MPI_INT, rank ? MPI_MIN : MPI_MAX, WORLD);
+    for (int step = 0; residual; step++) {
+        usleep(rank && step > 50 ? 20000 : 0);
+        MPI_Barrier(WORLD);
+    }
+}
+
 CASE sizes(void) {
     MPI_Datatype pair;
     MPI_Type_contiguous(2, MPI_INT, &pair);
@@ -285,7 +314,8 @@ int main(int count, char **words) {
                  ROW(waitany),   ROW(wildcard), ROW(barriers), ROW(sides),        ROW(polls),
                  ROW(threads),   ROW(lock),     ROW(stuck),    ROW(skipped),      ROW(later),
                  ROW(roots),     ROW(old),      ROW(sizes),    ROW(view),         ROW(tags),
-                 ROW(returning), ROW(epochs),   ROW(buffer),   ROW(partitions)};
+                 ROW(returning), ROW(epochs),   ROW(buffer),   ROW(partitions),   ROW(alike),
+                 ROW(stray),     ROW(moving)};
 
     if (strcmp(words[1], "session") == 0)
         session();

@@ -180,3 +180,8 @@ def test_from_fortran(work, build):
     (finding,) = deadlocks(work, build("test/hangs/planted.f90", ()), "receives")
     assert code_of(finding)[1] == line_of("wait first", ".f90")
     assert f"rank 0 waits for a message from rank 1 with tag 42 {WORLD}" in finding["details"]
+
+
+def test_a_stray_tag_among_many_that_wait(work, program):
+    (finding,) = deadlocks(work, program, "stray")
+    assert "999" in finding["details"] and "12 messages more" in finding["details"]

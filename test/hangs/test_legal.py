@@ -50,7 +50,7 @@ def test_the_programs_whose_counts_are_checked(work, build, name, ranks):
     assert not alarms(work.report())
 
 
-def test_waits_that_can_end(work, program, build):
+def test_waits_that_can_end(work, program):
     reasons = {
         "thread": "Other threads may still act",
         "worker": "Other threads may still act",
@@ -63,15 +63,13 @@ def test_waits_that_can_end(work, program, build):
         "child": "",
         "counting": "It shows signs of work",
         "asleep": "",
+        "patient": "",
+        "joining": "",
         "tries": "A loop of polls may give up",
         "dozing": "It shows signs of work",
         "timed": "A loop of polls may give up",
     }
-    with_clock = build("test/hangs/legal.c", ("-DWITH_CLOCK",))
-    jobs = [
-        start(work, with_clock if case in ("timed", "dozing") else program, case)
-        for case in reasons
-    ]
+    jobs = [start(work, program, case) for case in reasons]
     unseen = dict(reasons)
 
     deadline, patience_ends = time.monotonic() + 60, None

@@ -69,3 +69,17 @@ def test_in_jobs_that_hang(work, program):
     assert later["kind"] == KIND and "they entered different functions" in later["evidence"]
     assert line_of("extra broadcast") in later["details"]
     assert line_of("lone reduction") in later["details"]
+
+
+def test_a_skipped_call_among_others_like_it(work, program):
+    start(work, program, "alike")
+    finding = await_finding(work, "alike", KIND)
+    assert (finding["kind"], finding["ranks"]) == (KIND, [1])
+    assert code_of(finding) == ("alike", line_of("skipped reduction"))
+
+
+def test_an_old_mismatch_in_a_job_that_moves_on(work, program):
+    start(work, program, "moving")
+    for _ in range(6):
+        finding = await_finding(work, "moving", KIND)
+        assert "call 1 on MPI_COMM_WORLD: they passed different operations" in finding["evidence"]

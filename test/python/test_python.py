@@ -3,14 +3,20 @@
 The tests run on Debian's Python, on those that `config/setup ci` installs, and on any in $PYTHONS.
 """
 
+import functools
 import json
 import os
 import re
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
-from harness import RANKTAP, SANITIZE, SOURCE, mpi_calls, timing_may_disturb
+from harness import MPIEXEC, RANKTAP, SANITIZE, SOURCE, mpi_calls, timing_may_disturb
+
+sys.path += [str(SOURCE / "test/hangs"), str(SOURCE / "test/mpi")]
+from endings import wait_until  # noqa: E402
+from hung_jobs import alarms, await_finding, look  # noqa: E402
 
 HERE = Path(__file__).resolve().parent
 DEBIAN = "/usr/bin/python3"
@@ -252,3 +258,23 @@ def test_another_python_keeps_native_frames_with_a_note(work, build, flags, reas
     ((site,),) = sites_of(work.report(), "MPI_Barrier")
     assert site.startswith("_PyEval_EvalFrameDefault ")
     assert reason in work.ranktap("report", "--format=json", "run.cali").stdout
+
+
+def shows_signs_of_work(work, name):
+    return "It shows signs of work" in (look(work, name) or {}).get("findings_note", "")
+
+
+def test_a_loop_that_counts_its_naps_is_told_from_an_endless_one(work, build):
+    library = build("test/python/native.c", ("-shared", "-fPIC"))
+    for number, python in enumerate(PYTHONS):
+        for loop in ("counted", "endless"):
+            run = [RANKTAP, "run", "-c", f"output={loop}{number}.cali", "--", python, "-B"]
+            work.start([MPIEXEC, "-n", 2, *run, HERE / "loops.py", library, loop])
+
+    for number in range(len(PYTHONS)):
+        stuck = await_finding(work, f"endless{number}", "stuck_rank")
+        assert "endless" in stuck["details"]
+
+    for number, python in enumerate(PYTHONS):
+        wait_until(functools.partial(shows_signs_of_work, work, f"counted{number}"))
+        assert not alarms(look(work, f"counted{number}")), python

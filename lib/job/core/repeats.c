@@ -6,6 +6,7 @@
 #include "os/tasks.h"
 
 enum { STACK_WORDS = 256, KNOWN_STATES = 4096, WRAPPER_DEPTH = 8, LONG_SLEEP_NS = 1500000000 };
+enum { ASKING_PERIOD_NS = 500000000 };
 
 struct repeats repeats;
 
@@ -22,40 +23,45 @@ static uint64_t hash_stack(struct unwind walk) {
     return hash;
 }
 
-static void look_for_new_state(const struct unwind *walk) {
-    static uint32_t known[KNOWN_STATES];
-    uint64_t hash = mix(hash_stack(*walk), SHARED_LOAD(repeats.stall));
+static uint64_t hash_state(const struct unwind *walk) {
+    uint64_t hash = hash_stack(*walk);
     for (int i = 0; i < CPU_REGISTERS; i++)
         hash = mix(hash, i == UNWIND_PC ? 0 : walk->registers[i]);
+    return hash;
+}
 
-    uint32_t state = (uint32_t)(hash >> 32);
+static void count_if_new(uint64_t hash) {
+    static uint32_t known[KNOWN_STATES];
+    uint32_t state = (uint32_t)(mix(hash, SHARED_LOAD(repeats.stall)) >> 32);
     if (__atomic_exchange_n(&known[state % KNOWN_STATES], state, __ATOMIC_RELAXED) != state)
         __atomic_fetch_add(&repeats.new_states, 1, __ATOMIC_RELAXED);
 }
 
 void repeats_note_running(const struct unwind *walk) {
-    look_for_new_state(walk);
+    count_if_new(hash_state(walk));
     __atomic_fetch_add(&repeats.looks, 1, __ATOMIC_RELAXED);
 }
 
 void repeats_note_waiting(const struct unwind *walk, pid_t id, uint64_t cpu_ns) {
     static struct wait {
-        uint64_t cpu_ns, began_ns;
-        bool is_long, ends_by_itself;
+        uint64_t cpu_ns, began_ns, asked_ns;
+        bool ends_by_itself;
     } wait;
 
     /* Each wait counts once. An interpreter keeps the time of its next waking on the stack. */
     if (cpu_ns != wait.cpu_ns) {
         wait = (struct wait){.cpu_ns = cpu_ns, .began_ns = clock_monotonic_ns()};
-        if (!ACQUIRE(script_reader))
-            look_for_new_state(walk);
+        const struct script_reader *scripts = ACQUIRE(script_reader);
+        count_if_new(scripts ? scripts->state(id) : hash_state(walk));
         __atomic_fetch_add(&repeats.looks, 1, __ATOMIC_RELAXED);
         __atomic_fetch_add(&repeats.new_waits, 1, __ATOMIC_RELAXED);
     }
 
-    if (!wait.is_long && clock_monotonic_ns() - wait.began_ns >= LONG_SLEEP_NS) {
-        wait.is_long = true;
-        wait.ends_by_itself = task_sleeps_for_a_time(id);
+    /* It may be waiting for the thread that sleeps. */
+    uint64_t now_ns = clock_monotonic_ns();
+    if (now_ns - wait.began_ns >= LONG_SLEEP_NS && now_ns - wait.asked_ns >= ASKING_PERIOD_NS) {
+        wait.asked_ns = now_ns;
+        wait.ends_by_itself = task_has_time_out(id) || task_any_sleeps();
     }
     if (wait.ends_by_itself)
         __atomic_fetch_add(&repeats.long_sleeps, 1, __ATOMIC_RELAXED);

@@ -39,6 +39,8 @@ struct script_reader {
     /* A hash of where the calling thread's innermost few frames stand, or 0 if it has none. Far
      * quicker than `join`, but not for a signal handler. May change errno. */
     uint64_t (*position)(void);
+    /* A hash of the variables of a thread that waits, which changes if it counts or iterates. */
+    uint64_t (*state)(pid_t thread);
 };
 
 /* NULL unless the process has an interpreter that a mode can read. */

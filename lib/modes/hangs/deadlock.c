@@ -33,6 +33,20 @@ bool deadlock_is_in_collectives(const struct wait_graph *graph) {
     return true;
 }
 
+void deadlock_mark_communicators(const struct wait_graph *graph) {
+    struct waits *waits = graph->waits;
+    for (uint32_t i = 0; i < waits->threads.count; i++) {
+        const struct seen_thread *thread = &waits->threads.items[i];
+        const struct operation *operation = wait_words_main_operation(graph, thread);
+        if (!is_deadlocked(graph, thread) || !operation || operation->kind != WATCH_COLLECTIVE)
+            continue;
+
+        uint64_t id = waits->communicators.items[operation->communicator].id;
+        if (map_find(&waits->histories.deadlocked, id) == MAP_NONE)
+            waits->histories.failed |= !map_add(&waits->histories.deadlocked, id, 0);
+    }
+}
+
 /* A rank that this one waits for, and that cannot go on either; itself only if there is no other.
  * WAITS_NONE for one in MPI_Finalize. Edges are listed newest first, so the last has the lowest. */
 static uint32_t awaited_rank(const struct wait_graph *graph, uint32_t rank) {

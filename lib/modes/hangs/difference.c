@@ -33,11 +33,11 @@ static struct surplus surplus_of(const struct history_call *call, const struct h
 }
 
 /* The calls that were made at the same site of the other history. */
-static uint64_t count_of_twins(const struct history_tally *tally, const struct history *history) {
+static uint64_t count_of_twins(const struct history_call *call, const struct history *history) {
     uint64_t count = 0;
     for (uint32_t i = 0; i < history->tallies.count; i++) {
         const struct history_tally *at = &history->tallies.items[i];
-        if (at->call.site == tally->call.site && calls_agree(&at->call, &tally->call))
+        if (at->call.site == call->site && calls_agree(&at->call, call))
             count += at->count;
     }
 
@@ -51,21 +51,24 @@ static int suspicion(const struct history_tally *tally, const struct history *ow
     if (surplus.count <= 0)
         return 0;
 
-    uint64_t more = count_of_twins(tally, own) - count_of_twins(tally, other);
+    uint64_t more = count_of_twins(&tally->call, own) - count_of_twins(&tally->call, other);
     bool holds_number = surplus.count == 1 && tally->first_number <= surplus.number_sum &&
                         surplus.number_sum <= tally->last_number;
     return 1 + 2 * (more == (uint64_t)surplus.count) + holds_number;
 }
 
-/* The first call that `own` made more often than `other` did, or NULL. */
+/* The first call that `own` made more often than `other` did, or NULL. A rank that is only behind
+ * lacks calls too, so those that it has yet to reach do not count. */
 static const struct history_tally *find_surplus(const struct history *own,
                                                 const struct history *other) {
+    bool is_ahead = own->count > other->count && other->end == HISTORY_OPEN;
     const struct history_tally *best = NULL;
     int best_suspicion = 0;
 
     for (uint32_t i = 0; i < own->tallies.count; i++) {
         const struct history_tally *tally = &own->tallies.items[i];
-        int found = suspicion(tally, own, other);
+        int found =
+            is_ahead && tally->last_number >= other->count ? 0 : suspicion(tally, own, other);
         if (found > best_suspicion ||
             (found && found == best_suspicion && tally->first_number < best->first_number)) {
             best = tally;
@@ -92,14 +95,13 @@ static const struct history_tally *find_earlier(const struct history *own,
 
 void difference_place_old(struct difference *difference) {
     const struct history *shorter = difference->histories[0], *longer = difference->histories[1];
-
-    /* A rank that is only behind lacks calls too. */
     bool are_level = shorter->count == longer->count || shorter->end != HISTORY_OPEN;
-    if (difference->is_recent || !shorter->has_tallies || !longer->has_tallies)
+    if (difference->is_recent || difference->is_skip || !shorter->has_tallies ||
+        !longer->has_tallies)
         return;
 
     const struct history_tally *odd[] = {find_surplus(shorter, longer),
-                                         are_level ? find_surplus(longer, shorter) : NULL};
+                                         find_surplus(longer, shorter)};
     if (!odd[0] && !odd[1] && are_level) {
         odd[0] = find_earlier(shorter, longer);
         odd[1] = find_earlier(longer, shorter);
@@ -115,6 +117,39 @@ void difference_place_old(struct difference *difference) {
         if (one.count == 1 && other.count == 1 && one.number_sum == other.number_sum)
             difference->number = one.number_sum;
     }
+}
+
+bool difference_find_skip(struct difference *difference, const struct history *skipper,
+                          const struct history *maker) {
+    const struct history_call *last = history_call_at(maker, maker->count - 1);
+    if (!last || !skipper->has_tallies || !maker->has_tallies ||
+        count_of_twins(last, skipper) != count_of_twins(last, maker))
+        return false;
+
+    const struct history_tally *skipped = NULL;
+    for (uint32_t i = 0; i < maker->tallies.count; i++) {
+        const struct history_tally *tally = &maker->tallies.items[i];
+        if (!calls_agree(&tally->call, last) ||
+            count_of_twins(&tally->call, maker) <= count_of_twins(&tally->call, skipper))
+            continue;
+
+        /* Ranks may also make one call from different lines. */
+        if (skipped && skipped->call.site != tally->call.site)
+            return false;
+        skipped = tally;
+    }
+
+    if (!skipped || surplus_of(last, maker, skipper).count != 1)
+        return false;
+
+    bool is_single = count_of_twins(&skipped->call, maker) == 1;
+    *difference =
+        (struct difference){.histories = {skipper, maker},
+                            .calls = {NULL, &skipped->call},
+                            .number = is_single ? skipped->first_number : DIFFERENCE_UNNUMBERED,
+                            .before = skipped->last_number + 1,
+                            .is_skip = true};
+    return true;
 }
 
 static bool set_recent(struct difference *difference, uint64_t number) {

@@ -12,6 +12,7 @@ struct difference {
     uint64_t number; /* Of the first call that differs, or DIFFERENCE_UNNUMBERED. */
     uint64_t before; /* It is a call before this one. */
     bool is_recent;  /* Both have it among their latest calls, or end there. */
+    bool is_skip;    /* One went straight on from before the other's call to those after it. */
 };
 
 /* Whether the two calls may be the same one of a correct program. */
@@ -21,3 +22,8 @@ bool difference_find(struct difference *difference, const struct history *shorte
                      const struct history *longer);
 /* Looks in the tallies for the calls of a difference that is not recent. This takes longer. */
 void difference_place_old(struct difference *difference);
+/* A skipped call shows only later if the calls after it are alike. Where `maker`'s latest call
+ * found no partner, this looks for an earlier one at a site that `skipper` has passed over. It
+ * changes the difference only if it finds one. */
+bool difference_find_skip(struct difference *difference, const struct history *skipper,
+                          const struct history *maker);

@@ -34,6 +34,7 @@ static void judge_waits(struct profile *profile, struct wait_graph *graph) {
     struct waits *waits = graph->waits;
     bool is_deadlocked = deadlock_exists(graph);
     bool deadlock_says_more = is_deadlocked && !deadlock_is_in_collectives(graph);
+    deadlock_mark_communicators(graph);
 
     struct verdict mismatch = {.kind = VERDICT_MISMATCH};
     bool has_mismatch = mismatch_find(&mismatch, profile, &waits->histories, &waits->sites);

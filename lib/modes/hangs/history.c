@@ -156,5 +156,6 @@ void histories_free(struct histories *histories) {
     free(histories->all.items);
     free(histories->holders.items);
     map_free(&histories->index);
+    map_free(&histories->deadlocked);
     *histories = (struct histories){0};
 }

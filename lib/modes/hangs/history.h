@@ -48,6 +48,7 @@ struct histories {
     ARRAY(struct history) all;
     ARRAY(struct history_holder) holders;
     struct map index;
+    struct map deadlocked; /* Has the ids of those on which a collective call can never end. */
     bool failed;
 };
 

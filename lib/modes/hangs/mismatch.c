@@ -19,11 +19,21 @@ static int compare_histories(const void *left, const void *right) {
 }
 
 /* One communicator's earliest difference is the cause of its others. */
-static void keep_earliest(struct difference *best, const struct history *shorter,
-                          const struct history *longer) {
+static void keep_earliest(struct difference *best, const struct histories *histories,
+                          const struct history *shorter, const struct history *longer) {
     struct difference found;
-    if (shorter != longer && difference_find(&found, shorter, longer) &&
-        (!best->histories[0] || found.before < best->before))
+    if (shorter == longer)
+        return;
+
+    bool differ = difference_find(&found, shorter, longer);
+    bool hangs = longer->count == shorter->count + 1 &&
+                 map_find(&histories->deadlocked, longer->id) != MAP_NONE;
+    if (differ ? found.number + 1 == longer->count : hangs)
+        differ |=
+            difference_find_skip(&found, shorter, longer) ||
+            (shorter->count == longer->count && difference_find_skip(&found, longer, shorter));
+
+    if (differ && (!best->histories[0] || found.before < best->before))
         *best = found;
 }
 
@@ -67,8 +77,8 @@ static bool find_difference(struct difference *best, struct histories *histories
             end++;
 
         for (uint32_t i = first; i + 1 < end; i++) {
-            keep_earliest(best, sorted[i], sorted[i + 1]);
-            keep_earliest(best, sorted[i], sorted[end - 1]);
+            keep_earliest(best, histories, sorted[i], sorted[i + 1]);
+            keep_earliest(best, histories, sorted[i], sorted[end - 1]);
         }
 
         if (follows_from_exception(best, histories, crash))
@@ -134,6 +144,8 @@ static void add_conduct(struct text *text, const struct history *history,
     const struct history_call *call = conduct_of(history, difference).call;
     if (call) {
         add_call(text, call, sites);
+    } else if (difference->is_skip) {
+        text_add(text, "no such call");
     } else if (!difference->is_recent) {
         units_add_counted(text, history->count, "collective call");
         text_add(text, history->end == HISTORY_OPEN ? " so far" : " in all");
@@ -183,6 +195,9 @@ static bool skips_call_of(const struct history *own, const struct history *other
 
 /* The side that lacks a call which the other made, or -1. */
 static int skipping_side(const struct difference *difference) {
+    if (difference->is_skip)
+        return 0;
+
     for (int side = 0; side < 2; side++) {
         if (!difference->calls[side] && difference->calls[!side] &&
             (difference->is_recent ||

@@ -1,6 +1,7 @@
 #include "modes/hangs/stuck.h"
 
 #include "base/clock.h"
+#include "modes/hangs/misses.h"
 #include "modes/hangs/wait_words.h"
 #include "table/units.h"
 
@@ -201,6 +202,18 @@ static const struct seen_thread *longest_waiter(const struct wait_graph *graph) 
     return best;
 }
 
+static void add_first_miss(struct text *text, struct waits *waits, uint32_t rank,
+                           const struct operation *operation) {
+    struct text lines = {0};
+    bool is_receive = operation->kind == WATCH_RECEIVE || operation->kind == WATCH_PROBE;
+
+    if (is_receive && misses_add_lines(&lines, waits, rank, operation)) {
+        const char *first = text_string(&lines) + strspn(text_string(&lines), " ");
+        text_printf(text, ", %.*s", (int)strcspn(first, "\n"), first);
+    }
+    text_free(&lines);
+}
+
 static void add_waiter_sentence(struct text *text, struct wait_graph *graph,
                                 const struct seen_thread *thread) {
     const struct operation *operation = wait_words_main_operation(graph, thread);
@@ -213,6 +226,8 @@ static void add_waiter_sentence(struct text *text, struct wait_graph *graph,
         text_add(text, ", for ");
         wait_words_add_operation(text, graph, thread, operation);
     }
+    if (operation && thread->activity == THREAD_POLLING)
+        add_first_miss(text, graph->waits, thread->rank, operation);
     text_add_char(text, '.');
 }
 

@@ -34,10 +34,8 @@ static uint64_t choose_patience(const struct waits *waits, uint64_t ns) {
     return ns;
 }
 
-/* That the program has a clock counts for less than a message that its polls have missed. */
 static bool may_give_up(const struct waits *waits, const struct seen_thread *poller) {
-    const struct seen_rank *rank = &waits->ranks.items[poller->rank];
-    return poller->may_go_on || (rank->has_clock && rank->first_channel == WAITS_NONE);
+    return poller->may_go_on || waits->ranks.items[poller->rank].has_clock;
 }
 
 bool wait_graph_is_blocked(const struct wait_graph *graph, const struct seen_thread *thread) {

@@ -1,10 +1,12 @@
 #include "modes/hangs/wait_words.h"
 
+#include "modes/hangs/message_words.h"
+#include "modes/hangs/misses.h"
 #include "table/units.h"
 
 #include <stdlib.h>
 
-enum { SHOWN_GROUPS = 5, SHOWN_WAITERS = 6, SHOWN_OPERATIONS = 2, SHOWN_MISSES = 2 };
+enum { SHOWN_GROUPS = 5, SHOWN_WAITERS = 6, SHOWN_OPERATIONS = 2 };
 
 static void add_outside(struct text *text, struct waits *waits, const struct seen_thread *thread) {
     const struct named_stack *stack = stack_store_name(&waits->stacks, thread->stack);
@@ -31,39 +33,6 @@ void wait_words_add_place(struct text *text, struct waits *waits,
     }
 
     text_add(text, thread->is_lead ? "" : ", on another thread");
-}
-
-static void add_peer(struct text *text, const struct waits *waits, uint32_t communicator,
-                     uint32_t place) {
-    uint32_t rank = waits_rank_at(waits, communicator, place);
-    bool is_world = waits->communicators.items[communicator].id == WATCH_WORLD_ID;
-
-    if (PLACE_IS_ANY(place))
-        text_add(text, "any rank");
-    else if (rank != WAITS_NONE)
-        text_printf(text, "rank %u", waits->ranks.items[rank].world_rank);
-    else
-        text_printf(text, "%s %u (of which there is no record)", is_world ? "rank" : "member",
-                    place & PLACE_RANK_MASK);
-}
-
-static void add_communicator(struct text *text, struct waits *waits, uint32_t communicator) {
-    text_add(text, " on ");
-    communicator_label_add(text, &waits->communicators.items[communicator].label, &waits->sites);
-}
-
-static void add_messages(struct text *text, uint64_t count) {
-    if (count == 1)
-        text_add(text, "a message");
-    else
-        units_add_counted(text, count, "message");
-}
-
-static void add_tag(struct text *text, int32_t tag) {
-    if (tag == WAITS_ANY_TAG)
-        text_add(text, " with any tag");
-    else
-        text_printf(text, " with tag %d", tag);
 }
 
 static void add_absent_members(struct text *text, const struct waits *waits,
@@ -95,8 +64,8 @@ static void add_lock(struct text *text, struct wait_graph *graph, const struct s
     if (PLACE_IS_ANY(operation->peer))
         text_add(text, "every rank");
     else
-        add_peer(text, waits, operation->communicator, operation->peer);
-    add_communicator(text, waits, operation->communicator);
+        message_words_add_peer(text, waits, operation->communicator, operation->peer);
+    message_words_add_communicator(text, waits, operation->communicator);
 
     const struct held_lock *held = wait_graph_find_holder(graph, thread->rank, operation);
     if (held) {
@@ -123,21 +92,21 @@ void wait_words_add_operation(struct text *text, struct wait_graph *graph,
                                                           : "a target to call MPI_Win_post");
     } else if (operation->kind == WATCH_PARTITIONS) {
         text_add(text, "a partitioned transfer with ");
-        add_peer(text, waits, operation->communicator, operation->peer);
-        add_tag(text, operation->tag);
+        message_words_add_peer(text, waits, operation->communicator, operation->peer);
+        message_words_add_tag(text, operation->tag);
     } else if (operation->kind == WATCH_SEND) {
-        add_peer(text, waits, operation->communicator, operation->peer);
+        message_words_add_peer(text, waits, operation->communicator, operation->peer);
         text_add(text, " to receive ");
-        add_messages(text, operation->copies);
-        add_tag(text, operation->tag);
+        message_words_add_messages(text, operation->copies);
+        message_words_add_tag(text, operation->tag);
     } else {
-        add_messages(text, operation->copies);
+        message_words_add_messages(text, operation->copies);
         text_add(text, " from ");
-        add_peer(text, waits, operation->communicator, operation->peer);
-        add_tag(text, operation->tag);
+        message_words_add_peer(text, waits, operation->communicator, operation->peer);
+        message_words_add_tag(text, operation->tag);
     }
 
-    add_communicator(text, waits, operation->communicator);
+    message_words_add_communicator(text, waits, operation->communicator);
     if (operation->site != thread->site) {
         text_add(text, ", by ");
         call_sites_add_text(text, &waits->sites, operation->site);
@@ -163,57 +132,6 @@ const struct operation *wait_words_main_operation(const struct wait_graph *graph
     }
 
     return best;
-}
-
-static void add_miss(struct text *lines, struct waits *waits, const struct channel *channel,
-                     uint32_t receives_communicator) {
-    int32_t tag;
-    bool has_one_tag = channel_has_one_tag(channel, &tag);
-
-    text_add(lines, "    but ");
-    add_peer(lines, waits, channel->communicator, channel->from);
-    text_add(lines, " has sent it ");
-    add_messages(lines, (uint64_t)channel->pending);
-    if (has_one_tag)
-        add_tag(lines, tag);
-    else
-        text_printf(lines, ", the latest with tag %d", channel->last_tag);
-
-    add_communicator(lines, waits, channel->communicator);
-    text_add(lines, channel->communicator == receives_communicator ? "" : ", another communicator");
-    if (!has_one_tag || tag == channel->last_tag) {
-        text_add(lines, ", by ");
-        call_sites_add_text(lines, &waits->sites, channel->last_site);
-    }
-    text_add_char(lines, '\n');
-}
-
-/* Whether one of the rank's receives can take the channel's messages, or has done so. */
-static bool is_expected(const struct waits *waits, const struct channel *channel) {
-    struct operation send = {
-        .communicator = channel->communicator, .own_place = channel->from, .peer = channel->to};
-    if (!channel_has_one_tag(channel, &send.tag))
-        send.tag = channel->last_tag;
-    return waits_has_receive_for(waits, &send);
-}
-
-/* The messages that the receive's peer has sent to its rank, and that nothing there will take. */
-static bool add_misses(struct text *lines, struct waits *waits, uint32_t rank,
-                       const struct operation *receive) {
-    uint32_t peer = waits_rank_at(waits, receive->communicator, receive->peer), shown = 0;
-
-    for (uint32_t at = waits->ranks.items[rank].first_channel;
-         at != WAITS_NONE && shown < SHOWN_MISSES; at = waits->channels.items[at].next) {
-        const struct channel *channel = &waits->channels.items[at];
-        uint32_t sender = waits_rank_at(waits, channel->communicator, channel->from);
-        if (channel->pending > 0 && (sender == peer || PLACE_IS_ANY(receive->peer)) &&
-            !is_expected(waits, channel)) {
-            add_miss(lines, waits, channel, receive->communicator);
-            shown++;
-        }
-    }
-
-    return shown > 0;
 }
 
 /* Returns whether a missed message was shown. */
@@ -245,7 +163,7 @@ static bool add_waiter(struct text *lines, struct wait_graph *graph,
     text_add(lines, count ? "\n" : "");
 
     return receive && !wait_graph_goes_on(graph, receive->node) &&
-           add_misses(lines, waits, thread->rank, receive);
+           misses_add_lines(lines, waits, thread->rank, receive);
 }
 
 /* Threads with the same key have the same place, so only one of them is put into words. */

@@ -41,6 +41,12 @@ bool channel_has_one_tag(const struct channel *channel, int32_t *tag) {
     return false;
 }
 
+bool channel_has_two_tags(const struct channel *channel, int32_t *earlier_tag) {
+    uint64_t rest = channel->tag_sum - watch_tag_term(channel->last_tag);
+    *earlier_tag = (int32_t)rest;
+    return channel->pending == 2 && rest == watch_tag_term(*earlier_tag);
+}
+
 static void link_channel(struct waits *waits, uint32_t number) {
     struct channel *channel = &waits->channels.items[number];
     uint32_t receiver = waits_rank_at(waits, channel->communicator, channel->to);

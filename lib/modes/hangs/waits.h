@@ -130,3 +130,5 @@ const struct channel *waits_channel(const struct waits *waits, uint32_t communic
 bool waits_has_receive_for(const struct waits *waits, const struct operation *send);
 /* Whether the channel's pending messages all have one tag, which it then gives. */
 bool channel_has_one_tag(const struct channel *channel, int32_t *tag);
+/* Whether they are the latest message and one other, whose tag it then gives. */
+bool channel_has_two_tags(const struct channel *channel, int32_t *earlier_tag);

@@ -1,10 +1,9 @@
 #include "modes/hangs/job/signs.h"
 
 #include "base/clock.h"
-#include "base/text.h"
 #include "job/core/repeats.h"
 #include "job/core/scripts.h"
-#include "os/loaded.h"
+#include "modes/hangs/job/clock_reads.h"
 
 enum { WINDOW_NS = NS_PER_SECOND, LOOKS_PER_NEW_STATE = 8 };
 
@@ -15,41 +14,18 @@ static struct {
     bool has_changed; /* At this tick. */
 } window;
 
-static bool is_clock(const struct dl_phdr_info *object, const char *name, void **slot,
-                     const void *context) {
-    /* clang-format off */
-    static const char *const clocks[] = {
-        "time", "times", "clock", "clock_gettime", "gettimeofday", "timespec_get", "getrusage",
-        "alarm", "ualarm", "setitimer", "timer_create", "timerfd_create", "omp_get_wtime"};
-    static const char *const families[] = {
-        "_ZNSt6chrono", "_ZNSt3__16chrono", "_gfortran_system_clock", "_gfortran_cpu_time",
-        "_gfortran_date_and_time", "omp_get_wtime_"};
-    /* clang-format on */
-    (void)object, (void)slot, (void)context;
-
-    bool found = false;
-    for (size_t i = 0; i < COUNT_OF(clocks); i++)
-        found |= strcmp(name, clocks[i]) == 0;
-    for (size_t i = 0; i < COUNT_OF(families); i++)
-        found |= has_prefix(name, families[i]);
-    return found;
-}
-
-/* The first object is the executable. */
-static int check_executable(struct dl_phdr_info *object, size_t size, void *has_clock) {
-    (void)size;
-    *(bool *)has_clock = loaded_visit_imports(object, is_clock, NULL);
-    return 1;
-}
-
-bool signs_program_has_clock(void) {
-    bool has_clock = false;
-    dl_iterate_phdr(check_executable, &has_clock);
-    return has_clock || ACQUIRE(script_reader);
+static bool some_thread_loops(void) {
+    bool loops = SHARED_LOAD(repeats.new_waits) > window.start.new_waits + 1;
+    for (const struct watched_thread *at = ACQUIRE(watched.newest_thread); at; at = at->older)
+        loops |= at->record->stall.polling_ns > 0;
+    return loops;
 }
 
 void signs_tick(uint64_t progress, uint64_t still_ns) {
     SHARED_STORE(repeats.stall, still_ns ? progress + 1 : 0);
+    if (ACQUIRE(watched.process))
+        watched.process->has_clock = clock_reads_may_matter(still_ns, some_thread_loops());
+
     window.has_changed = false;
     if (!still_ns)
         window.end_ns = 0;

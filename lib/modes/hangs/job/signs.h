@@ -4,9 +4,6 @@
 
 #include "job/core/watched.h"
 
-/* Whether the executable can tell the time or be woken, which its loops of polls may then do. */
-bool signs_program_has_clock(void);
-
 /* Once a tick. `progress` is that of the process. */
 void signs_tick(uint64_t progress, uint64_t still_ns);
 /* For a thread that has been outside MPI since the last tick. */

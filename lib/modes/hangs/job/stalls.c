@@ -4,6 +4,7 @@
 #include "job/core/scripts.h"
 #include "job/core/thread.h"
 #include "job/core/watched.h"
+#include "modes/hangs/job/clock_reads.h"
 #include "modes/hangs/job/parked.h"
 #include "modes/hangs/job/signs.h"
 #include "os/proc.h"
@@ -179,7 +180,7 @@ static void begin(void) {
     observer.lead_io = proc_open(path);
     observer.looked_ns = clock_monotonic_ns();
     observer.has_begun = true;
-    watched.process->has_clock = signs_program_has_clock();
+    clock_reads_begin();
     parked_start();
 }
 

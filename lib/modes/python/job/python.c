@@ -6,13 +6,15 @@
 #include "modes/python/job/exceptions.h"
 #include "modes/python/job/interpreter.h"
 #include "modes/python/job/join.h"
+#include "modes/python/job/state.h"
 #include "os/unwind.h"
 
 static const struct script_reader reader = {.join = python_join,
                                             .is_binding = python_is_binding,
                                             .find_site = python_find_site,
                                             .recall_site = python_recall_site,
-                                            .position = python_position};
+                                            .position = python_position,
+                                            .state = python_state};
 
 /* Returns whether the process has a Python, readable or not. */
 static bool look_for_python(const struct ranktap_channel *channel) {
