@@ -30,16 +30,26 @@ static uint64_t hash_state(const struct unwind *walk) {
     return hash;
 }
 
-static void count_if_new(uint64_t hash) {
+static bool is_new(uint64_t hash) {
     static uint32_t known[KNOWN_STATES];
     uint32_t state = (uint32_t)(mix(hash, SHARED_LOAD(repeats.stall)) >> 32);
-    if (__atomic_exchange_n(&known[state % KNOWN_STATES], state, __ATOMIC_RELAXED) != state)
-        __atomic_fetch_add(&repeats.new_states, 1, __ATOMIC_RELAXED);
+    return __atomic_exchange_n(&known[state % KNOWN_STATES], state, __ATOMIC_RELAXED) != state;
 }
 
-void repeats_note_running(const struct unwind *walk) {
-    count_if_new(hash_state(walk));
+static void count_look(bool found_new_state) {
+    __atomic_fetch_add(&repeats.new_states, found_new_state, __ATOMIC_RELAXED);
     __atomic_fetch_add(&repeats.looks, 1, __ATOMIC_RELAXED);
+}
+
+void repeats_note_running(const struct unwind *walk) { count_look(is_new(hash_state(walk))); }
+
+/* An interpreter's state also changes once or twice as it optimises a loop. */
+static bool script_keeps_changing(const struct script_reader *scripts, pid_t id) {
+    enum { LEAST_IN_A_ROW = 3 };
+    static uint64_t in_a_row;
+
+    in_a_row = is_new(scripts->state(id)) ? in_a_row + 1 : 0;
+    return in_a_row >= LEAST_IN_A_ROW;
 }
 
 void repeats_note_waiting(const struct unwind *walk, pid_t id, uint64_t cpu_ns) {
@@ -52,8 +62,7 @@ void repeats_note_waiting(const struct unwind *walk, pid_t id, uint64_t cpu_ns) 
     if (cpu_ns != wait.cpu_ns) {
         wait = (struct wait){.cpu_ns = cpu_ns, .began_ns = clock_monotonic_ns()};
         const struct script_reader *scripts = ACQUIRE(script_reader);
-        count_if_new(scripts ? scripts->state(id) : hash_state(walk));
-        __atomic_fetch_add(&repeats.looks, 1, __ATOMIC_RELAXED);
+        count_look(scripts ? script_keeps_changing(scripts, id) : is_new(hash_state(walk)));
         __atomic_fetch_add(&repeats.new_waits, 1, __ATOMIC_RELAXED);
     }
 
