@@ -12,6 +12,9 @@
 /* The default stack follows `ulimit -s`, which some sites set to gigabytes. */
 enum { TICKER_LIMIT = 16, STACK_BYTES = 2 << 20 };
 
+/* Asking whether the program has ended costs more than most ticks do. */
+enum { ASKING_PERIOD_NS = 900000000 };
+
 static pthread_mutex_t ids_lock = PTHREAD_MUTEX_INITIALIZER;
 static pid_t ids[TICKER_LIMIT]; /* 0 is a free place. */
 static THREAD_LOCAL bool is_starting;
@@ -89,9 +92,13 @@ static void *run(void *argument) {
         task_leave_shared_descriptors();
 
     pid_t id = thread_id();
-    uint64_t counted_ns = 0;
+    uint64_t counted_ns = 0, asked_ns = 0;
     while (!ended && wait_a_period(ticker) && ticker->tick()) {
-        ended = !ticker->is_companion && program_has_ended();
+        uint64_t now_ns = clock_monotonic_ns();
+        if (!ticker->is_companion && now_ns - asked_ns >= ASKING_PERIOD_NS) {
+            ended = program_has_ended();
+            asked_ns = now_ns;
+        }
 
         uint64_t used_ns = task_cpu_ns(id);
         own_time_add(used_ns > counted_ns ? used_ns - counted_ns : 0);

@@ -29,6 +29,34 @@ static struct {
     ARRAY(struct site) all;
 } described = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
+static uint64_t hashed_key(enum mpi_function function, const uint64_t *codes, uint32_t depth) {
+    uint64_t hash = 0;
+    for (uint32_t i = 0; i < depth; i++)
+        hash = (hash ^ hash >> 29 ^ codes[i]) * HASH_MULTIPLIER;
+    return site_key(function, hash >> (64 - SITE_ADDRESS_BITS)) | JOURNAL_SITE_KEY >> 1;
+}
+
+/* NULL unless the call is from a script's line that has made it before. */
+static struct journal_node *find_script_site(struct tree *tree, enum mpi_function function,
+                                             const void *caller, uint32_t group) {
+    const struct script_reader *scripts = ACQUIRE(script_reader);
+    uint64_t line = scripts && SHARED_LOAD(site_depth) == 1 ? scripts->recall_site(caller) : 0;
+    if (!line)
+        return NULL;
+
+    uint64_t key = hashed_key(function, &line, 1) ^ site_salt(group);
+    return tree_find(tree, tree_offset(tree, tree->current), key);
+}
+
+static struct journal_node *find_native_site(struct tree *tree, enum mpi_function function,
+                                             uintptr_t address) {
+    uint32_t parent = tree_offset(tree, tree->current);
+    struct journal_node *node = tree_find(tree, parent, site_key(function, address));
+    if (node)
+        *tree_child_guess(tree, parent, (uint32_t)address) = tree_offset(tree, node);
+    return node;
+}
+
 static any_function make_recent(enum mpi_function function, const void *caller, const void *stack,
                                 uint32_t group) {
     struct ranktap_thread *thread = thread_locals.thread;
@@ -36,15 +64,12 @@ static any_function make_recent(enum mpi_function function, const void *caller, 
     if (UNLIKELY(!parent || parent->record.needs_slow_path))
         return entry_wrappers[function];
 
-    uintptr_t address =
-        site_address(function, caller, stack, SITE_BINDING_FRAMES) ^ site_salt(group);
-    uint32_t offset = tree_offset(&thread->tree, parent);
-    if (LIKELY(thread->mpi_epoch == SHARED_LOAD(runtime_epoch)))
-        node = tree_find(&thread->tree, offset, site_key(function, address));
-
-    if (node)
-        *tree_child_guess(&thread->tree, offset, (uint32_t)address) =
-            tree_offset(&thread->tree, node);
+    if (LIKELY(thread->mpi_epoch == SHARED_LOAD(runtime_epoch))) {
+        uintptr_t address = site_address(function, caller, stack, SITE_BINDING_FRAMES);
+        node = find_script_site(&thread->tree, function, caller, group);
+        if (!node)
+            node = find_native_site(&thread->tree, function, address ^ site_salt(group));
+    }
 
     thread->recent[function] = (struct recent_call){node ? parent : NULL, node};
     return node ? SHARED_LOAD(site_targets[function]) : entry_wrappers[function];
@@ -146,13 +171,6 @@ static void describe_once(uint64_t key, const struct site *site, uint32_t group)
 
     runtime_add_note(NULL, &row);
     guard_leave(&guard);
-}
-
-static uint64_t hashed_key(enum mpi_function function, const uint64_t *codes, uint32_t depth) {
-    uint64_t hash = 0;
-    for (uint32_t i = 0; i < depth; i++)
-        hash = (hash ^ hash >> 29 ^ codes[i]) * HASH_MULTIPLIER;
-    return site_key(function, hash >> (64 - SITE_ADDRESS_BITS)) | JOURNAL_SITE_KEY >> 1;
 }
 
 OUT_OF_LINE static uint64_t find_and_describe(enum mpi_function function, const void *caller,

@@ -1,10 +1,16 @@
 #include "modes/hangs/job/parked.h"
 
 #include "job/core/watched.h"
+#include "modes/hangs/job/stalls.h"
 #include "os/tasks.h"
 #include "os/ticker.h"
 
-enum { PERIOD_NS = 200000000, MPI_THREAD_LIMIT = 32 };
+/* While the rank gets on, or waits for nothing, a rare look is enough. */
+enum {
+    PERIOD_NS = 200000000,
+    RARE_PERIOD_NS = 3 * TICKER_BEAT_NS + TICKER_BEAT_NS / 2,
+    MPI_THREAD_LIMIT = 32
+};
 /* Between two looks. Signals, such as the sampler's, may wake a sleeper for a moment. */
 enum { MOST_CPU_NS = PERIOD_NS / 50 };
 
@@ -67,6 +73,22 @@ static uint64_t sum_marks(void) {
     return any_waits ? sum : 0;
 }
 
+static bool take_census(void);
+static bool go_on(void);
+
+/* The census opens files, so it runs on a companion, whose descriptors are its own. */
+static struct ticker counter = {.tick = take_census};
+static struct ticker keeper = {.tick = go_on, .companion = &counter};
+
+static uint64_t until_rare_look(void) {
+    return ticker_until_shared_moment(RARE_PERIOD_NS, TICKER_BEAT_NS);
+}
+
+static bool go_on(void) {
+    keeper.period_ns = until_rare_look();
+    return true;
+}
+
 /* Threads that wake each other can all be caught asleep, but not twice with no CPU time used. */
 static bool take_census(void) {
     struct census before = census;
@@ -81,6 +103,9 @@ static bool take_census(void) {
     bool are_parked = census.all_sleep && before.all_sleep && census.count == before.count &&
                       census.cpu_ns - before.cpu_ns < MOST_CPU_NS;
     SHARED_STORE(watched.process->others_are_parked_at, are_parked ? census.mark : 0);
+
+    bool stands_still = stalls_still_ns() || (census.mark && census.mark == before.mark);
+    counter.period_ns = stands_still ? PERIOD_NS : until_rare_look();
     return true;
 }
 
@@ -104,12 +129,6 @@ void parked_tick(void) {
     SHARED_STORE(watched.process->others_are_parked_at,
                  polls && has_only_one_thread() ? sum_marks() : 0);
 }
-
-static bool go_on(void) { return true; }
-
-/* The census opens files, so it runs on a companion, whose descriptors are its own. */
-static struct ticker counter = {.tick = take_census};
-static struct ticker keeper = {.tick = go_on, .companion = &counter};
 
 void parked_start(void) {
     if (watched.process->threading != WATCH_ONE_CALLER)
