@@ -145,11 +145,13 @@ static enum name_kind classify(struct slice name) {
         return NAME_PASSWORD;
     if (ends_with_any(&words, LIST("token ", " bearer ", " cookie ", " jwt ")))
         return NAME_TOKEN;
+    if (ends_with_any(&words, LIST(" user ")))
+        return NAME_USER;
 
     if (contains_any(&words, LIST(" key ", " keys ", " token ", " tokens ", " pass ", " pwd ",
                                   " pw ", " auth ", " creds ", " jwt ", " bearer ", " cookie ")))
         return NAME_HINT;
-    return ends_with_any(&words, LIST(" user ")) ? NAME_USER : NAME_HARMLESS;
+    return NAME_HARMLESS;
 }
 
 /* USER:PASSWORD, but not the UID:GID of a container. */

@@ -185,6 +185,18 @@ bool loaded_visit_undefined(const struct dl_phdr_info *object, loaded_import_vis
     return visit_relocations(object, true, visit, context);
 }
 
+bool loaded_is_call_slot(const struct dl_phdr_info *object, void **slot) {
+    struct tables tables = read_tables(object);
+    const ElfW(Rela) *relocations = table_at(object, tables.tags[DT_JMPREL]);
+    size_t bytes = tables.tags[DT_PLTREL] == DT_RELA ? tables.tags[DT_PLTRELSZ] : 0;
+
+    for (size_t i = 0; i < bytes / sizeof *relocations; i++) {
+        if (address_in(object, relocations[i].r_offset) == (char *)slot)
+            return true;
+    }
+    return false;
+}
+
 static bool is_named(const struct dl_phdr_info *object, const char *name, void **slot,
                      const void *wanted) {
     (void)object, (void)slot;

@@ -33,6 +33,8 @@ bool loaded_visit_imports(const struct dl_phdr_info *object, loaded_import_visit
  * is many times quicker. */
 bool loaded_visit_undefined(const struct dl_phdr_info *object, loaded_import_visit *visit,
                             const void *context);
+/* Whether only calls use the slot, and read it each time. Any other may be a variable. */
+bool loaded_is_call_slot(const struct dl_phdr_info *object, void **slot);
 bool loaded_has_undefined(const struct dl_phdr_info *object, const char *name);
 bool loaded_imports(const struct dl_phdr_info *object, const char *name);
 /* Whether any object imports a name that begins so. */

@@ -189,12 +189,14 @@ static void dozing(void) {
 
 /* Rank 1 waits in one call that has a time-out. */
 static void patient(void) {
-    poll(NULL, 0, rank ? 6000 : 0);
+    while (rank && !may_go())
+        poll(NULL, 0, 7000);
     meet();
 }
 
 static void *sleep_long(void *unused) {
-    sleep(rank ? 6 : 0);
+    while (rank && !may_go())
+        sleep(1);
     return unused;
 }
 

@@ -11,6 +11,7 @@
 #include "journal/journal_files.h"
 #include "os/listing.h"
 #include "os/loaded.h"
+#include "os/loader_lock.h"
 #include "spec/spec.h"
 
 #include <fcntl.h>
@@ -18,6 +19,13 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+/* What the environment said at the start. A signal handler may not ask it. */
+static struct {
+    pid_t process; /* 0 if it has nothing to explain. */
+    bool is_by_run, has_default_config;
+    const char *journal_folder;
+} start;
 
 /* `ranktap run` replaces itself with the program, so this is false in the program's children. */
 static bool was_started_by_run(void) {
@@ -42,45 +50,53 @@ static void look_for_new_profile(int folder, const char *name, void *is_found) {
 }
 
 /* The process may be a script or a launcher. A child that is profiled on this host makes a journal,
- * and one on another host writes the default config's profile here. */
-static bool children_may_be_profiled(const char *config) {
-    struct rusage children = {0};
-    if (getrusage(RUSAGE_CHILDREN, &children) == 0 && !children.ru_minflt)
-        return false;
-
-    bool is_found = strcmp(config, SPEC_DEFAULT) != 0 ||
-                    has_changed_since_load(AT_FDCWD, journal_default_folder());
+ * and one on another host mostly writes the default config's profile here. */
+static bool children_may_be_profiled(void) {
+    bool is_found =
+        !start.has_default_config || has_changed_since_load(AT_FDCWD, start.journal_folder);
     return is_found || !listing_visit_at(AT_FDCWD, ".", look_for_new_profile, &is_found) ||
            is_found;
 }
 
-static void explain_if_idle(void) {
-    static const char line[] = "ranktap: the program marked no region and made no MPI call that "
-                               "ranktap could see, so there is no profile\n";
-    static bool has_spoken;
+static bool is_idle(void) {
+    return start.process == getpid() && !lifecycle_config_was_read() && !deferred_exist() &&
+           !ranktap_other_copy_ran;
+}
 
-    const char *variable, *config = spec_from_environment(&variable);
-    if (!config || ranktap_other_copy_ran || deferred_exist() || children_may_be_profiled(config))
+static void explain_idleness(void) {
+    struct rusage children = {0};
+    getrusage(RUSAGE_CHILDREN, &children);
+    if (children.ru_minflt && children_may_be_profiled())
         return;
 
-    uint32_t rank, size;
-    runtime_launcher_rank(&rank, &size);
-    if (rank == 0 && streams_is_intact(STDERR_FILENO) &&
-        !__atomic_test_and_set(&has_spoken, __ATOMIC_RELAXED))
-        (void)!file_write_all(STDERR_FILENO, line, sizeof line - 1);
+    const char *line = "ranktap: the program marked no region and made no MPI call that ranktap "
+                       "could see, so there is no profile\n";
+    if (children.ru_minflt)
+        line = "ranktap: on this host, the program and its children marked no region and made no "
+               "MPI call that ranktap could see, so they wrote no profile\n";
+
+    start.process = 0;
+    if (streams_is_intact(STDERR_FILENO))
+        (void)!file_write_all(STDERR_FILENO, line, strlen(line));
 }
 
 void silence_explain_idle_exit(void) {
-    if (!lifecycle_config_was_read() && !job_ops.mpi_init_expected() &&
-        (was_started_by_run() || loaded_any_imports("ranktap_cali_begin")))
-        explain_if_idle();
+    if (is_idle() && !job_ops.mpi_init_expected() &&
+        (start.is_by_run || loaded_any_imports("ranktap_cali_begin")))
+        explain_idleness();
 }
 
+/* An exit handler may yet start MPI or mark a region, if the program can do so at all. */
 void silence_explain_sudden_exit(void) {
+    if (!start.is_by_run || !is_idle() || !loader_lock_try_list())
+        return;
+
     struct dl_phdr_info mpi;
-    if (was_started_by_run() && !lifecycle_config_was_read() &&
-        !loaded_find_definer("PMPI_Init", &mpi))
-        explain_if_idle();
+    bool could_record =
+        loaded_find_definer("PMPI_Init", &mpi) || loaded_any_imports("ranktap_cali_");
+    loader_lock_release_list();
+    if (!could_record)
+        explain_idleness();
 }
 
 static void exit_begins(void *unused) {
@@ -92,7 +108,17 @@ static void exit_begins(void *unused) {
 int __cxa_thread_atexit_impl(void (*function)(void *), void *argument, void *library); /* NOLINT */
 
 void silence_prepare(void) {
-    if (was_started_by_run())
+    const char *variable;
+    uint32_t rank, size;
+    runtime_launcher_rank(&rank, &size);
+
+    start.is_by_run = was_started_by_run();
+    start.has_default_config = strcmp(spec_from_environment(&variable), SPEC_DEFAULT) == 0;
+    start.journal_folder = journal_default_folder();
+    if (rank == 0 && (start.is_by_run || !getenv(SPEC_RUN_PID)))
+        start.process = getpid();
+
+    if (start.is_by_run)
         __cxa_thread_atexit_impl(exit_begins, NULL, &runtime);
 }
 

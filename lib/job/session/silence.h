@@ -3,11 +3,11 @@
 
 #include "profile/profile.h"
 
-/* As the library is loaded. Many programs close stderr in an exit handler, so the explanation has
- * to come before those. */
+/* As the library is loaded, if there is a config. Many programs close stderr in an exit handler, so
+ * the explanation has to come before those. */
 void silence_prepare(void);
-/* These two speak if the process has recorded nothing. The second is for _exit, and allocates
- * nothing. */
+/* These two speak if the process has recorded nothing. The second is for _exit, and is safe in a
+ * signal handler. */
 void silence_explain_idle_exit(void);
 void silence_explain_sudden_exit(void);
 /* The warning for a process whose MPI_Init did not pass through ranktap. */

@@ -67,8 +67,11 @@ static const struct history_tally *find_surplus(const struct history *own,
 
     for (uint32_t i = 0; i < own->tallies.count; i++) {
         const struct history_tally *tally = &own->tallies.items[i];
-        int found =
-            is_ahead && tally->last_number >= other->count ? 0 : suspicion(tally, own, other);
+        if (is_ahead && (tally->last_number >= other->count ||
+                         count_of_twins(&tally->call, own) <= count_of_twins(&tally->call, other)))
+            continue;
+
+        int found = suspicion(tally, own, other);
         if (found > best_suspicion ||
             (found && found == best_suspicion && tally->first_number < best->first_number)) {
             best = tally;

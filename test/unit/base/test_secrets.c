@@ -34,6 +34,7 @@ static void secrets_are_masked(void **state) {
         {"--key hunter auth=swordfish key=123456", "--key *** auth=*** key=***"},
         {"API_KEY_PROD=9f8a7c21 --jwt=a1 --creds=me:a1", "API_KEY_PROD=*** --jwt=*** --creds=***"},
         {"--token-value=QxTrbWnpLs --key-type=uint64_t", "--token-value=*** --key-type=uint64_t"},
+        {"--auth-user=me:a1", "--auth-user=***"},
         {"x?sv=2&sig=a%2B1&n=4", "x?sv=2&sig=***&n=4"},
         {"a -----BEGIN KEY-----\nQm\n-----END KEY----- b", "a *** b"},
         {"AIza0000000000-000000000 npm_A000000000000000", "*** ***"},

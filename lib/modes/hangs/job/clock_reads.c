@@ -15,10 +15,16 @@ typedef long clock_function(long, long, long);
 static bool was_read;
 static clock_function *originals[8];
 
+/* Threads that only load the flag can all keep it in their caches. */
+HOT_INLINE void note_read(void) {
+    if (!SHARED_LOAD(was_read))
+        SHARED_STORE(was_read, true);
+}
+
 #define EACH_RELAY(X) X(0) X(1) X(2) X(3) X(4) X(5) X(6) X(7)
 #define DEFINE_RELAY(number)                             \
     static long relay_##number(long a, long b, long c) { \
-        SHARED_STORE(was_read, true);                    \
+        note_read();                                     \
         return ACQUIRE(originals[number])(a, b, c);      \
     }
 #define RELAY_ADDRESS(number) relay_##number,
@@ -63,8 +69,7 @@ static bool note_import(const struct dl_phdr_info *object, const char *name, voi
     (void)context;
 
     bool is_plain = is_plain_clock(name);
-    bool is_data = is_plain && loaded_segment(object, PT_LOAD, slot)->p_flags & PF_W;
-    if (is_data && clocks.count < COUNT_OF(clocks.slots))
+    if (is_plain && loaded_is_call_slot(object, slot) && clocks.count < COUNT_OF(clocks.slots))
         clocks.slots[clocks.count++] = slot;
     else
         clocks.has_unwatched |= is_plain || has_any_prefix(name, others);

@@ -183,7 +183,7 @@ void sample_clock_give_back(struct sample_clock *clock, uint64_t ns) {
 
 /* Looks see too little of brief waits. But the time asleep is known, apart from what a hypervisor
  * steals, and so is the number of waits. So the next wait that is found makes up for the rest. */
-static void count_turns(struct sample_clock *clock) {
+static void count_turns(struct sample_clock *clock, uint64_t off_ns) {
     struct task_turns before = clock->turns;
     uint64_t looks = clock->looks;
 
@@ -201,8 +201,9 @@ static void count_turns(struct sample_clock *clock) {
     clock->missed_ns += waits * MISSED_WAIT_NS;
     clock->missed_ns = smaller(clock->missed_ns, MOST_MISSED_PERIODS * sample_schedule_period_ns());
 
+    /* Turns also end by yielding, but a nap lasts longer than its price. */
     if (clock->last_slept) {
-        clock->off_cpu_ns += waits * nap_price.ns;
+        clock->off_cpu_ns += smaller(waits * nap_price.ns, off_ns - smaller(queued_ns, off_ns));
         nap_price.naps_since += waits;
     }
 }
@@ -233,7 +234,7 @@ uint64_t sample_clock_watch(struct sample_clock *clock) {
     if (off_ns < passed_ns / NEGLIGIBLE_SHARE)
         return 0;
 
-    count_turns(clock);
+    count_turns(clock, off_ns);
 
     /* A watcher that shares the thread's core tends to get it just when the thread waits. So waits
      * are never given more time than the thread has spent off the CPU. */
