@@ -32,14 +32,9 @@ static void pass_error(void *context, const char *message) {
         visitor->error(visitor->context, message);
 }
 
-static const char *global_text(const struct profile *profile, const char *name) {
-    const struct profile_global *global = profile_find_global(profile, name);
-    return global ? global->value : "";
-}
-
 static double start_seconds(const struct profile *profile) {
-    return (double)strtoull(global_text(profile, "starttime.sec"), NULL, 10) +
-           (double)strtoull(global_text(profile, "starttime.nsec"), NULL, 10) / 1e9;
+    return (double)strtoull(profile_global_text(profile, "starttime.sec"), NULL, 10) +
+           (double)strtoull(profile_global_text(profile, "starttime.nsec"), NULL, 10) / 1e9;
 }
 
 static bool share_a_rank(const struct held_run *held, const struct profile *file) {
@@ -64,11 +59,11 @@ static bool in_one_folder(const char *left, const char *right) {
 }
 
 static bool may_join(const struct held_run *run, const struct held_run *file) {
-    const char *config = global_text(file->profile, "cali.channel");
+    const char *config = profile_global_text(file->profile, "cali.channel");
     return file->start_seconds - run->start_seconds < START_SPREAD_SECONDS &&
            run->profile->size == file->profile->size &&
            in_one_folder(run->first_name, file->first_name) &&
-           strcmp(global_text(run->profile, "cali.channel"), config) == 0 &&
+           strcmp(profile_global_text(run->profile, "cali.channel"), config) == 0 &&
            !share_a_rank(run, file->profile);
 }
 

@@ -77,12 +77,6 @@ static bool preload(void) {
     return done;
 }
 
-static const struct ranktap_mode *const *no_plugins(const char *unknown_option) {
-    static const struct ranktap_mode *const none[] = {NULL};
-    (void)unknown_option;
-    return none;
-}
-
 static bool has_outer_option(const struct spec *spec, const char *name) {
     for (uint32_t i = 0; i < spec->outer.count; i++) {
         if (strcasecmp(spec->outer.items[i].name, name) == 0)
@@ -95,7 +89,7 @@ static bool has_outer_option(const struct spec *spec, const char *name) {
 /* Options that come with no config change the default one. That goes last, so that the positions
  * in messages about the user's text stay right. */
 static bool set_config(const char *given) {
-    struct spec spec = {.modes = no_plugins, .allow_no_config = true, .allow_extras = true};
+    struct spec spec = {.modes = spec_no_plugins, .allow_no_config = true, .allow_extras = true};
     struct text config = {0};
     spec_parse(&spec, given);
     text_add(&config, given);

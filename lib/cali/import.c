@@ -54,15 +54,10 @@ bool cali_import_record(struct cali_import *import, struct cali_parser *parser,
     return cali_ranks_add(import, parser, profile, node, error);
 }
 
-static const char *global_text(const struct profile *profile, const char *name) {
-    const struct profile_global *global = profile_find_global(profile, name);
-    return global ? global->value : "";
-}
-
 /* 0 if the file does not say. */
 static uint32_t stated_size(const struct profile *profile) {
-    const char *size = global_text(profile, "mpi.world.size");
-    unsigned long ranks = strtoul(*size ? size : global_text(profile, "jobsize"), NULL, 10);
+    const char *size = profile_global_text(profile, "mpi.world.size");
+    unsigned long ranks = strtoul(*size ? size : profile_global_text(profile, "jobsize"), NULL, 10);
     return ranks <= PROFILE_RANK_LIMIT ? (uint32_t)ranks : 0;
 }
 
@@ -77,10 +72,10 @@ static bool has_quantity(const struct cali_import *import, enum cali_quantity qu
 /* Whether values without a rank are the whole job's, rather than one process's. The configs named
  * "...-profile" gather all ranks unless told not to, and a second "sum#" is a second gathering. */
 static bool is_summed(const struct cali_import *import, const struct profile *profile) {
-    const char *use_mpi = global_text(profile, "opts:use.mpi");
+    const char *use_mpi = profile_global_text(profile, "opts:use.mpi");
     if (*use_mpi && strchr("fF0", *use_mpi))
         return false;
-    if (path_has_suffix(global_text(profile, "cali.channel"), "-profile"))
+    if (path_has_suffix(profile_global_text(profile, "cali.channel"), "-profile"))
         return true;
 
     static const char *const gathered[] = {"sum#sum#sum#time.duration", "sum#scount",

@@ -100,8 +100,7 @@ void code_notes_read(struct code_notes *notes, const struct journal_contents *co
     *notes = (struct code_notes){0};
 
     for (uint32_t i = 0; i < contents->notes.count; i++) {
-        const struct journal_note *note =
-            (const void *)(contents->bytes + contents->notes.items[i]);
+        const struct journal_note *note = journal_note_at(contents, i);
         text_truncate(&rows, 0);
         text_add(&rows, !note->record.parent || note->record.parent == channel ? note->rows : "");
 

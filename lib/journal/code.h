@@ -43,7 +43,7 @@ struct code_names {
     bool (*can_describe)(void);
 };
 
-/* What views use. Callers take turns, but for the lanes of os/parallel.h. */
+/* What views use. Not thread-safe, except between the lanes of os/parallel.h. */
 extern struct code_names code_names;
 
 /* The code's row in such a list, which is added if need be. PROFILE_NONE if it is in no file. */

@@ -271,8 +271,7 @@ static struct profile *start_profile(const struct journal_header *header) {
 /* "" if the note is another channel's. */
 static const char *rows_of(const struct journal_contents *contents, uint32_t note_number,
                            uint32_t channel) {
-    const struct journal_note *note =
-        (const void *)(contents->bytes + contents->notes.items[note_number]);
+    const struct journal_note *note = journal_note_at(contents, note_number);
     return note->record.parent && note->record.parent != channel ? "" : note->rows;
 }
 

@@ -74,6 +74,12 @@ journal_channel_at(const struct journal_contents *contents, uint32_t channel) {
     return (const struct journal_channel *)(contents->bytes + channel);
 }
 
+/* `number` is a position in `notes`. */
+static inline const struct journal_note *journal_note_at(const struct journal_contents *contents,
+                                                         uint32_t number) {
+    return (const struct journal_note *)(contents->bytes + contents->notes.items[number]);
+}
+
 static inline const struct journal_frame *journal_frame_at(const struct journal_contents *contents,
                                                            uint32_t frame) {
     return (const struct journal_frame *)(contents->bytes + frame);

@@ -28,6 +28,11 @@ uint32_t profile_ranks_present(const struct profile *profile) {
     return profile->ranks.count || !profile->complete ? profile->ranks.count : profile->size;
 }
 
+const char *profile_global_text(const struct profile *profile, const char *name) {
+    const struct profile_global *global = profile_find_global(profile, name);
+    return global ? global->value : "";
+}
+
 const struct profile_global *profile_find_global(const struct profile *profile, const char *name) {
     uint64_t key = hash_string(0, name);
     for (uint32_t cursor = 0, i;

@@ -26,6 +26,8 @@ uint32_t profile_table(struct profile *profile, const char *name);
 uint32_t profile_find_metric(const struct profile *profile, const char *name);
 uint32_t profile_find_node(const struct profile *profile, uint32_t parent, const char *name);
 const struct profile_global *profile_find_global(const struct profile *profile, const char *name);
+/* Its value, or "" if there is none. */
+const char *profile_global_text(const struct profile *profile, const char *name);
 
 /* The node after `node` in a parents-first walk of the tree under `top`, or PROFILE_NONE. */
 uint32_t profile_walk(const struct profile *profile, uint32_t top, uint32_t node);

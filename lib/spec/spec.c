@@ -105,6 +105,12 @@ const char *spec_services_variable(void) {
     return first_set(variables);
 }
 
+const struct ranktap_mode *const *spec_no_plugins(const char *unknown_option) {
+    static const struct ranktap_mode *const none[] = {NULL};
+    (void)unknown_option;
+    return none;
+}
+
 const char *spec_from_environment(const char **variable) {
     static const char *const variables[] = {"RANKTAP_CONFIG", "CALI_CONFIG", NULL};
     *variable = first_set(variables);

@@ -11,6 +11,8 @@ enum { SPEC_LIMIT_BYTES = 64 * 1024, SPEC_CHANNEL_LIMIT = 64, SPEC_PROBLEM_LIMIT
 /* Returns the plug-ins' modes, ending with NULL. Given an option that none of them has, it may
  * first load more. */
 typedef const struct ranktap_mode *const *spec_modes(const char *unknown_option);
+/* For a reading that must load nothing. */
+spec_modes spec_no_plugins;
 
 struct spec_setting {
     const struct ranktap_option *option;

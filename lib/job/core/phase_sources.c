@@ -16,15 +16,9 @@ static enum phase_request stronger(enum phase_request request, const struct spec
                                                                     : PHASES_BY_DIAGNOSE;
 }
 
-static const struct ranktap_mode *const *no_plugins(const char *unknown_option) {
-    static const struct ranktap_mode *const none[] = {NULL};
-    (void)unknown_option;
-    return none;
-}
-
 static enum phase_request request_of_environment(const char *option) {
     enum phase_request request = PHASES_NOT_REQUESTED;
-    struct spec spec = {.modes = no_plugins};
+    struct spec spec = {.modes = spec_no_plugins};
     const char *variable, *text = spec_from_environment(&variable);
 
     if (text)

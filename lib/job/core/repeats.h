@@ -1,5 +1,6 @@
-/* Tells a loop that gets on from one that only goes round. A thread's *state* is its registers and
- * the top of its stack. Work keeps leading to new states, if only by a counter or the time. */
+/* Tells a loop that makes progress from one that repeats itself. A thread's *state* is its
+ * registers and the top of its stack. Work keeps leading to new states, if only by a counter or the
+ * time. */
 #pragma once
 
 #include "os/unwind.h"
@@ -10,8 +11,9 @@
 struct repeats {
     uint64_t stall; /* Stands for the stall that is being studied; 0 if samples are not wanted. */
     uint32_t looks, new_states;
-    uint32_t new_waits;   /* Those looks that found the lead thread waiting. */
-    uint32_t long_sleeps; /* Samples that found the lead thread in one that will end by itself. */
+    uint32_t new_waits; /* Those looks that found the lead thread waiting. */
+    uint32_t
+        long_sleeps; /* Samples that found the lead thread in a wait that will end by itself. */
 };
 
 extern INTERNAL struct repeats repeats;

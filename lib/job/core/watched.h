@@ -19,7 +19,8 @@ struct watched_thread {
     const struct watch_items *tallies;
     /* For the observer: the record's counts and the thread's CPU time when it last looked. */
     uint64_t seen_polls, seen_clocks, seen_cpu_ns, ns_since_poll;
-    uint64_t excused_ns; /* Lately spent as if at work, in a loop that is taken to only poll. */
+    uint64_t
+        tolerated_work_ns; /* Lately spent as if at work, in a loop that is taken to only poll. */
     uint64_t poll_states[WATCH_PROBES], poll_state_count; /* The latest that were new. */
 };
 

@@ -1,5 +1,5 @@
 /* Communicators that one place made, with the same members and name, are a *group*. Calls are timed
- * by group, so a loop that makes communicators adds nothing to the journal. Callers take turns. */
+ * by group, so a loop that makes communicators adds nothing to the journal. Not thread-safe. */
 #pragma once
 
 #include <stdint.h>

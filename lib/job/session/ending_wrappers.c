@@ -4,8 +4,8 @@
 #include "job/core/runtime.h"
 #include "job/process/fatal_signals.h"
 #include "job/process/interposing.h"
+#include "job/session/idle_exit.h"
 #include "job/session/rescue.h"
-#include "job/session/silence.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -46,7 +46,7 @@ OUT_OF_LINE static void end_now(enum ending_kind kind, int number, enum journal_
 
 INTERPOSED void _exit(int status) {
     end_now(ENDING_EXIT, status, JOURNAL_EXITED);
-    silence_explain_sudden_exit();
+    idle_exit_explain_suddenly();
     for (;;)
         (next_exit ? next_exit : exit_by_system_call)(status);
 }

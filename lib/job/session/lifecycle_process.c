@@ -7,6 +7,7 @@
 #include "job/process/fatal_signals.h"
 #include "job/process/signal_stacks.h"
 #include "job/process/stream_wrappers.h"
+#include "job/session/idle_exit.h"
 #include "job/session/lifecycle.h"
 #include "job/session/rescue.h"
 #include "job/session/silence.h"
@@ -39,7 +40,7 @@ static void explain_missing_profile(void) {
     if (runtime.phase == JOB_NONE && has_config && job_ops.mpi_has_run())
         warn_of_bypass();
     else
-        silence_explain_idle_exit();
+        idle_exit_explain();
 }
 
 static void end_process(int status, void *unused) {
@@ -97,7 +98,7 @@ __attribute__((constructor)) static void at_load(void) {
     if (environment_has_config()) {
         signal_stacks_want();
         job_ops.redirect_fortran_imports();
-        silence_prepare();
+        idle_exit_prepare();
     }
 
     errno = saved_errno;

@@ -10,8 +10,7 @@ enum { NOTED_DEPTH_LIMIT = 512 };
 
 static const char *find_ending(const struct journal_contents *contents) {
     for (uint32_t i = contents->notes.count; i-- > 0;) {
-        const struct journal_note *note =
-            (const void *)(contents->bytes + contents->notes.items[i]);
+        const struct journal_note *note = journal_note_at(contents, i);
         if (has_prefix(note->rows, NOTE_ENDING " "))
             return note->rows;
     }

@@ -14,12 +14,12 @@ struct stored_stack {
     uint64_t check; /* Of the rest, since a reader may find it half written. */
     uint64_t ticks; /* When it was sampled; 0 if there is none. */
     uint32_t depth;
-    uint32_t passing; /* So many of the innermost frames have changed of late. */
+    uint32_t changing_frames; /* So many of the innermost frames have changed of late. */
     uint64_t codes[STORED_STACK_DEPTH];
 };
 
 static inline uint64_t stored_stack_check(const struct stored_stack *stack) {
-    uint64_t check = stack->ticks ^ ((uint64_t)stack->passing << 32 | stack->depth);
+    uint64_t check = stack->ticks ^ ((uint64_t)stack->changing_frames << 32 | stack->depth);
     for (uint32_t i = 0; i < stack->depth && i < STORED_STACK_DEPTH; i++)
         check = (check ^ check >> 29 ^ stack->codes[i]) * HASH_MULTIPLIER;
     return check;

@@ -4,37 +4,37 @@
 
 enum { SHOWN_MISSES = 2, LISTED_TAGS = 32 };
 
-static void add_miss(struct text *lines, struct waits *waits, const struct channel *channel,
+static void add_miss(struct text *lines, struct waits *waits, const struct backlog *backlog,
                      uint32_t receives_communicator) {
     int32_t tag;
-    bool has_one_tag = channel_has_one_tag(channel, &tag);
+    bool has_one_tag = backlog_has_one_tag(backlog, &tag);
 
     text_add(lines, "    but ");
-    message_words_add_peer(lines, waits, channel->communicator, channel->from);
+    message_words_add_peer(lines, waits, backlog->communicator, backlog->from);
     text_add(lines, " has sent it ");
-    message_words_add_messages(lines, (uint64_t)channel->pending);
+    message_words_add_messages(lines, (uint64_t)backlog->pending);
     if (has_one_tag)
         message_words_add_tag(lines, tag);
-    else if (channel_has_two_tags(channel, &tag))
-        text_printf(lines, " with tags %d and %d", tag, channel->last_tag);
+    else if (backlog_has_two_tags(backlog, &tag))
+        text_printf(lines, " with tags %d and %d", tag, backlog->last_tag);
     else
-        text_printf(lines, " with tag %d and others", channel->last_tag);
+        text_printf(lines, " with tag %d and others", backlog->last_tag);
 
-    message_words_add_communicator(lines, waits, channel->communicator);
-    text_add(lines, channel->communicator == receives_communicator ? "" : ", another communicator");
-    if (!has_one_tag || tag == channel->last_tag) {
+    message_words_add_communicator(lines, waits, backlog->communicator);
+    text_add(lines, backlog->communicator == receives_communicator ? "" : ", another communicator");
+    if (!has_one_tag || tag == backlog->last_tag) {
         text_add(lines, has_one_tag ? ", by " : ", the latest by ");
-        call_sites_add_text(lines, &waits->sites, channel->last_site);
+        call_sites_add_text(lines, &waits->sites, backlog->last_site);
     }
     text_add_char(lines, '\n');
 }
 
-/* Whether one of the rank's receives can take the channel's messages, or has done so. */
-static bool is_expected(const struct waits *waits, const struct channel *channel) {
+/* Whether one of the rank's receives can take the backlog's messages, or has done so. */
+static bool is_expected(const struct waits *waits, const struct backlog *backlog) {
     struct operation send = {
-        .communicator = channel->communicator, .own_place = channel->from, .peer = channel->to};
-    if (!channel_has_one_tag(channel, &send.tag))
-        send.tag = channel->last_tag;
+        .communicator = backlog->communicator, .own_place = backlog->from, .peer = backlog->to};
+    if (!backlog_has_one_tag(backlog, &send.tag))
+        send.tag = backlog->last_tag;
     return waits_has_receive_for(waits, &send);
 }
 
@@ -58,16 +58,16 @@ static void list_tag(struct rest *rest, int32_t tag) {
         rest->lacks_tags = true;
 }
 
-static void add_to_rest(struct rest *rest, const struct channel *channel) {
+static void add_to_rest(struct rest *rest, const struct backlog *backlog) {
     int32_t tag;
-    rest->count += (uint64_t)channel->pending;
-    if (channel_has_one_tag(channel, &tag)) {
+    rest->count += (uint64_t)backlog->pending;
+    if (backlog_has_one_tag(backlog, &tag)) {
         list_tag(rest, tag);
         return;
     }
 
-    list_tag(rest, channel->last_tag);
-    if (channel_has_two_tags(channel, &tag))
+    list_tag(rest, backlog->last_tag);
+    if (backlog_has_two_tags(backlog, &tag))
         list_tag(rest, tag);
     else
         rest->lacks_tags = true;
@@ -93,18 +93,18 @@ bool misses_add_lines(struct text *lines, struct waits *waits, uint32_t rank,
     uint32_t peer = waits_rank_at(waits, receive->communicator, receive->peer), shown = 0;
     struct rest rest = {0};
 
-    for (uint32_t at = waits->ranks.items[rank].first_channel; at != WAITS_NONE;
-         at = waits->channels.items[at].next) {
-        const struct channel *channel = &waits->channels.items[at];
-        uint32_t sender = waits_rank_at(waits, channel->communicator, channel->from);
-        if (channel->pending <= 0 || (sender != peer && !PLACE_IS_ANY(receive->peer)) ||
-            is_expected(waits, channel))
+    for (uint32_t at = waits->ranks.items[rank].first_backlog; at != WAITS_NONE;
+         at = waits->backlogs.items[at].next) {
+        const struct backlog *backlog = &waits->backlogs.items[at];
+        uint32_t sender = waits_rank_at(waits, backlog->communicator, backlog->from);
+        if (backlog->pending <= 0 || (sender != peer && !PLACE_IS_ANY(receive->peer)) ||
+            is_expected(waits, backlog))
             continue;
 
         if (shown++ < SHOWN_MISSES)
-            add_miss(lines, waits, channel, receive->communicator);
+            add_miss(lines, waits, backlog, receive->communicator);
         else
-            add_to_rest(&rest, channel);
+            add_to_rest(&rest, backlog);
     }
 
     if (rest.count)

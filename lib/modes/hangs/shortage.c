@@ -33,8 +33,8 @@ static void mark_for_peer(const struct waits *waits, struct operation *first,
                           const struct operation *end) {
     struct shortage shortages[WATCH_TAG_CLASSES] = {0};
     for (uint32_t tag_class = 0; tag_class < WATCH_TAG_CLASSES; tag_class++) {
-        const struct channel *sent =
-            waits_channel(waits, first->communicator, first->peer, first->own_place, tag_class);
+        const struct backlog *sent =
+            waits_backlog(waits, first->communicator, first->peer, first->own_place, tag_class);
         if (sent && sent->pending > 0)
             shortages[tag_class] = (struct shortage){-sent->pending, -sent->tag_sum, true, false};
     }

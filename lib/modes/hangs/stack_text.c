@@ -20,14 +20,14 @@ static void add_frame(struct named_stack *stack, const char *line, size_t length
     size_t module_at = bytes.length;
     text_add_printable(&bytes, basename(path));
 
-    struct named_frame *frame = bytes.failed ? NULL : ARRAY_ADD(stack->frames);
+    struct shown_frame *frame = bytes.failed ? NULL : ARRAY_ADD(stack->frames);
     if (!frame) {
         stack->failed = true;
         text_free(&bytes);
         return;
     }
 
-    *frame = (struct named_frame){.function = bytes.bytes,
+    *frame = (struct shown_frame){.function = bytes.bytes,
                                   .location = bytes.bytes + name_length + 1,
                                   .module = bytes.bytes + module_at};
     frame->is_users = code_is_users(path, frame->function, frame->location);
@@ -59,7 +59,7 @@ bool stack_has_user_code(const struct named_stack *stack) {
     return next_users(stack, 0) < stack->frames.count;
 }
 
-const struct named_frame *stack_called_function(const struct named_stack *stack) {
+const struct shown_frame *stack_called_function(const struct named_stack *stack) {
     uint32_t caller = next_users(stack, 0);
     return caller && caller < stack->frames.count ? &stack->frames.items[caller - 1] : NULL;
 }
@@ -76,11 +76,11 @@ bool stack_has_called(const struct named_stack *stack, const char *const *patter
 }
 
 static uint32_t staying_frame(const struct named_stack *stack) {
-    uint32_t found = next_users(stack, stack->staying);
+    uint32_t found = next_users(stack, stack->first_stable_function);
     return found < stack->frames.count ? found : next_users(stack, 0);
 }
 
-static void add_name(struct text *text, const struct named_frame *frame, bool with_place) {
+static void add_name(struct text *text, const struct shown_frame *frame, bool with_place) {
     function_name_add(text, frame->function, WIDEST_FUNCTION);
 
     const char *place = basename(frame->location);
@@ -95,26 +95,26 @@ static void add_name(struct text *text, const struct named_frame *frame, bool wi
 }
 
 void stack_add_place(struct text *text, const struct named_stack *stack) {
-    const struct named_frame *frames = stack->frames.items;
+    const struct shown_frame *frames = stack->frames.items;
     uint32_t at = staying_frame(stack);
     if (stack->frames.count && at == stack->frames.count)
         add_name(text, &frames[0], false);
 
     for (uint32_t shown = 0; shown < PLACE_FRAMES && at < stack->frames.count; shown++) {
         text_add(text, shown ? " < " : "");
-        add_name(text, &frames[at], at >= stack->passing && *frames[at].location);
+        add_name(text, &frames[at], at >= stack->changing_frames && *frames[at].location);
         at = next_users(stack, at + 1);
     }
 }
 
-static bool is_in_c_library(const struct named_frame *frame) {
+static bool is_in_c_library(const struct shown_frame *frame) {
     return has_prefix(frame->module, "libc.") || has_prefix(frame->module, "libm.");
 }
 
 /* Of a library's frames, the user needs the one that their code called, and the innermost if that
  * tells more. Those that only start the program or the thread say nothing. */
 static bool is_shown(const struct named_stack *stack, uint32_t index) {
-    const struct named_frame *frames = stack->frames.items;
+    const struct shown_frame *frames = stack->frames.items;
     if (frames[index].is_users || !stack_has_user_code(stack))
         return true;
     if (index + 1 == stack->frames.count)
@@ -122,14 +122,14 @@ static bool is_shown(const struct named_stack *stack, uint32_t index) {
     if (frames[index + 1].is_users)
         return true;
 
-    const struct named_frame *called = stack_called_function(stack);
+    const struct shown_frame *called = stack_called_function(stack);
     return !index && called && code_has_symbol(frames[0].function) &&
            !(is_in_c_library(&frames[0]) && is_in_c_library(called)) &&
            !strstr(frames[0].function, "pthread_kill");
 }
 
 static uint32_t count_repeats(const struct named_stack *stack, uint32_t index) {
-    const struct named_frame *frames = stack->frames.items;
+    const struct shown_frame *frames = stack->frames.items;
     uint32_t end = index + 1;
     while (end < stack->frames.count && strcmp(frames[end].function, frames[index].function) == 0 &&
            strcmp(frames[end].location, frames[index].location) == 0)
@@ -159,7 +159,7 @@ void stack_add_lines(struct text *details, const struct named_stack *stack) {
 void stack_set_code(const struct named_stack *stack, struct verdict *verdict) {
     uint32_t at = staying_frame(stack);
     if (at < stack->frames.count) {
-        const struct named_frame *frame = &stack->frames.items[at];
+        const struct shown_frame *frame = &stack->frames.items[at];
         text_truncate(&verdict->function, 0);
         text_add_printable(&verdict->function, frame->function);
         text_truncate(&verdict->location, 0);

@@ -3,7 +3,7 @@
 
 #include "modes/hangs/verdict.h"
 
-struct named_frame {
+struct shown_frame {
     char *function;       /* Owns the other two. */
     const char *location; /* FILE:LINE, or "". */
     const char *module;   /* A file's name, or "". */
@@ -12,9 +12,10 @@ struct named_frame {
 
 /* Start from {0}. */
 struct named_stack {
-    ARRAY(struct named_frame) frames; /* Innermost first. */
-    /* Of a sample: so many frames were changing, and from `staying` on only their lines were. */
-    uint32_t passing, staying;
+    ARRAY(struct shown_frame) frames; /* Innermost first. */
+    /* Of a sample: the innermost frames that kept changing, and the first of which only the line
+     * did. */
+    uint32_t changing_frames, first_stable_function;
     const char *changed_file; /* One that could not give its names, or NULL. */
     bool failed;
 };
@@ -24,7 +25,7 @@ void stack_add_frames(struct named_stack *stack, const char *lines, const char *
 void stack_free(struct named_stack *stack);
 
 /* The outermost of the library's frames above the user's code: what that called. Or NULL. */
-const struct named_frame *stack_called_function(const struct named_stack *stack);
+const struct shown_frame *stack_called_function(const struct named_stack *stack);
 /* Whether a function above the user's code matches one of these patterns, which end with NULL. */
 bool stack_has_called(const struct named_stack *stack, const char *const *patterns);
 bool stack_has_user_code(const struct named_stack *stack);

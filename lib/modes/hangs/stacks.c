@@ -17,7 +17,7 @@ struct kept_code {
 
 struct kept_stack {
     struct kept_code *codes;
-    uint32_t depth, passing;
+    uint32_t depth, changing_frames;
     bool is_named;
     struct named_stack named;
 };
@@ -32,8 +32,7 @@ static const char *find_note(const struct journal_contents *contents, const char
                              start);
 
     for (uint32_t i = 0; i < contents->notes.count; i++) {
-        const struct journal_note *note =
-            (const void *)(contents->bytes + contents->notes.items[i]);
+        const struct journal_note *note = journal_note_at(contents, i);
         if (*note->rows == *start && strncmp(note->rows, start, length) == 0)
             return note->rows + length;
     }
@@ -90,16 +89,17 @@ static bool keep_codes(struct stack_store *store, struct kept_stack *stack,
 }
 
 static uint32_t add(struct stack_store *store, const struct journal_contents *contents,
-                    uint32_t channel, const uint64_t *codes, uint32_t depth, uint32_t passing) {
+                    uint32_t channel, const uint64_t *codes, uint32_t depth,
+                    uint32_t changing_frames) {
     if (!depth)
         return STACK_NONE;
 
-    uint64_t key = hash_codes(contents, codes, depth, (uint64_t)passing << 32 | depth);
+    uint64_t key = hash_codes(contents, codes, depth, (uint64_t)changing_frames << 32 | depth);
     uint32_t number = map_find(&store->index, key);
     if (number != MAP_NONE)
         return number;
 
-    struct kept_stack stack = {.depth = depth, .passing = passing};
+    struct kept_stack stack = {.depth = depth, .changing_frames = changing_frames};
     struct kept_stack *slot =
         keep_codes(store, &stack, contents, channel, codes) ? ARRAY_ADD(store->all) : NULL;
     if (slot)
@@ -138,7 +138,7 @@ uint32_t stack_store_add(struct stack_store *store, const struct journal_content
                          uint32_t channel) {
     const struct stored_stacks *stored = stored_in(contents);
     const struct stored_stack *lead = stored ? latest_of(stored->lead) : NULL;
-    return lead ? add(store, contents, channel, lead->codes, lead->depth, lead->passing)
+    return lead ? add(store, contents, channel, lead->codes, lead->depth, lead->changing_frames)
                 : STACK_NONE;
 }
 
@@ -179,7 +179,7 @@ uint32_t stack_store_add_call(struct stack_store *store, const struct journal_co
 
 /* A stub by which a file calls a library has no name, though the file's functions do. */
 static void disown_stub(struct named_stack *stack) {
-    struct named_frame *frames = stack->frames.items;
+    struct shown_frame *frames = stack->frames.items;
     if (stack->frames.count > 1 && !code_has_symbol(frames[0].function) &&
         code_has_line(frames[1].location) && !*frames[0].location &&
         strcmp(frames[0].module, frames[1].module) == 0)
@@ -191,15 +191,15 @@ static void name_stack(struct kept_stack *stack) {
 
     for (uint32_t i = 0; i < stack->depth; i++) {
         const struct kept_code *each = &stack->codes[i];
-        if (i + 1 == stack->passing)
-            stack->named.staying = stack->named.frames.count;
+        if (i + 1 == stack->changing_frames)
+            stack->named.first_stable_function = stack->named.frames.count;
 
         text_truncate(&frames, 0);
         code_add_frames(&frames, each->module, each->code);
         stack_add_frames(&stack->named, text_string(&frames), code_file_path(each->module));
 
-        if (i < stack->passing)
-            stack->named.passing = stack->named.frames.count;
+        if (i < stack->changing_frames)
+            stack->named.changing_frames = stack->named.frames.count;
         if (!stack->named.changed_file && code_lacks_file(each->module, each->code))
             stack->named.changed_file = code_file_path(each->module);
     }

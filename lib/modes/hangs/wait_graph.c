@@ -99,18 +99,18 @@ static bool counts_messages(const struct waits *waits, uint32_t rank) {
     return rank != WAITS_NONE && !(waits->ranks.items[rank].lost & WATCH_LOST_FLOWS);
 }
 
-/* The most of the channel's pending messages that can have the tag. */
-static uint64_t most_with_tag(const struct channel *channel, int32_t tag) {
+/* The most of the backlog's pending messages that can have the tag. */
+static uint64_t most_with_tag(const struct backlog *backlog, int32_t tag) {
     int32_t only;
-    if (!channel || !channel->pending)
+    if (!backlog || !backlog->pending)
         return 0;
-    if (channel->pending < 0) /* Some send was not seen, so others may not have been. */
+    if (backlog->pending < 0) /* Some send was not seen, so others may not have been. */
         return UINT32_MAX;
 
-    if (tag != WAITS_ANY_TAG && (channel->tag_class != (uint32_t)tag % WATCH_TAG_CLASSES ||
-                                 (channel_has_one_tag(channel, &only) && only != tag)))
+    if (tag != WAITS_ANY_TAG && (backlog->tag_class != (uint32_t)tag % WATCH_TAG_CLASSES ||
+                                 (backlog_has_one_tag(backlog, &only) && only != tag)))
         return 0;
-    return channel->pending < UINT32_MAX ? (uint64_t)channel->pending : UINT32_MAX;
+    return backlog->pending < UINT32_MAX ? (uint64_t)backlog->pending : UINT32_MAX;
 }
 
 /* The most messages for a receive that have been sent, and not yet counted as received. */
@@ -123,19 +123,19 @@ static uint64_t count_supply(struct wait_graph *graph, uint32_t rank,
         for (uint32_t tag_class = 0; tag_class < WATCH_TAG_CLASSES; tag_class++) {
             if (receive->tag == WAITS_ANY_TAG ||
                 tag_class == (uint32_t)receive->tag % WATCH_TAG_CLASSES)
-                count += most_with_tag(waits_channel(waits, receive->communicator, receive->peer,
+                count += most_with_tag(waits_backlog(waits, receive->communicator, receive->peer,
                                                      receive->own_place, tag_class),
                                        receive->tag);
         }
         return count;
     }
 
-    for (uint32_t at = waits->ranks.items[rank].first_channel; at != WAITS_NONE;
-         at = waits->channels.items[at].next) {
+    for (uint32_t at = waits->ranks.items[rank].first_backlog; at != WAITS_NONE;
+         at = waits->backlogs.items[at].next) {
         if (!take_steps(graph, 1))
             return UINT32_MAX;
-        if (waits->channels.items[at].communicator == receive->communicator)
-            count += most_with_tag(&waits->channels.items[at], receive->tag);
+        if (waits->backlogs.items[at].communicator == receive->communicator)
+            count += most_with_tag(&waits->backlogs.items[at], receive->tag);
     }
     return count;
 }
@@ -190,10 +190,10 @@ static uint32_t node_of_send(const struct wait_graph *graph, uint32_t rank,
         waits_has_receive_for(waits, send))
         return graph->free_node;
 
-    const struct channel *channel =
-        waits_channel(waits, send->communicator, send->own_place, send->peer,
+    const struct backlog *backlog =
+        waits_backlog(waits, send->communicator, send->own_place, send->peer,
                       (uint32_t)send->tag % WATCH_TAG_CLASSES);
-    bool is_pending = channel && channel->pending > 0 && most_with_tag(channel, send->tag);
+    bool is_pending = backlog && backlog->pending > 0 && most_with_tag(backlog, send->tag);
     return is_pending ? receiver : graph->free_node;
 }
 

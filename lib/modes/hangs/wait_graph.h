@@ -23,7 +23,7 @@ struct wait_graph {
     ARRAY(struct wait_edge) edges;
     struct map shared;         /* Nodes that stand for many members of a communicator. */
     uint32_t free_node;        /* It goes on, and stands for an operation that needs nobody. */
-    uint64_t steps_left;       /* Past these, what takes a search goes on. */
+    uint64_t steps_left;       /* For searches. Once spent, what needs one is taken to end. */
     uint64_t patience_ns;      /* What cannot be proved is believed after this long. */
     uint64_t long_patience_ns; /* And after this, even against signs that it may be under way. */
     bool failed;

@@ -36,7 +36,7 @@ struct seen_communicator {
 
 struct operation {
     enum watch_kind kind;
-    uint32_t communicator, own_place, peer; /* The last is a place. */
+    uint32_t communicator, own_place, peer; /* `peer` is a place too. */
     int32_t tag;                            /* Or a lock's flags. */
     uint64_t number;                        /* Of a collective. */
     bool needs_all;                         /* See WATCH_NEEDS_ALL. */
@@ -73,12 +73,12 @@ struct seen_rank {
     uint64_t observed_wall_ns;
     uint32_t first_thread, thread_count;
     uint32_t worker_stack;
-    uint32_t first_channel; /* Of those that lead to it and hold messages; see waits_finish. */
+    uint32_t first_backlog; /* Of those that lead to it and hold messages; see waits_finish. */
     uint32_t first_sent;    /* The same for those that lead from it. */
 };
 
 /* The messages from one member to another whose tags have the same low bits. */
-struct channel {
+struct backlog {
     uint32_t communicator, from, to, tag_class;
     int64_t pending; /* Sent, less received. */
     uint64_t tag_sum;
@@ -99,9 +99,9 @@ struct waits {
     ARRAY(struct operation) operations;
     ARRAY(struct seen_communicator) communicators;
     ARRAY(struct member) members;
-    ARRAY(struct channel) channels;
+    ARRAY(struct backlog) backlogs;
     ARRAY(struct held_lock) locks; /* Or asked for, by a call that has returned. */
-    struct map communicator_index, member_index, channel_index;
+    struct map communicator_index, member_index, backlog_index;
     struct map posted; /* Has the waits_envelope_key of each receive that can take a message. */
 
     struct call_sites sites;
@@ -124,11 +124,11 @@ static inline uint64_t waits_envelope_key(uint32_t communicator, uint32_t from, 
 /* WAITS_NONE if its journal is missing, or says nothing of the communicator. */
 uint32_t waits_rank_at(const struct waits *waits, uint32_t communicator, uint32_t place);
 /* NULL if no message ever went that way. */
-const struct channel *waits_channel(const struct waits *waits, uint32_t communicator, uint32_t from,
+const struct backlog *waits_backlog(const struct waits *waits, uint32_t communicator, uint32_t from,
                                     uint32_t to, uint32_t tag_class);
 /* Whether the send's peer has a receive that could take it. */
 bool waits_has_receive_for(const struct waits *waits, const struct operation *send);
-/* Whether the channel's pending messages all have one tag, which it then gives. */
-bool channel_has_one_tag(const struct channel *channel, int32_t *tag);
+/* Whether the backlog's pending messages all have one tag, which it then gives. */
+bool backlog_has_one_tag(const struct backlog *backlog, int32_t *tag);
 /* Whether they are the latest message and one other, whose tag it then gives. */
-bool channel_has_two_tags(const struct channel *channel, int32_t *earlier_tag);
+bool backlog_has_two_tags(const struct backlog *backlog, int32_t *earlier_tag);

@@ -125,18 +125,18 @@ static void take_communicators(struct reading *reading) {
     }
 }
 
-static struct channel *find_or_add_channel(struct waits *waits, struct channel wanted) {
+static struct backlog *find_or_add_backlog(struct waits *waits, struct backlog wanted) {
     uint64_t key =
         waits_envelope_key(wanted.communicator, wanted.from, wanted.to, (int32_t)wanted.tag_class);
-    uint32_t found = map_find(&waits->channel_index, key);
+    uint32_t found = map_find(&waits->backlog_index, key);
     if (found != MAP_NONE)
-        return &waits->channels.items[found];
+        return &waits->backlogs.items[found];
 
-    struct channel *channel = ARRAY_ADD(waits->channels);
-    waits->failed |= !channel || !map_add(&waits->channel_index, key, waits->channels.count - 1);
-    if (channel)
-        *channel = wanted;
-    return channel;
+    struct backlog *backlog = ARRAY_ADD(waits->backlogs);
+    waits->failed |= !backlog || !map_add(&waits->backlog_index, key, waits->backlogs.count - 1);
+    if (backlog)
+        *backlog = wanted;
+    return backlog;
 }
 
 static void take_flow(struct reading *reading, const struct watch_flow *flow) {
@@ -149,7 +149,7 @@ static void take_flow(struct reading *reading, const struct watch_flow *flow) {
     }
 
     uint32_t peer = PLACE(peer_side(own), WATCH_FLOW_PEER(flow->key));
-    struct channel wanted = {.communicator = own->number,
+    struct backlog wanted = {.communicator = own->number,
                              .from = own_place(own),
                              .to = peer,
                              .tag_class = WATCH_FLOW_CLASS(flow->key),
@@ -159,16 +159,16 @@ static void take_flow(struct reading *reading, const struct watch_flow *flow) {
         wanted.from = peer;
     }
 
-    struct channel *channel = find_or_add_channel(reading->waits, wanted);
-    if (!channel)
+    struct backlog *backlog = find_or_add_backlog(reading->waits, wanted);
+    if (!backlog)
         return;
 
     uint64_t sign = is_received ? UINT64_MAX : 1;
-    channel->pending = (int64_t)((uint64_t)channel->pending + sign * flow->count);
-    channel->tag_sum += sign * flow->tag_sum;
+    backlog->pending = (int64_t)((uint64_t)backlog->pending + sign * flow->count);
+    backlog->tag_sum += sign * flow->tag_sum;
     if (!is_received) {
-        channel->last_tag = flow->tag;
-        channel->last_site = site_reader_find(&reading->sites, flow->site);
+        backlog->last_tag = flow->tag;
+        backlog->last_site = site_reader_find(&reading->sites, flow->site);
     }
 }
 
@@ -211,7 +211,7 @@ static bool add_rank(struct waits *waits, const struct examined_journal *journal
         .observed_wall_ns = process->observed_wall_ns,
         .first_thread = waits->threads.count,
         .worker_stack = stack_store_add_worker(&waits->stacks, journal->contents, journal->channel),
-        .first_channel = WAITS_NONE,
+        .first_backlog = WAITS_NONE,
         .first_sent = WAITS_NONE};
 
     raise_to(&waits->longest_stall_ns, process->longest_stall_ns);

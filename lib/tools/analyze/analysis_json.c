@@ -142,6 +142,7 @@ static void write_critical_path(struct json_stream *json, const struct analysis 
 bool analysis_write_json(FILE *out, const struct analysis *analysis, const char *name) {
     const struct trace *trace = analysis->trace;
     struct json_stream json = {.out = out};
+
     json_stream_open(&json, NULL, '{');
     json_stream_count(&json, "format", ANALYSIS_FORMAT);
     json_stream_string(&json, "trace", name);
@@ -150,17 +151,21 @@ bool analysis_write_json(FILE *out, const struct analysis *analysis, const char 
     json_stream_count(&json, "threads", trace->threads.count);
     json_stream_count(&json, "events", trace->events);
     json_stream_bool(&json, "complete", !trace->cut_short);
+
     write_checks(&json, analysis);
     write_clock(&json, analysis);
+
     write_seconds(&json, "begin", trace->begin_ns);
     write_seconds(&json, "measured", analysis->run_ns);
     write_seconds(&json, "ideal", analysis->ideal_ns);
     write_seconds(&json, "waiting", analysis->waiting_ns);
     write_seconds(&json, "flushing", analysis->flush_ns);
+
     write_efficiency(&json, analysis);
     json_write_findings(&json, &analysis->findings, trace->paths);
     write_waits(&json, analysis);
     write_critical_path(&json, analysis);
+
     json_stream_close(&json, '}');
     fputc('\n', out);
     return json_stream_finish(&json);

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 /* Sends or receives that wait for their other end, linked through `match`. */
-struct channel {
+struct queue {
     uint32_t from, to, communicator, tag;
     uint32_t first, last;
 };
@@ -21,8 +21,8 @@ struct series {
 };
 
 struct matcher {
-    ARRAY(struct channel) channels;
-    struct map channel_index;
+    ARRAY(struct queue) queues;
+    struct map queue_index;
     ARRAY(struct series) series;
     struct map series_index;
 };
@@ -96,23 +96,22 @@ static void resolve_requests(struct loader *loader, bool threaded) {
     map_free(&index);
 }
 
-static struct channel *find_channel(struct loader *loader, struct channel wanted) {
+static struct queue *find_queue(struct loader *loader, struct queue wanted) {
     struct matcher *matcher = loader->matcher;
     uint64_t key = ((uint64_t)wanted.from << 32 | wanted.to) * HASH_MULTIPLIER +
                    ((uint64_t)wanted.communicator << 32 | wanted.tag);
 
-    for (uint32_t cursor = 0, i;
-         (i = map_next(&matcher->channel_index, key, &cursor)) != MAP_NONE;) {
-        struct channel *channel = &matcher->channels.items[i];
-        if (channel->from == wanted.from && channel->to == wanted.to &&
-            channel->communicator == wanted.communicator && channel->tag == wanted.tag)
-            return channel;
+    for (uint32_t cursor = 0, i; (i = map_next(&matcher->queue_index, key, &cursor)) != MAP_NONE;) {
+        struct queue *queue = &matcher->queues.items[i];
+        if (queue->from == wanted.from && queue->to == wanted.to &&
+            queue->communicator == wanted.communicator && queue->tag == wanted.tag)
+            return queue;
     }
 
-    struct channel *added = LOADER_ADD(loader, matcher->channels);
+    struct queue *added = LOADER_ADD(loader, matcher->queues);
     if (added) {
         *added = wanted;
-        loader_remember(loader, &matcher->channel_index, key, matcher->channels.count - 1);
+        loader_remember(loader, &matcher->queue_index, key, matcher->queues.count - 1);
     }
 
     return added;
@@ -120,26 +119,25 @@ static struct channel *find_channel(struct loader *loader, struct channel wanted
 
 static void match_message(struct loader *loader, uint32_t index) {
     struct trace_operation *operations = loader->trace->operations.items, *own = &operations[index];
-    struct channel wanted = {
-        .communicator = own->communicator, .tag = own->tag, .first = TRACE_NONE};
+    struct queue wanted = {.communicator = own->communicator, .tag = own->tag, .first = TRACE_NONE};
     wanted.from = own->kind == TRACE_SEND ? loader->rank : own->peer;
     wanted.to = own->kind == TRACE_SEND ? own->peer : loader->rank;
 
-    struct channel *channel = find_channel(loader, wanted);
-    if (!channel)
+    struct queue *queue = find_queue(loader, wanted);
+    if (!queue)
         return;
 
-    if (channel->first == TRACE_NONE || operations[channel->first].kind == own->kind) {
-        if (channel->first == TRACE_NONE)
-            channel->first = index;
+    if (queue->first == TRACE_NONE || operations[queue->first].kind == own->kind) {
+        if (queue->first == TRACE_NONE)
+            queue->first = index;
         else
-            operations[channel->last].match = index;
-        channel->last = index;
+            operations[queue->last].match = index;
+        queue->last = index;
         return;
     }
 
-    own->match = channel->first;
-    channel->first = operations[own->match].match;
+    own->match = queue->first;
+    queue->first = operations[own->match].match;
     operations[own->match].match = index;
     loader->trace->messages++;
 }
@@ -255,8 +253,8 @@ void matching_add_rank(struct loader *loader, uint32_t first_operation, bool thr
 
 static void count_unmatched(struct loader *loader) {
     struct trace *trace = loader->trace;
-    for (uint32_t i = 0; i < loader->matcher->channels.count; i++) {
-        for (uint32_t next = loader->matcher->channels.items[i].first; next != TRACE_NONE;) {
+    for (uint32_t i = 0; i < loader->matcher->queues.count; i++) {
+        for (uint32_t next = loader->matcher->queues.items[i].first; next != TRACE_NONE;) {
             struct trace_operation *operation = &trace->operations.items[next];
             next = operation->match;
             operation->match = TRACE_NONE;
@@ -334,7 +332,7 @@ void matching_free(struct loader *loader) {
 
     free(matcher->series.items);
     map_free(&matcher->series_index);
-    free(matcher->channels.items);
-    map_free(&matcher->channel_index);
+    free(matcher->queues.items);
+    map_free(&matcher->queue_index);
     free(matcher);
 }

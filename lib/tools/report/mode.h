@@ -72,6 +72,12 @@ struct compared_table {
     void (*add_name)(struct text *text, const char *name, bool whole);
 };
 
+/* What recording one MPI call costs because of a mode, and how to avoid that. */
+struct call_price {
+    double ns;
+    const char *advice;
+};
+
 /* Modes with a lower order come before the section on MPI's functions, or on messages. */
 enum { ORDER_OF_MPI = 15, ORDER_OF_MESSAGES = 50 };
 
@@ -99,6 +105,7 @@ struct report_mode {
                             const struct render_options *options);
 
     void (*find[FINDING_STAGES])(struct diagnosis *diagnosis);
+    struct call_price (*price_call)(const struct diagnosis *diagnosis);
     /* Frames with this attribute are a library's calls. The user cannot divide their work, so it
      * counts as that of the region around them. */
     const char *library_attribute;

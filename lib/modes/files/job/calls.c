@@ -2,7 +2,7 @@
 
 #include "job/core/open_frames.h"
 #include "modes/files/job/kernel_check.h"
-#include "os/stdio_calls.h"
+#include "modes/files/job/stdio_calls.h"
 
 enum { DESCRIPTOR_LIMIT = 1 << 16 }; /* Higher ones are looked up at each call. */
 

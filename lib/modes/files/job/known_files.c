@@ -4,7 +4,7 @@
 #include "base/digits.h"
 #include "base/hash.h"
 #include "job/core/runtime.h"
-#include "job/process/spare_stack.h"
+#include "modes/files/job/spare_stack.h"
 #include "profile/model.h"
 
 #include <errno.h>

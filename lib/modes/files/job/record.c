@@ -3,8 +3,8 @@
 #include "job/core/job.h"
 #include "job/core/marks.h"
 #include "job/core/rows.h"
-#include "job/process/spare_stack.h"
 #include "modes/files/job/sites.h"
+#include "modes/files/job/spare_stack.h"
 #include "os/unwind.h"
 
 #include <unistd.h>

@@ -2,8 +2,8 @@
 
 #include "job/core/modules.h"
 #include "job/core/scripts.h"
+#include "modes/files/job/return_chain.h"
 #include "modes/files/names.h"
-#include "os/call_trail.h"
 #include "os/tasks.h"
 #include "profile/user_code.h"
 
@@ -18,25 +18,25 @@ enum {
     THREAD_LIMIT = 1024,
 };
 
-struct known_trail {
-    uint64_t key; /* 0 if the site is a script's, and the trail only leads to its interpreter. */
-    struct call_trail trail;
+struct known_chain {
+    uint64_t key; /* 0 if the site is a script's, and the chain only leads to its interpreter. */
+    struct return_chain chain;
 };
 
-struct known_trails {
+struct known_chains {
     uint32_t next_way;
-    struct known_trail sets[SETS][WAYS];
+    struct known_chain sets[SETS][WAYS];
 };
 
 /* By the numbers of the threads' trees. Only its thread uses each, and never in a handler. */
-static struct known_trails *trails_of[THREAD_LIMIT];
+static struct known_chains *chains_of[THREAD_LIMIT];
 
 static uint64_t mix(uint64_t hash, uint64_t value) {
     return (hash ^ hash >> 29 ^ value) * HASH_MULTIPLIER;
 }
 
-static struct known_trail *set_at(struct known_trails *trails, uintptr_t floor) {
-    return trails->sets[(floor * HASH_MULTIPLIER >> 32) % SETS];
+static struct known_chain *set_at(struct known_chains *chains, uintptr_t floor) {
+    return chains->sets[(floor * HASH_MULTIPLIER >> 32) % SETS];
 }
 
 static uint64_t script_key(void) {
@@ -51,38 +51,38 @@ uint64_t file_site_recall(const struct ranktap_thread *thread, uintptr_t floor) 
         return 1;
 
     uint32_t number = thread->tree.thread;
-    if (number >= THREAD_LIMIT || !trails_of[number])
+    if (number >= THREAD_LIMIT || !chains_of[number])
         return 0;
 
-    const struct known_trail *set = set_at(trails_of[number], floor);
-    for (const struct known_trail *known = set; known < set + WAYS && known->trail.floor; known++) {
-        if (trail_matches(&known->trail, floor))
+    const struct known_chain *set = set_at(chains_of[number], floor);
+    for (const struct known_chain *known = set; known < set + WAYS && known->chain.floor; known++) {
+        if (return_chain_matches(&known->chain, floor))
             return known->key ? known->key : script_key();
     }
     return 0;
 }
 
-static void remember(const struct ranktap_thread *thread, const struct known_trail *known) {
+static void remember(const struct ranktap_thread *thread, const struct known_chain *known) {
     uint32_t number = thread->tree.thread;
     if (number >= THREAD_LIMIT)
         return;
 
-    if (!trails_of[number]) {
-        void *memory = mmap(NULL, sizeof **trails_of, PROT_READ | PROT_WRITE,
+    if (!chains_of[number]) {
+        void *memory = mmap(NULL, sizeof **chains_of, PROT_READ | PROT_WRITE,
                             MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
         if (memory == MAP_FAILED)
             return;
-        trails_of[number] = memory;
+        chains_of[number] = memory;
     }
 
-    struct known_trail *set = set_at(trails_of[number], known->trail.floor);
+    struct known_chain *set = set_at(chains_of[number], known->chain.floor);
     for (uint32_t way = 0; way < WAYS; way++) {
-        if (!set[way].trail.floor || trail_matches(&set[way].trail, known->trail.floor)) {
+        if (!set[way].chain.floor || return_chain_matches(&set[way].chain, known->chain.floor)) {
             set[way] = *known;
             return;
         }
     }
-    set[trails_of[number]->next_way++ % WAYS] = *known;
+    set[chains_of[number]->next_way++ % WAYS] = *known;
 }
 
 static bool is_script(uint64_t code) { return JOURNAL_CODE_MODULE(code) == JOURNAL_SCRIPT_MODULE; }
@@ -120,18 +120,18 @@ static const char *library_of(uint64_t code) {
     return NULL;
 }
 
-/* Lists the frames above the floor, and lays the trail as far as they decide the site. Returns
- * whether that trail can be used. */
-static bool walk_stack(struct script_stack *stack, struct call_trail *trail, struct file_site *site,
-                       struct unwind *walk) {
+/* Lists the frames above the floor, and lays the chain as far as they decide the site. Returns
+ * whether that chain can be used. */
+static bool walk_stack(struct script_stack *stack, struct return_chain *chain,
+                       struct file_site *site, struct unwind *walk) {
     uint32_t user_frames = 0;
     bool is_usable = true;
 
     for (stack->is_cut = true; stack->is_cut && stack->count < SCRIPT_STACK_LIMIT;) {
-        bool is_ours = walk->registers[UNWIND_SP] < trail->floor && !stack->count;
+        bool is_ours = walk->registers[UNWIND_SP] < chain->floor && !stack->count;
         uint64_t code = is_ours ? 0 : modules_code(unwind_address(walk));
         if (!is_ours && user_frames < NATIVE_DEPTH)
-            is_usable = is_usable && trail_add(trail, walk);
+            is_usable = is_usable && return_chain_add(chain, walk);
 
         stack->is_cut = unwind_step(walk);
         site->in_handler |= stack->is_cut && walk->interrupted;
@@ -145,7 +145,7 @@ static bool walk_stack(struct script_stack *stack, struct call_trail *trail, str
     }
 
     stack->is_lost = !stack->is_cut && unwind_is_lost(walk);
-    return is_usable && trail->length && !site->in_handler;
+    return is_usable && chain->length && !site->in_handler;
 }
 
 static void choose_frames(struct file_site *site, const struct script_stack *stack) {
@@ -179,8 +179,8 @@ void file_site_find(struct file_site *site, const struct ranktap_thread *thread,
         return;
 
     struct script_stack stack = {0};
-    struct known_trail known = {.trail.floor = floor};
-    bool is_usable = walk_stack(&stack, &known.trail, site, walk);
+    struct known_chain known = {.chain.floor = floor};
+    bool is_usable = walk_stack(&stack, &known.chain, site, walk);
 
     const struct script_reader *scripts = ACQUIRE(script_reader);
     if (scripts && stack.count)

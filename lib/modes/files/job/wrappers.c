@@ -6,8 +6,8 @@
 #include "job/process/interposing.h"
 #include "job/process/stream_wrappers.h"
 #include "modes/files/job/calls.h"
+#include "modes/files/job/stdio_calls.h"
 #include "os/divert.h"
-#include "os/stdio_calls.h"
 
 #include <fcntl.h>
 #include <stdarg.h>

@@ -48,8 +48,7 @@ void communicator_notes_read(struct communicator_notes *notes,
     *notes = (struct communicator_notes){0};
 
     for (uint32_t i = 0; i < contents->notes.count; i++) {
-        const struct journal_note *note =
-            (const void *)(contents->bytes + contents->notes.items[i]);
+        const struct journal_note *note = journal_note_at(contents, i);
         if (note->record.parent || !*note->rows)
             continue;
 

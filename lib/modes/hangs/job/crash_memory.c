@@ -1,7 +1,7 @@
 #include "modes/hangs/job/crash_memory.h"
 
 #include "base/clock.h"
-#include "os/memory_pool.h"
+#include "modes/hangs/job/memory_pool.h"
 #include "os/ticker.h"
 
 enum {

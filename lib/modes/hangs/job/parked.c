@@ -1,7 +1,7 @@
 #include "modes/hangs/job/parked.h"
 
+#include "job/core/repeats.h"
 #include "job/core/watched.h"
-#include "modes/hangs/job/stalls.h"
 #include "os/tasks.h"
 #include "os/ticker.h"
 
@@ -104,7 +104,7 @@ static bool take_census(void) {
                       census.cpu_ns - before.cpu_ns < MOST_CPU_NS;
     SHARED_STORE(watched.process->others_are_parked_at, are_parked ? census.mark : 0);
 
-    bool stands_still = stalls_still_ns() || (census.mark && census.mark == before.mark);
+    bool stands_still = SHARED_LOAD(repeats.stall) || (census.mark && census.mark == before.mark);
     counter.period_ns = stands_still ? PERIOD_NS : until_rare_look();
     return true;
 }

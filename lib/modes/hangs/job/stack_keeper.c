@@ -64,9 +64,9 @@ static uint32_t count_passing(const struct ranktap_sample *sample) {
 
 /* A copy of the journal may be made at any time, which the check allows for. */
 __attribute__((no_sanitize("thread"))) static void
-store(struct stored_stack *stack, const struct ranktap_sample *sample, uint32_t passing) {
+store(struct stored_stack *stack, const struct ranktap_sample *sample, uint32_t changing_frames) {
     stack->ticks = sample->ticks;
-    stack->passing = passing;
+    stack->changing_frames = changing_frames;
     stack->depth = sample->depth < STORED_STACK_DEPTH ? sample->depth : STORED_STACK_DEPTH;
     for (uint32_t i = 0; i < stack->depth; i++)
         stack->codes[i] = sample->codes[i];

@@ -17,7 +17,7 @@
 enum {
     STALLED_PERIOD_NS = 100000000,
     LONGEST_STEP_NS = 2 * TICKER_BEAT_NS, /* The process was stopped for the rest. */
-    MOST_EXCUSED_NS = 600000000,
+    MOST_TOLERATED_NS = 600000000,
     LONGEST_POLL_GAP_NS = 1500000000,
     /* CPU time between two polls that is too little to be work. */
     LOOP_CPU_NS = 1000,
@@ -74,13 +74,14 @@ static bool only_polled(const struct watch_thread *thread, uint64_t polls, uint6
 /* On a busy machine, a step now and then costs more. That must not end a stall of minutes. */
 static bool still_only_polls(struct watched_thread *seen, bool did_only_poll, uint64_t step_ns) {
     if (did_only_poll) {
-        seen->excused_ns -= seen->excused_ns < step_ns / 2 ? seen->excused_ns : step_ns / 2;
+        seen->tolerated_work_ns -=
+            seen->tolerated_work_ns < step_ns / 2 ? seen->tolerated_work_ns : step_ns / 2;
         return true;
     }
 
-    if (!seen->record->stall.polling_ns || seen->excused_ns + step_ns > MOST_EXCUSED_NS)
+    if (!seen->record->stall.polling_ns || seen->tolerated_work_ns + step_ns > MOST_TOLERATED_NS)
         return false;
-    seen->excused_ns += step_ns;
+    seen->tolerated_work_ns += step_ns;
     return true;
 }
 

@@ -7,5 +7,5 @@
 /* Whether, in the `passed_ns` since the last call, the rank has communicated, visited a region, or
  * read or written 1 MB a second. */
 bool progress_was_made(uint64_t passed_ns);
-/* What the process has read and written until now is no progress. */
+/* Leaves what the process has read and written so far out of the next check. */
 void progress_skip_traffic(void);

@@ -54,13 +54,15 @@ OUT_OF_LINE static uint32_t make_row(struct tree *tree, uint32_t root, const str
     guard_enter(&guard);
 
     /* clang's bodies need not have their function's name, or their pragma's line. */
-    uint64_t starter = code_of_call(SHARED_LOAD(site->starter));
-    bool is_named_by_starter = site->call == CALL_FORK && starter;
+    uint64_t naming = site->code, other = code_of_call(SHARED_LOAD(site->starter));
+    if (site->call == CALL_FORK && other) {
+        naming = other;
+        other = site->code;
+    }
 
     char name[64];
-    snprintf(name, sizeof name, "%" PRIx64 " %" PRIx64 " %" PRIx64,
-             is_named_by_starter ? starter : site->code, code_of_call(barrier),
-             is_named_by_starter ? site->code : starter);
+    snprintf(name, sizeof name, "%" PRIx64 " %" PRIx64 " %" PRIx64, naming, code_of_call(barrier),
+             other);
     modules_note(site->code);
 
     uint32_t row = rows_make(tree, root, row_hash(site->code, barrier),

@@ -1,4 +1,5 @@
 #include "modes/openmp/report/find_serial.h"
+#include "modes/openmp/report/region_findings.h"
 
 #include "modes/openmp/report/find_too_fine.h"
 #include "modes/openmp/report/parallel_regions.h"
@@ -220,20 +221,14 @@ static profile_number find_region_of_one_thread(struct diagnosis *diagnosis,
                                                 const struct run_division *run,
                                                 const struct parallel_region *region) {
     profile_number ns = fminl(run->serial_ns, region->times.alone / diagnosis->summary->ranks);
-    struct finding *finding = diagnosis_report(
-        diagnosis, &serial_finding, PROFILE_ROOT, ns * (1 - 1 / run->threads),
+    struct finding *finding = region_report(
+        diagnosis, &serial_finding, region, ns * (1 - 1 / run->threads),
         "Check the region's if and num_threads clauses, and calls of omp_set_num_threads");
     if (!finding)
         return 0;
 
-    const char *name = diagnosis->profile->nodes.items[region->row].name;
-    struct text function = place_function(name);
-    finding_set_code(finding, text_string(&function), place_location(name));
     evidence_add(finding, "This parallel region runs on one of {count} threads for {time}.",
                  run->threads, (double)ns);
-
-    diagnosis->failed |= function.failed;
-    text_free(&function);
     return ns;
 }
 

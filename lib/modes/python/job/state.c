@@ -6,7 +6,7 @@
 #include "os/tasks.h"
 
 /* A frame's variables and its loops' iterators follow its head. Where they end is not known, but
- * what lies beyond stays the same too in a loop that only goes round. */
+ * what lies beyond stays the same too in a loop that repeats itself. */
 enum { FRAMES = 6, VARIABLE_WORDS = 24, OBJECT_HEAD_BYTES = 16, CONTENT_WORDS = 2 };
 
 /* Before 3.11, a frame's head has a stack of blocks. */

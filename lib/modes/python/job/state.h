@@ -1,4 +1,4 @@
-/* Tells a Python loop that counts or iterates from one that only goes round. */
+/* Tells a Python loop that counts or iterates from one that repeats itself. */
 #pragma once
 
 #include <stdint.h>

@@ -81,10 +81,10 @@ void blame_allocation(struct diagnosis *diagnosis) {
     if (blame_page_faults(diagnosis))
         return;
 
-    blame_chore(diagnosis, &(struct chore){
-                               .kind = &allocation_finding,
-                               .use = SYSTEM_ALLOCATING,
-                               .name = "Allocating and freeing memory",
-                               .advice = REUSE_ADVICE,
-                           });
+    blame_side_work(diagnosis, &(struct side_work){
+                                   .kind = &allocation_finding,
+                                   .use = SYSTEM_ALLOCATING,
+                                   .name = "Allocating and freeing memory",
+                                   .advice = REUSE_ADVICE,
+                               });
 }

@@ -59,14 +59,15 @@ static void blame_many_messages(struct diagnosis *diagnosis, profile_number mpi4
         return;
     }
 
-    blame_chore(diagnosis, &(struct chore){
-                               .kind = &small_messages_finding,
-                               .use = SYSTEM_IN_MPI4PY,
-                               .causes_waits = true,
-                               .name = "Passing so many messages through mpi4py",
-                               .advice = "Gather the data in one NumPy array, and send that as one "
-                                         "message, with comm.Send or the like",
-                           });
+    blame_side_work(diagnosis,
+                    &(struct side_work){
+                        .kind = &small_messages_finding,
+                        .use = SYSTEM_IN_MPI4PY,
+                        .causes_waits = true,
+                        .name = "Passing so many messages through mpi4py",
+                        .advice = "Gather the data in one NumPy array, and send that as one "
+                                  "message, with comm.Send or the like",
+                    });
 }
 
 void blame_mpi4py(struct diagnosis *diagnosis) {
@@ -86,9 +87,9 @@ void blame_mpi4py(struct diagnosis *diagnosis) {
     if (!sends_enough_to_pickle(diagnosis->summary, ns))
         return;
 
-    blame_chore(
+    blame_side_work(
         diagnosis,
-        &(struct chore){
+        &(struct side_work){
             .kind = &pickling_finding,
             .use = SYSTEM_IN_MPI4PY,
             .causes_waits = true,

@@ -114,21 +114,21 @@ static void blame_naps(struct diagnosis *diagnosis, const struct measure *work,
     const uint64_t *traffic = traffic_at(&summary->traffic, PROFILE_ROOT)->values;
     double waits =
         (double)(traffic[P2P_MESSAGES_RECEIVED] + traffic[COLLECTIVE_CALLS]) / summary->ranks;
-    bool is_in_vain = polls < 3 * waits && is_on_all_ranks(work, sleep);
 
-    blame_chore(diagnosis,
-                &(struct chore){
-                    .kind = &sleeping_finding,
-                    .use = SYSTEM_SLEEPING,
-                    .name = "Sleeping between polls",
-                    .advice = is_in_vain
-                                  ? "Wait in MPI_Wait or MPI_Probe, which returns as soon as the "
-                                    "message is there, or sleep for less"
-                                  : "Even out the work, or do some of it meanwhile: the naps wait "
-                                    "for other ranks. With MPI_Wait in their place, a rerun can "
-                                    "name the late code",
-                    .needed_share = is_in_vain ? 0 : 0.5,
-                });
+    struct side_work naps = {
+        .kind = &sleeping_finding,
+        .use = SYSTEM_SLEEPING,
+        .name = "Sleeping between polls",
+        .advice = "Even out the work, or do some of it meanwhile: the naps wait for other ranks. "
+                  "With MPI_Wait in their place, a rerun can name the late code",
+        .needed_share = 0.5};
+    if (polls < 3 * waits && is_on_all_ranks(work, sleep)) {
+        naps.advice = "Wait in MPI_Wait or MPI_Probe, which returns as soon as the message is "
+                      "there, or sleep for less";
+        naps.needed_share = 0;
+    }
+
+    blame_side_work(diagnosis, &naps);
 }
 
 void blame_sleep_on_all_ranks(struct diagnosis *diagnosis) {
@@ -147,27 +147,29 @@ void blame_sleep_on_all_ranks(struct diagnosis *diagnosis) {
 
     struct blame block = find_system_time(&work, top, SYSTEM_BLOCKING).costliest;
     if (is_on_all_ranks(&work, &block) && waits_for_child(profile->nodes.items[block.callee].name))
-        blame_chore(diagnosis,
-                    &(struct chore){
-                        .kind = &sleeping_finding,
-                        .use = SYSTEM_BLOCKING,
-                        .name = "Waiting for child processes",
-                        .advice = "Replace small commands, such as mkdir, by library calls. If a "
-                                  "child does the real work, profile that program",
-                    });
+        blame_side_work(diagnosis,
+                        &(struct side_work){
+                            .kind = &sleeping_finding,
+                            .use = SYSTEM_BLOCKING,
+                            .name = "Waiting for child processes",
+                            .advice =
+                                "Replace small commands, such as mkdir, by library calls. If a "
+                                "child does the real work, profile that program",
+                        });
 }
 
 void blame_locks(struct diagnosis *diagnosis) {
     static const struct finding_kind locks_finding = {"locks", "Time lost on a lock"};
 
-    blame_chore(diagnosis,
-                &(struct chore){
-                    .kind = &locks_finding,
-                    .use = SYSTEM_LOCKING,
-                    .blocks_threads = true,
-                    .name = "Taking locks and waiting for them",
-                    .advice = "Do the work before taking the lock, and hold it only to store the "
-                              "result. Or give each thread data of its own, and combine them at "
-                              "the end",
-                });
+    blame_side_work(diagnosis,
+                    &(struct side_work){
+                        .kind = &locks_finding,
+                        .use = SYSTEM_LOCKING,
+                        .blocks_threads = true,
+                        .name = "Taking locks and waiting for them",
+                        .advice =
+                            "Do the work before taking the lock, and hold it only to store the "
+                            "result. Or give each thread data of its own, and combine them at "
+                            "the end",
+                    });
 }

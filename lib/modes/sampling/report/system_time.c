@@ -82,41 +82,41 @@ static profile_number main_threads_ns(struct diagnosis *diagnosis, uint32_t top,
     return find_system_time(&all, top, use).ns - find_system_time(&in_threads, top, use).ns;
 }
 
-void blame_chore(struct diagnosis *diagnosis, const struct chore *chore) {
+void blame_side_work(struct diagnosis *diagnosis, const struct side_work *side_work) {
     const struct profile *profile = diagnosis->profile;
     struct measure measure = measure_of(diagnosis, METRIC_SAMPLED_WORK, NULL);
     uint32_t top = blame_region_row(diagnosis, PROFILE_ROOT);
-    struct system_time time = find_system_time(&measure, top, chore->use);
+    struct system_time time = find_system_time(&measure, top, side_work->use);
 
     /* Samples add up a rank's threads, which do it at the same time. */
     struct measure in_mpi = measure_of(diagnosis, METRIC_SAMPLED_MPI, NULL);
     profile_number run_ns = diagnosis->findings->run_ns;
     profile_number sampled_ns = fmaxl(run_ns, measure_at(&measure, top) + measure_at(&in_mpi, top));
     profile_number share = time.ns / sampled_ns;
-    if (chore->blocks_threads)
-        share = fmaxl(share, fminl(1, main_threads_ns(diagnosis, top, chore->use) / run_ns));
+    if (side_work->blocks_threads)
+        share = fmaxl(share, fminl(1, main_threads_ns(diagnosis, top, side_work->use) / run_ns));
     if (share < LEAST_CHORE_SHARE || !blame_is_certain(diagnosis, time.ns / 2, time.ns))
         return;
 
     profile_number ns = time.ns;
-    if (chore->leaves_garbage)
-        ns += own_time_of_lines(&measure, top, chore->use);
+    if (side_work->leaves_garbage)
+        ns += own_time_of_lines(&measure, top, side_work->use);
 
     profile_number saved_share = share * ns / time.ns;
-    if (chore->causes_waits)
+    if (side_work->causes_waits)
         saved_share = fminl(ns / measure_at(&measure, top), 2 * saved_share);
 
     profile_number saving_ns = AVOIDING_SAVES * saved_share * run_ns;
-    saving_ns *= 1 - chore->needed_share;
+    saving_ns *= 1 - side_work->needed_share;
     struct finding *finding =
-        diagnosis_report(diagnosis, chore->kind, PROFILE_ROOT, saving_ns, chore->advice);
+        diagnosis_report(diagnosis, side_work->kind, PROFILE_ROOT, saving_ns, side_work->advice);
     if (!finding)
         return;
 
     const struct blame *blame = &time.costliest;
-    profile_number in_function_ns = find_system_time(&measure, blame->function, chore->use).ns;
+    profile_number in_function_ns = find_system_time(&measure, blame->function, side_work->use).ns;
     blame_set_code(finding, profile, blame);
-    text_add(&finding->evidence, chore->name);
+    text_add(&finding->evidence, side_work->name);
     evidence_add(finding, " takes {share} of the time, and {share} of that is in ", (double)share,
                  (double)(in_function_ns / time.ns));
     blame_add_function(&finding->evidence, profile, blame->function);

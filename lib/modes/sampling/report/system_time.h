@@ -18,12 +18,12 @@ struct system_time find_system_time(const struct measure *measure, uint32_t top,
 profile_number system_idle_ns(const struct summary *summary);
 
 /* Something that all ranks do besides their work, and that the program could avoid. */
-struct chore {
+struct side_work {
     const struct finding_kind *kind;
     enum system_use use;
     const char *name, *advice;
     /* One rank does it while another waits for the result, so the time in MPI shrinks as the work
-     * does, though by no more than the chore itself takes. */
+     * does, though by no more than the side work itself takes. */
     bool causes_waits;
     /* Threads sleep in it, and only the main thread is sampled while it sleeps. So that thread's
      * own share counts, if it is more. */
@@ -33,8 +33,8 @@ struct chore {
     double needed_share; /* Of its time, what no change would save. */
 };
 
-/* Avoiding a chore is taken to leave a tenth of its time. */
+/* Avoiding side work is taken to leave a tenth of its time. */
 #define AVOIDING_SAVES 0.9
 
-/* Adds a finding if the chore takes much of the run. */
-void blame_chore(struct diagnosis *diagnosis, const struct chore *chore);
+/* Adds a finding if the side work takes much of the run. */
+void blame_side_work(struct diagnosis *diagnosis, const struct side_work *side_work);

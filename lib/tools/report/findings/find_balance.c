@@ -318,6 +318,7 @@ static profile_number saving_of(struct balance *balance, struct candidate candid
 static void name_slow_ranks(const struct balance *balance, struct finding *finding) {
     const struct profile *profile = balance->diagnosis->profile;
     struct spread work = balance->regions[finding->node].work;
+
     if (finding->node != PROFILE_ROOT && profile->has_rank_values) {
         const struct profile_cell *cell =
             profile_find_cell(profile, finding->node, work_metric(balance, finding->node));

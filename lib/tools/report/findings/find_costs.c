@@ -3,8 +3,8 @@
 
 #include "profile/prices.h"
 #include "profile/stacks.h"
-#include "profile/user_code.h"
 #include "spec/catalogue.h"
+#include "tools/report/mode.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -44,54 +44,31 @@ void find_file_io(struct diagnosis *diagnosis) {
     evidence_add(finding, ".");
 }
 
-static bool has_python(const struct profile *profile, uint32_t functions) {
-    const struct profile_node *nodes = profile->nodes.items;
-    for (uint32_t row = nodes[functions].first_child; row != PROFILE_NONE;
-         row = nodes[row].next_sibling) {
-        if (strcmp(nodes[row].attribute, MODULE_PYTHON) == 0)
-            return true;
+/* The highest price of an MPI call that a mode has measured, if that is above `usual_ns`. */
+static struct call_price price_by_modes(const struct diagnosis *diagnosis, double usual_ns) {
+    struct call_price highest = {.ns = usual_ns};
+    for (const struct report_mode *const *mode = report_modes(); *mode; mode++) {
+        if (!(*mode)->price_call)
+            continue;
+
+        struct call_price price = (*mode)->price_call(diagnosis);
+        if (price.ns > highest.ns)
+            highest = price;
     }
 
-    return false;
-}
-
-/* What finding a call's Python line costs depends on the thread and the script, so it is taken from
- * the samples that fell in ranktap. 0 if there are none, or there is no Python. */
-static double python_call_ns(const struct diagnosis *diagnosis) {
-    /* With few calls, a chance sample would otherwise make each look costly. */
-    enum { MOST_NS = 20000 };
-    const struct profile *profile = diagnosis->profile;
-    uint32_t functions = profile_find_node(profile, PROFILE_TABLES, TABLE_SAMPLED);
-    if (functions == PROFILE_NONE || !has_python(profile, functions))
-        return 0;
-
-    profile_number calls = 0;
-    for (uint32_t node = PROFILE_ROOT; node != PROFILE_NONE;
-         node = profile_walk(profile, PROFILE_ROOT, node)) {
-        if (profile_is_mpi(profile, node))
-            calls += spread_or_zero(diagnosis_calls(diagnosis, node).avg);
-    }
-
-    uint32_t row = profile_find_node(profile, functions, ROW_RANKTAP);
-    if (row == PROFILE_NONE || !(calls > 0))
-        return 0;
-
-    uint32_t metric = profile_find_metric(profile, METRIC_SAMPLED_SELF);
-    profile_number ns = spread_or_zero(summary_spread(diagnosis->summary, row, metric).avg);
-    return fmin(MOST_NS, (double)(ns / calls));
+    return highest;
 }
 
 static const char *overhead_advice(const struct summary *summary, uint32_t node,
-                                   bool finds_python_lines) {
+                                   const char *modes_advice) {
     bool is_timed = !summary_is_estimate(summary, node);
     if (!profile_is_mpi(summary->profile, node))
         return is_timed ? "Move this annotation out of the inner loop, or add overhead=1% to the "
                           "config to estimate its time"
                         : "Move this annotation out of the inner loop";
 
-    if (finds_python_lines)
-        return "Trust the counts more than the times. Add mpi.callsites=false to time it without "
-               "finding each call's Python line";
+    if (modes_advice)
+        return modes_advice;
     if (is_timed)
         return "Trust the counts more than the times. Add overhead=1% to the config, and calls "
                "this hot are counted without being timed one by one";
@@ -118,8 +95,7 @@ void find_overhead(struct diagnosis *diagnosis) {
         .finds_site = profile_find_node(profile, PROFILE_TABLES, TABLE_CALLSITES) != PROFILE_NONE};
 
     double price_ns = diagnosis_global(diagnosis, GLOBAL_CLOCK_PAIR) / 100;
-    double python_ns = python_call_ns(diagnosis);
-    bool finds_python_lines = work.finds_site && python_ns > price_ns * price_of_call(true, work);
+    struct call_price measured = price_by_modes(diagnosis, price_ns * price_of_call(true, work));
 
     profile_number total_ns = 0, most_ns = 0;
     uint32_t where = PROFILE_ROOT;
@@ -132,7 +108,7 @@ void find_overhead(struct diagnosis *diagnosis) {
         bool reads_clock = !summary_is_estimate(diagnosis->summary, node);
         double visit_ns = price_ns * price_of_region(reads_clock);
         if (diagnosis->roles[node] != ROLES)
-            visit_ns = finds_python_lines ? python_ns : price_ns * price_of_call(reads_clock, work);
+            visit_ns = measured.advice ? measured.ns : price_ns * price_of_call(reads_clock, work);
 
         /* Threads pay for their visits at the same time. */
         profile_number ns =
@@ -144,7 +120,7 @@ void find_overhead(struct diagnosis *diagnosis) {
         }
     }
 
-    const char *advice = overhead_advice(diagnosis->summary, where, finds_python_lines);
+    const char *advice = overhead_advice(diagnosis->summary, where, measured.advice);
     struct finding *finding =
         diagnosis_report(diagnosis, &overhead_finding, where, total_ns, advice);
     if (!finding)

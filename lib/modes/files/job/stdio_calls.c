@@ -1,4 +1,4 @@
-#include "os/stdio_calls.h"
+#include "modes/files/job/stdio_calls.h"
 
 #include "base/compiler.h"
 #include "os/divert.h"

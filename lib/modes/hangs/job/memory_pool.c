@@ -1,4 +1,4 @@
-#include "os/memory_pool.h"
+#include "modes/hangs/job/memory_pool.h"
 
 #include "base/digits.h"
 #include "base/text.h"

@@ -1,4 +1,4 @@
-#include "job/process/spare_stack.h"
+#include "modes/files/job/spare_stack.h"
 
 #include "job/process/busy.h"
 #include "job/process/signal_stacks.h"
