@@ -61,7 +61,7 @@ def test_the_first_finding_names_the_cause(check_findings, case):
             assert "/output" in findings[0]["file"] and "B/s" in findings[0]["evidence"]
         if str(case) == "causes.py-flushes":
             assert "The layers above those calls take" in findings[0]["evidence"]
-        if case.ranks and case.kind != "role_sizes":
+        if case.ranks and case.kind not in ("role_sizes", "late_sender"):
             assert f"({case.line('wait: all')})" in findings[0]["evidence"]
 
     check_findings(check, case.source, case.name, has_threads=bool(case.runtime))

@@ -23,6 +23,14 @@ static bool cut_at_suffix(struct text *name, const char *const *suffixes, size_t
     return name->length < whole;
 }
 
+/* gcc numbers a nested function, such as a procedure that a Fortran program contains. */
+static void cut_number(struct text *name) {
+    const char *start = text_string(name), *dot = strrchr(start, '.');
+    if (dot && dot > start && dot == strchr(start, '.') && dot[1] &&
+        !dot[1 + strspn(dot + 1, "0123456789")])
+        text_truncate(name, (size_t)(dot - start));
+}
+
 /* gfortran writes __module_MOD_procedure, and Intel's compilers module_mp_procedure_. */
 static void add_fortran_name(struct text *text, const char *name) {
     const char *gnu = strstr(name, "_MOD_"), *intel = strstr(name, "_mp_");
@@ -42,6 +50,7 @@ void symbol_add_name(struct text *text, const char *symbol, cxx_demangler *deman
     text_add(&bare, symbol);
     bool is_openmp = cut_at_suffix(&bare, openmp_suffixes, COUNT_OF(openmp_suffixes));
     cut_at_suffix(&bare, other_suffixes, COUNT_OF(other_suffixes));
+    cut_number(&bare);
 
     char *cxx = NULL;
     if (demangle && has_prefix(symbol, "_Z"))

@@ -56,7 +56,8 @@ enum finding_stage {
     STAGE_ENDING,
     STAGE_MACHINE, /* First of those about speed: what slows some ranks from outside the program. */
     STAGE_LIBRARIES,     /* Before uneven work is looked for. */
-    STAGE_AFTER_BALANCE, /* After that, and before the MPI calls are judged. */
+    STAGE_AFTER_BALANCE, /* After that. */
+    STAGE_BEFORE_CALLS,  /* The last causes of waiting, before the MPI calls are judged. */
     STAGE_CODE,          /* After those. */
     STAGE_DETAILS,       /* Last: adds evidence to the findings so far. */
     FINDING_STAGES

@@ -139,6 +139,52 @@ static void chain(void) {
     push_particles(fixed ? 4 * PARTICLES : 0);
 }
 
+static void check_energy(void) {
+    for (int i = 0; i < 2 * PARTICLES; i++)
+        result = cos(i * 0.002); /* cause: late_send */
+}
+
+/* All do the same work, but the first rank does a part of it before the send that the next needs.
+ */
+static void late_send(void) {
+    double edge = 0;
+    push_particles(PARTICLES);
+
+    if (rank == 0 && !fixed)
+        check_energy();
+    if (rank == 0)
+        MPI_Send(&edge, 1, MPI_DOUBLE, 1, 0, MPI_COMM_WORLD);
+    if (rank == 1)
+        MPI_Recv(&edge, 1, MPI_DOUBLE, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    if (rank != 0 || fixed)
+        check_energy();
+}
+
+static void radiate(int count) {
+    for (int i = 0; i < count; i++)
+        result = sin(i * 0.001); /* cause: phases */
+}
+
+/* The first rank is slow in one phase and the last in the next, so their totals differ little. */
+static void phases(void) {
+    push_particles(rank == 0 ? 3 * PARTICLES / 2 : 0);
+    MPI_Barrier(MPI_COMM_WORLD);
+
+    int count = rank == size - 1 ? 5 * PARTICLES / 2 : PARTICLES / 4;
+    radiate(fixed ? 11 * PARTICLES / 8 : count);
+}
+
+static int compare_cells(const void *left, const void *right) {
+    double a = exp(*(const double *)left), b = exp(*(const double *)right);
+    return (a > b) - (a < b);
+}
+
+static void sorts(void) {
+    int count = rank == 0 ? CELLS : 0;
+    qsort(cells, fixed ? CELLS / size : count, sizeof *cells, compare_cells); /* cause: sorts */
+    result = cells[0];
+}
+
 static void splits(void) {
     for (int i = 0; i < (fixed ? 1 : 4000); i++) {
         MPI_Comm row;
@@ -212,6 +258,9 @@ int main(int argc, char **argv) {
                  {"small_writes", small_writes},
                  {"small_messages", small_messages},
                  {"chain", chain},
+                 {"late_send", late_send},
+                 {"phases", phases},
+                 {"sorts", sorts},
                  {"splits", splits},
                  {"epochs", epochs},
                  {"naps", naps},

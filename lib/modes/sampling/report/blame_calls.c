@@ -170,6 +170,20 @@ static void describe_work_before(struct diagnosis *diagnosis, struct finding *fi
     }
 }
 
+/* Many programs make their calls through a layer of their own, whose callers are what to change. */
+static void describe_callers(const struct call_search *search, struct finding *finding) {
+    const struct profile *profile = search->diagnosis->profile;
+    const struct profile_node *nodes = profile->nodes.items;
+    uint32_t row =
+        find_costliest(search, TABLE_USER_STACKS, METRIC_SAMPLED_MPI, &(struct call_place){0});
+    if (row == PROFILE_NONE)
+        return;
+
+    struct blame blame = {.function = nodes[nodes[row].parent].parent};
+    if (strcmp(nodes[blame.function].name, text_string(&finding->code.function)) == 0)
+        blame_describe_callers(finding, profile, &blame);
+}
+
 void blame_mpi_call(struct diagnosis *diagnosis, struct finding *finding) {
     const struct profile *profile = diagnosis->profile;
     struct call_search search = {.diagnosis = diagnosis, .point_to_point = true};
@@ -191,6 +205,7 @@ void blame_mpi_call(struct diagnosis *diagnosis, struct finding *finding) {
 
         finding_add_code(&finding->evidence, &place.code, SITE_WIDTH);
         evidence_add(finding, ".");
+        describe_callers(&search, finding);
         if (finding->kind != &small_messages_finding)
             describe_work_before(diagnosis, finding, &place);
     }

@@ -216,7 +216,10 @@ static uint32_t function_to_divide(const struct measure *measure, const struct b
         if (measure_at(&in_mpi, caller) > 0 || measure_at(measure, caller) < 0.9L * blame->ns ||
             fabsl(excess_share_at(measure, caller) - share) > 0.1L * share)
             break;
-        function = caller;
+
+        /* A Python decorator's inner function stands around many others. */
+        if (!strstr(nodes[caller].name, ".<locals>."))
+            function = caller;
     }
 
     return function;
@@ -234,6 +237,14 @@ static bool may_be_slower_core(const struct measure *measure, const struct blame
            share < 1.5L * excess_share_at(measure, whole_run);
 }
 
+/* If the slow ranks have less of other work, not all of the function's excess should move. */
+static profile_number share_to_move(const struct measure *measure, const struct blame *blame) {
+    const struct finding *finding = measure->uneven;
+    uint32_t top = blame_region_row(measure->diagnosis, finding->node);
+    profile_number lead_ns = fmaxl(finding->saving_ns, measure_at(measure, top));
+    return fminl(blame->ns, lead_ns) / slow_ranks_ns(blame);
+}
+
 static void advise_moving_work(struct text *advice, const struct measure *measure,
                                const struct blame *blame) {
     if (may_be_slower_core(measure, blame))
@@ -242,7 +253,7 @@ static void advise_moving_work(struct text *advice, const struct measure *measur
     else
         text_add(advice, "Move");
 
-    text_printf(advice, " about %.0Lf%% of the work of ", 100 * blame->ns / slow_ranks_ns(blame));
+    text_printf(advice, " about %.0Lf%% of the work of ", 100 * share_to_move(measure, blame));
     add_work(advice, measure->diagnosis->profile, blame, function_to_divide(measure, blame));
     text_add(advice, " from ");
     add_slow_ranks(advice, measure->uneven);

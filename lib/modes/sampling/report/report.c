@@ -2,6 +2,7 @@
 #include "modes/sampling/code.h"
 #include "modes/sampling/report/blame_turns.h"
 #include "modes/sampling/report/findings.h"
+#include "modes/sampling/report/late_ranks.h"
 #include "modes/sampling/report/system_time.h"
 #include "modes/sampling/report/tables.h"
 #include "modes/sampling/report/user_functions.h"
@@ -136,7 +137,9 @@ const struct report_mode sampling_report = {
     .add_text = add_text,
     .write_json = write_json,
     .write_page_json = write_sampling,
-    .find = {[STAGE_CODE] = find_code_of_moving_work, [STAGE_DETAILS] = find_code},
+    .find = {[STAGE_BEFORE_CALLS] = find_late_ranks,
+             [STAGE_CODE] = find_code_of_moving_work,
+             [STAGE_DETAILS] = find_code},
     .stored_tables =
         (const char *const[]){TABLE_STACKS, TABLE_MPI_THREADS, TABLE_SAMPLED, TABLE_CALLSITES,
                               TABLE_USER_STACKS, TABLE_WORK_BEFORE, NULL},

@@ -1,5 +1,6 @@
 #include "modes/sampling/view/user_stacks.h"
 
+#include "base/patterns.h"
 #include "profile/accumulate.h"
 #include "profile/stacks.h"
 #include "profile/user_code.h"
@@ -56,9 +57,23 @@ static uint32_t add_row(const struct addition *addition, uint32_t parent, const 
     return row;
 }
 
+/* A comparison that a library's sort calls back is a part of that sort. Returns the first frame
+ * outside it, or 0 if there is none. */
+static uint32_t skip_comparison(const struct sampled_stack *stack) {
+    static const char *const sorts[] = {"*qsort*", "msort_with_tmp*", NULL};
+    for (uint32_t i = 1; i + 1 < stack->depth; i++) {
+        const struct named_frame *frame = &stack->frames[i];
+        if (!frame->is_users && stack->frames[i + 1].is_users &&
+            patterns_match(sorts, frame->function))
+            return i + 1;
+    }
+
+    return 0;
+}
+
 uint32_t user_stacks_innermost(const struct sampled_stack *stack) {
     uint32_t unnamed = stack->depth;
-    for (uint32_t i = 0; i < stack->depth; i++) {
+    for (uint32_t i = skip_comparison(stack); i < stack->depth; i++) {
         if (!stack->frames[i].is_users)
             continue;
         if (code_has_symbol(stack->frames[i].function))

@@ -214,6 +214,22 @@ static bool describe_startup(const struct diagnosis *diagnosis, struct finding *
 }
 
 /* It must rise from each third of the run to the next, which output at the end does not. */
+static bool rises(double early, double middle, double late) {
+    double step = (late - early) / 6;
+    return late >= 1.5 * early + 0.08 && middle >= early + step && middle <= late - step / 2;
+}
+
+/* The excess in these bins for each second of the other ranks' work. Unlike its share of the time,
+ * this has no ceiling. */
+static double excess_per_work(const struct excess *excess, uint32_t first, uint32_t end) {
+    double excess_ns = excess_sum(excess, first, end), others_ns = 0;
+    for (uint32_t bin = first; bin < end; bin++)
+        others_ns += timeline_average_work(excess->timeline, bin);
+
+    others_ns -= excess_ns / (excess->timeline->ranks - 1);
+    return fmax(0, excess_ns) / fmax(others_ns, excess_ns / 100);
+}
+
 static void describe_growth(struct finding *finding, const struct excess *excess) {
     uint32_t bins = excess->timeline->bins, third = bins / 3;
     if (third < 3 || finding->kind != &load_imbalance_finding)
@@ -221,8 +237,12 @@ static void describe_growth(struct finding *finding, const struct excess *excess
 
     double early = fmax(0, excess_share(excess, 0, third));
     double middle = excess_share(excess, third, bins - third);
-    double late = excess_share(excess, bins - third, bins), step = (late - early) / 6;
-    if (late < 1.5 * early + 0.08 || middle < early + step || middle > late - step / 2)
+    double late = excess_share(excess, bins - third, bins);
+    bool rises_near_ceiling =
+        early > 0.2 && late > early + 0.04 &&
+        rises(excess_per_work(excess, 0, third), excess_per_work(excess, third, bins - third),
+              excess_per_work(excess, bins - third, bins));
+    if (!rises(early, middle, late) && !rises_near_ceiling)
         return;
 
     finding->kind = &growing_finding;

@@ -77,6 +77,7 @@ static void run_rules(struct diagnosis *diagnosis) {
     run_modes(diagnosis, STAGE_LIBRARIES);
     find_uneven_work(diagnosis);
     run_modes(diagnosis, STAGE_AFTER_BALANCE);
+    run_modes(diagnosis, STAGE_BEFORE_CALLS);
 
     find_hot_spot(diagnosis);
     find_small_messages(diagnosis);

@@ -252,6 +252,7 @@ TEST(compilers_names_become_those_of_the_source) {
         {"hydro_mp_advect_", "hydro::advect"},
         {"hydro_mp_advect_.DIR.OMP.PARALLEL.2", "hydro::advect [OpenMP]"},
         {"solve.constprop.0.isra.0", "solve"},
+        {"shortwave.0", "shortwave"},
         {"memcpy@GLIBC_2.14", "memcpy"},
         {"gmp_mp_free", "gmp_mp_free"},
         {"libcfd.so.1+0x2b0", "libcfd.so.1+0x2b0"},
