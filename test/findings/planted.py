@@ -46,6 +46,7 @@ CAUSES = [
     Case("causes.c", "chain", "message_waits", "chain", (), "Send before"),
     Case("causes.c", "late_send", "late_sender", "check_energy", (0,), "Send first"),
     Case("causes.c", "phases", "load_imbalance", "radiate", (1,), "from rank 1"),
+    Case("causes.c", "species", "load_imbalance", "diffuse", (1,), "before that call from rank 1"),
     Case("causes.c", "sorts", "serial_section", "sorts", (0,), "Split the work of sorts"),
     Case("causes.c", "splits", "repeated_setup", "splits", (), "communicators once"),
     Case("causes.c", "epochs", "one_sided", "epochs", (), "between two of these calls"),

@@ -162,7 +162,7 @@ static void late_send(void) {
 
 static void radiate(int count) {
     for (int i = 0; i < count; i++)
-        result = sin(i * 0.001); /* cause: phases */
+        result = sin(i * 0.003); /* cause: phases */
 }
 
 /* The first rank is slow in one phase and the last in the next, so their totals differ little. */
@@ -172,6 +172,20 @@ static void phases(void) {
 
     int count = rank == size - 1 ? 5 * PARTICLES / 2 : PARTICLES / 4;
     radiate(fixed ? 11 * PARTICLES / 8 : count);
+}
+
+static void diffuse(int count) {
+    for (int i = 0; i < count; i++)
+        result = sin(i * 0.004); /* cause: species */
+}
+
+/* The same, with one function in both phases. */
+static void species(void) {
+    diffuse(rank == 0 ? 3 * PARTICLES / 2 : 0);
+    MPI_Barrier(MPI_COMM_WORLD);
+
+    int count = rank == size - 1 ? 5 * PARTICLES / 2 : 0;
+    diffuse(fixed ? 5 * PARTICLES / 2 / size : count);
 }
 
 static int compare_cells(const void *left, const void *right) {
@@ -260,6 +274,7 @@ int main(int argc, char **argv) {
                  {"chain", chain},
                  {"late_send", late_send},
                  {"phases", phases},
+                 {"species", species},
                  {"sorts", sorts},
                  {"splits", splits},
                  {"epochs", epochs},

@@ -284,6 +284,10 @@ void blame_work_for_excess(struct diagnosis *diagnosis, struct finding *finding)
     uint32_t top = blame_region_row(diagnosis, finding->node);
     struct blame blame = blame_find(&measure, top);
 
+    /* It was named from the work before one call, and the totals show less. */
+    if (finding->code.function.length && blame.ns < 0.6L * finding->saving_ns)
+        return;
+
     if (blame.function == PROFILE_NONE || blame.ns < finding->saving_ns / 4 ||
         finding->ranks.count >= diagnosis->summary->ranks ||
         !blame_is_certain(diagnosis, blame.ns, slow_ranks_ns(&blame))) {

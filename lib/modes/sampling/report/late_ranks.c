@@ -50,6 +50,17 @@ static void add_late_ranks(struct finding *finding, const struct diagnosis *diag
         rank_set_add(&finding->ranks, work.max_rank, work.max_rank);
 }
 
+static void add_call(struct finding *finding, const struct profile *profile, uint32_t site) {
+    evidence_add(finding, "{name} in ", call_at(profile, site));
+    code_add_site(&finding->evidence, profile, site, false);
+}
+
+static void set_function(struct diagnosis *diagnosis, struct finding *finding, uint32_t row) {
+    const char *name = diagnosis->profile->nodes.items[row].name;
+    const char *line = user_functions_find(diagnosis, name).line;
+    finding_set_code(finding, name, line ? line : "");
+}
+
 /* ---- Uneven phases ---- */
 
 /* The waiting at one collective for the rank that has most to do before it. */
@@ -96,18 +107,67 @@ static struct phase find_hidden_phase(const struct diagnosis *diagnosis, uint32_
     return longest;
 }
 
+/* The function that has over half of the late rank's excess in a phase, or PROFILE_NONE. */
+static uint32_t find_phase_function(const struct diagnosis *diagnosis, struct phase phase) {
+    const struct profile_node *nodes = diagnosis->profile->nodes.items;
+    struct spread whole = sampled_at(diagnosis, phase.row);
+
+    for (uint32_t row = nodes[phase.row].first_child; row != PROFILE_NONE;
+         row = nodes[row].next_sibling) {
+        struct spread work = sampled_at(diagnosis, row);
+        if (code_has_symbol(nodes[row].name) && work.max_rank == phase.late_rank &&
+            work.max - work.avg > (whole.max - whole.avg) / 2)
+            return row;
+    }
+
+    return PROFILE_NONE;
+}
+
+/* Totals cannot name a function that other ranks run more of in another phase. */
+static void name_phase_function(struct diagnosis *diagnosis, struct finding *finding,
+                                struct phase phase) {
+    uint32_t row = find_phase_function(diagnosis, phase);
+    if (row == PROFILE_NONE)
+        return;
+
+    struct spread work = sampled_at(diagnosis, row);
+    set_function(diagnosis, finding, row);
+
+    text_truncate(&finding->evidence, 0);
+    evidence_add(
+        finding,
+        "Rank {count} spends {time} in this function, against an average of {time}, before ",
+        (double)phase.late_rank, (double)work.max, (double)work.avg);
+    add_call(finding, diagnosis->profile, phase.row);
+    evidence_add(finding, ". The others wait there.");
+
+    text_truncate(&finding->advice, 0);
+    text_printf(&finding->advice,
+                "Move about %.0Lf%% of its work before that call from rank %u to the other ranks.",
+                100 * (work.max - work.avg) / work.max, phase.late_rank);
+}
+
 /* Work that another rank does in another phase has made a rank's total excess look smaller. */
 static void raise_saving(struct diagnosis *diagnosis, struct finding *finding, uint32_t table) {
     profile_number wait_ns = 0;
+    struct phase longest = {0};
+
     for (uint32_t row = table; row != PROFILE_NONE;
          row = profile_walk(diagnosis->profile, table, row)) {
         struct phase phase = read_phase(diagnosis, row);
-        if (phase.late_rank == finding->slowest_rank)
-            wait_ns += phase.wait_ns;
+        if (phase.late_rank != finding->slowest_rank)
+            continue;
+
+        wait_ns += phase.wait_ns;
+        if (phase.wait_ns > longest.wait_ns)
+            longest = phase;
     }
 
-    if (wait_ns > 1.25L * finding->saving_ns)
-        finding->saving_ns += diagnosis_explain(diagnosis, wait_ns - finding->saving_ns);
+    if (wait_ns <= 1.25L * finding->saving_ns)
+        return;
+
+    finding->saving_ns += diagnosis_explain(diagnosis, wait_ns - finding->saving_ns);
+    name_phase_function(diagnosis, finding, longest);
 }
 
 static bool report_phase(struct diagnosis *diagnosis, struct phase phase) {
@@ -123,6 +183,7 @@ static bool report_phase(struct diagnosis *diagnosis, struct phase phase) {
     add_late_ranks(finding, diagnosis, phase.row);
     evidence_add(finding, "The others wait {time} a rank for {ranks} at {name}.",
                  (double)phase.wait_ns, call_at(diagnosis->profile, phase.row));
+    name_phase_function(diagnosis, finding, phase);
     return true;
 }
 
@@ -193,19 +254,13 @@ static struct delay find_delay(const struct diagnosis *diagnosis, uint32_t table
     return longest;
 }
 
-static void add_call(struct finding *finding, const struct profile *profile, uint32_t site) {
-    evidence_add(finding, "{name} in ", call_at(profile, site));
-    code_add_site(&finding->evidence, profile, site, false);
-}
-
 static void describe_late_sender(struct diagnosis *diagnosis, struct finding *finding,
                                  struct delay delay, uint32_t site) {
     const struct profile *profile = diagnosis->profile;
     const struct profile_node *function = &profile->nodes.items[delay.row];
     struct spread wait = code_time(diagnosis->summary, CODE_SITES, site);
 
-    const char *line = user_functions_find(diagnosis, function->name).line;
-    finding_set_code(finding, function->name, line ? line : "");
+    set_function(diagnosis, finding, delay.row);
     add_late_ranks(finding, diagnosis, delay.row);
 
     evidence_add(finding, "On {ranks}, it runs for {time} before ", (double)delay.ns);

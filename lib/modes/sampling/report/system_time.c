@@ -6,7 +6,7 @@
 #include <math.h>
 
 /* Most programs allocate or pickle a little, so either makes a finding only from this share. */
-static const double LEAST_CHORE_SHARE = 0.2;
+static const double LEAST_SYSTEM_SHARE = 0.2;
 
 static bool is_call_for(const struct profile_node *node, enum system_use use) {
     return strcmp(node->attribute, ATTRIBUTE_LIBRARY_CALL) == 0 && system_use_of(node->name) == use;
@@ -95,7 +95,7 @@ void blame_side_work(struct diagnosis *diagnosis, const struct side_work *side_w
     profile_number share = time.ns / sampled_ns;
     if (side_work->blocks_threads)
         share = fmaxl(share, fminl(1, main_threads_ns(diagnosis, top, side_work->use) / run_ns));
-    if (share < LEAST_CHORE_SHARE || !blame_is_certain(diagnosis, time.ns / 2, time.ns))
+    if (share < LEAST_SYSTEM_SHARE || !blame_is_certain(diagnosis, time.ns / 2, time.ns))
         return;
 
     profile_number ns = time.ns;

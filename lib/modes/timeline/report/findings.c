@@ -230,6 +230,15 @@ static double excess_per_work(const struct excess *excess, uint32_t first, uint3
     return fmax(0, excess_ns) / fmax(others_ns, excess_ns / 100);
 }
 
+/* It must double, since a core that slows down for a while can add half. */
+static bool rises_near_ceiling(const struct excess *excess, uint32_t third) {
+    uint32_t bins = excess->timeline->bins;
+    double early = excess_per_work(excess, 0, third);
+    double late = excess_per_work(excess, bins - third, bins);
+    return early > 0.3 && late >= 2 * early &&
+           rises(early, excess_per_work(excess, third, bins - third), late);
+}
+
 static void describe_growth(struct finding *finding, const struct excess *excess) {
     uint32_t bins = excess->timeline->bins, third = bins / 3;
     if (third < 3 || finding->kind != &load_imbalance_finding)
@@ -238,11 +247,7 @@ static void describe_growth(struct finding *finding, const struct excess *excess
     double early = fmax(0, excess_share(excess, 0, third));
     double middle = excess_share(excess, third, bins - third);
     double late = excess_share(excess, bins - third, bins);
-    bool rises_near_ceiling =
-        early > 0.2 && late > early + 0.04 &&
-        rises(excess_per_work(excess, 0, third), excess_per_work(excess, third, bins - third),
-              excess_per_work(excess, bins - third, bins));
-    if (!rises(early, middle, late) && !rises_near_ceiling)
+    if (!rises(early, middle, late) && !(late > early + 0.04 && rises_near_ceiling(excess, third)))
         return;
 
     finding->kind = &growing_finding;

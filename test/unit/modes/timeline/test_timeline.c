@@ -116,6 +116,16 @@ static double gathers_work(uint32_t rank, uint32_t step) {
     return rank == 1 ? 1 : 1 - step / 100.0;
 }
 
+/* Rank 1 starts with twice the others' work, and ends with ten times. */
+static double gathers_from_far_ahead(uint32_t rank, uint32_t step) {
+    return rank == 1 ? 1 : 1 / (2 + step * 0.08);
+}
+
+/* Its lead over them grows by half, as when its core slows down. */
+static double drifts_far_ahead(uint32_t rank, uint32_t step) {
+    return rank == 1 ? 1 : 1 / (2 + step * 0.009);
+}
+
 static double passes_work_on(uint32_t rank, uint32_t step) {
     return rank == (step >= 48) ? 1 : 0.4;
 }
@@ -151,12 +161,14 @@ TEST(other_uneven_work_is_neither_start_up_nor_growth) {
     assert_first_finding(2, writes_at_intervals, "Load imbalance", "");
     assert_first_finding(2, writes_at_the_end, "Load imbalance", "");
     assert_first_finding(2, always_lags, "Load imbalance", "");
+    assert_first_finding(2, drifts_far_ahead, "Load imbalance", "");
     assert_first_finding(2, stumbles, "", "");
 }
 
 TEST(an_imbalance_that_grows_is_called_that) {
     assert_first_finding(2, gathers_work, "Growing load imbalance", "from 8% of the time");
     assert_first_finding(1000, gathers_work, "Growing load imbalance", "to 83% in the last");
+    assert_first_finding(2, gathers_from_far_ahead, "Growing load imbalance", "");
 }
 
 TEST(an_imbalance_that_moves_is_found_though_totals_hide_it) {
