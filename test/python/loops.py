@@ -17,6 +17,22 @@ def counted():
         nap()
 
 
+def timed():
+    end = time.monotonic() + 1000
+    while time.monotonic() < end:
+        nap()
+
+
+naps = 0
+
+
+def tallied():
+    global naps
+    while naps < 100_000:
+        naps += 1
+        nap()
+
+
 def endless():
     while not os.path.exists("never"):
         nap()

@@ -264,17 +264,21 @@ def shows_signs_of_work(work, name):
     return "It shows signs of work" in (look(work, name) or {}).get("findings_note", "")
 
 
-def test_a_loop_that_counts_its_naps_is_told_from_an_endless_one(work, build):
+def test_a_loop_that_counts_or_times_its_naps_is_told_from_an_endless_one(work, build):
     library = build("test/python/native.c", ("-shared", "-fPIC"))
-    for number, python in enumerate(PYTHONS):
-        for loop in ("counted", "endless"):
-            run = [RANKTAP, "run", "-c", f"output={loop}{number}.cali", "--", python, "-B"]
-            work.start([MPIEXEC, "-n", 2, *run, HERE / "loops.py", library, loop])
+    jobs = {
+        f"{loop}{number}": (python, loop)
+        for number, python in enumerate(PYTHONS)
+        for loop in ("endless", "counted", "timed", "tallied")
+    }
+    for name, (python, loop) in jobs.items():
+        run = [RANKTAP, "run", "-c", f"output={name}.cali", "--", python, "-B"]
+        work.start([MPIEXEC, "-n", 2, *run, HERE / "loops.py", library, loop])
 
     for number in range(len(PYTHONS)):
-        stuck = await_finding(work, f"endless{number}", "stuck_rank")
-        assert "endless" in stuck["details"]
+        assert "endless" in await_finding(work, f"endless{number}", "stuck_rank")["details"]
 
-    for number, python in enumerate(PYTHONS):
-        wait_until(functools.partial(shows_signs_of_work, work, f"counted{number}"))
-        assert not alarms(look(work, f"counted{number}")), python
+    for name, (python, loop) in jobs.items():
+        if loop != "endless":
+            wait_until(functools.partial(shows_signs_of_work, work, name))
+            assert not alarms(look(work, name)), python

@@ -49,7 +49,7 @@ struct python_layout {
 
     struct {
         uint16_t bytes; /* As far as it is read. */
-        uint16_t caller, code;
+        uint16_t caller, code, globals;
         uint16_t instruction;    /* Its address, or with `index_bytes` its index. */
         uint16_t index_bytes;    /* What that index counts in. */
         uint16_t ends_call;      /* The byte that tells the flagged frame or the marker. */

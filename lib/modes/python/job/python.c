@@ -6,6 +6,7 @@
 #include "modes/python/job/exceptions.h"
 #include "modes/python/job/interpreter.h"
 #include "modes/python/job/join.h"
+#include "modes/python/job/script_clock.h"
 #include "modes/python/job/state.h"
 #include "os/unwind.h"
 
@@ -55,8 +56,10 @@ static const struct ranktap_mode python_mode = {
 
 static void python_ranks_known(bool all_met) {
     (void)all_met;
-    if (script_reader && ending_is_watched())
+    if (script_reader && ending_is_watched()) {
         python_watch_exceptions();
+        script_clock_watch();
+    }
 }
 
 /* After the mode that sets the channel's site_depth. */

@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "modes/python/job/chain.h"
 #include "modes/python/job/interpreter.h"
+#include "modes/python/job/script_clock.h"
 #include "os/tasks.h"
 
 /* A frame's variables and its loops' iterators follow its head. Where they end is not known, but
@@ -38,6 +39,44 @@ static uint64_t hash_variables(struct reads *reads, uint64_t hash, uintptr_t fra
     return hash;
 }
 
+/* The values that were added last to a dictionary of Python 3.14 whose keys are strings. */
+static uint64_t hash_newest_values(struct reads *reads, uint64_t hash, uintptr_t dictionary) {
+    enum { TABLE_OFFSET = 32 };
+    struct {
+        uint8_t before[9], log2_index_bytes, between[14];
+        uint64_t count;
+    } head;
+
+    uintptr_t table;
+    if (!reads_copy(reads, dictionary + TABLE_OFFSET, &table, sizeof table) ||
+        !reads_copy(reads, table, &head, sizeof head) || head.log2_index_bytes > 40)
+        return hash;
+
+    struct {
+        uintptr_t key, value;
+    } entries[VARIABLE_WORDS];
+    size_t count = head.count < VARIABLE_WORDS ? head.count : VARIABLE_WORDS;
+    uintptr_t all_entries = table + sizeof head + ((uintptr_t)1 << head.log2_index_bytes);
+    if (!reads_copy(reads, all_entries + (head.count - count) * sizeof *entries, entries,
+                    count * sizeof *entries))
+        return hash;
+
+    for (size_t i = 0; i < count; i++)
+        hash = hash_object(reads, hash, entries[i].value);
+    return hash;
+}
+
+static uint64_t hash_globals(struct reads *reads, uint64_t hash, uintptr_t frame) {
+    uintptr_t globals;
+    if (!reads_copy(reads, frame + python.layout->frame.globals, &globals, sizeof globals))
+        return hash;
+
+    /* Up to 3.13, a dictionary counts its changes straight after its head. */
+    if (python.layout->minor_version <= 13)
+        return hash_object(reads, hash, globals);
+    return hash_newest_values(reads, hash, globals);
+}
+
 uint64_t python_state(pid_t thread) {
     struct reads reads;
     struct python_chain chain;
@@ -45,14 +84,15 @@ uint64_t python_state(pid_t thread) {
     if (!python_is_loaded() || !chain_from_thread(&chain, &reads, thread))
         return 0;
 
-    uint64_t hash = 0;
+    /* What a loop reads from a clock is gone again by the time that it sleeps. */
+    uint64_t hash = script_clock_reads();
     struct python_frame frame;
     for (int i = 0; i < FRAMES; i++) {
         uintptr_t address = chain.next;
         if (!chain_next(&chain, &frame))
             break;
         if (frame.code_object)
-            hash = hash_variables(&reads, hash, address);
+            hash = hash_globals(&reads, hash_variables(&reads, hash, address), address);
     }
 
     return hash;
