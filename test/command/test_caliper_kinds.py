@@ -90,6 +90,20 @@ def test_sample_profile(work, write):
     ]
 
 
+@pytest.mark.parametrize("has_events", [False, True])
+def test_durations_are_sampled_time_only_if_all_records_are_samples(work, has_events):
+    function, time = "source.function#cali.sampler.pc", "sum#time.duration"
+    records = [{"region": ("solve",), function: name, time: 1.0} for name in ("dot", "axpy")]
+    if has_events:
+        records.append({"region": ("solve",), time: 2.0})
+    write_cali(work / "p", records)
+
+    run = work.report("p")
+    shares = [row["share"] for row in run.get("sampling", {}).get("functions", [])]
+    assert shares == ([] if has_events else [0.5, 0.5])
+    assert regions(run)["solve",]["time"]["avg"] == (4 if has_events else 2)
+
+
 def write_rank(path, rank, seconds, size=2, started=1000):
     events = [{"region": ("solve",), "mpi.rank": rank, "time.duration.ns": seconds * 500_000_000}]
     before_init = [{"region": ("setup",), "time.duration.ns": 0}]

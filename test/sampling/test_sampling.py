@@ -98,8 +98,11 @@ def test_stacks_stop_at_mpi_and_findings_name_the_code(work, program):
 
 def test_the_librarys_own_code_is_one_frame(work, program):
     work.run([program("marking.c")], SAMPLING)
-    functions = work.report()["sampling"]["functions"]
+    run = work.report()
+    functions = run["sampling"]["functions"]
     assert functions[0]["function"] == "(ranktap)"
+    assert [row for row in run["sampling"]["top_down"] if "ranktap_" in row["name"]] == []
+    assert run["ranktap_cost"]["max"] <= run["time"]["max"]
     assert [row for row in functions if "libranktap" in row.get("module", "")] == []
 
 

@@ -102,6 +102,7 @@ TEST(quotes_that_a_shell_would_have_taken_off_are_dropped) {
     assert_doubt("'spot(output='a')'", 14, "these quotes", "spot[output=a]");
     assert_doubt("spot,output=“a b”", 13, "these quotes", "spot[output=a b]");
     assert_doubt("'spot'", 1, "these quotes", "spot");
+    assert_means("\\\"spot(output=a)\\\"", "spot[output=a]");
 }
 
 TEST(nested_text_is_kept_whole) {
@@ -158,6 +159,8 @@ TEST(a_bad_value_costs_only_its_option) {
     assert_problem("spot(journal.limit=1025)", SPEC_MISTAKE, 20, "1 to 1024", "spot");
     assert_problem("spot(output=\"\")", SPEC_DOUBT, 6, "has no value", "spot");
     assert_problem("spot(metadata(a=1,a=2))", SPEC_DOUBT, 19, "the last holds", "spot[+a=1][+a=2]");
+    assert_problem("spot(metadata(a=1),metadata(a=2))", SPEC_DOUBT, 29, "the last holds",
+                   "spot[+a=1][+a=2]");
     assert_problem("spot(exclude_regions(f(x)))", SPEC_MISTAKE, 22, "'f(' is not", "spot");
     assert_problem("mpi-report(max_column_width=4294967297)", SPEC_MISTAKE, 29, "whole number",
                    "mpi-report");
