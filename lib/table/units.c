@@ -126,3 +126,10 @@ void units_add_ranks(struct text *text, const struct rank_set *set, uint32_t ran
 
     text->failed |= set->failed;
 }
+
+void units_add_rank_words(struct text *text, const struct rank_set *set, bool capital) {
+    enum { SHOWN_RANGES = 4 };
+    text_add(text, capital ? "Rank" : "rank");
+    text_add(text, set->count == 1 ? " " : "s ");
+    units_add_ranks(text, set, SHOWN_RANGES);
+}

@@ -33,3 +33,5 @@ void units_add_exact(struct text *text, profile_number value);
 /* 0-3,7. Past `ranges` of them it says how many ranks follow; 0 is no limit. With a limit,
  * lists of high ranks have a space after each comma. */
 void units_add_ranks(struct text *text, const struct rank_set *set, uint32_t ranges);
+/* "rank 1" or "ranks 0-3,7"; with `capital`, to begin a sentence. */
+void units_add_rank_words(struct text *text, const struct rank_set *set, bool capital);

@@ -78,6 +78,23 @@ def test_a_healthy_program_gets_no_finding(check_findings, case):
     check_findings(check, case.source, name, has_threads=bool(case.runtime))
 
 
+def test_work_before_a_send_that_nobody_waits_for_is_not_blamed(check_findings):
+    def check(findings):
+        assert findings and "check_energy" not in [named_by(finding)[1] for finding in findings]
+
+    check_findings(check, "causes.c", "two_sends")
+
+
+def test_tasks_that_never_overlap_are_serial_sections(check_findings):
+    def check(findings):
+        assert {named_by(finding)[:2] for finding in findings} == {
+            ("serial_section", "push_particles"),
+            ("serial_section", "collide"),
+        }
+
+    check_findings(check, "causes.c", "alternate")
+
+
 def test_without_debug_information_the_finding_asks_for_it(check_findings):
     def check(findings):
         assert findings

@@ -33,8 +33,13 @@ def tallied():
         nap()
 
 
+name = "never"
+
+
 def endless():
-    while not os.path.exists("never"):
+    global name
+    while not os.path.exists(name):
+        name = name[:2] + "ver"
         nap()
 
 

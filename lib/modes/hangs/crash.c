@@ -327,8 +327,7 @@ void crash_judge_finished(struct profile *profile) {
         return;
 
     int length = (int)strcspn(first, "\n");
-    text_printf(&verdict.evidence, "Rank%s ", verdict.ranks.count == 1 ? "" : "s");
-    units_add_ranks(&verdict.evidence, &verdict.ranks, SHOWN_RANGES);
+    units_add_rank_words(&verdict.evidence, &verdict.ranks, true);
     text_printf(&verdict.evidence,
                 " did not catch the Python exception %.*s. MPI then ended normally.", length,
                 first);

@@ -4,8 +4,6 @@
 
 #include <stdlib.h>
 
-enum { SHOWN_RANGES = 4 };
-
 uint32_t rank_groups_find(struct rank_groups *groups, const char *text, uint32_t example) {
     uint64_t key = hash_string(0, text);
     uint32_t number = map_find(&groups->index, key);
@@ -88,14 +86,8 @@ void rank_groups_free(struct rank_groups *groups) {
     arena_free(&groups->strings);
 }
 
-void rank_set_add_words(struct text *text, const struct rank_set *ranks, bool capital) {
-    text_add(text, capital ? "Rank" : "rank");
-    text_add(text, ranks->count == 1 ? " " : "s ");
-    units_add_ranks(text, ranks, SHOWN_RANGES);
-}
-
 void rank_group_add_line(struct text *text, const struct rank_group *group) {
-    rank_set_add_words(text, &group->ranks, true);
+    units_add_rank_words(text, &group->ranks, true);
     text_printf(text, ": %s", group->text);
     if (!group->longest_ns)
         return;

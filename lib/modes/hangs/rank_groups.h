@@ -36,8 +36,6 @@ void rank_groups_finish(struct rank_groups *groups);
 void rank_groups_join(const struct rank_groups *groups, uint32_t count, struct rank_set *ranks);
 void rank_groups_free(struct rank_groups *groups);
 
-/* Adds "rank 1" or "ranks 0-3,7"; with `capital`, to begin a sentence. */
-void rank_set_add_words(struct text *text, const struct rank_set *ranks, bool capital);
 /* Adds "Ranks 0-3: TEXT, for 2.5 s". */
 void rank_group_add_line(struct text *text, const struct rank_group *group);
 /* Adds a line that counts the groups after the first `shown`, if there are any. */

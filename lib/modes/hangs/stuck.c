@@ -145,7 +145,7 @@ static void add_verdict(struct profile *profile, struct wait_graph *graph,
         rank_set_add(&verdict.ranks, groups->members.items[i].rank, groups->members.items[i].rank);
 
     text_add(&verdict.evidence, "The others wait for ");
-    rank_set_add_words(&verdict.evidence, &verdict.ranks, false);
+    units_add_rank_words(&verdict.evidence, &verdict.ranks, false);
     text_printf(&verdict.evidence, ", which %s been outside MPI for ",
                 verdict.ranks.count == 1 ? "has" : "have");
     units_add_time(&verdict.evidence, smallest->longest_ns);

@@ -51,7 +51,7 @@ static void add_absent_members(struct text *text, const struct waits *waits,
 
     rank_groups_finish(&absent);
     if (absent.members.count && !absent.failed)
-        rank_set_add_words(text, &absent.all.items[0].ranks, false);
+        units_add_rank_words(text, &absent.all.items[0].ranks, false);
     else
         text_add(text, "the others");
     rank_groups_free(&absent);

@@ -160,6 +160,28 @@ static void late_send(void) {
         check_energy();
 }
 
+/* The first rank waits for the first message, but the longer work comes before the second. */
+static void two_sends(void) {
+    double edge = 0;
+    if (rank == 0) {
+        MPI_Recv(&edge, 1, MPI_DOUBLE, 1, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        collide(3 * PARTICLES);
+        MPI_Recv(&edge, 1, MPI_DOUBLE, 1, 1, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    } else if (rank == 1) {
+        push_particles(PARTICLES);
+        MPI_Send(&edge, 1, MPI_DOUBLE, 0, 0, MPI_COMM_WORLD);
+        check_energy();
+        MPI_Send(&edge, 1, MPI_DOUBLE, 0, 1, MPI_COMM_WORLD);
+    }
+}
+
+/* Two ranks each have a task, but never at the same time. */
+static void alternate(void) {
+    push_particles(rank == 0 ? 2 * PARTICLES : 0);
+    MPI_Barrier(MPI_COMM_WORLD);
+    collide(rank == 1 ? 2 * PARTICLES : 0);
+}
+
 static void radiate(int count) {
     for (int i = 0; i < count; i++)
         result = sin(i * 0.003); /* cause: phases */
@@ -273,6 +295,8 @@ int main(int argc, char **argv) {
                  {"small_messages", small_messages},
                  {"chain", chain},
                  {"late_send", late_send},
+                 {"two_sends", two_sends},
+                 {"alternate", alternate},
                  {"phases", phases},
                  {"species", species},
                  {"sorts", sorts},

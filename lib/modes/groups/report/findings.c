@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-enum { SHOWN_RANGES = 4, SHOWN_OTHER_ROLES = 3 };
+enum { SHOWN_OTHER_ROLES = 3 };
 
 static const struct finding_kind role_sizes_finding = {"role_sizes", "Undersized role"};
 
@@ -22,8 +22,8 @@ void find_roles(struct diagnosis *diagnosis) {
 
 /* Adds "ocean (ranks 0-3)". */
 static void add_role(struct text *text, const struct role *role) {
-    text_printf(text, "%s (rank%s ", text_string(&role->name), role->ranks.count == 1 ? "" : "s");
-    units_add_ranks(text, &role->ranks, SHOWN_RANGES);
+    text_printf(text, "%s (", text_string(&role->name));
+    units_add_rank_words(text, &role->ranks, false);
     text_add_char(text, ')');
 }
 

@@ -13,15 +13,18 @@ typedef int clock_function(clockid_t clock, struct timespec *time);
 static clock_function *original;
 static uint64_t own_reads;
 
-/* `time.sleep` reads the clock too, but only once. A read soon after another is the script's. */
+/* `time.sleep` reads the clock too, but only once, so its reads come at an even pace. One that
+ * follows another far sooner is the script's. */
 static void note_read(void) {
-    enum { SOON_MICROSECONDS = 500 };
-    static uint64_t last_ticks;
+    enum { SOONER_FACTOR = 8 };
+    static uint64_t last_ticks, last_gap;
 
-    uint64_t ticks = clock_ticks();
-    if (ticks - SHARED_LOAD(last_ticks) < SOON_MICROSECONDS * clock_ticks_in_microsecond())
+    uint64_t ticks = clock_ticks(), gap = ticks - SHARED_LOAD(last_ticks);
+    if (gap < SHARED_LOAD(last_gap) / SOONER_FACTOR)
         SHARED_STORE(own_reads, SHARED_LOAD(own_reads) + 1);
+
     SHARED_STORE(last_ticks, ticks);
+    SHARED_STORE(last_gap, gap);
 }
 
 static int relay(clockid_t clock, struct timespec *time) {

@@ -1,5 +1,6 @@
 #include "modes/python/job/state.h"
 
+#include "base/extremes.h"
 #include "base/hash.h"
 #include "modes/python/job/chain.h"
 #include "modes/python/job/interpreter.h"
@@ -39,42 +40,45 @@ static uint64_t hash_variables(struct reads *reads, uint64_t hash, uintptr_t fra
     return hash;
 }
 
-/* The values that were added last to a dictionary of Python 3.14 whose keys are strings. */
-static uint64_t hash_newest_values(struct reads *reads, uint64_t hash, uintptr_t dictionary) {
-    enum { TABLE_OFFSET = 32 };
-    struct {
-        uint8_t before[9], log2_index_bytes, between[14];
-        uint64_t count;
-    } head;
+/* The entries of a dictionary whose keys are strings. Each entry's last word is its value. */
+struct entries {
+    uintptr_t end;
+    size_t count, entry_words;
+};
 
+/* A dictionary's table is a head, an index, and then the entries in the order of their making. */
+static struct entries find_entries(struct reads *reads, uintptr_t dictionary) {
+    enum { TABLE_OFFSET = 32, WORD = sizeof(uint64_t) };
     uintptr_t table;
+    uint64_t head[5];
     if (!reads_copy(reads, dictionary + TABLE_OFFSET, &table, sizeof table) ||
-        !reads_copy(reads, table, &head, sizeof head) || head.log2_index_bytes > 40)
-        return hash;
+        !reads_copy(reads, table, head, sizeof head))
+        return (struct entries){0};
 
-    struct {
-        uintptr_t key, value;
-    } entries[VARIABLE_WORDS];
-    size_t count = head.count < VARIABLE_WORDS ? head.count : VARIABLE_WORDS;
-    uintptr_t all_entries = table + sizeof head + ((uintptr_t)1 << head.log2_index_bytes);
-    if (!reads_copy(reads, all_entries + (head.count - count) * sizeof *entries, entries,
-                    count * sizeof *entries))
-        return hash;
+    if (python.layout->minor_version >= 11) {
+        size_t index_bytes = (size_t)1 << (head[1] >> 8 & 31), count = head[3];
+        return (struct entries){table + (4 + 2 * count) * WORD + index_bytes, count, 2};
+    }
 
-    for (size_t i = 0; i < count; i++)
-        hash = hash_object(reads, hash, entries[i].value);
-    return hash;
+    size_t slots = head[1], index_bytes = slots <= 0xff ? slots : 2 * slots, count = head[4];
+    return (struct entries){table + (5 + 3 * count) * WORD + index_bytes, count, 3};
 }
 
+/* A script's own variables come after what it imports, so only the newest are read. */
 static uint64_t hash_globals(struct reads *reads, uint64_t hash, uintptr_t frame) {
-    uintptr_t globals;
+    uintptr_t globals, words[3 * VARIABLE_WORDS];
     if (!reads_copy(reads, frame + python.layout->frame.globals, &globals, sizeof globals))
         return hash;
 
-    /* Up to 3.13, a dictionary counts its changes straight after its head. */
-    if (python.layout->minor_version <= 13)
-        return hash_object(reads, hash, globals);
-    return hash_newest_values(reads, hash, globals);
+    struct entries entries = find_entries(reads, globals);
+    size_t count = smaller(entries.count, VARIABLE_WORDS) * entries.entry_words;
+    if (!count ||
+        !reads_copy(reads, entries.end - count * sizeof *words, words, count * sizeof *words))
+        return hash;
+
+    for (size_t i = entries.entry_words - 1; i < count; i += entries.entry_words)
+        hash = hash_object(reads, hash, words[i]);
+    return hash;
 }
 
 uint64_t python_state(pid_t thread) {
@@ -91,8 +95,11 @@ uint64_t python_state(pid_t thread) {
         uintptr_t address = chain.next;
         if (!chain_next(&chain, &frame))
             break;
-        if (frame.code_object)
-            hash = hash_globals(&reads, hash_variables(&reads, hash, address), address);
+        if (!frame.code_object)
+            continue;
+
+        hash = hash_variables(&reads, hash, address);
+        hash = hash_globals(&reads, hash, address);
     }
 
     return hash;

@@ -174,9 +174,9 @@ static void describe_work_before(struct diagnosis *diagnosis, struct finding *fi
 static void describe_callers(const struct call_search *search, struct finding *finding) {
     const struct profile *profile = search->diagnosis->profile;
     const struct profile_node *nodes = profile->nodes.items;
-    uint32_t row =
-        find_costliest(search, TABLE_USER_STACKS, METRIC_SAMPLED_MPI, &(struct call_place){0});
-    if (row == PROFILE_NONE)
+    struct call_place place = {0};
+    uint32_t row = find_costliest(search, TABLE_USER_STACKS, METRIC_SAMPLED_MPI, &place);
+    if (row == PROFILE_NONE || place.ns < place.all_ns / 2)
         return;
 
     struct blame blame = {.function = nodes[nodes[row].parent].parent};

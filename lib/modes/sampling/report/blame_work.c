@@ -9,7 +9,7 @@
 
 #include <math.h>
 
-enum { CALL_WIDTH = 32, SHOWN_RANGES = 4 };
+enum { CALL_WIDTH = 32 };
 
 static const double NEARLY_ALL = 0.98;
 /* Of a rank's time, what a throttled core or busy memory is taken to account for at most. */
@@ -139,11 +139,16 @@ static bool others_have_own_task(const struct measure *measure, const struct bla
     return false;
 }
 
+/* It was named from the work before one call, at which the other ranks stand idle. */
+static bool is_named_by_phase(const struct finding *finding) {
+    return finding->code.function.length > 0;
+}
+
 static enum sharing sharing_of(const struct measure *measure, const struct blame *blame,
                                uint32_t top) {
     if (!only_slow_ranks_run(measure, blame))
         return SHARED_UNEVENLY;
-    if (others_have_own_task(measure, blame, top))
+    if (!is_named_by_phase(measure->uneven) && others_have_own_task(measure, blame, top))
         return SEPARATE_TASK;
     return measure->uneven->ranks.count == 1 ? SERIAL : SHARED_UNEVENLY;
 }
@@ -189,11 +194,6 @@ static void describe_function(struct finding *finding, const struct measure *mea
     }
 
     evidence_add(finding, ".");
-}
-
-static void add_slow_ranks(struct text *text, const struct finding *finding) {
-    text_add(text, finding->ranks.count == 1 ? "rank " : "ranks ");
-    units_add_ranks(text, &finding->ranks, SHOWN_RANGES);
 }
 
 /* Of the slow ranks' time in a row, the part that is above the average. */
@@ -256,7 +256,7 @@ static void advise_moving_work(struct text *advice, const struct measure *measur
     text_printf(advice, " about %.0Lf%% of the work of ", 100 * share_to_move(measure, blame));
     add_work(advice, measure->diagnosis->profile, blame, function_to_divide(measure, blame));
     text_add(advice, " from ");
-    add_slow_ranks(advice, measure->uneven);
+    units_add_rank_words(advice, &measure->uneven->ranks, false);
     text_add(advice, " to the other ranks.");
 }
 
@@ -284,8 +284,8 @@ void blame_work_for_excess(struct diagnosis *diagnosis, struct finding *finding)
     uint32_t top = blame_region_row(diagnosis, finding->node);
     struct blame blame = blame_find(&measure, top);
 
-    /* It was named from the work before one call, and the totals show less. */
-    if (finding->code.function.length && blame.ns < 0.6L * finding->saving_ns)
+    /* Totals show less of a function that is uneven the other way in another phase. */
+    if (is_named_by_phase(finding) && blame.ns < 0.75L * finding->saving_ns)
         return;
 
     if (blame.function == PROFILE_NONE || blame.ns < finding->saving_ns / 4 ||

@@ -5,6 +5,7 @@
 #include "modes/sampling/report/user_functions.h"
 #include "modes/sampling/report/work_before.h"
 #include "profile/user_code.h"
+#include "table/units.h"
 
 #include <math.h>
 
@@ -142,9 +143,10 @@ static void name_phase_function(struct diagnosis *diagnosis, struct finding *fin
     evidence_add(finding, ". The others wait there.");
 
     text_truncate(&finding->advice, 0);
-    text_printf(&finding->advice,
-                "Move about %.0Lf%% of its work before that call from rank %u to the other ranks.",
-                100 * (work.max - work.avg) / work.max, phase.late_rank);
+    text_printf(&finding->advice, "Move about %.0Lf%% of its work before that call from ",
+                100 * (work.max - work.avg) / work.max);
+    units_add_rank_words(&finding->advice, &finding->ranks, false);
+    text_add(&finding->advice, " to the other ranks.");
 }
 
 /* Work that another rank does in another phase has made a rank's total excess look smaller. */
@@ -204,6 +206,13 @@ static void find_uneven_phases(struct diagnosis *diagnosis, uint32_t table) {
 
 /* ---- Late senders ---- */
 
+/* A wait may be for a send, and then has received nothing. */
+static bool receives(const struct profile *profile, uint32_t site) {
+    const struct profile_cell *bytes =
+        profile_find_cell(profile, site, profile_find_metric(profile, METRIC_SITE_RECEIVED));
+    return !has_prefix(call_at(profile, site), "MPI_Wait") || (bytes && bytes->sum > 0);
+}
+
 /* The site of a receive or a wait at which any rank spends longest, or PROFILE_NONE. */
 static uint32_t find_longest_receive(const struct diagnosis *diagnosis) {
     const struct profile *profile = diagnosis->profile;
@@ -212,7 +221,7 @@ static uint32_t find_longest_receive(const struct diagnosis *diagnosis) {
 
     for (uint32_t row = table; row != PROFILE_NONE; row = profile_walk(profile, table, row)) {
         if (!is_site(profile, row) || functions_role(call_at(profile, row)) != ROLE_BLOCKING ||
-            is_send(call_at(profile, row)))
+            is_send(call_at(profile, row)) || !receives(profile, row))
             continue;
 
         profile_number ns = code_time(diagnosis->summary, CODE_SITES, row).max;
@@ -254,6 +263,24 @@ static struct delay find_delay(const struct diagnosis *diagnosis, uint32_t table
     return longest;
 }
 
+/* Nothing records which send a receive waits for. It is clear only if no other send is delayed. */
+static bool is_only_late_send(const struct diagnosis *diagnosis, uint32_t table, uint32_t send,
+                              profile_number wait_ns) {
+    const struct profile *profile = diagnosis->profile;
+    uint32_t sender = sampled_at(diagnosis, send).max_rank;
+
+    for (uint32_t row = table; row != PROFILE_NONE; row = profile_walk(profile, table, row)) {
+        if (row == send || !is_site(profile, row) || !strcasestr(call_at(profile, row), "send"))
+            continue;
+
+        struct spread work = sampled_at(diagnosis, row);
+        if (work.max > wait_ns / 4 && (work.max_rank == sender || work.ranks > 1))
+            return false;
+    }
+
+    return true;
+}
+
 static void describe_late_sender(struct diagnosis *diagnosis, struct finding *finding,
                                  struct delay delay, uint32_t site) {
     const struct profile *profile = diagnosis->profile;
@@ -263,7 +290,8 @@ static void describe_late_sender(struct diagnosis *diagnosis, struct finding *fi
     set_function(diagnosis, finding, delay.row);
     add_late_ranks(finding, diagnosis, delay.row);
 
-    evidence_add(finding, "On {ranks}, it runs for {time} before ", (double)delay.ns);
+    evidence_add(finding, "On {ranks}, it runs for {time} before ",
+                 (double)sampled_at(diagnosis, delay.row).max);
     add_call(finding, profile, function->parent);
     evidence_add(finding, ". Rank {count} waits {time} at ", (double)wait.max_rank,
                  (double)wait.max);
@@ -280,7 +308,9 @@ static void find_late_sender(struct diagnosis *diagnosis, uint32_t table) {
 
     struct delay delay = find_delay(diagnosis, table, site);
     profile_number wait_ns = code_time(summary, CODE_SITES, site).max;
-    if (delay.row == PROFILE_NONE || delay.ns < wait_ns / 2)
+    if (delay.row == PROFILE_NONE || delay.ns < wait_ns / 2 ||
+        !is_only_late_send(diagnosis, table, diagnosis->profile->nodes.items[delay.row].parent,
+                           wait_ns))
         return;
 
     /* Sending earlier takes no work from the busiest rank. */

@@ -7,8 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SHOWN_RANGES = 4 };
-
 struct finding *diagnosis_add(struct diagnosis *diagnosis, const struct finding_kind *kind,
                               uint32_t node, profile_number saving_ns, const char *advice) {
     struct finding *finding = ARRAY_ADD(diagnosis->findings->all);
@@ -110,8 +108,7 @@ void evidence_add(struct finding *finding, const char *format, ...) {
         if (brace[1] == 'n') {
             text_add_printable(text, va_arg(arguments, const char *));
         } else if (brace[1] == 'r' || brace[1] == 'R') {
-            text_printf(text, "%cank%s ", brace[1], finding->ranks.count == 1 ? "" : "s");
-            units_add_ranks(text, &finding->ranks, SHOWN_RANGES);
+            units_add_rank_words(text, &finding->ranks, brace[1] == 'R');
         } else {
             add_quantity(text, brace[1], va_arg(arguments, double));
         }
