@@ -19,7 +19,7 @@ def test_the_cause_comes_before_its_waits(work, build):
     first, *others = findings_of(work, build, "trace(output=t,diagnose)")
     assert (first["kind"], first["ranks"]) == ("load_imbalance", [1])
     assert first["code"]["function"] == "uneven" and "shares.c:" in first["code"]["location"]
-    assert "In the trace, rank 0 waited" in first["text"] and "MPI_Barrier" in first["text"]
+    assert "of the waiting at MPI_Barrier goes back to rank 1." in first["text"]
     assert "late_arrival" not in [finding["kind"] for finding in others]
 
 

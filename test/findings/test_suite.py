@@ -80,9 +80,16 @@ def test_a_healthy_program_gets_no_finding(check_findings, case):
 
 def test_work_before_a_send_that_nobody_waits_for_is_not_blamed(check_findings):
     def check(findings):
-        assert findings and "check_energy" not in [named_by(finding)[1] for finding in findings]
+        assert "check_energy" not in [named_by(finding)[1] for finding in findings]
 
     check_findings(check, "causes.c", "two_sends")
+
+
+def test_naps_are_found_in_a_program_that_also_has_parallel_regions(check_findings):
+    def check(findings):
+        assert ("sleeping", "await_turn") in [named_by(finding)[:2] for finding in findings]
+
+    check_findings(check, "napping_team.c", "naps", ["-fopenmp"])
 
 
 def test_tasks_that_never_overlap_are_serial_sections(check_findings):

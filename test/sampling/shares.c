@@ -80,10 +80,10 @@ APART static void nap_briefly(void) {
 }
 
 /* Returns the time that the naps took. */
-APART static double work_and_nap_briefly(void) {
+APART static double work_and_nap_briefly(double work_seconds) {
     double began = seconds_on(CLOCK_MONOTONIC), napped = 0;
     while (seconds_on(CLOCK_MONOTONIC) < began + seconds) {
-        double stop = seconds_on(CLOCK_MONOTONIC) + 60e-6;
+        double stop = seconds_on(CLOCK_MONOTONIC) + work_seconds;
         while (seconds_on(CLOCK_MONOTONIC) < stop)
             continue;
 
@@ -141,7 +141,10 @@ int main(int argc, char **argv) {
         pthread_create(&early, NULL, idle, NULL);
         printf("%f\n", work_and_nap());
     } else if (strcmp(name, "brief-naps") == 0) {
-        printf("%f\n", work_and_nap_briefly());
+        printf("%f\n", work_and_nap_briefly(60e-6));
+    } else if (strcmp(name, "only-naps") == 0) {
+        printf("%f\n", work_and_nap_briefly(0));
+        step();
     } else if (strcmp(name, "unsignalled") == 0) {
         pthread_create(&early, NULL, unsignalled, NULL);
         pthread_join(early, NULL);

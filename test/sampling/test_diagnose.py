@@ -22,8 +22,9 @@ def test_the_lead_threads_waits_count_and_an_idle_thread_does_not(work, program)
 
 @pytest.mark.alone
 @timing_may_disturb
-def test_naps_too_brief_for_most_looks_get_all_their_time(work, program):
-    job = work.mpirun(1, program("shares.c"), "brief-naps", 0.8, config=DIAGNOSE)
+@pytest.mark.parametrize("case", ["brief-naps", "only-naps"])
+def test_naps_too_brief_for_most_looks_get_all_their_time(work, program, case):
+    job = work.mpirun(1, program("shares.c"), case, 0.8, config=DIAGNOSE)
     run = work.report()
     assert run["sampling"]["time"]["avg"] == about(run["time"]["avg"])
     assert totals(run)["nap_briefly"] == pytest.approx(float(job.stdout), rel=0.15)

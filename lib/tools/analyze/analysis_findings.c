@@ -99,13 +99,11 @@ static void describe_waits(struct finding *finding, const struct waits *waits,
 static void describe_symptom(struct finding *cause, const struct waits *waits,
                              const struct trace *trace) {
     struct text *text = &cause->evidence;
-    text_add(text, waits->ranks.count == 1 ? " In the trace, rank " : " In the trace, ranks ");
-    units_add_ranks(text, &waits->ranks, RANK_RANGES);
-    text_add(text, " waited ");
-    units_add_time(text, waits->ns);
-    text_add(text, " for it at ");
+    text_add(text, " In the trace, ");
+    units_add_time(text, waits->origin.ns);
+    text_add(text, " of the waiting at ");
     text_add_node_path(text, trace->paths, waits->path, PATH_WIDTH);
-    text_add_char(text, '.');
+    text_printf(text, " goes back to rank %u.", waits->origin.rank);
 }
 
 static profile_number saving_of(const struct analysis *analysis, const struct waits *waits) {

@@ -96,7 +96,7 @@ static void text_leads_with_where_ranks_stand(void **state) {
     assert_contains(text, "Ranks        State                 For  Where\n"
                           "2            running            14.0 s  main > work\n"
                           "0-1,3        running  12.0 s to 15.0 s  main > halo > MPI_Recv\n"
-                          "3 (threads)  running           1.00 ms  (in no region or MPI call)\n");
+                          "3 (threads)  running                    (in no region or MPI call)\n");
     assert_true(strstr(text, "Where") < strstr(text, "Run time"));
     free(text);
 }

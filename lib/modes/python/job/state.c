@@ -24,7 +24,9 @@ static uint64_t hash_object(struct reads *reads, uint64_t hash, uintptr_t object
     return hash;
 }
 
-static uint64_t hash_variables(struct reads *reads, uint64_t hash, uintptr_t frame) {
+/* The dictionary of globals is left out, since it also counts stores that change no value. */
+static uint64_t hash_variables(struct reads *reads, uint64_t hash, uintptr_t frame,
+                               uintptr_t globals) {
     const struct python_layout *layout = python.layout;
     size_t offset =
         layout->calls == CALL_PER_FRAME ? OLD_VARIABLES_OFFSET : (layout->frame.bytes + 7u) / 8 * 8;
@@ -34,7 +36,7 @@ static uint64_t hash_variables(struct reads *reads, uint64_t hash, uintptr_t fra
         return hash;
 
     for (size_t i = 0; i < VARIABLE_WORDS; i++) {
-        if (variables[i])
+        if (variables[i] && variables[i] != globals)
             hash = hash_object(reads, hash, variables[i]);
     }
     return hash;
@@ -65,11 +67,8 @@ static struct entries find_entries(struct reads *reads, uintptr_t dictionary) {
 }
 
 /* A script's own variables come after what it imports, so only the newest are read. */
-static uint64_t hash_globals(struct reads *reads, uint64_t hash, uintptr_t frame) {
-    uintptr_t globals, words[3 * VARIABLE_WORDS];
-    if (!reads_copy(reads, frame + python.layout->frame.globals, &globals, sizeof globals))
-        return hash;
-
+static uint64_t hash_globals(struct reads *reads, uint64_t hash, uintptr_t globals) {
+    uintptr_t words[3 * VARIABLE_WORDS];
     struct entries entries = find_entries(reads, globals);
     size_t count = smaller(entries.count, VARIABLE_WORDS) * entries.entry_words;
     if (!count ||
@@ -92,14 +91,15 @@ uint64_t python_state(pid_t thread) {
     uint64_t hash = script_clock_reads();
     struct python_frame frame;
     for (int i = 0; i < FRAMES; i++) {
-        uintptr_t address = chain.next;
+        uintptr_t address = chain.next, globals;
         if (!chain_next(&chain, &frame))
             break;
-        if (!frame.code_object)
+        if (!frame.code_object ||
+            !reads_copy(&reads, address + python.layout->frame.globals, &globals, sizeof globals))
             continue;
 
-        hash = hash_variables(&reads, hash, address);
-        hash = hash_globals(&reads, hash, address);
+        hash = hash_variables(&reads, hash, address, globals);
+        hash = hash_globals(&reads, hash, globals);
     }
 
     return hash;

@@ -30,6 +30,8 @@ enum { MISSED_WAIT_NS = 200000 };
 /* What was missed more periods ago may belong to other code than the next wait that is found. */
 enum { MOST_MISSED_PERIODS = 8 };
 
+enum { LEAST_NAPS_IN_A_LOOP = 4 };
+
 /* A nap is priced each time that the program has taken so many. A higher price is the host's noise.
  */
 enum { NAPS_PER_PRICING = 64, HIGHEST_NAP_PRICE_NS = 50000, PRICINGS_AVERAGED = 8 };
@@ -183,7 +185,7 @@ void sample_clock_give_back(struct sample_clock *clock, uint64_t ns) {
 
 /* Looks see too little of brief waits. But the time asleep is known, apart from what a hypervisor
  * steals, and so is the number of waits. So the next wait that is found makes up for the rest. */
-static void count_turns(struct sample_clock *clock, uint64_t off_ns) {
+static void count_turns(struct sample_clock *clock, uint64_t off_ns, uint64_t passed_ns) {
     struct task_turns before = clock->turns;
     uint64_t looks = clock->looks;
 
@@ -203,7 +205,9 @@ static void count_turns(struct sample_clock *clock, uint64_t off_ns) {
 
     /* Turns also end by yielding, but a nap lasts longer than its price. */
     if (clock->last_slept) {
-        clock->off_cpu_ns += smaller(waits * nap_price.ns, off_ns - smaller(queued_ns, off_ns));
+        uint64_t asleep_ns = off_ns - smaller(queued_ns, off_ns);
+        clock->off_cpu_ns += smaller(waits * nap_price.ns, asleep_ns);
+        clock->keeps_napping = waits >= LEAST_NAPS_IN_A_LOOP && asleep_ns > passed_ns / 2;
         nap_price.naps_since += waits;
     }
 }
@@ -228,13 +232,14 @@ uint64_t sample_clock_watch(struct sample_clock *clock) {
     clock->watched_cpu_ns = cpu_ns;
     clock->off_cpu_ns += off_ns;
     clock->looks++;
+    clock->keeps_napping = false;
     clock->is_steady = off_ns < passed_ns / STEADY_PART + LOOK_NS &&
                        clock->waited_ns < (now_ns - clock->wall_began_ns) / STEADY_PART;
 
     if (off_ns < passed_ns / NEGLIGIBLE_SHARE)
         return 0;
 
-    count_turns(clock, off_ns);
+    count_turns(clock, off_ns, passed_ns);
 
     /* A watcher that shares the thread's core tends to get it just when the thread waits. So waits
      * are never given more time than the thread has spent off the CPU. */

@@ -47,7 +47,8 @@ struct sample_clock {
     uint64_t looks;                      /* Since then. */
     uint64_t missed_ns;                  /* Of brief waits, since one was last found. */
     bool last_slept;                     /* The latest wait that was found was a sleep. */
-    bool is_steady;                      /* It hardly waits, so it needs few looks. */
+    bool keeps_napping; /* And it has spent most of the latest interval in many more waits. */
+    bool is_steady;     /* It hardly waits, so it needs few looks. */
 };
 
 /* Returns the CPU time after which the first sample is due. */

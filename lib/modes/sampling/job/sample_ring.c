@@ -230,6 +230,7 @@ static bool add_sample(struct sample_ring *ring, struct sample_source *source,
     struct ranktap_thread *lead = ACQUIRE(thread_lead);
     bool precedes_wait = next_wait_is_enabled() && lead && source->thread == lead && !sample.in_mpi;
     finish_sample(ring, sample, node, precedes_wait ? next_wait_search(lead) : NO_NEXT_WAIT);
+    ring->latest_waits = source->waiting_cpu_ns;
 
     /* The thread runs for at least as long as this walk took before the next one. Otherwise a walk
      * that outlasts the period would leave the program no time at all. */
@@ -256,11 +257,8 @@ bool ring_add_sample(struct sample_ring *ring, struct sample_source *source,
     return is_taken;
 }
 
-bool ring_add_rest(struct sample_ring *ring, const struct ranktap_thread *thread,
-                   struct ranktap_sample sample) {
-    if (__atomic_test_and_set(&ring->in_use, __ATOMIC_ACQUIRE))
-        return false;
-
+static void add_to_latest(struct sample_ring *ring, const struct ranktap_thread *thread,
+                          struct ranktap_sample sample) {
     ring->carried_ns += sample.ns;
     if (ring->carried_ns && make_room(ring)) {
         sample.ticks = clock_ticks();
@@ -268,9 +266,29 @@ bool ring_add_rest(struct sample_ring *ring, const struct ranktap_thread *thread
         *word_at(ring, ring->written + HEAD_WORDS) = JOURNAL_CODE_UNSAMPLED;
         finish_sample(ring, sample, region_around(choose_node(thread)), NO_NEXT_WAIT);
     }
+}
 
+bool ring_add_rest(struct sample_ring *ring, const struct ranktap_thread *thread,
+                   struct ranktap_sample sample) {
+    if (__atomic_test_and_set(&ring->in_use, __ATOMIC_ACQUIRE))
+        return false;
+
+    add_to_latest(ring, thread, sample);
     __atomic_clear(&ring->in_use, __ATOMIC_RELEASE);
     return true;
+}
+
+bool ring_extend_wait(struct sample_ring *ring, const struct ranktap_thread *thread,
+                      struct ranktap_sample sample) {
+    if (__atomic_test_and_set(&ring->in_use, __ATOMIC_ACQUIRE))
+        return false;
+
+    bool waits = ring->latest_waits && SHARED_LOAD(ring->has_stack);
+    if (waits)
+        add_to_latest(ring, thread, sample);
+
+    __atomic_clear(&ring->in_use, __ATOMIC_RELEASE);
+    return waits;
 }
 
 void ring_forget_stack(struct sample_ring *ring) { SHARED_STORE(ring->has_stack, false); }

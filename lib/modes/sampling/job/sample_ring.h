@@ -15,6 +15,7 @@ struct sample_ring {
     uint64_t paused_until_ticks; /* Until then, signals take no sample. */
     uint64_t carried_ns; /* Of samples that were skipped; the next one stands for them too. */
     bool has_stack;      /* The thread that has the ring now has added a sample to it. */
+    bool latest_waits;   /* That sample found the thread waiting. */
     struct journal_frame *latest; /* The reader's: where it counted the last sample. */
     bool in_use; /* By the thread's handler, or by the watcher on the thread's behalf. */
 
@@ -46,6 +47,9 @@ bool ring_add_sample(struct sample_ring *ring, struct sample_source *source,
  * one to "(unsampled)". Returns false if another call is adding to the ring. */
 bool ring_add_rest(struct sample_ring *ring, const struct ranktap_thread *thread,
                    struct ranktap_sample sample);
+/* Gives the time to the latest stack if that is a wait's, and returns whether it did. */
+bool ring_extend_wait(struct sample_ring *ring, const struct ranktap_thread *thread,
+                      struct ranktap_sample sample);
 /* The samples so far say nothing of the time that is to come. */
 void ring_forget_stack(struct sample_ring *ring);
 /* Counts the samples in the journal, and passes each to `visit`. Only one thread at a time may

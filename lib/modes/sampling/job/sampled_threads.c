@@ -298,7 +298,7 @@ struct waiting_sample {
     struct sampled_thread *thread;
     struct sample_source source;
     uint64_t ns;
-    bool is_sleep, needs_looks;
+    bool is_sleep, is_counted, needs_looks;
 };
 
 /* No library can be unloaded during a callback of dl_iterate_phdr. */
@@ -306,7 +306,8 @@ static int add_waiting_sample(struct dl_phdr_info *object, size_t size, void *ar
     struct waiting_sample *waiting = argument;
     (void)object, (void)size;
 
-    if (add_sample(waiting->thread, &waiting->source, waiting->ns))
+    waiting->is_counted = add_sample(waiting->thread, &waiting->source, waiting->ns);
+    if (waiting->is_counted)
         sample_clock_count_wait(&waiting->thread->clock, waiting->ns, waiting->is_sleep);
     return 1;
 }
@@ -349,6 +350,19 @@ static pid_t read_clocks(struct waiting_sample *waiting) {
     return waiting->source.waiting_cpu_ns ? id : 0;
 }
 
+/* The watcher's own waking ends a very brief nap, so a loop of them may hardly ever be found
+ * asleep. Until a sample shows other code, the naps are taken to be where the last one was. */
+static void count_missed_naps(const struct waiting_sample *waiting) {
+    struct sampled_thread *thread = waiting->thread;
+
+    pthread_mutex_lock(&sampled.lock);
+    if (thread->armed && thread->clock.keeps_napping &&
+        ring_extend_wait(&thread->memory->ring, waiting->source.thread,
+                         sample_of(thread, waiting->ns)))
+        sample_clock_count_wait(&thread->clock, waiting->ns, true);
+    pthread_mutex_unlock(&sampled.lock);
+}
+
 /* Holds sampled.lock only briefly, and never while it takes the loader's list: a thread that holds
  * that list may be waiting for the lock. Returns whether the thread needs frequent looks. */
 static bool watch_thread(struct sampled_thread *thread) {
@@ -379,6 +393,8 @@ static bool watch_thread(struct sampled_thread *thread) {
         pthread_mutex_unlock(&fork_lock);
     }
 
+    if (!waiting.is_counted && state != TASK_GONE)
+        count_missed_naps(&waiting);
     return waiting.needs_looks;
 }
 

@@ -131,15 +131,32 @@ static void blame_naps(struct diagnosis *diagnosis, const struct measure *work,
     blame_side_work(diagnosis, &naps);
 }
 
+/* A team's stacks go on in that of the thread which started it. Any other thread has an outermost
+ * function of its own, which the main thread never runs. */
+static profile_number independent_threads_ns(struct diagnosis *diagnosis, uint32_t top) {
+    const struct profile *profile = diagnosis->profile;
+    const struct profile_node *nodes = profile->nodes.items;
+    struct measure work = measure_of(diagnosis, METRIC_SAMPLED_WORK, NULL);
+    struct measure in_threads = measure_of(diagnosis, METRIC_SAMPLED_PARALLEL, NULL);
+    profile_number ns = 0;
+
+    for (uint32_t row = top; row != PROFILE_NONE; row = profile_walk(profile, top, row)) {
+        if (stacks_is_function(&nodes[row]) && !stacks_is_function(&nodes[nodes[row].parent]) &&
+            measure_at(&in_threads, row) >= measure_at(&work, row))
+            ns += measure_at(&in_threads, row);
+    }
+
+    return ns;
+}
+
 void blame_sleep_on_all_ranks(struct diagnosis *diagnosis) {
     const struct profile *profile = diagnosis->profile;
     uint32_t top = blame_region_row(diagnosis, PROFILE_ROOT);
     struct measure work = measure_of(diagnosis, METRIC_SAMPLED_WORK, NULL);
-    struct measure in_threads = measure_of(diagnosis, METRIC_SAMPLED_PARALLEL, NULL);
 
     /* Other threads may work while the main one sleeps. */
     if (findings_have(diagnosis->findings, &sleeping_finding, NULL) ||
-        measure_at(&in_threads, top) > diagnosis->least_ns)
+        independent_threads_ns(diagnosis, top) > diagnosis->least_ns)
         return;
 
     struct blame sleep = find_system_time(&work, top, SYSTEM_SLEEPING).costliest;

@@ -118,7 +118,11 @@ static void add_group(struct page *page, struct table *table, const struct profi
     text_add(ranks, group->workers ? " (threads)" : "");
 
     text_add_printable(table_cell(table), group->state);
-    add_duration(table_cell(table), group);
+
+    /* Outside all regions, the time would only be the thread's age. */
+    struct text *duration = table_cell(table);
+    if (group->node != PROFILE_ROOT)
+        add_duration(duration, group);
 
     if (group->node == PROFILE_ROOT)
         text_add(table_cell(table), "(in no region or MPI call)");
