@@ -2,9 +2,10 @@
 #include "modes/sampling/code.h"
 #include "modes/sampling/report/blame_turns.h"
 #include "modes/sampling/report/findings.h"
-#include "modes/sampling/report/late_ranks.h"
+#include "modes/sampling/report/late_sender.h"
 #include "modes/sampling/report/system_time.h"
 #include "modes/sampling/report/tables.h"
+#include "modes/sampling/report/uneven_phases.h"
 #include "modes/sampling/report/user_functions.h"
 #include "modes/sampling/report/work_before.h"
 #include "table/units.h"
@@ -128,6 +129,12 @@ static const struct report_table *const tables[] = {
     &user_functions_table, &hot_functions_table, &hot_lines_table,
     &callsites_table,      &work_before_table,   &top_down_table,
     &bottom_up_table,      &mpi_threads_table,   NULL};
+
+/* In this order, since a rank that waits for a message then comes late to the next collective. */
+static void find_late_ranks(struct diagnosis *diagnosis) {
+    find_late_sender(diagnosis);
+    find_uneven_phases(diagnosis);
+}
 
 const struct report_mode sampling_report = {
     .name = "sampling",
