@@ -10,7 +10,7 @@
 #include <signal.h>
 #include <stdlib.h>
 
-enum { SHOWN_GROUPS = 5, SHOWN_RANGES = 4 };
+enum { SHOWN_GROUPS = 5 };
 
 /* Ranks of which the same is said. */
 struct group {
@@ -121,8 +121,8 @@ static void add_group_lines(struct text *details, const struct groups *groups) {
 
         if (hidden_ranks)
             text_printf(details, "  %" PRIu64 " more ranks, in other places\n", hidden_ranks);
-        text_printf(details, "  Rank%s ", group->ranks.count == 1 ? "" : "s");
-        units_add_ranks(details, &group->ranks, SHOWN_RANGES);
+        text_add(details, "  ");
+        units_add_rank_words(details, &group->ranks, true);
         text_printf(details, ": %s\n", text_string(&group->words));
     }
 }

@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-enum { PATH_WIDTH = 60, RANK_RANGES = 4 };
+enum { PATH_WIDTH = 60 };
 
 static const double QUEUED_SHARE = 0.2; /* Of the run, in the queue for a CPU. */
 
@@ -69,8 +69,7 @@ static void describe_waits(struct finding *finding, const struct waits *waits,
                            const struct analysis *analysis) {
     const struct trace *trace = analysis->trace;
     struct text *text = &finding->evidence;
-    text_add(text, waits->ranks.count == 1 ? "Rank " : "Ranks ");
-    units_add_ranks(text, &waits->ranks, RANK_RANGES);
+    units_add_rank_words(text, &waits->ranks, true);
     text_add(text, " waited ");
     units_add_time(text, waits->ns);
     text_printf(text, "%s for %s. ",

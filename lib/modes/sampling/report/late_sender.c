@@ -18,10 +18,9 @@ static bool is_send(const char *call) {
 }
 
 /* A wait may be for a send, and then has received nothing. */
-static bool receives(const struct profile *profile, uint32_t site) {
-    const struct profile_cell *bytes =
-        profile_find_cell(profile, site, profile_find_metric(profile, METRIC_SITE_RECEIVED));
-    return !has_prefix(late_work_call(profile, site), "MPI_Wait") || (bytes && bytes->sum > 0);
+static bool receives(const struct summary *summary, uint32_t site) {
+    return !has_prefix(late_work_call(summary->profile, site), "MPI_Wait") ||
+           summary_total(summary, site, METRIC_SITE_RECEIVED) > 0;
 }
 
 /* The site of a receive or a wait at which any rank spends longest, or PROFILE_NONE. */
@@ -33,7 +32,7 @@ static uint32_t find_longest_receive(const struct diagnosis *diagnosis) {
     for (uint32_t row = table; row != PROFILE_NONE; row = profile_walk(profile, table, row)) {
         if (!late_work_is_site(profile, row) ||
             functions_role(late_work_call(profile, row)) != ROLE_BLOCKING ||
-            is_send(late_work_call(profile, row)) || !receives(profile, row))
+            is_send(late_work_call(profile, row)) || !receives(diagnosis->summary, row))
             continue;
 
         profile_number ns = code_time(diagnosis->summary, CODE_SITES, row).max;
