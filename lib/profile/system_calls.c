@@ -19,6 +19,7 @@ static const char *const *const patterns[SYSTEM_USES] = {
         "pthread_mutex_lock", "pthread_mutex_unlock", "pthread_rwlock_*", "pthread_spin_lock",
         "mtx_lock", "mtx_unlock", NULL},
     [SYSTEM_IN_MPI4PY] = (const char *const[]){SYSTEM_MPI4PY_NAME, NULL},
+    [SYSTEM_IN_CUDA] = (const char *const[]){"cuda[[:upper:]]*", "cu[[:upper:]]*", NULL},
 };
 /* clang-format on */
 

@@ -9,6 +9,7 @@ enum system_use {
     SYSTEM_ALLOCATING,
     SYSTEM_LOCKING,
     SYSTEM_IN_MPI4PY, /* Outside MPI itself, where it mostly pickles objects. */
+    SYSTEM_IN_CUDA,   /* Giving a GPU work, or waiting for it. */
     SYSTEM_USES
 };
 

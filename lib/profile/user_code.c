@@ -4,6 +4,9 @@
 #include "base/text.h"
 #include "profile/stacks.h"
 
+#include <fnmatch.h>
+#include <stdio.h>
+
 /* clang-format off */
 static const char *const library_modules[] = {
     /* The system and the languages' runtimes. */
@@ -28,7 +31,8 @@ static const char *const library_modules[] = {
     "libzstd.*", "liblzma.*", "libbz2.*", "liblz4.*", "libsz.*", "libaec.*", "libxml2.*",
     /* GPU runtimes. */
     "libcuda.*", "libcudart*", "libcufft*", "libcusparse*", "libcusolver*", "libcupti*", "libnccl*",
-    "libamdhip*", "libhsa-runtime*",
+    "libcudnn*", "libcurand*", "libcutensor*", "libnvrtc*", "libnvJitLink*", "libnvidia-*",
+    "libnvshmem*", "libacchost*", "libaccdev*", "libcudafor*", "libcudadevice*", "libamdhip*", "libhsa-runtime*",
     /* The interpreter, compilers that it runs, and profilers. */
     "python", "python[23]", "python[23].*", "libpython*", "libffi[.-]*", "libLLVM*",
     "libllvmlite*", "libranktap*", "libcaliper*", NULL};
@@ -36,6 +40,9 @@ static const char *const library_modules[] = {
 static const char *const library_sources[] = {
     "/usr/include/*", "*/include/c++/*", "*/lib/gcc/*", "*/lib/clang/*", "*/sysdeps/*",
     "*/site-packages/*", "*/dist-packages/*", "*/lib/python3*", "*/lib64/python3*",
+    "*/targets/*-linux/include/*", "*/include/crt/*", "*/cuda_runtime.h:*", "*.cudafe1.stub.c:*",
+    "*/include/cccl/*", "*/include/thrust/*", "*/include/cub/*", "*/Kokkos_*.[ch]pp:*",
+    "*/include/RAJA/*",
     "<[!s]*", /* Generated Python, such as <frozen os>, but not <stdin> or <string>. */
     NULL};
 
@@ -45,6 +52,11 @@ static const char *const library_functions[] = {
     "_gfortran*", "__libc_*", "_IO_*", "__intel_*", "__svml_*", "_start", "cblas_*", "mkl_*",
     "[sdcz]gem[mv]_*", "[sdcz]axpy_*", "[sd]dot_*", "[sdcz]trsm_*", "[sdcz]getr[fs]_*", "fftw_*",
     "fftwf_*", "_Py*", "PyEval_*", "PyObject_*", "ranktap_*", "std::*", "__gnu_cxx::*",
+    "Kokkos::*", "RAJA::*", "thrust::*", "cub::*",
+    /* nvcc links CUDA's runtime into the program, and adds code for each kernel. */
+    "libcudart_static_*", "cudart::*", "__cuda*", "__nv_*", "__device_stub_*",
+    "__wrapper__device_stub_*", "cudaMalloc<*", "cudaMallocHost<*", "cudaMallocManaged<*",
+    "cudaLaunchKernel<*", "cudaMemcpy*Symbol*<*",
     /* Frames that stand for no code. */
     "(ranktap)", "(unknown)", "(deeper)", "(lost)", "(unsampled)", PROFILE_OTHERS, NULL};
 /* clang-format on */
@@ -64,6 +76,18 @@ static const char *skip_return_type(const char *function) {
     return name;
 }
 
+/* Programs have helpers with such names too, but theirs come with lines or with parameters. */
+static bool is_cuda_runtime_call(const char *function, const char *source) {
+    return !*source && fnmatch("cuda[[:upper:]]*", function, 0) == 0 && !strchr(function, '(');
+}
+
+/* The plug-ins are PREFIX/lib/ranktap/NAME.so. */
+static bool is_own_plugin(const char *module) {
+    const char *folder = strstr(module, "/ranktap/");
+    return folder && fnmatch("/ranktap/*.so", folder, FNM_PATHNAME) == 0 &&
+           !has_prefix(basename(folder), "lib");
+}
+
 bool code_is_users(const char *module, const char *function, const char *source) {
     if (patterns_match(library_sources, source))
         return false;
@@ -71,7 +95,7 @@ bool code_is_users(const char *module, const char *function, const char *source)
         return true;
 
     if (patterns_match(library_sources, module) ||
-        patterns_match(library_modules, basename(module)))
+        patterns_match(library_modules, basename(module)) || is_own_plugin(module))
         return false;
 
     /* Python's packages are installed without debug information. An extension that has some is
@@ -79,7 +103,27 @@ bool code_is_users(const char *module, const char *function, const char *source)
     if (!*source && code_is_python_extension(module))
         return false;
 
-    return !patterns_match(library_functions, skip_return_type(function));
+    return !patterns_match(library_functions, skip_return_type(function)) &&
+           !is_cuda_runtime_call(function, source);
+}
+
+bool code_is_kernel_launcher(const char *function, const char *callee) {
+    const char *stub = strstr(callee, "__device_stub_");
+    if (!stub)
+        return false;
+
+    /* The stub is named for the kernel. If the launcher left no frame, this is its caller. */
+    const char *name = skip_prefix(skip_return_type(function), "(anonymous namespace)::");
+    const char *end = name + strcspn(name, "<("), *scope = memrchr(name, ':', (size_t)(end - name));
+    name = scope ? scope + 1 : name;
+
+    char mangled[256];
+    int length = (int)(end - name);
+    if (has_prefix(stub, "__device_stub__Z"))
+        snprintf(mangled, sizeof mangled, "%d%.*s", length, length, name);
+    else
+        snprintf(mangled, sizeof mangled, "_stub_%.*s", length, name);
+    return length && strstr(stub, mangled);
 }
 
 bool code_is_python_extension(const char *module) {

@@ -10,6 +10,9 @@
  * is made of. `module` is a file's name or path, and `source` is FILE or FILE:LINE. Either may be
  * empty if it is not known. */
 bool code_is_users(const char *module, const char *function, const char *source);
+/* Whether a function is the one that nvcc makes on the host under a kernel's name, going by the
+ * function that it calls. */
+bool code_is_kernel_launcher(const char *function, const char *callee);
 /* Whether a module is a compiled one of Python's, going by its name. */
 bool code_is_python_extension(const char *module);
 /* Whether the function has a name, as opposed to the MODULE+0xOFFSET of a stripped file. */

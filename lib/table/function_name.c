@@ -2,6 +2,8 @@
 
 #include "table/table.h"
 
+#include <stdlib.h>
+
 static const char ANONYMOUS[] = "(anonymous namespace)::";
 static const char LAMBDA_IN[] = "lambda in ";
 static const char CALL_OPERATOR[] = "operator()";
@@ -117,4 +119,68 @@ void function_name_add(struct text *text, const char *function, size_t width) {
     add_shortened(text, skip_prefix(text_string(&enclosing), "auto "), width);
     text->failed |= enclosing.failed;
     text_free(&enclosing);
+}
+
+/* Where the template argument that goes on to `end` begins. */
+static const char *argument_start(const char *name, const char *end) {
+    const char *at = end;
+    for (int depth = 0; at > name && (depth || !strchr("<,", at[-1])); at--)
+        depth += (at[-1] == '>' || at[-1] == ')') - (at[-1] == '<' || at[-1] == '(');
+    return at;
+}
+
+static const char *argument_end(const char *start) {
+    const char *at = start;
+    for (int depth = 0; *at && (depth || !strchr(">,", *at)); at++)
+        depth += (*at == '<' || *at == '(') - (*at == '>' || *at == ')');
+    return at;
+}
+
+struct held_lambda {
+    const char *function, *function_end;
+    const char *number;
+};
+
+/* On the host, nvcc writes __nv_dl_tag<TYPE, FUNCTION, NUMBER>, or &(FUNCTION(...)) there. Other
+ * compilers write FUNCTION(...)::{lambda(...)#NUMBER}. */
+static bool find_held_lambda(const char *name, struct held_lambda *lambda) {
+    static const char tag[] = "__nv_dl_tag<";
+    const char *at = strstr(name, tag);
+    if (at) {
+        at = argument_end(at + strlen(tag));
+        if (*at != ',')
+            return false;
+
+        const char *end = argument_end(++at);
+        bool has_brackets = has_prefix(at, " &(") && end[-1] == ')';
+        *lambda = (struct held_lambda){at + 3 * has_brackets, end - has_brackets, end};
+        return *end == ',';
+    }
+
+    at = strstr(name, "::{lambda(");
+    if (at)
+        *lambda = (struct held_lambda){argument_start(name, at), at, strchr(at, '#')};
+    return at && lambda->function > name && lambda->number;
+}
+
+bool function_name_add_held_lambda(struct text *text, const char *name) {
+    enum { FUNCTION_WIDTH = 60 };
+    struct held_lambda lambda;
+    if (!find_held_lambda(name, &lambda))
+        return false;
+
+    unsigned long number = strtoul(lambda.number + 1, NULL, 10);
+    if (number > 1)
+        text_printf(text, "lambda %lu in ", number);
+    else
+        text_add(text, LAMBDA_IN);
+
+    struct text function = {0};
+    text_add_bytes(&function, lambda.function, (size_t)(lambda.function_end - lambda.function));
+    const char *start = text_string(&function);
+    add_shortened(text, start + strspn(start, " &"), FUNCTION_WIDTH);
+
+    text->failed |= function.failed;
+    text_free(&function);
+    return true;
 }

@@ -7,6 +7,8 @@ import subprocess
 import pytest
 from harness import LINK, PREFIX, SOURCE
 
+pytest.register_assert_rewrite("gpu_profiles")
+
 
 @pytest.fixture(scope="session")
 def toolkit():

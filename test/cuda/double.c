@@ -12,13 +12,14 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MOST_BUFFERS = 1024, STREAMS = 16 };
+enum { MOST_BUFFERS = 1024, MOST_IDS = 4096, STREAMS = 16 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static CUpti_CallbackFunc subscriber;
 static CUpti_BuffersCallbackRequestFunc request;
 static CUpti_BuffersCallbackCompleteFunc complete;
-static bool domains[CUPTI_CB_DOMAIN_SIZE], kinds[CUPTI_ACTIVITY_KIND_COUNT], shut_down;
+static bool domains[CUPTI_CB_DOMAIN_SIZE], callbacks[CUPTI_CB_DOMAIN_SIZE][MOST_IDS];
+static bool kinds[CUPTI_ACTIVITY_KIND_COUNT], shut_down, capturing;
 static uint32_t last_correlation;
 static uint64_t stream_ns[STREAMS], began_ns;
 static size_t dropped, buffer_count;
@@ -58,6 +59,13 @@ CUptiResult cuptiEnableDomain(uint32_t enable, CUpti_SubscriberHandle handle,
     return alive();
 }
 
+CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle handle,
+                                CUpti_CallbackDomain domain, CUpti_CallbackId id) {
+    (void)handle;
+    callbacks[domain][id] = enable;
+    return alive();
+}
+
 CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc on_request,
                                            CUpti_BuffersCallbackCompleteFunc on_complete) {
     request = on_request;
@@ -72,11 +80,6 @@ CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
 
 CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) {
     kinds[kind] = false;
-    return alive();
-}
-
-CUptiResult cuptiActivityFlushPeriod(uint32_t milliseconds) {
-    (void)milliseconds;
     return alive();
 }
 
@@ -107,6 +110,7 @@ static void hand_over(bool all_finished) {
 }
 
 CUptiResult cuptiActivityFlushAll(uint32_t flags) {
+    /* The others hand over finished buffers, and a program's own wait has done that. */
     if (flags & CUPTI_ACTIVITY_FLAG_FLUSH_FORCED)
         hand_over(false);
     return alive();
@@ -132,6 +136,8 @@ CUresult cuCtxPopCurrent(CUcontext *context) {
 
 CUresult cuCtxSynchronize(void) {
     alive();
+    if (capturing)
+        abort();
     while (has_fault("endless"))
         pause();
     if (pushed == (CUcontext)&the_context)
@@ -176,6 +182,7 @@ static void start_up(void) {
 
 struct call {
     CUpti_CallbackDomain domain;
+    CUpti_CallbackId id;
     CUpti_CallbackData data;
     uint64_t own;
 };
@@ -183,15 +190,17 @@ struct call {
 static void tell(struct call *call, CUpti_ApiCallbackSite site) {
     call->data.callbackSite = site;
     call->data.correlationData = &call->own;
-    if (domains[call->domain])
-        subscriber(NULL, call->domain, 1, &call->data);
+    call->data.functionReturnValue = &(cudaError_t){cudaSuccess};
+    if (domains[call->domain] || callbacks[call->domain][call->id])
+        subscriber(NULL, call->domain, call->id, &call->data);
 }
 
-static struct call begin(const char *name) {
+static struct call begin(const char *name, CUpti_CallbackId id) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, start_up);
     struct call call = {
         strncmp(name, "cuda", 4) == 0 ? CUPTI_CB_DOMAIN_RUNTIME_API : CUPTI_CB_DOMAIN_DRIVER_API,
+        id,
         {.functionName = name,
          .context = (CUcontext)&the_context,
          .correlationId = __atomic_add_fetch(&last_correlation, 1, __ATOMIC_RELAXED)},
@@ -213,11 +222,21 @@ static void run_kernel(uint32_t correlation, const char *name, unsigned us, cons
     SUBMIT(kernel, us * UINT64_C(1000));
 }
 
+static void take_microseconds(uint64_t us) {
+    uint64_t first_ns, now_ns;
+    cuptiGetTimestamp(&first_ns);
+    do
+        cuptiGetTimestamp(&now_ns);
+    while (now_ns - first_ns < 1000 * us);
+}
+
 cudaError_t cudaLaunchKernel(const void *function, dim3 grid, dim3 block, void **arguments,
                              size_t shared_bytes, cudaStream_t stream) {
     (void)block, (void)arguments, (void)shared_bytes;
-    struct call call = begin(__func__);
+    struct call call = begin(__func__, CUPTI_RUNTIME_TRACE_CBID_cudaLaunchKernel_v7000);
     run_kernel(call.data.correlationId, function, grid.x, stream);
+    if (has_fault("slow"))
+        take_microseconds(8);
     return end(&call);
 }
 
@@ -227,7 +246,7 @@ CUresult cuLaunchKernel(CUfunction function, unsigned x, unsigned y, unsigned z,
                         void **arguments, void **extra) {
     (void)y, (void)z, (void)block_x, (void)block_y, (void)block_z, (void)shared_bytes;
     (void)arguments, (void)extra;
-    struct call call = begin(__func__);
+    struct call call = begin(__func__, CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel);
     run_kernel(call.data.correlationId, (const char *)function, x, stream);
     end(&call);
     return CUDA_SUCCESS;
@@ -238,7 +257,7 @@ cudaError_t cudaMemcpy(void *to, const void *from, size_t bytes, enum cudaMemcpy
                                    [cudaMemcpyDeviceToHost] = CUPTI_ACTIVITY_MEMCPY_KIND_DTOH,
                                    [cudaMemcpyDeviceToDevice] = CUPTI_ACTIVITY_MEMCPY_KIND_DTOD};
     (void)to, (void)from;
-    struct call call = begin(__func__);
+    struct call call = begin(__func__, CUPTI_RUNTIME_TRACE_CBID_cudaMemcpy_v3020);
     CUpti_ActivityMemcpy6 copy = {.kind = CUPTI_ACTIVITY_KIND_MEMCPY,
                                   .copyKind = ways[kind],
                                   .bytes = bytes,
@@ -249,7 +268,7 @@ cudaError_t cudaMemcpy(void *to, const void *from, size_t bytes, enum cudaMemcpy
 
 cudaError_t cudaMemcpyPeer(void *to, int to_device, const void *from, int device, size_t bytes) {
     (void)to, (void)to_device, (void)from;
-    struct call call = begin(__func__);
+    struct call call = begin(__func__, CUPTI_RUNTIME_TRACE_CBID_cudaMemcpyPeer_v4000);
     CUpti_ActivityMemcpyPtoP4 copy = {.kind = CUPTI_ACTIVITY_KIND_MEMCPY2,
                                       .deviceId = (uint32_t)device,
                                       .bytes = bytes,
@@ -260,11 +279,25 @@ cudaError_t cudaMemcpyPeer(void *to, int to_device, const void *from, int device
 
 cudaError_t cudaMemset(void *to, int value, size_t bytes) {
     (void)to, (void)value;
-    struct call call = begin(__func__);
+    struct call call = begin(__func__, CUPTI_RUNTIME_TRACE_CBID_cudaMemset_v3020);
     CUpti_ActivityMemset4 fill = {.kind = CUPTI_ACTIVITY_KIND_MEMSET,
                                   .bytes = bytes,
                                   .correlationId = call.data.correlationId};
     SUBMIT(fill, bytes);
+    return end(&call);
+}
+
+cudaError_t cudaStreamBeginCapture(cudaStream_t stream, enum cudaStreamCaptureMode mode) {
+    (void)stream, (void)mode;
+    struct call call = begin(__func__, CUPTI_RUNTIME_TRACE_CBID_cudaStreamBeginCapture_v10000);
+    capturing = true;
+    return end(&call);
+}
+
+cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t *graph) {
+    (void)stream, (void)graph;
+    struct call call = begin(__func__, CUPTI_RUNTIME_TRACE_CBID_cudaStreamEndCapture_v10000);
+    capturing = false;
     return end(&call);
 }
 
@@ -275,7 +308,7 @@ static void *deliver(void *unused) {
 
 /* CUPTI's own thread then hands the buffers over, with what other threads have launched since. */
 cudaError_t cudaDeviceSynchronize(void) {
-    struct call call = begin(__func__);
+    struct call call = begin(__func__, CUPTI_RUNTIME_TRACE_CBID_cudaDeviceSynchronize_v3020);
     pthread_t worker;
     pthread_create(&worker, NULL, deliver, NULL);
     pthread_join(worker, NULL);

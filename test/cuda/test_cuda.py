@@ -1,43 +1,17 @@
-"""The CUDA plug-in: on a double of the GPU, on the real libcupti, and on a GPU if there is one."""
+"""The CUDA plug-in: on a double of the GPU, and on the real libcupti."""
 
-import os
 import re
 import subprocess
-from pathlib import Path
 
 import hatchet
 import pytest
 import thicket
-from harness import INCLUDE, PREFIX, SANITIZE, SOURCE, mpi_calls, regions
+from gpu_profiles import CONFIG, HAS_GPU, SCALE, check_known, launches, totals
+from harness import PREFIX, SOURCE, mpi_calls, regions, timing_may_disturb
 from printed_traces import Trace, needs_tracing
 from readers import read_columns, read_records
 
-CONFIG = "spot(output=run.cali,profile.mpi,profile.cuda,cuda.gputime,cuda.memcpy)"
-SCALE = "scale(float*, int)"
 LEFT_OUT = "profile.cuda and the cuda.* options are left out"
-HAS_GPU = Path("/dev/nvidiactl").exists()
-
-
-def totals(run, metric):
-    """The places that have some of a metric, with its sum over ranks."""
-    found = {path: row.get("metrics", {}).get(metric) for path, row in regions(run).items()}
-    return {path: value["sum"] for path, value in found.items() if value and value["sum"]}
-
-
-def launches(run):
-    return {kernel["name"]: kernel["launches"] for kernel in run["gpu"]["by_kernel"]}
-
-
-def check_known(run, ranks):
-    """What known.cu and the double's copy of it have in common."""
-    assert run["warnings"] == [] and run["gpu"]["dropped_records"] == 0
-    assert launches(run) == {SCALE: 4 * ranks, "f": ranks}
-    assert totals(run, "gpu.kernels.self") == {("solve", "cudaLaunchKernel"): 5 * ranks}
-    assert totals(run, "gpu.bytes.htod.self") == {("upload", "cudaMemcpy"): 4000000 * ranks}
-    assert totals(run, "gpu.bytes.other.self") == {("upload", "cudaMemcpy"): 1000 * ranks}
-    assert totals(run, "gpu.bytes.dtoh")[("solve",)] == 2000000 * ranks
-    assert regions(run)["solve", "cudaLaunchKernel"]["calls"] == 5 * ranks
-    assert run["gpu"]["busy_time"] > 0
 
 
 def test_work_is_credited_to_where_it_was_launched(work, on_double):
@@ -127,7 +101,34 @@ def test_records_past_the_buffers_are_counted(work, on_double):
     (message,) = work.mpirun(1, on_double, "flood", config=CONFIG).messages
     gpu = work.report()["gpu"]
     assert "dropped" in message and gpu["dropped_records"] > 0
-    assert gpu["kernels"] + gpu["dropped_records"] == 200000
+    assert gpu["kernels"] + gpu["dropped_records"] == 700000
+
+
+def test_a_late_record_still_counts_for_its_region(work, on_double):
+    assert work.mpirun(1, on_double, "late", config=CONFIG).messages == []
+    run = work.report()
+    assert totals(run, "gpu.kernels.self") == {
+        ("long", "cudaLaunchKernel"): 1,
+        ("short", "cudaLaunchKernel"): 300000,
+    }
+
+
+def test_a_flush_leaves_a_capture_alone(work, on_double):
+    """The double aborts if it is waited for during one. The kernels are not finished by then."""
+    (message,) = work.mpirun(1, on_double, "capture", config=CONFIG).messages
+    assert "being captured" in message
+    check_known(work.report(), 1)
+
+
+@timing_may_disturb
+def test_launches_that_leave_the_gpu_idle_are_found_and_their_cost_is_stated(work, on_double):
+    config = "spot(output=run.cali,diagnose,profile.cuda,cuda.gputime)"
+    work.mpirun(1, on_double, "many", config=config, env={"DOUBLE_FAULT": "slow"})
+    run = work.report()
+    (finding,) = (f for f in run["findings"] if f["kind"].startswith("gpu_"))
+    assert finding["kind"] == "gpu_launches" and "50,000 kernels" in finding["evidence"]
+    assert finding["code"]["location"].startswith(f"{SOURCE}/test/cuda/")
+    assert run["ranktap_cost"]["avg"] >= 50000 * 1.7e-6
 
 
 def test_a_kernel_that_never_ends_does_not_hold_the_job(work, on_double):
@@ -163,21 +164,6 @@ def test_without_a_gpu_or_the_plugin_the_rest_is_whole(work, build):
     assert run["complete"] and "gpu" not in run and LEFT_OUT in run["warnings"][0]
     assert regions(run)["main", "steps", "halo"]["calls"] == 20
     assert not any("GPU" in alias for alias in read_columns(work / "run.cali")[("main",)])
-
-
-@pytest.mark.skipif(bool(SANITIZE), reason="nvcc does not link the sanitizer's runtime")
-@pytest.mark.usefixtures("toolkit")
-def test_a_real_cuda_program(work):
-    nvcc = Path(os.environ["CUDA_HOME"]) / "bin/nvcc"
-    if not nvcc.exists():
-        pytest.skip("the toolkit has no nvcc")
-    link = [f"-L{PREFIX}/lib", "-Xlinker", f"-rpath={PREFIX}/lib", "-lranktap"]
-    work.run([nvcc, *INCLUDE, SOURCE / "test/cuda/known.cu", "-o", "known", *link])
-    result = work.run(["./known"], config=CONFIG, status=0 if HAS_GPU else 77)
-    if not HAS_GPU:
-        assert len(result.messages) == 1 and ("solve", "download") in regions(work.report())
-        pytest.skip("there is no GPU: only the program's fallback was checked")
-    check_known(work.report(), 1)
 
 
 def test_regions_reach_an_nvtx_tool(work, toolkit, on_double):

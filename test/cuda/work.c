@@ -35,6 +35,13 @@ static void known(void) {
     CALI_MARK_END("solve");
 }
 
+static void launch_many(const char *region, int count) {
+    CALI_MARK_BEGIN(region);
+    for (int i = 0; i < count; i++)
+        launch("tiny", 1, 0);
+    CALI_MARK_END(region);
+}
+
 static void *work_on_thread(void *stream) {
     CALI_MARK_BEGIN("task");
     for (int i = 0; i < 1000; i++)
@@ -80,8 +87,17 @@ int main(int argc, char **argv) {
     if (strcmp(argv[1], "other_ways") == 0) {
         other_ways();
     } else if (strcmp(argv[1], "flood") == 0) {
-        for (int i = 0; i < 200000; i++)
-            launch("tiny", 1, 0);
+        launch_many("flood", 700000);
+    } else if (strcmp(argv[1], "many") == 0) {
+        launch_many("many", 50000);
+    } else if (strcmp(argv[1], "late") == 0) {
+        launch_many("long", 1);
+        launch_many("short", 300000);
+    } else if (strcmp(argv[1], "capture") == 0) {
+        known();
+        cudaStreamBeginCapture(NULL, cudaStreamCaptureModeGlobal);
+        cali_flush(0);
+        cudaStreamEndCapture(NULL, NULL);
     } else {
         known();
     }

@@ -2,7 +2,7 @@
 
 #include "job/core/thread.h"
 
-#include <stdio.h>
+#include <string.h>
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct tree tree;
@@ -21,7 +21,7 @@ static struct journal_node *find_link(uint32_t place) {
 static struct journal_node *find_row(const struct journal_node *link,
                                      const struct ranktap_credit *credit) {
     char cut[JOURNAL_NAME_LIMIT + 1];
-    snprintf(cut, sizeof cut, "%s", credit->name);
+    *(char *)mempcpy(cut, credit->name, strnlen(credit->name, JOURNAL_NAME_LIMIT)) = '\0';
     return tree_row(&tree, tree_offset(&tree, link),
                     hash_string(hash_string(0, credit->attribute), cut), credit->attribute, cut);
 }

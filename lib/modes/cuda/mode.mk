@@ -21,8 +21,18 @@ check-jobs: export CUPTI_BUILD_FLAGS := $(CUDA_FLAGS) $(CUPTI_LINK)
 $(BUILD)/$(LIB)/ranktap/cuda.so: $(call objects,$(CUDA_SOURCES)) $(CORE)
 	@mkdir -p $(@D)
 	$(call say,LINK)$(CC) -shared $(LINK_FLAGS) $^ -o $@ $(CUPTI_LINK) -l:libstdc++.so.6 $(SYSTEM_LIBRARIES)
+
+.PHONY: bench-cuda
+bench: bench-cuda
+bench-cuda: all
+	@mkdir -p $(BUILD)/bench
+	@if [ -e /dev/nvidiactl ]; then \
+	    $(CUDA_HOME)/bin/nvcc -ccbin $(MPICXX) -O2 -g test/cuda/habits.cu -o $(BUILD)/bench/habits && \
+	    $(PYTHON) test/bench/cuda $(abspath $(COMMAND) $(BUILD)/bench/habits); \
+	else echo 'The CUDA mode is not measured: this machine has no GPU'; fi
 else
 UNLINTED += $(CUDA_SOURCES) test/cuda/%
 endif
 
 $(BUILD)/test/unit/modes/cuda/test_busy: $(OBJ)/lib/modes/cuda/plugin/busy.o
+$(BUILD)/test/unit/modes/cuda/test_launches: $(OBJ)/lib/modes/cuda/plugin/launches.o $(OBJ)/lib/base/hash.o

@@ -17,6 +17,9 @@ TEST(an_application_and_its_libraries_are_the_users) {
         {"app", "std::vector<int> split<int>(int)", ""},
         {"Python", "track_particles", "/home/a/particles.py:9"},
         {"fast.cpython-311-x86_64-linux-gnu.so", "push", "/home/a/fast.c:10"},
+        {"app", "cudaCheck", "/home/a/cuda/include/check.h:4"},
+        {"app", "cudaSolve(int)", ""},
+        {"/home/a/ranktap/libsolver.so", "solve", ""},
     };
 
     for (size_t i = 0; i < COUNT_OF(frames); i++)
@@ -43,6 +46,14 @@ TEST(runtimes_and_installed_libraries_are_not) {
         {"Python", "savetxt", "<__array_function__ internals>:200"},
         {"linux-vdso.so.1", "linux-vdso.so.1", ""},
         {"", "(ranktap)", ""},
+        {"/opt/lib64/ranktap/cuda.so", "credit_kernel", "lib/modes/cuda/plugin/activity.c:129"},
+        {"app", "libcudart_static_4d8b33a106dceb3c07a56e26de61f2d53bb62a68", ""},
+        {"app", "cudaMemcpy", ""},
+        {"app", "cudaMalloc<float>", "/opt/cuda/include/cuda_runtime.h:754"},
+        {"app", "cudaError cudaMalloc<float>(float**, unsigned long)", ""},
+        {"app", "__device_stub__Z4tinyPf(float*)", ""},
+        {"app", "Kokkos::Cuda::fence(std::string const&) const", ""},
+        {"app", "execute", "/home/a/kokkos/core/src/Cuda/Kokkos_Cuda_Parallel_Range.hpp:99"},
     };
 
     for (size_t i = 0; i < COUNT_OF(frames); i++)
@@ -82,11 +93,52 @@ TEST(names_lose_their_least_useful_parts_first) {
     }
 }
 
+TEST(a_kernels_launcher_is_told_from_its_caller) {
+    static const char stub[] = "__device_stub__ZN3cfd5sweepIfEEvPT_(float*)";
+    assert_true(code_is_kernel_launcher("void cfd::sweep<float>(float*)", stub));
+    assert_true(code_is_kernel_launcher("sweep<float>", "__wrapper__device_stub_sweep<float>"));
+    assert_true(code_is_kernel_launcher("f", "__device_stub__Z1fPf"));
+
+    assert_false(code_is_kernel_launcher("cfd::step()", stub));
+    assert_false(code_is_kernel_launcher("weep()", stub));
+    assert_false(code_is_kernel_launcher("sweep()", "cudaLaunchKernel"));
+}
+
+TEST(a_template_is_named_for_the_lambda_that_it_holds) {
+    static const char *const cases[][2] = {
+        {"void run<For<top(int, View<a, b>&)::{lambda(int)#1}, Range> >(int)", "lambda in top"},
+        {"void run<4, cfd::Grid<2>::sweep()::{lambda()#12}>()", "lambda 12 in cfd::Grid<2>::sweep"},
+        {"wrapper<false, __nv_dl_tag<void (*)(int, View<a>&), left, 1>, int>", "lambda in left"},
+        {"wrapper<__nv_dl_tag<void (*)(int), &(cfd::left(int)), 2u> >", "lambda 2 in cfd::left"},
+        {"wrapper<__nv_dl_tag<void (Grid::*)(), &Grid::sweep, 1u> >", "lambda in Grid::sweep"},
+        {"f(int)::{lambda()#1}::operator()", ""},
+        {"scale(float*, int)", ""},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct text shown = {0};
+        assert_int_equal(function_name_add_held_lambda(&shown, cases[i][0]), *cases[i][1] != '\0');
+        assert_string_equal(text_string(&shown), cases[i][1]);
+
+        /* Long names are stored cut, at any byte. */
+        for (size_t length = 0; cases[i][0][length]; length++) {
+            char *cut = strndup(cases[i][0], length);
+            text_truncate(&shown, 0);
+            bool has_lambda = function_name_add_held_lambda(&shown, cut);
+            assert_int_equal(has_lambda, has_prefix(text_string(&shown), "lambda "));
+            free(cut);
+        }
+        text_free(&shown);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_application_and_its_libraries_are_the_users),
         cmocka_unit_test(runtimes_and_installed_libraries_are_not),
         cmocka_unit_test(names_lose_their_least_useful_parts_first),
+        cmocka_unit_test(a_kernels_launcher_is_told_from_its_caller),
+        cmocka_unit_test(a_template_is_named_for_the_lambda_that_it_holds),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

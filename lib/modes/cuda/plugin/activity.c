@@ -1,22 +1,21 @@
 #include "modes/cuda/plugin/activity.h"
 
 #include "base/clock.h"
-#include "base/text.h"
 #include "modes/cuda/names.h"
 #include "modes/cuda/plugin/busy.h"
 #include "modes/cuda/plugin/contexts.h"
+#include "modes/cuda/plugin/kernel_names.h"
+#include "modes/cuda/plugin/launches.h"
+#include "os/ticker.h"
 
 #include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 enum {
     BUFFER_BYTES = 1 << 18, /* Small, since CUPTI keeps one for each thread until it is full. */
-    MOST_BUFFERS = 128,
-    LAUNCH_SLOTS = 1 << 18,
-    FLUSH_PERIOD_MS = 500, /* For full buffers. */
+    MOST_BUFFERS = 512,     /* While one kernel runs, CUPTI hands over none that it filled later. */
 };
 
 /* CUPTI_ACTIVITY_KIND_KERNEL would make kernels run one at a time. */
@@ -26,12 +25,9 @@ static const CUpti_ActivityKind kinds[] = {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL
 
 static const struct ranktap_host *host;
 static uint32_t metrics[GPU_METRICS];
-static bool tracing, declared;
+static bool tracing, declared, left_running;
 static pid_t tracing_process;
 static uint64_t to_monotonic_ns; /* What to add to CUPTI's times; it may wrap. */
-/* Recent launches, by correlation id. Each holds that id in its high half, and in its low half the
- * place of the call. A graph's kernels share one id. */
-static uint64_t launches[LAUNCH_SLOTS];
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* Guards the rest. */
 static uint32_t buffers_out;                             /* Lent to CUPTI. */
@@ -52,15 +48,12 @@ static void finish_before_cuda(void) {
 /* Exit handlers run newest first, so ours must be registered after CUDA's. */
 static void watch_for_exit(void) { atexit(finish_before_cuda); }
 
-void activity_note_call(const CUpti_CallbackData *call) {
+void activity_note_launch(const CUpti_CallbackData *call) {
     static pthread_once_t first_work = PTHREAD_ONCE_INIT;
-    const char *name = call->functionName;
-    if (!ACQUIRE(tracing) ||
-        !(strstr(name, "Launch") || strstr(name, "Memcpy") || strstr(name, "Memset")))
+    if (!ACQUIRE(tracing))
         return;
 
-    SHARED_STORE(launches[call->correlationId % LAUNCH_SLOTS],
-                 (uint64_t)call->correlationId << 32 | host->place());
+    launches_add(call->correlationId, host->place());
     contexts_add(call->context);
     pthread_once(&first_work, watch_for_exit);
 }
@@ -83,9 +76,8 @@ static void credit_work(struct ranktap_device_work work, uint32_t correlation,
         return;
     }
 
-    uint64_t launch = SHARED_LOAD(launches[correlation % LAUNCH_SLOTS]);
-    bool placed = launch && launch >> 32 == correlation, kept = true;
-    uint32_t place = placed ? (uint32_t)launch : 0;
+    uint32_t place;
+    bool placed = launches_find(correlation, &place), kept = true;
 
     credit(place, TIME, work.end_ns - work.start_ns, &work, &kept);
     credit(place, BUSY, busy_add(&busy, work.start_ns, work.end_ns), &work, &kept);
@@ -119,17 +111,9 @@ typedef CUpti_ActivityMemcpy5 copy_record;
         kind, name, (record)->deviceId, (record)->streamId, (record)->start, (record)->end, bytes \
     }
 
-/* Of the C++ runtime, which the plug-in links. */
-char *__cxa_demangle(const char *name, char *buffer, size_t *length, int *status);
-
 static void credit_kernel(const kernel_record *kernel) {
-    const char *name = kernel->name ? kernel->name : "(unnamed)";
-
-    /* Without this test, a C name such as "f" would be demangled as a type. */
-    char *readable = has_prefix(name, "_Z") ? __cxa_demangle(name, NULL, NULL, NULL) : NULL;
-    credit_work(WORK_OF(kernel, RANKTAP_KERNEL, readable ? readable : name, 0),
-                kernel->correlationId, BYTES_OTHER);
-    free(readable);
+    const char *name = kernel->name ? kernel_name_readable(kernel->name) : "(unnamed)";
+    credit_work(WORK_OF(kernel, RANKTAP_KERNEL, name, 0), kernel->correlationId, BYTES_OTHER);
 }
 
 static void credit_copy(const copy_record *copy) {
@@ -232,6 +216,15 @@ static void disable_kinds(void) {
         cuptiActivityDisable(kinds[i]);
 }
 
+static bool take_finished_work(void) {
+    cuptiActivityFlushAll(0);
+    return true;
+}
+
+/* CUPTI hands over only full buffers by itself, so a job with few, long kernels would have none of
+ * them in its journal if it died. */
+static struct ticker collector = {.tick = take_finished_work};
+
 static CUptiResult start(void) {
     uint64_t now_ns;
     CUptiResult result = cuptiGetTimestamp(&now_ns);
@@ -248,7 +241,7 @@ static CUptiResult start(void) {
         result = cuptiActivityEnable(kinds[i]);
 
     if (result == CUPTI_SUCCESS)
-        cuptiActivityFlushPeriod(FLUSH_PERIOD_MS);
+        ticker_start(&collector, TICKER_BEAT_NS, 0);
     else
         disable_kinds();
 
@@ -270,16 +263,21 @@ CUptiResult activity_open(const struct ranktap_host *given, struct ranktap_chann
 }
 
 void activity_stop(void) {
-    if (__atomic_exchange_n(&tracing, false, __ATOMIC_ACQ_REL))
-        disable_kinds();
+    if (!__atomic_exchange_n(&tracing, false, __ATOMIC_ACQ_REL))
+        return;
+
+    ticker_stop(&collector);
+    disable_kinds();
 }
 
 void activity_collect(void) {
     if (!ACQUIRE(tracing))
         return;
 
-    contexts_synchronize();
-    cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+    /* Forcing loses the records of unfinished work, so it needs a wait for the GPU first. */
+    bool waited = contexts_synchronize();
+    cuptiActivityFlushAll(waited ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
+    SHARED_STORE(left_running, !waited);
     count_dropped(NULL, 0);
 }
 
@@ -294,6 +292,10 @@ void activity_warn(struct ranktap_channel *channel) {
             channel,
             "some GPU records were dropped or unfinished, so GPU times and bytes are too low; "
             "the metric " GPU_DROPPED " counts them");
+
+    if (SHARED_LOAD(left_running))
+        host->warn(channel, "a stream was being captured, so this profile lacks any GPU work that "
+                            "was still running");
 
     if (without_launch)
         host->warn(channel, "the calls that launched some GPU work were not seen, so it counts "

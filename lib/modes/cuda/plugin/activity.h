@@ -9,9 +9,9 @@ enum gpu_metric { TIME, BUSY, KERNELS, COPIES, BYTES_IN, BYTES_OUT, BYTES_OTHER,
 /* Declares the metrics in a channel. The first call starts the tracing. */
 CUptiResult activity_open(const struct ranktap_host *host, struct ranktap_channel *channel);
 void activity_stop(void);
-/* Call as a runtime or driver call begins. If it gives the GPU work, notes where the thread is. */
-void activity_note_call(const CUpti_CallbackData *call);
-/* Waits for the GPU, and credits all that it has done. */
+/* Call as a call that gives the GPU work begins. Notes where the thread is. */
+void activity_note_launch(const CUpti_CallbackData *call);
+/* Waits for the GPU if that is safe, and credits all that it has done. */
 void activity_collect(void);
 /* Records how many records were lost, and warns if any were. */
 void activity_warn(struct ranktap_channel *channel);

@@ -5,12 +5,15 @@
 #include <dlfcn.h>
 #include <pthread.h>
 #include <signal.h>
-#include <stdbool.h>
 #include <time.h>
 
 enum { WAIT_LIMIT_SECONDS = 5 };
 
 static CUcontext contexts[64];
+
+/* Held during a wait, so that no capture begins under it. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static uint32_t captures;
 
 static bool replace(CUcontext *slot, CUcontext old, CUcontext new) {
     return __atomic_compare_exchange_n(slot, &old, new, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
@@ -31,6 +34,18 @@ void contexts_add(CUcontext context) {
 void contexts_remove(CUcontext context) {
     for (size_t i = 0; i < COUNT_OF(contexts); i++)
         replace(&contexts[i], context, NULL);
+}
+
+void contexts_begin_capture(void) {
+    pthread_mutex_lock(&lock);
+    captures++;
+    pthread_mutex_unlock(&lock);
+}
+
+void contexts_end_capture(void) {
+    pthread_mutex_lock(&lock);
+    captures -= captures > 0; /* It may have begun before we subscribed. */
+    pthread_mutex_unlock(&lock);
 }
 
 /* The driver is not linked, so that the plug-in still loads without one, and can say what is
@@ -58,15 +73,15 @@ static void *synchronize_all(void *unused) {
 
 /* Waits on a thread of its own, with a time limit, because a kernel may be meant to run until the
  * program tells it to stop. While one such thread is stuck, no other is started. */
-void contexts_synchronize(void) {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+bool contexts_synchronize(void) {
     static pthread_t waiter;
     static bool waiting;
     sigset_t all, previous;
     struct timespec deadline;
 
     pthread_mutex_lock(&lock);
-    if (!waiting || pthread_tryjoin_np(waiter, NULL) == 0) {
+    bool is_safe = !captures;
+    if (is_safe && (!waiting || pthread_tryjoin_np(waiter, NULL) == 0)) {
         sigfillset(&all);
         pthread_sigmask(SIG_SETMASK, &all, &previous);
         waiting = pthread_create(&waiter, NULL, synchronize_all, NULL) == 0;
@@ -78,4 +93,5 @@ void contexts_synchronize(void) {
     }
 
     pthread_mutex_unlock(&lock);
+    return is_safe;
 }

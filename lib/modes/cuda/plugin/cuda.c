@@ -3,7 +3,11 @@
 #include "base/text.h"
 #include "modes/cuda/names.h"
 #include "modes/cuda/plugin/activity.h"
+#include "modes/cuda/plugin/calls.h"
 #include "modes/cuda/plugin/contexts.h"
+#include "modes/cuda/plugin/threads.h"
+#include "modes/cuda/prices.h"
+#include "profile/model.h"
 #include "spec/mode_columns.h"
 
 #include <errno.h>
@@ -51,23 +55,63 @@ static const struct ranktap_host *host;
 static CUpti_SubscriberHandle subscriber;
 static uint32_t call_users, activity_users;
 
-static void on_call(CUpti_CallbackDomain domain, const CUpti_CallbackData *call) {
+static uint32_t cost_metric;
+static uint64_t uncredited_cost_ns;
+
+/* A launch is reported by the runtime and then by the driver, under one id. */
+static void note_cost(const CUpti_CallbackData *call, bool has_frame, enum call_kind kind) {
+    static THREAD_LOCAL uint32_t last_work;
+    uint64_t ns = has_frame ? CUDA_PRICE_OF_CALL_NS : 0;
+    if (kind == CALL_GIVES_WORK && call->correlationId != last_work &&
+        SHARED_LOAD(activity_users)) {
+        last_work = call->correlationId;
+        ns += CUDA_PRICE_OF_WORK_NS;
+    }
+
+    if (ns)
+        __atomic_add_fetch(&uncredited_cost_ns, ns, __ATOMIC_RELAXED);
+}
+
+static void on_entry(const CUpti_CallbackData *call, bool is_runtime, enum call_kind kind) {
+    /* A call that opened a frame is marked with an address of ours. A plain flag would not do: a
+     * call that began before we subscribed may end with any value there. */
+    bool has_frame = is_runtime && SHARED_LOAD(call_users) &&
+                     host->begin_frame(GPU_RUNTIME_CALL, call->functionName);
+    if (is_runtime)
+        *call->correlationData = has_frame ? (uintptr_t)&subscriber : 0;
+
+    note_cost(call, has_frame, kind);
+    if (kind == CALL_GIVES_WORK)
+        activity_note_launch(call);
+    else if (kind == CALL_BEGINS_CAPTURE)
+        contexts_begin_capture();
+}
+
+/* The runtime and the driver number these results alike. */
+static bool leaves_capture(const CUpti_CallbackData *call, enum call_kind kind) {
+    if (kind != CALL_BEGINS_CAPTURE && kind != CALL_ENDS_CAPTURE)
+        return false;
+
+    CUresult result = *(const CUresult *)call->functionReturnValue;
+    if (kind == CALL_BEGINS_CAPTURE)
+        return result != CUDA_SUCCESS;
+    return result == CUDA_SUCCESS || result == CUDA_ERROR_STREAM_CAPTURE_INVALIDATED ||
+           result == CUDA_ERROR_STREAM_CAPTURE_UNJOINED;
+}
+
+static void on_call(CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                    const CUpti_CallbackData *call) {
     bool is_runtime = domain == CUPTI_CB_DOMAIN_RUNTIME_API;
-    if (call->callbackSite == CUPTI_API_EXIT) {
-        if (is_runtime && *call->correlationData == (uintptr_t)&subscriber)
-            host->end_frame(GPU_RUNTIME_CALL);
+    enum call_kind kind = calls_kind(domain, id);
+    if (call->callbackSite == CUPTI_API_ENTER) {
+        on_entry(call, is_runtime, kind);
         return;
     }
 
-    /* A call that opened a frame is marked with an address of ours. A plain flag would not do: a
-     * call that began before we subscribed may end with any value there. */
-    if (is_runtime) {
-        bool has_frame =
-            SHARED_LOAD(call_users) && host->begin_frame(GPU_RUNTIME_CALL, call->functionName);
-        *call->correlationData = has_frame ? (uintptr_t)&subscriber : 0;
-    }
-
-    activity_note_call(call);
+    if (leaves_capture(call, kind))
+        contexts_end_capture();
+    if (is_runtime && *call->correlationData == (uintptr_t)&subscriber)
+        host->end_frame(GPU_RUNTIME_CALL);
 }
 
 static void CUPTIAPI on_event(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id,
@@ -75,7 +119,7 @@ static void CUPTIAPI on_event(void *unused, CUpti_CallbackDomain domain, CUpti_C
     (void)unused;
     int saved_errno = errno;
     if (domain == CUPTI_CB_DOMAIN_RUNTIME_API || domain == CUPTI_CB_DOMAIN_DRIVER_API)
-        on_call(domain, data);
+        on_call(domain, id, data);
     else if (domain == CUPTI_CB_DOMAIN_RESOURCE &&
              id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING)
         contexts_remove(((const CUpti_ResourceData *)data)->context);
@@ -91,13 +135,14 @@ static CUptiResult subscribe(struct wants wants) {
         return result;
 
     subscriber = handle;
-    result = cuptiEnableDomain(1, subscriber, CUPTI_CB_DOMAIN_RUNTIME_API);
+    if (wants.calls)
+        result = cuptiEnableDomain(1, subscriber, CUPTI_CB_DOMAIN_RUNTIME_API);
 
-    /* Libraries such as cuBLAS launch through the driver. */
     if (result == CUPTI_SUCCESS && wants.activities)
-        result = cuptiEnableDomain(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API);
+        result = calls_enable(subscriber);
     if (result == CUPTI_SUCCESS && wants.activities)
-        result = cuptiEnableDomain(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE);
+        result = cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE,
+                                     CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING);
 
     return result;
 }
@@ -116,8 +161,11 @@ static void warn_of_failure(struct ranktap_channel *channel, CUptiResult result)
 }
 
 static void collect_before_flush(void *state) {
-    (void)state;
-    activity_collect();
+    if (((const struct wants *)state)->activities)
+        activity_collect();
+
+    uint64_t cost_ns = __atomic_exchange_n(&uncredited_cost_ns, 0, __ATOMIC_RELAXED);
+    host->credit(&(struct ranktap_credit){.metric = cost_metric, .value = cost_ns});
 }
 
 static void show_activities(struct ranktap_channel *channel) {
@@ -129,7 +177,6 @@ static void show_activities(struct ranktap_channel *channel) {
     mode_add_columns(host, channel, copy_columns, COUNT_OF(copy_columns));
     host->show(channel, GPU_KERNEL,
                RANKTAP_IN_TABLE | (host->enabled(channel, "show_kernels") ? RANKTAP_IN_TREE : 0));
-    host->before_flush(channel, collect_before_flush);
 }
 
 static bool cuda_open(const struct ranktap_host *given, struct ranktap_channel *channel,
@@ -140,8 +187,10 @@ static bool cuda_open(const struct ranktap_host *given, struct ranktap_channel *
     if (!wants.calls && !wants.activities)
         return false;
 
-    if (!host)
+    if (!host) {
         host = given;
+        threads_name_cuptis();
+    }
 
     CUptiResult result = subscribe(wants);
     if (result == CUPTI_SUCCESS && wants.activities)
@@ -162,8 +211,11 @@ static bool cuda_open(const struct ranktap_host *given, struct ranktap_channel *
     if (wants.activities)
         show_activities(channel);
 
+    cost_metric = host->shared_metric(channel, METRIC_OWN_COST, "ns", RANKTAP_KEEP_SUM);
+    host->before_flush(channel, collect_before_flush);
+
     SHARED_STORE(call_users, call_users + wants.calls);
-    activity_users += wants.activities;
+    SHARED_STORE(activity_users, activity_users + wants.activities);
     return true;
 }
 
@@ -175,7 +227,8 @@ static void cuda_flush(void *state, struct ranktap_channel *channel) {
 static void cuda_close(void *state) {
     const struct wants *wants = state;
     SHARED_STORE(call_users, call_users - wants->calls);
-    if (wants->activities && !--activity_users)
+    SHARED_STORE(activity_users, activity_users - wants->activities);
+    if (wants->activities && !activity_users)
         activity_stop();
     free(state);
 }

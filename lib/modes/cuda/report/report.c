@@ -1,5 +1,7 @@
 /* What the GPUs did, in reports: by rank, by kernel, and by the place that launched the work. */
 #include "modes/cuda/names.h"
+#include "modes/cuda/report/findings.h"
+#include "table/function_name.h"
 #include "table/row_path.h"
 #include "table/units.h"
 #include "tools/report/documents/json_sections.h"
@@ -47,7 +49,9 @@ static void add_totals(struct sheet *sheet, const struct profile *profile, uint3
         sheet_add_number(sheet, may_be_empty ? value : spread_or_zero(value));
     }
 
-    sheet_add_number(sheet, total_of(profile, GPU_BUSY, rank) / run_ns);
+    /* Work that nothing waited for may go on after the run's end. */
+    profile_number busy_share = total_of(profile, GPU_BUSY, rank) / run_ns;
+    sheet_add_number(sheet, busy_share > 1 ? 1 : busy_share);
 }
 
 static void add_rank(struct sheet *sheet, const struct summary *summary,
@@ -147,6 +151,20 @@ static bool has_gpu_time(const struct summary *summary) {
     return profile_find_metric(summary->profile, GPU_TIME) != PROFILE_NONE;
 }
 
+/* Kokkos, RAJA, Thrust and PyTorch run the user's lambda in a template of their own, whose name
+ * may have thousands of characters. */
+static void add_kernel_name(struct sheet *sheet, const char *kernel,
+                            const struct render_options *options) {
+    struct text name = {0};
+    size_t width = render_width_less(options, NUMBERS_WIDTH);
+    if (!sheet_is_for_people(sheet) || strlen(kernel) <= width)
+        text_add(&name, kernel);
+    else if (!function_name_add_held_lambda(&name, kernel))
+        function_name_add(&name, kernel, width);
+
+    sheet_take_text(sheet, &name);
+}
+
 static void fill_kernels(struct sheet *sheet, const struct table_request *request) {
     const struct summary *summary = request->summary;
     if (!has_gpu_time(summary) && !used_gpu(summary, summary->rank))
@@ -165,7 +183,8 @@ static void fill_kernels(struct sheet *sheet, const struct table_request *reques
     for (uint32_t i = 0; i < costs.count; i++) {
         if (costs.items[i].node == table || !sheet_add_row(sheet))
             continue;
-        sheet_add_text(sheet, summary->profile->nodes.items[costs.items[i].node].name);
+        add_kernel_name(sheet, summary->profile->nodes.items[costs.items[i].node].name,
+                        request->options);
         add_cost(sheet, summary, &costs.items[i]);
     }
 
@@ -211,11 +230,12 @@ static void fill_launch_sites(struct sheet *sheet, const struct table_request *r
 }
 
 static const struct report_table gpu_ranks = {
-    .name = "gpu", .json_key = "by_rank", .fill = fill_ranks};
+    .name = "gpu", .json_key = "by_rank", .fill = fill_ranks, .priority = PAGE_MAIN};
 static const struct report_table kernels = {
     .name = "kernels",
     .json_key = "by_kernel",
     .fill = fill_kernels,
+    .priority = PAGE_MAIN,
     .compared = {.name = "name", .value = "time", .is_sum = true}};
 /* In JSON, each region has these values among its metrics. */
 static const struct report_table launch_sites = {.name = "launch_sites", .fill = fill_launch_sites};
@@ -244,6 +264,7 @@ const struct report_mode cuda_report = {
     .order = 70,
     .tables = (const struct report_table *const[]){&gpu_ranks, &kernels, &launch_sites, NULL},
     .write_json = write_json,
+    .find = {[STAGE_CODE] = find_cuda_calls},
     .library_attribute = GPU_RUNTIME_CALL,
     .stored_tables = (const char *const[]){GPU_KERNEL, NULL},
     .metric_prefixes = (const char *const[]){"gpu.", NULL},

@@ -1,6 +1,7 @@
 #include "modes/kokkos/job/events.h"
 
 #include "os/loaded.h"
+#include "table/function_name.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -43,8 +44,18 @@ static void demangle_kernel(char *name) {
     text_free(&text);
 }
 
+/* nvcc's name for a lambda lists every type that it holds, and the function is lost among them. */
+static void name_kernel(char *name) {
+    struct text text = {0};
+    demangle_kernel(name);
+
+    if (strstr(name, "__nv_dl_tag<") && function_name_add_held_lambda(&text, name) && !text.failed)
+        snprintf(name, PHASE_NAME_BYTES, "%s", text_string(&text));
+    text_free(&text);
+}
+
 static struct phase_kind regions = {.attribute = "kokkos.region"};
-static struct phase_kind kernels = {.attribute = "kokkos.kernel", .make_readable = demangle_kernel};
+static struct phase_kind kernels = {.attribute = "kokkos.kernel", .make_readable = name_kernel};
 static struct phase_kind copies = {.attribute = "kokkos.deep_copy"};
 
 void kokkos_push_region(const char *name) {

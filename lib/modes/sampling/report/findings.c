@@ -7,6 +7,10 @@
 #include "modes/sampling/report/blame_mpi4py.h"
 #include "modes/sampling/report/blame_system.h"
 #include "modes/sampling/report/blame_work.h"
+#include "profile/stacks.h"
+#include "tools/report/mode.h"
+
+enum { CODE_WIDTH = 60 };
 
 static bool is_about_calls(const struct diagnosis *diagnosis, const struct finding *finding) {
     return profile_is_mpi(diagnosis->profile, finding->node) ||
@@ -31,6 +35,23 @@ static void blame_excess(struct diagnosis *diagnosis, struct finding *finding) {
     diagnosis->summary = whole;
 }
 
+/* For a finding about the calls of a library, which are regions under its mode's options. */
+static void blame_library_call(struct diagnosis *diagnosis, struct finding *finding) {
+    const struct profile *profile = diagnosis->profile;
+    struct measure measure = measure_of(diagnosis, METRIC_SAMPLED_WORK, NULL);
+    uint32_t top = blame_region_row(diagnosis, finding->node);
+    struct blame blame = blame_find(&measure, top);
+    if (blame.function == PROFILE_NONE)
+        return;
+
+    blame_set_code(finding, profile, &blame);
+    evidence_add(finding, " {share} of this call's time is in ",
+                 (double)(blame.ns / measure_at(&measure, top)));
+    finding_add_code(&finding->evidence, &finding->code, CODE_WIDTH);
+    evidence_add(finding, ".");
+    blame_describe_callers(finding, profile, &blame);
+}
+
 void find_code(struct diagnosis *diagnosis) {
     for (uint32_t i = 0; i < diagnosis->findings->all.count; i++) {
         struct finding *finding = &diagnosis->findings->all.items[i];
@@ -40,6 +61,8 @@ void find_code(struct diagnosis *diagnosis) {
             blame_mpi_call(diagnosis, finding);
         else if (finding_is_uneven_work(finding))
             blame_excess(diagnosis, finding);
+        else if (modes_is_library_call(&diagnosis->profile->nodes.items[finding->node]))
+            blame_library_call(diagnosis, finding);
     }
 
     for (uint32_t i = diagnosis->findings->all.count; i-- > 0;) {

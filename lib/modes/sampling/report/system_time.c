@@ -36,14 +36,13 @@ struct system_time find_system_time(const struct measure *measure, uint32_t top,
     return time;
 }
 
-profile_number system_idle_ns(const struct summary *summary) {
+profile_number system_main_thread_ns(const struct summary *summary, enum system_use use) {
     const struct profile *profile = summary->profile;
     uint32_t top = code_table(summary, TABLE_USER_STACKS);
     profile_number ns = 0;
 
     for (uint32_t row = top; row != PROFILE_NONE; row = profile_walk(profile, top, row)) {
-        const struct profile_node *node = &profile->nodes.items[row];
-        if (is_call_for(node, SYSTEM_SLEEPING) || is_call_for(node, SYSTEM_BLOCKING))
+        if (is_call_for(&profile->nodes.items[row], use))
             ns += spread_or_zero(summary_total(summary, row, METRIC_SAMPLED_WORK)) -
                   spread_or_zero(summary_total(summary, row, METRIC_SAMPLED_PARALLEL));
     }
@@ -74,14 +73,6 @@ static profile_number own_time_of_lines(const struct measure *measure, uint32_t 
     return all_ns;
 }
 
-/* Outside parallel regions. */
-static profile_number main_threads_ns(struct diagnosis *diagnosis, uint32_t top,
-                                      enum system_use use) {
-    struct measure all = measure_of(diagnosis, METRIC_SAMPLED_WORK, NULL);
-    struct measure in_threads = measure_of(diagnosis, METRIC_SAMPLED_PARALLEL, NULL);
-    return find_system_time(&all, top, use).ns - find_system_time(&in_threads, top, use).ns;
-}
-
 void blame_side_work(struct diagnosis *diagnosis, const struct side_work *side_work) {
     const struct profile *profile = diagnosis->profile;
     struct measure measure = measure_of(diagnosis, METRIC_SAMPLED_WORK, NULL);
@@ -94,7 +85,8 @@ void blame_side_work(struct diagnosis *diagnosis, const struct side_work *side_w
     profile_number sampled_ns = fmaxl(run_ns, measure_at(&measure, top) + measure_at(&in_mpi, top));
     profile_number share = time.ns / sampled_ns;
     if (side_work->blocks_threads)
-        share = fmaxl(share, fminl(1, main_threads_ns(diagnosis, top, side_work->use) / run_ns));
+        share = fmaxl(share,
+                      fminl(1, system_main_thread_ns(diagnosis->summary, side_work->use) / run_ns));
     if (share < LEAST_SYSTEM_SHARE || !blame_is_certain(diagnosis, time.ns / 2, time.ns))
         return;
 

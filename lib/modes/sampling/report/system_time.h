@@ -14,8 +14,8 @@ struct system_time {
 struct system_time find_system_time(const struct measure *measure, uint32_t top,
                                     enum system_use use);
 
-/* The average rank's time asleep or blocked, on its main thread and outside parallel regions. */
-profile_number system_idle_ns(const struct summary *summary);
+/* The average rank's time in such calls, on its main thread and outside parallel regions. */
+profile_number system_main_thread_ns(const struct summary *summary, enum system_use use);
 
 /* Something that all ranks do besides their work, and that the program could avoid. */
 struct side_work {

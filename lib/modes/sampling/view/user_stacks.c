@@ -71,10 +71,15 @@ static uint32_t skip_comparison(const struct sampled_stack *stack) {
     return 0;
 }
 
+/* The line to change is the one that launches the kernel. */
+static bool is_kernel_launcher(const struct named_frame *frames, uint32_t at) {
+    return at > 0 && code_is_kernel_launcher(frames[at].function, frames[at - 1].function);
+}
+
 uint32_t user_stacks_innermost(const struct sampled_stack *stack) {
     uint32_t unnamed = stack->depth;
     for (uint32_t i = skip_comparison(stack); i < stack->depth; i++) {
-        if (!stack->frames[i].is_users)
+        if (!stack->frames[i].is_users || is_kernel_launcher(stack->frames, i))
             continue;
         if (code_has_symbol(stack->frames[i].function))
             return i;
@@ -169,6 +174,12 @@ static const struct named_frame *find_callee(const struct named_frame *frames, u
     /* Behind a binding such as mpi4py, ranktap's time would pass for the binding's. */
     if (strcmp(frames[0].function, ROW_RANKTAP) == 0)
         return &frames[0];
+
+    /* Through any library, it matters most that the time is the GPU's. */
+    for (uint32_t i = caller; i-- > 0;) {
+        if (frames[i].system_use == SYSTEM_IN_CUDA)
+            return &frames[i];
+    }
 
     for (uint32_t i = caller; i-- > 0 && !is_in_other_library(&frames[i]);) {
         if (frames[i].system_use)

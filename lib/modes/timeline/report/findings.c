@@ -247,7 +247,10 @@ static void describe_growth(struct finding *finding, const struct excess *excess
     double early = fmax(0, excess_share(excess, 0, third));
     double middle = excess_share(excess, third, bins - third);
     double late = excess_share(excess, bins - third, bins);
-    if (!rises(early, middle, late) && !(late > early + 0.04 && rises_near_ceiling(excess, third)))
+
+    /* An even start-up, as when all ranks open a GPU, lowers the first third alone. */
+    bool rises_a_little = late > early + 0.04 && late - middle > (late - early) / 10;
+    if (!rises(early, middle, late) && !(rises_a_little && rises_near_ceiling(excess, third)))
         return;
 
     finding->kind = &growing_finding;

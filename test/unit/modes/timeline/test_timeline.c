@@ -126,6 +126,11 @@ static double drifts_far_ahead(uint32_t rank, uint32_t step) {
     return rank == 1 ? 1 : 1 / (2 + step * 0.009);
 }
 
+/* All ranks take as long to open their GPU. The others' little work then varies by chance. */
+static double starts_evenly(uint32_t rank, uint32_t step) {
+    return rank == 1 || step < 8 ? 1 : step < 64 ? 0.06 : 0.05;
+}
+
 static double passes_work_on(uint32_t rank, uint32_t step) {
     return rank == (step >= 48) ? 1 : 0.4;
 }
@@ -162,6 +167,7 @@ TEST(other_uneven_work_is_neither_start_up_nor_growth) {
     assert_first_finding(2, writes_at_the_end, "Load imbalance", "");
     assert_first_finding(2, always_lags, "Load imbalance", "");
     assert_first_finding(2, drifts_far_ahead, "Load imbalance", "");
+    assert_first_finding(2, starts_evenly, "Load imbalance", "");
     assert_first_finding(2, stumbles, "", "");
 }
 
