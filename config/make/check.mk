@@ -46,7 +46,7 @@ endif
 
 .PHONY: lint lint-format lint-scripts lint-layers
 RUFF ?= $(if $(wildcard $(VENV)/bin/ruff),$(VENV)/bin/ruff,ruff)
-LINT_FILES ?= $(shell find lib include bin test share -name '*.[ch]' -o -name '*.cpp')
+LINT_FILES ?= $(shell find lib include bin test share -name '*.[ch]' -o -name '*.cpp' -o -name '*.cu')
 # How many states the static analyzer explores in a function. Its own default, 225000, takes ten times as long.
 ANALYZER_NODES ?= 10000
 LINT := $(BUILD)/lint/$(ANALYZER_NODES)

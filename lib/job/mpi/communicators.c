@@ -173,7 +173,7 @@ static int translate_in(MPI_Group group, int rank) {
 }
 
 bool communicator_translate_all(MPI_Group group, int size, int *world_ranks) {
-    int *ranks = malloc((size_t)size * sizeof *ranks);
+    int *ranks = calloc((size_t)size, sizeof *ranks);
     for (int i = 0; ranks && i < size; i++)
         ranks[i] = i;
 
