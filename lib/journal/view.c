@@ -67,7 +67,7 @@ static void fill_tree(struct view *view) {
     }
 }
 
-static void fill_tables(const struct view *view, struct destination *destinations) {
+static void fill_tables(struct view *view, struct destination *destinations) {
     struct frame_names own_names = {.strings = view->profile};
     struct view_context context = {
         .profile = view->profile,
@@ -85,6 +85,7 @@ static void fill_tables(const struct view *view, struct destination *destination
     view_place_rows(&context);
     view_add_values(view->profile, view->contents, &view->notes, destinations);
     view_modes_add_tables(&context);
+    view->modes_cost_ns = context.priced_ns;
 
     stack_reader_close(&context.stacks);
     map_free(&context.site_rows);
@@ -185,7 +186,8 @@ static void fill_profile(struct view *view, const char *state) {
     profile_add_rank(view->profile, &rank);
     note_threads(view);
     fill_values(view);
-    view_add_own_cost(view->profile, view->contents, view->channel, view->lead, run, outside);
+    view_add_own_cost(view->profile, view->contents, view->channel, view->lead, run, outside,
+                      view->modes_cost_ns);
     profile_finish(view->profile);
 }
 

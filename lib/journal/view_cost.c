@@ -74,8 +74,8 @@ static uint64_t measured_ns(const struct journal_header *header, uint64_t run_ti
 }
 
 void view_add_own_cost(struct profile *profile, const struct journal_contents *contents,
-                       uint32_t channel, uint32_t lead, uint64_t run_ticks,
-                       uint64_t outside_ticks) {
+                       uint32_t channel, uint32_t lead, uint64_t run_ticks, uint64_t outside_ticks,
+                       uint64_t modes_ns) {
     const struct profile_global *pair = profile_find_global(profile, GLOBAL_CLOCK_PAIR);
     if (!pair || !contents->header.own_time_ns)
         return;
@@ -90,8 +90,8 @@ void view_add_own_cost(struct profile *profile, const struct journal_contents *c
     if (seen_ns)
         priced_ns = smaller(priced_ns, seen_ns + clock_ticks_to_ns(ticks_in_mpi(contents), rate));
 
-    uint64_t cost_ns =
-        measured_ns(&contents->header, run_ticks, outside_ticks) + larger(priced_ns, seen_ns);
+    uint64_t cost_ns = measured_ns(&contents->header, run_ticks, outside_ticks) +
+                       larger(priced_ns, seen_ns) + modes_ns;
     profile_accumulate(profile, PROFILE_ROOT, profile_metric(profile, METRIC_OWN_COST, "ns"),
                        contents->header.rank, smaller(cost_ns, clock_ticks_to_ns(run_ticks, rate)));
 }

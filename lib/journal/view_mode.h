@@ -16,6 +16,7 @@ struct view_context {
     const uint64_t *ticks;            /* Of each too, with its open visit. */
     struct stack_reader stacks;
     struct map site_rows; /* From the key of a call's node to its row of TABLE_CALLSITES. */
+    uint64_t priced_ns;   /* Modes add what their recording costs, where the job cannot time it. */
 };
 
 /* Any hook may be NULL. They are listed in the order in which they run. */

@@ -45,6 +45,7 @@ struct view {
     struct map outermost_names; /* Of the workers' regions. */
     uint32_t channel, lead;
     uint64_t end_ticks, run_ticks, mpi_ticks;
+    uint64_t modes_cost_ns; /* See struct view_context. */
     bool has_run;
 };
 

@@ -218,3 +218,6 @@ void task_wake_promptly(void) {
     attributes.slice_ns = SHORTEST_SLICE_NS;
     syscall(SYS_sched_setattr, 0, &attributes, 0);
 }
+
+/* Its link to the program is then gone. */
+bool task_main_has_ended(void) { return access("/proc/self/exe", F_OK) != 0 && errno == ENOENT; }

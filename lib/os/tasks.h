@@ -53,3 +53,5 @@ void task_wake_promptly(void);
 /* Gives the calling thread an empty table of descriptors, where the kernel allows that. What it
  * opens can then neither take a number that the program expects nor be closed by the program. */
 void task_leave_shared_descriptors(void);
+/* Whether the main thread has left by pthread_exit. May change errno. */
+bool task_main_has_ended(void);

@@ -5,7 +5,6 @@
 #include "os/own_time.h"
 #include "os/tasks.h"
 
-#include <errno.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -62,10 +61,9 @@ unsigned ticker_count(void) { return TICKER_LIMIT - count_ids(0); }
 
 bool ticker_has_id(pid_t id) { return count_ids(id) > 0; }
 
-/* After pthread_exit in main, the process ends with its last thread. Main stays listed, but its
- * link to the program is gone. */
+/* After pthread_exit in main, the process ends with its last thread. Main stays listed. */
 static bool program_has_ended(void) {
-    if (access("/proc/self/exe", F_OK) == 0 || errno != ENOENT)
+    if (!task_main_has_ended())
         return false;
 
     unsigned tickers = ticker_count();

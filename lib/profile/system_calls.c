@@ -4,6 +4,9 @@
 
 #include <stddef.h>
 
+/* A family of calls, in the runtime and in the driver. */
+#define CUDA(family) "cuda" family "*", "cu" family "*"
+
 /* Waiting for a thread is not listed, since that thread does the rank's work meanwhile. */
 /* clang-format off */
 static const char *const *const patterns[SYSTEM_USES] = {
@@ -19,7 +22,12 @@ static const char *const *const patterns[SYSTEM_USES] = {
         "pthread_mutex_lock", "pthread_mutex_unlock", "pthread_rwlock_*", "pthread_spin_lock",
         "mtx_lock", "mtx_unlock", NULL},
     [SYSTEM_IN_MPI4PY] = (const char *const[]){SYSTEM_MPI4PY_NAME, NULL},
-    [SYSTEM_IN_CUDA] = (const char *const[]){"cuda[[:upper:]]*", "cu[[:upper:]]*", NULL},
+    [SYSTEM_IN_CUDA] = (const char *const[]){
+        CUDA("Malloc"), CUDA("Free"), CUDA("Mem"), CUDA("Host"), CUDA("Launch"), CUDA("Graph"),
+        CUDA("Stream"), CUDA("Event"), CUDA("Device"), CUDA("Ctx"), CUDA("Func"), CUDA("Occupancy"),
+        CUDA("Pointer"), CUDA("Ipc"), CUDA("Library"), CUDA("Kernel"), "cuModule*", "cuInit",
+        "cudaGetDevice*", "cudaSetDevice*", "cudaGetLastError", "cudaPeekAtLastError",
+        "cudaGetSymbol*", "cudaGetDriverEntryPoint*", NULL},
 };
 /* clang-format on */
 

@@ -3,6 +3,7 @@
 #include "base/patterns.h"
 #include "base/text.h"
 #include "profile/stacks.h"
+#include "profile/system_calls.h"
 
 #include <fnmatch.h>
 #include <stdio.h>
@@ -78,7 +79,8 @@ static const char *skip_return_type(const char *function) {
 
 /* Programs have helpers with such names too, but theirs come with lines or with parameters. */
 static bool is_cuda_runtime_call(const char *function, const char *source) {
-    return !*source && fnmatch("cuda[[:upper:]]*", function, 0) == 0 && !strchr(function, '(');
+    return !*source && has_prefix(function, "cuda") && !strchr(function, '(') &&
+           system_use_of(function) == SYSTEM_IN_CUDA;
 }
 
 /* The plug-ins are PREFIX/lib/ranktap/NAME.so. */

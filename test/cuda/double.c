@@ -188,9 +188,10 @@ struct call {
 };
 
 static void tell(struct call *call, CUpti_ApiCallbackSite site) {
+    static cudaError_t success = cudaSuccess;
     call->data.callbackSite = site;
     call->data.correlationData = &call->own;
-    call->data.functionReturnValue = &(cudaError_t){cudaSuccess};
+    call->data.functionReturnValue = &success;
     if (domains[call->domain] || callbacks[call->domain][call->id])
         subscriber(NULL, call->domain, call->id, &call->data);
 }

@@ -91,6 +91,12 @@ def test_a_program_without_mpi_is_flushed_before_cuda_ends(work, on_double):
     check_known(work.report(), 1)
 
 
+def test_a_program_whose_main_thread_leaves_still_ends(work, on_double):
+    work.run([on_double, "main_leaves"], config=CONFIG, timeout=20)
+    run = work.report()
+    assert (launches(run), run["gpu"]["dropped_records"]) == ({SCALE: 3}, 2), "two are unfinished"
+
+
 def test_a_killed_run_keeps_what_was_delivered(work, on_double):
     work.mpirun(1, on_double, "killed", config=CONFIG, status=None)
     run = work.report()
@@ -128,7 +134,13 @@ def test_launches_that_leave_the_gpu_idle_are_found_and_their_cost_is_stated(wor
     (finding,) = (f for f in run["findings"] if f["kind"].startswith("gpu_"))
     assert finding["kind"] == "gpu_launches" and "50,000 kernels" in finding["evidence"]
     assert finding["code"]["location"].startswith(f"{SOURCE}/test/cuda/")
-    assert run["ranktap_cost"]["avg"] >= 50000 * 1.7e-6
+    assert 50000 * 1.7e-6 <= run["ranktap_cost"]["avg"] < run["time"]["avg"] / 2
+
+
+def test_launches_are_not_blamed_for_idleness_in_another_phase(work, on_double):
+    config = "spot(output=run.cali,diagnose,profile.cuda,cuda.gputime)"
+    work.mpirun(1, on_double, "busy", config=config, env={"DOUBLE_FAULT": "slow"})
+    assert not [f for f in work.report()["findings"] if f["kind"].startswith("gpu_")]
 
 
 def test_a_kernel_that_never_ends_does_not_hold_the_job(work, on_double):

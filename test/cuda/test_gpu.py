@@ -97,6 +97,12 @@ def test_every_kernel_counts_for_its_region(scenario, name, expected):
 
 
 @needs_gpu
+def test_a_graph_is_priced_as_one_call(scenario):
+    _, run = scenario("graph")
+    assert totals(run, "gpu.calls.self")["replay", "cudaGraphLaunch"] == 20
+
+
+@needs_gpu
 @pytest.mark.alone
 def test_times_are_the_gpus_own(scenario):
     _, run = scenario("streams")

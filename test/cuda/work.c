@@ -35,10 +35,10 @@ static void known(void) {
     CALI_MARK_END("solve");
 }
 
-static void launch_many(const char *region, int count) {
+static void launch_many(const char *region, int count, unsigned us) {
     CALI_MARK_BEGIN(region);
     for (int i = 0; i < count; i++)
-        launch("tiny", 1, 0);
+        launch("tiny", us, 0);
     CALI_MARK_END(region);
 }
 
@@ -82,17 +82,24 @@ int main(int argc, char **argv) {
         wait(&status);
         return status != 0;
     }
+    if (strcmp(argv[1], "main_leaves") == 0) {
+        known();
+        pthread_exit(NULL);
+    }
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     if (strcmp(argv[1], "other_ways") == 0) {
         other_ways();
     } else if (strcmp(argv[1], "flood") == 0) {
-        launch_many("flood", 700000);
+        launch_many("flood", 700000, 1);
     } else if (strcmp(argv[1], "many") == 0) {
-        launch_many("many", 50000);
+        launch_many("many", 50000, 1);
+    } else if (strcmp(argv[1], "busy") == 0) {
+        launch_many("busy", 50000, 30);
+        usleep(1200000);
     } else if (strcmp(argv[1], "late") == 0) {
-        launch_many("long", 1);
-        launch_many("short", 300000);
+        launch_many("long", 1, 1);
+        launch_many("short", 300000, 1);
     } else if (strcmp(argv[1], "capture") == 0) {
         known();
         cudaStreamBeginCapture(NULL, cudaStreamCaptureModeGlobal);

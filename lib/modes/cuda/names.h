@@ -7,6 +7,7 @@
 #define GPU_RUNTIME_CALL "cupti.runtimeAPI"
 #define GPU_BUSY "gpu.busy"
 #define GPU_LAUNCHES "gpu.kernels"
+#define GPU_WORK_CALLS "gpu.calls"
 #define GPU_BYTES_IN "gpu.bytes.htod"
 #define GPU_BYTES_OUT "gpu.bytes.dtoh"
 #define GPU_BYTES_OTHER "gpu.bytes.other"

@@ -17,8 +17,9 @@ TEST(an_application_and_its_libraries_are_the_users) {
         {"app", "std::vector<int> split<int>(int)", ""},
         {"Python", "track_particles", "/home/a/particles.py:9"},
         {"fast.cpython-311-x86_64-linux-gnu.so", "push", "/home/a/fast.c:10"},
-        {"app", "cudaCheck", "/home/a/cuda/include/check.h:4"},
-        {"app", "cudaSolve(int)", ""},
+        {"app", "cudaMallocOrDie", "/home/a/cuda/include/check.h:4"},
+        {"app", "cudaFreeAll(int)", ""},
+        {"app", "cudaReferenceOnHost", ""},
         {"/home/a/ranktap/libsolver.so", "solve", ""},
     };
 

@@ -6,6 +6,7 @@
 #include "modes/cuda/plugin/contexts.h"
 #include "modes/cuda/plugin/kernel_names.h"
 #include "modes/cuda/plugin/launches.h"
+#include "os/tasks.h"
 #include "os/ticker.h"
 
 #include <errno.h>
@@ -41,7 +42,12 @@ static void finish_before_cuda(void) {
     if (getpid() != tracing_process)
         return;
 
-    activity_collect();
+    /* Waiting takes a thread. If this is the last one, that one's end would call exit again. */
+    if (!task_main_has_ended())
+        activity_collect();
+    else if (ACQUIRE(tracing))
+        cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+
     activity_stop();
 }
 
@@ -77,17 +83,20 @@ static void credit_work(struct ranktap_device_work work, uint32_t correlation,
     }
 
     uint32_t place;
-    bool placed = launches_find(correlation, &place), kept = true;
+    enum launch_record record = launches_find(correlation, &place);
+    bool kept = true;
 
     credit(place, TIME, work.end_ns - work.start_ns, &work, &kept);
     credit(place, BUSY, busy_add(&busy, work.start_ns, work.end_ns), &work, &kept);
+    if (record == LAUNCH_FIRST_RECORD)
+        credit(place, CALLS, 1, &work, &kept);
     if (work.kind != RANKTAP_FILL)
         credit(place, work.kind == RANKTAP_KERNEL ? KERNELS : COPIES, 1, &work, &kept);
     if (work.kind == RANKTAP_COPY)
         credit(place, direction, work.bytes, &work, &kept);
 
     dropped += !kept;
-    unplaced += !placed;
+    unplaced += record == LAUNCH_NOT_SEEN;
     work.start_ns += to_monotonic_ns;
     work.end_ns += to_monotonic_ns;
     host->tell_device_work(&work);
@@ -197,6 +206,7 @@ static void declare_metrics(struct ranktap_channel *channel) {
                                                       [BUSY] = {GPU_BUSY, "ns"},
                                                       [KERNELS] = {GPU_LAUNCHES, "count"},
                                                       [COPIES] = {"gpu.copies", "count"},
+                                                      [CALLS] = {GPU_WORK_CALLS, "count"},
                                                       [BYTES_IN] = {GPU_BYTES_IN, "bytes"},
                                                       [BYTES_OUT] = {GPU_BYTES_OUT, "bytes"},
                                                       [BYTES_OTHER] = {GPU_BYTES_OTHER, "bytes"}};
@@ -218,7 +228,9 @@ static void disable_kinds(void) {
 
 static bool take_finished_work(void) {
     cuptiActivityFlushAll(0);
-    return true;
+
+    /* The library's own tickers do not know this one, and each would wait for the other to end. */
+    return !task_main_has_ended();
 }
 
 /* CUPTI hands over only full buffers by itself, so a job with few, long kernels would have none of

@@ -4,7 +4,17 @@
 #include <cupti.h>
 #include <ranktap/mode.h>
 
-enum gpu_metric { TIME, BUSY, KERNELS, COPIES, BYTES_IN, BYTES_OUT, BYTES_OTHER, GPU_METRICS };
+enum gpu_metric {
+    TIME,
+    BUSY,
+    KERNELS,
+    COPIES,
+    CALLS,
+    BYTES_IN,
+    BYTES_OUT,
+    BYTES_OTHER,
+    GPU_METRICS
+};
 
 /* Declares the metrics in a channel. The first call starts the tracing. */
 CUptiResult activity_open(const struct ranktap_host *host, struct ranktap_channel *channel);

@@ -6,8 +6,6 @@
 #include "modes/cuda/plugin/calls.h"
 #include "modes/cuda/plugin/contexts.h"
 #include "modes/cuda/plugin/threads.h"
-#include "modes/cuda/prices.h"
-#include "profile/model.h"
 #include "spec/mode_columns.h"
 
 #include <errno.h>
@@ -55,32 +53,15 @@ static const struct ranktap_host *host;
 static CUpti_SubscriberHandle subscriber;
 static uint32_t call_users, activity_users;
 
-static uint32_t cost_metric;
-static uint64_t uncredited_cost_ns;
-
-/* A launch is reported by the runtime and then by the driver, under one id. */
-static void note_cost(const CUpti_CallbackData *call, bool has_frame, enum call_kind kind) {
-    static THREAD_LOCAL uint32_t last_work;
-    uint64_t ns = has_frame ? CUDA_PRICE_OF_CALL_NS : 0;
-    if (kind == CALL_GIVES_WORK && call->correlationId != last_work &&
-        SHARED_LOAD(activity_users)) {
-        last_work = call->correlationId;
-        ns += CUDA_PRICE_OF_WORK_NS;
-    }
-
-    if (ns)
-        __atomic_add_fetch(&uncredited_cost_ns, ns, __ATOMIC_RELAXED);
-}
-
 static void on_entry(const CUpti_CallbackData *call, bool is_runtime, enum call_kind kind) {
     /* A call that opened a frame is marked with an address of ours. A plain flag would not do: a
      * call that began before we subscribed may end with any value there. */
-    bool has_frame = is_runtime && SHARED_LOAD(call_users) &&
-                     host->begin_frame(GPU_RUNTIME_CALL, call->functionName);
-    if (is_runtime)
+    if (is_runtime) {
+        bool has_frame =
+            SHARED_LOAD(call_users) && host->begin_frame(GPU_RUNTIME_CALL, call->functionName);
         *call->correlationData = has_frame ? (uintptr_t)&subscriber : 0;
+    }
 
-    note_cost(call, has_frame, kind);
     if (kind == CALL_GIVES_WORK)
         activity_note_launch(call);
     else if (kind == CALL_BEGINS_CAPTURE)
@@ -161,11 +142,8 @@ static void warn_of_failure(struct ranktap_channel *channel, CUptiResult result)
 }
 
 static void collect_before_flush(void *state) {
-    if (((const struct wants *)state)->activities)
-        activity_collect();
-
-    uint64_t cost_ns = __atomic_exchange_n(&uncredited_cost_ns, 0, __ATOMIC_RELAXED);
-    host->credit(&(struct ranktap_credit){.metric = cost_metric, .value = cost_ns});
+    (void)state;
+    activity_collect();
 }
 
 static void show_activities(struct ranktap_channel *channel) {
@@ -177,6 +155,7 @@ static void show_activities(struct ranktap_channel *channel) {
     mode_add_columns(host, channel, copy_columns, COUNT_OF(copy_columns));
     host->show(channel, GPU_KERNEL,
                RANKTAP_IN_TABLE | (host->enabled(channel, "show_kernels") ? RANKTAP_IN_TREE : 0));
+    host->before_flush(channel, collect_before_flush);
 }
 
 static bool cuda_open(const struct ranktap_host *given, struct ranktap_channel *channel,
@@ -211,11 +190,8 @@ static bool cuda_open(const struct ranktap_host *given, struct ranktap_channel *
     if (wants.activities)
         show_activities(channel);
 
-    cost_metric = host->shared_metric(channel, METRIC_OWN_COST, "ns", RANKTAP_KEEP_SUM);
-    host->before_flush(channel, collect_before_flush);
-
     SHARED_STORE(call_users, call_users + wants.calls);
-    SHARED_STORE(activity_users, activity_users + wants.activities);
+    activity_users += wants.activities;
     return true;
 }
 
@@ -227,8 +203,7 @@ static void cuda_flush(void *state, struct ranktap_channel *channel) {
 static void cuda_close(void *state) {
     const struct wants *wants = state;
     SHARED_STORE(call_users, call_users - wants->calls);
-    SHARED_STORE(activity_users, activity_users - wants->activities);
-    if (wants->activities && !activity_users)
+    if (wants->activities && !--activity_users)
         activity_stop();
     free(state);
 }

@@ -35,13 +35,16 @@ void launches_add(uint32_t id, uint32_t place) {
     PUBLISH(*slot, (uint64_t)(id - id % LAUNCHES_RECENT) << 32 | USED | AWAITED | place);
 }
 
-bool launches_find(uint32_t id, uint32_t *place) {
+enum launch_record launches_find(uint32_t id, uint32_t *place) {
     uint64_t *slot = &recent[id % LAUNCHES_RECENT], entry = ACQUIRE(*slot);
     if ((entry & USED) && id_in(entry, id) == id) {
         *place = (uint32_t)entry;
+        if (!(entry & AWAITED))
+            return LAUNCH_LATER_RECORD;
+
         __atomic_compare_exchange_n(slot, &entry, entry & ~AWAITED, false, __ATOMIC_RELAXED,
                                     __ATOMIC_RELAXED);
-        return true;
+        return LAUNCH_FIRST_RECORD;
     }
 
     pthread_mutex_lock(&late_lock);
@@ -49,5 +52,5 @@ bool launches_find(uint32_t id, uint32_t *place) {
     pthread_mutex_unlock(&late_lock);
 
     *place = found == MAP_NONE ? 0 : found;
-    return found != MAP_NONE;
+    return found == MAP_NONE ? LAUNCH_NOT_SEEN : LAUNCH_FIRST_RECORD;
 }

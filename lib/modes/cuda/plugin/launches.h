@@ -1,7 +1,6 @@
 /* Where each call that gave the GPU work was made, by CUPTI's correlation id. Thread-safe. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 enum {
@@ -11,5 +10,9 @@ enum {
 };
 
 void launches_add(uint32_t id, uint32_t place);
-/* False if the call was not seen. An id may be asked for again, as a graph's kernels share one. */
-bool launches_find(uint32_t id, uint32_t *place);
+
+/* A graph's kernels share one id, so a launch may have several records. */
+enum launch_record { LAUNCH_NOT_SEEN, LAUNCH_FIRST_RECORD, LAUNCH_LATER_RECORD };
+
+/* Each record of a late launch passes for its first. The place is 0 if the call was not seen. */
+enum launch_record launches_find(uint32_t id, uint32_t *place);

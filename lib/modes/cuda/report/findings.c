@@ -49,6 +49,7 @@ static const struct rule rules[] = {
 /* For the average rank. */
 struct calls {
     profile_number count, ns;
+    profile_number large_ns; /* Of the copies that are left out of those, as too large. */
     uint32_t costliest;
 };
 
@@ -72,10 +73,15 @@ static struct calls small_calls_of(const struct diagnosis *diagnosis, const char
          node = profile_walk(profile, PROFILE_ROOT, node)) {
         const struct profile_node *call = &profile->nodes.items[node];
         if (strcmp(call->attribute, GPU_RUNTIME_CALL) != 0 ||
-            fnmatch(pattern, call->name, FNM_EXTMATCH) != 0 || moves_much(diagnosis->summary, node))
+            fnmatch(pattern, call->name, FNM_EXTMATCH) != 0)
             continue;
 
         profile_number ns = spread_or_zero(diagnosis_time(diagnosis, node).avg);
+        if (moves_much(diagnosis->summary, node)) {
+            calls.large_ns += ns;
+            continue;
+        }
+
         calls.count += spread_or_zero(diagnosis_calls(diagnosis, node).avg);
         calls.ns += ns;
         if (ns > most_ns) {
@@ -87,14 +93,15 @@ static struct calls small_calls_of(const struct diagnosis *diagnosis, const char
     return calls;
 }
 
-static void apply(struct diagnosis *diagnosis, const struct rule *rule, profile_number busy_ns) {
+static void apply(struct diagnosis *diagnosis, const struct rule *rule, profile_number busy_ns,
+                  profile_number idle_ns) {
     profile_number run_ns = diagnosis->findings->run_ns;
     profile_number count = small_calls_of(diagnosis, rule->counted).count;
     struct calls timed = small_calls_of(diagnosis, rule->timed);
 
     /* Calls that the GPU does not have to wait for cost nothing. */
     profile_number ns = fminl(timed.ns, count * rule->longest_ns);
-    profile_number lost_ns = fminl(ns, run_ns - busy_ns) - count * CUDA_PRICE_OF_WORK_NS;
+    profile_number lost_ns = fminl(ns, idle_ns) - count * CUDA_PRICE_OF_WORK_NS;
     if (count < rule->least_count || lost_ns < LEAST_SHARE * run_ns)
         return;
 
@@ -107,24 +114,43 @@ static void apply(struct diagnosis *diagnosis, const struct rule *rule, profile_
     evidence_add(finding, " Its GPU is busy for {share} of the run.", (double)(busy_ns / run_ns));
 }
 
-static void ask_for_options(struct diagnosis *diagnosis) {
-    struct account account = account_of(diagnosis->summary);
+static bool has_option(const struct profile *profile, const char *global) {
+    const struct profile_global *option = profile_find_global(profile, global);
+    return option && strcmp(option->value, "true") == 0;
+}
 
+static bool is_much_in_cuda(const struct summary *summary) {
+    struct account account = account_of(summary);
     for (uint32_t i = 0; i < account.count; i++) {
-        if (strcmp(account.parts[i].kind->key, "cuda") == 0 &&
-            account.parts[i].ns >= LEAST_SHARE * account.run_ns)
-            diagnosis->findings->note = "The use of the GPU was not checked: for that, add "
-                                        "-c profile.cuda,cuda.gputime to ranktap run.";
+        if (strcmp(account.parts[i].kind->key, "cuda") == 0)
+            return account.parts[i].ns >= LEAST_SHARE * account.run_ns;
     }
+
+    return false;
+}
+
+static void ask_for_options(struct diagnosis *diagnosis) {
+    const struct profile *profile = diagnosis->profile;
+    bool has_both =
+        has_option(profile, "opts:profile.cuda") &&
+        (has_option(profile, "opts:cuda.gputime") || has_option(profile, "opts:cuda.memcpy"));
+
+    if (!has_both && !diagnosis->findings->note && is_much_in_cuda(diagnosis->summary))
+        diagnosis->findings->note = "The use of the GPU was not checked: for that, add "
+                                    "-c profile.cuda,cuda.gputime to ranktap run.";
 }
 
 void find_cuda_calls(struct diagnosis *diagnosis) {
     profile_number busy_ns = average(diagnosis->summary, PROFILE_ROOT, GPU_BUSY);
-    if (!(busy_ns > 0) || !small_calls_of(diagnosis, "*").count) {
+    struct calls all = small_calls_of(diagnosis, "*");
+    if (!(busy_ns > 0) || !(all.count > 0)) {
         ask_for_options(diagnosis);
         return;
     }
 
+    /* The GPU was idle for at least this long during CUDA's calls. The rest of its idle time may be
+     * in phases that have none. */
+    profile_number idle_ns = all.ns + all.large_ns - busy_ns;
     for (size_t i = 0; i < COUNT_OF(rules); i++)
-        apply(diagnosis, &rules[i], busy_ns);
+        apply(diagnosis, &rules[i], busy_ns, idle_ns);
 }

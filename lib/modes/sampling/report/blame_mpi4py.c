@@ -49,12 +49,22 @@ static struct finding *find_kind(struct findings *findings, const struct finding
     return NULL;
 }
 
+/* The calling lines take time for each message too. Ranks wait in MPI for one another's work, so
+ * the rest of the run shrinks as the work does, though by no more than is taken from that. */
+static profile_number saving_in_python_ns(const struct measure *work, uint32_t top,
+                                          profile_number mpi4py_ns, profile_number rest_ns) {
+    profile_number ns = mpi4py_ns + system_time_of_lines(work, top, SYSTEM_IN_MPI4PY);
+    return AVOIDING_SAVES * fminl(rest_ns * fminl(1, ns / measure_at(work, top)), 2 * ns);
+}
+
 /* MPI's own times do not show what each call costs in the binding. */
-static void blame_many_messages(struct diagnosis *diagnosis, profile_number mpi4py_ns) {
+static void blame_many_messages(const struct measure *work, uint32_t top,
+                                profile_number mpi4py_ns) {
+    struct diagnosis *diagnosis = work->diagnosis;
     struct finding *known = find_kind(diagnosis->findings, &small_messages_finding);
     if (known) {
-        known->saving_ns = fminl(known->saving_ns + AVOIDING_SAVES * mpi4py_ns,
-                                 AVOIDING_SAVES * diagnosis->findings->run_ns);
+        profile_number rest_ns = diagnosis->findings->run_ns - known->saving_ns / BATCHING_SAVES;
+        known->saving_ns += saving_in_python_ns(work, top, mpi4py_ns, rest_ns);
         evidence_add(known, " mpi4py itself takes {time} more.", (double)mpi4py_ns);
         return;
     }
@@ -80,7 +90,7 @@ void blame_mpi4py(struct diagnosis *diagnosis) {
 
     if (ns < calls * LEAST_PICKLING_NS_A_CALL) {
         if (are_small_messages(diagnosis->summary, calls))
-            blame_many_messages(diagnosis, ns);
+            blame_many_messages(&measure, top, ns);
         return;
     }
 

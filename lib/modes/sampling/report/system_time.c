@@ -50,9 +50,8 @@ profile_number system_main_thread_ns(const struct summary *summary, enum system_
     return ns / summary->ranks;
 }
 
-/* The time of the lines that make such calls, outside any call, and at most half of the calls'. */
-static profile_number own_time_of_lines(const struct measure *measure, uint32_t top,
-                                        enum system_use use) {
+profile_number system_time_of_lines(const struct measure *measure, uint32_t top,
+                                    enum system_use use) {
     const struct profile *profile = measure->diagnosis->profile;
     const struct profile_node *nodes = profile->nodes.items;
     profile_number all_ns = 0;
@@ -92,7 +91,7 @@ void blame_side_work(struct diagnosis *diagnosis, const struct side_work *side_w
 
     profile_number ns = time.ns;
     if (side_work->leaves_garbage)
-        ns += own_time_of_lines(&measure, top, side_work->use);
+        ns += system_time_of_lines(&measure, top, side_work->use);
 
     profile_number saved_share = share * ns / time.ns;
     if (side_work->causes_waits)

@@ -14,6 +14,10 @@ struct system_time {
 struct system_time find_system_time(const struct measure *measure, uint32_t top,
                                     enum system_use use);
 
+/* The time of the lines that make such calls, outside any call, and at most half of the calls'. */
+profile_number system_time_of_lines(const struct measure *measure, uint32_t top,
+                                    enum system_use use);
+
 /* The average rank's time in such calls, on its main thread and outside parallel regions. */
 profile_number system_main_thread_ns(const struct summary *summary, enum system_use use);
 

@@ -6,18 +6,19 @@ static uint32_t place_of(uint32_t id) { return id * 2654435761U % 1000 * 8; }
 
 static void assert_found(uint32_t id) {
     uint32_t place = 1;
-    assert_true(launches_find(id, &place));
+    assert_int_equal(launches_find(id, &place), LAUNCH_FIRST_RECORD);
     assert_int_equal(place, place_of(id));
 }
 
 TEST(a_call_that_was_not_seen_is_not_found) {
     uint32_t place;
-    assert_false(launches_find(0, &place));
+    assert_int_equal(launches_find(0, &place), LAUNCH_NOT_SEEN);
 
     launches_add(5, place_of(5));
-    assert_false(launches_find(5 + LAUNCHES_RECENT, &place));
+    assert_int_equal(launches_find(5 + LAUNCHES_RECENT, &place), LAUNCH_NOT_SEEN);
     assert_found(5);
-    assert_found(5);
+    assert_int_equal(launches_find(5, &place), LAUNCH_LATER_RECORD);
+    assert_int_equal(place, place_of(5));
 }
 
 /* The ids wrap around on the way. */
