@@ -98,6 +98,13 @@ static void advise_sharing(struct text *advice, const struct roles *roles,
                 text_string(&roles_busiest(roles)->name), 100 * best->ideal_share);
 }
 
+/* A role that has had one rank must start to exchange its data, which adds to its work. */
+static profile_number cost_of_sharing_ns(const struct roles *roles, uint32_t ranks) {
+    static const double ADDED_WORK = 0.15;
+    const struct role *busiest = roles_busiest(roles);
+    return busiest->ranks.count == 1 ? ADDED_WORK * busiest->work.sum / ranks : 0;
+}
+
 static void report_sizes(struct diagnosis *diagnosis, const struct roles *roles,
                          const struct best_sizes *best) {
     /* Where no rank can be moved the cure is harder, and cores also differ in speed. */
@@ -107,6 +114,8 @@ static void report_sizes(struct diagnosis *diagnosis, const struct roles *roles,
 
     profile_number saving_ns = fminl(can_move ? best->saving_ns : best->ideal_saving_ns,
                                      diagnosis->idle_ns - diagnosis->explained_ns);
+    if (!can_move)
+        saving_ns -= cost_of_sharing_ns(roles, diagnosis->summary->ranks);
     if (saving_ns < diagnosis->jitter_ns)
         return;
 

@@ -87,7 +87,7 @@ TEST(roles_get_the_sizes_that_even_them_out) {
 }
 
 TEST(two_ranks_can_only_share_the_work) {
-    assert_finds(run_of((struct job){2, 2, 1000, 400}), "role_sizes  [1] 300");
+    assert_finds(run_of((struct job){2, 2, 1000, 400}), "role_sizes  [1] 225");
     assert_finds(run_of((struct job){2, 2, 1000, 850}), "");
 }
 
