@@ -46,13 +46,6 @@ static const struct rule rules[] = {
                "cudaMallocAsync does"},
 };
 
-/* For the average rank. */
-struct calls {
-    profile_number count, ns;
-    profile_number large_ns; /* Of the copies that are left out of those, as too large. */
-    uint32_t costliest;
-};
-
 static profile_number average(const struct summary *summary, uint32_t node, const char *metric) {
     return spread_or_zero(summary_total(summary, node, metric)) / summary->ranks;
 }
@@ -64,30 +57,20 @@ static bool moves_much(const struct summary *summary, uint32_t node) {
     return bytes > SMALL_COPY_BYTES * average(summary, node, METRIC_CALLS);
 }
 
-static struct calls small_calls_of(const struct diagnosis *diagnosis, const char *pattern) {
+enum copies { ALL_COPIES, SMALL_COPIES };
+
+static struct calls calls_of(const struct diagnosis *diagnosis, const char *pattern,
+                             enum copies copies) {
     const struct profile *profile = diagnosis->profile;
-    struct calls calls = {.costliest = PROFILE_ROOT};
-    profile_number most_ns = 0;
+    struct calls calls = {0};
 
     for (uint32_t node = PROFILE_ROOT; node != PROFILE_NONE;
          node = profile_walk(profile, PROFILE_ROOT, node)) {
         const struct profile_node *call = &profile->nodes.items[node];
-        if (strcmp(call->attribute, GPU_RUNTIME_CALL) != 0 ||
-            fnmatch(pattern, call->name, FNM_EXTMATCH) != 0)
-            continue;
-
-        profile_number ns = spread_or_zero(diagnosis_time(diagnosis, node).avg);
-        if (moves_much(diagnosis->summary, node)) {
-            calls.large_ns += ns;
-            continue;
-        }
-
-        calls.count += spread_or_zero(diagnosis_calls(diagnosis, node).avg);
-        calls.ns += ns;
-        if (ns > most_ns) {
-            most_ns = ns;
-            calls.costliest = node;
-        }
+        if (strcmp(call->attribute, GPU_RUNTIME_CALL) == 0 &&
+            fnmatch(pattern, call->name, FNM_EXTMATCH) == 0 &&
+            (copies == ALL_COPIES || !moves_much(diagnosis->summary, node)))
+            diagnosis_add_calls(diagnosis, &calls, node);
     }
 
     return calls;
@@ -96,8 +79,8 @@ static struct calls small_calls_of(const struct diagnosis *diagnosis, const char
 static void apply(struct diagnosis *diagnosis, const struct rule *rule, profile_number busy_ns,
                   profile_number idle_ns) {
     profile_number run_ns = diagnosis->findings->run_ns;
-    profile_number count = small_calls_of(diagnosis, rule->counted).count;
-    struct calls timed = small_calls_of(diagnosis, rule->timed);
+    profile_number count = calls_of(diagnosis, rule->counted, SMALL_COPIES).count;
+    struct calls timed = calls_of(diagnosis, rule->timed, SMALL_COPIES);
 
     /* Calls that the GPU does not have to wait for cost nothing. */
     profile_number ns = fminl(timed.ns, count * rule->longest_ns);
@@ -142,7 +125,7 @@ static void ask_for_options(struct diagnosis *diagnosis) {
 
 void find_cuda_calls(struct diagnosis *diagnosis) {
     profile_number busy_ns = average(diagnosis->summary, PROFILE_ROOT, GPU_BUSY);
-    struct calls all = small_calls_of(diagnosis, "*");
+    struct calls all = calls_of(diagnosis, "*", ALL_COPIES);
     if (!(busy_ns > 0) || !(all.count > 0)) {
         ask_for_options(diagnosis);
         return;
@@ -150,7 +133,7 @@ void find_cuda_calls(struct diagnosis *diagnosis) {
 
     /* The GPU was idle for at least this long during CUDA's calls. The rest of its idle time may be
      * in phases that have none. */
-    profile_number idle_ns = all.ns + all.large_ns - busy_ns;
+    profile_number idle_ns = all.ns - busy_ns;
     for (size_t i = 0; i < COUNT_OF(rules); i++)
         apply(diagnosis, &rules[i], busy_ns, idle_ns);
 }

@@ -72,6 +72,17 @@ double diagnosis_global(const struct diagnosis *diagnosis, const char *name) {
     return global ? (double)spread_or_zero(strtod(global->value, NULL)) : 0;
 }
 
+void diagnosis_add_calls(const struct diagnosis *diagnosis, struct calls *calls, uint32_t node) {
+    profile_number ns = spread_or_zero(diagnosis_time(diagnosis, node).avg);
+    calls->count += spread_or_zero(diagnosis_calls(diagnosis, node).avg);
+    calls->ns += ns;
+
+    if (ns > calls->costliest_ns) {
+        calls->costliest_ns = ns;
+        calls->costliest = node;
+    }
+}
+
 uint32_t diagnosis_costliest(const struct diagnosis *diagnosis, enum function_role role) {
     uint32_t best = PROFILE_ROOT;
     for (uint32_t node = profile_walk(diagnosis->profile, PROFILE_ROOT, PROFILE_ROOT);

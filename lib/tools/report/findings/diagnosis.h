@@ -59,6 +59,14 @@ struct spread diagnosis_calls(const struct diagnosis *diagnosis, uint32_t node);
 double diagnosis_global(const struct diagnosis *diagnosis, const char *name);
 /* The way into and out of so many of a rank's MPI calls. It counts as work, but goes with them. */
 profile_number diagnosis_untimed_ns(const struct diagnosis *diagnosis, profile_number calls);
+/* Some of the calls in the tree, for the average rank. Start from {0}. */
+struct calls {
+    profile_number count, ns;
+    uint32_t costliest; /* PROFILE_ROOT while there is none. */
+    profile_number costliest_ns;
+};
+
+void diagnosis_add_calls(const struct diagnosis *diagnosis, struct calls *calls, uint32_t node);
 /* The call in the tree that has most of a role's time, or PROFILE_ROOT. */
 uint32_t diagnosis_costliest(const struct diagnosis *diagnosis, enum function_role role);
 

@@ -14,30 +14,16 @@ static const struct finding_kind one_sided_finding = {"one_sided", "Time lost on
 /* Larger operations take their time however they are joined. */
 static const double SMALL_OPERATION_BYTES = 1024;
 
-/* The calls of the functions that match a pattern, for the average rank. */
-struct calls {
-    profile_number count, ns;
-    uint32_t costliest; /* In the tree, or PROFILE_ROOT. */
-};
-
+/* The calls of the functions that match a pattern. */
 static struct calls calls_of(const struct diagnosis *diagnosis, const char *pattern) {
     const struct profile *profile = diagnosis->profile;
-    struct calls calls = {.costliest = PROFILE_ROOT};
-    profile_number most_ns = 0;
+    struct calls calls = {0};
 
     for (uint32_t node = PROFILE_ROOT; node != PROFILE_NONE;
          node = profile_walk(profile, PROFILE_ROOT, node)) {
-        if (diagnosis->roles[node] < ROLE_SYNCHRONISING || diagnosis->roles[node] == ROLES ||
-            fnmatch(pattern, profile->nodes.items[node].name, FNM_EXTMATCH) != 0)
-            continue;
-
-        profile_number ns = spread_or_zero(diagnosis_time(diagnosis, node).avg);
-        calls.count += spread_or_zero(diagnosis_calls(diagnosis, node).avg);
-        calls.ns += ns;
-        if (ns > most_ns) {
-            most_ns = ns;
-            calls.costliest = node;
-        }
+        if (diagnosis->roles[node] >= ROLE_SYNCHRONISING && diagnosis->roles[node] != ROLES &&
+            fnmatch(pattern, profile->nodes.items[node].name, FNM_EXTMATCH) == 0)
+            diagnosis_add_calls(diagnosis, &calls, node);
     }
 
     return calls;
