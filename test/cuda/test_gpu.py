@@ -155,8 +155,11 @@ def test_a_kernel_that_faults_leaves_the_rest_of_the_profile(scenario):
     [("launches", "launch_each()"), ("copies", "copy_each()"), ("allocation", "use_temporaries()")],
 )
 def test_costly_habits_are_found(habit, name, function):
-    (finding,) = habit(name, 200, WITH_CUDA)["findings"]
-    assert (finding["kind"], finding["code"]["function"]) == (f"gpu_{name}", function)
+    first, *others = habit(name, 200, WITH_CUDA)["findings"]
+    assert (first["kind"], first["code"]["function"]) == (f"gpu_{name}", function)
+
+    # Open MPI binds a rank to one core, which CUPTI's thread then shares.
+    assert [f["text"] for f in others if "the CUDA options" not in f["evidence"]] == []
 
 
 @needs_gpu

@@ -2,6 +2,7 @@
 
 #include "modes/placement/names.h"
 #include "modes/placement/report/problems.h"
+#include "summary/usage.h"
 #include "summary/waiting.h"
 
 #include <math.h>
@@ -192,6 +193,27 @@ static profile_number saving_of(const struct diagnosis *diagnosis,
                  run_ns - contention->longest_work_ns - transfer_ns * contention->all_run);
 }
 
+/* NaN if it is not known. */
+static profile_number usage_of_rank(const struct profile *profile, const char *metric,
+                                    uint32_t rank) {
+    uint32_t table = profile_find_node(profile, PROFILE_TABLES, TABLE_USAGE);
+    return spread_of_cell(profile_find_cell(profile, table, profile_find_metric(profile, metric)),
+                          rank)
+        .sum;
+}
+
+/* Whether a rank has one CPU, and its process used that nearly all the time, queueing or not. */
+static bool fills_its_only_cpu(const struct profile *profile, const struct profile_rank *rank,
+                               double queued) {
+    const char *binding = profile_rank_fact(profile, rank->rank, FACT_CPUS);
+    struct cpus cpus = {0};
+    cpus_parse(&cpus, binding ? binding : "");
+
+    profile_number cpu_ns = usage_of_rank(profile, METRIC_CPU, rank->rank);
+    profile_number watched_ns = usage_of_rank(profile, METRIC_WATCHED, rank->rank);
+    return cpus_count(&cpus) == 1 && cpu_ns > (1 - queued / 3) * watched_ns;
+}
+
 static void describe_contention(const struct diagnosis *diagnosis, struct finding *finding,
                                 const struct contention *contention) {
     rank_set_add_all(&finding->ranks, &contention->ranks);
@@ -205,7 +227,15 @@ static void describe_contention(const struct diagnosis *diagnosis, struct findin
     else
         evidence_add(finding, ", on {name}", contention->worst->host);
 
-    evidence_add(finding, ". Other processes probably held the cores.");
+    if (!fills_its_only_cpu(diagnosis->profile, contention->worst, contention->worst_queued)) {
+        evidence_add(finding, ". Other processes probably held the cores.");
+        return;
+    }
+
+    evidence_add(finding, ". Other threads of the rank held its only core: those of MPI or of the "
+                          "CUDA options, or some of yours that have ended.");
+    text_truncate(&finding->advice, 0);
+    text_add(&finding->advice, "Give each rank a second core, as with srun --cpus-per-task=2.");
 }
 
 static void find_contention(struct diagnosis *diagnosis) {

@@ -2,6 +2,8 @@
 
 #include "modes/placement/names.h"
 #include "modes/placement/report/problems.h"
+#include "profile/usage.h"
+#include "unit.h"
 
 static struct profile *on_cpus(const char *second_cpu, const char *schedule) {
     struct profile *profile = PLANTED(2, 0, 0, STEP("work", 600), STEP("MPI_Allreduce", 400));
@@ -20,6 +22,24 @@ static void waiting_for_a_cpu_is_not_the_programs_fault(void **state) {
     assert_finds(on_cpus("1", "92 8"), "collectives MPI_Allreduce [] 120");
     assert_finds(on_cpus("1", "80 20"), "cpu_contention  [0-1] 360");
     assert_finds(on_cpus("1", "99 0"), "collectives MPI_Allreduce [] 200");
+}
+
+static void assert_contention_says(double cpu_ms, const char *expected) {
+    struct profile *profile = on_cpus("1", "80 20");
+    uint32_t usage = profile_table(profile, TABLE_USAGE);
+    for (uint32_t rank = 0; rank < 2; rank++) {
+        put(profile, usage, METRIC_WATCHED, rank, 1000 * MS);
+        put(profile, usage, METRIC_CPU, rank, cpu_ms * MS);
+    }
+
+    char *text = render(&render_text, profile, (struct render_options){0});
+    assert_contains(text, expected);
+    free(text);
+}
+
+TEST(a_ranks_own_threads_are_told_from_other_processes) {
+    assert_contention_says(810, "Look with top");
+    assert_contention_says(990, "Give each rank a second core");
 }
 
 static struct profile *second_rank_queues(double ms, const char *schedule) {
@@ -71,6 +91,7 @@ static void hosts_that_are_alike_have_the_same_problems(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(waiting_for_a_cpu_is_not_the_programs_fault),
+        cmocka_unit_test(a_ranks_own_threads_are_told_from_other_processes),
         cmocka_unit_test(another_job_on_one_cpu_is_no_imbalance),
         cmocka_unit_test(cores_that_all_share_do_not_hide_an_imbalance),
         cmocka_unit_test(hosts_that_are_alike_have_the_same_problems),
