@@ -158,14 +158,16 @@ static bool find_held_lambda(const char *name, struct held_lambda *lambda) {
     }
 
     at = strstr(name, "::{lambda(");
-    if (at)
-        *lambda = (struct held_lambda){argument_start(name, at), at, strchr(at, '#')};
-    return at && lambda->function > name && lambda->number;
+    if (!at)
+        return false;
+
+    *lambda = (struct held_lambda){argument_start(name, at), at, strchr(at, '#')};
+    return lambda->function > name && lambda->number;
 }
 
 bool function_name_add_held_lambda(struct text *text, const char *name) {
     enum { FUNCTION_WIDTH = 60 };
-    struct held_lambda lambda;
+    struct held_lambda lambda = {0};
     if (!find_held_lambda(name, &lambda))
         return false;
 

@@ -341,6 +341,20 @@ TEST(time_in_mpi4py_is_judged_by_what_was_sent) {
     assert_blames(in_mpi4py(1e5, 1e5, 1e4), "", "");
 }
 
+/* Nine tenths of the 100 ms in MPI, the 600 in mpi4py and the 120 in the line itself. */
+TEST(small_messages_from_python_save_their_lines_time_too) {
+    static const struct row rows[] = {{"", 900, 900},
+                                      {"share", 720, 720},
+                                      {"share/a.py:5", 720, 720},
+                                      {"share/a.py:5/mpi4py", 600, 600}};
+    struct profile *profile =
+        PLANTED(RANKS, 0, 0, STEP("work", 900), STEP("halo/MPI_Isend", 100, 0, 1e5, 0, 4, true));
+    for (size_t i = 0; i < COUNT_OF(rows); i++)
+        add_row(profile, TABLE_USER_STACKS, rows[i]);
+
+    assert_finds(profile, "small_messages halo > MPI_Isend [] 738");
+}
+
 TEST(a_flush_is_to_be_dropped) {
     assert_blames(RUN(0, 2, {"log", 500, 500, METRIC_SAMPLED_FILES},
                       {"log/a.c:6", 500, 500, METRIC_SAMPLED_FILES},
@@ -367,6 +381,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_deepest_function_with_most_of_the_excess_is_named),
         cmocka_unit_test(a_large_job_needs_no_values_of_single_ranks),
+        cmocka_unit_test(small_messages_from_python_save_their_lines_time_too),
         cmocka_unit_test(time_in_mpi4py_is_judged_by_what_was_sent),
         cmocka_unit_test(too_few_samples_name_nothing),
         cmocka_unit_test(uneven_lines_are_told_from_the_rest_of_their_function),
