@@ -178,6 +178,7 @@ def test_a_packages_function_does_not_pass_for_a_system_call(work, run_script):
 
 
 @each_python
+@pytest.mark.alone
 @timing_may_disturb
 def test_an_installed_function_keeps_its_lines_apart(work, run_script, python):
     sampling = sample_installed(work, run_script, python, "take_turns")
