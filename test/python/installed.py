@@ -10,7 +10,7 @@ def decorated(function):
 
 @decorated
 def take_turns():
-    for _ in range(12):
+    for _ in range(36):
         sum(range(400_000))  # line: short
         sum(range(1_200_000))  # line: long
 
