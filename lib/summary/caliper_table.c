@@ -55,8 +55,7 @@ void caliper_table_add_percent(struct table *table, profile_number part, profile
 }
 
 struct spread caliper_spread_at(const struct profile *profile, uint32_t node, const char *metric) {
-    return spread_of_cell(profile_find_cell(profile, node, profile_find_metric(profile, metric)),
-                          PROFILE_NONE);
+    return spread_of_metric(profile, node, metric, PROFILE_NONE);
 }
 
 void caliper_add_metadata(const struct profile *profile, const struct caliper_layout *layout,

@@ -9,15 +9,9 @@ uint32_t teams_table(const struct profile *profile) {
     return profile_find_node(profile, PROFILE_TABLES, TABLE_TEAMS);
 }
 
-static struct spread spread_at(const struct profile *profile, uint32_t row, const char *metric,
-                               uint32_t rank) {
-    return spread_of_cell(profile_find_cell(profile, row, profile_find_metric(profile, metric)),
-                          rank);
-}
-
 static profile_number sum_at(const struct profile *profile, uint32_t row, const char *metric,
                              uint32_t rank) {
-    return fmaxl(0, spread_or_zero(spread_at(profile, row, metric, rank).sum));
+    return fmaxl(0, spread_or_zero(spread_of_metric(profile, row, metric, rank).sum));
 }
 
 static uint32_t as_count(profile_number number) {
@@ -57,7 +51,7 @@ struct team_times team_times_of(const struct profile *profile, uint32_t row, uin
         .mpi = sum_at(profile, row, METRIC_TEAM_MPI, rank),
         .one_busy = sum_at(profile, row, METRIC_TEAM_ONE_BUSY, rank),
         .with_tasks = sum_at(profile, row, METRIC_TEAM_WITH_TASKS, rank),
-        .threads = as_count(spread_at(profile, row, METRIC_TEAM_THREADS ".max", rank).max)};
+        .threads = as_count(spread_of_metric(profile, row, METRIC_TEAM_THREADS ".max", rank).max)};
 
     profile_number unfinished_ns = fmaxl(0, times.time - times.alone - times.together);
     if (times.threads > 1) {

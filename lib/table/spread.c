@@ -90,3 +90,9 @@ uint64_t spread_count(profile_number value) {
 }
 
 profile_number spread_or_zero(profile_number value) { return isfinite(value) ? value : 0; }
+
+struct spread spread_of_metric(const struct profile *profile, uint32_t node, const char *metric,
+                               uint32_t rank) {
+    return spread_of_cell(profile_find_cell(profile, node, profile_find_metric(profile, metric)),
+                          rank);
+}

@@ -14,6 +14,9 @@ struct spread {
 /* Over the ranks that have a value, or of `rank` alone unless that is PROFILE_NONE.
  * `cell` may be NULL. */
 struct spread spread_of_cell(const struct profile_cell *cell, uint32_t rank);
+/* The same for a node's metric, given by name. */
+struct spread spread_of_metric(const struct profile *profile, uint32_t node, const char *metric,
+                               uint32_t rank);
 /* The same among some of the job's ranks. Where the cell has only statistics, it is taken to be
  * theirs alone or not theirs at all if its count and its extremes allow that, and else to be even.
  */

@@ -98,8 +98,7 @@ static void apply(struct diagnosis *diagnosis, const struct rule *rule, profile_
 }
 
 static bool has_option(const struct profile *profile, const char *global) {
-    const struct profile_global *option = profile_find_global(profile, global);
-    return option && strcmp(option->value, "true") == 0;
+    return strcmp(profile_global_text(profile, global), "true") == 0;
 }
 
 static bool is_much_in_cuda(const struct summary *summary) {

@@ -29,7 +29,7 @@ static const struct profile_cell *root_cell(const struct profile *profile, const
 
 /* Of one rank, or of all for PROFILE_NONE. NaN if there is none. */
 static profile_number total_of(const struct profile *profile, const char *metric, uint32_t rank) {
-    return spread_of_cell(root_cell(profile, metric), rank).sum;
+    return spread_of_metric(profile, PROFILE_ROOT, metric, rank).sum;
 }
 
 /* Whether that rank is in view and has values of its own; for PROFILE_NONE, whether any has. */

@@ -2,7 +2,7 @@
 
 #include "modes/placement/names.h"
 #include "modes/placement/report/problems.h"
-#include "summary/usage.h"
+#include "profile/usage.h"
 #include "summary/waiting.h"
 
 #include <math.h>
@@ -193,15 +193,6 @@ static profile_number saving_of(const struct diagnosis *diagnosis,
                  run_ns - contention->longest_work_ns - transfer_ns * contention->all_run);
 }
 
-/* NaN if it is not known. */
-static profile_number usage_of_rank(const struct profile *profile, const char *metric,
-                                    uint32_t rank) {
-    uint32_t table = profile_find_node(profile, PROFILE_TABLES, TABLE_USAGE);
-    return spread_of_cell(profile_find_cell(profile, table, profile_find_metric(profile, metric)),
-                          rank)
-        .sum;
-}
-
 /* Whether a rank has one CPU, and its process used that nearly all the time, queueing or not. */
 static bool fills_its_only_cpu(const struct profile *profile, const struct profile_rank *rank,
                                double queued) {
@@ -209,8 +200,9 @@ static bool fills_its_only_cpu(const struct profile *profile, const struct profi
     struct cpus cpus = {0};
     cpus_parse(&cpus, binding ? binding : "");
 
-    profile_number cpu_ns = usage_of_rank(profile, METRIC_CPU, rank->rank);
-    profile_number watched_ns = usage_of_rank(profile, METRIC_WATCHED, rank->rank);
+    uint32_t usage = profile_find_node(profile, PROFILE_TABLES, TABLE_USAGE);
+    profile_number cpu_ns = spread_of_metric(profile, usage, METRIC_CPU, rank->rank).sum;
+    profile_number watched_ns = spread_of_metric(profile, usage, METRIC_WATCHED, rank->rank).sum;
     return cpus_count(&cpus) == 1 && cpu_ns > (1 - queued / 3) * watched_ns;
 }
 

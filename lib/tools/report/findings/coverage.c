@@ -55,10 +55,10 @@ static void add_arguments(struct text *text, const char *command, const char *li
 }
 
 static void add_rerun(struct text *rerun, const struct profile *profile) {
-    const struct profile_global *diagnose = profile_find_global(profile, "opts:diagnose");
+    bool has_diagnose = strcmp(profile_global_text(profile, "opts:diagnose"), "true") == 0;
     const struct profile_global *command = profile_find_global(profile, "command");
     const struct profile_global *list = profile_find_global(profile, "cmdline");
-    if (!profile->native || !command || !list || (diagnose && strcmp(diagnose->value, "true") == 0))
+    if (!profile->native || !command || !list || has_diagnose)
         return;
 
     /* The config is spelled out, because one in the environment would replace the default. */
