@@ -85,9 +85,10 @@ static bool is_cuda_runtime_call(const char *function, const char *source) {
 
 /* The plug-ins are PREFIX/lib/ranktap/NAME.so. */
 static bool is_own_plugin(const char *module) {
-    const char *folder = strstr(module, "/ranktap/");
-    return folder && fnmatch("/ranktap/*.so", folder, FNM_PATHNAME) == 0 &&
-           !has_prefix(basename(folder), "lib");
+    static const char folder[] = "/ranktap/";
+    const char *name = basename(module);
+    return (size_t)(name - module) >= strlen(folder) && has_prefix(name - strlen(folder), folder) &&
+           fnmatch("*.so", name, 0) == 0 && !has_prefix(name, "lib");
 }
 
 bool code_is_users(const char *module, const char *function, const char *source) {

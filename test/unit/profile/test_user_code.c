@@ -48,6 +48,7 @@ TEST(runtimes_and_installed_libraries_are_not) {
         {"linux-vdso.so.1", "linux-vdso.so.1", ""},
         {"", "(ranktap)", ""},
         {"/opt/lib64/ranktap/cuda.so", "credit_kernel", "lib/modes/cuda/plugin/activity.c:129"},
+        {"/opt/ranktap/lib/ranktap/cuda.so", "take_buffer", ""},
         {"app", "libcudart_static_4d8b33a106dceb3c07a56e26de61f2d53bb62a68", ""},
         {"app", "cudaMemcpy", ""},
         {"app", "cudaMalloc<float>", "/opt/cuda/include/cuda_runtime.h:754"},
