@@ -27,7 +27,9 @@ static const char *const *const patterns[SYSTEM_USES] = {
         CUDA("Stream"), CUDA("Event"), CUDA("Device"), CUDA("Ctx"), CUDA("Func"), CUDA("Occupancy"),
         CUDA("Pointer"), CUDA("Ipc"), CUDA("Library"), CUDA("Kernel"), "cuModule*", "cuInit",
         "cudaGetDevice*", "cudaSetDevice*", "cudaGetLastError", "cudaPeekAtLastError",
-        "cudaGetSymbol*", "cudaGetDriverEntryPoint*", NULL},
+        "cudaGetSymbol*", "cudaGetDriverEntryPoint*",
+        /* What nvcc makes of <<<...>>>. */
+        "__cuda*CallConfiguration", "__cudaGetKernel", "__cudaLaunchKernel*", NULL},
 };
 /* clang-format on */
 

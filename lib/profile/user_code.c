@@ -43,7 +43,7 @@ static const char *const library_sources[] = {
     "*/site-packages/*", "*/dist-packages/*", "*/lib/python3*", "*/lib64/python3*",
     "*/targets/*-linux/include/*", "*/include/crt/*", "*/cuda_runtime.h:*", "*.cudafe1.stub.c:*",
     "*/include/cccl/*", "*/include/thrust/*", "*/include/cub/*", "*/Kokkos_*.[ch]pp:*",
-    "*/include/RAJA/*",
+    "*/include/RAJA/*", "*cuda*/include/vector_types.h:*",
     "<[!s]*", /* Generated Python, such as <frozen os>, but not <stdin> or <string>. */
     NULL};
 

@@ -51,6 +51,7 @@ TEST(runtimes_and_installed_libraries_are_not) {
         {"/opt/ranktap/lib/ranktap/cuda.so", "take_buffer", ""},
         {"app", "libcudart_static_4d8b33a106dceb3c07a56e26de61f2d53bb62a68", ""},
         {"app", "cudaMemcpy", ""},
+        {"app", "dim3::dim3(unsigned int)", "/usr/local/cuda-13.0/include/vector_types.h:584"},
         {"app", "cudaMalloc<float>", "/opt/cuda/include/cuda_runtime.h:754"},
         {"app", "cudaError cudaMalloc<float>(float**, unsigned long)", ""},
         {"app", "__device_stub__Z4tinyPf(float*)", ""},
