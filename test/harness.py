@@ -169,6 +169,11 @@ def regions(run):
     return {tuple(region["path"]): region for region in run["regions"]}
 
 
+def cost_in_pairs(run):
+    """The cost that a profile states, in pairs of clock reads."""
+    return run["ranktap_cost"]["avg"] * 1e9 / int(run["metadata"]["ranktap.clock_pair_ns"])
+
+
 def mpi_calls(run):
     return {name: function["calls"] for name, function in run.get("mpi", {}).items()}
 

@@ -77,7 +77,7 @@ uint64_t clock_ticks_to_ns(uint64_t ticks, uint64_t rate) {
     return (uint64_t)((wide)ticks * rate >> 32);
 }
 
-uint64_t clock_pair_ns(uint64_t rate) {
+uint64_t clock_pair_ticks(void) {
     enum { TRIES = 4, PAIRS = 16 };
     uint64_t least = UINT64_MAX;
     for (int attempt = 0; attempt < TRIES; attempt++) {
@@ -87,7 +87,11 @@ uint64_t clock_pair_ns(uint64_t rate) {
         least = end - start < least ? end - start : least;
     }
 
-    return (clock_ticks_to_ns(least, rate) + PAIRS / 2) / PAIRS;
+    return (least + PAIRS / 2) / PAIRS;
+}
+
+uint64_t clock_pair_ns(uint64_t rate) {
+    return (clock_ticks_to_ns(2 * clock_pair_ticks(), rate) + 1) / 2;
 }
 
 struct timespec clock_wall_deadline(unsigned ms) {

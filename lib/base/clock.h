@@ -44,7 +44,8 @@ struct clock_mark clock_mark(void);
 /* Nanoseconds per tick, times 2^32. Floating point would change the program's exception flags. */
 uint64_t clock_rate(struct clock_mark earlier, struct clock_mark later);
 uint64_t clock_ticks_to_ns(uint64_t ticks, uint64_t rate);
-/* Measures the cost of reading the clock twice, which is about the cost of timing a call. */
+/* These measure the cost of reading the clock twice, which is about the cost of timing a call. */
+uint64_t clock_pair_ticks(void);
 uint64_t clock_pair_ns(uint64_t rate);
 
 /* The wall clock's time `ms` milliseconds from now, for a timed wait. */

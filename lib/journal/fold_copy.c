@@ -159,15 +159,19 @@ static void add_visits(struct journal_node *sum, const struct journal_node *node
         sum->level = node->level;
     sum->is_continued |= node->is_continued;
     sum->is_estimated |= with_time && node->is_estimated;
+
+    bool is_row = node->record.type == JOURNAL_ROW;
+    if (is_row)
+        sum->price += fold_read(&node->price);
     if (!with_time)
         return;
 
     sum->ticks += fold_read(&node->ticks);
     uint64_t entered_ticks = fold_read(&node->entered_ticks);
-    if (entered_ticks) {
+    if (entered_ticks)
         sum->entered_ticks = entered_ticks;
+    if (entered_ticks && !is_row)
         sum->carried_ticks = fold_read(&node->carried_ticks);
-    }
 }
 
 /* Beneath a folded region only its calls count, since that one's time includes it. */

@@ -109,8 +109,13 @@ struct journal_node {
     struct journal_record record;
     uint64_t calls, ticks;  /* The ticks of finished visits. */
     uint64_t entered_ticks; /* 0 unless it is open. */
-    uint64_t carried_ticks; /* The open visit's time under earlier roots. */
-    uint32_t skipped;       /* Open regions just inside it that were not recorded. */
+    union {
+        uint64_t carried_ticks; /* The open visit's time under earlier roots. */
+        /* Of a row: what its mode paid to record it, as in profile/prices.h. 0 in older journals.
+         */
+        uint64_t price;
+    };
+    uint32_t skipped; /* Open regions just inside it that were not recorded. */
     uint32_t depth : 24;
     union {
         struct {

@@ -11,9 +11,13 @@
 
 static uint64_t price_of(const struct journal_node *node, bool counts_bytes) {
     struct call_work work = {counts_bytes, node->record.key & JOURNAL_SITE_KEY};
+    if (node->record.type == JOURNAL_ROW)
+        return node->price;
     if (node->record.type == JOURNAL_MPI_CALL)
-        return price_of_call(!node->is_estimated, work);
-    return node->record.type < JOURNAL_ROOT ? price_of_region(!node->is_estimated) : 0;
+        return node->calls * price_of_call(!node->is_estimated, work);
+    if (node->record.type < JOURNAL_ROOT)
+        return node->calls * price_of_region(!node->is_estimated);
+    return 0;
 }
 
 /* Threads pay for their visits at the same time, so this is the price of the one that paid most. */
@@ -28,7 +32,7 @@ static uint64_t price_of_visits(struct profile *profile, const struct journal_co
     for (uint32_t i = beneath ? contents->nodes.count : 0; i-- > 0;) {
         const struct journal_node *node = nodes[i].node;
         if (nodes[i].parent != PROFILE_NONE)
-            beneath[nodes[i].parent] += beneath[i] + node->calls * price_of(node, counts_bytes);
+            beneath[nodes[i].parent] += beneath[i] + price_of(node, counts_bytes);
         else if (journal_root_names(node, channel) && nodes[i].thread == lead)
             of_lead += beneath[i];
         else if (journal_root_names(node, channel) && beneath[i] > of_workers)

@@ -230,6 +230,41 @@ static void phases(void) {
         usleep(1000);
 }
 
+static void write_and_close(int file, size_t bytes) {
+    CHECK(file >= 0 && write(file, data, bytes) == (ssize_t)bytes && close(file) == 0);
+}
+
+/* One name and one inode in four folders, as when a new file gets a deleted one's inode. */
+static void folders(void) {
+    CHECK(mkdir("a", 0700) == 0 && mkdir("b", 0700) == 0);
+    CHECK(mkdir("c", 0700) == 0 && mkdir("d", 0700) == 0);
+    CHECK(chdir("a") == 0);
+    write_and_close(create("out"), 1);
+    CHECK(link("out", "../b/out") == 0 && link("out", "../c/out") == 0);
+    CHECK(link("out", "../d/out") == 0);
+
+    CHECK(chdir("../b") == 0);
+    write_and_close(create("out"), 10);
+
+    CHECK(fchdir(open("../c", O_RDONLY)) == 0);
+    write_and_close(create("out"), 100);
+
+    write_and_close(openat(open("../d", O_RDONLY), "out", O_WRONLY), 1000);
+    CHECK(chdir("..") == 0);
+}
+
+static void tiny_writes(void) {
+    int file = create(own("tiny"));
+    for (int i = 0; i < 50000; i++)
+        CHECK(pwrite(file, data, 8, 0) == 8);
+}
+
+static void many_stats(void) {
+    CHECK(close(create("asked")) == 0);
+    for (int i = 0; i < 50000; i++)
+        CHECK(stat("asked", &(struct stat){0}) == 0);
+}
+
 static void killed(void) {
     MPI_Barrier(MPI_COMM_WORLD);
     raise(SIGKILL);
@@ -239,10 +274,21 @@ int main(int argc, char **argv) {
     static const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {{"posix", posix},       {"stdio", stdio},     {"not_files", not_files},
-                 {"many", many},         {"missed", missed},   {"odd_name", odd_name},
-                 {"mpi", mpi},           {"regions", regions}, {"phases", phases},
-                 {"repeated", repeated}, {"threads", threads}, {"killed", killed}};
+    } cases[] = {{"posix", posix},
+                 {"stdio", stdio},
+                 {"not_files", not_files},
+                 {"many", many},
+                 {"missed", missed},
+                 {"odd_name", odd_name},
+                 {"mpi", mpi},
+                 {"regions", regions},
+                 {"phases", phases},
+                 {"repeated", repeated},
+                 {"threads", threads},
+                 {"killed", killed},
+                 {"folders", folders},
+                 {"tiny_writes", tiny_writes},
+                 {"many_stats", many_stats}};
 
     if (strcmp(argv[1], "before_mpi") == 0)
         regions();

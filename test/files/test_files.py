@@ -8,7 +8,17 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import ARCHIVE, LIBRARY, LINK, MPIEXEC, PREFIX, RANKTAP, SANITIZE, timing_may_disturb
+from harness import (
+    ARCHIVE,
+    LIBRARY,
+    LINK,
+    MPIEXEC,
+    PREFIX,
+    RANKTAP,
+    SANITIZE,
+    cost_in_pairs,
+    timing_may_disturb,
+)
 
 HERE = Path(__file__).parent
 CONFIG = "spot(output=run.cali,profile.io)"
@@ -89,6 +99,17 @@ def test_pipes_sockets_and_system_files_stay_out(run_calls):
     run = run_calls("not_files", ranks=1, config="spot(output=run.cali,diagnose),trace")
     assert moved(run) == BESIDE_PIPES
     assert "note" not in run["file_check"]
+
+
+def test_files_of_one_name_in_several_folders_stay_apart(run_calls):
+    run = run_calls("folders", ranks=1)
+    assert moved(run) == {"a/out": (0, 1), "b/out": (0, 10), "c/out": (0, 100), "d/out": (0, 1000)}
+
+
+@pytest.mark.parametrize("case, least_pairs", [("tiny_writes", 3), ("many_stats", 5)])
+def test_the_stated_cost_follows_the_calls(run_calls, case, least_pairs):
+    """A stat costs more, since its file is named anew each time."""
+    assert cost_in_pairs(run_calls(case, ranks=1)) >= least_pairs * 50000
 
 
 def test_mpi_io_counts_once_and_by_name(run_calls):

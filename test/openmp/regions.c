@@ -263,13 +263,35 @@ static void locks(void) {
     omp_destroy_lock(&lock);
 }
 
+static void tiny_regions(void) {
+    for (int i = 0; i < 200000; i++) {
+#pragma omp parallel num_threads(1)
+        counted = i;
+    }
+}
+
+static void tiny_phases(void) {
+#pragma omp parallel
+    for (int i = 0; i < 200000; i++) {
+#pragma omp barrier
+    }
+}
+
 int main(int argc, char **argv) {
     static const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {{"timed", timed},     {"stacks", stacks}, {"constructs", constructs},
-                 {"forks", forks},     {"dies", dies},     {"mpi", waits_for_mpi},
-                 {"targets", targets}, {"output", output}, {"locks", locks}};
+    } cases[] = {{"timed", timed},
+                 {"stacks", stacks},
+                 {"constructs", constructs},
+                 {"forks", forks},
+                 {"dies", dies},
+                 {"mpi", waits_for_mpi},
+                 {"targets", targets},
+                 {"output", output},
+                 {"locks", locks},
+                 {"tiny_regions", tiny_regions},
+                 {"tiny_phases", tiny_phases}};
 
     int provided;
     MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);

@@ -4,7 +4,8 @@ import json
 import re
 
 import pytest
-from teams import FLAGS, diagnose, findings, line, region, with_retries
+from harness import RANKTAP, cost_in_pairs
+from teams import FLAGS, TWO_THREADS, diagnose, findings, line, region, with_retries
 
 pytestmark = pytest.mark.alone
 
@@ -193,3 +194,12 @@ def test_without_lines_each_region_still_gets_its_own_samples(work, build):
         ] == [7]
 
     with_retries(check)
+
+
+@pytest.mark.parametrize("case", ["tiny_regions", "tiny_phases"])
+def test_the_stated_cost_follows_regions_and_barriers(work, program, case):
+    command = [RANKTAP, "run", "-c", "spot(output=run.cali,profile.openmp)", program, case]
+    spinning = {**TWO_THREADS, "OMP_WAIT_POLICY": "active"}
+    work.mpirun(1, *command, config=None, env=spinning, timeout=60)
+
+    assert 1.4 < cost_in_pairs(work.report()) / 200000 < 3

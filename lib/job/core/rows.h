@@ -23,10 +23,10 @@ HOT_INLINE const struct journal_node *rows_frame(const struct ranktap_thread *th
 }
 
 /* The row that rows_find would give, or NULL if that has yet to be made. */
-HOT_INLINE const struct journal_node *rows_recall(const struct tree *tree,
-                                                  const struct journal_node *parent, uint64_t hash,
-                                                  const char *table) {
-    const struct journal_node *row = tree_find(tree, tree_offset(tree, parent), TREE_ROW_KEY(hash));
+HOT_INLINE struct journal_node *rows_recall(const struct tree *tree,
+                                            const struct journal_node *parent, uint64_t hash,
+                                            const char *table) {
+    struct journal_node *row = tree_find(tree, tree_offset(tree, parent), TREE_ROW_KEY(hash));
     if (UNLIKELY(!row)) /* Once there is an (overflow) row, tree_row makes no others. */
         row = tree_find(tree, tree_offset(tree, parent), TREE_ROW_KEY(hash_string(0, table)));
     return row;

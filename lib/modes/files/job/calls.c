@@ -4,6 +4,8 @@
 #include "modes/files/job/kernel_check.h"
 #include "modes/files/job/stdio_calls.h"
 
+#include <fcntl.h>
+
 enum { DESCRIPTOR_LIMIT = 1 << 16 }; /* Higher ones are looked up at each call. */
 
 static struct descriptor {
@@ -127,16 +129,22 @@ static uint64_t ticks_of(const struct file_call *call) {
     return call->start_ticks ? clock_ticks() - call->start_ticks : 0;
 }
 
-static void finish(const struct file_call *call, enum operation kind, uint64_t ticks) {
+/* For a call whose file has been named since it returned. */
+static void finish_named(const struct file_call *call, enum operation kind, uint64_t ticks) {
     if (!counts(call))
         return;
 
     struct file_operation operation = operation_of(call, kind, ticks);
+    operation.slow_since_ticks = call->start_ticks + ticks;
     record_operation(&operation);
 }
 
 void call_end_on(struct file_call *call, enum operation kind) {
-    finish(call, kind, ticks_of(call));
+    if (!counts(call))
+        return;
+
+    struct file_operation operation = operation_of(call, kind, ticks_of(call));
+    record_operation(&operation);
 }
 
 /* Leaves out what calls_count_unwritten has counted already. */
@@ -183,15 +191,15 @@ void call_end_copy(struct file_call *reading, struct file_call *writing, ssize_t
     }
 }
 
-void call_end_open(struct file_call *call, int descriptor, const char *path) {
+void call_end_open(struct file_call *call, int descriptor, int folder, const char *path) {
     uint64_t ticks = ticks_of(call);
     if (descriptor < 0)
         return;
 
     calls_forget(descriptor);
     if (call->start_ticks) {
-        identify(call, descriptor, path);
-        finish(call, OPERATION_OPEN, ticks);
+        identify(call, descriptor, folder == AT_FDCWD ? path : NULL);
+        finish_named(call, OPERATION_OPEN, ticks);
     }
 }
 
@@ -204,7 +212,7 @@ void call_end_at_path(struct file_call *call, enum operation kind, int folder, c
         call->file = known_file_at_path(folder, path);
     else
         identify(call, folder, NULL);
-    finish(call, kind, ticks);
+    finish_named(call, kind, ticks);
 }
 
 static void count_unwritten(int descriptor, uint64_t bytes) {

@@ -33,9 +33,8 @@ void call_end_on(struct file_call *call, enum operation kind);
 
 /* For a call whose file is known only once it has succeeded. */
 void call_begin_unnamed(struct file_call *call, enum interface interface, uintptr_t floor);
-/* `descriptor` is -1 if it failed. `path` may be NULL. */
-void call_end_open(struct file_call *call, int descriptor, const char *path);
-/* `folder` is as for openat. */
+/* `folder` is as for openat. `descriptor` is -1 if the call failed, and its `path` may be NULL. */
+void call_end_open(struct file_call *call, int descriptor, int folder, const char *path);
 void call_end_at_path(struct file_call *call, enum operation kind, int folder, const char *path);
 
 /* For a call that reads one descriptor and writes another. Each gets half of the time. */

@@ -39,6 +39,7 @@ struct buffers {
 _Static_assert(sizeof(struct buffers) <= SPARE_BYTES, "they fit in spare memory");
 
 static char run_folder[PATH_MAX];
+static uint32_t folder_changes;
 
 static const struct pattern *slots[SLOTS];
 static _Alignas(struct pattern) char pool[POOL_BYTES];
@@ -49,6 +50,10 @@ const char *known_files_start(void) {
     if (!getcwd(run_folder, sizeof run_folder) || strcmp(run_folder, "/") == 0)
         *run_folder = '\0';
     return run_folder;
+}
+
+void known_files_notice_new_folder(void) {
+    __atomic_add_fetch(&folder_changes, 1, __ATOMIC_RELAXED);
 }
 
 static const struct pattern *store_pattern(const char *name, uint64_t hash) {
@@ -157,7 +162,8 @@ static struct known_file at_link(struct buffers *buffers, int descriptor) {
 }
 
 /* Reading the link costs more than the open. It is spared if the same name led to the same inode
- * before, in this epoch: the file's numbers have been recorded then too. */
+ * before, in this epoch: the file's numbers have been recorded then too. The working folder must be
+ * the same as well, since a new file often gets the inode of a deleted one. */
 static struct known_file at_link_or_recent(struct buffers *buffers, int descriptor,
                                            const char *opened_as) {
     static uint64_t recent[256]; /* A hash, whose lowest bits are the file's number. */
@@ -166,6 +172,8 @@ static struct known_file at_link_or_recent(struct buffers *buffers, int descript
 
     uint64_t device = (uint64_t)status->stx_dev_major << 20 ^ status->stx_dev_minor;
     uint64_t seed = (device << 32 ^ SHARED_LOAD(runtime_epoch)) * HASH_MULTIPLIER + status->stx_ino;
+    seed = seed * HASH_MULTIPLIER + SHARED_LOAD(folder_changes);
+
     uint64_t hash = hash_string(seed, opened_as) * HASH_MULTIPLIER & ~number_bits;
     uint64_t *slot = &recent[hash >> 56], found = ACQUIRE(*slot);
     if ((found & ~number_bits) == hash)

@@ -1,5 +1,6 @@
 #include "modes/files/job/record.h"
 
+#include "base/extremes.h"
 #include "job/core/job.h"
 #include "job/core/marks.h"
 #include "job/core/rows.h"
@@ -13,6 +14,10 @@ static struct {
     uint32_t times[OPERATIONS], bytes[2], time, blocking, lines, numbers[PATTERN_NUMBERS];
 } metrics;
 
+/* Of a repeated operation, in the unit of profile/prices.h. */
+enum { PRICE_OF_OPERATION = 300 };
+
+static uint64_t pair_ticks;
 static pid_t own_process;
 static bool expects_mpi;
 static uint64_t lead_ticks;
@@ -57,6 +62,7 @@ void record_declare(const struct ranktap_host *host, struct ranktap_channel *cha
 
     if (!own_process) {
         metrics = made;
+        pair_ticks = larger(clock_pair_ticks(), 1);
         own_process = getpid();
         expects_mpi = job_ops.mpi_init_expected();
     }
@@ -103,6 +109,12 @@ static uint64_t site_hash(const struct file_operation *operation, uint64_t site_
     return (site_key + operation->interface) * HASH_MULTIPLIER;
 }
 
+/* Naming a file and walking the stack take long enough to be timed. */
+static uint64_t price_of(const struct file_operation *operation) {
+    uint64_t since = operation->slow_since_ticks;
+    return PRICE_OF_OPERATION + (since ? (clock_ticks() - since) * 100 / pair_ticks : 0);
+}
+
 /* Returns false, having added nothing, unless all the records exist. */
 static bool add_again(const struct ranktap_thread *thread, const struct file_operation *operation) {
     const struct tree *tree = &thread->tree;
@@ -110,7 +122,7 @@ static bool add_again(const struct ranktap_thread *thread, const struct file_ope
     const struct journal_node *file =
         frame ? rows_recall(tree, frame, file_hash(operation), TABLE_FILES) : NULL;
     uint64_t key = file ? file_site_recall(thread, operation->floor) : 0;
-    const struct journal_node *site =
+    struct journal_node *site =
         key ? rows_recall(tree, file, site_hash(operation, key), ATTRIBUTE_ROW_SITE) : NULL;
     if (!site)
         return false;
@@ -129,6 +141,7 @@ static bool add_again(const struct ranktap_thread *thread, const struct file_ope
 
     for (uint32_t i = 0; i < additions.count; i++)
         tree_add_value(totals[i], additions.each[i].value);
+    site->price += price_of(operation);
     return true;
 }
 
@@ -155,11 +168,14 @@ static void add_rows(struct ranktap_thread *thread, uint32_t frame,
         thread_add_value(thread, i < additions.site_count ? site_row : file_row,
                          additions.each[i].metric, RANKTAP_NO_PEER, additions.each[i].value);
     tree->keeps_tables = false;
+
+    if (site_row != frame)
+        tree_node(tree, site_row)->price += price_of(operation);
 }
 
 struct first_addition {
     struct ranktap_thread *thread;
-    const struct file_operation *operation;
+    struct file_operation operation;
     struct unwind walk;
 };
 
@@ -168,12 +184,15 @@ static void add_on_spare_stack(void *argument) {
     struct tree *tree = &first->thread->tree;
     struct file_site site;
 
-    file_site_find(&site, first->thread, &first->walk, first->operation->floor);
-    add_rows(first->thread, tree_offset(tree, tree->current), first->operation, &site);
+    file_site_find(&site, first->thread, &first->walk, first->operation.floor);
+    add_rows(first->thread, tree_offset(tree, tree->current), &first->operation, &site);
 }
 
 OUT_OF_LINE static void add_first(const struct file_operation *operation) {
-    struct first_addition first = {.operation = operation};
+    struct first_addition first = {.operation = *operation};
+    if (!operation->slow_since_ticks)
+        first.operation.slow_since_ticks = clock_ticks();
+
     first.thread = record_is_own_process() ? marks_thread() : NULL;
     if (!first.thread)
         return;

@@ -17,7 +17,8 @@ struct file_operation {
     enum interface interface;
     uintptr_t floor; /* The end of the wrapper's frame. */
     uint64_t ticks, bytes;
-    bool only_begins; /* It adds time to a transfer that another call will count. */
+    uint64_t slow_since_ticks; /* When ranktap began to find the file's name, or 0. */
+    bool only_begins;          /* It adds time to a transfer that another call will count. */
     bool ends_line;
 };
 

@@ -80,28 +80,29 @@
     X(remove, (const char *path), (path), CHANGE, AT_FDCWD, true) \
     X(rename, (const char *path, const char *to), (path, to), CHANGE, AT_FDCWD, true)
 
-/* Their last parameter is there only if the call may create a file. */
+/* X(name, parameters, arguments, the path's folder). Their last parameter is there only if the
+ * call may create a file. */
 #define VARIADIC_OPENS(X) \
-    X(open, (const char *path, int flags, ...), (path, flags, mode)) \
-    X(open64, (const char *path, int flags, ...), (path, flags, mode)) \
-    X(openat, (int folder, const char *path, int flags, ...), (folder, path, flags, mode)) \
-    X(openat64, (int folder, const char *path, int flags, ...), (folder, path, flags, mode))
+    X(open, (const char *path, int flags, ...), (path, flags, mode), AT_FDCWD) \
+    X(open64, (const char *path, int flags, ...), (path, flags, mode), AT_FDCWD) \
+    X(openat, (int folder, const char *path, int flags, ...), (folder, path, flags, mode), folder) \
+    X(openat64, (int folder, const char *path, int flags, ...), (folder, path, flags, mode), folder)
 
 #define OPENS(X) \
-    X(__open_2, (const char *path, int flags), (path, flags)) \
-    X(__open64_2, (const char *path, int flags), (path, flags)) \
-    X(__openat_2, (int folder, const char *path, int flags), (folder, path, flags)) \
-    X(__openat64_2, (int folder, const char *path, int flags), (folder, path, flags)) \
-    X(creat, (const char *path, mode_t mode), (path, mode)) \
-    X(creat64, (const char *path, mode_t mode), (path, mode)) \
-    X(mkstemp, (char *path), (path)) \
-    X(mkstemp64, (char *path), (path)) \
-    X(mkostemp, (char *path, int flags), (path, flags)) \
-    X(mkostemp64, (char *path, int flags), (path, flags)) \
-    X(mkstemps, (char *path, int suffix), (path, suffix)) \
-    X(mkstemps64, (char *path, int suffix), (path, suffix)) \
-    X(mkostemps, (char *path, int suffix, int flags), (path, suffix, flags)) \
-    X(mkostemps64, (char *path, int suffix, int flags), (path, suffix, flags))
+    X(__open_2, (const char *path, int flags), (path, flags), AT_FDCWD) \
+    X(__open64_2, (const char *path, int flags), (path, flags), AT_FDCWD) \
+    X(__openat_2, (int folder, const char *path, int flags), (folder, path, flags), folder) \
+    X(__openat64_2, (int folder, const char *path, int flags), (folder, path, flags), folder) \
+    X(creat, (const char *path, mode_t mode), (path, mode), AT_FDCWD) \
+    X(creat64, (const char *path, mode_t mode), (path, mode), AT_FDCWD) \
+    X(mkstemp, (char *path), (path), AT_FDCWD) \
+    X(mkstemp64, (char *path), (path), AT_FDCWD) \
+    X(mkostemp, (char *path, int flags), (path, flags), AT_FDCWD) \
+    X(mkostemp64, (char *path, int flags), (path, flags), AT_FDCWD) \
+    X(mkstemps, (char *path, int suffix), (path, suffix), AT_FDCWD) \
+    X(mkstemps64, (char *path, int suffix), (path, suffix), AT_FDCWD) \
+    X(mkostemps, (char *path, int suffix, int flags), (path, suffix, flags), AT_FDCWD) \
+    X(mkostemps64, (char *path, int suffix, int flags), (path, suffix, flags), AT_FDCWD)
 
 /* X(name, parameters, arguments, the path or NULL) */
 #define STREAM_OPENS(X) \
@@ -165,7 +166,7 @@
         return result;                                                             \
     }
 
-#define DEFINE_VARIADIC_OPEN(name, parameters, arguments)                   \
+#define DEFINE_VARIADIC_OPEN(name, parameters, arguments, folder)           \
     BEGIN_WRAPPER(int, name, parameters) {                                  \
         va_list rest;                                                       \
         va_start(rest, flags);                                              \
@@ -176,26 +177,26 @@
         struct file_call call;                                              \
         call_begin_unnamed(&call, BY_POSIX, FLOOR);                         \
         int result = next_##name arguments;                                 \
-        call_end_open(&call, result, path);                                 \
+        call_end_open(&call, result, folder, path);                         \
         return result;                                                      \
     }
 
-#define DEFINE_OPEN(name, parameters, arguments)    \
-    BEGIN_WRAPPER(int, name, parameters) {          \
-        struct file_call call;                      \
-        call_begin_unnamed(&call, BY_POSIX, FLOOR); \
-        int result = next_##name arguments;         \
-        call_end_open(&call, result, path);         \
-        return result;                              \
+#define DEFINE_OPEN(name, parameters, arguments, folder) \
+    BEGIN_WRAPPER(int, name, parameters) {               \
+        struct file_call call;                           \
+        call_begin_unnamed(&call, BY_POSIX, FLOOR);      \
+        int result = next_##name arguments;              \
+        call_end_open(&call, result, folder, path);      \
+        return result;                                   \
     }
 
-#define DEFINE_STREAM_OPEN(name, parameters, arguments, name_given)               \
-    BEGIN_WRAPPER(FILE *, name, parameters) {                                     \
-        struct file_call call;                                                    \
-        call_begin_unnamed(&call, BY_STDIO, FLOOR);                               \
-        FILE *stream = next_##name arguments;                                     \
-        call_end_open(&call, stream ? stdio_descriptor(stream) : -1, name_given); \
-        return stream;                                                            \
+#define DEFINE_STREAM_OPEN(name, parameters, arguments, name_given)                         \
+    BEGIN_WRAPPER(FILE *, name, parameters) {                                               \
+        struct file_call call;                                                              \
+        call_begin_unnamed(&call, BY_STDIO, FLOOR);                                         \
+        FILE *stream = next_##name arguments;                                               \
+        call_end_open(&call, stream ? stdio_descriptor(stream) : -1, AT_FDCWD, name_given); \
+        return stream;                                                                      \
     }
 
 #define DEFINE_DUPLICATION(name, parameters, arguments) \
@@ -231,6 +232,18 @@ BEGIN_WRAPPER(int, close_range, (unsigned first, unsigned last, int flags)) {
 BEGIN_WRAPPER(void, closefrom, (int first)) {
     calls_forget_range(first > 0 ? (unsigned)first : 0, UINT32_MAX);
     next_closefrom(first);
+}
+
+BEGIN_WRAPPER(int, chdir, (const char *path)) {
+    int result = next_chdir(path);
+    known_files_notice_new_folder();
+    return result;
+}
+
+BEGIN_WRAPPER(int, fchdir, (int folder)) {
+    int result = next_fchdir(folder);
+    known_files_notice_new_folder();
+    return result;
 }
 
 /* Such a stream has a close of its own. */
@@ -277,7 +290,8 @@ FORWARDING static int ranktap_stream_close(FILE *stream) {
 static const struct diversion diversions[] = {
     TRANSFERS(DIVERSION) COPIES(DIVERSION) ON_DESCRIPTORS(DIVERSION) ON_PATHS(DIVERSION)
     VARIADIC_OPENS(DIVERSION) OPENS(DIVERSION) STREAM_OPENS(DIVERSION) DUPLICATIONS(DIVERSION)
-    DIVERSION(close,) DIVERSION(close_range,) DIVERSION(closefrom,) DIVERSION(pclose,)};
+    DIVERSION(close,) DIVERSION(close_range,) DIVERSION(closefrom,) DIVERSION(pclose,)
+    DIVERSION(chdir,) DIVERSION(fchdir,)};
 /* clang-format on */
 
 _Static_assert(COUNT_OF(diversions) <= DIVERSION_LIMIT, "all can be diverted");

@@ -11,6 +11,9 @@ enum { STARTER_LIMIT = 4096 };
 /* In a phase with one busy thread, all the others together have under this part of its work. */
 enum { ONE_BUSY_PART = 16 };
 
+/* In the unit of profile/prices.h. */
+enum { PRICE_OF_VISIT = 200, PRICE_OF_BARRIER = 150, PRICE_OF_TASK = 150 };
+
 THREAD_LOCAL struct team_self team_self;
 uint32_t team_channels;
 uint64_t team_tolerance_ticks;
@@ -85,6 +88,7 @@ struct region *team_begin(const struct site *site) {
     team->phase_ticks = now;
 
     region->row->calls++;
+    region->row->price += PRICE_OF_VISIT;
     SHARED_STORE(region->row->entered_ticks, now);
     return region;
 }
@@ -177,8 +181,10 @@ HOT_INLINE uint64_t finish_phase(struct team *team, uint64_t now) {
     totals[TOTAL_OVERHEAD]->sum += overhead;
     if (UNLIKELY(locks))
         totals[TOTAL_LOCKS]->sum += locks;
-    if (UNLIKELY(phase.tasks))
+    if (UNLIKELY(phase.tasks)) {
         totals[TOTAL_TASKS]->sum += phase.tasks;
+        team->region->row->price += phase.tasks * PRICE_OF_TASK / team->threads;
+    }
 
     if (phase.ran_tasks)
         totals[TOTAL_WITH_TASKS]->sum += imbalance;
@@ -200,9 +206,11 @@ void team_pass_barrier(const void *address) {
 
     /* A forked child shares its parent's journal. */
     struct team *team = team_self.team;
-    if (!team_member.is_worker && !runtime.forked)
+    if (!team_member.is_worker && !runtime.forked) {
+        team->region->row->price += PRICE_OF_BARRIER;
         region_add_wait(team->region, address, TOTAL_IMBALANCE,
                         finish_phase(team, team_self.since_ticks));
+    }
 
     team_self.phase++;
     team_self.work_ticks = 0;
