@@ -39,16 +39,6 @@ uint64_t clock_monotonic_ns(void) { return read_ns(CLOCK_MONOTONIC); }
 
 uint64_t clock_wall_ns(void) { return read_ns(CLOCK_REALTIME); }
 
-uint64_t clock_ticks_in_microsecond(void) {
-    uint64_t per_second = NS_PER_SECOND;
-#if defined(__x86_64__)
-    per_second = 2700000000;
-#elif defined(__aarch64__)
-    __asm__("mrs %0, cntfrq_el0" : "=r"(per_second));
-#endif
-    return (clock_uses_counter ? per_second : NS_PER_SECOND) / 1000000;
-}
-
 struct clock_mark clock_mark(void) {
     struct clock_mark best = {0};
     uint64_t narrowest = UINT64_MAX;
@@ -77,21 +67,22 @@ uint64_t clock_ticks_to_ns(uint64_t ticks, uint64_t rate) {
     return (uint64_t)((wide)ticks * rate >> 32);
 }
 
-uint64_t clock_pair_ticks(void) {
-    enum { TRIES = 4, PAIRS = 16 };
+uint64_t clock_time_pairs(void) {
+    enum { TRIES = 4 };
     uint64_t least = UINT64_MAX;
     for (int attempt = 0; attempt < TRIES; attempt++) {
         uint64_t start = clock_ticks(), end = start;
-        for (int i = 0; i < 2 * PAIRS; i++)
+        for (int i = 0; i < 2 * CLOCK_TIMED_PAIRS; i++)
             end = clock_ticks();
         least = end - start < least ? end - start : least;
     }
 
-    return (least + PAIRS / 2) / PAIRS;
+    return least;
 }
 
 uint64_t clock_pair_ns(uint64_t rate) {
-    return (clock_ticks_to_ns(2 * clock_pair_ticks(), rate) + 1) / 2;
+    return (clock_ticks_to_ns(clock_time_pairs(), rate) + CLOCK_TIMED_PAIRS / 2) /
+           CLOCK_TIMED_PAIRS;
 }
 
 struct timespec clock_wall_deadline(unsigned ms) {

@@ -32,9 +32,6 @@ HOT_INLINE uint64_t clock_ticks(void) {
     return LIKELY(clock_uses_counter) ? clock_counter() : clock_monotonic_ns();
 }
 
-/* Roughly, and without measuring. Arm's counter may tick as seldom as 25 times in a microsecond. */
-uint64_t clock_ticks_in_microsecond(void);
-
 /* One instant on both clocks. Two of them calibrate the ticks. */
 struct clock_mark {
     uint64_t ticks, ns;
@@ -44,8 +41,11 @@ struct clock_mark clock_mark(void);
 /* Nanoseconds per tick, times 2^32. Floating point would change the program's exception flags. */
 uint64_t clock_rate(struct clock_mark earlier, struct clock_mark later);
 uint64_t clock_ticks_to_ns(uint64_t ticks, uint64_t rate);
-/* These measure the cost of reading the clock twice, which is about the cost of timing a call. */
-uint64_t clock_pair_ticks(void);
+
+/* A pair is two reads of the clock, which is about the cost of timing a call. These measure it. The
+ * first gives the ticks of several, since one may take less than a tick of Arm's counter. */
+enum { CLOCK_TIMED_PAIRS = 16 };
+uint64_t clock_time_pairs(void);
 uint64_t clock_pair_ns(uint64_t rate);
 
 /* The wall clock's time `ms` milliseconds from now, for a timed wait. */

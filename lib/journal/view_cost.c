@@ -85,7 +85,8 @@ void view_add_own_cost(struct profile *profile, const struct journal_contents *c
         return;
 
     uint64_t pair_ns = strtoull(pair->value, NULL, 10);
-    uint64_t priced_ns = price_of_visits(profile, contents, channel, lead) / 100 * pair_ns;
+    uint64_t priced_ns =
+        price_of_visits(profile, contents, channel, lead) / PRICE_OF_PAIR * pair_ns;
     uint64_t seen_ns = sampled_ns(profile, contents);
 
     /* The prices are too high for a quick processor. Whatever of the cost the samples have not seen

@@ -6,6 +6,8 @@
 
 #define GLOBAL_CLOCK_PAIR "ranktap.clock_pair_ns"
 
+enum { PRICE_OF_PAIR = 100 };
+
 /* What the MPI wrappers do beside timing. */
 struct call_work {
     bool counts_bytes, finds_site;

@@ -42,7 +42,7 @@ static uint64_t share_of(uint64_t ns, unsigned hundredths_of_budget) {
     return ns / 100 * hundredths_of_budget * asked.millionths / MILLION;
 }
 
-static uint64_t cost_ns(uint64_t price) { return price * account.pair_ns / 100; }
+static uint64_t cost_ns(uint64_t price) { return price * account.pair_ns / PRICE_OF_PAIR; }
 
 static void hold_to_budget(struct hot_costs costs, uint64_t window_ns) {
     uint64_t own_ns = own_time_ns();
@@ -64,7 +64,8 @@ static void hold_to_budget(struct hot_costs costs, uint64_t window_ns) {
     if (cost_ns(costs.avoidable) <= least_ns || cost_ns(costs.avoidable) <= allowed_ns)
         return;
 
-    hot_nodes_spare(runtime.journal.header, &asked.rules, allowed_ns * 100 / account.pair_ns);
+    hot_nodes_spare(runtime.journal.header, &asked.rules,
+                    allowed_ns * PRICE_OF_PAIR / account.pair_ns);
     account.drives_clock = true;
 }
 

@@ -7,6 +7,7 @@
 #include "modes/files/job/sites.h"
 #include "modes/files/job/spare_stack.h"
 #include "os/unwind.h"
+#include "profile/prices.h"
 
 #include <unistd.h>
 
@@ -17,7 +18,7 @@ static struct {
 /* Of a repeated operation, in the unit of profile/prices.h. */
 enum { PRICE_OF_OPERATION = 300 };
 
-static uint64_t pair_ticks;
+static uint64_t timed_pairs_ticks;
 static pid_t own_process;
 static bool expects_mpi;
 static uint64_t lead_ticks;
@@ -62,7 +63,7 @@ void record_declare(const struct ranktap_host *host, struct ranktap_channel *cha
 
     if (!own_process) {
         metrics = made;
-        pair_ticks = larger(clock_pair_ticks(), 1);
+        timed_pairs_ticks = larger(clock_time_pairs(), 1);
         own_process = getpid();
         expects_mpi = job_ops.mpi_init_expected();
     }
@@ -111,8 +112,11 @@ static uint64_t site_hash(const struct file_operation *operation, uint64_t site_
 
 /* Naming a file and walking the stack take long enough to be timed. */
 static uint64_t price_of(const struct file_operation *operation) {
-    uint64_t since = operation->slow_since_ticks;
-    return PRICE_OF_OPERATION + (since ? (clock_ticks() - since) * 100 / pair_ticks : 0);
+    if (!operation->slow_since_ticks)
+        return PRICE_OF_OPERATION;
+
+    uint64_t ticks = clock_ticks() - operation->slow_since_ticks;
+    return PRICE_OF_OPERATION + ticks * CLOCK_TIMED_PAIRS * PRICE_OF_PAIR / timed_pairs_ticks;
 }
 
 /* Returns false, having added nothing, unless all the records exist. */

@@ -1,5 +1,6 @@
 #include "tools/report/compare/diff.h"
 
+#include "profile/prices.h"
 #include "table/units.h"
 #include "tools/report/compare/study_tables.h"
 
@@ -129,7 +130,7 @@ static bool add_tables(struct diff *diff) {
 static bool is_routine(const char *key) {
     static const char *const keys[] = {"date",           "launchdate",     "launchday",
                                        "starttime.sec",  "starttime.nsec", "opts:output",
-                                       "ranktap.config", "spot.metrics",   "ranktap.clock_pair_ns"};
+                                       "ranktap.config", "spot.metrics",   GLOBAL_CLOCK_PAIR};
 
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
         if (strcmp(key, keys[i]) == 0)

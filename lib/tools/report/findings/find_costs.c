@@ -94,7 +94,7 @@ void find_overhead(struct diagnosis *diagnosis) {
         .counts_bytes = diagnosis->summary->traffic.measured[TRAFFIC_P2P],
         .finds_site = profile_find_node(profile, PROFILE_TABLES, TABLE_CALLSITES) != PROFILE_NONE};
 
-    double price_ns = diagnosis_global(diagnosis, GLOBAL_CLOCK_PAIR) / 100;
+    double price_ns = diagnosis_global(diagnosis, GLOBAL_CLOCK_PAIR) / PRICE_OF_PAIR;
     struct call_price measured = price_by_modes(diagnosis, price_ns * price_of_call(true, work));
 
     profile_number total_ns = 0, most_ns = 0;
