@@ -109,7 +109,7 @@ $(foreach file,$(wildcard share/man/*.[1-9]),$(call ship,$(file),share/man/man$(
 $(foreach file,$(wildcard share/doc/*.md README COPYING),$(call ship,$(file),share/doc/ranktap/$(notdir $(file))))
 $(foreach file,$(shell find share/examples -type f),$(call ship,$(file),$(file:share/%=share/ranktap/%)))
 
-$(BUILD)/$(LIB)/ranktap/keep.o: lib/job/mpi/keep.c $(SETTINGS)
+$(BUILD)/$(LIB)/ranktap/keep.o: lib/job/mpi/link_anchor.c $(SETTINGS)
 	@mkdir -p $(@D)
 	$(call say,CC)$(CC) -Iinclude -O2 -fPIC -c $< -o $@
 

@@ -18,6 +18,11 @@ static inline uint64_t hash_combine(uint64_t hash, uint64_t value) {
     return hash ^ hash >> 31;
 }
 
+/* Quicker than hash_combine, for a long run of words. The result's low bits are poorly mixed. */
+static inline uint64_t hash_step(uint64_t hash, uint64_t value) {
+    return (hash ^ hash >> 29 ^ value) * HASH_MULTIPLIER;
+}
+
 /* Start from {0}. A key may be added more than once, so keys may be hashes that collide. */
 struct map {
     struct map_slot *slots;

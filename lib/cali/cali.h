@@ -10,10 +10,7 @@ enum { CALI_FILE_LIMIT_BYTES = 1 << 30, CALI_DEPTH_LIMIT = 100000, CALI_NODE_LIM
 void cali_write(const struct profile *profile, struct text *text);
 /* The same as a file_writer, whose source is the profile. It writes a piece at a time. */
 bool cali_write_in_pieces(int descriptor, const void *profile) MUST_CHECK;
-/* The same through file_replace. Refuses a file that cali_read would. */
-bool cali_write_file(const struct profile *profile, const char *path,
-                     struct error *error) MUST_CHECK;
-/* The same through keep_write. */
+/* The same through keep_write. Refuses a file that cali_read would. */
 bool cali_keep_file(const struct profile *profile, const char *path, enum keep_place place,
                     struct text *kept, struct error *error) MUST_CHECK;
 /* Our own data alone, for sending to another rank. */

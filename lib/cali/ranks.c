@@ -305,8 +305,8 @@ static void roll_up(struct storing *storing, uint32_t node, enum rollup rollup, 
 
     uint32_t parent = profile->nodes.items[node].parent;
     if (parent == PROFILE_TABLES) { /* This is the total of all stacks. */
-        add_time(profile, profile_find_node(profile, PROFILE_TABLES, TABLE_SAMPLED), METRIC_SAMPLED,
-                 rank, inclusive);
+        add_time(profile, profile_find_table(profile, TABLE_SAMPLED), METRIC_SAMPLED, rank,
+                 inclusive);
     } else if (parent != PROFILE_NONE) {
         storing->tallies[parent].children[rollup] += inclusive;
         storing->tallies[parent].has_children[rollup] = true;

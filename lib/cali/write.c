@@ -289,7 +289,7 @@ static void write_loop(struct writer *writer, uint32_t node, uint64_t channel) {
 
 static bool write_timeseries(struct writer *writer) {
     const struct profile_node *nodes = writer->profile->nodes.items;
-    uint32_t table = profile_find_node(writer->profile, PROFILE_TABLES, TABLE_TIMESERIES);
+    uint32_t table = profile_find_table(writer->profile, TABLE_TIMESERIES);
     if (table == PROFILE_NONE || !writer->region_channel)
         return false;
 
@@ -465,8 +465,4 @@ bool cali_keep_file(const struct profile *profile, const char *path, enum keep_p
     if (has_too_many_nodes(profile))
         return error_set(error, "it would have more nodes or metrics than ranktap can read");
     return keep_write(path, write_if_readable, profile, place, kept, error);
-}
-
-bool cali_write_file(const struct profile *profile, const char *path, struct error *error) {
-    return cali_keep_file(profile, path, KEEP_REPLACING, NULL, error);
 }

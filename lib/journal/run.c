@@ -1,6 +1,6 @@
 #include "journal/run.h"
 
-#include "journal/journal_files.h"
+#include "journal/journal_copies.h"
 #include "profile/names.h"
 
 bool runs_are_the_same(const struct profile *one, const struct profile *other) {

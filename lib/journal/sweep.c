@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "journal/journal_copies.h"
 #include "journal/journal_files.h"
 #include "journal/sources.h"
 #include "profile/names.h"

@@ -49,6 +49,14 @@ HOT_INLINE bool node_is_phase(const struct journal_node *node) {
     return node->record.key / JOURNAL_PHASE_KEY == 1 && node->record.type == JOURNAL_REGION;
 }
 
+/* The root that the thread records under now, or 0 if it does not record. */
+static inline uint32_t tree_current_root(const struct tree *tree) {
+    const struct journal_node *node = tree->current;
+    while (node && node->record.parent)
+        node = tree_node(tree, node->record.parent);
+    return node ? tree_offset(tree, node) : 0;
+}
+
 HOT_INLINE uint32_t tree_hash(uint32_t parent, uint64_t key) {
     return (uint32_t)((((uint64_t)parent << 20) + key) * HASH_MULTIPLIER >> 40);
 }

@@ -162,6 +162,10 @@ uint32_t profile_find_node(const struct profile *profile, uint32_t parent, const
     return find_node(profile, hash_string(parent, name), parent, name);
 }
 
+uint32_t profile_find_table(const struct profile *profile, const char *name) {
+    return profile_find_node(profile, PROFILE_TABLES, name);
+}
+
 /* `name` is the profile's own. */
 static uint32_t add_child(struct profile *profile, uint64_t key, uint32_t parent,
                           const char *attribute, const char *name) {

@@ -25,6 +25,7 @@ uint32_t profile_table(struct profile *profile, const char *name);
 /* These return PROFILE_NONE or NULL for what is absent, and accept PROFILE_NONE. */
 uint32_t profile_find_metric(const struct profile *profile, const char *name);
 uint32_t profile_find_node(const struct profile *profile, uint32_t parent, const char *name);
+uint32_t profile_find_table(const struct profile *profile, const char *name);
 const struct profile_global *profile_find_global(const struct profile *profile, const char *name);
 /* Its value, or "" if there is none. */
 const char *profile_global_text(const struct profile *profile, const char *name);

@@ -190,3 +190,8 @@ void environment_add_config(struct text *config, struct text *remark) {
     if (services_variable && has_prefix(variable, "CALI_"))
         add_services(services_variable, config, remark);
 }
+
+bool environment_started_by_run(void) {
+    const char *pid = getenv(SPEC_RUN_PID);
+    return pid && strtol(pid, NULL, 10) == getpid();
+}

@@ -139,7 +139,7 @@ static void write_mpi_report(const struct profile *profile, const struct caliper
                                            "Time (max)",  "Time (avg)",  "Time %"};
     caliper_add_metadata(profile, layout, text);
 
-    uint32_t functions = profile_find_node(profile, PROFILE_TABLES, TABLE_FUNCTIONS);
+    uint32_t functions = profile_find_table(profile, TABLE_FUNCTIONS);
     if (functions == PROFILE_NONE)
         return;
 

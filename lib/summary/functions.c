@@ -77,7 +77,7 @@ static void total_metric(struct profile *profile, uint32_t metric) {
 }
 
 void functions_add_table(struct profile *profile) {
-    if (profile_find_node(profile, PROFILE_TABLES, TABLE_FUNCTIONS) != PROFILE_NONE)
+    if (profile_find_table(profile, TABLE_FUNCTIONS) != PROFILE_NONE)
         return;
     total_metric(profile, profile_find_metric(profile, METRIC_CALLS));
     total_metric(profile, profile_find_metric(profile, METRIC_TIME));

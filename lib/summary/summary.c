@@ -272,7 +272,7 @@ bool summary_view(struct summary *summary, const struct profile *profile, uint32
         .self_metric = profile_find_metric(profile, METRIC_SELF),
         .error_metric = profile_find_metric(profile, METRIC_TIME_ERROR),
         .compute_metric = profile_find_metric(profile, METRIC_COMPUTE),
-        .functions = profile_find_node(profile, PROFILE_TABLES, TABLE_FUNCTIONS),
+        .functions = profile_find_table(profile, TABLE_FUNCTIONS),
         .outside_run_ns = calloc(profile->nodes.count, sizeof(profile_number)),
     };
 

@@ -6,7 +6,7 @@
 enum { THREAD_LIMIT = 1 << 20 };
 
 uint32_t teams_table(const struct profile *profile) {
-    return profile_find_node(profile, PROFILE_TABLES, TABLE_TEAMS);
+    return profile_find_table(profile, TABLE_TEAMS);
 }
 
 static profile_number sum_at(const struct profile *profile, uint32_t row, const char *metric,

@@ -5,6 +5,6 @@
 #include "summary/summary.h"
 
 static inline struct spread usage_of(const struct summary *summary, const char *metric) {
-    uint32_t table = profile_find_node(summary->profile, PROFILE_TABLES, TABLE_USAGE);
+    uint32_t table = profile_find_table(summary->profile, TABLE_USAGE);
     return summary_measured(summary, table, profile_find_metric(summary->profile, metric));
 }

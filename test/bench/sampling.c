@@ -6,7 +6,7 @@
  * `sites` prints what a call adds to PMPI's, over two reads of the cycle counter: from one line,
  * and from two in turn. */
 #include "base/clock.h"
-#include "job/process/sample_signal.h"
+#include "modes/sampling/job/sample_signal.h"
 
 #include <mpi.h>
 #include <signal.h>

@@ -1,8 +1,7 @@
 #include "job/core/open_frames.h"
 
 #include "cali/cali.h"
-
-#include <sys/mman.h>
+#include "os/pages.h"
 
 enum { FRAMES_TO_WALK = 16, BUCKETS = 1 << 15 };
 enum key { BY_NAME, BY_ATTRIBUTE, KEYS };
@@ -72,11 +71,8 @@ static void bring_up_to_date(struct open_frames *index, const struct tree *tree)
 }
 
 static struct open_frames *index_of(struct ranktap_thread *thread) {
-    if (!thread->open_frames) {
-        void *memory = mmap(NULL, sizeof *thread->open_frames, PROT_READ | PROT_WRITE,
-                            MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-        thread->open_frames = memory == MAP_FAILED ? NULL : memory;
-    }
+    if (!thread->open_frames)
+        thread->open_frames = pages_allocate(sizeof *thread->open_frames);
     return thread->tree.current->depth < CALI_DEPTH_LIMIT ? thread->open_frames : NULL;
 }
 

@@ -3,6 +3,7 @@
 #include "job/core/job.h"
 #include "job/core/marks.h"
 #include "os/loaded.h"
+#include "spec/environment.h"
 #include "spec/parse.h"
 
 #include <stdlib.h>
@@ -49,8 +50,7 @@ enum phase_request phases_request(const struct phase_source *source) {
 /* Every child inherits the config. A helper that merely uses a framework must not write a profile
  * in place of the job's. */
 static bool is_the_profiled_program(void) {
-    const char *pid = getenv(SPEC_RUN_PID);
-    return (pid && strtol(pid, NULL, 10) == getpid()) || job_ops.mpi_init_expected();
+    return environment_started_by_run() || job_ops.mpi_init_expected();
 }
 
 /* Unless a config has opened meanwhile. */

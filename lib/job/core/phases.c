@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "job/core/marks.h"
 #include "job/core/trouble.h"
+#include "os/pages.h"
 
 #include <sys/mman.h>
 
@@ -56,9 +57,8 @@ static void make_exit_key(void) { has_exit_key = pthread_key_create(&exit_key, f
 
 static void make_visits(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    void *memory =
-        mmap(NULL, sizeof *own_visits, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (memory == MAP_FAILED)
+    void *memory = pages_allocate(sizeof *own_visits);
+    if (!memory)
         return;
 
     own_visits = memory;

@@ -10,29 +10,25 @@ enum { ASKING_PERIOD_NS = 500000000 };
 
 struct repeats repeats;
 
-static uint64_t mix(uint64_t hash, uint64_t word) {
-    return (hash ^ hash >> 29 ^ word) * HASH_MULTIPLIER;
-}
-
 static uint64_t hash_stack(struct unwind walk) {
     uint64_t hash = 0;
     uintptr_t word, top = walk.registers[UNWIND_SP];
     for (size_t i = 0; i < STACK_WORDS && unwind_read_stack(&walk, top + i * sizeof word, &word);
          i++)
-        hash = mix(hash, word);
+        hash = hash_step(hash, word);
     return hash;
 }
 
 static uint64_t hash_state(const struct unwind *walk) {
     uint64_t hash = hash_stack(*walk);
     for (int i = 0; i < CPU_REGISTERS; i++)
-        hash = mix(hash, i == UNWIND_PC ? 0 : walk->registers[i]);
+        hash = hash_step(hash, i == UNWIND_PC ? 0 : walk->registers[i]);
     return hash;
 }
 
 static bool is_new(uint64_t hash) {
     static uint32_t known[KNOWN_STATES];
-    uint32_t state = (uint32_t)(mix(hash, SHARED_LOAD(repeats.stall)) >> 32);
+    uint32_t state = (uint32_t)(hash_step(hash, SHARED_LOAD(repeats.stall)) >> 32);
     return __atomic_exchange_n(&known[state % KNOWN_STATES], state, __ATOMIC_RELAXED) != state;
 }
 
@@ -90,7 +86,7 @@ OUT_OF_LINE uint64_t repeats_state_of_caller(const void *wrapper_stack) {
 
     uint64_t hash = hash_stack(walk);
     for (size_t i = 0; i < COUNT_OF(preserved); i++)
-        hash = mix(hash, walk.registers[preserved[i]]);
+        hash = hash_step(hash, walk.registers[preserved[i]]);
 
     errno = saved_errno;
     return hash;

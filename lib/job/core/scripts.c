@@ -3,9 +3,8 @@
 #include "base/hash.h"
 #include "job/core/runtime.h"
 #include "journal/code.h"
+#include "os/pages.h"
 #include "profile/packed.h"
-
-#include <sys/mman.h>
 
 enum { FUNCTION_LIMIT = 1 << 14, SLOT_COUNT = 2 * FUNCTION_LIMIT, NAME_ROOM_BYTES = 2 << 20 };
 
@@ -29,9 +28,8 @@ static const char *language_name;
 const struct script_reader *script_reader;
 
 bool scripts_start(const char *language, const struct script_reader *reader) {
-    void *memory =
-        mmap(NULL, sizeof *table, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (memory == MAP_FAILED)
+    void *memory = pages_allocate(sizeof *table);
+    if (!memory)
         return false;
 
     table = memory;

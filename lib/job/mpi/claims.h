@@ -1,9 +1,9 @@
 /* What the wrappers of request calls share: claiming the tracked requests, and finishing them. */
 #pragma once
 
+#include "job/mpi/mixed_requests.h"
 #include "job/mpi/p2p.h"
 #include "job/mpi/posts.h"
-#include "job/mpi/several.h"
 #include "job/mpi/watch.h"
 
 #include <stdlib.h>
@@ -26,8 +26,8 @@ HOT_INLINE struct claims claims_take(const struct call *call, int count,
     struct claims claims = {NULL, requests};
     if (UNLIKELY(!call->counts || !requests))
         return claims;
-    if (HAS_SEVERAL(call))
-        several_begin(call->node, count, requests);
+    if (HAS_MIXED_REQUESTS(call))
+        mixed_requests_begin(call->node, count, requests);
 
     tracked_lock();
     for (int i = count; i-- > 0;) {
@@ -62,8 +62,8 @@ HOT_INLINE void claims_finish(struct call *call, struct tracked *entry, const MP
     uint64_t before = call->bytes;
     entry->active = false;
     WATCHED(watch_complete(entry, code == MPI_SUCCESS ? status : NULL));
-    if (HAS_SEVERAL(call))
-        call->bytes_node = several_node_of(call->node, entry->index);
+    if (HAS_MIXED_REQUESTS(call))
+        call->bytes_node = mixed_requests_node_of(call->node, entry->index);
     TRACED(traced_set_request_envelope(entry, code == MPI_SUCCESS ? status : NULL));
 
     if (LIKELY(code == MPI_SUCCESS && entry->kind == TRACKED_RECEIVE && !entry->wildcard))
@@ -110,8 +110,8 @@ HOT_INLINE int claims_end(const struct call *call, bool blocks, int result) {
     else
         call_end(call);
 
-    if (HAS_SEVERAL(call))
-        several_end(call->node);
+    if (HAS_MIXED_REQUESTS(call))
+        mixed_requests_end(call->node);
     return result;
 }
 

@@ -2,8 +2,8 @@
 
 #include "base/clock.h"
 #include "base/ranges.h"
-#include "cali/cali.h"
 #include "job/mpi/flush_rounds.h"
+#include "job/mpi/merge_tree.h"
 #include "job/mpi/roll_call.h"
 #include "job/mpi/roll_call_files.h"
 #include "job/mpi/ucx_finalize.h"
@@ -13,12 +13,7 @@
 
 #include <stdlib.h>
 
-enum { CREATE_TAG = 29303, PROFILE_TAG = 1, LOADER_PATIENCE_MS = 3000 };
-
-struct team {
-    MPI_Comm comm;
-    uint32_t rank, size; /* The size is 0 if this rank is in no such team. */
-};
+enum { CREATE_TAG = 29303, LOADER_PATIENCE_MS = 3000 };
 
 /* All ranks that have announced themselves may flush a ConfigManager. Those with a config from the
  * environment merge that. Usually they are the same, and share a communicator. */
@@ -264,99 +259,6 @@ bool exchange_share(bool outcome) {
     return PMPI(Bcast)(&shared, 1, MPI_INT, 0, team->comm) == MPI_SUCCESS && shared;
 }
 
-/* An empty message stands for a profile that was lost. Whatever fails here, the same messages are
- * sent and received, so no rank is left waiting. */
-struct message {
-    char *bytes;
-    size_t length;
-};
+void exchange_gather(struct profile **profile) { merge_tree_gather(team, profile); }
 
-static struct message receive_message(uint32_t source) {
-    MPI_Status status;
-    int length = 0;
-    if (PMPI(Probe)((int)source, PROFILE_TAG, team->comm, &status) == MPI_SUCCESS)
-        PMPI(Get_count)(&status, MPI_BYTE, &length);
-
-    char *bytes = length > 0 ? malloc((size_t)length) : NULL;
-    int result = PMPI(Recv)(bytes, bytes ? length : 0, MPI_BYTE, (int)source, PROFILE_TAG,
-                            team->comm, &status);
-    return (struct message){bytes, bytes && result == MPI_SUCCESS ? (size_t)length : 0};
-}
-
-static void send_message(struct message message, uint32_t destination) {
-    PMPI(Send)
-    (message.length ? message.bytes : "", (int)message.length, MPI_BYTE, (int)destination,
-     PROFILE_TAG, team->comm);
-}
-
-static struct message write_message(const struct profile *profile) {
-    struct text text = {0};
-    if (profile)
-        cali_write_bare(profile, &text);
-
-    bool whole = !text.failed && text.length <= CALI_FILE_LIMIT_BYTES;
-    return (struct message){text.bytes, whole ? text.length : 0};
-}
-
-static bool merge_message(struct profile *into, struct message message) {
-    struct error ignored;
-    return into && message.length && cali_merge(into, message.bytes, message.length, &ignored);
-}
-
-static bool receive_profile(struct profile *into, uint32_t source) {
-    struct message message = receive_message(source);
-    bool merged = merge_message(into, message);
-    free(message.bytes);
-    return merged;
-}
-
-static void send_profile(const struct profile *profile, uint32_t destination) {
-    struct message message = write_message(profile);
-    send_message(message, destination);
-    free(message.bytes);
-}
-
-/* Up a binomial tree: a rank's children are rank + 1, + 2, + 4... below its lowest set bit. */
-void exchange_gather(struct profile **profile) {
-    uint32_t rank = team->rank, step = 1;
-    bool whole = *profile;
-    for (; step < team->size && !(rank & step); step *= 2) {
-        if (rank + step < team->size)
-            whole = receive_profile(whole ? *profile : NULL, rank + step);
-    }
-
-    if (whole)
-        profile_finish(*profile);
-
-    if (!whole || !*profile || (*profile)->failed) {
-        profile_free(*profile);
-        *profile = NULL;
-    }
-
-    if (rank != 0)
-        send_profile(*profile, rank - step);
-}
-
-/* Down the same tree. A rank passes the message on before it reads it, so no rank waits for the
- * reading of another. */
-void exchange_spread(struct profile **profile) {
-    uint32_t rank = team->rank, step = 1;
-    while (step < team->size && !(rank & step))
-        step *= 2;
-
-    struct message message = rank == 0 ? write_message(*profile) : receive_message(rank - step);
-    while (step /= 2) {
-        if (rank + step < team->size)
-            send_message(message, rank + step);
-    }
-
-    if (rank != 0) {
-        profile_free(*profile);
-        *profile = profile_new();
-        if (!merge_message(*profile, message)) {
-            profile_free(*profile);
-            *profile = NULL;
-        }
-    }
-    free(message.bytes);
-}
+void exchange_spread(struct profile **profile) { merge_tree_spread(team, profile); }

@@ -132,8 +132,8 @@ CALL_WRAPPERS(Request_get_status_some,
 HOT_INLINE void start(struct call *call, struct tracked *entry) {
     entry->active = true;
     entry->posted_ticks = call->node->entered_ticks;
-    if (HAS_SEVERAL(call))
-        call->bytes_node = several_node_of(call->node, entry->index);
+    if (HAS_MIXED_REQUESTS(call))
+        call->bytes_node = mixed_requests_node_of(call->node, entry->index);
 
     TRACED(traced_set_request_envelope(entry, NULL));
     if (entry->kind == TRACKED_SEND)

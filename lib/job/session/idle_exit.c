@@ -8,11 +8,12 @@
 #include "job/core/runtime.h"
 #include "job/session/lifecycle.h"
 #include "job/session/lifecycle_config.h"
-#include "job/session/silence.h"
+#include "job/session/no_profile.h"
 #include "journal/journal_files.h"
 #include "os/listing.h"
 #include "os/loaded.h"
 #include "os/loader_lock.h"
+#include "spec/environment.h"
 #include "spec/spec.h"
 
 #include <fcntl.h>
@@ -107,7 +108,7 @@ void idle_exit_prepare(void) {
     uint32_t rank, size;
     runtime_launcher_rank(&rank, &size);
 
-    start.is_by_run = silence_was_started_by_run();
+    start.is_by_run = environment_started_by_run();
     start.has_default_config = strcmp(spec_from_environment(&variable), SPEC_DEFAULT) == 0;
     start.journal_folder = journal_default_folder();
     if (rank == 0 && (start.is_by_run || !getenv(SPEC_RUN_PID)))

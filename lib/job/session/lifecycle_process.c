@@ -9,8 +9,8 @@
 #include "job/process/stream_wrappers.h"
 #include "job/session/idle_exit.h"
 #include "job/session/lifecycle.h"
+#include "job/session/no_profile.h"
 #include "job/session/rescue.h"
-#include "job/session/silence.h"
 #include "spec/spec.h"
 
 #include <errno.h>
@@ -26,7 +26,7 @@ static void warn_of_bypass(void) {
     runtime_launcher_rank(&rank, &size);
     lifecycle_set_rank(rank, size);
 
-    warn_for_job(NULL, silence_reason_for_bypass());
+    warn_for_job(NULL, no_profile_reason_for_bypass());
     runtime_print_warnings(rank == 0);
 }
 

@@ -7,7 +7,7 @@
 #include "job/session/json_plugin.h"
 #include "job/session/metadata.h"
 #include "job/session/origin.h"
-#include "journal/journal_files.h"
+#include "journal/journal_copies.h"
 #include "profile/names.h"
 #include "spec/outputs.h"
 

@@ -7,10 +7,10 @@
 #include "job/core/runtime.h"
 #include "job/session/json_plugin.h"
 #include "job/session/metadata.h"
+#include "job/session/no_profile.h"
 #include "job/session/origin.h"
 #include "job/session/output_file.h"
 #include "job/session/output_name.h"
-#include "job/session/silence.h"
 #include "profile/names.h"
 #include "summary/caliper_text.h"
 
@@ -42,7 +42,7 @@ static void warn_if_report_is_empty(struct profile *profile, const struct spec_c
         text = "runtime-report has only the run's time: no region was marked, or none passes the "
                "filters. Add profile.mpi to see MPI calls";
     if (spec->config->output == OUTPUT_MPI_REPORT &&
-        profile_find_node(profile, PROFILE_TABLES, TABLE_FUNCTIONS) == PROFILE_NONE)
+        profile_find_table(profile, TABLE_FUNCTIONS) == PROFILE_NONE)
         text = "mpi-report is empty: no MPI call was made, or none passes the filters";
 
     if (text && !profile->part)
@@ -179,7 +179,7 @@ bool output_write_profile(struct ranktap_channel *channel, struct profile *profi
     output_complete_profile(profile, channel);
     warn_if_report_is_empty(profile, channel->spec);
     output_name_add_warnings(profile, channel);
-    silence_explain_spawns(profile);
+    no_profile_explain_spawns(profile);
     output_print_warnings(profile);
 
     struct text path = {0};

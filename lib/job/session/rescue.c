@@ -8,7 +8,7 @@
 #include "job/core/runtime.h"
 #include "job/process/fatal_signals.h"
 #include "job/session/metadata.h"
-#include "journal/journal_files.h"
+#include "journal/journal_copies.h"
 #include "journal/sweep.h"
 #include "os/signal_kinds.h"
 #include "os/spare_descriptors.h"

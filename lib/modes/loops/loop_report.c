@@ -52,7 +52,7 @@ void loop_report_write(const struct profile *profile, const struct spec_channel 
     struct caliper_layout layout = caliper_layout_of(channel);
     caliper_add_metadata(profile, &layout, text);
 
-    uint32_t loops = profile_find_node(profile, PROFILE_TABLES, TABLE_TIMESERIES);
+    uint32_t loops = profile_find_table(profile, TABLE_TIMESERIES);
     if (loops == PROFILE_NONE)
         return;
 

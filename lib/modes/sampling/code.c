@@ -12,7 +12,7 @@
 enum { CALLER_LIMIT = 32, WIDEST_FUNCTION = 48 };
 
 uint32_t code_table(const struct summary *summary, const char *name) {
-    return profile_find_node(summary->profile, PROFILE_TABLES, name);
+    return profile_find_table(summary->profile, name);
 }
 
 struct summary code_sampled(const struct summary *summary) {

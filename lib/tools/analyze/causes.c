@@ -75,8 +75,7 @@ bool causes_find(struct analysis *analysis, struct profile *profile) {
     if (!summary_build(&summary, profile, PROFILE_NONE, &ignored))
         return true;
 
-    analysis->lacks_samples =
-        profile_find_node(profile, PROFILE_TABLES, TABLE_STACKS) == PROFILE_NONE;
+    analysis->lacks_samples = profile_find_table(profile, TABLE_STACKS) == PROFILE_NONE;
     bool done = analysis->lacks_samples || (findings_build(&analysis->of_profile, &summary) &&
                                             take_findings(analysis, profile));
     summary_free(&summary);

@@ -1,7 +1,7 @@
 #include "tools/analyze/events.h"
 
 #include "tools/analyze/definitions.h"
-#include "tools/analyze/timeline.h"
+#include "tools/analyze/nesting.h"
 
 #include <math.h>
 
@@ -125,56 +125,56 @@ static struct trace_operation collective(struct loader *loader,
     return operation;
 }
 
-EVENT(enter, (OTF2_RegionRef region), (region)) { timeline_enter(loader, region); }
+EVENT(enter, (OTF2_RegionRef region), (region)) { nesting_enter(loader, region); }
 
 EVENT(leave, (OTF2_RegionRef region), (region)) {
     OTF2_AttributeValue inside;
     if (find_attribute(loader, attributes, "ranktap.inside", &inside))
-        timeline_fold(loader, inside.uint64);
-    timeline_leave(loader, region);
+        nesting_fold(loader, inside.uint64);
+    nesting_leave(loader, region);
 }
 
 EVENT(send, (uint32_t to, OTF2_CommRef on, uint32_t tag, uint64_t bytes), (to, on, tag, bytes)) {
-    timeline_post(loader, message(loader, TRACE_SEND, to, on, tag, bytes), NULL);
+    nesting_post(loader, message(loader, TRACE_SEND, to, on, tag, bytes), NULL);
 }
 
 EVENT(receive, (uint32_t from, OTF2_CommRef on, uint32_t tag, uint64_t bytes),
       (from, on, tag, bytes)) {
-    timeline_post(loader, message(loader, TRACE_RECEIVE, from, on, tag, bytes), NULL);
+    nesting_post(loader, message(loader, TRACE_RECEIVE, from, on, tag, bytes), NULL);
 }
 
 EVENT(send_post, (uint32_t to, OTF2_CommRef on, uint32_t tag, uint64_t bytes, uint64_t request),
       (to, on, tag, bytes, request)) {
-    timeline_post(loader, message(loader, TRACE_SEND, to, on, tag, bytes), &request);
+    nesting_post(loader, message(loader, TRACE_SEND, to, on, tag, bytes), &request);
 }
 
 EVENT(send_done, (uint64_t request), (request)) {
     if (find_attribute(loader, attributes, "ranktap.failed", &(OTF2_AttributeValue){0}))
-        timeline_fail_send(loader, request);
+        nesting_fail_send(loader, request);
     else
-        timeline_complete(loader, NULL, request);
+        nesting_complete(loader, NULL, request);
 }
 
 /* Only its completion will say what it is. */
 EVENT(request, (uint64_t request), (request)) {
-    timeline_post(loader, TRACE_VOID_OPERATION, &request);
+    nesting_post(loader, TRACE_VOID_OPERATION, &request);
 }
 
 EVENT(receive_done,
       (uint32_t from, OTF2_CommRef on, uint32_t tag, uint64_t bytes, uint64_t request),
       (from, on, tag, bytes, request)) {
     struct trace_operation described = message(loader, TRACE_RECEIVE, from, on, tag, bytes);
-    timeline_complete(loader, &described, request);
+    nesting_complete(loader, &described, request);
 }
 
 EVENT(cancelled, (uint64_t request), (request)) {
-    timeline_complete(loader, &TRACE_VOID_OPERATION, request);
+    nesting_complete(loader, &TRACE_VOID_OPERATION, request);
 }
 
 EVENT(collective,
       (OTF2_CollectiveOp which, OTF2_CommRef on, uint32_t root, uint64_t sent, uint64_t received),
       (which, on, root, sent, received)) {
-    timeline_post(loader, collective(loader, attributes, which, on, root, sent, received), NULL);
+    nesting_post(loader, collective(loader, attributes, which, on, root, sent, received), NULL);
 }
 
 EVENT(collective_done,
@@ -183,36 +183,36 @@ EVENT(collective_done,
       (which, on, root, sent, received, request)) {
     struct trace_operation described =
         collective(loader, attributes, which, on, root, sent, received);
-    timeline_complete(loader, &described, request);
+    nesting_complete(loader, &described, request);
 }
 
 EVENT(flush, (OTF2_TimeStamp end), (end)) {
     uint64_t end_ns = events_time(loader, end);
-    timeline_mark(loader,
-                  (struct trace_mark){.kind = MARK_FLUSH,
-                                      .end_ns = end_ns > loader->now_ns ? end_ns : loader->now_ns});
+    nesting_mark(loader,
+                 (struct trace_mark){.kind = MARK_FLUSH,
+                                     .end_ns = end_ns > loader->now_ns ? end_ns : loader->now_ns});
 }
 
 EVENT(switch, (OTF2_MeasurementMode mode), (mode)) {
-    timeline_switch(loader, mode == OTF2_MEASUREMENT_ON);
+    nesting_switch(loader, mode == OTF2_MEASUREMENT_ON);
 }
 
 EVENT(parameter, (OTF2_ParameterRef id, UNUSED int64_t value), (id, value)) {
     bool begins = definitions_named(loader, DEFINED_PARAMETER, id, "iteration");
     if (begins || definitions_named(loader, DEFINED_PARAMETER, id, "iteration.end"))
-        timeline_iterate(loader, begins);
+        nesting_iterate(loader, begins);
 }
 
 EVENT(context_enter, (OTF2_CallingContextRef id, UNUSED uint32_t unwound), (id, unwound)) {
     const struct definition *context = definitions_need(loader, DEFINED_CONTEXT, id);
     if (context)
-        timeline_enter(loader, context->other);
+        nesting_enter(loader, context->other);
 }
 
 EVENT(context_leave, (OTF2_CallingContextRef id), (id)) {
     const struct definition *context = definitions_need(loader, DEFINED_CONTEXT, id);
     if (context)
-        timeline_leave(loader, context->other);
+        nesting_leave(loader, context->other);
 }
 
 /* A context's place in `stacks`. The depth is limited, as a damaged trace may hold a cycle. */
@@ -236,8 +236,8 @@ static uint32_t place_context(struct loader *loader, uint32_t id, uint32_t depth
 
 EVENT(sample, (OTF2_CallingContextRef id, UNUSED uint32_t unwound, UNUSED uint32_t timer),
       (id, unwound, timer)) {
-    timeline_mark(loader,
-                  (struct trace_mark){.kind = MARK_SAMPLE, .what = place_context(loader, id, 0)});
+    nesting_mark(loader,
+                 (struct trace_mark){.kind = MARK_SAMPLE, .what = place_context(loader, id, 0)});
 }
 
 static double metric_value(OTF2_Type type, OTF2_MetricValue value) {
@@ -255,9 +255,8 @@ EVENT(metric,
             definitions_need(loader, DEFINED_COUNTER, loader->listed.items[metric->list.first + i]);
         double value = metric_value(types[i], values[i]);
         if (counter && isfinite(value))
-            timeline_mark(
-                loader,
-                (struct trace_mark){.kind = MARK_COUNTER, .what = counter->place, .value = value});
+            nesting_mark(loader, (struct trace_mark){
+                                     .kind = MARK_COUNTER, .what = counter->place, .value = value});
     }
 }
 

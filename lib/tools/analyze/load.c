@@ -6,8 +6,8 @@
 #include "tools/analyze/events.h"
 #include "tools/analyze/later.h"
 #include "tools/analyze/matching.h"
+#include "tools/analyze/nesting.h"
 #include "tools/analyze/progress.h"
-#include "tools/analyze/timeline.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -204,11 +204,11 @@ static void read_rank(struct archive *archive, struct trace_rank *rank) {
 
     TRACE_EACH (thread, rank->threads) {
         const struct definition *location = loader->locations.items[thread];
-        timeline_begin(loader, thread);
+        nesting_begin(loader, thread);
         if (!loader->failed && read_local_definitions(archive, location))
             read_events(archive, location);
 
-        timeline_end(loader);
+        nesting_end(loader);
         calling_threads += trace->threads.items[thread].calls.count > 0;
         if (loader->now_ns > trace->length_ns)
             trace->length_ns = loader->now_ns;

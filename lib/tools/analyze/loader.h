@@ -101,7 +101,7 @@ struct loader {
     uint64_t now_ns;
     ARRAY(struct open_region) open;
     uint32_t call_depth; /* How many regions were open inside the call's Enter; 0 outside one. */
-    uint64_t folded_ns;  /* What timeline_fold has said of the open call. */
+    uint64_t folded_ns;  /* What nesting_fold has said of the open call. */
     uint32_t pause;      /* The mark of the one under way. */
     ARRAY(struct completion) completions;
 

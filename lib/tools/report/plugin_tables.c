@@ -141,7 +141,7 @@ static struct plugin_table *add_table(struct plugin_tables *tables, const struct
         return NULL;
 
     table->table = (struct report_table){.name = name, .fill = fill};
-    table->node = profile_find_node(profile, PROFILE_TABLES, name);
+    table->node = profile_find_table(profile, name);
     return map_add(&tables->by_name, hash_string(0, name), tables->all.count - 1) ? table : NULL;
 }
 

@@ -54,7 +54,7 @@ static profile_number total_of(const struct profile *profile, uint32_t top, cons
 
 static profile_number table_total(const struct profile *profile, const char *table,
                                   const char *metric) {
-    return total_of(profile, profile_find_node(profile, PROFILE_TABLES, table), metric);
+    return total_of(profile, profile_find_table(profile, table), metric);
 }
 
 /* Makes the rank hold a profile, with the settings that it has inside a job. */
@@ -189,7 +189,7 @@ static void merge_job(const struct job *job, bool every_rank, const char *path) 
     double start = cpu_seconds();
     profile_finish(root.profile);
     mismatch_judge_finished(root.profile);
-    require(cali_write_file(root.profile, path, &error), error.text);
+    require(cali_keep_file(root.profile, path, KEEP_REPLACING, NULL, &error), error.text);
     root.seconds += cpu_seconds() - start;
 
     struct stat file;

@@ -62,7 +62,7 @@ static void move_cell(struct move *move, uint32_t node, const struct profile_cel
 /* The timeline's rows are named by the first rank of a group. */
 static const char *moved_row_name(struct move *move, const struct profile *from, uint32_t row) {
     const struct profile_node *nodes = from->nodes.items, *node = &nodes[row];
-    uint32_t table = profile_find_node(from, PROFILE_TABLES, TABLE_TIMELINE);
+    uint32_t table = profile_find_table(from, TABLE_TIMELINE);
     if (node->depth != 3 || nodes[node->parent].parent != table)
         return moved_name(move, node->name);
 

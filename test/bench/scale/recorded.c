@@ -74,7 +74,7 @@ static void name_communicator(struct text *name, const char *row, uint32_t recor
 
 static void copy_nodes(struct profile *into, const struct profile *recorded,
                        struct origin *origins) {
-    uint32_t communicators = profile_find_node(recorded, PROFILE_TABLES, TABLE_COMMUNICATORS);
+    uint32_t communicators = profile_find_table(recorded, TABLE_COMMUNICATORS);
     struct text name = {0};
 
     for (uint32_t i = PROFILE_TABLES + 1; i < recorded->nodes.count; i++) {

@@ -223,7 +223,7 @@ TEST(nested_comm_regions_count_once) {
 }
 
 static uint64_t time_before_sites(const struct profile *profile) {
-    uint32_t table = profile_find_node(profile, PROFILE_TABLES, TABLE_WORK_BEFORE);
+    uint32_t table = profile_find_table(profile, TABLE_WORK_BEFORE);
     return table == PROFILE_NONE ? 0 : sum_under(profile, table, METRIC_SAMPLED);
 }
 
@@ -255,7 +255,7 @@ TEST(the_work_before_a_site_is_kept_with_its_stack_and_adds_no_time) {
     for (uint64_t limit = 0; limit <= 1 << 30; limit += 1 << 30) {
         bool has_others;
         struct profile *folded = view_folded(&run, limit, &has_others);
-        uint32_t stacks = profile_find_node(folded, PROFILE_TABLES, TABLE_STACKS);
+        uint32_t stacks = profile_find_table(folded, TABLE_STACKS);
         assert_int_equal(sum_under(folded, stacks, METRIC_SAMPLED_SELF), 5000);
         assert_int_equal(time_before_sites(folded), limit ? 2 * 3000 : 0); /* Site and function. */
         profile_free(folded);

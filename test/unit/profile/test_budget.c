@@ -158,7 +158,7 @@ static void assert_totals(const struct profile *whole, uint64_t seed) {
     }
     for (size_t i = 0; i < COUNT_OF(own_shares); i++)
         assert_true(sum_under(whole, PROFILE_ROOT, own_shares[i]) == sums[i]);
-    uint32_t table = profile_find_node(whole, PROFILE_TABLES, "stacks");
+    uint32_t table = profile_find_table(whole, "stacks");
     for (uint32_t row = whole->nodes.items[table].first_child; row != PROFILE_NONE;
          row = whole->nodes.items[row].next_sibling)
         table_calls -= sum_at(whole, row, METRIC_CALLS);

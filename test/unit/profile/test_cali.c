@@ -108,7 +108,7 @@ TEST(a_file_written_in_pieces_is_the_same_text) {
     char path[] = P_tmpdir "/ranktap-test-XXXXXX";
     close(mkstemp(path));
     cali_write(profile, &text);
-    assert_true(cali_write_file(profile, path, &error));
+    assert_true(cali_keep_file(profile, path, KEEP_REPLACING, NULL, &error));
     assert_true(file_read(path, CALI_FILE_LIMIT_BYTES, &saved, &error));
     unlink(path);
     assert_that(text.length > 200000 && saved.length == text.length);

@@ -177,7 +177,7 @@ static void fill_kernels(struct sheet *sheet, const struct table_request *reques
                            .title = "Kernels", .short_rows = SHOWN_COSTS, .row_noun = "kernel"});
 
     cost_list costs = {0};
-    uint32_t table = profile_find_node(summary->profile, PROFILE_TABLES, GPU_KERNEL);
+    uint32_t table = profile_find_table(summary->profile, GPU_KERNEL);
     sheet->failed |= !list_costs(&costs, summary, table, sheet_is_for_people(sheet));
 
     for (uint32_t i = 0; i < costs.count; i++) {

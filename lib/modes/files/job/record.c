@@ -223,13 +223,8 @@ static struct {
 } started;
 
 void record_note_start(void) {
-    struct ranktap_thread *thread = thread_locals.thread;
-    const struct journal_node *root = thread->tree.current;
-    while (root && root->record.parent)
-        root = tree_node(&thread->tree, root->record.parent);
-
-    started.thread = root ? thread : NULL;
-    started.root = root ? tree_offset(&thread->tree, root) : 0;
+    started.root = tree_current_root(&thread_locals.thread->tree);
+    started.thread = started.root ? thread_locals.thread : NULL;
 }
 
 bool record_later_write(const struct file_operation *operation) {

@@ -4,10 +4,9 @@
 #include "job/core/scripts.h"
 #include "modes/files/job/return_chain.h"
 #include "modes/files/names.h"
+#include "os/pages.h"
 #include "os/tasks.h"
 #include "profile/user_code.h"
-
-#include <sys/mman.h>
 
 enum {
     /* The first may be a template's, or lack a name, so the view gets a few to choose from. */
@@ -30,10 +29,6 @@ struct known_chains {
 
 /* By the numbers of the threads' trees. Only its thread uses each, and never in a handler. */
 static struct known_chains *chains_of[THREAD_LIMIT];
-
-static uint64_t mix(uint64_t hash, uint64_t value) {
-    return (hash ^ hash >> 29 ^ value) * HASH_MULTIPLIER;
-}
 
 static struct known_chain *set_at(struct known_chains *chains, uintptr_t floor) {
     return chains->sets[(floor * HASH_MULTIPLIER >> 32) % SETS];
@@ -67,13 +62,10 @@ static void remember(const struct ranktap_thread *thread, const struct known_cha
     if (number >= THREAD_LIMIT)
         return;
 
-    if (!chains_of[number]) {
-        void *memory = mmap(NULL, sizeof **chains_of, PROT_READ | PROT_WRITE,
-                            MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-        if (memory == MAP_FAILED)
-            return;
-        chains_of[number] = memory;
-    }
+    if (!chains_of[number])
+        chains_of[number] = pages_allocate(sizeof **chains_of);
+    if (!chains_of[number])
+        return;
 
     struct known_chain *set = set_at(chains_of[number], known->chain.floor);
     for (uint32_t way = 0; way < WAYS; way++) {
@@ -168,7 +160,7 @@ static void choose_frames(struct file_site *site, const struct script_stack *sta
 
         modules_note(code);
         site->codes[site->depth++] = code;
-        site->key = mix(site->key, code);
+        site->key = hash_step(site->key, code);
     }
 }
 
@@ -187,7 +179,7 @@ void file_site_find(struct file_site *site, const struct ranktap_thread *thread,
         scripts->join(&stack, thread_id());
 
     choose_frames(site, &stack);
-    site->key = mix(site->key, (uintptr_t)site->library) | 1;
+    site->key = hash_step(site->key, (uintptr_t)site->library) | 1;
     if (!is_usable)
         return;
 

@@ -80,7 +80,7 @@ static void report(struct diagnosis *diagnosis, const struct file_work *work, ui
 
 static void note_output(struct diagnosis *diagnosis, const struct file_usage *usage) {
     const struct summary *summary = diagnosis->summary;
-    uint32_t table = profile_find_node(summary->profile, PROFILE_TABLES, TABLE_FILES);
+    uint32_t table = profile_find_table(summary->profile, TABLE_FILES);
     diagnosis->file_output.is_known = true;
     diagnosis->file_output.bytes =
         spread_or_zero(summary_total(summary, table, METRIC_MISSED_WRITTEN));

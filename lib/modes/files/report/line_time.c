@@ -40,7 +40,7 @@ static profile_number library_ns(const struct summary *summary, uint32_t line) {
 struct line_time line_time_of(const struct summary *summary, const char *function,
                               const char *location) {
     const struct profile *profile = summary->profile;
-    uint32_t table = profile_find_node(profile, PROFILE_TABLES, TABLE_USER_STACKS);
+    uint32_t table = profile_find_table(profile, TABLE_USER_STACKS);
     struct line_time time = {0};
     if (!code_has_line(location))
         return time;

@@ -41,7 +41,7 @@ static void add_to_account(struct account *account, const struct summary *summar
 }
 
 static struct spread checked(const struct summary *summary, const char *metric) {
-    uint32_t table = profile_find_node(summary->profile, PROFILE_TABLES, TABLE_FILES);
+    uint32_t table = profile_find_table(summary->profile, TABLE_FILES);
     return summary_measured(summary, table, profile_find_metric(summary->profile, metric));
 }
 

@@ -38,7 +38,7 @@ static void add_call(struct text_time *entry, const struct summary *summary, uin
 bool text_times_list(text_times *times, const struct summary *summary) {
     const struct profile *profile = summary->profile;
     const struct profile_node *nodes = profile->nodes.items;
-    uint32_t table = profile_find_node(profile, PROFILE_TABLES, TABLE_USER_STACKS);
+    uint32_t table = profile_find_table(profile, TABLE_USER_STACKS);
 
     /* A library's call lies beneath a line, and that beneath a function. */
     for (uint32_t row = table; row != PROFILE_NONE; row = profile_walk(profile, table, row)) {

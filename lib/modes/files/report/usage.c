@@ -212,7 +212,7 @@ static int compare_sites(const void *left_item, const void *right_item) {
 
 struct file_usage file_usage_read(const struct summary *summary) {
     const struct profile_node *nodes = summary->profile->nodes.items;
-    uint32_t table = profile_find_node(summary->profile, PROFILE_TABLES, TABLE_FILES);
+    uint32_t table = profile_find_table(summary->profile, TABLE_FILES);
     struct file_usage usage = {0};
     if (!file_usage_was_measured(summary) || table == PROFILE_NONE ||
         nodes[table].first_child == PROFILE_NONE)

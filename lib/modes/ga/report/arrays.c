@@ -53,7 +53,7 @@ static int compare_uses(const void *left_item, const void *right_item) {
 
 bool arrays_list(array_uses *uses, const struct summary *summary) {
     const struct profile_node *nodes = summary->profile->nodes.items;
-    uint32_t table = profile_find_node(summary->profile, PROFILE_TABLES, GA_ARRAY);
+    uint32_t table = profile_find_table(summary->profile, GA_ARRAY);
     *uses = (array_uses){0};
     if (table == PROFILE_NONE)
         return true;

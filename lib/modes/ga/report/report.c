@@ -94,7 +94,7 @@ static void add_array(struct sheet *sheet, const struct summary *summary,
 
 static void fill_arrays(struct sheet *sheet, const struct table_request *request) {
     const struct summary *summary = request->summary;
-    if (profile_find_node(summary->profile, PROFILE_TABLES, GA_ARRAY) == PROFILE_NONE)
+    if (profile_find_table(summary->profile, GA_ARRAY) == PROFILE_NONE)
         return;
 
     sheet_add_columns(sheet, columns, COUNT_OF(columns));

@@ -341,7 +341,7 @@ static int compare_costs(const void *left_item, const void *right_item) {
 
 void communicators_list(struct communicators *communicators, const struct summary *summary) {
     const struct profile_node *nodes = summary->profile->nodes.items;
-    uint32_t table = profile_find_node(summary->profile, PROFILE_TABLES, TABLE_COMMUNICATORS);
+    uint32_t table = profile_find_table(summary->profile, TABLE_COMMUNICATORS);
     struct listing listing = {.summary = summary, .communicators = communicators};
 
     *communicators = (struct communicators){0};

@@ -115,7 +115,7 @@ bool own_code_site_matters(const struct profile *profile, uint32_t site) {
 
 static void read_sites(struct own_code *own, const struct sides *sides) {
     const struct profile *profile = sides->profile;
-    uint32_t table = profile_find_node(profile, PROFILE_TABLES, TABLE_CALLSITES);
+    uint32_t table = profile_find_table(profile, TABLE_CALLSITES);
     profile_number all_ns = 0, own_ns = 0;
 
     for (uint32_t site = table; site != PROFILE_NONE; site = profile_walk(profile, table, site)) {
@@ -140,8 +140,8 @@ static void read_sites(struct own_code *own, const struct sides *sides) {
 
 struct own_code own_code_of(const struct profile *profile, const struct rank_set *ranks,
                             const struct rank_set *others, bool *failed) {
-    uint32_t samples = profile_find_node(profile, PROFILE_TABLES, TABLE_SAMPLED);
-    uint32_t stacks = profile_find_node(profile, PROFILE_TABLES, TABLE_USER_STACKS);
+    uint32_t samples = profile_find_table(profile, TABLE_SAMPLED);
+    uint32_t stacks = profile_find_table(profile, TABLE_USER_STACKS);
     struct sides sides = {profile, ranks, others,
                           sum_among(profile, samples, METRIC_SAMPLE_WEIGHT, ranks) / ranks->count};
     struct own_code own = {.main_row = PROFILE_NONE};

@@ -93,7 +93,7 @@ static void list_candidates(struct search *search) {
          i < search->communicators.all.count && search->candidate_count < CANDIDATES_OF_A_KIND; i++)
         add_candidate(search, &search->communicators.all.items[i].members, true);
 
-    uint32_t table = profile_find_node(profile, PROFILE_TABLES, TABLE_CALLSITES);
+    uint32_t table = profile_find_table(profile, TABLE_CALLSITES);
     for (uint32_t site = table;
          site != PROFILE_NONE && search->candidate_count < COUNT_OF(search->candidates);
          site = profile_walk(profile, table, site)) {

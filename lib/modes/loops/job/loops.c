@@ -237,7 +237,7 @@ static void loops_flush(void *state, struct ranktap_channel *channel) {
 static void warn_if_no_loop_ran(struct profile *profile, const struct ranktap_channel *channel) {
     const struct spec_channel *spec = channel->spec;
     if ((spec_enabled(spec, "timeseries") || spec_enabled(spec, "summary")) && !profile->part &&
-        profile_find_node(profile, PROFILE_TABLES, TABLE_TIMESERIES) == PROFILE_NONE)
+        profile_find_table(profile, TABLE_TIMESERIES) == PROFILE_NONE)
         profile_add_warning(profile, &(struct profile_warning){
                                          .text = "there is no loop to report: none was marked with "
                                                  "CALI_MARK_LOOP_BEGIN, or none is a target"});

@@ -48,7 +48,7 @@ static void add_loop(struct sheet *sheet, const struct summary *summary, uint32_
 static void fill_loops(struct sheet *sheet, const struct table_request *request) {
     const struct summary *summary = request->summary;
     const struct profile_node *nodes = summary->profile->nodes.items;
-    uint32_t table = profile_find_node(summary->profile, PROFILE_TABLES, TABLE_TIMESERIES);
+    uint32_t table = profile_find_table(summary->profile, TABLE_TIMESERIES);
     if (table == PROFILE_NONE)
         return;
 

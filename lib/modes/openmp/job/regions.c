@@ -78,13 +78,6 @@ HOT_INLINE uint32_t find_row(struct tree *tree, uint32_t root, const struct site
     return LIKELY(row) ? tree_offset(tree, row) : make_row(tree, root, site, barrier);
 }
 
-static uint32_t root_of(const struct tree *tree) {
-    const struct journal_node *node = tree->current;
-    while (node->record.parent)
-        node = tree_node(tree, node->record.parent);
-    return tree_offset(tree, node);
-}
-
 /* Visits add straight to a total's sum. Its one value tells the view that it is in use. */
 static struct journal_value *find_total(struct ranktap_thread *thread, uint32_t row,
                                         enum region_total total) {
@@ -96,7 +89,7 @@ static struct journal_value *find_total(struct ranktap_thread *thread, uint32_t 
 
 bool region_prepare(struct region *region, struct ranktap_thread *thread, const struct site *site) {
     struct tree *tree = &thread->tree;
-    uint32_t root = root_of(tree), row = find_row(tree, root, site, 0);
+    uint32_t root = tree_current_root(tree), row = find_row(tree, root, site, 0);
     if (row == root)
         return false;
 

@@ -3,8 +3,7 @@
 #include "base/extremes.h"
 #include "job/core/marks.h"
 #include "modes/openmp/job/sites.h"
-
-#include <sys/mman.h>
+#include "os/pages.h"
 
 enum { STARTER_LIMIT = 4096 };
 
@@ -26,15 +25,10 @@ static struct team *team_for(const struct ranktap_thread *thread) {
     if (number >= STARTER_LIMIT)
         return NULL;
 
-    if (!teams[number]) {
-        int saved_errno = errno;
-        void *memory = mmap(NULL, sizeof(struct team), PROT_READ | PROT_WRITE,
-                            MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-        errno = saved_errno;
-        if (memory == MAP_FAILED)
-            return NULL;
-        PUBLISH(teams[number], (struct team *)memory);
-    }
+    if (!teams[number])
+        PUBLISH(teams[number], (struct team *)pages_allocate(sizeof(struct team)));
+    if (!teams[number])
+        return NULL;
 
     uint64_t rate = SHARED_LOAD(runtime.journal.header->rate);
     SHARED_STORE(team_tolerance_ticks, rate ? ((uint64_t)TEAM_TOLERANCE_NS << 32) / rate : 0);

@@ -190,7 +190,7 @@ static void name_function(struct finding *finding, const struct diagnosis *diagn
 static void find_function_between_regions(struct diagnosis *diagnosis,
                                           const struct run_division *run, profile_number ns) {
     const struct summary *summary = diagnosis->summary;
-    uint32_t table = profile_find_node(summary->profile, PROFILE_TABLES, TABLE_USER_STACKS);
+    uint32_t table = profile_find_table(summary->profile, TABLE_USER_STACKS);
     profile_number files_ns = reported_ns(diagnosis, table);
     ns -= files_ns;
 

@@ -24,7 +24,7 @@ static struct worst_wait find_worst_wait(const struct diagnosis *diagnosis,
                                          const struct parallel_region *region, const char *metric) {
     const struct profile *profile = diagnosis->profile;
     const struct profile_node *nodes = profile->nodes.items;
-    uint32_t table = profile_find_node(profile, PROFILE_TABLES, TABLE_TEAM_BARRIERS);
+    uint32_t table = profile_find_table(profile, TABLE_TEAM_BARRIERS);
     uint32_t waits = profile_find_node(profile, table, nodes[region->row].name);
     struct worst_wait worst = {.place = ""};
 

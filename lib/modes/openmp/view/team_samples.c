@@ -31,7 +31,7 @@ static struct team_samples find_anchors(struct profile *profile,
                                         const struct journal_contents *contents,
                                         const struct destination *destinations) {
     struct team_samples samples = {.profile = profile, .rank = contents->header.rank};
-    uint32_t table = profile_find_node(profile, PROFILE_TABLES, TABLE_TEAMS);
+    uint32_t table = profile_find_table(profile, TABLE_TEAMS);
 
     for (uint32_t i = 0; table != PROFILE_NONE && i < contents->nodes.count; i++) {
         const struct listed_node *listed = &contents->nodes.items[i];

@@ -68,7 +68,7 @@ static void write_topdown(struct json_stream *json, const struct summary *summar
 
 static void write_threads(struct json_stream *json, const struct summary *summary) {
     const struct profile_node *nodes = summary->profile->nodes.items;
-    uint32_t top = profile_find_node(summary->profile, PROFILE_TABLES, TABLE_THREADS);
+    uint32_t top = profile_find_table(summary->profile, TABLE_THREADS);
     if (top == PROFILE_NONE)
         return;
 

@@ -162,7 +162,7 @@ static void fill_counts(struct sheet *sheet, const struct table_request *request
 static void fill_thread_counts(struct sheet *sheet, const struct table_request *request) {
     const struct summary *summary = request->summary;
     const struct profile_node *nodes = summary->profile->nodes.items;
-    uint32_t top = profile_find_node(summary->profile, PROFILE_TABLES, TABLE_THREADS);
+    uint32_t top = profile_find_table(summary->profile, TABLE_THREADS);
     if (top == PROFILE_NONE || first_counter(summary->profile) == PROFILE_NONE)
         return;
 

@@ -200,7 +200,7 @@ static bool fills_its_only_cpu(const struct profile *profile, const struct profi
     struct cpus cpus = {0};
     cpus_parse(&cpus, binding ? binding : "");
 
-    uint32_t usage = profile_find_node(profile, PROFILE_TABLES, TABLE_USAGE);
+    uint32_t usage = profile_find_table(profile, TABLE_USAGE);
     profile_number cpu_ns = spread_of_metric(profile, usage, METRIC_CPU, rank->rank).sum;
     profile_number watched_ns = spread_of_metric(profile, usage, METRIC_WATCHED, rank->rank).sum;
     return cpus_count(&cpus) == 1 && cpu_ns > (1 - queued / 3) * watched_ns;

@@ -23,7 +23,7 @@ static double python_call_ns(const struct diagnosis *diagnosis) {
     /* With few calls, a chance sample would otherwise make each look costly. */
     enum { MOST_NS = 20000 };
     const struct profile *profile = diagnosis->profile;
-    uint32_t functions = profile_find_node(profile, PROFILE_TABLES, TABLE_SAMPLED);
+    uint32_t functions = profile_find_table(profile, TABLE_SAMPLED);
     if (functions == PROFILE_NONE || !has_python(profile, functions))
         return 0;
 
@@ -44,7 +44,7 @@ static double python_call_ns(const struct diagnosis *diagnosis) {
 }
 
 static struct call_price price_call(const struct diagnosis *diagnosis) {
-    if (profile_find_node(diagnosis->profile, PROFILE_TABLES, TABLE_CALLSITES) == PROFILE_NONE)
+    if (profile_find_table(diagnosis->profile, TABLE_CALLSITES) == PROFILE_NONE)
         return (struct call_price){0};
 
     return (struct call_price){python_call_ns(diagnosis),

@@ -2,10 +2,11 @@
 
 #include "base/clock.h"
 #include "job/core/next_wait.h"
-#include "job/process/sample_signal.h"
 #include "job/process/signal_stacks.h"
 #include "modes/sampling/job/sample_ring.h"
+#include "modes/sampling/job/sample_signal.h"
 #include "os/loader_lock.h"
+#include "os/pages.h"
 #include "os/stack_call.h"
 #include "os/tasks.h"
 #include "os/ticker.h"
@@ -13,7 +14,6 @@
 #include <link.h>
 #include <stdalign.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -196,11 +196,9 @@ static struct sampled_thread *find_thread(pid_t id) {
 }
 
 static struct sampled_thread *add_place(void) {
-    void *memory = MAP_FAILED;
-    if (sampled.count < THREAD_LIMIT)
-        memory = mmap(NULL, sizeof(struct thread_memory), PROT_READ | PROT_WRITE,
-                      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (memory == MAP_FAILED) {
+    void *memory =
+        sampled.count < THREAD_LIMIT ? pages_allocate(sizeof(struct thread_memory)) : NULL;
+    if (!memory) {
         warn_of_missed_thread("there is no room for so many");
         return NULL;
     }

@@ -9,7 +9,7 @@
 static uint32_t find_same_site(const struct profile *profile, uint32_t site, const char *table) {
     const struct profile_node *node = &profile->nodes.items[site];
     if (node->depth <= 1)
-        return profile_find_node(profile, PROFILE_TABLES, table);
+        return profile_find_table(profile, table);
 
     uint32_t parent = find_same_site(profile, node->parent, table);
     return parent == PROFILE_NONE ? parent : profile_find_node(profile, parent, node->name);

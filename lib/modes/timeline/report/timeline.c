@@ -155,7 +155,7 @@ static void read_groups(struct timeline *timeline, const struct summary *summary
 }
 
 struct timeline *timeline_read(const struct summary *summary, bool *failed) {
-    uint32_t table = profile_find_node(summary->profile, PROFILE_TABLES, TABLE_TIMELINE);
+    uint32_t table = profile_find_table(summary->profile, TABLE_TIMELINE);
     if (table == PROFILE_NONE || !summary->profile->size)
         return NULL;
 

@@ -73,7 +73,7 @@ static bool add_regions(struct diff *diff) {
 
 static bool add_table(struct diff *diff, const struct compared_table *compared) {
     const struct profile *tree = diff->study->tree;
-    uint32_t top = profile_find_node(tree, PROFILE_TABLES, compared->stored_name);
+    uint32_t top = profile_find_table(tree, compared->stored_name);
     if (!study_is_in_every_run(diff->study, top) ||
         tree->nodes.items[top].first_child == PROFILE_NONE)
         return true;

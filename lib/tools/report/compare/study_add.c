@@ -117,7 +117,7 @@ static double average_of(const struct summary *summary, uint32_t row, const char
 static bool add_table(struct study *study, struct study_group *group, const struct summary *summary,
                       const struct compared_table *compared) {
     const struct profile_node *nodes = summary->profile->nodes.items;
-    uint32_t table = profile_find_node(summary->profile, PROFILE_TABLES, compared->stored_name);
+    uint32_t table = profile_find_table(summary->profile, compared->stored_name);
     if (table == PROFILE_NONE)
         return true;
 

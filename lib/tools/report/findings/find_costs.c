@@ -90,9 +90,9 @@ static const char *option_behind(const struct profile_node *node) {
 void find_overhead(struct diagnosis *diagnosis) {
     const struct profile *profile = diagnosis->profile;
     double threads = fmax(1, diagnosis_global(diagnosis, "ranktap.threads"));
-    struct call_work work = {
-        .counts_bytes = diagnosis->summary->traffic.measured[TRAFFIC_P2P],
-        .finds_site = profile_find_node(profile, PROFILE_TABLES, TABLE_CALLSITES) != PROFILE_NONE};
+    struct call_work work = {.counts_bytes = diagnosis->summary->traffic.measured[TRAFFIC_P2P],
+                             .finds_site =
+                                 profile_find_table(profile, TABLE_CALLSITES) != PROFILE_NONE};
 
     double price_ns = diagnosis_global(diagnosis, GLOBAL_CLOCK_PAIR) / PRICE_OF_PAIR;
     struct call_price measured = price_by_modes(diagnosis, price_ns * price_of_call(true, work));

@@ -9,11 +9,12 @@
 #include "job/mpi/call.h"
 #include "job/mpi/labels.h"
 
-#define HAS_SEVERAL(call) (!(call)->lean && UNLIKELY(call_label & LABEL_SEVERAL) && (call)->counts)
+#define HAS_MIXED_REQUESTS(call) \
+    (!(call)->lean && UNLIKELY(call_label & LABEL_SEVERAL) && (call)->counts)
 
 /* Before MPI has the requests. */
-void several_begin(struct journal_node *node, int count, const MPI_Request *requests);
+void mixed_requests_begin(struct journal_node *node, int count, const MPI_Request *requests);
 /* For a request that is completed or started: the offset of its node, or 0 for the call's own. */
-uint32_t several_node_of(const struct journal_node *node, int index);
+uint32_t mixed_requests_node_of(const struct journal_node *node, int index);
 /* After the call has ended. */
-void several_end(const struct journal_node *node);
+void mixed_requests_end(const struct journal_node *node);

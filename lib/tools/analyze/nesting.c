@@ -1,4 +1,4 @@
-#include "tools/analyze/timeline.h"
+#include "tools/analyze/nesting.h"
 
 #include "tools/analyze/definitions.h"
 
@@ -8,7 +8,7 @@ static uint32_t current_path(const struct loader *loader) {
     return loader->open.count ? loader->open.items[loader->open.count - 1].path : PROFILE_ROOT;
 }
 
-void timeline_begin(struct loader *loader, uint32_t index) {
+void nesting_begin(struct loader *loader, uint32_t index) {
     struct trace *trace = loader->trace;
     struct trace_thread *thread = &trace->threads.items[index];
     thread->steps.first = trace->steps.count;
@@ -100,7 +100,7 @@ static void close_call(struct loader *loader) {
     loader->completions.count = loader->call_depth = 0;
 }
 
-void timeline_enter(struct loader *loader, uint32_t region) {
+void nesting_enter(struct loader *loader, uint32_t region) {
     uint32_t child = find_child(loader, current_path(loader), region);
     struct open_region *open = child == TRACE_NONE ? NULL : LOADER_ADD(loader, loader->open);
     if (!open)
@@ -126,7 +126,7 @@ static void leave_innermost(struct loader *loader) {
 }
 
 /* A region that is left out of turn ends those inside it too. */
-void timeline_leave(struct loader *loader, uint32_t region) {
+void nesting_leave(struct loader *loader, uint32_t region) {
     uint32_t depth = loader->open.count;
     while (depth && loader->open.items[depth - 1].region != region)
         depth--;
@@ -166,8 +166,8 @@ static void end_action(struct loader *loader) {
         close_call(loader);
 }
 
-void timeline_post(struct loader *loader, struct trace_operation operation,
-                   const uint64_t *request) {
+void nesting_post(struct loader *loader, struct trace_operation operation,
+                  const uint64_t *request) {
     struct trace *trace = loader->trace;
     struct trace_operation *added;
     if (!begin_action(loader) || !(added = LOADER_ADD(loader, trace->operations)))
@@ -188,8 +188,8 @@ void timeline_post(struct loader *loader, struct trace_operation operation,
     end_action(loader);
 }
 
-void timeline_complete(struct loader *loader, const struct trace_operation *described,
-                       uint64_t request) {
+void nesting_complete(struct loader *loader, const struct trace_operation *described,
+                      uint64_t request) {
     struct request_event *event;
     if (!begin_action(loader) || !(event = add_request_event(loader, request)))
         return;
@@ -201,14 +201,14 @@ void timeline_complete(struct loader *loader, const struct trace_operation *desc
     end_action(loader);
 }
 
-void timeline_fail_send(struct loader *loader, uint64_t request) {
+void nesting_fail_send(struct loader *loader, uint64_t request) {
     uint32_t event = loader->requests.count;
-    timeline_complete(loader, NULL, request);
+    nesting_complete(loader, NULL, request);
     if (event < loader->requests.count)
         loader->requests.items[event].has_failed = true;
 }
 
-uint32_t timeline_mark(struct loader *loader, struct trace_mark mark) {
+uint32_t nesting_mark(struct loader *loader, struct trace_mark mark) {
     struct trace_mark *added = LOADER_ADD(loader, loader->trace->marks);
     if (!added)
         return TRACE_NONE;
@@ -217,12 +217,12 @@ uint32_t timeline_mark(struct loader *loader, struct trace_mark mark) {
     return loader->trace->marks.count - 1;
 }
 
-void timeline_fold(struct loader *loader, uint64_t inside_ns) {
+void nesting_fold(struct loader *loader, uint64_t inside_ns) {
     if (loader->call_depth)
         loader->folded_ns += inside_ns;
 }
 
-void timeline_iterate(struct loader *loader, bool begins) {
+void nesting_iterate(struct loader *loader, bool begins) {
     const struct profile_node *paths = loader->trace->paths->nodes.items;
     for (uint32_t depth = loader->open.count; depth--;) {
         struct open_region *loop = &loader->open.items[depth];
@@ -231,21 +231,21 @@ void timeline_iterate(struct loader *loader, bool begins) {
 
         end_mark(loader, &loop->iteration);
         if (begins)
-            loop->iteration = timeline_mark(
+            loop->iteration = nesting_mark(
                 loader, (struct trace_mark){.kind = MARK_ITERATION, .what = loop->path});
 
         return;
     }
 }
 
-void timeline_switch(struct loader *loader, bool on) {
+void nesting_switch(struct loader *loader, bool on) {
     if (on)
         end_mark(loader, &loader->pause);
     else if (loader->pause == TRACE_NONE)
-        loader->pause = timeline_mark(loader, (struct trace_mark){.kind = MARK_PAUSE});
+        loader->pause = nesting_mark(loader, (struct trace_mark){.kind = MARK_PAUSE});
 }
 
-void timeline_end(struct loader *loader) {
+void nesting_end(struct loader *loader) {
     struct trace *trace = loader->trace;
     trace->faults.unclosed += loader->open.count;
 

@@ -1,4 +1,4 @@
-#include "job/process/sample_signal.h"
+#include "modes/sampling/job/sample_signal.h"
 
 #include <stdint.h>
 #include <sys/syscall.h>

@@ -1,16 +1,11 @@
-#include "job/session/silence.h"
+#include "job/session/no_profile.h"
 
+#include "spec/environment.h"
 #include "spec/spec.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
-bool silence_was_started_by_run(void) {
-    const char *pid = getenv(SPEC_RUN_PID);
-    return pid && strtol(pid, NULL, 10) == getpid();
-}
-
-const char *silence_reason_for_bypass(void) {
+const char *no_profile_reason_for_bypass(void) {
     if (getenv(SPEC_RUN_PID))
         return "MPI ran, but MPI_Init did not pass through ranktap, so MPI calls were missed. The "
                "program has MPI or its Fortran library linked statically, or looks the functions "
@@ -20,9 +15,9 @@ const char *silence_reason_for_bypass(void) {
            "and its Fortran library shared, or start the program with 'ranktap run'";
 }
 
-void silence_explain_spawns(struct profile *profile) {
-    uint32_t functions = profile_find_node(profile, PROFILE_TABLES, TABLE_FUNCTIONS);
-    if (functions == PROFILE_NONE || !silence_was_started_by_run() ||
+void no_profile_explain_spawns(struct profile *profile) {
+    uint32_t functions = profile_find_table(profile, TABLE_FUNCTIONS);
+    if (functions == PROFILE_NONE || !environment_started_by_run() ||
         (profile_find_node(profile, functions, "MPI_Comm_spawn") == PROFILE_NONE &&
          profile_find_node(profile, functions, "MPI_Comm_spawn_multiple") == PROFILE_NONE))
         return;

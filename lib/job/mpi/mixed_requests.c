@@ -1,4 +1,4 @@
-#include "job/mpi/several.h"
+#include "job/mpi/mixed_requests.h"
 
 #include "job/mpi/sites.h"
 
@@ -8,7 +8,7 @@ static struct several_requests *state_of_thread(void) {
     return &handles_current()->outermost->several;
 }
 
-void several_begin(struct journal_node *node, int count, const MPI_Request *requests) {
+void mixed_requests_begin(struct journal_node *node, int count, const MPI_Request *requests) {
     struct several_requests *state = state_of_thread();
     int saved_errno = errno;
 
@@ -36,7 +36,7 @@ static struct journal_node *node_of(const struct several_requests *state, uint32
     return sibling ? sibling : state->node;
 }
 
-uint32_t several_node_of(const struct journal_node *node, int index) {
+uint32_t mixed_requests_node_of(const struct journal_node *node, int index) {
     struct several_requests *state = state_of_thread();
     if (state->node != node)
         return 0;
@@ -63,7 +63,7 @@ static uint32_t choose_sharers(struct several_requests *state) {
     return sharers;
 }
 
-void several_end(const struct journal_node *node) {
+void mixed_requests_end(const struct journal_node *node) {
     struct several_requests *state = state_of_thread();
     if (state->node != node)
         return;
