@@ -213,10 +213,11 @@ static bool describe_startup(const struct diagnosis *diagnosis, struct finding *
     return true;
 }
 
-/* It must rise from each third of the run to the next, which output at the end does not. */
+/* It must rise from each third of the run to the next. Output at the end does not, and nor does a
+ * fixed imbalance after a long, even set-up. */
 static bool rises(double early, double middle, double late) {
-    double step = (late - early) / 6;
-    return late >= 1.5 * early + 0.08 && middle >= early + step && middle <= late - step / 2;
+    double rise = late - early;
+    return late >= 1.5 * early + 0.08 && middle >= early + rise / 6 && middle <= late - rise / 4;
 }
 
 /* The excess in these bins for each second of the other ranks' work. Unlike its share of the time,

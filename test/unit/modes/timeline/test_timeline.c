@@ -131,6 +131,13 @@ static double starts_evenly(uint32_t rank, uint32_t step) {
     return rank == 1 || step < 8 ? 1 : step < 64 ? 0.06 : 0.05;
 }
 
+/* A script's imports are even. Its fixed imbalance then drifts a little by chance. */
+static double sets_up_evenly(uint32_t rank, uint32_t step) {
+    if (rank == 1 || step < 26)
+        return 1;
+    return step < 64 ? 0.7 : 0.66;
+}
+
 static double passes_work_on(uint32_t rank, uint32_t step) {
     return rank == (step >= 48) ? 1 : 0.4;
 }
@@ -168,6 +175,7 @@ TEST(other_uneven_work_is_neither_start_up_nor_growth) {
     assert_first_finding(2, always_lags, "Load imbalance", "");
     assert_first_finding(2, drifts_far_ahead, "Load imbalance", "");
     assert_first_finding(2, starts_evenly, "Load imbalance", "");
+    assert_first_finding(2, sets_up_evenly, "Load imbalance", "");
     assert_first_finding(2, stumbles, "", "");
 }
 
