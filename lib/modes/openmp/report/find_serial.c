@@ -199,11 +199,12 @@ static void find_function_between_regions(struct diagnosis *diagnosis,
     if (function != PROFILE_NONE)
         named_ns = fminl(ns, function_ns(diagnosis, table, function));
 
-    /* Where the time is spread over many functions, the saving takes them all. */
+    /* Where the time is spread over many functions, the saving takes them all, and so no single
+     * one is the place to change. */
     bool is_enough_alone = named_ns >= ns / 3 && named_ns * saved_share >= diagnosis->least_ns;
     struct finding *finding = diagnosis_report(
         diagnosis, &serial_finding, PROFILE_ROOT, (is_enough_alone ? named_ns : ns) * saved_share,
-        "Make parallel regions of more of the code, or run more ranks with fewer threads each");
+        "Run more ranks with fewer threads each, or make parallel regions of more of the code");
     if (!finding)
         return;
 
@@ -212,8 +213,14 @@ static void find_function_between_regions(struct diagnosis *diagnosis,
                  "OpenMP regions",
                  run->threads, (double)ns, (double)(ns / diagnosis->findings->run_ns));
     evidence_add(finding, files_ns > 0 ? ", not counting file I/O." : ".");
-    if (named_ns > 0)
+    if (is_enough_alone) {
         name_function(finding, diagnosis, function, named_ns);
+    } else if (named_ns > 0) {
+        evidence_add(finding, " It is spread over the code: only {time} is in ", (double)named_ns);
+        function_name_add(&finding->evidence, summary->profile->nodes.items[function].name,
+                          NAME_WIDTH);
+        evidence_add(finding, ".");
+    }
 }
 
 /* Returns the time that it has named. */

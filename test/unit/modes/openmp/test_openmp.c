@@ -1,6 +1,7 @@
 /* What the report makes of teams whose times are known exactly. */
 #include "report/planted.h"
 
+#include "profile/stacks.h"
 #include "profile/teams.h"
 #include "unit.h"
 
@@ -117,6 +118,30 @@ TEST(each_loss_has_its_own_finding) {
                       "openmp_overhead  [] 820");
 }
 
+/* The run has 700 ms of serial code, of which `named_ms` are in one function. */
+static void assert_serial_code_is_in(double named_ms, const char *expected) {
+    struct profile *profile = hybrid_run(&(struct hybrid){1000, 300, 0, 0, 10, 0, 4, 4}, 1);
+    uint32_t table = profile_table(profile, TABLE_USER_STACKS);
+    put(profile, profile_node(profile, table, ATTRIBUTE_FUNCTION, "pack"), METRIC_SAMPLED_WORK, 0,
+        named_ms * MS);
+
+    struct summary summary = summary_of(profile, PROFILE_NONE);
+    struct findings findings;
+    assert_true(findings_build(&findings, &summary));
+    assert_int_equal(findings.all.count, 1);
+    assert_string_equal(text_string(&findings.all.items[0].code.function), expected);
+    assert_non_null(strstr(text_string(&findings.all.items[0].evidence), "is in pack"));
+
+    findings_free(&findings);
+    summary_free(&summary);
+    profile_free(profile);
+}
+
+TEST(serial_code_that_is_spread_out_blames_no_one_function) {
+    assert_serial_code_is_in(500, "pack");
+    assert_serial_code_is_in(80, "");
+}
+
 TEST(what_the_program_cannot_mend_gets_no_finding) {
     /* Threads that queue for a CPU; workers that wait for MPI; a library's threads on a full node.
      */
@@ -130,6 +155,7 @@ int main(void) {
         cmocka_unit_test(the_hybrid_efficiencies_follow_their_formulas),
         cmocka_unit_test(the_factors_multiply_whatever_the_ranks_do),
         cmocka_unit_test(each_loss_has_its_own_finding),
+        cmocka_unit_test(serial_code_that_is_spread_out_blames_no_one_function),
         cmocka_unit_test(what_the_program_cannot_mend_gets_no_finding),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
