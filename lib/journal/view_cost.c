@@ -20,9 +20,11 @@ static uint64_t price_of(const struct journal_node *node, bool counts_bytes) {
     return 0;
 }
 
+typedef uint64_t pricing(const struct journal_node *node, bool counts_bytes);
+
 /* Threads pay for their visits at the same time, so this is the price of the one that paid most. */
 static uint64_t price_of_visits(struct profile *profile, const struct journal_contents *contents,
-                                uint32_t channel, uint32_t lead) {
+                                uint32_t channel, uint32_t lead, pricing *price) {
     const struct listed_node *nodes = contents->nodes.items;
     uint64_t *beneath = calloc(contents->nodes.count + 1, sizeof *beneath);
     profile->failed |= !beneath;
@@ -32,7 +34,7 @@ static uint64_t price_of_visits(struct profile *profile, const struct journal_co
     for (uint32_t i = beneath ? contents->nodes.count : 0; i-- > 0;) {
         const struct journal_node *node = nodes[i].node;
         if (nodes[i].parent != PROFILE_NONE)
-            beneath[nodes[i].parent] += beneath[i] + price_of(node, counts_bytes);
+            beneath[nodes[i].parent] += beneath[i] + price(node, counts_bytes);
         else if (journal_root_names(node, channel) && nodes[i].thread == lead)
             of_lead += beneath[i];
         else if (journal_root_names(node, channel) && beneath[i] > of_workers)
@@ -57,15 +59,12 @@ static uint64_t sampled_ns(struct profile *profile, const struct journal_content
     return ns >= LEAST_SAMPLES * contents->header.sample_weight_ns ? ns : 0;
 }
 
-static uint64_t ticks_in_mpi(const struct journal_contents *contents) {
-    uint64_t ticks = 0;
-    for (uint32_t i = 0; i < contents->nodes.count; i++) {
-        const struct journal_node *node = contents->nodes.items[i].node;
-        if (node->record.type == JOURNAL_MPI_CALL)
-            ticks += node->ticks;
-    }
-
-    return ticks;
+/* The part of a visit's price that samples cannot tell from the program's time. That is one reading
+ * of the clock inside an MPI call, and what a mode does in the frames of a library. */
+static uint64_t unseen_price_of(const struct journal_node *node, bool counts_bytes) {
+    if (node->record.type == JOURNAL_MPI_CALL && !node->is_estimated)
+        return node->calls * PRICE_OF_PAIR / 2;
+    return node->record.type == JOURNAL_ROW ? price_of(node, counts_bytes) : 0;
 }
 
 /* The helpers work on while a channel is stopped, and that part is not the channel's. */
@@ -86,15 +85,16 @@ void view_add_own_cost(struct profile *profile, const struct journal_contents *c
 
     uint64_t pair_ns = strtoull(pair->value, NULL, 10);
     uint64_t priced_ns =
-        price_of_visits(profile, contents, channel, lead) / PRICE_OF_PAIR * pair_ns;
+        price_of_visits(profile, contents, channel, lead, price_of) / PRICE_OF_PAIR * pair_ns;
     uint64_t seen_ns = sampled_ns(profile, contents);
 
-    /* The prices are too high for a quick processor. Whatever of the cost the samples have not seen
-     * lies inside MPI calls, and all of it within the run. */
-    uint64_t rate = contents->header.rate;
-    if (seen_ns)
-        priced_ns = smaller(priced_ns, seen_ns + clock_ticks_to_ns(ticks_in_mpi(contents), rate));
+    /* The prices are too high for a quick processor, so samples have the last word. */
+    if (seen_ns) {
+        uint64_t unseen = price_of_visits(profile, contents, channel, lead, unseen_price_of);
+        priced_ns = smaller(priced_ns, seen_ns + unseen / PRICE_OF_PAIR * pair_ns);
+    }
 
+    uint64_t rate = contents->header.rate;
     uint64_t cost_ns = measured_ns(&contents->header, run_ticks, outside_ticks) +
                        larger(priced_ns, seen_ns) + modes_ns;
     profile_accumulate(profile, PROFILE_ROOT, profile_metric(profile, METRIC_OWN_COST, "ns"),

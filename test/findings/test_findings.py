@@ -109,6 +109,12 @@ def test_waiting_is_told_from_transfer(work, profile):
     assert profile("polling", 1, real_time=True)["estimate"]["waiting"] == 0
 
 
+@pytest.mark.parametrize("fault", ["polling", "overhead"])
+def test_the_cost_of_polls_is_told_from_that_of_regions(work, profile, fault):
+    profile(fault, 1, real_time=True)
+    assert ("mostly in polls" in work.ranktap("report", "run.cali").stdout) == (fault == "polling")
+
+
 def test_without_mpi_times_the_report_asks_for_them(profile):
     run = profile("unannotated", config="spot(output=run.cali)")
     assert run["findings"] == [] and "estimate" not in run

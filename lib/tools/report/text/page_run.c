@@ -1,6 +1,7 @@
 /* The top of the text report: what ran, how it ended, and the figures of the whole run. */
 #include "tools/report/text/page.h"
 
+#include "profile/prices.h"
 #include "spec/values.h"
 #include "summary/functions.h"
 #include "table/row_path.h"
@@ -321,6 +322,22 @@ static void add_largest_error(struct figures *figures, const struct summary *sum
     text_add(text, ", 19 times in 20; counts are exact");
 }
 
+/* Recording a poll costs about a pair of clock reads. */
+static profile_number cost_of_polls_ns(const struct summary *summary) {
+    const struct profile *profile = summary->profile;
+    const struct profile_node *nodes = profile->nodes.items;
+    profile_number polls = 0;
+
+    for (uint32_t row = summary->functions; row != PROFILE_NONE;
+         row = profile_walk(profile, summary->functions, row)) {
+        if (functions_role(nodes[row].name) == ROLE_POLLING)
+            polls += spread_or_zero(summary_total(summary, row, METRIC_CALLS));
+    }
+
+    return polls / summary->ranks *
+           strtol(profile_global_text(profile, GLOBAL_CLOCK_PAIR), NULL, 10);
+}
+
 static void add_own_cost(struct figures *figures, const struct summary *summary) {
     struct spread cost = summary_own_cost(summary);
     if (!cost.ranks || !(summary->time.avg > 0))
@@ -336,6 +353,8 @@ static void add_own_cost(struct figures *figures, const struct summary *summary)
     uint32_t millionths = asked ? value_millionths(asked->value) : 0;
     if (millionths && cost.avg / summary->time.avg * 1e6 > millionths)
         text_printf(text, "; more than the %g%% asked for", millionths / 1e4);
+    if (cost.avg > summary->time.avg / 100 && cost_of_polls_ns(summary) > cost.avg / 2)
+        text_add(text, "; mostly in polls, so it does not delay a rank that only waits");
 }
 
 void page_add_mpi_figures(struct page *page, const struct summary *summary) {
