@@ -189,6 +189,8 @@ static void polling_ranks_below_its_cause_and_is_not_work(void **state) {
     assert_finds(PLANTED(2, 0, 1, STEP("work", 1000, 100), STEP("spin", -1, 300),
                          STEP("spin/MPI_Test", -1, 600, 1e6)),
                  "load_imbalance work [1] 300\npolling spin > MPI_Test [0] 270");
+    assert_finds(PLANTED(2, 0, 1, STEP("work", 900, 300), STEP("MPI_Test", 100, 700, 1e6)),
+                 "load_imbalance work [1] 300\npolling MPI_Test [0] 270");
     assert_finds(PLANTED(2, 0, 0, STEP("work", 800), STEP("MPI_Iprobe", 200, 0, 1000)),
                  "polling MPI_Iprobe [] 180");
     assert_finds(PLANTED(2, 0, 0, STEP("work", 800), STEP("MPI_Iprobe", 200, 0, 999)), "");

@@ -155,9 +155,12 @@ void find_polling(struct diagnosis *diagnosis) {
     /* A rank that polls for a slower one would wait as long in MPI_Wait. */
     profile_number ns = diagnosis->role_ns[ROLE_POLLING];
     const char *advice =
-        diagnosis->explained_ns > ns / 2
-            ? "These polls wait for slower ranks, so mend that first. Or do other work between them"
-            : "Do more work between polls. If there is none to do, block in MPI_Wait instead";
+        "Do more work between polls. If there is none to do, block in MPI_Wait instead";
+    if (diagnosis->explained_ns > ns / 2) {
+        advice =
+            "These polls wait for slower ranks, so mend that first. Or do other work between them";
+        ns = fminl(ns, diagnosis->explained_ns);
+    }
 
     struct finding *finding =
         diagnosis_report(diagnosis, &polling_finding, node, BATCHING_SAVES * ns, advice);
