@@ -7,6 +7,7 @@
 #include "modes/sampling/report/blame_mpi4py.h"
 #include "modes/sampling/report/blame_system.h"
 #include "modes/sampling/report/blame_work.h"
+#include "modes/sampling/report/reference_blas.h"
 #include "profile/stacks.h"
 #include "tools/report/mode.h"
 
@@ -75,4 +76,5 @@ void find_code(struct diagnosis *diagnosis) {
     blame_allocation(diagnosis);
     blame_locks(diagnosis);
     blame_mpi4py(diagnosis);
+    find_reference_blas(diagnosis);
 }

@@ -80,7 +80,11 @@ static void add_text(struct page *page, const struct summary *summary) {
     add_opening(page, summary);
     page_mark_paragraph(page, start, PAGE_MINOR, NULL);
 
-    page_add_sheet(page, &hot_functions_table, summary);
+    struct report_table hot_functions = hot_functions_table;
+    if (user_functions_hide_the_work(summary))
+        hot_functions.priority = PAGE_MAIN;
+
+    page_add_sheet(page, &hot_functions, summary);
     page_add_sheet(page, &hot_lines_table, summary);
     page_add_sheet(page, &top_down_table, summary);
     if (page->options->all)

@@ -404,6 +404,19 @@ struct user_work user_functions_find(struct diagnosis *diagnosis, const char *na
     return work;
 }
 
+bool user_functions_hide_the_work(const struct summary *summary) {
+    if (!has_samples(summary))
+        return false;
+
+    struct user_times times = measure(summary);
+    const struct user_function *longest = times.functions.items;
+    bool hides = times.functions.count && longest->ns > times.sampled.tree_ns / 2 &&
+                 parts_of(&times, longest).callee;
+
+    free_times(&times);
+    return hides;
+}
+
 void user_functions_describe_unnamed(struct text *text, const struct summary *summary) {
     if (!has_samples(summary))
         return;

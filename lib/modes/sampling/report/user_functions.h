@@ -17,5 +17,9 @@ struct user_work {
  */
 void user_functions_describe_unnamed(struct text *text, const struct summary *summary);
 
+/* Whether one function has most of the time and spends it in a library, as a script does that only
+ * starts a packaged solver. */
+bool user_functions_hide_the_work(const struct summary *summary);
+
 /* The function of that name, or with NULL the longest. */
 struct user_work user_functions_find(struct diagnosis *diagnosis, const char *name);

@@ -214,6 +214,11 @@ static void add_callee(const struct addition *addition, uint32_t line,
         add_row(addition, line, ATTRIBUTE_LIBRARY_CALL, "import");
     else if (strcmp(callee->function, "(unknown)") == 0) /* In no file, as Numba's is. */
         add_row(addition, line, ATTRIBUTE_LIBRARY_CALL, "generated code");
+    else if (strstr(callee->module, "vdso")) /* The kernel's code behind clock_gettime. */
+        add_row(addition, line, ATTRIBUTE_LIBRARY_CALL, "reading the clock");
+    else if (callee->system_use == SYSTEM_IN_CUDA &&
+             *callee->function == '_') /* A launch's steps. */
+        add_row(addition, line, ATTRIBUTE_LIBRARY_CALL, "cudaLaunchKernel");
     else if (is_mpi4py(callee))
         add_row(addition, line, ATTRIBUTE_LIBRARY_CALL, SYSTEM_MPI4PY_NAME);
     else if (frame_is_python(callee))

@@ -1,5 +1,6 @@
 #include "unit.h"
 
+#include "modes/sampling/report/user_functions.h"
 #include "modes/sampling/symbol_name.h"
 #include "modes/sampling/view/user_stacks.h"
 #include "profile/stacks.h"
@@ -219,10 +220,12 @@ static struct profile *waiting_after(double bulk_ms, double sweep_ms) {
 }
 
 /* Checks what a line is said to call, when a function of `module` sleeps beneath it. */
-static void assert_sleep_counts_for(const char *module, const char *expected) {
+/* main calls `outer` in the module, and that calls `inner` in libc. */
+static void assert_counts_for(const char *module, const char *outer, const char *inner,
+                              const char *expected) {
     struct profile *profile = profile_new();
-    struct named_frame frames[] = {{"nanosleep", "", "libc.so.6", 1, .system_use = SYSTEM_SLEEPING},
-                                   {"pause_a_while", "", module, 2, .system_use = SYSTEM_UNUSED},
+    struct named_frame frames[] = {{inner, "", "libc.so.6", 1, .system_use = system_use_of(inner)},
+                                   {outer, "", module, 2, .system_use = system_use_of(outer)},
                                    {"main", "a.c:3", "a.out", 3, .is_users = true}};
     uint32_t row = profile_table(profile, TABLE_USER_STACKS);
     user_stacks_add(&(struct user_stacks){.profile = profile}, row,
@@ -331,6 +334,31 @@ static struct profile *in_mpi4py(double calls, double messages, double bytes) {
     return profile;
 }
 
+static void add_self_time(struct profile *profile, const char *module, const char *function,
+                          double ms) {
+    uint32_t row = profile_node(profile, profile_table(profile, TABLE_SAMPLED), module, function);
+    for (uint32_t rank = 0; rank < RANKS; rank++)
+        put(profile, row, METRIC_SAMPLED_SELF, rank, ms * MS);
+}
+
+static struct profile *in_dgemm(const char *module, double ms, double kernel_ms) {
+    struct profile *profile = RUN(0, 2, {"main", 1000, 1000});
+    add_self_time(profile, module, "dgemm_", ms);
+    add_self_time(profile, "app", "dgemm_kernel_HASWELL", kernel_ms);
+    return profile;
+}
+
+TEST(only_blas_without_kernels_is_called_untuned) {
+    assert_blames(in_dgemm("libblas.so.3.11.0", 400, 0), "reference_blas  ",
+                  "is dgemm_ in libblas.so.3.11.0, with 40%");
+    assert_blames(in_dgemm("app", 400, 0), "reference_blas  ", "BLAS takes 40%");
+    assert_blames(in_dgemm("libblas.so.3.11.0", 50, 0), "", "");
+
+    /* On tiny matrices, a tuned library spends long on its arguments. */
+    assert_blames(in_dgemm("libopenblas.so.0", 400, 0), "", "");
+    assert_blames(in_dgemm("app", 400, 200), "", "");
+}
+
 TEST(time_in_mpi4py_is_judged_by_what_was_sent) {
     assert_blames(in_mpi4py(100, 100, 1e6), "pickling share a.py:5", "takes 50% of the time");
     assert_blames(in_mpi4py(1e5, 1e5, 20), "small_messages share a.py:5", "through mpi4py");
@@ -355,6 +383,23 @@ TEST(small_messages_from_python_save_their_lines_time_too) {
     assert_finds(profile, "small_messages halo > MPI_Isend [] 738");
 }
 
+static bool hides_the_work(double library_ms) {
+    struct profile *profile = RUN(0, 2, {"main", 1000, 1000}, {"main/a.py:3", 1000, 1000},
+                                  {"main/a.py:3/solve", library_ms, library_ms});
+    add_row(profile, TABLE_STACKS, (struct row){"main", 1000, 1000, METRIC_SAMPLED});
+
+    struct summary summary = summary_of(profile, PROFILE_NONE);
+    bool hides = user_functions_hide_the_work(&summary);
+    summary_free(&summary);
+    profile_free(profile);
+    return hides;
+}
+
+TEST(a_script_that_only_calls_a_package_hides_the_work) {
+    assert_true(hides_the_work(900));
+    assert_false(hides_the_work(200));
+}
+
 TEST(a_flush_is_to_be_dropped) {
     assert_blames(RUN(0, 2, {"log", 500, 500, METRIC_SAMPLED_FILES},
                       {"log/a.c:6", 500, 500, METRIC_SAMPLED_FILES},
@@ -373,8 +418,14 @@ TEST(work_before_a_wait_is_named_only_if_no_other_can_be_the_cause) {
 }
 
 TEST(a_sleep_shows_through_a_runtime_but_not_through_other_libraries) {
-    assert_sleep_counts_for("libgfortran.so.5", "nanosleep");
-    assert_sleep_counts_for("libcuda.so.1", "pause_a_while");
+    assert_counts_for("libgfortran.so.5", "pause_a_while", "nanosleep", "nanosleep");
+    assert_counts_for("libcuda.so.1", "pause_a_while", "nanosleep", "pause_a_while");
+}
+
+TEST(obscure_names_give_way_to_what_the_code_does) {
+    assert_counts_for("a.out", "__cudaPushCallConfiguration", "pthread_once", "cudaLaunchKernel");
+    assert_counts_for("a.out", "__cudaLaunchKernel_helper", "pthread_once", "cudaLaunchKernel");
+    assert_counts_for("linux-vdso.so.1", "linux-vdso.so.1", "memcpy", "reading the clock");
 }
 
 int main(void) {
@@ -399,6 +450,9 @@ int main(void) {
         cmocka_unit_test(what_the_compiler_made_is_not_named),
         cmocka_unit_test(a_small_excess_in_everything_may_be_a_slower_core),
         cmocka_unit_test(allocation_is_a_finding_if_it_takes_a_fifth_of_the_run),
+        cmocka_unit_test(only_blas_without_kernels_is_called_untuned),
+        cmocka_unit_test(a_script_that_only_calls_a_package_hides_the_work),
+        cmocka_unit_test(obscure_names_give_way_to_what_the_code_does),
         cmocka_unit_test(a_flush_is_to_be_dropped),
         cmocka_unit_test(work_before_a_wait_is_named_only_if_no_other_can_be_the_cause),
         cmocka_unit_test(a_sleep_shows_through_a_runtime_but_not_through_other_libraries),
