@@ -60,11 +60,12 @@ static uint64_t sampled_ns(struct profile *profile, const struct journal_content
 }
 
 /* The part of a visit's price that samples cannot tell from the program's time. That is one reading
- * of the clock inside an MPI call, and what a mode does in the frames of a library. */
+ * of the clock inside an MPI call, and about half of a row's price, which is paid in frames that
+ * stand for a library's. */
 static uint64_t unseen_price_of(const struct journal_node *node, bool counts_bytes) {
     if (node->record.type == JOURNAL_MPI_CALL && !node->is_estimated)
         return node->calls * PRICE_OF_PAIR / 2;
-    return node->record.type == JOURNAL_ROW ? price_of(node, counts_bytes) : 0;
+    return node->record.type == JOURNAL_ROW ? price_of(node, counts_bytes) / 2 : 0;
 }
 
 /* The helpers work on while a channel is stopped, and that part is not the channel's. */

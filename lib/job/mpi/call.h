@@ -22,11 +22,11 @@ struct call {
     bool lean;                 /* In a lean wrapper; a constant. See CALL_WRAPPERS. */
     bool watches;              /* See watch.h. In a lean one it is a constant. */
     bool nested;               /* It was made from a callback. */
-    uint32_t bytes_node;       /* If not 0, the offset of the node to count in: see several.h. */
-    uint64_t bytes;            /* Moved so far, either way. */
-    struct tracked *posted;    /* The receive that it has posted, if that is at hand. */
-    struct watcher *watcher;   /* Only for a lean one that watches. */
-    uint64_t returned_ticks;   /* For a lean one: see CALL_MPI. */
+    uint32_t bytes_node; /* If not 0, the offset of the node to count in: see mixed_requests.h. */
+    uint64_t bytes;      /* Moved so far, either way. */
+    struct tracked *posted;  /* The receive that it has posted, if that is at hand. */
+    struct watcher *watcher; /* Only for a lean one that watches. */
+    uint64_t returned_ticks; /* For a lean one: see CALL_MPI. */
 };
 
 struct journal_node *call_begin_slowly(enum mpi_function function, const void *caller,

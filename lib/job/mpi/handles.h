@@ -32,7 +32,7 @@ struct request_share {
     bool has_share;
 };
 
-/* See several.h. */
+/* See mixed_requests.h. */
 struct several_requests {
     struct journal_node *node; /* The call's; NULL if there is none. */
     uint32_t group;            /* That of the node. */

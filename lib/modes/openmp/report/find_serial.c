@@ -216,7 +216,8 @@ static void find_function_between_regions(struct diagnosis *diagnosis,
     if (is_enough_alone) {
         name_function(finding, diagnosis, function, named_ns);
     } else if (named_ns > 0) {
-        evidence_add(finding, " It is spread over the code: only {time} is in ", (double)named_ns);
+        evidence_add(finding, named_ns < ns / 3 ? " It is spread over the code." : "");
+        evidence_add(finding, " Of that, {time} is in ", (double)named_ns);
         function_name_add(&finding->evidence, summary->profile->nodes.items[function].name,
                           NAME_WIDTH);
         evidence_add(finding, ".");

@@ -11,6 +11,8 @@ static const struct finding_kind reference_blas_finding = {"reference_blas", "Un
 /* What a tuned library saves. Routines on vectors may be held back by memory. */
 static const double SAVED_ON_MATRICES = 0.8, SAVED_ON_VECTORS = 0.5;
 
+static const double UNEVEN_WORK = 1.2; /* The busiest rank's, over the average. */
+
 /* clang-format off */
 static const char *const on_matrices[] = {
     "[sdcz]gemm_", "[sdcz]symm_", "[cz]hemm_", "[sdcz]syrk_", "[cz]herk_", "[sdcz]syr2k_",
@@ -24,16 +26,35 @@ static const char *const tuned_modules[] = {
     "libnvpl_*", NULL};
 /* For one that is linked statically. */
 static const char *const tuned_functions[] = {
-    "[sdcz]*_kernel*", "[sdcz]dot_k*", "[sdcz]gemv_[nt]*", "mkl_blas_*", "bli_*", NULL};
+    "[sdcz]gem[mv]_*kernel*", "[sdcz]tr[sm]m_kernel*", "[sdcz]dot_k*", "[sdcz]gemv_[nt]*",
+    "mkl_blas_*", "bli_*", "ATL_*", NULL};
 /* clang-format on */
 
-/* Self times of the average rank. */
+/* Sampled times, of the average rank unless the name says otherwise. */
 struct blas_times {
-    double matrices_ns, vectors_ns, tuned_ns, longest_ns;
+    profile_number plain_ns, tuned_ns, saved_ns, saved_on_busiest_ns, longest_ns;
     uint32_t longest; /* The routine's row of TABLE_SAMPLED. */
 };
 
-/* A tuned library has the same routines, but they only check arguments and call its kernels. */
+/* 0 for any other function. A tuned library has the same routines, but their work is in callees. So
+ * is much of the reference code's on tiny matrices, where tuning would gain little. */
+static double share_saved(const struct summary *sampled, uint32_t row, profile_number self_ns) {
+    const char *function = sampled->profile->nodes.items[row].name;
+    if (self_ns < 0.8 * spread_or_zero(summary_spread(sampled, row, sampled->time_metric).avg))
+        return 0;
+    if (patterns_match(on_matrices, function))
+        return SAVED_ON_MATRICES;
+    return patterns_match(on_vectors, function) ? SAVED_ON_VECTORS : 0;
+}
+
+/* The others wait for that rank. Large jobs keep no single values, so this goes by the extremes. */
+static profile_number on_busiest_rank(const struct summary *summary, struct spread time) {
+    struct spread work = summary->compute_time;
+    if (time.max_rank == work.max_rank)
+        return spread_or_zero(time.max);
+    return spread_or_zero(work.max > UNEVEN_WORK * work.avg ? time.min : time.avg);
+}
+
 static struct blas_times add_up(const struct summary *sampled) {
     const struct profile_node *nodes = sampled->profile->nodes.items;
     uint32_t table = code_table(sampled, TABLE_SAMPLED);
@@ -41,20 +62,21 @@ static struct blas_times add_up(const struct summary *sampled) {
 
     for (uint32_t row = table == PROFILE_NONE ? table : nodes[table].first_child;
          row != PROFILE_NONE; row = nodes[row].next_sibling) {
-        const char *function = nodes[row].name, *module = nodes[row].attribute;
-        double ns = (double)spread_or_zero(code_time(sampled, CODE_FUNCTIONS, row).avg);
-        if (patterns_match(tuned_modules, module) || patterns_match(tuned_functions, function)) {
+        struct spread time = code_time(sampled, CODE_FUNCTIONS, row);
+        profile_number ns = spread_or_zero(time.avg);
+        if (patterns_match(tuned_modules, nodes[row].attribute) ||
+            patterns_match(tuned_functions, nodes[row].name)) {
             times.tuned_ns += ns;
             continue;
         }
 
-        if (patterns_match(on_matrices, function))
-            times.matrices_ns += ns;
-        else if (patterns_match(on_vectors, function))
-            times.vectors_ns += ns;
-        else
+        double share = share_saved(sampled, row, ns);
+        if (share == 0)
             continue;
 
+        times.plain_ns += ns;
+        times.saved_ns += share * ns;
+        times.saved_on_busiest_ns += share * on_busiest_rank(sampled, time);
         if (ns > times.longest_ns) {
             times.longest = row;
             times.longest_ns = ns;
@@ -67,24 +89,30 @@ static struct blas_times add_up(const struct summary *sampled) {
 void find_reference_blas(struct diagnosis *diagnosis) {
     struct summary sampled = code_sampled(diagnosis->summary);
     struct blas_times times = add_up(&sampled);
-    double ns = times.matrices_ns + times.vectors_ns;
+    profile_number ns = times.plain_ns;
     if (ns <= 10 * times.tuned_ns || !blame_is_certain(diagnosis, ns / 2, ns))
         return;
 
     /* Samples add up a rank's threads, which work at the same time. */
     profile_number run_ns = diagnosis->findings->run_ns, all_ns = fmaxl(run_ns, sampled.tree_ns);
-    double saved_ns = SAVED_ON_MATRICES * times.matrices_ns + SAVED_ON_VECTORS * times.vectors_ns;
+    profile_number scale = run_ns / all_ns;
+
+    /* The busiest rank cannot end before the average one. */
+    profile_number lead_ns = spread_or_zero(sampled.compute_time.max - sampled.compute_time.avg);
+    profile_number saving_ns =
+        fminl(scale * times.saved_on_busiest_ns, scale * times.saved_ns + lead_ns);
+
     struct finding *finding = diagnosis_report(
-        diagnosis, &reference_blas_finding, PROFILE_ROOT, saved_ns / all_ns * run_ns,
-        "Link a tuned BLAS, such as OpenBLAS, BLIS or MKL. If BLAS is a shared library, it is "
-        "enough to put the tuned one in LD_PRELOAD");
+        diagnosis, &reference_blas_finding, PROFILE_ROOT, saving_ns,
+        "Link or preload a tuned BLAS with the same size of integers, such as OpenBLAS, BLIS or "
+        "MKL. If the ranks fill their nodes, give it one thread");
     if (!finding)
         return;
 
     const struct profile_node *longest = &diagnosis->profile->nodes.items[times.longest];
     evidence_add(finding,
-                 "BLAS takes {share} of the time, in the plain loops of its reference code. The "
-                 "costliest routine is {name} in {name}, with {share}.",
+                 "BLAS takes {share} of all ranks' time, in the plain loops of its reference code. "
+                 "The costliest routine is {name} in {name}, with {share}.",
                  (double)(ns / all_ns), longest->name, longest->attribute,
                  (double)(times.longest_ns / all_ns));
 }

@@ -322,20 +322,20 @@ static void add_largest_error(struct figures *figures, const struct summary *sum
     text_add(text, ", 19 times in 20; counts are exact");
 }
 
-/* Recording a poll costs about a pair of clock reads. */
 static profile_number cost_of_polls_ns(const struct summary *summary) {
     const struct profile *profile = summary->profile;
     const struct profile_node *nodes = profile->nodes.items;
-    profile_number polls = 0;
+    profile_number price = 0;
 
     for (uint32_t row = summary->functions; row != PROFILE_NONE;
          row = profile_walk(profile, summary->functions, row)) {
         if (functions_role(nodes[row].name) == ROLE_POLLING)
-            polls += spread_or_zero(summary_total(summary, row, METRIC_CALLS));
+            price += spread_or_zero(summary_total(summary, row, METRIC_CALLS)) *
+                     price_of_call(!summary_is_estimate(summary, row), (struct call_work){0});
     }
 
-    return polls / summary->ranks *
-           strtol(profile_global_text(profile, GLOBAL_CLOCK_PAIR), NULL, 10);
+    long pair_ns = strtol(profile_global_text(profile, GLOBAL_CLOCK_PAIR), NULL, 10);
+    return price / PRICE_OF_PAIR * pair_ns / summary->ranks;
 }
 
 static void add_own_cost(struct figures *figures, const struct summary *summary) {

@@ -359,6 +359,31 @@ TEST(only_blas_without_kernels_is_called_untuned) {
     assert_blames(in_dgemm("app", 400, 200), "", "");
 }
 
+/* The slow rank works for 1000 ms, and the others for 600. */
+static double blas_saving_ms(double ms, double slow_ms) {
+    struct profile *profile = RUN(400, 2, {"main", 600, 1000});
+    add_row(profile, TABLE_SAMPLED, (struct row){"dgemm_", ms, slow_ms, METRIC_SAMPLED_SELF});
+
+    struct summary summary = summary_of(profile, PROFILE_NONE);
+    struct findings findings;
+    double saving_ms = 0;
+    assert_true(findings_build(&findings, &summary));
+    for (uint32_t i = 0; i < findings.all.count; i++) {
+        if (strcmp(findings.all.items[i].kind->key, "reference_blas") == 0)
+            saving_ms = (double)findings.all.items[i].saving_ns / MS;
+    }
+
+    findings_free(&findings);
+    summary_free(&summary);
+    profile_free(profile);
+    return saving_ms;
+}
+
+TEST(a_tuned_blas_saves_what_it_saves_the_busiest_rank) {
+    assert_float_equal(blas_saving_ms(0, 400), 320, 1);
+    assert_float_equal(blas_saving_ms(400, 0), 0, 1);
+}
+
 TEST(time_in_mpi4py_is_judged_by_what_was_sent) {
     assert_blames(in_mpi4py(100, 100, 1e6), "pickling share a.py:5", "takes 50% of the time");
     assert_blames(in_mpi4py(1e5, 1e5, 20), "small_messages share a.py:5", "through mpi4py");
@@ -453,6 +478,7 @@ int main(void) {
         cmocka_unit_test(only_blas_without_kernels_is_called_untuned),
         cmocka_unit_test(a_script_that_only_calls_a_package_hides_the_work),
         cmocka_unit_test(obscure_names_give_way_to_what_the_code_does),
+        cmocka_unit_test(a_tuned_blas_saves_what_it_saves_the_busiest_rank),
         cmocka_unit_test(a_flush_is_to_be_dropped),
         cmocka_unit_test(work_before_a_wait_is_named_only_if_no_other_can_be_the_cause),
         cmocka_unit_test(a_sleep_shows_through_a_runtime_but_not_through_other_libraries),
