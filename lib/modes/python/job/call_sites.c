@@ -143,6 +143,11 @@ uint32_t python_find_site(const void *return_address, const void *stack, uint64_
 
 uint64_t python_position(void) {
     enum { FRAMES = 12 };
+
+    /* Without call sites nothing else would confirm it, and each frame would cost a system call. */
+    if (!SHARED_LOAD(layout_is_confirmed))
+        find_line(0);
+
     struct reads reads;
     struct python_chain chain;
     reads_begin(&reads, may_load_directly() ? 0 : own_thread());
@@ -152,6 +157,6 @@ uint64_t python_position(void) {
     uint64_t hash = 0;
     struct python_frame frame;
     for (int i = 0; i < FRAMES && chain_next(&chain, &frame); i++)
-        hash = (hash ^ hash >> 29 ^ (frame.code_object * 31 + frame.instruction)) * HASH_MULTIPLIER;
+        hash = hash_step(hash, frame.code_object * 31 + frame.instruction);
     return hash;
 }
