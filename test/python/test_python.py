@@ -191,6 +191,14 @@ def test_an_installed_function_keeps_its_lines_apart(work, run_script, python):
     assert (own["function"], own["mostly_in"]) == ("<module>", "take_turns")
 
 
+def test_file_calls_need_no_call_sites_to_find_their_line_quickly(work, build):
+    counter = build("test/python/count_copies.c", ("-shared", "-fPIC", "-ldl"), "cc")
+    config = "spot(output=run.cali,profile.io)"
+    command = [RANKTAP, "run", "-c", config, DEBIAN, "-B", HERE / "small_writes.py"]
+    assert 0 < int(work.run(command, env={"LD_PRELOAD": counter}).stdout) < 500
+    assert [site["writes"] for site in work.report()["file_sites"] if site["writes"]] == [1000]
+
+
 def test_the_option_leaves_native_frames(work, run_script):
     run_script(DEBIAN, "mpi.callsites,python=false", "sites.py")
     sites = sites_of(work.report(), "MPI_Barrier")
