@@ -27,8 +27,11 @@ static bool has_size_classes(const struct profile *profile) {
  * itself have waited, so its time is capped by that of larger calls and by the slowest network. */
 static profile_number transfer_sum_ns(const struct summary *summary, uint32_t row, double hops) {
     const struct profile *profile = summary->profile;
-    profile_number sum = 0, larger_ns = INFINITY;
-    for (unsigned size_class = TRAFFIC_SIZE_CLASSES; size_class-- > 0;) {
+    uint32_t time_alone = class_metric(profile, "time", PROFILE_ALONE_SIZE_CLASS);
+    profile_number sum = spread_or_zero(summary_measured(summary, row, time_alone).sum);
+
+    profile_number larger_ns = INFINITY;
+    for (unsigned size_class = PROFILE_ALONE_SIZE_CLASS; size_class-- > 0;) {
         const struct profile_cell *fastest =
             profile_find_cell(profile, row, class_metric(profile, "fastest", size_class));
         if (!fastest)

@@ -38,6 +38,23 @@ static void healthy(void) {
     meet();
 }
 
+/* NOLINTNEXTLINE(readability-non-const-parameter): MPI gives the type. */
+static void combine_slowly(void *in, void *out, int *count, MPI_Datatype *type) {
+    (void)in, (void)out, (void)count, (void)type;
+    work(NULL, 10);
+}
+
+/* No rank is late. A reduction between ranks takes 10 ms, and one within a rank next to none. */
+static void slow_reductions(void) {
+    MPI_Op operation;
+    MPI_Op_create(combine_slowly, true, &operation);
+    for (int step = 0; step < 10; step++) {
+        MPI_Allreduce(MPI_IN_PLACE, buffer, 1 << 20, MPI_BYTE, operation, MPI_COMM_SELF);
+        MPI_Allreduce(MPI_IN_PLACE, buffer, 1 << 20, MPI_BYTE, operation, MPI_COMM_WORLD);
+    }
+    MPI_Op_free(&operation);
+}
+
 static void coupled(void) {
     work(rank ? "ocean" : "air", 1500);
     meet();
@@ -169,11 +186,12 @@ int main(int argc, char **argv) {
     static const struct {
         const char *name;
         void (*run)(void);
-    } faults[] = {
-        FAULT(healthy),        FAULT(coupled),  FAULT(imbalance),     FAULT(unannotated),
-        FAULT(slow_rank),      FAULT(serial),   FAULT(shifting_load), FAULT(pipeline),
-        FAULT(small_messages), FAULT(polling),  FAULT(hot_spot),      FAULT(file_io),
-        FAULT(busy),           FAULT(overhead), FAULT(slow_node),     FAULT(complementary)};
+    } faults[] = {FAULT(healthy),       FAULT(coupled),        FAULT(imbalance),
+                  FAULT(unannotated),   FAULT(slow_rank),      FAULT(serial),
+                  FAULT(shifting_load), FAULT(pipeline),       FAULT(small_messages),
+                  FAULT(polling),       FAULT(hot_spot),       FAULT(file_io),
+                  FAULT(busy),          FAULT(overhead),       FAULT(slow_node),
+                  FAULT(complementary), FAULT(slow_reductions)};
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);

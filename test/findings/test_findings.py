@@ -115,6 +115,12 @@ def test_the_cost_of_polls_is_told_from_that_of_regions(work, profile, fault):
     assert ("mostly in polls" in work.ranktap("report", "run.cali").stdout) == (fault == "polling")
 
 
+def test_calls_within_one_rank_do_not_set_the_time_of_a_transfer(profile):
+    config = "spot(output=run.cali,comm.stats,comm.groups)"
+    run = profile("slow_reductions", config=config, real_time=True)
+    assert run["mpi"]["MPI_Allreduce"]["estimate"]["transfer"] > 0.09
+
+
 def test_without_mpi_times_the_report_asks_for_them(profile):
     run = profile("unannotated", config="spot(output=run.cali)")
     assert run["findings"] == [] and "estimate" not in run

@@ -48,8 +48,8 @@ HOT_INLINE void traffic_add(struct ranktap_thread *thread, uint32_t node,
 
 /* By the coarse clock most calls take no time, which must not count as the fastest. */
 HOT_INLINE void traffic_add_wait(struct ranktap_thread *thread, const struct journal_node *call,
-                                 uint64_t bytes, uint64_t ticks) {
-    uint32_t node = tree_offset(&thread->tree, call), size_class = thread_size_class(bytes);
+                                 uint32_t size_class, uint64_t ticks) {
+    uint32_t node = tree_offset(&thread->tree, call);
     uint64_t key = JOURNAL_VALUE_KEY(TRAFFIC_WAIT, size_class, RANKTAP_NO_PEER);
     uint32_t guess =
         *tree_value_guess(&thread->tree, node, TRAFFIC_WAIT, size_class, RANKTAP_NO_PEER);

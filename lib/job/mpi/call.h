@@ -4,6 +4,7 @@
 #include "job/core/traffic.h"
 #include "job/mpi/envelope.h"
 #include "job/mpi/handles.h"
+#include "job/mpi/labels.h"
 #include "job/mpi/library.h"
 #include "job/mpi/refusals.h"
 #include "job/mpi/timer.h"
@@ -157,7 +158,12 @@ HOT_INLINE void call_end_waiting(const struct call *call) {
 
     uint64_t before = call->node->ticks;
     call_end(call);
-    traffic_add_wait(call->thread, call->node, call->bytes, call->node->ticks - before);
+
+    /* A call with no partner would pass for the fastest transfer of its size. */
+    uint32_t size_class = thread_size_class(call->bytes);
+    if (UNLIKELY(SHARED_LOAD(labels_group_is_alone[LABEL_GROUP(call_label)])))
+        size_class = PROFILE_ALONE_SIZE_CLASS;
+    traffic_add_wait(call->thread, call->node, size_class, call->node->ticks - before);
 }
 
 /* The node that the call's bytes count in. */

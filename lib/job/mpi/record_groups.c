@@ -1,6 +1,7 @@
 #include "job/mpi/record_groups.h"
 
 #include "job/core/runtime.h"
+#include "job/mpi/labels.h"
 #include "journal/live_note.h"
 #include "profile/packed.h"
 
@@ -83,6 +84,8 @@ uint32_t record_groups_add(const struct group_member *member, const char *name) 
     if (!number) {
         number = group_count++;
         set_name(&groups[number], likeness, name);
+        SHARED_STORE(labels_group_is_alone[number],
+                     likeness && member->size + member->remote_size == 1 && runtime.size > 1);
     }
 
     groups[number].sum_of_keys += member->key;
