@@ -141,3 +141,20 @@ static inline struct profile *imbalanced(uint32_t size, uint32_t slow, double ex
     return PLANTED(size, 2, slow, STEP("main/solve/work", 1000 - extra_ms, 1000),
                    STEP("main/solve/MPI_Allreduce", extra_ms, 0));
 }
+
+/* 0 if there is no such finding. Frees the profile. */
+static inline double saving_ms_of_kind(struct profile *profile, const char *key) {
+    struct summary summary = summary_of(profile, PROFILE_NONE);
+    struct findings findings;
+    double saving_ms = 0;
+    assert_true(findings_build(&findings, &summary));
+    for (uint32_t i = 0; i < findings.all.count; i++) {
+        if (strcmp(findings.all.items[i].kind->key, key) == 0)
+            saving_ms = (double)findings.all.items[i].saving_ns / MS;
+    }
+
+    findings_free(&findings);
+    summary_free(&summary);
+    profile_free(profile);
+    return saving_ms;
+}

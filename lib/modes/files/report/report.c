@@ -2,6 +2,7 @@
 #include "modes/files/report/findings.h"
 #include "modes/files/report/tables.h"
 #include "modes/files/report/usage.h"
+#include "summary/functions.h"
 #include "table/units.h"
 #include "tools/report/account.h"
 #include "tools/report/documents/json_sections.h"
@@ -24,7 +25,12 @@ static void add_to_account(struct account *account, const struct summary *summar
     for (uint32_t node = PROFILE_ROOT; node != PROFILE_NONE;
          node = profile_walk(profile, PROFILE_ROOT, node)) {
         profile_number ns = spread_or_zero(summary_measured(summary, node, metric).sum);
-        *(profile_is_mpi(profile, node) ? &in_mpi_ns : &outside_ns) += ns;
+        bool is_mpi = profile_is_mpi(profile, node);
+
+        /* Recording the file takes a part of such a call, and that part is no transfer either. */
+        if (is_mpi && ns > 0 && functions_role(profile->nodes.items[node].name) == ROLE_FILE)
+            ns = spread_or_zero(summary_measured(summary, node, summary->time_metric).sum);
+        *(is_mpi ? &in_mpi_ns : &outside_ns) += ns;
     }
 
     struct file_usage usage = file_usage_read(summary);

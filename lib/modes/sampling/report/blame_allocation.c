@@ -35,6 +35,18 @@ static profile_number unmapping_ns(const struct summary *summary) {
     return ns / summary->ranks;
 }
 
+/* Of the time in file calls, some is off the CPU, and a third of the rest is taken to be libc's or
+ * MPI's own. */
+static profile_number kernel_ns_apart_from_files(const struct diagnosis *diagnosis) {
+    const struct summary *summary = diagnosis->summary;
+    profile_number kernel_ns = spread_or_zero(usage_of(summary, METRIC_KERNEL).avg);
+    profile_number cpu_ns = spread_or_zero(usage_of(summary, METRIC_CPU).avg);
+    profile_number off_cpu_ns = fmaxl(0, summary->time.avg - cpu_ns);
+
+    profile_number files_ns = fmaxl(0, diagnosis->file_ns / summary->ranks - off_cpu_ns);
+    return fmaxl(0, kernel_ns - files_ns * 2 / 3);
+}
+
 /* libc gives large blocks back to the system as they are freed. Each page of the next block then
  * faults at its first use, in whatever code that is. Returns whether that made a finding. */
 static bool blame_page_faults(struct diagnosis *diagnosis) {
@@ -44,8 +56,7 @@ static bool blame_page_faults(struct diagnosis *diagnosis) {
     if (!(peak_bytes > 0) || bytes < LEAST_TURNOVER * peak_bytes)
         return false;
 
-    profile_number ns =
-        fminl(spread_or_zero(usage_of(summary, METRIC_KERNEL).avg), LONGEST_BYTE_NS * bytes);
+    profile_number ns = fminl(kernel_ns_apart_from_files(diagnosis), LONGEST_BYTE_NS * bytes);
     profile_number whole_ns =
         fmaxl(spread_or_zero(usage_of(summary, METRIC_CPU).avg), diagnosis->findings->run_ns);
     profile_number share = ns * (1 - peak_bytes / bytes) / whole_ns;

@@ -36,8 +36,7 @@ struct blas_times {
     uint32_t longest; /* The routine's row of TABLE_SAMPLED. */
 };
 
-/* 0 for any other function. A tuned library has the same routines, but their work is in callees. So
- * is much of the reference code's on tiny matrices, where tuning would gain little. */
+/* 0 for any other function. A tuned library has the same routines, but their work is in callees. */
 static double share_saved(const struct summary *sampled, uint32_t row, profile_number self_ns) {
     const char *function = sampled->profile->nodes.items[row].name;
     if (self_ns < 0.8 * spread_or_zero(summary_spread(sampled, row, sampled->time_metric).avg))
@@ -86,11 +85,20 @@ static struct blas_times add_up(const struct summary *sampled) {
     return times;
 }
 
+/* Tuned libraries are no faster on those. Each call checks its arguments with lsame, which took
+ * over 1% of dgemm's time at 4 x 4, and 0.2% at 8 x 8. */
+static bool are_matrices_tiny(const struct summary *sampled, profile_number plain_ns) {
+    uint32_t row =
+        profile_find_node(sampled->profile, code_table(sampled, TABLE_SAMPLED), "lsame_");
+    return row != PROFILE_NONE && code_time(sampled, CODE_FUNCTIONS, row).avg > 0.006 * plain_ns;
+}
+
 void find_reference_blas(struct diagnosis *diagnosis) {
     struct summary sampled = code_sampled(diagnosis->summary);
     struct blas_times times = add_up(&sampled);
     profile_number ns = times.plain_ns;
-    if (ns <= 10 * times.tuned_ns || !blame_is_certain(diagnosis, ns / 2, ns))
+    if (ns <= 10 * times.tuned_ns || !blame_is_certain(diagnosis, ns / 2, ns) ||
+        are_matrices_tiny(&sampled, ns))
         return;
 
     /* Samples add up a rank's threads, which work at the same time. */
@@ -104,8 +112,8 @@ void find_reference_blas(struct diagnosis *diagnosis) {
 
     struct finding *finding = diagnosis_report(
         diagnosis, &reference_blas_finding, PROFILE_ROOT, saving_ns,
-        "Link or preload a tuned BLAS with the same size of integers, such as OpenBLAS, BLIS or "
-        "MKL. If the ranks fill their nodes, give it one thread");
+        "Link or preload a tuned BLAS with the same size of integers, such as OpenBLAS or MKL, "
+        "unless the matrices are under 8 x 8. If the ranks fill their nodes, give it one thread");
     if (!finding)
         return;
 

@@ -31,6 +31,7 @@ struct diagnosis {
         bool is_known;
         profile_number bytes, ns;
     } file_output;
+    profile_number file_ns; /* Likewise, all ranks' time in any calls on such files. */
     /* If ranks run different code, a view of each set that is to be compared only within itself. */
     ARRAY(struct summary) peers;
 };

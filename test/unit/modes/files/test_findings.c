@@ -5,6 +5,9 @@
 
 #include "modes/files/names.h"
 #include "modes/files/report/usage.h"
+#include "profile/stacks.h"
+#include "profile/usage.h"
+#include "tools/report/account.h"
 
 /* What each of the first `ranks` ranks does in one function. */
 struct use {
@@ -106,6 +109,42 @@ TEST(each_cause_has_its_cure) {
     assert_advises(run_with(4, 0, use), "Sync the file once", "file_io  [] 180");
 }
 
+/* Each rank has 600 ms of the kernel's time, and faults in 40 times its peak memory. */
+static double page_faults_saving_ms(double write_ms) {
+    struct use use = {.ranks = 2, .writes = 1e5, .bytes_each = 8, .write_ms = write_ms};
+    struct profile *profile = run_with(2, 0, use);
+    uint32_t usage = profile_table(profile, TABLE_USAGE);
+    uint32_t unmap = profile_node(profile, profile_table(profile, TABLE_SAMPLED), "", "munmap");
+    for (uint32_t rank = 0; rank < 2; rank++) {
+        put(profile, usage, METRIC_CPU, rank, 1000 * MS);
+        put(profile, usage, METRIC_KERNEL, rank, 600 * MS);
+        put(profile, usage, METRIC_FAULTED, rank, 4e9);
+        put(profile, usage, METRIC_PEAK_MEMORY, rank, 1e8);
+        put(profile, unmap, METRIC_SAMPLED, rank, 50 * MS);
+    }
+
+    return saving_ms_of_kind(profile, "allocation");
+}
+
+TEST(the_kernels_time_on_files_is_not_that_of_page_faults) {
+    assert_float_equal(page_faults_saving_ms(0), 585, 1);
+    assert_float_equal(page_faults_saving_ms(300), 390, 1);
+}
+
+TEST(recording_an_mpi_file_call_is_no_transfer) {
+    struct profile *profile = PLANTED(1, 0, 0, STEP("work", 600), STEP("MPI_File_write", 400));
+    put(profile, node_at(profile, "MPI_File_write"), METRIC_FILES_BLOCKING, 0, 300 * MS);
+
+    struct summary summary = summary_of(profile, PROFILE_NONE);
+    struct account account = account_of(&summary);
+    const struct account_part *last = &account.parts[account.count - 1];
+    assert_string_equal(last->kind->key, "mpi_files");
+    assert_float_equal(last->ns / MS, 400, 1);
+
+    summary_free(&summary);
+    profile_free(profile);
+}
+
 TEST(many_calls_that_take_no_time_are_no_finding) {
     assert_finds(
         run_with(4, 0, (struct use){.ranks = 4, .writes = 1e4, .bytes_each = 8, .write_ms = 20}),
@@ -184,6 +223,8 @@ TEST(totals_stay_exact_past_the_budget) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_cause_has_its_cure),
+        cmocka_unit_test(the_kernels_time_on_files_is_not_that_of_page_faults),
+        cmocka_unit_test(recording_an_mpi_file_call_is_no_transfer),
         cmocka_unit_test(many_calls_that_take_no_time_are_no_finding),
         cmocka_unit_test(large_writes_are_a_finding_only_if_they_take_much_of_the_run),
         cmocka_unit_test(a_lone_writer_takes_the_place_of_the_imbalance),

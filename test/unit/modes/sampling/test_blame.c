@@ -357,26 +357,17 @@ TEST(only_blas_without_kernels_is_called_untuned) {
     /* On tiny matrices, a tuned library spends long on its arguments. */
     assert_blames(in_dgemm("libopenblas.so.0", 400, 0), "", "");
     assert_blames(in_dgemm("app", 400, 200), "", "");
+
+    struct profile *tiny = in_dgemm("libblas.so.3.11.0", 400, 0);
+    add_self_time(tiny, "libblas.so.3.11.0", "lsame_", 5);
+    assert_blames(tiny, "", "");
 }
 
 /* The slow rank works for 1000 ms, and the others for 600. */
 static double blas_saving_ms(double ms, double slow_ms) {
     struct profile *profile = RUN(400, 2, {"main", 600, 1000});
     add_row(profile, TABLE_SAMPLED, (struct row){"dgemm_", ms, slow_ms, METRIC_SAMPLED_SELF});
-
-    struct summary summary = summary_of(profile, PROFILE_NONE);
-    struct findings findings;
-    double saving_ms = 0;
-    assert_true(findings_build(&findings, &summary));
-    for (uint32_t i = 0; i < findings.all.count; i++) {
-        if (strcmp(findings.all.items[i].kind->key, "reference_blas") == 0)
-            saving_ms = (double)findings.all.items[i].saving_ns / MS;
-    }
-
-    findings_free(&findings);
-    summary_free(&summary);
-    profile_free(profile);
-    return saving_ms;
+    return saving_ms_of_kind(profile, "reference_blas");
 }
 
 TEST(a_tuned_blas_saves_what_it_saves_the_busiest_rank) {
