@@ -227,6 +227,18 @@ static bool find_waiting_place(struct diagnosis *diagnosis, const struct finding
     return find_place(&search, place) && place->ns >= finding->saving_ns / 4;
 }
 
+profile_number blame_polling_loop_ns(struct diagnosis *diagnosis, const struct finding *finding) {
+    const double python_per_poll = 2.5; /* The loop and mpi4py, against the time in MPI. */
+    struct call_place place = {0};
+    bool polls_from_python = find_waiting_place(diagnosis, finding, &place) &&
+                             functions_role(place.call) == ROLE_POLLING &&
+                             strstr(text_string(&place.code.location), ".py:");
+    profile_number ns = polls_from_python ? python_per_poll * place.ns : 0;
+
+    free_place(&place);
+    return ns;
+}
+
 void blame_describe_waiting(struct diagnosis *diagnosis, struct finding *finding) {
     struct call_place place = {0};
     if (find_waiting_place(diagnosis, finding, &place)) {

@@ -297,6 +297,10 @@ void blame_work_for_excess(struct diagnosis *diagnosis, struct finding *finding)
         return;
     }
 
+    /* The totals take that loop for work, and so show only a part of the function's excess. */
+    profile_number most_ns = finding->saving_ns + blame_polling_loop_ns(diagnosis, finding);
+    finding->saving_ns = fmaxl(finding->saving_ns, fminl(blame.ns, most_ns));
+
     blame = narrow_to_lines(&measure, &blame);
     enum sharing sharing = sharing_of(&measure, &blame, top);
     if (sharing == SERIAL)

@@ -416,6 +416,20 @@ TEST(a_script_that_only_calls_a_package_hides_the_work) {
     assert_false(hides_the_work(200));
 }
 
+/* The others work for 300 ms, and spend 500 ms in a loop around 200 ms of polls. */
+static double saving_beside_polls_ms(const char *polls) {
+    struct profile *profile =
+        RUN(200, 2, {"main", 800, 1000}, {"main/fit", 0, 700}, {"main", 200, 0, METRIC_SAMPLED_MPI},
+            {polls, 200, 0, METRIC_SAMPLED_MPI});
+    return saving_ms_of_kind(profile, "serial_section");
+}
+
+TEST(pythons_loop_around_polls_is_no_work) {
+    assert_float_equal(saving_beside_polls_ms("main/a.py:9/MPI_Iprobe"), 525, 1);
+    assert_float_equal(saving_beside_polls_ms("main/a.c:9/MPI_Iprobe"), 150, 1);
+    assert_float_equal(saving_beside_polls_ms("main/a.py:9/MPI_Recv"), 150, 1);
+}
+
 TEST(a_flush_is_to_be_dropped) {
     assert_blames(RUN(0, 2, {"log", 500, 500, METRIC_SAMPLED_FILES},
                       {"log/a.c:6", 500, 500, METRIC_SAMPLED_FILES},
@@ -470,6 +484,7 @@ int main(void) {
         cmocka_unit_test(a_script_that_only_calls_a_package_hides_the_work),
         cmocka_unit_test(obscure_names_give_way_to_what_the_code_does),
         cmocka_unit_test(a_tuned_blas_saves_what_it_saves_the_busiest_rank),
+        cmocka_unit_test(pythons_loop_around_polls_is_no_work),
         cmocka_unit_test(a_flush_is_to_be_dropped),
         cmocka_unit_test(work_before_a_wait_is_named_only_if_no_other_can_be_the_cause),
         cmocka_unit_test(a_sleep_shows_through_a_runtime_but_not_through_other_libraries),
