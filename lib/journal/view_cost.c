@@ -49,7 +49,7 @@ static uint64_t price_of_visits(struct profile *profile, const struct journal_co
 static uint64_t sampled_ns(struct profile *profile, const struct journal_contents *contents) {
     enum { LEAST_SAMPLES = 10 };
     uint32_t table = profile_find_table(profile, TABLE_SAMPLED);
-    uint32_t row = table == PROFILE_NONE ? table : profile_find_node(profile, table, ROW_RANKTAP);
+    uint32_t row = profile_find_node(profile, table, ROW_RANKTAP);
     uint32_t metric = profile_find_metric(profile, METRIC_SAMPLED_SELF);
     if (row == PROFILE_NONE || metric == PROFILE_NONE)
         return 0;

@@ -33,7 +33,7 @@ struct request_share {
 };
 
 /* See mixed_requests.h. */
-struct several_requests {
+struct mixed_requests {
     struct journal_node *node; /* The call's; NULL if there is none. */
     uint32_t group;            /* That of the node. */
     uint64_t ticks_before;
@@ -60,7 +60,7 @@ struct handles {
     ARRAY(uint64_t) freed_bytes;
     struct map freed_places; /* From a type to its place in freed_bytes. */
 
-    struct several_requests several; /* Only the outermost has one. */
+    struct mixed_requests several; /* Only the outermost has one. */
     struct handles *outermost, *inner;
     struct handles *next; /* Among all threads'. They are never freed. */
 };

@@ -42,7 +42,7 @@ uint32_t labels_of_requests(int count, const handle_bits *requests) {
     for (int i = 0; requests && i < count; i++) {
         uint32_t label = labels_of_request(&requests[i]);
         if (first && label && label != first)
-            return first | LABEL_SEVERAL;
+            return first | LABEL_MIXED;
         if (label)
             first = label;
     }

@@ -14,9 +14,8 @@ enum { LABEL_PART_BITS = 12, LABEL_PART_LIMIT = 1 << LABEL_PART_BITS, LABEL_BITS
 #define LABEL(number, group) ((uint32_t)(number) << LABEL_PART_BITS | (uint32_t)(group))
 #define LABEL_NUMBER(label) ((label) >> LABEL_PART_BITS & (LABEL_PART_LIMIT - 1))
 #define LABEL_GROUP(label) ((label) & (LABEL_PART_LIMIT - 1))
-/* Beside the first request's label: the call's requests have different ones. See mixed_requests.h.
- */
-enum { LABEL_SEVERAL = 1 << LABEL_BITS };
+/* Beside the first request's label: the call's others differ. See mixed_requests.h. */
+enum { LABEL_MIXED = 1 << LABEL_BITS };
 
 #define HANDLE_BITS(handle) ((handle_bits)(uintptr_t)(handle))
 
@@ -88,7 +87,7 @@ HOT_INLINE uint64_t labels_guess_requests(int count, const handle_bits *requests
         if (label == common || !label)
             continue;
         if (common)
-            return LABEL_SEVERAL;
+            return LABEL_MIXED;
         common = label;
     }
 

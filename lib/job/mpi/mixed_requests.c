@@ -4,12 +4,12 @@
 
 #include <errno.h>
 
-static struct several_requests *state_of_thread(void) {
+static struct mixed_requests *state_of_thread(void) {
     return &handles_current()->outermost->several;
 }
 
 void mixed_requests_begin(struct journal_node *node, int count, const MPI_Request *requests) {
-    struct several_requests *state = state_of_thread();
+    struct mixed_requests *state = state_of_thread();
     int saved_errno = errno;
 
     state->node = node;
@@ -29,7 +29,7 @@ void mixed_requests_begin(struct journal_node *node, int count, const MPI_Reques
     errno = saved_errno;
 }
 
-static struct journal_node *node_of(const struct several_requests *state, uint32_t group) {
+static struct journal_node *node_of(const struct mixed_requests *state, uint32_t group) {
     struct journal_node *sibling = NULL;
     if (group && group != state->group)
         sibling = site_sibling(state->node, state->group, group);
@@ -37,7 +37,7 @@ static struct journal_node *node_of(const struct several_requests *state, uint32
 }
 
 uint32_t mixed_requests_node_of(const struct journal_node *node, int index) {
-    struct several_requests *state = state_of_thread();
+    struct mixed_requests *state = state_of_thread();
     if (state->node != node)
         return 0;
 
@@ -46,7 +46,7 @@ uint32_t mixed_requests_node_of(const struct journal_node *node, int index) {
 }
 
 /* Returns how many requests have a share. */
-static uint32_t choose_sharers(struct several_requests *state) {
+static uint32_t choose_sharers(struct mixed_requests *state) {
     uint32_t sharers = 0;
     for (uint32_t i = 0; i < state->each.count; i++) {
         struct request_share *share = &state->each.items[i];
@@ -64,7 +64,7 @@ static uint32_t choose_sharers(struct several_requests *state) {
 }
 
 void mixed_requests_end(const struct journal_node *node) {
-    struct several_requests *state = state_of_thread();
+    struct mixed_requests *state = state_of_thread();
     if (state->node != node)
         return;
 

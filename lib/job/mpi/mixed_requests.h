@@ -10,7 +10,7 @@
 #include "job/mpi/labels.h"
 
 #define HAS_MIXED_REQUESTS(call) \
-    (!(call)->lean && UNLIKELY(call_label & LABEL_SEVERAL) && (call)->counts)
+    (!(call)->lean && UNLIKELY(call_label & LABEL_MIXED) && (call)->counts)
 
 /* Before MPI has the requests. */
 void mixed_requests_begin(struct journal_node *node, int count, const MPI_Request *requests);

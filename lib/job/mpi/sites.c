@@ -83,7 +83,7 @@ any_function site_make_labelled_recent(enum mpi_function function, const void *c
                                        const void *stack, uint32_t label) {
     call_label = label;
     any_function wrapper = make_recent(function, caller, stack, LABEL_GROUP(label));
-    return label & LABEL_SEVERAL ? entry_wrappers[function] : wrapper;
+    return label & LABEL_MIXED ? entry_wrappers[function] : wrapper;
 }
 
 /* The shape of the frame that began at `bottom`, and that the walk has just left; or 0. */

@@ -142,14 +142,14 @@ static inline struct profile *imbalanced(uint32_t size, uint32_t slow, double ex
                    STEP("main/solve/MPI_Allreduce", extra_ms, 0));
 }
 
-/* 0 if there is no such finding. Frees the profile. */
+/* Of the first finding of that kind, or with NULL of any; 0 if there is none. Frees the profile. */
 static inline double saving_ms_of_kind(struct profile *profile, const char *key) {
     struct summary summary = summary_of(profile, PROFILE_NONE);
     struct findings findings;
     double saving_ms = 0;
     assert_true(findings_build(&findings, &summary));
-    for (uint32_t i = 0; i < findings.all.count; i++) {
-        if (strcmp(findings.all.items[i].kind->key, key) == 0)
+    for (uint32_t i = findings.all.count; i-- > 0;) {
+        if (!key || strcmp(findings.all.items[i].kind->key, key) == 0)
             saving_ms = (double)findings.all.items[i].saving_ns / MS;
     }
 

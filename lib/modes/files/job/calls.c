@@ -129,22 +129,20 @@ static uint64_t ticks_of(const struct file_call *call) {
     return call->start_ticks ? clock_ticks() - call->start_ticks : 0;
 }
 
-/* For a call whose file has been named since it returned. */
-static void finish_named(const struct file_call *call, enum operation kind, uint64_t ticks) {
+/* `is_just_named` says that its file has been looked up since the call returned. */
+static void finish(const struct file_call *call, enum operation kind, uint64_t ticks,
+                   bool is_just_named) {
     if (!counts(call))
         return;
 
     struct file_operation operation = operation_of(call, kind, ticks);
-    operation.slow_since_ticks = call->start_ticks + ticks;
+    if (is_just_named)
+        operation.slow_since_ticks = call->start_ticks + ticks;
     record_operation(&operation);
 }
 
 void call_end_on(struct file_call *call, enum operation kind) {
-    if (!counts(call))
-        return;
-
-    struct file_operation operation = operation_of(call, kind, ticks_of(call));
-    record_operation(&operation);
+    finish(call, kind, ticks_of(call), false);
 }
 
 /* Leaves out what calls_count_unwritten has counted already. */
@@ -199,7 +197,7 @@ void call_end_open(struct file_call *call, int descriptor, int folder, const cha
     calls_forget(descriptor);
     if (call->start_ticks) {
         identify(call, descriptor, folder == AT_FDCWD ? path : NULL);
-        finish_named(call, OPERATION_OPEN, ticks);
+        finish(call, OPERATION_OPEN, ticks, true);
     }
 }
 
@@ -212,7 +210,7 @@ void call_end_at_path(struct file_call *call, enum operation kind, int folder, c
         call->file = known_file_at_path(folder, path);
     else
         identify(call, folder, NULL);
-    finish_named(call, kind, ticks);
+    finish(call, kind, ticks, true);
 }
 
 static void count_unwritten(int descriptor, uint64_t bytes) {

@@ -89,8 +89,7 @@ static void note_output(struct diagnosis *diagnosis, const struct file_usage *us
         const struct file_totals *totals = &usage->files.items[i].totals;
         diagnosis->file_output.bytes += totals->bytes[OPERATION_WRITE];
         diagnosis->file_output.ns += totals->times_ns[OPERATION_WRITE];
-        for (enum operation kind = 0; kind < OPERATIONS; kind++)
-            diagnosis->file_ns += totals->times_ns[kind];
+        diagnosis->file_ns += totals->ns;
     }
 }
 

@@ -164,6 +164,11 @@ static void describe_callers(struct finding *finding, const struct profile *prof
     }
 }
 
+static void describe_part(struct finding *finding, const char *function, profile_number ns) {
+    evidence_add(finding, " Of that, {time} is in ", (double)ns);
+    function_name_add(&finding->evidence, function, NAME_WIDTH);
+}
+
 static void name_function(struct finding *finding, const struct diagnosis *diagnosis,
                           uint32_t function, profile_number ns) {
     const struct summary *summary = diagnosis->summary;
@@ -173,8 +178,7 @@ static void name_function(struct finding *finding, const struct diagnosis *diagn
 
     bool uses_files =
         sampled_ns(summary, function, METRIC_SAMPLED_FILES) > all_serial_ns(summary, function) / 3;
-    evidence_add(finding, " Of that, {time} is in ", (double)ns);
-    function_name_add(&finding->evidence, nodes[function].name, NAME_WIDTH);
+    describe_part(finding, nodes[function].name, ns);
     evidence_add(finding, uses_files ? ", which reads or writes files." : ".");
     describe_callers(finding, summary->profile, function);
 
@@ -217,9 +221,7 @@ static void find_function_between_regions(struct diagnosis *diagnosis,
         name_function(finding, diagnosis, function, named_ns);
     } else if (named_ns > 0) {
         evidence_add(finding, named_ns < ns / 3 ? " It is spread over the code." : "");
-        evidence_add(finding, " Of that, {time} is in ", (double)named_ns);
-        function_name_add(&finding->evidence, summary->profile->nodes.items[function].name,
-                          NAME_WIDTH);
+        describe_part(finding, summary->profile->nodes.items[function].name, named_ns);
         evidence_add(finding, ".");
     }
 }

@@ -182,17 +182,7 @@ TEST(the_wait_that_follows_the_function_is_named) {
 }
 
 /* In ms, of the first finding. Frees the profile. */
-static double saving_of(struct profile *profile) {
-    struct summary summary = summary_of(profile, PROFILE_NONE);
-    struct findings findings;
-    assert_true(findings_build(&findings, &summary));
-    double ms = findings.all.count ? (double)findings.all.items[0].saving_ns / MS : 0;
-
-    findings_free(&findings);
-    summary_free(&summary);
-    profile_free(profile);
-    return ms;
-}
+static double saving_of(struct profile *profile) { return saving_ms_of_kind(profile, NULL); }
 
 static struct profile *steering(const char *call) {
     return RUN(400, 2, {"main", 600, 1000}, {"main/steer", 0, 400}, {"main/steer/a.c:5", 0, 400},
