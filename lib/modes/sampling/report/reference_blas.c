@@ -85,12 +85,17 @@ static struct blas_times add_up(const struct summary *sampled) {
     return times;
 }
 
+/* 0 if the function has no samples. */
+static profile_number self_ns_of(const struct summary *sampled, const char *function) {
+    uint32_t row =
+        profile_find_node(sampled->profile, code_table(sampled, TABLE_SAMPLED), function);
+    return row == PROFILE_NONE ? 0 : spread_or_zero(code_time(sampled, CODE_FUNCTIONS, row).avg);
+}
+
 /* Tuned libraries are no faster on those. Each call checks its arguments with lsame, which took
  * over 1% of dgemm's time at 4 x 4, and 0.2% at 8 x 8. */
 static bool are_matrices_tiny(const struct summary *sampled, profile_number plain_ns) {
-    uint32_t row =
-        profile_find_node(sampled->profile, code_table(sampled, TABLE_SAMPLED), "lsame_");
-    return row != PROFILE_NONE && code_time(sampled, CODE_FUNCTIONS, row).avg > 0.006 * plain_ns;
+    return self_ns_of(sampled, "lsame_") > 0.006 * plain_ns;
 }
 
 void find_reference_blas(struct diagnosis *diagnosis) {
@@ -101,8 +106,9 @@ void find_reference_blas(struct diagnosis *diagnosis) {
         are_matrices_tiny(&sampled, ns))
         return;
 
-    /* Samples add up a rank's threads, which work at the same time. */
-    profile_number run_ns = diagnosis->findings->run_ns, all_ns = fmaxl(run_ns, sampled.tree_ns);
+    /* Samples add up a rank's threads, which work at the same time unless they spin idle. */
+    profile_number run_ns = diagnosis->findings->run_ns;
+    profile_number all_ns = fmaxl(run_ns, sampled.tree_ns - self_ns_of(&sampled, ROW_IDLE));
     profile_number scale = run_ns / all_ns;
 
     /* The busiest rank cannot end before the average one. */

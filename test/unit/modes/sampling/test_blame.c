@@ -360,6 +360,13 @@ static double blas_saving_ms(double ms, double slow_ms) {
     return saving_ms_of_kind(profile, "reference_blas");
 }
 
+TEST(threads_that_spin_idle_do_not_shrink_the_saving_of_a_tuned_blas) {
+    struct profile *profile = in_dgemm("libblas.so.3.11.0", 400, 0);
+    add_self_time(profile, "", ROW_IDLE, 3000);
+    add_row(profile, TABLE_SAMPLED, (struct row){"", 3000, 3000, METRIC_SAMPLED});
+    assert_float_equal(saving_ms_of_kind(profile, "reference_blas"), 320, 1);
+}
+
 TEST(a_tuned_blas_saves_what_it_saves_the_busiest_rank) {
     assert_float_equal(blas_saving_ms(0, 400), 320, 1);
     assert_float_equal(blas_saving_ms(400, 0), 0, 1);
@@ -475,6 +482,7 @@ int main(void) {
         cmocka_unit_test(obscure_names_give_way_to_what_the_code_does),
         cmocka_unit_test(a_tuned_blas_saves_what_it_saves_the_busiest_rank),
         cmocka_unit_test(pythons_loop_around_polls_is_no_work),
+        cmocka_unit_test(threads_that_spin_idle_do_not_shrink_the_saving_of_a_tuned_blas),
         cmocka_unit_test(a_flush_is_to_be_dropped),
         cmocka_unit_test(work_before_a_wait_is_named_only_if_no_other_can_be_the_cause),
         cmocka_unit_test(a_sleep_shows_through_a_runtime_but_not_through_other_libraries),
