@@ -76,9 +76,13 @@ void fold_cost_add_value(struct fold_cost *cost, uint64_t key, uint32_t keep, ui
         add_profile_node(cost, 0, cells_of(keep));
     if (is_new(cost, path, JOURNAL_VALUE_KEY(metric, 0, RANKTAP_NO_PEER)))
         cost->cells += cells_of(keep);
-    if (keep & (RANKTAP_KEEP_SIZES | JOURNAL_KEEP_TIMES_BY_SIZE) &&
+    if (keep & RANKTAP_KEEP_SIZES &&
         is_new(cost, path, JOURNAL_VALUE_KEY(metric, size_class + 1, RANKTAP_NO_PEER)))
-        cost->cells += keep & RANKTAP_KEEP_SIZES ? 1 : 3;
+        cost->cells++;
+    if (keep & JOURNAL_KEEP_TIMES_BY_SIZE &&
+        is_new(cost, path,
+               JOURNAL_VALUE_KEY(metric, size_class + 1, JOURNAL_KEY_PEER_PLUS_ONE(key) - 1)))
+        cost->cells += 3;
 }
 
 void fold_cost_add_frame(struct fold_cost *cost, uint64_t code, bool outermost) {

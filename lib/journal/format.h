@@ -146,7 +146,8 @@ _Static_assert(sizeof(struct journal_node) == 56, "stored journals have this lay
 /* A metric's `keep` bits above those of ranktap_keep. */
 enum {
     JOURNAL_KEEP_COUNTER = 1 << 16, /* A rising counter. */
-    /* Durations whose size class is that of the bytes moved: NAME.calls.K, .time.K, .fastest.K. */
+    /* Durations whose size class is that of the bytes moved: NAME.calls.K, .time.K, .fastest.K. In
+     * place of the peer plus one, their keys have the rank class of profile/wait_classes.h. */
     JOURNAL_KEEP_TIMES_BY_SIZE = 1 << 17,
     JOURNAL_KEEP_REAL = 1 << 23,      /* Numbers with signs and fractions: see real_values.h. */
     JOURNAL_KEEP_ROWS_ONLY = 1 << 22, /* A row's values do not count for the frame above it. */

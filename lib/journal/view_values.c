@@ -6,6 +6,7 @@
 #include "journal/real_values.h"
 #include "profile/stacks.h"
 #include "profile/unknown.h"
+#include "profile/wait_classes.h"
 
 #include <math.h>
 #include <ranktap/mode.h>
@@ -42,7 +43,10 @@ static const struct journal_value *value_of(const struct totals *totals, struct 
 }
 
 static uint32_t size_class_of(const struct totals *totals, struct term term) {
-    return JOURNAL_KEY_SIZE_CLASS(value_of(totals, term)->record.key);
+    uint64_t key = value_of(totals, term)->record.key;
+    if (totals->metric->keep & JOURNAL_KEEP_TIMES_BY_SIZE)
+        return wait_class(JOURNAL_KEY_SIZE_CLASS(key), JOURNAL_KEY_PEER_PLUS_ONE(key));
+    return JOURNAL_KEY_SIZE_CLASS(key);
 }
 
 /* PROFILE_NONE if the value has no peer among the job's ranks. */

@@ -15,7 +15,6 @@
 #define PROFILE_FORMAT 1
 
 enum {
-    PROFILE_ALONE_SIZE_CLASS = 63,      /* For the times of calls on a communicator of one rank. */
     PROFILE_RANK_VALUE_BUDGET = 250000, /* Ranks x nodes up to which each rank's value is kept. */
     PROFILE_PAIR_BUDGET = 500000,       /* Matrix entries before ranks are grouped into blocks. */
     PROFILE_RARE_NODE_BYTES = 8 << 20,  /* These two: see budget.h. */

@@ -106,3 +106,7 @@ enum function_role functions_role(const char *name) {
         role++;
     return role;
 }
+
+bool functions_is_atomic(const char *name) {
+    return strcmp(name, "MPI_Fetch_and_op") == 0 || strcmp(name, "MPI_Compare_and_swap") == 0;
+}

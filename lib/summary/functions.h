@@ -21,3 +21,6 @@ enum function_role {
 };
 
 enum function_role functions_role(const char *name);
+/* These move one number. Their role is local, but some MPIs hold them until their target answers.
+ */
+bool functions_is_atomic(const char *name);

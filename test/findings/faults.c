@@ -44,15 +44,43 @@ static void combine_slowly(void *in, void *out, int *count, MPI_Datatype *type) 
     work(NULL, 10);
 }
 
-/* No rank is late. A reduction between ranks takes 10 ms, and one within a rank next to none. */
+/* No rank is late. A reduction among all ranks takes 10 ms or more, and one among half of them next
+ * to none. */
 static void slow_reductions(void) {
     MPI_Op operation;
     MPI_Op_create(combine_slowly, true, &operation);
+    MPI_Comm half;
+    MPI_Comm_split(MPI_COMM_WORLD, rank % 2, rank, &half);
+
     for (int step = 0; step < 10; step++) {
-        MPI_Allreduce(MPI_IN_PLACE, buffer, 1 << 20, MPI_BYTE, operation, MPI_COMM_SELF);
+        MPI_Allreduce(MPI_IN_PLACE, buffer, 1 << 20, MPI_BYTE, MPI_BOR, half);
         MPI_Allreduce(MPI_IN_PLACE, buffer, 1 << 20, MPI_BYTE, operation, MPI_COMM_WORLD);
     }
+
+    MPI_Comm_free(&half);
     MPI_Op_free(&operation);
+}
+
+/* No rank is late, and the bytes may move only in the calls that complete them. */
+static void posted_transfers(void) {
+    static char received[LARGE];
+    MPI_Win window;
+    MPI_Win_create(received, LARGE, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &window);
+
+    for (int step = 0; step < 3; step++) {
+        MPI_Win_fence(0, window);
+        MPI_Put(buffer, LARGE, MPI_BYTE, !rank, 0, LARGE, MPI_BYTE, window);
+        MPI_Win_fence(0, window);
+
+        MPI_Request sends[2];
+        for (int i = 0; i < 2; i++)
+            MPI_Isend(buffer, 1 << 20, MPI_BYTE, !rank, 0, MPI_COMM_WORLD, &sends[i]);
+        for (int i = 0; i < 2; i++)
+            MPI_Recv(received, 1 << 20, MPI_BYTE, !rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        MPI_Waitall(2, sends, (MPI_Status[2]){0});
+    }
+
+    MPI_Win_free(&window);
 }
 
 static void coupled(void) {
@@ -186,12 +214,12 @@ int main(int argc, char **argv) {
     static const struct {
         const char *name;
         void (*run)(void);
-    } faults[] = {FAULT(healthy),       FAULT(coupled),        FAULT(imbalance),
-                  FAULT(unannotated),   FAULT(slow_rank),      FAULT(serial),
-                  FAULT(shifting_load), FAULT(pipeline),       FAULT(small_messages),
-                  FAULT(polling),       FAULT(hot_spot),       FAULT(file_io),
-                  FAULT(busy),          FAULT(overhead),       FAULT(slow_node),
-                  FAULT(complementary), FAULT(slow_reductions)};
+    } faults[] = {FAULT(healthy),       FAULT(coupled),         FAULT(imbalance),
+                  FAULT(unannotated),   FAULT(slow_rank),       FAULT(serial),
+                  FAULT(shifting_load), FAULT(pipeline),        FAULT(small_messages),
+                  FAULT(polling),       FAULT(hot_spot),        FAULT(file_io),
+                  FAULT(busy),          FAULT(overhead),        FAULT(slow_node),
+                  FAULT(complementary), FAULT(slow_reductions), FAULT(posted_transfers)};
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);

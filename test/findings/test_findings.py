@@ -1,6 +1,7 @@
 """Findings of real jobs with one fault planted. test/unit/report checks exact sizes and limits."""
 
 import os
+import re
 
 import pytest
 from harness import FULL, LINK, MPIEXEC, PREFIX
@@ -60,7 +61,7 @@ def test_a_fault_of_known_size_is_the_only_finding(
     ("kind", "ranks", "path", "evidence"),
     [
         ("small_messages", 1, ["halo", "MPI_Sendrecv"], "500,000 messages, 100% of all"),
-        ("polling", 1, ["MPI_Iprobe"], "calls here"),
+        ("polling", 1, ["MPI_Iprobe"], "such calls"),
         ("file_io", 2, ["save", "MPI_File_write_at"], "65.5 kB a call"),
         ("overhead", 1, ["tiny"], "5,000,000 times"),
     ],
@@ -115,10 +116,20 @@ def test_the_cost_of_polls_is_told_from_that_of_regions(work, profile, fault):
     assert ("mostly in polls" in work.ranktap("report", "run.cali").stdout) == (fault == "polling")
 
 
-def test_calls_within_one_rank_do_not_set_the_time_of_a_transfer(profile):
+@pytest.mark.parametrize("ranks", [2, 4])
+def test_calls_among_few_ranks_do_not_set_the_time_of_a_transfer_among_all(profile, ranks):
     config = "spot(output=run.cali,comm.stats,comm.groups)"
-    run = profile("slow_reductions", config=config, real_time=True)
+    run = profile("slow_reductions", ranks, config=config, real_time=True)
     assert run["mpi"]["MPI_Allreduce"]["estimate"]["transfer"] > 0.09
+
+
+def test_a_call_that_completes_transfers_is_timed_by_their_size(work, profile):
+    run = profile("posted_transfers", real_time=True)
+    assert run["mpi"]["MPI_Win_fence"]["estimate"]["transfer"] > 0
+
+    # A receive has 1 MiB, MPI_Waitall 2 and every other fence 8.
+    classes = re.findall(r"metric wait\.calls\.(\d+) ", (work / "run.cali").read_text())
+    assert set(classes) == {"0", "21", "22", "24"}
 
 
 def test_without_mpi_times_the_report_asks_for_them(profile):

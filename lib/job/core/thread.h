@@ -33,6 +33,7 @@ struct ranktap_thread {
     struct tree tree;
     const void *call_stack;  /* The stack frame of the outermost open MPI wrapper. */
     struct handles *handles; /* See job/mpi/handles.h. Passes to the next thread with the tree. */
+    uint64_t posted_bytes;   /* Of the transfers that it has started since it last completed any. */
 
     ARRAY(struct mode_slot *) listeners; /* The active slots that want messages now. */
     ARRAY(struct mode_slot *) slots;

@@ -48,11 +48,11 @@ HOT_INLINE void traffic_add(struct ranktap_thread *thread, uint32_t node,
 
 /* By the coarse clock most calls take no time, which must not count as the fastest. */
 HOT_INLINE void traffic_add_wait(struct ranktap_thread *thread, const struct journal_node *call,
-                                 uint32_t size_class, uint64_t ticks) {
-    uint32_t node = tree_offset(&thread->tree, call);
-    uint64_t key = JOURNAL_VALUE_KEY(TRAFFIC_WAIT, size_class, RANKTAP_NO_PEER);
-    uint32_t guess =
-        *tree_value_guess(&thread->tree, node, TRAFFIC_WAIT, size_class, RANKTAP_NO_PEER);
+                                 uint64_t bytes, uint8_t rank_class, uint64_t ticks) {
+    uint32_t node = tree_offset(&thread->tree, call), size_class = thread_size_class(bytes);
+    int as_peer = rank_class - 1;
+    uint64_t key = JOURNAL_VALUE_KEY(TRAFFIC_WAIT, size_class, as_peer);
+    uint32_t guess = *tree_value_guess(&thread->tree, node, TRAFFIC_WAIT, size_class, as_peer);
     struct journal_value *total = (struct journal_value *)(thread->tree.base + guess);
 
     if (UNLIKELY(total->record.parent != node || total->record.key != key)) {

@@ -149,6 +149,20 @@ HOT_INLINE void call_end(const struct call *call) {
         tree_leave(&thread->tree, call->node, node_counter(call->node));
 }
 
+/* The bytes of a send count where it is posted, but they may only move in the call that completes
+ * it. That call's time is therefore kept by their size too. */
+HOT_INLINE void call_post_bytes(const struct call *call) {
+    if (call->counts)
+        call->thread->posted_bytes += call->bytes;
+}
+
+HOT_INLINE void call_take_posted_bytes(struct call *call) {
+    if (call->counts) {
+        call->bytes += call->thread->posted_bytes;
+        call->thread->posted_bytes = 0;
+    }
+}
+
 /* For a call that may wait for another rank: its time is also kept by the size of what it moved. */
 HOT_INLINE void call_end_waiting(const struct call *call) {
     if (UNLIKELY(!call->counts || call->thread->tree.current != call->node)) {
@@ -159,11 +173,9 @@ HOT_INLINE void call_end_waiting(const struct call *call) {
     uint64_t before = call->node->ticks;
     call_end(call);
 
-    /* A call with no partner would pass for the fastest transfer of its size. */
-    uint32_t size_class = thread_size_class(call->bytes);
-    if (UNLIKELY(SHARED_LOAD(labels_group_is_alone[LABEL_GROUP(call_label)])))
-        size_class = PROFILE_ALONE_SIZE_CLASS;
-    traffic_add_wait(call->thread, call->node, size_class, call->node->ticks - before);
+    /* A call among few ranks would pass for the fastest transfer among many. */
+    uint8_t rank_class = SHARED_LOAD(labels_rank_class[LABEL_GROUP(call_label)]);
+    traffic_add_wait(call->thread, call->node, call->bytes, rank_class, call->node->ticks - before);
 }
 
 /* The node that the call's bytes count in. */

@@ -5,7 +5,8 @@
 struct label_table labels_of_communicators, labels_of_others;
 handle_bits labels_shared_request;
 uint64_t labels_by_address[LABEL_ADDRESS_SLOTS];
-bool labels_are_on, labels_group_is_alone[LABEL_PART_LIMIT];
+bool labels_are_on;
+uint8_t labels_rank_class[LABEL_PART_LIMIT];
 THREAD_LOCAL uint32_t call_label;
 
 /* NULL if the handle has none. */

@@ -37,8 +37,8 @@ extern INTERNAL bool labels_are_on;
 /* Of this thread's latest call that had a handle. */
 extern INTERNAL THREAD_LOCAL uint32_t call_label;
 
-/* By group: its communicators have one rank each, in a job of several. */
-extern INTERNAL bool labels_group_is_alone[LABEL_PART_LIMIT];
+/* By group: the size class of its communicators' ranks; 0 if that is the job's own, or unknown. */
+extern INTERNAL uint8_t labels_rank_class[LABEL_PART_LIMIT];
 
 /* In place of entry_sites; NULL for a function that is given no handle. */
 extern INTERNAL const any_function entry_labelled_sites[FUNCTION_COUNT];

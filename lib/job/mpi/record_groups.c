@@ -1,6 +1,7 @@
 #include "job/mpi/record_groups.h"
 
 #include "job/core/runtime.h"
+#include "job/core/thread.h"
 #include "job/mpi/labels.h"
 #include "journal/live_note.h"
 #include "profile/packed.h"
@@ -71,6 +72,11 @@ static void set_name(struct group *group, uint64_t likeness, const char *name) {
     snprintf(group->name, sizeof group->name, "%s", likeness ? name : "");
 }
 
+static uint8_t rank_class_of(const struct group_member *member) {
+    uint32_t rank_class = thread_size_class((uint64_t)member->size + (uint64_t)member->remote_size);
+    return rank_class < thread_size_class((uint64_t)runtime.size) ? (uint8_t)rank_class : 0;
+}
+
 uint32_t record_groups_add(const struct group_member *member, const char *name) {
     uint64_t likeness = likeness_of(member, name);
     uint32_t number = find(member->place, likeness);
@@ -84,8 +90,7 @@ uint32_t record_groups_add(const struct group_member *member, const char *name) 
     if (!number) {
         number = group_count++;
         set_name(&groups[number], likeness, name);
-        SHARED_STORE(labels_group_is_alone[number],
-                     likeness && member->size + member->remote_size == 1 && runtime.size > 1);
+        SHARED_STORE(labels_rank_class[number], likeness ? rank_class_of(member) : 0);
     }
 
     groups[number].sum_of_keys += member->key;

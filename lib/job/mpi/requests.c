@@ -169,6 +169,8 @@ HOT_INLINE int end_start(struct call *call, struct claims *claims, int result, i
         warn_of_unknown_request();
         WATCHED(watched_note_loss(WATCH_LOST_FLOWS | WATCH_LOST_RECEIVES));
     }
+
+    call_post_bytes(call);
     return claims_end(call, false, result);
 }
 

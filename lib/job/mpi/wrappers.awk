@@ -103,6 +103,8 @@ function write_counting_wrapper(name,    after, first, failed_call, traces, note
     write_labelling(name)
     write_counting(name, after, failed_call, noted)
 
+    if (returns_at_once(name))
+        print "    call_post_bytes(call);"
     print "    " (returns_at_once(name) ? "call_end" : "call_end_waiting") "(call);"
     print "    return result;\n}"
     print "CALL_WRAPPERS(" name ", (" typed[name] "), " arguments[name] ")\n"

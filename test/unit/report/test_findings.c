@@ -1,5 +1,6 @@
 #include "planted.h"
 
+#include "profile/wait_classes.h"
 #include "summary/waiting.h"
 
 static void imbalance_names_the_work_and_not_the_wait(void **state) {
@@ -285,6 +286,27 @@ static void waiting_is_what_the_fastest_call_did_not_need(void **state) {
     assert_split(PLANTED(2, 0, 0, STEP("MPI_Recv", 100)), -1, -1);
 }
 
+static struct profile *reducing(unsigned class_of_few, double few_fastest_ms) {
+    return PLANTED(64, 0, 0, STEP("all/MPI_Allreduce", 50, 0, 10, 4, wait_class(24, 0)),
+                   STEP("few/MPI_Allreduce", 50, 0, 10, few_fastest_ms, class_of_few));
+}
+
+static void calls_among_few_ranks_have_their_own_fastest(void **state) {
+    (void)state;
+    assert_split(reducing(wait_class(24, 3), 1), 50, 50);
+    /* They cannot need longer than as many bytes among all ranks. */
+    assert_split(reducing(wait_class(24, 3), 5), 20, 80);
+    assert_split(reducing(wait_class(20, 3), 5), 20, 80);
+}
+
+static void calls_with_no_classes_are_not_all_waiting(void **state) {
+    (void)state;
+    struct step barrier = STEP("MPI_Barrier", 1, 0, 10, 0.001);
+    assert_split(PLANTED(2, 1, 1, barrier, STEP("MPI_Comm_split", 100, 40, 1e4)), 30.49, 40.01);
+    assert_split(PLANTED(2, 0, 0, barrier, STEP("MPI_Comm_split", 100, 0, 100)), 95.99, 5.01);
+    assert_split(PLANTED(2, 0, 0, barrier, STEP("MPI_Fetch_and_op", 100, 0, 100)), 95.99, 5.01);
+}
+
 static void roles_of_functions(void **state) {
     (void)state;
     static const struct {
@@ -326,6 +348,8 @@ int main(void) {
         cmocka_unit_test(at_most_five),
         cmocka_unit_test(a_hang_is_not_an_imbalance),
         cmocka_unit_test(waiting_is_what_the_fastest_call_did_not_need),
+        cmocka_unit_test(calls_among_few_ranks_have_their_own_fastest),
+        cmocka_unit_test(calls_with_no_classes_are_not_all_waiting),
         cmocka_unit_test(roles_of_functions),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
