@@ -5,6 +5,7 @@
 #include "modes/openmp/report/parallel_regions.h"
 #include "profile/places.h"
 #include "profile/stacks.h"
+#include "profile/system_calls.h"
 #include "profile/user_code.h"
 #include "table/function_name.h"
 
@@ -60,8 +61,24 @@ static profile_number reported_ns(const struct diagnosis *diagnosis, uint32_t to
     return ns;
 }
 
+/* Of the same, that which is spent allocating or waiting. It has no loop to share among threads. */
+static profile_number in_system_ns(const struct summary *summary, uint32_t top) {
+    const struct profile *profile = summary->profile;
+    profile_number ns = 0;
+
+    for (uint32_t row = top; row != PROFILE_NONE; row = profile_walk(profile, top, row)) {
+        const struct profile_node *node = &profile->nodes.items[row];
+        if (strcmp(node->attribute, ATTRIBUTE_LIBRARY_CALL) == 0 && system_use_of(node->name))
+            ns += all_serial_ns(summary, row);
+    }
+
+    return ns;
+}
+
 static profile_number serial_ns(const struct diagnosis *diagnosis, uint32_t row) {
-    return fmaxl(0, all_serial_ns(diagnosis->summary, row) - reported_ns(diagnosis, row));
+    const struct summary *summary = diagnosis->summary;
+    return fmaxl(0, all_serial_ns(summary, row) - reported_ns(diagnosis, row) -
+                        in_system_ns(summary, row));
 }
 
 struct children {
@@ -196,7 +213,8 @@ static void find_function_between_regions(struct diagnosis *diagnosis,
     const struct summary *summary = diagnosis->summary;
     uint32_t table = profile_find_table(summary->profile, TABLE_USER_STACKS);
     profile_number files_ns = reported_ns(diagnosis, table);
-    ns -= files_ns;
+    profile_number system_ns = in_system_ns(summary, table);
+    ns -= files_ns + system_ns;
 
     uint32_t function = find_function(diagnosis, table);
     profile_number named_ns = 0, saved_share = 1 - 1 / run->threads;
@@ -216,7 +234,12 @@ static void find_function_between_regions(struct diagnosis *diagnosis,
                  "Only one of {count} threads works for {time}, {share} of the run, between the "
                  "OpenMP regions",
                  run->threads, (double)ns, (double)(ns / diagnosis->findings->run_ns));
-    evidence_add(finding, files_ns > 0 ? ", not counting file I/O." : ".");
+    if (system_ns > ns / 20)
+        evidence_add(finding, files_ns > 0 ? ", not counting file I/O, allocation or waiting."
+                                           : ", not counting allocation or waiting.");
+    else
+        evidence_add(finding, files_ns > 0 ? ", not counting file I/O." : ".");
+
     if (is_enough_alone) {
         name_function(finding, diagnosis, function, named_ns);
     } else if (named_ns > 0) {

@@ -168,5 +168,7 @@ void find_too_fine(struct diagnosis *diagnosis, const struct parallel_regions *r
             report_small_chunks(diagnosis, region);
     }
 
-    find_small_regions(diagnosis, regions);
+    /* A thread that has to queue for a CPU makes any region slow to start and to end. */
+    if (!diagnosis->crowded)
+        find_small_regions(diagnosis, regions);
 }

@@ -10,7 +10,8 @@ static const char *limit_of_run(const struct diagnosis *diagnosis) {
     if (profile->size > 1 && isnan(summary->mpi_share))
         return "Without profile.mpi in the config, waiting cannot be told from work.";
     if (diagnosis->crowded)
-        return "Cores were shared, so MPI calls are not judged by their time.";
+        return "Cores were shared, so MPI calls and the starts of threads are not judged by their "
+               "time.";
     if (profile->native && !run_is_complete(profile))
         return "The run is unfinished, so this covers only what it recorded.";
     if (!profile->native && profile->size > 1)

@@ -1,6 +1,7 @@
 /* What the report makes of teams whose times are known exactly. */
 #include "report/planted.h"
 
+#include "modes/placement/names.h"
 #include "profile/stacks.h"
 #include "profile/teams.h"
 #include "unit.h"
@@ -142,6 +143,24 @@ TEST(serial_code_that_is_spread_out_blames_no_one_function) {
     assert_serial_code_is_in(80, "");
 }
 
+TEST(freeing_memory_is_no_loop_to_share) {
+    struct profile *profile = hybrid_run(&(struct hybrid){1000, 300, 0, 0, 10, 0, 4, 4}, 1);
+    uint32_t row = profile_table(profile, TABLE_USER_STACKS);
+    row = profile_node(profile, row, ATTRIBUTE_FUNCTION, "release");
+    put(profile, row, METRIC_SAMPLED_WORK, 0, 680 * MS);
+
+    row = profile_node(profile, row, ATTRIBUTE_LINE, "a.c:3");
+    put(profile, profile_node(profile, row, ATTRIBUTE_LIBRARY_CALL, "free"), METRIC_SAMPLED_WORK, 0,
+        680 * MS);
+    assert_finds(profile, "allocation  [] 612");
+}
+
+TEST(threads_that_queue_for_a_cpu_make_no_region_too_small) {
+    struct profile *profile = hybrid_run(&(struct hybrid){1000, 1000, 0.2, 0.6, 5e4, 0, 4, 4}, 1);
+    profile_set_rank_fact(profile, 0, FACT_SCHEDULE, "50 50");
+    assert_finds(profile, "cpu_contention  [0] 500");
+}
+
 TEST(what_the_program_cannot_mend_gets_no_finding) {
     /* Threads that queue for a CPU; workers that wait for MPI; a library's threads on a full node.
      */
@@ -156,6 +175,8 @@ int main(void) {
         cmocka_unit_test(the_factors_multiply_whatever_the_ranks_do),
         cmocka_unit_test(each_loss_has_its_own_finding),
         cmocka_unit_test(serial_code_that_is_spread_out_blames_no_one_function),
+        cmocka_unit_test(freeing_memory_is_no_loop_to_share),
+        cmocka_unit_test(threads_that_queue_for_a_cpu_make_no_region_too_small),
         cmocka_unit_test(what_the_program_cannot_mend_gets_no_finding),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
