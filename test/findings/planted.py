@@ -50,6 +50,7 @@ CAUSES = [
     Case("causes.c", "sorts", "serial_section", "sorts", (0,), "Split the work of sorts"),
     Case("causes.c", "splits", "repeated_setup", "splits", (), "communicators once"),
     Case("causes.c", "epochs", "one_sided", "epochs", (), "between two of these calls"),
+    Case("causes.c", "counter", "no_progress", "assemble", (0,), "MPI_Win_allocate"),
     Case("causes.c", "naps", "sleeping", "naps", (), "MPI_Wait"),
     Case("causes.c", "commands", "sleeping", "commands", (), "library calls"),
     Case("causes.c", "temporaries", "allocation", "temporaries", (), "Allocate once"),

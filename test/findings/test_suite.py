@@ -61,7 +61,7 @@ def test_the_first_finding_names_the_cause(check_findings, case):
             assert "/output" in findings[0]["file"] and "B/s" in findings[0]["evidence"]
         if str(case) == "causes.py-flushes":
             assert "The layers above those calls take" in findings[0]["evidence"]
-        if case.ranks and case.kind not in ("role_sizes", "late_sender"):
+        if case.ranks and case.kind not in ("role_sizes", "late_sender", "no_progress"):
             assert f"({case.line('wait: all')})" in findings[0]["evidence"]
 
     check_findings(check, case.source, case.name, has_threads=bool(case.runtime))
@@ -83,6 +83,14 @@ def test_work_before_a_send_that_nobody_waits_for_is_not_blamed(check_findings):
         assert "check_energy" not in [named_by(finding)[1] for finding in findings]
 
     check_findings(check, "causes.c", "two_sends")
+
+
+def test_a_loop_that_polls_and_watches_the_clock_may_last_for_a_set_time(check_findings):
+    def check(findings):
+        (finding,) = (finding for finding in findings if finding["kind"] == "polling")
+        assert "shorten that time" in finding["advice"]
+
+    check_findings(check, "causes.c", "timed_polls")
 
 
 def test_naps_are_found_in_a_program_that_also_has_parallel_regions(check_findings):

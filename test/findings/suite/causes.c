@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { CELLS = 100000, PARTICLES = 1200000 };
@@ -245,6 +246,46 @@ static void epochs(void) {
     MPI_Win_free(&window);
 }
 
+static void assemble(int count) {
+    for (int i = 0; i < count; i++)
+        result = sin(i * 0.005); /* cause: counter */
+}
+
+static int take_task(MPI_Win window) {
+    int one = 1, task;
+    MPI_Win_lock(MPI_LOCK_SHARED, 0, 0, window);
+    MPI_Fetch_and_op(&one, &task, MPI_INT, 0, 0, MPI_SUM, window);
+    MPI_Win_unlock(0, window);
+    return task;
+}
+
+/* The first rank has a task of its own, and holds the counter by which the rest are shared. */
+static void counter(void) {
+    enum { OWN_PARTS = 1600, SHARED_TASKS = 40 };
+    int next = 0, ignored;
+    MPI_Win window;
+    MPI_Win_create(&next, sizeof next, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &window);
+
+    for (int part = 0; rank == 0 && part < OWN_PARTS; part++) {
+        assemble(PARTICLES / 400);
+        for (int poll = 0; fixed && poll < 10; poll++)
+            MPI_Iprobe(MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, &ignored, MPI_STATUS_IGNORE);
+    }
+
+    while (take_task(window) < SHARED_TASKS)
+        push_particles(PARTICLES / 10);
+    MPI_Win_free(&window);
+}
+
+static void timed_polls(void) {
+    struct timespec now;
+    for (int found; MPI_Wtime() < step_start + 0.1;) {
+        MPI_Iprobe(MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
+        for (int look = 0; look < 3; look++)
+            clock_gettime(CLOCK_MONOTONIC, &now);
+    }
+}
+
 static void naps(void) {
     for (int step = 0; step < 4; step++) {
         MPI_Request request;
@@ -302,6 +343,8 @@ int main(int argc, char **argv) {
                  {"sorts", sorts},
                  {"splits", splits},
                  {"epochs", epochs},
+                 {"counter", counter},
+                 {"timed_polls", timed_polls},
                  {"naps", naps},
                  {"commands", commands},
                  {"temporaries", temporaries}};

@@ -9,7 +9,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { SHOWN_CALLERS = 3, NAME_WIDTH = 32, CALLER_WIDTH = 24 };
+enum { SHOWN_CALLERS = 3, NAME_WIDTH = 32 };
 
 uint32_t blame_region_row(const struct diagnosis *diagnosis, uint32_t region) {
     const struct profile *profile = diagnosis->profile;
@@ -167,8 +167,7 @@ static const struct function_total *choose_deepest(const struct function_totals 
     return chosen;
 }
 
-/* Of a function's lines, or of what a line calls, the one with most time. */
-static uint32_t costliest_part(const struct measure *measure, uint32_t row) {
+uint32_t blame_costliest_part(const struct measure *measure, uint32_t row) {
     const struct profile *profile = measure->diagnosis->profile;
     const struct profile_node *nodes = profile->nodes.items;
     uint32_t best = PROFILE_NONE;
@@ -206,8 +205,8 @@ struct blame blame_find(const struct measure *measure, uint32_t top) {
         blame = (struct blame){
             .function = chosen->best_row, .ns = chosen->ns, .average_ns = chosen->average_ns};
 
-    blame.line = costliest_part(measure, blame.function);
-    blame.callee = costliest_part(measure, blame.line);
+    blame.line = blame_costliest_part(measure, blame.function);
+    blame.callee = blame_costliest_part(measure, blame.line);
 
     free(totals.all.items);
     map_free(&totals.by_name);
@@ -290,7 +289,7 @@ void blame_describe_callers(struct finding *finding, const struct profile *profi
     evidence_add(finding, shown < count ? " It is called from ... > " : " It is called from ");
 
     for (uint32_t i = end - shown; i < end; i++) {
-        function_name_add(&finding->evidence, nodes[path[i]].name, CALLER_WIDTH);
+        function_name_add(&finding->evidence, nodes[path[i]].name, NAME_WIDTH);
         evidence_add(finding, i + 1 < end ? " > " : ".");
     }
 

@@ -34,6 +34,8 @@ profile_number measure_callees(const struct measure *measure, uint32_t function)
 /* The deepest function beneath `top` that has at least half as much time as any other. A helper
  * that is uneven under only one of its callers yields to that caller. */
 struct blame blame_find(const struct measure *measure, uint32_t top);
+/* Of a function's lines, or of what a line calls, the one with most time; or PROFILE_NONE. */
+uint32_t blame_costliest_part(const struct measure *measure, uint32_t row);
 /* The time that a typical sample stands for. */
 profile_number blame_sample_ns(const struct diagnosis *diagnosis);
 /* The least difference that samples can show in a time of `sampled_ns`. */

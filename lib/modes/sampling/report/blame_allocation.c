@@ -82,20 +82,38 @@ static bool blame_page_faults(struct diagnosis *diagnosis) {
     if (blame.ns < freeing_ns / 4)
         return true;
 
+    blame = system_blame_past_wrapper(&measure, blame);
     blame_set_code(finding, diagnosis->profile, &blame);
     blame_describe_callers(finding, diagnosis->profile, &blame);
     blame_describe_missing_symbols(finding, &measure, &blame);
     return true;
 }
 
+/* Whether the allocator's time goes on faults in memory that is then kept. It writes a header
+ * before each small block, and so is the first to touch their pages. */
+static bool keeps_its_memory(struct diagnosis *diagnosis) {
+    const struct summary *summary = diagnosis->summary;
+    profile_number bytes = spread_or_zero(usage_of(summary, METRIC_FAULTED).avg);
+    profile_number peak_bytes = spread_or_zero(usage_of(summary, METRIC_PEAK_MEMORY).avg);
+    profile_number faults_ns =
+        fminl(kernel_ns_apart_from_files(diagnosis), LONGEST_BYTE_NS * bytes);
+
+    struct measure measure = measure_of(diagnosis, METRIC_SAMPLED_WORK, NULL);
+    uint32_t top = blame_region_row(diagnosis, PROFILE_ROOT);
+    return bytes < 1.5L * peak_bytes &&
+           faults_ns > find_system_time(&measure, top, SYSTEM_ALLOCATING).ns / 2;
+}
+
 void blame_allocation(struct diagnosis *diagnosis) {
     if (blame_page_faults(diagnosis))
         return;
 
-    blame_side_work(diagnosis, &(struct side_work){
-                                   .kind = &allocation_finding,
+    struct side_work allocating = {.kind = &allocation_finding,
                                    .use = SYSTEM_ALLOCATING,
                                    .name = "Allocating and freeing memory",
-                                   .advice = REUSE_ADVICE,
-                               });
+                                   .advice = REUSE_ADVICE};
+    if (keeps_its_memory(diagnosis))
+        allocating.advice = "Allocate only as much as the run uses, or take it in a few large "
+                            "blocks. The memory is kept, so a longer run saves no more";
+    blame_side_work(diagnosis, &allocating);
 }

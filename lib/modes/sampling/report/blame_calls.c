@@ -32,7 +32,7 @@ static bool is_wanted(const struct call_search *search, const char *call) {
     enum function_role role = functions_role(call);
     if (search->point_to_point)
         return role == ROLE_BLOCKING || role == ROLE_POSTING;
-    return role != ROLE_OUTSIDE_RUN && role != ROLE_LOCAL;
+    return (role != ROLE_OUTSIDE_RUN && role != ROLE_LOCAL) || functions_is_atomic(call);
 }
 
 /* A row of the call sites belongs to the call at its top. In the stacks, the call is a row. */
@@ -161,7 +161,7 @@ static void describe_work_before(struct diagnosis *diagnosis, struct finding *fi
     for (uint32_t row = profile->nodes.items[top].first_child; row != PROFILE_NONE;
          row = profile->nodes.items[row].next_sibling) {
         profile_number ns = measure_at(&measure, row);
-        if (ns > place->ns / 4 &&
+        if (ns > place->ns / 4 && strcmp(profile->nodes.items[row].name, "main") != 0 &&
             blame_is_only_suspect(diagnosis, ns, measure_at(&measure, top), place->ns)) {
             evidence_add(finding, " Most of the work before that call is in ");
             blame_add_function(&finding->evidence, profile, row);

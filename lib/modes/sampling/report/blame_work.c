@@ -170,6 +170,11 @@ static uint32_t main_callee(const struct measure *measure, const struct blame *b
     return PROFILE_NONE;
 }
 
+static bool calls_mpi(const struct measure *measure, uint32_t function) {
+    struct measure in_mpi = measure_of(measure->diagnosis, METRIC_SAMPLED_MPI, NULL);
+    return measure_at(&in_mpi, function) > 0;
+}
+
 static void describe_function(struct finding *finding, const struct measure *measure,
                               const struct blame *blame, enum sharing sharing) {
     const struct profile *profile = measure->diagnosis->profile;
@@ -179,6 +184,8 @@ static void describe_function(struct finding *finding, const struct measure *mea
                  finding->ranks.count == 1 ? " spends {time} in " : " each spend {time} in ",
                  (double)slow_ranks_ns(blame));
     add_work(&finding->evidence, profile, blame, blame->function);
+    if (sharing != SHARED_UNEVENLY && !blame->line_count && calls_mpi(measure, blame->function))
+        evidence_add(finding, ", outside MPI");
 
     if (sharing == SHARED_UNEVENLY)
         evidence_add(finding, ", against {time} on the others",
@@ -206,14 +213,13 @@ static profile_number excess_share_at(const struct measure *measure, uint32_t ro
  * outermost caller that is as uneven, makes no MPI call, and is not the whole program. */
 static uint32_t function_to_divide(const struct measure *measure, const struct blame *blame) {
     const struct profile_node *nodes = measure->diagnosis->profile->nodes.items;
-    struct measure in_mpi = measure_of(measure->diagnosis, METRIC_SAMPLED_MPI, NULL);
     profile_number share = blame->ns / slow_ranks_ns(blame);
     uint32_t function = blame->function;
 
     for (uint32_t caller = nodes[function].parent;
          stacks_is_code(&nodes[caller]) && stacks_is_code(&nodes[nodes[caller].parent]);
          caller = nodes[caller].parent) {
-        if (measure_at(&in_mpi, caller) > 0 || measure_at(measure, caller) < 0.9L * blame->ns ||
+        if (calls_mpi(measure, caller) || measure_at(measure, caller) < 0.9L * blame->ns ||
             fabsl(excess_share_at(measure, caller) - share) > 0.1L * share)
             break;
 
@@ -268,8 +274,10 @@ static void set_advice(struct finding *finding, const struct measure *measure,
 
     if (sharing == SERIAL) {
         text_add(advice, "Split the work of ");
-        add_work(advice, profile, blame, blame->function);
+        add_work(advice, profile, blame, function_to_divide(measure, blame));
         text_add(advice, " among all ranks, or let the others go on meanwhile.");
+        if (calls_mpi(measure, blame->function) && !blame->line_count)
+            text_add(advice, " If they all run that code, spread its data more evenly.");
     } else if (sharing == SEPARATE_TASK) {
         text_add(advice, "Give more of the ranks to the task in ");
         add_work(advice, profile, blame, task_of(measure, blame->function));

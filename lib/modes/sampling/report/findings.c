@@ -5,6 +5,7 @@
 #include "modes/sampling/report/blame_calls.h"
 #include "modes/sampling/report/blame_files.h"
 #include "modes/sampling/report/blame_mpi4py.h"
+#include "modes/sampling/report/blame_polls.h"
 #include "modes/sampling/report/blame_system.h"
 #include "modes/sampling/report/blame_work.h"
 #include "modes/sampling/report/reference_blas.h"
@@ -33,7 +34,14 @@ static void blame_excess(struct diagnosis *diagnosis, struct finding *finding) {
 
     if (!blame_files_for_excess(diagnosis, finding) && !blame_sleep_for_excess(diagnosis, finding))
         blame_work_for_excess(diagnosis, finding);
+    blame_missing_progress(diagnosis, finding);
     diagnosis->summary = whole;
+}
+
+static void blame_calls(struct diagnosis *diagnosis, struct finding *finding) {
+    blame_mpi_call(diagnosis, finding);
+    if (diagnosis->roles[finding->node] == ROLE_POLLING)
+        blame_timed_polls(diagnosis, finding);
 }
 
 /* For a finding about the calls of a library, which are regions under its mode's options. */
@@ -59,7 +67,7 @@ void find_code(struct diagnosis *diagnosis) {
         if (finding->file.length) /* It was measured, and has its code. */
             blame_files_add_waiting(diagnosis, finding);
         else if (is_about_calls(diagnosis, finding))
-            blame_mpi_call(diagnosis, finding);
+            blame_calls(diagnosis, finding);
         else if (finding_is_uneven_work(finding))
             blame_excess(diagnosis, finding);
         else if (modes_is_library_call(&diagnosis->profile->nodes.items[finding->node]))

@@ -3,6 +3,7 @@
 #include "modes/sampling/code.h"
 #include "modes/sampling/report/blame_calls.h"
 
+#include <fnmatch.h>
 #include <math.h>
 
 /* Most programs allocate or pickle a little, so either makes a finding only from this share. */
@@ -34,6 +35,29 @@ struct system_time find_system_time(const struct measure *measure, uint32_t top,
     }
 
     return time;
+}
+
+/* Many programs allocate through a function of their own, whose callers are what to change. */
+static bool is_allocation_wrapper(const struct measure *measure, uint32_t function) {
+    const struct profile_node *nodes = measure->diagnosis->profile->nodes.items;
+    return stacks_is_function(&nodes[nodes[function].parent]) &&
+           fnmatch("*@(alloc|free|release|new|delete)*", nodes[function].name,
+                   FNM_EXTMATCH | FNM_CASEFOLD) == 0 &&
+           find_system_time(measure, function, SYSTEM_ALLOCATING).ns >=
+               0.9L * measure_at(measure, function);
+}
+
+struct blame system_blame_past_wrapper(const struct measure *measure, struct blame blame) {
+    if (!is_allocation_wrapper(measure, blame.function))
+        return blame;
+
+    /* The profile does not say which line called it, unless it has most of the caller's time. */
+    uint32_t caller = measure->diagnosis->profile->nodes.items[blame.function].parent;
+    bool has_most = measure_at(measure, blame.function) > 0.75L * measure_at(measure, caller);
+    blame.line = has_most ? blame_costliest_part(measure, caller) : PROFILE_NONE;
+    blame.function = caller;
+    blame.callee = PROFILE_NONE;
+    return blame;
 }
 
 profile_number system_main_thread_ns(const struct summary *summary, enum system_use use) {
@@ -104,6 +128,7 @@ void blame_side_work(struct diagnosis *diagnosis, const struct side_work *side_w
     if (!finding)
         return;
 
+    time.costliest = system_blame_past_wrapper(&measure, time.costliest);
     const struct blame *blame = &time.costliest;
     profile_number in_function_ns = find_system_time(&measure, blame->function, side_work->use).ns;
     blame_set_code(finding, profile, blame);

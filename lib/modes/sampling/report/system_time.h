@@ -14,6 +14,9 @@ struct system_time {
 struct system_time find_system_time(const struct measure *measure, uint32_t top,
                                     enum system_use use);
 
+/* The same blame, or that of the caller if its function only passes allocations on. */
+struct blame system_blame_past_wrapper(const struct measure *measure, struct blame blame);
+
 /* The time of the lines that make such calls, outside any call, and at most half of the calls'. */
 profile_number system_time_of_lines(const struct measure *measure, uint32_t top,
                                     enum system_use use);

@@ -10,6 +10,8 @@ static const struct finding_kind chain_finding = {"message_waits", "Ranks work o
 
 /* A small collective that takes longer is taken to be waiting for some rank. */
 static const double LONG_WAIT_NS = 500e3;
+/* From this size on, a call's time goes with its bytes, and joining calls saves little. */
+static const double LARGE_CALL_BYTES = 2048;
 /* In a chain, the number of ranks that compute at a time is this near to one. */
 static const double CHAIN_TOLERANCE = 0.15;
 
@@ -17,8 +19,13 @@ static profile_number average_call_ns(const struct diagnosis *diagnosis, uint32_
     return diagnosis_time(diagnosis, node).avg / diagnosis_calls(diagnosis, node).avg;
 }
 
-/* The bytes of a send or a collective count when it is posted, so all of its MPI_Wait seems to be
- * waiting. A byte is taken to cost 1 ns at most. */
+static profile_number average_call_bytes(const struct diagnosis *diagnosis, uint32_t node) {
+    return traffic_sent(traffic_at(&diagnosis->summary->traffic, node)) /
+           diagnosis_calls(diagnosis, node).sum;
+}
+
+/* One MPI_Wait may find a transfer done and the next have to do it all, so the fastest says little
+ * about the others. A byte is taken to cost 1 ns at most. */
 static bool may_hide_transfer(const struct diagnosis *diagnosis, uint32_t node) {
     const struct summary *summary = diagnosis->summary;
     profile_number bytes = traffic_sent(traffic_at(&summary->traffic, PROFILE_ROOT));
@@ -35,14 +42,21 @@ static void describe_blocked(const struct diagnosis *diagnosis, struct finding *
 
     if (transfer_ns > 0 && !may_hide_transfer(diagnosis, finding->node))
         evidence_add(finding, ", about {share} of it waiting", (double)(1 - transfer_ns / ns));
-    evidence_add(finding, "; {share} is here",
-                 (double)(diagnosis_time(diagnosis, finding->node).avg / ns));
 
+    evidence_add(finding, "; {share} is in ",
+                 (double)(diagnosis_time(diagnosis, finding->node).avg / ns));
     if (calls.avg >= 1.5L)
-        evidence_add(finding, ", in {count} calls", (double)calls.avg);
+        evidence_add(finding, "{count} calls of ", (double)calls.avg);
+    evidence_add(finding, "{name}", diagnosis->profile->nodes.items[finding->node].name);
+
+    profile_number bytes = average_call_bytes(diagnosis, finding->node);
+    if (bytes >= LARGE_CALL_BYTES)
+        evidence_add(finding,
+                     calls.avg >= 1.5L ? ", which send {bytes} each" : ", which sends {bytes}",
+                     (double)bytes);
 
     if (diagnosis->explained_ns >= ns / 10)
-        evidence_add(finding, ". Other causes explain only {time}",
+        evidence_add(finding, ". Ranks that come late explain only {time} of it",
                      (double)fminl(diagnosis->explained_ns, ns - transfer_ns));
     evidence_add(finding, ".");
 }
@@ -64,6 +78,8 @@ static const char *advice_for(const struct diagnosis *diagnosis, uint32_t node,
                "late at different steps";
     if (strcmp(call, "MPI_Barrier") == 0)
         return "Make this barrier less often. If it only orders messages or collectives, remove it";
+    if (average_call_bytes(diagnosis, node) >= LARGE_CALL_BYTES)
+        return "Move less data in all, or use this call's nonblocking form and compute meanwhile";
     if (is_brief)
         return "Make this call less often: pass several values in one call. Or use its nonblocking "
                "form and compute meanwhile";

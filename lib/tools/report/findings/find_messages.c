@@ -167,7 +167,7 @@ void find_polling(struct diagnosis *diagnosis) {
     if (!finding)
         return;
 
-    evidence_add(finding, "{count} calls here take {time} a rank", (double)calls.sum,
+    evidence_add(finding, "{count} such calls take {time} a rank", (double)calls.sum,
                  (double)time.avg);
     if (time.max_rank != PROFILE_NONE && time.max > 1.5L * time.avg) {
         rank_set_add(&finding->ranks, time.max_rank, time.max_rank);

@@ -13,6 +13,8 @@ static const struct finding_kind one_sided_finding = {"one_sided", "Time lost on
 
 /* Larger operations take their time however they are joined. */
 static const double SMALL_OPERATION_BYTES = 1024;
+/* No network needs as long for a small one. */
+static const double WAITING_OPERATION_NS = 100e3;
 
 /* The calls of the functions that match a pattern. */
 static struct calls calls_of(const struct diagnosis *diagnosis, const char *pattern) {
@@ -101,7 +103,10 @@ void find_repeated_setup(struct diagnosis *diagnosis) {
         report_setup(diagnosis, &objects[i]);
 }
 
-static const char *advice_for_operations(bool are_small) {
+static const char *advice_for_operations(bool are_small, bool wait) {
+    if (wait)
+        return "These calls probably wait while their target computes. Let it call MPI now "
+               "and then, or turn on your MPI's asynchronous progress";
     return are_small ? "Join the operations that go to one rank, with a buffer or a datatype"
                      : "Move less data, or move it less often";
 }
@@ -156,11 +161,13 @@ void find_one_sided(struct diagnosis *diagnosis) {
     bool can_be_joined = are_small && blamed.count >= MANY_CALLS &&
                          epochs.ns + operations.ns < BRIEF_CALL_NS * blamed.count;
     const char *call = diagnosis->profile->nodes.items[blamed.costliest].name;
-    const char *advice = is_in_operations ? advice_for_operations(are_small)
+    bool operations_wait = are_small && operations.ns > WAITING_OPERATION_NS * operations.count;
+    const char *advice = is_in_operations ? advice_for_operations(are_small, operations_wait)
                                           : advice_for_epochs(call, can_be_joined, are_small);
 
     /* Otherwise some of their time is needed. */
-    profile_number ns = diagnosis_unexplained_ns(diagnosis, epochs.ns, 0) + operations.ns;
+    profile_number ns = diagnosis_unexplained_ns(diagnosis, epochs.ns + operations.ns,
+                                                 operations_wait ? 0 : operations.ns);
     if (can_be_joined)
         ns += diagnosis_untimed_ns(diagnosis, epochs.count + operations.count);
 

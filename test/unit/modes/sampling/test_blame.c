@@ -4,6 +4,7 @@
 #include "modes/sampling/symbol_name.h"
 #include "modes/sampling/view/user_stacks.h"
 #include "profile/stacks.h"
+#include "profile/usage.h"
 #include "report/planted.h"
 
 enum { RANKS = 4, SLOW_RANK = 2 };
@@ -310,6 +311,65 @@ TEST(allocation_is_a_finding_if_it_takes_a_fifth_of_the_run) {
     assert_blames(allocating(120), "", "");
 }
 
+static struct profile *allocating_through(const char *wrapper) {
+    char function[64], call[64];
+    snprintf(function, sizeof function, "grow/%s", wrapper);
+    snprintf(call, sizeof call, "grow/%s/a.c:2/malloc", wrapper);
+    return RUN(0, 2, {"grow", 500, 500}, {"grow/a.c:8", 480, 480}, {function, 480, 480},
+               {call, 480, 480});
+}
+
+TEST(a_wrapper_of_malloc_yields_to_its_caller) {
+    assert_blames(allocating_through("xmalloc"), "allocation grow a.c:8",
+                  "100% of that is in grow");
+    assert_blames(allocating_through("add_rows"), "allocation add_rows a.c:2", "is in add_rows");
+}
+
+static struct profile *faulting(double kernel_ms) {
+    struct profile *profile = allocating(400);
+    uint32_t usage = profile_table(profile, TABLE_USAGE);
+    for (uint32_t rank = 0; rank < RANKS; rank++) {
+        put(profile, usage, METRIC_FAULTED, rank, 2e9);
+        put(profile, usage, METRIC_PEAK_MEMORY, rank, 2e9);
+        put(profile, usage, METRIC_KERNEL, rank, kernel_ms * MS);
+    }
+
+    return profile;
+}
+
+TEST(memory_that_is_kept_cannot_be_used_again) {
+    assert_blames(faulting(500), "allocation grow a.c:5", "only as much as the run uses");
+    assert_blames(faulting(100), "allocation grow a.c:5", "Allocate once");
+}
+
+/* The others wait in `call`, beneath which ARMCI polls. */
+static struct profile *waiting_in_armci(const char *call, const char *also_called) {
+    struct profile *profile = uneven_forces(2);
+    add_row(profile, TABLE_STACKS, (struct row){call, 400, 0, METRIC_SAMPLED});
+    add_row(profile, TABLE_SAMPLED, (struct row){also_called, 2, 2, METRIC_SAMPLED});
+    return profile;
+}
+
+TEST(ranks_that_share_a_counter_are_uneven_only_for_want_of_an_answer) {
+    assert_blames(waiting_in_armci("main/ARMCI_NbGetS", "ARMCI_Rmw"), "no_progress forces a.c:7",
+                  "progress ranks");
+    assert_blames(waiting_in_armci("main/ARMCI_NbGetS", "ARMCI_Put"), "load_imbalance forces a.c:7",
+                  "Move about");
+    assert_blames(waiting_in_armci("main/ARMCI_Barrier", "ARMCI_Rmw"),
+                  "load_imbalance forces a.c:7", "Move about");
+}
+
+TEST(serial_work_is_split_in_its_outermost_caller) {
+    assert_blames(
+        RUN(400, 2, {"main", 600, 1000}, {"main/edges", 0, 400}, {"main/edges/one_edge", 0, 380}),
+        "serial_section one_edge ", "Split the work of edges");
+}
+
+TEST(a_function_that_all_ranks_enter_may_only_lack_data) {
+    assert_blames(RUN(400, 2, {"push", 0, 1000}, {"push", 400, 0, METRIC_SAMPLED_MPI}),
+                  "serial_section push ", "If they all run that code");
+}
+
 /* A rank makes so many calls, of which so many send a message of that size. */
 static struct profile *in_mpi4py(double calls, double messages, double bytes) {
     struct profile *profile = RUN(0, 2, {"share/a.py:5/mpi4py", 500, 500});
@@ -483,6 +543,11 @@ int main(void) {
         cmocka_unit_test(a_tuned_blas_saves_what_it_saves_the_busiest_rank),
         cmocka_unit_test(pythons_loop_around_polls_is_no_work),
         cmocka_unit_test(threads_that_spin_idle_do_not_shrink_the_saving_of_a_tuned_blas),
+        cmocka_unit_test(a_wrapper_of_malloc_yields_to_its_caller),
+        cmocka_unit_test(memory_that_is_kept_cannot_be_used_again),
+        cmocka_unit_test(ranks_that_share_a_counter_are_uneven_only_for_want_of_an_answer),
+        cmocka_unit_test(serial_work_is_split_in_its_outermost_caller),
+        cmocka_unit_test(a_function_that_all_ranks_enter_may_only_lack_data),
         cmocka_unit_test(a_flush_is_to_be_dropped),
         cmocka_unit_test(work_before_a_wait_is_named_only_if_no_other_can_be_the_cause),
         cmocka_unit_test(a_sleep_shows_through_a_runtime_but_not_through_other_libraries),
