@@ -26,7 +26,7 @@ static void spread(struct profile **profile) { current()->spread(profile); }
 
 static bool share(bool outcome) { return current()->share(outcome); }
 
-static const struct tracer_team *team(void) { return current()->team(); }
+static const struct tracer_participants *participants(void) { return current()->participants(); }
 
 const struct job_ops job_ops = {
     .configure = lifecycle_configure,
@@ -39,5 +39,5 @@ const struct job_ops job_ops = {
     .gather = gather,
     .spread = spread,
     .share = share,
-    .team = team,
+    .participants = participants,
 };

@@ -41,7 +41,7 @@ struct job_ops {
     /* Returns the leader's `outcome`. */
     bool (*share)(bool outcome);
     /* For a mode's own messages. */
-    const struct tracer_team *(*team)(void);
+    const struct tracer_participants *(*participants)(void);
 };
 
 extern INTERNAL const struct job_ops job_ops;

@@ -76,7 +76,7 @@ struct tracer_counters {
 };
 
 /* Communication among all ranks, on ranktap's own communicator. */
-struct tracer_team {
+struct tracer_participants {
     bool (*all)(bool mine);
     bool (*broadcast)(void *bytes, size_t length); /* From rank 0. */
     bool (*allgather)(const void *mine, void *all, size_t length_of_each);

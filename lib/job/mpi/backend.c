@@ -4,12 +4,12 @@
 #include "job/mpi/exchange.h"
 #include "job/mpi/imports.h"
 #include "job/mpi/library.h"
+#include "job/mpi/participants.h"
 #include "job/mpi/redirect.h"
 #include "job/mpi/startup.h"
-#include "job/mpi/team.h"
 #include "mpi_build.h"
 
-static const struct tracer_team *team(void) { return &team_of_all_ranks; }
+static const struct tracer_participants *participants(void) { return &participants_all; }
 
 const struct backend this_backend = {
     .name = BUILT_FOR_NAME,
@@ -30,5 +30,5 @@ const struct backend this_backend = {
     .ops.gather = exchange_gather,
     .ops.spread = exchange_spread,
     .ops.share = exchange_share,
-    .ops.team = team,
+    .ops.participants = participants,
 };

@@ -17,7 +17,7 @@ enum { CREATE_TAG = 29303, LOADER_PATIENCE_MS = 3000 };
 
 /* All ranks that have announced themselves may flush a ConfigManager. Those with a config from the
  * environment merge that. Usually they are the same, and share a communicator. */
-static struct team flushers, configured, *team = &configured;
+static struct participants flushers, configured, *participants = &configured;
 
 static int create_group(MPI_Group members, MPI_Comm *made) {
 #ifdef OPEN_MPI
@@ -31,20 +31,20 @@ static int create_group(MPI_Group members, MPI_Comm *made) {
 }
 
 /* Not MPI_Comm_dup or MPI_Comm_split, which the other ranks would have to call too. */
-static struct team make_team(MPI_Group members) {
+static struct participants make_participants(MPI_Group members) {
     MPI_Comm comm;
     int rank, size;
     if (create_group(members, &comm) != MPI_SUCCESS)
-        return (struct team){0};
+        return (struct participants){0};
 
     PMPI(Comm_set_errhandler)(comm, MPI_ERRORS_RETURN);
     PMPI(Comm_rank)(comm, &rank);
     PMPI(Comm_size)(comm, &size);
-    return (struct team){comm, (uint32_t)rank, (uint32_t)size};
+    return (struct participants){comm, (uint32_t)rank, (uint32_t)size};
 }
 
 /* Of the ranks with at least that role; with no `roles`, of all. */
-static struct team make_team_of(const uint8_t *roles, enum role least) {
+static struct participants make_participants_of(const uint8_t *roles, enum role least) {
     ARRAY(int) absent = {0};
     MPI_Group world, members;
 
@@ -57,7 +57,7 @@ static struct team make_team_of(const uint8_t *roles, enum role least) {
     PMPI(Comm_group)(MPI_COMM_WORLD, &world);
     if (absent.count)
         PMPI(Group_excl)(world, (int)absent.count, absent.items, &members);
-    struct team made = make_team(absent.count ? members : world);
+    struct participants made = make_participants(absent.count ? members : world);
 
     if (absent.count)
         PMPI(Group_free)(&members);
@@ -67,7 +67,7 @@ static struct team make_team_of(const uint8_t *roles, enum role least) {
 }
 
 static void make_flushers(const uint8_t *roles) {
-    flushers = make_team_of(roles, ROLE_MANAGER);
+    flushers = make_participants_of(roles, ROLE_MANAGER);
     if (!flushers.size)
         return;
 
@@ -78,13 +78,13 @@ static void make_flushers(const uint8_t *roles) {
     }
 }
 
-static void make_teams(const uint8_t *roles) {
+static void divide_by_role(const uint8_t *roles) {
     make_flushers(roles);
     if (roles[runtime.rank] != ROLE_CONFIG)
         return;
 
     bool are_the_same = !memchr(roles, ROLE_MANAGER, runtime.size);
-    configured = are_the_same ? flushers : make_team_of(roles, ROLE_CONFIG);
+    configured = are_the_same ? flushers : make_participants_of(roles, ROLE_CONFIG);
 }
 
 static const struct ranktap_channel *first_channel(void) {
@@ -160,7 +160,7 @@ bool exchange_meet(void) {
     pthread_mutex_unlock(&runtime.lock);
     uint8_t *roles = roll_call_finish(runtime.rank, runtime.size);
     if (roles && runtime.size > 1)
-        make_teams(roles);
+        divide_by_role(roles);
     pthread_mutex_lock(&runtime.lock);
 
     if (roles && configured.size)
@@ -173,7 +173,7 @@ bool exchange_meet(void) {
         lifecycle_lacks_ranks(text_string(&missing));
         text_free(&missing);
     } else if (!met && runtime.size > 1) {
-        lifecycle_found_no_team();
+        lifecycle_found_no_participants();
     }
 
     free(roles);
@@ -189,7 +189,7 @@ uint32_t exchange_first(bool value) {
     return runtime.size - (uint32_t)most;
 }
 
-MPI_Comm exchange_comm(void) { return team->size ? team->comm : MPI_COMM_SELF; }
+MPI_Comm exchange_comm(void) { return participants->size ? participants->comm : MPI_COMM_SELF; }
 
 void exchange_end_flushes(void) {
     if (!flushers.size)
@@ -239,26 +239,27 @@ static int key_of(const struct ranktap_channel *channel) {
 }
 
 enum job_meeting exchange_begin_merge(const struct ranktap_channel *channel) {
-    team = channel->automatic ? &configured : &flushers;
+    participants = channel->automatic ? &configured : &flushers;
     if (!channel->automatic && !flushers.size)
         meet_late(channel);
-    if (!team->size)
+    if (!participants->size)
         return JOB_OTHERS_MAY_COME;
 
-    enum round_outcome outcome =
-        channel->automatic ? ROUND_ALL_CAME : flush_rounds_join(team->comm, key_of(channel));
+    enum round_outcome outcome = channel->automatic
+                                     ? ROUND_ALL_CAME
+                                     : flush_rounds_join(participants->comm, key_of(channel));
     if (outcome != ROUND_ALL_CAME)
         return outcome == ROUND_SOME_HAD_ENDED ? JOB_OTHERS_HAVE_ENDED : JOB_OTHERS_MAY_COME;
-    return team->size == runtime.size ? JOB_ALL_MET : JOB_SOME_MET;
+    return participants->size == runtime.size ? JOB_ALL_MET : JOB_SOME_MET;
 }
 
-bool exchange_leads(void) { return team->rank == 0; }
+bool exchange_leads(void) { return participants->rank == 0; }
 
 bool exchange_share(bool outcome) {
     int shared = outcome;
-    return PMPI(Bcast)(&shared, 1, MPI_INT, 0, team->comm) == MPI_SUCCESS && shared;
+    return PMPI(Bcast)(&shared, 1, MPI_INT, 0, participants->comm) == MPI_SUCCESS && shared;
 }
 
-void exchange_gather(struct profile **profile) { merge_tree_gather(team, profile); }
+void exchange_gather(struct profile **profile) { merge_tree_gather(participants, profile); }
 
-void exchange_spread(struct profile **profile) { merge_tree_spread(team, profile); }
+void exchange_spread(struct profile **profile) { merge_tree_spread(participants, profile); }

@@ -13,22 +13,23 @@ struct message {
     size_t length;
 };
 
-static struct message receive_message(const struct team *team, uint32_t source) {
+static struct message receive_message(const struct participants *participants, uint32_t source) {
     MPI_Status status;
     int length = 0;
-    if (PMPI(Probe)((int)source, PROFILE_TAG, team->comm, &status) == MPI_SUCCESS)
+    if (PMPI(Probe)((int)source, PROFILE_TAG, participants->comm, &status) == MPI_SUCCESS)
         PMPI(Get_count)(&status, MPI_BYTE, &length);
 
     char *bytes = length > 0 ? malloc((size_t)length) : NULL;
     int result = PMPI(Recv)(bytes, bytes ? length : 0, MPI_BYTE, (int)source, PROFILE_TAG,
-                            team->comm, &status);
+                            participants->comm, &status);
     return (struct message){bytes, bytes && result == MPI_SUCCESS ? (size_t)length : 0};
 }
 
-static void send_message(const struct team *team, struct message message, uint32_t destination) {
+static void send_message(const struct participants *participants, struct message message,
+                         uint32_t destination) {
     PMPI(Send)
     (message.length ? message.bytes : "", (int)message.length, MPI_BYTE, (int)destination,
-     PROFILE_TAG, team->comm);
+     PROFILE_TAG, participants->comm);
 }
 
 static struct message write_message(const struct profile *profile) {
@@ -45,27 +46,28 @@ static bool merge_message(struct profile *into, struct message message) {
     return into && message.length && cali_merge(into, message.bytes, message.length, &ignored);
 }
 
-static bool receive_profile(const struct team *team, struct profile *into, uint32_t source) {
-    struct message message = receive_message(team, source);
+static bool receive_profile(const struct participants *participants, struct profile *into,
+                            uint32_t source) {
+    struct message message = receive_message(participants, source);
     bool merged = merge_message(into, message);
     free(message.bytes);
     return merged;
 }
 
-static void send_profile(const struct team *team, const struct profile *profile,
+static void send_profile(const struct participants *participants, const struct profile *profile,
                          uint32_t destination) {
     struct message message = write_message(profile);
-    send_message(team, message, destination);
+    send_message(participants, message, destination);
     free(message.bytes);
 }
 
 /* Up a binomial tree: a rank's children are rank + 1, + 2, + 4... below its lowest set bit. */
-void merge_tree_gather(const struct team *team, struct profile **profile) {
-    uint32_t rank = team->rank, step = 1;
+void merge_tree_gather(const struct participants *participants, struct profile **profile) {
+    uint32_t rank = participants->rank, step = 1;
     bool whole = *profile;
-    for (; step < team->size && !(rank & step); step *= 2) {
-        if (rank + step < team->size)
-            whole = receive_profile(team, whole ? *profile : NULL, rank + step);
+    for (; step < participants->size && !(rank & step); step *= 2) {
+        if (rank + step < participants->size)
+            whole = receive_profile(participants, whole ? *profile : NULL, rank + step);
     }
 
     if (whole)
@@ -77,21 +79,21 @@ void merge_tree_gather(const struct team *team, struct profile **profile) {
     }
 
     if (rank != 0)
-        send_profile(team, *profile, rank - step);
+        send_profile(participants, *profile, rank - step);
 }
 
 /* Down the same tree. A rank passes the message on before it reads it, so no rank waits for the
  * reading of another. */
-void merge_tree_spread(const struct team *team, struct profile **profile) {
-    uint32_t rank = team->rank, step = 1;
-    while (step < team->size && !(rank & step))
+void merge_tree_spread(const struct participants *participants, struct profile **profile) {
+    uint32_t rank = participants->rank, step = 1;
+    while (step < participants->size && !(rank & step))
         step *= 2;
 
     struct message message =
-        rank == 0 ? write_message(*profile) : receive_message(team, rank - step);
+        rank == 0 ? write_message(*profile) : receive_message(participants, rank - step);
     while (step /= 2) {
-        if (rank + step < team->size)
-            send_message(team, message, rank + step);
+        if (rank + step < participants->size)
+            send_message(participants, message, rank + step);
     }
 
     if (rank != 0) {

@@ -116,7 +116,7 @@ void lifecycle_lacks_ranks(const char *ranks) {
     }
 }
 
-void lifecycle_found_no_team(void) {
+void lifecycle_found_no_participants(void) {
     for (uint32_t i = 0; i < runtime.channels.count; i++)
         runtime.channels.items[i]->works_apart = runtime.channels.items[i]->automatic;
     rename_outputs();

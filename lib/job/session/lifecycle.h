@@ -26,7 +26,7 @@ void lifecycle_adopt(const char *config, const struct origin *origin, uint64_t r
 /* Warns that the ranks in this list do not run the environment's config. */
 void lifecycle_lacks_ranks(const char *ranks);
 /* It is not known which ranks run that config, so each writes its own part. */
-void lifecycle_found_no_team(void);
+void lifecycle_found_no_participants(void);
 /* One rank could not start that config, so each of the others writes its own part. */
 void lifecycle_work_apart(uint32_t failed_rank);
 

@@ -17,8 +17,8 @@ void job_free(struct job *job) {
     free(job->instructions.items);
     free(job->programs);
     free(job->measured_ns);
-    free(job->teams.items);
-    free(job->team_of);
+    free(job->member_sets.items);
+    free(job->member_set_of);
     free(job->omissions.items);
     whatif_free(&job->whatif);
     trace_free(&job->trace);

@@ -54,9 +54,9 @@ struct omission {
     uint64_t count;
 };
 
-/* Ranks that take part in collectives together. Communicators with the same members share a team
- * for blocking collectives; each has its own for those in the background. */
-struct team {
+/* Ranks that take part in collectives together. Communicators with the same members share a member
+ * set for blocking collectives; each has its own for those in the background. */
+struct member_set {
     struct trace_span members; /* In the trace's. */
     bool background;
 };
@@ -70,8 +70,8 @@ struct job {
     ARRAY(struct instruction) instructions;
     struct trace_span *programs; /* Each rank's instructions. */
     double *measured_ns;         /* Each path's own time, summed over ranks. */
-    ARRAY(struct team) teams;
-    uint32_t *team_of;                /* For each collective that is replayed. */
+    ARRAY(struct member_set) member_sets;
+    uint32_t *member_set_of;          /* For each collective that is replayed. */
     ARRAY(struct omission) omissions; /* The most frequent first. */
     uint64_t messages, collectives;   /* Replayed, in one pass. */
     uint64_t unrepeated, across_groups;

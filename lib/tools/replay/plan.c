@@ -72,10 +72,11 @@ static void emit_action(struct planner *planner, struct trace_action action, uin
         emit_action(planner, (struct trace_action){.operation = action.operation}, path);
 
     if (operation->kind == TRACE_COLLECTIVE) {
-        uint32_t team = job->team_of[operation->match];
-        if (team == TRACE_NONE || (action.completes && !job->teams.items[team].background))
+        uint32_t member_set = job->member_set_of[operation->match];
+        if (member_set == TRACE_NONE ||
+            (action.completes && !job->member_sets.items[member_set].background))
             return;
-        kind = job->teams.items[team].background ? DO_START : DO_COLLECTIVE;
+        kind = job->member_sets.items[member_set].background ? DO_START : DO_COLLECTIVE;
     }
 
     emit(planner, (struct instruction){.kind = (uint8_t)(action.completes ? DO_WAIT : kind),
@@ -262,7 +263,7 @@ static void join_phases(struct planner *planner) {
     }
 
     for (uint32_t i = 0; i < trace->collectives.count; i++) {
-        if (planner->job->team_of[i] == TRACE_NONE)
+        if (planner->job->member_set_of[i] == TRACE_NONE)
             continue;
 
         struct trace_span parts = trace->collectives.items[i].parts;

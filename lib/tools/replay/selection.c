@@ -57,7 +57,7 @@ static bool same_members(const struct trace *trace, struct trace_span left,
                   left.count * sizeof *trace->members.items) == 0;
 }
 
-struct team_index {
+struct member_set_index {
     struct map by_communicator, by_members;
     bool *reordered; /* For each communicator: its members start collectives in different orders. */
 };
@@ -89,42 +89,43 @@ static bool *find_reordered(const struct trace *trace) {
     return reordered;
 }
 
-/* A team runs its collectives one after another. So where members start persistent ones in
- * different orders, each of those needs a team. MAP_NONE if memory ran out. */
-static uint32_t find_team(struct job *job, struct team_index *index,
-                          const struct trace_operation *part, bool background) {
+/* A member set runs its collectives one after another. So where members start persistent ones in
+ * different orders, each of those needs a member set. MAP_NONE if memory ran out. */
+static uint32_t find_member_set(struct job *job, struct member_set_index *index,
+                                const struct trace_operation *part, bool background) {
     const struct trace *trace = &job->trace;
     uint32_t communicator = part->communicator;
     uint64_t persistent = index->reordered[communicator] ? part->tag : 0;
     uint64_t key = persistent << 32 | communicator << 1 | background, hash = 0;
-    uint32_t team = map_find(&index->by_communicator, key), cursor = 0;
-    if (team != MAP_NONE)
-        return team;
+    uint32_t member_set = map_find(&index->by_communicator, key), cursor = 0;
+    if (member_set != MAP_NONE)
+        return member_set;
 
     struct trace_span members = trace->communicators.items[communicator].members;
     TRACE_EACH (member, members)
         hash = (hash + trace->members.items[member] + 1) * HASH_MULTIPLIER;
 
-    while (!background && (team = map_next(&index->by_members, hash, &cursor)) != MAP_NONE)
-        if (same_members(trace, job->teams.items[team].members, members))
+    while (!background && (member_set = map_next(&index->by_members, hash, &cursor)) != MAP_NONE)
+        if (same_members(trace, job->member_sets.items[member_set].members, members))
             break;
 
-    if (team == MAP_NONE) {
-        team = job->teams.count;
-        if (!ARRAY_ADD(job->teams) || (!background && !map_add(&index->by_members, hash, team)))
+    if (member_set == MAP_NONE) {
+        member_set = job->member_sets.count;
+        if (!ARRAY_ADD(job->member_sets) ||
+            (!background && !map_add(&index->by_members, hash, member_set)))
             return MAP_NONE;
-        job->teams.items[team] = (struct team){members, background};
+        job->member_sets.items[member_set] = (struct member_set){members, background};
     }
 
-    return map_add(&index->by_communicator, key, team) ? team : MAP_NONE;
+    return map_add(&index->by_communicator, key, member_set) ? member_set : MAP_NONE;
 }
 
 /* Until now its parts are marked OMIT_BROKEN, unless something else is wrong with them. */
 static bool select_collective(struct selection *selection, struct job *job,
-                              struct team_index *index, uint32_t number) {
+                              struct member_set_index *index, uint32_t number) {
     const struct trace *trace = &job->trace;
     const struct trace_collective *collective = &trace->collectives.items[number];
-    job->team_of[number] = TRACE_NONE;
+    job->member_set_of[number] = TRACE_NONE;
     if (!collective->whole)
         return true;
 
@@ -147,8 +148,8 @@ static bool select_collective(struct selection *selection, struct job *job,
     const struct trace_operation *first =
         &trace->operations.items[trace->parts.items[collective->parts.first]];
     job->across_groups += trace->communicators.items[first->communicator].first_group != 0;
-    job->team_of[number] = find_team(job, index, first, background);
-    return job->team_of[number] != MAP_NONE;
+    job->member_set_of[number] = find_member_set(job, index, first, background);
+    return job->member_set_of[number] != MAP_NONE;
 }
 
 static bool has_gaps(const struct trace *trace) {
@@ -183,9 +184,9 @@ bool selection_make(struct selection *selection, struct job *job, bool partial,
     const struct trace *trace = &job->trace;
     *selection = (struct selection){.reasons = malloc(trace->operations.count + 1),
                                     .uses = calloc(trace->paths->nodes.count, 1)};
-    job->team_of = calloc(trace->collectives.count + 1, sizeof *job->team_of);
+    job->member_set_of = calloc(trace->collectives.count + 1, sizeof *job->member_set_of);
 
-    if (!selection->reasons || !selection->uses || !job->team_of)
+    if (!selection->reasons || !selection->uses || !job->member_set_of)
         return error_set(error, "out of memory");
 
     for (uint32_t path = 0; path < trace->paths->nodes.count; path++)
@@ -205,7 +206,7 @@ bool selection_make(struct selection *selection, struct job *job, bool partial,
         job->messages += trace->operations.items[i].kind == TRACE_SEND && !selection->reasons[i];
     }
 
-    struct team_index index = {.reordered = find_reordered(trace)};
+    struct member_set_index index = {.reordered = find_reordered(trace)};
     bool done = index.reordered || error_set(error, "out of memory");
     for (uint32_t i = 0; done && i < trace->collectives.count; i++)
         done = select_collective(selection, job, &index, i) || error_set(error, "out of memory");

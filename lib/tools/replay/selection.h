@@ -29,7 +29,7 @@ static inline bool stretch_holds(struct stretch stretch, const struct trace_call
     return call->begin_ns >= stretch.from_ns && call->end_ns <= stretch.to_ns;
 }
 
-/* Also fills in the job's teams and counts. Free the selection either way. */
+/* Also fills in the job's member sets and counts. Free the selection either way. */
 bool selection_make(struct selection *selection, struct job *job, bool partial,
                     struct error *error) MUST_CHECK;
 /* False if memory ran out. */

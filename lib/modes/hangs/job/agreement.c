@@ -70,7 +70,7 @@ void agreement_check(const struct ranktap_channel *channel, const struct journal
     if (has_sums) {
         sum_shares(sums);
         pthread_mutex_unlock(&runtime.lock);
-        has_sums = job_ops.team()->add_up(sums, WATCHED_SUM_COUNT);
+        has_sums = job_ops.participants()->add_up(sums, WATCHED_SUM_COUNT);
         pthread_mutex_lock(&runtime.lock);
     }
 

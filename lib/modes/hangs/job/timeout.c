@@ -301,7 +301,9 @@ static void start(const struct ranktap_channel *channel) {
     ticker_start(&speaker, settings.look_ns, settings.look_ns);
 }
 
-static bool all_say(bool mine) { return runtime.size > 1 ? job_ops.team()->all(mine) : mine; }
+static bool all_say(bool mine) {
+    return runtime.size > 1 ? job_ops.participants()->all(mine) : mine;
+}
 
 /* Silence can count as a stall only if every rank is able to object. Collective. */
 static bool all_share_board(void) {

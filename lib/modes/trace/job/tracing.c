@@ -125,16 +125,17 @@ static void close_recording(const struct ranktap_channel *channel) {
 }
 
 /* The plug-in can only lead the ranks' talk if every one has it. `own` is this rank's recording. */
-static bool all_can_trace(const struct recording *own, const struct tracer_team *team,
-                          struct error *news) {
-    if (!team || team->all(own))
+static bool all_can_trace(const struct recording *own,
+                          const struct tracer_participants *participants, struct error *news) {
+    if (!participants || participants->all(own))
         return own;
     if (own)
         error_format(news, NO_TRACE "some ranks lack the plug-in trace.so, or memory");
     return false;
 }
 
-static void begin_channel(const struct ranktap_channel *channel, const struct tracer_team *team) {
+static void begin_channel(const struct ranktap_channel *channel,
+                          const struct tracer_participants *participants) {
     struct recording *own = channel == traced_channel ? recording : NULL;
     struct ranktap_thread *thread = thread_current();
     struct error news = {""};
@@ -144,7 +145,7 @@ static void begin_channel(const struct ranktap_channel *channel, const struct tr
         plugin->lead(thread->stream);
 
     pthread_mutex_unlock(&runtime.lock);
-    bool begun = all_can_trace(own, team, &news) && plugin->begin(own, team, &news);
+    bool begun = all_can_trace(own, participants, &news) && plugin->begin(own, participants, &news);
     pthread_mutex_lock(&runtime.lock);
 
     if (news.text[0] && !begun)
@@ -160,8 +161,8 @@ static void trace_ranks_known(bool all_met) {
     for (uint32_t i = 0; i < runtime.channels.count; i++) {
         const struct ranktap_channel *channel = runtime.channels.items[i];
         if (channel->automatic && wants_trace(channel))
-            begin_channel(channel,
-                          all_met && spec_aggregates(channel->spec) ? job_ops.team() : NULL);
+            begin_channel(
+                channel, all_met && spec_aggregates(channel->spec) ? job_ops.participants() : NULL);
     }
 }
 
@@ -172,15 +173,16 @@ static bool trace_fill_folder(struct ranktap_channel *channel, bool all_met,
         return false;
 
     struct recording *own = channel == traced_channel ? recording : NULL;
-    const struct tracer_team *team = all_met ? job_ops.team() : NULL;
+    const struct tracer_participants *participants = all_met ? job_ops.participants() : NULL;
     uint64_t ticks = channel->record->stopped_ticks;
     struct error news = {""};
     if (own)
         place(channel);
 
     pthread_mutex_unlock(&runtime.lock);
-    const char *folder =
-        all_can_trace(own, team, &news) ? plugin->finish(own, team, ticks, &news) : NULL;
+    const char *folder = all_can_trace(own, participants, &news)
+                             ? plugin->finish(own, participants, ticks, &news)
+                             : NULL;
     pthread_mutex_lock(&runtime.lock);
 
     if (news.text[0] && profile)

@@ -83,15 +83,16 @@ void clocks_open(struct clocks *clocks) {
 /* The parent read its clock between the question and the answer, so the offset is off by at most
  * half the round trip. The quickest trip is kept; a busy machine needs more rounds to get one. */
 static struct comparison compare_with_parent(const struct clocks *clocks,
-                                             const struct tracer_team *team, uint32_t parent) {
+                                             const struct tracer_participants *participants,
+                                             uint32_t parent) {
     struct comparison best = {now_ns(clocks), 0, BOUND_UNKNOWN};
     uint64_t first = 0, theirs;
     bool more = true;
 
     for (int round = 1; more; round++) {
         uint64_t asked = now_ns(clocks);
-        bool answered =
-            team->send(parent, &more, sizeof more) && team->receive(parent, &theirs, sizeof theirs);
+        bool answered = participants->send(parent, &more, sizeof more) &&
+                        participants->receive(parent, &theirs, sizeof theirs);
         uint64_t now = now_ns(clocks), half = (now - asked) / 2;
         if (answered && half + 2 < best.bound_ns) /* 2 for rounding. */
             best = (struct comparison){asked + half, (int64_t)(theirs - asked - half), half + 2};
@@ -104,15 +105,15 @@ static struct comparison compare_with_parent(const struct clocks *clocks,
                                         now - first < COMPARING_LIMIT_NS);
     }
 
-    team->send(parent, &more, sizeof more);
+    participants->send(parent, &more, sizeof more);
     return best;
 }
 
-static void answer_child(const struct clocks *clocks, const struct tracer_team *team,
-                         uint32_t child) {
-    for (bool more; team->receive(child, &more, sizeof more) && more;) {
+static void answer_child(const struct clocks *clocks,
+                         const struct tracer_participants *participants, uint32_t child) {
+    for (bool more; participants->receive(child, &more, sizeof more) && more;) {
         uint64_t now = now_ns(clocks);
-        team->send(child, &now, sizeof now);
+        participants->send(child, &now, sizeof now);
     }
 }
 
@@ -125,14 +126,15 @@ struct leaders {
 
 static uint32_t parent_of(uint32_t place) { return place & (place - 1); }
 
-static bool find_leaders(struct leaders *leaders, const struct tracer_team *team, uint64_t source,
-                         uint32_t size) {
+static bool find_leaders(struct leaders *leaders, const struct tracer_participants *participants,
+                         uint64_t source, uint32_t size) {
     uint64_t *sources = calloc(size, sizeof *sources);
     struct map seen = {0};
     *leaders = (struct leaders){.ranks = calloc(size, sizeof *leaders->ranks)};
 
     bool ready = sources && leaders->ranks;
-    bool found = team->all(ready) && ready && team->allgather(&source, sources, sizeof source);
+    bool found = participants->all(ready) && ready &&
+                 participants->allgather(&source, sources, sizeof source);
 
     for (uint32_t rank = 0; found && rank < size; rank++) {
         if (map_find(&seen, sources[rank]) != MAP_NONE)
@@ -144,13 +146,13 @@ static bool find_leaders(struct leaders *leaders, const struct tracer_team *team
     leaders->own = map_find(&seen, source);
     map_free(&seen);
     free(sources);
-    return team->all(found) && found;
+    return participants->all(found) && found;
 }
 
 /* Down the tree at the start and up it at the end, so that a child's two comparisons lie between
  * its parent's, and adding them up needs no extrapolation. */
 static struct comparison compare_in_tree(const struct clocks *clocks,
-                                         const struct tracer_team *team,
+                                         const struct tracer_participants *participants,
                                          const struct leaders *leaders, bool at_start) {
     struct comparison result = {now_ns(clocks), 0, 0};
     uint32_t own = leaders->own, levels = 0;
@@ -160,23 +162,23 @@ static struct comparison compare_in_tree(const struct clocks *clocks,
     for (uint32_t level = 0; level < levels; level++) {
         uint32_t step = 1u << (at_start ? levels - 1 - level : level);
         if (own % (2 * step) == step)
-            result = compare_with_parent(clocks, team, leaders->ranks[parent_of(own)]);
+            result = compare_with_parent(clocks, participants, leaders->ranks[parent_of(own)]);
         else if (own % (2 * step) == 0 && own + step < leaders->count)
-            answer_child(clocks, team, leaders->ranks[own + step]);
+            answer_child(clocks, participants, leaders->ranks[own + step]);
     }
 
     return result;
 }
 
-void clocks_begin(struct clocks *clocks, const struct tracer_team *team, uint32_t rank,
-                  uint32_t size) {
+void clocks_begin(struct clocks *clocks, const struct tracer_participants *participants,
+                  uint32_t rank, uint32_t size) {
     struct leaders leaders = {0};
-    clocks->met = team && find_leaders(&leaders, team, clocks->own.source, size);
+    clocks->met = participants && find_leaders(&leaders, participants, clocks->own.source, size);
     if (clocks->met && leaders.ranks[leaders.own] == rank)
-        clocks->started = compare_in_tree(clocks, team, &leaders, true);
+        clocks->started = compare_in_tree(clocks, participants, &leaders, true);
 
     if (clocks->met) /* No rank records a message before its clock is known. */
-        team->all(true);
+        participants->all(true);
 
     free(leaders.ranks);
 }
@@ -234,16 +236,17 @@ static void remove_false_drift(struct comparison at[2]) {
 
 /* Collective. Replaces the offsets to the wall clock by offsets to rank 0's clock. `all` has room
  * for each rank's two comparisons. */
-static void align_with_team(struct clocks *clocks, const struct tracer_team *team,
-                            const struct leaders *leaders, uint32_t rank,
-                            struct comparison (*all)[2]) {
+static void align_with_participants(struct clocks *clocks,
+                                    const struct tracer_participants *participants,
+                                    const struct leaders *leaders, uint32_t rank,
+                                    struct comparison (*all)[2]) {
     struct alignment *own = &clocks->own;
     struct comparison mine[2] = {{0}};
-    bool compared_at_start = team->all(clocks->met);
+    bool compared_at_start = participants->all(clocks->met);
 
     own->leader = leaders->ranks[leaders->own];
     if (own->leader == rank)
-        mine[AT_END] = compare_in_tree(clocks, team, leaders, false);
+        mine[AT_END] = compare_in_tree(clocks, participants, leaders, false);
 
     if (compared_at_start) {
         mine[AT_START] = clocks->started;
@@ -255,7 +258,7 @@ static void align_with_team(struct clocks *clocks, const struct tracer_team *tea
                                              add_bounds(mine[AT_END].bound_ns, drift_ns)};
     }
 
-    own->by_date = !team->allgather(mine, all, sizeof mine);
+    own->by_date = !participants->allgather(mine, all, sizeof mine);
     if (own->by_date)
         return;
 
@@ -264,17 +267,18 @@ static void align_with_team(struct clocks *clocks, const struct tracer_team *tea
     follow_to_root(own->at, leaders, all);
 }
 
-void clocks_finish(struct clocks *clocks, const struct tracer_team *team, uint32_t rank,
-                   uint32_t size) {
+void clocks_finish(struct clocks *clocks, const struct tracer_participants *participants,
+                   uint32_t rank, uint32_t size) {
     struct alignment *own = &clocks->own;
-    struct comparison(*all)[2] = team ? calloc(size, sizeof *all) : NULL;
+    struct comparison(*all)[2] = participants ? calloc(size, sizeof *all) : NULL;
     struct leaders leaders = {0};
 
     own->at[AT_END] = compare_with_wall_clock(clocks);
     own->leader = rank;
 
-    if (team && team->all(all) && all && find_leaders(&leaders, team, own->source, size))
-        align_with_team(clocks, team, &leaders, rank, all);
+    if (participants && participants->all(all) && all &&
+        find_leaders(&leaders, participants, own->source, size))
+        align_with_participants(clocks, participants, &leaders, rank, all);
 
     remove_false_drift(own->at);
     free(leaders.ranks);

@@ -37,11 +37,11 @@ void clocks_open(struct clocks *clocks);
 uint64_t clocks_ns(const struct clocks *clocks, uint64_t monotonic_ns);
 struct clock_mark clocks_mark(const struct clocks *clocks);
 
-/* Collective, unless `team` is NULL. The second completes `own`. */
-void clocks_begin(struct clocks *clocks, const struct tracer_team *team, uint32_t rank,
-                  uint32_t size);
-void clocks_finish(struct clocks *clocks, const struct tracer_team *team, uint32_t rank,
-                   uint32_t size);
+/* Collective, unless `participants` is NULL. The second completes `own`. */
+void clocks_begin(struct clocks *clocks, const struct tracer_participants *participants,
+                  uint32_t rank, uint32_t size);
+void clocks_finish(struct clocks *clocks, const struct tracer_participants *participants,
+                   uint32_t rank, uint32_t size);
 
 /* For ranks that never met: turns offsets to the wall clock into offsets to `first`, rank 0's
  * clock. */

@@ -19,19 +19,21 @@ struct recording;
 struct tracer {
     const char *version;
 
-    /* These are not thread-safe. A NULL `team` stands for a rank that works alone; with one they
-     * are collective, and exchange the same messages whatever fails. `warning` is for the user. */
+    /* These are not thread-safe. NULL `participants` stand for a rank that works alone; otherwise
+     * they are collective, and exchange the same messages whatever fails. `warning` is for the
+     * user. */
     struct recording *(*open)(const struct tracer_settings *settings);
     /* Gives the folder and the rank; nothing can be written before. Once something has been
      * written, the folder no longer changes. */
     void (*place)(struct recording *, const char *folder, uint32_t rank, uint32_t size);
     /* Takes the folder and compares the clocks. */
-    bool (*begin)(struct recording *, const struct tracer_team *team, struct error *warning);
+    bool (*begin)(struct recording *, const struct tracer_participants *participants,
+                  struct error *warning);
     /* Makes this stream the rank's first location, unless the folder is already taken. */
     void (*lead)(struct stream *);
     /* Completes the archive, as of `ticks`. Returns its folder, or NULL if there is none. */
-    const char *(*finish)(struct recording *, const struct tracer_team *team, uint64_t ticks,
-                          struct error *warning);
+    const char *(*finish)(struct recording *, const struct tracer_participants *participants,
+                          uint64_t ticks, struct error *warning);
     /* Call once the rank's profile is in that folder too. It may follow `close`. */
     void (*conclude)(struct recording *);
     /* About how much memory the recording takes, and will take to finish. */

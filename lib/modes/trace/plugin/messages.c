@@ -11,37 +11,39 @@ static uint64_t pack(const struct definitions *definitions, enum packing packing
     return packed->failed || packed->length > PACKED_LIMIT_BYTES ? 0 : packed->length;
 }
 
-void definitions_send(const struct tracer_team *team, uint32_t rank,
+void definitions_send(const struct tracer_participants *participants, uint32_t rank,
                       const struct definitions *definitions, enum packing packing) {
     struct text packed = {0};
     uint64_t length = pack(definitions, packing, &packed);
-    team->send(rank, &length, sizeof length);
-    team->send(rank, text_string(&packed), length);
+    participants->send(rank, &length, sizeof length);
+    participants->send(rank, text_string(&packed), length);
     text_free(&packed);
 }
 
-bool definitions_receive(const struct tracer_team *team, uint32_t rank, struct definitions *into) {
+bool definitions_receive(const struct tracer_participants *participants, uint32_t rank,
+                         struct definitions *into) {
     uint64_t length = 0;
-    team->receive(rank, &length, sizeof length);
+    participants->receive(rank, &length, sizeof length);
 
     struct text packed = {.bytes = malloc(length + 1), .length = length};
-    bool merged = team->receive(rank, packed.bytes, packed.bytes ? length : 0) && packed.bytes &&
-                  definitions_unpack(into, &packed, PACK_ALL);
+    bool merged = participants->receive(rank, packed.bytes, packed.bytes ? length : 0) &&
+                  packed.bytes && definitions_unpack(into, &packed, PACK_ALL);
 
     free(packed.bytes);
     return merged;
 }
 
-bool definitions_share_ids(const struct tracer_team *team, const struct definitions *all,
-                           struct definitions *ids) {
+bool definitions_share_ids(const struct tracer_participants *participants,
+                           const struct definitions *all, struct definitions *ids) {
     struct text packed = {0};
     uint64_t length = pack(all, PACK_IDS, &packed);
-    team->broadcast(&length, sizeof length);
+    participants->broadcast(&length, sizeof length);
 
     if (!packed.bytes)
         packed = (struct text){.bytes = malloc(length + 1), .length = length};
 
-    bool shared = team->all(length && packed.bytes) && team->broadcast(packed.bytes, length) &&
+    bool shared = participants->all(length && packed.bytes) &&
+                  participants->broadcast(packed.bytes, length) &&
                   (all || definitions_unpack(ids, &packed, PACK_ALL));
     free(packed.bytes);
     return shared;

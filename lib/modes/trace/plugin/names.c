@@ -105,10 +105,10 @@ static void offer(const struct numbering *numbering, struct name_batch *batch) {
 }
 
 /* What does not fit, or is lost, is offered again in the next round. */
-static void add_offer_of(const struct tracer_team *team, uint32_t rank, enum definition_kind kind,
-                         struct name_batch *batch) {
+static void add_offer_of(const struct tracer_participants *participants, uint32_t rank,
+                         enum definition_kind kind, struct name_batch *batch) {
     struct definitions offered = {0};
-    bool has_room = definitions_receive(team, rank, &offered);
+    bool has_room = definitions_receive(participants, rank, &offered);
     for (uint32_t i = 0; has_room && i < offered.of[kind].count; i++)
         has_room = add_to_batch(batch, kind, &offered.of[kind].items[i]);
 
@@ -123,8 +123,8 @@ struct announcement {
 
 /* Joins the ranks' offers up a binomial tree. Rank 0 writes them, and fills `written`. */
 static void write_one_batch(const struct numbering *numbering, struct whole_archive *archive,
-                            const struct tracer_team *team, uint32_t rank, uint32_t size,
-                            struct announcement *written) {
+                            const struct tracer_participants *participants, uint32_t rank,
+                            uint32_t size, struct announcement *written) {
     enum definition_kind kind = numbering->kind;
     struct name_batch batch = {0};
     offer(numbering, &batch);
@@ -132,12 +132,12 @@ static void write_one_batch(const struct numbering *numbering, struct whole_arch
     uint32_t step = 1;
     for (; step < size && !(rank & step); step *= 2) {
         if (rank + step < size)
-            add_offer_of(team, rank + step, kind, &batch);
+            add_offer_of(participants, rank + step, kind, &batch);
     }
 
     written->count = 0;
     if (rank != 0)
-        definitions_send(team, rank - step, &batch.names, PACK_ALL);
+        definitions_send(participants, rank - step, &batch.names, PACK_ALL);
     else if (archive_write_names(archive, kind, &batch.names, &written->first_id))
         written->count = batch.names.of[kind].count;
 
@@ -146,10 +146,10 @@ static void write_one_batch(const struct numbering *numbering, struct whole_arch
     definitions_free(&batch.names);
 }
 
-static bool learn_ids(struct numbering *numbering, const struct tracer_team *team,
+static bool learn_ids(struct numbering *numbering, const struct tracer_participants *participants,
                       struct announcement *written) {
-    if (!team->broadcast(written, offsetof(struct announcement, keys)) || !written->count ||
-        !team->broadcast(written->keys, written->count * sizeof *written->keys))
+    if (!participants->broadcast(written, offsetof(struct announcement, keys)) || !written->count ||
+        !participants->broadcast(written->keys, written->count * sizeof *written->keys))
         return false;
 
     for (uint32_t i = 0; i < written->count; i++)
@@ -158,32 +158,32 @@ static bool learn_ids(struct numbering *numbering, const struct tracer_team *tea
 }
 
 static bool number_together(struct numbering numbering, struct whole_archive *archive,
-                            const struct tracer_team *team, uint32_t rank, uint32_t size,
-                            struct announcement *written) {
+                            const struct tracer_participants *participants, uint32_t rank,
+                            uint32_t size, struct announcement *written) {
     enum { FAILED, UNFINISHED, STATES };
     bool failed = false;
 
     for (;;) {
         uint64_t ranks[STATES] = {[FAILED] = failed, [UNFINISHED] = !is_finished(&numbering)};
-        if (!team->add_up(ranks, STATES) || ranks[FAILED])
+        if (!participants->add_up(ranks, STATES) || ranks[FAILED])
             return false;
         if (!ranks[UNFINISHED])
             return true;
 
-        write_one_batch(&numbering, archive, team, rank, size, written);
-        failed = !learn_ids(&numbering, team, written);
+        write_one_batch(&numbering, archive, participants, rank, size, written);
+        failed = !learn_ids(&numbering, participants, written);
     }
 }
 
 bool names_write_together(const struct definitions *own, struct whole_archive *archive,
-                          const struct tracer_team *team, uint32_t rank, uint32_t size,
-                          const struct name_ids *ids) {
+                          const struct tracer_participants *participants, uint32_t rank,
+                          uint32_t size, const struct name_ids *ids) {
     struct announcement *written = calloc(1, sizeof *written);
-    bool whole = team->all(written) && written &&
-                 number_together(start_numbering(own, ids, DEFINED_REGION, 0), archive, team, rank,
-                                 size, written) &&
-                 number_together(start_numbering(own, ids, DEFINED_CONTEXT, 0), archive, team, rank,
-                                 size, written);
+    bool whole = participants->all(written) && written &&
+                 number_together(start_numbering(own, ids, DEFINED_REGION, 0), archive,
+                                 participants, rank, size, written) &&
+                 number_together(start_numbering(own, ids, DEFINED_CONTEXT, 0), archive,
+                                 participants, rank, size, written);
 
     free(written);
     return whole;

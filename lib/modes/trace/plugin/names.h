@@ -15,8 +15,8 @@ void names_free_ids(struct name_ids *ids);
 
 /* Collective. Only rank 0 passes `archive`. */
 bool names_write_together(const struct definitions *own, struct whole_archive *archive,
-                          const struct tracer_team *team, uint32_t rank, uint32_t size,
-                          const struct name_ids *ids) MUST_CHECK;
+                          const struct tracer_participants *participants, uint32_t rank,
+                          uint32_t size, const struct name_ids *ids) MUST_CHECK;
 
 /* For ranks that cannot talk, one after another. `slice` has the rank's names of one kind, from its
  * id `first` on; slices come in order, and regions before contexts. `earlier` starts from {0}, and

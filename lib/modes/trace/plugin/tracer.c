@@ -70,10 +70,11 @@ static void close_recording(struct recording *recording) {
     last_closed = recording;
 }
 
-/* With a team, rank 0 chooses for all. Returns whether every rank can write. */
-static bool take_folder(struct recording *recording, const struct tracer_team *team) {
+/* Among several ranks, rank 0 chooses for all. Returns whether every rank can write. */
+static bool take_folder(struct recording *recording,
+                        const struct tracer_participants *participants) {
     pthread_mutex_lock(&recording->lock);
-    if (!team)
+    if (!participants)
         folder_take_alone(recording);
     else if (recording->rank == 0 && !recording->taken)
         folder_take(recording, ANY_NUMBER, !recording->meets_late);
@@ -81,8 +82,8 @@ static bool take_folder(struct recording *recording, const struct tracer_team *t
     int number = recording->folder_number;
     pthread_mutex_unlock(&recording->lock);
 
-    if (team)
-        team->broadcast(&number, sizeof number);
+    if (participants)
+        participants->broadcast(&number, sizeof number);
 
     pthread_mutex_lock(&recording->lock);
     if (!recording->taken && number >= 0)
@@ -93,8 +94,9 @@ static bool take_folder(struct recording *recording, const struct tracer_team *t
     return taken;
 }
 
-/* In a team, a rank that did not fail itself says nothing, unless it is rank 0. */
-static void explain_absence(struct recording *recording, bool in_team, struct error *warning) {
+/* Among several, a rank that did not fail itself says nothing, unless it is rank 0. */
+static void explain_absence(struct recording *recording, bool in_participants,
+                            struct error *warning) {
     const char *reason = SHARED_LOAD(recording->cut_short);
     const char *folder = text_string(&recording->asked);
 
@@ -102,7 +104,7 @@ static void explain_absence(struct recording *recording, bool in_team, struct er
         error_format(warning, "there is no trace: %s", recording->trouble.text);
     else if (reason)
         error_format(warning, "there is no trace: %s cannot be written, since %s", folder, reason);
-    else if (!in_team || recording->rank == 0)
+    else if (!in_participants || recording->rank == 0)
         error_format(warning, "there is no trace: %s cannot be written on some rank", folder);
 }
 
@@ -112,18 +114,18 @@ static uint64_t read_queued_ns(void) {
     return proc_main_schedule(&ran_ns, &queued_ns) ? queued_ns : 0;
 }
 
-static bool begin(struct recording *recording, const struct tracer_team *team,
+static bool begin(struct recording *recording, const struct tracer_participants *participants,
                   struct error *warning) {
-    bool ready = take_folder(recording, team) && streams_open_lead(recording);
-    if (!(team ? team->all(ready) : ready)) {
-        explain_absence(recording, team, warning);
+    bool ready = take_folder(recording, participants) && streams_open_lead(recording);
+    if (!(participants ? participants->all(ready) : ready)) {
+        explain_absence(recording, participants, warning);
 
         /* Rank 0 made the folder, so it removes its files after all the others have. */
-        if (team && recording->rank == 0)
-            team->all(true);
+        if (participants && recording->rank == 0)
+            participants->all(true);
         close_recording(recording);
-        if (team && recording->rank != 0)
-            team->all(true);
+        if (participants && recording->rank != 0)
+            participants->all(true);
         return false;
     }
 
@@ -131,7 +133,7 @@ static bool begin(struct recording *recording, const struct tracer_team *team,
     if (recording->rank == 0)
         newest_mark_owner(recording);
 
-    clocks_begin(&recording->clocks, team, recording->rank, recording->size);
+    clocks_begin(&recording->clocks, participants, recording->rank, recording->size);
     recording->queued_before_ns = read_queued_ns();
     return true;
 }
@@ -151,10 +153,11 @@ static void describe_rank(struct recording *recording, uint64_t sample_ns, uint6
 }
 
 /* Tells the user if there is no trace, or if it is incomplete. */
-static void explain_outcome(struct recording *recording, bool in_team, struct error *warning) {
+static void explain_outcome(struct recording *recording, bool in_participants,
+                            struct error *warning) {
     const char *reason = SHARED_LOAD(recording->cut_short);
     if (!recording->finished)
-        explain_absence(recording, in_team, warning);
+        explain_absence(recording, in_participants, warning);
     else if (reason)
         error_format(warning, "the trace in %s ends early, because %s", recording->folder.bytes,
                      reason);
@@ -162,34 +165,35 @@ static void explain_outcome(struct recording *recording, bool in_team, struct er
         error_format(warning, "the trace lacks %s", recording->missing);
 }
 
-static const char *finish(struct recording *recording, const struct tracer_team *team,
-                          uint64_t ticks, struct error *warning) {
+static const char *finish(struct recording *recording,
+                          const struct tracer_participants *participants, uint64_t ticks,
+                          struct error *warning) {
     uint64_t queued_ns = read_queued_ns();
 
-    if (team ? !team->all(recording->begun) : !recording->begun) {
+    if (participants ? !participants->all(recording->begun) : !recording->begun) {
         recording->meets_late = true;
-        take_folder(recording, team);
+        take_folder(recording, participants);
     }
 
-    clocks_finish(&recording->clocks, team, recording->rank, recording->size);
+    clocks_finish(&recording->clocks, participants, recording->rank, recording->size);
     streams_open_lead(recording);
     streams_end(recording, ticks, false);
 
     uint64_t sample_ns = tracks_end(recording->tracks, false);
     describe_rank(recording, sample_ns, queued_ns);
 
-    if (team)
-        recording->finished = unify_together(recording, team);
+    if (participants)
+        recording->finished = unify_together(recording, participants);
     else
         recording->finished = recording->folder.length && unify_apart(recording);
-    recording->wrote_apart = !team && recording->size > 1;
+    recording->wrote_apart = !participants && recording->size > 1;
 
     if (recording->rank == 0)
         newest_forget_owner(recording);
     if (recording->rank == 0 && recording->finished && !recording->wrote_apart)
         newest_take_name(recording);
 
-    explain_outcome(recording, team, warning);
+    explain_outcome(recording, participants, warning);
     return recording->finished ? recording->folder.bytes : NULL;
 }
 

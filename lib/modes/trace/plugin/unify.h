@@ -5,6 +5,6 @@
 #include "modes/trace/plugin/recording.h"
 
 /* Collective. */
-bool unify_together(struct recording *recording, const struct tracer_team *team);
+bool unify_together(struct recording *recording, const struct tracer_participants *participants);
 /* For ranks that cannot talk: each leaves a file, and the last one merges those. */
 bool unify_apart(struct recording *recording);

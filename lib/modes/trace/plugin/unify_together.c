@@ -4,18 +4,19 @@
 #include "modes/trace/plugin/names.h"
 
 /* Merges all but the names up a binomial tree. Each rank merges its children's into its own. */
-static bool merge_together(struct recording *recording, const struct tracer_team *team) {
+static bool merge_together(struct recording *recording,
+                           const struct tracer_participants *participants) {
     struct definitions *all = &recording->definitions;
     uint32_t rank = recording->rank, step = 1;
     bool whole = recording->folder.length && !recording->clocks.own.by_date;
 
     for (; step < recording->size && !(rank & step); step *= 2) {
         if (rank + step < recording->size)
-            whole &= definitions_receive(team, rank + step, all);
+            whole &= definitions_receive(participants, rank + step, all);
     }
 
     if (rank != 0)
-        definitions_send(team, rank - step, whole ? all : NULL, PACK_TO_MERGE);
+        definitions_send(participants, rank - step, whole ? all : NULL, PACK_TO_MERGE);
     return whole;
 }
 
@@ -29,7 +30,7 @@ static bool write_own(const struct recording *recording, const uint32_t *counts,
     return rank_files_write(recording->folder.bytes, &own, ids, name_ids, &recording->clocks.own);
 }
 
-bool unify_together(struct recording *recording, const struct tracer_team *team) {
+bool unify_together(struct recording *recording, const struct tracer_participants *participants) {
     struct definitions *all = &recording->definitions, ids = {0};
     struct name_ids name_ids = {0};
     bool is_first = recording->rank == 0;
@@ -39,18 +40,20 @@ bool unify_together(struct recording *recording, const struct tracer_team *team)
         own_counts[kind] = all->of[kind].count;
 
     struct whole_archive *archive = NULL;
-    bool whole = merge_together(recording, team);
+    bool whole = merge_together(recording, participants);
     if (is_first && whole)
         archive = archive_open_whole(recording, all, &recording->clocks.own);
 
-    whole = definitions_share_ids(team, archive ? all : NULL, &ids) && whole;
+    whole = definitions_share_ids(participants, archive ? all : NULL, &ids) && whole;
 
     const struct defined_rank *own = definitions_bytes(all, DEFINED_RANK, recording->rank);
-    whole = team->all(whole && own && names_make_ids(own, &name_ids)) &&
-            names_write_together(all, archive, team, recording->rank, recording->size, &name_ids);
-    whole = team->all(whole && write_own(recording, own_counts, is_first ? all : &ids, &name_ids));
+    whole = participants->all(whole && own && names_make_ids(own, &name_ids)) &&
+            names_write_together(all, archive, participants, recording->rank, recording->size,
+                                 &name_ids);
+    whole = participants->all(whole &&
+                              write_own(recording, own_counts, is_first ? all : &ids, &name_ids));
 
     definitions_free(&ids);
     names_free_ids(&name_ids);
-    return team->all(is_first ? archive_close_whole(archive, whole) : whole);
+    return participants->all(is_first ? archive_close_whole(archive, whole) : whole);
 }

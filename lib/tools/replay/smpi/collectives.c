@@ -226,41 +226,42 @@ static void run_in_simgrid(const struct call *call, const struct algorithm *algo
     typedef MPI_Datatype type;
     void *in = world.buffer, *out = world.buffer + 1;
     type element = call->element.type;
-    MPI_Comm team = call->communicator;
+    MPI_Comm member_set = call->communicator;
     int count = call->count, root = call->root, *offsets = call->offsets;
     if (algorithm->even_blocks)
         count += (call->size - count % call->size) % call->size;
 
     switch (algorithm->family) {
     case FAMILY_BARRIER:
-        ((int (*)(MPI_Comm))run)(team);
+        ((int (*)(MPI_Comm))run)(member_set);
         break;
     case FAMILY_BCAST:
-        ((int (*)(void *, int, type, int, MPI_Comm))run)(out, count, element, root, team);
+        ((int (*)(void *, int, type, int, MPI_Comm))run)(out, count, element, root, member_set);
         break;
     case FAMILY_REDUCE:
-        ((__typeof__(MPI_Reduce) *)run)(in, out, count, element, MPI_BOR, root, team);
+        ((__typeof__(MPI_Reduce) *)run)(in, out, count, element, MPI_BOR, root, member_set);
         break;
     case FAMILY_ALLREDUCE:
-        ((__typeof__(MPI_Allreduce) *)run)(in, out, count, element, MPI_BOR, team);
+        ((__typeof__(MPI_Allreduce) *)run)(in, out, count, element, MPI_BOR, member_set);
         break;
     case FAMILY_GATHER:
     case FAMILY_SCATTER:
-        ((__typeof__(MPI_Gather) *)run)(in, count, element, out, count, element, root, team);
+        ((__typeof__(MPI_Gather) *)run)(in, count, element, out, count, element, root, member_set);
         break;
     case FAMILY_ALLGATHERV:
         ((__typeof__(MPI_Allgatherv) *)run)(in, count, element, out, call->receives, offsets,
-                                            element, team);
+                                            element, member_set);
         break;
     case FAMILY_ALLTOALLV:
         ((__typeof__(MPI_Alltoallv) *)run)(in, call->sends, offsets, element, out, call->receives,
-                                           offsets, element, team);
+                                           offsets, element, member_set);
         break;
     case FAMILY_REDUCE_SCATTER:
-        ((__typeof__(MPI_Reduce_scatter) *)run)(in, out, call->receives, element, MPI_BOR, team);
+        ((__typeof__(MPI_Reduce_scatter) *)run)(in, out, call->receives, element, MPI_BOR,
+                                                member_set);
         break;
     default:
-        ((__typeof__(MPI_Allgather) *)run)(in, count, element, out, count, element, team);
+        ((__typeof__(MPI_Allgather) *)run)(in, count, element, out, count, element, member_set);
     }
 }
 

@@ -35,9 +35,9 @@ static void run_helper(int argc, char **argv) {
     }
 }
 
-struct helper **helpers_start(const struct job *job, uint32_t first_rank, uint32_t team,
+struct helper **helpers_start(const struct job *job, uint32_t first_rank, uint32_t member_set,
                               helper_work *work, void *context) {
-    struct trace_span members = job->teams.items[team].members;
+    struct trace_span members = job->member_sets.items[member_set].members;
     struct helper **started = world_allocate(members.count, sizeof(struct helper *));
     const char *instance = world_add_instance(members.count);
 

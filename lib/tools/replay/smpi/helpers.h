@@ -1,5 +1,5 @@
-/* Helpers: actors that run collectives in place of a team's members, each on its member's host.
- * A set of them is one more instance of SMPI. Handing over takes no simulated time. */
+/* Helpers: actors that run collectives in place of a member set's members, each on its member's
+ * host. A set of them is one more instance of SMPI. Handing over takes no simulated time. */
 #pragma once
 
 #include "tools/replay/smpi/world.h"
@@ -10,7 +10,7 @@ struct helper;
 typedef void helper_work(void *context, uint32_t task, MPI_Comm communicator);
 
 /* Starts a helper for each member. `first_rank` is the job's, among all jobs' ranks. */
-struct helper **helpers_start(const struct job *job, uint32_t first_rank, uint32_t team,
+struct helper **helpers_start(const struct job *job, uint32_t first_rank, uint32_t member_set,
                               helper_work *work, void *context);
 /* Waits until a new helper can be sent messages. Needed once the simulation is under way. */
 void helper_await_start(struct helper *helper);

@@ -1,5 +1,5 @@
 /* SMPI's nonblocking collectives send everything to everyone, whatever algorithm is chosen. So a
- * background team has helpers, which run the blocking algorithm for its members. */
+ * background member set has helpers, which run the blocking algorithm for its members. */
 #include "tools/replay/smpi/ranks.h"
 
 #include "tools/analyze/ideal.h"
@@ -29,9 +29,9 @@ union request {
 };
 
 struct membership {
-    uint32_t team;
-    MPI_Comm communicator; /* Of a blocking team. */
-    struct helper *helper; /* Of a background team. */
+    uint32_t member_set;
+    MPI_Comm communicator; /* Of a blocking member set. */
+    struct helper *helper; /* Of a background member set. */
 };
 
 enum send_mode { SEND_STANDARD, SEND_SYNCHRONOUS, SEND_UNAWAITED, SEND_PERSISTENT };
@@ -43,7 +43,7 @@ struct job_state {
     union request *requests;        /* For each operation. */
     struct direct_series *messages; /* For each operation; only those of sends are used. */
     uint32_t first_rank;            /* Among all jobs' ranks. */
-    MPI_Group *groups;              /* For each blocking team. */
+    MPI_Group *groups;              /* For each blocking member set. */
     enum send_mode *modes;          /* For each path. */
     struct lanes *lanes;
 };
@@ -51,8 +51,8 @@ struct job_state {
 struct rank {
     struct job_state *state;
     uint32_t rank;
-    ARRAY(struct membership) teams;
-    struct map places; /* From a team to its place in `teams`. */
+    ARRAY(struct membership) member_sets;
+    struct map places; /* From a member set to its place in `member_sets`. */
     const struct instruction *current;
     double pending_seconds; /* Computation that the simulated clock has yet to pass. */
     bool finished;
@@ -71,8 +71,8 @@ static const struct trace_operation *operation_at(const struct rank *rank, uint3
 
 static const struct membership *membership_of(const struct rank *rank,
                                               const struct trace_operation *collective) {
-    uint32_t team = rank->state->job->team_of[collective->match];
-    return &rank->teams.items[map_find(&rank->places, team)];
+    uint32_t member_set = rank->state->job->member_set_of[collective->match];
+    return &rank->member_sets.items[map_find(&rank->places, member_set)];
 }
 
 static enum send_mode mode_of(const struct rank *rank, uint32_t call) {
@@ -237,18 +237,18 @@ static void follow_plan(struct rank *rank) {
 }
 
 /* SMPI lets the members alone create a communicator. */
-static void join_teams(struct rank *rank) {
+static void join_member_sets(struct rank *rank) {
     const struct job *job = rank->state->job;
     MPI_Group everyone;
     MPI_Comm_group(MPI_COMM_WORLD, &everyone);
 
-    for (uint32_t i = 0; i < rank->teams.count; i++) {
-        struct membership *own = &rank->teams.items[i];
+    for (uint32_t i = 0; i < rank->member_sets.count; i++) {
+        struct membership *own = &rank->member_sets.items[i];
         if (own->helper)
             continue;
 
-        struct trace_span members = job->teams.items[own->team].members;
-        MPI_Group *group = &rank->state->groups[own->team];
+        struct trace_span members = job->member_sets.items[own->member_set].members;
+        MPI_Group *group = &rank->state->groups[own->member_set];
         if (!*group)
             MPI_Group_incl(everyone, (int)members.count,
                            (const int *)&job->trace.members.items[members.first], group);
@@ -260,7 +260,7 @@ static void run_rank(int argc, char **argv) {
     struct rank *rank = &all.ranks[world_actor_number(argc, argv)];
     world_open_mailbox();
     MPI_Init(NULL, NULL);
-    join_teams(rank);
+    join_member_sets(rank);
     sg_barrier_wait(all.barrier);
 
     /* From here on SMPI moves no data, which making a communicator needs. */
@@ -283,21 +283,23 @@ static void run_in_background(void *lanes, uint32_t operation, MPI_Comm communic
     lanes_run(lanes, operation, communicator);
 }
 
-static void add_team(const struct job_state *state, uint32_t team) {
+static void add_member_set(const struct job_state *state, uint32_t member_set) {
     const struct job *job = state->job;
-    struct trace_span members = job->teams.items[team].members;
+    struct trace_span members = job->member_sets.items[member_set].members;
     struct helper **helpers = NULL;
-    if (job->teams.items[team].background)
-        helpers = helpers_start(job, state->first_rank, team, run_in_background, state->lanes);
+    if (job->member_sets.items[member_set].background)
+        helpers =
+            helpers_start(job, state->first_rank, member_set, run_in_background, state->lanes);
 
     for (uint32_t member = 0; member < members.count; member++) {
         uint32_t index = state->first_rank + job->trace.members.items[members.first + member];
         struct rank *rank = &all.ranks[index];
-        if (!map_add(&rank->places, team, rank->teams.count) || !ARRAY_ADD(rank->teams))
+        if (!map_add(&rank->places, member_set, rank->member_sets.count) ||
+            !ARRAY_ADD(rank->member_sets))
             world_fail("out of memory");
 
-        rank->teams.items[rank->teams.count - 1] =
-            (struct membership){.team = team, .helper = helpers ? helpers[member] : NULL};
+        rank->member_sets.items[rank->member_sets.count - 1] = (struct membership){
+            .member_set = member_set, .helper = helpers ? helpers[member] : NULL};
     }
 }
 
@@ -361,7 +363,7 @@ static void add_job(const struct job *job, struct job_outcome *outcome) {
         .requests = world_allocate(trace->operations.count, sizeof *state->requests),
         .messages = world_allocate(trace->operations.count, sizeof *state->messages),
         .first_rank = all.rank_count,
-        .groups = world_allocate(job->teams.count, sizeof *state->groups),
+        .groups = world_allocate(job->member_sets.count, sizeof *state->groups),
         .modes = world_allocate(trace->paths->nodes.count, sizeof *state->modes),
         .lanes = lanes_create(job, all.rank_count),
     };
@@ -375,8 +377,8 @@ static void add_job(const struct job *job, struct job_outcome *outcome) {
     for (uint32_t rank = 0; rank < trace->ranks.count; rank++)
         all.ranks[all.rank_count++] = (struct rank){.state = state, .rank = rank};
 
-    for (uint32_t team = 0; team < job->teams.count; team++)
-        add_team(state, team);
+    for (uint32_t member_set = 0; member_set < job->member_sets.count; member_set++)
+        add_member_set(state, member_set);
 }
 
 void ranks_start(void) {
@@ -384,8 +386,10 @@ void ranks_start(void) {
     uint64_t helpers = 0;
     for (const struct job *job = workload->jobs.items;
          job < workload->jobs.items + workload->jobs.count; job++)
-        for (uint32_t team = 0; team < job->teams.count; team++)
-            helpers += job->teams.items[team].background ? job->teams.items[team].members.count : 0;
+        for (uint32_t member_set = 0; member_set < job->member_sets.count; member_set++)
+            helpers += job->member_sets.items[member_set].background
+                           ? job->member_sets.items[member_set].members.count
+                           : 0;
 
     all.running = mapping_ranks(&workload->mapping);
     if (all.running + helpers > ACTOR_LIMIT)

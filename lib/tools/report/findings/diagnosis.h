@@ -79,6 +79,8 @@ void evidence_add(struct finding *finding, const char *format, ...);
 /* The rules that need no mode. rules.c runs them. */
 void find_file_io(struct diagnosis *diagnosis);
 void find_uneven_work(struct diagnosis *diagnosis);
+/* A part of that: whether one node or rank, which are the `slow` ones, accounts for it. */
+bool find_slow_hardware(struct diagnosis *diagnosis, const struct rank_set *slow);
 void find_hot_spot(struct diagnosis *diagnosis);
 void find_small_messages(struct diagnosis *diagnosis);
 void find_polling(struct diagnosis *diagnosis);

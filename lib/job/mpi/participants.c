@@ -1,4 +1,4 @@
-#include "job/mpi/team.h"
+#include "job/mpi/participants.h"
 
 #include "job/mpi/exchange.h"
 
@@ -69,4 +69,5 @@ static bool add_up(uint64_t *values, size_t count) {
                   &request);
 }
 
-const struct tracer_team team_of_all_ranks = {all, broadcast, allgather, send, receive, add_up};
+const struct tracer_participants participants_all = {all,  broadcast, allgather,
+                                                     send, receive,   add_up};

@@ -4,4 +4,4 @@
 #include "base/compiler.h"
 #include "job/core/tracer.h"
 
-extern INTERNAL const struct tracer_team team_of_all_ranks;
+extern INTERNAL const struct tracer_participants participants_all;
