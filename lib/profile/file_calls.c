@@ -2,17 +2,18 @@
 
 #include "base/compiler.h"
 #include "base/patterns.h"
+#include "profile/system_calls.h"
 
 #include <fnmatch.h>
 #include <string.h>
 
 /* Only entry points are listed: what lies beneath fprintf also serves snprintf. */
 /* clang-format off */
-static const char *const *const patterns[FILE_USES] = {
+static const char *const *const patterns[FILE_ON_FOLDERS] = {
     [FILE_OPENING] = (const char *const[]){
         "open", "open64", "openat", "creat", "close", "fopen", "fopen64", "fclose", "stat",
-        "stat64", "fstatat*", "access", "mkdir", "unlink", "remove", "rename", "ftruncate*",
-         "H5Fcreate", "H5Fopen", "H5Fclose", NULL},
+        "stat64", "fstatat*", "lstat*", "access", "unlink*", "remove", "rename", "ftruncate*",
+        "H5Fcreate", "H5Fopen", "H5Fclose", NULL},
     [FILE_INPUT] = (const char *const[]){
         "read", "readv", "pread*", "__read_chk", "fread*", "__fread*_chk", "fgets*", "__fgets*_chk",
         "getline", "getdelim", "H5Dread", "nc_get_var*", "READ", NULL},
@@ -32,12 +33,12 @@ static const char *const *const patterns[FILE_USES] = {
 /* clang-format on */
 
 enum file_use file_use_of(const char *function) {
-    for (enum file_use use = FILE_OPENING; use < FILE_USES; use++) {
+    for (enum file_use use = FILE_OPENING; use < FILE_ON_FOLDERS; use++) {
         if (patterns_match(patterns[use], function))
             return use;
     }
 
-    return FILE_UNUSED;
+    return system_use_of(function) == SYSTEM_ON_FOLDERS ? FILE_ON_FOLDERS : FILE_UNUSED;
 }
 
 const char *file_python_call(const char *function, const char *location) {

@@ -11,6 +11,7 @@ enum file_use {
     FILE_OUTPUT,
     FILE_TEXT_OUTPUT, /* Numbers that are formatted. */
     FILE_SYNC,        /* Waiting until the data is on the disk. */
+    FILE_ON_FOLDERS,
     FILE_USES
 };
 

@@ -30,6 +30,8 @@ static const char *const *const patterns[SYSTEM_USES] = {
         "cudaGetSymbol*", "cudaGetDriverEntryPoint*",
         /* What nvcc makes of <<<...>>>. */
         "__cuda*CallConfiguration", "__cudaGetKernel", "__cudaLaunchKernel*", NULL},
+    [SYSTEM_ON_FOLDERS] = (const char *const[]){
+        "mkdir", "mkdirat", "rmdir", "opendir", "closedir", "readdir*", "scandir*", "getdents*", NULL},
 };
 /* clang-format on */
 

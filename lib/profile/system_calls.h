@@ -10,6 +10,7 @@ enum system_use {
     SYSTEM_LOCKING,
     SYSTEM_IN_MPI4PY, /* Outside MPI itself, where it mostly pickles objects. */
     SYSTEM_IN_CUDA,   /* Giving a GPU work, or waiting for it. */
+    SYSTEM_ON_FOLDERS,
     SYSTEM_USES
 };
 

@@ -1,5 +1,6 @@
 #include "tools/report/account.h"
 
+#include "profile/stacks.h"
 #include "summary/functions.h"
 #include "summary/waiting.h"
 #include "tools/report/mode.h"
@@ -84,6 +85,25 @@ void account_add(struct account *account, const struct account_kind *kind,
     if (has_room && outside_mpi_ns >= 0 && in_mpi_ns >= 0)
         append(account, kind,
                take(account, false, outside_mpi_ns) + take(account, true, in_mpi_ns));
+}
+
+void account_add_queueing(struct account *account, const struct summary *summary, double queued,
+                          double in_mpi) {
+    const double least_for_samples = 0.2; /* Less would be lost in their error. */
+    profile_number ns = queued * account->run_ns, in_mpi_ns = ns * in_mpi;
+
+    /* An MPI that gives its CPU away while it waits does most of the queueing. Samples then find
+     * it at work for far less time than its calls last. */
+    uint32_t stacks = profile_find_table(summary->profile, TABLE_USER_STACKS);
+    if (queued >= least_for_samples && stacks != PROFILE_NONE) {
+        profile_number sampled_ns =
+            spread_or_zero(summary_total(summary, stacks, METRIC_SAMPLED_MPI)) / summary->ranks;
+        profile_number off_cpu_ns =
+            summary->mpi_share * account->run_ns - (1 - queued) * sampled_ns;
+        in_mpi_ns = fminl(ns, fmaxl(in_mpi_ns, off_cpu_ns));
+    }
+
+    account_add(account, &account_queueing, ns - in_mpi_ns, in_mpi_ns);
 }
 
 static void split_part(struct account *account, const struct account_kind *from,

@@ -33,8 +33,13 @@ struct account account_of(const struct summary *summary);
 void account_add(struct account *account, const struct account_kind *kind,
                  profile_number outside_mpi_ns, profile_number in_mpi_ns);
 
-/* The same for a time that is known to be all computing or, if the kind is `in_mpi`, all transfer.
- * It is taken from that part alone. */
+/* Adds `queued` of the run as queueing for a CPU, of which at least the share `in_mpi` was there.
+ */
+void account_add_queueing(struct account *account, const struct summary *summary, double queued,
+                          double in_mpi);
+
+/* Like account_add, for a time that is known to be all computing or, if the kind is `in_mpi`, all
+ * transfer. It is taken from that part alone. */
 void account_split(struct account *account, const struct account_kind *kind, profile_number ns);
 
 /* The same for a time that is all waiting in MPI. */

@@ -143,6 +143,20 @@ static void small_messages_must_be_many_and_small(void **state) {
     assert_finds(profile, "small_messages halo > MPI_Isend [] 108");
 }
 
+static struct profile *receiving_by(double polls) {
+    struct profile *profile =
+        PLANTED(1, 0, 0, STEP("work", 690), STEP("MPI_Start", 10, 0, 1e5, 0, 4, true),
+                STEP("MPI_Iprobe", 160, 0, polls), STEP("MPI_Test", 140, 0, polls));
+    put(profile, node_at(profile, "MPI_Test"), "p2p.received.count", 0, 1e5);
+    return profile;
+}
+
+static void a_few_polls_for_each_message_are_a_part_of_its_cost(void **state) {
+    (void)state;
+    assert_finds(receiving_by(2e5), "small_messages MPI_Start [] 279");
+    assert_finds(receiving_by(2e6), "polling MPI_Iprobe [] 270");
+}
+
 static void work_that_adds_up_to_the_run_is_a_chain(void **state) {
     (void)state;
     assert_finds(PLANTED(4, 0, 0, STEP("work", 250), STEP("MPI_Recv", 750, 0, 100, 0.01, 4)),
@@ -338,6 +352,7 @@ int main(void) {
         cmocka_unit_test(blocked_time_without_another_cause),
         cmocka_unit_test(waiting_with_even_totals_is_an_imbalance_that_moves),
         cmocka_unit_test(small_messages_must_be_many_and_small),
+        cmocka_unit_test(a_few_polls_for_each_message_are_a_part_of_its_cost),
         cmocka_unit_test(work_that_adds_up_to_the_run_is_a_chain),
         cmocka_unit_test(only_objects_that_are_freed_again_are_repeated),
         cmocka_unit_test(a_window_s_costliest_call_is_named_unless_it_only_waits),

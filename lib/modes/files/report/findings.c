@@ -108,7 +108,7 @@ void find_costly_files(struct diagnosis *diagnosis) {
             continue;
 
         if (used_site_is_mpi(work->culprit)) {
-            report(diagnosis, work, mpi_call);
+            report(diagnosis, work, work->cause == CAUSE_OPENS ? PROFILE_ROOT : mpi_call);
             mpi_call = PROFILE_ROOT; /* It is the costliest, as this work is. */
         } else {
             report(diagnosis, work, remove_symptoms(diagnosis, work));

@@ -6,7 +6,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { FUNCTION_WIDTH = 60 };
+enum { FUNCTION_WIDTH = 60, LARGE_TRANSFER_BYTES = 256 << 10 };
 
 static bool writes(const struct file_work *work) {
     const profile_number *ns = work->culprits.times_ns;
@@ -84,6 +84,25 @@ static void advise_sharing(struct text *advice, const struct file_work *work) {
         text_printf(advice, "with MPI_File_%s_at_all or a file each", verb_of(work));
 }
 
+/* Nothing is plainly amiss, so this names what may be. */
+static void advise_on_volume(struct text *advice, const struct file_work *work) {
+    const struct used_site *site = work->culprit;
+    bool are_large = file_totals_bytes(&work->totals) >=
+                     LARGE_TRANSFER_BYTES * file_totals_transfers(&work->totals);
+    bool write_one_file =
+        writes(work) && work->busy_ranks > 1 && !used_site_is_mpi(site) && !strchr(site->name, '*');
+
+    if (!are_large)
+        text_add(advice, "Use calls of 1 MB or more, since each may wait for the disk, as with "
+                         "O_DIRECT. ");
+    if (write_one_file)
+        text_add(advice, "Give each rank a file, since ranks that write to one file take turns "
+                         "at its lock. ");
+
+    text_printf(advice, "%s %s less or less often, or use a faster file system",
+                advice->length ? "Otherwise" : "The calls are large enough, so", verb_of(work));
+}
+
 static void advise(struct text *advice, const struct file_work *work) {
     switch (work->cause) {
     case CAUSE_SMALL_TRANSFERS:
@@ -112,10 +131,7 @@ static void advise(struct text *advice, const struct file_work *work) {
         advise_sharing(advice, work);
         break;
     default:
-        text_printf(advice,
-                    "The calls are large enough, so %s less or less often, or use a faster "
-                    "file system",
-                    verb_of(work));
+        advise_on_volume(advice, work);
     }
 
     text_add_char(advice, '.');

@@ -2,6 +2,7 @@
 
 #include "modes/placement/names.h"
 #include "modes/placement/report/problems.h"
+#include "profile/stacks.h"
 #include "profile/usage.h"
 #include "summary/waiting.h"
 
@@ -63,8 +64,7 @@ void add_queueing_to_account(struct account *account, const struct summary *summ
 
     double queued =
         queueing_of(summary->profile, summary->rank == PROFILE_NONE ? NULL : &in_view).queued;
-    profile_number ns = queued * account->run_ns;
-    account_add(account, &account_queueing, ns * (1 - summary->mpi_share), ns * summary->mpi_share);
+    account_add_queueing(account, summary, queued, summary->mpi_share);
     rank_set_free(&in_view);
 }
 
@@ -264,4 +264,27 @@ void find_all_sharing_cores(struct diagnosis *diagnosis) {
     diagnosis_explain(diagnosis, spread_or_zero(queued) * diagnosis->findings->run_ns -
                                      (diagnosis->explained_ns - explained_before_ns));
     diagnosis->crowded |= queued >= CROWDED_QUEUEING;
+}
+
+/* Output that no file got has gone to the launcher. */
+static bool ranks_print_much(const struct diagnosis *diagnosis) {
+    const double least_share = 0.01, most_bytes_per_ns = 0.001;
+    const struct summary *summary = diagnosis->summary;
+    uint32_t stacks = profile_find_table(summary->profile, TABLE_USER_STACKS);
+    profile_number ns = summary_total(summary, stacks, METRIC_SAMPLED_FILES);
+
+    return diagnosis->file_output.is_known &&
+           ns > least_share * summary->ranks * diagnosis->findings->run_ns &&
+           diagnosis->file_ns < ns / 10 && diagnosis->file_output.bytes < most_bytes_per_ns * ns;
+}
+
+void blame_contention_on_printing(struct diagnosis *diagnosis) {
+    for (uint32_t i = 0; i < diagnosis->findings->all.count; i++) {
+        struct finding *finding = &diagnosis->findings->all.items[i];
+        if (finding->kind != &contention_finding || !ranks_print_much(diagnosis))
+            continue;
+
+        evidence_add(finding, " The ranks print much, and mpiexec needs a core to pass that on.");
+        text_add(&finding->advice, " If it is mpiexec, print less, or write to a file.");
+    }
 }

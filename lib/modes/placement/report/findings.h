@@ -11,3 +11,5 @@ void add_queueing_to_account(struct account *account, const struct summary *summ
 void find_some_sharing_cores(struct diagnosis *diagnosis);
 /* Where all do, it does not, so it gets only the waiting that uneven work leaves unexplained. */
 void find_all_sharing_cores(struct diagnosis *diagnosis);
+/* Needs what the rules about files have measured. */
+void blame_contention_on_printing(struct diagnosis *diagnosis);

@@ -12,10 +12,10 @@ const char *const placement_kind_names[PLACEMENT_KINDS] = {"shared_cores", "too_
                                                            "unbound", "spans_numa"};
 
 static const char *const advice[PLACEMENT_KINDS] = {
-    "Start fewer ranks on a host, or give each its own core (mpiexec --bind-to core, srun "
-    "--cpu-bind=cores)",
-    "Lower OMP_NUM_THREADS, or give each rank more cores (srun --cpus-per-task=N; Open MPI's "
-    "--map-by slot:PE=N; MPICH's -bind-to core:N)",
+    "Give each rank its own core (mpiexec --bind-to core, srun --cpu-bind=cores), on more hosts if "
+    "need be. Fewer ranks on the same cores would save less",
+    "Give each rank more cores (srun --cpus-per-task=N; Open MPI's --map-by slot:PE=N; MPICH's "
+    "-bind-to core:N). A lower OMP_NUM_THREADS would save less",
     "Bind them (mpiexec --bind-to core, srun --cpu-bind=cores), so that they keep their caches",
     "Keep each rank within one NUMA node (mpiexec --bind-to numa, srun --cpu-bind=ldoms)",
 };

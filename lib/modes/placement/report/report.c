@@ -192,8 +192,9 @@ const struct report_mode placement_report = {
     .add_to_account = add_queueing_to_account,
     .add_text = page_add_placement,
     .write_json = write_json,
-    .find =
-        {[STAGE_MACHINE] = find_some_sharing_cores, [STAGE_AFTER_BALANCE] = find_all_sharing_cores},
+    .find = {[STAGE_MACHINE] = find_some_sharing_cores,
+             [STAGE_AFTER_BALANCE] = find_all_sharing_cores,
+             [STAGE_DETAILS] = blame_contention_on_printing},
     .facts = (const char *const[]){FACT_CPUS, FACT_THREADS, FACT_SETTINGS, FACT_SCHEDULE,
                                    FACT_CORES, FACT_NUMA_NODES, FACT_PACKAGES, NULL},
 };

@@ -31,7 +31,7 @@ static bool is_wanted(const struct call_search *search, const char *call) {
 
     enum function_role role = functions_role(call);
     if (search->point_to_point)
-        return role == ROLE_BLOCKING || role == ROLE_POSTING;
+        return role == ROLE_BLOCKING || role == ROLE_POSTING || role == ROLE_POLLING;
     return (role != ROLE_OUTSIDE_RUN && role != ROLE_LOCAL) || functions_is_atomic(call);
 }
 

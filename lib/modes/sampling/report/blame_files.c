@@ -34,7 +34,10 @@ static const struct use_words {
                           "Write binary in place of text, a whole array at a time with {array}",
                           false},
     [FILE_SYNC] = {"waiting for its output to reach the disk",
-                   "Sync the file once, after the last write, or leave that to the system", false},
+                   "Sync the file once at most, after the last write, or leave that to the system",
+                   false},
+    [FILE_ON_FOLDERS] = {"making, listing or removing folders",
+                         "Use fewer folders, and make or list each only once", false},
 };
 
 static const struct use_words flushing_words = {
@@ -68,10 +71,31 @@ static profile_number rest_of_line_ns(struct diagnosis *diagnosis, const struct 
     return with_callees ? ns : fmaxl(0, ns - measure_callees(&all, blame->function));
 }
 
-/* Only a part of the samples in a Fortran statement show what it is, but it is the whole line. */
-static void count_whole_line(const struct measure *files, struct blame *blame) {
-    blame->ns += rest_of_line_ns(files->diagnosis, files->uneven, blame, true);
-    blame->average_ns += rest_of_line_ns(files->diagnosis, NULL, blame, true);
+static bool is_fortran_io(const struct profile_node *nodes, uint32_t line) {
+    for (uint32_t call = nodes[line].first_child; call != PROFILE_NONE;
+         call = nodes[call].next_sibling) {
+        if (file_is_fortran_statement(nodes[call].name))
+            return true;
+    }
+
+    return false;
+}
+
+/* Only a part of the samples in a Fortran statement show what it is, but it is the whole line. The
+ * function may have many such lines, under several callers. */
+static void count_whole_lines(const struct measure *files, uint32_t top, struct blame *blame) {
+    const struct profile *profile = files->diagnosis->profile;
+    const struct profile_node *nodes = profile->nodes.items;
+
+    for (uint32_t row = top; row != PROFILE_NONE; row = profile_walk(profile, top, row)) {
+        if (!stacks_is_line(&nodes[row]) || !is_fortran_io(nodes, row) ||
+            nodes[nodes[row].parent].name != nodes[blame->function].name)
+            continue;
+
+        struct blame line = {.function = nodes[row].parent, .line = row};
+        blame->ns += rest_of_line_ns(files->diagnosis, files->uneven, &line, true);
+        blame->average_ns += rest_of_line_ns(files->diagnosis, NULL, &line, true);
+    }
 }
 
 /* A line that prints also builds its text. It may compute as well, hence the limit. */
@@ -126,7 +150,7 @@ static struct file_work find_file_work(const struct measure *measure, uint32_t t
 
     work.prints = work.use && prints(measure->diagnosis, &work);
     if (work.use && file_is_fortran_statement(work.call))
-        count_whole_line(measure, &work.blame);
+        count_whole_lines(measure, top, &work.blame);
     else if (work.prints)
         count_building_of_text(measure, &work.blame);
     return work;
@@ -219,7 +243,7 @@ static void advise_slow_ranks(struct diagnosis *diagnosis, struct finding *findi
     profile_number slow_part = (profile_number)finding->ranks.count / diagnosis->summary->ranks;
     finding->saving_ns *= CURE_SAVES * file_share / (1 - slow_part);
     finding->saving_ns = fminl(finding->saving_ns, diagnosis->findings->run_ns);
-    if (use != FILE_SYNC && !has_own_cure)
+    if (use != FILE_SYNC && use != FILE_ON_FOLDERS && !has_own_cure)
         text_printf(&finding->advice, " Or let every rank %s its own part.", verb);
 }
 

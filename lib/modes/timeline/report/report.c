@@ -22,8 +22,7 @@ static void add_to_account(struct account *account, const struct summary *summar
     double in_mpi = timeline ? timeline_queueing_in_mpi(timeline) : summary->mpi_share;
     free(timeline);
 
-    profile_number ns = share_of_time(summary, METRIC_QUEUED) * account->run_ns;
-    account_add(account, &account_queueing, ns * (1 - in_mpi), ns * in_mpi);
+    account_add_queueing(account, summary, share_of_time(summary, METRIC_QUEUED), in_mpi);
 }
 
 /* Other modes learn of queueing only as a run ends. */

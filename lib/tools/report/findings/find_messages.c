@@ -18,8 +18,24 @@ static profile_number p2p_transfer_ns(const struct diagnosis *diagnosis) {
     return diagnosis->role_transfer_ns[ROLE_BLOCKING] + diagnosis->role_transfer_ns[ROLE_POSTING];
 }
 
+/* A few polls for each message are how a program receives. Its messages then cost their time. */
+static bool receives_by_polling(const struct diagnosis *diagnosis) {
+    const struct profile *profile = diagnosis->profile;
+    struct calls polls = {0};
+    for (uint32_t node = PROFILE_ROOT; node != PROFILE_NONE;
+         node = profile_walk(profile, PROFILE_ROOT, node)) {
+        if (diagnosis->roles[node] == ROLE_POLLING)
+            diagnosis_add_calls(diagnosis, &polls, node);
+    }
+
+    const struct traffic *traffic = traffic_at(&diagnosis->summary->traffic, PROFILE_ROOT);
+    return polls.count * diagnosis->summary->ranks < 10.0L * traffic->values[P2P_MESSAGES_RECEIVED];
+}
+
 static profile_number unexplained_p2p_ns(const struct diagnosis *diagnosis) {
     profile_number ns = diagnosis->role_ns[ROLE_BLOCKING] + diagnosis->role_ns[ROLE_POSTING];
+    if (receives_by_polling(diagnosis))
+        ns += diagnosis->role_ns[ROLE_POLLING];
     return diagnosis_unexplained_ns(diagnosis, ns, p2p_transfer_ns(diagnosis));
 }
 
@@ -144,12 +160,7 @@ void find_small_messages(struct diagnosis *diagnosis) {
 void find_polling(struct diagnosis *diagnosis) {
     uint32_t node = diagnosis_costliest(diagnosis, ROLE_POLLING);
     struct spread calls = diagnosis_calls(diagnosis, node), time = diagnosis_time(diagnosis, node);
-    if (node == PROFILE_ROOT || !(calls.max >= MANY))
-        return;
-
-    /* Polls that mostly complete a message are how this program receives. */
-    const struct traffic *traffic = traffic_at(&diagnosis->summary->traffic, node);
-    if (calls.sum < 10.0L * traffic->values[P2P_MESSAGES_RECEIVED])
+    if (node == PROFILE_ROOT || !(calls.max >= MANY) || receives_by_polling(diagnosis))
         return;
 
     /* A rank that polls for a slower one would wait as long in MPI_Wait. */

@@ -15,15 +15,27 @@ static void add_headline(struct page *page, const struct findings *findings, uin
     const struct finding *finding = &findings->all.items[index];
     struct text title = {0}, saving = {0};
     if (!isnan(finding->saving_ns)) {
-        text_add(&saving, ": could save ");
+        text_add(&saving, "could save ");
         units_add_time(&saving, finding->saving_ns);
         text_printf(&saving, " (%.0Lf%%)", 100 * finding->saving_ns / findings->run_ns);
     }
 
-    size_t room = page_width_less(page, sizeof "1. " - 1 + saving.length);
+    size_t room = page_width_less(page, sizeof "1. : " - 1 + saving.length);
     finding_add_title(&title, finding, profile, room);
+
+    /* Rather than cut a function's name, the saving goes on a line of its own. */
+    bool cuts_code = finding->code.function.length &&
+                     (text_width(text_string(&title)) > room || strstr(text_string(&title), "..."));
+    if (cuts_code && saving.length) {
+        room = page_width_less(page, sizeof "1. :" - 1);
+        text_truncate(&title, 0);
+        finding_add_title(&title, finding, profile, room);
+    }
+
     text_printf(&page->text, "%s%u. ", page->options->color ? "\033[1m" : "", index + 1);
     table_add_shortened(&page->text, text_string(&title), room, "...");
+    if (saving.length)
+        text_add(&page->text, cuts_code ? ":\n   " : ": ");
     text_printf(&page->text, "%s%s\n", text_string(&saving), page->options->color ? "\033[0m" : "");
 
     page->text.failed |= title.failed || saving.failed;

@@ -145,6 +145,16 @@ TEST(recording_an_mpi_file_call_is_no_transfer) {
     profile_free(profile);
 }
 
+TEST(much_time_with_no_plain_cause_gets_the_likely_ones) {
+    struct use direct = {.ranks = 1, .writes = 1e4, .bytes_each = 4096, .write_ms = 500};
+    assert_advises(run_with(1, 0, direct), "calls of 1 MB or more", "file_io  [] 250");
+
+    struct use large = {.ranks = 1, .writes = 100, .bytes_each = 4e6, .write_ms = 500};
+    assert_advises(run_with(1, 0, large), "The calls are large enough", "file_io  [] 250");
+    large.ranks = 2;
+    assert_advises(run_with(2, 0, large), "Give each rank a file", "file_io  [] 250");
+}
+
 TEST(many_calls_that_take_no_time_are_no_finding) {
     assert_finds(
         run_with(4, 0, (struct use){.ranks = 4, .writes = 1e4, .bytes_each = 8, .write_ms = 20}),
@@ -225,6 +235,7 @@ int main(void) {
         cmocka_unit_test(each_cause_has_its_cure),
         cmocka_unit_test(the_kernels_time_on_files_is_not_that_of_page_faults),
         cmocka_unit_test(recording_an_mpi_file_call_is_no_transfer),
+        cmocka_unit_test(much_time_with_no_plain_cause_gets_the_likely_ones),
         cmocka_unit_test(many_calls_that_take_no_time_are_no_finding),
         cmocka_unit_test(large_writes_are_a_finding_only_if_they_take_much_of_the_run),
         cmocka_unit_test(a_lone_writer_takes_the_place_of_the_imbalance),

@@ -1,8 +1,11 @@
 #include "report/planted.h"
 
+#include "modes/files/names.h"
 #include "modes/placement/names.h"
 #include "modes/placement/report/problems.h"
+#include "profile/stacks.h"
 #include "profile/usage.h"
+#include "tools/report/account.h"
 #include "unit.h"
 
 static struct profile *on_cpus(const char *second_cpu, const char *schedule) {
@@ -40,6 +43,44 @@ static void assert_contention_says(double cpu_ms, const char *expected) {
 TEST(a_ranks_own_threads_are_told_from_other_processes) {
     assert_contention_says(810, "Look with top");
     assert_contention_says(990, "Give each rank a second core");
+}
+
+static void add_sampled(struct profile *profile, const char *metric, double ms) {
+    for (uint32_t rank = 0; rank < 2; rank++)
+        put(profile, profile_table(profile, TABLE_USER_STACKS), metric, rank, ms * MS);
+}
+
+static bool blames_mpiexec(double output_ms) {
+    struct profile *profile = on_cpus("1", "80 20");
+    add_sampled(profile, METRIC_SAMPLED_FILES, output_ms);
+    profile_metric(profile, METRIC_FILES_TIME, "ns"); /* Files were measured, and none was used. */
+
+    char *text = render(&render_text, profile, (struct render_options){0});
+    bool blames = strstr(text, "mpiexec needs");
+    free(text);
+    return blames;
+}
+
+TEST(ranks_that_print_much_may_queue_behind_the_launcher) {
+    assert_true(blames_mpiexec(30));
+    assert_false(blames_mpiexec(3));
+}
+
+/* The ranks are in MPI for 400 ms, and queue for 400. */
+static double computing_ms(double sampled_in_mpi_ms) {
+    struct profile *profile = on_cpus("0", "60 40");
+    add_sampled(profile, METRIC_SAMPLED_MPI, sampled_in_mpi_ms);
+
+    struct summary summary = summary_of(profile, PROFILE_NONE);
+    double ms = (double)account_of(&summary).parts[0].ns / MS;
+    summary_free(&summary);
+    profile_free(profile);
+    return ms;
+}
+
+TEST(an_mpi_that_yields_does_the_queueing) {
+    assert_float_equal(computing_ms(400), 360, 1);
+    assert_float_equal(computing_ms(50), 570, 1);
 }
 
 static struct profile *second_rank_queues(double ms, const char *schedule) {
@@ -92,6 +133,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(waiting_for_a_cpu_is_not_the_programs_fault),
         cmocka_unit_test(a_ranks_own_threads_are_told_from_other_processes),
+        cmocka_unit_test(ranks_that_print_much_may_queue_behind_the_launcher),
+        cmocka_unit_test(an_mpi_that_yields_does_the_queueing),
         cmocka_unit_test(another_job_on_one_cpu_is_no_imbalance),
         cmocka_unit_test(cores_that_all_share_do_not_hide_an_imbalance),
         cmocka_unit_test(hosts_that_are_alike_have_the_same_problems),

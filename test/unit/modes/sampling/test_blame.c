@@ -239,6 +239,32 @@ TEST(output_on_all_ranks_must_stand_out_from_the_error_of_sampling) {
     assert_blames(writing(40, 0.1), "", "");
 }
 
+TEST(all_of_a_functions_fortran_statements_count_whole) {
+    const char *files = METRIC_SAMPLED_FILES;
+    struct profile *profile =
+        RUN(0, 2, {"a/save", 200, 200, files}, {"a/save/a.f90:3", 200, 200, files},
+            {"a/save/a.f90:3/WRITE", 200, 200, files}, {"a/save/a.f90:3", 300, 300},
+            {"b/save", 100, 100, files}, {"b/save/a.f90:4", 100, 100, files},
+            {"b/save/a.f90:4/WRITE", 100, 100, files}, {"b/save/a.f90:4", 200, 200});
+    assert_near(saving_of(profile), 450);
+}
+
+TEST(time_on_folders_has_its_own_advice) {
+    const char *files = METRIC_SAMPLED_FILES;
+    assert_blames(RUN(0, 2, {"clean", 300, 300, files}, {"clean/a.c:3", 300, 300, files},
+                      {"clean/a.c:3/rmdir", 300, 300, files}),
+                  "file_io clean a.c:3", "Use fewer folders");
+}
+
+TEST(a_long_title_keeps_its_function_whole) {
+    struct profile *profile =
+        RUN(400, 2, {"main", 600, 1000}, {"main/send_all_boundary_buffers", 100, 500},
+            {"main/send_all_boundary_buffers/boundary_values.cpp:230", 100, 500});
+    char *text = render(&render_text, profile, (struct render_options){.width = 80});
+    assert_contains(text, "in send_all_boundary_buffers (boundary_values.cpp:230):\n   could save");
+    free(text);
+}
+
 TEST(compilers_names_become_those_of_the_source) {
     static const char *const cases[][2] = {
         {"__hydro_mod_MOD_advect", "hydro_mod::advect"},
@@ -548,6 +574,9 @@ int main(void) {
         cmocka_unit_test(ranks_that_share_a_counter_are_uneven_only_for_want_of_an_answer),
         cmocka_unit_test(serial_work_is_split_in_its_outermost_caller),
         cmocka_unit_test(a_function_that_all_ranks_enter_may_only_lack_data),
+        cmocka_unit_test(all_of_a_functions_fortran_statements_count_whole),
+        cmocka_unit_test(time_on_folders_has_its_own_advice),
+        cmocka_unit_test(a_long_title_keeps_its_function_whole),
         cmocka_unit_test(a_flush_is_to_be_dropped),
         cmocka_unit_test(work_before_a_wait_is_named_only_if_no_other_can_be_the_cause),
         cmocka_unit_test(a_sleep_shows_through_a_runtime_but_not_through_other_libraries),
