@@ -223,6 +223,10 @@ bool code_lacks_file(const char *module, uint64_t code) {
            strcmp(known_frames(module, code), NO_FRAMES) == 0;
 }
 
+bool code_follows_atomic(const char *module, uint64_t code) {
+    return is_file(module) && has_prefix(known_frames(module, code), CODE_AFTER_ATOMIC);
+}
+
 void code_add_offset(struct text *text, const char *module, uint64_t code) {
     text_add_printable(text, code_file_name(module));
     text_printf(text, "+0x%" PRIx64, JOURNAL_CODE_OFFSET(code));
@@ -274,7 +278,7 @@ void code_add_frames(struct text *frames, const char *module, uint64_t code) {
         return;
     }
 
-    for (const char *at = known_frames(module, code); *at;) {
+    for (const char *at = skip_prefix(known_frames(module, code), CODE_AFTER_ATOMIC); *at;) {
         const char *frame = at;
         size_t length = strcspn(frame, "\n");
         at += length + (at[length] != '\0');

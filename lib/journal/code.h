@@ -43,6 +43,9 @@ struct code_names {
     bool (*can_describe)(void);
 };
 
+/* A line before the frames of an address that follows an atomic instruction. */
+#define CODE_AFTER_ATOMIC "(atomic)\t\n"
+
 /* What views use. Not thread-safe, except between the lanes of os/parallel.h. */
 extern struct code_names code_names;
 
@@ -52,6 +55,8 @@ uint32_t code_list_row(struct profile *list, const char *module, uint64_t code);
 void code_name_all(struct profile *list);
 /* Whether the code has no name because its file is gone, or is not the one that ran. */
 bool code_lacks_file(const char *module, uint64_t code);
+/* Whether a sample there was taken during an atomic instruction. */
+bool code_follows_atomic(const char *module, uint64_t code);
 /* Adds MODULE+0xOFFSET. */
 void code_add_offset(struct text *text, const char *module, uint64_t code);
 /* Adds lines "FUNCTION\tFILE:LINE", innermost first. Without a name, the function is

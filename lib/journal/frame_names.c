@@ -32,13 +32,16 @@ static void add_frames(struct frame_names *names, const char *module, uint64_t c
     struct text frames = {0};
     code_add_frames(&frames, module, code);
     strings->failed |= frames.failed;
+    bool follows_atomic = code_follows_atomic(module, code);
 
     for (char *rest = frames.bytes, *line; !strings->failed && (line = strsep(&rest, "\n"));) {
         const char *function = strsep(&line, "\t");
         struct named_frame *frame = ARRAY_ADD(names->frames);
         strings->failed |= !frame;
-        if (frame && rest)
+        if (frame && rest) {
             *frame = name_frame(strings, module, function, line ? line : "");
+            frame->follows_atomic = follows_atomic;
+        }
     }
 
     text_free(&frames);

@@ -12,7 +12,7 @@
 struct named_frame {
     const char *function, *line, *module;
     uint64_t code;
-    bool is_users;
+    bool is_users, follows_atomic;
     enum system_use system_use;
     enum file_use file_use; /* Of a library's function. */
     const char *file_call;  /* With that, the name to show. */

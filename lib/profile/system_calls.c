@@ -30,6 +30,7 @@ static const char *const *const patterns[SYSTEM_USES] = {
         "cudaGetSymbol*", "cudaGetDriverEntryPoint*",
         /* What nvcc makes of <<<...>>>. */
         "__cuda*CallConfiguration", "__cudaGetKernel", "__cudaLaunchKernel*", NULL},
+    [SYSTEM_ATOMIC] = (const char *const[]){SYSTEM_ATOMIC_NAME, NULL},
     [SYSTEM_ON_FOLDERS] = (const char *const[]){
         "mkdir", "mkdirat", "rmdir", "opendir", "closedir", "readdir*", "scandir*", "getdents*", NULL},
 };

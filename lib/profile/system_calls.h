@@ -11,10 +11,13 @@ enum system_use {
     SYSTEM_IN_MPI4PY, /* Outside MPI itself, where it mostly pickles objects. */
     SYSTEM_IN_CUDA,   /* Giving a GPU work, or waiting for it. */
     SYSTEM_ON_FOLDERS,
+    SYSTEM_ATOMIC,
     SYSTEM_USES
 };
 
 /* mpi4py's compiled functions have no useful names, so they all go by this one. */
 #define SYSTEM_MPI4PY_NAME "mpi4py"
+/* Atomic instructions in the user's code pass for calls of this. */
+#define SYSTEM_ATOMIC_NAME "atomic updates"
 
 enum system_use system_use_of(const char *function);

@@ -1,5 +1,6 @@
 """The planted causes in suite/, and what the first finding must say of each."""
 
+import platform
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -79,6 +80,11 @@ CAUSES = [
 CONTROLS = [Case(f"causes.{language}", "healthy") for language in ("c", "cpp", "f90", "py")]
 CONTROLS += [Case("roles.c", "paced"), Case("roles.c", "farm")]
 CONTROLS += [Case("files.c", "healthy")]
+
+# Only x86-64's atomic instructions are known.
+if platform.machine() == "x86_64":
+    body = "histogram [OpenMP]"
+    CAUSES += [Case("threads.c", "histogram", "atomics", body, (), "copy of its own", "libgomp")]
 
 for runtime in ("libgomp", "libomp"):
     CAUSES += [

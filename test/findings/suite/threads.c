@@ -132,6 +132,21 @@ static void tasks(void) {
     }
 }
 
+static void histogram(void) {
+    if (fixed) {
+#pragma omp parallel for reduction(+ : sums)
+        for (int i = 0; i < 8 * CELLS; i++)
+            sums[i % ROWS] += cells[i / 8];
+        return;
+    }
+
+#pragma omp parallel for
+    for (int i = 0; i < 8 * CELLS; i++) {
+#pragma omp atomic
+        sums[i % ROWS] += cells[i / 8]; /* cause: histogram */
+    }
+}
+
 /* Each task jumps to memset, whose caller then seems to be the runtime. */
 static void clearing_tasks(void) {
     static char blocks[ROWS][1 << 17];
@@ -148,17 +163,11 @@ int main(int argc, char **argv) {
     static const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {{"healthy", healthy},
-                 {"paced", healthy},
-                 {"serial", serial},
-                 {"uneven", uneven},
-                 {"critical", critical},
-                 {"locked", locked},
-                 {"free_locks", free_locks},
-                 {"small", small},
-                 {"chunks", chunks},
-                 {"tasks", tasks},
-                 {"clearing_tasks", clearing_tasks}};
+    } cases[] = {
+        {"healthy", healthy},       {"paced", healthy},       {"serial", serial},
+        {"uneven", uneven},         {"critical", critical},   {"locked", locked},
+        {"free_locks", free_locks}, {"small", small},         {"chunks", chunks},
+        {"tasks", tasks},           {"histogram", histogram}, {"clearing_tasks", clearing_tasks}};
 
     int provided;
     MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);

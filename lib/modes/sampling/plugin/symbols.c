@@ -2,6 +2,8 @@
 
 #include "base/array.h"
 #include "base/hash.h"
+#include "journal/code.h"
+#include "modes/sampling/atomics.h"
 #include "modes/sampling/symbol_name.h"
 #include "os/unwind_tables.h"
 
@@ -322,6 +324,19 @@ static Dwarf_Line *find_pragma(Dwarf_Die *unit, Dwarf_Die *function, Dwarf_Addr 
     return NULL;
 }
 
+static bool follows_atomic(const struct file *file, uint64_t offset) {
+    GElf_Addr bias, start = offset;
+    GElf_Ehdr header;
+    Elf *elf = dwfl_module_getelf(file->module, &bias);
+    if (!gelf_getehdr(elf, &header) || header.e_machine != EM_X86_64)
+        return false;
+
+    Elf_Scn *section = dwfl_module_address_section(file->module, &start, &bias);
+    const Elf_Data *code = section ? elf_rawdata(section, NULL) : NULL;
+    return code && code->d_buf && start >= ATOMIC_LONGEST_BYTES && start <= code->d_size &&
+           atomic_ends_with((const uint8_t *)code->d_buf + start - ATOMIC_LONGEST_BYTES);
+}
+
 static bool describe(const char *path, const char *build_id, uint64_t offset, struct text *frames) {
     struct file *file = open_file(path, build_id);
     if (!file || !file->module)
@@ -347,6 +362,8 @@ static bool describe(const char *path, const char *build_id, uint64_t offset, st
     if (row && dwarf_lineno(row, &line) == 0)
         source = dwarf_linesrc(row, NULL, NULL);
 
+    if (follows_atomic(file, offset))
+        text_add(frames, CODE_AFTER_ATOMIC);
     if (!count)
         add_frame(frames, symbol, source, line);
 

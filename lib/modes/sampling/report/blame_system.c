@@ -190,3 +190,19 @@ void blame_locks(struct diagnosis *diagnosis) {
                             "the end",
                     });
 }
+
+void blame_atomics(struct diagnosis *diagnosis) {
+    static const struct finding_kind atomics_finding = {"atomics", "Time lost on atomic updates"};
+
+    /* A plain update of the same memory would take some of that time too. */
+    blame_side_work(
+        diagnosis,
+        &(struct side_work){
+            .kind = &atomics_finding,
+            .use = SYSTEM_ATOMIC,
+            .needed_share = 0.1,
+            .name = "Updating shared values atomically",
+            .advice = "Let each thread add into a copy of its own, as a reduction clause does, and "
+                      "combine them once. Or run more ranks, with one thread and no atomics",
+        });
+}

@@ -10,3 +10,5 @@ bool blame_sleep_for_excess(struct diagnosis *diagnosis, struct finding *finding
 void blame_sleep_on_all_ranks(struct diagnosis *diagnosis);
 /* Adds a finding if threads lose much time on locks that are not OpenMP's. */
 void blame_locks(struct diagnosis *diagnosis);
+/* The same for atomic instructions. */
+void blame_atomics(struct diagnosis *diagnosis);

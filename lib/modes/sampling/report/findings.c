@@ -83,6 +83,7 @@ void find_code(struct diagnosis *diagnosis) {
     blame_sleep_on_all_ranks(diagnosis);
     blame_allocation(diagnosis);
     blame_locks(diagnosis);
+    blame_atomics(diagnosis);
     blame_mpi4py(diagnosis);
     find_reference_blas(diagnosis);
 }

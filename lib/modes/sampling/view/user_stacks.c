@@ -282,6 +282,9 @@ void user_stacks_add(struct user_stacks *stacks, uint32_t row, const struct samp
         add_row(&addition, line, ATTRIBUTE_MPI, stack->frames[0].function);
     else if (file_call)
         add_row(&addition, line, ATTRIBUTE_LIBRARY_CALL, file_call);
+    else if (stack->frames[0].follows_atomic &&
+             stack->frames[0].code == stack->frames[innermost].code)
+        add_row(&addition, line, ATTRIBUTE_LIBRARY_CALL, SYSTEM_ATOMIC_NAME);
     else if (callee)
         add_callee(&addition, line, callee);
 }
