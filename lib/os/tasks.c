@@ -220,4 +220,21 @@ void task_wake_promptly(void) {
 }
 
 /* Its link to the program is then gone. */
+bool task_read_main_mask(uint64_t *blocked) {
+    static const char label[] = "\nSigBlk:";
+    char status[2048];
+    int file = (int)syscall(SYS_openat, AT_FDCWD, "/proc/self/status", O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return false;
+
+    long length = syscall(SYS_read, file, status, sizeof status - 1);
+    syscall(SYS_close, file);
+    status[length > 0 ? length : 0] = '\0';
+
+    const char *line = strstr(status, label);
+    if (line)
+        *blocked = strtoull(line + strlen(label), NULL, 16);
+    return line != NULL;
+}
+
 bool task_main_has_ended(void) { return access("/proc/self/exe", F_OK) != 0 && errno == ENOENT; }

@@ -53,5 +53,7 @@ void task_wake_promptly(void);
 /* Gives the calling thread an empty table of descriptors, where the kernel allows that. What it
  * opens can then neither take a number that the program expects nor be closed by the program. */
 void task_leave_shared_descriptors(void);
+/* Gives the signals that the main thread blocks, signal 1 as bit 0. Safe in a signal handler. */
+bool task_read_main_mask(uint64_t *blocked);
 /* Whether the main thread has left by pthread_exit. May change errno. */
 bool task_main_has_ended(void);

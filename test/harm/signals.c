@@ -113,6 +113,48 @@ static void all_blocked(void) {
         printf("%d\n", sigtimedwait(&all, NULL, &(struct timespec){0, 30000000}));
 }
 
+static void name_thread(int number, siginfo_t *info, void *context) {
+    (void)number, (void)context;
+    printf("%s thread, from %d\n", syscall(SYS_gettid) == getpid() ? "main" : "other",
+           info->si_pid);
+    handled++;
+}
+
+/* What the kernel does with a kill() from process 7, if it passes the main thread over. */
+static void *take_signal_for_process(void *unused) {
+    siginfo_t info = {.si_signo = SIGUSR1, .si_code = SI_USER};
+    info.si_pid = 7;
+    sigrelse(SIGUSR1);
+    syscall(SYS_rt_tgsigqueueinfo, getpid(), syscall(SYS_gettid), SIGUSR1, &info);
+    return unused;
+}
+
+static void *take_signal_for_thread(void *unused) {
+    siginfo_t info = {.si_signo = SIGUSR1, .si_code = SI_TKILL};
+    info.si_pid = 8;
+    syscall(SYS_rt_tgsigqueueinfo, getpid(), syscall(SYS_gettid), SIGUSR1, &info);
+    return unused;
+}
+
+static void await_signal_of(void *(*start)(void *)) {
+    pthread_t thread;
+    handled = 0;
+    pthread_create(&thread, NULL, start, NULL);
+    pthread_join(thread, NULL);
+    while (!handled)
+        sched_yield();
+}
+
+static void passed_over(void) {
+    sigaction(SIGUSR1, &(struct sigaction){.sa_sigaction = name_thread, .sa_flags = SA_SIGINFO},
+              NULL);
+    await_signal_of(take_signal_for_process);
+    await_signal_of(take_signal_for_thread);
+
+    sighold(SIGUSR1);
+    await_signal_of(take_signal_for_process);
+}
+
 static void own_urgent(void) {
     signal(SIGURG, count);
     burn();
@@ -475,27 +517,17 @@ static void suspended_handler(void) {
 static const struct {
     const char *name;
     void (*run)(void);
-} cases[] = {CASE(suspended_handler),
-             CASE(query),
-             CASE(all_fatal),
-             CASE(all_blocked),
-             CASE(own_urgent),
-             CASE(set_user),
-             CASE(chained),
-             CASE(restored),
-             CASE(fibers),
-             CASE(own_stacks),
-             CASE(only_over_default),
-             CASE(children),
-             CASE(fiber_terminated),
-             CASE(system_calls),
-             CASE(large_handler),
-             CASE(handler_jumps),
-             CASE(replaced_by_exec),
-             CASE(large_terminated),
-             CASE(freed_stack),
-             CASE(nested_handlers),
-             CASE(interrupted_sums),
+} cases[] = {CASE(suspended_handler), CASE(query),
+             CASE(all_fatal),         CASE(all_blocked),
+             CASE(own_urgent),        CASE(passed_over),
+             CASE(set_user),          CASE(chained),
+             CASE(restored),          CASE(fibers),
+             CASE(own_stacks),        CASE(only_over_default),
+             CASE(children),          CASE(fiber_terminated),
+             CASE(system_calls),      CASE(large_handler),
+             CASE(handler_jumps),     CASE(replaced_by_exec),
+             CASE(large_terminated),  CASE(freed_stack),
+             CASE(nested_handlers),   CASE(interrupted_sums),
              CASE(jump_down)};
 
 int main(int argc, char **argv) {

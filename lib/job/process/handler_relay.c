@@ -2,7 +2,9 @@
 #include "job/process/handler_relay.h"
 
 #include "job/process/interposing.h"
+#include "job/process/main_thread_signals.h"
 #include "job/process/signal_stacks.h"
+#include "os/signal_kinds.h"
 
 #include <errno.h>
 #include <setjmp.h>
@@ -39,6 +41,14 @@ OUT_OF_LINE static bool prepare_delivery(int number, siginfo_t *info, ucontext_t
     struct signal_frame frame = {number, info, context, way_back};
     struct relayed target = relay_target(number);
     int saved_errno = errno;
+
+    /* With SA_RESETHAND, the kernel has put the default action back already. */
+    bool is_passed_on = target.watcher && signal_asks_to_stop(number) &&
+                        !((unsigned)target.flags & SA_RESETHAND) &&
+                        main_thread_signals_pass_on(number, info);
+    errno = saved_errno;
+    if (is_passed_on)
+        return false;
 
     /* An alternate stack that was set past our wrapper is the right one for such a handler. */
     bool wants_alternate = target.flags & SA_ONSTACK;

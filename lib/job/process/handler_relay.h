@@ -2,8 +2,8 @@
  *
  * The kernel knows only of our alternate stack (signal_stacks.h). So a handler with SA_ONSTACK is
  * installed behind a relay, which moves the signal's frame to the program's stack. And the relay
- * can tell a watcher of a signal that the program is about to handle. All here is safe in a signal
- * handler. */
+ * can tell a watcher of a signal that the program is about to handle. Such a signal also goes on
+ * to the main thread (main_thread_signals.h). All here is safe in a signal handler. */
 #pragma once
 
 #include "os/signal_frame.h"
