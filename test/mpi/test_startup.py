@@ -112,6 +112,11 @@ def test_ranks_that_may_use_tcp_pause_after_the_merge(work, build, env):
     assert [float(seconds) >= 0.02 for seconds in result.stdout.split()] == [True, True]
 
 
+def test_the_merge_leaves_no_stray_message_in_mpis_queue(work, build):
+    assert work.mpirun(2, build("test/mpi/stray_message.c")).stdout == ""
+    assert work.report()["mpi"]["MPI_Send"]["calls"] == 3
+
+
 @pytest.mark.skipif(bool(SANITIZE), reason="sanitizers need more address space")
 @pytest.mark.parametrize("config", [FULL, FULL + ",trace(output=trace)"])
 @pytest.mark.parametrize("failing", [0, 1])
