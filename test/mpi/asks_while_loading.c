@@ -12,12 +12,12 @@ __attribute__((constructor)) static void set_up(void) { in_constructor(); }
 #include <pthread.h>
 #include <stdio.h>
 
-static int (*initialized)(int *);
+static int (*finalized)(int *);
 
 static void *ask(void *unused) {
     int flag = -1;
-    initialized(&flag);
-    printf("initialized: %d\n", flag);
+    finalized(&flag);
+    printf("finalized: %d\n", flag);
     return unused;
 }
 
@@ -28,8 +28,8 @@ void in_constructor(void) {
 }
 
 int main(int argc, char **argv) {
-    initialized = (int (*)(int *))dlsym(dlopen(NULL, RTLD_LAZY), "MPI_Initialized");
-    return argc < 2 || !initialized || !dlopen(argv[1], RTLD_NOW);
+    finalized = (int (*)(int *))dlsym(dlopen(NULL, RTLD_LAZY), "MPI_Finalized");
+    return argc < 2 || !finalized || !dlopen(argv[1], RTLD_NOW);
 }
 
 #endif

@@ -246,7 +246,15 @@ def test_finding_mpi_does_not_wait_for_the_loader(work, build, compiler):
     library = build(source, ("-DLIBRARY", "-shared", "-fPIC"), "cc")
     program = build(source, ("-Wl,--no-as-needed", "-rdynamic", "-pthread", "-ldl"), compiler)
     result = work.run([program, library], env={"LD_PRELOAD": LIBRARY}, timeout=30)
-    assert result.stdout == "initialized: 0\n"
+    assert result.stdout == "finalized: 0\n"
+
+
+@pytest.mark.parametrize("compiler", [MPICC, "cc"], ids=["with MPI", "without"])
+def test_a_program_that_looks_for_its_mpi_does_not_find_us(work, build, compiler):
+    program = build("test/mpi/looks_for_mpi.c", ("-Wl,--no-as-needed", "-ldl"), compiler)
+    alone = work.run([program]).stdout
+    assert ("libmpi" in alone) == (compiler == MPICC)
+    assert work.run([program], FULL, {"LD_PRELOAD": LIBRARY}).stdout == alone
 
 
 def test_run_around_the_launcher(work, build):

@@ -38,7 +38,7 @@ any_function exported_choose_target(size_t number) {
     struct guard guard;
 
     /* A program that only asks whether MPI is running must not have it loaded. */
-    bool only_asks = strcmp(name, "MPI_Initialized") == 0 || strcmp(name, "MPI_Finalized") == 0;
+    bool only_asks = strcmp(name, "MPI_Finalized") == 0;
     guard_enter(&guard);
     backends_choose(!only_asks);
     const struct backend *backend = backends_current();

@@ -56,7 +56,7 @@ static void redirect_if_asked_for(void) {
 }
 
 static any_function first_call(enum mpi_function function) {
-    bool only_asks = function == FUNCTION_Initialized || function == FUNCTION_Finalized;
+    bool only_asks = function == FUNCTION_Finalized;
     struct guard guard;
 
     guard_enter(&guard);

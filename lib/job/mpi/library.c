@@ -20,6 +20,8 @@ void *library_handles[HANDLE_COUNT];
 __typeof__(&PMPI_Comm_create_group) library_create_group_unchecked;
 #endif
 
+__typeof__(&PMPI_Initialized) library_initialized;
+
 static enum library_state state;
 static const char *path = "";
 
@@ -33,6 +35,8 @@ static void fill_tables(const struct objects *found) {
         library_own[i] = own ? own : objects_find_elsewhere(name.text);
     }
 
+    library_initialized =
+        (__typeof__(&PMPI_Initialized))loaded_symbol(&found->mpi, "PMPI_Initialized");
     routes_find(found);
 }
 
@@ -52,6 +56,7 @@ static enum library_state adopt(const struct objects *found) {
         SHARED_STORE(path, BUILT_FOR_PATH);
         memcpy(library_own, linked, sizeof linked);
         memcpy(library_next, linked, sizeof linked);
+        library_initialized = PMPI_Initialized;
     }
 
 #ifdef OPEN_MPI

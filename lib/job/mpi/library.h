@@ -15,6 +15,9 @@
 #define PMPI(name) ((__typeof__(&PMPI_##name))library_own[FUNCTION_##name])
 #define NEXT(name) ((__typeof__(&PMPI_##name))library_next[FUNCTION_##name])
 
+/* It is not wrapped, so PMPI() does not know it. */
+extern INTERNAL __typeof__(&PMPI_Initialized) library_initialized;
+
 #ifdef OPEN_MPI
 /* Open MPI's handles are the addresses of its variables. */
 /* clang-format off */

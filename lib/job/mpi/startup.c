@@ -83,7 +83,8 @@ static void join_world(void) {
 
 bool startup_mpi_has_run(void) {
     int flag = 0;
-    return library_find(false) == LIBRARY_READY && PMPI(Initialized)(&flag) == MPI_SUCCESS && flag;
+    return library_find(false) == LIBRARY_READY && library_initialized(&flag) == MPI_SUCCESS &&
+           flag;
 }
 
 void startup_join_late(void) {
