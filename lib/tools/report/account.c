@@ -2,6 +2,7 @@
 
 #include "profile/stacks.h"
 #include "summary/functions.h"
+#include "summary/usage.h"
 #include "summary/waiting.h"
 #include "tools/report/mode.h"
 
@@ -12,9 +13,17 @@ static const struct account_kind waiting = {"mpi_waiting", "MPI waiting", true, 
 static const struct account_kind transfer = {"mpi_transfer", "MPI transfer", true, true};
 static const struct account_kind polling = {"mpi_polling", "MPI polling", true, false};
 static const struct account_kind unsplit_mpi = {"mpi", "in MPI", true, false};
+const struct account_kind account_asleep = {"asleep", "asleep or blocked", false, true};
 const struct account_kind account_queueing = {"queueing", "queueing for a CPU", false, false};
 
 static void append(struct account *account, const struct account_kind *kind, profile_number ns) {
+    for (uint32_t i = 0; i < account->count; i++) {
+        if (account->parts[i].kind == kind) {
+            account->parts[i].ns += ns;
+            return;
+        }
+    }
+
     account->parts[account->count++] = (struct account_part){kind, ns};
 }
 
@@ -31,6 +40,16 @@ static void split_polling(struct account *account, const struct summary *summary
 
     if (ns > 0)
         account_split(account, &polling, ns);
+}
+
+/* A rank cannot have computed for longer than all its threads had a CPU. */
+static void split_time_off_cpu(struct account *account, const struct summary *summary) {
+    const double least_share = 0.05; /* The CPU time is not counted over exactly the same run. */
+    profile_number cpu_ns =
+        account->run_ns * usage_of(summary, METRIC_CPU).avg / usage_of(summary, METRIC_WATCHED).avg;
+    profile_number ns = account->parts[0].ns - cpu_ns;
+    if (ns > least_share * account->run_ns)
+        account_split(account, &account_asleep, ns);
 }
 
 struct account account_of(const struct summary *summary) {
@@ -56,6 +75,7 @@ struct account account_of(const struct summary *summary) {
             (*mode)->add_to_account(&account, summary);
     }
 
+    split_time_off_cpu(&account, summary);
     return account;
 }
 

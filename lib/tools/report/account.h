@@ -11,7 +11,7 @@ struct account_kind {
 };
 
 /* Several modes can measure this one. */
-extern const struct account_kind account_queueing;
+extern const struct account_kind account_asleep, account_queueing;
 
 enum { ACCOUNT_PART_LIMIT = 16 };
 

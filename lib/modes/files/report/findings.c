@@ -120,10 +120,12 @@ void find_costly_files(struct diagnosis *diagnosis) {
     file_usage_free(&usage);
 }
 
-static const struct file_work *work_of(const file_works *works, const struct finding *finding) {
+/* The costliest work in the finding's function, or NULL. */
+static const struct file_work *work_of(const file_works *works, const struct finding *finding,
+                                       bool with_mpi) {
     for (uint32_t i = 0; i < works->count; i++) {
         const struct file_work *work = &works->items[i];
-        if (work->sites.count && !used_site_is_mpi(work->sites.items[0]) &&
+        if (work->sites.count && (with_mpi || !used_site_is_mpi(work->sites.items[0])) &&
             strcmp(work->sites.items[0]->function, text_string(&finding->code.function)) == 0)
             return work;
     }
@@ -177,15 +179,16 @@ void complete_sampled_findings(struct diagnosis *diagnosis) {
 
     for (uint32_t i = findings->all.count; i-- > 0;) {
         struct finding *finding = &findings->all.items[i];
-        const struct file_work *work =
-            is_sampled_file_finding(finding) ? work_of(&works, finding) : NULL;
-        if (!work)
+        if (!is_sampled_file_finding(finding))
             continue;
 
-        if (is_overruled(diagnosis, finding, work))
+        /* Samples leave out the time in MPI-IO, but its files may be the ones that are meant. */
+        const struct file_work *measured = work_of(&works, finding, false);
+        const struct file_work *named = work_of(&works, finding, true);
+        if (measured && is_overruled(diagnosis, finding, measured))
             findings_remove(findings, i);
-        else if (file_totals_bytes(&work->totals) > 0)
-            file_work_name_file(finding, work);
+        else if (named && file_totals_bytes(&named->totals) > 0)
+            file_work_name_file(finding, named);
     }
 
     diagnosis->failed |= usage.failed;

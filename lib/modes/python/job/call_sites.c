@@ -5,6 +5,7 @@
 #include "modes/python/job/interpreter.h"
 #include "modes/python/job/join.h"
 #include "modes/python/job/known_lines.h"
+#include "modes/python/job/library_lines.h"
 #include "modes/python/job/places.h"
 #include "os/tasks.h"
 #include "os/unwind.h"
@@ -42,39 +43,71 @@ static bool is_go_between(const struct python_place *place, uint64_t caller) {
     return strncmp(place->file, library, (size_t)(basename(library) - library)) == 0;
 }
 
+struct frame_line {
+    uint64_t line; /* 0 if the frame has none. */
+    bool is_go_between;
+};
+
+/* Keeps a frame's two answers apart from each other, and from the line that samples remember. */
+static uint64_t key_of_answer(uint64_t key, uint64_t caller, bool is_go_between) {
+    return key ? hash_combine(hash_combine(key, python_role_of(caller)), is_go_between) : 0;
+}
+
+static struct frame_line line_of(struct reads *reads, const struct python_frame *frame,
+                                 uint64_t caller) {
+    uint64_t key = reads->own_thread ? place_key(reads, frame) : 0, line;
+    for (int answer = 0; key && answer < 2; answer++) {
+        if (library_lines_find(key_of_answer(key, caller, answer), &line))
+            return (struct frame_line){line, answer};
+    }
+
+    struct python_place place;
+    if (key)
+        places_fetch_names(reads, frame, 1);
+    if (!place_read(reads, frame, &place))
+        return (struct frame_line){0};
+
+    SHARED_STORE(layout_is_confirmed, true);
+    struct frame_line found = {scripts_code(place.function, place.file, place.line),
+                               is_go_between(&place, caller)};
+    if (key)
+        library_lines_add(key_of_answer(key, caller, found.is_go_between), &place, found.line);
+    return found;
+}
+
 /* The innermost line that is no go-between, or else the innermost of all. 0 if there is none. */
 static uint64_t find_line(uint64_t caller) {
+    enum { FETCHED_TOGETHER = 7 };
     struct reads reads;
     struct python_chain chain;
     reads_begin(&reads, may_load_directly() ? 0 : own_thread());
     if (!python_is_loaded() || !chain_from_state(&chain, &reads, (uintptr_t)python.own_state()))
         return 0;
 
+    /* The first frame is usually the one. Otherwise the kernel copies several in one call. */
     uint64_t innermost = 0;
-    struct python_frame frame;
-    struct python_place place;
-    while (chain_next(&chain, &frame)) {
-        if (reads.own_thread) {
-            places_fetch_code(&reads, &frame, 1);
-            places_fetch_names(&reads, &frame, 1);
-        }
-        if (!place_read(&reads, &frame, &place))
-            continue;
+    for (size_t wanted = 1;; wanted = reads.own_thread ? FETCHED_TOGETHER : 1) {
+        struct python_frame frames[FETCHED_TOGETHER];
+        size_t count = 0;
+        while (count < wanted && chain_next(&chain, &frames[count]))
+            count++;
+        if (!count)
+            return innermost;
+        if (reads.own_thread)
+            places_fetch_code(&reads, frames, count);
 
-        SHARED_STORE(layout_is_confirmed, true);
-        if (is_go_between(&place, caller)) {
+        for (size_t i = 0; i < count; i++) {
+            struct frame_line found = line_of(&reads, &frames[i], caller);
             if (!innermost)
-                innermost = scripts_code(place.function, place.file, place.line);
-            continue;
+                innermost = found.line;
+            if (!found.line || found.is_go_between)
+                continue;
+
+            if (!reads.own_thread && chain.steps == 1)
+                known_lines_add((uintptr_t)python.own_state(), found.line);
+            return found.line;
         }
-
-        uint64_t line = scripts_code(place.function, place.file, place.line);
-        if (!reads.own_thread && chain.steps == 1)
-            known_lines_add((uintptr_t)python.own_state(), line);
-        return line;
     }
-
-    return innermost;
 }
 
 /* The calling thread's joined stack, without the frames at or below `floor`. */

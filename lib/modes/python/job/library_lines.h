@@ -1,5 +1,6 @@
-/* Remembers the lines of installed libraries' functions, for samples. Most frames of a deep stack
- * are such, and a frame's names and table of lines are three of the four things read for it.
+/* Remembers the lines of installed libraries' functions, for the kernel's copies. Most frames of a
+ * deep stack are such, and a frame's names and table of lines are three of the four things read for
+ * it.
  *
  * An address alone proves nothing (places.h). But these functions stay as long as their module,
  * and the key also covers where their names and table lie. Thread-safe, and safe in a signal

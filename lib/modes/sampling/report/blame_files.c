@@ -50,12 +50,17 @@ static const struct use_words printing_words = {
     "time with {array}",
     false};
 
+static const struct use_words compressing_words = {
+    "compressing its output",
+    "Compress less, or not at all. Make the chunks fit the writes, so that none is packed twice",
+    false};
+
 /* What a blamed function does with files. */
 struct file_work {
     struct blame blame;
     enum file_use use; /* FILE_UNUSED if it is not known. */
     const char *call;  /* The library's function that has most of the time. */
-    bool prints;
+    bool prints, compresses;
 };
 
 /* The time of the blamed line that samples do not show to be I/O, by `uneven` or on average. */
@@ -131,6 +136,25 @@ static bool prints(const struct diagnosis *diagnosis, const struct file_work *wo
            diagnosis->file_output.bytes < least_bytes_per_ns * ns;
 }
 
+/* The average rank's time in the libraries that HDF5 and netCDF compress with. */
+static profile_number compressing_ns(struct diagnosis *diagnosis) {
+    static const char *const libraries[] = {"libz.so*",  "libz-*",  "libzstd*",
+                                            "libblosc*", "liblz4*", "libsz*",
+                                            "libaec*",   "libbz2*", NULL};
+    const struct profile_node *nodes = diagnosis->profile->nodes.items;
+    struct measure self = measure_of(diagnosis, METRIC_SAMPLED_SELF, NULL);
+    uint32_t table = code_table(diagnosis->summary, TABLE_SAMPLED);
+    profile_number ns = 0;
+
+    for (uint32_t row = table == PROFILE_NONE ? table : nodes[table].first_child;
+         row != PROFILE_NONE; row = nodes[row].next_sibling) {
+        if (patterns_match(libraries, nodes[row].attribute))
+            ns += measure_at(&self, row);
+    }
+
+    return ns;
+}
+
 static struct file_work find_file_work(const struct measure *measure, uint32_t top) {
     const struct profile *profile = measure->diagnosis->profile;
     struct file_work work = {.blame = blame_find(measure, top)};
@@ -149,6 +173,9 @@ static struct file_work find_file_work(const struct measure *measure, uint32_t t
     }
 
     work.prints = work.use && prints(measure->diagnosis, &work);
+    work.compresses = work.use == FILE_OUTPUT &&
+                      (has_prefix(work.call, "H5") || has_prefix(work.call, "nc_")) &&
+                      compressing_ns(measure->diagnosis) > work.blame.average_ns / 2;
     if (work.use && file_is_fortran_statement(work.call))
         count_whole_lines(measure, top, &work.blame);
     else if (work.prints)
@@ -166,6 +193,8 @@ static enum file_language language_of(const struct finding *finding, const char 
 static const struct use_words *words_for(const struct file_work *work) {
     if (work->prints)
         return &printing_words;
+    if (work->compresses)
+        return &compressing_words;
     return strstr(work->call, "flush") ? &flushing_words : &words_of[work->use];
 }
 

@@ -111,13 +111,50 @@ static bool blame_main_work(struct diagnosis *diagnosis, struct finding *finding
     return true;
 }
 
+/* Ranks that append to one file do so in turn, with a barrier between. */
+static bool blame_turns_at_files(struct diagnosis *diagnosis, struct finding *finding) {
+    const struct profile *profile = diagnosis->profile;
+    const struct profile_node *nodes = profile->nodes.items;
+    struct measure in_mpi = measure_of(diagnosis, METRIC_SAMPLED_MPI, NULL);
+    struct measure work = measure_of(diagnosis, METRIC_SAMPLED_WORK, NULL);
+    struct measure files = measure_of(diagnosis, METRIC_SAMPLED_FILES, NULL);
+    uint32_t table = code_table(diagnosis->summary, TABLE_USER_STACKS);
+
+    struct blame costliest = {0};
+    profile_number waiting_ns = 0;
+    for (uint32_t row = table; row != PROFILE_NONE; row = profile_walk(profile, table, row)) {
+        uint32_t line = nodes[row].parent, function = nodes[line].parent;
+        if (!profile_is_mpi(profile, row) || !stacks_is_line(&nodes[line]) ||
+            !(measure_at(&files, function) > measure_at(&work, function) / 2))
+            continue;
+
+        profile_number ns = measure_at(&in_mpi, row);
+        waiting_ns += ns;
+        if (ns > costliest.ns)
+            costliest = (struct blame){.function = function, .line = line, .ns = ns};
+    }
+
+    if (waiting_ns < 0.7L * finding->saving_ns)
+        return false;
+
+    blame_set_code(finding, profile, &costliest);
+    evidence_add(finding, " They take turns at their files, and wait most in ");
+    blame_add_function(&finding->evidence, profile, costliest.function);
+    evidence_add(finding, ".");
+    text_truncate(&finding->advice, 0);
+    text_add(&finding->advice, "Let the ranks read or write at the same time, with MPI-IO or a "
+                               "file each. Quicker I/O also shortens the turns.");
+    return true;
+}
+
 void find_code_of_moving_work(struct diagnosis *diagnosis) {
     if (code_table(diagnosis->summary, TABLE_USER_STACKS) == PROFILE_NONE)
         return;
 
     for (uint32_t i = 0; i < diagnosis->findings->all.count; i++) {
         struct finding *finding = &diagnosis->findings->all.items[i];
-        if (finding->kind == &moving_imbalance_finding && !blame_main_work(diagnosis, finding) &&
+        if (finding->kind == &moving_imbalance_finding &&
+            !blame_turns_at_files(diagnosis, finding) && !blame_main_work(diagnosis, finding) &&
             !blame_late_work(diagnosis, finding))
             evidence_add(finding,
                          " No function varies more than the others, as far as the samples show.");

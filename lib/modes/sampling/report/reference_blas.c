@@ -8,6 +8,13 @@
 
 static const struct finding_kind reference_blas_finding = {"reference_blas", "Untuned BLAS"};
 
+static const char ADVICE[] =
+    "Link or preload a tuned BLAS with the same size of integers, such as OpenBLAS or MKL, unless "
+    "the matrices are under 8 x 8. If the ranks fill their nodes, give it one thread";
+static const char FALLBACK_ADVICE[] = "Use a newer BLAS, or name the nearest processor that it "
+                                      "knows, as in BLIS_ARCH_TYPE=haswell or "
+                                      "OPENBLAS_CORETYPE=Haswell";
+
 /* What a tuned library saves. Routines on vectors may be held back by memory. */
 static const double SAVED_ON_MATRICES = 0.8, SAVED_ON_VECTORS = 0.5;
 
@@ -28,6 +35,9 @@ static const char *const tuned_modules[] = {
 static const char *const tuned_functions[] = {
     "[sdcz]gem[mv]_*kernel*", "[sdcz]tr[sm]m_kernel*", "[sdcz]dot_k*", "[sdcz]gemv_[nt]*",
     "mkl_blas_*", "bli_*", "ATL_*", NULL};
+/* What BLIS and OpenBLAS fall back to on a processor that they do not know. */
+static const char *const fallback_kernels[] = {
+    "bli_*gemm*_generic_ref", "[sdcz]gemm_kernel*_PRESCOTT", NULL};
 /* clang-format on */
 
 /* Sampled times, of the average rank unless the name says otherwise. */
@@ -63,13 +73,14 @@ static struct blas_times add_up(const struct summary *sampled) {
          row != PROFILE_NONE; row = nodes[row].next_sibling) {
         struct spread time = code_time(sampled, CODE_FUNCTIONS, row);
         profile_number ns = spread_or_zero(time.avg);
-        if (patterns_match(tuned_modules, nodes[row].attribute) ||
-            patterns_match(tuned_functions, nodes[row].name)) {
+        bool is_fallback = patterns_match(fallback_kernels, nodes[row].name);
+        if (!is_fallback && (patterns_match(tuned_modules, nodes[row].attribute) ||
+                             patterns_match(tuned_functions, nodes[row].name))) {
             times.tuned_ns += ns;
             continue;
         }
 
-        double share = share_saved(sampled, row, ns);
+        double share = is_fallback ? SAVED_ON_MATRICES : share_saved(sampled, row, ns);
         if (share == 0)
             continue;
 
@@ -102,7 +113,9 @@ void find_reference_blas(struct diagnosis *diagnosis) {
     struct summary sampled = code_sampled(diagnosis->summary);
     struct blas_times times = add_up(&sampled);
     profile_number ns = times.plain_ns;
-    if (ns <= 10 * times.tuned_ns || !blame_is_certain(diagnosis, ns / 2, ns) ||
+    const struct profile_node *longest = &diagnosis->profile->nodes.items[times.longest];
+    bool fell_back = patterns_match(fallback_kernels, longest->name);
+    if ((ns <= 10 * times.tuned_ns && !fell_back) || !blame_is_certain(diagnosis, ns / 2, ns) ||
         are_matrices_tiny(&sampled, ns))
         return;
 
@@ -116,17 +129,14 @@ void find_reference_blas(struct diagnosis *diagnosis) {
     profile_number saving_ns =
         fminl(scale * times.saved_on_busiest_ns, scale * times.saved_ns + lead_ns);
 
-    struct finding *finding = diagnosis_report(
-        diagnosis, &reference_blas_finding, PROFILE_ROOT, saving_ns,
-        "Link or preload a tuned BLAS with the same size of integers, such as OpenBLAS or MKL, "
-        "unless the matrices are under 8 x 8. If the ranks fill their nodes, give it one thread");
-    if (!finding)
-        return;
-
-    const struct profile_node *longest = &diagnosis->profile->nodes.items[times.longest];
-    evidence_add(finding,
-                 "BLAS takes {share} of all ranks' time, in the plain loops of its reference code. "
-                 "The costliest routine is {name} in {name}, with {share}.",
-                 (double)(ns / all_ns), longest->name, longest->attribute,
-                 (double)(times.longest_ns / all_ns));
+    struct finding *finding = diagnosis_report(diagnosis, &reference_blas_finding, PROFILE_ROOT,
+                                               saving_ns, fell_back ? FALLBACK_ADVICE : ADVICE);
+    if (finding)
+        evidence_add(finding,
+                     "BLAS takes {share} of all ranks' time, in {name}. The costliest routine is "
+                     "{name} in {name}, with {share}.",
+                     (double)(ns / all_ns),
+                     fell_back ? "kernels for a processor that it does not know"
+                               : "the plain loops of its reference code",
+                     longest->name, longest->attribute, (double)(times.longest_ns / all_ns));
 }

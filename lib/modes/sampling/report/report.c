@@ -19,14 +19,13 @@ static struct spread sampled_time(const struct summary *summary, const char *sto
 }
 
 static void add_to_account(struct account *account, const struct summary *summary) {
-    static const struct account_kind asleep = {"asleep", "asleep or blocked", false, true};
     static const struct account_kind on_folders = {"folders", "on folders", false, true};
     static const struct account_kind in_cuda = {"cuda", "in CUDA calls", false, true};
 
     profile_number idle_ns = system_main_thread_ns(summary, SYSTEM_SLEEPING) +
                              system_main_thread_ns(summary, SYSTEM_BLOCKING);
     if (idle_ns > 0)
-        account_split(account, &asleep, idle_ns);
+        account_split(account, &account_asleep, idle_ns);
 
     profile_number folders_ns = system_main_thread_ns(summary, SYSTEM_ON_FOLDERS);
     if (folders_ns > 0)

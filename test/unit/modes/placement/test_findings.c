@@ -83,6 +83,20 @@ TEST(an_mpi_that_yields_does_the_queueing) {
     assert_float_equal(computing_ms(50), 570, 1);
 }
 
+TEST(a_rank_computes_for_no_longer_than_it_has_a_cpu) {
+    struct profile *profile = on_cpus("1", "20 0");
+    uint32_t usage = profile_table(profile, TABLE_USAGE);
+    for (uint32_t rank = 0; rank < 2; rank++) {
+        put(profile, usage, METRIC_WATCHED, rank, 1000 * MS);
+        put(profile, usage, METRIC_CPU, rank, 200 * MS);
+    }
+
+    char *text = render(&render_text, profile, (struct render_options){0});
+    assert_contains(text, "computing           20.0%");
+    assert_contains(text, "asleep or blocked   40.0%");
+    free(text);
+}
+
 static struct profile *second_rank_queues(double ms, const char *schedule) {
     struct profile *profile =
         PLANTED(2, 1, 1, STEP("work", 500, ms), STEP("MPI_Barrier", ms - 500, 0));
@@ -135,6 +149,7 @@ int main(void) {
         cmocka_unit_test(a_ranks_own_threads_are_told_from_other_processes),
         cmocka_unit_test(ranks_that_print_much_may_queue_behind_the_launcher),
         cmocka_unit_test(an_mpi_that_yields_does_the_queueing),
+        cmocka_unit_test(a_rank_computes_for_no_longer_than_it_has_a_cpu),
         cmocka_unit_test(another_job_on_one_cpu_is_no_imbalance),
         cmocka_unit_test(cores_that_all_share_do_not_hide_an_imbalance),
         cmocka_unit_test(hosts_that_are_alike_have_the_same_problems),

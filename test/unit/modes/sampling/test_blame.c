@@ -439,6 +439,43 @@ TEST(only_blas_without_kernels_is_called_untuned) {
     assert_blames(tiny, "", "");
 }
 
+TEST(a_tuned_blas_may_not_know_the_processor) {
+    struct profile *profile = RUN(0, 2, {"main", 1000, 1000});
+    add_self_time(profile, "libblis.so.4", "bli_ddgemm_generic_ref", 400);
+    add_self_time(profile, "libblis.so.4", "bli_gemm_ker_var2", 50);
+    assert_blames(profile, "reference_blas  ", "BLIS_ARCH_TYPE");
+}
+
+static struct profile *writing_netcdf(double compressing_ms) {
+    const char *files = METRIC_SAMPLED_FILES;
+    struct profile *profile = RUN(0, 2, {"save", 500, 500, files}, {"save/a.c:3", 500, 500, files},
+                                  {"save/a.c:3/nc_put_vara", 500, 500, files});
+    add_self_time(profile, "libz.so.1", "deflate_slow", compressing_ms);
+    return profile;
+}
+
+TEST(output_may_be_slow_for_its_compression) {
+    assert_blames(writing_netcdf(400), "file_io save a.c:3", "Compress less");
+    assert_blames(writing_netcdf(100), "file_io save a.c:3", "Write less often");
+}
+
+/* Each rank waits for 400 ms in a function that works for 20, of which some are on files. */
+static struct profile *taking_turns(double files_ms) {
+    struct profile *profile =
+        PLANTED(RANKS, 0, 0, STEP("work", 600), STEP("MPI_Barrier", 400, 0, 10, 0.001));
+    const struct row rows[] = {{"save", 20, 20},
+                               {"save", files_ms, files_ms, METRIC_SAMPLED_FILES},
+                               {"save/a.c:9/MPI_Barrier", 400, 400, METRIC_SAMPLED_MPI}};
+    for (size_t i = 0; i < COUNT_OF(rows); i++)
+        add_row(profile, TABLE_USER_STACKS, rows[i]);
+    return profile;
+}
+
+TEST(ranks_may_take_turns_at_a_file) {
+    assert_blames(taking_turns(15), "moving_imbalance save a.c:9", "at the same time");
+    assert_blames(taking_turns(5), "moving_imbalance  ", "Even out the work");
+}
+
 /* The slow rank works for 1000 ms, and the others for 600. */
 static double blas_saving_ms(double ms, double slow_ms) {
     struct profile *profile = RUN(400, 2, {"main", 600, 1000});
@@ -577,6 +614,9 @@ int main(void) {
         cmocka_unit_test(all_of_a_functions_fortran_statements_count_whole),
         cmocka_unit_test(time_on_folders_has_its_own_advice),
         cmocka_unit_test(a_long_title_keeps_its_function_whole),
+        cmocka_unit_test(a_tuned_blas_may_not_know_the_processor),
+        cmocka_unit_test(output_may_be_slow_for_its_compression),
+        cmocka_unit_test(ranks_may_take_turns_at_a_file),
         cmocka_unit_test(a_flush_is_to_be_dropped),
         cmocka_unit_test(work_before_a_wait_is_named_only_if_no_other_can_be_the_cause),
         cmocka_unit_test(a_sleep_shows_through_a_runtime_but_not_through_other_libraries),
