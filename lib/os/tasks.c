@@ -219,7 +219,6 @@ void task_wake_promptly(void) {
     syscall(SYS_sched_setattr, 0, &attributes, 0);
 }
 
-/* Its link to the program is then gone. */
 bool task_read_main_mask(uint64_t *blocked) {
     static const char label[] = "\nSigBlk:";
     char status[2048];
@@ -237,4 +236,5 @@ bool task_read_main_mask(uint64_t *blocked) {
     return line != NULL;
 }
 
+/* Its link to the program is then gone. */
 bool task_main_has_ended(void) { return access("/proc/self/exe", F_OK) != 0 && errno == ENOENT; }

@@ -75,9 +75,18 @@ static void posted_transfers(void) {
         MPI_Request sends[2];
         for (int i = 0; i < 2; i++)
             MPI_Isend(buffer, 1 << 20, MPI_BYTE, !rank, 0, MPI_COMM_WORLD, &sends[i]);
+
+        /* A poll that completes nothing leaves the bytes to the wait. */
+        int done;
+        MPI_Request empty;
+        MPI_Irecv(received, 0, MPI_BYTE, rank, 1, MPI_COMM_WORLD, &empty);
+        MPI_Test(&empty, &done, MPI_STATUS_IGNORE);
+        MPI_Send(buffer, 0, MPI_BYTE, rank, 1, MPI_COMM_WORLD);
+
         for (int i = 0; i < 2; i++)
             MPI_Recv(received, 1 << 20, MPI_BYTE, !rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
         MPI_Waitall(2, sends, (MPI_Status[2]){0});
+        MPI_Wait(&empty, MPI_STATUS_IGNORE);
     }
 
     MPI_Win_free(&window);

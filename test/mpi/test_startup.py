@@ -112,9 +112,11 @@ def test_ranks_that_may_use_tcp_pause_after_the_merge(work, build, env):
     assert [float(seconds) >= 0.02 for seconds in result.stdout.split()] == [True, True]
 
 
-def test_the_merge_leaves_no_stray_message_in_mpis_queue(work, build):
-    assert work.mpirun(2, build("test/mpi/stray_message.c")).stdout == ""
-    assert work.report()["mpi"]["MPI_Send"]["calls"] == 3
+def test_messages_that_are_left_at_the_end_neither_abort_the_job_nor_get_lost(work, build):
+    """Only MPICH 4.1 and later abort, and only MPICH runs the callback."""
+    result = work.mpirun(2, build("test/mpi/stray_message.c"), timeout=30)
+    assert ("received 3" in result.stdout) == (not OPEN_MPI)
+    assert work.report()["mpi"]["MPI_Send"]["calls"] == 4
 
 
 @pytest.mark.skipif(bool(SANITIZE), reason="sanitizers need more address space")

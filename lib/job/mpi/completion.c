@@ -15,7 +15,8 @@ HOT_INLINE int end_one(struct call *call, bool blocks, struct claims *claims, in
             claims_finish(call, claims->first, status, result);
     }
 
-    call_take_posted_bytes(call);
+    if (blocks || (result == MPI_SUCCESS && *flag))
+        call_take_posted_bytes(call);
     return claims_end(call, blocks, result);
 }
 
@@ -80,7 +81,8 @@ HOT_INLINE int end_many(struct call *call, bool blocks, struct claims *claims, i
 
     if (UNLIKELY(statuses.allocated))
         free(statuses.allocated);
-    call_take_posted_bytes(call);
+    if (blocks || (result == MPI_SUCCESS && (flag ? *flag : *completed)))
+        call_take_posted_bytes(call);
     return claims_end(call, blocks, result);
 }
 

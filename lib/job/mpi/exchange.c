@@ -200,38 +200,12 @@ void exchange_end_flushes(void) {
     pthread_mutex_lock(&runtime.lock);
 }
 
-/* A message that the program never receives would have stayed in the network. Our own calls have
- * brought it into MPI's queue, where MPICH's MPI_Finalize would find it and abort. A large one is
- * left alone, since receiving it would read a buffer that its sender may have freed. */
-static void discard_stray_messages(void) {
-#ifndef OPEN_MPI
-    static char discarded[64 << 10];
-    MPI_Status status;
-    int found, bytes;
-
-    while (PMPI(Iprobe)(MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, &found, &status) ==
-               MPI_SUCCESS &&
-           found) {
-        PMPI(Get_count)(&status, MPI_BYTE, &bytes);
-        if ((size_t)bytes > sizeof discarded)
-            return;
-        PMPI(Recv)
-        (discarded, bytes, MPI_BYTE, status.MPI_SOURCE, status.MPI_TAG, MPI_COMM_WORLD, &status);
-    }
-#endif
-}
-
 void exchange_close(void) {
     roll_call_files_remove();
     if (!flushers.size)
         return;
 
     pthread_mutex_unlock(&runtime.lock);
-    PMPI(Barrier)(flushers.comm);
-
-    /* After a late start, older callbacks of the program's are still to run, and may receive. */
-    if (!runtime.joined_late)
-        discard_stray_messages();
     PMPI(Barrier)(flushers.comm);
     ucx_finalize_wait();
     pthread_mutex_lock(&runtime.lock);

@@ -27,6 +27,23 @@ static const char *path = "";
 
 const char *library_path(void) { return SHARED_LOAD(path); }
 
+const char *library_mpich_version(void) {
+    static const char label[] = "MPICH Version:";
+    static char text[MPI_MAX_LIBRARY_VERSION_STRING];
+    int length;
+
+    PMPI(Get_library_version)(text, &length);
+    if (!has_prefix(text, label))
+        return NULL;
+    return text + strlen(label) + strspn(text + strlen(label), " \t");
+}
+
+int library_never_copy(MPI_Comm comm, int key, void *extra, void *from, void *to, int *copied) {
+    (void)comm, (void)key, (void)extra, (void)from, (void)to;
+    *copied = 0;
+    return MPI_SUCCESS;
+}
+
 static void fill_tables(const struct objects *found) {
     SHARED_STORE(path, found->mpi.dlpi_name);
     for (int i = 0; i < FUNCTION_COUNT; i++) {

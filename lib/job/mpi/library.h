@@ -57,3 +57,8 @@ void library_load(void);
 
 /* The path of the library that was found. */
 const char *library_path(void);
+/* What MPICH says of itself, from its version number on. NULL for another MPI. */
+const char *library_mpich_version(void);
+
+/* For our attributes. Open MPI's own function of this kind is a symbol that we do not link. */
+int library_never_copy(MPI_Comm comm, int key, void *extra, void *from, void *to, int *copied);

@@ -9,6 +9,7 @@
 #include "job/mpi/fatal_errors.h"
 #include "job/mpi/records.h"
 #include "job/mpi/redirect.h"
+#include "job/mpi/stray_messages.h"
 #include "job/mpi/targets.h"
 #include "job/mpi/tracked.h"
 #include "job/session/lifecycle.h"
@@ -52,12 +53,6 @@ static int on_finalize(MPI_Comm comm, int key, void *value, void *extra) {
     return MPI_SUCCESS;
 }
 
-static int never_copy(MPI_Comm comm, int key, void *extra, void *from, void *to, int *copied) {
-    (void)comm, (void)key, (void)extra, (void)from, (void)to;
-    *copied = 0;
-    return MPI_SUCCESS;
-}
-
 static void join_world(void) {
     MPI_Group world;
     MPI_Comm parent = MPI_COMM_NULL;
@@ -71,9 +66,11 @@ static void join_world(void) {
     PMPI(Comm_get_parent)(&parent);
     runtime.spawned = parent != MPI_COMM_NULL;
 
-    PMPI(Comm_create_keyval)(never_copy, on_finalize, &key, NULL);
+    PMPI(Comm_create_keyval)(library_never_copy, on_finalize, &key, NULL);
     PMPI(Comm_set_attr)(MPI_COMM_SELF, key, NULL);
     PMPI(Comm_free_keyval)(&key);
+    if (!runtime.joined_late)
+        stray_messages_discard_at_end();
 
     records_find_shared_request();
     PMPI(Comm_group)(MPI_COMM_WORLD, &world);

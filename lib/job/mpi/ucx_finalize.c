@@ -1,7 +1,6 @@
 #include "job/mpi/ucx_finalize.h"
 
 #include "base/hash.h"
-#include "base/text.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -16,16 +15,8 @@ enum { PAUSE_NS = 20000000 };
 static bool can_hang;
 
 static bool library_is_affected(void) {
-    static const char label[] = "MPICH Version:";
-    static char text[MPI_MAX_LIBRARY_VERSION_STRING];
-    int length;
-
-    PMPI(Get_library_version)(text, &length);
-    if (!has_prefix(text, label) || !strstr(text, "ch4:ucx"))
-        return false;
-
-    const char *version = text + strlen(label);
-    return strverscmp(version + strspn(version, " \t"), "4.2") < 0;
+    const char *version = library_mpich_version();
+    return version && strstr(version, "ch4:ucx") && strverscmp(version, "4.2") < 0;
 }
 
 void ucx_finalize_prepare(MPI_Comm own) {
@@ -44,6 +35,8 @@ void ucx_finalize_prepare(MPI_Comm own) {
     /* Shared memory, which is the default within a host, needs no acknowledgement. */
     can_hang = spans_hosts || most[CHOOSES_TRANSPORT];
 }
+
+bool ucx_finalize_can_hang(void) { return can_hang; }
 
 void ucx_finalize_wait(void) {
     struct timespec rest = {.tv_nsec = PAUSE_NS};

@@ -10,6 +10,8 @@
 
 /* Collective, on our private communicator when it is new. */
 void ucx_finalize_prepare(MPI_Comm own);
+/* If so, no MPI call may follow the wait. */
+bool ucx_finalize_can_hang(void);
 /* After the ranks' last meeting. That must send both ways, as MPI_Allreduce does and MPI_Barrier
  * does not: a rank that has sent a peer nothing does not stay to answer it. */
 void ucx_finalize_wait(void);

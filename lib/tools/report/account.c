@@ -42,12 +42,15 @@ static void split_polling(struct account *account, const struct summary *summary
         account_split(account, &polling, ns);
 }
 
-/* A rank cannot have computed for longer than all its threads had a CPU. */
+/* A rank cannot have computed for longer than all its threads had a CPU. What it did not spend in
+ * the queue for one, it was blocked. */
 static void split_time_off_cpu(struct account *account, const struct summary *summary) {
     const double least_share = 0.05; /* The CPU time is not counted over exactly the same run. */
-    profile_number cpu_ns =
-        account->run_ns * usage_of(summary, METRIC_CPU).avg / usage_of(summary, METRIC_WATCHED).avg;
-    profile_number ns = account->parts[0].ns - cpu_ns;
+    profile_number scale = account->run_ns / usage_of(summary, METRIC_WATCHED).avg;
+    profile_number cpu_ns = scale * usage_of(summary, METRIC_CPU).avg;
+    profile_number queued_ns = scale * spread_or_zero(usage_of(summary, METRIC_QUEUED).avg);
+
+    profile_number ns = fminl(account->parts[0].ns - cpu_ns, account->run_ns - cpu_ns - queued_ns);
     if (ns > least_share * account->run_ns)
         account_split(account, &account_asleep, ns);
 }

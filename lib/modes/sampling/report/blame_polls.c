@@ -26,7 +26,7 @@ static const char *const counter_calls[] = {"MPI_Fetch_and_op", "MPI_Get_accumul
                                             "MPI_Compare_and_swap", "*ARMCI_Rmw", NULL};
 
 static const char *const clock_calls[] = {
-    "reading the clock", "clock_gettime", "gettimeofday", "time", "clock", "*_clock::now*", NULL};
+    "*vdso*", "clock_gettime", "gettimeofday", "time", "clock", "*_clock::now*", NULL};
 
 static bool is_beneath(const struct profile_node *nodes, uint32_t row, const char *const *calls) {
     for (row = nodes[row].parent; row != PROFILE_NONE; row = nodes[row].parent) {
@@ -37,15 +37,14 @@ static bool is_beneath(const struct profile_node *nodes, uint32_t row, const cha
     return false;
 }
 
-/* The measure's time in those calls, in a table of stacks. */
-static profile_number time_in(const struct measure *measure, const char *table_name,
+/* The measure's time in those calls, beneath a row of a table of stacks. */
+static profile_number time_in(const struct measure *measure, uint32_t top,
                               const char *const *calls) {
     const struct profile *profile = measure->diagnosis->profile;
     const struct profile_node *nodes = profile->nodes.items;
-    uint32_t table = code_table(measure->diagnosis->summary, table_name);
     profile_number ns = 0;
 
-    for (uint32_t row = table; row != PROFILE_NONE; row = profile_walk(profile, table, row)) {
+    for (uint32_t row = top; row != PROFILE_NONE; row = profile_walk(profile, top, row)) {
         if (patterns_match(calls, nodes[row].name) && !is_beneath(nodes, row, calls))
             ns += measure_at(measure, row);
     }
@@ -92,8 +91,9 @@ void blame_missing_progress(struct diagnosis *diagnosis, struct finding *finding
 
     /* The slow ranks spend less than the average there. */
     struct measure measure = measure_of(diagnosis, METRIC_SAMPLED, finding);
-    profile_number armci_ns = -time_in(&measure, TABLE_STACKS, armci_calls);
-    profile_number passive_ns = -time_in(&measure, TABLE_STACKS, passive_calls);
+    uint32_t stacks = code_table(diagnosis->summary, TABLE_STACKS);
+    profile_number armci_ns = -time_in(&measure, stacks, armci_calls);
+    profile_number passive_ns = -time_in(&measure, stacks, passive_calls);
     bool is_armci = armci_ns >= finding->saving_ns / 2;
     if (!is_armci && passive_ns < finding->saving_ns / 2)
         return;
@@ -104,9 +104,30 @@ void blame_missing_progress(struct diagnosis *diagnosis, struct finding *finding
     advise_progress(finding, is_armci);
 }
 
+/* The row of TABLE_STACKS that the loop around a poll is taken to lie beneath: a few callers up
+ * from the poll that has most samples. */
+static uint32_t loop_around(struct diagnosis *diagnosis, const char *poll) {
+    enum { CALLERS = 3 };
+    const struct profile *profile = diagnosis->profile;
+    const struct profile_node *nodes = profile->nodes.items;
+    struct measure measure = measure_of(diagnosis, METRIC_SAMPLED, NULL);
+    uint32_t table = code_table(diagnosis->summary, TABLE_STACKS), best = PROFILE_NONE;
+
+    for (uint32_t row = table; row != PROFILE_NONE; row = profile_walk(profile, table, row)) {
+        if (strcmp(nodes[row].name, poll) == 0 &&
+            measure_at(&measure, row) > measure_at(&measure, best))
+            best = row;
+    }
+
+    for (int i = 0; best != PROFILE_NONE && i < CALLERS && nodes[best].parent != table; i++)
+        best = nodes[best].parent;
+    return best;
+}
+
 void blame_timed_polls(struct diagnosis *diagnosis, struct finding *finding) {
-    struct measure measure = measure_of(diagnosis, METRIC_SAMPLED_WORK, NULL);
-    profile_number ns = time_in(&measure, TABLE_USER_STACKS, clock_calls);
+    struct measure measure = measure_of(diagnosis, METRIC_SAMPLED, NULL);
+    uint32_t loop = loop_around(diagnosis, diagnosis->profile->nodes.items[finding->node].name);
+    profile_number ns = time_in(&measure, loop, clock_calls);
     if (ns < finding->saving_ns / 2 || !blame_is_certain(diagnosis, ns / 2, ns))
         return;
 

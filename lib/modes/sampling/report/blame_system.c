@@ -202,7 +202,8 @@ void blame_atomics(struct diagnosis *diagnosis) {
             .use = SYSTEM_ATOMIC,
             .needed_share = 0.1,
             .name = "Updating shared values atomically",
-            .advice = "Let each thread add into a copy of its own, as a reduction clause does, and "
-                      "combine them once. Or run more ranks, with one thread and no atomics",
+            .advice = "If they add up values, let each thread add into a copy of its own, as a "
+                      "reduction clause does. If they count references, as shared_ptr does, pass "
+                      "it by reference",
         });
 }

@@ -21,15 +21,18 @@ static profile_number p2p_transfer_ns(const struct diagnosis *diagnosis) {
 /* A few polls for each message are how a program receives. Its messages then cost their time. */
 static bool receives_by_polling(const struct diagnosis *diagnosis) {
     const struct profile *profile = diagnosis->profile;
-    struct calls polls = {0};
+    profile_number polls = 0, messages = 0;
+
     for (uint32_t node = PROFILE_ROOT; node != PROFILE_NONE;
          node = profile_walk(profile, PROFILE_ROOT, node)) {
-        if (diagnosis->roles[node] == ROLE_POLLING)
-            diagnosis_add_calls(diagnosis, &polls, node);
+        if (diagnosis->roles[node] == ROLE_POLLING) {
+            polls += spread_or_zero(diagnosis_calls(diagnosis, node).sum);
+            messages +=
+                traffic_at(&diagnosis->summary->traffic, node)->values[P2P_MESSAGES_RECEIVED];
+        }
     }
 
-    const struct traffic *traffic = traffic_at(&diagnosis->summary->traffic, PROFILE_ROOT);
-    return polls.count * diagnosis->summary->ranks < 10.0L * traffic->values[P2P_MESSAGES_RECEIVED];
+    return polls < 10 * messages;
 }
 
 static profile_number unexplained_p2p_ns(const struct diagnosis *diagnosis) {
