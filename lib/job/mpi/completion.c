@@ -4,7 +4,8 @@
 /* A call that completes at most one request. `flag` and `index` are its outputs, if it has them. */
 HOT_INLINE int end_one(struct call *call, bool blocks, struct claims *claims, int result,
                        const int *flag, const int *index, const MPI_Status *status) {
-    WATCHED(watch_tested(call, result != MPI_SUCCESS || !flag || *flag, false));
+    bool ends_wait = result != MPI_SUCCESS || !flag || *flag;
+    WATCHED(watch_tested(call, ends_wait, false));
 
     /* After an error the outputs may be unset, unless the error is the request's own. */
     bool done = claims->first && (LIKELY(result == MPI_SUCCESS) || claims_request_failed(result)) &&
@@ -15,7 +16,7 @@ HOT_INLINE int end_one(struct call *call, bool blocks, struct claims *claims, in
             claims_finish(call, claims->first, status, result);
     }
 
-    if (blocks || (result == MPI_SUCCESS && *flag))
+    if (ends_wait)
         call_take_posted_bytes(call);
     return claims_end(call, blocks, result);
 }
@@ -65,8 +66,9 @@ DEFINE_COMPLETE_MANY(complete_many_general, false, true)
 HOT_INLINE int end_many(struct call *call, bool blocks, struct claims *claims, int result,
                         const int *flag, const int *completed, const int *indices,
                         struct statuses statuses) {
-    WATCHED(
-        watch_tested(call, result != MPI_SUCCESS || blocks || (flag ? *flag : *completed), flag));
+    const int *outcome = flag ? flag : completed;
+    bool ends_wait = result != MPI_SUCCESS || blocks || (outcome && *outcome);
+    WATCHED(watch_tested(call, ends_wait, flag));
 
     if (!flag && !completed && LIKELY(result == MPI_SUCCESS && statuses.filled)) {
         for (; claims->first; claims_release_first(call, claims))
@@ -81,7 +83,7 @@ HOT_INLINE int end_many(struct call *call, bool blocks, struct claims *claims, i
 
     if (UNLIKELY(statuses.allocated))
         free(statuses.allocated);
-    if (blocks || (result == MPI_SUCCESS && (flag ? *flag : *completed)))
+    if (ends_wait)
         call_take_posted_bytes(call);
     return claims_end(call, blocks, result);
 }
