@@ -23,7 +23,8 @@ def own_findings(run):
 def test_the_bins_and_the_account_add_up_to_the_totals(work, build, browse):
     run = run_phases(work, build, "steady")
     parts = {part["part"]: part["share"] for part in run["account"]}
-    assert list(parts) == ["computing", "mpi_waiting", "mpi_transfer", "queueing"]
+    assert list(parts) == ["computing", "mpi_waiting", "mpi_transfer", "queueing", "asleep"]
+    assert parts["asleep"] > parts["computing"]  # No sample names this sleep, but it takes no CPU.
     assert sum(parts.values()) == pytest.approx(1)
 
     timeline = run["timeline"]
@@ -40,7 +41,7 @@ def test_the_bins_and_the_account_add_up_to_the_totals(work, build, browse):
         ["report", "run.cali"],
         'return [texts("#timeline text"), texts("#account .legend span"), texts("#stacks h2")]',
     )
-    assert {"rank 0", "rank 1"} <= set(seen[0]) and len(seen[1]) == 4
+    assert {"rank 0", "rank 1"} <= set(seen[0]) and len(seen[1]) == len(parts)
     assert seen[2] == ["Where the time goes"] or not run["sampling"]["top_down"]
 
 
