@@ -228,7 +228,9 @@ bool task_read_main_mask(uint64_t *blocked) {
 
     long length = syscall(SYS_read, file, status, sizeof status - 1);
     syscall(SYS_close, file);
-    status[length > 0 ? length : 0] = '\0';
+    length = length > 0 ? length : 0;
+    status[length] = '\0';
+    file_count_own((uint64_t)length, 0);
 
     const char *line = strstr(status, label);
     if (line)

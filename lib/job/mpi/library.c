@@ -38,10 +38,17 @@ const char *library_mpich_version(void) {
     return text + strlen(label) + strspn(text + strlen(label), " \t");
 }
 
-int library_never_copy(MPI_Comm comm, int key, void *extra, void *from, void *to, int *copied) {
+static int never_copy(MPI_Comm comm, int key, void *extra, void *from, void *to, int *copied) {
     (void)comm, (void)key, (void)extra, (void)from, (void)to;
     *copied = 0;
     return MPI_SUCCESS;
+}
+
+void library_call_on_free(MPI_Comm comm, MPI_Comm_delete_attr_function *function) {
+    int key;
+    PMPI(Comm_create_keyval)(never_copy, function, &key, NULL);
+    PMPI(Comm_set_attr)(comm, key, NULL);
+    PMPI(Comm_free_keyval)(&key);
 }
 
 static void fill_tables(const struct objects *found) {

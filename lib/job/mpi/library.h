@@ -60,5 +60,5 @@ const char *library_path(void);
 /* What MPICH says of itself, from its version number on. NULL for another MPI. */
 const char *library_mpich_version(void);
 
-/* For our attributes. Open MPI's own function of this kind is a symbol that we do not link. */
-int library_never_copy(MPI_Comm comm, int key, void *extra, void *from, void *to, int *copied);
+/* Has MPI call the function as it frees the communicator, after those of any later attributes. */
+void library_call_on_free(MPI_Comm comm, MPI_Comm_delete_attr_function *function);

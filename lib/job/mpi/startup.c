@@ -56,7 +56,7 @@ static int on_finalize(MPI_Comm comm, int key, void *value, void *extra) {
 static void join_world(void) {
     MPI_Group world;
     MPI_Comm parent = MPI_COMM_NULL;
-    int level = MPI_THREAD_MULTIPLE, key;
+    int level = MPI_THREAD_MULTIPLE;
 
     PMPI(Query_thread)(&level);
     if (level == MPI_THREAD_MULTIPLE)
@@ -66,9 +66,7 @@ static void join_world(void) {
     PMPI(Comm_get_parent)(&parent);
     runtime.spawned = parent != MPI_COMM_NULL;
 
-    PMPI(Comm_create_keyval)(library_never_copy, on_finalize, &key, NULL);
-    PMPI(Comm_set_attr)(MPI_COMM_SELF, key, NULL);
-    PMPI(Comm_free_keyval)(&key);
+    library_call_on_free(MPI_COMM_SELF, on_finalize);
     if (!runtime.joined_late)
         stray_messages_discard_at_end();
 

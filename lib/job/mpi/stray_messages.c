@@ -21,11 +21,6 @@ static int discard_messages(MPI_Comm comm, int key, void *value, void *extra) {
 
 void stray_messages_discard_at_end(void) {
     const char *version = library_mpich_version();
-    if (!version || strverscmp(version, "4.1") < 0)
-        return;
-
-    int key;
-    PMPI(Comm_create_keyval)(library_never_copy, discard_messages, &key, NULL);
-    PMPI(Comm_set_attr)(MPI_COMM_WORLD, key, NULL);
-    PMPI(Comm_free_keyval)(&key);
+    if (version && strverscmp(version, "4.1") >= 0)
+        library_call_on_free(MPI_COMM_WORLD, discard_messages);
 }

@@ -46,9 +46,9 @@ static void split_polling(struct account *account, const struct summary *summary
  * the queue for one, it was blocked. */
 static void split_time_off_cpu(struct account *account, const struct summary *summary) {
     const double least_share = 0.05; /* The CPU time is not counted over exactly the same run. */
-    profile_number scale = account->run_ns / usage_of(summary, METRIC_WATCHED).avg;
-    profile_number cpu_ns = scale * usage_of(summary, METRIC_CPU).avg;
-    profile_number queued_ns = scale * spread_or_zero(usage_of(summary, METRIC_QUEUED).avg);
+    profile_number cpu_ns = account->run_ns * usage_share_of_time(summary, METRIC_CPU);
+    profile_number queued_ns =
+        account->run_ns * spread_or_zero(usage_share_of_time(summary, METRIC_QUEUED));
 
     profile_number ns = fminl(account->parts[0].ns - cpu_ns, account->run_ns - cpu_ns - queued_ns);
     if (ns > least_share * account->run_ns)

@@ -68,8 +68,12 @@ static profile_number in_system_ns(const struct summary *summary, uint32_t top) 
 
     for (uint32_t row = top; row != PROFILE_NONE; row = profile_walk(profile, top, row)) {
         const struct profile_node *node = &profile->nodes.items[row];
-        if (strcmp(node->attribute, ATTRIBUTE_LIBRARY_CALL) == 0 && system_use_of(node->name) &&
-            system_use_of(node->name) != SYSTEM_ON_FOLDERS)
+        if (strcmp(node->attribute, ATTRIBUTE_LIBRARY_CALL) != 0)
+            continue;
+
+        /* Time on folders is left out with that on files. */
+        enum system_use use = system_use_of(node->name);
+        if (use != SYSTEM_UNUSED && use != SYSTEM_ON_FOLDERS)
             ns += all_serial_ns(summary, row);
     }
 

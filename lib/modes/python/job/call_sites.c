@@ -50,11 +50,12 @@ struct frame_line {
 
 /* Keeps a frame's two answers apart from each other, and from the line that samples remember. */
 static uint64_t key_of_answer(uint64_t key, uint64_t caller, bool is_go_between) {
-    return key ? hash_combine(hash_combine(key, python_role_of(caller)), is_go_between) : 0;
+    return hash_combine(hash_combine(key, python_role_of(caller)), is_go_between);
 }
 
+/* Unless it `is_innermost`, a go-between may get no line: finding one hashes its names. */
 static struct frame_line line_of(struct reads *reads, const struct python_frame *frame,
-                                 uint64_t caller) {
+                                 uint64_t caller, bool is_innermost) {
     uint64_t key = reads->own_thread ? place_key(reads, frame) : 0, line;
     for (int answer = 0; key && answer < 2; answer++) {
         if (library_lines_find(key_of_answer(key, caller, answer), &line))
@@ -68,8 +69,9 @@ static struct frame_line line_of(struct reads *reads, const struct python_frame 
         return (struct frame_line){0};
 
     SHARED_STORE(layout_is_confirmed, true);
-    struct frame_line found = {scripts_code(place.function, place.file, place.line),
-                               is_go_between(&place, caller)};
+    struct frame_line found = {.is_go_between = is_go_between(&place, caller)};
+    if (key || is_innermost || !found.is_go_between)
+        found.line = scripts_code(place.function, place.file, place.line);
     if (key)
         library_lines_add(key_of_answer(key, caller, found.is_go_between), &place, found.line);
     return found;
@@ -77,7 +79,6 @@ static struct frame_line line_of(struct reads *reads, const struct python_frame 
 
 /* The innermost line that is no go-between, or else the innermost of all. 0 if there is none. */
 static uint64_t find_line(uint64_t caller) {
-    enum { FETCHED_TOGETHER = 7 };
     struct reads reads;
     struct python_chain chain;
     reads_begin(&reads, may_load_directly() ? 0 : own_thread());
@@ -97,7 +98,7 @@ static uint64_t find_line(uint64_t caller) {
             places_fetch_code(&reads, frames, count);
 
         for (size_t i = 0; i < count; i++) {
-            struct frame_line found = line_of(&reads, &frames[i], caller);
+            struct frame_line found = line_of(&reads, &frames[i], caller, !innermost);
             if (!innermost)
                 innermost = found.line;
             if (!found.line || found.is_go_between)

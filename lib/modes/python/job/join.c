@@ -5,7 +5,7 @@
 #include "os/tasks.h"
 
 /* More than a sample keeps, since the innermost may be inside an MPI call and be left out. */
-enum { FRAME_LIMIT = 160, FETCHED_TOGETHER = 7 };
+enum { FRAME_LIMIT = 160 };
 
 /* The code of a frame that is not shown. It is still listed, to be paired with its native call. */
 enum { HIDDEN = 0 };

@@ -17,6 +17,8 @@ static inline bool place_is_import(const struct python_place *place) {
     return has_prefix(place->file, "<frozen importlib._bootstrap");
 }
 
+enum { FETCHED_TOGETHER = 7 }; /* Frames whose objects fit in one fetch. */
+
 /* These two fetch what place_read will need for the frames, each in one system call. The second
  * may be given fewer frames than the first. */
 void places_fetch_code(struct reads *reads, const struct python_frame *frames, size_t count);

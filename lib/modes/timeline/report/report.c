@@ -10,25 +10,20 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* A total's average, as a share of the time in which it was counted. NaN if it is not known. */
-static double share_of_time(const struct summary *summary, const char *metric) {
-    profile_number watched_ns = usage_of(summary, METRIC_WATCHED).avg;
-    return watched_ns > 0 ? (double)(usage_of(summary, metric).avg / watched_ns) : NAN;
-}
-
 static void add_to_account(struct account *account, const struct summary *summary) {
     bool ignored = false; /* Without the bins, the whole run's proportions do. */
     struct timeline *timeline = timeline_read(summary, &ignored);
     double in_mpi = timeline ? timeline_queueing_in_mpi(timeline) : summary->mpi_share;
     free(timeline);
 
-    account_add_queueing(account, summary, share_of_time(summary, METRIC_QUEUED), in_mpi);
+    account_add_queueing(account, summary, usage_share_of_time(summary, METRIC_QUEUED), in_mpi);
 }
 
 /* Other modes learn of queueing only as a run ends. */
 static void notice_crowding_of_unfinished_run(struct diagnosis *diagnosis) {
     if (!run_is_complete(diagnosis->profile))
-        diagnosis->crowded |= share_of_time(diagnosis->summary, METRIC_QUEUED) >= CROWDED_QUEUEING;
+        diagnosis->crowded |=
+            usage_share_of_time(diagnosis->summary, METRIC_QUEUED) >= CROWDED_QUEUEING;
 }
 
 /* 0 if the run has no uneven start. */
@@ -75,7 +70,7 @@ static void add_figures(struct figures *figures, const struct summary *summary) 
     add_startup(figures, summary);
     add_peak_memory(figures, summary);
 
-    double cores = share_of_time(summary, METRIC_CPU);
+    double cores = usage_share_of_time(summary, METRIC_CPU);
     if (!isnan(cores))
         text_printf(page_figure(figures, "CPU use"), "%.0f%% of a core%s", 100 * cores,
                     summary->ranks > 1 ? " for each rank" : "");
@@ -152,7 +147,7 @@ static void write_json(struct json_stream *json, const struct summary *summary,
         json_stream_close(json, '}');
     }
 
-    json_stream_number(json, "cpu_use", share_of_time(summary, METRIC_CPU));
+    json_stream_number(json, "cpu_use", usage_share_of_time(summary, METRIC_CPU));
 
     struct timeline *timeline = timeline_read(summary, &json->scratch.failed);
     if (timeline)

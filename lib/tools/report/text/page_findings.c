@@ -20,7 +20,8 @@ static void add_headline(struct page *page, const struct findings *findings, uin
         text_printf(&saving, " (%.0Lf%%)", 100 * finding->saving_ns / findings->run_ns);
     }
 
-    size_t room = page_width_less(page, sizeof "1. : " - 1 + saving.length);
+    size_t room = page_width_less(page, saving.length ? sizeof "1. : " - 1 + saving.length
+                                                      : sizeof "1. " - 1);
     finding_add_title(&title, finding, profile, room);
 
     /* Rather than cut a function's name, the saving goes on a line of its own. */
