@@ -1,6 +1,7 @@
 """No correct program is said to hang or to mismatch, whenever it is looked at."""
 
 import contextlib
+import itertools
 import os
 import signal
 import time
@@ -72,6 +73,9 @@ def test_waits_that_can_end(work, program):
     jobs = [start(work, program, case) for case in reasons]
     unseen = dict(reasons)
 
+    # "uneven" shows its reason in only a part of each step, so looks must not keep in step with it.
+    pauses = itertools.cycle([0.05, 0.2, 0.45])
+
     deadline, patience_ends = time.monotonic() + 60, None
     while unseen or time.monotonic() < patience_ends:
         for case, reason in reasons.items():
@@ -83,7 +87,7 @@ def test_waits_that_can_end(work, program):
         if patience_ends is None and "thread" not in unseen:
             patience_ends = time.monotonic() + PATIENCE_SECONDS
         assert time.monotonic() < deadline, unseen
-        time.sleep(0.2)
+        time.sleep(next(pauses))
 
     (work / "go").touch()
     for case, job in zip(reasons, jobs, strict=True):
