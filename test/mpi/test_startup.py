@@ -2,7 +2,16 @@
 
 import pytest
 from endings import ENDINGS, assert_has_the_work, each_with, names, runs, states, wait_for_death
-from harness import FULL, MPI_VERSION, MPIEXEC, OPEN_MPI, RANKTAP, SANITIZE, mpi_calls
+from harness import (
+    FULL,
+    MPI_VERSION,
+    MPIEXEC,
+    OPEN_MPI,
+    RANKTAP,
+    SANITIZE,
+    mpi_calls,
+    timing_may_disturb,
+)
 
 ALONE = FULL + ",aggregate_across_ranks=false"
 TYPO = "spot(output=run.cali,profile.mpi,comm.stats,mpi.inclde=x)"
@@ -117,6 +126,13 @@ def test_messages_that_are_left_at_the_end_neither_abort_the_job_nor_get_lost(wo
     result = work.mpirun(2, build("test/mpi/stray_message.c"), timeout=30)
     assert ("received 3" in result.stdout) == (not OPEN_MPI)
     assert work.report()["mpi"]["MPI_Send"]["calls"] == 4
+
+
+@pytest.mark.skipif(OPEN_MPI, reason="Open MPI writes to the buffer without ranktap too")
+@timing_may_disturb
+def test_the_merge_completes_no_receive_that_was_abandoned(work, build):
+    work.mpirun(2, build("test/mpi/abandoned_receive.c"), timeout=30)
+    assert work.report()["mpi"]["MPI_Send"]["calls"] == 7
 
 
 @pytest.mark.skipif(bool(SANITIZE), reason="sanitizers need more address space")

@@ -2,6 +2,7 @@
 
 #include "job/core/instances.h"
 #include "job/core/job_mode.h"
+#include "job/mpi/abandoned_receives.h"
 #include "job/mpi/call.h"
 #include "job/mpi/communicators.h"
 #include "job/mpi/error_handlers.h"
@@ -18,6 +19,8 @@
 
 #include <stdlib.h>
 #include <unistd.h>
+
+static int open_sessions;
 
 static void begin_job(MPI_Group world, enum job_phase phase) {
     static char version[MPI_MAX_LIBRARY_VERSION_STRING];
@@ -43,6 +46,8 @@ static int on_finalize(MPI_Comm comm, int key, void *value, void *extra) {
     (void)comm, (void)key, (void)value, (void)extra;
     if (runtime_enter(&guard)) {
         watch_end_job();
+        if (!open_sessions) /* Their requests outlive MPI_Finalize. */
+            abandoned_receives_cancel();
         exchange_end_flushes();
         lifecycle_job_ending();
         exchange_close();
@@ -264,8 +269,6 @@ int wrap_Pcontrol(const int level) {
 
 /* Starting a session is not collective, so its ranks never wait for each other: each writes a file
  * when it exits, and the last one merges them. MPI_Init, if it is called too, takes over. */
-static int open_sessions;
-
 int wrap_Session_init(MPI_Info info, MPI_Errhandler handler, MPI_Session *session) {
     bool wanted = before_start(false);
     struct call call = CALL_BEGIN(Session_init);

@@ -11,6 +11,7 @@
 
 /* Messages and files may have the same handles as requests. */
 #define REQUEST_KEY(handle) ((uint64_t)(uintptr_t)(handle) << 1)
+#define REQUEST_OF_KEY(key) ((MPI_Request)(uintptr_t)((key) >> 1))
 #define OTHER_KEY(handle) (REQUEST_KEY(handle) | 1)
 
 enum tracked_kind {

@@ -1,0 +1,8 @@
+/* Keeps the merge from completing a receive that the program never waited for.
+ *
+ * Its buffer may be gone: mpi4py frees that of a request that is dropped. MPICH's own MPI_Finalize
+ * takes in no more messages, so such a program works, until the merge's calls take them in. */
+#pragma once
+
+/* For MPI_Finalize, once the program can complete no request. */
+void abandoned_receives_cancel(void);
