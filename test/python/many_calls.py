@@ -1,5 +1,6 @@
-"""Does little but call MPI, on a thread, where each call's line costs most to find."""
+"""Does little but call MPI, on a thread. Prints what count_copies.c has counted, if it is there."""
 
+import ctypes
 import threading
 
 from tiny_mpi import mpi, start, world
@@ -7,7 +8,7 @@ from tiny_mpi import mpi, start, world
 
 def calls():
     for _ in range(150000):
-        mpi.MPI_Barrier(world)
+        mpi.MPI_Barrier(world)  # line: calls
 
 
 start()
@@ -15,3 +16,6 @@ thread = threading.Thread(target=calls)
 thread.start()
 thread.join()
 mpi.MPI_Finalize()
+
+if hasattr(mpi, "copies"):
+    print(ctypes.c_long.in_dll(mpi, "copies").value)

@@ -39,10 +39,10 @@ def line_of(source, mark):
 def run_script(work, build):
     library = build("test/python/native.c", ("-shared", "-fPIC"))
 
-    def run(python, options, script, *arguments, status=0):
+    def run(python, options, script, *arguments, **more):
         command = [RANKTAP, "run", "-c", f"spot(output=run.cali,{options})", "--"]
         command += [python, "-B", HERE / script, library, *arguments]
-        return work.mpirun(1, *command, config=None, status=status, timeout=60)
+        return work.mpirun(1, *command, config=None, timeout=60, **more)
 
     return run
 
@@ -152,7 +152,7 @@ def test_a_killed_job_keeps_its_names(work, run_script):
 @pytest.mark.alone
 @timing_may_disturb
 def test_the_cost_of_finding_lines_is_reported(work, run_script):
-    run_script(DEBIAN, "diagnose", "many_calls.py")
+    run_script(DEBIAN, "diagnose,mpi.callsites=2", "many_calls.py")
     run = work.report()
     assert list(sites_of(run, "MPI_Barrier").values()) == [150000]
 
@@ -191,8 +191,21 @@ def test_an_installed_function_keeps_its_lines_apart(work, run_script, python):
     assert (own["function"], own["mostly_in"]) == ("<module>", "take_turns")
 
 
-def test_file_calls_need_no_call_sites_to_find_their_line_quickly(work, build):
-    counter = build("test/python/count_copies.c", ("-shared", "-fPIC", "-ldl"), "cc")
+@pytest.fixture
+def counter(build):
+    return build("test/python/count_copies.c", ("-shared", "-fPIC", "-ldl"), "cc")
+
+
+@each_python
+def test_a_thread_finds_its_line_without_the_kernel(work, run_script, counter, python):
+    result = run_script(python, "mpi.callsites", "many_calls.py", env={"LD_PRELOAD": counter})
+    assert int(result.stdout) < 500
+
+    site = f"calls {line_of('many_calls.py', 'calls')}"
+    assert sites_of(work.report(), "MPI_Barrier") == {(site,): 150000}
+
+
+def test_file_calls_need_no_call_sites_to_find_their_line_quickly(work, counter):
     config = "spot(output=run.cali,profile.io)"
     command = [RANKTAP, "run", "-c", config, DEBIAN, "-B", HERE / "small_writes.py"]
     assert 0 < int(work.run(command, env={"LD_PRELOAD": counter}).stdout) < 500

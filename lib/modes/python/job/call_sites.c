@@ -6,30 +6,21 @@
 #include "modes/python/job/join.h"
 #include "modes/python/job/known_lines.h"
 #include "modes/python/job/library_lines.h"
+#include "modes/python/job/own_frames.h"
 #include "modes/python/job/places.h"
-#include "os/tasks.h"
 #include "os/unwind.h"
 
 /* Whether the kernel's copies have once led to a line, which confirms the version's layout. */
 static bool layout_is_confirmed;
 
-static pid_t own_thread(void) {
-    static THREAD_LOCAL pid_t id; /* A forked child records nothing, so this is never stale. */
-    if (!id)
-        id = thread_id();
-    return id;
+static enum frames_permit take_permit(void) {
+    return SHARED_LOAD(layout_is_confirmed) ? own_frames_take_permit() : PERMIT_NONE;
 }
 
-/* A thread that has called out of Python has a whole chain of frames, each of which keeps its code
- * alive, and only that thread can change the chain. The exception is the interpreter's shutdown, in
- * which the main thread frees the others' frames under them. */
-static bool may_load_directly(void) {
-    static pid_t main_thread;
-    if (!SHARED_LOAD(main_thread))
-        SHARED_STORE(main_thread, getpid());
-
-    return SHARED_LOAD(layout_is_confirmed) && own_thread() == SHARED_LOAD(main_thread) &&
-           python_is_loaded() && python.is_running();
+static bool begin_chain(struct python_chain *chain, struct reads *reads,
+                        enum frames_permit permit) {
+    reads_begin(reads, permit == PERMIT_NONE ? own_frames_thread() : 0);
+    return python_is_loaded() && chain_from_state(chain, reads, (uintptr_t)python.own_state());
 }
 
 /* Whether a line only passes the call on: one of mpi4py's, or of the machinery that imports it. */
@@ -78,11 +69,10 @@ static struct frame_line line_of(struct reads *reads, const struct python_frame 
 }
 
 /* The innermost line that is no go-between, or else the innermost of all. 0 if there is none. */
-static uint64_t find_line(uint64_t caller) {
+static uint64_t find_line(uint64_t caller, enum frames_permit permit) {
     struct reads reads;
     struct python_chain chain;
-    reads_begin(&reads, may_load_directly() ? 0 : own_thread());
-    if (!python_is_loaded() || !chain_from_state(&chain, &reads, (uintptr_t)python.own_state()))
+    if (!begin_chain(&chain, &reads, permit))
         return 0;
 
     /* The first frame is usually the one. Otherwise the kernel copies several in one call. */
@@ -104,8 +94,8 @@ static uint64_t find_line(uint64_t caller) {
             if (!found.line || found.is_go_between)
                 continue;
 
-            if (!reads.own_thread && chain.steps == 1)
-                known_lines_add((uintptr_t)python.own_state(), found.line);
+            if (permit != PERMIT_NONE && chain.steps == 1)
+                known_lines_add(permit, (uintptr_t)python.own_state(), found.line);
             return found.line;
         }
     }
@@ -127,7 +117,7 @@ static void walk_from_here(struct script_stack *stack, uintptr_t floor) {
 
     stack->is_lost = !stack->is_cut && unwind_is_lost(&walk);
     if (stack->count)
-        python_join(stack, own_thread());
+        python_join(stack, own_frames_thread());
 }
 
 /* The frames from `first` outwards. Without one, from the first frame outside Fortran's binding. */
@@ -153,9 +143,16 @@ static uintptr_t *binding_slot(uintptr_t address) {
 }
 
 uint64_t python_recall_site(const void *caller) {
-    if (SHARED_LOAD(*binding_slot((uintptr_t)caller)) != (uintptr_t)caller || !may_load_directly())
+    if (SHARED_LOAD(*binding_slot((uintptr_t)caller)) != (uintptr_t)caller)
         return 0;
-    return known_lines_find((uintptr_t)python.own_state());
+
+    enum frames_permit permit = take_permit();
+    if (permit == PERMIT_NONE)
+        return 0;
+
+    uint64_t line = known_lines_find(permit, (uintptr_t)python.own_state());
+    own_frames_return_permit(permit);
+    return line;
 }
 
 uint32_t python_find_site(const void *return_address, const void *stack, uint64_t *codes,
@@ -167,30 +164,38 @@ uint32_t python_find_site(const void *return_address, const void *stack, uint64_
 
     SHARED_STORE(*binding_slot(address), address);
 
+    enum frames_permit permit = take_permit();
+    uint64_t line = find_line(caller, permit);
+    own_frames_return_permit(permit);
+
     /* mpi4py calls MPI_Finalize when Python has ended. The site is then the binding. */
-    uint64_t line = find_line(caller);
     codes[0] = line ? line : caller;
 
     uint32_t count = line && depth > 1 ? find_frames(line, stack, codes, depth) : 0;
     return count ? count : 1;
 }
 
-uint64_t python_position(void) {
+static uint64_t hash_frames(enum frames_permit permit) {
     enum { FRAMES = 12 };
-
-    /* Without call sites nothing else would confirm it, and each frame would cost a system call. */
-    if (!SHARED_LOAD(layout_is_confirmed))
-        find_line(0);
-
     struct reads reads;
     struct python_chain chain;
-    reads_begin(&reads, may_load_directly() ? 0 : own_thread());
-    if (!python_is_loaded() || !chain_from_state(&chain, &reads, (uintptr_t)python.own_state()))
+    if (!begin_chain(&chain, &reads, permit))
         return 0;
 
     uint64_t hash = 0;
     struct python_frame frame;
     for (int i = 0; i < FRAMES && chain_next(&chain, &frame); i++)
         hash = hash_step(hash, frame.code_object * 31 + frame.instruction);
+    return hash;
+}
+
+uint64_t python_position(void) {
+    /* Without call sites nothing else would confirm it, and each frame would cost a system call. */
+    if (!SHARED_LOAD(layout_is_confirmed))
+        find_line(0, PERMIT_NONE);
+
+    enum frames_permit permit = take_permit();
+    uint64_t hash = hash_frames(permit);
+    own_frames_return_permit(permit);
     return hash;
 }

@@ -2,5 +2,5 @@
  * mpi4py calls MPI_Finalize, so nothing else shows that the rank has failed. */
 #pragma once
 
-/* Adds a function to Python's atexit, as soon as the main thread next runs Python. Needs no GIL. */
-void python_watch_exceptions(void);
+/* For a function of Python's atexit. */
+void python_check_exception(void);

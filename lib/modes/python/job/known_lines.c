@@ -23,7 +23,7 @@ static struct known_line {
     struct sources sources;
     uint64_t line;
     uint8_t copies[COPY_BYTES]; /* Of the contents, back to back. */
-} known_lines[1 << SLOT_BITS];
+} known_lines[2][1 << SLOT_BITS];
 
 static const uint8_t *pointer_in(const uint8_t *object, size_t offset) {
     return (const uint8_t *)word_in(object, offset);
@@ -60,12 +60,12 @@ static inline bool find_sources(uintptr_t state, struct sources *sources) {
     return true;
 }
 
-static struct known_line *slot_of(const struct sources *sources) {
+static struct known_line *slot_of(enum frames_permit permit, const struct sources *sources) {
     uint64_t hash = (sources->code_object * 31 + sources->instruction) * HASH_MULTIPLIER;
-    return &known_lines[hash >> (64 - SLOT_BITS)];
+    return &known_lines[permit == PERMIT_WORKER][hash >> (64 - SLOT_BITS)];
 }
 
-void known_lines_add(uintptr_t state, uint64_t line) {
+void known_lines_add(enum frames_permit permit, uintptr_t state, uint64_t line) {
     struct sources sources;
     if (!find_sources(state, &sources))
         return;
@@ -76,7 +76,7 @@ void known_lines_add(uintptr_t state, uint64_t line) {
     if (bytes > COPY_BYTES)
         return;
 
-    struct known_line *known = slot_of(&sources);
+    struct known_line *known = slot_of(permit, &sources);
     known->sources = sources;
     known->line = line;
 
@@ -85,12 +85,12 @@ void known_lines_add(uintptr_t state, uint64_t line) {
         copy = mempcpy(copy, sources.contents[i].start, sources.contents[i].bytes);
 }
 
-uint64_t known_lines_find(uintptr_t state) {
+uint64_t known_lines_find(enum frames_permit permit, uintptr_t state) {
     struct sources now;
     if (!find_sources(state, &now))
         return 0;
 
-    const struct known_line *known = slot_of(&now);
+    const struct known_line *known = slot_of(permit, &now);
     const struct sources *then = &known->sources;
     if (now.code_object != then->code_object || now.instruction != then->instruction ||
         now.first_line != then->first_line)

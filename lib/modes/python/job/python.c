@@ -2,8 +2,8 @@
 #include "job/core/ending.h"
 #include "job/core/job_mode.h"
 #include "job/core/runtime.h"
+#include "modes/python/job/at_exit.h"
 #include "modes/python/job/call_sites.h"
-#include "modes/python/job/exceptions.h"
 #include "modes/python/job/interpreter.h"
 #include "modes/python/job/join.h"
 #include "modes/python/job/script_clock.h"
@@ -56,10 +56,12 @@ static const struct ranktap_mode python_mode = {
 
 static void python_ranks_known(bool all_met) {
     (void)all_met;
-    if (script_reader && ending_is_watched()) {
-        python_watch_exceptions();
+    if (!script_reader)
+        return;
+
+    python_watch_exit();
+    if (ending_is_watched())
         script_clock_watch();
-    }
 }
 
 /* After the mode that sets the channel's site_depth. */
