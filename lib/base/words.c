@@ -45,3 +45,12 @@ void words_add_quoted(struct text *text, const char *word) {
     }
     text_add_char(text, '"');
 }
+
+void words_add_for_shell(struct text *text, const char *word) {
+    bool is_plain =
+        !word[strspn(word, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._-+")];
+    text_add(text, is_plain ? "" : "'");
+    for (; *word; word++)
+        text_printf(text, *word == '\'' ? "'\\%c'" : "%c", *word);
+    text_add(text, is_plain ? "" : "'");
+}

@@ -10,3 +10,5 @@ const char *words_read(const char *at, struct text *word);
 const char *words_find_close(const char *at);
 /* Appends the word in quotes, so that words_read gives it back. */
 void words_add_quoted(struct text *text, const char *word);
+/* Appends the word as a shell must be given it, which is in quotes only if it needs them. */
+void words_add_for_shell(struct text *text, const char *word);

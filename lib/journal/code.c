@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "os/parallel.h"
 #include "profile/packed.h"
+#include "profile/stacks.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -249,7 +250,7 @@ static const char *name_without_module(uint64_t code) {
     case JOURNAL_CODE_OTHERS:
         return PROFILE_OTHERS;
     default:
-        return "(unknown)";
+        return ROW_UNKNOWN;
     }
 }
 

@@ -28,6 +28,7 @@
 #define ATTRIBUTE_FUNCTION "source.function"
 #define ATTRIBUTE_LINE "source.location"
 #define ROW_MPI_THREADS "(MPI's threads)"
+#define ROW_UNKNOWN "(unknown)" /* Code that is in no file. */
 #define ROW_RANKTAP "(ranktap)"
 #define ROW_IDLE "(idle)" /* A thread that waits for its team, or for the next parallel region. */
 #define ROW_OPENMP_RUNTIME "(OpenMP runtime)"

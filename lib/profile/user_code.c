@@ -24,10 +24,8 @@ static const char *const library_modules[] = {
     "libevent[_-]*", "libarmci*", "libga[.-]*",
     /* Numerical and file libraries. */
     "lib*blas*", "libblis*", "lib*lapack*", "libmkl_*", "libsci_*", "libatlas*", "libflame*",
-    "libfftw*", "libgsl[.-]*", "libpetsc*", "libslepc*", "libHYPRE*", "libsuperlu*", "lib*mumps*",
-    "libmetis*", "libparmetis*", "libtrilinos_*", "libkokkos*", "libhdf5*", "libnetcdf*",
-    "libpnetcdf*", "libadios2*", "libscotch*", "libptscotch*", "libzoltan*", "libp4est*",
-    "libblacs*", "libelpa*", "lib*arpack*", "libxc[.f]*", "libsundials_*", "libcholmod*",
+    "libgsl[.-]*", "libmetis*", "libkokkos*", "libhdf5*", "libnetcdf*", "libpnetcdf*",
+    "libadios2*", "libscotch*", "libxc[.f]*", "libcholmod*",
     "libumfpack*", "libgmp[.x]*", "libmpfr.*", "libboost_*", "libcgns*", "libexodus*", "libsilo*",
     "libzstd.*", "liblzma.*", "libbz2.*", "liblz4.*", "libsz.*", "libaec.*", "libxml2.*",
     /* GPU runtimes. */
@@ -36,14 +34,21 @@ static const char *const library_modules[] = {
     "libnvshmem*", "libacchost*", "libaccdev*", "libcudafor*", "libcudadevice*", "libamdhip*", "libhsa-runtime*",
     /* The interpreter, compilers that it runs, and profilers. */
     "python", "python[23]", "python[23].*", "libpython*", "libffi[.-]*", "libLLVM*",
-    "libllvmlite*", "libranktap*", "libcaliper*", NULL};
+    "libllvmlite*", "libjvm.*", "libjli.*", "libjava.*", "java", "libjulia*", "julia",
+    "libranktap*", "libcaliper*", NULL};
+
+/* Numerical libraries that exchange messages of their own. */
+static const char *const parallel_libraries[] = {
+    "libscalapack*", "libblacs*", "libelpa*", "libfftw*", "libpetsc*", "libslepc*", "libHYPRE*",
+    "libsuperlu*", "lib*mumps*", "libparmetis*", "libptscotch*", "libtrilinos_*", "libzoltan*",
+    "libp4est*", "lib*arpack*", "libsundials_*", NULL};
 
 static const char *const library_sources[] = {
     "/usr/include/*", "*/include/c++/*", "*/lib/gcc/*", "*/lib/clang/*", "*/sysdeps/*",
     "*/site-packages/*", "*/dist-packages/*", "*/lib/python3*", "*/lib64/python3*",
     "*/targets/*-linux/include/*", "*/include/crt/*", "*/cuda_runtime.h:*", "*.cudafe1.stub.c:*",
     "*/include/cccl/*", "*/include/thrust/*", "*/include/cub/*", "*/Kokkos_*.[ch]pp:*",
-    "*/include/RAJA/*", "*cuda*/include/vector_types.h:*",
+    "*/include/RAJA/*", "*cuda*/include/vector_types.h:*", "*/lib/julia/*",
     "<[!s]*", /* Generated Python, such as <frozen os>, but not <stdin> or <string>. */
     NULL};
 
@@ -59,7 +64,7 @@ static const char *const library_functions[] = {
     "__wrapper__device_stub_*", "cudaMalloc<*", "cudaMallocHost<*", "cudaMallocManaged<*",
     "cudaLaunchKernel<*", "cudaMemcpy*Symbol*<*",
     /* Frames that stand for no code. */
-    "(ranktap)", "(unknown)", "(deeper)", "(lost)", "(unsampled)", PROFILE_OTHERS, NULL};
+    ROW_RANKTAP, ROW_UNKNOWN, "(deeper)", "(lost)", "(unsampled)", PROFILE_OTHERS, NULL};
 /* clang-format on */
 
 /* An instance of a C++ template is named with its return type first: "void std::sort<int*>(...)".
@@ -97,7 +102,7 @@ bool code_is_users(const char *module, const char *function, const char *source)
     if (strcmp(module, MODULE_PYTHON) == 0)
         return true;
 
-    if (patterns_match(library_sources, module) ||
+    if (patterns_match(library_sources, module) || code_is_parallel_library(module) ||
         patterns_match(library_modules, basename(module)) || is_own_plugin(module))
         return false;
 
@@ -108,6 +113,10 @@ bool code_is_users(const char *module, const char *function, const char *source)
 
     return !patterns_match(library_functions, skip_return_type(function)) &&
            !is_cuda_runtime_call(function, source);
+}
+
+bool code_is_parallel_library(const char *module) {
+    return patterns_match(parallel_libraries, basename(module));
 }
 
 bool code_is_kernel_launcher(const char *function, const char *callee) {

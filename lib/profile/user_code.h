@@ -10,6 +10,8 @@
  * is made of. `module` is a file's name or path, and `source` is FILE or FILE:LINE. Either may be
  * empty if it is not known. */
 bool code_is_users(const char *module, const char *function, const char *source);
+/* Whether a module is a numerical library that exchanges messages of its own. */
+bool code_is_parallel_library(const char *module);
 /* Whether a function is the one that nvcc makes on the host under a kernel's name, going by the
  * function that it calls. */
 bool code_is_kernel_launcher(const char *function, const char *callee);

@@ -98,6 +98,9 @@ struct waiting waiting_of_function(const struct summary *summary, uint32_t row) 
     if ((role == ROLE_SYNCHRONISING && !(transfer_ns > 0)) || functions_is_atomic(function))
         transfer_ns = unclassed_transfer_ns(summary, row);
 
+    if (strcmp(function, "MPI_Abort") == 0) /* It waits for the launcher. */
+        transfer_ns = 0;
+
     transfer_ns = fminl(ns, transfer_ns);
     return (struct waiting){true, ns - transfer_ns, transfer_ns};
 }

@@ -256,9 +256,10 @@ def test_a_report_that_cannot_be_written_whole_is_left_out_and_recoverable(work,
     (work / "report.txt").write_text("earlier\n")
     config = "runtime-report(output=report.txt)"
     result = work.mpirun(1, build("test/mpi/endings.c"), "file_limit", config=config)
-    assert any("journals are kept" in message for message in result.messages)
     assert (work / "report.txt").read_text() == "earlier\n"
-    work.ranktap("recover", "-o", "saved.cali", "report.txt")
+
+    (advice,) = [message for message in result.messages if "journals are kept" in message]
+    work.ranktap(*advice.split("elsewhere: ranktap ")[1].replace("FILE", "saved.cali").split())
     assert ["work"] in [row["path"] for row in work.report("saved.cali")["regions"]]
 
 

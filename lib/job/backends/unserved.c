@@ -1,6 +1,7 @@
 #include "job/backends/unserved.h"
 
 #include "base/error.h"
+#include "base/words.h"
 #include "job/backends/backends.h"
 #include "layout.h"
 #include "spec/registry.h"
@@ -9,16 +10,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-/* Quoted for a shell, where it needs that. */
-static void add_word(struct text *text, const char *path) {
-    bool is_plain =
-        !path[strspn(path, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._-+")];
-    text_add(text, is_plain ? "" : "'");
-    for (; *path; path++)
-        text_printf(text, *path == '\'' ? "'\\%c'" : "%c", *path);
-    text_add(text, is_plain ? "" : "'");
-}
 
 /* Most MPIs have their compiler in a bin/ above their library. Debian's share one, and tell their
  * compilers apart by a suffix. */
@@ -42,7 +33,7 @@ static void add_compiler(struct text *text, const char *library) {
 
             bool exists = access(text_string(&path), X_OK) == 0;
             if (exists)
-                add_word(text, text_string(&path));
+                words_add_for_shell(text, text_string(&path));
             text_free(&path);
             if (exists)
                 return;
@@ -57,7 +48,7 @@ static void add_prefix(struct text *text) {
     registry_add_library_folder(&folder);
     text_add(&folder, LAYOUT_LIB_TO_PREFIX);
 
-    add_word(text, realpath(text_string(&folder), prefix) ? prefix : "PREFIX");
+    words_add_for_shell(text, realpath(text_string(&folder), prefix) ? prefix : "PREFIX");
     if (strcmp(LAYOUT_LIB, "lib") != 0)
         text_add(text, " LIBDIR=" LAYOUT_LIB);
     text_free(&folder);

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/streams.h"
+#include "base/words.h"
 #include "cali/cali.h"
 #include "job/core/job_mode.h"
 #include "job/core/runtime.h"
@@ -162,11 +163,15 @@ static bool write_to_path(struct ranktap_channel *channel, const struct profile 
 
 static void explain_failure(const struct ranktap_channel *channel, const char *path,
                             const char *reason) {
-    bool keeps_journals = channel->recovery.length && runtime.journal.path[0];
-    message_print("cannot write %s: %s%s", path, reason,
-                  keeps_journals ? ". The journals are kept: 'ranktap recover -o FILE', given that "
-                                   "name, writes the profile elsewhere"
-                                 : "");
+    struct text advice = {0};
+    if (channel->recovery.length && runtime.journal.path[0]) {
+        text_add(&advice, ". The journals are kept, and this writes the profile elsewhere: ranktap "
+                          "recover -o FILE ");
+        words_add_for_shell(&advice, path);
+    }
+
+    message_print("cannot write %s: %s%s", path, reason, text_string(&advice));
+    text_free(&advice);
 }
 
 bool output_write_profile(struct ranktap_channel *channel, struct profile *profile) {

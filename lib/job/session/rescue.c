@@ -237,7 +237,7 @@ static void check_output(const struct ranktap_channel *channel) {
     if (*text_string(&path) == '/' && !file_check_writable(path.bytes, &error)) {
         error_format(&error, "cannot write %s: %s. The job runs on%s", path.bytes, error.text,
                      channel->recovery.length && runtime.journal.path[0]
-                         ? ", and its journals will be kept for 'ranktap recover -o FILE'"
+                         ? ", and will say at its end how to recover the profile"
                          : "");
         warn_for_job(channel, error.text);
     }

@@ -24,6 +24,22 @@ struct summary code_sampled(const struct summary *summary) {
     return sampled;
 }
 
+static profile_number average_ns(const struct summary *summary, uint32_t row, const char *metric) {
+    uint32_t number = profile_find_metric(summary->profile, metric);
+    return spread_or_zero(summary_spread(summary, row, number).avg);
+}
+
+bool code_is_mostly_generated(const struct summary *summary) {
+    const struct profile *profile = summary->profile;
+    uint32_t sampled = code_table(summary, TABLE_SAMPLED);
+    uint32_t of_user = code_table(summary, TABLE_USER_STACKS);
+    profile_number generated_ns =
+        average_ns(summary, profile_find_node(profile, sampled, ROW_UNKNOWN), METRIC_SAMPLED);
+
+    return generated_ns > average_ns(summary, sampled, METRIC_SAMPLED) / 2 &&
+           average_ns(summary, of_user, METRIC_SAMPLED_WORK) < summary->compute_time.avg / 2;
+}
+
 struct spread code_time(const struct summary *summary, enum code_kind kind, uint32_t row) {
     return summary_spread(summary, row,
                           kind == CODE_SITES

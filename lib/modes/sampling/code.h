@@ -10,6 +10,9 @@ struct summary code_sampled(const struct summary *summary);
 /* A table's node, or PROFILE_NONE. */
 uint32_t code_table(const struct summary *summary, const char *name);
 
+/* Whether most of the work is in code that lies in no file, with none of the user's around it. */
+bool code_is_mostly_generated(const struct summary *summary);
+
 enum code_kind { CODE_FUNCTIONS, CODE_LINES, CODE_SITES };
 
 /* Functions and lines by falling self time, or sites by falling time. It heeds `min_share`, and

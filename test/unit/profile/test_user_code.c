@@ -46,6 +46,8 @@ TEST(runtimes_and_installed_libraries_are_not) {
         {"Python", "dumps", "/usr/lib/python3.11/json/__init__.py:231"},
         {"Python", "savetxt", "<__array_function__ internals>:200"},
         {"linux-vdso.so.1", "linux-vdso.so.1", ""},
+        {"/usr/lib/jvm/java-17/lib/server/libjvm.so", "os::malloc(unsigned long)", ""},
+        {"/opt/julia-1.12/lib/julia/sys.so", "sin", "trig.jl:46"},
         {"", "(ranktap)", ""},
         {"/opt/lib64/ranktap/cuda.so", "credit_kernel", "lib/modes/cuda/plugin/activity.c:129"},
         {"/opt/ranktap/lib/ranktap/cuda.so", "take_buffer", ""},

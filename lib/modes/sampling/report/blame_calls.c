@@ -25,13 +25,18 @@ struct call_place {
     profile_number ns, all_ns; /* Here, and in all the calls that were looked for. */
 };
 
+static bool is_point_to_point(const char *call) {
+    enum function_role role = functions_role(call);
+    return role == ROLE_BLOCKING || role == ROLE_POSTING || role == ROLE_POLLING;
+}
+
 static bool is_wanted(const struct call_search *search, const char *call) {
     if (search->call)
         return strcmp(search->call, call) == 0;
+    if (search->point_to_point)
+        return is_point_to_point(call);
 
     enum function_role role = functions_role(call);
-    if (search->point_to_point)
-        return role == ROLE_BLOCKING || role == ROLE_POSTING || role == ROLE_POLLING;
     return (role != ROLE_OUTSIDE_RUN && role != ROLE_LOCAL) || functions_is_atomic(call);
 }
 
@@ -76,8 +81,25 @@ static uint32_t find_costliest(const struct call_search *search, const char *tab
     return best;
 }
 
-/* A frame of a call site is named "FUNCTION\tFILE:LINE" or "FUNCTION\tMODULE+0xOFFSET". Sets the
- * code to the frame's, and returns whether that is a function of the user's that has a name. */
+/* A frame of a call site is named "FUNCTION\tFILE:LINE" or "FUNCTION\tMODULE+0xOFFSET". For the
+ * first, only samples know the module. Empty if it is not known; free it. */
+static struct text module_of_frame(const struct diagnosis *diagnosis, const char *frame) {
+    const struct profile *profile = diagnosis->profile;
+    const char *location = place_location(frame), *offset = strstr(location, "+0x");
+    struct text module = {0}, function = place_function(frame);
+    uint32_t sampled = profile_find_node(profile, code_table(diagnosis->summary, TABLE_SAMPLED),
+                                         text_string(&function));
+
+    if (offset)
+        text_add_bytes(&module, location, (size_t)(offset - location));
+    else if (sampled != PROFILE_NONE)
+        text_add(&module, profile->nodes.items[sampled].attribute);
+
+    text_free(&function);
+    return module;
+}
+
+/* Sets the code to the frame's, and returns whether that is a named function of the user's. */
 static bool read_site_frame(const struct diagnosis *diagnosis, const char *frame,
                             struct finding_code *code) {
     const char *location = place_location(frame);
@@ -86,18 +108,11 @@ static bool read_site_frame(const struct diagnosis *diagnosis, const char *frame
     text_truncate(&code->location, 0);
     text_add(&code->location, location);
 
-    const struct profile *profile = diagnosis->profile;
-    const char *function = text_string(&code->function), *offset = strstr(location, "+0x");
-    uint32_t sampled =
-        profile_find_node(profile, code_table(diagnosis->summary, TABLE_SAMPLED), function);
+    const char *function = text_string(&code->function);
+    struct text module = module_of_frame(diagnosis, frame);
+    bool is_users =
+        code_is_users(text_string(&module), function, strstr(location, "+0x") ? "" : location);
 
-    struct text module = {0};
-    if (offset)
-        text_add_bytes(&module, location, (size_t)(offset - location));
-    else if (sampled != PROFILE_NONE)
-        text_add(&module, profile->nodes.items[sampled].attribute);
-
-    bool is_users = code_is_users(text_string(&module), function, offset ? "" : location);
     text_free(&module);
     return is_users && code_has_symbol(function);
 }
@@ -184,6 +199,31 @@ static void describe_callers(const struct call_search *search, struct finding *f
         blame_describe_callers(finding, profile, &blame);
 }
 
+/* The user cannot move or join the messages of a solver, but only choose what it has to do. */
+static void advise_on_library(const struct call_search *search, struct finding *finding) {
+    const struct profile_node *nodes = search->diagnosis->profile->nodes.items;
+    struct call_place place = {0};
+    uint32_t row = find_costliest(search, TABLE_CALLSITES, METRIC_TIME, &place);
+    if (row == PROFILE_NONE)
+        return;
+
+    while (nodes[row].depth > 3) /* To the frame that makes the call. */
+        row = nodes[row].parent;
+
+    struct text module = module_of_frame(search->diagnosis, nodes[row].name);
+    if (code_is_parallel_library(text_string(&module))) {
+        text_truncate(&module, strcspn(module.bytes, "."));
+        text_truncate(&finding->advice, 0);
+        text_add(&finding->advice, "These calls are ");
+        text_add_printable(&finding->advice, text_string(&module));
+        text_add(&finding->advice,
+                 "'s own, so change what you ask of it: give each rank a larger part of the "
+                 "problem, divide the data another way, or choose another of its methods.");
+    }
+
+    text_free(&module);
+}
+
 void blame_mpi_call(struct diagnosis *diagnosis, struct finding *finding) {
     const struct profile *profile = diagnosis->profile;
     struct call_search search = {.diagnosis = diagnosis, .point_to_point = true};
@@ -208,6 +248,8 @@ void blame_mpi_call(struct diagnosis *diagnosis, struct finding *finding) {
         describe_callers(&search, finding);
         if (finding->kind != &small_messages_finding)
             describe_work_before(diagnosis, finding, &place);
+        if (is_point_to_point(place.call))
+            advise_on_library(&search, finding);
     }
 
     free_place(&place);

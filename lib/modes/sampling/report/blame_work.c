@@ -287,6 +287,24 @@ static void set_advice(struct finding *finding, const struct measure *measure,
     }
 }
 
+/* What evening out the blamed function saves, if that is certainly less than the finding's saving.
+ * Otherwise 0. */
+static profile_number partial_saving_ns(const struct measure *measure, const struct blame *blame) {
+    profile_number ns = fmaxl(blame->ns, measure_at(measure, function_to_divide(measure, blame)));
+    profile_number rest_ns = measure->uneven->saving_ns - ns;
+    bool is_partial =
+        rest_ns > ns / 2 && blame_is_certain(measure->diagnosis, rest_ns, slow_ranks_ns(blame));
+    return is_partial ? ns : 0;
+}
+
+static void advise_on_the_rest(struct finding *finding, profile_number partial_ns) {
+    text_add(&finding->advice, " That saves about ");
+    units_add_time(&finding->advice, (double)partial_ns);
+    text_add(&finding->advice, ". For the rest, give ");
+    units_add_rank_words(&finding->advice, &finding->ranks, false);
+    text_add(&finding->advice, " less of the other work too.");
+}
+
 void blame_work_for_excess(struct diagnosis *diagnosis, struct finding *finding) {
     struct measure measure = measure_of(diagnosis, METRIC_SAMPLED_WORK, finding);
     uint32_t top = blame_region_row(diagnosis, finding->node);
@@ -299,7 +317,7 @@ void blame_work_for_excess(struct diagnosis *diagnosis, struct finding *finding)
     if (blame.function == PROFILE_NONE || blame.ns < finding->saving_ns / 4 ||
         finding->ranks.count >= diagnosis->summary->ranks ||
         !blame_is_certain(diagnosis, blame.ns, slow_ranks_ns(&blame))) {
-        if (top != PROFILE_NONE)
+        if (top != PROFILE_NONE && !code_is_mostly_generated(diagnosis->summary))
             evidence_add(finding, " The samples single out no function; more of them might.");
         blame_describe_waiting(diagnosis, finding);
         return;
@@ -309,12 +327,15 @@ void blame_work_for_excess(struct diagnosis *diagnosis, struct finding *finding)
     profile_number most_ns = finding->saving_ns + blame_polling_loop_ns(diagnosis, finding);
     finding->saving_ns = fmaxl(finding->saving_ns, fminl(blame.ns, most_ns));
 
+    profile_number partial_ns = partial_saving_ns(&measure, &blame);
     blame = narrow_to_lines(&measure, &blame);
     enum sharing sharing = sharing_of(&measure, &blame, top);
-    if (sharing == SERIAL)
+    if (sharing == SERIAL && !partial_ns)
         finding->kind = &serial_section_finding;
     blame_set_code(finding, diagnosis->profile, &blame);
     set_advice(finding, &measure, &blame, sharing);
+    if (partial_ns && sharing != SEPARATE_TASK)
+        advise_on_the_rest(finding, partial_ns);
 
     /* A region's own times are exact, and its title does not name the function. */
     if (finding->node == PROFILE_ROOT)

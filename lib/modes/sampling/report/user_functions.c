@@ -421,6 +421,14 @@ void user_functions_describe_unnamed(struct text *text, const struct summary *su
     if (!has_samples(summary))
         return;
 
+    if (code_is_mostly_generated(summary)) {
+        text_add(text,
+                 "Most of the work is in code that was compiled as the program ran, as Java's "
+                 "and Julia's is. Samples cannot name it, and call it " ROW_UNKNOWN ". To see "
+                 "its parts, call cali_begin_region and cali_end_region around them.");
+        return;
+    }
+
     struct user_times times = measure(summary);
     const char *longest = NULL;
     double unnamed_ns = 0, all_ns = 0;

@@ -13,8 +13,7 @@ struct user_work {
     double ns, all_ns;           /* The average rank's, in this function and in all. */
 };
 
-/* If functions with no symbol take a fifth of the work, adds a sentence on how to get their names.
- */
+/* If functions with no name take much of the work, says what to do about that. */
 void user_functions_describe_unnamed(struct text *text, const struct summary *summary);
 
 /* Whether one function has most of the time and spends it in a library, as a script does that only

@@ -212,7 +212,7 @@ static void add_callee(const struct addition *addition, uint32_t line,
         add_row(addition, line, ATTRIBUTE_STRIPPED, callee->module);
     else if (strcmp(callee->function, "<module>") == 0) /* A Python library's top level. */
         add_row(addition, line, ATTRIBUTE_LIBRARY_CALL, "import");
-    else if (strcmp(callee->function, "(unknown)") == 0) /* In no file, as Numba's is. */
+    else if (strcmp(callee->function, ROW_UNKNOWN) == 0) /* As Numba's is. */
         add_row(addition, line, ATTRIBUTE_LIBRARY_CALL, "generated code");
     else if (strstr(callee->module, "vdso")) /* The kernel's code behind clock_gettime. */
         add_row(addition, line, ATTRIBUTE_LIBRARY_CALL, "reading the clock");

@@ -240,6 +240,12 @@ static bool rises_near_ceiling(const struct excess *excess, uint32_t third) {
            rises(early, excess_per_work(excess, third, bins - third), late);
 }
 
+/* How much more uneven the second half of these bins is than the first. */
+static double rise_within(const struct excess *excess, uint32_t first, uint32_t end) {
+    uint32_t middle = (first + end) / 2;
+    return excess_share(excess, middle, end) - excess_share(excess, first, middle);
+}
+
 static void describe_growth(struct finding *finding, const struct excess *excess) {
     uint32_t bins = excess->timeline->bins, third = bins / 3;
     if (third < 3 || finding->kind != &load_imbalance_finding)
@@ -252,6 +258,11 @@ static void describe_growth(struct finding *finding, const struct excess *excess
     /* An even start-up, as when all ranks open a GPU, lowers the first third alone. */
     bool rises_a_little = late > early + 0.04 && late - middle > (late - early) / 10;
     if (!rises(early, middle, late) && !(rises_a_little && rises_near_ceiling(excess, third)))
+        return;
+
+    /* An uneven phase that begins halfway also rises from third to third, but not within them. */
+    if (rise_within(excess, 0, third) + rise_within(excess, bins - third, bins) <
+        (late - early) / 6)
         return;
 
     finding->kind = &growing_finding;

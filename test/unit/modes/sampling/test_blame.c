@@ -124,6 +124,39 @@ TEST(a_serial_section_differs_from_a_separate_task) {
                   "load_imbalance clouds ", "Give more of the ranks to the task in air");
 }
 
+TEST(a_function_that_explains_half_of_the_excess_is_not_promised_all) {
+    assert_blames(RUN(400, 2, {"main", 600, 1000}, {"main/mesh", 0, 200}, {"main/a", 300, 370},
+                      {"main/b", 300, 370}),
+                  "load_imbalance mesh ",
+                  "That saves about 150 ms. For the rest, give rank 2 less");
+}
+
+TEST(generated_code_is_said_to_have_no_names) {
+    struct profile *profile = RUN(400, 2, {"callback", 10, 10});
+    add_row(profile, TABLE_SAMPLED, (struct row){ROW_UNKNOWN, 990, 990, METRIC_SAMPLED});
+    add_row(profile, TABLE_STACKS, (struct row){ROW_UNKNOWN, 990, 990, METRIC_SAMPLED});
+
+    char *text = render(&render_text, profile, (struct render_options){0});
+    assert_contains(text, "compiled as the program ran");
+    assert_null(strstr(text, "single out"));
+    free(text);
+}
+
+static struct profile *receiving_at(const char *site) {
+    struct profile *profile = PLANTED(RANKS, 0, 0, STEP("MPI_Recv", 400));
+    add_row(profile, TABLE_CALLSITES, (struct row){site, 400, 400, METRIC_TIME});
+    add_row(profile, TABLE_USER_STACKS,
+            (struct row){"main/a.c:9/MPI_Recv", 400, 400, METRIC_SAMPLED_MPI});
+    return profile;
+}
+
+TEST(a_solvers_messages_are_not_the_users_to_move) {
+    assert_blames(receiving_at("MPI_Recv/BI_Srecv\tlibscalapack.so.2+0x10"),
+                  "message_waits main a.c:9", "These calls are libscalapack's own");
+    assert_blames(receiving_at("MPI_Recv/main\ta.c:9"), "message_waits main a.c:9",
+                  "Send the data as soon as it is ready");
+}
+
 TEST(uneven_lines_are_told_from_the_rest_of_their_function) {
     assert_blames(RUN(400, 2, {"main", 600, 1000}, {"main/a.py:3", 0, 400},
                       {"main/a.py:3/loadtxt", 0, 400}, {"main/a.py:9", 600, 600}),
@@ -589,6 +622,9 @@ int main(void) {
         cmocka_unit_test(a_function_that_is_uneven_throughout_is_named_whole),
         cmocka_unit_test(a_function_counts_once_however_it_is_reached),
         cmocka_unit_test(a_serial_section_differs_from_a_separate_task),
+        cmocka_unit_test(a_function_that_explains_half_of_the_excess_is_not_promised_all),
+        cmocka_unit_test(generated_code_is_said_to_have_no_names),
+        cmocka_unit_test(a_solvers_messages_are_not_the_users_to_move),
         cmocka_unit_test(a_stripped_library_is_named_for_its_symbols),
         cmocka_unit_test(a_call_inside_a_library_is_traced_to_the_users_line),
         cmocka_unit_test(the_wait_that_follows_the_function_is_named),

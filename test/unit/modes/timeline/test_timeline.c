@@ -121,6 +121,11 @@ static double gathers_from_far_ahead(uint32_t rank, uint32_t step) {
     return rank == 1 ? 1 : 1 / (2 + step * 0.08);
 }
 
+/* An even solve takes half of the run, and one rank then does most of the output. */
+static double ends_unevenly(uint32_t rank, uint32_t step) {
+    return rank == 1 || step < 50 ? 1 : 0.1;
+}
+
 /* Its lead over them grows by half, as when its core slows down. */
 static double drifts_far_ahead(uint32_t rank, uint32_t step) {
     return rank == 1 ? 1 : 1 / (2 + step * 0.009);
@@ -172,6 +177,7 @@ TEST(start_up_is_kept_apart_from_the_steady_state) {
 TEST(other_uneven_work_is_neither_start_up_nor_growth) {
     assert_first_finding(2, writes_at_intervals, "Load imbalance", "");
     assert_first_finding(2, writes_at_the_end, "Load imbalance", "");
+    assert_first_finding(2, ends_unevenly, "Load imbalance", "");
     assert_first_finding(2, always_lags, "Load imbalance", "");
     assert_first_finding(2, drifts_far_ahead, "Load imbalance", "");
     assert_first_finding(2, starts_evenly, "Load imbalance", "");
