@@ -285,6 +285,39 @@ static void own_stacks(void) {
     run_in_fiber(burn);
 }
 
+enum { WAVE = 24 };
+static pthread_barrier_t wave_is_up;
+
+/* Past libc, so that it sees a profiler's stack. */
+static void *find_installed_stack(void *unused) {
+    stack_t stack;
+    (void)unused;
+    syscall(SYS_sigaltstack, NULL, &stack);
+    pthread_barrier_wait(&wave_is_up);
+    return stack.ss_sp;
+}
+
+/* Later threads may get the stacks of those that have ended, but never of one that lives. */
+static void waves_of_threads(void) {
+    pthread_barrier_init(&wave_is_up, NULL, WAVE);
+    for (int wave = 0; wave < 3; wave++) {
+        pthread_t threads[WAVE];
+        void *stacks[WAVE];
+        int shared = 0;
+        for (int i = 0; i < WAVE; i++)
+            pthread_create(&threads[i], NULL, find_installed_stack, NULL);
+
+        for (int i = 0; i < WAVE; i++) {
+            pthread_join(threads[i], &stacks[i]);
+            for (int k = 0; k < i; k++)
+                shared += stacks[i] && stacks[i] == stacks[k];
+        }
+        printf("%d\n", shared);
+    }
+
+    burn();
+}
+
 static void set_stack(char *memory, size_t bytes, int flags) {
     handlers_stack = memory;
     printf("%d\n", sigaltstack(&(stack_t){memory, flags, bytes}, NULL));
@@ -528,7 +561,7 @@ static const struct {
              CASE(handler_jumps),     CASE(replaced_by_exec),
              CASE(large_terminated),  CASE(freed_stack),
              CASE(nested_handlers),   CASE(interrupted_sums),
-             CASE(jump_down)};
+             CASE(jump_down),         CASE(waves_of_threads)};
 
 int main(int argc, char **argv) {
     CALI_MARK_BEGIN("main");

@@ -53,6 +53,10 @@ def test_nothing_shows_and_sampling_goes_on(work, build, case, config):
     assert seconds_in(run, "burn") > 0.1 and run["warnings"] == []
 
 
+def test_no_two_threads_share_a_signal_stack(work, build):
+    run_alike(work, [build("test/harm/signals.c", SHARED), "waves_of_threads"], DIAGNOSE)
+
+
 def test_a_signal_for_the_process_goes_on_to_the_main_thread_unless_that_blocks_it(work, build):
     result = work.run([build("test/harm/signals.c", SHARED), "passed_over"], DIAGNOSE, timeout=30)
     assert result.stdout.splitlines() == [

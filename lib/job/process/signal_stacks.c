@@ -18,6 +18,7 @@ enum {
     LEAST_BYTES = 64 << 10,
     GUARD_BYTES = 64 << 10, /* A multiple of every page size. */
     KEYS_WITHOUT_MALLOC = 32,
+    SPARE_LIMIT = 16,
 };
 
 static bool wanted;
@@ -54,7 +55,30 @@ size_t signal_stacks_size_for(const pthread_attr_t *attributes) {
     return bytes < MOST_BYTES ? (bytes / LEAST_BYTES + 1) * LEAST_BYTES : MOST_BYTES;
 }
 
+/* Mapping and unmapping a stack would add a third to the cost of a short-lived thread. */
+static void *spares[SPARE_LIMIT]; /* Each is NULL, or has MOST_BYTES. */
+
+static void *take_spare(void) {
+    void *memory = NULL;
+    for (size_t i = 0; i < SPARE_LIMIT && !memory; i++)
+        memory = __atomic_exchange_n(&spares[i], NULL, __ATOMIC_ACQUIRE);
+    return memory;
+}
+
+/* False if there is no room. */
+static bool keep_as_spare(void *memory) {
+    for (size_t i = 0; i < SPARE_LIMIT; i++) {
+        if (__sync_bool_compare_and_swap(&spares[i], NULL, memory))
+            return true;
+    }
+    return false;
+}
+
 void *signal_stacks_allocate(size_t bytes) {
+    void *spare = bytes == MOST_BYTES ? take_spare() : NULL;
+    if (spare)
+        return spare;
+
     int saved_errno = errno;
     char *guard = mmap(NULL, GUARD_BYTES + bytes, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
@@ -66,7 +90,8 @@ void *signal_stacks_allocate(size_t bytes) {
 }
 
 void signal_stacks_free(void *memory, size_t bytes) {
-    munmap((char *)memory - GUARD_BYTES, GUARD_BYTES + bytes);
+    if (bytes != MOST_BYTES || !keep_as_spare(memory))
+        munmap((char *)memory - GUARD_BYTES, GUARD_BYTES + bytes);
 }
 
 static void thread_ended(void *memory) {
