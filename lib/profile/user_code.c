@@ -142,6 +142,10 @@ bool code_is_python_extension(const char *module) {
     return strstr(module, ".cpython-") || strstr(module, ".abi3.");
 }
 
+bool code_is_python_indexing(const char *function) {
+    return fnmatch("*__[gs]etitem__", function, 0) == 0;
+}
+
 bool code_has_symbol(const char *function) { return !strstr(function, "+0x"); }
 
 bool code_has_line(const char *location) {

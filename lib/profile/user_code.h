@@ -17,6 +17,8 @@ bool code_is_parallel_library(const char *module);
 bool code_is_kernel_launcher(const char *function, const char *callee);
 /* Whether a module is a compiled one of Python's, going by its name. */
 bool code_is_python_extension(const char *module);
+/* Whether a function is the __getitem__ or __setitem__ of some class. */
+bool code_is_python_indexing(const char *function);
 /* Whether the function has a name, as opposed to the MODULE+0xOFFSET of a stripped file. */
 bool code_has_symbol(const char *function);
 /* Whether a location is FILE:LINE, as opposed to a module with or without an offset. */

@@ -24,13 +24,13 @@ static profile_number own_ns(const struct summary *summary, uint32_t function,
 }
 
 static profile_number library_ns(const struct summary *summary, uint32_t line) {
-    static const char *const calls[] = {"H5D*", "nc_[pg]?t_var*", "*__[gs]etitem__", NULL};
+    static const char *const calls[] = {"H5D*", "nc_[pg]?t_var*", NULL};
     const struct profile_node *nodes = summary->profile->nodes.items;
     profile_number ns = 0;
 
     for (uint32_t row = nodes[line].first_child; row != PROFILE_NONE;
          row = nodes[row].next_sibling) {
-        if (patterns_match(calls, nodes[row].name))
+        if (patterns_match(calls, nodes[row].name) || code_is_python_indexing(nodes[row].name))
             ns += summary_total(summary, row, METRIC_SAMPLED_WORK);
     }
 

@@ -110,6 +110,25 @@ static void count_building_of_text(const struct measure *files, struct blame *bl
     blame->average_ns += fminl(blame->average_ns, rest_of_line_ns(diagnosis, NULL, blame, false));
 }
 
+static bool is_hdf5_or_netcdf(const char *call) {
+    return has_prefix(call, "H5") || has_prefix(call, "nc_");
+}
+
+/* For a small slice, h5py and netCDF4 take far longer than the library beneath them. */
+static void count_indexing(const struct measure *files, struct blame *blame) {
+    const struct profile_node *nodes = files->diagnosis->profile->nodes.items;
+    struct measure work = measure_of(files->diagnosis, METRIC_SAMPLED_WORK, files->uneven);
+    struct measure average = measure_of(files->diagnosis, METRIC_SAMPLED_WORK, NULL);
+
+    for (uint32_t row = nodes[blame->line].first_child; row != PROFILE_NONE;
+         row = nodes[row].next_sibling) {
+        if (code_is_python_indexing(nodes[row].name)) {
+            blame->ns += measure_at(&work, row);
+            blame->average_ns += measure_at(&average, row);
+        }
+    }
+}
+
 /* Most calls do not tell where their output goes. But the job's files may have got far too little
  * for so much time. The limit is a tenth of the speed at which numbers are formatted. */
 static bool prints(const struct diagnosis *diagnosis, const struct file_work *work) {
@@ -173,13 +192,14 @@ static struct file_work find_file_work(const struct measure *measure, uint32_t t
     }
 
     work.prints = work.use && prints(measure->diagnosis, &work);
-    work.compresses = work.use == FILE_OUTPUT &&
-                      (has_prefix(work.call, "H5") || has_prefix(work.call, "nc_")) &&
+    work.compresses = work.use == FILE_OUTPUT && is_hdf5_or_netcdf(work.call) &&
                       compressing_ns(measure->diagnosis) > work.blame.average_ns / 2;
     if (work.use && file_is_fortran_statement(work.call))
         count_whole_lines(measure, top, &work.blame);
     else if (work.prints)
         count_building_of_text(measure, &work.blame);
+    else if (work.use && is_hdf5_or_netcdf(work.call) && work.blame.line != PROFILE_NONE)
+        count_indexing(measure, &work.blame);
     return work;
 }
 
@@ -201,7 +221,7 @@ static const struct use_words *words_for(const struct file_work *work) {
 /* Users of HDF5 and netCDF keep their format, so they are told to use the same call. Those of
  * pandas keep their tables. */
 static const char *array_call_for(const struct finding *finding, const struct file_work *work) {
-    if (has_prefix(work->call, "H5") || has_prefix(work->call, "nc_"))
+    if (is_hdf5_or_netcdf(work->call))
         return work->call;
     if (strstr(work->call, "_csv"))
         return words_for(work)->is_input ? "read_parquet" : "to_parquet";

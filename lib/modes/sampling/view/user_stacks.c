@@ -223,6 +223,9 @@ static void add_callee(const struct addition *addition, uint32_t line,
         add_row(addition, line, ATTRIBUTE_LIBRARY_CALL, SYSTEM_MPI4PY_NAME);
     else if (frame_is_python(callee))
         add_python_callee(addition, line, callee->function);
+    else if (code_is_python_indexing(callee->function)) /* Cython puts a long prefix before it. */
+        add_row(addition, line, ATTRIBUTE_LIBRARY_CALL,
+                strstr(callee->function, "etitem__") - strlen("__s"));
     else if (code_has_symbol(callee->function) && *callee->function != '_')
         add_row(addition, line, ATTRIBUTE_LIBRARY_CALL, callee->function);
     else

@@ -282,6 +282,16 @@ TEST(all_of_a_functions_fortran_statements_count_whole) {
     assert_near(saving_of(profile), 450);
 }
 
+TEST(pythons_indexing_is_part_of_a_write_to_netcdf) {
+    const char *files = METRIC_SAMPLED_FILES;
+    assert_counts_for("_netCDF4.abi3.so", "__pyx_pf_8Variable_60__setitem__", "memcpy",
+                      "__setitem__");
+    assert_near(saving_of(RUN(0, 2, {"save", 100, 100, files}, {"save/a.py:3", 100, 100, files},
+                              {"save/a.py:3/nc_put_vara", 100, 100, files},
+                              {"save/a.py:3/__setitem__", 700, 700})),
+                720);
+}
+
 TEST(time_on_folders_has_its_own_advice) {
     const char *files = METRIC_SAMPLED_FILES;
     assert_blames(RUN(0, 2, {"clean", 300, 300, files}, {"clean/a.c:3", 300, 300, files},
@@ -648,6 +658,7 @@ int main(void) {
         cmocka_unit_test(serial_work_is_split_in_its_outermost_caller),
         cmocka_unit_test(a_function_that_all_ranks_enter_may_only_lack_data),
         cmocka_unit_test(all_of_a_functions_fortran_statements_count_whole),
+        cmocka_unit_test(pythons_indexing_is_part_of_a_write_to_netcdf),
         cmocka_unit_test(time_on_folders_has_its_own_advice),
         cmocka_unit_test(a_long_title_keeps_its_function_whole),
         cmocka_unit_test(a_tuned_blas_may_not_know_the_processor),
