@@ -72,6 +72,7 @@ CAUSES = [
     Case("causes.py", "json", "file_io", "checkpoint", (), "numpy.save"),
     Case("causes.py", "scalars", "small_messages", "one_by_one", (), "one message"),
     Case("causes.py", "pickled", "pickling", "share", (), "comm.Allgather"),
+    Case("causes.py", "tasks", "small_tasks", "farm_out", (), "chunksize"),
     Case("causes.py", "one_line", "serial_section", "load", (0,), "Split the work of line"),
     Case("causes.py", "prints", "file_io", "announce", (0,), "Print less often"),
     Case("mutex.c", "mutex", "locks", "add_waves", (), "before taking", "pthreads"),

@@ -7,6 +7,7 @@ import threading
 
 import numpy as np
 from mpi4py import MPI
+from mpi4py.futures import MPICommExecutor
 
 world = MPI.COMM_WORLD
 
@@ -70,6 +71,13 @@ def load(count, divided):
     return np.cumsum(np.sin(np.arange(4 * count)))
 
 
+def farm_out(in_chunks):
+    with MPICommExecutor() as pool:
+        if pool:
+            counts, size = [2000] * 400, 100 if in_chunks else 1
+            sum(pool.map(track_particles, counts, chunksize=size))  # cause: tasks
+
+
 def beside_a_thread(field):
     """Each call gives up Python's lock, and waits in mpi4py to get it back."""
     thread = threading.Thread(target=track_particles, args=[400_000])
@@ -108,6 +116,8 @@ def main(name, steps, fixed=False):
             one_by_one(field[:6000], fixed)
         if name == "pickled":
             share(values, fixed)
+        if name == "tasks":
+            farm_out(fixed)
         if name == "one_line":
             load(400_000, fixed)
         world.allreduce(total)  # wait: all

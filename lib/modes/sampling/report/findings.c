@@ -9,6 +9,7 @@
 #include "modes/sampling/report/blame_system.h"
 #include "modes/sampling/report/blame_work.h"
 #include "modes/sampling/report/reference_blas.h"
+#include "modes/sampling/report/task_pool.h"
 #include "profile/stacks.h"
 #include "tools/report/mode.h"
 
@@ -85,5 +86,6 @@ void find_code(struct diagnosis *diagnosis) {
     blame_locks(diagnosis);
     blame_atomics(diagnosis);
     blame_mpi4py(diagnosis);
+    find_small_tasks(diagnosis);
     find_reference_blas(diagnosis);
 }

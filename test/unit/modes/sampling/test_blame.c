@@ -292,6 +292,29 @@ TEST(pythons_indexing_is_part_of_a_write_to_netcdf) {
                 720);
 }
 
+/* The slow rank is the script's, and the others serve it for 1,000 ms. */
+static struct profile *task_pool(double tasks, double in_tasks_ms, double awaiting_ms) {
+    struct profile *profile = RUN(0, 2, {"main", 0, 1000}, {"main/a.py:9", 0, 1000});
+    add_row(profile, TABLE_STACKS, (struct row){"main", 0, 1000, METRIC_SAMPLED});
+    add_row(profile, TABLE_SAMPLED, (struct row){"server_exec", 1000, 0, METRIC_SAMPLED});
+    add_row(profile, TABLE_SAMPLED,
+            (struct row){"server_exec.<locals>.call", in_tasks_ms, 0, METRIC_SAMPLED});
+    add_row(profile, TABLE_SAMPLED, (struct row){"Condition.wait", 0, awaiting_ms, METRIC_SAMPLED});
+    put(profile, function_row(profile, "MPI_Issend"), METRIC_CALLS, 0, 2 * tasks);
+    return profile;
+}
+
+TEST(a_pools_workers_that_wait_between_short_tasks_are_a_finding) {
+    assert_blames(task_pool(3000, 200, 1000), "small_tasks main a.py:9",
+                  "3,000 tasks of 200 us each, and a worker waits 800 us");
+    assert_near(saving_of(task_pool(3000, 200, 1000)), 720);
+    assert_near(saving_of(task_pool(300, 200, 1000)), 225);
+
+    assert_blames(task_pool(30, 200, 1000), "", "");
+    assert_blames(task_pool(3000, 980, 1000), "", "");
+    assert_blames(task_pool(3000, 200, 220), "", "");
+}
+
 TEST(time_on_folders_has_its_own_advice) {
     const char *files = METRIC_SAMPLED_FILES;
     assert_blames(RUN(0, 2, {"clean", 300, 300, files}, {"clean/a.c:3", 300, 300, files},
@@ -659,6 +682,7 @@ int main(void) {
         cmocka_unit_test(a_function_that_all_ranks_enter_may_only_lack_data),
         cmocka_unit_test(all_of_a_functions_fortran_statements_count_whole),
         cmocka_unit_test(pythons_indexing_is_part_of_a_write_to_netcdf),
+        cmocka_unit_test(a_pools_workers_that_wait_between_short_tasks_are_a_finding),
         cmocka_unit_test(time_on_folders_has_its_own_advice),
         cmocka_unit_test(a_long_title_keeps_its_function_whole),
         cmocka_unit_test(a_tuned_blas_may_not_know_the_processor),
