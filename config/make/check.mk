@@ -13,6 +13,8 @@ $(BUILD)/test/unit/%: $(OBJ)/test/unit/%.o $(call objects,test/unit/*.c) $(CORE)
 	@mkdir -p $(@D)
 	$(call say,LINK)$(CC) $(LINK_FLAGS) $^ -o $@ $(call package_libraries,cmocka jansson) $(SYSTEM_LIBRARIES)
 
+$(BUILD)/test/unit/journal/test_hot_nodes: $(OBJ)/lib/job/core/hot_nodes.o
+
 UNIT_RUNS := $(UNIT_TESTS:%=%.run)
 .PHONY: check check-quick check-unit check-jobs $(UNIT_RUNS)
 

@@ -14,7 +14,7 @@ enum { SHORT_CALL_NS = 1500, LEAST_CALLS = 10000, LONGEST_GAP_NS = 20000 };
 enum { NODE_SPACING = 64, COST_CLASSES = 64, THREAD_PLACES = 256 };
 
 struct count {
-    uint32_t calls;  /* The low bits of the node's, at the last look. */
+    uint32_t total;  /* The low bits of a frame's calls, or of a row's price, at the last look. */
     uint32_t visits; /* Between the last two looks; 0 if the node cannot be moved. */
 };
 
@@ -41,12 +41,12 @@ static bool make_room(uint32_t journal_bytes) {
     return true;
 }
 
-/* NULL for a record that is no frame, or is newer than the counts' room. */
+/* NULL for a record that is neither frame nor row, or is newer than the counts' room. */
 static struct count *count_of(const struct journal_header *header,
                               const struct journal_record *record) {
     size_t place = (size_t)((const char *)record - (const char *)header) / NODE_SPACING;
-    bool is_frame = record->type < JOURNAL_ROOT;
-    return is_frame && place < counts_bytes / sizeof *counts ? &counts[place] : NULL;
+    bool has_cost = record->type < JOURNAL_ROOT || record->type == JOURNAL_ROW;
+    return has_cost && place < counts_bytes / sizeof *counts ? &counts[place] : NULL;
 }
 
 /* The race with the node's thread is meant. */
@@ -63,8 +63,8 @@ static uint64_t price_of(const struct journal_node *node, const struct hot_rules
 static bool may_move(const struct journal_header *header, const struct journal_node *node,
                      const struct hot_rules *rules) {
     unsigned type = node->record.type;
-    if (type == JOURNAL_MODE_FRAME || type & (rules->timed_types | JOURNAL_OVERFLOW) ||
-        node_is_estimated(node))
+    if (type == JOURNAL_ROW || type == JOURNAL_MODE_FRAME ||
+        type & (rules->timed_types | JOURNAL_OVERFLOW) || node_is_estimated(node))
         return false;
 
     /* A file's time is taken from its calls. */
@@ -115,26 +115,29 @@ struct hot_costs hot_nodes_look(struct journal_header *header, const struct hot_
         if (!count)
             continue;
 
-        uint32_t calls = (uint32_t)peek(&node->calls), visits = calls - count->calls;
-        *count = (struct count){calls, 0};
+        /* A mode prices its own rows, such as those of files and parallel regions. */
+        bool is_row = record->type == JOURNAL_ROW;
+        uint32_t total = (uint32_t)peek(is_row ? &node->price : &node->calls);
+        uint32_t added = total - count->total;
+        *count = (struct count){total, 0};
 
         /* A node's count can also fall by one: see continue_frame. */
-        if (!visits || visits > INT32_MAX)
+        if (!added || added > INT32_MAX)
             continue;
 
-        uint64_t cost = visits * price_of(node, rules);
+        uint64_t cost = is_row ? added : added * price_of(node, rules);
         cost_by_thread[walk.at_thread % THREAD_PLACES] += cost;
 
         if (!may_move(header, node, rules)) {
             costs.other += cost;
-        } else if (rules->spares_short_calls && visits >= window_ns / LONGEST_GAP_NS &&
+        } else if (rules->spares_short_calls && added >= window_ns / LONGEST_GAP_NS &&
                    is_short_call(header, node)) {
             move(node);
             costs.other += cost;
             costs.wants_coarse_clock = true;
         } else {
-            count->visits = visits;
-            cost_by_class[thread_size_class(visits)] += cost;
+            count->visits = added;
+            cost_by_class[thread_size_class(added)] += cost;
             costs.avoidable += cost;
         }
     }
