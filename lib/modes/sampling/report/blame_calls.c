@@ -212,7 +212,7 @@ static void advise_on_library(const struct call_search *search, struct finding *
 
     struct text module = module_of_frame(search->diagnosis, nodes[row].name);
     if (code_is_parallel_library(text_string(&module))) {
-        text_truncate(&module, strcspn(module.bytes, "."));
+        text_truncate(&module, strcspn(text_string(&module), "."));
         text_truncate(&finding->advice, 0);
         text_add(&finding->advice, "These calls are ");
         text_add_printable(&finding->advice, text_string(&module));
