@@ -31,7 +31,8 @@ CORE_FOLDERS := base os spec profile cali journal table summary tools/report too
 CORE_OBJECTS := $(call objects,$(CORE_FOLDERS:%=lib/%/*.c) $(MODE_SHARED_SOURCES))
 JOB_OBJECTS := $(call objects,$(filter-out lib/job/mpi/%,$(wildcard lib/job/*/*.c)) $(MODE_JOB_SOURCES))
 # What would change the symbols that a static program links, or serves only a preloaded library.
-SHARED_ONLY := %/getenv_wrapper.o %/job/exported.o %/thread_wrappers.o %/asan_options.o
+SHARED_ONLY := %/getenv_wrapper.o %/job/exported.o %/thread_wrappers.o %/dlclose_wrapper.o \
+    %/asan_options.o
 # These are compiled again for the archive, with RANKTAP_STATIC.
 TWO_FORMS := $(filter %/stream_wrappers.o %/backends/backends.o %/backends/exported.o,$(JOB_OBJECTS))
 ARCHIVE_OBJECTS := $(filter-out $(SHARED_ONLY) $(TWO_FORMS),$(JOB_OBJECTS)) $(TWO_FORMS:.o=-static.o)

@@ -14,6 +14,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 enum { MODULE_LIMIT = JOURNAL_SCRIPT_MODULE, PATH_BYTES = 1024, BUILD_ID_BYTES = 32 };
@@ -24,8 +25,8 @@ struct build_id {
 
 /* A handler fills one and then sets `ready`. Two threads may add the same module; no harm. */
 static struct module {
-    uintptr_t bias;
-    bool ready, noted, noted_last, permanent, is_binding, is_ranktap;
+    uintptr_t bias, start, end;
+    bool ready, noted, noted_last, came_with_program, owns_addresses, is_binding, is_ranktap;
     struct build_id id;
     char path[PATH_BYTES];
 } modules[MODULE_LIMIT + 1];      /* The last is that of scripts, and stays empty. */
@@ -33,6 +34,7 @@ static uint32_t module_count = 1; /* Module 0 is for codes that are no addresses
 
 static uintptr_t first_biases[256];
 static size_t first_count;
+static bool hears_of_closing;
 
 static int remember_bias(struct dl_phdr_info *object, size_t size, void *unused) {
     (void)size, (void)unused;
@@ -70,18 +72,24 @@ static void search_notes(const char *at, const ElfW(Phdr) * segment, struct buil
     }
 }
 
+/* The object's program headers. `*count` is 0 if they cannot be found. */
+static const ElfW(Phdr) * segments_of(const struct loaded_object *object, size_t *count) {
+    if (!*object->map->l_name) {
+        *count = getauxval(AT_PHNUM);
+        return (const void *)getauxval(AT_PHDR);
+    }
+
+    const ElfW(Ehdr) *header = object->start;
+    bool are_in_first_page = memcmp(header, ELFMAG, SELFMAG) == 0 &&
+                             header->e_phoff + header->e_phnum * sizeof(ElfW(Phdr)) <= 4096;
+    *count = are_in_first_page ? header->e_phnum : 0;
+    return (const void *)((const char *)header + header->e_phoff);
+}
+
 static struct build_id read_build_id(const struct loaded_object *object) {
     struct build_id id = {0};
-    const ElfW(Ehdr) *header = object->start;
-    const ElfW(Phdr) *segments = (const void *)getauxval(AT_PHDR);
-    size_t count = getauxval(AT_PHNUM);
-    if (*object->map->l_name) {
-        if (memcmp(header, ELFMAG, SELFMAG) != 0 ||
-            header->e_phoff + header->e_phnum * sizeof *segments > 4096)
-            return id;
-        segments = (const void *)((const char *)header + header->e_phoff);
-        count = header->e_phnum;
-    }
+    size_t count;
+    const ElfW(Phdr) *segments = segments_of(object, &count);
 
     for (size_t i = 0; i < count; i++) {
         if (segments[i].p_type == PT_NOTE)
@@ -92,11 +100,27 @@ static struct build_id read_build_id(const struct loaded_object *object) {
     return id;
 }
 
+/* The address just after the object's code, or 0. */
+static uintptr_t end_of_code(const struct loaded_object *object) {
+    uintptr_t end = 0;
+    size_t count;
+    const ElfW(Phdr) *segments = segments_of(object, &count);
+
+    for (size_t i = 0; i < count; i++) {
+        if (segments[i].p_type == PT_LOAD && segments[i].p_flags & PF_X)
+            end = object->map->l_addr + segments[i].p_vaddr + segments[i].p_memsz;
+    }
+
+    return end;
+}
+
 static bool is_same(const struct module *module, const struct loaded_object *object) {
-    if (!ACQUIRE(module->ready) || (module->permanent && module->bias != object->map->l_addr) ||
+    if (!ACQUIRE(module->ready) ||
+        (SHARED_LOAD(module->owns_addresses) && module->bias != object->map->l_addr) ||
         strncmp(module->path, object->map->l_name, PATH_BYTES - 1) != 0)
         return false;
-    struct build_id id = module->permanent ? module->id : read_build_id(object);
+
+    struct build_id id = module->came_with_program ? module->id : read_build_id(object);
     return memcmp(&id, &module->id, sizeof id) == 0;
 }
 
@@ -113,13 +137,17 @@ static uint32_t find_module(const struct loaded_object *object) {
 
     struct module *module = &modules[count];
     module->bias = object->map->l_addr;
+    module->start = (uintptr_t)object->start;
+    module->end = end_of_code(object);
     module->id = read_build_id(object);
     memcpy(module->path, object->map->l_name, strnlen(object->map->l_name, PATH_BYTES - 1));
     module->is_ranktap = has_prefix(basename(module->path), "libranktap.so");
     module->is_binding = modules_names_fortran_binding(module->path);
 
     for (size_t i = 0; i < first_count; i++)
-        module->permanent |= first_biases[i] == module->bias;
+        module->came_with_program |= first_biases[i] == module->bias;
+    module->owns_addresses =
+        module->came_with_program || (SHARED_LOAD(hears_of_closing) && module->end);
 
     PUBLISH(module->ready, true);
     return count;
@@ -131,7 +159,38 @@ uint64_t modules_code(uintptr_t address) {
     return module ? JOURNAL_CODE(module, address - object.map->l_addr) : JOURNAL_CODE_UNKNOWN;
 }
 
-bool modules_is_permanent(uint64_t code) { return modules[JOURNAL_CODE_MODULE(code)].permanent; }
+bool modules_came_with_program(uint64_t code) {
+    return modules[JOURNAL_CODE_MODULE(code)].came_with_program;
+}
+
+bool modules_owns_addresses(uint64_t code) {
+    return SHARED_LOAD(modules[JOURNAL_CODE_MODULE(code)].owns_addresses);
+}
+
+/* The start is only a hint, so nothing that another thread has put there is replaced. */
+static void reserve_addresses(const struct module *module) {
+    size_t bytes = module->end - module->start;
+    void *reserved = mmap((void *)module->start, bytes, PROT_NONE,
+                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (reserved != MAP_FAILED && (uintptr_t)reserved != module->start)
+        munmap(reserved, bytes);
+}
+
+/* A library that is loaded again owns nothing, so each is reserved only once. */
+void modules_notice_closing(void) {
+    struct loaded_object object;
+    SHARED_STORE(hears_of_closing, true);
+
+    for (uint32_t i = 1; i < SHARED_LOAD(module_count) && i < MODULE_LIMIT; i++) {
+        struct module *module = &modules[i];
+        if (!ACQUIRE(module->ready) || module->came_with_program ||
+            !SHARED_LOAD(module->owns_addresses) || object_at(module->start, &object))
+            continue;
+
+        reserve_addresses(module);
+        SHARED_STORE(module->owns_addresses, false);
+    }
+}
 
 bool modules_is_ranktap(uint64_t code) { return modules[JOURNAL_CODE_MODULE(code)].is_ranktap; }
 

@@ -119,7 +119,7 @@ static void walk_to_site(struct site *site, enum mpi_function function, const vo
             if (!site->depth)
                 site->address = address;
             site->codes[site->depth++] = code;
-        } else if (more && skipped < SITE_BINDING_FRAMES && shape && modules_is_permanent(code)) {
+        } else if (more && skipped < SITE_BINDING_FRAMES && shape && modules_owns_addresses(code)) {
             SHARED_STORE(site_bindings[function][skipped++], shape << SITE_ADDRESS_BITS | address);
         }
     }
@@ -191,7 +191,7 @@ OUT_OF_LINE static uint64_t find_and_describe(enum mpi_function function, const 
     /* The address alone identifies a site only if one frame is kept, and no other library can ever
      * be loaded there. Otherwise the key is a hash of the frames. */
     uint64_t key = site_key(function, site.address);
-    if (depth > 1 || from_script || !modules_is_permanent(site.codes[0]))
+    if (depth > 1 || from_script || !modules_owns_addresses(site.codes[0]))
         key = hashed_key(function, site.codes, site.depth);
 
     key ^= site_salt(group);

@@ -98,7 +98,7 @@ enum python_search python_find(struct error *reason) {
 }
 
 bool python_is_loaded(void) {
-    return modules_is_permanent(python.loop_code) ||
+    return modules_came_with_program(python.loop_code) ||
            modules_code(python.loop_address) == python.loop_code;
 }
 

@@ -56,7 +56,7 @@ static bool step(struct sample_ring *ring, struct unwind *walk, uint64_t *code) 
 
     *code = modules_code(address);
     bool more = unwind_step(walk);
-    if (modules_is_permanent(*code))
+    if (modules_owns_addresses(*code))
         *known = (struct known_place){address, *code, walk->layout};
 
     return more;
