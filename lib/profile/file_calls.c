@@ -23,11 +23,12 @@ static const char *const *const patterns[FILE_ON_FOLDERS] = {
         "formatted READ", NULL},
     [FILE_OUTPUT] = (const char *const[]){
         "write", "writev", "pwrite*", "sendfile*", "fwrite*", "fputs*", "fputc*", "putc", "puts",
-        "fflush*", "std::ostream::flush*", "H5Dwrite", "nc_put_var*", "WRITE", NULL},
+        "fflush*", "std::ostream::flush*", "H5Dwrite", "nc_put_var*", "WRITE",
+        "savez_compressed", "gzip.write", "write_table", NULL},
     [FILE_TEXT_OUTPUT] = (const char *const[]){
         "fprintf", "printf", "vfprintf", "__fprintf_chk", "__printf_chk", "__vfprintf_chk",
         "*std::ostream::_M_insert<*", "std::ostream::operator<<*", "savetxt", "json.dump",
-        "to_csv", "formatted WRITE", NULL},
+        "to_csv", "*fmt::*print*(std::*ostream*", "formatted WRITE", NULL},
     [FILE_SYNC] = (const char *const[]){"fsync", "fdatasync", "sync", "syncfs", "msync", NULL},
 };
 /* clang-format on */
@@ -45,10 +46,17 @@ const char *file_python_call(const char *function, const char *location) {
     static const struct {
         const char *source, *function, *name;
     } calls[] = {
-        {"*/numpy/*", "loadtxt", "loadtxt"},          {"*/numpy/*", "genfromtxt", "genfromtxt"},
-        {"*/numpy/*", "savetxt", "savetxt"},          {"*/json/__init__.py*", "load", "json.load"},
-        {"*/json/__init__.py*", "dump", "json.dump"}, {"*/pandas/*", "read_csv", "read_csv"},
+        {"*/numpy/*", "loadtxt", "loadtxt"},
+        {"*/numpy/*", "genfromtxt", "genfromtxt"},
+        {"*/numpy/*", "savetxt", "savetxt"},
+        {"*/json/__init__.py*", "load", "json.load"},
+        {"*/json/__init__.py*", "dump", "json.dump"},
+        {"*/pandas/*", "read_csv", "read_csv"},
         {"*/pandas/*", "*to_csv", "to_csv"},
+        {"*/numpy/*", "savez_compressed", "savez_compressed"},
+        {"*/gzip.py*", "*write", "gzip.write"},
+        {"*/pyarrow/*", "*write_table", "write_table"},
+        {"*/shutil.py*", "rmtree", "shutil.rmtree"},
     };
 
     for (size_t i = 0; i < COUNT_OF(calls); i++) {

@@ -32,7 +32,8 @@ static const char *const *const patterns[SYSTEM_USES] = {
         "__cuda*CallConfiguration", "__cudaGetKernel", "__cudaLaunchKernel*", NULL},
     [SYSTEM_ATOMIC] = (const char *const[]){SYSTEM_ATOMIC_NAME, NULL},
     [SYSTEM_ON_FOLDERS] = (const char *const[]){
-        "mkdir", "mkdirat", "rmdir", "opendir", "closedir", "readdir*", "scandir*", "getdents*", NULL},
+        "mkdir", "mkdirat", "rmdir", "opendir", "closedir", "readdir*", "scandir*", "getdents*",
+        "shutil.rmtree", NULL},
 };
 /* clang-format on */
 

@@ -25,7 +25,8 @@ static const char *const library_modules[] = {
     /* Numerical and file libraries. */
     "lib*blas*", "libblis*", "lib*lapack*", "libmkl_*", "libsci_*", "libatlas*", "libflame*",
     "libgsl[.-]*", "libmetis*", "libkokkos*", "libhdf5*", "libnetcdf*", "libpnetcdf*",
-    "libadios2*", "libscotch*", "libxc[.f]*", "libcholmod*",
+    "libadios2*", "libarrow*", "libparquet*", "libsqlite3*", "libscotch*",
+    "libxc[.f]*", "libcholmod*",
     "libumfpack*", "libgmp[.x]*", "libmpfr.*", "libboost_*", "libcgns*", "libexodus*", "libsilo*",
     "libzstd.*", "liblzma.*", "libbz2.*", "liblz4.*", "libsz.*", "libaec.*", "libxml2.*",
     /* GPU runtimes. */
@@ -41,7 +42,7 @@ static const char *const library_modules[] = {
 static const char *const parallel_libraries[] = {
     "libscalapack*", "libblacs*", "libelpa*", "libfftw*", "libpetsc*", "libslepc*", "libHYPRE*",
     "libsuperlu*", "lib*mumps*", "libparmetis*", "libptscotch*", "libtrilinos_*", "libzoltan*",
-    "libp4est*", "lib*arpack*", "libsundials_*", NULL};
+    "libp4est*", "lib*arpack*", "libsundials_*", "libesmf*", NULL};
 
 static const char *const library_sources[] = {
     "/usr/include/*", "*/include/c++/*", "*/lib/gcc/*", "*/lib/clang/*", "*/sysdeps/*",
@@ -49,6 +50,7 @@ static const char *const library_sources[] = {
     "*/targets/*-linux/include/*", "*/include/crt/*", "*/cuda_runtime.h:*", "*.cudafe1.stub.c:*",
     "*/include/cccl/*", "*/include/thrust/*", "*/include/cub/*", "*/Kokkos_*.[ch]pp:*",
     "*/include/RAJA/*", "*cuda*/include/vector_types.h:*", "*/lib/julia/*",
+    "*/Eigen/src/*", "*/include/xtensor/*", "*/include/fmt/*", "*/include/boost/*",
     "<[!s]*", /* Generated Python, such as <frozen os>, but not <stdin> or <string>. */
     NULL};
 
@@ -58,7 +60,7 @@ static const char *const library_functions[] = {
     "_gfortran*", "__libc_*", "_IO_*", "__intel_*", "__svml_*", "_start", "cblas_*", "mkl_*",
     "[sdcz]gem[mv]_*", "[sdcz]axpy_*", "[sd]dot_*", "[sdcz]trsm_*", "[sdcz]getr[fs]_*", "fftw_*",
     "fftwf_*", "_Py*", "PyEval_*", "PyObject_*", "ranktap_*", "std::*", "__gnu_cxx::*",
-    "Kokkos::*", "RAJA::*", "thrust::*", "cub::*",
+    "Kokkos::*", "RAJA::*", "thrust::*", "cub::*", "Eigen::*", "xt::*", "fmt::*", "boost::*",
     /* nvcc links CUDA's runtime into the program, and adds code for each kernel. */
     "libcudart_static_*", "cudart::*", "__cuda*", "__nv_*", "__device_stub_*",
     "__wrapper__device_stub_*", "cudaMalloc<*", "cudaMallocHost<*", "cudaMallocManaged<*",

@@ -1,5 +1,6 @@
 """What sampling measures, and what the reports make of it."""
 
+import ctypes
 import json
 import re
 import shutil
@@ -174,6 +175,21 @@ def test_libraries_that_come_and_go_keep_their_names(work, program):
         "first": 2,
         "other": 1,
     }
+
+
+@pytest.mark.skipif(bool(SANITIZE), reason="the sanitizer must be loaded first")
+def test_a_library_that_is_opened_later_is_not_looked_up_at_each_call(work, build, program):
+    if not hasattr(ctypes.CDLL(None), "_dl_find_object"):
+        pytest.skip("this glibc has no _dl_find_object")
+
+    counter = build("test/sampling/count_lookups.c", ("-shared", "-fPIC", "-ldl"), "cc")
+    library = build("test/sampling/opened_later.f90", ("-shared", "-fPIC"))
+    command = ["env", f"LD_PRELOAD={counter}", program("shares.c"), "libraries", 0, library]
+    result = work.mpirun(1, *command, config="spot(output=run.cali,mpi.callsites)")
+    assert 0 < int(result.stdout.split()[-2]) < 500
+
+    (site,) = [site for site in work.report()["callsites"] if site["call"] == "MPI_Barrier"]
+    assert (site["frames"][0]["function"], site["calls"]) == ("enter", 5000)
 
 
 @pytest.mark.parametrize("ranks", [1, 2])

@@ -5,15 +5,27 @@
 
 #include <string.h>
 
-/* MPI_Finalize deletes this attribute last, so the program can receive nothing more. The messages
- * are only taken out of the queue: receiving one could read a buffer that its sender has freed. */
-static int discard_messages(MPI_Comm comm, int key, void *value, void *extra) {
-    MPI_Message message;
-    int found = !ucx_finalize_can_hang();
-    (void)key, (void)value, (void)extra;
+/* A message of this size has arrived whole. Receiving a larger one could read a buffer that its
+ * sender has freed, so that is only taken out of the queue, and MPICH prints that it is pending. */
+enum { SMALL_BYTES = 1024 };
 
-    while (found && PMPI(Improbe)(MPI_ANY_SOURCE, MPI_ANY_TAG, comm, &found, &message,
-                                  MPI_STATUS_IGNORE) == MPI_SUCCESS) {
+/* MPI_Finalize deletes this attribute last, so the program can receive nothing more. */
+static int discard_messages(MPI_Comm comm, int key, void *value, void *extra) {
+    (void)key, (void)value, (void)extra;
+    if (ucx_finalize_can_hang())
+        return MPI_SUCCESS;
+
+    MPI_Message message;
+    MPI_Status status;
+    int found, bytes;
+    char room[SMALL_BYTES];
+
+    while (PMPI(Improbe)(MPI_ANY_SOURCE, MPI_ANY_TAG, comm, &found, &message, &status) ==
+               MPI_SUCCESS &&
+           found) {
+        PMPI(Get_count)(&status, MPI_BYTE, &bytes);
+        if (bytes != MPI_UNDEFINED && bytes <= SMALL_BYTES)
+            PMPI(Mrecv)(room, bytes, MPI_BYTE, &message, MPI_STATUS_IGNORE);
     }
 
     return MPI_SUCCESS;

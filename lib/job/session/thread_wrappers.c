@@ -79,8 +79,8 @@ static int start_prepared_c11(void *given) {
     return start.c11_function(start.argument);
 }
 
-EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
-                          void *(*function)(void *), void *argument) {
+FORWARDING EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
+                                     void *(*function)(void *), void *argument) {
     struct start *start = NULL;
     if (!ticker_is_starting())
         start = hand_over((struct start){.function = function, .argument = argument}, attributes);
@@ -94,7 +94,7 @@ EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
 }
 
 /* libc does not build it on the pthread_create that we wrap. */
-EXPORT int thrd_create(thrd_t *thread, thrd_start_t function, void *argument) {
+FORWARDING EXPORT int thrd_create(thrd_t *thread, thrd_start_t function, void *argument) {
     struct start *start =
         hand_over((struct start){.c11_function = function, .argument = argument}, NULL);
     if (!start)

@@ -16,6 +16,10 @@
 
 #define LIBRARY_HDF5 "HDF5"
 #define LIBRARY_NETCDF "netCDF"
+#define LIBRARY_PETSC "PETSc"
+#define LIBRARY_ADIOS "ADIOS2"
+#define LIBRARY_SQLITE "SQLite"
+#define LIBRARY_PARQUET "Parquet"
 #define LIBRARY_CXX "C++"
 #define LIBRARY_FORTRAN "Fortran"
 

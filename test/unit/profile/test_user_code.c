@@ -48,6 +48,8 @@ TEST(runtimes_and_installed_libraries_are_not) {
         {"linux-vdso.so.1", "linux-vdso.so.1", ""},
         {"/usr/lib/jvm/java-17/lib/server/libjvm.so", "os::malloc(unsigned long)", ""},
         {"/opt/julia-1.12/lib/julia/sys.so", "sin", "trig.jl:46"},
+        {"libapp.so", "void fmt::v11::vprint<char>(std::ostream&)", ""},
+        {"app", "coeffRef", "/home/a/eigen/Eigen/src/Core/PlainObjectBase.h:175"},
         {"", "(ranktap)", ""},
         {"/opt/lib64/ranktap/cuda.so", "credit_kernel", "lib/modes/cuda/plugin/activity.c:129"},
         {"/opt/ranktap/lib/ranktap/cuda.so", "take_buffer", ""},

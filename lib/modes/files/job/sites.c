@@ -102,7 +102,9 @@ static const char *library_of(uint64_t code) {
         {"libhdf5", LIBRARY_HDF5},      {"libnetcdf", LIBRARY_NETCDF},
         {"libpnetcdf", LIBRARY_NETCDF}, {"libstdc++", LIBRARY_CXX},
         {"libc++", LIBRARY_CXX},        {"libgfortran", LIBRARY_FORTRAN},
-        {"libifcore", LIBRARY_FORTRAN}};
+        {"libifcore", LIBRARY_FORTRAN}, {"libpetsc", LIBRARY_PETSC},
+        {"libadios2", LIBRARY_ADIOS},   {"libsqlite3", LIBRARY_SQLITE},
+        {"libparquet", LIBRARY_PARQUET}};
     const char *name = basename(modules_path(code));
 
     for (size_t i = 0; i < COUNT_OF(libraries); i++) {
@@ -144,7 +146,10 @@ static void choose_frames(struct file_site *site, const struct script_stack *sta
     uint32_t first = 0;
     for (; first < stack->count && !may_be_users(stack->frames[first].code); first++) {
         const char *library = library_of(stack->frames[first].code);
-        site->library = library ? library : site->library;
+
+        /* The outermost is the one that the user calls, but PETSc passes HDF5's settings on. */
+        if (library && !(*site->library && strcmp(library, LIBRARY_PETSC) == 0))
+            site->library = library;
     }
 
     /* A library's own thread has no frame of the user's. */

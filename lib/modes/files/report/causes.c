@@ -237,7 +237,8 @@ static void judge(const struct diagnosis *diagnosis, struct file_work *work) {
     }
 
     profile_number cured = choose_cure(work);
-    work->layers_ns = layers_share(diagnosis, work) * time.max;
+    profile_number rest_of_run_ns = fmaxl(0, diagnosis->findings->run_ns - time.max);
+    work->layers_ns = fminl(layers_share(diagnosis, work) * time.max, rest_of_run_ns);
     work->saving_ns = cured * (time.max + work->layers_ns);
 
     if (work->slow_ranks.count) {

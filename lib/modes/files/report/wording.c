@@ -103,7 +103,38 @@ static void advise_on_volume(struct text *advice, const struct file_work *work) 
                 advice->length ? "Otherwise" : "The calls are large enough, so", verb_of(work));
 }
 
+/* A library that makes the calls has its own settings for them. NULL if none is known. */
+static const char *advice_for_library(const struct file_work *work) {
+    static const struct {
+        const char *library;
+        enum file_cause cause;
+        const char *advice;
+    } cures[] = {
+        {LIBRARY_PETSC, CAUSE_FLUSHED_LINES,
+         "PETSc's ASCII viewers flush each line. Use a binary or HDF5 viewer, or view less often"},
+        {LIBRARY_ADIOS, CAUSE_FEW_RANKS,
+         "Let more ranks write: raise ADIOS2's NumAggregators, or set "
+         "AggregationType=EveryoneWrites"},
+        {LIBRARY_SQLITE, CAUSE_SYNCS,
+         "SQLite syncs at each commit. Commit less often, or set PRAGMA synchronous=OFF if a power "
+         "cut may lose the file"},
+        {LIBRARY_PARQUET, CAUSE_SMALL_TRANSFERS, "Write the table in larger row groups"},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(cures); i++) {
+        if (work->cause == cures[i].cause && writes(work) && comes_through(work, cures[i].library))
+            return cures[i].advice;
+    }
+    return NULL;
+}
+
 static void advise(struct text *advice, const struct file_work *work) {
+    const char *for_library = advice_for_library(work);
+    if (for_library) {
+        text_printf(advice, "%s.", for_library);
+        return;
+    }
+
     switch (work->cause) {
     case CAUSE_SMALL_TRANSFERS:
         advise_larger(advice, work);
@@ -212,8 +243,12 @@ void file_work_describe(struct finding *finding, const struct file_work *work,
 
     evidence_add(finding, " on ");
     add_files(finding, work, site);
-    evidence_add(finding,
-                 finding->ranks.count && !is_alone ? ". The average rank makes " : ". It makes ");
+
+    /* The others may only have touched the file, so an average over all would describe nobody. */
+    bool are_shared = finding->ranks.count && !is_alone;
+    if (are_shared)
+        ranks = 1;
+    evidence_add(finding, are_shared ? ". The job makes " : ". It makes ");
     add_calls(finding, work, ranks);
 
     if (file_totals_bytes(&work->totals) > 0) {
@@ -232,7 +267,11 @@ void file_work_describe(struct finding *finding, const struct file_work *work,
 void file_work_name_file(struct finding *finding, const struct file_work *work) {
     evidence_add(finding, " The I/O is on ");
     add_files(finding, work, work->sites.items[0]);
-    evidence_add(finding, ": ");
-    add_bandwidth(finding, &work->totals, 1);
+
+    /* What goes through a mapping is not counted, so a few bytes beside it would mislead. */
+    if (file_totals_bytes(&work->totals) >= LARGE_TRANSFER_BYTES) {
+        evidence_add(finding, ": ");
+        add_bandwidth(finding, &work->totals, 1);
+    }
     evidence_add(finding, ".");
 }

@@ -23,6 +23,7 @@ enum {
     LOOP_CPU_NS = 1000,
     SCRIPT_LOOP_CPU_NS = 10000,
     SLEEPING_LOOP_CPU_NS = 100000,
+    SCRIPT_SLEEPING_LOOP_CPU_NS = 1000000,
 };
 
 /* How long a sign of work counts. */
@@ -67,7 +68,9 @@ static bool only_polled(const struct watch_thread *thread, uint64_t polls, uint6
     if (cpu_ns / polls <= 2 * mean_call_ns(SHARED_LOAD(thread->site)) + loop_ns)
         return true;
 
-    bool sleeps = cpu_ns < step_ns / 4 && cpu_ns / polls < SLEEPING_LOOP_CPU_NS;
+    /* After a nap the caches are cold. */
+    loop_ns = ACQUIRE(script_reader) ? SCRIPT_SLEEPING_LOOP_CPU_NS : SLEEPING_LOOP_CPU_NS;
+    bool sleeps = cpu_ns < step_ns / 4 && cpu_ns / polls < loop_ns;
     return sleeps || cpu_ns < step_ns / 100;
 }
 

@@ -3,6 +3,7 @@
 
 #include "modes/openmp/report/find_too_fine.h"
 #include "modes/openmp/report/parallel_regions.h"
+#include "profile/file_calls.h"
 #include "profile/places.h"
 #include "profile/stacks.h"
 #include "profile/system_calls.h"
@@ -205,11 +206,19 @@ static void name_function(struct finding *finding, const struct diagnosis *diagn
     describe_callers(finding, summary->profile, function);
 
     text_truncate(&finding->advice, 0);
-    text_add(&finding->advice, uses_files ? "Shorten the input or output in "
-                                          : "Make a parallel region of the loops in ");
+    const char *change = "Make a parallel region of the loops in ",
+               *how = ", as with omp parallel for";
+    if (uses_files) {
+        change = "Shorten the input or output in ";
+        how = ", or do it on one thread while the others compute";
+    } else if (file_language_at(text_string(&finding->code.location)) == LANGUAGE_PYTHON) {
+        change = "Do less in ";
+        how = ", or do it only once, since Python has no parallel regions";
+    }
+
+    text_add(&finding->advice, change);
     function_name_add(&finding->advice, nodes[function].name, NAME_WIDTH);
-    text_add(&finding->advice, uses_files ? ", or do it on one thread while the others compute"
-                                          : ", as with omp parallel for");
+    text_add(&finding->advice, how);
     text_add(&finding->advice, ". Or run more ranks with fewer threads each.");
 }
 

@@ -116,8 +116,10 @@ static enum python_role find_role(const char *path) {
             return ROLE_FOREIGN_CALLS;
     }
 
-    /* Which of the standard library's modules have files of their own differs between builds. */
-    return strstr(path, "/lib-dynload/") ? ROLE_INTERPRETER : ROLE_OTHER;
+    /* Which of the standard library's modules have files of their own differs between builds.
+     * The path of a library that one of them links may lead through their folder. */
+    return strstr(path, "/lib-dynload/") && !has_prefix(name, "lib") ? ROLE_INTERPRETER
+                                                                     : ROLE_OTHER;
 }
 
 enum python_role python_role_of(uint64_t code) {

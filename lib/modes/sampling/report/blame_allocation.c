@@ -10,6 +10,8 @@
 static const struct finding_kind allocation_finding = {"allocation", "Memory allocation"};
 
 #define REUSE_ADVICE "Allocate once, outside the loop, and use the memory again"
+#define KEEP_ADVICE \
+    REUSE_ADVICE ". Or have libc keep it: set MALLOC_MMAP_MAX_=0 and MALLOC_TRIM_THRESHOLD_=-1"
 
 /* A fault takes up to 3 us for 4 KiB on a virtual machine. The kernel's other time is not theirs.
  */
@@ -64,10 +66,8 @@ static bool blame_page_faults(struct diagnosis *diagnosis) {
     if (share < LEAST_SHARE || freeing_ns < LEAST_UNMAPPING * ns)
         return false;
 
-    struct finding *finding = diagnosis_report(
-        diagnosis, &allocation_finding, PROFILE_ROOT, share * diagnosis->findings->run_ns,
-        REUSE_ADVICE
-        ". Or have libc keep it: set MALLOC_MMAP_MAX_=0 and MALLOC_TRIM_THRESHOLD_=-1");
+    struct finding *finding = diagnosis_report(diagnosis, &allocation_finding, PROFILE_ROOT,
+                                               share * diagnosis->findings->run_ns, KEEP_ADVICE);
     if (!finding)
         return false;
 
@@ -89,6 +89,36 @@ static bool blame_page_faults(struct diagnosis *diagnosis) {
     return true;
 }
 
+/* The same on one rank alone looks like uneven work, in the code that first uses the pages. */
+static void blame_faults_for_excess(struct diagnosis *diagnosis, struct finding *finding) {
+    const struct summary *summary = diagnosis->summary;
+    struct spread bytes = usage_of(summary, METRIC_FAULTED),
+                  kernel = usage_of(summary, METRIC_KERNEL);
+    profile_number peak_bytes = usage_of(summary, METRIC_PEAK_MEMORY).max;
+    if (finding->ranks.count != 1 || bytes.max_rank != finding->slowest_rank ||
+        kernel.max_rank != finding->slowest_rank ||
+        !(bytes.max - bytes.avg >= LEAST_TURNOVER * peak_bytes))
+        return;
+
+    profile_number excess_ns = fminl(kernel.max - kernel.avg - diagnosis->file_ns,
+                                     LONGEST_BYTE_NS * (bytes.max - bytes.avg));
+    if (excess_ns < finding->saving_ns / 2 || !(unmapping_ns(summary) > 0))
+        return;
+
+    /* Nobody has to take that time over, so the rank's whole lead is saved. */
+    profile_number lead = summary->ranks / (summary->ranks - 1.0L);
+    finding->kind = &allocation_finding;
+    finding->saving_ns = AVOIDING_SAVES * lead * fminl(excess_ns, finding->saving_ns);
+
+    evidence_add(
+        finding,
+        " That rank takes {bytes} of fresh memory from the system, though it holds at most "
+        "{bytes}. Its page faults and the freeing take about {time}.",
+        (double)bytes.max, (double)peak_bytes, (double)(lead * excess_ns));
+    text_truncate(&finding->advice, 0);
+    text_add(&finding->advice, KEEP_ADVICE ".");
+}
+
 /* Whether the allocator's time goes on faults in memory that is then kept. It writes a header
  * before each small block, and so is the first to touch their pages. */
 static bool keeps_its_memory(struct diagnosis *diagnosis) {
@@ -107,6 +137,11 @@ static bool keeps_its_memory(struct diagnosis *diagnosis) {
 void blame_allocation(struct diagnosis *diagnosis) {
     if (blame_page_faults(diagnosis))
         return;
+
+    for (uint32_t i = 0; i < diagnosis->findings->all.count; i++) {
+        if (finding_is_uneven_work(&diagnosis->findings->all.items[i]))
+            blame_faults_for_excess(diagnosis, &diagnosis->findings->all.items[i]);
+    }
 
     struct side_work allocating = {.kind = &allocation_finding,
                                    .use = SYSTEM_ALLOCATING,

@@ -50,10 +50,12 @@ static const struct use_words printing_words = {
     "time with {array}",
     false};
 
-static const struct use_words compressing_words = {
-    "compressing its output",
-    "Compress less, or not at all. Make the chunks fit the writes, so that none is packed twice",
-    false};
+static const struct use_words parquet_words = {
+    "writing Parquet",
+    "Write less often, with lighter compression or none, and in large row groups", false};
+
+static const struct use_words compressing_words = {"compressing its output",
+                                                   "Compress less, or not at all", false};
 
 /* What a blamed function does with files. */
 struct file_work {
@@ -114,6 +116,12 @@ static bool is_hdf5_or_netcdf(const char *call) {
     return has_prefix(call, "H5") || has_prefix(call, "nc_");
 }
 
+/* These may compress what they write. */
+static bool is_packing_call(const char *call) {
+    static const char *const calls[] = {"savez_compressed", "gzip.write", "write_table", NULL};
+    return is_hdf5_or_netcdf(call) || patterns_match(calls, call);
+}
+
 /* For a small slice, h5py and netCDF4 take far longer than the library beneath them. */
 static void count_indexing(const struct measure *files, struct blame *blame) {
     const struct profile_node *nodes = files->diagnosis->profile->nodes.items;
@@ -136,8 +144,9 @@ static bool prints(const struct diagnosis *diagnosis, const struct file_work *wo
     if (patterns_match((const char *const[]){"printf", "__printf_chk", "puts", NULL}, work->call))
         return true;
 
-    bool is_for_data = patterns_match((const char *const[]){"H5*", "nc_*", "pwrite*", "sendfile*",
-                                                            "savetxt", "json.*", "to_csv", NULL},
+    bool is_for_data = is_packing_call(work->call) ||
+                       patterns_match((const char *const[]){"pwrite*", "sendfile*", "savetxt",
+                                                            "json.*", "to_csv", NULL},
                                       work->call);
     if (is_for_data || (work->use != FILE_OUTPUT && work->use != FILE_TEXT_OUTPUT))
         return false;
@@ -155,7 +164,7 @@ static bool prints(const struct diagnosis *diagnosis, const struct file_work *wo
            diagnosis->file_output.bytes < least_bytes_per_ns * ns;
 }
 
-/* The average rank's time in the libraries that HDF5 and netCDF compress with. */
+/* The average rank's time in the libraries that compress. */
 static profile_number compressing_ns(struct diagnosis *diagnosis) {
     static const char *const libraries[] = {"libz.so*",  "libz-*",  "libzstd*",
                                             "libblosc*", "liblz4*", "libsz*",
@@ -192,7 +201,7 @@ static struct file_work find_file_work(const struct measure *measure, uint32_t t
     }
 
     work.prints = work.use && prints(measure->diagnosis, &work);
-    work.compresses = work.use == FILE_OUTPUT && is_hdf5_or_netcdf(work.call) &&
+    work.compresses = work.use == FILE_OUTPUT && is_packing_call(work.call) &&
                       compressing_ns(measure->diagnosis) > work.blame.average_ns / 2;
     if (work.use && file_is_fortran_statement(work.call))
         count_whole_lines(measure, top, &work.blame);
@@ -215,6 +224,8 @@ static const struct use_words *words_for(const struct file_work *work) {
         return &printing_words;
     if (work->compresses)
         return &compressing_words;
+    if (strcmp(work->call, "write_table") == 0)
+        return &parquet_words;
     return strstr(work->call, "flush") ? &flushing_words : &words_of[work->use];
 }
 
@@ -240,6 +251,9 @@ static void set_advice(struct finding *finding, const struct file_work *work) {
     }
 
     text_add_char(&finding->advice, '.');
+    if (work->compresses && is_hdf5_or_netcdf(work->call))
+        text_add(&finding->advice,
+                 " Make the chunks fit the writes, so that none is packed twice.");
 }
 
 /* Ends a sentence with "writing output in save, mostly in fwrite", and adds the rest. */

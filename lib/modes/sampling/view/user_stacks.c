@@ -243,6 +243,20 @@ static bool has_own_row(const struct named_frame *frames, uint32_t at, uint32_t 
     return frames[callee].function != frames[at].function;
 }
 
+/* Without debug information, a line's row is named for its module. A function that is named as its
+ * program must not share that row. */
+static uint32_t add_function(const struct addition *addition, uint32_t caller,
+                             const struct named_frame *frame) {
+    struct text name = {0};
+    text_add(&name, frame->function);
+    if (strcmp(frame->function, frame->module) == 0)
+        text_add(&name, "()");
+
+    uint32_t row = add_row(addition, caller, ATTRIBUTE_FUNCTION, text_string(&name));
+    text_free(&name);
+    return row;
+}
+
 /* Adds rows for the user's functions and their lines. Returns the row of the innermost line, or
  * PROFILE_NONE if the stack was cut before it. */
 static uint32_t add_functions(const struct addition *addition, uint32_t row, uint32_t innermost) {
@@ -255,7 +269,7 @@ static uint32_t add_functions(const struct addition *addition, uint32_t row, uin
         if (!has_enough_time(addition->stacks->profile, frames[i].function))
             return PROFILE_NONE;
 
-        row = add_row(addition, row, ATTRIBUTE_FUNCTION, frames[i].function);
+        row = add_function(addition, row, &frames[i]);
         line = add_row(addition, row, ATTRIBUTE_LINE,
                        *frames[i].line ? frames[i].line : frames[i].module);
     }
