@@ -4,6 +4,7 @@ import asyncio
 import ctypes
 import os
 import signal
+import sqlite3
 import sys
 import threading
 import time
@@ -35,6 +36,12 @@ def calls_assembly():
     end = time.thread_time() + MILLISECONDS / 1000
     while time.thread_time() < end:
         native.bare_count(ctypes.c_long(5_000_000))
+
+
+def queries():
+    """Conda's Python reaches SQLite by a path through its own lib-dynload folder."""
+    count = "with recursive n(i) as (select 1 union all select i + 1 from n limit 400000)"
+    sqlite3.connect(":memory:").execute(f"{count} select sum(i) from n").fetchall()
 
 
 def called_back():
@@ -96,6 +103,7 @@ def main():
     größe_λ()
     calls_native()
     calls_assembly()
+    queries()
     calls_back()
     consumes()
     asyncio.run(awaits())

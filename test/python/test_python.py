@@ -85,6 +85,7 @@ def test_samples_join_python_and_native_frames(work, run_script, python):
         "größe_λ": f"{main};größe_λ;spin{native}",
         "calls_native": f"{main};calls_native;native_spin{native}",
         "bare_count": f"{main};calls_assembly;bare_count",
+        "queries": f"{main};queries;sqlite3_step{native}",
         "called_back": f"{main};calls_back;native_call_back;called_back;spin{native}",
         "generator": f"{main};consumes;generator;spin{native}",
         "coroutine": f"{main};run;.*;awaits;coroutine;spin{native}",

@@ -249,6 +249,19 @@ static void overhead_follows_the_clock_and_the_threads(void **state) {
     assert_finds(annotated("nan", ""), "");
 }
 
+static struct profile *costing(double ms) {
+    struct profile *profile = PLANTED(2, 0, 0, STEP("solve", 2000));
+    for (uint32_t rank = 0; rank < 2; rank++)
+        put(profile, PROFILE_ROOT, METRIC_OWN_COST, rank, ms * MS);
+    return profile;
+}
+
+static void a_large_cost_is_a_finding_though_no_price_explains_it(void **state) {
+    (void)state;
+    assert_finds(costing(600), "overhead  [] 600");
+    assert_finds(costing(150), "");
+}
+
 static void at_most_five(void **state) {
     (void)state;
     assert_finds(PLANTED(2, 1, 1, STEP("a", 10, 270), STEP("b", 10, 290), STEP("c", 10, 310),
@@ -360,6 +373,7 @@ int main(void) {
         cmocka_unit_test(a_hub_must_be_busy_with_its_messages),
         cmocka_unit_test(file_io_explains_the_wait_for_it),
         cmocka_unit_test(overhead_follows_the_clock_and_the_threads),
+        cmocka_unit_test(a_large_cost_is_a_finding_though_no_price_explains_it),
         cmocka_unit_test(at_most_five),
         cmocka_unit_test(a_hang_is_not_an_imbalance),
         cmocka_unit_test(waiting_is_what_the_fastest_call_did_not_need),

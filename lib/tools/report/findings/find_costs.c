@@ -87,6 +87,21 @@ static const char *option_behind(const struct profile_node *node) {
     return option && !is_mpi && catalogue_diagnose_value(name) ? option->name : NULL;
 }
 
+/* Samples may show a cost that no price accounts for. It must not pass for the program's time. */
+static void report_unpriced_cost(struct diagnosis *diagnosis, profile_number polls_ns) {
+    const double least_share = 0.1, least_ns = 100e6;
+    profile_number ns = summary_own_cost(diagnosis->summary).avg - polls_ns;
+    if (!(ns >= fmaxl(least_ns, least_share * diagnosis->findings->run_ns)))
+        return;
+
+    struct finding *finding = diagnosis_report(
+        diagnosis, &overhead_finding, PROFILE_ROOT, ns,
+        "Trust the counts more than the times. To time the run, add mpi.callsites=false, "
+        "profile.io=false or profile.openmp=false, for whichever calls it makes most");
+    if (finding)
+        evidence_add(finding, "Recording takes about {time} a rank.", (double)ns);
+}
+
 void find_overhead(struct diagnosis *diagnosis) {
     const struct profile *profile = diagnosis->profile;
     double threads = fmax(1, diagnosis_global(diagnosis, "ranktap.threads"));
@@ -97,14 +112,10 @@ void find_overhead(struct diagnosis *diagnosis) {
     double price_ns = diagnosis_global(diagnosis, GLOBAL_CLOCK_PAIR) / PRICE_OF_PAIR;
     struct call_price measured = price_by_modes(diagnosis, price_ns * price_of_call(true, work));
 
-    profile_number total_ns = 0, most_ns = 0;
+    profile_number total_ns = 0, most_ns = 0, polls_ns = 0;
     uint32_t where = PROFILE_ROOT;
     for (uint32_t node = profile_walk(profile, PROFILE_ROOT, PROFILE_ROOT); node != PROFILE_NONE;
          node = profile_walk(profile, PROFILE_ROOT, node)) {
-        /* A loop of polls ends when the message comes, however slow each poll is. */
-        if (diagnosis->roles[node] == ROLE_POLLING)
-            continue;
-
         bool reads_clock = !summary_is_estimate(diagnosis->summary, node);
         double visit_ns = price_ns * price_of_region(reads_clock);
         if (diagnosis->roles[node] != ROLES)
@@ -113,6 +124,13 @@ void find_overhead(struct diagnosis *diagnosis) {
         /* Threads pay for their visits at the same time. */
         profile_number ns =
             spread_or_zero(diagnosis_calls(diagnosis, node).avg) / threads * visit_ns;
+
+        /* A loop of polls ends when the message comes, however slow each poll is. */
+        if (diagnosis->roles[node] == ROLE_POLLING) {
+            polls_ns += ns;
+            continue;
+        }
+
         total_ns += ns;
         if (ns > most_ns) {
             where = node;
@@ -123,8 +141,10 @@ void find_overhead(struct diagnosis *diagnosis) {
     const char *advice = overhead_advice(diagnosis->summary, where, measured.advice);
     struct finding *finding =
         diagnosis_report(diagnosis, &overhead_finding, where, total_ns, advice);
-    if (!finding)
+    if (!finding) {
+        report_unpriced_cost(diagnosis, polls_ns);
         return;
+    }
 
     const char *option = option_behind(&profile->nodes.items[where]);
     if (option) {

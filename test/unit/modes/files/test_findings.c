@@ -12,7 +12,7 @@
 /* What each of the first `ranks` ranks does in one function. */
 struct use {
     uint32_t ranks;
-    const char *interface;
+    const char *interface, *library;
     double writes, bytes_each, write_ms, lines;
     double opens, open_ms, syncs, sync_ms;
     bool in_background;
@@ -38,8 +38,8 @@ static void put_totals(struct profile *profile, uint32_t row, uint32_t rank,
 static void add_use(struct profile *profile, const char *pattern, uint32_t rank,
                     const struct use *use) {
     char site[64];
-    snprintf(site, sizeof site, "save\ta.c:7\t%s\t",
-             use->interface ? use->interface : INTERFACE_POSIX);
+    snprintf(site, sizeof site, "save\ta.c:7\t%s\t%s",
+             use->interface ? use->interface : INTERFACE_POSIX, use->library ? use->library : "");
     uint32_t file = profile_node(profile, profile_table(profile, TABLE_FILES), "", pattern);
 
     put_totals(profile, file, rank, use);
@@ -100,6 +100,8 @@ TEST(each_cause_has_its_cure) {
     use.interface = INTERFACE_STDIO;
     use.lines = use.writes;
     assert_advises(run_with(4, 0, use), "Drop the fflush", "file_io  [] 450");
+    use.library = LIBRARY_PETSC;
+    assert_advises(run_with(4, 0, use), "binary or HDF5 viewer", "file_io  [] 450");
     use.opens = use.writes;
     use.open_ms = 300;
     assert_advises(run_with(4, 0, use), "keep it open", "file_io  [] 720");
@@ -107,6 +109,8 @@ TEST(each_cause_has_its_cure) {
     use = (struct use){
         .ranks = 4, .writes = 9, .bytes_each = 1e6, .write_ms = 9, .syncs = 9, .sync_ms = 200};
     assert_advises(run_with(4, 0, use), "Sync the file once", "file_io  [] 180");
+    use.library = LIBRARY_SQLITE;
+    assert_advises(run_with(4, 0, use), "Commit less often", "file_io  [] 180");
 }
 
 /* Each rank has 600 ms of the kernel's time, and faults in 40 times its peak memory. */
@@ -171,6 +175,8 @@ TEST(large_writes_are_a_finding_only_if_they_take_much_of_the_run) {
 TEST(a_lone_writer_takes_the_place_of_the_imbalance) {
     struct use use = {.ranks = 1, .writes = 4, .bytes_each = 1e8, .write_ms = 400};
     assert_advises(run_with(4, 400, use), "Let every rank write", "file_io main [0] 300");
+    use.library = LIBRARY_ADIOS;
+    assert_advises(run_with(4, 400, use), "NumAggregators", "file_io main [0] 300");
 
     /* A cure for the calls saves the rank's whole lead. */
     use = (struct use){.ranks = 1, .writes = 1e5, .bytes_each = 8, .write_ms = 400};

@@ -3,6 +3,7 @@
 #include "modes/sampling/report/user_functions.h"
 #include "modes/sampling/symbol_name.h"
 #include "modes/sampling/view/user_stacks.h"
+#include "profile/file_calls.h"
 #include "profile/stacks.h"
 #include "profile/usage.h"
 #include "report/planted.h"
@@ -315,6 +316,44 @@ TEST(a_pools_workers_that_wait_between_short_tasks_are_a_finding) {
     assert_blames(task_pool(3000, 200, 220), "", "");
 }
 
+TEST(a_function_may_have_the_name_of_its_program) {
+    struct profile *profile = profile_new();
+    struct named_frame frames[] = {{"app", "a.c:3", "app", 1, .is_users = true},
+                                   {"main", "", "app", 2, .is_users = true}};
+    uint32_t row = profile_table(profile, TABLE_USER_STACKS);
+    user_stacks_add(&(struct user_stacks){.profile = profile}, row,
+                    &(struct sampled_stack){.frames = frames, .depth = 2, .ns = MS});
+
+    row = profile_find_node(profile, profile_find_node(profile, row, "main"), "app()");
+    assert_int_not_equal(row, PROFILE_NONE);
+    assert_true(stacks_is_function(&profile->nodes.items[row]));
+    profile_free(profile);
+}
+
+static struct profile *saving_with(const char *function, const char *source, double deflate_ms) {
+    const char *files = METRIC_SAMPLED_FILES;
+    char call[64];
+    snprintf(call, sizeof call, "save/a.py:3/%s", file_python_call(function, source));
+
+    struct profile *profile = RUN(0, 2, {"save", 800, 800, files}, {"save/a.py:3", 800, 800, files},
+                                  {call, 800, 800, files});
+    uint32_t row =
+        profile_node(profile, profile_table(profile, TABLE_SAMPLED), "libz.so.1", "deflate");
+    for (uint32_t rank = 0; rank < RANKS; rank++)
+        put(profile, row, METRIC_SAMPLED_SELF, rank, deflate_ms * MS);
+    return profile;
+}
+
+TEST(pythons_compressed_files_and_removed_folders_have_their_advice) {
+    const char *found = "file_io save a.py:3";
+    assert_blames(saving_with("savez_compressed", "/p/numpy/lib/npyio.py:7", 700), found,
+                  "Compress less");
+    assert_blames(saving_with("GzipFile.write", "/p/gzip.py:7", 700), found, "Compress less");
+    assert_blames(saving_with("write_table", "/p/pyarrow/parquet/core.py:7", 0), found,
+                  "row groups");
+    assert_blames(saving_with("rmtree", "/p/shutil.py:7", 0), found, "Use fewer folders");
+}
+
 TEST(time_on_folders_has_its_own_advice) {
     const char *files = METRIC_SAMPLED_FILES;
     assert_blames(RUN(0, 2, {"clean", 300, 300, files}, {"clean/a.c:3", 300, 300, files},
@@ -427,6 +466,26 @@ static struct profile *faulting(double kernel_ms) {
     }
 
     return profile;
+}
+
+static struct profile *slow_rank_faults(double kernel_ms) {
+    struct profile *profile = uneven_forces(2);
+    uint32_t usage = profile_table(profile, TABLE_USAGE);
+    add_row(profile, TABLE_SAMPLED, (struct row){"munmap", 0, 4, METRIC_SAMPLED});
+
+    for (uint32_t rank = 0; rank < RANKS; rank++) {
+        put(profile, usage, METRIC_FAULTED, rank, rank == SLOW_RANK ? 2e9 : 1e8);
+        put(profile, usage, METRIC_PEAK_MEMORY, rank, 1e8);
+        put(profile, usage, METRIC_KERNEL, rank, rank == SLOW_RANK ? kernel_ms * MS : 0);
+    }
+
+    return profile;
+}
+
+TEST(the_page_faults_of_one_rank_are_no_work_to_move) {
+    assert_blames(slow_rank_faults(400), "allocation forces a.c:7", "MALLOC_MMAP_MAX_");
+    assert_near(saving_of(slow_rank_faults(400)), 360);
+    assert_blames(slow_rank_faults(100), "load_imbalance forces a.c:7", "Move about");
 }
 
 TEST(memory_that_is_kept_cannot_be_used_again) {
@@ -676,6 +735,7 @@ int main(void) {
         cmocka_unit_test(pythons_loop_around_polls_is_no_work),
         cmocka_unit_test(threads_that_spin_idle_do_not_shrink_the_saving_of_a_tuned_blas),
         cmocka_unit_test(a_wrapper_of_malloc_yields_to_its_caller),
+        cmocka_unit_test(the_page_faults_of_one_rank_are_no_work_to_move),
         cmocka_unit_test(memory_that_is_kept_cannot_be_used_again),
         cmocka_unit_test(ranks_that_share_a_counter_are_uneven_only_for_want_of_an_answer),
         cmocka_unit_test(serial_work_is_split_in_its_outermost_caller),
@@ -683,6 +743,8 @@ int main(void) {
         cmocka_unit_test(all_of_a_functions_fortran_statements_count_whole),
         cmocka_unit_test(pythons_indexing_is_part_of_a_write_to_netcdf),
         cmocka_unit_test(a_pools_workers_that_wait_between_short_tasks_are_a_finding),
+        cmocka_unit_test(a_function_may_have_the_name_of_its_program),
+        cmocka_unit_test(pythons_compressed_files_and_removed_folders_have_their_advice),
         cmocka_unit_test(time_on_folders_has_its_own_advice),
         cmocka_unit_test(a_long_title_keeps_its_function_whole),
         cmocka_unit_test(a_tuned_blas_may_not_know_the_processor),
