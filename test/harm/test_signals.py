@@ -116,6 +116,11 @@ def test_an_old_kernel_gets_timers_of_user_time(work, build):
     assert seconds_in(run, "read") < 0.5 * run["sampling"]["time"]["avg"]
 
 
+def test_a_library_that_comes_after_libc_can_close_others(work, build):
+    program = build("test/harm/after_libc.c", ("-Wl,--no-as-needed", "-lc", *SHARED, "-ldl"))
+    assert work.run([program], PLAIN).messages == []
+
+
 def test_a_library_that_comes_after_libc_catches_nothing(work, build):
     program = build("test/harm/signals.c", ("-Wl,--no-as-needed", "-lc", *SHARED))
     run_alike(work, [program, "chained"], PLAIN, -signal.SIGTERM)

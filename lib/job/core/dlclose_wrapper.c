@@ -6,7 +6,9 @@
 #include <dlfcn.h>
 #include <errno.h>
 
-DEFINE_NEXT(dlclose, NULL)
+DEFINE_NEXT(dlclose, FIRST_DEFINITION(dlclose))
+
+const bool dlclose_wrapper_exists = true;
 
 FORWARDING EXPORT int dlclose(void *library) {
     int result = next_dlclose()(library), saved_errno = errno;
@@ -14,15 +16,4 @@ FORWARDING EXPORT int dlclose(void *library) {
 
     errno = saved_errno;
     return result;
-}
-
-/* The wrapper is not in force if libc comes before us. If it is, this call reaches it. */
-__attribute__((constructor)) static void try_wrapper(void) {
-    int saved_errno = errno;
-    __typeof__(&dlclose) programs = (__typeof__(&dlclose))dlsym(RTLD_DEFAULT, "dlclose");
-    void *program = dlopen(NULL, RTLD_LAZY);
-
-    if (programs && program)
-        programs(program);
-    errno = saved_errno;
 }

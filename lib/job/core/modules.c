@@ -3,6 +3,7 @@
 #include "base/digits.h"
 #include "job/core/runtime.h"
 #include "job/core/scripts.h"
+#include "job/process/fatal_signals.h"
 #include "job/process/interposing.h"
 #include "os/object_at.h"
 #include "os/program_file.h"
@@ -34,7 +35,12 @@ static uint32_t module_count = 1; /* Module 0 is for codes that are no addresses
 
 static uintptr_t first_biases[256];
 static size_t first_count;
-static bool hears_of_closing;
+
+extern const bool dlclose_wrapper_exists __attribute__((weak, visibility("hidden")));
+
+static bool hears_of_closing(void) {
+    return &dlclose_wrapper_exists && fatal_signals_wrappers_in_force();
+}
 
 static int remember_bias(struct dl_phdr_info *object, size_t size, void *unused) {
     (void)size, (void)unused;
@@ -146,8 +152,7 @@ static uint32_t find_module(const struct loaded_object *object) {
 
     for (size_t i = 0; i < first_count; i++)
         module->came_with_program |= first_biases[i] == module->bias;
-    module->owns_addresses =
-        module->came_with_program || (SHARED_LOAD(hears_of_closing) && module->end);
+    module->owns_addresses = module->came_with_program || (hears_of_closing() && module->end);
 
     PUBLISH(module->ready, true);
     return count;
@@ -167,11 +172,11 @@ bool modules_owns_addresses(uint64_t code) {
     return SHARED_LOAD(modules[JOURNAL_CODE_MODULE(code)].owns_addresses);
 }
 
-/* The start is only a hint, so nothing that another thread has put there is replaced. */
+/* Nothing that another thread has put there is replaced. Before Linux 4.17 the start is a hint. */
 static void reserve_addresses(const struct module *module) {
     size_t bytes = module->end - module->start;
     void *reserved = mmap((void *)module->start, bytes, PROT_NONE,
-                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1, 0);
     if (reserved != MAP_FAILED && (uintptr_t)reserved != module->start)
         munmap(reserved, bytes);
 }
@@ -179,8 +184,6 @@ static void reserve_addresses(const struct module *module) {
 /* A library that is loaded again owns nothing, so each is reserved only once. */
 void modules_notice_closing(void) {
     struct loaded_object object;
-    SHARED_STORE(hears_of_closing, true);
-
     for (uint32_t i = 1; i < SHARED_LOAD(module_count) && i < MODULE_LIMIT; i++) {
         struct module *module = &modules[i];
         if (!ACQUIRE(module->ready) || module->came_with_program ||

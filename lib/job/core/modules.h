@@ -12,7 +12,8 @@
 uint64_t modules_code(uintptr_t address);
 /* Whether the code's module can never be unloaded. */
 bool modules_came_with_program(uint64_t code);
-/* Whether no other module can ever take its addresses, so that what is known of one stays true. */
+/* Whether its addresses are kept from other modules, so that the name of one stays true. A dlclose
+ * that passes our wrapper, or races with a dlopen, escapes that: keep no pointer on this alone. */
 bool modules_owns_addresses(uint64_t code);
 bool modules_is_fortran_binding(uint64_t code);
 /* Never so for the static library, which is part of the program's file. */
@@ -29,8 +30,8 @@ void modules_note_last(uint64_t code);
 /* Adds what code_module would give, or nothing for a code that has no module. */
 void modules_add_name(struct text *text, uint64_t code);
 
-/* Call it after every dlclose, or never. From the first call on, libraries that are opened as the
- * program runs own their addresses too, which stay reserved once they have been unloaded. */
+/* For dlclose's wrapper. Where that is in force, libraries that are opened as the program runs own
+ * their addresses too, which stay reserved once they have been unloaded. */
 void modules_notice_closing(void);
 
 bool modules_names_fortran_binding(const char *path);

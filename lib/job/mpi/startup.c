@@ -46,8 +46,12 @@ static int on_finalize(MPI_Comm comm, int key, void *value, void *extra) {
     (void)comm, (void)key, (void)value, (void)extra;
     if (runtime_enter(&guard)) {
         watch_end_job();
-        if (!open_sessions) /* Their requests outlive MPI_Finalize. */
+
+        /* A session's requests outlive MPI_Finalize. After a late join, so do those that the
+         * program's older callbacks complete. */
+        if (!open_sessions && !runtime.joined_late)
             abandoned_receives_cancel();
+
         exchange_end_flushes();
         lifecycle_job_ending();
         exchange_close();

@@ -5,9 +5,21 @@
 
 #include <string.h>
 
-/* A message of this size has arrived whole. Receiving a larger one could read a buffer that its
- * sender has freed, so that is only taken out of the queue, and MPICH prints that it is pending. */
+/* A message of this size is sent whole. Receiving a larger one could read a buffer that its sender
+ * has freed, so that is only taken out of the queue, and MPICH prints that it is pending. */
 enum { SMALL_BYTES = 1024 };
+
+/* It does not wait, since the sender may take part in nothing more. */
+static void receive_if_small(MPI_Message *message, const MPI_Status *status) {
+    static char room[SMALL_BYTES];
+    MPI_Request request;
+    int bytes = MPI_UNDEFINED, done;
+
+    PMPI(Get_count)(status, MPI_BYTE, &bytes);
+    if (bytes != MPI_UNDEFINED && bytes <= SMALL_BYTES &&
+        PMPI(Imrecv)(room, bytes, MPI_BYTE, message, &request) == MPI_SUCCESS)
+        PMPI(Test)(&request, &done, MPI_STATUS_IGNORE);
+}
 
 /* MPI_Finalize deletes this attribute last, so the program can receive nothing more. */
 static int discard_messages(MPI_Comm comm, int key, void *value, void *extra) {
@@ -17,16 +29,12 @@ static int discard_messages(MPI_Comm comm, int key, void *value, void *extra) {
 
     MPI_Message message;
     MPI_Status status;
-    int found, bytes;
-    char room[SMALL_BYTES];
+    int found;
 
     while (PMPI(Improbe)(MPI_ANY_SOURCE, MPI_ANY_TAG, comm, &found, &message, &status) ==
                MPI_SUCCESS &&
-           found) {
-        PMPI(Get_count)(&status, MPI_BYTE, &bytes);
-        if (bytes != MPI_UNDEFINED && bytes <= SMALL_BYTES)
-            PMPI(Mrecv)(room, bytes, MPI_BYTE, &message, MPI_STATUS_IGNORE);
-    }
+           found)
+        receive_if_small(&message, &status);
 
     return MPI_SUCCESS;
 }

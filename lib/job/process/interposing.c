@@ -22,6 +22,14 @@ void *interposing_find(void **found, const char *name) {
     return next == &none ? NULL : next;
 }
 
+/* dlsym goes by its return address, so it must not be the last thing that a constructor does. */
+void *interposing_find_first(const char *name) {
+    int saved_errno = errno;
+    void *first = dlsym(RTLD_DEFAULT, name);
+    errno = saved_errno;
+    return first;
+}
+
 /* The linker defines these. */
 extern INTERNAL const char forwarding_start[] __asm__("__start_ranktap_forwarding");
 extern INTERNAL const char forwarding_end[] __asm__("__stop_ranktap_forwarding");

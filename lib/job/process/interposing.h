@@ -19,6 +19,11 @@ bool interposing_forwards_at(uintptr_t address);
 /* The definition that follows ours, kept in `*found`. NULL in a fully static program. */
 void *interposing_find(void **found, const char *name);
 
+/* A fallback for the shared library. Nothing follows it where libc comes first, but its own calls
+ * still reach its wrappers. */
+#define FIRST_DEFINITION(name) ((__typeof__(&(name)))interposing_find_first(#name))
+void *interposing_find_first(const char *name);
+
 /* Defines next_NAME(), which gives that definition or else `fallback`. It is looked up as the
  * library loads, because dlsym is not safe in the signal handlers that may call NAME. */
 #define DEFINE_NEXT(name, fallback)                           \

@@ -10,8 +10,7 @@
 #include <signal.h>
 #include <threads.h>
 
-/* Where libc comes before the library, only we call these, and get libc's. */
-DEFINE_NEXT(pthread_create, NULL)
+DEFINE_NEXT(pthread_create, FIRST_DEFINITION(pthread_create))
 DEFINE_NEXT(thrd_create, NULL)
 
 const bool thread_wrappers_exist = true;

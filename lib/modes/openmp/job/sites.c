@@ -45,7 +45,7 @@ static struct site describe(const void *address, enum gomp_call call) {
         site.code = modules_code((uintptr_t)address);
     }
 
-    site.is_permanent = modules_owns_addresses(modules_code((uintptr_t)address));
+    site.is_permanent = modules_came_with_program(modules_code((uintptr_t)address));
     return site;
 }
 

@@ -146,7 +146,11 @@ static uint32_t search_with_memory(struct reads *reads, const struct line_table 
 }
 
 uint32_t lines_find(struct reads *reads, const struct line_table *table, size_t offset) {
-    if (reads->own_thread)
+    static bool memory_is_in_use;
+    if (reads->own_thread || __atomic_test_and_set(&memory_is_in_use, __ATOMIC_ACQUIRE))
         return search(reads, table, offset);
-    return search_with_memory(reads, table, offset);
+
+    uint32_t line = search_with_memory(reads, table, offset);
+    __atomic_clear(&memory_is_in_use, __ATOMIC_RELEASE);
+    return line;
 }

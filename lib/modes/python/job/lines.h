@@ -19,6 +19,5 @@ struct line_table {
 };
 
 /* `offset` is in bytes from the first instruction. One that has no line, such as the clean-up after
- * an exception, gets that of the code before it. Any bytes at all give some line.
- * Only one thread may use plain loads here, and not in a signal handler. */
+ * an exception, gets that of the code before it. Any bytes at all give some line. */
 uint32_t lines_find(struct reads *reads, const struct line_table *table, size_t offset);

@@ -7,7 +7,7 @@
 #include <time.h>
 #include <unistd.h>
 
-static bool workers_permit_is_taken = true;
+static bool workers_permit_is_taken = true, workers_are_stopped;
 
 static bool take_workers_permit(void) {
     return !__atomic_test_and_set(&workers_permit_is_taken, __ATOMIC_ACQUIRE);
@@ -29,7 +29,7 @@ enum frames_permit own_frames_take_permit(void) {
         return PERMIT_NONE;
     if (own_frames_thread() == SHARED_LOAD(main_thread))
         return PERMIT_MAIN;
-    return take_workers_permit() ? PERMIT_WORKER : PERMIT_NONE;
+    return !SHARED_LOAD(workers_are_stopped) && take_workers_permit() ? PERMIT_WORKER : PERMIT_NONE;
 }
 
 void own_frames_return_permit(enum frames_permit permit) {
@@ -42,6 +42,8 @@ void own_frames_allow_workers(void) { __atomic_clear(&workers_permit_is_taken, _
 /* A worker that was cancelled, or was left behind by a fork, never returns the permit. */
 void own_frames_stop_workers(void) {
     enum { PAUSE_NS = 100000, PAUSES = 10000 };
+    SHARED_STORE(workers_are_stopped, true);
+
     for (int i = 0; i < PAUSES && !runtime.forked && !take_workers_permit(); i++)
         nanosleep(&(struct timespec){.tv_nsec = PAUSE_NS}, NULL);
 }
