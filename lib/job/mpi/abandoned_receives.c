@@ -1,9 +1,22 @@
 #include "job/mpi/abandoned_receives.h"
 
-#include "job/mpi/library.h"
+#include "job/core/scripts.h"
 #include "job/mpi/tracked.h"
 
 #include <string.h>
+
+static bool world_has_attribute;
+
+void abandoned_receives_notice_attribute(MPI_Comm comm) {
+    if (comm == MPI_COMM_WORLD)
+        SHARED_STORE(world_has_attribute, true);
+}
+
+/* MPICH deletes the attributes of MPI_COMM_WORLD after the merge, and their callbacks may still
+ * wait for a receive. Those of mpi4py, which always has some, do not. */
+static bool callback_may_wait(void) {
+    return SHARED_LOAD(world_has_attribute) && !ACQUIRE(script_reader);
+}
 
 /* Other MPIs, and MPICH's older device, go on receiving in MPI_Finalize. A sender may be waiting
  * for that there, and would wait for ever if the receive were cancelled. */
@@ -39,7 +52,7 @@ static void cancel_all(void) {
 }
 
 void abandoned_receives_cancel(void) {
-    if (!finalize_receives_nothing())
+    if (!finalize_receives_nothing() || callback_may_wait())
         return;
 
     /* A handle is stale if PMPI_Wait completed it. Where that error goes depends on the version. */

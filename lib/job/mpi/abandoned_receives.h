@@ -4,5 +4,9 @@
  * takes in no more messages, so such a program works, until the merge's calls take them in. */
 #pragma once
 
+#include "job/mpi/library.h"
+
+/* For each attribute that the program sets. */
+void abandoned_receives_notice_attribute(MPI_Comm comm);
 /* For MPI_Finalize, once the program can complete no request. */
 void abandoned_receives_cancel(void);

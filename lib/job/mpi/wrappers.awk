@@ -153,7 +153,7 @@ function write_plain_wrapper(name,    after, noted) {
 
 function write_wrappers(    i, name) {
     print "#define GENERATED_WRAPPERS"
-    write_includes("collectives p2p posts records transfers watch_collectives")
+    write_includes("abandoned_receives collectives p2p posts records transfers watch_collectives")
     for (i = 1; i <= function_count; i++) {
         if (kind(functions[i]) ~ /COUNTED|POSTING/)
             write_counting_wrapper(functions[i])
