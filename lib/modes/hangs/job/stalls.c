@@ -69,8 +69,9 @@ static bool only_polled(const struct watch_thread *thread, uint64_t polls, uint6
         return true;
 
     /* After a nap the caches are cold. */
-    loop_ns = ACQUIRE(script_reader) ? SCRIPT_SLEEPING_LOOP_CPU_NS : SLEEPING_LOOP_CPU_NS;
-    bool sleeps = cpu_ns < step_ns / 4 && cpu_ns / polls < loop_ns;
+    uint64_t sleeping_loop_ns =
+        ACQUIRE(script_reader) ? SCRIPT_SLEEPING_LOOP_CPU_NS : SLEEPING_LOOP_CPU_NS;
+    bool sleeps = cpu_ns < step_ns / 4 && cpu_ns / polls < sleeping_loop_ns;
     return sleeps || cpu_ns < step_ns / 100;
 }
 

@@ -57,6 +57,19 @@ static uint32_t add_row(const struct addition *addition, uint32_t parent, const 
     return row;
 }
 
+/* As add_row. A function whose name would pass for something else gets "()" after it. */
+static uint32_t add_function_row(const struct addition *addition, uint32_t parent,
+                                 const char *attribute, const char *function, bool is_ambiguous) {
+    struct text name = {0};
+    text_add(&name, function);
+    if (is_ambiguous)
+        text_add(&name, "()");
+
+    uint32_t row = add_row(addition, parent, attribute, text_string(&name));
+    text_free(&name);
+    return row;
+}
+
 /* A comparison that a library's sort calls back is a part of that sort. Returns the first frame
  * outside it, or 0 if there is none. */
 static uint32_t skip_comparison(const struct sampled_stack *stack) {
@@ -196,13 +209,8 @@ static const struct named_frame *find_callee(const struct named_frame *frames, u
 /* Findings go by a row's name, so NumPy's `select` must not pass for the system's. */
 static void add_python_callee(const struct addition *addition, uint32_t line,
                               const char *function) {
-    struct text name = {0};
-    text_add(&name, function);
-    if (system_use_of(function) || file_use_of(function))
-        text_add(&name, "()");
-
-    add_row(addition, line, ATTRIBUTE_LIBRARY_CALL, text_string(&name));
-    text_free(&name);
+    bool is_ambiguous = system_use_of(function) || file_use_of(function);
+    add_function_row(addition, line, ATTRIBUTE_LIBRARY_CALL, function, is_ambiguous);
 }
 
 /* A name such as __sin_fma or _PyEval_EvalFrame would tell the user less than its library's. */
@@ -243,20 +251,6 @@ static bool has_own_row(const struct named_frame *frames, uint32_t at, uint32_t 
     return frames[callee].function != frames[at].function;
 }
 
-/* Without debug information, a line's row is named for its module. A function that is named as its
- * program must not share that row. */
-static uint32_t add_function(const struct addition *addition, uint32_t caller,
-                             const struct named_frame *frame) {
-    struct text name = {0};
-    text_add(&name, frame->function);
-    if (strcmp(frame->function, frame->module) == 0)
-        text_add(&name, "()");
-
-    uint32_t row = add_row(addition, caller, ATTRIBUTE_FUNCTION, text_string(&name));
-    text_free(&name);
-    return row;
-}
-
 /* Adds rows for the user's functions and their lines. Returns the row of the innermost line, or
  * PROFILE_NONE if the stack was cut before it. */
 static uint32_t add_functions(const struct addition *addition, uint32_t row, uint32_t innermost) {
@@ -269,7 +263,9 @@ static uint32_t add_functions(const struct addition *addition, uint32_t row, uin
         if (!has_enough_time(addition->stacks->profile, frames[i].function))
             return PROFILE_NONE;
 
-        row = add_function(addition, row, &frames[i]);
+        /* Without debug information, the row of the caller's line is named for its module. */
+        bool is_ambiguous = strcmp(frames[i].function, frames[i].module) == 0;
+        row = add_function_row(addition, row, ATTRIBUTE_FUNCTION, frames[i].function, is_ambiguous);
         line = add_row(addition, row, ATTRIBUTE_LINE,
                        *frames[i].line ? frames[i].line : frames[i].module);
     }
